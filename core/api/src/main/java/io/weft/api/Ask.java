@@ -1,0 +1,36 @@
+package io.weft.api;
+
+/**
+ * A master's request for containers. It never changes, and only the ResourceManager counts what is
+ * left of it, so asking twice with one key cannot grant twice.
+ *
+ * @param key names the ask for the life of the app, across its master's attempts
+ * @param count how many containers
+ * @param resources the size of each
+ * @param priority among one app's asks, the higher goes first
+ * @param launch what runs in each
+ * @param firstTask the first container's task; the others take the indexes that follow
+ */
+public record Ask(
+    String key, int count, Resources resources, int priority, Launch launch, Task firstTask) {
+  public static final int MAX_COUNT = 100_000;
+  static final int MAX_KEY_LENGTH = 128;
+
+  public Ask {
+    Checks.label("an ask's key", key, MAX_KEY_LENGTH);
+    Checks.range(
+        "an ask's count", count, 1, Math.min(MAX_COUNT, firstTask.count() - firstTask.index()));
+    Checks.runnable(resources);
+  }
+
+  /** Asks for a group of {@code count} tasks that is named {@code key}. */
+  public static Ask of(String key, int count, Resources resources, Launch launch) {
+    return new Ask(key, count, resources, 0, launch, new Task(key, 0, count, 1));
+  }
+
+  /** The task of this ask's {@code n}th container, from 0. */
+  public Task task(int n) {
+    return new Task(
+        firstTask.name(), firstTask.index() + n, firstTask.count(), firstTask.attempt());
+  }
+}

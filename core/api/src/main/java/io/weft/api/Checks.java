@@ -1,0 +1,56 @@
+package io.weft.api;
+
+import java.util.regex.Pattern;
+
+/**
+ * The validation that this package's values share. Messages are written for the user who typed the
+ * value.
+ */
+final class Checks {
+  private static final Pattern IDENTIFIER =
+      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,63}");
+  private static final long MIN_MEMORY_BYTES = 4 * Sizes.MIB;
+  private static final long MIN_MILLI_CPUS = 10;
+
+  private Checks() {}
+
+  static void require(boolean condition, String problem) {
+    if (!condition) {
+      throw new IllegalArgumentException(problem);
+    }
+  }
+
+  static void range(String what, long value, long min, long max) {
+    if (value < min || value > max) {
+      throw new IllegalArgumentException(
+          what + " must be from " + min + " to " + max + ", not " + value);
+    }
+  }
+
+  static String identifier(String what, String value) {
+    if (!IDENTIFIER.matcher(value).matches()) {
+      throw new IllegalArgumentException(
+          what + " takes 1 to 64 letters, digits, '.', '-' or '_', not '" + value + "'");
+    }
+    return value;
+  }
+
+  /** Free text that is shown on one line. */
+  static void label(String what, String value, int maxLength) {
+    require(!value.isBlank(), what + " is empty");
+    require(value.length() <= maxLength, what + " is longer than " + maxLength + " characters");
+    require(value.chars().noneMatch(Character::isISOControl), what + " holds a control character");
+  }
+
+  /** Below these sizes the kernel cannot start a process or enforce a cap. */
+  static void runnable(Resources size) {
+    if (size.memoryBytes() < MIN_MEMORY_BYTES) {
+      throw new IllegalArgumentException(
+          "memory must be at least 4 MiB, not "
+              + Sizes.format(size.memoryBytes())
+              + "; give a unit, as in 512MiB");
+    }
+    require(size.milliCpus() >= MIN_MILLI_CPUS, "cpus must be at least 0.01");
+    size.counts().forEach((name, count) -> range(name, count, 0, Resources.MAX_AMOUNT));
+  }
+}

@@ -1,0 +1,35 @@
+package io.weft.api;
+
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A container's id, written {@code c-2-41}.
+ *
+ * @param epoch the ResourceManager's term of office in which the container was granted
+ * @param number rises in the order of granting, across all apps and epochs
+ */
+public record ContainerId(long epoch, long number) implements Comparable<ContainerId> {
+  private static final Pattern FORM = Pattern.compile("c-(\\d{1,18})-(\\d{1,18})");
+  private static final Comparator<ContainerId> ORDER =
+      Comparator.comparingLong(ContainerId::epoch).thenComparingLong(ContainerId::number);
+
+  public static Optional<ContainerId> parse(String text) {
+    Matcher id = FORM.matcher(text);
+    return id.matches()
+        ? Optional.of(new ContainerId(Long.parseLong(id.group(1)), Long.parseLong(id.group(2))))
+        : Optional.empty();
+  }
+
+  @Override
+  public int compareTo(ContainerId other) {
+    return ORDER.compare(this, other);
+  }
+
+  @Override
+  public String toString() {
+    return "c-" + epoch + "-" + number;
+  }
+}

@@ -1,0 +1,20 @@
+package io.weft.api;
+
+import java.util.Locale;
+
+/** Why a container ended. An exit code alone cannot tell: a process may exit 137 by itself. */
+public enum ExitCause {
+  /** The process ended by itself, with any code. */
+  EXITED,
+  OUT_OF_MEMORY,
+  TIMED_OUT,
+  KILLED,
+  NODE_LOST,
+  LAUNCH_FAILED;
+
+  /** The spelling in JSON and on the command line, such as {@code out-of-memory}. */
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

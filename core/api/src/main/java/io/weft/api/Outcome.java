@@ -1,0 +1,26 @@
+package io.weft.api;
+
+/**
+ * How an app ended.
+ *
+ * @param state a final state
+ * @param exitCode what {@code weft run} and {@code weft wait} exit with
+ * @param message the reason for people; empty on success
+ */
+public record Outcome(AppState state, int exitCode, String message) {
+  public Outcome {
+    Checks.require(state.isFinal(), state + " is not a final state");
+    Checks.range("the exit code", exitCode, 0, 255);
+    Checks.require(
+        (state == AppState.SUCCEEDED) == (exitCode == 0), "only success has the exit code 0");
+    message = Messages.shortened(message);
+  }
+
+  public static Outcome succeeded() {
+    return new Outcome(AppState.SUCCEEDED, 0, "");
+  }
+
+  public static Outcome failed(int exitCode, String message) {
+    return new Outcome(AppState.FAILED, exitCode, message);
+  }
+}

@@ -1,0 +1,114 @@
+package io.weft.api;
+
+import java.math.BigDecimal;
+import java.util.Collections;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/**
+ * A vector of resources.
+ *
+ * @param memoryBytes memory
+ * @param milliCpus thousandths of a cpu
+ * @param counts any other resource by name, such as {@code gpu}; sorted, and without zeros
+ */
+public record Resources(long memoryBytes, long milliCpus, Map<String, Long> counts) {
+  public static final Resources NONE = new Resources(0, 0, Map.of());
+
+  /**
+   * The most that one size may hold of anything, which keeps sums over a cluster from overflowing.
+   */
+  static final long MAX_AMOUNT = 1L << 48;
+
+  private static final Pattern CPUS = Pattern.compile("\\d{1,6}(\\.\\d*)?|\\.\\d+");
+
+  public Resources {
+    SortedMap<String, Long> present = new TreeMap<>(counts);
+    present.values().removeIf(count -> count == 0);
+    counts = present.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(present);
+  }
+
+  public static Resources of(long memoryBytes, double cpus) {
+    return new Resources(memoryBytes, Math.round(cpus * 1000), Map.of());
+  }
+
+  /** Returns the number in a text such as {@code 2} or {@code 0.5}. */
+  public static double parseCpus(String text) {
+    if (!CPUS.matcher(text.strip()).matches()) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not a number of cpus; write it like 2 or 0.5");
+    }
+    return Double.parseDouble(text);
+  }
+
+  /** Returns these resources with {@code count} of a named one, whose name ignores letter case. */
+  public Resources with(String name, long count) {
+    String key = Checks.identifier("a resource's name", name).toLowerCase(Locale.ROOT);
+    Checks.require(
+        !Set.of("memory", "cpu", "cpus").contains(key),
+        "'" + name + "' has a setting of its own and is not a named resource");
+    Checks.range(name, count, 0, MAX_AMOUNT);
+    Map<String, Long> changed = new TreeMap<>(counts);
+    changed.put(key, count);
+    return new Resources(memoryBytes, milliCpus, changed);
+  }
+
+  public double cpus() {
+    return milliCpus / 1000.0;
+  }
+
+  public long count(String name) {
+    return counts.getOrDefault(name, 0L);
+  }
+
+  public Resources plus(Resources other) {
+    return add(other, 1);
+  }
+
+  public Resources minus(Resources other) {
+    return add(other, -1);
+  }
+
+  /** Whether {@code room} has enough of everything that this vector needs. */
+  public boolean fitsIn(Resources room) {
+    return (memoryBytes == 0 || memoryBytes <= room.memoryBytes)
+        && (milliCpus == 0 || milliCpus <= room.milliCpus)
+        && counts.entrySet().stream()
+            .allMatch(need -> need.getValue() <= room.count(need.getKey()));
+  }
+
+  /** The largest fraction of {@code whole} that any one resource takes. */
+  public double shareOf(Resources whole) {
+    double share =
+        Math.max(fraction(memoryBytes, whole.memoryBytes), fraction(milliCpus, whole.milliCpus));
+    for (Map.Entry<String, Long> count : counts.entrySet()) {
+      share = Math.max(share, fraction(count.getValue(), whole.count(count.getKey())));
+    }
+    return share;
+  }
+
+  @Override
+  public String toString() {
+    StringJoiner text = new StringJoiner(", ").add(Sizes.format(memoryBytes));
+    String cpus = BigDecimal.valueOf(milliCpus, 3).stripTrailingZeros().toPlainString();
+    text.add(cpus + (milliCpus > 1000 ? " cpus" : " cpu"));
+    counts.forEach((name, count) -> text.add(count + " " + name));
+    return text.toString();
+  }
+
+  private Resources add(Resources other, int sign) {
+    Map<String, Long> sum = new TreeMap<>(counts);
+    other.counts.forEach((name, count) -> sum.merge(name, sign * count, Long::sum));
+    return new Resources(
+        memoryBytes + sign * other.memoryBytes, milliCpus + sign * other.milliCpus, sum);
+  }
+
+  private static double fraction(long part, long whole) {
+    return part == 0 ? 0 : (double) part / whole;
+  }
+}

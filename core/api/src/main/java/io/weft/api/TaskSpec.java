@@ -1,0 +1,27 @@
+package io.weft.api;
+
+import java.util.List;
+
+/**
+ * A group of like tasks in a batch app.
+ *
+ * @param name the group's name
+ * @param launch what each task runs
+ * @param count how many tasks
+ * @param resources the size of each
+ * @param retries how often a task that fails is run again; losing its node is not a failure
+ * @param after the groups that must succeed before this one starts
+ */
+public record TaskSpec(
+    String name, Launch launch, int count, Resources resources, int retries, List<String> after) {
+  public static final Resources DEFAULT_SIZE = Resources.of(256 * Sizes.MIB, 1);
+  public static final int MAX_RETRIES = 100;
+
+  public TaskSpec {
+    Checks.identifier("a task's name", name);
+    Checks.range("count", count, 1, Ask.MAX_COUNT);
+    Checks.runnable(resources);
+    Checks.range("retries", retries, 0, MAX_RETRIES);
+    after = List.copyOf(after);
+  }
+}
