@@ -11,6 +11,7 @@
 
   <modules>
     <module>core/api</module>
+    <module>core/protocol</module>
     <module>scheduler-plugins/fifo</module>
   </modules>
 

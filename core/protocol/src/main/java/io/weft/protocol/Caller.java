@@ -1,0 +1,58 @@
+package io.weft.protocol;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Who makes a request, as their token says. */
+public record Caller(String user, List<String> groups, Role role) {
+  private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.@$-]{0,63}");
+  private static final int MAX_GROUPS = 32;
+
+  /** An administrator may act on every app, and create tokens. */
+  public enum Role {
+    USER,
+    ADMIN;
+
+    public static Role parse(String text) {
+      return Stream.of(values())
+          .filter(role -> role.name().equalsIgnoreCase(text))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  new IllegalArgumentException("a role is 'user' or 'admin', not '" + text + "'"));
+    }
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public Caller {
+    if (groups.size() > MAX_GROUPS) {
+      throw new IllegalArgumentException("a token has at most " + MAX_GROUPS + " groups");
+    }
+    groups = List.copyOf(groups);
+    checkName(user);
+    groups.forEach(Caller::checkName);
+  }
+
+  public static boolean isName(String name) {
+    return NAME.matcher(name).matches();
+  }
+
+  public boolean mayManageAppsOf(String owner) {
+    return role == Role.ADMIN || user.equals(owner);
+  }
+
+  private static void checkName(String name) {
+    if (!isName(name)) {
+      throw new IllegalArgumentException(
+          "'"
+              + name
+              + "' is not a user's or group's name; use 1 to 64 letters, digits, '.', '@', '-' or '_'");
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.weft.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.util.EnumMap;
+import java.util.HexFormat;
+import java.util.Map;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/**
+ * The secret that a cluster's daemons share. Each purpose signs under a key derived for it alone.
+ */
+public final class ClusterKey {
+  public static final int LENGTH_BYTES = 32;
+  private static final String ALGORITHM = "HmacSHA256";
+
+  /** What a signature is for. The names are part of the signatures. */
+  public enum Purpose {
+    FRAME,
+    GRANT,
+    LOG_ACCESS,
+    USER_TOKEN
+  }
+
+  private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);
+
+  public ClusterKey(byte[] secret) {
+    if (secret.length != LENGTH_BYTES) {
+      throw new IllegalArgumentException("a cluster key has " + LENGTH_BYTES + " bytes");
+    }
+    for (Purpose purpose : Purpose.values()) {
+      derived.put(purpose, hmac(secret, purpose.name().getBytes(UTF_8)));
+    }
+  }
+
+  public byte[] keyFor(Purpose purpose) {
+    return requireNonNull(derived.get(purpose)).clone();
+  }
+
+  public byte[] sign(Purpose purpose, byte[] content) {
+    return hmac(keyFor(purpose), content);
+  }
+
+  public boolean verifies(Purpose purpose, byte[] content, byte[] signature) {
+    return MessageDigest.isEqual(sign(purpose, content), signature);
+  }
+
+  /** A signature that fits in an HTTP header. */
+  public String signText(Purpose purpose, String content) {
+    return HexFormat.of().formatHex(sign(purpose, content.getBytes(UTF_8)));
+  }
+
+  public boolean verifiesText(Purpose purpose, String content, String signature) {
+    return MessageDigest.isEqual(
+        signText(purpose, content).getBytes(UTF_8), signature.getBytes(UTF_8));
+  }
+
+  private static byte[] hmac(byte[] key, byte[] content) {
+    try {
+      Mac mac = Mac.getInstance(ALGORITHM);
+      mac.init(new SecretKeySpec(key, ALGORITHM));
+      return mac.doFinal(content);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("every JDK has " + ALGORITHM, e);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.weft.protocol;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.deser.std.FromStringDeserializer;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.jsontype.NamedType;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * The JSON form of everything that Weft sends or stores. Unknown fields are skipped, so fields may
+ * be added.
+ */
+public final class Codec {
+  private static final ObjectMapper MAPPER =
+      JsonMapper.builder()
+          .annotationIntrospector(new SealedSubtypes())
+          .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+          .enable(SerializationFeature.WRITE_ENUMS_USING_TO_STRING)
+          .enable(DeserializationFeature.READ_ENUMS_USING_TO_STRING)
+          .addModule(valuesAsText())
+          .build();
+
+  private Codec() {}
+
+  public static byte[] encode(Object value) {
+    try {
+      return MAPPER.writeValueAsBytes(value);
+    } catch (JsonProcessingException e) {
+      throw new IllegalStateException("cannot encode a " + value.getClass().getSimpleName(), e);
+    }
+  }
+
+  /** Returns indented JSON, for people. */
+  public static String pretty(Object value) {
+    return MAPPER.valueToTree(value).toPrettyString();
+  }
+
+  /** Reads a value, or throws {@link IllegalArgumentException} if the bytes do not hold one. */
+  public static <T> T decode(byte[] json, Class<T> type) {
+    try {
+      T value = MAPPER.readValue(json, type);
+      if (value == null) {
+        throw new IOException("it is null");
+      }
+      return value;
+    } catch (IOException e) {
+      String cause =
+          e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e.getMessage();
+      throw new IllegalArgumentException("not a valid " + type.getSimpleName() + ": " + cause, e);
+    }
+  }
+
+  private static SimpleModule valuesAsText() {
+    return new SimpleModule()
+        .addSerializer(AppId.class, ToStringSerializer.instance)
+        .addSerializer(ContainerId.class, ToStringSerializer.instance)
+        .addSerializer(Duration.class, ToStringSerializer.instance)
+        .addDeserializer(AppId.class, fromText(AppId.class, AppId::parse))
+        .addDeserializer(ContainerId.class, fromText(ContainerId.class, ContainerId::parse))
+        .addDeserializer(
+            Duration.class, fromText(Duration.class, text -> Optional.of(Duration.parse(text))));
+  }
+
+  private static <T> FromStringDeserializer<T> fromText(
+      Class<T> type, Function<String, Optional<T>> parser) {
+    return new FromStringDeserializer<>(type) {
+      @Override
+      protected T _deserialize(String text, DeserializationContext context) {
+        return parser.apply(text).orElseThrow(IllegalArgumentException::new);
+      }
+    };
+  }
+
+  /** Makes a sealed interface's permitted records the only subtypes that are ever read. */
+  private static final class SealedSubtypes extends JacksonAnnotationIntrospector {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public List<NamedType> findSubtypes(Annotated annotated) {
+      Class<?> type = annotated.getRawType();
+      if (!type.isInterface() || !type.isSealed()) {
+        return List.of();
+      }
+      return Stream.of(type.getPermittedSubclasses())
+          .map(each -> new NamedType(each, each.getSimpleName()))
+          .toList();
+    }
+  }
+}

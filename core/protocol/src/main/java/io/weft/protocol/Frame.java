@@ -1,0 +1,39 @@
+package io.weft.protocol;
+
+import java.util.List;
+
+/**
+ * A request or a reply on the control bus.
+ *
+ * <p>A node and the ResourceManager talk in a <i>session</i>, within which numbered batches arrive
+ * once and in order. Whatever breaks a session is healed by the next {@link Join}, which carries
+ * the node's whole state.
+ */
+@Tagged
+public sealed interface Frame {
+  /** The wire version, which is the first byte of every frame. */
+  byte VERSION = 1;
+
+  /** Opens a session. The node listens on the bus at {@code busAddress}, on {@code endpoint}. */
+  record Join(
+      String session,
+      NodeProfile node,
+      String busAddress,
+      String endpoint,
+      List<NodeEvent> containers)
+      implements Frame {}
+
+  /** Shows that the ResourceManager can reach a joining node. */
+  record Probe(String session) implements Frame {}
+
+  record Welcome(long epoch, String blobUrl, long heartbeatMillis) implements Frame {}
+
+  /** A batch whose first event has the number {@code first}. An empty one is a heartbeat. */
+  record Events(String node, String session, long first, List<NodeEvent> events) implements Frame {}
+
+  record Orders(long epoch, String session, long first, List<NodeOrder> orders) implements Frame {}
+
+  record Ack() implements Frame {}
+
+  record Refused(Problem problem) implements Frame {}
+}

@@ -1,0 +1,28 @@
+package io.weft.protocol;
+
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.api.Launch;
+import io.weft.api.Resources;
+import io.weft.api.Task;
+
+/**
+ * A node's licence to run one container.
+ *
+ * @param id the container
+ * @param app whose it is
+ * @param node the only node that may run it
+ * @param resources its limits
+ * @param work what runs in it
+ */
+public record Grant(ContainerId id, AppId app, String node, Resources resources, Work work) {
+  /** What a container runs. */
+  @Tagged
+  public sealed interface Work {}
+
+  /** A task's process. */
+  public record Command(Task task, Launch launch) implements Work {}
+
+  /** A built-in master, which the NodeManager deploys in its own JVM. */
+  public record BuiltInMaster(String name) implements Work {}
+}

@@ -1,0 +1,25 @@
+package io.weft.protocol;
+
+import io.weft.api.Usage;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** One of a container's two outputs. */
+public enum LogStream {
+  STDOUT,
+  STDERR;
+
+  public static Optional<LogStream> parse(String text) {
+    return Stream.of(values()).filter(stream -> stream.toString().equals(text)).findFirst();
+  }
+
+  public long lengthIn(Usage usage) {
+    return this == STDOUT ? usage.stdoutBytes() : usage.stderrBytes();
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

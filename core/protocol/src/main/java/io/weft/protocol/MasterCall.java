@@ -1,0 +1,18 @@
+package io.weft.protocol;
+
+import io.weft.api.Ask;
+import io.weft.api.Outcome;
+
+/** What a master asks of the ResourceManager. Each is safe to repeat. */
+@Tagged
+public sealed interface MasterCall {
+  /** Opens every connection, and is answered with {@link MasterEvent.Registered}. */
+  record Register() implements MasterCall {}
+
+  record AddAsk(Ask ask) implements MasterCall {}
+
+  /** Saves state that accounts for the app's first {@code exitsCovered} exits. */
+  record SaveCheckpoint(Blob data, long exitsCovered) implements MasterCall {}
+
+  record Finish(Outcome outcome) implements MasterCall {}
+}

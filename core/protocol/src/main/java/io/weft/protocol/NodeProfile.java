@@ -1,0 +1,28 @@
+package io.weft.protocol;
+
+import io.weft.api.Resources;
+import java.util.List;
+
+/**
+ * What a NodeManager says about itself when it joins.
+ *
+ * @param id the node's name
+ * @param storeId tells a restarted NodeManager from another that was given the same name
+ * @param capacity what it offers
+ * @param rack where it stands
+ * @param labels sorted
+ * @param isolation how it limits containers, for people
+ * @param logUrl where it serves logs
+ * @param pid its process
+ * @param config the path of its settings on its own host
+ */
+public record NodeProfile(
+    String id,
+    String storeId,
+    Resources capacity,
+    String rack,
+    List<String> labels,
+    String isolation,
+    String logUrl,
+    long pid,
+    String config) {}

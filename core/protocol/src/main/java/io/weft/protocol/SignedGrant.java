@@ -1,0 +1,40 @@
+package io.weft.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.api.ContainerId;
+import java.util.Optional;
+
+/**
+ * A grant as the ResourceManager signed it. It stays encoded, so that the signature covers exactly
+ * what is read, whichever version reads it.
+ *
+ * @param json the grant
+ * @param signature proves the grant
+ * @param ticket lets the node download the grant's files while the container lives
+ */
+public record SignedGrant(String json, String signature, String ticket) {
+  public static SignedGrant sign(Grant grant, ClusterKey key) {
+    String json = new String(Codec.encode(grant), UTF_8);
+    String ticket =
+        grant.id() + "." + key.signText(ClusterKey.Purpose.GRANT, grant.id().toString());
+    return new SignedGrant(json, key.signText(ClusterKey.Purpose.GRANT, json), ticket);
+  }
+
+  /** Returns the container that a genuine ticket was issued for. */
+  public static Optional<ContainerId> redeem(String ticket, ClusterKey key) {
+    String[] parts = ticket.split("\\.", 2);
+    boolean genuine =
+        parts.length == 2 && key.verifiesText(ClusterKey.Purpose.GRANT, parts[0], parts[1]);
+    return genuine ? ContainerId.parse(parts[0]) : Optional.empty();
+  }
+
+  /** Returns the grant if it is genuine and is meant for this container on this node. */
+  public Optional<Grant> verify(ClusterKey key, ContainerId container, String node) {
+    if (!key.verifiesText(ClusterKey.Purpose.GRANT, json, signature)) {
+      return Optional.empty();
+    }
+    return Optional.of(Codec.decode(json.getBytes(UTF_8), Grant.class))
+        .filter(grant -> grant.id().equals(container) && grant.node().equals(node));
+  }
+}

@@ -1,0 +1,151 @@
+package io.weft.protocol.document;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+
+/** Turns a YAML or JSON file into a tree of {@link Value}s. */
+public final class Documents {
+  public static final int MAX_BYTES = 1 << 20;
+  private static final StreamReadConstraints LIMITS =
+      StreamReadConstraints.builder().maxNestingDepth(32).build();
+
+  private Documents() {}
+
+  public static Value read(Path file) {
+    if (Files.isDirectory(file)) {
+      throw Refusal.invalid(file + ": is a folder, not a file");
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return parse(file.toString(), in.readNBytes(MAX_BYTES + 1));
+    } catch (IOException e) {
+      throw Refusal.invalid(file + ": " + IoErrors.cause(e));
+    }
+  }
+
+  /** Parses a document, which errors call {@code source}. */
+  public static Value parse(String source, byte[] bytes) {
+    if (bytes.length > MAX_BYTES) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE, source + ": is over the limit of " + Sizes.format(MAX_BYTES));
+    }
+    String text = TextFiles.decode(source, bytes);
+    if (text.stripLeading().startsWith("{")) {
+      // YAML refuses the tabs and some escapes of JSON, and JSON refuses YAML's {a: b}.
+      try {
+        return parseWith(new JsonFactory(), source, text);
+      } catch (Refusal notJson) {
+        if (source.toLowerCase(Locale.ROOT).endsWith(".json")) {
+          throw notJson;
+        }
+      }
+    }
+    return parseWith(new YAMLFactory(), source, text);
+  }
+
+  private static Value parseWith(JsonFactory format, String source, String text) {
+    try (JsonParser parser = format.setStreamReadConstraints(LIMITS).createParser(text)) {
+      if (parser.nextToken() == null) {
+        return new Value(new Place(source, 1, ""), null);
+      }
+      Value root = value(parser, new Place(source, line(parser), ""));
+      while (parser.nextToken() != null) {
+        if (!parser.currentToken().isScalarValue() || !parser.getText().isBlank()) {
+          throw new Place(source, line(parser), "")
+              .refusal("a second document starts here; a file holds one");
+        }
+      }
+      return root;
+    } catch (JsonProcessingException e) {
+      throw syntaxError(source, e);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Value value(JsonParser parser, Place place) throws IOException {
+    if (parser instanceof YAMLParser yaml && yaml.isCurrentAlias()) {
+      throw place.refusal(
+          "YAML aliases are not supported; write the value out, or quote it if it is text");
+    }
+    return switch (parser.currentToken()) {
+      case START_OBJECT -> new Value(place, mapping(parser, place));
+      case START_ARRAY -> new Value(place, sequence(parser, place));
+      case VALUE_NULL -> new Value(place, null);
+      // Scalars stay as typed, so that 010, 1.10 and no reach a command unchanged.
+      default -> new Value(place, parser.getText());
+    };
+  }
+
+  private static Value.Mapping mapping(JsonParser parser, Place place) throws IOException {
+    Map<String, Value> entries = new LinkedHashMap<>();
+    while (parser.nextToken() == JsonToken.FIELD_NAME) {
+      String key = parser.currentName();
+      Place keyPlace = place.key(key, line(parser));
+      parser.nextToken();
+      if (entries.put(key, value(parser, keyPlace)) != null) {
+        throw keyPlace.refusal("this key appears twice");
+      }
+    }
+    return new Value.Mapping(entries);
+  }
+
+  private static Value.Sequence sequence(JsonParser parser, Place place) throws IOException {
+    List<Value> items = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      items.add(value(parser, place.item(items.size(), line(parser))));
+    }
+    return new Value.Sequence(items);
+  }
+
+  private static int line(JsonParser parser) {
+    return parser.currentTokenLocation().getLineNr();
+  }
+
+  private static Refusal syntaxError(String source, JsonProcessingException error) {
+    if (error.getCause() instanceof MarkedYAMLException yaml && yaml.getProblemMark() != null) {
+      String problem =
+          yaml.getProblem().contains("(TAB)")
+              ? "YAML is indented with spaces, not tabs"
+              : yaml.getProblem();
+      String context =
+          yaml.getContextMark() == null
+              ? ""
+              : " ("
+                  + yaml.getContext()
+                  + " from line "
+                  + (yaml.getContextMark().getLine() + 1)
+                  + ")";
+      return new Place(source, yaml.getProblemMark().getLine() + 1, "")
+          .refusal("not valid YAML: " + problem + context);
+    }
+    JsonLocation location = error.getLocation();
+    String problem =
+        error
+            .getOriginalMessage()
+            .lines()
+            .findFirst()
+            .orElse("")
+            .replaceAll(" \\([^(]*\\[Source.*|, from `.*", "");
+    return new Place(source, location == null ? 1 : location.getLineNr(), "")
+        .refusal("cannot be parsed: " + problem);
+  }
+}

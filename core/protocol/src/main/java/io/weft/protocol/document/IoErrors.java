@@ -1,0 +1,43 @@
+package io.weft.protocol.document;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+
+/** Puts I/O failures into words, since the JDK's messages often hold only the path. */
+public final class IoErrors {
+  private IoErrors() {}
+
+  /** The cause alone, for a caller that names the file itself. */
+  public static String cause(IOException error) {
+    if (error instanceof NoSuchFileException) {
+      return "no such file";
+    }
+    if (error instanceof AccessDeniedException) {
+      return "permission denied";
+    }
+    if (error instanceof FileAlreadyExistsException) {
+      return "a file is in the way";
+    }
+    String reason =
+        error instanceof FileSystemException file ? file.getReason() : error.getMessage();
+    return requireNonNullElse(reason, error.getClass().getSimpleName());
+  }
+
+  /** Any failure in one line, with its file if it has one. */
+  public static String describe(Throwable error) {
+    if (error instanceof UncheckedIOException unchecked) {
+      return describe(requireNonNull(unchecked.getCause()));
+    }
+    if (error instanceof FileSystemException file) {
+      return file.getFile() + ": " + cause(file);
+    }
+    return requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
+  }
+}

@@ -1,0 +1,120 @@
+package io.weft.protocol.document;
+
+import io.weft.api.Refusal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One value in a document. Reading it as something that it is not throws a {@link Refusal} with its
+ * place.
+ */
+public final class Value {
+  record Mapping(Map<String, Value> entries) {}
+
+  record Sequence(List<Value> items) {}
+
+  private final Place place;
+
+  /** A string, a mapping, a sequence, or null where the user wrote nothing. */
+  private final @Nullable Object content;
+
+  Value(Place place, @Nullable Object content) {
+    this.place = place;
+    this.content = content;
+  }
+
+  public boolean isText() {
+    return content instanceof String;
+  }
+
+  /** The text exactly as written. */
+  public String text() {
+    if (content instanceof String text) {
+      return text;
+    }
+    throw refusal(
+        content == null
+            ? "has no value; put it in quotes if it is text"
+            : "expected one value, found " + kind());
+  }
+
+  /** The text without surrounding spaces, as {@code parser} reads it. */
+  public <T> T as(Function<String, T> parser) {
+    return check(() -> parser.apply(text().strip()));
+  }
+
+  /** Runs {@code builder}, and reports its {@link IllegalArgumentException} at this place. */
+  public <T> T check(Supplier<T> builder) {
+    try {
+      return builder.get();
+    } catch (IllegalArgumentException e) {
+      throw refusal(IoErrors.describe(e));
+    }
+  }
+
+  public int integer(int min, int max) {
+    String digits = text().strip().replace("_", "").replaceFirst("\\.0+$", "");
+    if (!digits.matches("[-+]?\\d{1,18}")
+        || Long.parseLong(digits) < min
+        || Long.parseLong(digits) > max) {
+      throw refusal(
+          "expected a whole number from " + min + " to " + max + ", found '" + text() + "'");
+    }
+    return Integer.parseInt(digits);
+  }
+
+  public boolean flag() {
+    return switch (text().strip().toLowerCase(Locale.ROOT)) {
+      case "true", "yes", "on" -> true;
+      case "false", "no", "off" -> false;
+      default -> throw refusal("expected true or false, found '" + text() + "'");
+    };
+  }
+
+  /** The items of a list. A single value counts as a list of one. */
+  public List<Value> items() {
+    if (content instanceof Sequence sequence) {
+      return sequence.items();
+    }
+    return isBlank() ? List.of() : List.of(this);
+  }
+
+  /** A mapping whose keys the user chooses, in the order written. */
+  public Map<String, Value> entries() {
+    if (content instanceof Mapping mapping) {
+      return mapping.entries();
+    }
+    if (isBlank()) {
+      return Map.of();
+    }
+    throw refusal("expected keys with values, as in 'key: value', found " + kind());
+  }
+
+  /** A mapping that may hold only the given keys. */
+  public Section section(String... knownKeys) {
+    return new Section(this, List.of(knownKeys));
+  }
+
+  public Refusal refusal(String problem) {
+    return place.refusal(problem);
+  }
+
+  boolean isBlank() {
+    return content == null || (content instanceof String text && text.isBlank());
+  }
+
+  Value nothing(String key) {
+    return new Value(place.key(key, place.line()), null);
+  }
+
+  private String kind() {
+    if (content instanceof Mapping) {
+      return "keys with values";
+    }
+    return content instanceof Sequence ? "a list" : "'" + content + "'";
+  }
+}

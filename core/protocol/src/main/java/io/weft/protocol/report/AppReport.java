@@ -1,0 +1,53 @@
+package io.weft.protocol.report;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.weft.api.AppId;
+import io.weft.api.AppState;
+import io.weft.api.ContainerId;
+import io.weft.api.Resources;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An app. Listings leave {@code containers} out, and {@code nextContainers} names the next page of
+ * them.
+ */
+public record AppReport(
+    AppId id,
+    String name,
+    String user,
+    String queue,
+    int priority,
+    AppState state,
+    long submittedAtMillis,
+    @Nullable Long finishedAtMillis,
+    @Nullable Integer exitCode,
+    String message,
+    Resources allocated,
+    TaskCounts tasks,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers) {
+
+  /**
+   * {@code total} counts the spec's tasks. The others count containers, so each retry counts too.
+   */
+  public record TaskCounts(long total, long waiting, long live, long succeeded, long failed) {}
+
+  public AppReport withContainers(List<ContainerReport> page, @Nullable ContainerId next) {
+    return new AppReport(
+        id,
+        name,
+        user,
+        queue,
+        priority,
+        state,
+        submittedAtMillis,
+        finishedAtMillis,
+        exitCode,
+        message,
+        allocated,
+        tasks,
+        page,
+        next);
+  }
+}

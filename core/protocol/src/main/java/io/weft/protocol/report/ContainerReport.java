@@ -1,0 +1,47 @@
+package io.weft.protocol.report;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.ContainerState;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Resources;
+import io.weft.api.Task;
+import io.weft.api.Usage;
+import org.jspecify.annotations.Nullable;
+
+/** A container. Its {@code role} is {@code master} or {@code task}. */
+public record ContainerReport(
+    ContainerId id,
+    String role,
+    @Nullable Task task,
+    String node,
+    ContainerState state,
+    @Nullable Long pid,
+    @Nullable Integer exitCode,
+    @Nullable ExitCause cause,
+    @Nullable String message,
+    Resources resources,
+    Usage usage,
+    long grantedAtMillis,
+    @Nullable Long endedAtMillis) {
+
+  /** Reports a container, with the latest sample of its usage unless it has ended. */
+  public static ContainerReport of(Container container, Usage sample) {
+    Exit exit = container.exit();
+    return new ContainerReport(
+        container.id(),
+        container.task() == null ? "master" : "task",
+        container.task(),
+        container.node(),
+        container.state(),
+        container.pid(),
+        exit == null ? null : exit.code(),
+        exit == null ? null : exit.cause(),
+        exit == null ? null : exit.message(),
+        container.resources(),
+        exit == null ? sample : exit.usage(),
+        container.grantedAtMillis(),
+        container.endedAtMillis());
+  }
+}

@@ -1,0 +1,26 @@
+package io.weft.protocol.report;
+
+import io.weft.api.Resources;
+import java.util.List;
+
+/** A node. */
+public record NodeReport(
+    String id,
+    State state,
+    long pid,
+    String config,
+    String rack,
+    List<String> labels,
+    String isolation,
+    Resources capacity,
+    Resources allocated,
+    int containers) {
+
+  /** Only a healthy node gets new containers. */
+  public enum State {
+    HEALTHY,
+    /** It has no session with this ResourceManager, but its containers still count as running. */
+    RECONNECTING,
+    LOST
+  }
+}
