@@ -12,6 +12,7 @@
   <modules>
     <module>core/api</module>
     <module>core/protocol</module>
+    <module>core/engine</module>
     <module>scheduler-plugins/fifo</module>
   </modules>
 

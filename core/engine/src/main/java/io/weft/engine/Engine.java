@@ -1,0 +1,98 @@
+package io.weft.engine;
+
+import io.weft.api.AppId;
+import io.weft.api.AppState;
+import io.weft.api.Exit;
+import io.weft.api.Outcome;
+import io.weft.api.scheduler.SchedulingPolicy;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.protocol.Caller;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.report.AppReport;
+import java.util.List;
+
+/**
+ * The active ResourceManager's state machine, for one epoch.
+ *
+ * <p>Each call applies its own entries at once, so the state here runs ahead of the journal. A call
+ * that throws a {@link Refusal} has changed nothing. After any other exception, or a failed append,
+ * the engine must be discarded and rebuilt from committed state.
+ */
+public final class Engine {
+  private final Ledger ledger;
+  private final Reports reports;
+  private final Admission admission;
+  private final Lifecycle lifecycle;
+  private final Membership membership;
+  private final Placer placer;
+
+  public Engine(ClusterState state, long epoch, SchedulingPolicy policy, Limits limits) {
+    Liveness liveness = new Liveness(state, limits);
+    ledger = new Ledger(state);
+    reports = new Reports(state, liveness);
+    admission = new Admission(ledger, policy, limits);
+    lifecycle = new Lifecycle(ledger, limits);
+    membership =
+        new Membership(
+            ledger, liveness, lifecycle, new MasterCalls(ledger, admission, lifecycle), reports);
+    placer = new Placer(ledger, liveness, lifecycle, policy, epoch);
+  }
+
+  public Decision<AppId> submit(SubmitRequest request, long nowMillis) {
+    return close(admission.admit(request, nowMillis));
+  }
+
+  public Decision<AppReport> kill(Caller caller, String appReference, long nowMillis) {
+    App app = reports.resolve(caller, appReference);
+    lifecycle.endApp(
+        app,
+        new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
+        nowMillis);
+    return close(reports.summary(app));
+  }
+
+  /** Opens a node's session, and reconciles its containers with the ones granted to it. */
+  public Decision<Boolean> join(NodeProfile node, List<NodeEvent> containers, long nowMillis) {
+    membership.join(node, containers, nowMillis);
+    return close(true);
+  }
+
+  /** Takes a node's events, or with none, its heartbeat. The reply is whether it has a session. */
+  public Decision<Boolean> hear(String node, List<NodeEvent> events, long nowMillis) {
+    return close(membership.hear(node, events, nowMillis));
+  }
+
+  /** Notes that a node's session broke. It gets no work until it joins again. */
+  public void disconnect(String node) {
+    membership.disconnect(node);
+  }
+
+  /**
+   * Lets time pass. Silence is counted in ticks and not read from the clock, so neither a clock
+   * that jumps nor a ResourceManager that was paused loses a node.
+   */
+  public Decision<Boolean> tick(long elapsedMillis, long nowMillis) {
+    membership.tick(elapsedMillis, nowMillis);
+    lifecycle.forgetOldApps();
+    return close(true);
+  }
+
+  /** Grants up to {@code maxGrants} containers. The reply is whether more may fit. */
+  public Decision<Boolean> place(int maxGrants, long nowMillis) {
+    return close(placer.place(maxGrants, nowMillis));
+  }
+
+  /**
+   * Reads from the state. Like a reply, what is read may leave only after all earlier entries
+   * commit.
+   */
+  public Reports reports() {
+    return reports;
+  }
+
+  private <R> Decision<R> close(R reply) {
+    return ledger.close(reports, reply);
+  }
+}

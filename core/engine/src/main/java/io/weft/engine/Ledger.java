@@ -1,0 +1,95 @@
+package io.weft.engine;
+
+import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.engine.Effect.PublishUpdate;
+import io.weft.engine.Effect.SendOrder;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.NodeOrder;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The only way to change the state. It collects the open decision, and notes what that touched. */
+final class Ledger {
+  private final ClusterState state;
+  private final List<Entry> entries = new ArrayList<>();
+  private final List<Effect> effects = new ArrayList<>();
+  private final Map<App, Set<ContainerId>> unpublished = new LinkedHashMap<>();
+  private final NavigableSet<AppId> appsToRank = new TreeSet<>();
+  private final NavigableSet<String> nodesToIndex = new TreeSet<>();
+
+  Ledger(ClusterState state) {
+    this.state = state;
+    state.apps().forEach(app -> appsToRank.add(app.id()));
+  }
+
+  ClusterState state() {
+    return state;
+  }
+
+  void record(Entry entry) {
+    state.apply(entry);
+    entries.add(entry);
+  }
+
+  /** Records an entry that changes what an app wants or shows. */
+  void record(Entry entry, AppId app) {
+    record(entry);
+    appsToRank.add(app);
+    unpublished.computeIfAbsent(state.app(app), changed -> new TreeSet<>());
+  }
+
+  /** Records an entry that changes a container, and returns the container as it then stands. */
+  Container record(Entry entry, AppId app, ContainerId id) {
+    record(entry, app);
+    Container container = state.app(app).containers().get(id);
+    publish(container);
+    nodeChanged(container.node());
+    return container;
+  }
+
+  void publish(Container container) {
+    unpublished
+        .computeIfAbsent(state.app(container.app()), changed -> new TreeSet<>())
+        .add(container.id());
+  }
+
+  void nodeChanged(String node) {
+    nodesToIndex.add(node);
+  }
+
+  void emit(Effect effect) {
+    effects.add(effect);
+  }
+
+  void order(String node, NodeOrder order) {
+    emit(new SendOrder(node, order));
+  }
+
+  @Nullable AppId nextAppToRank() {
+    return appsToRank.pollFirst();
+  }
+
+  @Nullable String nextNodeToIndex() {
+    return nodesToIndex.pollFirst();
+  }
+
+  <R> Decision<R> close(Reports reports, R reply) {
+    unpublished.forEach(
+        (app, containers) -> emit(new PublishUpdate(reports.update(app, containers))));
+    Decision<R> decision = new Decision<>(List.copyOf(entries), List.copyOf(effects), reply);
+    unpublished.clear();
+    entries.clear();
+    effects.clear();
+    return decision;
+  }
+}

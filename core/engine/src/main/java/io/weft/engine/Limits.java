@@ -1,0 +1,32 @@
+package io.weft.engine;
+
+import java.time.Duration;
+
+/**
+ * The engine's settings.
+ *
+ * @param nodeTimeout how long a node may be silent before it is lost
+ * @param restartGrace how much longer nodes get to find a ResourceManager that has just started
+ * @param masterAttempts how often an app's master may fail
+ * @param liveApps how many apps may be pending or running
+ * @param finishedApps how many finished apps are remembered
+ */
+public record Limits(
+    Duration nodeTimeout,
+    Duration restartGrace,
+    int masterAttempts,
+    int liveApps,
+    int finishedApps) {
+  public static final Limits DEFAULT =
+      new Limits(Duration.ofSeconds(10), Duration.ofSeconds(30), 3, 10_000, 1000);
+
+  static final int NODES = 20_000;
+  static final int CONTAINERS_PER_APP = 1_000_000;
+  static final int FINISHED_CONTAINERS = 500_000;
+  static final int CHECKPOINT_BYTES = 1 << 20;
+  static final Duration LOST_NODE_MEMORY = Duration.ofDays(1);
+
+  public long heartbeatMillis() {
+    return Math.min(1000, nodeTimeout.toMillis() / 5);
+  }
+}

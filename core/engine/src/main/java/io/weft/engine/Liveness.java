@@ -1,0 +1,75 @@
+package io.weft.engine;
+
+import io.weft.engine.state.ClusterState;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/**
+ * Who has been heard from lately. None of this is journaled: only the verdict that a node is lost.
+ */
+final class Liveness {
+  private static final int MISSED_HEARTBEATS_BEFORE_SUSPICION = 3;
+
+  private final Limits limits;
+  private final NavigableMap<String, Long> silentMillis = new TreeMap<>();
+  private final Set<String> inSession = new HashSet<>();
+
+  Liveness(ClusterState state, Limits limits) {
+    this.limits = limits;
+    state.nodes().stream()
+        .filter(node -> !node.isLost())
+        .forEach(node -> silentMillis.put(node.id(), -limits.restartGrace().toMillis()));
+  }
+
+  boolean hasSession(String node) {
+    return inSession.contains(node);
+  }
+
+  /** A node stops getting work well before it is lost, since that work would only have to wait. */
+  boolean isHealthy(String node) {
+    return hasSession(node)
+        && silentMillis.getOrDefault(node, 0L)
+            <= MISSED_HEARTBEATS_BEFORE_SUSPICION * limits.heartbeatMillis();
+  }
+
+  boolean anyHealthy() {
+    return inSession.stream().anyMatch(this::isHealthy);
+  }
+
+  void heard(String node) {
+    inSession.add(node);
+    silentMillis.put(node, 0L);
+  }
+
+  void endSession(String node) {
+    inSession.remove(node);
+  }
+
+  /**
+   * Lets time pass, reports each node that thereby stops being healthy, and returns those that are
+   * lost.
+   */
+  List<String> elapse(long millis, Consumer<String> suspected) {
+    List<String> lost = new ArrayList<>();
+    for (Map.Entry<String, Long> silence : silentMillis.entrySet()) {
+      String node = silence.getKey();
+      boolean wasHealthy = isHealthy(node);
+      silence.setValue(silence.getValue() + millis);
+      if (wasHealthy && !isHealthy(node)) {
+        suspected.accept(node);
+      }
+      if (silence.getValue() > limits.nodeTimeout().toMillis()) {
+        lost.add(node);
+      }
+    }
+    lost.forEach(silentMillis::remove);
+    lost.forEach(inSession::remove);
+    return lost;
+  }
+}

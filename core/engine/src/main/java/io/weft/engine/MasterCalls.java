@@ -1,0 +1,117 @@
+package io.weft.engine;
+
+import io.weft.api.Ask;
+import io.weft.api.Container;
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.engine.state.App;
+import io.weft.engine.state.AppContainers;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry.AskAdded;
+import io.weft.engine.state.Entry.CheckpointSaved;
+import io.weft.engine.state.Handover;
+import io.weft.protocol.MasterCall;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeOrder;
+import io.weft.protocol.Problem;
+import java.util.Optional;
+
+/** Answers masters. */
+final class MasterCalls {
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final Admission admission;
+  private final Lifecycle lifecycle;
+
+  MasterCalls(Ledger ledger, Admission admission, Lifecycle lifecycle) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.admission = admission;
+    this.lifecycle = lifecycle;
+  }
+
+  void answer(String node, NodeEvent.FromMaster relayed, long nowMillis) {
+    Problem problem = null;
+    try {
+      Container master =
+          state
+              .findLive(relayed.container())
+              .filter(container -> container.task() == null && container.node().equals(node))
+              .orElseThrow(
+                  () ->
+                      new Refusal(
+                          Refusal.Kind.FORBIDDEN,
+                          relayed.container() + " is not an app's current master"));
+      dispatch(state.app(master.app()), master, relayed.call(), nowMillis);
+    } catch (Refusal refusal) {
+      problem = Problem.of(refusal);
+    }
+    ledger.order(
+        node,
+        new NodeOrder.ToMaster(
+            relayed.container(), new MasterEvent.Answered(relayed.number(), problem)));
+  }
+
+  private void dispatch(App app, Container master, MasterCall call, long nowMillis) {
+    if (call instanceof MasterCall.Finish finish) {
+      lifecycle.endApp(app, finish.outcome(), nowMillis);
+    } else if (app.hasEnded()) {
+      throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
+    } else if (call instanceof MasterCall.Register) {
+      lifecycle.tell(master, wholePicture(app));
+    } else if (call instanceof MasterCall.AddAsk add) {
+      addAsk(app, add.ask());
+    } else if (call instanceof MasterCall.SaveCheckpoint save) {
+      saveCheckpoint(app, save);
+    } else {
+      throw new IllegalArgumentException("no rule answers " + call);
+    }
+  }
+
+  private static MasterEvent wholePicture(App app) {
+    AppContainers containers = app.containers();
+    Handover handover = app.handover();
+    return new MasterEvent.Registered(
+        app.id(),
+        app.spec(),
+        containers.masterAttempts(),
+        handover.checkpoint(),
+        handover.exitsCovered(),
+        handover.uncoveredExits().stream().map(containers::get).toList(),
+        containers.live().stream().filter(container -> container.task() != null).toList());
+  }
+
+  private void addAsk(App app, Ask ask) {
+    Optional<Ask> earlier = app.asks().find(ask.key());
+    if (earlier.isPresent()) {
+      if (!earlier.get().equals(ask)) {
+        throw new Refusal(
+            Refusal.Kind.CONFLICT, "the key '" + ask.key() + "' already names another ask");
+      }
+      return;
+    }
+    if (app.asks().asked() + ask.count() > Limits.CONTAINERS_PER_APP) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "an app may ask for at most " + Limits.CONTAINERS_PER_APP + " containers");
+    }
+    admission.requireSomeNodeFits("task '" + ask.firstTask().name() + "'", ask.resources());
+    ledger.record(new AskAdded(app.id(), ask), app.id());
+  }
+
+  private void saveCheckpoint(App app, MasterCall.SaveCheckpoint save) {
+    if (save.data().length() > Limits.CHECKPOINT_BYTES) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "a checkpoint holds at most " + Sizes.format(Limits.CHECKPOINT_BYTES));
+    }
+    if (save.exitsCovered() > app.handover().exitCount()) {
+      throw Refusal.invalid("the checkpoint covers exits that have not happened");
+    }
+    // One that covers less is a repeat, which a later checkpoint has replaced.
+    if (save.exitsCovered() >= app.handover().exitsCovered()) {
+      ledger.record(new CheckpointSaved(app.id(), save.data(), save.exitsCovered()));
+    }
+  }
+}

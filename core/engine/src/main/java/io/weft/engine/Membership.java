@@ -1,0 +1,168 @@
+package io.weft.engine;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.ContainerState;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
+import io.weft.engine.Effect.EndSession;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry.NodeForgotten;
+import io.weft.engine.state.Entry.NodeJoined;
+import io.weft.engine.state.Entry.NodeLost;
+import io.weft.engine.state.Node;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeOrder;
+import io.weft.protocol.NodeProfile;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Decides on nodes: their joining, their reports and their loss. */
+final class Membership {
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final Liveness liveness;
+  private final Lifecycle lifecycle;
+  private final MasterCalls masterCalls;
+  private final Reports reports;
+
+  Membership(
+      Ledger ledger,
+      Liveness liveness,
+      Lifecycle lifecycle,
+      MasterCalls masterCalls,
+      Reports reports) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.liveness = liveness;
+    this.lifecycle = lifecycle;
+    this.masterCalls = masterCalls;
+    this.reports = reports;
+  }
+
+  void join(NodeProfile profile, List<NodeEvent> containers, long nowMillis) {
+    String node = profile.id();
+    Node known = state.findNode(node).orElse(null);
+    if (known == null && state.nodes().size() >= Limits.NODES) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE, "the cluster has its limit of " + Limits.NODES + " nodes");
+    }
+    if (known != null
+        && liveness.isHealthy(node)
+        && !known.profile().storeId().equals(profile.storeId())) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "another NodeManager, set up by "
+              + known.profile().config()
+              + ", is running as '"
+              + node
+              + "'; change 'id'");
+    }
+    if (known == null || known.isLost() || !known.profile().equals(profile)) {
+      ledger.record(new NodeJoined(profile));
+    }
+    liveness.heard(node);
+    ledger.nodeChanged(node);
+    containers.forEach(event -> dispatch(node, event, nowMillis));
+    reconcile(
+        node, containers.stream().map(NodeEvent::container).collect(Collectors.toSet()), nowMillis);
+  }
+
+  boolean hear(String node, List<NodeEvent> events, long nowMillis) {
+    if (!liveness.hasSession(node)) {
+      return false;
+    }
+    if (!liveness.isHealthy(node)) {
+      ledger.nodeChanged(node);
+    }
+    liveness.heard(node);
+    events.forEach(event -> dispatch(node, event, nowMillis));
+    return true;
+  }
+
+  void disconnect(String node) {
+    liveness.endSession(node);
+    ledger.nodeChanged(node);
+  }
+
+  void tick(long elapsedMillis, long nowMillis) {
+    for (String node : liveness.elapse(elapsedMillis, ledger::nodeChanged)) {
+      ledger.record(new NodeLost(node, nowMillis));
+      ledger.nodeChanged(node);
+      ledger.emit(new EndSession(node));
+      heldOn(node)
+          .forEach(container -> lose(container, "was lost with its node " + node, nowMillis));
+    }
+    for (Node node : List.copyOf(state.nodes())) {
+      Long lostAtMillis = node.lostAtMillis();
+      if (lostAtMillis != null && nowMillis - lostAtMillis > Limits.LOST_NODE_MEMORY.toMillis()) {
+        ledger.record(new NodeForgotten(node.id()));
+      }
+    }
+  }
+
+  private void dispatch(String node, NodeEvent event, long nowMillis) {
+    Container live =
+        state
+            .findLive(event.container())
+            .filter(container -> container.node().equals(node))
+            .orElse(null);
+    if (event instanceof NodeEvent.FromMaster call) {
+      masterCalls.answer(node, call, nowMillis);
+    } else if (event instanceof NodeEvent.Ended ended) {
+      if (live != null) {
+        end(live, ended.exit(), nowMillis);
+      }
+      ledger.order(node, new NodeOrder.Forget(ended.container()));
+    } else if (live == null) {
+      // It was written off while its node was away, and its work runs elsewhere by now.
+      ledger.order(node, new NodeOrder.Stop(event.container(), false));
+    } else if (event instanceof NodeEvent.Started started) {
+      lifecycle.containerStarted(live, started.pid());
+    } else if (event instanceof NodeEvent.Sampled sampled) {
+      reports.sample(live.id(), sampled.usage());
+      ledger.publish(live);
+    }
+  }
+
+  /** Makes up for every order that an earlier session may have dropped. */
+  private void reconcile(String node, Set<ContainerId> reported, long nowMillis) {
+    for (Container container : heldOn(node)) {
+      boolean wanted = !state.app(container.app()).hasEnded();
+      if (reported.contains(container.id())) {
+        if (!wanted) {
+          lifecycle.orderStop(container);
+        }
+      } else if (container.state() == ContainerState.RUNNING) {
+        lose(container, "was gone when the NodeManager of " + node + " came back", nowMillis);
+      } else if (wanted) {
+        lifecycle.orderStart(container);
+      } else {
+        end(
+            container,
+            Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"),
+            nowMillis);
+      }
+    }
+  }
+
+  private void lose(Container container, String reason, long nowMillis) {
+    end(
+        container,
+        new Exit(ExitCause.NODE_LOST, Exit.CODE_KILLED, reason, reports.lastSample(container.id())),
+        nowMillis);
+  }
+
+  private void end(Container container, Exit exit, long nowMillis) {
+    reports.dropSample(container.id());
+    lifecycle.containerEnded(container, exit, nowMillis);
+  }
+
+  private List<Container> heldOn(String node) {
+    return state.node(node).containers().stream()
+        .map(id -> state.findLive(id).orElseThrow())
+        .toList();
+  }
+}

@@ -1,0 +1,51 @@
+package io.weft.engine.state;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Ask;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.Outcome;
+import io.weft.protocol.Blob;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.Tagged;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A fact in the journal. Applying one decides nothing, so it gives the same state everywhere. */
+@Tagged
+public sealed interface Entry {
+  record AppSubmitted(
+      AppId app,
+      String user,
+      List<String> groups,
+      String queue,
+      AppSpec spec,
+      MasterSpec master,
+      @Nullable String idempotencyKey,
+      long atMillis)
+      implements Entry {}
+
+  record AskAdded(AppId app, Ask ask) implements Entry {}
+
+  /** Uses up the next index of an ask, or with no key, grants the master's container. */
+  record ContainerGranted(
+      AppId app, @Nullable String askKey, ContainerId container, String node, long atMillis)
+      implements Entry {}
+
+  record ContainerStarted(ContainerId container, long pid) implements Entry {}
+
+  record ContainerEnded(ContainerId container, Exit exit, long atMillis) implements Entry {}
+
+  record CheckpointSaved(AppId app, Blob data, long exitsCovered) implements Entry {}
+
+  record AppEnded(AppId app, Outcome outcome, long atMillis) implements Entry {}
+
+  record AppForgotten(AppId app) implements Entry {}
+
+  record NodeJoined(NodeProfile profile) implements Entry {}
+
+  record NodeLost(String node, long atMillis) implements Entry {}
+
+  record NodeForgotten(String node) implements Entry {}
+}

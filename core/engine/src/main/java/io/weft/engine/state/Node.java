@@ -1,0 +1,66 @@
+package io.weft.engine.state;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Resources;
+import io.weft.protocol.NodeProfile;
+import java.util.Collections;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** A node that has joined at some time, and the containers that hold its resources. */
+public final class Node {
+  private final NavigableSet<ContainerId> containers = new TreeSet<>();
+  private NodeProfile profile;
+  private Resources allocated = Resources.NONE;
+  private @Nullable Long lostAtMillis;
+
+  Node(NodeProfile profile) {
+    this.profile = profile;
+  }
+
+  public String id() {
+    return profile.id();
+  }
+
+  public NodeProfile profile() {
+    return profile;
+  }
+
+  public Resources allocated() {
+    return allocated;
+  }
+
+  public Resources free() {
+    return profile.capacity().minus(allocated);
+  }
+
+  public Set<ContainerId> containers() {
+    return Collections.unmodifiableSet(containers);
+  }
+
+  public @Nullable Long lostAtMillis() {
+    return lostAtMillis;
+  }
+
+  public boolean isLost() {
+    return lostAtMillis != null;
+  }
+
+  void update(NodeProfile newProfile, @Nullable Long newLostAtMillis) {
+    profile = newProfile;
+    lostAtMillis = newLostAtMillis;
+  }
+
+  void hold(Container container) {
+    containers.add(container.id());
+    allocated = allocated.plus(container.resources());
+  }
+
+  void release(Container container) {
+    containers.remove(container.id());
+    allocated = allocated.minus(container.resources());
+  }
+}
