@@ -13,7 +13,9 @@
     <module>core/api</module>
     <module>core/protocol</module>
     <module>core/engine</module>
+    <module>core/sdk</module>
     <module>scheduler-plugins/fifo</module>
+    <module>verticles/app-masters</module>
   </modules>
 
   <properties>

@@ -1,0 +1,41 @@
+package io.weft.sdk;
+
+import io.vertx.core.buffer.Buffer;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.protocol.MasterEvent;
+import java.util.List;
+import java.util.Optional;
+
+/** What a master begins with. */
+public final class Attempt {
+  private final MasterEvent.Registered registered;
+
+  Attempt(MasterEvent.Registered registered) {
+    this.registered = registered;
+  }
+
+  public AppId app() {
+    return registered.app();
+  }
+
+  public AppSpec spec() {
+    return registered.spec();
+  }
+
+  /** Which of the app's masters this is, from 1. */
+  public int number() {
+    return registered.attempt();
+  }
+
+  /** The last checkpoint that an earlier master saved. */
+  public Optional<Buffer> checkpoint() {
+    return Optional.ofNullable(registered.checkpoint()).map(blob -> Buffer.buffer(blob.bytes()));
+  }
+
+  /** The containers that earlier masters left running, which are now this one's. */
+  public List<Container> liveContainers() {
+    return List.copyOf(registered.live());
+  }
+}

@@ -1,0 +1,11 @@
+package io.weft.sdk;
+
+/**
+ * Makes a built-in master. NodeManagers find these by {@link java.util.ServiceLoader} and deploy
+ * the master in their own JVM, so it must be trusted code.
+ */
+public interface MasterFactory {
+  String name();
+
+  MasterVerticle create();
+}

@@ -1,0 +1,17 @@
+package io.weft.masters.batch;
+
+import io.weft.sdk.MasterFactory;
+import io.weft.sdk.MasterVerticle;
+
+/** Offers the batch master to NodeManagers. */
+public final class BatchMasterFactory implements MasterFactory {
+  @Override
+  public String name() {
+    return "batch";
+  }
+
+  @Override
+  public MasterVerticle create() {
+    return new BatchMaster();
+  }
+}

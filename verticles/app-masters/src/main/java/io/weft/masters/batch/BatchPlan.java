@@ -1,0 +1,125 @@
+package io.weft.masters.batch;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Ask;
+import io.weft.api.Exit;
+import io.weft.api.Outcome;
+import io.weft.api.Task;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Decides what a batch app asks for and when it is done. The same exits always give the same asks,
+ * which is what lets a new master replay them.
+ */
+final class BatchPlan {
+  private static final int CHECKPOINT_VERSION = 1;
+
+  private final Map<String, TaskGroup> groups = new LinkedHashMap<>();
+  private final Set<String> begun = new HashSet<>();
+  private int firstFailureCode;
+  private String firstFailure = "";
+
+  BatchPlan(AppSpec spec) {
+    spec.tasks().forEach(task -> groups.put(task.name(), new TaskGroup(task)));
+  }
+
+  /** Returns the asks of the groups that have become ready. */
+  List<Ask> begin() {
+    List<Ask> asks = new ArrayList<>();
+    for (TaskGroup group : groups.values()) {
+      boolean ready =
+          group.spec().after().stream().allMatch(earlier -> group(earlier).hasSucceeded());
+      if (ready && begun.add(group.spec().name())) {
+        asks.add(group.firstAsk());
+      }
+    }
+    return asks;
+  }
+
+  /** Returns the asks that follow from an exit. */
+  List<Ask> taskEnded(Task task, Exit exit) {
+    TaskGroup group = group(task.name());
+    Optional<Ask> rerun = group.taskEnded(task, exit);
+    if (rerun.isPresent()) {
+      return List.of(rerun.get());
+    }
+    if (!exit.succeeded() && firstFailureCode == 0) {
+      firstFailureCode = exit.code();
+      firstFailure =
+          task + " " + exit.message() + (task.attempt() > 1 ? " on attempt " + task.attempt() : "");
+    }
+    return group.hasSucceeded() ? begin() : List.of();
+  }
+
+  /** How the app ends, once nothing more can run. One task's failure lets the others finish. */
+  Optional<Outcome> outcome() {
+    int total = 0;
+    int failed = 0;
+    int skipped = 0;
+    for (TaskGroup group : groups.values()) {
+      if (!begun.contains(group.spec().name())) {
+        skipped += group.spec().count();
+      } else if (!group.isDone()) {
+        return Optional.empty();
+      }
+      total += group.spec().count();
+      failed += group.failed();
+    }
+    if (failed == 0) {
+      return Optional.of(Outcome.succeeded());
+    }
+    String notRun = skipped == 0 ? "" : " and " + skipped + " never ran";
+    String tally = total == 1 ? "" : "; " + failed + " of " + total + " tasks failed" + notRun;
+    return Optional.of(Outcome.failed(firstFailureCode, firstFailure + tally));
+  }
+
+  byte[] save() {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (DataOutputStream out = new DataOutputStream(bytes)) {
+      out.writeByte(CHECKPOINT_VERSION);
+      out.writeInt(firstFailureCode);
+      out.writeUTF(firstFailure);
+      for (TaskGroup group : groups.values()) {
+        group.save(out);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  void restore(byte[] checkpoint) {
+    try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(checkpoint))) {
+      int version = in.readByte();
+      if (version != CHECKPOINT_VERSION) {
+        throw new IllegalStateException(
+            "the checkpoint has version " + version + "; upgrade this node");
+      }
+      firstFailureCode = in.readInt();
+      firstFailure = in.readUTF();
+      for (TaskGroup group : groups.values()) {
+        group.restore(in);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private TaskGroup group(String name) {
+    return requireNonNull(groups.get(name));
+  }
+}
