@@ -15,6 +15,8 @@
     <module>core/engine</module>
     <module>core/sdk</module>
     <module>scheduler-plugins/fifo</module>
+    <module>verticles/cluster</module>
+    <module>verticles/resource-manager</module>
     <module>verticles/app-masters</module>
   </modules>
 

@@ -1,0 +1,158 @@
+package io.weft.cluster;
+
+import com.hazelcast.config.Config;
+import com.hazelcast.partition.NoDataMemberInClusterException;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.eventbus.EventBusOptions;
+import io.vertx.core.file.FileSystemOptions;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.protocol.ClusterKey;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Opens a process's control bus. These calls block. */
+public final class Buses {
+  private static final Logger LOG = LoggerFactory.getLogger(Buses.class);
+  private static final int CONNECT_TIMEOUT_MILLIS = 1000;
+
+  private Buses() {}
+
+  /**
+   * A bus for daemons that all live in this JVM. It saves the seconds that Hazelcast takes to
+   * start.
+   */
+  public static ControlBus local(ClusterKey key) {
+    return new ControlBus(Vertx.vertx(options()), key, "this process");
+  }
+
+  /** Starts the cluster that nodes join. */
+  public static ControlBus forResourceManager(String cluster, Network network, ClusterKey key) {
+    Network bound = withPortsChecked(network);
+    List<String> itself = List.of(Network.address(bound.advertisedHost(), bound.memberPort()));
+    return join(MemberConfig.of(cluster, bound, bindAddress(bound), itself, false), bound, key);
+  }
+
+  /**
+   * Joins the ResourceManagers' cluster, waiting up to {@code patience} for one of them to listen.
+   */
+  public static ControlBus forNodeManager(
+      String cluster,
+      Network network,
+      ClusterKey key,
+      List<InetSocketAddress> resourceManagers,
+      Duration patience) {
+    List<String> seeds =
+        resourceManagers.stream()
+            .map(each -> Network.address(each.getHostString(), each.getPort()))
+            .toList();
+    awaitAny(resourceManagers, seeds, patience);
+    Network bound = withPortsChecked(network);
+    try {
+      return join(MemberConfig.of(cluster, bound, bindAddress(bound), seeds, true), bound, key);
+    } catch (RuntimeException e) {
+      if (ExceptionUtils.indexOfType(e, NoDataMemberInClusterException.class) < 0) {
+        throw e;
+      }
+      throw Refusal.failed(
+          "no ResourceManager at %s let this node into the cluster '%s'; check 'cluster', 'resourceManagers', and that they can reach %s (network.advertisedHost)"
+              .formatted(
+                  seeds, cluster, Network.address(bound.advertisedHost(), bound.memberPort())));
+    }
+  }
+
+  /** Returns the port if it can be bound, or a free one for 0. */
+  public static int checkPort(Network network, String portKey, int port) {
+    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getByName(network.host()))) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw network.cannotListen(portKey, port, e);
+    }
+  }
+
+  private static ControlBus join(Config config, Network network, ClusterKey key) {
+    VertxOptions options = options();
+    EventBusOptions bus = options.getEventBusOptions();
+    bus.setHost(network.host())
+        .setPort(network.busPort())
+        .setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
+    bus.setClusterPublicHost(network.advertisedHost());
+    if (network.advertisedBusPort() != 0) {
+      bus.setClusterPublicPort(network.advertisedBusPort());
+    }
+    RouteForgettingClusterManager manager = new RouteForgettingClusterManager(config);
+    Vertx vertx =
+        Vertx.builder().with(options).withClusterManager(manager).buildClustered().await();
+    return new ControlBus(
+        vertx, key, Network.address(manager.getNodeInfo().host(), manager.getNodeInfo().port()));
+  }
+
+  private static Network withPortsChecked(Network network) {
+    if (!network.isLoopback()) {
+      LOG.warn(
+          "listening on {} without TLS: firewall this daemon's ports from every untrusted host",
+          network.host());
+    }
+    checkPort(network, "busPort", network.busPort());
+    int memberPort = checkPort(network, "memberPort", network.memberPort());
+    return new Network(
+        network.host(),
+        network.advertisedHost(),
+        network.httpPort(),
+        network.busPort(),
+        network.advertisedBusPort(),
+        memberPort);
+  }
+
+  private static String bindAddress(Network network) {
+    return new InetSocketAddress(network.host(), 0).getAddress().getHostAddress();
+  }
+
+  private static void awaitAny(
+      List<InetSocketAddress> addresses, List<String> names, Duration patience) {
+    long deadline = System.nanoTime() + patience.toNanos();
+    for (int round = 0; addresses.stream().noneMatch(Buses::accepts); round++) {
+      if (System.nanoTime() - deadline > 0) {
+        throw Refusal.unavailable(
+            "no ResourceManager listens at "
+                + names
+                + "; start one, or correct 'resourceManagers'");
+      }
+      if (round == 10) {
+        LOG.info("waiting up to {} for a ResourceManager at {}", Durations.format(patience), names);
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(200));
+    }
+  }
+
+  private static boolean accepts(InetSocketAddress address) {
+    try (Socket socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(address.getHostString(), address.getPort()),
+          CONNECT_TIMEOUT_MILLIS);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static VertxOptions options() {
+    // Resolving from the class path would leave a cache folder behind after a kill.
+    return new VertxOptions()
+        .setFileSystemOptions(
+            new FileSystemOptions()
+                .setClassPathResolvingEnabled(false)
+                .setFileCachingEnabled(false));
+  }
+}

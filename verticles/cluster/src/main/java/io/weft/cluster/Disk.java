@@ -1,0 +1,102 @@
+package io.weft.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** File operations that survive a crash, or that must not follow links. These calls block. */
+public final class Disk {
+  private static final Set<PosixFilePermission> OWNER_ONLY =
+      PosixFilePermissions.fromString("rwx------");
+
+  private Disk() {}
+
+  /** Creates a folder that only its owner can enter. One that exists keeps its permissions. */
+  public static Path createPrivateFolder(Path folder) throws IOException {
+    if (!Files.isDirectory(folder)) {
+      Files.setPosixFilePermissions(Files.createDirectories(folder), OWNER_ONLY);
+    }
+    return folder;
+  }
+
+  /** Replaces a file whole or not at all, durably, and readable only by its owner. */
+  public static void replace(Path file, byte[] content) throws IOException {
+    Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), ".draft", null);
+    try {
+      commit(Files.write(draft, content), file);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+  }
+
+  /** Makes a finished draft durable under its final name. */
+  public static void commit(Path draft, Path file) throws IOException {
+    sync(draft);
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    sync(requireNonNull(file.toAbsolutePath().getParent()));
+  }
+
+  /** The entries of a folder in order, or none if it is missing. */
+  public static List<Path> list(Path folder) throws IOException {
+    try (Stream<Path> entries = Files.list(folder)) {
+      return entries.sorted().toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
+  }
+
+  /** Removes a file or folder if it exists. Links are removed and never followed. */
+  public static void deleteTree(Path root) throws IOException {
+    Deque<Path> pending = new ArrayDeque<>(List.of(root));
+    while (!pending.isEmpty()) {
+      Path path = pending.peek();
+      List<Path> children = List.of();
+      if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+        // Some tools leave folders that their own user may not change.
+        if (!Files.isWritable(path) || !Files.isReadable(path) || !Files.isExecutable(path)) {
+          Files.setPosixFilePermissions(path, OWNER_ONLY);
+        }
+        children = list(path);
+      }
+      if (children.isEmpty()) {
+        Files.deleteIfExists(pending.pop());
+      }
+      children.forEach(pending::push);
+    }
+  }
+
+  public static String sha256(Path file) throws IOException {
+    try (DigestInputStream in =
+        new DigestInputStream(Files.newInputStream(file), MessageDigest.getInstance("SHA-256"))) {
+      in.transferTo(OutputStream.nullOutputStream());
+      return HexFormat.of().formatHex(in.getMessageDigest().digest());
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every JDK has SHA-256", e);
+    }
+  }
+
+  private static void sync(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
+      channel.force(true);
+    }
+  }
+}

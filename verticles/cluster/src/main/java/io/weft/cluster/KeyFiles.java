@@ -1,0 +1,47 @@
+package io.weft.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Refusal;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.TextFiles;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+
+/** The file that holds a cluster's key, as one line of text that survives being pasted. */
+public final class KeyFiles {
+  private static final String PREFIX = "weft-key-1:";
+  private static final int MAX_BYTES = 1024;
+
+  private KeyFiles() {}
+
+  public static ClusterKey readOrCreate(Path file) throws IOException {
+    if (Files.notExists(file)) {
+      byte[] secret = new byte[ClusterKey.LENGTH_BYTES];
+      new SecureRandom().nextBytes(secret);
+      Disk.createPrivateFolder(requireNonNull(file.toAbsolutePath().getParent()));
+      Disk.replace(file, (PREFIX + HexFormat.of().formatHex(secret) + "\n").getBytes(UTF_8));
+    }
+    return read(file);
+  }
+
+  public static ClusterKey read(Path file) {
+    String remedy = "; copy the ResourceManager's cluster.key there, or correct 'keyFile'";
+    String text;
+    try (InputStream in = Files.newInputStream(file)) {
+      text = TextFiles.decode(file.toString(), in.readNBytes(MAX_BYTES)).strip();
+    } catch (IOException e) {
+      throw Refusal.invalid(file + ": " + IoErrors.cause(e) + remedy);
+    }
+    if (!text.matches(PREFIX + "\\p{XDigit}{" + 2 * ClusterKey.LENGTH_BYTES + "}")) {
+      throw Refusal.invalid(file + ": is not a cluster key" + remedy);
+    }
+    return new ClusterKey(HexFormat.of().parseHex(text.substring(PREFIX.length())));
+  }
+}

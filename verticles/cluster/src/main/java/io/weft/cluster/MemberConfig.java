@@ -1,0 +1,70 @@
+package io.weft.cluster;
+
+import com.hazelcast.config.Config;
+import com.hazelcast.config.JavaSerializationFilterConfig;
+import com.hazelcast.config.JoinConfig;
+import com.hazelcast.config.MultiMapConfig;
+import com.hazelcast.config.ServerSocketEndpointConfig;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Hazelcast's configuration. It is built from nothing, since the defaults reach out to the network.
+ */
+final class MemberConfig {
+  private static final Map<String, String> PROPERTIES =
+      Map.ofEntries(
+          Map.entry("hazelcast.phone.home.enabled", "false"),
+          Map.entry("hazelcast.socket.bind.any", "false"),
+          Map.entry("hazelcast.logging.type", "slf4j"),
+          Map.entry("hazelcast.shutdownhook.enabled", "false"),
+          Map.entry("hazelcast.health.monitoring.level", "OFF"),
+          Map.entry("hazelcast.wait.seconds.before.join", "0"),
+          Map.entry("hazelcast.graceful.shutdown.max.wait", "3"),
+          // The defaults take minutes to notice a dead member, and to merge after a restart.
+          // Leave mastership.claim.timeout.seconds alone: it is also a retry count, and a low one
+          // drops healthy members.
+          Map.entry("hazelcast.heartbeat.interval.seconds", "1"),
+          Map.entry("hazelcast.max.no.heartbeat.seconds", "5"),
+          Map.entry("hazelcast.merge.first.run.delay.seconds", "1"),
+          Map.entry("hazelcast.merge.next.run.delay.seconds", "1"));
+
+  private MemberConfig() {}
+
+  /** A lite member holds none of the bus's directory, so nodes come and go without moving data. */
+  static Config of(
+      String cluster, Network network, String bindAddress, List<String> seeds, boolean lite) {
+    Config config = new Config().setClusterName(cluster).setLiteMember(lite);
+    PROPERTIES.forEach(config::setProperty);
+    config.getMetricsConfig().setEnabled(false);
+    config.addMultiMapConfig(
+        new MultiMapConfig("__vertx.subs")
+            .setValueCollectionType(MultiMapConfig.ValueCollectionType.SET));
+
+    JavaSerializationFilterConfig allowList = new JavaSerializationFilterConfig();
+    allowList.getWhitelist().addPrefixes("io.vertx.spi.cluster.hazelcast.impl.");
+    config.getSerializationConfig().setJavaSerializationFilterConfig(allowList);
+
+    // With only a member endpoint, clients are refused.
+    ServerSocketEndpointConfig member = new ServerSocketEndpointConfig();
+    member.setPort(network.memberPort()).setPortAutoIncrement(false).setReuseAddress(true);
+    member.setSocketConnectTimeoutSeconds(1);
+    member.setPublicAddress(Network.address(network.advertisedHost(), network.memberPort()));
+    config.setProperty("hazelcast.local.localAddress", bindAddress);
+    config.getAdvancedNetworkConfig().setEnabled(true).setMemberEndpointConfig(member);
+
+    switchOffDiscovery(config.getNetworkConfig().getJoin());
+    JoinConfig join = switchOffDiscovery(config.getAdvancedNetworkConfig().getJoin());
+    join.getTcpIpConfig()
+        .setEnabled(true)
+        .setMembers(seeds)
+        .setConnectionTimeoutSeconds(lite ? 5 : 1);
+    return config;
+  }
+
+  private static JoinConfig switchOffDiscovery(JoinConfig join) {
+    join.getMulticastConfig().setEnabled(false);
+    join.getAutoDetectionConfig().setEnabled(false);
+    return join;
+  }
+}

@@ -1,0 +1,93 @@
+package io.weft.cluster;
+
+import io.weft.api.Refusal;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.Section;
+import io.weft.protocol.document.Value;
+import java.net.InetSocketAddress;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Where a daemon listens. A port of 0 means any free one.
+ *
+ * @param host the address to bind
+ * @param advertisedHost the address at which the other daemons reach this one
+ * @param httpPort the API of a ResourceManager, or the logs of a NodeManager
+ * @param busPort the event bus
+ * @param advertisedBusPort the bus port as the others reach it, or 0 if that is {@code busPort}
+ * @param memberPort Hazelcast
+ */
+public record Network(
+    String host,
+    String advertisedHost,
+    int httpPort,
+    int busPort,
+    int advertisedBusPort,
+    int memberPort) {
+  public static final String LOOPBACK = "127.0.0.1";
+  public static final Network ANY_LOOPBACK_PORTS = new Network(LOOPBACK, LOOPBACK, 0, 0, 0, 0);
+
+  public static final int DEFAULT_HTTP_PORT = 7700;
+  public static final int DEFAULT_BUS_PORT = 7701;
+  public static final int DEFAULT_MEMBER_PORT = 7702;
+
+  private static final int MAX_PORT = 65_535;
+  private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");
+  private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,253}");
+
+  public static Network read(Value value, Network defaults) {
+    Section network =
+        value.section(
+            "host", "advertisedHost", "httpPort", "busPort", "advertisedBusPort", "memberPort");
+    String host = network.text("host").orElse(defaults.host);
+    String advertised = network.text("advertisedHost").orElse(host);
+    if (WILDCARD.matcher(advertised).matches()) {
+      throw network
+          .at("advertisedHost")
+          .refusal(
+              advertised
+                  + " is a wildcard, at which no ResourceManager or NodeManager can reach this host;"
+                  + " set network.advertisedHost to an address of it that they can reach");
+    }
+    if (!HOST.matcher(host).matches() || !HOST.matcher(advertised).matches()) {
+      throw value.refusal(
+          "'host' and 'advertisedHost' each take a host's name or address, without a port");
+    }
+    return new Network(
+        host,
+        advertised,
+        network.integer("httpPort", 0, MAX_PORT, defaults.httpPort),
+        network.integer("busPort", 0, MAX_PORT, defaults.busPort),
+        network.integer("advertisedBusPort", 0, MAX_PORT, 0),
+        network.integer("memberPort", 0, MAX_PORT, defaults.memberPort));
+  }
+
+  /** Reads {@code host:port}, without looking the host up. */
+  public static InetSocketAddress parseAddress(String text) {
+    Matcher address = Pattern.compile("\\[?(" + HOST + ")]?:(\\d{1,5})").matcher(text);
+    if (!address.matches()) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not an address; write it like 10.0.0.1:7702");
+    }
+    return InetSocketAddress.createUnresolved(address.group(1), Integer.parseInt(address.group(2)));
+  }
+
+  public static String address(String host, int port) {
+    return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+  }
+
+  public String httpUrl(int boundPort) {
+    return "http://" + address(advertisedHost, boundPort);
+  }
+
+  public boolean isLoopback() {
+    return host.startsWith("127.") || host.equals("::1") || host.equals("localhost");
+  }
+
+  public Refusal cannotListen(String portKey, int port, Throwable cause) {
+    return Refusal.failed(
+        "cannot listen on %s: %s; change network.host or network.%s"
+            .formatted(address(host, port), IoErrors.describe(cause), portKey));
+  }
+}

@@ -1,0 +1,44 @@
+package io.weft.cluster;
+
+import io.weft.api.Durations;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** Parsers for the kinds of value that both daemons' settings have. */
+public final class SettingTypes {
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,63}");
+
+  private SettingTypes() {}
+
+  /** A name that is safe in a cgroup's path and a bus address. */
+  public static String name(String text) {
+    if (!NAME.matcher(text).matches()) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not a name; use 1 to 64 ASCII letters, digits, '.', '-' or '_'");
+    }
+    return text;
+  }
+
+  /**
+   * Paths that begin with {@code ~/} are in the user's home, and other relative ones beside {@code
+   * file}.
+   */
+  public static Function<String, Path> pathBeside(Path file) {
+    return text ->
+        text.startsWith("~/")
+            ? Path.of(System.getProperty("user.home"), text.substring(2))
+            : file.toAbsolutePath().resolveSibling(text).normalize();
+  }
+
+  public static Function<String, Duration> durationOfAtLeast(Duration shortest) {
+    return text -> {
+      Duration duration = Durations.parse(text);
+      if (duration.compareTo(shortest) < 0) {
+        throw new IllegalArgumentException("must be at least " + Durations.format(shortest));
+      }
+      return duration;
+    };
+  }
+}
