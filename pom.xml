@@ -17,6 +17,7 @@
     <module>scheduler-plugins/fifo</module>
     <module>verticles/cluster</module>
     <module>verticles/resource-manager</module>
+    <module>verticles/node-manager</module>
     <module>verticles/app-masters</module>
   </modules>
 

@@ -1,0 +1,115 @@
+package io.weft.nm;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.file.OpenOptions;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.streams.Pipe;
+import io.weft.api.FileRef;
+import io.weft.cluster.Disk;
+import io.weft.cluster.DiskTask;
+import io.weft.protocol.document.IoErrors;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+
+/** Downloads a launch's files into the node's cache, once however many containers want them. */
+final class FileCache {
+  /** With the pause, this outlasts a restart of the ResourceManager. */
+  private static final int MAX_TRIES = 60;
+
+  private static final long PAUSE_MILLIS = 1000;
+  private static final long SILENCE_TIMEOUT_MILLIS = 30_000;
+
+  private final Map<String, Future<Void>> inProgress = new HashMap<>();
+  private final Vertx vertx;
+  private final WorkerExecutor workers;
+  private final HttpClient http;
+  private final Path folder;
+  private String blobUrl = "";
+
+  FileCache(Vertx vertx, WorkerExecutor workers, Path folder) {
+    this.vertx = vertx;
+    this.workers = workers;
+    this.http = vertx.createHttpClient();
+    this.folder = folder;
+  }
+
+  void downloadFrom(String url) {
+    blobUrl = url;
+  }
+
+  /** Fetches one file after another, for as long as the container is {@code wanted}. */
+  Future<Void> fetch(List<FileRef> files, String ticket, BooleanSupplier wanted) {
+    Future<Void> all = Future.succeededFuture();
+    for (FileRef file : files) {
+      all = all.compose(previous -> fetch(file, ticket, wanted, 1));
+    }
+    return all;
+  }
+
+  private Future<Void> fetch(FileRef file, String ticket, BooleanSupplier wanted, int attempt) {
+    Future<Void> download = inProgress.get(file.sha256());
+    if (download == null) {
+      download = ensure(file.sha256(), ticket);
+      inProgress.put(file.sha256(), download);
+      download.onComplete(done -> inProgress.remove(file.sha256()));
+    }
+    return download.recover(
+        cause ->
+            attempt < MAX_TRIES && wanted.getAsBoolean()
+                ? vertx.timer(PAUSE_MILLIS).compose(due -> fetch(file, ticket, wanted, attempt + 1))
+                : Future.failedFuture(
+                    "cannot fetch " + file.name() + ": " + IoErrors.describe(cause)));
+  }
+
+  private Future<Void> ensure(String sha256, String ticket) {
+    Path file = folder.resolve(sha256);
+    Path draft = folder.resolve(sha256 + ".draft");
+    // The time of last use is what eviction goes by.
+    DiskTask markUsed = () -> Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
+    DiskTask keep =
+        () -> {
+          if (!Disk.sha256(draft).equals(sha256)) {
+            throw new IOException("what arrived does not match its SHA-256");
+          }
+          Disk.commit(draft, file);
+        };
+    return markUsed
+        .runOn(workers)
+        .recover(absent -> download(sha256, ticket, draft).compose(done -> keep.runOn(workers)));
+  }
+
+  private Future<Void> download(String sha256, String ticket, Path draft) {
+    RequestOptions options =
+        new RequestOptions()
+            .setAbsoluteURI(blobUrl + "/" + sha256)
+            .setIdleTimeout(SILENCE_TIMEOUT_MILLIS)
+            .putHeader(HttpHeaders.AUTHORIZATION, "Grant " + ticket);
+    return http.request(options)
+        .compose(request -> request.send().compose(response -> save(response, draft)));
+  }
+
+  private Future<Void> save(HttpClientResponse response, Path draft) {
+    if (response.statusCode() != 200) {
+      return Future.failedFuture("the ResourceManager answered with HTTP " + response.statusCode());
+    }
+    Pipe<Buffer> body = response.pipe();
+    return vertx
+        .fileSystem()
+        .open(draft.toString(), new OpenOptions().setTruncateExisting(true))
+        .compose(body::to)
+        .onFailure(cause -> response.request().reset());
+  }
+}

@@ -1,0 +1,97 @@
+package io.weft.nm;
+
+import io.vertx.core.Context;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.nm.process.LaunchFailure;
+import io.weft.protocol.MasterCall;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.NodeEvent;
+import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterChannel;
+import java.util.List;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A built-in master, deployed in this JVM. It ends with the NodeManager, and is then started anew.
+ */
+final class MasterContainer implements HostedContainer {
+  private static final Logger LOG = LoggerFactory.getLogger(MasterContainer.class);
+
+  private final Context context;
+  private final ContainerId id;
+  private final ManagerLink link;
+  private final Progress progress;
+  private final MasterChannel channel;
+  private final Future<String> deployment;
+  private boolean finished;
+
+  MasterContainer(Context context, ContainerId id, MasterFactory factory, ManagerLink link) {
+    this.context = context;
+    this.id = id;
+    this.link = link;
+    this.progress = new Progress(id, link::send);
+    this.channel = new MasterChannel(cause -> context.runOnContext(now -> fail(cause)));
+    this.deployment =
+        context
+            .owner()
+            .deployVerticle(() -> channel.host(factory.create()), new DeploymentOptions());
+  }
+
+  void start() {
+    deployment.onComplete(
+        deployed -> {
+          progress.started(ProcessHandle.current().pid());
+          reconnected();
+        },
+        cause -> progress.ended(LaunchFailure.exitFor(cause)));
+  }
+
+  void deliver(MasterEvent event) {
+    channel.deliver(event);
+  }
+
+  @Override
+  public List<NodeEvent> history() {
+    return progress.history();
+  }
+
+  @Override
+  public void stop(boolean withGrace) {
+    end(
+        finished
+            ? Exit.of(ExitCause.EXITED, 0, "exited with code 0")
+            : Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"));
+  }
+
+  @Override
+  public void reconnected() {
+    if (!deployment.succeeded() || progress.hasEnded()) {
+      return;
+    }
+    // Bound to this session: in the next, a call could overtake earlier ones that are being
+    // repeated.
+    Consumer<NodeEvent> session = link.currentSession();
+    channel.connect(
+        (number, call) ->
+            context.runOnContext(
+                now -> {
+                  finished |= call instanceof MasterCall.Finish;
+                  session.accept(new NodeEvent.FromMaster(id, number, call));
+                }));
+  }
+
+  private void fail(Throwable cause) {
+    LOG.warn("the master in {} failed", id, cause);
+    end(Exit.of(ExitCause.EXITED, 1, "threw " + cause));
+  }
+
+  private void end(Exit exit) {
+    deployment.compose(context.owner()::undeploy).onComplete(gone -> progress.ended(exit));
+  }
+}

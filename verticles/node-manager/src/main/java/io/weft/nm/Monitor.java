@@ -1,0 +1,58 @@
+package io.weft.nm;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.weft.cluster.DiskTask;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Samples running containers for live output and usage. No launch or exit of this JVM's waits for
+ * it.
+ */
+final class Monitor {
+  private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
+  private static final long PERIOD_MILLIS = 100;
+  private static final int ROUNDS_PER_MEASUREMENT = 5;
+
+  private final Vertx vertx;
+  private final WorkerExecutor workers;
+  private final Collection<HostedContainer> containers;
+  private long round;
+
+  Monitor(Vertx vertx, WorkerExecutor workers, Collection<HostedContainer> containers) {
+    this.vertx = vertx;
+    this.workers = workers;
+    this.containers = containers;
+  }
+
+  /** Runs until the calling verticle is undeployed. A slow round delays the next. */
+  void schedule() {
+    vertx.setTimer(PERIOD_MILLIS, due -> observeAll().onComplete(done -> schedule()));
+  }
+
+  private Future<Void> observeAll() {
+    boolean measure = round++ % ROUNDS_PER_MEASUREMENT == 0;
+    List<DiskTask> looks = new ArrayList<>();
+    for (HostedContainer container : containers) {
+      if (container instanceof ProcessContainer process) {
+        process.observe(measure).ifPresent(looks::add);
+      }
+    }
+    DiskTask all = () -> looks.forEach(Monitor::look);
+    return looks.isEmpty() ? Future.succeededFuture() : all.runOn(workers);
+  }
+
+  private static void look(DiskTask task) {
+    try {
+      task.run();
+    } catch (IOException e) {
+      LOG.debug("a container ended while it was sampled", e);
+    }
+  }
+}

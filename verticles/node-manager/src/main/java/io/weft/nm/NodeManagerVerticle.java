@@ -1,0 +1,191 @@
+package io.weft.nm;
+
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.WorkerExecutor;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.ControlBus;
+import io.weft.cluster.DiskTask;
+import io.weft.nm.isolation.Isolation;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.process.ContainerProcess;
+import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.process.NodeStore;
+import io.weft.protocol.Frame;
+import io.weft.protocol.Grant;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeOrder;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.SignedGrant;
+import io.weft.protocol.document.IoErrors;
+import io.weft.sdk.MasterFactory;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs one node. Its deployment completes once it has joined; undeploying it leaves its processes
+ * running.
+ */
+public final class NodeManagerVerticle extends VerticleBase {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeManagerVerticle.class);
+  private static final int WORKER_THREADS = 8;
+  private static final long HOUSEKEEPING_MILLIS = 600_000;
+
+  private final Map<ContainerId, HostedContainer> containers = new TreeMap<>();
+  private final Map<String, MasterFactory> masters = new HashMap<>();
+  private final NodeSettings settings;
+  private final ControlBus bus;
+  private final NodeStore store;
+  private final Isolation isolation;
+  private WorkerExecutor workers;
+  private FileCache files;
+  private ManagerLink link;
+
+  public NodeManagerVerticle(
+      NodeSettings settings,
+      ControlBus bus,
+      NodeStore store,
+      Isolation isolation,
+      Iterable<MasterFactory> builtIn) {
+    this.settings = settings;
+    this.bus = bus;
+    this.store = store;
+    this.isolation = isolation;
+    builtIn.forEach(factory -> masters.put(factory.name(), factory));
+  }
+
+  @Override
+  public Future<?> start() {
+    workers =
+        vertx.createSharedWorkerExecutor(
+            "weft-node-" + settings.id(), WORKER_THREADS, 10, TimeUnit.MINUTES);
+    files = new FileCache(vertx, workers, store.folder().cache());
+    return new LogServer(vertx, store.folder(), bus.key())
+        .listen(settings.network())
+        .onSuccess(logUrl -> link = new ManagerLink(bus, profile(logUrl), new Orders()))
+        .compose(listening -> workers.executeBlocking(store::adoptAll))
+        .compose(
+            adopted -> {
+              adopted.forEach(this::adopt);
+              new Monitor(vertx, workers, containers.values()).schedule();
+              vertx.setPeriodic(HOUSEKEEPING_MILLIS, due -> keepHouse());
+              return link.start();
+            });
+  }
+
+  private NodeProfile profile(String logUrl) {
+    return new NodeProfile(
+        settings.id(),
+        store.storeId(),
+        settings.capacity(),
+        settings.rack(),
+        settings.labels(),
+        isolation.description(),
+        logUrl,
+        ProcessHandle.current().pid(),
+        settings.file().toString());
+  }
+
+  private void adopt(ContainerProcess process) {
+    ContainerProcess.Facts facts = process.facts();
+    host(facts.id()).adopt(process, facts);
+  }
+
+  private ProcessContainer host(ContainerId id) {
+    ProcessContainer container =
+        new ProcessContainer(context, workers, id, link::send, settings.containers().stopGrace());
+    containers.put(id, container);
+    return container;
+  }
+
+  private void startContainer(ContainerId id, SignedGrant signed) {
+    Grant grant = signed.verify(bus.key(), id, settings.id()).orElse(null);
+    if (grant == null) {
+      refuse(id, "its grant is not signed for this node");
+    } else if (grant.work() instanceof Grant.Command command) {
+      NodeSettings.Containers rules = settings.containers();
+      Sandbox.Caps limits =
+          new Sandbox.Caps(
+              grant.resources(), rules.cpuCap() || command.launch().cpuCap(), rules.maxProcesses());
+      ProcessContainer container = host(id);
+      container.launch(
+          files.fetch(command.launch().files(), signed.ticket(), () -> !container.hasEnded()),
+          () -> store.launch(grant, command, isolation.root(), limits));
+    } else if (grant.work() instanceof Grant.BuiltInMaster master) {
+      startMaster(id, master.name());
+    }
+  }
+
+  private void startMaster(ContainerId id, String name) {
+    MasterFactory factory = masters.get(name);
+    if (factory == null) {
+      refuse(id, "node " + settings.id() + " has no master named '" + name + "'");
+      return;
+    }
+    MasterContainer master = new MasterContainer(context, id, factory, link);
+    containers.put(id, master);
+    master.start();
+  }
+
+  private void refuse(ContainerId id, String reason) {
+    link.send(new NodeEvent.Ended(id, LaunchFailure.exitFor(Refusal.invalid(reason))));
+  }
+
+  private void keepHouse() {
+    Set<ContainerId> hosted = Set.copyOf(containers.keySet());
+    cleanUp(
+        () ->
+            Housekeeping.removeOldLogs(
+                store.folder(), hosted, Instant.now().minus(settings.keepLogs())));
+    cleanUp(() -> Housekeeping.trimCache(store.folder(), settings.maxCacheBytes(), Instant.now()));
+  }
+
+  private void cleanUp(DiskTask task) {
+    task.runOn(workers)
+        .onFailure(cause -> LOG.warn("cannot clean up: {}", IoErrors.describe(cause)));
+  }
+
+  private final class Orders implements ManagerLink.Node {
+    @Override
+    public List<NodeEvent> containers() {
+      return containers.values().stream()
+          .flatMap(container -> container.history().stream())
+          .toList();
+    }
+
+    @Override
+    public Future<Void> accept(Frame.Welcome welcome) {
+      DiskTask fence = () -> store.acceptEpoch(welcome.epoch());
+      return fence.runOn(workers).onSuccess(accepted -> files.downloadFrom(welcome.blobUrl()));
+    }
+
+    @Override
+    public void joined() {
+      containers.values().forEach(HostedContainer::reconnected);
+    }
+
+    @Override
+    public void obey(NodeOrder order) {
+      HostedContainer container = containers.get(order.container());
+      if (order instanceof NodeOrder.Start start && container == null) {
+        startContainer(start.container(), start.grant());
+      } else if (order instanceof NodeOrder.Stop stop && container != null) {
+        container.stop(stop.withGrace());
+      } else if (order instanceof NodeOrder.ToMaster message
+          && container instanceof MasterContainer master) {
+        master.deliver(message.event());
+      } else if (order instanceof NodeOrder.Forget
+          && containers.remove(order.container()) instanceof ProcessContainer) {
+        cleanUp(() -> store.forget(order.container()));
+      }
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package io.weft.nm;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.Usage;
+import io.weft.protocol.NodeEvent;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What has been reported about one container, kept so that it can be repeated in a new session. */
+final class Progress {
+  private final ContainerId id;
+  private final Consumer<NodeEvent> reporter;
+  private @Nullable NodeEvent started;
+  private @Nullable NodeEvent sampled;
+  private @Nullable NodeEvent ended;
+
+  Progress(ContainerId id, Consumer<NodeEvent> reporter) {
+    this.id = id;
+    this.reporter = reporter;
+  }
+
+  boolean hasEnded() {
+    return ended != null;
+  }
+
+  void started(long pid) {
+    started = report(new NodeEvent.Started(id, pid));
+  }
+
+  void sampled(Usage usage) {
+    NodeEvent sample = new NodeEvent.Sampled(id, usage);
+    if (!hasEnded() && !sample.equals(sampled)) {
+      sampled = report(sample);
+    }
+  }
+
+  void ended(Exit exit) {
+    if (!hasEnded()) {
+      sampled = null;
+      ended = report(new NodeEvent.Ended(id, exit));
+    }
+  }
+
+  List<NodeEvent> history() {
+    List<NodeEvent> events = Stream.of(started, sampled, ended).filter(Objects::nonNull).toList();
+    return events.isEmpty() ? List.of(new NodeEvent.Preparing(id)) : events;
+  }
+
+  private NodeEvent report(NodeEvent event) {
+    reporter.accept(event);
+    return event;
+  }
+}

@@ -1,0 +1,73 @@
+package io.weft.nm.isolation;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * A container in cgroup v2. It needs the memory controller; users without root often lack the cpu
+ * one.
+ */
+final class CgroupV2 implements Sandbox {
+  static final List<String> CONTROLLERS = List.of("memory", "cpu", "pids");
+
+  private final Path group;
+
+  CgroupV2(Path group) {
+    this.group = group;
+  }
+
+  @Override
+  public void create(Caps limits) throws IOException {
+    Files.createDirectory(group);
+    CgroupFiles.write(group.resolve("memory.max"), limits.size().memoryBytes());
+    CgroupFiles.writeIfPresent(group.resolve("memory.swap.max"), 0);
+    CgroupFiles.writeIfPresent(group.resolve("memory.oom.group"), 1);
+    CgroupFiles.writeIfPresent(
+        group.resolve("cpu.weight"), Math.min(10_000, limits.size().milliCpus() / 10));
+    if (limits.cpuCap()) {
+      CgroupFiles.writeIfPresent(
+          group.resolve("cpu.max"),
+          CgroupFiles.cpuQuotaMicros(limits.size()) + " " + CgroupFiles.CPU_PERIOD_MICROS);
+    }
+    CgroupFiles.writeIfPresent(group.resolve("pids.max"), limits.maxProcesses());
+  }
+
+  @Override
+  public List<Path> attachFiles() {
+    return List.of(group.resolve("cgroup.procs"));
+  }
+
+  @Override
+  public List<ProcessHandle> members() throws IOException {
+    return CgroupFiles.members(group);
+  }
+
+  @Override
+  public Sample sample() throws IOException {
+    List<String> stat = CgroupFiles.words(group.resolve("memory.stat"));
+    long shared = CgroupFiles.field(stat, "shmem");
+    long pageCache = CgroupFiles.field(stat, "file") - shared;
+    return new Sample(
+        CgroupFiles.field(stat, "anon") + shared,
+        CgroupFiles.number(group.resolve("memory.peak")) - pageCache,
+        CgroupFiles.field(CgroupFiles.words(group.resolve("cpu.stat")), "usage_usec") / 1000,
+        CgroupFiles.field(CgroupFiles.words(group.resolve("memory.events")), "oom_kill") > 0);
+  }
+
+  @Override
+  public void kill() throws IOException {
+    if (CgroupFiles.writeIfPresent(group.resolve("cgroup.kill"), 1)) {
+      return;
+    }
+    // Before Linux 5.14. On v2 a frozen process still dies of SIGKILL, so there is no thaw.
+    CgroupFiles.writeIfPresent(group.resolve("cgroup.freeze"), 1);
+    members().forEach(ProcessHandle::destroyForcibly);
+  }
+
+  @Override
+  public boolean remove() throws IOException {
+    return CgroupFiles.remove(group);
+  }
+}

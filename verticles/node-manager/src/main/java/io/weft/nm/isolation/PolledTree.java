@@ -1,0 +1,133 @@
+package io.weft.nm.isolation;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A container without cgroups. Its members are the supervisor's descendants and session, whatever
+ * carries its marker, and whatever was once seen to be one. Only memory is limited, and only when
+ * sampled.
+ */
+final class PolledTree implements Sandbox {
+  private static final Duration SAMPLE_AGE = Duration.ofMillis(100);
+
+  private final String marker;
+  private final long memoryLimitBytes;
+  private final ProcessTable table;
+
+  /** Handles know their process's start time, so a reused pid is not taken for a member. */
+  private final Map<Long, ProcessHandle> known = new HashMap<>();
+
+  private final Map<Long, Long> cpuMillisOfKnown = new HashMap<>();
+  private long cpuMillisOfEnded;
+  private @Nullable ProcessHandle supervisor;
+  private boolean exceededLimit;
+
+  PolledTree(String marker, long memoryLimitBytes, ProcessTable table) {
+    this.marker = marker;
+    this.memoryLimitBytes = memoryLimitBytes;
+    this.table = table;
+  }
+
+  @Override
+  public void create(Caps limits) {
+    // The tree exists once its first process does.
+  }
+
+  @Override
+  public List<Path> attachFiles() {
+    return List.of();
+  }
+
+  @Override
+  public void supervisedBy(ProcessHandle process) {
+    supervisor = process;
+  }
+
+  @Override
+  public List<ProcessHandle> members() throws IOException {
+    return scan(Duration.ZERO).stream()
+        .map(row -> known.get(row.pid()))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  @Override
+  public Sample sample() throws IOException {
+    long memoryBytes = scan(SAMPLE_AGE).stream().mapToLong(ProcessTable.Row::memoryBytes).sum();
+    known.forEach(
+        (pid, process) ->
+            process
+                .info()
+                .totalCpuDuration()
+                .ifPresent(cpu -> cpuMillisOfKnown.put(pid, cpu.toMillis())));
+    long cpuMillis =
+        cpuMillisOfEnded + cpuMillisOfKnown.values().stream().mapToLong(Long::longValue).sum();
+    exceededLimit |= memoryBytes > memoryLimitBytes;
+    return new Sample(memoryBytes, memoryBytes, cpuMillis, exceededLimit);
+  }
+
+  @Override
+  public void kill() throws IOException {
+    members().forEach(ProcessHandle::destroyForcibly);
+  }
+
+  @Override
+  public boolean remove() throws IOException {
+    return members().isEmpty();
+  }
+
+  private List<ProcessTable.Row> scan(Duration maxAge) throws IOException {
+    forgetEnded();
+    List<ProcessTable.Row> rows = table.read(maxAge);
+    Map<Long, List<ProcessTable.Row>> byParent =
+        rows.stream().collect(Collectors.groupingBy(ProcessTable.Row::parent));
+    Deque<ProcessTable.Row> pending = new ArrayDeque<>(rows.stream().filter(this::isRoot).toList());
+    Map<Long, ProcessTable.Row> found = new TreeMap<>();
+    while (!pending.isEmpty()) {
+      ProcessTable.Row row = pending.remove();
+      if (found.put(row.pid(), row) == null) {
+        pending.addAll(byParent.getOrDefault(row.pid(), List.of()));
+      }
+    }
+    if (supervisor != null) {
+      found.remove(supervisor.pid());
+    }
+    found
+        .keySet()
+        .forEach(
+            pid -> ProcessHandle.of(pid).ifPresent(process -> known.putIfAbsent(pid, process)));
+    return List.copyOf(found.values());
+  }
+
+  private boolean isRoot(ProcessTable.Row row) {
+    if (known.containsKey(row.pid()) || row.marker().equals(marker)) {
+      return true;
+    }
+    // The kernel does not reuse a session's id while the session has a member.
+    return supervisor != null
+        && (row.session() == supervisor.pid()
+            || (row.pid() == supervisor.pid() && supervisor.isAlive()));
+  }
+
+  private void forgetEnded() {
+    for (ProcessHandle process : List.copyOf(known.values())) {
+      if (!process.isAlive()) {
+        known.remove(process.pid());
+        cpuMillisOfEnded += requireNonNullElse(cpuMillisOfKnown.remove(process.pid()), 0L);
+      }
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package io.weft.nm.isolation;
+
+import io.weft.api.Resources;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** The processes of one container. */
+public interface Sandbox {
+  /** What the processes use. Once they have all ended, the peak and the totals remain. */
+  record Sample(long memoryBytes, long peakMemoryBytes, long cpuMillis, boolean outOfMemory) {}
+
+  /** The limits to apply. Memory and cpus come from {@code size}. */
+  record Caps(Resources size, boolean cpuCap, int maxProcesses) {}
+
+  /** Makes it, fresh: in a reused cgroup, one tenant's leftovers count against the next. */
+  void create(Caps limits) throws IOException;
+
+  /** The files to which a process writes {@code 0} to enter. */
+  List<Path> attachFiles();
+
+  /** Names the process from which the container's own descend. */
+  default void supervisedBy(ProcessHandle supervisor) {}
+
+  List<ProcessHandle> members() throws IOException;
+
+  Sample sample() throws IOException;
+
+  /**
+   * Sends SIGKILL to every member, so that none escapes by forking. They may take a moment to go.
+   */
+  void kill() throws IOException;
+
+  /** Removes it. Returns false while a member is left. */
+  boolean remove() throws IOException;
+
+  /** Kills and removes. Returns false if a process has not gone within about a second. */
+  default boolean destroy() throws IOException {
+    for (int pauseMillis = 1; pauseMillis < 1000; pauseMillis *= 2) {
+      if (remove()) {
+        return true;
+      }
+      kill();
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pauseMillis));
+    }
+    return remove();
+  }
+}

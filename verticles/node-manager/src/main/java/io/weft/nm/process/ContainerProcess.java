@@ -1,0 +1,227 @@
+package io.weft.nm.process;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Durations;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Sizes;
+import io.weft.api.Usage;
+import io.weft.nm.isolation.ProcessTable;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.protocol.LogStream;
+import io.weft.protocol.document.IoErrors;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** One container's processes, from launch or adoption to the last one's end. */
+public final class ContainerProcess {
+  private final NodeFolder folder;
+  private final ContainerId id;
+  private final Sandbox sandbox;
+  private ContainerRecord record;
+  private @Nullable ProcessHandle supervisor;
+  private @Nullable Long pid;
+  private Sandbox.Sample latest = new Sandbox.Sample(0, 0, 0, false);
+
+  ContainerProcess(
+      NodeFolder folder, ContainerId id, ContainerRecord record, ProcessTable processes) {
+    this.folder = folder;
+    this.id = id;
+    this.record = record;
+    this.sandbox =
+        record.cgroups().sandbox(folder.workDir(id), record.memoryLimitBytes(), processes);
+  }
+
+  /**
+   * How the process stood when it was launched or adopted.
+   *
+   * @param pid the user's process, or null if the supervisor could not start one
+   * @param deadlineMillis when its timeout runs out
+   * @param stopping whether an earlier NodeManager had begun to stop it
+   */
+  public record Facts(
+      ContainerId id, @Nullable Long pid, @Nullable Long deadlineMillis, boolean stopping) {}
+
+  public synchronized Facts facts() {
+    Duration timeout = record.timeout();
+    return new Facts(
+        id,
+        pid,
+        timeout == null ? null : record.startedAtMillis() + timeout.toMillis(),
+        record.verdict() != null);
+  }
+
+  /** Returns the supervisor's exit. If it throws, no process was started. */
+  synchronized CompletableFuture<?> launch(
+      List<String> command, Map<String, String> env, Sandbox.Caps limits) throws IOException {
+    record.save(folder.containerRecord(id));
+    try {
+      sandbox.create(limits);
+      Process spawned = Supervisor.spawn(folder, id, sandbox.attachFiles(), command, env);
+      supervisor = spawned.toHandle();
+      sandbox.supervisedBy(supervisor);
+      pid = SupervisorStatus.read(folder.status(id)).pid();
+      return spawned.onExit();
+    } catch (IOException e) {
+      sandbox.destroy();
+      throw e;
+    }
+  }
+
+  /** Finds what an earlier NodeManager launched. Returns false if that one never got so far. */
+  synchronized boolean adopt() throws IOException {
+    SupervisorStatus status = SupervisorStatus.read(folder.status(id));
+    pid = status.pid();
+    supervisor =
+        Optional.ofNullable(status.supervisorPid())
+            .flatMap(ProcessHandle::of)
+            .filter(found -> Supervisor.isRunning(found, folder, id))
+            .orElse(null);
+    if (supervisor != null) {
+      sandbox.supervisedBy(supervisor);
+    } else if (record.exit() == null
+        && SupervisorStatus.read(folder.status(id)).exitCode() == null) {
+      setVerdict(
+          Exit.of(
+              ExitCause.NODE_LOST,
+              Exit.CODE_KILLED,
+              "was ended while its NodeManager was down, as by a reboot"));
+    }
+    return status.supervisorPid() != null;
+  }
+
+  public synchronized boolean isSupervised() {
+    return supervisor != null && Supervisor.isRunning(supervisor, folder, id);
+  }
+
+  public synchronized boolean hasMembers() throws IOException {
+    return !sandbox.members().isEmpty();
+  }
+
+  /** Measures memory and cpu. When one process runs out of memory, the others go too. */
+  public synchronized void measure() throws IOException {
+    Sandbox.Sample now = sandbox.sample();
+    long peak =
+        Math.max(latest.peakMemoryBytes(), Math.max(now.peakMemoryBytes(), now.memoryBytes()));
+    latest =
+        new Sandbox.Sample(
+            now.memoryBytes(),
+            peak,
+            Math.max(latest.cpuMillis(), now.cpuMillis()),
+            now.outOfMemory());
+    if (now.outOfMemory()) {
+      setVerdict(Exit.of(ExitCause.OUT_OF_MEMORY, Exit.CODE_KILLED, ""));
+      sandbox.kill();
+    }
+  }
+
+  /** The last measurement, with the logs' lengths as they are now. */
+  public synchronized Usage usage() {
+    return new Usage(
+        latest.memoryBytes(),
+        latest.peakMemoryBytes(),
+        latest.cpuMillis(),
+        length(LogStream.STDOUT),
+        length(LogStream.STDERR));
+  }
+
+  /** Sends SIGTERM to every process, for a {@code KILLED} or {@code TIMED_OUT} container. */
+  public synchronized void terminate(ExitCause cause) throws IOException {
+    measure();
+    // A process that has already exited keeps its own code, even if its deadline has since passed.
+    if (isSupervised()) {
+      setVerdict(
+          cause == ExitCause.TIMED_OUT
+              ? Exit.of(
+                  cause,
+                  Exit.CODE_TIMED_OUT,
+                  "timed out after " + Durations.format(requireNonNull(record.timeout())))
+              : Exit.of(
+                  cause,
+                  Exit.CODE_KILLED,
+                  cause == ExitCause.NODE_LOST ? "was stopped with its node" : "was killed"));
+    }
+    sandbox.members().forEach(ProcessHandle::destroy);
+  }
+
+  public synchronized void kill() throws IOException {
+    sandbox.kill();
+  }
+
+  /** Ends whatever the main process left behind. Returns nothing while a process will not die. */
+  public synchronized Optional<Exit> finish() throws IOException {
+    if (record.exit() == null) {
+      measure();
+      save(record.with(record.verdict(), explain(SupervisorStatus.read(folder.status(id)))));
+    }
+    if (!sandbox.destroy()) {
+      return Optional.empty();
+    }
+    Exit exit = requireNonNull(record.exit());
+    Usage last = exit.usage();
+    Usage usage =
+        new Usage(
+            0,
+            last.peakMemoryBytes(),
+            last.cpuMillis(),
+            length(LogStream.STDOUT),
+            length(LogStream.STDERR));
+    return Optional.of(new Exit(exit.cause(), exit.code(), exit.message(), usage));
+  }
+
+  private Exit explain(SupervisorStatus status) {
+    Exit verdict = record.verdict();
+    if (verdict != null && verdict.cause() == ExitCause.OUT_OF_MEMORY) {
+      long limit = record.memoryLimitBytes();
+      // The kernel kills only at the limit, even where it keeps no peak and no sample saw one.
+      long peak = latest.peakMemoryBytes() > 0 ? latest.peakMemoryBytes() : limit;
+      String message =
+          "ran out of memory (limit " + Sizes.format(limit) + ", peak " + Sizes.format(peak) + ")";
+      return new Exit(
+          verdict.cause(), verdict.code(), message, new Usage(0, peak, latest.cpuMillis(), 0, 0));
+    }
+    if (verdict != null) {
+      return new Exit(verdict.cause(), verdict.code(), verdict.message(), usage());
+    }
+    if (status.pid() == null) {
+      return LaunchFailure.exitFor(
+          new IOException(
+              status.complaints().isEmpty() ? "its supervisor died" : status.complaints()));
+    }
+    Long code = status.exitCode();
+    return code == null
+        ? new Exit(
+            ExitCause.KILLED, Exit.CODE_KILLED, "was killed along with its supervisor", usage())
+        : new Exit(ExitCause.EXITED, code.intValue(), "exited with code " + code, usage());
+  }
+
+  /** The first verdict stands. */
+  private void setVerdict(Exit verdict) {
+    if (record.verdict() == null) {
+      save(record.with(verdict, record.exit()));
+    }
+  }
+
+  /** A full disk must not keep a container from being stopped or reported. */
+  private void save(ContainerRecord changed) {
+    record = changed;
+    try {
+      changed.save(folder.containerRecord(id));
+    } catch (IOException e) {
+      LoggerFactory.getLogger(ContainerProcess.class)
+          .warn("the record of {} was not saved: {}", id, IoErrors.describe(e));
+    }
+  }
+
+  private long length(LogStream stream) {
+    return folder.log(id, stream).toFile().length();
+  }
+}

@@ -1,0 +1,45 @@
+package io.weft.nm.process;
+
+import io.weft.api.Exit;
+import io.weft.nm.isolation.Cgroups;
+import io.weft.protocol.Codec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a restarted NodeManager needs to adopt a container.
+ *
+ * @param version of the format
+ * @param cgroups where its processes are
+ * @param memoryLimitBytes its limit
+ * @param startedAtMillis when it was launched
+ * @param timeout how long it may run
+ * @param verdict why the node began to stop it, which outranks whatever code it then exits with
+ * @param exit how it ended, saved before the cgroups that hold the evidence are removed
+ */
+record ContainerRecord(
+    int version,
+    Cgroups cgroups,
+    long memoryLimitBytes,
+    long startedAtMillis,
+    @Nullable Duration timeout,
+    @Nullable Exit verdict,
+    @Nullable Exit exit) {
+
+  ContainerRecord with(@Nullable Exit newVerdict, @Nullable Exit newExit) {
+    return new ContainerRecord(
+        version, cgroups, memoryLimitBytes, startedAtMillis, timeout, newVerdict, newExit);
+  }
+
+  /**
+   * Atomic but not synced: a crash of the host, which could lose the file, ends the container too.
+   */
+  void save(Path file) throws IOException {
+    Path draft = Files.write(file.resolveSibling(".draft"), Codec.encode(this));
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+}

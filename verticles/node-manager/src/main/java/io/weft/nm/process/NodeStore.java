@@ -1,0 +1,212 @@
+package io.weft.nm.process;
+
+import io.weft.api.ContainerId;
+import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
+import io.weft.cluster.Disk;
+import io.weft.cluster.FolderLock;
+import io.weft.nm.isolation.Cgroups;
+import io.weft.nm.isolation.ProcessTable;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.protocol.Codec;
+import io.weft.protocol.Grant;
+import io.weft.protocol.document.IoErrors;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A NodeManager's hold on its data folder, its cgroups and the processes in them. */
+public final class NodeStore implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeStore.class);
+
+  /** A process that has just been started, and its supervisor's exit. */
+  public record Launched(
+      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.Facts facts) {}
+
+  private final ProcessTable processes = new ProcessTable();
+  private final NodeFolder folder;
+  private final FolderLock lock;
+  private NodeRecord record;
+
+  private NodeStore(NodeFolder folder, FolderLock lock) throws IOException {
+    this.folder = folder;
+    this.lock = lock;
+    for (Path part : List.of(folder.containers(), folder.logs(), folder.cache())) {
+      Files.createDirectories(part);
+    }
+    Supervisor.install(folder);
+    record = readRecord(folder.nodeRecord());
+  }
+
+  public static NodeStore open(Path dataDir) throws IOException {
+    FolderLock lock = FolderLock.acquire(dataDir);
+    try {
+      return new NodeStore(new NodeFolder(dataDir.toRealPath()), lock);
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  /** Stops every container of a NodeManager that is not running, and removes its cgroups. */
+  public static void shutDown(Path dataDir, Duration grace) throws IOException {
+    try (NodeStore store = open(dataDir)) {
+      List<ContainerProcess> containers = store.adoptAll();
+      for (ContainerProcess container : containers) {
+        container.terminate(ExitCause.NODE_LOST);
+      }
+      long deadline = System.nanoTime() + grace.toNanos();
+      for (ContainerProcess container : containers) {
+        while (container.hasMembers() && System.nanoTime() - deadline < 0) {
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+        }
+        if (container.finish().isEmpty()) {
+          LOG.warn("a process of {} does not die", container.facts().id());
+        }
+      }
+    }
+  }
+
+  public NodeFolder folder() {
+    return folder;
+  }
+
+  public synchronized String storeId() {
+    return record.storeId();
+  }
+
+  /** Remembers an epoch durably, or refuses one that is older than another that it has seen. */
+  public synchronized void acceptEpoch(long epoch) throws IOException {
+    if (epoch < record.epoch()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "the ResourceManager is at epoch %d, but this node has seen %d; if its journal was replaced, remove %s"
+              .formatted(epoch, record.epoch(), folder.root()));
+    }
+    save(epoch, record.cgroupRoots());
+  }
+
+  /** Remembers a root, so that it is swept even if the next NodeManager has another base. */
+  public synchronized void own(Cgroups root) throws IOException {
+    save(
+        record.epoch(),
+        Stream.concat(record.cgroupRoots().stream(), Stream.of(root)).distinct().toList());
+  }
+
+  /**
+   * Returns the containers that an earlier NodeManager launched, and removes every other trace of
+   * it.
+   */
+  public synchronized List<ContainerProcess> adoptAll() throws IOException {
+    List<ContainerProcess> adopted = new ArrayList<>();
+    Set<String> names = new HashSet<>();
+    for (Path path : Disk.list(folder.containers())) {
+      String name = path.getFileName().toString();
+      Optional<ContainerId> id = ContainerId.parse(name);
+      ContainerProcess container = id.isPresent() ? reopen(id.get()) : null;
+      if (container != null && container.adopt()) {
+        adopted.add(container);
+        names.add(name);
+      } else {
+        Disk.deleteTree(path);
+      }
+    }
+    for (Cgroups root : record.cgroupRoots()) {
+      root.sweep(names);
+    }
+    return adopted;
+  }
+
+  /** Starts a container whose files are in the cache. */
+  public Launched launch(Grant grant, Grant.Command work, Cgroups root, Sandbox.Caps limits)
+      throws IOException {
+    Map<String, String> env = Workspace.prepare(folder, grant, work);
+    ContainerRecord fresh =
+        new ContainerRecord(
+            NodeFolder.VERSION,
+            root.child(grant.id().toString()),
+            grant.resources().memoryBytes(),
+            System.currentTimeMillis(),
+            work.launch().timeout(),
+            null,
+            null);
+    ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, processes);
+    return new Launched(
+        process, process.launch(work.launch().command(), env, limits), process.facts());
+  }
+
+  /** Removes all of an ended container but its logs. */
+  public void forget(ContainerId id) throws IOException {
+    Files.deleteIfExists(folder.containerRecord(id));
+    Disk.deleteTree(folder.container(id));
+  }
+
+  /** Containers keep running, and keep their cgroups. */
+  @Override
+  public synchronized void close() throws IOException {
+    try (lock) {
+      List<Cgroups> remaining = new ArrayList<>();
+      for (Cgroups root : record.cgroupRoots()) {
+        if (!root.removeIfEmpty()) {
+          remaining.add(root);
+        }
+      }
+      save(record.epoch(), remaining);
+    }
+  }
+
+  private @Nullable ContainerProcess reopen(ContainerId id) throws IOException {
+    try {
+      return new ContainerProcess(
+          folder,
+          id,
+          NodeFolder.read(folder.containerRecord(id), ContainerRecord.class),
+          processes);
+    } catch (NoSuchFileException | IllegalArgumentException neverLaunchedOrLostInACrash) {
+      return null;
+    }
+  }
+
+  private void save(long epoch, List<Cgroups> roots) throws IOException {
+    NodeRecord changed = new NodeRecord(NodeFolder.VERSION, record.storeId(), epoch, roots);
+    if (!changed.equals(record)) {
+      Disk.replace(folder.nodeRecord(), Codec.encode(changed));
+      record = changed;
+    }
+  }
+
+  private static NodeRecord readRecord(Path file) throws IOException {
+    if (Files.notExists(file)) {
+      Disk.replace(
+          file,
+          Codec.encode(
+              new NodeRecord(NodeFolder.VERSION, UUID.randomUUID().toString(), 0, List.of())));
+    }
+    try {
+      return NodeFolder.read(file, NodeRecord.class);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.failed(
+          file
+              + " is damaged: "
+              + IoErrors.describe(e)
+              + "; remove it, and the node makes another");
+    }
+  }
+}
