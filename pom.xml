@@ -19,6 +19,9 @@
     <module>verticles/resource-manager</module>
     <module>verticles/node-manager</module>
     <module>verticles/app-masters</module>
+    <module>web-ui</module>
+    <module>verticles/cli</module>
+    <module>it-tests</module>
   </modules>
 
   <properties>

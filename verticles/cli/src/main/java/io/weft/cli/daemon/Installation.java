@@ -1,0 +1,36 @@
+package io.weft.cli.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** Where this distribution and the user's own files are. */
+public final class Installation {
+  private Installation() {}
+
+  /**
+   * The folder with {@code bin}, {@code lib} and {@code plugins}, as the launcher script names it.
+   */
+  public static Path root() {
+    return Path.of(requireNonNull(System.getProperty("weft.root"), "start Weft through bin/weft"));
+  }
+
+  public static Path home() {
+    return variable("WEFT_HOME")
+        .map(Path::of)
+        .orElseGet(() -> Path.of(variable("HOME").orElse(System.getProperty("user.home")), ".weft"))
+        .toAbsolutePath()
+        .normalize();
+  }
+
+  /** An environment variable, unless it is unset or blank. */
+  public static Optional<String> variable(String name) {
+    return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
+  }
+
+  static List<Path> pluginFolders() {
+    return List.of(root().resolve("plugins"), home().resolve("plugins"));
+  }
+}

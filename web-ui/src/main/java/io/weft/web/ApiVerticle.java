@@ -1,0 +1,128 @@
+package io.weft.web;
+
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import io.weft.api.Refusal;
+import io.weft.cluster.Network;
+import io.weft.engine.Reports;
+import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.document.Section;
+import io.weft.protocol.document.Value;
+import io.weft.protocol.report.TokenReport;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.ResourceManagerVerticle;
+import java.util.List;
+import java.util.function.Function;
+
+/** Serves the HTTP API. Every route needs a token, or for a node's download, a grant's ticket. */
+public final class ApiVerticle extends VerticleBase {
+  private static final int IDLE_SECONDS = 120;
+
+  private final ManagerSettings settings;
+  private final ResourceManagerVerticle manager;
+  private final ClusterKey key;
+  private final Tokens tokens;
+  private volatile String url = "";
+
+  public ApiVerticle(
+      ManagerSettings settings, ResourceManagerVerticle manager, ClusterKey key, Tokens tokens) {
+    this.settings = settings;
+    this.manager = manager;
+    this.key = key;
+    this.tokens = tokens;
+  }
+
+  /** Where it listens, once it is deployed. */
+  public String url() {
+    return url;
+  }
+
+  @Override
+  public Future<?> start() {
+    Network network = settings.network();
+    return vertx
+        .createHttpServer(
+            new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(IDLE_SECONDS))
+        .requestHandler(router())
+        .listen(network.httpPort(), network.host())
+        .recover(
+            cause ->
+                Future.failedFuture(network.cannotListen("httpPort", network.httpPort(), cause)))
+        .onSuccess(server -> url = network.httpUrl(server.actualPort()));
+  }
+
+  private Router router() {
+    AppRoutes apps = new AppRoutes(manager);
+    BlobRoutes blobs = new BlobRoutes(manager, key, settings.maxUploadBytes());
+    LogRoute logs = new LogRoute(vertx, manager, key);
+    Router router = Router.router(vertx);
+    router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
+    router.route().handler(serving(this::authenticate));
+    router
+        .get("/api/v1/cluster")
+        .handler(serving(exchange -> manager.cluster(url).compose(exchange::json)));
+    router
+        .get("/api/v1/nodes")
+        .handler(serving(exchange -> manager.read(Reports::nodes).compose(exchange::json)));
+    router
+        .get("/api/v1/apps")
+        .handler(serving(exchange -> manager.read(Reports::apps).compose(exchange::json)));
+    router.post("/api/v1/apps").handler(serving(apps::submit));
+    router.get("/api/v1/apps/:app").handler(serving(apps::status));
+    router.get("/api/v1/apps/:app/spec").handler(serving(apps::spec));
+    router
+        .get("/api/v1/apps/:app/events")
+        .handler(serving(exchange -> new EventStream(exchange).follow(manager)));
+    router.post("/api/v1/apps/:app/kill").handler(serving(apps::kill));
+    router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(serving(logs::read));
+    router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
+    router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));
+    router.post("/api/v1/tokens").handler(serving(this::createToken));
+    router
+        .route()
+        .handler(
+            serving(
+                exchange -> Future.failedFuture(Refusal.notFound("the API has no such route"))));
+    router.errorHandler(
+        400,
+        routing -> new Exchange(routing).fail(Refusal.invalid("the request's URL is malformed")));
+    return router;
+  }
+
+  private static Handler<RoutingContext> serving(Function<Exchange, Future<?>> route) {
+    return routing -> {
+      Exchange exchange = new Exchange(routing);
+      Future.succeededFuture(exchange)
+          .compose(each -> route.apply(each).mapEmpty())
+          .onFailure(exchange::fail);
+    };
+  }
+
+  private Future<?> authenticate(Exchange exchange) {
+    exchange.request().pause();
+    exchange.response().putHeader("X-Content-Type-Options", "nosniff");
+    return tokens.verify(exchange.credentials("Bearer")).onSuccess(exchange::proceedAs);
+  }
+
+  private Future<?> createToken(Exchange exchange) {
+    if (exchange.caller().role() != Caller.Role.ADMIN) {
+      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may create tokens");
+    }
+    return exchange
+        .document()
+        .map(ApiVerticle::holder)
+        .compose(holder -> exchange.json(new TokenReport(tokens.issue(holder))));
+  }
+
+  private static Caller holder(Value body) {
+    Section holder = body.section("user", "groups", "role");
+    List<String> groups = holder.at("groups").items().stream().map(Value::text).toList();
+    Caller.Role role = holder.get("role", Caller.Role::parse).orElse(Caller.Role.USER);
+    return body.check(() -> new Caller(holder.require("user").text(), groups, role));
+  }
+}

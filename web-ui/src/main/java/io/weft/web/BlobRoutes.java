@@ -1,0 +1,75 @@
+package io.weft.web;
+
+import io.vertx.core.Future;
+import io.vertx.core.file.OpenOptions;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.SignedGrant;
+import io.weft.rm.BlobStore;
+import io.weft.rm.ResourceManagerVerticle;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Takes users' uploads, and serves them to the nodes whose containers need them. */
+final class BlobRoutes {
+  private final ResourceManagerVerticle manager;
+  private final BlobStore store;
+  private final ClusterKey key;
+  private final long maxUploadBytes;
+
+  BlobRoutes(ResourceManagerVerticle manager, ClusterKey key, long maxUploadBytes) {
+    this.manager = manager;
+    this.store = manager.blobs();
+    this.key = key;
+    this.maxUploadBytes = maxUploadBytes;
+  }
+
+  /** Says whether an upload is needed. It never returns the content. */
+  Future<?> check(Exchange exchange) {
+    String sha256 = exchange.path("sha256");
+    return store.retain(sha256).compose(present -> exchange.json(Map.of("sha256", sha256)));
+  }
+
+  Future<?> upload(Exchange exchange) {
+    String sha256 = exchange.path("sha256");
+    store.path(sha256);
+    HttpServerRequest request = exchange.request();
+    if (request.getHeader(HttpHeaders.CONTENT_LENGTH) == null
+        || request.headers().contains(HttpHeaders.TRANSFER_ENCODING)) {
+      throw Refusal.invalid("an upload needs a Content-Length");
+    }
+    exchange.acceptBodyUpTo(maxUploadBytes);
+    Path draft = store.newDraft();
+    return exchange
+        .vertx()
+        .fileSystem()
+        .open(draft.toString(), new OpenOptions().setCreateNew(true))
+        .compose(request::pipeTo)
+        .onFailure(cause -> exchange.vertx().fileSystem().delete(draft.toString()))
+        .compose(written -> store.commit(draft, sha256))
+        .compose(stored -> exchange.json(Map.of("sha256", sha256)));
+  }
+
+  Future<?> download(Exchange exchange) {
+    String sha256 = exchange.path("sha256");
+    ContainerId container =
+        SignedGrant.redeem(exchange.credentials("Grant"), key)
+            .orElseThrow(
+                () ->
+                    new Refusal(
+                        Refusal.Kind.UNAUTHENTICATED, "this cluster did not issue the ticket"));
+    return manager
+        .read(reports -> reports.needsBlob(container, sha256))
+        .compose(
+            needed -> {
+              if (!needed) {
+                throw new Refusal(
+                    Refusal.Kind.FORBIDDEN, container + " has ended, or was not granted this file");
+              }
+              return exchange.response().sendFile(store.path(sha256).toString());
+            });
+  }
+}
