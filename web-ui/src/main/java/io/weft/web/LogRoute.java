@@ -95,7 +95,7 @@ final class LogRoute {
       throw Refusal.unavailable(
           "the node with the logs of " + container + " answered with HTTP " + log.statusCode());
     }
-    log.request().idleTimeout(0); // From here on, a slow client sets the pace.
+
     response.putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream");
     response.putHeader(HttpHeaders.CONTENT_LENGTH, log.getHeader(HttpHeaders.CONTENT_LENGTH));
     response.closeHandler(gone -> log.request().reset());

@@ -147,7 +147,8 @@ public final class Buses {
     }
   }
 
-  private static VertxOptions options() {
+  /** The options of every Vert.x instance that Weft starts. */
+  public static VertxOptions options() {
     // Resolving from the class path would leave a cache folder behind after a kill.
     return new VertxOptions()
         .setFileSystemOptions(

@@ -6,6 +6,7 @@ import io.vertx.core.WorkerExecutor;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.file.OpenOptions;
 import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.RequestOptions;
@@ -30,7 +31,7 @@ final class FileCache {
   private static final int MAX_TRIES = 60;
 
   private static final long PAUSE_MILLIS = 1000;
-  private static final long SILENCE_TIMEOUT_MILLIS = 30_000;
+  private static final int SILENCE_SECONDS = 30;
 
   private final Map<String, Future<Void>> inProgress = new HashMap<>();
   private final Vertx vertx;
@@ -42,7 +43,12 @@ final class FileCache {
   FileCache(Vertx vertx, WorkerExecutor workers, Path folder) {
     this.vertx = vertx;
     this.workers = workers;
-    this.http = vertx.createHttpClient();
+    // On the connection, since a request's own timeout ends with the reply's head.
+    this.http =
+        vertx.createHttpClient(
+            new HttpClientOptions()
+                .setIdleTimeout(SILENCE_SECONDS)
+                .setKeepAliveTimeout(SILENCE_SECONDS / 2));
     this.folder = folder;
   }
 
@@ -95,7 +101,6 @@ final class FileCache {
     RequestOptions options =
         new RequestOptions()
             .setAbsoluteURI(blobUrl + "/" + sha256)
-            .setIdleTimeout(SILENCE_TIMEOUT_MILLIS)
             .putHeader(HttpHeaders.AUTHORIZATION, "Grant " + ticket);
     return http.request(options)
         .compose(request -> request.send().compose(response -> save(response, draft)));

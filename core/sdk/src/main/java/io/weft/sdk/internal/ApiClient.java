@@ -8,8 +8,10 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpClosedException;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
@@ -49,12 +51,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ApiClient {
   private static final long CONNECT_TIMEOUT_MILLIS = 3000;
-  private static final long SILENCE_TIMEOUT_MILLIS = 10_000;
+  private static final int SILENCE_SECONDS = 10;
   private static final int MAX_EVENT_LINE_BYTES = 16 << 20;
 
   private final Vertx vertx;
   private final Context context;
   private final HttpClient http;
+
+  /** Without the short limit on silence: {@link FileUpload} sets a longer one. */
+  private final HttpClient uploads;
+
   private final List<URI> urls;
   private final String token;
   private int preferredUrl;
@@ -64,7 +70,13 @@ public final class ApiClient {
   public ApiClient(Vertx vertx, List<URI> urls, String token) {
     this.vertx = vertx;
     this.context = vertx.getOrCreateContext();
-    this.http = vertx.createHttpClient(new PoolOptions().setHttp1MaxSize(32));
+    // On the connection, since a request's own timeout ends with the reply's head.
+    HttpClientOptions impatient =
+        new HttpClientOptions()
+            .setIdleTimeout(SILENCE_SECONDS)
+            .setKeepAliveTimeout(SILENCE_SECONDS / 2);
+    this.http = vertx.createHttpClient(impatient, new PoolOptions().setHttp1MaxSize(32));
+    this.uploads = vertx.createHttpClient();
     this.urls = List.copyOf(urls);
     this.token = token;
   }
@@ -217,9 +229,9 @@ public final class ApiClient {
             .setMethod(method)
             .setAbsoluteURI(urls.get(index) + "/api/v1" + path)
             .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
-            .setIdleTimeout(SILENCE_TIMEOUT_MILLIS)
             .putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + token);
-    return http.request(options)
+    return (method.equals(HttpMethod.PUT) ? uploads : http)
+        .request(options)
         .onSuccess(connected -> everConnected = true)
         .recover(
             cause -> {
@@ -268,7 +280,9 @@ public final class ApiClient {
 
   private <T> Future<T> lost(Throwable cause) {
     String reason =
-        cause instanceof TimeoutException ? "it does not answer" : IoErrors.describe(cause);
+        cause instanceof TimeoutException || cause instanceof HttpClosedException
+            ? "it does not answer"
+            : IoErrors.describe(cause);
     return Future.failedFuture(
         cause instanceof Refusal
             ? cause

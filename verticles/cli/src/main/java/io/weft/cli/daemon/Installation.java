@@ -25,6 +25,11 @@ public final class Installation {
         .normalize();
   }
 
+  /** Where {@code weft dev} keeps its cluster. */
+  public static Path devFolder() {
+    return home().resolve("dev");
+  }
+
   /** An environment variable, unless it is unset or blank. */
   public static Optional<String> variable(String name) {
     return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());

@@ -22,13 +22,18 @@ public final class Teardown implements AutoCloseable {
   }
 
   private final Deque<AutoCloseable> parts = new ArrayDeque<>();
-  private boolean closed;
+  private volatile boolean closed;
+  private volatile boolean signalled;
 
   /** Returns one that also runs on SIGINT and SIGTERM. */
   public static Teardown onExit() {
     Teardown teardown = new Teardown();
-    Runtime.getRuntime().addShutdownHook(new Thread(teardown::close, "weft-teardown"));
+    Runtime.getRuntime().addShutdownHook(new Thread(teardown::closeOnSignal, "weft-teardown"));
     return teardown;
+  }
+
+  public boolean wasSignalled() {
+    return signalled;
   }
 
   /** Makes a signal wait until {@code step} is done, so that what it starts is stopped too. */
@@ -58,5 +63,11 @@ public final class Teardown implements AutoCloseable {
         LOG.warn("cannot stop cleanly: {}", IoErrors.describe(e));
       }
     }
+  }
+
+  /** A command that ends by itself has closed this before the JVM's hooks run. */
+  private void closeOnSignal() {
+    signalled = !closed;
+    close();
   }
 }

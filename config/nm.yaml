@@ -1,0 +1,57 @@
+# A NodeManager:  weft start nm --config nm.yaml
+# id, dataDir and keyFile are required. The other values shown are the defaults.
+# Relative paths are resolved against this file's folder.
+
+# Unique in the cluster.
+id: node1
+# Working directories, logs, cached files, and what a restart needs to adopt the containers.
+dataDir: /var/lib/weft/nm
+# A copy of the ResourceManager's cluster.key.
+keyFile: /etc/weft/cluster.key
+
+cluster: weft
+# The ResourceManager's host and memberPort.
+resourceManagers: ["127.0.0.1:7702"]
+
+network:
+  # The address to bind. Nothing is encrypted, so beyond loopback, firewall all three ports
+  # from every host that you do not trust.
+  host: 127.0.0.1
+  # Where the ResourceManager reaches this host, if that is not 'host'.
+  # Required when 'host' is 0.0.0.0.
+  # advertisedHost: 10.0.0.2
+  # 0 picks a free port. Fix them for a firewall.
+  httpPort: 0 # serves logs to the ResourceManager
+  busPort: 0
+  memberPort: 0
+  # The bus's port as the ResourceManager reaches it, behind port forwarding.
+  # advertisedBusPort: 17701
+
+# What the node offers. By default, all the host's cpus, and its memory less a tenth or 1 GiB,
+# whichever is smaller.
+# memory: 16GiB
+# cpus: 8
+# Anything else that tasks may ask for by count.
+# resources: {gpu: 2}
+
+# Shown by 'weft nodes'.
+rack: default
+labels: []
+
+containers:
+  # Without cgroups, only memory is limited, by polling each container's processes.
+  cgroups: true
+  # The group beneath which containers are made, written as in /proc/self/cgroup. It must exist.
+  # By default, the NodeManager's own.
+  # cgroupBase: /weft.slice
+  # Hold every container to its cpus. Otherwise they are a weight, unless the job asks for a cap.
+  cpuCap: false
+  # Processes and threads in one container.
+  maxProcesses: 4096
+  # The time between SIGTERM and SIGKILL.
+  stopGrace: 5s
+
+# How long a log is kept after its last write, once its container has ended.
+keepLogs: 7d
+# Shipped files are cached by hash. Beyond this, the least recently used go.
+maxCache: 10GiB

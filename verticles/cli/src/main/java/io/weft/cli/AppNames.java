@@ -1,0 +1,23 @@
+package io.weft.cli;
+
+import java.util.stream.Collectors;
+
+/** Names for the apps that their users left unnamed. */
+final class AppNames {
+  private static final int MAX_CHARACTERS = 60;
+
+  private AppNames() {}
+
+  /** A valid name that recalls a program's or a spec's path. */
+  static String after(String path) {
+    String name =
+        path.substring(path.lastIndexOf('/') + 1)
+            .replaceFirst("(?i)\\.(ya?ml|json)$", "")
+            .codePoints()
+            .filter(character -> !Character.isISOControl(character))
+            .limit(MAX_CHARACTERS)
+            .mapToObj(Character::toString)
+            .collect(Collectors.joining());
+    return name.isBlank() ? "app" : name;
+  }
+}

@@ -1,0 +1,21 @@
+package io.weft.cli;
+
+import io.weft.cli.client.Connection;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Listings;
+import io.weft.cli.terminal.Terminal;
+import io.weft.sdk.internal.ApiClient;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "apps", description = "List the live and finished apps.")
+final class AppsCommand implements Subcommand {
+  @Mixin Format format;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException {
+    format.print(terminal, Connection.open(terminal).call(ApiClient::apps), Listings::apps);
+    return 0;
+  }
+}

@@ -1,0 +1,87 @@
+package io.weft.cli;
+
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.cli.client.ClientSettings;
+import io.weft.cli.client.Connection;
+import io.weft.cli.daemon.Foreground;
+import io.weft.cli.daemon.Installation;
+import io.weft.cli.daemon.LocalCluster;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import io.weft.cluster.Network;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "dev",
+    sortOptions = false,
+    description = {
+      "Run a local cluster on loopback, in the foreground.",
+      "Commands with the same WEFT_HOME find it. Stopping it stops its containers."
+    })
+final class DevCommand implements Subcommand {
+  private static final int MAX_NODES = 64;
+  private static final int MAX_PORT = 65_535;
+
+  @Option(names = "--nodes", paramLabel = "N", description = "How many nodes. Default: 1.")
+  int nodes = 1;
+
+  @Option(
+      names = "--rms",
+      paramLabel = "N",
+      description = "How many ResourceManagers. This version runs 1.")
+  int resourceManagers = 1;
+
+  @Option(
+      names = "--processes",
+      description = "Give each daemon a process of its own, so that one can be killed.")
+  boolean processes;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The API's port, or 0 for any. Default: 7700.")
+  int port = Network.DEFAULT_HTTP_PORT;
+
+  @Option(
+      names = "--memory",
+      paramLabel = "SIZE",
+      converter = Converters.Size.class,
+      description = "Each node's memory. Default: the host's.")
+  @Nullable Long memoryBytes;
+
+  @Option(
+      names = "--cpus",
+      paramLabel = "CPUS",
+      converter = Converters.Cpus.class,
+      description = "Each node's cpus. Default: the host's.")
+  @Nullable Double cpus;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    require(nodes >= 1 && nodes <= MAX_NODES, "--nodes takes 1 to " + MAX_NODES);
+    require(resourceManagers == 1, "this version runs one ResourceManager; leave --rms out");
+    require(port >= 0 && port <= MAX_PORT, "--port takes 0 to " + MAX_PORT);
+    require(
+        memoryBytes == null || memoryBytes >= 4 * Sizes.MIB,
+        "--memory takes at least 4 MiB; give a unit, as in 4GiB");
+    require(cpus == null || cpus >= 0.01, "--cpus takes at least 0.01");
+    Foreground foreground = new Foreground(teardown);
+    LocalCluster.Plan plan = new LocalCluster.Plan(nodes, port, memoryBytes, cpus, processes);
+    ClientSettings client =
+        ClientSettings.read(
+            LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));
+    new Connection(client, terminal).noteWeakIsolation();
+    terminal.result("ready " + client.urls().get(0));
+    return foreground.await();
+  }
+
+  private static void require(boolean condition, String problem) {
+    if (!condition) {
+      throw Refusal.invalid(problem);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package io.weft.cli;
+
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.LogPrinter;
+import io.weft.cli.client.Watch;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "logs", description = "Print the output of an app's tasks.")
+final class LogsCommand implements Subcommand {
+  @Parameters(paramLabel = "APP", description = APP)
+  String app;
+
+  @Option(
+      names = {"-f", "--follow"},
+      description = "Go on until the app ends.")
+  boolean follow;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    Connection cluster = Connection.open(terminal);
+    LogPrinter logs = new LogPrinter(cluster, terminal);
+    if (follow) {
+      new Watch(cluster, terminal, app).follow(logs::print);
+    } else {
+      logs.printAsItStands(cluster.wholeApp(app));
+    }
+    return logs.finish() ? 0 : Main.FAILED;
+  }
+}

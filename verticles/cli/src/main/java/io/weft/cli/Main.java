@@ -1,0 +1,142 @@
+package io.weft.cli;
+
+import io.weft.api.Refusal;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.document.IoErrors;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Parses the command line, runs a subcommand, and turns its failure into one line and a status. */
+@Command(
+    name = "weft",
+    description = "Runs jobs on a pool of machines.",
+    versionProvider = Main.Version.class,
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      RunCommand.class,
+      SubmitCommand.class,
+      AppsCommand.class,
+      StatusCommand.class,
+      WaitCommand.class,
+      LogsCommand.class,
+      KillCommand.class,
+      NodesCommand.class,
+      ClusterCommand.class,
+      DevCommand.class,
+      StartCommand.class,
+      TokenCommand.class
+    })
+public final class Main {
+  static final int FAILED = 1;
+  static final int BAD_INPUT = 2;
+
+  /** What a shell reports for a process that SIGPIPE ended. */
+  private static final int READER_GONE = 141;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Main.class);
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
+  public static void main(String[] args) {
+    Terminal terminal = Terminal.ofThisProcess();
+    Teardown teardown = Teardown.onExit();
+    int status =
+        new CommandLine(new Main())
+            // An argument such as @list.txt is the job's, and must reach it unchanged.
+            .setExpandAtFiles(false)
+            .setOut(terminal.resultWriter())
+            .setExecutionStrategy(parsed -> execute(parsed, terminal, teardown))
+            .setParameterExceptionHandler((misuse, all) -> explain(misuse, terminal))
+            .execute(args);
+    teardown.close();
+    System.exit(status);
+  }
+
+  private static int execute(CommandLine.ParseResult parsed, Terminal terminal, Teardown teardown) {
+    Integer helped = CommandLine.executeHelpRequest(parsed);
+    if (helped != null) {
+      return helped;
+    }
+    List<CommandLine> path = parsed.asCommandLineList();
+    CommandLine chosen = path.get(path.size() - 1);
+    if (!(chosen.getCommand() instanceof Subcommand command)) {
+      chosen.usage(chosen.getErr());
+      return BAD_INPUT;
+    }
+    try {
+      requireText(parsed.originalArgs());
+      return command.run(terminal, teardown);
+    } catch (Terminal.ReaderGone e) {
+      return READER_GONE;
+    } catch (Exception e) {
+      LOG.debug("the command failed", e);
+      // After a signal, whatever fails does so because its parts are being stopped.
+      if (!teardown.wasSignalled()) {
+        terminal.notice(IoErrors.describe(e));
+      }
+      return isBadInput(e) ? BAD_INPUT : FAILED;
+    }
+  }
+
+  /** The JVM has already replaced any byte that is not UTF-8, so it could not be passed on. */
+  private static void requireText(List<String> args) {
+    for (String arg : args) {
+      if (arg.indexOf('\uFFFD') >= 0) {
+        throw Refusal.invalid(
+            "the argument '" + arg + "' is not UTF-8 text; ship it in a file instead");
+      }
+    }
+  }
+
+  private static boolean isBadInput(Exception failure) {
+    return failure instanceof Refusal refusal
+        ? refusal.kind() == Refusal.Kind.INVALID || refusal.kind() == Refusal.Kind.TOO_LARGE
+        : failure instanceof IllegalArgumentException;
+  }
+
+  private static int explain(ParameterException misuse, Terminal terminal) {
+    CommandLine.Model.CommandSpec command = misuse.getCommandLine().getCommandSpec();
+    String problem = IoErrors.describe(misuse);
+    String remedy = "see '" + command.qualifiedName() + " --help'";
+    if (misuse instanceof UnmatchedArgumentException unknown && !unknown.getUnmatched().isEmpty()) {
+      String kind = command.subcommands().isEmpty() ? "argument" : "command";
+      problem =
+          "unknown "
+              + (unknown.isUnknownOption() ? "option" : kind)
+              + " '"
+              + unknown.getUnmatched().get(0)
+              + "'";
+      remedy =
+          unknown.getSuggestions().stream()
+              .findFirst()
+              .map(near -> "did you mean '" + near + "'?")
+              .orElse(remedy);
+    }
+    terminal.notice(problem + "; " + remedy);
+    return BAD_INPUT;
+  }
+
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"weft " + Main.class.getPackage().getImplementationVersion()};
+    }
+  }
+}

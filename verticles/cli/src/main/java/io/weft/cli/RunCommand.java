@@ -1,0 +1,144 @@
+package io.weft.cli;
+
+import io.weft.api.AppSpec;
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.Resources;
+import io.weft.api.TaskSpec;
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.Job;
+import io.weft.cli.client.LocalFiles;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "run",
+    sortOptions = false,
+    modelTransformer = RunCommand.CommandEndsOptions.class,
+    customSynopsis = "weft run [OPTION]... -- COMMAND [ARG]...",
+    description = {
+      "Run a command, stream its output, and exit with its code.",
+      "With no cluster running or configured, it starts one for its own duration."
+    })
+final class RunCommand implements Subcommand {
+  @Option(
+      names = {"-n", "--count"},
+      paramLabel = "COUNT",
+      description = "How many tasks; each reads its number in WEFT_INDEX. Default: 1.")
+  int count = 1;
+
+  @Option(
+      names = "--memory",
+      paramLabel = "SIZE",
+      converter = Converters.Size.class,
+      description = "Each task's memory limit. Default: 256MiB.")
+  long memoryBytes = TaskSpec.DEFAULT_SIZE.memoryBytes();
+
+  @Option(
+      names = "--cpus",
+      paramLabel = "CPUS",
+      converter = Converters.Cpus.class,
+      description = "Each task's cpus, such as 0.5. Default: 1.")
+  double cpus = TaskSpec.DEFAULT_SIZE.cpus();
+
+  @Option(names = "--cpu-cap", description = "Hold each task to its cpus even on an idle node.")
+  boolean cpuCap;
+
+  @Option(
+      names = "--resource",
+      paramLabel = "NAME=COUNT",
+      description = "A named resource for each task, such as gpu=1.")
+  Map<String, Long> named = new TreeMap<>();
+
+  @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
+  @Nullable String queue;
+
+  @Option(
+      names = "--priority",
+      paramLabel = "N",
+      description = "The higher goes first. Default: 0.")
+  int priority;
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "The app's name. Default: the command's.")
+  @Nullable String name;
+
+  @Option(
+      names = "--file",
+      paramLabel = "PATH",
+      description = "A file to put into each task's working directory.")
+  List<String> files = new ArrayList<>();
+
+  @Option(names = "--env", paramLabel = "NAME=VALUE", description = "A variable for each task.")
+  Map<String, String> env = new TreeMap<>();
+
+  @Option(
+      names = "--retries",
+      paramLabel = "N",
+      description = "How often a failed task is run again. Default: 0.")
+  int retries;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      converter = Converters.Time.class,
+      description = "How long each task may run, such as 10m.")
+  @Nullable Duration timeout;
+
+  @Option(names = "--detach", description = "Print the app's id and do not wait.")
+  boolean detach;
+
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "COMMAND",
+      description = "The program and its arguments. No shell is implied.")
+  List<String> command;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    LocalFiles local = new LocalFiles(Path.of(""), terminal);
+    AppSpec spec = spec(files.stream().map(local::describe).toList());
+    Connection cluster =
+        detach ? Connection.openForDetached(terminal) : Connection.openOrEmbed(terminal, teardown);
+    Job job = new Job(cluster, spec, local);
+    if (detach) {
+      terminal.result(job.submit().toString());
+      return 0;
+    }
+    return job.runAttached(terminal, teardown);
+  }
+
+  private AppSpec spec(List<FileRef> shipped) {
+    Resources size = Resources.of(memoryBytes, cpus);
+    for (Map.Entry<String, Long> resource : named.entrySet()) {
+      size = size.with(resource.getKey(), resource.getValue());
+    }
+    Launch launch = new Launch(command, env, shipped, timeout, cpuCap);
+    TaskSpec task = new TaskSpec("task", launch, count, size, retries, List.of());
+    return new AppSpec(
+        name == null ? AppNames.after(command.get(0)) : name, queue, priority, List.of(task));
+  }
+
+  /** Makes {@code --} optional: whatever follows the program is the program's own. */
+  static final class CommandEndsOptions implements CommandLine.IModelTransformer {
+    @Override
+    public CommandLine.Model.CommandSpec transform(CommandLine.Model.CommandSpec spec) {
+      spec.parser().stopAtPositional(true);
+      return spec;
+    }
+  }
+}

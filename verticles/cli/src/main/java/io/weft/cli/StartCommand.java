@@ -1,0 +1,65 @@
+package io.weft.cli;
+
+import io.weft.cli.daemon.Foreground;
+import io.weft.cli.daemon.ManagerDaemon;
+import io.weft.cli.daemon.NodeDaemon;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Logging;
+import io.weft.cli.terminal.Terminal;
+import io.weft.nm.NodeSettings;
+import io.weft.rm.ManagerSettings;
+import java.io.IOException;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "start",
+    description = "Run one daemon of a cluster, in the foreground.",
+    subcommands = {StartCommand.Manager.class, StartCommand.NodeManager.class})
+final class StartCommand {
+  @Command(name = "rm", description = "Run a ResourceManager.")
+  static final class Manager implements Subcommand {
+    @Option(
+        names = "--config",
+        required = true,
+        paramLabel = "FILE",
+        description = "Its settings; see config/rm.yaml.")
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+      ManagerSettings settings = ManagerSettings.read(config);
+      Logging.forDaemon();
+      Foreground foreground = new Foreground(teardown);
+      ManagerDaemon daemon =
+          teardown.uninterrupted(
+              () -> ManagerDaemon.startClustered(settings, teardown, foreground::fail));
+      terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
+      terminal.result("ready " + daemon.url());
+      return foreground.await();
+    }
+  }
+
+  @Command(
+      name = "nm",
+      description = "Run a NodeManager. Stopping it leaves its containers running.")
+  static final class NodeManager implements Subcommand {
+    @Option(
+        names = "--config",
+        required = true,
+        paramLabel = "FILE",
+        description = "Its settings; see config/nm.yaml.")
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+      NodeSettings settings = NodeSettings.read(config);
+      Logging.forDaemon();
+      Foreground foreground = new Foreground(teardown);
+      NodeDaemon.startClustered(settings, teardown, terminal::notice);
+      terminal.result("ready " + settings.id());
+      return foreground.await();
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package io.weft.cli;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.Job;
+import io.weft.cli.client.LocalFiles;
+import io.weft.cli.client.Watch;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.SpecFormat;
+import java.io.IOException;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "submit", description = "Submit a YAML or JSON spec and print the app's id.")
+final class SubmitCommand implements Subcommand {
+  @Parameters(paramLabel = "FILE", description = "The spec. Its paths are relative to its folder.")
+  Path file;
+
+  @Option(names = "--wait", description = "Wait for the app, and exit with its code.")
+  boolean waits;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    LocalFiles local = new LocalFiles(file.resolveSibling(""), terminal);
+    AppSpec spec =
+        SpecFormat.read(Documents.read(file), AppNames.after(file.toString()), local::describe);
+    Connection cluster =
+        waits ? Connection.openOrEmbed(terminal, teardown) : Connection.openForDetached(terminal);
+    AppId app = new Job(cluster, spec, local).submit();
+    terminal.result(app.toString());
+    if (!waits) {
+      return 0;
+    }
+    // An embedded cluster takes its logs with it, so this is the only chance to see them.
+    Watch watch = new Watch(cluster, terminal, app.toString());
+    return cluster.isEmbedded() ? watch.streamUntilEnd() : watch.awaitEnd();
+  }
+}

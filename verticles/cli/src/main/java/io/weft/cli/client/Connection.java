@@ -1,0 +1,135 @@
+package io.weft.cli.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cli.daemon.EmbeddedCluster;
+import io.weft.cli.daemon.NodeDaemon;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import io.weft.cluster.Buses;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.sdk.internal.ApiClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** A command's way to its cluster. Calls outlast a restart of the ResourceManager. */
+public final class Connection {
+  private static final String NO_CLUSTER =
+      "no cluster is running or configured; start one with 'weft dev', or set WEFT_URL";
+
+  private final ApiClient api;
+  private final Terminal terminal;
+  private final boolean hasToken;
+  private boolean embedded;
+
+  public Connection(ClientSettings settings, Terminal terminal) {
+    this.api =
+        new ApiClient(
+            Vertx.vertx(Buses.options().setEventLoopPoolSize(1)),
+            settings.urls(),
+            settings.token());
+    this.terminal = terminal;
+    this.hasToken = !settings.token().isEmpty();
+  }
+
+  public static Connection open(Terminal terminal) throws IOException {
+    return new Connection(
+        ClientSettings.discover().orElseThrow(() -> Refusal.unavailable(NO_CLUSTER)), terminal);
+  }
+
+  /** For an app that outlives the command, which an embedded cluster would not. */
+  public static Connection openForDetached(Terminal terminal) throws IOException {
+    return new Connection(
+        ClientSettings.discover()
+            .orElseThrow(
+                () -> Refusal.invalid("the app would outlive this command, but " + NO_CLUSTER)),
+        terminal);
+  }
+
+  /** Starts an embedded cluster if there is no other. */
+  public static Connection openOrEmbed(Terminal terminal, Teardown teardown) throws IOException {
+    Optional<ClientSettings> found = ClientSettings.discover();
+    if (found.isPresent()) {
+      return new Connection(found.get(), terminal);
+    }
+    Path settings =
+        EmbeddedCluster.start(
+            teardown,
+            fatal -> {
+              terminal.notice("the embedded cluster failed: " + IoErrors.describe(fatal));
+              // Not on this event loop, which the teardown needs.
+              new Thread(() -> System.exit(1), "weft-exit").start();
+            });
+    Connection connection = new Connection(ClientSettings.read(settings), terminal);
+    connection.embedded = true;
+    connection.noteWeakIsolation();
+    return connection;
+  }
+
+  public boolean isEmbedded() {
+    return embedded;
+  }
+
+  /** Makes a call, and repeats it for a while if a cluster that was there does not answer. */
+  public <T> T call(Function<ApiClient, Future<T>> request) {
+    Outage outage = new Outage(terminal);
+    while (true) {
+      try {
+        return request.apply(api).await();
+      } catch (Refusal refusal) {
+        sitOut(outage, refusal);
+      }
+    }
+  }
+
+  /** An app with all its containers, however many pages they take. */
+  public AppReport wholeApp(String reference) {
+    AppReport page = call(client -> client.app(reference, null));
+    String id = page.id().toString();
+    List<ContainerReport> containers = new ArrayList<>(requireNonNull(page.containers()));
+    while (page.nextContainers() != null) {
+      ContainerId from = page.nextContainers();
+      page = call(client -> client.app(id, from));
+      containers.addAll(requireNonNull(page.containers()));
+    }
+    return page.withContainers(containers, null);
+  }
+
+  /** Says once that the nodes have no cgroups. */
+  public void noteWeakIsolation() {
+    call(ApiClient::nodes).stream()
+        .filter(node -> node.state() == NodeReport.State.HEALTHY)
+        .flatMap(node -> NodeDaemon.pollingNotice(node.isolation()).stream())
+        .findFirst()
+        .ifPresent(terminal::notice);
+  }
+
+  ApiClient api() {
+    return api;
+  }
+
+  /** Returns after a pause if another try may help, and otherwise throws. */
+  void sitOut(Outage outage, Refusal refusal) {
+    if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED && !hasToken) {
+      throw new Refusal(
+          refusal.kind(),
+          "the cluster needs a token; set WEFT_TOKEN, or 'tokenFile' in client.yaml");
+    }
+    if (refusal.kind() != Refusal.Kind.UNAVAILABLE
+        || !api.hasEverConnected()
+        || !outage.pause(refusal)) {
+      throw refusal;
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package io.weft.cli.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppState;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.cli.terminal.Listings;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppUpdate;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Follows one app to its end, across broken connections, and shows its progress meanwhile. */
+public final class Watch {
+  /** Only the clock in the progress line and retries wait for this; updates are pushed. */
+  private static final Duration REDRAW = Duration.ofMillis(500);
+
+  private static final Duration WAIT_WORTH_A_NOTICE = Duration.ofSeconds(5);
+
+  private final Connection cluster;
+  private final Terminal terminal;
+  private final long startedAtNanos = System.nanoTime();
+  private String reference;
+  private boolean explainedWait;
+
+  public Watch(Connection cluster, Terminal terminal, String reference) {
+    this.cluster = cluster;
+    this.terminal = terminal;
+    this.reference = reference;
+  }
+
+  /** Returns the app's exit code. */
+  public int awaitEnd() throws InterruptedException {
+    return conclude(follow(update -> {}));
+  }
+
+  /**
+   * Prints the tasks' output, and returns the app's exit code, or 1 if it succeeded but output is
+   * missing.
+   */
+  public int streamUntilEnd() throws InterruptedException {
+    LogPrinter logs = new LogPrinter(cluster, terminal);
+    AppReport ended = follow(logs::print);
+    boolean whole = logs.finish();
+    return Math.max(conclude(ended), whole ? 0 : 1);
+  }
+
+  /** Calls the listener with each update, and with an empty one while nothing happens. */
+  public AppReport follow(Consumer<AppUpdate> listener) throws InterruptedException {
+    Outage outage = new Outage(terminal);
+    UpdateMailbox mailbox = subscribe();
+    AppReport app = null;
+    while (true) {
+      Optional<AppUpdate> update;
+      try {
+        update = mailbox.take(REDRAW);
+      } catch (Refusal broken) {
+        cluster.sitOut(outage, broken);
+        mailbox = subscribe();
+        continue;
+      }
+      if (update.isPresent()) {
+        outage.end();
+        app = update.get().app();
+        reference = app.id().toString(); // A name, or 'last', may come to mean another app.
+      }
+      if (app != null) {
+        listener.accept(update.orElse(new AppUpdate(app, List.of(), false)));
+        if (update.filter(AppUpdate::last).isPresent()) {
+          terminal.clearProgress();
+          return app;
+        }
+        showProgress(app);
+      }
+    }
+  }
+
+  private UpdateMailbox subscribe() {
+    UpdateMailbox mailbox = new UpdateMailbox();
+    cluster.api().follow(reference, mailbox::put).onFailure(mailbox::fail);
+    return mailbox;
+  }
+
+  private void showProgress(AppReport app) {
+    Duration elapsed =
+        Duration.ofNanos(System.nanoTime() - startedAtNanos).truncatedTo(ChronoUnit.SECONDS);
+    if (elapsed.isZero()) {
+      return;
+    }
+    terminal.progress(
+        app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]");
+    boolean stuck = app.state() == AppState.PENDING && !app.message().isEmpty();
+    if (stuck && !explainedWait && elapsed.compareTo(WAIT_WORTH_A_NOTICE) >= 0) {
+      explainedWait = true;
+      terminal.notice(app.id() + " is " + app.message() + "; 'weft nodes' shows what is free");
+    }
+  }
+
+  private int conclude(AppReport app) {
+    if (app.state() != AppState.SUCCEEDED) {
+      terminal.notice(
+          app.id() + (app.state() == AppState.KILLED ? " was " : " failed: ") + app.message());
+    }
+    return requireNonNull(app.exitCode());
+  }
+}
