@@ -35,4 +35,68 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <properties>
+    <!-- Slow suites run only in their profiles. -->
+    <it.groups>none()</it.groups>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <configuration>
+          <skip>true</skip>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <groups>${it.groups}</groups>
+          <includes>
+            <include>**/*IT.java</include>
+            <include>**/*Benchmark.java</include>
+          </includes>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <environmentVariables>
+            <LC_ALL>C.UTF-8</LC_ALL>
+          </environmentVariables>
+          <systemPropertyVariables>
+            <weft.project>${project.basedir}/..</weft.project>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- Adds the tests on cgroup v2, in a virtual machine. -->
+    <profile>
+      <id>qemu</id>
+      <properties>
+        <it.groups>none() | qemu</it.groups>
+      </properties>
+    </profile>
+    <!-- Runs the benchmarks in place of the tests on real processes. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <it.groups>benchmark</it.groups>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -123,11 +123,8 @@ public final class Main {
               + " '"
               + unknown.getUnmatched().get(0)
               + "'";
-      remedy =
-          unknown.getSuggestions().stream()
-              .findFirst()
-              .map(near -> "did you mean '" + near + "'?")
-              .orElse(remedy);
+      List<String> near = unknown.getSuggestions().stream().limit(2).toList();
+      remedy = near.isEmpty() ? remedy : "did you mean '" + String.join("' or '", near) + "'?";
     }
     terminal.notice(problem + "; " + remedy);
     return BAD_INPUT;

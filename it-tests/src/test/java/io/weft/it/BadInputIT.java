@@ -1,0 +1,87 @@
+package io.weft.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.cli.client.ClientSettings;
+import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Weft;
+import io.weft.nm.NodeSettings;
+import io.weft.rm.ManagerSettings;
+import java.net.URI;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Mistakes that are caught before any cluster is needed. */
+class BadInputIT {
+  @RegisterExtension final Weft weft = new Weft();
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      2 | run                            | COMMAND
+      2 | run --memroy 1g true           | did you mean '--memory'?
+      2 | stauts last                    | 'status'?
+      2 | run --memory lots true         | 'lots' is not a size
+      2 | run --memory 512 true          | give a unit
+      2 | run --timeout 10 true          | '10' is not a duration
+      2 | run -n 0 true                  | count must be from 1
+      2 | run --file absent.txt true     | absent.txt: no such file
+      2 | run --file tmp true            | not a plain file
+      2 | run --detach true              | no cluster is running
+      2 | submit absent.yaml             | absent.yaml: no such file
+      2 | dev --nodes 0                  | --nodes takes 1 to
+      1 | apps                           | no cluster is running
+      """)
+  void namesTheCause(int status, String command, String cause) {
+    weft.start(command.split(" ")).refuses(status, cause);
+  }
+
+  @Test
+  void aMalformedSpecIsNamedWithItsLine() {
+    weft.write("job.yaml", "tasks:\n  a:\n    command: [true\n");
+
+    weft.start("submit", "job.yaml").refuses(2, "job.yaml, line ", "not valid YAML");
+  }
+
+  @Test
+  void anUnknownSettingIsNamedWithItsLineAndTheNearestKey() {
+    weft.write("rm.yaml", "dataDir: rm\nnetwork:\n  htpPort: 1\n");
+
+    weft.start("start", "rm", "--config", "rm.yaml")
+        .refuses(2, "rm.yaml, line 3", "htpPort", "'httpPort'");
+  }
+
+  @Test
+  void aConfiguredClusterThatIsDownIsAnErrorAndNoEmbeddedOneStandsIn() {
+    String url = "http://127.0.0.1:" + HandMadeCluster.freePort();
+    weft.env.put("WEFT_URL", url);
+
+    weft.start("run", "--", "echo", "hi").refuses(1, "cannot reach", url);
+  }
+
+  @Test
+  void theSampleSettingsLoad() {
+    Path samples = Weft.DISTRIBUTION.resolve("config");
+    ManagerSettings manager = ManagerSettings.read(samples.resolve("rm.yaml"));
+    NodeSettings node = NodeSettings.read(samples.resolve("nm.yaml"));
+    ManagerSettings bareManager =
+        ManagerSettings.read(weft.write("rm.yaml", "dataDir: " + manager.dataDir()));
+    NodeSettings bareNode =
+        NodeSettings.read(
+            weft.write(
+                "nm.yaml",
+                "id: node1\ndataDir: " + node.dataDir() + "\nkeyFile: " + node.keyFile()));
+
+    // The samples claim to show the defaults.
+    assertThat(manager).usingRecursiveComparison().ignoringFields("file").isEqualTo(bareManager);
+    assertThat(node).usingRecursiveComparison().ignoringFields("file").isEqualTo(bareNode);
+    assertThat(ClientSettings.read(samples.resolve("client.yaml")).urls())
+        .containsExactly(URI.create(manager.network().httpUrl(manager.network().httpPort())));
+  }
+}

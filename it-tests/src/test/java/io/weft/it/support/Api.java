@@ -1,0 +1,99 @@
+package io.weft.it.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** A cluster's HTTP API, through a client that shares no code with Weft's own. */
+public record Api(String url, String token) {
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  public static JsonNode parse(String json) {
+    try {
+      return JSON.readTree(json);
+    } catch (IOException e) {
+      throw new AssertionError("not JSON: " + json, e);
+    }
+  }
+
+  public static List<JsonNode> items(JsonNode array) {
+    List<JsonNode> items = new ArrayList<>();
+    array.forEach(items::add);
+    return items;
+  }
+
+  public static List<String> field(List<JsonNode> objects, String name) {
+    return objects.stream().map(object -> object.required(name).asText()).toList();
+  }
+
+  /** Headers come as names and values in turn. */
+  public HttpResponse<String> send(String method, String path, String body, String... headers) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(url + "/api/v1" + path))
+            .timeout(Eventually.PATIENCE)
+            .header("Authorization", "Bearer " + token)
+            .method(method, HttpRequest.BodyPublishers.ofString(body));
+    try {
+      return HTTP.send(
+          (headers.length == 0 ? request : request.headers(headers)).build(),
+          HttpResponse.BodyHandlers.ofString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  public JsonNode get(String path) {
+    HttpResponse<String> reply = send("GET", path, "");
+    assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+    return parse(reply.body());
+  }
+
+  /** Returns the app's id. */
+  public String submit(String spec, String... headers) {
+    HttpResponse<String> reply = send("POST", "/apps", spec, headers);
+    assertThat(reply.statusCode()).as(reply.body()).isEqualTo(201);
+    return parse(reply.body()).required("id").asText();
+  }
+
+  public List<JsonNode> containers(String app, String role) {
+    return items(get("/apps/" + app).required("containers")).stream()
+        .filter(container -> container.required("role").asText().equals(role))
+        .toList();
+  }
+
+  public List<JsonNode> tasks(String app) {
+    return containers(app, "task");
+  }
+
+  /** Waits until exactly so many of an app's tasks are running, and returns them. */
+  public List<JsonNode> awaitRunning(String app, int count) {
+    Supplier<List<JsonNode>> running =
+        () ->
+            tasks(app).stream()
+                .filter(task -> task.required("state").asText().equals("RUNNING"))
+                .toList();
+    Eventually.holds(() -> assertThat(running.get()).hasSize(count));
+    return running.get();
+  }
+
+  public JsonNode node(String id) {
+    return items(get("/nodes")).stream()
+        .filter(node -> node.required("id").asText().equals(id))
+        .findFirst()
+        .orElseThrow();
+  }
+}

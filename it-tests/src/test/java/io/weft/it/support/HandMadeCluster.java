@@ -1,0 +1,63 @@
+package io.weft.it.support;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.UUID;
+
+/** Daemons started one by one from their own files, as an operator would. */
+public final class HandMadeCluster {
+  private final String name = "test-" + UUID.randomUUID().toString().substring(0, 8);
+  private final int memberPort = freePort();
+  private final Weft weft;
+  private final Api api;
+
+  /** Starts the ResourceManager with these further settings, and points the user at it. */
+  public HandMadeCluster(Weft weft, String settings) {
+    this.weft = weft;
+    weft.write(
+        "rm.yaml",
+        """
+        cluster: %s
+        dataDir: rm
+        network: {httpPort: 0, busPort: 0, memberPort: %d}
+        %s
+        """
+            .formatted(name, memberPort, settings));
+    api = weft.apiOf(weft.start("start", "rm", "--config", "rm.yaml"), "rm");
+    weft.write("home/client.yaml", "url: " + api.url() + "\ntokenFile: ../rm/admin.token\n");
+  }
+
+  public static int freePort() {
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public Api api() {
+    return api;
+  }
+
+  public Running startNode(String id, String settings) {
+    return startNode(id, "rm/cluster.key", settings);
+  }
+
+  public Running startNode(String id, String keyFile, String settings) {
+    weft.write(
+        id + ".yaml",
+        """
+        cluster: %s
+        id: %s
+        dataDir: %s
+        keyFile: %s
+        resourceManagers: ["127.0.0.1:%d"]
+        %s
+        """
+            .formatted(name, id, id, keyFile, memberPort, settings));
+    weft.stopContainersAfterwards(weft.path(id));
+    return weft.start("start", "nm", "--config", id + ".yaml");
+  }
+}

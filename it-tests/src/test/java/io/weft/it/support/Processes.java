@@ -1,0 +1,71 @@
+package io.weft.it.support;
+
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The host's view of the processes and cgroups that a test has caused. */
+public final class Processes {
+  private Processes() {}
+
+  public static void signal(long pid, String name) {
+    try {
+      Process kill =
+          new ProcessBuilder("sh", "-c", "kill -s $0 $1", name, Long.toString(pid)).start();
+      assertThat(kill.onExit().join().exitValue()).as("kill -s %s %d", name, pid).isZero();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A zombie has no command, and counts as gone. */
+  public static boolean isRunning(long pid) {
+    return ProcessHandle.of(pid).flatMap(process -> process.info().command()).isPresent();
+  }
+
+  /** Kills a process at once, and waits until its ports and locks are free. */
+  public static void crash(long pid) {
+    signal(pid, "KILL");
+    Eventually.holds(() -> assertThat(ProcessHandle.of(pid)).isEmpty());
+  }
+
+  /** The processes whose working directory is beneath a folder, as that of every container is. */
+  public static List<ProcessHandle> workingIn(Path folder) {
+    return ProcessHandle.allProcesses()
+        .filter(
+            process -> {
+              try {
+                return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
+                    .startsWith(folder);
+              } catch (IOException gone) {
+                return false;
+              }
+            })
+        .toList();
+  }
+
+  /** Every cgroup, in any hierarchy, that is named after a cluster. */
+  public static List<Path> cgroupsOf(String cluster) {
+    List<Path> found = new ArrayList<>();
+    collect(new File("/sys/fs/cgroup"), "weft-" + cluster + "-", found);
+    return found;
+  }
+
+  private static void collect(File group, String prefix, List<Path> found) {
+    if (group.getName().startsWith(prefix)) {
+      found.add(group.toPath());
+    }
+    for (File child : requireNonNullElse(group.listFiles(File::isDirectory), new File[0])) {
+      if (!Files.isSymbolicLink(child.toPath())) {
+        collect(child, prefix, found);
+      }
+    }
+  }
+}

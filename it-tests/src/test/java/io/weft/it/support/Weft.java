@@ -1,0 +1,152 @@
+package io.weft.it.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.weft.cluster.Disk;
+import io.weft.nm.process.NodeStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * A user with a fresh home and the built distribution. Afterwards it stops what it started, and
+ * fails the test if a container's process is left.
+ */
+public final class Weft implements AfterEachCallback, AutoCloseable {
+  public static final Path PROJECT = Path.of(System.getProperty("weft.project")).normalize();
+  public static final Path DISTRIBUTION = PROJECT.resolve("verticles/cli/target/weft");
+
+  /** The variables of the commands that are started from now on. */
+  public final Map<String, String> env = new HashMap<>();
+
+  private final Deque<Running> started = new ArrayDeque<>();
+  private final List<Path> nodeFolders = new ArrayList<>();
+  private final Path folder;
+
+  public Weft() {
+    try {
+      // Users' folders have spaces and accents too.
+      folder = Files.createTempDirectory("weft tést ").toRealPath();
+      env.put("TMPDIR", Files.createDirectory(folder.resolve("tmp")).toString());
+      env.put("WEFT_HOME", folder.resolve("home").toString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A path in the user's working directory. */
+  public Path path(String name) {
+    return folder.resolve(name);
+  }
+
+  public Path write(String name, String content) {
+    try {
+      Files.createDirectories(path(name).getParent());
+      return Files.writeString(path(name), content);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /**
+   * Shell code that waits until the test writes the file of this name, in which variables are
+   * expanded.
+   */
+  public String awaitFile(String name) {
+    return "until [ -e \"" + path(name) + "\" ]; do sleep 0.05; done";
+  }
+
+  public Running start(String... args) {
+    return exec(
+        Stream.concat(Stream.of(DISTRIBUTION.resolve("bin/weft").toString()), Stream.of(args))
+            .toArray(String[]::new));
+  }
+
+  /** Runs a command that must succeed, and returns its standard output. */
+  public String run(String... args) {
+    return start(args).exitsWith(0).out();
+  }
+
+  public JsonNode json(String... args) {
+    return Api.parse(run(args));
+  }
+
+  public Running exec(String... command) {
+    Path stdout = write("output/" + started.size() + ".out", "");
+    Path stderr = write("output/" + started.size() + ".err", "");
+    ProcessBuilder builder =
+        new ProcessBuilder(command)
+            .directory(folder.toFile())
+            .redirectOutput(stdout.toFile())
+            .redirectError(stderr.toFile());
+    builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
+    builder.environment().putAll(env);
+    try {
+      started.push(new Running(builder.start(), stdout, stderr));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return started.peek();
+  }
+
+  public Running startDev(String... options) {
+    return start(
+        Stream.concat(Stream.of("dev", "--port", "0"), Stream.of(options)).toArray(String[]::new));
+  }
+
+  /** Starts {@code weft dev}, and returns its API once it is ready. */
+  public Api dev(String... options) {
+    return apiOf(startDev(options), "home/dev/rm");
+  }
+
+  public Api apiOf(Running daemon, String dataDir) {
+    String url = daemon.awaitReady();
+    try {
+      return new Api(url, Files.readString(path(dataDir).resolve("admin.token")).strip());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A NodeManager of a real cluster leaves its containers running, so the test has to end them. */
+  void stopContainersAfterwards(Path dataDir) {
+    nodeFolders.add(dataDir);
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws IOException {
+    close();
+  }
+
+  @Override
+  public void close() throws IOException {
+    for (Running running : started) {
+      running.process().destroy();
+      running.process().onExit().completeOnTimeout(null, 60, TimeUnit.SECONDS).join();
+      running.process().destroyForcibly();
+    }
+    for (Path node : nodeFolders) {
+      NodeStore.shutDown(node, Duration.ZERO);
+    }
+    try {
+      Eventually.holds(
+          () -> assertThat(Processes.workingIn(folder)).as("processes left behind").isEmpty());
+    } finally {
+      Processes.workingIn(folder).forEach(ProcessHandle::destroyForcibly);
+      Disk.deleteTree(folder);
+    }
+  }
+}
