@@ -1,0 +1,143 @@
+package io.weft.it;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Random;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+/** The directions in which modules may depend, and what the deciding code may not touch. */
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("io.weft");
+
+  @Test
+  void modulesDependInOneDirection() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .ensureAllClassesAreContainedInArchitecture()
+        .layer("api")
+        .definedBy("io.weft.api..")
+        .layer("protocol")
+        .definedBy("io.weft.protocol..")
+        .layer("engine")
+        .definedBy("io.weft.engine..")
+        .layer("sdk")
+        .definedBy("io.weft.sdk..")
+        .layer("plugins")
+        .definedBy("io.weft.scheduler..")
+        .layer("masters")
+        .definedBy("io.weft.masters..")
+        .layer("cluster")
+        .definedBy("io.weft.cluster..")
+        .layer("rm")
+        .definedBy("io.weft.rm..")
+        .layer("nm")
+        .definedBy("io.weft.nm..")
+        .layer("web")
+        .definedBy("io.weft.web..")
+        .layer("cli")
+        .definedBy("io.weft.cli..")
+        .whereLayer("api")
+        .mayNotAccessAnyLayer()
+        .whereLayer("protocol")
+        .mayOnlyAccessLayers("api")
+        .whereLayer("engine")
+        .mayOnlyAccessLayers("api", "protocol")
+        .whereLayer("sdk")
+        .mayOnlyAccessLayers("api", "protocol")
+        .whereLayer("plugins")
+        .mayOnlyAccessLayers("api")
+        .whereLayer("masters")
+        .mayOnlyAccessLayers("api", "sdk")
+        .whereLayer("cluster")
+        .mayOnlyAccessLayers("api", "protocol")
+        .whereLayer("rm")
+        .mayOnlyAccessLayers("api", "protocol", "engine", "cluster")
+        .whereLayer("nm")
+        .mayOnlyAccessLayers("api", "protocol", "sdk", "cluster")
+        .whereLayer("web")
+        .mayOnlyAccessLayers("api", "protocol", "engine", "cluster", "rm")
+        .whereLayer("plugins")
+        .mayNotBeAccessedByAnyLayer()
+        .whereLayer("masters")
+        .mayNotBeAccessedByAnyLayer()
+        .check(PRODUCT);
+  }
+
+  @Test
+  void packagesFormNoCycle() {
+    slices().matching("io.weft.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void mastersUseOnlyThePublicSdk() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.weft.masters..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..internal..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theApiNeedsOnlyTheJdk() {
+    classes()
+        .that()
+        .resideInAPackage("io.weft.api..")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage("io.weft.api..", "java..", "org.jspecify..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theEngineHasNoInputBesidesItsCalls() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.weft.engine..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "java.io..",
+            "java.nio..",
+            "java.net..",
+            "java.util.concurrent..",
+            "io.vertx..",
+            "org.slf4j..")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(
+            System.class, Thread.class, Random.class, UUID.class, Instant.class, Clock.class)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void hazelcastAndRaftEachStayBehindOnePackage() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.weft.cluster")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.hazelcast..")
+        .check(PRODUCT);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.weft.rm.journal")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.microraft..")
+        .check(PRODUCT);
+  }
+}
