@@ -185,6 +185,9 @@
           <configuration>
             <!-- So that -Dtest=OneTest works from the project's root. -->
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <systemPropertyVariables>
+              <logback.configurationFile>${maven.multiModuleProjectDirectory}/.mvn/logback-test.xml</logback.configurationFile>
+            </systemPropertyVariables>
           </configuration>
         </plugin>
         <plugin>

@@ -6,8 +6,8 @@ cd /run/results
 cp -R distribution /tmp/weft
 JAVA_HOME=$(cat java-home)
 export JAVA_HOME PATH=/tmp/weft/bin:/usr/bin:/bin WEFT_HOME=/tmp/home LANG=C.UTF-8
-# Emulation is some twenty times slower, so the JVMs compile and verify as little as they can.
-export WEFT_JAVA_OPTS='-XX:TieredStopAtLevel=1 -XX:-BytecodeVerificationRemote'
+# Emulation is some twenty times slower, so the JVMs compile as little as they can.
+export WEFT_JAVA_OPTS='-XX:TieredStopAtLevel=1'
 
 # A group of its own that may hand out controllers, as systemd gives a unit with Delegate=yes.
 unit=/sys/fs/cgroup/weft.service

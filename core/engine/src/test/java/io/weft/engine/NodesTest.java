@@ -1,0 +1,125 @@
+package io.weft.engine;
+
+import static io.weft.engine.Scenario.gib;
+import static io.weft.engine.Scenario.id;
+import static io.weft.engine.Scenario.node;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.AppId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Usage;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeProfile;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** One app with its master, c-1-1, on node a, and two workers, c-1-2 and c-1-3, on node b. */
+class NodesTest {
+  private final Scenario cluster = new Scenario();
+  private AppId app;
+
+  @BeforeEach
+  void runTwoWorkers() {
+    cluster.join(node("a", 1));
+    cluster.join(node("b", 8));
+    app = cluster.submit("job");
+    cluster.ask(app, "t", 2, gib(2));
+    cluster.start(id("c-1-2"));
+  }
+
+  @Test
+  void aSilentNodeIsLostAndTheMasterIsTold() {
+    assertThat(cluster.during(() -> cluster.elapse(10, "a"))).isEmpty();
+    assertThat(cluster.during(() -> cluster.elapse(1, "a")))
+        .isEqualTo(
+            """
+        entry NodeLost b
+        entry ContainerEnded c-1-2 node-lost
+        entry ContainerEnded c-1-3 node-lost
+        end the session of b
+        to c-1-1: exit of c-1-2
+        to c-1-1: exit of c-1-3
+        """);
+    assertThat(cluster.hear("b")).as("it has to join again").isFalse();
+  }
+
+  @Test
+  void aLostNodeThatReturnsKillsWhatWasWrittenOff() {
+    cluster.elapse(11, "a");
+    NodeEvent lateExit = new NodeEvent.Ended(id("c-1-3"), Exit.of(ExitCause.EXITED, 0, ""));
+    assertThat(
+            cluster.during(
+                () -> cluster.join(node("b", 8), new NodeEvent.Started(id("c-1-2"), 1), lateExit)))
+        .isEqualTo(
+            """
+        entry NodeJoined b
+        to b: kill c-1-2
+        to b: forget c-1-3
+        """);
+  }
+
+  @Test
+  void aQuietNodeGetsNoWorkUntilItIsHeardAgain() {
+    cluster.elapse(4, "a");
+    assertThat(cluster.during(() -> cluster.ask(app, "more", 1, gib(2)))).doesNotContain("Granted");
+    assertThat(cluster.during(() -> cluster.hear("b"))).contains("to b: start c-1-4");
+  }
+
+  @Test
+  void aJoinRepeatsLostStartsButNeverOneThatHasRun() {
+    assertThat(cluster.during(() -> cluster.join(node("b", 8))))
+        .isEqualTo(
+            """
+        entry ContainerEnded c-1-2 node-lost
+        to c-1-1: exit of c-1-2
+        to b: start c-1-3 as t[1] of app-1
+        """);
+  }
+
+  @Test
+  void aJoinRepeatsLostStops() {
+    cluster.kill("job");
+    assertThat(
+            cluster.during(() -> cluster.join(node("b", 8), new NodeEvent.Started(id("c-1-2"), 1))))
+        .isEqualTo(
+            """
+        entry ContainerEnded c-1-3 killed
+        to b: stop c-1-2
+        """);
+  }
+
+  @Test
+  void afterARestartNodesGetAGraceAndGrantsCarryTheNewEpoch() {
+    cluster.restart();
+    assertThat(cluster.during(() -> cluster.elapse(40))).isEmpty();
+    cluster.join(node("a", 1), new NodeEvent.Started(id("c-1-1"), 1));
+    assertThat(cluster.during(() -> cluster.ask(app, "more", 1, gib(1)))).contains("start c-2-4");
+    assertThat(cluster.during(() -> cluster.elapse(1))).startsWith("entry NodeLost b");
+  }
+
+  @Test
+  void heartbeatsAndSamplesAreShownButNeverJournaled() {
+    Usage usage = new Usage(1, 2, 3, 4, 5);
+    assertThat(cluster.during(() -> cluster.hear("b", new NodeEvent.Sampled(id("c-1-2"), usage))))
+        .isEmpty();
+    assertThat(
+            cluster
+                .reports()
+                .app(Scenario.OWNER, "job", id("c-1-2"), 1)
+                .containers()
+                .get(0)
+                .usage())
+        .isEqualTo(usage);
+  }
+
+  @Test
+  void aSecondNodeManagerCannotTakeALiveNodesName() {
+    NodeProfile twin =
+        new NodeProfile(
+            "b", "another store", gib(1), "rack", List.of(), "none", "", 2, "twin.yaml");
+    assertThatThrownBy(() -> cluster.join(twin)).hasMessageContainingAll("b.yaml", "change 'id'");
+  }
+}

@@ -1,0 +1,235 @@
+package io.weft.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Ask;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.api.Resources;
+import io.weft.api.Sizes;
+import io.weft.api.TaskSpec;
+import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.Rank;
+import io.weft.api.scheduler.SchedulingPolicy;
+import io.weft.api.scheduler.Submission;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
+import io.weft.engine.state.MasterSpec;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Codec;
+import io.weft.protocol.MasterCall;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.report.AppReport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Drives an engine as a ResourceManager would, and writes down what it decides. After every step it
+ * checks that the journal alone, and a snapshot alone, each give the engine's own state.
+ */
+final class Scenario {
+  static final Caller OWNER = new Caller("owner", List.of(), Caller.Role.USER);
+  static final SchedulingPolicy BY_PRIORITY = rankedBy(app -> Rank.of(-app.priority()));
+
+  private final ClusterState committed = new ClusterState();
+  private final List<Effect> effects = new ArrayList<>();
+  private final StringBuilder transcript = new StringBuilder();
+  private final SchedulingPolicy policy;
+  private final Limits limits;
+  private ClusterState state;
+  private Engine engine;
+  private long epoch;
+  private long nowMillis;
+
+  Scenario() {
+    this(BY_PRIORITY, Limits.DEFAULT);
+  }
+
+  Scenario(SchedulingPolicy policy, Limits limits) {
+    this.policy = policy;
+    this.limits = limits;
+    restart();
+  }
+
+  static SchedulingPolicy rankedBy(Function<AppInfo, Rank> ranking) {
+    return new SchedulingPolicy() {
+      @Override
+      public String admit(Submission submission) {
+        return submission
+            .requestedQueue()
+            .map(queue -> queue.substring("root.".length()))
+            .orElse("default");
+      }
+
+      @Override
+      public Rank rank(AppInfo app) {
+        return ranking.apply(app);
+      }
+    };
+  }
+
+  static Resources gib(long memory) {
+    return Resources.of(memory * Sizes.GIB, 1);
+  }
+
+  static AppSpec spec(String name, int priority) {
+    return new AppSpec(
+        name,
+        null,
+        priority,
+        List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+  }
+
+  static NodeProfile node(String id, Resources capacity) {
+    return new NodeProfile(
+        id, "store", capacity, "rack", List.of(), "none", "http://" + id, 1, id + ".yaml");
+  }
+
+  static NodeProfile node(String id, long gibibytes) {
+    return node(id, Resources.of(gibibytes * Sizes.GIB, 64));
+  }
+
+  static ContainerId id(String text) {
+    return ContainerId.parse(text).orElseThrow();
+  }
+
+  /** Begins the next epoch from what was committed. */
+  void restart() {
+    state = ClusterState.restore(stored(committed.snapshot(), Image[].class, Image[]::new));
+    engine = new Engine(state, ++epoch, policy, limits);
+  }
+
+  void join(NodeProfile node, NodeEvent... containers) {
+    step(it -> it.join(node, List.of(containers), nowMillis));
+  }
+
+  boolean hear(String node, NodeEvent... events) {
+    return step(it -> it.hear(node, List.of(events), nowMillis));
+  }
+
+  void disconnect(String node) {
+    engine.disconnect(node);
+  }
+
+  /** Lets seconds pass in which only these nodes are heard from. */
+  void elapse(int seconds, String... alive) {
+    for (int second = 0; second < seconds; second++) {
+      nowMillis += 1000;
+      step(it -> it.tick(1000, nowMillis));
+      Stream.of(alive).forEach(this::hear);
+    }
+  }
+
+  AppId submit(String name) {
+    return submit(new SubmitRequest(OWNER, spec(name, 0), MasterSpec.BATCH, null));
+  }
+
+  AppId submit(SubmitRequest request) {
+    return step(it -> it.submit(request, nowMillis));
+  }
+
+  void kill(String app) {
+    step(it -> it.kill(OWNER, app, nowMillis));
+  }
+
+  void call(ContainerId master, MasterCall call) {
+    hear(nodeOf(master), new NodeEvent.FromMaster(master, 1, call));
+  }
+
+  void ask(AppId app, String key, int count, Resources size) {
+    call(master(app), new MasterCall.AddAsk(Ask.of(key, count, size, Launch.of("true"))));
+  }
+
+  void start(ContainerId container) {
+    hear(nodeOf(container), new NodeEvent.Started(container, 1000 + container.number()));
+  }
+
+  void exit(ContainerId container, int code) {
+    hear(
+        nodeOf(container),
+        new NodeEvent.Ended(
+            container, Exit.of(ExitCause.EXITED, code, "exited with code " + code)));
+  }
+
+  ContainerId master(AppId app) {
+    return state.app(app).containers().master().orElseThrow().id();
+  }
+
+  List<Container> liveTasks(AppId app) {
+    return state.app(app).containers().live().stream()
+        .filter(container -> container.task() != null)
+        .toList();
+  }
+
+  AppReport report(AppId app) {
+    return reports().app(OWNER, app.toString(), null, 1);
+  }
+
+  ClusterState state() {
+    return state;
+  }
+
+  Reports reports() {
+    return engine.reports();
+  }
+
+  /** What the engine decides during {@code steps}, as text. */
+  String during(Runnable steps) {
+    transcript.setLength(0);
+    steps.run();
+    return transcript.toString();
+  }
+
+  /** The effects since the last call of this method. */
+  List<Effect> takeEffects() {
+    List<Effect> taken = List.copyOf(effects);
+    effects.clear();
+    return taken;
+  }
+
+  private String nodeOf(ContainerId id) {
+    return state.apps().stream()
+        .map(app -> app.containers().all().get(id))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElseThrow()
+        .node();
+  }
+
+  private <R> R step(Function<Engine, Decision<R>> call) {
+    try {
+      R reply = commit(call.apply(engine));
+      boolean moreMayFit = true;
+      while (moreMayFit) {
+        moreMayFit = commit(engine.place(3, nowMillis));
+      }
+      return reply;
+    } finally {
+      List<Image> snapshot = state.snapshot();
+      assertThat(committed.snapshot()).isEqualTo(snapshot);
+      assertThat(ClusterState.restore(snapshot).snapshot()).isEqualTo(snapshot);
+    }
+  }
+
+  private <R> R commit(Decision<R> decision) {
+    stored(decision.entries(), Entry[].class, Entry[]::new).forEach(committed::apply);
+    effects.addAll(decision.effects());
+    transcript.append(Transcript.of(decision));
+    return decision.reply();
+  }
+
+  private static <T> List<T> stored(
+      List<T> values, Class<T[]> type, java.util.function.IntFunction<T[]> array) {
+    return List.of(Codec.decode(Codec.encode(values.toArray(array)), type));
+  }
+}

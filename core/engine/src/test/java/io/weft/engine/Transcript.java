@@ -1,0 +1,90 @@
+package io.weft.engine;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.Grant;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.NodeOrder;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A decision as lines of text: its entries, and then its effects on nodes and masters. */
+final class Transcript {
+  private Transcript() {}
+
+  static String of(Decision<?> decision) {
+    return Stream.concat(
+            decision.entries().stream()
+                .map(entry -> "entry " + entry.getClass().getSimpleName() + " " + subject(entry)),
+            decision.effects().stream().flatMap(Transcript::describe))
+        .map(line -> line + "\n")
+        .collect(Collectors.joining());
+  }
+
+  private static Object subject(Entry entry) {
+    if (entry instanceof Entry.ContainerGranted granted) {
+      return granted.container();
+    }
+    if (entry instanceof Entry.ContainerEnded ended) {
+      return ended.container() + " " + ended.exit().cause();
+    }
+    if (entry instanceof Entry.NodeJoined joined) {
+      return joined.profile().id();
+    }
+    try {
+      return entry.getClass().getRecordComponents()[0].getAccessor().invoke(entry);
+    } catch (ReflectiveOperationException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private static Stream<String> describe(Effect effect) {
+    if (effect instanceof Effect.StartContainer start) {
+      Grant grant = start.grant();
+      return Stream.of(
+          "to "
+              + grant.node()
+              + ": start "
+              + grant.id()
+              + " as "
+              + (grant.work() instanceof Grant.Command work ? work.task() : "master")
+              + " of "
+              + grant.app());
+    }
+    if (effect instanceof Effect.SendOrder send) {
+      return Stream.of(describe(send.node(), send.order()));
+    }
+    return effect instanceof Effect.EndSession end
+        ? Stream.of("end the session of " + end.node())
+        : Stream.of();
+  }
+
+  private static String describe(String node, NodeOrder order) {
+    if (order instanceof NodeOrder.ToMaster message) {
+      return "to " + order.container() + ": " + describe(message.event());
+    }
+    String verb =
+        order instanceof NodeOrder.Stop stop ? (stop.withGrace() ? "stop" : "kill") : "forget";
+    return "to " + node + ": " + verb + " " + order.container();
+  }
+
+  private static String describe(MasterEvent event) {
+    if (event instanceof MasterEvent.Registered picture) {
+      return "attempt %d, checkpoint of %d exits, exits %s, live %s"
+          .formatted(
+              picture.attempt(), picture.exitsCovered(), ids(picture.exits()), ids(picture.live()));
+    }
+    if (event instanceof MasterEvent.Answered answered) {
+      return answered.problem() == null
+          ? "ok"
+          : answered.problem().kind() + " " + answered.problem().message();
+    }
+    return "exit of " + ((MasterEvent.Exited) event).container().id();
+  }
+
+  private static List<ContainerId> ids(List<Container> containers) {
+    return containers.stream().map(Container::id).toList();
+  }
+}

@@ -1,0 +1,148 @@
+package io.weft.sdk;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Ask;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.Task;
+import io.weft.api.TaskSpec;
+import io.weft.protocol.Blob;
+import io.weft.protocol.MasterCall;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.Problem;
+import io.weft.sdk.internal.MasterChannel;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** A master on a real context, with the test in the place of its NodeManager. */
+@ExtendWith(VertxExtension.class)
+class MasterVerticleTest {
+  private static final AppSpec SPEC =
+      new AppSpec(
+          "job",
+          null,
+          0,
+          List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+
+  private final List<String> heard = new CopyOnWriteArrayList<>();
+  private final MasterChannel channel =
+      new MasterChannel(failure -> heard.add("failed: " + failure.getMessage()));
+
+  /** Asks once, saves a checkpoint after each exit, and throws at an exit with a code. */
+  private final class Master extends MasterVerticle {
+    @Override
+    protected void onStart(Attempt attempt) {
+      heard.add("start from " + attempt.checkpoint().orElseThrow());
+      ask(Ask.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true")))
+          .onComplete(
+              done -> heard.add("granted"), cause -> heard.add("refused: " + cause.getMessage()));
+    }
+
+    @Override
+    protected void onExit(Container container, Exit exit) {
+      if (!exit.succeeded()) {
+        throw new IllegalStateException("a bug");
+      }
+      heard.add("exit " + container.id());
+      checkpoint(Buffer.buffer());
+    }
+  }
+
+  @BeforeEach
+  void deploy(Vertx vertx, VertxTestContext test) {
+    vertx.deployVerticle(channel.host(new Master())).onComplete(test.succeedingThenComplete());
+  }
+
+  @Test
+  void aNewConnectionRepeatsUnansweredCallsButNoExit() {
+    connect();
+    channel.deliver(picture(ended(1, 0)));
+    channel.deliver(new MasterEvent.Answered(2, null));
+    List<String> calls = connect();
+    channel.deliver(new MasterEvent.Exited(ended(2, 0)));
+    channel.deliver(picture(ended(1, 0), ended(2, 0)));
+    channel.deliver(new MasterEvent.Exited(ended(3, 0)));
+    channel.deliver(new MasterEvent.Answered(1, null));
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(heard)
+                    .containsExactly(
+                        "start from saved", "exit c-1-1", "exit c-1-2", "exit c-1-3", "granted"));
+    assertThat(calls).containsExactly("0 Register", "1 AddAsk", "3 covers 12", "4 covers 13");
+  }
+
+  @Test
+  void aRefusalFailsTheCallsFuture() {
+    connect();
+    channel.deliver(picture());
+    channel.deliver(new MasterEvent.Answered(1, Problem.of(Refusal.invalid("too large"))));
+    await().untilAsserted(() -> assertThat(heard).endsWith("refused: too large"));
+  }
+
+  @Test
+  void aHandlerThatThrowsFailsTheAttemptAndHearsNoMore(Vertx vertx, VertxTestContext test) {
+    connect();
+    channel.deliver(picture(ended(1, 1)));
+    channel.deliver(new MasterEvent.Exited(ended(2, 0)));
+    // Undeploying runs on the master's context, after all that was delivered.
+    vertx
+        .undeploy(vertx.deploymentIDs().iterator().next())
+        .onComplete(
+            test.succeeding(
+                gone ->
+                    test.verify(
+                        () -> {
+                          assertThat(heard).containsExactly("start from saved", "failed: a bug");
+                          test.completeNow();
+                        })));
+  }
+
+  private List<String> connect() {
+    List<String> calls = new CopyOnWriteArrayList<>();
+    channel.connect(
+        (number, call) ->
+            calls.add(
+                number
+                    + " "
+                    + (call instanceof MasterCall.SaveCheckpoint save
+                        ? "covers " + save.exitsCovered()
+                        : call.getClass().getSimpleName())));
+    return calls;
+  }
+
+  private static MasterEvent picture(Container... exits) {
+    return new MasterEvent.Registered(
+        new AppId(1), SPEC, 2, new Blob("saved".getBytes(UTF_8)), 10, List.of(exits), List.of());
+  }
+
+  private static Container ended(long number, int code) {
+    return new Container(
+        new ContainerId(1, number),
+        new AppId(1),
+        "a",
+        TaskSpec.DEFAULT_SIZE,
+        new Task("t", 0, 1, 1),
+        1L,
+        0,
+        1L,
+        Exit.of(ExitCause.EXITED, code, ""));
+  }
+}
