@@ -5,7 +5,7 @@
       <pattern>%level %logger{0} %msg%n</pattern>
     </encoder>
   </appender>
-  <root level="WARN">
+  <root level="ERROR">
     <appender-ref ref="console"/>
   </root>
 </configuration>

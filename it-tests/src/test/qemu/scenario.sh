@@ -5,7 +5,7 @@ set -eux
 cd /run/results
 cp -R distribution /tmp/weft
 JAVA_HOME=$(cat java-home)
-export JAVA_HOME PATH=/tmp/weft/bin:/usr/bin:/bin WEFT_HOME=/tmp/home LANG=C.UTF-8
+export JAVA_HOME PATH=/tmp/weft/bin:/usr/bin:/bin WEFT_HOME=/tmp/home LANG=C.UTF-8 TERM=dumb
 # Emulation is some twenty times slower, so the JVMs compile as little as they can.
 export WEFT_JAVA_OPTS='-XX:TieredStopAtLevel=1'
 

@@ -31,6 +31,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /**
@@ -228,8 +229,7 @@ final class Scenario {
     return decision.reply();
   }
 
-  private static <T> List<T> stored(
-      List<T> values, Class<T[]> type, java.util.function.IntFunction<T[]> array) {
+  private static <T> List<T> stored(List<T> values, Class<T[]> type, IntFunction<T[]> array) {
     return List.of(Codec.decode(Codec.encode(values.toArray(array)), type));
   }
 }

@@ -76,7 +76,7 @@ final class DevCommand implements Subcommand {
             LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));
     new Connection(client, terminal).noteWeakIsolation();
     terminal.result("ready " + client.urls().get(0));
-    return foreground.await();
+    throw foreground.awaitFailure();
   }
 
   private static void require(boolean condition, String problem) {

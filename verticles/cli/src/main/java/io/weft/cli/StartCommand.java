@@ -37,7 +37,7 @@ final class StartCommand {
               () -> ManagerDaemon.startClustered(settings, teardown, foreground::fail));
       terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
       terminal.result("ready " + daemon.url());
-      return foreground.await();
+      throw foreground.awaitFailure();
     }
   }
 
@@ -59,7 +59,7 @@ final class StartCommand {
       Foreground foreground = new Foreground(teardown);
       NodeDaemon.startClustered(settings, teardown, terminal::notice);
       terminal.result("ready " + settings.id());
-      return foreground.await();
+      throw foreground.awaitFailure();
     }
   }
 }

@@ -34,7 +34,7 @@ public final class ControlBus {
   private final ClusterKey key;
   private final String endpoint;
 
-  ControlBus(Vertx vertx, ClusterKey key, String endpoint) {
+  public ControlBus(Vertx vertx, ClusterKey key, String endpoint) {
     this.vertx = vertx;
     this.key = key;
     this.endpoint = endpoint;

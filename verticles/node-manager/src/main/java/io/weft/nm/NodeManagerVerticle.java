@@ -47,6 +47,8 @@ public final class NodeManagerVerticle extends VerticleBase {
   private final Isolation isolation;
   private WorkerExecutor workers;
   private FileCache files;
+
+  @SuppressWarnings("NullAway.Init") // Set before any container is hosted.
   private ManagerLink link;
 
   public NodeManagerVerticle(

@@ -50,8 +50,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final SchedulingPolicy policy;
   private final BlobStore blobs;
   private final Consumer<Throwable> onFatal;
+
+  @SuppressWarnings("NullAway.Init") // Set before the deployment completes.
   private EngineLoop loop;
-  private NodeSessions sessions;
+
+  private @Nullable NodeSessions sessions;
   private long epoch;
 
   /**

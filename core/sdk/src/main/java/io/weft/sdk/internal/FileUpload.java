@@ -44,7 +44,7 @@ final class FileUpload {
         .putHeader(HttpHeaders.EXPECT, HttpHeaders.CONTINUE);
     request
         .continueHandler(agreed -> stream(file.setReadLength(size), request, progress))
-        .sendHead();
+        .writeHead();
     return request.response();
   }
 

@@ -11,6 +11,7 @@ import io.weft.api.scheduler.Submission;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -22,7 +23,7 @@ class FifoPluginTest {
       implements Submission {}
 
   private final SchedulingPolicy fifo =
-      java.util.ServiceLoader.load(SchedulerPlugin.class).findFirst().orElseThrow().createPolicy();
+      ServiceLoader.load(SchedulerPlugin.class).findFirst().orElseThrow().createPolicy();
 
   @Test
   void servesByPriorityAndThenByArrival() {

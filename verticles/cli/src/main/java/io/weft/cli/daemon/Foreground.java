@@ -31,8 +31,8 @@ public final class Foreground {
     }
   }
 
-  /** Never returns: a signal ends the process, and a fatal error is thrown. */
-  public int await() throws InterruptedException {
-    throw Refusal.failed("stopped after a fatal error: " + IoErrors.describe(fatal.take()));
+  /** Waits for a fatal error. A signal ends the process instead. */
+  public Refusal awaitFailure() throws InterruptedException {
+    return Refusal.failed("stopped after a fatal error: " + IoErrors.describe(fatal.take()));
   }
 }

@@ -182,7 +182,7 @@ public final class LocalCluster {
   }
 
   private static List<Integer> freePorts() throws IOException {
-    InetAddress loopback = InetAddress.getByName(Network.LOOPBACK);
+    InetAddress loopback = InetAddress.getLoopbackAddress();
     try (ServerSocket first = new ServerSocket(0, 1, loopback);
         ServerSocket second = new ServerSocket(0, 1, loopback);
         ServerSocket third = new ServerSocket(0, 1, loopback)) {

@@ -1,0 +1,191 @@
+package io.weft.nm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.api.Task;
+import io.weft.api.TaskSpec;
+import io.weft.cluster.ControlBus;
+import io.weft.nm.isolation.Isolation;
+import io.weft.nm.process.NodeStore;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Frame;
+import io.weft.protocol.Grant;
+import io.weft.protocol.LogStream;
+import io.weft.protocol.NodeEvent;
+import io.weft.protocol.NodeOrder;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.SignedGrant;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The verticle with real processes, and the test as its ResourceManager. */
+@ExtendWith(VertxExtension.class)
+class NodeManagerVerticleTest {
+  private static final ClusterKey KEY = new ClusterKey(new byte[32]);
+  private static final ContainerId ID = new ContainerId(5, 1);
+
+  private final List<Frame.Join> joins = new CopyOnWriteArrayList<>();
+  private final List<NodeEvent> events = new CopyOnWriteArrayList<>();
+  private volatile String endedSession = "";
+  private long ordersSent;
+  private Path folder;
+  private ControlBus bus;
+  private NodeStore store;
+  private String deployment;
+
+  @BeforeEach
+  void deploy(Vertx vertx, @TempDir Path temporary, VertxTestContext test) throws IOException {
+    folder = temporary;
+    bus = new ControlBus(vertx, KEY, "here");
+    NodeSettings settings =
+        NodeSettings.read(
+            Files.writeString(
+                folder.resolve("nm.yaml"),
+                "{id: a, dataDir: ., keyFile: unused, rack: r1, labels: [ssd, big]}"));
+    store = NodeStore.open(folder);
+    bus.serve(ControlBus.RESOURCE_MANAGER, this::actAsManager)
+        .compose(
+            listening ->
+                vertx.deployVerticle(
+                    new NodeManagerVerticle(
+                        settings, bus, store, Isolation.polling("a test"), List.of())))
+        .onSuccess(id -> deployment = id)
+        .onComplete(test.succeedingThenComplete());
+  }
+
+  @AfterEach
+  void stop(Vertx vertx) throws IOException {
+    vertx.undeploy(deployment).await();
+    store.close();
+    NodeStore.shutDown(folder, Duration.ZERO);
+  }
+
+  @Test
+  void joinsWithItsSettingsAndItsHostsSize() {
+    NodeProfile profile = joins.get(0).node();
+    assertThat(List.of(profile.id(), profile.rack(), profile.labels()))
+        .containsExactly("a", "r1", List.of("big", "ssd"));
+    assertThat(profile.capacity().cpus()).isEqualTo(Runtime.getRuntime().availableProcessors());
+    assertThat(profile.capacity().memoryBytes()).isGreaterThan(64 * Sizes.MIB);
+  }
+
+  @Test
+  void aRepeatedStartRunsOnceAndForgettingLeavesOnlyTheLogs() {
+    NodeOrder start = start(KEY, "a", "echo ran; exit 3");
+    order(5, start, start).await();
+    assertThat(awaitExit().code()).isEqualTo(3);
+    assertThat(events).filteredOn(NodeEvent.Started.class::isInstance).hasSize(1);
+
+    order(5, new NodeOrder.Forget(ID)).await();
+    await().untilAsserted(() -> assertThat(folder.resolve("containers")).isEmptyDirectory());
+    assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("ran");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, b", "1, a"})
+  void aGrantForAnotherNodeOrUnderAnotherKeyStartsNothing(byte keyByte, String node) {
+    byte[] secret = new byte[32];
+    secret[0] = keyByte;
+    order(5, start(new ClusterKey(secret), node, "true")).await();
+    assertThat(awaitExit().message())
+        .isEqualTo("could not start: its grant is not signed for this node");
+    assertThat(folder.resolve("containers")).isEmptyDirectory();
+  }
+
+  @Test
+  void anOrderOfAnOlderEpochIsRefused() {
+    assertThatThrownBy(order(4, start(KEY, "a", "true"))::await)
+        .hasMessageContaining("takes orders at epoch 5 only");
+  }
+
+  @Test
+  void aStopGivesTheProcessItsGrace() {
+    order(5, start(KEY, "a", "trap 'echo bye; exit 0' TERM; echo up; while :; do sleep 1; done"))
+        .await();
+    await()
+        .untilAsserted(() -> assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("up"));
+    order(5, new NodeOrder.Stop(ID, true)).await();
+    assertThat(awaitExit().cause()).isEqualTo(ExitCause.KILLED);
+    assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("up\nbye");
+  }
+
+  @Test
+  void aBrokenSessionIsHealedByAJoinThatRepeatsAnUnforgottenExit() {
+    order(5, start(KEY, "a", "exit 3")).await();
+    Exit exit = awaitExit();
+    endedSession = joins.get(0).session();
+    await().untilAsserted(() -> assertThat(joins).hasSize(2));
+    assertThat(joins.get(1).containers()).endsWith(new NodeEvent.Ended(ID, exit));
+  }
+
+  @Test
+  void logsAreServedOnlyWithTheClusterKeysSignature() throws Exception {
+    Files.writeString(store.folder().log(ID, LogStream.STDOUT), "0123456789");
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(
+            URI.create(joins.get(0).node().logUrl() + "/c-5-1/stdout?offset=2&limit=3"));
+    HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    assertThat(http.send(request.build(), HttpResponse.BodyHandlers.ofString()).statusCode())
+        .isEqualTo(401);
+    request.header("Authorization", KEY.signText(ClusterKey.Purpose.LOG_ACCESS, "c-5-1"));
+    assertThat(http.send(request.build(), HttpResponse.BodyHandlers.ofString()).body())
+        .isEqualTo("234");
+  }
+
+  private Future<Frame> actAsManager(Frame frame) {
+    if (frame instanceof Frame.Join join) {
+      joins.add(join);
+      return Future.succeededFuture(new Frame.Welcome(5, "http://127.0.0.1:1", 50));
+    }
+    Frame.Events batch = (Frame.Events) frame;
+    events.addAll(batch.events());
+    return batch.session().equals(endedSession)
+        ? Future.failedFuture(Refusal.unavailable("ended"))
+        : Future.succeededFuture(new Frame.Ack());
+  }
+
+  private Future<Frame> order(long epoch, NodeOrder... orders) {
+    Frame batch = new Frame.Orders(epoch, joins.get(0).session(), ordersSent, List.of(orders));
+    ordersSent += orders.length;
+    return bus.request(joins.get(0).busAddress(), batch, 30_000);
+  }
+
+  private Exit awaitExit() {
+    await().until(() -> events.stream().anyMatch(NodeEvent.Ended.class::isInstance));
+    return ((NodeEvent.Ended) events.get(events.size() - 1)).exit();
+  }
+
+  private static NodeOrder start(ClusterKey key, String node, String script) {
+    Grant.Work work = new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script));
+    return new NodeOrder.Start(
+        ID, SignedGrant.sign(new Grant(ID, new AppId(1), node, TaskSpec.DEFAULT_SIZE, work), key));
+  }
+}

@@ -1,0 +1,92 @@
+package io.weft.nm.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Usage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Folders as a NodeManager of format version 1 left them. */
+class NodeStoreTest {
+  private static final String CONTAINER =
+      """
+      {"version":1,"cgroups":{},"memoryLimitBytes":67108864,"startedAtMillis":1000,"timeout":"PT1M","verdict":null,"exit":null}""";
+
+  @TempDir Path folder;
+
+  @Test
+  void theNodeKeepsItsIdentityAndRefusesAnOlderEpoch() throws IOException {
+    write("node.json", "{\"version\":1,\"storeId\":\"mine\",\"epoch\":4,\"cgroupRoots\":[{}]}");
+    try (NodeStore store = NodeStore.open(folder)) {
+      assertThat(store.storeId()).isEqualTo("mine");
+      store.acceptEpoch(5);
+    }
+    try (NodeStore store = NodeStore.open(folder)) {
+      assertThatThrownBy(() -> store.acceptEpoch(4))
+          .hasMessageContaining("at epoch 4, but this node has seen 5");
+    }
+  }
+
+  @Test
+  void anExitThatHappenedMeanwhileKeepsItsCode() throws IOException {
+    write("containers/c-1-2/container.json", CONTAINER);
+    write("containers/c-1-2/status", "supervisor 999999999\nprocess 42\nexit 7\n");
+    write("logs/c-1-2.stdout", "bye\n");
+    try (NodeStore store = NodeStore.open(folder)) {
+      ContainerProcess container = store.adoptAll().get(0);
+      assertThat(container.facts())
+          .isEqualTo(new ContainerProcess.Facts(new ContainerId(1, 2), 42L, 61_000L, false));
+      assertThat(container.finish())
+          .contains(new Exit(ExitCause.EXITED, 7, "exited with code 7", new Usage(0, 0, 0, 4, 0)));
+    }
+  }
+
+  @Test
+  void aProcessThatMerelyReusesAPidIsNeverSignalled() throws IOException {
+    Process stranger = new ProcessBuilder("sleep", "600").start();
+    write("containers/c-1-2/container.json", CONTAINER);
+    write(
+        "containers/c-1-2/status",
+        "supervisor %d\nprocess %d\n".formatted(stranger.pid(), stranger.pid()));
+    try (NodeStore store = NodeStore.open(folder)) {
+      ContainerProcess container = store.adoptAll().get(0);
+      container.terminate(ExitCause.KILLED);
+      assertThat(container.finish().orElseThrow().cause()).isEqualTo(ExitCause.NODE_LOST);
+      assertThat(stranger.isAlive()).isTrue();
+    } finally {
+      stranger.destroyForcibly();
+    }
+  }
+
+  @Test
+  void aLaunchThatNeverBeganIsSweptAway() throws IOException {
+    write("containers/c-1-2/container.json", CONTAINER);
+    write("containers/c-1-3/container.json", "");
+    write("containers/c-1-4/work/file", "");
+    try (NodeStore store = NodeStore.open(folder)) {
+      assertThat(store.adoptAll()).isEmpty();
+    }
+    assertThat(folder.resolve("containers")).isEmptyDirectory();
+  }
+
+  @Test
+  void aLaterVersionIsRefusedAndLeftAlone() throws IOException {
+    write("containers/c-1-2/container.json", "{\"version\":2}");
+    try (NodeStore store = NodeStore.open(folder)) {
+      assertThatThrownBy(store::adoptAll).hasMessageContaining("has format version 2");
+    }
+    assertThat(folder.resolve("containers/c-1-2/container.json")).exists();
+  }
+
+  private void write(String name, String content) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    Files.writeString(folder.resolve(name), content);
+  }
+}

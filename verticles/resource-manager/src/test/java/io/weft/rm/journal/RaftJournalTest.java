@@ -1,0 +1,181 @@
+package io.weft.rm.journal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Ask;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.Outcome;
+import io.weft.api.Resources;
+import io.weft.api.Sizes;
+import io.weft.api.TaskSpec;
+import io.weft.api.Usage;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
+import io.weft.engine.state.MasterSpec;
+import io.weft.protocol.Blob;
+import io.weft.protocol.Codec;
+import io.weft.protocol.NodeProfile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RaftJournalTest {
+  @TempDir Path folder;
+
+  @ParameterizedTest(name = "a snapshot every {0} appends")
+  @ValueSource(ints = {2, 7, 10_000})
+  void everyRestartHasAllThatWasCommittedAndAHigherEpoch(int appendsPerSnapshot)
+      throws IOException {
+    List<Entry> history = history(1);
+    long epoch = 0;
+    for (int committed = 0; committed < history.size(); committed++) {
+      try (RaftJournal journal =
+          new RaftJournal(folder.resolve("journal"), "rm1", appendsPerSnapshot)) {
+        Journal.Lead lead = journal.lead().join();
+        assertThat(lead.snapshot()).isEqualTo(stateAfter(history.subList(0, committed)));
+        assertThat(lead.epoch()).isGreaterThan(epoch);
+        epoch = lead.epoch();
+        journal.append(List.of(history.get(committed))).join();
+      }
+    }
+  }
+
+  @Test
+  void snapshotsBoundTheFile() throws IOException {
+    Path file = folder.resolve("journal");
+    Entry join = history(1).get(0);
+    try (RaftJournal journal = new RaftJournal(file, "rm1", 10)) {
+      for (int n = 0; n < 300; n++) {
+        journal.append(List.of(join)).join();
+      }
+    }
+    assertThat(Files.size(file)).isLessThan(30L * Codec.encode(join).length);
+  }
+
+  @Test
+  void anEntryThatCannotBeAppliedFailsEveryLaterCall() throws IOException {
+    try (RaftJournal journal = RaftJournal.open(folder.resolve("journal"), "rm1")) {
+      assertThatThrownBy(journal.append(List.of(new Entry.NodeLost("unknown", 0)))::join)
+          .hasMessageContaining("cannot be applied");
+      assertThatThrownBy(journal.append(List.of())::join).hasMessageContaining("cannot be applied");
+    }
+  }
+
+  /** The file holds the first history as a snapshot and the second as entries. It never changes. */
+  @Test
+  void aJournalOfVersion1OpensWhole() throws IOException {
+    Path file = folder.resolve("journal");
+    try (InputStream stored = getClass().getResourceAsStream("version-1.journal")) {
+      Files.copy(stored, file);
+    }
+    try (RaftJournal journal = RaftJournal.open(file, "rm1")) {
+      assertThat(journal.lead().join().snapshot())
+          .isEqualTo(stateAfter(Stream.concat(history(1).stream(), history(11).stream()).toList()));
+    }
+  }
+
+  @Test
+  void theHistoryHasEveryKindOfEntryAndImage() {
+    assertThat(history(1))
+        .<Class<?>>extracting(Object::getClass)
+        .containsOnly(Entry.class.getPermittedSubclasses());
+    assertThat(stateAfter(history(1)))
+        .<Class<?>>extracting(Object::getClass)
+        .containsOnly(Image.class.getPermittedSubclasses());
+  }
+
+  private static List<Image> stateAfter(List<Entry> entries) {
+    ClusterState state = new ClusterState();
+    entries.forEach(state::apply);
+    return state.snapshot();
+  }
+
+  /** Three apps and three nodes in different states, numbered from {@code n}. */
+  private static List<Entry> history(long n) {
+    Resources size = Resources.of(Sizes.GIB, 0.5).with("gpu", 1);
+    Launch launch =
+        new Launch(
+            List.of("echo", "café"),
+            Map.of("A", "b"),
+            List.of(new FileRef("f", "0".repeat(64), true)),
+            Duration.ofMinutes(5),
+            true);
+    AppSpec spec =
+        new AppSpec(
+            "job",
+            "etl",
+            3,
+            List.of(
+                new TaskSpec("t", launch, 4, size, 2, List.of()),
+                new TaskSpec("u", launch, 1, size, 0, List.of("t"))));
+    Function<Long, Entry> submit =
+        app ->
+            new Entry.AppSubmitted(
+                new AppId(app),
+                "user",
+                List.of("group"),
+                "etl",
+                spec,
+                MasterSpec.BATCH,
+                "key" + app,
+                1);
+    Function<String, Entry> join =
+        id ->
+            new Entry.NodeJoined(
+                new NodeProfile(
+                    id,
+                    "store",
+                    size.plus(size),
+                    "rack",
+                    List.of("ssd"),
+                    "cgroup v2",
+                    "http://127.0.0.1:1",
+                    9,
+                    "nm.yaml"));
+    AppId app = new AppId(n);
+    String node = "live" + n;
+    return List.of(
+        join.apply(node),
+        join.apply("lost" + n),
+        join.apply("gone"),
+        new Entry.NodeLost("lost" + n, 2),
+        new Entry.NodeLost("gone", 2),
+        new Entry.NodeForgotten("gone"),
+        submit.apply(n),
+        submit.apply(n + 1),
+        submit.apply(n + 2),
+        new Entry.ContainerGranted(app, null, new ContainerId(1, n), node, 3),
+        new Entry.AskAdded(app, Ask.of("t", 4, size, launch)),
+        new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 1), node, 4),
+        new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 2), node, 4),
+        new Entry.ContainerEnded(
+            new ContainerId(1, n + 1),
+            new Exit(ExitCause.OUT_OF_MEMORY, 137, "ran out", new Usage(1, 2, 3, 4, 5)),
+            5),
+        new Entry.CheckpointSaved(app, new Blob(new byte[] {1, -1}), 1),
+        new Entry.ContainerEnded(new ContainerId(1, n + 2), Exit.of(ExitCause.EXITED, 0, ""), 6),
+        new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 3), node, 7),
+        new Entry.ContainerStarted(new ContainerId(1, n + 3), 42),
+        new Entry.AppEnded(new AppId(n + 1), Outcome.failed(3, "it failed"), 8),
+        new Entry.AppEnded(new AppId(n + 2), Outcome.succeeded(), 8),
+        new Entry.AppForgotten(new AppId(n + 2)));
+  }
+}
