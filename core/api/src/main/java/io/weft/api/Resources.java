@@ -25,7 +25,9 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
    */
   static final long MAX_AMOUNT = 1L << 48;
 
-  private static final Pattern CPUS = Pattern.compile("\\d{1,6}(\\.\\d*)?|\\.\\d+");
+  private static final int MAX_CPUS = 1_000_000;
+  private static final Pattern CPUS =
+      Pattern.compile("(\\d{1,6}(\\.\\d*)?|\\.\\d+)([eE][-+]?0?\\d)?");
 
   public Resources {
     SortedMap<String, Long> present = new TreeMap<>(counts);
@@ -39,7 +41,7 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
 
   /** Returns the number in a text such as {@code 2} or {@code 0.5}. */
   public static double parseCpus(String text) {
-    if (!CPUS.matcher(text.strip()).matches()) {
+    if (!CPUS.matcher(text.strip()).matches() || Double.parseDouble(text) > MAX_CPUS) {
       throw new IllegalArgumentException(
           "'" + text + "' is not a number of cpus; write it like 2 or 0.5");
     }

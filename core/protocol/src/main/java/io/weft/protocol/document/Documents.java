@@ -20,6 +20,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /** Turns a YAML or JSON file into a tree of {@link Value}s. */
@@ -27,6 +29,9 @@ public final class Documents {
   public static final int MAX_BYTES = 1 << 20;
   private static final StreamReadConstraints LIMITS =
       StreamReadConstraints.builder().maxNestingDepth(32).build();
+
+  private static final Pattern MISPLACED_NO_BREAK_SPACE =
+      Pattern.compile("(?m)^ *+(?:[\\w-]++:)?\u00a0");
 
   private Documents() {}
 
@@ -48,17 +53,29 @@ public final class Documents {
           Refusal.Kind.TOO_LARGE, source + ": is over the limit of " + Sizes.format(MAX_BYTES));
     }
     String text = TextFiles.decode(source, bytes);
+    if (source.toLowerCase(Locale.ROOT).endsWith(".json")) {
+      return parseWith(new JsonFactory(), source, text);
+    }
     if (text.stripLeading().startsWith("{")) {
       // YAML refuses the tabs and some escapes of JSON, and JSON refuses YAML's {a: b}.
       try {
         return parseWith(new JsonFactory(), source, text);
       } catch (Refusal notJson) {
-        if (source.toLowerCase(Locale.ROOT).endsWith(".json")) {
-          throw notJson;
-        }
+        return parseWith(new YAMLFactory(), source, text);
       }
     }
     return parseWith(new YAMLFactory(), source, text);
+  }
+
+  /**
+   * Text copied from a web page has these. They look like spaces, so YAML's own error would puzzle.
+   */
+  private static void refuseNoBreakSpace(String source, String text) {
+    Matcher space = MISPLACED_NO_BREAK_SPACE.matcher(text);
+    if (space.find()) {
+      int line = (int) text.substring(0, space.end()).lines().count();
+      throw new Place(source, line, "").refusal("this line has a no-break space; type a plain one");
+    }
   }
 
   private static Value parseWith(JsonFactory format, String source, String text) {
@@ -75,6 +92,7 @@ public final class Documents {
       }
       return root;
     } catch (JsonProcessingException e) {
+      refuseNoBreakSpace(source, text);
       throw syntaxError(source, e);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -144,7 +162,7 @@ public final class Documents {
             .lines()
             .findFirst()
             .orElse("")
-            .replaceAll(" \\([^(]*\\[Source.*|, from `.*", "");
+            .replaceAll(" \\([^(]*\\[Source.*|(, from|: enable) `.*", "");
     return new Place(source, location == null ? 1 : location.getLineNr(), "")
         .refusal("cannot be parsed: " + problem);
   }

@@ -85,7 +85,7 @@ class SpecFormatTest {
             ("\uFEFF" + CLEAN.replace("\n", "  \r\n")).getBytes(UTF_8),
             ("\uFEFF" + CLEAN).getBytes(StandardCharsets.UTF_16LE),
             CLEAN.getBytes(StandardCharsets.UTF_16),
-            ("---\n" + CLEAN + "---\n").getBytes(UTF_8),
+            ("---\n" + CLEAN.replace("0.5", "5E-01") + "---\n").getBytes(UTF_8),
             CLEAN
                 .replace("cpuCap: true", "CPU-cap: Yes")
                 .replace("memory: 512MiB", "Memory : 0.5 gb")
@@ -139,6 +139,8 @@ class SpecFormatTest {
         .hasMessageContaining("line 2: this is not UTF-8 text");
     assertThatThrownBy(() -> read("tasks:\n\ta: {}"))
         .hasMessageContaining("line 2: not valid YAML: YAML is indented with spaces");
+    assertThatThrownBy(() -> read(CLEAN.replace("count: ", "count:\u00a0")))
+        .hasMessageContaining("line 9: this line has a no-break space");
     assertThatThrownBy(() -> read("")).hasMessageContaining("'tasks' is missing");
   }
 
