@@ -192,6 +192,7 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <logback.configurationFile>${maven.multiModuleProjectDirectory}/.mvn/logback-test.xml</logback.configurationFile>
+              <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>

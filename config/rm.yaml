@@ -30,7 +30,7 @@ scheduler: fifo
 
 # A node that is silent for this long is lost, and its tasks run elsewhere.
 nodeTimeout: 10s
-# After a start, the nodes get this much longer to find the ResourceManager again.
+# After a start or a pause, the nodes get this much longer to find the ResourceManager again.
 restartGrace: 30s
 # An app fails once its master has failed this often. Losing its node does not count.
 masterAttempts: 3

@@ -151,6 +151,33 @@ class CommandsIT {
   }
 
   @Test
+  void aTaskThatSignalsItsWholeProcessGroupKeepsItsOutputAndCanStillBeStopped() {
+    Needs.program("setsid");
+    assertThat(weft.run("run", "--", "sh", "-c", "trap '' TERM; kill 0; echo after"))
+        .isEqualTo("after\n");
+    weft.start("run", "--timeout", "1s", "--", "sh", "-c", "kill -STOP 0")
+        .refuses(124, "timed out");
+  }
+
+  @Test
+  void aShippedProgramRunsWhileOthersAreBeingStarted() {
+    weft.write("program", "#!/bin/sh\n").toFile().setExecutable(true);
+    weft.run(
+        "run",
+        "-n",
+        "600",
+        "--cpus",
+        "0.1",
+        "--memory",
+        "16MiB",
+        "--file",
+        "program",
+        "--",
+        "./program");
+    assertThat(api.get("/apps/last").at("/tasks/succeeded").asInt()).isEqualTo(600);
+  }
+
+  @Test
   void aFailedTaskIsRetried() {
     assertThat(
             weft.run(

@@ -143,6 +143,29 @@ class CrashIT {
     assertThat(Api.field(api.tasks(app), "pid")).isEqualTo(pids);
   }
 
+  @Test
+  void aResourceManagerThatWasPausedForLongerThanTheNodeTimeoutLosesNoNode() {
+    HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
+    Api api = cluster.api();
+    Running node = cluster.startNode("a", "");
+    node.awaitReady();
+    String app = weft.run("run", "--detach", "--", "sh", "-c", weft.awaitFile("go")).strip();
+    List<String> pids = Api.field(api.awaitRunning(app, 1), "pid");
+    long manager = api.get("/cluster").at("/resourceManagers/0/pid").asLong();
+
+    Processes.signal(manager, "STOP");
+    try {
+      // A node says so after three unanswered heartbeats, which take 4.5 s.
+      Eventually.holds(() -> assertThat(node.err()).contains("has no ResourceManager"));
+    } finally {
+      Processes.signal(manager, "CONT");
+    }
+    weft.write("go", "");
+
+    weft.run("wait", app);
+    assertThat(Api.field(api.tasks(app), "pid")).isEqualTo(pids);
+  }
+
   @ParameterizedTest(name = "cgroups: {0}")
   @ValueSource(booleans = {true, false})
   void aRestartedNodeAdoptsItsTasksAndAKillReachesADetachedGrandchild(boolean cgroups)

@@ -70,8 +70,8 @@ public final class Engine {
   }
 
   /**
-   * Lets time pass. Silence is counted in ticks and not read from the clock, so neither a clock
-   * that jumps nor a ResourceManager that was paused loses a node.
+   * Lets time pass. Call it several times a second, with the time since the last call by a
+   * monotonic clock. A long gap means that the ResourceManager was paused, which loses no node.
    */
   public Decision<Boolean> tick(long elapsedMillis, long nowMillis) {
     membership.tick(elapsedMillis, nowMillis);

@@ -6,7 +6,8 @@ import java.time.Duration;
  * The engine's settings.
  *
  * @param nodeTimeout how long a node may be silent before it is lost
- * @param restartGrace how much longer nodes get to find a ResourceManager that has just started
+ * @param restartGrace how much longer nodes get to find a ResourceManager that has just started, or
+ *     was paused
  * @param masterAttempts how often an app's master may fail
  * @param liveApps how many apps may be pending or running
  * @param finishedApps how many finished apps are remembered

@@ -16,15 +16,25 @@ import java.util.function.Consumer;
 final class Liveness {
   private static final int MISSED_HEARTBEATS_BEFORE_SUSPICION = 3;
 
+  private static final long OWN_PAUSE_MILLIS = 2000;
+
   private final Limits limits;
   private final NavigableMap<String, Long> silentMillis = new TreeMap<>();
   private final Set<String> inSession = new HashSet<>();
+
+  /**
+   * Until it has run out, the nodes may still be looking for this ResourceManager, so none is lost.
+   */
+  private long graceMillis;
 
   Liveness(ClusterState state, Limits limits) {
     this.limits = limits;
     state.nodes().stream()
         .filter(node -> !node.isLost())
-        .forEach(node -> silentMillis.put(node.id(), -limits.restartGrace().toMillis()));
+        .forEach(node -> silentMillis.put(node.id(), 0L));
+    if (!silentMillis.isEmpty()) {
+      beginGrace();
+    }
   }
 
   boolean hasSession(String node) {
@@ -56,6 +66,11 @@ final class Liveness {
    * lost.
    */
   List<String> elapse(long millis, Consumer<String> suspected) {
+    if (millis > Math.min(OWN_PAUSE_MILLIS, limits.nodeTimeout().toMillis() / 2)) {
+      beginGrace(); // It was this ResourceManager that was away.
+      return List.of();
+    }
+    graceMillis -= millis;
     List<String> lost = new ArrayList<>();
     for (Map.Entry<String, Long> silence : silentMillis.entrySet()) {
       String node = silence.getKey();
@@ -64,12 +79,16 @@ final class Liveness {
       if (wasHealthy && !isHealthy(node)) {
         suspected.accept(node);
       }
-      if (silence.getValue() > limits.nodeTimeout().toMillis()) {
+      if (graceMillis < 0 && silence.getValue() > limits.nodeTimeout().toMillis()) {
         lost.add(node);
       }
     }
     lost.forEach(silentMillis::remove);
     lost.forEach(inSession::remove);
     return lost;
+  }
+
+  private void beginGrace() {
+    graceMillis = limits.restartGrace().plus(limits.nodeTimeout()).toMillis();
   }
 }

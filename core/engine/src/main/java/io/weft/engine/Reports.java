@@ -6,10 +6,12 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
+import io.weft.api.Resources;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
+import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
@@ -173,6 +175,14 @@ public final class Reports {
   private String obstacle(App app) {
     if (app.containers().master().isEmpty() && !liveness.anyHealthy()) {
       return "waiting for a healthy node";
+    }
+    for (Asks.Progress head : app.asks().heads()) {
+      Resources size = head.ask().resources();
+      if (state.nodes().stream()
+          .noneMatch(
+              node -> liveness.isHealthy(node.id()) && size.fitsIn(node.profile().capacity()))) {
+        return "waiting for a node that can fit " + size + ", as no healthy one can";
+      }
     }
     return app.asks().waiting() > 0 ? "waiting for resources" : "";
   }

@@ -101,6 +101,27 @@ class NodesTest {
   }
 
   @Test
+  void afterAPauseOfItsOwnTheManagerGivesTheSameGraceEvenToANodeThatItHasHeard() {
+    assertThat(
+            cluster.during(
+                () -> {
+                  cluster.pause(600);
+                  cluster.hear("b");
+                  cluster.elapse(40, "a");
+                }))
+        .isEmpty();
+    assertThat(cluster.during(() -> cluster.elapse(1, "a"))).startsWith("entry NodeLost b");
+  }
+
+  @Test
+  void anAskThatOnlyALostNodeFitsWaitsAndSaysWhy() {
+    cluster.elapse(11, "a");
+    cluster.ask(app, "again", 1, gib(2));
+    assertThat(cluster.report(app).message())
+        .isEqualTo("waiting for a node that can fit 2 GiB, 1 cpu, as no healthy one can");
+  }
+
+  @Test
   void heartbeatsAndSamplesAreShownButNeverJournaled() {
     Usage usage = new Usage(1, 2, 3, 4, 5);
     assertThat(cluster.during(() -> cluster.hear("b", new NodeEvent.Sampled(id("c-1-2"), usage))))

@@ -131,6 +131,12 @@ final class Scenario {
     }
   }
 
+  /** Lets seconds pass in which the ResourceManager itself does not run. */
+  void pause(int seconds) {
+    nowMillis += seconds * 1000L;
+    step(it -> it.tick(seconds * 1000L, nowMillis));
+  }
+
   AppId submit(String name) {
     return submit(new SubmitRequest(OWNER, spec(name, 0), MasterSpec.BATCH, null));
   }

@@ -21,12 +21,15 @@ import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** File operations that survive a crash, or that must not follow links. These calls block. */
 public final class Disk {
   private static final Set<PosixFilePermission> OWNER_ONLY =
       PosixFilePermissions.fromString("rwx------");
+
+  private static final int MAX_DEPTH_CHARACTERS = 256;
 
   private Disk() {}
 
@@ -74,6 +77,11 @@ public final class Disk {
         // Some tools leave folders that their own user may not change.
         if (!Files.isWritable(path) || !Files.isReadable(path) || !Files.isExecutable(path)) {
           Files.setPosixFilePermissions(path, OWNER_ONLY);
+        }
+        if (path.toString().length() > root.toString().length() + MAX_DEPTH_CHARACTERS) {
+          // A process can nest folders deeper than any path can name.
+          pending.push(Files.move(pending.pop(), root.resolve(UUID.randomUUID().toString())));
+          continue;
         }
         children = list(path);
       }

@@ -28,6 +28,18 @@ class DiskTest {
   }
 
   @Test
+  void aTreeThatIsDeeperThanAnyPathIsDeleted() throws IOException {
+    Path tree = Files.createDirectory(folder.resolve("tree"));
+    for (int depth = 0; depth < 60; depth++) {
+      Path outer = Files.createDirectory(folder.resolve("outer"));
+      Files.move(tree, outer.resolve("d".repeat(100)));
+      Files.move(outer, tree);
+    }
+    Disk.deleteTree(tree);
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
   void aKeyIsPrivateAndSurvivesBeingPasted() throws IOException {
     Path file = folder.resolve("cluster.key");
     byte[] made = KeyFiles.readOrCreate(file).keyFor(ClusterKey.Purpose.FRAME);

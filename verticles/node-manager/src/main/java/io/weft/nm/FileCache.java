@@ -11,9 +11,12 @@ import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.streams.Pipe;
+import io.weft.api.ContainerId;
 import io.weft.api.FileRef;
+import io.weft.api.Sizes;
 import io.weft.cluster.Disk;
 import io.weft.cluster.DiskTask;
+import io.weft.nm.process.NodeStore;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,46 +26,78 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-/** Downloads a launch's files into the node's cache, once however many containers want them. */
+/** Brings containers their files. Each is downloaded once, however many containers want it. */
 final class FileCache {
   /** With the pause, this outlasts a restart of the ResourceManager. */
   private static final int MAX_TRIES = 60;
 
   private static final long PAUSE_MILLIS = 1000;
   private static final int SILENCE_SECONDS = 30;
+  private static final long LARGE_FILE_BYTES = 4 * Sizes.MIB;
 
   private final Map<String, Future<Void>> inProgress = new HashMap<>();
   private final Vertx vertx;
   private final WorkerExecutor workers;
+
+  /**
+   * Large files have threads of their own, so that no launch, stop or small file waits for them.
+   */
+  private final WorkerExecutor bulkWorkers;
+
   private final HttpClient http;
-  private final Path folder;
+  private final NodeStore store;
   private String blobUrl = "";
 
-  FileCache(Vertx vertx, WorkerExecutor workers, Path folder) {
+  FileCache(Vertx vertx, WorkerExecutor workers, NodeStore store) {
     this.vertx = vertx;
     this.workers = workers;
+    this.bulkWorkers =
+        vertx.createSharedWorkerExecutor("weft-large-files", 2, 10, TimeUnit.MINUTES);
     // On the connection, since a request's own timeout ends with the reply's head.
     this.http =
         vertx.createHttpClient(
             new HttpClientOptions()
                 .setIdleTimeout(SILENCE_SECONDS)
                 .setKeepAliveTimeout(SILENCE_SECONDS / 2));
-    this.folder = folder;
+    this.store = store;
   }
 
   void downloadFrom(String url) {
     blobUrl = url;
   }
 
-  /** Fetches one file after another, for as long as the container is {@code wanted}. */
-  Future<Void> fetch(List<FileRef> files, String ticket, BooleanSupplier wanted) {
+  /**
+   * Ships one file after another, for as long as the container is {@code wanted}, which any thread
+   * may ask.
+   */
+  Future<Void> ship(List<FileRef> files, ContainerId id, String ticket, BooleanSupplier wanted) {
     Future<Void> all = Future.succeededFuture();
     for (FileRef file : files) {
-      all = all.compose(previous -> fetch(file, ticket, wanted, 1));
+      DiskTask copy =
+          () -> {
+            if (!wanted.getAsBoolean()) {
+              throw new IOException("it was stopped");
+            }
+            store.ship(file, id);
+          };
+      all =
+          all.compose(previous -> fetch(file, ticket, wanted, 1))
+              .compose(cached -> runBySize(cached(file.sha256()), copy));
     }
     return all;
+  }
+
+  private Future<Void> runBySize(Path file, DiskTask task) {
+    return workers
+        .executeBlocking(() -> Files.size(file), false)
+        .compose(bytes -> task.runOn(bytes < LARGE_FILE_BYTES ? workers : bulkWorkers));
+  }
+
+  private Path cached(String name) {
+    return store.folder().cache().resolve(name);
   }
 
   private Future<Void> fetch(FileRef file, String ticket, BooleanSupplier wanted, int attempt) {
@@ -81,8 +116,8 @@ final class FileCache {
   }
 
   private Future<Void> ensure(String sha256, String ticket) {
-    Path file = folder.resolve(sha256);
-    Path draft = folder.resolve(sha256 + ".draft");
+    Path file = cached(sha256);
+    Path draft = cached(sha256 + ".draft");
     // The time of last use is what eviction goes by.
     DiskTask markUsed = () -> Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
     DiskTask keep =
@@ -94,7 +129,7 @@ final class FileCache {
         };
     return markUsed
         .runOn(workers)
-        .recover(absent -> download(sha256, ticket, draft).compose(done -> keep.runOn(workers)));
+        .recover(absent -> download(sha256, ticket, draft).compose(done -> runBySize(draft, keep)));
   }
 
   private Future<Void> download(String sha256, String ticket, Path draft) {

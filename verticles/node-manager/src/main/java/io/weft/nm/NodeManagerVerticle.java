@@ -69,7 +69,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     workers =
         vertx.createSharedWorkerExecutor(
             "weft-node-" + settings.id(), WORKER_THREADS, 10, TimeUnit.MINUTES);
-    files = new FileCache(vertx, workers, store.folder().cache());
+    files = new FileCache(vertx, workers, store);
     return new LogServer(vertx, store.folder(), bus.key())
         .listen(settings.network())
         .onSuccess(logUrl -> link = new ManagerLink(bus, profile(logUrl), new Orders()))
@@ -118,9 +118,16 @@ public final class NodeManagerVerticle extends VerticleBase {
           new Sandbox.Caps(
               grant.resources(), rules.cpuCap() || command.launch().cpuCap(), rules.maxProcesses());
       ProcessContainer container = host(id);
-      container.launch(
-          files.fetch(command.launch().files(), signed.ticket(), () -> !container.hasEnded()),
-          () -> store.launch(grant, command, isolation.root(), limits));
+      Future<Void> shipped =
+          files.ship(command.launch().files(), id, signed.ticket(), container::isWanted);
+      shipped.onComplete(
+          done -> {
+            // It may have been forgotten while a copy was still being written.
+            if (!container.isWanted()) {
+              cleanUp(() -> store.forget(id));
+            }
+          });
+      container.launch(shipped, () -> store.launch(grant, command, isolation.root(), limits));
     } else if (grant.work() instanceof Grant.BuiltInMaster master) {
       startMaster(id, master.name());
     }

@@ -37,6 +37,7 @@ final class ProcessContainer implements HostedContainer {
   private final ContainerId id;
   private final Progress progress;
   private final Duration stopGrace;
+  private volatile boolean wanted = true;
   private boolean adopted;
   private boolean stopping;
   private boolean inGrace;
@@ -82,8 +83,9 @@ final class ProcessContainer implements HostedContainer {
     }
   }
 
-  boolean hasEnded() {
-    return progress.hasEnded();
+  /** False once it was stopped while it waited for its files. Any thread may ask. */
+  boolean isWanted() {
+    return wanted;
   }
 
   @Override
@@ -94,6 +96,7 @@ final class ProcessContainer implements HostedContainer {
   @Override
   public void stop(boolean withGrace) {
     if (!filesReady.future().isComplete()) {
+      wanted = false;
       progress.ended(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"));
       filesReady.fail("stopped");
     }
@@ -193,7 +196,7 @@ final class ProcessContainer implements HostedContainer {
   }
 
   private void after(long millis, Runnable action) {
-    if (!hasEnded()) {
+    if (!progress.hasEnded()) {
       timers.add(context.owner().setTimer(Math.max(1, millis), due -> action.run()));
     }
   }

@@ -17,6 +17,7 @@ import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
+import io.weft.api.Usage;
 import io.weft.cluster.ControlBus;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.process.NodeStore;
@@ -124,6 +125,20 @@ class NodeManagerVerticleTest {
   void anOrderOfAnOlderEpochIsRefused() {
     assertThatThrownBy(order(4, start(KEY, "a", "true"))::await)
         .hasMessageContaining("takes orders at epoch 5 only");
+  }
+
+  @Test
+  void outputThatIsWrittenThroughDevStdoutOrJustBeforeTheEndIsKeptWhole() {
+    order(
+            5,
+            start(
+                KEY,
+                "a",
+                "sleep 600 & echo one; echo two >/dev/stdout; echo a >/dev/stderr; echo b >/dev/stderr; head -c 1000000 /dev/zero"))
+        .await();
+    Usage usage = awaitExit().usage();
+    assertThat(List.of(usage.stdoutBytes(), usage.stderrBytes())).containsExactly(1_000_008L, 4L);
+    assertThat(store.folder().log(ID, LogStream.STDOUT)).content().startsWith("one\ntwo\n");
   }
 
   @Test

@@ -1,6 +1,8 @@
 package io.weft.rm;
 
 import io.vertx.core.Future;
+import io.vertx.core.eventbus.ReplyException;
+import io.vertx.core.eventbus.ReplyFailure;
 import io.weft.api.Refusal;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.SessionSender;
@@ -67,6 +69,12 @@ final class NodeSessions {
             cause -> {
               if (cause instanceof Refusal) {
                 return Future.failedFuture(cause);
+              }
+              if (cause instanceof ReplyException reply
+                  && reply.failureType() == ReplyFailure.NO_HANDLERS) {
+                // As while Hazelcast merges its members again, which no setting would cure.
+                return Future.failedFuture(
+                    Refusal.unavailable("the bus does not list this node yet"));
               }
               Refusal unreachable =
                   Refusal.failed(

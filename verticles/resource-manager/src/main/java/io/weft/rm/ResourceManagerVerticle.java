@@ -27,6 +27,7 @@ import io.weft.rm.journal.Journal;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -90,8 +91,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
             engine -> {
               loop = new EngineLoop(context, engine, journal, this::carryOut, onFatal);
               context.exceptionHandler(loop::fail);
-              vertx.setPeriodic(
-                  TICK_MILLIS, timer -> loop.decide((it, now) -> it.tick(TICK_MILLIS, now)));
+              scheduleTick();
               vertx.setPeriodic(BLOB_COLLECTION_MILLIS, timer -> collectBlobs());
             });
   }
@@ -159,6 +159,18 @@ public final class ResourceManagerVerticle extends VerticleBase {
                       followers.add(whole, follower);
                       return () -> context.runOnContext(now -> followers.remove(follower));
                     }));
+  }
+
+  /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
+  private void scheduleTick() {
+    long sinceNanos = System.nanoTime();
+    vertx.setTimer(
+        TICK_MILLIS,
+        due -> {
+          long elapsedMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - sinceNanos);
+          scheduleTick();
+          loop.decide((engine, now) -> engine.tick(elapsedMillis, now));
+        });
   }
 
   private <R> Future<R> inside(Supplier<Future<R>> action) {

@@ -39,6 +39,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -146,7 +147,7 @@ class ResourceManagerVerticleTest {
     Future<AppId> submit = submitAndHold();
     journal.commit.completeExceptionally(new IOException("the disk is full"));
 
-    assertThat(fatal.join()).hasMessage("the disk is full");
+    assertThat(fatal.orTimeout(1, TimeUnit.MINUTES).join()).hasMessage("the disk is full");
     assertThatThrownBy(manager.read(Reports::apps)::await).hasMessageContaining("is stopping");
     assertThat(submit.succeeded()).isFalse();
     assertThat(orders).isEmpty();
@@ -154,6 +155,7 @@ class ResourceManagerVerticleTest {
 
   @Test
   void aNodeThatAnswersNoProbeIsNeverListed() {
+    bus.vertx().eventBus().consumer("nowhere", ignored -> {}).completion().await();
     NodeProfile deaf =
         new NodeProfile(
             "deaf", "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "");

@@ -120,7 +120,7 @@ public final class LogPrinter {
               .log(owner.id(), container.id(), stream, cursor.printed, CHUNK_BYTES)
               .await();
       if (chunk.length() == 0) {
-        return; // The task truncated its own output.
+        return; // Someone has truncated the log.
       }
       cursor.fetched = cursor.printed + chunk.length();
       if (owner.tasks().total() == 1) {

@@ -33,6 +33,7 @@ final class PolledTree implements Sandbox {
   private final Map<Long, Long> cpuMillisOfKnown = new HashMap<>();
   private long cpuMillisOfEnded;
   private @Nullable ProcessHandle supervisor;
+  private List<Long> helperPids = List.of();
   private boolean exceededLimit;
 
   PolledTree(String marker, long memoryLimitBytes, ProcessTable table) {
@@ -52,8 +53,9 @@ final class PolledTree implements Sandbox {
   }
 
   @Override
-  public void supervisedBy(ProcessHandle process) {
+  public void supervisedBy(ProcessHandle process, List<Long> helpers) {
     supervisor = process;
+    helperPids = helpers;
   }
 
   @Override
@@ -104,6 +106,7 @@ final class PolledTree implements Sandbox {
     }
     if (supervisor != null) {
       found.remove(supervisor.pid());
+      helperPids.forEach(found::remove);
     }
     found
         .keySet()

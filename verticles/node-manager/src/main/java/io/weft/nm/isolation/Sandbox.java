@@ -21,8 +21,11 @@ public interface Sandbox {
   /** The files to which a process writes {@code 0} to enter. */
   List<Path> attachFiles();
 
-  /** Names the process from which the container's own descend. */
-  default void supervisedBy(ProcessHandle supervisor) {}
+  /**
+   * Names the process from which the container's own descend, and those of its children that are
+   * not members.
+   */
+  default void supervisedBy(ProcessHandle supervisor, List<Long> helperPids) {}
 
   List<ProcessHandle> members() throws IOException;
 

@@ -28,6 +28,7 @@ public final class ContainerProcess {
   private final Sandbox sandbox;
   private ContainerRecord record;
   private @Nullable ProcessHandle supervisor;
+  private List<Long> copierPids = List.of();
   private @Nullable Long pid;
   private Sandbox.Sample latest = new Sandbox.Sample(0, 0, 0, false);
 
@@ -67,8 +68,7 @@ public final class ContainerProcess {
       sandbox.create(limits);
       Process spawned = Supervisor.spawn(folder, id, sandbox.attachFiles(), command, env);
       supervisor = spawned.toHandle();
-      sandbox.supervisedBy(supervisor);
-      pid = SupervisorStatus.read(folder.status(id)).pid();
+      learn(SupervisorStatus.read(folder.status(id)));
       return spawned.onExit();
     } catch (IOException e) {
       sandbox.destroy();
@@ -79,15 +79,13 @@ public final class ContainerProcess {
   /** Finds what an earlier NodeManager launched. Returns false if that one never got so far. */
   synchronized boolean adopt() throws IOException {
     SupervisorStatus status = SupervisorStatus.read(folder.status(id));
-    pid = status.pid();
     supervisor =
         Optional.ofNullable(status.supervisorPid())
-            .flatMap(ProcessHandle::of)
-            .filter(found -> Supervisor.isRunning(found, folder, id))
+            .flatMap(found -> Supervisor.find(found, folder, id))
             .orElse(null);
-    if (supervisor != null) {
-      sandbox.supervisedBy(supervisor);
-    } else if (record.exit() == null
+    learn(status);
+    if (supervisor == null
+        && record.exit() == null
         && SupervisorStatus.read(folder.status(id)).exitCode() == null) {
       setVerdict(
           Exit.of(
@@ -154,6 +152,7 @@ public final class ContainerProcess {
 
   public synchronized void kill() throws IOException {
     sandbox.kill();
+    dismissSupervisor();
   }
 
   /** Ends whatever the main process left behind. Returns nothing while a process will not die. */
@@ -165,6 +164,8 @@ public final class ContainerProcess {
     if (!sandbox.destroy()) {
       return Optional.empty();
     }
+    dismissSupervisor();
+    Supervisor.finishLogs(copierPids, folder, id);
     Exit exit = requireNonNull(record.exit());
     Usage last = exit.usage();
     Usage usage =
@@ -175,6 +176,23 @@ public final class ContainerProcess {
             length(LogStream.STDOUT),
             length(LogStream.STDERR));
     return Optional.of(new Exit(exit.cause(), exit.code(), exit.message(), usage));
+  }
+
+  private void learn(SupervisorStatus status) {
+    pid = status.pid();
+    copierPids = status.copierPids();
+    if (supervisor != null) {
+      sandbox.supervisedBy(supervisor, copierPids);
+    }
+  }
+
+  /**
+   * After a verdict it has nothing to add, and it may never end: a task can stop its process group.
+   */
+  private void dismissSupervisor() {
+    if (supervisor != null && record.verdict() != null && isSupervised()) {
+      supervisor.destroyForcibly();
+    }
   }
 
   private Exit explain(SupervisorStatus status) {

@@ -2,6 +2,7 @@ package io.weft.nm.process;
 
 import io.weft.api.ContainerId;
 import io.weft.api.ExitCause;
+import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
@@ -125,7 +126,7 @@ public final class NodeStore implements Closeable {
         adopted.add(container);
         names.add(name);
       } else {
-        Disk.deleteTree(path);
+        removeLeftover(path);
       }
     }
     for (Cgroups root : record.cgroupRoots()) {
@@ -134,7 +135,14 @@ public final class NodeStore implements Closeable {
     return adopted;
   }
 
-  /** Starts a container whose files are in the cache. */
+  /**
+   * Copies a file from the cache into the working directory of a container that is yet to start.
+   */
+  public void ship(FileRef file, ContainerId id) throws IOException {
+    Workspace.copy(folder, id, file);
+  }
+
+  /** Starts a container whose files have been shipped. */
   public Launched launch(Grant grant, Grant.Command work, Cgroups root, Sandbox.Caps limits)
       throws IOException {
     Map<String, String> env = Workspace.prepare(folder, grant, work);
@@ -169,6 +177,15 @@ public final class NodeStore implements Closeable {
         }
       }
       save(record.epoch(), remaining);
+    }
+  }
+
+  /** What one task leaves must not keep the node from starting. */
+  private static void removeLeftover(Path path) {
+    try {
+      Disk.deleteTree(path);
+    } catch (IOException e) {
+      LOG.warn("cannot remove {}: {}", path, IoErrors.cause(e));
     }
   }
 

@@ -16,9 +16,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Stream;
 
-/** Starts {@code supervisor.sh}, and recognises one that an earlier NodeManager started. */
+/** Starts {@code supervisor.sh}, and recognises its processes, also an earlier NodeManager's. */
 final class Supervisor {
   /** A session of its own keeps a terminal's signals away. macOS has no such command. */
   private static final Optional<Path> SETSID =
@@ -26,6 +30,11 @@ final class Supervisor {
           .map(Path::of)
           .filter(Files::isExecutable)
           .findFirst();
+
+  /** Every spawn in this JVM shares the read lock. */
+  private static final ReadWriteLock SPAWNING = new ReentrantReadWriteLock();
+
+  private static final long LONGEST_COPY_PAUSE_MICROS = 2_000_000;
 
   private Supervisor() {}
 
@@ -63,11 +72,46 @@ final class Supervisor {
     Map<String, String> carried = builder.environment();
     carried.clear();
     env.forEach((name, value) -> carried.put("_weft_env_" + carried.size(), name + "=" + value));
-    Process supervisor = builder.redirectInput(new File("/dev/null")).start();
+    Process supervisor;
+    SPAWNING.readLock().lock();
+    try {
+      supervisor = builder.redirectInput(new File("/dev/null")).start();
+    } finally {
+      SPAWNING.readLock().unlock();
+    }
     try (BufferedReader ready = supervisor.inputReader(UTF_8)) {
       ready.readLine();
     }
     return supervisor;
+  }
+
+  /**
+   * A child holds all that this JVM has open until its spawn is complete. A file that was being
+   * written meanwhile cannot be run until then: the kernel calls it busy.
+   */
+  static void awaitSpawnsInProgress() {
+    SPAWNING.writeLock().lock();
+    SPAWNING.writeLock().unlock();
+  }
+
+  /**
+   * Returns once the logs are whole. The copiers end when the container's last process has, unless
+   * they were stopped, or a stranger holds their pipe; after a few seconds they are killed.
+   */
+  static void finishLogs(List<Long> copierPids, NodeFolder folder, ContainerId id) {
+    for (long pid : copierPids) {
+      for (long pauseMicros = 250;
+          pauseMicros < LONGEST_COPY_PAUSE_MICROS && find(pid, folder, id).isPresent();
+          pauseMicros *= 2) {
+        LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(pauseMicros));
+      }
+      find(pid, folder, id).ifPresent(ProcessHandle::destroyForcibly);
+    }
+  }
+
+  /** The container's supervisor or copier with this pid, if it still runs. */
+  static Optional<ProcessHandle> find(long pid, NodeFolder folder, ContainerId id) {
+    return ProcessHandle.of(pid).filter(process -> isRunning(process, folder, id));
   }
 
   /**

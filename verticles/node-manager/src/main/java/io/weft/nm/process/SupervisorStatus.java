@@ -6,16 +6,23 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code supervisor.sh} has written so far. Any other line is the shell's own complaint. */
 record SupervisorStatus(
-    @Nullable Long supervisorPid, @Nullable Long pid, @Nullable Long exitCode, String complaints) {
-  private static final Pattern FACT = Pattern.compile("(supervisor|process|exit) (\\d{1,9})");
+    @Nullable Long supervisorPid,
+    List<Long> copierPids,
+    @Nullable Long pid,
+    @Nullable Long exitCode,
+    String complaints) {
+  private static final Pattern FACT =
+      Pattern.compile("(supervisor|stdout|stderr|process|exit) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
     Map<String, Long> facts = new HashMap<>();
@@ -30,6 +37,10 @@ record SupervisorStatus(
       }
     }
     return new SupervisorStatus(
-        facts.get("supervisor"), facts.get("process"), facts.get("exit"), complaints.toString());
+        facts.get("supervisor"),
+        Stream.of("stdout", "stderr").filter(facts::containsKey).map(facts::get).toList(),
+        facts.get("process"),
+        facts.get("exit"),
+        complaints.toString());
   }
 }

@@ -2,9 +2,9 @@ package io.weft.nm.process;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.FileRef;
-import io.weft.api.Launch;
 import io.weft.api.Task;
 import io.weft.nm.isolation.ProcessTable;
 import io.weft.protocol.Grant;
@@ -26,6 +26,18 @@ final class Workspace {
 
   private Workspace() {}
 
+  /** A copy and not a link, since a process may change its files. */
+  static void copy(NodeFolder folder, ContainerId id, FileRef file) throws IOException {
+    requireEncodable(Stream.of(file.name()));
+    Path copy = Files.createDirectories(folder.workDir(id)).resolve(file.name());
+    Files.copy(folder.cache().resolve(file.sha256()), copy);
+    Files.setPosixFilePermissions(
+        copy, PosixFilePermissions.fromString(file.executable() ? "rwxr-xr-x" : "rw-r--r--"));
+    if (file.executable()) {
+      Supervisor.awaitSpawnsInProgress();
+    }
+  }
+
   /** Returns the environment. */
   static Map<String, String> prepare(NodeFolder folder, Grant grant, Grant.Command work)
       throws IOException {
@@ -34,13 +46,7 @@ final class Workspace {
     }
     Path workDir = Files.createDirectories(folder.workDir(grant.id()));
     Map<String, String> env = environment(workDir, grant, work);
-    requireEncodable(work.launch(), env);
-    for (FileRef file : work.launch().files()) {
-      // A copy, since a process may change its files.
-      Path copy = Files.copy(folder.cache().resolve(file.sha256()), workDir.resolve(file.name()));
-      Files.setPosixFilePermissions(
-          copy, PosixFilePermissions.fromString(file.executable() ? "rwxr-xr-x" : "rw-r--r--"));
-    }
+    requireEncodable(Stream.concat(work.launch().command().stream(), env.values().stream()));
     requireRunnable(
         work.launch().command().get(0), workDir, env.getOrDefault("PATH", DEFAULT_PATH));
     return env;
@@ -65,14 +71,7 @@ final class Workspace {
   }
 
   /** In another locale, Java would silently turn an accent into a question mark. */
-  private static void requireEncodable(Launch launch, Map<String, String> env)
-      throws LaunchFailure {
-    Stream<String> texts =
-        Stream.of(
-                launch.command().stream(),
-                env.values().stream(),
-                launch.files().stream().map(FileRef::name))
-            .flatMap(each -> each);
+  private static void requireEncodable(Stream<String> texts) throws LaunchFailure {
     if (!PASSES_UNICODE
         && texts.flatMapToInt(String::chars).anyMatch(character -> character > 127)) {
       throw new LaunchFailure(

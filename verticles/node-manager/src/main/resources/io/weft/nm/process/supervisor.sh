@@ -8,12 +8,21 @@
 # container. No user's text is ever evaluated. Names begin with _weft_ so that none clashes.
 
 exec 3>&1 >>"$1" 2>&1 </dev/null
-# Caught and not ignored, since the command would inherit that.
-trap : HUP INT TERM
 echo "supervisor $$"
 
+# The outputs are pipes and not the logs themselves, which ">/dev/stderr" would truncate.
+_weft_stdout=$1.stdout _weft_stderr=$1.stderr
+mkfifo "$_weft_stdout" "$_weft_stderr" || exit
+trap '' HUP INT TERM
+cat "$_weft_stdout" >>"$2" 3>&- &
+echo "stdout $!"
+cat "$_weft_stderr" >>"$3" 3>&- &
+echo "stderr $!"
+# From here on caught and not ignored, since the command would inherit that.
+trap : HUP INT TERM
+
 (
-  _weft_stdout=$2 _weft_stderr=$3
+  exec 4>"$_weft_stdout" 5>"$_weft_stderr"
   shift 3
   while [ "$1" != -- ]; do
     echo 0 >"$1" || exit 126
@@ -31,7 +40,7 @@ echo "supervisor $$"
   trap '' PIPE
   echo "$_weft_pid" >&3
   trap - PIPE
-  exec 3>&- >>"$_weft_stdout" 2>>"$_weft_stderr"
+  exec >&4 2>&5 3>&- 4>&- 5>&-
 
   _weft_n=0
   while eval "_weft_pair=\${_weft_env_$_weft_n-}" && [ -n "${_weft_pair-}" ]; do
