@@ -89,6 +89,7 @@ final class Supervisor {
    * A child holds all that this JVM has open until its spawn is complete. A file that was being
    * written meanwhile cannot be run until then: the kernel calls it busy.
    */
+  @SuppressWarnings("LockNotBeforeTry") // Getting the lock is all that there is to do.
   static void awaitSpawnsInProgress() {
     SPAWNING.writeLock().lock();
     SPAWNING.writeLock().unlock();
