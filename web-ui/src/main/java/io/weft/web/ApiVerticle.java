@@ -3,11 +3,9 @@ package io.weft.web;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
-import io.vertx.core.http.HttpServerOptions;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
-import io.weft.cluster.Network;
 import io.weft.engine.Reports;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
@@ -21,7 +19,6 @@ import java.util.function.Function;
 
 /** Serves the HTTP API. Every route needs a token, or for a node's download, a grant's ticket. */
 public final class ApiVerticle extends VerticleBase {
-  private static final int IDLE_SECONDS = 120;
 
   private final ManagerSettings settings;
   private final ResourceManagerVerticle manager;
@@ -44,16 +41,7 @@ public final class ApiVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    Network network = settings.network();
-    return vertx
-        .createHttpServer(
-            new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(IDLE_SECONDS))
-        .requestHandler(router())
-        .listen(network.httpPort(), network.host())
-        .recover(
-            cause ->
-                Future.failedFuture(network.cannotListen("httpPort", network.httpPort(), cause)))
-        .onSuccess(server -> url = network.httpUrl(server.actualPort()));
+    return settings.network().serveHttp(vertx, router()).onSuccess(bound -> url = bound);
   }
 
   private Router router() {

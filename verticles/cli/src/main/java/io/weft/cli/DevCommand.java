@@ -24,7 +24,6 @@ import picocli.CommandLine.Option;
     })
 final class DevCommand implements Subcommand {
   private static final int MAX_NODES = 64;
-  private static final int MAX_PORT = 65_535;
 
   @Option(names = "--nodes", paramLabel = "N", description = "How many nodes. Default: 1.")
   int nodes = 1;
@@ -64,7 +63,7 @@ final class DevCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     require(nodes >= 1 && nodes <= MAX_NODES, "--nodes takes 1 to " + MAX_NODES);
     require(resourceManagers == 1, "this version runs one ResourceManager; leave --rms out");
-    require(port >= 0 && port <= MAX_PORT, "--port takes 0 to " + MAX_PORT);
+    require(port >= 0 && port <= Network.MAX_PORT, "--port takes 0 to " + Network.MAX_PORT);
     require(
         memoryBytes == null || memoryBytes >= 4 * Sizes.MIB,
         "--memory takes at least 4 MiB; give a unit, as in 4GiB");

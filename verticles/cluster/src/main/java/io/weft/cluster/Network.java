@@ -1,5 +1,10 @@
 package io.weft.cluster;
 
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
 import io.weft.api.Refusal;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
@@ -32,7 +37,9 @@ public record Network(
   public static final int DEFAULT_BUS_PORT = 7701;
   public static final int DEFAULT_MEMBER_PORT = 7702;
 
-  private static final int MAX_PORT = 65_535;
+  public static final int MAX_PORT = 65_535;
+
+  private static final int HTTP_IDLE_SECONDS = 120;
   private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");
   private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,253}");
 
@@ -77,6 +84,19 @@ public record Network(
     return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
   }
 
+  /** Listens on {@code httpPort}, and returns the URL at which others reach it. */
+  public Future<String> serveHttp(Vertx vertx, Handler<HttpServerRequest> handler) {
+    return vertx
+        .createHttpServer(
+            new HttpServerOptions()
+                .setHttp2ClearTextEnabled(false)
+                .setIdleTimeout(HTTP_IDLE_SECONDS))
+        .requestHandler(handler)
+        .listen(httpPort, host)
+        .recover(cause -> Future.failedFuture(cannotListen("httpPort", httpPort, cause)))
+        .map(server -> httpUrl(server.actualPort()));
+  }
+
   public String httpUrl(int boundPort) {
     return "http://" + address(advertisedHost, boundPort);
   }
@@ -85,7 +105,7 @@ public record Network(
     return host.startsWith("127.") || host.equals("::1") || host.equals("localhost");
   }
 
-  public Refusal cannotListen(String portKey, int port, Throwable cause) {
+  Refusal cannotListen(String portKey, int port, Throwable cause) {
     return Refusal.failed(
         "cannot listen on %s: %s; change network.host or network.%s"
             .formatted(address(host, port), IoErrors.describe(cause), portKey));

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.weft.api.ContainerId;
@@ -33,15 +32,7 @@ final class LogServer {
 
   /** Returns the URL at which others reach it. */
   Future<String> listen(Network network) {
-    return vertx
-        .createHttpServer(
-            new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(120))
-        .requestHandler(this::handle)
-        .listen(network.httpPort(), network.host())
-        .recover(
-            cause ->
-                Future.failedFuture(network.cannotListen("httpPort", network.httpPort(), cause)))
-        .map(server -> network.httpUrl(server.actualPort()));
+    return network.serveHttp(vertx, this::handle);
   }
 
   private void handle(HttpServerRequest request) {

@@ -118,7 +118,7 @@ public record ClientSettings(List<URI> urls, String token) {
       String scheme = String.valueOf(url.getScheme()).toLowerCase(Locale.ROOT);
       if (!scheme.matches("https?")
           || url.getHost() == null
-          || url.getPort() > 65_535
+          || url.getPort() > Network.MAX_PORT
           || url.getQuery() != null
           || url.getFragment() != null) {
         throw new IllegalArgumentException(problem);

@@ -101,12 +101,14 @@ final class Supervisor {
    */
   static void finishLogs(List<Long> copierPids, NodeFolder folder, ContainerId id) {
     for (long pid : copierPids) {
+      Optional<ProcessHandle> copier = find(pid, folder, id);
       for (long pauseMicros = 250;
-          pauseMicros < LONGEST_COPY_PAUSE_MICROS && find(pid, folder, id).isPresent();
+          copier.isPresent() && pauseMicros < LONGEST_COPY_PAUSE_MICROS;
           pauseMicros *= 2) {
         LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(pauseMicros));
+        copier = find(pid, folder, id);
       }
-      find(pid, folder, id).ifPresent(ProcessHandle::destroyForcibly);
+      copier.ifPresent(ProcessHandle::destroyForcibly);
     }
   }
 
