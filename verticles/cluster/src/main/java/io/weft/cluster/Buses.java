@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
-import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -25,7 +24,6 @@ import org.slf4j.LoggerFactory;
 /** Opens a process's control bus. These calls block. */
 public final class Buses {
   private static final Logger LOG = LoggerFactory.getLogger(Buses.class);
-  private static final int CONNECT_TIMEOUT_MILLIS = 1000;
 
   private Buses() {}
 
@@ -34,7 +32,7 @@ public final class Buses {
    * start.
    */
   public static ControlBus local(ClusterKey key) {
-    return new ControlBus(Vertx.vertx(options()), key, "this process");
+    return new ControlBus(Vertx.vertx(options()), key, ControlBus.THIS_PROCESS);
   }
 
   /** Starts the cluster that nodes join. */
@@ -86,7 +84,7 @@ public final class Buses {
     EventBusOptions bus = options.getEventBusOptions();
     bus.setHost(network.host())
         .setPort(network.busPort())
-        .setConnectTimeout(CONNECT_TIMEOUT_MILLIS);
+        .setConnectTimeout(Network.CONNECT_TIMEOUT_MILLIS);
     bus.setClusterPublicHost(network.advertisedHost());
     if (network.advertisedBusPort() != 0) {
       bus.setClusterPublicPort(network.advertisedBusPort());
@@ -122,7 +120,7 @@ public final class Buses {
   private static void awaitAny(
       List<InetSocketAddress> addresses, List<String> names, Duration patience) {
     long deadline = System.nanoTime() + patience.toNanos();
-    for (int round = 0; addresses.stream().noneMatch(Buses::accepts); round++) {
+    for (int round = 0; addresses.stream().noneMatch(Network::accepts); round++) {
       if (System.nanoTime() - deadline > 0) {
         throw Refusal.unavailable(
             "no ResourceManager listens at "
@@ -133,17 +131,6 @@ public final class Buses {
         LOG.info("waiting up to {} for a ResourceManager at {}", Durations.format(patience), names);
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(200));
-    }
-  }
-
-  private static boolean accepts(InetSocketAddress address) {
-    try (Socket socket = new Socket()) {
-      socket.connect(
-          new InetSocketAddress(address.getHostString(), address.getPort()),
-          CONNECT_TIMEOUT_MILLIS);
-      return true;
-    } catch (IOException e) {
-      return false;
     }
   }
 

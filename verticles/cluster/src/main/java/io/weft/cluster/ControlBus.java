@@ -25,6 +25,9 @@ import org.slf4j.LoggerFactory;
 public final class ControlBus {
   public static final String RESOURCE_MANAGER = "weft.rm";
 
+  /** The endpoint of a bus that has no port. */
+  static final String THIS_PROCESS = "this process";
+
   private static final Logger LOG = LoggerFactory.getLogger(ControlBus.class);
   private static final int SIGNATURE_BYTES = 32;
   private static final int UNREADABLE = 1;
@@ -76,6 +79,13 @@ public final class ControlBus {
         .eventBus()
         .<Object>consumer(address, message -> answer(message, handler))
         .completion();
+  }
+
+  /** Whether anything listens at another daemon's {@link #endpoint}. */
+  public Future<Boolean> canConnectTo(String other) {
+    return other.equals(THIS_PROCESS)
+        ? Future.succeededFuture(true)
+        : vertx.executeBlocking(() -> Network.accepts(Network.parseAddress(other)), false);
   }
 
   /**

@@ -9,7 +9,9 @@ import io.weft.api.Refusal;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -38,6 +40,8 @@ public record Network(
   public static final int DEFAULT_MEMBER_PORT = 7702;
 
   public static final int MAX_PORT = 65_535;
+
+  static final int CONNECT_TIMEOUT_MILLIS = 1000;
 
   private static final int HTTP_IDLE_SECONDS = 120;
   private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");
@@ -103,6 +107,18 @@ public record Network(
 
   public boolean isLoopback() {
     return host.startsWith("127.") || host.equals("::1") || host.equals("localhost");
+  }
+
+  /** Whether a connection to the address can be made. This blocks. */
+  static boolean accepts(InetSocketAddress address) {
+    try (Socket socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(address.getHostString(), address.getPort()),
+          CONNECT_TIMEOUT_MILLIS);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   Refusal cannotListen(String portKey, int port, Throwable cause) {

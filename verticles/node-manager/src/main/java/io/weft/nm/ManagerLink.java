@@ -29,7 +29,7 @@ final class ManagerLink {
   private static final long JOIN_PAUSE_MILLIS = 200;
   private static final Duration FIRST_JOIN_PATIENCE = Duration.ofMinutes(1);
 
-  /** On a very busy host, one probe may merely be slow. */
+  /** One may fail for a lost packet. */
   private static final int FAILED_PROBES_BEFORE_GIVING_UP = 2;
 
   /** The node, as its link sees it. */
@@ -133,10 +133,11 @@ final class ManagerLink {
     } else if (System.nanoTime() - giveUpAtNanos > 0) {
       firstJoin.fail(
           Refusal.unavailable(
-              "no ResourceManager answered in "
-                  + Durations.format(FIRST_JOIN_PATIENCE)
-                  + ": "
-                  + IoErrors.describe(cause)));
+              "could not join in %s: %s; check that the ResourceManager finds this node at %s (network.advertisedHost)"
+                  .formatted(
+                      Durations.format(FIRST_JOIN_PATIENCE),
+                      IoErrors.describe(cause),
+                      bus.endpoint())));
     } else {
       bus.checkNotice(address)
           .onComplete(

@@ -76,14 +76,26 @@ final class NodeSessions {
                 return Future.failedFuture(
                     Refusal.unavailable("the bus does not list this node yet"));
               }
-              Refusal unreachable =
-                  Refusal.failed(
-                      "the ResourceManager %s cannot reach node %s at %s; set its network.advertisedHost and network.advertisedBusPort to where it can be reached"
-                          .formatted(managerId, join.node().id(), join.endpoint()));
-              LOG.warn("{}", unreachable.getMessage());
-              return bus.postNotice(join.busAddress(), unreachable)
-                  .transform(posted -> Future.failedFuture(unreachable));
+              // Silence proves nothing on a busy host, but its kernel still takes a connection.
+              return bus.canConnectTo(join.endpoint())
+                  .compose(
+                      listens ->
+                          listens
+                              ? Future.failedFuture(
+                                  Refusal.unavailable(
+                                      "the node at " + join.endpoint() + " did not answer in time"))
+                              : turnAway(join));
             });
+  }
+
+  private Future<Frame> turnAway(Frame.Join join) {
+    Refusal unreachable =
+        Refusal.failed(
+            "the ResourceManager %s cannot reach node %s at %s; set its network.advertisedHost and network.advertisedBusPort to where it can be reached"
+                .formatted(managerId, join.node().id(), join.endpoint()));
+    LOG.warn("{}", unreachable.getMessage());
+    return bus.postNotice(join.busAddress(), unreachable)
+        .transform(posted -> Future.failedFuture(unreachable));
   }
 
   private Future<Frame> admit(Frame.Join join) {

@@ -1,6 +1,7 @@
 package io.weft.rm;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
@@ -16,6 +17,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
+import io.weft.api.Refusal;
 import io.weft.api.TaskSpec;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.Rank;
@@ -34,6 +36,8 @@ import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
 import io.weft.rm.journal.Journal;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -164,6 +168,20 @@ class ResourceManagerVerticleTest {
     assertThat(manager.read(Reports::nodes).await())
         .extracting(NodeReport::id)
         .containsExactly("a");
+  }
+
+  @Test
+  void aNodeThatListensButAnswersLateIsToldToTryAgain() throws IOException {
+    bus.vertx().eventBus().consumer("slow", ignored -> {}).completion().await();
+    try (ServerSocket port = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      Frame join = new Frame.Join("t", NODE, "slow", "127.0.0.1:" + port.getLocalPort(), List.of());
+
+      assertThatThrownBy(send(join)::await)
+          .isInstanceOfSatisfying(
+              Refusal.class,
+              refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.UNAVAILABLE));
+      assertThatCode(bus.checkNotice("slow")::await).doesNotThrowAnyException();
+    }
   }
 
   @Test
