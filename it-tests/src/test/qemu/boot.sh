@@ -21,8 +21,9 @@ printf '%s\n' "$2" >java-home
 cp -R "$3" distribution
 cp "$here/scenario.sh" .
 
-exec qemu-system-x86_64 -accel tcg -cpu qemu64 -smp 2 -m 2048 -nodefaults -nic none -display none \
-  -serial stdio -no-reboot -kernel "$1"/boot/vmlinuz-* -initrd initramfs.cpio \
+# With icount, the guest's clock counts instructions, so a slow or busy host trips no timeout in it.
+exec qemu-system-x86_64 -accel tcg -icount shift=1 -cpu qemu64 -m 2048 -nodefaults -nic none \
+  -display none -serial stdio -no-reboot -kernel "$1"/boot/vmlinuz-* -initrd initramfs.cpio \
   -append 'console=ttyS0 quiet panic=-1 cgroup_no_v1=all mitigations=off' \
   -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
   -virtfs local,path=.,mount_tag=results,security_model=none </dev/null

@@ -6,8 +6,8 @@ cd /run/results
 cp -R distribution /tmp/weft
 JAVA_HOME=$(cat java-home)
 export JAVA_HOME PATH=/tmp/weft/bin:/usr/bin:/bin WEFT_HOME=/tmp/home LANG=C.UTF-8 TERM=dumb
-# Emulation is some twenty times slower, so the JVMs compile as little as they can.
-export WEFT_JAVA_OPTS='-XX:TieredStopAtLevel=1'
+# Emulation is some twenty times slower, so the JVMs compile and verify as little as they can.
+export WEFT_JAVA_OPTS='-XX:TieredStopAtLevel=1 -XX:-PrintWarnings -Xverify:none'
 
 # A group of its own that may hand out controllers, as systemd gives a unit with Delegate=yes.
 unit=/sys/fs/cgroup/weft.service
@@ -19,10 +19,15 @@ dev=$!
 trap 'tail -n 20 /tmp/home/dev/*.log' EXIT
 read -r _ url </tmp/ready
 
-# Two of each, so that both nodes get some.
+# The hogs wait for each other and do not fit one node, so both nodes get one even if one is slow.
+cat >/tmp/hog.sh <<'HOG'
+touch /tmp/hog$WEFT_INDEX
+until [ -e /tmp/hog0 ] && [ -e /tmp/hog1 ]; do sleep 1; done
+exec tail /dev/zero
+HOG
 cat >/tmp/limits.yaml <<'SPEC'
 tasks:
-  hog: {command: [tail, /dev/zero], memory: 64MiB, count: 2}
+  hog: {command: [sh, /tmp/hog.sh], memory: 64MiB, cpus: 1.1, count: 2}
   spin: {command: [sh, -c, "while :; do :; done"], cpus: 0.1, cpuCap: true, timeout: 8s, count: 2}
   litter: {command: [sh, -c, "setsid sleep 600 & exit 137"], cpus: 0.5, count: 2}
 SPEC

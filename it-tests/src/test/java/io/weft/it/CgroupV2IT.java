@@ -39,7 +39,7 @@ class CgroupV2IT {
                 KERNEL.toString(),
                 System.getProperty("java.home"),
                 Weft.DISTRIBUTION.toString())
-            .finish(Duration.ofMinutes(12));
+            .finish(Duration.ofMinutes(18));
 
     assertThat(weft.path("cgroups-afterwards")).as("%s", guest).exists();
     assertThat(Api.field(Api.items(Api.parse(saw("nodes.json"))), "isolation"))
