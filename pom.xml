@@ -14,11 +14,13 @@
     <module>core/protocol</module>
     <module>core/engine</module>
     <module>core/sdk</module>
+    <module>core/container</module>
     <module>scheduler-plugins/fifo</module>
     <module>verticles/cluster</module>
     <module>verticles/resource-manager</module>
     <module>verticles/node-manager</module>
     <module>verticles/app-masters</module>
+    <module>verticles/examples</module>
     <module>web-ui</module>
     <module>verticles/cli</module>
     <module>it-tests</module>
@@ -61,6 +63,11 @@
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>1.87</version>
       </dependency>
       <dependency>
         <groupId>org.apache.commons</groupId>
@@ -110,6 +117,16 @@
       <dependency>
         <groupId>io.weft</groupId>
         <artifactId>weft-sdk</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-container</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-examples</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -21,6 +21,11 @@
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>
+      <artifactId>weft-examples</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
       <artifactId>weft-scheduler-fifo</artifactId>
       <scope>test</scope>
     </dependency>
@@ -84,11 +89,11 @@
   </build>
 
   <profiles>
-    <!-- Adds the tests on cgroup v2, in a virtual machine. -->
+    <!-- Adds the tests that take minutes: services under faults, several hosts, and cgroup v2. -->
     <profile>
-      <id>qemu</id>
+      <id>slow</id>
       <properties>
-        <it.groups>none() | qemu</it.groups>
+        <it.groups>none() | slow</it.groups>
       </properties>
     </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->

@@ -23,6 +23,10 @@
       <artifactId>weft-sdk</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-container</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-junit5</artifactId>
       <scope>test</scope>

@@ -1,14 +1,17 @@
 package io.weft.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.cli.client.ClientSettings;
 import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Jars;
 import io.weft.it.support.Weft;
 import io.weft.nm.NodeSettings;
 import io.weft.rm.ManagerSettings;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,10 +39,37 @@ class BadInputIT {
       2 | run --detach true              | no cluster is running
       2 | submit absent.yaml             | absent.yaml: no such file
       2 | dev --nodes 0                  | --nodes takes 1 to
-      1 | apps                           | no cluster is running
+      2 | deploy absent.jar --verticle A | absent.jar: no such file
+          2 | init --host 0.0.0.0            | not an address at which others
+          2 | scale last -- -1               | 0 to 1000 instances
+          1 | apps                           | no cluster is running
       """)
   void namesTheCause(int status, String command, String cause) {
     weft.start(command.split(" ")).refuses(status, cause);
+  }
+
+  @Test
+  void aJarThatCannotWorkIsRefusedWithItsCause() {
+    weft.write("text.jar", "not a zip");
+    Jars.write(
+        weft.path("old.jar"),
+        Jars.verticles(),
+        Map.of("META-INF/vertx/vertx-version.txt", "4.5.9".getBytes(UTF_8)));
+    String examples = Weft.EXAMPLES.resolve("target/examples.jar").toString();
+
+    weft.start("deploy", "text.jar", "--verticle", "A").refuses(2, "text.jar is not a jar");
+    weft.start("deploy", "old.jar", "--verticle", "A").refuses(2, "bundles Vert.x 4.5.9");
+    weft.start("deploy", examples, "--verticle", "Greeter")
+        .refuses(2, "no class Greeter", "io.weft.examples.Gateway, io.weft.examples.Greeter");
+  }
+
+  @Test
+  void initReplacesNothing() {
+    weft.write("home/client.yaml", "url: mine");
+
+    weft.start("init").refuses(1, "client.yaml exists");
+
+    assertThat(weft.path("home")).isDirectoryNotContaining("glob:**/{rm,nm}*");
   }
 
   @Test
@@ -74,13 +104,11 @@ class BadInputIT {
         ManagerSettings.read(weft.write("rm.yaml", "dataDir: " + manager.dataDir()));
     NodeSettings bareNode =
         NodeSettings.read(
-            weft.write(
-                "nm.yaml",
-                "id: node1\ndataDir: " + node.dataDir() + "\nkeyFile: " + node.keyFile()));
+            weft.write("nm.yaml", "id: node1\ndataDir: " + node.dataDir() + "\nkeyFile: unread"));
 
     // The samples claim to show the defaults.
     assertThat(manager).usingRecursiveComparison().ignoringFields("file").isEqualTo(bareManager);
-    assertThat(node).usingRecursiveComparison().ignoringFields("file").isEqualTo(bareNode);
+    assertThat(node).usingRecursiveComparison().ignoringFields("file", "key").isEqualTo(bareNode);
     assertThat(ClientSettings.read(samples.resolve("client.yaml")).urls())
         .containsExactly(URI.create(manager.network().httpUrl(manager.network().httpPort())));
   }

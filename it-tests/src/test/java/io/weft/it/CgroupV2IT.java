@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /**
  * Two NodeManager processes on a kernel with only cgroup v2. The steps are in {@code scenario.sh}.
  */
-@Tag("qemu")
+@Tag("slow")
 class CgroupV2IT {
   private static final Path KERNEL = Weft.PROJECT.resolve("it-tests/target/kernel");
   private static final Path SCRIPTS = Weft.PROJECT.resolve("it-tests/src/test/qemu");

@@ -6,9 +6,9 @@ import io.vertx.core.VerticleBase;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
+import io.weft.cluster.ControlBus;
 import io.weft.engine.Reports;
 import io.weft.protocol.Caller;
-import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
 import io.weft.protocol.report.TokenReport;
@@ -22,15 +22,15 @@ public final class ApiVerticle extends VerticleBase {
 
   private final ManagerSettings settings;
   private final ResourceManagerVerticle manager;
-  private final ClusterKey key;
+  private final ControlBus bus;
   private final Tokens tokens;
   private volatile String url = "";
 
   public ApiVerticle(
-      ManagerSettings settings, ResourceManagerVerticle manager, ClusterKey key, Tokens tokens) {
+      ManagerSettings settings, ResourceManagerVerticle manager, ControlBus bus, Tokens tokens) {
     this.settings = settings;
     this.manager = manager;
-    this.key = key;
+    this.bus = bus;
     this.tokens = tokens;
   }
 
@@ -41,22 +41,25 @@ public final class ApiVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    return settings.network().serveHttp(vertx, router()).onSuccess(bound -> url = bound);
+    return settings.network().serveHttp(vertx, bus.tls(), router()).onSuccess(bound -> url = bound);
   }
 
   private Router router() {
     AppRoutes apps = new AppRoutes(manager);
-    BlobRoutes blobs = new BlobRoutes(manager, key, settings.maxUploadBytes());
-    LogRoute logs = new LogRoute(vertx, manager, key);
+    NodeRoutes nodes = new NodeRoutes(manager);
+    BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
+    NodeClient containers = new NodeClient(bus);
+    LogRoute logs = new LogRoute(manager, containers);
+    InquiryRoutes inquiries = new InquiryRoutes(manager, containers);
     Router router = Router.router(vertx);
     router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
     router.route().handler(serving(this::authenticate));
     router
         .get("/api/v1/cluster")
         .handler(serving(exchange -> manager.cluster(url).compose(exchange::json)));
-    router
-        .get("/api/v1/nodes")
-        .handler(serving(exchange -> manager.read(Reports::nodes).compose(exchange::json)));
+    router.get("/api/v1/nodes").handler(serving(nodes::list));
+    router.post("/api/v1/nodes/:node/drain").handler(serving(nodes::drain));
+    router.post("/api/v1/nodes/:node/resume").handler(serving(nodes::resume));
     router
         .get("/api/v1/apps")
         .handler(serving(exchange -> manager.read(Reports::apps).compose(exchange::json)));
@@ -67,6 +70,14 @@ public final class ApiVerticle extends VerticleBase {
         .get("/api/v1/apps/:app/events")
         .handler(serving(exchange -> new EventStream(exchange).follow(manager)));
     router.post("/api/v1/apps/:app/kill").handler(serving(apps::kill));
+    router.post("/api/v1/apps/:app/scale").handler(serving(apps::scale));
+    router.post("/api/v1/apps/:app/rollback").handler(serving(apps::rollBack));
+    router.post("/api/v1/apps/:app/bus/request").handler(serving(inquiries::request));
+    router.post("/api/v1/apps/:app/bus/publish").handler(serving(inquiries::publish));
+    router.get("/api/v1/apps/:app/bus/listen").handler(serving(inquiries::listen));
+    router
+        .get("/api/v1/apps/:app/containers/:container/threads")
+        .handler(serving(inquiries::threads));
     router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(serving(logs::read));
     router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
     router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));

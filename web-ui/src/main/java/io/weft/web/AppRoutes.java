@@ -3,14 +3,14 @@ package io.weft.web;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.weft.api.ContainerId;
-import io.weft.api.FileRef;
 import io.weft.api.Refusal;
+import io.weft.api.ServiceSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.document.SpecFormat;
-import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.ResourceManagerVerticle;
+import org.jspecify.annotations.Nullable;
 
-/** Submits, shows and kills apps. */
+/** Submits, shows and steers apps. */
 final class AppRoutes {
   private static final int DEFAULT_PAGE = 1000;
   private static final int MAX_PAGE = 10_000;
@@ -23,23 +23,17 @@ final class AppRoutes {
   }
 
   Future<?> submit(Exchange exchange) {
-    String key = exchange.request().getHeader("Idempotency-Key");
-    if (key != null && (key.isEmpty() || key.length() > MAX_KEY_LENGTH)) {
-      throw Refusal.invalid("an Idempotency-Key takes 1 to " + MAX_KEY_LENGTH + " characters");
-    }
+    String key = idempotencyKey(exchange);
     return exchange
         .document()
+        .compose(body -> manager.submit(exchange.caller(), SpecFormat.readUploaded(body), key))
         .compose(
-            body ->
-                manager.submit(
-                    exchange.caller(), SpecFormat.read(body, "app", AppRoutes::refusePath), key))
-        .compose(
-            id -> {
+            report -> {
               exchange
                   .response()
                   .setStatusCode(201)
-                  .putHeader(HttpHeaders.LOCATION, "/api/v1/apps/" + id);
-              return exchange.json(new SubmitReport(id));
+                  .putHeader(HttpHeaders.LOCATION, "/api/v1/apps/" + report.id());
+              return exchange.json(report);
             });
   }
 
@@ -63,6 +57,26 @@ final class AppRoutes {
         .compose(exchange::json);
   }
 
+  Future<?> scale(Exchange exchange) {
+    return exchange
+        .document()
+        .map(body -> body.section("instances", "service"))
+        .compose(
+            body ->
+                manager.scale(
+                    exchange.caller(),
+                    exchange.path("app"),
+                    body.text("service").orElse(null),
+                    body.require("instances").integer(0, ServiceSpec.MAX_INSTANCES)))
+        .compose(exchange::json);
+  }
+
+  Future<?> rollBack(Exchange exchange) {
+    return manager
+        .rollBack(exchange.caller(), exchange.path("app"), idempotencyKey(exchange))
+        .compose(exchange::json);
+  }
+
   Future<?> kill(Exchange exchange) {
     return manager.kill(exchange.caller(), exchange.path("app")).compose(exchange::json);
   }
@@ -72,8 +86,11 @@ final class AppRoutes {
         .orElseThrow(() -> Refusal.invalid("a container's id looks like c-1-7"));
   }
 
-  private static FileRef refusePath(String path) {
-    throw new IllegalArgumentException(
-        "upload the file to /api/v1/blobs, and name it as {name, sha256}");
+  private static @Nullable String idempotencyKey(Exchange exchange) {
+    String key = exchange.request().getHeader("Idempotency-Key");
+    if (key != null && (key.isEmpty() || key.length() > MAX_KEY_LENGTH)) {
+      throw Refusal.invalid("an Idempotency-Key takes 1 to " + MAX_KEY_LENGTH + " characters");
+    }
+    return key;
   }
 }

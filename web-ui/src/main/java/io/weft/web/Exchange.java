@@ -11,6 +11,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
+import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.protocol.Caller;
@@ -19,6 +20,7 @@ import io.weft.protocol.Problem;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Value;
+import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -82,6 +84,15 @@ final class Exchange {
     return Long.parseLong(text);
   }
 
+  Duration duration(String parameter, Duration fallback) {
+    String text = request().getParam(parameter);
+    try {
+      return text == null ? fallback : Durations.parse(text);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.invalid(parameter + ": " + e.getMessage());
+    }
+  }
+
   /** Refuses a body that announces more than the limit, before any of it is read. */
   void acceptBodyUpTo(long maxBytes) {
     String length = request().getHeader(HttpHeaders.CONTENT_LENGTH);
@@ -95,14 +106,22 @@ final class Exchange {
 
   /** The body as YAML or JSON, whatever its content type says. */
   Future<Value> document() {
-    acceptBodyUpTo(Documents.MAX_BYTES);
+    return body(Documents.MAX_BYTES)
+        .compose(
+            body ->
+                vertx()
+                    .executeBlocking(() -> Documents.parse("the request", body.getBytes()), false));
+  }
+
+  Future<Buffer> body(int maxBytes) {
+    acceptBodyUpTo(maxBytes);
     Buffer body = Buffer.buffer();
     Promise<Void> whole = Promise.promise();
     request()
         .handler(
             chunk -> {
-              if (body.length() + chunk.length() > Documents.MAX_BYTES) {
-                whole.tryFail(tooLarge(Documents.MAX_BYTES));
+              if (body.length() + chunk.length() > maxBytes) {
+                whole.tryFail(tooLarge(maxBytes));
               } else {
                 body.appendBuffer(chunk);
               }
@@ -110,12 +129,7 @@ final class Exchange {
         .endHandler(whole::tryComplete)
         .exceptionHandler(whole::tryFail)
         .resume();
-    return whole
-        .future()
-        .compose(
-            read ->
-                vertx()
-                    .executeBlocking(() -> Documents.parse("the request", body.getBytes()), false));
+    return whole.future().map(body);
   }
 
   Future<Void> json(Object body) {

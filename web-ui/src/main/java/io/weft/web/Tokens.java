@@ -14,6 +14,7 @@ import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Issues and checks users' tokens: JWTs under a key derived from the cluster's, so none is stored.
@@ -24,7 +25,11 @@ public final class Tokens {
 
   private final JWTAuth jwt;
 
-  public Tokens(Vertx vertx, ClusterKey key) {
+  private final @Nullable String authority;
+
+  /** With TLS, each token carries the cluster's {@code authority}, so a user needs nothing else. */
+  public Tokens(Vertx vertx, ClusterKey key, @Nullable String authority) {
+    this.authority = authority;
     Buffer secret = Buffer.buffer(key.keyFor(ClusterKey.Purpose.USER_TOKEN));
     jwt =
         JWTAuth.create(
@@ -41,6 +46,9 @@ public final class Tokens {
             .put("sub", caller.user())
             .put("groups", new JsonArray(caller.groups()))
             .put("role", caller.role().toString());
+    if (authority != null) {
+      claims.put("ca", authority);
+    }
     return jwt.generateToken(claims, new JWTOptions().setAlgorithm(ALGORITHM));
   }
 

@@ -12,6 +12,7 @@ import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 import io.weft.cluster.ControlBus;
+import io.weft.cluster.Tls;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
@@ -76,12 +77,12 @@ class ApiVerticleTest {
                 folder.resolve("rm.yaml"),
                 "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB}"));
     journal = RaftJournal.open(folder.resolve("journal"), "rm1");
-    tokens = new Tokens(vertx, KEY);
+    tokens = new Tokens(vertx, KEY, null);
     become("owner", Caller.Role.USER);
+    ControlBus bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
     ResourceManagerVerticle manager =
-        new ResourceManagerVerticle(
-            settings, new ControlBus(vertx, KEY, "here"), journal, new OneQueue(), cause -> {});
-    api = new ApiVerticle(settings, manager, KEY, tokens);
+        new ResourceManagerVerticle(settings, bus, journal, new OneQueue(), cause -> {});
+    api = new ApiVerticle(settings, manager, bus, tokens);
     vertx
         .deployVerticle(manager)
         .compose(deployed -> vertx.deployVerticle(api))
@@ -97,7 +98,7 @@ class ApiVerticleTest {
   @Test
   void everyRouteNeedsATokenOfThisCluster(Vertx vertx) {
     String foreign =
-        new Tokens(vertx, new ClusterKey("x".repeat(32).getBytes(UTF_8)))
+        new Tokens(vertx, new ClusterKey("x".repeat(32).getBytes(UTF_8)), null)
             .issue(new Caller("owner", List.of(), Caller.Role.ADMIN));
     String unsigned =
         Base64.getUrlEncoder().withoutPadding().encodeToString("{\"alg\":\"none\"}".getBytes(UTF_8))
@@ -130,13 +131,20 @@ class ApiVerticleTest {
     "GET, /spec",
     "GET, /events",
     "GET, /containers/c-1-1/logs/stdout",
+    "GET, /containers/c-1-1/threads",
+    "GET, /bus/listen?address=a",
+    "POST, /bus/request?address=a",
+    "POST, /bus/publish?address=a",
+    "POST, /scale",
+    "POST, /rollback",
     "POST, /kill"
   })
   void anotherUsersAppIsListedButClosed(String method, String route) {
     send("POST", "/api/v1/apps", SPEC);
     become("other", Caller.Role.USER);
     assertThat(send("GET", "/api/v1/apps", "").body()).contains("app-1").doesNotContain("hush");
-    assertThat(send(method, "/api/v1/apps/app-1" + route, "").statusCode()).isEqualTo(403);
+    assertThat(send(method, "/api/v1/apps/app-1" + route, "{instances: 0}").statusCode())
+        .isEqualTo(403);
   }
 
   @Test
@@ -167,7 +175,7 @@ class ApiVerticleTest {
                         "k"))
             .toList();
     assertThat(replies).extracting(HttpResponse::statusCode).containsExactly(201, 201, 409);
-    assertThat(replies.get(1).body()).isEqualTo("{\"id\":\"app-1\"}");
+    assertThat(replies.get(1).body()).startsWith("{\"id\":\"app-1\",");
   }
 
   @Test
@@ -206,6 +214,7 @@ class ApiVerticleTest {
     "/api/v1/apps/absent, 404, there is no app",
     "/api/v1/apps/last?limit=0, 400, 'limit'",
     "/api/v1/blobs/..%2Fjournal, 400, SHA-256",
+    "/api/v1/apps/last/bus/listen, 400, an address takes",
     "/api/v2/apps, 404, no such route"
   })
   void anErrorIsJsonThatNamesItsCause(String path, int status, String cause) {

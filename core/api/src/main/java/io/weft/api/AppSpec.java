@@ -5,7 +5,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,27 +16,84 @@ import org.jspecify.annotations.Nullable;
  * @param name for people; it need not be unique
  * @param queue the queue that the user wants, or null to leave it to the scheduler
  * @param priority the higher goes first
- * @param tasks the groups of tasks
+ * @param tasks the groups of tasks, which run to their end
+ * @param services what is kept alive; an app has these or tasks
+ * @param bus the name of an event bus that it shares with its owner's other apps, or null for one
+ *     of its own
  */
-public record AppSpec(String name, @Nullable String queue, int priority, List<TaskSpec> tasks) {
+public record AppSpec(
+    String name,
+    @Nullable String queue,
+    int priority,
+    List<TaskSpec> tasks,
+    List<ServiceSpec> services,
+    @Nullable String bus) {
   public static final int MAX_NAME_LENGTH = 128;
   private static final int MAX_GROUPS = 1000;
+  private static final int MAX_SERVICES = 100;
 
   public AppSpec {
     Checks.label("the app's name", name, MAX_NAME_LENGTH);
     if (queue != null) {
       Checks.label("the queue's name", queue, MAX_NAME_LENGTH);
     }
+    if (bus != null) {
+      Checks.identifier("a bus's name", bus);
+    }
     tasks = List.copyOf(tasks);
+    services = List.copyOf(services);
+    if (services.isEmpty()) {
+      checkTasks(tasks);
+    } else {
+      Checks.require(tasks.isEmpty(), "an app has tasks or services, not both");
+      checkServices(services);
+    }
+  }
+
+  /** A batch app. */
+  public AppSpec(String name, @Nullable String queue, int priority, List<TaskSpec> tasks) {
+    this(name, queue, priority, tasks, List.of(), null);
+  }
+
+  public boolean hasServices() {
+    return !services.isEmpty();
+  }
+
+  public Optional<ServiceSpec> service(String serviceName) {
+    return services.stream().filter(service -> service.name().equals(serviceName)).findFirst();
+  }
+
+  public AppSpec withServices(List<ServiceSpec> others) {
+    return new AppSpec(name, queue, priority, tasks, others, bus);
+  }
+
+  /** Every upload that it uses. */
+  public List<FileRef> files() {
+    return Stream.concat(
+            tasks.stream().map(TaskSpec::launch), services.stream().map(ServiceSpec::launch))
+        .flatMap(launch -> launch.files().stream())
+        .distinct()
+        .toList();
+  }
+
+  private static void checkServices(List<ServiceSpec> services) {
+    Checks.range("the number of services", services.size(), 1, MAX_SERVICES);
+    Checks.range(
+        "the number of instances",
+        services.stream().mapToLong(ServiceSpec::instances).sum(),
+        0,
+        ServiceSpec.MAX_INSTANCES);
+    Set<String> names = new HashSet<>();
+    for (ServiceSpec service : services) {
+      Checks.require(names.add(service.name()), "two services are named '" + service.name() + "'");
+    }
+  }
+
+  private static void checkTasks(List<TaskSpec> tasks) {
     Checks.range("the number of task groups", tasks.size(), 1, MAX_GROUPS);
     Checks.range(
         "the number of tasks", tasks.stream().mapToLong(TaskSpec::count).sum(), 1, Ask.MAX_COUNT);
     checkOrder(tasks);
-  }
-
-  /** Every upload that its tasks use. */
-  public List<FileRef> files() {
-    return tasks.stream().flatMap(task -> task.launch().files().stream()).distinct().toList();
   }
 
   private static void checkOrder(List<TaskSpec> tasks) {

@@ -8,7 +8,7 @@ package io.weft.api;
  * @param count how many containers
  * @param resources the size of each
  * @param priority among one app's asks, the higher goes first
- * @param launch what runs in each
+ * @param launch what runs in each; those that serve are spread over nodes and racks
  * @param firstTask the first container's task; the others take the indexes that follow
  */
 public record Ask(
@@ -31,6 +31,10 @@ public record Ask(
   /** The task of this ask's {@code n}th container, from 0. */
   public Task task(int n) {
     return new Task(
-        firstTask.name(), firstTask.index() + n, firstTask.count(), firstTask.attempt());
+        firstTask.name(),
+        firstTask.index() + n,
+        firstTask.count(),
+        firstTask.attempt(),
+        firstTask.version());
   }
 }

@@ -9,8 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param app whose it is
  * @param node where it is
  * @param resources its size
+ * @param ask the key of the ask that it answers, or null in the master's own container
  * @param task the work in it, or null in the master's own container
  * @param pid the user's process on the node, or null if none has started
+ * @param endpoint where it serves, once it has started, if it serves
+ * @param becameReady whether it has been ready to serve at some time
+ * @param stopCause why it was told to stop before its app ended, or null
  * @param grantedAtMillis when it was granted
  * @param endedAtMillis when it ended, or null
  * @param exit how it ended, or null
@@ -20,8 +24,12 @@ public record Container(
     AppId app,
     String node,
     Resources resources,
+    @Nullable String ask,
     @Nullable Task task,
     @Nullable Long pid,
+    @Nullable Endpoint endpoint,
+    boolean becameReady,
+    @Nullable ExitCause stopCause,
     long grantedAtMillis,
     @Nullable Long endedAtMillis,
     @Nullable Exit exit) {
@@ -31,5 +39,10 @@ public record Container(
       return ContainerState.ENDED;
     }
     return pid == null ? ContainerState.GRANTED : ContainerState.RUNNING;
+  }
+
+  /** Whether it takes requests now. */
+  public boolean isReady() {
+    return becameReady && stopCause == null && exit == null;
   }
 }

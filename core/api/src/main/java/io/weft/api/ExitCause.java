@@ -9,8 +9,15 @@ public enum ExitCause {
   OUT_OF_MEMORY,
   TIMED_OUT,
   KILLED,
+  /** It was stopped because its node was being drained. */
+  DRAINED,
   NODE_LOST,
   LAUNCH_FAILED;
+
+  /** Whether the container's node ended it, through no fault of the work in it. */
+  public boolean isNodesDoing() {
+    return this == DRAINED || this == NODE_LOST;
+  }
 
   /** The spelling in JSON and on the command line, such as {@code out-of-memory}. */
   @Override

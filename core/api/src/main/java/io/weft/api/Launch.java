@@ -16,18 +16,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * What to run in a container.
  *
- * @param command the program and its arguments; no shell is implied
+ * @param command the program and its arguments, or none for a verticle; no shell is implied
  * @param env variables to add to a clean environment
  * @param files what to put into the working directory first
  * @param timeout how long the process may run, or null for ever
  * @param cpuCap whether the container's cpus are a hard limit, and not only its weight
+ * @param verticle what to deploy in place of a command
+ * @param serving its ports and checks, if it serves requests; a verticle does
  */
 public record Launch(
     List<String> command,
     Map<String, String> env,
     List<FileRef> files,
     @Nullable Duration timeout,
-    boolean cpuCap) {
+    boolean cpuCap,
+    @Nullable VerticleSpec verticle,
+    @Nullable Serving serving) {
   /** Linux takes 128 KiB in one argument, so this keeps every launch executable. */
   private static final int MAX_TEXT_BYTES = 120 * 1024;
 
@@ -38,14 +42,32 @@ public record Launch(
     command = List.copyOf(command);
     env = Collections.unmodifiableSortedMap(new TreeMap<>(env));
     files = List.copyOf(files);
-    Checks.require(!command.isEmpty() && !command.get(0).isBlank(), "the command is empty");
+    if (verticle == null) {
+      Checks.require(!command.isEmpty() && !command.get(0).isBlank(), "the command is empty");
+    } else {
+      Checks.require(command.isEmpty(), "give a command or a verticle, not both");
+      Checks.require(serving != null, "a verticle's launch needs its serving rules");
+    }
     Checks.require(timeout == null || timeout.toMillis() > 0, "the timeout must be longer than 0s");
-    checkText(command, env);
+    checkText(verticle == null ? command : verticle.jvmOptions(), env);
     Checks.range("the number of files", files.size(), 0, MAX_FILES);
     Set<String> names = new HashSet<>();
     files.forEach(
         file ->
             Checks.require(names.add(file.name()), "two files are named '" + file.name() + "'"));
+    Checks.require(
+        verticle == null || names.containsAll(verticle.classPath()),
+        "a jar on the class path is not among the files");
+  }
+
+  /** A command that runs to its end. */
+  public Launch(
+      List<String> command,
+      Map<String, String> env,
+      List<FileRef> files,
+      @Nullable Duration timeout,
+      boolean cpuCap) {
+    this(command, env, files, timeout, cpuCap, null, null);
   }
 
   public static Launch of(String... command) {

@@ -1,8 +1,8 @@
 package io.weft.engine;
 
 import io.weft.protocol.Grant;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.session.NodeOrder;
 
 /**
  * Something for the world outside the engine to do. One that is lost is made up for when the node

@@ -1,17 +1,21 @@
 package io.weft.engine;
 
-import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
+import io.weft.api.Refusal;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Node;
 import io.weft.protocol.Caller;
-import io.weft.protocol.NodeEvent;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.NodeEvent;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The active ResourceManager's state machine, for one epoch.
@@ -27,25 +31,50 @@ public final class Engine {
   private final Lifecycle lifecycle;
   private final Membership membership;
   private final Placer placer;
+  private final AppFinder finder;
+  private final Rollouts rollouts;
+  private final Drains drains;
+  private final AppBuses buses;
 
   public Engine(ClusterState state, long epoch, SchedulingPolicy policy, Limits limits) {
     Liveness liveness = new Liveness(state, limits);
     ledger = new Ledger(state);
     reports = new Reports(state, liveness);
-    admission = new Admission(ledger, policy, limits);
+    finder = new AppFinder(state);
     lifecycle = new Lifecycle(ledger, limits);
-    membership =
-        new Membership(
-            ledger, liveness, lifecycle, new MasterCalls(ledger, admission, lifecycle), reports);
+    rollouts = new Rollouts(ledger, lifecycle);
+    admission = new Admission(ledger, policy, rollouts, limits);
+    drains = new Drains(ledger, liveness, lifecycle);
+    buses = new AppBuses(ledger);
+    MasterCalls masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts);
+    membership = new Membership(ledger, liveness, lifecycle, masterCalls, buses, reports);
     placer = new Placer(ledger, liveness, lifecycle, policy, epoch);
   }
 
-  public Decision<AppId> submit(SubmitRequest request, long nowMillis) {
+  public Decision<SubmitReport> submit(SubmitRequest request, long nowMillis) {
     return close(admission.admit(request, nowMillis));
   }
 
+  public Decision<SubmitReport> scale(
+      Caller caller, String appReference, @Nullable String service, int instances) {
+    return close(rollouts.scale(finder.resolve(caller, appReference), service, instances));
+  }
+
+  public Decision<SubmitReport> rollBack(
+      Caller caller, String appReference, @Nullable String idempotencyKey) {
+    return close(rollouts.rollBack(finder.resolve(caller, appReference), idempotencyKey));
+  }
+
+  /** Empties a node by a deadline, or with none, lets it take work again. */
+  public Decision<NodeReport> drain(
+      Caller caller, String node, @Nullable Long byMillis, long nowMillis) {
+    Node changed = drains.change(caller, node, byMillis);
+    drains.tick(nowMillis);
+    return close(reports.report(changed));
+  }
+
   public Decision<AppReport> kill(Caller caller, String appReference, long nowMillis) {
-    App app = reports.resolve(caller, appReference);
+    App app = finder.resolve(caller, appReference);
     lifecycle.endApp(
         app,
         new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
@@ -75,6 +104,8 @@ public final class Engine {
    */
   public Decision<Boolean> tick(long elapsedMillis, long nowMillis) {
     membership.tick(elapsedMillis, nowMillis);
+    drains.tick(nowMillis);
+    buses.tick(nowMillis);
     lifecycle.forgetOldApps();
     return close(true);
   }

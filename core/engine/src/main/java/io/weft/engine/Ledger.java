@@ -8,7 +8,8 @@ import io.weft.engine.Effect.SendOrder;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.protocol.NodeOrder;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.session.NodeOrder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -73,6 +74,14 @@ final class Ledger {
 
   void order(String node, NodeOrder order) {
     emit(new SendOrder(node, order));
+  }
+
+  void answer(Container caller, DataAnswer answer) {
+    order(caller.node(), new NodeOrder.DataAnswered(caller.id(), answer));
+  }
+
+  int entryCount() {
+    return entries.size();
   }
 
   @Nullable AppId nextAppToRank() {

@@ -2,22 +2,30 @@ package io.weft.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.AppId;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Outcome;
 import io.weft.api.Task;
 import io.weft.engine.Effect.StartContainer;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppForgotten;
 import io.weft.engine.state.Entry.ContainerEnded;
 import io.weft.engine.state.Entry.ContainerStarted;
 import io.weft.protocol.Grant;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.NodeOrder;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Decides what follows when a container or an app starts or ends. */
 final class Lifecycle {
@@ -37,7 +45,10 @@ final class Lifecycle {
     Grant.Work work =
         task == null
             ? new Grant.BuiltInMaster(state.app(container.app()).submitted().master().name())
-            : new Grant.Command(task, state.askOf(container.id()).orElseThrow().launch());
+            : new Grant.Command(
+                task,
+                state.askOf(container).orElseThrow().launch(),
+                state.app(container.app()).busId());
     ledger.emit(
         new StartContainer(
             new Grant(
@@ -48,13 +59,51 @@ final class Lifecycle {
     ledger.order(container.node(), new NodeOrder.Stop(container.id(), true));
   }
 
-  void containerStarted(Container container, long pid) {
-    if (container.state() == ContainerState.GRANTED) {
-      ledger.record(new ContainerStarted(container.id(), pid), container.app(), container.id());
+  /** Stops one container of an app that goes on. */
+  void stop(Container container) {
+    if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
+      ExitCause cause =
+          state.node(container.node()).isDraining() ? ExitCause.DRAINED : ExitCause.KILLED;
+      change(new Entry.StopOrdered(container.id(), cause), container.app(), container.id());
+      orderStop(container);
     }
   }
 
-  void containerEnded(Container container, Exit exit, long nowMillis) {
+  void containerStarted(Container container, NodeEvent.Started started) {
+    if (container.state() == ContainerState.GRANTED) {
+      ledger.record(
+          new ContainerStarted(container.id(), started.pid(), started.endpoint()),
+          container.app(),
+          container.id());
+    }
+  }
+
+  void containerReady(Container container) {
+    if (!container.becameReady()) {
+      change(new Entry.ContainerReady(container.id()), container.app(), container.id());
+    }
+  }
+
+  /** Records a step of a container, and tells the master if that keeps services alive. */
+  Container change(Entry entry, AppId id, ContainerId container) {
+    Container changed = ledger.record(entry, id, container);
+    App app = state.app(id);
+    if (changed.task() != null && app.spec().hasServices()) {
+      tellMasterOf(app, new MasterEvent.Changed(changed));
+    }
+    return changed;
+  }
+
+  void containerEnded(Container container, Exit reported, long nowMillis) {
+    // The node knows only that it was told to stop, and not why.
+    Exit exit =
+        container.stopCause() == ExitCause.DRAINED && reported.cause() == ExitCause.KILLED
+            ? new Exit(
+                ExitCause.DRAINED,
+                reported.code(),
+                "was drained from " + container.node(),
+                reported.usage())
+            : reported;
     Container ended =
         ledger.record(
             new ContainerEnded(container.id(), exit, nowMillis), container.app(), container.id());
@@ -63,7 +112,7 @@ final class Lifecycle {
       return;
     }
     if (container.task() != null) {
-      app.containers().master().ifPresent(master -> tell(master, new MasterEvent.Exited(ended)));
+      tellMasterOf(app, new MasterEvent.Exited(ended));
     } else if (app.containers().masterFailures() >= limits.masterAttempts()) {
       String reason =
           "its master failed "
@@ -83,8 +132,40 @@ final class Lifecycle {
     app.containers().live().forEach(this::orderStop);
   }
 
-  void tell(Container master, MasterEvent event) {
-    ledger.order(master.node(), new NodeOrder.ToMaster(master.id(), event));
+  /** While it has none, the next one learns it all when it registers. */
+  void tellMasterOf(App app, MasterEvent event) {
+    app.containers()
+        .master()
+        .filter(master -> !app.hasEnded())
+        .ifPresent(
+            master -> ledger.order(master.node(), new NodeOrder.ToMaster(master.id(), event)));
+  }
+
+  /**
+   * Forgets a service's oldest exits and asks, in batches, once its master has no more use for
+   * them.
+   */
+  void trimHistory(App app) {
+    Set<ContainerId> uncovered = Set.copyOf(app.handover().uncoveredExits());
+    List<ContainerId> ended =
+        app.containers().all().values().stream()
+            .filter(
+                each ->
+                    each.exit() != null && each.task() != null && !uncovered.contains(each.id()))
+            .sorted(Comparator.comparingLong(each -> requireNonNull(each.endedAtMillis())))
+            .map(Container::id)
+            .toList();
+    Set<String> inUse =
+        app.containers().liveTasks().stream().map(Container::ask).collect(Collectors.toSet());
+    List<String> spent =
+        app.asks().all().stream()
+            .filter(each -> !each.isOpen())
+            .map(each -> each.ask().key())
+            .filter(key -> !inUse.contains(key))
+            .toList();
+    if (Math.max(ended.size(), spent.size()) > 2 * Limits.ENDED_INSTANCES_PER_APP) {
+      ledger.record(new Entry.HistoryTrimmed(app.id(), allButNewest(ended), allButNewest(spent)));
+    }
   }
 
   /**
@@ -106,6 +187,11 @@ final class Lifecycle {
         ledger.record(new AppForgotten(app.id()));
       }
     }
+  }
+
+  private static <T> List<T> allButNewest(List<T> oldestFirst) {
+    return List.copyOf(
+        oldestFirst.subList(0, Math.max(0, oldestFirst.size() - Limits.ENDED_INSTANCES_PER_APP)));
   }
 
   private boolean overLimit(int apps, long containers) {

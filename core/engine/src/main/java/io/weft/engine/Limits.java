@@ -1,5 +1,6 @@
 package io.weft.engine;
 
+import io.weft.api.Sizes;
 import java.time.Duration;
 
 /**
@@ -25,6 +26,10 @@ public record Limits(
   static final int CONTAINERS_PER_APP = 1_000_000;
   static final int FINISHED_CONTAINERS = 500_000;
   static final int CHECKPOINT_BYTES = 1 << 20;
+  static final int ENDED_INSTANCES_PER_APP = 100;
+  static final long SHARED_DATA_BYTES = 8 * Sizes.MIB;
+  static final int LOCK_WAITS_PER_CONTAINER = 10_000;
+  static final int RECEIPTS_PER_CONTAINER = 10_000;
   static final Duration LOST_NODE_MEMORY = Duration.ofDays(1);
 
   public long heartbeatMillis() {

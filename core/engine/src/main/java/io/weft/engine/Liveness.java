@@ -1,6 +1,7 @@
 package io.weft.engine;
 
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Node;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -48,8 +49,8 @@ final class Liveness {
             <= MISSED_HEARTBEATS_BEFORE_SUSPICION * limits.heartbeatMillis();
   }
 
-  boolean anyHealthy() {
-    return inSession.stream().anyMatch(this::isHealthy);
+  boolean takesWork(Node node) {
+    return isHealthy(node.id()) && !node.isDraining();
   }
 
   void heard(String node) {

@@ -4,18 +4,23 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
+import io.weft.api.Task;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
+import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AskAdded;
 import io.weft.engine.state.Entry.CheckpointSaved;
 import io.weft.engine.state.Handover;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.Problem;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** Answers masters. */
 final class MasterCalls {
@@ -23,8 +28,10 @@ final class MasterCalls {
   private final ClusterState state;
   private final Admission admission;
   private final Lifecycle lifecycle;
+  private final Rollouts rollouts;
 
-  MasterCalls(Ledger ledger, Admission admission, Lifecycle lifecycle) {
+  MasterCalls(Ledger ledger, Admission admission, Lifecycle lifecycle, Rollouts rollouts) {
+    this.rollouts = rollouts;
     this.ledger = ledger;
     this.state = ledger.state();
     this.admission = admission;
@@ -43,7 +50,7 @@ final class MasterCalls {
                       new Refusal(
                           Refusal.Kind.FORBIDDEN,
                           relayed.container() + " is not an app's current master"));
-      dispatch(state.app(master.app()), master, relayed.call(), nowMillis);
+      dispatch(state.app(master.app()), relayed.call(), nowMillis);
     } catch (Refusal refusal) {
       problem = Problem.of(refusal);
     }
@@ -53,15 +60,28 @@ final class MasterCalls {
             relayed.container(), new MasterEvent.Answered(relayed.number(), problem)));
   }
 
-  private void dispatch(App app, Container master, MasterCall call, long nowMillis) {
+  private void dispatch(App app, MasterCall call, long nowMillis) {
     if (call instanceof MasterCall.Finish finish) {
       lifecycle.endApp(app, finish.outcome(), nowMillis);
     } else if (app.hasEnded()) {
       throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
     } else if (call instanceof MasterCall.Register) {
-      lifecycle.tell(master, wholePicture(app));
+      lifecycle.tellMasterOf(app, wholePicture(app));
     } else if (call instanceof MasterCall.AddAsk add) {
       addAsk(app, add.ask());
+    } else if (call instanceof MasterCall.CancelAsk cancel) {
+      if (app.asks().find(cancel.key()).filter(Asks.Progress::isOpen).isPresent()) {
+        ledger.record(new Entry.AskCancelled(app.id(), cancel.key()), app.id());
+      }
+    } else if (call instanceof MasterCall.StopContainer stop) {
+      state
+          .findLive(stop.container())
+          .filter(container -> container.app().equals(app.id()) && container.task() != null)
+          .ifPresent(lifecycle::stop);
+    } else if (call instanceof MasterCall.AcceptRevision accept) {
+      rollouts.accept(app, accept.revision());
+    } else if (call instanceof MasterCall.RejectVersion reject) {
+      rollouts.reject(app, reject.version(), reject.reason(), nowMillis);
     } else if (call instanceof MasterCall.SaveCheckpoint save) {
       saveCheckpoint(app, save);
     } else {
@@ -69,21 +89,27 @@ final class MasterCalls {
     }
   }
 
-  private static MasterEvent wholePicture(App app) {
+  private MasterEvent wholePicture(App app) {
+    Map<String, Task> waiting = new TreeMap<>();
+    app.asks().all().stream()
+        .filter(Asks.Progress::isOpen)
+        .forEach(open -> waiting.put(open.ask().key(), open.nextTask()));
     AppContainers containers = app.containers();
     Handover handover = app.handover();
     return new MasterEvent.Registered(
         app.id(),
-        app.spec(),
+        Rollouts.wanted(app),
         containers.masterAttempts(),
         handover.checkpoint(),
         handover.exitsCovered(),
         handover.uncoveredExits().stream().map(containers::get).toList(),
-        containers.live().stream().filter(container -> container.task() != null).toList());
+        containers.liveTasks(),
+        waiting,
+        Drains.draining(state));
   }
 
   private void addAsk(App app, Ask ask) {
-    Optional<Ask> earlier = app.asks().find(ask.key());
+    Optional<Ask> earlier = app.asks().find(ask.key()).map(Asks.Progress::ask);
     if (earlier.isPresent()) {
       if (!earlier.get().equals(ask)) {
         throw new Refusal(
@@ -112,6 +138,9 @@ final class MasterCalls {
     // One that covers less is a repeat, which a later checkpoint has replaced.
     if (save.exitsCovered() >= app.handover().exitsCovered()) {
       ledger.record(new CheckpointSaved(app.id(), save.data(), save.exitsCovered()));
+    }
+    if (app.spec().hasServices()) {
+      lifecycle.trimHistory(app);
     }
   }
 }

@@ -12,9 +12,9 @@ import io.weft.engine.state.Entry.NodeForgotten;
 import io.weft.engine.state.Entry.NodeJoined;
 import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Node;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -26,6 +26,7 @@ final class Membership {
   private final Liveness liveness;
   private final Lifecycle lifecycle;
   private final MasterCalls masterCalls;
+  private final AppBuses buses;
   private final Reports reports;
 
   Membership(
@@ -33,7 +34,9 @@ final class Membership {
       Liveness liveness,
       Lifecycle lifecycle,
       MasterCalls masterCalls,
+      AppBuses buses,
       Reports reports) {
+    this.buses = buses;
     this.ledger = ledger;
     this.state = ledger.state();
     this.liveness = liveness;
@@ -92,7 +95,8 @@ final class Membership {
       ledger.record(new NodeLost(node, nowMillis));
       ledger.nodeChanged(node);
       ledger.emit(new EndSession(node));
-      heldOn(node)
+      state
+          .heldOn(state.node(node))
           .forEach(container -> lose(container, "was lost with its node " + node, nowMillis));
     }
     for (Node node : List.copyOf(state.nodes())) {
@@ -120,7 +124,13 @@ final class Membership {
       // It was written off while its node was away, and its work runs elsewhere by now.
       ledger.order(node, new NodeOrder.Stop(event.container(), false));
     } else if (event instanceof NodeEvent.Started started) {
-      lifecycle.containerStarted(live, started.pid());
+      lifecycle.containerStarted(live, started);
+    } else if (event instanceof NodeEvent.Ready) {
+      lifecycle.containerReady(live);
+    } else if (event instanceof NodeEvent.Announced announced) {
+      buses.announce(live, announced.routes());
+    } else if (event instanceof NodeEvent.DataCalled called) {
+      buses.call(live, called.request(), nowMillis);
     } else if (event instanceof NodeEvent.Sampled sampled) {
       reports.sample(live.id(), sampled.usage());
       ledger.publish(live);
@@ -129,8 +139,8 @@ final class Membership {
 
   /** Makes up for every order that an earlier session may have dropped. */
   private void reconcile(String node, Set<ContainerId> reported, long nowMillis) {
-    for (Container container : heldOn(node)) {
-      boolean wanted = !state.app(container.app()).hasEnded();
+    for (Container container : state.heldOn(state.node(node))) {
+      boolean wanted = container.stopCause() == null && !state.app(container.app()).hasEnded();
       if (reported.contains(container.id())) {
         if (!wanted) {
           lifecycle.orderStop(container);
@@ -157,12 +167,7 @@ final class Membership {
 
   private void end(Container container, Exit exit, long nowMillis) {
     reports.dropSample(container.id());
+    buses.leave(container);
     lifecycle.containerEnded(container, exit, nowMillis);
-  }
-
-  private List<Container> heldOn(String node) {
-    return state.node(node).containers().stream()
-        .map(id -> state.findLive(id).orElseThrow())
-        .toList();
   }
 }

@@ -37,7 +37,8 @@ final class PlacementIndex {
 
   record Room(String node, Resources capacity, Resources free, double load, int containers) {}
 
-  record Match(Want want, String node) {}
+  /** {@code rooms} are those that it fits, the emptiest first, until the index next changes. */
+  record Match(Want want, NavigableSet<Room> rooms) {}
 
   private record Line(NavigableSet<Want> wants, NavigableSet<Room> rooms) {}
 
@@ -88,9 +89,7 @@ final class PlacementIndex {
     }
   }
 
-  /**
-   * The best-ranked request that fits somewhere and is allowed, on the emptiest node that it fits.
-   */
+  /** The best-ranked request that fits somewhere and is allowed. */
   Optional<Match> next(Predicate<Shape> allowed) {
     Line best = null;
     for (Map.Entry<Shape, Line> each : lines.entrySet()) {
@@ -101,8 +100,7 @@ final class PlacementIndex {
         best = line;
       }
     }
-    return Optional.ofNullable(best)
-        .map(line -> new Match(line.wants().first(), line.rooms().first().node()));
+    return Optional.ofNullable(best).map(line -> new Match(line.wants().first(), line.rooms()));
   }
 
   private Line line(Shape shape) {

@@ -59,10 +59,21 @@ final class Placer {
       Want want = match.get().want();
       ContainerId id = state.nextContainerId(epoch);
       Entry grant =
-          new ContainerGranted(want.app(), want.askKey(), id, match.get().node(), nowMillis);
-      lifecycle.orderStart(ledger.record(grant, want.app(), id));
+          new ContainerGranted(want.app(), want.askKey(), id, nodeFor(match.get()), nowMillis);
+      lifecycle.orderStart(lifecycle.change(grant, want.app(), id));
     }
     return true;
+  }
+
+  private String nodeFor(Match match) {
+    App app = state.app(match.want().app());
+    return Optional.ofNullable(match.want().askKey())
+        .flatMap(app.asks()::find)
+        .filter(open -> open.ask().launch().serving() != null)
+        .map(
+            open ->
+                Spread.choose(state, app, open.nextTask(), match.rooms().stream().map(Room::node)))
+        .orElse(match.rooms().first().node());
   }
 
   private boolean leavesRoomForWorkers(Shape shape) {
@@ -75,7 +86,8 @@ final class Placer {
 
   private void refreshIndex(long nowMillis) {
     for (String id = ledger.nextNodeToIndex(); id != null; id = ledger.nextNodeToIndex()) {
-      index.offer(id, liveness.isHealthy(id) ? room(state.node(id)) : null);
+      index.offer(
+          id, state.findNode(id).filter(liveness::takesWork).map(Placer::room).orElse(null));
     }
     for (AppId id = ledger.nextAppToRank(); id != null; id = ledger.nextAppToRank()) {
       index.want(id, state.findApp(id).map(app -> wants(app, nowMillis)).orElse(List.of()));

@@ -1,12 +1,16 @@
 package io.weft.engine;
 
-import io.weft.api.AppId;
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.engine.state.App;
@@ -15,12 +19,14 @@ import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.Revisions;
 import io.weft.protocol.Caller;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.RolloutReport;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -28,10 +34,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +46,15 @@ import org.jspecify.annotations.Nullable;
  * administrators'.
  */
 public final class Reports {
+  /** If the first has just gone, the others stand in. */
+  private static final int WAYS_TO_A_BUS = 3;
+
+  /** A container, and the URL under which its node serves it. */
+  public record Location(ContainerId container, String url) {}
+
   private final ClusterState state;
   private final Liveness liveness;
+  private final AppFinder finder;
 
   /** The latest usage of each live container, which is never journaled. */
   private final Map<ContainerId, Usage> samples = new HashMap<>();
@@ -50,6 +62,7 @@ public final class Reports {
   Reports(ClusterState state, Liveness liveness) {
     this.state = state;
     this.liveness = liveness;
+    this.finder = new AppFinder(state);
   }
 
   public List<AppReport> apps() {
@@ -58,7 +71,7 @@ public final class Reports {
 
   /** An app with a page of its containers, beginning at {@code from} or else at the first. */
   public AppReport app(Caller caller, String reference, @Nullable ContainerId from, int pageSize) {
-    App app = resolve(caller, reference);
+    App app = finder.resolve(caller, reference);
     NavigableMap<ContainerId, Container> all = app.containers().all();
     Iterator<Container> rest = (from == null ? all : all.tailMap(from, true)).values().iterator();
     List<ContainerReport> page = new ArrayList<>();
@@ -69,30 +82,55 @@ public final class Reports {
   }
 
   public AppSpec spec(Caller caller, String reference) {
-    return resolve(caller, reference).spec();
+    return finder.resolve(caller, reference).spec();
   }
 
   /** The first update for someone who begins to follow an app. */
   public AppUpdate wholeApp(Caller caller, String reference) {
-    App app = resolve(caller, reference);
+    App app = finder.resolve(caller, reference);
     return update(app, app.containers().all().keySet());
   }
 
-  /** The URL under which a container's node serves its logs. */
-  public String logLocation(Caller caller, String reference, ContainerId id) {
-    App app = resolve(caller, reference);
+  public Location locate(Caller caller, String reference, ContainerId id) {
+    App app = finder.resolve(caller, reference);
     Container container = app.containers().all().get(id);
     if (container == null) {
       throw Refusal.notFound(app.id() + " has no container " + id);
     }
-    return state
-        .findNode(container.node())
-        .filter(node -> !node.isLost())
-        .map(node -> node.profile().logUrl() + "/" + id)
-        .orElseThrow(
-            () ->
-                Refusal.notFound(
-                    "the logs of " + id + " are on " + container.node() + ", which is lost"));
+    if (state.findNode(container.node()).filter(node -> !node.isLost()).isEmpty()) {
+      throw Refusal.notFound(id + " and its logs are on " + container.node() + ", which is lost");
+    }
+    return locate(container);
+  }
+
+  /**
+   * Ready verticles on an app's bus. The newest come first, since a rollout replaces the others.
+   */
+  public List<Location> waysToBus(Caller caller, String reference) {
+    App app = finder.resolve(caller, reference);
+    if (app.hasEnded()
+        || app.spec().services().stream().allMatch(each -> each.launch().verticle() == null)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          app.id() + (app.hasEnded() ? " has ended" : " runs no verticle, and so has no bus"));
+    }
+    List<Container> ready =
+        state.busOf(app.id()).orElseThrow().members().stream()
+            .filter(
+                each ->
+                    each.isReady()
+                        && state.askOf(each).map(ask -> ask.launch().verticle()).isPresent())
+            .toList();
+    if (ready.isEmpty()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT, app.id() + " has no verticle that is ready; see 'weft status'");
+    }
+    return ready.stream()
+        .filter(each -> liveness.isHealthy(each.node()))
+        .sorted(Comparator.comparing(Container::id).reversed())
+        .limit(WAYS_TO_A_BUS)
+        .map(this::locate)
+        .toList();
   }
 
   public List<NodeReport> nodes() {
@@ -101,7 +139,7 @@ public final class Reports {
 
   /** Whether a live container was launched with this upload, and so may download it. */
   public boolean needsBlob(ContainerId id, String sha256) {
-    return state.findLive(id).flatMap(container -> state.askOf(id)).stream()
+    return state.findLive(id).flatMap(state::askOf).stream()
         .flatMap(ask -> ask.launch().files().stream())
         .anyMatch(file -> file.sha256().equals(sha256));
   }
@@ -109,21 +147,12 @@ public final class Reports {
   /** The uploads that any remembered app refers to. */
   public Set<String> blobsInUse() {
     return state.apps().stream()
-        .flatMap(app -> app.spec().files().stream())
+        .map(App::revisions)
+        .flatMap(kept -> Stream.of(kept.current(), kept.accepted(), kept.previous()))
+        .filter(Objects::nonNull)
+        .flatMap(revision -> revision.spec().files().stream())
         .map(FileRef::sha256)
         .collect(Collectors.toCollection(TreeSet::new));
-  }
-
-  /** Finds an app by its id, its name or {@code last}, if the caller may manage it. */
-  App resolve(Caller caller, String reference) {
-    App app =
-        AppId.parse(reference).flatMap(state::findApp).orElseGet(() -> byName(caller, reference));
-    if (!caller.mayManageAppsOf(app.user())) {
-      throw new Refusal(
-          Refusal.Kind.FORBIDDEN,
-          app.id() + " belongs to " + app.user() + "; only they and administrators may do this");
-    }
-    return app;
   }
 
   AppReport summary(App app) {
@@ -131,7 +160,8 @@ public final class Reports {
     AppContainers containers = app.containers();
     AppReport.TaskCounts tasks =
         new AppReport.TaskCounts(
-            app.spec().tasks().stream().mapToLong(TaskSpec::count).sum(),
+            app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
+                + app.spec().services().stream().mapToLong(ServiceSpec::instances).sum(),
             app.asks().waiting(),
             containers.liveCount() - containers.master().stream().count(),
             containers.tasksSucceeded(),
@@ -149,6 +179,7 @@ public final class Reports {
         ended == null ? obstacle(app) : ended.outcome().message(),
         app.allocated(),
         tasks,
+        app.spec().hasServices() ? rollout(app) : null,
         null,
         null);
   }
@@ -172,62 +203,71 @@ public final class Reports {
     samples.remove(container);
   }
 
+  private static RolloutReport rollout(App app) {
+    Revisions revisions = app.revisions();
+    Revision current = revisions.current();
+    Map<String, List<Task>> ready =
+        app.containers().liveTasks().stream()
+            .filter(each -> each.isReady() && !app.hasEnded())
+            .map(each -> requireNonNull(each.task()))
+            .collect(Collectors.groupingBy(Task::name));
+    List<RolloutReport.Service> services = new ArrayList<>();
+    for (ServiceSpec service : current.spec().services()) {
+      int version = current.versionOf(service);
+      List<Task> its = ready.getOrDefault(service.name(), List.of());
+      int updated = (int) its.stream().filter(task -> task.version() == version).count();
+      services.add(
+          new RolloutReport.Service(
+              service.name(), version, service.instances(), its.size(), updated));
+    }
+    Revision accepted = revisions.accepted();
+    return new RolloutReport(
+        current.number(),
+        current.version(),
+        accepted == null ? 0 : accepted.number(),
+        revisions.rejection(),
+        services);
+  }
+
+  private Location locate(Container container) {
+    return new Location(
+        container.id(), state.node(container.node()).profile().url() + "/" + container.id());
+  }
+
   private String obstacle(App app) {
-    if (app.containers().master().isEmpty() && !liveness.anyHealthy()) {
+    if (app.containers().master().isEmpty()
+        && state.nodes().stream().noneMatch(liveness::takesWork)) {
       return "waiting for a healthy node";
     }
     for (Asks.Progress head : app.asks().heads()) {
       Resources size = head.ask().resources();
       if (state.nodes().stream()
-          .noneMatch(
-              node -> liveness.isHealthy(node.id()) && size.fitsIn(node.profile().capacity()))) {
+          .noneMatch(node -> liveness.takesWork(node) && size.fitsIn(node.profile().capacity()))) {
         return "waiting for a node that can fit " + size + ", as no healthy one can";
       }
     }
     return app.asks().waiting() > 0 ? "waiting for resources" : "";
   }
 
-  /** A live app goes before a finished one, and the caller's own before another's. */
-  private App byName(Caller caller, String name) {
-    Predicate<App> own = app -> app.user().equals(caller.user());
-    if (name.equals("last")) {
-      return newest(state.apps().stream().filter(own))
-          .orElseThrow(() -> Refusal.notFound(caller.user() + " has no app yet"));
-    }
-    List<App> named = state.apps().stream().filter(app -> app.spec().name().equals(name)).toList();
-    List<App> live = named.stream().filter(app -> !app.hasEnded()).toList();
-    List<App> candidates = live.stream().anyMatch(own) ? live.stream().filter(own).toList() : live;
-    if (candidates.size() > 1) {
-      List<AppId> some = candidates.stream().limit(5).map(App::id).toList();
-      throw new Refusal(
-          Refusal.Kind.CONFLICT,
-          candidates.size()
-              + " live apps are named '"
-              + name
-              + "'; use an id, such as one of "
-              + some);
-    }
-    return newest(candidates.stream())
-        .or(() -> newest(named.stream().filter(own)))
-        .orElseThrow(
-            () -> Refusal.notFound("there is no app '" + name + "'; 'weft apps' lists them"));
-  }
-
-  private static Optional<App> newest(Stream<App> apps) {
-    return apps.max(Comparator.comparing(App::id));
-  }
-
   private ContainerReport report(Container container) {
     return ContainerReport.of(container, lastSample(container.id()));
   }
 
-  private NodeReport report(Node node) {
-    NodeReport.State inTouch =
-        liveness.isHealthy(node.id()) ? NodeReport.State.HEALTHY : NodeReport.State.RECONNECTING;
+  private NodeReport.State stateOf(Node node) {
+    if (node.isLost()) {
+      return NodeReport.State.LOST;
+    }
+    if (node.isDraining()) {
+      return node.containers().isEmpty() ? NodeReport.State.DRAINED : NodeReport.State.DRAINING;
+    }
+    return liveness.isHealthy(node.id()) ? NodeReport.State.HEALTHY : NodeReport.State.RECONNECTING;
+  }
+
+  NodeReport report(Node node) {
     NodeProfile profile = node.profile();
     return new NodeReport(
         node.id(),
-        node.isLost() ? NodeReport.State.LOST : inTouch,
+        stateOf(node),
         profile.pid(),
         profile.config(),
         profile.rack(),
@@ -235,6 +275,7 @@ public final class Reports {
         profile.isolation(),
         profile.capacity(),
         node.allocated(),
-        node.containers().size());
+        node.containers().size(),
+        node.drainByMillis());
   }
 }

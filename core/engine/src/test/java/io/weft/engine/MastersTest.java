@@ -11,7 +11,7 @@ import io.weft.api.Container;
 import io.weft.api.Outcome;
 import io.weft.protocol.Blob;
 import io.weft.protocol.MasterCall;
-import io.weft.protocol.NodeEvent;
+import io.weft.protocol.session.NodeEvent;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

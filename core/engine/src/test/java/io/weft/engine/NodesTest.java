@@ -10,8 +10,8 @@ import io.weft.api.AppId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Usage;
-import io.weft.protocol.NodeEvent;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,7 +52,9 @@ class NodesTest {
     NodeEvent lateExit = new NodeEvent.Ended(id("c-1-3"), Exit.of(ExitCause.EXITED, 0, ""));
     assertThat(
             cluster.during(
-                () -> cluster.join(node("b", 8), new NodeEvent.Started(id("c-1-2"), 1), lateExit)))
+                () ->
+                    cluster.join(
+                        node("b", 8), new NodeEvent.Started(id("c-1-2"), 1, null), lateExit)))
         .isEqualTo(
             """
         entry NodeJoined b
@@ -83,7 +85,8 @@ class NodesTest {
   void aJoinRepeatsLostStops() {
     cluster.kill("job");
     assertThat(
-            cluster.during(() -> cluster.join(node("b", 8), new NodeEvent.Started(id("c-1-2"), 1))))
+            cluster.during(
+                () -> cluster.join(node("b", 8), new NodeEvent.Started(id("c-1-2"), 1, null))))
         .isEqualTo(
             """
         entry ContainerEnded c-1-3 killed
@@ -95,7 +98,7 @@ class NodesTest {
   void afterARestartNodesGetAGraceAndGrantsCarryTheNewEpoch() {
     cluster.restart();
     assertThat(cluster.during(() -> cluster.elapse(40))).isEmpty();
-    cluster.join(node("a", 1), new NodeEvent.Started(id("c-1-1"), 1));
+    cluster.join(node("a", 1), new NodeEvent.Started(id("c-1-1"), 1, null));
     assertThat(cluster.during(() -> cluster.ask(app, "more", 1, gib(1)))).contains("start c-2-4");
     assertThat(cluster.during(() -> cluster.elapse(1))).startsWith("entry NodeLost b");
   }

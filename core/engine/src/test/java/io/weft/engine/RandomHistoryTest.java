@@ -17,10 +17,10 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
 import io.weft.protocol.MasterCall;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -151,7 +151,7 @@ class RandomHistoryTest {
           cluster.state().findLive(id).filter(container -> container.task() == null).isPresent();
       int dice = random.nextInt(10);
       if (last instanceof NodeEvent.Preparing) {
-        report(node, new NodeEvent.Started(id, id.number()));
+        report(node, new NodeEvent.Started(id, id.number(), null));
       } else if (last instanceof NodeEvent.Ended) {
         report(node, last);
       } else if (!master || dice == 0) {
@@ -200,10 +200,11 @@ class RandomHistoryTest {
     }
 
     private void obey(String node, NodeOrder order) {
-      if (order instanceof NodeOrder.Forget) {
-        held.get(node).remove(order.container());
-      } else if (order instanceof NodeOrder.Stop && held.get(node).containsKey(order.container())) {
-        report(node, new NodeEvent.Ended(order.container(), Exit.of(ExitCause.KILLED, 137, "")));
+      if (order instanceof NodeOrder.Forget forget) {
+        held.get(node).remove(forget.container());
+      } else if (order instanceof NodeOrder.Stop stop
+          && held.get(node).containsKey(stop.container())) {
+        report(node, new NodeEvent.Ended(stop.container(), Exit.of(ExitCause.KILLED, 137, "")));
       }
     }
 

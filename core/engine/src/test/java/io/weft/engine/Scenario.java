@@ -11,7 +11,11 @@ import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
+import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
 import io.weft.api.Sizes;
+import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.Rank;
@@ -24,11 +28,15 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.protocol.MasterCall;
-import io.weft.protocol.NodeEvent;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.NodeEvent;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -91,6 +99,19 @@ final class Scenario {
         List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
   }
 
+  /** One service, whose versions differ in their program. */
+  static AppSpec services(String name, String program, int instances, String bus) {
+    Launch launch =
+        new Launch(List.of(program), Map.of(), List.of(), null, false, null, Serving.DEFAULT);
+    return new AppSpec(
+        name,
+        null,
+        0,
+        List.of(),
+        List.of(new ServiceSpec("api", launch, instances, gib(1), false, 0, Duration.ZERO)),
+        bus);
+  }
+
   static NodeProfile node(String id, Resources capacity) {
     return new NodeProfile(
         id, "store", capacity, "rack", List.of(), "none", "http://" + id, 1, id + ".yaml");
@@ -142,7 +163,39 @@ final class Scenario {
   }
 
   AppId submit(SubmitRequest request) {
-    return step(it -> it.submit(request, nowMillis));
+    return step(it -> it.submit(request, nowMillis)).id();
+  }
+
+  /** Makes or updates an app. */
+  SubmitReport deploy(Caller owner, AppSpec spec, String idempotencyKey) {
+    return step(
+        it ->
+            it.submit(
+                new SubmitRequest(owner, spec, MasterSpec.SERVICE, idempotencyKey), nowMillis));
+  }
+
+  /** With no seconds, it resumes the node. */
+  NodeReport drain(Caller caller, String node, Integer seconds) {
+    return step(
+        it ->
+            it.drain(
+                caller, node, seconds == null ? null : nowMillis + seconds * 1000L, nowMillis));
+  }
+
+  /** Asks for an instance of an app's first service, as its master would, and makes it ready. */
+  ContainerId addInstance(AppId app, int index) {
+    Revision revision = state.app(app).revisions().current();
+    ServiceSpec service = revision.spec().services().get(0);
+    ContainerId id = state.nextContainerId(epoch);
+    Task task =
+        new Task(service.name(), index, service.instances(), 1, revision.versionOf(service));
+    call(
+        master(app),
+        new MasterCall.AddAsk(
+            new Ask("for " + id, 1, service.resources(), 0, service.launch(), task)));
+    start(id);
+    hear(nodeOf(id), new NodeEvent.Ready(id));
+    return id;
   }
 
   void kill(String app) {
@@ -158,7 +211,7 @@ final class Scenario {
   }
 
   void start(ContainerId container) {
-    hear(nodeOf(container), new NodeEvent.Started(container, 1000 + container.number()));
+    hear(nodeOf(container), new NodeEvent.Started(container, 1000 + container.number(), null));
   }
 
   void exit(ContainerId container, int code) {
@@ -204,7 +257,7 @@ final class Scenario {
     return taken;
   }
 
-  private String nodeOf(ContainerId id) {
+  String nodeOf(ContainerId id) {
     return state.apps().stream()
         .map(app -> app.containers().all().get(id))
         .filter(Objects::nonNull)
@@ -213,7 +266,7 @@ final class Scenario {
         .node();
   }
 
-  private <R> R step(Function<Engine, Decision<R>> call) {
+  <R> R step(Function<Engine, Decision<R>> call) {
     try {
       R reply = commit(call.apply(engine));
       boolean moreMayFit = true;

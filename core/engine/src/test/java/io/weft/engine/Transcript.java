@@ -5,7 +5,9 @@ import io.weft.api.ContainerId;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Grant;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.NodeOrder;
+import io.weft.protocol.bus.BusNews;
+import io.weft.protocol.bus.Routes;
+import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -63,11 +65,32 @@ final class Transcript {
 
   private static String describe(String node, NodeOrder order) {
     if (order instanceof NodeOrder.ToMaster message) {
-      return "to " + order.container() + ": " + describe(message.event());
+      return "to " + message.container() + ": " + describe(message.event());
     }
-    String verb =
-        order instanceof NodeOrder.Stop stop ? (stop.withGrace() ? "stop" : "kill") : "forget";
-    return "to " + node + ": " + verb + " " + order.container();
+    if (order instanceof NodeOrder.ToBus news) {
+      return "to " + node + ": " + news.bus() + " " + describe(news.news());
+    }
+    if (order instanceof NodeOrder.DataAnswered answered) {
+      return "to " + answered.container() + ": answer " + answered.answer().number();
+    }
+    return "to "
+        + node
+        + ": "
+        + (order instanceof NodeOrder.Stop stop
+            ? (stop.withGrace() ? "stop " : "kill ") + stop.container()
+            : "forget " + ((NodeOrder.Forget) order).container());
+  }
+
+  private static String describe(BusNews news) {
+    if (news instanceof BusNews.Picture picture) {
+      return "has "
+          + picture.live()
+          + " with routes of "
+          + picture.routes().stream().map(Routes::container).toList();
+    }
+    return news instanceof BusNews.Changed changed
+        ? "routes " + changed.routes().consumers().keySet() + " to " + changed.routes().container()
+        : "loses " + ((BusNews.Ended) news).container();
   }
 
   private static String describe(MasterEvent event) {
@@ -80,6 +103,16 @@ final class Transcript {
       return answered.problem() == null
           ? "ok"
           : answered.problem().kind() + " " + answered.problem().message();
+    }
+    if (event instanceof MasterEvent.Revised revised) {
+      return "revision %d wants version %d"
+          .formatted(revised.revision().number(), revised.revision().version());
+    }
+    if (event instanceof MasterEvent.Draining draining) {
+      return "draining " + draining.nodes();
+    }
+    if (event instanceof MasterEvent.Changed changed) {
+      return "change of " + changed.container().id();
     }
     return "exit of " + ((MasterEvent.Exited) event).container().id();
   }

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes that compare by content and never change, for use in records. */
-public final class Blob {
+public final class Blob implements Comparable<Blob> {
   private final byte[] bytes;
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
@@ -21,6 +21,11 @@ public final class Blob {
 
   public int length() {
     return bytes.length;
+  }
+
+  @Override
+  public int compareTo(Blob other) {
+    return Arrays.compare(bytes, other.bytes);
   }
 
   @Override

@@ -22,8 +22,9 @@ public final class ClusterKey {
   public enum Purpose {
     FRAME,
     GRANT,
-    LOG_ACCESS,
-    USER_TOKEN
+    CONTAINER_ACCESS,
+    USER_TOKEN,
+    AUTHORITY
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);

@@ -1,6 +1,7 @@
 package io.weft.protocol;
 
 import io.weft.api.Ask;
+import io.weft.api.ContainerId;
 import io.weft.api.Outcome;
 
 /** What a master asks of the ResourceManager. Each is safe to repeat. */
@@ -10,6 +11,17 @@ public sealed interface MasterCall {
   record Register() implements MasterCall {}
 
   record AddAsk(Ask ask) implements MasterCall {}
+
+  /** Withdraws what is left of an ask. */
+  record CancelAsk(String key) implements MasterCall {}
+
+  record StopContainer(ContainerId container) implements MasterCall {}
+
+  /** Says that the app now is as this revision wants it. */
+  record AcceptRevision(int revision) implements MasterCall {}
+
+  /** Gives up a version, for the last one that was accepted. Without one, the app fails. */
+  record RejectVersion(int version, String reason) implements MasterCall {}
 
   /** Saves state that accounts for the app's first {@code exitsCovered} exits. */
   record SaveCheckpoint(Blob data, long exitsCovered) implements MasterCall {}

@@ -12,7 +12,7 @@ import java.util.List;
  * @param rack where it stands
  * @param labels sorted
  * @param isolation how it limits containers, for people
- * @param logUrl where it serves logs
+ * @param url where it serves logs and takes inquiries
  * @param pid its process
  * @param config the path of its settings on its own host
  */
@@ -23,6 +23,6 @@ public record NodeProfile(
     String rack,
     List<String> labels,
     String isolation,
-    String logUrl,
+    String url,
     long pid,
     String config) {}

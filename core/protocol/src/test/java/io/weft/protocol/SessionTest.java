@@ -3,6 +3,8 @@ package io.weft.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weft.protocol.session.Inbox;
+import io.weft.protocol.session.Outbox;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

@@ -20,7 +20,7 @@ class SignedGrantTest {
           new AppId(1),
           "a",
           TaskSpec.DEFAULT_SIZE,
-          new Grant.Command(new Task("t", 0, 1, 1), Launch.of("true")));
+          new Grant.Command(new Task("t", 0, 1, 1), Launch.of("true"), "app-1"));
   private static final SignedGrant SIGNED = SignedGrant.sign(GRANT, KEY);
 
   @Test
@@ -45,7 +45,7 @@ class SignedGrantTest {
     assertThat(SignedGrant.redeem(SIGNED.ticket().replace("c-1-7", "c-1-8"), KEY)).isEmpty();
     assertThat(
             SignedGrant.redeem(
-                "c-1-7." + KEY.signText(ClusterKey.Purpose.LOG_ACCESS, "c-1-7"), KEY))
+                "c-1-7." + KEY.signText(ClusterKey.Purpose.CONTAINER_ACCESS, "c-1-7"), KEY))
         .isEmpty();
   }
 }

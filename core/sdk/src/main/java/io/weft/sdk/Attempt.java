@@ -4,9 +4,12 @@ import io.vertx.core.buffer.Buffer;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Container;
+import io.weft.api.Task;
 import io.weft.protocol.MasterEvent;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** What a master begins with. */
 public final class Attempt {
@@ -20,8 +23,9 @@ public final class Attempt {
     return registered.app();
   }
 
+  /** As it was when this master began. */
   public AppSpec spec() {
-    return registered.spec();
+    return registered.wanted().revision().spec();
   }
 
   /** Which of the app's masters this is, from 1. */
@@ -37,5 +41,10 @@ public final class Attempt {
   /** The containers that earlier masters left running, which are now this one's. */
   public List<Container> liveContainers() {
     return List.copyOf(registered.live());
+  }
+
+  /** By key, the next task of each ask that earlier masters made and that is not used up. */
+  public Map<String, Task> waitingAsks() {
+    return new TreeMap<>(registered.waiting());
   }
 }

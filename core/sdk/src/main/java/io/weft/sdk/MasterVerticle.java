@@ -5,12 +5,17 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.Ask;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.api.Revision;
 import io.weft.protocol.Blob;
 import io.weft.protocol.MasterCall;
+import io.weft.protocol.MasterEvent;
 import io.weft.sdk.internal.MasterChannel;
 import io.weft.sdk.internal.MasterSession;
+import java.util.Set;
 
 /**
  * The base of an ApplicationMaster, which asks for containers and decides what follows their exits.
@@ -32,9 +37,45 @@ public abstract class MasterVerticle extends VerticleBase {
   /** Called once for each container that ends, in the order in which they ended. */
   protected abstract void onExit(Container container, Exit exit);
 
+  /**
+   * Called after {@link #onStart}, and whenever the owner may have changed what the app should be.
+   *
+   * @param acceptedVersion the last version that a master accepted, or 0
+   */
+  protected void onRevision(Revision revision, int acceptedVersion) {}
+
+  /**
+   * In an app with services, called when a container is granted, becomes ready or is told to stop.
+   * A state may be repeated, and one that has passed may be skipped.
+   */
+  protected void onChange(Container container) {}
+
+  /** In an app with services, called with all the nodes that are being emptied. */
+  protected void onDraining(Set<String> nodes) {}
+
   /** Asks for containers. The future fails with a {@link Refusal} if no node can ever fit them. */
   protected final Future<Void> ask(Ask ask) {
     return session.call(new MasterCall.AddAsk(ask));
+  }
+
+  /** Withdraws what is left of an ask. Containers may be granted until the future completes. */
+  protected final Future<Void> cancel(String askKey) {
+    return session.call(new MasterCall.CancelAsk(askKey));
+  }
+
+  /** Stops a container with its grace. Its exit follows. */
+  protected final Future<Void> stopContainer(ContainerId container) {
+    return session.call(new MasterCall.StopContainer(container));
+  }
+
+  /** Says that the app now is as a revision wants it. Later failures revert to this one. */
+  protected final Future<Void> accept(Revision revision) {
+    return session.call(new MasterCall.AcceptRevision(revision.number()));
+  }
+
+  /** Gives up a revision's version. The app reverts to the last accepted one, or else fails. */
+  protected final Future<Void> reject(Revision revision, String reason) {
+    return session.call(new MasterCall.RejectVersion(revision.version(), reason));
   }
 
   /**
@@ -54,8 +95,19 @@ public abstract class MasterVerticle extends VerticleBase {
   @Override
   public final Future<?> start() {
     MasterChannel channel = MasterChannel.of(context);
-    session = new MasterSession(registered -> onStart(new Attempt(registered)), this::onExit);
+    session =
+        new MasterSession(registered -> onStart(new Attempt(registered)), this::onExit, this::hear);
     channel.open(session);
     return Future.succeededFuture();
+  }
+
+  private void hear(MasterEvent news) {
+    if (news instanceof MasterEvent.Revised revised) {
+      onRevision(revised.revision(), revised.acceptedVersion());
+    } else if (news instanceof MasterEvent.Changed changed) {
+      onChange(changed.container());
+    } else if (news instanceof MasterEvent.Draining draining) {
+      onDraining(Set.copyOf(draining.nodes()));
+    }
   }
 }

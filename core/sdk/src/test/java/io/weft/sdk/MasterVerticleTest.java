@@ -17,6 +17,7 @@ import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
+import io.weft.api.Revision;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.protocol.Blob;
@@ -25,6 +26,7 @@ import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Problem;
 import io.weft.sdk.internal.MasterChannel;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -130,7 +132,15 @@ class MasterVerticleTest {
 
   private static MasterEvent picture(Container... exits) {
     return new MasterEvent.Registered(
-        new AppId(1), SPEC, 2, new Blob("saved".getBytes(UTF_8)), 10, List.of(exits), List.of());
+        new AppId(1),
+        new MasterEvent.Revised(new Revision(1, 1, Map.of(), SPEC), 0),
+        2,
+        new Blob("saved".getBytes(UTF_8)),
+        10,
+        List.of(exits),
+        List.of(),
+        Map.of(),
+        new MasterEvent.Draining(List.of()));
   }
 
   private static Container ended(long number, int code) {
@@ -139,8 +149,12 @@ class MasterVerticleTest {
         new AppId(1),
         "a",
         TaskSpec.DEFAULT_SIZE,
+        "t",
         new Task("t", 0, 1, 1),
         1L,
+        null,
+        false,
+        null,
         0,
         1L,
         Exit.of(ExitCause.EXITED, code, ""));

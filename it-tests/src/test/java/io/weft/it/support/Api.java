@@ -90,6 +90,26 @@ public record Api(String url, String token) {
     return running.get();
   }
 
+  public List<JsonNode> ready(String app) {
+    return tasks(app).stream().filter(task -> task.required("ready").asBoolean()).toList();
+  }
+
+  /** Sends text on an app's bus, and returns the reply. */
+  public String request(String app, String address, String body) {
+    HttpResponse<String> reply =
+        send("POST", "/apps/" + app + "/bus/request?address=" + address, body);
+    assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+    return parse(reply.body()).required("text").asText();
+  }
+
+  /** Kills every live app, and waits until the nodes are empty. */
+  public void killAll() {
+    items(get("/apps")).stream()
+        .filter(app -> app.get("finishedAtMillis").isNull())
+        .forEach(app -> send("POST", "/apps/" + app.get("id").asText() + "/kill", ""));
+    Eventually.holds(() -> assertThat(field(items(get("/nodes")), "containers")).containsOnly("0"));
+  }
+
   public JsonNode node(String id) {
     return items(get("/nodes")).stream()
         .filter(node -> node.required("id").asText().equals(id))

@@ -12,6 +12,7 @@ public final class HandMadeCluster {
   private final int memberPort = freePort();
   private final Weft weft;
   private final Api api;
+  private Running manager;
 
   /** Starts the ResourceManager with these further settings, and points the user at it. */
   public HandMadeCluster(Weft weft, String settings) {
@@ -21,11 +22,12 @@ public final class HandMadeCluster {
         """
         cluster: %s
         dataDir: rm
-        network: {httpPort: 0, busPort: 0, memberPort: %d}
+        network: {httpPort: %d, busPort: 0, memberPort: %d}
         %s
         """
-            .formatted(name, memberPort, settings));
-    api = weft.apiOf(weft.start("start", "rm", "--config", "rm.yaml"), "rm");
+            .formatted(name, freePort(), memberPort, settings));
+    manager = weft.start("start", "rm", "--config", "rm.yaml");
+    api = weft.apiOf(manager, "rm");
     weft.write("home/client.yaml", "url: " + api.url() + "\ntokenFile: ../rm/admin.token\n");
   }
 
@@ -35,6 +37,13 @@ public final class HandMadeCluster {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Kills the ResourceManager, and starts it again. */
+  public void restartManager() {
+    Processes.crash(manager.process().pid());
+    manager = weft.start("start", "rm", "--config", "rm.yaml");
+    manager.awaitReady();
   }
 
   public Api api() {

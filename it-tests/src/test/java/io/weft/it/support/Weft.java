@@ -28,9 +28,13 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class Weft implements AfterEachCallback, AutoCloseable {
   public static final Path PROJECT = Path.of(System.getProperty("weft.project")).normalize();
   public static final Path DISTRIBUTION = PROJECT.resolve("verticles/cli/target/weft");
+  public static final Path EXAMPLES = PROJECT.resolve("verticles/examples");
 
   /** The variables of the commands that are started from now on. */
   public final Map<String, String> env = new HashMap<>();
+
+  /** What the commands from now on are started through. */
+  public final List<String> prefix = new ArrayList<>();
 
   private final Deque<Running> started = new ArrayDeque<>();
   private final List<Path> nodeFolders = new ArrayList<>();
@@ -70,9 +74,26 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   }
 
   public Running start(String... args) {
-    return exec(
-        Stream.concat(Stream.of(DISTRIBUTION.resolve("bin/weft").toString()), Stream.of(args))
-            .toArray(String[]::new));
+    return startBehind(prefix, args);
+  }
+
+  /** Starts {@code weft} through another command, such as one that enters a namespace. */
+  public Running startBehind(List<String> wrapper, String... args) {
+    List<String> command = new ArrayList<>(wrapper);
+    command.add(DISTRIBUTION.resolve("bin/weft").toString());
+    command.addAll(List.of(args));
+    return exec(command.toArray(String[]::new));
+  }
+
+  /** Deploys one of the tests' own verticles, with options that are separated by spaces. */
+  public Running deploy(String name, Class<?> verticle, String options, String... further) {
+    if (Files.notExists(path("tests.jar"))) {
+      Jars.write(path("tests.jar"), Jars.verticles());
+    }
+    String line =
+        "deploy tests.jar --name " + name + " --verticle " + verticle.getName() + " " + options;
+    return start(
+        Stream.concat(Stream.of(line.split(" +")), Stream.of(further)).toArray(String[]::new));
   }
 
   /** Runs a command that must succeed, and returns its standard output. */
@@ -122,7 +143,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   }
 
   /** A NodeManager of a real cluster leaves its containers running, so the test has to end them. */
-  void stopContainersAfterwards(Path dataDir) {
+  public void stopContainersAfterwards(Path dataDir) {
     nodeFolders.add(dataDir);
   }
 

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** Names for the apps that their users left unnamed. */
@@ -19,5 +20,16 @@ final class AppNames {
             .mapToObj(Character::toString)
             .collect(Collectors.joining());
     return name.isBlank() ? "app" : name;
+  }
+
+  /** Without its version, so that the next one is an update. */
+  static String afterJar(String path) {
+    return after(path.replaceFirst("(?i)([-_]v?\\d[^/]*)?\\.jar$", ""));
+  }
+
+  /** A valid name for a service, such as {@code api} for {@code com.example.Api}. */
+  static String afterClass(String className) {
+    String simple = className.replaceFirst(".*[.$]", "").toLowerCase(Locale.ROOT);
+    return simple.matches("\\w{1," + MAX_CHARACTERS + "}") ? simple : "verticle";
   }
 }

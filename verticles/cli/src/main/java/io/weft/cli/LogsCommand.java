@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "logs", description = "Print the output of an app's tasks.")
+@Command(name = "logs", description = "Print the output of an app's tasks or instances.")
 final class LogsCommand implements Subcommand {
   @Parameters(paramLabel = "APP", description = APP)
   String app;

@@ -18,20 +18,26 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** Parses the command line, runs a subcommand, and turns its failure into one line and a status. */
 @Command(
     name = "weft",
-    description = "Runs jobs on a pool of machines.",
+    description = "Runs services and jobs on a pool of machines.",
     versionProvider = Main.Version.class,
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       RunCommand.class,
+      DeployCommand.class,
       SubmitCommand.class,
       AppsCommand.class,
       StatusCommand.class,
       WaitCommand.class,
       LogsCommand.class,
       KillCommand.class,
+      ScaleCommand.class,
+      RollbackCommand.class,
+      BusCommand.class,
+      StackCommand.class,
       NodesCommand.class,
       ClusterCommand.class,
       DevCommand.class,
+      InitCommand.class,
       StartCommand.class,
       TokenCommand.class
     })

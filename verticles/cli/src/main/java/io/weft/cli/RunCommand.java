@@ -116,7 +116,7 @@ final class RunCommand implements Subcommand {
         detach ? Connection.openForDetached(terminal) : Connection.openOrEmbed(terminal, teardown);
     Job job = new Job(cluster, spec, local);
     if (detach) {
-      terminal.result(job.submit().toString());
+      terminal.result(job.submit().id().toString());
       return 0;
     }
     return job.runAttached(terminal, teardown);

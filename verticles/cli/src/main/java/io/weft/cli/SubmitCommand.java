@@ -10,6 +10,7 @@ import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.report.SubmitReport;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
@@ -21,7 +22,9 @@ final class SubmitCommand implements Subcommand {
   @Parameters(paramLabel = "FILE", description = "The spec. Its paths are relative to its folder.")
   Path file;
 
-  @Option(names = "--wait", description = "Wait for the app, and exit with its code.")
+  @Option(
+      names = "--wait",
+      description = "Wait for the tasks and exit with their code, or until the services are ready.")
   boolean waits;
 
   @Override
@@ -29,12 +32,19 @@ final class SubmitCommand implements Subcommand {
     LocalFiles local = new LocalFiles(file.resolveSibling(""), terminal);
     AppSpec spec =
         SpecFormat.read(Documents.read(file), AppNames.after(file.toString()), local::describe);
+    spec.services().forEach(service -> local.checkVerticle(service.launch()));
     Connection cluster =
-        waits ? Connection.openOrEmbed(terminal, teardown) : Connection.openForDetached(terminal);
-    AppId app = new Job(cluster, spec, local).submit();
+        waits && !spec.hasServices()
+            ? Connection.openOrEmbed(terminal, teardown)
+            : Connection.openForDetached(terminal);
+    SubmitReport submitted = new Job(cluster, spec, local).submit();
+    AppId app = submitted.id();
     terminal.result(app.toString());
     if (!waits) {
       return 0;
+    }
+    if (spec.hasServices()) {
+      return new Patience().await(cluster, terminal, submitted);
     }
     // An embedded cluster takes its logs with it, so this is the only chance to see them.
     Watch watch = new Watch(cluster, terminal, app.toString());

@@ -32,7 +32,7 @@ public final class Buses {
    * start.
    */
   public static ControlBus local(ClusterKey key) {
-    return new ControlBus(Vertx.vertx(options()), key, ControlBus.THIS_PROCESS);
+    return new ControlBus(Vertx.vertx(options()), key, Tls.NONE, ControlBus.THIS_PROCESS);
   }
 
   /** Starts the cluster that nodes join. */
@@ -81,7 +81,8 @@ public final class Buses {
 
   private static ControlBus join(Config config, Network network, ClusterKey key) {
     VertxOptions options = options();
-    EventBusOptions bus = options.getEventBusOptions();
+    Tls tls = Tls.of(network, key);
+    EventBusOptions bus = tls.secure(options.getEventBusOptions());
     bus.setHost(network.host())
         .setPort(network.busPort())
         .setConnectTimeout(Network.CONNECT_TIMEOUT_MILLIS);
@@ -92,25 +93,37 @@ public final class Buses {
     RouteForgettingClusterManager manager = new RouteForgettingClusterManager(config);
     Vertx vertx =
         Vertx.builder().with(options).withClusterManager(manager).buildClustered().await();
+    if (config.isLiteMember() && !MemberConfig.agreesOnTls(manager.getHazelcastInstance())) {
+      vertx.close().await();
+      throw Refusal.failed(
+          network.tls()
+              ? "this node uses TLS and its ResourceManager does not; set network.tls to true there"
+              : "the ResourceManager uses TLS and this node does not; set network.tls to true");
+    }
     return new ControlBus(
-        vertx, key, Network.address(manager.getNodeInfo().host(), manager.getNodeInfo().port()));
+        vertx,
+        key,
+        tls,
+        Network.address(manager.getNodeInfo().host(), manager.getNodeInfo().port()));
   }
 
   private static Network withPortsChecked(Network network) {
-    if (!network.isLoopback()) {
-      LOG.warn(
-          "listening on {} without TLS: firewall this daemon's ports from every untrusted host",
-          network.host());
-    }
+
     checkPort(network, "busPort", network.busPort());
     int memberPort = checkPort(network, "memberPort", network.memberPort());
+    if (!Network.isLoopback(network.host())) {
+      LOG.warn(
+          "Hazelcast's port {} has no TLS: firewall it from all but this cluster's hosts",
+          Network.address(network.host(), memberPort));
+    }
     return new Network(
         network.host(),
         network.advertisedHost(),
         network.httpPort(),
         network.busPort(),
         network.advertisedBusPort(),
-        memberPort);
+        memberPort,
+        network.tls());
   }
 
   private static String bindAddress(Network network) {

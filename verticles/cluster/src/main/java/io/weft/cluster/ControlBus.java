@@ -9,9 +9,9 @@ import io.vertx.core.shareddata.AsyncMap;
 import io.weft.api.Refusal;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
-import io.weft.protocol.Frame;
 import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.Frame;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.Function;
@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Requests and replies between daemons. Anyone who reaches the bus's port can send on it, so a
- * frame is its version, its JSON, and a signature of both under the cluster key.
+ * Requests and replies between daemons. On loopback, anyone can send on the bus's port, so a frame
+ * is its version, its JSON, and a signature of both under the cluster key.
  */
 public final class ControlBus {
   public static final String RESOURCE_MANAGER = "weft.rm";
@@ -35,9 +35,11 @@ public final class ControlBus {
 
   private final Vertx vertx;
   private final ClusterKey key;
+  private final Tls tls;
   private final String endpoint;
 
-  public ControlBus(Vertx vertx, ClusterKey key, String endpoint) {
+  public ControlBus(Vertx vertx, ClusterKey key, Tls tls, String endpoint) {
+    this.tls = tls;
     this.vertx = vertx;
     this.key = key;
     this.endpoint = endpoint;
@@ -49,6 +51,10 @@ public final class ControlBus {
 
   public ClusterKey key() {
     return key;
+  }
+
+  public Tls tls() {
+    return tls;
   }
 
   /** The host and port that this process advertises. */

@@ -21,27 +21,37 @@ public final class KeyFiles {
 
   private KeyFiles() {}
 
+  public static String newKey() {
+    byte[] secret = new byte[ClusterKey.LENGTH_BYTES];
+    new SecureRandom().nextBytes(secret);
+    return PREFIX + HexFormat.of().formatHex(secret);
+  }
+
+  /** Its refusal does not repeat the text, which may be a secret with one typo. */
+  public static ClusterKey parse(String text) {
+    if (!text.matches(PREFIX + "\\p{XDigit}{" + 2 * ClusterKey.LENGTH_BYTES + "}")) {
+      throw new IllegalArgumentException("is not a cluster key");
+    }
+    return new ClusterKey(HexFormat.of().parseHex(text.substring(PREFIX.length())));
+  }
+
   public static ClusterKey readOrCreate(Path file) throws IOException {
     if (Files.notExists(file)) {
-      byte[] secret = new byte[ClusterKey.LENGTH_BYTES];
-      new SecureRandom().nextBytes(secret);
+
       Disk.createPrivateFolder(requireNonNull(file.toAbsolutePath().getParent()));
-      Disk.replace(file, (PREFIX + HexFormat.of().formatHex(secret) + "\n").getBytes(UTF_8));
+      Disk.replace(file, (newKey() + "\n").getBytes(UTF_8));
     }
     return read(file);
   }
 
   public static ClusterKey read(Path file) {
     String remedy = "; copy the ResourceManager's cluster.key there, or correct 'keyFile'";
-    String text;
     try (InputStream in = Files.newInputStream(file)) {
-      text = TextFiles.decode(file.toString(), in.readNBytes(MAX_BYTES)).strip();
+      return parse(TextFiles.decode(file.toString(), in.readNBytes(MAX_BYTES)).strip());
     } catch (IOException e) {
       throw Refusal.invalid(file + ": " + IoErrors.cause(e) + remedy);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.invalid(file + ": " + e.getMessage() + remedy);
     }
-    if (!text.matches(PREFIX + "\\p{XDigit}{" + 2 * ClusterKey.LENGTH_BYTES + "}")) {
-      throw Refusal.invalid(file + ": is not a cluster key" + remedy);
-    }
-    return new ClusterKey(HexFormat.of().parseHex(text.substring(PREFIX.length())));
   }
 }

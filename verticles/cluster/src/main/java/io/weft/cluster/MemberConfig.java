@@ -5,6 +5,7 @@ import com.hazelcast.config.JavaSerializationFilterConfig;
 import com.hazelcast.config.JoinConfig;
 import com.hazelcast.config.MultiMapConfig;
 import com.hazelcast.config.ServerSocketEndpointConfig;
+import com.hazelcast.core.HazelcastInstance;
 import java.util.List;
 import java.util.Map;
 
@@ -29,13 +30,23 @@ final class MemberConfig {
           Map.entry("hazelcast.merge.first.run.delay.seconds", "1"),
           Map.entry("hazelcast.merge.next.run.delay.seconds", "1"));
 
+  private static final String TLS = "weft.tls";
+
   private MemberConfig() {}
+
+  /** Whether this member and the ResourceManagers all use TLS, or all do not. */
+  static boolean agreesOnTls(HazelcastInstance instance) {
+    String own = instance.getCluster().getLocalMember().getAttribute(TLS);
+    return instance.getCluster().getMembers().stream()
+        .allMatch(member -> member.isLiteMember() || own.equals(member.getAttribute(TLS)));
+  }
 
   /** A lite member holds none of the bus's directory, so nodes come and go without moving data. */
   static Config of(
       String cluster, Network network, String bindAddress, List<String> seeds, boolean lite) {
     Config config = new Config().setClusterName(cluster).setLiteMember(lite);
     PROPERTIES.forEach(config::setProperty);
+    config.getMemberAttributeConfig().setAttribute(TLS, Boolean.toString(network.tls()));
     config.getMetricsConfig().setEnabled(false);
     config.addMultiMapConfig(
         new MultiMapConfig("__vertx.subs")

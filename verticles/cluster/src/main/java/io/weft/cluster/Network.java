@@ -10,8 +10,13 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
 import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,10 +25,11 @@ import java.util.regex.Pattern;
  *
  * @param host the address to bind
  * @param advertisedHost the address at which the other daemons reach this one
- * @param httpPort the API of a ResourceManager, or the logs of a NodeManager
+ * @param httpPort the API of a ResourceManager, or where a NodeManager serves it
  * @param busPort the event bus
  * @param advertisedBusPort the bus port as the others reach it, or 0 if that is {@code busPort}
  * @param memberPort Hazelcast
+ * @param tls whether HTTP and the buses have TLS, as they always do beyond loopback
  */
 public record Network(
     String host,
@@ -31,9 +37,11 @@ public record Network(
     int httpPort,
     int busPort,
     int advertisedBusPort,
-    int memberPort) {
+    int memberPort,
+    boolean tls) {
   public static final String LOOPBACK = "127.0.0.1";
-  public static final Network ANY_LOOPBACK_PORTS = new Network(LOOPBACK, LOOPBACK, 0, 0, 0, 0);
+  public static final Network ANY_LOOPBACK_PORTS =
+      new Network(LOOPBACK, LOOPBACK, 0, 0, 0, 0, false);
 
   public static final int DEFAULT_HTTP_PORT = 7700;
   public static final int DEFAULT_BUS_PORT = 7701;
@@ -47,11 +55,18 @@ public record Network(
   private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");
   private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,253}");
 
-  public static Network read(Value value, Network defaults) {
+  /** Takes the ports that are not given from {@code defaults}. */
+  public static Network read(Value value, Network defaults, Supplier<String> defaultHost) {
     Section network =
         value.section(
-            "host", "advertisedHost", "httpPort", "busPort", "advertisedBusPort", "memberPort");
-    String host = network.text("host").orElse(defaults.host);
+            "host",
+            "advertisedHost",
+            "httpPort",
+            "busPort",
+            "advertisedBusPort",
+            "memberPort",
+            "tls");
+    String host = network.text("host").orElseGet(defaultHost);
     String advertised = network.text("advertisedHost").orElse(host);
     if (WILDCARD.matcher(advertised).matches()) {
       throw network
@@ -65,13 +80,41 @@ public record Network(
       throw value.refusal(
           "'host' and 'advertisedHost' each take a host's name or address, without a port");
     }
+    if (!isLoopback(host) && !network.flag("tls", true)) {
+      throw network.at("tls").refusal("beyond loopback, TLS cannot be switched off");
+    }
     return new Network(
         host,
         advertised,
         network.integer("httpPort", 0, MAX_PORT, defaults.httpPort),
         network.integer("busPort", 0, MAX_PORT, defaults.busPort),
         network.integer("advertisedBusPort", 0, MAX_PORT, 0),
-        network.integer("memberPort", 0, MAX_PORT, defaults.memberPort));
+        network.integer("memberPort", 0, MAX_PORT, defaults.memberPort),
+        network.flag("tls", !isLoopback(host)));
+  }
+
+  /** This host's address on its way to another. It looks the other up, but sends it nothing. */
+  public static String addressTowards(InetSocketAddress other) throws IOException {
+    if (isLoopback(other.getHostString())) {
+      return LOOPBACK;
+    }
+    try (DatagramSocket route = new DatagramSocket()) {
+      route.connect(
+          new InetSocketAddress(InetAddress.getByName(other.getHostString()), other.getPort()));
+      return route.getLocalAddress().getHostAddress();
+    }
+  }
+
+  /** As the kernel has it, where that can be read without asking a name server. */
+  public static String hostName() {
+    Path kernel = Path.of("/proc/sys/kernel/hostname");
+    try {
+      return Files.exists(kernel)
+          ? Files.readAllLines(kernel).get(0).strip()
+          : InetAddress.getLocalHost().getHostName();
+    } catch (IOException e) {
+      return "localhost";
+    }
   }
 
   /** Reads {@code host:port}, without looking the host up. */
@@ -89,10 +132,11 @@ public record Network(
   }
 
   /** Listens on {@code httpPort}, and returns the URL at which others reach it. */
-  public Future<String> serveHttp(Vertx vertx, Handler<HttpServerRequest> handler) {
+  public Future<String> serveHttp(Vertx vertx, Tls security, Handler<HttpServerRequest> handler) {
     return vertx
         .createHttpServer(
-            new HttpServerOptions()
+            security
+                .secure(new HttpServerOptions())
                 .setHttp2ClearTextEnabled(false)
                 .setIdleTimeout(HTTP_IDLE_SECONDS))
         .requestHandler(handler)
@@ -102,10 +146,22 @@ public record Network(
   }
 
   public String httpUrl(int boundPort) {
-    return "http://" + address(advertisedHost, boundPort);
+    return (tls ? "https://" : "http://") + address(advertisedHost, boundPort);
   }
 
-  public boolean isLoopback() {
+  /** Where this host itself reaches what listens on {@code host}. */
+  public String localAddress() {
+    return WILDCARD.matcher(host).matches() ? LOOPBACK : host;
+  }
+
+  /** Whether it is a name or an address, and neither a wildcard nor followed by a port. */
+  public static boolean isReachableHost(String host) {
+    return HOST.matcher(host).matches()
+        && !WILDCARD.matcher(host).matches()
+        && !host.matches("[^:]*:[^:]*");
+  }
+
+  public static boolean isLoopback(String host) {
     return host.startsWith("127.") || host.equals("::1") || host.equals("localhost");
   }
 

@@ -1,8 +1,9 @@
 package io.weft.cluster;
 
 import io.weft.api.Refusal;
-import io.weft.protocol.Frame;
-import io.weft.protocol.Outbox;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.Outbox;
+import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -20,6 +21,7 @@ public final class SessionSender<T> {
   private final String address;
   private final Function<Outbox.Batch<T>, Frame> framing;
   private final Consumer<Throwable> onBroken;
+  private Consumer<Duration> onAcknowledged = roundTrip -> {};
   private boolean started;
   private boolean sending;
   private boolean closed;
@@ -34,6 +36,11 @@ public final class SessionSender<T> {
     this.address = address;
     this.framing = framing;
     this.onBroken = onBroken;
+  }
+
+  /** Reports for each acknowledged batch how long ago it was sent. */
+  public void onAcknowledged(Consumer<Duration> listener) {
+    onAcknowledged = listener;
   }
 
   public void start() {
@@ -72,9 +79,11 @@ public final class SessionSender<T> {
       return;
     }
     Outbox.Batch<T> batch = outbox.oldest();
+    long sentAtNanos = System.nanoTime();
     bus.request(address, framing.apply(batch), REPLY_TIMEOUT_MILLIS)
         .onComplete(
             ack -> {
+              onAcknowledged.accept(Duration.ofNanos(System.nanoTime() - sentAtNanos));
               outbox.acknowledge(batch);
               sending = false;
               start();

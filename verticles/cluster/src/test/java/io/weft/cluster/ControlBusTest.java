@@ -15,8 +15,8 @@ import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
-import io.weft.protocol.Frame;
-import io.weft.protocol.NodeOrder;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -35,14 +35,14 @@ class ControlBusTest {
 
   @BeforeEach
   void open(Vertx vertx) {
-    bus = new ControlBus(vertx, KEY, "here");
+    bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
   }
 
   @Test
   void aFrameUnderAnotherKeyNeverReachesTheHandler(Vertx vertx) {
     serve(frame -> Future.succeededFuture(new Frame.Ack()));
     ControlBus stranger =
-        new ControlBus(vertx, new ClusterKey("x".repeat(32).getBytes(UTF_8)), "there");
+        new ControlBus(vertx, new ClusterKey("x".repeat(32).getBytes(UTF_8)), Tls.NONE, "there");
     assertThatThrownBy(() -> stranger.request("peer", new Frame.Ack(), 30_000).await())
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("the cluster keys differ");

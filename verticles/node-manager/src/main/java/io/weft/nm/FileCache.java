@@ -16,6 +16,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Sizes;
 import io.weft.cluster.Disk;
 import io.weft.cluster.DiskTask;
+import io.weft.cluster.Tls;
 import io.weft.nm.process.NodeStore;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
@@ -51,7 +52,7 @@ final class FileCache {
   private final NodeStore store;
   private String blobUrl = "";
 
-  FileCache(Vertx vertx, WorkerExecutor workers, NodeStore store) {
+  FileCache(Vertx vertx, Tls tls, WorkerExecutor workers, NodeStore store) {
     this.vertx = vertx;
     this.workers = workers;
     this.bulkWorkers =
@@ -59,7 +60,7 @@ final class FileCache {
     // On the connection, since a request's own timeout ends with the reply's head.
     this.http =
         vertx.createHttpClient(
-            new HttpClientOptions()
+            tls.secure(new HttpClientOptions())
                 .setIdleTimeout(SILENCE_SECONDS)
                 .setKeepAliveTimeout(SILENCE_SECONDS / 2));
     this.store = store;

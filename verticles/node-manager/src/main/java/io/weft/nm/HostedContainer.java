@@ -1,6 +1,6 @@
 package io.weft.nm;
 
-import io.weft.protocol.NodeEvent;
+import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 
 /** A container on this node, from its start order until the ResourceManager says to forget it. */

@@ -6,12 +6,12 @@ import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.SessionSender;
-import io.weft.protocol.Frame;
-import io.weft.protocol.Inbox;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.Inbox;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -40,6 +40,11 @@ final class ManagerLink {
     Future<Void> accept(Frame.Welcome welcome);
 
     void joined();
+
+    void left();
+
+    /** The ResourceManager has acknowledged a batch that was sent this long ago. */
+    void heard(Duration roundTrip);
 
     void obey(NodeOrder order);
   }
@@ -81,6 +86,10 @@ final class ManagerLink {
     currentSession().accept(event);
   }
 
+  boolean isOnline() {
+    return session != null && session.opened().future().succeeded();
+  }
+
   Consumer<NodeEvent> currentSession() {
     return session != null ? session.sender()::send : event -> {};
   }
@@ -93,6 +102,7 @@ final class ManagerLink {
             ControlBus.RESOURCE_MANAGER,
             batch -> new Frame.Events(profile.id(), id, batch.first(), batch.messages()),
             this::retry);
+    sender.onAcknowledged(node::heard);
     Session joining = new Session(id, new Inbox(), sender, Promise.promise());
     session = joining;
     bus.request(
@@ -120,8 +130,8 @@ final class ManagerLink {
     heartbeatTimer =
         bus.vertx().setPeriodic(welcome.heartbeatMillis(), due -> joined.sender().flush());
     joined.sender().start();
-    node.joined();
     joined.opened().complete(welcome);
+    node.joined();
     firstJoin.tryComplete();
   }
 
@@ -165,6 +175,7 @@ final class ManagerLink {
       session.sender().close();
       session.opened().tryFail(Refusal.unavailable("the node has left this session"));
       session = null;
+      node.left();
     }
     bus.vertx().cancelTimer(heartbeatTimer);
     bus.vertx().setTimer(JOIN_PAUSE_MILLIS, due -> join());

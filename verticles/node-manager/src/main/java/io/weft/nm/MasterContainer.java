@@ -9,7 +9,7 @@ import io.weft.api.ExitCause;
 import io.weft.nm.process.LaunchFailure;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.NodeEvent;
+import io.weft.protocol.session.NodeEvent;
 import io.weft.sdk.MasterFactory;
 import io.weft.sdk.internal.MasterChannel;
 import java.util.List;
@@ -46,7 +46,7 @@ final class MasterContainer implements HostedContainer {
   void start() {
     deployment.onComplete(
         deployed -> {
-          progress.started(ProcessHandle.current().pid());
+          progress.started(ProcessHandle.current().pid(), null);
           reconnected();
         },
         cause -> progress.ended(LaunchFailure.exitFor(cause)));

@@ -5,28 +5,38 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.WorkerExecutor;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.api.Serving;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.DiskTask;
+import io.weft.nm.instance.Instance;
+import io.weft.nm.instance.Instances;
+import io.weft.nm.instance.Uplink;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.Sandbox;
 import io.weft.nm.process.ContainerProcess;
+import io.weft.nm.process.InstanceSetup;
 import io.weft.nm.process.LaunchFailure;
 import io.weft.nm.process.NodeStore;
-import io.weft.protocol.Frame;
 import io.weft.protocol.Grant;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.SignedGrant;
+import io.weft.protocol.bus.Finding;
+import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import io.weft.sdk.MasterFactory;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,6 +57,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private final Isolation isolation;
   private WorkerExecutor workers;
   private FileCache files;
+  private Instances instances;
 
   @SuppressWarnings("NullAway.Init") // Set before any container is hosted.
   private ManagerLink link;
@@ -69,10 +80,13 @@ public final class NodeManagerVerticle extends VerticleBase {
     workers =
         vertx.createSharedWorkerExecutor(
             "weft-node-" + settings.id(), WORKER_THREADS, 10, TimeUnit.MINUTES);
-    files = new FileCache(vertx, workers, store);
-    return new LogServer(vertx, store.folder(), bus.key())
+    files = new FileCache(vertx, bus.tls(), workers, store);
+    Orders orders = new Orders();
+    instances =
+        new Instances(bus, workers, settings.network(), settings.containers().ports(), orders);
+    return new NodeServer(bus, store.folder(), this::inquire)
         .listen(settings.network())
-        .onSuccess(logUrl -> link = new ManagerLink(bus, profile(logUrl), new Orders()))
+        .onSuccess(url -> link = new ManagerLink(bus, profile(url), orders))
         .compose(listening -> workers.executeBlocking(store::adoptAll))
         .compose(
             adopted -> {
@@ -83,7 +97,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             });
   }
 
-  private NodeProfile profile(String logUrl) {
+  private NodeProfile profile(String url) {
     return new NodeProfile(
         settings.id(),
         store.storeId(),
@@ -91,7 +105,7 @@ public final class NodeManagerVerticle extends VerticleBase {
         settings.rack(),
         settings.labels(),
         isolation.description(),
-        logUrl,
+        url,
         ProcessHandle.current().pid(),
         settings.file().toString());
   }
@@ -103,7 +117,8 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   private ProcessContainer host(ContainerId id) {
     ProcessContainer container =
-        new ProcessContainer(context, workers, id, link::send, settings.containers().stopGrace());
+        new ProcessContainer(
+            context, workers, id, link::send, instances, settings.containers().stopGrace());
     containers.put(id, container);
     return container;
   }
@@ -113,24 +128,62 @@ public final class NodeManagerVerticle extends VerticleBase {
     if (grant == null) {
       refuse(id, "its grant is not signed for this node");
     } else if (grant.work() instanceof Grant.Command command) {
-      NodeSettings.Containers rules = settings.containers();
-      Sandbox.Caps limits =
-          new Sandbox.Caps(
-              grant.resources(), rules.cpuCap() || command.launch().cpuCap(), rules.maxProcesses());
-      ProcessContainer container = host(id);
-      Future<Void> shipped =
-          files.ship(command.launch().files(), id, signed.ticket(), container::isWanted);
-      shipped.onComplete(
-          done -> {
-            // It may have been forgotten while a copy was still being written.
-            if (!container.isWanted()) {
-              cleanUp(() -> store.forget(id));
-            }
-          });
-      container.launch(shipped, () -> store.launch(grant, command, isolation.root(), limits));
+      startProcess(grant, command, signed.ticket());
     } else if (grant.work() instanceof Grant.BuiltInMaster master) {
       startMaster(id, master.name());
     }
+  }
+
+  private void startProcess(Grant grant, Grant.Command work, String ticket) {
+    ContainerId id = grant.id();
+    NodeSettings.Containers rules = settings.containers();
+    Sandbox.Caps limits =
+        new Sandbox.Caps(
+            grant.resources(), rules.cpuCap() || work.launch().cpuCap(), rules.maxProcesses());
+    Serving serving = work.launch().serving();
+    ProcessContainer container = host(id);
+    Future<InstanceSetup> prepared =
+        files
+            .ship(work.launch().files(), id, ticket, container::isWanted)
+            .compose(
+                shipped ->
+                    serving == null
+                        ? Future.succeededFuture()
+                        : instances.setUp(id, work, serving));
+    prepared.onComplete(
+        done -> {
+          // It may have been forgotten while a copy was still being written.
+          if (!container.isWanted()) {
+            instances.ended(id);
+            cleanUp(() -> store.forget(id));
+          }
+        });
+    container.launch(
+        prepared, () -> store.launch(grant, work, prepared.result(), isolation.root(), limits));
+  }
+
+  private Runnable inquire(ContainerId id, Inquiry inquiry, Instance.Inquirer inquirer) {
+    if (!(inquiry instanceof Inquiry.Threads)) {
+      return instances
+          .find(id)
+          .orElseThrow(() -> Refusal.unavailable(id + " has ended"))
+          .inquire(inquiry, inquirer);
+    }
+    if (!(containers.get(id) instanceof ProcessContainer container)) {
+      throw new Refusal(Refusal.Kind.CONFLICT, id + " has no process of its own");
+    }
+    // Not on the node's own workers, which launches and stops need.
+    vertx
+        .executeBlocking(container.threads(), false)
+        .map(Finding::of)
+        .otherwise(
+            cause ->
+                Finding.of(
+                    cause instanceof Refusal refusal
+                        ? refusal
+                        : Refusal.failed(IoErrors.describe(cause))))
+        .onSuccess(inquirer::found);
+    return () -> {};
   }
 
   private void startMaster(ContainerId id, String name) {
@@ -162,7 +215,17 @@ public final class NodeManagerVerticle extends VerticleBase {
         .onFailure(cause -> LOG.warn("cannot clean up: {}", IoErrors.describe(cause)));
   }
 
-  private final class Orders implements ManagerLink.Node {
+  private final class Orders implements ManagerLink.Node, Uplink {
+    @Override
+    public boolean isOnline() {
+      return link.isOnline();
+    }
+
+    @Override
+    public Consumer<NodeEvent> currentSession() {
+      return link.currentSession();
+    }
+
     @Override
     public List<NodeEvent> containers() {
       return containers.values().stream()
@@ -172,6 +235,7 @@ public final class NodeManagerVerticle extends VerticleBase {
 
     @Override
     public Future<Void> accept(Frame.Welcome welcome) {
+      instances.leases().adoptTimeout(welcome.nodeTimeoutMillis());
       DiskTask fence = () -> store.acceptEpoch(welcome.epoch());
       return fence.runOn(workers).onSuccess(accepted -> files.downloadFrom(welcome.blobUrl()));
     }
@@ -179,21 +243,36 @@ public final class NodeManagerVerticle extends VerticleBase {
     @Override
     public void joined() {
       containers.values().forEach(HostedContainer::reconnected);
+      instances.sessionChanged();
+    }
+
+    @Override
+    public void left() {
+      instances.sessionChanged();
+    }
+
+    @Override
+    public void heard(Duration roundTrip) {
+      instances.leases().heard(roundTrip);
     }
 
     @Override
     public void obey(NodeOrder order) {
-      HostedContainer container = containers.get(order.container());
-      if (order instanceof NodeOrder.Start start && container == null) {
+      if (order instanceof NodeOrder.Start start && !containers.containsKey(start.container())) {
         startContainer(start.container(), start.grant());
-      } else if (order instanceof NodeOrder.Stop stop && container != null) {
-        container.stop(stop.withGrace());
+      } else if (order instanceof NodeOrder.Stop stop) {
+        Optional.ofNullable(containers.get(stop.container()))
+            .ifPresent(container -> container.stop(stop.withGrace()));
       } else if (order instanceof NodeOrder.ToMaster message
-          && container instanceof MasterContainer master) {
+          && containers.get(message.container()) instanceof MasterContainer master) {
         master.deliver(message.event());
-      } else if (order instanceof NodeOrder.Forget
-          && containers.remove(order.container()) instanceof ProcessContainer) {
-        cleanUp(() -> store.forget(order.container()));
+      } else if (order instanceof NodeOrder.Forget forget
+          && containers.remove(forget.container()) instanceof ProcessContainer) {
+        cleanUp(() -> store.forget(forget.container()));
+      } else if (order instanceof NodeOrder.ToBus news) {
+        instances.deliver(news);
+      } else if (order instanceof NodeOrder.DataAnswered answer) {
+        instances.deliver(answer);
       }
     }
   }

@@ -4,28 +4,36 @@ import com.sun.management.OperatingSystemMXBean;
 import io.weft.api.Durations;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
+import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
+import io.weft.nm.instance.PortRange;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
+import io.weft.protocol.document.Value;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A NodeManager's settings. {@code config/nm.yaml} explains each.
  *
  * @param file where they were read from
+ * @param key reads the cluster's key, which may not exist yet when the settings are read
  */
 public record NodeSettings(
     Path file,
     String cluster,
     String id,
     Path dataDir,
-    Path keyFile,
+    Supplier<ClusterKey> key,
     List<InetSocketAddress> resourceManagers,
     Network network,
     Resources capacity,
@@ -41,7 +49,8 @@ public record NodeSettings(
       @Nullable Path cgroupBase,
       boolean cpuCap,
       int maxProcesses,
-      Duration stopGrace) {}
+      Duration stopGrace,
+      PortRange ports) {}
 
   public static NodeSettings read(Path file) {
     Section settings =
@@ -50,6 +59,7 @@ public record NodeSettings(
                 "cluster",
                 "id",
                 "dataDir",
+                "key",
                 "keyFile",
                 "resourceManagers",
                 "network",
@@ -61,10 +71,7 @@ public record NodeSettings(
                 "containers",
                 "keepLogs",
                 "maxCache");
-    List<InetSocketAddress> managers =
-        settings.at("resourceManagers").items().stream()
-            .map(each -> each.as(Network::parseAddress))
-            .toList();
+    List<InetSocketAddress> managers = resourceManagers(settings.at("resourceManagers"));
     Resources capacity = settings.resources(hostCapacity());
     if (capacity.memoryBytes() < 4 * Sizes.MIB) {
       throw settings.at("memory").refusal("a node needs at least 4 MiB; give a unit, as in 16GiB");
@@ -75,14 +82,16 @@ public record NodeSettings(
     return new NodeSettings(
         file.toAbsolutePath().normalize(),
         settings.get("cluster", SettingTypes::name).orElse("weft"),
-        settings.require("id").as(SettingTypes::name),
+        settings
+            .get("id", SettingTypes::name)
+            .orElseGet(() -> settings.at("id").check(() -> SettingTypes.name(Network.hostName()))),
         settings.require("dataDir").as(SettingTypes.pathBeside(file)),
-        settings.require("keyFile").as(SettingTypes.pathBeside(file)),
-        managers.isEmpty()
-            ? List.of(
-                InetSocketAddress.createUnresolved(Network.LOOPBACK, Network.DEFAULT_MEMBER_PORT))
-            : managers,
-        Network.read(settings.at("network"), Network.ANY_LOOPBACK_PORTS),
+        key(settings, file),
+        managers,
+        Network.read(
+            settings.at("network"),
+            Network.ANY_LOOPBACK_PORTS,
+            () -> addressTowards(managers.get(0), settings.at("resourceManagers"))),
         capacity,
         settings.get("rack", SettingTypes::name).orElse("default"),
         settings.at("labels").items().stream()
@@ -93,9 +102,40 @@ public record NodeSettings(
         containers(
             settings
                 .at("containers")
-                .section("cgroups", "cgroupBase", "cpuCap", "maxProcesses", "stopGrace")),
+                .section("cgroups", "cgroupBase", "cpuCap", "maxProcesses", "stopGrace", "ports")),
         settings.get("keepLogs", Durations::parse).orElse(Duration.ofDays(7)),
         settings.get("maxCache", Sizes::parse).orElse(10 * Sizes.GIB));
+  }
+
+  private static List<InetSocketAddress> resourceManagers(Value list) {
+    return list.items().isEmpty()
+        ? List.of(InetSocketAddress.createUnresolved(Network.LOOPBACK, Network.DEFAULT_MEMBER_PORT))
+        : list.items().stream().map(each -> each.as(Network::parseAddress)).toList();
+  }
+
+  private static Supplier<ClusterKey> key(Section settings, Path file) {
+    if (settings.find("key").isEmpty()) {
+      Path keyFile = settings.require("keyFile").as(SettingTypes.pathBeside(file));
+      return () -> KeyFiles.read(keyFile);
+    }
+    if (settings.find("keyFile").isPresent()) {
+      throw settings.at("keyFile").refusal("give 'key' or 'keyFile', not both");
+    }
+    ClusterKey key = settings.require("key").as(KeyFiles::parse);
+    return () -> key;
+  }
+
+  private static String addressTowards(InetSocketAddress manager, Value place) {
+    try {
+      return Network.addressTowards(manager);
+    } catch (IOException e) {
+      throw place.refusal(
+          "this host has no way to "
+              + manager.getHostString()
+              + " ("
+              + IoErrors.describe(e)
+              + "); correct it, or set network.host");
+    }
   }
 
   private static Containers containers(Section containers) {
@@ -104,7 +144,8 @@ public record NodeSettings(
         containers.get("cgroupBase", base -> Path.of("/", base).normalize()).orElse(null),
         containers.flag("cpuCap", false),
         containers.integer("maxProcesses", 1, 4_194_304, 4096),
-        containers.get("stopGrace", Durations::parse).orElse(Duration.ofSeconds(5)));
+        containers.get("stopGrace", Durations::parse).orElse(Duration.ofSeconds(5)),
+        containers.get("ports", PortRange::parse).orElse(PortRange.DEFAULT));
   }
 
   /** The JVM's figures respect the limits that this process itself runs under. */

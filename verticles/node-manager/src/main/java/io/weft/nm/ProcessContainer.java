@@ -5,21 +5,28 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.WorkerExecutor;
 import io.weft.api.ContainerId;
+import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
 import io.weft.api.Usage;
 import io.weft.cluster.DiskTask;
+import io.weft.nm.instance.Instance;
+import io.weft.nm.instance.Instances;
 import io.weft.nm.process.ContainerProcess;
+import io.weft.nm.process.InstanceRecord;
 import io.weft.nm.process.LaunchFailure;
 import io.weft.nm.process.NodeStore;
-import io.weft.protocol.NodeEvent;
+import io.weft.nm.process.ThreadDump;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,6 +44,8 @@ final class ProcessContainer implements HostedContainer {
   private final ContainerId id;
   private final Progress progress;
   private final Duration stopGrace;
+  private final Instances instances;
+  private @Nullable Instance instance;
   private volatile boolean wanted = true;
   private boolean adopted;
   private boolean stopping;
@@ -48,7 +57,9 @@ final class ProcessContainer implements HostedContainer {
       WorkerExecutor workers,
       ContainerId id,
       Consumer<NodeEvent> reporter,
+      Instances instances,
       Duration stopGrace) {
+    this.instances = instances;
     this.context = context;
     this.workers = workers;
     this.id = id;
@@ -64,7 +75,7 @@ final class ProcessContainer implements HostedContainer {
     filesReady
         .future()
         .compose(ready -> workers.executeBlocking(launcher, false))
-        .onFailure(cause -> progress.ended(LaunchFailure.exitFor(cause)))
+        .onFailure(cause -> end(LaunchFailure.exitFor(cause)))
         .onSuccess(
             launched -> {
               watch(launched.process(), launched.facts());
@@ -88,6 +99,15 @@ final class ProcessContainer implements HostedContainer {
     return wanted;
   }
 
+  /** Blocking work that returns the threads of its JVM. */
+  Callable<String> threads() {
+    ContainerProcess process = running.future().result();
+    if (process == null || exited) {
+      throw new Refusal(Refusal.Kind.CONFLICT, id + " is not running");
+    }
+    return () -> ThreadDump.of(process);
+  }
+
   @Override
   public List<NodeEvent> history() {
     return progress.history();
@@ -103,7 +123,13 @@ final class ProcessContainer implements HostedContainer {
     running
         .future()
         .onSuccess(
-            process -> terminate(process, ExitCause.KILLED, withGrace ? stopGrace : Duration.ZERO));
+            process -> {
+              Duration grace = instance == null ? stopGrace : instance.stopGrace();
+              terminate(
+                  process,
+                  Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"),
+                  withGrace ? grace : Duration.ZERO);
+            });
   }
 
   /** Returns the blocking work that looks at a running container, and reports on the event loop. */
@@ -128,24 +154,41 @@ final class ProcessContainer implements HostedContainer {
   }
 
   private void watch(ContainerProcess process, ContainerProcess.Facts facts) {
+    InstanceRecord serving = facts.instance();
     if (facts.pid() != null) {
-      progress.started(facts.pid());
+      progress.started(facts.pid(), serving == null ? null : serving.endpoint());
     }
-    if (facts.deadlineMillis() != null) {
+    if (facts.pid() != null && serving != null) {
+      instance = instances.watch(facts, serving, new Health(process));
+    }
+    Duration timeout = facts.timeout();
+    if (timeout != null) {
+      Exit verdict =
+          Exit.of(
+              ExitCause.TIMED_OUT,
+              Exit.CODE_TIMED_OUT,
+              "timed out after " + Durations.format(timeout));
       after(
-          facts.deadlineMillis() - System.currentTimeMillis(),
-          () -> terminate(process, ExitCause.TIMED_OUT, stopGrace));
+          facts.startedAtMillis() + timeout.toMillis() - System.currentTimeMillis(),
+          () -> terminate(process, verdict, stopGrace));
     }
     running.complete(process);
   }
 
-  private void terminate(ContainerProcess process, ExitCause cause, Duration grace) {
+  private void terminate(ContainerProcess process, Exit verdict, Duration grace) {
     if (exited || (stopping && !grace.isZero())) {
       return;
     }
     stopping = true;
     inGrace = true;
-    attempt("signal", () -> process.terminate(cause))
+    // The verdict is on disk before the container hears anything, or its exit could get there
+    // first.
+    attempt("judge", () -> process.condemn(verdict))
+        .transform(
+            judged ->
+                instance != null && instance.askToStop()
+                    ? Future.<Void>succeededFuture()
+                    : attempt("signal", process::terminate))
         .onComplete(
             signalled ->
                 after(
@@ -159,6 +202,11 @@ final class ProcessContainer implements HostedContainer {
   private void supervisorExited() {
     if (!exited) {
       exited = true;
+      if (instance != null) {
+        // A verticle that was asked to stop got no signal, and neither did what it has left behind.
+        inGrace &= !instance.isVerticle();
+        instance.askToStop();
+      }
       finish(running.future().result());
     }
   }
@@ -174,7 +222,7 @@ final class ProcessContainer implements HostedContainer {
             result -> {
               if (result.succeeded() && result.result().isPresent()) {
                 timers.forEach(context.owner()::cancelTimer);
-                progress.ended(result.result().get());
+                end(result.result().get());
                 return;
               }
               if (!patient) {
@@ -190,6 +238,11 @@ final class ProcessContainer implements HostedContainer {
             });
   }
 
+  private void end(Exit exit) {
+    instances.ended(id);
+    progress.ended(exit);
+  }
+
   private Future<Void> attempt(String verb, DiskTask task) {
     return task.runOn(workers)
         .onFailure(cause -> LOG.warn("cannot {} {}: {}", verb, id, IoErrors.describe(cause)));
@@ -198,6 +251,25 @@ final class ProcessContainer implements HostedContainer {
   private void after(long millis, Runnable action) {
     if (!progress.hasEnded()) {
       timers.add(context.owner().setTimer(Math.max(1, millis), due -> action.run()));
+    }
+  }
+
+  private final class Health implements Instance.Owner {
+    private final ContainerProcess process;
+
+    Health(ContainerProcess process) {
+      this.process = process;
+    }
+
+    @Override
+    public void ready() {
+      progress.ready();
+    }
+
+    /** One that does not work gets only the node's short grace, since its replacement waits. */
+    @Override
+    public void failed(Exit verdict) {
+      terminate(process, verdict, stopGrace);
     }
   }
 }

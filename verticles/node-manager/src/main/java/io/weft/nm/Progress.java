@@ -1,9 +1,10 @@
 package io.weft.nm;
 
 import io.weft.api.ContainerId;
+import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.Usage;
-import io.weft.protocol.NodeEvent;
+import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -15,6 +16,7 @@ final class Progress {
   private final ContainerId id;
   private final Consumer<NodeEvent> reporter;
   private @Nullable NodeEvent started;
+  private @Nullable NodeEvent ready;
   private @Nullable NodeEvent sampled;
   private @Nullable NodeEvent ended;
 
@@ -27,8 +29,14 @@ final class Progress {
     return ended != null;
   }
 
-  void started(long pid) {
-    started = report(new NodeEvent.Started(id, pid));
+  void started(long pid, @Nullable Endpoint endpoint) {
+    started = report(new NodeEvent.Started(id, pid, endpoint));
+  }
+
+  void ready() {
+    if (!hasEnded()) {
+      ready = report(new NodeEvent.Ready(id));
+    }
   }
 
   void sampled(Usage usage) {
@@ -46,7 +54,8 @@ final class Progress {
   }
 
   List<NodeEvent> history() {
-    List<NodeEvent> events = Stream.of(started, sampled, ended).filter(Objects::nonNull).toList();
+    List<NodeEvent> events =
+        Stream.of(started, ready, sampled, ended).filter(Objects::nonNull).toList();
     return events.isEmpty() ? List.of(new NodeEvent.Preparing(id)) : events;
   }
 

@@ -19,16 +19,17 @@ import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.cluster.ControlBus;
+import io.weft.cluster.Tls;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.process.NodeStore;
 import io.weft.protocol.ClusterKey;
-import io.weft.protocol.Frame;
 import io.weft.protocol.Grant;
 import io.weft.protocol.LogStream;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.SignedGrant;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -65,7 +66,7 @@ class NodeManagerVerticleTest {
   @BeforeEach
   void deploy(Vertx vertx, @TempDir Path temporary, VertxTestContext test) throws IOException {
     folder = temporary;
-    bus = new ControlBus(vertx, KEY, "here");
+    bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
     NodeSettings settings =
         NodeSettings.read(
             Files.writeString(
@@ -166,11 +167,11 @@ class NodeManagerVerticleTest {
     Files.writeString(store.folder().log(ID, LogStream.STDOUT), "0123456789");
     HttpRequest.Builder request =
         HttpRequest.newBuilder(
-            URI.create(joins.get(0).node().logUrl() + "/c-5-1/stdout?offset=2&limit=3"));
+            URI.create(joins.get(0).node().url() + "/c-5-1/stdout?offset=2&limit=3"));
     HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     assertThat(http.send(request.build(), HttpResponse.BodyHandlers.ofString()).statusCode())
         .isEqualTo(401);
-    request.header("Authorization", KEY.signText(ClusterKey.Purpose.LOG_ACCESS, "c-5-1"));
+    request.header("Authorization", KEY.signText(ClusterKey.Purpose.CONTAINER_ACCESS, "c-5-1"));
     assertThat(http.send(request.build(), HttpResponse.BodyHandlers.ofString()).body())
         .isEqualTo("234");
   }
@@ -178,7 +179,7 @@ class NodeManagerVerticleTest {
   private Future<Frame> actAsManager(Frame frame) {
     if (frame instanceof Frame.Join join) {
       joins.add(join);
-      return Future.succeededFuture(new Frame.Welcome(5, "http://127.0.0.1:1", 50));
+      return Future.succeededFuture(new Frame.Welcome(5, "http://127.0.0.1:1", 50, 10_000));
     }
     Frame.Events batch = (Frame.Events) frame;
     events.addAll(batch.events());
@@ -199,7 +200,8 @@ class NodeManagerVerticleTest {
   }
 
   private static NodeOrder start(ClusterKey key, String node, String script) {
-    Grant.Work work = new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script));
+    Grant.Work work =
+        new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script), "app-1");
     return new NodeOrder.Start(
         ID, SignedGrant.sign(new Grant(ID, new AppId(1), node, TaskSpec.DEFAULT_SIZE, work), key));
   }

@@ -32,7 +32,8 @@ public record ManagerSettings(
           Network.DEFAULT_HTTP_PORT,
           Network.DEFAULT_BUS_PORT,
           0,
-          Network.DEFAULT_MEMBER_PORT);
+          Network.DEFAULT_MEMBER_PORT,
+          false);
 
   public static ManagerSettings read(Path file) {
     Section settings =
@@ -60,7 +61,7 @@ public record ManagerSettings(
         settings
             .get("keyFile", SettingTypes.pathBeside(file))
             .orElse(dataDir.resolve("cluster.key")),
-        Network.read(settings.at("network"), DEFAULT_NETWORK),
+        Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK),
         settings.get("scheduler", SettingTypes::name).orElse("fifo"),
         new Limits(
             settings

@@ -3,7 +3,6 @@ package io.weft.rm;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
-import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Durations;
 import io.weft.api.scheduler.SchedulingPolicy;
@@ -15,16 +14,19 @@ import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
-import io.weft.protocol.Frame;
 import io.weft.protocol.Grant;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeOrder;
 import io.weft.rm.journal.Journal;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -108,7 +110,10 @@ public final class ResourceManagerVerticle extends VerticleBase {
         () -> {
           Frame.Welcome welcome =
               new Frame.Welcome(
-                  epoch, apiUrl + "/internal/v1/blobs", settings.limits().heartbeatMillis());
+                  epoch,
+                  apiUrl + "/internal/v1/blobs",
+                  settings.limits().heartbeatMillis(),
+                  settings.limits().nodeTimeout().toMillis());
           sessions = new NodeSessions(bus, loop, settings.id(), welcome);
           return bus.serve(ControlBus.RESOURCE_MANAGER, sessions::handle);
         });
@@ -118,11 +123,32 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return blobs;
   }
 
-  public Future<AppId> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
-    SubmitRequest request = new SubmitRequest(caller, spec, MasterSpec.BATCH, idempotencyKey);
+  public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
+    SubmitRequest request =
+        new SubmitRequest(caller, spec, MasterSpec.builtInFor(spec), idempotencyKey);
     return Future.all(spec.files().stream().map(file -> blobs.retain(file.sha256())).toList())
         .compose(
             present -> inside(() -> loop.decide((engine, now) -> engine.submit(request, now))));
+  }
+
+  public Future<SubmitReport> scale(
+      Caller caller, String app, @Nullable String service, int instances) {
+    return inside(
+        () -> loop.decide((engine, now) -> engine.scale(caller, app, service, instances)));
+  }
+
+  public Future<SubmitReport> rollBack(Caller caller, String app, @Nullable String idempotencyKey) {
+    return inside(() -> loop.decide((engine, now) -> engine.rollBack(caller, app, idempotencyKey)));
+  }
+
+  /** Empties a node within a time, or with none, lets it take work again. */
+  public Future<NodeReport> drain(Caller caller, String node, @Nullable Duration within) {
+    return inside(
+        () ->
+            loop.decide(
+                (engine, now) ->
+                    engine.drain(
+                        caller, node, within == null ? null : now + within.toMillis(), now)));
   }
 
   public Future<AppReport> kill(Caller caller, String app) {

@@ -24,16 +24,18 @@ import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 import io.weft.cluster.ControlBus;
+import io.weft.cluster.Tls;
 import io.weft.engine.Reports;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
-import io.weft.protocol.Frame;
-import io.weft.protocol.NodeEvent;
-import io.weft.protocol.NodeOrder;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import io.weft.rm.journal.Journal;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -105,7 +107,7 @@ class ResourceManagerVerticleTest {
 
   @BeforeEach
   void deploy(Vertx vertx, @TempDir Path folder, VertxTestContext test) throws IOException {
-    bus = new ControlBus(vertx, KEY, "here");
+    bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
     ManagerSettings settings =
         ManagerSettings.read(
             Files.writeString(folder.resolve("rm.yaml"), "dataDir: .\nnodeTimeout: 10m"));
@@ -122,7 +124,7 @@ class ResourceManagerVerticleTest {
 
   @Test
   void noReplyReadOrOrderLeavesBeforeItsCommitAndWaitingDecisionsShareOne() {
-    Future<AppId> first = submitAndHold();
+    Future<SubmitReport> first = submitAndHold();
     List<Future<?>> waiting =
         List.of(
             first,
@@ -137,7 +139,7 @@ class ResourceManagerVerticleTest {
     journal.commit.complete(null);
 
     await().untilAsserted(() -> assertThat(orders).hasSize(3));
-    assertThat(first.await()).isEqualTo(new AppId(1));
+    assertThat(first.await().id()).isEqualTo(new AppId(1));
     assertThat(journal.appended)
         .extracting(List::size)
         .as("the join; an app and its master; two more")
@@ -148,7 +150,7 @@ class ResourceManagerVerticleTest {
 
   @Test
   void aFailedAppendIsFatalAndAcknowledgesNothing() {
-    Future<AppId> submit = submitAndHold();
+    Future<SubmitReport> submit = submitAndHold();
     journal.commit.completeExceptionally(new IOException("the disk is full"));
 
     assertThat(fatal.orTimeout(1, TimeUnit.MINUTES).join()).hasMessage("the disk is full");
@@ -218,9 +220,9 @@ class ResourceManagerVerticleTest {
                         tuple(AppState.KILLED, true)));
   }
 
-  private Future<AppId> submitAndHold() {
+  private Future<SubmitReport> submitAndHold() {
     journal.commit = new CompletableFuture<>();
-    Future<AppId> submit = manager.submit(OWNER, SPEC, null);
+    Future<SubmitReport> submit = manager.submit(OWNER, SPEC, null);
     await().untilAsserted(() -> assertThat(journal.appended).hasSize(2));
     return submit;
   }

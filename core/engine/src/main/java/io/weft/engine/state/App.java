@@ -7,6 +7,7 @@ import io.weft.api.Resources;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An admitted app. */
@@ -15,6 +16,7 @@ public final class App implements AppInfo {
   private final AppContainers containers = new AppContainers();
   private Asks asks = new Asks();
   private Handover handover;
+  private @Nullable Revisions revised;
   private @Nullable AppEnded ended;
 
   App(AppSubmitted submitted, Handover handover) {
@@ -39,7 +41,7 @@ public final class App implements AppInfo {
 
   @Override
   public int priority() {
-    return submitted.spec().priority();
+    return spec().priority();
   }
 
   @Override
@@ -51,8 +53,18 @@ public final class App implements AppInfo {
     return submitted;
   }
 
+  /** The current one. */
   public AppSpec spec() {
-    return submitted.spec();
+    return revised == null ? submitted.spec() : revised.current().spec();
+  }
+
+  public Revisions revisions() {
+    return revised == null ? Revisions.first(submitted.spec()) : revised;
+  }
+
+  /** A name leads to one bus only among the apps of one owner. */
+  public String busId() {
+    return spec().bus() == null ? id().toString() : user() + "/" + spec().bus();
   }
 
   public AppContainers containers() {
@@ -84,7 +96,26 @@ public final class App implements AppInfo {
     if (ended != null) {
       return ended.outcome().state();
     }
-    return containers.workStarted() ? AppState.RUNNING : AppState.PENDING;
+    return containers.workStarted() || (revised != null && revised.accepted() != null)
+        ? AppState.RUNNING
+        : AppState.PENDING;
+  }
+
+  void snapshot(Consumer<Image> images) {
+    images.accept(
+        new Image.AppImage(
+            submitted,
+            revised,
+            ended,
+            handover.checkpoint(),
+            handover.exitsCovered(),
+            handover.uncoveredExits()));
+    asks.all().forEach(each -> images.accept(new Image.AskImage(id(), each.ask(), each.used())));
+    containers.all().values().forEach(each -> images.accept(new Image.ContainerImage(each)));
+  }
+
+  void revise(@Nullable Revisions revisions) {
+    revised = revisions;
   }
 
   void end(AppEnded end) {

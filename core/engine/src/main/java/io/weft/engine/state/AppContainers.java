@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
-import io.weft.api.ExitCause;
 import io.weft.api.Resources;
 import java.util.Collections;
 import java.util.List;
@@ -39,6 +38,11 @@ public final class AppContainers {
     return List.copyOf(live.values());
   }
 
+  /** Those without the master's. */
+  public List<Container> liveTasks() {
+    return live.values().stream().filter(container -> container.task() != null).toList();
+  }
+
   public int liveCount() {
     return live.size();
   }
@@ -56,7 +60,7 @@ public final class AppContainers {
     return masterAttempts;
   }
 
-  /** Masters that ended through their own fault, which losing a node is not. */
+  /** Masters that ended through their own fault. */
   public int masterFailures() {
     return masterFailures;
   }
@@ -91,11 +95,23 @@ public final class AppContainers {
       live.put(container.id(), container);
       allocated = allocated.plus(container.resources());
     } else if (isMaster) {
-      masterFailures += exit.cause() == ExitCause.NODE_LOST ? 0 : 1;
-    } else if (exit.succeeded()) {
-      tasksSucceeded++;
+      masterFailures += exit.cause().isNodesDoing() ? 0 : 1;
     } else {
-      tasksFailed++;
+      countTask(container, 1);
+    }
+  }
+
+  /** Drops a task's container that has ended, as if it had never been. */
+  void forget(ContainerId id) {
+    countTask(requireNonNull(all.remove(id)), -1);
+  }
+
+  /** One that was told to stop has not failed. */
+  private void countTask(Container ended, int sign) {
+    if (requireNonNull(ended.exit()).succeeded()) {
+      tasksSucceeded += sign;
+    } else if (ended.stopCause() == null) {
+      tasksFailed += sign;
     }
   }
 }

@@ -6,7 +6,6 @@ import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
-import io.weft.api.Exit;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.state.Entry.AppEnded;
@@ -43,13 +42,12 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterState {
   private record SubmitKey(String user, @Nullable String idempotencyKey) {}
 
-  private record Holder(App app, @Nullable String askKey) {}
-
   private final NavigableMap<AppId, App> apps = new TreeMap<>();
   private final NavigableMap<AppId, App> endedApps = new TreeMap<>();
   private final NavigableMap<String, Node> nodes = new TreeMap<>();
   private final Map<SubmitKey, App> appsByKey = new HashMap<>();
-  private final Map<ContainerId, Holder> liveContainers = new HashMap<>();
+  private final Map<ContainerId, App> liveContainers = new HashMap<>();
+  private final NavigableMap<String, Bus> buses = new TreeMap<>();
   private Resources heldByMasters = Resources.NONE;
   private long lastApp;
   private long lastContainer;
@@ -89,14 +87,29 @@ public final class ClusterState {
   }
 
   public Optional<Container> findLive(ContainerId id) {
-    return Optional.ofNullable(liveContainers.get(id))
-        .map(holder -> holder.app().containers().get(id));
+    return Optional.ofNullable(liveContainers.get(id)).map(app -> app.containers().get(id));
   }
 
-  /** The ask behind a live task of an app that has not ended. */
-  public Optional<Ask> askOf(ContainerId id) {
-    Holder holder = holder(id);
-    return Optional.ofNullable(holder.askKey()).flatMap(holder.app().asks()::find);
+  public List<Container> heldOn(Node node) {
+    return node.containers().stream().map(this::live).toList();
+  }
+
+  /** The ask behind a task of an app that has not ended. */
+  public Optional<Ask> askOf(Container container) {
+    return Optional.ofNullable(container.ask())
+        .flatMap(app(container.app()).asks()::find)
+        .map(Asks.Progress::ask);
+  }
+
+  public Collection<Bus> buses() {
+    return Collections.unmodifiableCollection(buses.values());
+  }
+
+  /** Only an app with services is on one. */
+  public Optional<Bus> busOf(AppId id) {
+    return Optional.of(app(id))
+        .filter(app -> app.spec().hasServices())
+        .map(app -> buses.get(app.busId()));
   }
 
   public Resources heldByMasters() {
@@ -112,30 +125,7 @@ public final class ClusterState {
   }
 
   public void apply(Entry entry) {
-    if (entry instanceof AppSubmitted submitted) {
-      lastApp = submitted.app().number();
-      add(new App(submitted, Handover.empty()));
-    } else if (entry instanceof AskAdded added) {
-      app(added.app()).asks().add(added.ask(), 0);
-    } else if (entry instanceof ContainerGranted granted) {
-      grant(granted);
-    } else if (entry instanceof ContainerStarted started) {
-      start(started);
-    } else if (entry instanceof ContainerEnded ended) {
-      release(ended);
-    } else if (entry instanceof CheckpointSaved saved) {
-      app(saved.app()).handover().save(saved.data(), saved.exitsCovered());
-    } else if (entry instanceof AppEnded ended) {
-      end(ended);
-    } else if (entry instanceof AppForgotten forgotten) {
-      forget(app(forgotten.app()));
-    } else if (entry instanceof NodeJoined joined) {
-      put(joined.profile(), null);
-    } else if (entry instanceof NodeLost lost) {
-      put(node(lost.node()).profile(), lost.atMillis());
-    } else if (entry instanceof NodeForgotten forgotten) {
-      nodes.remove(forgotten.node());
-    } else {
+    if (!applyToContainer(entry) && !applyToApp(entry) && !applyToNodeOrBus(entry)) {
       throw new IllegalArgumentException("no rule applies " + entry);
     }
   }
@@ -143,31 +133,84 @@ public final class ClusterState {
   public List<Image> snapshot() {
     List<Image> images = new ArrayList<>();
     images.add(new Counters(lastApp, lastContainer));
-    nodes.values().forEach(node -> images.add(new NodeImage(node.profile(), node.lostAtMillis())));
-    for (App app : apps.values()) {
-      Handover handover = app.handover();
-      images.add(
-          new AppImage(
-              app.submitted(),
-              app.ended(),
-              handover.checkpoint(),
-              handover.exitsCovered(),
-              handover.uncoveredExits()));
-      app.asks()
-          .all()
-          .forEach(each -> images.add(new AskImage(app.id(), each.ask(), each.granted())));
-      for (Container container : app.containers().all().values()) {
-        Holder holder = liveContainers.get(container.id());
-        images.add(new ContainerImage(container, holder == null ? null : holder.askKey()));
-      }
-    }
+    nodes
+        .values()
+        .forEach(
+            node ->
+                images.add(
+                    new NodeImage(node.profile(), node.lostAtMillis(), node.drainByMillis())));
+    apps.values().forEach(app -> app.snapshot(images::add));
+    buses.values().forEach(bus -> bus.snapshot(images::add));
     return images;
   }
 
   public static ClusterState restore(List<Image> snapshot) {
     ClusterState state = new ClusterState();
     snapshot.forEach(state::restoreImage);
+    state.endedApps.values().forEach(state::leaveBusIfSettled);
     return state;
+  }
+
+  private boolean applyToContainer(Entry entry) {
+    if (entry instanceof ContainerGranted granted) {
+      grant(granted);
+    } else if (entry instanceof ContainerStarted started) {
+      move(Moves.started(live(started.container()), started.pid(), started.endpoint()));
+    } else if (entry instanceof Entry.ContainerReady ready) {
+      move(Moves.ready(live(ready.container())));
+    } else if (entry instanceof Entry.StopOrdered stop) {
+      move(Moves.stopping(live(stop.container()), stop.cause()));
+    } else if (entry instanceof ContainerEnded ended) {
+      release(Moves.ended(live(ended.container()), ended.atMillis(), ended.exit()));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private boolean applyToApp(Entry entry) {
+    if (entry instanceof AppSubmitted submitted) {
+      lastApp = submitted.app().number();
+      add(new App(submitted, Handover.empty()));
+    } else if (entry instanceof Entry.AppRevised revised) {
+      app(revised.app()).revise(revised.revisions());
+    } else if (entry instanceof AskAdded added) {
+      app(added.app()).asks().add(added.ask(), 0);
+    } else if (entry instanceof Entry.AskCancelled cancelled) {
+      app(cancelled.app()).asks().cancel(cancelled.key());
+    } else if (entry instanceof CheckpointSaved saved) {
+      app(saved.app()).handover().save(saved.data(), saved.exitsCovered());
+    } else if (entry instanceof Entry.HistoryTrimmed trimmed) {
+      trimmed.containers().forEach(app(trimmed.app()).containers()::forget);
+      trimmed.asks().forEach(app(trimmed.app()).asks()::forget);
+    } else if (entry instanceof AppEnded ended) {
+      end(ended);
+      leaveBusIfSettled(app(ended.app()));
+    } else if (entry instanceof AppForgotten forgotten) {
+      forget(app(forgotten.app()));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private boolean applyToNodeOrBus(Entry entry) {
+    if (entry instanceof NodeJoined joined) {
+      put(joined.profile(), null);
+    } else if (entry instanceof Entry.DrainChanged drain) {
+      node(drain.node()).drainBy(drain.byMillis());
+    } else if (entry instanceof NodeLost lost) {
+      put(node(lost.node()).profile(), lost.atMillis());
+    } else if (entry instanceof NodeForgotten forgotten) {
+      nodes.remove(forgotten.node());
+    } else if (entry instanceof Entry.CellWritten written) {
+      bus(written.bus()).write(written.key(), written.cell());
+    } else if (entry instanceof Entry.CallAnswered call) {
+      bus(call.bus()).keepReceipt(call.caller(), call.answer(), call.answeredBelow());
+    } else {
+      return false;
+    }
+    return true;
   }
 
   private void restoreImage(Image image) {
@@ -176,16 +219,22 @@ public final class ClusterState {
       lastContainer = counters.lastContainer();
     } else if (image instanceof NodeImage node) {
       put(node.profile(), node.lostAtMillis());
+      node(node.profile().id()).drainBy(node.drainByMillis());
     } else if (image instanceof AppImage app) {
       add(
           new App(
               app.submitted(),
               new Handover(app.checkpoint(), app.exitsCovered(), app.uncoveredExits())));
+      app(app.submitted().app()).revise(app.revisions());
       Optional.ofNullable(app.ended()).ifPresent(this::end);
     } else if (image instanceof AskImage ask) {
-      app(ask.app()).asks().add(ask.ask(), ask.granted());
+      app(ask.app()).asks().add(ask.ask(), ask.used());
     } else if (image instanceof ContainerImage each) {
-      add(each.container(), each.askKey());
+      add(each.container());
+    } else if (image instanceof Image.CellImage cell) {
+      bus(cell.bus()).write(cell.key(), cell.cell());
+    } else if (image instanceof Image.ReceiptImage receipt) {
+      bus(receipt.bus()).keepReceipt(receipt.caller(), receipt.answer(), Long.MIN_VALUE);
     } else {
       throw new IllegalArgumentException("no rule restores " + image);
     }
@@ -197,16 +246,19 @@ public final class ClusterState {
 
   private void add(App app) {
     apps.put(app.id(), app);
+    if (app.spec().hasServices()) {
+      buses.computeIfAbsent(app.busId(), Bus::new).join(app);
+    }
     if (app.submitted().idempotencyKey() != null) {
       appsByKey.put(new SubmitKey(app.user(), app.submitted().idempotencyKey()), app);
     }
   }
 
-  private void add(Container container, @Nullable String askKey) {
+  private void add(Container container) {
     App app = app(container.app());
     app.containers().put(container);
     if (container.exit() == null) {
-      liveContainers.put(container.id(), new Holder(app, askKey));
+      liveContainers.put(container.id(), app);
       node(container.node()).hold(container);
       if (container.task() == null) {
         heldByMasters = heldByMasters.plus(container.resources());
@@ -233,56 +285,42 @@ public final class ClusterState {
     if (granted.askKey() != null) {
       Asks.Progress used = app.asks().useOne(granted.askKey());
       size = used.ask().resources();
-      task = used.ask().task(used.granted());
+      task = used.nextTask();
     }
     lastContainer = granted.container().number();
-    add(
-        new Container(
-            granted.container(),
-            app.id(),
-            granted.node(),
-            size,
-            task,
-            null,
-            granted.atMillis(),
-            null,
-            null),
-        granted.askKey());
+    add(Moves.granted(granted, size, task));
   }
 
-  private void start(ContainerStarted started) {
-    AppContainers containers = holder(started.container()).app().containers();
-    containers.put(advance(containers.get(started.container()), started.pid(), null, null));
+  private void move(Container container) {
+    app(container.app()).containers().put(container);
   }
 
-  private void release(ContainerEnded ended) {
-    App app = holder(ended.container()).app();
-    Container container = app.containers().get(ended.container());
-    app.containers().put(advance(container, container.pid(), ended.atMillis(), ended.exit()));
-    liveContainers.remove(container.id());
-    node(container.node()).release(container);
-    if (container.task() == null) {
-      heldByMasters = heldByMasters.minus(container.resources());
+  private void release(Container ended) {
+    App app = app(ended.app());
+    move(ended);
+    liveContainers.remove(ended.id());
+    node(ended.node()).release(ended);
+    if (ended.task() == null) {
+      heldByMasters = heldByMasters.minus(ended.resources());
     } else if (!app.hasEnded()) {
-      app.handover().addExit(container.id());
+      app.handover().addExit(ended.id());
+    }
+    busOf(app.id()).ifPresent(bus -> bus.dropReceipts(ended.id()));
+    leaveBusIfSettled(app);
+  }
+
+  /** Not at its end: its verticles may still use their shared data while they stop. */
+  private void leaveBusIfSettled(App app) {
+    if (app.isSettled() && app.spec().hasServices() && bus(app.busId()).leave(app)) {
+      buses.remove(app.busId());
     }
   }
 
-  private Holder holder(ContainerId id) {
-    return requireNonNull(liveContainers.get(id));
+  private Bus bus(String id) {
+    return requireNonNull(buses.get(id));
   }
 
-  private static Container advance(
-      Container from, @Nullable Long pid, @Nullable Long endedAtMillis, @Nullable Exit exit) {
-    return new Container(
-        from.id(),
-        from.app(),
-        from.node(),
-        from.resources(),
-        from.task(),
-        pid,
-        from.grantedAtMillis(),
-        endedAtMillis,
-        exit);
+  private Container live(ContainerId id) {
+    return findLive(id).orElseThrow();
   }
 }

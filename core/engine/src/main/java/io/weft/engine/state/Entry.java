@@ -4,11 +4,14 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
 import io.weft.api.ContainerId;
+import io.weft.api.Endpoint;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Outcome;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Tagged;
+import io.weft.protocol.bus.DataAnswer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,24 +29,46 @@ public sealed interface Entry {
       long atMillis)
       implements Entry {}
 
+  record AppRevised(AppId app, Revisions revisions) implements Entry {}
+
   record AskAdded(AppId app, Ask ask) implements Entry {}
+
+  record AskCancelled(AppId app, String key) implements Entry {}
 
   /** Uses up the next index of an ask, or with no key, grants the master's container. */
   record ContainerGranted(
       AppId app, @Nullable String askKey, ContainerId container, String node, long atMillis)
       implements Entry {}
 
-  record ContainerStarted(ContainerId container, long pid) implements Entry {}
+  record ContainerStarted(ContainerId container, long pid, @Nullable Endpoint endpoint)
+      implements Entry {}
+
+  record ContainerReady(ContainerId container) implements Entry {}
+
+  record StopOrdered(ContainerId container, ExitCause cause) implements Entry {}
 
   record ContainerEnded(ContainerId container, Exit exit, long atMillis) implements Entry {}
 
   record CheckpointSaved(AppId app, Blob data, long exitsCovered) implements Entry {}
+
+  /** Keeps an app that lives for years from growing with every restart. */
+  record HistoryTrimmed(AppId app, List<ContainerId> containers, List<String> asks)
+      implements Entry {}
+
+  /** With no cell, it removes the key. */
+  record CellWritten(String bus, Cell.Key key, @Nullable Cell cell) implements Entry {}
+
+  record CallAnswered(String bus, ContainerId caller, DataAnswer answer, long answeredBelow)
+      implements Entry {}
 
   record AppEnded(AppId app, Outcome outcome, long atMillis) implements Entry {}
 
   record AppForgotten(AppId app) implements Entry {}
 
   record NodeJoined(NodeProfile profile) implements Entry {}
+
+  /** With no deadline, the node takes work again. */
+  record DrainChanged(String node, @Nullable Long byMillis) implements Entry {}
 
   record NodeLost(String node, long atMillis) implements Entry {}
 

@@ -9,6 +9,7 @@ import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Tagged;
+import io.weft.protocol.bus.DataAnswer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,18 +21,24 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Image {
   record Counters(long lastApp, long lastContainer) implements Image {}
 
-  record NodeImage(NodeProfile profile, @Nullable Long lostAtMillis) implements Image {}
+  record NodeImage(NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainByMillis)
+      implements Image {}
 
+  /** It has {@code revisions} only if they differ from what was submitted. */
   record AppImage(
       AppSubmitted submitted,
+      @Nullable Revisions revisions,
       @Nullable AppEnded ended,
       @Nullable Blob checkpoint,
       long exitsCovered,
       List<ContainerId> uncoveredExits)
       implements Image {}
 
-  record AskImage(AppId app, Ask ask, int granted) implements Image {}
+  record AskImage(AppId app, Ask ask, int used) implements Image {}
 
-  /** Only a live task's container has an ask's key. */
-  record ContainerImage(Container container, @Nullable String askKey) implements Image {}
+  record ContainerImage(Container container) implements Image {}
+
+  record CellImage(String bus, Cell.Key key, Cell cell) implements Image {}
+
+  record ReceiptImage(String bus, ContainerId caller, DataAnswer answer) implements Image {}
 }

@@ -1,9 +1,16 @@
 package io.weft.engine.state;
 
+import io.weft.api.AppSpec;
 import io.weft.api.Resources;
 
 /** Which built-in master runs an app, and the size of its container. */
 public record MasterSpec(String name, Resources resources) {
-  /** It lives in a NodeManager's own JVM, so it takes nothing from the tasks. */
+  /** These live in a NodeManager's own JVM, so they take nothing from the tasks. */
   public static final MasterSpec BATCH = new MasterSpec("batch", Resources.NONE);
+
+  public static final MasterSpec SERVICE = new MasterSpec("service", Resources.NONE);
+
+  public static MasterSpec builtInFor(AppSpec spec) {
+    return spec.hasServices() ? SERVICE : BATCH;
+  }
 }

@@ -16,6 +16,7 @@ public final class Node {
   private NodeProfile profile;
   private Resources allocated = Resources.NONE;
   private @Nullable Long lostAtMillis;
+  private @Nullable Long drainByMillis;
 
   Node(NodeProfile profile) {
     this.profile = profile;
@@ -47,6 +48,19 @@ public final class Node {
 
   public boolean isLost() {
     return lostAtMillis != null;
+  }
+
+  public @Nullable Long drainByMillis() {
+    return drainByMillis;
+  }
+
+  /** From the order to drain it until it is resumed, through restarts too. */
+  public boolean isDraining() {
+    return drainByMillis != null;
+  }
+
+  void drainBy(@Nullable Long deadlineMillis) {
+    drainByMillis = deadlineMillis;
   }
 
   void update(NodeProfile newProfile, @Nullable Long newLostAtMillis) {

@@ -33,6 +33,9 @@ public final class Documents {
   private static final Pattern MISPLACED_NO_BREAK_SPACE =
       Pattern.compile("(?m)^ *+(?:[\\w-]++:)?\u00a0");
 
+  private static final Pattern JSON_LITERAL =
+      Pattern.compile("(?i)true|false|-?(0|[1-9]\\d*)(\\.\\d+)?(e[-+]?\\d+)?");
+
   private Documents() {}
 
   public static Value read(Path file) {
@@ -109,8 +112,13 @@ public final class Documents {
       case START_ARRAY -> new Value(place, sequence(parser, place));
       case VALUE_NULL -> new Value(place, null);
       // Scalars stay as typed, so that 010, 1.10 and no reach a command unchanged.
-      default -> new Value(place, parser.getText());
+      case VALUE_STRING -> new Value(place, parser.getText());
+      default -> new Value(place, literalOrText(parser.getText()));
     };
+  }
+
+  private static Object literalOrText(String text) {
+    return JSON_LITERAL.matcher(text).matches() ? new Value.Literal(text) : text;
   }
 
   private static Value.Mapping mapping(JsonParser parser, Place place) throws IOException {

@@ -1,6 +1,11 @@
 package io.weft.protocol.document;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.weft.api.Refusal;
+import io.weft.protocol.Codec;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -17,9 +22,17 @@ public final class Value {
 
   record Sequence(List<Value> items) {}
 
+  /** A number or a boolean that was written without quotes, and that JSON can hold. */
+  record Literal(String text) {
+    @Override
+    public String toString() {
+      return text;
+    }
+  }
+
   private final Place place;
 
-  /** A string, a mapping, a sequence, or null where the user wrote nothing. */
+  /** A string, a literal, a mapping, a sequence, or null where the user wrote nothing. */
   private final @Nullable Object content;
 
   Value(Place place, @Nullable Object content) {
@@ -28,13 +41,13 @@ public final class Value {
   }
 
   public boolean isText() {
-    return content instanceof String;
+    return content instanceof String || content instanceof Literal;
   }
 
   /** The text exactly as written. */
   public String text() {
-    if (content instanceof String text) {
-      return text;
+    if (isText()) {
+      return String.valueOf(content);
     }
     throw refusal(
         content == null
@@ -94,6 +107,13 @@ public final class Value {
     throw refusal("expected keys with values, as in 'key: value', found " + kind());
   }
 
+  /** A mapping as compact JSON, in which numbers and booleans stay what they are. */
+  public String toJsonObject() {
+    Map<String, @Nullable Object> tree = new LinkedHashMap<>();
+    entries().forEach((key, value) -> tree.put(key, value.tree()));
+    return new String(Codec.encode(tree), UTF_8);
+  }
+
   /** A mapping that may hold only the given keys. */
   public Section section(String... knownKeys) {
     return new Section(this, List.of(knownKeys));
@@ -109,6 +129,18 @@ public final class Value {
 
   Value nothing(String key) {
     return new Value(place.key(key, place.line()), null);
+  }
+
+  private @Nullable Object tree() {
+    if (content instanceof Mapping) {
+      return new RawValue(toJsonObject());
+    }
+    if (content instanceof Sequence sequence) {
+      return sequence.items().stream().map(Value::tree).toList();
+    }
+    return content instanceof Literal literal
+        ? new RawValue(literal.text().toLowerCase(Locale.ROOT))
+        : content;
   }
 
   private String kind() {

@@ -25,11 +25,13 @@ public record AppReport(
     String message,
     Resources allocated,
     TaskCounts tasks,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RolloutReport rollout,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers) {
 
   /**
-   * {@code total} counts the spec's tasks. The others count containers, so each retry counts too.
+   * {@code total} counts the spec's tasks or instances. The others count containers, so each retry
+   * counts too.
    */
   public record TaskCounts(long total, long waiting, long live, long succeeded, long failed) {}
 
@@ -47,6 +49,7 @@ public record AppReport(
         message,
         allocated,
         tasks,
+        rollout,
         page,
         next);
   }

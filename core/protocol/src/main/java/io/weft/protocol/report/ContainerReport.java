@@ -3,11 +3,13 @@ package io.weft.protocol.report;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
+import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.api.Usage;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A container. Its {@code role} is {@code master} or {@code task}. */
@@ -18,6 +20,9 @@ public record ContainerReport(
     String node,
     ContainerState state,
     @Nullable Long pid,
+    boolean ready,
+    @Nullable String address,
+    Map<String, Integer> ports,
     @Nullable Integer exitCode,
     @Nullable ExitCause cause,
     @Nullable String message,
@@ -29,6 +34,7 @@ public record ContainerReport(
   /** Reports a container, with the latest sample of its usage unless it has ended. */
   public static ContainerReport of(Container container, Usage sample) {
     Exit exit = container.exit();
+    Endpoint endpoint = container.endpoint();
     return new ContainerReport(
         container.id(),
         container.task() == null ? "master" : "task",
@@ -36,6 +42,9 @@ public record ContainerReport(
         container.node(),
         container.state(),
         container.pid(),
+        container.isReady(),
+        endpoint == null ? null : endpoint.host(),
+        endpoint == null ? Map.of() : endpoint.ports(),
         exit == null ? null : exit.code(),
         exit == null ? null : exit.cause(),
         exit == null ? null : exit.message(),

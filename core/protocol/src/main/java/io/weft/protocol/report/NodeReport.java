@@ -2,6 +2,7 @@ package io.weft.protocol.report;
 
 import io.weft.api.Resources;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A node. */
 public record NodeReport(
@@ -14,13 +15,18 @@ public record NodeReport(
     String isolation,
     Resources capacity,
     Resources allocated,
-    int containers) {
+    int containers,
+    @Nullable Long drainByMillis) {
 
   /** Only a healthy node gets new containers. */
   public enum State {
     HEALTHY,
     /** It has no session with this ResourceManager, but its containers still count as running. */
     RECONNECTING,
+    /** It gets no new work, and what it runs is stopped at {@code drainByMillis}. */
+    DRAINING,
+    /** It runs nothing, and gets nothing until it is resumed. */
+    DRAINED,
     LOST
   }
 }

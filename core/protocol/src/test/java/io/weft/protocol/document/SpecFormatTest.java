@@ -141,7 +141,7 @@ class SpecFormatTest {
         .hasMessageContaining("line 2: not valid YAML: YAML is indented with spaces");
     assertThatThrownBy(() -> read(CLEAN.replace("count: ", "count:\u00a0")))
         .hasMessageContaining("line 9: this line has a no-break space");
-    assertThatThrownBy(() -> read("")).hasMessageContaining("'tasks' is missing");
+    assertThatThrownBy(() -> read("")).hasMessageContaining("'tasks' or 'services' is missing");
   }
 
   @Test

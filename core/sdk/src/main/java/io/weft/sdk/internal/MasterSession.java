@@ -32,6 +32,7 @@ public final class MasterSession {
 
   private final Consumer<MasterEvent.Registered> onStart;
   private final BiConsumer<Container, Exit> onExit;
+  private final Consumer<MasterEvent> onNews;
   private final Map<Long, Unanswered> unanswered = new LinkedHashMap<>();
   private Connection connection = (number, call) -> {};
   private boolean started;
@@ -40,7 +41,10 @@ public final class MasterSession {
   private long exitsDelivered;
 
   public MasterSession(
-      Consumer<MasterEvent.Registered> onStart, BiConsumer<Container, Exit> onExit) {
+      Consumer<MasterEvent.Registered> onStart,
+      BiConsumer<Container, Exit> onExit,
+      Consumer<MasterEvent> onNews) {
+    this.onNews = onNews;
     this.onStart = onStart;
     this.onExit = onExit;
   }
@@ -73,9 +77,12 @@ public final class MasterSession {
       catchUp(picture);
     } else if (event instanceof MasterEvent.Answered answered) {
       complete(answered);
-    } else if (event instanceof MasterEvent.Exited exited && registered) {
-      // An exit that comes before the registration's answer is in that answer too.
+    } else if (!registered) {
+      return; // Whatever comes before the registration's answer is in that answer too.
+    } else if (event instanceof MasterEvent.Exited exited) {
       deliver(exited.container());
+    } else {
+      onNews.accept(event);
     }
   }
 
@@ -85,6 +92,11 @@ public final class MasterSession {
       started = true;
       exitsDelivered = picture.exitsCovered();
       onStart.accept(picture);
+    }
+    onNews.accept(picture.wanted());
+    if (picture.wanted().revision().spec().hasServices()) {
+      onNews.accept(picture.draining());
+      picture.live().forEach(container -> onNews.accept(new MasterEvent.Changed(container)));
     }
     picture.exits().stream()
         .skip(exitsDelivered - picture.exitsCovered())

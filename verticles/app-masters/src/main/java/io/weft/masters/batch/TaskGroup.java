@@ -2,7 +2,6 @@ package io.weft.masters.batch;
 
 import io.weft.api.Ask;
 import io.weft.api.Exit;
-import io.weft.api.ExitCause;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import java.io.DataInputStream;
@@ -23,7 +22,8 @@ final class TaskGroup {
   private final TaskSpec spec;
 
   /**
-   * By index, how often each unfinished task was lost with its node. Those attempts use no retry.
+   * By index, how often each unfinished task was lost or drained with its node. Those attempts use
+   * no retry.
    */
   private final Map<Integer, Integer> nodeLosses = new TreeMap<>();
 
@@ -88,7 +88,7 @@ final class TaskGroup {
   }
 
   private boolean earnsRerun(Task task, Exit exit) {
-    if (exit.cause() == ExitCause.NODE_LOST) {
+    if (exit.cause().isNodesDoing()) {
       return nodeLosses.merge(task.index(), 1, Integer::sum) <= MAX_NODE_LOSSES;
     }
     int failures = task.attempt() - nodeLosses.getOrDefault(task.index(), 0);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.cli.daemon.EmbeddedCluster;
@@ -11,7 +12,9 @@ import io.weft.cli.daemon.NodeDaemon;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Buses;
+import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.NodeReport;
@@ -106,6 +109,20 @@ public final class Connection {
     return page.withContainers(containers, null);
   }
 
+  /** The spec of the app that services under this name would update. */
+  public Optional<AppSpec> ownLiveSpec(String name) {
+    return call(ApiClient::apps).stream()
+        .filter(
+            app ->
+                app.name().equals(name)
+                    && app.rollout() != null
+                    && !app.state().isFinal()
+                    && api.isOwn(app))
+        .findFirst()
+        .map(app -> call(client -> client.spec(app.id())))
+        .map(json -> SpecFormat.readUploaded(Documents.parse("spec.json", json.getBytes())));
+  }
+
   /** Says once that the nodes have no cgroups. */
   public void noteWeakIsolation() {
     call(ApiClient::nodes).stream()
@@ -115,7 +132,7 @@ public final class Connection {
         .ifPresent(terminal::notice);
   }
 
-  ApiClient api() {
+  public ApiClient api() {
     return api;
   }
 

@@ -6,6 +6,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.SubmitReport;
 import io.weft.sdk.internal.ApiClient;
 import java.io.IOException;
 import java.time.Duration;
@@ -32,7 +33,7 @@ public final class Job {
     this.files = files;
   }
 
-  public AppId submit() {
+  public SubmitReport submit() {
     files.upload(cluster);
     return cluster.call(this::send);
   }
@@ -57,14 +58,14 @@ public final class Job {
 
   private AppId submitOrSettle() {
     try {
-      return cluster.call(this::send);
+      return cluster.call(this::send).id();
     } catch (Refusal refusal) {
       settled = true;
       throw refusal;
     }
   }
 
-  private Future<AppId> send(ApiClient api) {
+  private Future<SubmitReport> send(ApiClient api) {
     return api.submit(spec, idempotencyKey);
   }
 
@@ -76,7 +77,7 @@ public final class Job {
     ApiClient api = cluster.api();
     try {
       send(api)
-          .compose(app -> api.kill(app.toString()))
+          .compose(app -> api.kill(app.id().toString()))
           .await(FAREWELL.toSeconds(), TimeUnit.SECONDS);
     } catch (Refusal | TimeoutException e) {
       terminal.notice(

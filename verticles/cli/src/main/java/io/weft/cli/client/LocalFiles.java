@@ -1,15 +1,20 @@
 package io.weft.cli.client;
 
 import io.weft.api.FileRef;
+import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
+import io.weft.api.VerticleSpec;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Disk;
+import io.weft.container.VerticleJars;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** The files on this machine that an app ships. */
@@ -30,6 +35,24 @@ public final class LocalFiles {
    */
   public FileRef describe(String path) {
     return described.computeIfAbsent(folder.resolve(path), this::hash);
+  }
+
+  /**
+   * Refuses at once the jars that every node would refuse. One that is already uploaded is left to
+   * them.
+   */
+  public void checkVerticle(Launch launch) {
+    VerticleSpec verticle = launch.verticle();
+    if (verticle == null) {
+      return;
+    }
+    Map<FileRef, Path> paths = new HashMap<>();
+    described.forEach((path, file) -> paths.put(file, path));
+    List<FileRef> jars =
+        launch.files().stream().filter(file -> verticle.classPath().contains(file.name())).toList();
+    if (paths.keySet().containsAll(jars)) {
+      VerticleJars.check(jars.stream().map(paths::get).toList(), verticle.className());
+    }
   }
 
   /** Uploads those that the cluster does not have yet. */

@@ -123,7 +123,7 @@ public final class LogPrinter {
         return; // Someone has truncated the log.
       }
       cursor.fetched = cursor.printed + chunk.length();
-      if (owner.tasks().total() == 1) {
+      if (owner.tasks().total() == 1 && owner.rollout() == null) {
         terminal.write(stream, chunk.getBytes());
         cursor.printed = cursor.fetched;
       } else {

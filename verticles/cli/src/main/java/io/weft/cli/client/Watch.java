@@ -14,6 +14,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Follows one app to its end, across broken connections, and shows its progress meanwhile. */
 public final class Watch {
@@ -52,6 +53,15 @@ public final class Watch {
 
   /** Calls the listener with each update, and with an empty one while nothing happens. */
   public AppReport follow(Consumer<AppUpdate> listener) throws InterruptedException {
+    return followUntil(
+        update -> {
+          listener.accept(update);
+          return false;
+        });
+  }
+
+  /** The same, but it returns as soon as {@code isEnough} says so. */
+  AppReport followUntil(Predicate<AppUpdate> isEnough) throws InterruptedException {
     Outage outage = new Outage(terminal);
     UpdateMailbox mailbox = subscribe();
     AppReport app = null;
@@ -70,8 +80,8 @@ public final class Watch {
         reference = app.id().toString(); // A name, or 'last', may come to mean another app.
       }
       if (app != null) {
-        listener.accept(update.orElse(new AppUpdate(app, List.of(), false)));
-        if (update.filter(AppUpdate::last).isPresent()) {
+        AppUpdate latest = update.orElse(new AppUpdate(app, List.of(), false));
+        if (isEnough.test(latest) || latest.last()) {
           terminal.clearProgress();
           return app;
         }
@@ -94,7 +104,8 @@ public final class Watch {
     }
     terminal.progress(
         app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]");
-    boolean stuck = app.state() == AppState.PENDING && !app.message().isEmpty();
+    boolean stuck =
+        (app.state() == AppState.PENDING || app.rollout() != null) && !app.message().isEmpty();
     if (stuck && !explainedWait && elapsed.compareTo(WAIT_WORTH_A_NOTICE) >= 0) {
       explainedWait = true;
       terminal.notice(app.id() + " is " + app.message() + "; 'weft nodes' shows what is free");

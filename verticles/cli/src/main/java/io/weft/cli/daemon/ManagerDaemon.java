@@ -53,21 +53,21 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     Vertx vertx = bus.vertx();
     teardown.addAsync(vertx::close);
 
-    Tokens tokens = new Tokens(vertx, key);
+    Tokens tokens = new Tokens(vertx, key, bus.tls().authority().orElse(null));
     Path tokenFile = settings.dataDir().resolve(ADMIN_TOKEN);
     Disk.replace(tokenFile, (tokens.issue(administrator()) + "\n").getBytes(UTF_8));
 
     ResourceManagerVerticle manager =
         new ResourceManagerVerticle(settings, bus, journal, policy, onFatal);
     vertx.deployVerticle(manager).await();
-    ApiVerticle api = new ApiVerticle(settings, manager, key, tokens);
+    ApiVerticle api = new ApiVerticle(settings, manager, bus, tokens);
     vertx.deployVerticle(api).await();
     manager.admitNodes(api.url()).await();
     return new ManagerDaemon(bus, api.url(), tokenFile);
   }
 
   /** Whoever can start the daemon can read its key, so they are its first administrator. */
-  private static Caller administrator() {
+  static Caller administrator() {
     String user = System.getProperty("user.name");
     return new Caller(Caller.isName(user) ? user : "admin", List.of(), Caller.Role.ADMIN);
   }

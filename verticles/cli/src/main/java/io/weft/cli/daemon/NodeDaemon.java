@@ -2,7 +2,6 @@ package io.weft.cli.daemon;
 
 import io.weft.cluster.Buses;
 import io.weft.cluster.ControlBus;
-import io.weft.cluster.KeyFiles;
 import io.weft.nm.NodeManagerVerticle;
 import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
@@ -24,7 +23,7 @@ public final class NodeDaemon {
   /** Starts one that joins its ResourceManagers over the network, and returns once it has. */
   public static void startClustered(
       NodeSettings settings, Teardown teardown, Consumer<String> notices) throws IOException {
-    ClusterKey key = KeyFiles.read(settings.keyFile());
+    ClusterKey key = settings.key().get();
     NodeStore store = teardown.add(NodeStore.open(settings.dataDir()));
     ControlBus bus =
         Buses.forNodeManager(

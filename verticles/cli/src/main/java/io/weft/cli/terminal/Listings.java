@@ -3,6 +3,7 @@ package io.weft.cli.terminal;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.api.ContainerState;
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
@@ -10,12 +11,14 @@ import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.RolloutReport;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reports as people read them. Programs take {@code --json}, since these may change. */
@@ -26,7 +29,8 @@ public final class Listings {
   private Listings() {}
 
   public static String apps(List<AppReport> apps) {
-    Table table = new Table("ID", "NAME", "USER", "QUEUE", "STATE", "DONE", "SUBMITTED", "TIME");
+    Table table =
+        new Table("ID", "NAME", "USER", "QUEUE", "STATE", "DONE/READY", "SUBMITTED", "TIME");
     for (AppReport app : apps) {
       table.row(
           app.id(),
@@ -34,7 +38,9 @@ public final class Listings {
           app.user(),
           app.queue(),
           app.state(),
-          app.tasks().succeeded() + "/" + app.tasks().total(),
+          (app.rollout() == null ? app.tasks().succeeded() : ready(app.rollout()))
+              + "/"
+              + app.tasks().total(),
           CLOCK.format(Instant.ofEpochMilli(app.submittedAtMillis())),
           span(app.submittedAtMillis(), app.finishedAtMillis()));
     }
@@ -42,6 +48,85 @@ public final class Listings {
   }
 
   public static String status(AppReport app) {
+    String heading =
+        "%s (%s) of %s in queue %s".formatted(app.id(), app.name(), app.user(), app.queue());
+    RolloutReport rollout = app.rollout();
+    RolloutReport.Rejection rejection = rollout == null ? null : rollout.rejection();
+    return Terminal.printable(heading)
+        + "\n"
+        + Terminal.printable(progress(app))
+        + "\n"
+        + (rejection == null
+            ? ""
+            : Terminal.printable(
+                    "version " + rejection.version() + " was reverted: " + rejection.reason())
+                + "\n")
+        + "\n"
+        + (rollout == null ? tasks(app) : instances(app));
+  }
+
+  /** How many of an app's instances are ready, on one line. */
+  public static String readiness(RolloutReport rollout) {
+    return rollout.services().stream()
+        .map(
+            each ->
+                "%s has %d of %d ready at version %d%s"
+                    .formatted(
+                        each.name(),
+                        each.updated(),
+                        each.instances(),
+                        each.version(),
+                        each.ready() > each.updated()
+                            ? " and " + (each.ready() - each.updated()) + " at another"
+                            : ""))
+        .collect(Collectors.joining(", "));
+  }
+
+  private static int ready(RolloutReport rollout) {
+    return rollout.services().stream().mapToInt(RolloutReport.Service::ready).sum();
+  }
+
+  private static Table instances(AppReport app) {
+    Table table =
+        new Table(
+            "CONTAINER",
+            "INSTANCE",
+            "VERSION",
+            "NODE",
+            "STATE",
+            "PID",
+            "TIME",
+            "MEMORY",
+            "ADDRESS",
+            "PORTS",
+            "ENDED");
+    for (ContainerReport container : requireNonNull(app.containers())) {
+      Task task = container.task();
+      if (task != null) {
+        boolean live = container.state() != ContainerState.ENDED;
+        long memory = container.usage().memoryBytes();
+        table.row(
+            container.id(),
+            task,
+            task.version(),
+            container.node(),
+            container.ready() ? "READY" : container.state(),
+            container.pid(),
+            span(container.grantedAtMillis(), container.endedAtMillis()),
+            memory == 0 ? null : Sizes.format(memory),
+            live ? container.address() : null,
+            live
+                ? container.ports().entrySet().stream()
+                    .map(Object::toString)
+                    .collect(Collectors.joining(","))
+                : null,
+            container.message());
+      }
+    }
+    return table;
+  }
+
+  private static Table tasks(AppReport app) {
     Table table =
         new Table(
             "CONTAINER",
@@ -69,13 +154,17 @@ public final class Listings {
           container.exitCode(),
           container.cause());
     }
-    String heading =
-        "%s (%s) of %s in queue %s".formatted(app.id(), app.name(), app.user(), app.queue());
-    return Terminal.printable(heading) + "\n" + Terminal.printable(progress(app)) + "\n\n" + table;
+    return table;
   }
 
   /** An app's state and counts on one line. */
   public static String progress(AppReport app) {
+    String message = app.message().isEmpty() ? "" : "; " + app.message();
+    if (app.rollout() != null) {
+      return app.state()
+          + ": "
+          + (app.state().isFinal() ? app.message() : readiness(app.rollout()) + message);
+    }
     AppReport.TaskCounts tasks = app.tasks();
     return app.state()
         + ": "
@@ -85,7 +174,7 @@ public final class Listings {
         + " done"
         + (tasks.live() == 0 ? "" : ", " + tasks.live() + " running")
         + (tasks.failed() == 0 ? "" : ", " + tasks.failed() + " failed")
-        + (app.message().isEmpty() ? "" : "; " + app.message());
+        + message;
   }
 
   public static String nodes(List<NodeReport> nodes) {

@@ -106,7 +106,9 @@ final class PolledTree implements Sandbox {
     }
     if (supervisor != null) {
       found.remove(supervisor.pid());
-      helperPids.forEach(found::remove);
+      found
+          .values()
+          .removeIf(row -> helperPids.contains(row.pid()) || helperPids.contains(row.parent()));
     }
     found
         .keySet()

@@ -3,7 +3,6 @@ package io.weft.nm.process;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.ContainerId;
-import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
@@ -13,11 +12,13 @@ import io.weft.nm.isolation.Sandbox;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +30,7 @@ public final class ContainerProcess {
   private ContainerRecord record;
   private @Nullable ProcessHandle supervisor;
   private List<Long> copierPids = List.of();
+  private @Nullable ProcessHandle watchdog;
   private @Nullable Long pid;
   private Sandbox.Sample latest = new Sandbox.Sample(0, 0, 0, false);
 
@@ -45,28 +47,41 @@ public final class ContainerProcess {
    * How the process stood when it was launched or adopted.
    *
    * @param pid the user's process, or null if the supervisor could not start one
-   * @param deadlineMillis when its timeout runs out
+   * @param timeout how long it may run from {@code startedAtMillis}
    * @param stopping whether an earlier NodeManager had begun to stop it
+   * @param instance how it serves, if it does
+   * @param watchdog what kills it unless its lease is renewed, if it has one
    */
   public record Facts(
-      ContainerId id, @Nullable Long pid, @Nullable Long deadlineMillis, boolean stopping) {}
+      ContainerId id,
+      Path folder,
+      @Nullable Long pid,
+      long startedAtMillis,
+      @Nullable Duration timeout,
+      boolean stopping,
+      @Nullable InstanceRecord instance,
+      @Nullable ProcessHandle watchdog) {}
 
   public synchronized Facts facts() {
-    Duration timeout = record.timeout();
     return new Facts(
         id,
+        folder.container(id),
         pid,
-        timeout == null ? null : record.startedAtMillis() + timeout.toMillis(),
-        record.verdict() != null);
+        record.startedAtMillis(),
+        record.timeout(),
+        record.verdict() != null,
+        record.instance(),
+        watchdog);
   }
 
   /** Returns the supervisor's exit. If it throws, no process was started. */
   synchronized CompletableFuture<?> launch(
-      List<String> command, Map<String, String> env, Sandbox.Caps limits) throws IOException {
+      List<String> command, Map<String, String> env, Sandbox.Caps limits, @Nullable Duration lease)
+      throws IOException {
     record.save(folder.containerRecord(id));
     try {
       sandbox.create(limits);
-      Process spawned = Supervisor.spawn(folder, id, sandbox.attachFiles(), command, env);
+      Process spawned = Supervisor.spawn(folder, id, sandbox.attachFiles(), command, env, lease);
       supervisor = spawned.toHandle();
       learn(SupervisorStatus.read(folder.status(id)));
       return spawned.onExit();
@@ -85,6 +100,7 @@ public final class ContainerProcess {
             .orElse(null);
     learn(status);
     if (supervisor == null
+        && !status.leaseLapsed()
         && record.exit() == null
         && SupervisorStatus.read(folder.status(id)).exitCode() == null) {
       setVerdict(
@@ -102,6 +118,10 @@ public final class ContainerProcess {
 
   public synchronized boolean hasMembers() throws IOException {
     return !sandbox.members().isEmpty();
+  }
+
+  synchronized List<ProcessHandle> members() throws IOException {
+    return sandbox.members();
   }
 
   /** Measures memory and cpu. When one process runs out of memory, the others go too. */
@@ -131,22 +151,17 @@ public final class ContainerProcess {
         length(LogStream.STDERR));
   }
 
-  /** Sends SIGTERM to every process, for a {@code KILLED} or {@code TIMED_OUT} container. */
-  public synchronized void terminate(ExitCause cause) throws IOException {
+  /** Settles how it will be reported, whatever code it exits with from here on. */
+  public synchronized void condemn(Exit verdict) throws IOException {
     measure();
     // A process that has already exited keeps its own code, even if its deadline has since passed.
     if (isSupervised()) {
-      setVerdict(
-          cause == ExitCause.TIMED_OUT
-              ? Exit.of(
-                  cause,
-                  Exit.CODE_TIMED_OUT,
-                  "timed out after " + Durations.format(requireNonNull(record.timeout())))
-              : Exit.of(
-                  cause,
-                  Exit.CODE_KILLED,
-                  cause == ExitCause.NODE_LOST ? "was stopped with its node" : "was killed"));
+      setVerdict(verdict);
     }
+  }
+
+  /** Sends SIGTERM to every process. */
+  public synchronized void terminate() throws IOException {
     sandbox.members().forEach(ProcessHandle::destroy);
   }
 
@@ -165,6 +180,7 @@ public final class ContainerProcess {
       return Optional.empty();
     }
     dismissSupervisor();
+    Optional.ofNullable(watchdog).ifPresent(Supervisor::dismissWatchdog);
     Supervisor.finishLogs(copierPids, folder, id);
     Exit exit = requireNonNull(record.exit());
     Usage last = exit.usage();
@@ -181,8 +197,14 @@ public final class ContainerProcess {
   private void learn(SupervisorStatus status) {
     pid = status.pid();
     copierPids = status.copierPids();
+    watchdog =
+        Optional.ofNullable(status.watchdogPid())
+            .flatMap(found -> Supervisor.find(found, folder, id))
+            .orElse(null);
     if (supervisor != null) {
-      sandbox.supervisedBy(supervisor, copierPids);
+      sandbox.supervisedBy(
+          supervisor,
+          Stream.concat(copierPids.stream(), Stream.ofNullable(status.watchdogPid())).toList());
     }
   }
 
@@ -209,16 +231,31 @@ public final class ContainerProcess {
     if (verdict != null) {
       return new Exit(verdict.cause(), verdict.code(), verdict.message(), usage());
     }
+    if (status.leaseLapsed()) {
+      return new Exit(
+          ExitCause.NODE_LOST,
+          Exit.CODE_KILLED,
+          "was stopped when its node lost touch with the ResourceManager",
+          usage());
+    }
     if (status.pid() == null) {
       return LaunchFailure.exitFor(
           new IOException(
               status.complaints().isEmpty() ? "its supervisor died" : status.complaints()));
     }
     Long code = status.exitCode();
-    return code == null
-        ? new Exit(
-            ExitCause.KILLED, Exit.CODE_KILLED, "was killed along with its supervisor", usage())
-        : new Exit(ExitCause.EXITED, code.intValue(), "exited with code " + code, usage());
+    if (code == null) {
+      return new Exit(
+          ExitCause.KILLED, Exit.CODE_KILLED, "was killed along with its supervisor", usage());
+    }
+    return Optional.ofNullable(record.instance())
+        .filter(instance -> instance.bus() != null)
+        .flatMap(
+            verticle ->
+                VerticleLaunch.explain(
+                    folder, id, code.intValue(), record.memoryLimitBytes(), usage()))
+        .orElseGet(
+            () -> new Exit(ExitCause.EXITED, code.intValue(), "exited with code " + code, usage()));
   }
 
   /** The first verdict stands. */

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param memoryLimitBytes its limit
  * @param startedAtMillis when it was launched
  * @param timeout how long it may run
+ * @param instance how it serves, if it does
  * @param verdict why the node began to stop it, which outranks whatever code it then exits with
  * @param exit how it ended, saved before the cgroups that hold the evidence are removed
  */
@@ -27,12 +28,20 @@ record ContainerRecord(
     long memoryLimitBytes,
     long startedAtMillis,
     @Nullable Duration timeout,
+    @Nullable InstanceRecord instance,
     @Nullable Exit verdict,
     @Nullable Exit exit) {
 
   ContainerRecord with(@Nullable Exit newVerdict, @Nullable Exit newExit) {
     return new ContainerRecord(
-        version, cgroups, memoryLimitBytes, startedAtMillis, timeout, newVerdict, newExit);
+        version,
+        cgroups,
+        memoryLimitBytes,
+        startedAtMillis,
+        timeout,
+        instance,
+        newVerdict,
+        newExit);
   }
 
   /**

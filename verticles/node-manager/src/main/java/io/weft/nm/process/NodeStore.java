@@ -1,9 +1,13 @@
 package io.weft.nm.process;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.ContainerId;
+import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
+import io.weft.api.VerticleSpec;
 import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
 import io.weft.nm.isolation.Cgroups;
@@ -71,7 +75,9 @@ public final class NodeStore implements Closeable {
     try (NodeStore store = open(dataDir)) {
       List<ContainerProcess> containers = store.adoptAll();
       for (ContainerProcess container : containers) {
-        container.terminate(ExitCause.NODE_LOST);
+        container.condemn(
+            Exit.of(ExitCause.NODE_LOST, Exit.CODE_KILLED, "was stopped with its node"));
+        container.terminate();
       }
       long deadline = System.nanoTime() + grace.toNanos();
       for (ContainerProcess container : containers) {
@@ -142,10 +148,21 @@ public final class NodeStore implements Closeable {
     Workspace.copy(folder, id, file);
   }
 
-  /** Starts a container whose files have been shipped. */
-  public Launched launch(Grant grant, Grant.Command work, Cgroups root, Sandbox.Caps limits)
+  /** Starts a container whose files have been shipped. It has a setup if it serves. */
+  public Launched launch(
+      Grant grant,
+      Grant.Command work,
+      @Nullable InstanceSetup setup,
+      Cgroups root,
+      Sandbox.Caps limits)
       throws IOException {
-    Map<String, String> env = Workspace.prepare(folder, grant, work);
+    Map<String, String> env = Workspace.prepare(folder, grant, work, setup);
+    VerticleSpec verticle = work.launch().verticle();
+    List<String> command =
+        verticle == null
+            ? work.launch().command()
+            : VerticleLaunch.prepare(folder, grant, verticle, requireNonNull(setup), env);
+    Workspace.requireLaunchable(folder.workDir(grant.id()), command, env);
     ContainerRecord fresh =
         new ContainerRecord(
             NodeFolder.VERSION,
@@ -153,11 +170,14 @@ public final class NodeStore implements Closeable {
             grant.resources().memoryBytes(),
             System.currentTimeMillis(),
             work.launch().timeout(),
+            setup == null ? null : setup.record(),
             null,
             null);
     ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, processes);
     return new Launched(
-        process, process.launch(work.launch().command(), env, limits), process.facts());
+        process,
+        process.launch(command, env, limits, setup == null ? null : setup.lease()),
+        process.facts());
   }
 
   /** Removes all of an ended container but its logs. */

@@ -10,8 +10,10 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +23,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Starts {@code supervisor.sh}, and recognises its processes, also an earlier NodeManager's. */
 final class Supervisor {
@@ -52,7 +55,8 @@ final class Supervisor {
       ContainerId id,
       List<Path> attachFiles,
       List<String> command,
-      Map<String, String> env)
+      Map<String, String> env,
+      @Nullable Duration lease)
       throws IOException {
     List<String> line = new ArrayList<>();
     SETSID.ifPresent(setsid -> line.add(setsid.toString()));
@@ -72,6 +76,9 @@ final class Supervisor {
     Map<String, String> carried = builder.environment();
     carried.clear();
     env.forEach((name, value) -> carried.put("_weft_env_" + carried.size(), name + "=" + value));
+    if (lease != null) {
+      carried.put("_weft_lease", BigDecimal.valueOf(lease.toMillis(), 3).toPlainString());
+    }
     Process supervisor;
     SPAWNING.readLock().lock();
     try {
@@ -112,7 +119,14 @@ final class Supervisor {
     }
   }
 
-  /** The container's supervisor or copier with this pid, if it still runs. */
+  /** With the {@code sleep} that it waits for. */
+  static void dismissWatchdog(ProcessHandle watchdog) {
+    List<ProcessHandle> children = watchdog.children().toList();
+    watchdog.destroyForcibly();
+    children.forEach(ProcessHandle::destroyForcibly);
+  }
+
+  /** The container's supervisor or helper with this pid, if it still runs. */
   static Optional<ProcessHandle> find(long pid, NodeFolder folder, ContainerId id) {
     return ProcessHandle.of(pid).filter(process -> isRunning(process, folder, id));
   }

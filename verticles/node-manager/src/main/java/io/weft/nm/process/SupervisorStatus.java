@@ -18,11 +18,13 @@ import org.jspecify.annotations.Nullable;
 record SupervisorStatus(
     @Nullable Long supervisorPid,
     List<Long> copierPids,
+    @Nullable Long watchdogPid,
+    boolean leaseLapsed,
     @Nullable Long pid,
     @Nullable Long exitCode,
     String complaints) {
   private static final Pattern FACT =
-      Pattern.compile("(supervisor|stdout|stderr|process|exit) (\\d{1,9})");
+      Pattern.compile("(supervisor|stdout|stderr|watchdog|lapsed|process|exit) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
     Map<String, Long> facts = new HashMap<>();
@@ -39,6 +41,8 @@ record SupervisorStatus(
     return new SupervisorStatus(
         facts.get("supervisor"),
         Stream.of("stdout", "stderr").filter(facts::containsKey).map(facts::get).toList(),
+        facts.get("watchdog"),
+        facts.containsKey("lapsed"),
         facts.get("process"),
         facts.get("exit"),
         complaints.toString());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.FileRef;
+import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.nm.isolation.ProcessTable;
 import io.weft.protocol.Grant;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Prepares what a process starts with: its files, its logs and its environment. */
 final class Workspace {
@@ -39,17 +41,35 @@ final class Workspace {
   }
 
   /** Returns the environment. */
-  static Map<String, String> prepare(NodeFolder folder, Grant grant, Grant.Command work)
+  static Map<String, String> prepare(
+      NodeFolder folder, Grant grant, Grant.Command work, @Nullable InstanceSetup setup)
       throws IOException {
     for (LogStream stream : LogStream.values()) {
       Files.write(folder.log(grant.id(), stream), new byte[0]);
     }
     Path workDir = Files.createDirectories(folder.workDir(grant.id()));
     Map<String, String> env = environment(workDir, grant, work);
-    requireEncodable(Stream.concat(work.launch().command().stream(), env.values().stream()));
-    requireRunnable(
-        work.launch().command().get(0), workDir, env.getOrDefault("PATH", DEFAULT_PATH));
+    if (setup != null) {
+      env.put("WEFT_VERSION", Integer.toString(work.task().version()));
+      env.put("WEFT_FENCE", Long.toString(grant.id().number()));
+      env.put("WEFT_HOST", setup.bindHost());
+      setup
+          .record()
+          .endpoint()
+          .ports()
+          .forEach((name, port) -> env.put(Serving.variableFor(name), port.toString()));
+    }
+    if (work.launch().verticle() != null) {
+      // By default, each thread may get an arena of its own, which is seldom given back.
+      env.putIfAbsent("MALLOC_ARENA_MAX", "2");
+    }
     return env;
+  }
+
+  static void requireLaunchable(Path workDir, List<String> command, Map<String, String> env)
+      throws LaunchFailure {
+    requireEncodable(Stream.concat(command.stream(), env.values().stream()));
+    requireRunnable(command.get(0), workDir, env.getOrDefault("PATH", DEFAULT_PATH));
   }
 
   private static Map<String, String> environment(Path workDir, Grant grant, Grant.Command work) {

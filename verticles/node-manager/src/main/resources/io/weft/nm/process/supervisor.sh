@@ -6,6 +6,8 @@
 #
 # The user's variables arrive as _weft_env_0=NAME=VALUE and so on, and take effect only inside the
 # container. No user's text is ever evaluated. Names begin with _weft_ so that none clashes.
+#
+# With _weft_lease=SECONDS, a watchdog kills the container unless it gets SIGTERM that often.
 
 exec 3>&1 >>"$1" 2>&1 </dev/null
 echo "supervisor $$"
@@ -18,6 +20,25 @@ cat "$_weft_stdout" >>"$2" 3>&- &
 echo "stdout $!"
 cat "$_weft_stderr" >>"$3" 3>&- &
 echo "stderr $!"
+if [ -n "${_weft_lease-}" ]; then
+  (
+    cd / || exit
+    trap : TERM
+    # A wait that a signal cuts short returns more than 128.
+    while sleep "$_weft_lease" & wait $!; [ $? -gt 128 ]; do
+      kill -KILL $!
+      wait $!
+    done
+    echo "lapsed 1"
+    # The cgroup's processes if it has one, the main one, and the whole session with this watchdog.
+    # shellcheck disable=SC2046
+    if [ "$4" != -- ]; then kill -KILL $(cat "${4%/*}/cgroup.procs"); fi
+    grep -q '^exit ' "$1" || kill -KILL "$(sed -n 's/^process //p' "$1")"
+    kill -KILL "-$$"
+  ) 2>/dev/null 3>&- &
+  echo "watchdog $!"
+  unset _weft_lease
+fi
 # From here on caught and not ignored, since the command would inherit that.
 trap : HUP INT TERM
 

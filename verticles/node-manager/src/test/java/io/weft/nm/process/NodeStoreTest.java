@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.ContainerId;
+import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Usage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,9 +45,39 @@ class NodeStoreTest {
     try (NodeStore store = NodeStore.open(folder)) {
       ContainerProcess container = store.adoptAll().get(0);
       assertThat(container.facts())
-          .isEqualTo(new ContainerProcess.Facts(new ContainerId(1, 2), 42L, 61_000L, false));
+          .isEqualTo(
+              new ContainerProcess.Facts(
+                  new ContainerId(1, 2),
+                  folder.toRealPath().resolve("containers/c-1-2"),
+                  42L,
+                  1000,
+                  Duration.ofMinutes(1),
+                  false,
+                  null,
+                  null));
       assertThat(container.finish())
           .contains(new Exit(ExitCause.EXITED, 7, "exited with code 7", new Usage(0, 0, 0, 4, 0)));
+    }
+  }
+
+  @Test
+  void anInstanceKeepsItsPortsAndALapsedLeaseCountsAsALostNode() throws IOException {
+    String instance =
+        """
+        "instance":{"rules":{"ports":["http"],"check":null,"startTimeout":"PT1M","stopGrace":"PT30S","atMostOne":true},
+        "endpoint":{"host":"h","ports":{"http":20001}},"bus":"app-1","busPort":20002},""";
+    write(
+        "containers/c-1-2/container.json",
+        CONTAINER.replace("\"verdict\"", instance + "\"verdict\""));
+    write(
+        "containers/c-1-2/status",
+        "supervisor 999999999\nwatchdog 999999998\nprocess 42\nlapsed 1\n");
+    try (NodeStore store = NodeStore.open(folder)) {
+      ContainerProcess container = store.adoptAll().get(0);
+
+      assertThat(container.facts().instance().endpoint())
+          .isEqualTo(new Endpoint("h", Map.of("http", 20_001)));
+      assertThat(container.finish().orElseThrow().message()).contains("lost touch");
     }
   }
 
@@ -57,7 +90,8 @@ class NodeStoreTest {
         "supervisor %d\nprocess %d\n".formatted(stranger.pid(), stranger.pid()));
     try (NodeStore store = NodeStore.open(folder)) {
       ContainerProcess container = store.adoptAll().get(0);
-      container.terminate(ExitCause.KILLED);
+      container.condemn(Exit.of(ExitCause.KILLED, 137, "was killed"));
+      container.terminate();
       assertThat(container.finish().orElseThrow().cause()).isEqualTo(ExitCause.NODE_LOST);
       assertThat(stranger.isAlive()).isTrue();
     } finally {

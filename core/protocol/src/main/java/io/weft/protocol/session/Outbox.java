@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.session;
 
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.session;
 
 import io.weft.api.Refusal;
 import java.util.List;

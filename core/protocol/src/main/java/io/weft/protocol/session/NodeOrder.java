@@ -1,12 +1,15 @@
-package io.weft.protocol;
+package io.weft.protocol.session;
 
 import io.weft.api.ContainerId;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.SignedGrant;
+import io.weft.protocol.Tagged;
+import io.weft.protocol.bus.BusNews;
+import io.weft.protocol.bus.DataAnswer;
 
 /** What the ResourceManager tells a NodeManager. Each is safe to repeat. */
 @Tagged
 public sealed interface NodeOrder {
-  ContainerId container();
-
   record Start(ContainerId container, SignedGrant grant) implements NodeOrder {}
 
   /** Without grace, the node kills at once: the container's resources are already another's. */
@@ -16,4 +19,9 @@ public sealed interface NodeOrder {
   record Forget(ContainerId container) implements NodeOrder {}
 
   record ToMaster(ContainerId container, MasterEvent event) implements NodeOrder {}
+
+  /** For each container on the node that is on this bus. */
+  record ToBus(String bus, BusNews news) implements NodeOrder {}
+
+  record DataAnswered(ContainerId container, DataAnswer answer) implements NodeOrder {}
 }

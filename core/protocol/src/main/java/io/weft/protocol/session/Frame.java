@@ -1,5 +1,8 @@
-package io.weft.protocol;
+package io.weft.protocol.session;
 
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.Problem;
+import io.weft.protocol.Tagged;
 import java.util.List;
 
 /**
@@ -26,7 +29,8 @@ public sealed interface Frame {
   /** Shows that the ResourceManager can reach a joining node. */
   record Probe(String session) implements Frame {}
 
-  record Welcome(long epoch, String blobUrl, long heartbeatMillis) implements Frame {}
+  record Welcome(long epoch, String blobUrl, long heartbeatMillis, long nodeTimeoutMillis)
+      implements Frame {}
 
   /** A batch whose first event has the number {@code first}. An empty one is a heartbeat. */
   record Events(String node, String session, long first, List<NodeEvent> events) implements Frame {}

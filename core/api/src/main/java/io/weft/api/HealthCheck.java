@@ -1,0 +1,33 @@
+package io.weft.api;
+
+import java.time.Duration;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a node tells that an instance works. It is ready once the check has passed, and is restarted
+ * when the check then fails {@code failures} times in a row.
+ *
+ * @param port the name of one of its ports
+ * @param httpPath where a GET must be answered with 2xx or 3xx, or null if a connection is enough
+ * @param every the pause between two checks of a ready instance
+ * @param timeout how long one check may take
+ * @param failures see above
+ */
+public record HealthCheck(
+    String port, @Nullable String httpPath, Duration every, Duration timeout, int failures) {
+  public static final Duration DEFAULT_PERIOD = Duration.ofSeconds(2);
+  public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
+  public static final int DEFAULT_FAILURES = 3;
+  public static final int MAX_FAILURES = 1000;
+
+  public HealthCheck {
+    port = port.toLowerCase(Locale.ROOT);
+    Checks.require(
+        httpPath == null || httpPath.matches("/\\p{Graph}{0,1000}"),
+        "an HTTP check takes a path such as /health, not '" + httpPath + "'");
+    Checks.require(every.toMillis() >= 100, "a check runs at most every 100ms");
+    Checks.require(timeout.toMillis() > 0, "a check's timeout must be longer than 0s");
+    Checks.range("failures", failures, 1, MAX_FAILURES);
+  }
+}

@@ -1,0 +1,56 @@
+package io.weft.api;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+
+/**
+ * A group of like instances that are kept alive.
+ *
+ * @param name the service's name
+ * @param launch what each instance runs
+ * @param instances how many
+ * @param resources the size of each
+ * @param singleton whether an instance must have ended before the next one starts
+ * @param retries how often an instance of a new version may fail before the version is given up
+ * @param settle how long a new instance must stay ready before the one that it replaces is stopped
+ */
+public record ServiceSpec(
+    String name,
+    Launch launch,
+    int instances,
+    Resources resources,
+    boolean singleton,
+    int retries,
+    Duration settle) {
+  public static final int MAX_INSTANCES = 1000;
+  public static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);
+
+  public ServiceSpec {
+    Checks.identifier("a service's name", name);
+    Checks.require(launch.serving() != null, "a service's launch needs its serving rules");
+    Checks.require(!singleton || instances <= 1, "a singleton has at most 1 instance");
+    Checks.require(
+        singleton || !requireNonNull(launch.serving()).atMostOne(),
+        "only a singleton can be at-most-one");
+    Checks.range("instances", instances, 0, MAX_INSTANCES);
+    Checks.runnable(resources);
+    Checks.require(
+        launch.verticle() == null || resources.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
+        "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
+    Checks.range("retries", retries, 0, TaskSpec.MAX_RETRIES);
+  }
+
+  public Serving serving() {
+    return requireNonNull(launch.serving());
+  }
+
+  public ServiceSpec withInstances(int count) {
+    return new ServiceSpec(name, launch, count, resources, singleton, retries, settle);
+  }
+
+  /** Whether an instance of the other service is as good as one of this. */
+  public boolean runsLike(ServiceSpec other) {
+    return launch.equals(other.launch) && resources.equals(other.resources);
+  }
+}

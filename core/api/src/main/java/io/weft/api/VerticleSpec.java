@@ -1,0 +1,44 @@
+package io.weft.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+
+/**
+ * A Vert.x verticle that gets a JVM of its own.
+ *
+ * @param className the verticle
+ * @param classPath the names of the shipped jars that hold it and its libraries
+ * @param config a JSON object, which becomes its {@code config()}
+ * @param jvmOptions they follow Weft's own, and so override them
+ */
+public record VerticleSpec(
+    String className, List<String> classPath, String config, List<String> jvmOptions) {
+  public static final Resources DEFAULT_SIZE = Resources.of(256 * Sizes.MIB, 0.5);
+
+  /** A JVM with Vert.x in it does not start in less. */
+  static final long MIN_MEMORY_BYTES = 64 * Sizes.MIB;
+
+  private static final long MAX_CONFIG_BYTES = 64 * Sizes.KIB;
+
+  public VerticleSpec {
+    Checks.label("the verticle's class", className, 1000);
+    classPath = List.copyOf(classPath);
+    jvmOptions = List.copyOf(jvmOptions);
+    Checks.require(!classPath.isEmpty(), "a verticle needs a jar");
+    for (String jar : classPath) {
+      Checks.require(
+          !jar.contains(":") && !jar.equals("*"),
+          "Java cannot have '" + jar + "' on a class path; rename the file");
+    }
+    for (String option : jvmOptions) {
+      Checks.require(
+          option.startsWith("-"), "'" + option + "' is not a JVM option, which begins with '-'");
+    }
+    Checks.require(
+        config.getBytes(UTF_8).length <= MAX_CONFIG_BYTES,
+        "the config is over the limit of "
+            + Sizes.format(MAX_CONFIG_BYTES)
+            + "; ship a file instead");
+  }
+}

@@ -1,0 +1,97 @@
+package io.weft.container;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Deployable;
+import io.weft.api.Refusal;
+import io.weft.container.bus.AppBus;
+import io.weft.container.link.Boot;
+import io.weft.container.link.LinkCodec;
+import java.io.IOException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Modifier;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** Runs one verticle, as the NodeManager has written down beside the working directory. */
+public final class ContainerMain {
+  /** Relative, since the path of a socket holds only about 100 bytes. */
+  private static final Path FOLDER = Path.of("..");
+
+  private ContainerMain() {}
+
+  public static void main(String[] args) throws IOException {
+    Boot boot = LinkCodec.decode(Files.readAllBytes(FOLDER.resolve(Boot.FILE)), Boot.class);
+    try {
+      run(boot);
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+      Throwable cause = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
+      Boot.LastWords words =
+          new Boot.LastWords(cause instanceof OutOfMemoryError, StartFailures.describe(cause));
+      Files.write(
+          FOLDER.resolve(Boot.LAST_WORDS),
+          LinkCodec.encode(words, Boot.LastWords.class).getBytes());
+      VerticleHost.report(boot.verticle() + " failed", cause);
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
+  private static void run(Boot boot) throws IOException, ReflectiveOperationException {
+    ClassLoader classes =
+        boot.isolatedJars().isEmpty()
+            ? ContainerMain.class.getClassLoader()
+            : new UserClassLoader(boot.isolatedJars().stream().map(Path::of).toList());
+    Constructor<? extends Deployable> verticle = constructorOf(classes.loadClass(boot.verticle()));
+    AppBus bus =
+        AppBus.start(boot, FOLDER.resolve(Boot.SOCKET), classes)
+            .toCompletionStage()
+            .toCompletableFuture()
+            .join();
+    VerticleHost host = new VerticleHost(boot, bus);
+    CompletableFuture<Void> ended = host.run(verticle, classes);
+    Runtime.getRuntime()
+        .addShutdownHook(new Thread(() -> stopOnSignal(host, ended, boot), "weft-stop"));
+    ended.join();
+  }
+
+  private static Constructor<? extends Deployable> constructorOf(Class<?> type) {
+    if (!Deployable.class.isAssignableFrom(type) || Modifier.isAbstract(type.getModifiers())) {
+      throw Refusal.invalid(
+          type.getName()
+              + " is not a verticle; name a concrete class that extends VerticleBase or AbstractVerticle");
+    }
+    StartFailures.refuseVertx3(type);
+    try {
+      Constructor<? extends Deployable> constructor =
+          type.asSubclass(Deployable.class).getDeclaredConstructor();
+      constructor.setAccessible(true);
+      return constructor;
+    } catch (NoSuchMethodException e) {
+      throw Refusal.invalid(type.getName() + " needs a constructor without arguments");
+    }
+  }
+
+  /** A thread that has called exit never returns, and it may be the one that the verticle needs. */
+  private static void stopOnSignal(VerticleHost host, CompletableFuture<Void> ended, Boot boot) {
+    boolean exitWasCalled =
+        ended.isDone()
+            || Thread.getAllStackTraces().values().stream()
+                .flatMap(Stream::of)
+                .anyMatch(
+                    frame ->
+                        frame.getClassName().equals("java.lang.Runtime")
+                            && frame.getMethodName().equals("exit"));
+    if (!exitWasCalled) {
+      host.stop();
+      ended
+          .handle((stopped, failure) -> true)
+          .completeOnTimeout(false, boot.stopGraceMillis(), TimeUnit.MILLISECONDS)
+          .join();
+    }
+  }
+}

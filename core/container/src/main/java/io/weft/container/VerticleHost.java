@@ -1,0 +1,151 @@
+package io.weft.container;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Context;
+import io.vertx.core.Deployable;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import io.weft.container.bus.AppBus;
+import io.weft.container.link.Boot;
+import io.weft.container.link.Down;
+import io.weft.container.link.NodeLink;
+import io.weft.container.link.Up;
+import java.lang.reflect.Constructor;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one verticle from its deployment to its end. Its state lives on the link's context. */
+final class VerticleHost implements NodeLink.Listener {
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
+  private final Boot boot;
+  private final AppBus bus;
+  private final NodeLink link;
+  private final Vertx vertx;
+  private final Promise<Void> routesKnown = Promise.promise();
+  private @Nullable String deployment;
+  private boolean serving;
+  private boolean stopping;
+
+  VerticleHost(Boot boot, AppBus bus) {
+    this.boot = boot;
+    this.bus = bus;
+    this.link = bus.link();
+    this.vertx = link.context().owner();
+  }
+
+  /**
+   * The result completes once the verticle has stopped, and fails if it did not start or ran out of
+   * memory.
+   */
+  CompletableFuture<Void> run(Constructor<? extends Deployable> verticle, ClassLoader classes) {
+    link.open(this);
+    vertx.exceptionHandler(this::escaped);
+    // An empty config spares the JVM from loading a JSON parser.
+    DeploymentOptions options =
+        new DeploymentOptions()
+            .setClassLoader(classes)
+            .setConfig(
+                boot.config().equals("{}") ? new JsonObject() : new JsonObject(boot.config()));
+    routesKnown
+        .future()
+        .compose(known -> vertx.deployVerticle(() -> new Watched(verticle), options))
+        .onFailure(ended::completeExceptionally)
+        .onSuccess(id -> link.context().runOnContext(now -> deployed(id)));
+    return ended;
+  }
+
+  /** Any thread may call. */
+  void stop() {
+    link.context().runOnContext(now -> beginStop());
+  }
+
+  @Override
+  public void connected() {
+    bus.connected();
+    if (serving) {
+      link.send(new Up.Deployed());
+    }
+  }
+
+  @Override
+  public void receive(Down message) {
+    if (message instanceof Down.Ping) {
+      link.send(new Up.Pong());
+    } else if (message instanceof Down.Stop) {
+      beginStop();
+    } else {
+      bus.receive(message);
+    }
+    // A verticle may send from its first line on, and must find those that were there before it.
+    if (!routesKnown.future().isComplete()
+        && (message instanceof Down.Online || message instanceof Down.Offline)) {
+      bus.afterNews(routesKnown::tryComplete);
+    }
+  }
+
+  private void deployed(String id) {
+    if (!stopping) {
+      deployment = id;
+      bus.serve()
+          .onComplete(
+              announced -> {
+                serving = true;
+                link.send(new Up.Deployed());
+              });
+    }
+  }
+
+  /** Requests get two thirds of the grace, and the verticle's own {@code stop} the rest. */
+  private void beginStop() {
+    if (stopping) {
+      return;
+    }
+    stopping = true;
+    String id = deployment;
+    bus.leave()
+        .timeout(Math.max(1, boot.stopGraceMillis() * 2 / 3), TimeUnit.MILLISECONDS)
+        .transform(quiet -> id == null ? Future.succeededFuture() : vertx.undeploy(id))
+        .onFailure(cause -> report("The verticle's stop failed", cause))
+        .onComplete(stopped -> ended.complete(null));
+  }
+
+  /** The JVM exits by itself when the heap runs out, but not when direct memory does. */
+  private void escaped(Throwable cause) {
+    if (cause instanceof OutOfMemoryError) {
+      ended.completeExceptionally(cause);
+    } else {
+      report("Unhandled exception", cause);
+    }
+  }
+
+  static void report(String what, Throwable cause) {
+    System.err.print(what + ": ");
+    cause.printStackTrace(System.err);
+  }
+
+  /** Notices a verticle that undeploys itself, or closes Vert.x, which would leave an idle JVM. */
+  private final class Watched implements Deployable {
+    private final Constructor<? extends Deployable> constructor;
+    private @Nullable Deployable verticle;
+
+    Watched(Constructor<? extends Deployable> constructor) {
+      this.constructor = constructor;
+    }
+
+    @Override
+    public Future<?> deploy(Context context) throws Exception {
+      verticle = constructor.newInstance();
+      return verticle.deploy(context);
+    }
+
+    @Override
+    public Future<?> undeploy(Context context) throws Exception {
+      return requireNonNull(verticle).undeploy(context).onSuccess(stopped -> ended.complete(null));
+    }
+  }
+}

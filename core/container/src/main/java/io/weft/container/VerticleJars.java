@@ -1,0 +1,144 @@
+package io.weft.container;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.vertx.core.Deployable;
+import io.weft.api.Refusal;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.jar.Attributes;
+import java.util.jar.JarFile;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+
+/** Looks into a user's jars without running anything in them. These calls block. */
+public final class VerticleJars {
+  private static final int VERTX_MAJOR = 5;
+  private static final int MAX_LISTED = 10;
+  private static final int MAX_CLASSES_SEARCHED = 20_000;
+  private static final List<String> VERTX_AND_ITS_LIBRARIES =
+      List.of(
+          "io/vertx/core/Vertx.class",
+          "io/netty/channel/Channel.class",
+          "com/fasterxml/jackson/core/JsonParser.class");
+  private static final Pattern LIBRARY =
+      Pattern.compile(
+          "(io/(vertx/(core|ext)|netty)|com/(fasterxml|hazelcast|google)|org/apache|kotlin|scala|META-INF)/.*");
+
+  private final List<Path> jars;
+  private final Set<String> found = new HashSet<>();
+
+  private VerticleJars(List<Path> jars) {
+    this.jars = List.copyOf(jars);
+  }
+
+  /**
+   * Throws a {@link Refusal} unless each is a jar, one holds the class, and none holds another
+   * major version of Vert.x.
+   */
+  public static VerticleJars check(List<Path> jars, String className) {
+    VerticleJars checked = new VerticleJars(jars);
+    checked.search(className);
+    return checked;
+  }
+
+  private void search(String className) {
+    String classFile = className.replace('.', '/') + ".class";
+    for (Path jar : jars) {
+      try (ZipFile zip = new ZipFile(jar.toFile())) {
+        requireOurVertx(jar, zip);
+        Stream.concat(Stream.of(classFile), VERTX_AND_ITS_LIBRARIES.stream())
+            .filter(name -> zip.getEntry(name) != null)
+            .forEach(found::add);
+      } catch (IOException e) {
+        throw Refusal.invalid(jar.getFileName() + " is not a jar: " + e.getMessage());
+      }
+    }
+    if (!found.contains(classFile)) {
+      throw Refusal.invalid(
+          jars.get(0).getFileName() + " has no class " + className + "; " + verticlesInWords());
+    }
+  }
+
+  /** Whether they hold a whole Vert.x, with which they then run as they would on their own. */
+  public boolean bundleVertx() {
+    return found.containsAll(VERTX_AND_ITS_LIBRARIES);
+  }
+
+  /** The jars that a jar's manifest lists as its {@code Class-Path}, as far as they exist. */
+  public static List<Path> manifestLibraries(Path jar) {
+    try (JarFile file = new JarFile(jar.toFile(), false)) {
+      String listed =
+          Optional.ofNullable(file.getManifest())
+              .map(manifest -> manifest.getMainAttributes().getValue(Attributes.Name.CLASS_PATH))
+              .orElse("");
+      return Pattern.compile("\\s+")
+          .splitAsStream(listed.strip())
+          .map(entry -> jar.resolveSibling(URLDecoder.decode(entry.replace("+", "%2B"), UTF_8)))
+          .filter(Files::isRegularFile)
+          .toList();
+    } catch (IOException | IllegalArgumentException notAJarOrNotAPath) {
+      return List.of();
+    }
+  }
+
+  /** Which verticles the first jar has, as the end of a sentence. */
+  private String verticlesInWords() {
+    List<String> verticles;
+    try (ZipFile zip = new ZipFile(jars.get(0).toFile());
+        UserClassLoader loader = new UserClassLoader(jars)) {
+      verticles =
+          zip.stream()
+              .map(ZipEntry::getName)
+              .filter(name -> name.endsWith(".class") && !LIBRARY.matcher(name).matches())
+              .limit(MAX_CLASSES_SEARCHED)
+              .map(name -> name.substring(0, name.length() - ".class".length()).replace('/', '.'))
+              .filter(name -> isVerticle(name, loader))
+              .sorted()
+              .toList();
+    } catch (IOException e) {
+      return "its verticles cannot be listed: " + e.getMessage();
+    }
+    if (verticles.isEmpty()) {
+      return "it has no verticle at all";
+    }
+    String rest =
+        verticles.size() > MAX_LISTED ? " and " + (verticles.size() - MAX_LISTED) + " more" : "";
+    return "its verticles are "
+        + String.join(", ", verticles.subList(0, Math.min(MAX_LISTED, verticles.size())))
+        + rest;
+  }
+
+  private static boolean isVerticle(String name, ClassLoader loader) {
+    try {
+      Class<?> type = loader.loadClass(name);
+      return Deployable.class.isAssignableFrom(type)
+          && !Modifier.isAbstract(type.getModifiers())
+          && !type.isAnonymousClass();
+    } catch (ClassNotFoundException | LinkageError | SecurityException unloadable) {
+      return false;
+    }
+  }
+
+  private static void requireOurVertx(Path jar, ZipFile zip) throws IOException {
+    for (String name : List.of("META-INF/vertx/vertx-version.txt", "vertx-version.txt")) {
+      ZipEntry entry = zip.getEntry(name);
+      String version =
+          entry == null ? "" : new String(zip.getInputStream(entry).readNBytes(40), UTF_8).strip();
+      if (version.matches("\\d+\\..*") && !version.startsWith(VERTX_MAJOR + ".")) {
+        throw Refusal.invalid(
+            "%s bundles Vert.x %s, and Weft runs Vert.x %d; build it for that"
+                .formatted(jar.getFileName(), version, VERTX_MAJOR));
+      }
+    }
+  }
+}

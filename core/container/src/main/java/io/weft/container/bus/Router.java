@@ -1,0 +1,129 @@
+package io.weft.container.bus;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Completable;
+import io.vertx.core.eventbus.impl.clustered.NodeSelector;
+import io.vertx.core.spi.cluster.ClusteredNode;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells Vert.x where each message goes. Its own selector gives a send and a publish the same
+ * targets, and so could not keep requests from an instance that starts or leaves.
+ */
+public final class Router implements NodeSelector {
+  /** An address that nobody consumes costs the ResourceManager one question in this time. */
+  private static final long MISS_MEMORY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** Beyond it, a message for an unknown address goes by what is known. */
+  private static final int MAX_HELD = 10_000;
+
+  /** The messages for addresses that are being asked about, which must keep their order. */
+  private final Map<String, List<Consumer<Directory.Targets>>> held = new ConcurrentHashMap<>();
+
+  private final Set<String> recentMisses = new HashSet<>();
+  private final Directory directory;
+  private final Consumer<Runnable> sync;
+  private long missesSinceNanos = System.nanoTime();
+  private int heldCount;
+
+  /** {@code sync} runs an action once all news of the bus so far has arrived. */
+  Router(Directory directory, Consumer<Runnable> sync) {
+    this.directory = directory;
+    this.sync = sync;
+  }
+
+  @Override
+  public void init(ClusteredNode node) {
+    // The directory is fed by the link.
+  }
+
+  @Override
+  public void eventBusStarted() {
+    // The directory is fed by the link.
+  }
+
+  @Override
+  public void selectForSend(String address, Completable<String> target) {
+    Directory.Targets known = known(address);
+    if (known != null) {
+      target.succeed(known.next());
+    } else if (address.startsWith(Peers.DIRECT)) {
+      target.succeed(address.substring(Peers.DIRECT.length()));
+    } else {
+      find(address, found -> target.succeed(found.next()));
+    }
+  }
+
+  @Override
+  public void selectForPublish(String address, Completable<Iterable<String>> targets) {
+    Directory.Targets known = known(address);
+    if (known != null) {
+      targets.succeed(known.listeners());
+    } else {
+      find(address, found -> targets.succeed(found.listeners()));
+    }
+  }
+
+  private Directory.@Nullable Targets known(String address) {
+    return held.containsKey(address) ? null : directory.cached(address);
+  }
+
+  /** A consumer that has just been registered elsewhere may still be on its way here. */
+  private void find(String address, Consumer<Directory.Targets> send) {
+    Directory.Targets targets = directory.lookUp(address);
+    if (!hold(address, targets.listeners().isEmpty(), send)) {
+      send.accept(targets);
+    }
+  }
+
+  private synchronized boolean hold(
+      String address, boolean unknown, Consumer<Directory.Targets> send) {
+    if (System.nanoTime() - missesSinceNanos > MISS_MEMORY_NANOS) {
+      missesSinceNanos = System.nanoTime();
+      recentMisses.clear();
+    }
+    if (heldCount >= MAX_HELD) {
+      return false;
+    }
+    if (unknown
+        && !held.containsKey(address)
+        && recentMisses.size() < MAX_HELD
+        && recentMisses.add(address)) {
+      held.put(address, new ArrayList<>());
+      sync.accept(() -> release(address));
+    }
+    List<Consumer<Directory.Targets>> line = held.get(address);
+    heldCount += line == null ? 0 : 1;
+    return line != null && line.add(send);
+  }
+
+  /** Outside the lock, since sending runs the user's code. */
+  private void release(String address) {
+    for (List<Consumer<Directory.Targets>> sends = take(address);
+        !sends.isEmpty();
+        sends = take(address)) {
+      Directory.Targets targets = directory.lookUp(address);
+      sends.forEach(send -> send.accept(targets));
+    }
+  }
+
+  private synchronized List<Consumer<Directory.Targets>> take(String address) {
+    List<Consumer<Directory.Targets>> line = requireNonNull(held.get(address));
+    if (line.isEmpty()) {
+      held.remove(address);
+    } else {
+      held.put(address, new ArrayList<>());
+    }
+    heldCount -= line.size();
+    return line;
+  }
+}

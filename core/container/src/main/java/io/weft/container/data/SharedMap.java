@@ -1,0 +1,144 @@
+package io.weft.container.data;
+
+import io.vertx.core.Future;
+import io.vertx.core.shareddata.AsyncMap;
+import io.weft.protocol.Blob;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.bus.DataCall;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A map that every verticle on the bus sees. */
+final class SharedMap<K, V> implements AsyncMap<K, V> {
+  private final String name;
+  private final DataClient client;
+  private final ValueCodec codec;
+
+  SharedMap(String name, DataClient client, ValueCodec codec) {
+    this.name = name;
+    this.client = client;
+    this.codec = codec;
+  }
+
+  @Override
+  public Future<V> get(K key) {
+    return call(() -> new DataCall.Get(name, codec.encode(key))).map(this::valueIn);
+  }
+
+  @Override
+  public Future<Void> put(K key, V value) {
+    return put(key, value, 0);
+  }
+
+  @Override
+  public Future<Void> put(K key, V value, long ttl) {
+    return write(key, value, ttl, DataCall.Condition.ALWAYS, null).mapEmpty();
+  }
+
+  @Override
+  public Future<V> putIfAbsent(K key, V value) {
+    return putIfAbsent(key, value, 0);
+  }
+
+  @Override
+  public Future<V> putIfAbsent(K key, V value, long ttl) {
+    return write(key, value, ttl, DataCall.Condition.IF_ABSENT, null).map(this::valueIn);
+  }
+
+  @Override
+  public Future<V> remove(K key) {
+    return write(key, null, 0, DataCall.Condition.ALWAYS, null).map(this::valueIn);
+  }
+
+  @Override
+  public Future<Boolean> removeIfPresent(K key, V value) {
+    return write(key, null, 0, DataCall.Condition.IF_EXPECTED, value).map(DataAnswer::applied);
+  }
+
+  @Override
+  public Future<V> replace(K key, V value) {
+    return replace(key, value, 0);
+  }
+
+  @Override
+  public Future<V> replace(K key, V value, long ttl) {
+    return write(key, value, ttl, DataCall.Condition.IF_PRESENT, null).map(this::valueIn);
+  }
+
+  @Override
+  public Future<Boolean> replaceIfPresent(K key, V expected, V value) {
+    return replaceIfPresent(key, expected, value, 0);
+  }
+
+  @Override
+  public Future<Boolean> replaceIfPresent(K key, V expected, V value, long ttl) {
+    return write(key, value, ttl, DataCall.Condition.IF_EXPECTED, expected)
+        .map(DataAnswer::applied);
+  }
+
+  @Override
+  public Future<Void> clear() {
+    return client.call(new DataCall.Clear(name)).mapEmpty();
+  }
+
+  @Override
+  public Future<Integer> size() {
+    return client.call(new DataCall.Size(name)).map(answer -> (int) answer.count());
+  }
+
+  @Override
+  public Future<Set<K>> keys() {
+    return entries().map(Map::keySet);
+  }
+
+  @Override
+  public Future<List<V>> values() {
+    return entries().map(entries -> new ArrayList<>(entries.values()));
+  }
+
+  @Override
+  public Future<Map<K, V>> entries() {
+    return client
+        .call(new DataCall.Entries(name))
+        .map(
+            answer -> {
+              Map<K, V> entries = new LinkedHashMap<>();
+              for (Iterator<Blob> each = answer.values().iterator(); each.hasNext(); ) {
+                entries.put(codec.decode(each.next()), codec.decode(each.next()));
+              }
+              return entries;
+            });
+  }
+
+  private Future<DataAnswer> write(
+      K key,
+      @Nullable V value,
+      long ttlMillis,
+      DataCall.Condition condition,
+      @Nullable V expected) {
+    return call(
+        () ->
+            new DataCall.Write(
+                name,
+                codec.encode(key),
+                value == null ? null : codec.encode(value),
+                ttlMillis,
+                condition,
+                expected == null ? null : codec.encode(expected)));
+  }
+
+  /** A value that cannot be encoded fails the future, as everything else does. */
+  private Future<DataAnswer> call(Supplier<DataCall> call) {
+    return Future.succeededFuture().compose(ready -> client.call(call.get()));
+  }
+
+  private @Nullable V valueIn(DataAnswer answer) {
+    return answer.values().isEmpty() ? null : codec.decode(answer.values().get(0));
+  }
+}

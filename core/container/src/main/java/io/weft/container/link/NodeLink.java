@@ -1,0 +1,65 @@
+package io.weft.container.link;
+
+import io.vertx.core.Context;
+import io.vertx.core.net.NetClient;
+import io.vertx.core.net.SocketAddress;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A container's connection to its NodeManager. It connects again for as long as the JVM lives. */
+public final class NodeLink {
+  private static final long RECONNECT_MILLIS = 250;
+
+  /** The container, as its link sees it. Every call is on the link's context. */
+  public interface Listener {
+    void connected();
+
+    /** A lost connection arrives as {@link Down.Offline}. */
+    void receive(Down message);
+  }
+
+  private final Context context;
+  private final SocketAddress address;
+  private @Nullable LinkSocket<Up> socket;
+
+  public NodeLink(Context context, Path socketFile) {
+    this.context = context;
+    this.address = SocketAddress.domainSocketAddress(socketFile.toString());
+  }
+
+  public Context context() {
+    return context;
+  }
+
+  public void open(Listener listener) {
+    context.runOnContext(now -> connect(context.owner().createNetClient(), listener));
+  }
+
+  /** Call it on the link's context. Without a connection, the message is dropped. */
+  public void send(Up message) {
+    if (socket != null) {
+      socket.send(message);
+    }
+  }
+
+  private void connect(NetClient client, Listener listener) {
+    Runnable again =
+        () -> context.owner().setTimer(RECONNECT_MILLIS, due -> connect(client, listener));
+    client
+        .connect(address)
+        .onFailure(nodeManagerIsDown -> again.run())
+        .onSuccess(
+            fresh -> {
+              socket = new LinkSocket<>(fresh, Up.class);
+              socket.receive(
+                  Down.class,
+                  listener::receive,
+                  () -> {
+                    socket = null;
+                    listener.receive(new Down.Offline());
+                    again.run();
+                  });
+              listener.connected();
+            });
+  }
+}

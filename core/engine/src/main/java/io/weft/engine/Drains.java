@@ -1,0 +1,69 @@
+package io.weft.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Container;
+import io.weft.api.Refusal;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Node;
+import io.weft.protocol.Caller;
+import io.weft.protocol.MasterEvent;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Empties nodes. Masters move their services in good time; what is left at the deadline is stopped.
+ */
+final class Drains {
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final Liveness liveness;
+  private final Lifecycle lifecycle;
+
+  Drains(Ledger ledger, Liveness liveness, Lifecycle lifecycle) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.liveness = liveness;
+    this.lifecycle = lifecycle;
+  }
+
+  /** Sets a node's deadline, or with none, lets it take work again. */
+  Node change(Caller caller, String id, @Nullable Long byMillis) {
+    if (caller.role() != Caller.Role.ADMIN) {
+      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may drain or resume a node");
+    }
+    Node node =
+        state
+            .findNode(id)
+            .orElseThrow(
+                () -> Refusal.notFound("there is no node '" + id + "'; 'weft nodes' lists them"));
+    ledger.record(new Entry.DrainChanged(id, byMillis));
+    ledger.nodeChanged(id);
+    MasterEvent news = draining(state);
+    state.apps().stream()
+        .filter(app -> app.spec().hasServices())
+        .forEach(app -> lifecycle.tellMasterOf(app, news));
+    return node;
+  }
+
+  /** A master recovers in milliseconds, so it moves as soon as there is somewhere to go. */
+  void tick(long nowMillis) {
+    List<Node> draining = state.nodes().stream().filter(Node::isDraining).toList();
+    boolean mastersCanMove =
+        !draining.isEmpty() && state.nodes().stream().anyMatch(liveness::takesWork);
+    for (Node node : draining) {
+      boolean overdue = nowMillis >= requireNonNull(node.drainByMillis());
+      for (Container container : state.heldOn(node)) {
+        if (overdue || (container.task() == null && mastersCanMove)) {
+          lifecycle.stop(container);
+        }
+      }
+    }
+  }
+
+  static MasterEvent.Draining draining(ClusterState state) {
+    return new MasterEvent.Draining(
+        state.nodes().stream().filter(Node::isDraining).map(Node::id).toList());
+  }
+}

@@ -1,0 +1,143 @@
+package io.weft.engine;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.api.ServiceSpec;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Revisions;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.report.SubmitReport;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what an app with services should run. Getting there is its master's work. */
+final class Rollouts {
+  private final Ledger ledger;
+  private final Lifecycle lifecycle;
+
+  Rollouts(Ledger ledger, Lifecycle lifecycle) {
+    this.ledger = ledger;
+    this.lifecycle = lifecycle;
+  }
+
+  SubmitReport update(App app, AppSpec spec, @Nullable String idempotencyKey) {
+    requireSame(app, "bus", app.spec().bus(), spec.bus());
+    if (spec.queue() != null && !spec.queue().equals(app.spec().queue())) {
+      requireSame(app, "queue", app.queue(), spec.queue());
+    }
+    return change(app, idempotencyKey, revisions -> revisions.wanting(spec));
+  }
+
+  /** Without a name, it is the app's only service. */
+  SubmitReport scale(App app, @Nullable String name, int instances) {
+    requireServices(app);
+    List<ServiceSpec> services = app.spec().services();
+    List<String> names = services.stream().map(ServiceSpec::name).toList();
+    if (name == null ? names.size() > 1 : !names.contains(name)) {
+      throw Refusal.invalid(app.id() + " has the services " + names + "; name one of them");
+    }
+    Revisions scaled;
+    try {
+      scaled =
+          app.revisions()
+              .scaled(
+                  services.get(name == null ? 0 : names.indexOf(name)).withInstances(instances));
+    } catch (IllegalArgumentException overALimit) {
+      throw Refusal.invalid(String.valueOf(overALimit.getMessage()));
+    }
+    return change(app, null, revisions -> scaled);
+  }
+
+  SubmitReport rollBack(App app, @Nullable String idempotencyKey) {
+    requireServices(app);
+    return change(
+        app,
+        idempotencyKey,
+        revisions ->
+            revisions
+                .rolledBack()
+                .orElseThrow(
+                    () ->
+                        new Refusal(
+                            Refusal.Kind.CONFLICT,
+                            app.id() + " has no earlier version that worked")));
+  }
+
+  /** One that has been overtaken is ignored: the master is about to hear of the newer. */
+  void accept(App app, int revision) {
+    Revisions revisions = app.revisions();
+    if (revisions.current().number() == revision
+        && !revisions.current().equals(revisions.accepted())) {
+      record(app, revisions.reached());
+    }
+  }
+
+  void reject(App app, int version, String reason, long nowMillis) {
+    Revisions revisions = app.revisions();
+    if (version != revisions.current().version() || version == revisions.acceptedVersion()) {
+      return;
+    }
+    Outcome failure = Outcome.failed(1, reason);
+    if (revisions.accepted() == null) {
+      lifecycle.endApp(app, failure, nowMillis);
+    } else {
+      record(app, revisions.reverted(failure.message()));
+    }
+  }
+
+  static MasterEvent.Revised wanted(App app) {
+    return new MasterEvent.Revised(app.revisions().current(), app.revisions().acceptedVersion());
+  }
+
+  private SubmitReport change(
+      App app, @Nullable String idempotencyKey, UnaryOperator<Revisions> change) {
+    Revisions before = app.revisions();
+    Revisions.Request last = before.lastRequest();
+    if (last != null && last.idempotencyKey().equals(idempotencyKey)) {
+      return last.reply();
+    }
+    Revisions after = change.apply(before);
+    if (after.current().spec().equals(before.current().spec())
+        && after.current().version() == before.current().version()) {
+      return new SubmitReport(
+          app.id(), before.current().number(), before.current().version(), false);
+    }
+    SubmitReport reply =
+        new SubmitReport(app.id(), after.current().number(), after.current().version(), true);
+    record(
+        app,
+        after.answering(
+            idempotencyKey == null ? last : new Revisions.Request(idempotencyKey, reply)));
+    return reply;
+  }
+
+  private void record(App app, Revisions revisions) {
+    ledger.record(new Entry.AppRevised(app.id(), revisions), app.id());
+    lifecycle.tellMasterOf(app, wanted(app));
+  }
+
+  private static void requireServices(App app) {
+    if (!app.spec().hasServices()) {
+      throw Refusal.invalid(app.id() + " runs tasks, and only services can be changed");
+    }
+    if (app.hasEnded()) {
+      throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended; deploy it again");
+    }
+  }
+
+  private static void requireSame(
+      App app, String what, @Nullable String has, @Nullable String wanted) {
+    if (!Objects.equals(has, wanted)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "%s has %s, which an update cannot change; keep that, or kill the app first"
+              .formatted(
+                  app.id(),
+                  has == null ? "a " + what + " of its own" : "the " + what + " '" + has + "'"));
+    }
+  }
+}

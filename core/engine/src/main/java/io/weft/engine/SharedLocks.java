@@ -1,0 +1,100 @@
+package io.weft.engine;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.engine.state.Bus;
+import io.weft.engine.state.Cell;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.bus.DataCall;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Hands out a bus's locks in the order of asking. A lock belongs to one call, so it is exclusive
+ * inside a container too. Holders are journaled; those who wait ask again in each new session.
+ */
+final class SharedLocks {
+  private record Waiter(ContainerId container, long call) {}
+
+  private record Line(String bus, Cell.Key lock) {}
+
+  private final Map<Line, Set<Waiter>> lines = new HashMap<>();
+  private final Map<ContainerId, Map<Waiter, Line>> waitsOf = new HashMap<>();
+  private final Ledger ledger;
+
+  SharedLocks(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  void lock(Bus bus, Container caller, long call, String name) {
+    Cell.Key key = Cell.Key.of(Cell.Kind.LOCK, name);
+    Cell mine = Cell.lock(caller.id(), call);
+    Cell held = bus.cell(key);
+    if (held == null) {
+      SharedValues.requireRoom(bus, key, mine);
+      ledger.record(new Entry.CellWritten(bus.id(), key, mine));
+    }
+    if (held == null || held.equals(mine)) {
+      ledger.answer(caller, DataAnswer.done(call));
+      return;
+    }
+    Waiter waiter = new Waiter(caller.id(), call);
+    Map<Waiter, Line> waits = waitsOf.computeIfAbsent(caller.id(), first -> new HashMap<>());
+    if (waits.size() >= Limits.LOCK_WAITS_PER_CONTAINER && !waits.containsKey(waiter)) {
+      throw Refusal.invalid(
+          "a container may wait for at most " + Limits.LOCK_WAITS_PER_CONTAINER + " locks");
+    }
+    Line line = new Line(bus.id(), key);
+    leaveLineUnless(waiter, line);
+    waits.put(waiter, line);
+    lines.computeIfAbsent(line, first -> new LinkedHashSet<>()).add(waiter);
+  }
+
+  void unlock(Bus bus, Container caller, DataCall.Unlock unlock) {
+    Cell.Key key = Cell.Key.of(Cell.Kind.LOCK, unlock.name());
+    leaveLine(new Waiter(caller.id(), unlock.lockCall()));
+    if (Cell.lock(caller.id(), unlock.lockCall()).equals(bus.cell(key))) {
+      passOn(bus, key);
+    }
+  }
+
+  void releaseAll(Bus bus, ContainerId container) {
+    List.copyOf(waitsOf.getOrDefault(container, Map.of()).keySet()).forEach(this::leaveLine);
+    waitsOf.remove(container);
+    bus.locksOf(container).forEach(key -> passOn(bus, key));
+  }
+
+  private void passOn(Bus bus, Cell.Key key) {
+    Waiter next =
+        lines.getOrDefault(new Line(bus.id(), key), Set.of()).stream().findFirst().orElse(null);
+    ledger.record(
+        new Entry.CellWritten(
+            bus.id(), key, next == null ? null : Cell.lock(next.container(), next.call())));
+    if (next != null) {
+      leaveLine(next);
+      ledger.answer(
+          ledger.state().findLive(next.container()).orElseThrow(), DataAnswer.done(next.call()));
+    }
+  }
+
+  /** A repeated call keeps its place, and a number that is used again gives up the old one. */
+  private void leaveLineUnless(Waiter waiter, Line kept) {
+    if (!kept.equals(waitsOf.getOrDefault(waiter.container(), Map.of()).get(waiter))) {
+      leaveLine(waiter);
+    }
+  }
+
+  private void leaveLine(Waiter waiter) {
+    Map<Waiter, Line> waits = waitsOf.get(waiter.container());
+    Line line = waits == null ? null : waits.remove(waiter);
+    if (line != null) {
+      lines.computeIfPresent(
+          line, (same, waiters) -> waiters.remove(waiter) && waiters.isEmpty() ? null : waiters);
+    }
+  }
+}

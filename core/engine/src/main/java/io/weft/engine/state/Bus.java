@@ -1,0 +1,119 @@
+package io.weft.engine.state;
+
+import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.protocol.bus.DataAnswer;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One app bus: its apps and their shared data. It lasts until the last of them has settled. */
+public final class Bus {
+  private record Expiry(long atMillis, Cell.Key key) {}
+
+  private final String id;
+  private final NavigableMap<AppId, App> apps = new TreeMap<>();
+  private final NavigableMap<Cell.Key, Cell> cells = new TreeMap<>();
+  private final NavigableSet<Expiry> expiries =
+      new TreeSet<>(Comparator.comparingLong(Expiry::atMillis).thenComparing(Expiry::key));
+
+  /** The answers to calls that changed something and may yet be repeated. */
+  private final NavigableMap<ContainerId, NavigableMap<Long, DataAnswer>> receipts =
+      new TreeMap<>();
+
+  private long bytes;
+
+  Bus(String id) {
+    this.id = id;
+  }
+
+  public String id() {
+    return id;
+  }
+
+  /** The live containers of its apps, without their masters. */
+  public List<Container> members() {
+    return apps.values().stream().flatMap(app -> app.containers().liveTasks().stream()).toList();
+  }
+
+  public long bytes() {
+    return bytes;
+  }
+
+  public @Nullable Cell cell(Cell.Key key) {
+    return cells.get(key);
+  }
+
+  public SortedMap<Cell.Key, Cell> entriesOf(String map) {
+    return Collections.unmodifiableSortedMap(
+        cells.subMap(Cell.Key.of(Cell.Kind.MAP, map), Cell.Key.of(Cell.Kind.MAP, map + "\0")));
+  }
+
+  public List<Cell.Key> locksOf(ContainerId holder) {
+    return cells.tailMap(Cell.Key.of(Cell.Kind.LOCK, "")).entrySet().stream()
+        .filter(lock -> holder.equals(lock.getValue().holder()))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  public List<Cell.Key> expiredBy(long nowMillis) {
+    return expiries.stream()
+        .takeWhile(expiry -> expiry.atMillis() <= nowMillis)
+        .map(Expiry::key)
+        .toList();
+  }
+
+  public Optional<DataAnswer> receipt(ContainerId caller, long number) {
+    return Optional.ofNullable(receipts.get(caller)).map(kept -> kept.get(number));
+  }
+
+  void join(App app) {
+    apps.put(app.id(), app);
+  }
+
+  /** Returns whether that was its last app. */
+  boolean leave(App app) {
+    apps.remove(app.id());
+    return apps.isEmpty();
+  }
+
+  void write(Cell.Key key, @Nullable Cell cell) {
+    Cell before = cell == null ? cells.remove(key) : cells.put(key, cell);
+    bytes += Cell.bytes(key, cell) - Cell.bytes(key, before);
+    if (before != null && before.expiresAtMillis() != null) {
+      expiries.remove(new Expiry(before.expiresAtMillis(), key));
+    }
+    if (cell != null && cell.expiresAtMillis() != null) {
+      expiries.add(new Expiry(cell.expiresAtMillis(), key));
+    }
+  }
+
+  void keepReceipt(ContainerId caller, DataAnswer answer, long answeredBelow) {
+    NavigableMap<Long, DataAnswer> kept =
+        receipts.computeIfAbsent(caller, first -> new TreeMap<>());
+    kept.headMap(answeredBelow).clear();
+    kept.put(answer.number(), answer);
+  }
+
+  void dropReceipts(ContainerId caller) {
+    receipts.remove(caller);
+  }
+
+  void snapshot(Consumer<Image> images) {
+    cells.forEach((key, cell) -> images.accept(new Image.CellImage(id, key, cell)));
+    receipts.forEach(
+        (caller, kept) ->
+            kept.values()
+                .forEach(answer -> images.accept(new Image.ReceiptImage(id, caller, answer))));
+  }
+}

@@ -1,0 +1,141 @@
+package io.weft.engine.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
+import io.weft.protocol.report.RolloutReport;
+import io.weft.protocol.report.SubmitReport;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The versions of one app that it may need again.
+ *
+ * @param current what its owner wants
+ * @param accepted the last one that its master reached, which a failed version reverts to
+ * @param previous the version that was accepted before that, which a rollback returns to
+ * @param lastVersion the highest that was ever given out
+ * @param rejection the last version that failed
+ * @param lastRequest lets the last change be repeated without effect
+ */
+public record Revisions(
+    Revision current,
+    @Nullable Revision accepted,
+    @Nullable Revision previous,
+    int lastVersion,
+    RolloutReport.@Nullable Rejection rejection,
+    @Nullable Request lastRequest) {
+
+  /** A change that came with an idempotency key, and its reply. */
+  public record Request(String idempotencyKey, SubmitReport reply) {}
+
+  static Revisions first(AppSpec spec) {
+    Map<String, Integer> versions = new TreeMap<>();
+    spec.services().forEach(service -> versions.put(service.name(), 1));
+    return new Revisions(new Revision(1, 1, versions, spec), null, null, 1, null, null);
+  }
+
+  public int acceptedVersion() {
+    return accepted == null ? 0 : accepted.version();
+  }
+
+  /** A service that runs as it already does keeps its version, so that its instances stay. */
+  public Revisions wanting(AppSpec spec) {
+    List<Revision> known = Stream.of(current, accepted).filter(Objects::nonNull).toList();
+    Map<String, Integer> versions = new TreeMap<>();
+    for (ServiceSpec service : spec.services()) {
+      versions.put(
+          service.name(),
+          known.stream()
+              .filter(
+                  each -> each.spec().service(service.name()).filter(service::runsLike).isPresent())
+              .map(each -> each.versionOf(service))
+              .findFirst()
+              .orElse(lastVersion + 1));
+    }
+    int version =
+        known.stream()
+            .filter(each -> each.serviceVersions().equals(versions))
+            .map(Revision::version)
+            .findFirst()
+            .orElse(lastVersion + 1);
+    return withCurrent(version, versions, spec);
+  }
+
+  /** The new count also holds if the version that is being rolled out is reverted. */
+  public Revisions scaled(ServiceSpec service) {
+    AppSpec spec =
+        current
+            .spec()
+            .withServices(
+                current.spec().services().stream()
+                    .map(each -> each.name().equals(service.name()) ? service : each)
+                    .toList());
+    Revision fallback =
+        accepted == null
+            ? null
+            : new Revision(
+                accepted.number(),
+                accepted.version(),
+                accepted.serviceVersions(),
+                withCounts(accepted.spec(), List.of(service)));
+    return new Revisions(current, fallback, previous, lastVersion, rejection, lastRequest)
+        .withCurrent(current.version(), current.serviceVersions(), spec);
+  }
+
+  /** Returns to the last other version that worked, with today's instance counts. */
+  public Optional<Revisions> rolledBack() {
+    return Optional.ofNullable(current.version() == acceptedVersion() ? previous : accepted)
+        .map(
+            target ->
+                withCurrent(
+                    target.version(),
+                    target.serviceVersions(),
+                    withCounts(target.spec(), current.spec().services())));
+  }
+
+  public Revisions reached() {
+    Revision before = current.version() == acceptedVersion() ? previous : accepted;
+    return new Revisions(current, current, before, lastVersion, rejection, lastRequest);
+  }
+
+  public Revisions reverted(String reason) {
+    Revision target = requireNonNull(accepted);
+    RolloutReport.Rejection failed =
+        new RolloutReport.Rejection(current.number(), current.version(), reason);
+    return new Revisions(current, accepted, previous, lastVersion, failed, lastRequest)
+        .withCurrent(target.version(), target.serviceVersions(), target.spec());
+  }
+
+  public Revisions answering(@Nullable Request request) {
+    return new Revisions(current, accepted, previous, lastVersion, rejection, request);
+  }
+
+  private Revisions withCurrent(int version, Map<String, Integer> serviceVersions, AppSpec spec) {
+    Revision next = new Revision(current.number() + 1, version, serviceVersions, spec);
+    return new Revisions(
+        next, accepted, previous, Math.max(lastVersion, version), rejection, lastRequest);
+  }
+
+  /** Keeps the spec's own counts where the others would break its rules, as for a singleton. */
+  private static AppSpec withCounts(AppSpec spec, List<ServiceSpec> counted) {
+    Map<String, Integer> counts = new HashMap<>();
+    counted.forEach(service -> counts.put(service.name(), service.instances()));
+    try {
+      return spec.withServices(
+          spec.services().stream()
+              .map(each -> each.withInstances(counts.getOrDefault(each.name(), each.instances())))
+              .toList());
+    } catch (IllegalArgumentException overItsLimits) {
+      return spec;
+    }
+  }
+}

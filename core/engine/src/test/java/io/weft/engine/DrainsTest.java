@@ -1,0 +1,64 @@
+package io.weft.engine;
+
+import static io.weft.engine.Scenario.gib;
+import static io.weft.engine.Scenario.id;
+import static io.weft.engine.Scenario.node;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.AppId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.protocol.Caller;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.session.NodeEvent;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** One app with its master, c-1-1, and a task, c-1-2, on the only node. */
+class DrainsTest {
+  private static final Caller ADMIN = new Caller("root", List.of(), Caller.Role.ADMIN);
+
+  private final Scenario cluster = new Scenario();
+  private AppId app;
+
+  @BeforeEach
+  void runOneTask() {
+    cluster.join(node("a", 8));
+    app = cluster.submit("job");
+    cluster.ask(app, "t", 1, gib(1));
+    cluster.start(id("c-1-2"));
+  }
+
+  @Test
+  void aMasterMovesAtOnceAndATaskAtTheDeadlineEvenAfterARestart() {
+    cluster.join(node("b", 8));
+    assertThat(cluster.during(() -> cluster.drain(ADMIN, "a", 3)))
+        .isEqualTo(
+            """
+            entry DrainChanged a
+            entry StopOrdered c-1-1
+            to a: stop c-1-1
+            """);
+    cluster.restart();
+    assertThat(cluster.during(() -> cluster.elapse(3)))
+        .isEqualTo("entry StopOrdered c-1-2\nto a: stop c-1-2\n");
+
+    NodeEvent stopped =
+        new NodeEvent.Ended(id("c-1-2"), Exit.of(ExitCause.KILLED, 137, "was killed"));
+    assertThat(cluster.during(() -> cluster.join(node("a", 8), stopped)))
+        .contains("ContainerEnded c-1-2 drained");
+    assertThat(cluster.reports().nodes().get(0).state()).isEqualTo(NodeReport.State.DRAINED);
+  }
+
+  @Test
+  void aDrainingNodeGetsNoWorkUntilAnAdministratorResumesIt() {
+    cluster.drain(ADMIN, "a", 60);
+
+    assertThat(cluster.during(() -> cluster.ask(app, "more", 1, gib(1)))).doesNotContain("Granted");
+    assertThatThrownBy(() -> cluster.drain(Scenario.OWNER, "a", null))
+        .hasMessageContaining("only an administrator");
+    assertThat(cluster.during(() -> cluster.drain(ADMIN, "a", null))).contains("start c-1-3");
+  }
+}

@@ -1,0 +1,86 @@
+package io.weft.protocol.bus;
+
+import io.weft.api.ContainerId;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Who consumes what on one app bus. The ResourceManager and each container keep a copy. */
+public final class RouteTable {
+  private static final class Member {
+    final Map<String, Integer> consumers = new TreeMap<>();
+    Routes latest;
+
+    Member(Routes latest) {
+      this.latest = latest;
+    }
+  }
+
+  private final NavigableMap<ContainerId, Member> members = new TreeMap<>();
+
+  /**
+   * Ignores a change to a container of which it has not heard whole, and addresses over the limit.
+   */
+  public void apply(Routes routes) {
+    if (routes.whole()) {
+      members.put(routes.container(), new Member(routes));
+    }
+    Member member = members.get(routes.container());
+    if (member == null) {
+      return;
+    }
+    member.latest = routes;
+    routes
+        .consumers()
+        .forEach(
+            (address, count) -> {
+              member.consumers.remove(address);
+              if (count > 0 && member.consumers.size() < Routes.MAX_ADDRESSES) {
+                member.consumers.put(address, count);
+              }
+            });
+  }
+
+  public void remove(ContainerId container) {
+    members.remove(container);
+  }
+
+  public void retain(Collection<ContainerId> live) {
+    members.keySet().retainAll(Set.copyOf(live));
+  }
+
+  public boolean isEmpty() {
+    return members.isEmpty();
+  }
+
+  /** Each container, without its consumers. */
+  public List<Routes> members() {
+    return members.values().stream().map(member -> with(member, Map.of())).toList();
+  }
+
+  /** Each container's routes, whole. */
+  public List<Routes> all() {
+    return members.values().stream().map(member -> with(member, member.consumers)).toList();
+  }
+
+  /** The containers that consume an address, each with that address alone. */
+  public List<Routes> at(String address) {
+    List<Routes> found = new ArrayList<>();
+    for (Member member : members.values()) {
+      Integer count = member.consumers.get(address);
+      if (count != null) {
+        found.add(with(member, Map.of(address, count)));
+      }
+    }
+    return found;
+  }
+
+  private static Routes with(Member member, Map<String, Integer> consumers) {
+    Routes latest = member.latest;
+    return new Routes(latest.container(), latest.endpoint(), latest.phase(), true, consumers);
+  }
+}

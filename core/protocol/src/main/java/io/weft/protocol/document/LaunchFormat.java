@@ -1,0 +1,67 @@
+package io.weft.protocol.document;
+
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.Resources;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The keys of a spec that tasks and services have in common. */
+final class LaunchFormat {
+  private static final List<String> KEYS =
+      List.of("command", "env", "files", "memory", "cpus", "cpuCap", "resources");
+
+  private LaunchFormat() {}
+
+  static Section section(Value value, String... furtherKeys) {
+    return value.section(
+        Stream.concat(KEYS.stream(), Stream.of(furtherKeys)).toArray(String[]::new));
+  }
+
+  static Map<String, Object> write(Launch launch, Resources size) {
+    Map<String, Object> tree = new LinkedHashMap<>();
+    tree.put("command", launch.command());
+    tree.put("env", launch.env());
+    tree.put("files", launch.files());
+    tree.put("memory", size.memoryBytes());
+    tree.put("cpus", size.cpus());
+    tree.put("cpuCap", launch.cpuCap());
+    tree.put("resources", size.counts());
+    return tree;
+  }
+
+  static List<String> command(Value command) {
+    if (command.isText() && command.text().chars().anyMatch(Character::isWhitespace)) {
+      throw command.refusal(
+          "no shell is implied, so write a list, as in [echo, hi] or [sh, -c, \"echo hi\"]");
+    }
+    return command.items().stream().map(Value::text).toList();
+  }
+
+  static Map<String, String> env(Section section) {
+    Map<String, String> env = new TreeMap<>();
+    section.at("env").entries().forEach((variable, text) -> env.put(variable, text.text()));
+    return env;
+  }
+
+  static List<FileRef> files(Value list, Function<String, FileRef> localFile) {
+    return list.items().stream().map(file -> file(file, localFile)).toList();
+  }
+
+  static FileRef file(Value file, Function<String, FileRef> localFile) {
+    if (file.isText()) {
+      return file.as(localFile);
+    }
+    Section upload = file.section("name", "sha256", "executable");
+    return file.check(
+        () ->
+            new FileRef(
+                upload.require("name").text(),
+                upload.require("sha256").text(),
+                upload.flag("executable", false)));
+  }
+}

@@ -1,0 +1,166 @@
+package io.weft.protocol.document;
+
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.weft.api.Durations;
+import io.weft.api.FileRef;
+import io.weft.api.HealthCheck;
+import io.weft.api.Launch;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
+import io.weft.api.TaskSpec;
+import io.weft.api.VerticleSpec;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** The form of one service in a spec. */
+final class ServiceFormat {
+  private ServiceFormat() {}
+
+  static ServiceSpec read(String name, Value value, Function<String, FileRef> localFile) {
+    Section service =
+        LaunchFormat.section(
+            value,
+            "jar",
+            "verticle",
+            "libs",
+            "config",
+            "jvmOptions",
+            "instances",
+            "ports",
+            "check",
+            "startTimeout",
+            "stopGrace",
+            "singleton",
+            "atMostOne",
+            "retries",
+            "settle");
+    Serving serving = serving(value, service);
+    Launch launch = launch(value, service, serving, localFile);
+    return value.check(
+        () ->
+            new ServiceSpec(
+                name,
+                launch,
+                service.integer("instances", 0, ServiceSpec.MAX_INSTANCES, 1),
+                service.resources(VerticleSpec.DEFAULT_SIZE),
+                service.flag("singleton", serving.atMostOne()),
+                service.integer("retries", 0, TaskSpec.MAX_RETRIES, 0),
+                service.get("settle", Durations::parse).orElse(ServiceSpec.DEFAULT_SETTLE)));
+  }
+
+  static Map<String, Object> write(ServiceSpec service) {
+    Map<String, Object> tree = LaunchFormat.write(service.launch(), service.resources());
+    VerticleSpec verticle = service.launch().verticle();
+    if (verticle != null) {
+      Map<String, FileRef> files = new LinkedHashMap<>();
+      service.launch().files().forEach(file -> files.put(file.name(), file));
+      List<FileRef> jars = verticle.classPath().stream().map(files::remove).toList();
+      tree.remove("command");
+      tree.put("files", List.copyOf(files.values()));
+      tree.put("jar", jars.get(0));
+      tree.put("libs", jars.subList(1, jars.size()));
+      tree.put("verticle", verticle.className());
+      tree.put("config", new RawValue(verticle.config()));
+      tree.put("jvmOptions", verticle.jvmOptions());
+    }
+    Serving serving = service.serving();
+    tree.put("instances", service.instances());
+    tree.put("ports", serving.ports());
+    Optional.ofNullable(serving.check()).ifPresent(check -> tree.put("check", write(check)));
+    tree.put("startTimeout", Durations.format(serving.startTimeout()));
+    tree.put("stopGrace", Durations.format(serving.stopGrace()));
+    tree.put("singleton", service.singleton());
+    tree.put("atMostOne", serving.atMostOne());
+    tree.put("retries", service.retries());
+    tree.put("settle", Durations.format(service.settle()));
+    return tree;
+  }
+
+  private static Map<String, Object> write(HealthCheck check) {
+    Map<String, Object> tree = new LinkedHashMap<>();
+    tree.put("port", check.port());
+    Optional.ofNullable(check.httpPath()).ifPresent(path -> tree.put("http", path));
+    tree.put("every", Durations.format(check.every()));
+    tree.put("timeout", Durations.format(check.timeout()));
+    tree.put("failures", check.failures());
+    return tree;
+  }
+
+  private static Launch launch(
+      Value value, Section service, Serving serving, Function<String, FileRef> localFile) {
+    List<String> command = LaunchFormat.command(service.at("command"));
+    Map<String, String> env = LaunchFormat.env(service);
+    List<FileRef> files = new ArrayList<>();
+    boolean cpuCap = service.flag("cpuCap", false);
+    if (service.find("command").isPresent()) {
+      for (String key : List.of("jar", "verticle", "libs", "config", "jvmOptions")) {
+        if (service.find(key).isPresent()) {
+          throw service
+              .at(key)
+              .refusal("this key is for a verticle, but the service has a 'command'");
+        }
+      }
+      files.addAll(LaunchFormat.files(service.at("files"), localFile));
+      return value.check(() -> new Launch(command, env, files, null, cpuCap, null, serving));
+    }
+    if (service.find("jar").or(() -> service.find("verticle")).isEmpty()) {
+      throw value.refusal("give a 'jar' and a 'verticle', or a 'command'");
+    }
+    files.add(LaunchFormat.file(service.require("jar"), localFile));
+    files.addAll(LaunchFormat.files(service.at("libs"), localFile));
+    List<String> classPath = files.stream().map(FileRef::name).toList();
+    files.addAll(LaunchFormat.files(service.at("files"), localFile));
+    String className = service.require("verticle").text().strip();
+    String config = service.at("config").toJsonObject();
+    List<String> options = service.at("jvmOptions").items().stream().map(Value::text).toList();
+    return value.check(
+        () ->
+            new Launch(
+                command,
+                env,
+                files,
+                null,
+                cpuCap,
+                new VerticleSpec(className, classPath, config, options),
+                serving));
+  }
+
+  private static Serving serving(Value value, Section service) {
+    List<String> ports =
+        service.at("ports").items().stream().map(port -> port.text().strip()).toList();
+    HealthCheck check = service.find("check").map(each -> check(each, ports)).orElse(null);
+    return value.check(
+        () ->
+            new Serving(
+                ports,
+                check,
+                service
+                    .get("startTimeout", Durations::parse)
+                    .orElse(Serving.DEFAULT.startTimeout()),
+                service.get("stopGrace", Durations::parse).orElse(Serving.DEFAULT.stopGrace()),
+                service.flag("atMostOne", false)));
+  }
+
+  private static HealthCheck check(Value value, List<String> ports) {
+    Section check = value.section("port", "http", "every", "timeout", "failures");
+    String port =
+        check
+            .text("port")
+            .or(() -> ports.stream().findFirst())
+            .orElseThrow(
+                () -> value.refusal("a check needs a port; add 'ports: [http]' to the service"));
+    return value.check(
+        () ->
+            new HealthCheck(
+                port,
+                check.text("http").orElse(null),
+                check.get("every", Durations::parse).orElse(HealthCheck.DEFAULT_PERIOD),
+                check.get("timeout", Durations::parse).orElse(HealthCheck.DEFAULT_TIMEOUT),
+                check.integer(
+                    "failures", 1, HealthCheck.MAX_FAILURES, HealthCheck.DEFAULT_FAILURES)));
+  }
+}

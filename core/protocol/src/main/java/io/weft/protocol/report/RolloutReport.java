@@ -1,0 +1,27 @@
+package io.weft.protocol.report;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far an app's services are from what their owner wants.
+ *
+ * @param revision rises with every change
+ * @param version what the instances should run
+ * @param reachedRevision the last revision whose instances were all ready, or 0
+ * @param rejection the last version that failed and was reverted, or null
+ * @param services in the spec's order
+ */
+public record RolloutReport(
+    int revision,
+    int version,
+    int reachedRevision,
+    @Nullable Rejection rejection,
+    List<Service> services) {
+
+  /** {@code revision} was the current one when its {@code version} was given up. */
+  public record Rejection(int revision, int version, String reason) {}
+
+  /** {@code ready} counts the ready instances of any version, and {@code updated} those of this. */
+  public record Service(String name, int version, int instances, int ready, int updated) {}
+}

@@ -1,0 +1,17 @@
+package io.weft.masters.service;
+
+import io.weft.sdk.MasterFactory;
+import io.weft.sdk.MasterVerticle;
+
+/** Offers the service master to NodeManagers. */
+public final class ServiceMasterFactory implements MasterFactory {
+  @Override
+  public String name() {
+    return "service";
+  }
+
+  @Override
+  public MasterVerticle create() {
+    return new ServiceMaster();
+  }
+}

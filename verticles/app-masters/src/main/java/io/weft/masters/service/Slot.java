@@ -1,0 +1,99 @@
+package io.weft.masters.service;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Task;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** One of a service's places, and the containers that fill it, are coming to or are leaving it. */
+final class Slot {
+  private static final long FIRST_PAUSE_MILLIS = 500;
+  private static final long LONGEST_PAUSE_MILLIS = 30_000;
+
+  /** An instance that lived this long has worked, so its end begins a new count. */
+  private static final long HEALTHY_LIFE_MILLIS = 30_000;
+
+  /** A service's name and an index in it. */
+  record Id(String service, int index) implements Comparable<Id> {
+    static Id of(Task task) {
+      return new Id(task.name(), task.index());
+    }
+
+    @Override
+    public int compareTo(Id other) {
+      return Comparator.comparing(Id::service).thenComparingInt(Id::index).compare(this, other);
+    }
+  }
+
+  /** A live container. It counts as stopping from the moment that the master calls for that. */
+  record Instance(Container container, long readySinceMillis, boolean stopping) {
+    ContainerId id() {
+      return container.id();
+    }
+
+    int version() {
+      return requireNonNull(container.task()).version();
+    }
+
+    boolean isReady() {
+      return container.becameReady();
+    }
+  }
+
+  /** An ask that has not been answered. One that is being cancelled may still be granted. */
+  record Wish(int version, long sinceMillis, boolean cancelling) {}
+
+  final NavigableMap<ContainerId, Instance> instances = new TreeMap<>();
+  final NavigableMap<String, Wish> wishes = new TreeMap<>();
+
+  /** The highest of its containers so far. */
+  int attempt;
+
+  /** How often instances of {@link #failedVersion} have failed in a row. */
+  int failures;
+
+  int failedVersion;
+  long pausedUntilMillis = Long.MIN_VALUE;
+
+  /** The last version that became ready here, or 0. */
+  int readyVersion;
+
+  /** Those that have not been told to stop, the oldest first. */
+  List<Instance> staying() {
+    return instances.values().stream().filter(instance -> !instance.stopping()).toList();
+  }
+
+  boolean hasOneServing() {
+    return instances.size() == 1 && staying().stream().anyMatch(Instance::isReady);
+  }
+
+  boolean isEmpty() {
+    return instances.isEmpty() && wishes.isEmpty();
+  }
+
+  void see(Container container, long nowMillis) {
+    Instance before = instances.get(container.id());
+    long readySince = before != null && before.isReady() ? before.readySinceMillis() : nowMillis;
+    boolean stopping = container.stopCause() != null || (before != null && before.stopping());
+    instances.put(container.id(), new Instance(container, readySince, stopping));
+    wishes.remove(requireNonNull(container.ask()));
+    attempt = Math.max(attempt, requireNonNull(container.task()).attempt());
+    if (container.becameReady() && !stopping) {
+      readyVersion = requireNonNull(container.task()).version();
+    }
+  }
+
+  /** The first failure is made good at once, and each further one after twice the pause. */
+  void fail(int version, long livedMillis, long nowMillis) {
+    boolean inARow = version == failedVersion && livedMillis < HEALTHY_LIFE_MILLIS;
+    failures = inARow ? failures + 1 : 1;
+    failedVersion = version;
+    long pause = failures == 1 ? 0 : FIRST_PAUSE_MILLIS << Math.min(failures - 2, 16);
+    pausedUntilMillis = nowMillis + Math.min(pause, LONGEST_PAUSE_MILLIS);
+  }
+}

@@ -1,0 +1,241 @@
+package io.weft.masters.service;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
+import io.weft.api.Task;
+import io.weft.api.TaskSpec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+/** The plan, with the test in the place of the ResourceManager, which grants each ask at once. */
+class ServicePlanTest {
+  private static final Launch LAUNCH =
+      new Launch(List.of("serve"), Map.of(), List.of(), null, false, null, Serving.DEFAULT);
+
+  private final Map<Long, Container> live = new TreeMap<>();
+  private ServicePlan plan = new ServicePlan(1);
+  private Revision wanted;
+  private int acceptedVersion;
+  private boolean singleton;
+  private boolean hasRoom = true;
+  private String node = "a";
+  private long granted;
+  private long now;
+
+  @Test
+  void aRolloutReplacesOneSlotAtATimeAndEachOnlyOnceTheNewInstanceHasSettled() {
+    runFirstVersion(2);
+
+    assertThat(want(2, 2)).containsExactly("start 0 at v2");
+    assertThat(ready(3)).isEmpty();
+    assertThat(after(1000)).containsExactly("stop 1");
+    assertThat(end(1, ExitCause.KILLED)).containsExactly("start 1 at v2");
+    ready(4);
+    assertThat(after(1000)).containsExactly("stop 2");
+    assertThat(end(2, ExitCause.KILLED)).containsExactly("accept v2");
+  }
+
+  @Test
+  void aVersionThatCrashesHalfWayIsRejectedAndTheRevertReplacesOnlyItsInstances() {
+    runFirstVersion(2);
+    want(2, 2);
+    ready(3);
+    after(1000);
+    end(1, ExitCause.KILLED);
+
+    assertThat(end(4, ExitCause.EXITED)).containsExactly("reject v2: api[1] ended");
+    assertThat(want(1, 2)).containsExactly("start 0 at v1");
+    assertThat(ready(5)).containsExactly("stop 3");
+    assertThat(end(3, ExitCause.KILLED)).containsExactly("accept v1");
+  }
+
+  @Test
+  void crashesInARowWaitTwiceAsLongEachTimeAndALostNodeNotAtAll() {
+    runFirstVersion(1);
+    List<Long> pauses = new ArrayList<>();
+
+    for (int crash = 0; crash < 9; crash++) {
+      long pause =
+          end(granted, ExitCause.EXITED).isEmpty()
+              ? plan.nextReviewMillis().orElseThrow() - now
+              : 0;
+      pauses.add(pause);
+      after(pause);
+    }
+
+    assertThat(pauses)
+        .containsExactly(0L, 500L, 1000L, 2000L, 4000L, 8000L, 16_000L, 30_000L, 30_000L);
+    assertThat(end(granted, ExitCause.NODE_LOST)).containsExactly("start 0 at v1");
+  }
+
+  @Test
+  void aSingletonEndsBeforeItsSuccessorIsAskedFor() {
+    singleton = true;
+    runFirstVersion(1);
+
+    assertThat(want(2, 1)).containsExactly("stop 1");
+    assertThat(after(60_000)).isEmpty();
+    assertThat(end(1, ExitCause.KILLED)).containsExactly("start 0 at v2");
+  }
+
+  @Test
+  void aDrainMovesAllAtOnceAndStopsEachWhenItsReplacementIsReady() {
+    runFirstVersion(2);
+    node = "b";
+    plan.draining(Set.of("a"));
+
+    assertThat(after(0)).containsExactly("start 0 at v1", "start 1 at v1");
+    assertThat(ready(4)).containsExactly("stop 2");
+  }
+
+  @Test
+  void onAFullClusterOneInstanceGivesWayAndNoMore() {
+    runFirstVersion(2);
+    hasRoom = false;
+    want(2, 2);
+    assertThat(after(Review.ROOM_PATIENCE_MILLIS)).containsExactly("stop 1");
+
+    end(1, ExitCause.KILLED);
+    assertThat(after(60_000)).singleElement().asString().startsWith("reject v2: no node had room");
+  }
+
+  @Test
+  void scalingDownStopsTheHighestIndexes() {
+    runFirstVersion(3);
+
+    assertThat(want(1, 1)).containsExactly("stop 2", "stop 3");
+  }
+
+  @Test
+  void aNewMasterCarriesOnARolloutWithoutStartingAnythingTwice() {
+    runFirstVersion(2);
+    want(2, 2);
+    byte[] checkpoint = plan.save();
+
+    plan = new ServicePlan(2);
+    plan.restore(checkpoint);
+    plan.want(wanted, acceptedVersion);
+    live.values().forEach(container -> plan.changed(container, now));
+
+    assertThat(after(0)).isEmpty();
+    ready(3);
+    assertThat(after(1000)).containsExactly("stop 1");
+  }
+
+  @Test
+  void aCheckpointOfVersion1OpensAndALaterOneIsRefused() {
+    // The version; one slot, api[0], at its seventh attempt, after two failures of version 1.
+    String saved =
+        "01" + "00000001" + "0003617069" + "00000000" + "00000007" + "00000002" + "00000001";
+
+    plan.restore(HexFormat.of().parseHex(saved));
+
+    assertThat(HexFormat.of().formatHex(plan.save())).isEqualTo(saved);
+    want(1, 1);
+    assertThat(live.get(1L).task().attempt()).isEqualTo(8);
+    assertThatThrownBy(() -> plan.restore(new byte[] {2})).hasMessageContaining("version 2");
+  }
+
+  private void runFirstVersion(int instances) {
+    want(1, instances);
+    LongStream.rangeClosed(1, instances).forEach(this::ready);
+    assertThat(acceptedVersion).isOne();
+  }
+
+  private List<String> want(int version, int instances) {
+    ServiceSpec service =
+        new ServiceSpec(
+            "api", LAUNCH, instances, TaskSpec.DEFAULT_SIZE, singleton, 0, Duration.ofSeconds(1));
+    wanted =
+        new Revision(
+            wanted == null ? 1 : wanted.number() + 1,
+            version,
+            Map.of(),
+            new AppSpec("app", null, 0, List.of(), List.of(service), null));
+    plan.want(wanted, acceptedVersion);
+    return after(0);
+  }
+
+  private List<String> ready(long number) {
+    Container was = live.get(number);
+    live.put(number, container(number, was.node(), was.ask(), was.task(), true, null));
+    plan.changed(live.get(number), now);
+    return after(0);
+  }
+
+  private List<String> end(long number, ExitCause cause) {
+    Container was = live.remove(number);
+    plan.ended(
+        container(
+            number,
+            was.node(),
+            was.ask(),
+            was.task(),
+            was.becameReady(),
+            Exit.of(cause, 1, "ended")),
+        now);
+    return after(0);
+  }
+
+  private List<String> after(long millis) {
+    now += millis;
+    return plan.review(now).stream().map(this::carryOut).toList();
+  }
+
+  private String carryOut(Step step) {
+    if (step instanceof Step.Start start) {
+      Task task = start.ask().firstTask();
+      if (hasRoom) {
+        granted++;
+        live.put(granted, container(granted, node, start.ask().key(), task, false, null));
+        plan.changed(live.get(granted), now);
+      }
+      return "start " + task.index() + " at v" + task.version();
+    }
+    if (step instanceof Step.Accept accept) {
+      acceptedVersion = accept.revision().version();
+      plan.want(wanted, acceptedVersion);
+      return "accept v" + acceptedVersion;
+    }
+    if (step instanceof Step.Reject reject) {
+      return "reject v" + reject.revision().version() + ": " + reject.reason();
+    }
+    return step instanceof Step.Stop stop ? "stop " + stop.container().number() : "cancel";
+  }
+
+  private static Container container(
+      long number, String node, String ask, Task task, boolean ready, Exit exit) {
+    return new Container(
+        new ContainerId(1, number),
+        new AppId(1),
+        node,
+        TaskSpec.DEFAULT_SIZE,
+        ask,
+        task,
+        1L,
+        null,
+        ready,
+        null,
+        0,
+        exit == null ? null : 1L,
+        exit);
+  }
+}

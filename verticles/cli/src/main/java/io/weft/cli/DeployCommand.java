@@ -1,0 +1,245 @@
+package io.weft.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.AppSpec;
+import io.weft.api.FileRef;
+import io.weft.api.HealthCheck;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.Resources;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
+import io.weft.api.VerticleSpec;
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.Job;
+import io.weft.cli.client.LocalFiles;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import io.weft.cluster.Disk;
+import io.weft.container.VerticleJars;
+import io.weft.protocol.document.Documents;
+import io.weft.protocol.report.SubmitReport;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "deploy",
+    sortOptions = false,
+    description = {
+      "Run a verticle as a service, and wait until its instances are ready.",
+      "The same name again is a rolling update, which reverts by itself if it fails."
+    })
+final class DeployCommand implements Subcommand {
+  @Parameters(
+      paramLabel = "JAR",
+      description = "A thin or a fat jar. Its manifest's Class-Path is shipped too.")
+  String jar;
+
+  @Option(
+      names = "--verticle",
+      required = true,
+      paramLabel = "CLASS",
+      description = "The verticle's class.")
+  String verticle;
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "The app's name. Default: the jar's, without its version.")
+  @Nullable String name;
+
+  @Option(
+      names = "--instances",
+      paramLabel = "N",
+      description = "How many. Default: as many as it has, or 1.")
+  @Nullable Integer instances;
+
+  @Option(
+      names = "--memory",
+      paramLabel = "SIZE",
+      converter = Converters.Size.class,
+      description = "Each JVM's whole memory. Default: 256MiB.")
+  long memoryBytes = VerticleSpec.DEFAULT_SIZE.memoryBytes();
+
+  @Option(
+      names = "--cpus",
+      paramLabel = "CPUS",
+      converter = Converters.Cpus.class,
+      description = "Each instance's cpus. Default: 0.5.")
+  double cpus = VerticleSpec.DEFAULT_SIZE.cpus();
+
+  @Option(
+      names = "--conf",
+      paramLabel = "JSON_OR_FILE",
+      description = "Its config(): JSON, or a file of JSON or YAML.")
+  String conf = "{}";
+
+  @Option(
+      names = "--port",
+      paramLabel = "NAME",
+      description = "A free port, which it reads as WEFT_PORT_<NAME>.")
+  List<String> ports = new ArrayList<>();
+
+  @Option(
+      names = "--check",
+      paramLabel = "PATH",
+      description = "An HTTP path on the first port that shows that it works.")
+  @Nullable String checkPath;
+
+  @Option(names = "--lib", paramLabel = "PATH", description = "A further jar, or a folder of them.")
+  List<Path> libs = new ArrayList<>();
+
+  @Option(
+      names = "--file",
+      paramLabel = "PATH",
+      description = "A file to put into each working directory.")
+  List<String> files = new ArrayList<>();
+
+  @Option(names = "--env", paramLabel = "NAME=VALUE", description = "A variable for each instance.")
+  Map<String, String> env = new TreeMap<>();
+
+  @Option(
+      names = "--jvm-option",
+      paramLabel = "OPTION",
+      description = "An option for each JVM, as in --jvm-option=-Xss2m.")
+  List<String> jvmOptions = new ArrayList<>();
+
+  @Option(
+      names = "--bus",
+      paramLabel = "NAME",
+      description = "An event bus to share with your other apps that name it.")
+  @Nullable String bus;
+
+  @Option(
+      names = "--singleton",
+      description = "Run one instance, and stop it before the next starts.")
+  boolean singleton;
+
+  @Option(
+      names = "--at-most-one",
+      description = "A singleton that also stops when its node is cut off.")
+  boolean atMostOne;
+
+  @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
+  @Nullable String queue;
+
+  @Mixin Patience patience;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    LocalFiles local = new LocalFiles(Path.of(""), terminal);
+    Launch launch = launch(local);
+    String appName = name == null ? AppNames.afterJar(jar) : name;
+    // Built once before the cluster is asked, so that bad options are refused first.
+    AppSpec spec = spec(appName, AppNames.afterClass(verticle), launch, 1);
+    Connection cluster = Connection.openForDetached(terminal);
+    ServiceSpec running = cluster.ownLiveSpec(appName).map(this::serviceToUpdate).orElse(null);
+    if (running != null) {
+      spec = spec(appName, running.name(), launch, running.instances());
+    }
+    SubmitReport change = new Job(cluster, spec, local).submit();
+    terminal.result(change.id().toString());
+    return patience.await(cluster, terminal, change);
+  }
+
+  private AppSpec spec(String appName, String serviceName, Launch launch, int instancesSoFar) {
+    boolean alone = singleton || atMostOne;
+    int count = requireNonNullElse(instances, alone ? 1 : instancesSoFar);
+    ServiceSpec service =
+        new ServiceSpec(
+            serviceName,
+            launch,
+            count,
+            Resources.of(memoryBytes, cpus),
+            alone,
+            0,
+            ServiceSpec.DEFAULT_SETTLE);
+    return new AppSpec(appName, queue, 0, List.of(), List.of(service), bus);
+  }
+
+  /** Refuses an update that would take down something that the user has not named. */
+  private ServiceSpec serviceToUpdate(AppSpec running) {
+    if (running.services().size() > 1) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "'"
+              + running.name()
+              + "' has several services; update it with 'weft submit', or give another --name");
+    }
+    ServiceSpec service = running.services().get(0);
+    VerticleSpec its = service.launch().verticle();
+    if (name == null && (its == null || !its.className().equals(verticle))) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "'%s' already runs %s; give another --name, or that one to replace it"
+              .formatted(running.name(), its == null ? "a command" : its.className()));
+    }
+    return service;
+  }
+
+  private Launch launch(LocalFiles local) throws IOException {
+    List<FileRef> jars = new ArrayList<>();
+    for (Path path : classPath()) {
+      jars.add(local.describe(path.toString()));
+    }
+    VerticleSpec spec =
+        new VerticleSpec(verticle, jars.stream().map(FileRef::name).toList(), config(), jvmOptions);
+    List<FileRef> shipped =
+        Stream.concat(jars.stream(), files.stream().map(local::describe)).toList();
+    Launch launch = new Launch(List.of(), env, shipped, null, false, spec, serving());
+    local.checkVerticle(launch);
+    return launch;
+  }
+
+  private List<Path> classPath() throws IOException {
+    List<Path> jars = new ArrayList<>(List.of(Path.of(jar)));
+    jars.addAll(VerticleJars.manifestLibraries(Path.of(jar)));
+    for (Path lib : libs) {
+      jars.addAll(
+          Files.isDirectory(lib)
+              ? Disk.list(lib).stream().filter(file -> file.toString().endsWith(".jar")).toList()
+              : List.of(lib));
+    }
+    Set<Path> seen = new HashSet<>();
+    return jars.stream().filter(each -> seen.add(each.toAbsolutePath().normalize())).toList();
+  }
+
+  private String config() {
+    return (conf.stripLeading().matches("(?s)[{\\[].*")
+            ? Documents.parse("--conf", conf.getBytes(UTF_8))
+            : Documents.read(Path.of(conf)))
+        .toJsonObject();
+  }
+
+  private Serving serving() {
+    if (checkPath != null && ports.isEmpty()) {
+      throw Refusal.invalid("a check needs a port; add --port http");
+    }
+    HealthCheck check =
+        checkPath == null
+            ? null
+            : new HealthCheck(
+                ports.get(0),
+                checkPath,
+                HealthCheck.DEFAULT_PERIOD,
+                HealthCheck.DEFAULT_TIMEOUT,
+                HealthCheck.DEFAULT_FAILURES);
+    return new Serving(
+        ports, check, Serving.DEFAULT.startTimeout(), Serving.DEFAULT.stopGrace(), atMostOne);
+  }
+}

@@ -1,0 +1,29 @@
+package io.weft.cli;
+
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.RolloutWatch;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.SubmitReport;
+import java.time.Duration;
+import picocli.CommandLine.Option;
+
+/** How long a command waits for a change to an app's services. */
+final class Patience {
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      converter = Converters.Time.class,
+      description = "How long to wait. The change goes on regardless. Default: 5m.")
+  Duration timeout = Duration.ofMinutes(5);
+
+  @Option(names = "--detach", description = "Do not wait.")
+  boolean detach;
+
+  int await(Connection cluster, Terminal terminal, SubmitReport change)
+      throws InterruptedException {
+    if (!detach) {
+      new RolloutWatch(cluster, terminal, change).await(timeout);
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,5 @@
+/** Verticles that the manual deploys. They are compiled against Vert.x alone. */
+@NullMarked
+package io.weft.examples;
+
+import org.jspecify.annotations.NullMarked;

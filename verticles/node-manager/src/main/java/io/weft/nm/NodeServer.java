@@ -1,0 +1,106 @@
+package io.weft.nm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.ControlBus;
+import io.weft.cluster.Network;
+import io.weft.nm.instance.Instance;
+import io.weft.nm.process.NodeFolder;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Codec;
+import io.weft.protocol.LogStream;
+import io.weft.protocol.bus.Finding;
+import io.weft.protocol.bus.Inquiry;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Serves a container's logs at {@code /CONTAINER/STREAM?offset=N&limit=N}, and takes inquiries at
+ * {@code /CONTAINER/inquiry}, from whoever holds the cluster key.
+ */
+final class NodeServer {
+  private static final Pattern ROUTE =
+      Pattern.compile("/([^/]+)/(?:inquiry|(\\w+)\\?offset=(\\d{1,18})&limit=(\\d{1,19}))");
+
+  /**
+   * Passes an inquiry on, and returns what ends it. A {@link Refusal} means that nothing was done.
+   */
+  interface Inquiries {
+    Runnable inquire(ContainerId container, Inquiry inquiry, Instance.Inquirer inquirer);
+  }
+
+  private final ControlBus bus;
+  private final NodeFolder folder;
+  private final Inquiries inquiries;
+
+  NodeServer(ControlBus bus, NodeFolder folder, Inquiries inquiries) {
+    this.bus = bus;
+    this.folder = folder;
+    this.inquiries = inquiries;
+  }
+
+  /** Returns the URL at which others reach it. */
+  Future<String> listen(Network network) {
+    return network.serveHttp(bus.vertx(), bus.tls(), this::handle);
+  }
+
+  private void handle(HttpServerRequest request) {
+    Matcher route = ROUTE.matcher(request.uri());
+    String signature = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
+    if (!route.matches()
+        || !bus.key()
+            .verifiesText(ClusterKey.Purpose.CONTAINER_ACCESS, route.group(1), signature)) {
+      request.response().setStatusCode(401).end().onComplete(sent -> request.connection().close());
+      return;
+    }
+    ContainerId container = ContainerId.parse(route.group(1)).orElseThrow();
+    if (route.group(2) == null) {
+      request
+          .body()
+          .onSuccess(
+              body ->
+                  inquire(
+                      request.response(), container, Codec.decode(body.getBytes(), Inquiry.class)));
+    } else {
+      Path log = folder.log(container, LogStream.parse(route.group(2)).orElseThrow());
+      sendLog(
+          request, log.toString(), Long.parseLong(route.group(3)), Long.parseLong(route.group(4)));
+    }
+  }
+
+  private void inquire(HttpServerResponse response, ContainerId container, Inquiry inquiry) {
+    InquiryReply reply = new InquiryReply(bus.vertx(), response, inquiry);
+    try {
+      Runnable end = inquiries.inquire(container, inquiry, reply);
+      response.endHandler(ended -> end.run()).closeHandler(gone -> end.run());
+    } catch (Refusal refusal) {
+      reply.found(Finding.of(refusal));
+    }
+  }
+
+  private void sendLog(HttpServerRequest request, String file, long offset, long limit) {
+    HttpServerResponse response = request.response();
+    bus.vertx()
+        .fileSystem()
+        .lprops(file)
+        .onComplete(
+            props -> {
+              if (props.failed() || !props.result().isRegularFile()) {
+                response.setStatusCode(404).end();
+              } else if (offset >= props.result().size()) {
+                response.end();
+              } else {
+                response
+                    .sendFile(file, offset, Math.min(limit, props.result().size() - offset))
+                    .onFailure(cause -> request.connection().close());
+              }
+            });
+  }
+}

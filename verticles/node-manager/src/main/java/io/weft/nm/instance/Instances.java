@@ -1,0 +1,138 @@
+package io.weft.nm.instance;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.WorkerExecutor;
+import io.weft.api.ContainerId;
+import io.weft.api.Endpoint;
+import io.weft.api.HealthCheck;
+import io.weft.api.Serving;
+import io.weft.cluster.Authority;
+import io.weft.cluster.ControlBus;
+import io.weft.cluster.Network;
+import io.weft.container.link.Boot;
+import io.weft.container.link.Down;
+import io.weft.nm.process.ContainerProcess;
+import io.weft.nm.process.InstanceRecord;
+import io.weft.nm.process.InstanceSetup;
+import io.weft.protocol.Grant;
+import io.weft.protocol.session.NodeOrder;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** All the containers on this node that serve. Use it on the node's context. */
+public final class Instances {
+  private final Map<ContainerId, Instance> running = new TreeMap<>();
+  private final Leases leases = new Leases();
+  private final ControlBus bus;
+  private final WorkerExecutor workers;
+  private final Network network;
+  private final Uplink uplink;
+  private final Ports ports;
+  private final Prober prober;
+
+  public Instances(
+      ControlBus bus, WorkerExecutor workers, Network network, PortRange range, Uplink uplink) {
+    this.bus = bus;
+    this.workers = workers;
+    this.network = network;
+    this.uplink = uplink;
+    this.ports = new Ports(range);
+    this.prober = new Prober(bus.vertx());
+  }
+
+  public Leases leases() {
+    return leases;
+  }
+
+  /** Finds a container its ports and keys. It has to be launched as soon as this completes. */
+  public Future<InstanceSetup> setUp(ContainerId id, Grant.Command work, Serving rules) {
+    return workers
+        .executeBlocking(() -> provide(id, work, rules), false)
+        .compose(
+            setup ->
+                rules.atMostOne()
+                    ? leases.nextRenewal().map(setup)
+                    : Future.succeededFuture(setup));
+  }
+
+  /** Begins to watch a container that was launched or adopted. */
+  public Instance watch(ContainerProcess.Facts facts, InstanceRecord record, Instance.Owner owner) {
+    ContainerId id = facts.id();
+    Stream.concat(record.endpoint().ports().values().stream(), Stream.of(record.busPort()))
+        .forEach(port -> ports.hold(id, port));
+    Optional.ofNullable(facts.watchdog()).ifPresent(watchdog -> leases.keep(id, watchdog));
+    Instance instance =
+        new Instance(
+            bus.vertx(),
+            record,
+            owner,
+            () -> check(record),
+            signs -> new LinkServer(bus.vertx(), id, uplink, signs));
+    running.put(id, instance);
+    instance.begin(facts.folder(), workers);
+    return instance;
+  }
+
+  public Optional<Instance> find(ContainerId id) {
+    return Optional.ofNullable(running.get(id));
+  }
+
+  public void ended(ContainerId id) {
+    Optional.ofNullable(running.remove(id)).ifPresent(Instance::close);
+    leases.drop(id);
+    ports.release(id);
+  }
+
+  public void sessionChanged() {
+    running.values().forEach(instance -> instance.link().ifPresent(LinkServer::sessionChanged));
+  }
+
+  public void deliver(NodeOrder.ToBus order) {
+    running.values().stream()
+        .filter(instance -> instance.isOn(order.bus()))
+        .forEach(instance -> send(instance, new Down.News(order.news())));
+  }
+
+  public void deliver(NodeOrder.DataAnswered order) {
+    find(order.container()).ifPresent(instance -> send(instance, new Down.Answer(order.answer())));
+  }
+
+  private static void send(Instance instance, Down message) {
+    instance.link().ifPresent(link -> link.send(message));
+  }
+
+  private InstanceSetup provide(ContainerId id, Grant.Command work, Serving rules) {
+    Map<String, Integer> named = new TreeMap<>();
+    rules.ports().forEach(name -> named.put(name, ports.take(id)));
+    boolean verticle = work.launch().verticle() != null;
+    InstanceRecord record =
+        new InstanceRecord(
+            rules,
+            new Endpoint(network.advertisedHost(), named),
+            verticle ? work.bus() : null,
+            verticle ? ports.take(id) : 0);
+    Boot.Tls tls = null;
+    if (verticle && bus.tls().isOn()) {
+      Authority.Identity issued =
+          Authority.ofBus(bus.key(), work.bus()).issue(List.of(network.advertisedHost()));
+      tls = new Boot.Tls(issued.key(), issued.certificate(), issued.authority());
+    }
+    return new InstanceSetup(
+        record, network.host(), tls, rules.atMostOne() ? leases.length() : null);
+  }
+
+  private Future<?> check(InstanceRecord record) {
+    HealthCheck check = record.rules().check();
+    return check == null
+        ? Future.succeededFuture()
+        : prober.check(
+            check,
+            network.localAddress(),
+            requireNonNull(record.endpoint().ports().get(check.port())));
+  }
+}

@@ -1,0 +1,153 @@
+package io.weft.nm.instance;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.vertx.core.net.NetServer;
+import io.vertx.core.net.NetSocket;
+import io.vertx.core.net.SocketAddress;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.Disk;
+import io.weft.cluster.DiskTask;
+import io.weft.container.link.Boot;
+import io.weft.container.link.Down;
+import io.weft.container.link.LinkSocket;
+import io.weft.container.link.Up;
+import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.session.NodeEvent;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The node's end of one verticle's link. Whoever can reach the socket in a container's folder is
+ * that container.
+ */
+final class LinkServer {
+
+  private static final int MAX_INQUIRIES = 1000;
+
+  private final Map<Long, Instance.Inquirer> inquirers = new HashMap<>();
+  private final ContainerId id;
+  private final Uplink uplink;
+  private final Consumer<Up> signsOfLife;
+  private final NetServer server;
+  private @Nullable LinkSocket<Down> socket;
+
+  /** Bound to one session, so that a new call cannot overtake those that are being repeated. */
+  private Consumer<NodeEvent> relay = event -> {};
+
+  private long session;
+  private long lastInquiry;
+
+  LinkServer(Vertx vertx, ContainerId id, Uplink uplink, Consumer<Up> signsOfLife) {
+    this.id = id;
+    this.uplink = uplink;
+    this.signsOfLife = signsOfLife;
+    this.server = vertx.createNetServer().connectHandler(this::accept);
+  }
+
+  /**
+   * A socket's path holds only about 100 bytes, so it is bound through a short link to its folder.
+   */
+  Future<Void> listen(Path folder, WorkerExecutor workers) {
+    return workers
+        .executeBlocking(
+            () -> {
+              Files.deleteIfExists(folder.resolve(Boot.SOCKET));
+              return Files.createSymbolicLink(
+                  Files.createTempDirectory("weft").resolve("c"), folder);
+            },
+            false)
+        .compose(
+            shortcut -> {
+              DiskTask removal = () -> Disk.deleteTree(requireNonNull(shortcut.getParent()));
+              return server
+                  .listen(
+                      SocketAddress.domainSocketAddress(shortcut.resolve(Boot.SOCKET).toString()))
+                  .eventually(() -> removal.runOn(workers));
+            })
+        .mapEmpty();
+  }
+
+  /** Returns whether the container is connected. */
+  boolean send(Down message) {
+    if (socket != null) {
+      socket.send(message);
+    }
+    return socket != null;
+  }
+
+  void sessionChanged() {
+    relay = event -> {};
+    session++;
+    send(uplink.isOnline() ? new Down.Online(session) : new Down.Offline());
+  }
+
+  /** Returns what ends the inquiry. */
+  Runnable inquire(Inquiry inquiry, Instance.Inquirer inquirer) {
+    long number = ++lastInquiry;
+    if (inquirers.size() >= MAX_INQUIRIES || !send(new Down.Inquire(number, inquiry))) {
+      throw Refusal.unavailable(id + " takes no inquiry just now");
+    }
+    inquirers.put(number, inquirer);
+    return () -> {
+      inquirers.remove(number);
+      send(new Down.Dismiss(number));
+    };
+  }
+
+  void close() {
+    disconnect();
+    server.close();
+  }
+
+  private void accept(NetSocket connection) {
+    disconnect();
+    LinkSocket<Down> fresh = new LinkSocket<>(connection, Down.class);
+    socket = fresh;
+    fresh.receive(
+        Up.class,
+        this::receive,
+        () -> {
+          if (fresh.equals(socket)) {
+            disconnect();
+          }
+        });
+    sessionChanged();
+  }
+
+  private void receive(Up message) {
+    if (message instanceof Up.Resumed resumed && resumed.session() == session) {
+      relay = uplink.currentSession();
+    } else if (message instanceof Up.Announce announce) {
+      relay.accept(new NodeEvent.Announced(id, announce.routes()));
+    } else if (message instanceof Up.Call call) {
+      relay.accept(new NodeEvent.DataCalled(id, call.request()));
+    } else if (message instanceof Up.Found found) {
+      Optional.ofNullable(inquirers.get(found.inquiry()))
+          .ifPresent(each -> each.found(found.finding()));
+    } else {
+      signsOfLife.accept(message);
+    }
+  }
+
+  private void disconnect() {
+    LinkSocket<Down> old = socket;
+    socket = null;
+    if (old != null) {
+
+      old.close();
+    }
+    List.copyOf(inquirers.values()).forEach(Instance.Inquirer::lost);
+    inquirers.clear();
+  }
+}

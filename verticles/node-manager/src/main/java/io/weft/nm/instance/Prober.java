@@ -1,0 +1,47 @@
+package io.weft.nm.instance;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.ConnectOptions;
+import io.vertx.core.net.NetClient;
+import io.vertx.core.net.NetSocket;
+import io.weft.api.HealthCheck;
+
+/** Runs health checks. Each has a connection of its own, as a new client would. */
+final class Prober {
+
+  private final HttpClient http;
+  private final NetClient tcp;
+
+  Prober(Vertx vertx) {
+    this.http = vertx.createHttpClient(new HttpClientOptions().setKeepAlive(false));
+    this.tcp = vertx.createNetClient();
+  }
+
+  /** Fails with the reason. */
+  Future<?> check(HealthCheck check, String host, int port) {
+    long timeoutMillis = check.timeout().toMillis();
+    String path = check.httpPath();
+    if (path == null) {
+      return tcp.connect(
+              new ConnectOptions()
+                  .setHost(host)
+                  .setPort(port)
+                  .setTimeout((int) Math.min(timeoutMillis, Integer.MAX_VALUE)))
+          .compose(NetSocket::close);
+    }
+    RequestOptions options =
+        new RequestOptions().setHost(host).setPort(port).setURI(path).setTimeout(timeoutMillis);
+    return http.request(options)
+        .compose(request -> request.send().andThen(head -> request.connection().close()))
+        .compose(
+            response ->
+                response.statusCode() < 400
+                    ? Future.succeededFuture()
+                    : Future.failedFuture(
+                        "GET " + path + " was answered with HTTP " + response.statusCode()));
+  }
+}

@@ -1,0 +1,193 @@
+package io.weft.nm.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Sizes;
+import io.weft.api.Usage;
+import io.weft.api.VerticleSpec;
+import io.weft.container.ContainerMain;
+import io.weft.container.VerticleJars;
+import io.weft.container.link.Boot;
+import io.weft.container.link.LinkCodec;
+import io.weft.protocol.Grant;
+import io.weft.protocol.LogStream;
+import java.io.File;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.text.StringEscapeUtils;
+
+/** Prepares a verticle's JVM, and explains its end. These calls block. */
+final class VerticleLaunch {
+  /**
+   * Below it, the parallel collectors' threads and tables cost more than their shorter pauses save.
+   */
+  private static final long SERIAL_COLLECTOR_BELOW = 2 * Sizes.GIB;
+
+  private static final int CODE_OUT_OF_HEAP = 3;
+  private static final int MAX_READ_BYTES = 64 * 1024;
+  private static final Pattern OUT_OF_HEAP =
+      Pattern.compile("Terminating due to java.lang.OutOfMemoryError: (.*)");
+  private static final Pattern OWN_JARS =
+      Pattern.compile("weft-(container|protocol|api)-.*|jspecify-.*");
+  private static final Pattern VERTX_JARS =
+      Pattern.compile("(vertx-core|netty|jackson-(core|databind|annotations))-.*");
+  private static final Pattern VARIABLE = Pattern.compile("\\$\\{(WEFT_(?!WORK_DIR)\\w+)}");
+  private static final Pattern WHOLE_VALUE =
+      Pattern.compile("(?<=[:,\\[])\"" + VARIABLE + "\"(?!:)");
+
+  private VerticleLaunch() {}
+
+  /** Returns the command. */
+  static List<String> prepare(
+      NodeFolder folder,
+      Grant grant,
+      VerticleSpec verticle,
+      InstanceSetup setup,
+      Map<String, String> env)
+      throws IOException {
+    Path workDir = folder.workDir(grant.id());
+    boolean bundled =
+        VerticleJars.check(
+                verticle.classPath().stream().map(workDir::resolve).toList(), verticle.className())
+            .bundleVertx();
+    List<String> jars = verticle.classPath().stream().map(name -> "./" + name).toList();
+    InstanceRecord instance = setup.record();
+    Boot boot =
+        new Boot(
+            grant.id(),
+            verticle.className(),
+            bundled ? List.of() : jars,
+            filledIn(verticle.config(), env),
+            setup.bindHost(),
+            instance.endpoint().host(),
+            instance.busPort(),
+            setup.tls(),
+            instance.rules().stopGrace().toMillis());
+    Path file =
+        Files.createFile(
+            folder.container(grant.id()).resolve(Boot.FILE),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    Files.write(file, LinkCodec.encode(boot, Boot.class).getBytes());
+
+    List<String> classPath = new ArrayList<>(ownJars(OWN_JARS));
+    classPath.addAll(bundled ? jars : ownJars(VERTX_JARS));
+    List<String> command =
+        new ArrayList<>(
+            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    command.addAll(options(grant.resources().memoryBytes(), verticle.jvmOptions(), workDir));
+    command.addAll(
+        List.of("-cp", String.join(File.pathSeparator, classPath), ContainerMain.class.getName()));
+    return command;
+  }
+
+  /** What the JVM's files say about an exit that its code alone does not. */
+  static Optional<Exit> explain(
+      NodeFolder folder, ContainerId id, int code, long limitBytes, Usage usage) {
+    String limit = " (limit " + Sizes.format(limitBytes) + ")";
+    Matcher outOfHeap =
+        OUT_OF_HEAP.matcher(new String(tail(folder.log(id, LogStream.STDOUT)), UTF_8));
+    if (code == CODE_OUT_OF_HEAP && outOfHeap.find()) {
+      return Optional.of(
+          new Exit(
+              ExitCause.OUT_OF_MEMORY,
+              Exit.CODE_KILLED,
+              "ran out of heap: " + outOfHeap.group(1) + limit,
+              usage));
+    }
+    try {
+      Boot.LastWords words =
+          LinkCodec.decode(
+              tail(folder.container(id).resolve(Boot.LAST_WORDS)), Boot.LastWords.class);
+      return Optional.of(
+          words.outOfMemory()
+              ? new Exit(
+                  ExitCause.OUT_OF_MEMORY,
+                  Exit.CODE_KILLED,
+                  "ran out of memory inside the JVM: " + words.message() + limit,
+                  usage)
+              : new Exit(
+                  ExitCause.LAUNCH_FAILED, code, "could not start: " + words.message(), usage));
+    } catch (IllegalArgumentException leftNone) {
+      return Optional.empty();
+    }
+  }
+
+  /** Puts in Weft's variables. A value that is nothing but a number's variable becomes a number. */
+  static String filledIn(String config, Map<String, String> env) {
+    String numbers =
+        WHOLE_VALUE
+            .matcher(config)
+            .replaceAll(
+                found -> {
+                  String value = env.getOrDefault(found.group(1), "");
+                  return Matcher.quoteReplacement(
+                      value.matches("0|[1-9]\\d{0,17}") ? value : found.group());
+                });
+    return VARIABLE
+        .matcher(numbers)
+        .replaceAll(
+            found -> {
+              String value = env.get(found.group(1));
+              return Matcher.quoteReplacement(
+                  value == null ? found.group() : StringEscapeUtils.escapeJson(value));
+            });
+  }
+
+  private static List<String> options(long limitBytes, List<String> users, Path workDir) {
+    JvmSizes sizes = JvmSizes.within(limitBytes);
+    List<String> options = new ArrayList<>();
+    if (limitBytes < SERIAL_COLLECTOR_BELOW
+        && users.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
+      options.add("-XX:+UseSerialGC");
+    }
+    options.addAll(
+        List.of(
+            "-Xmx" + sizes.heapBytes() / Sizes.MIB + "m",
+            "-XX:MaxDirectMemorySize=" + sizes.directBytes() / Sizes.MIB + "m",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-XX:-UsePerfData",
+            "-Dfile.encoding=UTF-8",
+            "-Djava.io.tmpdir=" + workDir));
+    options.addAll(users);
+    return options;
+  }
+
+  private static List<String> ownJars(Pattern names) {
+    return Pattern.compile(File.pathSeparator)
+        .splitAsStream(System.getProperty("java.class.path"))
+        .map(Path::of)
+        .filter(jar -> names.matcher(String.valueOf(jar.getFileName())).matches())
+        .map(jar -> jar.toAbsolutePath().toString())
+        .sorted()
+        .toList();
+  }
+
+  /** The end of a plain file, or nothing. The container may have put anything in its place. */
+  private static byte[] tail(Path file) {
+    if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+      return new byte[0];
+    }
+    try (SeekableByteChannel channel =
+        Files.newByteChannel(file, StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS)) {
+      return Channels.newInputStream(channel.position(Math.max(0, channel.size() - MAX_READ_BYTES)))
+          .readNBytes(MAX_READ_BYTES);
+    } catch (IOException unreadable) {
+      return new byte[0];
+    }
+  }
+}

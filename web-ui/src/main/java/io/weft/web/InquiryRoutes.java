@@ -1,0 +1,156 @@
+package io.weft.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.ContainerId;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.engine.Reports;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Codec;
+import io.weft.protocol.bus.Finding;
+import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.Routes;
+import io.weft.rm.ResourceManagerVerticle;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.function.Function;
+
+/** Lets users talk on an app's bus through one of its verticles, and look into its JVMs. */
+final class InquiryRoutes {
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
+
+  /** The API closes a connection that is idle for much longer. */
+  private static final Duration MAX_TIMEOUT = Duration.ofSeconds(100);
+
+  private final ResourceManagerVerticle manager;
+  private final NodeClient nodes;
+
+  InquiryRoutes(ResourceManagerVerticle manager, NodeClient nodes) {
+    this.manager = manager;
+    this.nodes = nodes;
+  }
+
+  Future<?> request(Exchange exchange) {
+    String address = address(exchange);
+    Duration timeout = exchange.duration("timeout", DEFAULT_TIMEOUT);
+    if (timeout.isZero() || timeout.compareTo(MAX_TIMEOUT) > 0) {
+      throw Refusal.invalid("a request's timeout takes 1ms to " + Durations.format(MAX_TIMEOUT));
+    }
+    return send(
+        exchange, body -> new Inquiry.Request(address, body, isJson(exchange), timeout.toMillis()));
+  }
+
+  Future<?> publish(Exchange exchange) {
+    String address = address(exchange);
+    return send(exchange, body -> new Inquiry.Publish(address, body, isJson(exchange)));
+  }
+
+  Future<?> listen(Exchange exchange) {
+    Inquiry inquiry = new Inquiry.Listen(address(exchange));
+    HttpServerResponse response = exchange.response();
+    exchange.request().resume();
+    return onBus(
+        exchange,
+        way ->
+            inquire(
+                way,
+                inquiry,
+                Refusal.Kind.UNAVAILABLE,
+                findings -> {
+                  response
+                      .setChunked(true)
+                      .putHeader(HttpHeaders.CONTENT_TYPE, "application/x-ndjson");
+                  return NodeClient.relay(findings, response);
+                }));
+  }
+
+  Future<?> threads(Exchange exchange) {
+    Caller caller = exchange.caller();
+    String app = exchange.path("app");
+    ContainerId container = AppRoutes.containerId(exchange.path("container"));
+    return manager
+        .read(reports -> reports.locate(caller, app, container))
+        .compose(
+            location ->
+                inquire(
+                    location, new Inquiry.Threads(), Refusal.Kind.UNAVAILABLE, InquiryRoutes::only))
+        .compose(exchange::json);
+  }
+
+  /** A message whose answer is lost may have been delivered, so that is no cause for a retry. */
+  private Future<?> send(Exchange exchange, Function<String, Inquiry> inquiry) {
+    return exchange
+        .body(Inquiry.MAX_BODY_BYTES)
+        .map(body -> inquiry.apply(body.toString(UTF_8)))
+        .compose(
+            message ->
+                onBus(
+                    exchange,
+                    way -> inquire(way, message, Refusal.Kind.FAILED, InquiryRoutes::only)))
+        .compose(exchange::json);
+  }
+
+  /** Tries one verticle after another, for as long as they are unavailable. */
+  private <T> Future<T> onBus(Exchange exchange, Function<Reports.Location, Future<T>> attempt) {
+    Caller caller = exchange.caller();
+    String app = exchange.path("app");
+    return manager
+        .read(reports -> reports.waysToBus(caller, app))
+        .compose(
+            ways -> {
+              Future<T> result =
+                  Future.failedFuture(
+                      Refusal.unavailable("no node with one of the app's verticles is healthy"));
+              for (Reports.Location way : ways) {
+                result =
+                    result.recover(
+                        cause ->
+                            cause instanceof Refusal refusal
+                                    && refusal.kind() == Refusal.Kind.UNAVAILABLE
+                                    && !exchange.response().headWritten()
+                                ? attempt.apply(way)
+                                : Future.failedFuture(cause));
+              }
+              return result;
+            });
+  }
+
+  private <T> Future<T> inquire(
+      Reports.Location location,
+      Inquiry inquiry,
+      Refusal.Kind ifLost,
+      Function<HttpClientResponse, Future<T>> read) {
+    return nodes
+        .open(HttpMethod.POST, location, "/inquiry")
+        .compose(request -> request.send(Buffer.buffer(Codec.encode(inquiry))).compose(read))
+        .recover(cause -> Future.failedFuture(NodeClient.explain(ifLost, location, cause)));
+  }
+
+  private static Future<Finding> only(HttpClientResponse findings) {
+    return findings
+        .body()
+        .map(line -> Finding.of(Codec.decode(line.getBytes(), Finding.class).textOrThrow()));
+  }
+
+  private static String address(Exchange exchange) {
+    String address = requireNonNullElse(exchange.request().getParam("address"), "");
+    if (address.isEmpty() || address.length() > Routes.MAX_ADDRESS_LENGTH) {
+      throw Refusal.invalid("an address takes 1 to " + Routes.MAX_ADDRESS_LENGTH + " characters");
+    }
+    return address;
+  }
+
+  private static boolean isJson(Exchange exchange) {
+    return requireNonNullElse(exchange.request().getHeader(HttpHeaders.CONTENT_TYPE), "")
+        .toLowerCase(Locale.ROOT)
+        .startsWith("application/json");
+  }
+}
