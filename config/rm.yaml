@@ -1,5 +1,5 @@
 # A ResourceManager:  weft start rm --config rm.yaml
-# Only dataDir is required. The other values shown are the defaults.
+# 'weft init' writes one. Only dataDir is required. The other values shown are the defaults.
 # Relative paths are resolved against this file's folder.
 
 # The journal, the uploads, and admin.token for the first administrator.
@@ -14,8 +14,7 @@ id: rm1
 # keyFile: /var/lib/weft/rm/cluster.key
 
 network:
-  # The address to bind. Nothing is encrypted, so beyond loopback, firewall all three ports
-  # from every host that you do not trust.
+  # The address to bind. Beyond loopback, firewall memberPort from all but the cluster's hosts.
   host: 127.0.0.1
   # Where the nodes reach this host, if that is not 'host'. Required when 'host' is 0.0.0.0.
   # advertisedHost: 10.0.0.1
@@ -24,6 +23,8 @@ network:
   memberPort: 7702 # Hazelcast; nodes list this one under 'resourceManagers'
   # The bus's port as the nodes reach it, behind port forwarding.
   # advertisedBusPort: 17701
+  # For the API and the buses. Beyond loopback, it is always on.
+  tls: false
 
 # A plugin's name, from the jars in the distribution's plugins/ and in $WEFT_HOME/plugins.
 scheduler: fifo

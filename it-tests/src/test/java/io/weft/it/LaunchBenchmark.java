@@ -1,12 +1,13 @@
 package io.weft.it;
 
+import static io.weft.it.support.Timing.median;
+import static io.weft.it.support.Timing.millis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.it.support.Api;
 import io.weft.it.support.Weft;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -94,15 +95,5 @@ class LaunchBenchmark {
 
   private static double[] sortedMillis(int times, Runnable action) {
     return IntStream.range(0, times).mapToDouble(n -> millis(action)).sorted().toArray();
-  }
-
-  private static double millis(Runnable action) {
-    long start = System.nanoTime();
-    action.run();
-    return (System.nanoTime() - start) / 1e6;
-  }
-
-  private static double median(double[] values) {
-    return Arrays.stream(values).sorted().toArray()[values.length / 2];
   }
 }

@@ -1,0 +1,234 @@
+package io.weft.it;
+
+import static io.weft.it.support.Timing.median;
+import static io.weft.it.support.Timing.millis;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.weft.cluster.Disk;
+import io.weft.it.support.Api;
+import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Jars;
+import io.weft.it.support.PlainVertx;
+import io.weft.it.support.Weft;
+import io.weft.it.verticles.Echo;
+import io.weft.it.verticles.Pinger;
+import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.report.ContainerReport;
+import io.weft.sdk.internal.ApiClient;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Prints what a verticle costs on Weft beside what it costs on plain Vert.x, from one run. */
+@Tag("benchmark")
+class ServiceBenchmark {
+  private static final int WARM_UP_DEPLOYS = 3;
+  private static final int ROUNDS = 9;
+  private static final String WARM_UP_MILLIS = "25000";
+  private static final String ROUND_MILLIS = "3000";
+
+  @RegisterExtension final Weft weft = new Weft();
+
+  private final Vertx vertx = Vertx.vertx();
+  private final List<Process> plain = new ArrayList<>();
+  private ApiClient api;
+
+  @AfterEach
+  void stop() {
+    plain.forEach(Process::destroyForcibly);
+    vertx.close().await();
+  }
+
+  @ParameterizedTest(name = "TLS: {0}")
+  @ValueSource(booleans = {false, true})
+  void startMemoryAndThroughput(boolean tls) throws IOException {
+    startCluster(tls);
+    System.out.printf(
+        "%s TLS (%d cpus)%n", tls ? "With" : "Without", Runtime.getRuntime().availableProcessors());
+    starts();
+    throughput(tls);
+  }
+
+  private void starts() throws IOException {
+    double[][] figures = new double[5][ROUNDS];
+    String classPath =
+        Jars.libraries("(vertx-core|netty|jackson-core).*").stream()
+            .map(Path::toString)
+            .collect(joining(":"));
+    for (int round = -WARM_UP_DEPLOYS; round < ROUNDS; round++) {
+      int at = Math.max(0, round);
+      // A new jar each time, so that it has to be uploaded and fetched.
+      Jars.write(
+          weft.path("tests.jar"),
+          Jars.verticles(),
+          Map.of("round", ("api " + round).getBytes(UTF_8)));
+      figures[0][at] = millis(this::deployAndRequest);
+      figures[1][at] = residentMegabytes(api.app("echo", null).await().containers().get(1).pid());
+      kill("echo");
+      Jars.write(
+          weft.path("tests.jar"),
+          Jars.verticles(),
+          Map.of("round", ("command " + round).getBytes(UTF_8)));
+      figures[2][at] =
+          millis(
+              () -> {
+                weft.deploy("echo", Echo.class, "").exitsWith(0);
+                request("echo", "echo", "hi");
+              });
+      kill("echo");
+      figures[3][at] = millis(() -> startPlain(classPath, PlainVertx.Alone.class));
+      figures[4][at] = residentMegabytes(plain.get(0).pid());
+      plain.remove(0).destroyForcibly().onExit().join();
+    }
+    double start = median(figures[3]);
+    System.out.printf(
+        Locale.ROOT,
+        """
+          deploy to first reply  %.0f ms; a plain JVM's start %.0f ms (%.1fx)
+          with weft deploy       %.0f ms (%.1fx)
+          idle, resident         %.0f MB; plain %.0f MB
+        """,
+        median(figures[0]),
+        start,
+        median(figures[0]) / start,
+        median(figures[2]),
+        median(figures[2]) / start,
+        median(figures[1]),
+        median(figures[4]));
+  }
+
+  private void throughput(boolean tls) throws IOException {
+    weft.deploy("echo", Echo.class, "--bus bench").exitsWith(0);
+    weft.deploy("ping", Pinger.class, "--bus bench").exitsWith(0);
+    String libraries = Weft.DISTRIBUTION.resolve("lib/*").toString();
+    String port = Integer.toString(HandMadeCluster.freePort());
+    startPlain(libraries, PlainVertx.Clustered.class, "echo", port, Boolean.toString(tls));
+    Process pinger =
+        startPlain(libraries, PlainVertx.Clustered.class, "ping", port, Boolean.toString(tls));
+    request("ping", "ping", WARM_UP_MILLIS);
+    ask(pinger, WARM_UP_MILLIS);
+
+    double[] rates = new double[ROUNDS];
+    double[] plainRates = new double[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+      rates[round] = Double.parseDouble(request("ping", "ping", ROUND_MILLIS));
+      plainRates[round] = Double.parseDouble(ask(pinger, ROUND_MILLIS));
+    }
+    System.out.printf(
+        Locale.ROOT,
+        "  requests a second      %.0f; plain clustered %.0f (%.0f%%)%n",
+        median(rates),
+        median(plainRates),
+        100 * median(rates) / median(plainRates));
+  }
+
+  private void startCluster(boolean tls) throws IOException {
+    weft.run(
+        "init",
+        "--cluster",
+        "bench-" + UUID.randomUUID(),
+        "--port",
+        Integer.toString(HandMadeCluster.freePort()));
+    for (String file : List.of("home/rm.yaml", "home/nm.yaml")) {
+      weft.write(file, Files.readString(weft.path(file)).replace("tls: true", "tls: " + tls));
+    }
+    Api manager = weft.apiOf(weft.start("start", "rm", "--config", "home/rm.yaml"), "home/rm");
+    weft.stopContainersAfterwards(weft.path("home/nm"));
+    weft.start("start", "nm", "--config", "home/nm.yaml").awaitReady();
+    weft.env.putAll(Map.of("WEFT_URL", manager.url(), "WEFT_TOKEN", manager.token()));
+    api = new ApiClient(vertx, List.of(URI.create(manager.url())), manager.token());
+  }
+
+  private void deployAndRequest() {
+    String sha256;
+    try {
+      sha256 = Disk.sha256(weft.path("tests.jar"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    String spec =
+        "{name: echo, services: {a: {verticle: %s, jar: {name: a.jar, sha256: %s}}}}"
+            .formatted(Echo.class.getName(), sha256);
+    api.upload(weft.path("tests.jar"), sha256, sent -> {}).await();
+    api.submit(SpecFormat.readUploaded(Documents.parse("spec", spec.getBytes(UTF_8))), sha256)
+        .await();
+    Promise<Void> ready = Promise.promise();
+    api.follow(
+            "echo",
+            update -> {
+              if (update.containers().stream().anyMatch(ContainerReport::ready)) {
+                ready.tryComplete();
+              }
+            })
+        .onComplete(ended -> ready.tryFail("it ended"));
+    ready.future().await();
+    assertThat(request("echo", "echo", "hi")).isEqualTo("hi");
+  }
+
+  private void kill(String app) {
+    api.kill(app).compose(killed -> api.follow(app, update -> {})).await();
+  }
+
+  private String request(String app, String address, String body) {
+    return api.request(app, new Inquiry.Request(address, body, false, 90_000)).await().text();
+  }
+
+  private Process startPlain(String libraries, Class<?> main, String... args) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "-Djava.util.concurrent.ForkJoinPool.common.parallelism=2",
+                "-cp",
+                Weft.PROJECT.resolve("it-tests/target/test-classes") + ":" + libraries,
+                main.getName()));
+    command.addAll(List.of(args));
+    try {
+      Process process =
+          new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+      plain.add(process);
+      assertThat(process.inputReader().readLine()).startsWith("ready");
+      return process;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static String ask(Process process, String line) throws IOException {
+    process.outputWriter().append(line).append('\n').flush();
+    return process.inputReader().readLine();
+  }
+
+  /** Once it has been idle for a while. It includes the JDK's files, which all JVMs share. */
+  private static double residentMegabytes(long pid) throws IOException {
+    ProcessHandle process = ProcessHandle.of(pid).orElseThrow();
+    await().pollDelay(Duration.ofSeconds(3)).until(process::isAlive);
+    Matcher resident =
+        Pattern.compile("VmRSS:\\s*(\\d+)")
+            .matcher(Files.readString(Path.of("/proc/" + pid + "/status")));
+    assertThat(resident.find()).isTrue();
+    return Long.parseLong(resident.group(1)) * 1024 / 1e6;
+  }
+}

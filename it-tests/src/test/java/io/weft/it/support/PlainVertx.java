@@ -1,0 +1,77 @@
+package io.weft.it.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.vertx.core.Vertx;
+import io.weft.cluster.Buses;
+import io.weft.cluster.ControlBus;
+import io.weft.cluster.Network;
+import io.weft.it.verticles.Echo;
+import io.weft.it.verticles.Pinger;
+import io.weft.protocol.ClusterKey;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The JVMs that Weft's instances are compared with. Each prints "ready", and then lives until its
+ * input ends.
+ */
+public final class PlainVertx {
+  private PlainVertx() {}
+
+  /** Deploys a verticle, and gets one reply from it. */
+  public static final class Alone {
+    public static void main(String[] args) throws IOException {
+      Vertx vertx = Vertx.vertx();
+      vertx.deployVerticle(new Echo()).await();
+      vertx.eventBus().request("echo", "").await();
+      serve(vertx);
+    }
+  }
+
+  /**
+   * Vert.x's own clustered bus on Hazelcast, with the daemons' settings, which stay on loopback.
+   * The arguments are "echo" or "ping", the first member's port, and whether there is TLS.
+   */
+  public static final class Clustered {
+    public static void main(String[] args) throws IOException {
+      boolean first = args[0].equals("echo");
+      int port = Integer.parseInt(args[1]);
+      Network network =
+          new Network(
+              Network.LOOPBACK,
+              Network.LOOPBACK,
+              0,
+              0,
+              0,
+              first ? port : 0,
+              Boolean.parseBoolean(args[2]));
+      ClusterKey key = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
+      ControlBus bus =
+          first
+              ? Buses.forResourceManager("plain", network, key)
+              : Buses.forNodeManager(
+                  "plain",
+                  network,
+                  key,
+                  List.of(new InetSocketAddress(Network.LOOPBACK, port)),
+                  Duration.ofMinutes(1));
+      bus.vertx().deployVerticle(first ? new Echo() : new Pinger()).await();
+      serve(bus.vertx());
+    }
+  }
+
+  /** Each line of input goes to "ping". */
+  private static void serve(Vertx vertx) throws IOException {
+    System.out.println("ready ");
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String line = input.readLine(); line != null; line = input.readLine()) {
+      System.out.println(vertx.eventBus().request("ping", line).await().body());
+    }
+    System.exit(0);
+  }
+}
