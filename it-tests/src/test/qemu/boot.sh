@@ -19,6 +19,7 @@ done
 
 printf '%s\n' "$2" >java-home
 cp -R "$3" distribution
+rm -rf distribution/archives # They fit only the jars in their first place.
 cp "$here/scenario.sh" .
 
 # With icount, the guest's clock counts instructions, so a slow or busy host trips no timeout in it.

@@ -69,7 +69,7 @@ final class DevCommand implements Subcommand {
         "--memory takes at least 4 MiB; give a unit, as in 4GiB");
     require(cpus == null || cpus >= 0.01, "--cpus takes at least 0.01");
     Foreground foreground = new Foreground(teardown);
-    LocalCluster.Plan plan = new LocalCluster.Plan(nodes, port, memoryBytes, cpus, processes);
+    LocalCluster.Plan plan = new LocalCluster.Plan(nodes, port, memoryBytes, cpus, processes, true);
     ClientSettings client =
         ClientSettings.read(
             LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));

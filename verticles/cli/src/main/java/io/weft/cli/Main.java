@@ -39,7 +39,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       DevCommand.class,
       InitCommand.class,
       StartCommand.class,
-      TokenCommand.class
+      TokenCommand.class,
+      WarmUpCommand.class
     })
 public final class Main {
   static final int FAILED = 1;

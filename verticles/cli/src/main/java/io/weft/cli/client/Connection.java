@@ -68,6 +68,7 @@ public final class Connection {
     }
     Path settings =
         EmbeddedCluster.start(
+            true,
             teardown,
             fatal -> {
               terminal.notice("the embedded cluster failed: " + IoErrors.describe(fatal));

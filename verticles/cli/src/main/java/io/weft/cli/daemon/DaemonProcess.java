@@ -31,7 +31,7 @@ final class DaemonProcess implements AutoCloseable {
 
   static DaemonProcess spawn(String kind, Path settings) throws IOException {
     Path log = settings.resolveSibling(settings.getFileName().toString().replace(".yaml", ".log"));
-    String launcher = Installation.root().resolve("bin/weft").toString();
+    String launcher = Installation.launcher().toString();
     ProcessBuilder builder =
         new ProcessBuilder(launcher, "start", kind, "--config", settings.toString());
     return new DaemonProcess(

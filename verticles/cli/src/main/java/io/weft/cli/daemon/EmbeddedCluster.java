@@ -25,7 +25,8 @@ public final class EmbeddedCluster {
   private EmbeddedCluster() {}
 
   /** Returns the settings for its client. */
-  public static Path start(Teardown teardown, Consumer<Throwable> onFatal) throws IOException {
+  public static Path start(boolean cgroups, Teardown teardown, Consumer<Throwable> onFatal)
+      throws IOException {
     Path temporary =
         Path.of(Installation.variable("TMPDIR").orElse(System.getProperty("java.io.tmpdir")))
             .toAbsolutePath();
@@ -38,7 +39,7 @@ public final class EmbeddedCluster {
             });
     removeAbandoned(temporary, folder);
     return LocalCluster.start(
-        folder, new LocalCluster.Plan(1, 0, null, null, false), teardown, onFatal);
+        folder, new LocalCluster.Plan(1, 0, null, null, false, cgroups), teardown, onFatal);
   }
 
   /** Cleans up after this user's commands that were killed with no chance to do so themselves. */

@@ -17,6 +17,10 @@ public final class Installation {
     return Path.of(requireNonNull(System.getProperty("weft.root"), "start Weft through bin/weft"));
   }
 
+  public static Path launcher() {
+    return root().resolve("bin/weft");
+  }
+
   public static Path home() {
     return variable("WEFT_HOME")
         .map(Path::of)

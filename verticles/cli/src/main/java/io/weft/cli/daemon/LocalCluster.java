@@ -43,9 +43,15 @@ public final class LocalCluster {
    * @param memoryBytes of each node, or null for the host's
    * @param cpus of each node, or null for the host's
    * @param processes whether each daemon gets a process of its own
+   * @param cgroups whether the nodes use them where they can
    */
   public record Plan(
-      int nodes, int port, @Nullable Long memoryBytes, @Nullable Double cpus, boolean processes) {}
+      int nodes,
+      int port,
+      @Nullable Long memoryBytes,
+      @Nullable Double cpus,
+      boolean processes,
+      boolean cgroups) {}
 
   private final Path folder;
   private final Plan plan;
@@ -161,6 +167,7 @@ public final class LocalCluster {
                 "rm/cluster.key",
                 "resourceManagers",
                 resourceManagers));
+    settings.put("containers", Map.of("cgroups", plan.cgroups()));
     Optional.ofNullable(plan.memoryBytes()).ifPresent(bytes -> settings.put("memory", bytes));
     Optional.ofNullable(plan.cpus()).ifPresent(cpus -> settings.put("cpus", cpus));
     return write(id + ".yaml", settings);

@@ -89,6 +89,10 @@ final class VerticleLaunch {
     List<String> command =
         new ArrayList<>(
             List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    if (!bundled
+        && verticle.jvmOptions().stream().noneMatch(option -> option.contains("Archive"))) {
+      command.addAll(archiveOptions());
+    }
     command.addAll(options(grant.resources().memoryBytes(), verticle.jvmOptions(), workDir));
     command.addAll(
         List.of("-cp", String.join(File.pathSeparator, classPath), ContainerMain.class.getName()));
@@ -165,6 +169,17 @@ final class VerticleLaunch {
             "-Djava.io.tmpdir=" + workDir));
     options.addAll(users);
     return options;
+  }
+
+  /**
+   * That of {@code weft warm-up}. The JVM would complain on standard output about one that does not
+   * fit.
+   */
+  private static List<String> archiveOptions() {
+    Path archive = Path.of(System.getProperty("weft.root", ""), "archives", "verticle.jsa");
+    return Files.isReadable(archive)
+        ? List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off")
+        : List.of();
   }
 
   private static List<String> ownJars(Pattern names) {
