@@ -13,7 +13,11 @@ import io.weft.it.support.Traffic;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Hog;
 import io.weft.it.verticles.Keeper;
+import io.weft.it.verticles.Stuck;
 import io.weft.it.verticles.Worker;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -75,6 +79,26 @@ class ServiceFaultsIT {
     assertThat(weft.run("status", "shop")).contains("version 3 was reverted", "no database");
     traffic.awaitReplies("tag", List.of("1", "2"));
     traffic.assertNoneFailed();
+  }
+
+  @Test
+  void aHungVerticleIsReplacedAndAnHttpRequestOutlastsAStop() throws IOException {
+    Api api = weft.dev();
+    weft.deploy("web", Stuck.class, "--port http").exitsWith(0);
+
+    weft.run("bus", "publish", "web", "hang", "");
+    Eventually.holds(
+        () -> assertThat(Api.field(api.tasks("web"), "ready")).containsExactly("false", "true"));
+    assertThat(api.tasks("web").get(0).get("message").asText())
+        .isEqualTo("was blocked or frozen for 30s");
+
+    try (InputStream reply =
+        URI.create("http://127.0.0.1:" + api.ready("web").get(0).at("/ports/http"))
+            .toURL()
+            .openStream()) {
+      api.send("POST", "/apps/web/scale", "instances: 0");
+      assertThat(reply).hasContent("begun, done");
+    }
   }
 
   @Test

@@ -162,6 +162,8 @@ class ServicesIT {
         .forEach(CompletableFuture::join);
     assertThat(api.request("data", "get0", "sum")).isEqualTo("100");
 
+    assertThat(api.request("data", "swap0", "")).isEqualTo("true");
+
     api.request("data", "hold0", "door");
     assertThat(List.of(api.request("data", "try0", "door"), api.request("data", "try1", "door")))
         .containsOnly("taken");
@@ -185,6 +187,17 @@ class ServicesIT {
     weft.deploy("thin", Origins.class, "--lib own-jackson.jar --conf {\"parsed\":true}")
         .exitsWith(0);
     weft.run("deploy", "fat.jar", "--verticle", Origins.class.getName());
+    Map<String, byte[]> old = Jars.unpacked(Jars.libraries("jackson-.*"));
+    old.keySet().removeIf(name -> name.contains("RecyclerPool"));
+    Jars.write(weft.path("old-jackson.jar"), old);
+    assertThat(
+            weft.deploy("old", Origins.class, "--lib old-jackson.jar --conf {\"parsed\":true}")
+                .exitsWith(0)
+                .err())
+        .contains("needs Jackson 2.16");
+
+    assertThat(api.request("old", "origin", "com.fasterxml.jackson.databind.ObjectMapper"))
+        .isEqualTo("old-jackson.jar");
 
     assertThat(api.request("thin", "origin", "com.fasterxml.jackson.databind.ObjectMapper"))
         .isEqualTo("own-jackson.jar");

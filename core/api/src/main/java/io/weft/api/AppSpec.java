@@ -46,6 +46,9 @@ public record AppSpec(
       checkTasks(tasks);
     } else {
       Checks.require(tasks.isEmpty(), "an app has tasks or services, not both");
+      Checks.require(
+          !name.matches("last|\\.\\.?|app-\\d+"),
+          "an app with services is found by its name, and '" + name + "' means something else");
       checkServices(services);
     }
   }

@@ -96,7 +96,7 @@ final class StartFailures {
             .orElse(null);
     String message = linkage == null ? "" : String.valueOf(linkage.getMessage()).replace('/', '.');
     if (message.contains("loader constraint") && message.contains("jackson")) {
-      return "; to hand your own Jackson to Vert.x, bundle Vert.x in the jar too";
+      return "; Vert.x can share your Jackson from version 2.16 on";
     }
     if (message.contains("io.vertx.core.")) {
       return "; it seems to be built for another major version of Vert.x, and Weft runs Vert.x 5";

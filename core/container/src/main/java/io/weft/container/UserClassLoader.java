@@ -9,8 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads a user's jars ahead of Weft's, so that the user's own Jackson or logging is the one that
- * the user's code sees. Only what the two must share comes from Weft first.
+ * Loads a user's jars ahead of Weft's, so that the user's code sees its own Jackson where that is
+ * too old for Vert.x. Only what the two must share comes from Weft first.
  */
 final class UserClassLoader extends URLClassLoader {
   /**

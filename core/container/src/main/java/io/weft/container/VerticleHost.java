@@ -1,6 +1,7 @@
 package io.weft.container;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Context;
 import io.vertx.core.Deployable;
@@ -28,6 +29,7 @@ final class VerticleHost implements NodeLink.Listener {
   private final Vertx vertx;
   private final Promise<Void> routesKnown = Promise.promise();
   private @Nullable String deployment;
+  private volatile @Nullable Context verticleContext;
   private boolean serving;
   private boolean stopping;
 
@@ -75,7 +77,9 @@ final class VerticleHost implements NodeLink.Listener {
   @Override
   public void receive(Down message) {
     if (message instanceof Down.Ping) {
-      link.send(new Up.Pong());
+      // By way of the verticle's own thread, so that one that hangs is replaced.
+      requireNonNullElse(verticleContext, link.context())
+          .runOnContext(free -> link.context().runOnContext(now -> link.send(new Up.Pong())));
     } else if (message instanceof Down.Stop) {
       beginStop();
     } else {
@@ -139,6 +143,7 @@ final class VerticleHost implements NodeLink.Listener {
 
     @Override
     public Future<?> deploy(Context context) throws Exception {
+      verticleContext = context;
       verticle = constructor.newInstance();
       return verticle.deploy(context);
     }

@@ -25,14 +25,27 @@ public final class VerticleJars {
   private static final int VERTX_MAJOR = 5;
   private static final int MAX_LISTED = 10;
   private static final int MAX_CLASSES_SEARCHED = 20_000;
-  private static final List<String> VERTX_AND_ITS_LIBRARIES =
-      List.of(
-          "io/vertx/core/Vertx.class",
-          "io/netty/channel/Channel.class",
-          "com/fasterxml/jackson/core/JsonParser.class");
+
+  private static final String ANY_JACKSON = "com/fasterxml/jackson/core/JsonParser.class";
+
+  /** It came with Jackson 2.16, and Vert.x needs it. */
+  private static final String RECENT_JACKSON = "com/fasterxml/jackson/core/util/RecyclerPool.class";
+
+  private static final List<String> VERTX =
+      List.of("io/vertx/core/Vertx.class", "io/netty/channel/Channel.class", ANY_JACKSON);
   private static final Pattern LIBRARY =
       Pattern.compile(
           "(io/(vertx/(core|ext)|netty)|com/(fasterxml|hazelcast|google)|org/apache|kotlin|scala|META-INF)/.*");
+
+  /** What they hold of the libraries that the node would supply. */
+  public enum Contents {
+    PLAIN,
+    /** One that Vert.x can use. */
+    JACKSON,
+    OLD_JACKSON,
+    /** With Netty and Jackson. */
+    VERTX
+  }
 
   private final List<Path> jars;
   private final Set<String> found = new HashSet<>();
@@ -56,7 +69,7 @@ public final class VerticleJars {
     for (Path jar : jars) {
       try (ZipFile zip = new ZipFile(jar.toFile())) {
         requireOurVertx(jar, zip);
-        Stream.concat(Stream.of(classFile), VERTX_AND_ITS_LIBRARIES.stream())
+        Stream.concat(Stream.of(classFile, RECENT_JACKSON), VERTX.stream())
             .filter(name -> zip.getEntry(name) != null)
             .forEach(found::add);
       } catch (IOException e) {
@@ -69,9 +82,14 @@ public final class VerticleJars {
     }
   }
 
-  /** Whether they hold a whole Vert.x, with which they then run as they would on their own. */
-  public boolean bundleVertx() {
-    return found.containsAll(VERTX_AND_ITS_LIBRARIES);
+  public Contents contents() {
+    if (found.containsAll(VERTX)) {
+      return Contents.VERTX;
+    }
+    if (found.contains(RECENT_JACKSON)) {
+      return Contents.JACKSON;
+    }
+    return found.contains(ANY_JACKSON) ? Contents.OLD_JACKSON : Contents.PLAIN;
   }
 
   /** The jars that a jar's manifest lists as its {@code Class-Path}, as far as they exist. */

@@ -1,10 +1,12 @@
 package io.weft.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.Exit;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
@@ -30,6 +32,7 @@ import io.weft.protocol.report.RolloutReport;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -246,7 +249,33 @@ public final class Reports {
         return "waiting for a node that can fit " + size + ", as no healthy one can";
       }
     }
-    return app.asks().waiting() > 0 ? "waiting for resources" : "";
+    return app.asks().waiting() > 0 ? "waiting for resources" : lastFailure(app);
+  }
+
+  /** Why a service lacks an instance, if that is because its last one failed. */
+  private static String lastFailure(App app) {
+    if (!app.spec().hasServices()) {
+      return "";
+    }
+    Set<String> lacking =
+        rollout(app).services().stream()
+            .filter(service -> service.ready() < service.instances())
+            .map(RolloutReport.Service::name)
+            .collect(toSet());
+    Set<String> seen = new HashSet<>();
+    for (Container each : app.containers().all().descendingMap().values()) {
+      Task task = each.task();
+      Exit exit = each.exit();
+      boolean telling =
+          task != null && lacking.contains(task.name()) && (exit != null || each.becameReady());
+      if (telling
+          && seen.add(requireNonNull(task).name() + "/" + task.index())
+          && exit != null
+          && each.stopCause() == null) {
+        return "restarting " + task + ", which " + exit.message();
+      }
+    }
+    return "";
   }
 
   private ContainerReport report(Container container) {

@@ -100,6 +100,18 @@ class RolloutsTest {
   }
 
   @Test
+  void anAppSaysWhyAnInstanceIsMissingUntilItIsBack() {
+    cluster.addInstance(app, 1);
+    cluster.exit(cluster.addInstance(app, 0), 3);
+    assertThat(cluster.report(app).message())
+        .isEqualTo("restarting api[0], which exited with code 3");
+
+    cluster.addInstance(app, 0);
+    deploy("v1", 3);
+    assertThat(cluster.report(app).message()).isEmpty();
+  }
+
+  @Test
   void anAppThatRestartsForEverDoesNotGrow() {
     for (int exits = 1; exits <= 210; exits++) {
       cluster.exit(cluster.addInstance(app, 0), 1);

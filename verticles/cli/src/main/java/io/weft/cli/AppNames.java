@@ -24,7 +24,7 @@ final class AppNames {
 
   /** Without its version, so that the next one is an update. */
   static String afterJar(String path) {
-    return after(path.replaceFirst("(?i)([-_]v?\\d[^/]*)?\\.jar$", ""));
+    return after(path.replaceFirst("(?i)([-_]v?\\d+([-.][^/]*)?)?\\.jar$", ""));
   }
 
   /** A valid name for a service, such as {@code api} for {@code com.example.Api}. */

@@ -24,6 +24,7 @@ import io.weft.protocol.report.SubmitReport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -100,6 +101,20 @@ final class DeployCommand implements Subcommand {
       paramLabel = "PATH",
       description = "An HTTP path on the first port that shows that it works.")
   @Nullable String checkPath;
+
+  @Option(
+      names = "--start-timeout",
+      paramLabel = "TIME",
+      converter = Converters.Time.class,
+      description = "How long an instance may take to become ready. Default: 1m.")
+  Duration startTimeout = Serving.DEFAULT.startTimeout();
+
+  @Option(
+      names = "--stop-grace",
+      paramLabel = "TIME",
+      converter = Converters.Time.class,
+      description = "How long it may take to finish its requests and stop. Default: 30s.")
+  Duration stopGrace = Serving.DEFAULT.stopGrace();
 
   @Option(names = "--lib", paramLabel = "PATH", description = "A further jar, or a folder of them.")
   List<Path> libs = new ArrayList<>();
@@ -239,7 +254,6 @@ final class DeployCommand implements Subcommand {
                 HealthCheck.DEFAULT_PERIOD,
                 HealthCheck.DEFAULT_TIMEOUT,
                 HealthCheck.DEFAULT_FAILURES);
-    return new Serving(
-        ports, check, Serving.DEFAULT.startTimeout(), Serving.DEFAULT.stopGrace(), atMostOne);
+    return new Serving(ports, check, startTimeout, stopGrace, atMostOne);
   }
 }

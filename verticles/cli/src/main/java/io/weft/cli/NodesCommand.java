@@ -54,6 +54,12 @@ final class NodesCommand implements Subcommand {
     public int run(Terminal terminal, Teardown teardown) throws IOException {
       Connection cluster = Connection.open(terminal);
       NodeReport report = cluster.call(api -> api.drain(node, deadline));
+      if (report.containers() > 0
+          && cluster.call(ApiClient::nodes).stream()
+              .noneMatch(each -> each.state() == NodeReport.State.HEALTHY)) {
+        terminal.notice(
+            "no other node takes work, so what runs there will be down after the deadline");
+      }
       while (waits && report.containers() > 0) {
         terminal.progress(node + " still has " + report.containers() + " containers");
         LockSupport.parkNanos(POLL.toNanos());

@@ -1,15 +1,12 @@
 package io.weft.cli;
 
-import io.vertx.core.Future;
-import io.vertx.core.VerticleBase;
-import io.vertx.core.shareddata.Counter;
 import io.weft.api.Refusal;
 import io.weft.cli.client.ClientSettings;
 import io.weft.cli.daemon.EmbeddedCluster;
 import io.weft.cli.daemon.Installation;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cluster.Disk;
-import io.weft.cluster.Network;
+import io.weft.container.Understudy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,21 +21,6 @@ import java.util.concurrent.TimeUnit;
 final class Rehearsal {
   private static final String RECORD = "-XX:ArchiveClassesAtExit=";
   private static final long PATIENCE_SECONDS = 120;
-
-  /** Uses what most verticles do. */
-  static final class Understudy extends VerticleBase {
-    @Override
-    public Future<?> start() {
-      vertx.eventBus().consumer("echo", message -> message.reply(message.body()));
-      return Future.all(
-          vertx.eventBus().request("echo", config().copy()),
-          vertx.sharedData().getCounter("starts").compose(Counter::incrementAndGet),
-          vertx
-              .createHttpServer()
-              .requestHandler(request -> request.response().end())
-              .listen(0, Network.LOOPBACK));
-    }
-  }
 
   private final Teardown teardown;
 
@@ -55,7 +37,7 @@ final class Rehearsal {
     String jar =
         Disk.list(Installation.root().resolve("lib")).stream()
             .map(Path::toString)
-            .filter(path -> path.matches(".*/weft-cli-[^/]*"))
+            .filter(path -> path.matches(".*/weft-container-[^/]*"))
             .findFirst()
             .orElseThrow();
 

@@ -74,6 +74,7 @@ public final class AppBus {
     return configured
         .options(options(boot))
         .clusterManager(manager)
+        .tracerFactory(unused -> new HttpRequestTracer(() -> manager.bus().open))
         .init()
         .clusteredVertx()
         .compose(started -> manager.bus().listen());

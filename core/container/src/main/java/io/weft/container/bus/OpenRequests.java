@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 final class OpenRequests {
   private static final long QUIET_MILLIS = 100;
 
-  private final Map<String, Long> takenAtNanos = new ConcurrentHashMap<>();
+  private final Map<Object, Long> takenAtNanos = new ConcurrentHashMap<>();
   private final Vertx vertx;
   private volatile long lastTakenNanos = System.nanoTime();
 
@@ -27,14 +27,14 @@ final class OpenRequests {
             takenAtNanos.values().removeIf(takenAt -> System.nanoTime() - takenAt > patienceNanos));
   }
 
-  void taken(String replyAddress) {
+  void taken(Object request) {
     long now = System.nanoTime();
     lastTakenNanos = now;
-    takenAtNanos.put(replyAddress, now);
+    takenAtNanos.put(request, now);
   }
 
-  void answered(String replyAddress) {
-    takenAtNanos.remove(replyAddress);
+  void answered(Object request) {
+    takenAtNanos.remove(request);
   }
 
   /**

@@ -58,7 +58,7 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
 
   @Override
   public Future<Boolean> removeIfPresent(K key, V value) {
-    return write(key, null, 0, DataCall.Condition.IF_EXPECTED, value).map(DataAnswer::applied);
+    return swap(key, value, null, 0);
   }
 
   @Override
@@ -78,8 +78,7 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
 
   @Override
   public Future<Boolean> replaceIfPresent(K key, V expected, V value, long ttl) {
-    return write(key, value, ttl, DataCall.Condition.IF_EXPECTED, expected)
-        .map(DataAnswer::applied);
+    return swap(key, expected, value, ttl);
   }
 
   @Override
@@ -116,12 +115,32 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
             });
   }
 
+  /**
+   * The cluster compares bytes, which may differ between equal values. The stored ones are then
+   * tried.
+   */
+  private Future<Boolean> swap(K key, V expected, @Nullable V value, long ttlMillis) {
+    return write(
+            key, value, ttlMillis, DataCall.Condition.IF_EXPECTED, () -> codec.encode(expected))
+        .compose(
+            first ->
+                !first.applied() && expected.equals(valueIn(first))
+                    ? write(
+                        key,
+                        value,
+                        ttlMillis,
+                        DataCall.Condition.IF_EXPECTED,
+                        () -> first.values().get(0))
+                    : Future.succeededFuture(first))
+        .map(DataAnswer::applied);
+  }
+
   private Future<DataAnswer> write(
       K key,
       @Nullable V value,
       long ttlMillis,
       DataCall.Condition condition,
-      @Nullable V expected) {
+      @Nullable Supplier<Blob> expected) {
     return call(
         () ->
             new DataCall.Write(
@@ -130,7 +149,7 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
                 value == null ? null : codec.encode(value),
                 ttlMillis,
                 condition,
-                expected == null ? null : codec.encode(expected)));
+                expected == null ? null : expected.get()));
   }
 
   /** A value that cannot be encoded fails the future, as everything else does. */

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
+import java.lang.reflect.Constructor;
 
 /**
  * The bytes of a shared map's keys and values: a tag, and then the content. Equal bytes are equal
@@ -74,12 +75,13 @@ final class ValueCodec {
 
   private Object rebuilt(Buffer in) throws ReflectiveOperationException {
     int contentAt = 1 + Integer.BYTES + in.getInt(1);
-    ClusterSerializable value =
+    Constructor<? extends ClusterSerializable> constructor =
         classes
             .loadClass(in.getString(1 + Integer.BYTES, contentAt))
             .asSubclass(ClusterSerializable.class)
-            .getDeclaredConstructor()
-            .newInstance();
+            .getDeclaredConstructor();
+    constructor.setAccessible(true);
+    ClusterSerializable value = constructor.newInstance();
     value.readFromBuffer(contentAt, in);
     return value;
   }

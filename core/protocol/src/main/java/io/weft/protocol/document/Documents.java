@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import io.weft.api.Refusal;
@@ -57,12 +58,12 @@ public final class Documents {
     }
     String text = TextFiles.decode(source, bytes);
     if (source.toLowerCase(Locale.ROOT).endsWith(".json")) {
-      return parseWith(new JsonFactory(), source, text);
+      return parseWith(json(), source, text);
     }
     if (text.stripLeading().startsWith("{")) {
       // YAML refuses the tabs and some escapes of JSON, and JSON refuses YAML's {a: b}.
       try {
-        return parseWith(new JsonFactory(), source, text);
+        return parseWith(json(), source, text);
       } catch (Refusal notJson) {
         return parseWith(new YAMLFactory(), source, text);
       }
@@ -79,6 +80,11 @@ public final class Documents {
       int line = (int) text.substring(0, space.end()).lines().count();
       throw new Place(source, line, "").refusal("this line has a no-break space; type a plain one");
     }
+  }
+
+  /** With comments, as Vert.x reads a verticle's config. */
+  private static JsonFactory json() {
+    return JsonFactory.builder().enable(JsonReadFeature.ALLOW_JAVA_COMMENTS).build();
   }
 
   private static Value parseWith(JsonFactory format, String source, String text) {

@@ -90,7 +90,10 @@ class SpecFormatTest {
                 .replace("cpuCap: true", "CPU-cap: Yes")
                 .replace("memory: 512MiB", "Memory : 0.5 gb")
                 .getBytes(UTF_8),
-            Codec.pretty(SpecFormat.write(read(CLEAN))).replace("  ", "\t").getBytes(UTF_8));
+            Codec.pretty(SpecFormat.write(read(CLEAN)))
+                .replace("  ", "\t")
+                .concat("\t// The end.")
+                .getBytes(UTF_8));
     assertThat(saved).allSatisfy(bytes -> assertThat(read(bytes)).isEqualTo(read(CLEAN)));
   }
 

@@ -7,12 +7,7 @@ import io.weft.api.Ask;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
 import io.weft.api.Task;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.weft.masters.Checkpoints;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -88,35 +83,28 @@ final class BatchPlan {
   }
 
   byte[] save() {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (DataOutputStream out = new DataOutputStream(bytes)) {
-      out.writeByte(CHECKPOINT_VERSION);
-      out.writeInt(firstFailureCode);
-      out.writeUTF(firstFailure);
-      for (TaskGroup group : groups.values()) {
-        group.save(out);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
+    return Checkpoints.write(
+        CHECKPOINT_VERSION,
+        out -> {
+          out.writeInt(firstFailureCode);
+          out.writeUTF(firstFailure);
+          for (TaskGroup group : groups.values()) {
+            group.save(out);
+          }
+        });
   }
 
   void restore(byte[] checkpoint) {
-    try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(checkpoint))) {
-      int version = in.readByte();
-      if (version != CHECKPOINT_VERSION) {
-        throw new IllegalStateException(
-            "the checkpoint has version " + version + "; upgrade this node");
-      }
-      firstFailureCode = in.readInt();
-      firstFailure = in.readUTF();
-      for (TaskGroup group : groups.values()) {
-        group.restore(in);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Checkpoints.read(
+        checkpoint,
+        CHECKPOINT_VERSION,
+        in -> {
+          firstFailureCode = in.readInt();
+          firstFailure = in.readUTF();
+          for (TaskGroup group : groups.values()) {
+            group.restore(in);
+          }
+        });
   }
 
   private TaskGroup group(String name) {

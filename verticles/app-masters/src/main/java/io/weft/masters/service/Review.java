@@ -138,12 +138,17 @@ final class Review {
     List.copyOf(slot.wishes.entrySet()).stream()
         .filter(wish -> best != null || wish.getValue().version() != wanted.versionOf(service))
         .forEach(wish -> cancel(slot, wish.getKey()));
-    for (Slot.Instance instance : slot.staying()) {
-      boolean needless = !instance.isReady() || (best != null && hasSettled(service, best));
-      if (!instance.equals(best) && needless) {
-        stop(slot, instance);
-      }
-    }
+    // Of those that are outdated, the oldest has shown best that it works.
+    Slot.Instance standIn =
+        best != null && hasSettled(service, best)
+            ? null
+            : slot.staying().stream()
+                .filter(instance -> instance.isReady() && !instance.equals(best))
+                .findFirst()
+                .orElse(null);
+    slot.staying().stream()
+        .filter(instance -> !instance.equals(best) && !instance.equals(standIn))
+        .forEach(instance -> stop(slot, instance));
   }
 
   /**

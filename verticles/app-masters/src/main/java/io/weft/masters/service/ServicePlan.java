@@ -7,12 +7,7 @@ import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.Revision;
 import io.weft.api.Task;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.weft.masters.Checkpoints;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -131,40 +126,33 @@ final class ServicePlan {
 
   /** Only the counts: all else the ResourceManager tells the next master. */
   byte[] save() {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (DataOutputStream out = new DataOutputStream(bytes)) {
-      out.writeByte(CHECKPOINT_VERSION);
-      out.writeInt(slots.size());
-      for (Map.Entry<Slot.Id, Slot> each : slots.entrySet()) {
-        out.writeUTF(each.getKey().service());
-        out.writeInt(each.getKey().index());
-        out.writeInt(each.getValue().attempt);
-        out.writeInt(each.getValue().failures);
-        out.writeInt(each.getValue().failedVersion);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
+    return Checkpoints.write(
+        CHECKPOINT_VERSION,
+        out -> {
+          out.writeInt(slots.size());
+          for (Map.Entry<Slot.Id, Slot> each : slots.entrySet()) {
+            out.writeUTF(each.getKey().service());
+            out.writeInt(each.getKey().index());
+            out.writeInt(each.getValue().attempt);
+            out.writeInt(each.getValue().failures);
+            out.writeInt(each.getValue().failedVersion);
+          }
+        });
   }
 
   void restore(byte[] checkpoint) {
-    try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(checkpoint))) {
-      int version = in.readByte();
-      if (version != CHECKPOINT_VERSION) {
-        throw new IllegalStateException(
-            "the checkpoint has version " + version + "; upgrade this node");
-      }
-      for (int left = in.readInt(); left > 0; left--) {
-        Slot slot = new Slot();
-        slots.put(new Slot.Id(in.readUTF(), in.readInt()), slot);
-        slot.attempt = in.readInt();
-        slot.failures = in.readInt();
-        slot.failedVersion = in.readInt();
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Checkpoints.read(
+        checkpoint,
+        CHECKPOINT_VERSION,
+        in -> {
+          for (int left = in.readInt(); left > 0; left--) {
+            Slot slot = new Slot();
+            slots.put(new Slot.Id(in.readUTF(), in.readInt()), slot);
+            slot.attempt = in.readInt();
+            slot.failures = in.readInt();
+            slot.failedVersion = in.readInt();
+          }
+        });
   }
 
   /** Only a service that is new in the wanted version can be the end of that version. */

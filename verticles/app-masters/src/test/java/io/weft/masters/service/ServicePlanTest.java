@@ -17,9 +17,11 @@ import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
@@ -31,10 +33,12 @@ class ServicePlanTest {
       new Launch(List.of("serve"), Map.of(), List.of(), null, false, null, Serving.DEFAULT);
 
   private final Map<Long, Container> live = new TreeMap<>();
+  private final Set<Long> stopped = new HashSet<>();
   private ServicePlan plan = new ServicePlan(1);
   private Revision wanted;
   private int acceptedVersion;
   private boolean singleton;
+  private boolean rejected;
   private boolean hasRoom = true;
   private String node = "a";
   private long granted;
@@ -65,6 +69,42 @@ class ServicePlanTest {
     assertThat(want(1, 2)).containsExactly("start 0 at v1");
     assertThat(ready(5)).containsExactly("stop 3");
     assertThat(end(3, ExitCause.KILLED)).containsExactly("accept v1");
+  }
+
+  @Test
+  void anUpdateDuringAnUpdateDropsTheUnsettledInstanceAndGoesOn() {
+    runFirstVersion(2);
+    want(2, 2);
+    ready(3);
+
+    assertThat(want(3, 2)).containsExactly("stop 3");
+    assertThat(end(3, ExitCause.KILLED)).containsExactly("start 0 at v3");
+  }
+
+  @Test
+  void whateverHappensItComesToRestAtWhatIsWanted() {
+    long firstSeed = Long.getLong("seed", 0);
+    System.out.println("ServicePlanTest -Dseed=" + firstSeed + " and the next 499");
+    for (long seed = firstSeed; seed < firstSeed + 500; seed++) {
+      ServicePlanTest history = new ServicePlanTest();
+      Random random = new Random(seed);
+      history.singleton = seed % 5 == 0;
+      history.runFirstVersion(history.singleton ? 1 : 3);
+      for (int step = 0; step < 60; step++) {
+        history.disturb(random);
+      }
+      history.settle();
+
+      ServiceSpec service = history.wanted.spec().services().get(0);
+      assertThat(history.live.values())
+          .as("-Dseed=%d", seed)
+          .hasSize(service.instances())
+          .allMatch(
+              each ->
+                  each.task().version() == history.wanted.version()
+                      && each.node().equals(history.node));
+      assertThat(history.acceptedVersion).as("-Dseed=%d", seed).isEqualTo(history.wanted.version());
+    }
   }
 
   @Test
@@ -154,6 +194,58 @@ class ServicePlanTest {
     assertThatThrownBy(() -> plan.restore(new byte[] {2})).hasMessageContaining("version 2");
   }
 
+  private void disturb(Random random) {
+    int dice = random.nextInt(20);
+    int instances = random.nextInt(singleton ? 2 : 5);
+    if (dice < 2) {
+      want(100 + wanted.number(), instances);
+    } else if (dice < 4) {
+      want(dice == 2 ? wanted.version() : acceptedVersion, instances);
+    } else if (dice == 4) {
+      plan.draining(Set.of(node));
+      List.copyOf(live.values()).stream()
+          .filter(each -> !each.node().equals(node))
+          .forEach(each -> end(each.id().number(), ExitCause.DRAINED));
+      node += "'";
+    } else if (dice < 9 || live.isEmpty()) {
+      after(random.nextInt(1500));
+    } else {
+      long number = List.copyOf(live.keySet()).get(random.nextInt(live.size()));
+      if (dice == 9) {
+        end(number, ExitCause.EXITED);
+      } else {
+        advance(number);
+      }
+    }
+    revertIfRejected();
+    if (singleton) {
+      assertThat(live).hasSizeLessThan(2);
+    }
+  }
+
+  private void settle() {
+    for (int round = 0; round < 50; round++) {
+      after(30_000);
+      revertIfRejected();
+      List.copyOf(live.keySet()).forEach(this::advance);
+    }
+  }
+
+  private void advance(long number) {
+    if (stopped.contains(number)) {
+      end(number, ExitCause.KILLED);
+    } else {
+      ready(number);
+    }
+  }
+
+  private void revertIfRejected() {
+    if (rejected) {
+      rejected = false;
+      want(acceptedVersion, wanted.spec().services().get(0).instances());
+    }
+  }
+
   private void runFirstVersion(int instances) {
     want(1, instances);
     LongStream.rangeClosed(1, instances).forEach(this::ready);
@@ -216,9 +308,14 @@ class ServicePlanTest {
       return "accept v" + acceptedVersion;
     }
     if (step instanceof Step.Reject reject) {
+      rejected = true;
       return "reject v" + reject.revision().version() + ": " + reject.reason();
     }
-    return step instanceof Step.Stop stop ? "stop " + stop.container().number() : "cancel";
+    if (step instanceof Step.Stop stop) {
+      stopped.add(stop.container().number());
+      return "stop " + stop.container().number();
+    }
+    return "cancel";
   }
 
   private static Container container(

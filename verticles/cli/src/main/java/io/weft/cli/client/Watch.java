@@ -28,6 +28,7 @@ public final class Watch {
   private final long startedAtNanos = System.nanoTime();
   private String reference;
   private boolean explainedWait;
+  private long untroubledAtNanos = startedAtNanos;
 
   public Watch(Connection cluster, Terminal terminal, String reference) {
     this.cluster = cluster;
@@ -104,11 +105,18 @@ public final class Watch {
     }
     terminal.progress(
         app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]");
-    boolean stuck =
-        (app.state() == AppState.PENDING || app.rollout() != null) && !app.message().isEmpty();
-    if (stuck && !explainedWait && elapsed.compareTo(WAIT_WORTH_A_NOTICE) >= 0) {
+    if (app.message().isEmpty()
+        || app.state().isFinal()
+        || (app.state() == AppState.RUNNING && app.rollout() == null)) {
+      untroubledAtNanos = System.nanoTime();
+    } else if (!explainedWait
+        && System.nanoTime() - untroubledAtNanos >= WAIT_WORTH_A_NOTICE.toNanos()) {
       explainedWait = true;
-      terminal.notice(app.id() + " is " + app.message() + "; 'weft nodes' shows what is free");
+      terminal.notice(
+          app.id()
+              + " is "
+              + app.message()
+              + (app.tasks().waiting() > 0 ? "; 'weft nodes' shows what is free" : ""));
     }
   }
 

@@ -15,6 +15,7 @@ import io.weft.web.Tokens;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -58,6 +59,8 @@ public record ClusterFiles(String name, String host, int port) {
     for (Map.Entry<String, String> file : files.entrySet()) {
       Disk.replace(folder.resolve(file.getKey()), file.getValue().getBytes(UTF_8));
     }
+    Files.setPosixFilePermissions(
+        folder.resolve("ca.pem"), PosixFilePermissions.fromString("rw-r--r--"));
   }
 
   private String manager() {

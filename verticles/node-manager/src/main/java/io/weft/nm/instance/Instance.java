@@ -170,7 +170,7 @@ public final class Instance {
           Exit.of(
               ExitCause.KILLED,
               Exit.CODE_KILLED,
-              "did not answer its node for "
+              "was blocked or frozen for "
                   + Durations.format(Duration.ofMillis(PING_MILLIS * MAX_MISSED_PINGS))));
     }
     requireNonNull(link).send(new Down.Ping());

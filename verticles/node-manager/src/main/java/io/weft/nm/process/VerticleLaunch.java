@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
 
 /** Prepares a verticle's JVM, and explains its end. These calls block. */
@@ -44,8 +45,9 @@ final class VerticleLaunch {
       Pattern.compile("Terminating due to java.lang.OutOfMemoryError: (.*)");
   private static final Pattern OWN_JARS =
       Pattern.compile("weft-(container|protocol|api)-.*|jspecify-.*");
-  private static final Pattern VERTX_JARS =
-      Pattern.compile("(vertx-core|netty|jackson-(core|databind|annotations))-.*");
+  private static final Pattern VERTX_JARS = Pattern.compile("(vertx-core|netty)-.*");
+  private static final Pattern JACKSON_JARS =
+      Pattern.compile("jackson-(core|databind|annotations)-.*");
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{(WEFT_(?!WORK_DIR)\\w+)}");
   private static final Pattern WHOLE_VALUE =
       Pattern.compile("(?<=[:,\\[])\"" + VARIABLE + "\"(?!:)");
@@ -61,17 +63,17 @@ final class VerticleLaunch {
       Map<String, String> env)
       throws IOException {
     Path workDir = folder.workDir(grant.id());
-    boolean bundled =
+    VerticleJars.Contents contents =
         VerticleJars.check(
                 verticle.classPath().stream().map(workDir::resolve).toList(), verticle.className())
-            .bundleVertx();
+            .contents();
     List<String> jars = verticle.classPath().stream().map(name -> "./" + name).toList();
     InstanceRecord instance = setup.record();
     Boot boot =
         new Boot(
             grant.id(),
             verticle.className(),
-            bundled ? List.of() : jars,
+            contents == VerticleJars.Contents.OLD_JACKSON ? jars : List.of(),
             filledIn(verticle.config(), env),
             setup.bindHost(),
             instance.endpoint().host(),
@@ -84,18 +86,18 @@ final class VerticleLaunch {
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     Files.write(file, LinkCodec.encode(boot, Boot.class).getBytes());
 
-    List<String> classPath = new ArrayList<>(ownJars(OWN_JARS));
-    classPath.addAll(bundled ? jars : ownJars(VERTX_JARS));
     List<String> command =
         new ArrayList<>(
             List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-    if (!bundled
-        && verticle.jvmOptions().stream().noneMatch(option -> option.contains("Archive"))) {
+    if (verticle.jvmOptions().stream().noneMatch(option -> option.contains("Archive"))) {
       command.addAll(archiveOptions());
     }
     command.addAll(options(grant.resources().memoryBytes(), verticle.jvmOptions(), workDir));
     command.addAll(
-        List.of("-cp", String.join(File.pathSeparator, classPath), ContainerMain.class.getName()));
+        List.of(
+            "-cp",
+            String.join(File.pathSeparator, classPath(contents, jars)),
+            ContainerMain.class.getName()));
     return command;
   }
 
@@ -150,6 +152,21 @@ final class VerticleLaunch {
               return Matcher.quoteReplacement(
                   value == null ? found.group() : StringEscapeUtils.escapeJson(value));
             });
+  }
+
+  /**
+   * One class path, as the verticle would have by itself. Only a Jackson that is too old for Vert.x
+   * is kept apart.
+   */
+  private static List<String> classPath(VerticleJars.Contents contents, List<String> users) {
+    List<List<String>> parts =
+        switch (contents) {
+          case PLAIN -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS), users);
+          case JACKSON -> List.of(ownJars(VERTX_JARS), users, ownJars(JACKSON_JARS));
+          case OLD_JACKSON -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS));
+          case VERTX -> List.of(users);
+        };
+    return Stream.concat(ownJars(OWN_JARS).stream(), parts.stream().flatMap(List::stream)).toList();
   }
 
   private static List<String> options(long limitBytes, List<String> users, Path workDir) {
