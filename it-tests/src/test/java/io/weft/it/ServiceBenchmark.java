@@ -47,7 +47,11 @@ class ServiceBenchmark {
   private static final int WARM_UP_DEPLOYS = 3;
   private static final int ROUNDS = 9;
   private static final String WARM_UP_MILLIS = "25000";
-  private static final String ROUND_MILLIS = "3000";
+
+  /** Many short turns, so that a busy moment of the machine slows both alike. */
+  private static final int TURNS = 41;
+
+  private static final String TURN_MILLIS = "700";
 
   @RegisterExtension final Weft weft = new Weft();
 
@@ -130,11 +134,11 @@ class ServiceBenchmark {
     request("ping", "ping", WARM_UP_MILLIS);
     ask(pinger, WARM_UP_MILLIS);
 
-    double[] rates = new double[ROUNDS];
-    double[] plainRates = new double[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-      rates[round] = Double.parseDouble(request("ping", "ping", ROUND_MILLIS));
-      plainRates[round] = Double.parseDouble(ask(pinger, ROUND_MILLIS));
+    double[] rates = new double[TURNS];
+    double[] plainRates = new double[TURNS];
+    for (int round = 0; round < TURNS; round++) {
+      rates[round] = Double.parseDouble(request("ping", "ping", TURN_MILLIS));
+      plainRates[round] = Double.parseDouble(ask(pinger, TURN_MILLIS));
     }
     System.out.printf(
         Locale.ROOT,

@@ -20,28 +20,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "weft",
     description = "Runs services and jobs on a pool of machines.",
     versionProvider = Main.Version.class,
-    synopsisSubcommandLabel = "COMMAND",
-    subcommands = {
-      RunCommand.class,
-      DeployCommand.class,
-      SubmitCommand.class,
-      AppsCommand.class,
-      StatusCommand.class,
-      WaitCommand.class,
-      LogsCommand.class,
-      KillCommand.class,
-      ScaleCommand.class,
-      RollbackCommand.class,
-      BusCommand.class,
-      StackCommand.class,
-      NodesCommand.class,
-      ClusterCommand.class,
-      DevCommand.class,
-      InitCommand.class,
-      StartCommand.class,
-      TokenCommand.class,
-      WarmUpCommand.class
-    })
+    synopsisSubcommandLabel = "COMMAND")
 public final class Main {
   static final int FAILED = 1;
   static final int BAD_INPUT = 2;
@@ -49,6 +28,27 @@ public final class Main {
   /** What a shell reports for a process that SIGPIPE ended. */
   private static final int READER_GONE = 141;
 
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          RunCommand.class,
+          DeployCommand.class,
+          SubmitCommand.class,
+          AppsCommand.class,
+          StatusCommand.class,
+          WaitCommand.class,
+          LogsCommand.class,
+          KillCommand.class,
+          ScaleCommand.class,
+          RollbackCommand.class,
+          BusCommand.class,
+          StackCommand.class,
+          NodesCommand.class,
+          ClusterCommand.class,
+          DevCommand.class,
+          InitCommand.class,
+          StartCommand.class,
+          TokenCommand.class,
+          WarmUpCommand.class);
   private static final Logger LOG = LoggerFactory.getLogger(Main.class);
 
   @Option(
@@ -65,7 +65,7 @@ public final class Main {
     Terminal terminal = Terminal.ofThisProcess();
     Teardown teardown = Teardown.onExit();
     int status =
-        new CommandLine(new Main())
+        parserFor(args)
             // An argument such as @list.txt is the job's, and must reach it unchanged.
             .setExpandAtFiles(false)
             .setOut(terminal.resultWriter())
@@ -74,6 +74,20 @@ public final class Main {
             .execute(args);
     teardown.close();
     System.exit(status);
+  }
+
+  /**
+   * Picocli takes some ten milliseconds to model a command, so it gets all only if none is named.
+   */
+  private static CommandLine parserFor(String[] args) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                type -> args.length > 0 && type.getAnnotation(Command.class).name().equals(args[0]))
+            .toList();
+    CommandLine parser = new CommandLine(new Main());
+    (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
+    return parser;
   }
 
   private static int execute(CommandLine.ParseResult parsed, Terminal terminal, Teardown teardown) {

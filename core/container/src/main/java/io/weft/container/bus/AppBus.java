@@ -33,7 +33,6 @@ import java.util.stream.Stream;
 public final class AppBus {
   private static final long PEER_PATIENCE_MILLIS = 5000;
   private static final long REDIAL_MILLIS = 500;
-  private static final String REPLY_PREFIX = "__vertx.reply.";
 
   private final Vertx vertx;
   private final String selfId;
@@ -74,7 +73,7 @@ public final class AppBus {
     return configured
         .options(options(boot))
         .clusterManager(manager)
-        .tracerFactory(unused -> new HttpRequestTracer(() -> manager.bus().open))
+        .tracerFactory(unused -> new RequestTracer(() -> manager.bus().open))
         .init()
         .clusteredVertx()
         .compose(started -> manager.bus().listen());
@@ -191,7 +190,7 @@ public final class AppBus {
 
   private Future<AppBus> listen() {
     EventBus bus = vertx.eventBus();
-    bus.addInboundInterceptor(this::arrives).addOutboundInterceptor(this::departs);
+    directory.onFirstTap(() -> bus.addOutboundInterceptor(this::copyIfTapped));
     inquiries = new Inquiries(link, open);
     Promise<Void> listening = Promise.promise();
     link.context()
@@ -210,19 +209,9 @@ public final class AppBus {
     return listening.future().map(this);
   }
 
-  private void arrives(DeliveryContext<Object> delivery) {
-    String replyAddress = delivery.message().replyAddress();
-    if (replyAddress != null && !delivery.message().address().startsWith(Peers.DIRECT)) {
-      open.taken(replyAddress);
-    }
-    delivery.next();
-  }
-
-  private void departs(DeliveryContext<Object> delivery) {
+  private void copyIfTapped(DeliveryContext<Object> delivery) {
     String address = delivery.message().address();
-    if (address.startsWith(REPLY_PREFIX)) {
-      open.answered(address);
-    } else if (directory.isTapped(address)) {
+    if (directory.isTapped(address)) {
       vertx.eventBus().publish(Peers.TAP + address, Inquiries.textOf(delivery.body()));
     }
     delivery.next();

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -55,6 +56,7 @@ final class Directory {
   private final String endpoint;
   private Routes.Phase ownPhase = Routes.Phase.STARTING;
   private int lookups;
+  private @Nullable Runnable beginTapping;
 
   Directory(ContainerId self, String endpoint) {
     this.self = self;
@@ -149,6 +151,11 @@ final class Directory {
     return others.members().stream().map(Peers::nodeId).toList();
   }
 
+  /** Until then, no message has to pay for taps. */
+  synchronized void onFirstTap(Runnable action) {
+    beginTapping = action;
+  }
+
   /** Whether anyone wants copies of the messages to an address. */
   boolean isTapped(String address) {
     return !tapped.isEmpty() && tapped.contains(address) && confirmTap(address);
@@ -168,6 +175,8 @@ final class Directory {
   private void noteTap(String address) {
     if (address.startsWith(Peers.TAP)) {
       tapped.add(address.substring(Peers.TAP.length()));
+      Optional.ofNullable(beginTapping).ifPresent(Runnable::run);
+      beginTapping = null;
     }
   }
 

@@ -48,8 +48,7 @@ final class Inquiries {
 
   void answer(long number, Inquiry inquiry) {
     // Counted as a request, so that this JVM does not stop in the middle of it.
-    String name = "inquiry " + number;
-    open.taken(name);
+    OpenRequests.Ticket ticket = open.take();
     Future.succeededFuture()
         .compose(ready -> act(number, inquiry))
         .map(Finding::of)
@@ -62,7 +61,7 @@ final class Inquiries {
         .onSuccess(
             finding -> {
               link.send(new Up.Found(number, finding));
-              open.answered(name);
+              ticket.answer();
             });
   }
 

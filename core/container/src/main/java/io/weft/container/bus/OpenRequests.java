@@ -3,56 +3,87 @@ package io.weft.container.bus;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
-/** The requests that this JVM has taken and not answered. Any thread may call. */
+/**
+ * The requests that this JVM has taken and not answered. Every request comes here, so they are only
+ * counted, by the second in which they came. Any thread may call.
+ */
 final class OpenRequests {
   private static final long QUIET_MILLIS = 100;
 
-  private final Map<Object, Long> takenAtNanos = new ConcurrentHashMap<>();
+  /** One request. */
+  static final class Ticket {
+    private @Nullable AtomicLong openInItsSecond;
+
+    private Ticket(AtomicLong openInItsSecond) {
+      this.openInItsSecond = openInItsSecond;
+    }
+
+    /** A second answer does not count. */
+    void answer() {
+      AtomicLong open = openInItsSecond;
+      openInItsSecond = null;
+      if (open != null) {
+        open.decrementAndGet();
+      }
+    }
+  }
+
+  /** The oldest first. */
+  private final Deque<AtomicLong> openBySecond = new ArrayDeque<>();
+
+  private final AtomicLong taken = new AtomicLong();
   private final Vertx vertx;
-  private volatile long lastTakenNanos = System.nanoTime();
+  private volatile AtomicLong openInThisSecond = new AtomicLong();
 
   /**
    * A request that is older than {@code patienceMillis} counts as one that will never be answered.
    */
   OpenRequests(Vertx vertx, long patienceMillis) {
     this.vertx = vertx;
-    long patienceNanos = TimeUnit.MILLISECONDS.toNanos(patienceMillis);
-    vertx.setPeriodic(
-        1000,
-        due ->
-            takenAtNanos.values().removeIf(takenAt -> System.nanoTime() - takenAt > patienceNanos));
+    openBySecond.add(openInThisSecond);
+    vertx.setPeriodic(1000, due -> beginSecond(patienceMillis / 1000 + 1));
   }
 
-  void taken(Object request) {
-    long now = System.nanoTime();
-    lastTakenNanos = now;
-    takenAtNanos.put(request, now);
-  }
-
-  void answered(Object request) {
-    takenAtNanos.remove(request);
+  Ticket take() {
+    AtomicLong open = openInThisSecond;
+    open.incrementAndGet();
+    taken.incrementAndGet();
+    return new Ticket(open);
   }
 
   /**
    * Completes once none has been open or taken for a moment, in which the last replies leave too.
    */
   Future<Void> quiet() {
-    boolean wasIdle = takenAtNanos.isEmpty();
-    long seen = lastTakenNanos;
+    long takenBefore = taken.get();
+    boolean wasIdle = isIdle();
     Promise<Void> quiet = Promise.promise();
     vertx.setTimer(
         QUIET_MILLIS,
         due -> {
-          if (wasIdle && seen == lastTakenNanos) {
+          if (wasIdle && takenBefore == taken.get()) {
             quiet.complete();
           } else {
             quiet().onComplete(quiet);
           }
         });
     return quiet.future();
+  }
+
+  private synchronized boolean isIdle() {
+    return openBySecond.stream().allMatch(open -> open.get() <= 0);
+  }
+
+  private synchronized void beginSecond(long secondsKept) {
+    openInThisSecond = new AtomicLong();
+    openBySecond.add(openInThisSecond);
+    if (openBySecond.size() > secondsKept) {
+      openBySecond.remove();
+    }
   }
 }

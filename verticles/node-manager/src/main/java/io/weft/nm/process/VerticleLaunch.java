@@ -176,6 +176,10 @@ final class VerticleLaunch {
         && users.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
       options.add("-XX:+UseSerialGC");
     }
+    // Left alone, the young generation stays at 2 MiB, which costs a busy bus a tenth of its speed.
+    if (users.stream().noneMatch(option -> option.matches("-Xmx.*|-XX:MaxHeapSize.*"))) {
+      options.add("-Xms" + sizes.heapBytes() / 3 / Sizes.MIB + "m");
+    }
     options.addAll(
         List.of(
             "-Xmx" + sizes.heapBytes() / Sizes.MIB + "m",
