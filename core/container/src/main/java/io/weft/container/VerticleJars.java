@@ -47,24 +47,14 @@ public final class VerticleJars {
     VERTX
   }
 
-  private final List<Path> jars;
-  private final Set<String> found = new HashSet<>();
-
-  private VerticleJars(List<Path> jars) {
-    this.jars = List.copyOf(jars);
-  }
+  private VerticleJars() {}
 
   /**
    * Throws a {@link Refusal} unless each is a jar, one holds the class, and none holds another
    * major version of Vert.x.
    */
-  public static VerticleJars check(List<Path> jars, String className) {
-    VerticleJars checked = new VerticleJars(jars);
-    checked.search(className);
-    return checked;
-  }
-
-  private void search(String className) {
+  public static Contents check(List<Path> jars, String className) {
+    Set<String> found = new HashSet<>();
     String classFile = className.replace('.', '/') + ".class";
     for (Path jar : jars) {
       try (ZipFile zip = new ZipFile(jar.toFile())) {
@@ -78,11 +68,8 @@ public final class VerticleJars {
     }
     if (!found.contains(classFile)) {
       throw Refusal.invalid(
-          jars.get(0).getFileName() + " has no class " + className + "; " + verticlesInWords());
+          jars.get(0).getFileName() + " has no class " + className + "; " + verticlesInWords(jars));
     }
-  }
-
-  public Contents contents() {
     if (found.containsAll(VERTX)) {
       return Contents.VERTX;
     }
@@ -110,7 +97,7 @@ public final class VerticleJars {
   }
 
   /** Which verticles the first jar has, as the end of a sentence. */
-  private String verticlesInWords() {
+  private static String verticlesInWords(List<Path> jars) {
     List<String> verticles;
     try (ZipFile zip = new ZipFile(jars.get(0).toFile());
         UserClassLoader loader = new UserClassLoader(jars)) {

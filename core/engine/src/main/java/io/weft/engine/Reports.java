@@ -161,6 +161,7 @@ public final class Reports {
   AppReport summary(App app) {
     AppEnded ended = app.ended();
     AppContainers containers = app.containers();
+    RolloutReport rollout = app.spec().hasServices() ? rollout(app) : null;
     AppReport.TaskCounts tasks =
         new AppReport.TaskCounts(
             app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
@@ -179,10 +180,10 @@ public final class Reports {
         app.submitted().atMillis(),
         ended == null ? null : ended.atMillis(),
         ended == null ? null : ended.outcome().exitCode(),
-        ended == null ? obstacle(app) : ended.outcome().message(),
+        ended == null ? obstacle(app, rollout) : ended.outcome().message(),
         app.allocated(),
         tasks,
-        app.spec().hasServices() ? rollout(app) : null,
+        rollout,
         null,
         null);
   }
@@ -237,7 +238,7 @@ public final class Reports {
         container.id(), state.node(container.node()).profile().url() + "/" + container.id());
   }
 
-  private String obstacle(App app) {
+  private String obstacle(App app, @Nullable RolloutReport rollout) {
     if (app.containers().master().isEmpty()
         && state.nodes().stream().noneMatch(liveness::takesWork)) {
       return "waiting for a healthy node";
@@ -249,16 +250,16 @@ public final class Reports {
         return "waiting for a node that can fit " + size + ", as no healthy one can";
       }
     }
-    return app.asks().waiting() > 0 ? "waiting for resources" : lastFailure(app);
+    if (app.asks().waiting() > 0) {
+      return "waiting for resources";
+    }
+    return rollout == null ? "" : lastFailure(app, rollout);
   }
 
   /** Why a service lacks an instance, if that is because its last one failed. */
-  private static String lastFailure(App app) {
-    if (!app.spec().hasServices()) {
-      return "";
-    }
+  private static String lastFailure(App app, RolloutReport rollout) {
     Set<String> lacking =
-        rollout(app).services().stream()
+        rollout.services().stream()
             .filter(service -> service.ready() < service.instances())
             .map(RolloutReport.Service::name)
             .collect(toSet());

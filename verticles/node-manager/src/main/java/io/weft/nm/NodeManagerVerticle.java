@@ -176,12 +176,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     vertx
         .executeBlocking(container.threads(), false)
         .map(Finding::of)
-        .otherwise(
-            cause ->
-                Finding.of(
-                    cause instanceof Refusal refusal
-                        ? refusal
-                        : Refusal.failed(IoErrors.describe(cause))))
+        .otherwise(cause -> Finding.of(IoErrors.asRefusal(cause)))
         .onSuccess(inquirer::found);
     return () -> {};
   }

@@ -158,7 +158,7 @@ final class Directory {
 
   /** Whether anyone wants copies of the messages to an address. */
   boolean isTapped(String address) {
-    return !tapped.isEmpty() && tapped.contains(address) && confirmTap(address);
+    return tapped.contains(address) && confirmTap(address);
   }
 
   private synchronized boolean confirmTap(String address) {

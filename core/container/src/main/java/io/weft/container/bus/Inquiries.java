@@ -16,6 +16,7 @@ import io.weft.container.link.NodeLink;
 import io.weft.container.link.Up;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.document.IoErrors;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -52,12 +53,7 @@ final class Inquiries {
     Future.succeededFuture()
         .compose(ready -> act(number, inquiry))
         .map(Finding::of)
-        .otherwise(
-            cause ->
-                Finding.of(
-                    cause instanceof Refusal refusal
-                        ? refusal
-                        : Refusal.failed(String.valueOf(cause.getMessage()))))
+        .otherwise(cause -> Finding.of(IoErrors.asRefusal(cause)))
         .onSuccess(
             finding -> {
               link.send(new Up.Found(number, finding));

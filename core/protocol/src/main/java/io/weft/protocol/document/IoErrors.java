@@ -3,6 +3,7 @@ package io.weft.protocol.document;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.api.Refusal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -28,6 +29,11 @@ public final class IoErrors {
     String reason =
         error instanceof FileSystemException file ? file.getReason() : error.getMessage();
     return requireNonNullElse(reason, error.getClass().getSimpleName());
+  }
+
+  /** Any failure as a refusal. One that is none yet counts as {@code FAILED}. */
+  public static Refusal asRefusal(Throwable error) {
+    return error instanceof Refusal refusal ? refusal : Refusal.failed(describe(error));
   }
 
   /** Any failure in one line, with its file if it has one. */

@@ -63,13 +63,7 @@ public final class BusTap {
               }
               findings.add(finding);
             })
-        .onFailure(
-            cause ->
-                findings.add(
-                    Finding.of(
-                        cause instanceof Refusal refusal
-                            ? refusal
-                            : Refusal.failed(IoErrors.describe(cause)))));
+        .onFailure(cause -> findings.add(Finding.of(IoErrors.asRefusal(cause))));
     return findings;
   }
 }

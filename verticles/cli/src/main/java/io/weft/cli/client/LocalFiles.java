@@ -52,7 +52,6 @@ public final class LocalFiles {
         launch.files().stream().filter(file -> verticle.classPath().contains(file.name())).toList();
     if (paths.keySet().containsAll(jars)
         && VerticleJars.check(jars.stream().map(paths::get).toList(), verticle.className())
-                .contents()
             == VerticleJars.Contents.OLD_JACKSON) {
       terminal.notice(
           "Vert.x needs Jackson 2.16, so it keeps its own beside yours; its Json then ignores annotations such as @JsonSerialize");

@@ -29,7 +29,7 @@ final class UpdateMailbox {
   }
 
   synchronized void fail(Throwable cause) {
-    failure = cause instanceof Refusal refusal ? refusal : Refusal.failed(IoErrors.describe(cause));
+    failure = IoErrors.asRefusal(cause);
     notifyAll();
   }
 

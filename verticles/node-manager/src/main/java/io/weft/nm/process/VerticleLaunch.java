@@ -65,8 +65,7 @@ final class VerticleLaunch {
     Path workDir = folder.workDir(grant.id());
     VerticleJars.Contents contents =
         VerticleJars.check(
-                verticle.classPath().stream().map(workDir::resolve).toList(), verticle.className())
-            .contents();
+            verticle.classPath().stream().map(workDir::resolve).toList(), verticle.className());
     List<String> jars = verticle.classPath().stream().map(name -> "./" + name).toList();
     InstanceRecord instance = setup.record();
     Boot boot =
@@ -105,15 +104,17 @@ final class VerticleLaunch {
   static Optional<Exit> explain(
       NodeFolder folder, ContainerId id, int code, long limitBytes, Usage usage) {
     String limit = " (limit " + Sizes.format(limitBytes) + ")";
-    Matcher outOfHeap =
-        OUT_OF_HEAP.matcher(new String(tail(folder.log(id, LogStream.STDOUT)), UTF_8));
-    if (code == CODE_OUT_OF_HEAP && outOfHeap.find()) {
-      return Optional.of(
-          new Exit(
-              ExitCause.OUT_OF_MEMORY,
-              Exit.CODE_KILLED,
-              "ran out of heap: " + outOfHeap.group(1) + limit,
-              usage));
+    if (code == CODE_OUT_OF_HEAP) {
+      Matcher outOfHeap =
+          OUT_OF_HEAP.matcher(new String(tail(folder.log(id, LogStream.STDOUT)), UTF_8));
+      if (outOfHeap.find()) {
+        return Optional.of(
+            new Exit(
+                ExitCause.OUT_OF_MEMORY,
+                Exit.CODE_KILLED,
+                "ran out of heap: " + outOfHeap.group(1) + limit,
+                usage));
+      }
     }
     try {
       Boot.LastWords words =
