@@ -15,6 +15,9 @@
     <module>core/engine</module>
     <module>core/sdk</module>
     <module>core/container</module>
+    <module>core/journal</module>
+    <module>core/control</module>
+    <module>core/simulator</module>
     <module>scheduler-plugins/fifo</module>
     <module>verticles/cluster</module>
     <module>verticles/resource-manager</module>
@@ -122,6 +125,21 @@
       <dependency>
         <groupId>io.weft</groupId>
         <artifactId>weft-container</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-journal</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-control</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-simulator</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

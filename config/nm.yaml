@@ -10,7 +10,7 @@ dataDir: /var/lib/weft/nm
 keyFile: /etc/weft/cluster.key
 
 cluster: weft
-# The ResourceManager's host and memberPort.
+# The host and memberPort of each ResourceManager and witness.
 resourceManagers: ["127.0.0.1:7702"]
 
 network:

@@ -1,4 +1,5 @@
 # A ResourceManager:  weft start rm --config rm.yaml
+# A witness:          weft start witness --config rm.yaml
 # 'weft init' writes one. Only dataDir is required. The other values shown are the defaults.
 # Relative paths are resolved against this file's folder.
 
@@ -7,11 +8,18 @@ dataDir: /var/lib/weft/rm
 
 # Every daemon of one cluster has the same name.
 cluster: weft
+# Unique in the cluster. A replacement for a lost host takes that one's id.
 id: rm1
 
-# The cluster's secret, made at the first start. Each node needs a copy.
-# Whoever reads it can do anything on the cluster.
+# The cluster's secret. Each daemon needs a copy, and a lone ResourceManager makes it at its first start.
+# Whoever reads it can do anything on the cluster. Or give its content, as 'key'.
 # keyFile: /var/lib/weft/rm/cluster.key
+
+# For takeovers: the host and memberPort of all 3 or 5, this one and any witness included.
+# resourceManagers: ["10.0.0.1:7702", "10.0.0.2:7702", "10.0.0.3:7702"]
+# How long the active one may be silent. One whose process is gone is replaced sooner.
+# Give all the same, and raise it for slow disks or distant hosts.
+takeoverTimeout: 1s
 
 network:
   # The address to bind. Beyond loopback, firewall memberPort from all but the cluster's hosts.
@@ -31,8 +39,10 @@ scheduler: fifo
 
 # A node that is silent for this long is lost, and its tasks run elsewhere.
 nodeTimeout: 10s
-# After a start or a pause, the nodes get this much longer to find the ResourceManager again.
+# After a start, a takeover or a pause, the nodes get this much longer.
 restartGrace: 30s
+# While most nodes are silent at once, none is lost for this long.
+massLossGrace: 5m
 # An app fails once its master has failed this often. Losing its node does not count.
 masterAttempts: 3
 
@@ -40,5 +50,6 @@ masterAttempts: 3
 maxLiveApps: 10000
 # Those that ended longest ago are forgotten.
 keepFinishedApps: 1000
+keepFinishedFor: 30d
 # The largest file that a job may ship.
 maxUpload: 1GiB

@@ -26,6 +26,11 @@
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>
+      <artifactId>weft-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
       <artifactId>weft-scheduler-fifo</artifactId>
       <scope>test</scope>
     </dependency>

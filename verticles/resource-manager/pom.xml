@@ -23,10 +23,6 @@
       <artifactId>weft-cluster</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.microraft</groupId>
-      <artifactId>microraft</artifactId>
-    </dependency>
-    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-junit5</artifactId>
       <scope>test</scope>

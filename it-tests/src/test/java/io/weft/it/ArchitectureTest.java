@@ -8,6 +8,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.weft.journal.ThreadLoop;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Random;
@@ -36,6 +37,12 @@ class ArchitectureTest {
         .definedBy("io.weft.sdk..")
         .layer("container")
         .definedBy("io.weft.container..")
+        .layer("journal")
+        .definedBy("io.weft.journal..")
+        .layer("control")
+        .definedBy("io.weft.control..")
+        .layer("simulator")
+        .definedBy("io.weft.simulator..")
         .layer("examples")
         .definedBy("io.weft.examples..")
         .layer("plugins")
@@ -68,14 +75,20 @@ class ArchitectureTest {
         .mayOnlyAccessLayers("api")
         .whereLayer("masters")
         .mayOnlyAccessLayers("api", "sdk")
+        .whereLayer("journal")
+        .mayOnlyAccessLayers("api", "protocol", "engine")
+        .whereLayer("control")
+        .mayOnlyAccessLayers("api", "protocol", "engine", "sdk", "journal")
+        .whereLayer("simulator")
+        .mayOnlyAccessLayers("api", "protocol", "engine", "sdk", "journal", "control")
         .whereLayer("cluster")
-        .mayOnlyAccessLayers("api", "protocol")
+        .mayOnlyAccessLayers("api", "protocol", "journal", "control")
         .whereLayer("rm")
-        .mayOnlyAccessLayers("api", "protocol", "engine", "cluster")
+        .mayOnlyAccessLayers("api", "protocol", "engine", "journal", "control", "cluster")
         .whereLayer("nm")
-        .mayOnlyAccessLayers("api", "protocol", "sdk", "container", "cluster")
+        .mayOnlyAccessLayers("api", "protocol", "sdk", "container", "control", "cluster")
         .whereLayer("web")
-        .mayOnlyAccessLayers("api", "protocol", "engine", "cluster", "rm")
+        .mayOnlyAccessLayers("api", "protocol", "engine", "journal", "control", "cluster", "rm")
         .whereLayer("plugins")
         .mayNotBeAccessedByAnyLayer()
         .whereLayer("masters")
@@ -132,6 +145,43 @@ class ArchitectureTest {
   }
 
   @Test
+  void theManagersPartAndTheNodesKnowNothingOfEachOther() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.weft.control.node", "io.weft.nm..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.weft.control.manager")
+        .check(PRODUCT);
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.weft.control.manager", "io.weft.rm..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.weft.control.node")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void whatTheSimulatorRunsReadsNoClockOfItsOwn() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(
+            "io.weft.journal..", "io.weft.control..", "io.weft.masters..", "io.weft.simulator..")
+        .and()
+        .doNotBelongToAnyOf(ThreadLoop.class)
+        .should()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethod(Instant.class, "now")
+        .orShould()
+        .callMethod(UUID.class, "randomUUID")
+        .check(PRODUCT);
+  }
+
+  @Test
   void hazelcastAndRaftEachStayBehindOnePackage() {
     noClasses()
         .that()
@@ -142,7 +192,7 @@ class ArchitectureTest {
         .check(PRODUCT);
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.weft.rm.journal")
+        .resideOutsideOfPackage("io.weft.journal")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.microraft..")

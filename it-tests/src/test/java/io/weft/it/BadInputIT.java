@@ -96,6 +96,15 @@ class BadInputIT {
   }
 
   @Test
+  void twoResourceManagersAreToldToAddAWitness() {
+    weft.write("rm.yaml", "dataDir: rm\nresourceManagers: ['127.0.0.1:7702', '127.0.0.1:7712']");
+
+    weft.start("start", "rm", "--config", "rm.yaml")
+        .refuses(2, "rm.yaml, line 2", "needs a majority", "weft start witness");
+    weft.start("init", "--host", "127.0.0.1,127.0.0.1").refuses(2, "needs a majority", "--witness");
+  }
+
+  @Test
   void theSampleSettingsLoad() {
     Path samples = Weft.DISTRIBUTION.resolve("config");
     ManagerSettings manager = ManagerSettings.read(samples.resolve("rm.yaml"));
@@ -107,7 +116,10 @@ class BadInputIT {
             weft.write("nm.yaml", "id: node1\ndataDir: " + node.dataDir() + "\nkeyFile: unread"));
 
     // The samples claim to show the defaults.
-    assertThat(manager).usingRecursiveComparison().ignoringFields("file").isEqualTo(bareManager);
+    assertThat(manager)
+        .usingRecursiveComparison()
+        .ignoringFields("file", "key")
+        .isEqualTo(bareManager);
     assertThat(node).usingRecursiveComparison().ignoringFields("file", "key").isEqualTo(bareNode);
     assertThat(ClientSettings.read(samples.resolve("client.yaml")).urls())
         .containsExactly(URI.create(manager.network().httpUrl(manager.network().httpPort())));

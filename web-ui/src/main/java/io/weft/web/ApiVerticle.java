@@ -8,16 +8,25 @@ import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
 import io.weft.cluster.ControlBus;
 import io.weft.engine.Reports;
+import io.weft.journal.Card;
+import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
+import io.weft.protocol.Headers;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
 import io.weft.protocol.report.TokenReport;
+import io.weft.rm.BlobCopies;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 
-/** Serves the HTTP API. Every route needs a token, or for a node's download, a grant's ticket. */
+/**
+ * Serves the HTTP API. Every route needs a token, or for a daemon's download, a signature. All but
+ * the first few are the active ResourceManager's to answer.
+ */
 public final class ApiVerticle extends VerticleBase {
 
   private final ManagerSettings settings;
@@ -46,6 +55,7 @@ public final class ApiVerticle extends VerticleBase {
 
   private Router router() {
     AppRoutes apps = new AppRoutes(manager);
+    ClusterRoutes cluster = new ClusterRoutes(manager.group());
     NodeRoutes nodes = new NodeRoutes(manager);
     BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
     NodeClient containers = new NodeClient(bus);
@@ -53,10 +63,16 @@ public final class ApiVerticle extends VerticleBase {
     InquiryRoutes inquiries = new InquiryRoutes(manager, containers);
     Router router = Router.router(vertx);
     router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
+    router.get(BlobCopies.PATH + ":sha256").handler(serving(blobs::copy));
     router.route().handler(serving(this::authenticate));
     router
-        .get("/api/v1/cluster")
-        .handler(serving(exchange -> manager.cluster(url).compose(exchange::json)));
+        .get("/api/v1/ping")
+        .handler(serving(exchange -> exchange.json(Map.of("id", settings.id()))));
+    router.get("/api/v1/cluster").handler(serving(cluster::show));
+    router.post("/api/v1/tokens").handler(serving(this::createToken));
+    router.route().handler(serving(new Forwarder(bus, settings, manager::standing)::route));
+    router.post("/api/v1/cluster/failover").handler(serving(cluster::failOver));
+    router.get("/api/v1/cluster/backup").handler(serving(cluster::backUp));
     router.get("/api/v1/nodes").handler(serving(nodes::list));
     router.post("/api/v1/nodes/:node/drain").handler(serving(nodes::drain));
     router.post("/api/v1/nodes/:node/resume").handler(serving(nodes::resume));
@@ -81,7 +97,6 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(serving(logs::read));
     router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
     router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));
-    router.post("/api/v1/tokens").handler(serving(this::createToken));
     router
         .route()
         .handler(
@@ -105,13 +120,25 @@ public final class ApiVerticle extends VerticleBase {
   private Future<?> authenticate(Exchange exchange) {
     exchange.request().pause();
     exchange.response().putHeader("X-Content-Type-Options", "nosniff");
-    return tokens.verify(exchange.credentials("Bearer")).onSuccess(exchange::proceedAs);
+    return tokens
+        .verify(exchange.credentials("Bearer"))
+        .onSuccess(
+            caller -> {
+              List<String> urls =
+                  manager.standing().members().stream()
+                      .map(Standing.Member::card)
+                      .filter(Objects::nonNull)
+                      .map(Card::url)
+                      .toList();
+              if (urls.size() > 1) {
+                exchange.response().putHeader(Headers.MANAGERS, String.join(",", urls));
+              }
+              exchange.proceedAs(caller);
+            });
   }
 
   private Future<?> createToken(Exchange exchange) {
-    if (exchange.caller().role() != Caller.Role.ADMIN) {
-      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may create tokens");
-    }
+    exchange.requireAdministrator("create tokens");
     return exchange
         .document()
         .map(ApiVerticle::holder)

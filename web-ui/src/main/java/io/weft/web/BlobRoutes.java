@@ -50,7 +50,8 @@ final class BlobRoutes {
         .compose(request::pipeTo)
         .onFailure(cause -> exchange.vertx().fileSystem().delete(draft.toString()))
         .compose(written -> store.commit(draft, sha256))
-        .compose(stored -> exchange.json(Map.of("sha256", sha256)));
+        .compose(stored -> manager.copies().spread(sha256))
+        .compose(safe -> exchange.json(Map.of("sha256", sha256)));
   }
 
   Future<?> download(Exchange exchange) {
@@ -69,7 +70,20 @@ final class BlobRoutes {
                 throw new Refusal(
                     Refusal.Kind.FORBIDDEN, container + " has ended, or was not granted this file");
               }
-              return exchange.response().sendFile(store.path(sha256).toString());
-            });
+              return manager.copies().obtain(sha256);
+            })
+        .compose(here -> exchange.response().sendFile(store.path(sha256).toString()));
+  }
+
+  /** For the other ResourceManagers. */
+  Future<?> copy(Exchange exchange) {
+    String sha256 = exchange.path("sha256");
+    if (!key.verifiesText(ClusterKey.Purpose.UPLOAD_COPY, sha256, exchange.credentials("Peer"))) {
+      throw new Refusal(
+          Refusal.Kind.UNAUTHENTICATED, "only this cluster's daemons may copy uploads");
+    }
+    return store
+        .retain(sha256)
+        .compose(here -> exchange.response().sendFile(store.path(sha256).toString()));
   }
 }

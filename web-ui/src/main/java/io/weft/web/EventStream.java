@@ -6,6 +6,8 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.control.manager.Follower;
 import io.weft.protocol.Codec;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ContainerReport;
@@ -20,11 +22,11 @@ import org.jspecify.annotations.Nullable;
  * Streams one app's updates as lines of JSON. While the client is behind, updates merge, so a slow
  * reader costs at most one report for each container and never holds up the cluster.
  */
-final class EventStream {
+final class EventStream implements Follower {
   private static final int CONTAINERS_PER_LINE = 500;
 
   /** Blank lines let a client tell a quiet app from a frozen ResourceManager. */
-  private static final long KEEP_ALIVE_MILLIS = 3000;
+  private static final long KEEP_ALIVE_MILLIS = 1000;
 
   private final NavigableMap<ContainerId, ContainerReport> unsent = new TreeMap<>();
   private final Exchange exchange;
@@ -41,7 +43,7 @@ final class EventStream {
     response.endHandler(over::tryComplete).closeHandler(over::tryComplete);
     exchange.request().resume();
     return manager
-        .follow(exchange.caller(), exchange.path("app"), this::merge)
+        .follow(exchange.caller(), exchange.path("app"), this)
         .onSuccess(
             unfollow -> {
               long timer = exchange.vertx().setPeriodic(KEEP_ALIVE_MILLIS, due -> keepAlive());
@@ -54,7 +56,13 @@ final class EventStream {
             });
   }
 
-  private void merge(AppUpdate update) {
+  @Override
+  public void lost(Refusal reason) {
+    exchange.fail(reason);
+  }
+
+  @Override
+  public void update(AppUpdate update) {
     latest = update;
     update.containers().forEach(container -> unsent.put(container.id(), container));
     if (isWritable() && !response.headWritten()) {

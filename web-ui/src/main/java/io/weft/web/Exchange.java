@@ -55,7 +55,18 @@ final class Exchange {
   }
 
   void proceedAs(Caller caller) {
-    routing.put(CALLER, caller).next();
+    routing.put(CALLER, caller);
+    proceed();
+  }
+
+  void proceed() {
+    routing.next();
+  }
+
+  void requireAdministrator(String action) {
+    if (caller().role() != Caller.Role.ADMIN) {
+      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may " + action);
+    }
   }
 
   String path(String name) {
@@ -133,9 +144,7 @@ final class Exchange {
   }
 
   Future<Void> json(Object body) {
-    if (!request().isEnded()) {
-      discardBody();
-    }
+    discardBody();
     return response()
         .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
         .end(Buffer.buffer(Codec.encode(body)));
@@ -160,7 +169,7 @@ final class Exchange {
         cause instanceof Refusal known
             ? known
             : Refusal.failed("the ResourceManager failed: " + IoErrors.describe(cause));
-    response().headers().remove(HttpHeaders.CONTENT_LENGTH);
+    response().setChunked(false).headers().remove(HttpHeaders.CONTENT_LENGTH);
     if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED) {
       response().putHeader("WWW-Authenticate", "Bearer");
     }
@@ -169,7 +178,10 @@ final class Exchange {
   }
 
   /** Puts a cap on the bodies that no route reads, too. */
-  private void discardBody() {
+  void discardBody() {
+    if (request().isEnded()) {
+      return;
+    }
     long timer = vertx().setTimer(DRAIN_MILLIS, late -> request().connection().close());
     request().handler(null).endHandler(end -> vertx().cancelTimer(timer)).resume();
   }

@@ -12,13 +12,14 @@ import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 import io.weft.cluster.ControlBus;
-import io.weft.cluster.Tls;
+import io.weft.journal.DiskFolder;
+import io.weft.journal.Journal;
+import io.weft.journal.ThreadLoop;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
-import io.weft.rm.journal.RaftJournal;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -31,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,7 +53,8 @@ class ApiVerticleTest {
       "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 
   private Path folder;
-  private RaftJournal journal;
+  private final ThreadLoop thread = new ThreadLoop();
+  private Journal journal;
   private Tokens tokens;
   private ApiVerticle api;
   private String authorization;
@@ -76,23 +79,25 @@ class ApiVerticleTest {
             Files.writeString(
                 folder.resolve("rm.yaml"),
                 "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB}"));
-    journal = RaftJournal.open(folder.resolve("journal"), "rm1");
+    journal = new Journal(settings.journal(), new DiskFolder(folder), thread, new Random());
     tokens = new Tokens(vertx, KEY, null);
     become("owner", Caller.Role.USER);
-    ControlBus bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
+    ControlBus bus = new ControlBus(vertx, KEY);
     ResourceManagerVerticle manager =
         new ResourceManagerVerticle(settings, bus, journal, new OneQueue(), cause -> {});
     api = new ApiVerticle(settings, manager, bus, tokens);
     vertx
         .deployVerticle(manager)
         .compose(deployed -> vertx.deployVerticle(api))
+        .compose(listening -> manager.join(api.url()))
         .onComplete(test.succeedingThenComplete());
   }
 
   @AfterEach
   void stop(Vertx vertx) throws IOException {
+    journal.close().join();
+    thread.close();
     vertx.close().await();
-    journal.close();
   }
 
   @Test
@@ -112,13 +117,16 @@ class ApiVerticleTest {
             "Bearer junk",
             "Bearer " + foreign,
             "Bearer " + unsigned,
-            "Grant c-1-1.00")) {
+            "Grant c-1-1.00",
+            "Peer 00")) {
       authorization = header;
       assertThat(
               List.of(
                   send("GET", "/api/v1/apps", ""),
                   send("POST", "/api/v1/apps", SPEC),
                   send("GET", "/unknown", ""),
+                  send("GET", "/api/v1/ping", ""),
+                  send("GET", "/internal/v1/copies/" + SHA_OF_ABC, ""),
                   send("GET", "/internal/v1/blobs/" + SHA_OF_ABC, "")))
           .as(header)
           .allMatch(reply -> reply.statusCode() == 401);
@@ -159,6 +167,20 @@ class ApiVerticleTest {
     assertThat(json(send("GET", "/api/v1/apps/last", "")).getMap())
         .containsEntry("user", "guest")
         .containsEntry("queue", "a+b");
+  }
+
+  @Test
+  void failoverAndBackupAreForAdministrators() {
+    assertThat(
+            List.of(
+                send("POST", "/api/v1/cluster/failover", ""),
+                send("GET", "/api/v1/cluster/backup", "")))
+        .allMatch(reply -> reply.statusCode() == 403);
+    become("root", Caller.Role.ADMIN);
+
+    assertThat(send("POST", "/api/v1/cluster/failover", "").body())
+        .contains("CONFLICT", "no standby is ready");
+    assertThat(send("GET", "/api/v1/cluster/backup", "").body()).startsWith("PK");
   }
 
   @Test

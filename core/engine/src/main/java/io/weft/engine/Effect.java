@@ -15,5 +15,9 @@ public sealed interface Effect {
 
   record EndSession(String node) implements Effect {}
 
+  record RaiseAlert(String message) implements Effect {}
+
+  record ClearAlert() implements Effect {}
+
   record PublishUpdate(AppUpdate update) implements Effect {}
 }

@@ -106,7 +106,7 @@ public final class Engine {
     membership.tick(elapsedMillis, nowMillis);
     drains.tick(nowMillis);
     buses.tick(nowMillis);
-    lifecycle.forgetOldApps();
+    lifecycle.forgetOldApps(nowMillis);
     return close(true);
   }
 

@@ -169,10 +169,15 @@ final class Lifecycle {
   }
 
   /**
-   * Forgets those that ended longest ago. The last to end always stays, for the client that waits
-   * on it.
+   * Forgets those that are too old, and then those that ended longest ago. Of these the last to end
+   * always stays, for the client that waits on it.
    */
-  void forgetOldApps() {
+  void forgetOldApps(long nowMillis) {
+    long oldestMillis = nowMillis - limits.finishedAge().toMillis();
+    state.endedApps().stream()
+        .filter(app -> app.isSettled() && requireNonNull(app.ended()).atMillis() < oldestMillis)
+        .toList()
+        .forEach(app -> ledger.record(new AppForgotten(app.id())));
     int apps = state.endedApps().size();
     long containers =
         state.endedApps().stream().mapToLong(app -> app.containers().all().size()).sum();

@@ -9,18 +9,29 @@ import java.time.Duration;
  * @param nodeTimeout how long a node may be silent before it is lost
  * @param restartGrace how much longer nodes get to find a ResourceManager that has just started, or
  *     was paused
+ * @param massLossGrace how long no node is lost while most are silent
  * @param masterAttempts how often an app's master may fail
  * @param liveApps how many apps may be pending or running
  * @param finishedApps how many finished apps are remembered
+ * @param finishedAge for how long
  */
 public record Limits(
     Duration nodeTimeout,
     Duration restartGrace,
+    Duration massLossGrace,
     int masterAttempts,
     int liveApps,
-    int finishedApps) {
+    int finishedApps,
+    Duration finishedAge) {
   public static final Limits DEFAULT =
-      new Limits(Duration.ofSeconds(10), Duration.ofSeconds(30), 3, 10_000, 1000);
+      new Limits(
+          Duration.ofSeconds(10),
+          Duration.ofSeconds(30),
+          Duration.ofMinutes(5),
+          3,
+          10_000,
+          1000,
+          Duration.ofDays(30));
 
   static final int NODES = 20_000;
   static final int CONTAINERS_PER_APP = 1_000_000;

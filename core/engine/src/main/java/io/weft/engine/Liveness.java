@@ -1,12 +1,13 @@
 package io.weft.engine;
 
+import io.weft.api.Durations;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -18,6 +19,7 @@ final class Liveness {
   private static final int MISSED_HEARTBEATS_BEFORE_SUSPICION = 3;
 
   private static final long OWN_PAUSE_MILLIS = 2000;
+  private static final int FEWEST_IN_A_MASS = 3;
 
   private final Limits limits;
   private final NavigableMap<String, Long> silentMillis = new TreeMap<>();
@@ -27,6 +29,12 @@ final class Liveness {
    * Until it has run out, the nodes may still be looking for this ResourceManager, so none is lost.
    */
   private long graceMillis;
+
+  /**
+   * For how long most nodes have been silent, or -1. The fault is then more likely the network's
+   * than theirs.
+   */
+  private long massSilenceMillis = -1;
 
   Liveness(ClusterState state, Limits limits) {
     this.limits = limits;
@@ -44,9 +52,17 @@ final class Liveness {
 
   /** A node stops getting work well before it is lost, since that work would only have to wait. */
   boolean isHealthy(String node) {
-    return hasSession(node)
-        && silentMillis.getOrDefault(node, 0L)
-            <= MISSED_HEARTBEATS_BEFORE_SUSPICION * limits.heartbeatMillis();
+    return hasSession(node) && !isSuspicious(silentMillis.getOrDefault(node, 0L));
+  }
+
+  /** Says that no node is being replaced because most are silent. */
+  Optional<String> alert() {
+    return massSilenceMillis < 0 || massSilenceMillis >= limits.massLossGrace().toMillis()
+        ? Optional.empty()
+        : Optional.of(
+            "%d of %d nodes are silent at once, so their containers are not replaced for up to %s; check the network"
+                .formatted(
+                    silentNodes(), silentMillis.size(), Durations.format(limits.massLossGrace())));
   }
 
   boolean takesWork(Node node) {
@@ -72,7 +88,6 @@ final class Liveness {
       return List.of();
     }
     graceMillis -= millis;
-    List<String> lost = new ArrayList<>();
     for (Map.Entry<String, Long> silence : silentMillis.entrySet()) {
       String node = silence.getKey();
       boolean wasHealthy = isHealthy(node);
@@ -80,13 +95,41 @@ final class Liveness {
       if (wasHealthy && !isHealthy(node)) {
         suspected.accept(node);
       }
-      if (graceMillis < 0 && silence.getValue() > limits.nodeTimeout().toMillis()) {
-        lost.add(node);
-      }
     }
+    watchForMassSilence(millis);
+    List<String> lost =
+        graceMillis >= 0 || alert().isPresent()
+            ? List.of()
+            : silentMillis.entrySet().stream()
+                .filter(silence -> silence.getValue() > limits.nodeTimeout().toMillis())
+                .map(Map.Entry::getKey)
+                .toList();
     lost.forEach(silentMillis::remove);
     lost.forEach(inSession::remove);
     return lost;
+  }
+
+  private void watchForMassSilence(long millis) {
+    long silent = silentNodes();
+    int all = silentMillis.size();
+    // With two nodes of two there is nowhere to replace anything, so waiting costs nothing.
+    if (2 * silent > all && (silent >= FEWEST_IN_A_MASS || (silent == all && all > 1))) {
+      massSilenceMillis = Math.max(0, massSilenceMillis) + millis;
+    } else {
+      if (alert().isPresent()) {
+        graceMillis =
+            Math.max(graceMillis, limits.nodeTimeout().toMillis()); // They come back one by one.
+      }
+      massSilenceMillis = -1;
+    }
+  }
+
+  private long silentNodes() {
+    return silentMillis.values().stream().filter(this::isSuspicious).count();
+  }
+
+  private boolean isSuspicious(long silenceMillis) {
+    return silenceMillis > MISSED_HEARTBEATS_BEFORE_SUSPICION * limits.heartbeatMillis();
   }
 
   private void beginGrace() {

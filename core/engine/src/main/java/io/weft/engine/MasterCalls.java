@@ -18,6 +18,7 @@ import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Problem;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -65,8 +66,8 @@ final class MasterCalls {
       lifecycle.endApp(app, finish.outcome(), nowMillis);
     } else if (app.hasEnded()) {
       throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
-    } else if (call instanceof MasterCall.Register) {
-      lifecycle.tellMasterOf(app, wholePicture(app));
+    } else if (call instanceof MasterCall.Register register) {
+      lifecycle.tellMasterOf(app, wholePicture(app, register.again()));
     } else if (call instanceof MasterCall.AddAsk add) {
       addAsk(app, add.ask());
     } else if (call instanceof MasterCall.CancelAsk cancel) {
@@ -89,7 +90,7 @@ final class MasterCalls {
     }
   }
 
-  private MasterEvent wholePicture(App app) {
+  private MasterEvent wholePicture(App app, boolean again) {
     Map<String, Task> waiting = new TreeMap<>();
     app.asks().all().stream()
         .filter(Asks.Progress::isOpen)
@@ -103,7 +104,7 @@ final class MasterCalls {
         handover.checkpoint(),
         handover.exitsCovered(),
         handover.uncoveredExits().stream().map(containers::get).toList(),
-        containers.liveTasks(),
+        again && !app.spec().hasServices() ? List.of() : containers.liveTasks(),
         waiting,
         Drains.draining(state));
   }

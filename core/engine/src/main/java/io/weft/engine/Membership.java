@@ -91,7 +91,13 @@ final class Membership {
   }
 
   void tick(long elapsedMillis, long nowMillis) {
-    for (String node : liveness.elapse(elapsedMillis, ledger::nodeChanged)) {
+    boolean alerted = liveness.alert().isPresent();
+    List<String> lost = liveness.elapse(elapsedMillis, ledger::nodeChanged);
+    if (liveness.alert().isPresent() != alerted) {
+      ledger.emit(
+          liveness.alert().<Effect>map(Effect.RaiseAlert::new).orElse(new Effect.ClearAlert()));
+    }
+    for (String node : lost) {
       ledger.record(new NodeLost(node, nowMillis));
       ledger.nodeChanged(node);
       ledger.emit(new EndSession(node));

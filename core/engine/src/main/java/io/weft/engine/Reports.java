@@ -7,7 +7,6 @@ import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
-import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
@@ -20,6 +19,7 @@ import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
+import io.weft.engine.state.Image;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
 import io.weft.protocol.Caller;
@@ -37,11 +37,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -147,15 +144,9 @@ public final class Reports {
         .anyMatch(file -> file.sha256().equals(sha256));
   }
 
-  /** The uploads that any remembered app refers to. */
-  public Set<String> blobsInUse() {
-    return state.apps().stream()
-        .map(App::revisions)
-        .flatMap(kept -> Stream.of(kept.current(), kept.accepted(), kept.previous()))
-        .filter(Objects::nonNull)
-        .flatMap(revision -> revision.spec().files().stream())
-        .map(FileRef::sha256)
-        .collect(Collectors.toCollection(TreeSet::new));
+  /** All of the state, for a backup. */
+  public List<Image> snapshot() {
+    return state.snapshot();
   }
 
   AppReport summary(App app) {

@@ -93,7 +93,15 @@ class AppsTest {
   void liveAppsAreCappedAndTheLongestEndedAreForgotten() {
     Scenario small =
         new Scenario(
-            Scenario.BY_PRIORITY, new Limits(Duration.ofSeconds(10), Duration.ZERO, 3, 2, 1));
+            Scenario.BY_PRIORITY,
+            new Limits(
+                Duration.ofSeconds(10),
+                Duration.ZERO,
+                Duration.ZERO,
+                3,
+                2,
+                1,
+                Duration.ofMinutes(1)));
     small.submit("first");
     small.submit("second");
     assertThatThrownBy(() -> small.submit("third")).hasMessageContaining("limit of 2 live apps");
@@ -103,6 +111,10 @@ class AppsTest {
     assertThat(small.during(() -> small.elapse(1))).isEqualTo("entry AppForgotten app-2\n");
     small.restart();
     assertThat(small.submit("third")).as("an id is never used again").isEqualTo(new AppId(3));
+    assertThat(small.during(() -> small.elapse(58))).isEmpty();
+    assertThat(small.during(() -> small.elapse(2)))
+        .as("by its age")
+        .isEqualTo("entry AppForgotten app-1\n");
   }
 
   @Test

@@ -34,7 +34,7 @@ class MastersTest {
   void theNextAttemptLearnsOfFourLiveWorkersAndOneExitAndTheOldOneIsRefused() {
     cluster.exit(id("c-1-1"), 1);
     cluster.exit(id("c-1-4"), 0);
-    assertThat(cluster.during(() -> cluster.call(id("c-1-7"), new MasterCall.Register())))
+    assertThat(cluster.during(() -> cluster.call(id("c-1-7"), new MasterCall.Register(false))))
         .isEqualTo(
             """
         to c-1-7: attempt 2, checkpoint of 0 exits, exits [c-1-4], live [c-1-2, c-1-3, c-1-5, c-1-6]
@@ -80,7 +80,7 @@ class MastersTest {
     Stream.of("c-1-5", "c-1-2", "c-1-3").forEach(worker -> cluster.exit(id(worker), 0));
     cluster.call(id("c-1-1"), checkpoint(2, 2));
     cluster.call(id("c-1-1"), checkpoint(1, 1));
-    assertThat(cluster.during(() -> cluster.call(id("c-1-1"), new MasterCall.Register())))
+    assertThat(cluster.during(() -> cluster.call(id("c-1-1"), new MasterCall.Register(false))))
         .contains("checkpoint of 2 exits, exits [c-1-3]");
     assertThat(cluster.state().app(app).handover().checkpoint().length()).isEqualTo(2);
     assertThat(cluster.during(() -> cluster.call(id("c-1-1"), checkpoint(1, 4))))

@@ -13,6 +13,7 @@ import io.weft.api.Usage;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -97,8 +98,8 @@ class NodesTest {
   @Test
   void afterARestartNodesGetAGraceAndGrantsCarryTheNewEpoch() {
     cluster.restart();
-    assertThat(cluster.during(() -> cluster.elapse(40))).isEmpty();
     cluster.join(node("a", 1), new NodeEvent.Started(id("c-1-1"), 1, null));
+    assertThat(cluster.during(() -> cluster.elapse(40, "a"))).isEmpty();
     assertThat(cluster.during(() -> cluster.ask(app, "more", 1, gib(1)))).contains("start c-2-4");
     assertThat(cluster.during(() -> cluster.elapse(1))).startsWith("entry NodeLost b");
   }
@@ -114,6 +115,27 @@ class NodesTest {
                 }))
         .isEmpty();
     assertThat(cluster.during(() -> cluster.elapse(1, "a"))).startsWith("entry NodeLost b");
+  }
+
+  @Test
+  void whileMostNodesAreSilentNoneIsLostAndThenTheyHaveTimeToComeBack() {
+    Stream.of("c", "d", "e").forEach(name -> cluster.join(node(name, 1)));
+
+    assertThat(cluster.during(() -> cluster.elapse(60, "a", "c")))
+        .isEqualTo(
+            "alert: 3 of 5 nodes are silent at once, so their containers are not replaced for up to 5m; check the network\n");
+    assertThat(cluster.during(() -> cluster.elapse(12, "a", "c", "d"))).isEqualTo("all clear\n");
+    assertThat(cluster.during(() -> cluster.elapse(1, "a", "c", "d")))
+        .contains("NodeLost b", "NodeLost e");
+  }
+
+  @Test
+  void nodesThatStaySilentAreLostInTheEndHoweverManyTheyAre() {
+    assertThat(cluster.during(() -> cluster.elapse(300)))
+        .startsWith("alert: 2 of 2")
+        .hasLineCount(1);
+    assertThat(cluster.during(() -> cluster.elapse(5)))
+        .contains("NodeLost a", "NodeLost b", "all clear");
   }
 
   @Test

@@ -43,7 +43,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RandomHistoryTest {
   private static final int STEPS = 250;
   private static final Limits LIMITS =
-      new Limits(Duration.ofSeconds(5), Duration.ofSeconds(2), 3, 1000, 1000);
+      new Limits(
+          Duration.ofSeconds(5),
+          Duration.ofSeconds(2),
+          Duration.ofSeconds(3),
+          3,
+          1000,
+          1000,
+          Duration.ofDays(1));
   private static final List<NodeProfile> NODES =
       List.of(
           Scenario.node("a", 4),

@@ -58,6 +58,12 @@ final class Transcript {
     if (effect instanceof Effect.SendOrder send) {
       return Stream.of(describe(send.node(), send.order()));
     }
+    if (effect instanceof Effect.RaiseAlert alert) {
+      return Stream.of("alert: " + alert.message());
+    }
+    if (effect instanceof Effect.ClearAlert) {
+      return Stream.of("all clear");
+    }
     return effect instanceof Effect.EndSession end
         ? Stream.of("end the session of " + end.node())
         : Stream.of();

@@ -24,7 +24,9 @@ public final class ClusterKey {
     GRANT,
     CONTAINER_ACCESS,
     USER_TOKEN,
-    AUTHORITY
+    AUTHORITY,
+    JOURNAL,
+    UPLOAD_COPY
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);

@@ -7,8 +7,11 @@ import io.weft.api.Outcome;
 /** What a master asks of the ResourceManager. Each is safe to repeat. */
 @Tagged
 public sealed interface MasterCall {
-  /** Opens every connection, and is answered with {@link MasterEvent.Registered}. */
-  record Register() implements MasterCall {}
+  /**
+   * Opens every connection, and is answered with {@link MasterEvent.Registered}. {@code again} is
+   * true once the master has had such an answer.
+   */
+  record Register(boolean again) implements MasterCall {}
 
   record AddAsk(Ask ask) implements MasterCall {}
 

@@ -20,7 +20,8 @@ public sealed interface MasterEvent {
    * @param checkpoint the last one saved
    * @param exitsCovered how many exits the checkpoint accounts for
    * @param exits those that followed, in order
-   * @param live the app's other containers that have not ended
+   * @param live the app's other containers that have not ended; none for a master of tasks that
+   *     registers again
    * @param waiting by key, the next task of each ask that is not used up
    * @param draining the nodes that are being emptied
    */

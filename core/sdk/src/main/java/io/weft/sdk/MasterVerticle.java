@@ -29,6 +29,7 @@ import java.util.Set;
  * outage.
  */
 public abstract class MasterVerticle extends VerticleBase {
+  private MasterChannel channel;
   private MasterSession session;
 
   /** Called once, before any exit. */
@@ -92,9 +93,14 @@ public abstract class MasterVerticle extends VerticleBase {
     return session.call(new MasterCall.Finish(outcome));
   }
 
+  /** A clock that never goes back, for measuring time. In the simulator it shows virtual time. */
+  protected final long uptimeMillis() {
+    return channel.uptimeMillis();
+  }
+
   @Override
   public final Future<?> start() {
-    MasterChannel channel = MasterChannel.of(context);
+    channel = MasterChannel.of(context);
     session =
         new MasterSession(registered -> onStart(new Attempt(registered)), this::onExit, this::hear);
     channel.open(session);

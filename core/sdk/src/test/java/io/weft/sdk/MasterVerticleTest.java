@@ -44,7 +44,7 @@ class MasterVerticleTest {
 
   private final List<String> heard = new CopyOnWriteArrayList<>();
   private final MasterChannel channel =
-      new MasterChannel(failure -> heard.add("failed: " + failure.getMessage()));
+      new MasterChannel(() -> 0, failure -> heard.add("failed: " + failure.getMessage()));
 
   /** Asks once, saves a checkpoint after each exit, and throws at an exit with a code. */
   private final class Master extends MasterVerticle {

@@ -69,6 +69,13 @@ public record Api(String url, String token) {
     return parse(reply.body()).required("id").asText();
   }
 
+  /** Repeats a submit for as long as the cluster is unavailable, and returns the app's id. */
+  public String submitUntilAnswered(String spec, String key) {
+    List<String> id = new ArrayList<>();
+    Eventually.holds(() -> id.add(submit(spec, "Idempotency-Key", key)));
+    return id.get(0);
+  }
+
   public List<JsonNode> containers(String app, String role) {
     return items(get("/apps/" + app).required("containers")).stream()
         .filter(container -> container.required("role").asText().equals(role))

@@ -63,6 +63,29 @@ public final class Hosts {
     ip(0, "link set port" + host + " master eth0");
   }
 
+  /**
+   * Packets between the two sides vanish, since they go to a hardware address that nobody has,
+   * until the result is run.
+   */
+  public Runnable split(List<Integer> left, List<Integer> right) {
+    List<List<Integer>> links =
+        left.stream()
+            .flatMap(
+                one ->
+                    right.stream()
+                        .flatMap(other -> Stream.of(List.of(one, other), List.of(other, one))))
+            .toList();
+    links.forEach(
+        link ->
+            ip(
+                link.get(0),
+                "neighbor replace " + address(link.get(1)) + " dev eth0 lladdr 02:00:00:00:00:01"));
+    return () ->
+        links.forEach(
+            link ->
+                ip(link.get(0), "neighbor flush to " + address(link.get(1)) + " nud permanent"));
+  }
+
   private void ip(int host, String arguments) {
     exec(host, ("ip " + arguments).split(" ")).exitsWith(0);
   }

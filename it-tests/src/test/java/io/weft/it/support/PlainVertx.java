@@ -2,18 +2,20 @@ package io.weft.it.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.hazelcast.config.Config;
 import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
 import io.weft.cluster.Buses;
-import io.weft.cluster.ControlBus;
+import io.weft.cluster.MemberConfig;
 import io.weft.cluster.Network;
+import io.weft.cluster.Tls;
 import io.weft.it.verticles.Echo;
 import io.weft.it.verticles.Pinger;
 import io.weft.protocol.ClusterKey;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.List;
 
 /**
@@ -48,20 +50,27 @@ public final class PlainVertx {
               0,
               0,
               0,
-              first ? port : 0,
+              first ? port : HandMadeCluster.freePort(),
               Boolean.parseBoolean(args[2]));
       ClusterKey key = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
-      ControlBus bus =
-          first
-              ? Buses.forResourceManager("plain", network, key)
-              : Buses.forNodeManager(
-                  "plain",
-                  network,
-                  key,
-                  List.of(new InetSocketAddress(Network.LOOPBACK, port)),
-                  Duration.ofMinutes(1));
-      bus.vertx().deployVerticle(first ? new Echo() : new Pinger()).await();
-      serve(bus.vertx());
+      VertxOptions options = Buses.options();
+      Tls.of(network, key).secure(options.getEventBusOptions()).setHost(Network.LOOPBACK);
+      Config config =
+          MemberConfig.of(
+              "plain",
+              network,
+              Network.LOOPBACK,
+              List.of(Network.address(Network.LOOPBACK, port)),
+              !first);
+
+      Vertx vertx =
+          Vertx.builder()
+              .with(options)
+              .withClusterManager(new HazelcastClusterManager(config))
+              .buildClustered()
+              .await();
+      vertx.deployVerticle(first ? new Echo() : new Pinger()).await();
+      serve(vertx);
     }
   }
 

@@ -105,7 +105,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
     return Api.parse(run(args));
   }
 
-  public Running exec(String... command) {
+  public synchronized Running exec(String... command) {
     Path stdout = write("output/" + started.size() + ".out", "");
     Path stderr = write("output/" + started.size() + ".err", "");
     ProcessBuilder builder =

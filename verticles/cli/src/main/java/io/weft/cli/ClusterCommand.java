@@ -1,21 +1,164 @@
 package io.weft.cli;
 
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
 import io.weft.cli.client.Connection;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.cluster.Disk;
+import io.weft.cluster.FolderLock;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.DiskFolder;
+import io.weft.journal.Salvage;
+import io.weft.protocol.report.ClusterReport;
+import io.weft.rm.Backup;
+import io.weft.rm.ManagerSettings;
 import io.weft.sdk.internal.ApiClient;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-@Command(name = "cluster", description = "Show the cluster and its ResourceManagers.")
+@Command(
+    name = "cluster",
+    description = "Show the ResourceManagers, and whether one could take over.",
+    subcommands = {
+      ClusterCommand.Failover.class,
+      ClusterCommand.BackUp.class,
+      ClusterCommand.Restore.class,
+      ClusterCommand.Recover.class
+    })
 final class ClusterCommand implements Subcommand {
+  private static final String CONFIG =
+      "The settings of the ResourceManager, which must be stopped.";
+
   @Mixin Format format;
 
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
     format.print(terminal, Connection.open(terminal).call(ApiClient::cluster), Listings::cluster);
+    return 0;
+  }
+
+  @Command(
+      name = "failover",
+      description = "Make a standby the active ResourceManager. Containers keep running.")
+  static final class Failover implements Subcommand {
+    @Option(
+        names = "--to",
+        paramLabel = "ID",
+        description = "Which one. Default: the one that lags least.")
+    @Nullable String successor;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      Connection cluster = Connection.open(terminal);
+      long epoch = cluster.call(ApiClient::cluster).epoch();
+      ClusterReport after = cluster.call(api -> api.failOver(successor, epoch));
+      String active = after.active().map(ClusterReport.Manager::id).orElse("none");
+      if (successor != null && !successor.equals(active)) {
+        throw Refusal.failed(active + " has taken over instead of " + successor + "; try again");
+      }
+      terminal.notice(active + " is active at epoch " + after.epoch());
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "backup",
+      description = "Save the state and the uploads of a running cluster. Keep its key apart.")
+  static final class BackUp implements Subcommand {
+    @Parameters(
+        paramLabel = "FILE",
+        description = "The zip to write. It replaces another only once it is whole.")
+    Path file;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      Path target = file.toAbsolutePath();
+      if (Files.isDirectory(target) || !Files.isDirectory(target.getParent())) {
+        throw Refusal.invalid(file + ": name a file in a folder that exists");
+      }
+      Connection cluster = Connection.open(terminal);
+      Path draft = Files.createTempFile(target.getParent(), ".draft", null);
+      teardown.add(() -> Files.deleteIfExists(draft));
+      cluster.call(api -> api.backUp(draft));
+      Disk.commit(draft, target);
+      terminal.notice("wrote " + file + " (" + Sizes.format(Files.size(target)) + ")");
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "restore",
+      description = "Begin a cluster anew from a backup, on one of its ResourceManagers.")
+  static final class Restore implements Subcommand {
+    @Parameters(paramLabel = "FILE", description = "From 'weft cluster backup'.")
+    Path file;
+
+    @Option(names = "--config", required = true, paramLabel = "FILE", description = CONFIG)
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      ManagerSettings settings = ManagerSettings.read(config);
+      if (!Files.isRegularFile(file)) {
+        throw Refusal.invalid(file + ": no such file");
+      }
+      teardown.add(FolderLock.acquire(settings.dataDir()));
+      return beginAnew(settings, Backup.unpack(file, settings.dataDir()), terminal);
+    }
+  }
+
+  @Command(
+      name = "recover",
+      description =
+          "Begin a cluster anew from what one ResourceManager's journal still holds, when that is damaged or the majority is gone for good.")
+  static final class Recover implements Subcommand {
+    @Option(names = "--config", required = true, paramLabel = "FILE", description = CONFIG)
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      ManagerSettings settings = ManagerSettings.read(config);
+      teardown.add(FolderLock.acquire(settings.dataDir()));
+      Salvage.Found found = Salvage.read(new DiskFolder(settings.dataDir()));
+      if (found.damage() != null) {
+        terminal.notice(found.damage() + "; all that was written after that is left out");
+      }
+      return beginAnew(settings, found.contents(), terminal);
+    }
+  }
+
+  private static int beginAnew(
+      ManagerSettings settings, Salvage.Contents contents, Terminal terminal) throws IOException {
+    int apps = ClusterState.restore(contents.images()).apps().size();
+    Optional<String> replaced =
+        Salvage.begin(
+            new DiskFolder(settings.dataDir()),
+            settings.id(),
+            contents,
+            Instant.now(),
+            new SecureRandom());
+    terminal.notice(
+        settings.id()
+            + " has "
+            + apps
+            + (apps == 1 ? " app" : " apps")
+            + ", and can be started"
+            + replaced.map(old -> "; its journal until now is " + old).orElse(""));
+    if (settings.groupSize() > 1) {
+      terminal.notice(
+          "before any other ResourceManager or witness starts, move the file 'journal' out of its dataDir");
+    }
     return 0;
   }
 }

@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.cli.client.ClientSettings;
@@ -7,10 +9,13 @@ import io.weft.cli.client.Connection;
 import io.weft.cli.daemon.Foreground;
 import io.weft.cli.daemon.Installation;
 import io.weft.cli.daemon.LocalCluster;
+import io.weft.cli.daemon.Patiently;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Network;
+import io.weft.sdk.internal.ApiClient;
 import java.io.IOException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,6 +29,7 @@ import picocli.CommandLine.Option;
     })
 final class DevCommand implements Subcommand {
   private static final int MAX_NODES = 64;
+  private static final Duration STANDBY_PATIENCE = Duration.ofMinutes(1);
 
   @Option(names = "--nodes", paramLabel = "N", description = "How many nodes. Default: 1.")
   int nodes = 1;
@@ -31,8 +37,9 @@ final class DevCommand implements Subcommand {
   @Option(
       names = "--rms",
       paramLabel = "N",
-      description = "How many ResourceManagers. This version runs 1.")
-  int resourceManagers = 1;
+      description =
+          "How many ResourceManagers: 1, or 3 with --processes implied. Default: as last time, or 1.")
+  @Nullable Integer resourceManagers;
 
   @Option(
       names = "--processes",
@@ -62,18 +69,37 @@ final class DevCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     require(nodes >= 1 && nodes <= MAX_NODES, "--nodes takes 1 to " + MAX_NODES);
-    require(resourceManagers == 1, "this version runs one ResourceManager; leave --rms out");
+    int before = LocalCluster.managersIn(Installation.devFolder());
+    int managers = requireNonNullElse(resourceManagers, before);
+    require(
+        managers != 2,
+        "--rms takes 1 or 3: two ResourceManagers need a third vote for a takeover, such as 'weft start witness'");
+    require(managers == 1 || managers == 3, "--rms takes 1 or 3");
+    require(
+        managers >= before,
+        "the history in "
+            + Installation.devFolder()
+            + " is kept by 3 ResourceManagers; use --rms 3, or remove that folder");
     require(port >= 0 && port <= Network.MAX_PORT, "--port takes 0 to " + Network.MAX_PORT);
     require(
         memoryBytes == null || memoryBytes >= 4 * Sizes.MIB,
         "--memory takes at least 4 MiB; give a unit, as in 4GiB");
     require(cpus == null || cpus >= 0.01, "--cpus takes at least 0.01");
     Foreground foreground = new Foreground(teardown);
-    LocalCluster.Plan plan = new LocalCluster.Plan(nodes, port, memoryBytes, cpus, processes, true);
+    LocalCluster.Plan plan =
+        new LocalCluster.Plan(
+            managers, nodes, port, memoryBytes, cpus, processes || managers > 1, true);
     ClientSettings client =
         ClientSettings.read(
             LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));
-    new Connection(client, terminal).noteWeakIsolation();
+    Connection cluster = new Connection(client, terminal);
+    cluster.noteWeakIsolation();
+    if (managers > 1
+        && !Patiently.await(
+            STANDBY_PATIENCE, () -> cluster.call(ApiClient::cluster).canTakeOver())) {
+      throw Refusal.failed(
+          "the standbys did not join: " + cluster.call(ApiClient::cluster).obstacle());
+    }
     terminal.result("ready " + client.urls().get(0));
     throw foreground.awaitFailure();
   }

@@ -7,6 +7,7 @@ import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Network;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -15,8 +16,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "init",
     sortOptions = false,
-    description =
-        "Make the keys, certificates and settings for a cluster. Run it on the ResourceManager's host.")
+    description = "Make the keys, certificates and settings for a cluster.")
 final class InitCommand implements Subcommand {
   @Parameters(
       arity = "0..1",
@@ -25,10 +25,18 @@ final class InitCommand implements Subcommand {
   @Nullable Path folder;
 
   @Option(
-      names = "--host",
+      names = {"--host", "--hosts"},
+      split = ",",
       paramLabel = "ADDRESS",
-      description = "Where the other hosts reach this one. Default: loopback, for this host alone.")
-  String host = Network.LOOPBACK;
+      description =
+          "Where the others reach each ResourceManager's host. Default: loopback, for this host alone.")
+  List<String> hosts = List.of(Network.LOOPBACK);
+
+  @Option(
+      names = "--witness",
+      paramLabel = "ADDRESS",
+      description = "The host of the third vote, beside two ResourceManagers.")
+  @Nullable String witness;
 
   @Option(
       names = "--port",
@@ -45,18 +53,24 @@ final class InitCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
     Path target = folder == null ? Installation.home() : folder.toAbsolutePath().normalize();
-    new ClusterFiles(cluster, host, port).writeTo(target);
+    ClusterFiles files = new ClusterFiles(cluster, hosts, witness, port);
+    files.writeTo(target);
     terminal.result(
         Terminal.printable(
             "The cluster's files are in " + target + ". Keep them secret, but for ca.pem."));
+    for (ClusterFiles.Member member : files.members()) {
+      String file = member.stem() + ".yaml";
+      terminal.result(
+          "%-12s on %s:  weft start %s --config %s"
+              .formatted(file, member.host(), member.kind(), file));
+    }
     terminal.result(
         """
-          rm.yaml      on this host:  weft start rm --config rm.yaml
           nm.yaml      copy it to each host that runs containers:  weft start nm --config nm.yaml
           client.yaml  an administrator's settings, for WEFT_HOME on any machine
           ca.pem       the certificate that curl and browsers have to trust\
         """);
-    if (Network.isLoopback(host)) {
+    if (Network.isLoopback(files.members().get(0).host())) {
       terminal.notice("only this host can join; for a cluster of several, give --host");
     }
     return 0;

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.api.Refusal;
 import io.weft.cli.daemon.Foreground;
 import io.weft.cli.daemon.ManagerDaemon;
 import io.weft.cli.daemon.NodeDaemon;
@@ -16,7 +17,11 @@ import picocli.CommandLine.Option;
 @Command(
     name = "start",
     description = "Run one daemon of a cluster, in the foreground.",
-    subcommands = {StartCommand.Manager.class, StartCommand.NodeManager.class})
+    subcommands = {
+      StartCommand.Manager.class,
+      StartCommand.Witness.class,
+      StartCommand.NodeManager.class
+    })
 final class StartCommand {
   @Command(name = "rm", description = "Run a ResourceManager.")
   static final class Manager implements Subcommand {
@@ -29,15 +34,31 @@ final class StartCommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+      throw serve(ManagerSettings.read(config), false, terminal, teardown);
+    }
+  }
+
+  @Command(
+      name = "witness",
+      description =
+          "Run the third vote beside two ResourceManagers. It keeps the journal, and never schedules.")
+  static final class Witness implements Subcommand {
+    @Option(
+        names = "--config",
+        required = true,
+        paramLabel = "FILE",
+        description = "Its settings, which are those of config/rm.yaml.")
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
       ManagerSettings settings = ManagerSettings.read(config);
-      Logging.forDaemon();
-      Foreground foreground = new Foreground(teardown);
-      ManagerDaemon daemon =
-          teardown.uninterrupted(
-              () -> ManagerDaemon.startClustered(settings, teardown, foreground::fail));
-      terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
-      terminal.result("ready " + daemon.url());
-      throw foreground.awaitFailure();
+      if (settings.groupSize() == 1) {
+        throw Refusal.invalid(
+            config
+                + ": a witness needs 'resourceManagers', with itself and the two or four that it serves");
+      }
+      throw serve(settings, true, terminal, teardown);
     }
   }
 
@@ -61,5 +82,19 @@ final class StartCommand {
       terminal.result("ready " + settings.id());
       throw foreground.awaitFailure();
     }
+  }
+
+  /** Returns only after a fatal error. */
+  private static Refusal serve(
+      ManagerSettings settings, boolean witness, Terminal terminal, Teardown teardown)
+      throws IOException, InterruptedException {
+    Logging.forDaemon();
+    Foreground foreground = new Foreground(teardown);
+    ManagerDaemon daemon =
+        teardown.uninterrupted(
+            () -> ManagerDaemon.startClustered(settings, witness, teardown, foreground::fail));
+    terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
+    terminal.result("ready " + daemon.url());
+    return foreground.awaitFailure();
   }
 }

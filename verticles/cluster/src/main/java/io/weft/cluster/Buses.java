@@ -1,13 +1,13 @@
 package io.weft.cluster;
 
 import com.hazelcast.config.Config;
-import com.hazelcast.partition.NoDataMemberInClusterException;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.eventbus.EventBusOptions;
 import io.vertx.core.file.FileSystemOptions;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
+import io.weft.journal.Peers;
 import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -17,13 +17,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Opens a process's control bus. These calls block. */
 public final class Buses {
   private static final Logger LOG = LoggerFactory.getLogger(Buses.class);
+
+  private static final long PING_MILLIS = 2000;
 
   private Buses() {}
 
@@ -32,14 +33,24 @@ public final class Buses {
    * start.
    */
   public static ControlBus local(ClusterKey key) {
-    return new ControlBus(Vertx.vertx(options()), key, Tls.NONE, ControlBus.THIS_PROCESS);
+    return new ControlBus(Vertx.vertx(options()), key);
   }
 
-  /** Starts the cluster that nodes join. */
-  public static ControlBus forResourceManager(String cluster, Network network, ClusterKey key) {
+  /** Joins the other ResourceManagers, or begins without them. They merge once they meet. */
+  public static ControlBus forResourceManager(
+      String cluster,
+      String name,
+      Network network,
+      ClusterKey key,
+      List<InetSocketAddress> resourceManagers) {
     Network bound = withPortsChecked(network);
-    List<String> itself = List.of(Network.address(bound.advertisedHost(), bound.memberPort()));
-    return join(MemberConfig.of(cluster, bound, bindAddress(bound), itself, false), bound, key);
+    List<String> seeds =
+        resourceManagers.isEmpty()
+            ? List.of(Network.address(bound.advertisedHost(), bound.memberPort()))
+            : seeds(resourceManagers);
+    Config config = MemberConfig.of(cluster, bound, bindAddress(bound), seeds, false);
+    config.getMemberAttributeConfig().setAttribute(MemberConfig.NAME, name);
+    return join(config, bound, key);
   }
 
   /**
@@ -51,23 +62,19 @@ public final class Buses {
       ClusterKey key,
       List<InetSocketAddress> resourceManagers,
       Duration patience) {
-    List<String> seeds =
-        resourceManagers.stream()
-            .map(each -> Network.address(each.getHostString(), each.getPort()))
-            .toList();
+    List<String> seeds = seeds(resourceManagers);
     awaitAny(resourceManagers, seeds, patience);
     Network bound = withPortsChecked(network);
-    try {
-      return join(MemberConfig.of(cluster, bound, bindAddress(bound), seeds, true), bound, key);
-    } catch (RuntimeException e) {
-      if (ExceptionUtils.indexOfType(e, NoDataMemberInClusterException.class) < 0) {
-        throw e;
-      }
+    ControlBus bus =
+        join(MemberConfig.of(cluster, bound, bindAddress(bound), seeds, true), bound, key);
+    if (bus.managers().isEmpty()) {
+      bus.vertx().close().await();
       throw Refusal.failed(
           "no ResourceManager at %s let this node into the cluster '%s'; check 'cluster', 'resourceManagers', and that they can reach %s (network.advertisedHost)"
               .formatted(
                   seeds, cluster, Network.address(bound.advertisedHost(), bound.memberPort())));
     }
+    return bus;
   }
 
   /** Returns the port if it can be bound, or a free one for 0. */
@@ -85,12 +92,16 @@ public final class Buses {
     EventBusOptions bus = tls.secure(options.getEventBusOptions());
     bus.setHost(network.host())
         .setPort(network.busPort())
-        .setConnectTimeout(Network.CONNECT_TIMEOUT_MILLIS);
-    bus.setClusterPublicHost(network.advertisedHost());
-    if (network.advertisedBusPort() != 0) {
-      bus.setClusterPublicPort(network.advertisedBusPort());
-    }
-    RouteForgettingClusterManager manager = new RouteForgettingClusterManager(config);
+        .setConnectTimeout(Network.CONNECT_TIMEOUT_MILLIS)
+        // After a partition, a new connection works long before TCP tries the old one again.
+        .setClusterPingInterval(PING_MILLIS)
+        .setClusterPingReplyInterval(2 * PING_MILLIS);
+    String endpoint =
+        Network.address(
+            network.advertisedHost(),
+            network.advertisedBusPort() == 0 ? network.busPort() : network.advertisedBusPort());
+    MemberDirectory manager = new MemberDirectory(config, endpoint);
+    Peers peers = config.isLiteMember() ? Peers.NONE : new HazelcastPeers(manager, key);
     Vertx vertx =
         Vertx.builder().with(options).withClusterManager(manager).buildClustered().await();
     if (config.isLiteMember() && !MemberConfig.agreesOnTls(manager.getHazelcastInstance())) {
@@ -100,16 +111,18 @@ public final class Buses {
               ? "this node uses TLS and its ResourceManager does not; set network.tls to true there"
               : "the ResourceManager uses TLS and this node does not; set network.tls to true");
     }
-    return new ControlBus(
-        vertx,
-        key,
-        tls,
-        Network.address(manager.getNodeInfo().host(), manager.getNodeInfo().port()));
+    return new ControlBus(vertx, key, tls, endpoint, manager, peers);
+  }
+
+  private static List<String> seeds(List<InetSocketAddress> addresses) {
+    return addresses.stream()
+        .map(each -> Network.address(each.getHostString(), each.getPort()))
+        .toList();
   }
 
   private static Network withPortsChecked(Network network) {
 
-    checkPort(network, "busPort", network.busPort());
+    int busPort = checkPort(network, "busPort", network.busPort());
     int memberPort = checkPort(network, "memberPort", network.memberPort());
     if (!Network.isLoopback(network.host())) {
       LOG.warn(
@@ -120,7 +133,7 @@ public final class Buses {
         network.host(),
         network.advertisedHost(),
         network.httpPort(),
-        network.busPort(),
+        busPort,
         network.advertisedBusPort(),
         memberPort,
         network.tls());

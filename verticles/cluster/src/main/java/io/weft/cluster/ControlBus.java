@@ -7,6 +7,9 @@ import io.vertx.core.eventbus.Message;
 import io.vertx.core.eventbus.ReplyException;
 import io.vertx.core.shareddata.AsyncMap;
 import io.weft.api.Refusal;
+import io.weft.control.Wire;
+import io.weft.control.manager.Manager;
+import io.weft.journal.Peers;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Problem;
@@ -14,6 +17,8 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,13 +27,13 @@ import org.slf4j.LoggerFactory;
  * Requests and replies between daemons. On loopback, anyone can send on the bus's port, so a frame
  * is its version, its JSON, and a signature of both under the cluster key.
  */
-public final class ControlBus {
-  public static final String RESOURCE_MANAGER = "weft.rm";
+public final class ControlBus implements Wire {
 
   /** The endpoint of a bus that has no port. */
-  static final String THIS_PROCESS = "this process";
+  private static final String THIS_PROCESS = "this process";
 
   private static final Logger LOG = LoggerFactory.getLogger(ControlBus.class);
+  private static final String ALL_NODES = "weft.nodes";
   private static final int SIGNATURE_BYTES = 32;
   private static final int UNREADABLE = 1;
   private static final long NOTICE_MILLIS = 60_000;
@@ -38,17 +43,33 @@ public final class ControlBus {
   private final Tls tls;
   private final String endpoint;
 
-  public ControlBus(Vertx vertx, ClusterKey key, Tls tls, String endpoint) {
+  private final Roll roll;
+  private final Peers peers;
+
+  /** A bus for daemons that all live in this JVM. */
+  public ControlBus(Vertx vertx, ClusterKey key) {
+    this(vertx, key, Tls.NONE, THIS_PROCESS, Roll.of(THIS_PROCESS), Peers.NONE);
+  }
+
+  ControlBus(Vertx vertx, ClusterKey key, Tls tls, String endpoint, Roll roll, Peers peers) {
+    this.roll = roll;
+    this.peers = peers;
     this.tls = tls;
     this.vertx = vertx;
     this.key = key;
     this.endpoint = endpoint;
   }
 
+  /** The way to the other ResourceManagers' journals. */
+  public Peers peers() {
+    return peers;
+  }
+
   public Vertx vertx() {
     return vertx;
   }
 
+  @Override
   public ClusterKey key() {
     return key;
   }
@@ -57,15 +78,12 @@ public final class ControlBus {
     return tls;
   }
 
-  /** The host and port that this process advertises. */
+  @Override
   public String endpoint() {
     return endpoint;
   }
 
-  /**
-   * The future fails with a {@link Refusal} if the other side said no, and otherwise if a frame was
-   * lost.
-   */
+  @Override
   public Future<Frame> request(String address, Frame frame, long timeoutMillis) {
     return vertx
         .eventBus()
@@ -80,6 +98,7 @@ public final class ControlBus {
   }
 
   /** Answers requests on the calling verticle's context, until that is undeployed. */
+  @Override
   public Future<Void> serve(String address, Function<Frame, Future<Frame>> handler) {
     return vertx
         .eventBus()
@@ -87,22 +106,42 @@ public final class ControlBus {
         .completion();
   }
 
-  /** Whether anything listens at another daemon's {@link #endpoint}. */
+  @Override
+  public List<String> managers() {
+    return roll.managers().stream().map(each -> Manager.BUS_NAME + "@" + each).toList();
+  }
+
+  @Override
+  public void summonNodes(Frame.Summons summons) {
+    byte[] sealed = seal(summons);
+    roll.nodes().forEach(each -> vertx.eventBus().publish(ALL_NODES + "@" + each, sealed));
+  }
+
+  @Override
+  public Future<Void> onSummons(Consumer<Frame.Summons> listener) {
+    return serve(
+        addressOf(ALL_NODES),
+        frame -> {
+          listener.accept((Frame.Summons) frame);
+          return Future.succeededFuture(new Frame.Ack());
+        });
+  }
+
+  @Override
   public Future<Boolean> canConnectTo(String other) {
     return other.equals(THIS_PROCESS)
         ? Future.succeededFuture(true)
         : vertx.executeBlocking(() -> Network.accepts(Network.parseAddress(other)), false);
   }
 
-  /**
-   * Leaves word in Hazelcast for a node that cannot be reached on the bus, not even with a reply.
-   */
+  /** It goes into one of Hazelcast's maps. */
+  @Override
   public Future<Void> postNotice(String node, Refusal refusal) {
     return notices()
         .compose(map -> map.put(node, seal(new Frame.Refused(Problem.of(refusal))), NOTICE_MILLIS));
   }
 
-  /** Fails with the notice that was left for a node, if there is one. */
+  @Override
   public Future<Void> checkNotice(String node) {
     return notices()
         .compose(map -> map.remove(node))

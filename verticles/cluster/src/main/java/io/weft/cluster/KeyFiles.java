@@ -6,13 +6,17 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Refusal;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.Section;
 import io.weft.protocol.document.TextFiles;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The file that holds a cluster's key, as one line of text that survives being pasted. */
 public final class KeyFiles {
@@ -35,11 +39,31 @@ public final class KeyFiles {
     return new ClusterKey(HexFormat.of().parseHex(text.substring(PREFIX.length())));
   }
 
-  public static ClusterKey readOrCreate(Path file) throws IOException {
-    if (Files.notExists(file)) {
+  /**
+   * The key that settings give as {@code key}, or else a way to read it from their {@code keyFile},
+   * which may not exist yet.
+   */
+  public static Supplier<ClusterKey> in(
+      Section settings, Supplier<Path> keyFile, Function<Path, ClusterKey> reader) {
+    if (settings.find("key").isEmpty()) {
+      Path file = keyFile.get();
+      return () -> reader.apply(file);
+    }
+    if (settings.find("keyFile").isPresent()) {
+      throw settings.at("keyFile").refusal("give 'key' or 'keyFile', not both");
+    }
+    ClusterKey key = settings.require("key").as(KeyFiles::parse);
+    return () -> key;
+  }
 
-      Disk.createPrivateFolder(requireNonNull(file.toAbsolutePath().getParent()));
-      Disk.replace(file, (newKey() + "\n").getBytes(UTF_8));
+  public static ClusterKey readOrCreate(Path file) {
+    try {
+      if (Files.notExists(file)) {
+        Disk.createPrivateFolder(requireNonNull(file.toAbsolutePath().getParent()));
+        Disk.replace(file, (newKey() + "\n").getBytes(UTF_8));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
     return read(file);
   }

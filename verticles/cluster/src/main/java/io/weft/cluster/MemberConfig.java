@@ -3,7 +3,6 @@ package io.weft.cluster;
 import com.hazelcast.config.Config;
 import com.hazelcast.config.JavaSerializationFilterConfig;
 import com.hazelcast.config.JoinConfig;
-import com.hazelcast.config.MultiMapConfig;
 import com.hazelcast.config.ServerSocketEndpointConfig;
 import com.hazelcast.core.HazelcastInstance;
 import java.util.List;
@@ -12,7 +11,7 @@ import java.util.Map;
 /**
  * Hazelcast's configuration. It is built from nothing, since the defaults reach out to the network.
  */
-final class MemberConfig {
+public final class MemberConfig {
   private static final Map<String, String> PROPERTIES =
       Map.ofEntries(
           Map.entry("hazelcast.phone.home.enabled", "false"),
@@ -21,6 +20,8 @@ final class MemberConfig {
           Map.entry("hazelcast.shutdownhook.enabled", "false"),
           Map.entry("hazelcast.health.monitoring.level", "OFF"),
           Map.entry("hazelcast.wait.seconds.before.join", "0"),
+          // Its maps hold next to nothing, so one partition spares the members from moving 271.
+          Map.entry("hazelcast.partition.count", "1"),
           Map.entry("hazelcast.graceful.shutdown.max.wait", "3"),
           // The defaults take minutes to notice a dead member, and to merge after a restart.
           // Leave mastership.claim.timeout.seconds alone: it is also a retry count, and a low one
@@ -30,6 +31,8 @@ final class MemberConfig {
           Map.entry("hazelcast.merge.first.run.delay.seconds", "1"),
           Map.entry("hazelcast.merge.next.run.delay.seconds", "1"));
 
+  static final String NAME = "weft.name";
+  static final String ENDPOINT = "weft.endpoint";
   private static final String TLS = "weft.tls";
 
   private MemberConfig() {}
@@ -41,16 +44,13 @@ final class MemberConfig {
         .allMatch(member -> member.isLiteMember() || own.equals(member.getAttribute(TLS)));
   }
 
-  /** A lite member holds none of the bus's directory, so nodes come and go without moving data. */
-  static Config of(
+  /** Nodes are lite members, which hold no data and carry no journal. */
+  public static Config of(
       String cluster, Network network, String bindAddress, List<String> seeds, boolean lite) {
     Config config = new Config().setClusterName(cluster).setLiteMember(lite);
     PROPERTIES.forEach(config::setProperty);
     config.getMemberAttributeConfig().setAttribute(TLS, Boolean.toString(network.tls()));
     config.getMetricsConfig().setEnabled(false);
-    config.addMultiMapConfig(
-        new MultiMapConfig("__vertx.subs")
-            .setValueCollectionType(MultiMapConfig.ValueCollectionType.SET));
 
     JavaSerializationFilterConfig allowList = new JavaSerializationFilterConfig();
     allowList.getWhitelist().addPrefixes("io.vertx.spi.cluster.hazelcast.impl.");

@@ -10,6 +10,7 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -167,13 +168,29 @@ public record Network(
 
   /** Whether a connection to the address can be made. This blocks. */
   static boolean accepts(InetSocketAddress address) {
+    try {
+      connect(address);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Whether the address's host says that nothing listens there. This blocks. */
+  static boolean refuses(InetSocketAddress address) {
+    try {
+      connect(address);
+      return false;
+    } catch (IOException e) {
+      return e instanceof ConnectException;
+    }
+  }
+
+  private static void connect(InetSocketAddress address) throws IOException {
     try (Socket socket = new Socket()) {
       socket.connect(
           new InetSocketAddress(address.getHostString(), address.getPort()),
           CONNECT_TIMEOUT_MILLIS);
-      return true;
-    } catch (IOException e) {
-      return false;
     }
   }
 

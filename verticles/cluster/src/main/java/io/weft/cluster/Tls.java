@@ -53,7 +53,7 @@ public record Tls(Authority.@Nullable Identity identity) {
   }
 
   /** Vert.x's bus trusts everyone and asks for no certificate unless it is told otherwise. */
-  EventBusOptions secure(EventBusOptions options) {
+  public EventBusOptions secure(EventBusOptions options) {
     return identity == null
         ? options
         : options

@@ -13,6 +13,7 @@ import io.vertx.junit5.VertxExtension;
 import io.vertx.junit5.VertxTestContext;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.control.SessionSender;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.session.Frame;
@@ -35,14 +36,13 @@ class ControlBusTest {
 
   @BeforeEach
   void open(Vertx vertx) {
-    bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
+    bus = new ControlBus(vertx, KEY);
   }
 
   @Test
   void aFrameUnderAnotherKeyNeverReachesTheHandler(Vertx vertx) {
     serve(frame -> Future.succeededFuture(new Frame.Ack()));
-    ControlBus stranger =
-        new ControlBus(vertx, new ClusterKey("x".repeat(32).getBytes(UTF_8)), Tls.NONE, "there");
+    ControlBus stranger = new ControlBus(vertx, new ClusterKey("x".repeat(32).getBytes(UTF_8)));
     assertThatThrownBy(() -> stranger.request("peer", new Frame.Ack(), 30_000).await())
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("the cluster keys differ");
@@ -103,6 +103,7 @@ class ControlBusTest {
             now -> {
               SessionSender<NodeOrder> sender =
                   new SessionSender<>(
+                      new ContextLoop(Vertx.currentContext()),
                       bus,
                       "peer",
                       batch -> new Frame.Orders(1, "s", batch.first(), batch.messages()),

@@ -3,19 +3,13 @@ package io.weft.nm;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.file.OpenOptions;
-import io.vertx.core.http.HttpClient;
-import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpClientResponse;
-import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.RequestOptions;
-import io.vertx.core.streams.Pipe;
 import io.weft.api.ContainerId;
 import io.weft.api.FileRef;
+import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.cluster.Disk;
 import io.weft.cluster.DiskTask;
+import io.weft.cluster.Downloader;
 import io.weft.cluster.Tls;
 import io.weft.nm.process.NodeStore;
 import io.weft.protocol.document.IoErrors;
@@ -32,11 +26,11 @@ import java.util.function.BooleanSupplier;
 
 /** Brings containers their files. Each is downloaded once, however many containers want it. */
 final class FileCache {
-  /** With the pause, this outlasts a restart of the ResourceManager. */
-  private static final int MAX_TRIES = 60;
+  /** With the pause, this outlasts half an hour without an active ResourceManager. */
+  private static final int MAX_TRIES = 3600;
 
-  private static final long PAUSE_MILLIS = 1000;
-  private static final int SILENCE_SECONDS = 30;
+  private static final long PAUSE_MILLIS = 500;
+  private static final int MAX_REFUSED_TRIES = 120;
   private static final long LARGE_FILE_BYTES = 4 * Sizes.MIB;
 
   private final Map<String, Future<Void>> inProgress = new HashMap<>();
@@ -48,7 +42,7 @@ final class FileCache {
    */
   private final WorkerExecutor bulkWorkers;
 
-  private final HttpClient http;
+  private final Downloader downloader;
   private final NodeStore store;
   private String blobUrl = "";
 
@@ -57,12 +51,7 @@ final class FileCache {
     this.workers = workers;
     this.bulkWorkers =
         vertx.createSharedWorkerExecutor("weft-large-files", 2, 10, TimeUnit.MINUTES);
-    // On the connection, since a request's own timeout ends with the reply's head.
-    this.http =
-        vertx.createHttpClient(
-            tls.secure(new HttpClientOptions())
-                .setIdleTimeout(SILENCE_SECONDS)
-                .setKeepAliveTimeout(SILENCE_SECONDS / 2));
+    this.downloader = new Downloader(vertx, tls);
     this.store = store;
   }
 
@@ -110,7 +99,8 @@ final class FileCache {
     }
     return download.recover(
         cause ->
-            attempt < MAX_TRIES && wanted.getAsBoolean()
+            attempt < (cause instanceof Refusal ? MAX_REFUSED_TRIES : MAX_TRIES)
+                    && wanted.getAsBoolean()
                 ? vertx.timer(PAUSE_MILLIS).compose(due -> fetch(file, ticket, wanted, attempt + 1))
                 : Future.failedFuture(
                     "cannot fetch " + file.name() + ": " + IoErrors.describe(cause)));
@@ -130,27 +120,10 @@ final class FileCache {
         };
     return markUsed
         .runOn(workers)
-        .recover(absent -> download(sha256, ticket, draft).compose(done -> runBySize(draft, keep)));
-  }
-
-  private Future<Void> download(String sha256, String ticket, Path draft) {
-    RequestOptions options =
-        new RequestOptions()
-            .setAbsoluteURI(blobUrl + "/" + sha256)
-            .putHeader(HttpHeaders.AUTHORIZATION, "Grant " + ticket);
-    return http.request(options)
-        .compose(request -> request.send().compose(response -> save(response, draft)));
-  }
-
-  private Future<Void> save(HttpClientResponse response, Path draft) {
-    if (response.statusCode() != 200) {
-      return Future.failedFuture("the ResourceManager answered with HTTP " + response.statusCode());
-    }
-    Pipe<Buffer> body = response.pipe();
-    return vertx
-        .fileSystem()
-        .open(draft.toString(), new OpenOptions().setTruncateExisting(true))
-        .compose(body::to)
-        .onFailure(cause -> response.request().reset());
+        .recover(
+            absent ->
+                downloader
+                    .download(blobUrl + "/" + sha256, "Grant " + ticket, draft)
+                    .compose(done -> runBySize(draft, keep)));
   }
 }

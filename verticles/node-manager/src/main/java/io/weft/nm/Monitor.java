@@ -4,6 +4,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import io.weft.cluster.DiskTask;
+import io.weft.control.node.HostedContainer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

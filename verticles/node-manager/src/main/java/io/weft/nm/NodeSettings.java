@@ -86,7 +86,10 @@ public record NodeSettings(
             .get("id", SettingTypes::name)
             .orElseGet(() -> settings.at("id").check(() -> SettingTypes.name(Network.hostName()))),
         settings.require("dataDir").as(SettingTypes.pathBeside(file)),
-        key(settings, file),
+        KeyFiles.in(
+            settings,
+            () -> settings.require("keyFile").as(SettingTypes.pathBeside(file)),
+            KeyFiles::read),
         managers,
         Network.read(
             settings.at("network"),
@@ -111,18 +114,6 @@ public record NodeSettings(
     return list.items().isEmpty()
         ? List.of(InetSocketAddress.createUnresolved(Network.LOOPBACK, Network.DEFAULT_MEMBER_PORT))
         : list.items().stream().map(each -> each.as(Network::parseAddress)).toList();
-  }
-
-  private static Supplier<ClusterKey> key(Section settings, Path file) {
-    if (settings.find("key").isEmpty()) {
-      Path keyFile = settings.require("keyFile").as(SettingTypes.pathBeside(file));
-      return () -> KeyFiles.read(keyFile);
-    }
-    if (settings.find("keyFile").isPresent()) {
-      throw settings.at("keyFile").refusal("give 'key' or 'keyFile', not both");
-    }
-    ClusterKey key = settings.require("key").as(KeyFiles::parse);
-    return () -> key;
   }
 
   private static String addressTowards(InetSocketAddress manager, Value place) {

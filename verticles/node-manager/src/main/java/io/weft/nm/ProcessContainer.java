@@ -11,6 +11,8 @@ import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.api.Usage;
 import io.weft.cluster.DiskTask;
+import io.weft.control.node.HostedContainer;
+import io.weft.control.node.Progress;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.process.ContainerProcess;

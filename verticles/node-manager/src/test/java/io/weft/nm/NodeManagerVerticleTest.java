@@ -19,7 +19,7 @@ import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.cluster.ControlBus;
-import io.weft.cluster.Tls;
+import io.weft.control.manager.Manager;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.process.NodeStore;
 import io.weft.protocol.ClusterKey;
@@ -66,14 +66,14 @@ class NodeManagerVerticleTest {
   @BeforeEach
   void deploy(Vertx vertx, @TempDir Path temporary, VertxTestContext test) throws IOException {
     folder = temporary;
-    bus = new ControlBus(vertx, KEY, Tls.NONE, "here");
+    bus = new ControlBus(vertx, KEY);
     NodeSettings settings =
         NodeSettings.read(
             Files.writeString(
                 folder.resolve("nm.yaml"),
                 "{id: a, dataDir: ., keyFile: unused, rack: r1, labels: [ssd, big]}"));
     store = NodeStore.open(folder);
-    bus.serve(ControlBus.RESOURCE_MANAGER, this::actAsManager)
+    bus.serve(bus.addressOf(Manager.BUS_NAME), this::actAsManager)
         .compose(
             listening ->
                 vertx.deployVerticle(

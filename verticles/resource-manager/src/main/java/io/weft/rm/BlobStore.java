@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -33,6 +34,14 @@ public final class BlobStore {
     this.disk = vertx.createSharedWorkerExecutor("weft-blobs", 2, 10, TimeUnit.MINUTES);
   }
 
+  static Path folderIn(Path dataDir) {
+    return dataDir.resolve("blobs");
+  }
+
+  static Path newDraftIn(Path folder) {
+    return folder.resolve(UUID.randomUUID() + ".draft");
+  }
+
   public Path path(String sha256) {
     if (!FileRef.isSha256(sha256)) {
       throw Refusal.invalid("an upload is named by its SHA-256, in 64 lower-case hex digits");
@@ -42,7 +51,7 @@ public final class BlobStore {
 
   /** A fresh place to write an upload to, before {@link #commit}. */
   public Path newDraft() {
-    return folder.resolve(UUID.randomUUID() + ".draft");
+    return newDraftIn(folder);
   }
 
   /** Stores a draft durably if its content has the hash, and removes it either way. */
@@ -72,6 +81,11 @@ public final class BlobStore {
                 "no upload has the SHA-256 " + sha256 + "; PUT it to /api/v1/blobs first");
           }
         });
+  }
+
+  Future<List<String>> lacking(Set<String> wanted) {
+    return disk.executeBlocking(
+        () -> wanted.stream().filter(sha256 -> Files.notExists(path(sha256))).toList(), false);
   }
 
   /** Removes the idle uploads and abandoned drafts that no app refers to. */

@@ -2,29 +2,45 @@ package io.weft.rm;
 
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
+import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
 import io.weft.engine.Limits;
+import io.weft.journal.Journal;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.Section;
+import io.weft.protocol.document.Value;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * A ResourceManager's settings. {@code config/rm.yaml} explains each.
  *
  * @param file where they were read from
+ * @param key reads the cluster's key, or for a lone ResourceManager, makes it if there is none
+ * @param resourceManagers all of them, or none for one that is alone
  */
 public record ManagerSettings(
     Path file,
     String cluster,
     String id,
     Path dataDir,
-    Path keyFile,
+    Supplier<ClusterKey> key,
+    List<InetSocketAddress> resourceManagers,
+    Duration takeoverTimeout,
     Network network,
     String scheduler,
     Limits limits,
     long maxUploadBytes) {
+  public static final List<Integer> GROUP_SIZES = List.of(1, 3, 5);
+
+  /** Bounds the journal's file, and the replay at a restart. */
+  private static final int APPENDS_PER_SNAPSHOT = 10_000;
+
   private static final Network DEFAULT_NETWORK =
       new Network(
           Network.LOOPBACK,
@@ -42,35 +58,83 @@ public record ManagerSettings(
                 "cluster",
                 "id",
                 "dataDir",
+                "key",
                 "keyFile",
+                "resourceManagers",
+                "takeoverTimeout",
                 "network",
                 "scheduler",
                 "nodeTimeout",
                 "restartGrace",
+                "massLossGrace",
                 "masterAttempts",
                 "maxLiveApps",
                 "keepFinishedApps",
+                "keepFinishedFor",
                 "maxUpload");
     Path dataDir = settings.require("dataDir").as(SettingTypes.pathBeside(file));
     Limits defaults = Limits.DEFAULT;
+    Network network = Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK);
+    List<InetSocketAddress> group = group(settings.at("resourceManagers"), network);
     return new ManagerSettings(
         file.toAbsolutePath().normalize(),
         settings.get("cluster", SettingTypes::name).orElse("weft"),
         settings.get("id", SettingTypes::name).orElse("rm1"),
         dataDir,
+        KeyFiles.in(
+            settings,
+            () ->
+                settings
+                    .get("keyFile", SettingTypes.pathBeside(file))
+                    .orElse(dataDir.resolve("cluster.key")),
+            group.size() > 1 ? KeyFiles::read : KeyFiles::readOrCreate),
+        group,
         settings
-            .get("keyFile", SettingTypes.pathBeside(file))
-            .orElse(dataDir.resolve("cluster.key")),
-        Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK),
+            .get("takeoverTimeout", SettingTypes.durationOfAtLeast(Duration.ofMillis(200)))
+            .orElse(Duration.ofSeconds(1)),
+        network,
         settings.get("scheduler", SettingTypes::name).orElse("fifo"),
         new Limits(
             settings
                 .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
                 .orElse(defaults.nodeTimeout()),
             settings.get("restartGrace", Durations::parse).orElse(defaults.restartGrace()),
+            settings.get("massLossGrace", Durations::parse).orElse(defaults.massLossGrace()),
             settings.integer("masterAttempts", 1, 100, defaults.masterAttempts()),
             settings.integer("maxLiveApps", 1, 1_000_000, defaults.liveApps()),
-            settings.integer("keepFinishedApps", 1, 100_000, defaults.finishedApps())),
+            settings.integer("keepFinishedApps", 1, 100_000, defaults.finishedApps()),
+            settings
+                .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
+                .orElse(defaults.finishedAge())),
         settings.get("maxUpload", Sizes::parse).orElse(Sizes.GIB));
+  }
+
+  public int groupSize() {
+    return Math.max(1, resourceManagers.size());
+  }
+
+  public Journal.Settings journal() {
+    return new Journal.Settings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT);
+  }
+
+  private static List<InetSocketAddress> group(Value list, Network own) {
+    List<InetSocketAddress> group =
+        list.items().stream().map(each -> each.as(Network::parseAddress)).distinct().toList();
+    if (!group.isEmpty() && group.stream().noneMatch(each -> each.getPort() == own.memberPort())) {
+      throw list.refusal(
+          "it must also hold this one, as "
+              + Network.address(own.advertisedHost(), own.memberPort()));
+    }
+    if (group.size() == 2 || group.size() == 4) {
+      throw list.refusal(
+          group.size()
+              + " ResourceManagers survive no more failures than "
+              + (group.size() - 1)
+              + ", since a takeover needs a majority; add a witness on another host ('weft start witness') or one more ResourceManager, and list it here");
+    }
+    if (!group.isEmpty() && !GROUP_SIZES.contains(group.size())) {
+      throw list.refusal("a cluster has 1, 3 or 5, and this lists " + group.size());
+    }
+    return group;
   }
 }

@@ -1,237 +1,235 @@
 package io.weft.rm;
 
-import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.weft.api.AppSpec;
-import io.weft.api.Durations;
+import io.weft.api.Refusal;
 import io.weft.api.scheduler.SchedulingPolicy;
+import io.weft.cluster.ContextLoop;
 import io.weft.cluster.ControlBus;
-import io.weft.engine.Effect;
-import io.weft.engine.Engine;
+import io.weft.control.manager.EngineCall;
+import io.weft.control.manager.Follower;
+import io.weft.control.manager.Manager;
 import io.weft.engine.Reports;
 import io.weft.engine.SubmitRequest;
-import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
+import io.weft.journal.Card;
+import io.weft.journal.Journal;
+import io.weft.journal.Lead;
+import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
-import io.weft.protocol.Grant;
-import io.weft.protocol.SignedGrant;
-import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.Loop;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
-import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.SubmitReport;
-import io.weft.protocol.session.Frame;
-import io.weft.protocol.session.NodeOrder;
-import io.weft.rm.journal.Journal;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the engine. It holds no rules: it turns frames and requests into calls, and effects into
- * messages. Its public methods may be called from any verticle, and answer on the caller's context.
+ * Runs a ResourceManager, which decides whenever its journal has the lead. It holds no rules. Its
+ * public methods may be called from any verticle, and answer on the caller's context.
  */
 public final class ResourceManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceManagerVerticle.class);
-  private static final long TICK_MILLIS = 200;
-  private static final long BLOB_COLLECTION_MILLIS = 600_000;
 
-  private final Followers followers = new Followers();
   private final ManagerSettings settings;
   private final ControlBus bus;
   private final Journal journal;
-  private final SchedulingPolicy policy;
-  private final BlobStore blobs;
+  private final @Nullable SchedulingPolicy policy;
   private final Consumer<Throwable> onFatal;
-
-  @SuppressWarnings("NullAway.Init") // Set before the deployment completes.
-  private EngineLoop loop;
-
-  private @Nullable NodeSessions sessions;
-  private long epoch;
+  private final BlobStore blobs;
+  private final BlobCopies copies;
+  private volatile Standing standing = Standing.STARTING;
+  private @Nullable Manager manager;
 
   /**
-   * {@code onFatal} hears why the verticle has stopped deciding, after which the process should
-   * exit.
+   * Without a policy it is a witness. {@code onFatal} hears why it has stopped, after which the
+   * process should exit.
    */
   public ResourceManagerVerticle(
       ManagerSettings settings,
       ControlBus bus,
       Journal journal,
-      SchedulingPolicy policy,
+      @Nullable SchedulingPolicy policy,
       Consumer<Throwable> onFatal) {
     this.settings = settings;
     this.bus = bus;
     this.journal = journal;
     this.policy = policy;
-    this.blobs = new BlobStore(bus.vertx(), settings.dataDir().resolve("blobs"));
     this.onFatal = onFatal;
+    this.blobs = new BlobStore(bus.vertx(), BlobStore.folderIn(settings.dataDir()));
+    this.copies = new BlobCopies(settings.id(), blobs, bus, journal, () -> standing);
   }
 
   @Override
   public Future<?> start() {
+    context.exceptionHandler(onFatal::accept);
     return vertx
-        .executeBlocking(
-            () -> {
-              Files.createDirectories(settings.dataDir().resolve("blobs"));
-              Journal.Lead lead = journal.lead().join();
-              epoch = lead.epoch();
-              return new Engine(
-                  ClusterState.restore(lead.snapshot()), epoch, policy, settings.limits());
-            })
-        .onSuccess(
-            engine -> {
-              loop = new EngineLoop(context, engine, journal, this::carryOut, onFatal);
-              context.exceptionHandler(loop::fail);
-              scheduleTick();
-              vertx.setPeriodic(BLOB_COLLECTION_MILLIS, timer -> collectBlobs());
-            });
+        .fileSystem()
+        .mkdirs(BlobStore.folderIn(settings.dataDir()).toString())
+        .compose(
+            made -> bus.serve(bus.addressOf(Manager.BUS_NAME), frame -> manager().handle(frame)));
   }
 
   @Override
   public Future<?> stop() {
-    loop.stop();
+    Optional.ofNullable(manager).ifPresent(Manager::resign);
     return Future.succeededFuture();
   }
 
-  /** Lets nodes join, once the API that serves their downloads listens at {@code apiUrl}. */
-  public Future<Void> admitNodes(String apiUrl) {
-    return inside(
-        () -> {
-          Frame.Welcome welcome =
-              new Frame.Welcome(
-                  epoch,
-                  apiUrl + "/internal/v1/blobs",
-                  settings.limits().heartbeatMillis(),
-                  settings.limits().nodeTimeout().toMillis());
-          sessions = new NodeSessions(bus, loop, settings.id(), welcome);
-          return bus.serve(ControlBus.RESOURCE_MANAGER, sessions::handle);
-        });
+  /** Takes its place among the others, once the API listens at {@code apiUrl}. */
+  public Future<?> join(String apiUrl) {
+    return new ContextLoop(context)
+        .call(
+            () -> {
+              if (policy != null) {
+                manager =
+                    new Manager(
+                        new ContextLoop(context),
+                        bus,
+                        new Manager.Setup(
+                            settings.id(),
+                            policy,
+                            settings.limits(),
+                            apiUrl + "/internal/v1/blobs"),
+                        onFatal);
+              }
+              journal.start(bus.peers(), new Member(apiUrl));
+              return vertx.deployVerticle(copies);
+            });
+  }
+
+  public Standing standing() {
+    return standing;
+  }
+
+  public Group group() {
+    return new Group(vertx, settings, journal, this);
   }
 
   public BlobStore blobs() {
     return blobs;
   }
 
+  public BlobCopies copies() {
+    return copies;
+  }
+
   public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
     SubmitRequest request =
         new SubmitRequest(caller, spec, MasterSpec.builtInFor(spec), idempotencyKey);
-    return Future.all(spec.files().stream().map(file -> blobs.retain(file.sha256())).toList())
-        .compose(
-            present -> inside(() -> loop.decide((engine, now) -> engine.submit(request, now))));
+    return Future.all(spec.files().stream().map(file -> copies.spread(file.sha256())).toList())
+        .compose(safe -> decide((engine, now) -> engine.submit(request, now)));
   }
 
   public Future<SubmitReport> scale(
       Caller caller, String app, @Nullable String service, int instances) {
-    return inside(
-        () -> loop.decide((engine, now) -> engine.scale(caller, app, service, instances)));
+    return decide((engine, now) -> engine.scale(caller, app, service, instances));
   }
 
   public Future<SubmitReport> rollBack(Caller caller, String app, @Nullable String idempotencyKey) {
-    return inside(() -> loop.decide((engine, now) -> engine.rollBack(caller, app, idempotencyKey)));
+    return decide((engine, now) -> engine.rollBack(caller, app, idempotencyKey));
   }
 
   /** Empties a node within a time, or with none, lets it take work again. */
   public Future<NodeReport> drain(Caller caller, String node, @Nullable Duration within) {
-    return inside(
-        () ->
-            loop.decide(
-                (engine, now) ->
-                    engine.drain(
-                        caller, node, within == null ? null : now + within.toMillis(), now)));
+    return decide(
+        (engine, now) ->
+            engine.drain(caller, node, within == null ? null : now + within.toMillis(), now));
   }
 
   public Future<AppReport> kill(Caller caller, String app) {
-    return inside(() -> loop.decide((engine, now) -> engine.kill(caller, app, now)));
+    return decide((engine, now) -> engine.kill(caller, app, now));
   }
 
   public <R> Future<R> read(Function<Reports, R> question) {
-    return inside(() -> loop.read(question));
-  }
-
-  public Future<ClusterReport> cluster(String apiUrl) {
-    ClusterReport.Manager self =
-        new ClusterReport.Manager(
-            settings.id(),
-            "active",
-            apiUrl,
-            ProcessHandle.current().pid(),
-            settings.file().toString());
-    return read(
-        confirmed ->
-            new ClusterReport(settings.cluster(), epoch, settings.scheduler(), List.of(self)));
+    return decide(EngineCall.reading(question));
   }
 
   /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
-  public Future<Runnable> follow(Caller caller, String app, Consumer<AppUpdate> listener) {
-    Context callerContext = vertx.getOrCreateContext();
-    Consumer<AppUpdate> follower =
-        update -> callerContext.runOnContext(now -> listener.accept(update));
-    return inside(
-        () ->
-            loop.read(reports -> reports.wholeApp(caller, app))
-                .map(
-                    whole -> {
-                      followers.add(whole, follower);
-                      return () -> context.runOnContext(now -> followers.remove(follower));
-                    }));
+  public Future<Runnable> follow(Caller caller, String app, Follower listener) {
+    Loop callers = new ContextLoop(vertx.getOrCreateContext());
+    Follower follower =
+        new Follower() {
+          @Override
+          public void update(AppUpdate update) {
+            callers.execute(() -> listener.update(update));
+          }
+
+          @Override
+          public void lost(Refusal reason) {
+            callers.execute(() -> listener.lost(reason));
+          }
+        };
+    return new ContextLoop(context).call(() -> manager().follow(caller, app, follower));
   }
 
-  /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
-  private void scheduleTick() {
-    long sinceNanos = System.nanoTime();
-    vertx.setTimer(
-        TICK_MILLIS,
-        due -> {
-          long elapsedMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - sinceNanos);
-          scheduleTick();
-          loop.decide((engine, now) -> engine.tick(elapsedMillis, now));
-        });
+  private <R> Future<R> decide(EngineCall<R> call) {
+    return new ContextLoop(context).call(() -> manager().decide(call));
   }
 
-  private <R> Future<R> inside(Supplier<Future<R>> action) {
-    CompletableFuture<R> result = new CompletableFuture<>();
-    context.runOnContext(
-        now -> action.get().onComplete(result::complete, result::completeExceptionally));
-    return Future.fromCompletionStage(result, vertx.getOrCreateContext());
-  }
-
-  private void carryOut(Effect effect) {
-    if (effect instanceof Effect.PublishUpdate publish) {
-      followers.publish(publish.update());
-    } else if (sessions == null) {
-      return; // No node has joined yet, and joining makes up for what it missed.
-    } else if (effect instanceof Effect.StartContainer start) {
-      Grant grant = start.grant();
-      sessions.send(
-          grant.node(), new NodeOrder.Start(grant.id(), SignedGrant.sign(grant, bus.key())));
-    } else if (effect instanceof Effect.SendOrder send) {
-      sessions.send(send.node(), send.order());
-    } else if (effect instanceof Effect.EndSession end) {
-      LOG.warn(
-          "node {} is lost: it was silent for {}",
-          end.node(),
-          Durations.format(settings.limits().nodeTimeout()));
-      sessions.end(end.node());
-    } else {
-      throw new IllegalArgumentException("no rule carries out " + effect);
+  private Manager manager() {
+    if (manager == null) {
+      throw Refusal.unavailable(settings.id() + " is not the active ResourceManager");
     }
+    return manager;
   }
 
-  private void collectBlobs() {
-    loop.read(Reports::blobsInUse)
-        .compose(blobs::collect)
-        .onFailure(
-            cause -> LOG.warn("unused uploads were not removed: {}", IoErrors.describe(cause)));
+  /** This ResourceManager, as its journal sees it. */
+  private final class Member implements Journal.Listener {
+    private final String url;
+
+    Member(String url) {
+      this.url = url;
+    }
+
+    @Override
+    public Card card() {
+      return new Card(
+          settings.id(),
+          policy == null,
+          url,
+          bus.endpoint(),
+          ProcessHandle.current().pid(),
+          settings.file().toString(),
+          copies.missing(),
+          manager == null ? List.of() : manager.alerts());
+    }
+
+    @Override
+    public void lead(Lead lead) {
+      context.runOnContext(now -> manager().lead(lead));
+    }
+
+    @Override
+    public void changed(Standing now) {
+      if (settings.groupSize() > 1 && !Objects.equals(now.obstacle(), standing.obstacle())) {
+        LOG.info(
+            "{}",
+            now.active()
+                .map(
+                    active ->
+                        active.name()
+                            + " is active, and "
+                            + (now.canTakeOver()
+                                ? "a standby is ready"
+                                : "none could take over: " + now.obstacle()))
+                .orElse(now.obstacle()));
+      }
+      standing = now;
+    }
+
+    @Override
+    public void failed(Throwable cause) {
+      onFatal.accept(cause);
+    }
   }
 }

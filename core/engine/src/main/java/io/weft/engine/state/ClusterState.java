@@ -6,6 +6,7 @@ import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.FileRef;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.state.Entry.AppEnded;
@@ -32,8 +33,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,6 +116,17 @@ public final class ClusterState {
     return Optional.of(app(id))
         .filter(app -> app.spec().hasServices())
         .map(app -> buses.get(app.busId()));
+  }
+
+  /** The uploads that any remembered app refers to. */
+  public Set<String> blobsInUse() {
+    return apps.values().stream()
+        .map(App::revisions)
+        .flatMap(kept -> Stream.of(kept.current(), kept.accepted(), kept.previous()))
+        .filter(Objects::nonNull)
+        .flatMap(revision -> revision.spec().files().stream())
+        .map(FileRef::sha256)
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   public Resources heldByMasters() {

@@ -37,6 +37,14 @@ public sealed interface Frame {
 
   record Orders(long epoch, String session, long first, List<NodeOrder> orders) implements Frame {}
 
+  /** A ResourceManager that has just taken over calls the nodes to its bus address. */
+  record Summons(long epoch, String address) implements Frame {}
+
+  /**
+   * Asks another ResourceManager to have an upload, and is acknowledged once that is on its disk.
+   */
+  record Keep(String sha256) implements Frame {}
+
   record Ack() implements Frame {}
 
   record Refused(Problem problem) implements Frame {}

@@ -6,11 +6,13 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.file.OpenOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.parsetools.RecordParser;
+import io.vertx.core.streams.Pipe;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
@@ -68,12 +70,41 @@ public final class ApiClient {
     return transport.hasEverConnected();
   }
 
+  public boolean hasEverBeenServed() {
+    return transport.hasEverBeenServed();
+  }
+
   public boolean isOwn(AppReport app) {
     return app.user().equals(claims.user());
   }
 
   public Future<ClusterReport> cluster() {
     return get("/cluster", ClusterReport.class);
+  }
+
+  /** It does nothing once {@code epoch} is over. */
+  public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
+    return post(
+        "/cluster/failover?epoch="
+            + epoch
+            + (successor == null ? "" : "&to=" + URLEncoder.encode(successor, UTF_8)),
+        Map.of(),
+        ClusterReport.class);
+  }
+
+  public Future<Void> backUp(Path file) {
+    return transport.exchange(
+        Kind.SLOW,
+        HttpMethod.GET,
+        "/cluster/backup",
+        HttpClientRequest::send,
+        response -> {
+          Pipe<Buffer> body = response.pipe();
+          return vertx
+              .fileSystem()
+              .open(file.toString(), new OpenOptions().setTruncateExisting(true))
+              .compose(body::to);
+        });
   }
 
   public Future<List<NodeReport>> nodes() {
@@ -179,6 +210,7 @@ public final class ApiClient {
    */
   public Future<Void> listen(String app, String address, Consumer<Finding> listener) {
     return stream(
+        Kind.PLAIN,
         busPath(app, "listen", address),
         line -> {
           listener.accept(Finding.of(decode(line, Finding.class).textOrThrow()));
@@ -189,6 +221,7 @@ public final class ApiClient {
   /** Hands over the app's state and then each change, and completes after the last. */
   public Future<Void> follow(String app, Consumer<AppUpdate> listener) {
     return stream(
+        Kind.STREAM,
         appPath(app) + "/events",
         line -> {
           AppUpdate update = decode(line, AppUpdate.class);
@@ -215,9 +248,9 @@ public final class ApiClient {
   }
 
   /** Reads lines until {@code goesOn} says no. Blank ones only show that the other end lives. */
-  private Future<Void> stream(String path, Predicate<Buffer> goesOn) {
+  private Future<Void> stream(Kind kind, String path, Predicate<Buffer> goesOn) {
     return transport.exchange(
-        Kind.PLAIN,
+        kind,
         HttpMethod.GET,
         path,
         HttpClientRequest::send,

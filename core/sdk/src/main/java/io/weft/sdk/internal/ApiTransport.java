@@ -17,14 +17,16 @@ import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.weft.api.Refusal;
 import io.weft.protocol.Codec;
+import io.weft.protocol.Headers;
 import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
 import java.net.ConnectException;
 import java.net.URI;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import javax.net.ssl.SSLException;
 
 /**
@@ -34,56 +36,63 @@ import javax.net.ssl.SSLException;
 final class ApiTransport {
   private static final long CONNECT_TIMEOUT_MILLIS = 3000;
   private static final int SILENCE_SECONDS = 10;
+  private static final int STREAM_SILENCE_SECONDS = 4;
+
+  /**
+   * A frozen ResourceManager still takes connections. After this long, it is pinged beside the
+   * others.
+   */
+  private static final long DOUBT_MILLIS = 400;
 
   /** How a call is treated when its reply is slow or lost. */
   enum Kind {
     /** Quick, and safe to repeat. */
     PLAIN,
+    /** Safe to repeat, and its reply says something every second. */
+    STREAM,
     /** Safe to repeat. It sets its own limit on silence. */
     SLOW,
     /** Slow too, and it may have had an effect that a repeat would have again. */
     ONCE
   }
 
+  private record Call<T>(
+      Kind kind,
+      HttpMethod method,
+      String path,
+      Function<HttpClientRequest, Future<HttpClientResponse>> send,
+      Function<HttpClientResponse, Future<T>> read) {}
+
+  private final Map<Kind, HttpClient> clients = new EnumMap<>(Kind.class);
+  private final HttpClientOptions options =
+      new HttpClientOptions().setKeepAliveTimeout(STREAM_SILENCE_SECONDS - 1);
   private final Context context;
-  private final HttpClient impatient;
-  private final HttpClient patient;
-  private final List<URI> urls;
+  private final ManagerUrls urls;
   private final String token;
-  private int preferredUrl;
   private volatile boolean everConnected;
+  private volatile boolean everServed;
 
   /**
    * A token that names an authority is sent only over TLS, and only to a daemon of that cluster.
    */
   ApiTransport(Vertx vertx, List<URI> urls, String token) {
     String authority = TokenClaims.of(token).authority();
-    HttpClientOptions options = new HttpClientOptions().setKeepAliveTimeout(SILENCE_SECONDS / 2);
     if (authority != null) {
       options
           .setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(authority)))
           .setVerifyHost(false);
     }
     this.context = vertx.getOrCreateContext();
-    this.patient = vertx.createHttpClient(options);
-    // On the connection, since a request's own timeout ends with the reply's head.
-    this.impatient =
-        vertx.createHttpClient(
-            new HttpClientOptions(options).setIdleTimeout(SILENCE_SECONDS),
-            new PoolOptions().setHttp1MaxSize(32));
-    this.urls =
-        urls.stream()
-            .map(
-                url ->
-                    authority == null
-                        ? url
-                        : URI.create(url.toString().replaceFirst("^http:", "https:")))
-            .toList();
+    this.urls = new ManagerUrls(urls, authority != null);
     this.token = token;
   }
 
   boolean hasEverConnected() {
     return everConnected;
+  }
+
+  boolean hasEverBeenServed() {
+    return everServed;
   }
 
   /** Runs on the client's context, so that no part of a reply arrives before its handler is set. */
@@ -94,36 +103,130 @@ final class ApiTransport {
       Function<HttpClientRequest, Future<HttpClientResponse>> send,
       Function<HttpClientResponse, Future<T>> read) {
     Promise<T> result = Promise.promise();
+    Call<T> call = new Call<>(kind, method, path, send, read);
     context.runOnContext(
-        now ->
-            connect(kind == Kind.PLAIN ? impatient : patient, method, path, urls.size())
-                .compose(
-                    request ->
-                        send.apply(request)
-                            .compose(response -> readOrRefuse(response, read))
-                            .recover(cause -> Future.failedFuture(lost(kind, cause))))
-                .onComplete(result));
+        now -> {
+          // What cannot be repeated is never sent to one that may be frozen.
+          Future<?> chosen =
+              kind == Kind.ONCE && urls.all().size() > 1
+                  ? firstToAnswer(urls.all()).onSuccess(urls::prefer)
+                  : Future.succeededFuture();
+          chosen.onComplete(done -> attempt(call, urls.all().size()).onComplete(result));
+        });
     return result.future();
   }
 
-  private Future<HttpClientRequest> connect(
-      HttpClient http, HttpMethod method, String path, int urlsLeft) {
-    int index = preferredUrl;
-    RequestOptions options =
-        new RequestOptions()
-            .setMethod(method)
-            .setAbsoluteURI(urls.get(index) + "/api/v1" + path)
-            .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
-            .putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + token);
-    return http.request(options)
-        .onSuccess(connected -> everConnected = true)
-        .recover(
+  private <T> Future<T> attempt(Call<T> call, int urlsLeft) {
+    URI url = urls.all().get(0);
+    Promise<Void> abandoned = Promise.promise();
+    Promise<HttpClientRequest> connected = Promise.promise();
+    Promise<Void> answered = Promise.promise();
+    open(call.kind(), call.method(), url, call.path())
+        .onComplete(
+            request -> {
+              if (!connected.tryComplete(request)) {
+                request.reset();
+              }
+            },
+            connected::tryFail);
+    abandoned
+        .future()
+        .onSuccess(
+            frozen -> {
+              if (!connected.tryFail("it does not answer") && connected.future().succeeded()) {
+                connected.future().result().connection().close();
+              }
+            });
+    if (call.kind() != Kind.ONCE) {
+      watch(url, answered.future(), abandoned);
+    }
+    return connected
+        .future()
+        .compose(
+            request ->
+                call.send()
+                    .apply(request)
+                    .onComplete(head -> answered.tryComplete())
+                    .compose(response -> readOrRefuse(url, response, call.read()))
+                    .recover(cause -> Future.failedFuture(lost(url, call.kind(), cause))),
             cause -> {
-              preferredUrl = (index + 1) % urls.size();
+              answered.tryComplete();
+              urls.demote(url);
               return urlsLeft > 1
-                  ? connect(http, method, path, urlsLeft - 1)
+                  ? attempt(call, urlsLeft - 1)
                   : Future.failedFuture(unreachable(cause));
             });
+  }
+
+  /**
+   * Gives up on a ResourceManager that answers neither the call nor a ping, while another answers
+   * its ping.
+   */
+  private void watch(URI url, Future<?> answered, Promise<Void> abandoned) {
+    long timer =
+        context
+            .owner()
+            .setTimer(
+                DOUBT_MILLIS,
+                due -> {
+                  List<URI> others =
+                      urls.all().stream().filter(other -> !other.equals(url)).toList();
+                  if (others.isEmpty()) {
+                    return;
+                  }
+                  Future<URI> own = ping(url);
+                  firstToAnswer(others)
+                      .compose(rival -> context.owner().timer(DOUBT_MILLIS).map(rival))
+                      .onComplete(
+                          rival -> {
+                            if (rival.succeeded() && !own.succeeded() && !answered.isComplete()) {
+                              urls.prefer(rival.result());
+                              abandoned.complete();
+                            } else {
+                              watch(url, answered, abandoned);
+                            }
+                          });
+                });
+    answered.onComplete(done -> context.owner().cancelTimer(timer));
+  }
+
+  private Future<URI> firstToAnswer(List<URI> candidates) {
+    List<Future<URI>> pings = candidates.stream().map(this::ping).toList();
+    return Future.any(pings)
+        .map(any -> pings.stream().filter(Future::succeeded).findFirst().orElseThrow().result());
+  }
+
+  private Future<URI> ping(URI url) {
+    return open(Kind.PLAIN, HttpMethod.GET, url, "/ping")
+        .compose(
+            request ->
+                request.idleTimeout(CONNECT_TIMEOUT_MILLIS).send().compose(HttpClientResponse::end))
+        .map(url);
+  }
+
+  private Future<HttpClientRequest> open(Kind kind, HttpMethod method, URI url, String path) {
+    return clients
+        .computeIfAbsent(kind, this::newClient)
+        .request(
+            new RequestOptions()
+                .setMethod(method)
+                .setAbsoluteURI(url + "/api/v1" + path)
+                .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
+                .putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + token))
+        .onSuccess(connected -> everConnected = true);
+  }
+
+  /**
+   * Silence is timed on the connection, since a request's own timeout ends with the reply's head.
+   */
+  private HttpClient newClient(Kind kind) {
+    int silenceSeconds =
+        kind == Kind.PLAIN ? SILENCE_SECONDS : kind == Kind.STREAM ? STREAM_SILENCE_SECONDS : 0;
+    return context
+        .owner()
+        .createHttpClient(
+            new HttpClientOptions(options).setIdleTimeout(silenceSeconds),
+            new PoolOptions().setHttp1MaxSize(32));
   }
 
   private Refusal unreachable(Throwable cause) {
@@ -131,23 +234,28 @@ final class ApiTransport {
       return new Refusal(
           Refusal.Kind.UNAUTHENTICATED,
           "cannot trust "
-              + urlList()
+              + urls
               + ": it has no TLS, or the token is not from that cluster; get one with 'weft token create'");
     }
     String reason =
         cause instanceof ConnectException ? "nothing listens there" : IoErrors.describe(cause);
     return Refusal.unavailable(
         "cannot reach the cluster at "
-            + urlList()
+            + urls
             + ": "
             + reason
             + "; start it, or correct WEFT_URL or client.yaml");
   }
 
   private <T> Future<T> readOrRefuse(
-      HttpClientResponse response, Function<HttpClientResponse, Future<T>> read) {
+      URI url, HttpClientResponse response, Function<HttpClientResponse, Future<T>> read) {
+    urls.learn(response.getHeader(Headers.MANAGERS));
     if (response.statusCode() / 100 == 2) {
+      everServed = true;
       return read.apply(response);
+    }
+    if (response.getHeader(Headers.TRY_ANOTHER) != null) {
+      urls.demote(url);
     }
     return response
         .body()
@@ -159,7 +267,7 @@ final class ApiTransport {
       return Codec.decode(body.getBytes(), Problem.class).toRefusal();
     } catch (IllegalArgumentException notOurs) {
       String message =
-          urlList()
+          urls
               + " answered with HTTP "
               + status
               + ", and not as Weft does; check WEFT_URL or client.yaml";
@@ -169,21 +277,18 @@ final class ApiTransport {
     }
   }
 
-  private Refusal lost(Kind kind, Throwable cause) {
+  private Refusal lost(URI url, Kind kind, Throwable cause) {
     if (cause instanceof Refusal refusal) {
       return refusal;
     }
+    urls.demote(url);
     String reason =
         cause instanceof TimeoutException || cause instanceof HttpClosedException
             ? "it does not answer"
             : IoErrors.describe(cause);
-    String message = "lost the cluster at " + urlList() + ": " + reason;
+    String message = "lost the cluster at " + urls + ": " + reason;
     return kind == Kind.ONCE
         ? Refusal.failed(message + "; the message may have been delivered")
         : Refusal.unavailable(message);
-  }
-
-  private String urlList() {
-    return urls.stream().map(URI::toString).collect(Collectors.joining(", "));
   }
 }

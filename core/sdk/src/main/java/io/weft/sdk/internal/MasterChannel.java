@@ -7,10 +7,12 @@ import io.vertx.core.Deployable;
 import io.vertx.core.Future;
 import io.weft.protocol.MasterEvent;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Carries a host's messages to a master in the same JVM, on the master's own context. */
 public final class MasterChannel {
+  private final LongSupplier clock;
   private final Consumer<Throwable> onFailure;
   private Consumer<Consumer<MasterSession>> dispatcher = action -> {};
   private @Nullable Context masterContext;
@@ -21,7 +23,8 @@ public final class MasterChannel {
   /**
    * {@code onFailure} hears the first exception that escapes the master, on the master's context.
    */
-  public MasterChannel(Consumer<Throwable> onFailure) {
+  public MasterChannel(LongSupplier clock, Consumer<Throwable> onFailure) {
+    this.clock = clock;
     this.onFailure = onFailure;
   }
 
@@ -49,6 +52,10 @@ public final class MasterChannel {
         return master.undeploy(context);
       }
     };
+  }
+
+  public long uptimeMillis() {
+    return clock.getAsLong();
   }
 
   public void open(MasterSession session) {

@@ -68,7 +68,7 @@ public final class MasterSession {
   public void connected(Connection fresh) {
     connection = fresh;
     registered = false;
-    fresh.send(REGISTER_NUMBER, new MasterCall.Register());
+    fresh.send(REGISTER_NUMBER, new MasterCall.Register(started));
     unanswered.forEach((number, waiting) -> fresh.send(number, waiting.call()));
   }
 

@@ -7,7 +7,6 @@ import io.weft.api.Revision;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 
 /** Runs a spec's services. The rules are in {@link ServicePlan}. */
 final class ServiceMaster extends MasterVerticle {
@@ -20,7 +19,7 @@ final class ServiceMaster extends MasterVerticle {
   protected void onStart(Attempt attempt) {
     plan = new ServicePlan(attempt.number());
     attempt.checkpoint().ifPresent(saved -> plan.restore(saved.getBytes()));
-    attempt.waitingAsks().forEach((key, task) -> plan.adoptAsk(key, task, nowMillis()));
+    attempt.waitingAsks().forEach((key, task) -> plan.adoptAsk(key, task, uptimeMillis()));
   }
 
   @Override
@@ -31,7 +30,7 @@ final class ServiceMaster extends MasterVerticle {
 
   @Override
   protected void onChange(Container container) {
-    plan.changed(container, nowMillis());
+    plan.changed(container, uptimeMillis());
     reviewSoon();
   }
 
@@ -43,7 +42,7 @@ final class ServiceMaster extends MasterVerticle {
 
   @Override
   protected void onExit(Container container, Exit exit) {
-    plan.ended(container, nowMillis());
+    plan.ended(container, uptimeMillis());
     exitsAreUnsaved = true;
     reviewSoon();
   }
@@ -60,7 +59,7 @@ final class ServiceMaster extends MasterVerticle {
 
   private void review() {
     reviewIsDue = false;
-    long now = nowMillis();
+    long now = uptimeMillis();
     plan.review(now).forEach(this::take);
     if (exitsAreUnsaved) {
       exitsAreUnsaved = false;
@@ -76,7 +75,7 @@ final class ServiceMaster extends MasterVerticle {
       ask(start.ask())
           .onFailure(
               refusal -> {
-                plan.refused(start.ask(), String.valueOf(refusal.getMessage()), nowMillis());
+                plan.refused(start.ask(), String.valueOf(refusal.getMessage()), uptimeMillis());
                 reviewSoon();
               });
     } else if (step instanceof Step.Cancel cancel) {
@@ -93,9 +92,5 @@ final class ServiceMaster extends MasterVerticle {
     } else if (step instanceof Step.Reject reject) {
       reject(reject.revision(), reject.reason());
     }
-  }
-
-  private static long nowMillis() {
-    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
   }
 }

@@ -27,7 +27,7 @@ public final class BusTap {
   }
 
   public void print(long count) throws InterruptedException {
-    Outage outage = new Outage(terminal);
+    Outage outage = new Outage(terminal, cluster.api());
     BlockingQueue<Finding> findings = subscribe();
     boolean again = false;
     for (long printed = 0; printed < count; ) {

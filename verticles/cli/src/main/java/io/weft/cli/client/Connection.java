@@ -87,7 +87,7 @@ public final class Connection {
 
   /** Makes a call, and repeats it for a while if a cluster that was there does not answer. */
   public <T> T call(Function<ApiClient, Future<T>> request) {
-    Outage outage = new Outage(terminal);
+    Outage outage = new Outage(terminal, api);
     while (true) {
       try {
         return request.apply(api).await();

@@ -72,7 +72,7 @@ public final class LogPrinter {
    * missing.
    */
   public boolean finish() {
-    Outage outage = new Outage(terminal);
+    Outage outage = new Outage(terminal, cluster.api());
     while (!behind.isEmpty() && outage.pause(requireNonNull(obstacle))) {
       catchUp();
     }

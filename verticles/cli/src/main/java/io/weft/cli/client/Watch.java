@@ -63,7 +63,7 @@ public final class Watch {
 
   /** The same, but it returns as soon as {@code isEnough} says so. */
   AppReport followUntil(Predicate<AppUpdate> isEnough) throws InterruptedException {
-    Outage outage = new Outage(terminal);
+    Outage outage = new Outage(terminal, cluster.api());
     UpdateMailbox mailbox = subscribe();
     AppReport app = null;
     while (true) {

@@ -1,6 +1,7 @@
 package io.weft.cli.daemon;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
@@ -11,29 +12,56 @@ import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
 import io.weft.protocol.ClusterKey;
+import io.weft.rm.ManagerSettings;
 import io.weft.web.Tokens;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The files of a new cluster. Each host's certificates follow from the key, so none is among them.
  */
-public record ClusterFiles(String name, String host, int port) {
-  public ClusterFiles {
-    SettingTypes.name(name);
-    if (!Network.isReachableHost(host)) {
+public final class ClusterFiles {
+  /** How far apart the ports of two daemons on one host are. */
+  private static final int PORT_STEP = 10;
+
+  /**
+   * A ResourceManager or a witness, with its settings in {@code stem.yaml} and its data in the
+   * folder {@code stem}.
+   */
+  public record Member(String kind, String id, String stem, String host, int port) {}
+
+  private final List<Member> members = new ArrayList<>();
+  private final String name;
+
+  public ClusterFiles(String name, List<String> hosts, @Nullable String witness, int port) {
+    this.name = SettingTypes.name(name);
+    for (String host : hosts) {
+      String id = "rm" + (members.size() + 1);
+      add("rm", id, hosts.size() == 1 ? "rm" : id, host.strip(), port);
+    }
+    if (witness != null) {
+      add("witness", "witness", "witness", witness.strip(), port);
+    }
+    if (!ManagerSettings.GROUP_SIZES.contains(members.size())
+        || (witness != null && hosts.size() == 1)) {
       throw new IllegalArgumentException(
-          "'"
-              + host
-              + "' is not an address at which others can reach a host; write it like 10.0.0.1, without a port");
+          "a takeover needs a majority, so give 1, 3 or 5 hosts, or 2 or 4 and add --witness with one more");
     }
-    if (port < 1 || port > Network.MAX_PORT - 2) {
-      throw new IllegalArgumentException("the port must be from 1 to " + (Network.MAX_PORT - 2));
+    if (members.stream().map(member -> Network.isLoopback(member.host())).distinct().count() > 1) {
+      throw new IllegalArgumentException(
+          "the other hosts cannot reach a loopback address; give each host's own");
     }
+  }
+
+  public List<Member> members() {
+    return List.copyOf(members);
   }
 
   /** Replaces nothing, since a new key would lock every node and user out. */
@@ -42,11 +70,10 @@ public record ClusterFiles(String name, String host, int port) {
     ClusterKey secret = KeyFiles.parse(key);
     String authority = Authority.ofCluster(secret).certificate();
     Map<String, String> files = new LinkedHashMap<>();
-    files.put("rm.yaml", manager());
+    members.forEach(member -> files.put(member.stem() + ".yaml", manager(member, key)));
     files.put("nm.yaml", node(key));
     files.put("client.yaml", client(secret, authority));
     files.put("ca.pem", authority);
-    files.put("rm/cluster.key", key + "\n");
     for (String file : files.keySet()) {
       if (Files.exists(folder.resolve(file))) {
         throw new Refusal(
@@ -55,7 +82,6 @@ public record ClusterFiles(String name, String host, int port) {
       }
     }
     Disk.createPrivateFolder(folder);
-    Disk.createPrivateFolder(folder.resolve("rm"));
     for (Map.Entry<String, String> file : files.entrySet()) {
       Disk.replace(folder.resolve(file.getKey()), file.getValue().getBytes(UTF_8));
     }
@@ -63,12 +89,32 @@ public record ClusterFiles(String name, String host, int port) {
         folder.resolve("ca.pem"), PosixFilePermissions.fromString("rw-r--r--"));
   }
 
-  private String manager() {
+  private void add(String kind, String id, String stem, String host, int firstPort) {
+    if (!Network.isReachableHost(host)) {
+      throw new IllegalArgumentException(
+          "'"
+              + host
+              + "' is not an address at which others can reach a host; write it like 10.0.0.1, without a port");
+    }
+    int offset =
+        PORT_STEP * (int) members.stream().filter(member -> member.host().equals(host)).count();
+    if (firstPort < 1 || firstPort > Network.MAX_PORT - 2 - offset) {
+      throw new IllegalArgumentException(
+          "the port must be from 1 to " + (Network.MAX_PORT - 2 - offset));
+    }
+    members.add(new Member(kind, id, stem, host, firstPort + offset));
+  }
+
+  private String manager(Member member, String key) {
     return """
-        # weft start rm --config rm.yaml
+        # weft start %s --config %s.yaml
         # The distribution's config/rm.yaml explains every setting.
+        # Whoever reads this file can do anything on the cluster.
         cluster: "%s"
-        dataDir: rm
+        id: %s
+        dataDir: %s
+        resourceManagers: %s
+        key: "%s"
         network:
           host: "%s"
           httpPort: %d
@@ -76,7 +122,18 @@ public record ClusterFiles(String name, String host, int port) {
           memberPort: %d
           tls: true
         """
-        .formatted(name, host, port, port + 1, port + 2);
+        .formatted(
+            member.kind(),
+            member.stem(),
+            name,
+            member.id(),
+            member.stem(),
+            addresses("", 2),
+            key,
+            member.host(),
+            member.port(),
+            member.port() + 1,
+            member.port() + 2);
   }
 
   private String node(String key) {
@@ -87,12 +144,12 @@ public record ClusterFiles(String name, String host, int port) {
         # A node is named after its host. For a second on one host, set 'id' and 'dataDir'.
         cluster: "%s"
         dataDir: nm
-        resourceManagers: ["%s"]
+        resourceManagers: %s
         key: "%s"
         network:
           tls: true
         """
-        .formatted(name, Network.address(host, port + 2), key);
+        .formatted(name, addresses("", 2), key);
   }
 
   private String client(ClusterKey key, String authority) {
@@ -100,14 +157,22 @@ public record ClusterFiles(String name, String host, int port) {
     try {
       return """
           # An administrator's settings. Give others tokens of their own, with 'weft token create'.
-          url: "https://%s"
+          url: %s
           token: %s
           """
           .formatted(
-              Network.address(host, port),
+              addresses("https://", 0),
               new Tokens(vertx, key, authority).issue(ManagerDaemon.administrator()));
     } finally {
       vertx.close().await();
     }
+  }
+
+  private String addresses(String scheme, int portOffset) {
+    return members.stream()
+        .map(
+            member ->
+                '"' + scheme + Network.address(member.host(), member.port() + portOffset) + '"')
+        .collect(joining(", ", "[", "]"));
   }
 }

@@ -20,12 +20,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,17 +39,20 @@ import org.jspecify.annotations.Nullable;
 public final class LocalCluster {
   private static final Duration STOP_GRACE = Duration.ofSeconds(2);
   private static final String CLIENT_SETTINGS = "client.yaml";
+  private static final String KEY_FILE = "cluster.key";
+  private static final int PORTS_PER_MANAGER = 3;
 
   /**
    * What to start.
    *
-   * @param port of the API, or 0 for any
+   * @param port of the first ResourceManager's API, or 0 for any
    * @param memoryBytes of each node, or null for the host's
    * @param cpus of each node, or null for the host's
    * @param processes whether each daemon gets a process of its own
    * @param cgroups whether the nodes use them where they can
    */
   public record Plan(
+      int managers,
       int nodes,
       int port,
       @Nullable Long memoryBytes,
@@ -73,12 +80,22 @@ public final class LocalCluster {
       throws IOException {
     LocalCluster cluster = new LocalCluster(folder, plan, teardown);
     teardown.uninterrupted(cluster::claim);
-    String url =
+    KeyFiles.readOrCreate(folder.resolve(KEY_FILE));
+    List<String> urls =
         plan.processes()
             ? cluster.startProcesses()
-            : teardown.uninterrupted(() -> cluster.startHere(onFatal));
-    return cluster.write(
-        CLIENT_SETTINGS, Map.of("url", url, "tokenFile", "rm/" + ManagerDaemon.ADMIN_TOKEN));
+            : List.of(teardown.uninterrupted(() -> cluster.startHere(onFatal)));
+    String token =
+        Files.readString(folder.resolve(stem(1)).resolve(ManagerDaemon.ADMIN_TOKEN)).strip();
+    return cluster.write(CLIENT_SETTINGS, Map.of("url", urls, "token", token));
+  }
+
+  /** How many ResourceManagers keep the history in a folder. */
+  public static int managersIn(Path folder) {
+    return Stream.of(2, 3)
+            .anyMatch(number -> Files.exists(folder.resolve(stem(number)).resolve("journal")))
+        ? 3
+        : 1;
   }
 
   /**
@@ -100,7 +117,8 @@ public final class LocalCluster {
             .filter(path -> path.getFileName().toString().matches("node\\d+"))
             .toList();
     DaemonProcess.stopHoldersOf(nodes);
-    DaemonProcess.stopHoldersOf(List.of(folder.resolve("rm")));
+    DaemonProcess.stopHoldersOf(
+        Stream.of(1, 2, 3).map(number -> folder.resolve(stem(number))).toList());
     for (Path node : nodes) {
       NodeStore.shutDown(node, STOP_GRACE);
     }
@@ -117,39 +135,72 @@ public final class LocalCluster {
   private String startHere(Consumer<Throwable> onFatal) throws IOException {
     ManagerDaemon manager =
         ManagerDaemon.start(
-            ManagerSettings.read(writeManager(plan.port(), 0, 0)), Buses::local, teardown, onFatal);
+            ManagerSettings.read(writeManager(1, List.of(plan.port(), 0, 0), List.of())),
+            false,
+            Buses::local,
+            teardown,
+            onFatal);
     for (int node = 1; node <= plan.nodes(); node++) {
       NodeDaemon.startOn(manager.bus(), NodeSettings.read(writeNode(node, List.of())), teardown);
     }
     return manager.url();
   }
 
-  private String startProcesses() throws IOException {
+  private List<String> startProcesses() throws IOException {
     // The ports are written down, so that a ResourceManager restarted by hand is found again.
-    List<Integer> ports = freePorts();
-    int httpPort = plan.port() == 0 ? ports.get(0) : plan.port();
-    Path managerSettings = writeManager(httpPort, ports.get(1), ports.get(2));
-    List<Path> nodeSettings = new ArrayList<>();
-    for (int node = 1; node <= plan.nodes(); node++) {
-      nodeSettings.add(writeNode(node, List.of(Network.address(Network.LOOPBACK, ports.get(2)))));
-      NodeSettings.read(nodeSettings.get(node - 1));
+    List<Integer> free = freePorts(PORTS_PER_MANAGER * plan.managers());
+    if (plan.port() != 0) {
+      free.set(0, plan.port());
     }
-    KeyFiles.readOrCreate(ManagerSettings.read(managerSettings).keyFile());
+    List<List<Integer>> ports =
+        IntStream.range(0, plan.managers())
+            .mapToObj(
+                index -> free.subList(PORTS_PER_MANAGER * index, PORTS_PER_MANAGER * (index + 1)))
+            .toList();
+    List<String> group =
+        ports.stream().map(each -> Network.address(Network.LOOPBACK, each.get(2))).toList();
+    Map<Path, String> kinds = new LinkedHashMap<>();
+    for (int number = 1; number <= plan.managers(); number++) {
+      kinds.put(writeManager(number, ports.get(number - 1), group), "rm");
+    }
+    for (int number = 1; number <= plan.nodes(); number++) {
+      kinds.put(NodeSettings.read(writeNode(number, group)).file(), "nm");
+    }
     Isolation.makeRoomForChildren();
     List<DaemonProcess> daemons = new ArrayList<>();
-    daemons.add(
-        teardown.uninterrupted(() -> teardown.add(DaemonProcess.spawn("rm", managerSettings))));
-    for (Path settings : nodeSettings) {
-      daemons.add(teardown.uninterrupted(() -> teardown.add(DaemonProcess.spawn("nm", settings))));
+    for (Map.Entry<Path, String> daemon : kinds.entrySet()) {
+      daemons.add(
+          teardown.uninterrupted(
+              () -> teardown.add(DaemonProcess.spawn(daemon.getValue(), daemon.getKey()))));
     }
     daemons.forEach(DaemonProcess::awaitReady);
-    return Network.ANY_LOOPBACK_PORTS.httpUrl(httpPort);
+    return ports.stream().map(each -> Network.ANY_LOOPBACK_PORTS.httpUrl(each.get(0))).toList();
   }
 
-  private Path writeManager(int httpPort, int busPort, int memberPort) throws IOException {
-    Map<String, Object> ports =
-        new TreeMap<>(Map.of("httpPort", httpPort, "busPort", busPort, "memberPort", memberPort));
-    return write("rm.yaml", Map.of("cluster", name, "dataDir", "rm", "network", ports));
+  private static String stem(int manager) {
+    return manager == 1 ? "rm" : "rm" + manager;
+  }
+
+  private Path writeManager(int number, List<Integer> ports, List<String> group)
+      throws IOException {
+    Map<String, Object> network =
+        new TreeMap<>(
+            Map.of("httpPort", ports.get(0), "busPort", ports.get(1), "memberPort", ports.get(2)));
+    return write(
+        stem(number) + ".yaml",
+        Map.of(
+            "cluster",
+            name,
+            "id",
+            "rm" + number,
+            "dataDir",
+            stem(number),
+            "keyFile",
+            KEY_FILE,
+            "resourceManagers",
+            group,
+            "network",
+            network));
   }
 
   private Path writeNode(int number, List<String> resourceManagers) throws IOException {
@@ -164,7 +215,7 @@ public final class LocalCluster {
                 "dataDir",
                 id,
                 "keyFile",
-                "rm/cluster.key",
+                KEY_FILE,
                 "resourceManagers",
                 resourceManagers));
     settings.put("containers", Map.of("cgroups", plan.cgroups()));
@@ -188,12 +239,19 @@ public final class LocalCluster {
     return folder.resolve(file);
   }
 
-  private static List<Integer> freePorts() throws IOException {
-    InetAddress loopback = InetAddress.getLoopbackAddress();
-    try (ServerSocket first = new ServerSocket(0, 1, loopback);
-        ServerSocket second = new ServerSocket(0, 1, loopback);
-        ServerSocket third = new ServerSocket(0, 1, loopback)) {
-      return List.of(first.getLocalPort(), second.getLocalPort(), third.getLocalPort());
+  private static List<Integer> freePorts(int count) throws IOException {
+    List<ServerSocket> held = new ArrayList<>();
+    try {
+      while (held.size() < count) {
+        held.add(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
+      }
+      return held.stream()
+          .map(ServerSocket::getLocalPort)
+          .collect(Collectors.toCollection(ArrayList::new));
+    } finally {
+      for (ServerSocket socket : held) {
+        socket.close();
+      }
     }
   }
 }

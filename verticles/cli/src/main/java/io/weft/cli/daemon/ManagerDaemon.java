@@ -2,67 +2,112 @@ package io.weft.cli.daemon;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.weft.api.Refusal;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.cluster.Buses;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
-import io.weft.cluster.KeyFiles;
+import io.weft.journal.Damage;
+import io.weft.journal.DiskFolder;
+import io.weft.journal.Journal;
+import io.weft.journal.Standing;
+import io.weft.journal.ThreadLoop;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Loop;
+import io.weft.protocol.document.IoErrors;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.Plugins;
 import io.weft.rm.ResourceManagerVerticle;
-import io.weft.rm.journal.RaftJournal;
 import io.weft.web.ApiVerticle;
 import io.weft.web.Tokens;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A running ResourceManager: its journal, its engine's verticle and its API. */
+/** A running ResourceManager or witness: its journal, its verticle and its API. */
 public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   static final String ADMIN_TOKEN = "admin.token";
 
-  /** Starts one on a bus that nodes in other processes join. */
+  /**
+   * The first of several cannot wait for ever, since its starter may wait for it before starting
+   * the next.
+   */
+  private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
+
+  private static final Duration LONE_PATIENCE = Duration.ofMinutes(10);
+  private static final Duration FAREWELL = Duration.ofSeconds(1);
+
+  /** Starts one on a bus that daemons in other processes join. */
   public static ManagerDaemon startClustered(
-      ManagerSettings settings, Teardown teardown, Consumer<Throwable> onFatal) throws IOException {
+      ManagerSettings settings, boolean witness, Teardown teardown, Consumer<Throwable> onFatal)
+      throws IOException {
     return start(
         settings,
-        key -> Buses.forResourceManager(settings.cluster(), settings.network(), key),
+        witness,
+        key ->
+            Buses.forResourceManager(
+                settings.cluster(),
+                settings.id(),
+                settings.network(),
+                key,
+                settings.resourceManagers()),
         teardown,
         onFatal);
   }
 
   static ManagerDaemon start(
       ManagerSettings settings,
+      boolean witness,
       Function<ClusterKey, ControlBus> openBus,
       Teardown teardown,
       Consumer<Throwable> onFatal)
       throws IOException {
     teardown.add(FolderLock.acquire(settings.dataDir()));
     Buses.checkPort(settings.network(), "httpPort", settings.network().httpPort());
-    SchedulingPolicy policy = Plugins.load(settings.scheduler(), Installation.pluginFolders());
-    ClusterKey key = KeyFiles.readOrCreate(settings.keyFile());
-    RaftJournal journal =
-        teardown.add(RaftJournal.open(settings.dataDir().resolve("journal"), settings.id()));
+    SchedulingPolicy policy =
+        witness ? null : Plugins.load(settings.scheduler(), Installation.pluginFolders());
+    ClusterKey key = settings.key().get();
+    Journal journal = openJournal(settings, teardown.add(new ThreadLoop()));
+
     ControlBus bus = openBus.apply(key);
     Vertx vertx = bus.vertx();
     teardown.addAsync(vertx::close);
-
+    teardown.addAsync(() -> Future.fromCompletionStage(journal.close()));
     Tokens tokens = new Tokens(vertx, key, bus.tls().authority().orElse(null));
     Path tokenFile = settings.dataDir().resolve(ADMIN_TOKEN);
     Disk.replace(tokenFile, (tokens.issue(administrator()) + "\n").getBytes(UTF_8));
 
+    CompletableFuture<Throwable> failure = new CompletableFuture<>();
     ResourceManagerVerticle manager =
-        new ResourceManagerVerticle(settings, bus, journal, policy, onFatal);
+        new ResourceManagerVerticle(
+            settings,
+            bus,
+            journal,
+            policy,
+            cause -> {
+              failure.complete(cause);
+              onFatal.accept(cause);
+            });
     vertx.deployVerticle(manager).await();
     ApiVerticle api = new ApiVerticle(settings, manager, bus, tokens);
     vertx.deployVerticle(api).await();
-    manager.admitNodes(api.url()).await();
+    manager.join(api.url()).await();
+    teardown.add(() -> handOver(settings.id(), manager, journal));
+    Patiently.await(
+        settings.groupSize() == 1 ? LONE_PATIENCE : JOIN_PATIENCE,
+        () -> failure.isDone() || manager.standing().isInStep(settings.id()));
+    if (failure.isDone()) {
+      throw Refusal.failed("cannot start: " + IoErrors.describe(failure.join()));
+    }
     return new ManagerDaemon(bus, api.url(), tokenFile);
   }
 
@@ -70,5 +115,27 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   static Caller administrator() {
     String user = System.getProperty("user.name");
     return new Caller(Caller.isName(user) ? user : "admin", List.of(), Caller.Role.ADMIN);
+  }
+
+  private static Journal openJournal(ManagerSettings settings, Loop thread) throws IOException {
+    try {
+      return new Journal(
+          settings.journal(), new DiskFolder(settings.dataDir()), thread, new SecureRandom());
+    } catch (Damage damage) {
+      throw Refusal.failed(
+          damage.getMessage()
+              + "; to go on with what comes before that: weft cluster recover --config "
+              + settings.file());
+    }
+  }
+
+  /** A planned stop need not cost the cluster a timeout. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Whether it worked shows in the standing.
+  private static void handOver(String id, ResourceManagerVerticle manager, Journal journal) {
+    Standing before = manager.standing();
+    if (before.isActive(id) && before.canTakeOver()) {
+      journal.handOver(null);
+      Patiently.await(FAREWELL, () -> manager.standing().epoch() > before.epoch());
+    }
   }
 }

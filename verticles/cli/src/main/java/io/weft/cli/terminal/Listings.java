@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -195,14 +196,32 @@ public final class Listings {
   }
 
   public static String cluster(ClusterReport cluster) {
-    Table table = new Table("ID", "ROLE", "URL", "PID", "CONFIG");
+    Table table = new Table("ID", "ROLE", "LAG", "MISSING-UPLOADS", "URL", "PID", "CONFIG");
     cluster
         .resourceManagers()
-        .forEach(each -> table.row(each.id(), each.role(), each.url(), each.pid(), each.config()));
-    String heading =
+        .forEach(
+            each ->
+                table.row(
+                    each.id(),
+                    each.role(),
+                    each.lag(),
+                    each.missingUploads(),
+                    each.url(),
+                    each.pid(),
+                    each.config()));
+    List<String> lines = new ArrayList<>();
+    lines.add(
         "%s at epoch %d, scheduled by %s"
-            .formatted(cluster.name(), cluster.epoch(), cluster.scheduler());
-    return Terminal.printable(heading) + "\n\n" + table;
+            .formatted(cluster.name(), cluster.epoch(), cluster.scheduler()));
+    lines.add(
+        cluster.canTakeOver()
+            ? "a takeover is possible now"
+            : (cluster.active().isPresent() ? "no takeover is possible now: " : "none is active: ")
+                + cluster.obstacle());
+    cluster.alerts().forEach(alert -> lines.add("alert: " + alert));
+    return lines.stream().map(Terminal::printable).collect(Collectors.joining("\n"))
+        + "\n\n"
+        + table;
   }
 
   private static String span(long fromMillis, @Nullable Long toMillis) {

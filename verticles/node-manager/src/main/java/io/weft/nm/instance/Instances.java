@@ -13,6 +13,8 @@ import io.weft.cluster.ControlBus;
 import io.weft.cluster.Network;
 import io.weft.container.link.Boot;
 import io.weft.container.link.Down;
+import io.weft.control.node.Leases;
+import io.weft.control.node.Uplink;
 import io.weft.nm.process.ContainerProcess;
 import io.weft.nm.process.InstanceRecord;
 import io.weft.nm.process.InstanceSetup;
@@ -27,7 +29,7 @@ import java.util.stream.Stream;
 /** All the containers on this node that serve. Use it on the node's context. */
 public final class Instances {
   private final Map<ContainerId, Instance> running = new TreeMap<>();
-  private final Leases leases = new Leases();
+  private final Leases leases;
   private final ControlBus bus;
   private final WorkerExecutor workers;
   private final Network network;
@@ -36,17 +38,19 @@ public final class Instances {
   private final Prober prober;
 
   public Instances(
-      ControlBus bus, WorkerExecutor workers, Network network, PortRange range, Uplink uplink) {
+      ControlBus bus,
+      WorkerExecutor workers,
+      Network network,
+      PortRange range,
+      Uplink uplink,
+      Leases leases) {
+    this.leases = leases;
     this.bus = bus;
     this.workers = workers;
     this.network = network;
     this.uplink = uplink;
     this.ports = new Ports(range);
     this.prober = new Prober(bus.vertx());
-  }
-
-  public Leases leases() {
-    return leases;
   }
 
   /** Finds a container its ports and keys. It has to be launched as soon as this completes. */
@@ -65,7 +69,8 @@ public final class Instances {
     ContainerId id = facts.id();
     Stream.concat(record.endpoint().ports().values().stream(), Stream.of(record.busPort()))
         .forEach(port -> ports.hold(id, port));
-    Optional.ofNullable(facts.watchdog()).ifPresent(watchdog -> leases.keep(id, watchdog));
+    // A watchdog takes SIGTERM as a renewal.
+    Optional.ofNullable(facts.watchdog()).ifPresent(watchdog -> leases.keep(id, watchdog::destroy));
     Instance instance =
         new Instance(
             bus.vertx(),

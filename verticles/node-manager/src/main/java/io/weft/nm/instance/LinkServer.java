@@ -16,6 +16,7 @@ import io.weft.container.link.Boot;
 import io.weft.container.link.Down;
 import io.weft.container.link.LinkSocket;
 import io.weft.container.link.Up;
+import io.weft.control.node.Uplink;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.session.NodeEvent;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package io.weft.nm.process;
 
 import io.weft.api.Exit;
-import io.weft.api.ExitCause;
+import io.weft.control.node.Progress;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 
@@ -18,6 +18,6 @@ public final class LaunchFailure extends IOException {
 
   public static Exit exitFor(Throwable cause) {
     int code = cause instanceof LaunchFailure failure ? failure.code : Exit.CODE_CANNOT_RUN;
-    return Exit.of(ExitCause.LAUNCH_FAILED, code, "could not start: " + IoErrors.describe(cause));
+    return Progress.failureToStart(code, IoErrors.describe(cause));
   }
 }

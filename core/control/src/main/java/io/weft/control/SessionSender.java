@@ -1,0 +1,110 @@
+package io.weft.control;
+
+import io.weft.api.Refusal;
+import io.weft.protocol.Loop;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.Outbox;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Sends one direction of a session, one batch at a time, so that a busy link batches by itself. A
+ * lost batch is repeated a few times, and then the session counts as broken. Use it on its loop.
+ */
+public final class SessionSender<T> {
+  private static final int CAPACITY = 100_000;
+  private static final int MAX_TRIES = 3;
+  private static final long REPLY_TIMEOUT_MILLIS = 1500;
+
+  private final Outbox<T> outbox = new Outbox<>(CAPACITY);
+  private final Loop loop;
+  private final Wire wire;
+  private final String address;
+  private final Function<Outbox.Batch<T>, Frame> framing;
+  private final Consumer<Throwable> onBroken;
+  private Consumer<Duration> onAcknowledged = roundTrip -> {};
+  private boolean started;
+  private boolean sending;
+  private boolean closed;
+
+  /** It only collects messages until {@link #start}. */
+  public SessionSender(
+      Loop loop,
+      Wire wire,
+      String address,
+      Function<Outbox.Batch<T>, Frame> framing,
+      Consumer<Throwable> onBroken) {
+    this.loop = loop;
+    this.wire = wire;
+    this.address = address;
+    this.framing = framing;
+    this.onBroken = onBroken;
+  }
+
+  /** Reports for each acknowledged batch how long ago it was sent. */
+  public void onAcknowledged(Consumer<Duration> listener) {
+    onAcknowledged = listener;
+  }
+
+  public void start() {
+    started = true;
+    if (!outbox.isEmpty()) {
+      flush();
+    }
+  }
+
+  public void send(T message) {
+    if (closed) {
+      return;
+    }
+    if (outbox.offer(message)) {
+      flush();
+    } else {
+      breakOff(Refusal.unavailable(CAPACITY + " messages are unacknowledged"));
+    }
+  }
+
+  /** Sends what waits, or an empty batch as a heartbeat, unless a batch is already on its way. */
+  public void flush() {
+    if (started && !sending && !closed) {
+      sending = true;
+      // A turn later, so that messages from one decision travel together.
+      loop.execute(() -> transmit(1));
+    }
+  }
+
+  public void close() {
+    closed = true;
+  }
+
+  private void transmit(int attempt) {
+    if (closed) {
+      return;
+    }
+    Outbox.Batch<T> batch = outbox.oldest();
+    long sentAtMillis = loop.uptimeMillis();
+    wire.request(address, framing.apply(batch), REPLY_TIMEOUT_MILLIS)
+        .onComplete(
+            ack -> {
+              onAcknowledged.accept(Duration.ofMillis(loop.uptimeMillis() - sentAtMillis));
+              outbox.acknowledge(batch);
+              sending = false;
+              start();
+            },
+            cause -> {
+              if (cause instanceof Refusal || attempt == MAX_TRIES) {
+                breakOff(cause);
+              } else {
+                transmit(attempt + 1);
+              }
+            });
+  }
+
+  private void breakOff(Throwable cause) {
+    if (!closed) {
+      closed = true;
+      onBroken.accept(cause);
+    }
+  }
+}

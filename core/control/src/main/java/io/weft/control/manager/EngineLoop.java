@@ -1,0 +1,96 @@
+package io.weft.control.manager;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.api.Refusal;
+import io.weft.engine.Decision;
+import io.weft.engine.Effect;
+import io.weft.engine.Engine;
+import io.weft.journal.Lead;
+import io.weft.protocol.Loop;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls the engine on its one thread, and lets no effect, reply or refusal out before its commit.
+ */
+final class EngineLoop {
+  /** Keeps a huge ask from holding up heartbeats and other users. */
+  private static final int GRANTS_PER_BATCH = 500;
+
+  private final Loop loop;
+  private final Engine engine;
+  private final CommitQueue commits;
+  private final Consumer<Effect> effects;
+  private final Consumer<Throwable> onFatal;
+  private @Nullable Refusal stopped;
+
+  EngineLoop(
+      Loop loop, Engine engine, Lead lead, Consumer<Effect> effects, Consumer<Throwable> onFatal) {
+    this.loop = loop;
+    this.engine = engine;
+    this.effects = effects;
+    this.onFatal = onFatal;
+    this.commits = new CommitQueue(loop, lead, this::place);
+  }
+
+  <R> Future<R> decide(EngineCall<R> call) {
+    return commits.isFull()
+        ? Future.failedFuture(
+            Refusal.unavailable("the ResourceManager's journal is behind; try again shortly"))
+        : run(call);
+  }
+
+  long millisSinceConfirmed() {
+    return commits.millisSinceConfirmed();
+  }
+
+  void disconnect(String node) {
+    engine.disconnect(node);
+  }
+
+  /** Stops for good, since the engine's state may now differ from the journal's. */
+  void stop(Refusal reason) {
+    stopped = reason;
+    commits.abandon(reason);
+  }
+
+  private <R> Future<R> run(EngineCall<R> call) {
+    if (stopped != null) {
+      return Future.failedFuture(stopped);
+    }
+    Promise<R> reply = Promise.promise();
+    try {
+      Decision<R> decision = call.on(engine, loop.wallMillis());
+      // The reply goes first: it opens the session or the stream that the effects may need.
+      commits
+          .add(decision.entries())
+          .onComplete(
+              committed -> {
+                reply.complete(decision.reply());
+                decision.effects().forEach(effects);
+              },
+              reply::fail);
+    } catch (Refusal refusal) {
+      commits.add(List.of()).onComplete(committed -> reply.fail(refusal), reply::fail);
+    } catch (RuntimeException bug) {
+      Refusal failed = Refusal.unavailable("the ResourceManager failed; see its log");
+      stop(failed);
+      onFatal.accept(bug);
+      reply.fail(failed);
+    }
+    return reply.future();
+  }
+
+  /** One pass for all that a batch changed, so its grants share the batch's sync. */
+  private void place() {
+    run((engine, now) -> engine.place(GRANTS_PER_BATCH, now))
+        .onSuccess(
+            moreMayFit -> {
+              if (moreMayFit) {
+                commits.add(List.of());
+              }
+            });
+  }
+}

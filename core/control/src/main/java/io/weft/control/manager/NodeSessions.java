@@ -1,0 +1,183 @@
+package io.weft.control.manager;
+
+import io.vertx.core.Future;
+import io.weft.api.Refusal;
+import io.weft.control.SessionSender;
+import io.weft.control.Wire;
+import io.weft.engine.Decision;
+import io.weft.protocol.Loop;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.Inbox;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The ResourceManager's end of each node's session. */
+final class NodeSessions {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeSessions.class);
+  private static final long PROBE_TIMEOUT_MILLIS = 2000;
+
+  private record Session(String id, Inbox inbox, SessionSender<NodeOrder> sender) {}
+
+  private final Map<String, Session> sessions = new HashMap<>();
+
+  /** By node, the session of its last join. An earlier one that is slower must not replace it. */
+  private final Map<String, String> joining = new HashMap<>();
+
+  private final Loop loop;
+  private final Wire wire;
+  private final EngineLoop engine;
+  private final String managerId;
+  private final Frame.Welcome welcome;
+
+  NodeSessions(Loop loop, Wire wire, EngineLoop engine, String managerId, Frame.Welcome welcome) {
+    this.wire = wire;
+    this.engine = engine;
+    this.loop = loop;
+    this.managerId = managerId;
+    this.welcome = welcome;
+  }
+
+  Future<Frame> handle(Frame frame) {
+    if (frame instanceof Frame.Join join) {
+      String node = join.node().id();
+      joining.put(node, join.session());
+      return probe(join)
+          .compose(
+              reached ->
+                  joining.remove(node, join.session())
+                      ? admit(join)
+                      : Future.failedFuture(
+                          Refusal.unavailable("a later join has overtaken this one")))
+          .onFailure(cause -> joining.remove(node, join.session()));
+    }
+    if (frame instanceof Frame.Events events) {
+      return hear(events);
+    }
+    throw Refusal.invalid("a ResourceManager takes no " + frame.getClass().getSimpleName());
+  }
+
+  /** An order for a node without a session is dropped: its next join makes up for it. */
+  void send(String node, NodeOrder order) {
+    Session session = sessions.get(node);
+    if (session != null) {
+      session.sender().send(order);
+    }
+  }
+
+  void end(String node) {
+    Session session = sessions.remove(node);
+    if (session != null) {
+      session.sender().close();
+    }
+  }
+
+  void endAll() {
+    sessions.values().forEach(session -> session.sender().close());
+    sessions.clear();
+  }
+
+  private Future<Frame> probe(Frame.Join join) {
+    return wire.request(join.busAddress(), new Frame.Probe(join.session()), PROBE_TIMEOUT_MILLIS)
+        .recover(
+            cause -> {
+              if (cause instanceof Refusal) {
+                return Future.failedFuture(cause);
+              }
+
+              // Silence proves nothing on a busy host, but its kernel still takes a connection.
+              return wire.canConnectTo(join.endpoint())
+                  .compose(
+                      listens ->
+                          listens
+                              ? Future.failedFuture(
+                                  Refusal.unavailable(
+                                      "the node at " + join.endpoint() + " did not answer in time"))
+                              : turnAway(join));
+            });
+  }
+
+  private Future<Frame> turnAway(Frame.Join join) {
+    Refusal unreachable =
+        Refusal.failed(
+            "the ResourceManager %s cannot reach node %s at %s; set its network.advertisedHost and network.advertisedBusPort to where it can be reached"
+                .formatted(managerId, join.node().id(), join.endpoint()));
+    LOG.warn("{}", unreachable.getMessage());
+    return wire.postNotice(join.busAddress(), unreachable)
+        .transform(posted -> Future.failedFuture(unreachable));
+  }
+
+  private Future<Frame> admit(Frame.Join join) {
+    String node = join.node().id();
+    return engine
+        .decide(
+            (current, now) -> {
+              Decision<Boolean> joined = current.join(join.node(), join.containers(), now);
+              // The join accounts for all that the old session has not delivered, in both
+              // directions.
+              end(node);
+              return joined;
+            })
+        .map(
+            committed -> {
+              open(join);
+              LOG.info(
+                  "node {} joined with {} and {} containers",
+                  node,
+                  join.node().capacity(),
+                  join.containers().size());
+              return welcome;
+            });
+  }
+
+  private void open(Frame.Join join) {
+    String node = join.node().id();
+    SessionSender<NodeOrder> sender =
+        new SessionSender<>(
+            loop,
+            wire,
+            join.busAddress(),
+            batch ->
+                new Frame.Orders(welcome.epoch(), join.session(), batch.first(), batch.messages()),
+            cause -> {
+              LOG.warn("lost touch with node {}: {}", node, IoErrors.describe(cause));
+              end(node);
+              engine.disconnect(node);
+            });
+    end(node);
+    sessions.put(node, new Session(join.session(), new Inbox(), sender));
+    sender.start();
+  }
+
+  /**
+   * Acknowledges before the commit: if that never comes, the session ends with the lead. But an
+   * acknowledgement renews the node's leases, so it waits for the commit if another ResourceManager
+   * may have taken over long ago.
+   */
+  private Future<Frame> hear(Frame.Events batch) {
+    Session session = sessions.get(batch.node());
+    if (session == null || !session.id().equals(batch.session())) {
+      throw Refusal.unavailable("the ResourceManager has ended this session");
+    }
+    List<NodeEvent> fresh = session.inbox().accept(batch.first(), batch.events());
+    Future<Boolean> committed =
+        engine.decide((current, now) -> current.hear(batch.node(), fresh, now));
+    committed
+        .otherwise(false)
+        .onSuccess(
+            heard -> {
+              if (!heard && session.equals(sessions.get(batch.node()))) {
+                end(batch.node());
+                engine.disconnect(batch.node());
+              }
+            });
+    return engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10
+        ? Future.succeededFuture(new Frame.Ack())
+        : committed.map(new Frame.Ack());
+  }
+}

@@ -1,0 +1,122 @@
+package io.weft.control.manager;
+
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.control.Wire;
+import io.weft.engine.Effect;
+import io.weft.engine.Engine;
+import io.weft.engine.Limits;
+import io.weft.journal.Lead;
+import io.weft.protocol.Grant;
+import io.weft.protocol.Loop;
+import io.weft.protocol.SignedGrant;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeOrder;
+import java.util.List;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One ResourceManager's time as the active one. Nothing in it outlives the lead. */
+final class Tenure {
+  private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
+  private static final long TICK_MILLIS = 200;
+
+  private final Followers followers = new Followers();
+  private final Loop loop;
+  private final Wire wire;
+  private final Manager.Setup setup;
+  private final EngineLoop engine;
+  private final NodeSessions sessions;
+  private volatile List<String> alerts = List.of();
+  private boolean over;
+
+  Tenure(Loop loop, Wire wire, Manager.Setup setup, Lead lead, Consumer<Throwable> onFatal) {
+    Limits limits = setup.limits();
+    this.loop = loop;
+    this.wire = wire;
+    this.setup = setup;
+    this.engine =
+        new EngineLoop(
+            loop,
+            new Engine(lead.state(), lead.epoch(), setup.policy(), limits),
+            lead,
+            this::carryOut,
+            onFatal);
+    this.sessions =
+        new NodeSessions(
+            loop,
+            wire,
+            engine,
+            setup.id(),
+            new Frame.Welcome(
+                lead.epoch(),
+                setup.blobUrl(),
+                limits.heartbeatMillis(),
+                limits.nodeTimeout().toMillis()));
+    scheduleTick();
+  }
+
+  EngineLoop engine() {
+    return engine;
+  }
+
+  NodeSessions sessions() {
+    return sessions;
+  }
+
+  Followers followers() {
+    return followers;
+  }
+
+  List<String> alerts() {
+    return alerts;
+  }
+
+  void end(Refusal reason) {
+    over = true;
+    engine.stop(reason);
+    sessions.endAll();
+    followers.dropAll(reason);
+  }
+
+  /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
+  private void scheduleTick() {
+    long sinceMillis = loop.uptimeMillis();
+    loop.after(
+        TICK_MILLIS,
+        () -> {
+          if (!over) {
+            long elapsedMillis = loop.uptimeMillis() - sinceMillis;
+            scheduleTick();
+            engine.decide((current, now) -> current.tick(elapsedMillis, now));
+          }
+        });
+  }
+
+  private void carryOut(Effect effect) {
+    if (effect instanceof Effect.PublishUpdate publish) {
+      followers.publish(publish.update());
+    } else if (effect instanceof Effect.StartContainer start) {
+      Grant grant = start.grant();
+      sessions.send(
+          grant.node(), new NodeOrder.Start(grant.id(), SignedGrant.sign(grant, wire.key())));
+    } else if (effect instanceof Effect.SendOrder send) {
+      sessions.send(send.node(), send.order());
+    } else if (effect instanceof Effect.EndSession end) {
+      LOG.warn(
+          "node {} is lost: it was silent for {}",
+          end.node(),
+          Durations.format(setup.limits().nodeTimeout()));
+      sessions.end(end.node());
+    } else if (effect instanceof Effect.RaiseAlert alert) {
+      LOG.error("alert: {}", alert.message());
+      alerts = List.of(alert.message());
+    } else if (effect instanceof Effect.ClearAlert) {
+      LOG.info("the alert is over");
+      alerts = List.of();
+    } else {
+      throw new IllegalArgumentException("no rule carries out " + effect);
+    }
+  }
+}

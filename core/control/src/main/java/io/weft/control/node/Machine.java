@@ -1,0 +1,24 @@
+package io.weft.control.node;
+
+import io.vertx.core.Future;
+import io.weft.api.ContainerId;
+import io.weft.protocol.Grant;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeOrder;
+
+/** What a node has besides its session: its processes and its disk. */
+public interface Machine {
+  /** The container reports its own progress, a failure to start included. */
+  HostedContainer launch(Grant grant, Grant.Command work, String ticket);
+
+  /** Removes what is left of a process that has ended. */
+  void forget(ContainerId id);
+
+  /** Fails if the epoch is older than one that the node has accepted. */
+  Future<Void> accept(Frame.Welcome welcome);
+
+  default void sessionChanged() {}
+
+  /** Takes the orders that are for the app buses. */
+  default void deliver(NodeOrder order) {}
+}

@@ -1,0 +1,71 @@
+package io.weft.control.node;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Endpoint;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Usage;
+import io.weft.protocol.session.NodeEvent;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What has been reported about one container, kept so that it can be repeated in a new session. */
+public final class Progress {
+  private final ContainerId id;
+  private final Consumer<NodeEvent> reporter;
+  private @Nullable NodeEvent started;
+  private @Nullable NodeEvent ready;
+  private @Nullable NodeEvent sampled;
+  private @Nullable NodeEvent ended;
+
+  public Progress(ContainerId id, Consumer<NodeEvent> reporter) {
+    this.id = id;
+    this.reporter = reporter;
+  }
+
+  public static Exit failureToStart(int code, String cause) {
+    return Exit.of(ExitCause.LAUNCH_FAILED, code, "could not start: " + cause);
+  }
+
+  public boolean hasEnded() {
+    return ended != null;
+  }
+
+  public void started(long pid, @Nullable Endpoint endpoint) {
+    started = report(new NodeEvent.Started(id, pid, endpoint));
+  }
+
+  public void ready() {
+    if (!hasEnded()) {
+      ready = report(new NodeEvent.Ready(id));
+    }
+  }
+
+  public void sampled(Usage usage) {
+    NodeEvent sample = new NodeEvent.Sampled(id, usage);
+    if (!hasEnded() && !sample.equals(sampled)) {
+      sampled = report(sample);
+    }
+  }
+
+  public void ended(Exit exit) {
+    if (!hasEnded()) {
+      sampled = null;
+      ended = report(new NodeEvent.Ended(id, exit));
+    }
+  }
+
+  public List<NodeEvent> history() {
+    List<NodeEvent> events =
+        Stream.of(started, ready, sampled, ended).filter(Objects::nonNull).toList();
+    return events.isEmpty() ? List.of(new NodeEvent.Preparing(id)) : events;
+  }
+
+  private NodeEvent report(NodeEvent event) {
+    reporter.accept(event);
+    return event;
+  }
+}

@@ -1,0 +1,70 @@
+package io.weft.journal;
+
+import io.weft.protocol.Loop;
+import java.util.function.Consumer;
+
+/**
+ * The journal's loop. After a task has thrown, nothing more runs on it: the disk may not hold what
+ * memory does.
+ */
+final class GuardedLoop implements Loop {
+  private final Loop loop;
+  private Runnable afterEach = () -> {};
+  private Consumer<Throwable> onFailure = cause -> {};
+  private volatile boolean stopped;
+
+  GuardedLoop(Loop loop) {
+    this.loop = loop;
+  }
+
+  /** Call it before any task. */
+  void watch(Runnable afterEachTask, Consumer<Throwable> onFirstFailure) {
+    afterEach = afterEachTask;
+    onFailure = onFirstFailure;
+  }
+
+  /** Returns whether it still ran. */
+  synchronized boolean stop() {
+    boolean ran = !stopped;
+    stopped = true;
+    return ran;
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    loop.execute(() -> run(task, afterEach));
+  }
+
+  @Override
+  public void after(long millis, Runnable task) {
+    loop.after(millis, () -> run(task, afterEach));
+  }
+
+  @Override
+  public void offload(Runnable work) {
+    loop.offload(() -> run(work, () -> {}));
+  }
+
+  @Override
+  public long uptimeMillis() {
+    return loop.uptimeMillis();
+  }
+
+  @Override
+  public long wallMillis() {
+    return loop.wallMillis();
+  }
+
+  private void run(Runnable task, Runnable then) {
+    try {
+      if (!stopped) {
+        task.run();
+        then.run();
+      }
+    } catch (RuntimeException | Error e) {
+      if (stop()) {
+        onFailure.accept(e);
+      }
+    }
+  }
+}

@@ -1,0 +1,290 @@
+package io.weft.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Refusal;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.PeerMessage.Hello;
+import io.weft.journal.PeerMessage.Reign;
+import io.weft.protocol.Loop;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One member of the group that keeps the journal. It finds or founds that group, and tells its
+ * listener when it may decide. A lone ResourceManager is a group of one. The public methods may be
+ * called from any thread.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback only passes a result on.
+public final class Journal {
+  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+  private static final int TICKS_PER_TIMEOUT = 20;
+  private static final int TICKS_PER_HELLO = 4;
+
+  /**
+   * One member's settings.
+   *
+   * @param size how many members the group should have
+   * @param timeout how long a leader may be silent
+   * @param appendsPerSnapshot bounds the file, and the replay at a restart
+   */
+  public record Settings(String name, int size, Duration timeout, int appendsPerSnapshot) {}
+
+  /** Its methods are called on the journal's thread, and must not block. */
+  public interface Listener {
+    Card card();
+
+    void lead(Lead lead);
+
+    void changed(Standing standing);
+
+    /** The journal has stopped for good, and the process should exit. */
+    void failed(Throwable cause);
+  }
+
+  private record Link(Peers peers, Listener listener) {}
+
+  private record Group(Replica replica, Leadership leadership) {}
+
+  private final Settings settings;
+  private final Loop thread;
+  private final GuardedLoop loop;
+  private final Random random;
+  private final RaftClock clock;
+  private final Acquaintances others;
+  private final OwnCopy copy;
+  private @Nullable Link link;
+  private @Nullable Group group;
+  private @Nullable Hello told;
+  private Standing standing = Standing.STARTING;
+  private long ticks;
+  private boolean probing;
+  private boolean reseating;
+
+  /**
+   * Reads the file, which blocks. A lone member throws its {@link Damage}, and any other waits for
+   * its peers to repair that.
+   */
+  public Journal(Settings settings, Folder folder, Loop thread, Random random) throws IOException {
+    this.settings = settings;
+    this.thread = thread;
+    this.loop = new GuardedLoop(thread);
+    this.random = random;
+    this.clock = new RaftClock(loop, settings.timeout());
+    this.others = new Acquaintances(clock);
+    this.copy = new OwnCopy(settings, folder, loop, random);
+  }
+
+  public void start(Peers peers, Listener listener) {
+    link = new Link(peers, listener);
+    loop.watch(this::review, listener::failed);
+    loop.execute(this::tick);
+    peers.listen(message -> loop.execute(() -> receive(message)));
+  }
+
+  /**
+   * Completes once the lead here has ended. The successor is a standby of this name, or else the
+   * best.
+   */
+  public CompletableFuture<?> handOver(@Nullable String successor) {
+    return CompletableFuture.runAsync(
+        () -> group().leadership().handOver(successor), loop::execute);
+  }
+
+  /** Reads the committed state, which on a standby may be behind. */
+  public <R> CompletableFuture<R> inspect(Function<ClusterState, R> question) {
+    return CompletableFuture.supplyAsync(
+        () -> question.apply(group().replica().committed()), loop::execute);
+  }
+
+  public CompletableFuture<?> close() {
+    return CompletableFuture.runAsync(() -> copy.close(loop.stop()), thread::execute);
+  }
+
+  private Group group() {
+    if (group == null) {
+      throw Refusal.unavailable("this ResourceManager has no journal yet");
+    }
+    return group;
+  }
+
+  private void receive(PeerMessage message) {
+    if (message instanceof PeerMessage.Raft raft && group != null) {
+      group.replica().receive(raft);
+    } else if (message instanceof Hello hello && !hello.card().name().equals(settings.name())) {
+      boolean news = others.from(hello.card().name()).filter(hello::equals).isEmpty();
+      others.note(hello);
+      if (news) {
+        publish();
+      }
+    }
+  }
+
+  private void tick() {
+    loop.after(clock.timeoutMillis() / TICKS_PER_TIMEOUT, this::tick);
+
+    if (group == null) {
+      seekGroup();
+    } else if (group.replica().leads()) {
+      reseat(group.replica());
+      group.replica().stepDownIfAlone();
+    } else {
+      copy.warnIfObsolete(others, group.replica());
+      group
+          .replica()
+          .silentLeader()
+          .filter(name -> !probing)
+          .flatMap(others::from)
+          .ifPresent(hello -> probe(hello.card()));
+    }
+    if (ticks++ % TICKS_PER_HELLO == 0) {
+      announce();
+    }
+  }
+
+  private void seekGroup() {
+    others.note(hello());
+    copy.withGroup(others)
+        .ifPresent(
+            store -> {
+              Link to = requireNonNull(link);
+              Replica replica = new Replica(settings, store, loop, clock, to.peers(), random);
+              replica
+                  .start()
+                  .exceptionally(
+                      cause -> {
+                        if (loop.stop()) {
+                          to.listener().failed(cause);
+                        }
+                        return null;
+                      });
+              group =
+                  new Group(
+                      replica,
+                      new Leadership(
+                          replica,
+                          loop,
+                          others,
+                          to.listener().card().witness(),
+                          to.listener()::lead));
+            });
+  }
+
+  /** A process that has died is not worth the timeout, which is for one that may only be slow. */
+  private void probe(Card leader) {
+    probing = true;
+    loop.offload(
+        () -> {
+          boolean gone = requireNonNull(link).peers().refusesConnections(leader);
+          loop.execute(
+              () -> {
+                probing = false;
+                if (gone
+                    && group().replica().silentLeader().filter(leader.name()::equals).isPresent()) {
+                  others.markGone(leader.name());
+                  clock.skipTimeout();
+                  publish();
+                }
+              });
+        });
+  }
+
+  private void reseat(Replica replica) {
+    List<Hello> ofGroup =
+        others.fresh().stream()
+            .filter(hello -> hello.founders().equals(replica.founders()))
+            .toList();
+    Seating.next(replica.seats(others::hearsSeat), ofGroup, settings.size())
+        .filter(change -> !reseating && !group().leadership().isHandingOver())
+        .ifPresent(
+            change -> {
+              reseating = true;
+              replica
+                  .reseat(change)
+                  .whenComplete(
+                      (done, notNow) -> {
+                        reseating = false;
+                        if (notNow == null) {
+                          LOG.info(
+                              "the journal's group has changed: {} {}",
+                              change.move().name().toLowerCase(Locale.ROOT),
+                              change.id());
+                        }
+                      });
+            });
+  }
+
+  /** Runs after every task, so that the others hear of a new leader at once. */
+  private void review() {
+    if (group == null) {
+      return;
+    }
+    Replica replica = group.replica();
+    replica.requireIntact();
+    group.leadership().review();
+    Reign last = told == null ? null : told.reign();
+    if (last == null
+        ? replica.leads()
+        : !replica.leads()
+            || last.term() != replica.term()
+            || last.active() != group.leadership().isActive()) {
+      announce();
+    }
+  }
+
+  private void announce() {
+    told = hello();
+    others.note(told);
+    requireNonNull(link).peers().sendToAll(told);
+    publish();
+  }
+
+  private Hello hello() {
+    Card card = requireNonNull(link).listener().card();
+    if (group == null) {
+      return new Hello(copy.id(), card, copy.founders(), false, null, List.of());
+    }
+    Replica replica = group.replica();
+    List<Seat> seats = seats(replica);
+    return new Hello(
+        copy.id(),
+        card,
+        replica.founders(),
+        replica.votes(),
+        replica.leads() ? new Reign(replica.term(), group.leadership().isActive(), seats) : null,
+        seats.stream()
+            .filter(seat -> !seat.inTouch())
+            .map(seat -> others.card(seat.name()))
+            .filter(Objects::nonNull)
+            .toList());
+  }
+
+  private List<Seat> seats(Replica replica) {
+    return replica.seats(id -> id.equals(copy.id()) || others.hearsSeat(id));
+  }
+
+  private void publish() {
+    Standings standings = new Standings(others, settings.size());
+    int term = group == null ? 0 : group.replica().term();
+    Standing now =
+        others
+            .leader(copy.founders(), term)
+            .map(standings::under)
+            .orElseGet(
+                () ->
+                    standings.leaderless(term, group == null ? List.of() : seats(group.replica())));
+    if (!now.equals(standing)) {
+      standing = now;
+      requireNonNull(link).listener().changed(now);
+    }
+  }
+}

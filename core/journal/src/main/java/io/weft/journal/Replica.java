@@ -1,0 +1,226 @@
+package io.weft.journal;
+
+import io.microraft.QueryPolicy;
+import io.microraft.RaftConfig;
+import io.microraft.RaftEndpoint;
+import io.microraft.RaftNode;
+import io.microraft.RaftNodeStatus;
+import io.microraft.RaftRole;
+import io.microraft.executor.RaftNodeExecutor;
+import io.microraft.impl.RaftNodeImpl;
+import io.microraft.impl.state.FollowerState;
+import io.microraft.impl.state.LeaderState;
+import io.microraft.impl.state.RaftState;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.Loop;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+/**
+ * This member's Raft node. Use it only on the journal's loop, which is the node's thread too. That
+ * is why it may look at the node's state, where MicroRaft's public reports would be a turn old.
+ */
+final class Replica {
+  /** Members wait for different times, so that two who split a vote do not split the next. */
+  private static final long ELECTION_MILLIS = 1500;
+
+  private static final long ELECTION_STEP_MILLIS = 600;
+  private static final int APPENDS_PER_MESSAGE = 64;
+  private static final Object CONFIRM_LEAD = "confirm";
+
+  private final CommittedState committed = new CommittedState();
+  private final List<String> founders;
+  private final RaftClock clock;
+  private final Courier courier;
+  private final RaftNodeImpl node;
+  private final RaftState state;
+  private long leaderHeardAtMillis;
+
+  Replica(
+      Journal.Settings settings,
+      Store store,
+      Loop loop,
+      RaftClock clock,
+      Peers peers,
+      Random random) {
+    this.founders = store.state().founders().orElseThrow().members();
+    this.clock = clock;
+    this.courier = new Courier(peers, founders, this::node);
+    int rank = founders.stream().map(Seat::nameIn).toList().indexOf(settings.name());
+    RaftConfig config =
+        RaftConfig.newBuilder()
+            .setLeaderHeartbeatPeriodSecs(1)
+            .setLeaderHeartbeatTimeoutSecs(RaftClock.TIMEOUT_SECONDS)
+            .setLeaderElectionTimeoutMillis(
+                ELECTION_MILLIS
+                    + ELECTION_STEP_MILLIS
+                        * (rank < 0 ? founders.size() + random.nextInt(3) : rank))
+            .setCommitCountToTakeSnapshot(settings.appendsPerSnapshot())
+            // A full log leaves a new leader no room for its first entry. With one append in
+            // flight, only elections can fill this.
+            .setMaxPendingLogEntryCount(Math.max(1000, settings.appendsPerSnapshot()))
+            .setAppendEntriesRequestBatchSize(APPENDS_PER_MESSAGE)
+            // Or a lagging follower installs one snapshot after another.
+            .setTransferSnapshotsFromFollowersEnabled(false)
+            .setRaftNodeReportPublishPeriodSecs(Integer.MAX_VALUE)
+            .build();
+    this.node =
+        (RaftNodeImpl)
+            RaftNode.newBuilder()
+                .setGroupId(RaftCalls.GROUP)
+                .setConfig(config)
+                .setRestoredState(RaftModels.restored(store.state()))
+                .setStore(store)
+                .setStateMachine(committed)
+                .setTransport(courier)
+                .setExecutor(new OnLoop(loop, clock))
+                .setClock(clock)
+                .setRandom(random)
+                .build();
+    this.state = node.state();
+  }
+
+  private record OnLoop(Loop loop, RaftClock clock) implements RaftNodeExecutor {
+    @Override
+    public void execute(Runnable task) {
+      loop.execute(task);
+    }
+
+    @Override
+    public void submit(Runnable task) {
+      loop.execute(task);
+    }
+
+    @Override
+    public void schedule(Runnable task, long delay, TimeUnit unit) {
+      loop.after(clock.toReal(unit.toMillis(delay)), task);
+    }
+  }
+
+  CompletableFuture<?> start() {
+    return node.start();
+  }
+
+  void receive(PeerMessage.Raft message) {
+    if (message.call() instanceof RaftCall.Append || message.call() instanceof RaftCall.Snapshot) {
+      leaderHeardAtMillis = clock.awakeMillis();
+    }
+    courier.receive(message);
+  }
+
+  List<String> founders() {
+    return founders;
+  }
+
+  /** Throws if an entry could not be applied. */
+  ClusterState committed() {
+    return committed.get();
+  }
+
+  void requireIntact() {
+    committed.get();
+    if (node.getStatus() == RaftNodeStatus.TERMINATED) {
+      throw new IllegalStateException(
+          state.isKnownMember(state.localEndpoint())
+              ? "the journal cannot be written"
+              : "another ResourceManager with this 'id' has taken its place; if this one is to return, move its journal away");
+    }
+  }
+
+  int term() {
+    return state.term();
+  }
+
+  boolean leads() {
+    return state.role() == RaftRole.LEADER;
+  }
+
+  boolean votes() {
+    return state.role() != RaftRole.LEARNER;
+  }
+
+  /** Whether all that it has is committed. For a leader, that includes an entry of its own term. */
+  boolean isSettled() {
+    return state.lastApplied() == state.log().lastLogOrSnapshotIndex();
+  }
+
+  /** The name of the leader that this member follows, if that has missed two heartbeats. */
+  Optional<String> silentLeader() {
+    return Optional.ofNullable(state.leader())
+        .filter(
+            leader -> !leads() && clock.awakeMillis() - leaderHeardAtMillis > clock.toReal(2000))
+        .map(leader -> Seat.nameIn(RaftModels.id(leader)));
+  }
+
+  /** A leader goes by its followers' replies, and any other member by {@code isHeard}. */
+  List<Seat> seats(Predicate<String> isHeard) {
+    LeaderState leader = state.leaderState();
+    List<Seat> seats = new ArrayList<>();
+    for (RaftEndpoint member : state.members()) {
+      String id = RaftModels.id(member);
+      boolean voting = state.isVotingMember(member);
+      FollowerState follower = leader == null ? null : leader.getFollowerStateOrNull(member);
+      if (follower == null) {
+        seats.add(new Seat(id, voting, isHeard.test(id), leader == null ? null : 0L));
+      } else if (follower.matchIndex() == 0) {
+        seats.add(new Seat(id, voting, voting && isHeard.test(id), null));
+      } else {
+        seats.add(
+            new Seat(
+                id,
+                voting,
+                isHeard.test(id)
+                    && clock.millis() - follower.responseTimestamp() < RaftClock.TIMEOUT_MILLIS,
+                Math.max(0, state.commitIndex() - follower.matchIndex())));
+      }
+    }
+    return seats;
+  }
+
+  /** MicroRaft counts members without a vote, too, when it asks itself whether to step down. */
+  void stepDownIfAlone() {
+    LeaderState leader = state.leaderState();
+    long answering =
+        leader == null
+            ? 0
+            : state.remoteVotingMembers().stream()
+                .filter(
+                    member ->
+                        clock.millis() - leader.getFollowerState(member).responseTimestamp()
+                            < RaftClock.TIMEOUT_MILLIS)
+                .count();
+    if (leader != null && 1 + answering < state.logReplicationQuorumSize()) {
+      node.toFollower(state.term());
+    }
+  }
+
+  CompletableFuture<?> append(List<Entry> entries) {
+    return entries.isEmpty()
+        ? node.query(CONFIRM_LEAD, QueryPolicy.LINEARIZABLE, Optional.empty(), Optional.empty())
+        : node.replicate(new RaftModels.Batch(entries));
+  }
+
+  CompletableFuture<?> reseat(Seating.Change change) {
+    return node.changeMembership(
+        new RaftModels.Member(change.id()),
+        RaftModels.mode(change.move()),
+        node.getCommittedMembers().getLogIndex());
+  }
+
+  /**
+   * Completes when this member has stepped down. Appends that are in flight would make it time out.
+   */
+  CompletableFuture<?> transferTo(Seat successor) {
+    return node.transferLeadership(new RaftModels.Member(successor.id()));
+  }
+
+  private RaftNodeImpl node() {
+    return node;
+  }
+}

@@ -1,0 +1,173 @@
+package io.weft.journal;
+
+import io.microraft.RaftEndpoint;
+import io.microraft.model.log.LogEntry;
+import io.microraft.model.log.RaftGroupMembersView;
+import io.microraft.model.log.SnapshotChunk;
+import io.microraft.model.persistence.RaftEndpointPersistentState;
+import io.microraft.model.persistence.RaftTermPersistentState;
+import io.microraft.persistence.RaftStore;
+import io.weft.protocol.Codec;
+import io.weft.protocol.Loop;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Keeps Raft's state in one file, to which a flush appends one frame.
+ *
+ * <p>After a snapshot the file is replaced. All members take theirs at the same entry, and a large
+ * one takes longer to write than a takeover takes to begin. So that happens in the background,
+ * while the old file still grows.
+ */
+final class Store implements RaftStore, Closeable {
+  private final StoredState state = new StoredState();
+  private final List<Stored> unflushed = new ArrayList<>();
+  private final Folder folder;
+  private final Loop loop;
+  private final long maxEntriesOnDisk;
+  private JournalFile file;
+  private long snapshotIndexOnDisk;
+  private boolean snapshotIsFromPeer;
+  private boolean compacting;
+
+  Store(Folder folder, Loop loop, int appendsPerSnapshot) throws IOException {
+    this.folder = folder;
+    this.loop = loop;
+    // At a start, Raft has room for twice the interval.
+    this.maxEntriesOnDisk = appendsPerSnapshot * 3L / 2;
+    this.file = JournalFile.open(folder, state::applyFrame);
+    this.snapshotIndexOnDisk = state.snapshotIndex();
+  }
+
+  /** Writes changes to a draft, each in a frame of its own. */
+  static JournalFile write(JournalFile draft, List<? extends Stored> changes) throws IOException {
+    for (Stored change : changes) {
+      draft.write(Codec.encode(new Stored[] {change}));
+    }
+    return draft;
+  }
+
+  StoredState state() {
+    return state;
+  }
+
+  void save(Stored change) throws IOException {
+    add(change);
+    flush();
+  }
+
+  @Override
+  public void persistAndFlushLocalEndpoint(RaftEndpointPersistentState local) throws IOException {
+    save(new Stored.Identity(RaftModels.id(local.getLocalEndpoint()), local.isVoting()));
+  }
+
+  @Override
+  public void persistAndFlushInitialGroupMembers(RaftGroupMembersView members) throws IOException {
+    save(RaftModels.stored(members));
+  }
+
+  @Override
+  public void persistAndFlushTerm(RaftTermPersistentState term) throws IOException {
+    RaftEndpoint votedFor = term.getVotedFor();
+    save(new Stored.Vote(term.getTerm(), votedFor == null ? null : RaftModels.id(votedFor)));
+  }
+
+  @Override
+  public void persistLogEntries(List<LogEntry> entries) {
+    entries.forEach(entry -> add(RaftModels.stored(entry)));
+  }
+
+  @Override
+  public void truncateLogEntriesFrom(long index) {
+    add(new Stored.Truncated(index));
+  }
+
+  /** A snapshot reaches the disk only once it is whole. */
+  @Override
+  public void persistSnapshotChunk(SnapshotChunk chunk) {
+    Stored.SnapshotPart part = RaftModels.stored(chunk);
+    boolean fromPeer = !state.leadsUpTo(part);
+    state.apply(part);
+    snapshotIsFromPeer |= fromPeer && state.snapshotIndex() == part.index();
+  }
+
+  @Override
+  public void deleteSnapshotChunks(long index, int count) {
+    state.dropUnfinishedSnapshot(index);
+  }
+
+  @Override
+  public void truncateLogEntriesUntil(long index) {
+    // The snapshot's last part has already dropped the entries that it covers.
+  }
+
+  @Override
+  public void flush() throws IOException {
+    boolean outdated = state.snapshotIndex() != snapshotIndexOnDisk;
+    if (outdated
+        && (snapshotIsFromPeer || state.lastIndex() - snapshotIndexOnDisk > maxEntriesOnDisk)) {
+      replaceWith(write(JournalFile.draft(folder, "draft"), state.snapshot()));
+      return;
+    }
+    if (!unflushed.isEmpty()) {
+      file.write(Codec.encode(unflushed.toArray(Stored[]::new)));
+      file.sync();
+      unflushed.clear();
+    }
+    if (outdated && !compacting) {
+      compacting = true;
+      List<Stored.SnapshotPart> snapshot = state.snapshot();
+      loop.offload(() -> compact(snapshot));
+    }
+  }
+
+  /** Only for a file whose last write is known to be whole. */
+  void seal() throws IOException {
+    file.seal();
+  }
+
+  @Override
+  public void close() throws IOException {
+    file.close();
+  }
+
+  private void compact(List<Stored.SnapshotPart> snapshot) {
+    try {
+      JournalFile draft = write(JournalFile.draft(folder, "next"), snapshot);
+      draft.sync();
+      loop.execute(() -> finishCompaction(draft, snapshot.get(0).index()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void finishCompaction(JournalFile draft, long index) {
+    compacting = false;
+    try {
+      if (index == state.snapshotIndex() && index != snapshotIndexOnDisk) {
+        replaceWith(draft);
+      } else {
+        draft.close();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void replaceWith(JournalFile holdingSnapshot) throws IOException {
+    JournalFile replaced = file;
+    file = write(holdingSnapshot, state.besidesSnapshot()).publish();
+    replaced.close();
+    snapshotIndexOnDisk = state.snapshotIndex();
+    snapshotIsFromPeer = false;
+    unflushed.clear();
+  }
+
+  private void add(Stored change) {
+    state.apply(change);
+    unflushed.add(change);
+  }
+}

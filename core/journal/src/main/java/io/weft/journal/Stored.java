@@ -1,0 +1,43 @@
+package io.weft.journal;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
+import io.weft.protocol.Tagged;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A change to what Raft must remember. A frame of the journal's file is a JSON array of these. */
+@Tagged
+sealed interface Stored {
+  record Identity(String id, boolean voting) implements Stored {}
+
+  /** As a change of its own, it names those who founded the group. */
+  record Members(long logIndex, List<String> members, List<String> voting) implements Stored {}
+
+  record Vote(int term, @Nullable String votedFor) implements Stored {}
+
+  /** It holds entries, or a change of the group. */
+  record Appended(
+      long index,
+      int term,
+      List<Entry> entries,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Reseating reseating)
+      implements Stored {}
+
+  record Truncated(long fromIndex) implements Stored {}
+
+  record SnapshotPart(
+      long index, int term, int part, int parts, Members members, List<Image> images)
+      implements Stored {}
+
+  /** One member's move, and the group as it then stands. */
+  record Reseating(String member, Move move, List<String> members, List<String> voting) {}
+
+  /** A member is admitted without a vote, and promoted once it has caught up. */
+  enum Move {
+    ADMIT,
+    PROMOTE,
+    REMOVE
+  }
+}

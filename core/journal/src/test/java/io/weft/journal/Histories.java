@@ -1,0 +1,182 @@
+package io.weft.journal;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Ask;
+import io.weft.api.ContainerId;
+import io.weft.api.Endpoint;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.FileRef;
+import io.weft.api.HealthCheck;
+import io.weft.api.Launch;
+import io.weft.api.Outcome;
+import io.weft.api.Resources;
+import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
+import io.weft.api.Sizes;
+import io.weft.api.TaskSpec;
+import io.weft.api.Usage;
+import io.weft.api.VerticleSpec;
+import io.weft.engine.state.Cell;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
+import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.Revisions;
+import io.weft.protocol.Blob;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.report.RolloutReport;
+import io.weft.protocol.report.SubmitReport;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Entries of every kind, as the stored sample has them. */
+final class Histories {
+  private Histories() {}
+
+  static List<Image> stateAfter(List<Entry> entries) {
+    ClusterState state = new ClusterState();
+    entries.forEach(state::apply);
+    return state.snapshot();
+  }
+
+  static List<Entry> history(long n) {
+    return Stream.concat(jobs(n).stream(), services(n + 4, "live" + n).stream()).toList();
+  }
+
+  /** An app in its second version, with an instance that has shared data and is being drained. */
+  private static List<Entry> services(long n, String node) {
+    Serving serving =
+        new Serving(
+            List.of("http"),
+            new HealthCheck("http", "/up", Duration.ofSeconds(2), Duration.ofSeconds(5), 3),
+            Duration.ofMinutes(1),
+            Duration.ofSeconds(30),
+            true);
+    Launch launch =
+        new Launch(
+            List.of(),
+            Map.of(),
+            List.of(new FileRef("a.jar", "0".repeat(64), false)),
+            null,
+            false,
+            new VerticleSpec("a.Api", List.of("a.jar"), "{\"a\":1}", List.of("-Xss1m")),
+            serving);
+    Resources size = Resources.of(Sizes.GIB, 0.5);
+    AppSpec spec =
+        new AppSpec(
+            "orders",
+            null,
+            0,
+            List.of(),
+            List.of(new ServiceSpec("api", launch, 1, size, true, 2, Duration.ofSeconds(1))),
+            "shop");
+    Revision revision = new Revision(4, 2, Map.of("api", 2), spec);
+    AppId app = new AppId(n);
+    ContainerId instance = new ContainerId(1, n);
+    Blob bytes = new Blob(new byte[] {1, -1});
+    return List.of(
+        new Entry.AppSubmitted(app, "user", List.of(), "etl", spec, MasterSpec.SERVICE, null, 1),
+        new Entry.AppRevised(
+            app,
+            new Revisions(
+                revision,
+                revision,
+                new Revision(1, 1, Map.of("api", 1), spec),
+                3,
+                new RolloutReport.Rejection(3, 3, "it threw"),
+                new Revisions.Request("key", new SubmitReport(app, 3, 3, true)))),
+        new Entry.AskAdded(app, Ask.of("spare", 1, size, launch)),
+        new Entry.AskCancelled(app, "spare"),
+        new Entry.HistoryTrimmed(app, List.of(), List.of("spare")),
+        new Entry.AskAdded(app, Ask.of("api", 1, size, launch)),
+        new Entry.ContainerGranted(app, "api", instance, node, 9),
+        new Entry.ContainerStarted(instance, 43, new Endpoint("10.0.0.2", Map.of("http", 20_001))),
+        new Entry.ContainerReady(instance),
+        new Entry.CellWritten(
+            "user/shop", new Cell.Key(Cell.Kind.MAP, "m", bytes), new Cell(bytes, 0, null, 99L)),
+        new Entry.CellWritten("user/shop", Cell.Key.of(Cell.Kind.COUNTER, "c"), Cell.counter(7)),
+        new Entry.CellWritten(
+            "user/shop", Cell.Key.of(Cell.Kind.LOCK, "l" + n), Cell.lock(instance, 2)),
+        new Entry.CallAnswered("user/shop", instance, DataAnswer.of(1, true, 7, List.of(bytes)), 1),
+        new Entry.DrainChanged(node, 10L),
+        new Entry.StopOrdered(instance, ExitCause.DRAINED));
+  }
+
+  /** Three apps and three nodes in different states, numbered from {@code n}. */
+  private static List<Entry> jobs(long n) {
+    Resources size = Resources.of(Sizes.GIB, 0.5).with("gpu", 1);
+    Launch launch =
+        new Launch(
+            List.of("echo", "café"),
+            Map.of("A", "b"),
+            List.of(new FileRef("f", "0".repeat(64), true)),
+            Duration.ofMinutes(5),
+            true);
+    AppSpec spec =
+        new AppSpec(
+            "job",
+            "etl",
+            3,
+            List.of(
+                new TaskSpec("t", launch, 4, size, 2, List.of()),
+                new TaskSpec("u", launch, 1, size, 0, List.of("t"))));
+    Function<Long, Entry> submit =
+        app ->
+            new Entry.AppSubmitted(
+                new AppId(app),
+                "user",
+                List.of("group"),
+                "etl",
+                spec,
+                MasterSpec.BATCH,
+                "key" + app,
+                1);
+    Function<String, Entry> join =
+        id ->
+            new Entry.NodeJoined(
+                new NodeProfile(
+                    id,
+                    "store",
+                    size.plus(size),
+                    "rack",
+                    List.of("ssd"),
+                    "cgroup v2",
+                    "http://127.0.0.1:1",
+                    9,
+                    "nm.yaml"));
+    AppId app = new AppId(n);
+    String node = "live" + n;
+    return List.of(
+        join.apply(node),
+        join.apply("lost" + n),
+        join.apply("gone"),
+        new Entry.NodeLost("lost" + n, 2),
+        new Entry.NodeLost("gone", 2),
+        new Entry.NodeForgotten("gone"),
+        submit.apply(n),
+        submit.apply(n + 1),
+        submit.apply(n + 2),
+        new Entry.ContainerGranted(app, null, new ContainerId(1, n), node, 3),
+        new Entry.AskAdded(app, Ask.of("t", 4, size, launch)),
+        new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 1), node, 4),
+        new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 2), node, 4),
+        new Entry.ContainerEnded(
+            new ContainerId(1, n + 1),
+            new Exit(ExitCause.OUT_OF_MEMORY, 137, "ran out", new Usage(1, 2, 3, 4, 5)),
+            5),
+        new Entry.CheckpointSaved(app, new Blob(new byte[] {1, -1}), 1),
+        new Entry.ContainerEnded(new ContainerId(1, n + 2), Exit.of(ExitCause.EXITED, 0, ""), 6),
+        new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 3), node, 7),
+        new Entry.ContainerStarted(new ContainerId(1, n + 3), 42, null),
+        new Entry.AppEnded(new AppId(n + 1), Outcome.failed(3, "it failed"), 8),
+        new Entry.AppEnded(new AppId(n + 2), Outcome.succeeded(), 8),
+        new Entry.AppForgotten(new AppId(n + 2)));
+  }
+}

@@ -1,0 +1,335 @@
+package io.weft.journal;
+
+import static io.weft.journal.Histories.history;
+import static io.weft.journal.Histories.stateAfter;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
+import io.weft.protocol.Codec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Journals on real threads and files. Their messages pass through the codec. The simulator has the
+ * faults.
+ */
+class JournalTest {
+  private final Map<String, Member> running = new ConcurrentHashMap<>();
+  private final BlockingQueue<Lead> leads = new LinkedBlockingQueue<>();
+  private final AtomicInteger mismatches = new AtomicInteger();
+  private int appendsPerSnapshot = 10_000;
+  @TempDir Path folder;
+
+  @AfterEach
+  void stopAll() {
+    running.values().forEach(Member::close);
+  }
+
+  @ParameterizedTest(name = "a snapshot every {0} appends")
+  @ValueSource(ints = {2, 7, 10_000})
+  void everyRestartHasAllThatWasCommittedAndAHigherEpoch(int interval) throws Exception {
+    appendsPerSnapshot = interval;
+    List<Entry> history = history(1);
+    long epoch = 0;
+    for (int committed = 0; committed < history.size(); committed++) {
+      try (Member alone = new Member("rm1", 1)) {
+        Lead lead = leads.take();
+        assertThat(lead.state().snapshot()).isEqualTo(stateAfter(history.subList(0, committed)));
+        assertThat(lead.epoch()).isGreaterThan(epoch);
+        epoch = lead.epoch();
+        lead.append(List.of(history.get(committed))).join();
+      }
+    }
+  }
+
+  @Test
+  void snapshotsBoundTheFile() throws Exception {
+    appendsPerSnapshot = 10;
+    Member alone = new Member("rm1", 1);
+    repeat(leads.take(), 300);
+    alone.close();
+    assertThat(Files.size(file("rm1"))).isLessThan(30L * Codec.encode(history(1).get(0)).length);
+  }
+
+  @Test
+  void anEntryThatCannotBeAppliedStopsTheJournal() throws Exception {
+    Member alone = new Member("rm1", 1);
+    assertThatThrownBy(leads.take().append(List.of(new Entry.NodeLost("unknown", 0)))::join)
+        .hasMessageContaining("cannot be applied");
+    assertThat(alone.failure.join()).hasMessageContaining("cannot be applied");
+  }
+
+  /** The file holds the first history as a snapshot and the second as entries. It never changes. */
+  @Test
+  void aJournalOfVersion1OpensWhole() throws Exception {
+    copySample("version-1.journal", "rm1");
+    new Member("rm1", 1);
+    assertThat(leads.take().state().snapshot())
+        .isEqualTo(stateAfter(Stream.concat(history(1).stream(), history(11).stream()).toList()));
+  }
+
+  /**
+   * It is that of a member which began alone, and whose group then grew to three. It never changes.
+   */
+  @Test
+  void aJournalOfVersion1WithChangesToItsGroupOpensWhole() throws Exception {
+    copySample("version-1-group.journal", "rm1");
+    Member first = new Member("rm1", 3);
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(first.standing.obstacle())
+                    .contains("no majority", "rm2 does not answer and rm3 does not answer"));
+    assertThat(Salvage.read(new DiskFolder(folder.resolve("rm1"))).contents().images())
+        .isEqualTo(stateAfter(history(1)));
+  }
+
+  @Test
+  void theHistoryHasEveryKindOfEntryAndImage() {
+    assertThat(history(1))
+        .<Class<?>>extracting(Object::getClass)
+        .containsOnly(Entry.class.getPermittedSubclasses());
+    assertThat(stateAfter(history(1)))
+        .<Class<?>>extracting(Object::getClass)
+        .containsOnly(Image.class.getPermittedSubclasses());
+  }
+
+  @Test
+  void anotherMembersJournalIsRefused() throws Exception {
+    copySample("version-1.journal", "rm2");
+    assertThatThrownBy(() -> new Member("rm2", 1))
+        .hasMessageContaining("is the journal of rm1, and this is rm2");
+  }
+
+  @ParameterizedTest(name = "a snapshot every {0} appends")
+  @ValueSource(ints = {5, 10_000})
+  void aLoneMemberGrowsIntoAGroupThatOutlivesIt(int interval) throws Exception {
+    appendsPerSnapshot = interval;
+    Member alone = new Member("rm1", 1);
+    Lead lead = leads.take();
+    history(1).forEach(entry -> lead.append(List.of(entry)).join());
+    alone.close();
+
+    startThree();
+    running.get("rm1").close();
+
+    assertThat(currentLead().state().snapshot()).isEqualTo(stateAfter(history(1)));
+  }
+
+  @Test
+  void aLeadThatWasHandedOverAppendsNothingEvenWhenItsMemberLeadsAgain() throws Exception {
+    startThree();
+    Lead old = currentLead();
+    Member first = active();
+    first.journal.handOver(null).join();
+    currentLead();
+    await().until(() -> active().standing.isInStep(first.name));
+    active().journal.handOver(first.name).join();
+    Lead again = currentLead();
+
+    assertThatThrownBy(old.append(history(1))::join).hasMessageContaining("is over");
+    again.append(List.of()).join();
+    assertThat(first.journal.inspect(ClusterState::apps).join()).isEmpty();
+  }
+
+  @Test
+  void aNewLeaderFindsWhereALaggingLogEndsInAFewRoundTrips() throws Exception {
+    startThree();
+    Lead lead = currentLead();
+    Member leader = active();
+    Member lagging =
+        running.values().stream().filter(member -> member != leader).findFirst().orElseThrow();
+    lagging.close();
+    repeat(lead, 300);
+    leader.close();
+    mismatches.set(0);
+
+    new Member(lagging.name, 3);
+    currentLead();
+
+    assertThat(mismatches).hasValueBetween(1, 30);
+  }
+
+  @Test
+  void aStandbyThatLosesItsLastConfirmedWriteCatchesUpAllTheSame() throws Exception {
+    startThree();
+    Lead lead = currentLead();
+    Member standby =
+        running.values().stream().filter(member -> member != active()).findFirst().orElseThrow();
+    lead.append(history(1)).join();
+    await().until(() -> !standby.journal.inspect(ClusterState::apps).join().isEmpty());
+    standby.close();
+    byte[] whole = Files.readAllBytes(file(standby.name));
+    Files.write(file(standby.name), Arrays.copyOf(whole, whole.length - 100));
+
+    Member back = new Member(standby.name, 3);
+
+    await()
+        .ignoreExceptions()
+        .untilAsserted(
+            () ->
+                assertThat(back.journal.inspect(ClusterState::snapshot).join())
+                    .isEqualTo(stateAfter(history(1))));
+  }
+
+  @Test
+  void twoThatLoseTheirDisksDoNotBeginAnEmptyCluster() throws Exception {
+    startThree();
+    currentLead().append(history(1)).join();
+    stopAll();
+    Files.delete(file("rm2"));
+    Files.delete(file("rm3"));
+
+    List<Member> members =
+        List.of(new Member("rm1", 3), new Member("rm2", 3), new Member("rm3", 3));
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(members.get(0).standing.obstacle())
+                    .contains("no majority", "rm2 has yet to join and rm3 has yet to join"));
+    await()
+        .untilAsserted(
+            () -> assertThat(members.get(1).standing.obstacle()).contains("has no journal"));
+    assertThat(leads).isEmpty();
+  }
+
+  private void startThree() throws IOException {
+    List<Member> members =
+        List.of(new Member("rm1", 3), new Member("rm2", 3), new Member("rm3", 3));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> members.stream().allMatch(member -> member.standing.isInStep(member.name)));
+  }
+
+  private Lead currentLead() throws InterruptedException {
+    Lead lead = leads.take();
+    return running.values().stream().anyMatch(member -> member.lead == lead)
+            && !lead.ended().isDone()
+        ? lead
+        : currentLead();
+  }
+
+  private Member active() {
+    return running.values().stream()
+        .filter(member -> member.lead != null && !member.lead.ended().isDone())
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static void repeat(Lead lead, int times) {
+    IntStream.range(0, times).forEach(n -> lead.append(history(1).subList(0, 1)).join());
+  }
+
+  private Path file(String member) throws IOException {
+    return Files.createDirectories(folder.resolve(member)).resolve("journal");
+  }
+
+  private void copySample(String sample, String member) throws IOException {
+    try (InputStream stored = getClass().getResourceAsStream(sample)) {
+      Files.copy(stored, file(member));
+    }
+  }
+
+  private final class Member implements Peers, Journal.Listener, AutoCloseable {
+    final ThreadLoop thread = new ThreadLoop();
+    final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    final String name;
+    final Journal journal;
+    volatile Consumer<PeerMessage> inbox = message -> {};
+    volatile Standing standing = Standing.STARTING;
+    volatile Lead lead;
+
+    Member(String name, int size) throws IOException {
+      this.name = name;
+      journal =
+          new Journal(
+              new Journal.Settings(name, size, Duration.ofSeconds(2), appendsPerSnapshot),
+              new DiskFolder(file(name).getParent()),
+              thread,
+              new Random());
+      running.put(name, this);
+      journal.start(this, this);
+    }
+
+    @Override
+    public void send(String to, PeerMessage message) {
+      if (message instanceof PeerMessage.Raft raft && raft.call() instanceof RaftCall.Mismatched) {
+        mismatches.incrementAndGet();
+      }
+      Optional.ofNullable(running.get(to))
+          .ifPresent(
+              peer -> peer.inbox.accept(Codec.decode(Codec.encode(message), PeerMessage.class)));
+    }
+
+    @Override
+    public void sendToAll(PeerMessage message) {
+      running.keySet().forEach(to -> send(to, message));
+    }
+
+    @Override
+    public void listen(Consumer<PeerMessage> listener) {
+      inbox = listener;
+    }
+
+    @Override
+    public boolean refusesConnections(Card peer) {
+      return !running.containsKey(peer.name());
+    }
+
+    @Override
+    public Card card() {
+      return new Card(name, false, "", "", 1, "", 0, List.of());
+    }
+
+    @Override
+    public void lead(Lead granted) {
+      lead = granted;
+      leads.add(granted);
+    }
+
+    @Override
+    public void changed(Standing now) {
+      standing = now;
+    }
+
+    @Override
+    public void failed(Throwable cause) {
+      failure.complete(cause);
+    }
+
+    @Override
+    public void close() {
+      if (running.remove(name, this)) {
+        journal.close().join();
+        thread.close();
+        leads.removeIf(granted -> granted == lead);
+      }
+    }
+  }
+}

@@ -1,0 +1,211 @@
+package io.weft.simulator;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Injects faults, each of which heals by itself. A run has only some of their kinds, so that rare
+ * mixtures get their turn.
+ */
+final class Faults {
+  private enum Kind {
+    CRASH,
+    TORN_CRASH,
+    PAUSE,
+    ISOLATE,
+    SPLIT,
+    CUT_ONE_WAY,
+    STORM,
+    BLACKOUT,
+    LOSE_DISK,
+    FAILOVER,
+    NODE_RESTART,
+    NODE_REBOOT,
+    NODE_PAUSE,
+    NODE_ISOLATE
+  }
+
+  /** A node that is away for less is never lost, whatever else happens to the ResourceManagers. */
+  private static final int BRIEF_MILLIS = 800;
+
+  private final List<Kind> kinds = new ArrayList<>();
+  private final Map<NodeHost, Long> lastHitMillis = new HashMap<>();
+  private final World world;
+  private final Timeline time;
+  private int unhealed;
+  private int storms;
+  private long diskLostAtMillis = -1;
+  private boolean stopped;
+
+  Faults(World world) {
+    this.world = world;
+    this.time = world.time();
+    while (kinds.isEmpty()) {
+      Stream.of(Kind.values()).filter(kind -> time.chance(0.35)).forEach(kinds::add);
+    }
+  }
+
+  void start() {
+    time.after(
+        time.random().nextInt(time.chance(0.3) ? 300 : 5000),
+        () -> {
+          if (!stopped) {
+            inject(time.oneOf(kinds));
+            start();
+          }
+        });
+  }
+
+  void stop() {
+    stopped = true;
+  }
+
+  boolean areHealed() {
+    return unhealed == 0;
+  }
+
+  private void inject(Kind kind) {
+    ManagerHost manager =
+        world
+            .active()
+            .filter(active -> time.chance(0.6))
+            .orElseGet(() -> time.oneOf(world.managers()));
+    int millis = time.random().nextInt(time.chance(0.5) ? BRIEF_MILLIS : 12_000);
+    Host victim = kind.name().startsWith("NODE") ? time.oneOf(world.nodes()) : manager;
+    time.tell(kind + " " + victim + " for " + millis + " ms");
+    Runnable heal = victim instanceof NodeHost node ? hit(node, kind, millis) : hit(manager, kind);
+    unhealed++;
+    time.after(
+        millis,
+        () -> {
+          unhealed--;
+          heal.run();
+        });
+  }
+
+  private Runnable hit(ManagerHost manager, Kind kind) {
+    return switch (kind) {
+      case CRASH -> crash(manager);
+      case TORN_CRASH -> crashInWrite(manager);
+      case PAUSE -> pause(manager);
+      case ISOLATE -> split(List.of(manager));
+      case SPLIT ->
+          excusingAll(split(world.hosts().stream().filter(host -> time.chance(0.5)).toList()));
+      case CUT_ONE_WAY -> world.links().cut(manager, time.oneOf(world.managers()));
+      case STORM -> excusingAll(storm());
+      case BLACKOUT -> all(world.managers().stream().map(Faults::crash).toList());
+      case LOSE_DISK -> loseDisk(manager);
+      default -> failOver(manager);
+    };
+  }
+
+  private Runnable hit(NodeHost node, Kind kind, int millis) {
+    Long lastHit = lastHitMillis.put(node, time.nowMillis());
+    if (kind == Kind.NODE_REBOOT
+        || kind == Kind.NODE_ISOLATE
+        || millis >= BRIEF_MILLIS
+        || (lastHit != null && time.nowMillis() - lastHit < 10_000)
+        || kinds.contains(Kind.PAUSE)
+        || kinds.contains(Kind.ISOLATE)) {
+      world.promises().excuse(node, kind == Kind.NODE_REBOOT);
+    }
+    if (kind == Kind.NODE_REBOOT) {
+      node.reboot();
+    }
+    return switch (kind) {
+      case NODE_PAUSE -> pause(node);
+      case NODE_ISOLATE -> split(List.of(node));
+      default -> crash(node);
+    };
+  }
+
+  private static Runnable crash(Host host) {
+    host.crash();
+    return host::start;
+  }
+
+  private Runnable crashInWrite(ManagerHost manager) {
+    manager.disk().crashInStep(time.random().nextInt(6));
+    return () -> {
+      manager.disk().crashInStep(-1);
+      manager.start();
+    };
+  }
+
+  private static Runnable pause(Host host) {
+    Life life = host.life();
+    life.pause();
+    return life::resume;
+  }
+
+  private Runnable split(List<? extends Host> side) {
+    return all(
+        side.stream()
+            .flatMap(
+                inside ->
+                    world.hosts().stream()
+                        .filter(host -> !side.contains(host))
+                        .flatMap(
+                            outside ->
+                                Stream.of(
+                                    world.links().cut(inside, outside),
+                                    world.links().cut(outside, inside))))
+            .toList());
+  }
+
+  private Runnable storm() {
+    storms++;
+    world
+        .links()
+        .degrade(
+            time.random().nextDouble(0.3),
+            time.random().nextDouble(0.3),
+            time.random().nextDouble(0.2));
+    return () -> {
+      if (--storms == 0) {
+        world.links().degrade(0, 0, 0);
+      }
+    };
+  }
+
+  /** One at a time, as the promise has it: the last loss must have been made good. */
+  private Runnable loseDisk(ManagerHost manager) {
+    boolean whole =
+        world.managers().stream()
+            .allMatch(
+                host ->
+                    !host.life().isOver() && !host.life().isPaused() && host.isAmongAllInStep());
+    if (world.managers().size() == 1
+        || !whole
+        || (diskLostAtMillis >= 0 && time.nowMillis() - diskLostAtMillis < 15_000)) {
+      return () -> {};
+    }
+    diskLostAtMillis = time.nowMillis();
+    time.tell("the disk of " + manager + " is lost");
+    manager.crash();
+    if (time.chance(0.5)) {
+      manager.disk().wipe();
+    } else {
+      manager.disk().rot();
+    }
+    return manager::start;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It is refused whenever no standby is ready.
+  private static Runnable failOver(ManagerHost manager) {
+    manager.journal().handOver(null);
+    return () -> {};
+  }
+
+  private Runnable excusingAll(Runnable heal) {
+    world.nodes().forEach(node -> world.promises().excuse(node, false));
+    return heal;
+  }
+
+  private static Runnable all(List<Runnable> heals) {
+    return () -> heals.forEach(Runnable::run);
+  }
+}

@@ -1,0 +1,116 @@
+package io.weft.simulator;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.journal.Folder;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A disk that keeps only a random part of what was not synced when its host crashes. */
+final class LossyFolder implements Folder {
+  private static final class Content {
+    byte[] bytes = new byte[4096];
+    int length;
+    int synced;
+  }
+
+  private final Map<String, Content> files = new TreeMap<>();
+  private final Host host;
+  private int stepsUntilCrash = -1;
+  private boolean poweredOff;
+
+  LossyFolder(Host host) {
+    this.host = host;
+  }
+
+  /** Crashes the host just before one of its next syncs or renames. */
+  void crashInStep(int step) {
+    stepsUntilCrash = step;
+  }
+
+  /** What the dead process still does in this turn changes nothing. */
+  void powerOff() {
+    poweredOff = true;
+    stepsUntilCrash = -1;
+    for (Content file : files.values()) {
+      file.length = file.synced + host.time.random().nextInt(file.length - file.synced + 1);
+      file.synced = file.length;
+    }
+  }
+
+  void powerOn() {
+    poweredOff = false;
+  }
+
+  void wipe() {
+    files.clear();
+  }
+
+  /** Flips a bit in the journal's first frame. */
+  void rot() {
+    requireNonNull(files.get("journal")).bytes[14] ^= 1;
+  }
+
+  @Override
+  public String describe(String file) {
+    return host + ":" + file;
+  }
+
+  @Override
+  public boolean has(String file) {
+    return files.containsKey(file);
+  }
+
+  @Override
+  public InputStream read(String file) {
+    Content content = requireNonNull(files.get(file));
+    return new ByteArrayInputStream(content.bytes, 0, content.length);
+  }
+
+  @Override
+  public Output append(String file, long keptBytes) {
+    Content content =
+        poweredOff ? new Content() : files.computeIfAbsent(file, created -> new Content());
+    content.length = (int) Math.min(content.length, keptBytes);
+    content.synced = Math.min(content.synced, content.length);
+    return new Output() {
+      @Override
+      public void write(byte[] bytes) {
+        if (!poweredOff) {
+          if (content.length + bytes.length > content.bytes.length) {
+            content.bytes = Arrays.copyOf(content.bytes, 2 * (content.length + bytes.length));
+          }
+          System.arraycopy(bytes, 0, content.bytes, content.length, bytes.length);
+          content.length += bytes.length;
+        }
+      }
+
+      @Override
+      public void sync() {
+        if (survivesStep() && !host.world.flaws().contains(Flaw.NO_FSYNC)) {
+          content.synced = content.length;
+        }
+      }
+
+      @Override
+      public void close() {}
+    };
+  }
+
+  @Override
+  public void rename(String from, String to) {
+    if (survivesStep()) {
+      files.put(to, requireNonNull(files.remove(from)));
+    }
+  }
+
+  private boolean survivesStep() {
+    if (stepsUntilCrash >= 0 && stepsUntilCrash-- == 0) {
+      host.crash();
+    }
+    return !poweredOff;
+  }
+}

@@ -1,0 +1,212 @@
+package io.weft.simulator;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
+import io.weft.api.AppState;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Resources;
+import io.weft.api.Task;
+import io.weft.api.TaskSpec;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.Lead;
+import io.weft.protocol.Grant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Watches a run, and ends it when one of the cluster's promises is broken. */
+final class Promises {
+  private record Acknowledged(AppId app, long epoch) {}
+
+  private record Work(AppId app, String task, int index) {
+    Work(AppId app, Task task) {
+      this(app, task.name(), task.index());
+    }
+  }
+
+  private final Map<String, Acknowledged> acknowledged = new TreeMap<>();
+  private final Map<Long, String> leaders = new HashMap<>();
+  private final Map<AppId, AppState> finalStates = new HashMap<>();
+  private final Map<ContainerId, Grant> started = new HashMap<>();
+  private final Map<AppId, ContainerId> onlyCopies = new HashMap<>();
+  private final Set<Work> finished = new HashSet<>();
+  private final Set<AppId> steered = new HashSet<>();
+  private final Set<String> troubledNodes = new HashSet<>();
+  private final Set<String> rebootedNodes = new HashSet<>();
+  private final Timeline time;
+
+  Promises(Timeline time) {
+    this.time = time;
+  }
+
+  /** A fault has kept a node from a working ResourceManager for long, so it may rightly be lost. */
+  void excuse(NodeHost node, boolean rebooted) {
+    troubledNodes.add(node.name);
+    if (rebooted) {
+      rebootedNodes.add(node.name);
+    }
+  }
+
+  /** Its owner has killed or changed it, so its containers may rightly be stopped. */
+  void steer(AppId app) {
+    steered.add(app);
+  }
+
+  void acknowledged(String key, AppId app, long epoch) {
+    time.check(
+        acknowledged.entrySet().stream()
+            .allMatch(other -> other.getKey().equals(key) == other.getValue().app().equals(app)),
+        () -> "1: " + key + " was acknowledged as " + app + ", which clashes with " + acknowledged);
+    acknowledged.putIfAbsent(key, new Acknowledged(app, epoch));
+  }
+
+  void seen(AppId app, AppState state) {
+    AppState before = state.isFinal() ? finalStates.putIfAbsent(app, state) : null;
+    time.check(
+        before == null || before == state,
+        () -> "2: " + app + " was " + before + " and is now " + state);
+  }
+
+  void leadBegan(String manager, Lead lead) {
+    String first = leaders.computeIfAbsent(lead.epoch(), epoch -> manager);
+    time.check(
+        first.equals(manager),
+        () -> "2: both " + first + " and " + manager + " lead epoch " + lead.epoch());
+    audit(lead.state(), lead.epoch());
+  }
+
+  void started(VirtualProcess process, NodeHost node) {
+    Grant grant = process.grant;
+    Grant earlier = started.put(grant.id(), grant);
+    // A host that goes down before its report has left knows nothing of the start, and is told
+    // again.
+    time.check(
+        earlier == null || (earlier.equals(grant) && rebootedNodes.contains(node.name)),
+        () -> "2: " + grant.id() + " was started twice");
+    Resources taken =
+        node.running().stream()
+            .map(each -> each.grant.resources())
+            .reduce(Resources.NONE, Resources::plus);
+    time.check(taken.fitsIn(NodeHost.CAPACITY), () -> "2: " + node + " runs " + taken);
+    ContainerId twin = process.isAtMostOne() ? onlyCopies.put(grant.app(), grant.id()) : null;
+    time.check(
+        twin == null,
+        () -> "4: " + grant.id() + " runs beside " + twin + ", and both are at-most-one");
+  }
+
+  void stopOrdered(VirtualProcess process) {
+    Grant grant = process.grant;
+    time.check(
+        process.work.launch().serving() != null
+            || steered.contains(grant.app())
+            || troubledNodes.contains(grant.node()),
+        () ->
+            "3: "
+                + grant.id()
+                + " was stopped on "
+                + grant.node()
+                + ", though nothing was wrong there");
+  }
+
+  void ended(VirtualProcess process, Exit exit) {
+    onlyCopies.remove(process.grant.app(), process.grant.id());
+    if (exit.cause() == ExitCause.EXITED) {
+      finished.add(new Work(process.grant.app(), process.work.task()));
+    }
+  }
+
+  /** Checks committed state that holds all that was acknowledged before an epoch. */
+  void audit(ClusterState state, long epoch) {
+    acknowledged.forEach(
+        (key, ack) ->
+            time.check(
+                ack.epoch() >= epoch
+                    || state
+                        .findSubmitted(Workload.USER.user(), key)
+                        .filter(app -> app.id().equals(ack.app()))
+                        .isPresent(),
+                () ->
+                    "1: "
+                        + ack.app()
+                        + " was acknowledged in epoch "
+                        + ack.epoch()
+                        + ", and is gone"));
+    state
+        .nodes()
+        .forEach(
+            node ->
+                time.check(
+                    node.allocated().fitsIn(node.profile().capacity()),
+                    () -> "2: " + node.id() + " is overbooked"));
+    state.apps().forEach(this::audit);
+  }
+
+  /** Checks the state at the end of a run. */
+  void conclude(ClusterState state) {
+    audit(state, Long.MAX_VALUE);
+    time.check(
+        state.apps().size() == acknowledged.size(),
+        () -> "1: " + acknowledged.size() + " submits made " + state.apps().size() + " apps");
+    state
+        .nodes()
+        .forEach(
+            node ->
+                time.check(
+                    node.containers().isEmpty(),
+                    () -> "5: " + node.id() + " still holds " + node.containers()));
+  }
+
+  private void audit(App app) {
+    seen(app.id(), app.state());
+    time.check(
+        app.containers().masterFailures() == 0 || app.hasEnded(),
+        () -> "3: the master of " + app.id() + " failed");
+    Set<Work> counted = new HashSet<>();
+    for (Container container : app.containers().all().values()) {
+      Exit exit = container.exit();
+      if (container.task() != null && exit != null) {
+        audit(container, exit, counted);
+      }
+    }
+    if (app.hasEnded() && !steered.contains(app.id())) {
+      boolean fails =
+          app.spec().tasks().stream().anyMatch(task -> !task.launch().command().get(1).equals("0"));
+      time.check(
+          app.state() == (fails ? AppState.FAILED : AppState.SUCCEEDED)
+              && counted.size() == app.spec().tasks().stream().mapToInt(TaskSpec::count).sum(),
+          () -> "4: " + app.id() + " ended after " + counted.size() + " tasks, as " + app.state());
+    }
+  }
+
+  private void audit(Container ended, Exit exit, Set<Work> counted) {
+    Work work = new Work(ended.app(), requireNonNull(ended.task()));
+    if (exit.cause() == ExitCause.EXITED) {
+      time.check(
+          finished.contains(work),
+          () -> "4: " + work + " counts as done, and never ran to its end");
+      time.check(
+          counted.add(work), () -> "4: " + work + " was granted again after its exit was known");
+    } else {
+      boolean expected =
+          exit.cause() == ExitCause.NODE_LOST
+              ? troubledNodes.contains(ended.node()) || exit.message().equals("lost its lease")
+              : steered.contains(ended.app());
+      time.check(
+          expected,
+          () ->
+              "3: "
+                  + ended.id()
+                  + " "
+                  + exit.message()
+                  + ", though nothing was wrong on "
+                  + ended.node());
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package io.weft.simulator;
+
+import io.vertx.core.Future;
+import io.weft.api.scheduler.SchedulerPlugin;
+import io.weft.control.manager.EngineCall;
+import io.weft.engine.Reports;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Image;
+import io.weft.journal.Journal;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.RolloutReport;
+import io.weft.sdk.MasterFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster of the real journal, engine, sessions and masters on one thread and virtual time. A run
+ * works under faults, heals them, and then demands that everything settles. The seed decides all of
+ * it, the cluster's shape too, so a run replays exactly.
+ */
+public final class Simulation {
+  private static final long FAULTY_MILLIS = 40_000;
+  private static final long PATIENCE_MILLIS = 180_000;
+  private static final long LOOK_MILLIS = 500;
+
+  /**
+   * How a run went.
+   *
+   * @param violation the first promise that was broken, beginning with its number; or null
+   * @param story its faults and takeovers, one a line
+   */
+  public record Result(@Nullable String violation, List<String> story) {}
+
+  private final SchedulerPlugin scheduler;
+  private final List<MasterFactory> masters;
+  private final Set<Flaw> flaws;
+
+  /** {@code masters} must hold the batch and the service master. */
+  public Simulation(SchedulerPlugin scheduler, List<MasterFactory> masters) {
+    this(scheduler, masters, Set.of());
+  }
+
+  Simulation(SchedulerPlugin scheduler, List<MasterFactory> masters, Set<Flaw> flaws) {
+    this.scheduler = scheduler;
+    this.masters = List.copyOf(masters);
+    this.flaws = flaws;
+  }
+
+  /** Runs may go on side by side. */
+  public Result run(long seed) {
+    Timeline time = new Timeline(seed);
+    try {
+      run(build(time));
+    } catch (RuntimeException | AssertionError e) {
+      time.violate("a daemon threw " + ExceptionUtils.getStackTrace(e));
+    }
+    return time.result();
+  }
+
+  private World build(Timeline time) {
+    World world =
+        new World(
+            time, new Links(time), new Promises(time), flaws, new ArrayList<>(), new ArrayList<>());
+    int size = time.oneOf(List.of(1, 3, 3, 3, 3, 3, 5));
+    boolean witness = size > 1 && time.chance(0.4);
+    int appendsPerSnapshot = time.oneOf(List.of(10, 40, 1000));
+    for (int number = 1; number <= size; number++) {
+      Journal.Settings settings =
+          new Journal.Settings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
+      world
+          .managers()
+          .add(
+              new ManagerHost(
+                  settings, witness && number == size, scheduler.createPolicy(), world));
+    }
+    for (int number = time.random().nextInt(2, 6); number > 0; number--) {
+      world.nodes().add(0, new NodeHost("node" + number, masters, world));
+    }
+    time.tell(
+        world.hosts()
+            + (witness ? ", with a witness" : "")
+            + ", a snapshot every "
+            + appendsPerSnapshot
+            + " appends");
+    return world;
+  }
+
+  private static void run(World world) {
+    Workload workload = new Workload(world);
+    Faults faults = new Faults(world);
+    world.hosts().forEach(Host::start);
+    workload.start();
+    faults.start();
+    world.time().runFor(FAULTY_MILLIS);
+    workload.stop();
+    faults.stop();
+
+    demand(world, "every call is answered", () -> faults.areHealed() && workload.isAnswered());
+    demand(
+        world,
+        "every job ends and every service is ready",
+        () -> apps(world).filter(all -> all.stream().allMatch(Simulation::isAtRest)).isPresent());
+    workload.killServices();
+    demand(
+        world,
+        "every node is empty",
+        () -> workload.isAnswered() && world.nodes().stream().allMatch(NodeHost::isEmpty));
+    demand(
+        world,
+        "every ResourceManager is in step",
+        () -> world.managers().stream().allMatch(ManagerHost::isAmongAllInStep));
+    demand(
+        world,
+        "every copy of the state is the same, and holds nothing",
+        () ->
+            finalState(world)
+                .map(
+                    state -> {
+                      world.promises().conclude(state);
+                      return true;
+                    })
+                .orElse(false));
+  }
+
+  private static void demand(World world, String what, BooleanSupplier holds) {
+    Timeline time = world.time();
+    for (long deadline = time.nowMillis() + PATIENCE_MILLIS;
+        !time.isBroken() && !holds.getAsBoolean();
+        time.runFor(LOOK_MILLIS)) {
+      time.check(
+          time.nowMillis() < deadline,
+          () ->
+              "5: the faults have stopped, but it never comes about that "
+                  + what
+                  + ": "
+                  + world.managers().stream().map(ManagerHost::standing).toList());
+    }
+  }
+
+  private static Optional<List<AppReport>> apps(World world) {
+    Optional<Future<List<AppReport>>> asked =
+        world.active().map(active -> active.call(EngineCall.reading(Reports::apps)));
+    world.time().runFor(LOOK_MILLIS);
+    return asked.map(Future::result);
+  }
+
+  private static boolean isAtRest(AppReport app) {
+    RolloutReport rollout = app.rollout();
+    return rollout == null
+        ? app.state().isFinal()
+        : rollout.services().stream().allMatch(service -> service.ready() == service.instances());
+  }
+
+  private static Optional<ClusterState> finalState(World world) {
+    List<CompletableFuture<List<Image>>> asked =
+        world.managers().stream()
+            .map(host -> host.journal().inspect(ClusterState::snapshot))
+            .toList();
+    world.time().runFor(LOOK_MILLIS);
+    List<List<Image>> copies =
+        asked.stream().map(copy -> copy.getNow(List.of())).distinct().toList();
+    return Optional.of(ClusterState.restore(copies.get(0)))
+        .filter(state -> copies.size() == 1 && state.apps().stream().allMatch(App::isSettled));
+  }
+}

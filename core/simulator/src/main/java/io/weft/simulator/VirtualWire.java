@@ -1,0 +1,119 @@
+package io.weft.simulator;
+
+import io.vertx.core.AsyncResult;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.api.Refusal;
+import io.weft.control.Wire;
+import io.weft.control.manager.Manager;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Loop;
+import io.weft.protocol.session.Frame;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** The control bus, for one life of one host. */
+record VirtualWire(Host host, Loop loop) implements Wire {
+  private static final String ALL_NODES = "nodes";
+
+  VirtualWire(Host host) {
+    this(host, host.loop());
+  }
+
+  @Override
+  public ClusterKey key() {
+    return World.KEY;
+  }
+
+  @Override
+  public String endpoint() {
+    return host.name;
+  }
+
+  @Override
+  public Future<Frame> request(String address, Frame frame, long timeoutMillis) {
+    Promise<Frame> reply = Promise.promise();
+    Host peer = host.world.host(address.substring(address.indexOf('@') + 1));
+    Links links = host.world.links();
+    Consumer<AsyncResult<Frame>> answer =
+        result ->
+            links.send(
+                peer,
+                host,
+                () ->
+                    loop.execute(
+                        () -> {
+                          if (!reply.future().isComplete()) {
+                            reply.handle(result);
+                          }
+                        }));
+    loop.after(timeoutMillis, () -> reply.tryFail("no reply"));
+    links.send(
+        host,
+        peer,
+        () -> {
+          Function<Frame, Future<Frame>> handler = peer.handlers().get(address);
+          if (peer.life().isOver() || handler == null) {
+            answer.accept(Future.failedFuture("nothing listens there"));
+          } else {
+            peer.loop()
+                .execute(
+                    () ->
+                        Future.succeededFuture(frame)
+                            .compose(handler)
+                            .onComplete(
+                                result -> {
+                                  host.time.check(
+                                      result.succeeded() || result.cause() instanceof Refusal,
+                                      () -> peer + " threw " + result.cause());
+                                  answer.accept(result);
+                                }));
+          }
+        });
+    return reply.future();
+  }
+
+  @Override
+  public Future<Void> serve(String address, Function<Frame, Future<Frame>> handler) {
+    host.handlers().put(address, handler);
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public List<String> managers() {
+    return host.world.managers().stream().map(manager -> Manager.BUS_NAME + "@" + manager).toList();
+  }
+
+  @Override
+  public void summonNodes(Frame.Summons summons) {
+    host.world.nodes().forEach(node -> request(ALL_NODES + "@" + node, summons, 1000));
+  }
+
+  @Override
+  public Future<Void> onSummons(Consumer<Frame.Summons> listener) {
+    return serve(
+        addressOf(ALL_NODES),
+        frame -> {
+          listener.accept((Frame.Summons) frame);
+          return Future.succeededFuture(new Frame.Ack());
+        });
+  }
+
+  /** No host here has a wrong address, so none is ever left a notice. */
+  @Override
+  public Future<Boolean> canConnectTo(String endpoint) {
+    return Future.succeededFuture(true);
+  }
+
+  @Override
+  public Future<Void> postNotice(String node, Refusal refusal) {
+    return Future.failedFuture(
+        new IllegalStateException("a notice for " + node + ", which can be reached"));
+  }
+
+  @Override
+  public Future<Void> checkNotice(String node) {
+    return Future.succeededFuture();
+  }
+}

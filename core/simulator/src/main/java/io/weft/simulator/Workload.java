@@ -1,0 +1,173 @@
+package io.weft.simulator;
+
+import io.vertx.core.Promise;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.Resources;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
+import io.weft.api.Sizes;
+import io.weft.api.TaskSpec;
+import io.weft.control.manager.EngineCall;
+import io.weft.engine.Reports;
+import io.weft.engine.SubmitRequest;
+import io.weft.engine.state.MasterSpec;
+import io.weft.protocol.Caller;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/**
+ * Users who submit, scale and kill apps at any ResourceManager, and repeat each call until it is
+ * answered.
+ */
+final class Workload {
+  static final Caller USER = new Caller("user", List.of(), Caller.Role.USER);
+
+  private static final Resources TASK = Resources.of(Sizes.GIB, 1);
+  private static final Resources INSTANCE = Resources.of(256 * Sizes.MIB, 0.25);
+  private static final int MAX_SERVICES = 2;
+  private static final long RETRY_MILLIS = 400;
+
+  private final List<AppId> jobs = new ArrayList<>();
+  private final List<AppId> services = new ArrayList<>();
+  private final World world;
+  private final Timeline time;
+  private int submits;
+  private int servicesSubmitted;
+  private int openCalls;
+  private boolean stopped;
+
+  Workload(World world) {
+    this.world = world;
+    this.time = world.time();
+  }
+
+  void start() {
+    if (!stopped) {
+      act();
+      time.after(time.random().nextInt(2500), this::start);
+    }
+  }
+
+  void stop() {
+    stopped = true;
+  }
+
+  boolean isAnswered() {
+    return openCalls == 0;
+  }
+
+  void killServices() {
+    services.forEach(this::kill);
+  }
+
+  private void act() {
+    int dice = time.random().nextInt(20);
+    if (dice < 2 && servicesSubmitted < MAX_SERVICES) {
+      submit(service("service" + servicesSubmitted++), services);
+    } else if (dice < 3 && !jobs.isEmpty()) {
+      kill(time.oneOf(jobs));
+    } else if (dice < 5 && !services.isEmpty()) {
+      AppId app = time.oneOf(services);
+      int instances = time.random().nextInt(2);
+      world.promises().steer(app);
+      call(
+          (engine, now) -> engine.scale(USER, app.toString(), null, instances),
+          (reply, epoch) -> {});
+    } else if (dice < 9) {
+      call(
+          EngineCall.reading(Reports::apps),
+          (apps, epoch) -> apps.forEach(app -> world.promises().seen(app.id(), app.state())));
+    } else {
+      submit(job(), jobs);
+    }
+  }
+
+  private AppSpec job() {
+    String millis = Integer.toString(1 + time.random().nextInt(time.chance(0.2) ? 15_000 : 1500));
+    TaskSpec first =
+        new TaskSpec(
+            "first", Launch.of(millis, "0"), 1 + time.random().nextInt(4), TASK, 0, List.of());
+    TaskSpec last =
+        new TaskSpec(
+            "last", Launch.of("100", time.chance(0.3) ? "3" : "0"), 1, TASK, 0, List.of("first"));
+    return new AppSpec("job", null, 0, time.chance(0.5) ? List.of(first) : List.of(first, last));
+  }
+
+  private AppSpec service(String name) {
+    boolean atMostOne = time.chance(0.5);
+    Serving serving =
+        new Serving(List.of(), null, Duration.ofMinutes(1), Duration.ofSeconds(1), atMostOne);
+    Launch launch = new Launch(List.of("0", "0"), Map.of(), List.of(), null, false, null, serving);
+    return new AppSpec(
+        name,
+        null,
+        0,
+        List.of(),
+        List.of(
+            new ServiceSpec(
+                "api", launch, atMostOne ? 1 : 2, INSTANCE, atMostOne, 0, Duration.ZERO)),
+        null);
+  }
+
+  private void submit(AppSpec spec, List<AppId> submitted) {
+    String key = "key" + submits++;
+    SubmitRequest request = new SubmitRequest(USER, spec, MasterSpec.builtInFor(spec), key);
+    call(
+        (engine, now) -> engine.submit(request, now),
+        (report, epoch) -> {
+          world.promises().acknowledged(key, report.id(), epoch);
+          if (!submitted.contains(report.id())) {
+            submitted.add(report.id());
+          }
+        });
+  }
+
+  private void kill(AppId app) {
+    world.promises().steer(app);
+    call(
+        (engine, now) -> engine.kill(USER, app.toString(), now),
+        (report, epoch) -> world.promises().seen(app, report.state()));
+  }
+
+  /**
+   * Some replies are lost on their way back, and one that comes late is heard beside that of the
+   * repeat.
+   */
+  private <R> void call(EngineCall<R> call, BiConsumer<R, Long> onReply) {
+    Promise<Void> answered = Promise.promise();
+    openCalls++;
+    answered.future().onComplete(once -> openCalls--);
+    attempt(call, onReply, answered);
+  }
+
+  private <R> void attempt(
+      EngineCall<R> call, BiConsumer<R, Long> onReply, Promise<Void> answered) {
+    if (answered.future().isComplete()) {
+      return;
+    }
+    ManagerHost host =
+        world
+            .active()
+            .filter(active -> time.chance(0.5))
+            .orElseGet(() -> time.oneOf(world.managers()));
+    host.call(call)
+        .onComplete(
+            reply -> {
+              if (!time.chance(0.1)) {
+                onReply.accept(reply, host.epochLed());
+                answered.tryComplete();
+              }
+            },
+            cause ->
+                time.check(
+                    cause instanceof Refusal refusal && refusal.kind() == Refusal.Kind.UNAVAILABLE,
+                    () -> "1: a call was refused: " + cause.getMessage()));
+    time.after(RETRY_MILLIS, () -> attempt(call, onReply, answered));
+  }
+}

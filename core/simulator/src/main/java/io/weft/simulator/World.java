@@ -1,0 +1,48 @@
+package io.weft.simulator;
+
+import io.weft.engine.Limits;
+import io.weft.protocol.ClusterKey;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What the hosts of one run share. */
+record World(
+    Timeline time,
+    Links links,
+    Promises promises,
+    Set<Flaw> flaws,
+    List<ManagerHost> managers,
+    List<NodeHost> nodes) {
+  static final ClusterKey KEY = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
+
+  /** Short times, so that a minute holds much. */
+  static final Limits LIMITS =
+      new Limits(
+          Duration.ofSeconds(5),
+          Duration.ofSeconds(4),
+          Duration.ofMinutes(2),
+          3,
+          10_000,
+          10_000,
+          Duration.ofDays(1));
+
+  List<Host> hosts() {
+    return Stream.<Host>concat(managers.stream(), nodes.stream()).toList();
+  }
+
+  /** Names end in their number, from 1 to 9. */
+  Host host(String name) {
+    return (name.startsWith("rm") ? managers : nodes).get(name.charAt(name.length() - 1) - '1');
+  }
+
+  /** The one that believes itself active at the highest epoch. */
+  Optional<ManagerHost> active() {
+    return managers.stream()
+        .filter(host -> !host.life().isOver() && host.standing().isActive(host.name))
+        .max(Comparator.comparingLong(host -> host.standing().epoch()));
+  }
+}

@@ -1,0 +1,148 @@
+package io.weft.rm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.weft.api.Refusal;
+import io.weft.engine.Reports;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.Card;
+import io.weft.journal.Journal;
+import io.weft.journal.Salvage;
+import io.weft.journal.Standing;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.report.ClusterReport;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ResourceManagers as one of them sees them, and what an administrator may ask of them. Any
+ * verticle may call it.
+ */
+public final class Group {
+  private static final long LOOK_MILLIS = 10;
+  private static final int TIMEOUTS_PER_FAILOVER = 5;
+
+  private final Vertx vertx;
+  private final ManagerSettings settings;
+  private final Journal journal;
+  private final ResourceManagerVerticle manager;
+
+  Group(Vertx vertx, ManagerSettings settings, Journal journal, ResourceManagerVerticle manager) {
+    this.vertx = vertx;
+    this.settings = settings;
+    this.journal = journal;
+    this.manager = manager;
+  }
+
+  /** One that believes itself active first confirms it, or learns better. */
+  public Future<ClusterReport> report() {
+    return manager
+        .read(confirmed -> true)
+        .transform(either -> Future.succeededFuture(reportOf(manager.standing())));
+  }
+
+  /**
+   * Completes once a standby is active. It does nothing if {@code epoch} is over, and so is safe to
+   * repeat.
+   */
+  public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
+    Standing before = manager.standing();
+    if (before.epoch() > epoch || settings.id().equals(successor)) {
+      return report();
+    }
+    return Future.fromCompletionStage(journal.handOver(successor), vertx.getOrCreateContext())
+        .recover(cause -> Future.failedFuture(requireNonNullElse(cause.getCause(), cause)))
+        .compose(
+            ended ->
+                awaitSuccessor(
+                    before.epoch(), TIMEOUTS_PER_FAILOVER * settings.takeoverTimeout().toMillis()));
+  }
+
+  /** Writes a backup to a draft among the uploads, for the caller to remove. */
+  public Future<Path> backUp() {
+    long epoch = manager.standing().epoch();
+    Path draft = manager.blobs().newDraft();
+    return manager
+        .read(Reports::snapshot)
+        .compose(
+            images ->
+                vertx
+                    .executeBlocking(() -> ClusterState.restore(images).blobsInUse(), false)
+                    .compose(this::present)
+                    .compose(
+                        blobs ->
+                            vertx.executeBlocking(
+                                () -> {
+                                  Backup.write(draft, new Salvage.Contents(epoch, images), blobs);
+                                  return draft;
+                                },
+                                false)))
+        .onFailure(cause -> vertx.fileSystem().delete(draft.toString()));
+  }
+
+  /** One that no member has any more must not stand in the way of every backup. */
+  private Future<List<Path>> present(Set<String> blobs) {
+    return Future.all(
+            blobs.stream()
+                .map(
+                    sha256 ->
+                        manager
+                            .copies()
+                            .obtain(sha256)
+                            .map(manager.blobs().path(sha256))
+                            .recover(
+                                cause ->
+                                    IoErrors.asRefusal(cause).kind() == Refusal.Kind.NOT_FOUND
+                                        ? Future.succeededFuture()
+                                        : Future.failedFuture(cause)))
+                .toList())
+        .map(all -> all.<Path>list().stream().filter(Objects::nonNull).toList());
+  }
+
+  private Future<ClusterReport> awaitSuccessor(long epoch, long leftMillis) {
+    Standing now = manager.standing();
+    boolean stepsBack =
+        now.members().stream()
+            .anyMatch(
+                member ->
+                    member.name().equals(settings.id()) && member.role() == Standing.Role.STANDBY);
+    if (now.epoch() > epoch && now.active().isPresent() && stepsBack) {
+      return Future.succeededFuture(reportOf(now));
+    }
+    return leftMillis <= 0
+        ? Future.failedFuture(Refusal.failed("no standby has taken over; see 'weft cluster'"))
+        : vertx.timer(LOOK_MILLIS).compose(due -> awaitSuccessor(epoch, leftMillis - LOOK_MILLIS));
+  }
+
+  private ClusterReport reportOf(Standing standing) {
+    return new ClusterReport(
+        settings.cluster(),
+        standing.epoch(),
+        settings.scheduler(),
+        standing.canTakeOver(),
+        standing.obstacle(),
+        standing.active().map(Card::alerts).orElse(List.of()),
+        standing.members().stream().map(Group::reportOf).toList());
+  }
+
+  private static ClusterReport.Manager reportOf(Standing.Member member) {
+    String role = member.role().name().toLowerCase(Locale.ROOT);
+    Card card = member.card();
+    return card == null
+        ? new ClusterReport.Manager(member.name(), role, null, null, null, member.lag(), null)
+        : new ClusterReport.Manager(
+            member.name(),
+            role,
+            card.url(),
+            card.pid(),
+            card.config(),
+            member.lag(),
+            card.missingUploads());
+  }
+}

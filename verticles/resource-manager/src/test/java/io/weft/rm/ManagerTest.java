@@ -1,0 +1,291 @@
+package io.weft.rm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.AppState;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.TaskSpec;
+import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.Rank;
+import io.weft.api.scheduler.SchedulingPolicy;
+import io.weft.api.scheduler.Submission;
+import io.weft.cluster.ContextLoop;
+import io.weft.cluster.ControlBus;
+import io.weft.control.manager.EngineCall;
+import io.weft.control.manager.Follower;
+import io.weft.control.manager.Manager;
+import io.weft.engine.Limits;
+import io.weft.engine.Reports;
+import io.weft.engine.SubmitRequest;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.MasterSpec;
+import io.weft.journal.Lead;
+import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/**
+ * The manager on a real bus, with a journal that the test can hold up, and the test as its node.
+ */
+@ExtendWith(VertxExtension.class)
+class ManagerTest {
+  private static final ClusterKey KEY = new ClusterKey(new byte[32]);
+  private static final Caller OWNER = new Caller("owner", List.of(), Caller.Role.USER);
+  private static final AppSpec SPEC =
+      new AppSpec(
+          "job",
+          null,
+          0,
+          List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+  private static final NodeProfile NODE =
+      new NodeProfile("a", "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "");
+
+  private final HeldJournal journal = new HeldJournal();
+  private final List<NodeOrder> orders = new CopyOnWriteArrayList<>();
+
+  private ControlBus bus;
+  private ContextLoop loop;
+  private Manager manager;
+
+  private static final class HeldJournal implements Lead {
+    final CompletableFuture<Void> ended = new CompletableFuture<>();
+    final List<List<Entry>> appended = new CopyOnWriteArrayList<>();
+    volatile CompletableFuture<Void> commit = CompletableFuture.completedFuture(null);
+
+    @Override
+    public long epoch() {
+      return 7;
+    }
+
+    @Override
+    public ClusterState state() {
+      return new ClusterState();
+    }
+
+    @Override
+    public CompletableFuture<?> ended() {
+      return ended;
+    }
+
+    @Override
+    public CompletableFuture<?> append(List<Entry> entries) {
+      if (entries.isEmpty()) {
+        return CompletableFuture.completedFuture(null);
+      }
+      CompletableFuture<Void> result = commit;
+      appended.add(entries);
+      return result;
+    }
+  }
+
+  private static final class InOrderOfArrival implements SchedulingPolicy {
+    @Override
+    public String admit(Submission submission) {
+      return "default";
+    }
+
+    @Override
+    public Rank rank(AppInfo app) {
+      return Rank.of();
+    }
+  }
+
+  @BeforeEach
+  void deploy(Vertx vertx, VertxTestContext test) {
+    bus = new ControlBus(vertx, KEY);
+    loop = new ContextLoop(vertx.getOrCreateContext());
+    Limits patient =
+        new Limits(
+            Duration.ofMinutes(10), Duration.ZERO, Duration.ZERO, 3, 10, 10, Duration.ofDays(1));
+    manager =
+        new Manager(
+            loop,
+            bus,
+            new Manager.Setup("rm1", new InOrderOfArrival(), patient, "http://rm"),
+            cause -> {});
+    loop.call(
+            () -> {
+              manager.lead(journal);
+              return bus.serve(bus.addressOf(Manager.BUS_NAME), manager::handle);
+            })
+        .compose(open -> bus.serve("node", this::actAsNode))
+        .compose(listening -> send(new Frame.Join("s", NODE, "node", bus.endpoint(), List.of())))
+        .onComplete(test.succeedingThenComplete());
+  }
+
+  @Test
+  void noReplyReadOrOrderLeavesBeforeItsCommitAndWaitingDecisionsShareOne() {
+    Future<SubmitReport> first = submitAndHold();
+    List<Future<?>> waiting =
+        List.of(first, submit(), submit(), read(Reports::apps), kill("app-9"));
+    send(heartbeat("s")).await(); // It is acknowledged on the engine's thread, behind those calls.
+    assertThat(waiting).noneMatch(Future::isComplete);
+    assertThat(orders).isEmpty();
+
+    journal.commit.complete(null);
+
+    await().untilAsserted(() -> assertThat(orders).hasSize(3));
+    assertThat(first.await().id()).isEqualTo(new AppId(1));
+    assertThat(journal.appended)
+        .extracting(List::size)
+        .as("the join; an app and its master; two more")
+        .containsExactly(1, 2, 4);
+    NodeOrder.Start start = (NodeOrder.Start) orders.get(0);
+    assertThat(start.grant().verify(KEY, new ContainerId(7, 1), "a")).isPresent();
+  }
+
+  @Test
+  void aLeadThatEndsAcknowledgesNothingAndOrdersNothing() {
+    Future<SubmitReport> submit = submitAndHold();
+
+    journal.ended.complete(null);
+
+    assertThatThrownBy(submit::await).hasMessageContaining("may or may not have taken effect");
+    journal.commit.complete(null);
+    assertThatThrownBy(read(Reports::apps)::await).hasMessageContaining("is not the active");
+    assertThatThrownBy(send(heartbeat("s"))::await).hasMessageContaining("is not the active");
+    assertThat(orders).isEmpty();
+  }
+
+  @Test
+  void aNodeThatAnswersNoProbeIsNeverListed() {
+    bus.vertx().eventBus().consumer("nowhere", ignored -> {}).completion().await();
+    NodeProfile deaf =
+        new NodeProfile(
+            "deaf", "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "");
+    assertThatThrownBy(send(new Frame.Join("t", deaf, "nowhere", "127.0.0.1:1", List.of()))::await)
+        .hasMessageContaining("rm1 cannot reach node deaf at 127.0.0.1:1");
+    assertThat(read(Reports::nodes).await()).extracting(NodeReport::id).containsExactly("a");
+  }
+
+  @Test
+  void aNodeThatListensButAnswersLateIsToldToTryAgain() throws IOException {
+    bus.vertx().eventBus().consumer("slow", ignored -> {}).completion().await();
+    try (ServerSocket port = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      Frame join = new Frame.Join("t", NODE, "slow", "127.0.0.1:" + port.getLocalPort(), List.of());
+
+      assertThatThrownBy(send(join)::await)
+          .isInstanceOfSatisfying(
+              Refusal.class,
+              refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.UNAVAILABLE));
+      assertThatCode(bus.checkNotice("slow")::await).doesNotThrowAnyException();
+    }
+  }
+
+  @Test
+  void aNewSessionEndsTheOldOneAndRepeatsTheStartThatWasLost() {
+    submit().await();
+    await().untilAsserted(() -> assertThat(orders).hasSize(1));
+    send(new Frame.Join("next", NODE, "node", bus.endpoint(), List.of())).await();
+    await().untilAsserted(() -> assertThat(orders).containsExactly(orders.get(0), orders.get(0)));
+    assertThatThrownBy(send(heartbeat("s"))::await).hasMessageContaining("has ended this session");
+  }
+
+  @Test
+  void aFollowerIsPushedEveryChangeUntilTheLast() {
+    List<AppUpdate> updates = new CopyOnWriteArrayList<>();
+    submit().await();
+    Follower follower =
+        new Follower() {
+          @Override
+          public void update(AppUpdate update) {
+            updates.add(update);
+          }
+
+          @Override
+          public void lost(Refusal reason) {
+            updates.clear();
+          }
+        };
+    loop.call(() -> manager.follow(OWNER, "job", follower)).await();
+    kill("job").await();
+    send(new Frame.Events(
+            "a",
+            "s",
+            0,
+            List.of(
+                new NodeEvent.Ended(new ContainerId(7, 1), Exit.of(ExitCause.KILLED, 137, "")))))
+        .await();
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(updates)
+                    .extracting(update -> update.app().state(), AppUpdate::last)
+                    .containsExactly(
+                        tuple(AppState.PENDING, false),
+                        tuple(AppState.KILLED, false),
+                        tuple(AppState.KILLED, true)));
+  }
+
+  private Future<SubmitReport> submit() {
+    return loop.call(
+        () ->
+            manager.decide(
+                (engine, now) ->
+                    engine.submit(new SubmitRequest(OWNER, SPEC, MasterSpec.BATCH, null), now)));
+  }
+
+  private Future<AppReport> kill(String app) {
+    return loop.call(() -> manager.decide((engine, now) -> engine.kill(OWNER, app, now)));
+  }
+
+  private <R> Future<R> read(Function<Reports, R> question) {
+    return loop.call(() -> manager.decide(EngineCall.reading(question)));
+  }
+
+  private Future<SubmitReport> submitAndHold() {
+    journal.commit = new CompletableFuture<>();
+    Future<SubmitReport> submit = submit();
+    await().untilAsserted(() -> assertThat(journal.appended).hasSize(2));
+    return submit;
+  }
+
+  private Future<Frame> actAsNode(Frame frame) {
+    if (frame instanceof Frame.Orders batch) {
+      orders.addAll(batch.orders());
+    }
+    return Future.succeededFuture(new Frame.Ack());
+  }
+
+  private Future<Frame> send(Frame frame) {
+    return bus.request(bus.addressOf(Manager.BUS_NAME), frame, 30_000);
+  }
+
+  private static Frame heartbeat(String session) {
+    return new Frame.Events("a", session, 0, List.of());
+  }
+}

@@ -1,0 +1,45 @@
+package io.weft.web;
+
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpHeaders;
+import io.weft.rm.Group;
+import java.nio.file.Path;
+
+/** Shows the ResourceManagers, fails over and backs up. */
+final class ClusterRoutes {
+  private final Group group;
+
+  ClusterRoutes(Group group) {
+    this.group = group;
+  }
+
+  Future<?> show(Exchange exchange) {
+    return group.report().compose(exchange::json);
+  }
+
+  Future<?> failOver(Exchange exchange) {
+    exchange.requireAdministrator("fail over");
+    return group
+        .failOver(
+            exchange.request().getParam("to"),
+            exchange.number("epoch", 0, Long.MAX_VALUE, Long.MAX_VALUE))
+        .compose(exchange::json);
+  }
+
+  Future<?> backUp(Exchange exchange) {
+    exchange.requireAdministrator("take a backup");
+    exchange.request().resume();
+    return group
+        .backUp()
+        .map(Path::toString)
+        .compose(
+            file ->
+                Future.succeededFuture(exchange.response())
+                    .compose(
+                        response ->
+                            response
+                                .putHeader(HttpHeaders.CONTENT_TYPE, "application/zip")
+                                .sendFile(file))
+                    .eventually(() -> exchange.vertx().fileSystem().delete(file)));
+  }
+}

@@ -1,0 +1,172 @@
+package io.weft.web;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
+import io.weft.api.Refusal;
+import io.weft.cluster.ControlBus;
+import io.weft.journal.Card;
+import io.weft.journal.Standing;
+import io.weft.protocol.Headers;
+import io.weft.rm.ManagerSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * Lets a request through on the active ResourceManager, and passes it on from any other. During a
+ * takeover it waits.
+ */
+final class Forwarder {
+  private static final long LOOK_MILLIS = 20;
+  private static final int TIMEOUTS_OF_PATIENCE = 3;
+  private static final int CONNECT_TIMEOUT_MILLIS = 1000;
+  private static final int MAX_REQUESTS = 10_000;
+  private static final int KEEP_ALIVE_SECONDS = 5;
+  private static final List<String> OF_ONE_HOP =
+      List.of("Connection", "Host", "Keep-Alive", "Transfer-Encoding", "Upgrade");
+
+  /** What is on its way to another ResourceManager, and that one's name. */
+  private final Map<Promise<Void>, String> open = new HashMap<>();
+
+  private final Vertx vertx;
+  private final ManagerSettings settings;
+  private final Supplier<Standing> standing;
+  private final HttpClient http;
+  private int admitted;
+
+  Forwarder(ControlBus bus, ManagerSettings settings, Supplier<Standing> standing) {
+    this.vertx = bus.vertx();
+    this.settings = settings;
+    this.standing = standing;
+    this.http =
+        vertx.createHttpClient(
+            bus.tls()
+                .secure(new HttpClientOptions())
+                .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
+                .setKeepAliveTimeout(KEEP_ALIVE_SECONDS),
+            new PoolOptions().setHttp1MaxSize(MAX_REQUESTS));
+    if (settings.groupSize() > 1) {
+      vertx.setPeriodic(LOOK_MILLIS, due -> abandonTheSilent());
+    }
+  }
+
+  Future<?> route(Exchange exchange) {
+    if (admitted >= MAX_REQUESTS) {
+      throw Refusal.unavailable(
+          MAX_REQUESTS
+              + " requests already wait here for the active ResourceManager; try again shortly");
+    }
+    admitted++;
+    return route(
+            exchange,
+            System.nanoTime() + TIMEOUTS_OF_PATIENCE * settings.takeoverTimeout().toNanos())
+        .onComplete(done -> admitted--);
+  }
+
+  private Future<Void> route(Exchange exchange, long deadlineNanos) {
+    Standing now = standing.get();
+    if (now.isActive(settings.id())) {
+      exchange.proceed();
+      return Future.succeededFuture();
+    }
+    Card active = now.active().orElse(null);
+    if (!now.hasMajority()
+        || System.nanoTime() - deadlineNanos > 0
+        || exchange.response().closed()) {
+      exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
+      return Future.failedFuture(
+          Refusal.unavailable(
+              active == null
+                  ? requireNonNull(now.obstacle())
+                  : settings.id() + " cannot reach the active ResourceManager at " + active.url()));
+    }
+    Supplier<Future<Void>> later =
+        () -> vertx.timer(LOOK_MILLIS).compose(due -> route(exchange, deadlineNanos));
+    if (active == null || exchange.request().headers().contains(Headers.FORWARDED)) {
+      return later.get();
+    }
+    RequestOptions options =
+        new RequestOptions()
+            .setMethod(exchange.request().method())
+            .setAbsoluteURI(active.url())
+            .setURI(exchange.request().uri())
+            .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
+            .setHeaders(
+                endToEnd(exchange.request().headers()).set(Headers.FORWARDED, settings.id()));
+    return http.request(options)
+        .compose(
+            request -> forward(exchange, request, active.name()), nothingWasSent -> later.get());
+  }
+
+  private Future<Void> forward(Exchange exchange, HttpClientRequest onward, String to) {
+    HttpServerRequest request = exchange.request();
+    Promise<Void> done = Promise.promise();
+    open.put(done, to);
+    exchange.response().closeHandler(gone -> done.tryFail("the client has left"));
+    onward
+        .response()
+        .compose(reply -> relay(reply, exchange))
+        .onComplete(relayed -> done.tryComplete(), done::tryFail);
+    onward
+        .setChunked(request.headers().contains(HttpHeaders.TRANSFER_ENCODING))
+        .exceptionHandler(done::tryFail);
+    if (request.headers().contains(HttpHeaders.EXPECT)) {
+      onward.continueHandler(agreed -> exchange.response().writeContinue()).writeHead();
+    }
+    Future<Void> sent = request.pipe().endOnFailure(false).to(onward);
+    return done.future()
+        .transform(
+            result -> {
+              open.remove(done);
+              if (result.failed() || !sent.succeeded()) {
+                onward.connection().close();
+              }
+              if (result.failed()) {
+                return Future.failedFuture(
+                    Refusal.unavailable(
+                        "the active ResourceManager "
+                            + to
+                            + " stopped answering, and the request may or may not have taken effect; repeat it"));
+              }
+              exchange.discardBody();
+              return Future.succeededFuture();
+            });
+  }
+
+  private static Future<Void> relay(HttpClientResponse reply, Exchange exchange) {
+    HttpServerResponse response = exchange.response().setStatusCode(reply.statusCode());
+    endToEnd(reply.headers()).forEach((name, value) -> response.putHeader(name, value));
+    response.setChunked(!reply.headers().contains(HttpHeaders.CONTENT_LENGTH));
+    return reply.pipe().endOnFailure(false).to(response);
+  }
+
+  /** A frozen process keeps its connections open. */
+  private void abandonTheSilent() {
+    Standing now = standing.get();
+    open.entrySet().stream()
+        .filter(each -> !now.hears(each.getValue()))
+        .map(Map.Entry::getKey)
+        .toList()
+        .forEach(done -> done.tryFail("it is silent"));
+  }
+
+  private static MultiMap endToEnd(MultiMap headers) {
+    MultiMap kept = HttpHeaders.headers().addAll(headers);
+    OF_ONE_HOP.forEach(kept::remove);
+    return kept;
+  }
+}
