@@ -94,11 +94,18 @@
   </build>
 
   <profiles>
-    <!-- Adds the tests that take minutes: services under faults, several hosts, and cgroup v2. -->
+    <!-- Adds the tests that take minutes: faults of services, disks and hosts, and cgroup v2. -->
     <profile>
       <id>slow</id>
       <properties>
         <it.groups>none() | slow</it.groups>
+      </properties>
+    </profile>
+    <!-- Runs ten minutes of random faults and ten of a saturated machine, in place of the tests on real processes. -->
+    <profile>
+      <id>chaos</id>
+      <properties>
+        <it.groups>chaos</it.groups>
       </properties>
     </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->

@@ -1,7 +1,6 @@
 package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.it.support.Api;
@@ -64,11 +63,10 @@ class PartitionIT {
 
     Runnable heal = cluster.split(cluster.managers());
     try {
-      await()
-          .during(Duration.ofSeconds(30))
-          .atMost(Eventually.PATIENCE)
-          .pollInterval(Duration.ofSeconds(1))
-          .until(() -> !Api.field(Api.items(api.get("/nodes")), "state").contains("LOST"));
+      Eventually.lasts(
+          Duration.ofSeconds(30),
+          () ->
+              assertThat(Api.field(Api.items(api.get("/nodes")), "state")).doesNotContain("LOST"));
       assertThat(cluster.api(cluster.managersBut(active).get(0)).get("/cluster").get("alerts"))
           .singleElement()
           .asString()

@@ -11,6 +11,7 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.PoolOptions;
@@ -136,15 +137,20 @@ final class Forwarder {
                 onward.connection().close();
               }
               if (result.failed()) {
-                return Future.failedFuture(
-                    Refusal.unavailable(
-                        "the active ResourceManager "
-                            + to
-                            + " stopped answering, and the request may or may not have taken effect; repeat it"));
+                return Future.failedFuture(cutShort(request, to));
               }
               exchange.discardBody();
               return Future.succeededFuture();
             });
+  }
+
+  /** A message on an app's bus is the one request that must not simply be repeated. */
+  private static Refusal cutShort(HttpServerRequest request, String to) {
+    String problem = "the active ResourceManager " + to + " stopped answering";
+    return request.method().equals(HttpMethod.POST) && request.path().matches(".*/bus/\\w+/?")
+        ? Refusal.failed(problem + "; the message may have been delivered")
+        : Refusal.unavailable(
+            problem + ", and the request may or may not have taken effect; repeat it");
   }
 
   private static Future<Void> relay(HttpClientResponse reply, Exchange exchange) {

@@ -67,6 +67,7 @@ public final class Journal {
   private @Nullable Hello told;
   private Standing standing = Standing.STARTING;
   private long ticks;
+  private boolean metNamesake;
   private boolean probing;
   private boolean reseating;
 
@@ -120,7 +121,15 @@ public final class Journal {
   private void receive(PeerMessage message) {
     if (message instanceof PeerMessage.Raft raft && group != null) {
       group.replica().receive(raft);
-    } else if (message instanceof Hello hello && !hello.card().name().equals(settings.name())) {
+    } else if (message instanceof Hello hello && hello.card().name().equals(settings.name())) {
+      if (!metNamesake && !Objects.equals(hello.id(), copy.id())) {
+        metNamesake = true;
+        LOG.error(
+            "the ResourceManager at {} is {} too; give each its own 'id'",
+            hello.card().url(),
+            settings.name());
+      }
+    } else if (message instanceof Hello hello) {
       boolean news = others.from(hello.card().name()).filter(hello::equals).isEmpty();
       others.note(hello);
       if (news) {

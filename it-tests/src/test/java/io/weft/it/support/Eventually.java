@@ -13,8 +13,26 @@ public final class Eventually {
   private Eventually() {}
 
   public static void holds(ThrowingRunnable assertion) {
+    holds(PATIENCE, assertion);
+  }
+
+  /** Fails at once if the assertion does before the time is up. */
+  public static void lasts(Duration time, Runnable assertion) {
+    long end = System.nanoTime() + time.toNanos();
     await()
-        .atMost(PATIENCE)
+        .atMost(time.plus(PATIENCE))
+        .pollInSameThread()
+        .pollInterval(Duration.ofMillis(250))
+        .until(
+            () -> {
+              assertion.run();
+              return System.nanoTime() > end;
+            });
+  }
+
+  public static void holds(Duration patience, ThrowingRunnable assertion) {
+    await()
+        .atMost(patience)
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(50))
         .ignoreException(UncheckedIOException.class)

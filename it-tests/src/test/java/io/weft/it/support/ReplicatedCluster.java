@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -20,6 +21,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Three votes and some nodes, from {@code weft init}. On loopback it has no TLS. With hosts, each
@@ -138,15 +140,9 @@ public final class ReplicatedCluster implements AutoCloseable {
     return daemon;
   }
 
-  /** With one signal for all. */
   public void crash(List<String> names) {
     names.forEach(name -> running.get(name).process().destroyForcibly());
     names.forEach(name -> running.get(name).finish());
-  }
-
-  public void stop(List<String> names) {
-    names.forEach(name -> running.get(name).process().destroy());
-    names.forEach(name -> running.get(name).exitsWith(0));
   }
 
   /** Cuts these off from all other daemons, but not from the user, until the result is run. */
@@ -190,6 +186,20 @@ public final class ReplicatedCluster implements AutoCloseable {
           assertThat(active).hasSize(1);
         });
     return active.iterator().next();
+  }
+
+  /** Waits until some ResourceManager is active, and returns it. */
+  public String anyActive() {
+    List<String> active = new ArrayList<>();
+    Iterator<String> asked = Stream.generate(this::managers).flatMap(List::stream).iterator();
+    Eventually.holds(
+        () -> {
+          Api.items(api(asked.next()).get("/cluster").get("resourceManagers")).stream()
+              .filter(each -> each.get("role").asText().equals("active"))
+              .forEach(each -> active.add(each.get("id").asText()));
+          assertThat(active).isNotEmpty();
+        });
+    return active.get(0);
   }
 
   public void awaitHealthyNodes(String manager) {

@@ -37,8 +37,9 @@ public final class BlobCopies extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(BlobCopies.class);
   private static final String BUS_NAME = "weft.uploads";
   private static final long COPY_TIMEOUT_MILLIS = 110_000;
-  private static final long BACKFILL_MILLIS = 1000;
-  private static final int BACKFILLS_PER_COLLECTION = 600;
+  private static final long CATCHING_UP_MILLIS = 1000;
+  private static final long BACKFILL_MILLIS = 5000;
+  private static final int BACKFILLS_PER_COLLECTION = 120;
 
   private final Map<String, Future<Void>> fetching = new HashMap<>();
   private final String self;
@@ -159,7 +160,7 @@ public final class BlobCopies extends VerticleBase {
 
   private void scheduleBackfill() {
     vertx.setTimer(
-        BACKFILL_MILLIS,
+        missing == 0 && standing.get().isInStep(self) ? BACKFILL_MILLIS : CATCHING_UP_MILLIS,
         due ->
             Future.fromCompletionStage(journal.inspect(ClusterState::blobsInUse), context)
                 .compose(inUse -> backfill(inUse).compose(done -> collect(inUse)))

@@ -1,0 +1,222 @@
+package io.weft.it;
+
+import static io.weft.it.support.Timing.median;
+import static io.weft.it.support.Timing.millis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.vertx.core.Vertx;
+import io.weft.api.AppSpec;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.TaskSpec;
+import io.weft.it.support.Api;
+import io.weft.it.support.Eventually;
+import io.weft.it.support.ReplicatedCluster;
+import io.weft.it.support.Running;
+import io.weft.it.support.StandInNodes;
+import io.weft.it.support.Weft;
+import io.weft.nm.NodeSettings;
+import io.weft.sdk.internal.ApiClient;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Prints the time from the active ResourceManager's failure to an accepted submit, beside that of
+ * restarting one, from one run.
+ */
+@Tag("benchmark")
+class TakeoverBenchmark {
+  private static final int ROUNDS = Integer.getInteger("rounds", 9);
+  private static final int WORST_CASE_ROUNDS = 3;
+  private static final int STAND_INS = 100;
+  private static final AppSpec JOB =
+      new AppSpec(
+          "job",
+          null,
+          0,
+          List.of(new TaskSpec("a", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+
+  @RegisterExtension final Weft weft = new Weft();
+  private final Vertx vertx = Vertx.vertx();
+  private final List<Double> restarts = new ArrayList<>();
+  private final List<Double> rejoins = new ArrayList<>();
+  private ReplicatedCluster cluster;
+
+  @AfterEach
+  void stop() {
+    vertx.close().await();
+    Optional.ofNullable(cluster).ifPresent(ReplicatedCluster::close);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 100_000})
+  void fromAFailureToAnAcceptedSubmit(int containers) {
+    cluster = new ReplicatedCluster(weft, null, "rm3", 1, "");
+    try (StandInNodes nodes =
+        containers == 0
+            ? null
+            : new StandInNodes(
+                NodeSettings.read(weft.path(cluster.config("node1"))),
+                STAND_INS,
+                2 * containers / STAND_INS)) {
+      Api api = cluster.api("rm1");
+      for (int app = 0; app < containers / 1000; app++) {
+        api.submitUntilAnswered(
+            "tasks: {a: {command: [sleep, 1h], count: 1000, resources: {slot: 1}}}", "fill" + app);
+      }
+      Eventually.holds(() -> assertThat(liveTasks()).isEqualTo(containers));
+      System.out.println(
+          containers + " running containers, epoch " + api.get("/cluster").get("epoch"));
+
+      double[] kills = rounds(ROUNDS, this::kill);
+      double[] freezes = rounds(ROUNDS, this::whileFrozen);
+      double restart = median(restarts.stream().mapToDouble(Double::doubleValue).toArray());
+      print("kill -9", kills, restart);
+      print("freeze", freezes, restart);
+      print(
+          "... and all nodes healthy",
+          rejoins.stream().mapToDouble(Double::doubleValue).toArray(),
+          restart);
+      print(
+          "restart of one", restarts.stream().mapToDouble(Double::doubleValue).toArray(), restart);
+      print(
+          "kill -9 as an evicted standby wakes",
+          rounds(WORST_CASE_ROUNDS, this::killAsAStandbyWakes),
+          restart);
+      print(
+          "freeze as a dead standby starts",
+          rounds(WORST_CASE_ROUNDS, this::freezeAsAStandbyStarts),
+          restart);
+      print("kill -9 and start all three", rounds(WORST_CASE_ROUNDS, this::killAll), restart);
+
+      cluster.awaitWhole();
+      Eventually.holds(() -> assertThat(liveTasks()).isEqualTo(containers));
+      assertThat(Api.items(api.get("/apps")))
+          .allMatch(app -> app.at("/tasks/failed").asInt() == 0, "no container was restarted");
+    }
+  }
+
+  private double kill(String active, Runnable submit) {
+    double taken =
+        millis(
+            () -> {
+              cluster.process(active).process().destroyForcibly();
+              submit.run();
+            });
+    rejoins.add(
+        taken + millis(() -> cluster.awaitHealthyNodes(cluster.managersBut(active).get(0))));
+    restarts.add(millis(() -> cluster.start(active).awaitReady()));
+    return taken;
+  }
+
+  /** The only other vote has been frozen for so long that Hazelcast has dropped it. */
+  private double killAsAStandbyWakes(String active, Runnable submit) {
+    Running standby = cluster.process(cluster.managersBut(active).get(0)).signal("STOP");
+    Eventually.lasts(Duration.ofSeconds(8), () -> cluster.api(active).get("/apps/last"));
+    double taken =
+        millis(
+            () -> {
+              cluster.crash(List.of(active));
+              standby.signal("CONT");
+              submit.run();
+            });
+    cluster.start(active);
+    return taken;
+  }
+
+  /** Hazelcast lets it in only after giving up on the frozen member. */
+  private double freezeAsAStandbyStarts(String active, Runnable submit) {
+    String standby = cluster.managersBut(active).get(0);
+    cluster.crash(List.of(standby));
+    return whileFrozen(
+        active,
+        () -> {
+          cluster.start(standby);
+          submit.run();
+        });
+  }
+
+  private double killAll(String active, Runnable submit) {
+    return millis(
+        () -> {
+          cluster.crash(cluster.managers());
+          cluster.managers().forEach(cluster::start);
+          submit.run();
+        });
+  }
+
+  private double whileFrozen(String name, Runnable action) {
+    Running frozen = cluster.process(name);
+    try {
+      return millis(
+          () -> {
+            frozen.signal("STOP");
+            action.run();
+          });
+    } finally {
+      frozen.signal("CONT");
+    }
+  }
+
+  /**
+   * The client is the command's own. It has been talking to the active one, and has to find the
+   * next.
+   */
+  private double[] rounds(int count, BiFunction<String, Runnable, Double> round) {
+    return IntStream.range(0, count)
+        .mapToDouble(
+            number -> {
+              String active = cluster.awaitWhole();
+              cluster.awaitHealthyNodes(active);
+              ApiClient client =
+                  new ApiClient(
+                      vertx,
+                      List.of(URI.create(cluster.api(active).url())),
+                      cluster.api(active).token());
+              submit(client);
+              return round.apply(active, () -> submit(client));
+            })
+        .toArray();
+  }
+
+  private static void submit(ApiClient client) {
+    String key = UUID.randomUUID().toString();
+    Awaitility.await()
+        .atMost(Eventually.PATIENCE)
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(40))
+        .ignoreException(Refusal.class)
+        .until(() -> client.submit(JOB, key).await() != null);
+  }
+
+  private int liveTasks() {
+    return Api.items(cluster.api("rm1").get("/apps")).stream()
+        .mapToInt(app -> app.at("/tasks/live").asInt())
+        .sum();
+  }
+
+  private static void print(String what, double[] millis, double restartMillis) {
+    System.out.printf(
+        Locale.ROOT,
+        "  %-38s median %5.0f ms (%3.0f%% of a restart), worst %5.0f ms%n",
+        what,
+        median(millis),
+        100 * median(millis) / restartMillis,
+        Arrays.stream(millis).max().orElseThrow());
+  }
+}
