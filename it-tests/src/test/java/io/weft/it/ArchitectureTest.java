@@ -8,6 +8,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
 import io.weft.journal.ThreadLoop;
 import java.time.Clock;
 import java.time.Instant;
@@ -22,9 +23,8 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.weft");
 
-  @Test
-  void modulesDependInOneDirection() {
-    layeredArchitecture()
+  private static LayeredArchitecture layers() {
+    return layeredArchitecture()
         .consideringOnlyDependenciesInLayers()
         .ensureAllClassesAreContainedInArchitecture()
         .layer("api")
@@ -58,7 +58,12 @@ class ArchitectureTest {
         .layer("web")
         .definedBy("io.weft.web..")
         .layer("cli")
-        .definedBy("io.weft.cli..")
+        .definedBy("io.weft.cli..");
+  }
+
+  @Test
+  void modulesDependInOneDirection() {
+    layers()
         .whereLayer("api")
         .mayNotAccessAnyLayer()
         .whereLayer("protocol")

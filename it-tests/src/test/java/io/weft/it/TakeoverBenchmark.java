@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("benchmark")
 class TakeoverBenchmark {
   private static final int ROUNDS = Integer.getInteger("rounds", 9);
-  private static final int WORST_CASE_ROUNDS = 3;
+  private static final int WORST_CASE_ROUNDS = Math.max(1, ROUNDS / 3);
   private static final int STAND_INS = 100;
   private static final AppSpec JOB =
       new AppSpec(
@@ -58,6 +58,7 @@ class TakeoverBenchmark {
 
   @AfterEach
   void stop() {
+
     vertx.close().await();
     Optional.ofNullable(cluster).ifPresent(ReplicatedCluster::close);
   }
@@ -111,12 +112,14 @@ class TakeoverBenchmark {
   }
 
   private double kill(String active, Runnable submit) {
+
     double taken =
         millis(
             () -> {
               cluster.process(active).process().destroyForcibly();
               submit.run();
             });
+
     rejoins.add(
         taken + millis(() -> cluster.awaitHealthyNodes(cluster.managersBut(active).get(0))));
     restarts.add(millis(() -> cluster.start(active).awaitReady()));

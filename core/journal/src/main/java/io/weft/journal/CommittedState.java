@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class CommittedState implements StateMachine {
   private static final int IMAGES_PER_CHUNK = 1000;
 
+  private final Spare spare = new Spare();
   private ClusterState state = new ClusterState();
   private @Nullable IllegalStateException failure;
 
@@ -36,11 +37,16 @@ final class CommittedState implements StateMachine {
     return state;
   }
 
+  Spare spare() {
+    return spare;
+  }
+
   @Override
   public Object runOperation(long index, Object operation) {
     if (failure == null && operation instanceof RaftModels.Batch batch) {
       try {
         batch.entries().forEach(state::apply);
+        spare.apply(batch.entries());
       } catch (RuntimeException e) {
         failure =
             new IllegalStateException(
@@ -57,6 +63,7 @@ final class CommittedState implements StateMachine {
 
   @Override
   public void installSnapshot(long index, List<Object> chunks) {
+    spare.discard();
     try {
       state =
           ClusterState.restore(

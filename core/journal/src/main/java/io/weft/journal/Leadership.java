@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.engine.state.Image;
 import io.weft.protocol.Loop;
 import java.util.Comparator;
 import java.util.List;
@@ -23,10 +22,7 @@ final class Leadership {
   private final boolean witness;
   private final Consumer<Lead> onLead;
 
-  /** The office that has begun. It is {@code active} once its copy of the state is made. */
   private @Nullable Office office;
-
-  private boolean active;
   private @Nullable Seat successor;
   private boolean transferring;
 
@@ -40,7 +36,7 @@ final class Leadership {
   }
 
   boolean isActive() {
-    return active;
+    return office != null;
   }
 
   boolean isHandingOver() {
@@ -52,6 +48,9 @@ final class Leadership {
     if (office != null && !office.holds()) {
       resign();
     }
+    if (office == null && !witness) {
+      replica.spare().prepare(replica.committed(), loop);
+    }
     if (!replica.leads()) {
       successor = null;
     } else if (office == null && !transferring && replica.isSettled()) {
@@ -59,8 +58,8 @@ final class Leadership {
       successor = witness ? bestSuccessor(null).orElse(null) : successor;
       if (successor != null) {
         transfer(successor);
-      } else if (!witness) {
-        begin();
+      } else {
+        replica.spare().take().ifPresent(this::begin);
       }
     }
   }
@@ -70,7 +69,7 @@ final class Leadership {
    * lead begins here.
    */
   void handOver(@Nullable String name) {
-    if (!active) {
+    if (office == null) {
       throw Refusal.unavailable("this ResourceManager is not the active one");
     }
     successor =
@@ -109,60 +108,52 @@ final class Leadership {
             });
   }
 
-  private void begin() {
-    Office begun = new Office(replica.term());
-    office = begun;
-    List<Image> snapshot = replica.committed().snapshot();
-    // A large state takes longer to copy than the followers would wait for a heartbeat.
-    loop.offload(
-        () -> {
-          ClusterState copy = ClusterState.restore(snapshot);
-          loop.execute(
-              () -> {
-                if (begun.holds()) {
-                  active = true;
-                  onLead.accept(new Granted(begun, begun.term, copy));
-                }
-              });
-        });
+  private void begin(ClusterState copy) {
+    office = new Office(replica.term(), copy);
+    onLead.accept(office);
   }
 
   private void resign() {
     Office ended = requireNonNull(office);
     office = null;
-    active = false;
     ended.end.complete(true);
-  }
-
-  private record Granted(Office office, long epoch, ClusterState state) implements Lead {
-    @Override
-    public CompletableFuture<?> append(List<Entry> entries) {
-      return office.append(entries);
-    }
-
-    @Override
-    public CompletableFuture<?> ended() {
-      return office.end;
-    }
   }
 
   /**
    * The fence: a member that loses the lead and wins it back must not append what it decided
    * before.
    */
-  private final class Office {
+  private final class Office implements Lead {
     final CompletableFuture<Boolean> end = new CompletableFuture<>();
     final int term;
+    final ClusterState state;
 
-    Office(int term) {
+    Office(int term, ClusterState state) {
       this.term = term;
+      this.state = state;
+    }
+
+    @Override
+    public long epoch() {
+      return term;
+    }
+
+    @Override
+    public ClusterState state() {
+      return state;
+    }
+
+    @Override
+    public CompletableFuture<?> ended() {
+      return end;
     }
 
     boolean holds() {
       return !end.isDone() && replica.leads() && replica.term() == term;
     }
 
-    CompletableFuture<?> append(List<Entry> entries) {
+    @Override
+    public CompletableFuture<?> append(List<Entry> entries) {
       return CompletableFuture.supplyAsync(this::holds, loop::execute)
           .thenCompose(
               holds ->

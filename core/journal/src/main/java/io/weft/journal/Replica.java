@@ -123,6 +123,10 @@ final class Replica {
     return committed.get();
   }
 
+  Spare spare() {
+    return committed.spare();
+  }
+
   void requireIntact() {
     committed.get();
     if (node.getStatus() == RaftNodeStatus.TERMINATED) {

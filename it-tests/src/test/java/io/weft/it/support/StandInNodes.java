@@ -26,8 +26,9 @@ import java.util.ServiceLoader;
 import java.util.stream.IntStream;
 
 /**
- * Nodes with the real sessions and masters on the real bus, whose tasks are only records. Two cores
- * could not run 100,000 processes, and a ResourceManager cannot tell.
+ * Nodes with the real sessions and masters on the real bus, whose tasks are only records: {@code
+ * true} ends at once, and all else never. Two cores could not run 100,000 processes, and a
+ * ResourceManager cannot tell.
  */
 public final class StandInNodes implements AutoCloseable {
   private final ControlBus bus;
@@ -94,6 +95,9 @@ public final class StandInNodes implements AutoCloseable {
     public HostedContainer launch(Grant grant, Grant.Command work, String ticket) {
       Progress progress = new Progress(grant.id(), agent.uplink()::send);
       progress.started(grant.id().number(), null);
+      if (work.launch().command().equals(List.of("true"))) {
+        context.runOnContext(soon -> progress.ended(Exit.of(ExitCause.EXITED, 0, "")));
+      }
       return new HostedContainer() {
         @Override
         public List<NodeEvent> history() {

@@ -84,11 +84,12 @@ final class ClusterCommand implements Subcommand {
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
       Path target = file.toAbsolutePath();
-      if (Files.isDirectory(target) || !Files.isDirectory(target.getParent())) {
+      Path folder = target.getParent();
+      if (folder == null || !Files.isDirectory(folder) || Files.isDirectory(target)) {
         throw Refusal.invalid(file + ": name a file in a folder that exists");
       }
       Connection cluster = Connection.open(terminal);
-      Path draft = Files.createTempFile(target.getParent(), ".draft", null);
+      Path draft = Files.createTempFile(folder, ".draft", null);
       teardown.add(() -> Files.deleteIfExists(draft));
       cluster.call(api -> api.backUp(draft));
       Disk.commit(draft, target);

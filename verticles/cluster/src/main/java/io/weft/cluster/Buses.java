@@ -15,10 +15,13 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** Opens a process's control bus. These calls block. */
 public final class Buses {
@@ -101,7 +104,8 @@ public final class Buses {
             network.advertisedHost(),
             network.advertisedBusPort() == 0 ? network.busPort() : network.advertisedBusPort());
     MemberDirectory manager = new MemberDirectory(config, endpoint);
-    Peers peers = config.isLiteMember() ? Peers.NONE : new HazelcastPeers(manager, key);
+    Optional<HazelcastPeers> peers =
+        config.isLiteMember() ? Optional.empty() : Optional.of(new HazelcastPeers(manager, key));
     Vertx vertx =
         Vertx.builder().with(options).withClusterManager(manager).buildClustered().await();
     if (config.isLiteMember() && !MemberConfig.agreesOnTls(manager.getHazelcastInstance())) {
@@ -111,7 +115,24 @@ public final class Buses {
               ? "this node uses TLS and its ResourceManager does not; set network.tls to true there"
               : "the ResourceManager uses TLS and this node does not; set network.tls to true");
     }
-    return new ControlBus(vertx, key, tls, endpoint, manager, peers);
+    vertx.exceptionHandler(Buses::report);
+    peers.ifPresent(journals -> journals.alsoUse(vertx));
+    return new ControlBus(
+        vertx, key, tls, endpoint, manager, peers.map(Peers.class::cast).orElse(Peers.NONE));
+  }
+
+  /**
+   * Vert.x fails a message twice if its connection closes under it, and trips over the second time.
+   */
+  private static void report(Throwable unhandled) {
+    boolean failedTwice =
+        unhandled instanceof IllegalStateException
+            && "Promise already completed".equals(unhandled.getMessage())
+            && Stream.of(unhandled.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().endsWith(".DelegatingChannelPromise"));
+    LOG.atLevel(failedTwice ? Level.DEBUG : Level.ERROR)
+        .setCause(unhandled)
+        .log("unhandled exception");
   }
 
   private static List<String> seeds(List<InetSocketAddress> addresses) {

@@ -9,37 +9,65 @@ import com.hazelcast.core.HazelcastException;
 import com.hazelcast.nio.ObjectDataInput;
 import com.hazelcast.nio.ObjectDataOutput;
 import com.hazelcast.nio.serialization.IdentifiedDataSerializable;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.vertx.core.eventbus.DeliveryOptions;
+import io.vertx.core.eventbus.EventBus;
 import io.weft.journal.Card;
 import io.weft.journal.PeerMessage;
 import io.weft.journal.Peers;
 import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries the journal's messages between ResourceManagers, as tasks for Hazelcast's executor. */
+/**
+ * Carries the journal's messages between ResourceManagers, as tasks for Hazelcast's executor.
+ * Hazelcast takes many seconds to let a member back in that it has dropped, so while it delivers
+ * nothing to one, the messages go over the event bus as well.
+ */
 final class HazelcastPeers implements Peers {
   private static final Logger LOG = LoggerFactory.getLogger(HazelcastPeers.class);
-  private static final String EXECUTOR = "weft.journal";
+  private static final String CHANNEL = "weft.journal";
   private static final int FACTORY_ID = 7700;
   private static final int MAX_UNDELIVERED = 64;
+  private static final long DOUBT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long BUS_TIMEOUT_MILLIS = 2000;
 
-  /** By member, so that a frozen one cannot make messages pile up. */
-  private final Map<UUID, Semaphore> room = new HashMap<>();
+  /**
+   * The ways to one member. Each has only so much room, so that a frozen member cannot make
+   * messages pile up.
+   */
+  private static final class Route implements ExecutionCallback<Boolean> {
+    final Semaphore roomInHazelcast = new Semaphore(MAX_UNDELIVERED);
+    final Semaphore roomOnBus = new Semaphore(MAX_UNDELIVERED);
+    volatile long deliveredAtNanos = System.nanoTime() - DOUBT_NANOS;
 
+    @Override
+    public void onResponse(Boolean delivered) {
+      deliveredAtNanos = System.nanoTime();
+      roomInHazelcast.release();
+    }
+
+    @Override
+    public void onFailure(Throwable lost) {
+      roomInHazelcast.release();
+    }
+  }
+
+  private final Map<String, Route> routes = new HashMap<>();
   private final MemberDirectory directory;
   private final Seal seal;
   private volatile Consumer<PeerMessage> listener = message -> {};
+  private volatile @Nullable EventBus bus;
   private volatile boolean complained;
 
   /** Make it before Hazelcast starts. */
@@ -49,19 +77,56 @@ final class HazelcastPeers implements Peers {
     directory
         .getConfig()
         .addExecutorConfig(
-            new ExecutorConfig(EXECUTOR, 1).setQueueCapacity(1000).setStatisticsEnabled(false))
+            new ExecutorConfig(CHANNEL, 1).setQueueCapacity(1000).setStatisticsEnabled(false))
         .getSerializationConfig()
         .addDataSerializableFactory(FACTORY_ID, type -> new Delivery(new byte[0]));
   }
 
+  void alsoUse(Vertx vertx) {
+    WorkerExecutor reader = vertx.createSharedWorkerExecutor(CHANNEL, 1);
+    vertx
+        .eventBus()
+        .<byte[]>consumer(
+            CHANNEL + "@" + directory.getNodeId(),
+            message ->
+                reader.executeBlocking(new Delivery(message.body())).onSuccess(message::reply));
+    bus = vertx.eventBus();
+  }
+
   @Override
   public void send(String name, PeerMessage message) {
-    sendTo(name::equals, message);
+    String endpoint = directory.managersByName().get(name);
+    if (endpoint == null || endpoint.equals(directory.getNodeId())) {
+      return;
+    }
+    Route route = routes.computeIfAbsent(name, first -> new Route());
+    Member member =
+        directory.members().stream()
+            .filter(
+                each -> name.equals(each.getAttribute(MemberConfig.NAME)) && !each.localMember())
+            .findFirst()
+            .orElse(null);
+    boolean viaHazelcast = member != null && route.roomInHazelcast.tryAcquire();
+    boolean viaBus =
+        (!viaHazelcast || System.nanoTime() - route.deliveredAtNanos >= DOUBT_NANOS)
+            && route.roomOnBus.tryAcquire();
+    byte[] sealed = viaHazelcast || viaBus ? seal.close(message) : new byte[0];
+    if (viaHazelcast) {
+      submit(requireNonNull(member), sealed, route);
+    }
+    if (viaBus) {
+      requireNonNull(bus)
+          .request(
+              CHANNEL + "@" + endpoint,
+              sealed,
+              new DeliveryOptions().setSendTimeout(BUS_TIMEOUT_MILLIS))
+          .onComplete(over -> route.roomOnBus.release());
+    }
   }
 
   @Override
   public void sendToAll(PeerMessage message) {
-    sendTo(Objects::nonNull, message);
+    directory.managersByName().keySet().forEach(name -> send(name, message));
   }
 
   @Override
@@ -74,42 +139,15 @@ final class HazelcastPeers implements Peers {
     return Network.refuses(Network.parseAddress(peer.endpoint()));
   }
 
-  private void sendTo(Predicate<String> names, PeerMessage message) {
-    List<Member> others =
-        directory.members().stream()
-            .filter(member -> !member.localMember() && !member.isLiteMember())
-            .toList();
-    room.keySet().retainAll(others.stream().map(Member::getUuid).toList());
-    for (Member member : others) {
-      Semaphore free =
-          room.computeIfAbsent(member.getUuid(), first -> new Semaphore(MAX_UNDELIVERED));
-      if (names.test(member.getAttribute(MemberConfig.NAME)) && free.tryAcquire()) {
-        submit(member, seal.close(message), free);
-      }
-    }
-  }
-
   /** Without a callback, Hazelcast makes every hundredth call wait for its member. */
-  private void submit(Member member, byte[] sealed, Semaphore free) {
+  private void submit(Member member, byte[] sealed, Route route) {
     try {
       directory
           .getHazelcastInstance()
-          .getExecutorService(EXECUTOR)
-          .submitToMember(new Delivery(sealed), member, new Release(free));
+          .getExecutorService(CHANNEL)
+          .submitToMember(new Delivery(sealed), member, route);
     } catch (IllegalStateException | HazelcastException | RejectedExecutionException merging) {
-      free.release();
-    }
-  }
-
-  private record Release(Semaphore free) implements ExecutionCallback<Boolean> {
-    @Override
-    public void onResponse(Boolean delivered) {
-      free.release();
-    }
-
-    @Override
-    public void onFailure(Throwable lost) {
-      free.release();
+      route.onFailure(merging);
     }
   }
 

@@ -9,6 +9,7 @@ import io.vertx.core.spi.cluster.NodeInfo;
 import io.vertx.core.spi.cluster.RegistrationInfo;
 import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
 import java.net.InetSocketAddress;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,13 +32,17 @@ final class MemberDirectory extends HazelcastClusterManager implements Roll {
   }
 
   /**
-   * One that Hazelcast has dropped is kept, since the bus may reach it long before the two merge
-   * again.
+   * Their endpoints. One that Hazelcast has dropped is kept, since the bus may reach it long before
+   * the two merge again.
    */
+  Map<String, String> managersByName() {
+    members().stream().filter(member -> !member.isLiteMember()).forEach(this::remember);
+    return Collections.unmodifiableMap(managersByName);
+  }
+
   @Override
   public List<String> managers() {
-    members().stream().filter(member -> !member.isLiteMember()).forEach(this::remember);
-    return List.copyOf(managersByName.values());
+    return List.copyOf(managersByName().values());
   }
 
   @Override

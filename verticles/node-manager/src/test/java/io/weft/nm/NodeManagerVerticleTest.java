@@ -159,7 +159,10 @@ class NodeManagerVerticleTest {
     Exit exit = awaitExit();
     endedSession = joins.get(0).session();
     await().untilAsserted(() -> assertThat(joins).hasSize(2));
-    assertThat(joins.get(1).containers()).endsWith(new NodeEvent.Ended(ID, exit));
+    Frame holdings =
+        bus.request(joins.get(1).busAddress(), new Frame.Probe(joins.get(1).session()), 30_000)
+            .await();
+    assertThat(((Frame.Holdings) holdings).containers()).endsWith(new NodeEvent.Ended(ID, exit));
   }
 
   @Test

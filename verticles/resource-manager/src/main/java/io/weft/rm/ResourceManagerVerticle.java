@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -103,7 +104,15 @@ public final class ResourceManagerVerticle extends VerticleBase {
                         onFatal);
               }
               journal.start(bus.peers(), new Member(apiUrl));
-              return vertx.deployVerticle(copies);
+
+              return vertx
+                  .deployVerticle(copies)
+                  .compose(
+                      deployed ->
+                          policy == null || settings.groupSize() == 1
+                              ? Future.succeededFuture()
+                              : vertx.executeBlocking(
+                                  Executors.callable(() -> DryRun.run(bus.key()))));
             });
   }
 

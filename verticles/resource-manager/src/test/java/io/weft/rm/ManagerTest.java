@@ -142,7 +142,7 @@ class ManagerTest {
               return bus.serve(bus.addressOf(Manager.BUS_NAME), manager::handle);
             })
         .compose(open -> bus.serve("node", this::actAsNode))
-        .compose(listening -> send(new Frame.Join("s", NODE, "node", bus.endpoint(), List.of())))
+        .compose(listening -> send(new Frame.Join("s", NODE, "node", bus.endpoint())))
         .onComplete(test.succeedingThenComplete());
   }
 
@@ -186,7 +186,7 @@ class ManagerTest {
     NodeProfile deaf =
         new NodeProfile(
             "deaf", "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "");
-    assertThatThrownBy(send(new Frame.Join("t", deaf, "nowhere", "127.0.0.1:1", List.of()))::await)
+    assertThatThrownBy(send(new Frame.Join("t", deaf, "nowhere", "127.0.0.1:1"))::await)
         .hasMessageContaining("rm1 cannot reach node deaf at 127.0.0.1:1");
     assertThat(read(Reports::nodes).await()).extracting(NodeReport::id).containsExactly("a");
   }
@@ -195,7 +195,7 @@ class ManagerTest {
   void aNodeThatListensButAnswersLateIsToldToTryAgain() throws IOException {
     bus.vertx().eventBus().consumer("slow", ignored -> {}).completion().await();
     try (ServerSocket port = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      Frame join = new Frame.Join("t", NODE, "slow", "127.0.0.1:" + port.getLocalPort(), List.of());
+      Frame join = new Frame.Join("t", NODE, "slow", "127.0.0.1:" + port.getLocalPort());
 
       assertThatThrownBy(send(join)::await)
           .isInstanceOfSatisfying(
@@ -209,7 +209,7 @@ class ManagerTest {
   void aNewSessionEndsTheOldOneAndRepeatsTheStartThatWasLost() {
     submit().await();
     await().untilAsserted(() -> assertThat(orders).hasSize(1));
-    send(new Frame.Join("next", NODE, "node", bus.endpoint(), List.of())).await();
+    send(new Frame.Join("next", NODE, "node", bus.endpoint())).await();
     await().untilAsserted(() -> assertThat(orders).containsExactly(orders.get(0), orders.get(0)));
     assertThatThrownBy(send(heartbeat("s"))::await).hasMessageContaining("has ended this session");
   }
@@ -278,7 +278,8 @@ class ManagerTest {
     if (frame instanceof Frame.Orders batch) {
       orders.addAll(batch.orders());
     }
-    return Future.succeededFuture(new Frame.Ack());
+    return Future.succeededFuture(
+        frame instanceof Frame.Probe ? new Frame.Holdings(List.of()) : new Frame.Ack());
   }
 
   private Future<Frame> send(Frame frame) {

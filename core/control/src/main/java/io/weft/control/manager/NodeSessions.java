@@ -29,6 +29,7 @@ final class NodeSessions {
   /** By node, the session of its last join. An earlier one that is slower must not replace it. */
   private final Map<String, String> joining = new HashMap<>();
 
+  private final Turnstile turnstile;
   private final Loop loop;
   private final Wire wire;
   private final EngineLoop engine;
@@ -39,6 +40,7 @@ final class NodeSessions {
     this.wire = wire;
     this.engine = engine;
     this.loop = loop;
+    this.turnstile = new Turnstile(loop);
     this.managerId = managerId;
     this.welcome = welcome;
   }
@@ -47,11 +49,12 @@ final class NodeSessions {
     if (frame instanceof Frame.Join join) {
       String node = join.node().id();
       joining.put(node, join.session());
-      return probe(join)
+      return turnstile
+          .pass(() -> probe(join))
           .compose(
-              reached ->
+              reply ->
                   joining.remove(node, join.session())
-                      ? admit(join)
+                      ? admit(join, ((Frame.Holdings) reply).containers())
                       : Future.failedFuture(
                           Refusal.unavailable("a later join has overtaken this one")))
           .onFailure(cause -> joining.remove(node, join.session()));
@@ -112,12 +115,12 @@ final class NodeSessions {
         .transform(posted -> Future.failedFuture(unreachable));
   }
 
-  private Future<Frame> admit(Frame.Join join) {
+  private Future<Frame> admit(Frame.Join join, List<NodeEvent> containers) {
     String node = join.node().id();
     return engine
         .decide(
             (current, now) -> {
-              Decision<Boolean> joined = current.join(join.node(), join.containers(), now);
+              Decision<Boolean> joined = current.join(join.node(), containers, now);
               // The join accounts for all that the old session has not delivered, in both
               // directions.
               end(node);
@@ -130,7 +133,7 @@ final class NodeSessions {
                   "node {} joined with {} and {} containers",
                   node,
                   join.node().capacity(),
-                  join.containers().size());
+                  containers.stream().map(NodeEvent::container).distinct().count());
               return welcome;
             });
   }

@@ -133,10 +133,7 @@ final class ManagerLink implements Uplink {
     Session joining = new Session(id, Promise.promise(), new Inbox(), sender, Promise.promise());
     session = joining;
     manager = chosen;
-    wire.request(
-            chosen,
-            new Frame.Join(id, profile, address, wire.endpoint(), node.containers()),
-            JOIN_TIMEOUT_MILLIS)
+    wire.request(chosen, new Frame.Join(id, profile, address, wire.endpoint()), JOIN_TIMEOUT_MILLIS)
         .map(Frame.Welcome.class::cast)
         .compose(welcome -> node.accept(welcome).map(welcome))
         .onComplete(
@@ -227,11 +224,11 @@ final class ManagerLink implements Uplink {
   private Future<Frame> handle(Frame frame) {
     if (frame instanceof Frame.Probe probe) {
       failedProbes = 0;
-      // A join that arrives twice would begin the session anew, from a picture that is out of date.
+      // A join that arrives twice would begin the session anew at one end only.
       if (!current(probe.session()).probed().tryComplete()) {
         throw Refusal.unavailable("this join has been answered");
       }
-      return Future.succeededFuture(new Frame.Ack());
+      return Future.succeededFuture(new Frame.Holdings(node.containers()));
     }
     if (frame instanceof Frame.Orders orders) {
       return current(orders.session()).opened().future().map(welcome -> obey(orders, welcome));

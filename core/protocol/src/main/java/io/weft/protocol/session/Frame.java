@@ -9,8 +9,8 @@ import java.util.List;
  * A request or a reply on the control bus.
  *
  * <p>A node and the ResourceManager talk in a <i>session</i>, within which numbered batches arrive
- * once and in order. Whatever breaks a session is healed by the next {@link Join}, which carries
- * the node's whole state.
+ * once and in order. Whatever breaks a session is healed by the next {@link Join}, in which the
+ * node reports all that it holds.
  */
 @Tagged
 public sealed interface Frame {
@@ -18,16 +18,17 @@ public sealed interface Frame {
   byte VERSION = 1;
 
   /** Opens a session. The node listens on the bus at {@code busAddress}, on {@code endpoint}. */
-  record Join(
-      String session,
-      NodeProfile node,
-      String busAddress,
-      String endpoint,
-      List<NodeEvent> containers)
+  record Join(String session, NodeProfile node, String busAddress, String endpoint)
       implements Frame {}
 
   /** Shows that the ResourceManager can reach a joining node. */
   record Probe(String session) implements Frame {}
+
+  /**
+   * Answers a probe. It is no part of the join, which nodes offer to every ResourceManager in turn
+   * until one is active.
+   */
+  record Holdings(List<NodeEvent> containers) implements Frame {}
 
   record Welcome(long epoch, String blobUrl, long heartbeatMillis, long nodeTimeoutMillis)
       implements Frame {}

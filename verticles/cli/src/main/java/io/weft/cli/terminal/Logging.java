@@ -56,10 +56,13 @@ public final class Logging extends ContextAwareBase implements Configurator {
             "io.netty")) {
       context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.ERROR));
     }
-    // It prints a stack trace on a node each time that the ResourceManager goes away.
-    context
-        .getLogger("io.vertx.spi.cluster.hazelcast.HazelcastClusterManager")
-        .setLevel(requireNonNullElse(CHOSEN, Level.OFF));
+    // They report each time that another daemon goes away.
+    for (String library :
+        List.of(
+            "io.vertx.spi.cluster.hazelcast.HazelcastClusterManager",
+            "io.vertx.core.net.impl.ConnectionBase")) {
+      context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.OFF));
+    }
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 
