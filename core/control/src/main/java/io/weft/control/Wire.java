@@ -13,6 +13,9 @@ import java.util.function.Function;
  * loop.
  */
 public interface Wire {
+  /** The name under which each node awaits a summons. */
+  String ALL_NODES = "weft.nodes";
+
   ClusterKey key();
 
   /** The host and port that this process advertises. */
@@ -37,7 +40,14 @@ public interface Wire {
   /** Sends to every node, and awaits no reply. */
   void summonNodes(Frame.Summons summons);
 
-  Future<Void> onSummons(Consumer<Frame.Summons> listener);
+  default Future<Void> onSummons(Consumer<Frame.Summons> listener) {
+    return serve(
+        addressOf(ALL_NODES),
+        frame -> {
+          listener.accept((Frame.Summons) frame);
+          return Future.succeededFuture(new Frame.Ack());
+        });
+  }
 
   /** Whether anything listens at another daemon's {@link #endpoint}. */
   Future<Boolean> canConnectTo(String endpoint);

@@ -15,7 +15,6 @@ import java.util.function.Function;
 
 /** The control bus, for one life of one host. */
 record VirtualWire(Host host, Loop loop) implements Wire {
-  private static final String ALL_NODES = "nodes";
 
   VirtualWire(Host host) {
     this(host, host.loop());
@@ -88,16 +87,6 @@ record VirtualWire(Host host, Loop loop) implements Wire {
   @Override
   public void summonNodes(Frame.Summons summons) {
     host.world.nodes().forEach(node -> request(ALL_NODES + "@" + node, summons, 1000));
-  }
-
-  @Override
-  public Future<Void> onSummons(Consumer<Frame.Summons> listener) {
-    return serve(
-        addressOf(ALL_NODES),
-        frame -> {
-          listener.accept((Frame.Summons) frame);
-          return Future.succeededFuture(new Frame.Ack());
-        });
   }
 
   /** No host here has a wrong address, so none is ever left a notice. */

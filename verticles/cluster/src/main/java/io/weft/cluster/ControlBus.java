@@ -18,7 +18,6 @@ import io.weft.protocol.session.Frame;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +32,6 @@ public final class ControlBus implements Wire {
   private static final String THIS_PROCESS = "this process";
 
   private static final Logger LOG = LoggerFactory.getLogger(ControlBus.class);
-  private static final String ALL_NODES = "weft.nodes";
   private static final int SIGNATURE_BYTES = 32;
   private static final int UNREADABLE = 1;
   private static final long NOTICE_MILLIS = 60_000;
@@ -115,16 +113,6 @@ public final class ControlBus implements Wire {
   public void summonNodes(Frame.Summons summons) {
     byte[] sealed = seal(summons);
     roll.nodes().forEach(each -> vertx.eventBus().publish(ALL_NODES + "@" + each, sealed));
-  }
-
-  @Override
-  public Future<Void> onSummons(Consumer<Frame.Summons> listener) {
-    return serve(
-        addressOf(ALL_NODES),
-        frame -> {
-          listener.accept((Frame.Summons) frame);
-          return Future.succeededFuture(new Frame.Ack());
-        });
   }
 
   @Override
