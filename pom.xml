@@ -19,6 +19,8 @@
     <module>core/control</module>
     <module>core/simulator</module>
     <module>scheduler-plugins/fifo</module>
+    <module>scheduler-plugins/fair</module>
+    <module>scheduler-plugins/capacity</module>
     <module>verticles/cluster</module>
     <module>verticles/resource-manager</module>
     <module>verticles/node-manager</module>
@@ -154,6 +156,16 @@
       </dependency>
       <dependency>
         <groupId>io.weft</groupId>
+        <artifactId>weft-scheduler-fair</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-scheduler-capacity</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
         <artifactId>weft-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -265,6 +277,10 @@
           <version>3.5.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>scheduler-plugins/example/src/main/java/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
               </googleJavaFormat>
@@ -276,6 +292,10 @@
           <version>3.6.0</version>
           <configuration>
             <configLocation>${maven.multiModuleProjectDirectory}/.ci/checkstyle.xml</configLocation>
+            <sourceDirectories>
+              <sourceDirectory>src/main/java</sourceDirectory>
+              <sourceDirectory>scheduler-plugins/example/src/main/java</sourceDirectory>
+            </sourceDirectories>
             <includeTestSourceDirectory>true</includeTestSourceDirectory>
             <consoleOutput>true</consoleOutput>
           </configuration>

@@ -34,8 +34,12 @@ network:
   # For the API and the buses. Beyond loopback, it is always on.
   tls: false
 
-# A plugin's name, from the jars in the distribution's plugins/ and in $WEFT_HOME/plugins.
-scheduler: fifo
+# The queues, until 'weft queues apply' puts a file into the journal. See the samples in queues/.
+# queues: queues.yaml
+# With one of Hadoop's XML files. The default is the yarn-site.xml beside it, if there is one.
+# yarnSite: /etc/hadoop/conf/yarn-site.xml
+# The plugin, unless the queue file picks one: fair, capacity, fifo, or one from $WEFT_HOME/plugins.
+scheduler: fair
 
 # A node that is silent for this long is lost, and its tasks run elsewhere.
 nodeTimeout: 10s

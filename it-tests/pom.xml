@@ -35,6 +35,16 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-fair</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-capacity</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <scope>test</scope>
@@ -113,6 +123,8 @@
       <id>benchmark</id>
       <properties>
         <it.groups>benchmark</it.groups>
+        <!-- As the daemons have it. -->
+        <argLine>-XX:+UseSerialGC</argLine>
       </properties>
     </profile>
   </profiles>

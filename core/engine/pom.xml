@@ -18,5 +18,20 @@
       <groupId>io.weft</groupId>
       <artifactId>weft-protocol</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-fifo</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-fair</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-capacity</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -29,6 +29,16 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-fair</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-capacity</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>test</scope>

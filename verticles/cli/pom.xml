@@ -33,6 +33,16 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-fair</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-scheduler-capacity</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

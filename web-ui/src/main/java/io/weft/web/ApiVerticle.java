@@ -57,6 +57,7 @@ public final class ApiVerticle extends VerticleBase {
     AppRoutes apps = new AppRoutes(manager);
     ClusterRoutes cluster = new ClusterRoutes(manager.group());
     NodeRoutes nodes = new NodeRoutes(manager);
+    QueueRoutes queues = new QueueRoutes(manager);
     BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
     NodeClient containers = new NodeClient(bus);
     LogRoute logs = new LogRoute(manager, containers);
@@ -73,6 +74,8 @@ public final class ApiVerticle extends VerticleBase {
     router.route().handler(serving(new Forwarder(bus, settings, manager::standing)::route));
     router.post("/api/v1/cluster/failover").handler(serving(cluster::failOver));
     router.get("/api/v1/cluster/backup").handler(serving(cluster::backUp));
+    router.get("/api/v1/queues").handler(serving(queues::list));
+    router.put("/api/v1/queues").handler(serving(queues::apply));
     router.get("/api/v1/nodes").handler(serving(nodes::list));
     router.post("/api/v1/nodes/:node/drain").handler(serving(nodes::drain));
     router.post("/api/v1/nodes/:node/resume").handler(serving(nodes::resume));
@@ -85,6 +88,9 @@ public final class ApiVerticle extends VerticleBase {
     router
         .get("/api/v1/apps/:app/events")
         .handler(serving(exchange -> new EventStream(exchange).follow(manager)));
+    router.get("/api/v1/apps/:app/why").handler(serving(apps::why));
+    router.post("/api/v1/apps/:app/move").handler(serving(apps::move));
+    router.post("/api/v1/apps/:app/priority").handler(serving(apps::prioritize));
     router.post("/api/v1/apps/:app/kill").handler(serving(apps::kill));
     router.post("/api/v1/apps/:app/scale").handler(serving(apps::scale));
     router.post("/api/v1/apps/:app/rollback").handler(serving(apps::rollBack));

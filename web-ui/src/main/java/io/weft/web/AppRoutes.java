@@ -81,6 +81,30 @@ final class AppRoutes {
     return manager.kill(exchange.caller(), exchange.path("app")).compose(exchange::json);
   }
 
+  Future<?> why(Exchange exchange) {
+    return manager.why(exchange.caller(), exchange.path("app")).compose(exchange::json);
+  }
+
+  Future<?> move(Exchange exchange) {
+    return exchange
+        .document()
+        .map(body -> body.section("queue").require("queue").text().strip())
+        .compose(queue -> manager.move(exchange.caller(), exchange.path("app"), queue))
+        .compose(exchange::json);
+  }
+
+  Future<?> prioritize(Exchange exchange) {
+    return exchange
+        .document()
+        .map(
+            body ->
+                body.section("priority")
+                    .require("priority")
+                    .integer(Integer.MIN_VALUE, Integer.MAX_VALUE))
+        .compose(priority -> manager.prioritize(exchange.caller(), exchange.path("app"), priority))
+        .compose(exchange::json);
+  }
+
   static ContainerId containerId(String text) {
     return ContainerId.parse(text)
         .orElseThrow(() -> Refusal.invalid("a container's id looks like c-1-7"));

@@ -12,6 +12,7 @@ import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 import io.weft.cluster.ControlBus;
+import io.weft.engine.Schedulers;
 import io.weft.journal.DiskFolder;
 import io.weft.journal.Journal;
 import io.weft.journal.ThreadLoop;
@@ -61,8 +62,8 @@ class ApiVerticleTest {
 
   private static final class OneQueue implements SchedulingPolicy {
     @Override
-    public String admit(Submission submission) {
-      return String.join("+", submission.groups());
+    public String place(Submission submission) {
+      return "root.of-" + String.join("+", submission.groups());
     }
 
     @Override
@@ -84,7 +85,8 @@ class ApiVerticleTest {
     become("owner", Caller.Role.USER);
     ControlBus bus = new ControlBus(vertx, KEY);
     ResourceManagerVerticle manager =
-        new ResourceManagerVerticle(settings, bus, journal, new OneQueue(), cause -> {});
+        new ResourceManagerVerticle(
+            settings, bus, journal, new Schedulers(new OneQueue()), cause -> {});
     api = new ApiVerticle(settings, manager, bus, tokens);
     vertx
         .deployVerticle(manager)
@@ -166,7 +168,7 @@ class ApiVerticleTest {
     send("POST", "/api/v1/apps", SPEC);
     assertThat(json(send("GET", "/api/v1/apps/last", "")).getMap())
         .containsEntry("user", "guest")
-        .containsEntry("queue", "a+b");
+        .containsEntry("queue", "root.of-a+b");
   }
 
   @Test

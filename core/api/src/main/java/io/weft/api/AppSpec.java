@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name for people; it need not be unique
  * @param queue the queue that the user wants, or null to leave it to the scheduler
- * @param priority the higher goes first
+ * @param priority the higher goes first, or null for the queue's default
  * @param tasks the groups of tasks, which run to their end
  * @param services what is kept alive; an app has these or tasks
  * @param bus the name of an event bus that it shares with its owner's other apps, or null for one
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record AppSpec(
     String name,
     @Nullable String queue,
-    int priority,
+    @Nullable Integer priority,
     List<TaskSpec> tasks,
     List<ServiceSpec> services,
     @Nullable String bus) {
@@ -54,7 +54,8 @@ public record AppSpec(
   }
 
   /** A batch app. */
-  public AppSpec(String name, @Nullable String queue, int priority, List<TaskSpec> tasks) {
+  public AppSpec(
+      String name, @Nullable String queue, @Nullable Integer priority, List<TaskSpec> tasks) {
     this(name, queue, priority, tasks, List.of(), null);
   }
 

@@ -10,9 +10,16 @@ package io.weft.api;
  * @param priority among one app's asks, the higher goes first
  * @param launch what runs in each; those that serve are spread over nodes and racks
  * @param firstTask the first container's task; the others take the indexes that follow
+ * @param placement where they may go
  */
 public record Ask(
-    String key, int count, Resources resources, int priority, Launch launch, Task firstTask) {
+    String key,
+    int count,
+    Resources resources,
+    int priority,
+    Launch launch,
+    Task firstTask,
+    Placement placement) {
   public static final int MAX_COUNT = 100_000;
   static final int MAX_KEY_LENGTH = 128;
 
@@ -21,11 +28,22 @@ public record Ask(
     Checks.range(
         "an ask's count", count, 1, Math.min(MAX_COUNT, firstTask.count() - firstTask.index()));
     Checks.runnable(resources);
+    placement.check(count);
+  }
+
+  /** Its containers may go anywhere. */
+  public Ask(
+      String key, int count, Resources resources, int priority, Launch launch, Task firstTask) {
+    this(key, count, resources, priority, launch, firstTask, Placement.ANYWHERE);
   }
 
   /** Asks for a group of {@code count} tasks that is named {@code key}. */
   public static Ask of(String key, int count, Resources resources, Launch launch) {
     return new Ask(key, count, resources, 0, launch, new Task(key, 0, count, 1));
+  }
+
+  public Ask withPlacement(Placement where) {
+    return new Ask(key, count, resources, priority, launch, firstTask, where);
   }
 
   /** The task of this ask's {@code n}th container, from 0. */

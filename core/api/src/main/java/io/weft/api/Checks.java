@@ -37,9 +37,16 @@ final class Checks {
 
   /** Free text that is shown on one line. */
   static void label(String what, String value, int maxLength) {
-    require(!value.isBlank(), what + " is empty");
-    require(value.length() <= maxLength, what + " is longer than " + maxLength + " characters");
-    require(value.chars().noneMatch(Character::isISOControl), what + " holds a control character");
+    if (value.isBlank() || value.length() > maxLength) {
+      throw new IllegalArgumentException(
+          what + (value.isBlank() ? " is empty" : " is longer than " + maxLength + " characters"));
+    }
+    // Every grant makes a task, so this is kept cheap.
+    for (int index = 0; index < value.length(); index++) {
+      if (Character.isISOControl(value.charAt(index))) {
+        throw new IllegalArgumentException(what + " holds a control character");
+      }
+    }
   }
 
   /** Below these sizes the kernel cannot start a process or enforce a cap. */

@@ -1,6 +1,5 @@
 package io.weft.api;
 
-import java.util.Comparator;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,8 +12,6 @@ import java.util.regex.Pattern;
  */
 public record ContainerId(long epoch, long number) implements Comparable<ContainerId> {
   private static final Pattern FORM = Pattern.compile("c-(\\d{1,18})-(\\d{1,18})");
-  private static final Comparator<ContainerId> ORDER =
-      Comparator.comparingLong(ContainerId::epoch).thenComparingLong(ContainerId::number);
 
   public static Optional<ContainerId> parse(String text) {
     Matcher id = FORM.matcher(text);
@@ -25,7 +22,9 @@ public record ContainerId(long epoch, long number) implements Comparable<Contain
 
   @Override
   public int compareTo(ContainerId other) {
-    return ORDER.compare(this, other);
+    return epoch == other.epoch
+        ? Long.compare(number, other.number)
+        : Long.compare(epoch, other.epoch);
   }
 
   @Override

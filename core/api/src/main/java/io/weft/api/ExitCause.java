@@ -9,14 +9,16 @@ public enum ExitCause {
   OUT_OF_MEMORY,
   TIMED_OUT,
   KILLED,
+  /** Its room was needed for a queue that had less than its share. */
+  PREEMPTED,
   /** It was stopped because its node was being drained. */
   DRAINED,
   NODE_LOST,
   LAUNCH_FAILED;
 
-  /** Whether the container's node ended it, through no fault of the work in it. */
-  public boolean isNodesDoing() {
-    return this == DRAINED || this == NODE_LOST;
+  /** Whether the cluster ended it, through no fault of the work in it. */
+  public boolean isClustersDoing() {
+    return this == PREEMPTED || this == DRAINED || this == NODE_LOST;
   }
 
   /** The spelling in JSON and on the command line, such as {@code out-of-memory}. */

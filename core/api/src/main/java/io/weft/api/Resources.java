@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.LongBinaryOperator;
 import java.util.regex.Pattern;
 
 /**
@@ -20,28 +21,38 @@ import java.util.regex.Pattern;
 public record Resources(long memoryBytes, long milliCpus, Map<String, Long> counts) {
   public static final Resources NONE = new Resources(0, 0, Map.of());
 
+  /** The names of these two among the {@link #amounts}. */
+  public static final String MEMORY = "memory";
+
+  public static final String CPUS = "cpus";
+
   /**
    * The most that one size may hold of anything, which keeps sums over a cluster from overflowing.
    */
   static final long MAX_AMOUNT = 1L << 48;
 
   private static final int MAX_CPUS = 1_000_000;
-  private static final Pattern CPUS =
+  private static final Pattern CPU_COUNT =
       Pattern.compile("(\\d{1,6}(\\.\\d*)?|\\.\\d+)([eE][-+]?0?\\d)?");
 
   public Resources {
-    SortedMap<String, Long> present = new TreeMap<>(counts);
-    present.values().removeIf(count -> count == 0);
-    counts = present.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(present);
+    counts = counts.isEmpty() ? Map.of() : withoutZeros(counts);
   }
 
   public static Resources of(long memoryBytes, double cpus) {
     return new Resources(memoryBytes, Math.round(cpus * 1000), Map.of());
   }
 
+  /** The reverse of {@link #amounts}. */
+  public static Resources ofAmounts(Map<String, Long> amounts) {
+    Map<String, Long> named = new TreeMap<>(amounts);
+    named.keySet().removeAll(Set.of(MEMORY, CPUS));
+    return new Resources(amounts.getOrDefault(MEMORY, 0L), amounts.getOrDefault(CPUS, 0L), named);
+  }
+
   /** Returns the number in a text such as {@code 2} or {@code 0.5}. */
   public static double parseCpus(String text) {
-    if (!CPUS.matcher(text.strip()).matches() || Double.parseDouble(text) > MAX_CPUS) {
+    if (!CPU_COUNT.matcher(text.strip()).matches() || Double.parseDouble(text) > MAX_CPUS) {
       throw new IllegalArgumentException(
           "'" + text + "' is not a number of cpus; write it like 2 or 0.5");
     }
@@ -68,20 +79,78 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
     return counts.getOrDefault(name, 0L);
   }
 
+  /**
+   * Each resource that it has any of, by name: bytes of memory, thousandths of a cpu, and the
+   * counts.
+   */
+  public Map<String, Long> amounts() {
+    Map<String, Long> all = new TreeMap<>(counts);
+    all.put(MEMORY, memoryBytes);
+    all.put(CPUS, milliCpus);
+    return withoutZeros(all);
+  }
+
+  public long amount(String name) {
+    return switch (name) {
+      case MEMORY -> memoryBytes;
+      case CPUS -> milliCpus;
+      default -> count(name);
+    };
+  }
+
   public Resources plus(Resources other) {
-    return add(other, 1);
+    return other.isNone()
+        ? this
+        : new Resources(
+            memoryBytes + other.memoryBytes,
+            milliCpus + other.milliCpus,
+            combineCounts(other, Long::sum));
   }
 
   public Resources minus(Resources other) {
-    return add(other, -1);
+    return other.isNone()
+        ? this
+        : new Resources(
+            memoryBytes - other.memoryBytes,
+            milliCpus - other.milliCpus,
+            combineCounts(other, Math::subtractExact));
+  }
+
+  /** The smaller amount of each resource. */
+  public Resources min(Resources other) {
+    return new Resources(
+        Math.min(memoryBytes, other.memoryBytes),
+        Math.min(milliCpus, other.milliCpus),
+        combineCounts(other, Math::min));
+  }
+
+  /** The larger amount of each resource. */
+  public Resources max(Resources other) {
+    return new Resources(
+        Math.max(memoryBytes, other.memoryBytes),
+        Math.max(milliCpus, other.milliCpus),
+        combineCounts(other, Math::max));
+  }
+
+  /** Rounds each resource to the nearest amount. */
+  public Resources times(double factor) {
+    return new Resources(
+        Math.round(memoryBytes * factor),
+        Math.round(milliCpus * factor),
+        combineCounts(NONE, (count, none) -> Math.round(count * factor)));
+  }
+
+  public Resources withoutCpus() {
+    return new Resources(memoryBytes, 0, counts);
   }
 
   /** Whether {@code room} has enough of everything that this vector needs. */
   public boolean fitsIn(Resources room) {
     return (memoryBytes == 0 || memoryBytes <= room.memoryBytes)
         && (milliCpus == 0 || milliCpus <= room.milliCpus)
-        && counts.entrySet().stream()
-            .allMatch(need -> need.getValue() <= room.count(need.getKey()));
+        && (counts.isEmpty()
+            || counts.entrySet().stream()
+                .allMatch(need -> need.getValue() <= room.count(need.getKey())));
   }
 
   /** The largest fraction of {@code whole} that any one resource takes. */
@@ -103,11 +172,24 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
     return text.toString();
   }
 
-  private Resources add(Resources other, int sign) {
-    Map<String, Long> sum = new TreeMap<>(counts);
-    other.counts.forEach((name, count) -> sum.merge(name, sign * count, Long::sum));
-    return new Resources(
-        memoryBytes + sign * other.memoryBytes, milliCpus + sign * other.milliCpus, sum);
+  private boolean isNone() {
+    return memoryBytes == 0 && milliCpus == 0 && counts.isEmpty();
+  }
+
+  private Map<String, Long> combineCounts(Resources other, LongBinaryOperator operator) {
+    if (counts.isEmpty() && other.counts.isEmpty()) {
+      return counts;
+    }
+    Map<String, Long> combined = new TreeMap<>(counts);
+    combined.putAll(other.counts);
+    combined.replaceAll((name, either) -> operator.applyAsLong(count(name), other.count(name)));
+    return combined;
+  }
+
+  private static Map<String, Long> withoutZeros(Map<String, Long> amounts) {
+    SortedMap<String, Long> present = new TreeMap<>(amounts);
+    present.values().removeIf(amount -> amount == 0);
+    return present.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(present);
   }
 
   private static double fraction(long part, long whole) {

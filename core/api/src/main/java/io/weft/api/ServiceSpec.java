@@ -14,6 +14,7 @@ import java.time.Duration;
  * @param singleton whether an instance must have ended before the next one starts
  * @param retries how often an instance of a new version may fail before the version is given up
  * @param settle how long a new instance must stay ready before the one that it replaces is stopped
+ * @param placement where they may go; they are always spread at least evenly
  */
 public record ServiceSpec(
     String name,
@@ -22,7 +23,8 @@ public record ServiceSpec(
     Resources resources,
     boolean singleton,
     int retries,
-    Duration settle) {
+    Duration settle,
+    Placement placement) {
   public static final int MAX_INSTANCES = 1000;
   public static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);
 
@@ -39,6 +41,19 @@ public record ServiceSpec(
         launch.verticle() == null || resources.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
         "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
     Checks.range("retries", retries, 0, TaskSpec.MAX_RETRIES);
+    Checks.require(!placement.gang(), "only tasks can be a gang");
+  }
+
+  /** They may go anywhere. */
+  public ServiceSpec(
+      String name,
+      Launch launch,
+      int instances,
+      Resources resources,
+      boolean singleton,
+      int retries,
+      Duration settle) {
+    this(name, launch, instances, resources, singleton, retries, settle, Placement.ANYWHERE);
   }
 
   public Serving serving() {
@@ -46,11 +61,13 @@ public record ServiceSpec(
   }
 
   public ServiceSpec withInstances(int count) {
-    return new ServiceSpec(name, launch, count, resources, singleton, retries, settle);
+    return new ServiceSpec(name, launch, count, resources, singleton, retries, settle, placement);
   }
 
   /** Whether an instance of the other service is as good as one of this. */
   public boolean runsLike(ServiceSpec other) {
-    return launch.equals(other.launch) && resources.equals(other.resources);
+    return launch.equals(other.launch)
+        && resources.equals(other.resources)
+        && placement.equals(other.placement);
   }
 }

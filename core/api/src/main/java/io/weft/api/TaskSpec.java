@@ -11,9 +11,16 @@ import java.util.List;
  * @param resources the size of each
  * @param retries how often a task that fails is run again; losing its node is not a failure
  * @param after the groups that must succeed before this one starts
+ * @param placement where they may go
  */
 public record TaskSpec(
-    String name, Launch launch, int count, Resources resources, int retries, List<String> after) {
+    String name,
+    Launch launch,
+    int count,
+    Resources resources,
+    int retries,
+    List<String> after,
+    Placement placement) {
   public static final Resources DEFAULT_SIZE = Resources.of(256 * Sizes.MIB, 1);
   public static final int MAX_RETRIES = 100;
 
@@ -23,5 +30,12 @@ public record TaskSpec(
     Checks.runnable(resources);
     Checks.range("retries", retries, 0, MAX_RETRIES);
     after = List.copyOf(after);
+    placement.check(count);
+  }
+
+  /** They may go anywhere. */
+  public TaskSpec(
+      String name, Launch launch, int count, Resources resources, int retries, List<String> after) {
+    this(name, launch, count, resources, retries, after, Placement.ANYWHERE);
   }
 }

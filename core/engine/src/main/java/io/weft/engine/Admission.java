@@ -1,41 +1,48 @@
 package io.weft.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.Placement;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AppSubmitted;
+import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
 import io.weft.protocol.report.SubmitReport;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which apps and sizes the cluster takes on. */
 final class Admission {
   private final Ledger ledger;
   private final ClusterState state;
-  private final SchedulingPolicy policy;
+  private final Placer placer;
+  private final Enrolment enrolment;
   private final Rollouts rollouts;
   private final Limits limits;
 
-  Admission(Ledger ledger, SchedulingPolicy policy, Rollouts rollouts, Limits limits) {
+  Admission(Ledger ledger, Placer placer, Enrolment enrolment, Rollouts rollouts, Limits limits) {
     this.rollouts = rollouts;
     this.ledger = ledger;
     this.state = ledger.state();
-    this.policy = policy;
+    this.placer = placer;
+    this.enrolment = enrolment;
     this.limits = limits;
   }
 
   /** Services under the name of their owner's live ones are an update of those. */
   SubmitReport admit(SubmitRequest request, long nowMillis) {
     String key = request.idempotencyKey();
-    App earlier = key == null ? null : state.findSubmitted(request.user(), key).orElse(null);
+    String user = request.caller().user();
+    App earlier = key == null ? null : state.findSubmitted(user, key).orElse(null);
     if (earlier != null) {
       if (!earlier.submitted().spec().equals(request.spec())) {
         throw new Refusal(
@@ -47,12 +54,9 @@ final class Admission {
       return new SubmitReport(earlier.id(), 1, 1, true);
     }
     AppSpec spec = request.spec();
-    spec.services()
-        .forEach(each -> requireSomeNodeFits("service '" + each.name() + "'", each.resources()));
-    Optional<App> running =
-        spec.hasServices() ? liveServices(request.user(), spec.name()) : Optional.empty();
+    Optional<App> running = spec.hasServices() ? liveServices(user, spec.name()) : Optional.empty();
     if (running.isPresent()) {
-      return rollouts.update(running.get(), spec, key);
+      return update(running.get(), spec, key);
     }
     if (state.apps().size() - state.endedApps().size() >= limits.liveApps()) {
       throw new Refusal(
@@ -61,37 +65,99 @@ final class Admission {
               + limits.liveApps()
               + " live apps; submit when some have ended");
     }
-    requireSomeNodeFits("the master", request.master().resources());
-    request
-        .spec()
-        .tasks()
-        .forEach(task -> requireSomeNodeFits("task '" + task.name() + "'", task.resources()));
+    String queue = enrolment.queueFor(request);
+    MasterSpec master = request.master();
+    if (!master.resources().equals(Resources.NONE)) {
+      master =
+          new MasterSpec(
+              master.name(),
+              sizeOf("the master", master.resources(), queue, Placement.ANYWHERE, 1));
+    }
+    if (!master.isExternal()) {
+      checkSizes(spec, queue);
+    }
     AppId id = state.nextAppId();
     ledger.record(
         new AppSubmitted(
             id,
-            request.user(),
-            request.groups(),
-            queueFor(request),
-            request.spec(),
-            request.master(),
+            user,
+            request.caller().groups(),
+            queue,
+            placer.policy().priority(queue, spec.priority()),
+            spec,
+            master,
             key,
             nowMillis),
         id);
     return new SubmitReport(id, 1, 1, true);
   }
 
+  /** The size that containers get in a queue, unless they could never be granted there. */
+  Resources sizeOf(String what, Resources asked, String queue, Placement placement, int count) {
+    Resources size;
+    try {
+      size = placer.policy().round(queue, asked);
+    } catch (Refusal refusal) {
+      throw new Refusal(refusal.kind(), what + " is refused: " + refusal.getMessage());
+    }
+    requireSomeNodeFits(what, asked.max(size), placement.labels());
+    if (placement.gang() && !state.nodes().isEmpty()) {
+      int seats = placer.scheduler().seatsInEmptyCluster(size, placement);
+      if (seats < count) {
+        throw Refusal.invalid(
+            "%s is a gang of %d, and the whole cluster has room for only %d of %s"
+                .formatted(what, count, seats, size));
+      }
+    }
+    return size;
+  }
+
+  private SubmitReport update(App app, AppSpec spec, @Nullable String key) {
+    checkSizes(spec, app.queue());
+    boolean reprioritized = !Objects.equals(spec.priority(), app.spec().priority());
+    int priority = placer.policy().priority(app.queue(), spec.priority());
+    SubmitReport report = rollouts.update(app, spec, key);
+    if (reprioritized) {
+      ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
+    }
+    return report;
+  }
+
+  private void checkSizes(AppSpec spec, String queue) {
+    spec.tasks()
+        .forEach(
+            each ->
+                sizeOf(
+                    "task '" + each.name() + "'",
+                    each.resources(),
+                    queue,
+                    each.placement(),
+                    each.count()));
+    spec.services()
+        .forEach(
+            each ->
+                sizeOf(
+                    "service '" + each.name() + "'", each.resources(), queue, each.placement(), 1));
+  }
+
   /**
    * A lost node counts, since it may return. Before any node has joined, nothing can be ruled out.
    */
-  void requireSomeNodeFits(String what, Resources size) {
+  private void requireSomeNodeFits(String what, Resources size, List<String> labels) {
+    Predicate<Node> labelled = node -> node.profile().labels().containsAll(labels);
     if (state.nodes().isEmpty()
-        || state.nodes().stream().anyMatch(node -> size.fitsIn(node.profile().capacity()))) {
+        || state.nodes().stream()
+            .anyMatch(labelled.and(node -> size.fitsIn(node.profile().capacity())))) {
       return;
+    }
+    List<Node> candidates = state.nodes().stream().filter(labelled).toList();
+    if (candidates.isEmpty()) {
+      throw Refusal.invalid(
+          what + " needs the labels " + labels + ", which no node has; 'weft nodes' shows theirs");
     }
     Node largest =
         Collections.min(
-            state.nodes(),
+            candidates,
             Comparator.comparingDouble((Node node) -> size.shareOf(node.profile().capacity()))
                 .thenComparingLong(node -> -node.profile().capacity().memoryBytes()));
     throw Refusal.invalid(
@@ -104,15 +170,5 @@ final class Admission {
         .filter(app -> !app.hasEnded() && app.spec().hasServices())
         .filter(app -> app.user().equals(user) && app.spec().name().equals(name))
         .findFirst();
-  }
-
-  private String queueFor(SubmitRequest request) {
-    try {
-      return requireNonNull(policy.admit(request), "it named no queue");
-    } catch (Refusal refusal) {
-      throw refusal;
-    } catch (RuntimeException | LinkageError e) {
-      throw Refusal.failed("the scheduler plugin failed to admit the app: " + e);
-    }
   }
 }

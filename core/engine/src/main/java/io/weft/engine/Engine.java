@@ -4,14 +4,18 @@ import io.weft.api.AppState;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.protocol.Caller;
+import io.weft.protocol.MasterCall;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueFileReport;
+import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
@@ -35,20 +39,24 @@ public final class Engine {
   private final Rollouts rollouts;
   private final Drains drains;
   private final AppBuses buses;
+  private final Enrolment enrolment;
+  private final MasterCalls masterCalls;
 
-  public Engine(ClusterState state, long epoch, SchedulingPolicy policy, Limits limits) {
+  public Engine(ClusterState state, long epoch, Schedulers schedulers, Limits limits) {
     Liveness liveness = new Liveness(state, limits);
     ledger = new Ledger(state);
-    reports = new Reports(state, liveness);
+
     finder = new AppFinder(state);
     lifecycle = new Lifecycle(ledger, limits);
+    placer = new Placer(ledger, liveness, lifecycle, schedulers, epoch);
+    reports = new Reports(state, liveness, placer);
     rollouts = new Rollouts(ledger, lifecycle);
-    admission = new Admission(ledger, policy, rollouts, limits);
+    enrolment = new Enrolment(ledger, placer);
+    admission = new Admission(ledger, placer, enrolment, rollouts, limits);
     drains = new Drains(ledger, liveness, lifecycle);
     buses = new AppBuses(ledger);
-    MasterCalls masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts);
+    masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, placer);
     membership = new Membership(ledger, liveness, lifecycle, masterCalls, buses, reports);
-    placer = new Placer(ledger, liveness, lifecycle, policy, epoch);
   }
 
   public Decision<SubmitReport> submit(SubmitRequest request, long nowMillis) {
@@ -79,6 +87,46 @@ public final class Engine {
         app,
         new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
         nowMillis);
+    return close(reports.summary(app));
+  }
+
+  public Decision<AppReport> move(Caller caller, String appReference, String queue) {
+    App app = finder.resolve(caller, appReference);
+    enrolment.move(caller, app, queue);
+    return close(reports.summary(app));
+  }
+
+  public Decision<AppReport> prioritize(Caller caller, String appReference, int priority) {
+    App app = finder.resolve(caller, appReference);
+    enrolment.prioritize(app, priority);
+    return close(reports.summary(app));
+  }
+
+  /** Puts a queue file in force. Apps stay in their queues, and containers keep running. */
+  public Decision<QueueFileReport> applyQueues(QueueConfig config) {
+    return close(placer.apply(config));
+  }
+
+  /** Returns all of an app. Its later changes are published. */
+  public Decision<AppUpdate> follow(Caller caller, String appReference) {
+    App app = finder.resolve(caller, appReference);
+    ledger.follow(app);
+    return close(reports.update(app, app.containers().all().stream()));
+  }
+
+  /** One reason for each of an app's asks that waits. */
+  public Decision<List<Reason>> why(Caller caller, String appReference, long nowMillis) {
+    return close(reports.why(finder.resolve(caller, appReference), nowMillis));
+  }
+
+  /** Takes a call from a master that runs outside the cluster. */
+  public Decision<AppReport> callAsMaster(
+      Caller caller, String appReference, MasterCall call, long nowMillis) {
+    App app = finder.resolve(caller, appReference);
+    if (!app.submitted().master().isExternal()) {
+      throw new Refusal(Refusal.Kind.FORBIDDEN, app.id() + " has a master in the cluster");
+    }
+    masterCalls.dispatch(app, call, nowMillis);
     return close(reports.summary(app));
   }
 

@@ -10,11 +10,13 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.session.NodeOrder;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -25,12 +27,12 @@ final class Ledger {
   private final List<Entry> entries = new ArrayList<>();
   private final List<Effect> effects = new ArrayList<>();
   private final Map<App, Set<ContainerId>> unpublished = new LinkedHashMap<>();
-  private final NavigableSet<AppId> appsToRank = new TreeSet<>();
-  private final NavigableSet<String> nodesToIndex = new TreeSet<>();
+  private final Set<AppId> followed = new HashSet<>();
+  private final Changes<AppId> appsToRank = new Changes<>();
+  private final Changes<String> nodesToIndex = new Changes<>();
 
   Ledger(ClusterState state) {
     this.state = state;
-    state.apps().forEach(app -> appsToRank.add(app.id()));
   }
 
   ClusterState state() {
@@ -46,7 +48,16 @@ final class Ledger {
   void record(Entry entry, AppId app) {
     record(entry);
     appsToRank.add(app);
-    unpublished.computeIfAbsent(state.app(app), changed -> new TreeSet<>());
+    if (followed.contains(app)) {
+      unpublished.computeIfAbsent(state.app(app), changed -> new TreeSet<>());
+    }
+  }
+
+  /** From now until it has settled, each change to an app is published. */
+  void follow(App app) {
+    if (!app.isSettled()) {
+      followed.add(app.id());
+    }
   }
 
   /** Records an entry that changes a container, and returns the container as it then stands. */
@@ -59,9 +70,11 @@ final class Ledger {
   }
 
   void publish(Container container) {
-    unpublished
-        .computeIfAbsent(state.app(container.app()), changed -> new TreeSet<>())
-        .add(container.id());
+    if (followed.contains(container.app())) {
+      unpublished
+          .computeIfAbsent(state.app(container.app()), changed -> new TreeSet<>())
+          .add(container.id());
+    }
   }
 
   void nodeChanged(String node) {
@@ -85,20 +98,45 @@ final class Ledger {
   }
 
   @Nullable AppId nextAppToRank() {
-    return appsToRank.pollFirst();
+    return appsToRank.next();
   }
 
   @Nullable String nextNodeToIndex() {
-    return nodesToIndex.pollFirst();
+    return nodesToIndex.next();
   }
 
   <R> Decision<R> close(Reports reports, R reply) {
     unpublished.forEach(
-        (app, containers) -> emit(new PublishUpdate(reports.update(app, containers))));
+        (app, containers) -> {
+          emit(
+              new PublishUpdate(
+                  reports.update(app, containers.stream().map(app.containers()::get))));
+          if (app.isSettled()) {
+            followed.remove(app.id());
+          }
+        });
     Decision<R> decision = new Decision<>(List.copyOf(entries), List.copyOf(effects), reply);
     unpublished.clear();
     entries.clear();
     effects.clear();
     return decision;
+  }
+
+  /** Each once, in the order of their first change. */
+  private static final class Changes<T> {
+    private final Deque<T> order = new ArrayDeque<>();
+    private final Set<T> waiting = new HashSet<>();
+
+    void add(T changed) {
+      if (waiting.add(changed)) {
+        order.add(changed);
+      }
+    }
+
+    @Nullable T next() {
+      T first = order.poll();
+      waiting.remove(first);
+      return first;
+    }
   }
 }

@@ -3,6 +3,7 @@ package io.weft.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
+import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
@@ -22,10 +23,12 @@ import io.weft.protocol.Grant;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what follows when a container or an app starts or ends. */
 final class Lifecycle {
@@ -39,16 +42,28 @@ final class Lifecycle {
     this.limits = limits;
   }
 
+  /** With no ask, it is the master's container. */
+  void grant(App app, @Nullable Ask ask, Entry.ContainerGranted grant) {
+    ledger.record(grant);
+    Container container = app.containers().get(grant.container());
+    ledger.publish(container);
+    if (ask != null && app.spec().hasServices()) {
+      tellMasterOf(app, new MasterEvent.Changed(container));
+    }
+    orderStart(app, ask, container);
+  }
+
   /** Tells a node to start a container that is granted, and whose app has not ended. */
   void orderStart(Container container) {
+    orderStart(state.app(container.app()), state.askOf(container).orElse(null), container);
+  }
+
+  private void orderStart(App app, @Nullable Ask ask, Container container) {
     Task task = container.task();
     Grant.Work work =
         task == null
-            ? new Grant.BuiltInMaster(state.app(container.app()).submitted().master().name())
-            : new Grant.Command(
-                task,
-                state.askOf(container).orElseThrow().launch(),
-                state.app(container.app()).busId());
+            ? new Grant.BuiltInMaster(app.submitted().master().name())
+            : new Grant.Command(task, requireNonNull(ask).launch(), app.busId());
     ledger.emit(
         new StartContainer(
             new Grant(
@@ -56,7 +71,7 @@ final class Lifecycle {
   }
 
   void orderStop(Container container) {
-    ledger.order(container.node(), new NodeOrder.Stop(container.id(), true));
+    ledger.order(container.node(), new NodeOrder.Stop(container.id(), null));
   }
 
   /** Stops one container of an app that goes on. */
@@ -67,6 +82,19 @@ final class Lifecycle {
       change(new Entry.StopOrdered(container.id(), cause), container.app(), container.id());
       orderStop(container);
     }
+  }
+
+  /**
+   * Takes a container's room back. One that is already stopping gets no longer than {@code grace}.
+   */
+  void preempt(Container container, Duration grace) {
+    if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
+      change(
+          new Entry.StopOrdered(container.id(), ExitCause.PREEMPTED),
+          container.app(),
+          container.id());
+    }
+    ledger.order(container.node(), new NodeOrder.Stop(container.id(), grace));
   }
 
   void containerStarted(Container container, NodeEvent.Started started) {
@@ -95,15 +123,7 @@ final class Lifecycle {
   }
 
   void containerEnded(Container container, Exit reported, long nowMillis) {
-    // The node knows only that it was told to stop, and not why.
-    Exit exit =
-        container.stopCause() == ExitCause.DRAINED && reported.cause() == ExitCause.KILLED
-            ? new Exit(
-                ExitCause.DRAINED,
-                reported.code(),
-                "was drained from " + container.node(),
-                reported.usage())
-            : reported;
+    Exit exit = explained(container, reported);
     Container ended =
         ledger.record(
             new ContainerEnded(container.id(), exit, nowMillis), container.app(), container.id());
@@ -148,7 +168,7 @@ final class Lifecycle {
   void trimHistory(App app) {
     Set<ContainerId> uncovered = Set.copyOf(app.handover().uncoveredExits());
     List<ContainerId> ended =
-        app.containers().all().values().stream()
+        app.containers().all().stream()
             .filter(
                 each ->
                     each.exit() != null && each.task() != null && !uncovered.contains(each.id()))
@@ -192,6 +212,21 @@ final class Lifecycle {
         ledger.record(new AppForgotten(app.id()));
       }
     }
+  }
+
+  /** The node knows only that it was told to stop, and not why. */
+  private static Exit explained(Container container, Exit reported) {
+    ExitCause cause = container.stopCause();
+    if (cause == null || !cause.isClustersDoing() || reported.cause() != ExitCause.KILLED) {
+      return reported;
+    }
+    return new Exit(
+        cause,
+        reported.code(),
+        cause == ExitCause.DRAINED
+            ? "was drained from " + container.node()
+            : "was preempted for a queue below its share",
+        reported.usage());
   }
 
   private static <T> List<T> allButNewest(List<T> oldestFirst) {

@@ -4,12 +4,11 @@ import io.weft.api.Durations;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
@@ -22,7 +21,7 @@ final class Liveness {
   private static final int FEWEST_IN_A_MASS = 3;
 
   private final Limits limits;
-  private final NavigableMap<String, Long> silentMillis = new TreeMap<>();
+  private final Map<String, Long> silentMillis = new LinkedHashMap<>();
   private final Set<String> inSession = new HashSet<>();
 
   /**
@@ -63,6 +62,11 @@ final class Liveness {
             "%d of %d nodes are silent at once, so their containers are not replaced for up to %s; check the network"
                 .formatted(
                     silentNodes(), silentMillis.size(), Durations.format(limits.massLossGrace())));
+  }
+
+  /** Whether some have yet to find this ResourceManager, and still have time to. */
+  boolean awaitsNodes() {
+    return graceMillis > 0 && inSession.size() < silentMillis.size();
   }
 
   boolean takesWork(Node node) {

@@ -2,7 +2,9 @@ package io.weft.engine;
 
 import io.weft.api.Ask;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.engine.state.App;
@@ -30,8 +32,11 @@ final class MasterCalls {
   private final Admission admission;
   private final Lifecycle lifecycle;
   private final Rollouts rollouts;
+  private final Placer placer;
 
-  MasterCalls(Ledger ledger, Admission admission, Lifecycle lifecycle, Rollouts rollouts) {
+  MasterCalls(
+      Ledger ledger, Admission admission, Lifecycle lifecycle, Rollouts rollouts, Placer placer) {
+    this.placer = placer;
     this.rollouts = rollouts;
     this.ledger = ledger;
     this.state = ledger.state();
@@ -61,13 +66,17 @@ final class MasterCalls {
             relayed.container(), new MasterEvent.Answered(relayed.number(), problem)));
   }
 
-  private void dispatch(App app, MasterCall call, long nowMillis) {
+  void dispatch(App app, MasterCall call, long nowMillis) {
     if (call instanceof MasterCall.Finish finish) {
       lifecycle.endApp(app, finish.outcome(), nowMillis);
     } else if (app.hasEnded()) {
       throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
     } else if (call instanceof MasterCall.Register register) {
       lifecycle.tellMasterOf(app, wholePicture(app, register.again()));
+      placer
+          .scheduler()
+          .noticeFor(app.id(), nowMillis)
+          .ifPresent(notice -> placer.giveNotice(app.id(), notice));
     } else if (call instanceof MasterCall.AddAsk add) {
       addAsk(app, add.ask());
     } else if (call instanceof MasterCall.CancelAsk cancel) {
@@ -75,10 +84,16 @@ final class MasterCalls {
         ledger.record(new Entry.AskCancelled(app.id(), cancel.key()), app.id());
       }
     } else if (call instanceof MasterCall.StopContainer stop) {
-      state
-          .findLive(stop.container())
-          .filter(container -> container.app().equals(app.id()) && container.task() != null)
-          .ifPresent(lifecycle::stop);
+      taskOf(app, stop.container()).ifPresent(lifecycle::stop);
+    } else if (call instanceof MasterCall.GiveBack back) {
+      taskOf(app, back.container())
+          .filter(container -> container.stopCause() == null)
+          .ifPresent(
+              container ->
+                  placer
+                      .scheduler()
+                      .giveBack(container, nowMillis)
+                      .ifPresent(grace -> lifecycle.preempt(container, grace)));
     } else if (call instanceof MasterCall.AcceptRevision accept) {
       rollouts.accept(app, accept.revision());
     } else if (call instanceof MasterCall.RejectVersion reject) {
@@ -88,6 +103,12 @@ final class MasterCalls {
     } else {
       throw new IllegalArgumentException("no rule answers " + call);
     }
+  }
+
+  private Optional<Container> taskOf(App app, ContainerId id) {
+    return state
+        .findLive(id)
+        .filter(container -> container.app().equals(app.id()) && container.task() != null);
   }
 
   private MasterEvent wholePicture(App app, boolean again) {
@@ -123,8 +144,14 @@ final class MasterCalls {
           Refusal.Kind.TOO_LARGE,
           "an app may ask for at most " + Limits.CONTAINERS_PER_APP + " containers");
     }
-    admission.requireSomeNodeFits("task '" + ask.firstTask().name() + "'", ask.resources());
-    ledger.record(new AskAdded(app.id(), ask), app.id());
+    Resources size =
+        admission.sizeOf(
+            "task '" + ask.firstTask().name() + "'",
+            ask.resources(),
+            app.queue(),
+            ask.placement(),
+            ask.count());
+    ledger.record(new AskAdded(app.id(), ask, size), app.id());
   }
 
   private void saveCheckpoint(App app, MasterCall.SaveCheckpoint save) {

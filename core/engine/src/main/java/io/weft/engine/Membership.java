@@ -15,6 +15,7 @@ import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -109,6 +110,7 @@ final class Membership {
       Long lostAtMillis = node.lostAtMillis();
       if (lostAtMillis != null && nowMillis - lostAtMillis > Limits.LOST_NODE_MEMORY.toMillis()) {
         ledger.record(new NodeForgotten(node.id()));
+        ledger.nodeChanged(node.id());
       }
     }
   }
@@ -128,7 +130,7 @@ final class Membership {
       ledger.order(node, new NodeOrder.Forget(ended.container()));
     } else if (live == null) {
       // It was written off while its node was away, and its work runs elsewhere by now.
-      ledger.order(node, new NodeOrder.Stop(event.container(), false));
+      ledger.order(node, new NodeOrder.Stop(event.container(), Duration.ZERO));
     } else if (event instanceof NodeEvent.Started started) {
       lifecycle.containerStarted(live, started);
     } else if (event instanceof NodeEvent.Ready) {

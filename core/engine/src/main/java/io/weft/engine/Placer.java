@@ -1,139 +1,139 @@
 package io.weft.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import io.weft.api.AppId;
 import io.weft.api.Ask;
-import io.weft.api.ContainerId;
+import io.weft.api.Container;
 import io.weft.api.Outcome;
-import io.weft.api.Resources;
-import io.weft.api.scheduler.Rank;
-import io.weft.api.scheduler.SchedulingPolicy;
-import io.weft.engine.PlacementIndex.Match;
-import io.weft.engine.PlacementIndex.Room;
-import io.weft.engine.PlacementIndex.Shape;
-import io.weft.engine.PlacementIndex.Want;
+import io.weft.api.Preemption;
+import io.weft.api.Refusal;
+import io.weft.engine.scheduling.GuardedPolicy;
+import io.weft.engine.scheduling.Scheduler;
 import io.weft.engine.state.App;
-import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.engine.state.Entry.ContainerGranted;
 import io.weft.engine.state.Node;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.QueueConfig;
+import io.weft.protocol.report.QueueFileReport;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Grants containers in the order of the plugin's ranks. A request that fits nowhere lets smaller
- * ones pass.
- */
-final class Placer {
-  private final PlacementIndex index = new PlacementIndex();
+/** Runs the scheduler of the queue file that is in force, and carries out what it decides. */
+final class Placer implements Scheduler.Actions {
   private final Ledger ledger;
   private final ClusterState state;
   private final Liveness liveness;
   private final Lifecycle lifecycle;
-  private final SchedulingPolicy policy;
-  private final double masterShare;
+  private final Schedulers schedulers;
   private final long epoch;
+  private GuardedPolicy policy;
+  private Scheduler scheduler;
+  private @Nullable String fallback;
 
-  Placer(
-      Ledger ledger, Liveness liveness, Lifecycle lifecycle, SchedulingPolicy policy, long epoch) {
+  Placer(Ledger ledger, Liveness liveness, Lifecycle lifecycle, Schedulers schedulers, long epoch) {
     this.ledger = ledger;
     this.state = ledger.state();
     this.liveness = liveness;
     this.lifecycle = lifecycle;
-    this.policy = policy;
-    this.masterShare = policy.masterShare();
+    this.schedulers = schedulers;
     this.epoch = epoch;
-  }
-
-  /** Returns whether it stopped only because it reached {@code maxGrants}. */
-  boolean place(int maxGrants, long nowMillis) {
-    for (int granted = 0; granted < maxGrants; granted++) {
-      refreshIndex(nowMillis);
-      Optional<Match> match = index.next(this::leavesRoomForWorkers);
-      if (match.isEmpty()) {
-        return false;
-      }
-      Want want = match.get().want();
-      ContainerId id = state.nextContainerId(epoch);
-      Entry grant =
-          new ContainerGranted(want.app(), want.askKey(), id, nodeFor(match.get()), nowMillis);
-      lifecycle.orderStart(lifecycle.change(grant, want.app(), id));
-    }
-    return true;
-  }
-
-  private String nodeFor(Match match) {
-    App app = state.app(match.want().app());
-    return Optional.ofNullable(match.want().askKey())
-        .flatMap(app.asks()::find)
-        .filter(open -> open.ask().launch().serving() != null)
-        .map(
-            open ->
-                Spread.choose(state, app, open.nextTask(), match.rooms().stream().map(Room::node)))
-        .orElse(match.rooms().first().node());
-  }
-
-  private boolean leavesRoomForWorkers(Shape shape) {
-    Resources held = state.heldByMasters();
-    return !shape.master()
-        || shape.size().equals(Resources.NONE)
-        || held.equals(Resources.NONE)
-        || held.plus(shape.size()).shareOf(index.capacity()) <= masterShare;
-  }
-
-  private void refreshIndex(long nowMillis) {
-    for (String id = ledger.nextNodeToIndex(); id != null; id = ledger.nextNodeToIndex()) {
-      index.offer(
-          id, state.findNode(id).filter(liveness::takesWork).map(Placer::room).orElse(null));
-    }
-    for (AppId id = ledger.nextAppToRank(); id != null; id = ledger.nextAppToRank()) {
-      index.want(id, state.findApp(id).map(app -> wants(app, nowMillis)).orElse(List.of()));
-    }
-  }
-
-  private static Room room(Node node) {
-    Resources capacity = node.profile().capacity();
-    return new Room(
-        node.id(),
-        capacity,
-        node.free(),
-        node.allocated().shareOf(capacity),
-        node.containers().size());
-  }
-
-  private List<Want> wants(App app, long nowMillis) {
-    boolean needsMaster = app.containers().master().isEmpty();
-    if (app.hasEnded() || (!needsMaster && app.asks().waiting() == 0)) {
-      return List.of();
-    }
-    Rank rank;
+    Schedulers.Loaded loaded = schedulers.configured();
     try {
-      rank = requireNonNull(policy.rank(app), "it gave no rank");
-    } catch (RuntimeException | LinkageError e) {
-      lifecycle.endApp(
-          app, Outcome.failed(1, "the scheduler plugin failed to rank it: " + e), nowMillis);
-      return List.of();
+      loaded = state.queues().map(applied -> schedulers.load(applied.config())).orElse(loaded);
+    } catch (Refusal refusal) {
+      // Scheduling by other rules is better than not at all.
+      fallback =
+          "this ResourceManager cannot load the applied queue file, and uses its own settings: "
+              + refusal.getMessage();
+      ledger.emit(new Effect.RaiseAlert(fallback));
     }
-    List<Want> wants = new ArrayList<>();
-    if (needsMaster) {
-      wants.add(
-          new Want(
-              new Shape(app.submitted().master().resources(), true), rank, app.id(), 0, 0, null));
+    policy = new GuardedPolicy(loaded.policy());
+    scheduler = new Scheduler(state, policy, this);
+  }
+
+  GuardedPolicy policy() {
+    return policy;
+  }
+
+  Scheduler scheduler() {
+    return scheduler;
+  }
+
+  /** Returns whether more may fit. */
+  boolean place(int maxGrants, long nowMillis) {
+    // Until the nodes have found a new ResourceManager, a queue may lack room only for that reason.
+    return scheduler.place(maxGrants, !liveness.awaitsNodes(), nowMillis);
+  }
+
+  QueueFileReport apply(QueueConfig config) {
+    Schedulers.Loaded loaded = schedulers.load(config);
+    QueueFileReport report = loaded.report();
+    List<String> warnings = new ArrayList<>(report.warnings());
+    scheduler.queues().stream()
+        .filter(
+            queue ->
+                queue.declared() && queue.apps() > 0 && !report.queues().contains(queue.name()))
+        .forEach(
+            queue ->
+                warnings.add(
+                    queue.name()
+                        + " is no longer declared, and stays until its "
+                        + queue.apps()
+                        + " live app(s) end or are moved"));
+    policy = new GuardedPolicy(loaded.policy());
+    ledger.record(new Entry.QueuesApplied(report.scheduler(), config));
+    scheduler = new Scheduler(state, policy, this);
+    if (fallback != null) {
+      fallback = null;
+      ledger.emit(new Effect.ClearAlert());
     }
-    for (Asks.Progress head : app.asks().heads()) {
-      Ask ask = head.ask();
-      wants.add(
-          new Want(
-              new Shape(ask.resources(), false),
-              rank,
-              app.id(),
-              ask.priority(),
-              head.number(),
-              ask.key()));
-    }
-    return wants;
+    return new QueueFileReport(report.scheduler(), report.queues(), warnings);
+  }
+
+  @Override
+  public void grant(App app, @Nullable Ask ask, String node, long nowMillis) {
+    lifecycle.grant(
+        app,
+        ask,
+        new Entry.ContainerGranted(
+            app.id(),
+            ask == null ? null : ask.key(),
+            state.nextContainerId(epoch),
+            node,
+            nowMillis));
+  }
+
+  @Override
+  public void giveNotice(AppId app, Preemption notice) {
+    lifecycle.tellMasterOf(state.app(app), new MasterEvent.Preempting(notice));
+  }
+
+  @Override
+  public void evict(Container container) {
+    lifecycle.preempt(container, Duration.ZERO);
+  }
+
+  @Override
+  public void fail(AppId app, String reason, long nowMillis) {
+    state
+        .findApp(app)
+        .ifPresent(found -> lifecycle.endApp(found, Outcome.failed(1, reason), nowMillis));
+  }
+
+  @Override
+  public boolean takesWork(Node node) {
+    return liveness.takesWork(node);
+  }
+
+  @Override
+  public @Nullable String nextChangedNode() {
+    return ledger.nextNodeToIndex();
+  }
+
+  @Override
+  public @Nullable AppId nextChangedApp() {
+    return ledger.nextAppToRank();
   }
 }

@@ -28,6 +28,8 @@ import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueReport;
+import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.RolloutReport;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,9 +38,9 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,11 +57,13 @@ public final class Reports {
   private final ClusterState state;
   private final Liveness liveness;
   private final AppFinder finder;
+  private final Placer placer;
 
   /** The latest usage of each live container, which is never journaled. */
   private final Map<ContainerId, Usage> samples = new HashMap<>();
 
-  Reports(ClusterState state, Liveness liveness) {
+  Reports(ClusterState state, Liveness liveness, Placer placer) {
+    this.placer = placer;
     this.state = state;
     this.liveness = liveness;
     this.finder = new AppFinder(state);
@@ -72,8 +76,8 @@ public final class Reports {
   /** An app with a page of its containers, beginning at {@code from} or else at the first. */
   public AppReport app(Caller caller, String reference, @Nullable ContainerId from, int pageSize) {
     App app = finder.resolve(caller, reference);
-    NavigableMap<ContainerId, Container> all = app.containers().all();
-    Iterator<Container> rest = (from == null ? all : all.tailMap(from, true)).values().iterator();
+    Iterator<Container> rest =
+        (from == null ? app.containers().all() : app.containers().from(from)).iterator();
     List<ContainerReport> page = new ArrayList<>();
     while (page.size() < pageSize && rest.hasNext()) {
       page.add(report(rest.next()));
@@ -85,18 +89,12 @@ public final class Reports {
     return finder.resolve(caller, reference).spec();
   }
 
-  /** The first update for someone who begins to follow an app. */
-  public AppUpdate wholeApp(Caller caller, String reference) {
-    App app = finder.resolve(caller, reference);
-    return update(app, app.containers().all().keySet());
-  }
-
   public Location locate(Caller caller, String reference, ContainerId id) {
     App app = finder.resolve(caller, reference);
-    Container container = app.containers().all().get(id);
-    if (container == null) {
-      throw Refusal.notFound(app.id() + " has no container " + id);
-    }
+    Container container =
+        app.containers()
+            .find(id)
+            .orElseThrow(() -> Refusal.notFound(app.id() + " has no container " + id));
     if (state.findNode(container.node()).filter(node -> !node.isLost()).isEmpty()) {
       throw Refusal.notFound(id + " and its logs are on " + container.node() + ", which is lost");
     }
@@ -135,6 +133,11 @@ public final class Reports {
 
   public List<NodeReport> nodes() {
     return state.nodes().stream().map(this::report).toList();
+  }
+
+  /** Parents first. */
+  public List<QueueReport> queues() {
+    return placer.scheduler().queues();
   }
 
   /** Whether a live container was launched with this upload, and so may download it. */
@@ -179,11 +182,25 @@ public final class Reports {
         null);
   }
 
-  AppUpdate update(App app, Set<ContainerId> changed) {
-    return new AppUpdate(
-        summary(app),
-        changed.stream().map(app.containers()::get).map(this::report).toList(),
-        app.isSettled());
+  List<Reason> why(App app, long nowMillis) {
+    List<Reason> reasons = new ArrayList<>(placer.scheduler().explain(app.id(), nowMillis));
+    if (app.containers().master().isPresent() && !app.hasEnded()) {
+      app.spec().tasks().stream()
+          .filter(task -> !task.after().isEmpty() && app.asks().find(task.name()).isEmpty())
+          .forEach(
+              task ->
+                  reasons.add(
+                      new Reason(
+                          "after",
+                          "%s has not asked for its %d, because it comes after %s"
+                              .formatted(
+                                  task.name(), task.count(), String.join(" and ", task.after())))));
+    }
+    return reasons;
+  }
+
+  AppUpdate update(App app, Stream<Container> changed) {
+    return new AppUpdate(summary(app), changed.map(this::report).toList(), app.isSettled());
   }
 
   void sample(ContainerId container, Usage usage) {
@@ -230,12 +247,14 @@ public final class Reports {
   }
 
   private String obstacle(App app, @Nullable RolloutReport rollout) {
-    if (app.containers().master().isEmpty()
-        && state.nodes().stream().noneMatch(liveness::takesWork)) {
+    if (app.containers().all().isEmpty() && placer.scheduler().isHeldBack(app.id())) {
+      return "waiting for other apps to end";
+    }
+    if (app.needsMaster() && state.nodes().stream().noneMatch(liveness::takesWork)) {
       return "waiting for a healthy node";
     }
     for (Asks.Progress head : app.asks().heads()) {
-      Resources size = head.ask().resources();
+      Resources size = head.size();
       if (state.nodes().stream()
           .noneMatch(node -> liveness.takesWork(node) && size.fitsIn(node.profile().capacity()))) {
         return "waiting for a node that can fit " + size + ", as no healthy one can";
@@ -255,7 +274,9 @@ public final class Reports {
             .map(RolloutReport.Service::name)
             .collect(toSet());
     Set<String> seen = new HashSet<>();
-    for (Container each : app.containers().all().descendingMap().values()) {
+    List<Container> all = app.containers().all();
+    for (int position = all.size() - 1; position >= 0; position--) {
+      Container each = all.get(position);
       Task task = each.task();
       Exit exit = each.exit();
       boolean telling =

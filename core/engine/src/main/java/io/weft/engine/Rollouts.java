@@ -26,8 +26,16 @@ final class Rollouts {
 
   SubmitReport update(App app, AppSpec spec, @Nullable String idempotencyKey) {
     requireSame(app, "bus", app.spec().bus(), spec.bus());
-    if (spec.queue() != null && !spec.queue().equals(app.spec().queue())) {
-      requireSame(app, "queue", app.queue(), spec.queue());
+    String queue = spec.queue();
+    if (queue != null
+        && !queue.equals(app.spec().queue())
+        && !("." + app.queue()).endsWith("." + queue)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          app.id()
+              + " is in the queue "
+              + app.queue()
+              + ", which an update cannot change; use 'weft move' first");
     }
     return change(app, idempotencyKey, revisions -> revisions.wanting(spec));
   }

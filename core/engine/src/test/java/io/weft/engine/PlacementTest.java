@@ -44,7 +44,8 @@ class PlacementTest {
             .mapToObj(n -> submitWithMaster(Resources.of(512 * Sizes.MIB, 1)))
             .toList();
     for (AppId app : apps) {
-      assertThat(cluster.state().heldByMasters().memoryBytes()).isBetween(1L, Sizes.GIB);
+      assertThat(cluster.reports().queues().get(0).allocated().memoryBytes())
+          .isBetween(1L, Sizes.GIB);
       runToTheEnd(app);
     }
     assertThat(cluster.reports().apps())
@@ -117,7 +118,7 @@ class PlacementTest {
     assertThatThrownBy(
             () -> buggy.submit(new SubmitRequest(OWNER, shortQueue, MasterSpec.BATCH, null)))
         .isInstanceOf(Refusal.class)
-        .hasMessageContaining("the scheduler plugin failed to admit");
+        .hasMessageContaining("the scheduler plugin failed to place");
     assertThat(buggy.report(buggy.submit("first")).message())
         .contains("the scheduler plugin failed to rank it", "/ by zero");
     assertThat(buggy.during(() -> buggy.submit("second")))

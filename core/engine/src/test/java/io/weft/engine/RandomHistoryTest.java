@@ -19,6 +19,7 @@ import io.weft.engine.state.Node;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.Reason;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
@@ -57,11 +58,8 @@ class RandomHistoryTest {
           Scenario.node("b", Resources.of(8 * Sizes.GIB, 2.5)),
           Scenario.node("c", Resources.of(6 * Sizes.GIB, 4).with("gpu", 2)));
 
-  /** {@code -Dseed=N} replays one. */
   static LongStream seeds() {
-    Long chosen = Long.getLong("seed");
-    System.out.println("RandomHistoryTest -Dseed=" + (chosen == null ? "0..29" : chosen));
-    return chosen == null ? LongStream.range(0, 30) : LongStream.of(chosen);
+    return Seeds.of(RandomHistoryTest.class, 30);
   }
 
   @ParameterizedTest(name = "-Dseed={0}")
@@ -236,13 +234,13 @@ class RandomHistoryTest {
               .as(replay)
               .isEqualTo(app.state());
         }
-        assertThat(
-                app.containers().all().values().stream()
-                    .map(Container::task)
-                    .filter(Objects::nonNull))
+        assertThat(app.containers().all().stream().map(Container::task).filter(Objects::nonNull))
             .as(replay)
             .doesNotHaveDuplicates();
-        assertThat(waitingSizes(app)).as(replay).noneMatch(this::fitsAHealthyNode);
+        if (waitingSizes(app).anyMatch(this::fitsAHealthyNode)) {
+          List<Reason> why = cluster.step(it -> it.why(Scenario.OWNER, app.id().toString(), 0));
+          assertThat(why).as(replay).anyMatch(reason -> reason.code().startsWith("reserv"));
+        }
       }
     }
 

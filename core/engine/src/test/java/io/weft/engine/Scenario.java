@@ -1,5 +1,6 @@
 package io.weft.engine;
 
+import static io.weft.engine.Scenario.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.AppId;
@@ -37,7 +38,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -53,7 +53,7 @@ final class Scenario {
   private final ClusterState committed = new ClusterState();
   private final List<Effect> effects = new ArrayList<>();
   private final StringBuilder transcript = new StringBuilder();
-  private final SchedulingPolicy policy;
+  private final Schedulers schedulers;
   private final Limits limits;
   private ClusterState state;
   private Engine engine;
@@ -65,7 +65,11 @@ final class Scenario {
   }
 
   Scenario(SchedulingPolicy policy, Limits limits) {
-    this.policy = policy;
+    this(new Schedulers(policy), limits);
+  }
+
+  Scenario(Schedulers schedulers, Limits limits) {
+    this.schedulers = schedulers;
     this.limits = limits;
     restart();
   }
@@ -73,11 +77,11 @@ final class Scenario {
   static SchedulingPolicy rankedBy(Function<AppInfo, Rank> ranking) {
     return new SchedulingPolicy() {
       @Override
-      public String admit(Submission submission) {
+      public String place(Submission submission) {
         return submission
             .requestedQueue()
-            .map(queue -> queue.substring("root.".length()))
-            .orElse("default");
+            .map(queue -> "root." + queue.substring("root.".length()))
+            .orElse("root.default");
       }
 
       @Override
@@ -128,7 +132,7 @@ final class Scenario {
   /** Begins the next epoch from what was committed. */
   void restart() {
     state = ClusterState.restore(stored(committed.snapshot(), Image[].class, Image[]::new));
-    engine = new Engine(state, ++epoch, policy, limits);
+    engine = new Engine(state, ++epoch, schedulers, limits);
   }
 
   void join(NodeProfile node, NodeEvent... containers) {
@@ -146,16 +150,23 @@ final class Scenario {
   /** Lets seconds pass in which only these nodes are heard from. */
   void elapse(int seconds, String... alive) {
     for (int second = 0; second < seconds; second++) {
-      nowMillis += 1000;
-      step(it -> it.tick(1000, nowMillis));
+      tick(1000);
       Stream.of(alive).forEach(this::hear);
     }
   }
 
+  void tick(long millis) {
+    nowMillis += millis;
+    step(it -> it.tick(millis, nowMillis));
+  }
+
+  long nowMillis() {
+    return nowMillis;
+  }
+
   /** Lets seconds pass in which the ResourceManager itself does not run. */
   void pause(int seconds) {
-    nowMillis += seconds * 1000L;
-    step(it -> it.tick(seconds * 1000L, nowMillis));
+    tick(seconds * 1000L);
   }
 
   AppId submit(String name) {
@@ -259,8 +270,7 @@ final class Scenario {
 
   String nodeOf(ContainerId id) {
     return state.apps().stream()
-        .map(app -> app.containers().all().get(id))
-        .filter(Objects::nonNull)
+        .flatMap(app -> app.containers().find(id).stream())
         .findFirst()
         .orElseThrow()
         .node();

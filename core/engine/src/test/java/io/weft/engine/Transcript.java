@@ -8,6 +8,7 @@ import io.weft.protocol.MasterEvent;
 import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.session.NodeOrder;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -83,7 +84,7 @@ final class Transcript {
         + node
         + ": "
         + (order instanceof NodeOrder.Stop stop
-            ? (stop.withGrace() ? "stop " : "kill ") + stop.container()
+            ? (!Duration.ZERO.equals(stop.grace()) ? "stop " : "kill ") + stop.container()
             : "forget " + ((NodeOrder.Forget) order).container());
   }
 
@@ -113,6 +114,9 @@ final class Transcript {
     if (event instanceof MasterEvent.Revised revised) {
       return "revision %d wants version %d"
           .formatted(revised.revision().number(), revised.revision().version());
+    }
+    if (event instanceof MasterEvent.Preempting preempting) {
+      return "give back " + preempting.notice().containers();
     }
     if (event instanceof MasterEvent.Draining draining) {
       return "draining " + draining.nodes();

@@ -11,6 +11,7 @@ import io.weft.api.FileRef;
 import io.weft.api.HealthCheck;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
+import io.weft.api.Placement;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
@@ -28,6 +29,7 @@ import io.weft.engine.state.Revisions;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
@@ -82,7 +84,8 @@ final class Histories {
     ContainerId instance = new ContainerId(1, n);
     Blob bytes = new Blob(new byte[] {1, -1});
     return List.of(
-        new Entry.AppSubmitted(app, "user", List.of(), "etl", spec, MasterSpec.SERVICE, null, 1),
+        new Entry.AppSubmitted(
+            app, "user", List.of(), "root.etl", 0, spec, MasterSpec.SERVICE, null, 1),
         new Entry.AppRevised(
             app,
             new Revisions(
@@ -92,10 +95,10 @@ final class Histories {
                 3,
                 new RolloutReport.Rejection(3, 3, "it threw"),
                 new Revisions.Request("key", new SubmitReport(app, 3, 3, true)))),
-        new Entry.AskAdded(app, Ask.of("spare", 1, size, launch)),
+        new Entry.AskAdded(app, Ask.of("spare", 1, size, launch), size),
         new Entry.AskCancelled(app, "spare"),
         new Entry.HistoryTrimmed(app, List.of(), List.of("spare")),
-        new Entry.AskAdded(app, Ask.of("api", 1, size, launch)),
+        new Entry.AskAdded(app, Ask.of("api", 1, size, launch), size),
         new Entry.ContainerGranted(app, "api", instance, node, 9),
         new Entry.ContainerStarted(instance, 43, new Endpoint("10.0.0.2", Map.of("http", 20_001))),
         new Entry.ContainerReady(instance),
@@ -112,6 +115,8 @@ final class Histories {
   /** Three apps and three nodes in different states, numbered from {@code n}. */
   private static List<Entry> jobs(long n) {
     Resources size = Resources.of(Sizes.GIB, 0.5).with("gpu", 1);
+    Placement placement =
+        new Placement(List.of("n"), List.of("rack"), List.of("ssd"), Placement.Spread.EVEN, true);
     Launch launch =
         new Launch(
             List.of("echo", "café"),
@@ -125,7 +130,7 @@ final class Histories {
             "etl",
             3,
             List.of(
-                new TaskSpec("t", launch, 4, size, 2, List.of()),
+                new TaskSpec("t", launch, 4, size, 2, List.of(), placement),
                 new TaskSpec("u", launch, 1, size, 0, List.of("t"))));
     Function<Long, Entry> submit =
         app ->
@@ -133,24 +138,13 @@ final class Histories {
                 new AppId(app),
                 "user",
                 List.of("group"),
-                "etl",
+                "root.etl",
+                3,
                 spec,
                 MasterSpec.BATCH,
                 "key" + app,
                 1);
-    Function<String, Entry> join =
-        id ->
-            new Entry.NodeJoined(
-                new NodeProfile(
-                    id,
-                    "store",
-                    size.plus(size),
-                    "rack",
-                    List.of("ssd"),
-                    "cgroup v2",
-                    "http://127.0.0.1:1",
-                    9,
-                    "nm.yaml"));
+    Function<String, Entry> join = id -> joined(id, size.plus(size));
     AppId app = new AppId(n);
     String node = "live" + n;
     return List.of(
@@ -164,7 +158,10 @@ final class Histories {
         submit.apply(n + 1),
         submit.apply(n + 2),
         new Entry.ContainerGranted(app, null, new ContainerId(1, n), node, 3),
-        new Entry.AskAdded(app, Ask.of("t", 4, size, launch)),
+        new Entry.AskAdded(app, Ask.of("t", 4, size, launch).withPlacement(placement), size),
+        new Entry.AppMoved(app, "root.adhoc", 5),
+        new Entry.QueuesApplied(
+            "fair", new QueueText("q.yaml", "queues: {etl: {weight: 2}}", null, null).parse()),
         new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 1), node, 4),
         new Entry.ContainerGranted(app, "t", new ContainerId(1, n + 2), node, 4),
         new Entry.ContainerEnded(
@@ -178,5 +175,19 @@ final class Histories {
         new Entry.AppEnded(new AppId(n + 1), Outcome.failed(3, "it failed"), 8),
         new Entry.AppEnded(new AppId(n + 2), Outcome.succeeded(), 8),
         new Entry.AppForgotten(new AppId(n + 2)));
+  }
+
+  private static Entry joined(String node, Resources capacity) {
+    return new Entry.NodeJoined(
+        new NodeProfile(
+            node,
+            "store",
+            capacity,
+            "rack",
+            List.of("ssd"),
+            "cgroup v2",
+            "http://127.0.0.1:1",
+            9,
+            "nm.yaml"));
   }
 }

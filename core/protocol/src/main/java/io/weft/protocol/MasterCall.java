@@ -20,6 +20,9 @@ public sealed interface MasterCall {
 
   record StopContainer(ContainerId container) implements MasterCall {}
 
+  /** Stops a container as preempted, if the cluster still needs room back from the app. */
+  record GiveBack(ContainerId container) implements MasterCall {}
+
   /** Says that the app now is as this revision wants it. */
   record AcceptRevision(int revision) implements MasterCall {}
 

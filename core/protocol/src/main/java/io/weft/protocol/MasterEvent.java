@@ -2,6 +2,7 @@ package io.weft.protocol;
 
 import io.weft.api.AppId;
 import io.weft.api.Container;
+import io.weft.api.Preemption;
 import io.weft.api.Revision;
 import io.weft.api.Task;
 import java.util.List;
@@ -44,6 +45,9 @@ public sealed interface MasterEvent {
   record Changed(Container container) implements MasterEvent {}
 
   record Draining(List<String> nodes) implements MasterEvent {}
+
+  /** It replaces any earlier notice. */
+  record Preempting(Preemption notice) implements MasterEvent {}
 
   /** The app's next exit. */
   record Exited(Container container) implements MasterEvent {}

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.weft.api.ContainerId;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeOrder;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,10 +17,11 @@ class CodecTest {
   @Test
   void aFrameHasAPlainFormThatNamesNoJavaClass() {
     Frame frame =
-        new Frame.Orders(2, "s", 5, List.of(new NodeOrder.Stop(new ContainerId(2, 41), true)));
+        new Frame.Orders(
+            2, "s", 5, List.of(new NodeOrder.Stop(new ContainerId(2, 41), Duration.ofSeconds(2))));
     String json =
         """
-        {"type":"Orders","epoch":2,"session":"s","first":5,"orders":[{"type":"Stop","container":"c-2-41","withGrace":true}]}""";
+        {"type":"Orders","epoch":2,"session":"s","first":5,"orders":[{"type":"Stop","container":"c-2-41","grace":"PT2S"}]}""";
     assertThat(Codec.encode(frame)).asString(UTF_8).isEqualTo(json);
     assertThat(decode(json)).isEqualTo(frame);
   }

@@ -7,7 +7,9 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Outcome;
+import io.weft.api.Preemption;
 import io.weft.api.Refusal;
 import io.weft.api.Revision;
 import io.weft.protocol.Blob;
@@ -54,6 +56,15 @@ public abstract class MasterVerticle extends VerticleBase {
   /** In an app with services, called with all the nodes that are being emptied. */
   protected void onDraining(Set<String> nodes) {}
 
+  /**
+   * Called when the cluster needs room back, perhaps several times. The master may save its work
+   * and {@link #giveBack} these containers or others. Unless it overrides this, it gives back
+   * these.
+   */
+  protected void onPreemption(Preemption notice) {
+    notice.containers().forEach(this::giveBack);
+  }
+
   /** Asks for containers. The future fails with a {@link Refusal} if no node can ever fit them. */
   protected final Future<Void> ask(Ask ask) {
     return session.call(new MasterCall.AddAsk(ask));
@@ -67,6 +78,14 @@ public abstract class MasterVerticle extends VerticleBase {
   /** Stops a container with its grace. Its exit follows. */
   protected final Future<Void> stopContainer(ContainerId container) {
     return session.call(new MasterCall.StopContainer(container));
+  }
+
+  /**
+   * Stops a container after a notice of preemption. It has what is left of the grace, and then
+   * exits as {@link ExitCause#PREEMPTED}. Nothing happens if the room is no longer needed.
+   */
+  protected final Future<Void> giveBack(ContainerId container) {
+    return session.call(new MasterCall.GiveBack(container));
   }
 
   /** Says that the app now is as a revision wants it. Later failures revert to this one. */
@@ -114,6 +133,8 @@ public abstract class MasterVerticle extends VerticleBase {
       onChange(changed.container());
     } else if (news instanceof MasterEvent.Draining draining) {
       onDraining(Set.copyOf(draining.nodes()));
+    } else if (news instanceof MasterEvent.Preempting preempting) {
+      onPreemption(preempting.notice());
     }
   }
 }

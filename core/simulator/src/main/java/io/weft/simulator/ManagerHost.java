@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.control.Wire;
 import io.weft.control.manager.EngineCall;
 import io.weft.control.manager.Manager;
+import io.weft.engine.Schedulers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.journal.Card;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class ManagerHost extends Host {
   private final LossyFolder disk = new LossyFolder(this);
   private final Journal.Settings settings;
-  private final SchedulingPolicy policy;
+  private final Schedulers schedulers;
   private final Card card;
   private Standing standing = Standing.STARTING;
   private Consumer<PeerMessage> inbox = message -> {};
@@ -36,10 +36,10 @@ final class ManagerHost extends Host {
   private @Nullable Journal journal;
   private long epochLed;
 
-  ManagerHost(Journal.Settings settings, boolean witness, SchedulingPolicy policy, World world) {
+  ManagerHost(Journal.Settings settings, boolean witness, Schedulers schedulers, World world) {
     super(settings.name(), world);
     this.settings = settings;
-    this.policy = policy;
+    this.schedulers = schedulers;
     this.card = new Card(name, witness, name, name, 1, "", 0, List.of());
   }
 
@@ -94,7 +94,7 @@ final class ManagerHost extends Host {
             life(),
             loop(),
             new Manager(
-                loop(), wire, new Manager.Setup(name, policy, World.LIMITS, ""), this::fail));
+                loop(), wire, new Manager.Setup(name, schedulers, World.LIMITS, ""), this::fail));
     manager = daemon.manager;
     wire.serve(wire.addressOf(Manager.BUS_NAME), daemon.manager::handle);
     try {

@@ -15,8 +15,10 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.journal.Lead;
 import io.weft.protocol.Grant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -37,9 +39,14 @@ final class Promises {
   private final Map<ContainerId, Grant> started = new HashMap<>();
   private final Map<AppId, ContainerId> onlyCopies = new HashMap<>();
   private final Set<Work> finished = new HashSet<>();
+  private final Set<ContainerId> preempted = new HashSet<>();
   private final Set<AppId> steered = new HashSet<>();
   private final Set<String> troubledNodes = new HashSet<>();
   private final Set<String> rebootedNodes = new HashSet<>();
+
+  /** Stops that only preemption can account for, which the final state must show. */
+  private final List<Grant> suspectStops = new ArrayList<>();
+
   private final Timeline time;
 
   Promises(Timeline time) {
@@ -103,16 +110,11 @@ final class Promises {
 
   void stopOrdered(VirtualProcess process) {
     Grant grant = process.grant;
-    time.check(
-        process.work.launch().serving() != null
-            || steered.contains(grant.app())
-            || troubledNodes.contains(grant.node()),
-        () ->
-            "3: "
-                + grant.id()
-                + " was stopped on "
-                + grant.node()
-                + ", though nothing was wrong there");
+    if (process.work.launch().serving() == null
+        && !steered.contains(grant.app())
+        && !troubledNodes.contains(grant.node())) {
+      suspectStops.add(grant);
+    }
   }
 
   void ended(VirtualProcess process, Exit exit) {
@@ -151,6 +153,16 @@ final class Promises {
   /** Checks the state at the end of a run. */
   void conclude(ClusterState state) {
     audit(state, Long.MAX_VALUE);
+    for (Grant grant : suspectStops) {
+      time.check(
+          state.app(grant.app()).containers().get(grant.id()).stopCause() == ExitCause.PREEMPTED,
+          () ->
+              "3: "
+                  + grant.id()
+                  + " was stopped on "
+                  + grant.node()
+                  + ", though nothing was wrong there");
+    }
     time.check(
         state.apps().size() == acknowledged.size(),
         () -> "1: " + acknowledged.size() + " submits made " + state.apps().size() + " apps");
@@ -169,7 +181,7 @@ final class Promises {
         app.containers().masterFailures() == 0 || app.hasEnded(),
         () -> "3: the master of " + app.id() + " failed");
     Set<Work> counted = new HashSet<>();
-    for (Container container : app.containers().all().values()) {
+    for (Container container : app.containers().all()) {
       Exit exit = container.exit();
       if (container.task() != null && exit != null) {
         audit(container, exit, counted);
@@ -193,6 +205,10 @@ final class Promises {
           () -> "4: " + work + " counts as done, and never ran to its end");
       time.check(
           counted.add(work), () -> "4: " + work + " was granted again after its exit was known");
+    } else if (exit.cause() == ExitCause.PREEMPTED) {
+      if (preempted.add(ended.id())) {
+        time.tell(ended.id() + " had been preempted");
+      }
     } else {
       boolean expected =
           exit.cause() == ExitCause.NODE_LOST

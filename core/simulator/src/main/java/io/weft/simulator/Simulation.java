@@ -4,10 +4,13 @@ import io.vertx.core.Future;
 import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.control.manager.EngineCall;
 import io.weft.engine.Reports;
+import io.weft.engine.Schedulers;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Image;
 import io.weft.journal.Journal;
+import io.weft.protocol.QueueConfig;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.sdk.MasterFactory;
@@ -40,16 +43,22 @@ public final class Simulation {
   public record Result(@Nullable String violation, List<String> story) {}
 
   private final SchedulerPlugin scheduler;
+  private final QueueConfig queues;
   private final List<MasterFactory> masters;
   private final Set<Flaw> flaws;
 
-  /** {@code masters} must hold the batch and the service master. */
-  public Simulation(SchedulerPlugin scheduler, List<MasterFactory> masters) {
-    this(scheduler, masters, Set.of());
+  /**
+   * @param queueFile the text of the scheduler's file. Jobs go to any of its leaves.
+   * @param masters must hold the batch and the service master
+   */
+  public Simulation(SchedulerPlugin scheduler, String queueFile, List<MasterFactory> masters) {
+    this(scheduler, queueFile, masters, Set.of());
   }
 
-  Simulation(SchedulerPlugin scheduler, List<MasterFactory> masters, Set<Flaw> flaws) {
+  Simulation(
+      SchedulerPlugin scheduler, String queueFile, List<MasterFactory> masters, Set<Flaw> flaws) {
     this.scheduler = scheduler;
+    this.queues = new QueueText("the queue file", queueFile, null, null).parse(scheduler.name());
     this.masters = List.copyOf(masters);
     this.flaws = flaws;
   }
@@ -77,9 +86,7 @@ public final class Simulation {
           new Journal.Settings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
       world
           .managers()
-          .add(
-              new ManagerHost(
-                  settings, witness && number == size, scheduler.createPolicy(), world));
+          .add(new ManagerHost(settings, witness && number == size, schedulers(), world));
     }
     for (int number = time.random().nextInt(2, 6); number > 0; number--) {
       world.nodes().add(0, new NodeHost("node" + number, masters, world));
@@ -93,8 +100,12 @@ public final class Simulation {
     return world;
   }
 
-  private static void run(World world) {
-    Workload workload = new Workload(world);
+  private Schedulers schedulers() {
+    return new Schedulers(List.of(scheduler), queues);
+  }
+
+  private void run(World world) {
+    Workload workload = new Workload(world, schedulers().configured().report().queues(), queues);
     Faults faults = new Faults(world);
     world.hosts().forEach(Host::start);
     workload.start();

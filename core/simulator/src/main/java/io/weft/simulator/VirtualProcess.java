@@ -8,6 +8,7 @@ import io.weft.control.node.Progress;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.NodeEvent;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -82,11 +83,11 @@ final class VirtualProcess {
       }
 
       @Override
-      public void stop(boolean withGrace) {
+      public void stop(@Nullable Duration grace) {
         if (exit == null) {
           host.world.promises().stopOrdered(VirtualProcess.this);
         }
-        if (withGrace && started) {
+        if (!Duration.ZERO.equals(grace) && started) {
           host.time.after(host.time.random().nextInt(300), () -> end(KILLED));
         } else {
           end(KILLED);

@@ -4,6 +4,7 @@ import io.vertx.core.Promise;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
+import io.weft.api.Placement;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
@@ -15,15 +16,17 @@ import io.weft.engine.Reports;
 import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
+import io.weft.protocol.QueueConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Users who submit, scale and kill apps at any ResourceManager, and repeat each call until it is
- * answered.
+ * Users who submit, scale and kill apps and apply the queue file at any ResourceManager, and repeat
+ * each call until it is answered.
  */
 final class Workload {
   static final Caller USER = new Caller("user", List.of(), Caller.Role.USER);
@@ -35,6 +38,8 @@ final class Workload {
 
   private final List<AppId> jobs = new ArrayList<>();
   private final List<AppId> services = new ArrayList<>();
+  private final List<String> leaves;
+  private final QueueConfig queueFile;
   private final World world;
   private final Timeline time;
   private int submits;
@@ -42,7 +47,15 @@ final class Workload {
   private int openCalls;
   private boolean stopped;
 
-  Workload(World world) {
+  Workload(World world, List<String> queues, QueueConfig queueFile) {
+    this.leaves =
+        queues.stream()
+            .filter(
+                path ->
+                    path.contains(".")
+                        && queues.stream().noneMatch(other -> other.startsWith(path + ".")))
+            .toList();
+    this.queueFile = queueFile;
     this.world = world;
     this.time = world.time();
   }
@@ -83,6 +96,8 @@ final class Workload {
       call(
           EngineCall.reading(Reports::apps),
           (apps, epoch) -> apps.forEach(app -> world.promises().seen(app.id(), app.state())));
+    } else if (dice < 10) {
+      call((engine, now) -> engine.applyQueues(queueFile), (report, epoch) -> {});
     } else {
       submit(job(), jobs);
     }
@@ -90,13 +105,28 @@ final class Workload {
 
   private AppSpec job() {
     String millis = Integer.toString(1 + time.random().nextInt(time.chance(0.2) ? 15_000 : 1500));
+    boolean gang = time.chance(0.2);
     TaskSpec first =
         new TaskSpec(
-            "first", Launch.of(millis, "0"), 1 + time.random().nextInt(4), TASK, 0, List.of());
+            "first",
+            Launch.of(millis, "0"),
+            1 + time.random().nextInt(gang ? 3 : leaves.isEmpty() ? 4 : 10),
+            TASK,
+            0,
+            List.of(),
+            Placement.ANYWHERE.withGang(gang));
     TaskSpec last =
         new TaskSpec(
             "last", Launch.of("100", time.chance(0.3) ? "3" : "0"), 1, TASK, 0, List.of("first"));
-    return new AppSpec("job", null, 0, time.chance(0.5) ? List.of(first) : List.of(first, last));
+    return new AppSpec(
+        "job",
+        anyQueue(),
+        time.random().nextInt(2),
+        time.chance(0.5) ? List.of(first) : List.of(first, last));
+  }
+
+  private @Nullable String anyQueue() {
+    return leaves.isEmpty() ? null : time.oneOf(leaves);
   }
 
   private AppSpec service(String name) {
@@ -106,7 +136,7 @@ final class Workload {
     Launch launch = new Launch(List.of("0", "0"), Map.of(), List.of(), null, false, null, serving);
     return new AppSpec(
         name,
-        null,
+        anyQueue(),
         0,
         List.of(),
         List.of(

@@ -2,6 +2,8 @@ package io.weft.simulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.scheduler.capacity.CapacityPlugin;
+import io.weft.scheduler.fair.FairPlugin;
 import io.weft.scheduler.fifo.FifoPlugin;
 import io.weft.sdk.MasterFactory;
 import java.util.List;
@@ -9,6 +11,7 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -20,7 +23,20 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SimulationTest {
   private static final List<MasterFactory> MASTERS =
       ServiceLoader.load(MasterFactory.class).stream().map(ServiceLoader.Provider::get).toList();
-  private static final Simulation SOUND = new Simulation(new FifoPlugin(), MASTERS);
+  private static final String QUEUES =
+      """
+  queues:
+    large: {guarantee: 70%}
+    small: {guarantee: 30%}
+  preemption: {grace: 500ms}
+  """;
+
+  /** They take the seeds in turn. */
+  private static final List<Simulation> SOUND =
+      List.of(
+          new Simulation(new FifoPlugin(), "scheduler: fifo", MASTERS),
+          new Simulation(new FairPlugin(), QUEUES, MASTERS),
+          new Simulation(new CapacityPlugin(), QUEUES, MASTERS));
 
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS)
@@ -29,17 +45,29 @@ class SimulationTest {
     long count = Long.getLong("seeds", 300);
     System.out.println("SimulationTest -Dseed=" + (chosen == null ? "0.." + (count - 1) : chosen));
     if (chosen != null) {
-      SOUND.run(chosen).story().forEach(System.out::println);
+      run(chosen).story().forEach(System.out::println);
     }
     assertThat(
-            violations(SOUND, chosen == null ? LongStream.range(0, count) : LongStream.of(chosen))
+            violations(
+                    SimulationTest::run,
+                    chosen == null ? LongStream.range(0, count) : LongStream.of(chosen))
                 .toList())
         .isEmpty();
   }
 
   @Test
   void aSeedReplaysExactly() {
-    assertThat(SOUND.run(1)).isEqualTo(SOUND.run(1)).isNotEqualTo(SOUND.run(2));
+    assertThat(run(1)).isEqualTo(run(1)).isNotEqualTo(run(4));
+  }
+
+  @Test
+  void runsWithQueuesPreempt() {
+    assertThat(
+            LongStream.range(0, 30)
+                .mapToObj(SimulationTest::run)
+                .flatMap(result -> result.story().stream())
+                .anyMatch(line -> line.contains("preempted")))
+        .isTrue();
   }
 
   @ParameterizedTest
@@ -47,18 +75,23 @@ class SimulationTest {
   void withoutASafeguardAnAcknowledgedAppIsLost(Flaw flaw) {
     assertThat(
             violations(
-                    new Simulation(new FifoPlugin(), MASTERS, Set.of(flaw)),
+                    new Simulation(new FifoPlugin(), "scheduler: fifo", MASTERS, Set.of(flaw))::run,
                     LongStream.range(0, 200))
                 .anyMatch(each -> each.contains(" 1: ")))
         .isTrue();
   }
 
-  private static Stream<String> violations(Simulation simulation, LongStream seeds) {
+  private static Simulation.Result run(long seed) {
+    return SOUND.get(Math.floorMod(seed, SOUND.size())).run(seed);
+  }
+
+  private static Stream<String> violations(
+      LongFunction<Simulation.Result> simulation, LongStream seeds) {
     return seeds
         .parallel()
         .mapToObj(
             seed ->
-                Optional.ofNullable(simulation.run(seed).violation())
+                Optional.ofNullable(simulation.apply(seed).violation())
                     .map(promise -> "-Dseed=" + seed + " " + promise))
         .flatMap(Optional::stream);
   }

@@ -20,6 +20,7 @@ import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.sdk.MasterFactory;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.ServiceLoader;
@@ -105,7 +106,7 @@ public final class StandInNodes implements AutoCloseable {
         }
 
         @Override
-        public void stop(boolean withGrace) {
+        public void stop(Duration grace) {
           progress.ended(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"));
         }
       };

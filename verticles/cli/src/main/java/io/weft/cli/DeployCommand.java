@@ -153,6 +153,8 @@ final class DeployCommand implements Subcommand {
   @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
   @Nullable String queue;
 
+  @Mixin Whereabouts where;
+
   @Mixin Patience patience;
 
   @Override
@@ -183,8 +185,9 @@ final class DeployCommand implements Subcommand {
             Resources.of(memoryBytes, cpus),
             alone,
             0,
-            ServiceSpec.DEFAULT_SETTLE);
-    return new AppSpec(appName, queue, 0, List.of(), List.of(service), bus);
+            ServiceSpec.DEFAULT_SETTLE,
+            where.placement());
+    return new AppSpec(appName, queue, null, List.of(), List.of(service), bus);
   }
 
   /** Refuses an update that would take down something that the user has not named. */

@@ -13,8 +13,10 @@ import io.weft.cli.daemon.Patiently;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Network;
+import io.weft.protocol.document.QueueText;
 import io.weft.sdk.internal.ApiClient;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -66,6 +68,12 @@ final class DevCommand implements Subcommand {
       description = "Each node's cpus. Default: the host's.")
   @Nullable Double cpus;
 
+  @Option(
+      names = "--queues",
+      paramLabel = "FILE",
+      description = "A queue file to apply. Default: as last time, or fair among users.")
+  @Nullable Path queues;
+
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     require(nodes >= 1 && nodes <= MAX_NODES, "--nodes takes 1 to " + MAX_NODES);
@@ -85,6 +93,10 @@ final class DevCommand implements Subcommand {
         memoryBytes == null || memoryBytes >= 4 * Sizes.MIB,
         "--memory takes at least 4 MiB; give a unit, as in 4GiB");
     require(cpus == null || cpus >= 0.01, "--cpus takes at least 0.01");
+    QueueText file = queues == null ? null : QueueText.read(queues, null);
+    if (file != null) {
+      QueuesCommand.check(file);
+    }
     Foreground foreground = new Foreground(teardown);
     LocalCluster.Plan plan =
         new LocalCluster.Plan(
@@ -99,6 +111,9 @@ final class DevCommand implements Subcommand {
             STANDBY_PATIENCE, () -> cluster.call(ApiClient::cluster).canTakeOver())) {
       throw Refusal.failed(
           "the standbys did not join: " + cluster.call(ApiClient::cluster).obstacle());
+    }
+    if (file != null) {
+      QueuesCommand.warn(terminal, cluster.call(api -> api.applyQueues(file)).warnings());
     }
     terminal.result("ready " + client.urls().get(0));
     throw foreground.awaitFailure();

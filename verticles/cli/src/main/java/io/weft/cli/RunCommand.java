@@ -20,6 +20,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -68,8 +69,13 @@ final class RunCommand implements Subcommand {
   @Option(
       names = "--priority",
       paramLabel = "N",
-      description = "The higher goes first. Default: 0.")
-  int priority;
+      description = "The higher goes first. Default: the queue's, or 0.")
+  @Nullable Integer priority;
+
+  @Option(names = "--gang", description = "Start all tasks together, or none.")
+  boolean gang;
+
+  @Mixin Whereabouts where;
 
   @Option(
       names = "--name",
@@ -128,7 +134,9 @@ final class RunCommand implements Subcommand {
       size = size.with(resource.getKey(), resource.getValue());
     }
     Launch launch = new Launch(command, env, shipped, timeout, cpuCap);
-    TaskSpec task = new TaskSpec("task", launch, count, size, retries, List.of());
+    TaskSpec task =
+        new TaskSpec(
+            "task", launch, count, size, retries, List.of(), where.placement().withGang(gang));
     return new AppSpec(
         name == null ? AppNames.after(command.get(0)) : name, queue, priority, List.of(task));
   }

@@ -1,5 +1,7 @@
 package io.weft.nm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -92,7 +94,7 @@ final class ProcessContainer implements HostedContainer {
     filesReady.complete();
     watch(process, facts);
     if (facts.stopping()) {
-      stop(true);
+      stop(null);
     }
   }
 
@@ -116,7 +118,7 @@ final class ProcessContainer implements HostedContainer {
   }
 
   @Override
-  public void stop(boolean withGrace) {
+  public void stop(@Nullable Duration grace) {
     if (!filesReady.future().isComplete()) {
       wanted = false;
       progress.ended(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"));
@@ -126,11 +128,11 @@ final class ProcessContainer implements HostedContainer {
         .future()
         .onSuccess(
             process -> {
-              Duration grace = instance == null ? stopGrace : instance.stopGrace();
+              Duration own = instance == null ? stopGrace : instance.stopGrace();
               terminate(
                   process,
                   Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"),
-                  withGrace ? grace : Duration.ZERO);
+                  requireNonNullElse(grace, own));
             });
   }
 

@@ -148,7 +148,7 @@ class NodeManagerVerticleTest {
         .await();
     await()
         .untilAsserted(() -> assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("up"));
-    order(5, new NodeOrder.Stop(ID, true)).await();
+    order(5, new NodeOrder.Stop(ID, null)).await();
     assertThat(awaitExit().cause()).isEqualTo(ExitCause.KILLED);
     assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("up\nbye");
   }

@@ -14,6 +14,7 @@ import io.weft.engine.Decision;
 import io.weft.engine.Effect;
 import io.weft.engine.Engine;
 import io.weft.engine.Limits;
+import io.weft.engine.Schedulers;
 import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
@@ -59,7 +60,7 @@ final class DryRun implements SchedulingPolicy {
                         new MasterCall.AddAsk(
                             Ask.of(
                                 "a", 1, TaskSpec.DEFAULT_SIZE, spec.tasks().get(0).launch()))))));
-    Engine engine = new Engine(new ClusterState(), 1, new DryRun(), Limits.DEFAULT);
+    Engine engine = new Engine(new ClusterState(), 1, new Schedulers(new DryRun()), Limits.DEFAULT);
     List<Decision<?>> decisions =
         List.of(
             engine.join(throughCodec(new Frame.Join("", NODE, "", "")).node(), List.of(), 0),
@@ -85,8 +86,8 @@ final class DryRun implements SchedulingPolicy {
   }
 
   @Override
-  public String admit(Submission submission) {
-    return "default";
+  public String place(Submission submission) {
+    return "root.default";
   }
 
   @Override

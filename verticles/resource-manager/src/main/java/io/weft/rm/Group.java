@@ -42,9 +42,7 @@ public final class Group {
 
   /** One that believes itself active first confirms it, or learns better. */
   public Future<ClusterReport> report() {
-    return manager
-        .read(confirmed -> true)
-        .transform(either -> Future.succeededFuture(reportOf(manager.standing())));
+    return manager.read(confirmed -> true).transform(either -> reportOf(manager.standing()));
   }
 
   /**
@@ -113,22 +111,26 @@ public final class Group {
                 member ->
                     member.name().equals(settings.id()) && member.role() == Standing.Role.STANDBY);
     if (now.epoch() > epoch && now.active().isPresent() && stepsBack) {
-      return Future.succeededFuture(reportOf(now));
+      return reportOf(now);
     }
     return leftMillis <= 0
         ? Future.failedFuture(Refusal.failed("no standby has taken over; see 'weft cluster'"))
         : vertx.timer(LOOK_MILLIS).compose(due -> awaitSuccessor(epoch, leftMillis - LOOK_MILLIS));
   }
 
-  private ClusterReport reportOf(Standing standing) {
-    return new ClusterReport(
-        settings.cluster(),
-        standing.epoch(),
-        settings.scheduler(),
-        standing.canTakeOver(),
-        standing.obstacle(),
-        standing.active().map(Card::alerts).orElse(List.of()),
-        standing.members().stream().map(Group::reportOf).toList());
+  private Future<ClusterReport> reportOf(Standing standing) {
+    return manager
+        .scheduler()
+        .map(
+            scheduler ->
+                new ClusterReport(
+                    settings.cluster(),
+                    standing.epoch(),
+                    scheduler,
+                    standing.canTakeOver(),
+                    standing.obstacle(),
+                    standing.active().map(Card::alerts).orElse(List.of()),
+                    standing.members().stream().map(Group::reportOf).toList()));
   }
 
   private static ClusterReport.Manager reportOf(Standing.Member member) {

@@ -8,13 +8,16 @@ import io.weft.cluster.SettingTypes;
 import io.weft.engine.Limits;
 import io.weft.journal.Journal;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -33,7 +36,7 @@ public record ManagerSettings(
     List<InetSocketAddress> resourceManagers,
     Duration takeoverTimeout,
     Network network,
-    String scheduler,
+    Supplier<QueueConfig> queues,
     Limits limits,
     long maxUploadBytes) {
   public static final List<Integer> GROUP_SIZES = List.of(1, 3, 5);
@@ -64,6 +67,8 @@ public record ManagerSettings(
                 "takeoverTimeout",
                 "network",
                 "scheduler",
+                "queues",
+                "yarnSite",
                 "nodeTimeout",
                 "restartGrace",
                 "massLossGrace",
@@ -93,7 +98,7 @@ public record ManagerSettings(
             .get("takeoverTimeout", SettingTypes.durationOfAtLeast(Duration.ofMillis(200)))
             .orElse(Duration.ofSeconds(1)),
         network,
-        settings.get("scheduler", SettingTypes::name).orElse("fifo"),
+        queues(settings, file),
         new Limits(
             settings
                 .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
@@ -115,6 +120,22 @@ public record ManagerSettings(
 
   public Journal.Settings journal() {
     return new Journal.Settings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT);
+  }
+
+  private static Supplier<QueueConfig> queues(Section settings, Path file) {
+    String scheduler =
+        settings.get("scheduler", SettingTypes::name).orElse(QueueConfig.DEFAULT_SCHEDULER);
+    Optional<Path> queues = settings.get("queues", SettingTypes.pathBeside(file));
+    Path site = settings.get("yarnSite", SettingTypes.pathBeside(file)).orElse(null);
+    if (site != null && queues.isEmpty()) {
+      throw settings.at("yarnSite").refusal("this goes with a queue file, and 'queues' names none");
+    }
+    return () ->
+        queues
+            .map(path -> QueueText.read(path, site).parse(scheduler))
+            .orElseGet(
+                () ->
+                    QueueConfig.empty(file.toString(), settings.at("scheduler").line(), scheduler));
   }
 
   private static List<InetSocketAddress> group(Value list, Network own) {

@@ -1,19 +1,18 @@
 package io.weft.rm;
 
-import io.weft.api.Refusal;
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.scheduler.SchedulerPlugin;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.cluster.Disk;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
-import java.util.Set;
-import java.util.TreeSet;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,31 +25,37 @@ public final class Plugins {
 
   private Plugins() {}
 
-  /** Returns the policy of the first plugin with this name in the folders' jars. This blocks. */
-  public static SchedulingPolicy load(String name, List<Path> folders) throws IOException {
-    Set<String> others = new TreeSet<>();
+  /** Those in the folders' jars, in the order of the folders. This blocks. */
+  public static List<SchedulerPlugin> load(List<Path> folders) throws IOException {
+    List<SchedulerPlugin> plugins = new ArrayList<>();
     for (Path folder : folders) {
       for (Path jar : Disk.list(folder)) {
-        if (!jar.toString().toLowerCase(Locale.ROOT).endsWith(".jar")) {
-          continue;
+        if (jar.toString().toLowerCase(Locale.ROOT).endsWith(".jar")) {
+          plugins.addAll(load(jar));
         }
-        URLClassLoader loader =
-            new URLClassLoader(jar.toString(), new URL[] {jar.toUri().toURL()}, new ApiOnly());
-        try {
-          for (SchedulerPlugin plugin : ServiceLoader.load(SchedulerPlugin.class, loader)) {
-            if (plugin.name().equalsIgnoreCase(name)) {
-              return plugin.createPolicy();
-            }
-            others.add(plugin.name());
-          }
-        } catch (ServiceConfigurationError | LinkageError | RuntimeException e) {
-          LOG.warn("the plugin {} cannot be loaded: {}", jar, e.toString());
-        }
-        loader.close();
       }
     }
-    throw Refusal.invalid(
-        "no scheduler plugin is named '" + name + "'; the jars in " + folders + " offer " + others);
+    return plugins;
+  }
+
+  private static List<SchedulerPlugin> load(Path jar) throws IOException {
+    URLClassLoader loader =
+        new URLClassLoader(jar.toString(), new URL[] {jar.toUri().toURL()}, new ApiOnly());
+    List<SchedulerPlugin> plugins = new ArrayList<>();
+    try {
+      for (SchedulerPlugin plugin : ServiceLoader.load(SchedulerPlugin.class, loader)) {
+        // One that cannot even say what it is must not get in the way of the others.
+        requireNonNull(plugin.name());
+        requireNonNull(plugin.rootElement());
+        plugins.add(plugin);
+      }
+    } catch (ServiceConfigurationError | LinkageError | RuntimeException e) {
+      LOG.warn("the plugin {} cannot be loaded: {}", jar, e.toString());
+    }
+    if (plugins.isEmpty()) {
+      loader.close();
+    }
+    return plugins;
   }
 
   /** Shows a plugin the JDK and the public API, and nothing else of Weft or its libraries. */

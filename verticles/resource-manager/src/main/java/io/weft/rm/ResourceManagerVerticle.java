@@ -4,14 +4,16 @@ import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.cluster.ContextLoop;
 import io.weft.cluster.ControlBus;
 import io.weft.control.manager.EngineCall;
 import io.weft.control.manager.Follower;
 import io.weft.control.manager.Manager;
 import io.weft.engine.Reports;
+import io.weft.engine.Schedulers;
 import io.weft.engine.SubmitRequest;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
 import io.weft.journal.Card;
 import io.weft.journal.Journal;
@@ -19,9 +21,12 @@ import io.weft.journal.Lead;
 import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
+import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueFileReport;
+import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
 import java.util.List;
@@ -44,7 +49,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final ManagerSettings settings;
   private final ControlBus bus;
   private final Journal journal;
-  private final @Nullable SchedulingPolicy policy;
+  private final @Nullable Schedulers schedulers;
   private final Consumer<Throwable> onFatal;
   private final BlobStore blobs;
   private final BlobCopies copies;
@@ -52,19 +57,19 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private @Nullable Manager manager;
 
   /**
-   * Without a policy it is a witness. {@code onFatal} hears why it has stopped, after which the
+   * Without schedulers it is a witness. {@code onFatal} hears why it has stopped, after which the
    * process should exit.
    */
   public ResourceManagerVerticle(
       ManagerSettings settings,
       ControlBus bus,
       Journal journal,
-      @Nullable SchedulingPolicy policy,
+      @Nullable Schedulers schedulers,
       Consumer<Throwable> onFatal) {
     this.settings = settings;
     this.bus = bus;
     this.journal = journal;
-    this.policy = policy;
+    this.schedulers = schedulers;
     this.onFatal = onFatal;
     this.blobs = new BlobStore(bus.vertx(), BlobStore.folderIn(settings.dataDir()));
     this.copies = new BlobCopies(settings.id(), blobs, bus, journal, () -> standing);
@@ -91,14 +96,19 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return new ContextLoop(context)
         .call(
             () -> {
-              if (policy != null) {
+              if (schedulers != null) {
+                schedulers
+                    .configured()
+                    .report()
+                    .warnings()
+                    .forEach(warning -> LOG.warn("{}", warning));
                 manager =
                     new Manager(
                         new ContextLoop(context),
                         bus,
                         new Manager.Setup(
                             settings.id(),
-                            policy,
+                            schedulers,
                             settings.limits(),
                             apiUrl + "/internal/v1/blobs"),
                         onFatal);
@@ -109,7 +119,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
                   .deployVerticle(copies)
                   .compose(
                       deployed ->
-                          policy == null || settings.groupSize() == 1
+                          schedulers == null || settings.groupSize() == 1
                               ? Future.succeededFuture()
                               : vertx.executeBlocking(
                                   Executors.callable(() -> DryRun.run(bus.key()))));
@@ -159,6 +169,38 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return decide((engine, now) -> engine.kill(caller, app, now));
   }
 
+  public Future<AppReport> move(Caller caller, String app, String queue) {
+    return decide((engine, now) -> engine.move(caller, app, queue));
+  }
+
+  public Future<AppReport> prioritize(Caller caller, String app, int priority) {
+    return decide((engine, now) -> engine.prioritize(caller, app, priority));
+  }
+
+  public Future<List<Reason>> why(Caller caller, String app) {
+    return decide((engine, now) -> engine.why(caller, app, now));
+  }
+
+  public Future<QueueFileReport> applyQueues(QueueConfig config) {
+    return decide((engine, now) -> engine.applyQueues(config))
+        .onSuccess(
+            report ->
+                LOG.info(
+                    "the queue file {} is in force, with the {} scheduler",
+                    config.root().source(),
+                    report.scheduler()));
+  }
+
+  /** The plugin that is in force, as far as this member knows. */
+  Future<String> scheduler() {
+    String configured =
+        schedulers == null ? "unknown" : schedulers.configured().report().scheduler();
+    return Future.fromCompletionStage(
+            journal.inspect(ClusterState::queues), vertx.getOrCreateContext())
+        .map(applied -> applied.map(Entry.QueuesApplied::scheduler).orElse(configured))
+        .otherwise(configured);
+  }
+
   public <R> Future<R> read(Function<Reports, R> question) {
     return decide(EngineCall.reading(question));
   }
@@ -204,7 +246,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
     public Card card() {
       return new Card(
           settings.id(),
-          policy == null,
+          schedulers == null,
           url,
           bus.endpoint(),
           ProcessHandle.current().pid(),
@@ -215,7 +257,17 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
     @Override
     public void lead(Lead lead) {
-      context.runOnContext(now -> manager().lead(lead));
+      context.runOnContext(
+          now -> {
+            lead.state()
+                .queues()
+                .ifPresent(
+                    applied ->
+                        LOG.info(
+                            "the queues are those of {}, as last applied, and not those of the settings",
+                            applied.config().root().source()));
+            manager().lead(lead);
+          });
     }
 
     @Override

@@ -30,6 +30,7 @@ import io.weft.control.manager.Follower;
 import io.weft.control.manager.Manager;
 import io.weft.engine.Limits;
 import io.weft.engine.Reports;
+import io.weft.engine.Schedulers;
 import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
@@ -113,8 +114,8 @@ class ManagerTest {
 
   private static final class InOrderOfArrival implements SchedulingPolicy {
     @Override
-    public String admit(Submission submission) {
-      return "default";
+    public String place(Submission submission) {
+      return "root.default";
     }
 
     @Override
@@ -134,7 +135,7 @@ class ManagerTest {
         new Manager(
             loop,
             bus,
-            new Manager.Setup("rm1", new InOrderOfArrival(), patient, "http://rm"),
+            new Manager.Setup("rm1", new Schedulers(new InOrderOfArrival()), patient, "http://rm"),
             cause -> {});
     loop.call(
             () -> {

@@ -8,6 +8,8 @@ import io.vertx.core.Vertx;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.engine.Engine;
+import io.weft.engine.Schedulers;
+import io.weft.protocol.QueueConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,8 +27,8 @@ class PluginsTest {
   void eachJarHasItsOwnLoaderThatSeesOnlyTheJdkAndTheApi() throws Exception {
     writePlugin("one");
     writePlugin("two");
-    Class<?> one = Plugins.load("One", List.of(folder)).getClass();
-    Class<?> two = Plugins.load("two", List.of(folder)).getClass();
+    Class<?> one = Plugins.load(List.of(folder)).get(0).getClass();
+    Class<?> two = Plugins.load(List.of(folder)).get(1).getClass();
 
     assertThat(one.getName()).isEqualTo(two.getName());
     assertThat(one).isNotEqualTo(two);
@@ -41,8 +43,10 @@ class PluginsTest {
   void aBrokenJarIsPassedOverAndAnUnknownNameListsTheKnown() throws IOException {
     writeJar("broken", new byte[] {1, 2, 3});
     writePlugin("one");
-    assertThatThrownBy(() -> Plugins.load("fair", List.of(folder, folder.resolve("absent"))))
-        .hasMessageContainingAll("no scheduler plugin is named 'fair'", "offer [one]");
+    List<SchedulerPlugin> plugins = Plugins.load(List.of(folder, folder.resolve("absent")));
+
+    assertThatThrownBy(() -> new Schedulers(plugins, QueueConfig.empty("rm.yaml", 3, "fair")))
+        .hasMessageContainingAll("rm.yaml, line 3", "no plugin is named 'fair'; there are [one]");
   }
 
   private void writePlugin(String name) throws IOException {
@@ -53,8 +57,8 @@ class PluginsTest {
         import io.weft.api.scheduler.*;
         public class Plugin implements SchedulerPlugin, SchedulingPolicy {
           public String name() { return "%s"; }
-          public SchedulingPolicy createPolicy() { return this; }
-          public String admit(Submission submission) { return name(); }
+          public SchedulingPolicy createPolicy(QueueFile file) { return this; }
+          public String place(Submission submission) { return name(); }
           public Rank rank(AppInfo app) { return Rank.of(); }
         }
         """

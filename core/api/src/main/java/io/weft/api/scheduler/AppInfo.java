@@ -9,10 +9,13 @@ public interface AppInfo {
 
   String user();
 
-  String queue();
+  QueueInfo queue();
 
   int priority();
 
   /** The sum of its live containers. */
   Resources allocated();
+
+  /** The sum of the containers that it waits for. */
+  Resources pending();
 }

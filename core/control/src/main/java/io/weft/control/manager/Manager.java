@@ -2,9 +2,9 @@ package io.weft.control.manager;
 
 import io.vertx.core.Future;
 import io.weft.api.Refusal;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.control.Wire;
 import io.weft.engine.Limits;
+import io.weft.engine.Schedulers;
 import io.weft.journal.Lead;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
@@ -25,7 +25,7 @@ public final class Manager {
   private static final Logger LOG = LoggerFactory.getLogger(Manager.class);
 
   /** {@code blobUrl} is where the nodes download from while this one is active. */
-  public record Setup(String id, SchedulingPolicy policy, Limits limits, String blobUrl) {}
+  public record Setup(String id, Schedulers schedulers, Limits limits, String blobUrl) {}
 
   private final Loop loop;
   private final Wire wire;
@@ -89,7 +89,7 @@ public final class Manager {
         current ->
             current
                 .engine()
-                .decide(EngineCall.reading(reports -> reports.wholeApp(caller, app)))
+                .decide((engine, now) -> engine.follow(caller, app))
                 .map(
                     whole -> {
                       current.followers().add(whole, follower);

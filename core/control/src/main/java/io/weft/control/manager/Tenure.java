@@ -39,7 +39,7 @@ final class Tenure {
     this.engine =
         new EngineLoop(
             loop,
-            new Engine(lead.state(), lead.epoch(), setup.policy(), limits),
+            new Engine(lead.state(), lead.epoch(), setup.schedulers(), limits),
             lead,
             this::carryOut,
             onFatal);

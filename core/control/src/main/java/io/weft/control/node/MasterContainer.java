@@ -13,8 +13,10 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.sdk.MasterFactory;
 import io.weft.sdk.internal.MasterChannel;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -66,7 +68,7 @@ final class MasterContainer implements HostedContainer {
   }
 
   @Override
-  public void stop(boolean withGrace) {
+  public void stop(@Nullable Duration grace) {
     end(
         finished
             ? Exit.of(ExitCause.EXITED, 0, "exited with code 0")

@@ -149,7 +149,7 @@ public final class NodeAgent {
         }
       } else if (order instanceof NodeOrder.Stop stop) {
         Optional.ofNullable(containers.get(stop.container()))
-            .ifPresent(container -> container.stop(stop.withGrace()));
+            .ifPresent(container -> container.stop(stop.grace()));
       } else if (order instanceof NodeOrder.ToMaster message) {
         if (containers.get(message.container()) instanceof MasterContainer master) {
           master.deliver(message.event());

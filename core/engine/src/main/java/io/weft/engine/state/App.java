@@ -4,16 +4,16 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.AppState;
 import io.weft.api.Resources;
-import io.weft.api.scheduler.AppInfo;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An admitted app. */
-public final class App implements AppInfo {
-  private final AppSubmitted submitted;
+public final class App {
   private final AppContainers containers = new AppContainers();
+  private final String busId;
+  private AppSubmitted submitted;
   private Asks asks = new Asks();
   private Handover handover;
   private @Nullable Revisions revised;
@@ -22,33 +22,31 @@ public final class App implements AppInfo {
   App(AppSubmitted submitted, Handover handover) {
     this.submitted = submitted;
     this.handover = handover;
+    String bus = submitted.spec().bus();
+    this.busId = bus == null ? id().toString() : user() + "/" + bus;
   }
 
-  @Override
   public AppId id() {
     return submitted.app();
   }
 
-  @Override
   public String user() {
     return submitted.user();
   }
 
-  @Override
   public String queue() {
     return submitted.queue();
   }
 
-  @Override
   public int priority() {
-    return spec().priority();
+    return submitted.priority();
   }
 
-  @Override
   public Resources allocated() {
     return containers.allocated();
   }
 
+  /** With the queue and the priority that it has now. */
   public AppSubmitted submitted() {
     return submitted;
   }
@@ -64,7 +62,7 @@ public final class App implements AppInfo {
 
   /** A name leads to one bus only among the apps of one owner. */
   public String busId() {
-    return spec().bus() == null ? id().toString() : user() + "/" + spec().bus();
+    return busId;
   }
 
   public AppContainers containers() {
@@ -85,6 +83,11 @@ public final class App implements AppInfo {
 
   public boolean hasEnded() {
     return ended != null;
+  }
+
+  /** Whether it waits for a container for its master. */
+  public boolean needsMaster() {
+    return !hasEnded() && !containers.hasMaster() && !submitted.master().isExternal();
   }
 
   /** Whether it has ended and holds nothing any more. */
@@ -110,8 +113,14 @@ public final class App implements AppInfo {
             handover.checkpoint(),
             handover.exitsCovered(),
             handover.uncoveredExits()));
-    asks.all().forEach(each -> images.accept(new Image.AskImage(id(), each.ask(), each.used())));
-    containers.all().values().forEach(each -> images.accept(new Image.ContainerImage(each)));
+    asks.all()
+        .forEach(
+            each -> images.accept(new Image.AskImage(id(), each.ask(), each.size(), each.used())));
+    containers.all().forEach(each -> images.accept(new Image.ContainerImage(each)));
+  }
+
+  void moveTo(String queue, int priority) {
+    submitted = submitted.movedTo(queue, priority);
   }
 
   void revise(@Nullable Revisions revisions) {

@@ -6,17 +6,22 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.Resources;
-import java.util.Collections;
+import java.util.BitSet;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Every container that one app has had, and the totals that follow from them. */
 public final class AppContainers {
-  private final NavigableMap<ContainerId, Container> all = new TreeMap<>();
-  private final NavigableMap<ContainerId, Container> live = new TreeMap<>();
+  private final ContainerList all = new ContainerList();
+
+  /** By position in {@link #all}. */
+  private final BitSet live = new BitSet();
+
+  private int liveCount;
   private Resources allocated = Resources.NONE;
   private @Nullable ContainerId master;
   private int masterAttempts;
@@ -25,26 +30,46 @@ public final class AppContainers {
   private long tasksFailed;
   private boolean workStarted;
 
-  public NavigableMap<ContainerId, Container> all() {
-    return Collections.unmodifiableNavigableMap(all);
+  /** Oldest first. */
+  public List<Container> all() {
+    return all;
+  }
+
+  /** Those that are not older than one. */
+  public List<Container> from(ContainerId first) {
+    return all.subList(all.firstFrom(first), all.size());
+  }
+
+  public Optional<Container> find(ContainerId id) {
+    int position = all.positionOf(id);
+    return position < 0 ? Optional.empty() : Optional.of(all.get(position));
   }
 
   public Container get(ContainerId id) {
-    return requireNonNull(all.get(id));
+    return all.get(all.positionOf(id));
   }
 
   /** A copy, so that the caller may end containers as it goes. */
   public List<Container> live() {
-    return List.copyOf(live.values());
+    return live.stream().mapToObj(all::get).toList();
   }
 
   /** Those without the master's. */
   public List<Container> liveTasks() {
-    return live.values().stream().filter(container -> container.task() != null).toList();
+    return live.stream().mapToObj(all::get).filter(container -> container.task() != null).toList();
+  }
+
+  /** The live ones. */
+  public Stream<Container> newestFirst() {
+    return IntStream.iterate(
+            live.length() - 1,
+            position -> position >= 0,
+            position -> live.previousSetBit(position - 1))
+        .mapToObj(all::get);
   }
 
   public int liveCount() {
-    return live.size();
+    return liveCount;
   }
 
   public Resources allocated() {
@@ -54,6 +79,10 @@ public final class AppContainers {
   /** The current master's container. Calls from any other are refused. */
   public Optional<Container> master() {
     return Optional.ofNullable(master).map(this::get);
+  }
+
+  public boolean hasMaster() {
+    return master != null;
   }
 
   public int masterAttempts() {
@@ -80,10 +109,14 @@ public final class AppContainers {
   /** Adds a container in any state, or moves a live one on to its next state. */
   void put(Container container) {
     boolean isMaster = container.task() == null;
-    if (all.put(container.id(), container) == null && isMaster) {
+    int before = all.size();
+    int position = all.put(container);
+    if (position == before && isMaster) {
       masterAttempts++;
     }
-    if (live.remove(container.id()) != null) {
+    if (live.get(position)) {
+      live.clear(position);
+      liveCount--;
       allocated = allocated.minus(container.resources());
     }
     workStarted |= container.pid() != null && !container.resources().equals(Resources.NONE);
@@ -92,18 +125,24 @@ public final class AppContainers {
       master = exit == null ? container.id() : null;
     }
     if (exit == null) {
-      live.put(container.id(), container);
+      live.set(position);
+      liveCount++;
       allocated = allocated.plus(container.resources());
     } else if (isMaster) {
-      masterFailures += exit.cause().isNodesDoing() ? 0 : 1;
+      masterFailures += exit.cause().isClustersDoing() ? 0 : 1;
     } else {
       countTask(container, 1);
     }
   }
 
-  /** Drops a task's container that has ended, as if it had never been. */
-  void forget(ContainerId id) {
-    countTask(requireNonNull(all.remove(id)), -1);
+  /** Drops tasks' containers that have ended, as if they had never been. */
+  void forget(List<ContainerId> ids) {
+    ids.forEach(id -> countTask(get(id), -1));
+    all.drop(Set.copyOf(ids));
+    live.clear();
+    IntStream.range(0, all.size())
+        .filter(position -> all.get(position).exit() == null)
+        .forEach(live::set);
   }
 
   /** One that was told to stop has not failed. */

@@ -3,8 +3,10 @@ package io.weft.engine.state;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Ask;
+import io.weft.api.Placement;
 import io.weft.api.Resources;
 import io.weft.api.Task;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -14,15 +16,63 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One app's asks. An ask that is used up or cancelled is kept, so that repeating it grants nothing.
  */
 public final class Asks {
-  /** An ask, and how much of it is used up. Asks of equal priority go by {@code number}. */
-  public record Progress(Ask ask, int number, int used) {
+  /**
+   * An ask, its rounded size, and how much of it is used up. Asks of equal priority go by {@code
+   * number}.
+   */
+  public static final class Progress {
+    private final Ask ask;
+    private final Resources size;
+    private final int number;
+    private @Nullable Line line;
+    private int used;
+
+    private Progress(Ask ask, Resources size, int number, int used) {
+      this.ask = ask;
+      this.size = size;
+      this.number = number;
+      this.used = used;
+    }
+
+    public Ask ask() {
+      return ask;
+    }
+
+    public Resources size() {
+      return size;
+    }
+
+    public int number() {
+      return number;
+    }
+
+    int used() {
+      return used;
+    }
+
+    /** How many containers are still to be granted of it and of those like it. */
+    public long waitingLikeIt() {
+      return line == null ? 0 : line.waiting;
+    }
+
+    /** The open asks that it stands for in placement, the most urgent first. */
+    public Stream<Progress> likeIt() {
+      return line == null ? Stream.of() : line.open.stream();
+    }
+
     public boolean isOpen() {
       return used < ask.count();
+    }
+
+    public int left() {
+      return ask.count() - used;
     }
 
     public Task nextTask() {
@@ -30,13 +80,35 @@ public final class Asks {
     }
   }
 
+  /** Asks of one kind can stand in for each other wherever placement looks. */
+  private record Kind(Resources size, Placement placement, String keptApart, int gang) {
+    static Kind of(Progress progress) {
+      Ask ask = progress.ask();
+      Placement where = ask.placement();
+      return new Kind(
+          progress.size(),
+          where,
+          where.spread() == Placement.Spread.NONE ? "" : ask.firstTask().name(),
+          where.gang() ? ask.count() : 0);
+    }
+  }
+
   private static final Comparator<Progress> URGENCY =
       Comparator.comparingLong((Progress open) -> -(long) open.ask().priority())
           .thenComparingInt(Progress::number);
 
+  /**
+   * The most memory that one kind of ask adds to {@link #pending}, which keeps the sum over all
+   * apps from overflowing.
+   */
+  private static final long MAX_PENDING = 1L << 48;
+
   private final Map<String, Progress> byKey = new LinkedHashMap<>();
-  private final Map<Resources, NavigableSet<Progress>> openBySize = new LinkedHashMap<>();
+  private final Map<Kind, Line> lines = new LinkedHashMap<>();
+  private @Nullable Progress lastServed;
   private int added;
+  private long version;
+  private Resources pending = Resources.NONE;
   private long asked;
   private long waiting;
 
@@ -44,9 +116,21 @@ public final class Asks {
     return Optional.ofNullable(byKey.get(key));
   }
 
-  /** The most urgent open ask of each size. */
+  /** It changes whenever the {@link #heads} may have. */
+  public long version() {
+    return version;
+  }
+
+  /** The most urgent open ask of each kind. */
   public List<Progress> heads() {
-    return openBySize.values().stream().map(NavigableSet::first).toList();
+    List<Progress> heads = new ArrayList<>(lines.size());
+    lines.values().forEach(line -> heads.add(line.open.first()));
+    return heads;
+  }
+
+  /** The sum of the containers that are still to be granted. */
+  public Resources pending() {
+    return pending;
   }
 
   /** How many containers its asks are for, used or not. */
@@ -64,22 +148,25 @@ public final class Asks {
     return Collections.unmodifiableCollection(byKey.values());
   }
 
-  void add(Ask ask, int used) {
+  void add(Ask ask, Resources size, int used) {
+    Progress progress = new Progress(ask, size, added++, used);
     asked += ask.count();
-    waiting += ask.count() - used;
-    put(new Progress(ask, added++, used));
-  }
-
-  /** Uses up one container of an ask, and returns the ask as it stood before. */
-  Progress useOne(String key) {
-    Progress before = requireNonNull(byKey.get(key));
-    use(before, 1);
-    return before;
+    waiting += progress.left();
+    byKey.put(ask.key(), progress);
+    if (progress.isOpen()) {
+      Line line = lines.computeIfAbsent(Kind.of(progress), first -> new Line());
+      Resources before = counted(line, size);
+      line.open.add(progress);
+      line.waiting += progress.left();
+      progress.line = line;
+      pending = pending.plus(counted(line, size)).minus(before);
+      version++;
+    }
   }
 
   void cancel(String key) {
-    Progress before = requireNonNull(byKey.get(key));
-    use(before, before.ask().count() - before.used());
+    Progress ask = requireNonNull(byKey.get(key));
+    use(ask, ask.left());
   }
 
   /** Drops one that is not open. */
@@ -87,22 +174,42 @@ public final class Asks {
     asked -= requireNonNull(byKey.remove(key)).ask().count();
   }
 
-  private void use(Progress before, int count) {
-    NavigableSet<Progress> open = requireNonNull(openBySize.get(before.ask().resources()));
-    open.remove(before);
-    put(new Progress(before.ask(), before.number(), before.used() + count));
-    if (open.isEmpty()) {
-      openBySize.remove(before.ask().resources());
+  /**
+   * The ask that a grant is for. That is mostly the same as last time, which saves the map's cache
+   * misses.
+   */
+  Progress served(String key) {
+    if (lastServed == null || !lastServed.isOpen() || !lastServed.ask.key().equals(key)) {
+      lastServed = requireNonNull(byKey.get(key));
     }
-    waiting -= count;
+    return lastServed;
   }
 
-  private void put(Progress progress) {
-    byKey.put(progress.ask().key(), progress);
-    if (progress.isOpen()) {
-      openBySize
-          .computeIfAbsent(progress.ask().resources(), size -> new TreeSet<>(URGENCY))
-          .add(progress);
+  /** Uses up some containers of an open ask. */
+  void use(Progress ask, int count) {
+    Line line = requireNonNull(ask.line);
+    pending = pending.minus(counted(line, ask.size));
+    ask.used += count;
+    waiting -= count;
+    line.waiting -= count;
+    pending = pending.plus(counted(line, ask.size));
+    if (!ask.isOpen()) {
+      version++;
+      ask.line = null;
+      line.open.remove(ask);
+      if (line.open.isEmpty()) {
+        lines.remove(Kind.of(ask));
+      }
     }
+  }
+
+  private static Resources counted(Line line, Resources size) {
+    return size.times((double) Math.min(line.waiting, MAX_PENDING / size.memoryBytes()));
+  }
+
+  /** The open asks of one kind. */
+  private static final class Line {
+    final NavigableSet<Progress> open = new TreeSet<>(URGENCY);
+    long waiting;
   }
 }

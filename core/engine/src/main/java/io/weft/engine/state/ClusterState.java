@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -48,13 +49,16 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterState {
   private record SubmitKey(String user, @Nullable String idempotencyKey) {}
 
-  private final NavigableMap<AppId, App> apps = new TreeMap<>();
+  /** Ids only rise, so this is in their order. */
+  private final Map<AppId, App> apps = new LinkedHashMap<>();
+
   private final NavigableMap<AppId, App> endedApps = new TreeMap<>();
   private final NavigableMap<String, Node> nodes = new TreeMap<>();
+  private final Map<String, Node> nodesById = new HashMap<>();
   private final Map<SubmitKey, App> appsByKey = new HashMap<>();
-  private final Map<ContainerId, App> liveContainers = new HashMap<>();
+  private final Owners liveContainers = new Owners();
   private final NavigableMap<String, Bus> buses = new TreeMap<>();
-  private Resources heldByMasters = Resources.NONE;
+  private Entry.@Nullable QueuesApplied queues;
   private long lastApp;
   private long lastContainer;
 
@@ -81,11 +85,11 @@ public final class ClusterState {
   }
 
   public Optional<Node> findNode(String id) {
-    return Optional.ofNullable(nodes.get(id));
+    return Optional.ofNullable(nodesById.get(id));
   }
 
   public Node node(String id) {
-    return requireNonNull(nodes.get(id));
+    return requireNonNull(nodesById.get(id));
   }
 
   public Collection<Node> nodes() {
@@ -93,7 +97,7 @@ public final class ClusterState {
   }
 
   public Optional<Container> findLive(ContainerId id) {
-    return Optional.ofNullable(liveContainers.get(id)).map(app -> app.containers().get(id));
+    return Optional.ofNullable(liveContainers.find(id)).flatMap(app -> app.containers().find(id));
   }
 
   public List<Container> heldOn(Node node) {
@@ -129,8 +133,9 @@ public final class ClusterState {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  public Resources heldByMasters() {
-    return heldByMasters;
+  /** The last queue file that was applied, if one ever was. */
+  public Optional<Entry.QueuesApplied> queues() {
+    return Optional.ofNullable(queues);
   }
 
   public AppId nextAppId() {
@@ -142,7 +147,7 @@ public final class ClusterState {
   }
 
   public void apply(Entry entry) {
-    if (!applyToContainer(entry) && !applyToApp(entry) && !applyToNodeOrBus(entry)) {
+    if (!applyToContainer(entry) && !applyToApp(entry) && !applyToCluster(entry)) {
       throw new IllegalArgumentException("no rule applies " + entry);
     }
   }
@@ -150,6 +155,7 @@ public final class ClusterState {
   public List<Image> snapshot() {
     List<Image> images = new ArrayList<>();
     images.add(new Counters(lastApp, lastContainer));
+    queues().map(Image.QueuesImage::new).ifPresent(images::add);
     nodes
         .values()
         .forEach(
@@ -192,13 +198,15 @@ public final class ClusterState {
     } else if (entry instanceof Entry.AppRevised revised) {
       app(revised.app()).revise(revised.revisions());
     } else if (entry instanceof AskAdded added) {
-      app(added.app()).asks().add(added.ask(), 0);
+      app(added.app()).asks().add(added.ask(), added.size(), 0);
+    } else if (entry instanceof Entry.AppMoved moved) {
+      app(moved.app()).moveTo(moved.queue(), moved.priority());
     } else if (entry instanceof Entry.AskCancelled cancelled) {
       app(cancelled.app()).asks().cancel(cancelled.key());
     } else if (entry instanceof CheckpointSaved saved) {
       app(saved.app()).handover().save(saved.data(), saved.exitsCovered());
     } else if (entry instanceof Entry.HistoryTrimmed trimmed) {
-      trimmed.containers().forEach(app(trimmed.app()).containers()::forget);
+      app(trimmed.app()).containers().forget(trimmed.containers());
       trimmed.asks().forEach(app(trimmed.app()).asks()::forget);
     } else if (entry instanceof AppEnded ended) {
       end(ended);
@@ -211,8 +219,10 @@ public final class ClusterState {
     return true;
   }
 
-  private boolean applyToNodeOrBus(Entry entry) {
-    if (entry instanceof NodeJoined joined) {
+  private boolean applyToCluster(Entry entry) {
+    if (entry instanceof Entry.QueuesApplied applied) {
+      queues = applied;
+    } else if (entry instanceof NodeJoined joined) {
       put(joined.profile(), null);
     } else if (entry instanceof Entry.DrainChanged drain) {
       node(drain.node()).drainBy(drain.byMillis());
@@ -220,6 +230,7 @@ public final class ClusterState {
       put(node(lost.node()).profile(), lost.atMillis());
     } else if (entry instanceof NodeForgotten forgotten) {
       nodes.remove(forgotten.node());
+      nodesById.remove(forgotten.node());
     } else if (entry instanceof Entry.CellWritten written) {
       bus(written.bus()).write(written.key(), written.cell());
     } else if (entry instanceof Entry.CallAnswered call) {
@@ -234,6 +245,8 @@ public final class ClusterState {
     if (image instanceof Counters counters) {
       lastApp = counters.lastApp();
       lastContainer = counters.lastContainer();
+    } else if (image instanceof Image.QueuesImage file) {
+      queues = file.applied();
     } else if (image instanceof NodeImage node) {
       put(node.profile(), node.lostAtMillis());
       node(node.profile().id()).drainBy(node.drainByMillis());
@@ -245,9 +258,9 @@ public final class ClusterState {
       app(app.submitted().app()).revise(app.revisions());
       Optional.ofNullable(app.ended()).ifPresent(this::end);
     } else if (image instanceof AskImage ask) {
-      app(ask.app()).asks().add(ask.ask(), ask.used());
+      app(ask.app()).asks().add(ask.ask(), ask.size(), ask.used());
     } else if (image instanceof ContainerImage each) {
-      add(each.container());
+      add(app(each.container().app()), each.container());
     } else if (image instanceof Image.CellImage cell) {
       bus(cell.bus()).write(cell.key(), cell.cell());
     } else if (image instanceof Image.ReceiptImage receipt) {
@@ -258,7 +271,9 @@ public final class ClusterState {
   }
 
   private void put(NodeProfile profile, @Nullable Long lostAtMillis) {
-    nodes.computeIfAbsent(profile.id(), id -> new Node(profile)).update(profile, lostAtMillis);
+    Node node = nodesById.computeIfAbsent(profile.id(), id -> new Node(profile));
+    node.update(profile, lostAtMillis);
+    nodes.put(node.id(), node);
   }
 
   private void add(App app) {
@@ -271,15 +286,11 @@ public final class ClusterState {
     }
   }
 
-  private void add(Container container) {
-    App app = app(container.app());
+  private void add(App app, Container container) {
     app.containers().put(container);
     if (container.exit() == null) {
-      liveContainers.put(container.id(), app);
+      liveContainers.add(container.id(), app);
       node(container.node()).hold(container);
-      if (container.task() == null) {
-        heldByMasters = heldByMasters.plus(container.resources());
-      }
     }
   }
 
@@ -300,12 +311,13 @@ public final class ClusterState {
     Resources size = app.submitted().master().resources();
     Task task = null;
     if (granted.askKey() != null) {
-      Asks.Progress used = app.asks().useOne(granted.askKey());
-      size = used.ask().resources();
-      task = used.nextTask();
+      Asks.Progress ask = app.asks().served(granted.askKey());
+      size = ask.size();
+      task = ask.nextTask();
+      app.asks().use(ask, 1);
     }
     lastContainer = granted.container().number();
-    add(Moves.granted(granted, size, task));
+    add(app, Moves.granted(granted, size, task));
   }
 
   private void move(Container container) {
@@ -317,9 +329,7 @@ public final class ClusterState {
     move(ended);
     liveContainers.remove(ended.id());
     node(ended.node()).release(ended);
-    if (ended.task() == null) {
-      heldByMasters = heldByMasters.minus(ended.resources());
-    } else if (!app.hasEnded()) {
+    if (ended.task() != null && !app.hasEnded()) {
       app.handover().addExit(ended.id());
     }
     busOf(app.id()).ifPresent(bus -> bus.dropReceipts(ended.id()));

@@ -8,8 +8,10 @@ import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Outcome;
+import io.weft.api.Resources;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.QueueConfig;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataAnswer;
 import java.util.List;
@@ -23,15 +25,24 @@ public sealed interface Entry {
       String user,
       List<String> groups,
       String queue,
+      int priority,
       AppSpec spec,
       MasterSpec master,
       @Nullable String idempotencyKey,
       long atMillis)
-      implements Entry {}
+      implements Entry {
+    AppSubmitted movedTo(String otherQueue, int otherPriority) {
+      return new AppSubmitted(
+          app, user, groups, otherQueue, otherPriority, spec, master, idempotencyKey, atMillis);
+    }
+  }
+
+  record AppMoved(AppId app, String queue, int priority) implements Entry {}
 
   record AppRevised(AppId app, Revisions revisions) implements Entry {}
 
-  record AskAdded(AppId app, Ask ask) implements Entry {}
+  /** {@code size} is the ask's, as the scheduler has rounded it. */
+  record AskAdded(AppId app, Ask ask, Resources size) implements Entry {}
 
   record AskCancelled(AppId app, String key) implements Entry {}
 
@@ -64,6 +75,8 @@ public sealed interface Entry {
   record AppEnded(AppId app, Outcome outcome, long atMillis) implements Entry {}
 
   record AppForgotten(AppId app) implements Entry {}
+
+  record QueuesApplied(String scheduler, QueueConfig config) implements Entry {}
 
   record NodeJoined(NodeProfile profile) implements Entry {}
 

@@ -4,6 +4,7 @@ import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.Blob;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Image {
   record Counters(long lastApp, long lastContainer) implements Image {}
 
+  record QueuesImage(Entry.QueuesApplied applied) implements Image {}
+
   record NodeImage(NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainByMillis)
       implements Image {}
 
@@ -34,7 +37,7 @@ public sealed interface Image {
       List<ContainerId> uncoveredExits)
       implements Image {}
 
-  record AskImage(AppId app, Ask ask, int used) implements Image {}
+  record AskImage(AppId app, Ask ask, Resources size, int used) implements Image {}
 
   record ContainerImage(Container container) implements Image {}
 

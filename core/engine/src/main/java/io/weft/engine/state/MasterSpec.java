@@ -10,6 +10,13 @@ public record MasterSpec(String name, Resources resources) {
 
   public static final MasterSpec SERVICE = new MasterSpec("service", Resources.NONE);
 
+  /** It runs outside the cluster, and holds no container. */
+  public static final MasterSpec EXTERNAL = new MasterSpec("external", Resources.NONE);
+
+  public boolean isExternal() {
+    return name.equals(EXTERNAL.name);
+  }
+
   public static MasterSpec builtInFor(AppSpec spec) {
     return spec.hasServices() ? SERVICE : BATCH;
   }

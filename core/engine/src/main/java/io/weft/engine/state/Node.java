@@ -4,15 +4,17 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Resources;
 import io.weft.protocol.NodeProfile;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.NavigableSet;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A node that has joined at some time, and the containers that hold its resources. */
 public final class Node {
-  private final NavigableSet<ContainerId> containers = new TreeSet<>();
+  /** Sorted. A new one goes at the end, except in a restore. */
+  private final List<ContainerId> containers = new ArrayList<>();
+
+  private long newest;
   private NodeProfile profile;
   private Resources allocated = Resources.NONE;
   private @Nullable Long lostAtMillis;
@@ -38,8 +40,9 @@ public final class Node {
     return profile.capacity().minus(allocated);
   }
 
-  public Set<ContainerId> containers() {
-    return Collections.unmodifiableSet(containers);
+  /** Oldest first. */
+  public List<ContainerId> containers() {
+    return Collections.unmodifiableList(containers);
   }
 
   public @Nullable Long lostAtMillis() {
@@ -69,12 +72,16 @@ public final class Node {
   }
 
   void hold(Container container) {
-    containers.add(container.id());
+    ContainerId id = container.id();
+    containers.add(
+        id.number() > newest ? containers.size() : -Collections.binarySearch(containers, id) - 1,
+        id);
+    newest = Math.max(newest, id.number());
     allocated = allocated.plus(container.resources());
   }
 
   void release(Container container) {
-    containers.remove(container.id());
+    containers.remove(Collections.binarySearch(containers, container.id()));
     allocated = allocated.minus(container.resources());
   }
 }

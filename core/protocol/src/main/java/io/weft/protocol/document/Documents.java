@@ -40,11 +40,18 @@ public final class Documents {
   private Documents() {}
 
   public static Value read(Path file) {
+    return parse(file.toString(), bytesOf(file));
+  }
+
+  /** A file's content, which is refused past the limit. */
+  public static byte[] bytesOf(Path file) {
     if (Files.isDirectory(file)) {
       throw Refusal.invalid(file + ": is a folder, not a file");
     }
     try (InputStream in = Files.newInputStream(file)) {
-      return parse(file.toString(), in.readNBytes(MAX_BYTES + 1));
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      requireWithinLimit(file.toString(), bytes.length);
+      return bytes;
     } catch (IOException e) {
       throw Refusal.invalid(file + ": " + IoErrors.cause(e));
     }
@@ -52,10 +59,7 @@ public final class Documents {
 
   /** Parses a document, which errors call {@code source}. */
   public static Value parse(String source, byte[] bytes) {
-    if (bytes.length > MAX_BYTES) {
-      throw new Refusal(
-          Refusal.Kind.TOO_LARGE, source + ": is over the limit of " + Sizes.format(MAX_BYTES));
-    }
+    requireWithinLimit(source, bytes.length);
     String text = TextFiles.decode(source, bytes);
     if (source.toLowerCase(Locale.ROOT).endsWith(".json")) {
       return parseWith(json(), source, text);
@@ -69,6 +73,13 @@ public final class Documents {
       }
     }
     return parseWith(new YAMLFactory(), source, text);
+  }
+
+  static void requireWithinLimit(String source, int length) {
+    if (length > MAX_BYTES) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE, source + ": is over the limit of " + Sizes.format(MAX_BYTES));
+    }
   }
 
   /**

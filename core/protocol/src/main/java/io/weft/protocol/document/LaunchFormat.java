@@ -2,6 +2,7 @@ package io.weft.protocol.document;
 
 import io.weft.api.FileRef;
 import io.weft.api.Launch;
+import io.weft.api.Placement;
 import io.weft.api.Resources;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
 /** The keys of a spec that tasks and services have in common. */
 final class LaunchFormat {
   private static final List<String> KEYS =
-      List.of("command", "env", "files", "memory", "cpus", "cpuCap", "resources");
+      List.of("command", "env", "files", "memory", "cpus", "cpuCap", "resources", "placement");
 
   private LaunchFormat() {}
 
@@ -22,7 +23,7 @@ final class LaunchFormat {
         Stream.concat(KEYS.stream(), Stream.of(furtherKeys)).toArray(String[]::new));
   }
 
-  static Map<String, Object> write(Launch launch, Resources size) {
+  static Map<String, Object> write(Launch launch, Resources size, Placement placement) {
     Map<String, Object> tree = new LinkedHashMap<>();
     tree.put("command", launch.command());
     tree.put("env", launch.env());
@@ -31,6 +32,20 @@ final class LaunchFormat {
     tree.put("cpus", size.cpus());
     tree.put("cpuCap", launch.cpuCap());
     tree.put("resources", size.counts());
+    if (!placement.withGang(false).equals(Placement.ANYWHERE)) {
+      tree.put(
+          "placement",
+          new TreeMap<>(
+              Map.of(
+                  "nodes",
+                  placement.nodes(),
+                  "racks",
+                  placement.racks(),
+                  "labels",
+                  placement.labels(),
+                  "spread",
+                  placement.spread())));
+    }
     return tree;
   }
 
@@ -40,6 +55,21 @@ final class LaunchFormat {
           "no shell is implied, so write a list, as in [echo, hi] or [sh, -c, \"echo hi\"]");
     }
     return command.items().stream().map(Value::text).toList();
+  }
+
+  static Placement placement(Section section) {
+    Value value = section.at("placement");
+    Section placement = value.section("nodes", "racks", "labels", "spread");
+    Function<String, List<String>> names =
+        key -> placement.at(key).items().stream().map(item -> item.text().strip()).toList();
+    return value.check(
+        () ->
+            new Placement(
+                names.apply("nodes"),
+                names.apply("racks"),
+                names.apply("labels"),
+                placement.get("spread", Placement.Spread::parse).orElse(Placement.Spread.NONE),
+                false));
   }
 
   static Map<String, String> env(Section section) {

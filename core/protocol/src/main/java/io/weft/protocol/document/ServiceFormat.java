@@ -49,11 +49,13 @@ final class ServiceFormat {
                 service.resources(VerticleSpec.DEFAULT_SIZE),
                 service.flag("singleton", serving.atMostOne()),
                 service.integer("retries", 0, TaskSpec.MAX_RETRIES, 0),
-                service.get("settle", Durations::parse).orElse(ServiceSpec.DEFAULT_SETTLE)));
+                service.get("settle", Durations::parse).orElse(ServiceSpec.DEFAULT_SETTLE),
+                LaunchFormat.placement(service)));
   }
 
   static Map<String, Object> write(ServiceSpec service) {
-    Map<String, Object> tree = LaunchFormat.write(service.launch(), service.resources());
+    Map<String, Object> tree =
+        LaunchFormat.write(service.launch(), service.resources(), service.placement());
     VerticleSpec verticle = service.launch().verticle();
     if (verticle != null) {
       Map<String, FileRef> files = new LinkedHashMap<>();

@@ -45,7 +45,10 @@ public final class SpecFormat {
     app.at("services")
         .entries()
         .forEach((name, service) -> services.add(ServiceFormat.read(name, service, localFile)));
-    int priority = app.integer("priority", Integer.MIN_VALUE, Integer.MAX_VALUE, 0);
+    Integer priority =
+        app.find("priority")
+            .map(each -> each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE))
+            .orElse(null);
     String name = app.text("name").orElse(defaultName);
     String queue = app.text("queue").orElse(null);
     // The parts are added one by one, so that each fault is reported at its own line.
@@ -78,24 +81,26 @@ public final class SpecFormat {
     app.put("version", 1);
     app.put("name", spec.name());
     Optional.ofNullable(spec.queue()).ifPresent(queue -> app.put("queue", queue));
-    app.put("priority", spec.priority());
+    Optional.ofNullable(spec.priority()).ifPresent(priority -> app.put("priority", priority));
     Optional.ofNullable(spec.bus()).ifPresent(bus -> app.put("bus", bus));
     app.put(spec.hasServices() ? "services" : "tasks", work);
     return app;
   }
 
   private static Map<String, Object> write(TaskSpec task) {
-    Map<String, Object> tree = LaunchFormat.write(task.launch(), task.resources());
+    Map<String, Object> tree =
+        LaunchFormat.write(task.launch(), task.resources(), task.placement());
     tree.put("count", task.count());
     tree.put("retries", task.retries());
     Optional.ofNullable(task.launch().timeout())
         .ifPresent(timeout -> tree.put("timeout", Durations.format(timeout)));
     tree.put("after", task.after());
+    tree.put("gang", task.placement().gang());
     return tree;
   }
 
   private static TaskSpec task(String name, Value value, Function<String, FileRef> localFile) {
-    Section task = LaunchFormat.section(value, "count", "retries", "timeout", "after");
+    Section task = LaunchFormat.section(value, "count", "retries", "timeout", "after", "gang");
     List<String> command = LaunchFormat.command(task.require("command"));
     Map<String, String> env = LaunchFormat.env(task);
     List<FileRef> files = LaunchFormat.files(task.at("files"), localFile);
@@ -108,6 +113,7 @@ public final class SpecFormat {
                 task.integer("count", 1, Ask.MAX_COUNT, 1),
                 task.resources(TaskSpec.DEFAULT_SIZE),
                 task.integer("retries", 0, TaskSpec.MAX_RETRIES, 0),
-                task.at("after").items().stream().map(earlier -> earlier.text().strip()).toList()));
+                task.at("after").items().stream().map(earlier -> earlier.text().strip()).toList(),
+                LaunchFormat.placement(task).withGang(task.flag("gang", false))));
   }
 }

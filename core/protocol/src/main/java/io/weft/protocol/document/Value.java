@@ -119,8 +119,20 @@ public final class Value {
     return new Section(this, List.of(knownKeys));
   }
 
+  public int line() {
+    return place.line();
+  }
+
   public Refusal refusal(String problem) {
     return place.refusal(problem);
+  }
+
+  Place place() {
+    return place;
+  }
+
+  boolean isList() {
+    return content instanceof Sequence;
   }
 
   boolean isBlank() {

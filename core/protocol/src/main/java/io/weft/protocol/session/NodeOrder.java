@@ -6,14 +6,16 @@ import io.weft.protocol.SignedGrant;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.DataAnswer;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** What the ResourceManager tells a NodeManager. Each is safe to repeat. */
 @Tagged
 public sealed interface NodeOrder {
   record Start(ContainerId container, SignedGrant grant) implements NodeOrder {}
 
-  /** Without grace, the node kills at once: the container's resources are already another's. */
-  record Stop(ContainerId container, boolean withGrace) implements NodeOrder {}
+  /** With no {@code grace}, the container gets its own. */
+  record Stop(ContainerId container, @Nullable Duration grace) implements NodeOrder {}
 
   /** The container's exit is in the journal. */
   record Forget(ContainerId container) implements NodeOrder {}

@@ -23,11 +23,15 @@ import io.weft.protocol.Codec;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueFileReport;
+import io.weft.protocol.report.QueueReport;
+import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.report.TokenReport;
 import io.weft.sdk.internal.ApiTransport.Kind;
@@ -120,6 +124,34 @@ public final class ApiClient {
 
   public Future<NodeReport> resume(String node) {
     return post("/nodes/" + segment(node, "node") + "/resume", Map.of(), NodeReport.class);
+  }
+
+  public Future<List<QueueReport>> queues() {
+    return get("/queues", QueueReport[].class).map(List::of);
+  }
+
+  public Future<QueueFileReport> applyQueues(QueueText file) {
+    Buffer json = Buffer.buffer(Codec.encode(file));
+    return transport
+        .exchange(
+            Kind.PLAIN,
+            HttpMethod.PUT,
+            "/queues",
+            request -> request.send(json),
+            HttpClientResponse::body)
+        .map(reply -> decode(reply, QueueFileReport.class));
+  }
+
+  public Future<List<Reason>> why(String app) {
+    return get(appPath(app) + "/why", Reason[].class).map(List::of);
+  }
+
+  public Future<AppReport> move(String app, String queue) {
+    return post(appPath(app) + "/move", Map.of("queue", queue), AppReport.class);
+  }
+
+  public Future<AppReport> prioritize(String app, int priority) {
+    return post(appPath(app) + "/priority", Map.of("priority", priority), AppReport.class);
   }
 
   public Future<List<AppReport>> apps() {

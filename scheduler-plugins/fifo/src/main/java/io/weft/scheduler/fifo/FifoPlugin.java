@@ -1,12 +1,14 @@
 package io.weft.scheduler.fifo;
 
 import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.QueueFile;
+import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 
-/** Serves apps by priority and then in order of arrival. A queue's name is only a label. */
+/** Serves all apps in one line, by priority and then in order of arrival. */
 public final class FifoPlugin implements SchedulerPlugin, SchedulingPolicy {
   @Override
   public String name() {
@@ -14,17 +16,18 @@ public final class FifoPlugin implements SchedulerPlugin, SchedulingPolicy {
   }
 
   @Override
-  public SchedulingPolicy createPolicy() {
+  public SchedulingPolicy createPolicy(QueueFile file) {
+    file.root().only();
     return this;
   }
 
   @Override
-  public String admit(Submission submission) {
-    return submission.requestedQueue().orElse("default");
+  public String place(Submission submission) {
+    return QueueInfo.ROOT + ".default";
   }
 
   @Override
   public Rank rank(AppInfo app) {
-    return Rank.of(-(double) app.priority(), (double) app.id().number());
+    return Rank.of(-(double) app.priority());
   }
 }

@@ -2,6 +2,7 @@ package io.weft.masters.batch;
 
 import io.weft.api.Ask;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import java.io.DataInputStream;
@@ -21,11 +22,13 @@ final class TaskGroup {
 
   private final TaskSpec spec;
 
-  /**
-   * By index, how often each unfinished task was lost or drained with its node. Those attempts use
-   * no retry.
-   */
-  private final Map<Integer, Integer> nodeLosses = new TreeMap<>();
+  /** The attempts of one task that the cluster ended, and that use no retry. */
+  private record Setbacks(int nodeLosses, int preemptions) {
+    static final Setbacks NONE = new Setbacks(0, 0);
+  }
+
+  /** By index, of the unfinished tasks. */
+  private final Map<Integer, Setbacks> setbacks = new TreeMap<>();
 
   private int succeeded;
   private int failed;
@@ -51,7 +54,8 @@ final class TaskGroup {
   }
 
   Ask firstAsk() {
-    return Ask.of(spec.name(), spec.count(), spec.resources(), spec.launch());
+    return Ask.of(spec.name(), spec.count(), spec.resources(), spec.launch())
+        .withPlacement(spec.placement());
   }
 
   /** Returns the ask that runs the task again, unless it has succeeded or failed for good. */
@@ -61,21 +65,30 @@ final class TaskGroup {
     } else if (earnsRerun(task, exit)) {
       Task next = task.nextAttempt();
       String key = next.name() + "/" + next.index() + "/" + next.attempt();
-      return Optional.of(new Ask(key, 1, spec.resources(), RERUN_PRIORITY, spec.launch(), next));
+      return Optional.of(
+          new Ask(
+              key,
+              1,
+              spec.resources(),
+              RERUN_PRIORITY,
+              spec.launch(),
+              next,
+              spec.placement().withGang(false)));
     } else {
       failed++;
     }
-    nodeLosses.remove(task.index());
+    setbacks.remove(task.index());
     return Optional.empty();
   }
 
   void save(DataOutputStream out) throws IOException {
     out.writeInt(succeeded);
     out.writeInt(failed);
-    out.writeInt(nodeLosses.size());
-    for (Map.Entry<Integer, Integer> losses : nodeLosses.entrySet()) {
-      out.writeInt(losses.getKey());
-      out.writeByte(losses.getValue());
+    out.writeInt(setbacks.size());
+    for (Map.Entry<Integer, Setbacks> task : setbacks.entrySet()) {
+      out.writeInt(task.getKey());
+      out.writeByte(task.getValue().nodeLosses());
+      out.writeInt(task.getValue().preemptions());
     }
   }
 
@@ -83,15 +96,20 @@ final class TaskGroup {
     succeeded = in.readInt();
     failed = in.readInt();
     for (int left = in.readInt(); left > 0; left--) {
-      nodeLosses.put(in.readInt(), in.readUnsignedByte());
+      setbacks.put(in.readInt(), new Setbacks(in.readUnsignedByte(), in.readInt()));
     }
   }
 
   private boolean earnsRerun(Task task, Exit exit) {
-    if (exit.cause().isNodesDoing()) {
-      return nodeLosses.merge(task.index(), 1, Integer::sum) <= MAX_NODE_LOSSES;
+    Setbacks before = setbacks.getOrDefault(task.index(), Setbacks.NONE);
+    if (exit.cause() == ExitCause.PREEMPTED) {
+      setbacks.put(task.index(), new Setbacks(before.nodeLosses(), before.preemptions() + 1));
+      return true;
     }
-    int failures = task.attempt() - nodeLosses.getOrDefault(task.index(), 0);
-    return failures <= spec.retries();
+    if (exit.cause().isClustersDoing()) {
+      setbacks.put(task.index(), new Setbacks(before.nodeLosses() + 1, before.preemptions()));
+      return before.nodeLosses() < MAX_NODE_LOSSES;
+    }
+    return task.attempt() - before.nodeLosses() - before.preemptions() <= spec.retries();
   }
 }

@@ -230,7 +230,10 @@ final class Review {
       Task task = new Task(service.name(), index, service.instances(), slot.attempt + 1, version);
       String key = service.name() + "/" + index + "/" + newKeys.get();
       slot.wishes.put(key, new Slot.Wish(version, nowMillis, false));
-      steps.add(new Step.Start(new Ask(key, 1, service.resources(), 0, service.launch(), task)));
+      steps.add(
+          new Step.Start(
+              new Ask(
+                  key, 1, service.resources(), 0, service.launch(), task, service.placement())));
       reviewBy(nowMillis + ROOM_PATIENCE_MILLIS);
     }
   }

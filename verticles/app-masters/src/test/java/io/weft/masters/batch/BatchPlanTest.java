@@ -102,9 +102,16 @@ class BatchPlanTest {
 
   @Test
   void aCheckpointOfVersion1OpensAndALaterOneIsRefused() {
-    // The version; the first failure's code and text; succeeded, failed, and task 2 lost once.
+    // The version; the first failure's code and text; succeeded, failed, and task 2 lost once and
+    // preempted three times.
     String saved =
-        "01" + "00000007" + "00026e6f" + "00000001" + "00000001" + "00000001" + "0000000201";
+        "01"
+            + "00000007"
+            + "00026e6f"
+            + "00000001"
+            + "00000001"
+            + "00000001"
+            + "000000020100000003";
     BatchPlan plan = plan(group("a", 3, 0));
     plan.restore(HexFormat.of().parseHex(saved));
     plan.begin();

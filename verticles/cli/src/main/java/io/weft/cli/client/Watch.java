@@ -116,7 +116,7 @@ public final class Watch {
           app.id()
               + " is "
               + app.message()
-              + (app.tasks().waiting() > 0 ? "; 'weft nodes' shows what is free" : ""));
+              + (app.tasks().waiting() > 0 ? "; 'weft why " + app.id() + "' says more" : ""));
     }
   }
 

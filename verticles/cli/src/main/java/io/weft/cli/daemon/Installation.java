@@ -2,6 +2,9 @@ package io.weft.cli.daemon;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.scheduler.SchedulerPlugin;
+import io.weft.rm.Plugins;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -39,7 +42,8 @@ public final class Installation {
     return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
   }
 
-  static List<Path> pluginFolders() {
-    return List.of(root().resolve("plugins"), home().resolve("plugins"));
+  /** The scheduler plugins of this distribution, and then the user's. */
+  public static List<SchedulerPlugin> plugins() throws IOException {
+    return Plugins.load(List.of(root().resolve("plugins"), home().resolve("plugins")));
   }
 }

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
-import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.cluster.Buses;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
+import io.weft.engine.Schedulers;
 import io.weft.journal.Damage;
 import io.weft.journal.DiskFolder;
 import io.weft.journal.Journal;
@@ -20,7 +20,6 @@ import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
 import io.weft.rm.ManagerSettings;
-import io.weft.rm.Plugins;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.web.ApiVerticle;
 import io.weft.web.Tokens;
@@ -73,8 +72,8 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
       throws IOException {
     teardown.add(FolderLock.acquire(settings.dataDir()));
     Buses.checkPort(settings.network(), "httpPort", settings.network().httpPort());
-    SchedulingPolicy policy =
-        witness ? null : Plugins.load(settings.scheduler(), Installation.pluginFolders());
+    Schedulers schedulers =
+        witness ? null : new Schedulers(Installation.plugins(), settings.queues().get());
     ClusterKey key = settings.key().get();
     Journal journal = openJournal(settings, teardown.add(new ThreadLoop()));
 
@@ -92,7 +91,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
             settings,
             bus,
             journal,
-            policy,
+            schedulers,
             cause -> {
               failure.complete(cause);
               onFatal.accept(cause);

@@ -1,0 +1,126 @@
+package io.weft.engine;
+
+import io.weft.api.Refusal;
+import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.Submission;
+import io.weft.api.scheduler.internal.QueuePaths;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.Caller;
+import io.weft.protocol.report.QueueReport;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which queue an app is in, and at what priority. */
+final class Enrolment {
+  private final Ledger ledger;
+  private final Placer placer;
+
+  Enrolment(Ledger ledger, Placer placer) {
+    this.ledger = ledger;
+    this.placer = placer;
+  }
+
+  String queueFor(SubmitRequest request) {
+    Submission submission =
+        new Candidate(
+            null,
+            request.spec().name(),
+            request.caller().user(),
+            request.caller().groups(),
+            Optional.ofNullable(request.spec().queue()),
+            false,
+            this);
+    String queue = placer.policy().place(submission);
+    placer.policy().admit(submission, queue);
+    return queue;
+  }
+
+  /** The rules that place new apps have no say here, so the queue must exist. */
+  void move(Caller caller, App app, String name) {
+    requireLive(app);
+    String queue = existing(name);
+    if (queue.equals(app.queue())) {
+      return;
+    }
+    placer
+        .policy()
+        .admit(
+            new Candidate(
+                app,
+                app.spec().name(),
+                app.user(),
+                app.submitted().groups(),
+                Optional.of(name),
+                caller.role() == Caller.Role.ADMIN,
+                this),
+            queue);
+    app.asks().heads().forEach(waiting -> placer.policy().round(queue, waiting.ask().resources()));
+    ledger.record(
+        new Entry.AppMoved(app.id(), queue, placer.policy().priority(queue, app.priority())),
+        app.id());
+  }
+
+  void prioritize(App app, int requested) {
+    requireLive(app);
+    int priority = placer.policy().priority(app.queue(), requested);
+    if (priority != app.priority()) {
+      ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
+    }
+  }
+
+  /** By its path, with or without the root, or else by a last part that only one has. */
+  private String existing(String name) {
+    String path = QueuePaths.fromRoot(name);
+    List<String> found =
+        placer.scheduler().queue(path).isPresent()
+            ? List.of(path)
+            : placer.scheduler().queues().stream()
+                .map(QueueReport::name)
+                .filter(each -> QueuePaths.lastPart(each).equals(name))
+                .toList();
+    if (found.size() != 1) {
+      throw found.isEmpty()
+          ? Refusal.notFound("there is no queue '" + name + "'; 'weft queues' lists them")
+          : Refusal.invalid(
+              "'"
+                  + name
+                  + "' could be "
+                  + QueuePaths.list(found.stream())
+                  + "; give its whole path");
+    }
+    if (!placer.scheduler().queue(found.get(0)).orElseThrow().children().isEmpty()) {
+      throw Refusal.invalid(
+          found.get(0) + " holds other queues, and so takes no apps; name one of those");
+    }
+    return found.get(0);
+  }
+
+  private static void requireLive(App app) {
+    if (app.hasEnded()) {
+      throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
+    }
+  }
+
+  /** {@code moving} is null for a new app. */
+  private record Candidate(
+      @Nullable App moving,
+      String appName,
+      String user,
+      List<String> groups,
+      Optional<String> requestedQueue,
+      boolean isMovedByAdministrator,
+      Enrolment owner)
+      implements Submission {
+    @Override
+    public Optional<QueueInfo> queue(String path) {
+      return owner.placer.scheduler().queue(path);
+    }
+
+    @Override
+    public int otherApps() {
+      return queue(QueueInfo.ROOT).orElseThrow().apps() - (moving == null ? 0 : 1);
+    }
+  }
+}

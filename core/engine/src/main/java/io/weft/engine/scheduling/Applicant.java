@@ -1,0 +1,156 @@
+package io.weft.engine.scheduling;
+
+import io.weft.api.AppId;
+import io.weft.api.Resources;
+import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.QueueInfo;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Asks;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** An app that holds or wants something, as its queue sees it. */
+final class Applicant extends Contender implements AppInfo {
+  final App state;
+  final Queue queue;
+
+  /** What its queues have counted for it. */
+  Tally tally = Tally.NONE;
+
+  /** Whether the limits on running apps have let it in. */
+  boolean running;
+
+  /** Out of line, because its user is over the limit. */
+  boolean heldBack;
+
+  /** The most urgent first. */
+  List<Want> wants = List.of();
+
+  private final int priority;
+  private long versionRead = -1;
+
+  Applicant(App state, Queue queue) {
+    super(state.id().number());
+    this.state = state;
+    this.queue = queue;
+    this.priority = state.priority();
+  }
+
+  @Override
+  public AppId id() {
+    return state.id();
+  }
+
+  @Override
+  public String user() {
+    return state.user();
+  }
+
+  @Override
+  public QueueInfo queue() {
+    return queue;
+  }
+
+  @Override
+  public int priority() {
+    return priority;
+  }
+
+  @Override
+  public Resources allocated() {
+    return tally.allocated();
+  }
+
+  @Override
+  public Resources pending() {
+    return tally.pending();
+  }
+
+  /** Whether it is still in this queue at this priority. If not, it has to come anew. */
+  boolean isCurrent() {
+    return priority == state.priority() && queue.path().equals(state.queue());
+  }
+
+  /** What the state says now. */
+  Tally count() {
+    boolean live = !state.hasEnded();
+    boolean runs = live && running;
+    Resources master =
+        state.containers().hasMaster() ? state.submitted().master().resources() : Resources.NONE;
+    Resources pending = runs ? state.asks().pending() : Resources.NONE;
+    return new Tally(
+        state.allocated(),
+        runs && state.needsMaster()
+            ? pending.plus(state.submitted().master().resources())
+            : pending,
+        master,
+        live ? 1 : 0,
+        runs ? 1 : 0);
+  }
+
+  /** Brings its wants up to date. One that goes on keeps its clocks. */
+  void readWants(Shapes shapes, UnaryOperator<Resources> counted) {
+    // A grant seldom changes which asks are open.
+    long version = running ? 2 * state.asks().version() + (state.needsMaster() ? 1 : 0) : -1;
+    if (version == versionRead) {
+      return;
+    }
+    versionRead = version;
+    List<Asks.@Nullable Progress> asks = new ArrayList<>();
+    if (running) {
+      asks.addAll(state.asks().heads());
+      if (state.needsMaster()) {
+        asks.add(null);
+      }
+    }
+    Map<@Nullable String, Want> before = new HashMap<>(2 * wants.size());
+    for (Want want : wants) {
+      want.open = false;
+      before.put(want.key(), want);
+    }
+    List<Want> now = new ArrayList<>(asks.size());
+    for (Asks.Progress ask : asks) {
+      Want want = before.get(ask == null ? null : ask.ask().key());
+      if (want == null) {
+        Shape shape =
+            ask == null
+                ? new Shape(counted.apply(state.submitted().master().resources()), List.of(), true)
+                : new Shape(counted.apply(ask.size()), ask.ask().placement().labels(), false);
+        want = new Want(this, shape, shapes.acquire(shape), ask);
+      }
+      want.ask = ask;
+      want.open = true;
+      now.add(want);
+    }
+    for (Want want : wants) {
+      if (!want.open) {
+        shapes.release(want.shape);
+      }
+    }
+    now.sort(Want::byUrgency);
+    wants = now;
+  }
+
+  /** The shapes that it would take now. */
+  Mask wanted() {
+    Mask wanted = Mask.NONE;
+    for (Want want : wants) {
+      wanted = heldBack || want.deferred ? wanted : wanted.or(want.mask);
+    }
+    return wanted;
+  }
+
+  /** There is one, if its mask meets {@code shapes}. */
+  Want first(Mask shapes) {
+    for (Want want : wants) {
+      if (!want.deferred && want.mask.intersects(shapes)) {
+        return want;
+      }
+    }
+    throw new IllegalStateException(id() + " is in line for a shape that it does not want");
+  }
+}

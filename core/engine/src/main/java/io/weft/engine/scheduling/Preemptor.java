@@ -1,0 +1,243 @@
+package io.weft.engine.scheduling;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
+import io.weft.api.Ask;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Preemption;
+import io.weft.api.Resources;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * Takes room back for starved queues. Each review plans from nothing, preferring the containers
+ * that are stopping or have had notice. So a victim is spared as soon as room turns up elsewhere,
+ * and a new engine needs no account of what the last one had planned.
+ */
+final class Preemptor {
+  private static final long REVIEW_MILLIS = 100;
+  private static final int MAX_CANDIDATES = 20_000;
+  private static final int MAX_WANTS = 100;
+
+  /** By container, when it is killed. */
+  private NavigableMap<ContainerId, Long> deadlines = new TreeMap<>();
+
+  private final Starvation starvation = new Starvation();
+  private final List<Claim> claims = new ArrayList<>();
+  private final Board board;
+  private final Scheduler.Actions actions;
+  private long reviewedAtMillis = Long.MIN_VALUE / 2;
+
+  Preemptor(Board board, Scheduler.Actions actions) {
+    this.board = board;
+    this.actions = actions;
+  }
+
+  /** A copy. */
+  List<Claim> claims() {
+    return List.copyOf(claims);
+  }
+
+  /** What an app has been told to give back and has not. */
+  Optional<Preemption> noticeFor(AppId app, long nowMillis) {
+    List<ContainerId> owed =
+        deadlines.keySet().stream()
+            .filter(
+                id ->
+                    board
+                        .state
+                        .findLive(id)
+                        .filter(each -> each.app().equals(app) && each.stopCause() == null)
+                        .isPresent())
+            .toList();
+    return owed.stream()
+        .map(deadlines::get)
+        .min(Long::compare)
+        .map(first -> new Preemption(owed, Duration.ofMillis(Math.max(0, first - nowMillis))));
+  }
+
+  /** Returns how long a container has that its master gives back, unless the app owes nothing. */
+  Optional<Duration> giveBack(Container container, long nowMillis) {
+    Optional<Long> deadline =
+        Optional.ofNullable(deadlines.get(container.id()))
+            .or(
+                () ->
+                    noticeFor(container.app(), nowMillis)
+                        .map(notice -> nowMillis + notice.grace().toMillis()));
+    deadline.ifPresent(atMillis -> deadlines.put(container.id(), atMillis));
+    return deadline.map(atMillis -> Duration.ofMillis(Math.max(0, atMillis - nowMillis)));
+  }
+
+  long lastDeadlineMillis() {
+    return deadlines.values().stream().max(Long::compare).orElse(0L);
+  }
+
+  void review(long nowMillis) {
+    if (Math.abs(nowMillis - reviewedAtMillis) < REVIEW_MILLIS) {
+      return;
+    }
+    boolean idle = board.queues.root.pending().equals(Resources.NONE);
+    reviewedAtMillis = idle ? reviewedAtMillis : nowMillis;
+    List<Queue> wanting =
+        idle
+            ? List.of()
+            : board
+                .queues
+                .root
+                .downwards()
+                .filter(
+                    queue ->
+                        !queue.pending().equals(Resources.NONE) && Starvation.mayEverPreempt(queue))
+                .toList();
+    claims.forEach(claim -> hold(claim, -1));
+    claims.clear();
+    if (wanting.isEmpty()) {
+      starvation.reset();
+      deadlines.clear();
+      return;
+    }
+    Eviction.Standing standing =
+        new Eviction.Standing(
+            board.queues, board.rooms, new FairShares(board.queues.root), this::compared);
+    Map<Queue, Starvation.Entitlement> starved =
+        starvation.look(wanting, standing.shares(), this::compared, nowMillis);
+    List<Want> wants = new ArrayList<>();
+    collectWants(board.queues.root, starved.keySet(), wants, nowMillis);
+    Eviction eviction =
+        new Eviction(
+            standing,
+            starved,
+            board.reservations.all().stream().flatMap(each -> each.rooms.stream()).toList());
+    eviction.plan(wants, () -> victims(standing));
+    eviction.claims.forEach(claim -> hold(claim, 1));
+    claims.addAll(eviction.claims);
+    enforce(eviction.taken, nowMillis);
+  }
+
+  void release(Claim claim) {
+    claims.remove(claim);
+    hold(claim, -1);
+  }
+
+  private void hold(Claim claim, int sign) {
+    Resources size = claim.want().shape.size().times(sign);
+    for (Room room : claim.seats()) {
+      room.claimed = room.claimed.plus(size);
+      board.rooms.reindex(room);
+    }
+    Queue leaf = claim.want().app.queue;
+    leaf.upwards.forEach(
+        queue -> queue.claimed = queue.claimed.plus(size.times(claim.seats().size())));
+    board.queues.reposition(leaf);
+  }
+
+  private void enforce(Set<Victim> victims, long nowMillis) {
+    NavigableMap<ContainerId, Long> before = deadlines;
+    NavigableSet<AppId> toTell = new TreeSet<>();
+    deadlines = new TreeMap<>();
+    for (Victim victim : victims) {
+      Container container = victim.container();
+      long deadline =
+          before.getOrDefault(
+              container.id(), nowMillis + board.policy.tuning().preemptionGrace().toMillis());
+      if (nowMillis >= deadline) {
+        actions.evict(container);
+        deadline =
+            nowMillis + Reservations.PATIENCE_MILLIS; // The order is repeated, in case it is lost.
+      } else if (!before.containsKey(container.id())) {
+        toTell.add(container.app());
+      }
+      deadlines.put(container.id(), deadline);
+    }
+    toTell.forEach(
+        app -> noticeFor(app, nowMillis).ifPresent(notice -> actions.giveNotice(app, notice)));
+  }
+
+  /** In the order of their turns. One that holds out for a better place is not short of room. */
+  private void collectWants(Queue queue, Set<Queue> starved, List<Want> wants, long nowMillis) {
+    if (queue.upwards.stream().anyMatch(starved::contains)) {
+      queue
+          .applicants()
+          .sorted(Contender::inTurn)
+          .flatMap(app -> app.wants.stream())
+          .filter(
+              want ->
+                  !want.deferred || board.siting.reach(want, nowMillis) == Siting.Reach.ANYWHERE)
+          .filter(want -> !want.shape.size().equals(Resources.NONE))
+          .filter(
+              want ->
+                  !want.shape.master()
+                      || queue.upwards.stream()
+                          .allMatch(each -> each.hasRoomForMaster(want.shape.size())))
+          .limit(MAX_WANTS - wants.size())
+          .forEach(wants::add);
+    }
+    if (!starved.isEmpty()) {
+      queue.children().stream()
+          .sorted(Contender::inTurn)
+          .forEach(child -> collectWants(child, starved, wants, nowMillis));
+    }
+  }
+
+  private List<Victim> victims(Eviction.Standing standing) {
+    List<Applicant> over =
+        board
+            .queues
+            .root
+            .downwards()
+            .filter(
+                queue ->
+                    queue.rules.isPreemptible()
+                        && !standing.isWithinShare(queue, queue.allocated()))
+            .flatMap(Queue::applicants)
+            .filter(app -> !app.allocated().equals(Resources.NONE))
+            .toList();
+    int total = over.stream().mapToInt(app -> app.state.containers().liveCount()).sum();
+    double part = Math.min(1, (double) MAX_CANDIDATES / Math.max(1, total));
+    return Stream.concat(
+            deadlines.keySet().stream().flatMap(id -> board.state.findLive(id).stream()),
+            over.stream()
+                .map(app -> app.state.containers())
+                .flatMap(all -> all.newestFirst().limit((long) Math.ceil(part * all.liveCount())))
+                .filter(each -> !deadlines.containsKey(each.id())))
+        .filter(container -> !container.resources().equals(Resources.NONE))
+        .map(this::victim)
+        .sorted(Victim.ORDER)
+        .toList();
+  }
+
+  private Victim victim(Container container) {
+    Applicant app = requireNonNull(board.apps.find(container.app()));
+    Victim.Cost cost;
+    if (container.stopCause() != null || app.state.hasEnded()) {
+      cost = Victim.Cost.STOPPING;
+    } else if (container.task() == null) {
+      cost = Victim.Cost.MASTER;
+    } else if (deadlines.containsKey(container.id())) {
+      cost = Victim.Cost.HAS_NOTICE;
+    } else {
+      Ask ask = board.state.askOf(container).orElseThrow();
+      cost =
+          ask.placement().gang() || ask.launch().serving() != null
+              ? Victim.Cost.INSTANCE_OR_GANG_MEMBER
+              : Victim.Cost.TASK;
+    }
+    return new Victim(
+        container, app.queue, requireNonNull(board.rooms.find(container.node())), cost);
+  }
+
+  private Resources compared(Queue queue, Resources amount) {
+    return board.policy.counted(queue.rules.sharesCpus() ? amount : amount.withoutCpus());
+  }
+}

@@ -1,0 +1,244 @@
+package io.weft.engine.scheduling;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Resources;
+import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.internal.QueuePaths;
+import io.weft.engine.state.App;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps every queue's line in the order of the policy's ranks. A change to an app repositions it
+ * and its ancestors, and finding whose turn it is descends where the masks meet.
+ */
+final class QueueTree {
+  final Queue root = new Queue(QueueInfo.ROOT, null, 0);
+  private final Map<String, Queue> byPath = new HashMap<>(Map.of(QueueInfo.ROOT, root));
+
+  /** Those whose children have changed, and so need their rules anew. */
+  private final Set<Queue> stale = new LinkedHashSet<>(List.of(root));
+
+  private final GuardedPolicy policy;
+  private final Shapes shapes;
+  private long queuesMade;
+
+  QueueTree(GuardedPolicy policy, Shapes shapes) {
+    this.policy = policy;
+    this.shapes = shapes;
+    policy.queues().forEach(this::open);
+    root.downwards().forEach(queue -> queue.declared = true);
+  }
+
+  Optional<Queue> find(String path) {
+    return Optional.ofNullable(byPath.get(path));
+  }
+
+  Applicant enter(App app) {
+    Applicant applicant = new Applicant(app, open(app.queue()));
+    applicant.queue.members.computeIfAbsent(app.user(), Queue.Member::new).apps.add(applicant);
+    return applicant;
+  }
+
+  void leave(Applicant app) {
+    recount(app, Tally.NONE);
+    app.queue.line.remove(app);
+    app.mask = Mask.NONE;
+    Queue.Member member = app.queue.member(app.user());
+    member.apps.remove(app);
+    if (member.apps.isEmpty()) {
+      app.queue.members.remove(app.user());
+      app.queue.heldBack.remove(app.user());
+    }
+    reposition(app.queue);
+    for (Queue queue : app.queue.upwards) {
+      if (queue.parent != null
+          && !queue.declared
+          && queue.members.isEmpty()
+          && queue.children.isEmpty()) {
+        queue.parent.children.remove(queue.path());
+        byPath.remove(queue.path());
+        stale.remove(queue);
+        stale.add(queue.parent);
+      }
+    }
+  }
+
+  void recount(Applicant app, Tally now) {
+    Tally change = now.minus(app.tally);
+    app.tally = now;
+    Queue.Member member = app.queue.member(app.user());
+    member.tally = member.tally.plus(change);
+    for (Queue queue : app.queue.upwards) {
+      queue.tally = queue.tally.plus(change);
+    }
+  }
+
+  /** Call it after any change to an app. */
+  void reposition(Applicant app) {
+    lineUp(app);
+    reposition(app.queue);
+  }
+
+  void reposition(Queue leaf) {
+    if (!leaf.heldBack.isEmpty()) {
+      releaseUsersWithinLimit(leaf);
+    }
+    for (Queue queue : leaf.upwards) {
+      lineUp(queue);
+    }
+  }
+
+  /** Asks the policy for whatever rules and ranks are out of date. */
+  void applyRules(Resources cluster) {
+    boolean resized = !cluster.equals(root.cluster);
+    if (resized) {
+      stale.clear();
+      stale.add(root);
+    }
+    while (!stale.isEmpty()) {
+      Queue top = stale.iterator().next();
+      applyRules(top, cluster, resized);
+      reposition(top);
+    }
+  }
+
+  /** The want whose turn it is among those of some shapes, within all limits. */
+  @Nullable Want first(Mask among) {
+    while (root.mask.intersects(among)) {
+      Want want = first(root, among);
+      if (isWithinUserLimit(want.app.queue, want.app.user(), Resources.NONE)) {
+        return want;
+      }
+      // A user's limit moves with every grant in the queue, so it is looked at only when it
+      // matters.
+      want.app.heldBack = true;
+      want.app
+          .queue
+          .heldBack
+          .computeIfAbsent(want.app.user(), user -> new ArrayList<>())
+          .add(want.app);
+      reposition(want.app);
+    }
+    return null;
+  }
+
+  /** Whether a user would get another container after {@code more}. */
+  boolean isWithinUserLimit(Queue queue, String user, Resources more) {
+    Resources limit = policy.userLimit(queue, user);
+    return limit == null || policy.counted(queue.member(user).allocated().plus(more)).fitsIn(limit);
+  }
+
+  /** Whether every limit lets a want have its next container, or its whole gang. */
+  boolean allows(Want want) {
+    return allows(want, queue -> Resources.NONE);
+  }
+
+  /** The same for one that has a claim, and so may use what is promised. */
+  boolean allowsClaimed(Want want) {
+    return allows(want, queue -> queue.claimed);
+  }
+
+  private boolean allows(Want want, Function<Queue, Resources> promised) {
+    Resources size = want.shape.size();
+    for (Queue queue : want.app.queue.upwards) {
+      Resources headroom = queue.headroom();
+      if ((headroom != null
+              && !size.times(want.members()).fitsIn(headroom.plus(promised.apply(queue))))
+          || (want.shape.master() && !queue.hasRoomForMaster(size))) {
+        return false;
+      }
+    }
+    return isWithinUserLimit(want.app.queue, want.app.user(), size.times(want.members() - 1));
+  }
+
+  /** Whether one app's turn comes before another's. */
+  static boolean isAhead(Applicant one, Applicant other) {
+    Contender mine = one;
+    for (Queue queue : one.queue.upwards) {
+      int depth = other.queue.upwards.indexOf(queue);
+      if (depth >= 0) {
+        return Contender.inTurn(mine, depth == 0 ? other : other.queue.upwards.get(depth - 1)) < 0;
+      }
+      mine = queue;
+    }
+    return false;
+  }
+
+  private static Want first(Queue queue, Mask among) {
+    Mask allowed = among.and(queue.mask);
+    Contender next = requireNonNull(queue.line.first(allowed));
+    return next instanceof Queue child ? first(child, allowed) : ((Applicant) next).first(allowed);
+  }
+
+  private Queue open(String path) {
+    Queue queue = byPath.get(path);
+    if (queue == null) {
+      Queue parent = open(QueuePaths.parentOf(path));
+      queue = new Queue(path, parent, ++queuesMade);
+      queue.cluster = root.cluster;
+      parent.children.put(path, queue);
+      byPath.put(path, queue);
+      stale.add(parent);
+    }
+    return queue;
+  }
+
+  private void applyRules(Queue queue, Resources cluster, boolean resized) {
+    stale.remove(queue);
+    queue.cluster = cluster;
+    queue.rules = policy.rules(queue);
+    queue.children.values().forEach(child -> applyRules(child, cluster, resized));
+    if (resized) {
+      queue.applicants().forEach(this::lineUp);
+    }
+    releaseUsersWithinLimit(queue);
+    lineUp(queue);
+  }
+
+  private void releaseUsersWithinLimit(Queue queue) {
+    for (Iterator<Map.Entry<String, List<Applicant>>> users = queue.heldBack.entrySet().iterator();
+        users.hasNext(); ) {
+      Map.Entry<String, List<Applicant>> user = users.next();
+      if (isWithinUserLimit(queue, user.getKey(), Resources.NONE)) {
+        for (Applicant app : user.getValue()) {
+          app.heldBack = false;
+          lineUp(app);
+        }
+        users.remove();
+      }
+    }
+  }
+
+  private void lineUp(Applicant app) {
+    app.queue.line.remove(app);
+    app.rank = app.wants.isEmpty() ? Contender.LAST : policy.rank(app);
+    app.mask = app.wanted();
+    if (!app.mask.isEmpty()) {
+      app.queue.line.add(app, app.mask);
+    }
+  }
+
+  private void lineUp(Queue queue) {
+    Queue parent = queue.parent;
+    if (parent != null) {
+      parent.line.remove(queue);
+    }
+    queue.mask = queue.allowed(shapes);
+    if (parent != null) {
+      queue.rank = policy.rank(queue);
+      if (!queue.mask.isEmpty()) {
+        parent.line.add(queue, queue.mask);
+      }
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package io.weft.engine.scheduling;
+
+import io.weft.api.Resources;
+import io.weft.engine.state.Node;
+import org.jspecify.annotations.Nullable;
+
+/** A node as placement sees it. Only {@link Rooms} changes its order. */
+final class Room extends MaskTree.Item<Room> {
+  final Node node;
+  boolean takesWork;
+
+  /** What it adds to the cluster's size. */
+  Resources contribution = Resources.NONE;
+
+  double load;
+  int containers;
+
+  /** Promised to the queues that are preempting here. */
+  Resources claimed = Resources.NONE;
+
+  @Nullable Reservation reservation;
+
+  /** What a reservation leaves for others. */
+  @Nullable Resources ceiling;
+
+  /** Of two that are as full, the one that was known first is taken. */
+  private final long age;
+
+  Room(Node node, long age) {
+    this.node = node;
+    this.age = age;
+  }
+
+  @Override
+  boolean goesBefore(Room other) {
+    return emptiestFirst(this, other) < 0;
+  }
+
+  String id() {
+    return node.id();
+  }
+
+  String rack() {
+    return node.profile().rack();
+  }
+
+  Resources capacity() {
+    return node.profile().capacity();
+  }
+
+  /** What is free and not claimed. */
+  Resources unclaimed() {
+    return node.free().minus(claimed);
+  }
+
+  /** What any ask may take. */
+  Resources available() {
+    return ceiling == null ? unclaimed() : unclaimed().min(ceiling);
+  }
+
+  /** Whether a shape would fit if it were empty. */
+  boolean couldTake(Shape shape) {
+    return takesWork && shape.suits(node.profile()) && shape.size().fitsIn(capacity());
+  }
+
+  static int emptiestFirst(Room one, Room other) {
+    if (one.load != other.load) {
+      return Double.compare(one.load, other.load);
+    }
+    return one.containers == other.containers
+        ? Long.compare(one.age, other.age)
+        : Integer.compare(one.containers, other.containers);
+  }
+}

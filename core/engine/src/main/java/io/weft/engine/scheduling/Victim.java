@@ -1,0 +1,26 @@
+package io.weft.engine.scheduling;
+
+import io.weft.api.Container;
+import io.weft.api.Resources;
+import java.util.Comparator;
+
+/** A container that could be preempted. */
+record Victim(Container container, Queue queue, Room room, Cost cost) {
+  /** The cheapest first, and then the newest, which has done the least work. */
+  static final Comparator<Victim> ORDER =
+      Comparator.comparing(Victim::cost)
+          .thenComparing(victim -> victim.container().id(), Comparator.reverseOrder());
+
+  /** What is lost with it, from the least. */
+  enum Cost {
+    STOPPING,
+    HAS_NOTICE,
+    TASK,
+    INSTANCE_OR_GANG_MEMBER,
+    MASTER
+  }
+
+  Resources size() {
+    return container.resources();
+  }
+}

@@ -1,0 +1,69 @@
+package io.weft.engine.state;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import java.util.AbstractList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.RandomAccess;
+import java.util.Set;
+
+/**
+ * Containers in the order of their ids. Ids only rise, so arrays do what a tree would, at a
+ * fraction of its size and cache misses.
+ */
+final class ContainerList extends AbstractList<Container> implements RandomAccess {
+  private Container[] containers = new Container[2];
+  private long[] numbers = new long[2];
+  private int size;
+
+  @Override
+  public Container get(int index) {
+    return containers[Objects.checkIndex(index, size)];
+  }
+
+  @Override
+  public int size() {
+    return size;
+  }
+
+  /** Negative if it is not here. */
+  int positionOf(ContainerId id) {
+    int position = firstFrom(id);
+    return position < size() && get(position).id().equals(id) ? position : -1;
+  }
+
+  /** The position of the first that is not older. */
+  int firstFrom(ContainerId id) {
+    int last = size() - 1;
+    if (last < 0 || numbers[last] <= id.number()) {
+      return last >= 0 && numbers[last] == id.number() ? last : size();
+    }
+    int found = Arrays.binarySearch(numbers, 0, last, id.number());
+    return found < 0 ? -found - 1 : found;
+  }
+
+  /** Appends a new one, or replaces the one with its id. Returns its position. */
+  int put(Container container) {
+    int position = firstFrom(container.id());
+    if (position == size()) {
+      if (size == numbers.length) {
+        numbers = Arrays.copyOf(numbers, size + size / 2);
+        containers = Arrays.copyOf(containers, numbers.length);
+      }
+      numbers[size++] = container.id().number();
+    } else if (numbers[position] != container.id().number()) {
+      throw new IllegalStateException(container.id() + " is out of order");
+    }
+    containers[position] = container;
+    return position;
+  }
+
+  void drop(Set<ContainerId> ids) {
+    List<Container> kept = stream().filter(container -> !ids.contains(container.id())).toList();
+    containers = new Container[numbers.length];
+    size = 0;
+    kept.forEach(this::put);
+  }
+}

@@ -1,0 +1,148 @@
+package io.weft.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.api.AppId;
+import io.weft.api.Placement;
+import io.weft.api.Placement.Spread;
+import io.weft.engine.state.MasterSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Preferences, labels, spread, gangs and reservations, under every plugin. */
+@ParameterizedClass
+@ValueSource(strings = {"fifo", "fair", "capacity"})
+class SitingTest {
+  private static final Placement GANG = Placement.ANYWHERE.withGang(true);
+
+  private final Tenants tenants;
+
+  SitingTest(String scheduler) {
+    tenants = new Tenants("scheduler: " + scheduler);
+  }
+
+  @Test
+  void aPreferenceWidensToTheRackAndThenToAnyNode() {
+    tenants.node(1, "east").node(1, "east").node(8, "west");
+    AppId app = ask(3, 1, new Placement(List.of("n1"), List.of(), List.of(), Spread.NONE, false));
+
+    tenants.elapse(900);
+    assertThat(tenants.nodesOf(app)).containsExactly("n1");
+    assertThat(tenants.why(app))
+        .isEqualTo(
+            "locality: t waits for 2 containers of 1 GiB, 1 cpu, because it holds out for n1 for up to 1s100ms more");
+    tenants.elapse(1000);
+    assertThat(tenants.nodesOf(app)).containsExactly("n1", "n2");
+    tenants.elapse(200);
+    assertThat(tenants.nodesOf(app)).containsExactly("n1", "n2", "n3");
+  }
+
+  @Test
+  void aLabelIsNeverGivenUp() {
+    tenants.node(8, "rack").node(2, "rack", "ssd");
+    AppId app = ask(3, 1, new Placement(List.of(), List.of(), List.of("ssd"), Spread.NONE, false));
+    tenants.elapse(5000);
+
+    assertThat(tenants.nodesOf(app)).containsExactly("n2", "n2");
+    assertThat(tenants.why(app)).startsWith("no-room: ").contains("n2, has only 0 B");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"EVEN, n1 n1 n2 n3", "ONE_PER_NODE, n1 n2 n3", "ONE_PER_RACK, n1 n3"})
+  void likeContainersKeepApart(Spread spread, String nodes) {
+    tenants.node(64, "east").node(2, "east").node(1, "west");
+    AppId app = ask(4, 1, new Placement(List.of(), List.of(), List.of(), spread, false));
+
+    assertThat(tenants.nodesOf(app)).hasSize(nodes.split(" ").length).contains("n3");
+    assertThat(tenants.why(app))
+        .matches(
+            spread == Spread.EVEN ? "" : "spread: .*" + spread + ", which rules out all 3 nodes.*");
+  }
+
+  /** Eight slots, two gangs of six, and a steady stream of one-slot jobs. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 8})
+  void gangsStartWholeAndInTurnWhileSmallJobsFillTheGaps(int nodes) {
+    tenants.nodes(nodes, 8 / nodes);
+    List<AppId> small = new ArrayList<>();
+    IntStream.range(0, 8).forEach(n -> small.add(ask(1, 1, Placement.ANYWHERE)));
+    List<AppId> gangs = List.of(ask(6, 1, GANG), ask(6, 1, GANG));
+    List<AppId> started = new ArrayList<>();
+
+    for (int turn = 0; turn < 40 && started.size() < 2; turn++) {
+      IntStream.range(0, 2).forEach(n -> small.add(ask(1, 1, Placement.ANYWHERE)));
+      small.stream()
+          .filter(app -> tenants.held(app) > 0)
+          .findFirst()
+          .ifPresent(tenants::finishOldest);
+      tenants.elapse(300);
+      for (AppId gang : gangs) {
+        assertThat(tenants.held(gang)).isIn(0, 6);
+        if (tenants.held(gang) == 6) {
+          started.add(gang);
+          assertThat(small.stream().mapToInt(tenants::held).sum()).isEqualTo(2);
+          IntStream.range(0, 6).forEach(n -> tenants.finishOldest(gang));
+          break;
+        }
+      }
+    }
+
+    assertThat(started).isEqualTo(gangs);
+  }
+
+  @Test
+  void aGangThatCouldNeverStartIsRefused() {
+    tenants.nodes(2, 3);
+    assertThat(tenants.cluster.during(() -> ask(3, 2, GANG)))
+        .contains("is a gang of 3, and the whole cluster has room for only 2");
+  }
+
+  @Test
+  void aLargeAskIsNotStarvedBySmallOnes() {
+    tenants.nodes(1, 4);
+    AppId large = tenants.submit(null);
+    AppId small = ask(1000, 1, Placement.ANYWHERE);
+    tenants.ask(large, 1, 4, Placement.ANYWHERE);
+
+    churn(small, 3);
+    assertThat(tenants.why(large)).startsWith("reserving: ").contains("collecting room on n1");
+    assertThat(tenants.why(small)).startsWith("reserved: ").endsWith("is kept for " + large);
+    churn(small, tenants.held(small));
+
+    assertThat(tenants.held(large)).isOne();
+  }
+
+  @Test
+  void aHigherPriorityTakesOverAReservation() {
+    tenants.nodes(1, 4);
+    AppId large = tenants.submit(null);
+    AppId small = ask(1000, 1, Placement.ANYWHERE);
+    tenants.ask(large, 1, 4, Placement.ANYWHERE);
+    churn(small, 3);
+
+    AppId urgent =
+        tenants.ask(tenants.submit("ann", null, 9, MasterSpec.BATCH), 1, 4, Placement.ANYWHERE);
+    churn(small, tenants.held(small));
+
+    assertThat(tenants.held(urgent)).isOne();
+    tenants.finishOldest(urgent);
+    assertThat(tenants.held(large)).isOne();
+  }
+
+  private AppId ask(int count, long gibibytes, Placement placement) {
+    return tenants.ask(tenants.submit(null), count, gibibytes, placement);
+  }
+
+  private void churn(AppId app, int exits) {
+    for (int exit = 0; exit < exits; exit++) {
+      tenants.elapse(1000);
+      tenants.finishOldest(app);
+    }
+  }
+}

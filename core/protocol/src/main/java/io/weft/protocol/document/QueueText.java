@@ -1,0 +1,124 @@
+package io.weft.protocol.document;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.Refusal;
+import io.weft.api.scheduler.Setting;
+import io.weft.api.scheduler.internal.HadoopProperties;
+import io.weft.protocol.Codec;
+import io.weft.protocol.QueueConfig;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue file as its author wrote it, and the {@code yarn-site.xml} that goes with it. This is
+ * also the body of the request that applies one.
+ *
+ * @param file its name, for messages
+ */
+public record QueueText(
+    String file, String text, @Nullable String siteFile, @Nullable String site) {
+  private static final String SITE = "yarn-site.xml";
+
+  /** The rest of that file is about other things, and may hold secrets. */
+  private static final List<String> SCHEDULERS_PROPERTIES =
+      List.of(
+          "yarn.scheduler.",
+          "yarn.acl.enable",
+          "yarn.cluster.max-application-priority",
+          "yarn.resource-types.",
+          "yarn.node-labels.enabled",
+          "yarn.resourcemanager.scheduler.monitor.enable",
+          "yarn.resourcemanager.monitor.capacity.preemption.");
+
+  public QueueText {
+    requireNonNull(file);
+    requireNonNull(text);
+  }
+
+  /** With no {@code site}, an XML file takes the one beside it, as in Hadoop. */
+  public static QueueText read(Path file, @Nullable Path site) {
+    String text = textOf(file);
+    Path beside = file.resolveSibling(SITE);
+    Path chosen =
+        site == null && XmlTree.isXml(text) && Files.isRegularFile(beside) ? beside : site;
+    return new QueueText(
+        file.toString(),
+        text,
+        chosen == null ? null : chosen.toString(),
+        chosen == null ? null : textOf(chosen));
+  }
+
+  /** Reads one from JSON. */
+  public static QueueText ofRequest(byte[] body) {
+    try {
+      return Codec.decode(body, QueueText.class);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.invalid(
+          "the body is JSON with a 'file' name and its 'text', and perhaps a 'siteFile' and its text as 'site'");
+    }
+  }
+
+  public QueueConfig parse() {
+    return parse(QueueConfig.DEFAULT_SCHEDULER);
+  }
+
+  /** {@code scheduler} is the plugin for a YAML file that names none. */
+  public QueueConfig parse(String scheduler) {
+    List<Setting> properties =
+        site == null
+            ? List.of()
+            : siteProperties(XmlTree.parse(requireNonNullElse(siteFile, SITE), site));
+    if (XmlTree.isXml(text)) {
+      return new QueueConfig(null, XmlTree.parse(file, text), properties);
+    }
+    Setting whole = parseYaml(file, text);
+    if (whole.children().isEmpty() && whole.text().isBlank()) {
+      throw whole.refusal("the file is empty; for no queues, write 'scheduler: fair'");
+    }
+    List<Setting> rest = whole.entries().stream().filter(entry -> !entry.is("scheduler")).toList();
+    return new QueueConfig(
+        whole.find("scheduler").orElse(QueueConfig.empty(file, 1, scheduler).scheduler()),
+        new Setting(file, whole.line(), "", "", rest),
+        properties);
+  }
+
+  /** Reads JSON too. */
+  public static Setting parseYaml(String source, String text) {
+    return setting("", Documents.parse(source, text.getBytes(UTF_8)));
+  }
+
+  private static String textOf(Path file) {
+    return XmlTree.decode(file.toString(), Documents.bytesOf(file));
+  }
+
+  private static List<Setting> siteProperties(Setting root) {
+    if (!root.is("configuration")) {
+      throw root.refusal("a " + SITE + " begins with <configuration>");
+    }
+    return HadoopProperties.in(root).stream()
+        .filter(property -> SCHEDULERS_PROPERTIES.stream().anyMatch(property.name()::startsWith))
+        .toList();
+  }
+
+  private static Setting setting(String name, Value value) {
+    String text = value.isText() ? value.text() : "";
+    if (Stream.of(name, text)
+        .anyMatch(each -> XmlTree.TYPOGRAPHIC_QUOTE.matcher(each).lookingAt())) {
+      throw value.refusal(XmlTree.RETYPE_QUOTES);
+    }
+    List<Setting> children = new ArrayList<>();
+    if (value.isList()) {
+      value.items().forEach(item -> children.add(setting("", item)));
+    } else if (!value.isText()) {
+      value.entries().forEach((key, entry) -> children.add(setting(key.strip(), entry)));
+    }
+    return new Setting(value.place().source(), value.line(), name, text, children);
+  }
+}

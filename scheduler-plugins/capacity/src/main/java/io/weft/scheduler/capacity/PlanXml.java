@@ -1,0 +1,221 @@
+package io.weft.scheduler.capacity;
+
+import io.weft.api.Resources;
+import io.weft.api.scheduler.Setting;
+import io.weft.api.scheduler.internal.Access;
+import io.weft.api.scheduler.internal.Amount;
+import io.weft.api.scheduler.internal.HadoopProperties;
+import io.weft.api.scheduler.internal.ShortForm;
+import io.weft.api.scheduler.internal.Sizing;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the properties of one queue, or of one template. */
+final class PlanXml {
+  private static final double DEFAULT_MASTER_SHARE = 0.1;
+  private static final String USER_SETTINGS = "user-settings.";
+  private static final String USER_WEIGHT = ".weight";
+
+  private final HadoopProperties properties;
+  private final Sizing sizing;
+  private final boolean checksAccess;
+
+  PlanXml(HadoopProperties properties, Sizing sizing) {
+    this.properties = properties;
+    this.sizing = sizing;
+    this.checksAccess = properties.flag("yarn.acl.enable", false);
+  }
+
+  /**
+   * The first of {@code prefixes} that has a key gives it. A {@code flexible} template has defaults
+   * of its own.
+   */
+  Plan read(List<String> prefixes, @Nullable Plan above, boolean parent, boolean flexible) {
+    Keys keys = new Keys(prefixes, properties);
+    Plan plan = new Plan();
+    plan.capacity =
+        keys.find("capacity")
+            .map(PlanXml::capacity)
+            .orElse(flexible ? new Capacity.Weight(1) : new Capacity.Percent(0));
+    keys.find("maximum-capacity").ifPresent(each -> plan.maximum = maximum(each, plan, above));
+    keys.find("priority")
+        .ifPresent(each -> plan.priority = each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE));
+    plan.maxRunningApps =
+        keys.orCommon("max-parallel-apps").map(ShortForm::count).orElse(Integer.MAX_VALUE);
+    plan.preemptible =
+        keys.find("disable_preemption")
+            .map(each -> !each.flag())
+            .orElse(above == null || above.preemptible);
+    plan.stopped = isStopped(keys, above);
+    plan.largestContainer =
+        largestContainer(keys, above == null ? Amount.UNSET : above.largestContainer);
+    Access unlisted = above == null ? Access.EVERYONE : Access.NO_ONE;
+    Access listed =
+        keys.access("acl_submit_applications", unlisted)
+            .or(keys.access("acl_administer_queue", unlisted));
+    plan.submitters = checksAccess ? listed : null;
+    readUserWeights(prefixes.get(0), above, plan);
+    if (parent) {
+      plan.honoursPriorities =
+          keys.find("ordering-policy")
+              .map(each -> each.oneOf("utilization", "priority-utilization").startsWith("priority"))
+              .orElse(above != null && above.honoursPriorities);
+    } else {
+      readLeaf(keys, plan, flexible);
+    }
+    return plan;
+  }
+
+  private static void readLeaf(Keys keys, Plan plan, boolean flexible) {
+    plan.sharesFairly =
+        keys.find("ordering-policy")
+            .map(
+                each ->
+                    each.value().endsWith(".FairOrderingPolicy")
+                        || (!each.value().contains(".Fifo")
+                            && each.oneOf(
+                                    "fifo", "fair", "fifo-for-pending-apps", "fifo-with-partitions")
+                                .equals("fair")))
+            .orElse(false);
+    plan.weighsAppsBySize =
+        keys.find("ordering-policy.fair.enable-size-based-weight").map(Setting::flag).orElse(false);
+    plan.defaultAppPriority =
+        keys.find("default-application-priority")
+            .map(each -> each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE))
+            .orElse(0);
+    plan.userLimitFactor =
+        (flexible ? keys.find("user-limit-factor") : keys.orCommon("user-limit-factor"))
+            .map(each -> each.number(-1, ShortForm.MAX_WEIGHT))
+            .orElse(flexible ? -1.0 : 1.0);
+    plan.userMinimum =
+        keys.orCommon("minimum-user-limit-percent")
+            .map(each -> each.number(0, 100) / 100)
+            .orElse(1.0);
+    plan.maxApps =
+        keys.find("maximum-applications")
+            .map(each -> each.integer(-1, Integer.MAX_VALUE))
+            .orElse(-1);
+    plan.masterShare =
+        (flexible
+                ? keys.find("maximum-am-resource-percent")
+                : keys.orCommon("maximum-am-resource-percent"))
+            .map(each -> Math.min(1, each.number(0, 100)))
+            .orElse(flexible ? 1 : DEFAULT_MASTER_SHARE);
+  }
+
+  private static Capacity capacity(Setting capacity) {
+    String text = capacity.value();
+    if (text.startsWith("[")) {
+      return new Capacity.Size(size(capacity));
+    }
+    return text.matches(".*[wW]")
+        ? new Capacity.Weight(
+            capacity.withText(text.substring(0, text.length() - 1)).number(0, 10_000))
+        : new Capacity.Percent(percent(capacity, 0) / 100);
+  }
+
+  private static Amount maximum(Setting maximum, Plan plan, @Nullable Plan above) {
+    if (!maximum.value().startsWith("[")) {
+      double percent = percent(maximum, -1);
+      return percent < 0 || above == null ? Amount.UNSET : Amount.fraction(percent / 100);
+    }
+    Amount amount = size(maximum);
+    Resources unbounded = Sizing.EXACT.largest();
+    long memory = amount.atMost(unbounded).memoryBytes();
+    if (memory < plan.capacity.size(Resources.NONE).memoryBytes()
+        || (above != null && memory > above.maximum.atMost(unbounded).memoryBytes())) {
+      throw maximum.refusal("this is below the queue's capacity, or above its parent's maximum");
+    }
+    return amount;
+  }
+
+  private static double percent(Setting setting, double least) {
+    return setting.withText(setting.value().replaceFirst("%$", "")).number(least, 100);
+  }
+
+  private static Amount size(Setting size) {
+    if (!size.value().matches("\\[.*=.*]")) {
+      throw size.refusal(
+          "expected a size such as [memory=10240,vcores=8], found '" + size.value() + "'");
+    }
+    return size.as(text -> Amount.ofHadoop(text.substring(1, text.length() - 1)));
+  }
+
+  private static boolean isStopped(Keys keys, @Nullable Plan above) {
+    boolean inherited = above != null && above.stopped;
+    return keys.find("state")
+        .map(
+            state -> {
+              boolean stopped = state.oneOf("RUNNING", "STOPPED").equals("STOPPED");
+              if (inherited && !stopped) {
+                throw state.refusal("a queue cannot be running while its parent is stopped");
+              }
+              return stopped;
+            })
+        .orElse(inherited);
+  }
+
+  private Amount largestContainer(Keys keys, Amount inherited) {
+    Map<String, Amount.Part> parts = new TreeMap<>(inherited.parts());
+    for (String suffix : List.of("-mb", "-vcores", "")) {
+      String resource = suffix.isEmpty() ? "" : suffix.equals("-mb") ? "memory=" : "vcores=";
+      keys.find("maximum-allocation" + suffix)
+          .filter(each -> !each.value().equals("-1"))
+          .ifPresent(
+              each -> {
+                Amount amount = each.as(text -> Amount.ofHadoop(resource + text));
+                Resources size = amount.atLeast(Resources.NONE);
+                if (size.memoryBytes() > sizing.largest().memoryBytes()
+                    || size.milliCpus() > sizing.largest().milliCpus()) {
+                  throw each.refusal(
+                      "this is above the cluster's maximum allocation of " + sizing.largest());
+                }
+                parts.putAll(amount.parts());
+              });
+    }
+    return new Amount(parts);
+  }
+
+  private void readUserWeights(String prefix, @Nullable Plan above, Plan plan) {
+    if (above != null) {
+      plan.userWeights.putAll(above.userWeights);
+    }
+    for (String name : properties.namesUnder(prefix + USER_SETTINGS)) {
+      String rest = name.substring((prefix + USER_SETTINGS).length());
+      if (rest.endsWith(USER_WEIGHT)) {
+        properties
+            .find(name)
+            .ifPresent(
+                weight ->
+                    plan.userWeights.put(
+                        rest.substring(0, rest.length() - USER_WEIGHT.length()),
+                        weight.number(0, ShortForm.MAX_WEIGHT)));
+      }
+    }
+  }
+
+  private record Keys(List<String> prefixes, HadoopProperties properties) {
+    Optional<Setting> find(String key) {
+      return all(key).stream().filter(each -> !each.text().isBlank()).findFirst();
+    }
+
+    /** Or else the one for all queues. */
+    Optional<Setting> orCommon(String key) {
+      Optional<Setting> common = properties.find(CapacityXml.PREFIX + key);
+      return find(key).or(() -> common);
+    }
+
+    Access access(String key, Access unlisted) {
+      return all(key).stream().findFirst().map(Access::ofHadoop).orElse(unlisted);
+    }
+
+    private List<Setting> all(String key) {
+      return prefixes.stream()
+          .flatMap(prefix -> properties.findEvenBlank(prefix, key).stream())
+          .toList();
+    }
+  }
+}

@@ -1,0 +1,25 @@
+package io.weft.scheduler.fair;
+
+import io.weft.api.scheduler.QueueFile;
+import io.weft.api.scheduler.SchedulerPlugin;
+import io.weft.api.scheduler.SchedulingPolicy;
+import java.util.Optional;
+
+/** Shares the cluster among queues by weight. With no file, each user has a queue. */
+public final class FairPlugin implements SchedulerPlugin {
+  @Override
+  public String name() {
+    return "fair";
+  }
+
+  @Override
+  public Optional<String> rootElement() {
+    return Optional.of("allocations");
+  }
+
+  @Override
+  public SchedulingPolicy createPolicy(QueueFile file) {
+    return new FairPolicy(
+        file.isXml() ? new AllocationsXml(file).read() : FairYaml.read(file.root()));
+  }
+}

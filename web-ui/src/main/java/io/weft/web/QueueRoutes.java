@@ -1,0 +1,36 @@
+package io.weft.web;
+
+import io.vertx.core.Future;
+import io.weft.engine.Reports;
+import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.QueueText;
+import io.weft.rm.ResourceManagerVerticle;
+
+/** Lists the queues, and changes them. */
+final class QueueRoutes {
+  /** A queue file and a yarn-site.xml, each of which has its own limit. */
+  private static final int MAX_BODY_BYTES = 5 * Documents.MAX_BYTES;
+
+  private final ResourceManagerVerticle manager;
+
+  QueueRoutes(ResourceManagerVerticle manager) {
+    this.manager = manager;
+  }
+
+  Future<?> list(Exchange exchange) {
+    return manager.read(Reports::queues).compose(exchange::json);
+  }
+
+  Future<?> apply(Exchange exchange) {
+    exchange.requireAdministrator("change the queues");
+    return exchange
+        .body(MAX_BODY_BYTES)
+        .compose(
+            body ->
+                exchange
+                    .vertx()
+                    .executeBlocking(() -> QueueText.ofRequest(body.getBytes()).parse(), false))
+        .compose(manager::applyQueues)
+        .compose(exchange::json);
+  }
+}
