@@ -64,7 +64,7 @@ record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
       }
 
       @Override
-      public Optional<Resources> userLimit(QueueInfo queue, String user) {
+      public Optional<Resources> userLimit(QueueInfo queue, String user, Resources promised) {
         return Optional.ofNullable(queues.get(queue.path()).userLimit());
       }
     };
@@ -137,7 +137,6 @@ record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
             && (userLimit == null
                 || held(other ->
                         other.user().equals(app.user()) && other.queue().equals(app.queue()))
-                    .plus(size.times(members - 1))
                     .fitsIn(userLimit));
     return allowed && seats.size() >= members
         ? Optional.of(new Choice(app.id(), ask, members, seats.get(0)))

@@ -129,6 +129,19 @@ class PreemptionTest {
     assertThat(tenants.preempted(small)).hasSize(6);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLoneUserIsNotHeldToThePartThatEachOfManyWouldGet(boolean gang) {
+    Tenants tenants =
+        new Tenants(EIGHTY_TWENTY.replace("80%", "80%, userMinimum: 25%") + "scheduler: capacity")
+            .nodes(2, 5);
+    tenants.run("small", 100, 1);
+    AppId large = tenants.ask(tenants.submit("large"), 8, 1, Placement.ANYWHERE.withGang(gang));
+    tenants.elapse(2300);
+
+    assertThat(tenants.held(large)).isEqualTo(8);
+  }
+
   @Test
   void theFairShareTimeoutPreemptsUpToItsThreshold() {
     Tenants tenants =

@@ -65,8 +65,14 @@ public interface SchedulingPolicy {
     return QueueRules.DEFAULT;
   }
 
-  /** A user who holds more than this in a queue gets no more there. */
-  default Optional<Resources> userLimit(QueueInfo queue, String user) {
+  /**
+   * A user who holds more than this in a queue gets no more there. So the last container or gang
+   * may cross it.
+   *
+   * @param promised what preemption is about to add to the user's part, for a limit that moves with
+   *     that
+   */
+  default Optional<Resources> userLimit(QueueInfo queue, String user, Resources promised) {
     return Optional.empty();
   }
 

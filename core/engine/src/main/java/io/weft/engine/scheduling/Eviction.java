@@ -104,9 +104,7 @@ final class Eviction {
     if (!standing
         .queues()
         .isWithinUserLimit(
-            want.app.queue,
-            user.name,
-            userGains.getOrDefault(user, Resources.NONE).plus(gain).minus(want.shape.size()))) {
+            want.app.queue, user.name, userGains.getOrDefault(user, Resources.NONE))) {
       return null;
     }
     for (Queue queue : want.app.queue.upwards) {

@@ -146,7 +146,7 @@ final class Explainer {
                         user,
                         leaf.member(user).allocated(),
                         leaf.path(),
-                        board.policy.userLimit(leaf, user))));
+                        board.policy.userLimit(leaf, user, Resources.NONE))));
   }
 
   private Optional<Reason> reservation(Want want) {

@@ -128,9 +128,11 @@ public final class GuardedPolicy {
     return orElse("give a queue's rules", () -> policy.rules(queue), queue.rules());
   }
 
-  @Nullable Resources userLimit(QueueInfo queue, String user) {
+  @Nullable Resources userLimit(QueueInfo queue, String user, Resources promised) {
     return orElse(
-            "give a user's limit", () -> policy.userLimit(queue, user), Optional.<Resources>empty())
+            "give a user's limit",
+            () -> policy.userLimit(queue, user, promised),
+            Optional.<Resources>empty())
         .orElse(null);
   }
 

@@ -134,7 +134,7 @@ final class QueueTree {
 
   /** Whether a user would get another container after {@code more}. */
   boolean isWithinUserLimit(Queue queue, String user, Resources more) {
-    Resources limit = policy.userLimit(queue, user);
+    Resources limit = policy.userLimit(queue, user, more);
     return limit == null || policy.counted(queue.member(user).allocated().plus(more)).fitsIn(limit);
   }
 
@@ -158,7 +158,7 @@ final class QueueTree {
         return false;
       }
     }
-    return isWithinUserLimit(want.app.queue, want.app.user(), size.times(want.members() - 1));
+    return isWithinUserLimit(want.app.queue, want.app.user(), Resources.NONE);
   }
 
   /** Whether one app's turn comes before another's. */

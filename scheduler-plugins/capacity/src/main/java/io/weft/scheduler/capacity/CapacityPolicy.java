@@ -159,8 +159,9 @@ final class CapacityPolicy implements SchedulingPolicy {
   }
 
   @Override
-  public Optional<Resources> userLimit(QueueInfo queue, String user) {
-    return UserLimits.of(queue, user, layout.plan(queue), setup.sizing(), tuning().countsCpus());
+  public Optional<Resources> userLimit(QueueInfo queue, String user, Resources promised) {
+    return UserLimits.of(
+        queue, user, promised, layout.plan(queue), setup.sizing(), tuning().countsCpus());
   }
 
   @Override

@@ -16,7 +16,12 @@ final class UserLimits {
 
   /** In Hadoop's terms, with its rounding to whole minimum allocations. */
   static Optional<Resources> of(
-      QueueInfo queue, String user, Plan plan, Sizing sizing, boolean countsCpus) {
+      QueueInfo queue,
+      String user,
+      Resources promised,
+      Plan plan,
+      Sizing sizing,
+      boolean countsCpus) {
     Resources cluster = queue.cluster();
     Resources guarantee = queue.rules().guarantee();
     boolean unbounded = plan.userLimitFactor < 0 || guarantee.equals(Resources.NONE);
@@ -34,10 +39,10 @@ final class UserLimits {
             Math.max((double) amount.memoryBytes(), (double) amount.milliCpus() * bytesPerMilliCpu);
     double step = Math.max(1, measure.applyAsDouble(sizing.minimum()));
     double capacity = Math.max(measure.applyAsDouble(guarantee), step);
-    double used = measure.applyAsDouble(queue.allocated());
+    double used = measure.applyAsDouble(queue.allocated().plus(promised));
     double limit = plan.userMinimum * (used < capacity ? capacity : used + step);
     if (plan.userMinimum < 1) {
-      limit = Math.max(limit, evenPart(queue, plan, measure, step));
+      limit = Math.max(limit, evenPart(queue, promised, plan, measure, step));
     }
     limit =
         Math.min(
@@ -59,8 +64,12 @@ final class UserLimits {
   }
 
   private static double evenPart(
-      QueueInfo queue, Plan plan, ToDoubleFunction<Resources> measure, double step) {
-    Resources held = Resources.NONE;
+      QueueInfo queue,
+      Resources promised,
+      Plan plan,
+      ToDoubleFunction<Resources> measure,
+      double step) {
+    Resources held = promised;
     double weights = 0;
     for (QueueInfo.User each : queue.users()) {
       if (each.isWaiting()) {
