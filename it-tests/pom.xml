@@ -59,6 +59,9 @@
   <properties>
     <!-- Slow suites run only in their profiles. -->
     <it.groups>none()</it.groups>
+    <!-- A test's daemons live too briefly for the second compiler to pay. -->
+    <it.javaOptions>-XX:TieredStopAtLevel=1</it.javaOptions>
+    <argLine>${it.javaOptions}</argLine>
   </properties>
 
   <build>
@@ -96,6 +99,7 @@
             <LC_ALL>C.UTF-8</LC_ALL>
           </environmentVariables>
           <systemPropertyVariables>
+            <weft.javaOptions>${it.javaOptions}</weft.javaOptions>
             <weft.project>${project.basedir}/..</weft.project>
           </systemPropertyVariables>
         </configuration>
@@ -116,6 +120,7 @@
       <id>chaos</id>
       <properties>
         <it.groups>chaos</it.groups>
+        <it.javaOptions/>
       </properties>
     </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->
@@ -123,6 +128,7 @@
       <id>benchmark</id>
       <properties>
         <it.groups>benchmark</it.groups>
+        <it.javaOptions/>
         <!-- As the daemons have it. -->
         <argLine>-XX:+UseSerialGC</argLine>
       </properties>

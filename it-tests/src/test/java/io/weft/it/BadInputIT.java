@@ -118,8 +118,10 @@ class BadInputIT {
     // The samples claim to show the defaults.
     assertThat(manager)
         .usingRecursiveComparison()
-        .ignoringFields("file", "key")
+        .ignoringFields("file", "key", "queues")
         .isEqualTo(bareManager);
+    assertThat(manager.queues().get().scheduler().value())
+        .isEqualTo(bareManager.queues().get().scheduler().value());
     assertThat(node).usingRecursiveComparison().ignoringFields("file", "key").isEqualTo(bareNode);
     assertThat(ClientSettings.read(samples.resolve("client.yaml")).urls())
         .containsExactly(URI.create(manager.network().httpUrl(manager.network().httpPort())));

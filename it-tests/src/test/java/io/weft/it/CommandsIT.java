@@ -205,7 +205,7 @@ class CommandsIT {
     long pid = api.awaitRunning(id, 1).get(0).get("pid").asLong();
     assertThat(ProcessHandle.of(pid).orElseThrow().info().command().orElseThrow())
         .endsWith("sleep");
-    assertThat(weft.run("apps")).containsPattern(id + " +nap / time +\\S+ +q +RUNNING");
+    assertThat(weft.run("apps")).containsPattern(id + " +nap / time +\\S+ +root.q +RUNNING");
 
     weft.run("kill", "nap / time");
 

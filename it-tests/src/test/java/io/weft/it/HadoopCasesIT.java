@@ -14,10 +14,12 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Holds {@code weft simulate} and {@code weft queues check} against what Hadoop 3.5.0 did with the
@@ -48,6 +50,7 @@ class HadoopCasesIT {
         .map(file -> CASES.relativize(file).toString());
   }
 
+  @Tag("slow")
   @ParameterizedTest(name = "{0}")
   @MethodSource("cases")
   void aCaseGivesHadoopsResult(String name) throws IOException {
@@ -70,6 +73,17 @@ class HadoopCasesIT {
               tolerance * largest(recorded, "vcores", 1));
       assertAlike(name, result, recorded.get("expected"), slack);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "fair/hierarchy-two-levels.json",
+        "capacity/percent-hierarchy.json",
+        "capacity/percent-sum-below-100.json"
+      })
+  void aQuickSampleDoesToo(String name) throws IOException {
+    aCaseGivesHadoopsResult(name);
   }
 
   /**

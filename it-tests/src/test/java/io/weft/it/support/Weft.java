@@ -46,6 +46,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
       folder = Files.createTempDirectory("weft tést ").toRealPath();
       env.put("TMPDIR", Files.createDirectory(folder.resolve("tmp")).toString());
       env.put("WEFT_HOME", folder.resolve("home").toString());
+      env.put("WEFT_JAVA_OPTS", System.getProperty("weft.javaOptions", ""));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

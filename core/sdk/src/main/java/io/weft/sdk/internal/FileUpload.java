@@ -42,10 +42,12 @@ final class FileUpload {
     request
         .putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(size))
         .putHeader(HttpHeaders.EXPECT, HttpHeaders.CONTINUE);
-    request
+    // On a connection that has closed meanwhile, only the write fails.
+    return request
+        .idleTimeout(SILENCE_TIMEOUT_MILLIS)
         .continueHandler(agreed -> stream(file.setReadLength(size), request, progress))
-        .writeHead();
-    return request.response();
+        .writeHead()
+        .compose(written -> request.response());
   }
 
   private static void stream(AsyncFile file, HttpClientRequest request, Consumer<Long> progress) {
