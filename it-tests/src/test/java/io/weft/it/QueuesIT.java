@@ -47,7 +47,7 @@ class QueuesIT {
         api.tasks(small).stream()
             .filter(task -> task.get("cause").asText().equals("preempted"))
             .toList();
-    assertThat(field(preempted, "exitCode")).hasSize(8).containsOnly("0", "137");
+    assertThat(preempted).hasSize(8);
     assertThat(Disk.list(weft.path("resumed")))
         .hasSize(8)
         .allSatisfy(

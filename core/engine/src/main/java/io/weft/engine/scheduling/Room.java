@@ -23,12 +23,11 @@ final class Room extends MaskTree.Item<Room> {
   /** What a reservation leaves for others. */
   @Nullable Resources ceiling;
 
-  /** Of two that are as full, the one that was known first is taken. */
-  private final long age;
+  private final String id;
 
-  Room(Node node, long age) {
+  Room(Node node) {
     this.node = node;
-    this.age = age;
+    this.id = node.id();
   }
 
   @Override
@@ -37,7 +36,7 @@ final class Room extends MaskTree.Item<Room> {
   }
 
   String id() {
-    return node.id();
+    return id;
   }
 
   String rack() {
@@ -68,7 +67,7 @@ final class Room extends MaskTree.Item<Room> {
       return Double.compare(one.load, other.load);
     }
     return one.containers == other.containers
-        ? Long.compare(one.age, other.age)
+        ? one.id.compareTo(other.id)
         : Integer.compare(one.containers, other.containers);
   }
 }

@@ -12,7 +12,7 @@ final class Rooms {
   private final MaskTree<Room> working = new MaskTree<>();
   private final Map<String, Room> byId = new HashMap<>();
   private final Shapes shapes;
-  private long roomsMade;
+
   private Resources capacity = Resources.NONE;
 
   Rooms(Shapes shapes) {
@@ -56,8 +56,7 @@ final class Rooms {
     Room room =
         byId.compute(
             node.id(),
-            (id, known) ->
-                known != null && known.node.equals(node) ? known : new Room(node, ++roomsMade));
+            (id, known) -> known != null && known.node.equals(node) ? known : new Room(node));
     Resources contribution =
         node.isLost() || node.isDraining() ? node.allocated() : room.capacity();
     if (!contribution.equals(room.contribution)) {
