@@ -1,5 +1,7 @@
 package io.weft.api.scheduler;
 
+import static io.weft.api.internal.Keys.plain;
+
 import io.weft.api.Refusal;
 import java.math.BigDecimal;
 import java.util.List;
@@ -165,9 +167,5 @@ public record Setting(String source, int line, String name, String text, List<Se
 
   private static String digits(double number) {
     return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
-  }
-
-  private static String plain(String key) {
-    return key.strip().toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
   }
 }

@@ -184,7 +184,7 @@ final class Explainer {
             .mapToInt(
                 room ->
                     Math.min(
-                        others.areExclusive() ? 1 : want.members(),
+                        want.isExclusive() ? 1 : want.members(),
                         want.shape.timesIn(room.available())))
             .sum();
     if (seats > 0 && board.siting.reach(want, nowMillis) != Siting.Reach.ANYWHERE) {

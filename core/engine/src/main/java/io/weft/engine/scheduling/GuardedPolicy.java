@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 public final class GuardedPolicy {
   private static final int MAX_QUEUES = 10_000;
   private static final int MAX_PATH_LENGTH = 512;
-  private static final int MAX_DEPTH = 16;
 
   /** By app, why it could not be ranked. */
   private final NavigableMap<AppId, String> failedApps = new TreeMap<>();
@@ -156,10 +155,11 @@ public final class GuardedPolicy {
         || path.chars().anyMatch(Character::isISOControl)) {
       throw Refusal.invalid("'" + path + "' is not the path of a queue, such as root.etl");
     }
-    if (path.length() > MAX_PATH_LENGTH || QueuePaths.upwards(path).count() > MAX_DEPTH) {
+    if (path.length() > MAX_PATH_LENGTH
+        || QueuePaths.upwards(path).count() > QueuePaths.MAX_DEPTH) {
       throw Refusal.invalid(
           "a queue's path has at most "
-              + MAX_DEPTH
+              + QueuePaths.MAX_DEPTH
               + " parts and "
               + MAX_PATH_LENGTH
               + " characters");

@@ -42,11 +42,6 @@ final class Neighbours {
     byRack.merge(room.rack(), -1, Integer::sum);
   }
 
-  /** Whether a room takes at most one. */
-  boolean areExclusive() {
-    return spread == Placement.Spread.ONE_PER_NODE || spread == Placement.Spread.ONE_PER_RACK;
-  }
-
   boolean allow(Room room) {
     return switch (spread) {
       case ONE_PER_NODE -> byNode.getOrDefault(room.id(), 0) == 0;

@@ -117,8 +117,7 @@ final class Reservations {
 
   private void reserve(Want want, List<Room> chosen) {
     Reservation reservation =
-        new Reservation(
-            want, chosen, new Neighbours(want, rooms).areExclusive() ? 1 : want.members(), state);
+        new Reservation(want, chosen, want.isExclusive() ? 1 : want.members(), state);
     lowestPriority =
         all.stream()
             .mapToInt(each -> each.want.app.priority())
@@ -148,7 +147,7 @@ final class Reservations {
           if (its > 0) {
             chosen.add(room);
             others.add(room);
-            seats[0] += others.areExclusive() ? 1 : Math.min(its, want.members());
+            seats[0] += want.isExclusive() ? 1 : Math.min(its, want.members());
           }
           return seats[0] < enough;
         });

@@ -64,6 +64,11 @@ final class Want {
         : placement().spread();
   }
 
+  /** Whether a room takes at most one. */
+  boolean isExclusive() {
+    return spread() == Placement.Spread.ONE_PER_NODE || spread() == Placement.Spread.ONE_PER_RACK;
+  }
+
   boolean hasPreferences() {
     return !placement().nodes().isEmpty() || !placement().racks().isEmpty();
   }

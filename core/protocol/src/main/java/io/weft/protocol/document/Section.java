@@ -1,12 +1,13 @@
 package io.weft.protocol.document;
 
+import static io.weft.api.internal.Keys.plain;
+
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -78,10 +79,6 @@ public final class Section {
       size = count.check(() -> before.with(named.getKey(), count.integer(0, Integer.MAX_VALUE)));
     }
     return size;
-  }
-
-  private static String plain(String key) {
-    return key.strip().toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
   }
 
   private static String unknownKey(String written, List<String> knownKeys) {

@@ -2,7 +2,6 @@ package io.weft.scheduler.capacity;
 
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
-import io.weft.api.Sizes;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.QueueRules;
@@ -12,6 +11,7 @@ import io.weft.api.scheduler.Submission;
 import io.weft.api.scheduler.Tuning;
 import io.weft.api.scheduler.internal.Access;
 import io.weft.api.scheduler.internal.QueuePaths;
+import io.weft.api.scheduler.internal.Sizing;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -107,10 +107,7 @@ final class CapacityPolicy implements SchedulingPolicy {
     if (!plan.sharesFairly) {
       return Rank.of(-(double) app.priority());
     }
-    double weight =
-        plan.weighsAppsBySize
-            ? Math.log(2 + (double) app.allocated().plus(app.pending()).memoryBytes() / Sizes.MIB)
-            : 1;
+    double weight = plan.weighsAppsBySize ? Sizing.weightBySize(app) : 1;
     return setup.likeHadoop()
         ? Rank.of((double) app.allocated().memoryBytes() / weight)
         : Rank.of(-(double) app.priority(), app.allocated().shareOf(app.queue().cluster()));

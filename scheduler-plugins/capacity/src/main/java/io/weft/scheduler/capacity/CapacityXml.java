@@ -29,7 +29,7 @@ final class CapacityXml {
   private static final int DEFAULT_GRACE_MILLIS = 15_000;
   private static final int DEFAULT_MAX_APPS = 10_000;
   private static final int DEFAULT_MAX_CREATED = 1000;
-  private static final int MAX_DEPTH = 16;
+
   private static final double ROUNDING = 0.0005;
 
   private final Map<String, Plan> declared = new LinkedHashMap<>();
@@ -85,8 +85,8 @@ final class CapacityXml {
       throw declaration.refusal(
           "the property " + prefix + "queues is missing; it lists the queues at the top");
     }
-    if (QueuePaths.upwards(path).count() > MAX_DEPTH) {
-      throw declaration.refusal("queues are nested more than " + MAX_DEPTH + " deep");
+    if (QueuePaths.upwards(path).count() > QueuePaths.MAX_DEPTH) {
+      throw declaration.refusal("queues are nested more than " + QueuePaths.MAX_DEPTH + " deep");
     }
     Plan plan = plans.read(List.of(prefix), above, parent, false);
     declared.put(path, plan);

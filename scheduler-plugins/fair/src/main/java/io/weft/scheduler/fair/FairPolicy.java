@@ -2,7 +2,6 @@ package io.weft.scheduler.fair;
 
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
-import io.weft.api.Sizes;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.QueueRules;
@@ -14,6 +13,7 @@ import io.weft.api.scheduler.internal.Access;
 import io.weft.api.scheduler.internal.Amount;
 import io.weft.api.scheduler.internal.QueuePaths;
 import io.weft.api.scheduler.internal.ShortForm;
+import io.weft.api.scheduler.internal.Sizing;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -80,10 +80,7 @@ final class FairPolicy implements SchedulingPolicy {
 
   @Override
   public Rank rank(AppInfo app) {
-    double weight =
-        file.weighsAppsBySize()
-            ? Math.log(2 + (double) app.allocated().plus(app.pending()).memoryBytes() / Sizes.MIB)
-            : 1;
+    double weight = file.weighsAppsBySize() ? Sizing.weightBySize(app) : 1;
     return file.pool(app.queue().path()).order.rank(app, weight);
   }
 

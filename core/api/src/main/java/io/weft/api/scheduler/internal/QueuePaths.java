@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 
 /** Names of queues. */
 public final class QueuePaths {
+  public static final int MAX_DEPTH = 16;
   private static final int MAX_LISTED = 10;
 
   private QueuePaths() {}

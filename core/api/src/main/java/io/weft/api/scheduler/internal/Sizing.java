@@ -3,6 +3,7 @@ package io.weft.api.scheduler.internal;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
+import io.weft.api.scheduler.AppInfo;
 import java.util.Map;
 import java.util.Optional;
 
@@ -64,7 +65,12 @@ public record Sizing(Resources minimum, Resources step, Resources largest) {
         size.counts());
   }
 
-  public static long roundUp(long amount, long step) {
+  /** An app's weight where that grows with its demand. */
+  public static double weightBySize(AppInfo app) {
+    return Math.log(2 + (double) app.allocated().plus(app.pending()).memoryBytes() / Sizes.MIB);
+  }
+
+  private static long roundUp(long amount, long step) {
     return (amount + step - 1) / step * step;
   }
 
