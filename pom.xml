@@ -28,6 +28,7 @@
     <module>verticles/examples</module>
     <module>web-ui</module>
     <module>verticles/cli</module>
+    <module>verticles/junit</module>
     <module>it-tests</module>
   </modules>
 

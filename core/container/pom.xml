@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-protocol</artifactId>
+      <artifactId>weft-sdk</artifactId>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>

@@ -11,13 +11,13 @@
   </parent>
 
   <artifactId>weft-examples</artifactId>
-  <description>Verticles that the manual deploys. They know nothing of Weft.</description>
+  <description>The verticles and masters that the manual runs.</description>
 
   <dependencies>
-    <!-- Each node brings it. -->
+    <!-- Each node brings it, and Vert.x. -->
     <dependency>
-      <groupId>io.vertx</groupId>
-      <artifactId>vertx-core</artifactId>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-sdk</artifactId>
       <scope>provided</scope>
     </dependency>
   </dependencies>

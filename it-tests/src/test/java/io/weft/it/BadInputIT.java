@@ -3,12 +3,12 @@ package io.weft.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.cli.client.ClientSettings;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Jars;
 import io.weft.it.support.Weft;
 import io.weft.nm.NodeSettings;
 import io.weft.rm.ManagerSettings;
+import io.weft.sdk.internal.ClientSettings;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Map;

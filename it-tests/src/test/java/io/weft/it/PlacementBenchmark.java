@@ -166,7 +166,7 @@ class PlacementBenchmark {
                 List.of(new TaskSpec("t", ask.launch(), 1, ask.resources(), 0, List.of())));
         AppId app =
             engine.submit(new SubmitRequest(USER, spec, MasterSpec.EXTERNAL, null), 0).reply().id();
-        engine.callAsMaster(USER, app.toString(), new MasterCall.AddAsk(ask), 0);
+        engine.callAsMaster(USER, app.toString(), 0, 1, new MasterCall.AddAsk(ask), 0);
       }
     }
 

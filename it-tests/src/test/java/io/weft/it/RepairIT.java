@@ -9,6 +9,7 @@ import io.weft.it.support.Processes;
 import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
+import io.weft.protocol.Digests;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,7 +78,8 @@ class RepairIT {
       cluster.awaitWhole();
       Eventually.holds(
           () ->
-              assertThat(weft.path("home/rm2/blobs/" + Disk.sha256(weft.path("words")))).exists());
+              assertThat(weft.path("home/rm2/blobs/" + Digests.sha256(weft.path("words"))))
+                  .exists());
 
       cluster.crash(List.of("rm3"));
       cluster.awaitActive(List.of("rm1", "rm2"));
@@ -124,7 +126,7 @@ class RepairIT {
 
       cluster.crash(cluster.managers());
       for (String folder :
-          List.of("rm1", "rm2", "rm3", "node1/cache/" + Disk.sha256(weft.path("words")))) {
+          List.of("rm1", "rm2", "rm3", "node1/cache/" + Digests.sha256(weft.path("words")))) {
         Disk.deleteTree(weft.path("home/" + folder));
       }
       assertThat(

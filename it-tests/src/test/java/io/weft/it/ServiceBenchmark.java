@@ -9,7 +9,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.weft.cluster.Disk;
 import io.weft.it.support.Api;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Jars;
@@ -17,6 +16,7 @@ import io.weft.it.support.PlainVertx;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
 import io.weft.it.verticles.Pinger;
+import io.weft.protocol.Digests;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
@@ -168,7 +168,7 @@ class ServiceBenchmark {
   private void deployAndRequest() {
     String sha256;
     try {
-      sha256 = Disk.sha256(weft.path("tests.jar"));
+      sha256 = Digests.sha256(weft.path("tests.jar"));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -57,13 +57,16 @@ public final class ApiVerticle extends VerticleBase {
     AppRoutes apps = new AppRoutes(manager);
     ClusterRoutes cluster = new ClusterRoutes(manager.group());
     NodeRoutes nodes = new NodeRoutes(manager);
+    MasterRoutes masters = new MasterRoutes(manager);
     QueueRoutes queues = new QueueRoutes(manager);
     BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
     NodeClient containers = new NodeClient(bus);
     LogRoute logs = new LogRoute(manager, containers);
     InquiryRoutes inquiries = new InquiryRoutes(manager, containers);
     Router router = Router.router(vertx);
+    router.get("/internal/v1/blobs/inputs").handler(serving(blobs::listInputs));
     router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
+    router.put("/internal/v1/blobs/:sha256").handler(serving(blobs::keep));
     router.get(BlobCopies.PATH + ":sha256").handler(serving(blobs::copy));
     router.route().handler(serving(this::authenticate));
     router
@@ -88,6 +91,12 @@ public final class ApiVerticle extends VerticleBase {
     router
         .get("/api/v1/apps/:app/events")
         .handler(serving(exchange -> new EventStream(exchange).follow(manager)));
+    router.post("/api/v1/apps/:app/rerun").handler(serving(apps::rerun));
+    router.get("/api/v1/apps/:app/outputs").handler(serving(blobs::listOutputs));
+    router.get("/api/v1/apps/:app/outputs/:sha256").handler(serving(blobs::output));
+    router.post("/api/v1/apps/:app/master").handler(serving(masters::attach));
+    router.get("/api/v1/apps/:app/master/events").handler(serving(masters::listen));
+    router.post("/api/v1/apps/:app/master/calls").handler(serving(masters::call));
     router.get("/api/v1/apps/:app/why").handler(serving(apps::why));
     router.post("/api/v1/apps/:app/move").handler(serving(apps::move));
     router.post("/api/v1/apps/:app/priority").handler(serving(apps::prioritize));

@@ -77,6 +77,20 @@ final class AppRoutes {
         .compose(exchange::json);
   }
 
+  Future<?> rerun(Exchange exchange) {
+    String key = idempotencyKey(exchange);
+    return exchange
+        .document()
+        .compose(
+            body ->
+                manager.rerun(
+                    exchange.caller(),
+                    exchange.path("app"),
+                    body.section("failed").flag("failed", false),
+                    key))
+        .compose(exchange::json);
+  }
+
   Future<?> kill(Exchange exchange) {
     return manager.kill(exchange.caller(), exchange.path("app")).compose(exchange::json);
   }

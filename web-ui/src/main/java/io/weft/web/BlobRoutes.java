@@ -6,6 +6,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.SignedGrant;
 import io.weft.rm.BlobStore;
@@ -54,14 +55,51 @@ final class BlobRoutes {
         .compose(safe -> exchange.json(Map.of("sha256", sha256)));
   }
 
-  Future<?> download(Exchange exchange) {
+  /** Takes a task's outputs from its node. */
+  Future<?> keep(Exchange exchange) {
+    exchange.request().pause();
+    requireDaemon(exchange);
+    return upload(exchange);
+  }
+
+  Future<?> listInputs(Exchange exchange) {
+    ContainerId container = ticketHolder(exchange);
+    return manager.read(reports -> reports.inputs(container)).compose(exchange::json);
+  }
+
+  Future<?> listOutputs(Exchange exchange) {
+    Caller caller = exchange.caller();
+    String app = exchange.path("app");
+    return manager.read(reports -> reports.outputs(caller, app)).compose(exchange::json);
+  }
+
+  Future<?> output(Exchange exchange) {
+    Caller caller = exchange.caller();
+    String app = exchange.path("app");
     String sha256 = exchange.path("sha256");
-    ContainerId container =
-        SignedGrant.redeem(exchange.credentials("Grant"), key)
-            .orElseThrow(
-                () ->
-                    new Refusal(
-                        Refusal.Kind.UNAUTHENTICATED, "this cluster did not issue the ticket"));
+    exchange.request().resume();
+    return manager
+        .read(reports -> reports.hasOutput(caller, app, sha256))
+        .compose(
+            own ->
+                own
+                    ? send(exchange)
+                    : Future.failedFuture(
+                        Refusal.notFound("no task of this app has left such outputs")));
+  }
+
+  /**
+   * A node shows a container's ticket for its files, and its own proof for the inputs that it was
+   * told of.
+   */
+  Future<?> download(Exchange exchange) {
+    if (String.valueOf(exchange.request().getHeader(HttpHeaders.AUTHORIZATION))
+        .startsWith("Peer ")) {
+      requireDaemon(exchange);
+      return send(exchange);
+    }
+    String sha256 = exchange.path("sha256");
+    ContainerId container = ticketHolder(exchange);
     return manager
         .read(reports -> reports.needsBlob(container, sha256))
         .compose(
@@ -70,20 +108,39 @@ final class BlobRoutes {
                 throw new Refusal(
                     Refusal.Kind.FORBIDDEN, container + " has ended, or was not granted this file");
               }
-              return manager.copies().obtain(sha256);
-            })
-        .compose(here -> exchange.response().sendFile(store.path(sha256).toString()));
+              return send(exchange);
+            });
   }
 
   /** For the other ResourceManagers. */
   Future<?> copy(Exchange exchange) {
     String sha256 = exchange.path("sha256");
-    if (!key.verifiesText(ClusterKey.Purpose.UPLOAD_COPY, sha256, exchange.credentials("Peer"))) {
-      throw new Refusal(
-          Refusal.Kind.UNAUTHENTICATED, "only this cluster's daemons may copy uploads");
-    }
+    requireDaemon(exchange);
     return store
         .retain(sha256)
         .compose(here -> exchange.response().sendFile(store.path(sha256).toString()));
+  }
+
+  private Future<Void> send(Exchange exchange) {
+    Path file = store.path(exchange.path("sha256"));
+    return manager
+        .copies()
+        .obtain(exchange.path("sha256"))
+        .compose(here -> exchange.response().sendFile(file.toString()));
+  }
+
+  private void requireDaemon(Exchange exchange) {
+    if (!key.verifiesText(
+        ClusterKey.Purpose.UPLOAD_COPY, exchange.path("sha256"), exchange.credentials("Peer"))) {
+      throw new Refusal(
+          Refusal.Kind.UNAUTHENTICATED, "only this cluster's daemons may copy uploads");
+    }
+  }
+
+  private ContainerId ticketHolder(Exchange exchange) {
+    return SignedGrant.redeem(exchange.credentials("Grant"), key)
+        .orElseThrow(
+            () ->
+                new Refusal(Refusal.Kind.UNAUTHENTICATED, "this cluster did not issue the ticket"));
   }
 }

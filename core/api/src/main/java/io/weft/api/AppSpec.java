@@ -1,5 +1,7 @@
 package io.weft.api;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param services what is kept alive; an app has these or tasks
  * @param bus the name of an event bus that it shares with its owner's other apps, or null for one
  *     of its own
+ * @param master the user's own master, which an app has in place of tasks and services
  */
 public record AppSpec(
     String name,
@@ -27,7 +30,8 @@ public record AppSpec(
     @Nullable Integer priority,
     List<TaskSpec> tasks,
     List<ServiceSpec> services,
-    @Nullable String bus) {
+    @Nullable String bus,
+    @Nullable CustomMaster master) {
   public static final int MAX_NAME_LENGTH = 128;
   private static final int MAX_GROUPS = 1000;
   private static final int MAX_SERVICES = 100;
@@ -42,7 +46,10 @@ public record AppSpec(
     }
     tasks = List.copyOf(tasks);
     services = List.copyOf(services);
-    if (services.isEmpty()) {
+    if (master != null) {
+      Checks.require(
+          tasks.isEmpty() && services.isEmpty(), "an app with a master has no tasks or services");
+    } else if (services.isEmpty()) {
       checkTasks(tasks);
     } else {
       Checks.require(tasks.isEmpty(), "an app has tasks or services, not both");
@@ -51,6 +58,22 @@ public record AppSpec(
           "an app with services is found by its name, and '" + name + "' means something else");
       checkServices(services);
     }
+  }
+
+  /** An app with a built-in master. */
+  public AppSpec(
+      String name,
+      @Nullable String queue,
+      @Nullable Integer priority,
+      List<TaskSpec> tasks,
+      List<ServiceSpec> services,
+      @Nullable String bus) {
+    this(name, queue, priority, tasks, services, bus, null);
+  }
+
+  /** An app with a master of its own. */
+  public AppSpec(String name, CustomMaster master) {
+    this(name, null, null, List.of(), List.of(), null, master);
   }
 
   /** A batch app. */
@@ -63,19 +86,32 @@ public record AppSpec(
     return !services.isEmpty();
   }
 
+  /** Whether its verticles have an event bus. */
+  public boolean hasBus() {
+    return tasks.isEmpty();
+  }
+
+  /** Whether its master hears of each step of a container, and not only of exits. */
+  public boolean watchesContainers() {
+    return tasks.isEmpty() || tasks.stream().anyMatch(task -> task.rules().speculate());
+  }
+
   public Optional<ServiceSpec> service(String serviceName) {
     return services.stream().filter(service -> service.name().equals(serviceName)).findFirst();
   }
 
   public AppSpec withServices(List<ServiceSpec> others) {
-    return new AppSpec(name, queue, priority, tasks, others, bus);
+    return new AppSpec(name, queue, priority, tasks, others, bus, master);
   }
 
   /** Every upload that it uses. */
   public List<FileRef> files() {
-    return Stream.concat(
-            tasks.stream().map(TaskSpec::launch), services.stream().map(ServiceSpec::launch))
-        .flatMap(launch -> launch.files().stream())
+    return Stream.of(
+            tasks.stream().map(TaskSpec::launch),
+            services.stream().map(ServiceSpec::launch),
+            Stream.ofNullable(master).map(CustomMaster::launch))
+        .flatMap(launches -> launches)
+        .flatMap(launch -> launch.uploads().stream())
         .distinct()
         .toList();
   }
@@ -130,7 +166,24 @@ public record AppSpec(
       }
       visit(earlier, byName, path, acyclic);
     }
+    task.launch()
+        .taskFiles()
+        .inputs()
+        .forEach(input -> checkInput(task, input, requireNonNull(byName.get(input.group()))));
     path.remove(path.size() - 1);
     acyclic.add(task.name());
+  }
+
+  private static void checkInput(TaskSpec reader, Input input, TaskSpec writer) {
+    Checks.require(
+        !writer.launch().taskFiles().outputs().isEmpty(),
+        "'" + reader.name() + "' has inputs from '" + writer.name() + "', which names no outputs");
+    Checks.require(
+        !input.sameIndex() || reader.count() <= writer.count(),
+        "'"
+            + reader.name()
+            + "' has more tasks than '"
+            + writer.name()
+            + "', so not each finds one with its index");
   }
 }

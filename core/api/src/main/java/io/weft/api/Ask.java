@@ -1,5 +1,7 @@
 package io.weft.api;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A master's request for containers. It never changes, and only the ResourceManager counts what is
  * left of it, so asking twice with one key cannot grant twice.
@@ -8,7 +10,8 @@ package io.weft.api;
  * @param count how many containers
  * @param resources the size of each
  * @param priority among one app's asks, the higher goes first
- * @param launch what runs in each; those that serve are spread over nodes and racks
+ * @param launch what runs in each, or null to choose after each grant; those that serve are spread
+ *     over nodes and racks
  * @param firstTask the first container's task; the others take the indexes that follow
  * @param placement where they may go
  */
@@ -17,7 +20,7 @@ public record Ask(
     int count,
     Resources resources,
     int priority,
-    Launch launch,
+    @Nullable Launch launch,
     Task firstTask,
     Placement placement) {
   public static final int MAX_COUNT = 100_000;
@@ -29,6 +32,9 @@ public record Ask(
         "an ask's count", count, 1, Math.min(MAX_COUNT, firstTask.count() - firstTask.index()));
     Checks.runnable(resources);
     placement.check(count);
+    if (launch != null) {
+      launch.checkFits(resources);
+    }
   }
 
   /** Its containers may go anywhere. */
@@ -40,6 +46,15 @@ public record Ask(
   /** Asks for a group of {@code count} tasks that is named {@code key}. */
   public static Ask of(String key, int count, Resources resources, Launch launch) {
     return new Ask(key, count, resources, 0, launch, new Task(key, 0, count, 1));
+  }
+
+  /** The master hears of each grant, and then chooses what runs in it. */
+  public static Ask of(String key, int count, Resources resources) {
+    return new Ask(key, count, resources, 0, null, new Task(key, 0, count, 1), Placement.ANYWHERE);
+  }
+
+  public Ask withPriority(int urgency) {
+    return new Ask(key, count, resources, urgency, launch, firstTask, placement);
   }
 
   public Ask withPlacement(Placement where) {

@@ -1,6 +1,7 @@
 package io.weft.api;
 
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The validation that this package's values share. Messages are written for the user who typed the
@@ -47,6 +48,16 @@ final class Checks {
         throw new IllegalArgumentException(what + " holds a control character");
       }
     }
+  }
+
+  /** Returns it without a leading {@code ./} or a trailing slash. */
+  static String relativePath(String what, String written) {
+    label(what, written, 1000);
+    String path = written.replaceFirst("^(\\./)+", "").replaceFirst("(?<=.)/+$", "");
+    require(
+        Stream.of(path.split("/", -1)).noneMatch(part -> part.matches("\\.{0,2}")),
+        what + " must be a path inside the working directory, not '" + written + "'");
+    return path;
   }
 
   /** Below these sizes the kernel cannot start a process or enforce a cap. */

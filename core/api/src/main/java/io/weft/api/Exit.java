@@ -1,5 +1,7 @@
 package io.weft.api;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * How a container ended.
  *
@@ -8,8 +10,10 @@ package io.weft.api;
  *     cause
  * @param message the reason for people, written to follow the task's name
  * @param usage the final figures
+ * @param saved the SHA-256 of a zip among the uploads: its outputs if it succeeded, and otherwise
+ *     its checkpoint
  */
-public record Exit(ExitCause cause, int code, String message, Usage usage) {
+public record Exit(ExitCause cause, int code, String message, Usage usage, @Nullable String saved) {
   public static final int CODE_TIMED_OUT = 124;
   public static final int CODE_CANNOT_RUN = 126;
   public static final int CODE_NOT_FOUND = 127;
@@ -17,6 +21,11 @@ public record Exit(ExitCause cause, int code, String message, Usage usage) {
 
   public Exit {
     message = Messages.shortened(message);
+  }
+
+  /** It has left no files. */
+  public Exit(ExitCause cause, int code, String message, Usage usage) {
+    this(cause, code, message, usage, null);
   }
 
   public static Exit of(ExitCause cause, int code, String message) {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param cpuCap whether the container's cpus are a hard limit, and not only its weight
  * @param verticle what to deploy in place of a command
  * @param serving its ports and checks, if it serves requests; a verticle does
+ * @param taskFiles what it gets from other tasks, and leaves for them
  */
 public record Launch(
     List<String> command,
@@ -31,7 +33,8 @@ public record Launch(
     @Nullable Duration timeout,
     boolean cpuCap,
     @Nullable VerticleSpec verticle,
-    @Nullable Serving serving) {
+    @Nullable Serving serving,
+    TaskFiles taskFiles) {
   /** Linux takes 128 KiB in one argument, so this keeps every launch executable. */
   private static final int MAX_TEXT_BYTES = 120 * 1024;
 
@@ -60,6 +63,18 @@ public record Launch(
         "a jar on the class path is not among the files");
   }
 
+  /** It exchanges no files with other tasks. */
+  public Launch(
+      List<String> command,
+      Map<String, String> env,
+      List<FileRef> files,
+      @Nullable Duration timeout,
+      boolean cpuCap,
+      @Nullable VerticleSpec verticle,
+      @Nullable Serving serving) {
+    this(command, env, files, timeout, cpuCap, verticle, serving, TaskFiles.NONE);
+  }
+
   /** A command that runs to its end. */
   public Launch(
       List<String> command,
@@ -72,6 +87,54 @@ public record Launch(
 
   public static Launch of(String... command) {
     return new Launch(List.of(command), Map.of(), List.of(), null, false);
+  }
+
+  public Launch withEnv(String name, String value) {
+    Map<String, String> more = new TreeMap<>(env);
+    more.put(name, value);
+    return new Launch(command, more, files, timeout, cpuCap, verticle, serving, taskFiles);
+  }
+
+  public Launch withTimeout(Duration limit) {
+    return new Launch(command, env, files, limit, cpuCap, verticle, serving, taskFiles);
+  }
+
+  /** Each is written as {@link Input#parse} reads it. */
+  public Launch withInputs(String... inputs) {
+    return with(
+        new TaskFiles(
+            Stream.of(inputs).map(Input::parse).toList(),
+            taskFiles.outputs(),
+            taskFiles.checkpoint(),
+            taskFiles.items()));
+  }
+
+  public Launch withOutputs(String... paths) {
+    return with(
+        new TaskFiles(
+            taskFiles.inputs(), List.of(paths), taskFiles.checkpoint(), taskFiles.items()));
+  }
+
+  public Launch withCheckpoint(String path) {
+    return with(new TaskFiles(taskFiles.inputs(), taskFiles.outputs(), path, taskFiles.items()));
+  }
+
+  public Launch with(TaskFiles others) {
+    return new Launch(command, env, files, timeout, cpuCap, verticle, serving, others);
+  }
+
+  /** Every upload that it names. */
+  public List<FileRef> uploads() {
+    return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.items())).toList();
+  }
+
+  /**
+   * Throws {@link IllegalArgumentException} if it could never start in a container of this size.
+   */
+  public void checkFits(Resources size) {
+    Checks.require(
+        verticle == null || size.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
+        "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
   }
 
   private static void checkText(List<String> command, Map<String, String> env) {

@@ -5,7 +5,7 @@ package io.weft.api;
  *
  * @param state a final state
  * @param exitCode what {@code weft run} and {@code weft wait} exit with
- * @param message the reason for people; empty on success
+ * @param message the reason for people, or the result in a few words
  */
 public record Outcome(AppState state, int exitCode, String message) {
   public Outcome {
@@ -17,7 +17,11 @@ public record Outcome(AppState state, int exitCode, String message) {
   }
 
   public static Outcome succeeded() {
-    return new Outcome(AppState.SUCCEEDED, 0, "");
+    return succeeded("");
+  }
+
+  public static Outcome succeeded(String message) {
+    return new Outcome(AppState.SUCCEEDED, 0, message);
   }
 
   public static Outcome failed(int exitCode, String message) {

@@ -12,9 +12,15 @@ import java.util.stream.Stream;
  * @param labels what a node must all have
  * @param spread how they keep away from their app's others of the same name
  * @param gang whether all start together or none does
+ * @param avoid the nodes that they keep off, for as long as they would hold out for others
  */
 public record Placement(
-    List<String> nodes, List<String> racks, List<String> labels, Spread spread, boolean gang) {
+    List<String> nodes,
+    List<String> racks,
+    List<String> labels,
+    Spread spread,
+    boolean gang,
+    List<String> avoid) {
   public static final Placement ANYWHERE =
       new Placement(List.of(), List.of(), List.of(), Spread.NONE, false);
   public static final int MAX_GANG = 1000;
@@ -49,10 +55,32 @@ public record Placement(
     nodes = names("node", nodes);
     racks = names("rack", racks);
     labels = names("label", labels);
+    avoid = names("node", avoid);
+  }
+
+  public Placement(
+      List<String> nodes, List<String> racks, List<String> labels, Spread spread, boolean gang) {
+    this(nodes, racks, labels, spread, gang, List.of());
+  }
+
+  public Placement preferring(String... preferred) {
+    return new Placement(List.of(preferred), racks, labels, spread, gang, avoid);
+  }
+
+  public Placement avoiding(String... avoided) {
+    return new Placement(nodes, racks, labels, spread, gang, List.of(avoided));
+  }
+
+  public Placement withLabels(String... required) {
+    return new Placement(nodes, racks, List.of(required), spread, gang, avoid);
+  }
+
+  public Placement withSpread(Spread apart) {
+    return new Placement(nodes, racks, labels, apart, gang, avoid);
   }
 
   public Placement withGang(boolean together) {
-    return new Placement(nodes, racks, labels, spread, together);
+    return new Placement(nodes, racks, labels, spread, together, avoid);
   }
 
   void check(int count) {

@@ -37,9 +37,7 @@ public record ServiceSpec(
         "only a singleton can be at-most-one");
     Checks.range("instances", instances, 0, MAX_INSTANCES);
     Checks.runnable(resources);
-    Checks.require(
-        launch.verticle() == null || resources.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
-        "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
+    launch.checkFits(resources);
     Checks.range("retries", retries, 0, TaskSpec.MAX_RETRIES);
     Checks.require(!placement.gang(), "only tasks can be a gang");
   }

@@ -1,6 +1,7 @@
 package io.weft.api;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A group of like tasks in a batch app.
@@ -10,8 +11,10 @@ import java.util.List;
  * @param count how many tasks
  * @param resources the size of each
  * @param retries how often a task that fails is run again; losing its node is not a failure
- * @param after the groups that must succeed before this one starts
+ * @param after the groups that must succeed before this one starts, which include those of its
+ *     inputs
  * @param placement where they may go
+ * @param rules its caps, and which failures earn a retry
  */
 public record TaskSpec(
     String name,
@@ -20,7 +23,8 @@ public record TaskSpec(
     Resources resources,
     int retries,
     List<String> after,
-    Placement placement) {
+    Placement placement,
+    TaskRules rules) {
   public static final Resources DEFAULT_SIZE = Resources.of(256 * Sizes.MIB, 1);
   public static final int MAX_RETRIES = 100;
 
@@ -29,8 +33,25 @@ public record TaskSpec(
     Checks.range("count", count, 1, Ask.MAX_COUNT);
     Checks.runnable(resources);
     Checks.range("retries", retries, 0, MAX_RETRIES);
-    after = List.copyOf(after);
+    after =
+        Stream.concat(after.stream(), launch.taskFiles().inputs().stream().map(Input::group))
+            .distinct()
+            .toList();
     placement.check(count);
+    Checks.require(
+        !placement.gang() || (rules.maxParallel() >= count && !rules.speculate()),
+        "a gang starts whole, so it takes neither maxParallel nor speculate");
+  }
+
+  public TaskSpec(
+      String name,
+      Launch launch,
+      int count,
+      Resources resources,
+      int retries,
+      List<String> after,
+      Placement placement) {
+    this(name, launch, count, resources, retries, after, placement, TaskRules.DEFAULT);
   }
 
   /** They may go anywhere. */

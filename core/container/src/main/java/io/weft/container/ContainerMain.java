@@ -6,7 +6,8 @@ import io.vertx.core.Deployable;
 import io.weft.api.Refusal;
 import io.weft.container.bus.AppBus;
 import io.weft.container.link.Boot;
-import io.weft.container.link.LinkCodec;
+import io.weft.sdk.MasterVerticle;
+import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
@@ -29,9 +30,12 @@ public final class ContainerMain {
     try {
       run(boot);
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-      Throwable cause = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
+      Throwable reported = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
+      boolean hadStarted = reported instanceof VerticleHost.Threw;
+      Throwable cause = hadStarted ? requireNonNull(reported.getCause()) : reported;
       Boot.LastWords words =
-          new Boot.LastWords(cause instanceof OutOfMemoryError, StartFailures.describe(cause));
+          new Boot.LastWords(
+              cause instanceof OutOfMemoryError, StartFailures.describe(cause), hadStarted);
       Files.write(
           FOLDER.resolve(Boot.LAST_WORDS),
           LinkCodec.encode(words, Boot.LastWords.class).getBytes());
@@ -47,6 +51,13 @@ public final class ContainerMain {
             ? ContainerMain.class.getClassLoader()
             : new UserClassLoader(boot.isolatedJars().stream().map(Path::of).toList());
     Constructor<? extends Deployable> verticle = constructorOf(classes.loadClass(boot.verticle()));
+    if (boot.master() != MasterVerticle.class.isAssignableFrom(verticle.getDeclaringClass())) {
+      throw Refusal.invalid(
+          boot.verticle()
+              + (boot.master()
+                  ? " is not a master; extend MasterVerticle"
+                  : " is a master; submit it under 'master' in a spec"));
+    }
     AppBus bus =
         AppBus.start(boot, FOLDER.resolve(Boot.SOCKET), classes)
             .toCompletionStage()

@@ -70,7 +70,8 @@ final class StartFailures {
             frame ->
                 !frame
                     .getClassName()
-                    .matches("(java|jdk|sun|io\\.vertx|io\\.netty|io\\.weft\\.container)\\..*"))
+                    .matches(
+                        "(java|jdk|sun|io\\.vertx|io\\.netty|io\\.weft\\.(container|sdk|api))\\..*"))
         .findFirst()
         .map(
             frame ->

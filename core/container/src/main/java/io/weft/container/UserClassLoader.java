@@ -18,7 +18,13 @@ final class UserClassLoader extends URLClassLoader {
    * classes.
    */
   private static final List<String> SHARED =
-      List.of("io.vertx.core.", "io.netty.", "com.fasterxml.jackson.annotation.");
+      List.of(
+          "io.vertx.core.",
+          "io.netty.",
+          "com.fasterxml.jackson.annotation.",
+          "io.weft.api.",
+          "io.weft.sdk.",
+          "io.weft.protocol.");
 
   static {
     registerAsParallelCapable();

@@ -15,7 +15,9 @@ import io.weft.container.link.Boot;
 import io.weft.container.link.Down;
 import io.weft.container.link.NodeLink;
 import io.weft.container.link.Up;
+import io.weft.sdk.internal.Ending;
 import java.lang.reflect.Constructor;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,7 @@ final class VerticleHost implements NodeLink.Listener {
   private final NodeLink link;
   private final Vertx vertx;
   private final Promise<Void> routesKnown = Promise.promise();
+  private final @Nullable MasterLink master;
   private @Nullable String deployment;
   private volatile @Nullable Context verticleContext;
   private boolean serving;
@@ -38,6 +41,19 @@ final class VerticleHost implements NodeLink.Listener {
     this.bus = bus;
     this.link = bus.link();
     this.vertx = link.context().owner();
+    this.master =
+        boot.master()
+            ? new MasterLink(link, cause -> ended.completeExceptionally(new Threw(cause)))
+            : null;
+  }
+
+  /** A master's or a task's own failure, after its start. */
+  static final class Threw extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Threw(Throwable cause) {
+      super(cause);
+    }
   }
 
   /**
@@ -85,6 +101,9 @@ final class VerticleHost implements NodeLink.Listener {
     } else {
       bus.receive(message);
     }
+    if (master != null) {
+      master.receive(message);
+    }
     // A verticle may send from its first line on, and must find those that were there before it.
     if (!routesKnown.future().isComplete()
         && (message instanceof Down.Online || message instanceof Down.Offline)) {
@@ -95,6 +114,7 @@ final class VerticleHost implements NodeLink.Listener {
   private void deployed(String id) {
     if (!stopping) {
       deployment = id;
+      Optional.ofNullable(master).ifPresent(MasterLink::deployed);
       bus.serve()
           .onComplete(
               announced -> {
@@ -144,7 +164,18 @@ final class VerticleHost implements NodeLink.Listener {
     @Override
     public Future<?> deploy(Context context) throws Exception {
       verticleContext = context;
-      verticle = constructor.newInstance();
+      context.put(
+          Ending.class,
+          new Ending(
+              (done, cause) -> {
+                if (cause == null) {
+                  ended.complete(null);
+                } else {
+                  ended.completeExceptionally(new Threw(cause));
+                }
+              }));
+      verticle =
+          master == null ? constructor.newInstance() : master.host(constructor.newInstance());
       return verticle.deploy(context);
     }
 

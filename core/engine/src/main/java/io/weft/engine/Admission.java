@@ -2,6 +2,7 @@ package io.weft.engine;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.AppState;
 import io.weft.api.Placement;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
@@ -11,7 +12,9 @@ import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
+import io.weft.protocol.Caller;
 import io.weft.protocol.report.SubmitReport;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -87,9 +90,53 @@ final class Admission {
             spec,
             master,
             key,
-            nowMillis),
+            nowMillis,
+            request.rerunOf()),
         id);
     return new SubmitReport(id, 1, 1, true);
+  }
+
+  /** Submits an ended app's spec again, for its owner. */
+  SubmitReport rerun(
+      Caller caller, App app, boolean onlyFailed, @Nullable String key, long nowMillis) {
+    if (!app.hasEnded() || app.spec().hasServices() || app.submitted().master().isExternal()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          app.id()
+              + (app.hasEnded()
+                  ? " is no job; start it as before"
+                  : " has not ended; wait for it, or kill it"));
+    }
+    if (onlyFailed && (app.spec().tasks().isEmpty() || app.state() == AppState.SUCCEEDED)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          app.id()
+              + (app.spec().tasks().isEmpty()
+                  ? " has a master of its own, so it can only be run again whole"
+                  : " has succeeded"));
+    }
+    Outputs outputs = new Outputs(state);
+    if (onlyFailed && outputs.depth(app) >= Limits.RERUNS) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "a job's failed tasks may be run again at most " + Limits.RERUNS + " times");
+    }
+    Caller owner =
+        caller.user().equals(app.user())
+            ? caller
+            : new Caller(app.user(), app.submitted().groups(), Caller.Role.USER);
+    return admit(
+        new SubmitRequest(
+            owner,
+            app.spec(),
+            MasterSpec.of(app.spec()),
+            key,
+            onlyFailed
+                ? new Entry.Origin(
+                    app.id(),
+                    outputs.succeeded(app).values().stream().mapToLong(BitSet::cardinality).sum())
+                : null),
+        nowMillis);
   }
 
   /** The size that containers get in a queue, unless they could never be granted there. */

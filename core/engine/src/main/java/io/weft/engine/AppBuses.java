@@ -71,7 +71,7 @@ final class AppBuses {
   /** Call it while the container still counts as live, since its end may be the bus's. */
   void leave(Container container) {
     Bus bus = state.busOf(container.app()).orElse(null);
-    if (bus == null || container.task() == null) {
+    if (bus == null || (container.task() == null && state.launchOf(container).isEmpty())) {
       return;
     }
     locks.releaseAll(bus, container.id());

@@ -40,6 +40,7 @@ final class Drains {
                 () -> Refusal.notFound("there is no node '" + id + "'; 'weft nodes' lists them"));
     ledger.record(new Entry.DrainChanged(id, byMillis));
     ledger.nodeChanged(id);
+    lifecycle.announce(node);
     MasterEvent news = draining(state);
     state.apps().stream()
         .filter(app -> app.spec().hasServices())

@@ -1,6 +1,8 @@
 package io.weft.engine;
 
+import io.weft.api.AppId;
 import io.weft.protocol.Grant;
+import io.weft.protocol.MasterEvent;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.session.NodeOrder;
 
@@ -12,6 +14,8 @@ public sealed interface Effect {
   record StartContainer(Grant grant) implements Effect {}
 
   record SendOrder(String node, NodeOrder order) implements Effect {}
+
+  record TellOutsider(AppId app, int attempt, MasterEvent event) implements Effect {}
 
   record EndSession(String node) implements Effect {}
 

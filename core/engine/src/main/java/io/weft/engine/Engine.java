@@ -1,21 +1,23 @@
 package io.weft.engine;
 
+import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
+import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
+import io.weft.protocol.MasterEvent;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
-import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
@@ -41,6 +43,8 @@ public final class Engine {
   private final AppBuses buses;
   private final Enrolment enrolment;
   private final MasterCalls masterCalls;
+  private final LateLaunches lateLaunches;
+  private final Outsiders outsiders;
 
   public Engine(ClusterState state, long epoch, Schedulers schedulers, Limits limits) {
     Liveness liveness = new Liveness(state, limits);
@@ -49,18 +53,36 @@ public final class Engine {
     finder = new AppFinder(state);
     lifecycle = new Lifecycle(ledger, limits);
     placer = new Placer(ledger, liveness, lifecycle, schedulers, epoch);
-    reports = new Reports(state, liveness, placer);
+    reports = new Reports(ledger, liveness, placer);
     rollouts = new Rollouts(ledger, lifecycle);
     enrolment = new Enrolment(ledger, placer);
     admission = new Admission(ledger, placer, enrolment, rollouts, limits);
     drains = new Drains(ledger, liveness, lifecycle);
     buses = new AppBuses(ledger);
-    masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, placer);
+    lateLaunches = new LateLaunches(ledger, lifecycle);
+    outsiders = new Outsiders(ledger, lifecycle);
+    masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, placer, lateLaunches);
     membership = new Membership(ledger, liveness, lifecycle, masterCalls, buses, reports);
   }
 
   public Decision<SubmitReport> submit(SubmitRequest request, long nowMillis) {
-    return close(admission.admit(request, nowMillis));
+    SubmitReport report = admission.admit(request, nowMillis);
+    if (ledger.entryCount() > 0) {
+      outsiders.left(ledger.state().app(report.id()));
+    }
+    return close(report);
+  }
+
+  /** With {@code onlyFailed}, the new app inherits the tasks that succeeded, and their outputs. */
+  public Decision<SubmitReport> rerun(
+      Caller caller,
+      String appReference,
+      boolean onlyFailed,
+      @Nullable String idempotencyKey,
+      long nowMillis) {
+    return close(
+        admission.rerun(
+            caller, finder.resolve(caller, appReference), onlyFailed, idempotencyKey, nowMillis));
   }
 
   public Decision<SubmitReport> scale(
@@ -119,15 +141,39 @@ public final class Engine {
     return close(reports.why(finder.resolve(caller, appReference), nowMillis));
   }
 
-  /** Takes a call from a master that runs outside the cluster. */
-  public Decision<AppReport> callAsMaster(
-      Caller caller, String appReference, MasterCall call, long nowMillis) {
+  /** Begins an attempt of a master that runs outside the cluster, and returns its number. */
+  public Decision<Integer> attach(Caller caller, String appReference) {
+    return close(outsiders.attach(finder.resolve(caller, appReference)));
+  }
+
+  /** Notes that such a master listens, until it has {@link #left}. */
+  public Decision<AppId> listen(Caller caller, String appReference, int attempt) {
     App app = finder.resolve(caller, appReference);
-    if (!app.submitted().master().isExternal()) {
-      throw new Refusal(Refusal.Kind.FORBIDDEN, app.id() + " has a master in the cluster");
-    }
-    masterCalls.dispatch(app, call, nowMillis);
-    return close(reports.summary(app));
+    outsiders.listening(app, attempt);
+    return close(app.id());
+  }
+
+  public Decision<Boolean> left(AppId app) {
+    ledger.state().findApp(app).ifPresent(outsiders::left);
+    return close(true);
+  }
+
+  /**
+   * Takes one of its calls. The answer is among its events. Before any has attached, the attempt is
+   * 0.
+   */
+  public Decision<MasterEvent.Answered> callAsMaster(
+      Caller caller,
+      String appReference,
+      int attempt,
+      long number,
+      MasterCall call,
+      long nowMillis) {
+    App app = finder.resolve(caller, appReference);
+    Outsiders.requireCurrent(app, attempt);
+    MasterEvent.Answered answer = masterCalls.answer(app, number, call, nowMillis);
+    lifecycle.tellMasterOf(app, answer);
+    return close(answer);
   }
 
   /** Opens a node's session, and reconciles its containers with the ones granted to it. */
@@ -154,12 +200,14 @@ public final class Engine {
     membership.tick(elapsedMillis, nowMillis);
     drains.tick(nowMillis);
     buses.tick(nowMillis);
+    outsiders.tick(elapsedMillis, nowMillis);
     lifecycle.forgetOldApps(nowMillis);
     return close(true);
   }
 
   /** Grants up to {@code maxGrants} containers. The reply is whether more may fit. */
   public Decision<Boolean> place(int maxGrants, long nowMillis) {
+    lateLaunches.sweep(nowMillis);
     return close(placer.place(maxGrants, nowMillis));
   }
 

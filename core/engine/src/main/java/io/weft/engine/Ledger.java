@@ -1,6 +1,7 @@
 package io.weft.engine;
 
 import io.weft.api.AppId;
+import io.weft.api.AppProgress;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.engine.Effect.PublishUpdate;
@@ -13,6 +14,7 @@ import io.weft.protocol.session.NodeOrder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,6 +29,7 @@ final class Ledger {
   private final List<Entry> entries = new ArrayList<>();
   private final List<Effect> effects = new ArrayList<>();
   private final Map<App, Set<ContainerId>> unpublished = new LinkedHashMap<>();
+  private final Map<AppId, AppProgress> progress = new HashMap<>();
   private final Set<AppId> followed = new HashSet<>();
   private final Changes<AppId> appsToRank = new Changes<>();
   private final Changes<String> nodesToIndex = new Changes<>();
@@ -48,6 +51,13 @@ final class Ledger {
   void record(Entry entry, AppId app) {
     record(entry);
     appsToRank.add(app);
+    touch(app);
+    if (entry instanceof Entry.AppEnded) {
+      progress.remove(app);
+    }
+  }
+
+  private void touch(AppId app) {
     if (followed.contains(app)) {
       unpublished.computeIfAbsent(state.app(app), changed -> new TreeSet<>());
     }
@@ -75,6 +85,16 @@ final class Ledger {
           .computeIfAbsent(state.app(container.app()), changed -> new TreeSet<>())
           .add(container.id());
     }
+  }
+
+  /** It is never journaled. */
+  void report(App app, AppProgress latest) {
+    progress.put(app.id(), latest);
+    touch(app.id());
+  }
+
+  @Nullable AppProgress progressOf(App app) {
+    return progress.get(app.id());
   }
 
   void nodeChanged(String node) {

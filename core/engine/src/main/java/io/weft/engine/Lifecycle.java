@@ -1,8 +1,10 @@
 package io.weft.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.AppId;
+import io.weft.api.AppState;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
@@ -19,6 +21,8 @@ import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppForgotten;
 import io.weft.engine.state.Entry.ContainerEnded;
 import io.weft.engine.state.Entry.ContainerStarted;
+import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.Node;
 import io.weft.protocol.Grant;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.session.NodeEvent;
@@ -26,7 +30,9 @@ import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -47,23 +53,42 @@ final class Lifecycle {
     ledger.record(grant);
     Container container = app.containers().get(grant.container());
     ledger.publish(container);
-    if (ask != null && app.spec().hasServices()) {
+    if (ask != null && app.isWatched()) {
       tellMasterOf(app, new MasterEvent.Changed(container));
     }
-    orderStart(app, ask, container);
+    if (ask == null) {
+      orderStart(container);
+    } else if (ask.launch() == null) {
+      tellMasterOf(app, new MasterEvent.Granted(container));
+    } else {
+      orderStart(
+          container,
+          new Grant.Command(requireNonNull(container.task()), ask.launch(), app.busId(), false));
+    }
   }
 
   /** Tells a node to start a container that is granted, and whose app has not ended. */
   void orderStart(Container container) {
-    orderStart(state.app(container.app()), state.askOf(container).orElse(null), container);
+    App app = state.app(container.app());
+    MasterSpec master = app.submitted().master();
+    if (container.task() == null && !master.isCustom()) {
+      orderStart(container, new Grant.BuiltInMaster(master.name()));
+    } else {
+      Task task =
+          requireNonNullElse(
+              container.task(),
+              new Task("master", 0, 1, Math.max(1, app.containers().masterAttempts())));
+      state
+          .launchOf(container)
+          .ifPresent(
+              launch ->
+                  orderStart(
+                      container,
+                      new Grant.Command(task, launch, app.busId(), container.task() == null)));
+    }
   }
 
-  private void orderStart(App app, @Nullable Ask ask, Container container) {
-    Task task = container.task();
-    Grant.Work work =
-        task == null
-            ? new Grant.BuiltInMaster(app.submitted().master().name())
-            : new Grant.Command(task, requireNonNull(ask).launch(), app.busId());
+  private void orderStart(Container container, Grant.Work work) {
     ledger.emit(
         new StartContainer(
             new Grant(
@@ -112,18 +137,18 @@ final class Lifecycle {
     }
   }
 
-  /** Records a step of a container, and tells the master if that keeps services alive. */
+  /** Records a step of a container, and tells the master if that watches for them. */
   Container change(Entry entry, AppId id, ContainerId container) {
     Container changed = ledger.record(entry, id, container);
     App app = state.app(id);
-    if (changed.task() != null && app.spec().hasServices()) {
+    if (changed.task() != null && app.isWatched()) {
       tellMasterOf(app, new MasterEvent.Changed(changed));
     }
     return changed;
   }
 
   void containerEnded(Container container, Exit reported, long nowMillis) {
-    Exit exit = explained(container, reported);
+    Exit exit = explained(container, reported, state.app(container.app()));
     Container ended =
         ledger.record(
             new ContainerEnded(container.id(), exit, nowMillis), container.app(), container.id());
@@ -152,8 +177,19 @@ final class Lifecycle {
     app.containers().live().forEach(this::orderStop);
   }
 
+  /** Tells every user's master. */
+  void announce(Node node) {
+    MasterEvent news = new MasterEvent.NodeChanged(node.info());
+    state.apps().stream()
+        .filter(app -> app.spec().master() != null && !app.hasEnded())
+        .forEach(app -> tellMasterOf(app, news));
+  }
+
   /** While it has none, the next one learns it all when it registers. */
   void tellMasterOf(App app, MasterEvent event) {
+    if (app.attachments() > 0) {
+      ledger.emit(new Effect.TellOutsider(app.id(), app.attachments(), event));
+    }
     app.containers()
         .master()
         .filter(master -> !app.hasEnded())
@@ -193,9 +229,17 @@ final class Lifecycle {
    * always stays, for the client that waits on it.
    */
   void forgetOldApps(long nowMillis) {
+    // A rerun needs the outputs of the app that it repeats.
+    Set<AppId> repeated =
+        state.apps().stream()
+            .map(app -> app.submitted().rerunOf())
+            .filter(Objects::nonNull)
+            .map(Entry.Origin::app)
+            .collect(Collectors.toSet());
+    Predicate<App> mayGo = app -> app.isSettled() && !repeated.contains(app.id());
     long oldestMillis = nowMillis - limits.finishedAge().toMillis();
     state.endedApps().stream()
-        .filter(app -> app.isSettled() && requireNonNull(app.ended()).atMillis() < oldestMillis)
+        .filter(mayGo.and(app -> requireNonNull(app.ended()).atMillis() < oldestMillis))
         .toList()
         .forEach(app -> ledger.record(new AppForgotten(app.id())));
     int apps = state.endedApps().size();
@@ -205,7 +249,7 @@ final class Lifecycle {
       return;
     }
     Comparator<App> byEnd = Comparator.comparingLong(app -> requireNonNull(app.ended()).atMillis());
-    for (App app : state.endedApps().stream().filter(App::isSettled).sorted(byEnd).toList()) {
+    for (App app : state.endedApps().stream().filter(mayGo).sorted(byEnd).toList()) {
       if (apps > 1 && overLimit(apps, containers)) {
         apps--;
         containers -= app.containers().all().size();
@@ -215,7 +259,13 @@ final class Lifecycle {
   }
 
   /** The node knows only that it was told to stop, and not why. */
-  private static Exit explained(Container container, Exit reported) {
+  private static Exit explained(Container container, Exit reported, App app) {
+    if (container.task() == null
+        && reported.cause() == ExitCause.KILLED
+        && app.hasEnded()
+        && app.state() != AppState.KILLED) {
+      return new Exit(ExitCause.EXITED, 0, "exited with code 0", reported.usage());
+    }
     ExitCause cause = container.stopCause();
     if (cause == null || !cause.isClustersDoing() || reported.cause() != ExitCause.KILLED) {
       return reported;
@@ -226,7 +276,8 @@ final class Lifecycle {
         cause == ExitCause.DRAINED
             ? "was drained from " + container.node()
             : "was preempted for a queue below its share",
-        reported.usage());
+        reported.usage(),
+        reported.saved());
   }
 
   private static <T> List<T> allButNewest(List<T> oldestFirst) {

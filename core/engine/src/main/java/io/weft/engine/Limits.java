@@ -33,6 +33,10 @@ public record Limits(
           1000,
           Duration.ofDays(30));
 
+  static final Duration LAUNCH_PATIENCE = Duration.ofMinutes(1);
+  static final Duration OUTSIDER_PATIENCE = Duration.ofMinutes(1);
+  static final int KINDS_OF_ASK = 1000;
+  static final int RERUNS = 100;
   static final int NODES = 20_000;
   static final int CONTAINERS_PER_APP = 1_000_000;
   static final int FINISHED_CONTAINERS = 500_000;

@@ -66,6 +66,7 @@ final class Membership {
     }
     if (known == null || known.isLost() || !known.profile().equals(profile)) {
       ledger.record(new NodeJoined(profile));
+      lifecycle.announce(state.node(node));
     }
     liveness.heard(node);
     ledger.nodeChanged(node);
@@ -102,6 +103,7 @@ final class Membership {
       ledger.record(new NodeLost(node, nowMillis));
       ledger.nodeChanged(node);
       ledger.emit(new EndSession(node));
+      lifecycle.announce(state.node(node));
       state
           .heldOn(state.node(node))
           .forEach(container -> lose(container, "was lost with its node " + node, nowMillis));

@@ -7,6 +7,8 @@ import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
+import io.weft.api.Launch;
+import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
@@ -29,8 +31,8 @@ import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
-import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.RolloutReport;
+import io.weft.protocol.report.SavedFiles;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -54,6 +56,7 @@ public final class Reports {
   /** A container, and the URL under which its node serves it. */
   public record Location(ContainerId container, String url) {}
 
+  private final Ledger ledger;
   private final ClusterState state;
   private final Liveness liveness;
   private final AppFinder finder;
@@ -62,9 +65,10 @@ public final class Reports {
   /** The latest usage of each live container, which is never journaled. */
   private final Map<ContainerId, Usage> samples = new HashMap<>();
 
-  Reports(ClusterState state, Liveness liveness, Placer placer) {
+  Reports(Ledger ledger, Liveness liveness, Placer placer) {
+    this.ledger = ledger;
     this.placer = placer;
-    this.state = state;
+    this.state = ledger.state();
     this.liveness = liveness;
     this.finder = new AppFinder(state);
   }
@@ -82,11 +86,27 @@ public final class Reports {
     while (page.size() < pageSize && rest.hasNext()) {
       page.add(report(rest.next()));
     }
-    return summary(app).withContainers(page, rest.hasNext() ? rest.next().id() : null);
+    return summary(app)
+        .withDetails(
+            from == null ? Failures.of(app) : null, page, rest.hasNext() ? rest.next().id() : null);
   }
 
   public AppSpec spec(Caller caller, String reference) {
     return finder.resolve(caller, reference).spec();
+  }
+
+  public List<SavedFiles> outputs(Caller caller, String reference) {
+    return new Outputs(state).of(finder.resolve(caller, reference));
+  }
+
+  public boolean hasOutput(Caller caller, String reference, String sha256) {
+    return new Outputs(state).has(finder.resolve(caller, reference), sha256);
+  }
+
+  /** What its node must unpack before a container starts. */
+  public List<SavedFiles> inputs(ContainerId id) {
+    return new Outputs(state)
+        .neededBy(state.findLive(id).orElseThrow(() -> Refusal.notFound(id + " has ended")));
   }
 
   public Location locate(Caller caller, String reference, ContainerId id) {
@@ -102,12 +122,14 @@ public final class Reports {
   }
 
   /**
-   * Ready verticles on an app's bus. The newest come first, since a rollout replaces the others.
+   * Ready verticles on an app's bus. A master comes first, and then the newest, since a rollout
+   * replaces the others.
    */
   public List<Location> waysToBus(Caller caller, String reference) {
     App app = finder.resolve(caller, reference);
     if (app.hasEnded()
-        || app.spec().services().stream().allMatch(each -> each.launch().verticle() == null)) {
+        || (app.spec().master() == null
+            && app.spec().services().stream().allMatch(each -> each.launch().verticle() == null))) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           app.id() + (app.hasEnded() ? " has ended" : " runs no verticle, and so has no bus"));
@@ -115,9 +137,7 @@ public final class Reports {
     List<Container> ready =
         state.busOf(app.id()).orElseThrow().members().stream()
             .filter(
-                each ->
-                    each.isReady()
-                        && state.askOf(each).map(ask -> ask.launch().verticle()).isPresent())
+                each -> each.isReady() && state.launchOf(each).map(Launch::verticle).isPresent())
             .toList();
     if (ready.isEmpty()) {
       throw new Refusal(
@@ -125,7 +145,10 @@ public final class Reports {
     }
     return ready.stream()
         .filter(each -> liveness.isHealthy(each.node()))
-        .sorted(Comparator.comparing(Container::id).reversed())
+        .sorted(
+            Comparator.comparing((Container each) -> each.task() == null)
+                .thenComparing(Container::id)
+                .reversed())
         .limit(WAYS_TO_A_BUS)
         .map(this::locate)
         .toList();
@@ -142,8 +165,8 @@ public final class Reports {
 
   /** Whether a live container was launched with this upload, and so may download it. */
   public boolean needsBlob(ContainerId id, String sha256) {
-    return state.findLive(id).flatMap(state::askOf).stream()
-        .flatMap(ask -> ask.launch().files().stream())
+    return state.findLive(id).flatMap(state::launchOf).stream()
+        .flatMap(launch -> launch.uploads().stream())
         .anyMatch(file -> file.sha256().equals(sha256));
   }
 
@@ -158,8 +181,7 @@ public final class Reports {
     RolloutReport rollout = app.spec().hasServices() ? rollout(app) : null;
     AppReport.TaskCounts tasks =
         new AppReport.TaskCounts(
-            app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
-                + app.spec().services().stream().mapToLong(ServiceSpec::instances).sum(),
+            total(app),
             app.asks().waiting(),
             containers.liveCount() - containers.master().stream().count(),
             containers.tasksSucceeded(),
@@ -170,6 +192,7 @@ public final class Reports {
         app.user(),
         app.queue(),
         app.priority(),
+        app.submitted().master().name(),
         app.state(),
         app.submitted().atMillis(),
         ended == null ? null : ended.atMillis(),
@@ -178,6 +201,8 @@ public final class Reports {
         app.allocated(),
         tasks,
         rollout,
+        ledger.progressOf(app),
+        null,
         null,
         null);
   }
@@ -186,7 +211,11 @@ public final class Reports {
     List<Reason> reasons = new ArrayList<>(placer.scheduler().explain(app.id(), nowMillis));
     if (app.containers().master().isPresent() && !app.hasEnded()) {
       app.spec().tasks().stream()
-          .filter(task -> !task.after().isEmpty() && app.asks().find(task.name()).isEmpty())
+          .filter(
+              task ->
+                  !task.after().isEmpty()
+                      && app.asks().all().stream()
+                          .noneMatch(ask -> ask.ask().firstTask().name().equals(task.name())))
           .forEach(
               task ->
                   reasons.add(
@@ -213,6 +242,18 @@ public final class Reports {
 
   void dropSample(ContainerId container) {
     samples.remove(container);
+  }
+
+  /** A user's master says only by its asks how many there will be. */
+  private static long total(App app) {
+    if (app.spec().master() != null) {
+      return app.containers().all().size()
+          - app.containers().masterAttempts()
+          + app.asks().waiting();
+    }
+    return app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
+        - app.inheritedTasks()
+        + app.spec().services().stream().mapToLong(ServiceSpec::instances).sum();
   }
 
   private static RolloutReport rollout(App app) {

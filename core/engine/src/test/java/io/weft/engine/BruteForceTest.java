@@ -153,6 +153,8 @@ class BruteForceTest {
     engine.callAsMaster(
         ADMIN,
         app,
+        0,
+        1,
         new MasterCall.AddAsk(
             new Ask(
                 key,

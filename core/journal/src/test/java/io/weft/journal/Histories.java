@@ -4,11 +4,13 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
 import io.weft.api.ContainerId;
+import io.weft.api.CustomMaster;
 import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.FileRef;
 import io.weft.api.HealthCheck;
+import io.weft.api.Input;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Placement;
@@ -17,6 +19,7 @@ import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Sizes;
+import io.weft.api.TaskFiles;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.api.VerticleSpec;
@@ -49,7 +52,53 @@ final class Histories {
   }
 
   static List<Entry> history(long n) {
-    return Stream.concat(jobs(n).stream(), services(n + 4, "live" + n).stream()).toList();
+    return Stream.of(jobs(n), services(n + 4, "live" + n), ownMaster(n + 5, "live" + n))
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  /**
+   * A master outside the cluster, with one container that it has launched and one that it has not.
+   */
+  private static List<Entry> ownMaster(long n, String node) {
+    FileRef jar = new FileRef("m.jar", "1".repeat(64), false);
+    Launch launch =
+        new Launch(
+            List.of(),
+            Map.of(),
+            List.of(jar),
+            null,
+            false,
+            new VerticleSpec("a.Master", List.of("m.jar"), "{}", List.of()),
+            Serving.DEFAULT);
+    Launch work =
+        Launch.of("true")
+            .with(new TaskFiles(List.of(Input.parse("a/*/part")), List.of("out"), "state", jar));
+    Resources size = VerticleSpec.DEFAULT_SIZE;
+    AppId app = new AppId(n);
+    return List.of(
+        new Entry.AppSubmitted(
+            app,
+            "user",
+            List.of(),
+            "root.etl",
+            0,
+            new AppSpec("own", new CustomMaster(launch, size, true)),
+            MasterSpec.EXTERNAL,
+            null,
+            1,
+            null),
+        new Entry.MasterAttached(app),
+        new Entry.AskAdded(
+            app, Ask.of("late", 3, size).withPlacement(Placement.ANYWHERE.avoiding("n")), size),
+        new Entry.ContainerGranted(app, "late", new ContainerId(1, n), node, 9),
+        new Entry.ContainerGranted(app, "late", new ContainerId(1, n + 1), node, 9),
+        new Entry.ContainerGranted(app, "late", new ContainerId(1, n + 2), node, 9),
+        new Entry.ContainerBound(new ContainerId(1, n), work),
+        new Entry.ContainerEnded(
+            new ContainerId(1, n + 1),
+            new Exit(ExitCause.EXITED, 0, "", Usage.NONE, "2".repeat(64)),
+            10));
   }
 
   /** An app in its second version, with an instance that has shared data and is being drained. */
@@ -85,7 +134,7 @@ final class Histories {
     Blob bytes = new Blob(new byte[] {1, -1});
     return List.of(
         new Entry.AppSubmitted(
-            app, "user", List.of(), "root.etl", 0, spec, MasterSpec.SERVICE, null, 1),
+            app, "user", List.of(), "root.etl", 0, spec, MasterSpec.SERVICE, null, 1, null),
         new Entry.AppRevised(
             app,
             new Revisions(
@@ -143,7 +192,8 @@ final class Histories {
                 spec,
                 MasterSpec.BATCH,
                 "key" + app,
-                1);
+                1,
+                app == n + 1 ? new Entry.Origin(new AppId(n), 2) : null);
     Function<String, Entry> join = id -> joined(id, size.plus(size));
     AppId app = new AppId(n);
     String node = "live" + n;

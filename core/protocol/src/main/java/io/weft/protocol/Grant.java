@@ -20,8 +20,11 @@ public record Grant(ContainerId id, AppId app, String node, Resources resources,
   @Tagged
   public sealed interface Work {}
 
-  /** A task's process. A verticle's joins the app bus with the id {@code bus}. */
-  public record Command(Task task, Launch launch, String bus) implements Work {}
+  /**
+   * A task's process. A verticle's joins the app bus with the id {@code bus}, and may be its app's
+   * {@code master}.
+   */
+  public record Command(Task task, Launch launch, String bus, boolean master) implements Work {}
 
   /** A built-in master, which the NodeManager deploys in its own JVM. */
   public record BuiltInMaster(String name) implements Work {}

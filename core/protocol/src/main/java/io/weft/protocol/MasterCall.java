@@ -1,7 +1,9 @@
 package io.weft.protocol;
 
+import io.weft.api.AppProgress;
 import io.weft.api.Ask;
 import io.weft.api.ContainerId;
+import io.weft.api.Launch;
 import io.weft.api.Outcome;
 
 /** What a master asks of the ResourceManager. Each is safe to repeat. */
@@ -14,6 +16,15 @@ public sealed interface MasterCall {
   record Register(boolean again) implements MasterCall {}
 
   record AddAsk(Ask ask) implements MasterCall {}
+
+  /** Starts the work in a container whose ask named none. */
+  record Bind(ContainerId container, Launch launch) implements MasterCall {}
+
+  /** It is not journaled, so a master repeats it on each connection. */
+  record Report(AppProgress progress) implements MasterCall {}
+
+  /** Is answered with the app's {@link Prospects}. */
+  record Inquire() implements MasterCall {}
 
   /** Withdraws what is left of an ask. */
   record CancelAsk(String key) implements MasterCall {}

@@ -1,7 +1,9 @@
 package io.weft.protocol;
 
 import io.weft.api.AppId;
+import io.weft.api.ClusterNode;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Preemption;
 import io.weft.api.Revision;
 import io.weft.api.Task;
@@ -21,10 +23,14 @@ public sealed interface MasterEvent {
    * @param checkpoint the last one saved
    * @param exitsCovered how many exits the checkpoint accounts for
    * @param exits those that followed, in order
-   * @param live the app's other containers that have not ended; none for a master of tasks that
-   *     registers again
+   * @param live the app's other containers that have not ended; none for a master that registers
+   *     again and hears only of exits
    * @param waiting by key, the next task of each ask that is not used up
    * @param draining the nodes that are being emptied
+   * @param unlaunched those of {@code live} whose work the master has yet to choose
+   * @param nodes all of them, for a user's master
+   * @param inherited by group, the indexes that succeeded in the app that this one reruns, as a bit
+   *     set
    */
   record Registered(
       AppId app,
@@ -35,13 +41,21 @@ public sealed interface MasterEvent {
       List<Container> exits,
       List<Container> live,
       Map<String, Task> waiting,
-      Draining draining)
+      Draining draining,
+      List<ContainerId> unlaunched,
+      List<ClusterNode> nodes,
+      Map<String, Blob> inherited)
       implements MasterEvent {}
 
   /** The app's current revision, and the last version that was accepted, or 0. */
   record Revised(Revision revision, int acceptedVersion) implements MasterEvent {}
 
-  /** A service's container was granted, became ready or was told to stop. */
+  /** A container waits for the master to choose its work. */
+  record Granted(Container container) implements MasterEvent {}
+
+  record NodeChanged(ClusterNode node) implements MasterEvent {}
+
+  /** A container was granted, became ready or was told to stop. */
   record Changed(Container container) implements MasterEvent {}
 
   record Draining(List<String> nodes) implements MasterEvent {}
@@ -53,5 +67,6 @@ public sealed interface MasterEvent {
   record Exited(Container container) implements MasterEvent {}
 
   /** The answer to the call with this number, once it is in the journal. */
-  record Answered(long number, @Nullable Problem problem) implements MasterEvent {}
+  record Answered(long number, @Nullable Problem problem, @Nullable Prospects prospects)
+      implements MasterEvent {}
 }

@@ -20,7 +20,7 @@ class SignedGrantTest {
           new AppId(1),
           "a",
           TaskSpec.DEFAULT_SIZE,
-          new Grant.Command(new Task("t", 0, 1, 1), Launch.of("true"), "app-1"));
+          new Grant.Command(new Task("t", 0, 1, 1), Launch.of("true"), "app-1", false));
   private static final SignedGrant SIGNED = SignedGrant.sign(GRANT, KEY);
 
   @Test

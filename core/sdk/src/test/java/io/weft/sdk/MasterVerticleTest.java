@@ -25,6 +25,7 @@ import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Problem;
 import io.weft.sdk.internal.MasterChannel;
+import io.weft.sdk.internal.Saved;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -44,7 +45,7 @@ class MasterVerticleTest {
 
   private final List<String> heard = new CopyOnWriteArrayList<>();
   private final MasterChannel channel =
-      new MasterChannel(() -> 0, failure -> heard.add("failed: " + failure.getMessage()));
+      new MasterChannel(() -> 0, false, failure -> heard.add("failed: " + failure.getMessage()));
 
   /** Asks once, saves a checkpoint after each exit, and throws at an exit with a code. */
   private final class Master extends MasterVerticle {
@@ -75,12 +76,12 @@ class MasterVerticleTest {
   void aNewConnectionRepeatsUnansweredCallsButNoExit() {
     connect();
     channel.deliver(picture(ended(1, 0)));
-    channel.deliver(new MasterEvent.Answered(2, null));
+    channel.deliver(new MasterEvent.Answered(2, null, null));
     List<String> calls = connect();
     channel.deliver(new MasterEvent.Exited(ended(2, 0)));
     channel.deliver(picture(ended(1, 0), ended(2, 0)));
     channel.deliver(new MasterEvent.Exited(ended(3, 0)));
-    channel.deliver(new MasterEvent.Answered(1, null));
+    channel.deliver(new MasterEvent.Answered(1, null, null));
 
     await()
         .untilAsserted(
@@ -95,7 +96,7 @@ class MasterVerticleTest {
   void aRefusalFailsTheCallsFuture() {
     connect();
     channel.deliver(picture());
-    channel.deliver(new MasterEvent.Answered(1, Problem.of(Refusal.invalid("too large"))));
+    channel.deliver(new MasterEvent.Answered(1, Problem.of(Refusal.invalid("too large")), null));
     await().untilAsserted(() -> assertThat(heard).endsWith("refused: too large"));
   }
 
@@ -135,12 +136,15 @@ class MasterVerticleTest {
         new AppId(1),
         new MasterEvent.Revised(new Revision(1, 1, Map.of(), SPEC), 0),
         2,
-        new Blob("saved".getBytes(UTF_8)),
+        new Saved(new Blob("saved".getBytes(UTF_8)), Map.of()).toBlob(),
         10,
         List.of(exits),
         List.of(),
         Map.of(),
-        new MasterEvent.Draining(List.of()));
+        new MasterEvent.Draining(List.of()),
+        List.of(),
+        List.of(),
+        Map.of());
   }
 
   private static Container ended(long number, int code) {

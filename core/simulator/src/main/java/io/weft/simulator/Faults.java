@@ -49,6 +49,12 @@ final class Faults {
   }
 
   void start() {
+    double each = world.script().messageFaults() / 3;
+    if (each > 0) {
+      world.links().degrade(each, each, each);
+      excusingAll(() -> {});
+      return;
+    }
     time.after(
         time.random().nextInt(time.chance(0.3) ? 300 : 5000),
         () -> {
@@ -61,6 +67,9 @@ final class Faults {
 
   void stop() {
     stopped = true;
+    if (storms == 0) {
+      world.links().degrade(0, 0, 0);
+    }
   }
 
   boolean areHealed() {

@@ -94,7 +94,7 @@ final class ManagerHost extends Host {
             life(),
             loop(),
             new Manager(
-                loop(), wire, new Manager.Setup(name, schedulers, World.LIMITS, ""), this::fail));
+                loop(), wire, new Manager.Setup(name, schedulers, world.limits(), ""), this::fail));
     manager = daemon.manager;
     wire.serve(wire.addressOf(Manager.BUS_NAME), daemon.manager::handle);
     try {

@@ -63,7 +63,7 @@ final class NodeHost extends Host implements Machine {
         new NodeProfile(name, name, CAPACITY, "rack", List.of(), "none", "", ++pid, "");
     NodeAgent fresh =
         new NodeAgent(
-            VirtualVertx.contextOn(loop()),
+            VirtualVertx.contextOn(loop(), world.script().config()),
             loop(),
             new VirtualWire(this),
             profile,

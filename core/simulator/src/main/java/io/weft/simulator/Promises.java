@@ -180,6 +180,9 @@ final class Promises {
     time.check(
         app.containers().masterFailures() == 0 || app.hasEnded(),
         () -> "3: the master of " + app.id() + " failed");
+    if (app.spec().master() != null) {
+      return; // What its tasks should come to is for its author to say.
+    }
     Set<Work> counted = new HashSet<>();
     for (Container container : app.containers().all()) {
       Exit exit = container.exit();

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -46,17 +47,23 @@ public final class Simulation {
   private final QueueConfig queues;
   private final List<MasterFactory> masters;
   private final Set<Flaw> flaws;
+  private final Script script;
 
   /**
    * @param queueFile the text of the scheduler's file. Jobs go to any of its leaves.
    * @param masters must hold the batch and the service master
    */
   public Simulation(SchedulerPlugin scheduler, String queueFile, List<MasterFactory> masters) {
-    this(scheduler, queueFile, masters, Set.of());
+    this(scheduler, queueFile, masters, Set.of(), Script.RANDOM);
   }
 
   Simulation(
-      SchedulerPlugin scheduler, String queueFile, List<MasterFactory> masters, Set<Flaw> flaws) {
+      SchedulerPlugin scheduler,
+      String queueFile,
+      List<MasterFactory> masters,
+      Set<Flaw> flaws,
+      Script script) {
+    this.script = script;
     this.scheduler = scheduler;
     this.queues = new QueueText("the queue file", queueFile, null, null).parse(scheduler.name());
     this.masters = List.copyOf(masters);
@@ -65,9 +72,13 @@ public final class Simulation {
 
   /** Runs may go on side by side. */
   public Result run(long seed) {
+    return run(seed, state -> {});
+  }
+
+  Result run(long seed, Consumer<ClusterState> onEnd) {
     Timeline time = new Timeline(seed);
     try {
-      run(build(time));
+      run(build(time), onEnd);
     } catch (RuntimeException | AssertionError e) {
       time.violate("a daemon threw " + ExceptionUtils.getStackTrace(e));
     }
@@ -77,7 +88,13 @@ public final class Simulation {
   private World build(Timeline time) {
     World world =
         new World(
-            time, new Links(time), new Promises(time), flaws, new ArrayList<>(), new ArrayList<>());
+            time,
+            new Links(time),
+            new Promises(time),
+            flaws,
+            script,
+            new ArrayList<>(),
+            new ArrayList<>());
     int size = time.oneOf(List.of(1, 3, 3, 3, 3, 3, 5));
     boolean witness = size > 1 && time.chance(0.4);
     int appendsPerSnapshot = time.oneOf(List.of(10, 40, 1000));
@@ -104,7 +121,7 @@ public final class Simulation {
     return new Schedulers(List.of(scheduler), queues);
   }
 
-  private void run(World world) {
+  private void run(World world, Consumer<ClusterState> onEnd) {
     Workload workload = new Workload(world, schedulers().configured().report().queues(), queues);
     Faults faults = new Faults(world);
     world.hosts().forEach(Host::start);
@@ -136,6 +153,7 @@ public final class Simulation {
                 .map(
                     state -> {
                       world.promises().conclude(state);
+                      onEnd.accept(state);
                       return true;
                     })
                 .orElse(false));

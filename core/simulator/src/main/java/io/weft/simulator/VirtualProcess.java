@@ -12,10 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A task's process. It outlives its NodeManager, and no pause of that touches it. Its command is
- * how many milliseconds it runs, or 0 for ever, and its exit code.
- */
+/** A task's process. It outlives its NodeManager, and no pause of that touches it. */
 final class VirtualProcess {
   private static final Exit KILLED = Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed");
 
@@ -103,7 +100,9 @@ final class VirtualProcess {
     started = true;
     host.world.promises().started(this, host);
     onChange.run();
-    long millis = Long.parseLong(work.launch().command().get(0));
+    MasterSimulation.Pretence pretence =
+        host.world.script().tasks().apply(work.task(), work.launch());
+    long millis = pretence.time().toMillis();
     if (millis > 0) {
       host.time.after(
           millis,
@@ -111,9 +110,10 @@ final class VirtualProcess {
               end(
                   Exit.of(
                       ExitCause.EXITED,
-                      Integer.parseInt(work.launch().command().get(1)),
-                      "exited")));
-    } else {
+                      pretence.exitCode(),
+                      "exited with code " + pretence.exitCode())));
+    }
+    if (work.launch().serving() != null) {
       host.time.after(
           host.time.random().nextInt(200),
           () -> {

@@ -6,6 +6,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
 import io.weft.protocol.Loop;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -25,14 +26,16 @@ final class VirtualVertx {
   private final Map<String, Context> deployments = new HashMap<>();
   private final Set<Long> timers = new HashSet<>();
   private final Loop loop;
+  private final JsonObject config;
   private long lastId;
 
-  private VirtualVertx(Loop loop) {
+  private VirtualVertx(Loop loop, JsonObject config) {
+    this.config = config;
     this.loop = loop;
   }
 
-  static Context contextOn(Loop loop) {
-    return new VirtualVertx(loop).newContext("node");
+  static Context contextOn(Loop loop, JsonObject config) {
+    return new VirtualVertx(loop, config).newContext("node");
   }
 
   private Context newContext(String deployment) {
@@ -66,6 +69,7 @@ final class VirtualVertx {
         default -> {
           return switch (method.getName()) {
             case "owner" -> vertx;
+            case "config" -> config.copy();
             case "get" -> data.get(args[0]);
             default -> throw unsupported(method);
           };

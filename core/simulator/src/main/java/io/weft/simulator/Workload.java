@@ -1,5 +1,7 @@
 package io.weft.simulator;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Promise;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
@@ -61,7 +63,11 @@ final class Workload {
   }
 
   void start() {
-    if (!stopped) {
+    SubmitRequest only = world.script().onlyApp();
+    if (only != null) {
+      world.promises().steer(new AppId(1)); // Its master may stop what it likes.
+      time.after(time.random().nextInt(5000), () -> submit(only, jobs));
+    } else if (!stopped) {
       act();
       time.after(time.random().nextInt(2500), this::start);
     }
@@ -146,8 +152,11 @@ final class Workload {
   }
 
   private void submit(AppSpec spec, List<AppId> submitted) {
-    String key = "key" + submits++;
-    SubmitRequest request = new SubmitRequest(USER, spec, MasterSpec.builtInFor(spec), key);
+    submit(new SubmitRequest(USER, spec, MasterSpec.of(spec), "key" + submits++), submitted);
+  }
+
+  private void submit(SubmitRequest request, List<AppId> submitted) {
+    String key = requireNonNull(request.idempotencyKey());
     call(
         (engine, now) -> engine.submit(request, now),
         (report, epoch) -> {

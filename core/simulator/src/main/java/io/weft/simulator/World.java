@@ -15,20 +15,24 @@ record World(
     Links links,
     Promises promises,
     Set<Flaw> flaws,
+    Script script,
     List<ManagerHost> managers,
     List<NodeHost> nodes) {
   static final ClusterKey KEY = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
 
-  /** Short times, so that a minute holds much. */
-  static final Limits LIMITS =
-      new Limits(
-          Duration.ofSeconds(5),
-          Duration.ofSeconds(4),
-          Duration.ofMinutes(2),
-          3,
-          10_000,
-          10_000,
-          Duration.ofDays(1));
+  /**
+   * Short times, so that a minute holds much. Where only messages go wrong, no node is to be lost.
+   */
+  Limits limits() {
+    return new Limits(
+        Duration.ofSeconds(script.messageFaults() > 0 ? 60 : 5),
+        Duration.ofSeconds(4),
+        Duration.ofMinutes(2),
+        3,
+        10_000,
+        10_000,
+        Duration.ofDays(1));
+  }
 
   List<Host> hosts() {
     return Stream.<Host>concat(managers.stream(), nodes.stream()).toList();

@@ -75,7 +75,13 @@ class SimulationTest {
   void withoutASafeguardAnAcknowledgedAppIsLost(Flaw flaw) {
     assertThat(
             violations(
-                    new Simulation(new FifoPlugin(), "scheduler: fifo", MASTERS, Set.of(flaw))::run,
+                    new Simulation(
+                            new FifoPlugin(),
+                            "scheduler: fifo",
+                            MASTERS,
+                            Set.of(flaw),
+                            Script.RANDOM)
+                        ::run,
                     LongStream.range(0, 200))
                 .anyMatch(each -> each.contains(" 1: ")))
         .isTrue();

@@ -3,12 +3,12 @@ package io.weft.it.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.weft.cluster.Disk;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Processes;
 import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.Weft;
+import io.weft.protocol.Digests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.http.HttpResponse;
@@ -201,7 +201,7 @@ final class Clients implements AutoCloseable {
 
   private static String sha256(Path file) {
     try {
-      return Disk.sha256(file);
+      return Digests.sha256(file);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

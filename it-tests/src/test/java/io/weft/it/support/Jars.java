@@ -21,7 +21,7 @@ public final class Jars {
 
   private Jars() {}
 
-  /** The tests' own verticles, which need nothing but vertx-core. */
+  /** The tests' own verticles, which need nothing but vertx-core and the SDK. */
   public static Map<String, byte[]> verticles() {
     Map<String, byte[]> entries = new TreeMap<>();
     try {

@@ -88,13 +88,20 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
 
   /** Deploys one of the tests' own verticles, with options that are separated by spaces. */
   public Running deploy(String name, Class<?> verticle, String options, String... further) {
-    if (Files.notExists(path("tests.jar"))) {
-      Jars.write(path("tests.jar"), Jars.verticles());
-    }
+    writeTestsJar();
     String line =
         "deploy tests.jar --name " + name + " --verticle " + verticle.getName() + " " + options;
     return start(
         Stream.concat(Stream.of(line.split(" +")), Stream.of(further)).toArray(String[]::new));
+  }
+
+  /** Submits one of the tests' own masters, with further keys of its spec. Returns the app's id. */
+  public String submitMaster(Class<?> master, String keys) {
+    writeTestsJar();
+    write(
+        "master.yaml",
+        "master: {jar: tests.jar, verticle: '" + master.getName() + "', " + keys + "}");
+    return run("submit", "master.yaml").strip();
   }
 
   /** Runs a command that must succeed, and returns its standard output. */
@@ -169,6 +176,12 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
     } finally {
       Processes.workingIn(folder).forEach(ProcessHandle::destroyForcibly);
       Disk.deleteTree(folder);
+    }
+  }
+
+  private void writeTestsJar() {
+    if (Files.notExists(path("tests.jar"))) {
+      Jars.write(path("tests.jar"), Jars.verticles());
     }
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
-import io.weft.cli.client.ClientSettings;
 import io.weft.cli.client.Connection;
 import io.weft.cli.daemon.Foreground;
 import io.weft.cli.daemon.Installation;
@@ -15,6 +14,7 @@ import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Network;
 import io.weft.protocol.document.QueueText;
 import io.weft.sdk.internal.ApiClient;
+import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -38,6 +38,8 @@ public final class Main {
           WaitCommand.class,
           WhyCommand.class,
           LogsCommand.class,
+          FetchCommand.class,
+          RerunCommand.class,
           KillCommand.class,
           MoveCommand.class,
           PriorityCommand.class,

@@ -1,12 +1,12 @@
 package io.weft.cli;
 
 import io.weft.api.Refusal;
-import io.weft.cli.client.ClientSettings;
 import io.weft.cli.daemon.EmbeddedCluster;
 import io.weft.cli.daemon.Installation;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cluster.Disk;
 import io.weft.container.Understudy;
+import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

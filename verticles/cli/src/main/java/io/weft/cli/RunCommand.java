@@ -1,8 +1,11 @@
 package io.weft.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.AppSpec;
 import io.weft.api.FileRef;
 import io.weft.api.Launch;
+import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.TaskSpec;
 import io.weft.cli.client.Connection;
@@ -38,7 +41,13 @@ final class RunCommand implements Subcommand {
       names = {"-n", "--count"},
       paramLabel = "COUNT",
       description = "How many tasks; each reads its number in WEFT_INDEX. Default: 1.")
-  int count = 1;
+  @Nullable Integer count;
+
+  @Option(
+      names = "--each",
+      paramLabel = "FILE",
+      description = "Run a task for each line, which it reads in WEFT_ITEM.")
+  @Nullable String each;
 
   @Option(
       names = "--memory",
@@ -98,6 +107,8 @@ final class RunCommand implements Subcommand {
       description = "How often a failed task is run again. Default: 0.")
   int retries;
 
+  @Mixin BatchOptions batch;
+
   @Option(
       names = "--timeout",
       paramLabel = "TIME",
@@ -117,26 +128,45 @@ final class RunCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     LocalFiles local = new LocalFiles(Path.of(""), terminal);
-    AppSpec spec = spec(files.stream().map(local::describe).toList());
+    AppSpec spec = spec(local);
     Connection cluster =
         detach ? Connection.openForDetached(terminal) : Connection.openOrEmbed(terminal, teardown);
     Job job = new Job(cluster, spec, local);
+    if (detach && batch.fetchTo != null) {
+      throw Refusal.invalid(
+          "--fetch waits for the job, and --detach does not; use 'weft fetch' later");
+    }
     if (detach) {
       terminal.result(job.submit().id().toString());
       return 0;
     }
-    return job.runAttached(terminal, teardown);
+    return job.runAttached(terminal, teardown, batch.fetchTo);
   }
 
-  private AppSpec spec(List<FileRef> shipped) {
+  private AppSpec spec(LocalFiles local) {
+    List<FileRef> shipped = files.stream().map(local::describe).toList();
+    int lines = each == null ? 1 : local.countItems(each);
+    int tasks = requireNonNullElse(count, lines);
+    if (each != null && tasks > lines) {
+      throw Refusal.invalid(each + " has only " + lines + " lines for " + tasks + " tasks");
+    }
     Resources size = Resources.of(memoryBytes, cpus);
     for (Map.Entry<String, Long> resource : named.entrySet()) {
       size = size.with(resource.getKey(), resource.getValue());
     }
-    Launch launch = new Launch(command, env, shipped, timeout, cpuCap);
+    Launch launch =
+        new Launch(command, env, shipped, timeout, cpuCap)
+            .with(batch.files(each == null ? null : local.describe(each)));
     TaskSpec task =
         new TaskSpec(
-            "task", launch, count, size, retries, List.of(), where.placement().withGang(gang));
+            "task",
+            launch,
+            tasks,
+            size,
+            retries,
+            List.of(),
+            where.placement().withGang(gang),
+            batch.rules(gang, retries));
     return new AppSpec(
         name == null ? AppNames.after(command.get(0)) : name, queue, priority, List.of(task));
   }

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.cli.client.Connection;
+import io.weft.cli.client.Fetch;
 import io.weft.cli.client.Job;
 import io.weft.cli.client.LocalFiles;
 import io.weft.cli.client.Watch;
@@ -13,6 +14,8 @@ import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.SubmitReport;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -27,11 +30,18 @@ final class SubmitCommand implements Subcommand {
       description = "Wait for the tasks and exit with their code, or until the services are ready.")
   boolean waits;
 
+  @Option(
+      names = "--fetch",
+      paramLabel = "FOLDER",
+      description = "Wait, and then write the tasks' outputs into this folder.")
+  @Nullable Path fetchTo;
+
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    waits |= fetchTo != null;
     LocalFiles local = new LocalFiles(file.resolveSibling(""), terminal);
-    AppSpec spec =
-        SpecFormat.read(Documents.read(file), AppNames.after(file.toString()), local::describe);
+    AppSpec spec = SpecFormat.read(Documents.read(file), AppNames.after(file.toString()), local);
+    Optional.ofNullable(spec.master()).ifPresent(master -> local.checkVerticle(master.launch()));
     spec.services().forEach(service -> local.checkVerticle(service.launch()));
     Connection cluster =
         waits && !spec.hasServices()
@@ -48,6 +58,8 @@ final class SubmitCommand implements Subcommand {
     }
     // An embedded cluster takes its logs with it, so this is the only chance to see them.
     Watch watch = new Watch(cluster, terminal, app.toString());
-    return cluster.isEmbedded() ? watch.streamUntilEnd() : watch.awaitEnd();
+    int code = cluster.isEmbedded() ? watch.streamUntilEnd() : watch.awaitEnd();
+    new Fetch(cluster, terminal).afterJob(spec, app, fetchTo);
+    return code;
   }
 }

@@ -50,7 +50,7 @@ public record Network(
 
   public static final int MAX_PORT = 65_535;
 
-  static final int CONNECT_TIMEOUT_MILLIS = 1000;
+  public static final int CONNECT_TIMEOUT_MILLIS = 1000;
 
   private static final int HTTP_IDLE_SECONDS = 120;
   private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");

@@ -1,7 +1,6 @@
 package io.weft.cluster;
 
 import io.weft.api.Durations;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -19,17 +18,6 @@ public final class SettingTypes {
           "'" + text + "' is not a name; use 1 to 64 ASCII letters, digits, '.', '-' or '_'");
     }
     return text;
-  }
-
-  /**
-   * Paths that begin with {@code ~/} are in the user's home, and other relative ones beside {@code
-   * file}.
-   */
-  public static Function<String, Path> pathBeside(Path file) {
-    return text ->
-        text.startsWith("~/")
-            ? Path.of(System.getProperty("user.home"), text.substring(2))
-            : file.toAbsolutePath().resolveSibling(text).normalize();
   }
 
   public static Function<String, Duration> durationOfAtLeast(Duration shortest) {

@@ -50,6 +50,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private final Isolation isolation;
   private WorkerExecutor workers;
   private FileCache files;
+  private Keeper keeper;
 
   @SuppressWarnings("NullAway.Init") // Set before any container is hosted.
   private NodeAgent agent;
@@ -75,7 +76,8 @@ public final class NodeManagerVerticle extends VerticleBase {
     workers =
         vertx.createSharedWorkerExecutor(
             "weft-node-" + settings.id(), WORKER_THREADS, 10, TimeUnit.MINUTES);
-    files = new FileCache(vertx, bus.tls(), workers, store);
+    files = new FileCache(bus, workers, store);
+    keeper = new Keeper(bus, store.folder());
 
     return new NodeServer(bus, store.folder(), this::inquire)
         .listen(settings.network())
@@ -131,7 +133,13 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   private ProcessContainer host(ContainerId id) {
     return new ProcessContainer(
-        context, workers, id, agent.uplink()::send, instances, settings.containers().stopGrace());
+        context,
+        workers,
+        id,
+        agent.uplink()::send,
+        instances,
+        keeper,
+        settings.containers().stopGrace());
   }
 
   private ProcessContainer startProcess(Grant grant, Grant.Command work, String ticket) {
@@ -144,7 +152,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     ProcessContainer container = host(id);
     Future<InstanceSetup> prepared =
         files
-            .ship(work.launch().files(), id, ticket, container::isWanted)
+            .ship(work.launch(), id, ticket, container::isWanted)
             .compose(
                 shipped ->
                     serving == null
@@ -210,7 +218,13 @@ public final class NodeManagerVerticle extends VerticleBase {
     @Override
     public Future<Void> accept(Frame.Welcome welcome) {
       DiskTask fence = () -> store.acceptEpoch(welcome.epoch());
-      return fence.runOn(workers).onSuccess(accepted -> files.downloadFrom(welcome.blobUrl()));
+      return fence
+          .runOn(workers)
+          .onSuccess(
+              accepted -> {
+                files.downloadFrom(welcome.blobUrl());
+                keeper.uploadTo(welcome.blobUrl());
+              });
     }
 
     @Override
@@ -224,6 +238,8 @@ public final class NodeManagerVerticle extends VerticleBase {
         instances.deliver(news);
       } else if (order instanceof NodeOrder.DataAnswered answer) {
         instances.deliver(answer);
+      } else if (order instanceof NodeOrder.ToMaster event) {
+        instances.deliver(event);
       }
     }
   }

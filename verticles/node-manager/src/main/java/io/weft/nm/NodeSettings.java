@@ -12,6 +12,7 @@ import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
+import io.weft.protocol.document.TextFiles;
 import io.weft.protocol.document.Value;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -85,10 +86,10 @@ public record NodeSettings(
         settings
             .get("id", SettingTypes::name)
             .orElseGet(() -> settings.at("id").check(() -> SettingTypes.name(Network.hostName()))),
-        settings.require("dataDir").as(SettingTypes.pathBeside(file)),
+        settings.require("dataDir").as(TextFiles.pathBeside(file)),
         KeyFiles.in(
             settings,
-            () -> settings.require("keyFile").as(SettingTypes.pathBeside(file)),
+            () -> settings.require("keyFile").as(TextFiles.pathBeside(file)),
             KeyFiles::read),
         managers,
         Network.read(

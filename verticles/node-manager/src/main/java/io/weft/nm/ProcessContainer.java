@@ -49,6 +49,7 @@ final class ProcessContainer implements HostedContainer {
   private final Progress progress;
   private final Duration stopGrace;
   private final Instances instances;
+  private final Keeper keeper;
   private @Nullable Instance instance;
   private volatile boolean wanted = true;
   private boolean adopted;
@@ -62,7 +63,9 @@ final class ProcessContainer implements HostedContainer {
       ContainerId id,
       Consumer<NodeEvent> reporter,
       Instances instances,
+      Keeper keeper,
       Duration stopGrace) {
+    this.keeper = keeper;
     this.instances = instances;
     this.context = context;
     this.workers = workers;
@@ -226,7 +229,8 @@ final class ProcessContainer implements HostedContainer {
             result -> {
               if (result.succeeded() && result.result().isPresent()) {
                 timers.forEach(context.owner()::cancelTimer);
-                end(result.result().get());
+                instances.ended(id);
+                keeper.keep(id, process.files(), result.result().get()).onSuccess(progress::ended);
                 return;
               }
               if (!patient) {

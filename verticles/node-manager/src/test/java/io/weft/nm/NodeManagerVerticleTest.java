@@ -204,7 +204,7 @@ class NodeManagerVerticleTest {
 
   private static NodeOrder start(ClusterKey key, String node, String script) {
     Grant.Work work =
-        new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script), "app-1");
+        new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script), "app-1", false);
     return new NodeOrder.Start(
         ID, SignedGrant.sign(new Grant(ID, new AppId(1), node, TaskSpec.DEFAULT_SIZE, work), key));
   }

@@ -7,6 +7,7 @@ import io.weft.cluster.Disk;
 import io.weft.engine.state.Image;
 import io.weft.journal.Salvage;
 import io.weft.protocol.Codec;
+import io.weft.protocol.Digests;
 import io.weft.protocol.document.IoErrors;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -101,7 +102,7 @@ public final class Backup {
     Path draft = BlobStore.newDraftIn(folder);
     try {
       Files.copy(content, draft);
-      if (!Disk.sha256(draft).equals(sha256)) {
+      if (!Digests.sha256(draft).equals(sha256)) {
         throw new ZipException("an upload does not have the SHA-256 that names it");
       }
       Disk.commit(draft, folder.resolve(sha256));

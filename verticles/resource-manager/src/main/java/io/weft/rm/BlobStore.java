@@ -7,6 +7,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.cluster.Disk;
 import io.weft.cluster.DiskTask;
+import io.weft.protocol.Digests;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -59,7 +60,7 @@ public final class BlobStore {
     return run(
         () -> {
           try {
-            if (!Disk.sha256(draft).equals(sha256)) {
+            if (!Digests.sha256(draft).equals(sha256)) {
               throw Refusal.invalid(
                   "the upload does not have the SHA-256 that names it; did the file change meanwhile?");
             }

@@ -12,6 +12,7 @@ import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.document.Section;
+import io.weft.protocol.document.TextFiles;
 import io.weft.protocol.document.Value;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -77,7 +78,7 @@ public record ManagerSettings(
                 "keepFinishedApps",
                 "keepFinishedFor",
                 "maxUpload");
-    Path dataDir = settings.require("dataDir").as(SettingTypes.pathBeside(file));
+    Path dataDir = settings.require("dataDir").as(TextFiles.pathBeside(file));
     Limits defaults = Limits.DEFAULT;
     Network network = Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK);
     List<InetSocketAddress> group = group(settings.at("resourceManagers"), network);
@@ -90,7 +91,7 @@ public record ManagerSettings(
             settings,
             () ->
                 settings
-                    .get("keyFile", SettingTypes.pathBeside(file))
+                    .get("keyFile", TextFiles.pathBeside(file))
                     .orElse(dataDir.resolve("cluster.key")),
             group.size() > 1 ? KeyFiles::read : KeyFiles::readOrCreate),
         group,
@@ -125,8 +126,8 @@ public record ManagerSettings(
   private static Supplier<QueueConfig> queues(Section settings, Path file) {
     String scheduler =
         settings.get("scheduler", SettingTypes::name).orElse(QueueConfig.DEFAULT_SCHEDULER);
-    Optional<Path> queues = settings.get("queues", SettingTypes.pathBeside(file));
-    Path site = settings.get("yarnSite", SettingTypes.pathBeside(file)).orElse(null);
+    Optional<Path> queues = settings.get("queues", TextFiles.pathBeside(file));
+    Path site = settings.get("yarnSite", TextFiles.pathBeside(file)).orElse(null);
     if (site != null && queues.isEmpty()) {
       throw settings.at("yarnSite").refusal("this goes with a queue file, and 'queues' names none");
     }

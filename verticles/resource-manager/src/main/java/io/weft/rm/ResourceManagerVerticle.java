@@ -3,6 +3,7 @@ package io.weft.rm;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.weft.api.AppSpec;
+import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.cluster.ContextLoop;
 import io.weft.cluster.ControlBus;
@@ -21,12 +22,13 @@ import io.weft.journal.Lead;
 import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
+import io.weft.protocol.MasterCall;
+import io.weft.protocol.MasterEvent;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
-import io.weft.protocol.report.Reason;
 import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
 import java.util.List;
@@ -143,10 +145,43 @@ public final class ResourceManagerVerticle extends VerticleBase {
   }
 
   public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
-    SubmitRequest request =
-        new SubmitRequest(caller, spec, MasterSpec.builtInFor(spec), idempotencyKey);
+    SubmitRequest request = new SubmitRequest(caller, spec, MasterSpec.of(spec), idempotencyKey);
     return Future.all(spec.files().stream().map(file -> copies.spread(file.sha256())).toList())
         .compose(safe -> decide((engine, now) -> engine.submit(request, now)));
+  }
+
+  public Future<SubmitReport> rerun(
+      Caller caller, String app, boolean onlyFailed, @Nullable String idempotencyKey) {
+    return decide((engine, now) -> engine.rerun(caller, app, onlyFailed, idempotencyKey, now));
+  }
+
+  public Future<Integer> attach(Caller caller, String app) {
+    return decide((engine, now) -> engine.attach(caller, app));
+  }
+
+  public Future<?> callAsMaster(
+      Caller caller, String app, int attempt, long number, MasterCall call) {
+    return decide((engine, now) -> engine.callAsMaster(caller, app, attempt, number, call, now));
+  }
+
+  /** Pushes the events of a master outside the cluster. The result stops it. */
+  public Future<Runnable> listen(
+      Caller caller,
+      String app,
+      int attempt,
+      Consumer<MasterEvent> listener,
+      Consumer<Refusal> onLoss) {
+    Loop callers = new ContextLoop(vertx.getOrCreateContext());
+    return new ContextLoop(context)
+        .call(
+            () ->
+                manager()
+                    .listen(
+                        caller,
+                        app,
+                        attempt,
+                        event -> callers.execute(() -> listener.accept(event)),
+                        reason -> callers.execute(() -> onLoss.accept(reason))));
   }
 
   public Future<SubmitReport> scale(

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param busPort the event bus's port
  * @param tls the bus's keys, or null for none
  * @param stopGraceMillis how long it has from the order to stop until it is killed
+ * @param master whether it is its app's master
  */
 public record Boot(
     ContainerId container,
@@ -26,7 +27,8 @@ public record Boot(
     String advertisedHost,
     int busPort,
     @Nullable Tls tls,
-    long stopGraceMillis) {
+    long stopGraceMillis,
+    boolean master) {
 
   /** This record, beside the JVM's working directory, as are the next two. */
   public static final String FILE = "boot";
@@ -40,5 +42,5 @@ public record Boot(
   public record Tls(String key, String certificate, String authority) {}
 
   /** Why the JVM gave up. */
-  public record LastWords(boolean outOfMemory, String message) {}
+  public record LastWords(boolean outOfMemory, String message, boolean hadStarted) {}
 }

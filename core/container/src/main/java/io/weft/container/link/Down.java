@@ -1,5 +1,6 @@
 package io.weft.container.link;
 
+import io.weft.protocol.MasterEvent;
 import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.Inquiry;
@@ -14,6 +15,8 @@ public sealed interface Down {
   record News(BusNews news) implements Down {}
 
   record Answer(DataAnswer answer) implements Down {}
+
+  record ToMaster(MasterEvent event) implements Down {}
 
   record Ping() implements Down {}
 

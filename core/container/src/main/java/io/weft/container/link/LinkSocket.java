@@ -3,6 +3,7 @@ package io.weft.container.link;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.NetSocket;
 import io.vertx.core.parsetools.RecordParser;
+import io.weft.sdk.internal.LinkCodec;
 import java.util.Optional;
 import java.util.function.Consumer;
 

@@ -1,5 +1,6 @@
 package io.weft.container.link;
 
+import io.weft.protocol.MasterCall;
 import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Routes;
@@ -15,6 +16,8 @@ public sealed interface Up {
 
   /** The verticle's {@code start} has completed. Repeated on each new connection. */
   record Deployed() implements Up {}
+
+  record FromMaster(long number, MasterCall call) implements Up {}
 
   record Pong() implements Up {}
 

@@ -11,6 +11,7 @@ import io.weft.protocol.bus.DataCall;
 import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.bus.Routes;
+import io.weft.sdk.internal.LinkCodec;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -20,10 +21,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
-class LinkCodecTest {
-  record Old(String name) {}
+public class LinkCodecTest {
+  public record Old(String name) {}
 
-  record New(String name, @Nullable Long added) {}
+  public record New(String name, @Nullable Long added) {}
 
   @Test
   void readsWhatItWrites() {

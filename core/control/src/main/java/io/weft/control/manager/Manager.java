@@ -8,6 +8,7 @@ import io.weft.engine.Schedulers;
 import io.weft.journal.Lead;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
+import io.weft.protocol.MasterEvent;
 import io.weft.protocol.session.Frame;
 import java.util.List;
 import java.util.Optional;
@@ -94,6 +95,32 @@ public final class Manager {
                     whole -> {
                       current.followers().add(whole, follower);
                       return () -> loop.execute(() -> current.followers().remove(follower));
+                    }));
+  }
+
+  /** Pushes the events of a master that runs outside the cluster. The result stops it. */
+  public Future<Runnable> listen(
+      Caller caller,
+      String app,
+      int attempt,
+      Consumer<MasterEvent> listener,
+      Consumer<Refusal> onLoss) {
+    return inTenure(
+        current ->
+            current
+                .engine()
+                .decide((engine, now) -> engine.listen(caller, app, attempt))
+                .map(
+                    id -> {
+                      OutsiderLines.Line line = new OutsiderLines.Line(attempt, listener, onLoss);
+                      current.outsiders().open(id, line);
+                      return () ->
+                          loop.execute(
+                              () -> {
+                                if (current.outsiders().close(id, line)) {
+                                  current.engine().decide((engine, now) -> engine.left(id));
+                                }
+                              });
                     }));
   }
 

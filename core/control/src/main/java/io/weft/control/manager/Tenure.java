@@ -23,6 +23,7 @@ final class Tenure {
   private static final long TICK_MILLIS = 200;
 
   private final Followers followers = new Followers();
+  private final OutsiderLines outsiders = new OutsiderLines();
   private final Loop loop;
   private final Wire wire;
   private final Manager.Setup setup;
@@ -69,6 +70,10 @@ final class Tenure {
     return followers;
   }
 
+  OutsiderLines outsiders() {
+    return outsiders;
+  }
+
   List<String> alerts() {
     return alerts;
   }
@@ -78,6 +83,7 @@ final class Tenure {
     engine.stop(reason);
     sessions.endAll();
     followers.dropAll(reason);
+    outsiders.dropAll(reason);
   }
 
   /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
@@ -103,6 +109,8 @@ final class Tenure {
           grant.node(), new NodeOrder.Start(grant.id(), SignedGrant.sign(grant, wire.key())));
     } else if (effect instanceof Effect.SendOrder send) {
       sessions.send(send.node(), send.order());
+    } else if (effect instanceof Effect.TellOutsider told) {
+      outsiders.tell(told);
     } else if (effect instanceof Effect.EndSession end) {
       LOG.warn(
           "node {} is lost: it was silent for {}",

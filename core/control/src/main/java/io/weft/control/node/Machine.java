@@ -19,6 +19,6 @@ public interface Machine {
 
   default void sessionChanged() {}
 
-  /** Takes the orders that are for the app buses. */
+  /** Takes the orders that are for the app buses and for users' masters. */
   default void deliver(NodeOrder order) {}
 }

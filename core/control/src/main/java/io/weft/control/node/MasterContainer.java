@@ -7,7 +7,6 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.protocol.Loop;
-import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.NodeEvent;
@@ -32,7 +31,6 @@ final class MasterContainer implements HostedContainer {
   private final Progress progress;
   private final MasterChannel channel;
   private final Future<String> deployment;
-  private boolean finished;
 
   MasterContainer(Context context, Loop loop, ContainerId id, MasterFactory factory, Uplink link) {
     this.context = context;
@@ -40,7 +38,8 @@ final class MasterContainer implements HostedContainer {
     this.link = link;
     this.progress = new Progress(id, link::send);
     this.channel =
-        new MasterChannel(loop::uptimeMillis, cause -> context.runOnContext(now -> fail(cause)));
+        new MasterChannel(
+            loop::uptimeMillis, false, cause -> context.runOnContext(now -> fail(cause)));
     this.deployment =
         context
             .owner()
@@ -69,10 +68,7 @@ final class MasterContainer implements HostedContainer {
 
   @Override
   public void stop(@Nullable Duration grace) {
-    end(
-        finished
-            ? Exit.of(ExitCause.EXITED, 0, "exited with code 0")
-            : Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"));
+    end(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"));
   }
 
   @Override
@@ -87,7 +83,6 @@ final class MasterContainer implements HostedContainer {
         (number, call) ->
             context.runOnContext(
                 now -> {
-                  finished |= call instanceof MasterCall.Finish;
                   session.accept(new NodeEvent.FromMaster(id, number, call));
                 }));
   }

@@ -150,10 +150,9 @@ public final class NodeAgent {
       } else if (order instanceof NodeOrder.Stop stop) {
         Optional.ofNullable(containers.get(stop.container()))
             .ifPresent(container -> container.stop(stop.grace()));
-      } else if (order instanceof NodeOrder.ToMaster message) {
-        if (containers.get(message.container()) instanceof MasterContainer master) {
-          master.deliver(message.event());
-        }
+      } else if (order instanceof NodeOrder.ToMaster message
+          && containers.get(message.container()) instanceof MasterContainer master) {
+        master.deliver(message.event());
       } else if (order instanceof NodeOrder.Forget forget) {
         forget(forget.container());
       } else {

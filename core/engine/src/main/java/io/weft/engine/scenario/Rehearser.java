@@ -6,6 +6,7 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
 import io.weft.api.Launch;
+import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
@@ -21,9 +22,9 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.QueueFileReport;
-import io.weft.protocol.report.Reason;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -119,7 +120,14 @@ public final class Rehearser {
                 0,
                 LAUNCH,
                 new Task("task", first, job.containers(), 1));
-        engine.callAsMaster(job.user(), app.toString(), new MasterCall.AddAsk(ask), 0);
+        Problem problem =
+            engine
+                .callAsMaster(job.user(), app.toString(), 0, 1, new MasterCall.AddAsk(ask), 0)
+                .reply()
+                .problem();
+        if (problem != null) {
+          throw problem.toRefusal();
+        }
       }
     } catch (Refusal | IllegalArgumentException refused) {
       refusals.put(job, IoErrors.describe(refused));

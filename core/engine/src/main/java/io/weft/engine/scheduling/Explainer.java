@@ -3,9 +3,10 @@ package io.weft.engine.scheduling;
 import static java.util.stream.Collectors.joining;
 
 import io.weft.api.Durations;
+import io.weft.api.Placement;
+import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.engine.state.Asks;
-import io.weft.protocol.report.Reason;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -192,9 +193,7 @@ final class Explainer {
           "locality",
           "it holds out for %s for up to %s more"
               .formatted(
-                  Stream.concat(
-                          want.placement().nodes().stream(), want.placement().racks().stream())
-                      .collect(joining(" or ")),
+                  preferences(want.placement()),
                   until(board.siting.goesAnywhereAtMillis(want, nowMillis), nowMillis)));
     }
     if (seats > 0) {
@@ -231,6 +230,15 @@ final class Explainer {
                 queue.path(),
                 queue.allocated(),
                 new FairShares(board.queues.root).of(queue)));
+  }
+
+  private static String preferences(Placement placement) {
+    String preferred =
+        Stream.concat(placement.nodes().stream(), placement.racks().stream())
+            .collect(joining(" or "));
+    return preferred.isEmpty()
+        ? "a node other than " + String.join(" and ", placement.avoid())
+        : preferred;
   }
 
   private static Resources free(Room room) {

@@ -229,7 +229,7 @@ final class Preemptor {
     } else {
       Ask ask = board.state.askOf(container).orElseThrow();
       cost =
-          ask.placement().gang() || ask.launch().serving() != null
+          ask.placement().gang() || board.state.app(container.app()).spec().hasServices()
               ? Victim.Cost.INSTANCE_OR_GANG_MEMBER
               : Victim.Cost.TASK;
     }

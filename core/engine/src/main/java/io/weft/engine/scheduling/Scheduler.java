@@ -5,19 +5,21 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.Placement;
 import io.weft.api.Preemption;
+import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.Prospects;
 import io.weft.protocol.report.QueueReport;
-import io.weft.protocol.report.Reason;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -130,6 +132,22 @@ public final class Scheduler {
     return Optional.ofNullable(board.apps.find(app))
         .map(applicant -> explainer.explain(applicant, nowMillis))
         .orElse(List.of());
+  }
+
+  /** Its headroom is what is free within its queues' maximums. */
+  public Prospects prospects(AppId id, long nowMillis) {
+    List<Reason> reasons = explain(id, nowMillis);
+    Applicant app = board.apps.find(id);
+    Resources free = board.rooms.capacity().minus(board.queues.root.allocated());
+    return new Prospects(
+        app == null || !app.running
+            ? Resources.NONE
+            : app.queue.upwards.stream()
+                .map(Queue::headroom)
+                .filter(Objects::nonNull)
+                .reduce(free, Resources::min)
+                .max(Resources.NONE),
+        reasons);
   }
 
   /** How many containers the nodes could hold at once if they held nothing else. */

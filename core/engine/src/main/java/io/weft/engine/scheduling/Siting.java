@@ -68,7 +68,9 @@ final class Siting {
   }
 
   Reach reach(Want want, long nowMillis) {
-    if (!want.hasPreferences() || nowMillis >= goesAnywhereAtMillis(want, nowMillis)) {
+    if (!want.hasPreferences()
+        || avoidsAll(want)
+        || nowMillis >= goesAnywhereAtMillis(want, nowMillis)) {
       return Reach.ANYWHERE;
     }
     return nowMillis >= leavesNodesAtMillis(want, nowMillis) ? Reach.RACKS : Reach.NODES;
@@ -85,19 +87,29 @@ final class Siting {
 
   private @Nullable Room nearest(
       Want want, Reach reach, Predicate<Room> hasSeat, Neighbours others) {
+    Predicate<Room> welcome = hasSeat.and(room -> !want.placement().avoid().contains(room.id()));
     List<Room> preferred =
         want.placement().nodes().stream().map(rooms::find).filter(Objects::nonNull).toList();
     Room best =
         preferred.stream()
-            .filter(room -> room.couldTake(want.shape) && hasSeat.test(room))
+            .filter(room -> room.couldTake(want.shape) && welcome.test(room))
             .min(Comparator.comparingLong(others::crowding).thenComparing(Room::emptiestFirst))
             .orElse(null);
-    if (best == null && reach != Reach.NODES && want.hasPreferences()) {
-      Set<String> racks = new HashSet<>(want.placement().racks());
-      preferred.forEach(room -> racks.add(room.rack()));
-      best = leastCrowded(want, hasSeat.and(room -> racks.contains(room.rack())), others);
+    Set<String> racks = new HashSet<>(want.placement().racks());
+    preferred.forEach(room -> racks.add(room.rack()));
+    if (best == null && reach != Reach.NODES && !racks.isEmpty()) {
+      best = leastCrowded(want, welcome.and(room -> racks.contains(room.rack())), others);
+    }
+    boolean roams =
+        reach == Reach.ANYWHERE || (want.placement().nodes().isEmpty() && racks.isEmpty());
+    if (best == null && roams && !want.placement().avoid().isEmpty()) {
+      best = leastCrowded(want, welcome, others);
     }
     return best == null && reach == Reach.ANYWHERE ? leastCrowded(want, hasSeat, others) : best;
+  }
+
+  private boolean avoidsAll(Want want) {
+    return want.placement().avoid().size() >= rooms.count();
   }
 
   private @Nullable Room leastCrowded(Want want, Predicate<Room> hasSeat, Neighbours others) {

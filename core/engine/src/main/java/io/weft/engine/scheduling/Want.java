@@ -58,7 +58,8 @@ final class Want {
   }
 
   Placement.Spread spread() {
-    boolean serves = ask != null && ask.ask().launch().serving() != null;
+    boolean serves =
+        ask != null && ask.ask().launch() != null && ask.ask().launch().serving() != null;
     return serves && placement().spread() == Placement.Spread.NONE
         ? Placement.Spread.EVEN
         : placement().spread();
@@ -70,7 +71,9 @@ final class Want {
   }
 
   boolean hasPreferences() {
-    return !placement().nodes().isEmpty() || !placement().racks().isEmpty();
+    return !placement().nodes().isEmpty()
+        || !placement().racks().isEmpty()
+        || !placement().avoid().isEmpty();
   }
 
   /** Whether any node that its shape fits will do. */

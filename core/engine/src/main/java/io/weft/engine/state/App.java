@@ -3,25 +3,33 @@ package io.weft.engine.state;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.AppState;
+import io.weft.api.FileRef;
 import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An admitted app. */
 public final class App {
   private final AppContainers containers = new AppContainers();
   private final String busId;
+  private final boolean watched;
   private AppSubmitted submitted;
   private Asks asks = new Asks();
   private Handover handover;
   private @Nullable Revisions revised;
   private @Nullable AppEnded ended;
 
-  App(AppSubmitted submitted, Handover handover) {
+  private int attachments;
+
+  App(AppSubmitted submitted, Handover handover, int attachments) {
+    this.attachments = attachments;
     this.submitted = submitted;
     this.handover = handover;
+    this.watched = submitted.spec().watchesContainers();
     String bus = submitted.spec().bus();
     this.busId = bus == null ? id().toString() : user() + "/" + bus;
   }
@@ -81,6 +89,21 @@ public final class App {
     return ended;
   }
 
+  /** How many of its spec's tasks it leaves out, since they had succeeded. */
+  public long inheritedTasks() {
+    return submitted.rerunOf() == null ? 0 : submitted.rerunOf().succeeded();
+  }
+
+  /** As {@link AppSpec#watchesContainers}, which is too slow to ask at each grant. */
+  public boolean isWatched() {
+    return watched;
+  }
+
+  /** How many masters outside the cluster it has had. */
+  public int attachments() {
+    return attachments;
+  }
+
   public boolean hasEnded() {
     return ended != null;
   }
@@ -104,6 +127,17 @@ public final class App {
         : AppState.PENDING;
   }
 
+  /** The uploads that it refers to. */
+  Stream<String> blobs() {
+    Revisions kept = revisions();
+    return Stream.concat(
+        Stream.of(kept.current(), kept.accepted(), kept.previous())
+            .filter(Objects::nonNull)
+            .flatMap(revision -> revision.spec().files().stream())
+            .map(FileRef::sha256),
+        containers.saved().stream());
+  }
+
   void snapshot(Consumer<Image> images) {
     images.accept(
         new Image.AppImage(
@@ -112,11 +146,16 @@ public final class App {
             ended,
             handover.checkpoint(),
             handover.exitsCovered(),
-            handover.uncoveredExits()));
+            handover.uncoveredExits(),
+            attachments));
     asks.all()
         .forEach(
             each -> images.accept(new Image.AskImage(id(), each.ask(), each.size(), each.used())));
     containers.all().forEach(each -> images.accept(new Image.ContainerImage(each)));
+  }
+
+  void attach() {
+    attachments++;
   }
 
   void moveTo(String queue, int priority) {

@@ -7,6 +7,8 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.Resources;
 import java.util.BitSet;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -21,6 +23,7 @@ public final class AppContainers {
   /** By position in {@link #all}. */
   private final BitSet live = new BitSet();
 
+  private final Set<String> saved = new LinkedHashSet<>();
   private int liveCount;
   private Resources allocated = Resources.NONE;
   private @Nullable ContainerId master;
@@ -102,6 +105,11 @@ public final class AppContainers {
     return tasksFailed;
   }
 
+  /** The uploads that hold their outputs and checkpoints. */
+  public Set<String> saved() {
+    return Collections.unmodifiableSet(saved);
+  }
+
   boolean workStarted() {
     return workStarted;
   }
@@ -121,6 +129,9 @@ public final class AppContainers {
     }
     workStarted |= container.pid() != null && !container.resources().equals(Resources.NONE);
     Exit exit = container.exit();
+    if (exit != null && exit.saved() != null) {
+      saved.add(exit.saved());
+    }
     if (isMaster) {
       master = exit == null ? container.id() : null;
     }

@@ -116,6 +116,11 @@ public final class Asks {
     return Optional.ofNullable(byKey.get(key));
   }
 
+  /** How many {@link #heads} there are. */
+  public int kinds() {
+    return lines.size();
+  }
+
   /** It changes whenever the {@link #heads} may have. */
   public long version() {
     return version;

@@ -41,9 +41,16 @@ public final class Bus {
     return id;
   }
 
-  /** The live containers of its apps, without their masters. */
+  /** The live containers of its apps, without the built-in masters. */
   public List<Container> members() {
-    return apps.values().stream().flatMap(app -> app.containers().liveTasks().stream()).toList();
+    return apps.values().stream()
+        .flatMap(
+            app ->
+                (app.spec().master() == null
+                        ? app.containers().liveTasks()
+                        : app.containers().live())
+                    .stream())
+        .toList();
   }
 
   public long bytes() {

@@ -6,7 +6,8 @@ import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
-import io.weft.api.FileRef;
+import io.weft.api.CustomMaster;
+import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.state.Entry.AppEnded;
@@ -34,13 +35,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +57,7 @@ public final class ClusterState {
   private final Map<SubmitKey, App> appsByKey = new HashMap<>();
   private final Owners liveContainers = new Owners();
   private final NavigableMap<String, Bus> buses = new TreeMap<>();
+  private final Bindings bindings = new Bindings();
   private Entry.@Nullable QueuesApplied queues;
   private long lastApp;
   private long lastContainer;
@@ -111,25 +111,39 @@ public final class ClusterState {
         .map(Asks.Progress::ask);
   }
 
+  /** What a live container runs, if that is known and is no built-in master. */
+  public Optional<Launch> launchOf(Container container) {
+    if (container.task() == null) {
+      return Optional.ofNullable(app(container.app()).spec().master()).map(CustomMaster::launch);
+    }
+    return askOf(container).map(Ask::launch).or(() -> bindings.find(container.id()));
+  }
+
+  /** Whether its master has yet to choose its work. */
+  public boolean isUnlaunched(Container container) {
+    return bindings.isAwaited(container.id());
+  }
+
+  /** A copy. */
+  public List<Container> unlaunched() {
+    return bindings.awaited().stream().map(this::live).toList();
+  }
+
   public Collection<Bus> buses() {
     return Collections.unmodifiableCollection(buses.values());
   }
 
-  /** Only an app with services is on one. */
+  /** A batch app is on none. */
   public Optional<Bus> busOf(AppId id) {
     return Optional.of(app(id))
-        .filter(app -> app.spec().hasServices())
+        .filter(app -> app.spec().hasBus())
         .map(app -> buses.get(app.busId()));
   }
 
   /** The uploads that any remembered app refers to. */
   public Set<String> blobsInUse() {
     return apps.values().stream()
-        .map(App::revisions)
-        .flatMap(kept -> Stream.of(kept.current(), kept.accepted(), kept.previous()))
-        .filter(Objects::nonNull)
-        .flatMap(revision -> revision.spec().files().stream())
-        .map(FileRef::sha256)
+        .flatMap(App::blobs)
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
@@ -163,6 +177,7 @@ public final class ClusterState {
                 images.add(
                     new NodeImage(node.profile(), node.lostAtMillis(), node.drainByMillis())));
     apps.values().forEach(app -> app.snapshot(images::add));
+    bindings.snapshot(images::add);
     buses.values().forEach(bus -> bus.snapshot(images::add));
     return images;
   }
@@ -179,6 +194,8 @@ public final class ClusterState {
       grant(granted);
     } else if (entry instanceof ContainerStarted started) {
       move(Moves.started(live(started.container()), started.pid(), started.endpoint()));
+    } else if (entry instanceof Entry.ContainerBound bound) {
+      bindings.bind(bound);
     } else if (entry instanceof Entry.ContainerReady ready) {
       move(Moves.ready(live(ready.container())));
     } else if (entry instanceof Entry.StopOrdered stop) {
@@ -194,7 +211,9 @@ public final class ClusterState {
   private boolean applyToApp(Entry entry) {
     if (entry instanceof AppSubmitted submitted) {
       lastApp = submitted.app().number();
-      add(new App(submitted, Handover.empty()));
+      add(new App(submitted, Handover.empty(), 0));
+    } else if (entry instanceof Entry.MasterAttached attached) {
+      app(attached.app()).attach();
     } else if (entry instanceof Entry.AppRevised revised) {
       app(revised.app()).revise(revised.revisions());
     } else if (entry instanceof AskAdded added) {
@@ -254,13 +273,16 @@ public final class ClusterState {
       add(
           new App(
               app.submitted(),
-              new Handover(app.checkpoint(), app.exitsCovered(), app.uncoveredExits())));
+              new Handover(app.checkpoint(), app.exitsCovered(), app.uncoveredExits()),
+              app.attachments()));
       app(app.submitted().app()).revise(app.revisions());
       Optional.ofNullable(app.ended()).ifPresent(this::end);
     } else if (image instanceof AskImage ask) {
       app(ask.app()).asks().add(ask.ask(), ask.size(), ask.used());
     } else if (image instanceof ContainerImage each) {
       add(app(each.container().app()), each.container());
+    } else if (image instanceof Image.BindingImage binding) {
+      bindings.restore(binding);
     } else if (image instanceof Image.CellImage cell) {
       bus(cell.bus()).write(cell.key(), cell.cell());
     } else if (image instanceof Image.ReceiptImage receipt) {
@@ -278,7 +300,7 @@ public final class ClusterState {
 
   private void add(App app) {
     apps.put(app.id(), app);
-    if (app.spec().hasServices()) {
+    if (app.spec().hasBus()) {
       buses.computeIfAbsent(app.busId(), Bus::new).join(app);
     }
     if (app.submitted().idempotencyKey() != null) {
@@ -315,6 +337,9 @@ public final class ClusterState {
       size = ask.size();
       task = ask.nextTask();
       app.asks().use(ask, 1);
+      if (ask.ask().launch() == null) {
+        bindings.await(granted.container());
+      }
     }
     lastContainer = granted.container().number();
     add(app, Moves.granted(granted, size, task));
@@ -328,6 +353,7 @@ public final class ClusterState {
     App app = app(ended.app());
     move(ended);
     liveContainers.remove(ended.id());
+    bindings.drop(ended.id());
     node(ended.node()).release(ended);
     if (ended.task() != null && !app.hasEnded()) {
       app.handover().addExit(ended.id());
@@ -338,7 +364,7 @@ public final class ClusterState {
 
   /** Not at its end: its verticles may still use their shared data while they stop. */
   private void leaveBusIfSettled(App app) {
-    if (app.isSettled() && app.spec().hasServices() && bus(app.busId()).leave(app)) {
+    if (app.isSettled() && app.spec().hasBus() && bus(app.busId()).leave(app)) {
       buses.remove(app.busId());
     }
   }

@@ -7,6 +7,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Resources;
 import io.weft.protocol.Blob;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** A fact in the journal. Applying one decides nothing, so it gives the same state everywhere. */
 @Tagged
 public sealed interface Entry {
+  /** With {@code rerunOf}, it runs only the tasks that did not succeed there. */
   record AppSubmitted(
       AppId app,
       String user,
@@ -29,13 +31,26 @@ public sealed interface Entry {
       AppSpec spec,
       MasterSpec master,
       @Nullable String idempotencyKey,
-      long atMillis)
+      long atMillis,
+      @Nullable Origin rerunOf)
       implements Entry {
     AppSubmitted movedTo(String otherQueue, int otherPriority) {
       return new AppSubmitted(
-          app, user, groups, otherQueue, otherPriority, spec, master, idempotencyKey, atMillis);
+          app,
+          user,
+          groups,
+          otherQueue,
+          otherPriority,
+          spec,
+          master,
+          idempotencyKey,
+          atMillis,
+          rerunOf);
     }
   }
+
+  /** An ended app, and how many tasks are inherited from it. */
+  record Origin(AppId app, long succeeded) {}
 
   record AppMoved(AppId app, String queue, int priority) implements Entry {}
 
@@ -50,6 +65,11 @@ public sealed interface Entry {
   record ContainerGranted(
       AppId app, @Nullable String askKey, ContainerId container, String node, long atMillis)
       implements Entry {}
+
+  record ContainerBound(ContainerId container, Launch launch) implements Entry {}
+
+  /** A master outside the cluster begins an attempt. */
+  record MasterAttached(AppId app) implements Entry {}
 
   record ContainerStarted(ContainerId container, long pid, @Nullable Endpoint endpoint)
       implements Entry {}

@@ -4,6 +4,7 @@ import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
@@ -34,12 +35,16 @@ public sealed interface Image {
       @Nullable AppEnded ended,
       @Nullable Blob checkpoint,
       long exitsCovered,
-      List<ContainerId> uncoveredExits)
+      List<ContainerId> uncoveredExits,
+      int attachments)
       implements Image {}
 
   record AskImage(AppId app, Ask ask, Resources size, int used) implements Image {}
 
   record ContainerImage(Container container) implements Image {}
+
+  /** With no launch, its master has yet to choose one. */
+  record BindingImage(ContainerId container, @Nullable Launch launch) implements Image {}
 
   record CellImage(String bus, Cell.Key key, Cell cell) implements Image {}
 

@@ -1,9 +1,10 @@
 package io.weft.engine.state;
 
 import io.weft.api.AppSpec;
+import io.weft.api.CustomMaster;
 import io.weft.api.Resources;
 
-/** Which built-in master runs an app, and the size of its container. */
+/** Which master runs an app, and the size of its container. */
 public record MasterSpec(String name, Resources resources) {
   /** These live in a NodeManager's own JVM, so they take nothing from the tasks. */
   public static final MasterSpec BATCH = new MasterSpec("batch", Resources.NONE);
@@ -13,11 +14,22 @@ public record MasterSpec(String name, Resources resources) {
   /** It runs outside the cluster, and holds no container. */
   public static final MasterSpec EXTERNAL = new MasterSpec("external", Resources.NONE);
 
+  private static final String CUSTOM = "custom";
+
   public boolean isExternal() {
     return name.equals(EXTERNAL.name);
   }
 
-  public static MasterSpec builtInFor(AppSpec spec) {
-    return spec.hasServices() ? SERVICE : BATCH;
+  /** Whether it is the spec's own verticle, in a container. */
+  public boolean isCustom() {
+    return name.equals(CUSTOM);
+  }
+
+  public static MasterSpec of(AppSpec spec) {
+    CustomMaster own = spec.master();
+    if (own == null) {
+      return spec.hasServices() ? SERVICE : BATCH;
+    }
+    return own.external() ? EXTERNAL : new MasterSpec(CUSTOM, own.resources());
   }
 }

@@ -1,5 +1,6 @@
 package io.weft.engine.state;
 
+import io.weft.api.ClusterNode;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Resources;
@@ -60,6 +61,16 @@ public final class Node {
   /** From the order to drain it until it is resumed, through restarts too. */
   public boolean isDraining() {
     return drainByMillis != null;
+  }
+
+  public ClusterNode info() {
+    ClusterNode.State state = isDraining() ? ClusterNode.State.DRAINING : ClusterNode.State.UP;
+    return new ClusterNode(
+        id(),
+        profile.rack(),
+        profile.labels(),
+        profile.capacity(),
+        isLost() ? ClusterNode.State.LOST : state);
   }
 
   void drainBy(@Nullable Long deadlineMillis) {

@@ -43,6 +43,8 @@ final class LaunchFormat {
                   placement.racks(),
                   "labels",
                   placement.labels(),
+                  "avoid",
+                  placement.avoid(),
                   "spread",
                   placement.spread())));
     }
@@ -59,7 +61,7 @@ final class LaunchFormat {
 
   static Placement placement(Section section) {
     Value value = section.at("placement");
-    Section placement = value.section("nodes", "racks", "labels", "spread");
+    Section placement = value.section("nodes", "racks", "labels", "spread", "avoid");
     Function<String, List<String>> names =
         key -> placement.at(key).items().stream().map(item -> item.text().strip()).toList();
     return value.check(
@@ -69,7 +71,8 @@ final class LaunchFormat {
                 names.apply("racks"),
                 names.apply("labels"),
                 placement.get("spread", Placement.Spread::parse).orElse(Placement.Spread.NONE),
-                false));
+                false,
+                names.apply("avoid")));
   }
 
   static Map<String, String> env(Section section) {

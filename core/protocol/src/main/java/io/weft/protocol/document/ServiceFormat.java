@@ -1,10 +1,15 @@
 package io.weft.protocol.document;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.util.RawValue;
+import io.weft.api.CustomMaster;
 import io.weft.api.Durations;
 import io.weft.api.FileRef;
 import io.weft.api.HealthCheck;
 import io.weft.api.Launch;
+import io.weft.api.Placement;
+import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.TaskSpec;
@@ -16,7 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The form of one service in a spec. */
+/** The form of one service in a spec, and of a master. */
 final class ServiceFormat {
   private ServiceFormat() {}
 
@@ -53,13 +58,45 @@ final class ServiceFormat {
                 LaunchFormat.placement(service)));
   }
 
-  static Map<String, Object> write(ServiceSpec service) {
-    Map<String, Object> tree =
-        LaunchFormat.write(service.launch(), service.resources(), service.placement());
-    VerticleSpec verticle = service.launch().verticle();
+  static CustomMaster readMaster(Value value, Function<String, FileRef> localFile) {
+    Section master =
+        value.section(
+            "jar",
+            "verticle",
+            "libs",
+            "files",
+            "config",
+            "jvmOptions",
+            "env",
+            "memory",
+            "cpus",
+            "cpuCap",
+            "resources",
+            "ports",
+            "startTimeout",
+            "external");
+    master.require("jar");
+    Launch launch = launch(value, master, serving(value, master), localFile);
+    return value.check(
+        () ->
+            new CustomMaster(
+                launch,
+                master.resources(VerticleSpec.DEFAULT_SIZE),
+                master.flag("external", false)));
+  }
+
+  static Map<String, Object> write(CustomMaster master) {
+    Map<String, Object> tree = write(master.launch(), master.resources(), Placement.ANYWHERE);
+    tree.put("external", master.external());
+    return tree;
+  }
+
+  private static Map<String, Object> write(Launch launch, Resources size, Placement placement) {
+    Map<String, Object> tree = LaunchFormat.write(launch, size, placement);
+    VerticleSpec verticle = launch.verticle();
     if (verticle != null) {
       Map<String, FileRef> files = new LinkedHashMap<>();
-      service.launch().files().forEach(file -> files.put(file.name(), file));
+      launch.files().forEach(file -> files.put(file.name(), file));
       List<FileRef> jars = verticle.classPath().stream().map(files::remove).toList();
       tree.remove("command");
       tree.put("files", List.copyOf(files.values()));
@@ -69,11 +106,17 @@ final class ServiceFormat {
       tree.put("config", new RawValue(verticle.config()));
       tree.put("jvmOptions", verticle.jvmOptions());
     }
+    Serving serving = requireNonNull(launch.serving());
+    tree.put("ports", serving.ports());
+    tree.put("startTimeout", Durations.format(serving.startTimeout()));
+    return tree;
+  }
+
+  static Map<String, Object> write(ServiceSpec service) {
+    Map<String, Object> tree = write(service.launch(), service.resources(), service.placement());
     Serving serving = service.serving();
     tree.put("instances", service.instances());
-    tree.put("ports", serving.ports());
     Optional.ofNullable(serving.check()).ifPresent(check -> tree.put("check", write(check)));
-    tree.put("startTimeout", Durations.format(serving.startTimeout()));
     tree.put("stopGrace", Durations.format(serving.stopGrace()));
     tree.put("singleton", service.singleton());
     tree.put("atMostOne", serving.atMostOne());

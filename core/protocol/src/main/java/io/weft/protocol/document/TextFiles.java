@@ -6,6 +6,8 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.function.Function;
 
 /** Decodes text as editors save it: UTF-8, or UTF-16 with a byte order mark. */
 public final class TextFiles {
@@ -29,5 +31,16 @@ public final class TextFiles {
           .refusal("this is not " + charset + " text; save the file as UTF-8");
     }
     return text.startsWith("\uFEFF") ? text.substring(1) : text;
+  }
+
+  /**
+   * Reads the paths that a file names. Those that begin with {@code ~/} are in the user's home, and
+   * other relative ones beside it.
+   */
+  public static Function<String, Path> pathBeside(Path file) {
+    return text ->
+        text.startsWith("~/")
+            ? Path.of(System.getProperty("user.home"), text.substring(2))
+            : file.toAbsolutePath().resolveSibling(text).normalize();
   }
 }

@@ -2,6 +2,7 @@ package io.weft.protocol.report;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.weft.api.AppId;
+import io.weft.api.AppProgress;
 import io.weft.api.AppState;
 import io.weft.api.ContainerId;
 import io.weft.api.Resources;
@@ -9,8 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app. Listings leave {@code containers} out, and {@code nextContainers} names the next page of
- * them.
+ * An app. Its {@code master} is {@code batch}, {@code service}, {@code custom} or {@code external}.
+ * Listings leave {@code containers} and {@code failures} out, and {@code nextContainers} names the
+ * next page of them.
  */
 public record AppReport(
     AppId id,
@@ -18,6 +20,7 @@ public record AppReport(
     String user,
     String queue,
     int priority,
+    String master,
     AppState state,
     long submittedAtMillis,
     @Nullable Long finishedAtMillis,
@@ -26,6 +29,8 @@ public record AppReport(
     Resources allocated,
     TaskCounts tasks,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RolloutReport rollout,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AppProgress progress,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FailureReport> failures,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers) {
 
@@ -35,13 +40,17 @@ public record AppReport(
    */
   public record TaskCounts(long total, long waiting, long live, long succeeded, long failed) {}
 
-  public AppReport withContainers(List<ContainerReport> page, @Nullable ContainerId next) {
+  public AppReport withDetails(
+      @Nullable List<FailureReport> summary,
+      List<ContainerReport> page,
+      @Nullable ContainerId next) {
     return new AppReport(
         id,
         name,
         user,
         queue,
         priority,
+        master,
         state,
         submittedAtMillis,
         finishedAtMillis,
@@ -50,6 +59,8 @@ public record AppReport(
         allocated,
         tasks,
         rollout,
+        progress,
+        summary,
         page,
         next);
   }

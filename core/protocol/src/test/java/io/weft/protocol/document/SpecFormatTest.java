@@ -19,6 +19,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SpecFormatTest {
   private static final String CLEAN =
@@ -144,7 +145,8 @@ class SpecFormatTest {
         .hasMessageContaining("line 2: not valid YAML: YAML is indented with spaces");
     assertThatThrownBy(() -> read(CLEAN.replace("count: ", "count:\u00a0")))
         .hasMessageContaining("line 9: this line has a no-break space");
-    assertThatThrownBy(() -> read("")).hasMessageContaining("'tasks' or 'services' is missing");
+    assertThatThrownBy(() -> read(""))
+        .hasMessageContaining("'tasks', 'services' or 'master' is missing");
   }
 
   @Test
@@ -175,5 +177,34 @@ class SpecFormatTest {
 
   private static FileRef file(String name) {
     return new FileRef(name, "0".repeat(64), false);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{failFast: yes, tasks: {a: {command: a, count: 4, outputs: [./out/], checkpoint: s, retries: 1, retryOn: [75, Timed_Out], speculate: true, maxParallel: 2}, b: {command: b, inputs: ['a/*/out/${WEFT_INDEX}'], each: items, placement: {avoid: n}}}}",
+        "master: {jar: m.jar, verticle: a.B, libs: [l.jar], files: [f], config: {a: 1}, memory: 1g, startTimeout: 5s, external: true}"
+      })
+  void pipelinesAndMastersSurviveTheTripToTheCluster(String text) {
+    AppSpec spec =
+        SpecFormat.read(
+            Documents.parse("job.yaml", text.getBytes(UTF_8)),
+            "job",
+            new SpecFormat.LocalFiles() {
+              @Override
+              public FileRef describe(String path) {
+                return new FileRef(path, "0".repeat(64), false);
+              }
+
+              @Override
+              public int countItems(String path) {
+                return 3;
+              }
+            });
+
+    assertThat(
+            SpecFormat.readUploaded(
+                Documents.parse("spec.json", Codec.encode(SpecFormat.write(spec)))))
+        .isEqualTo(spec);
   }
 }

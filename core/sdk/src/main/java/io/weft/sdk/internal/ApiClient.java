@@ -3,24 +3,22 @@ package io.weft.sdk.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.file.OpenOptions;
-import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
-import io.vertx.core.parsetools.RecordParser;
-import io.vertx.core.streams.Pipe;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.Durations;
+import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.protocol.LogStream;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.Zips;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.document.QueueText;
@@ -31,7 +29,7 @@ import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
-import io.weft.protocol.report.Reason;
+import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.report.TokenReport;
 import io.weft.sdk.internal.ApiTransport.Kind;
@@ -41,8 +39,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,19 +50,20 @@ import org.jspecify.annotations.Nullable;
  * repeat.
  */
 public final class ApiClient {
-  private static final int MAX_LINE_BYTES = 16 << 20;
 
   /** How much longer than a container the cluster may take to answer for it. */
   private static final Duration RELAY_PATIENCE = Duration.ofSeconds(30);
 
   private final Vertx vertx;
   private final ApiTransport transport;
+  private final ApiCalls calls;
   private final TokenClaims claims;
 
   /** The URLs are tried in turn until one takes a connection. */
   public ApiClient(Vertx vertx, List<URI> urls, String token) {
     this.vertx = vertx;
     this.transport = new ApiTransport(vertx, urls, token);
+    this.calls = new ApiCalls(vertx, transport);
     this.claims = TokenClaims.of(token);
   }
 
@@ -83,12 +83,12 @@ public final class ApiClient {
   }
 
   public Future<ClusterReport> cluster() {
-    return get("/cluster", ClusterReport.class);
+    return calls.get("/cluster", ClusterReport.class);
   }
 
   /** It does nothing once {@code epoch} is over. */
   public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
-    return post(
+    return calls.post(
         "/cluster/failover?epoch="
             + epoch
             + (successor == null ? "" : "&to=" + URLEncoder.encode(successor, UTF_8)),
@@ -97,37 +97,95 @@ public final class ApiClient {
   }
 
   public Future<Void> backUp(Path file) {
-    return transport.exchange(
-        Kind.SLOW,
-        HttpMethod.GET,
-        "/cluster/backup",
-        HttpClientRequest::send,
-        response -> {
-          Pipe<Buffer> body = response.pipe();
-          return vertx
-              .fileSystem()
-              .open(file.toString(), new OpenOptions().setTruncateExisting(true))
-              .compose(body::to);
+    return calls.download("/cluster/backup", file);
+  }
+
+  public Future<List<SavedFiles>> outputs(String app) {
+    return calls.get(appPath(app) + "/outputs", SavedFiles[].class).map(List::of);
+  }
+
+  /** Unpacks one task's outputs below a folder. */
+  public Future<Void> fetch(String app, SavedFiles saved, Path folder) {
+    Path target = folder.toAbsolutePath().normalize().resolve(saved.folder()).normalize();
+    if (!target.startsWith(folder.toAbsolutePath().normalize())) {
+      return Future.failedFuture(
+          Refusal.invalid("the outputs of '" + saved.folder() + "' would lie outside " + folder));
+    }
+    return vertx
+        .fileSystem()
+        .createTempFile("weft-outputs", ".zip")
+        .compose(
+            zip ->
+                calls
+                    .download(appPath(app) + "/outputs/" + saved.sha256(), Path.of(zip))
+                    .<Void>compose(
+                        here ->
+                            vertx.executeBlocking(
+                                () -> {
+                                  Zips.unpack(Path.of(zip), "", target);
+                                  return null;
+                                },
+                                false))
+                    .eventually(() -> vertx.fileSystem().delete(zip)));
+  }
+
+  public Future<SubmitReport> rerun(String app, boolean onlyFailed, String idempotencyKey) {
+    return change(appPath(app) + "/rerun", Map.of("failed", onlyFailed), idempotencyKey);
+  }
+
+  /** Returns the number of a new attempt of a master outside the cluster. */
+  Future<Integer> attach(AppId app) {
+    return calls.post("/apps/" + app + "/master", Map.of(), Integer.class);
+  }
+
+  /** Reads for as long as it is {@code wanted}, which it asks at least every second. */
+  Future<Void> listenAsMaster(
+      AppId app,
+      int attempt,
+      BooleanSupplier wanted,
+      Runnable onOpen,
+      Consumer<MasterEvent> listener) {
+    AtomicBoolean open = new AtomicBoolean();
+    return calls.lines(
+        Kind.STREAM,
+        "/apps/" + app + "/master/events?attempt=" + attempt,
+        line -> {
+          if (!open.getAndSet(true)) {
+            onOpen.run();
+          }
+          if (line.length() > 0 && wanted.getAsBoolean()) {
+            listener.accept(ApiCalls.decode(line, MasterEvent.class));
+          }
+          return wanted.getAsBoolean();
         });
   }
 
+  Future<Void> callAsMaster(AppId app, int attempt, MasterCalls batch) {
+    return transport.exchange(
+        Kind.PLAIN,
+        HttpMethod.POST,
+        "/apps/" + app + "/master/calls?attempt=" + attempt,
+        request -> request.send(LinkCodec.encode(batch, MasterCalls.class)),
+        HttpClientResponse::end);
+  }
+
   public Future<List<NodeReport>> nodes() {
-    return get("/nodes", NodeReport[].class).map(List::of);
+    return calls.get("/nodes", NodeReport[].class).map(List::of);
   }
 
   public Future<NodeReport> drain(String node, Duration deadline) {
-    return post(
+    return calls.post(
         "/nodes/" + segment(node, "node") + "/drain?deadline=" + Durations.format(deadline),
         Map.of(),
         NodeReport.class);
   }
 
   public Future<NodeReport> resume(String node) {
-    return post("/nodes/" + segment(node, "node") + "/resume", Map.of(), NodeReport.class);
+    return calls.post("/nodes/" + segment(node, "node") + "/resume", Map.of(), NodeReport.class);
   }
 
   public Future<List<QueueReport>> queues() {
-    return get("/queues", QueueReport[].class).map(List::of);
+    return calls.get("/queues", QueueReport[].class).map(List::of);
   }
 
   public Future<QueueFileReport> applyQueues(QueueText file) {
@@ -139,33 +197,33 @@ public final class ApiClient {
             "/queues",
             request -> request.send(json),
             HttpClientResponse::body)
-        .map(reply -> decode(reply, QueueFileReport.class));
+        .map(reply -> ApiCalls.decode(reply, QueueFileReport.class));
   }
 
   public Future<List<Reason>> why(String app) {
-    return get(appPath(app) + "/why", Reason[].class).map(List::of);
+    return calls.get(appPath(app) + "/why", Reason[].class).map(List::of);
   }
 
   public Future<AppReport> move(String app, String queue) {
-    return post(appPath(app) + "/move", Map.of("queue", queue), AppReport.class);
+    return calls.post(appPath(app) + "/move", Map.of("queue", queue), AppReport.class);
   }
 
   public Future<AppReport> prioritize(String app, int priority) {
-    return post(appPath(app) + "/priority", Map.of("priority", priority), AppReport.class);
+    return calls.post(appPath(app) + "/priority", Map.of("priority", priority), AppReport.class);
   }
 
   public Future<List<AppReport>> apps() {
-    return get("/apps", AppReport[].class).map(List::of);
+    return calls.get("/apps", AppReport[].class).map(List::of);
   }
 
   /** An app with one page of its containers, beginning at {@code from} or else at the first. */
   public Future<AppReport> app(String app, @Nullable ContainerId from) {
-    return get(appPath(app) + (from == null ? "" : "?from=" + from), AppReport.class);
+    return calls.get(appPath(app) + (from == null ? "" : "?from=" + from), AppReport.class);
   }
 
   /** The spec in the form of a file. */
   public Future<Buffer> spec(AppId app) {
-    return get("/apps/" + app + "/spec");
+    return calls.get("/apps/" + app + "/spec");
   }
 
   public Future<SubmitReport> submit(AppSpec spec, String idempotencyKey) {
@@ -174,7 +232,7 @@ public final class ApiClient {
 
   /** Without a name, it is the app's only service. */
   public Future<SubmitReport> scale(String app, @Nullable String service, int instances) {
-    return post(
+    return calls.post(
         appPath(app) + "/scale",
         service == null
             ? Map.of("instances", instances)
@@ -187,17 +245,17 @@ public final class ApiClient {
   }
 
   public Future<AppReport> kill(String app) {
-    return post(appPath(app) + "/kill", Map.of(), AppReport.class);
+    return calls.post(appPath(app) + "/kill", Map.of(), AppReport.class);
   }
 
   public Future<String> createToken(Caller holder) {
-    return post("/tokens", holder, TokenReport.class).map(TokenReport::token);
+    return calls.post("/tokens", holder, TokenReport.class).map(TokenReport::token);
   }
 
   /** Up to {@code limit} bytes of a log. Fewer mean that it is no longer than that so far. */
   public Future<Buffer> log(
       AppId app, ContainerId container, LogStream stream, long offset, int limit) {
-    return get(
+    return calls.get(
         "/apps/"
             + app
             + "/containers/"
@@ -218,7 +276,7 @@ public final class ApiClient {
             "/apps/" + app + "/containers/" + container + "/threads",
             request -> request.idleTimeout(RELAY_PATIENCE.toMillis()).send(),
             HttpClientResponse::body)
-        .map(reply -> decode(reply, Finding.class));
+        .map(reply -> ApiCalls.decode(reply, Finding.class));
   }
 
   /** Sends a message on an app's bus, and returns the reply. */
@@ -241,22 +299,22 @@ public final class ApiClient {
    * only by failing.
    */
   public Future<Void> listen(String app, String address, Consumer<Finding> listener) {
-    return stream(
+    return calls.stream(
         Kind.PLAIN,
         busPath(app, "listen", address),
         line -> {
-          listener.accept(Finding.of(decode(line, Finding.class).textOrThrow()));
+          listener.accept(Finding.of(ApiCalls.decode(line, Finding.class).textOrThrow()));
           return true;
         });
   }
 
   /** Hands over the app's state and then each change, and completes after the last. */
   public Future<Void> follow(String app, Consumer<AppUpdate> listener) {
-    return stream(
+    return calls.stream(
         Kind.STREAM,
         appPath(app) + "/events",
         line -> {
-          AppUpdate update = decode(line, AppUpdate.class);
+          AppUpdate update = ApiCalls.decode(line, AppUpdate.class);
           listener.accept(update);
           return !update.last();
         });
@@ -265,7 +323,8 @@ public final class ApiClient {
   /** Uploads a file unless the cluster has it, and reports how many bytes have left. */
   public Future<Void> upload(Path file, String sha256, Consumer<Long> progress) {
     String path = "/blobs/" + sha256;
-    return get(path)
+    return calls
+        .get(path)
         .recover(
             cause ->
                 cause instanceof Refusal refusal && refusal.kind() == Refusal.Kind.NOT_FOUND
@@ -277,33 +336,6 @@ public final class ApiClient {
                         HttpClientResponse::body)
                     : Future.failedFuture(cause))
         .mapEmpty();
-  }
-
-  /** Reads lines until {@code goesOn} says no. Blank ones only show that the other end lives. */
-  private Future<Void> stream(Kind kind, String path, Predicate<Buffer> goesOn) {
-    return transport.exchange(
-        kind,
-        HttpMethod.GET,
-        path,
-        HttpClientRequest::send,
-        response -> {
-          Promise<Void> done = Promise.promise();
-          RecordParser.newDelimited("\n", response)
-              .maxRecordSize(MAX_LINE_BYTES)
-              .exceptionHandler(done::tryFail)
-              .endHandler(end -> done.tryFail("the stream ended early"))
-              .handler(
-                  line -> {
-                    try {
-                      if (line.length() > 0 && !done.future().isComplete() && !goesOn.test(line)) {
-                        done.tryComplete();
-                      }
-                    } catch (Refusal refusal) {
-                      done.tryFail(refusal);
-                    }
-                  });
-          return done.future();
-        });
   }
 
   private Future<Finding> sendOnce(String path, String body, boolean json, Duration timeout) {
@@ -318,47 +350,11 @@ public final class ApiClient {
                     .idleTimeout(timeout.plus(RELAY_PATIENCE).toMillis())
                     .send(body),
             HttpClientResponse::body)
-        .map(reply -> decode(reply, Finding.class));
+        .map(reply -> ApiCalls.decode(reply, Finding.class));
   }
 
   private Future<SubmitReport> change(String path, Object body, String idempotencyKey) {
-    return post(path, body, Map.of("Idempotency-Key", idempotencyKey), SubmitReport.class);
-  }
-
-  private Future<Buffer> get(String path) {
-    return transport.exchange(
-        Kind.PLAIN, HttpMethod.GET, path, HttpClientRequest::send, HttpClientResponse::body);
-  }
-
-  private <T> Future<T> get(String path, Class<T> type) {
-    return get(path).map(reply -> decode(reply, type));
-  }
-
-  private <T> Future<T> post(String path, Object body, Class<T> type) {
-    return post(path, body, Map.of(), type);
-  }
-
-  private <T> Future<T> post(String path, Object body, Map<String, String> headers, Class<T> type) {
-    Buffer json = Buffer.buffer(Codec.encode(body));
-    return transport
-        .exchange(
-            Kind.PLAIN,
-            HttpMethod.POST,
-            path,
-            request -> {
-              request.headers().addAll(headers);
-              return request.send(json);
-            },
-            HttpClientResponse::body)
-        .map(reply -> decode(reply, type));
-  }
-
-  private static <T> T decode(Buffer body, Class<T> type) {
-    try {
-      return Codec.decode(body.getBytes(), type);
-    } catch (IllegalArgumentException e) {
-      throw Refusal.failed("the reply is not one of Weft's; check WEFT_URL or client.yaml");
-    }
+    return calls.post(path, body, Map.of("Idempotency-Key", idempotencyKey), SubmitReport.class);
   }
 
   private static String busPath(String app, String verb, String address) {

@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** Streams a file as a request's body, at the pace of the connection. */
-final class FileUpload {
+public final class FileUpload {
   private static final int CHUNK_BYTES = 256 * 1024;
 
   /** The ResourceManager hashes and syncs the whole file before it answers. */
@@ -22,7 +22,7 @@ final class FileUpload {
 
   private FileUpload() {}
 
-  static Future<HttpClientResponse> send(
+  public static Future<HttpClientResponse> send(
       Vertx vertx, Path path, HttpClientRequest request, Consumer<Long> progress) {
     return vertx
         .fileSystem()

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Carries a host's messages to a master in the same JVM, on the master's own context. */
 public final class MasterChannel {
   private final LongSupplier clock;
+  private final boolean onAppBus;
   private final Consumer<Throwable> onFailure;
   private Consumer<Consumer<MasterSession>> dispatcher = action -> {};
   private @Nullable Context masterContext;
@@ -23,14 +24,16 @@ public final class MasterChannel {
   /**
    * {@code onFailure} hears the first exception that escapes the master, on the master's context.
    */
-  public MasterChannel(LongSupplier clock, Consumer<Throwable> onFailure) {
+  public MasterChannel(LongSupplier clock, boolean onAppBus, Consumer<Throwable> onFailure) {
+    this.onAppBus = onAppBus;
     this.clock = clock;
     this.onFailure = onFailure;
   }
 
   public static MasterChannel of(Context context) {
     return requireNonNull(
-        context.get(MasterChannel.class), "a master must be deployed by a NodeManager");
+        context.get(MasterChannel.class),
+        "a master runs under 'master' in a spec, or through WeftClient");
   }
 
   /**
@@ -52,6 +55,10 @@ public final class MasterChannel {
         return master.undeploy(context);
       }
     };
+  }
+
+  public boolean isOnAppBus() {
+    return onAppBus;
   }
 
   public long uptimeMillis() {

@@ -4,20 +4,29 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import io.weft.api.AppProgress;
+import io.weft.api.ClusterNode;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.Refusal;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Problem;
+import io.weft.protocol.Prospects;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A master's side of the protocol. It hides lost connections: calls are repeated, and exits are
- * not.
+ * A master's side of the protocol. It hides lost connections: calls are repeated, and news is not.
  */
 public final class MasterSession {
   private static final int MAX_UNANSWERED = 200_000;
@@ -28,13 +37,17 @@ public final class MasterSession {
     void send(long number, MasterCall call);
   }
 
-  private record Unanswered(MasterCall call, Promise<Void> answer) {}
+  private record Unanswered(MasterCall call, Promise<MasterEvent.Answered> answer) {}
 
   private final Consumer<MasterEvent.Registered> onStart;
   private final BiConsumer<Container, Exit> onExit;
   private final Consumer<MasterEvent> onNews;
   private final Map<Long, Unanswered> unanswered = new LinkedHashMap<>();
+  private final Map<String, ClusterNode> nodes = new TreeMap<>();
+  private final Set<ContainerId> announcedGrants = new HashSet<>();
   private Connection connection = (number, call) -> {};
+  private @Nullable AppProgress progress;
+  private boolean reporting;
   private boolean started;
   private boolean registered;
   private long lastNumber = REGISTER_NUMBER;
@@ -54,15 +67,32 @@ public final class MasterSession {
     return exitsDelivered;
   }
 
+  public List<ClusterNode> nodes() {
+    return List.copyOf(nodes.values());
+  }
+
   public Future<Void> call(MasterCall call) {
-    if (unanswered.size() >= MAX_UNANSWERED) {
-      return Future.failedFuture(
-          Refusal.unavailable(MAX_UNANSWERED + " calls already wait for the ResourceManager"));
+    return send(call).mapEmpty();
+  }
+
+  public Future<Prospects> inquire() {
+    return send(new MasterCall.Inquire()).map(answer -> requireNonNull(answer.prospects()));
+  }
+
+  /** One report is under way at a time, and only the latest waits for it. */
+  public void report(AppProgress latest) {
+    progress = latest;
+    if (!reporting) {
+      reporting = true;
+      call(new MasterCall.Report(latest))
+          .onComplete(
+              answered -> {
+                reporting = false;
+                if (!latest.equals(progress)) {
+                  report(requireNonNull(progress));
+                }
+              });
     }
-    Promise<Void> answer = Promise.promise();
-    unanswered.put(++lastNumber, new Unanswered(call, answer));
-    connection.send(lastNumber, call);
-    return answer.future();
   }
 
   public void connected(Connection fresh) {
@@ -70,6 +100,7 @@ public final class MasterSession {
     registered = false;
     fresh.send(REGISTER_NUMBER, new MasterCall.Register(started));
     unanswered.forEach((number, waiting) -> fresh.send(number, waiting.call()));
+    Optional.ofNullable(progress).ifPresent(this::report);
   }
 
   public void receive(MasterEvent event) {
@@ -81,9 +112,28 @@ public final class MasterSession {
       return; // Whatever comes before the registration's answer is in that answer too.
     } else if (event instanceof MasterEvent.Exited exited) {
       deliver(exited.container());
-    } else {
+    } else if (isNews(event)) {
       onNews.accept(event);
     }
+  }
+
+  private Future<MasterEvent.Answered> send(MasterCall call) {
+    if (unanswered.size() >= MAX_UNANSWERED) {
+      return Future.failedFuture(
+          Refusal.unavailable(MAX_UNANSWERED + " calls already wait for the ResourceManager"));
+    }
+    Promise<MasterEvent.Answered> answer = Promise.promise();
+    unanswered.put(++lastNumber, new Unanswered(call, answer));
+    connection.send(lastNumber, call);
+    return answer.future();
+  }
+
+  private boolean isNews(MasterEvent event) {
+    if (event instanceof MasterEvent.NodeChanged changed) {
+      return !changed.node().equals(nodes.put(changed.node().id(), changed.node()));
+    }
+    return !(event instanceof MasterEvent.Granted granted)
+        || announcedGrants.add(granted.container().id());
   }
 
   private void catchUp(MasterEvent.Registered picture) {
@@ -91,20 +141,28 @@ public final class MasterSession {
     if (!started) {
       started = true;
       exitsDelivered = picture.exitsCovered();
+      picture.nodes().forEach(node -> nodes.put(node.id(), node));
       onStart.accept(picture);
     }
-    onNews.accept(picture.wanted());
-    if (picture.wanted().revision().spec().hasServices()) {
-      onNews.accept(picture.draining());
-      picture.live().forEach(container -> onNews.accept(new MasterEvent.Changed(container)));
+    receive(picture.wanted());
+    receive(picture.draining());
+    picture.nodes().forEach(node -> receive(new MasterEvent.NodeChanged(node)));
+    if (picture.wanted().revision().spec().watchesContainers()) {
+      picture.live().forEach(container -> receive(new MasterEvent.Changed(container)));
     }
     picture.exits().stream()
         .skip(exitsDelivered - picture.exitsCovered())
         .forEachOrdered(this::deliver);
+    // Last, since the choice of work may depend on all that has ended.
+    Set<ContainerId> unlaunched = Set.copyOf(picture.unlaunched());
+    picture.live().stream()
+        .filter(container -> unlaunched.contains(container.id()))
+        .forEach(container -> receive(new MasterEvent.Granted(container)));
   }
 
   private void deliver(Container ended) {
     exitsDelivered++;
+    announcedGrants.remove(ended.id());
     onExit.accept(ended, requireNonNull(ended.exit()));
   }
 
@@ -115,7 +173,7 @@ public final class MasterSession {
     }
     Problem problem = answered.problem();
     if (problem == null) {
-      call.answer().complete();
+      call.answer().complete(answered);
     } else {
       call.answer().fail(problem.toRefusal());
     }

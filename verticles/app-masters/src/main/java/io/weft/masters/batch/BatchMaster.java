@@ -1,12 +1,10 @@
 package io.weft.masters.batch;
 
-import static java.util.Objects.requireNonNull;
-
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.Exit;
-import io.weft.api.Outcome;
+import io.weft.api.Refusal;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
 import java.util.List;
@@ -16,29 +14,53 @@ final class BatchMaster extends MasterVerticle {
   /** Only bounds the exits that the next master replays: correctness needs no checkpoint at all. */
   private static final int EXITS_PER_CHECKPOINT = 200;
 
+  private static final long LOOK_MILLIS = 200;
+
   private BatchPlan plan;
+  private Stragglers stragglers;
   private long exits;
 
   @Override
   protected void onStart(Attempt attempt) {
-    plan = new BatchPlan(attempt.spec());
+    plan = new BatchPlan(attempt.spec(), attempt::inherited);
+    stragglers = new Stragglers(plan);
     attempt.checkpoint().ifPresent(saved -> plan.restore(saved.getBytes()));
     advance(plan.begin());
+    if (attempt.spec().watchesContainers()) {
+      lookForStragglers();
+    }
+  }
+
+  @Override
+  protected void onChange(Container container) {
+    stragglers.changed(container, uptimeMillis());
+  }
+
+  /** An earlier master may have asked for a task's copy on other terms, which is as good. */
+  @Override
+  protected void onRefusal(Refusal refusal) {
+    if (refusal.kind() != Refusal.Kind.CONFLICT) {
+      super.onRefusal(refusal);
+    }
   }
 
   @Override
   protected void onExit(Container container, Exit exit) {
-    advance(plan.taskEnded(requireNonNull(container.task()), exit));
+    advance(plan.ended(container));
+    stragglers.ended(container).ifPresent(this::cancel);
     if (++exits % EXITS_PER_CHECKPOINT == 0) {
       checkpoint(Buffer.buffer(plan.save()));
     }
   }
 
+  private void lookForStragglers() {
+    stragglers.takeLosers().forEach(this::stopContainer);
+    stragglers.takeCopies(uptimeMillis()).forEach(this::ask);
+    vertx.setTimer(LOOK_MILLIS, due -> lookForStragglers());
+  }
+
   private void advance(List<Ask> asks) {
-    for (Ask ask : asks) {
-      ask(ask)
-          .onFailure(refusal -> finish(Outcome.failed(1, String.valueOf(refusal.getMessage()))));
-    }
+    asks.forEach(this::ask);
     plan.outcome().ifPresent(this::finish);
   }
 }

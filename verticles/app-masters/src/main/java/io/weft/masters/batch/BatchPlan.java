@@ -4,17 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
+import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
 import io.weft.api.Task;
 import io.weft.masters.Checkpoints;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /**
  * Decides what a batch app asks for and when it is done. The same exits always give the same asks,
@@ -28,8 +31,11 @@ final class BatchPlan {
   private int firstFailureCode;
   private String firstFailure = "";
 
-  BatchPlan(AppSpec spec) {
-    spec.tasks().forEach(task -> groups.put(task.name(), new TaskGroup(task)));
+  /** {@code inherited} gives the indexes of a group that need not run. */
+  BatchPlan(AppSpec spec, Function<String, BitSet> inherited) {
+    spec.tasks()
+        .forEach(
+            task -> groups.put(task.name(), new TaskGroup(task, inherited.apply(task.name()))));
   }
 
   /** Returns the asks of the groups that have become ready. */
@@ -39,45 +45,53 @@ final class BatchPlan {
       boolean ready =
           group.spec().after().stream().allMatch(earlier -> group(earlier).hasSucceeded());
       if (ready && begun.add(group.spec().name())) {
-        asks.add(group.firstAsk());
+        asks.addAll(group.release());
       }
     }
     return asks;
   }
 
   /** Returns the asks that follow from an exit. */
-  List<Ask> taskEnded(Task task, Exit exit) {
+  List<Ask> ended(Container container) {
+    Task task = requireNonNull(container.task());
+    Exit exit = requireNonNull(container.exit());
     TaskGroup group = group(task.name());
-    Optional<Ask> rerun = group.taskEnded(task, exit);
+    Optional<Ask> rerun = group.ended(container);
     if (rerun.isPresent()) {
       return List.of(rerun.get());
     }
-    if (!exit.succeeded() && firstFailureCode == 0) {
-      firstFailureCode = exit.code();
+    if (group.failed() > 0 && firstFailureCode == 0) {
+      firstFailureCode = exit.code() > 0 && exit.code() < 256 ? exit.code() : 1;
       firstFailure =
           task + " " + exit.message() + (task.attempt() > 1 ? " on attempt " + task.attempt() : "");
     }
-    return group.hasSucceeded() ? begin() : List.of();
+    return group.hasSucceeded() ? begin() : isOverCap() ? List.of() : group.release();
   }
 
-  /** How the app ends, once nothing more can run. One task's failure lets the others finish. */
+  /**
+   * How the app ends, once nothing more can run. A failure lets the others finish, unless it is one
+   * too many.
+   */
   Optional<Outcome> outcome() {
     int total = 0;
     int failed = 0;
     int skipped = 0;
+    boolean cutShort = isOverCap();
     for (TaskGroup group : groups.values()) {
-      if (!begun.contains(group.spec().name())) {
-        skipped += group.spec().count();
-      } else if (!group.isDone()) {
+      if (!cutShort && begun.contains(group.spec().name()) && group.unsettled() > 0) {
         return Optional.empty();
       }
+      skipped += group.unsettled();
       total += group.spec().count();
       failed += group.failed();
     }
     if (failed == 0) {
       return Optional.of(Outcome.succeeded());
     }
-    String notRun = skipped == 0 ? "" : " and " + skipped + " never ran";
+    String notRun =
+        skipped == 0
+            ? ""
+            : " and " + skipped + (cutShort ? " were stopped or never ran" : " never ran");
     String tally = total == 1 ? "" : "; " + failed + " of " + total + " tasks failed" + notRun;
     return Optional.of(Outcome.failed(firstFailureCode, firstFailure + tally));
   }
@@ -107,7 +121,13 @@ final class BatchPlan {
         });
   }
 
-  private TaskGroup group(String name) {
+  private boolean isOverCap() {
+    return firstFailureCode != 0
+        && groups.values().stream()
+            .anyMatch(group -> group.failed() > group.spec().rules().maxFailures());
+  }
+
+  TaskGroup group(String name) {
     return requireNonNull(groups.get(name));
   }
 }

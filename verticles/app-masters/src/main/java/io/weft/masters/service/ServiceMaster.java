@@ -3,6 +3,7 @@ package io.weft.masters.service;
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.Container;
 import io.weft.api.Exit;
+import io.weft.api.Refusal;
 import io.weft.api.Revision;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
@@ -46,6 +47,10 @@ final class ServiceMaster extends MasterVerticle {
     exitsAreUnsaved = true;
     reviewSoon();
   }
+
+  /** The plan hears of it from the ask's future, and an instance is no reason to end the app. */
+  @Override
+  protected void onRefusal(Refusal refusal) {}
 
   /**
    * A turn later, so that all that arrives together, such as a new master's picture, is seen whole.

@@ -8,6 +8,8 @@ import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.cli.daemon.EmbeddedCluster;
+import io.weft.cli.daemon.Installation;
+import io.weft.cli.daemon.LocalCluster;
 import io.weft.cli.daemon.NodeDaemon;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
@@ -17,19 +19,25 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.FailureReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.sdk.internal.ApiClient;
+import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** A command's way to its cluster. Calls outlast a restart of the ResourceManager. */
 public final class Connection {
-  private static final String NO_CLUSTER =
-      "no cluster is running or configured; start one with 'weft dev', or set WEFT_URL";
+  private static final Duration DEV_START_PATIENCE = Duration.ofMinutes(2);
 
   private final ApiClient api;
   private final Terminal terminal;
@@ -48,21 +56,23 @@ public final class Connection {
 
   public static Connection open(Terminal terminal) throws IOException {
     return new Connection(
-        ClientSettings.discover().orElseThrow(() -> Refusal.unavailable(NO_CLUSTER)), terminal);
+        discover().orElseThrow(() -> Refusal.unavailable(ClientSettings.NO_CLUSTER)), terminal);
   }
 
   /** For an app that outlives the command, which an embedded cluster would not. */
   public static Connection openForDetached(Terminal terminal) throws IOException {
     return new Connection(
-        ClientSettings.discover()
+        discover()
             .orElseThrow(
-                () -> Refusal.invalid("the app would outlive this command, but " + NO_CLUSTER)),
+                () ->
+                    Refusal.invalid(
+                        "the app would outlive this command, but " + ClientSettings.NO_CLUSTER)),
         terminal);
   }
 
   /** Starts an embedded cluster if there is no other. */
   public static Connection openOrEmbed(Terminal terminal, Teardown teardown) throws IOException {
-    Optional<ClientSettings> found = ClientSettings.discover();
+    Optional<ClientSettings> found = discover();
     if (found.isPresent()) {
       return new Connection(found.get(), terminal);
     }
@@ -101,13 +111,14 @@ public final class Connection {
   public AppReport wholeApp(String reference) {
     AppReport page = call(client -> client.app(reference, null));
     String id = page.id().toString();
+    List<FailureReport> failures = page.failures();
     List<ContainerReport> containers = new ArrayList<>(requireNonNull(page.containers()));
     while (page.nextContainers() != null) {
       ContainerId from = page.nextContainers();
       page = call(client -> client.app(id, from));
       containers.addAll(requireNonNull(page.containers()));
     }
-    return page.withContainers(containers, null);
+    return page.withDetails(failures, containers, null);
   }
 
   /** The spec of the app that services under this name would update. */
@@ -148,6 +159,28 @@ public final class Connection {
         || !api.hasEverConnected()
         || !outage.pause(refusal)) {
       throw refusal;
+    }
+  }
+
+  private static Optional<ClientSettings> discover() {
+    return ClientSettings.discover(Connection::runningDev);
+  }
+
+  /** Waits for one that is still starting, so that a script needs no pause after it. */
+  private static Optional<Path> runningDev() {
+    long deadline = System.nanoTime() + DEV_START_PATIENCE.toNanos();
+    try {
+      Optional<Path> file = LocalCluster.find(Installation.devFolder());
+      while (file.isPresent() && Files.notExists(file.get())) {
+        if (System.nanoTime() - deadline > 0) {
+          throw Refusal.unavailable("'weft dev' runs but is not ready; see its output");
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        file = LocalCluster.find(Installation.devFolder());
+      }
+      return file;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

@@ -9,11 +9,13 @@ import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.sdk.internal.ApiClient;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** One app on its way to a cluster. However often its submit is repeated, it is made once. */
 public final class Job {
@@ -42,7 +44,7 @@ public final class Job {
    * Streams the output and returns the app's exit code. If the command ends first, the app is
    * killed.
    */
-  public int runAttached(Terminal terminal, Teardown teardown)
+  public int runAttached(Terminal terminal, Teardown teardown, @Nullable Path fetchTo)
       throws IOException, InterruptedException {
     files.upload(cluster);
     teardown.uninterrupted(() -> teardown.add(() -> abandon(terminal)));
@@ -50,6 +52,7 @@ public final class Job {
       AppId app = submitOrSettle();
       int code = new Watch(cluster, terminal, app.toString()).streamUntilEnd();
       settled = true;
+      new Fetch(cluster, terminal).afterJob(spec, app, fetchTo);
       return code;
     } finally {
       watched.countDown();

@@ -16,6 +16,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,7 @@ public final class LogPrinter {
   public void print(AppUpdate update) {
     app = update.app();
     update.containers().stream()
-        .filter(container -> container.task() != null && !givenUp.contains(container.id()))
+        .filter(container -> !givenUp.contains(container.id()))
         .forEach(container -> behind.put(container.id(), container));
     catchUp();
   }
@@ -123,7 +124,7 @@ public final class LogPrinter {
         return; // Someone has truncated the log.
       }
       cursor.fetched = cursor.printed + chunk.length();
-      if (owner.tasks().total() == 1 && owner.rollout() == null) {
+      if (owner.tasks().total() == 1 && owner.master().equals("batch")) {
         terminal.write(stream, chunk.getBytes());
         cursor.printed = cursor.fetched;
       } else {
@@ -139,7 +140,7 @@ public final class LogPrinter {
   /** Returns how many of the bytes it used. A line longer than a chunk has to go out in pieces. */
   private int writeLines(ContainerReport container, LogStream stream, byte[] chunk, boolean last) {
     byte[] label =
-        terminal.isInteractive(stream) ? (container.task() + " | ").getBytes(UTF_8) : new byte[0];
+        terminal.isInteractive(stream) ? (nameOf(container) + " | ").getBytes(UTF_8) : new byte[0];
     ByteArrayOutputStream lines = new ByteArrayOutputStream();
     int used = 0;
     for (int at = 0; at < chunk.length; at++) {
@@ -161,6 +162,10 @@ public final class LogPrinter {
   private void giveUp(ContainerReport container, Refusal cause) {
     givenUp.add(container.id());
     whole &= !Integer.valueOf(0).equals(container.exitCode());
-    terminal.notice("output of " + container.task() + " is missing: " + cause.getMessage());
+    terminal.notice("output of " + nameOf(container) + " is missing: " + cause.getMessage());
+  }
+
+  private static String nameOf(ContainerReport container) {
+    return Objects.toString(container.task(), "master");
   }
 }

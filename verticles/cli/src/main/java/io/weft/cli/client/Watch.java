@@ -104,7 +104,13 @@ public final class Watch {
       return;
     }
     terminal.progress(
-        app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]");
+        Listings.bar(app)
+            + app.id()
+            + " "
+            + Listings.progress(app)
+            + " ["
+            + Durations.format(elapsed)
+            + "]");
     if (app.message().isEmpty()
         || app.state().isFinal()
         || (app.state() == AppState.RUNNING && app.rollout() == null)) {
@@ -124,6 +130,12 @@ public final class Watch {
     if (app.state() != AppState.SUCCEEDED) {
       terminal.notice(
           app.id() + (app.state() == AppState.KILLED ? " was " : " failed: ") + app.message());
+      if (app.tasks().failed() > 1) {
+        Listings.failures(cluster.call(api -> api.app(app.id().toString(), null)))
+            .forEach(terminal::notice);
+      }
+    } else if (!app.message().isEmpty()) {
+      terminal.notice(app.id() + " succeeded: " + app.message());
     }
     return requireNonNull(app.exitCode());
   }

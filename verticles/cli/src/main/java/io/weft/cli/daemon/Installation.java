@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.rm.Plugins;
+import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.ServiceLoader;
 
 /** Where this distribution and the user's own files are. */
 public final class Installation {
@@ -25,11 +27,7 @@ public final class Installation {
   }
 
   public static Path home() {
-    return variable("WEFT_HOME")
-        .map(Path::of)
-        .orElseGet(() -> Path.of(variable("HOME").orElse(System.getProperty("user.home")), ".weft"))
-        .toAbsolutePath()
-        .normalize();
+    return ClientSettings.home();
   }
 
   /** Where {@code weft dev} keeps its cluster. */
@@ -42,8 +40,16 @@ public final class Installation {
     return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
   }
 
-  /** The scheduler plugins of this distribution, and then the user's. */
+  /**
+   * The scheduler plugins of this distribution, and then the user's. Inside a user's test, those on
+   * its class path.
+   */
   public static List<SchedulerPlugin> plugins() throws IOException {
+    if (System.getProperty("weft.root") == null) {
+      return ServiceLoader.load(SchedulerPlugin.class).stream()
+          .map(ServiceLoader.Provider::get)
+          .toList();
+    }
     return Plugins.load(List.of(root().resolve("plugins"), home().resolve("plugins")));
   }
 }

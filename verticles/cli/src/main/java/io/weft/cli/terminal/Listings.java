@@ -3,6 +3,7 @@ package io.weft.cli.terminal;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.api.AppProgress;
 import io.weft.api.ContainerState;
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
@@ -10,6 +11,7 @@ import io.weft.api.Task;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.FailureReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.RolloutReport;
 import java.time.Duration;
@@ -19,13 +21,17 @@ import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reports as people read them. Programs take {@code --json}, since these may change. */
 public final class Listings {
   private static final DateTimeFormatter CLOCK =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss").withZone(ZoneId.systemDefault());
+
+  private static final int BAR_WIDTH = 16;
 
   private Listings() {}
 
@@ -62,8 +68,43 @@ public final class Listings {
             : Terminal.printable(
                     "version " + rejection.version() + " was reverted: " + rejection.reason())
                 + "\n")
+        + Stream.concat(
+                Optional.ofNullable(app.progress()).map(AppProgress::link).stream(),
+                failures(app).stream())
+            .map(line -> Terminal.printable(line) + "\n")
+            .collect(Collectors.joining())
         + "\n"
         + (rollout == null ? tasks(app) : instances(app));
+  }
+
+  /** A line for each group and cause. */
+  public static List<String> failures(AppReport app) {
+    return requireNonNullElse(app.failures(), List.<FailureReport>of()).stream()
+        .map(
+            each ->
+                "failed in %s: %d %s, using up to %s of %s; the first: %s"
+                    .formatted(
+                        each.task(),
+                        each.count(),
+                        each.cause(),
+                        Sizes.format(each.peakMemoryBytes()),
+                        Sizes.format(each.requestedMemoryBytes()),
+                        each.example()))
+        .toList();
+  }
+
+  /** Empty unless there is something to measure. */
+  public static String bar(AppReport app) {
+    boolean array = app.master().equals("batch") && app.tasks().total() > 1;
+    if (!array && app.progress() == null) {
+      return "";
+    }
+    double fraction =
+        app.progress() != null
+            ? app.progress().fraction()
+            : Math.min(1, (double) app.tasks().succeeded() / (double) app.tasks().total());
+    int filled = (int) (fraction * BAR_WIDTH);
+    return "[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] ";
   }
 
   /** How many of an app's instances are ready, on one line. */
@@ -165,6 +206,14 @@ public final class Listings {
       return app.state()
           + ": "
           + (app.state().isFinal() ? app.message() : readiness(app.rollout()) + message);
+    }
+    if (app.progress() != null) {
+      return "%s: %d%%, %s%s"
+          .formatted(
+              app.state(),
+              (int) (100 * app.progress().fraction()),
+              app.progress().status(),
+              message);
     }
     AppReport.TaskCounts tasks = app.tasks();
     return app.state()

@@ -2,12 +2,12 @@ package io.weft.cli.terminal;
 
 import static java.util.stream.Collectors.joining;
 
+import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.engine.scenario.Result;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
-import io.weft.protocol.report.Reason;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

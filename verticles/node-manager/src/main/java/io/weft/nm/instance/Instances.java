@@ -107,6 +107,10 @@ public final class Instances {
     find(order.container()).ifPresent(instance -> send(instance, new Down.Answer(order.answer())));
   }
 
+  public void deliver(NodeOrder.ToMaster order) {
+    find(order.container()).ifPresent(instance -> send(instance, new Down.ToMaster(order.event())));
+  }
+
   private static void send(Instance instance, Down message) {
     instance.link().ifPresent(link -> link.send(message));
   }

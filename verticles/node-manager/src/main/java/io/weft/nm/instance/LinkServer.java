@@ -133,6 +133,8 @@ final class LinkServer {
       relay.accept(new NodeEvent.Announced(id, announce.routes()));
     } else if (message instanceof Up.Call call) {
       relay.accept(new NodeEvent.DataCalled(id, call.request()));
+    } else if (message instanceof Up.FromMaster call) {
+      relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
     } else if (message instanceof Up.Found found) {
       Optional.ofNullable(inquirers.get(found.inquiry()))
           .ifPresent(each -> each.found(found.finding()));

@@ -1,11 +1,13 @@
 package io.weft.nm.process;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
+import io.weft.api.TaskFiles;
 import io.weft.api.Usage;
 import io.weft.nm.isolation.ProcessTable;
 import io.weft.nm.isolation.Sandbox;
@@ -72,6 +74,10 @@ public final class ContainerProcess {
         record.verdict() != null,
         record.instance(),
         watchdog);
+  }
+
+  public synchronized TaskFiles files() {
+    return requireNonNullElse(record.files(), TaskFiles.NONE);
   }
 
   /** Returns the supervisor's exit. If it throws, no process was started. */

@@ -1,6 +1,7 @@
 package io.weft.nm.process;
 
 import io.weft.api.Exit;
+import io.weft.api.TaskFiles;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.protocol.Codec;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param startedAtMillis when it was launched
  * @param timeout how long it may run
  * @param instance how it serves, if it does
+ * @param files what is kept of its working directory
  * @param verdict why the node began to stop it, which outranks whatever code it then exits with
  * @param exit how it ended, saved before the cgroups that hold the evidence are removed
  */
@@ -29,6 +31,7 @@ record ContainerRecord(
     long startedAtMillis,
     @Nullable Duration timeout,
     @Nullable InstanceRecord instance,
+    @Nullable TaskFiles files,
     @Nullable Exit verdict,
     @Nullable Exit exit) {
 
@@ -40,6 +43,7 @@ record ContainerRecord(
         startedAtMillis,
         timeout,
         instance,
+        files,
         newVerdict,
         newExit);
   }

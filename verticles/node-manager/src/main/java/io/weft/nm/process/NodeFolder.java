@@ -51,7 +51,12 @@ public record NodeFolder(Path root) {
     return container(id).resolve("status");
   }
 
-  Path workDir(ContainerId id) {
+  /** The zip of its outputs or its checkpoint. */
+  public Path saved(ContainerId id) {
+    return container(id).resolve("saved.zip");
+  }
+
+  public Path workDir(ContainerId id) {
     return container(id).resolve("work");
   }
 

@@ -15,7 +15,9 @@ import io.weft.nm.isolation.ProcessTable;
 import io.weft.nm.isolation.Sandbox;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Grant;
+import io.weft.protocol.Zips;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.report.SavedFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -148,6 +150,17 @@ public final class NodeStore implements Closeable {
     Workspace.copy(folder, id, file);
   }
 
+  /** Likewise unpacks what another task has left. */
+  public void unpack(SavedFiles saved, ContainerId id) throws IOException {
+    Path workDir = folder.workDir(id);
+    if (!workDir.resolve(saved.folder()).normalize().startsWith(workDir)) {
+      throw new IOException("'" + saved.folder() + "' lies outside the working directory");
+    }
+    Zips.unpack(
+        folder.cache().resolve(saved.sha256()), saved.only(), workDir.resolve(saved.folder()));
+    Supervisor.awaitSpawnsInProgress();
+  }
+
   /** Starts a container whose files have been shipped. It has a setup if it serves. */
   public Launched launch(
       Grant grant,
@@ -160,8 +173,9 @@ public final class NodeStore implements Closeable {
     VerticleSpec verticle = work.launch().verticle();
     List<String> command =
         verticle == null
-            ? work.launch().command()
-            : VerticleLaunch.prepare(folder, grant, verticle, requireNonNull(setup), env);
+            ? Workspace.command(work, env)
+            : VerticleLaunch.prepare(
+                folder, grant, verticle, work.master(), requireNonNull(setup), env);
     Workspace.requireLaunchable(folder.workDir(grant.id()), command, env);
     ContainerRecord fresh =
         new ContainerRecord(
@@ -171,6 +185,7 @@ public final class NodeStore implements Closeable {
             System.currentTimeMillis(),
             work.launch().timeout(),
             setup == null ? null : setup.record(),
+            work.launch().taskFiles(),
             null,
             null);
     ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, processes);

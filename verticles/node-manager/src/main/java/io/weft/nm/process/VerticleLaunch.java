@@ -5,15 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.api.Usage;
 import io.weft.api.VerticleSpec;
 import io.weft.container.ContainerMain;
 import io.weft.container.VerticleJars;
 import io.weft.container.link.Boot;
-import io.weft.container.link.LinkCodec;
 import io.weft.protocol.Grant;
 import io.weft.protocol.LogStream;
+import io.weft.sdk.internal.CodeJar;
+import io.weft.sdk.internal.LinkCodec;
 import java.io.File;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -43,8 +45,13 @@ final class VerticleLaunch {
   private static final int MAX_READ_BYTES = 64 * 1024;
   private static final Pattern OUT_OF_HEAP =
       Pattern.compile("Terminating due to java.lang.OutOfMemoryError: (.*)");
-  private static final Pattern OWN_JARS =
-      Pattern.compile("weft-(container|protocol|api)-.*|jspecify-.*");
+  private static final List<Class<?>> ONE_OF_EACH_OWN_JAR =
+      List.of(
+          Refusal.class,
+          ContainerMain.class,
+          Grant.class,
+          CodeJar.class,
+          org.jspecify.annotations.Nullable.class);
   private static final Pattern VERTX_JARS = Pattern.compile("(vertx-core|netty)-.*");
   private static final Pattern JACKSON_JARS =
       Pattern.compile("jackson-(core|databind|annotations)-.*");
@@ -59,6 +66,7 @@ final class VerticleLaunch {
       NodeFolder folder,
       Grant grant,
       VerticleSpec verticle,
+      boolean master,
       InstanceSetup setup,
       Map<String, String> env)
       throws IOException {
@@ -78,7 +86,8 @@ final class VerticleLaunch {
             instance.endpoint().host(),
             instance.busPort(),
             setup.tls(),
-            instance.rules().stopGrace().toMillis());
+            instance.rules().stopGrace().toMillis(),
+            master);
     Path file =
         Files.createFile(
             folder.container(grant.id()).resolve(Boot.FILE),
@@ -128,7 +137,10 @@ final class VerticleLaunch {
                   "ran out of memory inside the JVM: " + words.message() + limit,
                   usage)
               : new Exit(
-                  ExitCause.LAUNCH_FAILED, code, "could not start: " + words.message(), usage));
+                  words.hadStarted() ? ExitCause.EXITED : ExitCause.LAUNCH_FAILED,
+                  code,
+                  (words.hadStarted() ? "threw " : "could not start: ") + words.message(),
+                  usage));
     } catch (IllegalArgumentException leftNone) {
       return Optional.empty();
     }
@@ -167,7 +179,10 @@ final class VerticleLaunch {
           case OLD_JACKSON -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS));
           case VERTX -> List.of(users);
         };
-    return Stream.concat(ownJars(OWN_JARS).stream(), parts.stream().flatMap(List::stream)).toList();
+    return Stream.concat(
+            ONE_OF_EACH_OWN_JAR.stream().map(type -> CodeJar.locationOf(type).toString()),
+            parts.stream().flatMap(List::stream))
+        .toList();
   }
 
   private static List<String> options(long limitBytes, List<String> users, Path workDir) {

@@ -10,6 +10,7 @@ import io.weft.api.Task;
 import io.weft.nm.isolation.ProcessTable;
 import io.weft.protocol.Grant;
 import io.weft.protocol.LogStream;
+import io.weft.protocol.document.ItemFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +26,8 @@ final class Workspace {
   private static final String DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
   private static final boolean PASSES_UNICODE =
       "UTF-8".equalsIgnoreCase(System.getProperty("sun.jnu.encoding"));
+
+  private static final String ITEM = "WEFT_ITEM";
 
   private Workspace() {}
 
@@ -49,6 +52,15 @@ final class Workspace {
     }
     Path workDir = Files.createDirectories(folder.workDir(grant.id()));
     Map<String, String> env = environment(workDir, grant, work);
+    FileRef items = work.launch().taskFiles().items();
+    if (items != null) {
+      List<String> lines = ItemFile.read(items.name(), folder.cache().resolve(items.sha256()));
+      if (work.task().index() >= lines.size()) {
+        throw new LaunchFailure(
+            Exit.CODE_CANNOT_RUN, items.name() + " has only " + lines.size() + " lines");
+      }
+      env.put(ITEM, lines.get(work.task().index()));
+    }
     if (setup != null) {
       env.put("WEFT_VERSION", Integer.toString(work.task().version()));
       env.put("WEFT_FENCE", Long.toString(grant.id().number()));
@@ -64,6 +76,15 @@ final class Workspace {
       env.putIfAbsent("MALLOC_ARENA_MAX", "2");
     }
     return env;
+  }
+
+  /** Only a whole argument stands for the item, so that a line never becomes part of a script. */
+  static List<String> command(Grant.Command work, Map<String, String> env) {
+    return work.launch().command().stream()
+        .map(
+            argument ->
+                argument.equals("${" + ITEM + "}") ? env.getOrDefault(ITEM, argument) : argument)
+        .toList();
   }
 
   static void requireLaunchable(Path workDir, List<String> command, Map<String, String> env)

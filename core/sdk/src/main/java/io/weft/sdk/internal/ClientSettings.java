@@ -1,10 +1,6 @@
-package io.weft.cli.client;
+package io.weft.sdk.internal;
 
 import io.weft.api.Refusal;
-import io.weft.cli.daemon.Installation;
-import io.weft.cli.daemon.LocalCluster;
-import io.weft.cluster.Network;
-import io.weft.cluster.SettingTypes;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
@@ -15,13 +11,11 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -31,20 +25,44 @@ import java.util.stream.Stream;
  * @param token empty if none is set
  */
 public record ClientSettings(List<URI> urls, String token) {
-  private static final Duration DEV_START_PATIENCE = Duration.ofMinutes(2);
+  public static final String FILE = "client.yaml";
+  public static final String NO_CLUSTER =
+      "no cluster is running or configured; start one with 'weft dev', or set WEFT_URL";
+  private static final int MAX_PORT = 65_535;
   private static final int MAX_TOKEN_BYTES = 8000;
 
-  /** The variables go before a running {@code weft dev}, and that before the user's file. */
-  static Optional<ClientSettings> discover() throws IOException {
+  /** Where the user's settings and local cluster are. */
+  public static Path home() {
+    return variable("WEFT_HOME", Path::of)
+        .orElseGet(
+            () ->
+                Path.of(
+                    variable("HOME", text -> text).orElse(System.getProperty("user.home")),
+                    ".weft"))
+        .toAbsolutePath()
+        .normalize();
+  }
+
+  public static ClientSettings of(String urls, String token) {
+    return new ClientSettings(urls(urls), token(token.strip()));
+  }
+
+  /**
+   * The variables go before the settings of a running {@code weft dev}, and those before the user's
+   * file.
+   */
+  public static Optional<ClientSettings> discover(Supplier<Optional<Path>> runningDev) {
     Optional<List<URI>> urls = variable("WEFT_URL", ClientSettings::urls);
     Optional<String> token = variable("WEFT_TOKEN", ClientSettings::token);
     if (urls.isPresent() && token.isPresent()) {
       return Optional.of(new ClientSettings(urls.get(), token.get()));
     }
-    Path file = Installation.home().resolve("client.yaml");
+    Path file = home().resolve(FILE);
     // The local cluster's token is never sent anywhere else.
     ClientSettings stored =
-        runningDev()
+        runningDev
+            .get()
+            .map(ClientSettings::read)
             .filter(dev -> urls.map(dev::isAmong).orElse(true))
             .orElseGet(() -> Files.exists(file) ? read(file) : new ClientSettings(List.of(), ""));
     return Optional.of(new ClientSettings(urls.orElse(stored.urls), token.orElse(stored.token)))
@@ -66,8 +84,7 @@ public record ClientSettings(List<URI> urls, String token) {
             .or(
                 () ->
                     settings.get(
-                        "tokenFile",
-                        SettingTypes.pathBeside(file).andThen(ClientSettings::tokenIn)));
+                        "tokenFile", text -> tokenIn(TextFiles.pathBeside(file).apply(text))));
     return new ClientSettings(urls, token.orElse(""));
   }
 
@@ -79,29 +96,16 @@ public record ClientSettings(List<URI> urls, String token) {
 
   private boolean isAmong(List<URI> wanted) {
     return wanted.stream()
-        .map(
-            url ->
-                URI.create(url.toString().replace("//localhost:", "//" + Network.LOOPBACK + ":")))
+        .map(url -> URI.create(url.toString().replace("//localhost:", "//127.0.0.1:")))
         .allMatch(urls::contains);
-  }
-
-  /** Waits for one that is still starting, so that a script needs no pause after it. */
-  private static Optional<ClientSettings> runningDev() throws IOException {
-    long deadline = System.nanoTime() + DEV_START_PATIENCE.toNanos();
-    Optional<Path> file = LocalCluster.find(Installation.devFolder());
-    while (file.isPresent() && Files.notExists(file.get())) {
-      if (System.nanoTime() - deadline > 0) {
-        throw Refusal.unavailable("'weft dev' runs but is not ready; see its output");
-      }
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
-      file = LocalCluster.find(Installation.devFolder());
-    }
-    return file.map(ClientSettings::read);
   }
 
   private static <T> Optional<T> variable(String name, Function<String, T> parser) {
     try {
-      return Installation.variable(name).map(String::strip).map(parser);
+      return Optional.ofNullable(System.getenv(name))
+          .filter(value -> !value.isBlank())
+          .map(String::strip)
+          .map(parser);
     } catch (IllegalArgumentException e) {
       throw Refusal.invalid(name + ": " + e.getMessage());
     }
@@ -118,7 +122,7 @@ public record ClientSettings(List<URI> urls, String token) {
       String scheme = String.valueOf(url.getScheme()).toLowerCase(Locale.ROOT);
       if (!scheme.matches("https?")
           || url.getHost() == null
-          || url.getPort() > Network.MAX_PORT
+          || url.getPort() > MAX_PORT
           || url.getQuery() != null
           || url.getFragment() != null) {
         throw new IllegalArgumentException(problem);

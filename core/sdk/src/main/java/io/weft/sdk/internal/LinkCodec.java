@@ -1,4 +1,4 @@
-package io.weft.container.link;
+package io.weft.sdk.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -10,6 +10,7 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -183,6 +184,8 @@ public final class LinkCodec {
       case "boolean" -> Boolean.valueOf(text);
       case "int", "Integer" -> Integer.valueOf(text);
       case "long", "Long" -> Long.valueOf(text);
+      case "double" -> Double.valueOf(text);
+      case "Duration" -> Duration.parse(text);
       default -> throw new IllegalStateException("the link carries no " + type);
     };
   }

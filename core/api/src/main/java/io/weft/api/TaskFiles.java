@@ -1,0 +1,32 @@
+package io.weft.api;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files that pass between an app's tasks. Paths are relative to the working directory, and each
+ * may be a file or a folder.
+ *
+ * @param inputs the outputs of other tasks to put under {@code inputs/GROUP/INDEX/} first; see
+ *     {@link Input}
+ * @param outputs what the cluster keeps once the task has succeeded
+ * @param checkpoint what the cluster keeps if it has not, and gives back to its next attempt
+ * @param items a text with a line for each task, which reads it as {@code WEFT_ITEM}
+ */
+public record TaskFiles(
+    List<Input> inputs,
+    List<String> outputs,
+    @Nullable String checkpoint,
+    @Nullable FileRef items) {
+  public static final TaskFiles NONE = new TaskFiles(List.of(), List.of(), null, null);
+  private static final int MAX_PATHS = 100;
+
+  public TaskFiles {
+    Checks.range("the number of inputs", inputs.size(), 0, MAX_PATHS);
+    Checks.range("the number of outputs", outputs.size(), 0, MAX_PATHS);
+    inputs = List.copyOf(inputs);
+    outputs =
+        outputs.stream().map(path -> Checks.relativePath("an output", path)).distinct().toList();
+    checkpoint = checkpoint == null ? null : Checks.relativePath("the checkpoint", checkpoint);
+  }
+}

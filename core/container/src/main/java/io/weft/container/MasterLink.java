@@ -1,0 +1,63 @@
+package io.weft.container;
+
+import io.vertx.core.Deployable;
+import io.weft.container.link.Down;
+import io.weft.container.link.NodeLink;
+import io.weft.container.link.Up;
+import io.weft.sdk.internal.MasterChannel;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * Carries a master's calls and events over the link to its NodeManager. Use it on the link's
+ * context.
+ */
+final class MasterLink {
+  private final NodeLink link;
+  private final MasterChannel channel;
+  private boolean deployed;
+  private boolean online;
+  private long connections;
+
+  MasterLink(NodeLink link, Consumer<Throwable> onFailure) {
+    this.link = link;
+    this.channel =
+        new MasterChannel(() -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()), true, onFailure);
+  }
+
+  Deployable host(Deployable master) {
+    return channel.host(master);
+  }
+
+  void deployed() {
+    deployed = true;
+    connect();
+  }
+
+  void receive(Down message) {
+    if (message instanceof Down.Online || message instanceof Down.Offline) {
+      online = message instanceof Down.Online;
+      connect();
+    } else if (message instanceof Down.ToMaster told && deployed) {
+      channel.deliver(told.event());
+    }
+  }
+
+  /**
+   * A call of an earlier connection could overtake those that this one repeats, so it is dropped.
+   */
+  private void connect() {
+    long own = ++connections;
+    if (deployed && online) {
+      channel.connect(
+          (number, call) ->
+              link.context()
+                  .runOnContext(
+                      now -> {
+                        if (own == connections) {
+                          link.send(new Up.FromMaster(number, call));
+                        }
+                      }));
+    }
+  }
+}

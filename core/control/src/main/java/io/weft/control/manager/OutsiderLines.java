@@ -1,0 +1,43 @@
+package io.weft.control.manager;
+
+import io.weft.api.AppId;
+import io.weft.api.Refusal;
+import io.weft.engine.Effect;
+import io.weft.protocol.MasterEvent;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * The streams to masters outside the cluster: at most one for each app. What is told without one is
+ * made up for when its master registers.
+ */
+final class OutsiderLines {
+  record Line(int attempt, Consumer<MasterEvent> listener, Consumer<Refusal> onLoss) {}
+
+  private final Map<AppId, Line> lines = new HashMap<>();
+
+  void open(AppId app, Line line) {
+    Line older = lines.put(app, line);
+    if (older != null) {
+      older.onLoss().accept(Refusal.unavailable("a newer connection has replaced this one"));
+    }
+  }
+
+  /** Returns whether it was still the app's. */
+  boolean close(AppId app, Line line) {
+    return lines.remove(app, line);
+  }
+
+  void tell(Effect.TellOutsider told) {
+    Line line = lines.get(told.app());
+    if (line != null && line.attempt() == told.attempt()) {
+      line.listener().accept(told.event());
+    }
+  }
+
+  void dropAll(Refusal reason) {
+    lines.values().forEach(line -> line.onLoss().accept(reason));
+    lines.clear();
+  }
+}

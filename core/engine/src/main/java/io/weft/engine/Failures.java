@@ -1,0 +1,59 @@
+package io.weft.engine;
+
+import io.weft.api.Container;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.engine.state.App;
+import io.weft.protocol.report.FailureReport;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Sums up the attempts of an app's tasks that did not succeed. */
+final class Failures {
+  private static final int MAX_LINES = 100;
+
+  private record Kind(String task, ExitCause cause) {}
+
+  private Failures() {}
+
+  /** The most frequent first. Those that were stopped on purpose are left out. */
+  static List<FailureReport> of(App app) {
+    Map<Kind, FailureReport> byKind = new LinkedHashMap<>();
+    for (Container container : app.containers().all()) {
+      Exit exit = container.exit();
+      boolean stopped =
+          exit != null
+              && exit.cause() == ExitCause.KILLED
+              && (container.stopCause() != null || app.hasEnded());
+      if (container.task() != null && exit != null && !exit.succeeded() && !stopped) {
+        String name = container.task().name();
+        byKind.merge(
+            new Kind(name, exit.cause()),
+            new FailureReport(
+                name,
+                exit.cause(),
+                1,
+                container.task() + " " + exit.message(),
+                exit.usage().peakMemoryBytes(),
+                container.resources().memoryBytes()),
+            Failures::sum);
+      }
+    }
+    return byKind.values().stream()
+        .sorted(Comparator.comparingLong(FailureReport::count).reversed())
+        .limit(MAX_LINES)
+        .toList();
+  }
+
+  private static FailureReport sum(FailureReport first, FailureReport later) {
+    return new FailureReport(
+        first.task(),
+        first.cause(),
+        first.count() + later.count(),
+        first.example(),
+        Math.max(first.peakMemoryBytes(), later.peakMemoryBytes()),
+        Math.max(first.requestedMemoryBytes(), later.requestedMemoryBytes()));
+  }
+}

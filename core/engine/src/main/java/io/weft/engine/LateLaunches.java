@@ -1,0 +1,63 @@
+package io.weft.engine;
+
+import io.weft.api.Container;
+import io.weft.api.Durations;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+
+/**
+ * Looks after the containers whose master chooses their work after the grant. Until it has, no node
+ * knows of them.
+ */
+final class LateLaunches {
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final Lifecycle lifecycle;
+
+  /**
+   * A master cannot launch anything while there is no ResourceManager, so no wait counts from
+   * before this.
+   */
+  private long activeSinceMillis = Long.MAX_VALUE;
+
+  LateLaunches(Ledger ledger, Lifecycle lifecycle) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.lifecycle = lifecycle;
+  }
+
+  /** Only the first launch counts, and none once the container is to stop. */
+  void launch(Container container, Launch launch) {
+    if (state.isUnlaunched(container) && container.stopCause() == null) {
+      ledger.record(new Entry.ContainerBound(container.id(), launch));
+      lifecycle.orderStart(container);
+    }
+  }
+
+  /** Ends those that are no longer wanted, or have waited too long. */
+  void sweep(long nowMillis) {
+    activeSinceMillis = Math.min(activeSinceMillis, nowMillis);
+    for (Container container : state.unlaunched()) {
+      if (container.stopCause() != null || state.app(container.app()).hasEnded()) {
+        lifecycle.containerEnded(
+            container,
+            Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"),
+            nowMillis);
+      } else if (nowMillis - Math.max(activeSinceMillis, container.grantedAtMillis())
+          >= Limits.LAUNCH_PATIENCE.toMillis()) {
+        lifecycle.containerEnded(
+            container,
+            Exit.of(
+                ExitCause.TIMED_OUT,
+                Exit.CODE_TIMED_OUT,
+                "was not launched within "
+                    + Durations.format(Limits.LAUNCH_PATIENCE)
+                    + " of its grant"),
+            nowMillis);
+      }
+    }
+  }
+}

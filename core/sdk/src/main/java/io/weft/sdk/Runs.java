@@ -1,0 +1,194 @@
+package io.weft.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.api.Ask;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.Outcome;
+import io.weft.api.Task;
+import io.weft.protocol.MasterCall;
+import io.weft.sdk.internal.MasterSession;
+import io.weft.sdk.internal.Saved;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees asks through to success. The same exits always give the same asks and results, so a new
+ * master only has to repeat its runs.
+ */
+final class Runs {
+  private static final String PREFIX = "run/";
+
+  /** Stops a task that takes its node down from doing so to the whole cluster. */
+  private static final int MAX_ATTEMPTS = 1000;
+
+  private final Map<String, Run> byKey = new TreeMap<>();
+  private final MasterSession session;
+
+  Runs(MasterSession session, Map<String, Saved.Run> saved) {
+    this.session = session;
+    saved.forEach((key, run) -> byKey.put(key, new Run(key, run)));
+  }
+
+  Future<Void> start(Ask ask, int retries) {
+    if (ask.key().contains("/")) {
+      throw new IllegalArgumentException(
+          "the key of a run has no slash, unlike '" + ask.key() + "'");
+    }
+    return named(ask.key()).start(ask, retries);
+  }
+
+  void changed(Container container) {
+    runOf(container).ifPresent(run -> run.changed(container));
+  }
+
+  void ended(Container container) {
+    runOf(container).ifPresent(run -> run.ended(container));
+  }
+
+  Map<String, Saved.Run> save() {
+    Map<String, Saved.Run> saved = new TreeMap<>();
+    byKey.forEach(
+        (key, run) ->
+            saved.put(
+                key, new Saved.Run(run.succeeded, run.failures, run.unanswered, run.failure)));
+    return saved;
+  }
+
+  private Optional<Run> runOf(Container container) {
+    return Optional.ofNullable(container.ask())
+        .filter(key -> key.startsWith(PREFIX))
+        .map(key -> named(key.split("/", -1)[1]));
+  }
+
+  private Run named(String key) {
+    return byKey.computeIfAbsent(
+        key, first -> new Run(key, new Saved.Run(0, Map.of(), List.of(), null)));
+  }
+
+  private final class Run {
+    final Map<Integer, Integer> failures;
+    final List<Container> unanswered;
+    int succeeded;
+    @Nullable Outcome failure;
+
+    private final Promise<Void> done = Promise.promise();
+    private final Set<ContainerId> live = new TreeSet<>();
+    private final String key;
+    private @Nullable Ask ask;
+    private int retries;
+
+    Run(String key, Saved.Run saved) {
+      this.key = PREFIX + key;
+      this.succeeded = saved.succeeded();
+      this.failures = new TreeMap<>(saved.failures());
+      this.unanswered = new ArrayList<>(saved.unanswered());
+      this.failure = saved.failure();
+    }
+
+    Future<Void> start(Ask wanted, int allowed) {
+      if (ask != null && !ask.equals(wanted)) {
+        throw new IllegalArgumentException(
+            "the key '" + wanted.key() + "' already names another run");
+      }
+      if (ask == null) {
+        ask = wanted;
+        retries = allowed;
+        send(
+            new Ask(
+                key,
+                wanted.count(),
+                wanted.resources(),
+                wanted.priority(),
+                wanted.launch(),
+                wanted.firstTask(),
+                wanted.placement()));
+        review();
+      }
+      return done.future();
+    }
+
+    void changed(Container container) {
+      if (live.add(container.id()) && failure != null) {
+        session.call(new MasterCall.StopContainer(container.id()));
+      }
+    }
+
+    void ended(Container container) {
+      live.remove(container.id());
+      if (requireNonNull(container.exit()).succeeded()) {
+        succeeded++;
+        failures.remove(requireNonNull(container.task()).index());
+      } else if (failure == null) {
+        unanswered.add(container);
+      }
+      review();
+    }
+
+    private void review() {
+      if (ask == null) {
+        return;
+      }
+      while (!unanswered.isEmpty() && failure == null) {
+        answer(ask, unanswered.remove(0));
+      }
+      if (failure != null) {
+        fail(failure);
+      } else if (succeeded >= ask.count()) {
+        done.tryComplete();
+      }
+    }
+
+    private void answer(Ask first, Container ended) {
+      Task task = requireNonNull(ended.task());
+      Exit exit = requireNonNull(ended.exit());
+      boolean ownFault = !exit.cause().isClustersDoing();
+      if (first.placement().gang()
+          || task.attempt() >= MAX_ATTEMPTS
+          || (ownFault && failures.merge(task.index(), 1, Integer::sum) > retries)) {
+        failure =
+            Outcome.failed(
+                exit.code() > 0 && exit.code() < 256 ? exit.code() : 1,
+                task
+                    + " "
+                    + exit.message()
+                    + (task.attempt() > 1 ? " on attempt " + task.attempt() : ""));
+        return;
+      }
+      Task next = task.nextAttempt();
+      send(
+          new Ask(
+              key + "/" + next.index() + "/" + next.attempt(),
+              1,
+              first.resources(),
+              first.priority(),
+              first.launch(),
+              next,
+              ownFault ? first.placement().avoiding(ended.node()) : first.placement()));
+    }
+
+    private void send(Ask next) {
+      session
+          .call(new MasterCall.AddAsk(next))
+          .onFailure(refusal -> fail(Outcome.failed(1, String.valueOf(refusal.getMessage()))));
+    }
+
+    private void fail(Outcome outcome) {
+      failure = outcome;
+      if (done.tryFail(new TaskFailure(outcome.exitCode(), outcome.message()))) {
+        session.call(new MasterCall.CancelAsk(key));
+        live.forEach(container -> session.call(new MasterCall.StopContainer(container)));
+      }
+    }
+  }
+}

@@ -1,0 +1,222 @@
+package io.weft.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Deployable;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.CustomMaster;
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.api.Serving;
+import io.weft.api.VerticleSpec;
+import io.weft.protocol.bus.Finding;
+import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.LocalFolder;
+import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.sdk.internal.ApiClient;
+import io.weft.sdk.internal.ClientSettings;
+import io.weft.sdk.internal.CodeJar;
+import io.weft.sdk.internal.OutsideMaster;
+import io.weft.sdk.internal.Retries;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Submits and follows apps. Calls outlast a takeover: each is repeated for up to a minute, and
+ * takes effect once. A failure is a {@link Refusal}. Any thread may call.
+ */
+public final class WeftClient {
+  private final Vertx vertx;
+  private final ApiClient api;
+  private final Retries retries;
+
+  private WeftClient(Vertx vertx, ClientSettings settings) {
+    this.vertx = vertx;
+    this.api = new ApiClient(vertx, settings.urls(), settings.token());
+    this.retries = new Retries(vertx, api);
+  }
+
+  /** Finds the cluster as the {@code weft} command does. This reads files. */
+  public static WeftClient connect(Vertx vertx) {
+    Path dev = ClientSettings.home().resolve("dev").resolve(ClientSettings.FILE);
+    return new WeftClient(
+        vertx,
+        ClientSettings.discover(() -> Optional.of(dev).filter(Files::exists))
+            .orElseThrow(() -> Refusal.unavailable(ClientSettings.NO_CLUSTER)));
+  }
+
+  /** {@code urls} may list several ResourceManagers, separated by commas. */
+  public static WeftClient connect(Vertx vertx, String urls, String token) {
+    return new WeftClient(vertx, ClientSettings.of(urls, token));
+  }
+
+  /** Makes a file available to a spec, for the next hour or for as long as an app names it. */
+  public Future<FileRef> upload(Path file) {
+    return vertx
+        .executeBlocking(() -> new LocalFolder(Path.of("")).describe(file.toString()), false)
+        .compose(described -> upload(file, described));
+  }
+
+  /**
+   * Uploads the jar or the folder that a verticle was loaded from, and the jars that it needs
+   * beside Vert.x and Weft.
+   */
+  public Future<Launch> upload(
+      Class<? extends Deployable> verticle, JsonObject config, Path... libraries) {
+    Future<FileRef> code =
+        vertx
+            .executeBlocking(() -> CodeJar.of(verticle), false)
+            .compose(
+                jar ->
+                    upload(jar.path())
+                        .eventually(() -> vertx.executeBlocking(jar::discard, false)));
+    return Future.all(
+            Stream.concat(Stream.of(code), Stream.of(libraries).map(this::upload)).toList())
+        .map(
+            uploaded -> {
+              List<FileRef> jars = uploaded.list();
+              VerticleSpec spec =
+                  new VerticleSpec(
+                      verticle.getName(),
+                      jars.stream().map(FileRef::name).toList(),
+                      config.encode(),
+                      List.of());
+              return new Launch(List.of(), Map.of(), jars, null, false, spec, Serving.DEFAULT);
+            });
+  }
+
+  /** Its files must have been uploaded. */
+  public Future<AppId> submit(AppSpec spec) {
+    String key = UUID.randomUUID().toString();
+    return retries.of(() -> api.submit(spec, key)).map(SubmitReport::id);
+  }
+
+  /** Submits a spec in YAML or JSON, with the files that it names. */
+  public Future<AppId> submit(Path specFile) {
+    LocalFolder local = new LocalFolder(specFile.resolveSibling(""));
+    return vertx
+        .executeBlocking(() -> SpecFormat.read(Documents.read(specFile), "app", local), false)
+        .compose(
+            spec ->
+                Future.all(
+                        local.described().entrySet().stream()
+                            .map(file -> upload(file.getKey(), file.getValue()))
+                            .toList())
+                    .compose(uploaded -> submit(spec)));
+  }
+
+  /** Submits an app with a master of the default size, which runs in the cluster. */
+  public Future<AppId> submit(
+      Class<? extends MasterVerticle> master, JsonObject config, Path... libraries) {
+    return upload(master, config, libraries)
+        .compose(launch -> submit(specOf(master, launch, false)));
+  }
+
+  /**
+   * Submits an app whose master runs in this JVM, where a debugger can reach it, and follows it to
+   * its end. Its containers run in the cluster. It is not on their event bus.
+   */
+  public Future<Outcome> runHere(MasterVerticle master, JsonObject config, Path... libraries) {
+    return upload(master.getClass(), config, libraries)
+        .compose(launch -> submit(specOf(master.getClass(), launch, true)))
+        .compose(app -> attach(app, master));
+  }
+
+  /**
+   * Runs the next attempt of an app whose master is {@code external}, and follows the app to its
+   * end. If this fails, the app waits a minute for another.
+   */
+  public Future<Outcome> attach(AppId app, MasterVerticle master) {
+    return OutsideMaster.run(vertx, api, retries, app, master, () -> awaitEnd(app));
+  }
+
+  public Future<AppStatus> status(AppId app) {
+    return retries.of(() -> api.app(app.toString(), null)).map(AppStatus::of);
+  }
+
+  /**
+   * Hands over the app's state and then each change, until it and all its containers have ended.
+   */
+  public Future<Outcome> follow(AppId app, Consumer<AppStatus> listener) {
+    AtomicReference<AppStatus> latest = new AtomicReference<>();
+    return retries
+        .ofStream(
+            alive ->
+                api.follow(
+                    app.toString(),
+                    update -> {
+                      alive.run();
+                      latest.set(AppStatus.of(update.app()));
+                      listener.accept(AppStatus.of(update.app()));
+                    }))
+        .map(ended -> requireNonNull(requireNonNull(latest.get()).outcome()));
+  }
+
+  public Future<Outcome> awaitEnd(AppId app) {
+    return follow(app, status -> {});
+  }
+
+  /** Its containers stop afterwards. */
+  public Future<Void> kill(AppId app) {
+    return retries.of(() -> api.kill(app.toString())).mapEmpty();
+  }
+
+  /** Sends text on an app's event bus, and returns the reply as text. */
+  public Future<String> request(AppId app, String address, String body, Duration timeout) {
+    return retries
+        .of(
+            () ->
+                api.request(
+                    app.toString(), new Inquiry.Request(address, body, false, timeout.toMillis())))
+        .map(Finding::textOrThrow);
+  }
+
+  /** Writes the outputs of the tasks that have succeeded into {@code folder/GROUP/INDEX}. */
+  public Future<Void> fetch(AppId app, Path folder) {
+    return retries
+        .of(() -> api.outputs(app.toString()))
+        .compose(all -> Future.future(done -> fetchNext(app, all.iterator(), folder, done)));
+  }
+
+  private void fetchNext(AppId app, Iterator<SavedFiles> rest, Path folder, Promise<Void> done) {
+    if (rest.hasNext()) {
+      SavedFiles next = rest.next();
+      retries
+          .of(() -> api.fetch(app.toString(), next, folder))
+          .onComplete(written -> fetchNext(app, rest, folder, done), done::fail);
+    } else {
+      done.complete();
+    }
+  }
+
+  private Future<FileRef> upload(Path file, FileRef described) {
+    return retries
+        .of(() -> api.upload(file.toAbsolutePath(), described.sha256(), sent -> {}))
+        .map(described);
+  }
+
+  private static AppSpec specOf(Class<?> master, Launch launch, boolean external) {
+    return new AppSpec(
+        master.getName().replaceFirst(".*[.$]", ""),
+        new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, external));
+  }
+}

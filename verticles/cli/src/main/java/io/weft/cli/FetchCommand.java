@@ -1,0 +1,49 @@
+package io.weft.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.Refusal;
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.Fetch;
+import io.weft.cli.daemon.Teardown;
+import io.weft.cli.terminal.Terminal;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "fetch",
+    description = "Write the outputs of an app's tasks into FOLDER/GROUP/INDEX.")
+final class FetchCommand implements Subcommand {
+  @Parameters(index = "0", paramLabel = "APP", description = "An id, a name, or 'last'.")
+  String app;
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "GROUP",
+      description = "The tasks whose outputs you want. Default: all.")
+  List<String> groups = new ArrayList<>();
+
+  @Option(names = "--to", paramLabel = "FOLDER", description = "Default: the app's id.")
+  @Nullable Path folder;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException {
+    Connection cluster = Connection.open(terminal);
+    String id = cluster.call(api -> api.app(app, null)).id().toString();
+    Path target = requireNonNullElse(folder, Path.of(id));
+    if (new Fetch(cluster, terminal).into(target, id, groups) == 0) {
+      throw Refusal.notFound(
+          "no task of "
+              + id
+              + " has left outputs; a task names them under 'outputs', and they are kept once it succeeds");
+    }
+    terminal.result(target.toString());
+    return 0;
+  }
+}

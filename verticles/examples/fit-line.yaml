@@ -1,0 +1,5 @@
+# ./weft submit verticles/examples/fit-line.yaml --wait
+master:
+  jar: target/examples.jar
+  verticle: io.weft.examples.FitLine
+  config: {workers: 2, shards: 4, rounds: 3000}

@@ -1,0 +1,5 @@
+# ./weft submit verticles/examples/primes.yaml --fetch primes
+master:
+  jar: target/examples.jar
+  verticle: io.weft.examples.CountPrimes
+  config: {limit: 100000, parts: 8}

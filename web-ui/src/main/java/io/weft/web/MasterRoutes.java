@@ -1,0 +1,106 @@
+package io.weft.web;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.Refusal;
+import io.weft.protocol.Codec;
+import io.weft.rm.ResourceManagerVerticle;
+import io.weft.sdk.internal.LinkCodec;
+import io.weft.sdk.internal.MasterCalls;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Serves the SDK when it hosts a master outside the cluster. */
+final class MasterRoutes {
+  private static final long KEEP_ALIVE_MILLIS = 1000;
+  private static final int MAX_UNSENT_BYTES = 32 << 20;
+
+  private final ResourceManagerVerticle manager;
+
+  MasterRoutes(ResourceManagerVerticle manager) {
+    this.manager = manager;
+  }
+
+  Future<?> attach(Exchange exchange) {
+    return manager.attach(exchange.caller(), exchange.path("app")).compose(exchange::json);
+  }
+
+  Future<?> call(Exchange exchange) {
+    int attempt = attempt(exchange);
+    return exchange
+        .body(MasterCalls.MAX_BYTES)
+        .map(MasterRoutes::decode)
+        .compose(
+            body ->
+                Future.all(
+                    body.calls().stream()
+                        .map(
+                            each ->
+                                manager.callAsMaster(
+                                    exchange.caller(),
+                                    exchange.path("app"),
+                                    attempt,
+                                    each.number(),
+                                    each.call()))
+                        .toList()))
+        .compose(taken -> exchange.json(Map.of()));
+  }
+
+  /** A master that does not keep up is dropped, and catches up when it registers again. */
+  Future<?> listen(Exchange exchange) {
+    HttpServerResponse response = exchange.response().setWriteQueueMaxSize(MAX_UNSENT_BYTES);
+    Promise<Void> over = Promise.promise();
+    response.endHandler(over::tryComplete).closeHandler(over::tryComplete);
+    exchange.request().resume();
+    Consumer<Buffer> write =
+        line -> {
+          if (response.closed() || response.ended() || response.writeQueueFull()) {
+            exchange.request().connection().close();
+          } else {
+            (response.headWritten()
+                    ? response
+                    : response
+                        .setChunked(true)
+                        .putHeader(HttpHeaders.CONTENT_TYPE, "application/x-ndjson"))
+                .write(line.appendString("\n"));
+          }
+        };
+    return manager
+        .listen(
+            exchange.caller(),
+            exchange.path("app"),
+            attempt(exchange),
+            event -> write.accept(Buffer.buffer(Codec.encode(event))),
+            exchange::fail)
+        .onSuccess(
+            stop -> {
+              write.accept(Buffer.buffer());
+              long timer =
+                  exchange
+                      .vertx()
+                      .setPeriodic(KEEP_ALIVE_MILLIS, due -> write.accept(Buffer.buffer()));
+              over.future()
+                  .onComplete(
+                      ended -> {
+                        exchange.vertx().cancelTimer(timer);
+                        stop.run();
+                      });
+            });
+  }
+
+  private static int attempt(Exchange exchange) {
+    return (int) exchange.number("attempt", 1, Integer.MAX_VALUE, -1);
+  }
+
+  private static MasterCalls decode(Buffer body) {
+    try {
+      return LinkCodec.decode(body.getBytes(), MasterCalls.class);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.invalid(
+          "the body is not a master's calls, as the SDK of this version writes them");
+    }
+  }
+}
