@@ -34,6 +34,9 @@ network:
   # For the API and the buses. Beyond loopback, it is always on.
   tls: false
 
+# Further names under which clients reach it, as through a proxy. Any other name is refused.
+# publicUrls: ["https://weft.example.org"]
+
 # The queues, until 'weft queues apply' puts a file into the journal. See the samples in queues/.
 # queues: queues.yaml
 # With one of Hadoop's XML files. The default is the yarn-site.xml beside it, if there is one.

@@ -50,6 +50,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
@@ -62,6 +68,8 @@
     <!-- A test's daemons live too briefly for the second compiler to pay. -->
     <it.javaOptions>-XX:TieredStopAtLevel=1</it.javaOptions>
     <argLine>${it.javaOptions}</argLine>
+    <!-- Much of a test is spent waiting for timeouts. -->
+    <it.forks>2</it.forks>
   </properties>
 
   <build>
@@ -90,6 +98,7 @@
         </executions>
         <configuration>
           <groups>${it.groups}</groups>
+          <forkCount>${it.forks}</forkCount>
           <includes>
             <include>**/*IT.java</include>
             <include>**/*Benchmark.java</include>
@@ -121,6 +130,7 @@
       <properties>
         <it.groups>chaos</it.groups>
         <it.javaOptions/>
+        <it.forks>1</it.forks>
       </properties>
     </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->
@@ -129,6 +139,7 @@
       <properties>
         <it.groups>benchmark</it.groups>
         <it.javaOptions/>
+        <it.forks>1</it.forks>
         <!-- As the daemons have it. -->
         <argLine>-XX:+UseSerialGC</argLine>
       </properties>

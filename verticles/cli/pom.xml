@@ -42,6 +42,12 @@
       <artifactId>weft-scheduler-capacity</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- The demo ships its jar, so it must be built first. -->
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-examples</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>

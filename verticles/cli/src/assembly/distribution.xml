@@ -15,6 +15,14 @@
       <directory>../../config</directory>
       <outputDirectory>config</outputDirectory>
     </fileSet>
+    <fileSet>
+      <directory>../examples</directory>
+      <outputDirectory>examples</outputDirectory>
+      <includes>
+        <include>demo/**</include>
+        <include>target/examples.jar</include>
+      </includes>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>

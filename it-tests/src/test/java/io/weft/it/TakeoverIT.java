@@ -147,7 +147,7 @@ class TakeoverIT {
         new Socket(InetAddress.getLoopbackAddress(), URI.create(standby.url()).getPort())) {
       deaf.getOutputStream()
           .write(
-              "POST /api/v1/apps HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nIdempotency-Key: k\r\nContent-Length: %d\r\n\r\n%s"
+              "POST /api/v1/apps HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nIdempotency-Key: k\r\nContent-Length: %d\r\n\r\n%s"
                   .formatted(standby.token(), spec.length(), spec)
                   .getBytes(UTF_8));
       Eventually.holds(() -> standby.get("/apps/unheard"));

@@ -8,7 +8,6 @@ import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
 import io.weft.cluster.ControlBus;
 import io.weft.engine.Reports;
-import io.weft.journal.Card;
 import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Headers;
@@ -20,12 +19,11 @@ import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 
 /**
- * Serves the HTTP API. Every route needs a token, or for a daemon's download, a signature. All but
- * the first few are the active ResourceManager's to answer.
+ * Serves the HTTP API and the pages. Nothing of the cluster's leaves it without a token, or for a
+ * daemon's download, a signature.
  */
 public final class ApiVerticle extends VerticleBase {
 
@@ -33,6 +31,7 @@ public final class ApiVerticle extends VerticleBase {
   private final ResourceManagerVerticle manager;
   private final ControlBus bus;
   private final Tokens tokens;
+  private final Origins origins;
   private volatile String url = "";
 
   public ApiVerticle(
@@ -41,6 +40,7 @@ public final class ApiVerticle extends VerticleBase {
     this.manager = manager;
     this.bus = bus;
     this.tokens = tokens;
+    this.origins = new Origins(settings, manager::standing);
   }
 
   /** Where it listens, once it is deployed. */
@@ -53,28 +53,62 @@ public final class ApiVerticle extends VerticleBase {
     return settings.network().serveHttp(vertx, bus.tls(), router()).onSuccess(bound -> url = bound);
   }
 
-  private Router router() {
-    AppRoutes apps = new AppRoutes(manager);
-    ClusterRoutes cluster = new ClusterRoutes(manager.group());
-    NodeRoutes nodes = new NodeRoutes(manager);
-    MasterRoutes masters = new MasterRoutes(manager);
-    QueueRoutes queues = new QueueRoutes(manager);
+  /** The order matters: a route is behind each check that was added before it. */
+  Router router() {
     BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
-    NodeClient containers = new NodeClient(bus);
-    LogRoute logs = new LogRoute(manager, containers);
-    InquiryRoutes inquiries = new InquiryRoutes(manager, containers);
+    Links links = new Links(this::url);
     Router router = Router.router(vertx);
+    router.route().handler(serving(origins::check));
+    addTokenless(router, blobs, links);
+    router.route().handler(serving(this::authenticate));
+    addLocal(router, links);
+    router.route().handler(serving(new Forwarder(bus, settings, manager::standing)::route));
+    addOfTheCluster(router, blobs);
+    addOfApps(router, blobs);
+    router
+        .route()
+        .handler(
+            serving(
+                exchange -> Future.failedFuture(Refusal.notFound("the API has no such route"))));
+    router.errorHandler(
+        400,
+        routing -> new Exchange(routing).fail(Refusal.invalid("the request's URL is malformed")));
+    return router;
+  }
+
+  private void addTokenless(Router router, BlobRoutes blobs, Links links) {
+    Pages pages = new Pages(origins);
+    router.getWithRegex(Pages.VIEWS).handler(serving(pages::document));
+    router.getWithRegex(Pages.FILES).handler(serving(pages::file));
+    router.get("/health").handler(serving(exchange -> exchange.json(Map.of("status", "up"))));
+    router.get("/ready").handler(serving(this::ready));
+    router.post("/internal/v1/links/redeem").handler(serving(links::redeem));
     router.get("/internal/v1/blobs/inputs").handler(serving(blobs::listInputs));
     router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
     router.put("/internal/v1/blobs/:sha256").handler(serving(blobs::keep));
     router.get(BlobCopies.PATH + ":sha256").handler(serving(blobs::copy));
-    router.route().handler(serving(this::authenticate));
+  }
+
+  /** Those that a standby answers itself. */
+  private void addLocal(Router router, Links links) {
     router
-        .get("/api/v1/ping")
-        .handler(serving(exchange -> exchange.json(Map.of("id", settings.id()))));
-    router.get("/api/v1/cluster").handler(serving(cluster::show));
+        .get("/metrics")
+        .handler(serving(exchange -> Metrics.scrape(exchange, settings.id(), manager)));
+    router.get("/api/v1/openapi.yaml").handler(serving(new Pages(origins)::description));
+    router.get("/api/v1/ping").handler(serving(this::ping));
+    router.get("/api/v1/cluster").handler(serving(new ClusterRoutes(manager.group())::show));
     router.post("/api/v1/tokens").handler(serving(this::createToken));
-    router.route().handler(serving(new Forwarder(bus, settings, manager::standing)::route));
+    router.post("/api/v1/links").handler(serving(links::create));
+  }
+
+  private void addOfTheCluster(Router router, BlobRoutes blobs) {
+    ClusterRoutes cluster = new ClusterRoutes(manager.group());
+    NodeRoutes nodes = new NodeRoutes(manager);
+    QueueRoutes queues = new QueueRoutes(manager);
+    router.get("/internal/v1/views/:view").handler(serving(new LiveViews(vertx, manager)::watch));
+    router.get("/api/v1/events").handler(serving(this::events));
+    router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
+    router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));
     router.post("/api/v1/cluster/failover").handler(serving(cluster::failOver));
     router.get("/api/v1/cluster/backup").handler(serving(cluster::backUp));
     router.get("/api/v1/queues").handler(serving(queues::list));
@@ -82,6 +116,14 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/nodes").handler(serving(nodes::list));
     router.post("/api/v1/nodes/:node/drain").handler(serving(nodes::drain));
     router.post("/api/v1/nodes/:node/resume").handler(serving(nodes::resume));
+  }
+
+  private void addOfApps(Router router, BlobRoutes blobs) {
+    AppRoutes apps = new AppRoutes(manager);
+    MasterRoutes masters = new MasterRoutes(manager);
+    NodeClient containers = new NodeClient(bus);
+    LogRoute logs = new LogRoute(manager, containers);
+    InquiryRoutes inquiries = new InquiryRoutes(manager, containers);
     router
         .get("/api/v1/apps")
         .handler(serving(exchange -> manager.read(Reports::apps).compose(exchange::json)));
@@ -110,17 +152,6 @@ public final class ApiVerticle extends VerticleBase {
         .get("/api/v1/apps/:app/containers/:container/threads")
         .handler(serving(inquiries::threads));
     router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(serving(logs::read));
-    router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
-    router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));
-    router
-        .route()
-        .handler(
-            serving(
-                exchange -> Future.failedFuture(Refusal.notFound("the API has no such route"))));
-    router.errorHandler(
-        400,
-        routing -> new Exchange(routing).fail(Refusal.invalid("the request's URL is malformed")));
-    return router;
   }
 
   private static Handler<RoutingContext> serving(Function<Exchange, Future<?>> route) {
@@ -133,23 +164,47 @@ public final class ApiVerticle extends VerticleBase {
   }
 
   private Future<?> authenticate(Exchange exchange) {
-    exchange.request().pause();
-    exchange.response().putHeader("X-Content-Type-Options", "nosniff");
+
     return tokens
         .verify(exchange.credentials("Bearer"))
         .onSuccess(
             caller -> {
-              List<String> urls =
-                  manager.standing().members().stream()
-                      .map(Standing.Member::card)
-                      .filter(Objects::nonNull)
-                      .map(Card::url)
-                      .toList();
+              List<String> urls = origins.managers();
               if (urls.size() > 1) {
                 exchange.response().putHeader(Headers.MANAGERS, String.join(",", urls));
               }
               exchange.proceedAs(caller);
             });
+  }
+
+  private Future<?> ping(Exchange exchange) {
+    Caller caller = exchange.caller();
+    return exchange.json(Map.of("id", settings.id(), "user", caller.user(), "role", caller.role()));
+  }
+
+  /** A standby is ready too, since it passes requests on. */
+  private Future<?> ready(Exchange exchange) {
+    Standing now = manager.standing();
+    if (now.active().isEmpty() || !now.hasMajority()) {
+      throw Refusal.unavailable("no ResourceManager is active");
+    }
+    return exchange.json(Map.of("status", "ready"));
+  }
+
+  private Future<?> events(Exchange exchange) {
+    long before = exchange.number("before", 1, Long.MAX_VALUE, Long.MAX_VALUE);
+    long limit = exchange.number("limit", 1, 10_000, 100);
+    return manager
+        .read(
+            reports ->
+                reports
+                    .state()
+                    .events()
+                    .newestFirst()
+                    .filter(event -> event.number() < before)
+                    .limit(limit)
+                    .toList())
+        .compose(exchange::json);
   }
 
   private Future<?> createToken(Exchange exchange) {

@@ -3,11 +3,13 @@ package io.weft.web;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.weft.api.ContainerId;
+import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.rm.ResourceManagerVerticle;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Submits, shows and steers apps. */
@@ -24,9 +26,12 @@ final class AppRoutes {
 
   Future<?> submit(Exchange exchange) {
     String key = idempotencyKey(exchange);
+    List<FileRef> attached =
+        exchange.request().params().getAll("file").stream().map(AppRoutes::attachment).toList();
     return exchange
         .document()
-        .compose(body -> manager.submit(exchange.caller(), SpecFormat.readUploaded(body), key))
+        .compose(
+            body -> manager.submit(exchange.caller(), SpecFormat.readUploaded(body, attached), key))
         .compose(
             report -> {
               exchange
@@ -122,6 +127,16 @@ final class AppRoutes {
   static ContainerId containerId(String text) {
     return ContainerId.parse(text)
         .orElseThrow(() -> Refusal.invalid("a container's id looks like c-1-7"));
+  }
+
+  /** A browser cannot tell whether a file may be run, so all may. */
+  private static FileRef attachment(String text) {
+    String[] parts = text.split(":", 2);
+    try {
+      return new FileRef(parts[parts.length - 1], parts[0], true);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.invalid("'file' takes SHA256:NAME, and " + e.getMessage());
+    }
   }
 
   private static @Nullable String idempotencyKey(Exchange exchange) {

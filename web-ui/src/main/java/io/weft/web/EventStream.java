@@ -1,7 +1,6 @@
 package io.weft.web;
 
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
@@ -39,20 +38,18 @@ final class EventStream implements Follower {
   }
 
   Future<?> follow(ResourceManagerVerticle manager) {
-    Promise<Void> over = Promise.promise();
-    response.endHandler(over::tryComplete).closeHandler(over::tryComplete);
+
     exchange.request().resume();
     return manager
         .follow(exchange.caller(), exchange.path("app"), this)
         .onSuccess(
             unfollow -> {
               long timer = exchange.vertx().setPeriodic(KEEP_ALIVE_MILLIS, due -> keepAlive());
-              over.future()
-                  .onComplete(
-                      ended -> {
-                        exchange.vertx().cancelTimer(timer);
-                        unfollow.run();
-                      });
+              exchange.whenOver(
+                  () -> {
+                    exchange.vertx().cancelTimer(timer);
+                    unfollow.run();
+                  });
             });
   }
 

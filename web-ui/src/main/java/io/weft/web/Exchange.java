@@ -10,6 +10,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
@@ -175,6 +176,23 @@ final class Exchange {
     }
     response().setStatusCode(status(refusal.kind()));
     json(Problem.of(refusal));
+  }
+
+  /** Runs once the reply has ended, or the client has gone. */
+  void whenOver(Runnable action) {
+    Promise<Void> over = Promise.promise();
+    over.future().onComplete(once -> action.run());
+    if (response().closed() || response().ended()) {
+      over.complete();
+    } else {
+      response().endHandler(over::tryComplete).closeHandler(over::tryComplete);
+    }
+  }
+
+  /** Closes the connection without waiting for the client to read what is queued. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if it failed.
+  void abort() {
+    ((ConnectionBase) request().connection()).channelHandlerContext().close();
   }
 
   /** Puts a cap on the bodies that no route reads, too. */

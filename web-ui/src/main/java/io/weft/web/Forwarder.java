@@ -38,7 +38,7 @@ final class Forwarder {
   private static final int MAX_REQUESTS = 10_000;
   private static final int KEEP_ALIVE_SECONDS = 5;
   private static final List<String> OF_ONE_HOP =
-      List.of("Connection", "Host", "Keep-Alive", "Transfer-Encoding", "Upgrade");
+      List.of("Connection", "Host", "Keep-Alive", "Origin", "Transfer-Encoding", "Upgrade");
 
   /** What is on its way to another ResourceManager, and that one's name. */
   private final Map<Promise<Void>, String> open = new HashMap<>();

@@ -30,7 +30,7 @@ final class QueueRoutes {
                 exchange
                     .vertx()
                     .executeBlocking(() -> QueueText.ofRequest(body.getBytes()).parse(), false))
-        .compose(manager::applyQueues)
+        .compose(config -> manager.applyQueues(exchange.caller(), config))
         .compose(exchange::json);
   }
 }

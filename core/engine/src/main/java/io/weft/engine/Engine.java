@@ -2,6 +2,7 @@ package io.weft.engine;
 
 import io.weft.api.AppId;
 import io.weft.api.AppState;
+import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
 import io.weft.api.Reason;
@@ -20,6 +21,7 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -45,10 +47,14 @@ public final class Engine {
   private final MasterCalls masterCalls;
   private final LateLaunches lateLaunches;
   private final Outsiders outsiders;
+  private final Chronicle chronicle;
+  private final long epoch;
 
   public Engine(ClusterState state, long epoch, Schedulers schedulers, Limits limits) {
     Liveness liveness = new Liveness(state, limits);
+    this.epoch = epoch;
     ledger = new Ledger(state);
+    chronicle = ledger.chronicle();
 
     finder = new AppFinder(state);
     lifecycle = new Lifecycle(ledger, limits);
@@ -62,13 +68,32 @@ public final class Engine {
     lateLaunches = new LateLaunches(ledger, lifecycle);
     outsiders = new Outsiders(ledger, lifecycle);
     masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, placer, lateLaunches);
-    membership = new Membership(ledger, liveness, lifecycle, masterCalls, buses, reports);
+    membership = new Membership(ledger, liveness, lifecycle, masterCalls, buses);
+  }
+
+  /** Notes which ResourceManager has this epoch. */
+  public Decision<Boolean> begin(String manager, long nowMillis) {
+    chronicle.befell(
+        (String) null, "active", manager + " became active at epoch " + epoch, nowMillis);
+    return close(true);
   }
 
   public Decision<SubmitReport> submit(SubmitRequest request, long nowMillis) {
     SubmitReport report = admission.admit(request, nowMillis);
+    App app = ledger.state().app(report.id());
     if (ledger.entryCount() > 0) {
-      outsiders.left(ledger.state().app(report.id()));
+      outsiders.left(app);
+    }
+    if (report.revision() == 1) {
+      chronicle.did(
+          request.caller(), "submitted", app, "was submitted to " + app.queue(), nowMillis);
+    } else {
+      chronicle.did(
+          request.caller(),
+          "updated",
+          app,
+          "was updated to version " + report.version(),
+          nowMillis);
     }
     return close(report);
   }
@@ -80,25 +105,55 @@ public final class Engine {
       boolean onlyFailed,
       @Nullable String idempotencyKey,
       long nowMillis) {
-    return close(
-        admission.rerun(
-            caller, finder.resolve(caller, appReference), onlyFailed, idempotencyKey, nowMillis));
+    App earlier = finder.resolve(caller, appReference);
+    SubmitReport report = admission.rerun(caller, earlier, onlyFailed, idempotencyKey, nowMillis);
+    chronicle.did(
+        caller,
+        "submitted",
+        ledger.state().app(report.id()),
+        "was submitted as a rerun of " + earlier.id(),
+        nowMillis);
+    return close(report);
   }
 
   public Decision<SubmitReport> scale(
-      Caller caller, String appReference, @Nullable String service, int instances) {
-    return close(rollouts.scale(finder.resolve(caller, appReference), service, instances));
+      Caller caller, String appReference, @Nullable String service, int instances, long nowMillis) {
+    App app = finder.resolve(caller, appReference);
+    SubmitReport report = rollouts.scale(app, service, instances);
+    chronicle.did(
+        caller,
+        "scaled",
+        app,
+        "was scaled to " + instances + (service == null ? "" : " of " + service),
+        nowMillis);
+    return close(report);
   }
 
   public Decision<SubmitReport> rollBack(
-      Caller caller, String appReference, @Nullable String idempotencyKey) {
-    return close(rollouts.rollBack(finder.resolve(caller, appReference), idempotencyKey));
+      Caller caller, String appReference, @Nullable String idempotencyKey, long nowMillis) {
+    App app = finder.resolve(caller, appReference);
+    SubmitReport report = rollouts.rollBack(app, idempotencyKey);
+    chronicle.did(
+        caller, "rolled-back", app, "was rolled back to version " + report.version(), nowMillis);
+    return close(report);
   }
 
   /** Empties a node by a deadline, or with none, lets it take work again. */
   public Decision<NodeReport> drain(
       Caller caller, String node, @Nullable Long byMillis, long nowMillis) {
     Node changed = drains.change(caller, node, byMillis);
+    if (byMillis == null) {
+      chronicle.did(caller, "resumed", node, node + " was resumed", nowMillis);
+    } else {
+      chronicle.did(
+          caller,
+          "drained",
+          node,
+          node
+              + " was told to drain within "
+              + Durations.format(Duration.ofMillis(byMillis - nowMillis)),
+          nowMillis);
+    }
     drains.tick(nowMillis);
     return close(reports.report(changed));
   }
@@ -109,24 +164,37 @@ public final class Engine {
         app,
         new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
         nowMillis);
+    chronicle.did(caller, "killed", app, "was killed", nowMillis);
     return close(reports.summary(app));
   }
 
-  public Decision<AppReport> move(Caller caller, String appReference, String queue) {
+  public Decision<AppReport> move(
+      Caller caller, String appReference, String queue, long nowMillis) {
     App app = finder.resolve(caller, appReference);
     enrolment.move(caller, app, queue);
+    chronicle.did(caller, "moved", app, "was moved to " + app.queue(), nowMillis);
     return close(reports.summary(app));
   }
 
-  public Decision<AppReport> prioritize(Caller caller, String appReference, int priority) {
+  public Decision<AppReport> prioritize(
+      Caller caller, String appReference, int priority, long nowMillis) {
     App app = finder.resolve(caller, appReference);
     enrolment.prioritize(app, priority);
+    chronicle.did(
+        caller, "prioritized", app, "was given the priority " + app.priority(), nowMillis);
     return close(reports.summary(app));
   }
 
   /** Puts a queue file in force. Apps stay in their queues, and containers keep running. */
-  public Decision<QueueFileReport> applyQueues(QueueConfig config) {
-    return close(placer.apply(config));
+  public Decision<QueueFileReport> applyQueues(Caller caller, QueueConfig config, long nowMillis) {
+    QueueFileReport report = placer.apply(config);
+    chronicle.did(
+        caller,
+        "queues",
+        (String) null,
+        "the queues of " + config.root().source() + " were put in force",
+        nowMillis);
+    return close(report);
   }
 
   /** Returns all of an app. Its later changes are published. */
@@ -202,6 +270,9 @@ public final class Engine {
     buses.tick(nowMillis);
     outsiders.tick(elapsedMillis, nowMillis);
     lifecycle.forgetOldApps(nowMillis);
+    if (reports.census().tick(nowMillis)) {
+      ledger.changed();
+    }
     return close(true);
   }
 

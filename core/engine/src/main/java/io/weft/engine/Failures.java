@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Sums up the attempts of an app's tasks that did not succeed. */
-final class Failures {
+public final class Failures {
   private static final int MAX_LINES = 100;
 
   private record Kind(String task, ExitCause cause) {}
@@ -19,7 +19,7 @@ final class Failures {
   private Failures() {}
 
   /** The most frequent first. Those that were stopped on purpose are left out. */
-  static List<FailureReport> of(App app) {
+  public static List<FailureReport> of(App app) {
     Map<Kind, FailureReport> byKind = new LinkedHashMap<>();
     for (Container container : app.containers().all()) {
       Exit exit = container.exit();

@@ -34,6 +34,10 @@ final class Ledger {
   private final Changes<AppId> appsToRank = new Changes<>();
   private final Changes<String> nodesToIndex = new Changes<>();
 
+  private final Chronicle chronicle = new Chronicle(this);
+  private final Meters meters = new Meters();
+  private long changes;
+
   Ledger(ClusterState state) {
     this.state = state;
   }
@@ -42,9 +46,27 @@ final class Ledger {
     return state;
   }
 
+  Meters meters() {
+    return meters;
+  }
+
+  Chronicle chronicle() {
+    return chronicle;
+  }
+
+  /** It rises with whatever a reader could see, journaled or not. */
+  long changes() {
+    return changes;
+  }
+
+  void changed() {
+    changes++;
+  }
+
   void record(Entry entry) {
     state.apply(entry);
     entries.add(entry);
+    changed();
   }
 
   /** Records an entry that changes what an app wants or shows. */
@@ -80,6 +102,7 @@ final class Ledger {
   }
 
   void publish(Container container) {
+    changed();
     if (followed.contains(container.app())) {
       unpublished
           .computeIfAbsent(state.app(container.app()), changed -> new TreeSet<>())
@@ -90,6 +113,7 @@ final class Ledger {
   /** It is never journaled. */
   void report(App app, AppProgress latest) {
     progress.put(app.id(), latest);
+    changed();
     touch(app.id());
   }
 
@@ -99,6 +123,7 @@ final class Ledger {
 
   void nodeChanged(String node) {
     nodesToIndex.add(node);
+    changed();
   }
 
   void emit(Effect effect) {

@@ -30,6 +30,7 @@ import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -149,6 +150,7 @@ final class Lifecycle {
 
   void containerEnded(Container container, Exit reported, long nowMillis) {
     Exit exit = explained(container, reported, state.app(container.app()));
+    ledger.meters().ended(container, exit.cause());
     Container ended =
         ledger.record(
             new ContainerEnded(container.id(), exit, nowMillis), container.app(), container.id());
@@ -174,6 +176,16 @@ final class Lifecycle {
       return; // A final state never changes, and clients retry.
     }
     ledger.record(new AppEnded(app.id(), outcome, nowMillis), app.id());
+    if (outcome.state() != AppState.KILLED) {
+      String kind = outcome.state().name().toLowerCase(Locale.ROOT);
+      ledger
+          .chronicle()
+          .befell(
+              app,
+              kind,
+              outcome.message().isEmpty() ? kind : kind + ": " + outcome.message(),
+              nowMillis);
+    }
     app.containers().live().forEach(this::orderStop);
   }
 

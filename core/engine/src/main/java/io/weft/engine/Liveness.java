@@ -54,6 +54,13 @@ final class Liveness {
     return hasSession(node) && !isSuspicious(silentMillis.getOrDefault(node, 0L));
   }
 
+  /** Why a node that is not lost is not healthy. */
+  String silence(String node) {
+    return hasSession(node)
+        ? "it has been silent for " + silentMillis.getOrDefault(node, 0L) / 1000 + "s"
+        : "it has not joined this ResourceManager since one of them started, or their connection broke";
+  }
+
   /** Says that no node is being replaced because most are silent. */
   Optional<String> alert() {
     return massSilenceMillis < 0 || massSilenceMillis >= limits.massLossGrace().toMillis()

@@ -102,7 +102,7 @@ final class MasterCalls {
       placer
           .scheduler()
           .noticeFor(app.id(), nowMillis)
-          .ifPresent(notice -> placer.giveNotice(app.id(), notice));
+          .ifPresent(notice -> lifecycle.tellMasterOf(app, new MasterEvent.Preempting(notice)));
     } else if (call instanceof MasterCall.AddAsk add) {
       addAsk(app, add.ask());
     } else if (call instanceof MasterCall.CancelAsk cancel) {

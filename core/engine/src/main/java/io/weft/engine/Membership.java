@@ -28,22 +28,19 @@ final class Membership {
   private final Lifecycle lifecycle;
   private final MasterCalls masterCalls;
   private final AppBuses buses;
-  private final Reports reports;
 
   Membership(
       Ledger ledger,
       Liveness liveness,
       Lifecycle lifecycle,
       MasterCalls masterCalls,
-      AppBuses buses,
-      Reports reports) {
+      AppBuses buses) {
     this.buses = buses;
     this.ledger = ledger;
     this.state = ledger.state();
     this.liveness = liveness;
     this.lifecycle = lifecycle;
     this.masterCalls = masterCalls;
-    this.reports = reports;
   }
 
   void join(NodeProfile profile, List<NodeEvent> containers, long nowMillis) {
@@ -66,6 +63,9 @@ final class Membership {
     }
     if (known == null || known.isLost() || !known.profile().equals(profile)) {
       ledger.record(new NodeJoined(profile));
+      ledger
+          .chronicle()
+          .befell(node, "joined", node + " joined with " + profile.capacity(), nowMillis);
       lifecycle.announce(state.node(node));
     }
     liveness.heard(node);
@@ -101,6 +101,13 @@ final class Membership {
     }
     for (String node : lost) {
       ledger.record(new NodeLost(node, nowMillis));
+      ledger
+          .chronicle()
+          .befell(
+              node,
+              "lost",
+              node + " was lost with " + Chronicle.containers(state.node(node).containers().size()),
+              nowMillis);
       ledger.nodeChanged(node);
       ledger.emit(new EndSession(node));
       lifecycle.announce(state.node(node));
@@ -142,7 +149,7 @@ final class Membership {
     } else if (event instanceof NodeEvent.DataCalled called) {
       buses.call(live, called.request(), nowMillis);
     } else if (event instanceof NodeEvent.Sampled sampled) {
-      reports.sample(live.id(), sampled.usage());
+      ledger.meters().sample(live, sampled.usage(), nowMillis);
       ledger.publish(live);
     }
   }
@@ -171,12 +178,16 @@ final class Membership {
   private void lose(Container container, String reason, long nowMillis) {
     end(
         container,
-        new Exit(ExitCause.NODE_LOST, Exit.CODE_KILLED, reason, reports.lastSample(container.id())),
+        new Exit(
+            ExitCause.NODE_LOST,
+            Exit.CODE_KILLED,
+            reason,
+            ledger.meters().lastSample(container.id())),
         nowMillis);
   }
 
   private void end(Container container, Exit exit, long nowMillis) {
-    reports.dropSample(container.id());
+
     buses.leave(container);
     lifecycle.containerEnded(container, exit, nowMillis);
   }

@@ -106,7 +106,17 @@ final class Placer implements Scheduler.Actions {
   }
 
   @Override
-  public void giveNotice(AppId app, Preemption notice) {
+  public void giveNotice(AppId app, Preemption notice, long nowMillis) {
+    ledger
+        .chronicle()
+        .befell(
+            state.app(app),
+            "preempted",
+            "must give back "
+                + Chronicle.containers(notice.containers().size())
+                + " in "
+                + state.app(app).queue(),
+            nowMillis);
     lifecycle.tellMasterOf(state.app(app), new MasterEvent.Preempting(notice));
   }
 

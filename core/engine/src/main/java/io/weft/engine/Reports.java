@@ -15,7 +15,6 @@ import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
-import io.weft.api.Usage;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.Asks;
@@ -35,7 +34,6 @@ import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SavedFiles;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -62,15 +60,38 @@ public final class Reports {
   private final AppFinder finder;
   private final Placer placer;
 
-  /** The latest usage of each live container, which is never journaled. */
-  private final Map<ContainerId, Usage> samples = new HashMap<>();
+  private final Meters meters;
+  private final Census census;
 
   Reports(Ledger ledger, Liveness liveness, Placer placer) {
     this.ledger = ledger;
+    this.meters = ledger.meters();
+    this.census = new Census(ledger.state(), meters);
     this.placer = placer;
     this.state = ledger.state();
     this.liveness = liveness;
     this.finder = new AppFinder(state);
+  }
+
+  /**
+   * For a question that none of these answers. It must change nothing, and keep nothing that can
+   * change.
+   */
+  public ClusterState state() {
+    return state;
+  }
+
+  public Meters meters() {
+    return meters;
+  }
+
+  public Census census() {
+    return census;
+  }
+
+  /** Answers that were given at the same count are the same. */
+  public long changes() {
+    return ledger.changes();
   }
 
   public List<AppReport> apps() {
@@ -175,7 +196,7 @@ public final class Reports {
     return state.snapshot();
   }
 
-  AppReport summary(App app) {
+  public AppReport summary(App app) {
     AppEnded ended = app.ended();
     AppContainers containers = app.containers();
     RolloutReport rollout = app.spec().hasServices() ? rollout(app) : null;
@@ -207,7 +228,7 @@ public final class Reports {
         null);
   }
 
-  List<Reason> why(App app, long nowMillis) {
+  public List<Reason> why(App app, long nowMillis) {
     List<Reason> reasons = new ArrayList<>(placer.scheduler().explain(app.id(), nowMillis));
     if (app.containers().master().isPresent() && !app.hasEnded()) {
       app.spec().tasks().stream()
@@ -230,18 +251,6 @@ public final class Reports {
 
   AppUpdate update(App app, Stream<Container> changed) {
     return new AppUpdate(summary(app), changed.map(this::report).toList(), app.isSettled());
-  }
-
-  void sample(ContainerId container, Usage usage) {
-    samples.put(container, usage);
-  }
-
-  Usage lastSample(ContainerId container) {
-    return samples.getOrDefault(container, Usage.NONE);
-  }
-
-  void dropSample(ContainerId container) {
-    samples.remove(container);
   }
 
   /** A user's master says only by its asks how many there will be. */
@@ -332,11 +341,24 @@ public final class Reports {
     return "";
   }
 
-  private ContainerReport report(Container container) {
-    return ContainerReport.of(container, lastSample(container.id()));
+  public ContainerReport report(Container container) {
+    return ContainerReport.of(container, meters.lastSample(container.id()));
   }
 
-  private NodeReport.State stateOf(Node node) {
+  private String reason(Node node) {
+    return switch (stateOf(node)) {
+      case HEALTHY -> "";
+      case RECONNECTING -> liveness.silence(node.id());
+      case DRAINING ->
+          "an administrator is emptying it, and "
+              + node.containers().size()
+              + " container(s) are left";
+      case DRAINED -> "an administrator has emptied it, and it takes no work until it is resumed";
+      case LOST -> "it was silent for too long, and its work has gone elsewhere";
+    };
+  }
+
+  public NodeReport.State stateOf(Node node) {
     if (node.isLost()) {
       return NodeReport.State.LOST;
     }
@@ -346,8 +368,9 @@ public final class Reports {
     return liveness.isHealthy(node.id()) ? NodeReport.State.HEALTHY : NodeReport.State.RECONNECTING;
   }
 
-  NodeReport report(Node node) {
+  public NodeReport report(Node node) {
     NodeProfile profile = node.profile();
+    Load used = meters.ofNode(node.id());
     return new NodeReport(
         node.id(),
         stateOf(node),
@@ -358,7 +381,9 @@ public final class Reports {
         profile.isolation(),
         profile.capacity(),
         node.allocated(),
+        Resources.of(used.memoryBytes(), used.milliCpus() / 1000.0),
         node.containers().size(),
-        node.drainByMillis());
+        node.drainByMillis(),
+        reason(node));
   }
 }

@@ -94,6 +94,10 @@ final class Rollouts {
       lifecycle.endApp(app, failure, nowMillis);
     } else {
       record(app, revisions.reverted(failure.message()));
+      ledger
+          .chronicle()
+          .befell(
+              app, "reverted", "gave up version " + version + ": " + failure.message(), nowMillis);
     }
   }
 

@@ -116,9 +116,9 @@ class BruteForceTest {
     } else if (dice < 13) {
       engine.kill(ADMIN, app, 0);
     } else if (dice < 16) {
-      engine.move(ADMIN, app, pick(LEAVES));
+      engine.move(ADMIN, app, pick(LEAVES), 0);
     } else if (dice < 19) {
-      engine.prioritize(ADMIN, app, random.nextInt(3));
+      engine.prioritize(ADMIN, app, random.nextInt(3), 0);
     } else if (dice < 55) {
       ask(app);
     } else {

@@ -178,7 +178,9 @@ class PreemptionTest {
         </configuration>"""
             .formatted(enabled);
     tenants.cluster.step(
-        it -> it.applyQueues(new QueueText("fair.xml", file, "site.xml", site).parse()));
+        it ->
+            it.applyQueues(
+                Tenants.ADMIN, new QueueText("fair.xml", file, "site.xml", site).parse(), 0));
     tenants.run("a", 100, 1);
     AppId late = tenants.run("b", 100, 1);
 

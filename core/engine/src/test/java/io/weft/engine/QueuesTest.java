@@ -121,11 +121,11 @@ class QueuesTest {
     AppId app = tenants.run("a", 9, 1);
     Caller owner = new Caller("ann", List.of(), Caller.Role.USER);
 
-    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app.toString(), "b")))
+    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app.toString(), "b", 0)))
         .hasMessageStartingWith("ann may not submit to the queue root.b");
-    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app.toString(), "c")))
+    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app.toString(), "c", 0)))
         .hasMessageStartingWith("there is no queue 'c'");
-    tenants.cluster.step(it -> it.move(ADMIN, app.toString(), "b"));
+    tenants.cluster.step(it -> it.move(ADMIN, app.toString(), "b", 0));
 
     assertThat(tenants.cluster.reports().queues())
         .map(queue -> queue.allocated().memoryBytes() / Sizes.GIB)
@@ -139,13 +139,13 @@ class QueuesTest {
     List<AppId> apps =
         List.of(tenants.run(null, 1, 1), tenants.run(null, 1, 1), tenants.run(null, 1, 1));
 
-    tenants.cluster.step(it -> it.prioritize(ADMIN, apps.get(2).toString(), 1));
+    tenants.cluster.step(it -> it.prioritize(ADMIN, apps.get(2).toString(), 1, 0));
     tenants.finishOldest(apps.get(0));
 
     assertThat(apps).map(tenants::held).containsExactly(0, 0, 1);
   }
 
   private static QueueFileReport apply(Tenants tenants, String file) {
-    return tenants.cluster.step(it -> it.applyQueues(Tenants.parse(file)));
+    return tenants.cluster.step(it -> it.applyQueues(ADMIN, Tenants.parse(file), 0));
   }
 }

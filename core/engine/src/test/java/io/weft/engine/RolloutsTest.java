@@ -54,7 +54,7 @@ class RolloutsTest {
   void aRejectedVersionRevertsToTheAcceptedOneAndKeepsAScaleFromMeanwhile() {
     accept(1);
     deploy("v2", 2);
-    cluster.step(engine -> engine.scale(OWNER, "shop", null, 3));
+    cluster.step(engine -> engine.scale(OWNER, "shop", null, 3, 0));
 
     cluster.call(cluster.master(app), new MasterCall.RejectVersion(2, "it threw"));
 
@@ -128,7 +128,7 @@ class RolloutsTest {
   }
 
   private SubmitReport rollBack(String key) {
-    return cluster.step(engine -> engine.rollBack(OWNER, "shop", key));
+    return cluster.step(engine -> engine.rollBack(OWNER, "shop", key, 0));
   }
 
   private void accept(int revision) {

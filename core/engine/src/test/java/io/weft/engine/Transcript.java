@@ -20,6 +20,7 @@ final class Transcript {
   static String of(Decision<?> decision) {
     return Stream.concat(
             decision.entries().stream()
+                .filter(entry -> !(entry instanceof Entry.Noted))
                 .map(entry -> "entry " + entry.getClass().getSimpleName() + " " + subject(entry)),
             decision.effects().stream().flatMap(Transcript::describe))
         .map(line -> line + "\n")

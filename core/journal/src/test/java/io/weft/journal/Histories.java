@@ -33,6 +33,7 @@ import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.document.QueueText;
+import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
@@ -89,6 +90,7 @@ final class Histories {
             1,
             null),
         new Entry.MasterAttached(app),
+        new Entry.Noted(new EventReport(n, 1, "killed", "user", app, node, "own was killed")),
         new Entry.AskAdded(
             app, Ask.of("late", 3, size).withPlacement(Placement.ANYWHERE.avoiding("n")), size),
         new Entry.ContainerGranted(app, "late", new ContainerId(1, n), node, 9),

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.deser.std.FromStringDeserializer;
@@ -49,9 +50,13 @@ public final class Codec {
     }
   }
 
+  public static JsonNode tree(Object value) {
+    return MAPPER.valueToTree(value);
+  }
+
   /** Returns indented JSON, for people. */
   public static String pretty(Object value) {
-    return MAPPER.valueToTree(value).toPrettyString();
+    return tree(value).toPrettyString();
   }
 
   /** Reads a value, or throws {@link IllegalArgumentException} if the bytes do not hold one. */

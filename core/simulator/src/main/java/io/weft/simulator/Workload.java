@@ -96,14 +96,14 @@ final class Workload {
       int instances = time.random().nextInt(2);
       world.promises().steer(app);
       call(
-          (engine, now) -> engine.scale(USER, app.toString(), null, instances),
+          (engine, now) -> engine.scale(USER, app.toString(), null, instances, now),
           (reply, epoch) -> {});
     } else if (dice < 9) {
       call(
           EngineCall.reading(Reports::apps),
           (apps, epoch) -> apps.forEach(app -> world.promises().seen(app.id(), app.state())));
     } else if (dice < 10) {
-      call((engine, now) -> engine.applyQueues(queueFile), (report, epoch) -> {});
+      call((engine, now) -> engine.applyQueues(USER, queueFile, now), (report, epoch) -> {});
     } else {
       submit(job(), jobs);
     }

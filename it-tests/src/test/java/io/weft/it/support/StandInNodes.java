@@ -32,6 +32,8 @@ import java.util.stream.IntStream;
  * ResourceManager cannot tell.
  */
 public final class StandInNodes implements AutoCloseable {
+  private static final int NODES_PER_RACK = 40;
+
   private final ControlBus bus;
 
   /** Each offers so many of the resource {@code slot}. */
@@ -55,7 +57,7 @@ public final class StandInNodes implements AutoCloseable {
                                         "stand-in" + number,
                                         "store",
                                         capacity,
-                                        "rack",
+                                        "rack" + number / NODES_PER_RACK,
                                         List.of(),
                                         "none",
                                         "",

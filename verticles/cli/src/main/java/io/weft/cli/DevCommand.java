@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.cli.client.Connection;
+import io.weft.cli.client.Demo;
 import io.weft.cli.daemon.Foreground;
 import io.weft.cli.daemon.Installation;
 import io.weft.cli.daemon.LocalCluster;
@@ -33,8 +34,11 @@ final class DevCommand implements Subcommand {
   private static final int MAX_NODES = 64;
   private static final Duration STANDBY_PATIENCE = Duration.ofMinutes(1);
 
-  @Option(names = "--nodes", paramLabel = "N", description = "How many nodes. Default: 1.")
-  int nodes = 1;
+  @Option(
+      names = "--nodes",
+      paramLabel = "N",
+      description = "How many nodes. Default: 1, or 4 in the demo.")
+  @Nullable Integer nodeCount;
 
   @Option(
       names = "--rms",
@@ -74,8 +78,43 @@ final class DevCommand implements Subcommand {
       description = "A queue file to apply. Default: as last time, or fair among users.")
   @Nullable Path queues;
 
+  @Option(
+      names = "--demo",
+      description = "Keep the cluster busy with the examples, to see in the web UI.")
+  boolean demo;
+
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    LocalCluster.Plan plan = plan();
+    QueueText file = queues == null ? null : QueueText.read(queues, null);
+    if (file != null) {
+      QueuesCommand.check(file);
+    }
+    Foreground foreground = new Foreground(teardown);
+    ClientSettings client =
+        ClientSettings.read(
+            LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));
+    Connection cluster = new Connection(client, terminal);
+    cluster.noteWeakIsolation();
+    if (plan.managers() > 1
+        && !Patiently.await(
+            STANDBY_PATIENCE, () -> cluster.call(ApiClient::cluster).canTakeOver())) {
+      throw Refusal.failed(
+          "the standbys did not join: " + cluster.call(ApiClient::cluster).obstacle());
+    }
+    if (file != null) {
+      QueuesCommand.warn(terminal, cluster.call(api -> api.applyQueues(file)).warnings());
+    }
+    terminal.notice("the web UI is at " + cluster.call(ApiClient::createLink));
+    terminal.result("ready " + client.urls().get(0));
+    if (demo) {
+      teardown.add(new Demo(Installation.demo().resolve("apps"), cluster, terminal)).start();
+    }
+    throw foreground.awaitFailure();
+  }
+
+  private LocalCluster.Plan plan() {
+    int nodes = requireNonNullElse(nodeCount, demo ? 4 : 1);
     require(nodes >= 1 && nodes <= MAX_NODES, "--nodes takes 1 to " + MAX_NODES);
     int before = LocalCluster.managersIn(Installation.devFolder());
     int managers = requireNonNullElse(resourceManagers, before);
@@ -93,30 +132,19 @@ final class DevCommand implements Subcommand {
         memoryBytes == null || memoryBytes >= 4 * Sizes.MIB,
         "--memory takes at least 4 MiB; give a unit, as in 4GiB");
     require(cpus == null || cpus >= 0.01, "--cpus takes at least 0.01");
-    QueueText file = queues == null ? null : QueueText.read(queues, null);
-    if (file != null) {
-      QueuesCommand.check(file);
+    if (demo) {
+      return new LocalCluster.Plan(
+          managers,
+          nodes,
+          port,
+          requireNonNullElse(memoryBytes, 2 * Sizes.GIB),
+          requireNonNullElse(cpus, 4.0),
+          processes || managers > 1,
+          true,
+          Installation.demo().resolve("queues.yaml"));
     }
-    Foreground foreground = new Foreground(teardown);
-    LocalCluster.Plan plan =
-        new LocalCluster.Plan(
-            managers, nodes, port, memoryBytes, cpus, processes || managers > 1, true);
-    ClientSettings client =
-        ClientSettings.read(
-            LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));
-    Connection cluster = new Connection(client, terminal);
-    cluster.noteWeakIsolation();
-    if (managers > 1
-        && !Patiently.await(
-            STANDBY_PATIENCE, () -> cluster.call(ApiClient::cluster).canTakeOver())) {
-      throw Refusal.failed(
-          "the standbys did not join: " + cluster.call(ApiClient::cluster).obstacle());
-    }
-    if (file != null) {
-      QueuesCommand.warn(terminal, cluster.call(api -> api.applyQueues(file)).warnings());
-    }
-    terminal.result("ready " + client.urls().get(0));
-    throw foreground.awaitFailure();
+    return new LocalCluster.Plan(
+        managers, nodes, port, memoryBytes, cpus, processes || managers > 1, true, null);
   }
 
   private static void require(boolean condition, String problem) {

@@ -51,6 +51,7 @@ public final class Main {
           QueuesCommand.class,
           SimulateCommand.class,
           ClusterCommand.class,
+          UiCommand.class,
           DevCommand.class,
           InitCommand.class,
           StartCommand.class,

@@ -68,7 +68,8 @@ public final class WeftExtension implements BeforeAllCallback, AfterAllCallback 
         ClientSettings.read(
             LocalCluster.start(
                 folder,
-                new LocalCluster.Plan(1, nodes, 0, each.memoryBytes(), each.cpus(), false, false),
+                new LocalCluster.Plan(
+                    1, nodes, 0, each.memoryBytes(), each.cpus(), false, false, null),
                 teardown,
                 cause ->
                     LoggerFactory.getLogger(WeftExtension.class)

@@ -42,7 +42,12 @@ public final class Group {
 
   /** One that believes itself active first confirms it, or learns better. */
   public Future<ClusterReport> report() {
-    return manager.read(confirmed -> true).transform(either -> reportOf(manager.standing()));
+    return manager.read(confirmed -> true).transform(either -> known());
+  }
+
+  /** Without asking the others. */
+  public Future<ClusterReport> known() {
+    return reportOf(manager.standing());
   }
 
   /**

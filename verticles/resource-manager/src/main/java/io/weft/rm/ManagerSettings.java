@@ -15,9 +15,11 @@ import io.weft.protocol.document.Section;
 import io.weft.protocol.document.TextFiles;
 import io.weft.protocol.document.Value;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -39,7 +41,8 @@ public record ManagerSettings(
     Network network,
     Supplier<QueueConfig> queues,
     Limits limits,
-    long maxUploadBytes) {
+    long maxUploadBytes,
+    List<URI> publicUrls) {
   public static final List<Integer> GROUP_SIZES = List.of(1, 3, 5);
 
   /** Bounds the journal's file, and the replay at a restart. */
@@ -77,7 +80,8 @@ public record ManagerSettings(
                 "maxLiveApps",
                 "keepFinishedApps",
                 "keepFinishedFor",
-                "maxUpload");
+                "maxUpload",
+                "publicUrls");
     Path dataDir = settings.require("dataDir").as(TextFiles.pathBeside(file));
     Limits defaults = Limits.DEFAULT;
     Network network = Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK);
@@ -112,7 +116,10 @@ public record ManagerSettings(
             settings
                 .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
                 .orElse(defaults.finishedAge())),
-        settings.get("maxUpload", Sizes::parse).orElse(Sizes.GIB));
+        settings.get("maxUpload", Sizes::parse).orElse(Sizes.GIB),
+        settings.at("publicUrls").items().stream()
+            .map(url -> url.as(ManagerSettings::origin))
+            .toList());
   }
 
   public int groupSize() {
@@ -121,6 +128,17 @@ public record ManagerSettings(
 
   public Journal.Settings journal() {
     return new Journal.Settings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT);
+  }
+
+  private static URI origin(String text) {
+    String url = text.strip().toLowerCase(Locale.ROOT).replaceFirst("/$", "");
+    if (!url.matches("https?://([a-z0-9][a-z0-9.-]*|\\[[0-9a-f:]+])(:\\d{1,5})?")) {
+      throw new IllegalArgumentException(
+          "'"
+              + text
+              + "' is not a URL without a path; write it like https://weft.example.org:8443");
+    }
+    return URI.create(url);
   }
 
   private static Supplier<QueueConfig> queues(Section settings, Path file) {

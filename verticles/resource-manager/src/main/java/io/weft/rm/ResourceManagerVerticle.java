@@ -186,11 +186,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
   public Future<SubmitReport> scale(
       Caller caller, String app, @Nullable String service, int instances) {
-    return decide((engine, now) -> engine.scale(caller, app, service, instances));
+    return decide((engine, now) -> engine.scale(caller, app, service, instances, now));
   }
 
   public Future<SubmitReport> rollBack(Caller caller, String app, @Nullable String idempotencyKey) {
-    return decide((engine, now) -> engine.rollBack(caller, app, idempotencyKey));
+    return decide((engine, now) -> engine.rollBack(caller, app, idempotencyKey, now));
   }
 
   /** Empties a node within a time, or with none, lets it take work again. */
@@ -205,19 +205,19 @@ public final class ResourceManagerVerticle extends VerticleBase {
   }
 
   public Future<AppReport> move(Caller caller, String app, String queue) {
-    return decide((engine, now) -> engine.move(caller, app, queue));
+    return decide((engine, now) -> engine.move(caller, app, queue, now));
   }
 
   public Future<AppReport> prioritize(Caller caller, String app, int priority) {
-    return decide((engine, now) -> engine.prioritize(caller, app, priority));
+    return decide((engine, now) -> engine.prioritize(caller, app, priority, now));
   }
 
   public Future<List<Reason>> why(Caller caller, String app) {
     return decide((engine, now) -> engine.why(caller, app, now));
   }
 
-  public Future<QueueFileReport> applyQueues(QueueConfig config) {
-    return decide((engine, now) -> engine.applyQueues(config))
+  public Future<QueueFileReport> applyQueues(Caller caller, QueueConfig config) {
+    return decide((engine, now) -> engine.applyQueues(caller, config, now))
         .onSuccess(
             report ->
                 LOG.info(
@@ -238,6 +238,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
   public <R> Future<R> read(Function<Reports, R> question) {
     return decide(EngineCall.reading(question));
+  }
+
+  /** Completes once {@link Reports#changes} is no longer {@code seen}, or the lead has ended. */
+  public Future<Void> awaitChange(long seen) {
+    return new ContextLoop(context).call(() -> manager().awaitChange(seen));
   }
 
   /** Pushes an app's whole state and then each change, with no gap. The result stops it. */

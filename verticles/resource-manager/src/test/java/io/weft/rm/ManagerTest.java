@@ -162,8 +162,8 @@ class ManagerTest {
     assertThat(first.await().id()).isEqualTo(new AppId(1));
     assertThat(journal.appended)
         .extracting(List::size)
-        .as("the join; an app and its master; two more")
-        .containsExactly(1, 2, 4);
+        .as("with their events: the lead; the join; an app and its master; two more")
+        .containsExactly(1, 2, 3, 6);
     NodeOrder.Start start = (NodeOrder.Start) orders.get(0);
     assertThat(start.grant().verify(KEY, new ContainerId(7, 1), "a")).isPresent();
   }
@@ -271,7 +271,7 @@ class ManagerTest {
   private Future<SubmitReport> submitAndHold() {
     journal.commit = new CompletableFuture<>();
     Future<SubmitReport> submit = submit();
-    await().untilAsserted(() -> assertThat(journal.appended).hasSize(2));
+    await().untilAsserted(() -> assertThat(journal.appended).hasSize(3));
     return submit;
   }
 

@@ -24,6 +24,8 @@ final class EngineLoop {
   private final CommitQueue commits;
   private final Consumer<Effect> effects;
   private final Consumer<Throwable> onFatal;
+  private Promise<Void> nextChange = Promise.promise();
+  private long announcedChanges;
   private @Nullable Refusal stopped;
 
   EngineLoop(
@@ -42,6 +44,12 @@ final class EngineLoop {
         : run(call);
   }
 
+  Future<Void> awaitChange(long seen) {
+    return stopped != null || engine.reports().changes() != seen
+        ? Future.succeededFuture()
+        : nextChange.future();
+  }
+
   long millisSinceConfirmed() {
     return commits.millisSinceConfirmed();
   }
@@ -54,6 +62,7 @@ final class EngineLoop {
   void stop(Refusal reason) {
     stopped = reason;
     commits.abandon(reason);
+    nextChange.tryComplete();
   }
 
   private <R> Future<R> run(EngineCall<R> call) {
@@ -72,6 +81,7 @@ final class EngineLoop {
                 decision.effects().forEach(effects);
               },
               reply::fail);
+      announceChange();
     } catch (Refusal refusal) {
       commits.add(List.of()).onComplete(committed -> reply.fail(refusal), reply::fail);
     } catch (RuntimeException bug) {
@@ -92,5 +102,15 @@ final class EngineLoop {
                 commits.add(List.of());
               }
             });
+  }
+
+  /** Ahead of the commit, since whoever hears of it must read, and a read waits for that. */
+  private void announceChange() {
+    if (engine.reports().changes() != announcedChanges) {
+      announcedChanges = engine.reports().changes();
+      Promise<Void> awaited = nextChange;
+      nextChange = Promise.promise();
+      awaited.complete();
+    }
   }
 }

@@ -84,6 +84,10 @@ public final class Manager {
     return inTenure(current -> current.engine().decide(call));
   }
 
+  public Future<Void> awaitChange(long seen) {
+    return inTenure(current -> current.engine().awaitChange(seen));
+  }
+
   /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
   public Future<Runnable> follow(Caller caller, String app, Follower follower) {
     return inTenure(

@@ -55,6 +55,7 @@ final class Tenure {
                 setup.blobUrl(),
                 limits.heartbeatMillis(),
                 limits.nodeTimeout().toMillis()));
+    engine.decide((current, now) -> current.begin(setup.id(), now));
     scheduleTick();
   }
 

@@ -14,12 +14,19 @@ import org.jspecify.annotations.Nullable;
 
 /** What has been reported about one container, kept so that it can be repeated in a new session. */
 public final class Progress {
+  /**
+   * One unchanged sample is sent, some seconds on, so that the container's cpus are seen to be
+   * idle.
+   */
+  private static final int REPEATS_UNTIL_IDLE = 20;
+
   private final ContainerId id;
   private final Consumer<NodeEvent> reporter;
   private @Nullable NodeEvent started;
   private @Nullable NodeEvent ready;
   private @Nullable NodeEvent sampled;
   private @Nullable NodeEvent ended;
+  private long repeats;
 
   public Progress(ContainerId id, Consumer<NodeEvent> reporter) {
     this.id = id;
@@ -46,7 +53,8 @@ public final class Progress {
 
   public void sampled(Usage usage) {
     NodeEvent sample = new NodeEvent.Sampled(id, usage);
-    if (!hasEnded() && !sample.equals(sampled)) {
+    repeats = sample.equals(sampled) ? repeats + 1 : 0;
+    if (!hasEnded() && (repeats == 0 || repeats == REPEATS_UNTIL_IDLE)) {
       sampled = report(sample);
     }
   }

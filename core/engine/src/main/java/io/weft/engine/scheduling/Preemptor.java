@@ -161,7 +161,9 @@ final class Preemptor {
       deadlines.put(container.id(), deadline);
     }
     toTell.forEach(
-        app -> noticeFor(app, nowMillis).ifPresent(notice -> actions.giveNotice(app, notice)));
+        app ->
+            noticeFor(app, nowMillis)
+                .ifPresent(notice -> actions.giveNotice(app, notice, nowMillis)));
   }
 
   /** In the order of their turns. One that holds out for a better place is not short of room. */

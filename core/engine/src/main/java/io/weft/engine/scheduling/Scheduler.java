@@ -37,7 +37,7 @@ public final class Scheduler {
     /** With no ask, it is the master's container. */
     void grant(App app, @Nullable Ask ask, String node, long nowMillis);
 
-    void giveNotice(AppId app, Preemption notice);
+    void giveNotice(AppId app, Preemption notice, long nowMillis);
 
     /** Kills a container whose grace is over. */
     void evict(Container container);

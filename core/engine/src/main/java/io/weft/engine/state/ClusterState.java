@@ -58,6 +58,7 @@ public final class ClusterState {
   private final Owners liveContainers = new Owners();
   private final NavigableMap<String, Bus> buses = new TreeMap<>();
   private final Bindings bindings = new Bindings();
+  private final EventLog events = new EventLog();
   private Entry.@Nullable QueuesApplied queues;
   private long lastApp;
   private long lastContainer;
@@ -152,6 +153,10 @@ public final class ClusterState {
     return Optional.ofNullable(queues);
   }
 
+  public EventLog events() {
+    return events;
+  }
+
   public AppId nextAppId() {
     return new AppId(lastApp + 1);
   }
@@ -178,6 +183,7 @@ public final class ClusterState {
                     new NodeImage(node.profile(), node.lostAtMillis(), node.drainByMillis())));
     apps.values().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
+    events.snapshot(images::add);
     buses.values().forEach(bus -> bus.snapshot(images::add));
     return images;
   }
@@ -241,6 +247,8 @@ public final class ClusterState {
   private boolean applyToCluster(Entry entry) {
     if (entry instanceof Entry.QueuesApplied applied) {
       queues = applied;
+    } else if (entry instanceof Entry.Noted noted) {
+      events.add(noted.event());
     } else if (entry instanceof NodeJoined joined) {
       put(joined.profile(), null);
     } else if (entry instanceof Entry.DrainChanged drain) {
@@ -266,6 +274,8 @@ public final class ClusterState {
       lastContainer = counters.lastContainer();
     } else if (image instanceof Image.QueuesImage file) {
       queues = file.applied();
+    } else if (image instanceof Image.EventImage noted) {
+      events.add(noted.event());
     } else if (image instanceof NodeImage node) {
       put(node.profile(), node.lostAtMillis());
       node(node.profile().id()).drainBy(node.drainByMillis());

@@ -15,6 +15,7 @@ import io.weft.protocol.NodeProfile;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.report.EventReport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -106,4 +107,6 @@ public sealed interface Entry {
   record NodeLost(String node, long atMillis) implements Entry {}
 
   record NodeForgotten(String node) implements Entry {}
+
+  record Noted(EventReport event) implements Entry {}
 }

@@ -12,6 +12,7 @@ import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.report.EventReport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -49,4 +50,6 @@ public sealed interface Image {
   record CellImage(String bus, Cell.Key key, Cell cell) implements Image {}
 
   record ReceiptImage(String bus, ContainerId caller, DataAnswer answer) implements Image {}
+
+  record EventImage(EventReport event) implements Image {}
 }

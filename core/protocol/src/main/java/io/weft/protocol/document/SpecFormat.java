@@ -82,15 +82,26 @@ public final class SpecFormat {
                     name, queue, priority, tasks, services, app.text("bus").orElse(null), master));
   }
 
-  /** Reads a spec as the HTTP API has it, in which every file is an upload. */
+  /** Reads a spec in which every file is an upload. */
   public static AppSpec readUploaded(Value document) {
+    return readUploaded(document, List.of());
+  }
+
+  /** A path in the spec stands for the attached upload that has its last part as its name. */
+  public static AppSpec readUploaded(Value document, List<FileRef> attached) {
     return read(
         document,
         "app",
-        path -> {
-          throw new IllegalArgumentException(
-              "upload the file to /api/v1/blobs, and name it as {name, sha256}");
-        });
+        path ->
+            attached.stream()
+                .filter(file -> ("/" + path).endsWith("/" + file.name()))
+                .findFirst()
+                .orElseThrow(
+                    () ->
+                        new IllegalArgumentException(
+                            "'"
+                                + path
+                                + "' is not attached; attach it, or upload it to /api/v1/blobs and name it as {name, sha256}")));
   }
 
   /** Returns a tree whose JSON {@link #read} turns back into the same spec. */

@@ -4,7 +4,10 @@ import io.weft.api.Resources;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A node. */
+/**
+ * A node. {@code used} is what its containers really take, and {@code reason} says why it is not
+ * healthy.
+ */
 public record NodeReport(
     String id,
     State state,
@@ -15,8 +18,10 @@ public record NodeReport(
     String isolation,
     Resources capacity,
     Resources allocated,
+    Resources used,
     int containers,
-    @Nullable Long drainByMillis) {
+    @Nullable Long drainByMillis,
+    String reason) {
 
   /** Only a healthy node gets new containers. */
   public enum State {

@@ -26,6 +26,7 @@ import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.LinkReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
@@ -246,6 +247,11 @@ public final class ApiClient {
 
   public Future<AppReport> kill(String app) {
     return calls.post(appPath(app) + "/kill", Map.of(), AppReport.class);
+  }
+
+  /** A URL that signs a browser in with this client's token, once. */
+  public Future<String> createLink() {
+    return calls.post("/links", Map.of(), LinkReport.class).map(LinkReport::url);
   }
 
   public Future<String> createToken(Caller holder) {

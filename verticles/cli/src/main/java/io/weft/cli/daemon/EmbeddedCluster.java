@@ -39,7 +39,10 @@ public final class EmbeddedCluster {
             });
     removeAbandoned(temporary, folder);
     return LocalCluster.start(
-        folder, new LocalCluster.Plan(1, 1, 0, null, null, false, cgroups), teardown, onFatal);
+        folder,
+        new LocalCluster.Plan(1, 1, 0, null, null, false, cgroups, null),
+        teardown,
+        onFatal);
   }
 
   /** Cleans up after this user's commands that were killed with no chance to do so themselves. */

@@ -22,6 +22,10 @@ public final class Installation {
     return Path.of(requireNonNull(System.getProperty("weft.root"), "start Weft through bin/weft"));
   }
 
+  public static Path demo() {
+    return root().resolve("examples/demo");
+  }
+
   public static Path launcher() {
     return root().resolve("bin/weft");
   }

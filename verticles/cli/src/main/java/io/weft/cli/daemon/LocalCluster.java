@@ -50,6 +50,8 @@ public final class LocalCluster {
    * @param cpus of each node, or null for the host's
    * @param processes whether each daemon gets a process of its own
    * @param cgroups whether the nodes use them where they can
+   * @param demoQueues in the demo, its queue file, which holds only for this run; its nodes stand
+   *     in racks of two
    */
   public record Plan(
       int managers,
@@ -58,7 +60,8 @@ public final class LocalCluster {
       @Nullable Long memoryBytes,
       @Nullable Double cpus,
       boolean processes,
-      boolean cgroups) {}
+      boolean cgroups,
+      @Nullable Path demoQueues) {}
 
   private final Path folder;
   private final Plan plan;
@@ -186,21 +189,24 @@ public final class LocalCluster {
     Map<String, Object> network =
         new TreeMap<>(
             Map.of("httpPort", ports.get(0), "busPort", ports.get(1), "memberPort", ports.get(2)));
-    return write(
-        stem(number) + ".yaml",
-        Map.of(
-            "cluster",
-            name,
-            "id",
-            "rm" + number,
-            "dataDir",
-            stem(number),
-            "keyFile",
-            KEY_FILE,
-            "resourceManagers",
-            group,
-            "network",
-            network));
+    Map<String, Object> settings =
+        new HashMap<>(
+            Map.of(
+                "cluster",
+                name,
+                "id",
+                "rm" + number,
+                "dataDir",
+                stem(number),
+                "keyFile",
+                KEY_FILE,
+                "resourceManagers",
+                group,
+                "network",
+                network));
+    Optional.ofNullable(plan.demoQueues())
+        .ifPresent(file -> settings.put("queues", file.toString()));
+    return write(stem(number) + ".yaml", settings);
   }
 
   private Path writeNode(int number, List<String> resourceManagers) throws IOException {
@@ -221,6 +227,9 @@ public final class LocalCluster {
     settings.put("containers", Map.of("cgroups", plan.cgroups()));
     Optional.ofNullable(plan.memoryBytes()).ifPresent(bytes -> settings.put("memory", bytes));
     Optional.ofNullable(plan.cpus()).ifPresent(cpus -> settings.put("cpus", cpus));
+    if (plan.demoQueues() != null) {
+      settings.put("rack", "rack" + (number + 1) / 2);
+    }
     return write(id + ".yaml", settings);
   }
 

@@ -1,0 +1,53 @@
+package io.weft.web;
+
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * One open page. It is sent changes while it keeps up, starts afresh after falling behind, and is
+ * dropped if it stays behind.
+ */
+final class Viewer {
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final Exchange exchange;
+  private boolean inStep;
+  private long keptUpAtNanos = System.nanoTime();
+
+  Viewer(Exchange exchange) {
+    this.exchange = exchange;
+  }
+
+  void send(Buffer change, Supplier<Buffer> whole) {
+    HttpServerResponse response = exchange.response();
+    if (response.closed() || response.ended()) {
+      return;
+    }
+    if (response.writeQueueFull()) {
+      inStep = false;
+      if (System.nanoTime() - keptUpAtNanos > PATIENCE_NANOS) {
+        exchange.abort();
+      }
+      return;
+    }
+    if (!response.headWritten()) {
+      response.setChunked(true).putHeader(HttpHeaders.CONTENT_TYPE, "application/x-ndjson");
+    }
+    response.write(inStep ? change : whole.get());
+    inStep = true;
+    keptUpAtNanos = System.nanoTime();
+  }
+
+  void fail(Throwable cause) {
+    if (exchange.response().headWritten()
+        && !exchange.response().closed()
+        && !exchange.response().writeQueueFull()) {
+      exchange.response().end();
+    } else {
+      exchange.fail(cause);
+    }
+  }
+}

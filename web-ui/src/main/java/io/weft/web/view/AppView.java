@@ -1,0 +1,154 @@
+package io.weft.web.view;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
+import io.weft.api.AppState;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Reason;
+import io.weft.api.Refusal;
+import io.weft.api.Task;
+import io.weft.engine.Failures;
+import io.weft.engine.Reports;
+import io.weft.engine.state.App;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.EventReport;
+import io.weft.protocol.report.FailureReport;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Only its owner and the administrators get {@code details}. */
+record AppView(AppReport app, List<EventReport> events, @Nullable Details details) {
+  private static final int PAGE = 50;
+  private static final int MOST = 20;
+  private static final int GROUPS = 100;
+
+  /** {@code logged} is the container whose log is shown. */
+  record Details(
+      List<Reason> reasons,
+      List<Group> groups,
+      List<FailureReport> failures,
+      List<ContainerReport> masters,
+      Listing<ContainerReport> containers,
+      @Nullable ContainerReport logged) {}
+
+  /** Like tasks. Each attempt counts among the {@code failed}. */
+  record Group(String name, List<String> after, int count, int live, int succeeded, int failed) {
+    static Group of(Container container) {
+      Task task = requireNonNull(container.task());
+      Exit exit = container.exit();
+      return new Group(
+          task.name(),
+          List.of(),
+          task.count(),
+          exit == null ? 1 : 0,
+          exit != null && exit.succeeded() ? 1 : 0,
+          hasFailed(container) ? 1 : 0);
+    }
+
+    Group plus(Group other) {
+      return new Group(
+          name,
+          after,
+          Math.max(count, other.count),
+          live + other.live,
+          succeeded + other.succeeded,
+          failed + other.failed);
+    }
+  }
+
+  static AppView of(Reports reports, Query query, long nowMillis) {
+    String id = query.text("id");
+    App app =
+        AppId.parse(id)
+            .flatMap(reports.state()::findApp)
+            .orElseThrow(
+                () ->
+                    Refusal.notFound(
+                        "there is no app '"
+                            + id
+                            + "', or it ended so long ago that it is forgotten"));
+    return new AppView(
+        reports.summary(app),
+        reports
+            .state()
+            .events()
+            .newestFirst()
+            .filter(event -> app.id().equals(event.app()))
+            .limit(MOST)
+            .toList(),
+        query.caller().mayManageAppsOf(app.user())
+            ? details(reports, query, app, nowMillis)
+            : null);
+  }
+
+  private static Details details(Reports reports, Query query, App app, long nowMillis) {
+    List<Container> all = app.containers().all();
+    List<Container> tasks = all.stream().filter(each -> each.task() != null).toList();
+    List<Container> masters = all.stream().filter(each -> each.task() == null).toList();
+    List<Container> found =
+        new ArrayList<>(
+            tasks.stream()
+                .filter(each -> query.allows("task", requireNonNull(each.task()).name()))
+                .filter(
+                    each ->
+                        query.allows(
+                            "state",
+                            each.exit() == null ? "live" : hasFailed(each) ? "failed" : "ended"))
+                .toList());
+    Collections.reverse(found);
+    Optional<Container> logged =
+        ContainerId.parse(query.text("log"))
+            .flatMap(app.containers()::find)
+            .or(() -> app.spec().master() == null ? Optional.empty() : last(masters))
+            .or(
+                () ->
+                    app.state() == AppState.FAILED
+                        ? tasks.stream().filter(AppView::hasFailed).findFirst()
+                        : Optional.empty())
+            .or(() -> tasks.stream().filter(each -> each.exit() == null).findFirst())
+            .or(() -> last(tasks));
+    return new Details(
+        reports.why(app, nowMillis).stream().limit(MOST).toList(),
+        groups(app, tasks),
+        Failures.of(app),
+        masters.stream().skip(Math.max(0, masters.size() - MOST)).map(reports::report).toList(),
+        Listing.of(found, query, PAGE, reports::report),
+        logged.map(reports::report).orElse(null));
+  }
+
+  private static List<Group> groups(App app, List<Container> tasks) {
+    Map<String, Group> groups = new LinkedHashMap<>();
+    app.spec()
+        .tasks()
+        .forEach(
+            task ->
+                groups.put(
+                    task.name(), new Group(task.name(), task.after(), task.count(), 0, 0, 0)));
+    tasks.stream().map(Group::of).forEach(one -> groups.merge(one.name(), one, Group::plus));
+    return groups.values().stream().limit(GROUPS).toList();
+  }
+
+  private static boolean hasFailed(Container container) {
+    Exit exit = container.exit();
+    return exit != null
+        && !exit.succeeded()
+        && container.stopCause() == null
+        && exit.cause() != ExitCause.KILLED;
+  }
+
+  private static Optional<Container> last(List<Container> containers) {
+    return containers.isEmpty()
+        ? Optional.empty()
+        : Optional.of(containers.get(containers.size() - 1));
+  }
+}

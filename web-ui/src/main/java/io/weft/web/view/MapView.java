@@ -1,0 +1,139 @@
+package io.weft.web.view;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.engine.Load;
+import io.weft.engine.Reports;
+import io.weft.engine.state.Node;
+import io.weft.protocol.report.NodeReport;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes by rack, each with its containers as blocks. Where there are too many to draw, those of
+ * one colour are merged.
+ *
+ * @param names of the apps that have a block
+ */
+record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
+  private static final int PAGE = 1000;
+  private static final int BLOCKS = 4000;
+  private static final int FEWEST_BLOCKS = 4;
+  private static final int WHOLE = 1000;
+
+  record Tile(
+      String id,
+      String rack,
+      NodeReport.State state,
+      long capacity,
+      long reserved,
+      int containers,
+      List<Block> blocks) {}
+
+  /**
+   * Amounts are in thousandths of the node, so that a change too small to see is not sent.
+   *
+   * @param key what it is coloured by, or empty for the rest
+   * @param app if it is of one app
+   */
+  record Block(String key, @Nullable AppId app, int count, long size, long used) {
+    Block plus(Block other) {
+      return new Block(
+          key,
+          Objects.equals(app, other.app) ? app : null,
+          count + other.count,
+          size + other.size,
+          used + other.used);
+    }
+
+    Block inThousandthsOf(long capacity) {
+      return new Block(
+          key,
+          app,
+          count,
+          Math.round((double) WHOLE * size / capacity),
+          Math.round((double) WHOLE * used / capacity));
+    }
+  }
+
+  static MapView of(Reports reports, Query query) {
+    List<Node> found =
+        reports.state().nodes().stream()
+            .filter(node -> query.allows("rack", node.profile().rack()))
+            .filter(
+                query.<Node>search(
+                    node -> List.of(node.id(), node.profile().rack(), node.profile().labels())))
+            .sorted(Comparator.comparing(node -> node.profile().rack()))
+            .toList();
+    int blocks = Math.max(FEWEST_BLOCKS, BLOCKS / Math.max(1, found.size()));
+    Listing<Tile> tiles =
+        Listing.of(found, query, PAGE, node -> tile(reports, query, node, blocks));
+    Map<String, String> names = new TreeMap<>();
+    tiles.items().stream()
+        .flatMap(tile -> tile.blocks().stream())
+        .map(Block::app)
+        .filter(Objects::nonNull)
+        .forEach(app -> names.put(app.toString(), reports.state().app(app).spec().name()));
+    return new MapView(
+        tiles, names, tiles.items().stream().anyMatch(tile -> tile.containers() > blocks));
+  }
+
+  private static Tile tile(Reports reports, Query query, Node node, int most) {
+    ToLongFunction<Load> amount =
+        query.text("resource").equals("cpus") ? Load::milliCpus : Load::memoryBytes;
+    boolean byQueue = query.text("by").equals("queue");
+    List<Block> blocks = new ArrayList<>();
+    for (Container container : reports.state().heldOn(node)) {
+      long size = amount.applyAsLong(Load.of(container.resources()));
+      if (size > 0) {
+        String key =
+            byQueue ? reports.state().app(container.app()).queue() : container.app().toString();
+        blocks.add(
+            new Block(
+                key,
+                container.app(),
+                1,
+                size,
+                amount.applyAsLong(reports.meters().of(container.id()))));
+      }
+    }
+    long capacity = amount.applyAsLong(Load.of(node.profile().capacity()));
+    long reserved = amount.applyAsLong(Load.of(node.allocated()));
+    // A scheduler that does not count cpus may give out more than there are.
+    long whole = Math.max(capacity, reserved);
+    return new Tile(
+        node.id(),
+        node.profile().rack(),
+        reports.stateOf(node),
+        capacity,
+        reserved,
+        node.containers().size(),
+        (blocks.size() > most ? merge(blocks, most) : blocks)
+            .stream().map(block -> block.inThousandthsOf(whole)).toList());
+  }
+
+  private static List<Block> merge(List<Block> blocks, int most) {
+    List<Block> byKey =
+        new ArrayList<>(
+            blocks.stream()
+                .collect(toMap(Block::key, block -> block, Block::plus, LinkedHashMap::new))
+                .values());
+    byKey.sort(Comparator.comparingLong(block -> -block.size()));
+    if (byKey.size() > most) {
+      List<Block> smallest = byKey.subList(most - 1, byKey.size());
+      Block rest = smallest.stream().reduce(new Block("", null, 0, 0, 0), Block::plus);
+      smallest.clear();
+      byKey.add(rest);
+    }
+    return byKey;
+  }
+}

@@ -1,0 +1,40 @@
+package io.weft.web.view;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import io.weft.engine.Reports;
+import io.weft.protocol.report.NodeReport;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** {@code states} counts what the search leaves. */
+record NodesView(Listing<NodeReport> nodes, Map<NodeReport.State, Long> states) {
+  private static final int PAGE = 50;
+  private static final Map<String, Comparator<NodeReport>> ORDERS =
+      Map.of(
+          "name", Comparator.comparing(NodeReport::id),
+          "state", Comparator.comparing(NodeReport::state),
+          "rack", Comparator.comparing(NodeReport::rack),
+          "memory", Comparator.comparingLong(node -> node.allocated().memoryBytes()),
+          "cpus", Comparator.comparingLong(node -> node.allocated().milliCpus()),
+          "containers", Comparator.comparingInt(NodeReport::containers));
+
+  static NodesView of(Reports reports, Query query) {
+    List<NodeReport> found =
+        reports.nodes().stream()
+            .filter(
+                query.<NodeReport>search(node -> List.of(node.id(), node.rack(), node.labels())))
+            .toList();
+    List<NodeReport> sorted =
+        found.stream()
+            .filter(node -> query.allows("state", node.state()))
+            .sorted(query.order(ORDERS, Comparator.comparing(NodeReport::id)))
+            .toList();
+    return new NodesView(
+        Listing.of(sorted, query, PAGE, node -> node),
+        found.stream().collect(groupingBy(NodeReport::state, TreeMap::new, counting())));
+  }
+}

@@ -1,0 +1,52 @@
+import { html } from "../core/html.js";
+import { go } from "../core/router.js";
+import { post } from "../core/session.js";
+import { Action, Field } from "../parts/action.js";
+
+/** @param {{app: AppReport}} props */
+export function Steering({ app }) {
+  const order = (/** @type {string} */ verb) => (/** @type {FormData} */ fields) =>
+    post(`/apps/${app.id}/${verb}`, Object.fromEntries(fields));
+  if (app.finishedAtMillis) {
+    const rerun = async (/** @type {FormData} */ fields) =>
+      go(`/apps/${(await post(`/apps/${app.id}/rerun`, { failed: fields.has("failed") })).id}`);
+    return (
+      ["batch", "custom"].includes(app.master) &&
+      html` <${Action} key="rerun" label="Run again" question=${`Run ${app.name} again?`} work=${rerun}>
+        ${app.master === "batch" && app.state !== "SUCCEEDED" && html`<${Field} label="Only the tasks that did not succeed" name="failed" type="checkbox" defaultChecked />`}
+      <//>`
+    );
+  }
+  const services = app.rollout?.services;
+  return html`
+    ${
+      services &&
+      html` <${Action} label="Scale" question=${`Scale ${app.name}?`} work=${order("scale")}>
+          <label
+            >Service<select name="service">
+              ${services.map(({ name, instances }) => html`<option value=${name}>${name}, now ${instances}</option>`)}
+            </select></label
+          >
+          <${Field} label="Instances" name="instances" type="number" min="0" required autofocus />
+        <//>
+        <${Action} label="Roll back" question=${`Roll ${app.name} back?`} work=${order("rollback")}>
+          <p>Its instances are replaced, a few at a time, by the last other version that worked.</p>
+        <//>`
+    }
+    <${Action} label="Move" question=${`Move ${app.name} out of ${app.queue}?`} work=${order("move")}>
+      <${Field} label="To the queue" name="queue" required hint="Its containers keep running." />
+    <//>
+    <${Action} label="Priority" question=${`Change the priority of ${app.name}?`} work=${order("priority")}>
+      <${Field}
+        label="Priority"
+        name="priority"
+        type="number"
+        required
+        hint=${`It is ${app.priority}. A higher one goes first in its queue.`}
+      />
+    <//>
+    <${Action} label="Kill" danger question=${`Kill ${app.name}?`} work=${order("kill")}>
+      <p>All its containers are stopped. This cannot be undone.</p>
+    <//>
+  `;
+}

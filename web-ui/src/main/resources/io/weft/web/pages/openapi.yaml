@@ -1,0 +1,727 @@
+openapi: 3.1.0
+info:
+  title: Weft
+  version: "1"
+  description: >-
+    The HTTP API of any ResourceManager. Bodies may be JSON or YAML, of up to 1 MiB, except for uploads.
+    Later versions may add fields to replies. An administrator counts as every app's owner.
+security: [{ token: [] }]
+
+paths:
+  /health:
+    get:
+      operationId: health
+      summary: Answers for as long as the process serves.
+      security: []
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: object, properties: { status: { type: string } } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /ready:
+    get:
+      operationId: ready
+      summary: Answers 503 unless this ResourceManager is active or knows which one is.
+      security: []
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: object, properties: { status: { type: string } } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics for Prometheus.
+      responses:
+        "200": { description: Done., content: { text/plain: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: This description.
+      responses:
+        "200": { description: Done., content: { application/yaml: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/ping:
+    get:
+      operationId: ping
+      summary: This ResourceManager, and whom the token stands for.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content:
+              {
+                application/json:
+                  {
+                    schema:
+                      {
+                        type: object,
+                        properties: { id: { type: string }, user: { type: string }, role: { type: string } },
+                      },
+                  },
+              },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tokens:
+    post:
+      operationId: createToken
+      summary: Creates a token. For administrators.
+      requestBody:
+        {
+          content:
+            {
+              application/json:
+                {
+                  schema:
+                    {
+                      type: object,
+                      required: [user],
+                      properties:
+                        {
+                          user: { type: string },
+                          groups: { type: array, items: { type: string } },
+                          role: { type: string },
+                        },
+                    },
+                },
+            },
+        }
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: object, properties: { token: { type: string } } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/links:
+    post:
+      operationId: createLink
+      summary: A link that signs a browser in with this token, once, within 15 minutes.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: object, properties: { url: { type: string } } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/cluster:
+    get:
+      operationId: showCluster
+      summary: The ResourceManagers, and whether a takeover is possible.
+      responses:
+        "200": { $ref: "#/components/responses/Cluster" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/cluster/failover:
+    post:
+      operationId: failOver
+      summary: Makes a standby active. For administrators.
+      parameters:
+        - { name: to, in: query, schema: { type: string }, description: "Which one." }
+        - { name: epoch, in: query, schema: { type: integer }, description: "Do nothing once this epoch is over." }
+      responses:
+        "200": { $ref: "#/components/responses/Cluster" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/cluster/backup:
+    get:
+      operationId: backUp
+      summary: A backup. For administrators.
+      responses:
+        "200": { description: Done., content: { application/zip: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/events:
+    get:
+      operationId: listEvents
+      summary: Who did what and when, the newest first.
+      parameters:
+        - { name: before, in: query, schema: { type: integer }, description: "Only those with a lower number." }
+        - { name: limit, in: query, schema: { type: integer }, description: "100, or up to 10,000." }
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Event" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/queues:
+    get:
+      operationId: listQueues
+      summary: The queues.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Queue" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: applyQueues
+      summary: Applies a queue file. For administrators.
+      requestBody:
+        {
+          content:
+            {
+              application/json:
+                {
+                  schema:
+                    {
+                      type: object,
+                      required: [file, text],
+                      properties:
+                        {
+                          file: { type: string },
+                          text: { type: string },
+                          siteFile: { type: string },
+                          site: { type: string },
+                        },
+                    },
+                },
+            },
+        }
+      responses:
+        "200":
+          { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/QueueFile" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/nodes:
+    get:
+      operationId: listNodes
+      summary: The nodes.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Node" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/nodes/{node}/drain:
+    parameters: [{ $ref: "#/components/parameters/node" }]
+    post:
+      operationId: drain
+      summary: Moves work off a node. For administrators.
+      parameters:
+        - {
+            name: deadline,
+            in: query,
+            schema: { type: string },
+            description: "When what is left is stopped, as in 5m.",
+          }
+      responses:
+        "200": { $ref: "#/components/responses/Node" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/nodes/{node}/resume:
+    parameters: [{ $ref: "#/components/parameters/node" }]
+    post:
+      operationId: resume
+      summary: Ends a drain. For administrators.
+      responses:
+        "200": { $ref: "#/components/responses/Node" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/blobs/{sha256}:
+    parameters: [{ $ref: "#/components/parameters/sha256" }]
+    get:
+      operationId: findUpload
+      summary: Answers 404 unless the upload is there. Never gives its content.
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: upload
+      summary: Stores an upload, which needs a Content-Length.
+      requestBody: { content: { application/octet-stream: {} } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps:
+    get:
+      operationId: listApps
+      summary: Live and finished apps, without their containers.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/App" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: submit
+      summary: Submits a spec, or updates the services of that name.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+        - {
+            name: file,
+            in: query,
+            schema: { type: array, items: { type: string } },
+            description: "SHA256:NAME of an upload that the spec names by a path ending in NAME.",
+          }
+      requestBody: { content: { application/json: { schema: { type: object } } } }
+      responses:
+        "201": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: showApp
+      summary: The app, with a page of its containers.
+      parameters:
+        - { name: from, in: query, schema: { type: string }, description: "The nextContainers of the page before." }
+        - { name: limit, in: query, schema: { type: integer }, description: "1,000, or up to 10,000." }
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/spec:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: showSpec
+      summary: The spec, in a form that can be submitted again.
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/events:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: follow
+      summary: Streams the app's states, one on each line.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/x-ndjson: { schema: { $ref: "#/components/schemas/AppUpdate" } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/why:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: why
+      summary: Why it waits.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Reason" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/kill:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: kill
+      summary: Ends the app.
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/move:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: move
+      summary: Moves it to another queue.
+      requestBody:
+        {
+          content:
+            {
+              application/json:
+                { schema: { type: object, required: [queue], properties: { queue: { type: string } } } },
+            },
+        }
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/priority:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: prioritize
+      summary: Sets its priority.
+      requestBody:
+        {
+          content:
+            {
+              application/json:
+                { schema: { type: object, required: [priority], properties: { priority: { type: integer } } } },
+            },
+        }
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/scale:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: scale
+      summary: Sets how many instances a service has.
+      requestBody:
+        {
+          content:
+            {
+              application/json:
+                {
+                  schema:
+                    {
+                      type: object,
+                      required: [instances],
+                      properties: { instances: { type: integer }, service: { type: string } },
+                    },
+                },
+            },
+        }
+      responses:
+        "200": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/rollback:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: rollBack
+      summary: Returns to the version before.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      responses:
+        "200": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/rerun:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: rerun
+      summary: Submits it again, or only what failed.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        { content: { application/json: { schema: { type: object, properties: { failed: { type: boolean } } } } } }
+      responses:
+        "200": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/outputs:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: listOutputs
+      summary: What its tasks have left.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Output" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/outputs/{sha256}:
+    parameters: [{ $ref: "#/components/parameters/app" }, { $ref: "#/components/parameters/sha256" }]
+    get:
+      operationId: fetchOutput
+      summary: What one task has left.
+      responses:
+        "200": { description: Done., content: { application/zip: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/bus/request:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: request
+      summary: Sends a message on its bus, as text or as JSON, and waits for the reply.
+      parameters:
+        - { $ref: "#/components/parameters/address" }
+        - { name: timeout, in: query, schema: { type: string }, description: "As in 30s." }
+      requestBody: { content: { text/plain: {} } }
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/bus/publish:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: publish
+      summary: Publishes a message on its bus.
+      parameters:
+        - { $ref: "#/components/parameters/address" }
+      requestBody: { content: { text/plain: {} } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/bus/listen:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: listen
+      summary: Streams what is published to an address.
+      parameters:
+        - { $ref: "#/components/parameters/address" }
+      responses:
+        "200":
+          {
+            description: Done.,
+            content:
+              {
+                application/x-ndjson:
+                  { schema: { type: object, properties: { text: { type: string }, problem: { type: string } } } },
+              },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/containers/{container}/threads:
+    parameters: [{ $ref: "#/components/parameters/app" }, { $ref: "#/components/parameters/container" }]
+    get:
+      operationId: threads
+      summary: A JVM's threads.
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/containers/{container}/logs/{stream}:
+    parameters:
+      [
+        { $ref: "#/components/parameters/app" },
+        { $ref: "#/components/parameters/container" },
+        { $ref: "#/components/parameters/stream" },
+      ]
+    get:
+      operationId: readLog
+      summary: A range of a log.
+      parameters:
+        - { name: offset, in: query, schema: { type: integer }, description: "In bytes." }
+        - { name: limit, in: query, schema: { type: integer }, description: "In bytes." }
+      responses:
+        "200": { description: Done., content: { application/octet-stream: {} } }
+        default: { $ref: "#/components/responses/Error" }
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+
+  parameters:
+    app:
+      {
+        name: app,
+        in: path,
+        required: true,
+        schema: { type: string },
+        description: "An id, a live app's name, or last. For its owner.",
+      }
+    node: { name: node, in: path, required: true, schema: { type: string } }
+    container: { name: container, in: path, required: true, schema: { type: string } }
+    stream: { name: stream, in: path, required: true, schema: { enum: [stdout, stderr] } }
+    sha256: { name: sha256, in: path, required: true, schema: { type: string, pattern: "^[0-9a-f]{64}$" } }
+    address: { name: address, in: query, required: true, schema: { type: string } }
+    idempotencyKey:
+      {
+        name: Idempotency-Key,
+        in: header,
+        schema: { type: string, maxLength: 200 },
+        description: Makes it safe to repeat.,
+      }
+
+  responses:
+    App: { description: The app., content: { application/json: { schema: { $ref: "#/components/schemas/App" } } } }
+    Change:
+      {
+        description: What it made of the app.,
+        content: { application/json: { schema: { $ref: "#/components/schemas/Change" } } },
+      }
+    Cluster:
+      { description: The cluster., content: { application/json: { schema: { $ref: "#/components/schemas/Cluster" } } } }
+    Node: { description: The node., content: { application/json: { schema: { $ref: "#/components/schemas/Node" } } } }
+    Text: { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/Text" } } } }
+    Error:
+      {
+        description: Only UNAVAILABLE is worth a retry.,
+        content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } },
+      }
+
+  schemas:
+    App:
+      type: object
+      properties:
+        id: { type: string }
+        name: { type: string }
+        user: { type: string }
+        queue: { type: string }
+        priority: { type: integer }
+        master: { type: string }
+        state: { enum: [PENDING, RUNNING, SUCCEEDED, FAILED, KILLED] }
+        submittedAtMillis: { type: integer }
+        finishedAtMillis: { type: [integer, "null"] }
+        exitCode: { type: [integer, "null"] }
+        message: { type: string }
+        allocated: { $ref: "#/components/schemas/Resources" }
+        tasks: { $ref: "#/components/schemas/TaskCounts" }
+        rollout: { $ref: "#/components/schemas/Rollout" }
+        progress: { $ref: "#/components/schemas/Progress" }
+        failures: { type: array, items: { $ref: "#/components/schemas/Failure" } }
+        containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
+        nextContainers: { type: string }
+    AppUpdate:
+      type: object
+      properties:
+        app: { $ref: "#/components/schemas/App" }
+        containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
+        last: { type: boolean }
+    Change:
+      type: object
+      properties:
+        id: { type: string }
+        revision: { type: integer }
+        version: { type: integer }
+        changed: { type: boolean }
+    Cluster:
+      type: object
+      properties:
+        name: { type: string }
+        epoch: { type: integer }
+        scheduler: { type: string }
+        canTakeOver: { type: boolean }
+        obstacle: { type: [string, "null"] }
+        alerts: { type: array, items: { type: string } }
+        resourceManagers: { type: array, items: { $ref: "#/components/schemas/Manager" } }
+    Container:
+      type: object
+      properties:
+        id: { type: string }
+        role: { enum: [master, task] }
+        task: { oneOf: [{ $ref: "#/components/schemas/Task" }, { type: "null" }] }
+        node: { type: string }
+        state: { enum: [GRANTED, RUNNING, ENDED] }
+        pid: { type: [integer, "null"] }
+        ready: { type: boolean }
+        address: { type: [string, "null"] }
+        ports: { type: object, additionalProperties: { type: integer } }
+        exitCode: { type: [integer, "null"] }
+        cause: { enum: [exited, out-of-memory, timed-out, killed, preempted, drained, node-lost, launch-failed, null] }
+        message: { type: [string, "null"] }
+        resources: { $ref: "#/components/schemas/Resources" }
+        usage: { $ref: "#/components/schemas/Usage" }
+        grantedAtMillis: { type: integer }
+        endedAtMillis: { type: [integer, "null"] }
+    Error:
+      type: object
+      properties:
+        kind: { enum: [INVALID, UNAUTHENTICATED, FORBIDDEN, NOT_FOUND, CONFLICT, TOO_LARGE, FAILED, UNAVAILABLE] }
+        message: { type: string }
+    Event:
+      type: object
+      properties:
+        number: { type: integer }
+        atMillis: { type: integer }
+        kind: { type: string }
+        user: { type: [string, "null"] }
+        app: { type: [string, "null"] }
+        node: { type: [string, "null"] }
+        message: { type: string }
+    Failure:
+      type: object
+      properties:
+        task: { type: string }
+        cause: { enum: [exited, out-of-memory, timed-out, killed, preempted, drained, node-lost, launch-failed] }
+        count: { type: integer }
+        example: { type: string }
+        peakMemoryBytes: { type: integer }
+        requestedMemoryBytes: { type: integer }
+    Manager:
+      type: object
+      properties:
+        id: { type: string }
+        role: { enum: [active, standby, witness, down] }
+        url: { type: [string, "null"] }
+        pid: { type: [integer, "null"] }
+        config: { type: [string, "null"] }
+        lag: { type: [integer, "null"] }
+        missingUploads: { type: [integer, "null"] }
+    Node:
+      type: object
+      properties:
+        id: { type: string }
+        state: { enum: [HEALTHY, RECONNECTING, DRAINING, DRAINED, LOST] }
+        pid: { type: integer }
+        config: { type: string }
+        rack: { type: string }
+        labels: { type: array, items: { type: string } }
+        isolation: { type: string }
+        capacity: { $ref: "#/components/schemas/Resources" }
+        allocated: { $ref: "#/components/schemas/Resources" }
+        used: { $ref: "#/components/schemas/Resources" }
+        containers: { type: integer }
+        drainByMillis: { type: [integer, "null"] }
+        reason: { type: string }
+    Output:
+      type: object
+      properties:
+        sha256: { type: string }
+        folder: { type: string }
+        only: { type: string }
+    Progress:
+      type: object
+      properties:
+        fraction: { type: number }
+        status: { type: string }
+        link: { type: [string, "null"] }
+    Queue:
+      type: object
+      properties:
+        name: { type: string }
+        declared: { type: boolean }
+        guarantee: { $ref: "#/components/schemas/Resources" }
+        weight: { type: number }
+        fairShare: { $ref: "#/components/schemas/Resources" }
+        maximum: { oneOf: [{ $ref: "#/components/schemas/Resources" }, { type: "null" }] }
+        allocated: { $ref: "#/components/schemas/Resources" }
+        pending: { $ref: "#/components/schemas/Resources" }
+        apps: { type: integer }
+        runningApps: { type: integer }
+        note: { type: string }
+    QueueFile:
+      type: object
+      properties:
+        scheduler: { type: string }
+        queues: { type: array, items: { type: string } }
+        warnings: { type: array, items: { type: string } }
+    Reason:
+      type: object
+      properties:
+        code: { type: string }
+        message: { type: string }
+    Rejection:
+      type: object
+      properties:
+        revision: { type: integer }
+        version: { type: integer }
+        reason: { type: string }
+    Resources:
+      type: object
+      properties:
+        memoryBytes: { type: integer }
+        milliCpus: { type: integer }
+        counts: { type: object, additionalProperties: { type: integer } }
+    Rollout:
+      type: object
+      properties:
+        revision: { type: integer }
+        version: { type: integer }
+        reachedRevision: { type: integer }
+        rejection: { oneOf: [{ $ref: "#/components/schemas/Rejection" }, { type: "null" }] }
+        services: { type: array, items: { $ref: "#/components/schemas/Service" } }
+    Service:
+      type: object
+      properties:
+        name: { type: string }
+        version: { type: integer }
+        instances: { type: integer }
+        ready: { type: integer }
+        updated: { type: integer }
+    Task:
+      type: object
+      properties:
+        name: { type: string }
+        index: { type: integer }
+        count: { type: integer }
+        attempt: { type: integer }
+        version: { type: integer }
+    TaskCounts:
+      type: object
+      properties:
+        total: { type: integer }
+        waiting: { type: integer }
+        live: { type: integer }
+        succeeded: { type: integer }
+        failed: { type: integer }
+    Text:
+      type: object
+      properties:
+        text: { type: string }
+    Usage:
+      type: object
+      properties:
+        memoryBytes: { type: integer }
+        peakMemoryBytes: { type: integer }
+        cpuMillis: { type: integer }
+        stdoutBytes: { type: integer }
+        stderrBytes: { type: integer }

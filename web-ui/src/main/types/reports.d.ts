@@ -1,0 +1,158 @@
+// What the ResourceManager sends, as far as the pages read it.
+
+type Resource = "memory" | "cpus";
+type Load = { memoryBytes: number; milliCpus: number };
+type Resources = Load & { counts: Record<string, number> };
+type Listing<T> = { total: number; offset: number; pageSize: number; items: T[] };
+type Moment = { capacity: Load; reserved: Load; used: Load; queues: Record<string, Load> };
+type Moments = Record<string, Moment>;
+type Counts = Record<string, number>;
+type Caller = { user: string; role: string };
+
+type ClusterReport = {
+  name: string;
+  epoch: number;
+  scheduler: string;
+  canTakeOver: boolean;
+  obstacle: string | null;
+  alerts: string[];
+  resourceManagers: { id: string; role: string; url: string | null; lag: number | null }[];
+};
+type EventReport = {
+  number: number;
+  atMillis: number;
+  kind: string;
+  user: string | null;
+  app: string | null;
+  node: string | null;
+  message: string;
+};
+type NodeReport = {
+  id: string;
+  state: string;
+  reason: string;
+  rack: string;
+  labels: string[];
+  isolation: string;
+  pid: number;
+  config: string;
+  capacity: Resources;
+  allocated: Resources;
+  used: Resources;
+  containers: number;
+  drainByMillis: number | null;
+};
+type QueueReport = {
+  name: string;
+  weight: number;
+  guarantee: Resources;
+  fairShare: Resources;
+  maximum: Resources | null;
+  allocated: Resources;
+  pending: Resources;
+  apps: number;
+  runningApps: number;
+  note: string;
+};
+type Service = { name: string; version: number; instances: number; ready: number; updated: number };
+type Rollout = {
+  revision: number;
+  version: number;
+  reachedRevision: number;
+  rejection: { version: number; reason: string } | null;
+  services: Service[];
+};
+type AppReport = {
+  id: string;
+  name: string;
+  user: string;
+  queue: string;
+  priority: number;
+  master: string;
+  state: string;
+  message: string;
+  submittedAtMillis: number;
+  finishedAtMillis: number | null;
+  exitCode: number | null;
+  allocated: Resources;
+  tasks: { total: number; waiting: number; live: number; succeeded: number; failed: number };
+  rollout?: Rollout;
+  progress?: { fraction: number; status: string; link: string | null };
+};
+type ContainerReport = {
+  id: string;
+  task: { name: string; index: number; count: number; attempt: number; version: number } | null;
+  node: string;
+  state: string;
+  ready: boolean;
+  address: string | null;
+  ports: Counts;
+  exitCode: number | null;
+  cause: string | null;
+  message: string | null;
+  resources: Resources;
+  usage: { memoryBytes: number; peakMemoryBytes: number; cpuMillis: number; stdoutBytes: number; stderrBytes: number };
+  grantedAtMillis: number;
+  endedAtMillis: number | null;
+};
+type FailureReport = {
+  task: string;
+  cause: string;
+  count: number;
+  example: string;
+  peakMemoryBytes: number;
+  requestedMemoryBytes: number;
+};
+
+type Overview = {
+  now: Moment;
+  history: Moments;
+  nodes: Counts;
+  nodesWithoutCgroups: number;
+  apps: Counts;
+  containers: number;
+  waitingContainers: number;
+  longestWaiting: { app: AppReport; sinceMillis: number } | null;
+  events: EventReport[];
+};
+type Block = { key: string; app: string | null; count: number; size: number; used: number };
+type Tile = {
+  id: string;
+  rack: string;
+  state: string;
+  capacity: number;
+  reserved: number;
+  containers: number;
+  blocks: Block[];
+};
+type MapView = { nodes: Listing<Tile>; names: Record<string, string>; merged: boolean };
+type QueuesView = { now: Moment; history: Moments; queues: Listing<QueueReport> };
+type AppsView = { apps: Listing<AppReport>; states: Counts };
+type Group = { name: string; after: string[]; count: number; live: number; succeeded: number; failed: number };
+type AppDetails = {
+  reasons: { code: string; message: string }[];
+  groups: Group[];
+  failures: FailureReport[];
+  masters: ContainerReport[];
+  containers: Listing<ContainerReport>;
+  logged: ContainerReport | null;
+};
+type AppView = { app: AppReport; events: EventReport[]; details: AppDetails | null };
+type NodesView = { nodes: Listing<NodeReport>; states: Counts };
+type Tenant = {
+  id: string;
+  app: string;
+  name: string;
+  user: string;
+  master: boolean;
+  resources: Resources;
+  used: Load;
+  grantedAtMillis: number;
+};
+type NodeView = { node: NodeReport; containers: Listing<Tenant>; events: EventReport[] };
+type EventsView = { events: Listing<EventReport> };
+
+/** What every view is drawn from. */
+type Props<V> = { view: V; cluster: ClusterReport; caller: Caller };
+type Step = [path: (string | number)[], value?: unknown];
+type Markup = import("preact").ComponentChildren;

@@ -1,0 +1,115 @@
+package io.weft.web;
+
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
+import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.Rank;
+import io.weft.api.scheduler.SchedulingPolicy;
+import io.weft.api.scheduler.Submission;
+import io.weft.cluster.ControlBus;
+import io.weft.engine.Schedulers;
+import io.weft.journal.DiskFolder;
+import io.weft.journal.Journal;
+import io.weft.journal.ThreadLoop;
+import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.ResourceManagerVerticle;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublisher;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The API over a real ResourceManager and journal, with no node. */
+@ExtendWith(VertxExtension.class)
+abstract class ServedApi {
+  static final ClusterKey KEY = new ClusterKey(new byte[32]);
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  static final String SPEC = "tasks: {a: {command: [env], env: {SECRET: hush}}}";
+
+  Path folder;
+  private final ThreadLoop thread = new ThreadLoop();
+  private Journal journal;
+  Tokens tokens;
+  ApiVerticle api;
+  String authorization;
+
+  private static final class OneQueue implements SchedulingPolicy {
+    @Override
+    public String place(Submission submission) {
+      return "root.of-" + String.join("+", submission.groups());
+    }
+
+    @Override
+    public Rank rank(AppInfo app) {
+      return Rank.of();
+    }
+  }
+
+  @BeforeEach
+  void deploy(Vertx vertx, @TempDir Path temporary, VertxTestContext test) throws IOException {
+    folder = temporary;
+    ManagerSettings settings =
+        ManagerSettings.read(
+            Files.writeString(
+                folder.resolve("rm.yaml"),
+                "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB, publicUrls: ['https://weft.example']}"));
+    journal = new Journal(settings.journal(), new DiskFolder(folder), thread, new Random());
+    tokens = new Tokens(vertx, KEY, null);
+    become("owner", Caller.Role.USER);
+    ControlBus bus = new ControlBus(vertx, KEY);
+    ResourceManagerVerticle manager =
+        new ResourceManagerVerticle(
+            settings, bus, journal, new Schedulers(new OneQueue()), cause -> {});
+    api = new ApiVerticle(settings, manager, bus, tokens);
+    vertx
+        .deployVerticle(manager)
+        .compose(deployed -> vertx.deployVerticle(api))
+        .compose(listening -> manager.join(api.url()))
+        .onComplete(test.succeedingThenComplete());
+  }
+
+  @AfterEach
+  void stop(Vertx vertx) throws IOException {
+    journal.close().join();
+    thread.close();
+    vertx.close().await();
+  }
+
+  void become(String user, Caller.Role role) {
+    authorization = "Bearer " + tokens.issue(new Caller(user, List.of(), role));
+  }
+
+  HttpResponse<String> send(String method, String path, String body) {
+    return send(method, path, BodyPublishers.ofString(body));
+  }
+
+  HttpResponse<String> send(String method, String path, BodyPublisher body, String... headers) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(api.url() + path))
+            .header("Authorization", authorization)
+            .method(method, body);
+    return HTTP.sendAsync(
+            (headers.length == 0 ? request : request.headers(headers)).build(),
+            HttpResponse.BodyHandlers.ofString())
+        .join();
+  }
+
+  static JsonObject json(HttpResponse<String> reply) {
+    return new JsonObject(reply.body());
+  }
+}
