@@ -1,7 +1,6 @@
 package io.weft.web;
 
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
@@ -52,8 +51,6 @@ final class MasterRoutes {
   /** A master that does not keep up is dropped, and catches up when it registers again. */
   Future<?> listen(Exchange exchange) {
     HttpServerResponse response = exchange.response().setWriteQueueMaxSize(MAX_UNSENT_BYTES);
-    Promise<Void> over = Promise.promise();
-    response.endHandler(over::tryComplete).closeHandler(over::tryComplete);
     exchange.request().resume();
     Consumer<Buffer> write =
         line -> {
@@ -82,12 +79,11 @@ final class MasterRoutes {
                   exchange
                       .vertx()
                       .setPeriodic(KEEP_ALIVE_MILLIS, due -> write.accept(Buffer.buffer()));
-              over.future()
-                  .onComplete(
-                      ended -> {
-                        exchange.vertx().cancelTimer(timer);
-                        stop.run();
-                      });
+              exchange.whenOver(
+                  () -> {
+                    exchange.vertx().cancelTimer(timer);
+                    stop.run();
+                  });
             });
   }
 

@@ -32,6 +32,11 @@ public record Exit(ExitCause cause, int code, String message, Usage usage, @Null
     return new Exit(cause, code, message, Usage.NONE);
   }
 
+  /** The code for an app that fails of this exit: its own if a process can have that, or else 1. */
+  public int failureCode() {
+    return code > 0 && code < 256 ? code : 1;
+  }
+
   public boolean succeeded() {
     return cause == ExitCause.EXITED && code == 0;
   }

@@ -89,6 +89,13 @@ public record Launch(
     return new Launch(List.of(command), Map.of(), List.of(), null, false);
   }
 
+  /** A verticle from these jars, with its config as JSON. */
+  public static Launch ofVerticle(String className, List<FileRef> jars, String config) {
+    VerticleSpec verticle =
+        new VerticleSpec(className, jars.stream().map(FileRef::name).toList(), config, List.of());
+    return new Launch(List.of(), Map.of(), jars, null, false, verticle, Serving.DEFAULT);
+  }
+
   public Launch withEnv(String name, String value) {
     Map<String, String> more = new TreeMap<>(env);
     more.put(name, value);

@@ -63,15 +63,7 @@ final class Histories {
    */
   private static List<Entry> ownMaster(long n, String node) {
     FileRef jar = new FileRef("m.jar", "1".repeat(64), false);
-    Launch launch =
-        new Launch(
-            List.of(),
-            Map.of(),
-            List.of(jar),
-            null,
-            false,
-            new VerticleSpec("a.Master", List.of("m.jar"), "{}", List.of()),
-            Serving.DEFAULT);
+    Launch launch = Launch.ofVerticle("a.Master", List.of(jar), "{}");
     Launch work =
         Launch.of("true")
             .with(new TaskFiles(List.of(Input.parse("a/*/part")), List.of("out"), "state", jar));

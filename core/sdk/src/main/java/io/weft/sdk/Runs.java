@@ -158,7 +158,7 @@ final class Runs {
           || (ownFault && failures.merge(task.index(), 1, Integer::sum) > retries)) {
         failure =
             Outcome.failed(
-                exit.code() > 0 && exit.code() < 256 ? exit.code() : 1,
+                exit.failureCode(),
                 task
                     + " "
                     + exit.message()

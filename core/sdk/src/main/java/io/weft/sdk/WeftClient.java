@@ -14,7 +14,6 @@ import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
-import io.weft.api.Serving;
 import io.weft.api.VerticleSpec;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
@@ -32,8 +31,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Iterator;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
@@ -91,17 +88,7 @@ public final class WeftClient {
                         .eventually(() -> vertx.executeBlocking(jar::discard, false)));
     return Future.all(
             Stream.concat(Stream.of(code), Stream.of(libraries).map(this::upload)).toList())
-        .map(
-            uploaded -> {
-              List<FileRef> jars = uploaded.list();
-              VerticleSpec spec =
-                  new VerticleSpec(
-                      verticle.getName(),
-                      jars.stream().map(FileRef::name).toList(),
-                      config.encode(),
-                      List.of());
-              return new Launch(List.of(), Map.of(), jars, null, false, spec, Serving.DEFAULT);
-            });
+        .map(uploaded -> Launch.ofVerticle(verticle.getName(), uploaded.list(), config.encode()));
   }
 
   /** Its files must have been uploaded. */
@@ -165,8 +152,9 @@ public final class WeftClient {
                     app.toString(),
                     update -> {
                       alive.run();
-                      latest.set(AppStatus.of(update.app()));
-                      listener.accept(AppStatus.of(update.app()));
+                      AppStatus status = AppStatus.of(update.app());
+                      latest.set(status);
+                      listener.accept(status);
                     }))
         .map(ended -> requireNonNull(requireNonNull(latest.get()).outcome()));
   }

@@ -9,7 +9,6 @@ import io.weft.api.CustomMaster;
 import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
-import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.api.VerticleSpec;
 import io.weft.api.scheduler.AppInfo;
@@ -27,7 +26,6 @@ import io.weft.sdk.MasterVerticle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -100,15 +98,7 @@ public final class MasterSimulation {
 
   private static SubmitRequest request(JsonObject config) {
     FileRef jar = new FileRef("master.jar", "0".repeat(64), false);
-    Launch launch =
-        new Launch(
-            List.of(),
-            Map.of(),
-            List.of(jar),
-            null,
-            false,
-            new VerticleSpec(NAME, List.of(jar.name()), config.encode(), List.of()),
-            Serving.DEFAULT);
+    Launch launch = Launch.ofVerticle(NAME, List.of(jar), config.encode());
     return new SubmitRequest(
         Workload.USER,
         new AppSpec(NAME, new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, false)),

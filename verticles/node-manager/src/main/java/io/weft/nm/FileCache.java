@@ -135,9 +135,7 @@ final class FileCache {
             next.sha256(),
             proof(key, next.sha256()),
             wanted,
-            () -> {
-              store.unpack(next, id);
-            })
+            () -> store.unpack(next, id))
         .onComplete(unpacked -> unpackNext(rest, id, wanted, done), done::fail);
   }
 

@@ -61,7 +61,7 @@ final class BatchPlan {
       return List.of(rerun.get());
     }
     if (group.failed() > 0 && firstFailureCode == 0) {
-      firstFailureCode = exit.code() > 0 && exit.code() < 256 ? exit.code() : 1;
+      firstFailureCode = exit.failureCode();
       firstFailure =
           task + " " + exit.message() + (task.attempt() > 1 ? " on attempt " + task.attempt() : "");
     }

@@ -189,21 +189,8 @@ public final class LocalCluster {
     Map<String, Object> network =
         new TreeMap<>(
             Map.of("httpPort", ports.get(0), "busPort", ports.get(1), "memberPort", ports.get(2)));
-    Map<String, Object> settings =
-        new HashMap<>(
-            Map.of(
-                "cluster",
-                name,
-                "id",
-                "rm" + number,
-                "dataDir",
-                stem(number),
-                "keyFile",
-                KEY_FILE,
-                "resourceManagers",
-                group,
-                "network",
-                network));
+    Map<String, Object> settings = daemonSettings("rm" + number, stem(number), group);
+    settings.put("network", network);
     Optional.ofNullable(plan.demoQueues())
         .ifPresent(file -> settings.put("queues", file.toString()));
     return write(stem(number) + ".yaml", settings);
@@ -211,19 +198,7 @@ public final class LocalCluster {
 
   private Path writeNode(int number, List<String> resourceManagers) throws IOException {
     String id = "node" + number;
-    Map<String, Object> settings =
-        new HashMap<>(
-            Map.of(
-                "cluster",
-                name,
-                "id",
-                id,
-                "dataDir",
-                id,
-                "keyFile",
-                KEY_FILE,
-                "resourceManagers",
-                resourceManagers));
+    Map<String, Object> settings = daemonSettings(id, id, resourceManagers);
     settings.put("containers", Map.of("cgroups", plan.cgroups()));
     Optional.ofNullable(plan.memoryBytes()).ifPresent(bytes -> settings.put("memory", bytes));
     Optional.ofNullable(plan.cpus()).ifPresent(cpus -> settings.put("cpus", cpus));
@@ -231,6 +206,22 @@ public final class LocalCluster {
       settings.put("rack", "rack" + (number + 1) / 2);
     }
     return write(id + ".yaml", settings);
+  }
+
+  private Map<String, Object> daemonSettings(
+      String id, String dataDir, List<String> resourceManagers) {
+    return new HashMap<>(
+        Map.of(
+            "cluster",
+            name,
+            "id",
+            id,
+            "dataDir",
+            dataDir,
+            "keyFile",
+            KEY_FILE,
+            "resourceManagers",
+            resourceManagers));
   }
 
   /** Each value is written as JSON, which is YAML too. */
