@@ -20,20 +20,24 @@ network:
   # Required when 'host' is 0.0.0.0.
   # advertisedHost: 10.0.0.2
   # 0 picks a free port. Fix them for a firewall.
-  httpPort: 0 # serves logs and 'weft bus' to the ResourceManager
+  httpPort: 0 # serves logs and 'weft bus' to the ResourceManager, and shared files to containers
   busPort: 0
-  memberPort: 0
+  memberPort: 0 # with TLS, one from 7800 to 7999
   # The bus's port as the ResourceManager reaches it, behind port forwarding.
   # advertisedBusPort: 17701
   # The same as the ResourceManager's. Beyond loopback, it is always on.
   tls: false
+  # The daemon renews its HTTP server's certificate after a third of this.
+  certificateLife: 90d
 
 # What the node offers. By default, all the host's cpus, and its memory less a tenth or 1 GiB,
 # whichever is smaller.
 # memory: 16GiB
 # cpus: 8
 # Anything else that tasks may ask for by count.
-# resources: {gpu: 2}
+# resources: {licence: 2}
+# The same for what is handed out by id: a count, for the ids from 0 on, or a list.
+# devices: {gpu: 2, fpga: [left, right]}
 
 # Shown by 'weft nodes'.
 rack: default
@@ -43,7 +47,7 @@ containers:
   # Without cgroups, only memory is limited, by polling each container's processes.
   cgroups: true
   # The group beneath which containers are made, written as in /proc/self/cgroup. It must exist.
-  # By default, the NodeManager's own.
+  # By default, $WEFT_CGROUP_BASE, or the NodeManager's own.
   # cgroupBase: /weft.slice
   # Hold every container to its cpus. Otherwise they are a weight, unless the job asks for a cap.
   cpuCap: false
@@ -53,8 +57,34 @@ containers:
   stopGrace: 5s
   # For services' named ports, and for their event buses.
   ports: 20000-29999
+  # Of each of a container's two logs, at most this much of its end is kept.
+  maxLog: 256MiB
 
-# How long a log is kept after its last write, once its container has ended.
-keepLogs: 7d
-# Shipped files are cached by hash. Beyond this, the least recently used go.
-maxCache: 10GiB
+# Whom containers run as. Only a NodeManager that is root has a choice.
+users:
+  # 'submitter', or one account for all. With 'root', any user can read the cluster's key.
+  runAs: submitter
+  # A submitter's account below this uid counts as none. 0 lets the user 'root' be root.
+  minUid: 1000
+  # For submitters without an account. By default each gets a uid of their own, which has no name.
+  # Those who share an account can read each other's files.
+  # fallback: nobody
+
+files:
+  # Beyond this, the least recently used files and unpacked archives go.
+  maxCache: 10GiB
+  # The largest file from a URL, and the most that one archive may unpack to.
+  maxSize: 10GiB
+
+health:
+  # With less in dataDir, or if that cannot be written, the node is unhealthy.
+  minFreeDisk: 256MiB
+  # So it is while this exits with another code than 0, prints a line that begins with ERROR, or times out.
+  # script: [/etc/weft/check.sh]
+  every: 30s
+  timeout: 30s
+  # An unhealthy node gets no new work. With 'evict', what it runs is stopped too, and runs elsewhere.
+  whenUnhealthy: keep
+
+# The settings of node services from the plugins, by name.
+# nodeServices: {my-service: {port: 9000}}

@@ -3,8 +3,10 @@
 # 'weft init' writes one. Only dataDir is required. The other values shown are the defaults.
 # Relative paths are resolved against this file's folder.
 
-# The journal, the uploads, and admin.token for the first administrator.
+# The journal, uploads, logs, the audit log, and admin.token for the first administrator.
 dataDir: /var/lib/weft/rm
+# With less than this free there, it takes no new apps or files.
+minFreeDisk: 256MiB
 
 # Every daemon of one cluster has the same name.
 cluster: weft
@@ -22,7 +24,7 @@ id: rm1
 takeoverTimeout: 1s
 
 network:
-  # The address to bind. Beyond loopback, firewall memberPort from all but the cluster's hosts.
+  # The address to bind. Beyond loopback, firewall memberPort as 'weft doctor' shows.
   host: 127.0.0.1
   # Where the nodes reach this host, if that is not 'host'. Required when 'host' is 0.0.0.0.
   # advertisedHost: 10.0.0.1
@@ -33,6 +35,8 @@ network:
   # advertisedBusPort: 17701
   # For the API and the buses. Beyond loopback, it is always on.
   tls: false
+  # The daemon renews its HTTP server's certificate after a third of this.
+  certificateLife: 90d
 
 # Further names under which clients reach it, as through a proxy. Any other name is refused.
 # publicUrls: ["https://weft.example.org"]
@@ -60,3 +64,12 @@ keepFinishedApps: 1000
 keepFinishedFor: 30d
 # The largest file that a job may ship.
 maxUpload: 1GiB
+# The logs of ended containers go with their app, or before that, the oldest first, by age and by their total size.
+keepLogs: 7d
+maxLogs: 10GiB
+
+# For each user. A refusal says when to try again.
+users:
+  maxPendingApps: 5000
+  requestsPerSecond: 2000
+  uploadPerHour: 20GiB

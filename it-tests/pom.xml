@@ -133,6 +133,14 @@
         <it.forks>1</it.forks>
       </properties>
     </profile>
+    <!-- Runs 20,000 containers and looks for leaks, in place of the tests on real processes. -->
+    <profile>
+      <id>soak</id>
+      <properties>
+        <it.groups>soak</it.groups>
+        <it.javaOptions/>
+      </properties>
+    </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->
     <profile>
       <id>benchmark</id>

@@ -90,6 +90,7 @@ type ContainerReport = {
   exitCode: number | null;
   cause: string | null;
   message: string | null;
+  stuck: string | null;
   resources: Resources;
   usage: { memoryBytes: number; peakMemoryBytes: number; cpuMillis: number; stdoutBytes: number; stderrBytes: number };
   grantedAtMillis: number;

@@ -35,7 +35,7 @@ class BadInputIT {
       2 | run --timeout 10 true          | '10' is not a duration
       2 | run -n 0 true                  | count must be from 1
       2 | run --file absent.txt true     | absent.txt: no such file
-      2 | run --file tmp true            | not a plain file
+      2 | run --file /dev/null true      | neither a plain file nor a folder
       2 | run --detach true              | no cluster is running
       2 | submit absent.yaml             | absent.yaml: no such file
       2 | dev --nodes 0                  | --nodes takes 1 to

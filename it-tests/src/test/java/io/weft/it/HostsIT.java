@@ -46,7 +46,11 @@ class HostsIT {
       Path file =
           weft.write(
               "host" + host + "/nm.yaml",
-              Files.readString(weft.path("home/nm.yaml")) + "id: host" + host + "\ncpus: 4\n");
+              Files.readString(weft.path("home/nm.yaml"))
+                  + "id: host"
+                  + host
+                  + "\ncpus: 4\n"
+                  + Weft.AS_TESTER);
       weft.stopContainersAfterwards(file.resolveSibling("nm"));
       nodes.add(weft.startBehind(hosts.on(host), "start", "nm", "--config", file.toString()));
     }

@@ -11,14 +11,12 @@ import io.weft.engine.Reports;
 import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Headers;
-import io.weft.protocol.document.Section;
-import io.weft.protocol.document.Value;
-import io.weft.protocol.report.TokenReport;
 import io.weft.rm.BlobCopies;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /**
@@ -57,12 +55,21 @@ public final class ApiVerticle extends VerticleBase {
   Router router() {
     BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
     Links links = new Links(this::url);
+    Gate gate = new Gate(vertx, tokens, manager, settings.requestsPerSecond());
+    Auditor auditor = new Auditor(vertx, settings, bus.key());
     Router router = Router.router(vertx);
+    router.route().handler(serving(auditor::watch));
     router.route().handler(serving(origins::check));
     addTokenless(router, blobs, links);
-    router.route().handler(serving(this::authenticate));
+    router
+        .route()
+        .handler(
+            serving(exchange -> gate.admit(exchange).onSuccess(admitted -> proceed(exchange))));
+    router.get("/api/v1/audit").handler(serving(auditor::list));
+    router.route().handler(serving(this::requireJournal));
     addLocal(router, links);
     router.route().handler(serving(new Forwarder(bus, settings, manager::standing)::route));
+    router.route().handler(serving(gate::admitAgain));
     addOfTheCluster(router, blobs);
     addOfApps(router, blobs);
     router
@@ -80,7 +87,7 @@ public final class ApiVerticle extends VerticleBase {
     Pages pages = new Pages(origins);
     router.getWithRegex(Pages.VIEWS).handler(serving(pages::document));
     router.getWithRegex(Pages.FILES).handler(serving(pages::file));
-    router.get("/health").handler(serving(exchange -> exchange.json(Map.of("status", "up"))));
+    router.get("/health").handler(serving(ApiVerticle::health));
     router.get("/ready").handler(serving(this::ready));
     router.post("/internal/v1/links/redeem").handler(serving(links::redeem));
     router.get("/internal/v1/blobs/inputs").handler(serving(blobs::listInputs));
@@ -97,7 +104,7 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/openapi.yaml").handler(serving(new Pages(origins)::description));
     router.get("/api/v1/ping").handler(serving(this::ping));
     router.get("/api/v1/cluster").handler(serving(new ClusterRoutes(manager.group())::show));
-    router.post("/api/v1/tokens").handler(serving(this::createToken));
+
     router.post("/api/v1/links").handler(serving(links::create));
   }
 
@@ -106,6 +113,10 @@ public final class ApiVerticle extends VerticleBase {
     NodeRoutes nodes = new NodeRoutes(manager);
     QueueRoutes queues = new QueueRoutes(manager);
     router.get("/internal/v1/views/:view").handler(serving(new LiveViews(vertx, manager)::watch));
+    TenantRoutes tenants = new TenantRoutes(manager, tokens);
+    router.post("/api/v1/tokens").handler(serving(tenants::createToken));
+    router.post("/api/v1/tokens/revoke").handler(serving(tenants::revoke));
+    router.get("/api/v1/usage").handler(serving(tenants::usage));
     router.get("/api/v1/events").handler(serving(this::events));
     router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
     router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));
@@ -163,18 +174,28 @@ public final class ApiVerticle extends VerticleBase {
     };
   }
 
-  private Future<?> authenticate(Exchange exchange) {
+  private void proceed(Exchange exchange) {
+    List<String> urls = origins.managers();
+    if (urls.size() > 1) {
+      exchange.response().putHeader(Headers.MANAGERS, String.join(",", urls));
+    }
+    exchange.proceed();
+  }
 
-    return tokens
-        .verify(exchange.credentials("Bearer"))
-        .onSuccess(
-            caller -> {
-              List<String> urls = origins.managers();
-              if (urls.size() > 1) {
-                exchange.response().putHeader(Headers.MANAGERS, String.join(",", urls));
-              }
-              exchange.proceedAs(caller);
-            });
+  /** While the journal waits for room, so would every answer. */
+  private Future<?> requireJournal(Exchange exchange) {
+    Optional<Refusal> stall = manager.disk().stall();
+    if (stall.isPresent()) {
+      exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
+      throw stall.get();
+    }
+    exchange.proceed();
+    return Future.succeededFuture();
+  }
+
+  private static Future<?> health(Exchange exchange) {
+    exchange.response().putHeader(Headers.CLOCK, Long.toString(System.currentTimeMillis()));
+    return exchange.json(Map.of("status", "up"));
   }
 
   private Future<?> ping(Exchange exchange) {
@@ -184,6 +205,7 @@ public final class ApiVerticle extends VerticleBase {
 
   /** A standby is ready too, since it passes requests on. */
   private Future<?> ready(Exchange exchange) {
+    manager.disk().requireRoom(0);
     Standing now = manager.standing();
     if (now.active().isEmpty() || !now.hasMajority()) {
       throw Refusal.unavailable("no ResourceManager is active");
@@ -205,20 +227,5 @@ public final class ApiVerticle extends VerticleBase {
                     .limit(limit)
                     .toList())
         .compose(exchange::json);
-  }
-
-  private Future<?> createToken(Exchange exchange) {
-    exchange.requireAdministrator("create tokens");
-    return exchange
-        .document()
-        .map(ApiVerticle::holder)
-        .compose(holder -> exchange.json(new TokenReport(tokens.issue(holder))));
-  }
-
-  private static Caller holder(Value body) {
-    Section holder = body.section("user", "groups", "role");
-    List<String> groups = holder.at("groups").items().stream().map(Value::text).toList();
-    Caller.Role role = holder.get("role", Caller.Role::parse).orElse(Caller.Role.USER);
-    return body.check(() -> new Caller(holder.require("user").text(), groups, role));
   }
 }

@@ -7,6 +7,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
 import io.weft.protocol.Caller;
+import io.weft.protocol.document.Secrets;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.rm.ResourceManagerVerticle;
 import java.util.List;
@@ -58,7 +59,7 @@ final class AppRoutes {
     String app = exchange.path("app");
     return manager
         .read(reports -> reports.spec(caller, app))
-        .map(SpecFormat::write)
+        .map(Secrets::shown)
         .compose(exchange::json);
   }
 

@@ -3,7 +3,7 @@ package io.weft.web;
 import io.vertx.core.Future;
 import io.vertx.core.file.OpenOptions;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerRequest;
+import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
@@ -13,6 +13,7 @@ import io.weft.rm.BlobStore;
 import io.weft.rm.ResourceManagerVerticle;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 
 /** Takes users' uploads, and serves them to the nodes whose containers need them. */
 final class BlobRoutes {
@@ -31,35 +32,48 @@ final class BlobRoutes {
   /** Says whether an upload is needed. It never returns the content. */
   Future<?> check(Exchange exchange) {
     String sha256 = exchange.path("sha256");
-    return store.retain(sha256).compose(present -> exchange.json(Map.of("sha256", sha256)));
+    store.path(sha256);
+    Caller caller = exchange.caller();
+    return manager
+        .onTenancy((tenancy, now) -> tenancy.renew(caller, sha256, now))
+        .compose(own -> store.retain(sha256))
+        .compose(present -> exchange.json(Map.of("sha256", sha256)));
   }
 
   Future<?> upload(Exchange exchange) {
     String sha256 = exchange.path("sha256");
-    store.path(sha256);
-    HttpServerRequest request = exchange.request();
-    if (request.getHeader(HttpHeaders.CONTENT_LENGTH) == null
-        || request.headers().contains(HttpHeaders.TRANSFER_ENCODING)) {
-      throw Refusal.invalid("an upload needs a Content-Length");
-    }
-    exchange.acceptBodyUpTo(maxUploadBytes);
-    Path draft = store.newDraft();
-    return exchange
-        .vertx()
-        .fileSystem()
-        .open(draft.toString(), new OpenOptions().setCreateNew(true))
-        .compose(request::pipeTo)
-        .onFailure(cause -> exchange.vertx().fileSystem().delete(draft.toString()))
-        .compose(written -> store.commit(draft, sha256))
-        .compose(stored -> manager.copies().spread(sha256))
-        .compose(safe -> exchange.json(Map.of("sha256", sha256)));
+    Caller caller = exchange.caller();
+    long bytes = announcedBytes(exchange);
+    return manager
+        .onTenancy(
+            (tenancy, now) -> tenancy.requireRoom(caller, Math.min(bytes, maxUploadBytes), now))
+        .compose(room -> receive(exchange, maxUploadBytes))
+        .compose(
+            safe ->
+                manager.onTenancy((tenancy, now) -> tenancy.uploaded(caller, sha256, bytes, now)))
+        .compose(own -> exchange.json(Map.of("sha256", sha256)));
   }
 
-  /** Takes a task's outputs from its node. */
+  /**
+   * Takes a task's outputs from its node, or a bundle of an app's logs, which the node has already
+   * capped.
+   */
   Future<?> keep(Exchange exchange) {
-    exchange.request().pause();
     requireDaemon(exchange);
-    return upload(exchange);
+    String sha256 = exchange.path("sha256");
+    Optional<AppId> logsOf =
+        Optional.ofNullable(exchange.request().getParam("logsOf")).flatMap(AppId::parse);
+    return receive(exchange, logsOf.isPresent() ? Long.MAX_VALUE : maxUploadBytes)
+        .compose(
+            safe ->
+                logsOf
+                    .map(
+                        app ->
+                            manager
+                                .logs()
+                                .collected(app, exchange.request().getParam("node"), sha256))
+                    .orElse(Future.succeededFuture()))
+        .compose(kept -> exchange.json(Map.of("sha256", sha256)));
   }
 
   Future<?> listInputs(Exchange exchange) {
@@ -119,6 +133,31 @@ final class BlobRoutes {
     return store
         .retain(sha256)
         .compose(here -> exchange.response().sendFile(store.path(sha256).toString()));
+  }
+
+  private long announcedBytes(Exchange exchange) {
+    store.path(exchange.path("sha256"));
+    String length = exchange.request().getHeader(HttpHeaders.CONTENT_LENGTH);
+    if (length == null || exchange.request().headers().contains(HttpHeaders.TRANSFER_ENCODING)) {
+      throw Refusal.invalid("an upload needs a Content-Length");
+    }
+    return Long.parseLong(length);
+  }
+
+  /** Completes once the body is on a majority. */
+  private Future<Void> receive(Exchange exchange, long maxBytes) {
+    String sha256 = exchange.path("sha256");
+    manager.disk().requireRoom(Math.min(announcedBytes(exchange), maxBytes));
+    exchange.acceptBodyUpTo(maxBytes);
+    Path draft = store.newDraft();
+    return exchange
+        .vertx()
+        .fileSystem()
+        .open(draft.toString(), new OpenOptions().setCreateNew(true))
+        .compose(exchange.request()::pipeTo)
+        .onFailure(cause -> exchange.vertx().fileSystem().delete(draft.toString()))
+        .compose(written -> store.commit(draft, sha256))
+        .compose(stored -> manager.copies().spread(sha256));
   }
 
   private Future<Void> send(Exchange exchange) {

@@ -21,14 +21,19 @@ import io.weft.protocol.Problem;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Value;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One request and its reply. */
 final class Exchange {
   private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
-  private static final String CALLER = "weft.caller";
+  private static final String TOKEN = "weft.token";
+  private static final String DETAIL = "weft.detail";
+  private static final String RELAYED = "weft.relayed";
 
   /** How long a refused client may go on sending. Closing at once could cost it the reply. */
   private static final long DRAIN_MILLIS = 1000;
@@ -52,12 +57,42 @@ final class Exchange {
   }
 
   Caller caller() {
-    return requireNonNull(routing.get(CALLER));
+    return token().orElseThrow().caller();
   }
 
-  void proceedAs(Caller caller) {
-    routing.put(CALLER, caller);
-    proceed();
+  /** A genuine one, which may yet be refused. */
+  Optional<Token> token() {
+    return Optional.ofNullable(routing.get(TOKEN));
+  }
+
+  void identify(Token token) {
+    routing.put(TOKEN, token);
+  }
+
+  /** Says for the audit log what the request has done. */
+  void note(String detail) {
+    routing.put(DETAIL, detail);
+  }
+
+  String detail() {
+    return routing.get(DETAIL, "");
+  }
+
+  /** Another ResourceManager has answered it, and so has audited it. */
+  void markRelayed() {
+    routing.put(RELAYED, true);
+  }
+
+  boolean isRelayed() {
+    return routing.get(RELAYED, false);
+  }
+
+  void beforeReply(Runnable action) {
+    routing.addHeadersEndHandler(head -> action.run());
+  }
+
+  boolean isOver() {
+    return response().closed() || response().ended();
   }
 
   void proceed() {
@@ -67,6 +102,15 @@ final class Exchange {
   void requireAdministrator(String action) {
     if (caller().role() != Caller.Role.ADMIN) {
       throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may " + action);
+    }
+  }
+
+  /** As the routes were matched against it, so that no detour in it can mislead. */
+  String normalizedPath() {
+    try {
+      return routing.normalizedPath();
+    } catch (IllegalArgumentException malformed) {
+      return String.valueOf(request().path());
     }
   }
 
@@ -145,6 +189,20 @@ final class Exchange {
   }
 
   Future<Void> json(Object body) {
+    if (body instanceof SubmitReport change) {
+      note(change.id() + " is at revision " + change.revision());
+    } else if (body instanceof AppReport app) {
+      note(
+          app.id()
+              + " of "
+              + app.user()
+              + " is "
+              + app.state()
+              + " in "
+              + app.queue()
+              + " at priority "
+              + app.priority());
+    }
     discardBody();
     return response()
         .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
@@ -152,24 +210,28 @@ final class Exchange {
   }
 
   void fail(Throwable cause) {
-    if (response().closed() || response().ended()) {
+    if (isOver()) {
       return;
     }
     if (response().headWritten()) {
       request().connection().close(); // The only way left to say that the body is incomplete.
       return;
     }
-    if (!(cause instanceof Refusal)) {
+    if (!(cause instanceof Refusal) && !IoErrors.isDiskFull(cause)) {
       LOG.error(
           "{} {} failed",
           request().method(),
           routing.currentRoute() == null ? "" : routing.currentRoute().getPath(),
           cause);
     }
-    Refusal refusal =
-        cause instanceof Refusal known
-            ? known
-            : Refusal.failed("the ResourceManager failed: " + IoErrors.describe(cause));
+    Refusal refusal = asRefusal(cause);
+    // The message about bad input may quote it, secrets and all.
+    note(refusal.kind() == Refusal.Kind.INVALID ? "bad input" : refusal.getMessage());
+    refusal
+        .retryAfter()
+        .ifPresent(
+            wait ->
+                response().putHeader("Retry-After", Long.toString((wait.toMillis() + 999) / 1000)));
     response().setChunked(false).headers().remove(HttpHeaders.CONTENT_LENGTH);
     if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED) {
       response().putHeader("WWW-Authenticate", "Bearer");
@@ -182,7 +244,7 @@ final class Exchange {
   void whenOver(Runnable action) {
     Promise<Void> over = Promise.promise();
     over.future().onComplete(once -> action.run());
-    if (response().closed() || response().ended()) {
+    if (isOver()) {
       over.complete();
     } else {
       response().endHandler(over::tryComplete).closeHandler(over::tryComplete);
@@ -204,6 +266,15 @@ final class Exchange {
     request().handler(null).endHandler(end -> vertx().cancelTimer(timer)).resume();
   }
 
+  private static Refusal asRefusal(Throwable cause) {
+    if (cause instanceof Refusal known) {
+      return known;
+    }
+    return IoErrors.isDiskFull(cause)
+        ? Refusal.unavailable("the ResourceManager's disk is full")
+        : Refusal.failed("the ResourceManager failed: " + IoErrors.describe(cause));
+  }
+
   private static Refusal tooLarge(long maxBytes) {
     return new Refusal(
         Refusal.Kind.TOO_LARGE,
@@ -218,6 +289,7 @@ final class Exchange {
       case NOT_FOUND -> 404;
       case CONFLICT -> 409;
       case TOO_LARGE -> 413;
+      case THROTTLED -> 429;
       case FAILED -> 500;
       case UNAVAILABLE -> 503;
     };

@@ -20,6 +20,7 @@ import io.weft.api.Refusal;
 import io.weft.cluster.ControlBus;
 import io.weft.journal.Card;
 import io.weft.journal.Standing;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Headers;
 import io.weft.rm.ManagerSettings;
 import java.util.HashMap;
@@ -47,12 +48,14 @@ final class Forwarder {
   private final ManagerSettings settings;
   private final Supplier<Standing> standing;
   private final HttpClient http;
+  private final ClusterKey key;
   private int admitted;
 
   Forwarder(ControlBus bus, ManagerSettings settings, Supplier<Standing> standing) {
     this.vertx = bus.vertx();
     this.settings = settings;
     this.standing = standing;
+    this.key = bus.key();
     this.http =
         vertx.createHttpClient(
             bus.tls()
@@ -107,7 +110,9 @@ final class Forwarder {
             .setURI(exchange.request().uri())
             .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
             .setHeaders(
-                endToEnd(exchange.request().headers()).set(Headers.FORWARDED, settings.id()));
+                endToEnd(exchange.request().headers())
+                    .set(Headers.FORWARDED, settings.id())
+                    .set(Headers.CLIENT, Auditor.vouchFor(exchange, key)));
     return http.request(options)
         .compose(
             request -> forward(exchange, request, active.name()), nothingWasSent -> later.get());
@@ -154,6 +159,7 @@ final class Forwarder {
   }
 
   private static Future<Void> relay(HttpClientResponse reply, Exchange exchange) {
+    exchange.markRelayed();
     HttpServerResponse response = exchange.response().setStatusCode(reply.statusCode());
     endToEnd(reply.headers()).forEach((name, value) -> response.putHeader(name, value));
     response.setChunked(!reply.headers().contains(HttpHeaders.CONTENT_LENGTH));

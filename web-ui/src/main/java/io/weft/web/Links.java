@@ -19,7 +19,7 @@ final class Links {
   private static final int MAX_OPEN = 1000;
   private static final int MAX_BODY_BYTES = 100;
 
-  private record Link(String token, long timer) {}
+  private record Link(TokenReport token, long timer) {}
 
   private final Map<String, Link> byCode = new HashMap<>();
   private final Supplier<String> url;
@@ -35,7 +35,9 @@ final class Links {
     }
     String code = UUID.randomUUID().toString().replace("-", "");
     long timer = exchange.vertx().setTimer(LIFE.toMillis(), expired -> byCode.remove(code));
-    byCode.put(code, new Link(exchange.credentials("Bearer"), timer));
+    byCode.put(
+        code,
+        new Link(exchange.token().orElseThrow().report(exchange.credentials("Bearer")), timer));
     return exchange.json(new LinkReport(url.get() + "/#code=" + code));
   }
 
@@ -51,7 +53,7 @@ final class Links {
                     "this link has been used, or has expired; 'weft ui' prints a new one");
               }
               exchange.vertx().cancelTimer(link.timer());
-              return exchange.json(new TokenReport(link.token()));
+              return exchange.json(link.token());
             });
   }
 }

@@ -1,18 +1,38 @@
 package io.weft.web;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.Exit;
 import io.weft.api.Refusal;
+import io.weft.engine.LogKeeping;
+import io.weft.engine.Reports;
+import io.weft.engine.state.LogShelf;
 import io.weft.protocol.Caller;
+import io.weft.protocol.Headers;
+import io.weft.protocol.LogChunk;
 import io.weft.protocol.LogStream;
 import io.weft.rm.ResourceManagerVerticle;
+import io.weft.sdk.internal.ApiClient;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 
-/** Streams a range of a container's log from its node. */
+/**
+ * Streams a range of a container's log, from its node until it has been collected, and then from
+ * the bundles.
+ */
 final class LogRoute {
+  private record Wanted(Caller caller, String app, ContainerId container, LogStream stream) {}
+
   private final ResourceManagerVerticle manager;
   private final NodeClient nodes;
 
@@ -22,48 +42,130 @@ final class LogRoute {
   }
 
   Future<?> read(Exchange exchange) {
-    Caller caller = exchange.caller();
-    String app = exchange.path("app");
-    ContainerId container = AppRoutes.containerId(exchange.path("container"));
-    LogStream stream =
-        LogStream.parse(exchange.path("stream"))
-            .orElseThrow(() -> Refusal.invalid("a log is 'stdout' or 'stderr'"));
+    Wanted log =
+        new Wanted(
+            exchange.caller(),
+            exchange.path("app"),
+            AppRoutes.containerId(exchange.path("container")),
+            LogStream.parse(exchange.path("stream"))
+                .orElseThrow(() -> Refusal.invalid("a log is 'stdout' or 'stderr'")));
     long offset = exchange.number("offset", 0, Long.MAX_VALUE, 0);
     long limit = exchange.number("limit", 1, Long.MAX_VALUE, Long.MAX_VALUE);
     exchange.request().resume();
-    String path = "/" + stream + "?offset=" + offset + "&limit=" + limit;
-    return manager
-        .read(reports -> reports.locate(caller, app, container))
+    return chunk(log, offset, limit, true)
         .compose(
-            location ->
-                nodes
-                    .open(HttpMethod.GET, location, path)
-                    .compose(
-                        request ->
-                            request
-                                .send()
-                                .compose(log -> pipe(log, exchange.response(), container)))
-                    .recover(
-                        cause ->
-                            Future.failedFuture(
-                                NodeClient.explain(Refusal.Kind.UNAVAILABLE, location, cause))));
+            first -> {
+              long bytes = Math.min(limit, Math.max(0, first.logLength() - first.offset()));
+              exchange
+                  .response()
+                  .putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream")
+                  .putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(bytes))
+                  .putHeader(Headers.LOG_OFFSET, Long.toString(first.offset()))
+                  .putHeader(Headers.LOG_LENGTH, Long.toString(first.logLength()));
+              return Future.<Void>future(
+                  done -> send(log, first, first.offset() + bytes, exchange.response(), done));
+            });
   }
 
-  private static Future<Void> pipe(
-      HttpClientResponse log, HttpServerResponse response, ContainerId container) {
-    if (log.statusCode() == 404) {
-      throw Refusal.notFound(
-          "the logs of "
-              + container
-              + " are no longer on its node, which keeps them for 'keepLogs'");
+  /** Each chunk is read once the one before has left. */
+  private void send(
+      Wanted log, LogChunk chunk, long end, HttpServerResponse response, Promise<Void> done) {
+    if (chunk.end() >= end) {
+      response.end(Buffer.buffer(chunk.bytes())).onComplete(done);
+      return;
     }
-    if (log.statusCode() != 200) {
-      throw Refusal.unavailable(
-          "the node with the logs of " + container + " answered with HTTP " + log.statusCode());
-    }
+    response
+        .write(Buffer.buffer(chunk.bytes()))
+        .compose(written -> chunk(log, chunk.end(), end - chunk.end(), true))
+        .onComplete(
+            next -> {
+              if (next.offset() == chunk.end() && next.bytes().length > 0) {
+                send(log, next, end, response, done);
+              } else {
+                done.fail(Refusal.unavailable("the log was rotated while it was read"));
+              }
+            },
+            done::fail);
+  }
 
-    response.putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream");
-    response.putHeader(HttpHeaders.CONTENT_LENGTH, log.getHeader(HttpHeaders.CONTENT_LENGTH));
-    return NodeClient.relay(log, response);
+  /** A node removes a log once it is collected, which may happen between the two looks. */
+  private Future<LogChunk> chunk(Wanted log, long offset, long limit, boolean mayLookAgain) {
+    int maxBytes = (int) Math.min(limit, LogChunk.MAX_BYTES);
+    return manager
+        .decide(
+            (engine, now) ->
+                engine.onLogs(logs -> logs.find(log.caller(), log.app(), log.container())))
+        .compose(
+            where ->
+                manager
+                    .logs()
+                    .read(where, log.stream(), offset, maxBytes)
+                    .compose(
+                        collected ->
+                            collected.isPresent()
+                                ? Future.succeededFuture(collected)
+                                : fromNode(where, log.stream(), offset, maxBytes))
+                    .compose(
+                        found ->
+                            found.isEmpty() && mayLookAgain
+                                ? chunk(log, offset, limit, false)
+                                : Future.succeededFuture(
+                                    found.orElseGet(() -> nothing(where, log.stream(), offset)))));
+  }
+
+  private Future<Optional<LogChunk>> fromNode(
+      LogKeeping.Whereabouts where, LogStream stream, long offset, int maxBytes) {
+    Reports.Location location = where.onNode();
+    if (location == null) {
+      return Future.succeededFuture(Optional.empty());
+    }
+    return nodes
+        .open(
+            HttpMethod.GET,
+            location,
+            "/"
+                + stream
+                + "?app="
+                + where.container().app()
+                + "&offset="
+                + offset
+                + "&limit="
+                + maxBytes)
+        .compose(request -> request.send().compose(LogRoute::chunkIn))
+        .recover(
+            cause ->
+                Future.failedFuture(NodeClient.explain(Refusal.Kind.UNAVAILABLE, location, cause)));
+  }
+
+  private static Future<Optional<LogChunk>> chunkIn(HttpClientResponse reply) {
+    return switch (reply.statusCode()) {
+      case 200 -> ApiClient.logIn(reply).map(Optional::of);
+      case 404 -> Future.succeededFuture(Optional.empty());
+      default -> Future.failedFuture("it answered with HTTP " + reply.statusCode());
+    };
+  }
+
+  /** An empty log is stored nowhere. Of any other, this says what has become. */
+  private static LogChunk nothing(LogKeeping.Whereabouts where, LogStream stream, long offset) {
+    Container container = where.container();
+    Exit exit = container.exit();
+    if (exit == null || stream.lengthIn(exit.usage()) == 0) {
+      return new LogChunk(offset, 0, new byte[0]);
+    }
+    LogShelf.Removal removal = where.removal();
+    String logs = "the logs of " + container.id();
+    if (removal != null && removal.atMillis() >= requireNonNull(container.endedAtMillis())) {
+      throw Refusal.notFound(
+          logs
+              + " were removed by "
+              + Instant.ofEpochMilli(removal.atMillis()).truncatedTo(ChronoUnit.SECONDS)
+              + ", since "
+              + removal.reason());
+    }
+    throw Refusal.notFound(
+        logs
+            + (where.onNode() == null
+                ? " were still on " + container.node() + " when that was lost"
+                : " are no longer on " + container.node() + ", and were never collected"));
   }
 }

@@ -1,12 +1,17 @@
 package io.weft.web;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
+import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.rm.ResourceManagerVerticle;
+import io.weft.sdk.internal.Attachment;
 import io.weft.sdk.internal.LinkCodec;
 import io.weft.sdk.internal.MasterCalls;
 import java.util.Map;
@@ -24,7 +29,19 @@ final class MasterRoutes {
   }
 
   Future<?> attach(Exchange exchange) {
-    return manager.attach(exchange.caller(), exchange.path("app")).compose(exchange::json);
+    Caller caller = exchange.caller();
+    String app = exchange.path("app");
+    return manager
+        .attach(caller, app)
+        .compose(
+            attempt ->
+                manager.read(
+                    reports -> new Attachment(attempt, configOf(reports.spec(caller, app)))))
+        .compose(exchange::json);
+  }
+
+  private static String configOf(AppSpec spec) {
+    return requireNonNull(requireNonNull(spec.master()).launch().verticle()).config();
   }
 
   Future<?> call(Exchange exchange) {

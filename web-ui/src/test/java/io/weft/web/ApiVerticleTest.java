@@ -67,6 +67,8 @@ class ApiVerticleTest extends ServedApi {
     "POST, /bus/publish?address=a",
     "POST, /scale",
     "POST, /rollback",
+    "POST, /master",
+    "GET, /master/events?attempt=1",
     "POST, /kill"
   })
   void anotherUsersAppIsListedButClosed(String method, String route) {

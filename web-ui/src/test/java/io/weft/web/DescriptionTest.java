@@ -8,6 +8,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.weft.protocol.Codec;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.NodeReport;
@@ -15,6 +16,8 @@ import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.report.TokenReport;
+import io.weft.protocol.report.UsageReport;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -93,6 +96,9 @@ class DescriptionTest extends ServedApi {
     Map.<String, Class<?>>ofEntries(
             entry("App", AppReport.class),
             entry("AppUpdate", AppUpdate.class),
+            entry("AuditLine", AuditReport.class),
+            entry("Token", TokenReport.class),
+            entry("UserUsage", UsageReport.class),
             entry("Change", SubmitReport.class),
             entry("Cluster", ClusterReport.class),
             entry("Event", EventReport.class),

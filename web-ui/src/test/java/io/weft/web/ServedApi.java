@@ -15,6 +15,7 @@ import io.weft.journal.Journal;
 import io.weft.journal.ThreadLoop;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.rm.DiskWatch;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import java.io.IOException;
@@ -67,14 +68,19 @@ abstract class ServedApi {
         ManagerSettings.read(
             Files.writeString(
                 folder.resolve("rm.yaml"),
-                "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB, publicUrls: ['https://weft.example']}"));
+                "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB, minFreeDisk: 0, users: {uploadPerHour: 2KiB, maxPendingApps: 50}, publicUrls: ['https://weft.example']}"));
     journal = new Journal(settings.journal(), new DiskFolder(folder), thread, new Random());
     tokens = new Tokens(vertx, KEY, null);
     become("owner", Caller.Role.USER);
     ControlBus bus = new ControlBus(vertx, KEY);
     ResourceManagerVerticle manager =
         new ResourceManagerVerticle(
-            settings, bus, journal, new Schedulers(new OneQueue()), cause -> {});
+            settings,
+            bus,
+            journal,
+            new DiskWatch(settings),
+            new Schedulers(new OneQueue()),
+            cause -> {});
     api = new ApiVerticle(settings, manager, bus, tokens);
     vertx
         .deployVerticle(manager)

@@ -12,8 +12,15 @@ import org.jspecify.annotations.Nullable;
  * @param usage the final figures
  * @param saved the SHA-256 of a zip among the uploads: its outputs if it succeeded, and otherwise
  *     its checkpoint
+ * @param excused whether its launch failed through the fault of its node
  */
-public record Exit(ExitCause cause, int code, String message, Usage usage, @Nullable String saved) {
+public record Exit(
+    ExitCause cause,
+    int code,
+    String message,
+    Usage usage,
+    @Nullable String saved,
+    boolean excused) {
   public static final int CODE_TIMED_OUT = 124;
   public static final int CODE_CANNOT_RUN = 126;
   public static final int CODE_NOT_FOUND = 127;
@@ -21,6 +28,10 @@ public record Exit(ExitCause cause, int code, String message, Usage usage, @Null
 
   public Exit {
     message = Messages.shortened(message);
+  }
+
+  public Exit(ExitCause cause, int code, String message, Usage usage, @Nullable String saved) {
+    this(cause, code, message, usage, saved, false);
   }
 
   /** It has left no files. */
@@ -35,6 +46,14 @@ public record Exit(ExitCause cause, int code, String message, Usage usage, @Null
   /** The code for an app that fails of this exit: its own if a process can have that, or else 1. */
   public int failureCode() {
     return code > 0 && code < 256 ? code : 1;
+  }
+
+  /**
+   * Whether it ended through no fault of the work in it, which should run again without using a
+   * retry.
+   */
+  public boolean isClustersDoing() {
+    return excused || cause.isClustersDoing();
   }
 
   public boolean succeeded() {

@@ -1,26 +1,82 @@
 package io.weft.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An uploaded file that is copied into a container's working directory.
+ * A file that is put into a container's working directory.
  *
- * @param name its name there
- * @param sha256 the hash of its content in lower-case hex, which names the upload
+ * @param name its path there
+ * @param sha256 the hash of its content in lower-case hex, which names an upload; with a {@code
+ *     url} it may be empty
  * @param executable whether it may be run
+ * @param url the {@code file:} or {@code http(s):} URL from which each node reads it, or null for
+ *     an upload
+ * @param unpack whether it is a zip, jar, tar or tar.gz that becomes a folder
+ * @param shared whether nodes may cache one copy for all users
  */
-public record FileRef(String name, String sha256, boolean executable) {
+public record FileRef(
+    String name,
+    String sha256,
+    boolean executable,
+    @Nullable String url,
+    boolean unpack,
+    boolean shared) {
   private static final Pattern SHA_256 = Pattern.compile("[0-9a-f]{64}");
+  private static final int MAX_NAME_BYTES = 255;
 
   public FileRef {
-    Checks.label("a file's name", name, 255);
+    name = Checks.relativePath("a file's name", name);
     Checks.require(
-        !name.contains("/") && !name.equals(".") && !name.equals(".."),
-        "'" + name + "' is a path and not a file's name");
-    Checks.require(isSha256(sha256), "a file's sha256 takes 64 lower-case hex digits");
+        name.getBytes(UTF_8).length <= MAX_NAME_BYTES,
+        "a file's name is longer than " + MAX_NAME_BYTES + " bytes");
+    Checks.require(
+        isSha256(sha256) || (url != null && sha256.isEmpty()),
+        "a file's sha256 takes 64 lower-case hex digits");
+    if (url != null) {
+      checkUrl(url);
+    }
+  }
+
+  /** An upload. */
+  public FileRef(String name, String sha256, boolean executable) {
+    this(name, sha256, executable, null, false, false);
   }
 
   public static boolean isSha256(String text) {
     return SHA_256.matcher(text).matches();
+  }
+
+  public FileRef named(String otherName) {
+    return new FileRef(otherName, sha256, executable, url, unpack, shared);
+  }
+
+  /** The same content, as an archive that becomes this folder. */
+  public FileRef unpackedInto(String folder) {
+    return new FileRef(folder, sha256, false, url, true, shared);
+  }
+
+  /** Leaves out the URL, which may hold a password or a signature. */
+  @Override
+  public String toString() {
+    return name;
+  }
+
+  private static void checkUrl(String url) {
+    Checks.label("a file's url", url, 4000);
+    try {
+      URI parsed = new URI(url);
+      Checks.require(
+          url.matches("(?i)https?:.*")
+              ? parsed.getHost() != null && parsed.getPort() <= 65_535
+              : url.matches("(?i)file:(///|/(?!/)).+"),
+          "a file's url is like https://host/path or file:/path");
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException("a file's url is malformed: " + e.getReason());
+    }
   }
 }

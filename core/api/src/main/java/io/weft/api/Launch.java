@@ -1,15 +1,16 @@
 package io.weft.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.NavigableSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * @param verticle what to deploy in place of a command
  * @param serving its ports and checks, if it serves requests; a verticle does
  * @param taskFiles what it gets from other tasks, and leaves for them
+ * @param secrets the names of those variables whose values are never shown
+ * @param nodeServices by name, the services that its node must have, and the payload for each
  */
 public record Launch(
     List<String> command,
@@ -34,11 +37,14 @@ public record Launch(
     boolean cpuCap,
     @Nullable VerticleSpec verticle,
     @Nullable Serving serving,
-    TaskFiles taskFiles) {
+    TaskFiles taskFiles,
+    List<String> secrets,
+    Map<String, String> nodeServices) {
   /** Linux takes 128 KiB in one argument, so this keeps every launch executable. */
   private static final int MAX_TEXT_BYTES = 120 * 1024;
 
   private static final int MAX_FILES = 1000;
+  private static final int MAX_PAYLOAD_LENGTH = 256 * 1024;
   private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
 
   public Launch {
@@ -53,14 +59,16 @@ public record Launch(
     }
     Checks.require(timeout == null || timeout.toMillis() > 0, "the timeout must be longer than 0s");
     checkText(verticle == null ? command : verticle.jvmOptions(), env);
-    Checks.range("the number of files", files.size(), 0, MAX_FILES);
-    Set<String> names = new HashSet<>();
-    files.forEach(
-        file ->
-            Checks.require(names.add(file.name()), "two files are named '" + file.name() + "'"));
-    Checks.require(
-        verticle == null || names.containsAll(verticle.classPath()),
-        "a jar on the class path is not among the files");
+    checkFiles(files, verticle);
+    secrets = secrets.stream().distinct().sorted().toList();
+    Checks.require(env.keySet().containsAll(secrets), "a secret is not among the variables");
+    nodeServices = Collections.unmodifiableSortedMap(new TreeMap<>(nodeServices));
+    nodeServices.keySet().forEach(name -> Checks.identifier("a node service's name", name));
+    Checks.range(
+        "the length of the node services' payloads",
+        nodeServices.values().stream().mapToLong(String::length).sum(),
+        0,
+        MAX_PAYLOAD_LENGTH);
   }
 
   /** It exchanges no files with other tasks. */
@@ -72,7 +80,17 @@ public record Launch(
       boolean cpuCap,
       @Nullable VerticleSpec verticle,
       @Nullable Serving serving) {
-    this(command, env, files, timeout, cpuCap, verticle, serving, TaskFiles.NONE);
+    this(
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        TaskFiles.NONE,
+        List.of(),
+        Map.of());
   }
 
   /** A command that runs to its end. */
@@ -99,11 +117,37 @@ public record Launch(
   public Launch withEnv(String name, String value) {
     Map<String, String> more = new TreeMap<>(env);
     more.put(name, value);
-    return new Launch(command, more, files, timeout, cpuCap, verticle, serving, taskFiles);
+    return new Launch(
+        command, more, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+  }
+
+  /** With further variables, whose values are never shown. */
+  public Launch withSecrets(Map<String, String> values) {
+    Map<String, String> more = new TreeMap<>(env);
+    more.putAll(values);
+    return new Launch(
+        command,
+        more,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        Stream.concat(secrets.stream(), values.keySet().stream()).toList(),
+        nodeServices);
+  }
+
+  public Launch withNodeService(String name, String payload) {
+    Map<String, String> more = new TreeMap<>(nodeServices);
+    more.put(name, payload);
+    return new Launch(
+        command, env, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, more);
   }
 
   public Launch withTimeout(Duration limit) {
-    return new Launch(command, env, files, limit, cpuCap, verticle, serving, taskFiles);
+    return new Launch(
+        command, env, files, limit, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
   }
 
   /** Each is written as {@link Input#parse} reads it. */
@@ -127,12 +171,28 @@ public record Launch(
   }
 
   public Launch with(TaskFiles others) {
-    return new Launch(command, env, files, timeout, cpuCap, verticle, serving, others);
+    return new Launch(
+        command, env, files, timeout, cpuCap, verticle, serving, others, secrets, nodeServices);
   }
 
   /** Every upload that it names. */
   public List<FileRef> uploads() {
-    return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.items())).toList();
+    return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.items()))
+        .filter(file -> file.url() == null)
+        .toList();
+  }
+
+  /** The variables that are secrets. */
+  public Map<String, String> secretValues() {
+    Map<String, String> values = new TreeMap<>(env);
+    values.keySet().retainAll(secrets);
+    return values;
+  }
+
+  /** Leaves out all that could be a secret. */
+  @Override
+  public String toString() {
+    return "the launch of " + (verticle == null ? command.get(0) : verticle.className());
   }
 
   /**
@@ -142,6 +202,22 @@ public record Launch(
     Checks.require(
         verticle == null || size.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
         "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
+  }
+
+  private static void checkFiles(List<FileRef> files, @Nullable VerticleSpec verticle) {
+    Checks.range("the number of files", files.size(), 0, MAX_FILES);
+    NavigableSet<String> names = new TreeSet<>();
+    files.forEach(
+        file ->
+            Checks.require(names.add(file.name()), "two files are named '" + file.name() + "'"));
+    for (String name : names) {
+      String next = requireNonNullElse(names.ceiling(name + "/"), "");
+      Checks.require(
+          !next.startsWith(name + "/"), "'" + next + "' would lie inside '" + name + "'");
+    }
+    Checks.require(
+        verticle == null || names.containsAll(verticle.classPath()),
+        "a jar on the class path is not among the files");
   }
 
   private static void checkText(List<String> command, Map<String, String> env) {

@@ -24,6 +24,9 @@ public record TaskFiles(
   public TaskFiles {
     Checks.range("the number of inputs", inputs.size(), 0, MAX_PATHS);
     Checks.range("the number of outputs", outputs.size(), 0, MAX_PATHS);
+    Checks.require(
+        items == null || (items.url() == null && !items.unpack()),
+        "the text with a line for each task must be a plain local file");
     inputs = List.copyOf(inputs);
     outputs =
         outputs.stream().map(path -> Checks.relativePath("an output", path)).distinct().toList();

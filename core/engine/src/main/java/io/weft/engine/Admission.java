@@ -31,8 +31,16 @@ final class Admission {
   private final Enrolment enrolment;
   private final Rollouts rollouts;
   private final Limits limits;
+  private final Tenancy tenancy;
 
-  Admission(Ledger ledger, Placer placer, Enrolment enrolment, Rollouts rollouts, Limits limits) {
+  Admission(
+      Ledger ledger,
+      Placer placer,
+      Enrolment enrolment,
+      Rollouts rollouts,
+      Tenancy tenancy,
+      Limits limits) {
+    this.tenancy = tenancy;
     this.rollouts = rollouts;
     this.ledger = ledger;
     this.state = ledger.state();
@@ -59,8 +67,10 @@ final class Admission {
     AppSpec spec = request.spec();
     Optional<App> running = spec.hasServices() ? liveServices(user, spec.name()) : Optional.empty();
     if (running.isPresent()) {
+      enrolment.requireAccess(request.caller(), running.get());
       return update(running.get(), spec, key);
     }
+    tenancy.requireFewPending(user);
     if (state.apps().size() - state.endedApps().size() >= limits.liveApps()) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,

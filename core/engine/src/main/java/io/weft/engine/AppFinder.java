@@ -1,6 +1,8 @@
 package io.weft.engine;
 
 import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
@@ -29,6 +31,13 @@ final class AppFinder {
           app.id() + " belongs to " + app.user() + "; only they and administrators may do this");
     }
     return app;
+  }
+
+  Container resolve(Caller caller, String reference, ContainerId id) {
+    App app = resolve(caller, reference);
+    return app.containers()
+        .find(id)
+        .orElseThrow(() -> Refusal.notFound(app.id() + " has no container " + id));
   }
 
   /** A live app goes before a finished one, and the caller's own before another's. */

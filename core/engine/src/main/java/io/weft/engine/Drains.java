@@ -3,6 +3,7 @@ package io.weft.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Container;
+import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
@@ -13,7 +14,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Empties nodes. Masters move their services in good time; what is left at the deadline is stopped.
+ * Empties nodes, and at once those that are unhealthy and ask for it. Masters move their services
+ * in good time; what is left at the deadline is stopped.
  */
 final class Drains {
   private final Ledger ledger;
@@ -39,6 +41,7 @@ final class Drains {
             .orElseThrow(
                 () -> Refusal.notFound("there is no node '" + id + "'; 'weft nodes' lists them"));
     ledger.record(new Entry.DrainChanged(id, byMillis));
+    liveness.launches().clear(id);
     ledger.nodeChanged(id);
     lifecycle.announce(node);
     MasterEvent news = draining(state);
@@ -50,14 +53,19 @@ final class Drains {
 
   /** A master recovers in milliseconds, so it moves as soon as there is somewhere to go. */
   void tick(long nowMillis) {
-    List<Node> draining = state.nodes().stream().filter(Node::isDraining).toList();
+    List<Node> draining =
+        state.nodes().stream()
+            .filter(node -> node.isDraining() || liveness.troubles().evicts(node.id()))
+            .toList();
     boolean mastersCanMove =
         !draining.isEmpty() && state.nodes().stream().anyMatch(liveness::takesWork);
     for (Node node : draining) {
-      boolean overdue = nowMillis >= requireNonNull(node.drainByMillis());
+      boolean overdue =
+          liveness.troubles().evicts(node.id())
+              || nowMillis >= requireNonNull(node.drainByMillis());
       for (Container container : state.heldOn(node)) {
         if (overdue || (container.task() == null && mastersCanMove)) {
-          lifecycle.stop(container);
+          lifecycle.stop(container, ExitCause.DRAINED);
         }
       }
     }

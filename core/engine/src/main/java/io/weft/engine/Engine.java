@@ -23,6 +23,7 @@ import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,12 +49,16 @@ public final class Engine {
   private final LateLaunches lateLaunches;
   private final Outsiders outsiders;
   private final Chronicle chronicle;
+  private final Tenancy tenancy;
+  private final LogKeeping logs;
   private final long epoch;
 
   public Engine(ClusterState state, long epoch, Schedulers schedulers, Limits limits) {
-    Liveness liveness = new Liveness(state, limits);
-    this.epoch = epoch;
     ledger = new Ledger(state);
+    Liveness liveness = new Liveness(ledger, limits);
+    this.epoch = epoch;
+    tenancy = new Tenancy(ledger, limits.allowances());
+    logs = new LogKeeping(ledger, limits.allowances());
     chronicle = ledger.chronicle();
 
     finder = new AppFinder(state);
@@ -62,7 +67,7 @@ public final class Engine {
     reports = new Reports(ledger, liveness, placer);
     rollouts = new Rollouts(ledger, lifecycle);
     enrolment = new Enrolment(ledger, placer);
-    admission = new Admission(ledger, placer, enrolment, rollouts, limits);
+    admission = new Admission(ledger, placer, enrolment, rollouts, tenancy, limits);
     drains = new Drains(ledger, liveness, lifecycle);
     buses = new AppBuses(ledger);
     lateLaunches = new LateLaunches(ledger, lifecycle);
@@ -119,6 +124,12 @@ public final class Engine {
   public Decision<SubmitReport> scale(
       Caller caller, String appReference, @Nullable String service, int instances, long nowMillis) {
     App app = finder.resolve(caller, appReference);
+    if (app.spec().services().stream()
+        .anyMatch(
+            each ->
+                (service == null || each.name().equals(service)) && instances > each.instances())) {
+      enrolment.requireAccess(caller, app);
+    }
     SubmitReport report = rollouts.scale(app, service, instances);
     chronicle.did(
         caller,
@@ -244,6 +255,16 @@ public final class Engine {
     return close(answer);
   }
 
+  /** Decides on a user's uploads, tokens or usage. */
+  public <R> Decision<R> onTenancy(Function<Tenancy, R> call) {
+    return close(call.apply(tenancy));
+  }
+
+  /** Decides on collected logs. */
+  public <R> Decision<R> onLogs(Function<LogKeeping, R> call) {
+    return close(call.apply(logs));
+  }
+
   /** Opens a node's session, and reconciles its containers with the ones granted to it. */
   public Decision<Boolean> join(NodeProfile node, List<NodeEvent> containers, long nowMillis) {
     membership.join(node, containers, nowMillis);
@@ -269,6 +290,8 @@ public final class Engine {
     drains.tick(nowMillis);
     buses.tick(nowMillis);
     outsiders.tick(elapsedMillis, nowMillis);
+    tenancy.tick(nowMillis);
+    logs.tick(nowMillis);
     lifecycle.forgetOldApps(nowMillis);
     if (reports.census().tick(nowMillis)) {
       ledger.changed();

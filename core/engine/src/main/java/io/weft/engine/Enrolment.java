@@ -62,6 +62,29 @@ final class Enrolment {
         app.id());
   }
 
+  /** An app whose owner has lost access to its queue runs on, but may not grow or change there. */
+  void requireAccess(Caller caller, App app) {
+    try {
+      placer
+          .policy()
+          .admit(
+              new Candidate(
+                  app,
+                  app.spec().name(),
+                  app.user(),
+                  caller.groups(),
+                  Optional.of(app.queue()),
+                  caller.role() == Caller.Role.ADMIN,
+                  this),
+              app.queue());
+    } catch (Refusal refusal) {
+      // The queue's other rules are about taking in one more app.
+      if (refusal.kind() == Refusal.Kind.FORBIDDEN) {
+        throw refusal;
+      }
+    }
+  }
+
   void prioritize(App app, int requested) {
     requireLive(app);
     int priority = placer.policy().priority(app.queue(), requested);

@@ -93,7 +93,12 @@ final class Lifecycle {
     ledger.emit(
         new StartContainer(
             new Grant(
-                container.id(), container.app(), container.node(), container.resources(), work)));
+                container.id(),
+                container.app(),
+                state.app(container.app()).user(),
+                container.node(),
+                container.resources(),
+                work)));
   }
 
   void orderStop(Container container) {
@@ -102,9 +107,13 @@ final class Lifecycle {
 
   /** Stops one container of an app that goes on. */
   void stop(Container container) {
+    stop(
+        container,
+        state.node(container.node()).isDraining() ? ExitCause.DRAINED : ExitCause.KILLED);
+  }
+
+  void stop(Container container, ExitCause cause) {
     if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
-      ExitCause cause =
-          state.node(container.node()).isDraining() ? ExitCause.DRAINED : ExitCause.KILLED;
       change(new Entry.StopOrdered(container.id(), cause), container.app(), container.id());
       orderStop(container);
     }

@@ -14,6 +14,7 @@ import java.time.Duration;
  * @param liveApps how many apps may be pending or running
  * @param finishedApps how many finished apps are remembered
  * @param finishedAge for how long
+ * @param allowances for each user, and for logs
  */
 public record Limits(
     Duration nodeTimeout,
@@ -22,7 +23,8 @@ public record Limits(
     int masterAttempts,
     int liveApps,
     int finishedApps,
-    Duration finishedAge) {
+    Duration finishedAge,
+    Allowances allowances) {
   public static final Limits DEFAULT =
       new Limits(
           Duration.ofSeconds(10),
@@ -31,7 +33,8 @@ public record Limits(
           3,
           10_000,
           1000,
-          Duration.ofDays(30));
+          Duration.ofDays(30),
+          Allowances.DEFAULT);
 
   static final Duration LAUNCH_PATIENCE = Duration.ofMinutes(1);
   static final Duration OUTSIDER_PATIENCE = Duration.ofMinutes(1);

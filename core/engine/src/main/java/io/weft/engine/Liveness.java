@@ -1,7 +1,6 @@
 package io.weft.engine;
 
 import io.weft.api.Durations;
-import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -12,7 +11,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Who has been heard from lately. None of this is journaled: only the verdict that a node is lost.
+ * Who has been heard from lately, and who takes work. None of this is journaled: only the verdict
+ * that a node is lost.
  */
 final class Liveness {
   private static final int MISSED_HEARTBEATS_BEFORE_SUSPICION = 3;
@@ -21,6 +21,8 @@ final class Liveness {
   private static final int FEWEST_IN_A_MASS = 3;
 
   private final Limits limits;
+  private final NodeTroubles troubles;
+  private final LaunchWatch launches;
   private final Map<String, Long> silentMillis = new LinkedHashMap<>();
   private final Set<String> inSession = new HashSet<>();
 
@@ -35,9 +37,11 @@ final class Liveness {
    */
   private long massSilenceMillis = -1;
 
-  Liveness(ClusterState state, Limits limits) {
+  Liveness(Ledger ledger, Limits limits) {
     this.limits = limits;
-    state.nodes().stream()
+    this.troubles = new NodeTroubles(ledger);
+    this.launches = new LaunchWatch(ledger);
+    ledger.state().nodes().stream()
         .filter(node -> !node.isLost())
         .forEach(node -> silentMillis.put(node.id(), 0L));
     if (!silentMillis.isEmpty()) {
@@ -45,16 +49,24 @@ final class Liveness {
     }
   }
 
+  NodeTroubles troubles() {
+    return troubles;
+  }
+
+  LaunchWatch launches() {
+    return launches;
+  }
+
   boolean hasSession(String node) {
     return inSession.contains(node);
   }
 
   /** A node stops getting work well before it is lost, since that work would only have to wait. */
-  boolean isHealthy(String node) {
+  boolean isInTouch(String node) {
     return hasSession(node) && !isSuspicious(silentMillis.getOrDefault(node, 0L));
   }
 
-  /** Why a node that is not lost is not healthy. */
+  /** Why a node that is not lost is out of touch. */
   String silence(String node) {
     return hasSession(node)
         ? "it has been silent for " + silentMillis.getOrDefault(node, 0L) / 1000 + "s"
@@ -77,7 +89,10 @@ final class Liveness {
   }
 
   boolean takesWork(Node node) {
-    return isHealthy(node.id()) && !node.isDraining();
+    return isInTouch(node.id())
+        && !node.isDraining()
+        && troubles.problemOf(node.id()).isEmpty()
+        && launches.whySetAside(node.id()).isEmpty();
   }
 
   void heard(String node) {
@@ -90,7 +105,7 @@ final class Liveness {
   }
 
   /**
-   * Lets time pass, reports each node that thereby stops being healthy, and returns those that are
+   * Lets time pass, reports each node that thereby falls out of touch, and returns those that are
    * lost.
    */
   List<String> elapse(long millis, Consumer<String> suspected) {
@@ -101,9 +116,9 @@ final class Liveness {
     graceMillis -= millis;
     for (Map.Entry<String, Long> silence : silentMillis.entrySet()) {
       String node = silence.getKey();
-      boolean wasHealthy = isHealthy(node);
+      boolean wasInTouch = isInTouch(node);
       silence.setValue(silence.getValue() + millis);
-      if (wasHealthy && !isHealthy(node)) {
+      if (wasInTouch && !isInTouch(node)) {
         suspected.accept(node);
       }
     }

@@ -13,12 +13,12 @@ import io.weft.engine.state.Entry.NodeJoined;
 import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.document.Secrets;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Decides on nodes: their joining, their reports and their loss. */
 final class Membership {
@@ -28,6 +28,7 @@ final class Membership {
   private final Lifecycle lifecycle;
   private final MasterCalls masterCalls;
   private final AppBuses buses;
+  private final ServedApps servedApps;
 
   Membership(
       Ledger ledger,
@@ -36,6 +37,7 @@ final class Membership {
       MasterCalls masterCalls,
       AppBuses buses) {
     this.buses = buses;
+    this.servedApps = new ServedApps(ledger);
     this.ledger = ledger;
     this.state = ledger.state();
     this.liveness = liveness;
@@ -51,7 +53,7 @@ final class Membership {
           Refusal.Kind.TOO_LARGE, "the cluster has its limit of " + Limits.NODES + " nodes");
     }
     if (known != null
-        && liveness.isHealthy(node)
+        && liveness.isInTouch(node)
         && !known.profile().storeId().equals(profile.storeId())) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
@@ -63,6 +65,7 @@ final class Membership {
     }
     if (known == null || known.isLost() || !known.profile().equals(profile)) {
       ledger.record(new NodeJoined(profile));
+      liveness.launches().clear(node);
       ledger
           .chronicle()
           .befell(node, "joined", node + " joined with " + profile.capacity(), nowMillis);
@@ -71,15 +74,14 @@ final class Membership {
     liveness.heard(node);
     ledger.nodeChanged(node);
     containers.forEach(event -> dispatch(node, event, nowMillis));
-    reconcile(
-        node, containers.stream().map(NodeEvent::container).collect(Collectors.toSet()), nowMillis);
+    reconcile(node, NodeEvent.containersIn(containers), nowMillis);
   }
 
   boolean hear(String node, List<NodeEvent> events, long nowMillis) {
     if (!liveness.hasSession(node)) {
       return false;
     }
-    if (!liveness.isHealthy(node)) {
+    if (!liveness.isInTouch(node)) {
       ledger.nodeChanged(node);
     }
     liveness.heard(node);
@@ -93,6 +95,8 @@ final class Membership {
   }
 
   void tick(long elapsedMillis, long nowMillis) {
+    servedApps.tick();
+    liveness.launches().tick(nowMillis);
     boolean alerted = liveness.alert().isPresent();
     List<String> lost = liveness.elapse(elapsedMillis, ledger::nodeChanged);
     if (liveness.alert().isPresent() != alerted) {
@@ -101,6 +105,8 @@ final class Membership {
     }
     for (String node : lost) {
       ledger.record(new NodeLost(node, nowMillis));
+      liveness.troubles().lost(node);
+      liveness.launches().clear(node);
       ledger
           .chronicle()
           .befell(
@@ -125,6 +131,16 @@ final class Membership {
   }
 
   private void dispatch(String node, NodeEvent event, long nowMillis) {
+    if (event instanceof NodeEvent.OfContainer ofContainer) {
+      follow(node, ofContainer, nowMillis);
+    } else if (event instanceof NodeEvent.Checked checks) {
+      liveness.troubles().checked(node, checks, nowMillis);
+    } else if (event instanceof NodeEvent.Serves serves) {
+      servedApps.serves(node, serves.app());
+    }
+  }
+
+  private void follow(String node, NodeEvent.OfContainer event, long nowMillis) {
     Container live =
         state
             .findLive(event.container())
@@ -134,14 +150,19 @@ final class Membership {
       masterCalls.answer(node, call, nowMillis);
     } else if (event instanceof NodeEvent.Ended ended) {
       if (live != null) {
-        end(live, ended.exit(), nowMillis);
+        end(live, judged(live, ended.exit(), nowMillis), nowMillis);
       }
       ledger.order(node, new NodeOrder.Forget(ended.container()));
     } else if (live == null) {
       // It was written off while its node was away, and its work runs elsewhere by now.
       ledger.order(node, new NodeOrder.Stop(event.container(), Duration.ZERO));
     } else if (event instanceof NodeEvent.Started started) {
+      if (live.pid() == null) {
+        liveness.launches().started(live);
+      }
       lifecycle.containerStarted(live, started);
+    } else if (event instanceof NodeEvent.Stuck stuck) {
+      liveness.troubles().stuck(live, stuck.reason(), nowMillis);
     } else if (event instanceof NodeEvent.Ready) {
       lifecycle.containerReady(live);
     } else if (event instanceof NodeEvent.Announced announced) {
@@ -152,6 +173,34 @@ final class Membership {
       ledger.meters().sample(live, sampled.usage(), nowMillis);
       ledger.publish(live);
     }
+  }
+
+  /**
+   * A node only proposes that a failure is its own fault. And anyone may read an app's last
+   * message.
+   */
+  private Exit judged(Container container, Exit reported, long nowMillis) {
+    if (reported.succeeded()) {
+      return reported;
+    }
+    String message =
+        state
+            .launchOf(container)
+            .map(launch -> Secrets.hiddenIn(reported.message(), launch))
+            .orElse(reported.message());
+    Exit shown =
+        new Exit(
+            reported.cause(),
+            reported.code(),
+            message,
+            reported.usage(),
+            reported.saved(),
+            reported.excused());
+    boolean excused =
+        reported.cause() == ExitCause.LAUNCH_FAILED
+            && container.pid() == null
+            && liveness.launches().excuses(container, shown, liveness::takesWork, nowMillis);
+    return new Exit(shown.cause(), shown.code(), message, shown.usage(), shown.saved(), excused);
   }
 
   /** Makes up for every order that an earlier session may have dropped. */
@@ -189,6 +238,7 @@ final class Membership {
   private void end(Container container, Exit exit, long nowMillis) {
 
     buses.leave(container);
+    liveness.troubles().ended(container.id());
     lifecycle.containerEnded(container, exit, nowMillis);
   }
 }

@@ -24,7 +24,6 @@ import io.weft.engine.state.Image;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
 import io.weft.protocol.Caller;
-import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ContainerReport;
@@ -38,6 +37,7 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -52,7 +52,15 @@ public final class Reports {
   private static final int WAYS_TO_A_BUS = 3;
 
   /** A container, and the URL under which its node serves it. */
-  public record Location(ContainerId container, String url) {}
+  public record Location(ContainerId container, String url) {
+    /** There is none if its node is lost. */
+    static Optional<Location> of(Container container, ClusterState state) {
+      return state
+          .findNode(container.node())
+          .filter(node -> !node.isLost())
+          .map(node -> new Location(container.id(), node.profile().url() + "/" + container.id()));
+    }
+  }
 
   private final Ledger ledger;
   private final ClusterState state;
@@ -62,11 +70,13 @@ public final class Reports {
 
   private final Meters meters;
   private final Census census;
+  private final NodeReports nodes;
 
   Reports(Ledger ledger, Liveness liveness, Placer placer) {
     this.ledger = ledger;
     this.meters = ledger.meters();
     this.census = new Census(ledger.state(), meters);
+    this.nodes = new NodeReports(meters, liveness);
     this.placer = placer;
     this.state = ledger.state();
     this.liveness = liveness;
@@ -131,15 +141,9 @@ public final class Reports {
   }
 
   public Location locate(Caller caller, String reference, ContainerId id) {
-    App app = finder.resolve(caller, reference);
-    Container container =
-        app.containers()
-            .find(id)
-            .orElseThrow(() -> Refusal.notFound(app.id() + " has no container " + id));
-    if (state.findNode(container.node()).filter(node -> !node.isLost()).isEmpty()) {
-      throw Refusal.notFound(id + " and its logs are on " + container.node() + ", which is lost");
-    }
-    return locate(container);
+    Container container = finder.resolve(caller, reference, id);
+    return Location.of(container, state)
+        .orElseThrow(() -> Refusal.notFound(id + " is on " + container.node() + ", which is lost"));
   }
 
   /**
@@ -165,13 +169,13 @@ public final class Reports {
           Refusal.Kind.CONFLICT, app.id() + " has no verticle that is ready; see 'weft status'");
     }
     return ready.stream()
-        .filter(each -> liveness.isHealthy(each.node()))
+        .filter(each -> liveness.isInTouch(each.node()))
         .sorted(
             Comparator.comparing((Container each) -> each.task() == null)
                 .thenComparing(Container::id)
                 .reversed())
         .limit(WAYS_TO_A_BUS)
-        .map(this::locate)
+        .flatMap(each -> Location.of(each, state).stream())
         .toList();
   }
 
@@ -291,11 +295,6 @@ public final class Reports {
         services);
   }
 
-  private Location locate(Container container) {
-    return new Location(
-        container.id(), state.node(container.node()).profile().url() + "/" + container.id());
-  }
-
   private String obstacle(App app, @Nullable RolloutReport rollout) {
     if (app.containers().all().isEmpty() && placer.scheduler().isHeldBack(app.id())) {
       return "waiting for other apps to end";
@@ -342,48 +341,15 @@ public final class Reports {
   }
 
   public ContainerReport report(Container container) {
-    return ContainerReport.of(container, meters.lastSample(container.id()));
-  }
-
-  private String reason(Node node) {
-    return switch (stateOf(node)) {
-      case HEALTHY -> "";
-      case RECONNECTING -> liveness.silence(node.id());
-      case DRAINING ->
-          "an administrator is emptying it, and "
-              + node.containers().size()
-              + " container(s) are left";
-      case DRAINED -> "an administrator has emptied it, and it takes no work until it is resumed";
-      case LOST -> "it was silent for too long, and its work has gone elsewhere";
-    };
+    return ContainerReport.of(
+        container, meters.lastSample(container.id()), liveness.troubles().whyStuck(container.id()));
   }
 
   public NodeReport.State stateOf(Node node) {
-    if (node.isLost()) {
-      return NodeReport.State.LOST;
-    }
-    if (node.isDraining()) {
-      return node.containers().isEmpty() ? NodeReport.State.DRAINED : NodeReport.State.DRAINING;
-    }
-    return liveness.isHealthy(node.id()) ? NodeReport.State.HEALTHY : NodeReport.State.RECONNECTING;
+    return nodes.stateOf(node);
   }
 
   public NodeReport report(Node node) {
-    NodeProfile profile = node.profile();
-    Load used = meters.ofNode(node.id());
-    return new NodeReport(
-        node.id(),
-        stateOf(node),
-        profile.pid(),
-        profile.config(),
-        profile.rack(),
-        profile.labels(),
-        profile.isolation(),
-        profile.capacity(),
-        node.allocated(),
-        Resources.of(used.memoryBytes(), used.milliCpus() / 1000.0),
-        node.containers().size(),
-        node.drainByMillis(),
-        reason(node));
+    return nodes.report(node);
   }
 }

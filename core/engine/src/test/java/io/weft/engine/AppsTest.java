@@ -101,7 +101,8 @@ class AppsTest {
                 3,
                 2,
                 1,
-                Duration.ofMinutes(1)));
+                Duration.ofMinutes(1),
+                Allowances.DEFAULT));
     small.submit("first");
     small.submit("second");
     assertThatThrownBy(() -> small.submit("third")).hasMessageContaining("limit of 2 live apps");

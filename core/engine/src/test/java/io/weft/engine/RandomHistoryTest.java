@@ -51,7 +51,8 @@ class RandomHistoryTest {
           3,
           1000,
           1000,
-          Duration.ofDays(1));
+          Duration.ofDays(1),
+          Allowances.DEFAULT);
   private static final List<NodeProfile> NODES =
       List.of(
           Scenario.node("a", 4),
@@ -183,7 +184,7 @@ class RandomHistoryTest {
     }
 
     private void report(String node, NodeEvent event) {
-      held.get(node).put(event.container(), event);
+      held.get(node).put(((NodeEvent.OfContainer) event).container(), event);
       cluster.hear(node, event);
     }
 

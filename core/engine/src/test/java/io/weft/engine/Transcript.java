@@ -75,6 +75,9 @@ final class Transcript {
     if (order instanceof NodeOrder.ToMaster message) {
       return "to " + message.container() + ": " + describe(message.event());
     }
+    if (order instanceof NodeOrder.AppOver over) {
+      return "to " + node + ": " + over.app() + " is over";
+    }
     if (order instanceof NodeOrder.ToBus news) {
       return "to " + node + ": " + news.bus() + " " + describe(news.news());
     }

@@ -9,9 +9,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.function.Predicate;
 
-/** A real folder. */
-public record DiskFolder(Path path) implements Folder {
+/**
+ * A real folder.
+ *
+ * @param awaitsRoom hears why a write has failed, and returns true once it is worth repeating
+ */
+public record DiskFolder(Path path, Predicate<IOException> awaitsRoom) implements Folder {
+  public DiskFolder(Path path) {
+    this(path, failure -> false);
+  }
+
   @Override
   public String describe(String file) {
     return path.resolve(file).toString();
@@ -36,7 +45,14 @@ public record DiskFolder(Path path) implements Folder {
       @Override
       public void write(byte[] bytes) throws IOException {
         for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
-          channel.write(rest);
+          try {
+            channel.write(rest);
+          } catch (IOException e) {
+            // A failed sync may have dropped pages, so only a write is ever repeated.
+            if (!awaitsRoom.test(e)) {
+              throw e;
+            }
+          }
         }
       }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Revocations;
 import io.weft.journal.PeerMessage.Hello;
 import io.weft.journal.PeerMessage.Reign;
 import io.weft.protocol.Loop;
@@ -46,6 +47,9 @@ public final class Journal {
     void lead(Lead lead);
 
     void changed(Standing standing);
+
+    /** Comes after every task, and before a lead. */
+    default void revoked(Revocations committed) {}
 
     /** The journal has stopped for good, and the process should exit. */
     void failed(Throwable cause);
@@ -239,6 +243,7 @@ public final class Journal {
     }
     Replica replica = group.replica();
     replica.requireIntact();
+    requireNonNull(link).listener().revoked(replica.committed().tenants().revocations());
     group.leadership().review();
     Reign last = told == null ? null : told.reign();
     if (last == null

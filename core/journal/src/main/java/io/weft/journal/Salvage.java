@@ -43,11 +43,19 @@ public final class Salvage {
           requireNonNullElse(damage, folder.describe(JournalFile.NAME) + " is empty")
               + "; nothing can be kept of it, so use 'weft cluster restore' with a backup");
     }
-    ClusterState state =
-        ClusterState.restore(
-            stored.snapshot().stream().flatMap(part -> part.images().stream()).toList());
-    stored.log().forEach(appended -> appended.entries().forEach(state::apply));
-    return new Found(new Contents(stored.vote().term(), state.snapshot()), damage);
+    try {
+      ClusterState state =
+          ClusterState.restore(
+              stored.snapshot().stream().flatMap(part -> part.images().stream()).toList());
+      stored.log().forEach(appended -> appended.entries().forEach(state::apply));
+      return new Found(new Contents(stored.vote().term(), state.snapshot()), damage);
+    } catch (RuntimeException e) {
+      throw Refusal.failed(
+          folder.describe(JournalFile.NAME)
+              + " passes its checksums, but its records do not fit together ("
+              + e
+              + "); use another ResourceManager's, or 'weft cluster restore' with a backup");
+    }
   }
 
   /**

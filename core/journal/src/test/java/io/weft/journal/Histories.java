@@ -27,10 +27,12 @@ import io.weft.engine.state.Cell;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
+import io.weft.engine.state.LogShelf;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Revisions;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.Revocation;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.EventReport;
@@ -66,7 +68,9 @@ final class Histories {
     Launch launch = Launch.ofVerticle("a.Master", List.of(jar), "{}");
     Launch work =
         Launch.of("true")
-            .with(new TaskFiles(List.of(Input.parse("a/*/part")), List.of("out"), "state", jar));
+            .with(new TaskFiles(List.of(Input.parse("a/*/part")), List.of("out"), "state", jar))
+            .withSecrets(Map.of("PASSWORD", "hush"))
+            .withNodeService("share", "parts");
     Resources size = VerticleSpec.DEFAULT_SIZE;
     AppId app = new AppId(n);
     return List.of(
@@ -82,6 +86,22 @@ final class Histories {
             1,
             null),
         new Entry.MasterAttached(app),
+        new Entry.Uploaded("user", "3".repeat(64), 10, n),
+        new Entry.UploadsLapsed(0),
+        new Entry.Revoked(new Revocation("token" + n, null, 5, 99L)),
+        new Entry.Revoked(new Revocation(null, "former", 5, null)),
+        new Entry.LogsChanged(
+            app,
+            List.of("4".repeat(64)),
+            List.of(
+                new LogShelf.Bundle(
+                    "5".repeat(64),
+                    80,
+                    node,
+                    new ContainerId(1, n),
+                    new ContainerId(1, n + 1),
+                    11)),
+            new LogShelf.Removal(11, "it was old")),
         new Entry.Noted(new EventReport(n, 1, "killed", "user", app, node, "own was killed")),
         new Entry.AskAdded(
             app, Ask.of("late", 3, size).withPlacement(Placement.ANYWHERE.avoiding("n")), size),
@@ -164,7 +184,9 @@ final class Histories {
         new Launch(
             List.of("echo", "café"),
             Map.of("A", "b"),
-            List.of(new FileRef("f", "0".repeat(64), true)),
+            List.of(
+                new FileRef("f", "0".repeat(64), true),
+                new FileRef("a/b", "", false, "file:/b.zip", true, true)),
             Duration.ofMinutes(5),
             true);
     AppSpec spec =

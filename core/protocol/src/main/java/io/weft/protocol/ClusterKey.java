@@ -26,7 +26,9 @@ public final class ClusterKey {
     USER_TOKEN,
     AUTHORITY,
     JOURNAL,
-    UPLOAD_COPY
+    UPLOAD_COPY,
+    SHARED_FILES,
+    CLIENT_ADDRESS
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);

@@ -11,11 +11,13 @@ import io.weft.api.Task;
  *
  * @param id the container
  * @param app whose it is
+ * @param user the app's owner
  * @param node the only node that may run it
  * @param resources its limits
  * @param work what runs in it
  */
-public record Grant(ContainerId id, AppId app, String node, Resources resources, Work work) {
+public record Grant(
+    ContainerId id, AppId app, String user, String node, Resources resources, Work work) {
   /** What a container runs. */
   @Tagged
   public sealed interface Work {}

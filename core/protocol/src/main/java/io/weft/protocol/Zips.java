@@ -29,7 +29,10 @@ import java.util.zip.ZipOutputStream;
  */
 public final class Zips {
   private static final int MAX_ENTRIES = 100_000;
-  private static final String EXECUTABLE = "x";
+
+  /** The comment that marks an entry, since the JDK writes no modes. */
+  public static final String EXECUTABLE = "x";
+
   private static final LocalDateTime NO_TIME = LocalDateTime.of(2000, 1, 1, 0, 0);
 
   private Zips() {}

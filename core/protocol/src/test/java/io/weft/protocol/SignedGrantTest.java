@@ -18,6 +18,7 @@ class SignedGrantTest {
       new Grant(
           ID,
           new AppId(1),
+          "owner",
           "a",
           TaskSpec.DEFAULT_SIZE,
           new Grant.Command(new Task("t", 0, 1, 1), Launch.of("true"), "app-1", false));

@@ -13,6 +13,7 @@ import io.weft.api.ClusterNode;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Preemption;
@@ -162,11 +163,12 @@ public abstract class MasterVerticle extends VerticleBase {
     Launch own = ownLaunch();
     List<String> jars = requireNonNull(own.verticle()).classPath();
     return new Launch(
-        List.of(command),
-        own.env(),
-        own.files().stream().filter(file -> !jars.contains(file.name())).toList(),
-        null,
-        false);
+            List.of(command),
+            own.env(),
+            own.files().stream().filter(file -> !jars.contains(file.name())).toList(),
+            null,
+            false)
+        .withSecrets(own.secretValues());
   }
 
   /** A verticle from the master's own jars, on the app's event bus. */
@@ -175,7 +177,8 @@ public abstract class MasterVerticle extends VerticleBase {
     VerticleSpec verticle =
         new VerticleSpec(
             type.getName(), requireNonNull(own.verticle()).classPath(), config.encode(), List.of());
-    return new Launch(List.of(), own.env(), own.files(), null, false, verticle, Serving.DEFAULT);
+    return new Launch(List.of(), own.env(), own.files(), null, false, verticle, Serving.DEFAULT)
+        .withSecrets(own.secretValues());
   }
 
   /**

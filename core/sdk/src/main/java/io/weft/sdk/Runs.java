@@ -152,7 +152,7 @@ final class Runs {
     private void answer(Ask first, Container ended) {
       Task task = requireNonNull(ended.task());
       Exit exit = requireNonNull(ended.exit());
-      boolean ownFault = !exit.cause().isClustersDoing();
+      boolean ownFault = !exit.isClustersDoing();
       if (first.placement().gang()
           || task.attempt() >= MAX_ATTEMPTS
           || (ownFault && failures.merge(task.index(), 1, Integer::sum) > retries)) {

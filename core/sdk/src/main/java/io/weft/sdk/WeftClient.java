@@ -33,6 +33,8 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -66,11 +68,13 @@ public final class WeftClient {
     return new WeftClient(vertx, ClientSettings.of(urls, token));
   }
 
-  /** Makes a file available to a spec, for the next hour or for as long as an app names it. */
+  /**
+   * Makes a file or a folder available to a spec, for the next hour or for as long as an app names
+   * it.
+   */
   public Future<FileRef> upload(Path file) {
-    return vertx
-        .executeBlocking(() -> new LocalFolder(Path.of("")).describe(file.toString()), false)
-        .compose(described -> upload(file, described));
+    LocalFolder local = new LocalFolder(Path.of(""));
+    return withUploads(local, () -> local.describe(file.toString()));
   }
 
   /**
@@ -100,15 +104,8 @@ public final class WeftClient {
   /** Submits a spec in YAML or JSON, with the files that it names. */
   public Future<AppId> submit(Path specFile) {
     LocalFolder local = new LocalFolder(specFile.resolveSibling(""));
-    return vertx
-        .executeBlocking(() -> SpecFormat.read(Documents.read(specFile), "app", local), false)
-        .compose(
-            spec ->
-                Future.all(
-                        local.described().entrySet().stream()
-                            .map(file -> upload(file.getKey(), file.getValue()))
-                            .toList())
-                    .compose(uploaded -> submit(spec)));
+    return withUploads(local, () -> SpecFormat.read(Documents.read(specFile), "app", local))
+        .compose(this::submit);
   }
 
   /** Submits an app with a master of the default size, which runs in the cluster. */
@@ -196,10 +193,25 @@ public final class WeftClient {
     }
   }
 
-  private Future<FileRef> upload(Path file, FileRef described) {
-    return retries
-        .of(() -> api.upload(file.toAbsolutePath(), described.sha256(), sent -> {}))
-        .map(described);
+  /** Returns the result of blocking work, once the files that it has described are uploaded. */
+  private <T> Future<T> withUploads(LocalFolder local, Callable<T> describing) {
+    return vertx
+        .executeBlocking(describing, false)
+        .compose(
+            result ->
+                Future.join(
+                        local.described().entrySet().stream()
+                            .map(
+                                file ->
+                                    retries.of(
+                                        () ->
+                                            api.upload(
+                                                file.getKey().toAbsolutePath(),
+                                                file.getValue().sha256(),
+                                                sent -> {})))
+                            .toList())
+                    .map(result))
+        .eventually(() -> vertx.executeBlocking(Executors.callable(local::discard), false));
   }
 
   private static AppSpec specOf(Class<?> master, Launch launch, boolean external) {

@@ -172,7 +172,7 @@ public final class WorkerPool {
       return;
     }
     retire(worker);
-    boolean ownFault = !exit.cause().isClustersDoing() && container.stopCause() == null;
+    boolean ownFault = !exit.isClustersDoing() && container.stopCause() == null;
     String fate = container.task() + " " + exit.message();
     for (Job job : List.copyOf(worker.jobs)) {
       worker.jobs.remove(job);

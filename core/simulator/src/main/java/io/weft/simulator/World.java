@@ -1,5 +1,6 @@
 package io.weft.simulator;
 
+import io.weft.engine.Allowances;
 import io.weft.engine.Limits;
 import io.weft.protocol.ClusterKey;
 import java.time.Duration;
@@ -31,7 +32,8 @@ record World(
         3,
         10_000,
         10_000,
-        Duration.ofDays(1));
+        Duration.ofDays(1),
+        Allowances.DEFAULT);
   }
 
   List<Host> hosts() {

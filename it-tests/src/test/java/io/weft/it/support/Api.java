@@ -117,6 +117,38 @@ public record Api(String url, String token) {
     Eventually.holds(() -> assertThat(field(items(get("/nodes")), "containers")).containsOnly("0"));
   }
 
+  /** Kills the live apps that the token may, and waits until their containers have ended. */
+  public void killOwn() {
+    for (String app : field(items(get("/apps")), "id")) {
+      if (send("POST", "/apps/" + app + "/kill", "").statusCode() == 200) {
+        Eventually.holds(() -> assertThat(get("/apps/" + app).at("/tasks/live").asInt()).isZero());
+      }
+    }
+  }
+
+  /** The same cluster, with a new token of an ordinary user. */
+  public Api as(String user) {
+    return new Api(
+        url, parse(send("POST", "/tokens", "user: " + user).body()).required("token").asText());
+  }
+
+  /** Waits for an app's end, which must be this state. Returns the app. */
+  public String awaitEnd(String app, String state) {
+    Eventually.holds(
+        () ->
+            assertThat(get("/apps/" + app + "?limit=1").get("finishedAtMillis").isNull())
+                .as(app + " is live")
+                .isFalse());
+    JsonNode report = get("/apps/" + app + "?limit=1");
+    assertThat(report.get("state").asText()).as("%s", report).isEqualTo(state);
+    return app;
+  }
+
+  public JsonNode awaitNode(String id, String state) {
+    Eventually.holds(() -> assertThat(node(id).get("state").asText()).isEqualTo(state));
+    return node(id);
+  }
+
   public JsonNode node(String id) {
     return items(get("/nodes")).stream()
         .filter(node -> node.required("id").asText().equals(id))

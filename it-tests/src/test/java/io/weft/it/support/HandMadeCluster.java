@@ -46,6 +46,10 @@ public final class HandMadeCluster {
     manager.awaitReady();
   }
 
+  public String name() {
+    return name;
+  }
+
   public Api api() {
     return api;
   }
@@ -65,7 +69,13 @@ public final class HandMadeCluster {
         resourceManagers: ["127.0.0.1:%d"]
         %s
         """
-            .formatted(name, id, id, keyFile, memberPort, settings));
+            .formatted(
+                name,
+                id,
+                id,
+                keyFile,
+                memberPort,
+                settings.contains("users:") ? settings : Weft.AS_TESTER + settings));
     weft.stopContainersAfterwards(weft.path(id));
     return weft.start("start", "nm", "--config", id + ".yaml");
   }

@@ -51,7 +51,8 @@ public final class PlainVertx {
               0,
               0,
               first ? port : HandMadeCluster.freePort(),
-              Boolean.parseBoolean(args[2]));
+              Boolean.parseBoolean(args[2]),
+              Network.DEFAULT_CERTIFICATE_LIFE);
       ClusterKey key = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
       VertxOptions options = Buses.options();
       Tls.of(network, key).secure(options.getEventBusOptions()).setHost(Network.LOOPBACK);

@@ -60,7 +60,11 @@ public final class ReplicatedCluster implements AutoCloseable {
     for (String name : daemons) {
       String file =
           isNode(name)
-              ? node.replace("dataDir: nm", "dataDir: " + name) + "id: " + name + "\ncpus: 4\n"
+              ? node.replace("dataDir: nm", "dataDir: " + name)
+                  + "id: "
+                  + name
+                  + "\ncpus: 4\n"
+                  + Weft.AS_TESTER
               : read(config(name)) + settings + "\n";
       weft.write(config(name), hosts == null ? file.replace("tls: true", "tls: false") : file);
     }

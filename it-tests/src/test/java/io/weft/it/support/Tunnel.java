@@ -37,7 +37,7 @@ public final class Tunnel {
   }
 
   /** The end outside. Returns its URL. */
-  static String to(Vertx vertx, Path socket) {
+  public static String to(Vertx vertx, Path socket) {
     return "http://127.0.0.1:"
         + relay(
             vertx,

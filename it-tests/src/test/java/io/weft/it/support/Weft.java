@@ -30,6 +30,10 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   public static final Path DISTRIBUTION = PROJECT.resolve("verticles/cli/target/weft");
   public static final Path EXAMPLES = PROJECT.resolve("verticles/examples");
 
+  /** A node's setting by which its containers can reach the test's files. */
+  public static final String AS_TESTER =
+      "users: {runAs: '" + System.getProperty("user.name") + "'}\n";
+
   /** The variables of the commands that are started from now on. */
   public final Map<String, String> env = new HashMap<>();
 
@@ -169,6 +173,9 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
     }
     for (Path node : nodeFolders) {
       NodeStore.shutDown(node, Duration.ZERO);
+      if (Files.isSymbolicLink(node.resolve("work"))) {
+        Disk.deleteTree(node.resolve("work").toRealPath());
+      }
     }
     try {
       Eventually.holds(

@@ -52,6 +52,9 @@ final class ClusterCommand implements Subcommand {
       name = "failover",
       description = "Make a standby the active ResourceManager. Containers keep running.")
   static final class Failover implements Subcommand {
+    /** A chosen successor that stalls at the wrong moment loses the election to another. */
+    private static final int MAX_ELECTIONS = 3;
+
     @Option(
         names = "--to",
         paramLabel = "ID",
@@ -61,14 +64,21 @@ final class ClusterCommand implements Subcommand {
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
       Connection cluster = Connection.open(terminal);
-      long epoch = cluster.call(ApiClient::cluster).epoch();
-      ClusterReport after = cluster.call(api -> api.failOver(successor, epoch));
-      String active = after.active().map(ClusterReport.Manager::id).orElse("none");
-      if (successor != null && !successor.equals(active)) {
-        throw Refusal.failed(active + " has taken over instead of " + successor + "; try again");
+      for (int election = 0; election < MAX_ELECTIONS; election++) {
+        long epoch = cluster.call(ApiClient::cluster).epoch();
+        ClusterReport after = cluster.call(api -> api.operator().failOver(successor, epoch));
+        String active = after.active().map(ClusterReport.Manager::id).orElse("none");
+        if (successor == null || successor.equals(active)) {
+          terminal.notice(active + " is active at epoch " + after.epoch());
+          return 0;
+        }
       }
-      terminal.notice(active + " is active at epoch " + after.epoch());
-      return 0;
+      throw Refusal.failed(
+          "another ResourceManager has taken over instead of "
+              + successor
+              + ", "
+              + MAX_ELECTIONS
+              + " times");
     }
   }
 
@@ -91,7 +101,7 @@ final class ClusterCommand implements Subcommand {
       Connection cluster = Connection.open(terminal);
       Path draft = Files.createTempFile(folder, ".draft", null);
       teardown.add(() -> Files.deleteIfExists(draft));
-      cluster.call(api -> api.backUp(draft));
+      cluster.call(api -> api.operator().backUp(draft));
       Disk.commit(draft, target);
       terminal.notice("wrote " + file + " (" + Sizes.format(Files.size(target)) + ")");
       return 0;

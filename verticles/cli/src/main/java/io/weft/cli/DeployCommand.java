@@ -28,9 +28,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -119,14 +117,7 @@ final class DeployCommand implements Subcommand {
   @Option(names = "--lib", paramLabel = "PATH", description = "A further jar, or a folder of them.")
   List<Path> libs = new ArrayList<>();
 
-  @Option(
-      names = "--file",
-      paramLabel = "PATH",
-      description = "A file to put into each working directory.")
-  List<String> files = new ArrayList<>();
-
-  @Option(names = "--env", paramLabel = "NAME=VALUE", description = "A variable for each instance.")
-  Map<String, String> env = new TreeMap<>();
+  @Mixin Luggage luggage;
 
   @Option(
       names = "--jvm-option",
@@ -217,9 +208,10 @@ final class DeployCommand implements Subcommand {
     }
     VerticleSpec spec =
         new VerticleSpec(verticle, jars.stream().map(FileRef::name).toList(), config(), jvmOptions);
-    List<FileRef> shipped =
-        Stream.concat(jars.stream(), files.stream().map(local::describe)).toList();
-    Launch launch = new Launch(List.of(), env, shipped, null, false, spec, serving());
+    List<FileRef> shipped = Stream.concat(jars.stream(), luggage.files(local).stream()).toList();
+    Launch launch =
+        new Launch(List.of(), luggage.env, shipped, null, false, spec, serving())
+            .withSecrets(luggage.secrets());
     local.checkVerticle(launch);
     return launch;
   }

@@ -50,10 +50,17 @@ final class InitCommand implements Subcommand {
       description = "The cluster's name. Default: weft.")
   String cluster = "weft";
 
+  @Option(
+      names = "--data",
+      paramLabel = "FOLDER",
+      description =
+          "Where each host keeps its daemons' data, such as /var/lib/weft. Default: beside the settings.")
+  Path data = Path.of("");
+
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
     Path target = folder == null ? Installation.home() : folder.toAbsolutePath().normalize();
-    ClusterFiles files = new ClusterFiles(cluster, hosts, witness, port);
+    ClusterFiles files = new ClusterFiles(cluster, hosts, witness, port, data);
     files.writeTo(target);
     terminal.result(
         Terminal.printable(

@@ -55,7 +55,10 @@ public final class Main {
           DevCommand.class,
           InitCommand.class,
           StartCommand.class,
+          DoctorCommand.class,
           TokenCommand.class,
+          UsageCommand.class,
+          AuditCommand.class,
           WarmUpCommand.class);
   private static final Logger LOG = LoggerFactory.getLogger(Main.class);
 

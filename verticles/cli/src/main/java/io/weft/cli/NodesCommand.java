@@ -53,7 +53,7 @@ final class NodesCommand implements Subcommand {
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
       Connection cluster = Connection.open(terminal);
-      NodeReport report = cluster.call(api -> api.drain(node, deadline));
+      NodeReport report = cluster.call(api -> api.operator().drain(node, deadline));
       if (report.containers() > 0
           && cluster.call(ApiClient::nodes).stream()
               .noneMatch(each -> each.state() == NodeReport.State.HEALTHY)) {
@@ -79,14 +79,16 @@ final class NodesCommand implements Subcommand {
     }
   }
 
-  @Command(name = "resume", description = "Let a drained node take work again.")
+  @Command(
+      name = "resume",
+      description = "Let a node that is drained or set aside take work again.")
   static final class Resume implements Subcommand {
     @Parameters(paramLabel = "NODE", description = NODE)
     String node;
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
-      NodeReport report = Connection.open(terminal).call(api -> api.resume(node));
+      NodeReport report = Connection.open(terminal).call(api -> api.operator().resume(node));
       terminal.notice(node + " is " + report.state());
       return 0;
     }

@@ -3,7 +3,6 @@ package io.weft.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.AppSpec;
-import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
@@ -16,7 +15,6 @@ import io.weft.cli.terminal.Terminal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -92,14 +90,7 @@ final class RunCommand implements Subcommand {
       description = "The app's name. Default: the command's.")
   @Nullable String name;
 
-  @Option(
-      names = "--file",
-      paramLabel = "PATH",
-      description = "A file to put into each task's working directory.")
-  List<String> files = new ArrayList<>();
-
-  @Option(names = "--env", paramLabel = "NAME=VALUE", description = "A variable for each task.")
-  Map<String, String> env = new TreeMap<>();
+  @Mixin Luggage luggage;
 
   @Option(
       names = "--retries",
@@ -144,7 +135,7 @@ final class RunCommand implements Subcommand {
   }
 
   private AppSpec spec(LocalFiles local) {
-    List<FileRef> shipped = files.stream().map(local::describe).toList();
+
     int lines = each == null ? 1 : local.countItems(each);
     int tasks = requireNonNullElse(count, lines);
     if (each != null && tasks > lines) {
@@ -155,7 +146,8 @@ final class RunCommand implements Subcommand {
       size = size.with(resource.getKey(), resource.getValue());
     }
     Launch launch =
-        new Launch(command, env, shipped, timeout, cpuCap)
+        new Launch(command, luggage.env, luggage.files(local), timeout, cpuCap)
+            .withSecrets(luggage.secrets())
             .with(batch.files(each == null ? null : local.describe(each)));
     TaskSpec task =
         new TaskSpec(

@@ -45,7 +45,10 @@ import org.bouncycastle.util.IPAddress;
 public final class Authority {
   private static final String CURVE = "secp256r1";
 
-  /** Certificates last as long as the cluster's key, and a wrong clock breaks none. */
+  /**
+   * An authority lasts as long as the cluster's key, and a clock that is behind breaks no
+   * certificate.
+   */
   private static final Instant NOT_BEFORE = Instant.parse("2020-01-01T00:00:00Z");
 
   private static final Instant NOT_AFTER = Instant.parse("2120-01-01T00:00:00Z");
@@ -84,14 +87,20 @@ public final class Authority {
     return sign(
         name,
         keys.getPublic(),
+        NOT_AFTER,
         certificate ->
             certificate
                 .addExtension(Extension.basicConstraints, true, new BasicConstraints(0))
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign)));
   }
 
-  /** A fresh key for a server and client that is known by these names or addresses. */
+  /** For an event bus, which may run for years and cannot be given another. */
   public Identity issue(List<String> hosts) {
+    return issue(hosts, NOT_AFTER);
+  }
+
+  /** A fresh key for a server and client that is known by these names or addresses. */
+  Identity issue(List<String> hosts, Instant until) {
     KeyPair own = freshKeys();
     GeneralName[] names =
         hosts.stream()
@@ -107,6 +116,7 @@ public final class Authority {
         sign(
             new X500Name("CN=Weft"),
             own.getPublic(),
+            until,
             certificate ->
                 certificate
                     .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(names))
@@ -119,7 +129,7 @@ public final class Authority {
     void addTo(X509v3CertificateBuilder certificate) throws IOException;
   }
 
-  private String sign(X500Name subject, PublicKey key, Extensions extensions) {
+  private String sign(X500Name subject, PublicKey key, Instant until, Extensions extensions) {
     try {
       JcaX509ExtensionUtils ids = new JcaX509ExtensionUtils();
       X509v3CertificateBuilder certificate =
@@ -127,7 +137,7 @@ public final class Authority {
                   name,
                   new BigInteger(127, new SecureRandom()),
                   Date.from(NOT_BEFORE),
-                  Date.from(NOT_AFTER),
+                  Date.from(until),
                   subject,
                   key)
               .addExtension(

@@ -14,10 +14,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -116,6 +119,7 @@ public final class Buses {
               : "the ResourceManager uses TLS and this node does not; set network.tls to true");
     }
     vertx.exceptionHandler(Buses::report);
+
     peers.ifPresent(journals -> journals.alsoUse(vertx));
     return new ControlBus(
         vertx, key, tls, endpoint, manager, peers.map(Peers.class::cast).orElse(Peers.NONE));
@@ -144,10 +148,13 @@ public final class Buses {
   private static Network withPortsChecked(Network network) {
 
     int busPort = checkPort(network, "busPort", network.busPort());
-    int memberPort = checkPort(network, "memberPort", network.memberPort());
+    int memberPort =
+        network.tls() && network.memberPort() == 0
+            ? spareMemberPort(network)
+            : checkPort(network, "memberPort", network.memberPort());
     if (!Network.isLoopback(network.host())) {
       LOG.warn(
-          "Hazelcast's port {} has no TLS: firewall it from all but this cluster's hosts",
+          "Hazelcast's port {} has no TLS: firewall it as 'weft doctor' shows",
           Network.address(network.host(), memberPort));
     }
     return new Network(
@@ -157,7 +164,26 @@ public final class Buses {
         busPort,
         network.advertisedBusPort(),
         memberPort,
-        network.tls());
+        network.tls(),
+        network.certificateLife());
+  }
+
+  /** It begins anywhere, so that two nodes that start together on one host seldom meet. */
+  private static int spareMemberPort(Network network) {
+    List<Integer> ports =
+        new ArrayList<>(
+            IntStream.rangeClosed(Network.FIRST_SPARE_MEMBER_PORT, Network.LAST_SPARE_MEMBER_PORT)
+                .boxed()
+                .toList());
+    Collections.shuffle(ports);
+    for (int port : ports.subList(1, ports.size())) {
+      try {
+        return checkPort(network, "memberPort", port);
+      } catch (Refusal taken) {
+        LOG.debug("port {} is taken", port);
+      }
+    }
+    return checkPort(network, "memberPort", ports.get(0));
   }
 
   private static String bindAddress(Network network) {

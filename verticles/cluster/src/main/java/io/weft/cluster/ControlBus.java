@@ -163,7 +163,7 @@ public final class ControlBus implements Wire {
       return new Frame.Refused(Problem.of(refusal));
     }
     LOG.error("a request on the control bus failed", cause);
-    return new Frame.Refused(new Problem(Refusal.Kind.UNAVAILABLE, cause.toString()));
+    return new Frame.Refused(Problem.of(Refusal.unavailable(cause.toString())));
   }
 
   private static <T> Future<T> explainUnreadable(Throwable cause) {

@@ -69,10 +69,9 @@ public final class Disk {
       Path path = pending.peek();
       List<Path> children = List.of();
       if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-        // Some tools leave folders that their own user may not change.
-        if (!Files.isWritable(path) || !Files.isReadable(path) || !Files.isExecutable(path)) {
-          Files.setPosixFilePermissions(path, OWNER_ONLY);
-        }
+        // Some tools leave folders that their own user may not change, and root may be raced for a
+        // link.
+        Owners.takeOver(path);
         if (path.toString().length() > root.toString().length() + MAX_DEPTH_CHARACTERS) {
           // A process can nest folders deeper than any path can name.
           pending.push(Files.move(pending.pop(), root.resolve(UUID.randomUUID().toString())));

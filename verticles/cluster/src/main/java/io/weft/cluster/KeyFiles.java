@@ -13,10 +13,15 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The file that holds a cluster's key, as one line of text that survives being pasted. */
 public final class KeyFiles {
@@ -44,16 +49,50 @@ public final class KeyFiles {
    * which may not exist yet.
    */
   public static Supplier<ClusterKey> in(
-      Section settings, Supplier<Path> keyFile, Function<Path, ClusterKey> reader) {
+      Path settingsFile,
+      Section settings,
+      Supplier<Path> keyFile,
+      Function<Path, ClusterKey> reader) {
     if (settings.find("key").isEmpty()) {
       Path file = keyFile.get();
-      return () -> reader.apply(file);
+      return () -> {
+        ClusterKey key = reader.apply(file);
+        hideFromOthers(file);
+        return key;
+      };
     }
     if (settings.find("keyFile").isPresent()) {
       throw settings.at("keyFile").refusal("give 'key' or 'keyFile', not both");
     }
     ClusterKey key = settings.require("key").as(KeyFiles::parse);
-    return () -> key;
+    return () -> {
+      hideFromOthers(settingsFile);
+      return key;
+    };
+  }
+
+  /**
+   * Containers run as other users of this host, and a copy often has a wider mode than its
+   * original.
+   */
+  private static void hideFromOthers(Path file) {
+    Logger log = LoggerFactory.getLogger(KeyFiles.class);
+    try {
+      if (Owners.othersCanRead(file)) {
+        Set<PosixFilePermission> mode = Files.getPosixFilePermissions(file);
+        mode.removeAll(PosixFilePermissions.fromString("------rwx"));
+        Files.setPosixFilePermissions(file, mode);
+        log.warn(
+            "every user of this host could read the cluster's key in {}, and now cannot", file);
+      }
+    } catch (IOException e) {
+      throw Refusal.invalid(
+          "every user of this host can read the cluster's key in "
+              + file
+              + ", and its mode cannot be changed: "
+              + IoErrors.cause(e)
+              + "; chmod o-r it");
+    }
   }
 
   public static ClusterKey readOrCreate(Path file) {

@@ -17,6 +17,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,6 +32,7 @@ import java.util.regex.Pattern;
  * @param advertisedBusPort the bus port as the others reach it, or 0 if that is {@code busPort}
  * @param memberPort Hazelcast
  * @param tls whether HTTP and the buses have TLS, as they always do beyond loopback
+ * @param certificateLife how long each certificate of the daemon's HTTP server holds
  */
 public record Network(
     String host,
@@ -39,10 +41,19 @@ public record Network(
     int busPort,
     int advertisedBusPort,
     int memberPort,
-    boolean tls) {
+    boolean tls,
+    Duration certificateLife) {
+  public static final Duration DEFAULT_CERTIFICATE_LIFE = Duration.ofDays(90);
+
+  /**
+   * With TLS, a member with no port of its own takes one of these, so that a firewall can know it.
+   */
+  public static final int FIRST_SPARE_MEMBER_PORT = 7800;
+
+  public static final int LAST_SPARE_MEMBER_PORT = 7999;
   public static final String LOOPBACK = "127.0.0.1";
   public static final Network ANY_LOOPBACK_PORTS =
-      new Network(LOOPBACK, LOOPBACK, 0, 0, 0, 0, false);
+      new Network(LOOPBACK, LOOPBACK, 0, 0, 0, 0, false, DEFAULT_CERTIFICATE_LIFE);
 
   public static final int DEFAULT_HTTP_PORT = 7700;
   public static final int DEFAULT_BUS_PORT = 7701;
@@ -66,7 +77,8 @@ public record Network(
             "busPort",
             "advertisedBusPort",
             "memberPort",
-            "tls");
+            "tls",
+            "certificateLife");
     String host = network.text("host").orElseGet(defaultHost);
     String advertised = network.text("advertisedHost").orElse(host);
     if (WILDCARD.matcher(advertised).matches()) {
@@ -91,7 +103,10 @@ public record Network(
         network.integer("busPort", 0, MAX_PORT, defaults.busPort),
         network.integer("advertisedBusPort", 0, MAX_PORT, 0),
         network.integer("memberPort", 0, MAX_PORT, defaults.memberPort),
-        network.flag("tls", !isLoopback(host)));
+        network.flag("tls", !isLoopback(host)),
+        network
+            .get("certificateLife", SettingTypes.durationOfAtLeast(Duration.ofSeconds(10)))
+            .orElse(DEFAULT_CERTIFICATE_LIFE));
   }
 
   /** This host's address on its way to another. It looks the other up, but sends it nothing. */
@@ -134,14 +149,13 @@ public record Network(
 
   /** Listens on {@code httpPort}, and returns the URL at which others reach it. */
   public Future<String> serveHttp(Vertx vertx, Tls security, Handler<HttpServerRequest> handler) {
-    return vertx
-        .createHttpServer(
-            security
-                .secure(new HttpServerOptions())
+    return security
+        .createServer(
+            vertx,
+            new HttpServerOptions()
                 .setHttp2ClearTextEnabled(false)
                 .setIdleTimeout(HTTP_IDLE_SECONDS))
-        .requestHandler(handler)
-        .listen(httpPort, host)
+        .compose(server -> server.requestHandler(handler).listen(httpPort, host))
         .recover(cause -> Future.failedFuture(cannotListen("httpPort", httpPort, cause)))
         .map(server -> httpUrl(server.actualPort()));
   }
@@ -167,7 +181,7 @@ public record Network(
   }
 
   /** Whether a connection to the address can be made. This blocks. */
-  static boolean accepts(InetSocketAddress address) {
+  public static boolean accepts(InetSocketAddress address) {
     try {
       connect(address);
       return true;

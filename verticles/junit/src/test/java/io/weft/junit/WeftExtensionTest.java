@@ -132,6 +132,19 @@ class WeftExtensionTest {
         .isEqualTo(Outcome.succeeded("2 nodes, empty"));
   }
 
+  public static final class Teller extends MasterVerticle {
+    @Override
+    protected void onStart(Attempt attempt) {
+      finishWhen(Future.succeededFuture(config().getString("password")));
+    }
+  }
+
+  @Test
+  void aMasterOutsideGetsTheSecretsInItsConfig() {
+    assertThat(WEFT.client().runHere(new Teller(), JsonObject.of("password", "hush")).await())
+        .isEqualTo(Outcome.succeeded("hush"));
+  }
+
   @Test
   void aLaterMasterOutsideFencesTheEarlier() {
     WeftClient client = WEFT.client();

@@ -5,32 +5,43 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.WorkerExecutor;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
-import io.weft.api.Serving;
+import io.weft.api.node.NodeService;
 import io.weft.cluster.ContextLoop;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.DiskTask;
 import io.weft.control.node.HostedContainer;
 import io.weft.control.node.Machine;
 import io.weft.control.node.NodeAgent;
+import io.weft.nm.files.Blobs;
+import io.weft.nm.files.Cache;
+import io.weft.nm.files.Keeper;
+import io.weft.nm.files.Shipper;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.logs.LogCollector;
 import io.weft.nm.process.ContainerProcess;
-import io.weft.nm.process.InstanceSetup;
+import io.weft.nm.process.Departure;
+import io.weft.nm.process.NodeFolder;
 import io.weft.nm.process.NodeStore;
+import io.weft.nm.services.NodeServices;
+import io.weft.nm.services.ShareService;
+import io.weft.nm.users.Accounts;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import io.weft.sdk.MasterFactory;
 import java.security.SecureRandom;
-import java.time.Instant;
-import java.util.Set;
+import java.util.List;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,105 +52,145 @@ import org.slf4j.LoggerFactory;
 public final class NodeManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(NodeManagerVerticle.class);
   private static final int WORKER_THREADS = 8;
-  private static final long HOUSEKEEPING_MILLIS = 600_000;
 
-  private final Iterable<MasterFactory> builtIn;
+  /** The code that a node finds at its start. */
+  public record Extensions(Iterable<MasterFactory> masters, List<NodeService> services) {}
+
   private final NodeSettings settings;
   private final ControlBus bus;
   private final NodeStore store;
   private final Isolation isolation;
+  private final Extensions extensions;
   private WorkerExecutor workers;
-  private FileCache files;
-  private Keeper keeper;
+  private Blobs blobs;
+  private Cache cache;
+  private NodeServices services;
+  private HealthWatch health;
+  private LogCollector logs;
+  private volatile String url = "";
 
   @SuppressWarnings("NullAway.Init") // Set before any container is hosted.
   private NodeAgent agent;
 
   @SuppressWarnings("NullAway.Init") // Set with the agent.
-  private Instances instances;
+  private Steward steward;
 
   public NodeManagerVerticle(
       NodeSettings settings,
       ControlBus bus,
       NodeStore store,
       Isolation isolation,
-      Iterable<MasterFactory> builtIn) {
+      Extensions extensions) {
     this.settings = settings;
     this.bus = bus;
     this.store = store;
     this.isolation = isolation;
-    this.builtIn = builtIn;
+    this.extensions = extensions;
   }
 
   @Override
   public Future<?> start() {
+    NodeFolder folder = store.folder();
+    ShareService share = new ShareService(bus, folder.authority(), () -> url);
     workers =
         vertx.createSharedWorkerExecutor(
             "weft-node-" + settings.id(), WORKER_THREADS, 10, TimeUnit.MINUTES);
-    files = new FileCache(bus, workers, store);
-    keeper = new Keeper(bus, store.folder());
-
-    return new NodeServer(bus, store.folder(), this::inquire)
-        .listen(settings.network())
-        .onSuccess(
-            url -> {
-              agent =
-                  new NodeAgent(
-                      context,
-                      new ContextLoop(context),
-                      bus,
-                      profile(url),
-                      builtIn,
-                      new ThisMachine(),
-                      new SecureRandom());
-              instances =
-                  new Instances(
-                      bus,
-                      workers,
-                      settings.network(),
-                      settings.containers().ports(),
-                      agent.uplink(),
-                      agent.leases());
-            })
-        .compose(listening -> workers.executeBlocking(store::adoptAll))
+    blobs = new Blobs(bus);
+    cache = new Cache(folder.cache(), settings.files().maxCacheBytes(), workers);
+    services =
+        new NodeServices(
+            folder, Stream.concat(Stream.of(share), extensions.services().stream()).toList());
+    health =
+        new HealthWatch(
+            vertx, settings.id(), settings.health(), event -> agent.uplink().send(event));
+    logs =
+        new LogCollector(
+            vertx,
+            folder.logs(),
+            settings.containers().maxLogBytes(),
+            id -> agent.containers().containsKey(id),
+            (app, bundle, sha256) ->
+                blobs.upload(bundle, sha256, "?logsOf=" + app + "&node=" + settings.id()));
+    DiskTask opening =
+        () -> {
+          Accounts.check(settings.users());
+          cache.load();
+          services.start(settings.id(), settings.network(), settings.nodeServices());
+        };
+    return opening
+        .runOn(workers)
         .compose(
-            adopted -> {
-              adopted.forEach(this::adopt);
+            opened -> new NodeServer(bus, folder, share, this::inquire).listen(settings.network()))
+        .onSuccess(this::assemble)
+        .compose(assembled -> workers.executeBlocking(store::adoptAll))
+        .onSuccess(adopted -> adopted.forEach(this::adopt))
+        .compose(adopted -> health.start(folder, () -> cache.trimTo(0)))
+        .compose(
+            checked -> {
               new Monitor(vertx, workers, agent.containers().values()).schedule();
-              vertx.setPeriodic(HOUSEKEEPING_MILLIS, due -> keepHouse());
               return agent.start();
-            });
+            })
+        .onSuccess(joined -> logs.collectSoon());
   }
 
-  private NodeProfile profile(String url) {
-    return new NodeProfile(
-        settings.id(),
-        store.storeId(),
-        settings.capacity(),
-        settings.rack(),
-        settings.labels(),
-        isolation.description(),
-        url,
-        ProcessHandle.current().pid(),
-        settings.file().toString());
+  @Override
+  public Future<?> stop() {
+    return workers.executeBlocking(Executors.callable(services::stop), false);
+  }
+
+  private void assemble(String boundUrl) {
+    url = boundUrl;
+    NodeProfile profile =
+        new NodeProfile(
+            settings.id(),
+            store.storeId(),
+            settings.capacity(),
+            settings.rack(),
+            settings.labels(),
+            isolation.description(),
+            url,
+            ProcessHandle.current().pid(),
+            settings.file().toString());
+    agent =
+        new NodeAgent(
+            context,
+            new ContextLoop(context),
+            bus,
+            profile,
+            extensions.masters(),
+            new ThisMachine(),
+            new SecureRandom());
+    steward =
+        new Steward(
+            workers,
+            store.folder(),
+            new Steward.Stock(
+                new Accounts(settings.users()),
+                new Shipper(
+                    vertx, workers, store.folder(), cache, blobs, settings.files().maxFileBytes()),
+                new Keeper(vertx, store.folder(), blobs),
+                new Devices(vertx, settings.devices()),
+                services,
+                new Instances(
+                    bus,
+                    workers,
+                    settings.network(),
+                    settings.containers().ports(),
+                    agent.uplink(),
+                    agent.leases())),
+            agent.uplink()::send);
   }
 
   private void adopt(ContainerProcess process) {
-    ContainerProcess.Facts facts = process.facts();
-    ProcessContainer container = host(facts.id());
-    agent.adopt(facts.id(), container);
-    container.adopt(process, facts);
+    ProcessContainer container = host(process.id());
+    steward.adopt(process);
+    agent.adopt(process.id(), container);
+    container.adopt(process, process.facts());
   }
 
   private ProcessContainer host(ContainerId id) {
     return new ProcessContainer(
-        context,
-        workers,
-        id,
-        agent.uplink()::send,
-        instances,
-        keeper,
-        settings.containers().stopGrace());
+        context, workers, id, agent.uplink()::send, steward, settings.containers());
   }
 
   private ProcessContainer startProcess(Grant grant, Grant.Command work, String ticket) {
@@ -148,32 +199,25 @@ public final class NodeManagerVerticle extends VerticleBase {
     Sandbox.Caps limits =
         new Sandbox.Caps(
             grant.resources(), rules.cpuCap() || work.launch().cpuCap(), rules.maxProcesses());
-    Serving serving = work.launch().serving();
     ProcessContainer container = host(id);
-    Future<InstanceSetup> prepared =
-        files
-            .ship(work.launch(), id, ticket, container::isWanted)
-            .compose(
-                shipped ->
-                    serving == null
-                        ? Future.succeededFuture()
-                        : instances.setUp(id, work, serving));
+    Future<Departure> prepared = steward.prepare(grant, work, ticket, container::isWanted);
     prepared.onComplete(
         done -> {
           // It may have been forgotten while a copy was still being written.
           if (!container.isWanted()) {
-            instances.ended(id);
-            cleanUp(() -> store.forget(id));
+            steward
+                .abandon(id, ProcessContainer.KILLED_BEFORE_START)
+                .onComplete(told -> forget(id));
           }
         });
-    container.launch(
-        prepared, () -> store.launch(grant, work, prepared.result(), isolation.root(), limits));
+    container.launch(prepared, () -> store.launch(prepared.result(), isolation.root(), limits));
     return container;
   }
 
   private Runnable inquire(ContainerId id, Inquiry inquiry, Instance.Inquirer inquirer) {
     if (!(inquiry instanceof Inquiry.Threads)) {
-      return instances
+      return steward
+          .instances()
           .find(id)
           .orElseThrow(() -> Refusal.unavailable(id + " has ended"))
           .inquire(inquiry, inquirer);
@@ -190,18 +234,12 @@ public final class NodeManagerVerticle extends VerticleBase {
     return () -> {};
   }
 
-  private void keepHouse() {
-    Set<ContainerId> hosted = Set.copyOf(agent.containers().keySet());
-    cleanUp(
-        () ->
-            Housekeeping.removeOldLogs(
-                store.folder(), hosted, Instant.now().minus(settings.keepLogs())));
-    cleanUp(() -> Housekeeping.trimCache(store.folder(), settings.maxCacheBytes(), Instant.now()));
-  }
-
-  private void cleanUp(DiskTask task) {
-    task.runOn(workers)
+  private void forget(ContainerId id) {
+    DiskTask removal = () -> store.forget(id);
+    removal
+        .runOn(workers)
         .onFailure(cause -> LOG.warn("cannot clean up: {}", IoErrors.describe(cause)));
+    logs.collectSoon();
   }
 
   private final class ThisMachine implements Machine {
@@ -212,34 +250,37 @@ public final class NodeManagerVerticle extends VerticleBase {
 
     @Override
     public void forget(ContainerId id) {
-      cleanUp(() -> store.forget(id));
+      NodeManagerVerticle.this.forget(id);
     }
 
     @Override
     public Future<Void> accept(Frame.Welcome welcome) {
       DiskTask fence = () -> store.acceptEpoch(welcome.epoch());
-      return fence
-          .runOn(workers)
-          .onSuccess(
-              accepted -> {
-                files.downloadFrom(welcome.blobUrl());
-                keeper.uploadTo(welcome.blobUrl());
-              });
+      return fence.runOn(workers).onSuccess(accepted -> blobs.moveTo(welcome.blobUrl()));
+    }
+
+    @Override
+    public List<NodeEvent> news() {
+      return Stream.<NodeEvent>concat(
+              Stream.of(health.status()), services.apps().stream().map(NodeEvent.Serves::new))
+          .toList();
     }
 
     @Override
     public void sessionChanged() {
-      instances.sessionChanged();
+      steward.instances().sessionChanged();
     }
 
     @Override
     public void deliver(NodeOrder order) {
       if (order instanceof NodeOrder.ToBus news) {
-        instances.deliver(news);
+        steward.instances().deliver(news);
       } else if (order instanceof NodeOrder.DataAnswered answer) {
-        instances.deliver(answer);
+        steward.instances().deliver(answer);
       } else if (order instanceof NodeOrder.ToMaster event) {
-        instances.deliver(event);
+        steward.instances().deliver(event);
+      } else if (order instanceof NodeOrder.AppOver over) {
+        steward.appOver(over.app());
       }
     }
   }

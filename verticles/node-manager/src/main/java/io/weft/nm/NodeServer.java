@@ -3,31 +3,38 @@ package io.weft.nm;
 import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.Network;
 import io.weft.nm.instance.Instance;
+import io.weft.nm.logs.LogFile;
 import io.weft.nm.process.NodeFolder;
+import io.weft.nm.services.ShareService;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
+import io.weft.protocol.Headers;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
-import java.nio.file.Path;
+import java.nio.file.NoSuchFileException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Serves a container's logs at {@code /CONTAINER/STREAM?offset=N&limit=N}, and takes inquiries at
- * {@code /CONTAINER/inquiry}, from whoever holds the cluster key.
+ * Serves a container's logs at {@code /CONTAINER/STREAM?app=APP&offset=N&limit=N}, and takes
+ * inquiries at {@code /CONTAINER/inquiry}, from whoever holds the cluster key. It also serves what
+ * containers share.
  */
 final class NodeServer {
   private static final Pattern ROUTE =
-      Pattern.compile("/([^/]+)/(?:inquiry|(\\w+)\\?offset=(\\d{1,18})&limit=(\\d{1,19}))");
+      Pattern.compile(
+          "/([^/]+)/(?:inquiry|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7}))");
 
   /**
    * Passes an inquiry on, and returns what ends it. A {@link Refusal} means that nothing was done.
@@ -38,9 +45,11 @@ final class NodeServer {
 
   private final ControlBus bus;
   private final NodeFolder folder;
+  private final ShareService share;
   private final Inquiries inquiries;
 
-  NodeServer(ControlBus bus, NodeFolder folder, Inquiries inquiries) {
+  NodeServer(ControlBus bus, NodeFolder folder, ShareService share, Inquiries inquiries) {
+    this.share = share;
     this.bus = bus;
     this.folder = folder;
     this.inquiries = inquiries;
@@ -52,6 +61,14 @@ final class NodeServer {
   }
 
   private void handle(HttpServerRequest request) {
+    if (request.uri().startsWith(ShareService.PATH)) {
+      share.serve(request);
+      return;
+    }
+    if (request.uri().equals("/health")) {
+      request.response().putHeader(Headers.CLOCK, Long.toString(System.currentTimeMillis())).end();
+      return;
+    }
     Matcher route = ROUTE.matcher(request.uri());
     String signature = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
     if (!route.matches()
@@ -69,9 +86,16 @@ final class NodeServer {
                   inquire(
                       request.response(), container, Codec.decode(body.getBytes(), Inquiry.class)));
     } else {
-      Path log = folder.log(container, LogStream.parse(route.group(2)).orElseThrow());
+      LogFile log =
+          folder.log(
+              AppId.parse(route.group(3)).orElseThrow(),
+              container,
+              LogStream.parse(route.group(2)).orElseThrow());
       sendLog(
-          request, log.toString(), Long.parseLong(route.group(3)), Long.parseLong(route.group(4)));
+          request.response(),
+          log,
+          Long.parseLong(route.group(4)),
+          Integer.parseInt(route.group(5)));
     }
   }
 
@@ -85,22 +109,16 @@ final class NodeServer {
     }
   }
 
-  private void sendLog(HttpServerRequest request, String file, long offset, long limit) {
-    HttpServerResponse response = request.response();
+  private void sendLog(HttpServerResponse response, LogFile log, long offset, int limit) {
     bus.vertx()
-        .fileSystem()
-        .lprops(file)
+        .executeBlocking(() -> log.read(offset, limit), false)
         .onComplete(
-            props -> {
-              if (props.failed() || !props.result().isRegularFile()) {
-                response.setStatusCode(404).end();
-              } else if (offset >= props.result().size()) {
-                response.end();
-              } else {
+            chunk ->
                 response
-                    .sendFile(file, offset, Math.min(limit, props.result().size() - offset))
-                    .onFailure(cause -> request.connection().close());
-              }
-            });
+                    .putHeader(Headers.LOG_OFFSET, Long.toString(chunk.offset()))
+                    .putHeader(Headers.LOG_LENGTH, Long.toString(chunk.logLength()))
+                    .end(Buffer.buffer(chunk.bytes())),
+            cause ->
+                response.setStatusCode(cause instanceof NoSuchFileException ? 404 : 503).end());
   }
 }

@@ -1,5 +1,7 @@
 package io.weft.nm;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.sun.management.OperatingSystemMXBean;
 import io.weft.api.Durations;
 import io.weft.api.Resources;
@@ -8,6 +10,7 @@ import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
 import io.weft.nm.instance.PortRange;
+import io.weft.nm.users.Accounts;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
@@ -20,7 +23,13 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +37,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param file where they were read from
  * @param key reads the cluster's key, which may not exist yet when the settings are read
+ * @param devices by kind, their ids; they count among the {@code capacity}
+ * @param nodeServices by name, each one's own settings
  */
 public record NodeSettings(
     Path file,
@@ -41,8 +52,15 @@ public record NodeSettings(
     String rack,
     List<String> labels,
     Containers containers,
-    Duration keepLogs,
-    long maxCacheBytes) {
+    Map<String, List<String>> devices,
+    Accounts.Rules users,
+    Storage files,
+    HealthChecks health,
+    Map<String, Map<String, String>> nodeServices) {
+  private static final int MAX_DEVICES = 1024;
+
+  /** {@code maxFileBytes} holds for a download from a URL, and for what an archive unpacks to. */
+  public record Storage(long maxCacheBytes, long maxFileBytes) {}
 
   /** How containers are limited and stopped. */
   public record Containers(
@@ -51,7 +69,8 @@ public record NodeSettings(
       boolean cpuCap,
       int maxProcesses,
       Duration stopGrace,
-      PortRange ports) {}
+      PortRange ports,
+      long maxLogBytes) {}
 
   public static NodeSettings read(Path file) {
     Section settings =
@@ -70,16 +89,14 @@ public record NodeSettings(
                 "rack",
                 "labels",
                 "containers",
-                "keepLogs",
-                "maxCache");
+                "devices",
+                "users",
+                "files",
+                "health",
+                "nodeServices");
     List<InetSocketAddress> managers = resourceManagers(settings.at("resourceManagers"));
-    Resources capacity = settings.resources(hostCapacity());
-    if (capacity.memoryBytes() < 4 * Sizes.MIB) {
-      throw settings.at("memory").refusal("a node needs at least 4 MiB; give a unit, as in 16GiB");
-    }
-    if (capacity.milliCpus() == 0) {
-      throw settings.at("cpus").refusal("a node needs more than 0 cpus");
-    }
+    Map<String, List<String>> devices = devices(settings);
+    Section files = settings.at("files").section("maxCache", "maxSize");
     return new NodeSettings(
         file.toAbsolutePath().normalize(),
         settings.get("cluster", SettingTypes::name).orElse("weft"),
@@ -88,6 +105,7 @@ public record NodeSettings(
             .orElseGet(() -> settings.at("id").check(() -> SettingTypes.name(Network.hostName()))),
         settings.require("dataDir").as(TextFiles.pathBeside(file)),
         KeyFiles.in(
+            file,
             settings,
             () -> settings.require("keyFile").as(TextFiles.pathBeside(file)),
             KeyFiles::read),
@@ -96,19 +114,80 @@ public record NodeSettings(
             settings.at("network"),
             Network.ANY_LOOPBACK_PORTS,
             () -> addressTowards(managers.get(0), settings.at("resourceManagers"))),
-        capacity,
+        capacity(settings, devices),
         settings.get("rack", SettingTypes::name).orElse("default"),
         settings.at("labels").items().stream()
             .map(label -> label.as(SettingTypes::name))
             .distinct()
             .sorted()
             .toList(),
-        containers(
-            settings
-                .at("containers")
-                .section("cgroups", "cgroupBase", "cpuCap", "maxProcesses", "stopGrace", "ports")),
-        settings.get("keepLogs", Durations::parse).orElse(Duration.ofDays(7)),
-        settings.get("maxCache", Sizes::parse).orElse(10 * Sizes.GIB));
+        containers(settings.at("containers")),
+        devices,
+        Accounts.Rules.read(settings.at("users")),
+        new Storage(
+            files.get("maxCache", Sizes::parse).orElse(10 * Sizes.GIB),
+            files.get("maxSize", Sizes::parse).orElse(10 * Sizes.GIB)),
+        HealthChecks.read(settings.at("health"), file),
+        nodeServices(settings.at("nodeServices")));
+  }
+
+  private static Resources capacity(Section settings, Map<String, List<String>> devices) {
+    Resources capacity = settings.resources(hostCapacity());
+    if (capacity.memoryBytes() < 4 * Sizes.MIB) {
+      throw settings.at("memory").refusal("a node needs at least 4 MiB; give a unit, as in 16GiB");
+    }
+    if (capacity.milliCpus() == 0) {
+      throw settings.at("cpus").refusal("a node needs more than 0 cpus");
+    }
+    for (Map.Entry<String, List<String>> kind : devices.entrySet()) {
+      Resources before = capacity;
+      capacity =
+          settings.at("devices").check(() -> before.with(kind.getKey(), kind.getValue().size()));
+    }
+    return capacity;
+  }
+
+  /** Each kind is a count or a list of ids. GPUs are devices under {@code resources} too. */
+  private static Map<String, List<String>> devices(Section settings) {
+    Map<String, List<String>> devices = new TreeMap<>();
+    Resources counted = settings.resources(Resources.NONE);
+    if (counted.count(Devices.GPU) > 0 && counted.count(Devices.GPU) <= MAX_DEVICES) {
+      devices.put(Devices.GPU, indexes((int) counted.count(Devices.GPU)));
+    }
+    settings
+        .at("devices")
+        .entries()
+        .forEach(
+            (written, value) -> {
+              String kind = written.strip().toLowerCase(Locale.ROOT);
+              List<String> ids =
+                  value.isText()
+                      ? indexes(value.integer(0, MAX_DEVICES))
+                      : value.items().stream().map(id -> id.as(SettingTypes::name)).toList();
+              if (counted.count(kind) > 0
+                  || devices.put(kind, ids) != null
+                  || Set.copyOf(ids).size() < ids.size()) {
+                throw value.refusal(
+                    "name each kind once, here or under 'resources', and each of its ids once");
+              }
+            });
+    return devices;
+  }
+
+  private static List<String> indexes(int count) {
+    return IntStream.range(0, count).mapToObj(Integer::toString).toList();
+  }
+
+  private static Map<String, Map<String, String>> nodeServices(Value all) {
+    Map<String, Map<String, String>> services = new TreeMap<>();
+    all.entries()
+        .forEach(
+            (name, own) ->
+                services.put(
+                    name,
+                    own.entries().entrySet().stream()
+                        .collect(toMap(Map.Entry::getKey, each -> each.getValue().text()))));
+    return services;
   }
 
   private static List<InetSocketAddress> resourceManagers(Value list) {
@@ -130,14 +209,26 @@ public record NodeSettings(
     }
   }
 
-  private static Containers containers(Section containers) {
+  private static Containers containers(Value value) {
+    Section containers =
+        value.section(
+            "cgroups", "cgroupBase", "cpuCap", "maxProcesses", "stopGrace", "ports", "maxLog");
+    long maxLogBytes = containers.get("maxLog", Sizes::parse).orElse(256 * Sizes.MIB);
+    if (maxLogBytes < Sizes.MIB) {
+      throw containers.at("maxLog").refusal("must be at least 1 MiB; give a unit, as in 256MiB");
+    }
     return new Containers(
         containers.flag("cgroups", true),
-        containers.get("cgroupBase", base -> Path.of("/", base).normalize()).orElse(null),
+        containers
+            .text("cgroupBase")
+            .or(() -> Optional.ofNullable(System.getenv("WEFT_CGROUP_BASE")))
+            .map(base -> Path.of("/", base).normalize())
+            .orElse(null),
         containers.flag("cpuCap", false),
         containers.integer("maxProcesses", 1, 4_194_304, 4096),
         containers.get("stopGrace", Durations::parse).orElse(Duration.ofSeconds(5)),
-        containers.get("ports", PortRange::parse).orElse(PortRange.DEFAULT));
+        containers.get("ports", PortRange::parse).orElse(PortRange.DEFAULT),
+        maxLogBytes);
   }
 
   /** The JVM's figures respect the limits that this process itself runs under. */

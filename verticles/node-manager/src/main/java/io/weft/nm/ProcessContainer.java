@@ -16,7 +16,6 @@ import io.weft.cluster.DiskTask;
 import io.weft.control.node.HostedContainer;
 import io.weft.control.node.Progress;
 import io.weft.nm.instance.Instance;
-import io.weft.nm.instance.Instances;
 import io.weft.nm.process.ContainerProcess;
 import io.weft.nm.process.InstanceRecord;
 import io.weft.nm.process.LaunchFailure;
@@ -36,9 +35,12 @@ import org.slf4j.LoggerFactory;
 
 /** Drives a {@link ContainerProcess} from the event loop: its timers, its stop and its reports. */
 final class ProcessContainer implements HostedContainer {
+  static final Exit KILLED_BEFORE_START =
+      Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started");
+
   private static final Logger LOG = LoggerFactory.getLogger(ProcessContainer.class);
   private static final long STRAGGLER_CHECK_MILLIS = 50;
-  private static final long STUCK_RETRY_MILLIS = 5000;
+  private static final long STUCK_RETRY_MILLIS = 1000;
 
   private final Promise<Void> filesReady = Promise.promise();
   private final Promise<ContainerProcess> running = Promise.promise();
@@ -48,30 +50,30 @@ final class ProcessContainer implements HostedContainer {
   private final ContainerId id;
   private final Progress progress;
   private final Duration stopGrace;
-  private final Instances instances;
-  private final Keeper keeper;
+  private final long maxLogBytes;
+  private final Steward steward;
   private @Nullable Instance instance;
   private volatile boolean wanted = true;
   private boolean adopted;
   private boolean stopping;
   private boolean inGrace;
   private boolean exited;
+  private boolean stuck;
 
   ProcessContainer(
       Context context,
       WorkerExecutor workers,
       ContainerId id,
       Consumer<NodeEvent> reporter,
-      Instances instances,
-      Keeper keeper,
-      Duration stopGrace) {
-    this.keeper = keeper;
-    this.instances = instances;
+      Steward steward,
+      NodeSettings.Containers rules) {
+    this.steward = steward;
+    this.maxLogBytes = rules.maxLogBytes();
     this.context = context;
     this.workers = workers;
     this.id = id;
     this.progress = new Progress(id, reporter);
-    this.stopGrace = stopGrace;
+    this.stopGrace = rules.stopGrace();
   }
 
   /**
@@ -124,7 +126,7 @@ final class ProcessContainer implements HostedContainer {
   public void stop(@Nullable Duration grace) {
     if (!filesReady.future().isComplete()) {
       wanted = false;
-      progress.ended(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"));
+      progress.ended(KILLED_BEFORE_START);
       filesReady.fail("stopped");
     }
     running
@@ -157,6 +159,7 @@ final class ProcessContainer implements HostedContainer {
           }
           Usage usage = process.usage();
           context.runOnContext(now -> progress.sampled(usage));
+          process.rotateLogs(maxLogBytes);
         });
   }
 
@@ -166,7 +169,7 @@ final class ProcessContainer implements HostedContainer {
       progress.started(facts.pid(), serving == null ? null : serving.endpoint());
     }
     if (facts.pid() != null && serving != null) {
-      instance = instances.watch(facts, serving, new Health(process));
+      instance = steward.instances().watch(facts, serving, new Health(process));
     }
     Duration timeout = facts.timeout();
     if (timeout != null) {
@@ -221,34 +224,53 @@ final class ProcessContainer implements HostedContainer {
   /** During a stop, the main process's children keep the rest of the grace. */
   private void finish(ContainerProcess process) {
     boolean patient = inGrace;
+    boolean knownStuck = stuck;
     workers
         .executeBlocking(
-            () -> patient && process.hasMembers() ? Optional.<Exit>empty() : process.finish(),
+            () ->
+                (patient && process.hasMembers()) || (knownStuck && process.outlivesKill())
+                    ? Optional.<Exit>empty()
+                    : process.finish(),
             false)
         .onComplete(
             result -> {
               if (result.succeeded() && result.result().isPresent()) {
                 timers.forEach(context.owner()::cancelTimer);
-                instances.ended(id);
-                keeper.keep(id, process.files(), result.result().get()).onSuccess(progress::ended);
+                steward.settle(process, result.result().get()).onSuccess(progress::ended);
                 return;
               }
-              if (!patient) {
-                String cause =
-                    result.failed() ? IoErrors.describe(result.cause()) : "a process does not die";
-                LOG.warn("{} cannot be cleaned up, and keeps its resources: {}", id, cause);
-              }
-              context
-                  .owner()
-                  .setTimer(
-                      patient ? STRAGGLER_CHECK_MILLIS : STUCK_RETRY_MILLIS,
-                      due -> finish(process));
+              Future<?> told =
+                  patient || stuck
+                      ? Future.succeededFuture()
+                      : reportStuck(process, result.cause());
+              told.onComplete(
+                  done ->
+                      context
+                          .owner()
+                          .setTimer(
+                              patient ? STRAGGLER_CHECK_MILLIS : STUCK_RETRY_MILLIS,
+                              due -> finish(process)));
             });
   }
 
+  private Future<?> reportStuck(ContainerProcess process, @Nullable Throwable failure) {
+    stuck = true;
+    return (failure == null
+            ? workers.executeBlocking(process::describeSurvivors, false)
+            : Future.<String>failedFuture(failure))
+        .otherwise(cause -> "it cannot be cleaned up: " + IoErrors.describe(cause))
+        .onSuccess(
+            reason -> {
+              LOG.warn("{} is stuck, and keeps its resources: {}", id, reason);
+              progress.stuck(reason);
+            });
+  }
+
+  /** One that was stopped while it waited for its files is cleaned up once they have come. */
   private void end(Exit exit) {
-    instances.ended(id);
-    progress.ended(exit);
+    if (wanted) {
+      steward.abandon(id, exit).onComplete(done -> progress.ended(exit));
+    }
   }
 
   private Future<Void> attempt(String verb, DiskTask task) {

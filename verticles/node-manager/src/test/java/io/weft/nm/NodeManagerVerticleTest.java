@@ -71,14 +71,20 @@ class NodeManagerVerticleTest {
         NodeSettings.read(
             Files.writeString(
                 folder.resolve("nm.yaml"),
-                "{id: a, dataDir: ., keyFile: unused, rack: r1, labels: [ssd, big]}"));
-    store = NodeStore.open(folder);
+                "{id: a, dataDir: ., keyFile: unused, rack: r1, labels: [ssd, big], users: {runAs: '"
+                    + System.getProperty("user.name")
+                    + "'}, health: {minFreeDisk: 0}}"));
+    store = NodeStore.open(folder, false);
     bus.serve(bus.addressOf(Manager.BUS_NAME), this::actAsManager)
         .compose(
             listening ->
                 vertx.deployVerticle(
                     new NodeManagerVerticle(
-                        settings, bus, store, Isolation.polling("a test"), List.of())))
+                        settings,
+                        bus,
+                        store,
+                        Isolation.polling("a test"),
+                        new NodeManagerVerticle.Extensions(List.of(), List.of()))))
         .onSuccess(id -> deployment = id)
         .onComplete(test.succeedingThenComplete());
   }
@@ -108,7 +114,7 @@ class NodeManagerVerticleTest {
 
     order(5, new NodeOrder.Forget(ID)).await();
     await().untilAsserted(() -> assertThat(folder.resolve("containers")).isEmptyDirectory());
-    assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("ran");
+    assertThat(stdout()).hasContent("ran");
   }
 
   @ParameterizedTest
@@ -139,18 +145,17 @@ class NodeManagerVerticleTest {
         .await();
     Usage usage = awaitExit().usage();
     assertThat(List.of(usage.stdoutBytes(), usage.stderrBytes())).containsExactly(1_000_008L, 4L);
-    assertThat(store.folder().log(ID, LogStream.STDOUT)).content().startsWith("one\ntwo\n");
+    assertThat(stdout()).content().startsWith("one\ntwo\n");
   }
 
   @Test
   void aStopGivesTheProcessItsGrace() {
     order(5, start(KEY, "a", "trap 'echo bye; exit 0' TERM; echo up; while :; do sleep 1; done"))
         .await();
-    await()
-        .untilAsserted(() -> assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("up"));
+    await().untilAsserted(() -> assertThat(stdout()).hasContent("up"));
     order(5, new NodeOrder.Stop(ID, null)).await();
     assertThat(awaitExit().cause()).isEqualTo(ExitCause.KILLED);
-    assertThat(store.folder().log(ID, LogStream.STDOUT)).hasContent("up\nbye");
+    assertThat(stdout()).hasContent("up\nbye");
   }
 
   @Test
@@ -167,10 +172,10 @@ class NodeManagerVerticleTest {
 
   @Test
   void logsAreServedOnlyWithTheClusterKeysSignature() throws Exception {
-    Files.writeString(store.folder().log(ID, LogStream.STDOUT), "0123456789");
+    Files.writeString(stdout(), "0123456789");
     HttpRequest.Builder request =
         HttpRequest.newBuilder(
-            URI.create(joins.get(0).node().url() + "/c-5-1/stdout?offset=2&limit=3"));
+            URI.create(joins.get(0).node().url() + "/c-5-1/stdout?app=app-1&offset=2&limit=3"));
     HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     assertThat(http.send(request.build(), HttpResponse.BodyHandlers.ofString()).statusCode())
         .isEqualTo(401);
@@ -197,6 +202,10 @@ class NodeManagerVerticleTest {
     return bus.request(joins.get(0).busAddress(), batch, 30_000);
   }
 
+  private Path stdout() {
+    return store.folder().log(new AppId(1), ID, LogStream.STDOUT).path();
+  }
+
   private Exit awaitExit() {
     await().until(() -> events.stream().anyMatch(NodeEvent.Ended.class::isInstance));
     return ((NodeEvent.Ended) events.get(events.size() - 1)).exit();
@@ -206,6 +215,8 @@ class NodeManagerVerticleTest {
     Grant.Work work =
         new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script), "app-1", false);
     return new NodeOrder.Start(
-        ID, SignedGrant.sign(new Grant(ID, new AppId(1), node, TaskSpec.DEFAULT_SIZE, work), key));
+        ID,
+        SignedGrant.sign(
+            new Grant(ID, new AppId(1), "owner", node, TaskSpec.DEFAULT_SIZE, work), key));
   }
 }

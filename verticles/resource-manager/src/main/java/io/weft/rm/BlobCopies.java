@@ -39,7 +39,7 @@ public final class BlobCopies extends VerticleBase {
   private static final long COPY_TIMEOUT_MILLIS = 110_000;
   private static final long CATCHING_UP_MILLIS = 1000;
   private static final long BACKFILL_MILLIS = 5000;
-  private static final int BACKFILLS_PER_COLLECTION = 120;
+  private static final int BACKFILLS_PER_COLLECTION = 6;
 
   private final Map<String, Future<Void>> fetching = new HashMap<>();
   private final String self;

@@ -8,6 +8,7 @@ import io.weft.api.Refusal;
 import io.weft.cluster.Disk;
 import io.weft.cluster.DiskTask;
 import io.weft.protocol.Digests;
+import io.weft.protocol.LogBundle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,6 +19,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 
 /** Uploads, each named by its SHA-256. All disk work runs on this store's own threads. */
@@ -26,6 +28,12 @@ public final class BlobStore {
    * How long an upload outlives its last use, which also covers the time between upload and submit.
    */
   private static final Duration IDLE_LIFE = Duration.ofHours(1);
+
+  /**
+   * A bundle of logs is recorded as soon as it is copied, and one that was merged or removed should
+   * soon free its room.
+   */
+  private static final Duration IDLE_LIFE_OF_LOGS = Duration.ofMinutes(2);
 
   private final Path folder;
   private final WorkerExecutor disk;
@@ -84,6 +92,10 @@ public final class BlobStore {
         });
   }
 
+  <T> Future<T> onDisk(Callable<T> work) {
+    return disk.executeBlocking(work, false);
+  }
+
   Future<List<String>> lacking(Set<String> wanted) {
     return disk.executeBlocking(
         () -> wanted.stream().filter(sha256 -> Files.notExists(path(sha256))).toList(), false);
@@ -106,7 +118,9 @@ public final class BlobStore {
   }
 
   private synchronized void deleteIfIdle(Path file) throws IOException {
-    if (Files.getLastModifiedTime(file).toInstant().isBefore(Instant.now().minus(IDLE_LIFE))) {
+    Duration idle = Duration.between(Files.getLastModifiedTime(file).toInstant(), Instant.now());
+    if (idle.compareTo(IDLE_LIFE) > 0
+        || (idle.compareTo(IDLE_LIFE_OF_LOGS) > 0 && LogBundle.isOne(file))) {
       Files.delete(file);
     }
   }

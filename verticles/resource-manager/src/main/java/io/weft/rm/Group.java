@@ -1,5 +1,6 @@
 package io.weft.rm;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Future;
@@ -134,7 +135,10 @@ public final class Group {
                     scheduler,
                     standing.canTakeOver(),
                     standing.obstacle(),
-                    standing.active().map(Card::alerts).orElse(List.of()),
+                    standing.members().stream()
+                        .filter(Standing.Member::heard)
+                        .flatMap(member -> requireNonNull(member.card()).alerts().stream())
+                        .toList(),
                     standing.members().stream().map(Group::reportOf).toList()));
   }
 

@@ -5,6 +5,7 @@ import io.weft.api.Sizes;
 import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
+import io.weft.engine.Allowances;
 import io.weft.engine.Limits;
 import io.weft.journal.Journal;
 import io.weft.protocol.ClusterKey;
@@ -42,6 +43,8 @@ public record ManagerSettings(
     Supplier<QueueConfig> queues,
     Limits limits,
     long maxUploadBytes,
+    long minFreeBytes,
+    int requestsPerSecond,
     List<URI> publicUrls) {
   public static final List<Integer> GROUP_SIZES = List.of(1, 3, 5);
 
@@ -56,7 +59,8 @@ public record ManagerSettings(
           Network.DEFAULT_BUS_PORT,
           0,
           Network.DEFAULT_MEMBER_PORT,
-          false);
+          false,
+          Network.DEFAULT_CERTIFICATE_LIFE);
 
   public static ManagerSettings read(Path file) {
     Section settings =
@@ -81,9 +85,15 @@ public record ManagerSettings(
                 "keepFinishedApps",
                 "keepFinishedFor",
                 "maxUpload",
+                "keepLogs",
+                "maxLogs",
+                "minFreeDisk",
+                "users",
                 "publicUrls");
+    Section users =
+        settings.at("users").section("maxPendingApps", "requestsPerSecond", "uploadPerHour");
     Path dataDir = settings.require("dataDir").as(TextFiles.pathBeside(file));
-    Limits defaults = Limits.DEFAULT;
+
     Network network = Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK);
     List<InetSocketAddress> group = group(settings.at("resourceManagers"), network);
     return new ManagerSettings(
@@ -92,6 +102,7 @@ public record ManagerSettings(
         settings.get("id", SettingTypes::name).orElse("rm1"),
         dataDir,
         KeyFiles.in(
+            file,
             settings,
             () ->
                 settings
@@ -104,19 +115,10 @@ public record ManagerSettings(
             .orElse(Duration.ofSeconds(1)),
         network,
         queues(settings, file),
-        new Limits(
-            settings
-                .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
-                .orElse(defaults.nodeTimeout()),
-            settings.get("restartGrace", Durations::parse).orElse(defaults.restartGrace()),
-            settings.get("massLossGrace", Durations::parse).orElse(defaults.massLossGrace()),
-            settings.integer("masterAttempts", 1, 100, defaults.masterAttempts()),
-            settings.integer("maxLiveApps", 1, 1_000_000, defaults.liveApps()),
-            settings.integer("keepFinishedApps", 1, 100_000, defaults.finishedApps()),
-            settings
-                .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
-                .orElse(defaults.finishedAge())),
+        limits(settings, users),
         settings.get("maxUpload", Sizes::parse).orElse(Sizes.GIB),
+        settings.get("minFreeDisk", Sizes::parse).orElse(256 * Sizes.MIB),
+        users.integer("requestsPerSecond", 1, 1_000_000, 2000),
         settings.at("publicUrls").items().stream()
             .map(url -> url.as(ManagerSettings::origin))
             .toList());
@@ -128,6 +130,30 @@ public record ManagerSettings(
 
   public Journal.Settings journal() {
     return new Journal.Settings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT);
+  }
+
+  private static Limits limits(Section settings, Section users) {
+    Limits defaults = Limits.DEFAULT;
+    Allowances usual = defaults.allowances();
+    return new Limits(
+        settings
+            .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
+            .orElse(defaults.nodeTimeout()),
+        settings.get("restartGrace", Durations::parse).orElse(defaults.restartGrace()),
+        settings.get("massLossGrace", Durations::parse).orElse(defaults.massLossGrace()),
+        settings.integer("masterAttempts", 1, 100, defaults.masterAttempts()),
+        settings.integer("maxLiveApps", 1, 1_000_000, defaults.liveApps()),
+        settings.integer("keepFinishedApps", 1, 100_000, defaults.finishedApps()),
+        settings
+            .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
+            .orElse(defaults.finishedAge()),
+        new Allowances(
+            users.integer("maxPendingApps", 1, 1_000_000, usual.pendingApps()),
+            users.get("uploadPerHour", Sizes::parse).orElse(usual.uploadBytesPerHour()),
+            settings
+                .get("keepLogs", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
+                .orElse(usual.logAge()),
+            settings.get("maxLogs", Sizes::parse).orElse(usual.logBytes())));
   }
 
   private static URI origin(String text) {

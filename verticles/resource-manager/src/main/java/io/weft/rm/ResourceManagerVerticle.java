@@ -3,6 +3,7 @@ package io.weft.rm;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.weft.api.AppSpec;
+import io.weft.api.FileRef;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.cluster.ContextLoop;
@@ -13,9 +14,11 @@ import io.weft.control.manager.Manager;
 import io.weft.engine.Reports;
 import io.weft.engine.Schedulers;
 import io.weft.engine.SubmitRequest;
+import io.weft.engine.Tenancy;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.Revocations;
 import io.weft.journal.Card;
 import io.weft.journal.Journal;
 import io.weft.journal.Lead;
@@ -25,6 +28,7 @@ import io.weft.protocol.Loop;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.QueueConfig;
+import io.weft.protocol.Revocation;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
@@ -37,6 +41,8 @@ import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,7 +61,10 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final Consumer<Throwable> onFatal;
   private final BlobStore blobs;
   private final BlobCopies copies;
+  private final DiskWatch disk;
+  private final LogArchive logs;
   private volatile Standing standing = Standing.STARTING;
+  private volatile Revocations revocations = Revocations.NONE;
   private @Nullable Manager manager;
 
   /**
@@ -66,6 +75,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
       ManagerSettings settings,
       ControlBus bus,
       Journal journal,
+      DiskWatch disk,
       @Nullable Schedulers schedulers,
       Consumer<Throwable> onFatal) {
     this.settings = settings;
@@ -75,11 +85,15 @@ public final class ResourceManagerVerticle extends VerticleBase {
     this.onFatal = onFatal;
     this.blobs = new BlobStore(bus.vertx(), BlobStore.folderIn(settings.dataDir()));
     this.copies = new BlobCopies(settings.id(), blobs, bus, journal, () -> standing);
+    this.disk = disk;
+    this.logs = new LogArchive(this);
   }
 
   @Override
   public Future<?> start() {
     context.exceptionHandler(onFatal::accept);
+    disk.watch(vertx);
+    logs.keepMerging(vertx);
     return vertx
         .fileSystem()
         .mkdirs(BlobStore.folderIn(settings.dataDir()).toString())
@@ -144,14 +158,53 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return copies;
   }
 
+  public LogArchive logs() {
+    return logs;
+  }
+
+  public DiskWatch disk() {
+    return disk;
+  }
+
+  /** Those that are committed, as far as this member knows. */
+  public Revocations revocations() {
+    return revocations;
+  }
+
   public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
+    disk.requireRoom(0);
     SubmitRequest request = new SubmitRequest(caller, spec, MasterSpec.of(spec), idempotencyKey);
-    return Future.all(spec.files().stream().map(file -> copies.spread(file.sha256())).toList())
+    List<String> uploads = spec.files().stream().map(FileRef::sha256).distinct().toList();
+    return (uploads.isEmpty()
+            ? Future.succeededFuture()
+            : onTenancy((tenancy, now) -> tenancy.requireOwn(caller, uploads)))
+        .compose(own -> Future.all(uploads.stream().map(copies::spread).toList()))
         .compose(safe -> decide((engine, now) -> engine.submit(request, now)));
+  }
+
+  /** Completes once this member refuses the tokens. */
+  public Future<?> revoke(Caller caller, Revocation revocation) {
+    return onTenancy((tenancy, now) -> tenancy.revoke(caller, revocation))
+        .compose(
+            committed ->
+                Future.fromCompletionStage(
+                    journal.inspect(state -> true), vertx.getOrCreateContext()));
+  }
+
+  public Future<Void> onTenancy(ObjLongConsumer<Tenancy> call) {
+    return decide(
+            (engine, now) ->
+                engine.onTenancy(
+                    tenancy -> {
+                      call.accept(tenancy, now);
+                      return true;
+                    }))
+        .mapEmpty();
   }
 
   public Future<SubmitReport> rerun(
       Caller caller, String app, boolean onlyFailed, @Nullable String idempotencyKey) {
+    disk.requireRoom(0);
     return decide((engine, now) -> engine.rerun(caller, app, onlyFailed, idempotencyKey, now));
   }
 
@@ -263,7 +316,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return new ContextLoop(context).call(() -> manager().follow(caller, app, follower));
   }
 
-  private <R> Future<R> decide(EngineCall<R> call) {
+  public <R> Future<R> decide(EngineCall<R> call) {
     return new ContextLoop(context).call(() -> manager().decide(call));
   }
 
@@ -292,7 +345,9 @@ public final class ResourceManagerVerticle extends VerticleBase {
           ProcessHandle.current().pid(),
           settings.file().toString(),
           copies.missing(),
-          manager == null ? List.of() : manager.alerts());
+          Stream.concat(
+                  disk.alert().stream(), manager == null ? Stream.of() : manager.alerts().stream())
+              .toList());
     }
 
     @Override
@@ -326,6 +381,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
                 .orElse(now.obstacle()));
       }
       standing = now;
+    }
+
+    @Override
+    public void revoked(Revocations committed) {
+      revocations = committed;
     }
 
     @Override

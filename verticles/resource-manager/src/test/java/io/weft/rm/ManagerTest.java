@@ -28,6 +28,7 @@ import io.weft.cluster.ControlBus;
 import io.weft.control.manager.EngineCall;
 import io.weft.control.manager.Follower;
 import io.weft.control.manager.Manager;
+import io.weft.engine.Allowances;
 import io.weft.engine.Limits;
 import io.weft.engine.Reports;
 import io.weft.engine.Schedulers;
@@ -130,7 +131,14 @@ class ManagerTest {
     loop = new ContextLoop(vertx.getOrCreateContext());
     Limits patient =
         new Limits(
-            Duration.ofMinutes(10), Duration.ZERO, Duration.ZERO, 3, 10, 10, Duration.ofDays(1));
+            Duration.ofMinutes(10),
+            Duration.ZERO,
+            Duration.ZERO,
+            3,
+            10,
+            10,
+            Duration.ofDays(1),
+            Allowances.DEFAULT);
     manager =
         new Manager(
             loop,

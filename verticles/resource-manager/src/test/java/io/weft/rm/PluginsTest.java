@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.vertx.core.Vertx;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulerPlugin;
+import io.weft.cluster.Plugins;
 import io.weft.engine.Engine;
 import io.weft.engine.Schedulers;
 import io.weft.protocol.QueueConfig;
@@ -27,8 +28,8 @@ class PluginsTest {
   void eachJarHasItsOwnLoaderThatSeesOnlyTheJdkAndTheApi() throws Exception {
     writePlugin("one");
     writePlugin("two");
-    Class<?> one = Plugins.load(List.of(folder)).get(0).getClass();
-    Class<?> two = Plugins.load(List.of(folder)).get(1).getClass();
+    Class<?> one = Plugins.schedulers(List.of(folder)).get(0).getClass();
+    Class<?> two = Plugins.schedulers(List.of(folder)).get(1).getClass();
 
     assertThat(one.getName()).isEqualTo(two.getName());
     assertThat(one).isNotEqualTo(two);
@@ -43,7 +44,7 @@ class PluginsTest {
   void aBrokenJarIsPassedOverAndAnUnknownNameListsTheKnown() throws IOException {
     writeJar("broken", new byte[] {1, 2, 3});
     writePlugin("one");
-    List<SchedulerPlugin> plugins = Plugins.load(List.of(folder, folder.resolve("absent")));
+    List<SchedulerPlugin> plugins = Plugins.schedulers(List.of(folder, folder.resolve("absent")));
 
     assertThatThrownBy(() -> new Schedulers(plugins, QueueConfig.empty("rm.yaml", 3, "fair")))
         .hasMessageContainingAll("rm.yaml, line 3", "no plugin is named 'fair'; there are [one]");

@@ -86,16 +86,62 @@ paths:
                           user: { type: string },
                           groups: { type: array, items: { type: string } },
                           role: { type: string },
+                          expires: { type: string, description: "As in 30d. Without it, never." },
                         },
                     },
                 },
             },
         }
       responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tokens/revoke:
+    post:
+      operationId: revoke
+      summary: Ends a token, given whole or by its id, or all that a user has had so far. For administrators.
+      requestBody:
+        {
+          content:
+            {
+              application/json:
+                { schema: { type: object, properties: { token: { type: string }, user: { type: string } } } },
+            },
+        }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/audit:
+    get:
+      operationId: audit
+      summary: The changes and refusals that this ResourceManager has answered, the newest first. For administrators.
+      parameters:
+        - { name: user, in: query, schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer }, description: "100, or up to 10,000." }
+      responses:
         "200":
           {
             description: Done.,
-            content: { application/json: { schema: { type: object, properties: { token: { type: string } } } } },
+            content:
+              { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/AuditLine" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/usage:
+    get:
+      operationId: usage
+      summary: What users have held, by queue. Only administrators get the others'.
+      parameters:
+        - {
+            name: since,
+            in: query,
+            schema: { type: string },
+            description: "As in 30d, to the start of that day in UTC.",
+          }
+      responses:
+        "200":
+          {
+            description: Done.,
+            content:
+              { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/UserUsage" } } } },
           }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/links:
@@ -224,7 +270,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/sha256" }]
     get:
       operationId: findUpload
-      summary: Answers 404 unless the upload is there. Never gives its content.
+      summary: Answers 404 unless the caller has uploaded it. Never gives its content.
       responses:
         "200": { description: Done., content: { application/json: { schema: { type: object } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -276,7 +322,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/app" }]
     get:
       operationId: showSpec
-      summary: The spec, in a form that can be submitted again.
+      summary: The spec, with its secrets hidden. One without any can be submitted again.
       responses:
         "200": { description: Done., content: { application/json: { schema: { type: object } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -467,7 +513,7 @@ paths:
       ]
     get:
       operationId: readLog
-      summary: A range of a log.
+      summary: A range of a log. The header Weft-Log-Offset says where it begins, and Weft-Log-Length how long the log is.
       parameters:
         - { name: offset, in: query, schema: { type: integer }, description: "In bytes." }
         - { name: limit, in: query, schema: { type: integer }, description: "In bytes." }
@@ -514,7 +560,7 @@ components:
     Text: { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/Text" } } } }
     Error:
       {
-        description: Only UNAVAILABLE is worth a retry.,
+        description: Only UNAVAILABLE and THROTTLED are worth a retry.,
         content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } },
       }
 
@@ -546,6 +592,18 @@ components:
         app: { $ref: "#/components/schemas/App" }
         containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
         last: { type: boolean }
+    AuditLine:
+      type: object
+      properties:
+        version: { type: integer }
+        atMillis: { type: integer }
+        manager: { type: string }
+        user: { type: [string, "null"] }
+        token: { type: [string, "null"] }
+        from: { type: string }
+        request: { type: string }
+        status: { type: integer }
+        detail: { type: string }
     Change:
       type: object
       properties:
@@ -578,6 +636,7 @@ components:
         exitCode: { type: [integer, "null"] }
         cause: { enum: [exited, out-of-memory, timed-out, killed, preempted, drained, node-lost, launch-failed, null] }
         message: { type: [string, "null"] }
+        stuck: { type: [string, "null"] }
         resources: { $ref: "#/components/schemas/Resources" }
         usage: { $ref: "#/components/schemas/Usage" }
         grantedAtMillis: { type: integer }
@@ -585,8 +644,12 @@ components:
     Error:
       type: object
       properties:
-        kind: { enum: [INVALID, UNAUTHENTICATED, FORBIDDEN, NOT_FOUND, CONFLICT, TOO_LARGE, FAILED, UNAVAILABLE] }
+        kind:
+          {
+            enum: [INVALID, UNAUTHENTICATED, FORBIDDEN, NOT_FOUND, CONFLICT, TOO_LARGE, FAILED, UNAVAILABLE, THROTTLED],
+          }
         message: { type: string }
+        retryAfterMillis: { type: integer }
     Event:
       type: object
       properties:
@@ -620,9 +683,10 @@ components:
       type: object
       properties:
         id: { type: string }
-        state: { enum: [HEALTHY, RECONNECTING, DRAINING, DRAINED, LOST] }
+        state: { enum: [HEALTHY, RECONNECTING, UNHEALTHY, SET_ASIDE, DRAINING, DRAINED, LOST] }
         pid: { type: integer }
         config: { type: string }
+        url: { type: string }
         rack: { type: string }
         labels: { type: array, items: { type: string } }
         isolation: { type: string }
@@ -717,6 +781,21 @@ components:
       type: object
       properties:
         text: { type: string }
+    Token:
+      type: object
+      properties:
+        token: { type: string }
+        id: { type: string }
+        expiresAtMillis: { type: [integer, "null"] }
+    UserUsage:
+      type: object
+      properties:
+        user: { type: string }
+        queue: { type: string }
+        containers: { type: integer }
+        memoryGibSeconds: { type: number }
+        cpuSeconds: { type: number }
+        usedCpuSeconds: { type: number }
     Usage:
       type: object
       properties:

@@ -1,5 +1,7 @@
 package io.weft.control.manager;
 
+import static java.util.stream.Collectors.joining;
+
 import io.vertx.core.Future;
 import io.weft.api.Refusal;
 import io.weft.control.SessionSender;
@@ -133,7 +135,7 @@ final class NodeSessions {
                   "node {} joined with {} and {} containers",
                   node,
                   join.node().capacity(),
-                  containers.stream().map(NodeEvent::container).distinct().count());
+                  NodeEvent.containersIn(containers).size());
               return welcome;
             });
   }

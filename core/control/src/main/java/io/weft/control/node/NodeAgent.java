@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * The containers of one node, and the orders that start, stop and forget them. Use it on its loop.
@@ -114,8 +115,9 @@ public final class NodeAgent {
   private final class Orders implements ManagerLink.Node {
     @Override
     public List<NodeEvent> containers() {
-      return containers.values().stream()
-          .flatMap(container -> container.history().stream())
+      return Stream.concat(
+              machine.news().stream(),
+              containers.values().stream().flatMap(container -> container.history().stream()))
           .toList();
     }
 

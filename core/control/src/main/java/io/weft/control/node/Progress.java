@@ -25,6 +25,7 @@ public final class Progress {
   private @Nullable NodeEvent started;
   private @Nullable NodeEvent ready;
   private @Nullable NodeEvent sampled;
+  private @Nullable NodeEvent stuck;
   private @Nullable NodeEvent ended;
   private long repeats;
 
@@ -59,8 +60,13 @@ public final class Progress {
     }
   }
 
+  public void stuck(String reason) {
+    stuck = report(new NodeEvent.Stuck(id, reason));
+  }
+
   public void ended(Exit exit) {
     if (!hasEnded()) {
+      stuck = null;
       sampled = null;
       ended = report(new NodeEvent.Ended(id, exit));
     }
@@ -68,7 +74,7 @@ public final class Progress {
 
   public List<NodeEvent> history() {
     List<NodeEvent> events =
-        Stream.of(started, ready, sampled, ended).filter(Objects::nonNull).toList();
+        Stream.of(started, ready, sampled, stuck, ended).filter(Objects::nonNull).toList();
     return events.isEmpty() ? List.of(new NodeEvent.Preparing(id)) : events;
   }
 

@@ -7,6 +7,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** An admitted app. */
 public final class App {
   private final AppContainers containers = new AppContainers();
+  private final LogShelf logs = new LogShelf();
   private final String busId;
   private final boolean watched;
   private AppSubmitted submitted;
@@ -77,6 +79,10 @@ public final class App {
     return containers;
   }
 
+  public LogShelf logs() {
+    return logs;
+  }
+
   public Asks asks() {
     return asks;
   }
@@ -127,8 +133,8 @@ public final class App {
         : AppState.PENDING;
   }
 
-  /** The uploads that it refers to. */
-  Stream<String> blobs() {
+  /** The uploads that it names, and its tasks' outputs. */
+  public Stream<String> uploads() {
     Revisions kept = revisions();
     return Stream.concat(
         Stream.of(kept.current(), kept.accepted(), kept.previous())
@@ -152,6 +158,11 @@ public final class App {
         .forEach(
             each -> images.accept(new Image.AskImage(id(), each.ask(), each.size(), each.used())));
     containers.all().forEach(each -> images.accept(new Image.ContainerImage(each)));
+    if (!logs.bundles().isEmpty() || logs.removal() != null) {
+      images.accept(
+          new Image.EntryImage(
+              new Entry.LogsChanged(id(), List.of(), logs.bundles(), logs.removal())));
+    }
   }
 
   void attach() {

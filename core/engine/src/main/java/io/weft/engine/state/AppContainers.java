@@ -140,7 +140,7 @@ public final class AppContainers {
       liveCount++;
       allocated = allocated.plus(container.resources());
     } else if (isMaster) {
-      masterFailures += exit.cause().isClustersDoing() ? 0 : 1;
+      masterFailures += exit.isClustersDoing() ? 0 : 1;
     } else {
       countTask(container, 1);
     }

@@ -117,10 +117,15 @@ public final class Bus {
   }
 
   void snapshot(Consumer<Image> images) {
-    cells.forEach((key, cell) -> images.accept(new Image.CellImage(id, key, cell)));
+    cells.forEach(
+        (key, cell) -> images.accept(new Image.EntryImage(new Entry.CellWritten(id, key, cell))));
     receipts.forEach(
         (caller, kept) ->
             kept.values()
-                .forEach(answer -> images.accept(new Image.ReceiptImage(id, caller, answer))));
+                .forEach(
+                    answer ->
+                        images.accept(
+                            new Image.EntryImage(
+                                new Entry.CallAnswered(id, caller, answer, Long.MIN_VALUE)))));
   }
 }

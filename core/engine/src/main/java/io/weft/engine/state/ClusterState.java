@@ -40,6 +40,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,9 +57,10 @@ public final class ClusterState {
   private final Map<String, Node> nodesById = new HashMap<>();
   private final Map<SubmitKey, App> appsByKey = new HashMap<>();
   private final Owners liveContainers = new Owners();
-  private final NavigableMap<String, Bus> buses = new TreeMap<>();
+  private final LiveBuses buses = new LiveBuses();
   private final Bindings bindings = new Bindings();
   private final EventLog events = new EventLog();
+  private final Tenants tenants = new Tenants();
   private Entry.@Nullable QueuesApplied queues;
   private long lastApp;
   private long lastContainer;
@@ -131,21 +133,32 @@ public final class ClusterState {
   }
 
   public Collection<Bus> buses() {
-    return Collections.unmodifiableCollection(buses.values());
+    return buses.all();
   }
 
   /** A batch app is on none. */
   public Optional<Bus> busOf(AppId id) {
-    return Optional.of(app(id))
-        .filter(app -> app.spec().hasBus())
-        .map(app -> buses.get(app.busId()));
+    return buses.of(app(id));
   }
 
-  /** The uploads that any remembered app refers to. */
+  /** All uploads, outputs and bundles of logs that anything refers to. */
   public Set<String> blobsInUse() {
-    return apps.values().stream()
-        .flatMap(App::blobs)
+    return Stream.of(
+            apps.values().stream().flatMap(App::uploads),
+            tenants.uploads().map(Entry.Uploaded::sha256),
+            logBundles())
+        .flatMap(blobs -> blobs)
         .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  private Stream<String> logBundles() {
+    return apps.values().stream()
+        .flatMap(app -> app.logs().bundles().stream())
+        .map(LogShelf.Bundle::sha256);
+  }
+
+  public Tenants tenants() {
+    return tenants;
   }
 
   /** The last queue file that was applied, if one ever was. */
@@ -166,7 +179,10 @@ public final class ClusterState {
   }
 
   public void apply(Entry entry) {
-    if (!applyToContainer(entry) && !applyToApp(entry) && !applyToCluster(entry)) {
+    if (!applyToContainer(entry)
+        && !applyToApp(entry)
+        && !applyToCluster(entry)
+        && !tenants.apply(entry)) {
       throw new IllegalArgumentException("no rule applies " + entry);
     }
   }
@@ -174,7 +190,7 @@ public final class ClusterState {
   public List<Image> snapshot() {
     List<Image> images = new ArrayList<>();
     images.add(new Counters(lastApp, lastContainer));
-    queues().map(Image.QueuesImage::new).ifPresent(images::add);
+    queues().map(Image.EntryImage::new).ifPresent(images::add);
     nodes
         .values()
         .forEach(
@@ -184,14 +200,15 @@ public final class ClusterState {
     apps.values().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
     events.snapshot(images::add);
-    buses.values().forEach(bus -> bus.snapshot(images::add));
+    tenants.snapshot(images::add);
+    buses.all().forEach(bus -> bus.snapshot(images::add));
     return images;
   }
 
   public static ClusterState restore(List<Image> snapshot) {
     ClusterState state = new ClusterState();
     snapshot.forEach(state::restoreImage);
-    state.endedApps.values().forEach(state::leaveBusIfSettled);
+    state.endedApps.values().forEach(state.buses::leaveIfSettled);
     return state;
   }
 
@@ -233,9 +250,11 @@ public final class ClusterState {
     } else if (entry instanceof Entry.HistoryTrimmed trimmed) {
       app(trimmed.app()).containers().forget(trimmed.containers());
       trimmed.asks().forEach(app(trimmed.app()).asks()::forget);
+    } else if (entry instanceof Entry.LogsChanged logs) {
+      app(logs.app()).logs().apply(logs);
     } else if (entry instanceof AppEnded ended) {
       end(ended);
-      leaveBusIfSettled(app(ended.app()));
+      buses.leaveIfSettled(app(ended.app()));
     } else if (entry instanceof AppForgotten forgotten) {
       forget(app(forgotten.app()));
     } else {
@@ -258,12 +277,8 @@ public final class ClusterState {
     } else if (entry instanceof NodeForgotten forgotten) {
       nodes.remove(forgotten.node());
       nodesById.remove(forgotten.node());
-    } else if (entry instanceof Entry.CellWritten written) {
-      bus(written.bus()).write(written.key(), written.cell());
-    } else if (entry instanceof Entry.CallAnswered call) {
-      bus(call.bus()).keepReceipt(call.caller(), call.answer(), call.answeredBelow());
     } else {
-      return false;
+      return buses.apply(entry);
     }
     return true;
   }
@@ -272,10 +287,10 @@ public final class ClusterState {
     if (image instanceof Counters counters) {
       lastApp = counters.lastApp();
       lastContainer = counters.lastContainer();
-    } else if (image instanceof Image.QueuesImage file) {
-      queues = file.applied();
-    } else if (image instanceof Image.EventImage noted) {
-      events.add(noted.event());
+    } else if (image instanceof Image.EntryImage piece) {
+      apply(piece.entry());
+    } else if (image instanceof Image.UsageImage row) {
+      tenants.usage().add(row.day(), row.usage());
     } else if (image instanceof NodeImage node) {
       put(node.profile(), node.lostAtMillis());
       node(node.profile().id()).drainBy(node.drainByMillis());
@@ -293,10 +308,7 @@ public final class ClusterState {
       add(app(each.container().app()), each.container());
     } else if (image instanceof Image.BindingImage binding) {
       bindings.restore(binding);
-    } else if (image instanceof Image.CellImage cell) {
-      bus(cell.bus()).write(cell.key(), cell.cell());
-    } else if (image instanceof Image.ReceiptImage receipt) {
-      bus(receipt.bus()).keepReceipt(receipt.caller(), receipt.answer(), Long.MIN_VALUE);
+
     } else {
       throw new IllegalArgumentException("no rule restores " + image);
     }
@@ -310,9 +322,7 @@ public final class ClusterState {
 
   private void add(App app) {
     apps.put(app.id(), app);
-    if (app.spec().hasBus()) {
-      buses.computeIfAbsent(app.busId(), Bus::new).join(app);
-    }
+    buses.join(app);
     if (app.submitted().idempotencyKey() != null) {
       appsByKey.put(new SubmitKey(app.user(), app.submitted().idempotencyKey()), app);
     }
@@ -369,18 +379,10 @@ public final class ClusterState {
       app.handover().addExit(ended.id());
     }
     busOf(app.id()).ifPresent(bus -> bus.dropReceipts(ended.id()));
-    leaveBusIfSettled(app);
-  }
-
-  /** Not at its end: its verticles may still use their shared data while they stop. */
-  private void leaveBusIfSettled(App app) {
-    if (app.isSettled() && app.spec().hasBus() && bus(app.busId()).leave(app)) {
-      buses.remove(app.busId());
+    buses.leaveIfSettled(app);
+    if (!ended.resources().equals(Resources.NONE)) {
+      tenants.usage().book(app, ended);
     }
-  }
-
-  private Bus bus(String id) {
-    return requireNonNull(buses.get(id));
   }
 
   private Container live(ContainerId id) {

@@ -13,6 +13,7 @@ import io.weft.api.Resources;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.QueueConfig;
+import io.weft.protocol.Revocation;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.report.EventReport;
@@ -96,6 +97,21 @@ public sealed interface Entry {
   record AppEnded(AppId app, Outcome outcome, long atMillis) implements Entry {}
 
   record AppForgotten(AppId app) implements Entry {}
+
+  /** It has a {@code removal} if the logs that it drops are gone, and not only merged. */
+  record LogsChanged(
+      AppId app,
+      List<String> dropped,
+      List<LogShelf.Bundle> added,
+      LogShelf.@Nullable Removal removal)
+      implements Entry {}
+
+  /** {@code bytes} is 0 where the user only showed that they still want it. */
+  record Uploaded(String user, String sha256, long bytes, long atMillis) implements Entry {}
+
+  record UploadsLapsed(long untilMillis) implements Entry {}
+
+  record Revoked(Revocation revocation) implements Entry {}
 
   record QueuesApplied(String scheduler, QueueConfig config) implements Entry {}
 

@@ -30,6 +30,6 @@ public final class EventLog {
   }
 
   void snapshot(Consumer<Image> images) {
-    events.forEach(event -> images.accept(new Image.EventImage(event)));
+    events.forEach(event -> images.accept(new Image.EntryImage(new Entry.Noted(event))));
   }
 }

@@ -11,8 +11,7 @@ import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Tagged;
-import io.weft.protocol.bus.DataAnswer;
-import io.weft.protocol.report.EventReport;
+import io.weft.protocol.report.UsageReport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 @Tagged
 public sealed interface Image {
   record Counters(long lastApp, long lastContainer) implements Image {}
-
-  record QueuesImage(Entry.QueuesApplied applied) implements Image {}
 
   record NodeImage(NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainByMillis)
       implements Image {}
@@ -47,9 +44,8 @@ public sealed interface Image {
   /** With no launch, its master has yet to choose one. */
   record BindingImage(ContainerId container, @Nullable Launch launch) implements Image {}
 
-  record CellImage(String bus, Cell.Key key, Cell cell) implements Image {}
+  record UsageImage(long day, UsageReport usage) implements Image {}
 
-  record ReceiptImage(String bus, ContainerId caller, DataAnswer answer) implements Image {}
-
-  record EventImage(EventReport event) implements Image {}
+  /** A piece of state that one entry brings back. */
+  record EntryImage(Entry entry) implements Image {}
 }

@@ -10,6 +10,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Puts I/O failures into words, since the JDK's messages often hold only the path. */
 public final class IoErrors {
@@ -29,6 +30,16 @@ public final class IoErrors {
     String reason =
         error instanceof FileSystemException file ? file.getReason() : error.getMessage();
     return requireNonNullElse(reason, error.getClass().getSimpleName());
+  }
+
+  /** The JDK gives no error's number, so this goes by the system's words. */
+  public static boolean isDiskFull(Throwable error) {
+    return ExceptionUtils.stream(error)
+        .map(Throwable::getMessage)
+        .anyMatch(
+            message ->
+                message != null
+                    && (message.contains("No space left") || message.contains("quota exceeded")));
   }
 
   /** Any failure as a refusal. One that is none yet counts as {@code FAILED}. */

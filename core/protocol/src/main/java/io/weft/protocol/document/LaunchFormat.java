@@ -14,7 +14,17 @@ import java.util.stream.Stream;
 /** The keys of a spec that tasks and services have in common. */
 final class LaunchFormat {
   private static final List<String> KEYS =
-      List.of("command", "env", "files", "memory", "cpus", "cpuCap", "resources", "placement");
+      List.of(
+          "command",
+          "env",
+          "secrets",
+          "files",
+          "nodeServices",
+          "memory",
+          "cpus",
+          "cpuCap",
+          "resources",
+          "placement");
 
   private LaunchFormat() {}
 
@@ -26,8 +36,12 @@ final class LaunchFormat {
   static Map<String, Object> write(Launch launch, Resources size, Placement placement) {
     Map<String, Object> tree = new LinkedHashMap<>();
     tree.put("command", launch.command());
-    tree.put("env", launch.env());
-    tree.put("files", launch.files());
+    Map<String, String> shown = new TreeMap<>(launch.env());
+    launch.secrets().forEach(shown::remove);
+    tree.put("env", shown);
+    tree.put("secrets", launch.secretValues());
+    tree.put("files", FileFormat.write(launch.files()));
+    tree.put("nodeServices", launch.nodeServices());
     tree.put("memory", size.memoryBytes());
     tree.put("cpus", size.cpus());
     tree.put("cpuCap", launch.cpuCap());
@@ -76,25 +90,38 @@ final class LaunchFormat {
   }
 
   static Map<String, String> env(Section section) {
-    Map<String, String> env = new TreeMap<>();
-    section.at("env").entries().forEach((variable, text) -> env.put(variable, text.text()));
-    return env;
+    return variables(section.at("env"));
+  }
+
+  /** Adds a section's {@code secrets} and {@code nodeServices} to a launch. */
+  static Launch completed(Launch plain, Section section) {
+    Value secrets = section.at("secrets");
+    if (secrets.isText() && !secrets.isBlank()) {
+      // The usual refusal would repeat the value.
+      throw secrets.refusal("expected keys with values, as in 'PASSWORD: value'");
+    }
+    Launch launch = plain.withSecrets(variables(secrets));
+    for (Map.Entry<String, Value> service : section.at("nodeServices").entries().entrySet()) {
+      launch =
+          launch.withNodeService(
+              service.getKey(), service.getValue().isBlank() ? "" : service.getValue().text());
+    }
+    return launch;
   }
 
   static List<FileRef> files(Value list, Function<String, FileRef> localFile) {
-    return list.items().stream().map(file -> file(file, localFile)).toList();
+    return list.items().stream().map(file -> FileFormat.read(file, localFile)).toList();
   }
 
-  static FileRef file(Value file, Function<String, FileRef> localFile) {
-    if (file.isText()) {
-      return file.as(localFile);
-    }
-    Section upload = file.section("name", "sha256", "executable");
-    return file.check(
-        () ->
-            new FileRef(
-                upload.require("name").text(),
-                upload.require("sha256").text(),
-                upload.flag("executable", false)));
+  private static Map<String, String> variables(Value mapping) {
+    Map<String, String> variables = new TreeMap<>();
+    mapping
+        .entries()
+        .forEach(
+            (name, value) -> {
+              variables.put(name, value.text());
+              Secrets.requireShown(value);
+            });
+    return variables;
   }
 }

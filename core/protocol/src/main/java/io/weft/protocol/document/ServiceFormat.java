@@ -68,6 +68,8 @@ final class ServiceFormat {
             "config",
             "jvmOptions",
             "env",
+            "secrets",
+            "nodeServices",
             "memory",
             "cpus",
             "cpuCap",
@@ -99,9 +101,9 @@ final class ServiceFormat {
       launch.files().forEach(file -> files.put(file.name(), file));
       List<FileRef> jars = verticle.classPath().stream().map(files::remove).toList();
       tree.remove("command");
-      tree.put("files", List.copyOf(files.values()));
-      tree.put("jar", jars.get(0));
-      tree.put("libs", jars.subList(1, jars.size()));
+      tree.put("files", FileFormat.write(files.values()));
+      tree.put("jar", FileFormat.write(jars.get(0)));
+      tree.put("libs", FileFormat.write(jars.subList(1, jars.size())));
       tree.put("verticle", verticle.className());
       tree.put("config", new RawValue(verticle.config()));
       tree.put("jvmOptions", verticle.jvmOptions());
@@ -150,28 +152,34 @@ final class ServiceFormat {
         }
       }
       files.addAll(LaunchFormat.files(service.at("files"), localFile));
-      return value.check(() -> new Launch(command, env, files, null, cpuCap, null, serving));
+      return value.check(
+          () ->
+              LaunchFormat.completed(
+                  new Launch(command, env, files, null, cpuCap, null, serving), service));
     }
     if (service.find("jar").or(() -> service.find("verticle")).isEmpty()) {
       throw value.refusal("give a 'jar' and a 'verticle', or a 'command'");
     }
-    files.add(LaunchFormat.file(service.require("jar"), localFile));
+    files.add(FileFormat.read(service.require("jar"), localFile));
     files.addAll(LaunchFormat.files(service.at("libs"), localFile));
     List<String> classPath = files.stream().map(FileRef::name).toList();
     files.addAll(LaunchFormat.files(service.at("files"), localFile));
     String className = service.require("verticle").text().strip();
     String config = service.at("config").toJsonObject();
+    Secrets.requireShown(service.at("config"));
     List<String> options = service.at("jvmOptions").items().stream().map(Value::text).toList();
     return value.check(
         () ->
-            new Launch(
-                command,
-                env,
-                files,
-                null,
-                cpuCap,
-                new VerticleSpec(className, classPath, config, options),
-                serving));
+            LaunchFormat.completed(
+                new Launch(
+                    command,
+                    env,
+                    files,
+                    null,
+                    cpuCap,
+                    new VerticleSpec(className, classPath, config, options),
+                    serving),
+                service));
   }
 
   private static Serving serving(Value value, Section service) {

@@ -50,7 +50,8 @@ final class TaskFormat {
         () ->
             new TaskSpec(
                 name,
-                new Launch(command, env, files, timeout, task.flag("cpuCap", false))
+                LaunchFormat.completed(
+                        new Launch(command, env, files, timeout, task.flag("cpuCap", false)), task)
                     .with(taskFiles(task, local)),
                 count(task, local),
                 task.resources(TaskSpec.DEFAULT_SIZE),
@@ -65,7 +66,8 @@ final class TaskFormat {
         LaunchFormat.write(task.launch(), task.resources(), task.placement());
     TaskFiles files = task.launch().taskFiles();
     tree.put("count", task.count());
-    Optional.ofNullable(files.items()).ifPresent(items -> tree.put("each", items));
+    Optional.ofNullable(files.items())
+        .ifPresent(items -> tree.put("each", FileFormat.write(items)));
     tree.put("retries", task.retries());
     tree.put("retryOn", task.rules().retryOn());
     Optional.ofNullable(task.launch().timeout())
@@ -97,7 +99,7 @@ final class TaskFormat {
     List<Input> inputs =
         task.at("inputs").items().stream().map(input -> input.as(Input::parse)).toList();
     FileRef items =
-        task.find("each").map(each -> LaunchFormat.file(each, local::describe)).orElse(null);
+        task.find("each").map(each -> FileFormat.read(each, local::describe)).orElse(null);
     List<String> outputs =
         task.at("outputs")
             .check(() -> new TaskFiles(List.of(), texts(task, "outputs"), null, null))

@@ -12,7 +12,10 @@ import io.weft.api.Usage;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A container. Its {@code role} is {@code master} or {@code task}. */
+/**
+ * A container. Its {@code role} is {@code master} or {@code task}, and {@code stuck} says why no
+ * kill ends it.
+ */
 public record ContainerReport(
     ContainerId id,
     String role,
@@ -26,13 +29,14 @@ public record ContainerReport(
     @Nullable Integer exitCode,
     @Nullable ExitCause cause,
     @Nullable String message,
+    @Nullable String stuck,
     Resources resources,
     Usage usage,
     long grantedAtMillis,
     @Nullable Long endedAtMillis) {
 
   /** Reports a container, with the latest sample of its usage unless it has ended. */
-  public static ContainerReport of(Container container, Usage sample) {
+  public static ContainerReport of(Container container, Usage sample, @Nullable String stuck) {
     Exit exit = container.exit();
     Endpoint endpoint = container.endpoint();
     return new ContainerReport(
@@ -48,6 +52,7 @@ public record ContainerReport(
         exit == null ? null : exit.code(),
         exit == null ? null : exit.cause(),
         exit == null ? null : exit.message(),
+        stuck,
         container.resources(),
         exit == null ? sample : exit.usage(),
         container.grantedAtMillis(),

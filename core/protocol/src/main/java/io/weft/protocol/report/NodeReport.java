@@ -6,13 +6,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A node. {@code used} is what its containers really take, and {@code reason} says why it is not
- * healthy.
+ * healthy, and what is stuck on it.
  */
 public record NodeReport(
     String id,
     State state,
     long pid,
     String config,
+    String url,
     String rack,
     List<String> labels,
     String isolation,
@@ -28,6 +29,10 @@ public record NodeReport(
     HEALTHY,
     /** It has no session with this ResourceManager, but its containers still count as running. */
     RECONNECTING,
+    /** One of its own checks fails. */
+    UNHEALTHY,
+    /** Launches keep failing there. */
+    SET_ASIDE,
     /** It gets no new work, and what it runs is stopped at {@code drainByMillis}. */
     DRAINING,
     /** It runs nothing, and gets nothing until it is resumed. */

@@ -1,5 +1,6 @@
 package io.weft.protocol.session;
 
+import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.SignedGrant;
@@ -19,6 +20,9 @@ public sealed interface NodeOrder {
 
   /** The container's exit is in the journal. */
   record Forget(ContainerId container) implements NodeOrder {}
+
+  /** Answers a {@link NodeEvent.Serves}, once the app has ended and holds nothing. */
+  record AppOver(AppId app) implements NodeOrder {}
 
   record ToMaster(ContainerId container, MasterEvent event) implements NodeOrder {}
 

@@ -164,7 +164,7 @@ class SpecFormatTest {
   void anUploadsNameCannotLeaveTheWorkingDirectory() {
     String upload = "[{name: ../x, sha256: " + "a".repeat(64) + "}]";
     assertThatThrownBy(() -> read(CLEAN.replace("[extract.py]", upload)))
-        .hasMessageContaining("'../x' is a path");
+        .hasMessageContaining("inside the working directory, not '../x'");
   }
 
   private static AppSpec read(String text) {

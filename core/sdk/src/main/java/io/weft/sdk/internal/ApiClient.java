@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
@@ -14,8 +15,9 @@ import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
-import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
+import io.weft.protocol.Headers;
+import io.weft.protocol.LogChunk;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Zips;
@@ -32,7 +34,6 @@ import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.report.SubmitReport;
-import io.weft.protocol.report.TokenReport;
 import io.weft.sdk.internal.ApiTransport.Kind;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -87,18 +88,8 @@ public final class ApiClient {
     return calls.get("/cluster", ClusterReport.class);
   }
 
-  /** It does nothing once {@code epoch} is over. */
-  public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
-    return calls.post(
-        "/cluster/failover?epoch="
-            + epoch
-            + (successor == null ? "" : "&to=" + URLEncoder.encode(successor, UTF_8)),
-        Map.of(),
-        ClusterReport.class);
-  }
-
-  public Future<Void> backUp(Path file) {
-    return calls.download("/cluster/backup", file);
+  public OperatorCalls operator() {
+    return new OperatorCalls(calls);
   }
 
   public Future<List<SavedFiles>> outputs(String app) {
@@ -135,8 +126,8 @@ public final class ApiClient {
   }
 
   /** Returns the number of a new attempt of a master outside the cluster. */
-  Future<Integer> attach(AppId app) {
-    return calls.post("/apps/" + app + "/master", Map.of(), Integer.class);
+  Future<Attachment> attach(AppId app) {
+    return calls.post("/apps/" + app + "/master", Map.of(), Attachment.class);
   }
 
   /** Reads for as long as it is {@code wanted}, which it asks at least every second. */
@@ -172,17 +163,6 @@ public final class ApiClient {
 
   public Future<List<NodeReport>> nodes() {
     return calls.get("/nodes", NodeReport[].class).map(List::of);
-  }
-
-  public Future<NodeReport> drain(String node, Duration deadline) {
-    return calls.post(
-        "/nodes/" + segment(node, "node") + "/drain?deadline=" + Durations.format(deadline),
-        Map.of(),
-        NodeReport.class);
-  }
-
-  public Future<NodeReport> resume(String node) {
-    return calls.post("/nodes/" + segment(node, "node") + "/resume", Map.of(), NodeReport.class);
   }
 
   public Future<List<QueueReport>> queues() {
@@ -254,14 +234,12 @@ public final class ApiClient {
     return calls.post("/links", Map.of(), LinkReport.class).map(LinkReport::url);
   }
 
-  public Future<String> createToken(Caller holder) {
-    return calls.post("/tokens", holder, TokenReport.class).map(TokenReport::token);
-  }
-
-  /** Up to {@code limit} bytes of a log. Fewer mean that it is no longer than that so far. */
-  public Future<Buffer> log(
+  /** Up to {@code limit} bytes of a log. */
+  public Future<LogChunk> log(
       AppId app, ContainerId container, LogStream stream, long offset, int limit) {
-    return calls.get(
+    return transport.exchange(
+        Kind.PLAIN,
+        HttpMethod.GET,
         "/apps/"
             + app
             + "/containers/"
@@ -271,7 +249,21 @@ public final class ApiClient {
             + "?offset="
             + offset
             + "&limit="
-            + limit);
+            + limit,
+        HttpClientRequest::send,
+        ApiClient::logIn);
+  }
+
+  /** Reads a ResourceManager's or a node's reply to a request for a log. */
+  public static Future<LogChunk> logIn(HttpClientResponse reply) {
+    return reply
+        .body()
+        .map(
+            body ->
+                new LogChunk(
+                    Long.parseLong(reply.getHeader(Headers.LOG_OFFSET)),
+                    Long.parseLong(reply.getHeader(Headers.LOG_LENGTH)),
+                    body.getBytes()));
   }
 
   public Future<Finding> threads(AppId app, ContainerId container) {
@@ -371,7 +363,7 @@ public final class ApiClient {
     return "/apps/" + segment(app, "app");
   }
 
-  private static String segment(String name, String kind) {
+  static String segment(String name, String kind) {
     if (name.isBlank() || name.matches("\\.\\.?")) {
       throw Refusal.invalid(
           "'" + name + "' names no " + kind + "; 'weft " + kind + "s' lists them");

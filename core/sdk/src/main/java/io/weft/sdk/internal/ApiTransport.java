@@ -22,6 +22,7 @@ import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
 import java.net.ConnectException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,8 @@ import javax.net.ssl.SSLException;
  */
 final class ApiTransport {
   private static final long CONNECT_TIMEOUT_MILLIS = 3000;
+  private static final long LONGEST_WAIT_MILLIS = 1000;
+  private static final int MAX_WAITS = 100;
   private static final int SILENCE_SECONDS = 10;
   private static final int STREAM_SILENCE_SECONDS = 4;
 
@@ -111,9 +114,29 @@ final class ApiTransport {
               kind == Kind.ONCE && urls.all().size() > 1
                   ? firstToAnswer(urls.all()).onSuccess(urls::prefer)
                   : Future.succeededFuture();
-          chosen.onComplete(done -> attempt(call, urls.all().size()).onComplete(result));
+          chosen.onComplete(done -> paced(call, 0, result));
         });
     return result.future();
+  }
+
+  /** A call that came too soon has done nothing, so it waits as it is told, unless that is long. */
+  private <T> void paced(Call<T> call, int waits, Promise<T> result) {
+    attempt(call, urls.all().size())
+        .onComplete(
+            result::complete,
+            cause -> {
+              long waitMillis =
+                  cause instanceof Refusal refusal
+                      ? refusal.retryAfter().map(Duration::toMillis).orElse(Long.MAX_VALUE)
+                      : Long.MAX_VALUE;
+              if (waitMillis <= LONGEST_WAIT_MILLIS && waits < MAX_WAITS) {
+                context
+                    .owner()
+                    .setTimer(Math.max(1, waitMillis), due -> paced(call, waits + 1, result));
+              } else {
+                result.fail(cause);
+              }
+            });
   }
 
   private <T> Future<T> attempt(Call<T> call, int urlsLeft) {

@@ -1,7 +1,5 @@
 package io.weft.sdk.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.vertx.core.Deployable;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
@@ -11,8 +9,6 @@ import io.vertx.core.json.JsonObject;
 import io.weft.api.AppId;
 import io.weft.api.Outcome;
 import io.weft.protocol.MasterCall;
-import io.weft.protocol.document.Documents;
-import io.weft.protocol.document.SpecFormat;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -50,33 +46,21 @@ public final class OutsideMaster {
       Deployable master,
       Supplier<Future<Outcome>> end) {
     return retries
-        .of(() -> api.spec(app))
-        .map(json -> SpecFormat.readUploaded(Documents.parse("spec.json", json.getBytes())))
+        .of(() -> api.attach(app))
         .compose(
-            spec ->
-                retries
-                    .of(() -> api.attach(app))
-                    .compose(
-                        attempt -> {
-                          OutsideMaster host = new OutsideMaster(api, app, attempt);
-                          JsonObject config =
-                              new JsonObject(
-                                  requireNonNull(requireNonNull(spec.master()).launch().verticle())
-                                      .config());
-                          return vertx
-                              .deployVerticle(
-                                  host.channel.host(master),
-                                  new DeploymentOptions().setConfig(config))
-                              .compose(
-                                  deployment -> {
-                                    retries.ofStream(host::connect).onFailure(host.ended::tryFail);
-                                    end.get()
-                                        .onComplete(host.ended::tryComplete, host.ended::tryFail);
-                                    return host.ended
-                                        .future()
-                                        .eventually(() -> vertx.undeploy(deployment));
-                                  });
-                        }));
+            attachment -> {
+              OutsideMaster host = new OutsideMaster(api, app, attachment.attempt());
+              return vertx
+                  .deployVerticle(
+                      host.channel.host(master),
+                      new DeploymentOptions().setConfig(new JsonObject(attachment.config())))
+                  .compose(
+                      deployment -> {
+                        retries.ofStream(host::connect).onFailure(host.ended::tryFail);
+                        end.get().onComplete(host.ended::tryComplete, host.ended::tryFail);
+                        return host.ended.future().eventually(() -> vertx.undeploy(deployment));
+                      });
+            });
   }
 
   private Future<Void> connect(Runnable alive) {

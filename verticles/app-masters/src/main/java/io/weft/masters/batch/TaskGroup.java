@@ -200,11 +200,12 @@ final class TaskGroup {
 
   private boolean earnsRerun(Task task, Exit exit) {
     Setbacks before = setbacks.getOrDefault(task.index(), Setbacks.NONE);
-    if (exit.cause() == ExitCause.PREEMPTED) {
+    // The ResourceManager bounds how many failed launches it excuses.
+    if (exit.cause() == ExitCause.PREEMPTED || exit.excused()) {
       setbacks.put(task.index(), new Setbacks(before.nodeLosses(), before.preemptions() + 1));
       return true;
     }
-    if (exit.cause().isClustersDoing()) {
+    if (exit.isClustersDoing()) {
       setbacks.put(task.index(), new Setbacks(before.nodeLosses() + 1, before.preemptions()));
       return before.nodeLosses() < MAX_NODE_LOSSES;
     }

@@ -69,7 +69,7 @@ final class ServicePlan {
     Slot slot = slotOf(task);
     slot.see(container, nowMillis);
     boolean expected = requireNonNull(slot.instances.remove(container.id())).stopping();
-    if (!expected && !exit.cause().isClustersDoing()) {
+    if (!expected && !exit.isClustersDoing()) {
       slot.fail(
           task.version(),
           requireNonNull(container.endedAtMillis()) - container.grantedAtMillis(),

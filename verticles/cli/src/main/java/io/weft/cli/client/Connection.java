@@ -1,5 +1,6 @@
 package io.weft.cli.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
@@ -16,6 +17,7 @@ import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.Buses;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.Secrets;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
@@ -25,6 +27,7 @@ import io.weft.sdk.internal.ApiClient;
 import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,17 +44,14 @@ public final class Connection {
 
   private final ApiClient api;
   private final Terminal terminal;
-  private final boolean hasToken;
+  private final Vertx vertx = Vertx.vertx(Buses.options().setEventLoopPoolSize(1));
+  private final String token;
   private boolean embedded;
 
   public Connection(ClientSettings settings, Terminal terminal) {
-    this.api =
-        new ApiClient(
-            Vertx.vertx(Buses.options().setEventLoopPoolSize(1)),
-            settings.urls(),
-            settings.token());
+    this.api = new ApiClient(vertx, settings.urls(), settings.token());
     this.terminal = terminal;
-    this.hasToken = !settings.token().isEmpty();
+    this.token = settings.token();
   }
 
   public static Connection open(Terminal terminal) throws IOException {
@@ -132,7 +132,9 @@ public final class Connection {
                     && api.isOwn(app))
         .findFirst()
         .map(app -> call(client -> client.spec(app.id())))
-        .map(json -> SpecFormat.readUploaded(Documents.parse("spec.json", json.getBytes())));
+        // What is hidden may not be submitted, and this is only looked at.
+        .map(json -> json.toString().replace(Secrets.HIDDEN, "hidden").getBytes(UTF_8))
+        .map(json -> SpecFormat.readUploaded(Documents.parse("spec.json", json)));
   }
 
   /** Says once that the nodes have no cgroups. */
@@ -144,13 +146,22 @@ public final class Connection {
         .ifPresent(terminal::notice);
   }
 
+  public Vertx vertx() {
+    return vertx;
+  }
+
+  /** For what each ResourceManager answers for itself. */
+  public ApiClient apiOf(String url) {
+    return new ApiClient(vertx, List.of(URI.create(url)), token);
+  }
+
   public ApiClient api() {
     return api;
   }
 
   /** Returns after a pause if another try may help, and otherwise throws. */
   void sitOut(Outage outage, Refusal refusal) {
-    if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED && !hasToken) {
+    if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED && token.isEmpty()) {
       throw new Refusal(
           refusal.kind(),
           "the cluster needs a token; set WEFT_TOKEN, or 'tokenFile' in client.yaml");
@@ -162,7 +173,7 @@ public final class Connection {
     }
   }
 
-  private static Optional<ClientSettings> discover() {
+  public static Optional<ClientSettings> discover() {
     return ClientSettings.discover(Connection::runningDev);
   }
 

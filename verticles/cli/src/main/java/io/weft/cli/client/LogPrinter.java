@@ -7,7 +7,9 @@ import io.vertx.core.buffer.Buffer;
 import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
 import io.weft.api.Refusal;
+import io.weft.api.Sizes;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.LogChunk;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * unchanged. Those of several come in whole lines, so that two tasks never share one.
  */
 public final class LogPrinter {
-  private static final int CHUNK_BYTES = 1 << 20;
+  private static final int CHUNK_BYTES = LogChunk.MAX_BYTES;
 
   /** How far one log has been printed. */
   private static final class Cursor {
@@ -34,6 +36,8 @@ public final class LogPrinter {
 
     /** Beyond {@code printed} while the log ends in an unfinished line. */
     long fetched;
+
+    boolean skipped;
   }
 
   private record Log(ContainerId container, LogStream stream) {}
@@ -81,6 +85,11 @@ public final class LogPrinter {
     return whole;
   }
 
+  /** Whether some output was rotated away before it could be printed. */
+  boolean hasGaps() {
+    return cursors.values().stream().anyMatch(cursor -> cursor.skipped);
+  }
+
   private void catchUp() {
     Set<String> silentNodes = new HashSet<>();
     behind
@@ -115,11 +124,7 @@ public final class LogPrinter {
     boolean complete = !growing || container.state() == ContainerState.ENDED;
     Cursor cursor = cursors.computeIfAbsent(new Log(container.id(), stream), log -> new Cursor());
     while ((complete ? cursor.printed : cursor.fetched) < length) {
-      Buffer chunk =
-          cluster
-              .api()
-              .log(owner.id(), container.id(), stream, cursor.printed, CHUNK_BYTES)
-              .await();
+      Buffer chunk = readOn(container, stream, cursor);
       if (chunk.length() == 0) {
         return; // Someone has truncated the log.
       }
@@ -135,6 +140,22 @@ public final class LogPrinter {
         return;
       }
     }
+  }
+
+  private Buffer readOn(ContainerReport container, LogStream stream, Cursor cursor) {
+    LogChunk chunk =
+        cluster
+            .api()
+            .log(requireNonNull(app).id(), container.id(), stream, cursor.printed, CHUNK_BYTES)
+            .await();
+    if (chunk.offset() > cursor.printed) {
+      terminal.notice(
+          "%s of the %s of %s were rotated away (the node's 'containers.maxLog')"
+              .formatted(Sizes.format(chunk.offset() - cursor.printed), stream, nameOf(container)));
+      cursor.printed = chunk.offset();
+      cursor.skipped = true;
+    }
+    return Buffer.buffer(chunk.bytes());
   }
 
   /** Returns how many of the bytes it used. A line longer than a chunk has to go out in pieces. */

@@ -3,16 +3,20 @@ package io.weft.cli.client;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppState;
+import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.ContainerReport;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -26,6 +30,7 @@ public final class Watch {
   private final Connection cluster;
   private final Terminal terminal;
   private final long startedAtNanos = System.nanoTime();
+  private final Set<ContainerId> stuck = new HashSet<>();
   private String reference;
   private boolean explainedWait;
   private long untroubledAtNanos = startedAtNanos;
@@ -48,7 +53,7 @@ public final class Watch {
   public int streamUntilEnd() throws InterruptedException {
     LogPrinter logs = new LogPrinter(cluster, terminal);
     AppReport ended = follow(logs::print);
-    boolean whole = logs.finish();
+    boolean whole = logs.finish() && !logs.hasGaps();
     return Math.max(conclude(ended), whole ? 0 : 1);
   }
 
@@ -82,13 +87,32 @@ public final class Watch {
       }
       if (app != null) {
         AppUpdate latest = update.orElse(new AppUpdate(app, List.of(), false));
-        if (isEnough.test(latest) || latest.last()) {
+        if (isEnough.test(latest) || latest.last() || onlyStuckAreLeft(latest)) {
           terminal.clearProgress();
           return app;
         }
         showProgress(app);
       }
     }
+  }
+
+  /** An ended app is not worth waiting on for what may never die. */
+  private boolean onlyStuckAreLeft(AppUpdate update) {
+    for (ContainerReport container : update.containers()) {
+      if (container.stuck() == null) {
+        stuck.remove(container.id());
+      } else if (stuck.add(container.id())) {
+        terminal.notice(
+            container.id()
+                + " is stuck on "
+                + container.node()
+                + ", and keeps its room: "
+                + container.stuck());
+      }
+    }
+    return !stuck.isEmpty()
+        && update.app().state().isFinal()
+        && update.app().tasks().live() <= stuck.size();
   }
 
   private UpdateMailbox subscribe() {

@@ -12,6 +12,7 @@ import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Codec;
 import io.weft.rm.ManagerSettings;
 import io.weft.web.Tokens;
 import java.io.IOException;
@@ -39,8 +40,11 @@ public final class ClusterFiles {
 
   private final List<Member> members = new ArrayList<>();
   private final String name;
+  private final Path data;
 
-  public ClusterFiles(String name, List<String> hosts, @Nullable String witness, int port) {
+  public ClusterFiles(
+      String name, List<String> hosts, @Nullable String witness, int port, Path data) {
+    this.data = data.toString().isEmpty() ? data : data.toAbsolutePath().normalize();
     this.name = SettingTypes.name(name);
     for (String host : hosts) {
       String id = "rm" + (members.size() + 1);
@@ -127,7 +131,7 @@ public final class ClusterFiles {
             member.stem(),
             name,
             member.id(),
-            member.stem(),
+            dataDir(member.stem()),
             addresses("", 2),
             key,
             member.host(),
@@ -143,13 +147,19 @@ public final class ClusterFiles {
         # Whoever reads this file can do anything on the cluster.
         # A node is named after its host. For a second on one host, set 'id' and 'dataDir'.
         cluster: "%s"
-        dataDir: nm
+        dataDir: %s
         resourceManagers: %s
         key: "%s"
         network:
           tls: true
         """
-        .formatted(name, addresses("", 2), key);
+        .formatted(name, dataDir("nm"), addresses("", 2), key);
+  }
+
+  /** JSON is YAML too, and quotes whatever needs it. */
+  private String dataDir(String stem) {
+    String path = data.resolve(stem).toString();
+    return path.matches("[\\w/.-]+") ? path : new String(Codec.encode(path), UTF_8);
   }
 
   private String client(ClusterKey key, String authority) {

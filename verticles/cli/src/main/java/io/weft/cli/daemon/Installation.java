@@ -2,8 +2,9 @@ package io.weft.cli.daemon;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.node.NodeService;
 import io.weft.api.scheduler.SchedulerPlugin;
-import io.weft.rm.Plugins;
+import io.weft.cluster.Plugins;
 import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,6 +55,16 @@ public final class Installation {
           .map(ServiceLoader.Provider::get)
           .toList();
     }
-    return Plugins.load(List.of(root().resolve("plugins"), home().resolve("plugins")));
+    return Plugins.schedulers(pluginFolders());
+  }
+
+  static List<NodeService> nodeServices() throws IOException {
+    return System.getProperty("weft.root") == null
+        ? ServiceLoader.load(NodeService.class).stream().map(ServiceLoader.Provider::get).toList()
+        : Plugins.nodeServices(pluginFolders());
+  }
+
+  private static List<Path> pluginFolders() {
+    return List.of(root().resolve("plugins"), home().resolve("plugins"));
   }
 }

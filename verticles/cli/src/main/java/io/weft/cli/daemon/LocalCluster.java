@@ -7,6 +7,7 @@ import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
 import io.weft.cluster.KeyFiles;
 import io.weft.cluster.Network;
+import io.weft.cluster.Owners;
 import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.process.NodeStore;
@@ -41,6 +42,9 @@ public final class LocalCluster {
   private static final String CLIENT_SETTINGS = "client.yaml";
   private static final String KEY_FILE = "cluster.key";
   private static final int PORTS_PER_MANAGER = 3;
+
+  /** A temporary folder is often small, and there is no other node to turn to. */
+  private static final String MIN_FREE_DISK = "4MiB";
 
   /**
    * What to start.
@@ -191,6 +195,7 @@ public final class LocalCluster {
             Map.of("httpPort", ports.get(0), "busPort", ports.get(1), "memberPort", ports.get(2)));
     Map<String, Object> settings = daemonSettings("rm" + number, stem(number), group);
     settings.put("network", network);
+    settings.put("minFreeDisk", MIN_FREE_DISK);
     Optional.ofNullable(plan.demoQueues())
         .ifPresent(file -> settings.put("queues", file.toString()));
     return write(stem(number) + ".yaml", settings);
@@ -200,6 +205,10 @@ public final class LocalCluster {
     String id = "node" + number;
     Map<String, Object> settings = daemonSettings(id, id, resourceManagers);
     settings.put("containers", Map.of("cgroups", plan.cgroups()));
+    settings.put("health", Map.of("minFreeDisk", MIN_FREE_DISK));
+    if (Owners.isRoot()) {
+      settings.put("users", Map.of("runAs", "root"));
+    }
     Optional.ofNullable(plan.memoryBytes()).ifPresent(bytes -> settings.put("memory", bytes));
     Optional.ofNullable(plan.cpus()).ifPresent(cpus -> settings.put("cpus", cpus));
     if (plan.demoQueues() != null) {

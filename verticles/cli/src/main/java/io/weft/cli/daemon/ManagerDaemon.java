@@ -19,6 +19,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
+import io.weft.rm.DiskWatch;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.web.ApiVerticle;
@@ -75,12 +76,14 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     Schedulers schedulers =
         witness ? null : new Schedulers(Installation.plugins(), settings.queues().get());
     ClusterKey key = settings.key().get();
-    Journal journal = openJournal(settings, teardown.add(new ThreadLoop()));
+    DiskWatch disk = new DiskWatch(settings);
+    Journal journal = openJournal(settings, disk, teardown.add(new ThreadLoop()));
 
     ControlBus bus = openBus.apply(key);
     Vertx vertx = bus.vertx();
     teardown.addAsync(vertx::close);
     teardown.addAsync(() -> Future.fromCompletionStage(journal.close()));
+    teardown.add(disk::stopWaiting);
     Tokens tokens = new Tokens(vertx, key, bus.tls().authority().orElse(null));
     Path tokenFile = settings.dataDir().resolve(ADMIN_TOKEN);
     Disk.replace(tokenFile, (tokens.issue(administrator()) + "\n").getBytes(UTF_8));
@@ -91,6 +94,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
             settings,
             bus,
             journal,
+            disk,
             schedulers,
             cause -> {
               failure.complete(cause);
@@ -116,10 +120,14 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     return new Caller(Caller.isName(user) ? user : "admin", List.of(), Caller.Role.ADMIN);
   }
 
-  private static Journal openJournal(ManagerSettings settings, Loop thread) throws IOException {
+  private static Journal openJournal(ManagerSettings settings, DiskWatch disk, Loop thread)
+      throws IOException {
     try {
       return new Journal(
-          settings.journal(), new DiskFolder(settings.dataDir()), thread, new SecureRandom());
+          settings.journal(),
+          new DiskFolder(settings.dataDir(), disk::awaitRoom),
+          thread,
+          new SecureRandom());
     } catch (Damage damage) {
       throw Refusal.failed(
           damage.getMessage()

@@ -24,7 +24,15 @@ public final class NodeDaemon {
   public static void startClustered(
       NodeSettings settings, Teardown teardown, Consumer<String> notices) throws IOException {
     ClusterKey key = settings.key().get();
-    NodeStore store = teardown.add(NodeStore.open(settings.dataDir()));
+    NodeStore store =
+        teardown.add(NodeStore.open(settings.dataDir(), settings.users().dropsRoot()));
+    if (!store.folder().work().startsWith(store.folder().root())) {
+      notices.accept(
+          "containers' users cannot reach "
+              + settings.dataDir()
+              + ", so they work in "
+              + store.folder().work());
+    }
     ControlBus bus =
         Buses.forNodeManager(
             settings.cluster(), settings.network(), key, settings.resourceManagers(), PATIENCE);
@@ -36,7 +44,8 @@ public final class NodeDaemon {
 
   /** Starts one beside its ResourceManager, and returns once it has joined. */
   static void startOn(ControlBus bus, NodeSettings settings, Teardown teardown) throws IOException {
-    NodeStore store = teardown.add(NodeStore.open(settings.dataDir()));
+    NodeStore store =
+        teardown.add(NodeStore.open(settings.dataDir(), settings.users().dropsRoot()));
     String deployment =
         bus.vertx()
             .deployVerticle(verticle(settings, bus, store, isolate(settings, store)))
@@ -63,8 +72,14 @@ public final class NodeDaemon {
   }
 
   private static NodeManagerVerticle verticle(
-      NodeSettings settings, ControlBus bus, NodeStore store, Isolation isolation) {
+      NodeSettings settings, ControlBus bus, NodeStore store, Isolation isolation)
+      throws IOException {
     return new NodeManagerVerticle(
-        settings, bus, store, isolation, ServiceLoader.load(MasterFactory.class));
+        settings,
+        bus,
+        store,
+        isolation,
+        new NodeManagerVerticle.Extensions(
+            ServiceLoader.load(MasterFactory.class), Installation.nodeServices()));
   }
 }

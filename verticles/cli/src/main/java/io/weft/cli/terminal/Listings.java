@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reports as people read them. Programs take {@code --json}, since these may change. */
 public final class Listings {
-  private static final DateTimeFormatter CLOCK =
+  static final DateTimeFormatter CLOCK =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss").withZone(ZoneId.systemDefault());
 
   private static final int BAR_WIDTH = 16;
@@ -68,9 +68,11 @@ public final class Listings {
             : Terminal.printable(
                     "version " + rejection.version() + " was reverted: " + rejection.reason())
                 + "\n")
-        + Stream.concat(
+        + Stream.of(
                 Optional.ofNullable(app.progress()).map(AppProgress::link).stream(),
-                failures(app).stream())
+                failures(app).stream(),
+                stuck(app))
+            .flatMap(lines -> lines)
             .map(line -> Terminal.printable(line) + "\n")
             .collect(Collectors.joining())
         + "\n"
@@ -124,6 +126,16 @@ public final class Listings {
         .collect(Collectors.joining(", "));
   }
 
+  private static Stream<String> stuck(AppReport app) {
+    return requireNonNull(app.containers()).stream()
+        .filter(each -> each.stuck() != null)
+        .map(each -> each.id() + " is stuck on " + each.node() + ": " + each.stuck());
+  }
+
+  private static Object stateOf(ContainerReport container) {
+    return container.stuck() == null ? container.state() : "STUCK";
+  }
+
   private static int ready(RolloutReport rollout) {
     return rollout.services().stream().mapToInt(RolloutReport.Service::ready).sum();
   }
@@ -152,7 +164,7 @@ public final class Listings {
             task,
             task.version(),
             container.node(),
-            container.ready() ? "READY" : container.state(),
+            container.ready() ? "READY" : stateOf(container),
             container.pid(),
             span(container.grantedAtMillis(), container.endedAtMillis()),
             memory == 0 ? null : Sizes.format(memory),
@@ -189,7 +201,7 @@ public final class Listings {
           task == null ? "master" : task,
           task == null ? null : task.attempt(),
           container.node(),
-          container.state(),
+          stateOf(container),
           container.pid(),
           span(container.grantedAtMillis(), container.endedAtMillis()),
           peak == 0 ? null : Sizes.format(peak),
@@ -241,7 +253,11 @@ public final class Listings {
           String.join(",", node.labels()),
           node.isolation());
     }
-    return table.toString();
+    return table
+        + nodes.stream()
+            .filter(node -> !node.reason().isEmpty())
+            .map(node -> "\n" + Terminal.printable(node.id() + ": " + node.reason()))
+            .collect(Collectors.joining());
   }
 
   public static String cluster(ClusterReport cluster) {

@@ -12,12 +12,12 @@ import io.weft.api.HealthCheck;
 import io.weft.api.Refusal;
 import io.weft.container.link.Down;
 import io.weft.container.link.Up;
+import io.weft.nm.process.ContainerProcess;
 import io.weft.nm.process.InstanceRecord;
 import io.weft.nm.process.LaunchFailure;
 import io.weft.protocol.bus.Finding;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.document.IoErrors;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -100,11 +100,12 @@ public final class Instance {
     return link.inquire(inquiry, inquirer);
   }
 
-  void begin(Path folder, WorkerExecutor workers) {
+  void begin(ContainerProcess.Facts facts, WorkerExecutor workers) {
     if (link == null) {
       beginChecks();
     } else {
-      link.listen(folder, workers).onFailure(cause -> fail(LaunchFailure.exitFor(cause)));
+      link.listen(facts.folder(), facts.account(), workers)
+          .onFailure(cause -> fail(LaunchFailure.exitFor(cause)));
     }
   }
 

@@ -79,7 +79,7 @@ public final class Instances {
             () -> check(record),
             signs -> new LinkServer(bus.vertx(), id, uplink, signs));
     running.put(id, instance);
-    instance.begin(facts.folder(), workers);
+    instance.begin(facts, workers);
     return instance;
   }
 

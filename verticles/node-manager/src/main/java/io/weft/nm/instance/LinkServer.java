@@ -1,5 +1,6 @@
 package io.weft.nm.instance;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
@@ -17,6 +18,7 @@ import io.weft.container.link.Down;
 import io.weft.container.link.LinkSocket;
 import io.weft.container.link.Up;
 import io.weft.control.node.Uplink;
+import io.weft.nm.users.Account;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.session.NodeEvent;
 import java.nio.file.Files;
@@ -35,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 final class LinkServer {
 
   private static final int MAX_INQUIRIES = 1000;
+
+  /** A socket's path holds no more, so a longer one is bound through a short link to its folder. */
+  private static final int MAX_PATH_BYTES = 100;
 
   private final Map<Long, Instance.Inquirer> inquirers = new HashMap<>();
   private final ContainerId id;
@@ -56,27 +61,34 @@ final class LinkServer {
     this.server = vertx.createNetServer().connectHandler(this::accept);
   }
 
-  /**
-   * A socket's path holds only about 100 bytes, so it is bound through a short link to its folder.
-   */
-  Future<Void> listen(Path folder, WorkerExecutor workers) {
+  /** Only the container's own user can connect. */
+  Future<Void> listen(Path folder, @Nullable Account account, WorkerExecutor workers) {
+    Path file = folder.resolve(Boot.SOCKET);
+    DiskTask handOver = () -> requireNonNull(account).receive(file, "rw-------");
+    return workers
+        .executeBlocking(() -> Files.deleteIfExists(file), false)
+        .compose(
+            cleared ->
+                file.toString().getBytes(UTF_8).length <= MAX_PATH_BYTES
+                    ? bind(file)
+                    : bindThroughShortcut(folder, workers))
+        .compose(bound -> account == null ? Future.succeededFuture() : handOver.runOn(workers));
+  }
+
+  private Future<Void> bind(Path file) {
+    return server.listen(SocketAddress.domainSocketAddress(file.toString())).mapEmpty();
+  }
+
+  private Future<Void> bindThroughShortcut(Path folder, WorkerExecutor workers) {
     return workers
         .executeBlocking(
-            () -> {
-              Files.deleteIfExists(folder.resolve(Boot.SOCKET));
-              return Files.createSymbolicLink(
-                  Files.createTempDirectory("weft").resolve("c"), folder);
-            },
+            () -> Files.createSymbolicLink(Files.createTempDirectory("weft").resolve("c"), folder),
             false)
         .compose(
             shortcut -> {
               DiskTask removal = () -> Disk.deleteTree(requireNonNull(shortcut.getParent()));
-              return server
-                  .listen(
-                      SocketAddress.domainSocketAddress(shortcut.resolve(Boot.SOCKET).toString()))
-                  .eventually(() -> removal.runOn(workers));
-            })
-        .mapEmpty();
+              return bind(shortcut.resolve(Boot.SOCKET)).eventually(() -> removal.runOn(workers));
+            });
   }
 
   /** Returns whether the container is connected. */

@@ -121,10 +121,11 @@ final class PolledTree implements Sandbox {
     if (known.containsKey(row.pid()) || row.marker().equals(marker)) {
       return true;
     }
-    // The kernel does not reuse a session's id while the session has a member.
+    // The kernel does not reuse a session's id while the session has a member, so a new owner of
+    // that pid means another session.
     return supervisor != null
-        && (row.session() == supervisor.pid()
-            || (row.pid() == supervisor.pid() && supervisor.isAlive()));
+        && (row.session() == supervisor.pid() || row.pid() == supervisor.pid())
+        && ProcessHandle.of(supervisor.pid()).map(supervisor::equals).orElse(true);
   }
 
   private void forgetEnded() {

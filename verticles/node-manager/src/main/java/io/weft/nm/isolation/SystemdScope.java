@@ -1,5 +1,6 @@
 package io.weft.nm.isolation;
 
+import io.weft.cluster.Owners;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,12 +27,12 @@ final class SystemdScope {
     }
     String pid = Long.toString(ProcessHandle.current().pid());
     String unit = "weft-" + pid + ".scope";
-    boolean root = Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
+
     List<String> call =
         new ArrayList<>(
             List.of(
                 "busctl",
-                root ? "--system" : "--user",
+                Owners.isRoot() ? "--system" : "--user",
                 "--timeout=" + PATIENCE.toSeconds(),
                 "call"));
     call.addAll(

@@ -11,6 +11,8 @@ import io.weft.api.TaskFiles;
 import io.weft.api.Usage;
 import io.weft.nm.isolation.ProcessTable;
 import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.users.Account;
+import io.weft.nm.users.Custody;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
@@ -28,6 +30,7 @@ import org.slf4j.LoggerFactory;
 public final class ContainerProcess {
   private final NodeFolder folder;
   private final ContainerId id;
+  private final Occupant occupant;
   private final Sandbox sandbox;
   private ContainerRecord record;
   private @Nullable ProcessHandle supervisor;
@@ -41,6 +44,7 @@ public final class ContainerProcess {
     this.folder = folder;
     this.id = id;
     this.record = record;
+    this.occupant = record.occupant();
     this.sandbox =
         record.cgroups().sandbox(folder.workDir(id), record.memoryLimitBytes(), processes);
   }
@@ -48,6 +52,8 @@ public final class ContainerProcess {
   /**
    * How the process stood when it was launched or adopted.
    *
+   * @param folder what holds its working directory
+   * @param account what it runs as, or null for the NodeManager's user
    * @param pid the user's process, or null if the supervisor could not start one
    * @param timeout how long it may run from {@code startedAtMillis}
    * @param stopping whether an earlier NodeManager had begun to stop it
@@ -57,6 +63,7 @@ public final class ContainerProcess {
   public record Facts(
       ContainerId id,
       Path folder,
+      @Nullable Account account,
       @Nullable Long pid,
       long startedAtMillis,
       @Nullable Duration timeout,
@@ -67,13 +74,35 @@ public final class ContainerProcess {
   public synchronized Facts facts() {
     return new Facts(
         id,
-        folder.container(id),
+        folder.porch(id),
+        occupant.account(),
         pid,
         record.startedAtMillis(),
         record.timeout(),
         record.verdict() != null,
         record.instance(),
         watchdog);
+  }
+
+  public ContainerId id() {
+    return id;
+  }
+
+  public Occupant occupant() {
+    return occupant;
+  }
+
+  /** Call it after the end, and before the node reads anything in the working directory. */
+  public void takeBackFiles() throws IOException {
+    if (occupant.account() != null) {
+      Custody.takeBack(folder.workDir(id), occupant.account());
+    }
+  }
+
+  public void rotateLogs(long maxBytes) throws IOException {
+    for (LogStream stream : LogStream.values()) {
+      folder.log(occupant.app(), id, stream).rotate(maxBytes);
+    }
   }
 
   public synchronized TaskFiles files() {
@@ -87,7 +116,8 @@ public final class ContainerProcess {
     record.save(folder.containerRecord(id));
     try {
       sandbox.create(limits);
-      Process spawned = Supervisor.spawn(folder, id, sandbox.attachFiles(), command, env, lease);
+      Process spawned =
+          Supervisor.spawn(folder, id, occupant, sandbox.attachFiles(), command, env, lease);
       supervisor = spawned.toHandle();
       learn(SupervisorStatus.read(folder.status(id)));
       return spawned.onExit();
@@ -124,6 +154,21 @@ public final class ContainerProcess {
 
   public synchronized boolean hasMembers() throws IOException {
     return !sandbox.members().isEmpty();
+  }
+
+  /** Tries once more, without waiting. */
+  public synchronized boolean outlivesKill() throws IOException {
+    sandbox.kill();
+    return hasMembers();
+  }
+
+  public synchronized String describeSurvivors() throws IOException {
+    List<Long> pids = sandbox.members().stream().map(ProcessHandle::pid).sorted().limit(5).toList();
+    return pids.isEmpty()
+        ? "the kernel does not let its cgroup go"
+        : "SIGKILL does not end "
+            + (pids.size() == 1 ? "the process " + pids.get(0) : "the processes " + pids)
+            + ", as when a disk or a device hangs";
   }
 
   synchronized List<ProcessHandle> members() throws IOException {
@@ -186,7 +231,7 @@ public final class ContainerProcess {
       return Optional.empty();
     }
     dismissSupervisor();
-    Optional.ofNullable(watchdog).ifPresent(Supervisor::dismissWatchdog);
+    Optional.ofNullable(watchdog).ifPresent(Supervisor::dismissHelper);
     Supervisor.finishLogs(copierPids, folder, id);
     Exit exit = requireNonNull(record.exit());
     Usage last = exit.usage();
@@ -197,7 +242,12 @@ public final class ContainerProcess {
             last.cpuMillis(),
             length(LogStream.STDOUT),
             length(LogStream.STDERR));
-    return Optional.of(new Exit(exit.cause(), exit.code(), exit.message(), usage));
+    String gap =
+        SupervisorStatus.read(folder.status(id)).lostOutput()
+            ? ", and its node's disk had no room for some of its output"
+            : "";
+    return Optional.of(
+        new Exit(exit.cause(), exit.code(), exit.message() + gap, usage, null, exit.excused()));
   }
 
   private void learn(SupervisorStatus status) {
@@ -259,7 +309,11 @@ public final class ContainerProcess {
         .flatMap(
             verticle ->
                 VerticleLaunch.explain(
-                    folder, id, code.intValue(), record.memoryLimitBytes(), usage()))
+                    folder.log(occupant.app(), id, LogStream.STDOUT).path(),
+                    folder.porch(id),
+                    code.intValue(),
+                    record.memoryLimitBytes(),
+                    usage()))
         .orElseGet(
             () -> new Exit(ExitCause.EXITED, code.intValue(), "exited with code " + code, usage()));
   }
@@ -283,6 +337,6 @@ public final class ContainerProcess {
   }
 
   private long length(LogStream stream) {
-    return folder.log(id, stream).toFile().length();
+    return folder.log(occupant.app(), id, stream).length();
   }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * What a restarted NodeManager needs to adopt a container.
  *
  * @param version of the format
+ * @param occupant whose it is
  * @param cgroups where its processes are
  * @param memoryLimitBytes its limit
  * @param startedAtMillis when it was launched
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ContainerRecord(
     int version,
+    Occupant occupant,
     Cgroups cgroups,
     long memoryLimitBytes,
     long startedAtMillis,
@@ -38,6 +40,7 @@ record ContainerRecord(
   ContainerRecord with(@Nullable Exit newVerdict, @Nullable Exit newExit) {
     return new ContainerRecord(
         version,
+        occupant,
         cgroups,
         memoryLimitBytes,
         startedAtMillis,

@@ -1,15 +1,23 @@
 package io.weft.nm.process;
 
 import io.weft.api.Exit;
+import io.weft.api.Refusal;
 import io.weft.control.node.Progress;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 
-/** A launch that cannot work, with the exit code that a shell would give. */
+/**
+ * A launch that cannot work, with the exit code that a shell would give. Any other failure may be
+ * the node's own.
+ */
 public final class LaunchFailure extends IOException {
   private static final long serialVersionUID = 1;
 
   private final int code;
+
+  public LaunchFailure(String message) {
+    this(Exit.CODE_CANNOT_RUN, message);
+  }
 
   LaunchFailure(int code, String message) {
     super(message);
@@ -17,7 +25,13 @@ public final class LaunchFailure extends IOException {
   }
 
   public static Exit exitFor(Throwable cause) {
-    int code = cause instanceof LaunchFailure failure ? failure.code : Exit.CODE_CANNOT_RUN;
-    return Progress.failureToStart(code, IoErrors.describe(cause));
+    Exit exit =
+        Progress.failureToStart(
+            cause instanceof LaunchFailure failure ? failure.code : Exit.CODE_CANNOT_RUN,
+            IoErrors.describe(cause));
+    boolean ofTheWork =
+        cause instanceof LaunchFailure
+            || (cause instanceof Refusal refusal && refusal.kind() == Refusal.Kind.INVALID);
+    return new Exit(exit.cause(), exit.code(), exit.message(), exit.usage(), null, !ofTheWork);
   }
 }

@@ -1,22 +1,62 @@
 package io.weft.nm.process;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.cluster.Disk;
+import io.weft.cluster.Owners;
+import io.weft.nm.logs.LogFile;
 import io.weft.protocol.Codec;
 import io.weft.protocol.LogStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 
-/** The layout of a NodeManager's data folder. */
-public record NodeFolder(Path root) {
+/**
+ * The layout of a NodeManager's data folder.
+ *
+ * @param work the one part that containers' users may enter
+ */
+public record NodeFolder(Path root, Path work) {
   /** The version of every record in the folder. */
-  static final int VERSION = 1;
+  public static final int VERSION = 1;
+
+  private static final String PASSABLE = "rwx--x--x";
 
   private record Versioned(int version) {}
 
-  public Path log(ContainerId container, LogStream stream) {
-    return logs().resolve(container + "." + stream);
+  /**
+   * Where other users cannot reach {@code root}, as beneath a home folder, its {@code work} is a
+   * link to a place that they can.
+   */
+  static NodeFolder create(Path root, boolean forOtherUsers) throws IOException {
+    Path work = root.resolve("work");
+    if (Files.isSymbolicLink(work) && !isOwnFolder(Files.readSymbolicLink(work), root)) {
+      Files.delete(work);
+    }
+    boolean reachable =
+        forOtherUsers && Owners.barrierTo(requireNonNull(root.getParent())).isEmpty();
+    if (forOtherUsers && !reachable && Files.notExists(work)) {
+      Files.createSymbolicLink(work, Files.createTempDirectory(Path.of("/var/tmp"), "weft-work-"));
+    }
+    NodeFolder folder = new NodeFolder(root, Disk.createPrivateFolder(work).toRealPath());
+    for (Path part : List.of(folder.containers(), folder.logs(), folder.cache(), folder.apps())) {
+      Disk.createPrivateFolder(part);
+    }
+    Owners.permit(folder.work, PASSABLE);
+    if (reachable && Owners.barrierTo(root).isPresent()) {
+      Owners.permit(root, PASSABLE);
+    }
+    return folder;
+  }
+
+  public LogFile log(AppId app, ContainerId container, LogStream stream) {
+    return new LogFile(logs(), app, container, stream);
   }
 
   public Path logs() {
@@ -25,6 +65,19 @@ public record NodeFolder(Path root) {
 
   public Path cache() {
     return root.resolve("cache");
+  }
+
+  public Path apps() {
+    return root.resolve("apps");
+  }
+
+  /** The cluster's certificate. */
+  public Path authority() {
+    return work.resolve("ca.pem");
+  }
+
+  public Path createServiceFolder(String service) throws IOException {
+    return Owners.permit(Files.createDirectories(work.resolve("service-" + service)), PASSABLE);
   }
 
   Path nodeRecord() {
@@ -51,17 +104,49 @@ public record NodeFolder(Path root) {
     return container(id).resolve("status");
   }
 
+  public Path inputList(ContainerId id) {
+    return container(id).resolve("inputs.json");
+  }
+
   /** The zip of its outputs or its checkpoint. */
   public Path saved(ContainerId id) {
     return container(id).resolve("saved.zip");
   }
 
+  /** What holds its working directory, and the files that a verticle's JVM finds beside that. */
+  Path porch(ContainerId id) {
+    return work.resolve(id.toString());
+  }
+
   public Path workDir(ContainerId id) {
-    return container(id).resolve("work");
+    return porch(id).resolve("work");
+  }
+
+  /** Makes a container's folders, which nobody else can enter yet. */
+  public void createFor(ContainerId id) throws IOException {
+    Files.createDirectories(container(id));
+    Owners.permit(Files.createDirectory(porch(id)), PASSABLE);
+    Files.createDirectory(
+        workDir(id),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+  }
+
+  /**
+   * Removes {@code work} unless something is kept in it, so that none is left outside the data
+   * folder.
+   */
+  void removeWorkIfEmpty() throws IOException {
+    for (Path part : Disk.list(work)) {
+      if (Files.isDirectory(part) && !Disk.list(part).isEmpty()) {
+        return;
+      }
+    }
+    Disk.deleteTree(work);
+    Files.deleteIfExists(root.resolve("work"));
   }
 
   /** Reads a record, or throws {@link IllegalArgumentException} if the file holds none. */
-  static <T> T read(Path file, Class<T> type) throws IOException {
+  public static <T> T read(Path file, Class<T> type) throws IOException {
     byte[] json = Files.readAllBytes(file);
     int version = Codec.decode(json, Versioned.class).version();
     if (version > VERSION) {
@@ -74,5 +159,11 @@ public record NodeFolder(Path root) {
               + "; upgrade Weft");
     }
     return Codec.decode(json, type);
+  }
+
+  /** Once the system has tidied it away, anyone could make another of that name. */
+  private static boolean isOwnFolder(Path folder, Path root) throws IOException {
+    return Files.isDirectory(folder, NOFOLLOW_LINKS)
+        && Owners.uidOf(folder) == Owners.uidOf(root.resolve("work"));
   }
 }

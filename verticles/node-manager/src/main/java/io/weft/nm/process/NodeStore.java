@@ -1,11 +1,8 @@
 package io.weft.nm.process;
 
-import static java.util.Objects.requireNonNull;
-
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
-import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.VerticleSpec;
 import io.weft.cluster.Disk;
@@ -15,9 +12,8 @@ import io.weft.nm.isolation.ProcessTable;
 import io.weft.nm.isolation.Sandbox;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Grant;
-import io.weft.protocol.Zips;
+import io.weft.protocol.LogStream;
 import io.weft.protocol.document.IoErrors;
-import io.weft.protocol.report.SavedFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,17 +51,16 @@ public final class NodeStore implements Closeable {
   private NodeStore(NodeFolder folder, FolderLock lock) throws IOException {
     this.folder = folder;
     this.lock = lock;
-    for (Path part : List.of(folder.containers(), folder.logs(), folder.cache())) {
-      Files.createDirectories(part);
-    }
+
     Supervisor.install(folder);
     record = readRecord(folder.nodeRecord());
   }
 
-  public static NodeStore open(Path dataDir) throws IOException {
+  /** {@code forOtherUsers} says whether containers run as others than this process's user. */
+  public static NodeStore open(Path dataDir, boolean forOtherUsers) throws IOException {
     FolderLock lock = FolderLock.acquire(dataDir);
     try {
-      return new NodeStore(new NodeFolder(dataDir.toRealPath()), lock);
+      return new NodeStore(NodeFolder.create(dataDir.toRealPath(), forOtherUsers), lock);
     } catch (IOException | RuntimeException e) {
       lock.close();
       throw e;
@@ -74,7 +69,7 @@ public final class NodeStore implements Closeable {
 
   /** Stops every container of a NodeManager that is not running, and removes its cgroups. */
   public static void shutDown(Path dataDir, Duration grace) throws IOException {
-    try (NodeStore store = open(dataDir)) {
+    try (NodeStore store = open(dataDir, false)) {
       List<ContainerProcess> containers = store.adoptAll();
       for (ContainerProcess container : containers) {
         container.condemn(
@@ -87,7 +82,7 @@ public final class NodeStore implements Closeable {
           LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
         if (container.finish().isEmpty()) {
-          LOG.warn("a process of {} does not die", container.facts().id());
+          LOG.warn("a process of {} does not die", container.id());
         }
       }
     }
@@ -140,46 +135,38 @@ public final class NodeStore implements Closeable {
     for (Cgroups root : record.cgroupRoots()) {
       root.sweep(names);
     }
+    for (Path porch : Disk.list(folder.work())) {
+      String name = porch.getFileName().toString();
+      if (ContainerId.parse(name).isPresent() && !names.contains(name)) {
+        removeLeftover(porch);
+      }
+    }
     return adopted;
   }
 
-  /**
-   * Copies a file from the cache into the working directory of a container that is yet to start.
-   */
-  public void ship(FileRef file, ContainerId id) throws IOException {
-    Workspace.copy(folder, id, file);
-  }
-
-  /** Likewise unpacks what another task has left. */
-  public void unpack(SavedFiles saved, ContainerId id) throws IOException {
-    Path workDir = folder.workDir(id);
-    if (!workDir.resolve(saved.folder()).normalize().startsWith(workDir)) {
-      throw new IOException("'" + saved.folder() + "' lies outside the working directory");
-    }
-    Zips.unpack(
-        folder.cache().resolve(saved.sha256()), saved.only(), workDir.resolve(saved.folder()));
-    Supervisor.awaitSpawnsInProgress();
-  }
-
-  /** Starts a container whose files have been shipped. It has a setup if it serves. */
-  public Launched launch(
-      Grant grant,
-      Grant.Command work,
-      @Nullable InstanceSetup setup,
-      Cgroups root,
-      Sandbox.Caps limits)
+  public Launched launch(Departure departure, Cgroups root, Sandbox.Caps limits)
       throws IOException {
-    Map<String, String> env = Workspace.prepare(folder, grant, work, setup);
+    Grant grant = departure.grant();
+    Grant.Command work = departure.work();
+    InstanceSetup setup = departure.setup();
+    Path workDir = folder.workDir(grant.id());
+    Map<String, String> env = Environment.of(departure, workDir);
     VerticleSpec verticle = work.launch().verticle();
     List<String> command =
         verticle == null
-            ? Workspace.command(work, env)
-            : VerticleLaunch.prepare(
-                folder, grant, verticle, work.master(), requireNonNull(setup), env);
-    Workspace.requireLaunchable(folder.workDir(grant.id()), command, env);
+            ? Environment.command(work.launch(), env)
+            : VerticleLaunch.prepare(folder, departure, verticle, env);
+    Environment.requireLaunchable(workDir, command, env);
+    for (LogStream stream : LogStream.values()) {
+      Files.write(folder.log(grant.app(), grant.id(), stream).path(), new byte[0]);
+    }
+    if (departure.occupant().account() != null) {
+      departure.occupant().account().receive(workDir, "rwx------");
+    }
     ContainerRecord fresh =
         new ContainerRecord(
             NodeFolder.VERSION,
+            departure.occupant(),
             root.child(grant.id().toString()),
             grant.resources().memoryBytes(),
             System.currentTimeMillis(),
@@ -199,6 +186,7 @@ public final class NodeStore implements Closeable {
   public void forget(ContainerId id) throws IOException {
     Files.deleteIfExists(folder.containerRecord(id));
     Disk.deleteTree(folder.container(id));
+    Disk.deleteTree(folder.porch(id));
   }
 
   /** Containers keep running, and keep their cgroups. */
@@ -212,6 +200,7 @@ public final class NodeStore implements Closeable {
         }
       }
       save(record.epoch(), remaining);
+      folder.removeWorkIfEmpty();
     }
   }
 

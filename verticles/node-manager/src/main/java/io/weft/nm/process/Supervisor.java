@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.ContainerId;
 import io.weft.cluster.Disk;
+import io.weft.cluster.Programs;
 import io.weft.protocol.LogStream;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigDecimal;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,11 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Starts {@code supervisor.sh}, and recognises its processes, also an earlier NodeManager's. */
 final class Supervisor {
   /** A session of its own keeps a terminal's signals away. macOS has no such command. */
-  private static final Optional<Path> SETSID =
-      Stream.of("/usr/bin/setsid", "/bin/setsid")
-          .map(Path::of)
-          .filter(Files::isExecutable)
-          .findFirst();
+  private static final Optional<Path> SETSID = Programs.find("setsid");
 
   /** Every spawn in this JVM shares the read lock. */
   private static final ReadWriteLock SPAWNING = new ReentrantReadWriteLock();
@@ -53,6 +49,7 @@ final class Supervisor {
   static Process spawn(
       NodeFolder folder,
       ContainerId id,
+      Occupant occupant,
       List<Path> attachFiles,
       List<String> command,
       Map<String, String> env,
@@ -64,8 +61,8 @@ final class Supervisor {
     Stream.of(
             folder.supervisorScript(),
             folder.status(id),
-            folder.log(id, LogStream.STDOUT),
-            folder.log(id, LogStream.STDERR))
+            folder.log(occupant.app(), id, LogStream.STDOUT).path(),
+            folder.log(occupant.app(), id, LogStream.STDERR).path())
         .forEach(path -> line.add(path.toString()));
     attachFiles.forEach(path -> line.add(path.toString()));
     line.add("--");
@@ -78,6 +75,9 @@ final class Supervisor {
     env.forEach((name, value) -> carried.put("_weft_env_" + carried.size(), name + "=" + value));
     if (lease != null) {
       carried.put("_weft_lease", BigDecimal.valueOf(lease.toMillis(), 3).toPlainString());
+    }
+    if (occupant.account() != null) {
+      carried.put("_weft_drop", String.join(" ", occupant.account().prefix()));
     }
     Process supervisor;
     SPAWNING.readLock().lock();
@@ -115,14 +115,14 @@ final class Supervisor {
         LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(pauseMicros));
         copier = find(pid, folder, id);
       }
-      copier.ifPresent(ProcessHandle::destroyForcibly);
+      copier.ifPresent(Supervisor::dismissHelper);
     }
   }
 
-  /** With the {@code sleep} that it waits for. */
-  static void dismissWatchdog(ProcessHandle watchdog) {
-    List<ProcessHandle> children = watchdog.children().toList();
-    watchdog.destroyForcibly();
+  /** With the {@code sleep} or {@code cat} that it waits for. */
+  static void dismissHelper(ProcessHandle helper) {
+    List<ProcessHandle> children = helper.children().toList();
+    helper.destroyForcibly();
     children.forEach(ProcessHandle::destroyForcibly);
   }
 

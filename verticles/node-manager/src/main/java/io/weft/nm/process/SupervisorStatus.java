@@ -20,11 +20,12 @@ record SupervisorStatus(
     List<Long> copierPids,
     @Nullable Long watchdogPid,
     boolean leaseLapsed,
+    boolean lostOutput,
     @Nullable Long pid,
     @Nullable Long exitCode,
     String complaints) {
   private static final Pattern FACT =
-      Pattern.compile("(supervisor|stdout|stderr|watchdog|lapsed|process|exit) (\\d{1,9})");
+      Pattern.compile("(supervisor|stdout|stderr|watchdog|lapsed|gap|process|exit) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
     Map<String, Long> facts = new HashMap<>();
@@ -43,6 +44,7 @@ record SupervisorStatus(
         Stream.of("stdout", "stderr").filter(facts::containsKey).map(facts::get).toList(),
         facts.get("watchdog"),
         facts.containsKey("lapsed"),
+        facts.containsKey("gap"),
         facts.get("process"),
         facts.get("exit"),
         complaints.toString());

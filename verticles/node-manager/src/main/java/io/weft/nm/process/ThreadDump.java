@@ -1,26 +1,23 @@
 package io.weft.nm.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.cluster.Programs;
+import io.weft.nm.users.Account;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 
 /** Asks a running JVM for its threads, with the JDK's own tool. This blocks. */
 public final class ThreadDump {
-  private static final long PATIENCE_SECONDS = 20;
-  private static final int MAX_BYTES = 4 << 20;
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private ThreadDump() {}
 
   public static String of(ContainerProcess container) throws IOException {
-    ContainerId id = container.facts().id();
+    ContainerId id = container.id();
     // The tool sends SIGQUIT, which would end anything but a JVM.
     ProcessHandle jvm =
         container.members().stream()
@@ -38,20 +35,18 @@ public final class ThreadDump {
       throw Refusal.failed(
           "the node of " + id + " has no " + tool + "; run its NodeManager on a full JDK");
     }
-    Process dump =
-        new ProcessBuilder(
-                tool.toString(),
-                "-J-XX:TieredStopAtLevel=1",
-                Long.toString(jvm.pid()),
-                "Thread.print")
-            .redirectErrorStream(true)
-            .start();
-    CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS)
-        .execute(dump::destroyForcibly);
-    String text;
-    try (InputStream out = dump.getInputStream()) {
-      text = new String(out.readNBytes(MAX_BYTES), UTF_8);
-    }
+    // As the container's user, since that JVM chooses where the tool connects and writes.
+    String text =
+        Programs.run(
+                Account.command(
+                    container.occupant().account(),
+                    tool.toString(),
+                    "-J-XX:TieredStopAtLevel=1",
+                    "-J-XX:-UsePerfData",
+                    Long.toString(jvm.pid()),
+                    "Thread.print"),
+                PATIENCE)
+            .output();
     if (!text.contains("Full thread dump")) {
       throw Refusal.failed(
           "the JVM in "

@@ -1,19 +1,20 @@
 package io.weft.nm.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.api.Usage;
 import io.weft.api.VerticleSpec;
+import io.weft.cluster.Owners;
 import io.weft.container.ContainerMain;
 import io.weft.container.VerticleJars;
 import io.weft.container.link.Boot;
+import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
-import io.weft.protocol.LogStream;
 import io.weft.sdk.internal.CodeJar;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.File;
@@ -33,9 +34,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Prepares a verticle's JVM, and explains its end. These calls block. */
-final class VerticleLaunch {
+public final class VerticleLaunch {
   /**
    * Below it, the parallel collectors' threads and tables cost more than their shorter pauses save.
    */
@@ -46,12 +48,7 @@ final class VerticleLaunch {
   private static final Pattern OUT_OF_HEAP =
       Pattern.compile("Terminating due to java.lang.OutOfMemoryError: (.*)");
   private static final List<Class<?>> ONE_OF_EACH_OWN_JAR =
-      List.of(
-          Refusal.class,
-          ContainerMain.class,
-          Grant.class,
-          CodeJar.class,
-          org.jspecify.annotations.Nullable.class);
+      List.of(Refusal.class, ContainerMain.class, Grant.class, CodeJar.class, Nullable.class);
   private static final Pattern VERTX_JARS = Pattern.compile("(vertx-core|netty)-.*");
   private static final Pattern JACKSON_JARS =
       Pattern.compile("jackson-(core|databind|annotations)-.*");
@@ -63,13 +60,10 @@ final class VerticleLaunch {
 
   /** Returns the command. */
   static List<String> prepare(
-      NodeFolder folder,
-      Grant grant,
-      VerticleSpec verticle,
-      boolean master,
-      InstanceSetup setup,
-      Map<String, String> env)
+      NodeFolder folder, Departure departure, VerticleSpec verticle, Map<String, String> env)
       throws IOException {
+    Grant grant = departure.grant();
+    InstanceSetup setup = requireNonNull(departure.setup());
     Path workDir = folder.workDir(grant.id());
     VerticleJars.Contents contents =
         VerticleJars.check(
@@ -87,12 +81,16 @@ final class VerticleLaunch {
             instance.busPort(),
             setup.tls(),
             instance.rules().stopGrace().toMillis(),
-            master);
-    Path file =
-        Files.createFile(
-            folder.container(grant.id()).resolve(Boot.FILE),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-    Files.write(file, LinkCodec.encode(boot, Boot.class).getBytes());
+            departure.work().master());
+    Account account = departure.occupant().account();
+    writeForJvm(
+        folder.porch(grant.id()).resolve(Boot.FILE),
+        LinkCodec.encode(boot, Boot.class).getBytes(),
+        account);
+    writeForJvm(folder.porch(grant.id()).resolve(Boot.LAST_WORDS), new byte[0], account);
+    if (account != null) {
+      requireRuntimeReadable();
+    }
 
     List<String> command =
         new ArrayList<>(
@@ -110,12 +108,10 @@ final class VerticleLaunch {
   }
 
   /** What the JVM's files say about an exit that its code alone does not. */
-  static Optional<Exit> explain(
-      NodeFolder folder, ContainerId id, int code, long limitBytes, Usage usage) {
+  static Optional<Exit> explain(Path stdout, Path porch, int code, long limitBytes, Usage usage) {
     String limit = " (limit " + Sizes.format(limitBytes) + ")";
     if (code == CODE_OUT_OF_HEAP) {
-      Matcher outOfHeap =
-          OUT_OF_HEAP.matcher(new String(tail(folder.log(id, LogStream.STDOUT)), UTF_8));
+      Matcher outOfHeap = OUT_OF_HEAP.matcher(new String(tail(stdout), UTF_8));
       if (outOfHeap.find()) {
         return Optional.of(
             new Exit(
@@ -127,8 +123,7 @@ final class VerticleLaunch {
     }
     try {
       Boot.LastWords words =
-          LinkCodec.decode(
-              tail(folder.container(id).resolve(Boot.LAST_WORDS)), Boot.LastWords.class);
+          LinkCodec.decode(tail(porch.resolve(Boot.LAST_WORDS)), Boot.LastWords.class);
       return Optional.of(
           words.outOfMemory()
               ? new Exit(
@@ -143,6 +138,33 @@ final class VerticleLaunch {
                   usage));
     } catch (IllegalArgumentException leftNone) {
       return Optional.empty();
+    }
+  }
+
+  /** Throws unless other users can read this JDK and this distribution. */
+  public static void requireRuntimeReadable() throws IOException {
+    for (Path needed :
+        List.of(
+            Path.of(System.getProperty("java.home"), "release"),
+            CodeJar.locationOf(ContainerMain.class))) {
+      if (Files.exists(needed) && !Owners.othersCanRead(needed)) {
+        throw new IOException(
+            "verticles run as other users, who cannot read "
+                + needed
+                + "; install Java and Weft where all may read them, such as /opt");
+      }
+    }
+  }
+
+  private static void writeForJvm(Path file, byte[] content, @Nullable Account account)
+      throws IOException {
+    Files.write(
+        Files.createFile(
+            file,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))),
+        content);
+    if (account != null) {
+      account.receive(file, "rw-------");
     }
   }
 

@@ -20,18 +20,19 @@ import org.junit.jupiter.api.io.TempDir;
 class NodeStoreTest {
   private static final String CONTAINER =
       """
-      {"version":1,"cgroups":{},"memoryLimitBytes":67108864,"startedAtMillis":1000,"timeout":"PT1M","verdict":null,"exit":null}""";
+      {"version":1,"occupant":{"app":"app-1","user":"u","account":null,"devices":{"gpu":["0"]},"services":{"share":""}},
+      "cgroups":{},"memoryLimitBytes":67108864,"startedAtMillis":1000,"timeout":"PT1M","verdict":null,"exit":null}""";
 
   @TempDir Path folder;
 
   @Test
   void theNodeKeepsItsIdentityAndRefusesAnOlderEpoch() throws IOException {
     write("node.json", "{\"version\":1,\"storeId\":\"mine\",\"epoch\":4,\"cgroupRoots\":[{}]}");
-    try (NodeStore store = NodeStore.open(folder)) {
+    try (NodeStore store = NodeStore.open(folder, false)) {
       assertThat(store.storeId()).isEqualTo("mine");
       store.acceptEpoch(5);
     }
-    try (NodeStore store = NodeStore.open(folder)) {
+    try (NodeStore store = NodeStore.open(folder, false)) {
       assertThatThrownBy(() -> store.acceptEpoch(4))
           .hasMessageContaining("at epoch 4, but this node has seen 5");
     }
@@ -41,14 +42,15 @@ class NodeStoreTest {
   void anExitThatHappenedMeanwhileKeepsItsCode() throws IOException {
     write("containers/c-1-2/container.json", CONTAINER);
     write("containers/c-1-2/status", "supervisor 999999999\nprocess 42\nexit 7\n");
-    write("logs/c-1-2.stdout", "bye\n");
-    try (NodeStore store = NodeStore.open(folder)) {
+    write("logs/app-1.c-1-2.stdout", "bye\n");
+    try (NodeStore store = NodeStore.open(folder, false)) {
       ContainerProcess container = store.adoptAll().get(0);
       assertThat(container.facts())
           .isEqualTo(
               new ContainerProcess.Facts(
                   new ContainerId(1, 2),
-                  folder.toRealPath().resolve("containers/c-1-2"),
+                  folder.toRealPath().resolve("work/c-1-2"),
+                  null,
                   42L,
                   1000,
                   Duration.ofMinutes(1),
@@ -72,7 +74,7 @@ class NodeStoreTest {
     write(
         "containers/c-1-2/status",
         "supervisor 999999999\nwatchdog 999999998\nprocess 42\nlapsed 1\n");
-    try (NodeStore store = NodeStore.open(folder)) {
+    try (NodeStore store = NodeStore.open(folder, false)) {
       ContainerProcess container = store.adoptAll().get(0);
 
       assertThat(container.facts().instance().endpoint())
@@ -88,7 +90,7 @@ class NodeStoreTest {
     write(
         "containers/c-1-2/status",
         "supervisor %d\nprocess %d\n".formatted(stranger.pid(), stranger.pid()));
-    try (NodeStore store = NodeStore.open(folder)) {
+    try (NodeStore store = NodeStore.open(folder, false)) {
       ContainerProcess container = store.adoptAll().get(0);
       container.condemn(Exit.of(ExitCause.KILLED, 137, "was killed"));
       container.terminate();
@@ -103,9 +105,10 @@ class NodeStoreTest {
   void aLaunchThatNeverBeganIsSweptAway() throws IOException {
     write("containers/c-1-2/container.json", CONTAINER);
     write("containers/c-1-3/container.json", "");
-    write("containers/c-1-4/work/file", "");
-    try (NodeStore store = NodeStore.open(folder)) {
+    write("work/c-1-4/work/file", "");
+    try (NodeStore store = NodeStore.open(folder, false)) {
       assertThat(store.adoptAll()).isEmpty();
+      assertThat(folder.resolve("work")).isEmptyDirectory();
     }
     assertThat(folder.resolve("containers")).isEmptyDirectory();
   }
@@ -113,7 +116,7 @@ class NodeStoreTest {
   @Test
   void aLaterVersionIsRefusedAndLeftAlone() throws IOException {
     write("containers/c-1-2/container.json", "{\"version\":2}");
-    try (NodeStore store = NodeStore.open(folder)) {
+    try (NodeStore store = NodeStore.open(folder, false)) {
       assertThatThrownBy(store::adoptAll).hasMessageContaining("has format version 2");
     }
     assertThat(folder.resolve("containers/c-1-2/container.json")).exists();

@@ -74,7 +74,8 @@ export function Attempts({ masters }) {
     {
       title: "State",
       style: "text",
-      cell: (each) => html`<${Badge} state=${stateOf(each)} /> <small>${each.exitCode !== 0 && each.message}</small>`,
+      cell: (each) =>
+        html`<${Badge} state=${stateOf(each)} /> <small>${each.stuck ?? (each.exitCode !== 0 && each.message)}</small>`,
     },
   ];
   return html`
@@ -100,11 +101,11 @@ function logButton({ id }, label, logged) {
 }
 
 /** @param {ContainerReport} container */
-function stateOf({ state, ready, cause, exitCode }) {
+function stateOf({ state, ready, cause, exitCode, stuck }) {
   if (cause === "exited") {
     return exitCode === 0 ? "succeeded" : "failed";
   }
-  return cause ?? (ready ? "ready" : state);
+  return cause ?? (stuck ? "stuck" : ready ? "ready" : state);
 }
 
 /**

@@ -66,7 +66,7 @@ function Tail({ path, length, search }) {
   const notes = [
     problem,
     search && `Found in ${counted(matches, "line")}.`,
-    cut && `Only the last ${size(TAIL_BYTES)} are here; 'weft logs' has all.`,
+    cut && `Only the last ${size(TAIL_BYTES)} are here; 'weft logs' has more.`,
   ];
   return html`
     <pre class="log" ref=${pane} tabindex="0" role="log" aria-live="off" onScroll=${scrolled}>
@@ -104,7 +104,7 @@ function useTail(path, length) {
         };
       })
       .catch(async (failure) => {
-        const final = failure instanceof Refusal && failure.kind !== "UNAVAILABLE";
+        const final = failure instanceof Refusal && !failure.passes;
         await (!final && pause());
         return {
           ...tail,

@@ -59,7 +59,7 @@ async function follow(path, unwanted, update) {
         update(() => ({ path, shown }));
       }
     } catch (failure) {
-      if (failure instanceof Refusal && failure.kind !== "UNAVAILABLE") {
+      if (failure instanceof Refusal && !failure.passes) {
         update(({ shown }) => ({ path, shown, refusal: failure.message }));
         return;
       }

@@ -14,6 +14,7 @@ export class Refusal extends Error {
   constructor({ kind, message }) {
     super(message);
     this.kind = kind;
+    this.passes = kind === "UNAVAILABLE" || kind === "THROTTLED";
   }
 }
 

@@ -36,7 +36,7 @@ export function Choice({ name, options }) {
 export function States({ states, counts }) {
   const labels = states.map((state) => [
     state.toLowerCase(),
-    html`${state} <small>${number(counts[state.toUpperCase()] ?? 0)}</small>`,
+    html`${state.replace("_", " ")} <small>${number(counts[state.toUpperCase()] ?? 0)}</small>`,
   ]);
   return html`<${Choice} name="state" options=${{ "": "All", ...Object.fromEntries(labels) }} />`;
 }

@@ -7,7 +7,7 @@ const TONES = Object.fromEntries(
     good: "healthy succeeded active ready joined resumed",
     busy: "running submitted updated scaled standby",
     warn: "pending granted reconnecting draining preempted drained reverted rolled-back",
-    bad: "failed lost down out-of-memory timed-out node-lost launch-failed",
+    bad: "failed lost down out-of-memory timed-out node-lost launch-failed unhealthy set_aside set-aside stuck",
   }).flatMap(([tone, states]) => states.split(" ").map((state) => [state, tone])),
 );
 
@@ -18,7 +18,7 @@ export function toneOf(state) {
 
 /** @param {{state: string}} props */
 export function Badge({ state }) {
-  return html`<span class=${`badge ${toneOf(state)}`}>${state.toLowerCase()}</span>`;
+  return html`<span class=${`badge ${toneOf(state)}`}>${state.toLowerCase().replace("_", " ")}</span>`;
 }
 
 /** @param {{title: Markup, children?: Markup}} props */

@@ -27,7 +27,10 @@ export function Nodes({ view: { nodes, states } }) {
   return html`
     <${Heading} title="Nodes">
       <${Search} label="Find nodes" />
-      <${States} states=${["Healthy", "Reconnecting", "Draining", "Drained", "Lost"]} counts=${states} />
+      <${States}
+        states=${["Healthy", "Reconnecting", "Unhealthy", "Set_aside", "Draining", "Drained", "Lost"]}
+        counts=${states}
+      />
     <//>
     <section class="card">
       ${nodes.total > 0 ? html`<${Table} columns=${COLUMNS} items=${nodes.items} keyOf=${(/** @type {NodeReport} */ node) => node.id} />` : nothing}

@@ -61,6 +61,8 @@ function alerts({ nodes, nodesWithoutCgroups }, cluster) {
     cluster.resourceManagers.length > 1 &&
       !cluster.canTakeOver && ["bad", `No takeover is possible now: ${cluster.obstacle}`],
     nodes.LOST && ["bad", html`Lost: ${inState("LOST")}`],
+    nodes.UNHEALTHY && ["bad", html`Unhealthy: ${inState("UNHEALTHY")}`],
+    nodes.SET_ASIDE && ["bad", html`Set aside, since launches fail: ${inState("SET_ASIDE")}`],
     nodes.RECONNECTING && ["warn", html`Not in touch: ${inState("RECONNECTING")}`],
     Object.keys(nodes).length === 0 && [
       "warn",

@@ -1,9 +1,7 @@
-package io.weft.rm;
+package io.weft.cluster;
 
-import static java.util.Objects.requireNonNull;
-
+import io.weft.api.node.NodeService;
 import io.weft.api.scheduler.SchedulerPlugin;
-import io.weft.cluster.Disk;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -13,40 +11,53 @@ import java.util.List;
 import java.util.Locale;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Finds scheduler plugins. Each jar gets a class loader of its own, so its libraries clash with
- * nobody's.
- */
+/** Finds plugins. Each jar gets a class loader of its own, so its libraries clash with nobody's. */
 public final class Plugins {
   private static final Logger LOG = LoggerFactory.getLogger(Plugins.class);
 
   private Plugins() {}
 
-  /** Those in the folders' jars, in the order of the folders. This blocks. */
-  public static List<SchedulerPlugin> load(List<Path> folders) throws IOException {
-    List<SchedulerPlugin> plugins = new ArrayList<>();
+  /**
+   * Those in the folders' jars, in the order of the folders. This blocks.
+   *
+   * @param identity asks one what it is; one that cannot even say so must not get in the way of the
+   *     others
+   */
+  private static <T> List<T> load(
+      Class<T> kind, List<Path> folders, Function<T, List<Object>> identity) throws IOException {
+    List<T> plugins = new ArrayList<>();
     for (Path folder : folders) {
       for (Path jar : Disk.list(folder)) {
         if (jar.toString().toLowerCase(Locale.ROOT).endsWith(".jar")) {
-          plugins.addAll(load(jar));
+          plugins.addAll(load(kind, jar, identity));
         }
       }
     }
     return plugins;
   }
 
-  private static List<SchedulerPlugin> load(Path jar) throws IOException {
+  public static List<SchedulerPlugin> schedulers(List<Path> folders) throws IOException {
+    return load(
+        SchedulerPlugin.class, folders, plugin -> List.of(plugin.name(), plugin.rootElement()));
+  }
+
+  public static List<NodeService> nodeServices(List<Path> folders) throws IOException {
+    return load(
+        NodeService.class, folders, service -> List.of(service.name(), service.hearsOfAll()));
+  }
+
+  private static <T> List<T> load(Class<T> kind, Path jar, Function<T, List<Object>> identity)
+      throws IOException {
     URLClassLoader loader =
         new URLClassLoader(jar.toString(), new URL[] {jar.toUri().toURL()}, new ApiOnly());
-    List<SchedulerPlugin> plugins = new ArrayList<>();
+    List<T> plugins = new ArrayList<>();
     try {
-      for (SchedulerPlugin plugin : ServiceLoader.load(SchedulerPlugin.class, loader)) {
-        // One that cannot even say what it is must not get in the way of the others.
-        requireNonNull(plugin.name());
-        requireNonNull(plugin.rootElement());
+      for (T plugin : ServiceLoader.load(kind, loader)) {
+        LOG.debug("{} holds {}", jar, identity.apply(plugin));
         plugins.add(plugin);
       }
     } catch (ServiceConfigurationError | LinkageError | RuntimeException e) {

@@ -1,0 +1,53 @@
+package io.weft.api.node;
+
+import io.weft.api.AppId;
+import io.weft.api.Exit;
+import java.io.IOException;
+import java.util.Map;
+
+/**
+ * Code that runs inside each NodeManager, with all its rights, and outlives containers. It is found
+ * by {@link java.util.ServiceLoader} in a jar that has a class loader of its own.
+ *
+ * <p>Calls may block, and those for different containers come on different threads. After a restart
+ * of the NodeManager it hears again of each app that has not ended, and it may hear of an end
+ * twice.
+ */
+public interface NodeService {
+  /** The key under which a launch gives it a payload. */
+  String name();
+
+  /** If this throws, the NodeManager does not start. */
+  default void start(ServiceHost host) throws IOException {}
+
+  /** Whether it hears of all containers, and not only of those whose launch names it. */
+  default boolean hearsOfAll() {
+    return false;
+  }
+
+  /** Comes before the app's first container on this node. */
+  default void appStarted(AppId app, String user) throws IOException {}
+
+  /**
+   * Comes when the container's files are in place. If it throws, the launch fails.
+   *
+   * @param payload what the launch gives this service, or empty
+   * @return variables to add to the container's environment
+   */
+  default Map<String, String> containerStarting(LocalContainer container, String payload)
+      throws IOException {
+    return Map.of();
+  }
+
+  /**
+   * Comes before the exit is reported and the working directory is removed. No other user can
+   * change that directory's names any more, but the links in it may lead anywhere.
+   */
+  default void containerEnded(LocalContainer container, String payload, Exit exit)
+      throws IOException {}
+
+  /** Comes once the app has ended and none of its containers is left on this node. */
+  default void appEnded(AppId app) throws IOException {}
+
+  default void stop() throws IOException {}
+}

@@ -1,0 +1,179 @@
+package io.weft.engine;
+
+import io.weft.api.AppState;
+import io.weft.api.Refusal;
+import io.weft.api.Resources;
+import io.weft.api.Sizes;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.UsageBook;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Revocation;
+import io.weft.protocol.report.UsageReport;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * Decides what one user may do beside the others: which uploads are theirs, how much they may add,
+ * and which tokens have ended.
+ */
+public final class Tenancy {
+  /** How long an upload is its user's without an app that names it. */
+  private static final Duration CLAIM_LIFE = Duration.ofHours(1);
+
+  private static final Duration PENDING_RETRY = Duration.ofSeconds(10);
+  private static final int UPLOADS_PER_HOUR = 20_000;
+  private static final int REVOCATIONS = 10_000;
+  private static final long SWEEP_MILLIS = 60_000;
+
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final Allowances allowances;
+  private long nextSweepMillis;
+
+  Tenancy(Ledger ledger, Allowances allowances) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.allowances = allowances;
+  }
+
+  /**
+   * Refuses an upload that would take its user over the last hour's allowance. It changes nothing.
+   */
+  public void requireRoom(Caller caller, long bytes, long nowMillis) {
+    long limit = allowances.uploadBytesPerHour();
+    if (bytes > limit) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "a user may upload " + Sizes.format(limit) + " an hour ('users.uploadPerHour')");
+    }
+    Collection<Entry.Uploaded> recent = state.tenants().uploadsOf(caller.user()).values();
+    long excess = bytes + recent.stream().mapToLong(Entry.Uploaded::bytes).sum() - limit;
+    long surplusFiles = 1L + recent.size() - UPLOADS_PER_HOUR;
+    long roomAtMillis = nowMillis;
+    for (Iterator<Entry.Uploaded> oldest = recent.iterator();
+        excess > 0 || surplusFiles > 0;
+        surplusFiles--) {
+      Entry.Uploaded upload = oldest.next();
+      excess -= upload.bytes();
+      roomAtMillis = upload.atMillis() + CLAIM_LIFE.toMillis();
+    }
+    if (roomAtMillis > nowMillis) {
+      throw Refusal.throttled(
+          "%s may upload %s in %d files an hour"
+              .formatted(caller.user(), Sizes.format(limit), UPLOADS_PER_HOUR),
+          Duration.ofSeconds((roomAtMillis - nowMillis + 999) / 1000));
+    }
+  }
+
+  /** Notes that a user has shown the content, and so may name it. */
+  public void uploaded(Caller caller, String sha256, long bytes, long nowMillis) {
+    requireRoom(caller, bytes, nowMillis);
+    ledger.record(new Entry.Uploaded(caller.user(), sha256, bytes, nowMillis));
+  }
+
+  /**
+   * Refuses unless the user may name this upload, and sees to it that they still may for a while.
+   */
+  public void renew(Caller caller, String sha256, long nowMillis) {
+    Entry.Uploaded claim = state.tenants().uploadsOf(caller.user()).get(sha256);
+    if (claim == null || nowMillis - claim.atMillis() > CLAIM_LIFE.toMillis() / 2) {
+      requireOwn(caller, List.of(sha256));
+      uploaded(caller, sha256, 0, nowMillis);
+    }
+  }
+
+  /**
+   * Knowing the hash of another user's upload must not be enough to read it, or to learn that it
+   * exists.
+   */
+  public void requireOwn(Caller caller, List<String> uploads) {
+    Set<String> unproven = new TreeSet<>(uploads);
+    unproven.removeIf(state.tenants().uploadsOf(caller.user())::containsKey);
+    for (Iterator<App> apps = state.apps().iterator(); !unproven.isEmpty() && apps.hasNext(); ) {
+      App app = apps.next();
+      if (app.user().equals(caller.user())) {
+        app.uploads().forEach(unproven::remove);
+      }
+    }
+    if (!unproven.isEmpty()) {
+      throw Refusal.notFound(
+          caller.user()
+              + " has no upload with the SHA-256 "
+              + unproven.iterator().next()
+              + "; PUT it to /api/v1/blobs first");
+    }
+  }
+
+  public void revoke(Caller caller, Revocation revocation) {
+    if (state.tenants().revocations().with(revocation).bySubject().size() > REVOCATIONS) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          REVOCATIONS
+              + " tokens are revoked already; give tokens an expiry, and replace the cluster's key");
+    }
+    ledger.record(new Entry.Revoked(revocation));
+    ledger
+        .chronicle()
+        .did(
+            caller,
+            "revoked",
+            (String) null,
+            caller.user() + " revoked " + revocation.subject(),
+            revocation.atMillis());
+  }
+
+  /** By user and queue, from the start of a day on. All but administrators get only their own. */
+  public List<UsageReport> usage(Caller caller, long sinceMillis, long nowMillis) {
+    long fromMillis = UsageBook.startOfDay(sinceMillis);
+    Stream<UsageReport> live =
+        state.apps().stream()
+            .flatMap(
+                app ->
+                    app.containers().live().stream()
+                        .filter(container -> !container.resources().equals(Resources.NONE))
+                        .map(
+                            container ->
+                                UsageBook.part(
+                                    app,
+                                    container,
+                                    ledger.meters().lastSample(container.id()).cpuMillis(),
+                                    nowMillis,
+                                    fromMillis,
+                                    Long.MAX_VALUE)));
+    Map<String, UsageReport> sums = new TreeMap<>();
+    Stream.concat(state.tenants().usage().since(fromMillis), live)
+        .filter(row -> caller.mayManageAppsOf(row.user()))
+        .forEach(row -> sums.merge(row.user() + " " + row.queue(), row, UsageReport::plus));
+    return List.copyOf(sums.values());
+  }
+
+  void requireFewPending(String user) {
+    int limit = allowances.pendingApps();
+    if (state.apps().size() - state.endedApps().size() >= limit
+        && state.apps().stream()
+                .filter(app -> app.user().equals(user) && app.state() == AppState.PENDING)
+                .count()
+            >= limit) {
+      throw Refusal.throttled(user + " has the limit of " + limit + " pending apps", PENDING_RETRY);
+    }
+  }
+
+  void tick(long nowMillis) {
+    if (nowMillis >= nextSweepMillis) {
+      nextSweepMillis = nowMillis + SWEEP_MILLIS;
+      long untilMillis = nowMillis - CLAIM_LIFE.toMillis();
+      if (state.tenants().uploads().anyMatch(upload -> upload.atMillis() <= untilMillis)) {
+        ledger.record(new Entry.UploadsLapsed(untilMillis));
+      }
+    }
+  }
+}

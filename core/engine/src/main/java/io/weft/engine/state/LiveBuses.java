@@ -1,0 +1,51 @@
+package io.weft.engine.state;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The buses of the apps that have not settled. */
+final class LiveBuses {
+  private final NavigableMap<String, Bus> byId = new TreeMap<>();
+
+  Collection<Bus> all() {
+    return Collections.unmodifiableCollection(byId.values());
+  }
+
+  Optional<Bus> of(App app) {
+    return app.spec().hasBus() ? Optional.ofNullable(byId.get(app.busId())) : Optional.empty();
+  }
+
+  void join(App app) {
+    if (app.spec().hasBus()) {
+      byId.computeIfAbsent(app.busId(), Bus::new).join(app);
+    }
+  }
+
+  /** Not at its end: its verticles may still use their shared data while they stop. */
+  void leaveIfSettled(App app) {
+    if (app.isSettled() && app.spec().hasBus() && bus(app.busId()).leave(app)) {
+      byId.remove(app.busId());
+    }
+  }
+
+  /** Returns whether the entry was one of its own. */
+  boolean apply(Entry entry) {
+    if (entry instanceof Entry.CellWritten written) {
+      bus(written.bus()).write(written.key(), written.cell());
+    } else if (entry instanceof Entry.CallAnswered call) {
+      bus(call.bus()).keepReceipt(call.caller(), call.answer(), call.answeredBelow());
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private Bus bus(String id) {
+    return requireNonNull(byId.get(id));
+  }
+}

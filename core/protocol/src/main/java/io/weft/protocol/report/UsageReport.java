@@ -1,0 +1,20 @@
+package io.weft.protocol.report;
+
+/** What one user's containers have held in one queue, and the cpu time that they really used. */
+public record UsageReport(
+    String user,
+    String queue,
+    long containers,
+    double memoryGibSeconds,
+    double cpuSeconds,
+    double usedCpuSeconds) {
+  public UsageReport plus(UsageReport other) {
+    return new UsageReport(
+        user,
+        queue,
+        containers + other.containers,
+        memoryGibSeconds + other.memoryGibSeconds,
+        cpuSeconds + other.cpuSeconds,
+        usedCpuSeconds + other.usedCpuSeconds);
+  }
+}

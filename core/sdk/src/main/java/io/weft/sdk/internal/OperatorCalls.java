@@ -1,0 +1,94 @@
+package io.weft.sdk.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.vertx.core.Future;
+import io.weft.api.Durations;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Revocation;
+import io.weft.protocol.report.AuditReport;
+import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.TokenReport;
+import io.weft.protocol.report.UsageReport;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The part of the HTTP API by which a cluster is run. Most of it is for administrators. */
+public final class OperatorCalls {
+  private final ApiCalls calls;
+
+  OperatorCalls(ApiCalls calls) {
+    this.calls = calls;
+  }
+
+  /** It does nothing once {@code epoch} is over. */
+  public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
+    return calls.post(
+        "/cluster/failover?epoch=" + epoch + parameter("to", successor),
+        Map.of(),
+        ClusterReport.class);
+  }
+
+  public Future<Void> backUp(Path file) {
+    return calls.download("/cluster/backup", file);
+  }
+
+  public Future<NodeReport> drain(String node, Duration deadline) {
+    return calls.post(
+        "/nodes/"
+            + ApiClient.segment(node, "node")
+            + "/drain?deadline="
+            + Durations.format(deadline),
+        Map.of(),
+        NodeReport.class);
+  }
+
+  public Future<NodeReport> resume(String node) {
+    return calls.post(
+        "/nodes/" + ApiClient.segment(node, "node") + "/resume", Map.of(), NodeReport.class);
+  }
+
+  public Future<TokenReport> createToken(Caller holder, @Nullable Duration life) {
+    return calls.post(
+        "/tokens",
+        Map.of(
+            "user",
+            holder.user(),
+            "groups",
+            holder.groups(),
+            "role",
+            holder.role(),
+            "expires",
+            life == null ? "" : Durations.format(life)),
+        TokenReport.class);
+  }
+
+  /** Takes a token or its id, or else a user. */
+  public Future<Revocation> revoke(@Nullable String token, @Nullable String user) {
+    return calls.post(
+        "/tokens/revoke",
+        Map.of("token", requireNonNullElse(token, ""), "user", requireNonNullElse(user, "")),
+        Revocation.class);
+  }
+
+  public Future<List<UsageReport>> usage(Duration since) {
+    return calls.get("/usage?since=" + Durations.format(since), UsageReport[].class).map(List::of);
+  }
+
+  /** That of the ResourceManager which answers, the newest first. */
+  public Future<List<AuditReport>> audit(@Nullable String user, int limit) {
+    return calls
+        .get("/audit?limit=" + limit + parameter("user", user), AuditReport[].class)
+        .map(List::of);
+  }
+
+  private static String parameter(String name, @Nullable String value) {
+    return value == null ? "" : "&" + name + "=" + URLEncoder.encode(value, UTF_8);
+  }
+}

@@ -1,0 +1,59 @@
+package io.weft.cli;
+
+import io.weft.api.FileRef;
+import io.weft.api.Refusal;
+import io.weft.cli.client.LocalFiles;
+import io.weft.protocol.document.FileFormat;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import picocli.CommandLine.Option;
+
+/** The options that give containers their files and variables. */
+final class Luggage {
+  @Option(
+      names = "--file",
+      paramLabel = "PATH",
+      description =
+          "A file or folder for each working directory, or a URL from which each node reads a file.")
+  List<String> files = new ArrayList<>();
+
+  @Option(
+      names = "--archive",
+      paramLabel = "PATH",
+      description = "The same for a zip, jar, tar or tar.gz, which becomes a folder.")
+  List<String> archives = new ArrayList<>();
+
+  @Option(names = "--env", paramLabel = "NAME=VALUE", description = "A variable.")
+  Map<String, String> env = new TreeMap<>();
+
+  @Option(
+      names = "--secret",
+      paramLabel = "NAME[=VALUE]",
+      description = "A variable that is never shown. Without a value, it has that of your own.")
+  List<String> secrets = new ArrayList<>();
+
+  List<FileRef> files(LocalFiles local) {
+    return Stream.concat(
+            files.stream().map(file -> FileFormat.of(file, local::describe)),
+            archives.stream()
+                .map(archive -> FileFormat.unpacked(FileFormat.of(archive, local::describe))))
+        .toList();
+  }
+
+  Map<String, String> secrets() {
+    Map<String, String> values = new TreeMap<>();
+    for (String secret : secrets) {
+      String[] parts = secret.split("=", 2);
+      String value = parts.length == 2 ? parts[1] : System.getenv(secret);
+      if (value == null) {
+        throw Refusal.invalid(
+            "--secret " + secret + ": you have no such variable; export it first");
+      }
+      values.put(parts[0], value);
+    }
+    return values;
+  }
+}

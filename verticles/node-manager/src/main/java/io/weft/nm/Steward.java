@@ -1,0 +1,199 @@
+package io.weft.nm;
+
+import io.vertx.core.Future;
+import io.vertx.core.WorkerExecutor;
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.FileRef;
+import io.weft.api.Serving;
+import io.weft.cluster.DiskTask;
+import io.weft.nm.files.Keeper;
+import io.weft.nm.files.Shipper;
+import io.weft.nm.instance.Instances;
+import io.weft.nm.process.ContainerProcess;
+import io.weft.nm.process.Departure;
+import io.weft.nm.process.Environment;
+import io.weft.nm.process.NodeFolder;
+import io.weft.nm.process.Occupant;
+import io.weft.nm.services.NodeServices;
+import io.weft.nm.users.Accounts;
+import io.weft.nm.users.Custody;
+import io.weft.protocol.Grant;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.NodeEvent;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives each container what it needs of the node before its launch, and takes that back after its
+ * end. Use it on the node's context.
+ */
+final class Steward {
+  private static final Logger LOG = LoggerFactory.getLogger(Steward.class);
+
+  private final WorkerExecutor workers;
+  private final NodeFolder folder;
+  private final Accounts accounts;
+  private final Shipper shipper;
+  private final Keeper keeper;
+  private final Devices devices;
+  private final NodeServices services;
+  private final Instances instances;
+  private final Consumer<NodeEvent> reporter;
+
+  /** What a node has to give. */
+  record Stock(
+      Accounts accounts,
+      Shipper shipper,
+      Keeper keeper,
+      Devices devices,
+      NodeServices services,
+      Instances instances) {}
+
+  Steward(WorkerExecutor workers, NodeFolder folder, Stock stock, Consumer<NodeEvent> reporter) {
+    this.workers = workers;
+    this.folder = folder;
+    this.accounts = stock.accounts();
+    this.shipper = stock.shipper();
+    this.keeper = stock.keeper();
+    this.devices = stock.devices();
+    this.services = stock.services();
+    this.instances = stock.instances();
+    this.reporter = reporter;
+  }
+
+  Instances instances() {
+    return instances;
+  }
+
+  /** The container has to be launched as soon as this completes. */
+  Future<Departure> prepare(
+      Grant grant, Grant.Command work, String ticket, BooleanSupplier wanted) {
+    Serving serving = work.launch().serving();
+    return workers
+        .executeBlocking(
+            () -> {
+              folder.createFor(grant.id());
+              return new Shipper.Order(
+                  grant, work.launch(), ticket, accounts.of(grant.user()), wanted);
+            },
+            false)
+        .compose(order -> shipper.ship(order).compose(shipped -> equip(order, work)))
+        .compose(
+            ready ->
+                serving == null
+                    ? Future.succeededFuture(ready)
+                    : instances
+                        .setUp(grant.id(), work, serving)
+                        .map(
+                            setup ->
+                                new Departure(
+                                    grant, work, ready.occupant(), ready.variables(), setup)));
+  }
+
+  void adopt(ContainerProcess process) {
+    devices.hold(process.id(), process.occupant().devices());
+    services.adopt(process.id(), process.occupant());
+  }
+
+  /** Returns the exit to report, once what the container has left is safe. It never fails. */
+  Future<Exit> settle(ContainerProcess process, Exit exit) {
+    ContainerId id = process.id();
+    instances.ended(id);
+    devices.release(id);
+    return keeper
+        .keep(process, exit)
+        .compose(
+            kept ->
+                tellServices(
+                        id,
+                        () -> {
+                          process.takeBackFiles();
+                          services.ended(id, kept);
+                        })
+                    .map(kept));
+  }
+
+  /** For a container that was never launched. */
+  Future<Void> abandon(ContainerId id, Exit exit) {
+    instances.ended(id);
+    devices.release(id);
+    return tellServices(id, () -> services.ended(id, exit));
+  }
+
+  /**
+   * While a container of it is left here, the question goes back to the ResourceManager, which
+   * answers at its next tick.
+   */
+  void appOver(AppId app) {
+    workers
+        .executeBlocking(() -> services.appOver(app), false)
+        .onComplete(
+            done -> {
+              if (!done) {
+                reporter.accept(new NodeEvent.Serves(app));
+              }
+            },
+            cause -> LOG.warn("cannot forget {}: {}", app, IoErrors.describe(cause)));
+  }
+
+  private Future<Departure> equip(Shipper.Order order, Grant.Command work) {
+    Grant grant = order.grant();
+    FileRef items = work.launch().taskFiles().items();
+    Future<Map<String, String>> item =
+        items == null
+            ? Future.succeededFuture(Map.of())
+            : shipper
+                .item(order, items, work.task().index())
+                .map(line -> Map.of(Environment.ITEM, line));
+    return item.compose(found -> devices.take(grant.id(), grant.resources()))
+        .compose(
+            held ->
+                workers.executeBlocking(
+                    () -> {
+                      Occupant occupant =
+                          new Occupant(
+                              grant.app(),
+                              grant.user(),
+                              order.account(),
+                              held,
+                              services.audienceOf(work.launch()));
+                      Map<String, String> variables =
+                          new TreeMap<>(services.starting(grant.id(), occupant));
+                      variables.putAll(devices.variables(held));
+                      variables.putAll(item.result());
+                      if (order.account() != null) {
+                        Custody.giveContents(folder.workDir(grant.id()), order.account());
+                      }
+                      return new Departure(grant, work, occupant, variables, null);
+                    },
+                    false))
+        .onComplete(
+            either -> {
+              if (services.awaits(grant.id())) {
+                reporter.accept(new NodeEvent.Serves(grant.app()));
+              }
+            });
+  }
+
+  private Future<Void> tellServices(ContainerId id, DiskTask telling) {
+    return !services.awaits(id)
+        ? Future.succeededFuture()
+        : telling
+            .runOn(workers)
+            .recover(
+                cause -> {
+                  LOG.warn(
+                      "the node's services do not hear of the end of {}: {}",
+                      id,
+                      IoErrors.describe(cause));
+                  services.forget(id);
+                  return Future.succeededFuture();
+                });
+  }
+}

@@ -1,0 +1,129 @@
+package io.weft.nm.logs;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.cluster.Programs;
+import io.weft.protocol.LogBundle;
+import io.weft.protocol.LogChunk;
+import io.weft.protocol.LogStream;
+import io.weft.protocol.document.IoErrors;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One log on its node. These calls block.
+ *
+ * <p>It is rotated in place: its oldest part becomes a hole that takes no disk. So its writer never
+ * has to reopen it, no byte is lost in between, and offsets never change. A file beside it says
+ * where it now starts.
+ */
+public record LogFile(Path folder, AppId app, ContainerId container, LogStream stream) {
+  private static final Pattern NAME =
+      Pattern.compile("(app-\\d{1,18})\\.(c-\\d{1,18}-\\d{1,18})\\.(stdout|stderr)");
+  private static final Duration PUNCH_PATIENCE = Duration.ofMinutes(1);
+  private static final int MAX_READS = 10;
+  private static final AtomicBoolean WARNED = new AtomicBoolean();
+
+  static Optional<LogFile> of(Path file) {
+    Matcher name = NAME.matcher(file.getFileName().toString());
+    return name.matches()
+        ? Optional.of(
+            new LogFile(
+                requireNonNull(file.getParent()),
+                AppId.parse(name.group(1)).orElseThrow(),
+                ContainerId.parse(name.group(2)).orElseThrow(),
+                LogStream.parse(name.group(3)).orElseThrow()))
+        : Optional.empty();
+  }
+
+  public Path path() {
+    return folder.resolve(app + "." + container + "." + stream);
+  }
+
+  /** With what has been rotated away. */
+  public long length() {
+    return path().toFile().length();
+  }
+
+  /** Once it holds more than {@code maxBytes}, it keeps three quarters of that. */
+  public void rotate(long maxBytes) throws IOException {
+    long length = length();
+    if (length <= maxBytes || length - start() <= maxBytes) {
+      return;
+    }
+    long start = length - maxBytes / 4 * 3;
+    // A link needs no block, and so can be made on a full disk.
+    Path draft = folder.resolve(marker() + ".draft");
+    Files.deleteIfExists(draft);
+    Files.move(
+        Files.createSymbolicLink(draft, Path.of(Long.toString(start))),
+        marker(),
+        StandardCopyOption.ATOMIC_MOVE);
+    Optional<String> problem = punchHole(path(), start);
+    if (problem.isPresent() && !WARNED.getAndSet(true)) {
+      LoggerFactory.getLogger(LogFile.class)
+          .warn("rotated logs keep their disk until their container ends: {}", problem.get());
+    }
+  }
+
+  /** Frees a file's first bytes, or says why this host cannot. */
+  public static Optional<String> punchHole(Path file, long bytes) {
+    try {
+      Programs.Result punched =
+          Programs.run(
+              List.of(
+                  "fallocate", "--punch-hole", "--length", Long.toString(bytes), file.toString()),
+              PUNCH_PATIENCE);
+      return punched.code() == 0 ? Optional.empty() : Optional.of(punched.output().strip());
+    } catch (IOException e) {
+      return Optional.of(IoErrors.describe(e));
+    }
+  }
+
+  public LogChunk read(long offset, int maxBytes) throws IOException {
+    for (int reads = 0; reads < MAX_READS; reads++) {
+      LogChunk chunk = kept().read(offset, maxBytes);
+      // Otherwise a rotation has overtaken the read, which may have seen the hole.
+      if (start() <= chunk.offset()) {
+        return chunk;
+      }
+    }
+    throw new IOException("the log grows faster than it can be read");
+  }
+
+  LogBundle.Log kept() throws IOException {
+    long start = start();
+    return new LogBundle.Log(
+        container, stream, start, path(), start, Math.max(0, Files.size(path()) - start));
+  }
+
+  /** It is emptied first, so that no crash leaves its hole without the marker. */
+  public void delete() throws IOException {
+    if (Files.isSymbolicLink(marker())) {
+      Files.write(path(), new byte[0]);
+      Files.delete(marker());
+    }
+    Files.deleteIfExists(path());
+  }
+
+  private long start() throws IOException {
+    return Files.isSymbolicLink(marker())
+        ? Long.parseLong(Files.readSymbolicLink(marker()).toString())
+        : 0;
+  }
+
+  private Path marker() {
+    return Path.of(path() + ".start");
+  }
+}

@@ -1,0 +1,228 @@
+package io.weft.nm.services;
+
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.node.LocalContainer;
+import io.weft.api.node.NodeService;
+import io.weft.api.node.ServiceHost;
+import io.weft.cluster.Disk;
+import io.weft.cluster.Network;
+import io.weft.cluster.SettingTypes;
+import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.process.NodeFolder;
+import io.weft.nm.process.Occupant;
+import io.weft.protocol.Codec;
+import io.weft.protocol.document.IoErrors;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells a node's services of its apps and containers. These calls block, and any thread may make
+ * them.
+ */
+public final class NodeServices {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeServices.class);
+
+  /**
+   * The services that have heard of an app. It is stored, so that they hear of its end whatever
+   * happens meanwhile.
+   */
+  record Served(int version, String user, List<String> services) {}
+
+  private record Hosted(LocalContainer container, Map<String, String> payloads) {}
+
+  private interface Call {
+    void on(NodeService service) throws IOException;
+  }
+
+  private final Map<String, NodeService> services = new TreeMap<>();
+  private final Map<AppId, Served> apps = new ConcurrentSkipListMap<>();
+  private final Map<ContainerId, Hosted> containers = new ConcurrentHashMap<>();
+  private final NodeFolder folder;
+
+  public NodeServices(NodeFolder folder, List<NodeService> all) {
+    this.folder = folder;
+    for (NodeService service : all) {
+      if (services.put(SettingTypes.name(service.name()), service) != null) {
+        throw Refusal.failed(
+            "two node services are named '" + service.name() + "'; remove one from the plugins");
+      }
+    }
+  }
+
+  /**
+   * Starts each with its own folder and settings, and tells it of the apps that it had heard of.
+   */
+  public void start(String node, Network network, Map<String, Map<String, String>> settings)
+      throws IOException {
+    for (String name : settings.keySet()) {
+      if (!services.containsKey(name)) {
+        throw Refusal.invalid(
+            "the settings name the node service '"
+                + name
+                + "', but the plugins hold only "
+                + services.keySet());
+      }
+    }
+    for (String name : services.keySet()) {
+      ServiceHost host =
+          new ServiceHost(
+              node,
+              network.host(),
+              network.advertisedHost(),
+              folder.createServiceFolder(name),
+              settings.getOrDefault(name, Map.of()));
+      call(name, service -> service.start(host));
+    }
+    for (Path file : Disk.list(folder.apps())) {
+      AppId app = AppId.parse(file.getFileName().toString()).orElse(null);
+      if (app == null) {
+        Files.delete(file);
+      } else {
+        Served served = NodeFolder.read(file, Served.class);
+        apps.put(app, served);
+        served
+            .services()
+            .forEach(name -> tell(name, service -> service.appStarted(app, served.user())));
+      }
+    }
+  }
+
+  public void stop() {
+    services.keySet().forEach(name -> tell(name, NodeService::stop));
+  }
+
+  /** The apps for which a service may keep something. It does not block. */
+  public Set<AppId> apps() {
+    return apps.keySet();
+  }
+
+  /** The services that are to hear of a launch, with their payloads. It does not block. */
+  public Map<String, String> audienceOf(Launch launch) throws LaunchFailure {
+    Map<String, String> payloads = new TreeMap<>(launch.nodeServices());
+    for (String name : payloads.keySet()) {
+      if (!services.containsKey(name)) {
+        throw new LaunchFailure(
+            "its node has no service '" + name + "', but only " + services.keySet());
+      }
+    }
+    services.values().stream()
+        .filter(NodeService::hearsOfAll)
+        .forEach(service -> payloads.putIfAbsent(service.name(), ""));
+    return payloads;
+  }
+
+  /** Returns the variables that the services give it. */
+  public Map<String, String> starting(ContainerId id, Occupant occupant) throws IOException {
+    Map<String, String> variables = new TreeMap<>();
+    adopt(id, occupant);
+    for (Map.Entry<String, String> payload : occupant.services().entrySet()) {
+      introduce(occupant, payload.getKey());
+      call(
+          payload.getKey(),
+          service ->
+              variables.putAll(service.containerStarting(local(id, occupant), payload.getValue())));
+    }
+    return variables;
+  }
+
+  /** It does not block. */
+  public void adopt(ContainerId id, Occupant occupant) {
+    if (!occupant.services().isEmpty()) {
+      containers.put(id, new Hosted(local(id, occupant), occupant.services()));
+    }
+  }
+
+  /** Whether a service has yet to hear of its end. It does not block. */
+  public boolean awaits(ContainerId id) {
+    return containers.containsKey(id);
+  }
+
+  public void ended(ContainerId id, Exit exit) {
+    Hosted hosted = containers.get(id);
+    if (hosted != null) {
+      hosted
+          .payloads()
+          .forEach(
+              (name, payload) ->
+                  tell(name, service -> service.containerEnded(hosted.container(), payload, exit)));
+      forget(id);
+    }
+  }
+
+  /** No service hears of it again. It does not block. */
+  public void forget(ContainerId id) {
+    containers.remove(id);
+  }
+
+  /** Returns false, and does nothing, while a container of the app is still here. */
+  public synchronized boolean appOver(AppId app) throws IOException {
+    Served served = apps.get(app);
+    if (containers.values().stream().anyMatch(hosted -> hosted.container().app().equals(app))) {
+      return false;
+    }
+    if (served != null) {
+      served.services().forEach(name -> tell(name, service -> service.appEnded(app)));
+      Files.deleteIfExists(folder.apps().resolve(app.toString()));
+      apps.remove(app);
+    }
+    return true;
+  }
+
+  private synchronized void introduce(Occupant occupant, String name) throws IOException {
+    List<String> told =
+        Optional.ofNullable(apps.get(occupant.app())).map(Served::services).orElse(List.of());
+    if (!told.contains(name)) {
+      Served served =
+          new Served(
+              NodeFolder.VERSION,
+              occupant.user(),
+              Stream.concat(told.stream(), Stream.of(name)).toList());
+      Disk.replace(folder.apps().resolve(occupant.app().toString()), Codec.encode(served));
+      apps.put(occupant.app(), served);
+      call(name, service -> service.appStarted(occupant.app(), occupant.user()));
+    }
+  }
+
+  private LocalContainer local(ContainerId id, Occupant occupant) {
+    return new LocalContainer(id, occupant.app(), occupant.user(), folder.workDir(id));
+  }
+
+  private void tell(String name, Call call) {
+    try {
+      call(name, call);
+    } catch (LaunchFailure e) {
+      LOG.warn("{}", e.getMessage());
+    }
+  }
+
+  /** One that has been removed from the plugins since it was stored hears nothing. */
+  private void call(String name, Call call) throws LaunchFailure {
+    NodeService service = services.get(name);
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    try {
+      if (service != null) {
+        Thread.currentThread().setContextClassLoader(service.getClass().getClassLoader());
+        call.on(service);
+      }
+    } catch (IOException | RuntimeException | LinkageError | AssertionError e) {
+      throw new LaunchFailure("the node service '" + name + "' failed: " + IoErrors.describe(e));
+    } finally {
+      Thread.currentThread().setContextClassLoader(own);
+    }
+  }
+}

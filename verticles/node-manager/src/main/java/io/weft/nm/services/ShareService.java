@@ -1,0 +1,154 @@
+package io.weft.nm.services;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.AppId;
+import io.weft.api.Exit;
+import io.weft.api.node.LocalContainer;
+import io.weft.api.node.NodeService;
+import io.weft.api.node.ServiceHost;
+import io.weft.cluster.ControlBus;
+import io.weft.cluster.Disk;
+import io.weft.cluster.Owners;
+import io.weft.protocol.ClusterKey;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one folder of each container that names it, and serves it to the app's other containers
+ * until the app ends.
+ */
+public final class ShareService implements NodeService {
+  public static final String PATH = "/share/";
+
+  private static final String NAME = "share";
+  private static final Pattern REQUEST =
+      Pattern.compile(PATH + "(app-\\d{1,18})/(c-[\\d-]{3,37}(?:/.*)?)");
+
+  private final ControlBus bus;
+  private final Path authorityFile;
+  private final Supplier<String> nodeUrl;
+  private Path folder = Path.of("");
+
+  /** {@code authorityFile} is a place that containers can read. */
+  public ShareService(ControlBus bus, Path authorityFile, Supplier<String> nodeUrl) {
+    this.bus = bus;
+    this.authorityFile = authorityFile;
+    this.nodeUrl = nodeUrl;
+  }
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public void start(ServiceHost host) throws IOException {
+    folder = host.folder();
+    if (bus.tls().isOn()) {
+      Owners.permit(
+          Files.writeString(authorityFile, bus.tls().authority().orElseThrow()), "rw-r--r--");
+    }
+  }
+
+  @Override
+  public Map<String, String> containerStarting(LocalContainer container, String payload)
+      throws IOException {
+    Files.createDirectories(sharedBy(container, payload));
+    Map<String, String> variables = new TreeMap<>();
+    variables.put("WEFT_SHARE_URL", nodeUrl.get() + PATH + container.app() + "/" + container.id());
+    variables.put(
+        "WEFT_SHARE_TOKEN",
+        bus.key().signText(ClusterKey.Purpose.SHARED_FILES, container.app().toString()));
+    bus.tls()
+        .authority()
+        .ifPresent(pem -> variables.put("WEFT_SHARE_CA", authorityFile.toString()));
+    return variables;
+  }
+
+  @Override
+  public void containerEnded(LocalContainer container, String payload, Exit exit)
+      throws IOException {
+    Path shared = sharedBy(container, payload);
+    if (Files.isDirectory(shared) && shared.toRealPath().equals(shared)) {
+      Path kept = Disk.createPrivateFolder(folder.resolve(container.app().toString()));
+      Files.move(shared, kept.resolve(container.id().toString()));
+    }
+  }
+
+  @Override
+  public void appEnded(AppId app) throws IOException {
+    Disk.deleteTree(folder.resolve(app.toString()));
+  }
+
+  /** Answers with a file, or with a folder's names on a line each. */
+  public void serve(HttpServerRequest request) {
+    Matcher wanted = REQUEST.matcher(request.path());
+    String token =
+        requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "")
+            .replaceFirst("(?i)^Bearer ", "");
+    HttpServerResponse response = request.response();
+    if (!wanted.matches()
+        || !bus.key().verifiesText(ClusterKey.Purpose.SHARED_FILES, wanted.group(1), token)) {
+      response.setStatusCode(401).end("this needs the WEFT_SHARE_TOKEN of the same app\n");
+      return;
+    }
+    response.putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream");
+    bus.vertx()
+        .executeBlocking(() -> find(wanted.group(1), wanted.group(2)), false)
+        .compose(
+            found ->
+                found.names() == null
+                    ? response.sendFile(found.path().toString())
+                    : response.end(found.names()))
+        .onFailure(
+            cause -> {
+              if (response.headWritten()) {
+                request.connection().close();
+              } else {
+                response.setStatusCode(404).end("no container that has ended here has left this\n");
+              }
+            });
+  }
+
+  /** A folder has {@code names}. */
+  private record Found(Path path, @Nullable String names) {}
+
+  private Found find(String app, String encoded) throws IOException {
+    Path top = folder.resolve(app);
+    Path path = top.resolve(URI.create(encoded).getPath()).normalize();
+    if (!path.startsWith(top) || !path.toRealPath().equals(path)) {
+      throw new NoSuchFileException(encoded);
+    }
+    return new Found(path, Files.isRegularFile(path) ? null : namesIn(path));
+  }
+
+  private static String namesIn(Path folder) throws IOException {
+    // Opening a pipe would never return.
+    if (!Files.isDirectory(folder)) {
+      throw new NoSuchFileException(folder.toString());
+    }
+    return Disk.list(folder).stream().map(each -> each.getFileName() + "\n").collect(joining());
+  }
+
+  private static Path sharedBy(LocalContainer container, String payload) throws IOException {
+    Path shared = container.workDir().resolve(payload.isBlank() ? NAME : payload).normalize();
+    if (!shared.startsWith(container.workDir()) || shared.equals(container.workDir())) {
+      throw new IOException("'" + payload + "' is no folder inside the working directory");
+    }
+    return shared;
+  }
+}

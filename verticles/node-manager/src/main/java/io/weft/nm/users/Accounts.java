@@ -1,0 +1,153 @@
+package io.weft.nm.users;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.api.Refusal;
+import io.weft.cluster.Owners;
+import io.weft.cluster.Programs;
+import io.weft.protocol.Digests;
+import io.weft.protocol.document.Section;
+import io.weft.protocol.document.Value;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the Unix user for each submitter's containers. */
+public final class Accounts {
+  /** From here on, systemd and the distributions give out no uid. */
+  private static final int FIRST_SPARE_UID = 0x7000_0000;
+
+  private static final int SPARE_UIDS = 1 << 27;
+  private static final Duration LOOKUP_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration MEMORY = Duration.ofMinutes(1);
+  private static final int GETENT_FOUND_NONE = 2;
+
+  /**
+   * The settings under {@code users}.
+   *
+   * @param runAs the one account for all containers, or null for each submitter's own
+   * @param fallback for submitters who have no account, or null to give each a uid of their own
+   * @param minUid a submitter's account below it counts as none
+   */
+  public record Rules(@Nullable String runAs, @Nullable String fallback, int minUid) {
+    public static Rules read(Value value) {
+      Section users = value.section("runAs", "fallback", "minUid");
+      return new Rules(
+          users.text("runAs").filter(name -> !name.equalsIgnoreCase("submitter")).orElse(null),
+          users.text("fallback").orElse(null),
+          users.integer("minUid", 0, Integer.MAX_VALUE, 1000));
+    }
+
+    /** Whether containers run as others than the NodeManager's user. */
+    public boolean dropsRoot() {
+      return Owners.isRoot() && !"root".equals(runAs);
+    }
+  }
+
+  private final Map<String, Optional<Account>> recent = new ConcurrentHashMap<>();
+  private final Rules rules;
+  private volatile long forgottenAtNanos = System.nanoTime();
+
+  public Accounts(Rules rules) {
+    this.rules = rules;
+  }
+
+  /** Refuses rules that this host cannot follow. */
+  public static void check(Rules rules) throws IOException {
+    if (rules.dropsRoot() && Programs.find("setpriv").isEmpty()) {
+      throw Refusal.failed(
+          "containers cannot give up root without setpriv; install util-linux, or set users.runAs to root");
+    }
+    if (rules.dropsRoot()) {
+      for (String name :
+          Stream.of(rules.runAs(), rules.fallback()).filter(Objects::nonNull).toList()) {
+        new Accounts(rules).configured(name);
+      }
+    } else if (!Owners.isRoot()
+        && rules.runAs() != null
+        && !rules.runAs().equals(System.getProperty("user.name"))) {
+      throw Refusal.invalid(
+          "only root can run containers as "
+              + rules.runAs()
+              + "; start the NodeManager as root, or remove users.runAs");
+    }
+  }
+
+  /** Null means the NodeManager's own user. */
+  public @Nullable Account of(String submitter) throws IOException {
+    if (!rules.dropsRoot()) {
+      return null;
+    }
+    Account account =
+        rules.runAs() != null
+            ? configured(rules.runAs())
+            : lookUp(submitter).filter(own -> own.uid() >= rules.minUid()).orElse(null);
+    if (account == null) {
+      account = rules.fallback() == null ? spare(submitter) : configured(rules.fallback());
+    }
+    return account.uid() == 0 ? null : account;
+  }
+
+  /** It follows from the name, so it is the same on every node and nothing has to be stored. */
+  private static Account spare(String user) {
+    int uid =
+        FIRST_SPARE_UID
+            + Math.floorMod(
+                ByteBuffer.wrap(Digests.sha256().digest(user.getBytes(UTF_8))).getInt(),
+                SPARE_UIDS);
+    return new Account(user, uid, uid, false);
+  }
+
+  private Account configured(String name) throws IOException {
+    return lookUp(name)
+        .orElseThrow(
+            () ->
+                new IOException(
+                    "this host has no user '"
+                        + name
+                        + "'; create it, or correct 'users' in the node's settings"));
+  }
+
+  private Optional<Account> lookUp(String name) throws IOException {
+    if (System.nanoTime() - forgottenAtNanos > MEMORY.toNanos()) {
+      forgottenAtNanos = System.nanoTime();
+      recent.clear();
+    }
+    Optional<Account> found = recent.get(name);
+    if (found == null) {
+      found = askHost(name);
+      recent.put(name, found);
+    }
+    return found;
+  }
+
+  /**
+   * Through getent, which also knows LDAP's. It takes a number for a uid, so the name is checked.
+   */
+  private static Optional<Account> askHost(String name) throws IOException {
+    Programs.Result entry = Programs.run(List.of("getent", "passwd", name), LOOKUP_PATIENCE);
+    if (entry.code() != 0 && entry.code() != GETENT_FOUND_NONE) {
+      throw new IOException("cannot look up the user '" + name + "': " + entry.output().strip());
+    }
+    Matcher fields =
+        Pattern.compile(Pattern.quote(name) + ":[^:]*:(\\d{1,10}):(\\d{1,10}):")
+            .matcher(entry.output());
+    return fields.lookingAt()
+        ? Optional.of(
+            new Account(
+                name,
+                Math.toIntExact(Long.parseLong(fields.group(1))),
+                Math.toIntExact(Long.parseLong(fields.group(2))),
+                true))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,85 @@
+package io.weft.nm.files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.vertx.junit5.VertxExtension;
+import io.weft.cluster.ContextLoop;
+import io.weft.cluster.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(VertxExtension.class)
+class CacheTest {
+  private static final long BYTES = 10_000;
+
+  private final List<String> made = new CopyOnWriteArrayList<>();
+  private ContextLoop loop;
+  private WorkerExecutor workers;
+  private Cache cache;
+  @TempDir Path folder;
+
+  @BeforeEach
+  void open(Vertx vertx) throws IOException {
+    loop = new ContextLoop(vertx.getOrCreateContext());
+    workers = vertx.createSharedWorkerExecutor("test");
+    reopen();
+  }
+
+  @Test
+  void theLeastRecentlyUsedGoesButNoneThatIsInUse() throws IOException {
+    Promise<Void> inUse = Promise.promise();
+    Future<Void> slow = use("a", inUse.future());
+    Stream.of("b", "a", "c", "d", "a", "d", "b")
+        .forEach(key -> use(key, Future.succeededFuture()).await());
+    loop.execute(inUse::complete);
+    slow.await();
+
+    assertThat(made).containsExactlyInAnyOrder("a", "b", "c", "d", "b");
+    await().untilAsserted(() -> assertThat(Disk.list(folder)).hasSize(2));
+  }
+
+  @Test
+  void theNextNodeManagerKeepsTheFilesAndDropsWhatWasUnfinished() throws IOException {
+    use("a", Future.succeededFuture()).await();
+    Files.writeString(folder.resolve("b." + UUID.randomUUID() + ".draft"), "half");
+    Files.createDirectory(folder.resolve("c-unpacked." + UUID.randomUUID()));
+    reopen();
+    use("a", Future.succeededFuture()).await();
+
+    assertThat(made).containsExactly("a");
+    assertThat(Disk.list(folder)).hasSize(1);
+  }
+
+  private void reopen() throws IOException {
+    cache = new Cache(folder, 2 * BYTES, workers);
+    cache.load();
+  }
+
+  private Future<Void> use(String key, Future<Void> action) {
+    return loop.call(
+        () ->
+            cache.use(
+                key,
+                draft ->
+                    workers.executeBlocking(
+                        () -> {
+                          made.add(key);
+                          return Files.size(Files.write(draft, new byte[(int) BYTES]));
+                        }),
+                cached -> action));
+  }
+}

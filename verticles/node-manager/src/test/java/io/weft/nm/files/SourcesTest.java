@@ -1,0 +1,82 @@
+package io.weft.nm.files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.junit5.VertxExtension;
+import io.weft.nm.process.LaunchFailure;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@ExtendWith(VertxExtension.class)
+class SourcesTest {
+  private final AtomicInteger flakyRequests = new AtomicInteger();
+  private String server;
+  @TempDir Path folder;
+
+  @BeforeEach
+  void serve(Vertx vertx) {
+    HttpServer http =
+        vertx
+            .createHttpServer()
+            .requestHandler(
+                request -> {
+                  HttpServerResponse response = request.response();
+                  switch (request.path()) {
+                    case "/flaky" ->
+                        response
+                            .setStatusCode(flakyRequests.incrementAndGet() == 1 ? 503 : 200)
+                            .end(String.valueOf(request.getHeader("Authorization")));
+                    case "/moved" ->
+                        response.setStatusCode(302).putHeader("Location", request.query()).end();
+                    case "/large" -> response.setChunked(true).end("x".repeat(101));
+                    default -> response.setStatusCode(404).end();
+                  }
+                })
+            .listen(0, "127.0.0.1")
+            .await();
+    server = "127.0.0.1:" + http.actualPort();
+  }
+
+  @Test
+  void aServersPassingFaultIsSatOutAndARedirectIsFollowed() throws IOException {
+    new Sources(100).read("http://a:b@" + server + "/moved?/flaky", null, folder.resolve("draft"));
+
+    assertThat(folder.resolve("draft")).hasContent("Basic YTpi");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "http://SERVER/absent, HTTP 404",
+    "http://SERVER/large, over 100 B",
+    "http://SERVER/moved?file:/etc/passwd, URL of another kind",
+    "file:/dev/zero, no plain file"
+  })
+  void aSourceThatWillNotDoIsTheWorksFault(String url, String cause) {
+    assertThatThrownBy(
+            () ->
+                new Sources(100).read(url.replace("SERVER", server), null, folder.resolve("draft")))
+        .isInstanceOf(LaunchFailure.class)
+        .hasMessageContaining(cause);
+  }
+
+  @Test
+  void linkLocalAddressesAreOffLimits() throws IOException {
+    assertThat(
+            Sources.isOffLimits(
+                InetAddress.getByAddress(new byte[] {(byte) 169, (byte) 254, 0, 1})))
+        .isTrue();
+    assertThat(Sources.isOffLimits(InetAddress.getLoopbackAddress())).isFalse();
+  }
+}
