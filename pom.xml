@@ -27,9 +27,11 @@
     <module>verticles/app-masters</module>
     <module>verticles/examples</module>
     <module>web-ui</module>
+    <module>verticles/yarn-gateway</module>
     <module>verticles/cli</module>
     <module>verticles/junit</module>
     <module>it-tests</module>
+    <module>yarn-tests</module>
   </modules>
 
   <properties>
@@ -300,6 +302,7 @@
             <configLocation>${maven.multiModuleProjectDirectory}/.ci/checkstyle.xml</configLocation>
             <sourceDirectories>
               <sourceDirectory>src/main/java</sourceDirectory>
+              <sourceDirectory>src/test/frameworks</sourceDirectory>
               <sourceDirectory>scheduler-plugins/example/src/main/java</sourceDirectory>
             </sourceDirectories>
             <includeTestSourceDirectory>true</includeTestSourceDirectory>

@@ -86,5 +86,5 @@ health:
   # An unhealthy node gets no new work. With 'evict', what it runs is stopped too, and runs elsewhere.
   whenUnhealthy: keep
 
-# The settings of node services from the plugins, by name.
+# The settings of node services from the plugins, by name. With 'yarn: {}' the node runs YARN's containers.
 # nodeServices: {my-service: {port: 9000}}

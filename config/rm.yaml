@@ -68,6 +68,13 @@ maxUpload: 1GiB
 keepLogs: 7d
 maxLogs: 10GiB
 
+# Serves Hadoop's clients and masters. It needs the YARN add-on.
+yarn:
+  enabled: false
+  clientPort: 8032
+  masterPort: 8030
+  trustUserNames: false
+
 # For each user. A refusal says when to try again.
 users:
   maxPendingApps: 5000

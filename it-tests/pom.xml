@@ -79,6 +79,18 @@
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>io/weft/it/support/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
@@ -133,12 +145,19 @@
         <it.forks>1</it.forks>
       </properties>
     </profile>
-    <!-- Runs 20,000 containers and looks for leaks, in place of the tests on real processes. -->
+    <!-- Runs 20,000 containers and looks for leaks, and 10,000 tasks through faults, in place of the tests on real processes. -->
     <profile>
       <id>soak</id>
       <properties>
         <it.groups>soak</it.groups>
         <it.javaOptions/>
+      </properties>
+    </profile>
+    <!-- Its tests are in yarn-tests. -->
+    <profile>
+      <id>frameworks</id>
+      <properties>
+        <it.groups>frameworks</it.groups>
       </properties>
     </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->

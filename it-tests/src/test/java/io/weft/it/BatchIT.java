@@ -154,7 +154,7 @@ class BatchIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("soak")
   void tenThousandTasksSurviveTheirMasterAndATakeover() throws IOException {
     try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 1, "")) {
       String active = cluster.awaitWhole();

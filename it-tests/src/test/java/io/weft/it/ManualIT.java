@@ -57,6 +57,7 @@ class ManualIT {
           "GET /apps 200",
           "GET /usage 200",
           "POST /apps 400",
+          "POST /yarn/env 404",
           "GET /blobs/{sha256} 404",
           "PUT /blobs/{sha256} 400");
 

@@ -1,5 +1,7 @@
 package io.weft.web;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
@@ -11,6 +13,7 @@ import io.weft.engine.Reports;
 import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Headers;
+import io.weft.protocol.report.AuditReport;
 import io.weft.rm.BlobCopies;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves the HTTP API and the pages. Nothing of the cluster's leaves it without a token, or for a
@@ -31,6 +35,7 @@ public final class ApiVerticle extends VerticleBase {
   private final Tokens tokens;
   private final Origins origins;
   private volatile String url = "";
+  private @Nullable Auditor auditor;
 
   public ApiVerticle(
       ManagerSettings settings, ResourceManagerVerticle manager, ControlBus bus, Tokens tokens) {
@@ -46,6 +51,11 @@ public final class ApiVerticle extends VerticleBase {
     return url;
   }
 
+  /** Adds what has not come through the API to its audit log. Any thread may call. */
+  public void audit(AuditReport line) {
+    context.runOnContext(now -> requireNonNull(auditor).write(line));
+  }
+
   @Override
   public Future<?> start() {
     return settings.network().serveHttp(vertx, bus.tls(), router()).onSuccess(bound -> url = bound);
@@ -56,7 +66,7 @@ public final class ApiVerticle extends VerticleBase {
     BlobRoutes blobs = new BlobRoutes(manager, bus.key(), settings.maxUploadBytes());
     Links links = new Links(this::url);
     Gate gate = new Gate(vertx, tokens, manager, settings.requestsPerSecond());
-    Auditor auditor = new Auditor(vertx, settings, bus.key());
+    auditor = new Auditor(vertx, settings, bus.key());
     Router router = Router.router(vertx);
     router.route().handler(serving(auditor::watch));
     router.route().handler(serving(origins::check));
@@ -117,6 +127,9 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/tokens").handler(serving(tenants::createToken));
     router.post("/api/v1/tokens/revoke").handler(serving(tenants::revoke));
     router.get("/api/v1/usage").handler(serving(tenants::usage));
+    GatewayRoutes gateway = new GatewayRoutes(manager);
+    router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(serving(gateway::serve));
+    router.post("/api/v1/yarn/env").handler(serving(gateway::clientFiles));
     router.get("/api/v1/events").handler(serving(this::events));
     router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
     router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));

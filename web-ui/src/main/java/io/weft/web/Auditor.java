@@ -13,6 +13,7 @@ import io.weft.protocol.Headers;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.AuditReport;
 import io.weft.rm.ManagerSettings;
+import io.weft.rm.Token;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
@@ -104,7 +105,6 @@ final class Auditor {
     }
     Optional<Token> token = exchange.token();
     write(
-        refused ? refusals : changes,
         new AuditReport(
             AuditReport.VERSION,
             System.currentTimeMillis(),
@@ -117,13 +117,14 @@ final class Auditor {
             StringUtils.abbreviate(exchange.detail(), MAX_TEXT_LENGTH)));
   }
 
-  private void write(AuditFile file, AuditReport line) {
-    if (unwritten >= (line.status() >= FIRST_REFUSAL_STATUS ? MAX_UNWRITTEN / 2 : MAX_UNWRITTEN)) {
+  void write(AuditReport line) {
+    boolean refused = line.status() >= FIRST_REFUSAL_STATUS;
+    if (unwritten >= (refused ? MAX_UNWRITTEN / 2 : MAX_UNWRITTEN)) {
       lost++;
       return;
     }
     unwritten++;
-    DiskTask append = () -> file.append(line);
+    DiskTask append = () -> (refused ? refusals : changes).append(line);
     append
         .runOn(writer)
         .onComplete(
@@ -136,7 +137,6 @@ final class Auditor {
                 String gap = lost + " lines before this could not be written";
                 lost = 0;
                 write(
-                    changes,
                     new AuditReport(
                         AuditReport.VERSION,
                         System.currentTimeMillis(),

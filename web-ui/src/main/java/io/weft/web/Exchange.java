@@ -23,6 +23,7 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Value;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.SubmitReport;
+import io.weft.rm.Token;
 import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;

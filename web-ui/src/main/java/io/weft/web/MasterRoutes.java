@@ -10,6 +10,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
+import io.weft.rm.OutsideMasters;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.sdk.internal.Attachment;
 import io.weft.sdk.internal.LinkCodec;
@@ -23,15 +24,17 @@ final class MasterRoutes {
   private static final int MAX_UNSENT_BYTES = 32 << 20;
 
   private final ResourceManagerVerticle manager;
+  private final OutsideMasters masters;
 
   MasterRoutes(ResourceManagerVerticle manager) {
     this.manager = manager;
+    this.masters = new OutsideMasters(manager);
   }
 
   Future<?> attach(Exchange exchange) {
     Caller caller = exchange.caller();
     String app = exchange.path("app");
-    return manager
+    return masters
         .attach(caller, app)
         .compose(
             attempt ->
@@ -55,7 +58,7 @@ final class MasterRoutes {
                     body.calls().stream()
                         .map(
                             each ->
-                                manager.callAsMaster(
+                                masters.call(
                                     exchange.caller(),
                                     exchange.path("app"),
                                     attempt,
@@ -82,7 +85,7 @@ final class MasterRoutes {
                 .write(line.appendString("\n"));
           }
         };
-    return manager
+    return masters
         .listen(
             exchange.caller(),
             exchange.path("app"),

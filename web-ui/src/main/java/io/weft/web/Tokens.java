@@ -14,6 +14,7 @@ import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.report.TokenReport;
+import io.weft.rm.Token;
 import java.time.Duration;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,21 @@
 package io.weft.api;
 
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
-/** A node, as a master sees it. */
+/**
+ * A node, as a master sees it. Its {@code services} are the addresses of its node services, by
+ * name.
+ */
 public record ClusterNode(
-    String id, String rack, List<String> labels, Resources capacity, State state) {
+    String id,
+    String rack,
+    List<String> labels,
+    Resources capacity,
+    State state,
+    Map<String, String> services) {
   /** Only one that is up gets new containers. */
   public enum State {
     UP,
@@ -14,5 +25,6 @@ public record ClusterNode(
 
   public ClusterNode {
     labels = List.copyOf(labels);
+    services = Collections.unmodifiableSortedMap(new TreeMap<>(services));
   }
 }

@@ -9,7 +9,7 @@ package io.weft.api;
  */
 public record CustomMaster(Launch launch, Resources resources, boolean external) {
   public CustomMaster {
-    Checks.require(launch.verticle() != null, "a master is a verticle");
+    Checks.require(launch.verticle() != null || external, "a master is a verticle");
     Checks.runnable(resources);
     launch.checkFits(resources);
   }

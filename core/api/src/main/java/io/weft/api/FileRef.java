@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param sha256 the hash of its content in lower-case hex, which names an upload; with a {@code
  *     url} it may be empty
  * @param executable whether it may be run
- * @param url the {@code file:} or {@code http(s):} URL from which each node reads it, or null for
- *     an upload
+ * @param url from where each node reads it, or null for an upload: {@code file:}, {@code http(s):},
+ *     or a kind that a node service reads
  * @param unpack whether it is a zip, jar, tar or tar.gz that becomes a folder
  * @param shared whether nodes may cache one copy for all users
  */
@@ -71,9 +71,11 @@ public record FileRef(
     try {
       URI parsed = new URI(url);
       Checks.require(
-          url.matches("(?i)https?:.*")
-              ? parsed.getHost() != null && parsed.getPort() <= 65_535
-              : url.matches("(?i)file:(///|/(?!/)).+"),
+          url.matches("(?i)file:.*")
+              ? url.matches("(?i)file:(///|/(?!/)).+")
+              : parsed.getScheme() != null
+                  && parsed.getHost() != null
+                  && parsed.getPort() <= 65_535,
           "a file's url is like https://host/path or file:/path");
     } catch (URISyntaxException e) {
       throw new IllegalArgumentException("a file's url is malformed: " + e.getReason());

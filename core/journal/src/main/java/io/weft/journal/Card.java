@@ -1,6 +1,7 @@
 package io.weft.journal;
 
 import java.util.List;
+import java.util.Map;
 
 /**
  * What a member tells the others about itself.
@@ -13,6 +14,7 @@ import java.util.List;
  * @param config the path of its settings on its own host
  * @param missingUploads how many of the files that apps refer to it has yet to copy
  * @param alerts what an operator should know
+ * @param ports by name, those of its gateway
  */
 public record Card(
     String name,
@@ -22,4 +24,5 @@ public record Card(
     long pid,
     String config,
     int missingUploads,
-    List<String> alerts) {}
+    List<String> alerts,
+    Map<String, Integer> ports) {}

@@ -304,7 +304,7 @@ class JournalTest {
 
     @Override
     public Card card() {
-      return new Card(name, false, "", "", 1, "", 0, List.of());
+      return new Card(name, false, "", "", 1, "", 0, List.of(), Map.of());
     }
 
     @Override

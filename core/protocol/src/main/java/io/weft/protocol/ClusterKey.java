@@ -28,7 +28,8 @@ public final class ClusterKey {
     JOURNAL,
     UPLOAD_COPY,
     SHARED_FILES,
-    CLIENT_ADDRESS
+    CLIENT_ADDRESS,
+    SERVICE
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);
@@ -48,6 +49,11 @@ public final class ClusterKey {
 
   public byte[] sign(Purpose purpose, byte[] content) {
     return hmac(keyFor(purpose), content);
+  }
+
+  /** The key of a node service, and of its gateway. */
+  public byte[] secretOf(String service) {
+    return sign(Purpose.SERVICE, service.getBytes(UTF_8));
   }
 
   public boolean verifies(Purpose purpose, byte[] content, byte[] signature) {

@@ -2,6 +2,7 @@ package io.weft.protocol;
 
 import io.weft.api.Resources;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What a NodeManager says about itself when it joins.
@@ -15,6 +16,7 @@ import java.util.List;
  * @param url where it serves logs and takes inquiries
  * @param pid its process
  * @param config the path of its settings on its own host
+ * @param services by name, where its node services listen
  */
 public record NodeProfile(
     String id,
@@ -25,4 +27,19 @@ public record NodeProfile(
     String isolation,
     String url,
     long pid,
-    String config) {}
+    String config,
+    Map<String, String> services) {
+  /** None of its services listens. */
+  public NodeProfile(
+      String id,
+      String storeId,
+      Resources capacity,
+      String rack,
+      List<String> labels,
+      String isolation,
+      String url,
+      long pid,
+      String config) {
+    this(id, storeId, capacity, rack, labels, isolation, url, pid, config, Map.of());
+  }
+}

@@ -19,6 +19,7 @@ import io.weft.journal.Standing;
 import io.weft.protocol.Loop;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -40,7 +41,7 @@ final class ManagerHost extends Host {
     super(settings.name(), world);
     this.settings = settings;
     this.schedulers = schedulers;
-    this.card = new Card(name, witness, name, name, 1, "", 0, List.of());
+    this.card = new Card(name, witness, name, name, 1, "", 0, List.of(), Map.of());
   }
 
   LossyFolder disk() {

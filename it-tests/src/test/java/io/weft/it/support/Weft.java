@@ -44,10 +44,14 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   private final List<Path> nodeFolders = new ArrayList<>();
   private final Path folder;
 
+  /** Users' folders have spaces and accents too. */
   public Weft() {
+    this("weft tést ");
+  }
+
+  public Weft(String folderPrefix) {
     try {
-      // Users' folders have spaces and accents too.
-      folder = Files.createTempDirectory("weft tést ").toRealPath();
+      folder = Files.createTempDirectory(folderPrefix).toRealPath();
       env.put("TMPDIR", Files.createDirectory(folder.resolve("tmp")).toString());
       env.put("WEFT_HOME", folder.resolve("home").toString());
       env.put("WEFT_JAVA_OPTS", System.getProperty("weft.javaOptions", ""));

@@ -83,6 +83,11 @@ final class DevCommand implements Subcommand {
       description = "Keep the cluster busy with the examples, to see in the web UI.")
   boolean demo;
 
+  @Option(
+      names = "--yarn",
+      description = "Take jobs from Hadoop's clients too; see 'weft yarn env'.")
+  boolean yarn;
+
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     LocalCluster.Plan plan = plan();
@@ -141,10 +146,11 @@ final class DevCommand implements Subcommand {
           requireNonNullElse(cpus, 4.0),
           processes || managers > 1,
           true,
-          Installation.demo().resolve("queues.yaml"));
+          Installation.demo().resolve("queues.yaml"),
+          yarn);
     }
     return new LocalCluster.Plan(
-        managers, nodes, port, memoryBytes, cpus, processes || managers > 1, true, null);
+        managers, nodes, port, memoryBytes, cpus, processes || managers > 1, true, null, yarn);
   }
 
   private static void require(boolean condition, String problem) {

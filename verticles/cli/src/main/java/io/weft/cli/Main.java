@@ -52,6 +52,7 @@ public final class Main {
           SimulateCommand.class,
           ClusterCommand.class,
           UiCommand.class,
+          YarnCommand.class,
           DevCommand.class,
           InitCommand.class,
           StartCommand.class,

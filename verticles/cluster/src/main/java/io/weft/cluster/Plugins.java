@@ -5,6 +5,7 @@ import io.weft.api.scheduler.SchedulerPlugin;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,10 +51,23 @@ public final class Plugins {
         NodeService.class, folders, service -> List.of(service.name(), service.hearsOfAll()));
   }
 
+  /** Those of an add-on, whose jars share one class loader. */
+  public static List<NodeService> nodeServicesOf(Path addOn) throws IOException {
+    return load(NodeService.class, addOn, service -> List.of(service.name()));
+  }
+
+  /** Over a jar, or over all in a folder. */
+  public static URLClassLoader loaderOf(Path jars, ClassLoader parent) throws IOException {
+    List<URL> urls = new ArrayList<>();
+    for (Path jar : Files.isDirectory(jars) ? Disk.list(jars) : List.of(jars)) {
+      urls.add(jar.toUri().toURL());
+    }
+    return new URLClassLoader(jars.toString(), urls.toArray(URL[]::new), parent);
+  }
+
   private static <T> List<T> load(Class<T> kind, Path jar, Function<T, List<Object>> identity)
       throws IOException {
-    URLClassLoader loader =
-        new URLClassLoader(jar.toString(), new URL[] {jar.toUri().toURL()}, new ApiOnly());
+    URLClassLoader loader = loaderOf(jar, new ApiOnly());
     List<T> plugins = new ArrayList<>();
     try {
       for (T plugin : ServiceLoader.load(kind, loader)) {
@@ -69,7 +83,9 @@ public final class Plugins {
     return plugins;
   }
 
-  /** Shows a plugin the JDK and the public API, and nothing else of Weft or its libraries. */
+  /**
+   * Shows a plugin the JDK, the public API and SLF4J, and nothing else of Weft or its libraries.
+   */
   private static final class ApiOnly extends ClassLoader {
     ApiOnly() {
       super(ClassLoader.getPlatformClassLoader());
@@ -77,7 +93,7 @@ public final class Plugins {
 
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
-      if (name.startsWith("io.weft.api.")) {
+      if (name.startsWith("io.weft.api.") || name.startsWith("org.slf4j.")) {
         return SchedulerPlugin.class.getClassLoader().loadClass(name);
       }
       throw new ClassNotFoundException(name);

@@ -8,13 +8,14 @@ import io.weft.journal.Card;
 import io.weft.journal.PeerMessage;
 import io.weft.protocol.ClusterKey;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class SealTest {
   private static final PeerMessage HELLO =
       new PeerMessage.Hello(
           "rm1/0",
-          new Card("rm1", false, "", "", 1, "/etc/secret.yaml", 0, List.of()),
+          new Card("rm1", false, "", "", 1, "/etc/secret.yaml", 0, List.of(), Map.of()),
           List.of(),
           false,
           null,

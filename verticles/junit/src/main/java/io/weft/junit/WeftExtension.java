@@ -69,7 +69,7 @@ public final class WeftExtension implements BeforeAllCallback, AfterAllCallback 
             LocalCluster.start(
                 folder,
                 new LocalCluster.Plan(
-                    1, nodes, 0, each.memoryBytes(), each.cpus(), false, false, null),
+                    1, nodes, 0, each.memoryBytes(), each.cpus(), false, false, null, false),
                 teardown,
                 cause ->
                     LoggerFactory.getLogger(WeftExtension.class)

@@ -16,6 +16,7 @@ import io.weft.nm.files.Blobs;
 import io.weft.nm.files.Cache;
 import io.weft.nm.files.Keeper;
 import io.weft.nm.files.Shipper;
+import io.weft.nm.files.Sources;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.isolation.Isolation;
@@ -25,6 +26,7 @@ import io.weft.nm.process.ContainerProcess;
 import io.weft.nm.process.Departure;
 import io.weft.nm.process.NodeFolder;
 import io.weft.nm.process.NodeStore;
+import io.weft.nm.services.Hosting;
 import io.weft.nm.services.NodeServices;
 import io.weft.nm.services.ShareService;
 import io.weft.nm.users.Accounts;
@@ -115,7 +117,13 @@ public final class NodeManagerVerticle extends VerticleBase {
         () -> {
           Accounts.check(settings.users());
           cache.load();
-          services.start(settings.id(), settings.network(), settings.nodeServices());
+          services.start(
+              new Hosting(
+                  settings.id(),
+                  settings.network(),
+                  bus.key(),
+                  settings.nodeServices(),
+                  frame -> new ContextLoop(context).call(() -> agent.askManager(frame))));
         };
     return opening
         .runOn(workers)
@@ -146,11 +154,15 @@ public final class NodeManagerVerticle extends VerticleBase {
             store.storeId(),
             settings.capacity(),
             settings.rack(),
-            settings.labels(),
+            Stream.concat(settings.labels().stream(), services.addresses().keySet().stream())
+                .distinct()
+                .sorted()
+                .toList(),
             isolation.description(),
             url,
             ProcessHandle.current().pid(),
-            settings.file().toString());
+            settings.file().toString(),
+            services.addresses());
     agent =
         new NodeAgent(
             context,
@@ -167,7 +179,12 @@ public final class NodeManagerVerticle extends VerticleBase {
             new Steward.Stock(
                 new Accounts(settings.users()),
                 new Shipper(
-                    vertx, workers, store.folder(), cache, blobs, settings.files().maxFileBytes()),
+                    vertx,
+                    workers,
+                    store.folder(),
+                    cache,
+                    blobs,
+                    new Sources(settings.files().maxFileBytes(), services::open)),
                 new Keeper(vertx, store.folder(), blobs),
                 new Devices(vertx, settings.devices()),
                 services,

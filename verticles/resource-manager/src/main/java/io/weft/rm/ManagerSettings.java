@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ResourceManager's settings. {@code config/rm.yaml} explains each.
@@ -30,6 +31,7 @@ import java.util.function.Supplier;
  * @param file where they were read from
  * @param key reads the cluster's key, or for a lone ResourceManager, makes it if there is none
  * @param resourceManagers all of them, or none for one that is alone
+ * @param yarn null unless it runs the YARN gateway
  */
 public record ManagerSettings(
     Path file,
@@ -45,7 +47,25 @@ public record ManagerSettings(
     long maxUploadBytes,
     long minFreeBytes,
     int requestsPerSecond,
-    List<URI> publicUrls) {
+    List<URI> publicUrls,
+    @Nullable Yarn yarn) {
+  /** With {@code trustUserNames}, a client needs no token, and is whoever it says. */
+  public record Yarn(int clientPort, int masterPort, boolean trustUserNames) {
+    static @Nullable Yarn read(Value value, Network network) {
+      Section yarn = value.section("enabled", "clientPort", "masterPort", "trustUserNames");
+      if (yarn.flag("trustUserNames", false) && !Network.isLoopback(network.host())) {
+        throw yarn.at("trustUserNames")
+            .refusal("anyone could act as any user, so this is only for loopback");
+      }
+      return yarn.flag("enabled", false)
+          ? new Yarn(
+              yarn.integer("clientPort", 0, Network.MAX_PORT, 8032),
+              yarn.integer("masterPort", 0, Network.MAX_PORT, 8030),
+              yarn.flag("trustUserNames", false))
+          : null;
+    }
+  }
+
   public static final List<Integer> GROUP_SIZES = List.of(1, 3, 5);
 
   /** Bounds the journal's file, and the replay at a restart. */
@@ -89,6 +109,7 @@ public record ManagerSettings(
                 "maxLogs",
                 "minFreeDisk",
                 "users",
+                "yarn",
                 "publicUrls");
     Section users =
         settings.at("users").section("maxPendingApps", "requestsPerSecond", "uploadPerHour");
@@ -121,7 +142,8 @@ public record ManagerSettings(
         users.integer("requestsPerSecond", 1, 1_000_000, 2000),
         settings.at("publicUrls").items().stream()
             .map(url -> url.as(ManagerSettings::origin))
-            .toList());
+            .toList(),
+        Yarn.read(settings.at("yarn"), network));
   }
 
   public int groupSize() {

@@ -25,8 +25,6 @@ import io.weft.journal.Lead;
 import io.weft.journal.Standing;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
-import io.weft.protocol.MasterCall;
-import io.weft.protocol.MasterEvent;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.Revocation;
 import io.weft.protocol.report.AppReport;
@@ -34,8 +32,10 @@ import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.Frame;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executors;
@@ -65,6 +65,8 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final LogArchive logs;
   private volatile Standing standing = Standing.STARTING;
   private volatile Revocations revocations = Revocations.NONE;
+  private volatile @Nullable Gateway gateway;
+  private volatile Map<String, Integer> gatewayPorts = Map.of();
   private @Nullable Manager manager;
 
   /**
@@ -97,8 +99,13 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return vertx
         .fileSystem()
         .mkdirs(BlobStore.folderIn(settings.dataDir()).toString())
-        .compose(
-            made -> bus.serve(bus.addressOf(Manager.BUS_NAME), frame -> manager().handle(frame)));
+        .compose(made -> bus.serve(bus.addressOf(Manager.BUS_NAME), this::hear));
+  }
+
+  private Future<Frame> hear(Frame frame) {
+    return frame instanceof Frame.ToGateway call
+        ? gateway().hear(call.node(), call.message()).map(Frame.FromGateway::new)
+        : manager().handle(frame);
   }
 
   @Override
@@ -158,6 +165,21 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return copies;
   }
 
+  /** Call it before it joins. */
+  public void adopt(Gateway started, Map<String, Integer> ports) {
+    gateway = started;
+    gatewayPorts = ports;
+  }
+
+  public Gateway gateway() {
+    return Optional.ofNullable(gateway)
+        .orElseThrow(
+            () ->
+                Refusal.notFound(
+                    "the YARN gateway is off; use 'weft dev --yarn', or set yarn.enabled on "
+                        + settings.id()));
+  }
+
   public LogArchive logs() {
     return logs;
   }
@@ -206,35 +228,6 @@ public final class ResourceManagerVerticle extends VerticleBase {
       Caller caller, String app, boolean onlyFailed, @Nullable String idempotencyKey) {
     disk.requireRoom(0);
     return decide((engine, now) -> engine.rerun(caller, app, onlyFailed, idempotencyKey, now));
-  }
-
-  public Future<Integer> attach(Caller caller, String app) {
-    return decide((engine, now) -> engine.attach(caller, app));
-  }
-
-  public Future<?> callAsMaster(
-      Caller caller, String app, int attempt, long number, MasterCall call) {
-    return decide((engine, now) -> engine.callAsMaster(caller, app, attempt, number, call, now));
-  }
-
-  /** Pushes the events of a master outside the cluster. The result stops it. */
-  public Future<Runnable> listen(
-      Caller caller,
-      String app,
-      int attempt,
-      Consumer<MasterEvent> listener,
-      Consumer<Refusal> onLoss) {
-    Loop callers = new ContextLoop(vertx.getOrCreateContext());
-    return new ContextLoop(context)
-        .call(
-            () ->
-                manager()
-                    .listen(
-                        caller,
-                        app,
-                        attempt,
-                        event -> callers.execute(() -> listener.accept(event)),
-                        reason -> callers.execute(() -> onLoss.accept(reason))));
   }
 
   public Future<SubmitReport> scale(
@@ -295,12 +288,12 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
   /** Completes once {@link Reports#changes} is no longer {@code seen}, or the lead has ended. */
   public Future<Void> awaitChange(long seen) {
-    return new ContextLoop(context).call(() -> manager().awaitChange(seen));
+    return whileActive(active -> active.awaitChange(seen));
   }
 
   /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
   public Future<Runnable> follow(Caller caller, String app, Follower listener) {
-    Loop callers = new ContextLoop(vertx.getOrCreateContext());
+    Loop callers = callersLoop();
     Follower follower =
         new Follower() {
           @Override
@@ -313,11 +306,19 @@ public final class ResourceManagerVerticle extends VerticleBase {
             callers.execute(() -> listener.lost(reason));
           }
         };
-    return new ContextLoop(context).call(() -> manager().follow(caller, app, follower));
+    return whileActive(active -> active.follow(caller, app, follower));
   }
 
   public <R> Future<R> decide(EngineCall<R> call) {
-    return new ContextLoop(context).call(() -> manager().decide(call));
+    return whileActive(active -> active.decide(call));
+  }
+
+  <R> Future<R> whileActive(Function<Manager, Future<R>> call) {
+    return new ContextLoop(context).call(() -> call.apply(manager()));
+  }
+
+  Loop callersLoop() {
+    return new ContextLoop(vertx.getOrCreateContext());
   }
 
   private Manager manager() {
@@ -347,7 +348,8 @@ public final class ResourceManagerVerticle extends VerticleBase {
           copies.missing(),
           Stream.concat(
                   disk.alert().stream(), manager == null ? Stream.of() : manager.alerts().stream())
-              .toList());
+              .toList(),
+          gatewayPorts);
     }
 
     @Override

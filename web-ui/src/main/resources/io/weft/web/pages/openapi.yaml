@@ -125,6 +125,13 @@ paths:
               { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/AuditLine" } } } },
           }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/yarn/env:
+    post:
+      operationId: yarnEnv
+      summary: Hadoop's configuration and the caller's credentials, as files by name and in Base64. It needs the YARN add-on.
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/usage:
     get:
       operationId: usage

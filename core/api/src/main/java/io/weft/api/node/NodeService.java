@@ -3,7 +3,11 @@ package io.weft.api.node;
 import io.weft.api.AppId;
 import io.weft.api.Exit;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * Code that runs inside each NodeManager, with all its rights, and outlives containers. It is found
@@ -19,6 +23,24 @@ public interface NodeService {
 
   /** If this throws, the NodeManager does not start. */
   default void start(ServiceHost host) throws IOException {}
+
+  /**
+   * Where it listens, once it has started. Masters find that among a {@link
+   * io.weft.api.ClusterNode}'s services, and the node gets its name as a label.
+   */
+  default Optional<String> address() {
+    return Optional.empty();
+  }
+
+  /** The kinds of URL, such as {@code hdfs}, whose files it can {@link #open}. */
+  default Set<String> schemes() {
+    return Set.of();
+  }
+
+  /** Reads a file for the node's cache, with no more than the user's rights. */
+  default InputStream open(URI url, String user) throws IOException {
+    throw new IOException(name() + " reads no files");
+  }
 
   /** Whether it hears of all containers, and not only of those whose launch names it. */
   default boolean hearsOfAll() {

@@ -1,5 +1,7 @@
 package io.weft.control.node;
 
+import static java.util.stream.Collectors.joining;
+
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.weft.api.Durations;
@@ -30,6 +32,7 @@ final class ManagerLink implements Uplink {
   private static final Logger LOG = LoggerFactory.getLogger(ManagerLink.class);
   private static final long JOIN_TIMEOUT_MILLIS = 3000;
   private static final long JOIN_PAUSE_MILLIS = 200;
+  private static final long ASK_TIMEOUT_MILLIS = 5000;
   private static final Duration FIRST_JOIN_PATIENCE = Duration.ofMinutes(5);
 
   /** One may fail for a lost packet. */
@@ -103,6 +106,12 @@ final class ManagerLink implements Uplink {
   @Override
   public Consumer<NodeEvent> currentSession() {
     return session != null ? session.sender()::send : event -> {};
+  }
+
+  Future<Frame> ask(Frame frame) {
+    return online
+        ? wire.request(manager, frame, ASK_TIMEOUT_MILLIS)
+        : Future.failedFuture(Refusal.unavailable("the node has no ResourceManager just now"));
   }
 
   private void summoned(Frame.Summons summons) {

@@ -75,6 +75,11 @@ public final class NodeAgent {
     return link;
   }
 
+  /** Outside the session, so it may be lost or repeated. */
+  public Future<Frame> askManager(Frame frame) {
+    return link.ask(frame);
+  }
+
   public Leases leases() {
     return leases;
   }

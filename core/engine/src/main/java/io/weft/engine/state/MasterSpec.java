@@ -14,10 +14,13 @@ public record MasterSpec(String name, Resources resources) {
   /** It runs outside the cluster, and holds no container. */
   public static final MasterSpec EXTERNAL = new MasterSpec("external", Resources.NONE);
 
+  /** The YARN gateway runs it, likewise. */
+  public static final MasterSpec YARN = new MasterSpec("yarn", Resources.NONE);
+
   private static final String CUSTOM = "custom";
 
   public boolean isExternal() {
-    return name.equals(EXTERNAL.name);
+    return name.equals(EXTERNAL.name) || name.equals(YARN.name);
   }
 
   /** Whether it is the spec's own verticle, in a container. */

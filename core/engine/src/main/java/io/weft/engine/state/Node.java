@@ -70,7 +70,8 @@ public final class Node {
         profile.rack(),
         profile.labels(),
         profile.capacity(),
-        isLost() ? ClusterNode.State.LOST : state);
+        isLost() ? ClusterNode.State.LOST : state,
+        profile.services());
   }
 
   void drainBy(@Nullable Long deadlineMillis) {

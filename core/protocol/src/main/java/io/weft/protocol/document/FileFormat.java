@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileFormat {
   private static final Pattern URL =
-      Pattern.compile("(?is)((?:https?://|file:/).*?)(?:#sha256=(.*))?");
+      Pattern.compile("(?is)((?:[a-z][a-z0-9+.-]*://|file:/).*?)(?:#sha256=(.*))?");
   private static final Pattern ARCHIVE_ENDING =
       Pattern.compile("(?i)(?<=.)\\.(zip|jar|tgz|tar|tar\\.gz)$");
 

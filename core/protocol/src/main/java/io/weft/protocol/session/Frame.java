@@ -1,5 +1,6 @@
 package io.weft.protocol.session;
 
+import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Problem;
 import io.weft.protocol.Tagged;
@@ -45,6 +46,11 @@ public sealed interface Frame {
    * Asks another ResourceManager to have an upload, and is acknowledged once that is on its disk.
    */
   record Keep(String sha256) implements Frame {}
+
+  /** From a node's service, and answered with {@link FromGateway}. */
+  record ToGateway(String node, Blob message) implements Frame {}
+
+  record FromGateway(Blob message) implements Frame {}
 
   record Ack() implements Frame {}
 

@@ -46,7 +46,7 @@ class FilesAndSecretsTest {
       delimiter = '|',
       textBlock =
           """
-      {url: 'ftp://h/a'}                 | write it like https://host/path
+      {url: 'h/a'}                       | write it like https://host/path
       {url: 'file://host/a'}             | is like https://host/path
       'https://h/'                       | give it a 'name'
       {path: a, name: ../a}              | inside the working directory

@@ -80,6 +80,11 @@ public final class ApiClient {
     return transport.hasEverBeenServed();
   }
 
+  /** As the token says. */
+  public String user() {
+    return String.valueOf(claims.user());
+  }
+
   public boolean isOwn(AppReport app) {
     return app.user().equals(claims.user());
   }

@@ -9,6 +9,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.Revocation;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.FilesReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.TokenReport;
 import io.weft.protocol.report.UsageReport;
@@ -75,6 +76,10 @@ public final class OperatorCalls {
         "/tokens/revoke",
         Map.of("token", requireNonNullElse(token, ""), "user", requireNonNullElse(user, "")),
         Revocation.class);
+  }
+
+  public Future<FilesReport> yarnFiles() {
+    return calls.post("/yarn/env", Map.of(), FilesReport.class);
   }
 
   public Future<List<UsageReport>> usage(Duration since) {

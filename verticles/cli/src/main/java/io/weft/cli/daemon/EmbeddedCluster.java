@@ -40,7 +40,7 @@ public final class EmbeddedCluster {
     removeAbandoned(temporary, folder);
     return LocalCluster.start(
         folder,
-        new LocalCluster.Plan(1, 1, 0, null, null, false, cgroups, null),
+        new LocalCluster.Plan(1, 1, 0, null, null, false, cgroups, null, false),
         teardown,
         onFatal);
   }

@@ -2,11 +2,13 @@ package io.weft.cli.daemon;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.Refusal;
 import io.weft.api.node.NodeService;
 import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.cluster.Plugins;
 import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -62,6 +64,22 @@ public final class Installation {
     return System.getProperty("weft.root") == null
         ? ServiceLoader.load(NodeService.class).stream().map(ServiceLoader.Provider::get).toList()
         : Plugins.nodeServices(pluginFolders());
+  }
+
+  /** The folder of the YARN add-on. */
+  public static Path yarn() {
+    Path folder =
+        variable("WEFT_YARN")
+            .map(Path::of)
+            .orElseGet(() -> root().resolve("yarn"))
+            .toAbsolutePath();
+    if (!Files.isDirectory(folder)) {
+      throw Refusal.invalid(
+          "the YARN add-on is not in "
+              + folder
+              + "; unpack it there, or name its folder in WEFT_YARN");
+    }
+    return folder;
   }
 
   private static List<Path> pluginFolders() {

@@ -41,7 +41,7 @@ public final class LocalCluster {
   private static final Duration STOP_GRACE = Duration.ofSeconds(2);
   private static final String CLIENT_SETTINGS = "client.yaml";
   private static final String KEY_FILE = "cluster.key";
-  private static final int PORTS_PER_MANAGER = 3;
+  private static final int PORTS_PER_MANAGER = 5;
 
   /** A temporary folder is often small, and there is no other node to turn to. */
   private static final String MIN_FREE_DISK = "4MiB";
@@ -56,6 +56,7 @@ public final class LocalCluster {
    * @param cgroups whether the nodes use them where they can
    * @param demoQueues in the demo, its queue file, which holds only for this run; its nodes stand
    *     in racks of two
+   * @param yarn whether it has the YARN gateway
    */
   public record Plan(
       int managers,
@@ -65,7 +66,8 @@ public final class LocalCluster {
       @Nullable Double cpus,
       boolean processes,
       boolean cgroups,
-      @Nullable Path demoQueues) {}
+      @Nullable Path demoQueues,
+      boolean yarn) {}
 
   private final Path folder;
   private final Plan plan;
@@ -142,7 +144,7 @@ public final class LocalCluster {
   private String startHere(Consumer<Throwable> onFatal) throws IOException {
     ManagerDaemon manager =
         ManagerDaemon.start(
-            ManagerSettings.read(writeManager(1, List.of(plan.port(), 0, 0), List.of())),
+            ManagerSettings.read(writeManager(1, List.of(plan.port(), 0, 0, 0, 0), List.of())),
             false,
             Buses::local,
             teardown,
@@ -195,6 +197,11 @@ public final class LocalCluster {
             Map.of("httpPort", ports.get(0), "busPort", ports.get(1), "memberPort", ports.get(2)));
     Map<String, Object> settings = daemonSettings("rm" + number, stem(number), group);
     settings.put("network", network);
+    settings.put(
+        "yarn",
+        new TreeMap<>(
+            Map.of(
+                "enabled", plan.yarn(), "clientPort", ports.get(3), "masterPort", ports.get(4))));
     settings.put("minFreeDisk", MIN_FREE_DISK);
     Optional.ofNullable(plan.demoQueues())
         .ifPresent(file -> settings.put("queues", file.toString()));
@@ -206,6 +213,9 @@ public final class LocalCluster {
     Map<String, Object> settings = daemonSettings(id, id, resourceManagers);
     settings.put("containers", Map.of("cgroups", plan.cgroups()));
     settings.put("health", Map.of("minFreeDisk", MIN_FREE_DISK));
+    if (plan.yarn()) {
+      settings.put("nodeServices", Map.of("yarn", Map.of()));
+    }
     if (Owners.isRoot()) {
       settings.put("users", Map.of("runAs", "root"));
     }

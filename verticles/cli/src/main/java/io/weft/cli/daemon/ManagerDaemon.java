@@ -9,6 +9,7 @@ import io.weft.cluster.Buses;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
+import io.weft.cluster.Plugins;
 import io.weft.engine.Schedulers;
 import io.weft.journal.Damage;
 import io.weft.journal.DiskFolder;
@@ -20,6 +21,7 @@ import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
 import io.weft.rm.DiskWatch;
+import io.weft.rm.Gateway;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.web.ApiVerticle;
@@ -29,6 +31,7 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
+import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -103,6 +106,9 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     vertx.deployVerticle(manager).await();
     ApiVerticle api = new ApiVerticle(settings, manager, bus, tokens);
     vertx.deployVerticle(api).await();
+    if (settings.yarn() != null && !witness) {
+      startGateway(new Gateway.Host(vertx, manager, settings, key, api::audit), teardown);
+    }
     manager.join(api.url()).await();
     teardown.add(() -> handOver(settings.id(), manager, journal));
     Patiently.await(
@@ -118,6 +124,24 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   static Caller administrator() {
     String user = System.getProperty("user.name");
     return new Caller(Caller.isName(user) ? user : "admin", List.of(), Caller.Role.ADMIN);
+  }
+
+  /** Hadoop's threads inherit the class loader through which it finds its classes. */
+  private static void startGateway(Gateway.Host host, Teardown teardown) throws IOException {
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    ClassLoader addOn = Plugins.loaderOf(Installation.yarn(), Gateway.class.getClassLoader());
+    Thread.currentThread().setContextClassLoader(addOn);
+    try {
+      Gateway gateway =
+          teardown.add(
+              ServiceLoader.load(Gateway.class, addOn)
+                  .findFirst()
+                  .orElseThrow(
+                      () -> Refusal.invalid(Installation.yarn() + " is not the YARN add-on")));
+      host.manager().adopt(gateway, gateway.start(host));
+    } finally {
+      Thread.currentThread().setContextClassLoader(own);
+    }
   }
 
   private static Journal openJournal(ManagerSettings settings, DiskWatch disk, Loop thread)

@@ -1,7 +1,9 @@
 package io.weft.cli.daemon;
 
+import io.weft.api.node.NodeService;
 import io.weft.cluster.Buses;
 import io.weft.cluster.ControlBus;
+import io.weft.cluster.Plugins;
 import io.weft.nm.NodeManagerVerticle;
 import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
@@ -10,6 +12,8 @@ import io.weft.protocol.ClusterKey;
 import io.weft.sdk.MasterFactory;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
@@ -74,12 +78,15 @@ public final class NodeDaemon {
   private static NodeManagerVerticle verticle(
       NodeSettings settings, ControlBus bus, NodeStore store, Isolation isolation)
       throws IOException {
+    List<NodeService> services = new ArrayList<>(Installation.nodeServices());
+    if (settings.nodeServices().containsKey("yarn")) {
+      services.addAll(Plugins.nodeServicesOf(Installation.yarn()));
+    }
     return new NodeManagerVerticle(
         settings,
         bus,
         store,
         isolation,
-        new NodeManagerVerticle.Extensions(
-            ServiceLoader.load(MasterFactory.class), Installation.nodeServices()));
+        new NodeManagerVerticle.Extensions(ServiceLoader.load(MasterFactory.class), services));
   }
 }

@@ -53,7 +53,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
             "io.microraft",
             "io.vertx.core.eventbus",
             "io.vertx.spi.cluster",
-            "io.netty")) {
+            "io.netty",
+            "org.apache.hadoop",
+            "SecurityLogger")) {
       context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.ERROR));
     }
     // They report each time that another daemon goes away.

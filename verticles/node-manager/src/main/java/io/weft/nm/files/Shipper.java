@@ -66,7 +66,7 @@ public final class Shipper {
   private final NodeFolder folder;
   private final Cache cache;
   private final Blobs blobs;
-  private final long maxBytes;
+  private final Sources sources;
 
   public Shipper(
       Vertx vertx,
@@ -74,7 +74,7 @@ public final class Shipper {
       NodeFolder folder,
       Cache cache,
       Blobs blobs,
-      long maxBytes) {
+      Sources sources) {
     this.workers = workers;
     this.bulkWorkers =
         vertx.createSharedWorkerExecutor("weft-large-files", 2, 10, TimeUnit.MINUTES);
@@ -82,7 +82,7 @@ public final class Shipper {
     this.folder = folder;
     this.cache = cache;
     this.blobs = blobs;
-    this.maxBytes = maxBytes;
+    this.sources = sources;
   }
 
   /** Ships one file after another into a working directory that exists. */
@@ -147,7 +147,7 @@ public final class Shipper {
                 download,
                 archive ->
                     bulkWorkers.executeBlocking(
-                        () -> Archive.unpack(archive, tree, maxBytes), false));
+                        () -> Archive.unpack(archive, tree, sources.maxBytes()), false));
     Function<Path, Future<Void>> install =
         cached ->
             runBySize(
@@ -181,7 +181,8 @@ public final class Shipper {
 
   private Future<Long> fetch(Order order, FileRef file, String authorization, Path draft) {
     String url = file.url();
-    DiskTask read = () -> new Sources(maxBytes).read(requireNonNull(url), order.account(), draft);
+    DiskTask read =
+        () -> sources.read(requireNonNull(url), order.grant().user(), order.account(), draft);
     DiskTask check =
         () -> {
           String found = file.sha256().isEmpty() ? "" : Digests.sha256(draft);
@@ -197,13 +198,20 @@ public final class Shipper {
         .compose(checked -> workers.executeBlocking(() -> Files.size(draft), false));
   }
 
-  /** What has no checksum may change at its source, so each app fetches it anew. */
+  /**
+   * What has no checksum may change at its source, so each app fetches it anew, unless a fragment
+   * names its version.
+   */
   private static String keyOf(Order order, FileRef file) {
     String owner = file.shared() ? "public" : hash(order.grant().user()).substring(0, 32);
+    String url = String.valueOf(file.url());
     return owner
         + "-"
         + (file.sha256().isEmpty()
-            ? hash(order.grant().app() + " " + order.grant().user() + " " + file.url())
+            ? hash(
+                url.contains("#")
+                    ? url
+                    : order.grant().app() + " " + order.grant().user() + " " + url)
             : file.sha256());
   }
 

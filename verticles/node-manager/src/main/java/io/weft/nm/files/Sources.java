@@ -27,29 +27,40 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a file from its {@code file:} or {@code http(s):} URL. This blocks. */
-final class Sources {
+/** Reads a file from its URL. This blocks. */
+public final class Sources {
   private static final Duration SILENCE = Duration.ofSeconds(30);
   private static final Duration LONGEST = Duration.ofMinutes(30);
   private static final int TRIES = 3;
   private static final int MAX_REDIRECTS = 5;
   private static final int BUFFER_BYTES = 1 << 16;
 
-  private final long maxBytes;
+  /** Reads the URLs that are neither {@code file:} nor {@code http(s):}. */
+  public interface Others {
+    InputStream open(URI url, String user) throws IOException;
+  }
 
-  Sources(long maxBytes) {
+  private final long maxBytes;
+  private final Others others;
+
+  public Sources(long maxBytes, Others others) {
+    this.others = others;
     this.maxBytes = maxBytes;
   }
 
   /** A {@link LaunchFailure} means that the source is at fault, and not this node. */
-  void read(String url, @Nullable Account account, Path draft) throws IOException {
+  void read(String url, String user, @Nullable Account account, Path draft) throws IOException {
     URI source = URI.create(url);
     for (int tried = 1; ; tried++) {
       try {
         if (source.getScheme().equalsIgnoreCase("file")) {
           readLocal(Path.of(source.getPath()), account, draft);
-        } else {
+        } else if (url.matches("(?i)https?:.*")) {
           download(source, draft);
+        } else {
+          try (InputStream in = others.open(source, user)) {
+            save(in, draft);
+          }
         }
         return;
       } catch (IOException e) {
@@ -67,6 +78,10 @@ final class Sources {
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250L * tried));
       }
     }
+  }
+
+  long maxBytes() {
+    return maxBytes;
   }
 
   /**

@@ -9,7 +9,6 @@ import io.weft.api.node.LocalContainer;
 import io.weft.api.node.NodeService;
 import io.weft.api.node.ServiceHost;
 import io.weft.cluster.Disk;
-import io.weft.cluster.Network;
 import io.weft.cluster.SettingTypes;
 import io.weft.nm.process.LaunchFailure;
 import io.weft.nm.process.NodeFolder;
@@ -17,9 +16,13 @@ import io.weft.nm.process.Occupant;
 import io.weft.protocol.Codec;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -67,9 +70,8 @@ public final class NodeServices {
   /**
    * Starts each with its own folder and settings, and tells it of the apps that it had heard of.
    */
-  public void start(String node, Network network, Map<String, Map<String, String>> settings)
-      throws IOException {
-    for (String name : settings.keySet()) {
+  public void start(Hosting hosting) throws IOException {
+    for (String name : hosting.settings().keySet()) {
       if (!services.containsKey(name)) {
         throw Refusal.invalid(
             "the settings name the node service '"
@@ -79,13 +81,7 @@ public final class NodeServices {
       }
     }
     for (String name : services.keySet()) {
-      ServiceHost host =
-          new ServiceHost(
-              node,
-              network.host(),
-              network.advertisedHost(),
-              folder.createServiceFolder(name),
-              settings.getOrDefault(name, Map.of()));
+      ServiceHost host = hosting.hostOf(name, folder.createServiceFolder(name));
       call(name, service -> service.start(host));
     }
     for (Path file : Disk.list(folder.apps())) {
@@ -104,6 +100,28 @@ public final class NodeServices {
 
   public void stop() {
     services.keySet().forEach(name -> tell(name, NodeService::stop));
+  }
+
+  /** By name, where those listen that do. It does not block. */
+  public Map<String, String> addresses() {
+    Map<String, String> addresses = new TreeMap<>();
+    services.forEach(
+        (name, service) -> service.address().ifPresent(address -> addresses.put(name, address)));
+    return addresses;
+  }
+
+  /** Reads a URL of a kind that only a service knows. */
+  public InputStream open(URI url, String user) throws IOException {
+    String scheme = url.getScheme().toLowerCase(Locale.ROOT);
+    NodeService reader =
+        services.values().stream()
+            .filter(service -> service.schemes().contains(scheme))
+            .findFirst()
+            .orElseThrow(
+                () -> new LaunchFailure("its node has no service that reads " + scheme + ": URLs"));
+    List<InputStream> opened = new ArrayList<>();
+    call(reader.name(), service -> opened.add(service.open(url, user)));
+    return opened.get(0);
   }
 
   /** The apps for which a service may keep something. It does not block. */
@@ -199,7 +217,14 @@ public final class NodeServices {
   }
 
   private LocalContainer local(ContainerId id, Occupant occupant) {
-    return new LocalContainer(id, occupant.app(), occupant.user(), folder.workDir(id));
+    return new LocalContainer(
+        id,
+        occupant.app(),
+        occupant.user(),
+        folder.workDir(id),
+        occupant.account() == null
+            ? null
+            : new LocalContainer.UnixUser(occupant.account().uid(), occupant.account().gid()));
   }
 
   private void tell(String name, Call call) {

@@ -8,6 +8,7 @@ import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.junit5.VertxExtension;
 import io.weft.nm.process.LaunchFailure;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -22,6 +23,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 @ExtendWith(VertxExtension.class)
 class SourcesTest {
   private final AtomicInteger flakyRequests = new AtomicInteger();
+  private final Sources sources =
+      new Sources(100, (url, user) -> new ByteArrayInputStream(new byte[101]));
   private String server;
   @TempDir Path folder;
 
@@ -51,7 +54,7 @@ class SourcesTest {
 
   @Test
   void aServersPassingFaultIsSatOutAndARedirectIsFollowed() throws IOException {
-    new Sources(100).read("http://a:b@" + server + "/moved?/flaky", null, folder.resolve("draft"));
+    sources.read("http://a:b@" + server + "/moved?/flaky", "user", null, folder.resolve("draft"));
 
     assertThat(folder.resolve("draft")).hasContent("Basic YTpi");
   }
@@ -61,12 +64,13 @@ class SourcesTest {
     "http://SERVER/absent, HTTP 404",
     "http://SERVER/large, over 100 B",
     "http://SERVER/moved?file:/etc/passwd, URL of another kind",
-    "file:/dev/zero, no plain file"
+    "file:/dev/zero, no plain file",
+    "other://host/file, over 100 B"
   })
   void aSourceThatWillNotDoIsTheWorksFault(String url, String cause) {
     assertThatThrownBy(
             () ->
-                new Sources(100).read(url.replace("SERVER", server), null, folder.resolve("draft")))
+                sources.read(url.replace("SERVER", server), "user", null, folder.resolve("draft")))
         .isInstanceOf(LaunchFailure.class)
         .hasMessageContaining(cause);
   }

@@ -1,4 +1,4 @@
-package io.weft.web;
+package io.weft.rm;
 
 import io.weft.api.Refusal;
 import io.weft.engine.state.Revocations;
@@ -9,9 +9,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a genuine token says. */
-record Token(String id, Caller caller, long issuedAtMillis, @Nullable Long expiresAtMillis) {
+public record Token(String id, Caller caller, long issuedAtMillis, @Nullable Long expiresAtMillis) {
   /** Why it no longer holds, if it does not. */
-  Optional<Refusal> end(Revocations revocations, long nowMillis) {
+  public Optional<Refusal> end(Revocations revocations, long nowMillis) {
     return (expiresAtMillis != null && expiresAtMillis <= nowMillis
             ? Optional.of("expired at " + Instant.ofEpochMilli(expiresAtMillis))
             : revocations
@@ -24,7 +24,7 @@ record Token(String id, Caller caller, long issuedAtMillis, @Nullable Long expir
                     "the token " + end + "; ask an administrator for another"));
   }
 
-  TokenReport report(String text) {
+  public TokenReport report(String text) {
     return new TokenReport(text, id, expiresAtMillis);
   }
 }

@@ -1,0 +1,7 @@
+package io.weft.protocol.report;
+
+import io.weft.protocol.Blob;
+import java.util.Map;
+
+/** Files by their names. */
+public record FilesReport(Map<String, Blob> files) {}

@@ -1,0 +1,137 @@
+package io.weft.yarn;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.WorkerExecutor;
+import io.weft.api.Resources;
+import io.weft.protocol.Blob;
+import io.weft.protocol.document.IoErrors;
+import io.weft.rm.Gateway;
+import io.weft.rm.Gateway.Reply;
+import io.weft.rm.Gateway.Request;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.Token;
+import io.weft.yarn.cluster.Masters;
+import io.weft.yarn.cluster.Records;
+import io.weft.yarn.cluster.Signers;
+import io.weft.yarn.cluster.SiteFiles;
+import io.weft.yarn.cluster.YarnCluster;
+import io.weft.yarn.rest.RestApi;
+import io.weft.yarn.rpc.ClientService;
+import io.weft.yarn.rpc.ContainerService;
+import io.weft.yarn.rpc.MasterService;
+import io.weft.yarn.shared.Endpoint;
+import io.weft.yarn.shared.NodeCall;
+import io.weft.yarn.shared.Payload;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves YARN's protocols beside a ResourceManager. A standby's listens too, and sends its callers
+ * on.
+ */
+public final class YarnGateway implements Gateway {
+  private static final int WORKERS = 16;
+
+  private record Parts(
+      WorkerExecutor workers, SiteFiles site, RestApi rest, ContainerService containers) {}
+
+  private final List<Endpoint> endpoints = new ArrayList<>();
+  private volatile @Nullable Parts parts;
+
+  @Override
+  public Map<String, Integer> start(Host host) throws IOException {
+    ManagerSettings.Yarn settings = requireNonNull(host.settings().yarn());
+    String address = host.settings().network().host();
+    // Hadoop finds its records' classes once, through the class loader of the thread that first
+    // asks.
+    Records.idOf(ApplicationId.newInstance(1, 1), 1, Records.of(Resources.NONE).getMemorySize());
+    Signers signers = Signers.under(host.key().secretOf(Payload.SERVICE));
+    SiteFiles site = new SiteFiles(host.manager()::standing, signers);
+    Masters masters = new Masters(host, site);
+    host.vertx()
+        .deployVerticle(
+            masters, new DeploymentOptions().setClassLoader(getClass().getClassLoader()))
+        .await();
+    YarnCluster cluster = new YarnCluster(host, masters, site);
+    ClientService clients = new ClientService(host, cluster);
+    parts =
+        new Parts(
+            host.vertx().createSharedWorkerExecutor("weft-yarn", WORKERS),
+            site,
+            new RestApi(cluster),
+            new ContainerService(cluster, masters, signers));
+    endpoints.add(
+        Endpoint.open(
+            ApplicationClientProtocol.class,
+            clients,
+            new InetSocketAddress(address, settings.clientPort()),
+            signers.clients(),
+            settings.trustUserNames(),
+            clients.auditor()));
+    endpoints.add(
+        Endpoint.open(
+            ApplicationMasterProtocol.class,
+            new MasterService(cluster, masters, signers),
+            new InetSocketAddress(address, settings.masterPort()),
+            signers.masters(),
+            false,
+            Endpoint.Witness.NONE));
+    return Map.of(
+        SiteFiles.CLIENT_PORT,
+        endpoints.get(0).port(),
+        SiteFiles.MASTER_PORT,
+        endpoints.get(1).port());
+  }
+
+  @Override
+  public Future<Reply> serve(Request request) {
+    return work(() -> parts().rest().answer(request));
+  }
+
+  @Override
+  public Future<Map<String, Blob>> clientFiles(Token token) {
+    return work(() -> parts().site().forClient(token));
+  }
+
+  @Override
+  public Future<Blob> hear(String node, Blob message) {
+    return work(() -> new Blob(parts().containers().answer(node, NodeCall.decode(message.bytes()))))
+        .recover(cause -> Future.failedFuture(IoErrors.asRefusal(cause)));
+  }
+
+  @Override
+  public void close() {
+    endpoints.forEach(Endpoint::close);
+  }
+
+  private <T> Future<T> work(Callable<T> work) {
+    return parts()
+        .workers()
+        .executeBlocking(
+            () -> {
+              ClassLoader before = Thread.currentThread().getContextClassLoader();
+              Thread.currentThread().setContextClassLoader(getClass().getClassLoader());
+              try {
+                return work.call();
+              } finally {
+                Thread.currentThread().setContextClassLoader(before);
+              }
+            },
+            false);
+  }
+
+  private Parts parts() {
+    return requireNonNull(parts);
+  }
+}

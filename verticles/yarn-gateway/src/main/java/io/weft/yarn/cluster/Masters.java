@@ -1,0 +1,237 @@
+package io.weft.yarn.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.VerticleBase;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.cluster.ContextLoop;
+import io.weft.engine.state.App;
+import io.weft.protocol.Caller;
+import io.weft.protocol.MasterCall;
+import io.weft.protocol.document.IoErrors;
+import io.weft.rm.Gateway;
+import io.weft.rm.OutsideMasters;
+import io.weft.sdk.internal.MasterChannel;
+import io.weft.yarn.master.MasterRoom;
+import io.weft.yarn.master.Memory;
+import io.weft.yarn.master.YarnMaster;
+import io.weft.yarn.shared.Payload;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hosts a Weft master for each live YARN app, for as long as this ResourceManager is active. After
+ * a takeover, the next gateway attaches its own. Any thread may call.
+ */
+public final class Masters extends VerticleBase {
+  private static final Logger LOG = LoggerFactory.getLogger(Masters.class);
+  private static final long LOOK_MILLIS = 250;
+
+  /** A master, with the context that it is to be called on. */
+  public record Hosted(YarnMaster master, ContextLoop loop, Launches launches) {
+    public <T> Future<T> call(Function<YarnMaster, Future<T>> action) {
+      return loop.call(() -> action.apply(master));
+    }
+  }
+
+  private static final class Seat {
+    final Promise<Hosted> ready = Promise.promise();
+    final Promise<Void> left = Promise.promise();
+  }
+
+  private record Live(AppId id, Caller owner, AppSpec spec, long submittedAtMillis) {
+    static Live of(App app) {
+      return new Live(
+          app.id(),
+          new Caller(app.user(), app.submitted().groups(), Caller.Role.USER),
+          app.spec(),
+          app.submitted().atMillis());
+    }
+  }
+
+  private final Map<AppId, Seat> seats = new ConcurrentHashMap<>();
+  private final MasterRoom room = new MasterRoom();
+  private final Gateway.Host host;
+  private final OutsideMasters outside;
+  private final SiteFiles site;
+
+  public Masters(Gateway.Host host, SiteFiles site) {
+    this.host = host;
+    this.outside = new OutsideMasters(host.manager());
+    this.site = site;
+  }
+
+  @Override
+  public Future<?> start() {
+    lookLater();
+    return Future.succeededFuture();
+  }
+
+  /** Fails with {@code NOT_FOUND} if the app has ended. */
+  public Future<Hosted> of(AppId app) {
+    return new ContextLoop(context)
+        .call(
+            () ->
+                (seats.containsKey(app) ? Future.succeededFuture() : look())
+                    .compose(
+                        known ->
+                            Optional.ofNullable(seats.get(app))
+                                .map(seat -> seat.ready.future())
+                                .orElseGet(
+                                    () ->
+                                        Future.failedFuture(
+                                            Refusal.notFound(app + " has ended")))));
+  }
+
+  /** Null while the app has no master here that knows it. */
+  @Nullable Memory memoryOf(AppId app) {
+    Seat seat = seats.get(app);
+    return seat != null && seat.ready.future().succeeded()
+        ? seat.ready.future().result().master().memory()
+        : null;
+  }
+
+  private void lookLater() {
+    vertx.setTimer(LOOK_MILLIS, due -> look().onComplete(done -> lookLater()));
+  }
+
+  /** The answers come in the order of the looks, so none undoes a later one. */
+  private Future<?> look() {
+    return host.manager()
+        .read(
+            reports -> {
+              room.resize(
+                  reports.state().nodes().stream()
+                      .filter(
+                          node ->
+                              !node.isLost()
+                                  && node.profile().services().containsKey(Payload.SERVICE))
+                      .mapToLong(node -> node.profile().capacity().memoryBytes())
+                      .sum());
+              return reports.state().apps().stream()
+                  .filter(app -> !app.hasEnded() && Submissions.isYarns(app))
+                  .map(Live::of)
+                  .toList();
+            })
+        .onSuccess(
+            live -> {
+              Set<AppId> ids = live.stream().map(Live::id).collect(toSet());
+              List.copyOf(seats.keySet()).stream()
+                  .filter(id -> !ids.contains(id))
+                  .forEach(
+                      id ->
+                          leave(
+                              id,
+                              requireNonNull(seats.get(id)),
+                              Refusal.notFound(id + " has ended")));
+              live.stream().filter(app -> !seats.containsKey(app.id())).forEach(this::seat);
+            });
+  }
+
+  private void seat(Live app) {
+    Seat seat = new Seat();
+    seats.put(app.id(), seat);
+    Consumer<Throwable> lose =
+        cause ->
+            context.runOnContext(
+                now -> leave(app.id(), seat, Refusal.unavailable(IoErrors.describe(cause))));
+    Consumer<Throwable> fail =
+        cause -> {
+          LOG.warn("the master of {} failed", app.id(), cause);
+          giveUp(app, cause).onComplete(done -> lose.accept(cause));
+        };
+    Launches launches =
+        new Launches(
+            ApplicationId.fromString(Submissions.idOf(app.spec())),
+            app.id(),
+            app.owner().user(),
+            app.submittedAtMillis(),
+            site.signers(),
+            site::yarnSite);
+    MasterChannel channel = new MasterChannel(new ContextLoop(context)::uptimeMillis, false, fail);
+    vertx
+        .executeBlocking(() -> Submissions.contextOf(app.spec()), false)
+        .onFailure(fail::accept)
+        .map(
+            submitted ->
+                new YarnMaster(
+                    Submissions.termsOf(
+                        submitted,
+                        (container, node) ->
+                            launches.of(submitted.getAMContainerSpec(), container, node)),
+                    room))
+        .compose(
+            master ->
+                vertx
+                    .deployVerticle(
+                        channel.host(master),
+                        new DeploymentOptions().setClassLoader(getClass().getClassLoader()))
+                    .onSuccess(
+                        deployment ->
+                            seat.left.future().onComplete(left -> vertx.undeploy(deployment)))
+                    .compose(deployment -> connect(app, channel, seat, lose))
+                    .compose(connected -> master.recovered())
+                    .map(own -> new Hosted(master, new ContextLoop(own), launches)))
+        .onComplete(seat.ready::tryComplete, lose::accept);
+  }
+
+  private Future<?> connect(Live app, MasterChannel channel, Seat seat, Consumer<Throwable> lose) {
+    String id = app.id().toString();
+    return outside
+        .attach(app.owner(), id)
+        .compose(
+            attempt ->
+                outside
+                    .listen(app.owner(), id, attempt, channel::deliver, lose::accept)
+                    .onSuccess(
+                        stop -> {
+                          seat.left.future().onComplete(left -> stop.run());
+                          channel.connect(
+                              (number, call) ->
+                                  outside
+                                      .call(app.owner(), id, attempt, number, call)
+                                      .onFailure(lose::accept));
+                        }));
+  }
+
+  /** Another master would only meet the same fault. */
+  private Future<?> giveUp(Live app, Throwable cause) {
+    String id = app.id().toString();
+    return outside
+        .attach(app.owner(), id)
+        .compose(
+            attempt ->
+                outside.call(
+                    app.owner(),
+                    id,
+                    attempt,
+                    1,
+                    new MasterCall.Finish(
+                        Outcome.failed(
+                            1, "the YARN gateway cannot run it: " + IoErrors.describe(cause)))));
+  }
+
+  private void leave(AppId app, Seat seat, Refusal reason) {
+    if (seats.remove(app, seat)) {
+      room.release(app);
+      seat.ready.tryFail(reason);
+      seat.left.complete();
+    }
+  }
+}

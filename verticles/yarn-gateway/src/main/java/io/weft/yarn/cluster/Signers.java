@@ -1,0 +1,48 @@
+package io.weft.yarn.cluster;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.protocol.Codec;
+import io.weft.rm.Token;
+import io.weft.yarn.shared.Signer;
+import java.util.Base64;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+import org.apache.hadoop.yarn.security.NMTokenIdentifier;
+import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
+
+/** The gateway's four kinds of token. Those of an app carry its Weft number as their key's id. */
+public record Signers(
+    Signer<RMDelegationTokenIdentifier> clients,
+    Signer<AMRMTokenIdentifier> masters,
+    Signer<NMTokenIdentifier> nodes,
+    Signer<ContainerTokenIdentifier> containers) {
+  public static Signers under(byte[] secret) {
+    return new Signers(
+        new Signer<>(secret, RMDelegationTokenIdentifier::new),
+        new Signer<>(secret, AMRMTokenIdentifier::new),
+        new Signer<>(secret, NMTokenIdentifier::new),
+        new Signer<>(secret, ContainerTokenIdentifier::new));
+  }
+
+  /**
+   * It stands for a Weft token, and ends with that. Hadoop's identifier has no room for its claims
+   * but the real user's name.
+   */
+  static RMDelegationTokenIdentifier identifierOf(Token token) {
+    RMDelegationTokenIdentifier identifier =
+        new RMDelegationTokenIdentifier(
+            new Text(token.caller().user()),
+            new Text(""),
+            new Text(Base64.getUrlEncoder().withoutPadding().encodeToString(Codec.encode(token))));
+    identifier.setIssueDate(token.issuedAtMillis());
+    identifier.setMaxDate(requireNonNullElse(token.expiresAtMillis(), Long.MAX_VALUE));
+    return identifier;
+  }
+
+  public static Token tokenIn(RMDelegationTokenIdentifier identifier) {
+    return Codec.decode(
+        Base64.getUrlDecoder().decode(identifier.getRealUser().toString()), Token.class);
+  }
+}

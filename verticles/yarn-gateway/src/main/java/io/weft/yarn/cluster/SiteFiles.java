@@ -1,0 +1,115 @@
+package io.weft.yarn.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.weft.journal.Card;
+import io.weft.journal.Standing;
+import io.weft.protocol.Blob;
+import io.weft.rm.Token;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.SecurityUtil;
+
+/**
+ * The configuration by which Hadoop's clients and containers find the gateways, and Hadoop's jars
+ * on the nodes.
+ */
+public record SiteFiles(Supplier<Standing> standing, Signers signers) {
+  public static final String CLIENT_PORT = "yarn-client";
+  public static final String MASTER_PORT = "yarn-master";
+
+  private static final String CLASS_PATH = "$HADOOP_CONF_DIR,$WEFT_HADOOP_CLASSPATH";
+
+  public Map<String, Blob> forClient(Token token) {
+    String services =
+        gateways().stream()
+            .map(
+                card ->
+                    SecurityUtil.buildTokenService(
+                            NetUtils.createSocketAddr(address(card, CLIENT_PORT)))
+                        .toString())
+            .collect(joining(","));
+    Credentials credentials = new Credentials();
+    credentials.addToken(
+        new Text("weft"), signers.clients().issue(Signers.identifierOf(token), services));
+    // There is no history server, and a client that believed in one would wait for it.
+    String mapReduce =
+        xml(
+            Map.of(
+                "mapreduce.framework.name",
+                "yarn",
+                "mapreduce.application.classpath",
+                CLASS_PATH,
+                "mapreduce.jobhistory.address",
+                "",
+                "yarn.app.mapreduce.am.staging-dir",
+                "/tmp/weft-staging-${user.name}"));
+    return Map.of(
+        "yarn-site.xml",
+        new Blob(yarnSite().getBytes(UTF_8)),
+        "mapred-site.xml",
+        new Blob(mapReduce.getBytes(UTF_8)),
+        "credentials",
+        new Blob(Launches.bytesOf(credentials)));
+  }
+
+  public String yarnSite() {
+    List<Card> gateways = gateways();
+    Map<String, String> site = new TreeMap<>();
+    site.put("yarn.application.classpath", CLASS_PATH);
+    site.put("yarn.resourcemanager.connect.retry-interval.ms", "200");
+    site.put("yarn.client.application-client-protocol.poll-interval-ms", "20");
+    if (gateways.size() > 1) {
+      site.put("yarn.resourcemanager.ha.enabled", "true");
+      site.put(
+          "yarn.resourcemanager.ha.rm-ids",
+          gateways.stream().map(SiteFiles::idOf).collect(joining(",")));
+      site.put("yarn.client.failover-sleep-base-ms", "100");
+      site.put("yarn.client.failover-sleep-max-ms", "500");
+    }
+    for (Card card : gateways) {
+      String suffix = gateways.size() > 1 ? "." + idOf(card) : "";
+      site.put("yarn.resourcemanager.address" + suffix, address(card, CLIENT_PORT));
+      site.put("yarn.resourcemanager.scheduler.address" + suffix, address(card, MASTER_PORT));
+      site.put(
+          "yarn.resourcemanager.webapp.address" + suffix, URI.create(card.url()).getAuthority());
+    }
+    return xml(site);
+  }
+
+  private List<Card> gateways() {
+    return standing.get().members().stream()
+        .map(Standing.Member::card)
+        .filter(card -> card != null && card.ports().containsKey(CLIENT_PORT))
+        .toList();
+  }
+
+  private static String idOf(Card card) {
+    return card.name().replace('.', '-');
+  }
+
+  private static String address(Card card, String port) {
+    return URI.create(card.url()).getHost() + ":" + card.ports().get(port);
+  }
+
+  private static String xml(Map<String, String> properties) {
+    return new TreeMap<>(properties)
+        .entrySet().stream()
+            .map(
+                each ->
+                    "  <property><name>%s</name><value>%s</value></property>\n"
+                        .formatted(each.getKey(), each.getValue()))
+            .collect(
+                joining(
+                    "",
+                    "<?xml version=\"1.0\"?>\n<!-- Written anew by each 'weft yarn env'. -->\n<configuration>\n",
+                    "</configuration>\n"));
+  }
+}

@@ -1,0 +1,244 @@
+package io.weft.yarn.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.api.Refusal;
+import io.weft.api.Resources;
+import io.weft.engine.Reports;
+import io.weft.engine.SubmitRequest;
+import io.weft.engine.state.App;
+import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.Node;
+import io.weft.journal.Card;
+import io.weft.protocol.Caller;
+import io.weft.protocol.report.QueueReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.rm.Gateway;
+import io.weft.rm.ResourceManagerVerticle;
+import io.weft.yarn.master.Asks;
+import io.weft.yarn.shared.Payload;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster as YARN's clients see it. It has only the apps that came through the gateway, and the
+ * nodes that can run them.
+ */
+public final class YarnCluster {
+  /** A container, and its node unless that is forgotten. */
+  public record Placed(Container container, @Nullable YarnNode node) {}
+
+  /** As in YARN, ids begin anew, under the time at which their ResourceManager started. */
+  private final long startedAtMillis = System.currentTimeMillis();
+
+  private final AtomicInteger lastId = new AtomicInteger();
+
+  private final ResourceManagerVerticle manager;
+  private final Masters masters;
+  private final SiteFiles site;
+
+  public YarnCluster(Gateway.Host host, Masters masters, SiteFiles site) {
+
+    this.manager = host.manager();
+    this.masters = masters;
+    this.site = site;
+  }
+
+  public long startedAtMillis() {
+    return startedAtMillis;
+  }
+
+  public ApplicationId newId() {
+    return ApplicationId.newInstance(startedAtMillis, lastId.incrementAndGet());
+  }
+
+  public String scheduler() {
+    return Waits.on(manager.group().known()).scheduler();
+  }
+
+  public List<QueueReport> queues() {
+    return read(Reports::queues);
+  }
+
+  /** By its path, with or without the root, or by its last part. */
+  public Optional<QueueReport> queue(String name) {
+    List<QueueReport> all = queues();
+    return all.stream()
+        .filter(queue -> queue.name().equals(name) || queue.name().equals("root." + name))
+        .findFirst()
+        .or(() -> all.stream().filter(queue -> queue.name().endsWith("." + name)).findFirst());
+  }
+
+  public List<YarnNode> nodes() {
+    return read(
+        reports ->
+            reports.state().nodes().stream()
+                .filter(node -> node.profile().services().containsKey(Payload.SERVICE))
+                .map(node -> viewOf(reports, node))
+                .toList());
+  }
+
+  /** Of the nodes that are not lost. */
+  public static Resources capacityOf(List<YarnNode> nodes) {
+    return nodes.stream()
+        .filter(node -> node.state() != NodeState.LOST)
+        .map(node -> node.report().capacity())
+        .reduce(Resources.NONE, Resources::plus);
+  }
+
+  public Resources largestContainer() {
+    return nodes().stream()
+        .map(node -> node.report().capacity())
+        .reduce(Resources::max)
+        .orElseThrow(
+            () ->
+                Refusal.failed(
+                    "no node runs YARN's containers; give one 'nodeServices: {yarn: {}}'"));
+  }
+
+  public List<YarnApp> apps() {
+    return withMasters(app -> true);
+  }
+
+  public YarnApp app(ApplicationId id) {
+    String text = id.toString();
+    return withMasters(app -> Submissions.idOf(app.spec()).equals(text)).stream()
+        .findFirst()
+        .orElseThrow(() -> Refusal.notFound("app with id: " + id + " not found"));
+  }
+
+  /** For the app's owner and administrators. */
+  public List<Placed> containers(Caller caller, YarnApp app) {
+    return read(
+        reports -> {
+          reports.spec(caller, app.report().id().toString());
+          return reports.state().app(app.report().id()).containers().all().stream()
+              .map(each -> new Placed(each, nodeOf(reports, each)))
+              .toList();
+        });
+  }
+
+  /** The same again has no further effect. */
+  public void submit(Caller caller, ApplicationSubmissionContext context) throws IOException {
+    AppSpec spec = Submissions.specOf(context);
+    String id = Submissions.idOf(spec);
+    requireFits(requireNonNull(spec.master()).resources(), largestContainer());
+    new Launches(
+            context.getApplicationId(),
+            new AppId(0),
+            caller.user(),
+            0,
+            site.signers(),
+            site::yarnSite)
+        .check(context.getAMContainerSpec());
+    manager.disk().requireRoom(0);
+    SubmitReport submitted =
+        Waits.on(
+            manager.decide(
+                (engine, now) -> {
+                  if (yarnApps(engine.reports())
+                      .anyMatch(
+                          app ->
+                              Submissions.idOf(app.spec()).equals(id)
+                                  && !app.user().equals(caller.user()))) {
+                    throw new Refusal(
+                        Refusal.Kind.CONFLICT, id + " is another user's; get a new id");
+                  }
+                  return engine.submit(new SubmitRequest(caller, spec, MasterSpec.YARN, id), now);
+                }));
+    masters.of(submitted.id());
+  }
+
+  public static void requireFits(Resources size, Resources largest) {
+    if (!size.fitsIn(largest)) {
+      throw Refusal.invalid(
+          "a container of "
+              + size
+              + " is larger than any node, the largest of which has "
+              + largest);
+    }
+  }
+
+  /** One that has unregistered keeps its verdict. */
+  public void kill(Caller caller, YarnApp app) {
+    if (app.isOver()) {
+      containers(caller, app);
+    } else {
+      Waits.on(manager.kill(caller, app.report().id().toString()));
+    }
+  }
+
+  public String move(Caller caller, YarnApp app, String queue) {
+    return Waits.on(manager.move(caller, app.report().id().toString(), queue)).queue();
+  }
+
+  public int prioritize(Caller caller, YarnApp app, int priority) {
+    return Waits.on(manager.prioritize(caller, app.report().id().toString(), priority)).priority();
+  }
+
+  /** Just after a takeover, an app whose master has not recovered would seem never to have run. */
+  private List<YarnApp> withMasters(Predicate<App> wanted) {
+    Supplier<List<YarnApp>> views =
+        () ->
+            read(
+                reports ->
+                    yarnApps(reports).filter(wanted).map(app -> viewOf(reports, app)).toList());
+    List<YarnApp> apps = views.get();
+    List<Future<?>> recoveries =
+        apps.stream()
+            .filter(app -> app.memory() == null && !app.report().state().isFinal())
+            .<Future<?>>map(app -> masters.of(app.report().id()))
+            .toList();
+    Waits.on(Future.join(recoveries).otherwiseEmpty());
+    return recoveries.isEmpty() ? apps : views.get();
+  }
+
+  private YarnApp viewOf(Reports reports, App app) {
+    List<Container> attempts = app.containers().all().stream().filter(Asks::isMaster).toList();
+    String page = manager.standing().active().map(Card::url).orElse("") + "/apps/" + app.id();
+    return new YarnApp(
+        ApplicationId.fromString(Submissions.idOf(app.spec())),
+        reports.summary(app),
+        Submissions.typeOf(app.spec()),
+        Submissions.tagsOf(app.spec()),
+        attempts,
+        attempts.isEmpty() ? null : nodeOf(reports, attempts.get(attempts.size() - 1)),
+        masters.memoryOf(app.id()),
+        YarnApp.Totals.of(app, System.currentTimeMillis()),
+        page);
+  }
+
+  private static @Nullable YarnNode nodeOf(Reports reports, Container container) {
+    return reports
+        .state()
+        .findNode(container.node())
+        .map(node -> viewOf(reports, node))
+        .orElse(null);
+  }
+
+  private static YarnNode viewOf(Reports reports, Node node) {
+    return new YarnNode(Records.idOf(node.id(), node.profile().services()), reports.report(node));
+  }
+
+  private static Stream<App> yarnApps(Reports reports) {
+    return reports.state().apps().stream().filter(Submissions::isYarns);
+  }
+
+  private <T> T read(Function<Reports, T> question) {
+    return Waits.on(manager.read(question));
+  }
+}

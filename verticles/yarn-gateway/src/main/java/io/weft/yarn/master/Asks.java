@@ -1,0 +1,112 @@
+package io.weft.yarn.master;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Ask;
+import io.weft.api.ClusterNode;
+import io.weft.api.Container;
+import io.weft.api.Placement;
+import io.weft.api.Resources;
+import io.weft.api.Task;
+import io.weft.yarn.shared.Payload;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The asks of a YARN app. Their keys hold what YARN wants echoed, so that a grant explains itself
+ * after a takeover too.
+ */
+public final class Asks {
+  /** The name of the task that is YARN's master. */
+  public static final String MASTER = "am";
+
+  private static final int MAX_NAMES = 100;
+
+  private Asks() {}
+
+  public static boolean isMaster(Container container) {
+    return requireNonNull(container.task()).name().equals(MASTER);
+  }
+
+  public static int attemptOf(Container container) {
+    return requireNonNull(container.task()).attempt();
+  }
+
+  public static int priorityOf(Container container) {
+    return isMaster(container)
+        ? 0
+        : Integer.parseInt(requireNonNull(container.ask()).split("/", -1)[0]);
+  }
+
+  public static long requestIdOf(Container container) {
+    return isMaster(container)
+        ? -1
+        : Long.parseLong(requireNonNull(container.ask()).split("/", -1)[1]);
+  }
+
+  public static String rackOf(String weftRack) {
+    return weftRack.equals("default") ? "/default-rack" : "/" + weftRack;
+  }
+
+  static Ask forMaster(int attempt, Resources size, String label) {
+    return new Ask(
+        MASTER + "-" + attempt,
+        1,
+        size,
+        Integer.MAX_VALUE,
+        null,
+        new Task(MASTER, 0, 1, attempt),
+        Placement.ANYWHERE.withLabels(labels(label)));
+  }
+
+  static Ask forWorkers(
+      Demand.Kind kind, String unique, int count, int attempt, Placement placement) {
+    return new Ask(
+        kind.priority() + "/" + kind.requestId() + "/" + unique,
+        count,
+        kind.size(),
+        -Math.max(kind.priority(), -Integer.MAX_VALUE + 1),
+        null,
+        new Task("container", 0, count, attempt),
+        placement);
+  }
+
+  /** The rack of a preferred host is implied. A rack that is the only one prefers nothing. */
+  static Placement placement(
+      List<ClusterNode> nodes, Set<String> places, Set<String> blacklist, String label) {
+    List<String> hosts = named(nodes, node -> places.contains(hostOf(node)), ClusterNode::id);
+    List<String> racks =
+        named(
+            nodes,
+            node -> hosts.isEmpty() && places.contains(rackOf(node.rack())),
+            ClusterNode::rack);
+    return new Placement(
+        hosts,
+        nodes.stream().allMatch(node -> racks.contains(node.rack())) ? List.of() : racks,
+        List.of(labels(label)),
+        Placement.Spread.NONE,
+        false,
+        named(
+            nodes,
+            node -> blacklist.contains(hostOf(node)) || blacklist.contains(rackOf(node.rack())),
+            ClusterNode::id));
+  }
+
+  private static List<String> named(
+      List<ClusterNode> nodes, Predicate<ClusterNode> wanted, Function<ClusterNode, String> name) {
+    return nodes.stream().filter(wanted).map(name).distinct().limit(MAX_NAMES).toList();
+  }
+
+  private static String hostOf(ClusterNode node) {
+    return node.services().getOrDefault(Payload.SERVICE, "").replaceFirst(":\\d+$", "");
+  }
+
+  private static String[] labels(String label) {
+    return Stream.of(Payload.SERVICE, label.strip())
+        .filter(each -> !each.isEmpty())
+        .toArray(String[]::new);
+  }
+}

@@ -1,0 +1,66 @@
+package io.weft.yarn.master;
+
+import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.protocol.Codec;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A YARN app's checkpoint.
+ *
+ * @param version of the format
+ * @param attempt of YARN's master, from 1
+ * @param failures how many of those have ended by their own fault
+ * @param presence null until this attempt has registered
+ * @param verdict null until it has unregistered
+ * @param handedOverUpTo the number of the last container that it may know of
+ * @param unheard the ends that it has not acknowledged
+ */
+public record Memory(
+    int version,
+    int attempt,
+    int failures,
+    @Nullable Presence presence,
+    @Nullable Outcome verdict,
+    long handedOverUpTo,
+    List<Completion> unheard) {
+  static final Memory FRESH = new Memory(1, 1, 0, null, null, 0, List.of());
+
+  /** Where a master serves its clients. */
+  public record Presence(String host, int rpcPort, String trackingUrl) {}
+
+  static Memory read(byte[] json) {
+    Memory memory = Codec.decode(json, Memory.class);
+    if (memory.version != FRESH.version) {
+      throw Refusal.failed(
+          "the app's checkpoint has format version "
+              + memory.version
+              + "; upgrade the YARN add-on");
+    }
+    return memory;
+  }
+
+  Memory registered(Presence where) {
+    return new Memory(version, attempt, failures, where, verdict, handedOverUpTo, unheard);
+  }
+
+  Memory unregistered(Outcome outcome) {
+    return new Memory(version, attempt, failures, presence, outcome, handedOverUpTo, List.of());
+  }
+
+  Memory nextAttempt(int failuresSoFar) {
+    return new Memory(version, attempt + 1, failuresSoFar, null, null, handedOverUpTo, List.of());
+  }
+
+  Memory told(long lastHandedOver, List<Completion> stillUnheard) {
+    return new Memory(
+        version,
+        attempt,
+        failures,
+        presence,
+        verdict,
+        Math.max(handedOverUpTo, lastHandedOver),
+        stillUnheard);
+  }
+}

@@ -1,0 +1,228 @@
+package io.weft.yarn.rpc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.api.Refusal;
+import io.weft.protocol.Caller;
+import io.weft.yarn.cluster.Launches;
+import io.weft.yarn.cluster.Masters;
+import io.weft.yarn.cluster.Records;
+import io.weft.yarn.cluster.Signers;
+import io.weft.yarn.cluster.Waits;
+import io.weft.yarn.cluster.YarnCluster;
+import io.weft.yarn.master.Completion;
+import io.weft.yarn.shared.NodeCall;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainersRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainersResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.StopContainersRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.StopContainersResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.GetContainerStatusesRequestPBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.GetContainerStatusesResponsePBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.StartContainersRequestPBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.StartContainersResponsePBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.StopContainersRequestPBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.StopContainersResponsePBImpl;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.ContainerState;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.SerializedException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos;
+
+/**
+ * Answers the calls that masters make on nodes. The node has checked who the master is. These calls
+ * block.
+ */
+public final class ContainerService {
+  private final YarnCluster cluster;
+  private final Masters masters;
+  private final Signers signers;
+
+  public ContainerService(YarnCluster cluster, Masters masters, Signers signers) {
+    this.cluster = cluster;
+    this.masters = masters;
+    this.signers = signers;
+  }
+
+  public byte[] answer(String node, NodeCall call) throws IOException {
+    Calling master =
+        new Calling(
+            node,
+            Waits.on(masters.of(new AppId(call.app()))),
+            ApplicationAttemptId.fromString(call.attempt()).getAttemptId());
+    return switch (call.verb()) {
+      case START ->
+          ((StartContainersResponsePBImpl)
+                  start(
+                      master,
+                      new StartContainersRequestPBImpl(
+                          YarnServiceProtos.StartContainersRequestProto.parseFrom(call.request()))))
+              .getProto()
+              .toByteArray();
+      case STOP ->
+          ((StopContainersResponsePBImpl)
+                  stop(
+                      master,
+                      new StopContainersRequestPBImpl(
+                          YarnServiceProtos.StopContainersRequestProto.parseFrom(call.request()))))
+              .getProto()
+              .toByteArray();
+      case STATUS ->
+          ((GetContainerStatusesResponsePBImpl)
+                  statuses(
+                      master,
+                      new GetContainerStatusesRequestPBImpl(
+                          YarnServiceProtos.GetContainerStatusesRequestProto.parseFrom(
+                              call.request()))))
+              .getProto()
+              .toByteArray();
+    };
+  }
+
+  private record Calling(String node, Masters.Hosted hosted, int attempt) {
+    /** Unless it has ended. One of another app or node is refused. */
+    Optional<Container> find(ContainerId id) {
+      Optional<Container> found =
+          Waits.on(
+              hosted.call(
+                  master -> Future.succeededFuture(master.worker(attempt, id.getContainerId()))));
+      if (!id.getApplicationAttemptId().getApplicationId().equals(hosted.launches().id())
+          || found.filter(each -> !each.node().equals(node)).isPresent()) {
+        throw new Refusal(Refusal.Kind.FORBIDDEN, id + " is not this app's on this node");
+      }
+      return found;
+    }
+  }
+
+  private StartContainersResponse start(Calling caller, StartContainersRequest request)
+      throws IOException {
+    Map<ContainerId, StartContainerRequest> byId = new LinkedHashMap<>();
+    for (StartContainerRequest each : request.getStartContainerRequests()) {
+      byId.put(signers.containers().verify(each.getContainerToken()).getContainerID(), each);
+    }
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    List<ContainerId> started =
+        each(
+            byId.keySet(),
+            failed,
+            id -> {
+              Container worker =
+                  caller
+                      .find(id)
+                      .orElseThrow(
+                          () ->
+                              Refusal.notFound(
+                                  id
+                                      + " has ended, or was not launched within a minute of its grant"));
+              ContainerLaunchContext context =
+                  requireNonNull(byId.get(id)).getContainerLaunchContext();
+              Waits.on(
+                  caller
+                      .hosted()
+                      .call(
+                          master ->
+                              master.start(
+                                  worker,
+                                  node -> caller.hosted().launches().of(context, worker, node))));
+              return id;
+            });
+    return StartContainersResponse.newInstance(Map.of(), started, failed);
+  }
+
+  private StopContainersResponse stop(Calling caller, StopContainersRequest request) {
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    List<ContainerId> stopped =
+        each(
+            request.getContainerIds(),
+            failed,
+            id -> {
+              caller
+                  .find(id)
+                  .ifPresent(
+                      worker ->
+                          Waits.on(
+                              caller
+                                  .hosted()
+                                  .call(
+                                      master ->
+                                          master.stop(
+                                              id.getContainerId(), Completion.KILLED_BY_MASTER))));
+              return id;
+            });
+    return StopContainersResponse.newInstance(stopped, failed);
+  }
+
+  private GetContainerStatusesResponse statuses(
+      Calling caller, GetContainerStatusesRequest request) {
+    Launches app = caller.hosted().launches();
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    List<ContainerStatus> statuses =
+        each(
+            request.getContainerIds(),
+            failed,
+            id -> {
+              caller.find(id);
+              Container container =
+                  cluster
+                      .containers(
+                          new Caller(app.user(), List.of(), Caller.Role.USER),
+                          cluster.app(app.id()))
+                      .stream()
+                      .map(YarnCluster.Placed::container)
+                      .filter(
+                          each ->
+                              each.id().number() == id.getContainerId()
+                                  && each.node().equals(caller.node()))
+                      .findFirst()
+                      .orElseThrow(() -> Refusal.notFound(id + " is not on this node"));
+              return container.exit() != null
+                  ? Records.statusOf(app.id(), Completion.of(container))
+                  : ContainerStatus.newInstance(
+                      id,
+                      container.pid() == null ? ContainerState.NEW : ContainerState.RUNNING,
+                      "",
+                      ContainerExitStatus.INVALID);
+            });
+    return GetContainerStatusesResponse.newInstance(statuses, failed);
+  }
+
+  /**
+   * One container's refusal leaves the others alone. Only an outage fails the whole call, which the
+   * node then repeats.
+   */
+  private static <T> List<T> each(
+      Collection<ContainerId> ids,
+      Map<ContainerId, SerializedException> failed,
+      Function<ContainerId, T> action) {
+    List<T> results = new ArrayList<>();
+    for (ContainerId id : ids) {
+      try {
+        results.add(action.apply(id));
+      } catch (Refusal | IllegalArgumentException e) {
+        if (e instanceof Refusal refusal && refusal.kind() == Refusal.Kind.UNAVAILABLE) {
+          throw refusal;
+        }
+        failed.put(id, SerializedException.newInstance(new YarnException(e.getMessage())));
+      }
+    }
+    return results;
+  }
+}

@@ -1,0 +1,45 @@
+package io.weft.yarn.shared;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+
+/**
+ * A call of the container protocol, on its way from a node to the gateway.
+ *
+ * @param attempt the master that has proved itself to the node
+ * @param app the number of its Weft app
+ * @param request in Hadoop's own encoding
+ */
+@SuppressWarnings("ArrayRecordComponent") // It is only passed on, and never compared.
+public record NodeCall(Verb verb, String attempt, int app, byte[] request) {
+  private static final int VERSION = 1;
+
+  /** Their names are on the wire. */
+  public enum Verb {
+    START,
+    STOP,
+    STATUS
+  }
+
+  public static NodeCall decode(byte[] bytes) throws IOException {
+    DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
+    if (in.readByte() != VERSION) {
+      throw new IOException("the node's YARN add-on has another version than the gateway's");
+    }
+    return new NodeCall(Verb.valueOf(in.readUTF()), in.readUTF(), in.readInt(), in.readAllBytes());
+  }
+
+  public byte[] encode() throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    DataOutputStream out = new DataOutputStream(bytes);
+    out.writeByte(VERSION);
+    out.writeUTF(verb.name());
+    out.writeUTF(attempt);
+    out.writeInt(app);
+    out.write(request);
+    return bytes.toByteArray();
+  }
+}

@@ -1,0 +1,33 @@
+package io.weft.yarn.shared;
+
+import java.io.IOException;
+
+/**
+ * What the gateway gives the node service with each launch.
+ *
+ * @param tokens the container's Hadoop credentials, in Base64
+ * @param shuffleToken the job's token for the shuffle in Base64, or empty if it uses none
+ * @param siteXml how Hadoop's clients reach the gateway
+ */
+public record Payload(String application, String tokens, String shuffleToken, String siteXml) {
+  /** Of the node service, and the label of the nodes that have it. */
+  public static final String SERVICE = "yarn";
+
+  public static final String SHUFFLE = "mapreduce_shuffle";
+
+  private static final String VERSION = "1";
+
+  public static Payload parse(String text) throws IOException {
+    String[] lines = text.split("\n", 5);
+    if (lines.length < 5
+        || !lines[0].equals(VERSION)
+        || !lines[1].matches("application_\\d+_\\d+")) {
+      throw new IOException("its payload is not from a gateway of this version");
+    }
+    return new Payload(lines[1], lines[2], lines[3], lines[4]);
+  }
+
+  public String text() {
+    return String.join("\n", VERSION, application, tokens, shuffleToken, siteXml);
+  }
+}

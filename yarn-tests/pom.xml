@@ -1,0 +1,122 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+  xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.weft</groupId>
+    <artifactId>weft-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>weft-yarn-tests</artifactId>
+  <description>Hadoop's clients and frameworks against the built distribution. It keeps Hadoop off the other tests' class path.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-it-tests</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-yarn-gateway</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-reload4j</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <properties>
+    <it.groups>none()</it.groups>
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <configuration>
+          <skip>true</skip>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <groups>${it.groups}</groups>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <systemPropertyVariables>
+            <weft.javaOptions>${argLine}</weft.javaOptions>
+            <weft.project>${project.basedir}/..</weft.project>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- Adds one MapReduce job. -->
+    <profile>
+      <id>slow</id>
+      <properties>
+        <it.groups>none() | slow</it.groups>
+      </properties>
+    </profile>
+    <!-- Runs MapReduce under faults, Spark, Tez, Flink and HDFS, in place of the tests on real processes. -->
+    <profile>
+      <id>frameworks</id>
+      <properties>
+        <it.groups>frameworks</it.groups>
+      </properties>
+    </profile>
+    <profile>
+      <id>chaos</id>
+      <properties>
+        <it.groups>chaos</it.groups>
+      </properties>
+    </profile>
+    <profile>
+      <id>soak</id>
+      <properties>
+        <it.groups>soak</it.groups>
+      </properties>
+    </profile>
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <it.groups>benchmark</it.groups>
+      </properties>
+    </profile>
+  </profiles>
+</project>
