@@ -59,6 +59,9 @@ containers:
   ports: 20000-29999
   # Of each of a container's two logs, at most this much of its end is kept.
   maxLog: 256MiB
+  # Keep JVMs started for verticles like the last ones here, as many as have their limits fit in
+  # this. It is taken from the memory that the node offers.
+  spareJvmMemory: 0
 
 # Whom containers run as. Only a NodeManager that is root has a choice.
 users:

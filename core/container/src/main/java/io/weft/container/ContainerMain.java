@@ -3,6 +3,7 @@ package io.weft.container;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Deployable;
+import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
 import io.weft.container.bus.AppBus;
 import io.weft.container.link.Boot;
@@ -28,7 +29,7 @@ public final class ContainerMain {
   public static void main(String[] args) throws IOException {
     Boot boot = LinkCodec.decode(Files.readAllBytes(FOLDER.resolve(Boot.FILE)), Boot.class);
     try {
-      run(boot);
+      run(boot, FOLDER.resolve(Boot.SOCKET));
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       Throwable reported = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
       boolean hadStarted = reported instanceof VerticleHost.Threw;
@@ -45,7 +46,8 @@ public final class ContainerMain {
     System.exit(0);
   }
 
-  private static void run(Boot boot) throws IOException, ReflectiveOperationException {
+  /** Returns its Vert.x once the verticle has stopped. */
+  static Vertx run(Boot boot, Path socket) throws IOException, ReflectiveOperationException {
     ClassLoader classes =
         boot.isolatedJars().isEmpty()
             ? ContainerMain.class.getClassLoader()
@@ -59,15 +61,13 @@ public final class ContainerMain {
                   : " is a master; submit it under 'master' in a spec"));
     }
     AppBus bus =
-        AppBus.start(boot, FOLDER.resolve(Boot.SOCKET), classes)
-            .toCompletionStage()
-            .toCompletableFuture()
-            .join();
+        AppBus.start(boot, socket, classes).toCompletionStage().toCompletableFuture().join();
     VerticleHost host = new VerticleHost(boot, bus);
     CompletableFuture<Void> ended = host.run(verticle, classes);
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> stopOnSignal(host, ended, boot), "weft-stop"));
     ended.join();
+    return bus.link().context().owner();
   }
 
   private static Constructor<? extends Deployable> constructorOf(Class<?> type) {

@@ -3,6 +3,7 @@ package io.weft.it.support;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.container.SpareMain;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** The host's view of the processes and cgroups that a test has caused. */
 public final class Processes {
@@ -48,6 +50,31 @@ public final class Processes {
                 return false;
               }
             })
+        .toList();
+  }
+
+  /**
+   * The JVMs that the node with this folder has started ahead, also those that have a verticle by
+   * now.
+   */
+  public static List<Long> spareJvmsIn(Path dataDir) {
+    return ProcessHandle.allProcesses()
+        .filter(process -> process.info().commandLine().orElse("").contains(SpareMain.JVM_OPTION))
+        .filter(process -> process.parent().filter(supervisorsOf(dataDir)::contains).isPresent())
+        .map(ProcessHandle::pid)
+        .toList();
+  }
+
+  /** With their helpers, for all nodes beneath a folder. */
+  public static List<ProcessHandle> supervisorsOf(Path folder) {
+    return ProcessHandle.allProcesses()
+        .filter(
+            process ->
+                process
+                    .info()
+                    .commandLine()
+                    .orElse("")
+                    .matches(".*perl.* " + Pattern.quote(folder.toString()) + "/.*/status *"))
         .toList();
   }
 

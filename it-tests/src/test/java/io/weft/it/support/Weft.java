@@ -184,6 +184,9 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
     try {
       Eventually.holds(
           () -> assertThat(Processes.workingIn(folder)).as("processes left behind").isEmpty());
+      Eventually.holds(
+          () ->
+              assertThat(Processes.supervisorsOf(folder)).as("supervisors left behind").isEmpty());
     } finally {
       Processes.workingIn(folder).forEach(ProcessHandle::destroyForcibly);
       Disk.deleteTree(folder);

@@ -24,8 +24,10 @@ import io.weft.nm.isolation.Sandbox;
 import io.weft.nm.logs.LogCollector;
 import io.weft.nm.process.ContainerProcess;
 import io.weft.nm.process.Departure;
+import io.weft.nm.process.Launcher;
 import io.weft.nm.process.NodeFolder;
 import io.weft.nm.process.NodeStore;
+import io.weft.nm.process.Spawner;
 import io.weft.nm.services.Hosting;
 import io.weft.nm.services.NodeServices;
 import io.weft.nm.services.ShareService;
@@ -41,7 +43,6 @@ import io.weft.protocol.session.NodeOrder;
 import io.weft.sdk.MasterFactory;
 import java.security.SecureRandom;
 import java.util.List;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -63,6 +64,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private final NodeStore store;
   private final Isolation isolation;
   private final Extensions extensions;
+  private final Launcher launcher;
   private WorkerExecutor workers;
   private Blobs blobs;
   private Cache cache;
@@ -88,6 +90,12 @@ public final class NodeManagerVerticle extends VerticleBase {
     this.store = store;
     this.isolation = isolation;
     this.extensions = extensions;
+    this.launcher =
+        new Launcher(
+            store,
+            isolation.root(),
+            settings.users().dropsRoot(),
+            settings.containers().spareJvmBytes());
   }
 
   @Override
@@ -116,6 +124,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     DiskTask opening =
         () -> {
           Accounts.check(settings.users());
+          Spawner.requirePerl();
           cache.load();
           services.start(
               new Hosting(
@@ -143,7 +152,13 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   @Override
   public Future<?> stop() {
-    return workers.executeBlocking(Executors.callable(services::stop), false);
+    DiskTask closing =
+        () -> {
+          try (launcher) {
+            services.stop();
+          }
+        };
+    return closing.runOn(workers);
   }
 
   private void assemble(String boundUrl) {
@@ -227,7 +242,7 @@ public final class NodeManagerVerticle extends VerticleBase {
                 .onComplete(told -> forget(id));
           }
         });
-    container.launch(prepared, () -> store.launch(prepared.result(), isolation.root(), limits));
+    container.launch(prepared, () -> launcher.launch(prepared.result(), limits));
     return container;
   }
 

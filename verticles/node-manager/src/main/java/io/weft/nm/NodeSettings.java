@@ -62,7 +62,7 @@ public record NodeSettings(
   /** {@code maxFileBytes} holds for a download from a URL, and for what an archive unpacks to. */
   public record Storage(long maxCacheBytes, long maxFileBytes) {}
 
-  /** How containers are limited and stopped. */
+  /** How containers are limited and stopped. {@code spareJvmBytes} is no part of the capacity. */
   public record Containers(
       boolean cgroups,
       @Nullable Path cgroupBase,
@@ -70,7 +70,8 @@ public record NodeSettings(
       int maxProcesses,
       Duration stopGrace,
       PortRange ports,
-      long maxLogBytes) {}
+      long maxLogBytes,
+      long spareJvmBytes) {}
 
   public static NodeSettings read(Path file) {
     Section settings =
@@ -96,6 +97,7 @@ public record NodeSettings(
                 "nodeServices");
     List<InetSocketAddress> managers = resourceManagers(settings.at("resourceManagers"));
     Map<String, List<String>> devices = devices(settings);
+    Containers containers = containers(settings.at("containers"));
     Section files = settings.at("files").section("maxCache", "maxSize");
     return new NodeSettings(
         file.toAbsolutePath().normalize(),
@@ -114,14 +116,14 @@ public record NodeSettings(
             settings.at("network"),
             Network.ANY_LOOPBACK_PORTS,
             () -> addressTowards(managers.get(0), settings.at("resourceManagers"))),
-        capacity(settings, devices),
+        capacity(settings, devices, containers.spareJvmBytes()),
         settings.get("rack", SettingTypes::name).orElse("default"),
         settings.at("labels").items().stream()
             .map(label -> label.as(SettingTypes::name))
             .distinct()
             .sorted()
             .toList(),
-        containers(settings.at("containers")),
+        containers,
         devices,
         Accounts.Rules.read(settings.at("users")),
         new Storage(
@@ -131,7 +133,8 @@ public record NodeSettings(
         nodeServices(settings.at("nodeServices")));
   }
 
-  private static Resources capacity(Section settings, Map<String, List<String>> devices) {
+  private static Resources capacity(
+      Section settings, Map<String, List<String>> devices, long spareJvmBytes) {
     Resources capacity = settings.resources(hostCapacity());
     if (capacity.memoryBytes() < 4 * Sizes.MIB) {
       throw settings.at("memory").refusal("a node needs at least 4 MiB; give a unit, as in 16GiB");
@@ -144,7 +147,14 @@ public record NodeSettings(
       capacity =
           settings.at("devices").check(() -> before.with(kind.getKey(), kind.getValue().size()));
     }
-    return capacity;
+    if (spareJvmBytes > capacity.memoryBytes() / 2) {
+      throw settings
+          .at("containers")
+          .refusal(
+              "spareJvmMemory may be at most half of the node's "
+                  + Sizes.format(capacity.memoryBytes()));
+    }
+    return capacity.minus(Resources.of(spareJvmBytes, 0));
   }
 
   /** Each kind is a count or a list of ids. GPUs are devices under {@code resources} too. */
@@ -212,7 +222,14 @@ public record NodeSettings(
   private static Containers containers(Value value) {
     Section containers =
         value.section(
-            "cgroups", "cgroupBase", "cpuCap", "maxProcesses", "stopGrace", "ports", "maxLog");
+            "cgroups",
+            "cgroupBase",
+            "cpuCap",
+            "maxProcesses",
+            "stopGrace",
+            "ports",
+            "maxLog",
+            "spareJvmMemory");
     long maxLogBytes = containers.get("maxLog", Sizes::parse).orElse(256 * Sizes.MIB);
     if (maxLogBytes < Sizes.MIB) {
       throw containers.at("maxLog").refusal("must be at least 1 MiB; give a unit, as in 256MiB");
@@ -228,7 +245,8 @@ public record NodeSettings(
         containers.integer("maxProcesses", 1, 4_194_304, 4096),
         containers.get("stopGrace", Durations::parse).orElse(Duration.ofSeconds(5)),
         containers.get("ports", PortRange::parse).orElse(PortRange.DEFAULT),
-        maxLogBytes);
+        maxLogBytes,
+        containers.get("spareJvmMemory", Sizes::parse).orElse(0L));
   }
 
   /** The JVM's figures respect the limits that this process itself runs under. */

@@ -19,7 +19,7 @@ import io.weft.nm.instance.Instance;
 import io.weft.nm.process.ContainerProcess;
 import io.weft.nm.process.InstanceRecord;
 import io.weft.nm.process.LaunchFailure;
-import io.weft.nm.process.NodeStore;
+import io.weft.nm.process.Launcher;
 import io.weft.nm.process.ThreadDump;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.NodeEvent;
@@ -54,7 +54,7 @@ final class ProcessContainer implements HostedContainer {
   private final Steward steward;
   private @Nullable Instance instance;
   private volatile boolean wanted = true;
-  private boolean adopted;
+  private boolean polled;
   private boolean stopping;
   private boolean inGrace;
   private boolean exited;
@@ -79,7 +79,7 @@ final class ProcessContainer implements HostedContainer {
   /**
    * Calls {@code launcher} on a worker thread once the files are here, unless it is stopped first.
    */
-  void launch(Future<?> files, Callable<NodeStore.Launched> launcher) {
+  void launch(Future<?> files, Callable<Launcher.Launched> launcher) {
     files.onComplete(fetched -> filesReady.tryComplete(), filesReady::tryFail);
     filesReady
         .future()
@@ -89,13 +89,13 @@ final class ProcessContainer implements HostedContainer {
             launched -> {
               watch(launched.process(), launched.facts());
               Future.fromCompletionStage(launched.exited(), context)
-                  .onComplete(done -> supervisorExited());
+                  .onComplete(done -> supervisorExited(), unheard -> polled = true);
             });
   }
 
-  /** Its supervisor is not this JVM's child, so its exit is noticed only by {@link #observe}. */
+  /** No spawner tells of its supervisor, so its exit is noticed only by {@link #observe}. */
   void adopt(ContainerProcess process, ContainerProcess.Facts facts) {
-    adopted = true;
+    polled = true;
     filesReady.complete();
     watch(process, facts);
     if (facts.stopping()) {
@@ -147,7 +147,7 @@ final class ProcessContainer implements HostedContainer {
     if (process == null || exited) {
       return Optional.empty();
     }
-    boolean pollsExit = adopted;
+    boolean pollsExit = polled;
     return Optional.of(
         () -> {
           if (pollsExit && !process.isSupervised()) {

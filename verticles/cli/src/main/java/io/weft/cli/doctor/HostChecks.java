@@ -12,6 +12,7 @@ import io.weft.cluster.Programs;
 import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.logs.LogFile;
+import io.weft.nm.process.Spawner;
 import io.weft.nm.process.VerticleLaunch;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.document.IoErrors;
@@ -95,6 +96,11 @@ public final class HostChecks {
       checks.add(Check.warn("cgroups", "containers.cgroups is off, so only memory is limited"));
     }
     users(settings.users());
+    try {
+      checks.add(Check.ok("spawner", "containers are started through " + Spawner.requirePerl()));
+    } catch (Refusal missing) {
+      checks.add(Check.fail("spawner", missing.getMessage()));
+    }
     if (Files.isWritable(daemon.nearestFolder())) {
       Path probe =
           Files.write(

@@ -8,9 +8,11 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +34,9 @@ final class PolledTree implements Sandbox {
 
   private final Map<Long, Long> cpuMillisOfKnown = new HashMap<>();
   private long cpuMillisOfEnded;
+  private final Set<Long> exempt = new HashSet<>();
+  private long supervisorPid = -1;
   private @Nullable ProcessHandle supervisor;
-  private List<Long> helperPids = List.of();
   private boolean exceededLimit;
 
   PolledTree(String marker, long memoryLimitBytes, ProcessTable table) {
@@ -53,9 +56,15 @@ final class PolledTree implements Sandbox {
   }
 
   @Override
-  public void supervisedBy(ProcessHandle process, List<Long> helpers) {
-    supervisor = process;
-    helperPids = helpers;
+  public void supervisedBy(long pid) {
+    supervisorPid = pid;
+    supervisor = ProcessHandle.of(pid).orElse(null);
+    exempt(pid);
+  }
+
+  @Override
+  public void exempt(long helperPid) {
+    exempt.add(helperPid);
   }
 
   @Override
@@ -104,12 +113,7 @@ final class PolledTree implements Sandbox {
         pending.addAll(byParent.getOrDefault(row.pid(), List.of()));
       }
     }
-    if (supervisor != null) {
-      found.remove(supervisor.pid());
-      found
-          .values()
-          .removeIf(row -> helperPids.contains(row.pid()) || helperPids.contains(row.parent()));
-    }
+    found.keySet().removeAll(exempt);
     found
         .keySet()
         .forEach(
@@ -123,9 +127,8 @@ final class PolledTree implements Sandbox {
     }
     // The kernel does not reuse a session's id while the session has a member, so a new owner of
     // that pid means another session.
-    return supervisor != null
-        && (row.session() == supervisor.pid() || row.pid() == supervisor.pid())
-        && ProcessHandle.of(supervisor.pid()).map(supervisor::equals).orElse(true);
+    return (row.session() == supervisorPid || row.pid() == supervisorPid)
+        && ProcessHandle.of(supervisorPid).map(owner -> owner.equals(supervisor)).orElse(true);
   }
 
   private void forgetEnded() {

@@ -21,11 +21,11 @@ public interface Sandbox {
   /** The files to which a process writes {@code 0} to enter. */
   List<Path> attachFiles();
 
-  /**
-   * Names the process from which the container's own descend, and those of its children that are
-   * not members.
-   */
-  default void supervisedBy(ProcessHandle supervisor, List<Long> helperPids) {}
+  /** Names the process from which the container's own descend. It may just have ended. */
+  default void supervisedBy(long pid) {}
+
+  /** Names a child of the supervisor that is no member. */
+  default void exempt(long helperPid) {}
 
   List<ProcessHandle> members() throws IOException;
 

@@ -16,13 +16,12 @@ import io.weft.nm.users.Custody;
 import io.weft.protocol.LogStream;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -32,9 +31,9 @@ public final class ContainerProcess {
   private final ContainerId id;
   private final Occupant occupant;
   private final Sandbox sandbox;
+  private final Supervisor supervisor;
   private ContainerRecord record;
-  private @Nullable ProcessHandle supervisor;
-  private List<Long> copierPids = List.of();
+  private @Nullable Long supervisorPid;
   private @Nullable ProcessHandle watchdog;
   private @Nullable Long pid;
   private Sandbox.Sample latest = new Sandbox.Sample(0, 0, 0, false);
@@ -45,8 +44,14 @@ public final class ContainerProcess {
     this.id = id;
     this.record = record;
     this.occupant = record.occupant();
+    this.supervisor = new Supervisor(folder.status(bornAs()).toString());
     this.sandbox =
-        record.cgroups().sandbox(folder.workDir(id), record.memoryLimitBytes(), processes);
+        record.cgroups().sandbox(folder.workDir(bornAs()), record.memoryLimitBytes(), processes);
+  }
+
+  interface Start {
+    /** Returns the supervisor's exit. */
+    CompletableFuture<?> in(Sandbox sandbox) throws IOException;
   }
 
   /**
@@ -109,18 +114,18 @@ public final class ContainerProcess {
     return requireNonNullElse(record.files(), TaskFiles.NONE);
   }
 
-  /** Returns the supervisor's exit. If it throws, no process was started. */
-  synchronized CompletableFuture<?> launch(
-      List<String> command, Map<String, String> env, Sandbox.Caps limits, @Nullable Duration lease)
-      throws IOException {
-    record.save(folder.containerRecord(id));
+  /** Its own id, or that of the spare JVM that it took over. */
+  synchronized ContainerId bornAs() {
+    return requireNonNullElse(record.spare(), id);
+  }
+
+  /** Returns the supervisor's exit. If it throws, no process is left. */
+  synchronized CompletableFuture<?> launch(Start start) throws IOException {
     try {
-      sandbox.create(limits);
-      Process spawned =
-          Supervisor.spawn(folder, id, occupant, sandbox.attachFiles(), command, env, lease);
-      supervisor = spawned.toHandle();
-      learn(SupervisorStatus.read(folder.status(id)));
-      return spawned.onExit();
+      record.save(folder.containerRecord(id));
+      CompletableFuture<?> exited = start.in(sandbox);
+      superviseThrough(readStatus().supervisorPid());
+      return exited;
     } catch (IOException e) {
       sandbox.destroy();
       throw e;
@@ -129,16 +134,12 @@ public final class ContainerProcess {
 
   /** Finds what an earlier NodeManager launched. Returns false if that one never got so far. */
   synchronized boolean adopt() throws IOException {
-    SupervisorStatus status = SupervisorStatus.read(folder.status(id));
-    supervisor =
-        Optional.ofNullable(status.supervisorPid())
-            .flatMap(found -> Supervisor.find(found, folder, id))
-            .orElse(null);
-    learn(status);
-    if (supervisor == null
+    SupervisorStatus status = readStatus();
+    superviseThrough(supervisor.find(status.supervisorPid()).map(ProcessHandle::pid).orElse(null));
+    if (supervisorPid == null
         && !status.leaseLapsed()
         && record.exit() == null
-        && SupervisorStatus.read(folder.status(id)).exitCode() == null) {
+        && readStatus().exitCode() == null) {
       setVerdict(
           Exit.of(
               ExitCause.NODE_LOST,
@@ -149,7 +150,7 @@ public final class ContainerProcess {
   }
 
   public synchronized boolean isSupervised() {
-    return supervisor != null && Supervisor.isRunning(supervisor, folder, id);
+    return supervisor.find(supervisorPid).isPresent();
   }
 
   public synchronized boolean hasMembers() throws IOException {
@@ -217,22 +218,30 @@ public final class ContainerProcess {
   }
 
   public synchronized void kill() throws IOException {
+    readStatus();
     sandbox.kill();
-    dismissSupervisor();
+    supervisor.awaitEnd(supervisorPid);
   }
 
   /** Ends whatever the main process left behind. Returns nothing while a process will not die. */
   public synchronized Optional<Exit> finish() throws IOException {
+    SupervisorStatus status = readStatus();
     if (record.exit() == null) {
       measure();
-      save(record.with(record.verdict(), explain(SupervisorStatus.read(folder.status(id)))));
+      save(record.with(record.verdict(), explain(status)));
     }
     if (!sandbox.destroy()) {
       return Optional.empty();
     }
-    dismissSupervisor();
-    Optional.ofNullable(watchdog).ifPresent(Supervisor::dismissHelper);
-    Supervisor.finishLogs(copierPids, folder, id);
+    Optional.ofNullable(watchdog).ifPresent(ProcessHandle::destroyForcibly);
+    if (status.exitCode() == null || status.copierPid() != null) {
+      supervisor.awaitEnd(supervisorPid);
+      supervisor.awaitEnd(readStatus().copierPid());
+      status = readStatus();
+    }
+    if (record.spare() != null) {
+      Files.deleteIfExists(folder.porch(record.spare()));
+    }
     Exit exit = requireNonNull(record.exit());
     Usage last = exit.usage();
     Usage usage =
@@ -243,34 +252,24 @@ public final class ContainerProcess {
             length(LogStream.STDOUT),
             length(LogStream.STDERR));
     String gap =
-        SupervisorStatus.read(folder.status(id)).lostOutput()
-            ? ", and its node's disk had no room for some of its output"
-            : "";
+        status.lostOutput() ? ", and its node's disk had no room for some of its output" : "";
     return Optional.of(
         new Exit(exit.cause(), exit.code(), exit.message() + gap, usage, null, exit.excused()));
   }
 
-  private void learn(SupervisorStatus status) {
-    pid = status.pid();
-    copierPids = status.copierPids();
-    watchdog =
-        Optional.ofNullable(status.watchdogPid())
-            .flatMap(found -> Supervisor.find(found, folder, id))
-            .orElse(null);
-    if (supervisor != null) {
-      sandbox.supervisedBy(
-          supervisor,
-          Stream.concat(copierPids.stream(), Stream.ofNullable(status.watchdogPid())).toList());
-    }
+  private void superviseThrough(@Nullable Long found) {
+    supervisorPid = found;
+    Optional.ofNullable(found).ifPresent(sandbox::supervisedBy);
   }
 
-  /**
-   * After a verdict it has nothing to add, and it may never end: a task can stop its process group.
-   */
-  private void dismissSupervisor() {
-    if (supervisor != null && record.verdict() != null && isSupervised()) {
-      supervisor.destroyForcibly();
-    }
+  /** Also learns of the processes that it names. */
+  private SupervisorStatus readStatus() throws IOException {
+    SupervisorStatus status = SupervisorStatus.read(folder.status(id));
+    pid = status.pid();
+    watchdog = supervisor.find(status.watchdogPid()).orElse(null);
+    Optional.ofNullable(status.watchdogPid()).ifPresent(sandbox::exempt);
+    Optional.ofNullable(status.copierPid()).ifPresent(sandbox::exempt);
+    return status;
   }
 
   private Exit explain(SupervisorStatus status) {

@@ -1,5 +1,6 @@
 package io.weft.nm.process;
 
+import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.TaskFiles;
 import io.weft.nm.isolation.Cgroups;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version of the format
  * @param occupant whose it is
+ * @param spare the id that its JVM was started ahead under, which its cgroups and supervisor keep
  * @param cgroups where its processes are
  * @param memoryLimitBytes its limit
  * @param startedAtMillis when it was launched
@@ -28,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 record ContainerRecord(
     int version,
     Occupant occupant,
+    @Nullable ContainerId spare,
     Cgroups cgroups,
     long memoryLimitBytes,
     long startedAtMillis,
@@ -41,6 +44,7 @@ record ContainerRecord(
     return new ContainerRecord(
         version,
         occupant,
+        spare,
         cgroups,
         memoryLimitBytes,
         startedAtMillis,

@@ -34,7 +34,7 @@ public final class Environment {
     Map<String, String> env = new TreeMap<>();
     env.put("PATH", requireNonNullElse(System.getenv("PATH"), DEFAULT_PATH));
     env.put("LANG", requireNonNullElse(System.getenv("LANG"), "C.UTF-8"));
-    env.put("HOME", workDir.toString());
+    env.putAll(placing(workDir));
     env.put("USER", account == null ? System.getProperty("user.name") : account.name());
     if (launch.verticle() != null) {
       // By default, each thread may get an arena of its own, which is seldom given back.
@@ -64,6 +64,20 @@ public final class Environment {
     return env;
   }
 
+  static Map<String, String> placing(Path workDir) {
+    return Map.of(
+        "HOME",
+        workDir.toString(),
+        "PWD",
+        workDir.toString(),
+        ProcessTable.MARKER,
+        workDir.toString());
+  }
+
+  static boolean differsByContainer(String name) {
+    return name.startsWith("WEFT_") || name.equals("HOME") || name.equals("PWD");
+  }
+
   /** Only a whole argument stands for the item, so that a line never becomes part of a script. */
   static List<String> command(Launch launch, Map<String, String> env) {
     return launch.command().stream()
@@ -73,23 +87,20 @@ public final class Environment {
         .toList();
   }
 
-  static void requireLaunchable(Path workDir, List<String> command, Map<String, String> env)
-      throws LaunchFailure {
-    requireEncodable(Stream.concat(command.stream(), env.values().stream()));
-    requireRunnable(command.get(0), workDir, env.getOrDefault("PATH", DEFAULT_PATH));
-  }
-
   /** In another locale, Java would silently turn an accent into a question mark. */
-  static void requireEncodable(Stream<String> texts) throws LaunchFailure {
-    if (!PASSES_UNICODE
-        && texts.flatMapToInt(String::chars).anyMatch(character -> character > 127)) {
-      throw new LaunchFailure("its text is not ASCII, and the NodeManager's locale is not UTF-8");
+  static void requireEncodable(String fileName) throws LaunchFailure {
+    if (!PASSES_UNICODE && fileName.chars().anyMatch(character -> character > 127)) {
+      throw new LaunchFailure(
+          fileName + " is not ASCII, and the NodeManager's locale is not UTF-8");
     }
   }
 
-  /** Left to the shell, a missing command would look like a process that chose to exit 127. */
-  private static void requireRunnable(String program, Path workDir, String searchPath)
+  /** Left to the exec, a missing command would look like a process that chose to exit 127. */
+  static void requireRunnable(String program, Path workDir, Map<String, String> env)
       throws LaunchFailure {
+    String searchPath = env.getOrDefault("PATH", DEFAULT_PATH);
+    requireEncodable(program);
+    requireEncodable(searchPath);
     Stream<Path> folders =
         program.contains("/")
             ? Stream.of(workDir)

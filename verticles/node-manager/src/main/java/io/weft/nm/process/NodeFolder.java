@@ -84,8 +84,8 @@ public record NodeFolder(Path root, Path work) {
     return root.resolve("node.json");
   }
 
-  Path supervisorScript() {
-    return root.resolve("supervisor.sh");
+  Path spawnerScript() {
+    return root.resolve("spawner.pl");
   }
 
   Path containers() {

@@ -4,15 +4,11 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
-import io.weft.api.VerticleSpec;
 import io.weft.cluster.Disk;
 import io.weft.cluster.FolderLock;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.ProcessTable;
-import io.weft.nm.isolation.Sandbox;
 import io.weft.protocol.Codec;
-import io.weft.protocol.Grant;
-import io.weft.protocol.LogStream;
 import io.weft.protocol.document.IoErrors;
 import java.io.Closeable;
 import java.io.IOException;
@@ -23,11 +19,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -39,10 +33,6 @@ import org.slf4j.LoggerFactory;
 public final class NodeStore implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeStore.class);
 
-  /** A process that has just been started, and its supervisor's exit. */
-  public record Launched(
-      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.Facts facts) {}
-
   private final ProcessTable processes = new ProcessTable();
   private final NodeFolder folder;
   private final FolderLock lock;
@@ -51,8 +41,7 @@ public final class NodeStore implements Closeable {
   private NodeStore(NodeFolder folder, FolderLock lock) throws IOException {
     this.folder = folder;
     this.lock = lock;
-
-    Supervisor.install(folder);
+    Spawner.install(folder);
     record = readRecord(folder.nodeRecord());
   }
 
@@ -92,6 +81,10 @@ public final class NodeStore implements Closeable {
     return folder;
   }
 
+  ProcessTable processes() {
+    return processes;
+  }
+
   public synchronized String storeId() {
     return record.storeId();
   }
@@ -127,7 +120,7 @@ public final class NodeStore implements Closeable {
       ContainerProcess container = id.isPresent() ? reopen(id.get()) : null;
       if (container != null && container.adopt()) {
         adopted.add(container);
-        names.add(name);
+        names.addAll(List.of(name, container.bornAs().toString()));
       } else {
         removeLeftover(path);
       }
@@ -142,44 +135,6 @@ public final class NodeStore implements Closeable {
       }
     }
     return adopted;
-  }
-
-  public Launched launch(Departure departure, Cgroups root, Sandbox.Caps limits)
-      throws IOException {
-    Grant grant = departure.grant();
-    Grant.Command work = departure.work();
-    InstanceSetup setup = departure.setup();
-    Path workDir = folder.workDir(grant.id());
-    Map<String, String> env = Environment.of(departure, workDir);
-    VerticleSpec verticle = work.launch().verticle();
-    List<String> command =
-        verticle == null
-            ? Environment.command(work.launch(), env)
-            : VerticleLaunch.prepare(folder, departure, verticle, env);
-    Environment.requireLaunchable(workDir, command, env);
-    for (LogStream stream : LogStream.values()) {
-      Files.write(folder.log(grant.app(), grant.id(), stream).path(), new byte[0]);
-    }
-    if (departure.occupant().account() != null) {
-      departure.occupant().account().receive(workDir, "rwx------");
-    }
-    ContainerRecord fresh =
-        new ContainerRecord(
-            NodeFolder.VERSION,
-            departure.occupant(),
-            root.child(grant.id().toString()),
-            grant.resources().memoryBytes(),
-            System.currentTimeMillis(),
-            work.launch().timeout(),
-            setup == null ? null : setup.record(),
-            work.launch().taskFiles(),
-            null,
-            null);
-    ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, processes);
-    return new Launched(
-        process,
-        process.launch(command, env, limits, setup == null ? null : setup.lease()),
-        process.facts());
   }
 
   /** Removes all of an ended container but its logs. */

@@ -6,18 +6,16 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code supervisor.sh} has written so far. Any other line is the shell's own complaint. */
+/** What a supervisor has written so far. Any other line is a complaint. */
 record SupervisorStatus(
     @Nullable Long supervisorPid,
-    List<Long> copierPids,
+    @Nullable Long copierPid,
     @Nullable Long watchdogPid,
     boolean leaseLapsed,
     boolean lostOutput,
@@ -25,7 +23,7 @@ record SupervisorStatus(
     @Nullable Long exitCode,
     String complaints) {
   private static final Pattern FACT =
-      Pattern.compile("(supervisor|stdout|stderr|watchdog|lapsed|gap|process|exit) (\\d{1,9})");
+      Pattern.compile("(supervisor|copier|watchdog|lapsed|gap|process|exit) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
     Map<String, Long> facts = new HashMap<>();
@@ -41,7 +39,7 @@ record SupervisorStatus(
     }
     return new SupervisorStatus(
         facts.get("supervisor"),
-        Stream.of("stdout", "stderr").filter(facts::containsKey).map(facts::get).toList(),
+        facts.get("copier"),
         facts.get("watchdog"),
         facts.containsKey("lapsed"),
         facts.containsKey("gap"),

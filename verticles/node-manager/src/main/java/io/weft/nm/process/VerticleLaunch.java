@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
-import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.api.Usage;
 import io.weft.api.VerticleSpec;
@@ -14,10 +13,8 @@ import io.weft.container.ContainerMain;
 import io.weft.container.VerticleJars;
 import io.weft.container.link.Boot;
 import io.weft.nm.users.Account;
-import io.weft.protocol.Grant;
 import io.weft.sdk.internal.CodeJar;
 import io.weft.sdk.internal.LinkCodec;
-import java.io.File;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
@@ -26,55 +23,78 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
-import org.jspecify.annotations.Nullable;
 
 /** Prepares a verticle's JVM, and explains its end. These calls block. */
 public final class VerticleLaunch {
-  /**
-   * Below it, the parallel collectors' threads and tables cost more than their shorter pauses save.
-   */
-  private static final long SERIAL_COLLECTOR_BELOW = 2 * Sizes.GIB;
-
   private static final int CODE_OUT_OF_HEAP = 3;
   private static final int MAX_READ_BYTES = 64 * 1024;
   private static final Pattern OUT_OF_HEAP =
       Pattern.compile("Terminating due to java.lang.OutOfMemoryError: (.*)");
-  private static final List<Class<?>> ONE_OF_EACH_OWN_JAR =
-      List.of(Refusal.class, ContainerMain.class, Grant.class, CodeJar.class, Nullable.class);
-  private static final Pattern VERTX_JARS = Pattern.compile("(vertx-core|netty)-.*");
-  private static final Pattern JACKSON_JARS =
-      Pattern.compile("jackson-(core|databind|annotations)-.*");
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{(WEFT_(?!WORK_DIR)\\w+)}");
   private static final Pattern WHOLE_VALUE =
       Pattern.compile("(?<=[:,\\[])\"" + VARIABLE + "\"(?!:)");
+  private static final Pattern STEERS_A_JVM = Pattern.compile("(_?JAVA|JDK|LD)_.*");
 
-  private VerticleLaunch() {}
+  private final NodeFolder folder;
+  private final Departure departure;
+  private final InstanceSetup setup;
+  private final VerticleSpec verticle;
+  private final Map<String, String> env;
+  private final VerticleJars.Contents contents;
+  private final List<String> jars;
 
-  /** Returns the command. */
-  static List<String> prepare(
+  /** Refuses jars that do not hold the verticle. */
+  VerticleLaunch(
       NodeFolder folder, Departure departure, VerticleSpec verticle, Map<String, String> env)
       throws IOException {
-    Grant grant = departure.grant();
-    InstanceSetup setup = requireNonNull(departure.setup());
-    Path workDir = folder.workDir(grant.id());
-    VerticleJars.Contents contents =
+    this.folder = folder;
+    this.departure = departure;
+    this.setup = requireNonNull(departure.setup());
+    this.verticle = verticle;
+    this.env = env;
+    this.jars = verticle.classPath().stream().map(name -> "./" + name).toList();
+    this.contents =
         VerticleJars.check(
-            verticle.classPath().stream().map(workDir::resolve).toList(), verticle.className());
-    List<String> jars = verticle.classPath().stream().map(name -> "./" + name).toList();
+            verticle.classPath().stream().map(workDir()::resolve).toList(), verticle.className());
+    if (departure.occupant().account() != null) {
+      requireRuntimeReadable();
+    }
+  }
+
+  /**
+   * A spare has Weft's own Vert.x and Jackson, no watchdog, and none of the files that an option
+   * may name.
+   */
+  boolean suitsSpareJvm() {
+    return (contents == VerticleJars.Contents.PLAIN
+            || contents == VerticleJars.Contents.OLD_JACKSON)
+        && setup.lease() == null
+        && verticle.jvmOptions().isEmpty()
+        && env.keySet().stream().noneMatch(STEERS_A_JVM.asMatchPredicate());
+  }
+
+  List<String> command() {
+    return JvmCommand.of(
+        departure.grant().resources().memoryBytes(),
+        workDir(),
+        verticle.jvmOptions(),
+        contents,
+        jars);
+  }
+
+  void writeBoot(boolean forSpare) throws IOException {
     InstanceRecord instance = setup.record();
     Boot boot =
         new Boot(
-            grant.id(),
+            departure.grant().id(),
             verticle.className(),
-            contents == VerticleJars.Contents.OLD_JACKSON ? jars : List.of(),
+            forSpare || contents == VerticleJars.Contents.OLD_JACKSON ? jars : List.of(),
             filledIn(verticle.config(), env),
             setup.bindHost(),
             instance.endpoint().host(),
@@ -82,29 +102,8 @@ public final class VerticleLaunch {
             setup.tls(),
             instance.rules().stopGrace().toMillis(),
             departure.work().master());
-    Account account = departure.occupant().account();
-    writeForJvm(
-        folder.porch(grant.id()).resolve(Boot.FILE),
-        LinkCodec.encode(boot, Boot.class).getBytes(),
-        account);
-    writeForJvm(folder.porch(grant.id()).resolve(Boot.LAST_WORDS), new byte[0], account);
-    if (account != null) {
-      requireRuntimeReadable();
-    }
-
-    List<String> command =
-        new ArrayList<>(
-            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-    if (verticle.jvmOptions().stream().noneMatch(option -> option.contains("Archive"))) {
-      command.addAll(archiveOptions());
-    }
-    command.addAll(options(grant.resources().memoryBytes(), verticle.jvmOptions(), workDir));
-    command.addAll(
-        List.of(
-            "-cp",
-            String.join(File.pathSeparator, classPath(contents, jars)),
-            ContainerMain.class.getName()));
-    return command;
+    writeForJvm(Boot.FILE, LinkCodec.encode(boot, Boot.class).getBytes());
+    writeForJvm(Boot.LAST_WORDS, new byte[0]);
   }
 
   /** What the JVM's files say about an exit that its code alone does not. */
@@ -156,8 +155,13 @@ public final class VerticleLaunch {
     }
   }
 
-  private static void writeForJvm(Path file, byte[] content, @Nullable Account account)
-      throws IOException {
+  private Path workDir() {
+    return folder.workDir(departure.grant().id());
+  }
+
+  private void writeForJvm(String name, byte[] content) throws IOException {
+    Path file = folder.porch(departure.grant().id()).resolve(name);
+    Account account = departure.occupant().account();
     Files.write(
         Files.createFile(
             file,
@@ -187,68 +191,6 @@ public final class VerticleLaunch {
               return Matcher.quoteReplacement(
                   value == null ? found.group() : StringEscapeUtils.escapeJson(value));
             });
-  }
-
-  /**
-   * One class path, as the verticle would have by itself. Only a Jackson that is too old for Vert.x
-   * is kept apart.
-   */
-  private static List<String> classPath(VerticleJars.Contents contents, List<String> users) {
-    List<List<String>> parts =
-        switch (contents) {
-          case PLAIN -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS), users);
-          case JACKSON -> List.of(ownJars(VERTX_JARS), users, ownJars(JACKSON_JARS));
-          case OLD_JACKSON -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS));
-          case VERTX -> List.of(users);
-        };
-    return Stream.concat(
-            ONE_OF_EACH_OWN_JAR.stream().map(type -> CodeJar.locationOf(type).toString()),
-            parts.stream().flatMap(List::stream))
-        .toList();
-  }
-
-  private static List<String> options(long limitBytes, List<String> users, Path workDir) {
-    JvmSizes sizes = JvmSizes.within(limitBytes);
-    List<String> options = new ArrayList<>();
-    if (limitBytes < SERIAL_COLLECTOR_BELOW
-        && users.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
-      options.add("-XX:+UseSerialGC");
-    }
-    // Left alone, the young generation stays at 2 MiB, which costs a busy bus a tenth of its speed.
-    if (users.stream().noneMatch(option -> option.matches("-Xmx.*|-XX:MaxHeapSize.*"))) {
-      options.add("-Xms" + sizes.heapBytes() / 3 / Sizes.MIB + "m");
-    }
-    options.addAll(
-        List.of(
-            "-Xmx" + sizes.heapBytes() / Sizes.MIB + "m",
-            "-XX:MaxDirectMemorySize=" + sizes.directBytes() / Sizes.MIB + "m",
-            "-XX:+ExitOnOutOfMemoryError",
-            "-XX:-UsePerfData",
-            "-Dfile.encoding=UTF-8",
-            "-Djava.io.tmpdir=" + workDir));
-    options.addAll(users);
-    return options;
-  }
-
-  /**
-   * That of {@code weft warm-up}. The JVM would complain on standard output about one that does not
-   * fit.
-   */
-  private static List<String> archiveOptions() {
-    Path archive = Path.of(System.getProperty("weft.root", ""), "archives", "verticle.jsa");
-    return Files.isReadable(archive)
-        ? List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off")
-        : List.of();
-  }
-
-  private static List<String> ownJars(Pattern names) {
-    return Pattern.compile(File.pathSeparator)
-        .splitAsStream(System.getProperty("java.class.path"))
-        .map(Path::of)
-        .filter(jar -> names.matcher(String.valueOf(jar.getFileName())).matches())
-        .map(jar -> jar.toAbsolutePath().toString())
-        .sorted()
-        .toList();
   }
 
   /** The end of a plain file, or nothing. The container may have put anything in its place. */

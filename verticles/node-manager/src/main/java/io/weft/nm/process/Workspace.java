@@ -31,16 +31,13 @@ public final class Workspace {
    */
   public static void install(Path cached, FileRef file, Path workDir, boolean mayLink)
       throws IOException {
-    Environment.requireEncodable(Stream.of(file.name()));
+    Environment.requireEncodable(file.name());
     Path target = workDir.resolve(file.name());
     Files.createDirectories(requireNonNull(target.getParent()));
     if (file.unpack()) {
       copyTree(cached, target, mayLink);
     } else {
       Owners.permit(Files.copy(cached, target), file.executable() ? "rwxr-xr-x" : "rw-r--r--");
-    }
-    if (file.executable() || file.unpack()) {
-      Supervisor.awaitSpawnsInProgress();
     }
   }
 
@@ -50,7 +47,6 @@ public final class Workspace {
       throw new LaunchFailure("'" + saved.folder() + "' lies outside the working directory");
     }
     Zips.unpack(zip, saved.only(), workDir.resolve(saved.folder()));
-    Supervisor.awaitSpawnsInProgress();
   }
 
   public static String item(FileRef items, Path cached, int index) throws IOException {

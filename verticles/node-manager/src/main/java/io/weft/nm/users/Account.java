@@ -4,33 +4,43 @@ import io.weft.cluster.Owners;
 import io.weft.cluster.Programs;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The Unix user of a container.
  *
- * @param listed whether the host knows it, and so its further groups
+ * @param groups all that it is in
  */
-public record Account(String name, int uid, int gid, boolean listed) {
-  /** What to put before a command so that it runs as this user, and can never gain rights. */
-  public List<String> prefix() {
+public record Account(String name, int uid, int gid, List<Integer> groups) {
+  /** What to put before a command so that neither it nor its descendants can ever gain rights. */
+  public static List<String> gainingNoRights() {
     return List.of(
         Programs.find("setpriv").map(Path::toString).orElse("setpriv"),
-        "--reuid=" + uid,
-        "--regid=" + gid,
-        listed ? "--init-groups" : "--clear-groups",
         "--inh-caps=-all",
-        "--no-new-privs",
-        "--");
+        "--no-new-privs");
   }
 
   /** With no account, the command runs as this process's user. */
   public static List<String> command(@Nullable Account account, String... command) {
-    return Stream.concat(
-            account == null ? Stream.of() : account.prefix().stream(), Stream.of(command))
-        .toList();
+    List<String> line = new ArrayList<>();
+    if (account != null) {
+      line.addAll(gainingNoRights());
+      line.addAll(
+          List.of(
+              "--reuid=" + account.uid,
+              "--regid=" + account.gid,
+              "--groups=" + account.groupList(","),
+              "--"));
+    }
+    line.addAll(List.of(command));
+    return line;
+  }
+
+  public String groupList(String separator) {
+    return groups.stream().map(String::valueOf).collect(Collectors.joining(separator));
   }
 
   /** Makes a file this user's alone. */

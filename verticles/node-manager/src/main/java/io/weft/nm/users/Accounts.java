@@ -104,7 +104,7 @@ public final class Accounts {
             + Math.floorMod(
                 ByteBuffer.wrap(Digests.sha256().digest(user.getBytes(UTF_8))).getInt(),
                 SPARE_UIDS);
-    return new Account(user, uid, uid, false);
+    return new Account(user, uid, uid, List.of(uid));
   }
 
   private Account configured(String name) throws IOException {
@@ -147,7 +147,16 @@ public final class Accounts {
                 name,
                 Math.toIntExact(Long.parseLong(fields.group(1))),
                 Math.toIntExact(Long.parseLong(fields.group(2))),
-                true))
+                groupsOf(name)))
         : Optional.empty();
+  }
+
+  private static List<Integer> groupsOf(String name) throws IOException {
+    Programs.Result groups = Programs.run(List.of("id", "-G", "--", name), LOOKUP_PATIENCE);
+    if (groups.code() != 0) {
+      throw new IOException(
+          "cannot look up the groups of '" + name + "': " + groups.output().strip());
+    }
+    return Stream.of(groups.output().strip().split(" ")).map(Integer::valueOf).toList();
   }
 }

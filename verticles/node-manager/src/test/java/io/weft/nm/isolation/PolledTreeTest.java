@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -20,7 +19,7 @@ class PolledTreeTest {
         new PolledTree(
             "no process has this marker", 1, proc ? new ProcessTable() : new ProcessTable(false));
     try {
-      tree.supervisedBy(supervisor.toHandle(), List.of());
+      tree.supervisedBy(supervisor.pid());
       await().untilAsserted(() -> assertThat(tree.members()).hasSize(2));
       assertThat(tree.sample().outOfMemory()).isTrue();
       assertThat(tree.destroy()).isTrue();

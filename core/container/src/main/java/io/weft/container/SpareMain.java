@@ -1,0 +1,48 @@
+package io.weft.container;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.Properties;
+
+/**
+ * A JVM that is started before its verticle is known. It rehearses a start, and goes on as {@link
+ * ContainerMain} once its NodeManager has written the container's variables to its standard input.
+ */
+public final class SpareMain {
+  /** Java has no other way to change what {@link System#getenv} returns. */
+  public static final String JVM_OPTION = "--add-opens=java.base/java.lang=ALL-UNNAMED";
+
+  private SpareMain() {}
+
+  public static void main(String[] args) throws IOException, ReflectiveOperationException {
+    DryRun.perform();
+    Properties variables = new Properties();
+    variables.load(System.in);
+    if (variables.isEmpty()) {
+      System.err.println("the NodeManager ended before it had handed a verticle to this JVM");
+      System.exit(1);
+    }
+    addToEnvironment(variables);
+    ContainerMain.main(args);
+  }
+
+  private static void addToEnvironment(Properties variables) throws ReflectiveOperationException {
+    Field field = Class.forName("java.lang.ProcessEnvironment").getDeclaredField("theEnvironment");
+    field.setAccessible(true);
+    @SuppressWarnings("unchecked")
+    Map<Object, Object> environment = (Map<Object, Object>) field.get(null);
+    for (String name : variables.stringPropertyNames()) {
+      environment.put(wrap("Variable", name), wrap("Value", variables.getProperty(name)));
+    }
+  }
+
+  private static Object wrap(String type, String text) throws ReflectiveOperationException {
+    Method valueOf =
+        Class.forName("java.lang.ProcessEnvironment$" + type)
+            .getDeclaredMethod("valueOf", String.class);
+    valueOf.setAccessible(true);
+    return valueOf.invoke(null, text);
+  }
+}

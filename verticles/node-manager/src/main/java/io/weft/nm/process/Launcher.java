@@ -1,0 +1,127 @@
+package io.weft.nm.process;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Launch;
+import io.weft.nm.isolation.Cgroups;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.users.Account;
+import io.weft.protocol.Grant;
+import io.weft.protocol.LogStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a node's containers, each as a new process or on a spare JVM. These calls block. */
+public final class Launcher implements Closeable {
+  /**
+   * A process that has just been started.
+   *
+   * @param exited completes with its supervisor's exit, or fails if that can no longer be heard
+   */
+  public record Launched(
+      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.Facts facts) {}
+
+  private final NodeStore store;
+  private final NodeFolder folder;
+  private final Cgroups root;
+  private final Spawner spawner;
+  private final SpareJvms spares;
+
+  public Launcher(NodeStore store, Cgroups root, boolean dropsRoot, long spareJvmBytes) {
+    this.store = store;
+    this.folder = store.folder();
+    this.root = root;
+    this.spawner = new Spawner(folder, dropsRoot);
+    this.spares =
+        new SpareJvms(spareJvmBytes, (id, kind) -> SpareJvm.start(id, kind, store, root, spawner));
+  }
+
+  public Launched launch(Departure departure, Sandbox.Caps limits) throws IOException {
+    Path workDir = folder.workDir(departure.grant().id());
+    Map<String, String> env = Environment.of(departure, workDir);
+    Launch launch = departure.work().launch();
+    if (launch.verticle() == null) {
+      return spawn(departure, limits, Environment.command(launch, env), env);
+    }
+    VerticleLaunch verticle = new VerticleLaunch(folder, departure, launch.verticle(), env);
+    Optional<SpareJvm.Kind> kind =
+        verticle.suitsSpareJvm()
+            ? Optional.of(SpareJvm.Kind.of(departure.occupant(), limits, env))
+            : Optional.empty();
+    SpareJvm spare = kind.flatMap(spares::take).orElse(null);
+    if (spare == null) {
+      verticle.writeBoot(false);
+      return spawn(departure, limits, verticle.command(), env);
+    }
+    return start(
+        departure,
+        spare.id(),
+        sandbox -> {
+          verticle.writeBoot(true);
+          return spare.become(departure.grant(), env);
+        });
+  }
+
+  /** Containers keep running. */
+  @Override
+  public void close() throws IOException {
+    try (spawner) {
+      spares.close();
+    }
+  }
+
+  private Launched spawn(
+      Departure departure, Sandbox.Caps limits, List<String> command, Map<String, String> env)
+      throws IOException {
+    Grant grant = departure.grant();
+    Account account = departure.occupant().account();
+    InstanceSetup setup = departure.setup();
+    Environment.requireRunnable(command.get(0), folder.workDir(grant.id()), env);
+    if (account != null) {
+      account.receive(folder.workDir(grant.id()), "rwx------");
+    }
+    Spawner.Program program =
+        new Spawner.Program(command, env, account, setup == null ? null : setup.lease());
+    Spawner.Streams streams =
+        new Spawner.Streams(
+            Path.of("/dev/null"),
+            folder.log(grant.app(), grant.id(), LogStream.STDOUT).path(),
+            folder.log(grant.app(), grant.id(), LogStream.STDERR).path());
+    return start(
+        departure,
+        null,
+        sandbox -> {
+          sandbox.create(limits);
+          return spawner.spawn(grant.id(), program, streams, sandbox.attachFiles());
+        });
+  }
+
+  private Launched start(
+      Departure departure, @Nullable ContainerId spare, ContainerProcess.Start start)
+      throws IOException {
+    Grant grant = departure.grant();
+    Launch launch = departure.work().launch();
+    ContainerRecord fresh =
+        new ContainerRecord(
+            NodeFolder.VERSION,
+            departure.occupant(),
+            spare,
+            root.child(requireNonNullElse(spare, grant.id()).toString()),
+            grant.resources().memoryBytes(),
+            System.currentTimeMillis(),
+            launch.timeout(),
+            departure.setup() == null ? null : departure.setup().record(),
+            launch.taskFiles(),
+            null,
+            null);
+    ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, store.processes());
+    return new Launched(process, process.launch(start), process.facts());
+  }
+}

@@ -1,0 +1,204 @@
+package io.weft.nm.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.Disk;
+import io.weft.cluster.Programs;
+import io.weft.nm.users.Account;
+import io.weft.protocol.document.IoErrors;
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The one process through which a node starts its containers, {@code spawner.pl}. A JVM cannot
+ * fork, and a launch through a shell and its tools would cost several execs where this costs the
+ * task's own. The spawner starts with the first launch, and again if it has died. No container
+ * depends on it.
+ */
+public final class Spawner implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Spawner.class);
+  private static final long PATIENCE_SECONDS = 60;
+
+  /** A supervisor's title overwrites the spawner's arguments, which must be long enough for it. */
+  private static final int TITLE_ROOM = 128;
+
+  /** The files that a supervisor opens. It makes all but the first. */
+  record Streams(Path stdin, Path stdout, Path stderr) {}
+
+  /**
+   * What runs in a container.
+   *
+   * @param account null for the NodeManager's user
+   * @param lease how long it may go without a renewal, if it has one
+   */
+  record Program(
+      List<String> command,
+      Map<String, String> env,
+      @Nullable Account account,
+      @Nullable Duration lease) {}
+
+  private record Awaited(CompletableFuture<Void> started, CompletableFuture<Void> ended) {}
+
+  private record Connection(Process process, Map<String, Awaited> awaited) {}
+
+  private final NodeFolder folder;
+  private final boolean dropsRoot;
+  private @Nullable Connection connection;
+
+  Spawner(NodeFolder folder, boolean dropsRoot) {
+    this.folder = folder;
+    this.dropsRoot = dropsRoot;
+  }
+
+  /** Refuses a host that has no Perl. */
+  public static Path requirePerl() {
+    return Programs.find("perl")
+        .orElseThrow(
+            () ->
+                Refusal.failed(
+                    "containers are started through /usr/bin/perl; install your system's smallest Perl, such as perl-base"));
+  }
+
+  static void install(NodeFolder folder) throws IOException {
+    try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream("spawner.pl"))) {
+      Disk.replace(folder.spawnerScript(), script.readAllBytes());
+    }
+  }
+
+  /**
+   * Returns once the process has entered its cgroups or has failed to. The result completes when
+   * its supervisor has ended, and fails if the spawner ends first.
+   */
+  CompletableFuture<Void> spawn(
+      ContainerId id, Program program, Streams streams, List<Path> attachFiles) throws IOException {
+    Awaited awaited = new Awaited(new CompletableFuture<>(), new CompletableFuture<>());
+    send(id, awaited, request(id, program, streams, attachFiles));
+    try {
+      awaited.started().get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+      return awaited.ended();
+    } catch (ExecutionException e) {
+      throw new IOException(IoErrors.describe(requireNonNull(e.getCause())), e);
+    } catch (TimeoutException e) {
+      throw new IOException("the node's spawner does not answer", e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the node is stopping");
+    }
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    if (connection != null) {
+      connection.process().getOutputStream().close();
+    }
+  }
+
+  private byte[] request(ContainerId id, Program program, Streams streams, List<Path> attachFiles) {
+    StringBuilder fields = new StringBuilder();
+    BiConsumer<String, Object> field =
+        (name, value) -> fields.append(name).append('=').append(value).append('\0');
+    field.accept("id", id);
+    field.accept("dir", folder.workDir(id));
+    field.accept("status", folder.status(id));
+    field.accept("stdin", streams.stdin());
+    field.accept("stdout", streams.stdout());
+    field.accept("stderr", streams.stderr());
+    attachFiles.forEach(file -> field.accept("attach", file));
+    if (program.account() != null) {
+      field.accept("uid", program.account().uid());
+      field.accept("gid", program.account().gid());
+      field.accept("groups", program.account().groupList(" "));
+    }
+    if (program.lease() != null) {
+      field.accept("lease", BigDecimal.valueOf(program.lease().toMillis(), 3).toPlainString());
+    }
+    program.env().forEach((name, value) -> field.accept("env", name + "=" + value));
+    program.command().forEach(argument -> field.accept("arg", argument));
+    return fields.toString().getBytes(UTF_8);
+  }
+
+  private synchronized void send(ContainerId id, Awaited awaited, byte[] request)
+      throws IOException {
+    if (connection == null || !connection.process().isAlive()) {
+      connection = connect();
+    }
+    connection.awaited().put(id.toString(), awaited);
+    OutputStream requests = connection.process().getOutputStream();
+    requests.write((request.length + "\n").getBytes(UTF_8));
+    requests.write(request);
+    requests.flush();
+  }
+
+  private Connection connect() throws IOException {
+    List<String> command = new ArrayList<>(dropsRoot ? Account.gainingNoRights() : List.of());
+    command.addAll(
+        List.of(
+            requirePerl().toString(), folder.spawnerScript().toString(), " ".repeat(TITLE_ROOM)));
+    ProcessBuilder builder =
+        new ProcessBuilder(command).directory(new File("/")).redirectErrorStream(true);
+    builder.environment().clear();
+    Connection fresh = new Connection(builder.start(), new ConcurrentHashMap<>());
+    Thread listener = new Thread(() -> listen(fresh), "weft-spawner");
+    listener.setDaemon(true);
+    listener.start();
+    return fresh;
+  }
+
+  private static void listen(Connection connection) {
+    try (BufferedReader replies = connection.process().inputReader(UTF_8)) {
+      for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+        hear(line, connection.awaited());
+      }
+    } catch (IOException e) {
+      LOG.warn("cannot hear the spawner: {}", IoErrors.describe(e));
+    }
+    // Once it is gone, no further request can be sent to it.
+    connection.process().destroyForcibly().onExit().join();
+    connection.awaited().values().forEach(awaited -> fail(awaited, "the node's spawner has ended"));
+  }
+
+  private static void hear(String line, Map<String, Awaited> all) {
+    String[] parts = line.split(" ", 2);
+    Awaited awaited = parts.length == 2 ? all.get(parts[0]) : null;
+    if (awaited == null) {
+      LOG.warn("the spawner says: {}", line);
+    } else if (parts[1].equals("started")) {
+      awaited.started().complete(null);
+    } else if (parts[1].equals("ended")) {
+      all.remove(parts[0]);
+      awaited.started().complete(null);
+      awaited.ended().complete(null);
+    } else {
+      all.remove(parts[0]);
+      fail(awaited, parts[1]);
+    }
+  }
+
+  private static void fail(Awaited awaited, String cause) {
+    awaited.started().completeExceptionally(new IOException(cause));
+    awaited.ended().completeExceptionally(new IOException(cause));
+  }
+}
