@@ -9,6 +9,7 @@ import io.weft.container.bus.AppBus;
 import io.weft.container.link.Boot;
 import io.weft.sdk.MasterVerticle;
 import io.weft.sdk.internal.LinkCodec;
+import io.weft.sdk.internal.QuickExit;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Modifier;
@@ -29,7 +30,7 @@ public final class ContainerMain {
   public static void main(String[] args) throws IOException {
     Boot boot = LinkCodec.decode(Files.readAllBytes(FOLDER.resolve(Boot.FILE)), Boot.class);
     try {
-      run(boot, FOLDER.resolve(Boot.SOCKET));
+      QuickExit.prepare(run(boot, FOLDER.resolve(Boot.SOCKET)));
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       Throwable reported = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
       boolean hadStarted = reported instanceof VerticleHost.Threw;

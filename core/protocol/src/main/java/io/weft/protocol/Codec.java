@@ -50,6 +50,11 @@ public final class Codec {
     }
   }
 
+  /** Does now what the first reading of each type would have to. */
+  public static void prepare(Class<?>... types) {
+    Stream.of(types).forEach(MAPPER::readerFor);
+  }
+
   public static JsonNode tree(Object value) {
     return MAPPER.valueToTree(value);
   }

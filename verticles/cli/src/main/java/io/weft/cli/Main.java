@@ -1,11 +1,12 @@
 package io.weft.cli;
 
 import io.weft.api.Refusal;
+import io.weft.cli.client.ClientRuntime;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.IoErrors;
 import java.util.List;
-import org.slf4j.Logger;
+import java.util.Set;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -61,7 +62,10 @@ public final class Main {
           UsageCommand.class,
           AuditCommand.class,
           WarmUpCommand.class);
-  private static final Logger LOG = LoggerFactory.getLogger(Main.class);
+
+  /** These seldom call a cluster, or not at once. */
+  private static final Set<String> LOCAL =
+      Set.of("dev", "start", "init", "simulate", "warm-up", "--version");
 
   @Option(
       names = {"-h", "--help"},
@@ -74,6 +78,9 @@ public final class Main {
   boolean version;
 
   public static void main(String[] args) {
+    if (args.length > 0 && !LOCAL.contains(args[0])) {
+      ClientRuntime.begin();
+    }
     Terminal terminal = Terminal.ofThisProcess();
     Teardown teardown = Teardown.onExit();
     int status =
@@ -85,6 +92,7 @@ public final class Main {
             .setParameterExceptionHandler((misuse, all) -> explain(misuse, terminal))
             .execute(args);
     teardown.close();
+    ClientRuntime.end();
     System.exit(status);
   }
 
@@ -119,7 +127,7 @@ public final class Main {
     } catch (Terminal.ReaderGone e) {
       return READER_GONE;
     } catch (Exception e) {
-      LOG.debug("the command failed", e);
+      LoggerFactory.getLogger(Main.class).debug("the command failed", e);
       // After a signal, whatever fails does so because its parts are being stopped.
       if (!teardown.wasSignalled()) {
         terminal.notice(IoErrors.describe(e));

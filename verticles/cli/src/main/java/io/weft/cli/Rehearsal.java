@@ -1,12 +1,16 @@
 package io.weft.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.Refusal;
 import io.weft.cli.daemon.EmbeddedCluster;
 import io.weft.cli.daemon.Installation;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cluster.Disk;
 import io.weft.container.Understudy;
-import io.weft.sdk.internal.ClientSettings;
+import io.weft.sdk.internal.CodeJar;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,80 +19,99 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Deploys a verticle on a private cluster, and has the JVMs archive the classes that they loaded.
- * Later ones map those in place of reading jars. A JVM ignores an archive that does not fit it.
+ * Runs a job, a ResourceManager and a verticle in private, and has their JVMs archive the classes
+ * that they loaded. Later ones map those in place of reading jars. A JVM ignores an archive that
+ * does not fit it.
  */
 final class Rehearsal {
   private static final String RECORD = "-XX:ArchiveClassesAtExit=";
   private static final long PATIENCE_SECONDS = 120;
 
   private final Teardown teardown;
+  private final Path archives;
 
-  Rehearsal(Teardown teardown) {
+  /** Beside the archives' places, so that each arrives whole: a JVM could crash on half of one. */
+  private final Path drafts;
+
+  Rehearsal(Teardown teardown) throws IOException {
     this.teardown = teardown;
+    this.archives = Files.createDirectories(Installation.root().resolve("archives"));
+    this.drafts = Files.createTempDirectory(archives, "drafts");
+    teardown.add(() -> Disk.deleteTree(drafts));
   }
 
   void writeArchives() throws IOException, InterruptedException {
-    Path archives = Files.createDirectories(Installation.root().resolve("archives"));
-    // Beside their places, so that each arrives whole: a JVM could crash on half of one.
-    Path drafts = Files.createTempDirectory(archives, "drafts");
-    teardown.add(() -> Disk.deleteTree(drafts));
-    Path settings = EmbeddedCluster.start(false, teardown, fatal -> {});
-    String jar =
-        Disk.list(Installation.root().resolve("lib")).stream()
-            .map(Path::toString)
-            .filter(path -> path.matches(".*/weft-container-[^/]*"))
-            .findFirst()
-            .orElseThrow();
+    // Its embedded cluster makes this one serve 'weft dev' too.
+    finish(weft(drafts, RECORD + "command.jsa", "run", "--", "echo", "rehearsal"));
+    keep("command.jsa");
+    Process manager = startManager();
+    deployVerticle();
+    try (BufferedReader output = manager.inputReader(UTF_8)) {
+      output.readLine();
+      manager.toHandle().destroy();
+      finish(manager);
+    }
+    keep("daemon.jsa");
+    keep("verticle.jsa");
+  }
 
-    weft(
-        drafts,
-        settings,
-        RECORD + "command.jsa",
-        "deploy",
-        jar,
-        "--verticle",
-        Understudy.class.getName(),
-        "--conf",
-        "{\"a\": 1}",
-        "--memory",
-        "512MiB",
-        "--jvm-option=" + RECORD + drafts.resolve("verticle.jsa"));
-    weft(drafts, settings, "", "kill", "last");
+  private Process startManager() throws IOException {
+    Files.writeString(
+        drafts.resolve("rm.yaml"),
+        """
+        cluster: rehearsal
+        dataDir: rm
+        network: {httpPort: 0, busPort: 0, memberPort: 0}
+        """);
+    return weft(drafts, RECORD + "daemon.jsa", "start", "rm", "--config", "rm.yaml");
+  }
 
-    for (String name : List.of("command.jsa", "verticle.jsa")) {
-      if (Files.notExists(drafts.resolve(name))) {
-        throw Refusal.failed("this JVM cannot archive classes; Weft works without that");
-      }
-      Disk.commit(drafts.resolve(name), archives.resolve(name));
+  private void deployVerticle() throws IOException, InterruptedException {
+    Path home = requireNonNull(EmbeddedCluster.start(false, teardown, fatal -> {}).getParent());
+    finish(
+        weft(
+            home,
+            "",
+            "deploy",
+            CodeJar.locationOf(Understudy.class).toString(),
+            "--verticle",
+            Understudy.class.getName(),
+            "--conf",
+            "{\"a\": 1}",
+            "--memory",
+            "512MiB",
+            "--jvm-option=" + RECORD + drafts.resolve("verticle.jsa")));
+    finish(weft(home, "", "kill", "last"));
+  }
+
+  private void keep(String archive) throws IOException {
+    if (Files.notExists(drafts.resolve(archive))) {
+      throw Refusal.failed("this JVM cannot archive classes; Weft works without that");
+    }
+    Disk.commit(drafts.resolve(archive), archives.resolve(archive));
+  }
+
+  private Process weft(Path home, String jvmOption, String... args) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(Installation.launcher().toString())
+            .directory(drafts.toFile())
+            .redirectError(ProcessBuilder.Redirect.appendTo(log().toFile()));
+    builder.command().addAll(List.of(args));
+    builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
+    builder.environment().putAll(Map.of("WEFT_HOME", home.toString(), "WEFT_JAVA_OPTS", jvmOption));
+    Process process = builder.start();
+    teardown.add(process::destroyForcibly);
+    return process;
+  }
+
+  private void finish(Process process) throws IOException, InterruptedException {
+    if (!process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
+      throw Refusal.failed(
+          "the rehearsal failed, and Weft works without it: " + Files.readString(log()).strip());
     }
   }
 
-  private void weft(Path folder, Path settings, String jvmOption, String... args)
-      throws IOException, InterruptedException {
-    Path log = folder.resolve("log");
-    ProcessBuilder builder =
-        new ProcessBuilder(Installation.launcher().toString())
-            .directory(folder.toFile())
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile());
-    builder.command().addAll(List.of(args));
-    ClientSettings cluster = ClientSettings.read(settings);
-    builder
-        .environment()
-        .putAll(
-            Map.of(
-                "WEFT_URL",
-                cluster.urls().get(0).toString(),
-                "WEFT_TOKEN",
-                cluster.token(),
-                "WEFT_JAVA_OPTS",
-                jvmOption));
-    Process process = builder.start();
-    teardown.add(process::destroyForcibly);
-    if (!process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
-      throw Refusal.failed(
-          "the rehearsal failed, and Weft works without it: " + Files.readString(log).strip());
-    }
+  private Path log() {
+    return drafts.resolve("log");
   }
 }

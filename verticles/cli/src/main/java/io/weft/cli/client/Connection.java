@@ -14,7 +14,6 @@ import io.weft.cli.daemon.LocalCluster;
 import io.weft.cli.daemon.NodeDaemon;
 import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
-import io.weft.cluster.Buses;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Secrets;
@@ -44,7 +43,7 @@ public final class Connection {
 
   private final ApiClient api;
   private final Terminal terminal;
-  private final Vertx vertx = Vertx.vertx(Buses.options().setEventLoopPoolSize(1));
+  private final Vertx vertx = ClientRuntime.vertx();
   private final String token;
   private boolean embedded;
 

@@ -8,12 +8,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The parts of a running daemon, which are stopped in the reverse order of their start. */
 public final class Teardown implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Teardown.class);
   private static final long PATIENCE_SECONDS = 10;
 
   /** Starts things and adds them to a teardown. */
@@ -60,7 +58,8 @@ public final class Teardown implements AutoCloseable {
       try {
         parts.pop().close();
       } catch (Exception e) {
-        LOG.warn("cannot stop cleanly: {}", IoErrors.describe(e));
+        LoggerFactory.getLogger(Teardown.class)
+            .warn("cannot stop cleanly: {}", IoErrors.describe(e));
       }
     }
   }

@@ -1,0 +1,46 @@
+package io.weft.cli.client;
+
+import io.vertx.core.Vertx;
+import io.weft.cluster.Buses;
+import io.weft.protocol.Codec;
+import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.sdk.internal.QuickExit;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * The one Vert.x of a command. Loading it and the JSON mapper is half of a short command's time, so
+ * both can begin on threads of their own while the arguments are parsed.
+ */
+public final class ClientRuntime {
+  private static final AtomicBoolean BEGUN = new AtomicBoolean();
+  private static final CompletableFuture<Vertx> VERTX = new CompletableFuture<>();
+
+  private ClientRuntime() {}
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Whoever needs either meets its failure.
+  public static void begin() {
+    if (!BEGUN.getAndSet(true)) {
+      VERTX.completeAsync(
+          () -> Vertx.vertx(Buses.options().setEventLoopPoolSize(1)), ClientRuntime::aside);
+      aside(() -> Codec.prepare(SubmitReport.class, AppUpdate.class));
+    }
+  }
+
+  static Vertx vertx() {
+    begin();
+    return VERTX.join();
+  }
+
+  /** Call it just before the JVM exits. */
+  public static void end() {
+    if (VERTX.isDone() && !VERTX.isCompletedExceptionally()) {
+      QuickExit.prepare(VERTX.join());
+    }
+  }
+
+  private static void aside(Runnable work) {
+    new Thread(work, "weft-loader").start();
+  }
+}
