@@ -1,6 +1,5 @@
 package io.weft.it;
 
-import static io.weft.it.support.Timing.median;
 import static io.weft.it.support.Timing.millis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -10,9 +9,12 @@ import static org.awaitility.Awaitility.await;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.weft.it.support.Api;
+import io.weft.it.support.Eventually;
+import io.weft.it.support.Figure;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Jars;
 import io.weft.it.support.PlainVertx;
+import io.weft.it.support.Processes;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
 import io.weft.it.verticles.Pinger;
@@ -30,9 +32,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -41,10 +43,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Prints what a verticle costs on Weft beside what it costs on plain Vert.x, from one run. */
+/** Records what a verticle costs on Weft beside what it costs on plain Vert.x, from one run. */
 @Tag("benchmark")
 class ServiceBenchmark {
-  private static final int WARM_UP_DEPLOYS = 3;
+  private static final int WARM_UP_ROUNDS = 3;
+  private static final String SPARE_SIZE = "250MiB";
+  private static final String COLD_SIZE = "256MiB";
   private static final int ROUNDS = 9;
   private static final String WARM_UP_MILLIS = "25000";
 
@@ -69,58 +73,78 @@ class ServiceBenchmark {
   @ValueSource(booleans = {false, true})
   void startMemoryAndThroughput(boolean tls) throws IOException {
     startCluster(tls);
-    System.out.printf(
-        "%s TLS (%d cpus)%n", tls ? "With" : "Without", Runtime.getRuntime().availableProcessors());
-    starts();
+    starts(tls);
     throughput(tls);
   }
 
-  private void starts() throws IOException {
-    double[][] figures = new double[5][ROUNDS];
+  /**
+   * The node sets aside room for spares of the smaller size only, so the larger always starts cold.
+   */
+  private void starts(boolean tls) throws IOException {
     String classPath =
         Jars.libraries("(vertx-core|netty|jackson-core).*").stream()
             .map(Path::toString)
             .collect(joining(":"));
-    for (int round = -WARM_UP_DEPLOYS; round < ROUNDS; round++) {
+    double[] cold = new double[ROUNDS];
+    double[] ahead = new double[ROUNDS];
+    double[] command = new double[ROUNDS];
+    double[] alone = new double[ROUNDS];
+    double[] memory = new double[ROUNDS];
+    double[] memoryAlone = new double[ROUNDS];
+    for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
       int at = Math.max(0, round);
-      // A new jar each time, so that it has to be uploaded and fetched.
-      Jars.write(
-          weft.path("tests.jar"),
-          Jars.verticles(),
-          Map.of("round", ("api " + round).getBytes(UTF_8)));
-      figures[0][at] = millis(this::deployAndRequest);
-      figures[1][at] = residentMegabytes(api.app("echo", null).await().containers().get(1).pid());
+      cold[at] = deploy(() -> deployThroughApi(COLD_SIZE));
+      memory[at] = residentOnceIdle(instancePid());
       kill("echo");
-      Jars.write(
-          weft.path("tests.jar"),
-          Jars.verticles(),
-          Map.of("round", ("command " + round).getBytes(UTF_8)));
-      figures[2][at] =
-          millis(
-              () -> {
-                weft.deploy("echo", Echo.class, "").exitsWith(0);
-                request("echo", "echo", "hi");
-              });
+      command[at] =
+          deploy(() -> weft.deploy("echo", Echo.class, "--memory " + COLD_SIZE).exitsWith(0));
       kill("echo");
-      figures[3][at] = millis(() -> startPlain(classPath, PlainVertx.Alone.class));
-      figures[4][at] = residentMegabytes(plain.get(0).pid());
+      alone[at] = millis(() -> startPlain(classPath, PlainVertx.Alone.class));
+      memoryAlone[at] = residentOnceIdle(plain.get(0).pid());
       plain.remove(0).destroyForcibly().onExit().join();
+
+      List<Long> spares = Processes.spareJvmsIn(weft.path("home/nm"));
+      ahead[at] = deploy(() -> deployThroughApi(SPARE_SIZE));
+      assertThat(round < 0 || spares.contains(instancePid())).as("it took a spare").isTrue();
+      kill("echo");
+      awaitSpare();
     }
-    double start = median(figures[3]);
-    System.out.printf(
-        Locale.ROOT,
-        """
-          deploy to first reply  %.0f ms; a plain JVM's start %.0f ms (%.1fx)
-          with weft deploy       %.0f ms (%.1fx)
-          idle, resident         %.0f MB; plain %.0f MB
-        """,
-        median(figures[0]),
-        start,
-        median(figures[0]) / start,
-        median(figures[2]),
-        median(figures[2]) / start,
-        median(figures[1]),
-        median(figures[4]));
+    String rival = "a plain Vert.x JVM";
+    Figure fromCold =
+        Figure.cost("Deploy to first reply" + variant(tls), "ms", cold).against(rival, alone);
+    Figure fromSpare =
+        Figure.cost("Deploy on a JVM started ahead" + variant(tls), "ms", ahead)
+            .against(rival, alone);
+    (tls ? fromCold : fromCold.target(1 / 1.5)).record();
+    (tls ? fromSpare : fromSpare.limit(100)).record();
+    Figure.cost("Deploy by a whole weft process" + variant(tls), "ms", command)
+        .against(rival, alone)
+        .record();
+    Figure.cost("An idle verticle's memory" + variant(tls), "MiB", memory)
+        .against(rival, memoryAlone)
+        .record();
+  }
+
+  /** Returns the time to the first reply. The jar is new, so it has to be uploaded and fetched. */
+  private double deploy(Runnable way) {
+    Jars.write(
+        weft.path("tests.jar"),
+        Jars.verticles(),
+        Map.of("salt", UUID.randomUUID().toString().getBytes(UTF_8)));
+    return millis(
+        () -> {
+          way.run();
+          assertThat(request("echo", "echo", "hi")).isEqualTo("hi");
+        });
+  }
+
+  private long instancePid() {
+    return api.app("echo", null).await().containers().get(1).pid();
+  }
+
+  private void awaitSpare() {
+    Eventually.holds(() -> assertThat(Processes.spareJvmsIn(weft.path("home/nm"))).hasSize(1));
+    awaitIdle(Processes.spareJvmsIn(weft.path("home/nm")).get(0));
   }
 
   private void throughput(boolean tls) throws IOException {
@@ -140,12 +164,13 @@ class ServiceBenchmark {
       rates[round] = Double.parseDouble(request("ping", "ping", TURN_MILLIS));
       plainRates[round] = Double.parseDouble(ask(pinger, TURN_MILLIS));
     }
-    System.out.printf(
-        Locale.ROOT,
-        "  requests a second      %.0f; plain clustered %.0f (%.0f%%)%n",
-        median(rates),
-        median(plainRates),
-        100 * median(rates) / median(plainRates));
+    Figure.rate("Requests between two verticles" + variant(tls), "a second", rates)
+        .against("clustered Vert.x", plainRates)
+        .record();
+  }
+
+  private static String variant(boolean tls) {
+    return tls ? ", with TLS" : "";
   }
 
   private void startCluster(boolean tls) throws IOException {
@@ -158,6 +183,12 @@ class ServiceBenchmark {
     for (String file : List.of("home/rm.yaml", "home/nm.yaml")) {
       weft.write(file, Files.readString(weft.path(file)).replace("tls: true", "tls: " + tls));
     }
+    weft.write(
+        "home/nm.yaml",
+        Files.readString(weft.path("home/nm.yaml"))
+            + "containers: {spareJvmMemory: "
+            + SPARE_SIZE
+            + "}\n");
     Api manager = weft.apiOf(weft.start("start", "rm", "--config", "home/rm.yaml"), "home/rm");
     weft.stopContainersAfterwards(weft.path("home/nm"));
     weft.start("start", "nm", "--config", "home/nm.yaml").awaitReady();
@@ -165,7 +196,7 @@ class ServiceBenchmark {
     api = new ApiClient(vertx, List.of(URI.create(manager.url())), manager.token());
   }
 
-  private void deployAndRequest() {
+  private void deployThroughApi(String memory) {
     String sha256;
     try {
       sha256 = Digests.sha256(weft.path("tests.jar"));
@@ -173,8 +204,8 @@ class ServiceBenchmark {
       throw new UncheckedIOException(e);
     }
     String spec =
-        "{name: echo, services: {a: {verticle: %s, jar: {name: a.jar, sha256: %s}}}}"
-            .formatted(Echo.class.getName(), sha256);
+        "{name: echo, services: {a: {verticle: %s, memory: %s, jar: {name: a.jar, sha256: %s}}}}"
+            .formatted(Echo.class.getName(), memory, sha256);
     api.upload(weft.path("tests.jar"), sha256, sent -> {}).await();
     api.submit(SpecFormat.readUploaded(Documents.parse("spec", spec.getBytes(UTF_8))), sha256)
         .await();
@@ -188,7 +219,6 @@ class ServiceBenchmark {
             })
         .onComplete(ended -> ready.tryFail("it ended"));
     ready.future().await();
-    assertThat(request("echo", "echo", "hi")).isEqualTo("hi");
   }
 
   private void kill(String app) {
@@ -225,14 +255,23 @@ class ServiceBenchmark {
     return process.inputReader().readLine();
   }
 
-  /** Once it has been idle for a while. It includes the JDK's files, which all JVMs share. */
-  private static double residentMegabytes(long pid) throws IOException {
+  private static void awaitIdle(long pid) {
     ProcessHandle process = ProcessHandle.of(pid).orElseThrow();
-    await().pollDelay(Duration.ofSeconds(3)).until(process::isAlive);
+    AtomicReference<Duration> cpu = new AtomicReference<>();
+    await()
+        .pollInterval(Duration.ofMillis(400))
+        .until(
+            () -> process.info().totalCpuDuration().orElseThrow(),
+            now -> now.equals(cpu.getAndSet(now)));
+  }
+
+  /** In MiB. It includes the JDK's files, which all JVMs share. */
+  private static double residentOnceIdle(long pid) throws IOException {
+    awaitIdle(pid);
     Matcher resident =
         Pattern.compile("VmRSS:\\s*(\\d+)")
             .matcher(Files.readString(Path.of("/proc/" + pid + "/status")));
     assertThat(resident.find()).isTrue();
-    return Long.parseLong(resident.group(1)) * 1024 / 1e6;
+    return Long.parseLong(resident.group(1)) / 1024.0;
   }
 }

@@ -115,14 +115,25 @@ public final class Shipper {
   }
 
   /** The task's line of its {@code each} file. */
-  public Future<String> item(Order order, FileRef items, int index) {
+  public Future<String> item(Order order, FileRef items, int number) {
+    String key = keyOf(order, items);
+    Function<Path, Future<Long>> makeIndex =
+        index ->
+            cache.use(
+                key,
+                draft -> fetch(order, items, "Grant " + order.ticket(), draft),
+                file ->
+                    workers.executeBlocking(
+                        () -> ItemIndex.write(items.name(), file, index), false));
     return blobs.whileWanted(
         order.wanted(),
         () ->
             cache.use(
-                keyOf(order, items),
-                draft -> fetch(order, items, "Grant " + order.ticket(), draft),
-                file -> workers.executeBlocking(() -> Workspace.item(items, file, index), false)));
+                key + ItemIndex.KEY_SUFFIX,
+                makeIndex,
+                index ->
+                    workers.executeBlocking(
+                        () -> ItemIndex.item(items.name(), index, number), false)));
   }
 
   private Future<List<SavedFiles>> listInputs(Order order) {

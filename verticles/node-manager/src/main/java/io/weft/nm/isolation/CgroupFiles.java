@@ -17,6 +17,8 @@ import java.util.regex.Pattern;
 final class CgroupFiles {
   static final long CPU_PERIOD_MICROS = 100_000;
 
+  private static final Pattern SPACES = Pattern.compile("\\s+");
+
   private CgroupFiles() {}
 
   static void write(Path file, Object value) throws IOException {
@@ -38,10 +40,7 @@ final class CgroupFiles {
 
   static List<String> words(Path file) throws IOException {
     try {
-      return Pattern.compile("\\s+")
-          .splitAsStream(Files.readString(file))
-          .filter(word -> !word.isEmpty())
-          .toList();
+      return SPACES.splitAsStream(Files.readString(file)).filter(word -> !word.isEmpty()).toList();
     } catch (NoSuchFileException e) {
       return List.of();
     }
@@ -82,9 +81,16 @@ final class CgroupFiles {
 
   /** Removes a group and those beneath it. Returns false while the kernel calls one busy. */
   static boolean remove(Path group) throws IOException {
+    if (removeIfBare(group)) {
+      return true;
+    }
     for (Path child : children(group)) {
       remove(child);
     }
+    return removeIfBare(group);
+  }
+
+  private static boolean removeIfBare(Path group) throws IOException {
     try {
       Files.deleteIfExists(group);
       return true;

@@ -4,16 +4,13 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.FileRef;
-import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.cluster.Owners;
 import io.weft.protocol.Zips;
-import io.weft.protocol.document.ItemFile;
 import io.weft.protocol.report.SavedFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.Stream;
 
 /** Puts a container's files into its working directory. */
@@ -47,18 +44,6 @@ public final class Workspace {
       throw new LaunchFailure("'" + saved.folder() + "' lies outside the working directory");
     }
     Zips.unpack(zip, saved.only(), workDir.resolve(saved.folder()));
-  }
-
-  public static String item(FileRef items, Path cached, int index) throws IOException {
-    try {
-      List<String> lines = ItemFile.read(items.name(), cached);
-      if (index >= lines.size()) {
-        throw new LaunchFailure(items.name() + " has only " + lines.size() + " lines");
-      }
-      return lines.get(index);
-    } catch (Refusal unreadable) {
-      throw new LaunchFailure(unreadable.getMessage());
-    }
   }
 
   private static void copyTree(Path tree, Path target, boolean mayLink) throws IOException {
