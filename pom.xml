@@ -37,6 +37,13 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Slow suites run only in their profiles. -->
+    <it.groups>none()</it.groups>
+    <!-- A test's daemons live too briefly for the second compiler to pay. -->
+    <it.javaOptions>-XX:TieredStopAtLevel=1</it.javaOptions>
+    <it.argLine>${it.javaOptions}</it.argLine>
+    <!-- Much of a test is spent waiting for timeouts. -->
+    <it.forks>2</it.forks>
   </properties>
 
   <dependencyManagement>
@@ -254,6 +261,30 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>integration-test</goal>
+                <goal>verify</goal>
+              </goals>
+            </execution>
+          </executions>
+          <configuration>
+            <groups>${it.groups}</groups>
+            <forkCount>${it.forks}</forkCount>
+            <includes>
+              <include>**/*IT.java</include>
+              <include>**/*Benchmark.java</include>
+            </includes>
+            <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+            <environmentVariables>
+              <LC_ALL>C.UTF-8</LC_ALL>
+            </environmentVariables>
+            <systemPropertyVariables>
+              <weft.javaOptions>${it.javaOptions}</weft.javaOptions>
+              <weft.project>${project.basedir}/..</weft.project>
+            </systemPropertyVariables>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -287,6 +318,7 @@
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
+                <include>src/test/frameworks/**/*.java</include>
                 <include>scheduler-plugins/example/src/main/java/**/*.java</include>
               </includes>
               <googleJavaFormat>
@@ -380,6 +412,48 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Adds the tests that take minutes: faults of services, disks and hosts, cgroup v2, and one MapReduce job. -->
+    <profile>
+      <id>slow</id>
+      <properties>
+        <it.groups>none() | slow</it.groups>
+      </properties>
+    </profile>
+    <!-- Runs ten minutes of random faults and ten of a saturated machine, in place of the tests on real processes. -->
+    <profile>
+      <id>chaos</id>
+      <properties>
+        <it.groups>chaos</it.groups>
+        <it.javaOptions/>
+        <it.forks>1</it.forks>
+      </properties>
+    </profile>
+    <!-- Runs 20,000 containers and looks for leaks, and 10,000 tasks through faults, in place of the tests on real processes. -->
+    <profile>
+      <id>soak</id>
+      <properties>
+        <it.groups>soak</it.groups>
+        <it.javaOptions/>
+      </properties>
+    </profile>
+    <!-- Runs MapReduce under faults, Spark, Tez, Flink and HDFS, in place of the tests on real processes. -->
+    <profile>
+      <id>frameworks</id>
+      <properties>
+        <it.groups>frameworks</it.groups>
+      </properties>
+    </profile>
+    <!-- Runs the benchmarks in place of the tests on real processes. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <it.groups>benchmark</it.groups>
+        <it.javaOptions/>
+        <it.forks>1</it.forks>
+        <!-- As the daemons have it. -->
+        <it.argLine>-XX:+UseSerialGC</it.argLine>
+      </properties>
     </profile>
   </profiles>
 </project>

@@ -63,13 +63,7 @@
   </dependencies>
 
   <properties>
-    <!-- Slow suites run only in their profiles. -->
-    <it.groups>none()</it.groups>
-    <!-- A test's daemons live too briefly for the second compiler to pay. -->
-    <it.javaOptions>-XX:TieredStopAtLevel=1</it.javaOptions>
-    <argLine>${it.javaOptions}</argLine>
-    <!-- Much of a test is spent waiting for timeouts. -->
-    <it.forks>2</it.forks>
+    <argLine>${it.argLine}</argLine>
   </properties>
 
   <build>
@@ -100,76 +94,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
-        <configuration>
-          <groups>${it.groups}</groups>
-          <forkCount>${it.forks}</forkCount>
-          <includes>
-            <include>**/*IT.java</include>
-            <include>**/*Benchmark.java</include>
-          </includes>
-          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <environmentVariables>
-            <LC_ALL>C.UTF-8</LC_ALL>
-          </environmentVariables>
-          <systemPropertyVariables>
-            <weft.javaOptions>${it.javaOptions}</weft.javaOptions>
-            <weft.project>${project.basedir}/..</weft.project>
-          </systemPropertyVariables>
-        </configuration>
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- Adds the tests that take minutes: faults of services, disks and hosts, and cgroup v2. -->
-    <profile>
-      <id>slow</id>
-      <properties>
-        <it.groups>none() | slow</it.groups>
-      </properties>
-    </profile>
-    <!-- Runs ten minutes of random faults and ten of a saturated machine, in place of the tests on real processes. -->
-    <profile>
-      <id>chaos</id>
-      <properties>
-        <it.groups>chaos</it.groups>
-        <it.javaOptions/>
-        <it.forks>1</it.forks>
-      </properties>
-    </profile>
-    <!-- Runs 20,000 containers and looks for leaks, and 10,000 tasks through faults, in place of the tests on real processes. -->
-    <profile>
-      <id>soak</id>
-      <properties>
-        <it.groups>soak</it.groups>
-        <it.javaOptions/>
-      </properties>
-    </profile>
-    <!-- Its tests are in yarn-tests. -->
-    <profile>
-      <id>frameworks</id>
-      <properties>
-        <it.groups>frameworks</it.groups>
-      </properties>
-    </profile>
-    <!-- Runs the benchmarks in place of the tests on real processes. -->
-    <profile>
-      <id>benchmark</id>
-      <properties>
-        <it.groups>benchmark</it.groups>
-        <it.javaOptions/>
-        <it.forks>1</it.forks>
-        <!-- As the daemons have it. -->
-        <argLine>-XX:+UseSerialGC</argLine>
-      </properties>
-    </profile>
-  </profiles>
 </project>

@@ -45,8 +45,9 @@
   </dependencies>
 
   <properties>
-    <it.groups>none()</it.groups>
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <argLine>${it.argLine}</argLine>
+    <!-- A framework's JVMs fill the machine. -->
+    <it.forks>1</it.forks>
   </properties>
 
   <build>
@@ -65,58 +66,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
-        <configuration>
-          <groups>${it.groups}</groups>
-          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <systemPropertyVariables>
-            <weft.javaOptions>${argLine}</weft.javaOptions>
-            <weft.project>${project.basedir}/..</weft.project>
-          </systemPropertyVariables>
-        </configuration>
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- Adds one MapReduce job. -->
-    <profile>
-      <id>slow</id>
-      <properties>
-        <it.groups>none() | slow</it.groups>
-      </properties>
-    </profile>
-    <!-- Runs MapReduce under faults, Spark, Tez, Flink and HDFS, in place of the tests on real processes. -->
-    <profile>
-      <id>frameworks</id>
-      <properties>
-        <it.groups>frameworks</it.groups>
-      </properties>
-    </profile>
-    <profile>
-      <id>chaos</id>
-      <properties>
-        <it.groups>chaos</it.groups>
-      </properties>
-    </profile>
-    <profile>
-      <id>soak</id>
-      <properties>
-        <it.groups>soak</it.groups>
-      </properties>
-    </profile>
-    <profile>
-      <id>benchmark</id>
-      <properties>
-        <it.groups>benchmark</it.groups>
-      </properties>
-    </profile>
-  </profiles>
 </project>
