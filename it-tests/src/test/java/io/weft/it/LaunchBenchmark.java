@@ -2,70 +2,112 @@ package io.weft.it;
 
 import static io.weft.it.support.Timing.median;
 import static io.weft.it.support.Timing.millis;
+import static io.weft.it.support.Timing.percentile;
+import static io.weft.it.support.Timing.rounds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.it.support.Api;
+import io.weft.it.support.Figure;
+import io.weft.it.support.Island;
+import io.weft.it.support.RealYarn;
+import io.weft.it.support.Running;
+import io.weft.it.support.Thorough;
 import io.weft.it.support.Weft;
 import java.io.IOException;
-import java.util.Locale;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Prints Weft's latency and launch rate beside those of a bare {@link ProcessBuilder}, from one
- * run.
- */
+/** A warm cluster's latency and launch rate, beside YARN's and a bare {@link ProcessBuilder}'s. */
 @Tag("benchmark")
 class LaunchBenchmark {
   private static final int WARM_UP_JOBS = 300;
   private static final int JOBS = 300;
+  private static final int YARN_WARM_UP_JOBS = 100;
+  private static final int YARN_JOBS = 50;
+  private static final int COMMANDS = 7;
   private static final int CONTAINERS = 2000;
   private static final int BARE_THREADS = 4;
   private static final int ROUNDS = 3;
 
   @RegisterExtension final Weft weft = new Weft();
 
-  @ParameterizedTest
-  @ValueSource(strings = {"--cpus 8", "--cpus 8 --processes"})
-  void submitToFinishedAndContainersASecond(String options) {
-    Api api = weft.dev(options.split(" "));
-    sortedMillis(WARM_UP_JOBS, () -> runTrue(api, 1));
-    runTrue(api, CONTAINERS);
-    runBare(CONTAINERS);
+  /**
+   * YARN's daemons warm up on jobs whose master is in the client, since those are ten times as
+   * quick. That is also the nearest that YARN has to Weft's built-in master.
+   */
+  @Test
+  void oneContainerOfTrue() {
+    Running dev = weft.startDev("--cpus", "8");
+    Api api = weft.apiOf(dev, "home/dev/rm");
+    double[] jobs = jobMillis(api);
+    double[] spawns = rounds(WARM_UP_JOBS, JOBS, () -> millis(LaunchBenchmark::spawnTrue));
+    double[] commands = rounds(1, COMMANDS, () -> millis(() -> weft.run("run", "--", "true")));
+    dev.process().destroy();
+    dev.finish();
+    Figure job = Figure.cost("Submit to finished", "ms", jobs);
+    Figure.cost("Submit to finished, 99th percentile", "ms", percentile(jobs, 99))
+        .against("its median", median(jobs))
+        .target(1 / 3.0)
+        .record();
+    Figure.cost("Submit to finished, beside the limit", "ms", jobs)
+        .against("a bare process", spawns)
+        .record();
 
-    double[] job = sortedMillis(JOBS, () -> runTrue(api, 1));
-    double[] spawn = sortedMillis(JOBS, LaunchBenchmark::spawnTrue);
+    try (Island island = new Island();
+        RealYarn yarn = new RealYarn(island)) {
+      yarn.start();
+      double[] unmanaged = lastMillis(yarn.runTrue(YARN_WARM_UP_JOBS + YARN_JOBS, true), YARN_JOBS);
+      double[] managed = lastMillis(yarn.runTrue(2 + COMMANDS, false), COMMANDS);
+      double[] clients = rounds(1, COMMANDS, () -> millis(() -> yarn.runTrue(1, false)));
+      job.against(RealYarn.NAME, managed).target(30).record();
+      Figure.cost("Submit to finished, with no JVM for a master", "ms", jobs)
+          .against(RealYarn.NAME + ", with an unmanaged master", unmanaged)
+          .record();
+      Figure.cost("A whole weft run process", "ms", commands)
+          .against(RealYarn.NAME + "'s client", clients)
+          .target(5)
+          .record();
+    }
+  }
+
+  @Test
+  void containersASecond() {
+    launchRate("Containers a second", weft.dev("--cpus", "8")).target(0.3).record();
+  }
+
+  @Test
+  @Thorough
+  void withAProcessForEachDaemon() {
+    Api api = weft.dev("--cpus", "8", "--processes");
+    Figure.cost("Submit to finished, with --processes", "ms", jobMillis(api)).record();
+    launchRate("Containers a second, with --processes", api).record();
+  }
+
+  private static double[] jobMillis(Api api) {
+    return rounds(WARM_UP_JOBS, JOBS, () -> millis(() -> runTrue(api, 1)));
+  }
+
+  private static double[] lastMillis(double[] all, int count) {
+    return Arrays.copyOfRange(all, all.length - count, all.length);
+  }
+
+  private static Figure launchRate(String name, Api api) {
+    System.out.println("isolation: " + api.node("node1").get("isolation").asText());
     double[] rates = new double[ROUNDS];
     double[] bareRates = new double[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-      rates[round] = CONTAINERS * 1000 / millis(() -> runTrue(api, CONTAINERS));
-      bareRates[round] = CONTAINERS * 1000 / millis(() -> runBare(CONTAINERS));
+    for (int round = -1; round < ROUNDS; round++) {
+      rates[Math.max(0, round)] = CONTAINERS * 1000 / millis(() -> runTrue(api, CONTAINERS));
+      bareRates[Math.max(0, round)] = CONTAINERS * 1000 / millis(() -> runBare(CONTAINERS));
     }
-
-    System.out.printf(
-        Locale.ROOT,
-        """
-        weft dev %s (%s, %d cpus)
-          submit to finished   median %.1f ms, p99 %.1f ms; a bare process %.1f ms (%.0fx)
-          containers a second  %.0f; bare processes %.0f (%.0f%%)
-        """,
-        options,
-        api.node("node1").get("isolation").asText(),
-        Runtime.getRuntime().availableProcessors(),
-        median(job),
-        job[JOBS * 99 / 100],
-        median(spawn),
-        median(job) / median(spawn),
-        median(rates),
-        median(bareRates),
-        100 * median(rates) / median(bareRates));
+    return Figure.rate(name, "/s", rates)
+        .against("a bare ProcessBuilder on " + BARE_THREADS + " threads", bareRates);
   }
 
   /** The event stream ends once the app and all its containers have. */
@@ -91,9 +133,5 @@ class LaunchBenchmark {
     } catch (IOException | InterruptedException e) {
       throw new AssertionError(e);
     }
-  }
-
-  private static double[] sortedMillis(int times, Runnable action) {
-    return IntStream.range(0, times).mapToDouble(n -> millis(action)).sorted().toArray();
   }
 }

@@ -1,29 +1,29 @@
 package io.weft.it;
 
-import static io.weft.it.support.Timing.median;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.it.support.Api;
 import io.weft.it.support.Browser;
 import io.weft.it.support.Eventually;
+import io.weft.it.support.Figure;
 import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.StandInNodes;
+import io.weft.it.support.Thorough;
+import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
 import io.weft.nm.NodeSettings;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Prints how quick and how large the views of a big cluster are, beside those of the same cluster
- * before it was filled.
+ * How quick and how large the views of a big cluster are, beside those of the same cluster before
+ * it was filled.
  */
 @Tag("benchmark")
 class PagesBenchmark {
@@ -71,6 +71,7 @@ class PagesBenchmark {
   private int changes;
 
   @Test
+  @Thorough
   void firstViewsPayloadsAndChanges() {
     try (Browser opened = new Browser();
         ReplicatedCluster cluster =
@@ -81,20 +82,14 @@ class PagesBenchmark {
           .driver()
           .executeCdpCommand("Page.addScriptToEvaluateOnNewDocument", Map.of("source", SHOWN));
       browser.signIn(api);
-      Map<String, Double> small = measure();
+      List<Figure> small = measure();
       try (StandInNodes nodes =
           new StandInNodes(NodeSettings.read(weft.path(cluster.config("node1"))), NODES, 64)) {
         fill();
-        measure()
-            .forEach(
-                (name, large) ->
-                    System.out.printf(
-                        Locale.ROOT,
-                        "pages: %-28s %7.1f; with one node %6.1f (%.1fx)%n",
-                        name,
-                        large,
-                        small.get(name),
-                        large / small.get(name)));
+        List<Figure> large = measure();
+        for (int row = 0; row < large.size(); row++) {
+          large.get(row).against("one node and no app", small.get(row).weft()).record();
+        }
       }
     }
   }
@@ -123,19 +118,27 @@ class PagesBenchmark {
     assertThat(api.get("/apps").size()).isGreaterThanOrEqualTo(APPS);
   }
 
-  private Map<String, Double> measure() {
-    Map<String, Double> figures = new LinkedHashMap<>();
+  private List<Figure> measure() {
+    List<Figure> figures = new ArrayList<>();
     for (String view : VIEWS) {
-      figures.put(view + ", first view, ms", rounds(() -> open(view)));
+      figures.add(timed(view + ", first view", () -> open(view)));
       List<?> bytes = (List<?>) browser.driver().executeAsyncScript(PAYLOAD, view);
-      figures.put(view + ", first line, kB", ((Number) bytes.get(0)).doubleValue() / 1000);
-      figures.put(view + ", then kB a second", ((Number) bytes.get(1)).doubleValue() / 5000);
+      figures.add(
+          Figure.cost(
+              "Web UI, " + view + ", first payload",
+              "kB",
+              ((Number) bytes.get(0)).doubleValue() / 1000));
+      figures.add(
+          Figure.cost(
+              "Web UI, " + view + ", at rest",
+              "kB/s",
+              ((Number) bytes.get(1)).doubleValue() / 5000));
     }
     for (String view : List.of("overview", "apps", "events")) {
       open(view);
-      figures.put(
-          view + ", a submit, ms",
-          rounds(
+      figures.add(
+          timed(
+              view + ", a submit on screen",
               () ->
                   change(
                       "/apps",
@@ -144,7 +147,7 @@ class PagesBenchmark {
                       "change" + changes)));
     }
     open("map");
-    figures.put("map, a drain, ms", rounds(this::drain));
+    figures.add(timed("map, a drain on screen", this::drain));
     return figures;
   }
 
@@ -166,7 +169,7 @@ class PagesBenchmark {
         .doubleValue();
   }
 
-  private static double rounds(DoubleSupplier round) {
-    return median(DoubleStream.generate(round).limit(ROUNDS).toArray());
+  private static Figure timed(String what, DoubleSupplier round) {
+    return Figure.cost("Web UI, " + what, "ms", Timing.rounds(0, ROUNDS, round));
   }
 }

@@ -2,6 +2,10 @@ package io.weft.it;
 
 import static io.weft.it.support.Timing.median;
 import static io.weft.it.support.Timing.millis;
+import static io.weft.it.support.Timing.rounds;
+import static java.util.Arrays.copyOfRange;
+import static java.util.Collections.nCopies;
+import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.AppId;
@@ -22,7 +26,12 @@ import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
+import io.weft.it.support.Figure;
+import io.weft.it.support.Island;
+import io.weft.it.support.RealYarn;
+import io.weft.it.support.Thorough;
 import io.weft.protocol.Caller;
+import io.weft.protocol.Codec;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.QueueConfig;
@@ -30,35 +39,43 @@ import io.weft.protocol.document.QueueText;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.scheduler.capacity.CapacityPlugin;
 import io.weft.scheduler.fair.FairPlugin;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Prints the engine's grants a second on one thread, with each real plugin. A grant includes its
- * entry, the change of state and the order to the node. The baseline is a standby, which only
- * applies the same entries.
+ * The engine on one thread with each real plugin, beside Hadoop's schedulers on the same scenarios.
+ * A grant includes its entry, the change of state and the order to the node.
  */
 @Tag("benchmark")
 class PlacementBenchmark {
-  private static final int NODES = 10_000;
-  private static final int APPS = 2000;
-  private static final int PARENTS = 10;
-  private static final int LEAVES = 200;
+  private static final Scenario SMALL = new Scenario(1000, 100, 1, 10);
+  private static final Scenario LARGE = new Scenario(10_000, 2000, 10, 200);
+  private static final List<String> SCHEDULERS = List.of("fair", "capacity");
   private static final int NODE_GIBIBYTES = 64;
-  private static final int GRANTS = 200_000;
+  private static final int NODE_CPUS = 32;
+  private static final int MILLION = 1_000_000;
   private static final int BATCH = 1000;
-  private static final int WARM_UP_ROUNDS = 2;
+  private static final int WARM_UP_ROUNDS = 10;
   private static final int ROUNDS = 5;
+
+  /** Each takes Hadoop a good part of a minute. */
+  private static final int HADOOPS_LARGE_ROUNDS = 1;
+
   private static final Caller USER = new Caller("user", List.of(), Caller.Role.USER);
-  private static final List<Resources> ONE_SIZE = List.of(Resources.of(Sizes.GIB, 1));
+  private static final Resources ONE_SIZE = Resources.of(2 * Sizes.GIB, 1);
   private static final List<Resources> MIXED_SIZES =
       Stream.of(1, 2, 3, 4, 8, 16)
           .flatMap(
@@ -67,86 +84,199 @@ class PlacementBenchmark {
                       Resources.of(gib * Sizes.GIB, 1), Resources.of(gib * Sizes.GIB, gib / 2.0)))
           .toList();
 
-  @ParameterizedTest
-  @ValueSource(strings = {"fair", "capacity"})
-  void grantsASecond(String scheduler) {
-    double[] filling = new double[ROUNDS];
-    double[] applying = new double[ROUNDS];
-    for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-      Cluster cluster = new Cluster(scheduler, ONE_SIZE);
-      ClusterState standby = ClusterState.restore(cluster.state.snapshot());
-      System.gc(); // The last round's cluster is not this one's garbage.
-      filling[Math.max(0, round)] = GRANTS * 1000.0 / millis(() -> cluster.grant(GRANTS));
-      applying[Math.max(0, round)] =
-          GRANTS * 1000.0 / millis(() -> cluster.granted.forEach(standby::apply));
+  /** Hadoop's program knows the same nodes, containers, weights and demand. */
+  private record Scenario(int nodes, int apps, int parents, int leaves) {
+    int containers() {
+      return nodes * NODE_CPUS;
     }
-    System.out.printf(
-        Locale.ROOT,
-        "%s, %d nodes, %d apps, %d queues%n  filling, one size    %.0f a second; a standby applies %.0f (%.0f%%)%n",
-        scheduler,
-        NODES,
-        APPS,
-        LEAVES,
-        median(filling),
-        median(applying),
-        100 * median(filling) / median(applying));
-    churn(scheduler, "95% full, mixed", 0.95, median(filling));
-    churn(scheduler, "full, mixed    ", 1, median(filling));
+
+    String argument() {
+      return nodes + "," + apps + "," + parents + "," + leaves;
+    }
+  }
+
+  /** One of Hadoop's schedulers, with its placements a second and its heap for a container. */
+  private record Peer(String name, Map<Scenario, double[]> rates, double bytes) {
+    static Peer run(String scheduler) {
+      int small = WARM_UP_ROUNDS + ROUNDS;
+      List<String> rounds = new ArrayList<>(nCopies(small, SMALL.argument()));
+      rounds.addAll(nCopies(HADOOPS_LARGE_ROUNDS, LARGE.argument()));
+      try (Island island = new Island();
+          RealYarn yarn = new RealYarn(island)) {
+        double[] all = yarn.place(scheduler, rounds);
+        System.out.println("Hadoop's " + scheduler + ": " + Arrays.toString(all));
+        return new Peer(
+            "Hadoop's " + scheduler,
+            Map.of(
+                SMALL,
+                copyOfRange(all, WARM_UP_ROUNDS, small),
+                LARGE,
+                copyOfRange(all, small, rounds.size())),
+            all[rounds.size()]);
+      }
+    }
+  }
+
+  /** Both sides warm up on the small scenario alone, and each row has Hadoop's better scheduler. */
+  @Test
+  void placementsASecondAndHeap() {
+    List<Peer> peers = SCHEDULERS.stream().map(Peer::run).toList();
+    for (String scheduler : SCHEDULERS) {
+      filling(scheduler, SMALL, WARM_UP_ROUNDS, peers).target(5).record();
+      filling(scheduler, LARGE, 0, peers).target(25).record();
+    }
+    heap(peers.stream().min(comparing(Peer::bytes)).orElseThrow());
   }
 
   /**
    * Random containers end, and the cluster is topped up again. The time includes the exits, and 100
    * ms pass between turns.
    */
-  private static void churn(String scheduler, String title, double fullness, double filling) {
-    Cluster cluster = new Cluster(scheduler, MIXED_SIZES);
-    cluster.topUp(fullness);
-    double[] rates = new double[ROUNDS];
-    for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-      long before = cluster.grants;
-      double took =
-          millis(
-              () ->
-                  IntStream.range(0, 50)
-                      .forEach(
-                          turn -> {
-                            cluster.release(BATCH);
-                            cluster.topUp(fullness);
-                          }));
-      rates[Math.max(0, round)] = (cluster.grants - before) * 1000.0 / took;
-    }
+  @Thorough
+  @ParameterizedTest
+  @CsvSource({"fair, 95", "fair, 100", "capacity, 95", "capacity, 100"})
+  void churn(String scheduler, int percent) {
+    Cluster cluster = new Cluster(scheduler, LARGE, 64, MIXED_SIZES, 10_000);
+    cluster.topUp(percent / 100.0);
+    double[] rates =
+        rounds(
+            2,
+            ROUNDS,
+            () -> {
+              long before = cluster.grants;
+              double took =
+                  millis(
+                      () ->
+                          IntStream.range(0, 50)
+                              .forEach(
+                                  turn -> {
+                                    cluster.release(BATCH);
+                                    cluster.topUp(percent / 100.0);
+                                  }));
+              return (cluster.grants - before) * 1000.0 / took;
+            });
     assertThat(cluster.fullness()).isGreaterThan(0.94);
-    System.out.printf(
-        Locale.ROOT,
-        "  %s      %.0f a second with as many exits (%.0f%% of filling), at %.1f%%%n",
-        title,
-        median(rates),
-        100 * median(rates) / filling,
-        100 * cluster.fullness());
+    Figure.rate(
+            "Placements with as many exits, %d%% full, %s".formatted(percent, scheduler),
+            "/s",
+            rates)
+        .record();
+  }
+
+  private static Figure filling(String scheduler, Scenario scenario, int warmUp, List<Peer> peers) {
+    int containers = scenario.containers();
+    double[] rates =
+        rounds(
+            warmUp,
+            ROUNDS,
+            () -> {
+              Cluster cluster =
+                  new Cluster(
+                      scheduler,
+                      scenario,
+                      NODE_CPUS,
+                      List.of(ONE_SIZE),
+                      2 * containers / scenario.apps);
+              System.gc(); // The last round's cluster is not this one's garbage.
+              double took = millis(() -> cluster.grant(containers));
+              assertThat(cluster.fullness()).isEqualTo(1);
+              return containers * 1000.0 / took;
+            });
+    Peer faster =
+        peers.stream().max(comparing(peer -> median(peer.rates.get(scenario)))).orElseThrow();
+    return Figure.rate(
+            String.format(
+                Locale.US,
+                "Placements, %,d nodes, %,d apps, %d queues, %s",
+                scenario.nodes,
+                scenario.apps,
+                scenario.leaves,
+                scheduler),
+            "/s",
+            rates)
+        .against(faster.name + ", the faster of its two", faster.rates.get(scenario));
+  }
+
+  /**
+   * A standby's copy is built from decoded entries, so that it shares no object with the active
+   * one's by accident. The containers have all started.
+   */
+  private static void heap(Peer leaner) {
+    Cluster active =
+        new Cluster(
+            "fair",
+            LARGE,
+            MILLION / LARGE.nodes,
+            List.of(Resources.of(Sizes.GIB / 2, 1)),
+            2 * MILLION / LARGE.apps);
+    long before = liveHeap();
+    ClusterState[] standby = {ClusterState.restore(active.state.snapshot())};
+    while (active.grants < MILLION) {
+      active.grant(active.grants + BATCH);
+      active
+          .startGranted()
+          .forEach(entry -> standby[0].apply(Codec.decode(Codec.encode(entry), Entry.class)));
+    }
+    assertThat(standby[0].nodes().stream().mapToInt(node -> standby[0].heldOn(node).size()).sum())
+        .isEqualTo(MILLION);
+    long withBoth = liveHeap();
+    standby[0] = null;
+    long withActive = liveHeap();
+    Reference.reachabilityFence(active);
+
+    String rival =
+        String.format(Locale.US, "%s scheduler, with %,d", leaner.name, LARGE.containers());
+    Figure.cost(
+            "Heap for each of 1,000,000 containers, in a copy of the state",
+            "bytes",
+            (double) (withBoth - withActive) / MILLION)
+        .against(rival, leaner.bytes)
+        .limit(500)
+        .record();
+    Figure.cost(
+            "Heap for each, in the active one with its scheduler",
+            "bytes",
+            (double) (withActive - before) / MILLION)
+        .against(rival, leaner.bytes)
+        .record();
+  }
+
+  /** The serial collector leaves some garbage in place in all but each fourth full collection. */
+  private static long liveHeap() {
+    return LongStream.range(0, 4)
+        .map(
+            collection -> {
+              System.gc();
+              return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+            })
+        .min()
+        .orElseThrow();
   }
 
   private static final class Cluster {
     final ClusterState state = new ClusterState();
     final List<Entry.ContainerGranted> granted = new ArrayList<>();
     final Random random = new Random(1);
+    final Scenario scenario;
     final Engine engine;
     long grants;
     long heldBytes;
     long nowMillis;
 
-    Cluster(String scheduler, List<Resources> sizes) {
+    Cluster(String scheduler, Scenario scenario, int nodeCpus, List<Resources> sizes, int demand) {
+      this.scenario = scenario;
       engine =
           new Engine(
               state,
               1,
               new Schedulers(List.of(new FairPlugin(), new CapacityPlugin()), queues(scheduler)),
               Limits.DEFAULT);
-      for (int node = 0; node < NODES; node++) {
+      for (int node = 0; node < scenario.nodes; node++) {
         engine.join(
             new NodeProfile(
                 "node" + node,
                 "",
-                Resources.of(NODE_GIBIBYTES * Sizes.GIB, 64),
+                Resources.of(NODE_GIBIBYTES * Sizes.GIB, nodeCpus),
                 "rack" + node / 40,
                 List.of(),
                 "",
@@ -156,12 +286,13 @@ class PlacementBenchmark {
             List.of(),
             0);
       }
-      for (int index = 0; index < APPS; index++) {
-        Ask ask = Ask.of("t", 10_000, sizes.get(random.nextInt(sizes.size())), Launch.of("true"));
+      for (int index = 0; index < scenario.apps; index++) {
+        Ask ask = Ask.of("t", demand, sizes.get(random.nextInt(sizes.size())), Launch.of("true"));
         AppSpec spec =
             new AppSpec(
                 "app",
-                "root.p%d.q%d".formatted(index % LEAVES % PARENTS, index % LEAVES),
+                "root.p%d.q%d"
+                    .formatted(index % scenario.leaves % scenario.parents, index % scenario.leaves),
                 0,
                 List.of(new TaskSpec("t", ask.launch(), 1, ask.resources(), 0, List.of())));
         AppId app =
@@ -170,10 +301,25 @@ class PlacementBenchmark {
       }
     }
 
-    void grant(int count) {
-      while (grants < count) {
-        assertThat(place(BATCH)).isTrue();
+    void grant(long total) {
+      while (grants < total) {
+        long before = grants;
+        place(BATCH);
+        assertThat(grants).isGreaterThan(before);
       }
+    }
+
+    /** Returns the entries of the grants since the last call, and of their starts. */
+    List<Entry> startGranted() {
+      List<Entry> entries = new ArrayList<>(granted);
+      for (Entry.ContainerGranted grant : granted) {
+        NodeEvent started =
+            new NodeEvent.Started(grant.container(), grant.container().number(), null);
+        entries.addAll(engine.hear(grant.node(), List.of(started), nowMillis).entries());
+      }
+      assertThat(entries.size()).isEqualTo(2 * granted.size());
+      granted.clear();
+      return entries;
     }
 
     void topUp(double fullness) {
@@ -197,7 +343,7 @@ class PlacementBenchmark {
     }
 
     double fullness() {
-      return (double) heldBytes / NODES / NODE_GIBIBYTES / Sizes.GIB;
+      return (double) heldBytes / scenario.nodes / NODE_GIBIBYTES / Sizes.GIB;
     }
 
     private boolean place(int most) {
@@ -221,11 +367,11 @@ class PlacementBenchmark {
       return state.findLive(grant.container()).orElseThrow().resources().memoryBytes();
     }
 
-    private static QueueConfig queues(String scheduler) {
+    private QueueConfig queues(String scheduler) {
       StringBuilder file = new StringBuilder("scheduler: " + scheduler + "\nqueues:\n");
-      for (int parent = 0; parent < PARENTS; parent++) {
+      for (int parent = 0; parent < scenario.parents; parent++) {
         file.append("  p%d:\n    queues:\n".formatted(parent));
-        for (int leaf = parent; leaf < LEAVES; leaf += PARENTS) {
+        for (int leaf = parent; leaf < scenario.leaves; leaf += scenario.parents) {
           file.append("      q%d: {weight: %d}\n".formatted(leaf, 1 + leaf % 3));
         }
       }

@@ -3,19 +3,17 @@ package io.weft.it;
 import static java.util.stream.Collectors.toMap;
 
 import io.weft.it.support.Api;
+import io.weft.it.support.Figure;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Masters;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/**
- * Prints what a task on a warm pool worker costs, beside a plain request between the same two JVMs.
- */
+/** What a task on a warm pool worker costs, beside a plain request between the same two JVMs. */
 @Tag("benchmark")
 class PoolBenchmark {
   @RegisterExtension final Weft weft = new Weft();
@@ -30,14 +28,11 @@ class PoolBenchmark {
         Stream.of(api.get("/apps/" + app).get("message").asText().split(" "))
             .map(pair -> pair.split("="))
             .collect(toMap(pair -> pair[0], pair -> Double.valueOf(pair[1])));
-    System.out.printf(
-        Locale.ROOT,
-        "pool: round trip %.3f ms; a plain request %.3f ms (%.2fx)%npool: %.0f tasks a second; plain requests %.0f (%.0f%%)%n",
-        figures.get("poolMillis"),
-        figures.get("busMillis"),
-        figures.get("poolMillis") / figures.get("busMillis"),
-        figures.get("poolRate"),
-        figures.get("busRate"),
-        100 * figures.get("poolRate") / figures.get("busRate"));
+    Figure.cost("A pool task's round trip", "ms", figures.get("poolMillis"))
+        .against("a plain request", figures.get("busMillis"))
+        .record();
+    Figure.rate("Pool tasks a second", "/s", figures.get("poolRate"))
+        .against("plain requests", figures.get("busRate"))
+        .record();
   }
 }

@@ -1,6 +1,5 @@
 package io.weft.it;
 
-import static io.weft.it.support.Timing.median;
 import static io.weft.it.support.Timing.millis;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,37 +10,41 @@ import io.weft.api.Refusal;
 import io.weft.api.TaskSpec;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
+import io.weft.it.support.Figure;
+import io.weft.it.support.Island;
+import io.weft.it.support.RealYarn;
 import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.Running;
 import io.weft.it.support.StandInNodes;
+import io.weft.it.support.Thorough;
+import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
 import io.weft.nm.NodeSettings;
 import io.weft.sdk.internal.ApiClient;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Prints the time from the active ResourceManager's failure to an accepted submit, beside that of
- * restarting one, from one run.
- */
+/** The time from the active ResourceManager's failure to an accepted submit. */
 @Tag("benchmark")
 class TakeoverBenchmark {
   private static final int ROUNDS = Integer.getInteger("rounds", 9);
   private static final int WORST_CASE_ROUNDS = Math.max(1, ROUNDS / 3);
+  private static final int PEER_ROUNDS = 5;
   private static final int STAND_INS = 100;
   private static final AppSpec JOB =
       new AppSpec(
@@ -63,6 +66,22 @@ class TakeoverBenchmark {
     Optional.ofNullable(cluster).ifPresent(ReplicatedCluster::close);
   }
 
+  @Test
+  void afterAKill() {
+    double[] peer;
+    try (Island island = new Island();
+        RealYarn yarn = new RealYarn(island)) {
+      yarn.startWithStandby();
+      peer = Timing.rounds(0, PEER_ROUNDS, yarn::takeoverMillis);
+    }
+    cluster = new ReplicatedCluster(weft, null, "rm3", 1, "");
+    Figure.cost("Takeover after kill -9", "ms", rounds(PEER_ROUNDS, this::kill))
+        .against(RealYarn.NAME + ", with a 2 s ZooKeeper session", peer)
+        .target(3)
+        .record();
+  }
+
+  @Thorough
   @ParameterizedTest
   @ValueSource(ints = {0, 100_000})
   void fromAFailureToAnAcceptedSubmit(int containers) {
@@ -83,26 +102,24 @@ class TakeoverBenchmark {
       System.out.println(
           containers + " running containers, epoch " + api.get("/cluster").get("epoch"));
 
-      double[] kills = rounds(ROUNDS, this::kill);
-      double[] freezes = rounds(ROUNDS, this::whileFrozen);
-      double restart = median(restarts.stream().mapToDouble(Double::doubleValue).toArray());
-      print("kill -9", kills, restart);
-      print("freeze", freezes, restart);
-      print(
-          "... and all nodes healthy",
-          rejoins.stream().mapToDouble(Double::doubleValue).toArray(),
-          restart);
-      print(
-          "restart of one", restarts.stream().mapToDouble(Double::doubleValue).toArray(), restart);
-      print(
+      BiConsumer<String, double[]> record =
+          (what, millis) ->
+              Figure.cost(
+                      String.format(Locale.US, "With %,d containers: %s", containers, what),
+                      "ms",
+                      millis)
+                  .record();
+      record.accept("kill -9", rounds(ROUNDS, this::kill));
+      record.accept("kill -9, until all nodes are healthy too", samples(rejoins));
+      record.accept("freeze", rounds(ROUNDS, this::whileFrozen));
+      record.accept("restart of one", samples(restarts));
+      record.accept(
           "kill -9 as an evicted standby wakes",
-          rounds(WORST_CASE_ROUNDS, this::killAsAStandbyWakes),
-          restart);
-      print(
+          rounds(WORST_CASE_ROUNDS, this::killAsAStandbyWakes));
+      record.accept(
           "freeze as a dead standby starts",
-          rounds(WORST_CASE_ROUNDS, this::freezeAsAStandbyStarts),
-          restart);
-      print("kill -9 and start all three", rounds(WORST_CASE_ROUNDS, this::killAll), restart);
+          rounds(WORST_CASE_ROUNDS, this::freezeAsAStandbyStarts));
+      record.accept("kill -9 and start all three", rounds(WORST_CASE_ROUNDS, this::killAll));
 
       cluster.awaitWhole();
       Eventually.holds(() -> assertThat(liveTasks()).isEqualTo(containers));
@@ -213,13 +230,7 @@ class TakeoverBenchmark {
         .sum();
   }
 
-  private static void print(String what, double[] millis, double restartMillis) {
-    System.out.printf(
-        Locale.ROOT,
-        "  %-38s median %5.0f ms (%3.0f%% of a restart), worst %5.0f ms%n",
-        what,
-        median(millis),
-        100 * median(millis) / restartMillis,
-        Arrays.stream(millis).max().orElseThrow());
+  private static double[] samples(List<Double> millis) {
+    return millis.stream().mapToDouble(Double::doubleValue).toArray();
   }
 }

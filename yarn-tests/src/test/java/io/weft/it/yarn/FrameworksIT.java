@@ -6,19 +6,13 @@ import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("frameworks")
 class FrameworksIT {
-  private static final List<String> SUMS =
-      IntStream.range(0, 10).mapToObj(digit -> digit + " " + (4_995_000 + 1000 * digit)).toList();
 
   @RegisterExtension final Site site = new Site();
   private final Weft weft = site.weft;
@@ -29,7 +23,7 @@ class FrameworksIT {
 
     site.succeeds(spark("client"));
 
-    assertThat(site.output("out")).containsExactlyInAnyOrderElementsOf(SUMS);
+    site.hasSums("out");
   }
 
   @Test
@@ -40,12 +34,12 @@ class FrameworksIT {
     site.openGate();
     site.succeeds(client);
 
-    assertThat(site.output("out")).containsExactlyInAnyOrderElementsOf(SUMS);
+    site.hasSums("out");
   }
 
   @Test
   void tezOrdersWordsByTheirCount() throws IOException {
-    Path jars = site.fetch("tez");
+    Path jars = Site.fetch("tez").jars();
     site.start(1);
     weft.write("in/1", "warp weft warp loom warp weft");
 
@@ -65,8 +59,8 @@ class FrameworksIT {
 
   @Test
   void flinkRunsInApplicationMode() throws IOException {
-    Path jars = site.fetch("flink");
-    Path program = site.compile("flink/FlinkSum.java", jars);
+    Path jars = Site.fetch("flink").jars();
+    Path program = Site.fetch("flink").programs();
     site.start(1);
     weft.write(
         "flink/config.yaml",
@@ -96,36 +90,8 @@ class FrameworksIT {
   }
 
   /** With a single executor, so that the job cannot end without a replacement for a lost one. */
-  private Running spark(String mode) throws IOException {
-    Path jars = site.fetch("spark");
-    Files.writeString(jars.resolveSibling("RELEASE"), "");
-    Path program = site.compile("spark/SparkSums.java", jars);
+  private Running spark(String mode) {
     site.start(1);
-    weft.env.putAll(
-        Map.of(
-            "SPARK_HOME",
-            jars.getParent().toString(),
-            "SPARK_SCALA_VERSION",
-            "2.13",
-            "SPARK_LOCAL_IP",
-            "127.0.0.1"));
-    return site.java(
-        weft.path("home/hadoop") + ":" + jars + "/*",
-        "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-        "--add-opens=java.base/java.nio=ALL-UNNAMED",
-        "org.apache.spark.deploy.SparkSubmit",
-        "--master",
-        "yarn",
-        "--deploy-mode",
-        mode,
-        "--num-executors",
-        "1",
-        "--conf",
-        "spark.ui.enabled=false",
-        "--class",
-        "SparkSums",
-        program.toString(),
-        site.url("out"),
-        weft.path("gate").toString());
+    return site.sparkSums(mode, "out");
   }
 }

@@ -71,7 +71,7 @@ class MapReduceIT {
   @Test
   @Tag("frameworks")
   void takesItsFilesFromHdfs() throws IOException {
-    String hdfs = Site.ADD_ON + "/*:" + site.fetch("hdfs") + "/*";
+    String hdfs = Site.ADD_ON + "/*:" + Site.fetch("hdfs").jars() + "/*";
     site.start(1);
     weft.write(
         "home/hadoop/core-site.xml",

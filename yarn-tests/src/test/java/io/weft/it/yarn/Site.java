@@ -1,12 +1,13 @@
 package io.weft.it.yarn;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.cluster.Disk;
 import io.weft.it.support.Eventually;
-import io.weft.it.support.Hosts;
+import io.weft.it.support.Framework;
+import io.weft.it.support.Island;
+import io.weft.it.support.RealYarn;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.io.IOException;
@@ -16,45 +17,39 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import javax.tools.ToolProvider;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** A user of Hadoop's programs, with two NodeManager processes in a network of their own. */
+/** A user of Hadoop's programs, in a network of their own. */
 final class Site implements BeforeEachCallback, AfterEachCallback {
   static final Path ADD_ON = Weft.PROJECT.resolve("verticles/yarn-gateway/target/weft-yarn");
-  static final Path FRAMEWORKS = Weft.PROJECT.resolve("yarn-tests/src/test/frameworks");
+
   private static final Duration PATIENCE = Duration.ofMinutes(6);
 
-  /** Frameworks put paths into commands unquoted. */
-  final Weft weft = new Weft("weft-yarn-");
+  final Island island = new Island();
+  final Weft weft = island.weft;
 
-  /** MapReduce's master, among others, listens on every address. */
   @Override
   public void beforeEach(ExtensionContext context) throws IOException {
-    weft.prefix.addAll(new Hosts(weft, 1).on(0));
     weft.env.put("WEFT_YARN", ADD_ON.toString());
     Files.createDirectory(weft.path("gate"));
   }
 
   @Override
-  public void afterEach(ExtensionContext context) throws IOException {
-    weft.close();
+  public void afterEach(ExtensionContext context) {
+    island.close();
   }
 
   void start(int managers) {
-    weft.startDev(
-            "--yarn",
-            "--processes",
-            "--nodes",
-            "2",
-            "--rms",
-            "" + managers,
-            "--memory",
-            "6g",
-            "--cpus",
-            "4")
+    startWith(
+        "--processes", "--nodes", "2", "--rms", "" + managers, "--memory", "6g", "--cpus", "4");
+  }
+
+  void startWith(String... options) {
+    weft.startDev(Stream.concat(Stream.of("--yarn"), Stream.of(options)).toArray(String[]::new))
         .awaitReady();
     weft.env.putAll(variablesOf(weft));
   }
@@ -76,17 +71,7 @@ final class Site implements BeforeEachCallback, AfterEachCallback {
   }
 
   Running java(String classPath, String... arguments) {
-    List<String> command = new ArrayList<>(weft.prefix);
-    command.addAll(
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin/java").toString(),
-            "-XX:TieredStopAtLevel=1",
-            "-Duser.home=" + weft.path(""),
-            "-Djava.io.tmpdir=" + weft.path("tmp"),
-            "-cp",
-            classPath));
-    command.addAll(List.of(arguments));
-    return weft.exec(command.toArray(String[]::new));
+    return island.java(classPath, arguments);
   }
 
   /** Once its client has ended, the last app succeeds in Weft too. */
@@ -96,42 +81,50 @@ final class Site implements BeforeEachCallback, AfterEachCallback {
     weft.run("wait", "last");
   }
 
-  /** Fetches a framework's published jars, and returns their folder. */
-  Path fetch(String framework) {
-    Path jars =
-        Weft.PROJECT.resolve("yarn-tests/target/frameworks").resolve(framework).resolve("jars");
-    weft.exec(
-            "mvn",
-            "-B",
-            "-q",
-            "-f",
-            FRAMEWORKS.resolve(framework).toString(),
-            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
-            "-DincludeScope=runtime",
-            "-DoutputDirectory=" + jars)
-        .finish(PATIENCE)
-        .exitsWith(0);
-    return jars;
+  void clientSucceeds(Running client) {
+    client.finish(PATIENCE).exitsWith(0);
   }
 
-  /** Makes a jar of a program that lies beside its framework's pom. */
-  Path compile(String source, Path libraries) throws IOException {
-    Path classes = Files.createDirectory(weft.path("classes"));
-    String classPath = Disk.list(libraries).stream().map(Path::toString).collect(joining(":"));
-    assertThat(
-            ToolProvider.getSystemJavaCompiler()
-                .run(
-                    null,
-                    null,
-                    null,
-                    "-proc:none",
-                    "-d",
-                    classes.toString(),
-                    "-cp",
-                    classPath,
-                    FRAMEWORKS.resolve(source).toString()))
-        .isZero();
-    return jar("program.jar", classes, ".");
+  static Framework fetch(String framework) {
+    return Framework.of("yarn-tests", framework);
+  }
+
+  /** Submits SparkSums with a single executor. Options come as {@code --conf} takes them. */
+  Running sparkSums(String mode, String output, String... options) {
+    Framework spark = fetch("spark");
+    weft.write(spark.jars().resolveSibling("RELEASE").toString(), "");
+    weft.env.putAll(
+        Map.of(
+            "SPARK_HOME",
+            spark.jars().getParent().toString(),
+            "SPARK_SCALA_VERSION",
+            "2.13",
+            "SPARK_LOCAL_IP",
+            "127.0.0.1"));
+    List<String> arguments =
+        new ArrayList<>(
+            List.of(
+                "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+                "--add-opens=java.base/java.nio=ALL-UNNAMED",
+                "org.apache.spark.deploy.SparkSubmit",
+                "--master=yarn",
+                "--deploy-mode=" + mode,
+                "--num-executors=1",
+                "--conf=spark.ui.enabled=false",
+                "--class=SparkSums"));
+    Stream.of(options).forEach(option -> arguments.add("--conf=" + option));
+    arguments.addAll(
+        List.of(spark.programs().toString(), url(output), weft.path("gate").toString()));
+    return java(
+        weft.path(RealYarn.CONF) + ":" + spark.jars() + "/*", arguments.toArray(String[]::new));
+  }
+
+  void hasSums(String output) throws IOException {
+    assertThat(output(output))
+        .containsExactlyInAnyOrderElementsOf(
+            IntStream.range(0, 10)
+                .mapToObj(digit -> digit + " " + (4_995_000 + 1000 * digit))
+                .toList());
   }
 
   /** Waits until a task stands at the gate, and returns its pid. */
@@ -160,23 +153,11 @@ final class Site implements BeforeEachCallback, AfterEachCallback {
   }
 
   private Path jobs() {
-    return Files.exists(weft.path("jobs.jar"))
-        ? weft.path("jobs.jar")
-        : jar(
-            "jobs.jar",
-            Weft.PROJECT.resolve("yarn-tests/target/test-classes"),
-            "io/weft/it/yarn/jobs");
-  }
-
-  private Path jar(String name, Path classes, String part) {
-    weft.exec(
-            Path.of(System.getProperty("java.home"), "bin/jar").toString(),
-            "cf",
-            name,
-            "-C",
-            classes.toString(),
-            part)
-        .exitsWith(0);
-    return weft.path(name);
+    if (Files.notExists(weft.path("jobs.jar"))) {
+      String classes = Weft.PROJECT.resolve("yarn-tests/target/test-classes").toString();
+      weft.exec(Framework.tool("jar"), "cf", "jobs.jar", "-C", classes, "io/weft/it/yarn/jobs")
+          .exitsWith(0);
+    }
+    return weft.path("jobs.jar");
   }
 }
