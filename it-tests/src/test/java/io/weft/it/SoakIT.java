@@ -7,13 +7,13 @@ import io.weft.cluster.Disk;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Held;
 import io.weft.it.support.Needs;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Weft;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -29,9 +29,6 @@ class SoakIT {
   private static final int APPS = 2000;
   private static final int WARM_UP_APPS = 300;
   private static final int AT_ONCE = 20;
-
-  /** One daemon at rest. */
-  private record Held(long heapKib, long threads, long descriptors) {}
 
   @RegisterExtension final Weft weft = new Weft();
 
@@ -49,12 +46,12 @@ class SoakIT {
             api.node("a").get("pid").asLong());
 
     run(api, WARM_UP_APPS);
-    List<Held> before = daemons.stream().map(this::held).toList();
+    List<Held> before = daemons.stream().map(pid -> Held.by(weft, pid)).toList();
     run(api, APPS);
     Eventually.holds(
         Duration.ofMinutes(5),
         () -> assertThat(Disk.list(weft.path("rm/blobs"))).hasSizeLessThanOrEqualTo(100));
-    List<Held> after = daemons.stream().map(this::held).toList();
+    List<Held> after = daemons.stream().map(pid -> Held.by(weft, pid)).toList();
 
     System.out.println(
         "before: "
@@ -94,16 +91,5 @@ class SoakIT {
         api.awaitEnd(live.remove(), "SUCCEEDED");
       }
     }
-  }
-
-  private Held held(long pid) {
-    String jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd").toString();
-    List<String> histogram =
-        weft.exec(jcmd, "" + pid, "GC.class_histogram").exitsWith(0).out().lines().toList();
-    String[] total = histogram.get(histogram.size() - 1).split(" +");
-    return new Held(
-        Long.parseLong(total[2]) / 1024,
-        new File("/proc/" + pid + "/task").list().length,
-        new File("/proc/" + pid + "/fd").list().length);
   }
 }

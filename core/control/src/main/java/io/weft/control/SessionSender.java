@@ -1,5 +1,6 @@
 package io.weft.control;
 
+import io.vertx.core.Future;
 import io.weft.api.Refusal;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.Frame;
@@ -7,6 +8,7 @@ import io.weft.protocol.session.Outbox;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one direction of a session, one batch at a time, so that a busy link batches by itself. A
@@ -24,6 +26,8 @@ public final class SessionSender<T> {
   private final Function<Outbox.Batch<T>, Frame> framing;
   private final Consumer<Throwable> onBroken;
   private Consumer<Duration> onAcknowledged = roundTrip -> {};
+  private @Nullable Turnstile turnstile;
+  private long sentAtMillis;
   private boolean started;
   private boolean sending;
   private boolean closed;
@@ -45,6 +49,15 @@ public final class SessionSender<T> {
   /** Reports for each acknowledged batch how long ago it was sent. */
   public void onAcknowledged(Consumer<Duration> listener) {
     onAcknowledged = listener;
+  }
+
+  /** Each batch waits for its turn there, and collects messages meanwhile. */
+  public void takeTurnsAt(Turnstile shared) {
+    turnstile = shared;
+  }
+
+  public long millisSinceSent() {
+    return loop.uptimeMillis() - sentAtMillis;
   }
 
   public void start() {
@@ -70,7 +83,7 @@ public final class SessionSender<T> {
     if (started && !sending && !closed) {
       sending = true;
       // A turn later, so that messages from one decision travel together.
-      loop.execute(() -> transmit(1));
+      loop.execute(this::depart);
     }
   }
 
@@ -78,16 +91,24 @@ public final class SessionSender<T> {
     closed = true;
   }
 
-  private void transmit(int attempt) {
+  private void depart() {
+    if (turnstile == null) {
+      transmit(1);
+    } else {
+      turnstile.pass(() -> transmit(1).otherwiseEmpty()).onFailure(this::breakOff);
+    }
+  }
+
+  private Future<Frame> transmit(int attempt) {
     if (closed) {
-      return;
+      return Future.succeededFuture();
     }
     Outbox.Batch<T> batch = outbox.oldest();
-    long sentAtMillis = loop.uptimeMillis();
-    wire.request(address, framing.apply(batch), REPLY_TIMEOUT_MILLIS)
+    sentAtMillis = loop.uptimeMillis();
+    return wire.request(address, framing.apply(batch), REPLY_TIMEOUT_MILLIS)
         .onComplete(
             ack -> {
-              onAcknowledged.accept(Duration.ofMillis(loop.uptimeMillis() - sentAtMillis));
+              onAcknowledged.accept(Duration.ofMillis(millisSinceSent()));
               outbox.acknowledge(batch);
               sending = false;
               start();

@@ -53,7 +53,7 @@ final class Admission {
   SubmitReport admit(SubmitRequest request, long nowMillis) {
     String key = request.idempotencyKey();
     String user = request.caller().user();
-    App earlier = key == null ? null : state.findSubmitted(user, key).orElse(null);
+    App earlier = key == null ? null : state.appIndex().findSubmitted(user, key).orElse(null);
     if (earlier != null) {
       if (!earlier.submitted().spec().equals(request.spec())) {
         throw new Refusal(
@@ -71,7 +71,7 @@ final class Admission {
       return update(running.get(), spec, key);
     }
     tenancy.requireFewPending(user);
-    if (state.apps().size() - state.endedApps().size() >= limits.liveApps()) {
+    if (state.appIndex().liveCount() >= limits.liveApps()) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           "the cluster has its limit of "
@@ -103,6 +103,7 @@ final class Admission {
             nowMillis,
             request.rerunOf()),
         id);
+    tenancy.admitted(state.app(id));
     return new SubmitReport(id, 1, 1, true);
   }
 
@@ -223,7 +224,7 @@ final class Admission {
   }
 
   private Optional<App> liveServices(String user, String name) {
-    return state.apps().stream()
+    return state.appIndex().unsettled().stream()
         .filter(app -> !app.hasEnded() && app.spec().hasServices())
         .filter(app -> app.user().equals(user) && app.spec().name().equals(name))
         .findFirst();

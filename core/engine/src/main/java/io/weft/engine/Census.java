@@ -69,7 +69,7 @@ public final class Census {
       }
     }
     Map<String, Load> queues = new TreeMap<>();
-    state.apps().stream()
+    state.appIndex().unsettled().stream()
         .filter(app -> app.containers().liveCount() > 0)
         .forEach(app -> queues.merge(app.queue(), Load.of(app.allocated()), Load::plus));
     queues.keySet().stream()
@@ -97,7 +97,7 @@ public final class Census {
     }
     Map<AppId, Long> before = waitingSinceMillis;
     waitingSinceMillis =
-        state.apps().stream()
+        state.appIndex().unsettled().stream()
             .filter(Census::waits)
             .collect(
                 toMap(

@@ -45,7 +45,7 @@ final class Drains {
     ledger.nodeChanged(id);
     lifecycle.announce(node);
     MasterEvent news = draining(state);
-    state.apps().stream()
+    state.appIndex().unsettled().stream()
         .filter(app -> app.spec().hasServices())
         .forEach(app -> lifecycle.tellMasterOf(app, news));
     return node;

@@ -276,6 +276,14 @@ public final class Engine {
     return close(membership.hear(node, events, nowMillis));
   }
 
+  /**
+   * Takes the heartbeat of a node that is in touch, which decides nothing. Returns false for any
+   * other.
+   */
+  public boolean staysInTouch(String node) {
+    return membership.staysInTouch(node);
+  }
+
   /** Notes that a node's session broke. It gets no work until it joins again. */
   public void disconnect(String node) {
     membership.disconnect(node);

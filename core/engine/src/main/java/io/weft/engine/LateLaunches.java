@@ -23,6 +23,9 @@ final class LateLaunches {
    */
   private long activeSinceMillis = Long.MAX_VALUE;
 
+  private long stopsSeen;
+  private long nextDeadlineMillis = Long.MIN_VALUE;
+
   LateLaunches(Ledger ledger, Lifecycle lifecycle) {
     this.ledger = ledger;
     this.state = ledger.state();
@@ -40,14 +43,23 @@ final class LateLaunches {
   /** Ends those that are no longer wanted, or have waited too long. */
   void sweep(long nowMillis) {
     activeSinceMillis = Math.min(activeSinceMillis, nowMillis);
+    if (stopsSeen == lifecycle.unlaunchedStops() && nowMillis < nextDeadlineMillis) {
+      return;
+    }
+    stopsSeen = lifecycle.unlaunchedStops();
+    nextDeadlineMillis = nowMillis + Limits.LAUNCH_PATIENCE.toMillis();
     for (Container container : state.unlaunched()) {
+      long deadlineMillis =
+          Math.max(activeSinceMillis, container.grantedAtMillis())
+              + Limits.LAUNCH_PATIENCE.toMillis();
       if (container.stopCause() != null || state.app(container.app()).hasEnded()) {
         lifecycle.containerEnded(
             container,
             Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"),
             nowMillis);
-      } else if (nowMillis - Math.max(activeSinceMillis, container.grantedAtMillis())
-          >= Limits.LAUNCH_PATIENCE.toMillis()) {
+      } else if (nowMillis < deadlineMillis) {
+        nextDeadlineMillis = Math.min(nextDeadlineMillis, deadlineMillis);
+      } else {
         lifecycle.containerEnded(
             container,
             Exit.of(

@@ -15,6 +15,7 @@ import io.weft.api.Outcome;
 import io.weft.api.Task;
 import io.weft.engine.Effect.StartContainer;
 import io.weft.engine.state.App;
+import io.weft.engine.state.Apps;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AppEnded;
@@ -28,12 +29,11 @@ import io.weft.protocol.MasterEvent;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +42,7 @@ final class Lifecycle {
   private final Ledger ledger;
   private final ClusterState state;
   private final Limits limits;
+  private long unlaunchedStops;
 
   Lifecycle(Ledger ledger, Limits limits) {
     this.ledger = ledger;
@@ -101,8 +102,18 @@ final class Lifecycle {
                 work)));
   }
 
+  /** How many stops it has ordered of containers that have no work yet. */
+  long unlaunchedStops() {
+    return unlaunchedStops;
+  }
+
   void orderStop(Container container) {
-    ledger.order(container.node(), new NodeOrder.Stop(container.id(), null));
+    orderStop(container, null);
+  }
+
+  private void orderStop(Container container, @Nullable Duration grace) {
+    unlaunchedStops += state.isUnlaunched(container) ? 1 : 0;
+    ledger.order(container.node(), new NodeOrder.Stop(container.id(), grace));
   }
 
   /** Stops one container of an app that goes on. */
@@ -129,7 +140,7 @@ final class Lifecycle {
           container.app(),
           container.id());
     }
-    ledger.order(container.node(), new NodeOrder.Stop(container.id(), grace));
+    orderStop(container, grace);
   }
 
   void containerStarted(Container container, NodeEvent.Started started) {
@@ -201,7 +212,7 @@ final class Lifecycle {
   /** Tells every user's master. */
   void announce(Node node) {
     MasterEvent news = new MasterEvent.NodeChanged(node.info());
-    state.apps().stream()
+    state.appIndex().unsettled().stream()
         .filter(app -> app.spec().master() != null && !app.hasEnded())
         .forEach(app -> tellMasterOf(app, news));
   }
@@ -250,33 +261,24 @@ final class Lifecycle {
    * always stays, for the client that waits on it.
    */
   void forgetOldApps(long nowMillis) {
-    // A rerun needs the outputs of the app that it repeats.
-    Set<AppId> repeated =
-        state.apps().stream()
-            .map(app -> app.submitted().rerunOf())
-            .filter(Objects::nonNull)
-            .map(Entry.Origin::app)
-            .collect(Collectors.toSet());
-    Predicate<App> mayGo = app -> app.isSettled() && !repeated.contains(app.id());
+    Apps index = state.appIndex();
     long oldestMillis = nowMillis - limits.finishedAge().toMillis();
-    state.endedApps().stream()
-        .filter(mayGo.and(app -> requireNonNull(app.ended()).atMillis() < oldestMillis))
-        .toList()
-        .forEach(app -> ledger.record(new AppForgotten(app.id())));
-    int apps = state.endedApps().size();
-    long containers =
-        state.endedApps().stream().mapToLong(app -> app.containers().all().size()).sum();
-    if (!overLimit(apps, containers)) {
-      return;
-    }
-    Comparator<App> byEnd = Comparator.comparingLong(app -> requireNonNull(app.ended()).atMillis());
-    for (App app : state.endedApps().stream().filter(mayGo).sorted(byEnd).toList()) {
-      if (apps > 1 && overLimit(apps, containers)) {
+    int apps = index.ended().size();
+    long containers = index.containersOfEnded();
+    List<App> due = new ArrayList<>();
+    for (App app : index.ended()) {
+      if (requireNonNull(app.ended()).atMillis() >= oldestMillis
+          && !(apps > 1 && overLimit(apps, containers))) {
+        break;
+      }
+      // A rerun needs the outputs of the app that it repeats.
+      if (app.isSettled() && !index.isRerun(app)) {
         apps--;
         containers -= app.containers().all().size();
-        ledger.record(new AppForgotten(app.id()));
+        due.add(app);
       }
     }
+    due.forEach(app -> ledger.record(new AppForgotten(app.id())));
   }
 
   /** The node knows only that it was told to stop, and not why. */

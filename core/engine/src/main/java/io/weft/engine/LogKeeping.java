@@ -10,12 +10,11 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.LogShelf;
 import io.weft.engine.state.LogShelf.Bundle;
+import io.weft.engine.state.LogShelves;
 import io.weft.protocol.Caller;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +30,6 @@ public final class LogKeeping {
 
   /** By then, the nodes have sent the last logs of an app that has ended. */
   private static final long QUIET_MILLIS = 3000;
-
-  private static final long SWEEP_MILLIS = 1000;
 
   /** Bundles of one app that should become one. */
   public record Merge(AppId app, List<Bundle> bundles) {}
@@ -53,7 +50,6 @@ public final class LogKeeping {
   private final Ledger ledger;
   private final ClusterState state;
   private final Allowances allowances;
-  private long nextSweepMillis;
 
   LogKeeping(Ledger ledger, Allowances allowances) {
     this.ledger = ledger;
@@ -78,9 +74,10 @@ public final class LogKeeping {
   }
 
   public List<Merge> dueMerges(long nowMillis) {
-    return state.apps().stream()
-        .filter(app -> app.logs().bundles().size() > 1)
-        .flatMap(app -> dueMerge(app, nowMillis).stream())
+    return state
+        .logs()
+        .withSeveral()
+        .flatMap(app -> dueMerge(state.app(app), nowMillis).stream())
         .toList();
   }
 
@@ -122,32 +119,23 @@ public final class LogKeeping {
 
   /** The oldest go first, whoever they belong to. */
   void tick(long nowMillis) {
-    if (nowMillis < nextSweepMillis) {
-      return;
-    }
-    nextSweepMillis = nowMillis + SWEEP_MILLIS;
     long oldestMillis = nowMillis - allowances.logAge().toMillis();
-    List<Map.Entry<AppId, Bundle>> all = new ArrayList<>();
-    state
-        .apps()
-        .forEach(
-            app -> app.logs().bundles().forEach(bundle -> all.add(Map.entry(app.id(), bundle))));
-    all.sort(Comparator.comparingLong(each -> each.getValue().atMillis()));
-    long bytes = all.stream().mapToLong(each -> each.getValue().bytes()).sum();
-    for (Map.Entry<AppId, Bundle> each : all) {
-      Bundle bundle = each.getValue();
+    LogShelves shelves = state.logs();
+    for (Optional<LogShelves.Shelved> oldest = shelves.oldest();
+        oldest.isPresent();
+        oldest = shelves.oldest()) {
+      Bundle bundle = oldest.get().bundle();
       boolean old = bundle.atMillis() < oldestMillis;
-      if (!old && bytes <= allowances.logBytes()) {
+      if (!old && shelves.bytes() <= allowances.logBytes()) {
         return;
       }
-      bytes -= bundle.bytes();
       String reason =
           old
               ? "logs are kept for " + Durations.format(allowances.logAge()) + " ('keepLogs')"
               : "the cluster keeps " + Sizes.format(allowances.logBytes()) + " of logs ('maxLogs')";
       ledger.record(
           new Entry.LogsChanged(
-              each.getKey(),
+              oldest.get().app(),
               List.of(bundle.sha256()),
               List.of(),
               new LogShelf.Removal(nowMillis, reason)));

@@ -89,6 +89,14 @@ final class Membership {
     return true;
   }
 
+  boolean staysInTouch(String node) {
+    boolean inTouch = liveness.isInTouch(node);
+    if (inTouch) {
+      liveness.heard(node);
+    }
+    return inTouch;
+  }
+
   void disconnect(String node) {
     liveness.endSession(node);
     ledger.nodeChanged(node);

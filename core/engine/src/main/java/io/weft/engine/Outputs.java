@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Finds what an app's tasks have left. A rerun inherits from the app that it repeats. */
@@ -31,7 +30,7 @@ final class Outputs {
 
   /** Under {@code GROUP/INDEX}. */
   List<SavedFiles> of(App app) {
-    return saved(app, task -> true, "", "").toList();
+    return saved(ended(app), "", "").toList();
   }
 
   boolean has(App app, String sha256) {
@@ -52,18 +51,16 @@ final class Outputs {
             .flatMap(
                 input ->
                     saved(
-                        app,
-                        task ->
-                            task.name().equals(input.group())
-                                && (!input.sameIndex() || task.index() == own.index()),
+                        input.sameIndex()
+                            ? savers(app, input.group(), own.index(), own.index())
+                            : savers(app, input.group(), 0, Integer.MAX_VALUE),
                         "inputs/",
                         input.path().replace(Input.INDEX, Integer.toString(own.index()))));
     Optional<SavedFiles> checkpoint =
-        (files.checkpoint() == null ? Stream.<Container>of() : ended(app))
-            .filter(
-                each ->
-                    requireNonNull(each.task()).isSameWorkAs(own)
-                        && !requireNonNull(each.exit()).succeeded())
+        (files.checkpoint() == null
+                ? Stream.<Container>of()
+                : savers(app, own.name(), own.index(), own.index()))
+            .filter(each -> !requireNonNull(each.exit()).succeeded())
             .flatMap(each -> Stream.ofNullable(requireNonNull(each.exit()).saved()))
             .reduce((older, newer) -> newer)
             .map(sha256 -> new SavedFiles(sha256, "", ""));
@@ -105,19 +102,25 @@ final class Outputs {
   }
 
   /** A task and its copy may both succeed, so each folder is filled from the first. */
-  private Stream<SavedFiles> saved(App app, Predicate<Task> wanted, String prefix, String only) {
+  private static Stream<SavedFiles> saved(Stream<Container> ended, String prefix, String only) {
     Map<String, SavedFiles> byFolder = new LinkedHashMap<>();
-    ended(app)
-        .forEach(
-            container -> {
-              Task task = requireNonNull(container.task());
-              Exit exit = requireNonNull(container.exit());
-              if (exit.saved() != null && exit.succeeded() && wanted.test(task)) {
-                String folder = prefix + task.name() + "/" + task.index();
-                byFolder.putIfAbsent(folder, new SavedFiles(exit.saved(), folder, only));
-              }
-            });
+    ended.forEach(
+        container -> {
+          Task task = requireNonNull(container.task());
+          Exit exit = requireNonNull(container.exit());
+          if (exit.saved() != null && exit.succeeded()) {
+            String folder = prefix + task.name() + "/" + task.index();
+            byFolder.putIfAbsent(folder, new SavedFiles(exit.saved(), folder, only));
+          }
+        });
     return byFolder.values().stream();
+  }
+
+  /** Each task's oldest comes first. */
+  private Stream<Container> savers(App app, String group, int firstIndex, int lastIndex) {
+    return Stream.concat(
+        earlier(app).stream().flatMap(each -> savers(each, group, firstIndex, lastIndex)),
+        app.containers().savers(group, firstIndex, lastIndex).stream());
   }
 
   /** Oldest first. */

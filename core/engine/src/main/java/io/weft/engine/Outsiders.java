@@ -26,7 +26,7 @@ final class Outsiders {
   Outsiders(Ledger ledger, Lifecycle lifecycle) {
     this.ledger = ledger;
     this.lifecycle = lifecycle;
-    ledger.state().apps().forEach(this::left);
+    ledger.state().appIndex().unsettled().forEach(this::left);
   }
 
   /** Returns the new attempt's number. */

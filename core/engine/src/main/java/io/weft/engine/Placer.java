@@ -49,7 +49,7 @@ final class Placer implements Scheduler.Actions {
               + refusal.getMessage();
       ledger.emit(new Effect.RaiseAlert(fallback));
     }
-    policy = new GuardedPolicy(loaded.policy());
+    policy = loaded.policy().anew();
     scheduler = new Scheduler(state, policy, this);
   }
 
@@ -82,7 +82,7 @@ final class Placer implements Scheduler.Actions {
                         + " is no longer declared, and stays until its "
                         + queue.apps()
                         + " live app(s) end or are moved"));
-    policy = new GuardedPolicy(loaded.policy());
+    policy = loaded.policy();
     ledger.record(new Entry.QueuesApplied(report.scheduler(), config));
     scheduler = new Scheduler(state, policy, this);
     if (fallback != null) {

@@ -1,5 +1,6 @@
 package io.weft.engine;
 
+import io.weft.api.Refusal;
 import io.weft.api.scheduler.QueueFile;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.SchedulerPlugin;
@@ -19,7 +20,7 @@ public final class Schedulers {
   private static final int MAX_WARNINGS = 200;
 
   /** A queue file that a plugin has read. */
-  public record Loaded(SchedulingPolicy policy, QueueFileReport report) {}
+  public record Loaded(GuardedPolicy policy, QueueFileReport report) {}
 
   private final List<SchedulerPlugin> plugins;
   private final Loaded configured;
@@ -34,7 +35,9 @@ public final class Schedulers {
   public Schedulers(SchedulingPolicy policy) {
     this.plugins = List.of();
     this.configured =
-        new Loaded(policy, new QueueFileReport("built-in", List.of(QueueInfo.ROOT), List.of()));
+        new Loaded(
+            new GuardedPolicy(policy),
+            new QueueFileReport("built-in", List.of(QueueInfo.ROOT), List.of()));
   }
 
   public Loaded configured() {
@@ -49,12 +52,13 @@ public final class Schedulers {
           config.site().get(0),
           "these properties go with Hadoop's XML files, and are ignored for YAML");
     }
-    SchedulingPolicy policy =
-        GuardedPolicy.orRefuse("read " + config.root().source(), () -> plugin.createPolicy(file));
+    GuardedPolicy policy =
+        new GuardedPolicy(
+            GuardedPolicy.orRefuse(
+                "read " + config.root().source(), () -> plugin.createPolicy(file)));
     List<String> queues =
         Stream.concat(
-                Stream.of(QueueInfo.ROOT),
-                new GuardedPolicy(policy).queues().stream().flatMap(QueuePaths::upwards))
+                Stream.of(QueueInfo.ROOT), policy.queues().stream().flatMap(QueuePaths::upwards))
             .distinct()
             .sorted()
             .toList();

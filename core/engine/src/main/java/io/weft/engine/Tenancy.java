@@ -1,5 +1,6 @@
 package io.weft.engine;
 
+import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
@@ -12,7 +13,9 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.Revocation;
 import io.weft.protocol.report.UsageReport;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +37,11 @@ public final class Tenancy {
   private static final int REVOCATIONS = 10_000;
   private static final long SWEEP_MILLIS = 60_000;
 
+  /**
+   * By user, the apps that were pending when they were last looked at. None ever becomes so again.
+   */
+  private final Map<String, List<AppId>> maybePending = new HashMap<>();
+
   private final Ledger ledger;
   private final ClusterState state;
   private final Allowances allowances;
@@ -43,6 +51,7 @@ public final class Tenancy {
     this.ledger = ledger;
     this.state = ledger.state();
     this.allowances = allowances;
+    state.appIndex().unsettled().forEach(this::admitted);
   }
 
   /**
@@ -135,7 +144,7 @@ public final class Tenancy {
   public List<UsageReport> usage(Caller caller, long sinceMillis, long nowMillis) {
     long fromMillis = UsageBook.startOfDay(sinceMillis);
     Stream<UsageReport> live =
-        state.apps().stream()
+        state.appIndex().unsettled().stream()
             .flatMap(
                 app ->
                     app.containers().live().stream()
@@ -156,13 +165,14 @@ public final class Tenancy {
     return List.copyOf(sums.values());
   }
 
+  void admitted(App app) {
+    maybePending.computeIfAbsent(app.user(), first -> new ArrayList<>()).add(app.id());
+  }
+
   void requireFewPending(String user) {
     int limit = allowances.pendingApps();
-    if (state.apps().size() - state.endedApps().size() >= limit
-        && state.apps().stream()
-                .filter(app -> app.user().equals(user) && app.state() == AppState.PENDING)
-                .count()
-            >= limit) {
+    List<AppId> apps = maybePending.getOrDefault(user, List.of());
+    if (apps.size() >= limit && keepPending(apps).size() >= limit) {
       throw Refusal.throttled(user + " has the limit of " + limit + " pending apps", PENDING_RETRY);
     }
   }
@@ -170,10 +180,16 @@ public final class Tenancy {
   void tick(long nowMillis) {
     if (nowMillis >= nextSweepMillis) {
       nextSweepMillis = nowMillis + SWEEP_MILLIS;
+      maybePending.values().removeIf(apps -> keepPending(apps).isEmpty());
       long untilMillis = nowMillis - CLAIM_LIFE.toMillis();
       if (state.tenants().uploads().anyMatch(upload -> upload.atMillis() <= untilMillis)) {
         ledger.record(new Entry.UploadsLapsed(untilMillis));
       }
     }
+  }
+
+  private List<AppId> keepPending(List<AppId> apps) {
+    apps.removeIf(id -> state.findApp(id).filter(app -> app.state() == AppState.PENDING).isEmpty());
+    return apps;
   }
 }

@@ -2,6 +2,7 @@ package io.weft.journal;
 
 import io.microraft.statemachine.StateMachine;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * neither can hold an uncommitted entry, and the engine's own copy never sees an entry twice.
  */
 final class CommittedState implements StateMachine {
-  private static final int IMAGES_PER_CHUNK = 1000;
 
   private final Spare spare = new Spare();
   private ClusterState state = new ClusterState();
@@ -21,8 +21,14 @@ final class CommittedState implements StateMachine {
 
   static List<List<Image>> inChunks(List<Image> images) {
     List<List<Image>> chunks = new ArrayList<>();
-    for (int from = 0; from < images.size(); from += IMAGES_PER_CHUNK) {
-      chunks.add(images.subList(from, Math.min(images.size(), from + IMAGES_PER_CHUNK)));
+    int weight = Image.MAX_WEIGHT;
+    for (Image image : images) {
+      if (weight >= Image.MAX_WEIGHT) {
+        chunks.add(new ArrayList<>());
+        weight = 0;
+      }
+      chunks.get(chunks.size() - 1).add(image);
+      weight += image.weight();
     }
     return chunks;
   }
@@ -43,10 +49,11 @@ final class CommittedState implements StateMachine {
 
   @Override
   public Object runOperation(long index, Object operation) {
-    if (failure == null && operation instanceof RaftModels.Batch batch) {
+    if (failure == null && operation instanceof Batch batch) {
       try {
-        batch.entries().forEach(state::apply);
-        spare.apply(batch.entries());
+        List<Entry> entries = batch.entries();
+        entries.forEach(state::apply);
+        spare.apply(entries);
       } catch (RuntimeException e) {
         failure =
             new IllegalStateException(
@@ -77,6 +84,6 @@ final class CommittedState implements StateMachine {
 
   @Override
   public Object getNewTermOperation() {
-    return new RaftModels.Batch(List.of());
+    return Batch.EMPTY;
   }
 }

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Refusal;
 import io.weft.protocol.document.IoErrors;
+import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.slf4j.Logger;
@@ -83,9 +85,19 @@ final class JournalFile implements Closeable {
 
   /** In the journal itself, a sync must follow each write. */
   void write(byte[] payload) throws IOException {
-    ByteBuffer frame = ByteBuffer.allocate(FRAME_HEADER_BYTES + payload.length);
-    frame.putInt(payload.length).putInt(checksum(payload, payload.length));
-    out.write(frame.putInt(checksum(frame.array(), 8)).put(payload).array());
+    writeAll(List.of(payload));
+  }
+
+  /** Only for a draft, since a crash could tear any of the frames. */
+  void writeAll(List<byte[]> payloads) throws IOException {
+    ByteArrayOutputStream frames = new ByteArrayOutputStream();
+    for (byte[] payload : payloads) {
+      ByteBuffer header = ByteBuffer.allocate(FRAME_HEADER_BYTES);
+      header.putInt(payload.length).putInt(checksum(payload, payload.length));
+      frames.write(header.putInt(checksum(header.array(), 8)).array());
+      frames.write(payload);
+    }
+    out.write(frames.toByteArray());
   }
 
   void sync() throws IOException {

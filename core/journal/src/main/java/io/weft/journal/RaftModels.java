@@ -10,7 +10,6 @@ import io.microraft.model.log.RaftGroupMembersView;
 import io.microraft.model.log.SnapshotChunk;
 import io.microraft.model.log.SnapshotEntry;
 import io.microraft.persistence.RestoredRaftState;
-import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
 import java.util.Collection;
 import java.util.List;
@@ -27,9 +26,6 @@ final class RaftModels {
     }
   }
 
-  /** The operation in a log entry. */
-  record Batch(List<Entry> entries) {}
-
   /** The operation in a snapshot's chunk. */
   record Images(List<Image> images) {}
 
@@ -42,8 +38,9 @@ final class RaftModels {
 
   static Stored.Appended stored(LogEntry entry) {
     if (!(entry.getOperation() instanceof UpdateRaftGroupMembersOp change)) {
+      Batch batch = (Batch) entry.getOperation();
       return new Stored.Appended(
-          entry.getIndex(), entry.getTerm(), ((Batch) entry.getOperation()).entries(), null);
+          entry.getIndex(), entry.getTerm(), batch.plain(), batch.packed(), null);
     }
     Stored.Move move =
         Stream.of(Stored.Move.values())
@@ -54,6 +51,7 @@ final class RaftModels {
         entry.getIndex(),
         entry.getTerm(),
         List.of(),
+        null,
         new Stored.Reseating(
             id(change.getEndpoint()),
             move,
@@ -104,7 +102,7 @@ final class RaftModels {
     Stored.Reseating change = appended.reseating();
     Object operation =
         change == null
-            ? new Batch(appended.entries())
+            ? appended.batch()
             : FACTORY
                 .createUpdateRaftGroupMembersOpBuilder()
                 .setEndpoint(new Member(change.member()))

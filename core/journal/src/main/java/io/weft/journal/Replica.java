@@ -63,8 +63,10 @@ final class Replica {
                         * (rank < 0 ? founders.size() + random.nextInt(3) : rank))
             .setCommitCountToTakeSnapshot(settings.appendsPerSnapshot())
             // A full log leaves a new leader no room for its first entry. With one append in
-            // flight, only elections can fill this.
-            .setMaxPendingLogEntryCount(Math.max(1000, settings.appendsPerSnapshot()))
+            // flight, only elections can fill this. At a start, it must hold all that the file
+            // does.
+            .setMaxPendingLogEntryCount(
+                Math.max(1000, settings.appendsPerSnapshot() * Store.MAX_SNAPSHOTS_BEHIND))
             .setAppendEntriesRequestBatchSize(APPENDS_PER_MESSAGE)
             // Or a lagging follower installs one snapshot after another.
             .setTransferSnapshotsFromFollowersEnabled(false)
@@ -207,7 +209,7 @@ final class Replica {
   CompletableFuture<?> append(List<Entry> entries) {
     return entries.isEmpty()
         ? node.query(CONFIRM_LEAD, QueryPolicy.LINEARIZABLE, Optional.empty(), Optional.empty())
-        : node.replicate(new RaftModels.Batch(entries));
+        : node.replicate(Batch.of(entries));
   }
 
   CompletableFuture<?> reseat(Seating.Change change) {

@@ -47,7 +47,7 @@ public final class Salvage {
       ClusterState state =
           ClusterState.restore(
               stored.snapshot().stream().flatMap(part -> part.images().stream()).toList());
-      stored.log().forEach(appended -> appended.entries().forEach(state::apply));
+      stored.log().forEach(appended -> appended.batch().entries().forEach(state::apply));
       return new Found(new Contents(stored.vote().term(), state.snapshot()), damage);
     } catch (RuntimeException e) {
       throw Refusal.failed(

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps Raft's state in one file, to which a flush appends one frame.
@@ -23,6 +24,9 @@ import java.util.List;
  * while the old file still grows.
  */
 final class Store implements RaftStore, Closeable {
+  /** If the background falls so many snapshots behind, the journal waits for it. */
+  static final int MAX_SNAPSHOTS_BEHIND = 5;
+
   private final StoredState state = new StoredState();
   private final List<Stored> unflushed = new ArrayList<>();
   private final Folder folder;
@@ -33,11 +37,13 @@ final class Store implements RaftStore, Closeable {
   private boolean snapshotIsFromPeer;
   private boolean compacting;
 
+  /** What was flushed since the compaction began. Null without one, and once it is overtaken. */
+  private @Nullable List<byte[]> framesSince;
+
   Store(Folder folder, Loop loop, int appendsPerSnapshot) throws IOException {
     this.folder = folder;
     this.loop = loop;
-    // At a start, Raft has room for twice the interval.
-    this.maxEntriesOnDisk = appendsPerSnapshot * 3L / 2;
+    this.maxEntriesOnDisk = (long) appendsPerSnapshot * MAX_SNAPSHOTS_BEHIND;
     this.file = JournalFile.open(folder, state::applyFrame);
     this.snapshotIndexOnDisk = state.snapshotIndex();
   }
@@ -109,18 +115,27 @@ final class Store implements RaftStore, Closeable {
     boolean outdated = state.snapshotIndex() != snapshotIndexOnDisk;
     if (outdated
         && (snapshotIsFromPeer || state.lastIndex() - snapshotIndexOnDisk > maxEntriesOnDisk)) {
-      replaceWith(write(JournalFile.draft(folder, "draft"), state.snapshot()));
+      JournalFile draft = write(JournalFile.draft(folder, "draft"), state.snapshot());
+      replaceWith(write(draft, state.besidesSnapshot()), state.snapshotIndex());
+      snapshotIsFromPeer = false;
+      unflushed.clear();
       return;
     }
     if (!unflushed.isEmpty()) {
-      file.write(Codec.encode(unflushed.toArray(Stored[]::new)));
+      byte[] frame = Codec.encode(unflushed.toArray(Stored[]::new));
+      file.write(frame);
       file.sync();
+      if (framesSince != null) {
+        framesSince.add(frame);
+      }
       unflushed.clear();
     }
     if (outdated && !compacting) {
       compacting = true;
       List<Stored.SnapshotPart> snapshot = state.snapshot();
-      loop.offload(() -> compact(snapshot));
+      List<Stored> rest = state.besidesSnapshot();
+      framesSince = new ArrayList<>();
+      loop.offload(() -> compact(snapshot, rest));
     }
   }
 
@@ -134,9 +149,9 @@ final class Store implements RaftStore, Closeable {
     file.close();
   }
 
-  private void compact(List<Stored.SnapshotPart> snapshot) {
+  private void compact(List<Stored.SnapshotPart> snapshot, List<Stored> rest) {
     try {
-      JournalFile draft = write(JournalFile.draft(folder, "next"), snapshot);
+      JournalFile draft = write(write(JournalFile.draft(folder, "next"), snapshot), rest);
       draft.sync();
       loop.execute(() -> finishCompaction(draft, snapshot.get(0).index()));
     } catch (IOException e) {
@@ -147,8 +162,9 @@ final class Store implements RaftStore, Closeable {
   private void finishCompaction(JournalFile draft, long index) {
     compacting = false;
     try {
-      if (index == state.snapshotIndex() && index != snapshotIndexOnDisk) {
-        replaceWith(draft);
+      if (framesSince != null) {
+        draft.writeAll(framesSince);
+        replaceWith(draft, index);
       } else {
         draft.close();
       }
@@ -157,13 +173,20 @@ final class Store implements RaftStore, Closeable {
     }
   }
 
-  private void replaceWith(JournalFile holdingSnapshot) throws IOException {
+  private void replaceWith(JournalFile draft, long snapshotIndex) throws IOException {
     JournalFile replaced = file;
-    file = write(holdingSnapshot, state.besidesSnapshot()).publish();
-    replaced.close();
-    snapshotIndexOnDisk = state.snapshotIndex();
-    snapshotIsFromPeer = false;
-    unflushed.clear();
+    file = draft.publish();
+    snapshotIndexOnDisk = snapshotIndex;
+    framesSince = null;
+    // Closing frees its blocks, which takes long for a large one.
+    loop.offload(
+        () -> {
+          try {
+            replaced.close();
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
   }
 
   private void add(Stored change) {

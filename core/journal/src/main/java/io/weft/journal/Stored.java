@@ -3,6 +3,7 @@ package io.weft.journal;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
+import io.weft.protocol.Blob;
 import io.weft.protocol.Tagged;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +18,18 @@ sealed interface Stored {
 
   record Vote(int term, @Nullable String votedFor) implements Stored {}
 
-  /** It holds entries, or a change of the group. */
+  /** It holds entries, perhaps as a {@link Batch} packs them, or a change of the group. */
   record Appended(
       long index,
       int term,
       List<Entry> entries,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Blob packed,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Reseating reseating)
-      implements Stored {}
+      implements Stored {
+    Batch batch() {
+      return new Batch(entries, packed);
+    }
+  }
 
   record Truncated(long fromIndex) implements Stored {}
 

@@ -34,12 +34,17 @@ public final class ClusterKey {
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);
 
+  /** Each has its key and is only ever copied, which takes a fraction of setting one up. */
+  private final Map<Purpose, Mac> prepared = new EnumMap<>(Purpose.class);
+
   public ClusterKey(byte[] secret) {
     if (secret.length != LENGTH_BYTES) {
       throw new IllegalArgumentException("a cluster key has " + LENGTH_BYTES + " bytes");
     }
     for (Purpose purpose : Purpose.values()) {
-      derived.put(purpose, hmac(secret, purpose.name().getBytes(UTF_8)));
+      byte[] key = macUnder(secret).doFinal(purpose.name().getBytes(UTF_8));
+      derived.put(purpose, key);
+      prepared.put(purpose, macUnder(key));
     }
   }
 
@@ -48,7 +53,11 @@ public final class ClusterKey {
   }
 
   public byte[] sign(Purpose purpose, byte[] content) {
-    return hmac(keyFor(purpose), content);
+    try {
+      return ((Mac) requireNonNull(prepared.get(purpose)).clone()).doFinal(content);
+    } catch (CloneNotSupportedException notTheJdks) {
+      return macUnder(keyFor(purpose)).doFinal(content);
+    }
   }
 
   /** The key of a node service, and of its gateway. */
@@ -70,11 +79,12 @@ public final class ClusterKey {
         signText(purpose, content).getBytes(UTF_8), signature.getBytes(UTF_8));
   }
 
-  private static byte[] hmac(byte[] key, byte[] content) {
+  private static Mac macUnder(byte[] key) {
     try {
       Mac mac = Mac.getInstance(ALGORITHM);
       mac.init(new SecretKeySpec(key, ALGORITHM));
-      return mac.doFinal(content);
+      mac.update(new byte[0]); // Hashes the key now, and not in each copy.
+      return mac;
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("every JDK has " + ALGORITHM, e);
     }

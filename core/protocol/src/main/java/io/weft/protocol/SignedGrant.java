@@ -1,7 +1,5 @@
 package io.weft.protocol;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weft.api.ContainerId;
 import java.util.Optional;
 
@@ -13,12 +11,13 @@ import java.util.Optional;
  * @param signature proves the grant
  * @param ticket lets the node download the grant's files while the container lives
  */
-public record SignedGrant(String json, String signature, String ticket) {
+public record SignedGrant(Blob json, Blob signature, String ticket) {
   public static SignedGrant sign(Grant grant, ClusterKey key) {
-    String json = new String(Codec.encode(grant), UTF_8);
+    byte[] json = Codec.encode(grant);
     String ticket =
         grant.id() + "." + key.signText(ClusterKey.Purpose.GRANT, grant.id().toString());
-    return new SignedGrant(json, key.signText(ClusterKey.Purpose.GRANT, json), ticket);
+    return new SignedGrant(
+        new Blob(json), new Blob(key.sign(ClusterKey.Purpose.GRANT, json)), ticket);
   }
 
   /** Returns the container that a genuine ticket was issued for. */
@@ -31,10 +30,11 @@ public record SignedGrant(String json, String signature, String ticket) {
 
   /** Returns the grant if it is genuine and is meant for this container on this node. */
   public Optional<Grant> verify(ClusterKey key, ContainerId container, String node) {
-    if (!key.verifiesText(ClusterKey.Purpose.GRANT, json, signature)) {
+    byte[] content = json.bytes();
+    if (!key.verifies(ClusterKey.Purpose.GRANT, content, signature.bytes())) {
       return Optional.empty();
     }
-    return Optional.of(Codec.decode(json.getBytes(UTF_8), Grant.class))
+    return Optional.of(Codec.decode(content, Grant.class))
         .filter(grant -> grant.id().equals(container) && grant.node().equals(node));
   }
 }

@@ -36,7 +36,12 @@ class SignedGrantTest {
   void aChangedCommandIsNoticed() {
     SignedGrant changed =
         new SignedGrant(
-            SIGNED.json().replace("\"true\"", "\"false\""), SIGNED.signature(), SIGNED.ticket());
+            new Blob(
+                new String(SIGNED.json().bytes(), UTF_8)
+                    .replace("\"true\"", "\"false\"")
+                    .getBytes(UTF_8)),
+            SIGNED.signature(),
+            SIGNED.ticket());
     assertThat(changed.verify(KEY, ID, "a")).isEmpty();
   }
 

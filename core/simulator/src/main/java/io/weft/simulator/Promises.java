@@ -131,6 +131,7 @@ final class Promises {
             time.check(
                 ack.epoch() >= epoch
                     || state
+                        .appIndex()
                         .findSubmitted(Workload.USER.user(), key)
                         .filter(app -> app.id().equals(ack.app()))
                         .isPresent(),

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.vertx.core.Vertx;
+import io.weft.nm.NodeSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -130,6 +131,12 @@ public final class ReplicatedCluster implements AutoCloseable {
 
   public String config(String name) {
     return "home/" + name + ".yaml";
+  }
+
+  /** What a node needs to join on loopback. */
+  public NodeSettings nodeSettings() {
+    return NodeSettings.read(
+        weft.write(config("stand-in"), read("home/nm.yaml").replace("tls: true", "tls: false")));
   }
 
   public Running start(String name) {

@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.ServiceLoader;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 
 /**
@@ -34,10 +35,21 @@ import java.util.stream.IntStream;
 public final class StandInNodes implements AutoCloseable {
   private static final int NODES_PER_RACK = 40;
 
+  /** They share one JVM's threads, which would miss their timeouts if all began together. */
+  private static final int JOINS_AT_ONCE = 500;
+
+  private static final List<MasterFactory> MASTERS =
+      ServiceLoader.load(MasterFactory.class).stream().map(ServiceLoader.Provider::get).toList();
+
+  private final LongAdder launches = new LongAdder();
   private final ControlBus bus;
 
   /** Each offers so many of the resource {@code slot}. */
   public StandInNodes(NodeSettings like, int count, int slots) {
+    this(like, count, Resources.of(slots * Sizes.GIB, slots).with("slot", slots));
+  }
+
+  public StandInNodes(NodeSettings like, int count, Resources capacity) {
     bus =
         Buses.forNodeManager(
             like.cluster(),
@@ -45,26 +57,32 @@ public final class StandInNodes implements AutoCloseable {
             like.key().get(),
             like.resourceManagers(),
             Eventually.PATIENCE);
-    Resources capacity = Resources.of(slots * Sizes.GIB, slots).with("slot", slots);
-    Future.all(
-            IntStream.range(0, count)
-                .mapToObj(
-                    number ->
-                        bus.vertx()
-                            .deployVerticle(
-                                new Node(
-                                    new NodeProfile(
-                                        "stand-in" + number,
-                                        "store",
-                                        capacity,
-                                        "rack" + number / NODES_PER_RACK,
-                                        List.of(),
-                                        "none",
-                                        "",
-                                        1,
-                                        ""))))
-                .toList())
-        .await();
+    for (int first = 0; first < count; first += JOINS_AT_ONCE) {
+      Future.all(
+              IntStream.range(first, Math.min(count, first + JOINS_AT_ONCE))
+                  .mapToObj(
+                      number -> bus.vertx().deployVerticle(new Node(profile(number, capacity))))
+                  .toList())
+          .await();
+    }
+  }
+
+  private static NodeProfile profile(int number, Resources capacity) {
+    return new NodeProfile(
+        "stand-in" + number,
+        "store",
+        capacity,
+        "rack" + number / NODES_PER_RACK,
+        List.of(),
+        "none",
+        "",
+        1,
+        "");
+  }
+
+  /** How many tasks have been started on all of them. */
+  public long launches() {
+    return launches.sum();
   }
 
   @Override
@@ -84,13 +102,7 @@ public final class StandInNodes implements AutoCloseable {
     public Future<?> start() {
       agent =
           new NodeAgent(
-              context,
-              new ContextLoop(context),
-              bus,
-              profile,
-              ServiceLoader.load(MasterFactory.class),
-              this,
-              new Random());
+              context, new ContextLoop(context), bus, profile, MASTERS, this, new Random());
       return agent.start();
     }
 
@@ -98,6 +110,7 @@ public final class StandInNodes implements AutoCloseable {
     public HostedContainer launch(Grant grant, Grant.Command work, String ticket) {
       Progress progress = new Progress(grant.id(), agent.uplink()::send);
       progress.started(grant.id().number(), null);
+      launches.increment();
       if (work.launch().command().equals(List.of("true"))) {
         context.runOnContext(soon -> progress.ended(Exit.of(ExitCause.EXITED, 0, "")));
       }

@@ -14,6 +14,11 @@ public final class Timing {
     return (System.nanoTime() - start) / 1e6;
   }
 
+  /** All that a process has used so far. */
+  public static double cpuMillis(ProcessHandle process) {
+    return process.info().totalCpuDuration().orElseThrow().toNanos() / 1e6;
+  }
+
   /** Takes a sample so many times, after others that only warm up. */
   public static double[] rounds(int warmUp, int count, DoubleSupplier sample) {
     IntStream.range(0, warmUp).forEach(round -> sample.getAsDouble());

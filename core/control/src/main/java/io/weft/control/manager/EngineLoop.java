@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class EngineLoop {
   /** Keeps a huge ask from holding up heartbeats and other users. */
-  private static final int GRANTS_PER_BATCH = 500;
+  private static final int GRANTS_PER_BATCH = 2000;
 
   private final Loop loop;
   private final Engine engine;
@@ -52,6 +52,10 @@ final class EngineLoop {
 
   long millisSinceConfirmed() {
     return commits.millisSinceConfirmed();
+  }
+
+  boolean staysInTouch(String node) {
+    return stopped == null && engine.staysInTouch(node);
   }
 
   void disconnect(String node) {

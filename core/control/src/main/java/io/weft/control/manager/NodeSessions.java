@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.vertx.core.Future;
 import io.weft.api.Refusal;
 import io.weft.control.SessionSender;
+import io.weft.control.Turnstile;
 import io.weft.control.Wire;
 import io.weft.engine.Decision;
 import io.weft.protocol.Loop;
@@ -16,6 +17,7 @@ import io.weft.protocol.session.NodeOrder;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,14 +26,30 @@ final class NodeSessions {
   private static final Logger LOG = LoggerFactory.getLogger(NodeSessions.class);
   private static final long PROBE_TIMEOUT_MILLIS = 2000;
 
-  private record Session(String id, Inbox inbox, SessionSender<NodeOrder> sender) {}
+  /**
+   * After a takeover all nodes come at once, each with all that it holds, and a user's request
+   * would wait behind them all.
+   */
+  private static final int JOINS_AT_ONCE = 2;
+
+  /**
+   * A frame costs far more than an order in it. When orders come faster than frames can leave, they
+   * thus share them.
+   */
+  private static final int BATCHES_AT_ONCE = 64;
+
+  /**
+   * An order is made when it leaves, since a signed grant is ten times the size of one that waits.
+   */
+  private record Session(String id, Inbox inbox, SessionSender<Supplier<NodeOrder>> sender) {}
 
   private final Map<String, Session> sessions = new HashMap<>();
 
   /** By node, the session of its last join. An earlier one that is slower must not replace it. */
   private final Map<String, String> joining = new HashMap<>();
 
-  private final Turnstile turnstile;
+  private final Turnstile joins;
+  private final Turnstile batches;
   private final Loop loop;
   private final Wire wire;
   private final EngineLoop engine;
@@ -42,7 +60,8 @@ final class NodeSessions {
     this.wire = wire;
     this.engine = engine;
     this.loop = loop;
-    this.turnstile = new Turnstile(loop);
+    this.joins = new Turnstile(loop, JOINS_AT_ONCE);
+    this.batches = new Turnstile(loop, BATCHES_AT_ONCE);
     this.managerId = managerId;
     this.welcome = welcome;
   }
@@ -51,14 +70,13 @@ final class NodeSessions {
     if (frame instanceof Frame.Join join) {
       String node = join.node().id();
       joining.put(node, join.session());
-      return turnstile
-          .pass(() -> probe(join))
+      return joins
+          .pass(() -> join.session().equals(joining.get(node)) ? probe(join) : overtaken())
           .compose(
               reply ->
                   joining.remove(node, join.session())
                       ? admit(join, ((Frame.Holdings) reply).containers())
-                      : Future.failedFuture(
-                          Refusal.unavailable("a later join has overtaken this one")))
+                      : overtaken())
           .onFailure(cause -> joining.remove(node, join.session()));
     }
     if (frame instanceof Frame.Events events) {
@@ -68,7 +86,7 @@ final class NodeSessions {
   }
 
   /** An order for a node without a session is dropped: its next join makes up for it. */
-  void send(String node, NodeOrder order) {
+  void send(String node, Supplier<NodeOrder> order) {
     Session session = sessions.get(node);
     if (session != null) {
       session.sender().send(order);
@@ -85,6 +103,10 @@ final class NodeSessions {
   void endAll() {
     sessions.values().forEach(session -> session.sender().close());
     sessions.clear();
+  }
+
+  private static Future<Frame> overtaken() {
+    return Future.failedFuture(Refusal.unavailable("a later join has overtaken this one"));
   }
 
   private Future<Frame> probe(Frame.Join join) {
@@ -142,13 +164,17 @@ final class NodeSessions {
 
   private void open(Frame.Join join) {
     String node = join.node().id();
-    SessionSender<NodeOrder> sender =
+    SessionSender<Supplier<NodeOrder>> sender =
         new SessionSender<>(
             loop,
             wire,
             join.busAddress(),
             batch ->
-                new Frame.Orders(welcome.epoch(), join.session(), batch.first(), batch.messages()),
+                new Frame.Orders(
+                    welcome.epoch(),
+                    join.session(),
+                    batch.first(),
+                    batch.messages().stream().map(Supplier::get).toList()),
             cause -> {
               LOG.warn("lost touch with node {}: {}", node, IoErrors.describe(cause));
               end(node);
@@ -156,6 +182,7 @@ final class NodeSessions {
             });
     end(node);
     sessions.put(node, new Session(join.session(), new Inbox(), sender));
+    sender.takeTurnsAt(batches);
     sender.start();
   }
 
@@ -170,6 +197,10 @@ final class NodeSessions {
       throw Refusal.unavailable("the ResourceManager has ended this session");
     }
     List<NodeEvent> fresh = session.inbox().accept(batch.first(), batch.events());
+    boolean confirmed = engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10;
+    if (confirmed && fresh.isEmpty() && engine.staysInTouch(batch.node())) {
+      return Future.succeededFuture(new Frame.Ack());
+    }
     Future<Boolean> committed =
         engine.decide((current, now) -> current.hear(batch.node(), fresh, now));
     committed
@@ -181,8 +212,6 @@ final class NodeSessions {
                 engine.disconnect(batch.node());
               }
             });
-    return engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10
-        ? Future.succeededFuture(new Frame.Ack())
-        : committed.map(new Frame.Ack());
+    return confirmed ? Future.succeededFuture(new Frame.Ack()) : committed.map(new Frame.Ack());
   }
 }

@@ -107,9 +107,9 @@ final class Tenure {
     } else if (effect instanceof Effect.StartContainer start) {
       Grant grant = start.grant();
       sessions.send(
-          grant.node(), new NodeOrder.Start(grant.id(), SignedGrant.sign(grant, wire.key())));
+          grant.node(), () -> new NodeOrder.Start(grant.id(), SignedGrant.sign(grant, wire.key())));
     } else if (effect instanceof Effect.SendOrder send) {
-      sessions.send(send.node(), send.order());
+      sessions.send(send.node(), send::order);
     } else if (effect instanceof Effect.TellOutsider told) {
       outsiders.tell(told);
     } else if (effect instanceof Effect.EndSession end) {

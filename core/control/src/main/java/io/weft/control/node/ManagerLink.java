@@ -163,7 +163,9 @@ final class ManagerLink implements Uplink {
     lastComplaint = "";
     epoch = Math.max(epoch, welcome.epoch());
     joined.sender().start();
-    beat(joined, welcome.heartbeatMillis());
+    // At once, since leases may have had no renewal for a while.
+    joined.sender().flush();
+    beatAfter(welcome.heartbeatMillis(), joined, welcome.heartbeatMillis());
     online = true;
     node.joined();
     // Only now, or a master would take the exits of this session for the next after those of the
@@ -172,12 +174,20 @@ final class ManagerLink implements Uplink {
     firstJoin.tryComplete();
   }
 
-  /** The first is sent at once, since leases may have had no renewal for a while. */
-  private void beat(Session joined, long periodMillis) {
-    if (joined.equals(session)) {
-      joined.sender().flush();
-      loop.after(periodMillis, () -> beat(joined, periodMillis));
-    }
+  /** Any batch proves life, so a busy node sends no heartbeats. */
+  private void beatAfter(long millis, Session joined, long periodMillis) {
+    loop.after(
+        millis,
+        () -> {
+          if (joined.equals(session)) {
+            long leftMillis = periodMillis - joined.sender().millisSinceSent();
+            boolean due = leftMillis <= periodMillis / 10;
+            if (due) {
+              joined.sender().flush();
+            }
+            beatAfter(due ? periodMillis : leftMillis, joined, periodMillis);
+          }
+        });
   }
 
   private void joinFailed(Throwable cause) {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +19,10 @@ final class Applicant extends Contender implements AppInfo {
   final App state;
   final Queue queue;
 
+  final Queue.Member member;
+
   /** What its queues have counted for it. */
-  Tally tally = Tally.NONE;
+  final Tally tally = new Tally();
 
   /** Whether the limits on running apps have let it in. */
   boolean running;
@@ -37,6 +40,7 @@ final class Applicant extends Contender implements AppInfo {
     super(state.id().number());
     this.state = state;
     this.queue = queue;
+    this.member = queue.members.computeIfAbsent(state.user(), Queue.Member::new);
     this.priority = state.priority();
   }
 
@@ -47,7 +51,7 @@ final class Applicant extends Contender implements AppInfo {
 
   @Override
   public String user() {
-    return state.user();
+    return member.name;
   }
 
   @Override
@@ -62,12 +66,12 @@ final class Applicant extends Contender implements AppInfo {
 
   @Override
   public Resources allocated() {
-    return tally.allocated();
+    return tally.allocated.value();
   }
 
   @Override
   public Resources pending() {
-    return tally.pending();
+    return tally.pending.value();
   }
 
   /** Whether it is still in this queue at this priority. If not, it has to come anew. */
@@ -75,21 +79,18 @@ final class Applicant extends Contender implements AppInfo {
     return priority == state.priority() && queue.path().equals(state.queue());
   }
 
-  /** What the state says now. */
-  Tally count() {
-    boolean live = !state.hasEnded();
-    boolean runs = live && running;
-    Resources master =
-        state.containers().hasMaster() ? state.submitted().master().resources() : Resources.NONE;
-    Resources pending = runs ? state.asks().pending() : Resources.NONE;
-    return new Tally(
-        state.allocated(),
-        runs && state.needsMaster()
-            ? pending.plus(state.submitted().master().resources())
-            : pending,
-        master,
-        live ? 1 : 0,
-        runs ? 1 : 0);
+  /** Sets its tally to what the state says now. */
+  void count() {
+    tally.clear();
+    tally.allocated.add(state.containers().allocated(), 1);
+    tally.apps = state.hasEnded() ? 0 : 1;
+    tally.runningApps = running ? tally.apps : 0;
+    tally.pending.add(state.asks().pending(), tally.runningApps);
+    if (state.containers().hasMaster()) {
+      tally.masters.add(state.submitted().master().resources(), 1);
+    } else if (running && state.needsMaster()) {
+      tally.pending.add(state.submitted().master().resources(), 1);
+    }
   }
 
   /** Brings its wants up to date. One that goes on keeps its clocks. */
@@ -115,14 +116,15 @@ final class Applicant extends Contender implements AppInfo {
     List<Want> now = new ArrayList<>(asks.size());
     for (Asks.Progress ask : asks) {
       Want want = before.get(ask == null ? null : ask.ask().key());
-      if (want == null) {
+      // A key that was forgotten may have come back with another ask.
+      if (want == null || !Objects.equals(want.ask, ask)) {
         Shape shape =
             ask == null
                 ? new Shape(counted.apply(state.submitted().master().resources()), List.of(), true)
                 : new Shape(counted.apply(ask.size()), ask.ask().placement().labels(), false);
         want = new Want(this, shape, shapes.acquire(shape), ask);
       }
-      want.ask = ask;
+
       want.open = true;
       now.add(want);
     }

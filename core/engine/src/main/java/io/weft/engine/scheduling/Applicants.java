@@ -92,7 +92,7 @@ final class Applicants {
   /** The nearest of its queues that runs as many apps as it may. */
   static @Nullable Queue fullQueueOf(Applicant app) {
     for (Queue queue : app.queue.upwards) {
-      if (queue.tally.runningApps() >= queue.rules.maxRunningApps()) {
+      if (queue.tally.runningApps >= queue.rules.maxRunningApps()) {
         return queue;
       }
     }
@@ -117,7 +117,7 @@ final class Applicants {
 
   /** Call it after any change to an app that stays where it is. */
   void read(Applicant app) {
-    queues.recount(app, app.count());
+    queues.recount(app);
     app.readWants(shapes, policy::counted);
     queues.reposition(app);
   }

@@ -46,9 +46,7 @@ final class Explainer {
                               board.policy.maxRunningApps(app.user()))
                       : "the queue %s already runs %d of at most %d apps"
                           .formatted(
-                              full.path(),
-                              full.tally.runningApps(),
-                              full.rules.maxRunningApps()))));
+                              full.path(), full.tally.runningApps, full.rules.maxRunningApps()))));
     }
     List<Reason> reasons = new ArrayList<>();
     for (Want want : app.wants) {
@@ -132,7 +130,7 @@ final class Explainer {
             new Reason(
                 "master-limit",
                 "the masters in %s hold %s of their limit of %s"
-                    .formatted(queue.path(), queue.tally.masters(), queue.masterLimit())));
+                    .formatted(queue.path(), queue.tally.masters.value(), queue.masterLimit())));
       }
     }
     Queue leaf = want.app.queue;

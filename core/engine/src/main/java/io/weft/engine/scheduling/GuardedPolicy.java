@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Calls a plugin so that its failure costs one decision, and never the engine. */
 public final class GuardedPolicy {
+  private static final String NO_ANSWER = "it gave no answer";
   private static final int MAX_QUEUES = 10_000;
   private static final int MAX_PATH_LENGTH = 512;
 
@@ -48,14 +49,23 @@ public final class GuardedPolicy {
     queues.forEach(GuardedPolicy::checked);
   }
 
+  private GuardedPolicy(GuardedPolicy checked) {
+    this.policy = checked.policy;
+    this.tuning = checked.tuning;
+    this.queues = checked.queues;
+  }
+
+  /** The same policy, with no failures on its record. */
+  public GuardedPolicy anew() {
+    return new GuardedPolicy(this);
+  }
+
   /** Returns what a plugin answers, and turns any failure of it into a refusal. */
   public static <T> T orRefuse(String purpose, Supplier<T> call) {
     try {
-      return requireNonNull(call.get(), "it gave no answer");
-    } catch (Refusal refusal) {
-      throw refusal;
+      return requireNonNull(call.get(), NO_ANSWER);
     } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
-      throw Refusal.failed("the scheduler plugin failed to " + purpose + ": " + e);
+      throw refusalFor(purpose, e);
     }
   }
 
@@ -106,11 +116,14 @@ public final class GuardedPolicy {
     return tuning.countsCpus() ? amount : amount.withoutCpus();
   }
 
+  /**
+   * Each grant asks for ranks, so these two do without a lambda, which the JVM cannot inline here.
+   */
   Rank rank(AppInfo app) {
     try {
-      return orRefuse("rank it", () -> policy.rank(app));
-    } catch (Refusal failure) {
-      failedApps.put(app.id(), failure.getMessage());
+      return requireNonNull(policy.rank(app), NO_ANSWER);
+    } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+      failedApps.put(app.id(), refusalFor("rank it", e).getMessage());
       return Contender.LAST;
     }
   }
@@ -120,7 +133,12 @@ public final class GuardedPolicy {
   }
 
   Rank rank(QueueInfo queue) {
-    return orElse("rank a queue", () -> policy.rank(queue), Contender.LAST);
+    try {
+      return requireNonNull(policy.rank(queue), NO_ANSWER);
+    } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+      fault = refusalFor("rank a queue", e).getMessage();
+      return Contender.LAST;
+    }
   }
 
   QueueRules rules(QueueInfo queue) {
@@ -147,6 +165,12 @@ public final class GuardedPolicy {
       fault = failure.getMessage();
       return fallback;
     }
+  }
+
+  private static Refusal refusalFor(String purpose, Throwable failure) {
+    return failure instanceof Refusal refusal
+        ? refusal
+        : Refusal.failed("the scheduler plugin failed to " + purpose + ": " + failure);
   }
 
   private static String checked(String path) {

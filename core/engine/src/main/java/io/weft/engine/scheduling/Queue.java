@@ -24,7 +24,7 @@ final class Queue extends Contender implements QueueInfo {
   static final class Member implements QueueInfo.User {
     final String name;
     final Set<Applicant> apps = new LinkedHashSet<>();
-    Tally tally = Tally.NONE;
+    final Tally tally = new Tally();
 
     Member(String name) {
       this.name = name;
@@ -37,17 +37,17 @@ final class Queue extends Contender implements QueueInfo {
 
     @Override
     public int apps() {
-      return tally.apps();
+      return tally.apps;
     }
 
     @Override
     public Resources allocated() {
-      return tally.allocated();
+      return tally.allocated.value();
     }
 
     @Override
     public boolean isWaiting() {
-      return !tally.pending().equals(Resources.NONE);
+      return !tally.pending.isNone();
     }
   }
 
@@ -63,8 +63,8 @@ final class Queue extends Contender implements QueueInfo {
   final List<Queue> upwards;
 
   private final String path;
+  final Tally tally = new Tally();
   boolean declared;
-  Tally tally = Tally.NONE;
   QueueRules rules = QueueRules.DEFAULT;
   Resources cluster = Resources.NONE;
 
@@ -107,17 +107,17 @@ final class Queue extends Contender implements QueueInfo {
 
   @Override
   public Resources allocated() {
-    return tally.allocated();
+    return tally.allocated.value();
   }
 
   @Override
   public Resources pending() {
-    return tally.pending();
+    return tally.pending.value();
   }
 
   @Override
   public int apps() {
-    return tally.apps();
+    return tally.apps;
   }
 
   @Override
@@ -158,14 +158,14 @@ final class Queue extends Contender implements QueueInfo {
   boolean hasRoomForMaster(Resources size) {
     Resources limit = masterLimit();
     return limit == null
-        || tally.masters().equals(Resources.NONE)
-        || size.fitsIn(limit.minus(tally.masters()));
+        || tally.masters.isNone()
+        || size.fitsIn(limit.minus(tally.masters.value()));
   }
 
   /** Those in its line that its limits allow. */
   Mask allowed(Shapes shapes) {
     Resources headroom = headroom();
-    if (headroom == null && tally.masters().equals(Resources.NONE)) {
+    if (headroom == null && tally.masters.isNone()) {
       return line.union();
     }
     return line.union()

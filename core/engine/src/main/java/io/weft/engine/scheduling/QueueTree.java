@@ -45,17 +45,17 @@ final class QueueTree {
 
   Applicant enter(App app) {
     Applicant applicant = new Applicant(app, open(app.queue()));
-    applicant.queue.members.computeIfAbsent(app.user(), Queue.Member::new).apps.add(applicant);
+    applicant.member.apps.add(applicant);
     return applicant;
   }
 
   void leave(Applicant app) {
-    recount(app, Tally.NONE);
+    book(app, -1);
+    app.tally.clear();
     app.queue.line.remove(app);
     app.mask = Mask.NONE;
-    Queue.Member member = app.queue.member(app.user());
-    member.apps.remove(app);
-    if (member.apps.isEmpty()) {
+    app.member.apps.remove(app);
+    if (app.member.apps.isEmpty()) {
       app.queue.members.remove(app.user());
       app.queue.heldBack.remove(app.user());
     }
@@ -73,14 +73,10 @@ final class QueueTree {
     }
   }
 
-  void recount(Applicant app, Tally now) {
-    Tally change = now.minus(app.tally);
-    app.tally = now;
-    Queue.Member member = app.queue.member(app.user());
-    member.tally = member.tally.plus(change);
-    for (Queue queue : app.queue.upwards) {
-      queue.tally = queue.tally.plus(change);
-    }
+  void recount(Applicant app) {
+    book(app, -1);
+    app.count();
+    book(app, 1);
   }
 
   /** Call it after any change to an app. */
@@ -93,7 +89,7 @@ final class QueueTree {
     if (!leaf.heldBack.isEmpty()) {
       releaseUsersWithinLimit(leaf);
     }
-    for (Queue queue : leaf.upwards) {
+    for (Queue queue = leaf; queue != null; queue = queue.parent) {
       lineUp(queue);
     }
   }
@@ -172,6 +168,13 @@ final class QueueTree {
       mine = queue;
     }
     return false;
+  }
+
+  private static void book(Applicant app, int sign) {
+    app.member.tally.add(app.tally, sign);
+    for (Queue queue = app.queue; queue != null; queue = queue.parent) {
+      queue.tally.add(app.tally, sign);
+    }
   }
 
   private static Want first(Queue queue, Mask among) {

@@ -69,7 +69,7 @@ public final class Scheduler {
     this.explainer = new Explainer(board, preemptor);
     state.nodes().forEach(node -> board.rooms.update(node, actions.takesWork(node)));
     board.queues.applyRules(board.rooms.capacity());
-    state.apps().forEach(app -> board.apps.update(app.id(), app));
+    state.appIndex().unsettled().forEach(app -> board.apps.update(app.id(), app));
   }
 
   /**
@@ -120,7 +120,7 @@ public final class Scheduler {
                     queue.allocated(),
                     queue.pending(),
                     queue.apps(),
-                    queue.tally.runningApps(),
+                    queue.tally.runningApps,
                     queue.parent == null
                         ? board.policy.fault().orElse(queue.rules.note())
                         : queue.rules.note()))

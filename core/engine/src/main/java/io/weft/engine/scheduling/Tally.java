@@ -1,26 +1,29 @@
 package io.weft.engine.scheduling;
 
-import io.weft.api.Resources;
+import io.weft.engine.state.Sum;
 
 /** What some apps hold and want. {@code masters} is part of {@code allocated}. */
-record Tally(Resources allocated, Resources pending, Resources masters, int apps, int runningApps) {
-  static final Tally NONE = new Tally(Resources.NONE, Resources.NONE, Resources.NONE, 0, 0);
+final class Tally {
+  final Sum allocated = new Sum();
+  final Sum pending = new Sum();
+  final Sum masters = new Sum();
+  int apps;
+  int runningApps;
 
-  Tally plus(Tally other) {
-    return new Tally(
-        allocated.plus(other.allocated),
-        pending.plus(other.pending),
-        masters.plus(other.masters),
-        apps + other.apps,
-        runningApps + other.runningApps);
+  /** With a sign of -1, it takes the other away. */
+  void add(Tally other, int sign) {
+    allocated.add(other.allocated, sign);
+    pending.add(other.pending, sign);
+    masters.add(other.masters, sign);
+    apps += sign * other.apps;
+    runningApps += sign * other.runningApps;
   }
 
-  Tally minus(Tally other) {
-    return new Tally(
-        allocated.minus(other.allocated),
-        pending.minus(other.pending),
-        masters.minus(other.masters),
-        apps - other.apps,
-        runningApps - other.runningApps);
+  void clear() {
+    allocated.clear();
+    pending.clear();
+    masters.clear();
+    apps = 0;
+    runningApps = 0;
   }
 }

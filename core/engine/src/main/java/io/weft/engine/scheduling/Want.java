@@ -13,7 +13,9 @@ final class Want {
   final Mask mask;
 
   /** Null for the master's container. */
-  Asks.@Nullable Progress ask;
+  final Asks.@Nullable Progress ask;
+
+  private final boolean plain;
 
   boolean open = true;
 
@@ -33,6 +35,7 @@ final class Want {
     this.shape = shape;
     this.mask = mask;
     this.ask = ask;
+    this.plain = !placement().gang() && !hasPreferences() && spread() == Placement.Spread.NONE;
   }
 
   @Nullable String key() {
@@ -49,7 +52,7 @@ final class Want {
 
   /** How many containers it must get at once. */
   int members() {
-    return ask != null && placement().gang() ? ask.left() : 1;
+    return !plain && ask != null && placement().gang() ? ask.left() : 1;
   }
 
   /** How many more containers it and the asks like it are for. */
@@ -78,7 +81,7 @@ final class Want {
 
   /** Whether any node that its shape fits will do. */
   boolean isPlain() {
-    return !placement().gang() && !hasPreferences() && spread() == Placement.Spread.NONE;
+    return plain;
   }
 
   static int byUrgency(Want one, Want other) {

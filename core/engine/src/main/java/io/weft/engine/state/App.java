@@ -53,7 +53,7 @@ public final class App {
   }
 
   public Resources allocated() {
-    return containers.allocated();
+    return containers.allocated().value();
   }
 
   /** With the queue and the priority that it has now. */
@@ -157,7 +157,7 @@ public final class App {
     asks.all()
         .forEach(
             each -> images.accept(new Image.AskImage(id(), each.ask(), each.size(), each.used())));
-    containers.all().forEach(each -> images.accept(new Image.ContainerImage(each)));
+    containers.snapshot(images);
     if (!logs.bundles().isEmpty() || logs.removal() != null) {
       images.accept(
           new Image.EntryImage(

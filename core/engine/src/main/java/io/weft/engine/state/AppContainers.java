@@ -7,25 +7,38 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.Resources;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Every container that one app has had, and the totals that follow from them. */
 public final class AppContainers {
+  private record Saver(String group, int index, long number) {}
+
+  private static final Comparator<Saver> SAVERS =
+      Comparator.comparing(Saver::group)
+          .thenComparingInt(Saver::index)
+          .thenComparingLong(Saver::number);
+
   private final ContainerList all = new ContainerList();
 
   /** By position in {@link #all}. */
   private final BitSet live = new BitSet();
 
   private final Set<String> saved = new LinkedHashSet<>();
+  private final NavigableMap<Saver, Container> savers = new TreeMap<>(SAVERS);
+  private final Sum allocated = new Sum();
   private int liveCount;
-  private Resources allocated = Resources.NONE;
   private @Nullable ContainerId master;
   private int masterAttempts;
   private int masterFailures;
@@ -75,7 +88,8 @@ public final class AppContainers {
     return liveCount;
   }
 
-  public Resources allocated() {
+  /** Only this class may change it. */
+  public Sum allocated() {
     return allocated;
   }
 
@@ -110,6 +124,18 @@ public final class AppContainers {
     return Collections.unmodifiableSet(saved);
   }
 
+  /** The containers of some tasks of a group that have left an upload, by index and then by age. */
+  public Collection<Container> savers(String group, int firstIndex, int lastIndex) {
+    return Collections.unmodifiableCollection(
+        savers
+            .subMap(new Saver(group, firstIndex, 0), new Saver(group, lastIndex, Long.MAX_VALUE))
+            .values());
+  }
+
+  void snapshot(Consumer<Image> images) {
+    all.snapshot(images);
+  }
+
   boolean workStarted() {
     return workStarted;
   }
@@ -125,12 +151,17 @@ public final class AppContainers {
     if (live.get(position)) {
       live.clear(position);
       liveCount--;
-      allocated = allocated.minus(container.resources());
+      allocated.add(container.resources(), -1);
     }
     workStarted |= container.pid() != null && !container.resources().equals(Resources.NONE);
     Exit exit = container.exit();
     if (exit != null && exit.saved() != null) {
       saved.add(exit.saved());
+      Optional.ofNullable(container.task())
+          .ifPresent(
+              task ->
+                  savers.put(
+                      new Saver(task.name(), task.index(), container.id().number()), container));
     }
     if (isMaster) {
       master = exit == null ? container.id() : null;
@@ -138,7 +169,7 @@ public final class AppContainers {
     if (exit == null) {
       live.set(position);
       liveCount++;
-      allocated = allocated.plus(container.resources());
+      allocated.add(container.resources(), 1);
     } else if (isMaster) {
       masterFailures += exit.isClustersDoing() ? 0 : 1;
     } else {
@@ -149,7 +180,9 @@ public final class AppContainers {
   /** Drops tasks' containers that have ended, as if they had never been. */
   void forget(List<ContainerId> ids) {
     ids.forEach(id -> countTask(get(id), -1));
-    all.drop(Set.copyOf(ids));
+    Set<ContainerId> gone = Set.copyOf(ids);
+    all.drop(gone);
+    savers.values().removeIf(saver -> gone.contains(saver.id()));
     live.clear();
     IntStream.range(0, all.size())
         .filter(position -> all.get(position).exit() == null)

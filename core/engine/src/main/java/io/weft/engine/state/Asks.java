@@ -105,10 +105,11 @@ public final class Asks {
 
   private final Map<String, Progress> byKey = new LinkedHashMap<>();
   private final Map<Kind, Line> lines = new LinkedHashMap<>();
+  private final Sum pending = new Sum();
   private @Nullable Progress lastServed;
   private int added;
   private long version;
-  private Resources pending = Resources.NONE;
+
   private long asked;
   private long waiting;
 
@@ -133,8 +134,8 @@ public final class Asks {
     return heads;
   }
 
-  /** The sum of the containers that are still to be granted. */
-  public Resources pending() {
+  /** The sum of the containers that are still to be granted. Only this class may change it. */
+  public Sum pending() {
     return pending;
   }
 
@@ -159,12 +160,10 @@ public final class Asks {
     waiting += progress.left();
     byKey.put(ask.key(), progress);
     if (progress.isOpen()) {
-      Line line = lines.computeIfAbsent(Kind.of(progress), first -> new Line());
-      Resources before = counted(line, size);
+      Line line = lines.computeIfAbsent(Kind.of(progress), first -> new Line(size));
       line.open.add(progress);
-      line.waiting += progress.left();
       progress.line = line;
-      pending = pending.plus(counted(line, size)).minus(before);
+      addWaiting(line, progress.left());
       version++;
     }
   }
@@ -193,11 +192,9 @@ public final class Asks {
   /** Uses up some containers of an open ask. */
   void use(Progress ask, int count) {
     Line line = requireNonNull(ask.line);
-    pending = pending.minus(counted(line, ask.size));
     ask.used += count;
     waiting -= count;
-    line.waiting -= count;
-    pending = pending.plus(counted(line, ask.size));
+    addWaiting(line, -count);
     if (!ask.isOpen()) {
       version++;
       ask.line = null;
@@ -208,13 +205,22 @@ public final class Asks {
     }
   }
 
-  private static Resources counted(Line line, Resources size) {
-    return size.times((double) Math.min(line.waiting, MAX_PENDING / size.memoryBytes()));
+  private void addWaiting(Line line, int count) {
+    pending.add(line.size, -Math.min(line.waiting, line.mostCounted));
+    line.waiting += count;
+    pending.add(line.size, Math.min(line.waiting, line.mostCounted));
   }
 
   /** The open asks of one kind. */
   private static final class Line {
     final NavigableSet<Progress> open = new TreeSet<>(URGENCY);
+    final Resources size;
+    final long mostCounted;
     long waiting;
+
+    Line(Resources size) {
+      this.size = size;
+      this.mostCounted = MAX_PENDING / size.memoryBytes();
+    }
   }
 }

@@ -9,7 +9,6 @@ import io.weft.api.ContainerId;
 import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
-import io.weft.api.Task;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppForgotten;
 import io.weft.engine.state.Entry.AppSubmitted;
@@ -23,7 +22,6 @@ import io.weft.engine.state.Entry.NodeJoined;
 import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Image.AppImage;
 import io.weft.engine.state.Image.AskImage;
-import io.weft.engine.state.Image.ContainerImage;
 import io.weft.engine.state.Image.Counters;
 import io.weft.engine.state.Image.NodeImage;
 import io.weft.protocol.NodeProfile;
@@ -31,7 +29,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -47,15 +44,11 @@ import org.jspecify.annotations.Nullable;
  * All apps, nodes and containers. Nothing here iterates in hash order, so every copy behaves alike.
  */
 public final class ClusterState {
-  private record SubmitKey(String user, @Nullable String idempotencyKey) {}
-
-  /** Ids only rise, so this is in their order. */
-  private final Map<AppId, App> apps = new LinkedHashMap<>();
-
-  private final NavigableMap<AppId, App> endedApps = new TreeMap<>();
+  private final Apps apps = new Apps();
+  private final LogShelves logs = new LogShelves();
   private final NavigableMap<String, Node> nodes = new TreeMap<>();
   private final Map<String, Node> nodesById = new HashMap<>();
-  private final Map<SubmitKey, App> appsByKey = new HashMap<>();
+
   private final Owners liveContainers = new Owners();
   private final LiveBuses buses = new LiveBuses();
   private final Bindings bindings = new Bindings();
@@ -66,25 +59,25 @@ public final class ClusterState {
   private long lastContainer;
 
   public Optional<App> findApp(AppId id) {
-    return Optional.ofNullable(apps.get(id));
+    return Optional.ofNullable(apps.find(id));
   }
 
   public App app(AppId id) {
-    return requireNonNull(apps.get(id));
+    return requireNonNull(apps.find(id));
   }
 
   /** Oldest first. */
   public Collection<App> apps() {
-    return Collections.unmodifiableCollection(apps.values());
+    return apps.all();
   }
 
-  /** Oldest first. */
-  public Collection<App> endedApps() {
-    return Collections.unmodifiableCollection(endedApps.values());
+  /** For a question that must not cost a look at every app. */
+  public Apps appIndex() {
+    return apps;
   }
 
-  public Optional<App> findSubmitted(String user, String idempotencyKey) {
-    return Optional.ofNullable(appsByKey.get(new SubmitKey(user, idempotencyKey)));
+  public LogShelves logs() {
+    return logs;
   }
 
   public Optional<Node> findNode(String id) {
@@ -144,17 +137,11 @@ public final class ClusterState {
   /** All uploads, outputs and bundles of logs that anything refers to. */
   public Set<String> blobsInUse() {
     return Stream.of(
-            apps.values().stream().flatMap(App::uploads),
+            apps().stream().flatMap(App::uploads),
             tenants.uploads().map(Entry.Uploaded::sha256),
-            logBundles())
+            logs.blobs())
         .flatMap(blobs -> blobs)
         .collect(Collectors.toCollection(TreeSet::new));
-  }
-
-  private Stream<String> logBundles() {
-    return apps.values().stream()
-        .flatMap(app -> app.logs().bundles().stream())
-        .map(LogShelf.Bundle::sha256);
   }
 
   public Tenants tenants() {
@@ -197,7 +184,7 @@ public final class ClusterState {
             node ->
                 images.add(
                     new NodeImage(node.profile(), node.lostAtMillis(), node.drainByMillis())));
-    apps.values().forEach(app -> app.snapshot(images::add));
+    apps().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
     events.snapshot(images::add);
     tenants.snapshot(images::add);
@@ -208,7 +195,7 @@ public final class ClusterState {
   public static ClusterState restore(List<Image> snapshot) {
     ClusterState state = new ClusterState();
     snapshot.forEach(state::restoreImage);
-    state.endedApps.values().forEach(state.buses::leaveIfSettled);
+    state.apps().stream().filter(App::hasEnded).forEach(state::noteEnd);
     return state;
   }
 
@@ -250,13 +237,14 @@ public final class ClusterState {
     } else if (entry instanceof Entry.HistoryTrimmed trimmed) {
       app(trimmed.app()).containers().forget(trimmed.containers());
       trimmed.asks().forEach(app(trimmed.app()).asks()::forget);
-    } else if (entry instanceof Entry.LogsChanged logs) {
-      app(logs.app()).logs().apply(logs);
+    } else if (entry instanceof Entry.LogsChanged change) {
+      logs.apply(app(change.app()), change);
     } else if (entry instanceof AppEnded ended) {
-      end(ended);
-      buses.leaveIfSettled(app(ended.app()));
+      app(ended.app()).end(ended);
+      noteEnd(app(ended.app()));
     } else if (entry instanceof AppForgotten forgotten) {
-      forget(app(forgotten.app()));
+      logs.forget(app(forgotten.app()));
+      apps.forget(app(forgotten.app()));
     } else {
       return false;
     }
@@ -301,11 +289,11 @@ public final class ClusterState {
               new Handover(app.checkpoint(), app.exitsCovered(), app.uncoveredExits()),
               app.attachments()));
       app(app.submitted().app()).revise(app.revisions());
-      Optional.ofNullable(app.ended()).ifPresent(this::end);
+      Optional.ofNullable(app.ended()).ifPresent(app(app.submitted().app())::end);
     } else if (image instanceof AskImage ask) {
       app(ask.app()).asks().add(ask.ask(), ask.size(), ask.used());
-    } else if (image instanceof ContainerImage each) {
-      add(app(each.container().app()), each.container());
+    } else if (image instanceof Image.ContainersImage some) {
+      some.containers().forEach(each -> add(app(each.app()), each));
     } else if (image instanceof Image.BindingImage binding) {
       bindings.restore(binding);
 
@@ -321,11 +309,8 @@ public final class ClusterState {
   }
 
   private void add(App app) {
-    apps.put(app.id(), app);
+    apps.add(app);
     buses.join(app);
-    if (app.submitted().idempotencyKey() != null) {
-      appsByKey.put(new SubmitKey(app.user(), app.submitted().idempotencyKey()), app);
-    }
   }
 
   private void add(App app, Container container) {
@@ -336,33 +321,29 @@ public final class ClusterState {
     }
   }
 
-  private void end(AppEnded ended) {
-    App app = app(ended.app());
-    app.end(ended);
-    endedApps.put(app.id(), app);
+  private void noteEnd(App app) {
+    apps.noteEnd(app);
+    noteIfSettled(app);
   }
 
-  private void forget(App app) {
-    apps.remove(app.id());
-    endedApps.remove(app.id());
-    appsByKey.remove(new SubmitKey(app.user(), app.submitted().idempotencyKey()));
+  private void noteIfSettled(App app) {
+    if (app.isSettled()) {
+      apps.noteSettled(app);
+      buses.leave(app);
+    }
   }
 
   private void grant(ContainerGranted granted) {
     App app = app(granted.app());
-    Resources size = app.submitted().master().resources();
-    Task task = null;
-    if (granted.askKey() != null) {
-      Asks.Progress ask = app.asks().served(granted.askKey());
-      size = ask.size();
-      task = ask.nextTask();
+    Asks.Progress ask = granted.askKey() == null ? null : app.asks().served(granted.askKey());
+    add(app, Moves.granted(granted, app, node(granted.node()), ask));
+    lastContainer = granted.container().number();
+    if (ask != null) {
       app.asks().use(ask, 1);
       if (ask.ask().launch() == null) {
         bindings.await(granted.container());
       }
     }
-    lastContainer = granted.container().number();
-    add(app, Moves.granted(granted, size, task));
   }
 
   private void move(Container container) {
@@ -379,7 +360,7 @@ public final class ClusterState {
       app.handover().addExit(ended.id());
     }
     busOf(app.id()).ifPresent(bus -> bus.dropReceipts(ended.id()));
-    buses.leaveIfSettled(app);
+    noteIfSettled(app);
     if (!ended.resources().equals(Resources.NONE)) {
       tenants.usage().book(app, ended);
     }

@@ -4,10 +4,12 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import java.util.AbstractList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.RandomAccess;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * Containers in the order of their ids. Ids only rise, so arrays do what a tree would, at a
@@ -17,6 +19,9 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
   private Container[] containers = new Container[2];
   private long[] numbers = new long[2];
   private int size;
+
+  /** The last of the numbers, which spares each grant a look at the array. */
+  private long newest = Long.MIN_VALUE;
 
   @Override
   public Container get(int index) {
@@ -36,11 +41,10 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
 
   /** The position of the first that is not older. */
   int firstFrom(ContainerId id) {
-    int last = size() - 1;
-    if (last < 0 || numbers[last] <= id.number()) {
-      return last >= 0 && numbers[last] == id.number() ? last : size();
+    if (id.number() >= newest) {
+      return id.number() == newest ? size - 1 : size;
     }
-    int found = Arrays.binarySearch(numbers, 0, last, id.number());
+    int found = Arrays.binarySearch(numbers, 0, size, id.number());
     return found < 0 ? -found - 1 : found;
   }
 
@@ -52,7 +56,8 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
         numbers = Arrays.copyOf(numbers, size + size / 2);
         containers = Arrays.copyOf(containers, numbers.length);
       }
-      numbers[size++] = container.id().number();
+      newest = container.id().number();
+      numbers[size++] = newest;
     } else if (numbers[position] != container.id().number()) {
       throw new IllegalStateException(container.id() + " is out of order");
     }
@@ -60,10 +65,20 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
     return position;
   }
 
+  /** It copies references and looks at no container, so a million take some milliseconds. */
+  void snapshot(Consumer<Image> images) {
+    for (int from = 0; from < size; from += Image.MAX_WEIGHT) {
+      Container[] some =
+          Arrays.copyOfRange(containers, from, Math.min(size, from + Image.MAX_WEIGHT));
+      images.accept(new Image.ContainersImage(Collections.unmodifiableList(Arrays.asList(some))));
+    }
+  }
+
   void drop(Set<ContainerId> ids) {
     List<Container> kept = stream().filter(container -> !ids.contains(container.id())).toList();
     containers = new Container[numbers.length];
     size = 0;
+    newest = Long.MIN_VALUE;
     kept.forEach(this::put);
   }
 }

@@ -1,5 +1,7 @@
 package io.weft.engine.state;
 
+import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
+import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
@@ -21,6 +23,14 @@ import org.jspecify.annotations.Nullable;
  */
 @Tagged
 public sealed interface Image {
+  /** No image has a greater {@link #weight}. */
+  int MAX_WEIGHT = 1000;
+
+  /** How many things it holds. */
+  default int weight() {
+    return 1;
+  }
+
   record Counters(long lastApp, long lastContainer) implements Image {}
 
   record NodeImage(NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainByMillis)
@@ -39,7 +49,17 @@ public sealed interface Image {
 
   record AskImage(AppId app, Ask ask, Resources size, int used) implements Image {}
 
-  record ContainerImage(Container container) implements Image {}
+  /** Some of one app's, oldest first. */
+  record ContainersImage(
+      @JsonSerialize(converter = Series.Packer.class)
+          @JsonDeserialize(converter = Series.Unpacker.class)
+          List<Container> containers)
+      implements Image {
+    @Override
+    public int weight() {
+      return containers.size();
+    }
+  }
 
   /** With no launch, its master has yet to choose one. */
   record BindingImage(ContainerId container, @Nullable Launch launch) implements Image {}

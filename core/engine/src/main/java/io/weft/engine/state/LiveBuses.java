@@ -27,8 +27,8 @@ final class LiveBuses {
   }
 
   /** Not at its end: its verticles may still use their shared data while they stop. */
-  void leaveIfSettled(App app) {
-    if (app.isSettled() && app.spec().hasBus() && bus(app.busId()).leave(app)) {
+  void leave(App app) {
+    if (app.spec().hasBus() && bus(app.busId()).leave(app)) {
       byId.remove(app.busId());
     }
   }

@@ -4,22 +4,25 @@ import io.weft.api.Container;
 import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
-import io.weft.api.Resources;
-import io.weft.api.Task;
 import org.jspecify.annotations.Nullable;
 
 /** The steps in a container's life. Each returns the container as it then stands. */
 final class Moves {
   private Moves() {}
 
-  static Container granted(Entry.ContainerGranted grant, Resources size, @Nullable Task task) {
+  /**
+   * The names are the state's own. An entry that was decoded has copies, which would double a
+   * container's size.
+   */
+  static Container granted(
+      Entry.ContainerGranted grant, App app, Node node, Asks.@Nullable Progress ask) {
     return new Container(
         grant.container(),
-        grant.app(),
-        grant.node(),
-        size,
-        grant.askKey(),
-        task,
+        app.id(),
+        node.id(),
+        ask == null ? app.submitted().master().resources() : ask.size(),
+        ask == null ? null : ask.ask().key(),
+        ask == null ? null : ask.nextTask(),
         null,
         null,
         false,

@@ -15,18 +15,21 @@ public final class Node {
   /** Sorted. A new one goes at the end, except in a restore. */
   private final List<ContainerId> containers = new ArrayList<>();
 
+  private final Sum allocated = new Sum();
+  private final String id;
   private long newest;
   private NodeProfile profile;
-  private Resources allocated = Resources.NONE;
+
   private @Nullable Long lostAtMillis;
   private @Nullable Long drainByMillis;
 
   Node(NodeProfile profile) {
+    this.id = profile.id();
     this.profile = profile;
   }
 
   public String id() {
-    return profile.id();
+    return id;
   }
 
   public NodeProfile profile() {
@@ -34,11 +37,11 @@ public final class Node {
   }
 
   public Resources allocated() {
-    return allocated;
+    return allocated.value();
   }
 
   public Resources free() {
-    return profile.capacity().minus(allocated);
+    return profile.capacity().minus(allocated());
   }
 
   /** Oldest first. */
@@ -84,16 +87,18 @@ public final class Node {
   }
 
   void hold(Container container) {
-    ContainerId id = container.id();
+    ContainerId held = container.id();
     containers.add(
-        id.number() > newest ? containers.size() : -Collections.binarySearch(containers, id) - 1,
-        id);
-    newest = Math.max(newest, id.number());
-    allocated = allocated.plus(container.resources());
+        held.number() > newest
+            ? containers.size()
+            : -Collections.binarySearch(containers, held) - 1,
+        held);
+    newest = Math.max(newest, held.number());
+    allocated.add(container.resources(), 1);
   }
 
   void release(Container container) {
     containers.remove(Collections.binarySearch(containers, container.id()));
-    allocated = allocated.minus(container.resources());
+    allocated.add(container.resources(), -1);
   }
 }

@@ -1,6 +1,7 @@
 package io.weft.scheduler.capacity;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.internal.QueuePaths;
@@ -60,13 +61,14 @@ final class Layout {
       return Optional.of(name).filter(exists);
     }
     List<String> found =
-        byLastPart.getOrDefault(
-            name,
-            declared.keySet().stream()
-                .filter(parent -> requireNonNull(declared.get(parent)).templates != null)
-                .map(parent -> parent + "." + name)
-                .filter(exists)
-                .toList());
+        requireNonNullElseGet(
+            byLastPart.get(name),
+            () ->
+                declared.keySet().stream()
+                    .filter(parent -> requireNonNull(declared.get(parent)).templates != null)
+                    .map(parent -> parent + "." + name)
+                    .filter(exists)
+                    .toList());
     return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
   }
 

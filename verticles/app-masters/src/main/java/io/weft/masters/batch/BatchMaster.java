@@ -14,11 +14,14 @@ final class BatchMaster extends MasterVerticle {
   /** Only bounds the exits that the next master replays: correctness needs no checkpoint at all. */
   private static final int EXITS_PER_CHECKPOINT = 200;
 
+  /** A checkpoint grows with the app, so a large one is saved less often. */
+  private static final int CHECKPOINT_BYTES_PER_EXIT = 16;
+
   private static final long LOOK_MILLIS = 200;
 
   private BatchPlan plan;
   private Stragglers stragglers;
-  private long exits;
+  private int exitsUntilCheckpoint = EXITS_PER_CHECKPOINT;
 
   @Override
   protected void onStart(Attempt attempt) {
@@ -48,8 +51,11 @@ final class BatchMaster extends MasterVerticle {
   protected void onExit(Container container, Exit exit) {
     advance(plan.ended(container));
     stragglers.ended(container).ifPresent(this::cancel);
-    if (++exits % EXITS_PER_CHECKPOINT == 0) {
-      checkpoint(Buffer.buffer(plan.save()));
+    if (--exitsUntilCheckpoint == 0) {
+      byte[] saved = plan.save();
+      exitsUntilCheckpoint =
+          Math.max(EXITS_PER_CHECKPOINT, saved.length / CHECKPOINT_BYTES_PER_EXIT);
+      checkpoint(Buffer.buffer(saved));
     }
   }
 

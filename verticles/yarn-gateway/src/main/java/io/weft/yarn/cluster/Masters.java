@@ -41,7 +41,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class Masters extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(Masters.class);
-  private static final long LOOK_MILLIS = 250;
+  private static final long STANDBY_LOOK_MILLIS = 100;
+  private static final long MIN_REST_MILLIS = 10;
+
+  /** A look is on the engine's thread, and may take a twentieth of its time. */
+  private static final int RESTS_PER_LOOK = 20;
+
+  private record Sight(List<Live> live, long changes, long tookNanos) {}
 
   /** A master, with the context that it is to be called on. */
   public record Hosted(YarnMaster master, ContextLoop loop, Launches launches) {
@@ -79,7 +85,7 @@ public final class Masters extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    lookLater();
+    keepLooking();
     return Future.succeededFuture();
   }
 
@@ -107,15 +113,25 @@ public final class Masters extends VerticleBase {
         : null;
   }
 
-  private void lookLater() {
-    vertx.setTimer(LOOK_MILLIS, due -> look().onComplete(done -> lookLater()));
+  private void keepLooking() {
+    look()
+        .compose(
+            sight ->
+                vertx
+                    .timer(
+                        Math.max(MIN_REST_MILLIS, RESTS_PER_LOOK * sight.tookNanos() / 1_000_000))
+                    .compose(rested -> host.manager().awaitChange(sight.changes())))
+        .onComplete(
+            changed -> keepLooking(),
+            notActive -> vertx.setTimer(STANDBY_LOOK_MILLIS, due -> keepLooking()));
   }
 
   /** The answers come in the order of the looks, so none undoes a later one. */
-  private Future<?> look() {
+  private Future<Sight> look() {
     return host.manager()
         .read(
             reports -> {
+              long startNanos = System.nanoTime();
               room.resize(
                   reports.state().nodes().stream()
                       .filter(
@@ -124,13 +140,16 @@ public final class Masters extends VerticleBase {
                                   && node.profile().services().containsKey(Payload.SERVICE))
                       .mapToLong(node -> node.profile().capacity().memoryBytes())
                       .sum());
-              return reports.state().apps().stream()
-                  .filter(app -> !app.hasEnded() && Submissions.isYarns(app))
-                  .map(Live::of)
-                  .toList();
+              List<Live> live =
+                  reports.state().appIndex().unsettled().stream()
+                      .filter(app -> !app.hasEnded() && Submissions.isYarns(app))
+                      .map(Live::of)
+                      .toList();
+              return new Sight(live, reports.changes(), System.nanoTime() - startNanos);
             })
         .onSuccess(
-            live -> {
+            sight -> {
+              List<Live> live = sight.live();
               Set<AppId> ids = live.stream().map(Live::id).collect(toSet());
               List.copyOf(seats.keySet()).stream()
                   .filter(id -> !ids.contains(id))

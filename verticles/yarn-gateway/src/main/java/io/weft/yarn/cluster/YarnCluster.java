@@ -6,11 +6,13 @@ import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.engine.Reports;
 import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
 import io.weft.journal.Card;
@@ -26,7 +28,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -47,6 +48,7 @@ public final class YarnCluster {
 
   private final AtomicInteger lastId = new AtomicInteger();
 
+  private final AppsByYarnId byYarnId = new AppsByYarnId();
   private final ResourceManagerVerticle manager;
   private final Masters masters;
   private final SiteFiles site;
@@ -84,12 +86,7 @@ public final class YarnCluster {
   }
 
   public List<YarnNode> nodes() {
-    return read(
-        reports ->
-            reports.state().nodes().stream()
-                .filter(node -> node.profile().services().containsKey(Payload.SERVICE))
-                .map(node -> viewOf(reports, node))
-                .toList());
+    return read(reports -> yarnNodes(reports).map(node -> viewOf(reports, node)).toList());
   }
 
   /** Of the nodes that are not lost. */
@@ -101,9 +98,8 @@ public final class YarnCluster {
   }
 
   public Resources largestContainer() {
-    return nodes().stream()
-        .map(node -> node.report().capacity())
-        .reduce(Resources::max)
+    return read(reports ->
+            yarnNodes(reports).map(node -> node.profile().capacity()).reduce(Resources::max))
         .orElseThrow(
             () ->
                 Refusal.failed(
@@ -111,12 +107,11 @@ public final class YarnCluster {
   }
 
   public List<YarnApp> apps() {
-    return withMasters(app -> true);
+    return withMasters(state -> state.apps().stream().filter(Submissions::isYarns));
   }
 
   public YarnApp app(ApplicationId id) {
-    String text = id.toString();
-    return withMasters(app -> Submissions.idOf(app.spec()).equals(text)).stream()
+    return withMasters(state -> byYarnId.find(state, id.toString()).stream()).stream()
         .findFirst()
         .orElseThrow(() -> Refusal.notFound("app with id: " + id + " not found"));
   }
@@ -130,6 +125,19 @@ public final class YarnCluster {
               .map(each -> new Placed(each, nodeOf(reports, each)))
               .toList();
         });
+  }
+
+  /** One of an app's, in any state. */
+  public Optional<Container> container(AppId app, long number) {
+    return read(
+        reports ->
+            reports
+                .state()
+                .findApp(app)
+                .flatMap(
+                    found ->
+                        found.containers().from(new ContainerId(0, number)).stream().findFirst())
+                .filter(each -> each.id().number() == number));
   }
 
   /** The same again has no further effect. */
@@ -150,11 +158,10 @@ public final class YarnCluster {
         Waits.on(
             manager.decide(
                 (engine, now) -> {
-                  if (yarnApps(engine.reports())
-                      .anyMatch(
-                          app ->
-                              Submissions.idOf(app.spec()).equals(id)
-                                  && !app.user().equals(caller.user()))) {
+                  if (byYarnId
+                      .find(engine.reports().state(), id)
+                      .filter(app -> !app.user().equals(caller.user()))
+                      .isPresent()) {
                     throw new Refusal(
                         Refusal.Kind.CONFLICT, id + " is another user's; get a new id");
                   }
@@ -191,12 +198,11 @@ public final class YarnCluster {
   }
 
   /** Just after a takeover, an app whose master has not recovered would seem never to have run. */
-  private List<YarnApp> withMasters(Predicate<App> wanted) {
+  private List<YarnApp> withMasters(Function<ClusterState, Stream<App>> wanted) {
     Supplier<List<YarnApp>> views =
         () ->
             read(
-                reports ->
-                    yarnApps(reports).filter(wanted).map(app -> viewOf(reports, app)).toList());
+                reports -> wanted.apply(reports.state()).map(app -> viewOf(reports, app)).toList());
     List<YarnApp> apps = views.get();
     List<Future<?>> recoveries =
         apps.stream()
@@ -234,8 +240,9 @@ public final class YarnCluster {
     return new YarnNode(Records.idOf(node.id(), node.profile().services()), reports.report(node));
   }
 
-  private static Stream<App> yarnApps(Reports reports) {
-    return reports.state().apps().stream().filter(Submissions::isYarns);
+  private static Stream<Node> yarnNodes(Reports reports) {
+    return reports.state().nodes().stream()
+        .filter(node -> node.profile().services().containsKey(Payload.SERVICE));
   }
 
   private <T> T read(Function<Reports, T> question) {

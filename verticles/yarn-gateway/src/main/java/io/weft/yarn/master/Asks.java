@@ -77,6 +77,9 @@ public final class Asks {
   /** The rack of a preferred host is implied. A rack that is the only one prefers nothing. */
   static Placement placement(
       List<ClusterNode> nodes, Set<String> places, Set<String> blacklist, String label) {
+    if (places.isEmpty() && blacklist.isEmpty()) {
+      return Placement.ANYWHERE.withLabels(labels(label));
+    }
     List<String> hosts = named(nodes, node -> places.contains(hostOf(node)), ClusterNode::id);
     List<String> racks =
         named(
@@ -101,7 +104,8 @@ public final class Asks {
   }
 
   private static String hostOf(ClusterNode node) {
-    return node.services().getOrDefault(Payload.SERVICE, "").replaceFirst(":\\d+$", "");
+    String address = node.services().getOrDefault(Payload.SERVICE, "");
+    return address.substring(0, Math.max(0, address.lastIndexOf(':')));
   }
 
   private static String[] labels(String label) {

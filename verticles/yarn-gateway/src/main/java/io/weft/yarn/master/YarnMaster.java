@@ -65,6 +65,7 @@ public final class YarnMaster extends MasterVerticle {
   private final MasterRoom room;
   private volatile Memory memory = Memory.FRESH;
   private @Nullable Session session;
+  private @Nullable Map<String, ClusterNode> nodesById;
   private int ownAttempt;
   private long asks;
   private long heardAtMillis;
@@ -150,7 +151,7 @@ public final class YarnMaster extends MasterVerticle {
   }
 
   public Future<Void> start(Container worker, Function<ClusterNode, Launch> launch) {
-    return launch(worker.id(), launch.apply(nodeOf(worker)));
+    return launch(worker.id(), launch.apply(nodesById().get(worker.node())));
   }
 
   public Future<Void> stop(long number, int status) {
@@ -199,7 +200,7 @@ public final class YarnMaster extends MasterVerticle {
   protected void onGranted(Container container) {
     if (Asks.isMaster(container)) {
       heardAtMillis = uptimeMillis();
-      launch(container.id(), terms.launch().apply(container, nodeOf(container)));
+      launch(container.id(), terms.launch().apply(container, nodesById().get(container.node())));
     } else if ((session == null || !session.demand.granted(container))
         && container.id().number() > memory.handedOverUpTo()) {
       discard(container.id());
@@ -224,6 +225,7 @@ public final class YarnMaster extends MasterVerticle {
 
   @Override
   protected void onNode(ClusterNode node) {
+    nodesById = null;
     if (session != null && node.services().containsKey(Payload.SERVICE)) {
       session.changedNodes.put(node.id(), node);
     }
@@ -355,12 +357,11 @@ public final class YarnMaster extends MasterVerticle {
     return List.copyOf(live.values()).stream().filter(each -> !Asks.isMaster(each));
   }
 
-  private ClusterNode nodeOf(Container container) {
-    return requireNonNull(nodesById().get(container.node()));
-  }
-
   private Map<String, ClusterNode> nodesById() {
-    return nodes().stream().collect(toMap(ClusterNode::id, node -> node));
+    if (nodesById == null) {
+      nodesById = nodes().stream().collect(toMap(ClusterNode::id, node -> node));
+    }
+    return nodesById;
   }
 
   private final class Cluster implements Demand.Supply {

@@ -6,7 +6,6 @@ import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Refusal;
-import io.weft.protocol.Caller;
 import io.weft.yarn.cluster.Launches;
 import io.weft.yarn.cluster.Masters;
 import io.weft.yarn.cluster.Records;
@@ -66,6 +65,7 @@ public final class ContainerService {
     Calling master =
         new Calling(
             node,
+            new AppId(call.app()),
             Waits.on(masters.of(new AppId(call.app()))),
             ApplicationAttemptId.fromString(call.attempt()).getAttemptId());
     return switch (call.verb()) {
@@ -97,7 +97,7 @@ public final class ContainerService {
     };
   }
 
-  private record Calling(String node, Masters.Hosted hosted, int attempt) {
+  private record Calling(String node, AppId app, Masters.Hosted hosted, int attempt) {
     /** Unless it has ended. One of another app or node is refused. */
     Optional<Container> find(ContainerId id) {
       Optional<Container> found =
@@ -182,16 +182,8 @@ public final class ContainerService {
               caller.find(id);
               Container container =
                   cluster
-                      .containers(
-                          new Caller(app.user(), List.of(), Caller.Role.USER),
-                          cluster.app(app.id()))
-                      .stream()
-                      .map(YarnCluster.Placed::container)
-                      .filter(
-                          each ->
-                              each.id().number() == id.getContainerId()
-                                  && each.node().equals(caller.node()))
-                      .findFirst()
+                      .container(caller.app(), id.getContainerId())
+                      .filter(each -> each.node().equals(caller.node()))
                       .orElseThrow(() -> Refusal.notFound(id + " is not on this node"));
               return container.exit() != null
                   ? Records.statusOf(app.id(), Completion.of(container))

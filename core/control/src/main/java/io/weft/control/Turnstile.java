@@ -1,4 +1,4 @@
-package io.weft.control.manager;
+package io.weft.control;
 
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -8,12 +8,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Supplier;
 
-/**
- * Lets a few joins through at a time. After a takeover all nodes come at once, each with all that
- * it holds, and a user's request would wait behind them all.
- */
-final class Turnstile {
-  private static final int LANES = 2;
+/** Lets a few exchanges with nodes be under way at a time, in the order of their coming. */
+public final class Turnstile {
   private static final int MAX_WAITING = 50_000;
 
   /** A node that is slow to answer costs this loop nothing, and so gives up its lane. */
@@ -21,15 +17,17 @@ final class Turnstile {
 
   private final Deque<Runnable> waiting = new ArrayDeque<>();
   private final Loop loop;
+  private final int lanes;
   private int busyLanes;
 
-  Turnstile(Loop loop) {
+  public Turnstile(Loop loop, int lanes) {
+    this.lanes = lanes;
     this.loop = loop;
   }
 
-  <T> Future<T> pass(Supplier<Future<T>> work) {
+  public <T> Future<T> pass(Supplier<Future<T>> work) {
     if (waiting.size() >= MAX_WAITING) {
-      return Future.failedFuture(Refusal.unavailable("too many nodes are joining"));
+      return Future.failedFuture(Refusal.unavailable("too many nodes wait for their turn"));
     }
     Promise<T> result = Promise.promise();
     waiting.add(
@@ -49,7 +47,7 @@ final class Turnstile {
   }
 
   private void letNextIn() {
-    if (busyLanes < LANES && !waiting.isEmpty()) {
+    if (busyLanes < lanes && !waiting.isEmpty()) {
       busyLanes++;
       waiting.remove().run();
     }
