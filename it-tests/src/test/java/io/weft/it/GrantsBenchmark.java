@@ -52,11 +52,6 @@ class GrantsBenchmark {
           .managers()
           .forEach(name -> processes.put(name, cluster.process(name).process().toHandle()));
       Map<String, Double> before = cpuMillis(processes);
-      System.out.println(
-          "GO "
-              + processes.values().stream()
-                  .map(p -> "" + p.pid())
-                  .collect(java.util.stream.Collectors.joining(" "))); // TMP
 
       double millis =
           Timing.millis(

@@ -25,6 +25,7 @@ final class Monitor {
   private final WorkerExecutor workers;
   private final Collection<HostedContainer> containers;
   private long round;
+  private boolean awake;
 
   Monitor(Vertx vertx, WorkerExecutor workers, Collection<HostedContainer> containers) {
     this.vertx = vertx;
@@ -32,9 +33,19 @@ final class Monitor {
     this.containers = containers;
   }
 
-  /** Runs until the calling verticle is undeployed. A slow round delays the next. */
-  void schedule() {
-    vertx.setTimer(PERIOD_MILLIS, due -> observeAll().onComplete(done -> schedule()));
+  /** Call it for each new container. It rests once none is left. */
+  void wake() {
+    if (!awake) {
+      awake = true;
+      vertx.setTimer(PERIOD_MILLIS, due -> observeAll().onComplete(done -> goOn()));
+    }
+  }
+
+  private void goOn() {
+    awake = false;
+    if (!containers.isEmpty()) {
+      wake();
+    }
   }
 
   private Future<Void> observeAll() {

@@ -79,6 +79,9 @@ public final class NodeManagerVerticle extends VerticleBase {
   @SuppressWarnings("NullAway.Init") // Set with the agent.
   private Steward steward;
 
+  @SuppressWarnings("NullAway.Init") // Set with the agent.
+  private Monitor monitor;
+
   public NodeManagerVerticle(
       NodeSettings settings,
       ControlBus bus,
@@ -142,11 +145,7 @@ public final class NodeManagerVerticle extends VerticleBase {
         .compose(assembled -> workers.executeBlocking(store::adoptAll))
         .onSuccess(adopted -> adopted.forEach(this::adopt))
         .compose(adopted -> health.start(folder, () -> cache.trimTo(0)))
-        .compose(
-            checked -> {
-              new Monitor(vertx, workers, agent.containers().values()).schedule();
-              return agent.start();
-            })
+        .compose(checked -> agent.start())
         .onSuccess(joined -> logs.collectSoon());
   }
 
@@ -187,6 +186,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             extensions.masters(),
             new ThisMachine(),
             new SecureRandom());
+    monitor = new Monitor(vertx, workers, agent.containers().values());
     steward =
         new Steward(
             workers,
@@ -221,6 +221,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   private ProcessContainer host(ContainerId id) {
+    monitor.wake();
     return new ProcessContainer(
         context, workers, id, agent.uplink()::send, steward, settings.containers());
   }
