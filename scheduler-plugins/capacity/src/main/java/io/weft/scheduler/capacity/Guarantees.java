@@ -2,6 +2,7 @@ package io.weft.scheduler.capacity;
 
 import io.weft.api.Resources;
 import io.weft.api.scheduler.QueueInfo;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -11,6 +12,12 @@ import java.util.TreeMap;
  */
 final class Guarantees {
   private static final double ROUNDING = 1e-6;
+
+  /** What a queue's children claim together, while its guarantee is {@code whole}. */
+  private record Claims(Resources whole, Resources sizes, double percentages, double weights) {}
+
+  /** Of parents that create no queues. Each child asks, so adding up anew would be quadratic. */
+  private final Map<String, Claims> lastClaims = new HashMap<>();
 
   private final Layout layout;
 
@@ -23,11 +30,9 @@ final class Guarantees {
     if (parent == null) {
       return queue.cluster();
     }
-    Resources whole = parent.rules().guarantee();
-    Resources sizes =
-        parent.children().stream()
-            .map(sibling -> layout.plan(sibling).capacity.size(whole))
-            .reduce(Resources.NONE, Resources::plus);
+    Claims claims = claimsOn(parent);
+    Resources whole = claims.whole();
+    Resources sizes = claims.sizes();
     if (!(layout.plan(queue).capacity instanceof Capacity.Size size)) {
       return whole.minus(sizes).max(Resources.NONE).times(partOfTheRest(queue, parent));
     }
@@ -57,19 +62,49 @@ final class Guarantees {
 
   private double partOfTheRest(QueueInfo queue, QueueInfo parent) {
     Capacity own = layout.plan(queue).capacity;
+    if (own instanceof Capacity.Percent) {
+      return layout.declared.containsKey(queue.path()) || isAnyLeftFor(queue, parent)
+          ? own.fraction()
+          : 0;
+    }
+    Claims claims = claimsOn(parent);
+    return claims.weights() == 0
+        ? 0
+        : Math.max(0, 1 - claims.percentages()) * own.weight() / claims.weights();
+  }
+
+  /** Queues that are created with a percentage get it for as long as there is any left. */
+  private boolean isAnyLeftFor(QueueInfo queue, QueueInfo parent) {
     double percentages = 0;
-    double weights = 0;
     for (QueueInfo sibling : parent.children()) {
-      Capacity its = layout.plan(sibling).capacity;
-      percentages += its.fraction();
-      weights += its.weight();
-      if (sibling.equals(queue) && own instanceof Capacity.Percent) {
-        // Queues that are created with a percentage get it for as long as there is any left.
-        return layout.declared.containsKey(queue.path()) || percentages <= 1 + ROUNDING
-            ? own.fraction()
-            : 0;
+      percentages += layout.plan(sibling).capacity.fraction();
+      if (sibling.equals(queue)) {
+        break;
       }
     }
-    return weights == 0 ? 0 : Math.max(0, 1 - percentages) * own.weight() / weights;
+    return percentages <= 1 + ROUNDING;
+  }
+
+  private Claims claimsOn(QueueInfo parent) {
+    Resources whole = parent.rules().guarantee();
+    Claims known = lastClaims.get(parent.path());
+    if (known != null && known.whole().equals(whole)) {
+      return known;
+    }
+    Resources sizes = Resources.NONE;
+    double percentages = 0;
+    double weights = 0;
+    for (QueueInfo child : parent.children()) {
+      Capacity its = layout.plan(child).capacity;
+      sizes = sizes.plus(its.size(whole));
+      percentages += its.fraction();
+      weights += its.weight();
+    }
+    Claims claims = new Claims(whole, sizes, percentages, weights);
+    Plan plan = layout.declared.get(parent.path());
+    if (plan != null && plan.templates == null) {
+      lastClaims.put(parent.path(), claims);
+    }
+    return claims;
   }
 }
