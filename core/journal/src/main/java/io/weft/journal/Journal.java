@@ -31,6 +31,9 @@ public final class Journal {
   private static final int TICKS_PER_TIMEOUT = 20;
   private static final int TICKS_PER_HELLO = 4;
 
+  /** A group of one has nobody to watch, and each waking costs an idle host. */
+  private static final int LONE_TICKS_PER_TIMEOUT = 2;
+
   /**
    * One member's settings.
    *
@@ -143,7 +146,10 @@ public final class Journal {
   }
 
   private void tick() {
-    loop.after(clock.timeoutMillis() / TICKS_PER_TIMEOUT, this::tick);
+    Reign reign = told == null ? null : told.reign();
+    boolean lone = settings.size() == 1 && reign != null && reign.seats().size() == 1;
+    loop.after(
+        clock.timeoutMillis() / (lone ? LONE_TICKS_PER_TIMEOUT : TICKS_PER_TIMEOUT), this::tick);
 
     if (group == null) {
       seekGroup();
@@ -159,7 +165,7 @@ public final class Journal {
           .flatMap(others::from)
           .ifPresent(hello -> probe(hello.card()));
     }
-    if (ticks++ % TICKS_PER_HELLO == 0) {
+    if (ticks++ % TICKS_PER_HELLO == 0 || lone) {
       announce();
     }
   }

@@ -55,7 +55,8 @@ final class Replica {
     int rank = founders.stream().map(Seat::nameIn).toList().indexOf(settings.name());
     RaftConfig config =
         RaftConfig.newBuilder()
-            .setLeaderHeartbeatPeriodSecs(1)
+            // A group of one has nobody to hear them.
+            .setLeaderHeartbeatPeriodSecs(settings.size() == 1 ? RaftClock.TIMEOUT_SECONDS / 2 : 1)
             .setLeaderHeartbeatTimeoutSecs(RaftClock.TIMEOUT_SECONDS)
             .setLeaderElectionTimeoutMillis(
                 ELECTION_MILLIS

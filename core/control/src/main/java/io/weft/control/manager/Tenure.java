@@ -13,6 +13,7 @@ import io.weft.protocol.SignedGrant;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +30,10 @@ final class Tenure {
   private final Manager.Setup setup;
   private final EngineLoop engine;
   private final NodeSessions sessions;
+
+  /** Without apps, only the nodes' silence needs watching, so an idle host may sleep longer. */
+  private final BooleanSupplier atRest;
+
   private volatile List<String> alerts = List.of();
   private boolean over;
 
@@ -37,6 +42,7 @@ final class Tenure {
     this.loop = loop;
     this.wire = wire;
     this.setup = setup;
+    this.atRest = () -> lead.state().appIndex().unsettled().isEmpty();
     this.engine =
         new EngineLoop(
             loop,
@@ -91,7 +97,9 @@ final class Tenure {
   private void scheduleTick() {
     long sinceMillis = loop.uptimeMillis();
     loop.after(
-        TICK_MILLIS,
+        atRest.getAsBoolean()
+            ? Math.max(TICK_MILLIS, setup.limits().heartbeatMillis())
+            : TICK_MILLIS,
         () -> {
           if (!over) {
             long elapsedMillis = loop.uptimeMillis() - sinceMillis;
