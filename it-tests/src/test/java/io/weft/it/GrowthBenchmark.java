@@ -6,6 +6,7 @@ import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Input;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Sizes;
@@ -140,7 +141,11 @@ class GrowthBenchmark {
               BareEngine cluster = cluster("fair", NODES, QUEUES, APPS);
               AppId app = cluster.submit(tasks);
               Ask second =
-                  Ask.of("second", tasks, BareEngine.SIZE, Launch.of("true").withInputs("task[i]"));
+                  Ask.of(
+                      "second",
+                      tasks,
+                      BareEngine.SIZE,
+                      Launch.of("true").withInputs("task/" + Input.INDEX));
               double first =
                   microsFor(
                       tasks,

@@ -25,6 +25,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class Rehearsal {
   private static final String RECORD = "-XX:ArchiveClassesAtExit=";
+  private static final String LIST = "-XX:DumpLoadedClassList=";
   private static final long PATIENCE_SECONDS = 120;
 
   private final Teardown teardown;
@@ -42,8 +43,8 @@ final class Rehearsal {
 
   void writeArchives() throws IOException, InterruptedException {
     // Its embedded cluster makes this one serve 'weft dev' too.
-    finish(weft(drafts, RECORD + "command.jsa", "run", "--", "echo", "rehearsal"));
-    keep("command.jsa");
+    finish(weft(drafts, LIST + "command.classes", "run", "--", "echo", "rehearsal"));
+    archiveListed("command");
     Process manager = startManager();
     deployVerticle();
     try (BufferedReader output = manager.inputReader(UTF_8)) {
@@ -51,7 +52,7 @@ final class Rehearsal {
       manager.toHandle().destroy();
       finish(manager);
     }
-    keep("daemon.jsa");
+    archiveListed("daemon");
     keep("verticle.jsa");
   }
 
@@ -63,7 +64,7 @@ final class Rehearsal {
         dataDir: rm
         network: {httpPort: 0, busPort: 0, memberPort: 0}
         """);
-    return weft(drafts, RECORD + "daemon.jsa", "start", "rm", "--config", "rm.yaml");
+    return weft(drafts, LIST + "daemon.classes", "start", "rm", "--config", "rm.yaml");
   }
 
   private void deployVerticle() throws IOException, InterruptedException {
@@ -84,6 +85,14 @@ final class Rehearsal {
     finish(weft(home, "", "kill", "last"));
   }
 
+  /** Unlike an archive that is written at exit, this one can hold picocli's old class files. */
+  private void archiveListed(String name) throws IOException, InterruptedException {
+    String options =
+        "-Xshare:dump -XX:SharedClassListFile=%1$s.classes -XX:SharedArchiveFile=%1$s.jsa";
+    finish(weft(drafts, options.formatted(name)));
+    keep(name + ".jsa");
+  }
+
   private void keep(String archive) throws IOException {
     if (Files.notExists(drafts.resolve(archive))) {
       throw Refusal.failed("this JVM cannot archive classes; Weft works without that");
@@ -91,14 +100,16 @@ final class Rehearsal {
     Disk.commit(drafts.resolve(archive), archives.resolve(archive));
   }
 
-  private Process weft(Path home, String jvmOption, String... args) throws IOException {
+  private Process weft(Path home, String jvmOptions, String... args) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(Installation.launcher().toString())
             .directory(drafts.toFile())
             .redirectError(ProcessBuilder.Redirect.appendTo(log().toFile()));
     builder.command().addAll(List.of(args));
     builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
-    builder.environment().putAll(Map.of("WEFT_HOME", home.toString(), "WEFT_JAVA_OPTS", jvmOption));
+    builder
+        .environment()
+        .putAll(Map.of("WEFT_HOME", home.toString(), "WEFT_JAVA_OPTS", jvmOptions));
     Process process = builder.start();
     teardown.add(process::destroyForcibly);
     return process;
