@@ -30,7 +30,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** What each real, idle NodeManager costs a lone ResourceManager, and what the others cost it. */
 @Tag("benchmark")
 class NodesBenchmark {
-  private static final int NODES = Integer.getInteger("nodes", 40);
+  private static final int NODES = Integer.getInteger("nodes", 24);
   private static final int STARTS_AT_ONCE = 4;
   private static final Duration SETTLING = Duration.ofSeconds(15);
   private static final Duration WINDOW = Duration.ofSeconds(3);

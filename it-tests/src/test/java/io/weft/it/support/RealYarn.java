@@ -108,6 +108,7 @@ public final class RealYarn implements AutoCloseable {
     this.island = island;
     user = island.weft;
     user.env.put("JAVA_HOME", System.getProperty("java.home"));
+    user.env.put("HADOOP_CONF_DIR", user.path(CONF).toString());
     user.write(CONF + "/log4j.properties", LOGGING);
     write("core-site", "hadoop.tmp.dir=" + user.path("hadoop"));
     write("capacity-scheduler", QUEUES + ONE_QUEUE);
