@@ -5,9 +5,16 @@
 
   <groupId>io.weft</groupId>
   <artifactId>weft-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <packaging>pom</packaging>
   <description>A lightweight cluster runtime on Vert.x and Hazelcast.</description>
+
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
+    </license>
+  </licenses>
 
   <modules>
     <module>core/api</module>
@@ -37,6 +44,10 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- A public module sets this to false, and gets sources, Javadoc and the check of its API. -->
+    <weft.internal>true</weft.internal>
+    <!-- The launcher needs only the folders. -->
+    <weft.skipTarballs>false</weft.skipTarballs>
     <!-- Slow suites run only in their profiles. -->
     <it.groups>none()</it.groups>
     <!-- A test's daemons live too briefly for the second compiler to pay. -->
@@ -283,6 +294,7 @@
             <systemPropertyVariables>
               <weft.javaOptions>${it.javaOptions}</weft.javaOptions>
               <weft.project>${project.basedir}/..</weft.project>
+              <weft.version>${project.version}</weft.version>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -350,6 +362,44 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <!-- As late as can be, so that only an install or a full run waits for them. -->
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+            <configuration>
+              <skipSource>${weft.internal}</skipSource>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <skip>${weft.internal}</skip>
+              <excludePackageNames>*.internal</excludePackageNames>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -406,6 +456,49 @@
                       <version>0.13.8</version>
                     </path>
                   </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- For .ci/compatible, which names the folder with a release's jars. -->
+    <profile>
+      <id>compatible</id>
+      <activation>
+        <property>
+          <name>weft.released</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.25.6</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <skip>${weft.internal}</skip>
+                  <oldVersion>
+                    <file>
+                      <path>${weft.released}/${project.artifactId}.jar</path>
+                    </file>
+                  </oldVersion>
+                  <parameter>
+                    <excludes>
+                      <exclude>*.internal</exclude>
+                    </excludes>
+                    <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+                    <ignoreNonResolvableArtifacts>false</ignoreNonResolvableArtifacts>
+                    <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                    <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                  </parameter>
                 </configuration>
               </execution>
             </executions>

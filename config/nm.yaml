@@ -8,6 +8,7 @@ id: node1
 dataDir: /var/lib/weft/nm
 # A copy of the ResourceManager's cluster.key. Or give its content, as 'key'.
 keyFile: /etc/weft/cluster.key
+# key: weft-key-1:...
 
 cluster: weft
 # The host and memberPort of each ResourceManager and witness.

@@ -16,6 +16,7 @@ id: rm1
 # The cluster's secret. Each daemon needs a copy, and a lone ResourceManager makes it at its first start.
 # Whoever reads it can do anything on the cluster. Or give its content, as 'key'.
 # keyFile: /var/lib/weft/rm/cluster.key
+# key: weft-key-1:...
 
 # For takeovers: the host and memberPort of all 3 or 5, this one and any witness included.
 # resourceManagers: ["10.0.0.1:7702", "10.0.0.2:7702", "10.0.0.3:7702"]

@@ -6,10 +6,14 @@
   <parent>
     <groupId>io.weft</groupId>
     <artifactId>weft-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>weft-api</artifactId>
   <description>Public values and the scheduler SPI.</description>
+
+  <properties>
+    <weft.internal>false</weft.internal>
+  </properties>
 </project>

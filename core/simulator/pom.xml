@@ -6,12 +6,16 @@
   <parent>
     <groupId>io.weft</groupId>
     <artifactId>weft-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>weft-simulator</artifactId>
   <description>A whole cluster on virtual time, under seeded faults.</description>
+
+  <properties>
+    <weft.internal>false</weft.internal>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -21,7 +25,7 @@
     <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-app-masters</artifactId>
-      <scope>test</scope>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>

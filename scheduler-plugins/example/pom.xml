@@ -18,7 +18,7 @@
     <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-api</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
+      <version>0.1.0</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>

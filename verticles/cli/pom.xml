@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.weft</groupId>
     <artifactId>weft-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -98,12 +98,46 @@
               <attach>false</attach>
             </configuration>
           </execution>
+          <execution>
+            <id>tarball</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${weft.skipTarballs}</skipAssembly>
+              <descriptors>
+                <descriptor>src/assembly/tarball.xml</descriptor>
+              </descriptors>
+              <outputDirectory>${project.parent.basedir}/target</outputDirectory>
+              <finalName>weft-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <executions>
+          <execution>
+            <id>completion</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-cp</argument>
+                <classpath/>
+                <argument>io.weft.cli.Main</argument>
+                <argument>completion</argument>
+              </arguments>
+              <outputFile>${project.build.directory}/weft/completion/weft.bash</outputFile>
+            </configuration>
+          </execution>
           <execution>
             <id>warm-up</id>
             <phase>package</phase>

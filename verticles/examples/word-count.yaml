@@ -3,9 +3,9 @@ master:
   jar: target/examples.jar
   verticle: io.weft.examples.WordCount
   # These two are shipped. Real splits would be on a file system that is nearer to some nodes.
-  files: [../../docs/jobs.md, ../../docs/services.md]
+  files: [src/main/java/io/weft/examples/FitLine.java, src/main/java/io/weft/examples/PageRank.java]
   config:
     reducers: 2
     splits:
-      - {path: jobs.md, node: node2}
-      - {path: services.md, node: node1}
+      - {path: FitLine.java, node: node2}
+      - {path: PageRank.java, node: node1}

@@ -6,12 +6,16 @@
   <parent>
     <groupId>io.weft</groupId>
     <artifactId>weft-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>weft-junit</artifactId>
   <description>A JUnit 5 extension that runs a cluster inside a test.</description>
+
+  <properties>
+    <weft.internal>false</weft.internal>
+  </properties>
 
   <dependencies>
     <dependency>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.weft</groupId>
     <artifactId>weft-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -98,6 +98,23 @@
               <descriptors>
                 <descriptor>src/assembly/add-on.xml</descriptor>
               </descriptors>
+            </configuration>
+          </execution>
+          <execution>
+            <id>tarball</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${weft.skipTarballs}</skipAssembly>
+              <descriptors>
+                <descriptor>src/assembly/tarball.xml</descriptor>
+              </descriptors>
+              <outputDirectory>${project.parent.basedir}/target</outputDirectory>
+              <finalName>weft-yarn-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
             </configuration>
           </execution>
         </executions>

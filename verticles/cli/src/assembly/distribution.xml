@@ -19,7 +19,10 @@
       <directory>../examples</directory>
       <outputDirectory>examples</outputDirectory>
       <includes>
+        <include>*.yaml</include>
+        <include>*.txt</include>
         <include>demo/**</include>
+        <include>src/main/java/**</include>
         <include>target/examples.jar</include>
       </includes>
     </fileSet>
@@ -27,6 +30,13 @@
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
+      <!-- For what Weft never uses: QUIC, which needs a native library too; LZ4 and Snappy; and percentiles. -->
+      <excludes>
+        <exclude>io.netty:netty-codec-classes-quic</exclude>
+        <exclude>io.netty:netty-codec-http3</exclude>
+        <exclude>commons-codec:commons-codec</exclude>
+        <exclude>org.hdrhistogram:HdrHistogram</exclude>
+      </excludes>
     </dependencySet>
     <!-- Plugins stay off the class path, since each gets a class loader of its own. -->
     <dependencySet>

@@ -4,7 +4,7 @@ type Resource = "memory" | "cpus";
 type Load = { memoryBytes: number; milliCpus: number };
 type Resources = Load & { counts: Record<string, number> };
 type Listing<T> = { total: number; offset: number; pageSize: number; items: T[] };
-type Moment = { capacity: Load; reserved: Load; used: Load; queues: Record<string, Load> };
+type Moment = { capacity: Load; allocated: Load; used: Load; queues: Record<string, Load> };
 type Moments = Record<string, Moment>;
 type Counts = Record<string, number>;
 type Caller = { user: string; role: string };
@@ -40,7 +40,7 @@ type NodeReport = {
   allocated: Resources;
   used: Resources;
   containers: number;
-  drainByMillis: number | null;
+  drainDeadlineMillis: number | null;
 };
 type QueueReport = {
   name: string;
@@ -49,7 +49,7 @@ type QueueReport = {
   fairShare: Resources;
   maximum: Resources | null;
   allocated: Resources;
-  pending: Resources;
+  waiting: Resources;
   apps: number;
   runningApps: number;
   note: string;
@@ -85,7 +85,7 @@ type ContainerReport = {
   node: string;
   state: string;
   ready: boolean;
-  address: string | null;
+  host: string | null;
   ports: Counts;
   exitCode: number | null;
   cause: string | null;
@@ -100,9 +100,9 @@ type FailureReport = {
   task: string;
   cause: string;
   count: number;
-  example: string;
+  message: string;
   peakMemoryBytes: number;
-  requestedMemoryBytes: number;
+  memoryBytes: number;
 };
 
 type Overview = {
@@ -122,7 +122,7 @@ type Tile = {
   rack: string;
   state: string;
   capacity: number;
-  reserved: number;
+  allocated: number;
   containers: number;
   blocks: Block[];
 };

@@ -1,15 +1,24 @@
 package io.weft.it;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
+import static com.tngtech.archunit.core.domain.properties.HasModifiers.Predicates.modifier;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
 import io.weft.journal.ThreadLoop;
+import io.weft.sdk.internal.MasterFactory;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Random;
@@ -113,9 +122,25 @@ class ArchitectureTest {
         .that()
         .resideInAnyPackage("io.weft.masters..", "io.weft.examples..")
         .should()
-        .dependOnClassesThat()
-        .resideInAPackage("..internal..")
+        .dependOnClassesThat(resideInAPackage("..internal..").and(not(type(MasterFactory.class))))
         .check(PRODUCT);
+  }
+
+  @Test
+  void thePublicApiShowsNoInternalType() {
+    String[] open = {
+      "io.weft.api", "io.weft.api.node", "io.weft.api.scheduler", "io.weft.sdk", "io.weft.simulator"
+    };
+    assertThat(
+            PRODUCT.that(resideInAnyPackage(open).and(modifier(JavaModifier.PUBLIC))).stream()
+                .flatMap(type -> type.getMembers().stream())
+                .filter(modifier(JavaModifier.PUBLIC).or(modifier(JavaModifier.PROTECTED)))
+                .filter(
+                    member ->
+                        member.getAllInvolvedRawTypes().stream()
+                            .anyMatch(
+                                resideInAPackage("io.weft..").and(resideOutsideOfPackages(open)))))
+        .isEmpty();
   }
 
   @Test

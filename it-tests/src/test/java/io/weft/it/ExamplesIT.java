@@ -51,9 +51,11 @@ class ExamplesIT {
     weft.run("submit", spec("word-count.yaml"), "--fetch", "out");
 
     Map<String, Integer> expected = new TreeMap<>();
-    for (String split : List.of("jobs.md", "services.md")) {
+    for (String split : List.of("FitLine.java", "PageRank.java")) {
       Pattern.compile("\\p{L}+")
-          .matcher(Files.readString(Weft.PROJECT.resolve("docs").resolve(split)))
+          .matcher(
+              Files.readString(
+                  Weft.EXAMPLES.resolve("src/main/java/io/weft/examples").resolve(split)))
           .results()
           .forEach(word -> expected.merge(word.group().toLowerCase(Locale.ROOT), 1, Integer::sum));
     }

@@ -186,7 +186,7 @@ class FilesIT {
           Path file;
           void note(String line) throws IOException { Files.writeString(file, line + "\\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND); }
           public String name() { return "diary"; }
-          public void start(ServiceHost host) throws IOException {
+          public void start(NodeServiceHost host) throws IOException {
             file = host.folder().resolve("diary");
             note("on " + host.node() + ", Vert.x is " + getClass().getResource("/io/vertx/core/Vertx.class"));
           }

@@ -75,22 +75,22 @@ class FootprintBenchmark {
     final double[] mebibytes = new double[WINDOWS];
     final double[] percent = new double[WINDOWS];
     private final Island island;
-    private double cpuSeconds;
+    private double allocatedCpuSeconds;
     private long nanos;
 
     Idle(Island island) {
       this.island = island;
-      cpuSeconds = island.cpuSeconds();
+      allocatedCpuSeconds = island.allocatedCpuSeconds();
       nanos = System.nanoTime();
     }
 
     void sample(int window) {
-      double used = island.cpuSeconds();
+      double used = island.allocatedCpuSeconds();
       long now = System.nanoTime();
-      percent[window] = 100 * (used - cpuSeconds) / ((now - nanos) / 1e9);
+      percent[window] = 100 * (used - allocatedCpuSeconds) / ((now - nanos) / 1e9);
       mebibytes[window] = island.residentMebibytes();
       assertThat(mebibytes[window]).isPositive();
-      cpuSeconds = used;
+      allocatedCpuSeconds = used;
       nanos = now;
     }
   }

@@ -157,7 +157,8 @@ class GrowthBenchmark {
                                   0,
                                   "",
                                   Usage.NONE,
-                                  HexFormat.of().toHexDigits((long) task).repeat(4))));
+                                  HexFormat.of().toHexDigits((long) task).repeat(4),
+                                  false)));
               cluster.call(app, new MasterCall.AddAsk(second));
               return first
                   + microsFor(

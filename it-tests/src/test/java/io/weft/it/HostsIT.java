@@ -77,7 +77,7 @@ class HostsIT {
                 + victim.get("id").asText()
                 + "/container.json");
     String bus =
-        victim.get("address").asText()
+        victim.get("host").asText()
             + ":"
             + Api.parse(Files.readString(record)).at("/instance/busPort");
     Running stranger =

@@ -113,7 +113,7 @@ class LaunchBenchmark {
   /** The event stream ends once the app and all its containers have. */
   private static void runTrue(Api api, int count) {
     String app = api.submit("tasks: {t: {command: ['true'], count: " + count + "}}");
-    String events = api.send("GET", "/apps/" + app + "/events", "").body().stripTrailing();
+    String events = api.send("GET", "/apps/" + app + "/updates", "").body().stripTrailing();
     JsonNode last = Api.parse(events.substring(events.lastIndexOf('\n') + 1));
     assertThat(last.at("/app/tasks/succeeded").asInt()).as("%s", last).isEqualTo(count);
   }

@@ -9,13 +9,13 @@ import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Hosts;
 import io.weft.it.support.Needs;
+import io.weft.it.support.Page;
 import io.weft.it.support.Running;
 import io.weft.it.support.Tunnel;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
 import java.io.IOException;
 import java.net.http.HttpResponse;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -23,7 +23,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterAll;
@@ -58,8 +57,8 @@ class ManualIT {
           "GET /usage 200",
           "POST /apps 400",
           "POST /yarn/env 404",
-          "GET /blobs/{sha256} 404",
-          "PUT /blobs/{sha256} 400");
+          "GET /uploads/{sha256} 404",
+          "PUT /uploads/{sha256} 400");
 
   private final Weft weft = new Weft();
   private final Map<Integer, Long> holders = new TreeMap<>();
@@ -72,15 +71,12 @@ class ManualIT {
   void followTheManual() throws IOException {
     Stream.of("nft", "useradd", "curl", "openssl").forEach(Needs::program);
     hosts = new Hosts(weft, 4);
-    String manual = Files.readString(Weft.PROJECT.resolve("docs/cluster.md"));
     List<String> steps =
-        Pattern.compile("(?s)```sh\n(.*?)```")
-            .matcher(manual.substring(manual.indexOf("## Three hosts")))
-            .results()
+        Page.at("docs/cluster.md").section("Three hosts that users share").blocks().stream()
             .map(
                 block ->
                     block
-                        .group(1)
+                        .code()
                         .replace("10.0.0.1", "10.77.0.2")
                         .replace("10.0.0.2", "10.77.0.3")
                         .replace("10.0.0.3", "10.77.0.4"))

@@ -289,12 +289,11 @@ class PlacementBenchmark {
       for (int index = 0; index < scenario.apps; index++) {
         Ask ask = Ask.of("t", demand, sizes.get(random.nextInt(sizes.size())), Launch.of("true"));
         AppSpec spec =
-            new AppSpec(
-                "app",
-                "root.p%d.q%d"
-                    .formatted(index % scenario.leaves % scenario.parents, index % scenario.leaves),
-                0,
-                List.of(new TaskSpec("t", ask.launch(), 1, ask.resources(), 0, List.of())));
+            AppSpec.ofTasks("app", List.of(TaskSpec.of("t", 1, ask.resources(), ask.launch())))
+                .withQueue(
+                    "root.p%d.q%d"
+                        .formatted(
+                            index % scenario.leaves % scenario.parents, index % scenario.leaves));
         AppId app =
             engine.submit(new SubmitRequest(USER, spec, MasterSpec.EXTERNAL, null), 0).reply().id();
         engine.callAsMaster(USER, app.toString(), 0, 1, new MasterCall.AddAsk(ask), 0);

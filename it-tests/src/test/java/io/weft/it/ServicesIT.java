@@ -57,7 +57,7 @@ class ServicesIT {
             .orElseThrow();
     URI url =
         URI.create(
-            "http://" + gateway.get("address").asText() + ":" + gateway.at("/ports/http") + "/you");
+            "http://" + gateway.get("host").asText() + ":" + gateway.at("/ports/http") + "/you");
 
     assertThat(new String(url.toURL().openStream().readAllBytes(), UTF_8))
         .isEqualTo("hi you, number 1\n");

@@ -47,11 +47,8 @@ class TakeoverBenchmark {
   private static final int PEER_ROUNDS = 5;
   private static final int STAND_INS = 100;
   private static final AppSpec JOB =
-      new AppSpec(
-          "job",
-          null,
-          0,
-          List.of(new TaskSpec("a", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+      AppSpec.ofTasks(
+          "job", List.of(TaskSpec.of("a", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))));
 
   @RegisterExtension final Weft weft = new Weft();
   private final Vertx vertx = Vertx.vertx();

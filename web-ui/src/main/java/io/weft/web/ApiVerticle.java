@@ -131,8 +131,8 @@ public final class ApiVerticle extends VerticleBase {
     router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(serving(gateway::serve));
     router.post("/api/v1/yarn/env").handler(serving(gateway::clientFiles));
     router.get("/api/v1/events").handler(serving(this::events));
-    router.get("/api/v1/blobs/:sha256").handler(serving(blobs::check));
-    router.put("/api/v1/blobs/:sha256").handler(serving(blobs::upload));
+    router.get("/api/v1/uploads/:sha256").handler(serving(blobs::check));
+    router.put("/api/v1/uploads/:sha256").handler(serving(blobs::upload));
     router.post("/api/v1/cluster/failover").handler(serving(cluster::failOver));
     router.get("/api/v1/cluster/backup").handler(serving(cluster::backUp));
     router.get("/api/v1/queues").handler(serving(queues::list));
@@ -155,7 +155,7 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/apps/:app").handler(serving(apps::status));
     router.get("/api/v1/apps/:app/spec").handler(serving(apps::spec));
     router
-        .get("/api/v1/apps/:app/events")
+        .get("/api/v1/apps/:app/updates")
         .handler(serving(exchange -> new EventStream(exchange).follow(manager)));
     router.post("/api/v1/apps/:app/rerun").handler(serving(apps::rerun));
     router.get("/api/v1/apps/:app/outputs").handler(serving(blobs::listOutputs));
@@ -218,7 +218,7 @@ public final class ApiVerticle extends VerticleBase {
 
   /** A standby is ready too, since it passes requests on. */
   private Future<?> ready(Exchange exchange) {
-    manager.disk().requireRoom(0);
+    manager.disk().requireNoStall();
     Standing now = manager.standing();
     if (now.active().isEmpty() || !now.hasMajority()) {
       throw Refusal.unavailable("no ResourceManager is active");

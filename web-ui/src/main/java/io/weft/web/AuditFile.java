@@ -7,6 +7,7 @@ import io.vertx.core.buffer.Buffer;
 import io.weft.api.Sizes;
 import io.weft.cluster.Disk;
 import io.weft.protocol.Codec;
+import io.weft.protocol.Versions;
 import io.weft.protocol.report.AuditReport;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,11 +65,13 @@ final class AuditFile {
   }
 
   /** A full disk may have left the start of another line before it. */
-  private static Optional<AuditReport> parse(String line) {
+  private Optional<AuditReport> parse(String line) {
     try {
       return Optional.of(
-          Codec.decode(
+          Versions.decode(
+              file,
               line.substring(Math.max(0, line.lastIndexOf("{\"version\":"))).getBytes(UTF_8),
+              AuditReport.VERSION,
               AuditReport.class));
     } catch (IllegalArgumentException torn) {
       return Optional.empty();

@@ -41,7 +41,7 @@ final class Auditor {
 
   /** Here, no is an answer. */
   private static final Pattern QUESTION =
-      Pattern.compile("GET /ready 503|GET /api/v1/blobs/\\w+ 404|GET /favicon.ico 401");
+      Pattern.compile("GET /ready 503|GET /api/v1/uploads/\\w+ 404|GET /favicon.ico 401");
 
   private final WorkerExecutor writer;
   private final String manager;
@@ -96,7 +96,7 @@ final class Auditor {
     boolean refused = status >= FIRST_REFUSAL_STATUS;
     boolean reads =
         Set.of(HttpMethod.GET, HttpMethod.OPTIONS).contains(request.method())
-            && !path.contains("/backup");
+            && !path.startsWith("/api/v1/cluster/backup");
     if (exchange.isRelayed()
         || (refused
             ? QUESTION.matcher(request.method() + " " + path + " " + status).matches()

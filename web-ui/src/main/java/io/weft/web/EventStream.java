@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class EventStream implements Follower {
   private static final int CONTAINERS_PER_LINE = 500;
 
-  /** Blank lines let a client tell a quiet app from a frozen ResourceManager. */
-  private static final long KEEP_ALIVE_MILLIS = 1000;
-
   private final NavigableMap<ContainerId, ContainerReport> unsent = new TreeMap<>();
   private final Exchange exchange;
   private final HttpServerResponse response;
@@ -44,12 +41,7 @@ final class EventStream implements Follower {
         .follow(exchange.caller(), exchange.path("app"), this)
         .onSuccess(
             unfollow -> {
-              long timer = exchange.vertx().setPeriodic(KEEP_ALIVE_MILLIS, due -> keepAlive());
-              exchange.whenOver(
-                  () -> {
-                    exchange.vertx().cancelTimer(timer);
-                    unfollow.run();
-                  });
+              exchange.keepAlive(this::keepAlive, unfollow);
             });
   }
 

@@ -31,6 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /** One request and its reply. */
 final class Exchange {
+  static final long KEEP_ALIVE_MILLIS = 1000;
+
   private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
   private static final String TOKEN = "weft.token";
   private static final String DETAIL = "weft.detail";
@@ -101,9 +103,17 @@ final class Exchange {
   }
 
   void requireAdministrator(String action) {
-    if (caller().role() != Caller.Role.ADMIN) {
-      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may " + action);
-    }
+    caller().requireAdministrator(action);
+  }
+
+  /** Runs {@code sign} every second until this is over, to show a stream's reader that it lives. */
+  void keepAlive(Runnable sign, Runnable onEnd) {
+    long timer = vertx().setPeriodic(KEEP_ALIVE_MILLIS, due -> sign.run());
+    whenOver(
+        () -> {
+          vertx().cancelTimer(timer);
+          onEnd.run();
+        });
   }
 
   /** As the routes were matched against it, so that no detour in it can mislead. */

@@ -18,7 +18,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * Streams what the pages show: first all of a view, and then what changes in it. A view is worked
@@ -33,9 +32,6 @@ final class LiveViews {
    * its thread.
    */
   private static final int REST_FACTOR = 4;
-
-  /** Lets a page tell a quiet cluster from a frozen ResourceManager. */
-  private static final long KEEP_ALIVE_MILLIS = 1000;
 
   private record Answer(Object view, long changes, long tookNanos) {}
 
@@ -84,7 +80,7 @@ final class LiveViews {
     private final Set<Viewer> audience = new LinkedHashSet<>();
     private final Query query;
     private final long keepAlive =
-        vertx.setPeriodic(KEEP_ALIVE_MILLIS, due -> send(line(List.of())));
+        vertx.setPeriodic(Exchange.KEEP_ALIVE_MILLIS, due -> send(line(List.of())));
     private @Nullable JsonNode shown;
     private long lastTookNanos;
     private boolean over;
@@ -124,18 +120,10 @@ final class LiveViews {
 
     private Answer answer(Reports reports) {
       long startNanos = System.nanoTime();
-      try {
-        return new Answer(
-            Views.answer(reports, query, System.currentTimeMillis()),
-            reports.changes(),
-            System.nanoTime() - startNanos);
-      } catch (Refusal refusal) {
-        throw refusal;
-      } catch (RuntimeException bug) {
-        // Anything but a refusal would stop the engine, and a view has changed nothing in it.
-        LoggerFactory.getLogger(LiveViews.class).error("the view {} failed", query.view(), bug);
-        throw Refusal.failed("this view failed; see the ResourceManager's log");
-      }
+      return new Answer(
+          Views.answer(reports, query, System.currentTimeMillis()),
+          reports.changes(),
+          System.nanoTime() - startNanos);
     }
 
     private Future<Update> publish(Object view) {

@@ -1,7 +1,5 @@
 package io.weft.web;
 
-import static java.util.Objects.requireNonNull;
-
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
@@ -16,11 +14,11 @@ import io.weft.sdk.internal.Attachment;
 import io.weft.sdk.internal.LinkCodec;
 import io.weft.sdk.internal.MasterCalls;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Serves the SDK when it hosts a master outside the cluster. */
 final class MasterRoutes {
-  private static final long KEEP_ALIVE_MILLIS = 1000;
   private static final int MAX_UNSENT_BYTES = 32 << 20;
 
   private final ResourceManagerVerticle manager;
@@ -34,17 +32,19 @@ final class MasterRoutes {
   Future<?> attach(Exchange exchange) {
     Caller caller = exchange.caller();
     String app = exchange.path("app");
-    return masters
-        .attach(caller, app)
+    return manager
+        .read(reports -> configOf(reports.spec(caller, app)))
         .compose(
-            attempt ->
-                manager.read(
-                    reports -> new Attachment(attempt, configOf(reports.spec(caller, app)))))
+            config -> masters.attach(caller, app).map(attempt -> new Attachment(attempt, config)))
         .compose(exchange::json);
   }
 
   private static String configOf(AppSpec spec) {
-    return requireNonNull(requireNonNull(spec.master()).launch().verticle()).config();
+    return Optional.ofNullable(spec.master())
+        .map(master -> master.launch().verticle())
+        .orElseThrow(
+            () -> Refusal.invalid("'" + spec.name() + "' has no master of your own to attach"))
+        .config();
   }
 
   Future<?> call(Exchange exchange) {
@@ -95,15 +95,7 @@ final class MasterRoutes {
         .onSuccess(
             stop -> {
               write.accept(Buffer.buffer());
-              long timer =
-                  exchange
-                      .vertx()
-                      .setPeriodic(KEEP_ALIVE_MILLIS, due -> write.accept(Buffer.buffer()));
-              exchange.whenOver(
-                  () -> {
-                    exchange.vertx().cancelTimer(timer);
-                    stop.run();
-                  });
+              exchange.keepAlive(() -> write.accept(Buffer.buffer()), stop);
             });
   }
 

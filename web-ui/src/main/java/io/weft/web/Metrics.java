@@ -99,10 +99,7 @@ final class Metrics {
     try {
       OF_THE_JVM.forEach(binder -> binder.bindTo(registry));
       gauge("rm.active", "1 on the active ResourceManager", cluster.isPresent() ? 1 : 0, "rm", id);
-      gauge(
-          "takeover.possible",
-          "1 if a standby could take over now",
-          standing.canTakeOver() ? 1 : 0);
+      gauge("can.take.over", "1 if a standby could take over now", standing.canTakeOver() ? 1 : 0);
       gauge("epoch", "Rises with each takeover", standing.epoch());
       cluster.ifPresent(this::describe);
       return registry.scrape();
@@ -141,7 +138,7 @@ final class Metrics {
             (cause, count) ->
                 counter("containers.ended", "Exits in this epoch", count, "cause", label(cause)));
     load("cluster", cluster.now().capacity(), "kind", "capacity");
-    load("cluster", cluster.now().reserved(), "kind", "reserved");
+    load("cluster", cluster.now().allocated(), "kind", "allocated");
     load("cluster", cluster.now().used(), "kind", "used");
     for (QueueReport queue : cluster.queues()) {
       Map.of(
@@ -149,10 +146,10 @@ final class Metrics {
               queue.guarantee(),
               "fair-share",
               queue.fairShare(),
-              "reserved",
+              "allocated",
               queue.allocated(),
-              "pending",
-              queue.pending())
+              "waiting",
+              queue.waiting())
           .forEach(
               (kind, amount) ->
                   load("queue", Load.of(amount), "queue", queue.name(), "kind", kind));
@@ -160,7 +157,7 @@ final class Metrics {
           "queue.apps", "Live apps in the queue and below it", queue.apps(), "queue", queue.name());
     }
     for (NodeReport node : cluster.nodes()) {
-      Map.of("capacity", node.capacity(), "reserved", node.allocated(), "used", node.used())
+      Map.of("capacity", node.capacity(), "allocated", node.allocated(), "used", node.used())
           .forEach(
               (kind, amount) -> load("node", Load.of(amount), "node", node.id(), "kind", kind));
     }
@@ -185,6 +182,6 @@ final class Metrics {
   }
 
   private static String label(Object state) {
-    return state.toString().toLowerCase(Locale.ROOT);
+    return state.toString().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -13,6 +13,7 @@ import io.vertx.ext.auth.jwt.JWTAuthOptions;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Versions;
 import io.weft.protocol.report.TokenReport;
 import io.weft.rm.Token;
 import java.time.Duration;
@@ -71,16 +72,22 @@ public final class Tokens {
   Future<Token> verify(String token) {
     return Future.succeededFuture(token)
         .compose(text -> jwt.authenticate(new TokenCredentials(text)))
-        .map(user -> read(user.attributes().getJsonObject("accessToken")))
+        .map(user -> user.attributes().getJsonObject("accessToken"))
         .recover(
             cause ->
                 Future.failedFuture(
                     new Refusal(
                         Refusal.Kind.UNAUTHENTICATED,
-                        "this cluster did not issue the token; get one with 'weft token create'")));
+                        "this cluster did not issue the token; get one with 'weft token create'")))
+        .map(Tokens::read);
   }
 
   private static Token read(JsonObject claims) {
+    if (claims.getInteger("ver") != VERSION) {
+      throw new Refusal(
+          Refusal.Kind.UNAUTHENTICATED,
+          Versions.mismatch("the token", claims.getInteger("ver"), VERSION));
+    }
     Caller caller =
         new Caller(
             claims.getString("sub"),

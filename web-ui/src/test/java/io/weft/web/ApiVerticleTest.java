@@ -59,7 +59,7 @@ class ApiVerticleTest extends ServedApi {
   @CsvSource({
     "GET, ''",
     "GET, /spec",
-    "GET, /events",
+    "GET, /updates",
     "GET, /containers/c-1-1/logs/stdout",
     "GET, /containers/c-1-1/threads",
     "GET, /bus/listen?address=a",
@@ -134,7 +134,7 @@ class ApiVerticleTest extends ServedApi {
                     "POST",
                     "/api/v1/apps",
                     BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(huge))),
-                send("PUT", "/api/v1/blobs/" + SHA_OF_ABC, "x".repeat(1025))))
+                send("PUT", "/api/v1/uploads/" + SHA_OF_ABC, "x".repeat(1025))))
         .extracting(HttpResponse::statusCode)
         .containsOnly(413);
     assertThat(send("GET", "/api/v1/apps", "").body()).isEqualTo("[]");
@@ -143,15 +143,16 @@ class ApiVerticleTest extends ServedApi {
   @Test
   void aSpecMayNameOnlyUploadsThatMatchTheirHash() throws IOException {
     String spec = "tasks: {a: {command: [cat, f], files: [{name: f, sha256: " + SHA_OF_ABC + "}]}}";
-    assertThat(send("PUT", "/api/v1/blobs/" + SHA_OF_ABC, "abd").statusCode()).isEqualTo(400);
+    assertThat(send("PUT", "/api/v1/uploads/" + SHA_OF_ABC, "abd").statusCode()).isEqualTo(400);
     assertThat(folder.resolve("blobs")).isEmptyDirectory();
-    assertThat(send("POST", "/api/v1/apps", spec).body()).contains("PUT it to /api/v1/blobs first");
+    assertThat(send("POST", "/api/v1/apps", spec).body())
+        .contains("PUT it to /api/v1/uploads first");
     assertThat(
             send("POST", "/api/v1/apps", "tasks: {a: {command: [cat], files: [rm.yaml]}}")
                 .statusCode())
         .isEqualTo(400);
 
-    assertThat(send("PUT", "/api/v1/blobs/" + SHA_OF_ABC, "abc").statusCode()).isEqualTo(200);
+    assertThat(send("PUT", "/api/v1/uploads/" + SHA_OF_ABC, "abc").statusCode()).isEqualTo(200);
     assertThat(send("POST", "/api/v1/apps", spec).statusCode()).isEqualTo(201);
   }
 
@@ -159,7 +160,7 @@ class ApiVerticleTest extends ServedApi {
   @CsvSource({
     "/api/v1/apps/absent, 404, there is no app",
     "/api/v1/apps/last?limit=0, 400, 'limit'",
-    "/api/v1/blobs/..%2Fjournal, 400, SHA-256",
+    "/api/v1/uploads/..%2Fjournal, 400, SHA-256",
     "/api/v1/apps/last/bus/listen, 400, an address takes",
     "/api/v2/apps, 404, no such route"
   })

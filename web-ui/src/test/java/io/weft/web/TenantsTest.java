@@ -16,6 +16,8 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -42,12 +44,43 @@ class TenantsTest extends ServedApi {
   }
 
   @Test
+  void aTokenOfVersion1HoldsAndALaterOneIsRefused() {
+    String first =
+        "eyJ0eXAiOiJKV1QiLCJhbGciOiJIUzI1NiJ9.eyJ2ZXIiOjEsImp0aSI6ImkiLCJzdWIiO"
+            + "iJhbm4iLCJncm91cHMiOlsiZyJdLCJyb2xlIjoidXNlciIsImF0IjoxfQ.TK9iVWdOcLV5"
+            + "Y9gHgBrdsB3lV_7_ThHSa65EBhig6r8";
+    String second =
+        "eyJ0eXAiOiJKV1QiLCJhbGciOiJIUzI1NiJ9.eyJ2ZXIiOjIsImp0aSI6ImkiLCJzdWIiO"
+            + "iJhbm4iLCJncm91cHMiOlsiZyJdLCJyb2xlIjoidXNlciIsImF0IjoxfQ.Twcd9W9-yvf9"
+            + "XpkuuaHdYM-Wot5wxNFtdjsWo_EEr-g";
+
+    assertThat(ping(JsonObject.of("token", first)).body()).contains("\"user\":\"ann\"");
+    assertThat(ping(JsonObject.of("token", second)).body())
+        .contains("UNAUTHENTICATED", "has format version 2");
+  }
+
+  @Test
+  void anAuditLogOfVersion1IsReadAndALaterOneIsRefused() throws IOException {
+    String line =
+        """
+        {"version":1,"atMillis":2,"rm":"rm1","user":"ann","tokenId":"i","from":"h","request":"POST /","status":201,"detail":"app-1"}
+        """;
+    Path file = Files.writeString(folder.resolve("sample.jsonl"), line);
+    assertThat(new AuditFile(file, 0).read(any -> true, 9))
+        .containsExactly(new AuditReport(1, 2, "rm1", "ann", "i", "h", "POST /", 201, "app-1"));
+
+    Files.writeString(file, line.replace(":1,", ":2,"));
+    assertThatThrownBy(() -> new AuditFile(file, 0).read(any -> true, 9))
+        .hasMessageContaining("sample.jsonl has format version 2");
+  }
+
+  @Test
   void aStreamEndsWithItsToken() throws Exception {
     send("POST", "/api/v1/apps", SPEC);
     HttpResponse<InputStream> stream =
         HttpClient.newHttpClient()
             .send(
-                HttpRequest.newBuilder(URI.create(api.url() + "/api/v1/apps/last/events"))
+                HttpRequest.newBuilder(URI.create(api.url() + "/api/v1/apps/last/updates"))
                     .header("Authorization", authorization)
                     .build(),
                 HttpResponse.BodyHandlers.ofInputStream());
@@ -143,7 +176,7 @@ class TenantsTest extends ServedApi {
   private HttpResponse<String> upload(String content) {
     return send(
         "PUT",
-        "/api/v1/blobs/"
+        "/api/v1/uploads/"
             + HexFormat.of().formatHex(Digests.sha256().digest(content.getBytes(UTF_8))),
         content);
   }

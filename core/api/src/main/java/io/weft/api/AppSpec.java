@@ -60,40 +60,32 @@ public record AppSpec(
     }
   }
 
-  /** An app with a built-in master. */
-  public AppSpec(
-      String name,
-      @Nullable String queue,
-      @Nullable Integer priority,
-      List<TaskSpec> tasks,
-      List<ServiceSpec> services,
-      @Nullable String bus) {
-    this(name, queue, priority, tasks, services, bus, null);
+  public static AppSpec ofTasks(String name, List<TaskSpec> tasks) {
+    return new AppSpec(name, null, null, tasks, List.of(), null, null);
   }
 
-  /** An app with a master of its own. */
-  public AppSpec(String name, CustomMaster master) {
-    this(name, null, null, List.of(), List.of(), null, master);
+  public static AppSpec ofServices(String name, List<ServiceSpec> services) {
+    return new AppSpec(name, null, null, List.of(), services, null, null);
   }
 
-  /** A batch app. */
-  public AppSpec(
-      String name, @Nullable String queue, @Nullable Integer priority, List<TaskSpec> tasks) {
-    this(name, queue, priority, tasks, List.of(), null);
+  public static AppSpec ofMaster(String name, CustomMaster master) {
+    return new AppSpec(name, null, null, List.of(), List.of(), null, master);
+  }
+
+  public AppSpec withQueue(@Nullable String wanted) {
+    return new AppSpec(name, wanted, priority, tasks, services, bus, master);
+  }
+
+  public AppSpec withPriority(@Nullable Integer urgency) {
+    return new AppSpec(name, queue, urgency, tasks, services, bus, master);
+  }
+
+  public AppSpec withBus(@Nullable String shared) {
+    return new AppSpec(name, queue, priority, tasks, services, shared, master);
   }
 
   public boolean hasServices() {
     return !services.isEmpty();
-  }
-
-  /** Whether its verticles have an event bus. */
-  public boolean hasBus() {
-    return tasks.isEmpty();
-  }
-
-  /** Whether its master hears of each step of a container, and not only of exits. */
-  public boolean watchesContainers() {
-    return tasks.isEmpty() || tasks.stream().anyMatch(task -> task.rules().speculate());
   }
 
   public Optional<ServiceSpec> service(String serviceName) {
@@ -105,7 +97,7 @@ public record AppSpec(
   }
 
   /** Every upload that it uses. */
-  public List<FileRef> files() {
+  public List<FileRef> uploads() {
     return Stream.of(
             tasks.stream().map(TaskSpec::launch),
             services.stream().map(ServiceSpec::launch),

@@ -37,20 +37,20 @@ public record Ask(
     }
   }
 
-  /** Its containers may go anywhere. */
-  public Ask(
-      String key, int count, Resources resources, int priority, Launch launch, Task firstTask) {
-    this(key, count, resources, priority, launch, firstTask, Placement.ANYWHERE);
-  }
-
   /** Asks for a group of {@code count} tasks that is named {@code key}. */
   public static Ask of(String key, int count, Resources resources, Launch launch) {
-    return new Ask(key, count, resources, 0, launch, new Task(key, 0, count, 1));
+    return new Ask(
+        key, count, resources, 0, launch, new Task(key, 0, count, 1), Placement.ANYWHERE);
   }
 
   /** The master hears of each grant, and then chooses what runs in it. */
   public static Ask of(String key, int count, Resources resources) {
     return new Ask(key, count, resources, 0, null, new Task(key, 0, count, 1), Placement.ANYWHERE);
+  }
+
+  /** Its containers do a part of a larger group, or a later attempt. */
+  public Ask withFirstTask(Task first) {
+    return new Ask(key, count, resources, priority, launch, first, placement);
   }
 
   public Ask withPriority(int urgency) {

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A node, as a master sees it. Its {@code services} are the addresses of its node services, by
+ * A node, as a master sees it. Its {@code nodeServices} are the addresses of its node services, by
  * name.
  */
 public record ClusterNode(
@@ -15,7 +15,7 @@ public record ClusterNode(
     List<String> labels,
     Resources capacity,
     State state,
-    Map<String, String> services) {
+    Map<String, String> nodeServices) {
   /** Only one that is up gets new containers. */
   public enum State {
     UP,
@@ -25,6 +25,6 @@ public record ClusterNode(
 
   public ClusterNode {
     labels = List.copyOf(labels);
-    services = Collections.unmodifiableSortedMap(new TreeMap<>(services));
+    nodeServices = Collections.unmodifiableSortedMap(new TreeMap<>(nodeServices));
   }
 }

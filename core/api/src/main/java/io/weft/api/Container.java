@@ -41,6 +41,11 @@ public record Container(
     return pid == null ? ContainerState.GRANTED : ContainerState.RUNNING;
   }
 
+  /** One that was told to stop has not failed. */
+  public boolean hasFailed() {
+    return exit != null && !exit.succeeded() && stopCause == null;
+  }
+
   /** Whether it takes requests now. */
   public boolean isReady() {
     return becameReady && stopCause == null && exit == null;

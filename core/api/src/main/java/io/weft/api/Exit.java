@@ -30,13 +30,9 @@ public record Exit(
     message = Messages.shortened(message);
   }
 
-  public Exit(ExitCause cause, int code, String message, Usage usage, @Nullable String saved) {
-    this(cause, code, message, usage, saved, false);
-  }
-
   /** It has left no files. */
   public Exit(ExitCause cause, int code, String message, Usage usage) {
-    this(cause, code, message, usage, null);
+    this(cause, code, message, usage, null, false);
   }
 
   public static Exit of(ExitCause cause, int code, String message) {

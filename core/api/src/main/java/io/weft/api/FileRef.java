@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param url from where each node reads it, or null for an upload: {@code file:}, {@code http(s):},
  *     or a kind that a node service reads
  * @param unpack whether it is a zip, jar, tar or tar.gz that becomes a folder
- * @param shared whether nodes may cache one copy for all users
+ * @param shared whether nodes may cache one copy for all users, which a spec calls {@code public}
  */
 public record FileRef(
     String name,

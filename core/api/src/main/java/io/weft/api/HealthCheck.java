@@ -9,14 +9,15 @@ import org.jspecify.annotations.Nullable;
  * when the check then fails {@code failures} times in a row.
  *
  * @param port the name of one of its ports
- * @param httpPath where a GET must be answered with 2xx or 3xx, or null if a connection is enough
+ * @param http the path where a GET must be answered with 2xx or 3xx, or null if a connection is
+ *     enough
  * @param every the pause between two checks of a ready instance
  * @param timeout how long one check may take
- * @param failures see above
+ * @param failures how many checks in a row must fail
  */
 public record HealthCheck(
-    String port, @Nullable String httpPath, Duration every, Duration timeout, int failures) {
-  public static final Duration DEFAULT_PERIOD = Duration.ofSeconds(2);
+    String port, @Nullable String http, Duration every, Duration timeout, int failures) {
+  public static final Duration DEFAULT_EVERY = Duration.ofSeconds(2);
   public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
   public static final int DEFAULT_FAILURES = 3;
   public static final int MAX_FAILURES = 1000;
@@ -24,8 +25,8 @@ public record HealthCheck(
   public HealthCheck {
     port = port.toLowerCase(Locale.ROOT);
     Checks.require(
-        httpPath == null || httpPath.matches("/\\p{Graph}{0,1000}"),
-        "an HTTP check takes a path such as /health, not '" + httpPath + "'");
+        http == null || http.matches("/\\p{Graph}{0,1000}"),
+        "an HTTP check takes a path such as /health, not '" + http + "'");
     Checks.require(every.toMillis() >= 100, "a check runs at most every 100ms");
     Checks.require(timeout.toMillis() > 0, "a check's timeout must be longer than 0s");
     Checks.range("failures", failures, 1, MAX_FAILURES);

@@ -71,54 +71,64 @@ public record Launch(
         MAX_PAYLOAD_LENGTH);
   }
 
-  /** It exchanges no files with other tasks. */
-  public Launch(
-      List<String> command,
-      Map<String, String> env,
-      List<FileRef> files,
-      @Nullable Duration timeout,
-      boolean cpuCap,
-      @Nullable VerticleSpec verticle,
-      @Nullable Serving serving) {
-    this(
-        command,
-        env,
+  public static Launch of(String... command) {
+    return of(List.of(command));
+  }
+
+  public static Launch of(List<String> command) {
+    return new Launch(
+        command, Map.of(), List.of(), null, false, null, null, TaskFiles.NONE, List.of(), Map.of());
+  }
+
+  /** A verticle from these jars, with its config as JSON. */
+  public static Launch ofVerticle(String className, List<FileRef> jars, String config) {
+    return ofVerticle(
+        new VerticleSpec(className, jars.stream().map(FileRef::name).toList(), config, List.of()),
+        jars);
+  }
+
+  /** The files include the jars on its class path. */
+  public static Launch ofVerticle(VerticleSpec verticle, List<FileRef> files) {
+    return new Launch(
+        List.of(),
+        Map.of(),
         files,
-        timeout,
-        cpuCap,
+        null,
+        false,
         verticle,
-        serving,
+        Serving.DEFAULT,
         TaskFiles.NONE,
         List.of(),
         Map.of());
   }
 
-  /** A command that runs to its end. */
-  public Launch(
-      List<String> command,
-      Map<String, String> env,
-      List<FileRef> files,
-      @Nullable Duration timeout,
-      boolean cpuCap) {
-    this(command, env, files, timeout, cpuCap, null, null);
-  }
-
-  public static Launch of(String... command) {
-    return new Launch(List.of(command), Map.of(), List.of(), null, false);
-  }
-
-  /** A verticle from these jars, with its config as JSON. */
-  public static Launch ofVerticle(String className, List<FileRef> jars, String config) {
-    VerticleSpec verticle =
-        new VerticleSpec(className, jars.stream().map(FileRef::name).toList(), config, List.of());
-    return new Launch(List.of(), Map.of(), jars, null, false, verticle, Serving.DEFAULT);
-  }
-
   public Launch withEnv(String name, String value) {
+    return withEnv(Map.of(name, value));
+  }
+
+  /** With further variables. */
+  public Launch withEnv(Map<String, String> values) {
     Map<String, String> more = new TreeMap<>(env);
-    more.put(name, value);
+    more.putAll(values);
     return new Launch(
         command, more, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+  }
+
+  /** With further files. */
+  public Launch withFiles(List<FileRef> further) {
+    List<FileRef> more = Stream.concat(files.stream(), further.stream()).toList();
+    return new Launch(
+        command, env, more, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+  }
+
+  public Launch withCpuCap(boolean capped) {
+    return new Launch(
+        command, env, files, timeout, capped, verticle, serving, taskFiles, secrets, nodeServices);
+  }
+
+  public Launch withServing(Serving rules) {
+    return new Launch(
+        command, env, files, timeout, cpuCap, verticle, rules, taskFiles, secrets, nodeServices);
   }
 
   /** With further variables, whose values are never shown. */
@@ -145,39 +155,40 @@ public record Launch(
         command, env, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, more);
   }
 
-  public Launch withTimeout(Duration limit) {
+  public Launch withTimeout(@Nullable Duration limit) {
     return new Launch(
         command, env, files, limit, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
   }
 
   /** Each is written as {@link Input#parse} reads it. */
   public Launch withInputs(String... inputs) {
-    return with(
+    return withTaskFiles(
         new TaskFiles(
             Stream.of(inputs).map(Input::parse).toList(),
             taskFiles.outputs(),
             taskFiles.checkpoint(),
-            taskFiles.items()));
+            taskFiles.each()));
   }
 
   public Launch withOutputs(String... paths) {
-    return with(
+    return withTaskFiles(
         new TaskFiles(
-            taskFiles.inputs(), List.of(paths), taskFiles.checkpoint(), taskFiles.items()));
+            taskFiles.inputs(), List.of(paths), taskFiles.checkpoint(), taskFiles.each()));
   }
 
   public Launch withCheckpoint(String path) {
-    return with(new TaskFiles(taskFiles.inputs(), taskFiles.outputs(), path, taskFiles.items()));
+    return withTaskFiles(
+        new TaskFiles(taskFiles.inputs(), taskFiles.outputs(), path, taskFiles.each()));
   }
 
-  public Launch with(TaskFiles others) {
+  public Launch withTaskFiles(TaskFiles others) {
     return new Launch(
         command, env, files, timeout, cpuCap, verticle, serving, others, secrets, nodeServices);
   }
 
   /** Every upload that it names. */
   public List<FileRef> uploads() {
-    return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.items()))
+    return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.each()))
         .filter(file -> file.url() == null)
         .toList();
   }

@@ -22,7 +22,7 @@ public record Placement(
     boolean gang,
     List<String> avoid) {
   public static final Placement ANYWHERE =
-      new Placement(List.of(), List.of(), List.of(), Spread.NONE, false);
+      new Placement(List.of(), List.of(), List.of(), Spread.NONE, false, List.of());
   public static final int MAX_GANG = 1000;
   private static final int MAX_NAMES = 100;
 
@@ -58,13 +58,12 @@ public record Placement(
     avoid = names("node", avoid);
   }
 
-  public Placement(
-      List<String> nodes, List<String> racks, List<String> labels, Spread spread, boolean gang) {
-    this(nodes, racks, labels, spread, gang, List.of());
-  }
-
   public Placement preferring(String... preferred) {
     return new Placement(List.of(preferred), racks, labels, spread, gang, avoid);
+  }
+
+  public Placement preferringRacks(String... preferred) {
+    return new Placement(nodes, List.of(preferred), labels, spread, gang, avoid);
   }
 
   public Placement avoiding(String... avoided) {

@@ -1,6 +1,7 @@
 package io.weft.api;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 
@@ -42,16 +43,21 @@ public record ServiceSpec(
     Checks.require(!placement.gang(), "only tasks can be a gang");
   }
 
-  /** They may go anywhere. */
-  public ServiceSpec(
-      String name,
-      Launch launch,
-      int instances,
-      Resources resources,
-      boolean singleton,
-      int retries,
-      Duration settle) {
-    this(name, launch, instances, resources, singleton, retries, settle, Placement.ANYWHERE);
+  /**
+   * A command that names no {@link Serving} gets the default. One that is at-most-one is a
+   * singleton.
+   */
+  public static ServiceSpec of(String name, int instances, Resources resources, Launch launch) {
+    Serving serving = requireNonNullElse(launch.serving(), Serving.DEFAULT);
+    return new ServiceSpec(
+        name,
+        launch.withServing(serving),
+        instances,
+        resources,
+        serving.atMostOne(),
+        0,
+        DEFAULT_SETTLE,
+        Placement.ANYWHERE);
   }
 
   public Serving serving() {
@@ -62,10 +68,20 @@ public record ServiceSpec(
     return new ServiceSpec(name, launch, count, resources, singleton, retries, settle, placement);
   }
 
-  /** Whether an instance of the other service is as good as one of this. */
-  public boolean runsLike(ServiceSpec other) {
-    return launch.equals(other.launch)
-        && resources.equals(other.resources)
-        && placement.equals(other.placement);
+  public ServiceSpec withSingleton(boolean alone) {
+    return new ServiceSpec(name, launch, instances, resources, alone, retries, settle, placement);
+  }
+
+  public ServiceSpec withRetries(int allowed) {
+    return new ServiceSpec(
+        name, launch, instances, resources, singleton, allowed, settle, placement);
+  }
+
+  public ServiceSpec withSettle(Duration time) {
+    return new ServiceSpec(name, launch, instances, resources, singleton, retries, time, placement);
+  }
+
+  public ServiceSpec withPlacement(Placement where) {
+    return new ServiceSpec(name, launch, instances, resources, singleton, retries, settle, where);
   }
 }

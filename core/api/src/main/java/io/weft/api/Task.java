@@ -26,11 +26,6 @@ public record Task(String name, int index, int count, int attempt, int version) 
     return new Task(name, index, count, attempt + 1, version);
   }
 
-  /** Whether the two differ at most in their attempt or version. */
-  public boolean isSameWorkAs(Task other) {
-    return index == other.index && name.equals(other.name);
-  }
-
   @Override
   public String toString() {
     return count == 1 ? name : name + "[" + index + "]";

@@ -11,13 +11,10 @@ import org.jspecify.annotations.Nullable;
  *     {@link Input}
  * @param outputs what the cluster keeps once the task has succeeded
  * @param checkpoint what the cluster keeps if it has not, and gives back to its next attempt
- * @param items a text with a line for each task, which reads it as {@code WEFT_ITEM}
+ * @param each a text with a line for each task, which reads it as {@code WEFT_ITEM}
  */
 public record TaskFiles(
-    List<Input> inputs,
-    List<String> outputs,
-    @Nullable String checkpoint,
-    @Nullable FileRef items) {
+    List<Input> inputs, List<String> outputs, @Nullable String checkpoint, @Nullable FileRef each) {
   public static final TaskFiles NONE = new TaskFiles(List.of(), List.of(), null, null);
   private static final int MAX_PATHS = 100;
 
@@ -25,7 +22,7 @@ public record TaskFiles(
     Checks.range("the number of inputs", inputs.size(), 0, MAX_PATHS);
     Checks.range("the number of outputs", outputs.size(), 0, MAX_PATHS);
     Checks.require(
-        items == null || (items.url() == null && !items.unpack()),
+        each == null || (each.url() == null && !each.unpack()),
         "the text with a line for each task must be a plain local file");
     inputs = List.copyOf(inputs);
     outputs =

@@ -43,20 +43,25 @@ public record TaskSpec(
         "a gang starts whole, so it takes neither maxParallel nor speculate");
   }
 
-  public TaskSpec(
-      String name,
-      Launch launch,
-      int count,
-      Resources resources,
-      int retries,
-      List<String> after,
-      Placement placement) {
-    this(name, launch, count, resources, retries, after, placement, TaskRules.DEFAULT);
+  /** Its tasks may go anywhere, all at once, and are not retried. */
+  public static TaskSpec of(String name, int count, Resources resources, Launch launch) {
+    return new TaskSpec(
+        name, launch, count, resources, 0, List.of(), Placement.ANYWHERE, TaskRules.DEFAULT);
   }
 
-  /** They may go anywhere. */
-  public TaskSpec(
-      String name, Launch launch, int count, Resources resources, int retries, List<String> after) {
-    this(name, launch, count, resources, retries, after, Placement.ANYWHERE);
+  public TaskSpec withRetries(int allowed) {
+    return new TaskSpec(name, launch, count, resources, allowed, after, placement, rules);
+  }
+
+  public TaskSpec withAfter(String... groups) {
+    return new TaskSpec(name, launch, count, resources, retries, List.of(groups), placement, rules);
+  }
+
+  public TaskSpec withPlacement(Placement where) {
+    return new TaskSpec(name, launch, count, resources, retries, after, where, rules);
+  }
+
+  public TaskSpec withRules(TaskRules others) {
+    return new TaskSpec(name, launch, count, resources, retries, after, placement, others);
   }
 }

@@ -18,7 +18,6 @@ import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -172,13 +171,7 @@ final class Admission {
 
   private SubmitReport update(App app, AppSpec spec, @Nullable String key) {
     checkSizes(spec, app.queue());
-    boolean reprioritized = !Objects.equals(spec.priority(), app.spec().priority());
-    int priority = placer.policy().priority(app.queue(), spec.priority());
-    SubmitReport report = rollouts.update(app, spec, key);
-    if (reprioritized) {
-      ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
-    }
-    return report;
+    return rollouts.update(app, spec, key);
   }
 
   private void checkSizes(AppSpec spec, String queue) {

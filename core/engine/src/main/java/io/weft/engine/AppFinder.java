@@ -40,7 +40,10 @@ final class AppFinder {
         .orElseThrow(() -> Refusal.notFound(app.id() + " has no container " + id));
   }
 
-  /** A live app goes before a finished one, and the caller's own before another's. */
+  /**
+   * A live app goes before a finished one, unless it is out of reach, and the caller's own before
+   * another's.
+   */
   private App byName(Caller caller, String name) {
     Predicate<App> own = app -> app.user().equals(caller.user());
     if (name.equals("last")) {
@@ -48,7 +51,11 @@ final class AppFinder {
           .orElseThrow(() -> Refusal.notFound(caller.user() + " has no app yet"));
     }
     List<App> named = state.apps().stream().filter(app -> app.spec().name().equals(name)).toList();
-    List<App> live = named.stream().filter(app -> !app.hasEnded()).toList();
+    boolean hasOwn = named.stream().anyMatch(own);
+    List<App> live =
+        named.stream()
+            .filter(app -> !app.hasEnded() && (!hasOwn || caller.mayManageAppsOf(app.user())))
+            .toList();
     List<App> candidates = live.stream().anyMatch(own) ? live.stream().filter(own).toList() : live;
     if (candidates.size() > 1) {
       List<AppId> some = candidates.stream().limit(5).map(App::id).toList();

@@ -36,7 +36,7 @@ public final class Census {
   }
 
   /** {@code queues} has what the largest hold. */
-  public record Moment(Load capacity, Load reserved, Load used, Map<String, Load> queues) {}
+  public record Moment(Load capacity, Load allocated, Load used, Map<String, Load> queues) {}
 
   private final Map<Span, NavigableMap<Long, Moment>> history = new EnumMap<>(Span.class);
   private final ClusterState state;
@@ -61,11 +61,11 @@ public final class Census {
 
   public Moment now() {
     Load capacity = Load.NONE;
-    Load reserved = Load.NONE;
+    Load allocated = Load.NONE;
     for (Node node : state.nodes()) {
       if (!node.isLost()) {
         capacity = capacity.plus(Load.of(node.profile().capacity()));
-        reserved = reserved.plus(Load.of(node.allocated()));
+        allocated = allocated.plus(Load.of(node.allocated()));
       }
     }
     Map<String, Load> queues = new TreeMap<>();
@@ -78,7 +78,7 @@ public final class Census {
         .skip(LARGEST_QUEUES)
         .toList()
         .forEach(queues::remove);
-    return new Moment(capacity, reserved, meters.total(), queues);
+    return new Moment(capacity, allocated, meters.total(), queues);
   }
 
   /** Returns whether it has counted. */

@@ -8,8 +8,8 @@ import io.weft.protocol.report.EventReport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Journals who did what. A request that changed nothing leaves no event, so a repeated one leaves
- * one.
+ * Journals who did what. A request about an app that changed nothing leaves no event, so a repeated
+ * one leaves one.
  */
 final class Chronicle {
   private final Ledger ledger;

@@ -32,9 +32,7 @@ final class Drains {
 
   /** Sets a node's deadline, or with none, lets it take work again. */
   Node change(Caller caller, String id, @Nullable Long byMillis) {
-    if (caller.role() != Caller.Role.ADMIN) {
-      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may drain or resume a node");
-    }
+    caller.requireAdministrator("drain or resume a node");
     Node node =
         state
             .findNode(id)
@@ -62,7 +60,7 @@ final class Drains {
     for (Node node : draining) {
       boolean overdue =
           liveness.troubles().evicts(node.id())
-              || nowMillis >= requireNonNull(node.drainByMillis());
+              || nowMillis >= requireNonNull(node.drainDeadlineMillis());
       for (Container container : state.heldOn(node)) {
         if (overdue || (container.task() == null && mastersCanMove)) {
           lifecycle.stop(container, ExitCause.DRAINED);

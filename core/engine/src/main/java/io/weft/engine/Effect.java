@@ -19,9 +19,15 @@ public sealed interface Effect {
 
   record EndSession(String node) implements Effect {}
 
-  record RaiseAlert(String message) implements Effect {}
+  /** Each has an alert of its own. */
+  enum Trouble {
+    SILENT_NODES,
+    QUEUE_FILE
+  }
 
-  record ClearAlert() implements Effect {}
+  record RaiseAlert(Trouble trouble, String message) implements Effect {}
+
+  record ClearAlert(Trouble trouble) implements Effect {}
 
   record PublishUpdate(AppUpdate update) implements Effect {}
 }

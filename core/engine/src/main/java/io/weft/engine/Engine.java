@@ -65,7 +65,7 @@ public final class Engine {
     lifecycle = new Lifecycle(ledger, limits);
     placer = new Placer(ledger, liveness, lifecycle, schedulers, epoch);
     reports = new Reports(ledger, liveness, placer);
-    rollouts = new Rollouts(ledger, lifecycle);
+    rollouts = new Rollouts(ledger, lifecycle, placer);
     enrolment = new Enrolment(ledger, placer);
     admission = new Admission(ledger, placer, enrolment, rollouts, tenancy, limits);
     drains = new Drains(ledger, liveness, lifecycle);
@@ -143,6 +143,7 @@ public final class Engine {
   public Decision<SubmitReport> rollBack(
       Caller caller, String appReference, @Nullable String idempotencyKey, long nowMillis) {
     App app = finder.resolve(caller, appReference);
+    enrolment.requireAccess(caller, app);
     SubmitReport report = rollouts.rollBack(app, idempotencyKey);
     chronicle.did(
         caller, "rolled-back", app, "was rolled back to version " + report.version(), nowMillis);

@@ -18,7 +18,7 @@ public final class Failures {
 
   private Failures() {}
 
-  /** The most frequent first. Those that were stopped on purpose are left out. */
+  /** The most frequent first. Kills that were asked for are left out, and preemptions are not. */
   public static List<FailureReport> of(App app) {
     Map<Kind, FailureReport> byKind = new LinkedHashMap<>();
     for (Container container : app.containers().all()) {
@@ -52,8 +52,8 @@ public final class Failures {
         first.task(),
         first.cause(),
         first.count() + later.count(),
-        first.example(),
+        first.message(),
         Math.max(first.peakMemoryBytes(), later.peakMemoryBytes()),
-        Math.max(first.requestedMemoryBytes(), later.requestedMemoryBytes()));
+        Math.max(first.memoryBytes(), later.memoryBytes()));
   }
 }

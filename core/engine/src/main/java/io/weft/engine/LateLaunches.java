@@ -53,10 +53,7 @@ final class LateLaunches {
           Math.max(activeSinceMillis, container.grantedAtMillis())
               + Limits.LAUNCH_PATIENCE.toMillis();
       if (container.stopCause() != null || state.app(container.app()).hasEnded()) {
-        lifecycle.containerEnded(
-            container,
-            Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"),
-            nowMillis);
+        lifecycle.containerEnded(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
       } else if (nowMillis < deadlineMillis) {
         nextDeadlineMillis = Math.min(nextDeadlineMillis, deadlineMillis);
       } else {

@@ -39,6 +39,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides what follows when a container or an app starts or ends. */
 final class Lifecycle {
+  static final Exit KILLED_BEFORE_START =
+      Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started");
+
   private final Ledger ledger;
   private final ClusterState state;
   private final Limits limits;
@@ -272,7 +275,7 @@ final class Lifecycle {
         break;
       }
       // A rerun needs the outputs of the app that it repeats.
-      if (app.isSettled() && !index.isRerun(app)) {
+      if (app.isSettled() && !index.hasReruns(app)) {
         apps--;
         containers -= app.containers().all().size();
         due.add(app);
@@ -300,7 +303,8 @@ final class Lifecycle {
             ? "was drained from " + container.node()
             : "was preempted for a queue below its share",
         reported.usage(),
-        reported.saved());
+        reported.saved(),
+        false);
   }
 
   private static <T> List<T> allButNewest(List<T> oldestFirst) {

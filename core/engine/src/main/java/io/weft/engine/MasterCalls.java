@@ -153,7 +153,7 @@ final class MasterCalls {
     } catch (IllegalArgumentException tooSmall) {
       throw Refusal.invalid(String.valueOf(tooSmall.getMessage()));
     }
-    Set<String> own = app.spec().files().stream().map(FileRef::sha256).collect(toSet());
+    Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {
       if (!own.contains(file.sha256())) {
         throw Refusal.invalid("'" + file.name() + "' is not among the files of the app's spec");

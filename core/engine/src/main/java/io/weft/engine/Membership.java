@@ -109,7 +109,10 @@ final class Membership {
     List<String> lost = liveness.elapse(elapsedMillis, ledger::nodeChanged);
     if (liveness.alert().isPresent() != alerted) {
       ledger.emit(
-          liveness.alert().<Effect>map(Effect.RaiseAlert::new).orElse(new Effect.ClearAlert()));
+          liveness
+              .alert()
+              .<Effect>map(message -> new Effect.RaiseAlert(Effect.Trouble.SILENT_NODES, message))
+              .orElse(new Effect.ClearAlert(Effect.Trouble.SILENT_NODES)));
     }
     for (String node : lost) {
       ledger.record(new NodeLost(node, nowMillis));
@@ -131,7 +134,9 @@ final class Membership {
     }
     for (Node node : List.copyOf(state.nodes())) {
       Long lostAtMillis = node.lostAtMillis();
-      if (lostAtMillis != null && nowMillis - lostAtMillis > Limits.LOST_NODE_MEMORY.toMillis()) {
+      if (lostAtMillis != null
+          && !node.isDraining()
+          && nowMillis - lostAtMillis > Limits.LOST_NODE_MEMORY.toMillis()) {
         ledger.record(new NodeForgotten(node.id()));
         ledger.nodeChanged(node.id());
       }
@@ -224,10 +229,7 @@ final class Membership {
       } else if (wanted) {
         lifecycle.orderStart(container);
       } else {
-        end(
-            container,
-            Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started"),
-            nowMillis);
+        end(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
       }
     }
   }

@@ -51,7 +51,7 @@ final class NodeReports {
         node.allocated(),
         Resources.of(used.memoryBytes(), used.milliCpus() / 1000.0),
         node.containers().size(),
-        node.drainByMillis(),
+        node.drainDeadlineMillis(),
         Stream.concat(reason(node).stream(), liveness.troubles().stuckOn(node).stream())
             .collect(joining("; ")));
   }

@@ -47,7 +47,7 @@ final class Placer implements Scheduler.Actions {
       fallback =
           "this ResourceManager cannot load the applied queue file, and uses its own settings: "
               + refusal.getMessage();
-      ledger.emit(new Effect.RaiseAlert(fallback));
+      ledger.emit(new Effect.RaiseAlert(Effect.Trouble.QUEUE_FILE, fallback));
     }
     policy = loaded.policy().anew();
     scheduler = new Scheduler(state, policy, this);
@@ -87,7 +87,7 @@ final class Placer implements Scheduler.Actions {
     scheduler = new Scheduler(state, policy, this);
     if (fallback != null) {
       fallback = null;
-      ledger.emit(new Effect.ClearAlert());
+      ledger.emit(new Effect.ClearAlert(Effect.Trouble.QUEUE_FILE));
     }
     return new QueueFileReport(report.scheduler(), report.queues(), warnings);
   }

@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
 final class Rollouts {
   private final Ledger ledger;
   private final Lifecycle lifecycle;
+  private final Placer placer;
 
-  Rollouts(Ledger ledger, Lifecycle lifecycle) {
+  Rollouts(Ledger ledger, Lifecycle lifecycle, Placer placer) {
+    this.placer = placer;
     this.ledger = ledger;
     this.lifecycle = lifecycle;
   }
@@ -128,6 +130,11 @@ final class Rollouts {
   }
 
   private void record(App app, Revisions revisions) {
+    Integer wanted = revisions.current().spec().priority();
+    if (!Objects.equals(wanted, app.spec().priority())) {
+      int priority = placer.policy().priority(app.queue(), wanted);
+      ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
+    }
     ledger.record(new Entry.AppRevised(app.id(), revisions), app.id());
     lifecycle.tellMasterOf(app, wanted(app));
   }

@@ -118,7 +118,7 @@ public final class Tenancy {
           caller.user()
               + " has no upload with the SHA-256 "
               + unproven.iterator().next()
-              + "; PUT it to /api/v1/blobs first");
+              + "; PUT it to /api/v1/uploads first");
     }
   }
 

@@ -131,6 +131,9 @@ class AppsTest {
         .hasMessageContaining("belongs to other");
     assertThat(find(new Caller("root", List.of(), Caller.Role.ADMIN), theirs.toString()))
         .isEqualTo(theirs);
+    cluster.kill("job");
+    assertThat(find(OWNER, "job")).as("another's live app hides no finished one").isEqualTo(live);
+    cluster.submit("job");
     cluster.submit("job");
     assertThatThrownBy(() -> cluster.kill("job"))
         .hasMessageContaining("2 live apps are named 'job'");

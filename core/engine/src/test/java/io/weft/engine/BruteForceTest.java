@@ -100,7 +100,9 @@ class BruteForceTest {
     int dice = random.nextInt(100);
     if (live.isEmpty() || dice < 8) {
       AppSpec spec =
-          new AppSpec("job", pick(LEAVES), random.nextInt(2), Scenario.spec("job", 0).tasks());
+          AppSpec.ofTasks("job", Scenario.spec("job", 0).tasks())
+              .withQueue(pick(LEAVES))
+              .withPriority(random.nextInt(2));
       engine.submit(
           new SubmitRequest(
               new Caller("user" + random.nextInt(3), List.of(), Caller.Role.USER),
@@ -147,7 +149,8 @@ class BruteForceTest {
             List.of(),
             random.nextInt(6) == 0 ? List.of("ssd") : List.of(),
             random.nextInt(6) == 0 ? Placement.Spread.ONE_PER_NODE : Placement.Spread.NONE,
-            random.nextInt(6) == 0);
+            random.nextInt(6) == 0,
+            List.of());
     int count = 1 + random.nextInt(placement.gang() ? 3 : 8);
     String key = "ask" + ++asks;
     engine.callAsMaster(

@@ -114,7 +114,7 @@ class PlacementTest {
         new Scenario(
             Scenario.rankedBy(app -> Rank.of(1 / (app.id().number() - 1))), Limits.DEFAULT);
     buggy.join(node("a", 1));
-    AppSpec shortQueue = new AppSpec("job", "q", 0, spec("job", 0).tasks());
+    AppSpec shortQueue = AppSpec.ofTasks("job", spec("job", 0).tasks()).withQueue("q");
     assertThatThrownBy(
             () -> buggy.submit(new SubmitRequest(OWNER, shortQueue, MasterSpec.BATCH, null)))
         .isInstanceOf(Refusal.class)

@@ -65,6 +65,17 @@ class RolloutsTest {
   }
 
   @Test
+  void aRejectedVersionTakesItsPriorityWithIt() {
+    accept(1);
+    cluster.deploy(OWNER, services("shop", "v2", 2, null).withPriority(5), null);
+    assertThat(cluster.report(app).priority()).isEqualTo(5);
+
+    cluster.call(cluster.master(app), new MasterCall.RejectVersion(2, "it threw"));
+
+    assertThat(cluster.report(app).priority()).isZero();
+  }
+
+  @Test
   void aFirstVersionThatIsRejectedFailsTheApp() {
     cluster.call(cluster.master(app), new MasterCall.RejectVersion(1, "it threw"));
 

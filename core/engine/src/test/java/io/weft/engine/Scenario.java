@@ -37,7 +37,6 @@ import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -96,24 +95,19 @@ final class Scenario {
   }
 
   static AppSpec spec(String name, int priority) {
-    return new AppSpec(
-        name,
-        null,
-        priority,
-        List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+    return AppSpec.ofTasks(
+            name, List.of(TaskSpec.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))))
+        .withPriority(priority);
   }
 
   /** One service, whose versions differ in their program. */
   static AppSpec services(String name, String program, int instances, String bus) {
-    Launch launch =
-        new Launch(List.of(program), Map.of(), List.of(), null, false, null, Serving.DEFAULT);
-    return new AppSpec(
-        name,
-        null,
-        0,
-        List.of(),
-        List.of(new ServiceSpec("api", launch, instances, gib(1), false, 0, Duration.ZERO)),
-        bus);
+    Launch launch = Launch.of(program).withServing(Serving.DEFAULT);
+    return AppSpec.ofServices(
+            name,
+            List.of(ServiceSpec.of("api", instances, gib(1), launch).withSettle(Duration.ZERO)))
+        .withPriority(0)
+        .withBus(bus);
   }
 
   static NodeProfile node(String id, Resources capacity) {
@@ -203,7 +197,7 @@ final class Scenario {
     call(
         master(app),
         new MasterCall.AddAsk(
-            new Ask("for " + id, 1, service.resources(), 0, service.launch(), task)));
+            Ask.of("for " + id, 1, service.resources(), service.launch()).withFirstTask(task)));
     start(id);
     hear(nodeOf(id), new NodeEvent.Ready(id));
     return id;

@@ -30,7 +30,11 @@ class SitingTest {
   @Test
   void aPreferenceWidensToTheRackAndThenToAnyNode() {
     tenants.node(1, "east").node(1, "east").node(8, "west");
-    AppId app = ask(3, 1, new Placement(List.of("n1"), List.of(), List.of(), Spread.NONE, false));
+    AppId app =
+        ask(
+            3,
+            1,
+            new Placement(List.of("n1"), List.of(), List.of(), Spread.NONE, false, List.of()));
 
     tenants.elapse(900);
     assertThat(tenants.nodesOf(app)).containsExactly("n1");
@@ -46,7 +50,7 @@ class SitingTest {
   @Test
   void aLabelIsNeverGivenUp() {
     tenants.node(8, "rack").node(2, "rack", "ssd");
-    AppId app = ask(3, 1, new Placement(List.of(), List.of(), List.of("ssd"), Spread.NONE, false));
+    AppId app = ask(3, 1, Placement.ANYWHERE.withLabels("ssd"));
     tenants.elapse(5000);
 
     assertThat(tenants.nodesOf(app)).containsExactly("n2", "n2");
@@ -57,7 +61,7 @@ class SitingTest {
   @CsvSource({"EVEN, n1 n1 n2 n3", "ONE_PER_NODE, n1 n2 n3", "ONE_PER_RACK, n1 n3"})
   void likeContainersKeepApart(Spread spread, String nodes) {
     tenants.node(64, "east").node(2, "east").node(1, "west");
-    AppId app = ask(4, 1, new Placement(List.of(), List.of(), List.of(), spread, false));
+    AppId app = ask(4, 1, Placement.ANYWHERE.withSpread(spread));
 
     assertThat(tenants.nodesOf(app)).hasSize(nodes.split(" ").length).contains("n3");
     assertThat(tenants.why(app))

@@ -84,7 +84,10 @@ final class Tenants {
   }
 
   AppId submit(String user, String queue, int priority, MasterSpec master) {
-    AppSpec spec = new AppSpec("job", queue, priority, Scenario.spec("job", 0).tasks());
+    AppSpec spec =
+        AppSpec.ofTasks("job", Scenario.spec("job", 0).tasks())
+            .withQueue(queue)
+            .withPriority(priority);
     return cluster.submit(
         new SubmitRequest(
             new Caller(user, List.of("staff"), Caller.Role.USER), spec, master, null));

@@ -165,6 +165,9 @@ public final class Journal {
           .flatMap(others::from)
           .ifPresent(hello -> probe(hello.card()));
     }
+    if (group != null) {
+      group.replica().snapshotIfLarge();
+    }
     if (ticks++ % TICKS_PER_HELLO == 0 || lone) {
       announce();
     }

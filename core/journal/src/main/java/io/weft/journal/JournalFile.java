@@ -3,6 +3,7 @@ package io.weft.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Refusal;
+import io.weft.protocol.Versions;
 import io.weft.protocol.document.IoErrors;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -128,13 +129,7 @@ final class JournalFile implements Closeable {
     }
     int version = ByteBuffer.wrap(header).getInt(MAGIC.length);
     if (version != VERSION) {
-      throw Refusal.failed(
-          file
-              + " has format version "
-              + version
-              + ", and this Weft reads "
-              + VERSION
-              + "; upgrade Weft");
+      throw Refusal.failed(Versions.mismatch(file, version, VERSION));
     }
   }
 
@@ -163,7 +158,10 @@ final class JournalFile implements Closeable {
           reader.accept(payload);
         }
       } catch (IllegalArgumentException e) {
-        throw new Damage(file, offset, IoErrors.describe(e));
+        // Its checksums hold, so this is no damage, and a repair would throw good records away.
+        throw Refusal.failed(
+            "%s has a record at byte %d that this Weft cannot read (%s); use the version that wrote it"
+                .formatted(file, offset, IoErrors.describe(e)));
       }
       offset += FRAME_HEADER_BYTES + length;
     }

@@ -39,6 +39,7 @@ final class Replica {
   private final RaftClock clock;
   private final Courier courier;
   private final RaftNodeImpl node;
+  private final Store store;
   private final RaftState state;
   private long leaderHeardAtMillis;
 
@@ -87,6 +88,7 @@ final class Replica {
                 .setRandom(random)
                 .build();
     this.state = node.state();
+    this.store = store;
   }
 
   private record OnLoop(Loop loop, RaftClock clock) implements RaftNodeExecutor {
@@ -128,6 +130,13 @@ final class Replica {
 
   Spare spare() {
     return committed.spare();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the next call tries again.
+  void snapshotIfLarge() {
+    if (store.wantsSnapshot()) {
+      node.takeSnapshot();
+    }
   }
 
   void requireIntact() {

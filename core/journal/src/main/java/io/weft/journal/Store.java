@@ -27,15 +27,20 @@ final class Store implements RaftStore, Closeable {
   /** If the background falls so many snapshots behind, the journal waits for it. */
   static final int MAX_SNAPSHOTS_BEHIND = 5;
 
+  /** A snapshot comes early once appends have been larger than this on average. */
+  static final long BYTES_PER_APPEND = 16 * 1024;
+
   private final StoredState state = new StoredState();
   private final List<Stored> unflushed = new ArrayList<>();
   private final Folder folder;
   private final Loop loop;
   private final long maxEntriesOnDisk;
+  private final long maxBytesBetweenSnapshots;
   private JournalFile file;
   private long snapshotIndexOnDisk;
   private boolean snapshotIsFromPeer;
   private boolean compacting;
+  private long bytesSinceSnapshot;
 
   /** What was flushed since the compaction began. Null without one, and once it is overtaken. */
   private @Nullable List<byte[]> framesSince;
@@ -44,6 +49,7 @@ final class Store implements RaftStore, Closeable {
     this.folder = folder;
     this.loop = loop;
     this.maxEntriesOnDisk = (long) appendsPerSnapshot * MAX_SNAPSHOTS_BEHIND;
+    this.maxBytesBetweenSnapshots = appendsPerSnapshot * BYTES_PER_APPEND;
     this.file = JournalFile.open(folder, state::applyFrame);
     this.snapshotIndexOnDisk = state.snapshotIndex();
   }
@@ -58,6 +64,11 @@ final class Store implements RaftStore, Closeable {
 
   StoredState state() {
     return state;
+  }
+
+  /** Appends stay in memory until a snapshot covers them, and a few large ones could fill it. */
+  boolean wantsSnapshot() {
+    return bytesSinceSnapshot > maxBytesBetweenSnapshots;
   }
 
   void save(Stored change) throws IOException {
@@ -97,6 +108,7 @@ final class Store implements RaftStore, Closeable {
     Stored.SnapshotPart part = RaftModels.stored(chunk);
     boolean fromPeer = !state.leadsUpTo(part);
     state.apply(part);
+    bytesSinceSnapshot = 0;
     snapshotIsFromPeer |= fromPeer && state.snapshotIndex() == part.index();
   }
 
@@ -125,6 +137,7 @@ final class Store implements RaftStore, Closeable {
       byte[] frame = Codec.encode(unflushed.toArray(Stored[]::new));
       file.write(frame);
       file.sync();
+      bytesSinceSnapshot += frame.length;
       if (framesSince != null) {
         framesSince.add(frame);
       }

@@ -68,7 +68,8 @@ final class Histories {
     Launch launch = Launch.ofVerticle("a.Master", List.of(jar), "{}");
     Launch work =
         Launch.of("true")
-            .with(new TaskFiles(List.of(Input.parse("a/*/part")), List.of("out"), "state", jar))
+            .withTaskFiles(
+                new TaskFiles(List.of(Input.parse("a/*/part")), List.of("out"), "state", jar))
             .withSecrets(Map.of("PASSWORD", "hush"))
             .withNodeService("share", "parts");
     Resources size = VerticleSpec.DEFAULT_SIZE;
@@ -80,7 +81,7 @@ final class Histories {
             List.of(),
             "root.etl",
             0,
-            new AppSpec("own", new CustomMaster(launch, size, true)),
+            AppSpec.ofMaster("own", new CustomMaster(launch, size, true)),
             MasterSpec.EXTERNAL,
             null,
             1,
@@ -111,7 +112,7 @@ final class Histories {
         new Entry.ContainerBound(new ContainerId(1, n), work),
         new Entry.ContainerEnded(
             new ContainerId(1, n + 1),
-            new Exit(ExitCause.EXITED, 0, "", Usage.NONE, "2".repeat(64)),
+            new Exit(ExitCause.EXITED, 0, "", Usage.NONE, "2".repeat(64), false),
             10));
   }
 
@@ -125,23 +126,17 @@ final class Histories {
             Duration.ofSeconds(30),
             true);
     Launch launch =
-        new Launch(
-            List.of(),
-            Map.of(),
-            List.of(new FileRef("a.jar", "0".repeat(64), false)),
-            null,
-            false,
-            new VerticleSpec("a.Api", List.of("a.jar"), "{\"a\":1}", List.of("-Xss1m")),
-            serving);
+        Launch.ofVerticle(
+                new VerticleSpec("a.Api", List.of("a.jar"), "{\"a\":1}", List.of("-Xss1m")),
+                List.of(new FileRef("a.jar", "0".repeat(64), false)))
+            .withServing(serving);
     Resources size = Resources.of(Sizes.GIB, 0.5);
     AppSpec spec =
-        new AppSpec(
-            "orders",
-            null,
-            0,
-            List.of(),
-            List.of(new ServiceSpec("api", launch, 1, size, true, 2, Duration.ofSeconds(1))),
-            "shop");
+        AppSpec.ofServices(
+                "orders",
+                List.of(ServiceSpec.of("api", 1, size, launch).withSingleton(true).withRetries(2)))
+            .withPriority(0)
+            .withBus("shop");
     Revision revision = new Revision(4, 2, Map.of("api", 2), spec);
     AppId app = new AppId(n);
     ContainerId instance = new ContainerId(1, n);
@@ -179,24 +174,25 @@ final class Histories {
   private static List<Entry> jobs(long n) {
     Resources size = Resources.of(Sizes.GIB, 0.5).with("gpu", 1);
     Placement placement =
-        new Placement(List.of("n"), List.of("rack"), List.of("ssd"), Placement.Spread.EVEN, true);
+        new Placement(
+            List.of("n"), List.of("rack"), List.of("ssd"), Placement.Spread.EVEN, true, List.of());
     Launch launch =
-        new Launch(
-            List.of("echo", "café"),
-            Map.of("A", "b"),
-            List.of(
-                new FileRef("f", "0".repeat(64), true),
-                new FileRef("a/b", "", false, "file:/b.zip", true, true)),
-            Duration.ofMinutes(5),
-            true);
+        Launch.of("echo", "café")
+            .withFiles(
+                List.of(
+                    new FileRef("f", "0".repeat(64), true),
+                    new FileRef("a/b", "", false, "file:/b.zip", true, true)))
+            .withEnv(Map.of("A", "b"))
+            .withTimeout(Duration.ofMinutes(5))
+            .withCpuCap(true);
     AppSpec spec =
-        new AppSpec(
-            "job",
-            "etl",
-            3,
-            List.of(
-                new TaskSpec("t", launch, 4, size, 2, List.of(), placement),
-                new TaskSpec("u", launch, 1, size, 0, List.of("t"))));
+        AppSpec.ofTasks(
+                "job",
+                List.of(
+                    TaskSpec.of("t", 4, size, launch).withRetries(2).withPlacement(placement),
+                    TaskSpec.of("u", 1, size, launch).withAfter("t")))
+            .withQueue("etl")
+            .withPriority(3);
     Function<Long, Entry> submit =
         app ->
             new Entry.AppSubmitted(

@@ -6,15 +6,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.weft.api.AppId;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
+import io.weft.protocol.Blob;
 import io.weft.protocol.Codec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +77,26 @@ class JournalTest {
     repeat(leads.take(), 300);
     alone.close();
     assertThat(Files.size(file("rm1"))).isLessThan(30L * Codec.encode(history(1).get(0)).length);
+  }
+
+  @Test
+  void largeAppendsBringTheSnapshotForward() throws Exception {
+    appendsPerSnapshot = 200;
+    long limit = appendsPerSnapshot * Store.BYTES_PER_APPEND;
+    startThree();
+    Lead lead = currentLead();
+    Blob checkpoint = new Blob(new byte[1 << 16]);
+    List<Entry> history = new ArrayList<>(history(1));
+    lead.append(history(1)).join();
+    history.add(new Entry.CheckpointSaved(new AppId(1), checkpoint, 1));
+    for (long bytes = 0; bytes < 2 * limit; bytes += checkpoint.length()) {
+      lead.append(history.subList(history.size() - 1, history.size())).join();
+    }
+
+    await().until(() -> Files.size(file("rm1")) < 1.2 * limit);
+    stopAll();
+    startThree();
+    assertThat(currentLead().state().snapshot()).isEqualTo(stateAfter(history));
   }
 
   @Test

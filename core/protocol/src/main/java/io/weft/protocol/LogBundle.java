@@ -122,13 +122,7 @@ public final class LogBundle {
       throw new IOException(bundle + " is no bundle of logs");
     }
     if (head.getInt(8) != VERSION) {
-      throw new IOException(
-          bundle
-              + " has format version "
-              + head.getInt(8)
-              + ", and this Weft reads "
-              + VERSION
-              + "; upgrade Weft");
+      throw new IOException(Versions.mismatch(bundle, head.getInt(8), VERSION));
     }
     return count;
   }

@@ -1,6 +1,7 @@
 package io.weft.protocol;
 
 import io.weft.api.AppId;
+import io.weft.api.AppSpec;
 import io.weft.api.ClusterNode;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
@@ -56,7 +57,13 @@ public sealed interface MasterEvent {
   record NodeChanged(ClusterNode node) implements MasterEvent {}
 
   /** A container was granted, became ready or was told to stop. */
-  record Changed(Container container) implements MasterEvent {}
+  record Changed(Container container) implements MasterEvent {
+    /** The batch master needs only exits, unless it looks for stragglers. */
+    public static boolean isSentFor(AppSpec spec) {
+      return spec.tasks().isEmpty()
+          || spec.tasks().stream().anyMatch(task -> task.rules().speculate());
+    }
+  }
 
   record Draining(List<String> nodes) implements MasterEvent {}
 

@@ -21,7 +21,6 @@ import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
-import io.weft.api.Serving;
 import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
 import io.weft.protocol.MasterCall;
@@ -162,12 +161,9 @@ public abstract class MasterVerticle extends VerticleBase {
   protected final Launch command(String... command) {
     Launch own = ownLaunch();
     List<String> jars = requireNonNull(own.verticle()).classPath();
-    return new Launch(
-            List.of(command),
-            own.env(),
-            own.files().stream().filter(file -> !jars.contains(file.name())).toList(),
-            null,
-            false)
+    return Launch.of(command)
+        .withFiles(own.files().stream().filter(file -> !jars.contains(file.name())).toList())
+        .withEnv(own.env())
         .withSecrets(own.secretValues());
   }
 
@@ -177,7 +173,8 @@ public abstract class MasterVerticle extends VerticleBase {
     VerticleSpec verticle =
         new VerticleSpec(
             type.getName(), requireNonNull(own.verticle()).classPath(), config.encode(), List.of());
-    return new Launch(List.of(), own.env(), own.files(), null, false, verticle, Serving.DEFAULT)
+    return Launch.ofVerticle(verticle, own.files())
+        .withEnv(own.env())
         .withSecrets(own.secretValues());
   }
 

@@ -215,7 +215,7 @@ public final class WeftClient {
   }
 
   private static AppSpec specOf(Class<?> master, Launch launch, boolean external) {
-    return new AppSpec(
+    return AppSpec.ofMaster(
         master.getName().replaceFirst(".*[.$]", ""),
         new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, external));
   }

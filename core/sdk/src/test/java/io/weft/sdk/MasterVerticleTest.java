@@ -37,11 +37,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(VertxExtension.class)
 class MasterVerticleTest {
   private static final AppSpec SPEC =
-      new AppSpec(
-          "job",
-          null,
-          0,
-          List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+      AppSpec.ofTasks(
+          "job", List.of(TaskSpec.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))));
 
   private final List<String> heard = new CopyOnWriteArrayList<>();
   private final MasterChannel channel =

@@ -21,8 +21,8 @@ import io.weft.api.scheduler.Submission;
 import io.weft.engine.SubmitRequest;
 import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
-import io.weft.sdk.MasterFactory;
 import io.weft.sdk.MasterVerticle;
+import io.weft.sdk.internal.MasterFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,8 +42,10 @@ import org.jspecify.annotations.Nullable;
 public final class MasterSimulation {
   private static final String NAME = "simulated";
 
-  /** What a container's process does. With no time, it runs until it is stopped. */
-  public record Pretence(Duration time, int exitCode) {}
+  /** What a container's process does: it exits with a code after some time. */
+  public record TaskRun(Duration time, int exitCode) {
+    public static final TaskRun UNTIL_STOPPED = new TaskRun(Duration.ofDays(365), 0);
+  }
 
   /**
    * How a run went.
@@ -66,7 +68,7 @@ public final class MasterSimulation {
   public MasterSimulation(
       Supplier<? extends MasterVerticle> master,
       JsonObject config,
-      BiFunction<Task, Launch, Pretence> tasks) {
+      BiFunction<Task, Launch, TaskRun> tasks) {
     this(master, new Script(tasks, config.copy(), request(config), 0));
   }
 
@@ -77,6 +79,9 @@ public final class MasterSimulation {
 
   /** With no other fault, this part of all messages is lost, late or repeated. */
   public MasterSimulation withOnlyMessageFaults(double part) {
+    if (!(part > 0 && part <= 1)) {
+      throw new IllegalArgumentException("the part is above 0 and at most 1, not " + part);
+    }
     return new MasterSimulation(
         master, new Script(script.tasks(), script.config(), script.onlyApp(), part));
   }
@@ -101,7 +106,7 @@ public final class MasterSimulation {
     Launch launch = Launch.ofVerticle(NAME, List.of(jar), config.encode());
     return new SubmitRequest(
         Workload.USER,
-        new AppSpec(NAME, new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, false)),
+        AppSpec.ofMaster(NAME, new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, false)),
         new MasterSpec(NAME, VerticleSpec.DEFAULT_SIZE),
         NAME);
   }

@@ -16,7 +16,7 @@ import io.weft.control.node.NodeAgent;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
-import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterFactory;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

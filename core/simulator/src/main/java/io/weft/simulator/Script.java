@@ -16,17 +16,19 @@ import org.jspecify.annotations.Nullable;
  * @param messageFaults the part of all messages that goes wrong in place of any other fault, or 0
  */
 record Script(
-    BiFunction<Task, Launch, MasterSimulation.Pretence> tasks,
+    BiFunction<Task, Launch, MasterSimulation.TaskRun> tasks,
     JsonObject config,
     @Nullable SubmitRequest onlyApp,
     double messageFaults) {
-  /** A command is how many milliseconds it runs, and its exit code. */
+  /** A command is how many milliseconds it runs, and its exit code. A service's stays. */
   static final Script RANDOM =
       new Script(
           (task, launch) ->
-              new MasterSimulation.Pretence(
-                  Duration.ofMillis(Long.parseLong(launch.command().get(0))),
-                  Integer.parseInt(launch.command().get(1))),
+              launch.serving() != null
+                  ? MasterSimulation.TaskRun.UNTIL_STOPPED
+                  : new MasterSimulation.TaskRun(
+                      Duration.ofMillis(Long.parseLong(launch.command().get(0))),
+                      Integer.parseInt(launch.command().get(1))),
           new JsonObject(),
           null,
           0);

@@ -13,11 +13,12 @@ import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.RolloutReport;
-import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -38,7 +39,7 @@ public final class Simulation {
   /**
    * How a run went.
    *
-   * @param violation the first promise that was broken, beginning with its number; or null
+   * @param violation what went wrong first, or null
    * @param story its faults and takeovers, one a line
    */
   public record Result(@Nullable String violation, List<String> story) {}
@@ -50,11 +51,11 @@ public final class Simulation {
   private final Script script;
 
   /**
-   * @param queueFile the text of the scheduler's file. Jobs go to any of its leaves.
-   * @param masters must hold the batch and the service master
+   * Jobs and services go to any leaf of {@code queueFile}, which is the text of the scheduler's
+   * file.
    */
-  public Simulation(SchedulerPlugin scheduler, String queueFile, List<MasterFactory> masters) {
-    this(scheduler, queueFile, masters, Set.of(), Script.RANDOM);
+  public Simulation(SchedulerPlugin scheduler, String queueFile) {
+    this(scheduler, queueFile, builtInMasters(), Set.of(), Script.RANDOM);
   }
 
   Simulation(
@@ -68,6 +69,12 @@ public final class Simulation {
     this.queues = new QueueText("the queue file", queueFile, null, null).parse(scheduler.name());
     this.masters = List.copyOf(masters);
     this.flaws = flaws;
+  }
+
+  static List<MasterFactory> builtInMasters() {
+    return ServiceLoader.load(MasterFactory.class).stream()
+        .map(ServiceLoader.Provider::get)
+        .toList();
   }
 
   /** Runs may go on side by side. */

@@ -100,18 +100,12 @@ final class VirtualProcess {
     started = true;
     host.world.promises().started(this, host);
     onChange.run();
-    MasterSimulation.Pretence pretence =
-        host.world.script().tasks().apply(work.task(), work.launch());
-    long millis = pretence.time().toMillis();
-    if (millis > 0) {
+    MasterSimulation.TaskRun run = host.world.script().tasks().apply(work.task(), work.launch());
+    if (!run.equals(MasterSimulation.TaskRun.UNTIL_STOPPED)) {
       host.time.after(
-          millis,
+          Math.max(1, run.time().toMillis()),
           () ->
-              end(
-                  Exit.of(
-                      ExitCause.EXITED,
-                      pretence.exitCode(),
-                      "exited with code " + pretence.exitCode())));
+              end(Exit.of(ExitCause.EXITED, run.exitCode(), "exited with code " + run.exitCode())));
     }
     if (work.launch().serving() != null) {
       host.time.after(

@@ -22,7 +22,6 @@ import io.weft.protocol.QueueConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -113,22 +112,18 @@ final class Workload {
     String millis = Integer.toString(1 + time.random().nextInt(time.chance(0.2) ? 15_000 : 1500));
     boolean gang = time.chance(0.2);
     TaskSpec first =
-        new TaskSpec(
-            "first",
-            Launch.of(millis, "0"),
-            1 + time.random().nextInt(gang ? 3 : leaves.isEmpty() ? 4 : 10),
-            TASK,
-            0,
-            List.of(),
-            Placement.ANYWHERE.withGang(gang));
+        TaskSpec.of(
+                "first",
+                1 + time.random().nextInt(gang ? 3 : leaves.isEmpty() ? 4 : 10),
+                TASK,
+                Launch.of(millis, "0"))
+            .withPlacement(Placement.ANYWHERE.withGang(gang));
     TaskSpec last =
-        new TaskSpec(
-            "last", Launch.of("100", time.chance(0.3) ? "3" : "0"), 1, TASK, 0, List.of("first"));
-    return new AppSpec(
-        "job",
-        anyQueue(),
-        time.random().nextInt(2),
-        time.chance(0.5) ? List.of(first) : List.of(first, last));
+        TaskSpec.of("last", 1, TASK, Launch.of("100", time.chance(0.3) ? "3" : "0"))
+            .withAfter("first");
+    return AppSpec.ofTasks("job", time.chance(0.5) ? List.of(first) : List.of(first, last))
+        .withQueue(anyQueue())
+        .withPriority(time.random().nextInt(2));
   }
 
   private @Nullable String anyQueue() {
@@ -139,16 +134,13 @@ final class Workload {
     boolean atMostOne = time.chance(0.5);
     Serving serving =
         new Serving(List.of(), null, Duration.ofMinutes(1), Duration.ofSeconds(1), atMostOne);
-    Launch launch = new Launch(List.of("0", "0"), Map.of(), List.of(), null, false, null, serving);
-    return new AppSpec(
-        name,
-        anyQueue(),
-        0,
-        List.of(),
-        List.of(
-            new ServiceSpec(
-                "api", launch, atMostOne ? 1 : 2, INSTANCE, atMostOne, 0, Duration.ZERO)),
-        null);
+    Launch launch = Launch.of("0", "0").withServing(serving);
+    return AppSpec.ofServices(
+            name,
+            List.of(
+                ServiceSpec.of("api", atMostOne ? 1 : 2, INSTANCE, launch)
+                    .withSettle(Duration.ZERO)))
+        .withQueue(anyQueue());
   }
 
   private void submit(AppSpec spec, List<AppId> submitted) {

@@ -13,7 +13,7 @@ import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
-import io.weft.simulator.MasterSimulation.Pretence;
+import io.weft.simulator.MasterSimulation.TaskRun;
 import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -110,7 +110,7 @@ class MasterSimulationTest {
                 Stages::new,
                 new JsonObject().put("count", 12),
                 (task, launch) ->
-                    new Pretence(
+                    new TaskRun(
                         Duration.ofSeconds(4L + task.index()),
                         task.index() == 5 && task.attempt() == 1 ? 1 : 0))
             .run(seed);
@@ -174,7 +174,7 @@ class MasterSimulationTest {
 
   private static MasterSimulation running(Supplier<MasterVerticle> master) {
     return new MasterSimulation(
-        master, new JsonObject(), (task, launch) -> new Pretence(Duration.ofSeconds(20), 0));
+        master, new JsonObject(), (task, launch) -> new TaskRun(Duration.ofSeconds(20), 0));
   }
 
   private static Stream<Container> tasks(MasterSimulation.Result result) {

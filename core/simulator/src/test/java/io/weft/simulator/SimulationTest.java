@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.scheduler.capacity.CapacityPlugin;
 import io.weft.scheduler.fair.FairPlugin;
 import io.weft.scheduler.fifo.FifoPlugin;
-import io.weft.sdk.MasterFactory;
 import java.util.List;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
@@ -21,8 +19,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** {@code -Dseeds=N} runs more, and {@code -Dseed=N} replays one with its story. */
 class SimulationTest {
-  private static final List<MasterFactory> MASTERS =
-      ServiceLoader.load(MasterFactory.class).stream().map(ServiceLoader.Provider::get).toList();
   private static final String QUEUES =
       """
   queues:
@@ -34,9 +30,9 @@ class SimulationTest {
   /** They take the seeds in turn. */
   private static final List<Simulation> SOUND =
       List.of(
-          new Simulation(new FifoPlugin(), "scheduler: fifo", MASTERS),
-          new Simulation(new FairPlugin(), QUEUES, MASTERS),
-          new Simulation(new CapacityPlugin(), QUEUES, MASTERS));
+          new Simulation(new FifoPlugin(), "scheduler: fifo"),
+          new Simulation(new FairPlugin(), QUEUES),
+          new Simulation(new CapacityPlugin(), QUEUES));
 
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS)
@@ -78,7 +74,7 @@ class SimulationTest {
                     new Simulation(
                             new FifoPlugin(),
                             "scheduler: fifo",
-                            MASTERS,
+                            Simulation.builtInMasters(),
                             Set.of(flaw),
                             Script.RANDOM)
                         ::run,

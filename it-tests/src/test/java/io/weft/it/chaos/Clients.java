@@ -150,7 +150,7 @@ final class Clients implements AutoCloseable {
     String spec =
         "tasks: {a: {command: [sh, job], count: %d, cpus: 0.25, files: [{name: job, sha256: '%s'}]}}"
             .formatted(TASKS, sha256);
-    untilAnswered(api -> api.send("PUT", "/blobs/" + sha256, script));
+    untilAnswered(api -> api.send("PUT", "/uploads/" + sha256, script));
     for (int repeat = 0; repeat < 2; repeat++) {
       String id =
           untilAnswered(api -> api.send("POST", "/apps", spec, "Idempotency-Key", key))

@@ -96,8 +96,8 @@ public final class BareEngine {
 
   /** Submits an app whose master is outside the cluster, and asks for so many tasks. */
   public AppId submit(int tasks) {
-    TaskSpec task = new TaskSpec("task", Launch.of("true"), tasks, SIZE, 0, List.of());
-    AppSpec spec = new AppSpec("app", "root.q" + apps++ % queues, 0, List.of(task));
+    TaskSpec task = TaskSpec.of("task", tasks, SIZE, Launch.of("true"));
+    AppSpec spec = AppSpec.ofTasks("app", List.of(task)).withQueue("root.q" + apps++ % queues);
     AppId app =
         done(engine.submit(new SubmitRequest(USER, spec, MasterSpec.EXTERNAL, null), nowMillis))
             .reply()

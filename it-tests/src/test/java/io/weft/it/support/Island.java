@@ -57,7 +57,7 @@ public final class Island implements AutoCloseable {
   }
 
   /** What all its processes, and the children that they have reaped, have used so far. */
-  public double cpuSeconds() {
+  public double allocatedCpuSeconds() {
     return read("stat")
         .flatMap(
             stat ->

@@ -19,7 +19,7 @@ import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
-import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;

@@ -45,7 +45,7 @@ public final class ShortestFirst implements SchedulerPlugin {
 
     @Override
     public Rank rank(AppInfo app) {
-      return Rank.of(app.pending().shareOf(app.queue().cluster()));
+      return Rank.of(app.waiting().shareOf(app.queue().cluster()));
     }
   }
 }

@@ -45,8 +45,7 @@ final class AuditCommand implements Subcommand {
     Function<ApiClient, Future<List<AuditReport>>> read = api -> api.operator().audit(user, limit);
     Map<String, List<AuditReport>> byManager = new TreeMap<>();
     Consumer<List<AuditReport>> keep =
-        lines ->
-            lines.stream().findFirst().ifPresent(first -> byManager.put(first.manager(), lines));
+        lines -> lines.stream().findFirst().ifPresent(first -> byManager.put(first.rm(), lines));
     keep.accept(cluster.call(read));
     for (ClusterReport.Manager manager : cluster.call(ApiClient::cluster).resourceManagers()) {
       try {

@@ -83,7 +83,7 @@ final class DeployCommand implements Subcommand {
   double cpus = VerticleSpec.DEFAULT_SIZE.cpus();
 
   @Option(
-      names = "--conf",
+      names = {"--conf", "--config"},
       paramLabel = "JSON_OR_FILE",
       description = "Its config(): JSON, or a file of JSON or YAML.")
   String conf = "{}";
@@ -169,16 +169,10 @@ final class DeployCommand implements Subcommand {
     boolean alone = singleton || atMostOne;
     int count = requireNonNullElse(instances, alone ? 1 : instancesSoFar);
     ServiceSpec service =
-        new ServiceSpec(
-            serviceName,
-            launch,
-            count,
-            Resources.of(memoryBytes, cpus),
-            alone,
-            0,
-            ServiceSpec.DEFAULT_SETTLE,
-            where.placement());
-    return new AppSpec(appName, queue, null, List.of(), List.of(service), bus);
+        ServiceSpec.of(serviceName, count, Resources.of(memoryBytes, cpus), launch)
+            .withSingleton(alone)
+            .withPlacement(where.placement());
+    return AppSpec.ofServices(appName, List.of(service)).withQueue(queue).withBus(bus);
   }
 
   /** Refuses an update that would take down something that the user has not named. */
@@ -210,7 +204,9 @@ final class DeployCommand implements Subcommand {
         new VerticleSpec(verticle, jars.stream().map(FileRef::name).toList(), config(), jvmOptions);
     List<FileRef> shipped = Stream.concat(jars.stream(), luggage.files(local).stream()).toList();
     Launch launch =
-        new Launch(List.of(), luggage.env, shipped, null, false, spec, serving())
+        Launch.ofVerticle(spec, shipped)
+            .withEnv(luggage.env)
+            .withServing(serving())
             .withSecrets(luggage.secrets());
     local.checkVerticle(launch);
     return launch;
@@ -246,7 +242,7 @@ final class DeployCommand implements Subcommand {
             : new HealthCheck(
                 ports.get(0),
                 checkPath,
-                HealthCheck.DEFAULT_PERIOD,
+                HealthCheck.DEFAULT_EVERY,
                 HealthCheck.DEFAULT_TIMEOUT,
                 HealthCheck.DEFAULT_FAILURES);
     return new Serving(ports, check, startTimeout, stopGrace, atMostOne);

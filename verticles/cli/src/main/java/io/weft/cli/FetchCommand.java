@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
     name = "fetch",
     description = "Write the outputs of an app's tasks into FOLDER/GROUP/INDEX.")
 final class FetchCommand implements Subcommand {
-  @Parameters(index = "0", paramLabel = "APP", description = "An id, a name, or 'last'.")
+  @Parameters(index = "0", paramLabel = "APP", description = APP)
   String app;
 
   @Parameters(

@@ -61,11 +61,12 @@ public final class Main {
           TokenCommand.class,
           UsageCommand.class,
           AuditCommand.class,
-          WarmUpCommand.class);
+          WarmUpCommand.class,
+          CompletionCommand.class);
 
   /** These seldom call a cluster, or not at once. */
   private static final Set<String> LOCAL =
-      Set.of("dev", "start", "init", "simulate", "warm-up", "--version");
+      Set.of("dev", "start", "init", "simulate", "warm-up", "completion", "--version");
 
   @Option(
       names = {"-h", "--help"},
@@ -99,7 +100,7 @@ public final class Main {
   /**
    * Picocli takes some ten milliseconds to model a command, so it gets all only if none is named.
    */
-  private static CommandLine parserFor(String[] args) {
+  static CommandLine parserFor(String... args) {
     List<Class<?>> named =
         COMMANDS.stream()
             .filter(

@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "nodes",
-    description = "List the nodes, what they offer and what is taken.",
+    description = "List the nodes, what they offer and what is allocated.",
     subcommands = {NodesCommand.Drain.class, NodesCommand.Resume.class})
 final class NodesCommand implements Subcommand {
   private static final String NODE = "A node's id.";
@@ -65,7 +65,7 @@ final class NodesCommand implements Subcommand {
         LockSupport.parkNanos(POLL.toNanos());
         report =
             cluster.call(ApiClient::nodes).stream()
-                .filter(each -> each.id().equals(node) && each.drainByMillis() != null)
+                .filter(each -> each.id().equals(node) && each.drainDeadlineMillis() != null)
                 .findFirst()
                 .orElseThrow(() -> Refusal.failed(node + " was resumed meanwhile"));
       }

@@ -12,7 +12,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "rerun", description = "Submit an ended job again, and print the new app's id.")
 final class RerunCommand implements Subcommand {
-  @Parameters(paramLabel = "APP", description = "An id, a name, or 'last'.")
+  @Parameters(paramLabel = "APP", description = APP)
   String app;
 
   @Option(

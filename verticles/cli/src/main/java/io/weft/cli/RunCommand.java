@@ -146,9 +146,13 @@ final class RunCommand implements Subcommand {
       size = size.with(resource.getKey(), resource.getValue());
     }
     Launch launch =
-        new Launch(command, luggage.env, luggage.files(local), timeout, cpuCap)
+        Launch.of(command)
+            .withFiles(luggage.files(local))
+            .withEnv(luggage.env)
+            .withTimeout(timeout)
+            .withCpuCap(cpuCap)
             .withSecrets(luggage.secrets())
-            .with(batch.files(each == null ? null : local.describe(each)));
+            .withTaskFiles(batch.files(each == null ? null : local.describe(each)));
     TaskSpec task =
         new TaskSpec(
             "task",
@@ -159,8 +163,9 @@ final class RunCommand implements Subcommand {
             List.of(),
             where.placement().withGang(gang),
             batch.rules(gang, retries));
-    return new AppSpec(
-        name == null ? AppNames.after(command.get(0)) : name, queue, priority, List.of(task));
+    return AppSpec.ofTasks(name == null ? AppNames.after(command.get(0)) : name, List.of(task))
+        .withQueue(queue)
+        .withPriority(priority);
   }
 
   /** Makes {@code --} optional: whatever follows the program is the program's own. */

@@ -29,6 +29,6 @@ final class Whereabouts {
   String spread = "none";
 
   Placement placement() {
-    return new Placement(nodes, racks, labels, Placement.Spread.parse(spread), false);
+    return new Placement(nodes, racks, labels, Placement.Spread.parse(spread), false, List.of());
   }
 }

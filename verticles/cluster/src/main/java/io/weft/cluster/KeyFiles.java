@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Refusal;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Versions;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.TextFiles;
@@ -38,6 +39,9 @@ public final class KeyFiles {
 
   /** Its refusal does not repeat the text, which may be a secret with one typo. */
   public static ClusterKey parse(String text) {
+    if (text.matches("weft-key-\\d{1,9}:.*")) {
+      Versions.require("the cluster key", Long.parseLong(text.split("[-:]", -1)[2]), 1);
+    }
     if (!text.matches(PREFIX + "\\p{XDigit}{" + 2 * ClusterKey.LENGTH_BYTES + "}")) {
       throw new IllegalArgumentException("is not a cluster key");
     }

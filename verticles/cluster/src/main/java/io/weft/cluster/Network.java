@@ -177,7 +177,7 @@ public record Network(
   }
 
   public static boolean isLoopback(String host) {
-    return host.startsWith("127.") || host.equals("::1") || host.equals("localhost");
+    return host.matches("127(\\.\\d{1,3}){3}") || host.equals("::1") || host.equals("localhost");
   }
 
   /** Whether a connection to the address can be made. This blocks. */

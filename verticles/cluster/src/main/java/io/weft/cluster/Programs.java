@@ -34,6 +34,11 @@ public final class Programs {
         .findFirst();
   }
 
+  /** As a command names it. One that is not where the system keeps its own is left to the path. */
+  public static String named(String name) {
+    return find(name).map(Path::toString).orElse(name);
+  }
+
   /** One that runs for too long is killed with its descendants, and that is an exception. */
   public static Result run(List<String> command, Duration patience) throws IOException {
     Process process =

@@ -42,8 +42,16 @@ final class Seal {
 
   /** Throws {@link IllegalArgumentException} with the reason why a message cannot be read. */
   PeerMessage open(byte[] sealed) {
-    if (sealed.length <= HEAD_BYTES || sealed[0] != PeerMessage.VERSION) {
-      throw new IllegalArgumentException("the wire versions differ; upgrade the older daemon");
+    if (sealed.length <= HEAD_BYTES) {
+      throw new IllegalArgumentException("it is cut short");
+    }
+    if (sealed[0] != PeerMessage.VERSION) {
+      throw new IllegalArgumentException(
+          "the wire versions differ, "
+              + sealed[0]
+              + " there and "
+              + PeerMessage.VERSION
+              + " here; upgrade the older daemon");
     }
     try {
       return Codec.decode(

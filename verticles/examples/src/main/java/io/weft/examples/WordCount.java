@@ -39,14 +39,9 @@ public final class WordCount extends MasterVerticle {
           verticle(Mapper.class, split.copy().put("reducers", reducers)).withOutputs("parts");
       mapped.add(
           run(
-              new Ask(
-                  "map" + index,
-                  1,
-                  VerticleSpec.DEFAULT_SIZE,
-                  0,
-                  map,
-                  new Task("map", index, splits.size(), 1),
-                  Placement.ANYWHERE.preferring(split.getString("node"))),
+              Ask.of("map" + index, 1, VerticleSpec.DEFAULT_SIZE, map)
+                  .withFirstTask(new Task("map", index, splits.size(), 1))
+                  .withPlacement(Placement.ANYWHERE.preferring(split.getString("node"))),
               1));
     }
     Launch reduce =

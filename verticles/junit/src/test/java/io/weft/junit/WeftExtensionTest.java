@@ -154,7 +154,7 @@ class WeftExtensionTest {
             .compose(
                 launch ->
                     client.submit(
-                        new AppSpec(
+                        AppSpec.ofMaster(
                             "idle", new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, true))))
             .await();
     Idle first = new Idle();

@@ -40,7 +40,7 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
-import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterFactory;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

@@ -144,7 +144,7 @@ final class Steward {
 
   private Future<Departure> equip(Shipper.Order order, Grant.Command work) {
     Grant grant = order.grant();
-    FileRef items = work.launch().taskFiles().items();
+    FileRef items = work.launch().taskFiles().each();
     Future<Map<String, String>> item =
         items == null
             ? Future.succeededFuture(Map.of())

@@ -8,6 +8,7 @@ import io.weft.engine.state.Image;
 import io.weft.journal.Salvage;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
+import io.weft.protocol.Versions;
 import io.weft.protocol.document.IoErrors;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -69,13 +70,7 @@ public final class Backup {
       expect(zip, MANIFEST);
       Manifest manifest = Codec.decode(zip.readNBytes(MAX_MANIFEST_BYTES), Manifest.class);
       if (manifest.version() != VERSION) {
-        throw Refusal.invalid(
-            file
-                + " has format version "
-                + manifest.version()
-                + ", and this Weft reads "
-                + VERSION
-                + "; upgrade Weft");
+        throw Refusal.invalid(Versions.mismatch(file, manifest.version(), VERSION));
       }
       expect(zip, STATE);
       List<Image> images =

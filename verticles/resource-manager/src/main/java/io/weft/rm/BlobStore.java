@@ -87,7 +87,7 @@ public final class BlobStore {
             touch(path(sha256));
           } catch (NoSuchFileException e) {
             throw Refusal.notFound(
-                "no upload has the SHA-256 " + sha256 + "; PUT it to /api/v1/blobs first");
+                "no upload has the SHA-256 " + sha256 + "; PUT it to /api/v1/uploads first");
           }
         });
   }
@@ -118,10 +118,14 @@ public final class BlobStore {
   }
 
   private synchronized void deleteIfIdle(Path file) throws IOException {
-    Duration idle = Duration.between(Files.getLastModifiedTime(file).toInstant(), Instant.now());
-    if (idle.compareTo(IDLE_LIFE) > 0
-        || (idle.compareTo(IDLE_LIFE_OF_LOGS) > 0 && LogBundle.isOne(file))) {
-      Files.delete(file);
+    try {
+      Duration idle = Duration.between(Files.getLastModifiedTime(file).toInstant(), Instant.now());
+      if (idle.compareTo(IDLE_LIFE) > 0
+          || (idle.compareTo(IDLE_LIFE_OF_LOGS) > 0 && LogBundle.isOne(file))) {
+        Files.delete(file);
+      }
+    } catch (NoSuchFileException committedMeanwhile) {
+      // A draft has become an upload since the folder was listed.
     }
   }
 

@@ -66,12 +66,16 @@ public final class DiskWatch {
                     .formatted(settings.id(), settings.dataDir())));
   }
 
-  /** Refuses new work that would leave less than {@code minFreeDisk}. */
-  public void requireRoom(long bytes) {
+  public void requireNoStall() {
     Optional<Refusal> stall = stall();
     if (stall.isPresent()) {
       throw stall.get();
     }
+  }
+
+  /** Refuses new work that would leave less than {@code minFreeDisk}. */
+  public void requireRoom(long bytes) {
+    requireNoStall();
     if (freeBytes - bytes < settings.minFreeBytes()) {
       throw Refusal.unavailable(shortage());
     }

@@ -83,6 +83,12 @@ public final class Group {
                         blobs ->
                             vertx.executeBlocking(
                                 () -> {
+                                  manager
+                                      .disk()
+                                      .requireRoom(
+                                          blobs.stream()
+                                              .mapToLong(blob -> blob.toFile().length())
+                                              .sum());
                                   Backup.write(draft, new Salvage.Contents(epoch, images), blobs);
                                   return draft;
                                 },

@@ -48,8 +48,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a ResourceManager, which decides whenever its journal has the lead. It holds no rules. Its
- * public methods may be called from any verticle, and answer on the caller's context.
+ * Runs a ResourceManager, which decides whenever its journal has the lead. Its public methods may
+ * be called from any verticle, and answer on the caller's context.
  */
 public final class ResourceManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceManagerVerticle.class);
@@ -196,7 +196,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
   public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
     disk.requireRoom(0);
     SubmitRequest request = new SubmitRequest(caller, spec, MasterSpec.of(spec), idempotencyKey);
-    List<String> uploads = spec.files().stream().map(FileRef::sha256).distinct().toList();
+    List<String> uploads = spec.uploads().stream().map(FileRef::sha256).distinct().toList();
     return (uploads.isEmpty()
             ? Future.succeededFuture()
             : onTenancy((tenancy, now) -> tenancy.requireOwn(caller, uploads)))

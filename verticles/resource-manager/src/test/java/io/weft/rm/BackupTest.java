@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.engine.state.Image;
 import io.weft.journal.Salvage;
+import io.weft.protocol.Zips;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -31,6 +32,15 @@ class BackupTest {
     }
     assertThat(Backup.unpack(folder.resolve("backup"), folder)).isEqualTo(CONTENTS);
     assertThat(folder.resolve("blobs/" + SHA_OF_ABC)).hasContent("abc");
+  }
+
+  @Test
+  void aLaterBackupIsRefusedByItsNumber() throws IOException {
+    Files.writeString(folder.resolve("backup.json"), "{\"version\":2}");
+    Zips.pack(folder, List.of("backup.json"), folder.resolve("backup"));
+
+    assertThatThrownBy(() -> Backup.unpack(folder.resolve("backup"), folder))
+        .hasMessageContaining("has format version 2");
   }
 
   @Test

@@ -67,11 +67,8 @@ class ManagerTest {
   private static final ClusterKey KEY = new ClusterKey(new byte[32]);
   private static final Caller OWNER = new Caller("owner", List.of(), Caller.Role.USER);
   private static final AppSpec SPEC =
-      new AppSpec(
-          "job",
-          null,
-          0,
-          List.of(new TaskSpec("t", Launch.of("true"), 1, TaskSpec.DEFAULT_SIZE, 0, List.of())));
+      AppSpec.ofTasks(
+          "job", List.of(TaskSpec.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))));
   private static final NodeProfile NODE =
       new NodeProfile("a", "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "");
 

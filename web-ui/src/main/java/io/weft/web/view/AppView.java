@@ -7,7 +7,6 @@ import io.weft.api.AppState;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
-import io.weft.api.ExitCause;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Task;
@@ -52,7 +51,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
           task.count(),
           exit == null ? 1 : 0,
           exit != null && exit.succeeded() ? 1 : 0,
-          hasFailed(container) ? 1 : 0);
+          container.hasFailed() ? 1 : 0);
     }
 
     Group plus(Group other) {
@@ -103,7 +102,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
                     each ->
                         query.allows(
                             "state",
-                            each.exit() == null ? "live" : hasFailed(each) ? "failed" : "ended"))
+                            each.exit() == null ? "live" : each.hasFailed() ? "failed" : "ended"))
                 .toList());
     Collections.reverse(found);
     Optional<Container> logged =
@@ -113,7 +112,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
             .or(
                 () ->
                     app.state() == AppState.FAILED
-                        ? tasks.stream().filter(AppView::hasFailed).findFirst()
+                        ? tasks.stream().filter(Container::hasFailed).findFirst()
                         : Optional.empty())
             .or(() -> tasks.stream().filter(each -> each.exit() == null).findFirst())
             .or(() -> last(tasks));
@@ -136,14 +135,6 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
                     task.name(), new Group(task.name(), task.after(), task.count(), 0, 0, 0)));
     tasks.stream().map(Group::of).forEach(one -> groups.merge(one.name(), one, Group::plus));
     return groups.values().stream().limit(GROUPS).toList();
-  }
-
-  private static boolean hasFailed(Container container) {
-    Exit exit = container.exit();
-    return exit != null
-        && !exit.succeeded()
-        && container.stopCause() == null
-        && exit.cause() != ExitCause.KILLED;
   }
 
   private static Optional<Container> last(List<Container> containers) {

@@ -35,7 +35,7 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
       String rack,
       NodeReport.State state,
       long capacity,
-      long reserved,
+      long allocated,
       int containers,
       List<Block> blocks) {}
 
@@ -107,15 +107,15 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
       }
     }
     long capacity = amount.applyAsLong(Load.of(node.profile().capacity()));
-    long reserved = amount.applyAsLong(Load.of(node.allocated()));
+    long allocated = amount.applyAsLong(Load.of(node.allocated()));
     // A scheduler that does not count cpus may give out more than there are.
-    long whole = Math.max(capacity, reserved);
+    long whole = Math.max(capacity, allocated);
     return new Tile(
         node.id(),
         node.profile().rack(),
         reports.stateOf(node),
         capacity,
-        reserved,
+        allocated,
         node.containers().size(),
         (blocks.size() > most ? merge(blocks, most) : blocks)
             .stream().map(block -> block.inThousandthsOf(whole)).toList());

@@ -273,7 +273,7 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Node" }
         default: { $ref: "#/components/responses/Error" }
-  /api/v1/blobs/{sha256}:
+  /api/v1/uploads/{sha256}:
     parameters: [{ $ref: "#/components/parameters/sha256" }]
     get:
       operationId: findUpload
@@ -333,7 +333,7 @@ paths:
       responses:
         "200": { description: Done., content: { application/json: { schema: { type: object } } } }
         default: { $ref: "#/components/responses/Error" }
-  /api/v1/apps/{app}/events:
+  /api/v1/apps/{app}/updates:
     parameters: [{ $ref: "#/components/parameters/app" }]
     get:
       operationId: follow
@@ -604,9 +604,9 @@ components:
       properties:
         version: { type: integer }
         atMillis: { type: integer }
-        manager: { type: string }
+        rm: { type: string }
         user: { type: [string, "null"] }
-        token: { type: [string, "null"] }
+        tokenId: { type: [string, "null"] }
         from: { type: string }
         request: { type: string }
         status: { type: integer }
@@ -638,7 +638,7 @@ components:
         state: { enum: [GRANTED, RUNNING, ENDED] }
         pid: { type: [integer, "null"] }
         ready: { type: boolean }
-        address: { type: [string, "null"] }
+        host: { type: [string, "null"] }
         ports: { type: object, additionalProperties: { type: integer } }
         exitCode: { type: [integer, "null"] }
         cause: { enum: [exited, out-of-memory, timed-out, killed, preempted, drained, node-lost, launch-failed, null] }
@@ -673,9 +673,9 @@ components:
         task: { type: string }
         cause: { enum: [exited, out-of-memory, timed-out, killed, preempted, drained, node-lost, launch-failed] }
         count: { type: integer }
-        example: { type: string }
+        message: { type: string }
         peakMemoryBytes: { type: integer }
-        requestedMemoryBytes: { type: integer }
+        memoryBytes: { type: integer }
     Manager:
       type: object
       properties:
@@ -701,7 +701,7 @@ components:
         allocated: { $ref: "#/components/schemas/Resources" }
         used: { $ref: "#/components/schemas/Resources" }
         containers: { type: integer }
-        drainByMillis: { type: [integer, "null"] }
+        drainDeadlineMillis: { type: [integer, "null"] }
         reason: { type: string }
     Output:
       type: object
@@ -725,7 +725,7 @@ components:
         fairShare: { $ref: "#/components/schemas/Resources" }
         maximum: { oneOf: [{ $ref: "#/components/schemas/Resources" }, { type: "null" }] }
         allocated: { $ref: "#/components/schemas/Resources" }
-        pending: { $ref: "#/components/schemas/Resources" }
+        waiting: { $ref: "#/components/schemas/Resources" }
         apps: { type: integer }
         runningApps: { type: integer }
         note: { type: string }
@@ -800,8 +800,8 @@ components:
         user: { type: string }
         queue: { type: string }
         containers: { type: integer }
-        memoryGibSeconds: { type: number }
-        cpuSeconds: { type: number }
+        allocatedMemoryGibSeconds: { type: number }
+        allocatedCpuSeconds: { type: number }
         usedCpuSeconds: { type: number }
     Usage:
       type: object

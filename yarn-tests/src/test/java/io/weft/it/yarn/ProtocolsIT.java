@@ -81,6 +81,16 @@ class ProtocolsIT {
   }
 
   @Test
+  void itsOwnerCannotTakeTheGatewaysPlaceAsTheMaster() throws Exception {
+    Puppet master = new Puppet(CLUSTER).register();
+
+    assertThat(CLUSTER.api.send("POST", "/apps/last/master", "").statusCode()).isEqualTo(400);
+
+    master.beat(Puppet.row("*", 1));
+    master.beatUntil(master.granted, 1);
+  }
+
+  @Test
   void aMasterRegistersFirstAndARepeatedHeartbeatGetsTheSameAnswer() throws Exception {
     Puppet master = new Puppet(CLUSTER);
     assertThatThrownBy(master::beat).isInstanceOf(ApplicationMasterNotRegisteredException.class);

@@ -22,7 +22,7 @@ public interface NodeService {
   String name();
 
   /** If this throws, the NodeManager does not start. */
-  default void start(ServiceHost host) throws IOException {}
+  default void start(NodeServiceHost host) throws IOException {}
 
   /**
    * Where it listens, once it has started. Masters find that among a {@link

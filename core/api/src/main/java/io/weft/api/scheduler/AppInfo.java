@@ -17,5 +17,5 @@ public interface AppInfo {
   Resources allocated();
 
   /** The sum of the containers that it waits for. */
-  Resources pending();
+  Resources waiting();
 }

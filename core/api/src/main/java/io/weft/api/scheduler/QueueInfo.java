@@ -38,7 +38,7 @@ public interface QueueInfo {
   Resources allocated();
 
   /** What its running apps wait for. */
-  Resources pending();
+  Resources waiting();
 
   /** How many of its apps have not ended. */
   int apps();

@@ -42,7 +42,7 @@ public final class Tuning {
     return rackDelay;
   }
 
-  public Tuning countingCpus(boolean counts) {
+  public Tuning withCountsCpus(boolean counts) {
     return new Tuning(counts, preemptionGrace, nodeDelay, rackDelay);
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.ContainerId;
+import io.weft.api.Outcome;
 import io.weft.protocol.Blob;
 import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.DataAnswer;
@@ -12,6 +13,7 @@ import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.Inquiry;
 import io.weft.protocol.bus.Routes;
 import io.weft.sdk.internal.LinkCodec;
+import io.weft.sdk.internal.Saved;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -56,6 +58,47 @@ public class LinkCodecTest {
         .isEqualTo(new Old("a"));
     assertThat(LinkCodec.decode(LinkCodec.encode(new Old("a"), Old.class).getBytes(), New.class))
         .isEqualTo(new New("a", null));
+  }
+
+  @Test
+  void theFilesAndTheCheckpointOfVersion1AreReadAndLaterOnesAreRefused() {
+    byte[] boot =
+        HexFormat.of()
+            .parseHex(
+                "01000000580000000a0000000131000000013200000003612e420000000900000005622e6a617200"
+                    + "0000027b7d0000000168000000016900000001370000000f000000016b0000000163000000016100"
+                    + "00000233300000000474727565");
+    byte[] lastWords =
+        HexFormat.of().parseHex("01000000170000000474727565000000026f680000000566616c7365");
+    byte[] checkpoint =
+        HexFormat.of()
+            .parseHex(
+                "010000004200000001090000003900000001720000003000000001320000000a0000000135000000"
+                    + "01310000000000000015000000064641494c45440000000133000000026e6f");
+
+    assertThat(LinkCodec.decode(boot, Boot.class))
+        .isEqualTo(
+            new Boot(
+                new ContainerId(1, 2),
+                "a.B",
+                List.of("b.jar"),
+                "{}",
+                "h",
+                "i",
+                7,
+                new Boot.Tls("k", "c", "a"),
+                30,
+                true));
+    assertThat(LinkCodec.decode(lastWords, Boot.LastWords.class))
+        .isEqualTo(new Boot.LastWords(true, "oh", false));
+    assertThat(Saved.of(new Blob(checkpoint)))
+        .isEqualTo(
+            new Saved(
+                new Blob(new byte[] {9}),
+                Map.of("r", new Saved.Run(2, Map.of(5, 1), List.of(), Outcome.failed(3, "no")))));
+    checkpoint[0] = 2;
+    assertThatThrownBy(() -> Saved.of(new Blob(checkpoint)))
+        .hasMessageContaining("has format version 2");
   }
 
   @Test

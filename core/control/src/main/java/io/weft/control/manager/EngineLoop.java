@@ -82,19 +82,27 @@ final class EngineLoop {
           .onComplete(
               committed -> {
                 reply.complete(decision.reply());
-                decision.effects().forEach(effects);
+                try {
+                  decision.effects().forEach(effects);
+                } catch (RuntimeException | Error bug) {
+                  die(bug);
+                }
               },
               reply::fail);
       announceChange();
     } catch (Refusal refusal) {
       commits.add(List.of()).onComplete(committed -> reply.fail(refusal), reply::fail);
-    } catch (RuntimeException bug) {
-      Refusal failed = Refusal.unavailable("the ResourceManager failed; see its log");
-      stop(failed);
-      onFatal.accept(bug);
-      reply.fail(failed);
+    } catch (RuntimeException | Error bug) {
+      reply.fail(die(bug));
     }
     return reply.future();
+  }
+
+  private Refusal die(Throwable bug) {
+    Refusal failed = Refusal.unavailable("the ResourceManager failed; see its log");
+    stop(failed);
+    onFatal.accept(bug);
+    return failed;
   }
 
   /** One pass for all that a batch changed, so its grants share the batch's sync. */

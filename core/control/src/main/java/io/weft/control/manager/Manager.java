@@ -1,8 +1,10 @@
 package io.weft.control.manager;
 
 import io.vertx.core.Future;
+import io.weft.api.AppId;
 import io.weft.api.Refusal;
 import io.weft.control.Wire;
+import io.weft.engine.Decision;
 import io.weft.engine.Limits;
 import io.weft.engine.Schedulers;
 import io.weft.journal.Lead;
@@ -113,7 +115,14 @@ public final class Manager {
         current ->
             current
                 .engine()
-                .decide((engine, now) -> engine.listen(caller, app, attempt))
+                .decide(
+                    (engine, now) -> {
+                      Decision<AppId> heard = engine.listen(caller, app, attempt);
+                      // At once, or its closing before the commit would count as the master's
+                      // leaving.
+                      current.outsiders().drop(heard.reply());
+                      return heard;
+                    })
                 .map(
                     id -> {
                       OutsiderLines.Line line = new OutsiderLines.Line(attempt, listener, onLoss);

@@ -33,6 +33,12 @@ final class NodeSessions {
   private static final int JOINS_AT_ONCE = 2;
 
   /**
+   * A node gives a join up after three seconds. In a long line, each would otherwise get its turn
+   * just too late to hear the answer, and none would ever get in.
+   */
+  private static final long LONGEST_WAIT_TO_JOIN_MILLIS = 1000;
+
+  /**
    * A frame costs far more than an order in it. When orders come faster than frames can leave, they
    * thus share them.
    */
@@ -70,8 +76,9 @@ final class NodeSessions {
     if (frame instanceof Frame.Join join) {
       String node = join.node().id();
       joining.put(node, join.session());
+      long cameAtMillis = loop.uptimeMillis();
       return joins
-          .pass(() -> join.session().equals(joining.get(node)) ? probe(join) : overtaken())
+          .pass(() -> begin(join, cameAtMillis))
           .compose(
               reply ->
                   joining.remove(node, join.session())
@@ -103,6 +110,13 @@ final class NodeSessions {
   void endAll() {
     sessions.values().forEach(session -> session.sender().close());
     sessions.clear();
+  }
+
+  private Future<Frame> begin(Frame.Join join, long cameAtMillis) {
+    if (loop.uptimeMillis() - cameAtMillis > LONGEST_WAIT_TO_JOIN_MILLIS) {
+      return Future.failedFuture(Refusal.unavailable("other nodes are joining; try again"));
+    }
+    return join.session().equals(joining.get(join.node().id())) ? probe(join) : overtaken();
   }
 
   private static Future<Frame> overtaken() {

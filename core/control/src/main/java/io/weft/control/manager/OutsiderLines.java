@@ -18,7 +18,12 @@ final class OutsiderLines {
   private final Map<AppId, Line> lines = new HashMap<>();
 
   void open(AppId app, Line line) {
-    Line older = lines.put(app, line);
+    drop(app);
+    lines.put(app, line);
+  }
+
+  void drop(AppId app) {
+    Line older = lines.remove(app);
     if (older != null) {
       older.onLoss().accept(Refusal.unavailable("a newer connection has replaced this one"));
     }

@@ -13,6 +13,8 @@ import io.weft.protocol.SignedGrant;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -34,7 +36,7 @@ final class Tenure {
   /** Without apps, only the nodes' silence needs watching, so an idle host may sleep longer. */
   private final BooleanSupplier atRest;
 
-  private volatile List<String> alerts = List.of();
+  private final Map<Effect.Trouble, String> alerts = new ConcurrentSkipListMap<>();
   private boolean over;
 
   Tenure(Loop loop, Wire wire, Manager.Setup setup, Lead lead, Consumer<Throwable> onFatal) {
@@ -82,7 +84,7 @@ final class Tenure {
   }
 
   List<String> alerts() {
-    return alerts;
+    return List.copyOf(alerts.values());
   }
 
   void end(Refusal reason) {
@@ -128,10 +130,10 @@ final class Tenure {
       sessions.end(end.node());
     } else if (effect instanceof Effect.RaiseAlert alert) {
       LOG.error("alert: {}", alert.message());
-      alerts = List.of(alert.message());
-    } else if (effect instanceof Effect.ClearAlert) {
+      alerts.put(alert.trouble(), alert.message());
+    } else if (effect instanceof Effect.ClearAlert over) {
       LOG.info("the alert is over");
-      alerts = List.of();
+      alerts.remove(over.trouble());
     } else {
       throw new IllegalArgumentException("no rule carries out " + effect);
     }

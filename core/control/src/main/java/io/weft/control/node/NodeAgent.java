@@ -13,7 +13,7 @@ import io.weft.protocol.SignedGrant;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
-import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterFactory;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;

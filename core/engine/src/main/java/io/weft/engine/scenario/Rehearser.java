@@ -100,11 +100,9 @@ public final class Rehearser {
     try {
       // Nobody reads the tasks of an app whose master is outside.
       AppSpec spec =
-          new AppSpec(
-              job.name(),
-              job.queue(),
-              job.priority(),
-              List.of(new TaskSpec("task", LAUNCH, 1, SMALLEST, 0, List.of())));
+          AppSpec.ofTasks(job.name(), List.of(TaskSpec.of("task", 1, SMALLEST, LAUNCH)))
+              .withQueue(job.queue())
+              .withPriority(job.priority());
       AppId app =
           engine
               .submit(new SubmitRequest(job.user(), spec, MasterSpec.EXTERNAL, null), 0)
@@ -113,13 +111,12 @@ public final class Rehearser {
       admitted.put(job, app);
       for (int first = 0; first < job.containers(); first += Ask.MAX_COUNT) {
         Ask ask =
-            new Ask(
-                "from " + first,
-                Math.min(Ask.MAX_COUNT, job.containers() - first),
-                job.size().max(SMALLEST),
-                0,
-                LAUNCH,
-                new Task("task", first, job.containers(), 1));
+            Ask.of(
+                    "from " + first,
+                    Math.min(Ask.MAX_COUNT, job.containers() - first),
+                    job.size().max(SMALLEST),
+                    LAUNCH)
+                .withFirstTask(new Task("task", first, job.containers(), 1));
         Problem problem =
             engine
                 .callAsMaster(job.user(), app.toString(), 0, 1, new MasterCall.AddAsk(ask), 0)

@@ -70,7 +70,7 @@ final class Applicant extends Contender implements AppInfo {
   }
 
   @Override
-  public Resources pending() {
+  public Resources waiting() {
     return tally.pending.value();
   }
 
@@ -85,7 +85,7 @@ final class Applicant extends Contender implements AppInfo {
     tally.allocated.add(state.containers().allocated(), 1);
     tally.apps = state.hasEnded() ? 0 : 1;
     tally.runningApps = running ? tally.apps : 0;
-    tally.pending.add(state.asks().pending(), tally.runningApps);
+    tally.pending.add(state.asks().waitingSize(), tally.runningApps);
     if (state.containers().hasMaster()) {
       tally.masters.add(state.submitted().master().resources(), 1);
     } else if (running && state.needsMaster()) {

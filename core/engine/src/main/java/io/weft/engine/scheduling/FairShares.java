@@ -29,9 +29,9 @@ final class FairShares {
   }
 
   private Resources demand(Queue queue) {
-    Resources demand = queue.allocated().plus(queue.pending());
+    Resources demand = queue.allocated().plus(queue.waiting());
     for (Queue child : queue.children()) {
-      demand = demand.minus(child.allocated()).minus(child.pending()).plus(demand(child));
+      demand = demand.minus(child.allocated()).minus(child.waiting()).plus(demand(child));
     }
     Resources capped = queue.rules.maximum().map(demand::min).orElse(demand);
     demands.put(queue, capped);

@@ -87,7 +87,7 @@ final class Preemptor {
     if (Math.abs(nowMillis - reviewedAtMillis) < REVIEW_MILLIS) {
       return;
     }
-    boolean idle = board.queues.root.pending().equals(Resources.NONE);
+    boolean idle = board.queues.root.waiting().equals(Resources.NONE);
     reviewedAtMillis = idle ? reviewedAtMillis : nowMillis;
     List<Queue> wanting =
         idle
@@ -98,7 +98,7 @@ final class Preemptor {
                 .downwards()
                 .filter(
                     queue ->
-                        !queue.pending().equals(Resources.NONE) && Starvation.mayEverPreempt(queue))
+                        !queue.waiting().equals(Resources.NONE) && Starvation.mayEverPreempt(queue))
                 .toList();
     claims.forEach(claim -> hold(claim, -1));
     claims.clear();

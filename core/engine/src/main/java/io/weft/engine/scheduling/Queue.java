@@ -111,7 +111,7 @@ final class Queue extends Contender implements QueueInfo {
   }
 
   @Override
-  public Resources pending() {
+  public Resources waiting() {
     return tally.pending.value();
   }
 

@@ -118,7 +118,7 @@ public final class Scheduler {
                     shares.of(queue),
                     queue.rules.maximum().orElse(null),
                     queue.allocated(),
-                    queue.pending(),
+                    queue.waiting(),
                     queue.apps(),
                     queue.tally.runningApps,
                     queue.parent == null

@@ -7,6 +7,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
+import io.weft.protocol.MasterEvent;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -31,7 +32,7 @@ public final class App {
     this.attachments = attachments;
     this.submitted = submitted;
     this.handover = handover;
-    this.watched = submitted.spec().watchesContainers();
+    this.watched = MasterEvent.Changed.isSentFor(submitted.spec());
     String bus = submitted.spec().bus();
     this.busId = bus == null ? id().toString() : user() + "/" + bus;
   }
@@ -100,7 +101,7 @@ public final class App {
     return submitted.rerunOf() == null ? 0 : submitted.rerunOf().succeeded();
   }
 
-  /** As {@link AppSpec#watchesContainers}, which is too slow to ask at each grant. */
+  /** As {@link MasterEvent.Changed#isSentFor}, which is too slow to ask at each grant. */
   public boolean isWatched() {
     return watched;
   }
@@ -139,7 +140,7 @@ public final class App {
     return Stream.concat(
         Stream.of(kept.current(), kept.accepted(), kept.previous())
             .filter(Objects::nonNull)
-            .flatMap(revision -> revision.spec().files().stream())
+            .flatMap(revision -> revision.spec().uploads().stream())
             .map(FileRef::sha256),
         containers.saved().stream());
   }

@@ -189,11 +189,10 @@ public final class AppContainers {
         .forEach(live::set);
   }
 
-  /** One that was told to stop has not failed. */
   private void countTask(Container ended, int sign) {
     if (requireNonNull(ended.exit()).succeeded()) {
       tasksSucceeded += sign;
-    } else if (ended.stopCause() == null) {
+    } else if (ended.hasFailed()) {
       tasksFailed += sign;
     }
   }

@@ -49,7 +49,7 @@ public final class Apps {
   }
 
   /** Whether another app inherits from it. */
-  public boolean isRerun(App app) {
+  public boolean hasReruns(App app) {
     return reruns.containsKey(app.id());
   }
 

@@ -135,7 +135,7 @@ public final class Asks {
   }
 
   /** The sum of the containers that are still to be granted. Only this class may change it. */
-  public Sum pending() {
+  public Sum waitingSize() {
     return pending;
   }
 

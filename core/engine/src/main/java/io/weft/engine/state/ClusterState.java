@@ -49,7 +49,7 @@ public final class ClusterState {
   private final NavigableMap<String, Node> nodes = new TreeMap<>();
   private final Map<String, Node> nodesById = new HashMap<>();
 
-  private final Owners liveContainers = new Owners();
+  private final AppsByContainer liveContainers = new AppsByContainer();
   private final LiveBuses buses = new LiveBuses();
   private final Bindings bindings = new Bindings();
   private final EventLog events = new EventLog();
@@ -183,7 +183,8 @@ public final class ClusterState {
         .forEach(
             node ->
                 images.add(
-                    new NodeImage(node.profile(), node.lostAtMillis(), node.drainByMillis())));
+                    new NodeImage(
+                        node.profile(), node.lostAtMillis(), node.drainDeadlineMillis())));
     apps().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
     events.snapshot(images::add);
@@ -281,7 +282,7 @@ public final class ClusterState {
       tenants.usage().add(row.day(), row.usage());
     } else if (image instanceof NodeImage node) {
       put(node.profile(), node.lostAtMillis());
-      node(node.profile().id()).drainBy(node.drainByMillis());
+      node(node.profile().id()).drainBy(node.drainDeadlineMillis());
     } else if (image instanceof AppImage app) {
       add(
           new App(

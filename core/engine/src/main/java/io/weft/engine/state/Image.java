@@ -26,14 +26,15 @@ public sealed interface Image {
   /** No image has a greater {@link #weight}. */
   int MAX_WEIGHT = 1000;
 
-  /** How many things it holds. */
+  /** How many things it holds, or KiB of users' bytes. */
   default int weight() {
     return 1;
   }
 
   record Counters(long lastApp, long lastContainer) implements Image {}
 
-  record NodeImage(NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainByMillis)
+  record NodeImage(
+      NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainDeadlineMillis)
       implements Image {}
 
   /** It has {@code revisions} only if they differ from what was submitted. */
@@ -45,7 +46,12 @@ public sealed interface Image {
       long exitsCovered,
       List<ContainerId> uncoveredExits,
       int attachments)
-      implements Image {}
+      implements Image {
+    @Override
+    public int weight() {
+      return Math.min(MAX_WEIGHT, 1 + uncoveredExits.size() / 10 + kibibytes(checkpoint));
+    }
+  }
 
   record AskImage(AppId app, Ask ask, Resources size, int used) implements Image {}
 
@@ -67,5 +73,16 @@ public sealed interface Image {
   record UsageImage(long day, UsageReport usage) implements Image {}
 
   /** A piece of state that one entry brings back. */
-  record EntryImage(Entry entry) implements Image {}
+  record EntryImage(Entry entry) implements Image {
+    @Override
+    public int weight() {
+      return entry instanceof Entry.CellWritten written && written.cell() != null
+          ? 1 + kibibytes(written.cell().value())
+          : 1;
+    }
+  }
+
+  private static int kibibytes(@Nullable Blob blob) {
+    return blob == null ? 0 : blob.length() / 1024;
+  }
 }

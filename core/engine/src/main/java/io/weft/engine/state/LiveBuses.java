@@ -17,18 +17,18 @@ final class LiveBuses {
   }
 
   Optional<Bus> of(App app) {
-    return app.spec().hasBus() ? Optional.ofNullable(byId.get(app.busId())) : Optional.empty();
+    return hasVerticles(app) ? Optional.ofNullable(byId.get(app.busId())) : Optional.empty();
   }
 
   void join(App app) {
-    if (app.spec().hasBus()) {
+    if (hasVerticles(app)) {
       byId.computeIfAbsent(app.busId(), Bus::new).join(app);
     }
   }
 
   /** Not at its end: its verticles may still use their shared data while they stop. */
   void leave(App app) {
-    if (app.spec().hasBus() && bus(app.busId()).leave(app)) {
+    if (hasVerticles(app) && bus(app.busId()).leave(app)) {
       byId.remove(app.busId());
     }
   }
@@ -47,5 +47,9 @@ final class LiveBuses {
 
   private Bus bus(String id) {
     return requireNonNull(byId.get(id));
+  }
+
+  private static boolean hasVerticles(App app) {
+    return app.spec().tasks().isEmpty();
   }
 }

@@ -21,7 +21,7 @@ public final class Node {
   private NodeProfile profile;
 
   private @Nullable Long lostAtMillis;
-  private @Nullable Long drainByMillis;
+  private @Nullable Long drainDeadlineMillis;
 
   Node(NodeProfile profile) {
     this.id = profile.id();
@@ -57,13 +57,13 @@ public final class Node {
     return lostAtMillis != null;
   }
 
-  public @Nullable Long drainByMillis() {
-    return drainByMillis;
+  public @Nullable Long drainDeadlineMillis() {
+    return drainDeadlineMillis;
   }
 
   /** From the order to drain it until it is resumed, through restarts too. */
   public boolean isDraining() {
-    return drainByMillis != null;
+    return drainDeadlineMillis != null;
   }
 
   public ClusterNode info() {
@@ -78,7 +78,7 @@ public final class Node {
   }
 
   void drainBy(@Nullable Long deadlineMillis) {
-    drainByMillis = deadlineMillis;
+    drainDeadlineMillis = deadlineMillis;
   }
 
   void update(NodeProfile newProfile, @Nullable Long newLostAtMillis) {

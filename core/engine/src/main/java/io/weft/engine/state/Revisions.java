@@ -56,7 +56,11 @@ public record Revisions(
           service.name(),
           known.stream()
               .filter(
-                  each -> each.spec().service(service.name()).filter(service::runsLike).isPresent())
+                  each ->
+                      each.spec()
+                          .service(service.name())
+                          .filter(other -> runAlike(service, other))
+                          .isPresent())
               .map(each -> each.versionOf(service))
               .findFirst()
               .orElse(lastVersion + 1));
@@ -137,5 +141,12 @@ public record Revisions(
     } catch (IllegalArgumentException overItsLimits) {
       return spec;
     }
+  }
+
+  /** Whether an instance of one is as good as an instance of the other. */
+  private static boolean runAlike(ServiceSpec one, ServiceSpec other) {
+    return one.launch().equals(other.launch())
+        && one.resources().equals(other.resources())
+        && one.placement().equals(other.placement());
   }
 }

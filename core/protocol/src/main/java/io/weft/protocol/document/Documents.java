@@ -28,8 +28,10 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
 /** Turns a YAML or JSON file into a tree of {@link Value}s. */
 public final class Documents {
   public static final int MAX_BYTES = 1 << 20;
+  static final int MAX_DEPTH = 32;
+
   private static final StreamReadConstraints LIMITS =
-      StreamReadConstraints.builder().maxNestingDepth(32).build();
+      StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build();
 
   private static final Pattern MISPLACED_NO_BREAK_SPACE =
       Pattern.compile("(?m)^ *+(?:[\\w-]++:)?\u00a0");

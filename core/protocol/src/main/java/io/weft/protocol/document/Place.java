@@ -5,7 +5,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** Where a value stands: its file, its line, and its path of keys such as {@code tasks.a.count}. */
 record Place(String source, int line, String path) {
-  private static final int MAX_PROBLEM_LENGTH = 400;
+  private static final int MAX_PROBLEM_LENGTH = 500;
 
   Place key(String key, int keyLine) {
     return new Place(source, keyLine, path.isEmpty() ? key : path + "." + key);

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /**
@@ -83,13 +84,15 @@ public final class Section {
 
   private static String unknownKey(String written, List<String> knownKeys) {
     String typed = plain(written);
-    // A key that extends or shortens the typed one, as 'memory' does 'mem', beats any edit
-    // distance.
-    Comparator<String> nearness =
-        Comparator.<String, Boolean>comparing(
-                key -> !plain(key).startsWith(typed) && !typed.startsWith(plain(key)))
-            .thenComparing(
-                key -> LevenshteinDistance.getDefaultInstance().apply(plain(key), typed));
-    return "unknown key; the nearest known key is '" + Collections.min(knownKeys, nearness) + "'";
+    // A key that extends or shortens the typed one, as 'memory' does 'mem', is the nearest of all.
+    ToIntFunction<String> distance =
+        key ->
+            plain(key).startsWith(typed) || typed.startsWith(plain(key))
+                ? 0
+                : LevenshteinDistance.getDefaultInstance().apply(plain(key), typed);
+    String nearest = Collections.min(knownKeys, Comparator.comparingInt(distance));
+    return distance.applyAsInt(nearest) <= typed.length() / 2
+        ? "unknown key; the nearest known key is '" + nearest + "'"
+        : "unknown key; the known ones are " + String.join(", ", knownKeys);
   }
 }

@@ -130,7 +130,7 @@ final class ServiceFormat {
   private static Map<String, Object> write(HealthCheck check) {
     Map<String, Object> tree = new LinkedHashMap<>();
     tree.put("port", check.port());
-    Optional.ofNullable(check.httpPath()).ifPresent(path -> tree.put("http", path));
+    Optional.ofNullable(check.http()).ifPresent(path -> tree.put("http", path));
     tree.put("every", Durations.format(check.every()));
     tree.put("timeout", Durations.format(check.timeout()));
     tree.put("failures", check.failures());
@@ -155,7 +155,12 @@ final class ServiceFormat {
       return value.check(
           () ->
               LaunchFormat.completed(
-                  new Launch(command, env, files, null, cpuCap, null, serving), service));
+                  Launch.of(command)
+                      .withFiles(files)
+                      .withEnv(env)
+                      .withCpuCap(cpuCap)
+                      .withServing(serving),
+                  service));
     }
     if (service.find("jar").or(() -> service.find("verticle")).isEmpty()) {
       throw value.refusal("give a 'jar' and a 'verticle', or a 'command'");
@@ -171,14 +176,10 @@ final class ServiceFormat {
     return value.check(
         () ->
             LaunchFormat.completed(
-                new Launch(
-                    command,
-                    env,
-                    files,
-                    null,
-                    cpuCap,
-                    new VerticleSpec(className, classPath, config, options),
-                    serving),
+                Launch.ofVerticle(new VerticleSpec(className, classPath, config, options), files)
+                    .withEnv(env)
+                    .withCpuCap(cpuCap)
+                    .withServing(serving),
                 service));
   }
 
@@ -211,7 +212,7 @@ final class ServiceFormat {
             new HealthCheck(
                 port,
                 check.text("http").orElse(null),
-                check.get("every", Durations::parse).orElse(HealthCheck.DEFAULT_PERIOD),
+                check.get("every", Durations::parse).orElse(HealthCheck.DEFAULT_EVERY),
                 check.get("timeout", Durations::parse).orElse(HealthCheck.DEFAULT_TIMEOUT),
                 check.integer(
                     "failures", 1, HealthCheck.MAX_FAILURES, HealthCheck.DEFAULT_FAILURES)));

@@ -72,14 +72,12 @@ public final class SpecFormat {
     String name = app.text("name").orElse(defaultName);
     String queue = app.text("queue").orElse(null);
     // The parts are added one by one, so that each fault is reported at its own line.
-    work.check(() -> new AppSpec("app", null, 0, tasks, services, null, master));
-    app.at("name").check(() -> new AppSpec(name, null, 0, tasks, services, null, master));
-    app.at("queue").check(() -> new AppSpec(name, queue, 0, tasks, services, null, master));
-    return app.at("bus")
-        .check(
-            () ->
-                new AppSpec(
-                    name, queue, priority, tasks, services, app.text("bus").orElse(null), master));
+    work.check(() -> new AppSpec("app", null, null, tasks, services, null, master));
+    AppSpec named =
+        app.at("name")
+            .check(() -> new AppSpec(name, null, priority, tasks, services, null, master));
+    AppSpec queued = app.at("queue").check(() -> named.withQueue(queue));
+    return app.at("bus").check(() -> queued.withBus(app.text("bus").orElse(null)));
   }
 
   /** Reads a spec in which every file is an upload. */
@@ -101,7 +99,7 @@ public final class SpecFormat {
                         new IllegalArgumentException(
                             "'"
                                 + path
-                                + "' is not attached; attach it, or upload it to /api/v1/blobs and name it as {name, sha256}")));
+                                + "' is not attached; attach it, or upload it to /api/v1/uploads and name it as {name, sha256}")));
   }
 
   /** Returns a tree whose JSON {@link #read} turns back into the same spec. */

@@ -51,8 +51,13 @@ final class TaskFormat {
             new TaskSpec(
                 name,
                 LaunchFormat.completed(
-                        new Launch(command, env, files, timeout, task.flag("cpuCap", false)), task)
-                    .with(taskFiles(task, local)),
+                        Launch.of(command)
+                            .withFiles(files)
+                            .withEnv(env)
+                            .withTimeout(timeout)
+                            .withCpuCap(task.flag("cpuCap", false)),
+                        task)
+                    .withTaskFiles(taskFiles(task, local)),
                 count(task, local),
                 task.resources(TaskSpec.DEFAULT_SIZE),
                 retries,
@@ -66,8 +71,7 @@ final class TaskFormat {
         LaunchFormat.write(task.launch(), task.resources(), task.placement());
     TaskFiles files = task.launch().taskFiles();
     tree.put("count", task.count());
-    Optional.ofNullable(files.items())
-        .ifPresent(items -> tree.put("each", FileFormat.write(items)));
+    Optional.ofNullable(files.each()).ifPresent(items -> tree.put("each", FileFormat.write(items)));
     tree.put("retries", task.retries());
     tree.put("retryOn", task.rules().retryOn());
     Optional.ofNullable(task.launch().timeout())

@@ -32,7 +32,6 @@ final class XmlTree extends DefaultHandler {
   static final Pattern TYPOGRAPHIC_QUOTE = Pattern.compile("[“”„‘’«»″]");
   static final String RETYPE_QUOTES =
       "this line has typographic quotes, as web pages make them; type plain ones, like \"";
-  private static final int MAX_DEPTH = 32;
   private static final Pattern DECLARED_ENCODING =
       Pattern.compile("\\s*<\\?xml[^>]*encoding\\s*=\\s*[\"']([A-Za-z][\\w.-]*)");
   private static final Pattern START = Pattern.compile("[\\s\\uFEFF]*+(?=<)");
@@ -90,8 +89,8 @@ final class XmlTree extends DefaultHandler {
 
   @Override
   public void startElement(String uri, String localName, String name, Attributes attributes) {
-    if (open.size() >= MAX_DEPTH) {
-      throw refusal(line(), "elements are nested more than " + MAX_DEPTH + " deep");
+    if (open.size() >= Documents.MAX_DEPTH) {
+      throw refusal(line(), "elements are nested more than " + Documents.MAX_DEPTH + " deep");
     }
     List<Setting> children = new ArrayList<>();
     for (int index = 0; index < attributes.getLength(); index++) {

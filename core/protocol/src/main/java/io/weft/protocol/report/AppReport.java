@@ -10,9 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app. Its {@code master} is {@code batch}, {@code service}, {@code custom} or {@code external}.
- * Listings leave {@code containers} and {@code failures} out, and {@code nextContainers} names the
- * next page of them.
+ * An app. Its {@code master} is {@code batch}, {@code service}, {@code custom}, {@code external} or
+ * {@code yarn}. Listings leave {@code containers} and {@code failures} out, and {@code
+ * nextContainers} names the next page of them.
  */
 public record AppReport(
     AppId id,

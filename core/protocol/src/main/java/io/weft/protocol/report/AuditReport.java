@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
  * One line of a ResourceManager's audit log.
  *
  * @param version of the format
- * @param manager the one that answered
+ * @param rm the ResourceManager that answered
  * @param user null if the request had no valid token
- * @param token that token's id
+ * @param tokenId that token's id
  * @param from the client's address
  * @param request the method and the path
  * @param status of the reply; from 400 on it is a refusal
@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 public record AuditReport(
     int version,
     long atMillis,
-    String manager,
+    String rm,
     @Nullable String user,
-    @Nullable String token,
+    @Nullable String tokenId,
     String from,
     String request,
     int status,

@@ -24,7 +24,7 @@ public record ContainerReport(
     ContainerState state,
     @Nullable Long pid,
     boolean ready,
-    @Nullable String address,
+    @Nullable String host,
     Map<String, Integer> ports,
     @Nullable Integer exitCode,
     @Nullable ExitCause cause,

@@ -10,6 +10,6 @@ public record FailureReport(
     String task,
     ExitCause cause,
     long count,
-    String example,
+    String message,
     long peakMemoryBytes,
-    long requestedMemoryBytes) {}
+    long memoryBytes) {}

@@ -21,7 +21,7 @@ public record NodeReport(
     Resources allocated,
     Resources used,
     int containers,
-    @Nullable Long drainByMillis,
+    @Nullable Long drainDeadlineMillis,
     String reason) {
 
   /** Only a healthy node gets new containers. */
@@ -33,7 +33,7 @@ public record NodeReport(
     UNHEALTHY,
     /** Launches keep failing there. */
     SET_ASIDE,
-    /** It gets no new work, and what it runs is stopped at {@code drainByMillis}. */
+    /** It gets no new work, and what it runs is stopped at {@code drainDeadlineMillis}. */
     DRAINING,
     /** It runs nothing, and gets nothing until it is resumed. */
     DRAINED,

@@ -22,7 +22,7 @@ public record QueueReport(
     Resources fairShare,
     @Nullable Resources maximum,
     Resources allocated,
-    Resources pending,
+    Resources waiting,
     int apps,
     int runningApps,
     String note) {}

@@ -5,16 +5,16 @@ public record UsageReport(
     String user,
     String queue,
     long containers,
-    double memoryGibSeconds,
-    double cpuSeconds,
+    double allocatedMemoryGibSeconds,
+    double allocatedCpuSeconds,
     double usedCpuSeconds) {
   public UsageReport plus(UsageReport other) {
     return new UsageReport(
         user,
         queue,
         containers + other.containers,
-        memoryGibSeconds + other.memoryGibSeconds,
-        cpuSeconds + other.cpuSeconds,
+        allocatedMemoryGibSeconds + other.allocatedMemoryGibSeconds,
+        allocatedCpuSeconds + other.allocatedCpuSeconds,
         usedCpuSeconds + other.usedCpuSeconds);
   }
 }

@@ -45,33 +45,26 @@ class SpecFormatTest {
   @Test
   void readsEveryKeyAndFillsInTheDefaults() {
     Launch extract =
-        new Launch(
-            List.of("python3", "extract.py"),
-            Map.of("MODE", "fast"),
-            List.of(file("extract.py")),
-            Duration.ofMinutes(90),
-            true);
+        Launch.of("python3", "extract.py")
+            .withFiles(List.of(file("extract.py")))
+            .withEnv(Map.of("MODE", "fast"))
+            .withTimeout(Duration.ofMinutes(90))
+            .withCpuCap(true);
     assertThat(read(CLEAN))
         .isEqualTo(
-            new AppSpec(
-                "café",
-                "etl",
-                -3,
-                List.of(
-                    new TaskSpec(
-                        "extract",
-                        extract,
-                        100,
-                        Resources.of(512 * Sizes.MIB, 0.5).with("gpu", 1),
-                        2,
-                        List.of()),
-                    new TaskSpec(
-                        "merge",
-                        Launch.of("cat"),
-                        1,
-                        Resources.of(256 * Sizes.MIB, 1),
-                        0,
-                        List.of("extract")))));
+            AppSpec.ofTasks(
+                    "café",
+                    List.of(
+                        TaskSpec.of(
+                                "extract",
+                                100,
+                                Resources.of(512 * Sizes.MIB, 0.5).with("gpu", 1),
+                                extract)
+                            .withRetries(2),
+                        TaskSpec.of("merge", 1, Resources.of(256 * Sizes.MIB, 1), Launch.of("cat"))
+                            .withAfter("extract")))
+                .withQueue("etl")
+                .withPriority(-3));
   }
 
   @Test

@@ -315,7 +315,7 @@ public final class ApiClient {
   public Future<Void> follow(String app, Consumer<AppUpdate> listener) {
     return calls.stream(
         Kind.STREAM,
-        appPath(app) + "/events",
+        appPath(app) + "/updates",
         line -> {
           AppUpdate update = ApiCalls.decode(line, AppUpdate.class);
           listener.accept(update);
@@ -325,7 +325,7 @@ public final class ApiClient {
 
   /** Uploads a file unless the cluster has it, and reports how many bytes have left. */
   public Future<Void> upload(Path file, String sha256, Consumer<Long> progress) {
-    String path = "/blobs/" + sha256;
+    String path = "/uploads/" + sha256;
     return calls
         .get(path)
         .recover(

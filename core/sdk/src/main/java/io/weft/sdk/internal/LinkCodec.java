@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.buffer.Buffer;
 import io.weft.protocol.Blob;
+import io.weft.protocol.Versions;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -62,9 +63,9 @@ public final class LinkCodec {
 
   /** Throws {@link IllegalArgumentException} if the bytes do not hold such a value. */
   public static <T> T decode(byte[] bytes, Class<T> type) {
-    if (bytes.length == 0 || bytes[0] != VERSION) {
+    if (bytes.length > 0 && bytes[0] != VERSION) {
       throw new IllegalArgumentException(
-          "not a " + type.getSimpleName() + " of version " + VERSION);
+          Versions.mismatch("a " + type.getSimpleName(), bytes[0], VERSION));
     }
     try {
       return type.cast(requireNonNull(read(ByteBuffer.wrap(bytes, 1, bytes.length - 1), type)));

@@ -147,7 +147,7 @@ public final class MasterSession {
     receive(picture.wanted());
     receive(picture.draining());
     picture.nodes().forEach(node -> receive(new MasterEvent.NodeChanged(node)));
-    if (picture.wanted().revision().spec().watchesContainers()) {
+    if (MasterEvent.Changed.isSentFor(picture.wanted().revision().spec())) {
       picture.live().forEach(container -> receive(new MasterEvent.Changed(container)));
     }
     picture.exits().stream()

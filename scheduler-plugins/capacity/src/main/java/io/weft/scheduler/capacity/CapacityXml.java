@@ -56,7 +56,7 @@ final class CapacityXml {
             && !properties.flag(PREEMPTION + "observe_only", false);
     Tuning tuning =
         Tuning.DEFAULT
-            .countingCpus(countsCpus())
+            .withCountsCpus(countsCpus())
             .withPreemptionGrace(
                 properties.millis(PREEMPTION + "max_wait_before_kill", DEFAULT_GRACE_MILLIS));
     Setup setup =

@@ -91,7 +91,7 @@ final class FairPolicy implements SchedulingPolicy {
         .rank(
             queue.allocated(),
             rules.guarantee(),
-            queue.allocated().plus(queue.pending()),
+            queue.allocated().plus(queue.waiting()),
             rules.weight(),
             queue.cluster());
   }

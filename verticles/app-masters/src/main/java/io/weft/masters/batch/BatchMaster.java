@@ -29,7 +29,7 @@ final class BatchMaster extends MasterVerticle {
     stragglers = new Stragglers(plan);
     attempt.checkpoint().ifPresent(saved -> plan.restore(saved.getBytes()));
     advance(plan.begin());
-    if (attempt.spec().watchesContainers()) {
+    if (attempt.spec().tasks().stream().anyMatch(task -> task.rules().speculate())) {
       lookForStragglers();
     }
   }

@@ -1,7 +1,7 @@
 package io.weft.masters.batch;
 
-import io.weft.sdk.MasterFactory;
 import io.weft.sdk.MasterVerticle;
+import io.weft.sdk.internal.MasterFactory;
 
 /** Offers the batch master to NodeManagers. */
 public final class BatchMasterFactory implements MasterFactory {

@@ -32,7 +32,7 @@ final class TaskGroup {
   private static final long MIN_STRAGGLER_MILLIS = 1000;
 
   /** The attempts of one task that the cluster ended, and that use no retry. */
-  private record Setbacks(int nodeLosses, int preemptions) {
+  private record Setbacks(int nodeLosses, int excused) {
     static final Setbacks NONE = new Setbacks(0, 0);
   }
 
@@ -181,7 +181,7 @@ final class TaskGroup {
     for (Map.Entry<Integer, Setbacks> task : setbacks.entrySet()) {
       out.writeInt(task.getKey());
       out.writeByte(task.getValue().nodeLosses());
-      out.writeInt(task.getValue().preemptions());
+      out.writeInt(task.getValue().excused());
     }
   }
 
@@ -202,14 +202,14 @@ final class TaskGroup {
     Setbacks before = setbacks.getOrDefault(task.index(), Setbacks.NONE);
     // The ResourceManager bounds how many failed launches it excuses.
     if (exit.cause() == ExitCause.PREEMPTED || exit.excused()) {
-      setbacks.put(task.index(), new Setbacks(before.nodeLosses(), before.preemptions() + 1));
+      setbacks.put(task.index(), new Setbacks(before.nodeLosses(), before.excused() + 1));
       return true;
     }
     if (exit.isClustersDoing()) {
-      setbacks.put(task.index(), new Setbacks(before.nodeLosses() + 1, before.preemptions()));
+      setbacks.put(task.index(), new Setbacks(before.nodeLosses() + 1, before.excused()));
       return before.nodeLosses() < MAX_NODE_LOSSES;
     }
     return spec.rules().retries(exit)
-        && task.attempt() - before.nodeLosses() - before.preemptions() <= spec.retries();
+        && task.attempt() - before.nodeLosses() - before.excused() <= spec.retries();
   }
 }

@@ -1,7 +1,7 @@
 package io.weft.masters.service;
 
-import io.weft.sdk.MasterFactory;
 import io.weft.sdk.MasterVerticle;
+import io.weft.sdk.internal.MasterFactory;
 
 /** Offers the service master to NodeManagers. */
 public final class ServiceMasterFactory implements MasterFactory {

@@ -84,8 +84,7 @@ class BatchPlanTest {
   void aRerunAsksOnlyForTheGapsAndKeepsToItsCap() {
     BatchPlan plan =
         new BatchPlan(
-            new AppSpec(
-                "job", null, 0, List.of(ruled(8, 0, new TaskRules(3, 8, List.of(), false)))),
+            AppSpec.ofTasks("job", List.of(ruled(8, 0, new TaskRules(3, 8, List.of(), false)))),
             group -> BitSet.valueOf(new byte[] {0b0011_1001}));
 
     List<Task> first = tasksOf(plan.begin());
@@ -190,12 +189,13 @@ class BatchPlanTest {
   }
 
   private static BatchPlan plan(TaskSpec... groups) {
-    return new BatchPlan(new AppSpec("job", null, 0, List.of(groups)), group -> new BitSet());
+    return new BatchPlan(AppSpec.ofTasks("job", List.of(groups)), group -> new BitSet());
   }
 
   private static TaskSpec group(String name, int count, int retries, String... after) {
-    return new TaskSpec(
-        name, Launch.of("true"), count, TaskSpec.DEFAULT_SIZE, retries, List.of(after));
+    return TaskSpec.of(name, count, TaskSpec.DEFAULT_SIZE, Launch.of("true"))
+        .withRetries(retries)
+        .withAfter(after);
   }
 
   private static Exit exited(int code) {

@@ -15,7 +15,6 @@ import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -29,8 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /** The plan, with the test in the place of the ResourceManager, which grants each ask at once. */
 class ServicePlanTest {
-  private static final Launch LAUNCH =
-      new Launch(List.of("serve"), Map.of(), List.of(), null, false, null, Serving.DEFAULT);
+  private static final Launch LAUNCH = Launch.of("serve").withServing(Serving.DEFAULT);
 
   private final Map<Long, Container> live = new TreeMap<>();
   private final Set<Long> stopped = new HashSet<>();
@@ -254,14 +252,13 @@ class ServicePlanTest {
 
   private List<String> want(int version, int instances) {
     ServiceSpec service =
-        new ServiceSpec(
-            "api", LAUNCH, instances, TaskSpec.DEFAULT_SIZE, singleton, 0, Duration.ofSeconds(1));
+        ServiceSpec.of("api", instances, TaskSpec.DEFAULT_SIZE, LAUNCH).withSingleton(singleton);
     wanted =
         new Revision(
             wanted == null ? 1 : wanted.number() + 1,
             version,
             Map.of(),
-            new AppSpec("app", null, 0, List.of(), List.of(service), null));
+            AppSpec.ofServices("app", List.of(service)));
     plan.want(wanted, acceptedVersion);
     return after(0);
   }

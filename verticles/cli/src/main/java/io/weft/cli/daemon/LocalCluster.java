@@ -13,6 +13,7 @@ import io.weft.nm.isolation.Isolation;
 import io.weft.nm.process.NodeStore;
 import io.weft.protocol.Codec;
 import io.weft.rm.ManagerSettings;
+import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -39,7 +40,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LocalCluster {
   private static final Duration STOP_GRACE = Duration.ofSeconds(2);
-  private static final String CLIENT_SETTINGS = "client.yaml";
   private static final String KEY_FILE = "cluster.key";
   private static final int PORTS_PER_MANAGER = 5;
 
@@ -96,7 +96,7 @@ public final class LocalCluster {
             : List.of(teardown.uninterrupted(() -> cluster.startHere(onFatal)));
     String token =
         Files.readString(folder.resolve(stem(1)).resolve(ManagerDaemon.ADMIN_TOKEN)).strip();
-    return cluster.write(CLIENT_SETTINGS, Map.of("url", urls, "token", token));
+    return cluster.write(ClientSettings.FILE, Map.of("url", urls, "token", token));
   }
 
   /** How many ResourceManagers keep the history in a folder. */
@@ -112,7 +112,7 @@ public final class LocalCluster {
    * ready.
    */
   public static Optional<Path> find(Path folder) throws IOException {
-    return FolderLock.holder(folder).map(running -> folder.resolve(CLIENT_SETTINGS));
+    return FolderLock.holder(folder).map(running -> folder.resolve(ClientSettings.FILE));
   }
 
   /**
@@ -131,7 +131,7 @@ public final class LocalCluster {
     for (Path node : nodes) {
       NodeStore.shutDown(node, STOP_GRACE);
     }
-    Files.deleteIfExists(folder.resolve(CLIENT_SETTINGS));
+    Files.deleteIfExists(folder.resolve(ClientSettings.FILE));
   }
 
   private FolderLock claim() throws IOException {

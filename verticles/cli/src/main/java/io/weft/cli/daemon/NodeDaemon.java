@@ -9,7 +9,7 @@ import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.process.NodeStore;
 import io.weft.protocol.ClusterKey;
-import io.weft.sdk.MasterFactory;
+import io.weft.sdk.internal.MasterFactory;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -90,8 +90,8 @@ public final class Listings {
                         each.count(),
                         each.cause(),
                         Sizes.format(each.peakMemoryBytes()),
-                        Sizes.format(each.requestedMemoryBytes()),
-                        each.example()))
+                        Sizes.format(each.memoryBytes()),
+                        each.message()))
         .toList();
   }
 
@@ -151,9 +151,9 @@ public final class Listings {
             "PID",
             "TIME",
             "MEMORY",
-            "ADDRESS",
+            "HOST",
             "PORTS",
-            "ENDED");
+            "MESSAGE");
     for (ContainerReport container : requireNonNull(app.containers())) {
       Task task = container.task();
       if (task != null) {
@@ -168,7 +168,7 @@ public final class Listings {
             container.pid(),
             span(container.grantedAtMillis(), container.endedAtMillis()),
             memory == 0 ? null : Sizes.format(memory),
-            live ? container.address() : null,
+            live ? container.host() : null,
             live
                 ? container.ports().entrySet().stream()
                     .map(Object::toString)
@@ -241,7 +241,8 @@ public final class Listings {
 
   public static String nodes(List<NodeReport> nodes) {
     Table table =
-        new Table("ID", "STATE", "CONTAINERS", "TAKEN", "CAPACITY", "RACK", "LABELS", "ISOLATION");
+        new Table(
+            "ID", "STATE", "CONTAINERS", "ALLOCATED", "CAPACITY", "RACK", "LABELS", "ISOLATION");
     for (NodeReport node : nodes) {
       table.row(
           node.id(),

@@ -18,14 +18,15 @@ public final class QueueListings {
 
   public static String queues(List<QueueReport> queues) {
     Table table =
-        new Table("QUEUE", "APPS", "HOLDS", "WANTS", "FAIR-SHARE", "GUARANTEE", "MAXIMUM", "NOTE");
+        new Table(
+            "QUEUE", "APPS", "ALLOCATED", "WAITING", "FAIR-SHARE", "GUARANTEE", "MAXIMUM", "NOTE");
     for (QueueReport queue : queues) {
       int waiting = queue.apps() - queue.runningApps();
       table.row(
           queue.name(),
-          queue.runningApps() + (waiting == 0 ? "" : " + " + waiting + " held"),
+          queue.runningApps() + (waiting == 0 ? "" : " of " + queue.apps()),
           some(queue.allocated()),
-          some(queue.pending()),
+          some(queue.waiting()),
           some(queue.fairShare()),
           some(queue.guarantee()),
           queue.maximum(),
@@ -56,7 +57,7 @@ public final class QueueListings {
     granted
         .apps()
         .forEach((name, app) -> apps.row(name, app.queue(), app.containers(), app.reason()));
-    Table queues = new Table("QUEUE", "CONTAINERS", "HOLDS");
+    Table queues = new Table("QUEUE", "CONTAINERS", "ALLOCATED");
     granted
         .queues()
         .forEach(

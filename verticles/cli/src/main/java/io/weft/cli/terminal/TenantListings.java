@@ -19,8 +19,8 @@ public final class TenantListings {
                 row.user(),
                 row.queue(),
                 row.containers(),
-                hours(row.memoryGibSeconds()),
-                hours(row.cpuSeconds()),
+                hours(row.allocatedMemoryGibSeconds()),
+                hours(row.allocatedCpuSeconds()),
                 hours(row.usedCpuSeconds())));
     return table.toString();
   }

@@ -39,7 +39,7 @@ public final class Keeper {
     TaskFiles files = process.files();
     List<String> paths =
         exit.succeeded() ? files.outputs() : Stream.ofNullable(files.checkpoint()).toList();
-    if (paths.isEmpty()) {
+    if (paths.isEmpty() || exit.excused()) {
       return Future.succeededFuture(exit);
     }
     Path zip = folder.saved(id);
@@ -55,7 +55,14 @@ public final class Keeper {
             sha256 ->
                 blobs
                     .upload(zip, sha256, "")
-                    .map(new Exit(exit.cause(), exit.code(), exit.message(), exit.usage(), sha256)))
+                    .map(
+                        new Exit(
+                            exit.cause(),
+                            exit.code(),
+                            exit.message(),
+                            exit.usage(),
+                            sha256,
+                            false)))
         .otherwise(cause -> without(id, exit, cause));
   }
 

@@ -24,7 +24,7 @@ final class Prober {
   /** Fails with the reason. */
   Future<?> check(HealthCheck check, String host, int port) {
     long timeoutMillis = check.timeout().toMillis();
-    String path = check.httpPath();
+    String path = check.http();
     if (path == null) {
       return tcp.connect(
               new ConnectOptions()

@@ -3,6 +3,7 @@ package io.weft.nm.isolation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Sizes;
+import io.weft.cluster.Programs;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -97,7 +98,17 @@ public final class ProcessTable {
 
   private static List<Row> fromPs() throws IOException {
     Process ps =
-        new ProcessBuilder("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "rss=", "-o", "stat=")
+        new ProcessBuilder(
+                Programs.named("ps"),
+                "-A",
+                "-o",
+                "pid=",
+                "-o",
+                "ppid=",
+                "-o",
+                "rss=",
+                "-o",
+                "stat=")
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
     try (BufferedReader lines = ps.inputReader(UTF_8)) {

@@ -1,6 +1,7 @@
 package io.weft.nm.isolation;
 
 import io.weft.cluster.Owners;
+import io.weft.cluster.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +32,7 @@ final class SystemdScope {
     List<String> call =
         new ArrayList<>(
             List.of(
-                "busctl",
+                Programs.named("busctl"),
                 Owners.isRoot() ? "--system" : "--user",
                 "--timeout=" + PATIENCE.toSeconds(),
                 "call"));
@@ -54,12 +55,7 @@ final class SystemdScope {
             "s",
             "inactive-or-failed",
             "0"));
-    Process busctl =
-        new ProcessBuilder(call)
-            .redirectErrorStream(true)
-            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-            .start();
-    if (busctl.onExit().join().exitValue() != 0) {
+    if (Programs.run(call, PATIENCE.multipliedBy(2)).code() != 0) {
       return false;
     }
     // The call only queues a job.

@@ -83,7 +83,11 @@ public record LogFile(Path folder, AppId app, ContainerId container, LogStream s
       Programs.Result punched =
           Programs.run(
               List.of(
-                  "fallocate", "--punch-hole", "--length", Long.toString(bytes), file.toString()),
+                  Programs.named("fallocate"),
+                  "--punch-hole",
+                  "--length",
+                  Long.toString(bytes),
+                  file.toString()),
               PUNCH_PATIENCE);
       return punched.code() == 0 ? Optional.empty() : Optional.of(punched.output().strip());
     } catch (IOException e) {

@@ -30,6 +30,7 @@ public final class ContainerProcess {
   private final NodeFolder folder;
   private final ContainerId id;
   private final Occupant occupant;
+  private final TaskFiles files;
   private final Sandbox sandbox;
   private final Supervisor supervisor;
   private ContainerRecord record;
@@ -44,6 +45,7 @@ public final class ContainerProcess {
     this.id = id;
     this.record = record;
     this.occupant = record.occupant();
+    this.files = requireNonNullElse(record.files(), TaskFiles.NONE);
     this.supervisor = new Supervisor(folder.status(bornAs()).toString());
     this.sandbox =
         record.cgroups().sandbox(folder.workDir(bornAs()), record.memoryLimitBytes(), processes);
@@ -110,8 +112,8 @@ public final class ContainerProcess {
     }
   }
 
-  public synchronized TaskFiles files() {
-    return requireNonNullElse(record.files(), TaskFiles.NONE);
+  public TaskFiles files() {
+    return files;
   }
 
   /** Its own id, or that of the spare JVM that it took over. */

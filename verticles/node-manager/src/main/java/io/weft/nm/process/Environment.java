@@ -33,7 +33,7 @@ public final class Environment {
     Account account = departure.occupant().account();
     Map<String, String> env = new TreeMap<>();
     env.put("PATH", requireNonNullElse(System.getenv("PATH"), DEFAULT_PATH));
-    env.put("LANG", requireNonNullElse(System.getenv("LANG"), "C.UTF-8"));
+    env.put("LANG", locale());
     env.putAll(placing(workDir));
     env.put("USER", account == null ? System.getProperty("user.name") : account.name());
     if (launch.verticle() != null) {
@@ -125,5 +125,14 @@ public final class Environment {
       return " (run a shipped file as ./" + program + ")";
     }
     return program.startsWith("./") ? " (ship a local file with --file)" : "";
+  }
+
+  /** The launcher sets the first where the host's locale is not UTF-8. */
+  private static String locale() {
+    return Stream.of("LC_ALL", "LANG")
+        .map(System::getenv)
+        .filter(value -> value != null && !value.isEmpty())
+        .findFirst()
+        .orElse("C.UTF-8");
   }
 }

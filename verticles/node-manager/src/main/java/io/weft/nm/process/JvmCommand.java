@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,21 +30,28 @@ final class JvmCommand {
   private static final Pattern JACKSON_JARS =
       Pattern.compile("jackson-(core|databind|annotations)-.*");
 
+  private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use\\w+GC");
+  private static final List<String> OPTION_VARIABLES =
+      List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
   private JvmCommand() {}
 
   static List<String> of(
       long limitBytes,
       Path workDir,
       List<String> jvmOptions,
+      Map<String, String> env,
       VerticleJars.Contents contents,
       List<String> jars) {
     return command(
-        options(limitBytes, jvmOptions, workDir), classPath(contents, jars), ContainerMain.class);
+        options(limitBytes, jvmOptions, env, workDir),
+        classPath(contents, jars),
+        ContainerMain.class);
   }
 
   static List<String> ofSpare(long limitBytes, Path workDir) {
     return command(
-        options(limitBytes, List.of(SpareMain.JVM_OPTION), workDir),
+        options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir),
         classPath(VerticleJars.Contents.PLAIN, List.of()),
         SpareMain.class);
   }
@@ -74,14 +82,17 @@ final class JvmCommand {
         .toList();
   }
 
-  private static List<String> options(long limitBytes, List<String> users, Path workDir) {
+  private static List<String> options(
+      long limitBytes, List<String> users, Map<String, String> env, Path workDir) {
     JvmSizes sizes = JvmSizes.within(limitBytes);
     List<String> options = new ArrayList<>();
     if (users.stream().noneMatch(option -> option.contains("Archive"))) {
       options.addAll(archiveOptions());
     }
     if (limitBytes < SERIAL_COLLECTOR_BELOW
-        && users.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
+        && Stream.concat(
+                users.stream(), OPTION_VARIABLES.stream().map(name -> env.getOrDefault(name, "")))
+            .noneMatch(COLLECTOR.asPredicate())) {
       options.add("-XX:+UseSerialGC");
     }
     // Left alone, the young generation stays at 2 MiB, which costs a busy bus a tenth of its speed.

@@ -5,12 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
-import io.weft.api.Refusal;
 import io.weft.cluster.Disk;
 import io.weft.cluster.Owners;
 import io.weft.nm.logs.LogFile;
-import io.weft.protocol.Codec;
 import io.weft.protocol.LogStream;
+import io.weft.protocol.Versions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,8 +26,6 @@ public record NodeFolder(Path root, Path work) {
   public static final int VERSION = 1;
 
   private static final String PASSABLE = "rwx--x--x";
-
-  private record Versioned(int version) {}
 
   /**
    * Where other users cannot reach {@code root}, as beneath a home folder, its {@code work} is a
@@ -147,18 +144,7 @@ public record NodeFolder(Path root, Path work) {
 
   /** Reads a record, or throws {@link IllegalArgumentException} if the file holds none. */
   public static <T> T read(Path file, Class<T> type) throws IOException {
-    byte[] json = Files.readAllBytes(file);
-    int version = Codec.decode(json, Versioned.class).version();
-    if (version > VERSION) {
-      throw Refusal.failed(
-          file
-              + " has format version "
-              + version
-              + ", and this Weft reads "
-              + VERSION
-              + "; upgrade Weft");
-    }
-    return Codec.decode(json, type);
+    return Versions.decode(file, Files.readAllBytes(file), VERSION, type);
   }
 
   /** Once the system has tidied it away, anyone could make another of that name. */

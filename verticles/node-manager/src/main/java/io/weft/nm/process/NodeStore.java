@@ -175,7 +175,11 @@ public final class NodeStore implements Closeable {
           id,
           NodeFolder.read(folder.containerRecord(id), ContainerRecord.class),
           processes);
-    } catch (NoSuchFileException | IllegalArgumentException neverLaunchedOrLostInACrash) {
+    } catch (NoSuchFileException neverLaunched) {
+      return null;
+    } catch (IllegalArgumentException lostInACrash) {
+      LOG.warn(
+          "the record of {} cannot be read, so it is stopped: {}", id, lostInACrash.getMessage());
       return null;
     }
   }

@@ -60,7 +60,7 @@ final class SpareJvm {
         root.child(id.toString())
             .sandbox(folder.workDir(id), kind.memoryBytes(), store.processes());
     Programs.Result made =
-        Programs.run(List.of("mkfifo", file("stdin").toString()), MKFIFO_PATIENCE);
+        Programs.run(List.of(Programs.named("mkfifo"), file("stdin").toString()), MKFIFO_PATIENCE);
     if (made.code() != 0) {
       throw new IOException(made.output().strip());
     }

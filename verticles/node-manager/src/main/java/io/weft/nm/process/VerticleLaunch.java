@@ -84,6 +84,7 @@ public final class VerticleLaunch {
         departure.grant().resources().memoryBytes(),
         workDir(),
         verticle.jvmOptions(),
+        env,
         contents,
         jars);
   }

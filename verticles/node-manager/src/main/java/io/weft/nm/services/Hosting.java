@@ -2,7 +2,8 @@ package io.weft.nm.services;
 
 import io.vertx.core.Future;
 import io.weft.api.Refusal;
-import io.weft.api.node.ServiceHost;
+import io.weft.api.node.NodeServiceHost;
+import io.weft.api.node.internal.GatewayHost;
 import io.weft.cluster.Disk;
 import io.weft.cluster.Network;
 import io.weft.protocol.Blob;
@@ -21,8 +22,8 @@ public record Hosting(
     ClusterKey key,
     Map<String, Map<String, String>> settings,
     Function<Frame, Future<Frame>> gateway) {
-  ServiceHost hostOf(String service, Path folder) {
-    return new ServiceHost() {
+  NodeServiceHost hostOf(String service, Path folder) {
+    return new GatewayHost() {
       @Override
       public String node() {
         return node;

@@ -7,7 +7,7 @@ import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.node.LocalContainer;
 import io.weft.api.node.NodeService;
-import io.weft.api.node.ServiceHost;
+import io.weft.api.node.NodeServiceHost;
 import io.weft.cluster.Disk;
 import io.weft.cluster.SettingTypes;
 import io.weft.nm.process.LaunchFailure;
@@ -81,7 +81,7 @@ public final class NodeServices {
       }
     }
     for (String name : services.keySet()) {
-      ServiceHost host = hosting.hostOf(name, folder.createServiceFolder(name));
+      NodeServiceHost host = hosting.hostOf(name, folder.createServiceFolder(name));
       call(name, service -> service.start(host));
     }
     for (Path file : Disk.list(folder.apps())) {
@@ -188,15 +188,18 @@ public final class NodeServices {
   }
 
   /** Returns false, and does nothing, while a container of the app is still here. */
-  public synchronized boolean appOver(AppId app) throws IOException {
-    Served served = apps.get(app);
-    if (containers.values().stream().anyMatch(hosted -> hosted.container().app().equals(app))) {
-      return false;
+  public boolean appOver(AppId app) throws IOException {
+    Served served;
+    synchronized (this) {
+      if (containers.values().stream().anyMatch(hosted -> hosted.container().app().equals(app))) {
+        return false;
+      }
+      served = apps.remove(app);
     }
+    // Outside the lock, since a service may have much to remove, and launches need it.
     if (served != null) {
       served.services().forEach(name -> tell(name, service -> service.appEnded(app)));
       Files.deleteIfExists(folder.apps().resolve(app.toString()));
-      apps.remove(app);
     }
     return true;
   }
@@ -211,8 +214,10 @@ public final class NodeServices {
               occupant.user(),
               Stream.concat(told.stream(), Stream.of(name)).toList());
       Disk.replace(folder.apps().resolve(occupant.app().toString()), Codec.encode(served));
-      apps.put(occupant.app(), served);
+      // If this fails, the app's next container tries again, and its end still removes the file.
+      apps.put(occupant.app(), new Served(NodeFolder.VERSION, occupant.user(), told));
       call(name, service -> service.appStarted(occupant.app(), occupant.user()));
+      apps.put(occupant.app(), served);
     }
   }
 

@@ -10,7 +10,7 @@ import io.weft.api.AppId;
 import io.weft.api.Exit;
 import io.weft.api.node.LocalContainer;
 import io.weft.api.node.NodeService;
-import io.weft.api.node.ServiceHost;
+import io.weft.api.node.NodeServiceHost;
 import io.weft.cluster.ControlBus;
 import io.weft.cluster.Disk;
 import io.weft.cluster.Owners;
@@ -56,7 +56,7 @@ public final class ShareService implements NodeService {
   }
 
   @Override
-  public void start(ServiceHost host) throws IOException {
+  public void start(NodeServiceHost host) throws IOException {
     folder = host.folder();
     if (bus.tls().isOn()) {
       Owners.permit(

@@ -17,10 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record Account(String name, int uid, int gid, List<Integer> groups) {
   /** What to put before a command so that neither it nor its descendants can ever gain rights. */
   public static List<String> gainingNoRights() {
-    return List.of(
-        Programs.find("setpriv").map(Path::toString).orElse("setpriv"),
-        "--inh-caps=-all",
-        "--no-new-privs");
+    return List.of(Programs.named("setpriv"), "--inh-caps=-all", "--no-new-privs");
   }
 
   /** With no account, the command runs as this process's user. */

@@ -134,7 +134,8 @@ public final class Accounts {
    * Through getent, which also knows LDAP's. It takes a number for a uid, so the name is checked.
    */
   private static Optional<Account> askHost(String name) throws IOException {
-    Programs.Result entry = Programs.run(List.of("getent", "passwd", name), LOOKUP_PATIENCE);
+    Programs.Result entry =
+        Programs.run(List.of(Programs.named("getent"), "passwd", name), LOOKUP_PATIENCE);
     if (entry.code() != 0 && entry.code() != GETENT_FOUND_NONE) {
       throw new IOException("cannot look up the user '" + name + "': " + entry.output().strip());
     }
@@ -152,7 +153,8 @@ public final class Accounts {
   }
 
   private static List<Integer> groupsOf(String name) throws IOException {
-    Programs.Result groups = Programs.run(List.of("id", "-G", "--", name), LOOKUP_PATIENCE);
+    Programs.Result groups =
+        Programs.run(List.of(Programs.named("id"), "-G", "--", name), LOOKUP_PATIENCE);
     if (groups.code() != 0) {
       throw new IOException(
           "cannot look up the groups of '" + name + "': " + groups.output().strip());

@@ -164,7 +164,7 @@ sub watch {
         $renewed = 0;
         readable( $request->{lease} );
     }
-    note( lapsed => 1 );
+    note( lapsed => 1 ) if text_of( $request->{status} ) !~ /^exit[ ]/mx;
     my @groups = map { s{[^/]+\z}{cgroup.procs}xr } @{ $request->{attach} };
     kill KILL => map { split q{ }, text_of($_) } @groups;
 

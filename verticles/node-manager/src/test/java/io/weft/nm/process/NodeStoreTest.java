@@ -7,11 +7,15 @@ import io.weft.api.ContainerId;
 import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Input;
+import io.weft.api.TaskFiles;
 import io.weft.api.Usage;
+import io.weft.nm.users.Account;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,6 +64,30 @@ class NodeStoreTest {
       assertThat(container.finish())
           .contains(new Exit(ExitCause.EXITED, 7, "exited with code 7", new Usage(0, 0, 0, 4, 0)));
     }
+  }
+
+  @Test
+  void aRecordWithAllItsPartsIsReadWhole() throws IOException {
+    String exit =
+        """
+        {"cause":"timed-out","code":124,"message":"ran too long","saved":null,"excused":false,
+        "usage":{"memoryBytes":1,"peakMemoryBytes":2,"cpuMillis":3,"stdoutBytes":4,"stderrBytes":5}}""";
+    String whole =
+        """
+        {"version":1,"occupant":{"app":"app-1","user":"u","account":{"name":"u","uid":1000,"gid":100,"groups":[7]},"devices":{},"services":{}},
+        "spare":"c-0-1","cgroups":{},"memoryLimitBytes":1,"startedAtMillis":2,"timeout":null,"instance":null,
+        "files":{"inputs":[{"group":"g","sameIndex":true,"path":"p"}],"outputs":["o"],"checkpoint":"c","each":null},
+        "verdict":%1$s,"exit":%1$s}"""
+            .formatted(exit);
+    write("container.json", whole);
+
+    ContainerRecord read = NodeFolder.read(folder.resolve("container.json"), ContainerRecord.class);
+    Exit timedOut = new Exit(ExitCause.TIMED_OUT, 124, "ran too long", new Usage(1, 2, 3, 4, 5));
+    assertThat(List.of(read.verdict(), read.exit())).containsOnly(timedOut);
+    assertThat(read.spare()).isEqualTo(new ContainerId(0, 1));
+    assertThat(read.files())
+        .isEqualTo(new TaskFiles(List.of(new Input("g", true, "p")), List.of("o"), "c", null));
+    assertThat(read.occupant().account()).isEqualTo(new Account("u", 1000, 100, List.of(7)));
   }
 
   @Test

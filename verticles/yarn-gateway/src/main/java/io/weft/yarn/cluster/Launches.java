@@ -73,7 +73,7 @@ public record Launches(
           AMRMTokenIdentifier.KIND_NAME,
           signers.masters().issue(new AMRMTokenIdentifier(attempt, (int) app.number()), ""));
     }
-    NodeId endpoint = Records.idOf(node.id(), node.services());
+    NodeId endpoint = Records.idOf(node.id(), node.nodeServices());
     return translate(context, credentials)
         .withEnv("CONTAINER_ID", Records.idOf(id, container).toString())
         .withEnv("NM_HOST", endpoint.getHost())
@@ -113,12 +113,9 @@ public record Launches(
             base64.encodeToString(Bytes.of(context.getServiceData().get(Payload.SHUFFLE))),
             siteXml.get());
     // In a variable, since any user may read a command line.
-    return new Launch(
-            List.of("/bin/bash", "-c", "eval \"unset " + SCRIPT + "; $" + SCRIPT + "\""),
-            env,
-            files,
-            null,
-            false)
+    return Launch.of("/bin/bash", "-c", "eval \"unset " + SCRIPT + "; $" + SCRIPT + "\"")
+        .withFiles(files)
+        .withEnv(env)
         .withSecrets(
             Map.of(
                 SCRIPT,

@@ -3,6 +3,7 @@ package io.weft.yarn.cluster;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.protocol.Codec;
+import io.weft.protocol.Versions;
 import io.weft.rm.Token;
 import io.weft.yarn.shared.Signer;
 import java.util.Base64;
@@ -18,6 +19,10 @@ public record Signers(
     Signer<AMRMTokenIdentifier> masters,
     Signer<NMTokenIdentifier> nodes,
     Signer<ContainerTokenIdentifier> containers) {
+  private static final int VERSION = 1;
+
+  private record Claims(int version, Token token) {}
+
   public static Signers under(byte[] secret) {
     return new Signers(
         new Signer<>(secret, RMDelegationTokenIdentifier::new),
@@ -35,14 +40,21 @@ public record Signers(
         new RMDelegationTokenIdentifier(
             new Text(token.caller().user()),
             new Text(""),
-            new Text(Base64.getUrlEncoder().withoutPadding().encodeToString(Codec.encode(token))));
+            new Text(
+                Base64.getUrlEncoder()
+                    .withoutPadding()
+                    .encodeToString(Codec.encode(new Claims(VERSION, token)))));
     identifier.setIssueDate(token.issuedAtMillis());
     identifier.setMaxDate(requireNonNullElse(token.expiresAtMillis(), Long.MAX_VALUE));
     return identifier;
   }
 
   public static Token tokenIn(RMDelegationTokenIdentifier identifier) {
-    return Codec.decode(
-        Base64.getUrlDecoder().decode(identifier.getRealUser().toString()), Token.class);
+    return Versions.decode(
+            "the token",
+            Base64.getUrlDecoder().decode(identifier.getRealUser().toString()),
+            VERSION,
+            Claims.class)
+        .token();
   }
 }

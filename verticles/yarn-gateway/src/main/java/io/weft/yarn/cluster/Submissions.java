@@ -13,6 +13,7 @@ import io.weft.api.Resources;
 import io.weft.api.Serving;
 import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
+import io.weft.protocol.Versions;
 import io.weft.yarn.master.Terms;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -42,6 +43,9 @@ final class Submissions {
   /** All of it, gzipped and in Base64. It is a secret, since it holds tokens. */
   private static final String WHOLE = "YARN_SUBMISSION";
 
+  private static final String FORMAT = "YARN_SUBMISSION_VERSION";
+  private static final int VERSION = 1;
+
   private static final int DEFAULT_ATTEMPTS = 2;
   private static final int MAX_ATTEMPTS = 100;
 
@@ -67,19 +71,16 @@ final class Submissions {
     }
     Map<String, String> shown =
         Map.of(
+            FORMAT,
+            Integer.toString(VERSION),
             TYPE,
             StringUtils.defaultIfBlank(context.getApplicationType(), "YARN"),
             TAGS,
             String.join(",", new TreeSet<>(context.getApplicationTags())));
     Launch launch =
-        new Launch(
-                List.of(context.getApplicationId().toString()),
-                shown,
-                List.of(),
-                null,
-                false,
-                null,
-                Serving.DEFAULT)
+        Launch.of(context.getApplicationId().toString())
+            .withEnv(shown)
+            .withServing(Serving.DEFAULT)
             .withSecrets(Map.of(WHOLE, Base64.getEncoder().encodeToString(packed.toByteArray())));
     String name =
         StringUtils.abbreviate(
@@ -89,14 +90,9 @@ final class Submissions {
     // Clients send "default" when their user has named none.
     String queue = StringUtils.defaultIfBlank(context.getQueue(), "default");
     int priority = context.getPriority() == null ? 0 : context.getPriority().getPriority();
-    return new AppSpec(
-        name,
-        queue.equals("default") ? null : queue,
-        priority == 0 ? null : priority,
-        List.of(),
-        List.of(),
-        null,
-        new CustomMaster(launch, sizeOf(context), true));
+    return AppSpec.ofMaster(name, new CustomMaster(launch, sizeOf(context), true))
+        .withQueue(queue.equals("default") ? null : queue)
+        .withPriority(priority == 0 ? null : priority);
   }
 
   static boolean isYarns(App app) {
@@ -117,6 +113,10 @@ final class Submissions {
   }
 
   static ApplicationSubmissionContext contextOf(AppSpec spec) throws IOException {
+    Versions.require(
+        "the submission",
+        Long.parseLong(requireNonNull(launchOf(spec).env().get(FORMAT))),
+        VERSION);
     try (InputStream in =
         new GZIPInputStream(
             new ByteArrayInputStream(

@@ -104,7 +104,7 @@ public final class Asks {
   }
 
   private static String hostOf(ClusterNode node) {
-    String address = node.services().getOrDefault(Payload.SERVICE, "");
+    String address = node.nodeServices().getOrDefault(Payload.SERVICE, "");
     return address.substring(0, Math.max(0, address.lastIndexOf(':')));
   }
 

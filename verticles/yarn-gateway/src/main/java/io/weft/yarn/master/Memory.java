@@ -1,8 +1,7 @@
 package io.weft.yarn.master;
 
 import io.weft.api.Outcome;
-import io.weft.api.Refusal;
-import io.weft.protocol.Codec;
+import io.weft.protocol.Versions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,14 +30,7 @@ public record Memory(
   public record Presence(String host, int rpcPort, String trackingUrl) {}
 
   static Memory read(byte[] json) {
-    Memory memory = Codec.decode(json, Memory.class);
-    if (memory.version != FRESH.version) {
-      throw Refusal.failed(
-          "the app's checkpoint has format version "
-              + memory.version
-              + "; upgrade the YARN add-on");
-    }
-    return memory;
+    return Versions.decode("the app's checkpoint", json, FRESH.version, Memory.class);
   }
 
   Memory registered(Presence where) {

@@ -226,7 +226,7 @@ public final class YarnMaster extends MasterVerticle {
   @Override
   protected void onNode(ClusterNode node) {
     nodesById = null;
-    if (session != null && node.services().containsKey(Payload.SERVICE)) {
+    if (session != null && node.nodeServices().containsKey(Payload.SERVICE)) {
       session.changedNodes.put(node.id(), node);
     }
   }

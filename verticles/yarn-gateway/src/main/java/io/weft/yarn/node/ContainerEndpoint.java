@@ -1,7 +1,8 @@
 package io.weft.yarn.node;
 
 import io.weft.api.Refusal;
-import io.weft.api.node.ServiceHost;
+import io.weft.api.node.NodeServiceHost;
+import io.weft.api.node.internal.GatewayHost;
 import io.weft.yarn.shared.NodeCall;
 import io.weft.yarn.shared.Payload;
 import io.weft.yarn.shared.Signer;
@@ -35,10 +36,10 @@ public final class ContainerEndpoint {
 
   private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-  private final ServiceHost host;
+  private final NodeServiceHost host;
   private final Shuffle shuffle;
 
-  ContainerEndpoint(ServiceHost host, Shuffle shuffle) {
+  ContainerEndpoint(NodeServiceHost host, Shuffle shuffle) {
     this.host = host;
     this.shuffle = shuffle;
   }
@@ -91,7 +92,7 @@ public final class ContainerEndpoint {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (true) {
       try {
-        return host.askGateway(call);
+        return ((GatewayHost) host).askGateway(call);
       } catch (Refusal refusal) {
         if (refusal.kind() != Refusal.Kind.UNAVAILABLE || System.nanoTime() - deadline > 0) {
           throw refusal;

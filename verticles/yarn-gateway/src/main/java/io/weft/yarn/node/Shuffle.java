@@ -108,7 +108,12 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
       fresh.setAuxiliaryLocalPathHandler(this);
       fresh.init(new Configuration());
       fresh.start();
-      server = port.bind(fresh::listen, listening -> listening.boundPort);
+      try {
+        server = port.bind(fresh::listen, listening -> listening.boundPort);
+      } catch (IOException e) {
+        fresh.stop();
+        throw e;
+      }
     }
     return server;
   }

@@ -1,6 +1,6 @@
 package io.weft.yarn.node;
 
-import io.weft.api.node.ServiceHost;
+import io.weft.api.node.NodeServiceHost;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -9,7 +9,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.function.ToIntFunction;
 
 /** A port that a node takes again after a restart, since running masters and reducers know it. */
-record StickyPort(ServiceHost host, String setting) {
+record StickyPort(NodeServiceHost host, String setting) {
   /** 0 the first time, unless the settings give one. */
   InetSocketAddress address() throws IOException {
     String port =

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.weft.api.AppId;
 import io.weft.api.node.LocalContainer;
 import io.weft.api.node.NodeService;
-import io.weft.api.node.ServiceHost;
+import io.weft.api.node.NodeServiceHost;
 import io.weft.yarn.shared.Bytes;
 import io.weft.yarn.shared.Endpoint;
 import io.weft.yarn.shared.Payload;
@@ -39,7 +39,7 @@ public final class YarnNodeService implements NodeService {
   private static final Set<String> SETTINGS = Set.of("port", "shufflePort", "hadoopConf");
 
   private record Started(
-      ServiceHost host, Shuffle shuffle, Endpoint endpoint, Configuration fileSystems) {}
+      NodeServiceHost host, Shuffle shuffle, Endpoint endpoint, Configuration fileSystems) {}
 
   private final Map<AppId, Payload> jobs = new HashMap<>();
   private volatile @Nullable Started started;
@@ -50,7 +50,7 @@ public final class YarnNodeService implements NodeService {
   }
 
   @Override
-  public void start(ServiceHost host) throws IOException {
+  public void start(NodeServiceHost host) throws IOException {
     if (!SETTINGS.containsAll(host.settings().keySet())) {
       throw new IOException(
           "its settings are " + new TreeSet<>(SETTINGS) + ", not " + host.settings().keySet());

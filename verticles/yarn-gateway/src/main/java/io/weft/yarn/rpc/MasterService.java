@@ -129,7 +129,7 @@ public final class MasterService {
                 .filter(
                     node ->
                         node.state() != ClusterNode.State.LOST
-                            && node.services().containsKey(Payload.SERVICE))
+                            && node.nodeServices().containsKey(Payload.SERVICE))
                 .count();
     return AllocateResponse.newInstance(
         answer.responseId(),
@@ -288,7 +288,7 @@ public final class MasterService {
   }
 
   private static NodeReport reportOf(ClusterNode node) {
-    NodeId id = Records.idOf(node.id(), node.services());
+    NodeId id = Records.idOf(node.id(), node.nodeServices());
     NodeState state =
         switch (node.state()) {
           case UP -> NodeState.RUNNING;
@@ -308,7 +308,7 @@ public final class MasterService {
   }
 
   private static NodeId idOf(Exchange.Answer answer, String node) {
-    return Records.idOf(node, requireNonNull(answer.nodes().get(node)).services());
+    return Records.idOf(node, requireNonNull(answer.nodes().get(node)).nodeServices());
   }
 
   private static AMRMTokenIdentifier caller() throws IOException {

@@ -1,5 +1,6 @@
 package io.weft.yarn.shared;
 
+import io.weft.protocol.Versions;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -26,8 +27,9 @@ public record NodeCall(Verb verb, String attempt, int app, byte[] request) {
 
   public static NodeCall decode(byte[] bytes) throws IOException {
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
-    if (in.readByte() != VERSION) {
-      throw new IOException("the node's YARN add-on has another version than the gateway's");
+    byte version = in.readByte();
+    if (version != VERSION) {
+      throw new IOException(Versions.mismatch("the node's call", version, VERSION));
     }
     return new NodeCall(Verb.valueOf(in.readUTF()), in.readUTF(), in.readInt(), in.readAllBytes());
   }

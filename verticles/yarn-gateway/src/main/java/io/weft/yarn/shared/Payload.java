@@ -1,5 +1,6 @@
 package io.weft.yarn.shared;
 
+import io.weft.protocol.Versions;
 import java.io.IOException;
 
 /**
@@ -15,19 +16,22 @@ public record Payload(String application, String tokens, String shuffleToken, St
 
   public static final String SHUFFLE = "mapreduce_shuffle";
 
-  private static final String VERSION = "1";
+  private static final int VERSION = 1;
 
   public static Payload parse(String text) throws IOException {
     String[] lines = text.split("\n", 5);
+    if (lines[0].matches("\\d{1,9}") && Integer.parseInt(lines[0]) != VERSION) {
+      throw new IOException(Versions.mismatch("its payload", Integer.parseInt(lines[0]), VERSION));
+    }
     if (lines.length < 5
-        || !lines[0].equals(VERSION)
+        || !lines[0].equals(Integer.toString(VERSION))
         || !lines[1].matches("application_\\d+_\\d+")) {
-      throw new IOException("its payload is not from a gateway of this version");
+      throw new IOException("its payload is not from a gateway");
     }
     return new Payload(lines[1], lines[2], lines[3], lines[4]);
   }
 
   public String text() {
-    return String.join("\n", VERSION, application, tokens, shuffleToken, siteXml);
+    return String.join("\n", Integer.toString(VERSION), application, tokens, shuffleToken, siteXml);
   }
 }

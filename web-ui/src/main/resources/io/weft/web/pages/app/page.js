@@ -17,9 +17,9 @@ const FAILURES = [
   {
     title: "Peak memory",
     style: "number",
-    cell: (each) => `${size(each.peakMemoryBytes)} of ${size(each.requestedMemoryBytes)}`,
+    cell: (each) => `${size(each.peakMemoryBytes)} of ${size(each.memoryBytes)}`,
   },
-  { title: "The first", style: "text", cell: (each) => each.example },
+  { title: "The first", style: "text", cell: (each) => each.message },
 ];
 
 /** @type {import("../parts/table.js").Column<Service>[]} */
@@ -46,7 +46,7 @@ export function App({ view: { app, events, details } }) {
     Master: app.master,
     Submitted: time(app.submittedAtMillis),
     Time: duration((app.finishedAtMillis ?? clock.now()) - app.submittedAtMillis),
-    Holds: app.allocated.memoryBytes > 0 && resources(app.allocated),
+    Allocated: app.allocated.memoryBytes > 0 && resources(app.allocated),
     "Exit code": app.exitCode?.toString(),
     More:
       app.progress?.link && html`<a href=${app.progress.link} target="_blank" rel="noreferrer">the app's own page</a>`,

@@ -5,11 +5,11 @@ import { Action, Field } from "../parts/action.js";
 
 /** @param {{app: AppReport}} props */
 export function Steering({ app }) {
-  const order = (/** @type {string} */ verb) => (/** @type {FormData} */ fields) =>
-    post(`/apps/${app.id}/${verb}`, Object.fromEntries(fields));
+  const order = (/** @type {string} */ verb) => (/** @type {FormData} */ fields, /** @type {string} */ key) =>
+    post(`/apps/${app.id}/${verb}`, Object.fromEntries(fields), key);
   if (app.finishedAtMillis) {
-    const rerun = async (/** @type {FormData} */ fields) =>
-      go(`/apps/${(await post(`/apps/${app.id}/rerun`, { failed: fields.has("failed") })).id}`);
+    const rerun = async (/** @type {FormData} */ fields, /** @type {string} */ key) =>
+      go(`/apps/${(await post(`/apps/${app.id}/rerun`, { failed: fields.has("failed") }, key)).id}`);
     return (
       ["batch", "custom"].includes(app.master) &&
       html` <${Action} key="rerun" label="Run again" question=${`Run ${app.name} again?`} work=${rerun}>

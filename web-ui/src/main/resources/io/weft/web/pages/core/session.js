@@ -43,10 +43,13 @@ export async function call(path, options = {}) {
 /**
  * @param {string} path below /api/v1
  * @param {object | string | Blob} [body]
+ * @param {string} [key] makes it safe to repeat
  */
-export async function post(path, body = {}) {
+export async function post(path, body = {}, key) {
   const raw = typeof body === "string" || body instanceof Blob;
-  return (await call(`/api/v1${path}`, { method: "POST", body: raw ? body : JSON.stringify(body) })).json();
+  /** @type {Record<string, string>} */
+  const headers = key ? { "Idempotency-Key": key } : {};
+  return (await call(`/api/v1${path}`, { method: "POST", headers, body: raw ? body : JSON.stringify(body) })).json();
 }
 
 export function manager() {

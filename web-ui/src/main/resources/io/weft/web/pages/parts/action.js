@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { html } from "../core/html.js";
 import { describe } from "../core/session.js";
 
-/** @typedef {(fields: FormData) => Promise<unknown>} Work */
+/** @typedef {(fields: FormData, key: string) => Promise<unknown>} Work `key` is the same in each try of one form */
 
 /**
  * A form's submit handler, with whether it is under way and why it last failed.
@@ -10,12 +10,13 @@ import { describe } from "../core/session.js";
  */
 export function useWork(work) {
   const [state, setState] = useState({ busy: false, problem: "" });
+  const [key] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
   /** @param {SubmitEvent} event */
   const submit = async (event) => {
     event.preventDefault();
     setState({ busy: true, problem: "" });
     try {
-      await work(new FormData(/** @type {HTMLFormElement} */ (event.currentTarget)));
+      await work(new FormData(/** @type {HTMLFormElement} */ (event.currentTarget)), key);
       setState({ busy: false, problem: "" });
     } catch (failure) {
       setState({ busy: false, problem: describe(failure) });
@@ -41,7 +42,7 @@ export function Action(props) {
 /** @param {Question & {onClose: () => void}} props */
 export function Confirmation({ label, question, work, danger, children, onClose }) {
   const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
-  const { busy, problem, submit } = useWork((fields) => work(fields).then(() => dialog.current?.close()));
+  const { busy, problem, submit } = useWork((fields, key) => work(fields, key).then(() => dialog.current?.close()));
   useEffect(() => dialog.current?.showModal(), []);
   return html`
     <dialog ref=${dialog} onClose=${onClose} aria-label=${question}>

@@ -69,13 +69,13 @@ export function Bar({ whole, parts }) {
   >`;
 }
 
-/** @param {{resource: Resource, capacity: Load, reserved: Load, used: Load}} props */
-export function Gauge({ resource, capacity, reserved, used }) {
-  const [whole, held, taken] = [capacity, reserved, used].map((load) => amountOf(load, resource));
+/** @param {{resource: Resource, capacity: Load, allocated: Load, used: Load}} props */
+export function Gauge({ resource, capacity, allocated, used }) {
+  const [whole, held, taken] = [capacity, allocated, used].map((load) => amountOf(load, resource));
   return html`
     <div class="gauge">
-      <${Bar} whole=${whole} parts=${{ used: taken, reserved: Math.max(0, held - taken) }} />
-      <small>${amount(taken, resource)} used · ${amount(held, resource)} of ${amount(whole, resource)} reserved</small>
+      <${Bar} whole=${whole} parts=${{ used: taken, allocated: Math.max(0, held - taken) }} />
+      <small>${amount(taken, resource)} used · ${amount(held, resource)} of ${amount(whole, resource)} allocated</small>
     </div>
   `;
 }

@@ -68,7 +68,7 @@ function Legend({ view: { nodes, names, merged } }) {
       ${largest.sort().map((key) => html`<a class="quiet" href=${names[key] ? `/apps/${key}` : appsIn(key)}><i style=${{ background: colourOf(key) }}></i>${names[key] ?? key}</a>`)}
       ${sizes.size > LEGEND && html`<span>and others</span>`}
       <small
-        >${sizes.size ? "A block is a reservation, and its solid part is in use." : "Nothing runs. Containers appear here as blocks."}${merged && " Blocks are merged; pick a rack to see each."}</small
+        >${sizes.size ? "A block is what a container was allocated, and its solid part is in use." : "Nothing runs. Containers appear here as blocks."}${merged && " Blocks are merged; pick a rack to see each."}</small
       >
     </div>
   `;
@@ -80,7 +80,7 @@ function NodeTile({ tile, names, dense }) {
   const byQueue = parameter("by") === "queue";
   // Most of a thousand nodes are as they were, and an app's name never changes.
   return useMemo(() => {
-    const held = `${amount(tile.reserved, resource)} of ${amount(tile.capacity, resource)}`;
+    const held = `${amount(tile.allocated, resource)} of ${amount(tile.capacity, resource)}`;
     return html`
       <div class=${`tile ${toneOf(tile.state)}`} title=${`${tile.id}: ${tile.state.toLowerCase()}, ${held}`}>
         <header>

@@ -39,7 +39,7 @@ export function Node({ view: { node, containers, events }, caller }) {
     Labels: labelsOf(node),
     Capacity: resources(node.capacity),
     Isolation: node.isolation,
-    "Drains by": node.state === "DRAINING" && node.drainByMillis && time(node.drainByMillis),
+    "Drains by": node.state === "DRAINING" && node.drainDeadlineMillis && time(node.drainDeadlineMillis),
     Process: node.pid,
     Settings: node.config,
   };
@@ -66,7 +66,7 @@ function Steering({ node }) {
   const path = `/nodes/${encodeURIComponent(node.id)}`;
   const drain = (/** @type {FormData} */ fields) =>
     post(`${path}/drain?deadline=${encodeURIComponent(String(fields.get("deadline")))}`);
-  return node.drainByMillis === null && node.state !== "SET_ASIDE"
+  return node.drainDeadlineMillis === null && node.state !== "SET_ASIDE"
     ? html` <${Action} key="drain" label="Drain" danger question=${`Drain ${node.id}?`} work=${drain}>
         <p>
           It gets no new work, and its services move away. What still runs at the deadline is stopped, and runs again

@@ -44,7 +44,7 @@ export function Nodes({ view: { nodes, states } }) {
  * @param {Resource} resource
  */
 export function gaugeOf({ capacity, allocated, used }, resource) {
-  return html`<${Gauge} resource=${resource} capacity=${capacity} reserved=${allocated} used=${used} />`;
+  return html`<${Gauge} resource=${resource} capacity=${capacity} allocated=${allocated} used=${used} />`;
 }
 
 /** @param {NodeReport} node */

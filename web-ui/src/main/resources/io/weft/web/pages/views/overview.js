@@ -7,8 +7,8 @@ import { Badge, Card, Empty, Heading } from "../parts/widgets.js";
 
 /** @type {import("../parts/chart.js").Series[]} */
 const SERIES = [
-  { label: "total", colour: "--muted", of: (moment) => moment.capacity, limit: true },
-  { label: "reserved", colour: "--reserved", of: (moment) => moment.reserved },
+  { label: "capacity", colour: "--muted", of: (moment) => moment.capacity, limit: true },
+  { label: "allocated", colour: "--allocated", of: (moment) => moment.allocated },
   { label: "used", colour: "--used", of: (moment) => moment.used },
 ];
 
@@ -84,9 +84,9 @@ function Figure({ href, title, value, note }) {
 
 /** @param {{view: Overview, title: string, resource: Resource}} props */
 function Usage({ view: { now, history }, title, resource }) {
-  const [reserved, capacity] = [now.reserved, now.capacity].map((load) => amount(amountOf(load, resource), resource));
+  const [allocated, capacity] = [now.allocated, now.capacity].map((load) => amount(amountOf(load, resource), resource));
   return html`
-    <${Card} title=${title} aside=${html`<small>${reserved} of ${capacity} reserved</small>`}>
+    <${Card} title=${title} aside=${html`<small>${allocated} of ${capacity} allocated</small>`}>
       <${Chart} history=${history} resource=${resource} series=${SERIES} />
     <//>
   `;

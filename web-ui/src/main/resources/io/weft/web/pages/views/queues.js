@@ -15,7 +15,7 @@ export function Queues({ view: { now, history, queues }, cluster }) {
   const held = charted(history);
   keepColoursOf([...held, ...queues.items.map(({ name }) => name)]);
   const series = [
-    { label: "total", colour: "--muted", of: (/** @type {Moment} */ moment) => moment.capacity, limit: true },
+    { label: "capacity", colour: "--muted", of: (/** @type {Moment} */ moment) => moment.capacity, limit: true },
     ...held.map((name) => ({
       label: name,
       colour: colourOf(name),
@@ -56,9 +56,9 @@ export function Queues({ view: { now, history, queues }, cluster }) {
  * @param {string[]} names
  * @param {Moment} moment
  */
-function beyond(names, { reserved, queues }) {
+function beyond(names, { allocated, queues }) {
   const rest = (/** @type {keyof Load} */ key) =>
-    names.reduce((left, name) => left - (queues[name]?.[key] ?? 0), reserved[key]);
+    names.reduce((left, name) => left - (queues[name]?.[key] ?? 0), allocated[key]);
   return { memoryBytes: rest("memoryBytes"), milliCpus: rest("milliCpus") };
 }
 
@@ -97,11 +97,11 @@ function columns(resource, capacity) {
       style: "wide",
       cell: (queue) => html`<${Share} queue=${queue} resource=${resource} capacity=${capacity} />`,
     },
-    { title: "Holds", style: "number", cell: (queue) => shown(queue.allocated) },
-    { title: "Wants more", style: "number", cell: (queue) => shown(queue.pending) },
+    { title: "Allocated", style: "number", cell: (queue) => shown(queue.allocated) },
+    { title: "Waiting", style: "number", cell: (queue) => shown(queue.waiting) },
     { title: "Guarantee", style: "number minor", cell: (queue) => shown(queue.guarantee) },
     { title: "Fair share", style: "number minor", cell: (queue) => shown(queue.fairShare) },
-    { title: "Limit", style: "number minor", cell: (queue) => shown(queue.maximum) },
+    { title: "Maximum", style: "number minor", cell: (queue) => shown(queue.maximum) },
     { title: "Weight", style: "number minor", cell: (queue) => number(queue.weight) },
     {
       title: "Apps",
@@ -129,7 +129,7 @@ function Share({ queue, resource, capacity }) {
   return html`
     <div class="share" style=${{ "--colour": queue.name === "root" ? "var(--muted)" : colourOf(queue.name) }}>
       <i class="track" style=${{ width: percent(of(queue.maximum), capacity) }}></i>
-      <i class="wants" style=${{ width: percent(of(queue.allocated) + of(queue.pending), capacity) }}></i>
+      <i class="wants" style=${{ width: percent(of(queue.allocated) + of(queue.waiting), capacity) }}></i>
       <i class="holds" style=${{ width: percent(of(queue.allocated), capacity) }}></i>
       ${mark("guarantee", of(queue.guarantee))}${mark("fair", of(queue.fairShare))}
     </div>

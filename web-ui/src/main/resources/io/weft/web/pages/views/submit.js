@@ -22,7 +22,8 @@ export function Submit({ caller }) {
   const [asked, setAsked] = useState(/** @type {FormData | null} */ (null));
   const { submit } = useWork(async (fields) => setAsked(fields));
   const label = jar ? "Deploy" : "Submit";
-  const send = async () => go(`/apps/${(await (jar ? deploy : submitSpec)(asked ?? new FormData(), caller)).id}`);
+  /** @type {import("../parts/action.js").Work} */
+  const send = async (_, key) => go(`/apps/${(await (jar ? deploy : submitSpec)(asked ?? new FormData(), key, caller)).id}`);
   return html`
     <${Heading} title="Submit"><${Choice} name="what" options=${{ "": "A spec", jar: "A jar" }} /><//>
     <form class="card form" key=${label} onSubmit=${submit}>
@@ -93,18 +94,22 @@ function JarFields() {
   `;
 }
 
-/** @param {FormData} fields */
-async function submitSpec(fields) {
+/**
+ * @param {FormData} fields
+ * @param {string} key
+ */
+async function submitSpec(fields, key) {
   const files = fields.getAll("files").flatMap((file) => (file instanceof File && file.name ? [file] : []));
   const attached = await Promise.all(files.map(async (file) => ["file", `${await upload(file)}:${file.name}`]));
-  return post(`/apps?${new URLSearchParams(attached)}`, String(fields.get("spec")));
+  return post(`/apps?${new URLSearchParams(attached)}`, String(fields.get("spec")), key);
 }
 
 /**
  * @param {FormData} fields
+ * @param {string} key
  * @param {Caller} caller
  */
-async function deploy(fields, caller) {
+async function deploy(fields, key, caller) {
   const text = (/** @type {string} */ name) => String(fields.get(name)).trim();
   const jar = /** @type {File} */ (fields.get("files"));
   const service = {
@@ -119,7 +124,7 @@ async function deploy(fields, caller) {
     jar: { name: jar.name, sha256: await upload(jar) },
   };
   const services = { [await serviceName(text("name"), service.verticle, caller)]: service };
-  return post("/apps", { name: text("name"), queue: text("queue") || undefined, services });
+  return post("/apps", { name: text("name"), queue: text("queue") || undefined, services }, key);
 }
 
 /**
@@ -158,7 +163,7 @@ async function upload(file) {
   }
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()));
   const sha256 = [...digest].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-  await call(`/api/v1/blobs/${sha256}`, { method: "PUT", body: file, signal: null });
+  await call(`/api/v1/uploads/${sha256}`, { method: "PUT", body: file, signal: null });
   return sha256;
 }
 

@@ -67,7 +67,7 @@ public record Sizing(Resources minimum, Resources step, Resources largest) {
 
   /** An app's weight where that grows with its demand. */
   public static double weightBySize(AppInfo app) {
-    return Math.log(2 + (double) app.allocated().plus(app.pending()).memoryBytes() / Sizes.MIB);
+    return Math.log(2 + (double) app.allocated().plus(app.waiting()).memoryBytes() / Sizes.MIB);
   }
 
   private static long roundUp(long amount, long step) {

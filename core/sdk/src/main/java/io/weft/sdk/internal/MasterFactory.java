@@ -1,4 +1,6 @@
-package io.weft.sdk;
+package io.weft.sdk.internal;
+
+import io.vertx.core.Deployable;
 
 /**
  * Makes a built-in master. NodeManagers find these by {@link java.util.ServiceLoader} and deploy
@@ -7,5 +9,5 @@ package io.weft.sdk;
 public interface MasterFactory {
   String name();
 
-  MasterVerticle create();
+  Deployable create();
 }

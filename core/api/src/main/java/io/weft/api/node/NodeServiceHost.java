@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /** The node, as one of its services sees it. Only the NodeManager implements this. */
-public interface ServiceHost {
+public interface NodeServiceHost {
   /** The node's id. */
   String node();
 
@@ -28,12 +28,4 @@ public interface ServiceHost {
 
   /** A key that the services of this name have on every node, and no user has. */
   byte[] secret();
-
-  /**
-   * Sends a message to the active ResourceManager's gateway, and waits for the answer. Only the
-   * YARN add-on has one.
-   *
-   * @throws Refusal if it is not answered
-   */
-  byte[] askGateway(byte[] message);
 }

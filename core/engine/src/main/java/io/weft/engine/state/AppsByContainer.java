@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * The app of each live container. Numbers are dense, so pages of them take a tenth of what a map's
  * entries would.
  */
-final class Owners {
+final class AppsByContainer {
   private static final int PAGE_SIZE = 32;
 
   private static final class Page {

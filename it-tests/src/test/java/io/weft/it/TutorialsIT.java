@@ -1,0 +1,67 @@
+package io.weft.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.it.support.Needs;
+import io.weft.it.support.Page;
+import io.weft.it.support.Running;
+import io.weft.it.support.Weft;
+import java.io.IOException;
+import java.nio.file.Files;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Types each page's commands in order: those of every block that has {@code ./weft} in it. A block
+ * of YAML that begins with its file's name is saved first.
+ */
+@Tag("slow")
+class TutorialsIT {
+  @RegisterExtension final Weft weft = new Weft();
+
+  private Running dev;
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      README.md        | (?s).*hello from 3.*hello world, number 1.*RUNNING.*
+      docs/services.md | (?s).*hello world, number 1.*hi world, number 2.*hello world, number 3.*
+      docs/jobs.md     | (?s).*rate 0.1\\nrate 0.01\\nrate 0.001\\n.*
+      docs/masters.md  | (?s).*9592\\n
+      docs/queues.md   | (?s).*root.etl.*nothing waits\\n
+      """)
+  void aPagesCommandsWork(String page, String expected) throws IOException {
+    Needs.program("factor");
+    Files.createSymbolicLink(weft.path("weft"), Weft.DISTRIBUTION.resolve("bin/weft"));
+    Files.createSymbolicLink(weft.path("verticles"), Weft.PROJECT.resolve("verticles"));
+    StringBuilder printed = new StringBuilder();
+
+    for (Page.Block block : Page.at(page).blocks()) {
+      if (block.code().matches("(?s)# \\S+\\.yaml\n.*")) {
+        weft.write(block.code().split("\\s")[1], block.code());
+      } else if (block.code().contains("./weft ")) {
+        block.code().lines().forEach(line -> printed.append(type(line.replaceFirst(" +# .*", ""))));
+      }
+    }
+
+    assertThat(printed).matches(expected);
+  }
+
+  /**
+   * The reader keeps a cluster in another terminal. Its port may be taken here, and CI runs Maven.
+   */
+  private String type(String line) {
+    if (!line.startsWith("./weft dev")) {
+      return line.startsWith("mvn ") ? "" : weft.exec("sh", "-ec", line).exitsWith(0).out();
+    }
+    if (dev != null) {
+      dev.signal("INT").exitsWith(0);
+    }
+    dev = weft.exec("sh", "-c", "exec " + line + " --port 0");
+    return dev.awaitReady();
+  }
+}
