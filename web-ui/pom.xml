@@ -44,22 +44,6 @@
       <version>1.7.0</version>
       <scope>runtime</scope>
     </dependency>
-    <!-- Pages.java and package.json name these versions too. -->
-    <dependency>
-      <groupId>org.webjars.npm</groupId>
-      <artifactId>preact</artifactId>
-      <version>10.26.9</version>
-    </dependency>
-    <dependency>
-      <groupId>org.mvnpm</groupId>
-      <artifactId>htm</artifactId>
-      <version>3.1.1</version>
-    </dependency>
-    <dependency>
-      <groupId>org.webjars.npm</groupId>
-      <artifactId>uplot</artifactId>
-      <version>1.6.30</version>
-    </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-junit5</artifactId>
@@ -76,4 +60,44 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The few files that the pages load, and their licences. Pages.java and package.json name these versions too. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>preact</artifactId>
+                  <version>10.26.9</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.mvnpm</groupId>
+                  <artifactId>htm</artifactId>
+                  <version>3.1.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>uplot</artifactId>
+                  <version>1.6.30</version>
+                </artifactItem>
+              </artifactItems>
+              <includes>**/LICENSE,**/preact.module.js,**/hooks.module.js,**/htm.module.js,**/uPlot.esm.js,**/uPlot.min.css</includes>
+              <outputDirectory>${project.build.outputDirectory}</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

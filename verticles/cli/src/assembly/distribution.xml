@@ -30,10 +30,8 @@
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
-      <!-- For what Weft never uses: QUIC, which needs a native library too; LZ4 and Snappy; and percentiles. -->
+      <!-- For what Weft never uses: LZ4 and Snappy in archives, and percentiles in metrics. -->
       <excludes>
-        <exclude>io.netty:netty-codec-classes-quic</exclude>
-        <exclude>io.netty:netty-codec-http3</exclude>
         <exclude>commons-codec:commons-codec</exclude>
         <exclude>org.hdrhistogram:HdrHistogram</exclude>
       </excludes>

@@ -1,5 +1,6 @@
 package io.weft.api.scheduler;
 
+import io.weft.api.Refusal;
 import java.util.Optional;
 
 /**

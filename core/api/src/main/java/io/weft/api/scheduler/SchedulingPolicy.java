@@ -1,5 +1,6 @@
 package io.weft.api.scheduler;
 
+import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import java.util.List;
 import java.util.Optional;
