@@ -545,7 +545,7 @@
         <it.javaOptions/>
         <it.forks>1</it.forks>
         <!-- As the daemons have it. -->
-        <it.argLine>-XX:+UseSerialGC</it.argLine>
+        <it.argLine>-XX:+UseSerialGC -XX:InitialRAMPercentage=5</it.argLine>
       </properties>
     </profile>
   </profiles>

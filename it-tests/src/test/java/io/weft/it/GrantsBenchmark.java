@@ -35,11 +35,14 @@ class GrantsBenchmark {
   private static final int CLIENTS = 50;
   private static final long GRANTS = (long) APPS * TASKS;
 
+  /** With the default, two slow cores fall so far behind that the sessions break. */
+  private static final String SETTINGS = "nodeTimeout: 1m";
+
   @RegisterExtension final Weft weft = new Weft();
 
   @Test
   void aMillionGrants() {
-    try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 0, "");
+    try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 0, SETTINGS);
         StandInNodes nodes =
             new StandInNodes(cluster.nodeSettings(), NODES, Resources.of(256 * Sizes.GIB, 256))) {
       String active = cluster.awaitWhole();
