@@ -112,8 +112,8 @@ function stateOf({ state, ready, cause, exitCode, stuck }) {
  * @param {ContainerReport} container
  * @param {AppReport} app
  */
-function detailOf({ task, address, ports, cause }, app) {
-  const served = cause ? [] : Object.entries(ports).map(([name, port]) => `${name} ${address}:${port}`);
+function detailOf({ task, host, ports, cause }, app) {
+  const served = cause ? [] : Object.entries(ports).map(([name, port]) => `${name} ${host}:${port}`);
   return [app.rollout && `v${task?.version}`, task && task.attempt > 1 && `attempt ${task.attempt}`, ...served]
     .filter(Boolean)
     .join(" · ");

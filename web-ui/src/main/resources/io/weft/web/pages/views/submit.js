@@ -23,7 +23,8 @@ export function Submit({ caller }) {
   const { submit } = useWork(async (fields) => setAsked(fields));
   const label = jar ? "Deploy" : "Submit";
   /** @type {import("../parts/action.js").Work} */
-  const send = async (_, key) => go(`/apps/${(await (jar ? deploy : submitSpec)(asked ?? new FormData(), key, caller)).id}`);
+  const send = async (_, key) =>
+    go(`/apps/${(await (jar ? deploy : submitSpec)(asked ?? new FormData(), key, caller)).id}`);
   return html`
     <${Heading} title="Submit"><${Choice} name="what" options=${{ "": "A spec", jar: "A jar" }} /><//>
     <form class="card form" key=${label} onSubmit=${submit}>
