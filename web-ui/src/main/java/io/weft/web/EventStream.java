@@ -39,10 +39,7 @@ final class EventStream implements Follower {
     exchange.request().resume();
     return manager
         .follow(exchange.caller(), exchange.path("app"), this)
-        .onSuccess(
-            unfollow -> {
-              exchange.keepAlive(this::keepAlive, unfollow);
-            });
+        .onSuccess(unfollow -> exchange.keepAlive(this::keepAlive, unfollow));
   }
 
   @Override

@@ -134,7 +134,7 @@ final class Workload {
     boolean atMostOne = time.chance(0.5);
     Serving serving =
         new Serving(List.of(), null, Duration.ofMinutes(1), Duration.ofSeconds(1), atMostOne);
-    Launch launch = Launch.of("0", "0").withServing(serving);
+    Launch launch = Launch.of("serve").withServing(serving);
     return AppSpec.ofServices(
             name,
             List.of(

@@ -131,9 +131,9 @@ final class Tenure {
     } else if (effect instanceof Effect.RaiseAlert alert) {
       LOG.error("alert: {}", alert.message());
       alerts.put(alert.trouble(), alert.message());
-    } else if (effect instanceof Effect.ClearAlert over) {
+    } else if (effect instanceof Effect.ClearAlert cleared) {
       LOG.info("the alert is over");
-      alerts.remove(over.trouble());
+      alerts.remove(cleared.trouble());
     } else {
       throw new IllegalArgumentException("no rule carries out " + effect);
     }
