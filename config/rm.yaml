@@ -51,7 +51,7 @@ scheduler: fair
 
 # A node that is silent for this long is lost, and its tasks run elsewhere.
 nodeTimeout: 10s
-# After a start, a takeover or a pause, the nodes get this much longer.
+# After a start, a takeover or a pause, the nodes get this much longer. So does one that is stopped with SIGTERM.
 restartGrace: 30s
 # While most nodes are silent at once, none is lost for this long.
 massLossGrace: 5m

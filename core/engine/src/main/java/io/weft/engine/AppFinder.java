@@ -70,7 +70,18 @@ final class AppFinder {
     return newest(candidates.stream())
         .or(() -> newest(named.stream().filter(own)))
         .orElseThrow(
-            () -> Refusal.notFound("there is no app '" + name + "'; 'weft apps' lists them"));
+            () ->
+                Refusal.notFound(
+                    newest(named.stream())
+                        .map(
+                            other ->
+                                "'"
+                                    + name
+                                    + "' is "
+                                    + other.user()
+                                    + "'s and has ended; use its id, "
+                                    + other.id())
+                        .orElse("there is no app '" + name + "'; 'weft apps' lists them")));
   }
 
   private static Optional<App> newest(Stream<App> apps) {

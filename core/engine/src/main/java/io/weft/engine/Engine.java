@@ -290,6 +290,11 @@ public final class Engine {
     membership.disconnect(node);
   }
 
+  /** As {@link #disconnect}, for a node that stops on purpose. It gets longer to return. */
+  public void excuse(String node) {
+    membership.excuse(node);
+  }
+
   /**
    * Lets time pass. Call it several times a second, with the time since the last call by a
    * monotonic clock. A long gap means that the ResourceManager was paused, which loses no node.

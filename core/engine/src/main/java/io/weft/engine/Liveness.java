@@ -25,6 +25,7 @@ final class Liveness {
   private final LaunchWatch launches;
   private final Map<String, Long> silentMillis = new LinkedHashMap<>();
   private final Set<String> inSession = new HashSet<>();
+  private final Set<String> excused = new HashSet<>();
 
   /**
    * Until it has run out, the nodes may still be looking for this ResourceManager, so none is lost.
@@ -68,6 +69,9 @@ final class Liveness {
 
   /** Why a node that is not lost is out of touch. */
   String silence(String node) {
+    if (excused.contains(node)) {
+      return "its NodeManager was stopped";
+    }
     return hasSession(node)
         ? "it has been silent for " + silentMillis.getOrDefault(node, 0L) / 1000 + "s"
         : "it has not joined this ResourceManager since one of them started, or their connection broke";
@@ -97,7 +101,12 @@ final class Liveness {
 
   void heard(String node) {
     inSession.add(node);
+    excused.remove(node);
     silentMillis.put(node, 0L);
+  }
+
+  void excuse(String node) {
+    excused.add(node);
   }
 
   void endSession(String node) {
@@ -127,12 +136,18 @@ final class Liveness {
         graceMillis >= 0 || alert().isPresent()
             ? List.of()
             : silentMillis.entrySet().stream()
-                .filter(silence -> silence.getValue() > limits.nodeTimeout().toMillis())
+                .filter(silence -> silence.getValue() > allowedSilenceMillis(silence.getKey()))
                 .map(Map.Entry::getKey)
                 .toList();
     lost.forEach(silentMillis::remove);
     lost.forEach(inSession::remove);
+    lost.forEach(excused::remove);
     return lost;
+  }
+
+  private long allowedSilenceMillis(String node) {
+    return limits.nodeTimeout().toMillis()
+        + (excused.contains(node) ? limits.restartGrace().toMillis() : 0);
   }
 
   private void watchForMassSilence(long millis) {

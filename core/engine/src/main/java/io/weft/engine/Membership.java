@@ -102,6 +102,11 @@ final class Membership {
     ledger.nodeChanged(node);
   }
 
+  void excuse(String node) {
+    disconnect(node);
+    liveness.excuse(node);
+  }
+
   void tick(long elapsedMillis, long nowMillis) {
     servedApps.tick();
     liveness.launches().tick(nowMillis);

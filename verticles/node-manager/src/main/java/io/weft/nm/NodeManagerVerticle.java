@@ -157,7 +157,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             services.stop();
           }
         };
-    return closing.runOn(workers);
+    return agent.stop().compose(said -> closing.runOn(workers));
   }
 
   private void assemble(String boundUrl) {

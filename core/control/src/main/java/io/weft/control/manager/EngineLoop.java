@@ -62,6 +62,10 @@ final class EngineLoop {
     engine.disconnect(node);
   }
 
+  void excuse(String node) {
+    engine.excuse(node);
+  }
+
   /** Stops for good, since the engine's state may now differ from the journal's. */
   void stop(Refusal reason) {
     stopped = reason;

@@ -89,6 +89,13 @@ final class NodeSessions {
     if (frame instanceof Frame.Events events) {
       return hear(events);
     }
+    if (frame instanceof Frame.Farewell farewell) {
+      current(farewell.node(), farewell.session());
+      LOG.info("node {} is stopping, and has restartGrace to return", farewell.node());
+      end(farewell.node());
+      engine.excuse(farewell.node());
+      return Future.succeededFuture(new Frame.Ack());
+    }
     throw Refusal.invalid("a ResourceManager takes no " + frame.getClass().getSimpleName());
   }
 
@@ -110,6 +117,14 @@ final class NodeSessions {
   void endAll() {
     sessions.values().forEach(session -> session.sender().close());
     sessions.clear();
+  }
+
+  private Session current(String node, String id) {
+    Session session = sessions.get(node);
+    if (session == null || !session.id().equals(id)) {
+      throw Refusal.unavailable("the ResourceManager has ended this session");
+    }
+    return session;
   }
 
   private Future<Frame> begin(Frame.Join join, long cameAtMillis) {
@@ -206,10 +221,7 @@ final class NodeSessions {
    * may have taken over long ago.
    */
   private Future<Frame> hear(Frame.Events batch) {
-    Session session = sessions.get(batch.node());
-    if (session == null || !session.id().equals(batch.session())) {
-      throw Refusal.unavailable("the ResourceManager has ended this session");
-    }
+    Session session = current(batch.node(), batch.session());
     List<NodeEvent> fresh = session.inbox().accept(batch.first(), batch.events());
     boolean confirmed = engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10;
     if (confirmed && fresh.isEmpty() && engine.staysInTouch(batch.node())) {

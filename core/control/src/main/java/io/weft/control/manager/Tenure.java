@@ -124,7 +124,7 @@ final class Tenure {
       outsiders.tell(told);
     } else if (effect instanceof Effect.EndSession end) {
       LOG.warn(
-          "node {} is lost: it was silent for {}",
+          "node {} is lost: it was silent for over {}",
           end.node(),
           Durations.format(setup.limits().nodeTimeout()));
       sessions.end(end.node());

@@ -33,6 +33,7 @@ final class ManagerLink implements Uplink {
   private static final long JOIN_TIMEOUT_MILLIS = 3000;
   private static final long JOIN_PAUSE_MILLIS = 200;
   private static final long ASK_TIMEOUT_MILLIS = 5000;
+  private static final long FAREWELL_TIMEOUT_MILLIS = 1000;
   private static final Duration FIRST_JOIN_PATIENCE = Duration.ofMinutes(5);
 
   /** One may fail for a lost packet. */
@@ -73,6 +74,7 @@ final class ManagerLink implements Uplink {
   private @Nullable Session session;
   private String manager = "";
   private boolean online;
+  private boolean stopped;
   private long epoch;
   private int failedProbes;
   private String lastComplaint = "";
@@ -114,8 +116,21 @@ final class ManagerLink implements Uplink {
         : Future.failedFuture(Refusal.unavailable("the node has no ResourceManager just now"));
   }
 
+  /** Leaves for good, and says so. It never fails, since the node stops either way. */
+  Future<Void> stop() {
+    stopped = true;
+    Session last = online ? session : null;
+    leave();
+    return last == null
+        ? Future.succeededFuture()
+        : wire.request(
+                manager, new Frame.Farewell(profile.id(), last.id()), FAREWELL_TIMEOUT_MILLIS)
+            .<Void>mapEmpty()
+            .otherwiseEmpty();
+  }
+
   private void summoned(Frame.Summons summons) {
-    if (summons.epoch() > epoch && !firstJoin.future().failed()) {
+    if (!stopped && summons.epoch() > epoch && !firstJoin.future().failed()) {
       epoch = summons.epoch();
       leave();
       join(summons.address());
@@ -124,7 +139,7 @@ final class ManagerLink implements Uplink {
 
   private void joinNext() {
     List<String> managers = wire.managers();
-    if (session == null) {
+    if (session == null && !stopped) {
       join(managers.get((managers.indexOf(manager) + 1) % managers.size()));
     }
   }

@@ -63,6 +63,11 @@ public final class NodeAgent {
   }
 
   /** Takes on a container that an earlier NodeManager launched. Do that before the start. */
+  /** Tells the ResourceManager, so that it waits longer for this node. Containers run on. */
+  public Future<Void> stop() {
+    return link.stop();
+  }
+
   public void adopt(ContainerId id, HostedContainer container) {
     containers.put(id, container);
   }

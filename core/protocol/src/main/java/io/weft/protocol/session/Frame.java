@@ -37,6 +37,9 @@ public sealed interface Frame {
   /** A batch whose first event has the number {@code first}. An empty one is a heartbeat. */
   record Events(String node, String session, long first, List<NodeEvent> events) implements Frame {}
 
+  /** Ends a session, from a node that was told to stop and is thus likely to return. */
+  record Farewell(String node, String session) implements Frame {}
+
   record Orders(long epoch, String session, long first, List<NodeOrder> orders) implements Frame {}
 
   /** A ResourceManager that has just taken over calls the nodes to its bus address. */
