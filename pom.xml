@@ -50,7 +50,8 @@
     <weft.skipTarballs>false</weft.skipTarballs>
     <!-- Slow suites run only in their profiles. -->
     <it.groups>none()</it.groups>
-    <!-- A test's daemons live too briefly for the second compiler to pay. -->
+    <!-- Tests and their daemons live too briefly for the second compiler to pay. -->
+    <unit.argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</unit.argLine>
     <it.javaOptions>-XX:TieredStopAtLevel=1</it.javaOptions>
     <it.argLine>${it.javaOptions}</it.argLine>
     <!-- Much of a test is spent waiting for timeouts. -->
@@ -263,6 +264,7 @@
           <configuration>
             <!-- So that -Dtest=OneTest works from the project's root. -->
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <argLine>${unit.argLine}</argLine>
             <systemPropertyVariables>
               <logback.configurationFile>${maven.multiModuleProjectDirectory}/.mvn/logback-test.xml</logback.configurationFile>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
@@ -282,6 +284,8 @@
           </executions>
           <configuration>
             <groups>${it.groups}</groups>
+            <!-- So that the longest, CgroupV2IT, starts early. -->
+            <runOrder>alphabetical</runOrder>
             <forkCount>${it.forks}</forkCount>
             <includes>
               <include>**/*IT.java</include>
@@ -292,6 +296,7 @@
               <LC_ALL>C.UTF-8</LC_ALL>
             </environmentVariables>
             <systemPropertyVariables>
+              <weft.fork>$${surefire.forkNumber}</weft.fork>
               <weft.javaOptions>${it.javaOptions}</weft.javaOptions>
               <weft.project>${project.basedir}/..</weft.project>
               <weft.version>${project.version}</weft.version>
@@ -506,11 +511,18 @@
         </plugins>
       </build>
     </profile>
-    <!-- Adds the tests that take minutes: faults of services, disks and hosts, cgroup v2, and one MapReduce job. -->
+    <!-- Adds the longer tests that CI runs, such as cgroup v2, the manual's commands and one MapReduce job. -->
     <profile>
       <id>slow</id>
       <properties>
         <it.groups>none() | slow</it.groups>
+      </properties>
+    </profile>
+    <!-- Runs faults of hosts, networks, disks and services, in place of the other tests on real processes. -->
+    <profile>
+      <id>faults</id>
+      <properties>
+        <it.groups>faults</it.groups>
       </properties>
     </profile>
     <!-- Runs ten minutes of random faults and ten of a saturated machine, in place of the tests on real processes. -->

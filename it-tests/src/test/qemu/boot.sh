@@ -18,8 +18,8 @@ done
 (cd initramfs && find . | busybox cpio -o -H newc) >initramfs.cpio
 
 printf '%s\n' "$2" >java-home
-cp -R "$3" distribution
-rm -rf distribution/archives # They fit only the jars in their first place.
+printf '%s\n' "$3" >distribution-home
+cp -pR "$3" distribution
 cp "$here/scenario.sh" .
 
 # With icount, the guest's clock counts instructions, so a slow or busy host trips no timeout in it.

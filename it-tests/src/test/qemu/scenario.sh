@@ -3,9 +3,13 @@
 set -eux
 
 cd /run/results
-cp -R distribution /tmp/weft
+# In memory, but at the host's path: the class archives fit only the jars in their first place.
+weft=$(cat distribution-home)
+mkdir -p "$weft"
+mount -t tmpfs weft "$weft"
+cp -pR distribution/. "$weft"
 JAVA_HOME=$(cat java-home)
-export JAVA_HOME PATH=/tmp/weft/bin:/usr/bin:/bin WEFT_HOME=/tmp/home LANG=C.UTF-8 TERM=dumb
+export JAVA_HOME PATH="$weft/bin:/usr/bin:/bin" WEFT_HOME=/tmp/home LANG=C.UTF-8 TERM=dumb
 # Emulation is some twenty times slower, so the JVMs compile and verify as little as they can.
 export WEFT_JAVA_OPTS='-XX:TieredStopAtLevel=1 -XX:-PrintWarnings -Xverify:none'
 

@@ -3,8 +3,8 @@ package io.weft.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Jars;
+import io.weft.it.support.Ports;
 import io.weft.it.support.Weft;
 import io.weft.nm.NodeSettings;
 import io.weft.rm.ManagerSettings;
@@ -89,7 +89,7 @@ class BadInputIT {
 
   @Test
   void aConfiguredClusterThatIsDownIsAnErrorAndNoEmbeddedOneStandsIn() {
-    String url = "http://127.0.0.1:" + HandMadeCluster.freePort();
+    String url = "http://127.0.0.1:" + Ports.free();
     weft.env.put("WEFT_URL", url);
 
     weft.start("run", "--", "echo", "hi").refuses(1, "cannot reach", url);

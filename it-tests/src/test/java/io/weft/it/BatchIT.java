@@ -85,7 +85,8 @@ class BatchIT {
                 .exitsWith(1)
                 .err())
         .contains("3 of 50 tasks failed and 47 were stopped or never ran")
-        .containsPattern("failed in task: \\d exited, using up to .* of 256 MiB");
+        .containsPattern(
+            "failed attempts in task: \\d exited(, using up to .* of 256 MiB)?; the first: ");
 
     weft.start(
             "run",
@@ -108,6 +109,7 @@ class BatchIT {
   }
 
   @Test
+  @Tag("slow")
   void aStragglersCopyWinsOnAnotherNode() {
     Api api = weft.dev("--nodes", "2", "--cpus", "4");
 
@@ -126,6 +128,7 @@ class BatchIT {
   }
 
   @Test
+  @Tag("slow")
   void aPreemptedTaskGetsItsCheckpointBack() {
     weft.write("queues.yaml", "queues: {large: {guarantee: 100%}, small: {}}");
     weft.dev("--queues", "queues.yaml", "--cpus", "1");

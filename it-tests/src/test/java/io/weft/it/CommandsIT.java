@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
-import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Needs;
+import io.weft.it.support.Ports;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -278,7 +278,7 @@ class CommandsIT {
   void aUsersTokenListsAllAppsButManagesOnlyItsOwn() throws IOException {
     String theirs = api.submit("tasks: {a: {command: 'true'}}");
     try (Weft user = new Weft()) {
-      user.env.put("WEFT_URL", "http://127.0.0.1:" + HandMadeCluster.freePort() + "," + api.url());
+      user.env.put("WEFT_URL", "http://127.0.0.1:" + Ports.free() + "," + api.url());
       user.start("apps").refuses(1, "needs a token");
       user.env.put("WEFT_TOKEN", weft.run("token", "create", "--user", "guest").strip());
 

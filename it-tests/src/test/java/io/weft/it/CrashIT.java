@@ -14,12 +14,14 @@ import io.weft.it.support.Weft;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +32,7 @@ class CrashIT {
   @RegisterExtension final Weft weft = new Weft();
 
   @Test
+  @Tag("slow")
   void theTasksOfANodeThatStaysDownFinishElsewhere() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
     List<Running> nodes =
@@ -109,6 +112,7 @@ class CrashIT {
   }
 
   @Test
+  @Tag("slow")
   void theNextMasterTakesOverFourLiveWorkersAndLearnsOfTheExitThatItMissed() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
     Api api = cluster.api();
@@ -144,6 +148,7 @@ class CrashIT {
   }
 
   @Test
+  @Tag("slow")
   void aResourceManagerThatWasPausedForLongerThanTheNodeTimeoutLosesNoNode() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
     Api api = cluster.api();
@@ -166,6 +171,26 @@ class CrashIT {
     assertThat(Api.field(api.tasks(app), "pid")).isEqualTo(pids);
   }
 
+  @Test
+  @Tag("slow")
+  void aNodeThatWasToldToStopMayStayAwayForLongerThanTheNodeTimeout() {
+    HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s\nrestartGrace: 5m");
+    Api api = cluster.api();
+    Running stopped = cluster.startNode("a", "");
+    stopped.awaitReady();
+    String app = api.submit("tasks: {a: {command: [sleep, 600]}}");
+    List<String> pids = Api.field(api.awaitRunning(app, 1), "pid");
+
+    stopped.signal("TERM").exitsWith(0);
+    Eventually.lasts(
+        Duration.ofSeconds(5),
+        () -> assertThat(api.node("a").get("state").asText()).isEqualTo("RECONNECTING"));
+    cluster.startNode("a", "").awaitReady();
+
+    assertThat(Api.field(api.tasks(app), "pid")).isEqualTo(pids);
+    assertThat(pids).allMatch(pid -> Processes.isRunning(Long.parseLong(pid)));
+  }
+
   @ParameterizedTest(name = "cgroups: {0}")
   @ValueSource(booleans = {true, false})
   void aRestartedNodeAdoptsItsTasksAndAKillReachesADetachedGrandchild(boolean cgroups)
@@ -176,6 +201,9 @@ class CrashIT {
     String settings = "cpus: 2\ncontainers: {stopGrace: 2s, cgroups: " + cgroups + "}";
     Running node = cluster.startNode("a", settings);
     node.awaitReady();
+    if (cgroups) {
+      Needs.cgroups(api.node("a"));
+    }
     weft.write(
         "daemonize.sh",
         "(setsid sh -c 'trap \"\" TERM; echo $$ >\"$0\"; exec sleep 600' \"$1\" &); exec sleep 600");

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -20,6 +21,7 @@ class DevIT {
   @RegisterExtension final Weft weft = new Weft();
 
   @Test
+  @Tag("slow")
   void twelveTasksOnThreeNodesCountTheWordsOfAFile() throws IOException {
     Api api = weft.dev("--nodes", "3", "--processes");
     Files.copy(Weft.PROJECT.resolve("README.md"), weft.path("text.md"));

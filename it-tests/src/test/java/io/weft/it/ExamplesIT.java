@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -72,6 +73,7 @@ class ExamplesIT {
   }
 
   @Test
+  @Tag("slow")
   void pageRank() throws IOException {
     weft.dev("--cpus", "4");
     weft.run("submit", spec("page-rank.yaml"), "--wait");
@@ -101,6 +103,7 @@ class ExamplesIT {
   }
 
   @Test
+  @Tag("slow")
   void fitLineGoesOnAfterItAndItsWorkersArePreempted() {
     weft.write(
         "queues.yaml", "preemption: {grace: 1s}\nqueues: {urgent: {guarantee: 100%}, default: {}}");

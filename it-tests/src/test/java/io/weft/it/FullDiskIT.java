@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The daemons' folders are small file systems, in a mount namespace of the test's own. */
-@Tag("slow")
+@Tag("faults")
 class FullDiskIT {
   @RegisterExtension final Weft weft = new Weft();
   private Path inside;

@@ -238,7 +238,7 @@ class FuzzTest {
         refused++;
       }
     }
-    System.out.println(what + ": " + refused + " of " + ROUNDS + " refused");
+    assertThat(refused).as("%s: refusals in %d rounds", what, ROUNDS).isPositive();
   }
 
   private static byte[] mutated(byte[] sample, Random random) {

@@ -3,9 +3,14 @@ package io.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.weft.cli.daemon.Installation;
 import io.weft.cluster.Disk;
+import io.weft.engine.scenario.Rehearser;
+import io.weft.engine.scenario.Scenario;
 import io.weft.it.support.Api;
 import io.weft.it.support.Weft;
+import io.weft.protocol.Codec;
+import io.weft.protocol.document.Documents;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,9 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.assertj.core.data.Offset;
-import org.junit.jupiter.api.Assumptions;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -50,12 +54,17 @@ class HadoopCasesIT {
         .map(file -> CASES.relativize(file).toString());
   }
 
-  @Tag("slow")
   @ParameterizedTest(name = "{0}")
   @MethodSource("cases")
   void aCaseGivesHadoopsResult(String name) throws IOException {
+    Scenario scenario = Scenario.of(name, Documents.read(CASES.resolve(name)));
+
+    assertAsRecorded(
+        name, Api.parse(Codec.pretty(Rehearser.play(scenario, Installation.plugins()))));
+  }
+
+  private static void assertAsRecorded(String name, JsonNode result) throws IOException {
     JsonNode recorded = Api.parse(Files.readString(CASES.resolve(name)));
-    JsonNode result = weft.json("simulate", "--json", CASES.resolve(name).toString());
 
     if (DEPARTURES.containsKey(name)) {
       assertThat(Api.items(result.get("apps")))
@@ -82,8 +91,8 @@ class HadoopCasesIT {
         "capacity/percent-hierarchy.json",
         "capacity/percent-sum-below-100.json"
       })
-  void aQuickSampleDoesToo(String name) throws IOException {
-    aCaseGivesHadoopsResult(name);
+  void theCommandDoesToo(String name) throws IOException {
+    assertAsRecorded(name, weft.json("simulate", "--json", CASES.resolve(name).toString()));
   }
 
   /**
@@ -91,10 +100,12 @@ class HadoopCasesIT {
    * NAME.expected.json.
    */
   @Test
+  @EnabledIfSystemProperty(
+      named = "queueFiles",
+      matches = ".+",
+      disabledReason = "needs -DqueueFiles, a folder of Hadoop's queue files")
   void filesFromRealClustersGiveHadoopsQueues() throws IOException {
-    Path folder = Weft.PROJECT.resolve(System.getProperty("queueFiles", "../shared/yarn/public"));
-    Assumptions.assumeTrue(
-        Files.isDirectory(folder), "needs -DqueueFiles, a folder of Hadoop's queue files");
+    Path folder = Weft.PROJECT.resolve(System.getProperty("queueFiles"));
     List<Path> files =
         Disk.list(folder).stream().filter(file -> file.toString().endsWith(".xml")).toList();
     assertThat(files).isNotEmpty();

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A cluster from {@code weft init}, with each daemon in a network namespace of its own. */
-@Tag("slow")
+@Tag("faults")
 class HostsIT {
   private static final List<Integer> NODES = List.of(1, 2, 3);
 

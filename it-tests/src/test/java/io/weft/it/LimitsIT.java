@@ -10,6 +10,7 @@ import io.weft.it.support.Needs;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -41,6 +42,7 @@ class LimitsIT {
   }
 
   @Test
+  @Tag("slow")
   void aChildThatRunsOutOfMemoryFailsATaskThatExitsZero() {
     devWithCgroups();
 
@@ -51,9 +53,6 @@ class LimitsIT {
   @Test
   void aCpuCapHolds() {
     Api api = devWithCgroups();
-    Needs.that(
-        api.node("node1").get("isolation").asText().matches("cgroup v."),
-        "needs the cpu controller");
 
     weft.start(
             "run",
@@ -72,12 +71,11 @@ class LimitsIT {
   }
 
   @Test
+  @Tag("slow")
   void aProcessLimitHolds() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "");
     cluster.startNode("a", "containers: {maxProcesses: 10}").awaitReady();
-    Needs.that(
-        cluster.api().node("a").get("isolation").asText().matches("cgroup v."),
-        "needs root, or cgroups of its own");
+    Needs.cgroups(cluster.api().node("a"));
 
     Running forks =
         weft.start("run", "--", "sh", "-c", "for n in $(seq 30); do sleep 5 & echo $n; done")
@@ -108,8 +106,7 @@ class LimitsIT {
 
   private Api devWithCgroups() {
     Api api = weft.dev("--cpus", "4");
-    String isolation = api.node("node1").get("isolation").asText();
-    Needs.that(isolation.startsWith("cgroup"), "needs root, or cgroups of its own: " + isolation);
+    Needs.cgroups(api.node("node1"));
     return api;
   }
 

@@ -47,6 +47,7 @@ class MastersIT {
   }
 
   @Test
+  @Tag("slow")
   void aGangFailsFastAndHoldsNothingWhileItWaits() {
     Api api = weft.dev("--nodes", "2", "--cpus", "6");
     String failing = scripted(4, "[ $WEFT_INDEX = 2 ] && exit 1; exec sleep 600", true);
@@ -73,6 +74,7 @@ class MastersIT {
   }
 
   @Test
+  @Tag("slow")
   void aMasterThatCannotWorkFailsItsAppWithTheReason() {
     weft.dev("--cpus", "8");
     String throwing = weft.submitMaster(Masters.Throwing.class, "");
@@ -92,7 +94,7 @@ class MastersIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aMasterThatHangsIsReplaced() {
     Api api = weft.dev();
     String app = weft.submitMaster(Masters.Hanging.class, "");
@@ -107,7 +109,7 @@ class MastersIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aMasterOutlivesItsNodeManagerAndATakeover() {
     try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 1, "")) {
       String active = cluster.awaitWhole();

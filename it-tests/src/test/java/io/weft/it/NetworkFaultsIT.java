@@ -6,6 +6,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.net.NetClient;
 import io.weft.it.support.Api;
 import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Ports;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.io.IOException;
@@ -22,7 +23,7 @@ class NetworkFaultsIT {
   @Test
   void aNodeThatCannotBeReachedOrTrustedNeverJoins() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "");
-    int closed = HandMadeCluster.freePort();
+    int closed = Ports.free();
     weft.write("other.key", "weft-key-1:" + "ab".repeat(32));
 
     Running closedPort =

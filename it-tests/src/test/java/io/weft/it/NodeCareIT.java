@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Nodes that fall ill, are killed or leave, under running work. */
-@Tag("slow")
+@Tag("faults")
 class NodeCareIT {
   @RegisterExtension final Weft weft = new Weft();
 
@@ -128,8 +128,7 @@ class NodeCareIT {
   }
 
   /**
-   * F20. A process in a frozen group of cgroup v1 takes no signal, like one that waits for a dead
-   * disk.
+   * A process in a frozen group of cgroup v1 takes no signal, like one that waits for a dead disk.
    */
   @Test
   void aContainerThatNoKillEndsShowsAsStuckAndKeepsItsRoomWhileOtherWorkGoesOn()
@@ -200,7 +199,6 @@ class NodeCareIT {
                 .containsPattern("were removed by 20.*Z, since the cluster keeps 2 MiB"));
   }
 
-  /** F19, and the logs of the node that was drained. */
   @Test
   void aDrainAndTheDrainedNodesLogsSurviveATakeover() throws IOException {
     try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "witness", 1, "")) {

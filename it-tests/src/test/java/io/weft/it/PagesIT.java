@@ -122,6 +122,7 @@ class PagesIT {
   }
 
   @Test
+  @Tag("slow")
   void aPageRidesOutAFailoverAndTheLossOfItsResourceManager() {
     try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 1, "")) {
       String first = cluster.awaitWhole();

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.TestInstance;
  * Three ResourceManagers and five nodes, each in a network namespace of its own. Each test leaves
  * them whole.
  */
-@Tag("slow")
+@Tag("faults")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class PartitionIT {
   private static final String SLEEPERS = "tasks: {a: {command: [sleep, 600], count: %d}}";

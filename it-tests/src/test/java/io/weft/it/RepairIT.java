@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Disks that are damaged or gone, and daemons that all die at once. */
-@Tag("slow")
+@Tag("faults")
 class RepairIT {
   private static final String TRUE = "tasks: {a: {command: 'true'}}";
 

@@ -11,9 +11,9 @@ import io.vertx.core.Vertx;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Figure;
-import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Jars;
 import io.weft.it.support.PlainVertx;
+import io.weft.it.support.Ports;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
@@ -151,7 +151,7 @@ class ServiceBenchmark {
     weft.deploy("echo", Echo.class, "--bus bench").exitsWith(0);
     weft.deploy("ping", Pinger.class, "--bus bench").exitsWith(0);
     String libraries = Weft.DISTRIBUTION.resolve("lib/*").toString();
-    String port = Integer.toString(HandMadeCluster.freePort());
+    String port = Integer.toString(Ports.free());
     startPlain(libraries, PlainVertx.Clustered.class, "echo", port, Boolean.toString(tls));
     Process pinger =
         startPlain(libraries, PlainVertx.Clustered.class, "ping", port, Boolean.toString(tls));
@@ -179,7 +179,7 @@ class ServiceBenchmark {
         "--cluster",
         "bench-" + UUID.randomUUID(),
         "--port",
-        Integer.toString(HandMadeCluster.freePort()));
+        Integer.toString(Ports.free()));
     for (String file : List.of("home/rm.yaml", "home/nm.yaml")) {
       weft.write(file, Files.readString(weft.path(file)).replace("tls: true", "tls: " + tls));
     }

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Services under slow stops, bad versions, memory pressure and the death of daemons. */
-@Tag("slow")
+@Tag("faults")
 class ServiceFaultsIT {
   @RegisterExtension final Weft weft = new Weft();
 
@@ -104,9 +104,7 @@ class ServiceFaultsIT {
   @Test
   void theDefaultSizesSurviveChurnAndEachWayToRunOutIsToldApart() {
     Api api = weft.dev("--cpus", "4");
-    Needs.that(
-        api.node("node1").get("isolation").asText().startsWith("cgroup"),
-        "needs root, or cgroups of its own");
+    Needs.cgroups(api.node("node1"));
     weft.deploy("hog", Hog.class, "--memory 300MiB").exitsWith(0);
 
     assertThat(weft.run("bus", "request", "hog", "churn", "", "--timeout", "80s"))

@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -91,6 +92,7 @@ class ServicesIT {
   }
 
   @Test
+  @Tag("slow")
   void aRollingUpdateARollbackAndAScaleUnderSteadyRequestsFailNone() {
     weft.deploy("shop", Worker.class, "--bus shop --instances 2 --conf {\"tag\":\"one\"}")
         .exitsWith(0);
@@ -110,6 +112,7 @@ class ServicesIT {
   }
 
   @Test
+  @Tag("slow")
   void aKilledInstanceIsReplacedAndGetsNoMoreRequests() {
     weft.deploy("shop", Worker.class, "--bus shop --instances 2").exitsWith(0);
     Traffic traffic = Traffic.start(weft, api);
@@ -125,6 +128,7 @@ class ServicesIT {
   }
 
   @Test
+  @Tag("slow")
   void onlyAppsOfOneOwnerShareABusByItsName() throws IOException {
     weft.deploy("shop", Worker.class, "--bus shop").exitsWith(0);
     weft.deploy("apart", Origins.class, "").exitsWith(0);
@@ -146,6 +150,7 @@ class ServicesIT {
   }
 
   @Test
+  @Tag("slow")
   void dataIsSharedAndALockIsExclusiveUntilItsHolderDies() {
     weft.deploy("data", Keeper.class, "--instances 2").exitsWith(0);
     api.request("data", "put0", "café");
@@ -178,6 +183,7 @@ class ServicesIT {
   }
 
   @Test
+  @Tag("slow")
   void aUsersOwnLibrariesGoBeforeWeftsAndTheDaemonsAreHidden() throws IOException {
     Jars.write(weft.path("own-jackson.jar"), Jars.unpacked(Jars.libraries("jackson-.*")));
     Jars.write(
@@ -209,6 +215,7 @@ class ServicesIT {
   }
 
   @Test
+  @Tag("slow")
   void aStartThatThrowsFailsANewAppAndLeavesARunningVersionUp() {
     String broken = "--conf {\"broken\":true}";
     assertThat(weft.deploy("new", Worker.class, broken).exitsWith(1).err())

@@ -14,6 +14,7 @@ import io.weft.it.support.Weft;
 import io.weft.it.verticles.Surroundings;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -61,6 +62,7 @@ class SpawnerIT {
   }
 
   @Test
+  @Tag("slow")
   void aSpareJvmServesOneVerticleOfItsOwnUserAndIsAdoptedLikeAnyOther() {
     Needs.linux();
     HandMadeCluster cluster = new HandMadeCluster(weft, "");
@@ -100,7 +102,7 @@ class SpawnerIT {
   }
 
   private List<Long> awaitSpares(int count) {
-    Eventually.holds(() -> assertThat(Processes.spareJvmsIn(weft.path("a"))).hasSize(count));
-    return Processes.spareJvmsIn(weft.path("a"));
+    return Eventually.gives(
+        () -> Processes.spareJvmsIn(weft.path("a")), spares -> assertThat(spares).hasSize(count));
   }
 }

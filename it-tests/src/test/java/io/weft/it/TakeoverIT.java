@@ -20,8 +20,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -48,6 +50,13 @@ class TakeoverIT {
     weft.env.remove("WEFT_URL");
     active = cluster.awaitWhole();
     standbys = cluster.managersBut(active);
+  }
+
+  @AfterEach
+  void restartActive() {
+    if (!cluster.process(active).process().isAlive()) {
+      cluster.start(active);
+    }
   }
 
   @AfterAll
@@ -92,11 +101,11 @@ class TakeoverIT {
     assertThat(standby.containers("steady", "master")).hasSize(1);
     assertThat(standby.get("/cluster").get("obstacle").asText())
         .isEqualTo(active + " does not answer");
-    cluster.start(active);
   }
 
   /** The submit that waits in the frozen one's socket is the first thing that it sees on waking. */
   @Test
+  @Tag("slow")
   void aFrozenOneThatWakesAfterATakeoverDecidesNothing() {
     Api old = cluster.api(active);
     Api standby = cluster.api(standbys.get(0));
@@ -166,6 +175,7 @@ class TakeoverIT {
   }
 
   @Test
+  @Tag("slow")
   void aStandbyPassesOnUploadsAndTheirRefusals() throws IOException {
     weft.env.put("WEFT_URL", cluster.api(standbys.get(0)).url());
     Files.write(weft.path("large"), new byte[20 << 20]);
@@ -179,6 +189,7 @@ class TakeoverIT {
   }
 
   @Test
+  @Tag("slow")
   void withoutAMajorityContainersRunOnAndWritesAreRefusedWithTheReason() {
     Api alone = cluster.api(active);
     String app = alone.submit("tasks: {a: {command: [sleep, 600]}}");

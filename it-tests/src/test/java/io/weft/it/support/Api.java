@@ -12,7 +12,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 
 /** A cluster's HTTP API, through a client that shares no code with Weft's own. */
 public record Api(String url, String token) {
@@ -88,13 +87,12 @@ public record Api(String url, String token) {
 
   /** Waits until exactly so many of an app's tasks are running, and returns them. */
   public List<JsonNode> awaitRunning(String app, int count) {
-    Supplier<List<JsonNode>> running =
+    return Eventually.gives(
         () ->
             tasks(app).stream()
                 .filter(task -> task.required("state").asText().equals("RUNNING"))
-                .toList();
-    Eventually.holds(() -> assertThat(running.get()).hasSize(count));
-    return running.get();
+                .toList(),
+        running -> assertThat(running).hasSize(count));
   }
 
   public List<JsonNode> ready(String app) {
@@ -145,8 +143,8 @@ public record Api(String url, String token) {
   }
 
   public JsonNode awaitNode(String id, String state) {
-    Eventually.holds(() -> assertThat(node(id).get("state").asText()).isEqualTo(state));
-    return node(id);
+    return Eventually.gives(
+        () -> node(id), node -> assertThat(node.get("state").asText()).isEqualTo(state));
   }
 
   public JsonNode node(String id) {

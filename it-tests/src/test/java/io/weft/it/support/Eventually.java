@@ -4,6 +4,9 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.awaitility.core.ThrowingRunnable;
 
 /** Waits for a condition, patiently enough for a busy machine. */
@@ -14,6 +17,17 @@ public final class Eventually {
 
   public static void holds(ThrowingRunnable assertion) {
     holds(PATIENCE, assertion);
+  }
+
+  /** Returns the very reading that passed, since the next may not. */
+  public static <T> T gives(Supplier<T> reading, Consumer<T> assertion) {
+    AtomicReference<T> last = new AtomicReference<>();
+    holds(
+        () -> {
+          last.set(reading.get());
+          assertion.accept(last.get());
+        });
+    return last.get();
   }
 
   /** Fails at once if the assertion does before the time is up. */

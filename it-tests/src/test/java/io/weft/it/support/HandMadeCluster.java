@@ -1,15 +1,11 @@
 package io.weft.it.support;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.UUID;
 
 /** Daemons started one by one from their own files, as an operator would. */
 public final class HandMadeCluster {
   private final String name = "test-" + UUID.randomUUID().toString().substring(0, 8);
-  private final int memberPort = freePort();
+  private final int memberPort = Ports.free();
   private final Weft weft;
   private final Api api;
   private Running manager;
@@ -25,18 +21,10 @@ public final class HandMadeCluster {
         network: {httpPort: %d, busPort: 0, memberPort: %d}
         %s
         """
-            .formatted(name, freePort(), memberPort, settings));
+            .formatted(name, Ports.free(), memberPort, settings));
     manager = weft.start("start", "rm", "--config", "rm.yaml");
     api = weft.apiOf(manager, "rm");
     weft.write("home/client.yaml", "url: " + api.url() + "\ntokenFile: ../rm/admin.token\n");
-  }
-
-  public static int freePort() {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   /** Kills the ResourceManager, and starts it again. */

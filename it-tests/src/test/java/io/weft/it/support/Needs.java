@@ -1,5 +1,6 @@
 package io.weft.it.support;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -20,6 +21,12 @@ public final class Needs {
 
   public static void linux() {
     that(Files.exists(Path.of("/proc/self/stat")), "needs Linux");
+  }
+
+  /** That this node holds its containers in cgroups with every controller. */
+  public static void cgroups(JsonNode node) {
+    String isolation = node.required("isolation").asText();
+    that(isolation.matches("cgroup v."), "needs root, or cgroups of its own: " + isolation);
   }
 
   public static Path program(String name) {

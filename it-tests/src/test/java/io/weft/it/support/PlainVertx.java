@@ -50,7 +50,7 @@ public final class PlainVertx {
               0,
               0,
               0,
-              first ? port : HandMadeCluster.freePort(),
+              first ? port : Ports.free(),
               Boolean.parseBoolean(args[2]),
               Network.DEFAULT_CERTIFICATE_LIFE);
       ClusterKey key = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);

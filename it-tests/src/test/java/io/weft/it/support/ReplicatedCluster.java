@@ -7,8 +7,6 @@ import io.vertx.core.Vertx;
 import io.weft.nm.NodeSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,7 +14,6 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -46,7 +43,7 @@ public final class ReplicatedCluster implements AutoCloseable {
     this.hosts = hosts;
     daemons.addAll(List.of("rm1", "rm2", third));
     IntStream.rangeClosed(1, nodes).forEach(number -> daemons.add("node" + number));
-    int port = hosts == null ? freePorts() : 7700;
+    int port = hosts == null ? Ports.freeRange(23) : 7700;
     weft.run(
         "init",
         "--cluster",
@@ -244,23 +241,6 @@ public final class ReplicatedCluster implements AutoCloseable {
       return Files.readString(weft.path(file));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
-    }
-  }
-
-  /** The first of a range that is free, below those that the kernel gives to connections. */
-  private static int freePorts() {
-    return new Random()
-        .ints(100, 10_000, 19_000)
-        .filter(first -> IntStream.range(first, first + 23).allMatch(ReplicatedCluster::isFree))
-        .findFirst()
-        .orElseThrow();
-  }
-
-  private static boolean isFree(int port) {
-    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-      return socket.isBound();
-    } catch (IOException taken) {
-      return false;
     }
   }
 }

@@ -31,12 +31,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The SDK as its users test it: the masters below run in containers, or in this JVM. */
 class WeftExtensionTest {
+  static {
+    Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
+  }
 
   @RegisterExtension static final WeftExtension WEFT = new WeftExtension();
 

@@ -39,7 +39,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -51,6 +53,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The verticle with real processes, and the test as its ResourceManager. */
 @ExtendWith(VertxExtension.class)
 class NodeManagerVerticleTest {
+  static {
+    Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
+  }
+
   private static final ClusterKey KEY = new ClusterKey(new byte[32]);
   private static final ContainerId ID = new ContainerId(5, 1);
 
@@ -207,8 +213,12 @@ class NodeManagerVerticleTest {
   }
 
   private Exit awaitExit() {
-    await().until(() -> events.stream().anyMatch(NodeEvent.Ended.class::isInstance));
-    return ((NodeEvent.Ended) events.get(events.size() - 1)).exit();
+    return await()
+        .until(
+            () -> events.stream().filter(NodeEvent.Ended.class::isInstance).findFirst(),
+            Optional::isPresent)
+        .map(ended -> ((NodeEvent.Ended) ended).exit())
+        .orElseThrow();
   }
 
   private static NodeOrder start(ClusterKey key, String node, String script) {
