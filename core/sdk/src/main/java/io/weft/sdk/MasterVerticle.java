@@ -185,7 +185,7 @@ public abstract class MasterVerticle extends VerticleBase {
   protected final WorkerPool pool(WorkerOptions options) {
     if (!channel.isOnAppBus()) {
       throw new IllegalStateException(
-          "a pool needs the app's event bus, and only a master in a container is on that");
+          "a pool needs the app's event bus, which a master that is simulated or runs outside the cluster is not on");
     }
     WorkerPool pool = new WorkerPool(vertx, session, channel::uptimeMillis, attempt, options);
     pools.add(pool);

@@ -174,10 +174,14 @@ public final class Simulation {
       time.check(
           time.nowMillis() < deadline,
           () ->
-              "5: the faults have stopped, but it never comes about that "
+              "5: "
+                  + PATIENCE_MILLIS / 1000
+                  + " s after the faults have stopped, it has not come about that "
                   + what
-                  + ": "
-                  + world.managers().stream().map(ManagerHost::standing).toList());
+                  + (world.active().isPresent()
+                      ? ""
+                      : "; none is active: "
+                          + world.managers().stream().map(ManagerHost::standing).toList()));
     }
   }
 

@@ -68,7 +68,7 @@ final class InitCommand implements Subcommand {
     for (ClusterFiles.Member member : files.members()) {
       String file = member.stem() + ".yaml";
       terminal.result(
-          "%-12s on %s:  weft start %s --config %s"
+          "  %-12s on %s:  weft start %s --config %s"
               .formatted(file, member.host(), member.kind(), file));
     }
     terminal.result(

@@ -12,7 +12,9 @@ import picocli.CommandLine.Command;
 final class WarmUpCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
-    new Rehearsal(teardown).writeArchives();
+    Rehearsal rehearsal = new Rehearsal(teardown);
+    terminal.notice("rehearsing a job, a daemon and a verticle; this can take a minute");
+    rehearsal.writeArchives();
     return 0;
   }
 }

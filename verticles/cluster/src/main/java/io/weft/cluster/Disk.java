@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -31,7 +32,14 @@ public final class Disk {
   /** Creates a folder that only its owner can enter. One that exists keeps its permissions. */
   public static Path createPrivateFolder(Path folder) throws IOException {
     if (!Files.isDirectory(folder)) {
-      Files.setPosixFilePermissions(Files.createDirectories(folder), OWNER_ONLY);
+      try {
+        Files.setPosixFilePermissions(Files.createDirectories(folder), OWNER_ONLY);
+      } catch (AccessDeniedException e) {
+        throw new IOException(
+            "%s: permission denied; create this folder, and give it to the user %s"
+                .formatted(folder, System.getProperty("user.name")),
+            e);
+      }
     }
     return folder;
   }

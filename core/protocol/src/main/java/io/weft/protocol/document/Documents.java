@@ -169,7 +169,7 @@ public final class Documents {
     if (error.getCause() instanceof MarkedYAMLException yaml && yaml.getProblemMark() != null) {
       String problem =
           yaml.getProblem().contains("(TAB)")
-              ? "YAML is indented with spaces, not tabs"
+              ? "this line has a tab; type spaces, not tabs"
               : yaml.getProblem();
       String context =
           yaml.getContextMark() == null

@@ -234,9 +234,14 @@ final class ApiTransport {
             new RequestOptions()
                 .setMethod(method)
                 .setAbsoluteURI(url + "/api/v1" + path)
-                .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
+                .setConnectTimeout(connectTimeoutMillis())
                 .putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + token))
         .onSuccess(connected -> everConnected = true);
+  }
+
+  /** A first handshake on a busy host takes seconds, so a lone address gets longer. */
+  private long connectTimeoutMillis() {
+    return Math.max(CONNECT_TIMEOUT_MILLIS, SILENCE_SECONDS * 1000L / urls.all().size());
   }
 
   /**
@@ -258,7 +263,7 @@ final class ApiTransport {
           Refusal.Kind.UNAUTHENTICATED,
           "cannot trust "
               + urls
-              + ": it has no TLS, or the token is not from that cluster; get one with 'weft token create'");
+              + ": it has no TLS, which this token demands, or the token is not from that cluster; ask its administrator for another");
     }
     String reason =
         cause instanceof ConnectException ? "nothing listens there" : IoErrors.describe(cause);

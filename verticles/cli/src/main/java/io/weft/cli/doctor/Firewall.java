@@ -65,7 +65,8 @@ public record Firewall(Set<String> ports, Set<String> peers, Set<Integer> uids) 
   public String rules() {
     return """
         # Hazelcast's ports have no authentication. Only the cluster's hosts may reach them,
-        # and on those only the daemons' users. Load this on each host with nft -f.
+        # and on those only the daemons' users. Each host needs its own copy, for nft -f.
+        # Those users are root and the owners of the daemons' settings here.
         table inet weft
         delete table inet weft
         table inet weft {

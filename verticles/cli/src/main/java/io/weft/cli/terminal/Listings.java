@@ -84,13 +84,17 @@ public final class Listings {
     return requireNonNullElse(app.failures(), List.<FailureReport>of()).stream()
         .map(
             each ->
-                "failed in %s: %d %s, using up to %s of %s; the first: %s"
+                "failed attempts in %s: %d %s%s; the first: %s"
                     .formatted(
                         each.task(),
                         each.count(),
                         each.cause(),
-                        Sizes.format(each.peakMemoryBytes()),
-                        Sizes.format(each.memoryBytes()),
+                        each.peakMemoryBytes() == 0
+                            ? ""
+                            : ", using up to "
+                                + Sizes.format(each.peakMemoryBytes())
+                                + " of "
+                                + Sizes.format(each.memoryBytes()),
                         each.message()))
         .toList();
   }
@@ -235,7 +239,11 @@ public final class Listings {
         + tasks.total()
         + " done"
         + (tasks.live() == 0 ? "" : ", " + tasks.live() + " running")
-        + (tasks.failed() == 0 ? "" : ", " + tasks.failed() + " failed")
+        + (tasks.failed() == 0
+            ? ""
+            : ", "
+                + tasks.failed()
+                + (tasks.failed() == 1 ? " attempt failed" : " attempts failed"))
         + message;
   }
 

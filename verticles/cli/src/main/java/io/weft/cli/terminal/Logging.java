@@ -25,6 +25,9 @@ import org.slf4j.LoggerFactory;
 public final class Logging extends ContextAwareBase implements Configurator {
   private static final @Nullable Level CHOSEN = Level.toLevel(System.getenv("WEFT_LOG"), null);
 
+  /** It warns of blocked threads, which in a command only says that the host is busy. */
+  private static final String VERTX_INNARDS = "io.vertx.core.impl";
+
   private static volatile boolean daemon;
 
   /** From here on, the log is an operator's: it has times, routine events and stack traces. */
@@ -32,6 +35,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     daemon = true;
     LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
     context.getLogger("io.weft").setLevel(requireNonNullElse(CHOSEN, Level.INFO));
+    context.getLogger(VERTX_INNARDS).setLevel(requireNonNullElse(CHOSEN, Level.WARN));
   }
 
   @Override
@@ -49,6 +53,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     // Their warnings are about events that Weft handles, and reports in its own words.
     for (String library :
         List.of(
+            VERTX_INNARDS,
             "com.hazelcast",
             "io.microraft",
             "io.vertx.core.eventbus",
