@@ -135,7 +135,7 @@ class SpecFormatTest {
     assertThatThrownBy(() -> read(("\n" + CLEAN).getBytes(StandardCharsets.ISO_8859_1)))
         .hasMessageContaining("line 2: this is not UTF-8 text");
     assertThatThrownBy(() -> read("tasks:\n\ta: {}"))
-        .hasMessageContaining("line 2: not valid YAML: YAML is indented with spaces");
+        .hasMessageContaining("line 2: not valid YAML: this line has a tab");
     assertThatThrownBy(() -> read(CLEAN.replace("count: ", "count:\u00a0")))
         .hasMessageContaining("line 9: this line has a no-break space");
     assertThatThrownBy(() -> read(""))
