@@ -5,6 +5,9 @@
       <pattern>%level %logger{0} %msg%n</pattern>
     </encoder>
   </appender>
+  <!-- The faults that tests make would fill the screen with these. -->
+  <logger name="io.microraft" level="OFF"/>
+  <logger name="io.weft.control.manager.Tenure" level="OFF"/>
   <root level="ERROR">
     <appender-ref ref="console"/>
   </root>

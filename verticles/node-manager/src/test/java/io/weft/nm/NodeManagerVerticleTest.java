@@ -195,6 +195,9 @@ class NodeManagerVerticleTest {
       joins.add(join);
       return Future.succeededFuture(new Frame.Welcome(5, "http://127.0.0.1:1", 50, 10_000));
     }
+    if (frame instanceof Frame.Farewell) {
+      return Future.succeededFuture(new Frame.Ack());
+    }
     Frame.Events batch = (Frame.Events) frame;
     events.addAll(batch.events());
     return batch.session().equals(endedSession)
