@@ -48,6 +48,22 @@ class NodesTest {
   }
 
   @Test
+  void aNodeThatWasToldToStopGetsTheGraceToo() {
+    cluster.excuse("b");
+
+    assertThat(cluster.during(() -> cluster.elapse(40, "a"))).isEmpty();
+    assertThat(cluster.during(() -> cluster.elapse(1, "a"))).startsWith("entry NodeLost b");
+  }
+
+  @Test
+  void thatGraceEndsWithItsReturn() {
+    cluster.excuse("b");
+    cluster.join(node("b", 8));
+
+    assertThat(cluster.during(() -> cluster.elapse(11, "a"))).startsWith("entry NodeLost b");
+  }
+
+  @Test
   void aLostNodeThatReturnsKillsWhatWasWrittenOff() {
     cluster.elapse(11, "a");
     NodeEvent lateExit = new NodeEvent.Ended(id("c-1-3"), Exit.of(ExitCause.EXITED, 0, ""));

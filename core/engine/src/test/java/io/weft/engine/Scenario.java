@@ -141,6 +141,10 @@ final class Scenario {
     engine.disconnect(node);
   }
 
+  void excuse(String node) {
+    engine.excuse(node);
+  }
+
   /** Lets seconds pass in which only these nodes are heard from. */
   void elapse(int seconds, String... alive) {
     for (int second = 0; second < seconds; second++) {
