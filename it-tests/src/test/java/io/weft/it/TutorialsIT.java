@@ -32,7 +32,7 @@ class TutorialsIT {
       docs/services.md | (?s).*hello world, number 1.*hi world, number 2.*hello world, number 3.*
       docs/jobs.md     | (?s).*rate 0.1\\nrate 0.01\\nrate 0.001\\n.*
       docs/masters.md  | (?s).*9592\\n
-      docs/queues.md   | (?s).*root.etl.*nothing waits\\n
+      docs/queues.md   | (?s).*root.etl.*nothing waits for room\\n
       """)
   void aPagesCommandsWork(String page, String expected) throws IOException {
     Needs.program("factor");

@@ -63,10 +63,12 @@ public final class Logging extends ContextAwareBase implements Configurator {
             "SecurityLogger")) {
       context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.ERROR));
     }
-    // They report each time that another daemon goes away.
+    // They report each time that another daemon goes away, which the failed call does too.
     for (String library :
         List.of(
             "io.vertx.spi.cluster.hazelcast.HazelcastClusterManager",
+            "io.vertx.core.http.impl.HttpClientRequestImpl",
+            "io.vertx.core.http.impl.HttpClientResponseImpl",
             "io.vertx.core.net.impl.ConnectionBase")) {
       context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.OFF));
     }

@@ -45,7 +45,7 @@ public final class QueueListings {
 
   public static String reasons(List<Reason> reasons) {
     return reasons.isEmpty()
-        ? "nothing waits"
+        ? "nothing waits for room"
         : reasons.stream().map(Reason::message).map(Terminal::printable).collect(joining("\n"));
   }
 
