@@ -511,7 +511,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- Adds the longer tests that CI runs, such as cgroup v2, the manual's commands and one MapReduce job. -->
+    <!-- Adds the longer tests that CI runs, such as cgroup v2, the tutorials' commands and one MapReduce job. -->
     <profile>
       <id>slow</id>
       <properties>

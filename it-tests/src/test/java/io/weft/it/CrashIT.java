@@ -32,7 +32,7 @@ class CrashIT {
   @RegisterExtension final Weft weft = new Weft();
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void theTasksOfANodeThatStaysDownFinishElsewhere() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
     List<Running> nodes =
@@ -112,7 +112,7 @@ class CrashIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void theNextMasterTakesOverFourLiveWorkersAndLearnsOfTheExitThatItMissed() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
     Api api = cluster.api();
@@ -148,7 +148,7 @@ class CrashIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aResourceManagerThatWasPausedForLongerThanTheNodeTimeoutLosesNoNode() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s");
     Api api = cluster.api();
@@ -172,7 +172,7 @@ class CrashIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aNodeThatWasToldToStopMayStayAwayForLongerThanTheNodeTimeout() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "nodeTimeout: 4s\nrestartGrace: 5m");
     Api api = cluster.api();

@@ -103,7 +103,7 @@ class ExamplesIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void fitLineGoesOnAfterItAndItsWorkersArePreempted() {
     weft.write(
         "queues.yaml", "preemption: {grace: 1s}\nqueues: {urgent: {guarantee: 100%}, default: {}}");

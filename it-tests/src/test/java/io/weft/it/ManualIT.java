@@ -36,7 +36,7 @@ import org.junit.jupiter.api.TestInstance;
  * Each host has its own network, name, /etc, /opt and /var/lib. A fourth on the same network is no
  * part of the cluster.
  */
-@Tag("slow")
+@Tag("faults")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ManualIT {
   private static final List<Integer> MEMBERS = List.of(1, 2, 3);

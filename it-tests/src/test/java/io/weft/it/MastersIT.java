@@ -47,7 +47,7 @@ class MastersIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aGangFailsFastAndHoldsNothingWhileItWaits() {
     Api api = weft.dev("--nodes", "2", "--cpus", "6");
     String failing = scripted(4, "[ $WEFT_INDEX = 2 ] && exit 1; exec sleep 600", true);
@@ -74,7 +74,7 @@ class MastersIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aMasterThatCannotWorkFailsItsAppWithTheReason() {
     weft.dev("--cpus", "8");
     String throwing = weft.submitMaster(Masters.Throwing.class, "");

@@ -75,7 +75,7 @@ class QueuesIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void anAppliedFileMovesAndPrioritiesOutliveATakeover() {
     Api api = weft.dev("--rms", "3", "--memory", "1GiB", "--cpus", "8");
     weft.write(

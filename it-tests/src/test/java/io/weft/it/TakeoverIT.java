@@ -105,7 +105,7 @@ class TakeoverIT {
 
   /** The submit that waits in the frozen one's socket is the first thing that it sees on waking. */
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aFrozenOneThatWakesAfterATakeoverDecidesNothing() {
     Api old = cluster.api(active);
     Api standby = cluster.api(standbys.get(0));
@@ -175,7 +175,7 @@ class TakeoverIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void aStandbyPassesOnUploadsAndTheirRefusals() throws IOException {
     weft.env.put("WEFT_URL", cluster.api(standbys.get(0)).url());
     Files.write(weft.path("large"), new byte[20 << 20]);
@@ -189,7 +189,7 @@ class TakeoverIT {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("faults")
   void withoutAMajorityContainersRunOnAndWritesAreRefusedWithTheReason() {
     Api alone = cluster.api(active);
     String app = alone.submit("tasks: {a: {command: [sleep, 600]}}");
