@@ -62,12 +62,12 @@ public final class NodeAgent {
     return link.start();
   }
 
-  /** Takes on a container that an earlier NodeManager launched. Do that before the start. */
   /** Tells the ResourceManager, so that it waits longer for this node. Containers run on. */
   public Future<Void> stop() {
     return link.stop();
   }
 
+  /** Takes on a container that an earlier NodeManager launched. Do that before the start. */
   public void adopt(ContainerId id, HostedContainer container) {
     containers.put(id, container);
   }
