@@ -166,6 +166,8 @@ public final class Masters extends VerticleBase {
   private void seat(Live app) {
     Seat seat = new Seat();
     seats.put(app.id(), seat);
+    MasterRoom.Ticket ticket = room.ticket();
+    seat.left.future().onComplete(left -> ticket.release());
     Consumer<Throwable> lose =
         cause ->
             context.runOnContext(
@@ -194,7 +196,7 @@ public final class Masters extends VerticleBase {
                         submitted,
                         (container, node) ->
                             launches.of(submitted.getAMContainerSpec(), container, node)),
-                    room))
+                    ticket))
         .compose(
             master ->
                 vertx
@@ -248,7 +250,6 @@ public final class Masters extends VerticleBase {
 
   private void leave(AppId app, Seat seat, Refusal reason) {
     if (seats.remove(app, seat)) {
-      room.release(app);
       seat.ready.tryFail(reason);
       seat.left.complete();
     }

@@ -1,6 +1,5 @@
 package io.weft.yarn.master;
 
-import io.weft.api.AppId;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -13,36 +12,57 @@ import java.util.Map;
 public final class MasterRoom {
   private record Claim(long bytes, Runnable admit) {}
 
-  private final Map<AppId, Long> holders = new HashMap<>();
-  private final Map<AppId, Claim> waiting = new LinkedHashMap<>();
+  /** One master's right to claim room. */
+  public final class Ticket {
+    private boolean released;
+
+    /** Also voids a later claim, since an app can end while its master is still starting. */
+    public void release() {
+      synchronized (MasterRoom.this) {
+        released = true;
+        holders.remove(this);
+        waiting.remove(this);
+        admitWaiting();
+      }
+    }
+
+    /**
+     * {@code admit} must not block. One that {@code has} its master already is admitted at once.
+     */
+    void claim(long bytes, boolean has, Runnable admit) {
+      synchronized (MasterRoom.this) {
+        if (released) {
+          return;
+        }
+        if (has) {
+          holders.put(this, bytes);
+          admit.run();
+        } else {
+          waiting.put(this, new Claim(bytes, admit));
+          admitWaiting();
+        }
+      }
+    }
+  }
+
+  private final Map<Ticket, Long> holders = new HashMap<>();
+  private final Map<Ticket, Claim> waiting = new LinkedHashMap<>();
   private long clusterBytes;
+
+  public Ticket ticket() {
+    return new Ticket();
+  }
 
   public synchronized void resize(long bytes) {
     clusterBytes = bytes;
     admitWaiting();
   }
 
-  public synchronized void release(AppId app) {
-    holders.remove(app);
-    waiting.remove(app);
-    admitWaiting();
-  }
-
-  /** {@code admit} must not block. One that {@code has} its master already is admitted at once. */
-  synchronized void claim(AppId app, long bytes, boolean has, Runnable admit) {
-    if (has) {
-      holders.put(app, bytes);
-      admit.run();
-    } else {
-      waiting.put(app, new Claim(bytes, admit));
-      admitWaiting();
-    }
-  }
-
   private void admitWaiting() {
     long held = holders.values().stream().mapToLong(Long::longValue).sum();
-    for (Iterator<Map.Entry<AppId, Claim>> line = waiting.entrySet().iterator(); line.hasNext(); ) {
-      Map.Entry<AppId, Claim> first = line.next();
+    for (Iterator<Map.Entry<Ticket, Claim>> line = waiting.entrySet().iterator();
+        line.hasNext(); ) {
+      Map.Entry<Ticket, Claim> first = line.next();
       held += first.getValue().bytes();
       if (!holders.isEmpty() && held > clusterBytes / 2) {
         return;

@@ -62,7 +62,7 @@ public final class YarnMaster extends MasterVerticle {
   private final List<Completion> unheard = new ArrayList<>();
   private final Promise<Context> recovered = Promise.promise();
   private final Terms terms;
-  private final MasterRoom room;
+  private final MasterRoom.Ticket room;
   private volatile Memory memory = Memory.FRESH;
   private @Nullable Session session;
   private @Nullable Map<String, ClusterNode> nodesById;
@@ -70,7 +70,7 @@ public final class YarnMaster extends MasterVerticle {
   private long asks;
   private long heardAtMillis;
 
-  public YarnMaster(Terms terms, MasterRoom room) {
+  public YarnMaster(Terms terms, MasterRoom.Ticket room) {
     this.terms = terms;
     this.room = room;
   }
@@ -183,7 +183,6 @@ public final class YarnMaster extends MasterVerticle {
     }
     report(0, "waiting, since YARN's masters hold half of the nodes' memory");
     room.claim(
-        attempt.app(),
         terms.size().memoryBytes(),
         !live.isEmpty() || !attempt.waitingAsks().isEmpty(),
         () -> context.runOnContext(admitted -> askForMaster()));
