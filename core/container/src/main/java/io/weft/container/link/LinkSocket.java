@@ -6,6 +6,7 @@ import io.vertx.core.parsetools.RecordParser;
 import io.weft.sdk.internal.LinkCodec;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a connection between a container and its NodeManager. It closes when the other end
@@ -18,6 +19,7 @@ public final class LinkSocket<O> {
   private final NetSocket socket;
   private final Class<O> outgoing;
   private int awaitedBytes = -1;
+  private @Nullable String complaint;
 
   public LinkSocket(NetSocket socket, Class<O> outgoing) {
     this.socket = socket.setWriteQueueMaxSize(MAX_UNSENT_BYTES);
@@ -57,6 +59,11 @@ public final class LinkSocket<O> {
             .appendBuffer(bytes));
   }
 
+  /** What it could not read, if that is why it closed. */
+  public Optional<String> complaint() {
+    return Optional.ofNullable(complaint);
+  }
+
   public void close() {
     socket.handler(null).close();
   }
@@ -65,6 +72,7 @@ public final class LinkSocket<O> {
     try {
       return Optional.of(LinkCodec.decode(bytes.getBytes(), type));
     } catch (IllegalArgumentException nonsense) {
+      complaint = nonsense.getMessage();
       close();
       return Optional.empty();
     }

@@ -29,13 +29,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The node's end of one verticle's link. Whoever can reach the socket in a container's folder is
  * that container.
  */
 final class LinkServer {
-
+  private static final Logger LOG = LoggerFactory.getLogger(LinkServer.class);
   private static final int MAX_INQUIRIES = 1000;
 
   /** A socket's path holds no more, so a longer one is bound through a short link to its folder. */
@@ -53,6 +55,7 @@ final class LinkServer {
 
   private long session;
   private long lastInquiry;
+  private boolean warned;
 
   LinkServer(Vertx vertx, ContainerId id, Uplink uplink, Consumer<Up> signsOfLife) {
     this.id = id;
@@ -131,11 +134,20 @@ final class LinkServer {
         Up.class,
         this::receive,
         () -> {
+          fresh.complaint().ifPresent(this::warnOnce);
           if (fresh.equals(socket)) {
             disconnect();
           }
         });
     sessionChanged();
+  }
+
+  /** The container reconnects at once, and would fill the log. */
+  private void warnOnce(String complaint) {
+    if (!warned) {
+      warned = true;
+      LOG.warn("closed the link of {}: {}", id, complaint);
+    }
   }
 
   private void receive(Up message) {
@@ -159,7 +171,6 @@ final class LinkServer {
     LinkSocket<Down> old = socket;
     socket = null;
     if (old != null) {
-
       old.close();
     }
     List.copyOf(inquirers.values()).forEach(Instance.Inquirer::lost);
