@@ -82,21 +82,19 @@ public final class Listings {
   /** A line for each group and cause. */
   public static List<String> failures(AppReport app) {
     return requireNonNullElse(app.failures(), List.<FailureReport>of()).stream()
-        .map(
-            each ->
-                "failed attempts in %s: %d %s%s; the first: %s"
-                    .formatted(
-                        each.task(),
-                        each.count(),
-                        each.cause(),
-                        each.peakMemoryBytes() == 0
-                            ? ""
-                            : ", using up to "
-                                + Sizes.format(each.peakMemoryBytes())
-                                + " of "
-                                + Sizes.format(each.memoryBytes()),
-                        each.message()))
+        .map(Listings::failure)
         .toList();
+  }
+
+  static String failure(FailureReport report) {
+    String memory =
+        report.peakMemoryBytes() == 0
+            ? ""
+            : ", using up to %s of %s"
+                .formatted(
+                    Sizes.format(report.peakMemoryBytes()), Sizes.format(report.memoryBytes()));
+    return "failed attempts in %s: %d %s%s; the first: %s"
+        .formatted(report.task(), report.count(), report.cause(), memory, report.message());
   }
 
   /** Empty unless there is something to measure. */
