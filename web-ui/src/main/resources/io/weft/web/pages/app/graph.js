@@ -1,4 +1,4 @@
-import { number } from "../core/format.js";
+import { counted, number } from "../core/format.js";
 import { html } from "../core/html.js";
 import { parameter, refine } from "../core/router.js";
 import { Bar } from "../parts/widgets.js";
@@ -30,7 +30,9 @@ export function Graph({ groups }) {
             >
               <b>${name}</b>
               <${Bar} whole=${count} parts=${{ good: succeeded, busy: live }} />
-              <small>${number(succeeded)} of ${number(count)} done${failed > 0 && ` · ${number(failed)} failed`}</small>
+              <small
+                >${number(succeeded)} of ${number(count)} done${failed > 0 && ` · ${counted(failed, "failure")}`}</small
+              >
             </button>`,
         )}
       </div>

@@ -1,4 +1,4 @@
-import { number } from "../core/format.js";
+import { counted, number } from "../core/format.js";
 import { html } from "../core/html.js";
 import { Bar } from "../parts/widgets.js";
 
@@ -26,10 +26,13 @@ function progressOf({ master, tasks, rollout, progress, state, finishedAtMillis 
     };
   }
   const notes = [`${number(tasks.succeeded)} of ${number(tasks.total)} done`];
-  for (const [label, count] of Object.entries({ running: tasks.live, waiting: tasks.waiting, failed: tasks.failed })) {
+  for (const [label, count] of Object.entries({ running: tasks.live, waiting: tasks.waiting })) {
     if (count > 0) {
       notes.push(`${number(count)} ${label}`);
     }
+  }
+  if (tasks.failed > 0) {
+    notes.push(counted(tasks.failed, "failed attempt"));
   }
   return {
     whole: tasks.total,

@@ -33,13 +33,7 @@ export function ClusterMap({ view }) {
               <h2>
                 <button class="plain" title="Show only this rack" onClick=${() => refine({ rack })}>${rack}</button>
               </h2>
-              <small
-                >${counted(tiles.length, "node")} ·
-                ${counted(
-                  tiles.reduce((sum, tile) => sum + tile.containers, 0),
-                  "container",
-                )}</small
-              >
+              <small>${rackSummary(tiles)}</small>
             </header>
             <div class="tiles">
               ${tiles.map((tile) => html`<${NodeTile} key=${tile.id} tile=${tile} names=${view.names} dense=${dense} />`)}
@@ -50,6 +44,12 @@ export function ClusterMap({ view }) {
     ${racks.size === 0 && (isFiltered("q", "rack") ? html`<${Empty} title="No node matches" />` : html`<${Empty} title="No node has joined yet">Start one with <code>weft start nm</code>.<//>`)}
     <${Pager} listing=${view.nodes} />
   `;
+}
+
+/** @param {Tile[]} tiles */
+function rackSummary(tiles) {
+  const containers = tiles.reduce((sum, tile) => sum + tile.containers, 0);
+  return `${counted(tiles.length, "node")} · ${counted(containers, "container")}`;
 }
 
 /** @param {{view: MapView}} props */
