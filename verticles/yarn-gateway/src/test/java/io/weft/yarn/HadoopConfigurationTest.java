@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Refusal;
+import io.weft.api.scheduler.HadoopProperties;
 import io.weft.api.scheduler.Setting;
-import io.weft.api.scheduler.internal.HadoopProperties;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.QueueText;
 import java.io.ByteArrayInputStream;

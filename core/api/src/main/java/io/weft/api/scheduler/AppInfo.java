@@ -2,6 +2,7 @@ package io.weft.api.scheduler;
 
 import io.weft.api.AppId;
 import io.weft.api.Resources;
+import io.weft.api.Sizes;
 
 /** An admitted app, valid during one call. Only the engine implements this. */
 public interface AppInfo {
@@ -18,4 +19,12 @@ public interface AppInfo {
 
   /** The sum of the containers that it waits for. */
   Resources waiting();
+
+  /**
+   * Hadoop's size-based weight, which gives a larger app a larger share. It is the natural
+   * logarithm of 2 plus the MiB of memory that the app holds and waits for.
+   */
+  default double sizeBasedWeight() {
+    return Math.log(2 + (double) allocated().plus(waiting()).memoryBytes() / Sizes.MIB);
+  }
 }

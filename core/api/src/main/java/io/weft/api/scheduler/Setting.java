@@ -125,6 +125,19 @@ public record Setting(String source, int line, String name, String text, List<Se
     return (int) number;
   }
 
+  /** Reads a whole number that is 0 or more. */
+  public int count() {
+    return integer(0, Integer.MAX_VALUE);
+  }
+
+  /** Reads a fraction from 0 to 1, written as {@code 0.5} or {@code 50%}. */
+  public double fraction() {
+    String written = value();
+    return written.endsWith("%")
+        ? withText(written.substring(0, written.length() - 1)).number(0, 100) / 100
+        : number(0, 1);
+  }
+
   public boolean flag() {
     return switch (value().toLowerCase(Locale.ROOT)) {
       case "true", "yes", "on" -> true;

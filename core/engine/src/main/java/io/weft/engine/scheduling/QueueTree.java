@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Resources;
 import io.weft.api.scheduler.QueueInfo;
-import io.weft.api.scheduler.internal.QueuePaths;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.engine.state.App;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Refusal;
+import io.weft.api.scheduler.HadoopProperties;
 import io.weft.api.scheduler.Setting;
-import io.weft.api.scheduler.internal.HadoopProperties;
 import io.weft.protocol.Codec;
 import io.weft.protocol.QueueConfig;
 import java.nio.file.Files;

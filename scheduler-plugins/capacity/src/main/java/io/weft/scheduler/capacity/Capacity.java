@@ -1,7 +1,7 @@
 package io.weft.scheduler.capacity;
 
 import io.weft.api.Resources;
-import io.weft.api.scheduler.internal.Amount;
+import io.weft.api.scheduler.ResourceAmount;
 
 /**
  * A queue's part of its parent's guarantee. Sizes are served first, percentages from the rest, and
@@ -13,7 +13,7 @@ sealed interface Capacity {
 
   record Weight(double value) implements Capacity {}
 
-  record Size(Amount amount) implements Capacity {}
+  record Size(ResourceAmount amount) implements Capacity {}
 
   default double fraction() {
     return 0;
@@ -24,6 +24,6 @@ sealed interface Capacity {
   }
 
   default Resources size(Resources whole) {
-    return this instanceof Size size ? size.amount().atLeast(whole) : Resources.NONE;
+    return this instanceof Size size ? size.amount().asGuarantee(whole) : Resources.NONE;
   }
 }

@@ -2,16 +2,15 @@ package io.weft.scheduler.capacity;
 
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.api.scheduler.AccessControlList;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.QueueRules;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 import io.weft.api.scheduler.Tuning;
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -71,7 +70,7 @@ final class CapacityPolicy implements SchedulingPolicy {
       throw Refusal.invalid(queue + " takes no apps; use one of " + layout.leaves());
     }
     Plan plan = layout.leafPlan(queue);
-    Access.check(
+    AccessControlList.checkSubmission(
         app,
         queue,
         path ->
@@ -95,7 +94,8 @@ final class CapacityPolicy implements SchedulingPolicy {
   /** Where only memory counts, Hadoop gives every container one cpu. */
   @Override
   public Resources round(String queue, Resources size) {
-    Resources rounded = setup.sizing().round(size, queue, layout.leafPlan(queue).largestContainer);
+    Resources rounded =
+        setup.allocationLimits().normalize(size, queue, layout.leafPlan(queue).largestContainer);
     return tuning().countsCpus()
         ? rounded
         : new Resources(rounded.memoryBytes(), 1000, rounded.counts());
@@ -107,7 +107,7 @@ final class CapacityPolicy implements SchedulingPolicy {
     if (!plan.sharesFairly) {
       return Rank.of(-(double) app.priority());
     }
-    double weight = plan.weighsAppsBySize ? Sizing.weightBySize(app) : 1;
+    double weight = plan.weighsAppsBySize ? app.sizeBasedWeight() : 1;
     return setup.likeHadoop()
         ? Rank.of((double) app.allocated().memoryBytes() / weight)
         : Rank.of(-(double) app.priority(), app.allocated().shareOf(app.queue().cluster()));
@@ -134,7 +134,7 @@ final class CapacityPolicy implements SchedulingPolicy {
     Plan plan = layout.plan(queue);
     Resources ceiling =
         queue.parent().flatMap(parent -> parent.rules().maximum()).orElse(queue.cluster());
-    Resources maximum = plan.maximum.atMost(ceiling).min(ceiling);
+    Resources maximum = plan.maximum.asLimit(ceiling).min(ceiling);
     Resources guarantee = guarantees.of(queue);
     return QueueRules.builder()
         .guarantee(guarantee)
@@ -144,8 +144,8 @@ final class CapacityPolicy implements SchedulingPolicy {
         .masterLimit(
             plan.masterShare == null ? null : maximum.max(guarantee).times(plan.masterShare))
         .preemptible(plan.preemptible)
-        .guaranteeTimeout(setup.common().guaranteeTimeout())
-        .fairShareTimeout(setup.common().fairShareTimeout(), setup.common().fairShareThreshold())
+        .guaranteeTimeout(setup.guaranteeTimeout())
+        .fairShareTimeout(setup.fairShareTimeout(), setup.fairShareThreshold())
         .note(
             plan.stopped
                 ? "stopped"
@@ -158,17 +158,17 @@ final class CapacityPolicy implements SchedulingPolicy {
   @Override
   public Optional<Resources> userLimit(QueueInfo queue, String user, Resources promised) {
     return UserLimits.of(
-        queue, user, promised, layout.plan(queue), setup.sizing(), tuning().countsCpus());
+        queue, user, promised, layout.plan(queue), setup.allocationLimits(), tuning().countsCpus());
   }
 
   @Override
   public int maxRunningApps(String user) {
-    return setup.common().appsPerUser().of(user);
+    return setup.appsPerUser().applyAsInt(user);
   }
 
   @Override
   public Tuning tuning() {
-    return setup.common().tuning();
+    return setup.tuning();
   }
 
   /** In floats, since Hadoop's limits are rounded down from those. */

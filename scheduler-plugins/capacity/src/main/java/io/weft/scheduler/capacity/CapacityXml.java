@@ -3,14 +3,13 @@ package io.weft.scheduler.capacity;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Resources;
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.HadoopProperties;
 import io.weft.api.scheduler.QueueFile;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.Setting;
 import io.weft.api.scheduler.Tuning;
-import io.weft.api.scheduler.internal.HadoopProperties;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -19,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ final class CapacityXml {
   private final Map<String, Plan> declared = new LinkedHashMap<>();
   private final QueueFile file;
   private final HadoopProperties properties;
-  private final Sizing sizing;
+  private final AllocationLimits allocationLimits;
   private final PlanXml plans;
 
   CapacityXml(QueueFile file) {
@@ -44,8 +44,8 @@ final class CapacityXml {
         new HadoopProperties(
             Stream.concat(file.site().stream(), HadoopProperties.in(file.root()).stream())
                 .toList());
-    this.sizing = Sizing.of(properties, 1);
-    this.plans = new PlanXml(properties, sizing);
+    this.allocationLimits = AllocationLimits.ofHadoop(properties);
+    this.plans = new PlanXml(properties, allocationLimits);
   }
 
   Setup read() {
@@ -67,8 +67,12 @@ final class CapacityXml {
             properties.integer(PREFIX + "maximum-applications", 0, DEFAULT_MAX_APPS),
             properties.integer(PREFIX + "global-queue-max-application", -1, 0),
             properties.integer("yarn.cluster.max-application-priority", 0, 0),
-            sizing,
-            new ShortForm(tuning, preempts ? Duration.ZERO : null, null, 0, appsPerUser()),
+            allocationLimits,
+            tuning,
+            preempts ? Duration.ZERO : null,
+            null,
+            0,
+            appsPerUser(),
             true);
     properties.warnOfUnread(file, "yarn.scheduler.fair.", "yarn.scheduler.increment-");
     return setup;
@@ -77,7 +81,7 @@ final class CapacityXml {
   private void readQueue(String path, @Nullable Plan above, Setting declaration) {
     String prefix = PREFIX + path + ".";
     Optional<Setting> list =
-        properties.findEvenBlank(prefix, "queues").filter(each -> !each.text().isBlank());
+        properties.findIncludingBlank(prefix, "queues").filter(each -> !each.text().isBlank());
     boolean createsByPercent = properties.flag(prefix + "auto-create-child-queue.enabled", false);
     boolean createsByWeight = properties.flag(prefix + "auto-queue-creation-v2.enabled", false);
     boolean parent = list.isPresent() || createsByPercent || createsByWeight;
@@ -221,7 +225,7 @@ final class CapacityXml {
         .orElse(false);
   }
 
-  private ShortForm.AppsPerUser appsPerUser() {
+  private ToIntFunction<String> appsPerUser() {
     String prefix = PREFIX + "user.";
     String key = "max-parallel-apps";
     Map<String, Integer> limits = new HashMap<>();
@@ -232,7 +236,7 @@ final class CapacityXml {
                 limits.put(
                     name.substring(prefix.length(), name.length() - key.length() - 1),
                     properties.integer(name, 0, Integer.MAX_VALUE)));
-    return new ShortForm.AppsPerUser(
-        properties.integer(prefix + key, 0, Integer.MAX_VALUE), limits);
+    int defaultLimit = properties.integer(prefix + key, 0, Integer.MAX_VALUE);
+    return user -> limits.getOrDefault(user, defaultLimit);
   }
 }

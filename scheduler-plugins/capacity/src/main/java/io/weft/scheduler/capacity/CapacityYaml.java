@@ -1,13 +1,13 @@
 package io.weft.scheduler.capacity;
 
+import io.weft.api.scheduler.AccessControlList;
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.CommonSettings;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
+import io.weft.api.scheduler.ResourceAmount;
 import io.weft.api.scheduler.Setting;
 import io.weft.api.scheduler.Submission;
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -23,7 +23,7 @@ final class CapacityYaml {
   private CapacityYaml() {}
 
   static Setup read(Setting root) {
-    ShortForm common = ShortForm.read(root, "mappings");
+    CommonSettings common = CommonSettings.read(root, "mappings");
     Plan top = new Plan();
     top.honoursPriorities = true;
     Map<String, Plan> declared = new LinkedHashMap<>(Map.of(QueueInfo.ROOT, top));
@@ -44,8 +44,12 @@ final class CapacityYaml {
         Integer.MAX_VALUE,
         0,
         Integer.MAX_VALUE,
-        Sizing.EXACT,
-        common,
+        AllocationLimits.NONE,
+        common.tuning(),
+        common.guaranteeTimeout().orElse(null),
+        common.fairShareTimeout().orElse(null),
+        common.fairShareThreshold(),
+        common::maxRunningApps,
         false);
   }
 
@@ -77,7 +81,7 @@ final class CapacityYaml {
   }
 
   private static Plan plan(Setting queue, Plan above) {
-    ShortForm.queue(
+    CommonSettings.checkQueueKeys(
         queue, "create", "priority", "userLimitFactor", "userMinimum", "maxApps", "stopped");
     Plan plan = new Plan();
     if (queue.find("guarantee").isPresent() && queue.find("weight").isPresent()) {
@@ -89,13 +93,13 @@ final class CapacityYaml {
             each ->
                 plan.capacity =
                     each.text().strip().endsWith("%")
-                        ? new Capacity.Percent(ShortForm.fraction(each))
-                        : new Capacity.Size(Amount.ofYaml(each)));
+                        ? new Capacity.Percent(each.fraction())
+                        : new Capacity.Size(ResourceAmount.ofYaml(each)));
     queue
         .find("weight")
         .ifPresent(
-            each -> plan.capacity = new Capacity.Weight(each.number(0, ShortForm.MAX_WEIGHT)));
-    queue.find("maximum").ifPresent(each -> plan.maximum = Amount.ofYaml(each));
+            each -> plan.capacity = new Capacity.Weight(each.number(0, CommonSettings.MAX_WEIGHT)));
+    queue.find("maximum").ifPresent(each -> plan.maximum = ResourceAmount.ofYaml(each));
     queue
         .find("order")
         .ifPresent(each -> plan.sharesFairly = each.oneOf("fifo", "fair").equals("fair"));
@@ -104,11 +108,11 @@ final class CapacityYaml {
         .ifPresent(each -> plan.priority = each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE));
     queue
         .find("userLimitFactor")
-        .ifPresent(each -> plan.userLimitFactor = each.number(0.001, ShortForm.MAX_WEIGHT));
-    queue.find("userMinimum").ifPresent(each -> plan.userMinimum = ShortForm.fraction(each));
-    queue.find("maxApps").ifPresent(each -> plan.maxApps = ShortForm.count(each));
-    queue.find("maxRunningApps").ifPresent(each -> plan.maxRunningApps = ShortForm.count(each));
-    queue.find("submit").ifPresent(each -> plan.submitters = Access.ofYaml(each));
+        .ifPresent(each -> plan.userLimitFactor = each.number(0.001, CommonSettings.MAX_WEIGHT));
+    queue.find("userMinimum").ifPresent(each -> plan.userMinimum = each.fraction());
+    queue.find("maxApps").ifPresent(each -> plan.maxApps = each.count());
+    queue.find("maxRunningApps").ifPresent(each -> plan.maxRunningApps = each.count());
+    queue.find("submit").ifPresent(each -> plan.submitters = AccessControlList.ofYaml(each));
     plan.honoursPriorities = true;
     plan.stopped = above.stopped || queue.find("stopped").map(Setting::flag).orElse(false);
     plan.preemptible = queue.find("preemptible").map(Setting::flag).orElse(above.preemptible);

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.weft.api.scheduler.QueueInfo;
-import io.weft.api.scheduler.internal.QueuePaths;
+import io.weft.api.scheduler.QueuePaths;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

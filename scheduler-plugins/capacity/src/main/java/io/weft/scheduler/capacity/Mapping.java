@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.weft.api.Refusal;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.Setting;
 import io.weft.api.scheduler.Submission;
-import io.weft.api.scheduler.internal.QueuePaths;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -36,7 +36,7 @@ record Mapping(
               name.equals("%user")
                   || name.equals("*")
                   || name.equals(app.user())
-                  || name.equals(QueuePaths.asPart(app.user()));
+                  || name.equals(QueuePaths.escape(app.user()));
       case "group" -> app -> app.groups().contains(name);
       default -> app -> name.equals("%application") || name.equals(app.appName());
     };
@@ -107,13 +107,13 @@ record Mapping(
       String before = path.toString();
       path.append(
               switch (part) {
-                case "%user" -> QueuePaths.asPart(app.user());
+                case "%user" -> QueuePaths.escape(app.user());
                 case "%primary_group" ->
-                    app.groups().stream().findFirst().map(QueuePaths::asPart).orElse("");
+                    app.groups().stream().findFirst().map(QueuePaths::escape).orElse("");
                 case "%secondary_group" ->
                     app.groups().stream()
                         .skip(1)
-                        .map(QueuePaths::asPart)
+                        .map(QueuePaths::escape)
                         .filter(group -> layout.find(before + group, exists).isPresent())
                         .findFirst()
                         .orElse("");

@@ -1,8 +1,8 @@
 package io.weft.scheduler.capacity;
 
+import io.weft.api.scheduler.HadoopProperties;
 import io.weft.api.scheduler.QueueFile;
 import io.weft.api.scheduler.Setting;
-import io.weft.api.scheduler.internal.HadoopProperties;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.weft.scheduler.capacity;
 
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
+import io.weft.api.scheduler.AccessControlList;
+import io.weft.api.scheduler.ResourceAmount;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ final class Plan {
   Capacity capacity = new Capacity.Weight(1);
 
   /** Its percentages are of the parent's maximum. */
-  Amount maximum = Amount.UNSET;
+  ResourceAmount maximum = ResourceAmount.UNSET;
 
   /** How it orders apps, or how it orders queues. */
   boolean sharesFairly;
@@ -44,8 +44,8 @@ final class Plan {
 
   int maxRunningApps = Integer.MAX_VALUE;
   @Nullable Double masterShare;
-  @Nullable Access submitters;
-  Amount largestContainer = Amount.UNSET;
+  @Nullable AccessControlList submitters;
+  ResourceAmount largestContainer = ResourceAmount.UNSET;
   boolean stopped;
   boolean preemptible = true;
   @Nullable Templates templates;

@@ -1,16 +1,14 @@
 package io.weft.scheduler.capacity;
 
 import io.weft.api.Resources;
+import io.weft.api.scheduler.AccessControlList;
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.CommonSettings;
+import io.weft.api.scheduler.HadoopProperties;
+import io.weft.api.scheduler.ResourceAmount;
 import io.weft.api.scheduler.Setting;
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
-import io.weft.api.scheduler.internal.HadoopProperties;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the properties of one queue, or of one template. */
@@ -20,12 +18,12 @@ final class PlanXml {
   private static final String USER_WEIGHT = ".weight";
 
   private final HadoopProperties properties;
-  private final Sizing sizing;
+  private final AllocationLimits allocationLimits;
   private final boolean checksAccess;
 
-  PlanXml(HadoopProperties properties, Sizing sizing) {
+  PlanXml(HadoopProperties properties, AllocationLimits allocationLimits) {
     this.properties = properties;
-    this.sizing = sizing;
+    this.allocationLimits = allocationLimits;
     this.checksAccess = properties.flag("yarn.acl.enable", false);
   }
 
@@ -44,18 +42,19 @@ final class PlanXml {
     keys.number("priority")
         .ifPresent(each -> plan.priority = each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE));
     plan.maxRunningApps =
-        keys.numberOrCommon("max-parallel-apps").map(ShortForm::count).orElse(Integer.MAX_VALUE);
+        keys.numberOrCommon("max-parallel-apps").map(Setting::count).orElse(Integer.MAX_VALUE);
     plan.preemptible =
         keys.flag("disable_preemption")
             .map(disabled -> !disabled)
             .orElse(above == null || above.preemptible);
     plan.stopped = isStopped(keys, above);
     plan.largestContainer =
-        largestContainer(keys, above == null ? Amount.UNSET : above.largestContainer);
-    Access unlisted = above == null ? Access.EVERYONE : Access.NO_ONE;
-    Access listed =
+        largestContainer(keys, above == null ? ResourceAmount.UNSET : above.largestContainer);
+    AccessControlList unlisted =
+        above == null ? AccessControlList.EVERYONE : AccessControlList.NO_ONE;
+    AccessControlList listed =
         keys.access("acl_submit_applications", unlisted)
-            .or(keys.access("acl_administer_queue", unlisted));
+            .union(keys.access("acl_administer_queue", unlisted));
     plan.submitters = checksAccess ? listed : null;
     readUserWeights(prefixes.get(0), above, plan);
     if (parent) {
@@ -88,7 +87,7 @@ final class PlanXml {
             .orElse(0);
     plan.userLimitFactor =
         (flexible ? keys.number("user-limit-factor") : keys.numberOrCommon("user-limit-factor"))
-            .map(each -> each.number(-1, ShortForm.MAX_WEIGHT))
+            .map(each -> each.number(-1, CommonSettings.MAX_WEIGHT))
             .orElse(flexible ? -1.0 : 1.0);
     plan.userMinimum =
         keys.numberOrCommon("minimum-user-limit-percent")
@@ -117,16 +116,18 @@ final class PlanXml {
         : new Capacity.Percent(percent(capacity, 0) / 100);
   }
 
-  private static Amount maximum(Setting maximum, Plan plan, @Nullable Plan above) {
+  private static ResourceAmount maximum(Setting maximum, Plan plan, @Nullable Plan above) {
     if (!maximum.value().startsWith("[")) {
       double percent = percent(maximum, -1);
-      return percent < 0 || above == null ? Amount.UNSET : Amount.fraction(percent / 100);
+      return percent < 0 || above == null
+          ? ResourceAmount.UNSET
+          : ResourceAmount.ofFraction(percent / 100);
     }
-    Amount amount = size(maximum);
-    Resources unbounded = Sizing.EXACT.largest();
-    long memory = amount.atMost(unbounded).memoryBytes();
+    ResourceAmount amount = size(maximum);
+    Resources unbounded = AllocationLimits.NONE.maximum();
+    long memory = amount.asLimit(unbounded).memoryBytes();
     if (memory < plan.capacity.size(Resources.NONE).memoryBytes()
-        || (above != null && memory > above.maximum.atMost(unbounded).memoryBytes())) {
+        || (above != null && memory > above.maximum.asLimit(unbounded).memoryBytes())) {
       throw maximum.refusal("this is below the queue's capacity, or above its parent's maximum");
     }
     return amount;
@@ -137,12 +138,12 @@ final class PlanXml {
         .number(least, 100);
   }
 
-  private static Amount size(Setting size) {
+  private static ResourceAmount size(Setting size) {
     if (!size.value().matches("\\[.*=.*]")) {
       throw size.refusal(
           "expected a size such as [memory=10240,vcores=8], found '" + size.value() + "'");
     }
-    return size.as(text -> Amount.ofHadoop(text.substring(1, text.length() - 1)));
+    return size.as(text -> ResourceAmount.ofHadoop(text.substring(1, text.length() - 1)));
   }
 
   private static boolean isStopped(Keys keys, @Nullable Plan above) {
@@ -159,27 +160,28 @@ final class PlanXml {
         .orElse(inherited);
   }
 
-  private Amount largestContainer(Keys keys, Amount inherited) {
-    Map<String, Amount.Part> parts = new TreeMap<>(inherited.parts());
+  private ResourceAmount largestContainer(Keys keys, ResourceAmount inherited) {
+    ResourceAmount result = inherited;
     for (String suffix : List.of("-mb", "-vcores", "")) {
       String resource = suffix.isEmpty() ? "" : suffix.equals("-mb") ? "memory=" : "vcores=";
-      (suffix.isEmpty()
-              ? keys.find("maximum-allocation")
-              : keys.number("maximum-allocation" + suffix))
-          .filter(each -> !each.value().equals("-1"))
-          .ifPresent(
-              each -> {
-                Amount amount = each.as(text -> Amount.ofHadoop(resource + text));
-                Resources size = amount.atLeast(Resources.NONE);
-                if (size.memoryBytes() > sizing.largest().memoryBytes()
-                    || size.milliCpus() > sizing.largest().milliCpus()) {
-                  throw each.refusal(
-                      "this is above the cluster's maximum allocation of " + sizing.largest());
-                }
-                parts.putAll(amount.parts());
-              });
+      Optional<Setting> property =
+          (suffix.isEmpty()
+                  ? keys.find("maximum-allocation")
+                  : keys.number("maximum-allocation" + suffix))
+              .filter(each -> !each.value().equals("-1"));
+      if (property.isPresent()) {
+        ResourceAmount amount = property.get().as(text -> ResourceAmount.ofHadoop(resource + text));
+        Resources size = amount.asGuarantee(Resources.NONE);
+        Resources limit = allocationLimits.maximum();
+        if (size.memoryBytes() > limit.memoryBytes() || size.milliCpus() > limit.milliCpus()) {
+          throw property
+              .get()
+              .refusal("this is above the cluster's maximum allocation of " + limit);
+        }
+        result = result.overriddenBy(amount);
+      }
     }
-    return new Amount(parts);
+    return result;
   }
 
   private void readUserWeights(String prefix, @Nullable Plan above, Plan plan) {
@@ -195,7 +197,7 @@ final class PlanXml {
                 weight ->
                     plan.userWeights.put(
                         rest.substring(0, rest.length() - USER_WEIGHT.length()),
-                        HadoopProperties.decimal(weight).number(0, ShortForm.MAX_WEIGHT)));
+                        HadoopProperties.decimal(weight).number(0, CommonSettings.MAX_WEIGHT)));
       }
     }
   }
@@ -219,13 +221,13 @@ final class PlanXml {
       return find(key).or(() -> common).map(HadoopProperties::decimal);
     }
 
-    Access access(String key, Access unlisted) {
-      return all(key).stream().findFirst().map(Access::ofHadoop).orElse(unlisted);
+    AccessControlList access(String key, AccessControlList unlisted) {
+      return all(key).stream().findFirst().map(AccessControlList::ofHadoop).orElse(unlisted);
     }
 
     private List<Setting> all(String key) {
       return prefixes.stream()
-          .flatMap(prefix -> properties.findEvenBlank(prefix, key).stream())
+          .flatMap(prefix -> properties.findIncludingBlank(prefix, key).stream())
           .toList();
     }
   }

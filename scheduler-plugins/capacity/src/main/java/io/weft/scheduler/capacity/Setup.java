@@ -1,8 +1,11 @@
 package io.weft.scheduler.capacity;
 
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.Tuning;
+import java.time.Duration;
 import java.util.List;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A whole file, in either form.
@@ -21,6 +24,10 @@ record Setup(
     int maxApps,
     int maxAppsPerQueue,
     int maxPriority,
-    Sizing sizing,
-    ShortForm common,
+    AllocationLimits allocationLimits,
+    Tuning tuning,
+    @Nullable Duration guaranteeTimeout,
+    @Nullable Duration fairShareTimeout,
+    double fairShareThreshold,
+    ToIntFunction<String> appsPerUser,
     boolean likeHadoop) {}

@@ -2,8 +2,8 @@ package io.weft.scheduler.capacity;
 
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
+import io.weft.api.scheduler.AllocationLimits;
 import io.weft.api.scheduler.QueueInfo;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 
@@ -20,7 +20,7 @@ final class UserLimits {
       String user,
       Resources promised,
       Plan plan,
-      Sizing sizing,
+      AllocationLimits allocationLimits,
       boolean countsCpus) {
     Resources cluster = queue.cluster();
     Resources guarantee = queue.rules().guarantee();
@@ -37,7 +37,7 @@ final class UserLimits {
     ToDoubleFunction<Resources> measure =
         amount ->
             Math.max((double) amount.memoryBytes(), (double) amount.milliCpus() * bytesPerMilliCpu);
-    double step = Math.max(1, measure.applyAsDouble(sizing.minimum()));
+    double step = Math.max(1, measure.applyAsDouble(allocationLimits.minimum()));
     double capacity = Math.max(measure.applyAsDouble(guarantee), step);
     double used = measure.applyAsDouble(queue.allocated().plus(promised));
     double limit = plan.userMinimum * (used < capacity ? capacity : used + step);

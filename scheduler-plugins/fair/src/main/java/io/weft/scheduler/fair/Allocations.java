@@ -1,15 +1,15 @@
 package io.weft.scheduler.fair;
 
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.QueuePaths;
+import io.weft.api.scheduler.ResourceAmount;
 import io.weft.api.scheduler.Submission;
 import io.weft.api.scheduler.Tuning;
-import io.weft.api.scheduler.internal.Amount;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +27,8 @@ record Allocations(
     Map<String, Pool> declared,
     Pool defaults,
     List<Rule> rules,
-    ShortForm.AppsPerUser appsPerUser,
-    Sizing sizing,
+    ToIntFunction<String> appsPerUser,
+    AllocationLimits allocationLimits,
     Tuning tuning,
     boolean preempts,
     boolean likeHadoop,
@@ -45,8 +45,8 @@ record Allocations(
         .findFirst();
   }
 
-  Amount maximum(String path) {
-    Amount fromParent =
+  ResourceAmount maximum(String path) {
+    ResourceAmount fromParent =
         declared.containsKey(path) ? null : pool(QueuePaths.parentOf(path)).childMaximum;
     return fromParent == null ? pool(path).maximum : fromParent;
   }

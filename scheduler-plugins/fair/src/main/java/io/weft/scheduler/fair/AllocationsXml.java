@@ -1,20 +1,21 @@
 package io.weft.scheduler.fair;
 
+import io.weft.api.scheduler.AccessControlList;
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.CommonSettings;
+import io.weft.api.scheduler.HadoopProperties;
 import io.weft.api.scheduler.QueueFile;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
+import io.weft.api.scheduler.ResourceAmount;
 import io.weft.api.scheduler.Setting;
 import io.weft.api.scheduler.Tuning;
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
-import io.weft.api.scheduler.internal.HadoopProperties;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /** Reads Hadoop's {@code fair-scheduler.xml}, with Hadoop's defaults. */
@@ -66,7 +67,7 @@ final class AllocationsXml {
             defaults,
             root.find("queuePlacementPolicy").map(this::rules).orElseGet(this::siteRules),
             appsPerUser(root),
-            Sizing.of(site, 0).withIncrements(site),
+            AllocationLimits.ofHadoopWithIncrement(site),
             Tuning.DEFAULT
                 .withPreemptionGrace(site.millis(SITE + "waitTimeBeforeKill", DEFAULT_GRACE_MILLIS))
                 .withLocalityDelays(
@@ -97,17 +98,16 @@ final class AllocationsXml {
                     "fifo cannot be the default, since it does not order queues; set it on each leaf");
               }
             });
-    root.find("queueMaxAppsDefault")
-        .ifPresent(each -> defaults.maxRunningApps = ShortForm.count(each));
+    root.find("queueMaxAppsDefault").ifPresent(each -> defaults.maxRunningApps = each.count());
     root.find("queueMaxResourcesDefault")
-        .ifPresent(each -> defaults.maximum = each.as(Amount::ofHadoop));
+        .ifPresent(each -> defaults.maximum = each.as(ResourceAmount::ofHadoop));
     defaults.masterShare =
         root.find("queueMaxAMShareDefault")
             .map(AllocationsXml::masterShare)
             .orElse(DEFAULT_MASTER_SHARE);
     Pool top = defaults.copy();
     top.parent = true;
-    top.submitters = Access.EVERYONE;
+    top.submitters = AccessControlList.EVERYONE;
     top.minimumTimeout =
         root.find("defaultMinSharePreemptionTimeout").map(AllocationsXml::seconds).orElse(null);
     top.fairShareTimeout =
@@ -149,16 +149,16 @@ final class AllocationsXml {
     boolean holdsQueues =
         !children.isEmpty() || queue.at("type").text().strip().equalsIgnoreCase("parent");
     pool.parent |= holdsQueues;
-    queue.find("weight").ifPresent(each -> pool.weight = each.number(0, ShortForm.MAX_WEIGHT));
-    queue.find("minResources").ifPresent(each -> pool.minimum = each.as(Amount::ofHadoop));
-    queue.find("maxResources").ifPresent(each -> pool.maximum = each.as(Amount::ofHadoop));
+    queue.find("weight").ifPresent(each -> pool.weight = each.number(0, CommonSettings.MAX_WEIGHT));
+    queue.find("minResources").ifPresent(each -> pool.minimum = each.as(ResourceAmount::ofHadoop));
+    queue.find("maxResources").ifPresent(each -> pool.maximum = each.as(ResourceAmount::ofHadoop));
     queue
         .find("maxChildResources")
-        .ifPresent(each -> pool.childMaximum = each.as(Amount::ofHadoop));
+        .ifPresent(each -> pool.childMaximum = each.as(ResourceAmount::ofHadoop));
     queue
         .find("maxContainerAllocation")
-        .ifPresent(each -> pool.largestContainer = each.as(Amount::ofHadoop));
-    queue.find("maxRunningApps").ifPresent(each -> pool.maxRunningApps = ShortForm.count(each));
+        .ifPresent(each -> pool.largestContainer = each.as(ResourceAmount::ofHadoop));
+    queue.find("maxRunningApps").ifPresent(each -> pool.maxRunningApps = each.count());
     readPreemption(queue, pool);
     queue
         .find("maxAMShare")
@@ -182,13 +182,15 @@ final class AllocationsXml {
                 pool.order = Order.FAIR;
               }
             });
-    Access unlisted = path.equals(QueueInfo.ROOT) ? Access.EVERYONE : Access.NO_ONE;
+    AccessControlList unlisted =
+        path.equals(QueueInfo.ROOT) ? AccessControlList.EVERYONE : AccessControlList.NO_ONE;
     pool.submitters =
         queue
             .find("aclSubmitApps")
-            .map(Access::ofHadoop)
+            .map(AccessControlList::ofHadoop)
             .orElse(unlisted)
-            .or(queue.find("aclAdministerApps").map(Access::ofHadoop).orElse(unlisted));
+            .union(
+                queue.find("aclAdministerApps").map(AccessControlList::ofHadoop).orElse(unlisted));
     children.forEach(child -> readQueue(child, childPath(path, child)));
   }
 
@@ -203,7 +205,7 @@ final class AllocationsXml {
     queue.find("allowPreemptionFrom").ifPresent(each -> pool.preemptible = each.flag());
   }
 
-  private ShortForm.AppsPerUser appsPerUser(Setting root) {
+  private ToIntFunction<String> appsPerUser(Setting root) {
     Map<String, Integer> limits = new HashMap<>();
     root.children().stream()
         .filter(child -> child.is("user"))
@@ -211,11 +213,11 @@ final class AllocationsXml {
             user -> {
               warnOfOthers(user, "name", "maxRunningApps");
               user.find("maxRunningApps")
-                  .ifPresent(
-                      limit -> limits.put(user.require("name").value(), ShortForm.count(limit)));
+                  .ifPresent(limit -> limits.put(user.require("name").value(), limit.count()));
             });
-    return new ShortForm.AppsPerUser(
-        root.find("userMaxAppsDefault").map(ShortForm::count).orElse(Integer.MAX_VALUE), limits);
+    int defaultLimit =
+        root.find("userMaxAppsDefault").map(Setting::count).orElse(Integer.MAX_VALUE);
+    return user -> limits.getOrDefault(user, defaultLimit);
   }
 
   private List<Rule> rules(Setting policy) {
@@ -285,7 +287,8 @@ final class AllocationsXml {
   }
 
   private static double threshold(Setting fraction) {
-    return Math.max(0, Math.min(1, fraction.number(-ShortForm.MAX_WEIGHT, ShortForm.MAX_WEIGHT)));
+    return Math.max(
+        0, Math.min(1, fraction.number(-CommonSettings.MAX_WEIGHT, CommonSettings.MAX_WEIGHT)));
   }
 
   private static Duration seconds(Setting count) {

@@ -2,18 +2,16 @@ package io.weft.scheduler.fair;
 
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.api.scheduler.AccessControlList;
 import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.QueueRules;
 import io.weft.api.scheduler.Rank;
+import io.weft.api.scheduler.ResourceAmount;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 import io.weft.api.scheduler.Tuning;
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -21,6 +19,9 @@ import java.util.OptionalInt;
 
 /** Answers the engine from a file's allocations. */
 final class FairPolicy implements SchedulingPolicy {
+  /** Hadoop's default, for an XML file that sets no threshold. */
+  private static final double DEFAULT_FAIR_SHARE_THRESHOLD = 0.5;
+
   private final Allocations file;
 
   FairPolicy(Allocations file) {
@@ -56,7 +57,8 @@ final class FairPolicy implements SchedulingPolicy {
             leaf -> {
               throw Refusal.invalid(leaf + " holds apps, and so cannot hold the queue " + queue);
             });
-    Access.check(app, queue, path -> Optional.ofNullable(file.pool(path).submitters));
+    AccessControlList.checkSubmission(
+        app, queue, path -> Optional.ofNullable(file.pool(path).submitters));
   }
 
   @Override
@@ -67,12 +69,12 @@ final class FairPolicy implements SchedulingPolicy {
   @Override
   public Resources round(String queue, Resources size) {
     Resources rounded =
-        file.sizing()
-            .round(
+        file.allocationLimits()
+            .normalize(
                 size,
                 queue,
-                file.inherited(queue, pool -> pool.largestContainer).orElse(Amount.UNSET));
-    if (file.maximum(queue).rulesOut(rounded) && file.pool(queue).minimum.equals(Amount.UNSET)) {
+                file.inherited(queue, pool -> pool.largestContainer).orElse(ResourceAmount.UNSET));
+    if (file.maximum(queue).isZeroForAnyOf(rounded) && file.pool(queue).minimum.isUnset()) {
       throw Refusal.invalid("the maximum of the queue " + queue + " is 0");
     }
     return rounded;
@@ -80,7 +82,7 @@ final class FairPolicy implements SchedulingPolicy {
 
   @Override
   public Rank rank(AppInfo app) {
-    double weight = file.weighsAppsBySize() ? Sizing.weightBySize(app) : 1;
+    double weight = file.weighsAppsBySize() ? app.sizeBasedWeight() : 1;
     return file.pool(app.queue().path()).order.rank(app, weight);
   }
 
@@ -104,20 +106,18 @@ final class FairPolicy implements SchedulingPolicy {
         queue.parent().filter(parent -> !file.likeHadoop()).map(QueueInfo::rules);
     Resources ceiling = above.flatMap(QueueRules::maximum).orElse(queue.cluster());
     Resources minimum =
-        pool.minimum.atLeast(
+        pool.minimum.asGuarantee(
             above
                 .map(QueueRules::guarantee)
                 .filter(any -> !any.equals(Resources.NONE))
                 .orElse(ceiling));
-    Resources maximum = file.maximum(path).atMost(ceiling).max(minimum);
+    Resources maximum = file.maximum(path).asLimit(ceiling).max(minimum);
     QueueRules.Builder rules =
         QueueRules.builder()
             .guarantee(minimum)
             .weight(pool.weight)
             .maximum(
-                file.maximum(path).equals(Amount.UNSET) && ceiling.equals(queue.cluster())
-                    ? null
-                    : maximum)
+                file.maximum(path).isUnset() && ceiling.equals(queue.cluster()) ? null : maximum)
             .maxRunningApps(pool.maxRunningApps)
             .masterLimit(
                 pool.masterShare == null
@@ -132,14 +132,14 @@ final class FairPolicy implements SchedulingPolicy {
           .fairShareTimeout(
               file.inherited(path, each -> each.fairShareTimeout).orElse(null),
               file.inherited(path, each -> each.fairShareThreshold)
-                  .orElse(ShortForm.DEFAULT_THRESHOLD));
+                  .orElse(DEFAULT_FAIR_SHARE_THRESHOLD));
     }
     return rules.build();
   }
 
   @Override
   public int maxRunningApps(String user) {
-    return file.appsPerUser().of(user);
+    return file.appsPerUser().applyAsInt(user);
   }
 
   @Override

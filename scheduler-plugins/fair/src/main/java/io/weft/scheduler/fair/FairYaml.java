@@ -1,12 +1,12 @@
 package io.weft.scheduler.fair;
 
+import io.weft.api.scheduler.AccessControlList;
+import io.weft.api.scheduler.AllocationLimits;
+import io.weft.api.scheduler.CommonSettings;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
+import io.weft.api.scheduler.ResourceAmount;
 import io.weft.api.scheduler.Setting;
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
-import io.weft.api.scheduler.internal.QueuePaths;
-import io.weft.api.scheduler.internal.ShortForm;
-import io.weft.api.scheduler.internal.Sizing;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,13 +16,13 @@ final class FairYaml {
   private FairYaml() {}
 
   static Allocations read(Setting root) {
-    ShortForm common = ShortForm.read(root, "order", "placement");
+    CommonSettings common = CommonSettings.read(root, "order", "placement");
     Pool defaults = new Pool(root.find("order").map(Order::read).orElse(Order.DRF));
     Pool top = defaults.copy();
     top.parent = true;
     top.order = defaults.order == Order.FIFO ? Order.DRF : defaults.order;
-    top.minimumTimeout = common.guaranteeTimeout();
-    top.fairShareTimeout = common.fairShareTimeout();
+    top.minimumTimeout = common.guaranteeTimeout().orElse(null);
+    top.fairShareTimeout = common.fairShareTimeout().orElse(null);
     top.fairShareThreshold = common.fairShareThreshold();
     Map<String, Pool> declared = new LinkedHashMap<>(Map.of(QueueInfo.ROOT, top));
     readQueues(root, QueueInfo.ROOT, defaults, declared);
@@ -34,10 +34,10 @@ final class FairYaml {
         declared,
         defaults,
         rules,
-        common.appsPerUser(),
-        Sizing.EXACT,
+        common::maxRunningApps,
+        AllocationLimits.NONE,
         common.tuning(),
-        common.guaranteeTimeout() != null,
+        common.guaranteeTimeout().isPresent(),
         false,
         false);
   }
@@ -58,15 +58,17 @@ final class FairYaml {
       Setting holder, String parent, Pool defaults, Map<String, Pool> declared) {
     for (Setting queue : holder.at("queues").entries()) {
       String path = QueuePaths.child(parent, queue.name(), queue);
-      ShortForm.queue(queue);
+      CommonSettings.checkQueueKeys(queue);
       Pool pool = defaults.copy();
       pool.parent = queue.find("queues").isPresent();
-      queue.find("weight").ifPresent(each -> pool.weight = each.number(0, ShortForm.MAX_WEIGHT));
-      queue.find("guarantee").ifPresent(each -> pool.minimum = Amount.ofYaml(each));
-      queue.find("maximum").ifPresent(each -> pool.maximum = Amount.ofYaml(each));
+      queue
+          .find("weight")
+          .ifPresent(each -> pool.weight = each.number(0, CommonSettings.MAX_WEIGHT));
+      queue.find("guarantee").ifPresent(each -> pool.minimum = ResourceAmount.ofYaml(each));
+      queue.find("maximum").ifPresent(each -> pool.maximum = ResourceAmount.ofYaml(each));
       queue.find("order").ifPresent(each -> pool.order = Order.read(each));
-      queue.find("maxRunningApps").ifPresent(each -> pool.maxRunningApps = ShortForm.count(each));
-      queue.find("submit").ifPresent(each -> pool.submitters = Access.ofYaml(each));
+      queue.find("maxRunningApps").ifPresent(each -> pool.maxRunningApps = each.count());
+      queue.find("submit").ifPresent(each -> pool.submitters = AccessControlList.ofYaml(each));
       queue.find("preemptible").ifPresent(each -> pool.preemptible = each.flag());
       if (pool.parent && pool.order == Order.FIFO) {
         queue

@@ -2,9 +2,9 @@ package io.weft.scheduler.fair;
 
 import io.weft.api.Resources;
 import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.Setting;
-import io.weft.api.scheduler.internal.QueuePaths;
 
 /** How a queue orders its apps, or the queues below it. */
 enum Order {

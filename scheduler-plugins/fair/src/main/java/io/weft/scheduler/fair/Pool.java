@@ -1,7 +1,7 @@
 package io.weft.scheduler.fair;
 
-import io.weft.api.scheduler.internal.Access;
-import io.weft.api.scheduler.internal.Amount;
+import io.weft.api.scheduler.AccessControlList;
+import io.weft.api.scheduler.ResourceAmount;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -13,20 +13,20 @@ final class Pool implements Cloneable {
   boolean parent;
   double weight = 1;
   Order order;
-  Amount minimum = Amount.UNSET;
-  Amount maximum = Amount.UNSET;
+  ResourceAmount minimum = ResourceAmount.UNSET;
+  ResourceAmount maximum = ResourceAmount.UNSET;
   int maxRunningApps = Integer.MAX_VALUE;
 
   /** A fraction of its maximum, or null for no limit of its own. */
   @Nullable Double masterShare;
 
   /** For the children that are created on demand. */
-  @Nullable Amount childMaximum;
+  @Nullable ResourceAmount childMaximum;
 
-  @Nullable Access submitters;
+  @Nullable AccessControlList submitters;
 
   // Where these are null, the parent's hold.
-  @Nullable Amount largestContainer;
+  @Nullable ResourceAmount largestContainer;
   @Nullable Duration minimumTimeout;
   @Nullable Duration fairShareTimeout;
   @Nullable Double fairShareThreshold;

@@ -2,9 +2,9 @@ package io.weft.scheduler.fair;
 
 import io.weft.api.Refusal;
 import io.weft.api.scheduler.QueueInfo;
+import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.Setting;
 import io.weft.api.scheduler.Submission;
-import io.weft.api.scheduler.internal.QueuePaths;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -126,7 +126,7 @@ record Rule(Kind kind, boolean create, String queue, @Nullable Rule outer) {
   }
 
   private static Stream<String> under(Optional<String> parent, Stream<String> names) {
-    return names.flatMap(name -> parent.map(path -> path + "." + QueuePaths.asPart(name)).stream());
+    return names.flatMap(name -> parent.map(path -> path + "." + QueuePaths.escape(name)).stream());
   }
 
   private static String wellFormed(String name) {

@@ -1,8 +1,7 @@
-package io.weft.api.scheduler.internal;
+package io.weft.api.scheduler;
 
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
-import io.weft.api.scheduler.Setting;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -13,29 +12,44 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * So much of some resources, each as a quantity or as a fraction of a whole.
- *
- * @param parts by the names of {@link Resources#amounts}, or under {@link #ALL} for those not named
+ * An amount of resources as a queue file gives it, such as a queue's guarantee or maximum. Each
+ * resource is an absolute quantity, is a percentage, or is left out. {@link #asGuarantee} and
+ * {@link #asLimit} turn the amount into {@link Resources} once the total is known: {@code 25%} of
+ * 64 GiB is 16 GiB.
  */
-public record Amount(Map<String, Part> parts) {
-  public static final String ALL = "*";
-  public static final Amount UNSET = new Amount(Map.of());
+public final class ResourceAmount {
+  /** The amount that names no resource. It guarantees nothing and limits nothing. */
+  public static final ResourceAmount UNSET = new ResourceAmount(Map.of());
+
+  private static final String ALL = "*";
   private static final Pattern PERCENT =
       Pattern.compile("(\\d{1,9}(?:\\.\\d{0,18})?|\\.\\d{1,18})\\h*%");
-  private static final Pattern CLASSIC = Pattern.compile("([\\d.]+\\h*%?)\\h*([a-z]+)");
+  private static final Pattern NUMBER_WITH_UNIT = Pattern.compile("([\\d.]+\\h*%?)\\h*([a-z]+)");
   private static final Pattern COUNT = Pattern.compile("\\d{1,9}");
 
-  /** A quantity in bytes, thousandths of a cpu or pieces, or else a fraction. */
-  public record Part(double value, boolean relative) {}
+  /**
+   * One resource's value: a fraction of the total if {@code relative}, and otherwise bytes,
+   * thousandths of a cpu or a count.
+   */
+  private record Part(double value, boolean relative) {}
 
-  public static Amount fraction(double ofAll) {
-    return new Amount(Map.of(ALL, new Part(ofAll, true)));
+  /** By resource name. The part under {@link #ALL} applies to each resource that has no entry. */
+  private final Map<String, Part> parts;
+
+  private ResourceAmount(Map<String, Part> parts) {
+    this.parts = parts;
+  }
+
+  /** The same fraction of every resource, such as 0.4 for 40%. */
+  public static ResourceAmount ofFraction(double fraction) {
+    return new ResourceAmount(Map.of(ALL, new Part(fraction, true)));
   }
 
   /**
-   * Reads {@code 40%}, a size of memory, or a mapping such as {@code {memory: 8GiB, cpus: 25%}}.
+   * Reads {@code 40%}, a size of memory such as {@code 8GiB}, or a mapping such as {@code {memory:
+   * 8GiB, cpus: 25%}}.
    */
-  public static Amount ofYaml(Setting amount) {
+  public static ResourceAmount ofYaml(Setting amount) {
     if (amount.children().isEmpty()) {
       if (amount.value().matches("[\\d.]+")) {
         throw amount.refusal(
@@ -45,7 +59,7 @@ public record Amount(Map<String, Part> parts) {
       }
       return amount.as(
           text ->
-              new Amount(
+              new ResourceAmount(
                   Map.of(
                       text.endsWith("%") ? ALL : Resources.MEMORY, part(Resources.MEMORY, text))));
     }
@@ -54,17 +68,20 @@ public record Amount(Map<String, Part> parts) {
       String resource = resource(entry.name());
       parts.put(resource, entry.as(text -> part(resource, text)));
     }
-    return new Amount(parts);
+    return new ResourceAmount(parts);
   }
 
   /**
-   * Reads {@code 40%}, {@code 10240 mb, 8 vcores}, {@code 40% memory, 25% cpu} or {@code
-   * memory-mb=10240, vcores=8}.
+   * Reads one of Hadoop's forms: {@code 40%}, {@code 10240 mb, 8 vcores}, {@code 40% memory, 25%
+   * cpu} or {@code memory-mb=10240, vcores=8}. Pass this method to {@link Setting#as}, so that an
+   * error names its file and line.
+   *
+   * @throws IllegalArgumentException if the text has none of these forms
    */
-  public static Amount ofHadoop(String written) {
+  public static ResourceAmount ofHadoop(String written) {
     String text = written.toLowerCase(Locale.ROOT);
     if (PERCENT.matcher(text).matches()) {
-      return new Amount(Map.of(ALL, part(ALL, text)));
+      return new ResourceAmount(Map.of(ALL, part(ALL, text)));
     }
     Map<String, Part> parts = new TreeMap<>();
     if (text.contains("=")) {
@@ -75,39 +92,60 @@ public record Amount(Map<String, Part> parts) {
         }
         putHadoop(parts, sides[0], sides[1].strip());
       }
-      return new Amount(parts);
+      return new ResourceAmount(parts);
     }
-    Matcher classic = CLASSIC.matcher(text);
-    while (classic.find()) {
-      boolean size = classic.group(2).matches("[kmgt]i?b?") && !classic.group(1).contains("%");
+    Matcher term = NUMBER_WITH_UNIT.matcher(text);
+    while (term.find()) {
+      boolean size = term.group(2).matches("[kmgt]i?b?") && !term.group(1).contains("%");
       putHadoop(
           parts,
-          size ? Resources.MEMORY : classic.group(2),
-          size ? classic.group() : classic.group(1).strip());
+          size ? Resources.MEMORY : term.group(2),
+          size ? term.group() : term.group(1).strip());
     }
     if (!parts.keySet().equals(Set.of(Resources.MEMORY, Resources.CPUS))
-        || !classic.replaceAll("").matches("[,\\s]*")) {
+        || !term.replaceAll("").matches("[,\\s]*")) {
       throw notAnAmount(written);
     }
-    return new Amount(parts);
+    return new ResourceAmount(parts);
   }
 
-  /** As a guarantee: it has nothing of a resource that it does not name. */
-  public Resources atLeast(Resources whole) {
+  /**
+   * Applies the percentages to {@code whole}. The result has none of a resource that this amount
+   * leaves out.
+   */
+  public Resources asGuarantee(Resources whole) {
     return resolve(whole, Resources.NONE);
   }
 
-  /** As a limit: it has all of a resource that it does not name. */
-  public Resources atMost(Resources whole) {
+  /**
+   * Applies the percentages to {@code whole}. The result has as much as {@code whole} of a resource
+   * that this amount leaves out.
+   */
+  public Resources asLimit(Resources whole) {
     return resolve(whole, whole);
   }
 
-  /** Whether it names a resource that a size needs, and has none of it. */
-  public boolean rulesOut(Resources size) {
+  /**
+   * Whether this amount gives 0 for a resource that {@code size} needs. As a limit, it then rules
+   * out such a container however large the cluster grows.
+   */
+  public boolean isZeroForAnyOf(Resources size) {
     return size.amounts().keySet().stream()
         .map(this::partOf)
         .flatMap(Optional::stream)
         .anyMatch(part -> part.value() == 0);
+  }
+
+  /** Whether this amount names no resource at all. */
+  public boolean isUnset() {
+    return parts.isEmpty();
+  }
+
+  /** Returns this amount with the other's value for each resource that the other names. */
+  public ResourceAmount overriddenBy(ResourceAmount other) {
+    Map<String, Part> merged = new TreeMap<>(parts);
+    merged.putAll(other.parts);
+    return new ResourceAmount(merged);
   }
 
   private Optional<Part> partOf(String resource) {
@@ -130,7 +168,7 @@ public record Amount(Map<String, Part> parts) {
     return Resources.ofAmounts(amounts);
   }
 
-  /** Hadoop's memory is in MiB unless it has a unit. */
+  /** Hadoop reads an amount of memory that has no unit as MiB. */
   private static void putHadoop(Map<String, Part> parts, String name, String value) {
     String resource = resource(name);
     parts.put(
