@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-scheduler-capacity</artifactId>
-  <description>Guarantees with borrowing, as Hadoop's capacity scheduler does.</description>
+  <description>The capacity scheduler plugin: each queue has a guarantee and may borrow more, as in Hadoop.</description>
 
   <dependencies>
     <dependency>

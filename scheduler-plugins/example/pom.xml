@@ -7,6 +7,7 @@
   <groupId>com.example</groupId>
   <artifactId>shortest-first</artifactId>
   <version>1.0</version>
+  <description>An example scheduler plugin, which serves the app that waits for the least first.</description>
 
   <properties>
     <maven.compiler.source>17</maven.compiler.source>

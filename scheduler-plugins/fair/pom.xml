@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-scheduler-fair</artifactId>
-  <description>Shares by weight, as Hadoop's fair scheduler does.</description>
+  <description>The fair scheduler plugin: queues share the cluster by weight, as in Hadoop.</description>
 
   <dependencies>
     <dependency>

@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-scheduler-fifo</artifactId>
-  <description>First come, first served, within priorities.</description>
+  <description>The FIFO scheduler plugin: one queue, served by priority and then in order of arrival.</description>
 
   <dependencies>
     <dependency>

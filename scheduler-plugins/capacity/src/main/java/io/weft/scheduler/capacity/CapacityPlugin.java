@@ -5,7 +5,9 @@ import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.api.scheduler.SchedulingPolicy;
 import java.util.Optional;
 
-/** Guarantees each queue a part of the cluster, and lends out what one does not use. */
+/**
+ * Guarantees each queue a part of the cluster, and lends what a queue does not use to the others.
+ */
 public final class CapacityPlugin implements SchedulerPlugin {
   @Override
   public String name() {
@@ -20,6 +22,6 @@ public final class CapacityPlugin implements SchedulerPlugin {
   @Override
   public SchedulingPolicy createPolicy(QueueFile file) {
     return new CapacityPolicy(
-        file.isXml() ? new CapacityXml(file).read() : CapacityYaml.read(file.root()));
+        file.isXml() ? new CapacityXmlParser(file).read() : CapacityYamlParser.read(file.root()));
   }
 }

@@ -16,21 +16,23 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
 
-/** Answers the engine from a file's plans. */
+/**
+ * Schedules by guaranteed capacity, with the queues and limits of a {@link CapacityConfiguration}.
+ */
 final class CapacityPolicy implements SchedulingPolicy {
-  private final Setup setup;
-  private final Layout layout;
-  private final Guarantees guarantees;
+  private final CapacityConfiguration configuration;
+  private final QueueHierarchy hierarchy;
+  private final GuaranteeCalculator guarantees;
 
-  CapacityPolicy(Setup setup) {
-    this.setup = setup;
-    this.layout = setup.layout();
-    this.guarantees = new Guarantees(layout);
+  CapacityPolicy(CapacityConfiguration configuration) {
+    this.configuration = configuration;
+    this.hierarchy = configuration.hierarchy();
+    this.guarantees = new GuaranteeCalculator(hierarchy);
   }
 
   @Override
   public List<String> queues() {
-    return List.copyOf(layout.declared.keySet());
+    return List.copyOf(hierarchy.declared.keySet());
   }
 
   @Override
@@ -38,20 +40,21 @@ final class CapacityPolicy implements SchedulingPolicy {
     String name = app.requestedQueue().orElse("default");
     Predicate<String> exists = path -> app.queue(path).isPresent();
     Optional<String> mapped =
-        name.equals("default") || setup.mappingsOverride()
-            ? Mapping.queueFor(app, setup.mappings(), layout)
+        name.equals("default") || configuration.mappingsOverride()
+            ? MappingRule.queueFor(app, configuration.mappings(), hierarchy)
             : Optional.empty();
     return mapped
-        .or(() -> layout.find(name, exists))
-        // Hadoop finds no declared queue by a path without its root, though it creates one so.
+        .or(() -> hierarchy.find(name, exists))
+        // By a path without the root, Hadoop can create a queue but cannot find a declared one.
         .or(
             () ->
-                layout
+                hierarchy
                     .expand(name, exists)
                     .filter(
                         path ->
-                            layout.takesApps(path, true, exists)
-                                && !(setup.likeHadoop() && layout.declared.containsKey(path))))
+                            hierarchy.takesApps(path, true, exists)
+                                && !(configuration.hadoopCompatible()
+                                    && hierarchy.declared.containsKey(path))))
         .orElseThrow(
             () ->
                 Refusal.invalid(
@@ -59,43 +62,48 @@ final class CapacityPolicy implements SchedulingPolicy {
                             .map(any -> "no one queue is named '" + name + "'")
                             .orElse("the app names no queue, and there is none named 'default'")
                         + "; use one of "
-                        + layout.leaves()));
+                        + hierarchy.describeLeaves()));
   }
 
   @Override
   public void admit(Submission app, String queue) {
     Optional<QueueInfo> existing = app.queue(queue);
-    if (!layout.takesApps(queue, true, path -> true)
+    if (!hierarchy.takesApps(queue, true, path -> true)
         || existing.filter(each -> !each.children().isEmpty()).isPresent()) {
-      throw Refusal.invalid(queue + " takes no apps; use one of " + layout.leaves());
+      throw Refusal.invalid(queue + " takes no apps; use one of " + hierarchy.describeLeaves());
     }
-    Plan plan = layout.leafPlan(queue);
+    CapacityQueueConfig config = hierarchy.leafConfig(queue);
     AccessControlList.checkSubmission(
         app,
         queue,
         path ->
             Optional.ofNullable(
-                (path.equals(queue) ? plan : layout.declared.getOrDefault(path, plan)).submitters));
-    if (plan.stopped) {
+                (path.equals(queue) ? config : hierarchy.declared.getOrDefault(path, config))
+                    .submitAcl));
+    if (config.stopped) {
       throw conflict("the queue " + queue + " is stopped");
     }
-    if (app.otherApps() >= setup.maxApps()) {
-      throw conflict("the cluster has its limit of " + setup.maxApps() + " live apps");
+    if (app.otherApps() >= configuration.maxApps()) {
+      throw conflict("the cluster has its limit of " + configuration.maxApps() + " live apps");
     }
-    existing.ifPresentOrElse(each -> checkApps(app, each, plan), () -> checkCreation(app, queue));
+    existing.ifPresentOrElse(
+        each -> checkAppLimits(app, each, config), () -> checkAutoCreation(app, queue));
   }
 
   @Override
   public int priority(String queue, OptionalInt requested) {
     return Math.min(
-        setup.maxPriority(), requested.orElse(layout.leafPlan(queue).defaultAppPriority));
+        configuration.maxPriority(),
+        requested.orElse(hierarchy.leafConfig(queue).defaultAppPriority));
   }
 
-  /** Where only memory counts, Hadoop gives every container one cpu. */
+  /** If only memory is counted, every container gets one cpu, as in Hadoop. */
   @Override
   public Resources round(String queue, Resources size) {
     Resources rounded =
-        setup.allocationLimits().normalize(size, queue, layout.leafPlan(queue).largestContainer);
+        configuration
+            .allocationLimits()
+            .normalize(size, queue, hierarchy.leafConfig(queue).maxAllocation);
     return tuning().countsCpus()
         ? rounded
         : new Resources(rounded.memoryBytes(), 1000, rounded.counts());
@@ -103,27 +111,27 @@ final class CapacityPolicy implements SchedulingPolicy {
 
   @Override
   public Rank rank(AppInfo app) {
-    Plan plan = layout.plan(app.queue());
-    if (!plan.sharesFairly) {
+    CapacityQueueConfig config = hierarchy.config(app.queue());
+    if (!config.fairOrdering) {
       return Rank.of(-(double) app.priority());
     }
-    double weight = plan.weighsAppsBySize ? app.sizeBasedWeight() : 1;
-    return setup.likeHadoop()
+    double weight = config.sizeBasedWeight ? app.sizeBasedWeight() : 1;
+    return configuration.hadoopCompatible()
         ? Rank.of((double) app.allocated().memoryBytes() / weight)
         : Rank.of(-(double) app.priority(), app.allocated().shareOf(app.queue().cluster()));
   }
 
   /**
-   * The one that has the least of its guarantee goes first. A priority counts only among those on
-   * the same side of theirs.
+   * The queue that uses the smallest fraction of its guarantee goes first. Priority decides between
+   * two queues only if both are below their guarantees, or neither is.
    */
   @Override
   public Rank rank(QueueInfo queue) {
     double guaranteed = share(queue.rules().guarantee(), queue);
     double used = share(queue.allocated(), queue) / (guaranteed == 0 ? 1 : guaranteed);
     int priority =
-        layout.plan(queue.parent().orElseThrow()).honoursPriorities
-            ? layout.plan(queue).priority
+        hierarchy.config(queue.parent().orElseThrow()).priorityOrdering
+            ? hierarchy.config(queue).priority
             : 0;
     return Rank.of(
         guaranteed == 0 ? 1 : 0, used < 1 ? 0 : 1, -(double) priority, used, -guaranteed);
@@ -131,84 +139,98 @@ final class CapacityPolicy implements SchedulingPolicy {
 
   @Override
   public QueueRules rules(QueueInfo queue) {
-    Plan plan = layout.plan(queue);
-    Resources ceiling =
+    CapacityQueueConfig config = hierarchy.config(queue);
+    Resources parentMaximum =
         queue.parent().flatMap(parent -> parent.rules().maximum()).orElse(queue.cluster());
-    Resources maximum = plan.maximum.asLimit(ceiling).min(ceiling);
+    Resources maximum = config.maximum.asLimit(parentMaximum).min(parentMaximum);
     Resources guarantee = guarantees.of(queue);
     return QueueRules.builder()
         .guarantee(guarantee)
         .weight(share(guarantee, queue))
         .maximum(maximum.equals(queue.cluster()) ? null : maximum)
-        .maxRunningApps(plan.maxRunningApps)
+        .maxRunningApps(config.maxRunningApps)
         .masterLimit(
-            plan.masterShare == null ? null : maximum.max(guarantee).times(plan.masterShare))
-        .preemptible(plan.preemptible)
-        .guaranteeTimeout(setup.guaranteeTimeout())
-        .fairShareTimeout(setup.fairShareTimeout(), setup.fairShareThreshold())
+            config.maxMasterShare == null
+                ? null
+                : maximum.max(guarantee).times(config.maxMasterShare))
+        .preemptible(config.preemptible)
+        .guaranteeTimeout(configuration.guaranteeTimeout())
+        .fairShareTimeout(configuration.fairShareTimeout(), configuration.fairShareThreshold())
         .note(
-            plan.stopped
+            config.stopped
                 ? "stopped"
-                : plan.isParent() || !queue.children().isEmpty()
+                : config.isParent() || !queue.children().isEmpty()
                     ? ""
-                    : plan.sharesFairly ? "fair" : "fifo")
+                    : config.fairOrdering ? "fair" : "fifo")
         .build();
   }
 
   @Override
   public Optional<Resources> userLimit(QueueInfo queue, String user, Resources promised) {
-    return UserLimits.of(
-        queue, user, promised, layout.plan(queue), setup.allocationLimits(), tuning().countsCpus());
+    return UserLimitCalculator.of(
+        queue,
+        user,
+        promised,
+        hierarchy.config(queue),
+        configuration.allocationLimits(),
+        tuning().countsCpus());
   }
 
   @Override
   public int maxRunningApps(String user) {
-    return setup.appsPerUser().applyAsInt(user);
+    return configuration.userMaxApps().applyAsInt(user);
   }
 
   @Override
   public Tuning tuning() {
-    return setup.tuning();
+    return configuration.tuning();
   }
 
-  /** In floats, since Hadoop's limits are rounded down from those. */
-  private void checkApps(Submission app, QueueInfo queue, Plan plan) {
-    int derived =
-        setup.maxAppsPerQueue() > 0
-            ? setup.maxAppsPerQueue()
-            : (int) ((float) setup.maxApps() * (float) guarantees.fraction(queue));
-    int most = plan.maxApps >= 0 ? plan.maxApps : derived;
-    if (queue.apps() >= most) {
-      throw conflict("the queue " + queue.path() + " has its limit of " + most + " live apps");
+  /** Computes in floats as Hadoop does, so that the limits round down to the same numbers. */
+  private void checkAppLimits(Submission app, QueueInfo queue, CapacityQueueConfig config) {
+    int defaultMaxApps =
+        configuration.maxAppsPerQueue() > 0
+            ? configuration.maxAppsPerQueue()
+            : (int) ((float) configuration.maxApps() * (float) guarantees.fraction(queue));
+    int maxApps = config.maxApps >= 0 ? config.maxApps : defaultMaxApps;
+    if (queue.apps() >= maxApps) {
+      throw conflict("the queue " + queue.path() + " has its limit of " + maxApps + " live apps");
     }
-    int each =
-        plan.userLimitFactor < 0
-            ? most
+    int maxAppsPerUser =
+        config.userLimitFactor < 0
+            ? maxApps
             : Math.min(
-                most,
-                (int) ((float) most * (float) plan.userMinimum * (float) plan.userLimitFactor));
+                maxApps,
+                (int)
+                    ((float) maxApps
+                        * (float) config.minimumUserLimit
+                        * (float) config.userLimitFactor));
     if (queue.users().stream()
             .filter(user -> user.name().equals(app.user()))
             .mapToInt(QueueInfo.User::apps)
             .sum()
-        >= each) {
+        >= maxAppsPerUser) {
       throw conflict(
-          app.user() + " has one user's limit of " + each + " live apps in " + queue.path());
+          app.user()
+              + " has one user's limit of "
+              + maxAppsPerUser
+              + " live apps in "
+              + queue.path());
     }
   }
 
-  private void checkCreation(Submission app, String queue) {
+  private void checkAutoCreation(Submission app, String queue) {
     QueueInfo nearest =
         QueuePaths.upwards(queue)
             .flatMap(path -> app.queue(path).stream())
             .findFirst()
             .orElseThrow();
-    if (!layout.declared.containsKey(nearest.path()) && nearest.children().isEmpty()) {
+    if (!hierarchy.declared.containsKey(nearest.path()) && nearest.children().isEmpty()) {
       throw Refusal.invalid(nearest.path() + " holds apps, and so cannot hold the queue " + queue);
     }
-    Plan.Templates templates = layout.plan(nearest).templates;
-    if (templates != null && nearest.children().size() >= templates.most()) {
-      throw conflict(nearest.path() + " has its limit of " + templates.most() + " queues");
+    CapacityQueueConfig.AutoCreationTemplates templates = hierarchy.config(nearest).templates;
+    if (templates != null && nearest.children().size() >= templates.maxQueues()) {
+      throw conflict(nearest.path() + " has its limit of " + templates.maxQueues() + " queues");
     }
   }
 

@@ -5,7 +5,7 @@ import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.api.scheduler.SchedulingPolicy;
 import java.util.Optional;
 
-/** Shares the cluster among queues by weight. With no file, each user has a queue. */
+/** Shares the cluster among queues by weight. Without a queue file, each user gets a queue. */
 public final class FairPlugin implements SchedulerPlugin {
   @Override
   public String name() {
@@ -20,6 +20,6 @@ public final class FairPlugin implements SchedulerPlugin {
   @Override
   public SchedulingPolicy createPolicy(QueueFile file) {
     return new FairPolicy(
-        file.isXml() ? new AllocationsXml(file).read() : FairYaml.read(file.root()));
+        file.isXml() ? new FairXmlParser(file).read() : FairYamlParser.read(file.root()));
   }
 }

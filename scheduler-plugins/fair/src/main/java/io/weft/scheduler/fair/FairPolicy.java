@@ -17,64 +17,68 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** Answers the engine from a file's allocations. */
+/** Schedules by fair share, with the queues and limits of an {@link AllocationConfiguration}. */
 final class FairPolicy implements SchedulingPolicy {
   /** Hadoop's default, for an XML file that sets no threshold. */
   private static final double DEFAULT_FAIR_SHARE_THRESHOLD = 0.5;
 
-  private final Allocations file;
+  private final AllocationConfiguration allocations;
 
-  FairPolicy(Allocations file) {
-    this.file = file;
+  FairPolicy(AllocationConfiguration allocations) {
+    this.allocations = allocations;
   }
 
   @Override
   public List<String> queues() {
-    return List.copyOf(file.declared().keySet());
+    return List.copyOf(allocations.declared().keySet());
   }
 
   @Override
   public String place(Submission app) {
-    for (Rule rule : file.rules()) {
-      Optional<String> queue = rule.apply(app, file);
+    for (PlacementRule rule : allocations.rules()) {
+      Optional<String> queue = rule.apply(app, allocations);
       if (queue.isPresent()) {
         return queue.get();
       }
     }
-    throw Rule.noQueue(app, file);
+    throw PlacementRule.noQueueRefusal(app, allocations);
   }
 
   @Override
   public void admit(Submission app, String queue) {
-    if (app.queue(queue).isPresent() && !file.isLeaf(queue, app)) {
+    if (app.queue(queue).isPresent() && !allocations.isLeaf(queue, app)) {
       throw Refusal.invalid(queue + " holds other queues, and so takes no apps; name one below it");
     }
     QueuePaths.upwards(queue)
         .skip(1)
-        .filter(path -> file.isLeaf(path, app))
+        .filter(path -> allocations.isLeaf(path, app))
         .findFirst()
         .ifPresent(
             leaf -> {
               throw Refusal.invalid(leaf + " holds apps, and so cannot hold the queue " + queue);
             });
     AccessControlList.checkSubmission(
-        app, queue, path -> Optional.ofNullable(file.pool(path).submitters));
+        app, queue, path -> Optional.ofNullable(allocations.queueConfig(path).submitAcl));
   }
 
   @Override
   public int priority(String queue, OptionalInt requested) {
-    return file.likeHadoop() ? 0 : requested.orElse(0);
+    return allocations.hadoopCompatible() ? 0 : requested.orElse(0);
   }
 
   @Override
   public Resources round(String queue, Resources size) {
     Resources rounded =
-        file.allocationLimits()
+        allocations
+            .allocationLimits()
             .normalize(
                 size,
                 queue,
-                file.inherited(queue, pool -> pool.largestContainer).orElse(ResourceAmount.UNSET));
-    if (file.maximum(queue).isZeroForAnyOf(rounded) && file.pool(queue).minimum.isUnset()) {
+                allocations
+                    .inherited(queue, config -> config.maxContainerAllocation)
+                    .orElse(ResourceAmount.UNSET));
+    if (allocations.maxResources(queue).isZeroForAnyOf(rounded)
+        && allocations.queueConfig(queue).minResources.isUnset()) {
       throw Refusal.invalid("the maximum of the queue " + queue + " is 0");
     }
     return rounded;
@@ -82,8 +86,8 @@ final class FairPolicy implements SchedulingPolicy {
 
   @Override
   public Rank rank(AppInfo app) {
-    double weight = file.weighsAppsBySize() ? app.sizeBasedWeight() : 1;
-    return file.pool(app.queue().path()).order.rank(app, weight);
+    double weight = allocations.sizeBasedWeight() ? app.sizeBasedWeight() : 1;
+    return allocations.queueConfig(app.queue().path()).order.rank(app, weight);
   }
 
   @Override
@@ -101,37 +105,42 @@ final class FairPolicy implements SchedulingPolicy {
   @Override
   public QueueRules rules(QueueInfo queue) {
     String path = queue.path();
-    Pool pool = file.pool(path);
-    Optional<QueueRules> above =
-        queue.parent().filter(parent -> !file.likeHadoop()).map(QueueInfo::rules);
-    Resources ceiling = above.flatMap(QueueRules::maximum).orElse(queue.cluster());
+    FairQueueConfig config = allocations.queueConfig(path);
+    Optional<QueueRules> parentRules =
+        queue.parent().filter(parent -> !allocations.hadoopCompatible()).map(QueueInfo::rules);
+    Resources parentMaximum = parentRules.flatMap(QueueRules::maximum).orElse(queue.cluster());
     Resources minimum =
-        pool.minimum.asGuarantee(
-            above
+        config.minResources.asGuarantee(
+            parentRules
                 .map(QueueRules::guarantee)
                 .filter(any -> !any.equals(Resources.NONE))
-                .orElse(ceiling));
-    Resources maximum = file.maximum(path).asLimit(ceiling).max(minimum);
+                .orElse(parentMaximum));
+    Resources maximum = allocations.maxResources(path).asLimit(parentMaximum).max(minimum);
     QueueRules.Builder rules =
         QueueRules.builder()
             .guarantee(minimum)
-            .weight(pool.weight)
+            .weight(config.weight)
             .maximum(
-                file.maximum(path).isUnset() && ceiling.equals(queue.cluster()) ? null : maximum)
-            .maxRunningApps(pool.maxRunningApps)
-            .masterLimit(
-                pool.masterShare == null
+                allocations.maxResources(path).isUnset() && parentMaximum.equals(queue.cluster())
                     ? null
-                    : maximum.min(queue.cluster()).times(pool.masterShare))
-            .sharesCpus(orderAmongSiblings(queue) == Order.DRF)
-            .preemptible(QueuePaths.upwards(path).allMatch(each -> file.pool(each).preemptible))
-            .note(pool.order.name().toLowerCase(Locale.ROOT));
-    if (file.preempts()) {
+                    : maximum)
+            .maxRunningApps(config.maxRunningApps)
+            .masterLimit(
+                config.maxMasterShare == null
+                    ? null
+                    : maximum.min(queue.cluster()).times(config.maxMasterShare))
+            .sharesCpus(orderAmongSiblings(queue) == OrderingPolicy.DRF)
+            .preemptible(
+                QueuePaths.upwards(path)
+                    .allMatch(each -> allocations.queueConfig(each).preemptible))
+            .note(config.order.name().toLowerCase(Locale.ROOT));
+    if (allocations.preemptionEnabled()) {
       rules
-          .guaranteeTimeout(file.inherited(path, each -> each.minimumTimeout).orElse(null))
+          .guaranteeTimeout(allocations.inherited(path, each -> each.minShareTimeout).orElse(null))
           .fairShareTimeout(
-              file.inherited(path, each -> each.fairShareTimeout).orElse(null),
-              file.inherited(path, each -> each.fairShareThreshold)
+              allocations.inherited(path, each -> each.fairShareTimeout).orElse(null),
+              allocations
+                  .inherited(path, each -> each.fairShareThreshold)
                   .orElse(DEFAULT_FAIR_SHARE_THRESHOLD));
     }
     return rules.build();
@@ -139,15 +148,15 @@ final class FairPolicy implements SchedulingPolicy {
 
   @Override
   public int maxRunningApps(String user) {
-    return file.appsPerUser().applyAsInt(user);
+    return allocations.userMaxApps().applyAsInt(user);
   }
 
   @Override
   public Tuning tuning() {
-    return file.tuning();
+    return allocations.tuning();
   }
 
-  private Order orderAmongSiblings(QueueInfo queue) {
-    return file.pool(queue.parent().orElse(queue).path()).order;
+  private OrderingPolicy orderAmongSiblings(QueueInfo queue) {
+    return allocations.queueConfig(queue.parent().orElse(queue).path()).order;
   }
 }

@@ -8,7 +8,7 @@ import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
 
-/** Serves all apps in one line, by priority and then in order of arrival. */
+/** Puts all apps into one queue, and serves them by priority and then in order of arrival. */
 public final class FifoPlugin implements SchedulerPlugin, SchedulingPolicy {
   @Override
   public String name() {

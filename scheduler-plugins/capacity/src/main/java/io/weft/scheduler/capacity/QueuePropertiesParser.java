@@ -11,65 +11,74 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the properties of one queue, or of one template. */
-final class PlanXml {
-  private static final double DEFAULT_MASTER_SHARE = 0.1;
+/** Reads the properties of one queue, or of one template, from {@code capacity-scheduler.xml}. */
+final class QueuePropertiesParser {
+  private static final double DEFAULT_MAX_MASTER_SHARE = 0.1;
   private static final String USER_SETTINGS = "user-settings.";
   private static final String USER_WEIGHT = ".weight";
 
   private final HadoopProperties properties;
   private final AllocationLimits allocationLimits;
-  private final boolean checksAccess;
+  private final boolean aclsEnabled;
 
-  PlanXml(HadoopProperties properties, AllocationLimits allocationLimits) {
+  QueuePropertiesParser(HadoopProperties properties, AllocationLimits allocationLimits) {
     this.properties = properties;
     this.allocationLimits = allocationLimits;
-    this.checksAccess = properties.flag("yarn.acl.enable", false);
+    this.aclsEnabled = properties.flag("yarn.acl.enable", false);
   }
 
   /**
-   * The first of {@code prefixes} that has a key gives it. A {@code flexible} template has defaults
-   * of its own.
+   * Reads one queue or template.
+   *
+   * @param prefixes each key is looked up under these in order, and the first match counts
+   * @param flexible whether this is a template for flexible queue creation, which has other
+   *     defaults
    */
-  Plan read(List<String> prefixes, @Nullable Plan above, boolean parent, boolean flexible) {
-    Keys keys = new Keys(prefixes, properties);
-    Plan plan = new Plan();
-    plan.capacity =
+  CapacityQueueConfig read(
+      List<String> prefixes,
+      @Nullable CapacityQueueConfig parentConfig,
+      boolean parent,
+      boolean flexible) {
+    QueueProperties keys = new QueueProperties(prefixes, properties);
+    CapacityQueueConfig config = new CapacityQueueConfig();
+    config.capacity =
         keys.find("capacity")
-            .map(PlanXml::capacity)
-            .orElse(flexible ? new Capacity.Weight(1) : new Capacity.Percent(0));
-    keys.find("maximum-capacity").ifPresent(each -> plan.maximum = maximum(each, plan, above));
+            .map(QueuePropertiesParser::capacity)
+            .orElse(flexible ? new Capacity.Weight(1) : new Capacity.Percentage(0));
+    keys.find("maximum-capacity")
+        .ifPresent(each -> config.maximum = maximum(each, config, parentConfig));
     keys.number("priority")
-        .ifPresent(each -> plan.priority = each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE));
-    plan.maxRunningApps =
-        keys.numberOrCommon("max-parallel-apps").map(Setting::count).orElse(Integer.MAX_VALUE);
-    plan.preemptible =
+        .ifPresent(each -> config.priority = each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE));
+    config.maxRunningApps =
+        keys.numberOrGlobal("max-parallel-apps").map(Setting::count).orElse(Integer.MAX_VALUE);
+    config.preemptible =
         keys.flag("disable_preemption")
             .map(disabled -> !disabled)
-            .orElse(above == null || above.preemptible);
-    plan.stopped = isStopped(keys, above);
-    plan.largestContainer =
-        largestContainer(keys, above == null ? ResourceAmount.UNSET : above.largestContainer);
-    AccessControlList unlisted =
-        above == null ? AccessControlList.EVERYONE : AccessControlList.NO_ONE;
-    AccessControlList listed =
-        keys.access("acl_submit_applications", unlisted)
-            .union(keys.access("acl_administer_queue", unlisted));
-    plan.submitters = checksAccess ? listed : null;
-    readUserWeights(prefixes.get(0), above, plan);
+            .orElse(parentConfig == null || parentConfig.preemptible);
+    config.stopped = isStopped(keys, parentConfig);
+    config.maxAllocation =
+        maxAllocation(
+            keys, parentConfig == null ? ResourceAmount.UNSET : parentConfig.maxAllocation);
+    AccessControlList defaultAcl =
+        parentConfig == null ? AccessControlList.EVERYONE : AccessControlList.NO_ONE;
+    AccessControlList acl =
+        keys.acl("acl_submit_applications", defaultAcl)
+            .union(keys.acl("acl_administer_queue", defaultAcl));
+    config.submitAcl = aclsEnabled ? acl : null;
+    readUserWeights(prefixes.get(0), parentConfig, config);
     if (parent) {
-      plan.honoursPriorities =
+      config.priorityOrdering =
           keys.find("ordering-policy")
               .map(each -> each.oneOf("utilization", "priority-utilization").startsWith("priority"))
-              .orElse(above != null && above.honoursPriorities);
+              .orElse(parentConfig != null && parentConfig.priorityOrdering);
     } else {
-      readLeaf(keys, plan, flexible);
+      readLeaf(keys, config, flexible);
     }
-    return plan;
+    return config;
   }
 
-  private static void readLeaf(Keys keys, Plan plan, boolean flexible) {
-    plan.sharesFairly =
+  private static void readLeaf(QueueProperties keys, CapacityQueueConfig config, boolean flexible) {
+    config.fairOrdering =
         keys.find("ordering-policy")
             .map(
                 each ->
@@ -79,63 +88,65 @@ final class PlanXml {
                                     "fifo", "fair", "fifo-for-pending-apps", "fifo-with-partitions")
                                 .equals("fair")))
             .orElse(false);
-    plan.weighsAppsBySize =
+    config.sizeBasedWeight =
         keys.flag("ordering-policy.fair.enable-size-based-weight").orElse(false);
-    plan.defaultAppPriority =
+    config.defaultAppPriority =
         keys.number("default-application-priority")
             .map(each -> each.integer(Integer.MIN_VALUE, Integer.MAX_VALUE))
             .orElse(0);
-    plan.userLimitFactor =
-        (flexible ? keys.number("user-limit-factor") : keys.numberOrCommon("user-limit-factor"))
+    config.userLimitFactor =
+        (flexible ? keys.number("user-limit-factor") : keys.numberOrGlobal("user-limit-factor"))
             .map(each -> each.number(-1, CommonSettings.MAX_WEIGHT))
             .orElse(flexible ? -1.0 : 1.0);
-    plan.userMinimum =
-        keys.numberOrCommon("minimum-user-limit-percent")
+    config.minimumUserLimit =
+        keys.numberOrGlobal("minimum-user-limit-percent")
             .map(each -> each.number(0, 100) / 100)
             .orElse(1.0);
-    plan.maxApps =
+    config.maxApps =
         keys.number("maximum-applications")
             .map(each -> each.integer(-1, Integer.MAX_VALUE))
             .orElse(-1);
-    plan.masterShare =
+    config.maxMasterShare =
         (flexible
                 ? keys.number("maximum-am-resource-percent")
-                : keys.numberOrCommon("maximum-am-resource-percent"))
+                : keys.numberOrGlobal("maximum-am-resource-percent"))
             .map(each -> Math.min(1, each.number(0, 100)))
-            .orElse(flexible ? 1 : DEFAULT_MASTER_SHARE);
+            .orElse(flexible ? 1 : DEFAULT_MAX_MASTER_SHARE);
   }
 
   private static Capacity capacity(Setting capacity) {
     String text = capacity.value();
     if (text.startsWith("[")) {
-      return new Capacity.Size(size(capacity));
+      return new Capacity.Absolute(size(capacity));
     }
     return text.matches(".*[wW]")
         ? new Capacity.Weight(
             capacity.withText(text.substring(0, text.length() - 1)).number(0, 10_000))
-        : new Capacity.Percent(percent(capacity, 0) / 100);
+        : new Capacity.Percentage(percent(capacity, 0) / 100);
   }
 
-  private static ResourceAmount maximum(Setting maximum, Plan plan, @Nullable Plan above) {
+  private static ResourceAmount maximum(
+      Setting maximum, CapacityQueueConfig config, @Nullable CapacityQueueConfig parentConfig) {
     if (!maximum.value().startsWith("[")) {
       double percent = percent(maximum, -1);
-      return percent < 0 || above == null
+      return percent < 0 || parentConfig == null
           ? ResourceAmount.UNSET
           : ResourceAmount.ofFraction(percent / 100);
     }
     ResourceAmount amount = size(maximum);
     Resources unbounded = AllocationLimits.NONE.maximum();
     long memory = amount.asLimit(unbounded).memoryBytes();
-    if (memory < plan.capacity.size(Resources.NONE).memoryBytes()
-        || (above != null && memory > above.maximum.asLimit(unbounded).memoryBytes())) {
+    if (memory < config.capacity.size(Resources.NONE).memoryBytes()
+        || (parentConfig != null
+            && memory > parentConfig.maximum.asLimit(unbounded).memoryBytes())) {
       throw maximum.refusal("this is below the queue's capacity, or above its parent's maximum");
     }
     return amount;
   }
 
-  private static double percent(Setting setting, double least) {
+  private static double percent(Setting setting, double min) {
     return HadoopProperties.decimal(setting.withText(setting.value().replaceFirst("%$", "")))
-        .number(least, 100);
+        .number(min, 100);
   }
 
   private static ResourceAmount size(Setting size) {
@@ -146,8 +157,9 @@ final class PlanXml {
     return size.as(text -> ResourceAmount.ofHadoop(text.substring(1, text.length() - 1)));
   }
 
-  private static boolean isStopped(Keys keys, @Nullable Plan above) {
-    boolean inherited = above != null && above.stopped;
+  private static boolean isStopped(
+      QueueProperties keys, @Nullable CapacityQueueConfig parentConfig) {
+    boolean inherited = parentConfig != null && parentConfig.stopped;
     return keys.find("state")
         .map(
             state -> {
@@ -160,7 +172,7 @@ final class PlanXml {
         .orElse(inherited);
   }
 
-  private ResourceAmount largestContainer(Keys keys, ResourceAmount inherited) {
+  private ResourceAmount maxAllocation(QueueProperties keys, ResourceAmount inherited) {
     ResourceAmount result = inherited;
     for (String suffix : List.of("-mb", "-vcores", "")) {
       String resource = suffix.isEmpty() ? "" : suffix.equals("-mb") ? "memory=" : "vcores=";
@@ -184,9 +196,10 @@ final class PlanXml {
     return result;
   }
 
-  private void readUserWeights(String prefix, @Nullable Plan above, Plan plan) {
-    if (above != null) {
-      plan.userWeights.putAll(above.userWeights);
+  private void readUserWeights(
+      String prefix, @Nullable CapacityQueueConfig parentConfig, CapacityQueueConfig config) {
+    if (parentConfig != null) {
+      config.userWeights.putAll(parentConfig.userWeights);
     }
     for (String name : properties.namesUnder(prefix + USER_SETTINGS)) {
       String rest = name.substring((prefix + USER_SETTINGS).length());
@@ -195,14 +208,14 @@ final class PlanXml {
             .find(name)
             .ifPresent(
                 weight ->
-                    plan.userWeights.put(
+                    config.userWeights.put(
                         rest.substring(0, rest.length() - USER_WEIGHT.length()),
                         HadoopProperties.decimal(weight).number(0, CommonSettings.MAX_WEIGHT)));
       }
     }
   }
 
-  private record Keys(List<String> prefixes, HadoopProperties properties) {
+  private record QueueProperties(List<String> prefixes, HadoopProperties properties) {
     Optional<Setting> find(String key) {
       return all(key).stream().filter(each -> !each.text().isBlank()).findFirst();
     }
@@ -215,14 +228,14 @@ final class PlanXml {
       return find(key).flatMap(properties::flag);
     }
 
-    /** Or else the one for all queues. */
-    Optional<Setting> numberOrCommon(String key) {
-      Optional<Setting> common = properties.find(CapacityXml.PREFIX + key);
-      return find(key).or(() -> common).map(HadoopProperties::decimal);
+    /** Returns the queue's own property, or else the one that is set for all queues. */
+    Optional<Setting> numberOrGlobal(String key) {
+      Optional<Setting> global = properties.find(CapacityXmlParser.PREFIX + key);
+      return find(key).or(() -> global).map(HadoopProperties::decimal);
     }
 
-    AccessControlList access(String key, AccessControlList unlisted) {
-      return all(key).stream().findFirst().map(AccessControlList::ofHadoop).orElse(unlisted);
+    AccessControlList acl(String key, AccessControlList defaultAcl) {
+      return all(key).stream().findFirst().map(AccessControlList::ofHadoop).orElse(defaultAcl);
     }
 
     private List<Setting> all(String key) {

@@ -23,35 +23,32 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Hadoop's {@code capacity-scheduler.xml}, with Hadoop's defaults. */
-final class CapacityXml {
+final class CapacityXmlParser {
   static final String PREFIX = "yarn.scheduler.capacity.";
   private static final String PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption.";
   private static final int DEFAULT_GRACE_MILLIS = 15_000;
   private static final int DEFAULT_MAX_APPS = 10_000;
-  private static final int DEFAULT_MAX_CREATED = 1000;
 
-  private static final double ROUNDING = 0.0005;
-
-  private final Map<String, Plan> declared = new LinkedHashMap<>();
+  private final Map<String, CapacityQueueConfig> declared = new LinkedHashMap<>();
   private final QueueFile file;
   private final HadoopProperties properties;
   private final AllocationLimits allocationLimits;
-  private final PlanXml plans;
+  private final QueuePropertiesParser queueParser;
 
-  CapacityXml(QueueFile file) {
+  CapacityXmlParser(QueueFile file) {
     this.file = file;
     this.properties =
         new HadoopProperties(
             Stream.concat(file.site().stream(), HadoopProperties.in(file.root()).stream())
                 .toList());
     this.allocationLimits = AllocationLimits.ofHadoop(properties);
-    this.plans = new PlanXml(properties, allocationLimits);
+    this.queueParser = new QueuePropertiesParser(properties, allocationLimits);
   }
 
-  Setup read() {
+  CapacityConfiguration read() {
     readQueue(QueueInfo.ROOT, null, file.root());
-    Layout layout = new Layout(declared);
-    boolean preempts =
+    QueueHierarchy hierarchy = new QueueHierarchy(declared);
+    boolean preemptionEnabled =
         properties.flag("yarn.resourcemanager.scheduler.monitor.enable", false)
             && !properties.flag(PREEMPTION + "observe_only", false);
     Tuning tuning =
@@ -59,70 +56,77 @@ final class CapacityXml {
             .withCountsCpus(countsCpus())
             .withPreemptionGrace(
                 properties.millis(PREEMPTION + "max_wait_before_kill", DEFAULT_GRACE_MILLIS));
-    Setup setup =
-        new Setup(
-            layout,
-            MappingsXml.read(properties, layout, file),
+    CapacityConfiguration configuration =
+        new CapacityConfiguration(
+            hierarchy,
+            MappingRuleParser.read(properties, hierarchy, file),
             properties.flag(PREFIX + "queue-mappings-override.enable", false),
             properties.integer(PREFIX + "maximum-applications", 0, DEFAULT_MAX_APPS),
             properties.integer(PREFIX + "global-queue-max-application", -1, 0),
             properties.integer("yarn.cluster.max-application-priority", 0, 0),
             allocationLimits,
             tuning,
-            preempts ? Duration.ZERO : null,
+            preemptionEnabled ? Duration.ZERO : null,
             null,
             0,
-            appsPerUser(),
+            userMaxApps(),
             true);
     properties.warnOfUnread(file, "yarn.scheduler.fair.", "yarn.scheduler.increment-");
-    return setup;
+    return configuration;
   }
 
-  private void readQueue(String path, @Nullable Plan above, Setting declaration) {
+  private void readQueue(
+      String path, @Nullable CapacityQueueConfig parentConfig, Setting declaration) {
     String prefix = PREFIX + path + ".";
     Optional<Setting> list =
         properties.findIncludingBlank(prefix, "queues").filter(each -> !each.text().isBlank());
-    boolean createsByPercent = properties.flag(prefix + "auto-create-child-queue.enabled", false);
-    boolean createsByWeight = properties.flag(prefix + "auto-queue-creation-v2.enabled", false);
-    boolean parent = list.isPresent() || createsByPercent || createsByWeight;
-    if (above == null && !parent) {
+    boolean legacyAutoCreation = properties.flag(prefix + "auto-create-child-queue.enabled", false);
+    boolean flexibleAutoCreation =
+        properties.flag(prefix + "auto-queue-creation-v2.enabled", false);
+    boolean parent = list.isPresent() || legacyAutoCreation || flexibleAutoCreation;
+    if (parentConfig == null && !parent) {
       throw declaration.refusal(
           "the property " + prefix + "queues is missing; it lists the queues at the top");
     }
     if (QueuePaths.upwards(path).count() > QueuePaths.MAX_DEPTH) {
       throw declaration.refusal("queues are nested more than " + QueuePaths.MAX_DEPTH + " deep");
     }
-    Plan plan = plans.read(List.of(prefix), above, parent, false);
-    declared.put(path, plan);
+    CapacityQueueConfig config = queueParser.read(List.of(prefix), parentConfig, parent, false);
+    declared.put(path, config);
     list.ifPresent(
         names -> {
           Stream.of(names.value().split(","))
               .filter(name -> !name.isBlank())
               .map(name -> QueuePaths.child(path, name, names))
               .distinct()
-              .forEach(plan.children::add);
-          plan.children.forEach(child -> readQueue(child, plan, names));
-          if (properties.flag(PREFIX + "legacy-queue-mode.enabled", true)) {
-            checkCapacities(path, plan, names);
+              .forEach(config.children::add);
+          config.children.forEach(child -> readQueue(child, config, names));
+          if (isLegacyMode()) {
+            checkCapacities(path, config, names);
           }
         });
-    if (createsByPercent) {
-      Plan leaf = plans.read(List.of(prefix + "leaf-queue-template."), plan, false, false);
-      leaf.maxApps = Integer.MAX_VALUE; // Hadoop does not count these queues' apps.
-      plan.templates =
-          new Plan.Templates(
-              leaf,
+    if (legacyAutoCreation) {
+      CapacityQueueConfig leafTemplate =
+          queueParser.read(List.of(prefix + "leaf-queue-template."), config, false, false);
+      leafTemplate.maxApps = Integer.MAX_VALUE; // Hadoop does not count these queues' apps.
+      config.templates =
+          new CapacityQueueConfig.AutoCreationTemplates(
+              leafTemplate,
               null,
-              leaf,
+              leafTemplate,
               1,
               properties.integer(
-                  prefix + "auto-create-child-queue.max-queues", 0, DEFAULT_MAX_CREATED));
-    } else if (createsByWeight) {
-      plan.templates = flexibleTemplates(path, plan);
+                  prefix + "auto-create-child-queue.max-queues",
+                  0,
+                  CapacityQueueConfig.DEFAULT_MAX_QUEUES));
+    } else if (flexibleAutoCreation) {
+      config.templates = flexibleTemplates(path, config);
     }
   }
 
-  private Plan.Templates flexibleTemplates(String path, Plan plan) {
+  /** Reads the templates of Hadoop's flexible queue creation, {@code auto-queue-creation-v2}. */
+  private CapacityQueueConfig.AutoCreationTemplates flexibleTemplates(
+      String path, CapacityQueueConfig config) {
     String section = ".auto-queue-creation-v2.";
     String own = PREFIX + path + section;
     List<String> direct = List.of(own, PREFIX + QueuePaths.parentOf(path) + ".*" + section);
@@ -131,39 +135,37 @@ final class CapacityXml {
             sections.stream()
                 .flatMap(each -> Stream.of(each + kind + "template.", each + "template."))
                 .toList();
-    Plan middle = plans.read(prefixes.apply(direct, "parent-"), plan, true, true);
+    CapacityQueueConfig parentTemplate =
+        queueParser.read(prefixes.apply(direct, "parent-"), config, true, true);
     boolean byWeight =
-        plan.children.stream()
-                .allMatch(
-                    child ->
-                        requireNonNull(declared.get(child)).capacity instanceof Capacity.Weight)
-            || !properties.flag(PREFIX + "legacy-queue-mode.enabled", true);
+        childCapacities(config).stream().allMatch(Capacity.Weight.class::isInstance)
+            || !isLegacyMode();
     if (!byWeight) {
       file.warn(
           properties.find(own + "enabled").orElseThrow(),
           "no queue is created here, since the declared ones have no weights");
     }
-    return new Plan.Templates(
-        plans.read(prefixes.apply(direct, "leaf-"), plan, false, true),
-        middle,
-        plans.read(
-            prefixes.apply(List.of(PREFIX + path + ".*" + section), "leaf-"), middle, false, true),
+    return new CapacityQueueConfig.AutoCreationTemplates(
+        queueParser.read(prefixes.apply(direct, "leaf-"), config, false, true),
+        parentTemplate,
+        queueParser.read(
+            prefixes.apply(List.of(PREFIX + path + ".*" + section), "leaf-"),
+            parentTemplate,
+            false,
+            true),
         byWeight
             ? properties.integer(
                 own + "maximum-queue-depth",
                 0,
                 properties.integer(PREFIX + "auto-queue-creation-v2.maximum-queue-depth", 0, 2))
             : 0,
-        properties.integer(own + "max-queues", 0, DEFAULT_MAX_CREATED));
+        properties.integer(own + "max-queues", 0, CapacityQueueConfig.DEFAULT_MAX_QUEUES));
   }
 
-  private void checkCapacities(String path, Plan parent, Setting list) {
-    List<Capacity> capacities =
-        parent.children.stream()
-            .map(child -> requireNonNull(declared.get(child)).capacity)
-            .toList();
+  private void checkCapacities(String path, CapacityQueueConfig parent, Setting list) {
+    List<Capacity> capacities = childCapacities(parent);
     if (capacities.stream()
-            .filter(each -> !each.equals(new Capacity.Percent(0)))
+            .filter(each -> !each.equals(new Capacity.Percentage(0)))
             .map(Object::getClass)
             .distinct()
             .count()
@@ -172,8 +174,8 @@ final class CapacityXml {
           "these queues mix percentages, weights and sizes; give all their capacities in one way");
     }
     boolean isRoot = path.equals(QueueInfo.ROOT);
-    boolean sizes = capacities.stream().anyMatch(Capacity.Size.class::isInstance);
-    if (!isRoot && sizes != parent.capacity instanceof Capacity.Size) {
+    boolean sizes = capacities.stream().anyMatch(Capacity.Absolute.class::isInstance);
+    if (!isRoot && sizes != parent.capacity instanceof Capacity.Absolute) {
       throw list.refusal(
           "these queues' capacities must be sizes if that of " + path + " is, and only then");
     }
@@ -186,28 +188,40 @@ final class CapacityXml {
       throw list.refusal(
           "these queues' capacities add up to " + sum + ", which is more than that of " + path);
     }
-    if (capacities.stream().allMatch(Capacity.Percent.class::isInstance)) {
+    if (capacities.stream().allMatch(Capacity.Percentage.class::isInstance)) {
       checkPercentages(
           path,
-          isRoot ? new Capacity.Percent(1) : parent.capacity,
+          isRoot ? new Capacity.Percentage(1) : parent.capacity,
           capacities.stream().mapToDouble(Capacity::fraction).sum(),
           list);
     }
   }
 
   private void checkPercentages(String path, Capacity own, double sum, Setting list) {
-    boolean none = sum <= ROUNDING;
-    boolean free =
-        !(own instanceof Capacity.Percent)
+    boolean sumIsZero = sum <= Capacity.TOLERANCE;
+    boolean allowsZeroSum =
+        !(own instanceof Capacity.Percentage)
             || properties.flag(PREFIX + path + ".allow-zero-capacity-sum", false);
-    if (none ? !free && own.fraction() > ROUNDING : Math.abs(sum - 1) > ROUNDING) {
+    if (sumIsZero
+        ? !allowsZeroSum && own.fraction() > Capacity.TOLERANCE
+        : Math.abs(sum - 1) > Capacity.TOLERANCE) {
       throw list.refusal(
           String.format(
               Locale.ROOT, "these queues' capacities add up to %.2f, and not to 100", 100 * sum));
     }
-    if (!none && !free && own.fraction() == 0) {
+    if (!sumIsZero && !allowsZeroSum && own.fraction() == 0) {
       throw list.refusal("these queues have capacities, and " + path + " has none to give them");
     }
+  }
+
+  private List<Capacity> childCapacities(CapacityQueueConfig parent) {
+    return parent.children.stream()
+        .map(child -> requireNonNull(declared.get(child)).capacity)
+        .toList();
+  }
+
+  private boolean isLegacyMode() {
+    return properties.flag(PREFIX + "legacy-queue-mode.enabled", true);
   }
 
   private boolean countsCpus() {
@@ -225,7 +239,7 @@ final class CapacityXml {
         .orElse(false);
   }
 
-  private ToIntFunction<String> appsPerUser() {
+  private ToIntFunction<String> userMaxApps() {
     String prefix = PREFIX + "user.";
     String key = "max-parallel-apps";
     Map<String, Integer> limits = new HashMap<>();

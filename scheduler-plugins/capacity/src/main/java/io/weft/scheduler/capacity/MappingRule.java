@@ -12,13 +12,14 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * Sends some apps to a queue.
+ * A queue mapping, which chooses the queue for the apps that it matches.
  *
  * @param target a queue's name, in which a part may be a variable such as {@code %user}
- * @param otherwise what happens if the target is no queue that takes apps
+ * @param create whether the target may be created if it does not exist
+ * @param fallback what to do if the target is not a queue that takes apps
  */
-record Mapping(
-    Predicate<Submission> matches, Action action, String target, boolean create, Action otherwise) {
+record MappingRule(
+    Predicate<Submission> matches, Action action, String target, boolean create, Action fallback) {
   static final String DEFAULT_QUEUE = "root.default";
 
   enum Action {
@@ -42,65 +43,67 @@ record Mapping(
     };
   }
 
-  /** The queue of the first mapping that has one for the app. */
-  static Optional<String> queueFor(Submission app, List<Mapping> mappings, Layout layout) {
-    String fallback = DEFAULT_QUEUE;
-    for (Mapping mapping : mappings) {
+  /** Tries the rules in order, and returns the first queue that one of them finds for the app. */
+  static Optional<String> queueFor(
+      Submission app, List<MappingRule> mappings, QueueHierarchy hierarchy) {
+    String defaultQueue = DEFAULT_QUEUE;
+    for (MappingRule mapping : mappings) {
       Action action = mapping.matches.test(app) ? mapping.action : Action.SKIP;
       if (action == Action.PLACE) {
         Optional<String> queue =
-            resolve(mapping.target.replace("%default", fallback), mapping.create, app, layout);
+            resolve(
+                mapping.target.replace("%default", defaultQueue), mapping.create, app, hierarchy);
         if (queue.isPresent()) {
           return queue;
         }
-        action = mapping.otherwise;
+        action = mapping.fallback;
       }
       if (action == Action.SET_DEFAULT) {
-        fallback = mapping.target;
+        defaultQueue = mapping.target;
       } else if (action != Action.SKIP) {
         return Optional.of(
             (action == Action.REJECT
                     ? Optional.<String>empty()
-                    : resolve(fallback, false, app, layout))
+                    : resolve(defaultQueue, false, app, hierarchy))
                 .orElseThrow(
                     () ->
                         Refusal.invalid(
                             "the queue mappings have no queue for this app of "
                                 + app.user()
                                 + "; the queues are "
-                                + layout.leaves())));
+                                + hierarchy.describeLeaves())));
       }
     }
     return Optional.empty();
   }
 
-  /** Refuses a target that could never be a queue for apps. */
-  Mapping checked(Layout layout, Setting where) {
+  /** Returns this rule, or refuses it if its target could never be a queue that takes apps. */
+  MappingRule validate(QueueHierarchy hierarchy, Setting where) {
     List<String> parts = List.of(target.split("\\.", -1));
     String fixed = parts.stream().takeWhile(part -> !part.startsWith("%")).collect(joining("."));
     if (action != Action.PLACE || parts.get(0).startsWith("%")) {
       return this;
     }
-    Predicate<String> exists = layout.declared::containsKey;
+    Predicate<String> exists = hierarchy.declared::containsKey;
     Predicate<String> possible =
         fixed.equals(target)
-            ? path -> layout.takesApps(path, true, exists)
+            ? path -> hierarchy.takesApps(path, true, exists)
             : path ->
                 exists.test(path)
-                    ? requireNonNull(layout.declared.get(path)).isParent()
-                    : layout.created(path, true).isPresent();
-    if (layout.expand(fixed, exists).filter(possible).isEmpty()) {
+                    ? requireNonNull(hierarchy.declared.get(path)).isParent()
+                    : hierarchy.templateFor(path, true).isPresent();
+    if (hierarchy.expand(fixed, exists).filter(possible).isEmpty()) {
       throw where.refusal(
           "'"
               + target
               + "' is no queue that takes apps, or is ambiguous; the queues are "
-              + layout.leaves());
+              + hierarchy.describeLeaves());
     }
     return this;
   }
 
   private static Optional<String> resolve(
-      String pattern, boolean create, Submission app, Layout layout) {
+      String pattern, boolean create, Submission app, QueueHierarchy hierarchy) {
     Predicate<String> exists = path -> app.queue(path).isPresent();
     StringBuilder path = new StringBuilder();
     for (String part : pattern.split("\\.", -1)) {
@@ -114,7 +117,7 @@ record Mapping(
                     app.groups().stream()
                         .skip(1)
                         .map(QueuePaths::escape)
-                        .filter(group -> layout.find(before + group, exists).isPresent())
+                        .filter(group -> hierarchy.find(before + group, exists).isPresent())
                         .findFirst()
                         .orElse("");
                 case "%application" -> app.appName();
@@ -124,8 +127,8 @@ record Mapping(
               })
           .append('.');
     }
-    return layout
+    return hierarchy
         .expand(path.substring(0, path.length() - 1), exists)
-        .filter(queue -> layout.takesApps(queue, create, exists));
+        .filter(queue -> hierarchy.takesApps(queue, create, exists));
   }
 }

@@ -3,20 +3,20 @@ package io.weft.scheduler.capacity;
 import io.weft.api.scheduler.HadoopProperties;
 import io.weft.api.scheduler.QueueFile;
 import io.weft.api.scheduler.Setting;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Reads Hadoop's queue mappings, in their short form and in JSON. */
-final class MappingsXml {
-  private static final String PREFIX = CapacityXml.PREFIX;
+/** Reads Hadoop's queue mappings, in the legacy format ({@code u:USER:QUEUE}) or in JSON. */
+final class MappingRuleParser {
+  private static final String PREFIX = CapacityXmlParser.PREFIX;
 
-  private MappingsXml() {}
+  private MappingRuleParser() {}
 
-  static List<Mapping> read(HadoopProperties properties, Layout layout, QueueFile file) {
-    List<Mapping> mappings = new ArrayList<>();
+  static List<MappingRule> read(
+      HadoopProperties properties, QueueHierarchy hierarchy, QueueFile file) {
+
     Optional<Setting> format = properties.find(PREFIX + "mapping-rule-format");
     if (format.isPresent() && format.get().oneOf("legacy", "json").equals("json")) {
       Setting json =
@@ -30,52 +30,48 @@ final class MappingsXml {
                               "the rules must stand in this file, as "
                                   + PREFIX
                                   + "mapping-rule-json"));
-      file.parseJson(json)
-          .only("rules")
-          .at("rules")
-          .items()
-          .forEach(rule -> mappings.add(fromJson(rule).checked(layout, rule)));
-      return mappings;
+      return file.parseJson(json).only("rules").at("rules").items().stream()
+          .map(rule -> fromJson(rule).validate(hierarchy, rule))
+          .toList();
     }
-    properties
-        .find(PREFIX + "queue-mappings")
-        .ifPresent(
-            list ->
-                entries(list)
-                    .forEach(entry -> mappings.add(legacy(entry, list).checked(layout, list))));
-    properties
-        .find(PREFIX + "queue-placement-rules.app-name")
-        .ifPresent(
-            list ->
-                entries(list)
-                    .forEach(
-                        entry ->
-                            mappings.add(
-                                legacy("application:" + entry, list).checked(layout, list))));
-    return mappings;
+    return Stream.concat(
+            legacyRules(properties.find(PREFIX + "queue-mappings"), "", hierarchy).stream(),
+            legacyRules(
+                properties.find(PREFIX + "queue-placement-rules.app-name"),
+                "application:",
+                hierarchy)
+                .stream())
+        .toList();
   }
 
-  private static Stream<String> entries(Setting list) {
+  private static List<MappingRule> legacyRules(
+      Optional<Setting> property, String typePrefix, QueueHierarchy hierarchy) {
+    if (property.isEmpty()) {
+      return List.of();
+    }
+    Setting list = property.get();
     return Stream.of(list.value().split("[,\n]"))
         .map(String::strip)
-        .filter(entry -> !entry.isEmpty());
+        .filter(entry -> !entry.isEmpty())
+        .map(entry -> fromLegacy(typePrefix + entry, list).validate(hierarchy, list))
+        .toList();
   }
 
-  private static Mapping legacy(String entry, Setting where) {
+  private static MappingRule fromLegacy(String entry, Setting where) {
     String[] parts = entry.split("\\s*:\\s*", -1);
     String type = Map.of("u", "user", "g", "group", "application", "application").get(parts[0]);
     if (type == null || parts.length != 3 || parts[1].isEmpty() || parts[2].isEmpty()) {
       throw where.refusal("'" + entry + "' is not a mapping; write u:USER:QUEUE or g:GROUP:QUEUE");
     }
-    return new Mapping(
-        Mapping.matching(type, parts[1]),
-        Mapping.Action.PLACE,
+    return new MappingRule(
+        MappingRule.matching(type, parts[1]),
+        MappingRule.Action.PLACE,
         parts[2],
         true,
-        Mapping.Action.USE_DEFAULT);
+        MappingRule.Action.USE_DEFAULT);
   }
 
-  private static Mapping fromJson(Setting rule) {
+  private static MappingRule fromJson(Setting rule) {
     rule.only(
         "type",
         "matches",
@@ -117,8 +113,8 @@ final class MappingsXml {
           case "setDefaultQueue" -> rule.require("value").value();
           default -> "";
         };
-    return new Mapping(
-        Mapping.matching(
+    return new MappingRule(
+        MappingRule.matching(
             rule.require("type").oneOf("user", "group", "application"),
             rule.require("matches").value()),
         action(policy),
@@ -130,13 +126,13 @@ final class MappingsXml {
                 .orElse("skip")));
   }
 
-  private static Mapping.Action action(String word) {
+  private static MappingRule.Action action(String word) {
     return switch (word) {
-      case "skip" -> Mapping.Action.SKIP;
-      case "reject" -> Mapping.Action.REJECT;
-      case "defaultQueue", "placeDefault" -> Mapping.Action.USE_DEFAULT;
-      case "setDefaultQueue" -> Mapping.Action.SET_DEFAULT;
-      default -> Mapping.Action.PLACE;
+      case "skip" -> MappingRule.Action.SKIP;
+      case "reject" -> MappingRule.Action.REJECT;
+      case "defaultQueue", "placeDefault" -> MappingRule.Action.USE_DEFAULT;
+      case "setDefaultQueue" -> MappingRule.Action.SET_DEFAULT;
+      default -> MappingRule.Action.PLACE;
     };
   }
 }

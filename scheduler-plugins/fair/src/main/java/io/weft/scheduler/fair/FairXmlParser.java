@@ -19,24 +19,24 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /** Reads Hadoop's {@code fair-scheduler.xml}, with Hadoop's defaults. */
-final class AllocationsXml {
+final class FairXmlParser {
   private static final String SITE = "yarn.scheduler.fair.";
-  private static final double DEFAULT_MASTER_SHARE = 0.5;
+  private static final double DEFAULT_MAX_MASTER_SHARE = 0.5;
   private static final int DEFAULT_GRACE_MILLIS = 15_000;
 
-  private final Map<String, Pool> declared = new LinkedHashMap<>();
-  private final Pool defaults = new Pool(Order.FAIR);
+  private final Map<String, FairQueueConfig> declared = new LinkedHashMap<>();
+  private final FairQueueConfig defaults = new FairQueueConfig(OrderingPolicy.FAIR);
   private final QueueFile file;
   private final HadoopProperties site;
 
-  AllocationsXml(QueueFile file) {
+  FairXmlParser(QueueFile file) {
     this.file = file;
     this.site = new HadoopProperties(file.site());
   }
 
-  Allocations read() {
+  AllocationConfiguration read() {
     Setting root = file.root();
-    warnOfOthers(
+    warnOfUnknown(
         root,
         "queue",
         "pool",
@@ -53,7 +53,7 @@ final class AllocationsXml {
         "fairSharePreemptionTimeout",
         "defaultFairSharePreemptionThreshold");
     readDefaults(root);
-    List<Setting> queues = queuesIn(root);
+    List<Setting> queues = childrenNamed(root, "queue", "pool");
     for (Setting queue : queues) {
       boolean isRoot = queue.at("name").text().strip().equalsIgnoreCase(QueueInfo.ROOT);
       if (isRoot && queues.size() > 1) {
@@ -61,12 +61,12 @@ final class AllocationsXml {
       }
       readQueue(queue, isRoot ? QueueInfo.ROOT : childPath(QueueInfo.ROOT, queue));
     }
-    Allocations all =
-        new Allocations(
+    AllocationConfiguration allocations =
+        new AllocationConfiguration(
             declared,
             defaults,
             root.find("queuePlacementPolicy").map(this::rules).orElseGet(this::siteRules),
-            appsPerUser(root),
+            userMaxApps(root),
             AllocationLimits.ofHadoopWithIncrement(site),
             Tuning.DEFAULT
                 .withPreemptionGrace(site.millis(SITE + "waitTimeBeforeKill", DEFAULT_GRACE_MILLIS))
@@ -76,7 +76,8 @@ final class AllocationsXml {
             site.flag(SITE + "preemption", false),
             true,
             site.flag(SITE + "sizebasedweight", false));
-    // This scheduler enforces its lists and ignores priorities whatever the last two say.
+    // The last two properties have no effect here: the fair scheduler always enforces its access
+    // control lists, and always ignores priorities.
     site.warnOfUnread(
         file,
         "yarn.scheduler.capacity.",
@@ -84,7 +85,7 @@ final class AllocationsXml {
         SITE + "allocation.file",
         "yarn.acl.enable",
         "yarn.cluster.max-application-priority");
-    return all;
+    return allocations;
   }
 
   private void readDefaults(Setting root) {
@@ -92,38 +93,36 @@ final class AllocationsXml {
         .or(() -> root.find("defaultQueueSchedulingMode"))
         .ifPresent(
             policy -> {
-              defaults.order = Order.read(policy);
-              if (defaults.order == Order.FIFO) {
+              defaults.order = OrderingPolicy.read(policy);
+              if (defaults.order == OrderingPolicy.FIFO) {
                 throw policy.refusal(
                     "fifo cannot be the default, since it does not order queues; set it on each leaf");
               }
             });
     root.find("queueMaxAppsDefault").ifPresent(each -> defaults.maxRunningApps = each.count());
     root.find("queueMaxResourcesDefault")
-        .ifPresent(each -> defaults.maximum = each.as(ResourceAmount::ofHadoop));
-    defaults.masterShare =
+        .ifPresent(each -> defaults.maxResources = each.as(ResourceAmount::ofHadoop));
+    defaults.maxMasterShare =
         root.find("queueMaxAMShareDefault")
-            .map(AllocationsXml::masterShare)
-            .orElse(DEFAULT_MASTER_SHARE);
-    Pool top = defaults.copy();
-    top.parent = true;
-    top.submitters = AccessControlList.EVERYONE;
-    top.minimumTimeout =
-        root.find("defaultMinSharePreemptionTimeout").map(AllocationsXml::seconds).orElse(null);
-    top.fairShareTimeout =
+            .map(FairXmlParser::maxMasterShare)
+            .orElse(DEFAULT_MAX_MASTER_SHARE);
+    FairQueueConfig rootConfig = defaults.copy();
+    rootConfig.isParent = true;
+    rootConfig.submitAcl = AccessControlList.EVERYONE;
+    rootConfig.minShareTimeout =
+        root.find("defaultMinSharePreemptionTimeout").map(FairXmlParser::seconds).orElse(null);
+    rootConfig.fairShareTimeout =
         root.find("defaultFairSharePreemptionTimeout")
             .or(() -> root.find("fairSharePreemptionTimeout"))
-            .map(AllocationsXml::seconds)
+            .map(FairXmlParser::seconds)
             .orElse(null);
-    top.fairShareThreshold =
-        root.find("defaultFairSharePreemptionThreshold")
-            .map(AllocationsXml::threshold)
-            .orElse(null);
-    declared.put(QueueInfo.ROOT, top);
+    rootConfig.fairShareThreshold =
+        root.find("defaultFairSharePreemptionThreshold").map(FairXmlParser::threshold).orElse(null);
+    declared.put(QueueInfo.ROOT, rootConfig);
   }
 
   private void readQueue(Setting queue, String path) {
-    warnOfOthers(
+    warnOfUnknown(
         queue,
         "name",
         "type",
@@ -144,22 +143,28 @@ final class AllocationsXml {
         "fairSharePreemptionTimeout",
         "fairSharePreemptionThreshold",
         "allowPreemptionFrom");
-    Pool pool = declared.computeIfAbsent(path, first -> defaults.copy());
-    List<Setting> children = queuesIn(queue);
+    FairQueueConfig config = declared.computeIfAbsent(path, first -> defaults.copy());
+    List<Setting> children = childrenNamed(queue, "queue", "pool");
     boolean holdsQueues =
         !children.isEmpty() || queue.at("type").text().strip().equalsIgnoreCase("parent");
-    pool.parent |= holdsQueues;
-    queue.find("weight").ifPresent(each -> pool.weight = each.number(0, CommonSettings.MAX_WEIGHT));
-    queue.find("minResources").ifPresent(each -> pool.minimum = each.as(ResourceAmount::ofHadoop));
-    queue.find("maxResources").ifPresent(each -> pool.maximum = each.as(ResourceAmount::ofHadoop));
+    config.isParent |= holdsQueues;
+    queue
+        .find("weight")
+        .ifPresent(each -> config.weight = each.number(0, CommonSettings.MAX_WEIGHT));
+    queue
+        .find("minResources")
+        .ifPresent(each -> config.minResources = each.as(ResourceAmount::ofHadoop));
+    queue
+        .find("maxResources")
+        .ifPresent(each -> config.maxResources = each.as(ResourceAmount::ofHadoop));
     queue
         .find("maxChildResources")
-        .ifPresent(each -> pool.childMaximum = each.as(ResourceAmount::ofHadoop));
+        .ifPresent(each -> config.maxChildResources = each.as(ResourceAmount::ofHadoop));
     queue
         .find("maxContainerAllocation")
-        .ifPresent(each -> pool.largestContainer = each.as(ResourceAmount::ofHadoop));
-    queue.find("maxRunningApps").ifPresent(each -> pool.maxRunningApps = each.count());
-    readPreemption(queue, pool);
+        .ifPresent(each -> config.maxContainerAllocation = each.as(ResourceAmount::ofHadoop));
+    queue.find("maxRunningApps").ifPresent(each -> config.maxRunningApps = each.count());
+    readPreemption(queue, config);
     queue
         .find("maxAMShare")
         .ifPresent(
@@ -167,76 +172,78 @@ final class AllocationsXml {
               if (holdsQueues) {
                 throw each.refusal("only a leaf has this, and " + path + " holds queues");
               }
-              pool.masterShare = masterShare(each);
+              config.maxMasterShare = maxMasterShare(each);
             });
     queue
         .find("schedulingPolicy")
         .or(() -> queue.find("schedulingMode"))
         .ifPresent(
             each -> {
-              pool.order = Order.read(each);
-              if (pool.parent && pool.order == Order.FIFO) {
+              config.order = OrderingPolicy.read(each);
+              if (config.isParent && config.order == OrderingPolicy.FIFO) {
                 file.warn(
                     each,
                     "fifo orders apps, and " + path + " holds queues, so they share it fairly");
-                pool.order = Order.FAIR;
+                config.order = OrderingPolicy.FAIR;
               }
             });
-    AccessControlList unlisted =
+    AccessControlList defaultAcl =
         path.equals(QueueInfo.ROOT) ? AccessControlList.EVERYONE : AccessControlList.NO_ONE;
-    pool.submitters =
+    config.submitAcl =
         queue
             .find("aclSubmitApps")
             .map(AccessControlList::ofHadoop)
-            .orElse(unlisted)
+            .orElse(defaultAcl)
             .union(
-                queue.find("aclAdministerApps").map(AccessControlList::ofHadoop).orElse(unlisted));
+                queue
+                    .find("aclAdministerApps")
+                    .map(AccessControlList::ofHadoop)
+                    .orElse(defaultAcl));
     children.forEach(child -> readQueue(child, childPath(path, child)));
   }
 
-  private static void readPreemption(Setting queue, Pool pool) {
-    queue.find("minSharePreemptionTimeout").ifPresent(each -> pool.minimumTimeout = seconds(each));
+  private static void readPreemption(Setting queue, FairQueueConfig config) {
+    queue
+        .find("minSharePreemptionTimeout")
+        .ifPresent(each -> config.minShareTimeout = seconds(each));
     queue
         .find("fairSharePreemptionTimeout")
-        .ifPresent(each -> pool.fairShareTimeout = seconds(each));
+        .ifPresent(each -> config.fairShareTimeout = seconds(each));
     queue
         .find("fairSharePreemptionThreshold")
-        .ifPresent(each -> pool.fairShareThreshold = threshold(each));
-    queue.find("allowPreemptionFrom").ifPresent(each -> pool.preemptible = each.flag());
+        .ifPresent(each -> config.fairShareThreshold = threshold(each));
+    queue.find("allowPreemptionFrom").ifPresent(each -> config.preemptible = each.flag());
   }
 
-  private ToIntFunction<String> appsPerUser(Setting root) {
+  private ToIntFunction<String> userMaxApps(Setting root) {
     Map<String, Integer> limits = new HashMap<>();
-    root.children().stream()
-        .filter(child -> child.is("user"))
-        .forEach(
-            user -> {
-              warnOfOthers(user, "name", "maxRunningApps");
-              user.find("maxRunningApps")
-                  .ifPresent(limit -> limits.put(user.require("name").value(), limit.count()));
-            });
+    for (Setting user : childrenNamed(root, "user")) {
+      warnOfUnknown(user, "name", "maxRunningApps");
+      user.find("maxRunningApps")
+          .ifPresent(limit -> limits.put(user.require("name").value(), limit.count()));
+    }
     int defaultLimit =
         root.find("userMaxAppsDefault").map(Setting::count).orElse(Integer.MAX_VALUE);
     return user -> limits.getOrDefault(user, defaultLimit);
   }
 
-  private List<Rule> rules(Setting policy) {
-    warnOfOthers(policy, "rule");
-    List<Setting> written = policy.children().stream().filter(child -> child.is("rule")).toList();
-    List<Rule> rules = written.stream().map(this::rule).toList();
+  private List<PlacementRule> rules(Setting policy) {
+    warnOfUnknown(policy, "rule");
+    List<Setting> elements = childrenNamed(policy, "rule");
+    List<PlacementRule> rules = elements.stream().map(this::rule).toList();
     if (rules.isEmpty()) {
       return siteRules();
     }
     for (int index = 1; index < rules.size(); index++) {
-      if (rules.get(index - 1).isFinal() && !site.flag(SITE + "no-terminal-rule.check", false)) {
-        throw written
+      if (rules.get(index - 1).isTerminal() && !site.flag(SITE + "no-terminal-rule.check", false)) {
+        throw elements
             .get(index)
             .refusal(
                 "no app gets this far, since the rule before it takes them all; remove one, or give that one create=\"false\"");
       }
     }
-    if (!rules.get(rules.size() - 1).isFinal()) {
-      throw written
+    if (!rules.get(rules.size() - 1).isTerminal()) {
+      throw elements
           .get(rules.size() - 1)
           .refusal(
               "an app could get past this last rule; add <rule name=\"default\"/> or <rule name=\"reject\"/>");
@@ -244,21 +251,23 @@ final class AllocationsXml {
     return rules;
   }
 
-  private Rule rule(Setting rule) {
-    warnOfOthers(rule, "name", "create", "queue", "rule");
-    return Rule.read(rule.require("name"), rule, rule.find("rule").map(this::rule).orElse(null));
+  private PlacementRule rule(Setting rule) {
+    warnOfUnknown(rule, "name", "create", "queue", "rule");
+    return PlacementRule.read(
+        rule.require("name"), rule, rule.find("rule").map(this::rule).orElse(null));
   }
 
-  private List<Rule> siteRules() {
+  /** The placement rules for a file that has none, which two properties of the site decide. */
+  private List<PlacementRule> siteRules() {
     boolean create = site.flag(SITE + "allow-undeclared-pools", true);
-    Rule specified = Rule.of(Rule.Kind.SPECIFIED, create);
-    Rule last = Rule.of(Rule.Kind.DEFAULT, true);
+    PlacementRule specified = PlacementRule.of(PlacementRule.Kind.SPECIFIED, create);
+    PlacementRule last = PlacementRule.of(PlacementRule.Kind.DEFAULT, true);
     return site.flag(SITE + "user-as-default-queue", true)
-        ? List.of(specified, Rule.of(Rule.Kind.USER, create), last)
+        ? List.of(specified, PlacementRule.of(PlacementRule.Kind.USER, create), last)
         : List.of(specified, last);
   }
 
-  private void warnOfOthers(Setting element, String... known) {
+  private void warnOfUnknown(Setting element, String... known) {
     element.children().stream()
         .filter(child -> !child.name().startsWith("xmlns") && Stream.of(known).noneMatch(child::is))
         .forEach(
@@ -267,9 +276,9 @@ final class AllocationsXml {
                     child, "Weft does not use this in <" + element.name() + ">, and ignores it"));
   }
 
-  private static List<Setting> queuesIn(Setting element) {
+  private static List<Setting> childrenNamed(Setting element, String... names) {
     return element.children().stream()
-        .filter(child -> child.is("queue") || child.is("pool"))
+        .filter(child -> Stream.of(names).anyMatch(child::is))
         .toList();
   }
 
@@ -277,8 +286,8 @@ final class AllocationsXml {
     return QueuePaths.child(parent, queue.require("name").text(), queue);
   }
 
-  /** Hadoop spells "no limit" as -1, also with Java's suffix. */
-  private static double masterShare(Setting share) {
+  /** Hadoop writes "no limit" as -1, which may also appear as {@code -1.0f}. */
+  private static double maxMasterShare(Setting share) {
     double fraction = share.value().matches("-1(\\.0*)?[fF]?") ? 1 : share.as(Double::parseDouble);
     if (fraction >= 0) {
       return Math.min(1, fraction);
