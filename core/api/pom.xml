@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-api</artifactId>
-  <description>Public values and the scheduler SPI.</description>
+  <description>The public value types, and the interfaces for scheduler plugins and node services.</description>
 
   <properties>
     <weft.internal>false</weft.internal>

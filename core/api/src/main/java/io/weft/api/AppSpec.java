@@ -13,19 +13,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a user submits.
+ * The description of an app, which a user submits. An app has tasks, services or a master of its
+ * own, and only one of the three.
  *
- * @param name for people; it need not be unique
- * @param queue the queue that the user wants, or null to leave it to the scheduler
- * @param priority the higher goes first, or null for the queue's default
- * @param tasks the groups of tasks, which run to their end
- * @param services what is kept alive; an app has these or tasks
- * @param bus the name of an event bus that it shares with its owner's other apps, or null for one
- *     of its own
- * @param master the user's own master, which an app has in place of tasks and services
- * @param namedAfter null if the user chose the name. Otherwise the spec's file or the jar's folder
- *     that the name is the default for, or {@link #UNKNOWN_PLACE}. Services under a default name
- *     update only an app that came from the same place.
+ * @param name a name for people, which need not be unique
+ * @param queue the queue that the user wants, or null to let the scheduler choose
+ * @param priority an app with a higher priority goes first; null means the queue's default
+ * @param tasks the groups of tasks, which run until they finish
+ * @param services the services, which are kept running
+ * @param bus the name of an event bus that the app shares with its owner's other apps, or null to
+ *     give the app its own bus
+ * @param master the user's own master, or null
+ * @param namedAfter null if the user chose the name. For a default name, this is where the name
+ *     came from: the spec's file, the jar's folder or {@link #UNKNOWN_PLACE}. Services with a
+ *     default name update an existing app only if that app came from the same place.
  */
 public record AppSpec(
     String name,
@@ -38,7 +39,7 @@ public record AppSpec(
     @Nullable String namedAfter) {
   public static final int MAX_NAME_LENGTH = 128;
 
-  /** What a spec is named after if it has no name and came from no file. */
+  /** The value of {@code namedAfter} for a spec that has no name and came from no file. */
   public static final String UNKNOWN_PLACE = "unknown";
 
   private static final int MAX_GROUPS = 1000;
@@ -46,9 +47,9 @@ public record AppSpec(
   private static final int MAX_PATH_LENGTH = 4096;
 
   public AppSpec {
-    Checks.label("the app's name", name, MAX_NAME_LENGTH);
+    Checks.singleLine("the app's name", name, MAX_NAME_LENGTH);
     if (queue != null) {
-      Checks.label("the queue's name", queue, MAX_NAME_LENGTH);
+      Checks.singleLine("the queue's name", queue, MAX_NAME_LENGTH);
     }
     if (bus != null) {
       Checks.identifier("a bus's name", bus);
@@ -72,7 +73,7 @@ public record AppSpec(
     }
   }
 
-  /** Its name is one that the user chose. */
+  /** Creates a spec whose name the user chose, so {@code namedAfter} is null. */
   public AppSpec(
       String name,
       @Nullable String queue,
@@ -96,20 +97,20 @@ public record AppSpec(
     return new AppSpec(name, null, null, List.of(), List.of(), null, master);
   }
 
-  public AppSpec withQueue(@Nullable String wanted) {
-    return new AppSpec(name, wanted, priority, tasks, services, bus, master, namedAfter);
+  public AppSpec withQueue(@Nullable String newQueue) {
+    return new AppSpec(name, newQueue, priority, tasks, services, bus, master, namedAfter);
   }
 
-  public AppSpec withPriority(@Nullable Integer urgency) {
-    return new AppSpec(name, queue, urgency, tasks, services, bus, master, namedAfter);
+  public AppSpec withPriority(@Nullable Integer newPriority) {
+    return new AppSpec(name, queue, newPriority, tasks, services, bus, master, namedAfter);
   }
 
-  public AppSpec withBus(@Nullable String shared) {
-    return new AppSpec(name, queue, priority, tasks, services, shared, master, namedAfter);
+  public AppSpec withBus(@Nullable String newBus) {
+    return new AppSpec(name, queue, priority, tasks, services, newBus, master, namedAfter);
   }
 
-  public AppSpec withNamedAfter(@Nullable String place) {
-    return new AppSpec(name, queue, priority, tasks, services, bus, master, place);
+  public AppSpec withNamedAfter(@Nullable String origin) {
+    return new AppSpec(name, queue, priority, tasks, services, bus, master, origin);
   }
 
   public boolean hasServices() {
@@ -120,11 +121,11 @@ public record AppSpec(
     return services.stream().filter(service -> service.name().equals(serviceName)).findFirst();
   }
 
-  public AppSpec withServices(List<ServiceSpec> others) {
-    return new AppSpec(name, queue, priority, tasks, others, bus, master, namedAfter);
+  public AppSpec withServices(List<ServiceSpec> newServices) {
+    return new AppSpec(name, queue, priority, tasks, newServices, bus, master, namedAfter);
   }
 
-  /** Every upload that it uses. */
+  /** Returns every uploaded file that the app's launches use. */
   public List<FileRef> uploads() {
     return Stream.of(
             tasks.stream().map(TaskSpec::launch),
@@ -153,10 +154,10 @@ public record AppSpec(
     Checks.range("the number of task groups", tasks.size(), 1, MAX_GROUPS);
     Checks.range(
         "the number of tasks", tasks.stream().mapToLong(TaskSpec::count).sum(), 1, Ask.MAX_COUNT);
-    checkOrder(tasks);
+    checkDependencies(tasks);
   }
 
-  private static void checkOrder(List<TaskSpec> tasks) {
+  private static void checkDependencies(List<TaskSpec> tasks) {
     Map<String, TaskSpec> byName = new HashMap<>();
     for (TaskSpec task : tasks) {
       Checks.require(
@@ -179,12 +180,12 @@ public record AppSpec(
               + String.join(" after ", path.subList(firstVisit, path.size())));
     }
     for (String name : task.after()) {
-      TaskSpec earlier = byName.get(name);
-      if (earlier == null) {
+      TaskSpec dependency = byName.get(name);
+      if (dependency == null) {
         throw new IllegalArgumentException(
             "'" + task.name() + "' comes after '" + name + "', but no task has that name");
       }
-      visit(earlier, byName, path, acyclic);
+      visit(dependency, byName, path, acyclic);
     }
     task.launch()
         .taskFiles()

@@ -1,6 +1,6 @@
 package io.weft.api;
 
-/** Where an app stands. A final state never changes. */
+/** The state of an app. Once an app is in a final state, its state never changes. */
 public enum AppState {
   /** No container that holds resources has started yet. */
   PENDING,

@@ -36,13 +36,13 @@ final class Checks {
     return value;
   }
 
-  /** Free text that is shown on one line. */
-  static void label(String what, String value, int maxLength) {
+  /** Checks free text that is shown on one line. */
+  static void singleLine(String what, String value, int maxLength) {
     if (value.isBlank() || value.length() > maxLength) {
       throw new IllegalArgumentException(
           what + (value.isBlank() ? " is empty" : " is longer than " + maxLength + " characters"));
     }
-    // Every grant makes a task, so this is kept cheap.
+    // A plain loop, because this check runs on the task's name at every grant.
     for (int index = 0; index < value.length(); index++) {
       if (Character.isISOControl(value.charAt(index))) {
         throw new IllegalArgumentException(what + " holds a control character");
@@ -50,9 +50,12 @@ final class Checks {
     }
   }
 
-  /** Returns it without a leading {@code ./} or a trailing slash. */
+  /**
+   * Checks a path inside the working directory, and returns it without a leading {@code ./} or a
+   * trailing slash.
+   */
   static String relativePath(String what, String written) {
-    label(what, written, 1000);
+    singleLine(what, written, 1000);
     String path = written.replaceFirst("^(\\./)+", "").replaceFirst("(?<=.)/+$", "");
     require(
         Stream.of(path.split("/", -1)).noneMatch(part -> part.matches("\\.{0,2}")),
@@ -60,8 +63,11 @@ final class Checks {
     return path;
   }
 
-  /** Below these sizes the kernel cannot start a process or enforce a cap. */
-  static void runnable(Resources size) {
+  /**
+   * Checks a container's size. Below the minimums, the kernel cannot start a process or enforce a
+   * cpu cap.
+   */
+  static void containerSize(Resources size) {
     if (size.memoryBytes() < MIN_MEMORY_BYTES) {
       throw new IllegalArgumentException(
           "memory must be at least 4 MiB, not "

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A node, as a master sees it. Its {@code nodeServices} are the addresses of its node services, by
- * name.
+ * A node, as a master sees it. {@code nodeServices} maps the name of each of its node services to
+ * the address of that service.
  */
 public record ClusterNode(
     String id,
@@ -16,7 +16,7 @@ public record ClusterNode(
     Resources capacity,
     State state,
     Map<String, String> nodeServices) {
-  /** Only one that is up gets new containers. */
+  /** Only a node that is {@code UP} gets new containers. */
   public enum State {
     UP,
     DRAINING,

@@ -3,23 +3,23 @@ package io.weft.api;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A share of one node that was granted to an app, as it stood at one moment.
+ * A snapshot of a container, which is a share of one node's resources that was granted to an app.
  *
- * @param id its id
- * @param app whose it is
- * @param node where it is
+ * @param id the container's id
+ * @param app the app that it was granted to
+ * @param node the id of its node
  * @param resources its size
- * @param ask the key of the ask that it answers, or null in the master's own container
- * @param task the work in it, or null in the master's own container
- * @param pid the user's process on the node, or null if none has started
- * @param endpoint where it serves, once it has started, if it serves
- * @param becameReady whether it has been ready to serve at some time
+ * @param ask the key of the ask that it was granted for, or null for the master's own container
+ * @param task the task that it runs, or null for the master's own container
+ * @param pid the id of the user's process on the node, or null if no process has started
+ * @param endpoint where it takes requests, or null if it serves none or has not started
+ * @param becameReady whether it has ever been ready to take requests
  * @param stopCause why it was told to stop before its app ended, or null
  * @param grantedAtMillis when it was granted
- * @param endedAtMillis when it ended, or null
- * @param exit how it ended, or null
- * @param becameHealthy whether, once it was ready, it has passed its {@link HealthCheck} as often
- *     in a row as it would have to fail to be replaced; never without a check
+ * @param endedAtMillis when it ended, or null if it has not
+ * @param exit how it ended, or null if it has not
+ * @param becameHealthy whether, after becoming ready, it has passed its {@link HealthCheck} {@link
+ *     HealthCheck#failures} times in a row. This is always false without a check.
  */
 public record Container(
     ContainerId id,
@@ -37,7 +37,7 @@ public record Container(
     @Nullable Exit exit,
     boolean becameHealthy) {
 
-  /** One that has not become healthy. */
+  /** Creates a container that has not become healthy. */
   public Container(
       ContainerId id,
       AppId app,
@@ -76,12 +76,15 @@ public record Container(
     return pid == null ? ContainerState.GRANTED : ContainerState.RUNNING;
   }
 
-  /** One that was told to stop has not failed. */
+  /**
+   * Whether the container ended without success. A container that was told to stop does not count
+   * as failed.
+   */
   public boolean hasFailed() {
     return exit != null && !exit.succeeded() && stopCause == null;
   }
 
-  /** Whether it takes requests now. */
+  /** Whether the container takes requests now. */
   public boolean isReady() {
     return becameReady && stopCause == null && exit == null;
   }

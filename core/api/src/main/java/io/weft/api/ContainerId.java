@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 /**
  * A container's id, written {@code c-2-41}.
  *
- * @param epoch the ResourceManager's term of office in which the container was granted
- * @param number rises in the order of granting, across all apps and epochs
+ * @param epoch the term of the active ResourceManager that granted the container
+ * @param number increases with each grant, across all apps and epochs
  */
 public record ContainerId(long epoch, long number) implements Comparable<ContainerId> {
   private static final Pattern FORM = Pattern.compile("c-(\\d{1,18})-(\\d{1,18})");

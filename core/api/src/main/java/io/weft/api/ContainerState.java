@@ -1,6 +1,6 @@
 package io.weft.api;
 
-/** Where a container stands. It holds its resources until it has ended. */
+/** The state of a container. A container holds its resources until it has ended. */
 public enum ContainerState {
   GRANTED,
   RUNNING,

@@ -9,15 +9,15 @@ import java.util.regex.Pattern;
 
 /** Reads and prints lengths of time such as {@code 90s}, {@code 5m} and {@code 1h30m}. */
 public final class Durations {
-  private static final Duration LONGEST = Duration.ofDays(3650);
+  private static final Duration MAX_DURATION = Duration.ofDays(3650);
   private static final Pattern PART =
       Pattern.compile("\\G\\h*(\\d{1,15}(?:\\.\\d{1,9})?)\\h*([a-z]+)\\h*");
 
   private Durations() {}
 
   /**
-   * Every number needs a unit, except for zero: a bare 10 means minutes to some and seconds to
-   * others.
+   * Reads a duration. Every number except 0 needs a unit, because some people would take a bare 10
+   * for minutes and others for seconds.
    */
   public static Duration parse(String text) {
     if (text.strip().equals("0")) {
@@ -35,8 +35,9 @@ public final class Durations {
     if (end == 0 || end < lowerCase.length()) {
       throw notADuration(text);
     }
-    if (millis.compareTo(BigDecimal.valueOf(LONGEST.toMillis())) > 0) {
-      throw new IllegalArgumentException("'" + text + "' is over the limit of " + format(LONGEST));
+    if (millis.compareTo(BigDecimal.valueOf(MAX_DURATION.toMillis())) > 0) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is over the limit of " + format(MAX_DURATION));
     }
     return Duration.ofMillis(millis.setScale(0, RoundingMode.CEILING).longValueExact());
   }

@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Where a serving container is reached.
+ * The address at which a container takes requests.
  *
- * @param host its node's advertised address
- * @param ports by name, sorted
+ * @param host the advertised address of the container's node
+ * @param ports the port numbers, sorted by their names
  */
 public record Endpoint(String host, Map<String, Integer> ports) {
   public Endpoint {

@@ -5,16 +5,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a container ended.
  *
- * @param cause the reason
- * @param code the process's own code if it exited, and otherwise the shell's convention for the
- *     cause
- * @param message the reason for people, written to follow the task's name
- * @param usage the final figures
- * @param saved the SHA-256 of a zip among the uploads: its outputs if it succeeded, and otherwise
- *     its checkpoint
- * @param excused whether its launch failed through the fault of its node
- * @param item the start of a failed task's line of {@code each}; it is not in the message, which
- *     any user may read
+ * @param cause why it ended
+ * @param code the process's exit code. If the process did not exit by itself, this is the code that
+ *     a shell uses for the cause, such as {@link #CODE_TIMED_OUT}.
+ * @param message the reason for people, worded so that it can follow the task's name
+ * @param usage the container's usage when it ended
+ * @param saved the SHA-256 of an uploaded zip, or null. The zip holds the task's outputs if the
+ *     task succeeded, and otherwise its checkpoint.
+ * @param excused whether the launch failed through a fault of the node
+ * @param item the beginning of a failed task's line from {@link TaskFiles#each}, or null. It is
+ *     kept out of the message, because any user may read the message.
  */
 public record Exit(
     ExitCause cause,
@@ -32,11 +32,11 @@ public record Exit(
   private static final int MAX_ITEM_LENGTH = 200;
 
   public Exit {
-    message = Messages.shortened(message);
-    item = item == null ? null : Messages.shortened(item, MAX_ITEM_LENGTH);
+    message = Messages.truncate(message);
+    item = item == null ? null : Messages.truncate(item, MAX_ITEM_LENGTH);
   }
 
-  /** It names no item. */
+  /** Creates an exit without an item. */
   public Exit(
       ExitCause cause,
       int code,
@@ -47,7 +47,7 @@ public record Exit(
     this(cause, code, message, usage, saved, excused, null);
   }
 
-  /** It has left no files. */
+  /** Creates an exit that saved no files. */
   public Exit(ExitCause cause, int code, String message, Usage usage) {
     this(cause, code, message, usage, null, false);
   }
@@ -60,19 +60,22 @@ public record Exit(
     return new Exit(cause, code, message, usage, saved, excused, line);
   }
 
-  /** The message for the app's owner, which names the item too. */
+  /** Returns the message followed by the item. Show this only to the app's owner. */
   public String messageWithItem() {
     return item == null ? message : message + " (item: " + item + ")";
   }
 
-  /** The code for an app that fails of this exit: its own if a process can have that, or else 1. */
+  /**
+   * Returns the exit code for an app that fails because of this exit: {@code code} if that is from
+   * 1 to 255, and otherwise 1.
+   */
   public int failureCode() {
     return code > 0 && code < 256 ? code : 1;
   }
 
   /**
-   * Whether it ended through no fault of the work in it, which should run again without using a
-   * retry.
+   * Whether the cluster, and not the task, caused the end. Such a task should run again without
+   * using up a retry.
    */
   public boolean isClustersDoing() {
     return excused || cause.isClustersDoing();

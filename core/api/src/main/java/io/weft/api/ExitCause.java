@@ -9,27 +9,29 @@ public enum ExitCause {
   OUT_OF_MEMORY,
   TIMED_OUT,
   KILLED,
-  /** Its room was needed for a queue that had less than its share. */
+  /** The container's resources were needed for a queue that had less than its share. */
   PREEMPTED,
-  /** It was stopped because its node was being drained. */
+  /** The container was stopped because its node was being drained. */
   DRAINED,
   NODE_LOST,
   LAUNCH_FAILED,
-  /** An instance was stopped as planned, for another to take its place. */
+  /** A service's instance was stopped as planned, so that another instance could take its place. */
   REPLACED,
-  /** An instance was stopped as planned, because its owner wants fewer or none. */
+  /**
+   * A service's instance was stopped as planned, because its owner wants fewer instances or none.
+   */
   SCALED_DOWN,
-  /** Its process succeeded, but its outputs are over {@code maxUpload} or its owner's quota. */
+  /** The process succeeded, but its outputs exceed {@code maxUpload} or the owner's quota. */
   OUTPUT_REFUSED,
-  /** Its node's disk was about to fill, and its owner held the most of it. */
+  /** The node's disk was almost full, and the container's owner was using the most space on it. */
   OUT_OF_DISK;
 
-  /** Whether an update, a change of the instance count or a drain called for it. */
+  /** Whether the container was stopped for an update, a change of the instance count or a drain. */
   public boolean isPlanned() {
     return this == REPLACED || this == SCALED_DOWN || this == DRAINED;
   }
 
-  /** Whether the cluster ended it, through no fault of the work in it. */
+  /** Whether the cluster ended the container, through no fault of the task in it. */
   public boolean isClustersDoing() {
     return this == PREEMPTED || this == DRAINED || this == NODE_LOST;
   }

@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A file that is put into a container's working directory.
  *
- * @param name its path there
- * @param sha256 the hash of its content in lower-case hex, which names an upload; with a {@code
- *     url} it may be empty
- * @param executable whether it may be run
- * @param url from where each node reads it, or null for an upload: {@code file:}, {@code http(s):},
- *     or a kind that a node service reads
- * @param unpack whether it is a zip, jar, tar or tar.gz that becomes a folder
- * @param shared whether nodes may cache one copy for all users, which a spec calls {@code public}
+ * @param name the file's path in the working directory
+ * @param sha256 the hash of the content in lower-case hex, which identifies an upload. It may be
+ *     empty if there is a {@code url}.
+ * @param executable whether the file may be run
+ * @param url where each node reads the file, or null for an upload. The scheme is {@code file:},
+ *     {@code http(s):}, or one that a node service reads.
+ * @param unpack whether the file is a zip, jar, tar or tar.gz to unpack into a folder
+ * @param shared whether nodes may cache one copy for all users; a spec calls this {@code public}
  */
 public record FileRef(
     String name,
@@ -42,7 +42,7 @@ public record FileRef(
     }
   }
 
-  /** An upload. */
+  /** Refers to an uploaded file. */
   public FileRef(String name, String sha256, boolean executable) {
     this(name, sha256, executable, null, false, false);
   }
@@ -55,7 +55,7 @@ public record FileRef(
     return new FileRef(otherName, sha256, executable, url, unpack, shared);
   }
 
-  /** The same content, as an archive that becomes this folder. */
+  /** Returns a reference to the same content, as an archive to unpack into {@code folder}. */
   public FileRef unpackedInto(String folder) {
     return new FileRef(folder, sha256, false, url, true, shared);
   }
@@ -67,7 +67,7 @@ public record FileRef(
   }
 
   private static void checkUrl(String url) {
-    Checks.label("a file's url", url, 4000);
+    Checks.singleLine("a file's url", url, 4000);
     try {
       URI parsed = new URI(url);
       Checks.require(

@@ -5,15 +5,15 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a node tells that an instance works. It is ready once the check has passed, and is restarted
- * when the check then fails {@code failures} times in a row.
+ * How a node checks that a service's instance works. The instance is ready once the check has
+ * passed. If the check later fails {@code failures} times in a row, the instance is restarted.
  *
- * @param port the name of one of its ports
- * @param http the path where a GET must be answered with 2xx or 3xx, or null if a connection is
- *     enough
+ * @param port the name of one of the instance's ports
+ * @param http the path at which a GET must be answered with 2xx or 3xx, or null if it is enough
+ *     that the port accepts a connection
  * @param every the pause between two checks of a ready instance
  * @param timeout how long one check may take
- * @param failures how many checks in a row must fail
+ * @param failures how many checks in a row must fail before a restart
  */
 public record HealthCheck(
     String port, @Nullable String http, Duration every, Duration timeout, int failures) {

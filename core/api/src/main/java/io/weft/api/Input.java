@@ -1,12 +1,12 @@
 package io.weft.api;
 
 /**
- * Some outputs of an app's earlier tasks.
+ * Selects the outputs of an earlier group of tasks that a task reads.
  *
- * @param group the tasks' name
- * @param sameIndex whether it is only the task with the reader's own index
- * @param path the one file or folder to take from each, or empty for all; {@value #INDEX} in it
- *     stands for the reader's index
+ * @param group the name of the earlier group
+ * @param sameIndex whether to read only from the task that has the same index as the reading task
+ * @param path the one file or folder to take from each task, or empty for all outputs. In the path,
+ *     {@value #INDEX} stands for the reading task's index.
  */
 public record Input(String group, boolean sameIndex, String path) {
   public static final String INDEX = "${WEFT_INDEX}";
@@ -16,7 +16,10 @@ public record Input(String group, boolean sameIndex, String path) {
     path = path.isEmpty() ? path : Checks.relativePath("an input", path);
   }
 
-  /** Reads a group's name. After slashes may follow a star or {@value #INDEX}, and then a path. */
+  /**
+   * Reads up to three parts, separated by slashes: the group's name; a star for all of its tasks,
+   * or {@value #INDEX} for the task with the same index; and a path.
+   */
   public static Input parse(String text) {
     String[] parts = text.strip().split("/", 3);
     Checks.require(

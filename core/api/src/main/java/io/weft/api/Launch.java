@@ -18,16 +18,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * What to run in a container.
  *
- * @param command the program and its arguments, or none for a verticle; no shell is implied
+ * @param command the program and its arguments, or empty for a verticle. The command is not passed
+ *     to a shell.
  * @param env variables to add to a clean environment
- * @param files what to put into the working directory first
- * @param timeout how long the process may run, or null for ever
- * @param cpuCap whether the container's cpus are a hard limit, and not only its weight
- * @param verticle what to deploy in place of a command
- * @param serving its ports and checks, if it serves requests; a verticle does
- * @param taskFiles what it gets from other tasks, and leaves for them
+ * @param files what to put into the working directory before the process starts
+ * @param timeout how long the process may run, or null for no limit
+ * @param cpuCap whether the container's cpus are a hard limit instead of only a weight
+ * @param verticle the verticle to deploy instead of a command, or null
+ * @param serving the ports and checks of a container that serves requests, or null. A verticle must
+ *     have them.
+ * @param taskFiles the files that the task gets from other tasks and leaves for them
  * @param secrets the names of those variables whose values are never shown
- * @param nodeServices by name, the services that its node must have, and the payload for each
+ * @param nodeServices the names of the node services that the node must have, each with its payload
  */
 public record Launch(
     List<String> command,
@@ -40,7 +42,10 @@ public record Launch(
     TaskFiles taskFiles,
     List<String> secrets,
     Map<String, String> nodeServices) {
-  /** Linux takes 128 KiB in one argument, so this keeps every launch executable. */
+  /**
+   * Linux allows 128 KiB in one argument. A launch within this limit can therefore always be
+   * executed.
+   */
   private static final int MAX_TEXT_BYTES = 120 * 1024;
 
   private static final int MAX_FILES = 1000;
@@ -80,14 +85,14 @@ public record Launch(
         command, Map.of(), List.of(), null, false, null, null, TaskFiles.NONE, List.of(), Map.of());
   }
 
-  /** A verticle from these jars, with its config as JSON. */
+  /** Launches a verticle from these jars. {@code config} is a JSON object. */
   public static Launch ofVerticle(String className, List<FileRef> jars, String config) {
     return ofVerticle(
         new VerticleSpec(className, jars.stream().map(FileRef::name).toList(), config, List.of()),
         jars);
   }
 
-  /** The files include the jars on its class path. */
+  /** Launches a verticle. {@code files} must include the jars on the verticle's class path. */
   public static Launch ofVerticle(VerticleSpec verticle, List<FileRef> files) {
     return new Launch(
         List.of(),
@@ -103,22 +108,32 @@ public record Launch(
   }
 
   public Launch withEnv(String name, String value) {
+    /** Returns a copy with these environment variables added. */
     return withEnv(Map.of(name, value));
   }
 
   /** With further variables. */
   public Launch withEnv(Map<String, String> values) {
-    Map<String, String> more = new TreeMap<>(env);
-    more.putAll(values);
+    Map<String, String> merged = new TreeMap<>(env);
+    merged.putAll(values);
     return new Launch(
-        command, more, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+        command,
+        merged,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices);
   }
 
-  /** With further files. */
-  public Launch withFiles(List<FileRef> further) {
-    List<FileRef> more = Stream.concat(files.stream(), further.stream()).toList();
+  /** Returns a copy with these files added. */
+  public Launch withFiles(List<FileRef> added) {
+    List<FileRef> merged = Stream.concat(files.stream(), added.stream()).toList();
     return new Launch(
-        command, env, more, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+        command, env, merged, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
   }
 
   public Launch withCpuCap(boolean capped) {
@@ -131,13 +146,15 @@ public record Launch(
         command, env, files, timeout, cpuCap, verticle, rules, taskFiles, secrets, nodeServices);
   }
 
-  /** With further variables, whose values are never shown. */
+  /**
+   * Returns a copy with these environment variables added as secrets, whose values are never shown.
+   */
   public Launch withSecrets(Map<String, String> values) {
-    Map<String, String> more = new TreeMap<>(env);
-    more.putAll(values);
+    Map<String, String> merged = new TreeMap<>(env);
+    merged.putAll(values);
     return new Launch(
         command,
-        more,
+        merged,
         files,
         timeout,
         cpuCap,
@@ -149,10 +166,10 @@ public record Launch(
   }
 
   public Launch withNodeService(String name, String payload) {
-    Map<String, String> more = new TreeMap<>(nodeServices);
-    more.put(name, payload);
+    Map<String, String> merged = new TreeMap<>(nodeServices);
+    merged.put(name, payload);
     return new Launch(
-        command, env, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, more);
+        command, env, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, merged);
   }
 
   public Launch withTimeout(@Nullable Duration limit) {
@@ -160,7 +177,7 @@ public record Launch(
         command, env, files, limit, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
   }
 
-  /** Each is written as {@link Input#parse} reads it. */
+  /** Sets the inputs, each in the form that {@link Input#parse} reads. */
   public Launch withInputs(String... inputs) {
     return withTaskFiles(
         new TaskFiles(
@@ -181,33 +198,43 @@ public record Launch(
         new TaskFiles(taskFiles.inputs(), taskFiles.outputs(), path, taskFiles.each()));
   }
 
-  public Launch withTaskFiles(TaskFiles others) {
+  public Launch withTaskFiles(TaskFiles newTaskFiles) {
     return new Launch(
-        command, env, files, timeout, cpuCap, verticle, serving, others, secrets, nodeServices);
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        newTaskFiles,
+        secrets,
+        nodeServices);
   }
 
-  /** Every upload that it names. */
+  /** Returns every uploaded file that this launch uses. */
   public List<FileRef> uploads() {
     return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.each()))
         .filter(file -> file.url() == null)
         .toList();
   }
 
-  /** The variables that are secrets. */
+  /** Returns the environment variables that are secrets, with their values. */
   public Map<String, String> secretValues() {
     Map<String, String> values = new TreeMap<>(env);
     values.keySet().retainAll(secrets);
     return values;
   }
 
-  /** Leaves out all that could be a secret. */
+  /** Names only the program or the verticle, because anything else could hold a secret. */
   @Override
   public String toString() {
     return "the launch of " + (verticle == null ? command.get(0) : verticle.className());
   }
 
   /**
-   * Throws {@link IllegalArgumentException} if it could never start in a container of this size.
+   * Throws {@link IllegalArgumentException} if this launch could never start in a container of this
+   * size.
    */
   public void checkFits(Resources size) {
     Checks.require(

@@ -4,7 +4,7 @@ package io.weft.api;
  * How an app ended.
  *
  * @param state a final state
- * @param exitCode what {@code weft run} and {@code weft wait} exit with
+ * @param exitCode the exit code of {@code weft run} and {@code weft wait}
  * @param message the reason for people, or the result in a few words
  */
 public record Outcome(AppState state, int exitCode, String message) {
@@ -13,7 +13,7 @@ public record Outcome(AppState state, int exitCode, String message) {
     Checks.range("the exit code", exitCode, 0, 255);
     Checks.require(
         (state == AppState.SUCCEEDED) == (exitCode == 0), "only success has the exit code 0");
-    message = Messages.shortened(message);
+    message = Messages.truncate(message);
   }
 
   public static Outcome succeeded() {

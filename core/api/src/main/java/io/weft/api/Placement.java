@@ -5,14 +5,17 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * Where containers may go.
+ * The constraints and preferences for where containers run.
  *
- * @param nodes the nodes that they prefer, for a while
- * @param racks the racks that they prefer next, beside those of the nodes
- * @param labels what a node must all have
- * @param spread how they keep away from their app's others of the same name
- * @param gang whether all start together or none does
- * @param avoid the nodes that they keep off, for as long as they would hold out for others
+ * @param nodes the preferred nodes. The containers wait a while for these before they accept
+ *     others.
+ * @param racks the racks that are preferred next, together with the racks of the preferred nodes
+ * @param labels a node must have all of these labels
+ * @param spread how the containers keep apart from the app's other containers with the same task
+ *     name
+ * @param gang whether the containers must all start together or not at all
+ * @param avoid the nodes to avoid. The containers keep off these for as long as they would wait for
+ *     preferred nodes.
  */
 public record Placement(
     List<String> nodes,
@@ -26,10 +29,13 @@ public record Placement(
   public static final int MAX_GANG = 1000;
   private static final int MAX_NAMES = 100;
 
-  /** How like containers keep apart. */
+  /** How the containers of one group keep apart from each other. */
   public enum Spread {
     NONE,
-    /** On the node, and then the rack, with the fewest. They still share one if they have to. */
+    /**
+     * Prefers the node, and then the rack, that has the fewest of them. Containers still share a
+     * node if they have to.
+     */
     EVEN,
     ONE_PER_NODE,
     ONE_PER_RACK;
@@ -74,12 +80,12 @@ public record Placement(
     return new Placement(nodes, racks, List.of(required), spread, gang, avoid);
   }
 
-  public Placement withSpread(Spread apart) {
-    return new Placement(nodes, racks, labels, apart, gang, avoid);
+  public Placement withSpread(Spread newSpread) {
+    return new Placement(nodes, racks, labels, newSpread, gang, avoid);
   }
 
-  public Placement withGang(boolean together) {
-    return new Placement(nodes, racks, labels, spread, together, avoid);
+  public Placement withGang(boolean isGang) {
+    return new Placement(nodes, racks, labels, spread, isGang, avoid);
   }
 
   void check(int count) {

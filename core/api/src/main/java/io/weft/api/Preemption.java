@@ -4,11 +4,11 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * A notice that the cluster needs room back from an app.
+ * A notice that the cluster needs resources back from an app.
  *
- * @param containers what is killed once the grace is over, unless the app gives back others that
- *     make the same room
- * @param grace how long until the first of them is killed
+ * @param containers the containers that are killed when the grace period ends, unless the app first
+ *     releases others that free the same resources
+ * @param grace the time until the first of these containers is killed
  */
 public record Preemption(List<ContainerId> containers, Duration grace) {
   public Preemption {

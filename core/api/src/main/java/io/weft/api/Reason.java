@@ -1,4 +1,4 @@
 package io.weft.api;
 
-/** Why one ask waits: a code for programs, and a sentence for people. */
+/** Why an ask is still waiting, as a code for programs and a sentence for people. */
 public record Reason(String code, String message) {}

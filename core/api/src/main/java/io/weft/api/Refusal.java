@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request that was turned down. Its message names the cause, and the remedy where there is one.
+ * Reports that a request was refused. The message names the cause, and the remedy if there is one.
  */
 public final class Refusal extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -21,7 +21,7 @@ public final class Refusal extends RuntimeException {
     NOT_FOUND,
     CONFLICT,
     UNAVAILABLE,
-    /** The user is over a limit for now. */
+    /** The user is over a limit at the moment. */
     THROTTLED,
     FAILED
   }

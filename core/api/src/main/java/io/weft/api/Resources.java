@@ -12,22 +12,25 @@ import java.util.function.LongBinaryOperator;
 import java.util.regex.Pattern;
 
 /**
- * A vector of resources.
+ * Amounts of memory, cpus and any other resources, such as the size of a container or a node.
  *
- * @param memoryBytes memory
- * @param milliCpus thousandths of a cpu
- * @param counts any other resource by name, such as {@code gpu}; sorted, and without zeros
+ * @param memoryBytes memory in bytes
+ * @param milliCpus cpus in thousandths, so that 500 is half a cpu
+ * @param counts the other resources by name, such as {@code gpu}. The map is sorted and has no
+ *     zeros.
  */
 public record Resources(long memoryBytes, long milliCpus, Map<String, Long> counts) {
   public static final Resources NONE = new Resources(0, 0, Map.of());
 
-  /** The names of these two among the {@link #amounts}. */
+  /** The key for memory in {@link #amounts}. */
   public static final String MEMORY = "memory";
 
+  /** The key for cpus in {@link #amounts}. */
   public static final String CPUS = "cpus";
 
   /**
-   * The most that one size may hold of anything, which keeps sums over a cluster from overflowing.
+   * The largest amount of any one resource in a size. The limit keeps sums over a whole cluster
+   * from overflowing.
    */
   static final long MAX_AMOUNT = 1L << 48;
 
@@ -59,7 +62,9 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
     return Double.parseDouble(text);
   }
 
-  /** Returns these resources with {@code count} of a named one, whose name ignores letter case. */
+  /**
+   * Returns a copy that has {@code count} of the named resource. The name's letter case is ignored.
+   */
   public Resources with(String name, long count) {
     String key = Checks.identifier("a resource's name", name).toLowerCase(Locale.ROOT);
     Checks.require(
@@ -80,7 +85,7 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
   }
 
   /**
-   * Each resource that it has any of, by name: bytes of memory, thousandths of a cpu, and the
+   * Returns each amount that is not zero, by name: bytes of memory, thousandths of a cpu, and the
    * counts.
    */
   public Map<String, Long> amounts() {
@@ -132,7 +137,7 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
         combineCounts(other, Math::max));
   }
 
-  /** Rounds each resource to the nearest amount. */
+  /** Multiplies each amount, and rounds it to the nearest whole number. */
   public Resources times(double factor) {
     return new Resources(
         Math.round(memoryBytes * factor),
@@ -144,16 +149,18 @@ public record Resources(long memoryBytes, long milliCpus, Map<String, Long> coun
     return new Resources(memoryBytes, 0, counts);
   }
 
-  /** Whether {@code room} has enough of everything that this vector needs. */
-  public boolean fitsIn(Resources room) {
-    return (memoryBytes == 0 || memoryBytes <= room.memoryBytes)
-        && (milliCpus == 0 || milliCpus <= room.milliCpus)
+  /** Whether {@code available} has enough of every resource that this size needs. */
+  public boolean fitsIn(Resources available) {
+    return (memoryBytes == 0 || memoryBytes <= available.memoryBytes)
+        && (milliCpus == 0 || milliCpus <= available.milliCpus)
         && (counts.isEmpty()
             || counts.entrySet().stream()
-                .allMatch(need -> need.getValue() <= room.count(need.getKey())));
+                .allMatch(need -> need.getValue() <= available.count(need.getKey())));
   }
 
-  /** The largest fraction of {@code whole} that any one resource takes. */
+  /**
+   * Returns the dominant share: the largest fraction of {@code whole} that any one resource takes.
+   */
   public double shareOf(Resources whole) {
     double share =
         Math.max(fraction(memoryBytes, whole.memoryBytes), fraction(milliCpus, whole.milliCpus));

@@ -5,11 +5,11 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What an app's owner wants now.
+ * The desired state of an app with services, as its owner last set it.
  *
- * @param number rises with every change, of an instance count too
- * @param version names what the instances run; a rollback returns to an earlier one
- * @param serviceVersions by service, the version in which it last changed
+ * @param number increases with every change, including a change of an instance count
+ * @param version identifies what the instances run; a rollback returns to an earlier version
+ * @param serviceVersions for each service, the version in which that service last changed
  * @param spec the whole spec
  */
 public record Revision(

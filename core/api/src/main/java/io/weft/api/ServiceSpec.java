@@ -6,20 +6,21 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Duration;
 
 /**
- * A group of like instances that are kept alive.
+ * A service: a group of identical instances that are kept running.
  *
  * @param name the service's name
  * @param launch what each instance runs
- * @param instances how many
- * @param resources the size of each
+ * @param instances how many instances to run
+ * @param resources the size of each instance
  * @param singleton whether an instance must have ended before the next one starts
  * @param retries how often an instance of a new version may fail before the version is given up
- * @param settle how long a new instance must stay ready before the one that it replaces is stopped
- * @param placement where they may go; they are always spread at least evenly
+ * @param settle how long a new instance must stay ready before the instance that it replaces is
+ *     stopped
+ * @param placement where the instances may run; they are always spread at least evenly
  * @param probation how long the first instance of a new version must stay ready before the version
  *     counts as working
- * @param keepsInstances whether an update leaves the count as it is, so that {@code instances} only
- *     holds for a service that is new
+ * @param keepsInstances whether an update keeps the current number of instances. If so, {@code
+ *     instances} applies only when the service is new.
  */
 public record ServiceSpec(
     String name,
@@ -37,7 +38,8 @@ public record ServiceSpec(
   public static final Duration DEFAULT_PROBATION = Duration.ofSeconds(5);
 
   public ServiceSpec {
-    probation = requireNonNullElse(probation, DEFAULT_PROBATION); // Version 1 stored none.
+    // A spec that was stored in version 1 of the format has no probation.
+    probation = requireNonNullElse(probation, DEFAULT_PROBATION);
     Checks.identifier("a service's name", name);
     Checks.require(launch.serving() != null, "a service's launch needs its serving rules");
     Checks.require(!singleton || instances <= 1, "a singleton has at most 1 instance");
@@ -45,13 +47,16 @@ public record ServiceSpec(
         singleton || !requireNonNull(launch.serving()).atMostOne(),
         "only a singleton can be at-most-one");
     Checks.range("instances", instances, 0, MAX_INSTANCES);
-    Checks.runnable(resources);
+    Checks.containerSize(resources);
     launch.checkFits(resources);
     Checks.range("retries", retries, 0, TaskSpec.MAX_RETRIES);
     Checks.require(!placement.gang(), "only tasks can be a gang");
   }
 
-  /** It names its count, and has the default probation. */
+  /**
+   * Creates a service with the default probation. An update with this spec sets the number of
+   * instances.
+   */
   public ServiceSpec(
       String name,
       Launch launch,
@@ -82,7 +87,8 @@ public record ServiceSpec(
   }
 
   /**
-   * A command that names no {@link Serving} gets the default. One that is at-most-one is a
+   * Creates a service with a given number of instances. A launch without a {@link Serving} gets
+   * {@link Serving#DEFAULT}. If the launch is {@link Serving#atMostOne}, the service is a
    * singleton.
    */
   public static ServiceSpec of(String name, int instances, Resources resources, Launch launch) {
@@ -102,25 +108,25 @@ public record ServiceSpec(
     return requireNonNull(launch.serving());
   }
 
-  /** It names this count, which an update then sets. */
+  /** Returns a copy with this number of instances. An update with the copy sets that number. */
   public ServiceSpec withInstances(int count) {
     return new ServiceSpec(
         name, launch, count, resources, singleton, retries, settle, placement, probation, false);
   }
 
-  /** An update with it leaves the count as it is. */
+  /** Returns a copy with which an update keeps the current number of instances. */
   public ServiceSpec keepingInstances() {
     return new ServiceSpec(
         name, launch, instances, resources, singleton, retries, settle, placement, probation, true);
   }
 
-  public ServiceSpec withSingleton(boolean alone) {
+  public ServiceSpec withSingleton(boolean isSingleton) {
     return new ServiceSpec(
         name,
         launch,
         instances,
         resources,
-        alone,
+        isSingleton,
         retries,
         settle,
         placement,
@@ -128,14 +134,14 @@ public record ServiceSpec(
         keepsInstances);
   }
 
-  public ServiceSpec withRetries(int allowed) {
+  public ServiceSpec withRetries(int newRetries) {
     return new ServiceSpec(
         name,
         launch,
         instances,
         resources,
         singleton,
-        allowed,
+        newRetries,
         settle,
         placement,
         probation,
@@ -170,7 +176,7 @@ public record ServiceSpec(
         keepsInstances);
   }
 
-  public ServiceSpec withPlacement(Placement where) {
+  public ServiceSpec withPlacement(Placement newPlacement) {
     return new ServiceSpec(
         name,
         launch,
@@ -179,7 +185,7 @@ public record ServiceSpec(
         singleton,
         retries,
         settle,
-        where,
+        newPlacement,
         probation,
         keepsInstances);
   }

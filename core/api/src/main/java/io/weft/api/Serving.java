@@ -9,14 +9,16 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node does for a container that serves requests.
+ * The ports, the health check and the timeouts of a container that serves requests.
  *
- * @param ports each gets a free port, which the process reads as {@code WEFT_PORT_<NAME>}
- * @param check without one, a verticle is ready once its {@code start} has completed, and a command
- *     at once
- * @param startTimeout how long it may take to become ready
- * @param stopGrace how long it may take to finish its requests and stop
- * @param atMostOne whether it is killed when its node is cut off, before another can take its place
+ * @param ports the names of the ports. The node picks a free port for each name, and passes its
+ *     number in {@code WEFT_PORT_<NAME>}.
+ * @param check the health check, or null. Without a check, a verticle is ready once its {@code
+ *     start} has completed, and a command is ready at once.
+ * @param startTimeout how long the container may take to become ready
+ * @param stopGrace how long the container may take to finish its requests and stop
+ * @param atMostOne whether the container is killed when its node is cut off from the cluster,
+ *     before a replacement can start
  */
 public record Serving(
     List<String> ports,

@@ -1,19 +1,19 @@
 package io.weft.api;
 
 /**
- * Which piece of an app's work a container does. Its process reads these as {@code WEFT_TASK},
- * {@code WEFT_INDEX}, {@code WEFT_COUNT}, {@code WEFT_ATTEMPT} and, in a service, {@code
- * WEFT_VERSION}.
+ * Identifies the piece of an app's work that a container does. The process finds these values in
+ * {@code WEFT_TASK}, {@code WEFT_INDEX}, {@code WEFT_COUNT}, {@code WEFT_ATTEMPT} and, in a
+ * service, {@code WEFT_VERSION}.
  *
- * @param name the group of like tasks
- * @param index the position in the group, from 0
- * @param count the size of the group
- * @param attempt which run of this task it is, from 1
- * @param version which of the app's versions it runs, from 1
+ * @param name the name of the task's group
+ * @param index the task's position in the group, from 0
+ * @param count the number of tasks in the group
+ * @param attempt which run of the task this is, from 1
+ * @param version which of the app's versions the task runs, from 1
  */
 public record Task(String name, int index, int count, int attempt, int version) {
   public Task {
-    Checks.label("a task's name", name, Ask.MAX_KEY_LENGTH);
+    Checks.singleLine("a task's name", name, Ask.MAX_KEY_LENGTH);
     Checks.range("a task's index", index, 0, count - 1L);
     Checks.range("a task's attempt", attempt, 1, Integer.MAX_VALUE);
   }

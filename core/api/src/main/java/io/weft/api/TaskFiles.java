@@ -7,11 +7,13 @@ import org.jspecify.annotations.Nullable;
  * The files that pass between an app's tasks. Paths are relative to the working directory, and each
  * may be a file or a folder.
  *
- * @param inputs the outputs of other tasks to put under {@code inputs/GROUP/INDEX/} first; see
- *     {@link Input}
- * @param outputs what the cluster keeps once the task has succeeded
- * @param checkpoint what the cluster keeps if it has not, and gives back to its next attempt
- * @param each a text with a line for each task, which reads it as {@code WEFT_ITEM}
+ * @param inputs the outputs of other tasks, which are put under {@code inputs/GROUP/INDEX/} before
+ *     the task starts; see {@link Input}
+ * @param outputs the paths that the cluster keeps if the task succeeds
+ * @param checkpoint the path that the cluster keeps if the task does not succeed, and restores for
+ *     the next attempt, or null
+ * @param each a text file with one line for each task, or null. A task finds its line in {@code
+ *     WEFT_ITEM}.
  */
 public record TaskFiles(
     List<Input> inputs, List<String> outputs, @Nullable String checkpoint, @Nullable FileRef each) {

@@ -7,14 +7,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the batch master runs a group.
+ * How the batch master runs a group of tasks.
  *
- * @param maxParallel how many of its tasks may be under way at once
- * @param maxFailures how many may fail for good before the app ends; 0 fails fast
- * @param retryOn the causes, such as {@code timed-out}, and the exit codes that earn a retry, or
- *     none for all
- * @param speculate whether a straggler gets a copy on another node
- * @param retryDelay the pause before each retry, or null for pauses that grow
+ * @param maxParallel how many of the tasks may be under way at once
+ * @param maxFailures how many tasks may fail for good before the app ends; with 0, the first such
+ *     failure ends it
+ * @param retryOn the causes, such as {@code timed-out}, and the exit codes after which a task is
+ *     retried. If the list is empty, any failure is retried; see {@link #retries} for the
+ *     exception.
+ * @param speculate whether a task that is much slower than the others gets a second copy on another
+ *     node
+ * @param retryDelay the pause before each retry, or null for the growing pauses of {@link
+ *     #pauseBefore}
  */
 public record TaskRules(
     int maxParallel,
@@ -23,8 +27,8 @@ public record TaskRules(
     boolean speculate,
     @Nullable Duration retryDelay) {
 
-  private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
-  private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
+  private static final Duration MIN_BACKOFF = Duration.ofSeconds(1);
+  private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
   private static final Duration MAX_RETRY_DELAY = Duration.ofDays(7);
 
   public static final TaskRules DEFAULT =
@@ -40,7 +44,7 @@ public record TaskRules(
         "retryDelay must be from 0s to " + MAX_RETRY_DELAY.toDays() + "d");
   }
 
-  /** With pauses that grow. */
+  /** Creates rules without a {@code retryDelay}, so the pauses between retries grow. */
   public TaskRules(int maxParallel, int maxFailures, List<String> retryOn, boolean speculate) {
     this(maxParallel, maxFailures, retryOn, speculate, null);
   }
@@ -50,9 +54,9 @@ public record TaskRules(
   }
 
   /**
-   * How long a task waits before a retry, counted from 1. Without a {@code retryDelay}, the first
-   * retry follows at once, the second after a second, and each further pause doubles up to a
-   * minute.
+   * Returns how long a task waits before a retry; the first retry is number 1. Without a {@code
+   * retryDelay}, the first retry follows at once and the second after one second. Each further
+   * pause is twice as long, up to a minute.
    */
   public Duration pauseBefore(int retry) {
     if (retryDelay != null) {
@@ -61,11 +65,14 @@ public record TaskRules(
     if (retry <= 1) {
       return Duration.ZERO;
     }
-    Duration doubled = SHORTEST_PAUSE.multipliedBy(1L << Math.min(retry - 2, Integer.SIZE));
-    return doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
+    Duration doubled = MIN_BACKOFF.multipliedBy(1L << Math.min(retry - 2, Integer.SIZE));
+    return doubled.compareTo(MAX_BACKOFF) < 0 ? doubled : MAX_BACKOFF;
   }
 
-  /** Outputs that were refused would be refused again, so that cause has to be named. */
+  /**
+   * Whether a task that ended with this exit may be retried. {@link ExitCause#OUTPUT_REFUSED} is
+   * retried only if {@code retryOn} names it, because the same outputs would be refused again.
+   */
   public boolean retries(Exit exit) {
     return (retryOn.isEmpty() && exit.cause() != ExitCause.OUTPUT_REFUSED)
         || retryOn.contains(exit.cause().toString())

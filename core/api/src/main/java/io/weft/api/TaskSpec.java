@@ -4,17 +4,18 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A group of like tasks in a batch app.
+ * A group of identical tasks in a batch app.
  *
  * @param name the group's name
  * @param launch what each task runs
- * @param count how many tasks
- * @param resources the size of each
- * @param retries how often a task that fails is run again; losing its node is not a failure
- * @param after the groups that must succeed before this one starts, which include those of its
- *     inputs
- * @param placement where they may go
- * @param rules its caps, and which failures earn a retry
+ * @param count how many tasks the group has
+ * @param resources the size of each task
+ * @param retries how often a task that fails is run again; losing its node does not count as a
+ *     failure
+ * @param after the groups that must succeed before this group starts. The groups that its inputs
+ *     come from are added automatically.
+ * @param placement where the tasks may run
+ * @param rules the limits on parallel tasks and on failures, and which failures are retried
  */
 public record TaskSpec(
     String name,
@@ -31,7 +32,7 @@ public record TaskSpec(
   public TaskSpec {
     Checks.identifier("a task's name", name);
     Checks.range("count", count, 1, Ask.MAX_COUNT);
-    Checks.runnable(resources);
+    Checks.containerSize(resources);
     Checks.range("retries", retries, 0, MAX_RETRIES);
     after =
         Stream.concat(after.stream(), launch.taskFiles().inputs().stream().map(Input::group))
@@ -43,25 +44,25 @@ public record TaskSpec(
         "a gang starts whole, so it takes neither maxParallel nor speculate");
   }
 
-  /** Its tasks may go anywhere, all at once, and are not retried. */
+  /** Creates a group whose tasks may run on any node, all at once, and are not retried. */
   public static TaskSpec of(String name, int count, Resources resources, Launch launch) {
     return new TaskSpec(
         name, launch, count, resources, 0, List.of(), Placement.ANYWHERE, TaskRules.DEFAULT);
   }
 
-  public TaskSpec withRetries(int allowed) {
-    return new TaskSpec(name, launch, count, resources, allowed, after, placement, rules);
+  public TaskSpec withRetries(int newRetries) {
+    return new TaskSpec(name, launch, count, resources, newRetries, after, placement, rules);
   }
 
   public TaskSpec withAfter(String... groups) {
     return new TaskSpec(name, launch, count, resources, retries, List.of(groups), placement, rules);
   }
 
-  public TaskSpec withPlacement(Placement where) {
-    return new TaskSpec(name, launch, count, resources, retries, after, where, rules);
+  public TaskSpec withPlacement(Placement newPlacement) {
+    return new TaskSpec(name, launch, count, resources, retries, after, newPlacement, rules);
   }
 
-  public TaskSpec withRules(TaskRules others) {
-    return new TaskSpec(name, launch, count, resources, retries, after, placement, others);
+  public TaskSpec withRules(TaskRules newRules) {
+    return new TaskSpec(name, launch, count, resources, retries, after, placement, newRules);
   }
 }

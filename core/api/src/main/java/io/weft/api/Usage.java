@@ -3,9 +3,10 @@ package io.weft.api;
 /**
  * What a container uses.
  *
- * @param memoryBytes anonymous and shared memory; page cache is left out, as the kernel reclaims it
- * @param peakMemoryBytes the most memory so far
- * @param cpuMillis cpu time of all its processes
+ * @param memoryBytes anonymous and shared memory; the page cache is left out, because the kernel
+ *     can reclaim it
+ * @param peakMemoryBytes the highest memory use so far
+ * @param cpuMillis the cpu time of all the container's processes
  * @param stdoutBytes the length of its standard output
  * @param stderrBytes the length of its standard error
  */

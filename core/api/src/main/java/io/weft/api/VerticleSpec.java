@@ -7,22 +7,22 @@ import java.util.List;
 /**
  * A Vert.x verticle that gets a JVM of its own.
  *
- * @param className the verticle
- * @param classPath the names of the shipped jars that hold it and its libraries
- * @param config a JSON object, which becomes its {@code config()}
- * @param jvmOptions they follow Weft's own, and so override them
+ * @param className the verticle's class
+ * @param classPath the names of the shipped jars that hold the verticle and its libraries
+ * @param config a JSON object, which becomes the verticle's {@code config()}
+ * @param jvmOptions options for the JVM. They come after Weft's own options, and so override them.
  */
 public record VerticleSpec(
     String className, List<String> classPath, String config, List<String> jvmOptions) {
   public static final Resources DEFAULT_SIZE = Resources.of(256 * Sizes.MIB, 0.5);
 
-  /** A JVM with Vert.x in it does not start in less. */
+  /** A JVM that runs Vert.x cannot start with less memory than this. */
   static final long MIN_MEMORY_BYTES = 64 * Sizes.MIB;
 
   private static final long MAX_CONFIG_BYTES = 64 * Sizes.KIB;
 
   public VerticleSpec {
-    Checks.label("the verticle's class", className, 1000);
+    Checks.singleLine("the verticle's class", className, 1000);
     classPath = List.copyOf(classPath);
     jvmOptions = List.copyOf(jvmOptions);
     Checks.require(!classPath.isEmpty(), "a verticle needs a jar");

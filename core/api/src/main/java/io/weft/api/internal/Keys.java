@@ -2,11 +2,13 @@ package io.weft.api.internal;
 
 import java.util.Locale;
 
-/** The keys of the files that users write. */
+/** Compares the keys in the files that users write. */
 public final class Keys {
   private Keys() {}
 
-  /** Two keys are the same if this is: letter case, dashes and underscores do not count. */
+  /**
+   * Returns the form in which keys are compared: in lower case, and without dashes or underscores.
+   */
   public static String plain(String key) {
     return key.strip().toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
   }

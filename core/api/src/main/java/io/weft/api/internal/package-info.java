@@ -1,4 +1,7 @@
-/** What the API shares with the rest of Weft. It may change in any release. */
+/**
+ * Code that the API shares with the rest of Weft: {@link io.weft.api.internal.Keys}. This package
+ * is not public API, and may change in any release.
+ */
 @NullMarked
 package io.weft.api.internal;
 

@@ -8,11 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A container on this node.
  *
- * @param user its app's owner
- * @param runsAs null if it runs as the NodeManager's own user
+ * @param user the owner of the container's app
+ * @param runsAs the Unix user that the container runs as, or null for the NodeManager's own user
  */
 public record LocalContainer(
     ContainerId id, AppId app, String user, Path workDir, @Nullable UnixUser runsAs) {
-  /** To whom a service must give what the container is to write. */
+  /**
+   * A Unix user. A service must make this user the owner of any file that the container is to
+   * write.
+   */
   public record UnixUser(int uid, int gid) {}
 }

@@ -9,23 +9,27 @@ public interface NodeServiceHost {
   /** The node's id. */
   String node();
 
-  /** The address on which to listen. */
+  /** The address on which the service should listen. */
   String bindHost();
 
-  /** Where other hosts reach that. */
+  /** The address at which other hosts reach this node. */
   String advertisedHost();
 
-  /** The service's own, which outlives restarts and is on the working directories' file system. */
+  /**
+   * A folder for this service alone. It survives restarts, and is on the same file system as the
+   * containers' working directories.
+   */
   Path folder();
 
   /**
-   * Removes a file or folder and follows no link, also while the user who owns it is changing it.
+   * Removes a file or a folder without following links. This is safe even while the owner is
+   * changing the folder.
    */
   void remove(Path tree) throws IOException;
 
-  /** Those under its name in the node's {@code nodeServices}. */
+  /** The settings under the service's name in the node's {@code nodeServices}. */
   Map<String, String> settings();
 
-  /** A key that the services of this name have on every node, and no user has. */
+  /** A secret key that the services with this name share on all nodes. No user has the key. */
   byte[] secret();
 }

@@ -4,7 +4,10 @@ import io.weft.api.AppId;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 
-/** An admitted app, valid during one call. Only the engine implements this. */
+/**
+ * A view of an admitted app. The view is valid only during the call that it is passed to. Only the
+ * engine implements this interface.
+ */
 public interface AppInfo {
   AppId id();
 
@@ -14,10 +17,10 @@ public interface AppInfo {
 
   int priority();
 
-  /** The sum of its live containers. */
+  /** The total size of the app's live containers. */
   Resources allocated();
 
-  /** The sum of the containers that it waits for. */
+  /** The total size of the containers that the app is waiting for. */
   Resources waiting();
 
   /**

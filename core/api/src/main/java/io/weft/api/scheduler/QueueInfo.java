@@ -4,21 +4,24 @@ import io.weft.api.Resources;
 import java.util.Collection;
 import java.util.Optional;
 
-/** A queue with all that is below it, valid during one call. Only the engine implements this. */
+/**
+ * A view of a queue. Its totals include all the queues below it. The view is valid only during the
+ * call that it is passed to. Only the engine implements this interface.
+ */
 public interface QueueInfo {
   /** The path of the queue that holds all others. */
   String ROOT = "root";
 
-  /** One user's part of a queue. */
+  /** What one user has in a queue. */
   interface User {
     String name();
 
-    /** How many of their apps have not ended. */
+    /** How many of the user's apps have not ended. */
     int apps();
 
     Resources allocated();
 
-    /** Whether one of their running apps wants more. */
+    /** Whether one of the user's running apps is waiting for containers. */
     boolean isWaiting();
   }
 
@@ -26,23 +29,23 @@ public interface QueueInfo {
 
   Optional<QueueInfo> parent();
 
-  /** The declared ones, and then the others from the oldest. */
+  /** The child queues: first the declared ones, and then the others, oldest first. */
   Collection<? extends QueueInfo> children();
 
   /** The size of the whole cluster. */
   Resources cluster();
 
-  /** What the policy last answered for it. */
+  /** The rules that {@link SchedulingPolicy#rules} last returned for this queue. */
   QueueRules rules();
 
   Resources allocated();
 
-  /** What its running apps wait for. */
+  /** The total size of the containers that the queue's running apps are waiting for. */
   Resources waiting();
 
-  /** How many of its apps have not ended. */
+  /** How many of the queue's apps have not ended. */
   int apps();
 
-  /** Those who have an app in this very queue. */
+  /** The users who have an app directly in this queue, not counting the queues below it. */
   Collection<? extends User> users();
 }

@@ -8,7 +8,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue's limits and entitlements, which the engine enforces. Each holds for all below the queue.
+ * A queue's limits and entitlements, which the engine enforces. Each rule applies to the queue
+ * together with all the queues below it.
  */
 public final class QueueRules {
   /** No limit, no guarantee and no preemption. */
@@ -24,7 +25,7 @@ public final class QueueRules {
     return new Builder();
   }
 
-  /** What its fair share is at least, while it has the demand. */
+  /** The least that the queue's fair share can be, as long as the queue has that much demand. */
   public Resources guarantee() {
     return values.guarantee;
   }
@@ -43,44 +44,56 @@ public final class QueueRules {
   }
 
   /**
-   * What masters may hold. One may always start, however large. On the root, it is a quarter of the
-   * cluster unless it is set, so that masters leave room for their workers.
+   * The most that the masters in the queue may hold together. One master may always start, however
+   * large it is. If the root sets no limit, its limit is a quarter of the cluster, so that masters
+   * leave room for their workers.
    */
   public Optional<Resources> masterLimit() {
     return Optional.ofNullable(values.masterLimit);
   }
 
-  /** Whether preemption compares cpus too. It must agree with the ranks, or the two would fight. */
+  /**
+   * Whether preemption also compares cpus. This must agree with the ranks, or preemption and
+   * granting would undo each other.
+   */
   public boolean sharesCpus() {
     return values.sharesCpus;
   }
 
-  /** Whether others may take what it holds beyond its fair share. */
+  /** Whether other queues may take what this queue holds beyond its fair share. */
   public boolean isPreemptible() {
     return values.preemptible;
   }
 
-  /** How long it waits below its guarantee before it preempts, if it ever does. */
+  /**
+   * How long the queue stays below its guarantee before it preempts others. If empty, it never
+   * preempts for its guarantee.
+   */
   public Optional<Duration> guaranteeTimeout() {
     return Optional.ofNullable(values.guaranteeTimeout);
   }
 
-  /** How long it waits below {@link #fairShareThreshold} before it preempts, if it ever does. */
+  /**
+   * How long the queue stays below {@link #fairShareThreshold} before it preempts others. If empty,
+   * it never preempts for its fair share.
+   */
   public Optional<Duration> fairShareTimeout() {
     return Optional.ofNullable(values.fairShareTimeout);
   }
 
-  /** A fraction of its fair share. */
+  /** The fraction of the queue's fair share below which {@link #fairShareTimeout} runs. */
   public double fairShareThreshold() {
     return values.fairShareThreshold;
   }
 
-  /** A few words for {@code weft queues}, such as its ordering. */
+  /** A few words that {@code weft queues} shows beside the queue, such as its ordering. */
   public String note() {
     return values.note;
   }
 
-  /** Sets the rules of the same names. */
+  /**
+   * Builds rules. Each method sets the rule that {@link QueueRules} describes under the same name.
+   */
   public static final class Builder implements Cloneable {
     private Resources guarantee = Resources.NONE;
     private double weight = 1;
@@ -129,8 +142,8 @@ public final class QueueRules {
       return this;
     }
 
-    public Builder preemptible(boolean mayLose) {
-      preemptible = mayLose;
+    public Builder preemptible(boolean isPreemptible) {
+      preemptible = isPreemptible;
       return this;
     }
 

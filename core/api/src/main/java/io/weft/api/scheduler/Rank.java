@@ -6,14 +6,14 @@ import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A place in line. Ranks compare key by key, and a missing key counts as 0. The lower goes first,
- * and a tie goes to the older app or queue.
+ * The sort key of an app or a queue. Ranks are compared number by number, and a missing number
+ * counts as 0. The lower rank is served first, and a tie goes to the older app or queue.
  */
 public final class Rank implements Comparable<Rank> {
   private static final double[] NO_MORE = {};
 
-  // Ranks are compared some twenty times for each grant, and an array would double the cache
-  // misses.
+  // The first three keys are fields because ranks are compared about twenty times for each grant.
+  // Keeping them in an array would double the cache misses.
   private final double first;
   private final double second;
   private final double third;
@@ -59,7 +59,7 @@ public final class Rank implements Comparable<Rank> {
         .toString();
   }
 
-  /** Adding 0 turns -0 into 0. */
+  /** Adding 0.0 turns -0.0 into 0.0, which {@link Double#compare} would otherwise tell apart. */
   private static double key(double[] keys, int index) {
     return index < keys.length ? keys[index] + 0.0 : 0;
   }

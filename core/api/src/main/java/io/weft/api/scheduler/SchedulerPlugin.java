@@ -4,20 +4,23 @@ import io.weft.api.Refusal;
 import java.util.Optional;
 
 /**
- * The entry point of a plugin's jar, found by {@link java.util.ServiceLoader}. The jar gets a class
- * loader of its own, which sees only the JDK and {@code io.weft.api}.
+ * The entry point of a scheduler plugin, found by {@link java.util.ServiceLoader}. The plugin's jar
+ * gets its own class loader, which sees only the JDK, SLF4J and {@code io.weft.api}.
  */
 public interface SchedulerPlugin {
-  /** What picks it as the value of {@code scheduler}, in a queue file or the settings. */
+  /**
+   * The value of {@code scheduler}, in a queue file or in the settings, that selects this plugin.
+   */
   String name();
 
-  /** The root element that picks it for an XML file, if it reads any. */
+  /** The root element of the XML files that this plugin reads, or empty if it reads no XML. */
   default Optional<String> rootElement() {
     return Optional.empty();
   }
 
   /**
-   * Reads a queue file, which is an empty one if the cluster has none.
+   * Reads a queue file and returns its policy. If the cluster has no queue file, {@code file} is
+   * empty.
    *
    * @throws Refusal from {@link Setting#refusal}, if the file is wrong
    */

@@ -7,17 +7,21 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Decides where apps wait, who goes first and how much each may hold. The engine does the rest.
+ * Decides which queue an app waits in, who is served first and how much each may hold. The engine
+ * does the rest.
  *
- * <p>Queues form a tree, and are named by their paths, such as {@code root.eng.etl}. One that is
- * not declared exists while it holds an app. That includes those of an earlier file, so expect any
- * path.
+ * <p>Queues form a tree, and are named by their paths, such as {@code root.eng.etl}. A queue that
+ * is not declared exists for as long as it holds an app. Such a queue may remain from an earlier
+ * queue file, so a policy must expect any path.
  *
- * <p>It is called on the engine's thread, so it must be quick, and it must give the same answer to
- * the same question. If it throws, only that decision fails.
+ * <p>The engine calls the policy on its own thread, so every method must be quick. A method must
+ * also give the same answer to the same question. If a method throws, only that one decision fails.
  */
 public interface SchedulingPolicy {
-  /** The queues that exist without any app. Their ancestors are implied. */
+  /**
+   * The paths of the queues that exist even when they hold no app. Their ancestors need not be
+   * listed.
+   */
   default List<String> queues() {
     return List.of();
   }
@@ -30,27 +34,29 @@ public interface SchedulingPolicy {
   String place(Submission submission);
 
   /**
-   * Checks that a queue takes an app that is new or is being moved.
+   * Checks that a queue accepts an app that is new or is being moved.
    *
-   * @throws Refusal with the reason, if it does not
+   * @throws Refusal with the reason, if the queue does not accept the app
    */
   default void admit(Submission submission, String queue) {}
 
-  /** The priority that an app gets in a queue, for the one that its owner asks for. */
+  /**
+   * Returns the priority that an app gets in a queue, given the priority that its owner requested.
+   */
   default int priority(String queue, OptionalInt requested) {
     return requested.orElse(0);
   }
 
   /**
-   * The size that a container gets in a queue.
+   * Returns the size that a container gets in a queue, given the size that was asked for.
    *
-   * @throws Refusal with the reason, if the queue takes none like it
+   * @throws Refusal with the reason, if the queue allows no such container
    */
   default Resources round(String queue, Resources size) {
     return size;
   }
 
-  /** Ranks an app among those of its queue. The engine keeps the answer until the app changes. */
+  /** Ranks an app among the apps of its queue. The engine keeps the rank until the app changes. */
   Rank rank(AppInfo app);
 
   /** Ranks a queue among its siblings. The engine keeps the answer until the queue changes. */
@@ -59,30 +65,30 @@ public interface SchedulingPolicy {
   }
 
   /**
-   * A queue's limits and entitlements. The engine asks again, parents first, when the cluster's
-   * size or the queue's siblings change.
+   * Returns a queue's limits and entitlements. The engine asks again, parents first, when the
+   * cluster's size or the queue's siblings change.
    */
   default QueueRules rules(QueueInfo queue) {
     return QueueRules.DEFAULT;
   }
 
   /**
-   * A user who holds more than this in a queue gets no more there. So the last container or gang
-   * may cross it.
+   * Returns a user's limit in a queue, or empty for no limit. A user who already holds more than
+   * the limit gets no further container there, so the last container or gang may cross the limit.
    *
-   * @param promised what preemption is about to add to the user's part, for a limit that moves with
-   *     that
+   * @param promised the resources that preemption is about to give the user. They matter if the
+   *     limit depends on what is allocated.
    */
   default Optional<Resources> userLimit(QueueInfo queue, String user, Resources promised) {
     return Optional.empty();
   }
 
-  /** How many of a user's apps may run at once, in all queues. The others wait. */
+  /** How many of a user's apps may run at once, over all queues. Further apps wait. */
   default int maxRunningApps(String user) {
     return Integer.MAX_VALUE;
   }
 
-  /** Asked once. */
+  /** The settings for the whole cluster. The engine asks only once. */
   default Tuning tuning() {
     return Tuning.DEFAULT;
   }

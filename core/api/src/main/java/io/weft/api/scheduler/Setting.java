@@ -12,14 +12,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * One part of a queue file. Reading it as something that it is not throws a {@link Refusal} with
- * its place. Names match whatever their letter case, dashes and underscores.
+ * One node in the tree of a queue file. If a method cannot read the setting as the type asked for,
+ * it throws a {@link Refusal} that names the file and line. Letter case, dashes and underscores are
+ * ignored when names are compared.
  *
- * @param source the file, as errors name it
- * @param line where it begins
- * @param name XML's element or attribute, or YAML's key; empty for an item of a list
- * @param text its own text as written, or empty
- * @param children its attributes and elements, or its keys or items, in the order written
+ * @param source the file's name, as errors show it
+ * @param line the line on which the setting begins
+ * @param name the XML element or attribute, or the YAML key; empty for an item of a list
+ * @param text the setting's own text as written, or empty
+ * @param children the XML attributes and elements, or the YAML keys or items, in the order written
  */
 public record Setting(String source, int line, String name, String text, List<Setting> children) {
   private static final int MAX_PROBLEM_LENGTH = 600;
@@ -30,25 +31,30 @@ public record Setting(String source, int line, String name, String text, List<Se
     children = List.copyOf(children);
   }
 
+  /** Whether this setting has the given name. */
   public boolean is(String other) {
     return plain(name).equals(plain(other));
   }
 
-  /** Its last child with a name. */
+  /** Returns the last child with this name, if there is one. */
   public Optional<Setting> find(String key) {
     return children.stream().filter(child -> child.is(key)).reduce((first, second) -> second);
   }
 
+  /** Returns the last child with this name, and refuses the file if there is none. */
   public Setting require(String key) {
     return find(key).orElseThrow(() -> refusal("'" + key + "' is missing"));
   }
 
-  /** Its child with a name, or else an empty one. */
+  /** Returns the last child with this name, or an empty setting if there is none. */
   public Setting at(String key) {
     return find(key).orElseGet(() -> new Setting(source, line, key, "", List.of()));
   }
 
-  /** Returns itself, if it has no text, and no key but these and none of them twice. */
+  /**
+   * Checks that this is a mapping with no keys but the given ones, each at most once. Returns this
+   * setting.
+   */
   public Setting only(String... keys) {
     for (Setting entry : entries()) {
       if (Stream.of(keys).noneMatch(entry::is)) {
@@ -65,7 +71,7 @@ public record Setting(String source, int line, String name, String text, List<Se
     return this;
   }
 
-  /** The children of a mapping, whose names the user chooses. */
+  /** Returns the children of a mapping, whatever their names. Text or a list is refused. */
   public List<Setting> entries() {
     if (!text.isBlank() || children.stream().anyMatch(child -> child.name.isEmpty())) {
       throw refusal(
@@ -83,7 +89,7 @@ public record Setting(String source, int line, String name, String text, List<Se
     return children.get(0).name.isEmpty() ? children : List.of(this);
   }
 
-  /** Its text without surrounding spaces. */
+  /** Returns the text without surrounding spaces. A setting without text is refused. */
   public String value() {
     if (text.isBlank()) {
       throw refusal(children.isEmpty() ? "has no value" : "expected one value, found several");
@@ -92,7 +98,8 @@ public record Setting(String source, int line, String name, String text, List<Se
   }
 
   /**
-   * Its value as {@code parser} reads it, whose {@link IllegalArgumentException} is reported here.
+   * Reads the value with {@code parser}. An {@link IllegalArgumentException} from the parser
+   * becomes a refusal that names this setting's file and line.
    */
   public <T> T as(Function<String, T> parser) {
     try {
@@ -138,6 +145,7 @@ public record Setting(String source, int line, String name, String text, List<Se
         : number(0, 1);
   }
 
+  /** Reads true, yes or on as true, and false, no or off as false. */
   public boolean flag() {
     return switch (value().toLowerCase(Locale.ROOT)) {
       case "true", "yes", "on" -> true;
@@ -146,7 +154,7 @@ public record Setting(String source, int line, String name, String text, List<Se
     };
   }
 
-  /** The one of some words that its value spells. */
+  /** Returns the one of {@code words} that the value matches, spelled as in {@code words}. */
   public String oneOf(String... words) {
     return Stream.of(words)
         .filter(word -> plain(word).equals(plain(value())))
@@ -157,25 +165,29 @@ public record Setting(String source, int line, String name, String text, List<Se
                     "expected one of " + String.join(", ", words) + ", found '" + value() + "'"));
   }
 
-  /** The same place with another text, such as a part of this one's. */
+  /**
+   * Returns a setting with the same file, line and name but another text. Use it to read a part of
+   * this setting's text.
+   */
   public Setting withText(String other) {
     return new Setting(source, line, name, other, List.of());
   }
 
+  /** Returns the exception to throw for a problem with this setting. */
   public Refusal refusal(String problem) {
     return Refusal.invalid(describe(problem));
   }
 
-  /** A problem with its file, line and name in front. */
+  /** Returns the problem with this setting's file, line and name in front. */
   public String describe(String problem) {
-    String said = name.isEmpty() ? problem : name + ": " + problem;
+    String message = name.isEmpty() ? problem : name + ": " + problem;
     return source
         + ", line "
         + line
         + ": "
-        + (said.length() > MAX_PROBLEM_LENGTH
-            ? said.substring(0, MAX_PROBLEM_LENGTH) + "..."
-            : said);
+        + (message.length() > MAX_PROBLEM_LENGTH
+            ? message.substring(0, MAX_PROBLEM_LENGTH) + "..."
+            : message);
   }
 
   private static String digits(double number) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 
-/** What a policy sets for the whole cluster. */
+/** A policy's settings that apply to the whole cluster. */
 public final class Tuning {
   public static final Tuning DEFAULT =
       new Tuning(true, Duration.ofSeconds(10), Duration.ofSeconds(1), Duration.ofSeconds(1));
@@ -22,22 +22,28 @@ public final class Tuning {
     this.rackDelay = requireNonNull(rackDelay);
   }
 
-  /** If not, cpus are overbooked freely. Memory and named resources always count. */
+  /**
+   * Whether cpus limit what fits on a node. If not, cpus are overbooked freely. Memory and named
+   * resources always count.
+   */
   public boolean countsCpus() {
     return countsCpus;
   }
 
-  /** The time from a master's notice until its containers are killed. */
+  /** The time from the preemption notice to a master until its containers are killed. */
   public Duration preemptionGrace() {
     return preemptionGrace;
   }
 
-  /** How long an ask holds out for the nodes that it prefers. */
+  /** How long an ask waits for its preferred nodes. */
   public Duration nodeDelay() {
     return nodeDelay;
   }
 
-  /** How long it then holds out for their racks, and the racks that it prefers. */
+  /**
+   * How long an ask waits after {@link #nodeDelay} for its preferred racks, and for the racks of
+   * its preferred nodes.
+   */
   public Duration rackDelay() {
     return rackDelay;
   }

@@ -1,4 +1,7 @@
-/** What Weft's own node services use. It may change in any release. */
+/**
+ * What Weft's own node services need beyond the public API: {@link
+ * io.weft.api.node.internal.GatewayHost}. This package may change in any release.
+ */
 @NullMarked
 package io.weft.api.node.internal;
 
