@@ -148,22 +148,7 @@ final class FairXmlParser {
     boolean holdsQueues =
         !children.isEmpty() || queue.at("type").text().strip().equalsIgnoreCase("parent");
     config.isParent |= holdsQueues;
-    queue
-        .find("weight")
-        .ifPresent(each -> config.weight = each.number(0, CommonSettings.MAX_WEIGHT));
-    queue
-        .find("minResources")
-        .ifPresent(each -> config.minResources = each.as(ResourceAmount::ofHadoop));
-    queue
-        .find("maxResources")
-        .ifPresent(each -> config.maxResources = each.as(ResourceAmount::ofHadoop));
-    queue
-        .find("maxChildResources")
-        .ifPresent(each -> config.maxChildResources = each.as(ResourceAmount::ofHadoop));
-    queue
-        .find("maxContainerAllocation")
-        .ifPresent(each -> config.maxContainerAllocation = each.as(ResourceAmount::ofHadoop));
-    queue.find("maxRunningApps").ifPresent(each -> config.maxRunningApps = each.count());
+    readLimits(queue, config);
     readPreemption(queue, config);
     queue
         .find("maxAMShare")
@@ -200,6 +185,25 @@ final class FairXmlParser {
                     .map(AccessControlList::ofHadoop)
                     .orElse(defaultAcl));
     children.forEach(child -> readQueue(child, childPath(path, child)));
+  }
+
+  private static void readLimits(Setting queue, FairQueueConfig config) {
+    queue
+        .find("weight")
+        .ifPresent(each -> config.weight = each.number(0, CommonSettings.MAX_WEIGHT));
+    queue
+        .find("minResources")
+        .ifPresent(each -> config.minResources = each.as(ResourceAmount::ofHadoop));
+    queue
+        .find("maxResources")
+        .ifPresent(each -> config.maxResources = each.as(ResourceAmount::ofHadoop));
+    queue
+        .find("maxChildResources")
+        .ifPresent(each -> config.maxChildResources = each.as(ResourceAmount::ofHadoop));
+    queue
+        .find("maxContainerAllocation")
+        .ifPresent(each -> config.maxContainerAllocation = each.as(ResourceAmount::ofHadoop));
+    queue.find("maxRunningApps").ifPresent(each -> config.maxRunningApps = each.count());
   }
 
   private static void readPreemption(Setting queue, FairQueueConfig config) {
