@@ -146,7 +146,7 @@ public final class Codec {
         return List.of();
       }
       return Stream.of(type.getPermittedSubclasses())
-          .map(each -> new NamedType(each, each.getSimpleName()))
+          .map(each -> new NamedType(each, TypeNames.of(each)))
           .toList();
     }
   }

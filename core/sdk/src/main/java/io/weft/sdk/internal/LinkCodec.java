@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.buffer.Buffer;
 import io.weft.protocol.Blob;
+import io.weft.protocol.TypeNames;
 import io.weft.protocol.Versions;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.ParameterizedType;
@@ -97,7 +98,7 @@ public final class LinkCodec {
       }
     } else if (value instanceof Record) {
       if (((Class<?>) type).isInterface()) {
-        write(out, value.getClass().getSimpleName(), String.class);
+        write(out, TypeNames.of(value.getClass()), String.class);
       }
       for (RecordComponent part : SHAPES.get(value.getClass()).parts()) {
         write(out, part.getAccessor().invoke(value), part.getGenericType());
@@ -126,7 +127,7 @@ public final class LinkCodec {
       return readRecord(
           content,
           Stream.of(declared.getPermittedSubclasses())
-              .filter(each -> each.getSimpleName().equals(name))
+              .filter(each -> TypeNames.of(each).equals(name))
               .findFirst()
               .orElseThrow());
     }
