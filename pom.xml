@@ -23,7 +23,8 @@
     <module>core/sdk</module>
     <module>core/container</module>
     <module>core/journal</module>
-    <module>core/control</module>
+    <module>core/controller</module>
+    <module>core/agent</module>
     <module>core/simulator</module>
     <module>scheduler-plugins/fifo</module>
     <module>scheduler-plugins/fair</module>
@@ -35,6 +36,7 @@
     <module>verticles/examples</module>
     <module>web-ui</module>
     <module>verticles/yarn-gateway</module>
+    <module>verticles/server</module>
     <module>verticles/cli</module>
     <module>verticles/junit</module>
     <module>it-tests</module>
@@ -165,7 +167,12 @@
       </dependency>
       <dependency>
         <groupId>io.weft</groupId>
-        <artifactId>weft-control</artifactId>
+        <artifactId>weft-controller</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-agent</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -216,6 +223,11 @@
       <dependency>
         <groupId>io.weft</groupId>
         <artifactId>weft-web-ui</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-server</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

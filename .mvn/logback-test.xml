@@ -7,7 +7,7 @@
   </appender>
   <!-- The faults that tests make would fill the screen with these. -->
   <logger name="io.microraft" level="OFF"/>
-  <logger name="io.weft.control.manager.Tenure" level="OFF"/>
+  <logger name="io.weft.controller.ActiveController" level="OFF"/>
   <root level="ERROR">
     <appender-ref ref="console"/>
   </root>

@@ -23,8 +23,8 @@
       <artifactId>vertx-web</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.vertx</groupId>
-      <artifactId>vertx-auth-jwt</artifactId>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-sdk</artifactId>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

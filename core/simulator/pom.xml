@@ -20,7 +20,11 @@
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-control</artifactId>
+      <artifactId>weft-controller</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-agent</artifactId>
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>

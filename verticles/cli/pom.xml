@@ -16,16 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-web-ui</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weft</groupId>
-      <artifactId>weft-node-manager</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weft</groupId>
-      <artifactId>weft-app-masters</artifactId>
-      <scope>runtime</scope>
+      <artifactId>weft-server</artifactId>
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>

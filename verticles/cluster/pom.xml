@@ -16,19 +16,11 @@
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-control</artifactId>
+      <artifactId>weft-protocol</artifactId>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.vertx</groupId>
-      <artifactId>vertx-hazelcast</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.hazelcast</groupId>
-      <artifactId>hazelcast</artifactId>
     </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>

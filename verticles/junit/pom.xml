@@ -20,14 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-cli</artifactId>
-      <exclusions>
-        <!-- A test has logging of its own. -->
-        <exclusion>
-          <groupId>ch.qos.logback</groupId>
-          <artifactId>logback-classic</artifactId>
-        </exclusion>
-      </exclusions>
+      <artifactId>weft-server</artifactId>
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>

@@ -20,7 +20,7 @@
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-sdk</artifactId>
+      <artifactId>weft-agent</artifactId>
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>

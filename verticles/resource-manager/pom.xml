@@ -16,11 +16,23 @@
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
-      <artifactId>weft-engine</artifactId>
+      <artifactId>weft-controller</artifactId>
     </dependency>
     <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-cluster</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-hazelcast</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.hazelcast</groupId>
+      <artifactId>hazelcast</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-auth-jwt</artifactId>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>

@@ -2,7 +2,7 @@ package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.Programs;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Needs;
 import io.weft.protocol.document.IoErrors;

@@ -2,7 +2,7 @@ package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.cluster.Disk;
+import io.weft.cluster.host.Disk;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;

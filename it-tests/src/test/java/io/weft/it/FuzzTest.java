@@ -15,13 +15,13 @@ import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
-import io.weft.cluster.Disk;
-import io.weft.container.link.Up;
+import io.weft.cluster.host.Disk;
+import io.weft.container.link.ToNode;
 import io.weft.it.support.Seeded;
-import io.weft.journal.DiskFolder;
-import io.weft.journal.Salvage;
+import io.weft.journal.UnsafeRecovery;
+import io.weft.journal.storage.DiskFolder;
 import io.weft.nm.files.Archive;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.protocol.Codec;
 import io.weft.protocol.LogBundle;
 import io.weft.protocol.LogChunk;
@@ -159,8 +159,8 @@ class FuzzTest {
     fuzz(
         "link",
         IllegalArgumentException.class,
-        input -> LinkCodec.decode(input, Up.class),
-        LinkCodec.encode(new Up.FromMaster(1, ASK), Up.class).getBytes());
+        input -> LinkCodec.decode(input, ToNode.class),
+        LinkCodec.encode(new ToNode.FromMaster(1, ASK), ToNode.class).getBytes());
   }
 
   /** Half of them get checksums that fit, so that the records inside are read too. */
@@ -175,7 +175,7 @@ class FuzzTest {
         input -> {
           Files.write(
               folder.resolve("journal"), input.length % 2 == 0 ? withChecksums(input) : input);
-          Salvage.read(new DiskFolder(folder));
+          UnsafeRecovery.read(new DiskFolder(folder));
         },
         sample);
   }

@@ -11,7 +11,7 @@ import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Sizes;
 import io.weft.api.Usage;
-import io.weft.engine.Limits;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.it.support.Api;
 import io.weft.it.support.BareEngine;
@@ -237,13 +237,13 @@ class GrowthBenchmark {
   }
 
   private static BareEngine cluster(String scheduler, int nodes, int queues, int finishedApps) {
-    Limits usual = Limits.DEFAULT;
+    EngineLimits usual = EngineLimits.DEFAULT;
     return new BareEngine(
         new ClusterState(),
         scheduler,
         nodes,
         queues,
-        new Limits(
+        new EngineLimits(
             usual.nodeTimeout(),
             usual.restartGrace(),
             usual.massLossGrace(),

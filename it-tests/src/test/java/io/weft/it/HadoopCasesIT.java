@@ -3,14 +3,14 @@ package io.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.weft.cli.daemon.Installation;
-import io.weft.cluster.Disk;
-import io.weft.engine.scenario.Rehearser;
+import io.weft.cluster.host.Disk;
 import io.weft.engine.scenario.Scenario;
+import io.weft.engine.scenario.ScenarioRunner;
 import io.weft.it.support.Api;
 import io.weft.it.support.Weft;
 import io.weft.protocol.Codec;
 import io.weft.protocol.document.Documents;
+import io.weft.server.Installation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,7 +60,7 @@ class HadoopCasesIT {
     Scenario scenario = Scenario.of(name, Documents.read(CASES.resolve(name)));
 
     assertAsRecorded(
-        name, Api.parse(Codec.pretty(Rehearser.play(scenario, Installation.plugins()))));
+        name, Api.parse(Codec.pretty(ScenarioRunner.play(scenario, Installation.plugins()))));
   }
 
   private static void assertAsRecorded(String name, JsonNode result) throws IOException {

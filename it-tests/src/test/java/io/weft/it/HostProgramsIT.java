@@ -2,9 +2,9 @@ package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.cluster.KeyFiles;
-import io.weft.cluster.Owners;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.FileOwners;
+import io.weft.cluster.host.Programs;
+import io.weft.cluster.security.KeyFiles;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
@@ -26,7 +26,7 @@ class HostProgramsIT {
 
   @BeforeEach
   void needsRoot() {
-    Needs.that(Owners.isRoot(), "needs root");
+    Needs.that(FileOwners.isRoot(), "needs root");
     Needs.program("unshare");
   }
 
@@ -82,7 +82,8 @@ class HostProgramsIT {
   }
 
   private void replace(String program, String script) throws IOException {
-    Path standIn = Owners.permit(weft.write(program, "#!/bin/sh\n" + script + "\n"), "rwxr-xr-x");
+    Path standIn =
+        FileOwners.permit(weft.write(program, "#!/bin/sh\n" + script + "\n"), "rwxr-xr-x");
     String mount = "mount --bind %s %s && exec \"$@\"".formatted(standIn, Programs.named(program));
     weft.prefix.addAll(List.of("unshare", "--mount", "sh", "-c", mount, "sh"));
   }

@@ -2,7 +2,7 @@ package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.cluster.Owners;
+import io.weft.cluster.host.FileOwners;
 import io.weft.it.support.Needs;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -36,7 +36,7 @@ class PackageIT {
             TARBALL.toString(),
             NAME)
         .exitsWith(0);
-    if (Owners.isRoot()) {
+    if (FileOwners.isRoot()) {
       weft.exec("chown", "nobody", ".", "tmp").exitsWith(0);
       weft.prefix.addAll(
           List.of(

@@ -4,7 +4,20 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.container.link.Boot;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.journal.storage.JournalRecord;
+import io.weft.nm.store.ContainerRecord;
+import io.weft.nm.store.NodeRecord;
+import io.weft.protocol.Grant;
 import io.weft.protocol.TypeNames;
+import io.weft.protocol.report.AuditReport;
+import io.weft.protocol.session.Frame;
+import io.weft.rm.blobs.Backup;
+import io.weft.sdk.internal.MasterCallBatch;
+import io.weft.sdk.internal.MasterCheckpoint;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -25,38 +38,36 @@ import org.junit.jupiter.api.Test;
 class PinnedNamesTest {
   private static final Path PINNED = Path.of("src/test/resources/pinned-names.txt");
 
-  /** By their labels in the file. Some are not public. */
-  private static final Map<String, String> ROOTS =
+  /** By their labels in the file. */
+  private static final Map<String, Class<?>> ROOTS =
       Map.ofEntries(
-          Map.entry("Journal", "io.weft.journal.Stored"),
-          Map.entry("BackupManifest", "io.weft.rm.Backup$Manifest"),
-          Map.entry("AuditLine", "io.weft.protocol.report.AuditReport"),
-          Map.entry("NodeFile", "io.weft.nm.process.NodeRecord"),
-          Map.entry("ContainerFile", "io.weft.nm.process.ContainerRecord"),
-          Map.entry("Checkpoint", "io.weft.sdk.internal.Saved"),
-          Map.entry("Boot", "io.weft.container.link.Boot"),
-          Map.entry("LastWords", "io.weft.container.link.Boot$LastWords"),
-          Map.entry("LinkUp", "io.weft.container.link.Up"),
-          Map.entry("LinkDown", "io.weft.container.link.Down"),
-          Map.entry("MasterCalls", "io.weft.sdk.internal.MasterCalls"),
-          Map.entry("Frame", "io.weft.protocol.session.Frame"),
-          Map.entry("Grant", "io.weft.protocol.Grant"),
-          Map.entry("PeerMessage", "io.weft.journal.PeerMessage"));
+          Map.entry("Journal", JournalRecord.class),
+          Map.entry("BackupManifest", Backup.Manifest.class),
+          Map.entry("AuditLine", AuditReport.class),
+          Map.entry("NodeFile", NodeRecord.class),
+          Map.entry("ContainerFile", ContainerRecord.class),
+          Map.entry("Checkpoint", MasterCheckpoint.class),
+          Map.entry("Boot", Boot.class),
+          Map.entry("LastWords", Boot.TerminationMessage.class),
+          Map.entry("LinkUp", ToNode.class),
+          Map.entry("LinkDown", ToContainer.class),
+          Map.entry("MasterCalls", MasterCallBatch.class),
+          Map.entry("Frame", Frame.class),
+          Map.entry("Grant", Grant.class),
+          Map.entry("PeerMessage", PeerMessage.class));
 
   private final Map<String, String> found = new TreeMap<>();
   private final Map<Class<?>, String> labels = new HashMap<>();
   private Map<String, String> pinned;
 
   @Test
-  void everyNameIsAsItWasPinned() throws IOException, ClassNotFoundException {
+  void everyNameIsAsItWasPinned() throws IOException {
     pinned =
         Files.readAllLines(PINNED).stream()
             .filter(line -> !line.isBlank() && !line.startsWith("#"))
             .map(line -> line.split(":", 2))
             .collect(toMap(parts -> parts[0], parts -> parts[1].strip()));
-    for (var root : new TreeMap<>(ROOTS).entrySet()) {
-      describe(Class.forName(root.getValue()), root.getKey());
-    }
+    new TreeMap<>(ROOTS).forEach((label, type) -> describe(type, label));
 
     assertThat(lines(found))
         .as("see 'Changing a format' in docs/formats.md")

@@ -17,12 +17,12 @@ import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
-import io.weft.engine.Decision;
-import io.weft.engine.Effect;
 import io.weft.engine.Engine;
-import io.weft.engine.Limits;
-import io.weft.engine.Schedulers;
-import io.weft.engine.SubmitRequest;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.Decision;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
@@ -269,8 +269,9 @@ class PlacementBenchmark {
           new Engine(
               state,
               1,
-              new Schedulers(List.of(new FairPlugin(), new CapacityPlugin()), queues(scheduler)),
-              Limits.DEFAULT);
+              new SchedulerPlugins(
+                  List.of(new FairPlugin(), new CapacityPlugin()), queues(scheduler)),
+              EngineLimits.DEFAULT);
       for (int node = 0; node < scenario.nodes; node++) {
         engine.join(
             new NodeProfile(

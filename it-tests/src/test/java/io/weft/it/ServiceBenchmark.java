@@ -19,7 +19,7 @@ import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
 import io.weft.it.verticles.Pinger;
 import io.weft.protocol.Digests;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.ContainerReport;
@@ -226,7 +226,9 @@ class ServiceBenchmark {
   }
 
   private String request(String app, String address, String body) {
-    return api.request(app, new Inquiry.Request(address, body, false, 90_000)).await().text();
+    return api.request(app, new InstanceRequest.Request(address, body, false, 90_000))
+        .await()
+        .text();
   }
 
   private Process startPlain(String libraries, Class<?> main, String... args) {

@@ -3,7 +3,7 @@ package io.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.weft.cluster.KeyFiles;
+import io.weft.cluster.security.KeyFiles;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Guest;

@@ -2,18 +2,18 @@ package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.engine.Limits;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.it.support.BareEngine;
 import io.weft.it.support.Figure;
-import io.weft.journal.Card;
-import io.weft.journal.DiskFolder;
 import io.weft.journal.Journal;
-import io.weft.journal.Lead;
-import io.weft.journal.Peers;
-import io.weft.journal.Standing;
+import io.weft.journal.LeaderLease;
 import io.weft.journal.ThreadLoop;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Grant;
 import io.weft.rm.ManagerSettings;
 import java.io.IOException;
@@ -60,7 +60,7 @@ class SnapshotBenchmark {
   private final Deque<Grant> running = new ArrayDeque<>();
   private List<Entry> decided = new ArrayList<>();
   private BareEngine cluster;
-  private Lead lead;
+  private LeaderLease lease;
 
   @Test
   void aMillionContainers() throws IOException {
@@ -69,7 +69,7 @@ class SnapshotBenchmark {
     List<Waits> during = new ArrayList<>();
     List<Waits> between = new ArrayList<>();
     try (Member member = new Member(settings)) {
-      lead = member.lead.join();
+      lease = member.lease.join();
       fill();
       while (during.size() < SNAPSHOTS) {
         during.add(churnUntil(replacementOf(fileKey())));
@@ -82,7 +82,7 @@ class SnapshotBenchmark {
 
     long start = System.nanoTime();
     try (Member member = new Member(settings)) {
-      ClusterState read = member.lead.join().state();
+      ClusterState read = member.lease.join().state();
       Figure.cost(
               "Reading a journal of 1,000,000 containers back",
               "s",
@@ -90,14 +90,19 @@ class SnapshotBenchmark {
           .record();
       assertThat(read.apps().stream().mapToInt(app -> app.containers().liveCount()).sum())
           .isEqualTo(CONTAINERS);
-      assertThat(read.snapshot().equals(lead.state().snapshot())).as("the same state").isTrue();
+      assertThat(read.snapshot().equals(lease.state().snapshot())).as("the same state").isTrue();
     }
   }
 
   private void fill() {
     cluster =
         new BareEngine(
-            lead.state(), "fair", NODES, 100, Limits.DEFAULT, entries -> decided.addAll(entries));
+            lease.state(),
+            "fair",
+            NODES,
+            100,
+            EngineLimits.DEFAULT,
+            entries -> decided.addAll(entries));
     IntStream.range(0, APPS).forEach(app -> cluster.submit(10 * CONTAINERS / APPS));
     while (running.size() < CONTAINERS) {
       running.addAll(cluster.start(BATCH));
@@ -128,7 +133,7 @@ class SnapshotBenchmark {
   private CompletableFuture<?> commit() {
     List<Entry> batch = decided;
     decided = new ArrayList<>();
-    return lead.append(batch);
+    return lease.append(batch);
   }
 
   private BooleanSupplier replacementOf(Object file) {
@@ -159,33 +164,33 @@ class SnapshotBenchmark {
   }
 
   private final class Member implements Journal.Listener, AutoCloseable {
-    final CompletableFuture<Lead> lead = new CompletableFuture<>();
+    final CompletableFuture<LeaderLease> lease = new CompletableFuture<>();
     private final ThreadLoop thread = new ThreadLoop();
-    private final Card card;
+    private final MemberInfo info;
     private final Journal journal;
 
     Member(Journal.Settings settings) throws IOException {
-      card = new Card(settings.name(), false, "", "", 0, "", 0, List.of(), Map.of(), 0);
+      info = new MemberInfo(settings.name(), false, "", "", 0, "", 0, List.of(), Map.of(), 0);
       journal = new Journal(settings, new DiskFolder(folder), thread, new Random());
-      journal.start(Peers.NONE, this);
+      journal.start(PeerTransport.NONE, this);
     }
 
     @Override
-    public Card card() {
-      return card;
+    public MemberInfo card() {
+      return info;
     }
 
     @Override
-    public void lead(Lead begun) {
-      lead.complete(begun);
+    public void lead(LeaderLease begun) {
+      lease.complete(begun);
     }
 
     @Override
-    public void changed(Standing standing) {}
+    public void changed(QuorumStatus status) {}
 
     @Override
     public void failed(Throwable cause) {
-      lead.completeExceptionally(cause);
+      lease.completeExceptionally(cause);
     }
 
     @Override

@@ -8,15 +8,38 @@ import io.vertx.core.VerticleBase;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
-import io.weft.cluster.ControlBus;
-import io.weft.engine.Reports;
-import io.weft.journal.Standing;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.engine.query.Reports;
+import io.weft.journal.membership.QuorumStatus;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Headers;
 import io.weft.protocol.report.AuditReport;
-import io.weft.rm.BlobCopies;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.access.Tokens;
+import io.weft.rm.blobs.BlobReplicator;
+import io.weft.web.auth.Auditor;
+import io.weft.web.auth.AuthHandler;
+import io.weft.web.auth.OriginCheck;
+import io.weft.web.auth.SignInLinks;
+import io.weft.web.http.Exchange;
+import io.weft.web.http.ListingQueue;
+import io.weft.web.http.RequestLimits;
+import io.weft.web.routes.AppRoutes;
+import io.weft.web.routes.BlobRoutes;
+import io.weft.web.routes.ClusterRoutes;
+import io.weft.web.routes.EventStream;
+import io.weft.web.routes.GatewayRoutes;
+import io.weft.web.routes.InstanceRoutes;
+import io.weft.web.routes.LiveViews;
+import io.weft.web.routes.LogRoutes;
+import io.weft.web.routes.MasterRoutes;
+import io.weft.web.routes.Metrics;
+import io.weft.web.routes.NodeClient;
+import io.weft.web.routes.NodeRoutes;
+import io.weft.web.routes.Pages;
+import io.weft.web.routes.QueueRoutes;
+import io.weft.web.routes.TenantRoutes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,7 +57,7 @@ public final class ApiVerticle extends VerticleBase {
   private final ResourceManagerVerticle manager;
   private final ControlBus bus;
   private final Tokens tokens;
-  private final Origins origins;
+  private final OriginCheck origins;
   private final RequestLimits limits;
   private final ListingQueue listings;
   private volatile String url = "";
@@ -57,7 +80,7 @@ public final class ApiVerticle extends VerticleBase {
     this.manager = manager;
     this.bus = bus;
     this.tokens = tokens;
-    this.origins = new Origins(settings, manager::standing);
+    this.origins = new OriginCheck(settings, manager::status);
   }
 
   /** Where it listens, once it is deployed. */
@@ -81,8 +104,8 @@ public final class ApiVerticle extends VerticleBase {
   /** The order matters: a route is behind each check that was added before it. */
   Router router() {
     BlobRoutes blobs = new BlobRoutes(manager, bus.key());
-    Links links = new Links(this::url);
-    Gate gate = new Gate(vertx, tokens, manager, settings.requestsPerSecond());
+    SignInLinks links = new SignInLinks(this::url);
+    AuthHandler authHandler = new AuthHandler(vertx, tokens, manager, settings.requestsPerSecond());
     auditor = new Auditor(vertx, settings, bus.key());
     Router router = Router.router(vertx);
     router.route().handler(serving(limits::begin));
@@ -93,14 +116,15 @@ public final class ApiVerticle extends VerticleBase {
     router
         .route()
         .handler(
-            serving(exchange -> gate.admit(exchange).onSuccess(admitted -> proceed(exchange))));
+            serving(
+                exchange -> authHandler.admit(exchange).onSuccess(admitted -> proceed(exchange))));
     router.route().handler(serving(limits::admit));
     addStreams(router);
     router.get("/api/v1/audit").handler(serving(auditor::list));
     router.route().handler(serving(this::requireJournal));
     addLocal(router, links);
-    router.route().handler(serving(new Forwarder(bus, settings, manager::standing)::route));
-    router.route().handler(serving(gate::admitAgain));
+    router.route().handler(serving(new Forwarder(bus, settings, manager::status)::route));
+    router.route().handler(serving(authHandler::admitAgain));
     addOfTheCluster(router, blobs);
     addOfApps(router, blobs);
     router
@@ -114,7 +138,7 @@ public final class ApiVerticle extends VerticleBase {
     return router;
   }
 
-  private void addTokenless(Router router, BlobRoutes blobs, Links links) {
+  private void addTokenless(Router router, BlobRoutes blobs, SignInLinks links) {
     Pages pages = new Pages(origins);
     router.getWithRegex(Pages.VIEWS).handler(serving(pages::document));
     router.getWithRegex(Pages.FILES).handler(serving(pages::file));
@@ -124,7 +148,7 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/internal/v1/blobs/inputs").handler(serving(blobs::listInputs));
     router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
     router.put("/internal/v1/blobs/:sha256").handler(serving(blobs::keep));
-    router.get(BlobCopies.PATH + ":sha256").handler(serving(blobs::copy));
+    router.get(BlobReplicator.PATH + ":sha256").handler(serving(blobs::copy));
   }
 
   /** A stream takes what it costs from its user's share before it begins, also on a standby. */
@@ -140,12 +164,12 @@ public final class ApiVerticle extends VerticleBase {
   }
 
   /** Those that a standby answers itself. */
-  private void addLocal(Router router, Links links) {
+  private void addLocal(Router router, SignInLinks links) {
     router
         .get("/metrics")
         .handler(
             serving(
-                exchange -> Metrics.scrape(exchange, settings.id(), manager.standing(), listings)));
+                exchange -> Metrics.scrape(exchange, settings.id(), manager.status(), listings)));
     router.get("/api/v1/openapi.yaml").handler(serving(new Pages(origins)::description));
     router.get("/api/v1/ping").handler(serving(this::ping));
     router.get("/api/v1/cluster").handler(serving(new ClusterRoutes(manager.group())::show));
@@ -182,8 +206,8 @@ public final class ApiVerticle extends VerticleBase {
     AppRoutes apps = new AppRoutes(manager, listings);
     MasterRoutes masters = new MasterRoutes(manager);
     NodeClient containers = new NodeClient(bus);
-    LogRoute logs = new LogRoute(manager, containers);
-    InquiryRoutes inquiries = new InquiryRoutes(manager, containers);
+    LogRoutes logs = new LogRoutes(manager, containers);
+    InstanceRoutes inquiries = new InstanceRoutes(manager, containers);
     router.get("/api/v1/apps").handler(serving(exchange -> listings.json(exchange, Reports::apps)));
     router.post("/api/v1/apps").handler(serving(apps::submit));
     router.get("/api/v1/apps/:app").handler(serving(apps::status));
@@ -233,7 +257,7 @@ public final class ApiVerticle extends VerticleBase {
   private Future<?> requireServing(Exchange exchange) {
     Optional<Refusal> notServing = manager.notServing();
     if (notServing.isPresent() && !exchange.normalizedPath().equals("/health")) {
-      return Origins.refuseOpenly(exchange, notServing.get());
+      return OriginCheck.refuseOpenly(exchange, notServing.get());
     }
     exchange.proceed();
     return Future.succeededFuture();
@@ -271,7 +295,7 @@ public final class ApiVerticle extends VerticleBase {
   /** A standby is ready too, since it passes requests on. */
   private Future<?> ready(Exchange exchange) {
     manager.disk().requireNoStall();
-    Standing now = manager.standing();
+    QuorumStatus now = manager.status();
     if (now.active().isEmpty() || !now.hasMajority()) {
       throw Refusal.unavailable("no ResourceManager is active");
     }

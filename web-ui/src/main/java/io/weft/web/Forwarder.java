@@ -17,12 +17,14 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import io.weft.api.Refusal;
-import io.weft.cluster.ControlBus;
-import io.weft.journal.Card;
-import io.weft.journal.Standing;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Headers;
 import io.weft.rm.ManagerSettings;
+import io.weft.web.auth.Auditor;
+import io.weft.web.http.Exchange;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,14 +54,14 @@ final class Forwarder {
 
   private final Vertx vertx;
   private final ManagerSettings settings;
-  private final Supplier<Standing> standing;
+  private final Supplier<QuorumStatus> status;
   private final HttpClient http;
   private final ClusterKey key;
 
-  Forwarder(ControlBus bus, ManagerSettings settings, Supplier<Standing> standing) {
+  Forwarder(ControlBus bus, ManagerSettings settings, Supplier<QuorumStatus> status) {
     this.vertx = bus.vertx();
     this.settings = settings;
-    this.standing = standing;
+    this.status = status;
     this.key = bus.key();
     this.http =
         vertx.createHttpClient(
@@ -74,7 +76,7 @@ final class Forwarder {
   }
 
   Future<?> route(Exchange exchange) {
-    if (!standing.get().isActive(settings.id())) {
+    if (!status.get().isActive(settings.id())) {
       exchange.hold(RELAY_BYTES);
     }
     return route(
@@ -82,12 +84,12 @@ final class Forwarder {
   }
 
   private Future<Void> route(Exchange exchange, long deadlineNanos) {
-    Standing now = standing.get();
+    QuorumStatus now = status.get();
     if (now.isActive(settings.id())) {
       exchange.proceed();
       return Future.succeededFuture();
     }
-    Card active = now.active().orElse(null);
+    MemberInfo active = now.active().orElse(null);
     if (!now.hasMajority()
         || System.nanoTime() - deadlineNanos > 0
         || exchange.response().closed()) {
@@ -168,7 +170,7 @@ final class Forwarder {
 
   /** A frozen process keeps its connections open. */
   private void abandonTheSilent() {
-    Standing now = standing.get();
+    QuorumStatus now = status.get();
     open.entrySet().stream()
         .filter(each -> !now.hears(each.getValue()))
         .map(Map.Entry::getKey)

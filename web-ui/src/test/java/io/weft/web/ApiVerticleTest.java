@@ -7,6 +7,7 @@ import io.vertx.core.Vertx;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.Documents;
+import io.weft.rm.access.Tokens;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;

@@ -9,16 +9,18 @@ import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
-import io.weft.cluster.ControlBus;
-import io.weft.engine.Schedulers;
-import io.weft.journal.DiskFolder;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.journal.Journal;
 import io.weft.journal.ThreadLoop;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
-import io.weft.rm.DiskWatch;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.access.Tokens;
+import io.weft.rm.blobs.DiskWatch;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -82,13 +84,13 @@ abstract class ServedApi {
             bus,
             journal,
             new DiskWatch(settings),
-            new Schedulers(new OneQueue()),
+            new SchedulerPlugins(new OneQueue()),
             cause -> {});
     api = new ApiVerticle(settings, manager, bus, tokens, 256 * Sizes.MIB);
     vertx
         .deployVerticle(manager)
         .compose(deployed -> vertx.deployVerticle(api))
-        .compose(listening -> manager.join(api.url()))
+        .compose(listening -> manager.join(api.url(), PeerTransport.NONE))
         .onSuccess(joined -> beginServing())
         .onComplete(test.succeedingThenComplete());
   }

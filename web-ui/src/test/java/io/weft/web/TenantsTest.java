@@ -10,6 +10,8 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
 import io.weft.protocol.report.AuditReport;
+import io.weft.web.auth.AuditFile;
+import io.weft.web.auth.RateLimiter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -121,13 +123,13 @@ class TenantsTest extends ServedApi {
 
   @Test
   void aBurstPassesAndThenEachUserKeepsTheirOwnPace() {
-    Pacer pacer = new Pacer(10);
-    IntStream.range(0, 20).forEach(request -> pacer.admit("a", 0));
+    RateLimiter rateLimiter = new RateLimiter(10);
+    IntStream.range(0, 20).forEach(request -> rateLimiter.admit("a", 0));
 
-    assertThatThrownBy(() -> pacer.admit("a", 40_000_000))
+    assertThatThrownBy(() -> rateLimiter.admit("a", 40_000_000))
         .hasMessage("a may make 10 requests a second; try again in 60ms");
-    pacer.admit("b", 40_000_000);
-    pacer.admit("a", 100_000_000);
+    rateLimiter.admit("b", 40_000_000);
+    rateLimiter.admit("a", 100_000_000);
   }
 
   @Test

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.vertx.core.json.JsonArray;
-import io.weft.cluster.Disk;
+import io.weft.cluster.host.Disk;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Digests;
 import java.io.BufferedReader;

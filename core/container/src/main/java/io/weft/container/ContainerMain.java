@@ -35,12 +35,12 @@ public final class ContainerMain {
       Throwable reported = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
       boolean hadStarted = reported instanceof VerticleHost.Threw;
       Throwable cause = hadStarted ? requireNonNull(reported.getCause()) : reported;
-      Boot.LastWords words =
-          new Boot.LastWords(
+      Boot.TerminationMessage words =
+          new Boot.TerminationMessage(
               cause instanceof OutOfMemoryError, StartFailures.describe(cause), hadStarted);
       Files.write(
           FOLDER.resolve(Boot.LAST_WORDS),
-          LinkCodec.encode(words, Boot.LastWords.class).getBytes());
+          LinkCodec.encode(words, Boot.TerminationMessage.class).getBytes());
       VerticleHost.report(boot.verticle() + " failed", cause);
       System.exit(1);
     }

@@ -1,9 +1,9 @@
 package io.weft.container;
 
 import io.vertx.core.Deployable;
-import io.weft.container.link.Down;
 import io.weft.container.link.NodeLink;
-import io.weft.container.link.Up;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
 import io.weft.sdk.internal.MasterChannel;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -34,11 +34,11 @@ final class MasterLink {
     connect();
   }
 
-  void receive(Down message) {
-    if (message instanceof Down.Online || message instanceof Down.Offline) {
-      online = message instanceof Down.Online;
+  void receive(ToContainer message) {
+    if (message instanceof ToContainer.Online || message instanceof ToContainer.Offline) {
+      online = message instanceof ToContainer.Online;
       connect();
-    } else if (message instanceof Down.ToMaster told && deployed) {
+    } else if (message instanceof ToContainer.ToMaster told && deployed) {
       channel.deliver(told.event());
     }
   }
@@ -55,7 +55,7 @@ final class MasterLink {
                   .runOnContext(
                       now -> {
                         if (own == connections) {
-                          link.send(new Up.FromMaster(number, call));
+                          link.send(new ToNode.FromMaster(number, call));
                         }
                       }));
     }

@@ -17,7 +17,7 @@ public final class SpareMain {
   private SpareMain() {}
 
   public static void main(String[] args) throws IOException, ReflectiveOperationException {
-    DryRun.perform();
+    WarmupRun.perform();
     Properties variables = new Properties();
     variables.load(System.in);
     if (variables.isEmpty()) {

@@ -12,11 +12,11 @@ import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonObject;
 import io.weft.container.bus.AppBus;
 import io.weft.container.link.Boot;
-import io.weft.container.link.Down;
 import io.weft.container.link.NodeLink;
-import io.weft.container.link.Up;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
 import io.weft.sdk.internal.ConfigJson;
-import io.weft.sdk.internal.Ending;
+import io.weft.sdk.internal.ExitHandler;
 import java.lang.reflect.Constructor;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -87,17 +87,17 @@ final class VerticleHost implements NodeLink.Listener {
   public void connected() {
     bus.connected();
     if (serving) {
-      link.send(new Up.Deployed());
+      link.send(new ToNode.Deployed());
     }
   }
 
   @Override
-  public void receive(Down message) {
-    if (message instanceof Down.Ping) {
+  public void receive(ToContainer message) {
+    if (message instanceof ToContainer.Ping) {
       // By way of the verticle's own thread, so that one that hangs is replaced.
       requireNonNullElse(verticleContext, link.context())
-          .runOnContext(free -> link.context().runOnContext(now -> link.send(new Up.Pong())));
-    } else if (message instanceof Down.Stop) {
+          .runOnContext(free -> link.context().runOnContext(now -> link.send(new ToNode.Pong())));
+    } else if (message instanceof ToContainer.Stop) {
       beginStop();
     } else {
       bus.receive(message);
@@ -107,7 +107,7 @@ final class VerticleHost implements NodeLink.Listener {
     }
     // A verticle may send from its first line on, and must find those that were there before it.
     if (!routesKnown.future().isComplete()
-        && (message instanceof Down.Online || message instanceof Down.Offline)) {
+        && (message instanceof ToContainer.Online || message instanceof ToContainer.Offline)) {
       bus.afterNews(routesKnown::tryComplete);
     }
   }
@@ -120,7 +120,7 @@ final class VerticleHost implements NodeLink.Listener {
           .onComplete(
               announced -> {
                 serving = true;
-                link.send(new Up.Deployed());
+                link.send(new ToNode.Deployed());
               });
     }
   }
@@ -166,8 +166,8 @@ final class VerticleHost implements NodeLink.Listener {
     public Future<?> deploy(Context context) throws Exception {
       verticleContext = context;
       context.put(
-          Ending.class,
-          new Ending(
+          ExitHandler.class,
+          new ExitHandler(
               (done, cause) -> {
                 if (cause == null) {
                   ended.complete(null);

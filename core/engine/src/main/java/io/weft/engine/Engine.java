@@ -8,9 +8,33 @@ import io.weft.api.Exit;
 import io.weft.api.Outcome;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
+import io.weft.engine.apps.Admission;
+import io.weft.engine.apps.Allocator;
+import io.weft.engine.apps.QueueAssignment;
+import io.weft.engine.apps.Retention;
+import io.weft.engine.apps.Rollouts;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SourcePinning;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.bus.AppBuses;
+import io.weft.engine.decision.AppFinder;
+import io.weft.engine.decision.Decision;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.EventRecorder;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.masters.LateBinding;
+import io.weft.engine.masters.MasterCalls;
+import io.weft.engine.masters.UnmanagedMasters;
+import io.weft.engine.nodes.Drains;
+import io.weft.engine.nodes.NodeLiveness;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.engine.tenants.LogRetention;
+import io.weft.engine.tenants.StorageQuota;
+import io.weft.engine.tenants.TenantManager;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
@@ -40,49 +64,49 @@ public final class Engine {
   private final Reports reports;
   private final Admission admission;
   private final Lifecycle lifecycle;
-  private final Membership membership;
-  private final Placer placer;
+  private final NodeTracker nodeTracker;
+  private final Allocator allocator;
   private final AppFinder finder;
   private final Rollouts rollouts;
   private final Drains drains;
   private final AppBuses buses;
-  private final Enrolment enrolment;
+  private final QueueAssignment queueAssignment;
   private final MasterCalls masterCalls;
-  private final LateLaunches lateLaunches;
-  private final Outsiders outsiders;
-  private final Chronicle chronicle;
-  private final Tenancy tenancy;
-  private final LogKeeping logs;
+  private final LateBinding lateBinding;
+  private final UnmanagedMasters unmanagedMasters;
+  private final EventRecorder chronicle;
+  private final TenantManager tenants;
+  private final LogRetention logs;
   private final Retention retention;
   private final long epoch;
 
-  public Engine(ClusterState state, long epoch, Schedulers schedulers, Limits limits) {
+  public Engine(ClusterState state, long epoch, SchedulerPlugins plugins, EngineLimits limits) {
     ledger = new Ledger(state, limits.state());
-    Liveness liveness = new Liveness(ledger, limits);
+    NodeLiveness liveness = new NodeLiveness(ledger, limits);
     this.epoch = epoch;
-    tenancy = new Tenancy(ledger, limits.allowances());
-    logs = new LogKeeping(ledger, limits.allowances());
-    chronicle = ledger.chronicle();
+    tenants = new TenantManager(ledger, limits.allowances());
+    logs = new LogRetention(ledger, limits.allowances());
+    chronicle = ledger.events();
 
     finder = new AppFinder(state);
     lifecycle = new Lifecycle(ledger, limits);
     retention = new Retention(ledger, lifecycle, limits);
-    placer = new Placer(ledger, liveness, lifecycle, schedulers, epoch);
-    reports = new Reports(ledger, liveness, placer);
-    rollouts = new Rollouts(ledger, lifecycle, placer);
-    enrolment = new Enrolment(ledger, placer);
-    admission = new Admission(ledger, placer, enrolment, rollouts, tenancy, limits);
+    allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
+    reports = new Reports(ledger, liveness, allocator);
+    rollouts = new Rollouts(ledger, lifecycle, allocator);
+    queueAssignment = new QueueAssignment(ledger, allocator);
+    admission = new Admission(ledger, allocator, queueAssignment, rollouts, tenants, limits);
     drains = new Drains(ledger, liveness, lifecycle);
     buses = new AppBuses(ledger);
-    lateLaunches = new LateLaunches(ledger, lifecycle);
-    outsiders = new Outsiders(ledger, lifecycle);
-    masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, placer, lateLaunches);
-    membership = new Membership(ledger, liveness, lifecycle, masterCalls, buses);
+    lateBinding = new LateBinding(ledger, lifecycle);
+    unmanagedMasters = new UnmanagedMasters(ledger, lifecycle);
+    masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, allocator, lateBinding);
+    nodeTracker = new NodeTracker(ledger, liveness, lifecycle, masterCalls, buses);
   }
 
   /** Notes which ResourceManager has this epoch. */
   public Decision<Boolean> begin(String manager, long nowMillis) {
-    chronicle.befell(
+    chronicle.happened(
         (String) null, "active", manager + " became active at epoch " + epoch, nowMillis);
     return close(true);
   }
@@ -91,7 +115,7 @@ public final class Engine {
     SubmitReport report = admission.admit(request, nowMillis);
     App app = ledger.state().app(report.id());
     if (ledger.entryCount() > 0) {
-      outsiders.left(app);
+      unmanagedMasters.left(app);
     }
     if (report.revision() == 1) {
       chronicle.did(
@@ -132,7 +156,7 @@ public final class Engine {
         .anyMatch(
             each ->
                 (service == null || each.name().equals(service)) && instances > each.instances())) {
-      enrolment.requireAccess(caller, app);
+      queueAssignment.requireAccess(caller, app);
     }
     SubmitReport report = rollouts.scale(app, service, instances);
     chronicle.did(
@@ -147,7 +171,7 @@ public final class Engine {
   public Decision<SubmitReport> rollBack(
       Caller caller, String appReference, @Nullable String idempotencyKey, long nowMillis) {
     App app = finder.resolve(caller, appReference);
-    enrolment.requireAccess(caller, app);
+    queueAssignment.requireAccess(caller, app);
     SubmitReport report = rollouts.rollBack(app, idempotencyKey);
     chronicle.did(
         caller, "rolled-back", app, "was rolled back to version " + report.version(), nowMillis);
@@ -187,7 +211,7 @@ public final class Engine {
   public Decision<AppReport> move(
       Caller caller, String appReference, String queue, long nowMillis) {
     App app = finder.resolve(caller, appReference);
-    enrolment.move(caller, app, queue);
+    queueAssignment.move(caller, app, queue);
     chronicle.did(caller, "moved", app, "was moved to " + app.queue(), nowMillis);
     return close(reports.summary(app));
   }
@@ -195,7 +219,7 @@ public final class Engine {
   public Decision<AppReport> prioritize(
       Caller caller, String appReference, int priority, long nowMillis) {
     App app = finder.resolve(caller, appReference);
-    enrolment.prioritize(app, priority);
+    queueAssignment.prioritize(app, priority);
     chronicle.did(
         caller, "prioritized", app, "was given the priority " + app.priority(), nowMillis);
     return close(reports.summary(app));
@@ -203,7 +227,7 @@ public final class Engine {
 
   /** Puts a queue file in force. Apps stay in their queues, and containers keep running. */
   public Decision<QueueFileReport> applyQueues(Caller caller, QueueConfig config, long nowMillis) {
-    QueueFileReport report = placer.apply(config);
+    QueueFileReport report = allocator.apply(config);
     chronicle.did(
         caller,
         "queues",
@@ -231,18 +255,18 @@ public final class Engine {
 
   /** Begins an attempt of a master that runs outside the cluster, and returns its number. */
   public Decision<Integer> attach(Caller caller, String appReference) {
-    return close(outsiders.attach(finder.resolve(caller, appReference)));
+    return close(unmanagedMasters.attach(finder.resolve(caller, appReference)));
   }
 
   /** Notes that such a master listens, until it has {@link #left}. */
   public Decision<AppId> listen(Caller caller, String appReference, int attempt) {
     App app = finder.resolve(caller, appReference);
-    outsiders.listening(app, attempt);
+    unmanagedMasters.listening(app, attempt);
     return close(app.id());
   }
 
   public Decision<Boolean> left(AppId app) {
-    ledger.state().findApp(app).ifPresent(outsiders::left);
+    ledger.state().findApp(app).ifPresent(unmanagedMasters::left);
     return close(true);
   }
 
@@ -258,41 +282,41 @@ public final class Engine {
       MasterCall call,
       long nowMillis) {
     App app = finder.resolve(caller, appReference);
-    Outsiders.requireCurrent(app, attempt);
+    UnmanagedMasters.requireCurrent(app, attempt);
     MasterEvent.Answered answer = masterCalls.answer(app, number, call, nowMillis);
     lifecycle.tellMasterOf(app, answer);
     return close(answer);
   }
 
   /** Decides on a user's uploads, tokens or usage. */
-  public <R> Decision<R> onTenancy(Function<Tenancy, R> call) {
-    return close(call.apply(tenancy));
+  public <R> Decision<R> onTenancy(Function<TenantManager, R> call) {
+    return close(call.apply(tenants));
   }
 
   /** Decides on what users keep on the disk. */
-  public <R> Decision<R> onStorage(Function<Storage, R> call) {
-    return close(call.apply(new Storage(ledger, tenancy)));
+  public <R> Decision<R> onStorage(Function<StorageQuota, R> call) {
+    return close(call.apply(new StorageQuota(ledger, tenants)));
   }
 
   /** Decides on collected logs. */
-  public <R> Decision<R> onLogs(Function<LogKeeping, R> call) {
+  public <R> Decision<R> onLogs(Function<LogRetention, R> call) {
     return close(call.apply(logs));
   }
 
-  /** Settles the content behind a URL of a container's. See {@link Pinning#pin}. */
+  /** Settles the content behind a URL of a container's. See {@link SourcePinning#pin}. */
   public Decision<Optional<Pin>> pin(ContainerId container, String source, @Nullable Pin found) {
-    return close(new Pinning(ledger).pin(container, source, found));
+    return close(new SourcePinning(ledger).pin(container, source, found));
   }
 
   /** Opens a node's session, and reconciles its containers with the ones granted to it. */
   public Decision<Boolean> join(NodeProfile node, List<NodeEvent> containers, long nowMillis) {
-    membership.join(node, containers, nowMillis);
+    nodeTracker.join(node, containers, nowMillis);
     return close(true);
   }
 
   /** Takes a node's events, or with none, its heartbeat. The reply is whether it has a session. */
   public Decision<Boolean> hear(String node, List<NodeEvent> events, long nowMillis) {
-    return close(membership.hear(node, events, nowMillis));
+    return close(nodeTracker.hear(node, events, nowMillis));
   }
 
   /**
@@ -300,17 +324,17 @@ public final class Engine {
    * other.
    */
   public boolean staysInTouch(String node) {
-    return membership.staysInTouch(node);
+    return nodeTracker.staysInTouch(node);
   }
 
   /** Notes that a node's session broke. It gets no work until it joins again. */
   public void disconnect(String node) {
-    membership.disconnect(node);
+    nodeTracker.disconnect(node);
   }
 
   /** As {@link #disconnect}, for a node that stops on purpose. It gets longer to return. */
   public void excuse(String node) {
-    membership.excuse(node);
+    nodeTracker.excuse(node);
   }
 
   /**
@@ -318,14 +342,14 @@ public final class Engine {
    * monotonic clock. A long gap means that the ResourceManager was paused, which loses no node.
    */
   public Decision<Boolean> tick(long elapsedMillis, long nowMillis) {
-    membership.tick(elapsedMillis, nowMillis);
+    nodeTracker.tick(elapsedMillis, nowMillis);
     drains.tick(nowMillis);
     buses.tick(nowMillis);
-    outsiders.tick(elapsedMillis, nowMillis);
-    tenancy.tick(nowMillis);
+    unmanagedMasters.tick(elapsedMillis, nowMillis);
+    tenants.tick(nowMillis);
     logs.tick(nowMillis);
     retention.tick(nowMillis);
-    if (reports.census().tick(nowMillis)) {
+    if (reports.history().tick(nowMillis)) {
       ledger.changed();
     }
     return close(true);
@@ -333,8 +357,8 @@ public final class Engine {
 
   /** Grants up to {@code maxGrants} containers. The reply is whether more may fit. */
   public Decision<Boolean> place(int maxGrants, long nowMillis) {
-    lateLaunches.sweep(nowMillis);
-    return close(placer.place(maxGrants, nowMillis));
+    lateBinding.sweep(nowMillis);
+    return close(allocator.place(maxGrants, nowMillis));
   }
 
   /**

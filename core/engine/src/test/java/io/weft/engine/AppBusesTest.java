@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
+import io.weft.engine.decision.Effect;
 import io.weft.protocol.Blob;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.DataCall;

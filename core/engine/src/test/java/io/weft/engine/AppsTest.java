@@ -12,6 +12,10 @@ import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Outcome;
 import io.weft.api.Resources;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.decision.StateLimits;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
@@ -94,7 +98,7 @@ class AppsTest {
     Scenario small =
         new Scenario(
             Scenario.BY_PRIORITY,
-            new Limits(
+            new EngineLimits(
                 Duration.ofSeconds(10),
                 Duration.ZERO,
                 Duration.ZERO,
@@ -102,7 +106,7 @@ class AppsTest {
                 2,
                 1,
                 Duration.ofMinutes(1),
-                Allowances.DEFAULT,
+                Quotas.DEFAULT,
                 StateLimits.NONE));
     small.submit("first");
     small.submit("second");

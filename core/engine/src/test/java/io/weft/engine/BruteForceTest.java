@@ -13,6 +13,9 @@ import io.weft.api.Placement;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
@@ -62,7 +65,7 @@ class BruteForceTest {
                 oracle
                     .queues()
                     .put(path, new BruteForce.Terms(1 + random.nextInt(4), limit(120), limit(30))));
-    engine = new Engine(state, 1, new Schedulers(oracle.asPolicy()), Limits.DEFAULT);
+    engine = new Engine(state, 1, new SchedulerPlugins(oracle.asPolicy()), EngineLimits.DEFAULT);
     IntStream.range(0, 3).forEach(n -> join());
 
     for (int step = 0; step < STEPS; step++) {

@@ -12,6 +12,7 @@ import io.weft.api.Container;
 import io.weft.api.Launch;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
+import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;

@@ -82,7 +82,7 @@ class MastersTest {
     cluster.call(id("c-1-1"), checkpoint(1, 1));
     assertThat(cluster.during(() -> cluster.call(id("c-1-1"), new MasterCall.Register(false))))
         .contains("checkpoint of 2 exits, exits [c-1-3]");
-    assertThat(cluster.state().app(app).handover().checkpoint().length()).isEqualTo(2);
+    assertThat(cluster.state().app(app).recovery().checkpoint().length()).isEqualTo(2);
     assertThat(cluster.during(() -> cluster.call(id("c-1-1"), checkpoint(1, 4))))
         .startsWith("to c-1-1: INVALID");
     assertThat(cluster.during(() -> cluster.call(id("c-1-1"), checkpoint((1 << 20) + 1, 3))))

@@ -17,6 +17,8 @@ import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.scheduler.Rank;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.MasterCall;
 import java.util.ArrayList;
@@ -112,7 +114,7 @@ class PlacementTest {
   void aPluginThatThrowsFailsOneAppAndNotTheEngine() {
     Scenario buggy =
         new Scenario(
-            Scenario.rankedBy(app -> Rank.of(1 / (app.id().number() - 1))), Limits.DEFAULT);
+            Scenario.rankedBy(app -> Rank.of(1 / (app.id().number() - 1))), EngineLimits.DEFAULT);
     buggy.join(node("a", 1));
     AppSpec shortQueue = AppSpec.ofTasks("job", spec("job", 0).tasks()).withQueue("q");
     assertThatThrownBy(

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Refusal;
+import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.QueueFileReport;
 import java.io.IOException;
@@ -144,6 +145,6 @@ class QueueFilesTest {
   }
 
   private static QueueFileReport load(QueueText file) {
-    return new Schedulers(Tenants.PLUGINS, file.parse()).configured().report();
+    return new SchedulerPlugins(Tenants.PLUGINS, file.parse()).configured().report();
   }
 }

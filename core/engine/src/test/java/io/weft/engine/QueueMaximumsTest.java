@@ -15,6 +15,7 @@ import io.weft.api.Placement;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.TaskSpec;
+import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.MasterSpec;
 import java.util.List;
 import org.junit.jupiter.api.Test;

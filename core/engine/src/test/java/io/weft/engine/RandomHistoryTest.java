@@ -14,6 +14,11 @@ import io.weft.api.Outcome;
 import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.decision.StateLimits;
 import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
@@ -43,8 +48,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class RandomHistoryTest {
   private static final int STEPS = 250;
-  private static final Limits LIMITS =
-      new Limits(
+  private static final EngineLimits LIMITS =
+      new EngineLimits(
           Duration.ofSeconds(5),
           Duration.ofSeconds(2),
           Duration.ofSeconds(3),
@@ -52,7 +57,7 @@ class RandomHistoryTest {
           1000,
           1000,
           Duration.ofDays(1),
-          Allowances.DEFAULT,
+          Quotas.DEFAULT,
           StateLimits.NONE);
   private static final List<NodeProfile> NODES =
       List.of(

@@ -17,6 +17,8 @@ import io.weft.api.Reason;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
+import io.weft.engine.apps.Outputs;
+import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.report.SavedFiles;

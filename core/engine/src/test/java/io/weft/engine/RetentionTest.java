@@ -11,9 +11,12 @@ import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Sizes;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.App;
+import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.LogShelf;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
@@ -29,7 +32,7 @@ import org.junit.jupiter.api.Test;
 class RetentionTest {
   private final ClusterState state = new ClusterState();
   private final Engine engine =
-      new Engine(state, 1, new Schedulers(Scenario.BY_PRIORITY), Limits.DEFAULT);
+      new Engine(state, 1, new SchedulerPlugins(Scenario.BY_PRIORITY), EngineLimits.DEFAULT);
   private long nowMillis;
 
   @Test
@@ -151,6 +154,6 @@ class RetentionTest {
     engine.onLogs(
         logs ->
             logs.collected(
-                app, new LogShelf.Bundle("at " + nowMillis, bytes, "a", id, id, nowMillis)));
+                app, new AppLogs.Bundle("at " + nowMillis, bytes, "a", id, id, nowMillis)));
   }
 }

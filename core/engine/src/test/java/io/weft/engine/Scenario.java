@@ -22,10 +22,17 @@ import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.Decision;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
 import io.weft.engine.state.MasterSpec;
+import io.weft.engine.tenants.TenantManager;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.protocol.MasterCall;
@@ -53,8 +60,8 @@ final class Scenario {
   private final ClusterState committed = new ClusterState();
   private final List<Effect> effects = new ArrayList<>();
   private final StringBuilder transcript = new StringBuilder();
-  private final Schedulers schedulers;
-  private final Limits limits;
+  private final SchedulerPlugins plugins;
+  private final EngineLimits limits;
   private ClusterState state;
   private Engine engine;
   private long epoch;
@@ -62,15 +69,15 @@ final class Scenario {
   private long nowMillis;
 
   Scenario() {
-    this(BY_PRIORITY, Limits.DEFAULT);
+    this(BY_PRIORITY, EngineLimits.DEFAULT);
   }
 
-  Scenario(SchedulingPolicy policy, Limits limits) {
-    this(new Schedulers(policy), limits);
+  Scenario(SchedulingPolicy policy, EngineLimits limits) {
+    this(new SchedulerPlugins(policy), limits);
   }
 
-  Scenario(Schedulers schedulers, Limits limits) {
-    this.schedulers = schedulers;
+  Scenario(SchedulerPlugins plugins, EngineLimits limits) {
+    this.plugins = plugins;
     this.limits = limits;
     restart();
   }
@@ -128,7 +135,7 @@ final class Scenario {
   /** Begins the next epoch from what was committed. */
   void restart() {
     state = ClusterState.restore(stored(committed.snapshot(), Image[].class, Image[]::new));
-    engine = new Engine(state, ++epoch, schedulers, limits);
+    engine = new Engine(state, ++epoch, plugins, limits);
   }
 
   void join(NodeProfile node, NodeEvent... containers) {
@@ -139,12 +146,12 @@ final class Scenario {
     return step(it -> it.hear(node, List.of(events), nowMillis));
   }
 
-  void onTenancy(Consumer<Tenancy> call) {
+  void onTenancy(Consumer<TenantManager> call) {
     step(
         it ->
             it.onTenancy(
-                tenancy -> {
-                  call.accept(tenancy);
+                tenants -> {
+                  call.accept(tenants);
                   return true;
                 }));
   }

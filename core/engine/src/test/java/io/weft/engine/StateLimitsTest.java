@@ -21,6 +21,11 @@ import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.StateLimits;
 import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Blob;
@@ -211,7 +216,8 @@ class StateLimitsTest {
   @Test
   void aUserWaitsForABoundedNumberOfSizes() {
     Engine engine =
-        new Engine(cluster.state(), 2, new Schedulers(Scenario.BY_PRIORITY), Limits.DEFAULT);
+        new Engine(
+            cluster.state(), 2, new SchedulerPlugins(Scenario.BY_PRIORITY), EngineLimits.DEFAULT);
     AppSpec spec = AppSpec.ofMaster("own", new CustomMaster(Launch.of("true"), gib(1), true));
     String refusal = "";
     int sizes = 0;
@@ -271,9 +277,9 @@ class StateLimitsTest {
         .collect(Collectors.joining());
   }
 
-  private static Limits limits(StateLimits state) {
-    Limits usual = Limits.DEFAULT;
-    return new Limits(
+  private static EngineLimits limits(StateLimits state) {
+    EngineLimits usual = EngineLimits.DEFAULT;
+    return new EngineLimits(
         usual.nodeTimeout(),
         usual.restartGrace(),
         usual.massLossGrace(),

@@ -20,8 +20,11 @@ import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
-import io.weft.engine.state.LogShelf;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.MasterSpec;
+import io.weft.engine.tenants.DiskCapacity;
+import io.weft.engine.tenants.StorageQuota;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.report.StorageReport;
@@ -37,7 +40,7 @@ import org.junit.jupiter.api.Test;
 /** What users hold on the ResourceManagers' disks, their quotas, and deleting. */
 class StorageTest {
   private static final Caller OTHER = new Caller("other", List.of(), Caller.Role.USER);
-  private static final DiskRoom FIXED_100_KIB = new DiskRoom(Sizes.GIB, 0, 0, 100 * KIB);
+  private static final DiskCapacity FIXED_100_KIB = new DiskCapacity(Sizes.GIB, 0, 0, 100 * KIB);
   private static final String JAR = "a".repeat(64);
 
   private final Scenario cluster = new Scenario();
@@ -72,7 +75,7 @@ class StorageTest {
   @Test
   void byDefaultAUserMayHoldHalfOfWhatOthersLeave() {
     upload("out", 40 * KIB);
-    DiskRoom room = new DiskRoom(60 * KIB, 0, 0, null);
+    DiskCapacity room = new DiskCapacity(60 * KIB, 0, 0, null);
 
     requireRoom("owner", "new", 8 * KIB, room);
     assertRefused(
@@ -86,13 +89,13 @@ class StorageTest {
 
   @Test
   void aFileThatFitsOnlyIfOthersFailWaitsForThem() {
-    DiskRoom arriving = new DiskRoom(Sizes.GIB, 60 * KIB, 60 * KIB, 100 * KIB);
+    DiskCapacity arriving = new DiskCapacity(Sizes.GIB, 60 * KIB, 60 * KIB, 100 * KIB);
 
     requireRoom("owner", "new", 40 * KIB, arriving);
     assertRefused(
         () -> requireRoom("owner", "new", 60 * KIB, arriving), Refusal.Kind.THROTTLED, "arriving");
     assertRefused(
-        () -> cluster.onTenancy(tenancy -> tenancy.requireRoomBeside(20 * Sizes.GIB, OWNER, 1, 0)),
+        () -> cluster.onTenancy(tenants -> tenants.requireRoomBeside(20 * Sizes.GIB, OWNER, 1, 0)),
         Refusal.Kind.THROTTLED,
         "users.uploadPerHour");
   }
@@ -101,7 +104,7 @@ class StorageTest {
   void aReusedUploadGoesOnCountingAgainstTheAllowance() {
     upload(JAR, 15 * Sizes.GIB);
     cluster.pause(2400);
-    cluster.onTenancy(tenancy -> tenancy.renew(OWNER, JAR, cluster.nowMillis()));
+    cluster.onTenancy(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
     cluster.restart();
 
     assertThatThrownBy(() -> upload("b", 10 * Sizes.GIB)).hasMessageEndingWith("try again in 20m");
@@ -155,7 +158,7 @@ class StorageTest {
     collect(app, "young", 20 * KIB);
 
     assertThat(admitLogs(app, 20 * KIB))
-        .isEqualTo(new Storage.Admission("owner", List.of("old"), null));
+        .isEqualTo(new StorageQuota.Admission("owner", List.of("old"), null));
     assertThat(admitLogs(app, 60 * KIB).refusal()).hasMessageContaining("room for 50 KiB of logs");
     assertThat(inUse()).containsExactly("theirs", "young");
     assertThat(cluster.state().app(app).logs().removal().reason()).contains("users.maxStorage");
@@ -191,7 +194,7 @@ class StorageTest {
     settle(rerun);
     assertRefused(() -> delete(OWNER, app), Refusal.Kind.CONFLICT, "delete " + rerun + " first");
     cluster.pause(1);
-    cluster.onTenancy(tenancy -> tenancy.renew(OWNER, JAR, cluster.nowMillis()));
+    cluster.onTenancy(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
 
     delete(OWNER, rerun);
     delete(OWNER, app);
@@ -237,21 +240,21 @@ class StorageTest {
   private void collect(AppId app, String sha256, long bytes) {
     cluster.tick(1);
     ContainerId id = new ContainerId(1, 1);
-    LogShelf.Bundle bundle = new LogShelf.Bundle(sha256, bytes, "a", id, id, cluster.nowMillis());
+    AppLogs.Bundle bundle = new AppLogs.Bundle(sha256, bytes, "a", id, id, cluster.nowMillis());
     cluster.step(engine -> engine.onLogs(logs -> logs.collected(app, bundle)));
   }
 
-  private Storage.Admission admitLogs(AppId app, long bytes) {
+  private StorageQuota.Admission admitLogs(AppId app, long bytes) {
     return onStorage(
         storage ->
             storage.admitLogs(app, "new", bytes, user -> FIXED_100_KIB, cluster.nowMillis()));
   }
 
   private void upload(String sha256, long bytes) {
-    cluster.onTenancy(tenancy -> tenancy.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
+    cluster.onTenancy(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
   }
 
-  private void requireRoom(String user, String sha256, long bytes, DiskRoom room) {
+  private void requireRoom(String user, String sha256, long bytes, DiskCapacity room) {
     Caller caller = new Caller(user, List.of(), Caller.Role.USER);
     onStorage(
         storage -> storage.admitUpload(caller, sha256, bytes, any -> room, cluster.nowMillis()));
@@ -269,7 +272,7 @@ class StorageTest {
     return cluster.state().blobs().inUse();
   }
 
-  private <R> R onStorage(Function<Storage, R> call) {
+  private <R> R onStorage(Function<StorageQuota, R> call) {
     return cluster.step(engine -> engine.onStorage(call));
   }
 

@@ -8,8 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
-import io.weft.engine.state.LogShelf;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.decision.StateLimits;
+import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.MasterSpec;
+import io.weft.engine.tenants.LogRetention;
 import io.weft.protocol.Caller;
 import io.weft.protocol.report.UsageReport;
 import java.time.Duration;
@@ -25,7 +30,7 @@ class TenancyTest {
   private final Scenario cluster =
       new Scenario(
           Scenario.BY_PRIORITY,
-          new Limits(
+          new EngineLimits(
               Duration.ofSeconds(10),
               Duration.ofSeconds(30),
               Duration.ZERO,
@@ -33,7 +38,7 @@ class TenancyTest {
               100,
               1,
               Duration.ofDays(30),
-              new Allowances(2, 100, Duration.ofHours(1), 1000),
+              new Quotas(2, 100, Duration.ofHours(1), 1000),
               StateLimits.NONE));
 
   @Test
@@ -44,7 +49,7 @@ class TenancyTest {
 
     assertThatThrownBy(() -> upload("c", 20)).hasMessageEndingWith("try again in 50m");
     assertThatThrownBy(() -> upload("c", 80)).hasMessageEndingWith("try again in 1h");
-    assertThatThrownBy(() -> cluster.onTenancy(tenancy -> tenancy.requireOwn(OTHER, List.of("a"))))
+    assertThatThrownBy(() -> cluster.onTenancy(tenants -> tenants.requireOwn(OTHER, List.of("a"))))
         .hasMessageContaining("other has no upload");
 
     cluster.pause(3000);
@@ -108,20 +113,20 @@ class TenancyTest {
 
     cluster.kill("brief");
     IntStream.range(32, 35).forEach(n -> collect(lasting, "b" + n, 1));
-    for (LogKeeping.Merge merge : dueMerges()) {
+    for (LogRetention.Merge merge : dueMerges()) {
       cluster.step(engine -> engine.onLogs(logs -> logs.merged(merge, "of " + merge.app(), 9)));
     }
     assertThat(cluster.state().blobs().inUse()).containsExactly("of app-1", "of app-2");
   }
 
   private void upload(String sha256, long bytes) {
-    cluster.onTenancy(tenancy -> tenancy.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
+    cluster.onTenancy(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
   }
 
   private List<UsageReport> usage(Caller caller, long sinceMillis) {
     return cluster.step(
         engine ->
-            engine.onTenancy(tenancy -> tenancy.usage(caller, sinceMillis, cluster.nowMillis())));
+            engine.onTenancy(tenants -> tenants.usage(caller, sinceMillis, cluster.nowMillis())));
   }
 
   private void collect(AppId app, String sha256, long bytes) {
@@ -131,11 +136,10 @@ class TenancyTest {
             engine.onLogs(
                 logs ->
                     logs.collected(
-                        app,
-                        new LogShelf.Bundle(sha256, bytes, "a", id, id, cluster.nowMillis()))));
+                        app, new AppLogs.Bundle(sha256, bytes, "a", id, id, cluster.nowMillis()))));
   }
 
-  private List<LogKeeping.Merge> dueMerges() {
+  private List<LogRetention.Merge> dueMerges() {
     return cluster.step(engine -> engine.onLogs(logs -> logs.dueMerges(cluster.nowMillis())));
   }
 }

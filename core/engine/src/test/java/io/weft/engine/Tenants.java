@@ -18,6 +18,10 @@ import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.api.scheduler.SchedulerPlugin;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
@@ -53,7 +57,7 @@ final class Tenants {
   private int asks;
 
   Tenants(String queueFile) {
-    cluster = new Scenario(new Schedulers(PLUGINS, parse(queueFile)), Limits.DEFAULT);
+    cluster = new Scenario(new SchedulerPlugins(PLUGINS, parse(queueFile)), EngineLimits.DEFAULT);
   }
 
   static QueueConfig parse(String queueFile) {

@@ -2,10 +2,12 @@ package io.weft.engine;
 
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.engine.decision.Decision;
+import io.weft.engine.decision.Effect;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Grant;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.bus.BusNews;
+import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
@@ -20,7 +22,7 @@ final class Transcript {
   static String of(Decision<?> decision) {
     return Stream.concat(
             decision.entries().stream()
-                .filter(entry -> !(entry instanceof Entry.Noted))
+                .filter(entry -> !(entry instanceof Entry.EventRecorded))
                 .map(entry -> "entry " + entry.getClass().getSimpleName() + " " + subject(entry)),
             decision.effects().stream().flatMap(Transcript::describe))
         .map(line -> line + "\n")
@@ -92,16 +94,16 @@ final class Transcript {
             : "forget " + ((NodeOrder.Forget) order).container());
   }
 
-  private static String describe(BusNews news) {
-    if (news instanceof BusNews.Picture picture) {
+  private static String describe(RouteUpdate news) {
+    if (news instanceof RouteUpdate.Snapshot snapshot) {
       return "has "
-          + picture.live()
+          + snapshot.live()
           + " with routes of "
-          + picture.routes().stream().map(Routes::container).toList();
+          + snapshot.routes().stream().map(Routes::container).toList();
     }
-    return news instanceof BusNews.Changed changed
+    return news instanceof RouteUpdate.Changed changed
         ? "routes " + changed.routes().consumers().keySet() + " to " + changed.routes().container()
-        : "loses " + ((BusNews.Ended) news).container();
+        : "loses " + ((RouteUpdate.Ended) news).container();
   }
 
   private static String describe(MasterEvent event) {

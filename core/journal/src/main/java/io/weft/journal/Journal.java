@@ -5,8 +5,20 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Revocations;
-import io.weft.journal.PeerMessage.Hello;
-import io.weft.journal.PeerMessage.Reign;
+import io.weft.journal.membership.MembershipPlanner;
+import io.weft.journal.membership.PeerTable;
+import io.weft.journal.membership.QuorumMonitor;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.journal.messages.PeerMessage.Hello;
+import io.weft.journal.messages.PeerMessage.LeaderView;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.messages.Voter;
+import io.weft.journal.raft.RaftClock;
+import io.weft.journal.raft.RaftLogStore;
+import io.weft.journal.raft.Replica;
+import io.weft.journal.storage.Folder;
 import io.weft.protocol.Loop;
 import java.io.IOException;
 import java.time.Duration;
@@ -45,7 +57,12 @@ public final class Journal {
   public record Settings(
       String name, int size, Duration timeout, int appendsPerSnapshot, long bytesPerSnapshot) {
     public Settings(String name, int size, Duration timeout, int appendsPerSnapshot) {
-      this(name, size, timeout, appendsPerSnapshot, appendsPerSnapshot * Store.BYTES_PER_APPEND);
+      this(
+          name,
+          size,
+          timeout,
+          appendsPerSnapshot,
+          appendsPerSnapshot * RaftLogStore.BYTES_PER_APPEND);
     }
 
     /** Keeps the appends to a sixteenth of the heap. */
@@ -57,11 +74,11 @@ public final class Journal {
 
   /** Its methods are called on the journal's thread, and must not block. */
   public interface Listener {
-    Card card();
+    MemberInfo card();
 
-    void lead(Lead lead);
+    void lead(LeaderLease lease);
 
-    void changed(Standing standing);
+    void changed(QuorumStatus status);
 
     /** Comes after every task, and before a lead. */
     default void revoked(Revocations committed) {}
@@ -70,7 +87,7 @@ public final class Journal {
     void failed(Throwable cause);
   }
 
-  private record Link(Peers peers, Listener listener) {}
+  private record Link(PeerTransport peers, Listener listener) {}
 
   private record Group(Replica replica, Leadership leadership) {}
 
@@ -79,20 +96,20 @@ public final class Journal {
   private final GuardedLoop loop;
   private final Random random;
   private final RaftClock clock;
-  private final Acquaintances others;
-  private final OwnCopy copy;
+  private final PeerTable others;
+  private final LocalLog copy;
   private @Nullable Link link;
   private @Nullable Group group;
   private @Nullable Hello told;
-  private Standing standing = Standing.STARTING;
+  private QuorumStatus status = QuorumStatus.STARTING;
   private long ticks;
   private boolean metNamesake;
   private boolean probing;
   private boolean reseating;
 
   /**
-   * Reads the file, which blocks. A lone member throws its {@link Damage}, and any other waits for
-   * its peers to repair that.
+   * Reads the file, which blocks. A lone member throws its {@code CorruptJournalException}, and any
+   * other waits for its peers to repair that.
    */
   public Journal(Settings settings, Folder folder, Loop thread, Random random) throws IOException {
     this.settings = settings;
@@ -100,11 +117,11 @@ public final class Journal {
     this.loop = new GuardedLoop(thread);
     this.random = random;
     this.clock = new RaftClock(loop, settings.timeout());
-    this.others = new Acquaintances(clock);
-    this.copy = new OwnCopy(settings, folder, loop, random);
+    this.others = new PeerTable(clock);
+    this.copy = new LocalLog(settings, folder, loop, random);
   }
 
-  public void start(Peers peers, Listener listener) {
+  public void start(PeerTransport peers, Listener listener) {
     link = new Link(peers, listener);
     loop.watch(this::review, listener::failed);
     loop.execute(this::tick);
@@ -158,8 +175,8 @@ public final class Journal {
   }
 
   private void tick() {
-    Reign reign = told == null ? null : told.reign();
-    boolean lone = settings.size() == 1 && reign != null && reign.seats().size() == 1;
+    LeaderView leaderView = told == null ? null : told.reign();
+    boolean lone = settings.size() == 1 && leaderView != null && leaderView.seats().size() == 1;
     loop.after(
         clock.timeoutMillis() / (lone ? LONE_TICKS_PER_TIMEOUT : TICKS_PER_TIMEOUT), this::tick);
 
@@ -212,7 +229,7 @@ public final class Journal {
   }
 
   /** A process that has died is not worth the timeout, which is for one that may only be slow. */
-  private void probe(Card leader) {
+  private void probe(MemberInfo leader) {
     probing = true;
     loop.offload(
         () -> {
@@ -235,7 +252,7 @@ public final class Journal {
         others.fresh().stream()
             .filter(hello -> hello.founders().equals(replica.founders()))
             .toList();
-    Seating.next(replica.seats(others::hearsSeat), ofGroup, settings.size())
+    MembershipPlanner.next(replica.seats(others::hearsSeat), ofGroup, settings.size())
         .filter(change -> !reseating && !group().leadership().isHandingOver())
         .ifPresent(
             change -> {
@@ -265,7 +282,7 @@ public final class Journal {
     replica.boundLog();
     requireNonNull(link).listener().revoked(replica.committed().tenants().revocations());
     group.leadership().review();
-    Reign last = told == null ? null : told.reign();
+    LeaderView last = told == null ? null : told.reign();
     if (last == null
         ? replica.leads()
         : !replica.leads()
@@ -283,41 +300,42 @@ public final class Journal {
   }
 
   private Hello hello() {
-    Card card = requireNonNull(link).listener().card();
+    MemberInfo info = requireNonNull(link).listener().card();
     if (group == null) {
-      return new Hello(copy.id(), card, copy.founders(), false, null, List.of());
+      return new Hello(copy.id(), info, copy.founders(), false, null, List.of());
     }
     Replica replica = group.replica();
-    List<Seat> seats = seats(replica);
+    List<Voter> voters = seats(replica);
     return new Hello(
         copy.id(),
-        card,
+        info,
         replica.founders(),
         replica.votes(),
-        replica.leads() ? new Reign(replica.term(), group.leadership().isActive(), seats) : null,
-        seats.stream()
-            .filter(seat -> !seat.inTouch())
-            .map(seat -> others.card(seat.name()))
+        replica.leads()
+            ? new LeaderView(replica.term(), group.leadership().isActive(), voters)
+            : null,
+        voters.stream()
+            .filter(voter -> !voter.inTouch())
+            .map(voter -> others.card(voter.name()))
             .filter(Objects::nonNull)
             .toList());
   }
 
-  private List<Seat> seats(Replica replica) {
+  private List<Voter> seats(Replica replica) {
     return replica.seats(id -> id.equals(copy.id()) || others.hearsSeat(id));
   }
 
   private void publish() {
-    Standings standings = new Standings(others, settings.size());
+    QuorumMonitor monitor = new QuorumMonitor(others, settings.size());
     int term = group == null ? 0 : group.replica().term();
-    Standing now =
+    QuorumStatus now =
         others
             .leader(copy.founders(), term)
-            .map(standings::under)
+            .map(monitor::under)
             .orElseGet(
-                () ->
-                    standings.leaderless(term, group == null ? List.of() : seats(group.replica())));
-    if (!now.equals(standing)) {
-      standing = now;
+                () -> monitor.leaderless(term, group == null ? List.of() : seats(group.replica())));
+    if (!now.equals(status)) {
+      status = now;
       requireNonNull(link).listener().changed(now);
     }
   }

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.journal.membership.PeerTable;
+import io.weft.journal.messages.Voter;
+import io.weft.journal.raft.Replica;
 import io.weft.protocol.Loop;
 import java.util.Comparator;
 import java.util.List;
@@ -13,22 +16,25 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Turns Raft's leadership into a {@link Lead} for the engine, or hands it on to another member. */
+/**
+ * Turns Raft's leadership into a {@link LeaderLease} for the engine, or hands it on to another
+ * member.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback only passes a result on.
 final class Leadership {
   private final Replica replica;
   private final Loop loop;
-  private final Acquaintances others;
+  private final PeerTable others;
   private final boolean witness;
-  private final Consumer<Lead> onLead;
+  private final Consumer<LeaderLease> onLead;
 
-  private @Nullable Office office;
-  private @Nullable Seat successor;
+  private @Nullable LeaderTerm leaderTerm;
+  private @Nullable Voter successor;
   private boolean transferring;
   private int lastLedTerm;
 
   Leadership(
-      Replica replica, Loop loop, Acquaintances others, boolean witness, Consumer<Lead> onLead) {
+      Replica replica, Loop loop, PeerTable others, boolean witness, Consumer<LeaderLease> onLead) {
     this.replica = replica;
     this.loop = loop;
     this.others = others;
@@ -37,7 +43,7 @@ final class Leadership {
   }
 
   boolean isActive() {
-    return office != null;
+    return leaderTerm != null;
   }
 
   boolean isHandingOver() {
@@ -46,15 +52,15 @@ final class Leadership {
 
   /** Catches up with what Raft has just done. */
   void review() {
-    if (office != null && !office.holds()) {
+    if (leaderTerm != null && !leaderTerm.holds()) {
       resign();
     }
-    if (office == null && !witness) {
-      replica.spare().prepare(replica.committed(), loop);
+    if (leaderTerm == null && !witness) {
+      replica.spareState().prepare(replica.committed(), loop);
     }
     if (!replica.leads()) {
       successor = null;
-    } else if (office == null && !transferring && replica.isSettled()) {
+    } else if (leaderTerm == null && !transferring && replica.isSettled()) {
       // A witness must be able to win, for when only it has the whole journal.
       successor = witness ? bestSuccessor(null).orElse(null) : successor;
       if (successor != null) {
@@ -63,7 +69,7 @@ final class Leadership {
         // Nodes would ignore a second engine in an epoch whose first they have joined.
         replica.beginNewTerm();
       } else {
-        replica.spare().take().ifPresent(this::begin);
+        replica.spareState().take().ifPresent(this::begin);
       }
     }
   }
@@ -73,7 +79,7 @@ final class Leadership {
    * lead begins here, in a new epoch.
    */
   void handOver(@Nullable String name) {
-    if (office == null) {
+    if (leaderTerm == null) {
       throw Refusal.unavailable("this ResourceManager is not the active one");
     }
     successor =
@@ -87,21 +93,23 @@ final class Leadership {
     resign();
   }
 
-  private Optional<Seat> bestSuccessor(@Nullable String name) {
+  private Optional<Voter> bestSuccessor(@Nullable String name) {
     return replica.seats(others::hearsSeat).stream()
         .filter(
-            seat ->
-                seat.votesNow() && seat.lag() != null && (name == null || name.equals(seat.name())))
+            voter ->
+                voter.votesNow()
+                    && voter.lag() != null
+                    && (name == null || name.equals(voter.name())))
         .filter(
-            seat ->
+            voter ->
                 others
-                    .from(seat.name())
+                    .from(voter.name())
                     .filter(hello -> !hello.card().witness() && hello.reign() == null)
                     .isPresent())
-        .min(Comparator.comparingLong(seat -> requireNonNull(seat.lag())));
+        .min(Comparator.comparingLong(voter -> requireNonNull(voter.lag())));
   }
 
-  private void transfer(Seat to) {
+  private void transfer(Voter to) {
     transferring = true;
     replica
         .transferTo(to)
@@ -114,13 +122,13 @@ final class Leadership {
 
   private void begin(ClusterState copy) {
     lastLedTerm = replica.term();
-    office = new Office(lastLedTerm, copy);
-    onLead.accept(office);
+    leaderTerm = new LeaderTerm(lastLedTerm, copy);
+    onLead.accept(leaderTerm);
   }
 
   private void resign() {
-    Office ended = requireNonNull(office);
-    office = null;
+    LeaderTerm ended = requireNonNull(leaderTerm);
+    leaderTerm = null;
     ended.end.complete(true);
   }
 
@@ -128,12 +136,12 @@ final class Leadership {
    * The fence: a member that loses the lead and wins it back must not append what it decided
    * before.
    */
-  private final class Office implements Lead {
+  private final class LeaderTerm implements LeaderLease {
     final CompletableFuture<Boolean> end = new CompletableFuture<>();
     final int term;
     final ClusterState state;
 
-    Office(int term, ClusterState state) {
+    LeaderTerm(int term, ClusterState state) {
       this.term = term;
       this.state = state;
     }

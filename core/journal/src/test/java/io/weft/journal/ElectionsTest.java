@@ -2,6 +2,11 @@ package io.weft.journal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Loop;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +35,7 @@ class ElectionsTest {
 
   private record Task(long atMillis, long number, Runnable work) {}
 
-  private record Led(String member, Lead lead) {}
+  private record Led(String member, LeaderLease lead) {}
 
   private final Queue<Task> tasks =
       new PriorityQueue<>(Comparator.comparingLong(Task::atMillis).thenComparingLong(Task::number));
@@ -99,8 +104,7 @@ class ElectionsTest {
     return !leads.isEmpty()
         && members.values().stream()
             .allMatch(
-                member ->
-                    member.standing.isActive(last().member()) && member.standing.canTakeOver());
+                member -> member.status.isActive(last().member()) && member.status.canTakeOver());
   }
 
   private int nextAfter(String member) {
@@ -121,11 +125,11 @@ class ElectionsTest {
     }
   }
 
-  private final class Member implements Loop, Peers, Journal.Listener {
+  private final class Member implements Loop, PeerTransport, Journal.Listener {
     final String name;
     final Journal journal;
     Consumer<PeerMessage> inbox;
-    Standing standing = Standing.STARTING;
+    QuorumStatus status = QuorumStatus.STARTING;
     boolean deaf;
 
     Member(String name, int size) throws IOException {
@@ -183,23 +187,23 @@ class ElectionsTest {
     }
 
     @Override
-    public boolean refusesConnections(Card peer) {
+    public boolean refusesConnections(MemberInfo peer) {
       return false;
     }
 
     @Override
-    public Card card() {
-      return new Card(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
+    public MemberInfo card() {
+      return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
     }
 
     @Override
-    public void lead(Lead granted) {
+    public void lead(LeaderLease granted) {
       leads.add(new Led(name, granted));
     }
 
     @Override
-    public void changed(Standing now) {
-      standing = now;
+    public void changed(QuorumStatus now) {
+      status = now;
     }
 
     @Override

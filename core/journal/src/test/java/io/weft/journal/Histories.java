@@ -23,13 +23,13 @@ import io.weft.api.TaskFiles;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.api.VerticleSpec;
-import io.weft.engine.state.Cell;
+import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
-import io.weft.engine.state.LogShelf;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Revisions;
+import io.weft.engine.state.SharedValue;
 import io.weft.protocol.Blob;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Pin;
@@ -96,15 +96,16 @@ final class Histories {
             app,
             List.of("4".repeat(64)),
             List.of(
-                new LogShelf.Bundle(
+                new AppLogs.Bundle(
                     "5".repeat(64),
                     80,
                     node,
                     new ContainerId(1, n),
                     new ContainerId(1, n + 1),
                     11)),
-            new LogShelf.Removal(11, "it was old")),
-        new Entry.Noted(new EventReport(n, 1, "killed", "user", app, node, "own was killed"), null),
+            new AppLogs.Removal(11, "it was old")),
+        new Entry.EventRecorded(
+            new EventReport(n, 1, "killed", "user", app, node, "own was killed"), null),
         new Entry.AskAdded(
             app,
             Ask.of("late", 3, size).withPlacement(Placement.ANYWHERE.avoiding("n")),
@@ -169,11 +170,16 @@ final class Histories {
         new Entry.ContainerGranted(app, "api", instance, node, 9),
         new Entry.ContainerStarted(instance, 43, new Endpoint("10.0.0.2", Map.of("http", 20_001))),
         new Entry.ContainerReady(instance, false),
-        new Entry.CellWritten(
-            "user/shop", new Cell.Key(Cell.Kind.MAP, "m", bytes), new Cell(bytes, 0, null, 99L)),
-        new Entry.CellWritten("user/shop", Cell.Key.of(Cell.Kind.COUNTER, "c"), Cell.counter(7)),
-        new Entry.CellWritten(
-            "user/shop", Cell.Key.of(Cell.Kind.LOCK, "l" + n), Cell.lock(instance, 2)),
+        new Entry.SharedValueWritten(
+            "user/shop",
+            new SharedValue.Key(SharedValue.Kind.MAP, "m", bytes),
+            new SharedValue(bytes, 0, null, 99L)),
+        new Entry.SharedValueWritten(
+            "user/shop", SharedValue.Key.of(SharedValue.Kind.COUNTER, "c"), SharedValue.counter(7)),
+        new Entry.SharedValueWritten(
+            "user/shop",
+            SharedValue.Key.of(SharedValue.Kind.LOCK, "l" + n),
+            SharedValue.lock(instance, 2)),
         new Entry.CallAnswered("user/shop", instance, DataAnswer.of(1, true, 7, List.of(bytes)), 1),
         new Entry.DrainChanged(node, 10L),
         new Entry.StopOrdered(instance, ExitCause.DRAINED));

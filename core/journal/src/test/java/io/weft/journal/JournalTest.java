@@ -10,6 +10,13 @@ import io.weft.api.AppId;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.messages.RaftRpc;
+import io.weft.journal.raft.RaftLogStore;
+import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Codec;
 import java.io.IOException;
@@ -46,7 +53,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class JournalTest {
   private final Map<String, Member> running = new ConcurrentHashMap<>();
-  private final BlockingQueue<Lead> leads = new LinkedBlockingQueue<>();
+  private final BlockingQueue<LeaderLease> leases = new LinkedBlockingQueue<>();
   private final AtomicInteger mismatches = new AtomicInteger();
   private final Queue<WeakReference<Entry>> receivedEntries = new ConcurrentLinkedQueue<>();
   private int appendsPerSnapshot = 10_000;
@@ -65,11 +72,11 @@ class JournalTest {
     long epoch = 0;
     for (int committed = 0; committed < history.size(); committed++) {
       try (Member alone = new Member("rm1", 1)) {
-        Lead lead = leads.take();
-        assertThat(lead.state().snapshot()).isEqualTo(stateAfter(history.subList(0, committed)));
-        assertThat(lead.epoch()).isGreaterThan(epoch);
-        epoch = lead.epoch();
-        lead.append(List.of(history.get(committed))).join();
+        LeaderLease lease = leases.take();
+        assertThat(lease.state().snapshot()).isEqualTo(stateAfter(history.subList(0, committed)));
+        assertThat(lease.epoch()).isGreaterThan(epoch);
+        epoch = lease.epoch();
+        lease.append(List.of(history.get(committed))).join();
       }
     }
   }
@@ -78,7 +85,7 @@ class JournalTest {
   void snapshotsBoundTheFile() throws Exception {
     appendsPerSnapshot = 10;
     Member alone = new Member("rm1", 1);
-    repeat(leads.take(), 300);
+    repeat(leases.take(), 300);
     alone.close();
     assertThat(Files.size(file("rm1"))).isLessThan(30L * Codec.encode(history(1).get(0)).length);
   }
@@ -86,15 +93,15 @@ class JournalTest {
   @Test
   void largeAppendsBringTheSnapshotForward() throws Exception {
     appendsPerSnapshot = 200;
-    long limit = appendsPerSnapshot * Store.BYTES_PER_APPEND;
+    long limit = appendsPerSnapshot * RaftLogStore.BYTES_PER_APPEND;
     startThree();
-    Lead lead = currentLead();
+    LeaderLease lease = currentLead();
     Blob checkpoint = new Blob(new byte[1 << 16]);
     List<Entry> history = new ArrayList<>(history(1));
-    lead.append(history(1)).join();
+    lease.append(history(1)).join();
     history.add(new Entry.CheckpointSaved(new AppId(1), checkpoint, 1));
     for (long bytes = 0; bytes < 2 * limit; bytes += checkpoint.length()) {
-      lead.append(history.subList(history.size() - 1, history.size())).join();
+      lease.append(history.subList(history.size() - 1, history.size())).join();
     }
 
     await().until(() -> Files.size(file("rm1")) < 1.2 * limit);
@@ -107,10 +114,10 @@ class JournalTest {
   void followersKeepFewLargeAppendsOnTheirHeaps() throws Exception {
     appendsPerSnapshot = 400;
     startThree();
-    Lead lead = currentLead();
-    lead.append(history(1)).join();
+    LeaderLease lease = currentLead();
+    lease.append(history(1)).join();
     Entry large = new Entry.CheckpointSaved(new AppId(1), new Blob(new byte[1 << 19]), 1);
-    IntStream.range(0, 40).forEach(n -> lead.append(List.of(large)).join());
+    IntStream.range(0, 40).forEach(n -> lease.append(List.of(large)).join());
 
     // Between snapshots each of the two has room for 10, and it keeps 3 that a snapshot covers.
     await()
@@ -126,7 +133,7 @@ class JournalTest {
   @Test
   void anEntryThatCannotBeAppliedStopsTheJournal() throws Exception {
     Member alone = new Member("rm1", 1);
-    assertThatThrownBy(leads.take().append(List.of(new Entry.NodeLost("unknown", 0)))::join)
+    assertThatThrownBy(leases.take().append(List.of(new Entry.NodeLost("unknown", 0)))::join)
         .hasMessageContaining("cannot be applied");
     assertThat(alone.failure.join()).hasMessageContaining("cannot be applied");
   }
@@ -136,7 +143,7 @@ class JournalTest {
   void aJournalOfVersion1OpensWhole() throws Exception {
     copySample("version-1.journal", "rm1");
     new Member("rm1", 1);
-    assertThat(leads.take().state().snapshot())
+    assertThat(leases.take().state().snapshot())
         .isEqualTo(stateAfter(Stream.concat(history(1).stream(), history(11).stream()).toList()));
   }
 
@@ -150,9 +157,9 @@ class JournalTest {
     await()
         .untilAsserted(
             () ->
-                assertThat(first.standing.obstacle())
+                assertThat(first.status.obstacle())
                     .contains("no majority", "rm2 does not answer and rm3 does not answer"));
-    assertThat(Salvage.read(new DiskFolder(folder.resolve("rm1"))).contents().images())
+    assertThat(UnsafeRecovery.read(new DiskFolder(folder.resolve("rm1"))).contents().images())
         .isEqualTo(stateAfter(history(1)));
   }
 
@@ -178,8 +185,8 @@ class JournalTest {
   void aLoneMemberGrowsIntoAGroupThatOutlivesIt(int interval) throws Exception {
     appendsPerSnapshot = interval;
     Member alone = new Member("rm1", 1);
-    Lead lead = leads.take();
-    history(1).forEach(entry -> lead.append(List.of(entry)).join());
+    LeaderLease lease = leases.take();
+    history(1).forEach(entry -> lease.append(List.of(entry)).join());
     alone.close();
 
     startThree();
@@ -191,13 +198,13 @@ class JournalTest {
   @Test
   void aLeadThatWasHandedOverAppendsNothingEvenWhenItsMemberLeadsAgain() throws Exception {
     startThree();
-    Lead old = currentLead();
+    LeaderLease old = currentLead();
     Member first = active();
     first.journal.handOver(null).join();
     currentLead();
-    await().until(() -> active().standing.isInStep(first.name));
+    await().until(() -> active().status.isInStep(first.name));
     active().journal.handOver(first.name).join();
-    Lead again = currentLead();
+    LeaderLease again = currentLead();
 
     assertThatThrownBy(old.append(history(1))::join).hasMessageContaining("is over");
     again.append(List.of()).join();
@@ -207,12 +214,12 @@ class JournalTest {
   @Test
   void aNewLeaderFindsWhereALaggingLogEndsInAFewRoundTrips() throws Exception {
     startThree();
-    Lead lead = currentLead();
+    LeaderLease lease = currentLead();
     Member leader = active();
     Member lagging =
         running.values().stream().filter(member -> member != leader).findFirst().orElseThrow();
     lagging.close();
-    repeat(lead, 300);
+    repeat(lease, 300);
     leader.close();
     mismatches.set(0);
 
@@ -225,10 +232,10 @@ class JournalTest {
   @Test
   void aStandbyThatLosesItsLastConfirmedWriteCatchesUpAllTheSame() throws Exception {
     startThree();
-    Lead lead = currentLead();
+    LeaderLease lease = currentLead();
     Member standby =
         running.values().stream().filter(member -> member != active()).findFirst().orElseThrow();
-    lead.append(history(1)).join();
+    lease.append(history(1)).join();
     await().until(() -> !standby.journal.inspect(ClusterState::apps).join().isEmpty());
     standby.close();
     byte[] whole = Files.readAllBytes(file(standby.name));
@@ -258,12 +265,12 @@ class JournalTest {
     await()
         .untilAsserted(
             () ->
-                assertThat(members.get(0).standing.obstacle())
+                assertThat(members.get(0).status.obstacle())
                     .contains("no majority", "rm2 has yet to join and rm3 has yet to join"));
     await()
         .untilAsserted(
-            () -> assertThat(members.get(1).standing.obstacle()).contains("has no journal"));
-    assertThat(leads).isEmpty();
+            () -> assertThat(members.get(1).status.obstacle()).contains("has no journal"));
+    assertThat(leases).isEmpty();
   }
 
   private void startThree() throws IOException {
@@ -271,26 +278,26 @@ class JournalTest {
         List.of(new Member("rm1", 3), new Member("rm2", 3), new Member("rm3", 3));
     await()
         .atMost(Duration.ofMinutes(1))
-        .until(() -> members.stream().allMatch(member -> member.standing.isInStep(member.name)));
+        .until(() -> members.stream().allMatch(member -> member.status.isInStep(member.name)));
   }
 
-  private Lead currentLead() throws InterruptedException {
-    Lead lead = leads.take();
-    return running.values().stream().anyMatch(member -> member.lead == lead)
-            && !lead.ended().isDone()
-        ? lead
+  private LeaderLease currentLead() throws InterruptedException {
+    LeaderLease lease = leases.take();
+    return running.values().stream().anyMatch(member -> member.lease == lease)
+            && !lease.ended().isDone()
+        ? lease
         : currentLead();
   }
 
   private Member active() {
     return running.values().stream()
-        .filter(member -> member.lead != null && !member.lead.ended().isDone())
+        .filter(member -> member.lease != null && !member.lease.ended().isDone())
         .findFirst()
         .orElseThrow();
   }
 
-  private static void repeat(Lead lead, int times) {
-    IntStream.range(0, times).forEach(n -> lead.append(history(1).subList(0, 1)).join());
+  private static void repeat(LeaderLease lease, int times) {
+    IntStream.range(0, times).forEach(n -> lease.append(history(1).subList(0, 1)).join());
   }
 
   private Path file(String member) throws IOException {
@@ -303,14 +310,14 @@ class JournalTest {
     }
   }
 
-  private final class Member implements Peers, Journal.Listener, AutoCloseable {
+  private final class Member implements PeerTransport, Journal.Listener, AutoCloseable {
     final ThreadLoop thread = new ThreadLoop();
     final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     final String name;
     final Journal journal;
     volatile Consumer<PeerMessage> inbox = message -> {};
-    volatile Standing standing = Standing.STARTING;
-    volatile Lead lead;
+    volatile QuorumStatus status = QuorumStatus.STARTING;
+    volatile LeaderLease lease;
 
     Member(String name, int size) throws IOException {
       this.name = name;
@@ -326,12 +333,13 @@ class JournalTest {
 
     @Override
     public void send(String to, PeerMessage message) {
-      if (message instanceof PeerMessage.Raft raft && raft.call() instanceof RaftCall.Mismatched) {
+      if (message instanceof PeerMessage.Raft raft && raft.call() instanceof RaftRpc.AppendFailed) {
         mismatches.incrementAndGet();
       }
       PeerMessage copy = Codec.decode(Codec.encode(message), PeerMessage.class);
-      if (copy instanceof PeerMessage.Raft raft && raft.call() instanceof RaftCall.Append append) {
-        append.entries().stream()
+      if (copy instanceof PeerMessage.Raft raft
+          && raft.call() instanceof RaftRpc.AppendEntries appendEntries) {
+        appendEntries.entries().stream()
             .flatMap(each -> each.entries().stream())
             .map(WeakReference::new)
             .forEach(receivedEntries::add);
@@ -350,24 +358,24 @@ class JournalTest {
     }
 
     @Override
-    public boolean refusesConnections(Card peer) {
+    public boolean refusesConnections(MemberInfo peer) {
       return !running.containsKey(peer.name());
     }
 
     @Override
-    public Card card() {
-      return new Card(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
+    public MemberInfo card() {
+      return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
     }
 
     @Override
-    public void lead(Lead granted) {
-      lead = granted;
-      leads.add(granted);
+    public void lead(LeaderLease granted) {
+      lease = granted;
+      leases.add(granted);
     }
 
     @Override
-    public void changed(Standing now) {
-      standing = now;
+    public void changed(QuorumStatus now) {
+      status = now;
     }
 
     @Override
@@ -380,7 +388,7 @@ class JournalTest {
       if (running.remove(name, this)) {
         journal.close().join();
         thread.close();
-        leads.removeIf(granted -> granted == lead);
+        leases.removeIf(granted -> granted == lease);
       }
     }
   }

@@ -26,7 +26,7 @@ public sealed interface MasterCall {
   /** It is not journaled, so a master repeats it on each connection. */
   record Report(AppProgress progress) implements MasterCall {}
 
-  /** Is answered with the app's {@link Prospects}. */
+  /** Is answered with the app's {@link SchedulingStatus}. */
   record Inquire() implements MasterCall {}
 
   /** Withdraws what is left of an ask. */

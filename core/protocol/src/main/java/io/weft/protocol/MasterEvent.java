@@ -75,6 +75,6 @@ public sealed interface MasterEvent {
   record Exited(Container container) implements MasterEvent {}
 
   /** The answer to the call with this number, once it is in the journal. */
-  record Answered(long number, @Nullable Problem problem, @Nullable Prospects prospects)
+  record Answered(long number, @Nullable Problem problem, @Nullable SchedulingStatus prospects)
       implements MasterEvent {}
 }

@@ -25,10 +25,10 @@ import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.Prospects;
+import io.weft.protocol.SchedulingStatus;
 import io.weft.sdk.internal.MasterChannel;
+import io.weft.sdk.internal.MasterCheckpoint;
 import io.weft.sdk.internal.MasterSession;
-import io.weft.sdk.internal.Saved;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -212,12 +212,12 @@ public abstract class MasterVerticle extends VerticleBase {
 
   /** What is free now, within the maximums of the app's queues. Others may take it first. */
   protected final Future<Resources> headroom() {
-    return session.inquire().map(Prospects::headroom);
+    return session.inquire().map(SchedulingStatus::headroom);
   }
 
   /** A reason for each ask that waits. */
   protected final Future<List<Reason>> why() {
-    return session.inquire().map(Prospects::reasons);
+    return session.inquire().map(SchedulingStatus::reasons);
   }
 
   /** Shows people how far the app is. Call it as often as you like. */
@@ -292,7 +292,7 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   private void begin(MasterEvent.Registered picture) {
-    Saved saved = Saved.of(picture.checkpoint());
+    MasterCheckpoint saved = MasterCheckpoint.of(picture.checkpoint());
     savedState = saved.state();
     runs = new Runs(session, saved.runs());
     attempt = new Attempt(picture, savedState);
@@ -326,7 +326,7 @@ public abstract class MasterVerticle extends VerticleBase {
   private Future<Void> save() {
     return heeded(
         new MasterCall.SaveCheckpoint(
-            new Saved(savedState, runs.save()).toBlob(), session.exitsDelivered()));
+            new MasterCheckpoint(savedState, runs.save()).toBlob(), session.exitsDelivered()));
   }
 
   private Future<Void> heeded(MasterCall call) {

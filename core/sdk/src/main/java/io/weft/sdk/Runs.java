@@ -13,8 +13,8 @@ import io.weft.api.Refusal;
 import io.weft.api.Task;
 import io.weft.api.TaskRules;
 import io.weft.protocol.MasterCall;
+import io.weft.sdk.internal.MasterCheckpoint;
 import io.weft.sdk.internal.MasterSession;
-import io.weft.sdk.internal.Saved;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +38,7 @@ final class Runs {
   private final Map<String, Run> byKey = new TreeMap<>();
   private final MasterSession session;
 
-  Runs(MasterSession session, Map<String, Saved.Run> saved) {
+  Runs(MasterSession session, Map<String, MasterCheckpoint.Run> saved) {
     this.session = session;
     saved.forEach((key, run) -> byKey.put(key, new Run(key, run)));
   }
@@ -59,12 +59,14 @@ final class Runs {
     runOf(container).ifPresent(run -> run.ended(container));
   }
 
-  Map<String, Saved.Run> save() {
-    Map<String, Saved.Run> saved = new TreeMap<>();
+  Map<String, MasterCheckpoint.Run> save() {
+    Map<String, MasterCheckpoint.Run> saved = new TreeMap<>();
     byKey.forEach(
         (key, run) ->
             saved.put(
-                key, new Saved.Run(run.succeeded, run.failures, run.unanswered, run.failure)));
+                key,
+                new MasterCheckpoint.Run(
+                    run.succeeded, run.failures, run.unanswered, run.failure)));
     return saved;
   }
 
@@ -76,7 +78,7 @@ final class Runs {
 
   private Run named(String key) {
     return byKey.computeIfAbsent(
-        key, first -> new Run(key, new Saved.Run(0, Map.of(), List.of(), null)));
+        key, first -> new Run(key, new MasterCheckpoint.Run(0, Map.of(), List.of(), null)));
   }
 
   private final class Run {
@@ -91,7 +93,7 @@ final class Runs {
     private @Nullable Ask ask;
     private int retries;
 
-    Run(String key, Saved.Run saved) {
+    Run(String key, MasterCheckpoint.Run saved) {
       this.key = PREFIX + key;
       this.succeeded = saved.succeeded();
       this.failures = new TreeMap<>(saved.failures());

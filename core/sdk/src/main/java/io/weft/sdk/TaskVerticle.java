@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
-import io.weft.sdk.internal.Ending;
+import io.weft.sdk.internal.ExitHandler;
 
 /** A verticle that does one piece of work, and then ends its container. */
 public abstract class TaskVerticle extends VerticleBase {
@@ -21,15 +21,15 @@ public abstract class TaskVerticle extends VerticleBase {
 
   @Override
   public final Future<?> start() {
-    Ending ending = Ending.of(context);
+    ExitHandler exitHandler = ExitHandler.of(context);
     Thread thread =
         new Thread(
             () -> {
               try {
                 run();
-                ending.container().succeed();
+                exitHandler.container().succeed();
               } catch (Exception | Error e) {
-                ending.container().fail(e);
+                exitHandler.container().fail(e);
               }
             },
             "task");

@@ -15,8 +15,8 @@ import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.api.VerticleSpec;
-import io.weft.protocol.bus.Finding;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.LocalFolder;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.SavedFiles;
@@ -24,8 +24,8 @@ import io.weft.sdk.internal.ApiClient;
 import io.weft.sdk.internal.ClientSettings;
 import io.weft.sdk.internal.CodeJar;
 import io.weft.sdk.internal.OutputFolder;
-import io.weft.sdk.internal.OutsideMaster;
 import io.weft.sdk.internal.Retries;
+import io.weft.sdk.internal.UnmanagedMaster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -147,7 +147,7 @@ public final class WeftClient {
    * end. If this fails, the app waits a minute for another.
    */
   public Future<Outcome> attach(AppId app, MasterVerticle master) {
-    return OutsideMaster.run(vertx, api, retries, app, master, () -> awaitEnd(app));
+    return UnmanagedMaster.run(vertx, api, retries, app, master, () -> awaitEnd(app));
   }
 
   public Future<AppStatus> status(AppId app) {
@@ -188,8 +188,9 @@ public final class WeftClient {
         .of(
             () ->
                 api.request(
-                    app.toString(), new Inquiry.Request(address, body, false, timeout.toMillis())))
-        .map(Finding::textOrThrow);
+                    app.toString(),
+                    new InstanceRequest.Request(address, body, false, timeout.toMillis())))
+        .map(InstanceReply::textOrThrow);
   }
 
   /**

@@ -25,7 +25,7 @@ import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Problem;
 import io.weft.sdk.internal.MasterChannel;
-import io.weft.sdk.internal.Saved;
+import io.weft.sdk.internal.MasterCheckpoint;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -133,7 +133,7 @@ class MasterVerticleTest {
         new AppId(1),
         new MasterEvent.Revised(new Revision(1, 1, Map.of(), SPEC), 0),
         2,
-        new Saved(new Blob("saved".getBytes(UTF_8)), Map.of()).toBlob(),
+        new MasterCheckpoint(new Blob("saved".getBytes(UTF_8)), Map.of()).toBlob(),
         10,
         List.of(exits),
         List.of(),

@@ -182,9 +182,9 @@ final class Faults {
   }
 
   private static Runnable pause(Host host) {
-    Life life = host.life();
-    life.pause();
-    return life::resume;
+    Incarnation incarnation = host.incarnation();
+    incarnation.pause();
+    return incarnation::resume;
   }
 
   private Runnable split(List<? extends Host> side) {
@@ -223,7 +223,9 @@ final class Faults {
         world.managers().stream()
             .allMatch(
                 host ->
-                    !host.life().isOver() && !host.life().isPaused() && host.isAmongAllInStep());
+                    !host.incarnation().isOver()
+                        && !host.incarnation().isPaused()
+                        && host.isAmongAllInStep());
     if (world.managers().size() == 1
         || !whole
         || (diskLostAtMillis >= 0 && time.nowMillis() - diskLostAtMillis < 15_000)) {

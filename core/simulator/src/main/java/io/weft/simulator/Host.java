@@ -13,16 +13,16 @@ abstract class Host {
   final World world;
   final Timeline time;
   private final Map<String, Function<Frame, Future<Frame>>> handlers = new HashMap<>();
-  private Life life;
+  private Incarnation incarnation;
   private Loop loop;
 
   Host(String name, World world) {
     this.name = name;
     this.world = world;
     this.time = world.time();
-    this.life = new Life(time);
-    this.loop = life.newThread();
-    life.end();
+    this.incarnation = new Incarnation(time);
+    this.loop = incarnation.newThread();
+    incarnation.end();
   }
 
   abstract void boot();
@@ -30,8 +30,8 @@ abstract class Host {
   /** Takes the daemon's steps after SIGTERM. Then it runs {@code exit}, unless it has crashed. */
   abstract void stopInOrder(Runnable exit);
 
-  Life life() {
-    return life;
+  Incarnation incarnation() {
+    return incarnation;
   }
 
   /** The event loop of the daemon's current life. */
@@ -44,9 +44,9 @@ abstract class Host {
   }
 
   final void start() {
-    if (life.isOver()) {
-      life = new Life(time);
-      loop = life.newThread();
+    if (incarnation.isOver()) {
+      incarnation = new Incarnation(time);
+      loop = incarnation.newThread();
       handlers.clear();
       boot();
     }
@@ -54,7 +54,7 @@ abstract class Host {
 
   /** Sends SIGTERM. The result kills this life of the daemon, if that has not exited by then. */
   final Runnable stop() {
-    Life stopping = life;
+    Incarnation stopping = incarnation;
     Runnable exit =
         () -> {
           if (!stopping.isOver()) {
@@ -66,7 +66,7 @@ abstract class Host {
   }
 
   void crash() {
-    life.end();
+    incarnation.end();
   }
 
   @Override

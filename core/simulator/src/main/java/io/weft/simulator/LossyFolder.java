@@ -2,7 +2,7 @@ package io.weft.simulator;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.journal.Folder;
+import io.weft.journal.storage.Folder;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.util.Arrays;

@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.weft.control.Wire;
-import io.weft.control.manager.EngineCall;
-import io.weft.control.manager.Manager;
-import io.weft.engine.Schedulers;
+import io.weft.controller.Controller;
+import io.weft.controller.EngineCall;
+import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.journal.Card;
 import io.weft.journal.Journal;
-import io.weft.journal.Lead;
-import io.weft.journal.PeerMessage;
-import io.weft.journal.Peers;
-import io.weft.journal.Standing;
+import io.weft.journal.LeaderLease;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.journal.messages.PeerTransport;
 import io.weft.protocol.Loop;
+import io.weft.protocol.transport.Transport;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -32,27 +32,27 @@ final class ManagerHost extends Host {
 
   private final LossyFolder disk = new LossyFolder(this);
   private final Journal.Settings settings;
-  private final Schedulers schedulers;
-  private final Card card;
-  private Standing standing = Standing.STARTING;
+  private final SchedulerPlugins plugins;
+  private final MemberInfo info;
+  private QuorumStatus status = QuorumStatus.STARTING;
   private Consumer<PeerMessage> inbox = message -> {};
-  private @Nullable Manager manager;
+  private @Nullable Controller controller;
   private @Nullable Journal journal;
   private long epochLed;
 
-  ManagerHost(Journal.Settings settings, boolean witness, Schedulers schedulers, World world) {
+  ManagerHost(Journal.Settings settings, boolean witness, SchedulerPlugins plugins, World world) {
     super(settings.name(), world);
     this.settings = settings;
-    this.schedulers = schedulers;
-    this.card = new Card(name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0);
+    this.plugins = plugins;
+    this.info = new MemberInfo(name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0);
   }
 
   LossyFolder disk() {
     return disk;
   }
 
-  Standing standing() {
-    return standing;
+  QuorumStatus status() {
+    return status;
   }
 
   /** The last in which it was active. */
@@ -62,12 +62,13 @@ final class ManagerHost extends Host {
 
   /** Whether it sees every member with a vote, and none behind. */
   boolean isAmongAllInStep() {
-    return standing.active().isPresent()
-        && standing.members().size() == settings.size()
-        && standing.members().stream()
+    return status.active().isPresent()
+        && status.members().size() == settings.size()
+        && status.members().stream()
             .allMatch(
                 member ->
-                    member.role() != Standing.Role.DOWN && Long.valueOf(0).equals(member.lag()));
+                    member.role() != QuorumStatus.Role.DOWN
+                        && Long.valueOf(0).equals(member.lag()));
   }
 
   Journal journal() {
@@ -77,7 +78,7 @@ final class ManagerHost extends Host {
   /** Makes a client's call. The future may never complete. */
   <R> Future<R> call(EngineCall<R> call) {
     Promise<R> reply = Promise.promise();
-    Manager current = requireNonNull(manager);
+    Controller current = requireNonNull(controller);
     loop().execute(() -> current.decide(call).onComplete(reply));
     return reply.future();
   }
@@ -92,17 +93,17 @@ final class ManagerHost extends Host {
   @Override
   @SuppressWarnings("FutureReturnValueIgnored") // Whether it worked shows in the standing.
   void stopInOrder(Runnable exit) {
-    boolean handsOver = standing.isActive(name) && standing.canTakeOver();
+    boolean handsOver = status.isActive(name) && status.canTakeOver();
     if (handsOver) {
       journal().handOver(null);
     }
-    closeAfterEpoch(standing.epoch(), handsOver ? HANDOVER_MILLIS : 0, exit);
+    closeAfterEpoch(status.epoch(), handsOver ? HANDOVER_MILLIS : 0, exit);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It exits either way.
   private void closeAfterEpoch(long epoch, int patienceMillis, Runnable exit) {
     Loop loop = loop();
-    if (patienceMillis > 0 && standing.epoch() <= epoch) {
+    if (patienceMillis > 0 && status.epoch() <= epoch) {
       loop.after(
           HANDOVER_LOOK_MILLIS,
           () -> closeAfterEpoch(epoch, patienceMillis - HANDOVER_LOOK_MILLIS, exit));
@@ -116,18 +117,21 @@ final class ManagerHost extends Host {
   @Override
   void boot() {
     disk.powerOn();
-    standing = Standing.STARTING;
-    Wire wire = new VirtualWire(this);
+    status = QuorumStatus.STARTING;
+    Transport transport = new VirtualTransport(this);
     Daemon daemon =
         new Daemon(
-            life(),
+            incarnation(),
             loop(),
-            new Manager(
-                loop(), wire, new Manager.Setup(name, schedulers, world.limits(), ""), this::fail));
-    manager = daemon.manager;
-    wire.serve(wire.addressOf(Manager.BUS_NAME), daemon.manager::handle);
+            new Controller(
+                loop(),
+                transport,
+                new Controller.Setup(name, plugins, world.limits(), ""),
+                this::fail));
+    controller = daemon.controller;
+    transport.serve(transport.addressOf(Transport.RESOURCE_MANAGER), daemon.controller::handle);
     try {
-      journal = new Journal(settings, disk, life().newThread(), time.random());
+      journal = new Journal(settings, disk, incarnation().newThread(), time.random());
       journal.start(daemon, daemon);
     } catch (IOException e) {
       fail(e);
@@ -138,21 +142,21 @@ final class ManagerHost extends Host {
     time.violate(name + " stopped: " + ExceptionUtils.getStackTrace(cause));
   }
 
-  private final class Daemon implements Peers, Journal.Listener {
-    final Life life;
+  private final class Daemon implements PeerTransport, Journal.Listener {
+    final Incarnation incarnation;
     final Loop loop;
-    final Manager manager;
+    final Controller controller;
 
-    Daemon(Life life, Loop loop, Manager manager) {
-      this.life = life;
+    Daemon(Incarnation incarnation, Loop loop, Controller controller) {
+      this.incarnation = incarnation;
       this.loop = loop;
-      this.manager = manager;
+      this.controller = controller;
     }
 
     @Override
     public void send(String to, PeerMessage message) {
       ManagerHost peer = (ManagerHost) world.host(to);
-      if (!life.isOver()) {
+      if (!incarnation.isOver()) {
         world.links().send(ManagerHost.this, peer, () -> peer.inbox.accept(message));
       }
     }
@@ -170,42 +174,43 @@ final class ManagerHost extends Host {
     }
 
     @Override
-    public boolean refusesConnections(Card peer) {
+    public boolean refusesConnections(MemberInfo peer) {
       Host other = world.host(peer.name());
-      return other.life().isOver() && !world.links().isCut(ManagerHost.this, other);
+      return other.incarnation().isOver() && !world.links().isCut(ManagerHost.this, other);
     }
 
     @Override
-    public Card card() {
-      return card;
+    public MemberInfo card() {
+      return info;
     }
 
     @Override
-    public void lead(Lead lead) {
-      time.tell(name + " is active at epoch " + lead.epoch());
-      time.check(!card.witness(), () -> "the witness " + name + " is active");
-      Lead watched = world.promises().leadBegan(name, lead);
+    public void lead(LeaderLease lease) {
+      time.tell(name + " is active at epoch " + lease.epoch());
+      time.check(!info.witness(), () -> "the witness " + name + " is active");
+      LeaderLease watched = world.promises().leadBegan(name, lease);
       loop.execute(
           () -> {
-            epochLed = lead.epoch();
-            manager.lead(world.flaws().contains(Flaw.NO_FENCING) ? new Unfenced(watched) : watched);
+            epochLed = lease.epoch();
+            controller.lead(
+                world.flaws().contains(Flaw.NO_FENCING) ? new Unfenced(watched) : watched);
           });
     }
 
     @Override
-    public void changed(Standing now) {
-      standing = now;
+    public void changed(QuorumStatus now) {
+      status = now;
     }
 
     @Override
     public void failed(Throwable cause) {
-      if (!life.isOver()) {
+      if (!incarnation.isOver()) {
         fail(cause);
       }
     }
   }
 
-  private record Unfenced(Lead lead) implements Lead {
+  private record Unfenced(LeaderLease lead) implements LeaderLease {
     @Override
     public long epoch() {
       return lead.epoch();

@@ -18,7 +18,7 @@ import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulerPlugin;
 import io.weft.api.scheduler.SchedulingPolicy;
 import io.weft.api.scheduler.Submission;
-import io.weft.engine.SubmitRequest;
+import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
 import io.weft.sdk.MasterVerticle;

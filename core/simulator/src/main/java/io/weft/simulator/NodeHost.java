@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import io.weft.agent.ContainerRuntime;
+import io.weft.agent.HostedContainer;
+import io.weft.agent.NodeAgent;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
-import io.weft.control.node.HostedContainer;
-import io.weft.control.node.Machine;
-import io.weft.control.node.NodeAgent;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
 import io.weft.protocol.NodeProfile;
@@ -22,7 +22,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A node: the real agent, session and masters, over processes that are only simulated. */
-final class NodeHost extends Host implements Machine {
+final class NodeHost extends Host implements ContainerRuntime {
   static final Resources CAPACITY = Resources.of(4 * Sizes.GIB, 4);
 
   private final Map<ContainerId, VirtualProcess> processes = new TreeMap<>();
@@ -70,7 +70,7 @@ final class NodeHost extends Host implements Machine {
         new NodeAgent(
             VirtualVertx.contextOn(loop(), world.script().config()),
             loop(),
-            new VirtualWire(this),
+            new VirtualTransport(this),
             profile,
             masters,
             this,

@@ -2,6 +2,7 @@ package io.weft.simulator;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.agent.ExitEvidence;
 import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Container;
@@ -9,10 +10,9 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Resources;
-import io.weft.control.node.ExitEvidence;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
-import io.weft.journal.Lead;
+import io.weft.journal.LeaderLease;
 import io.weft.protocol.Grant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -82,13 +82,13 @@ final class Promises {
   }
 
   /** Returns the lead that the engine is to use. */
-  Lead leadBegan(String manager, Lead lead) {
-    String first = leaders.computeIfAbsent(lead.epoch(), epoch -> manager);
+  LeaderLease leadBegan(String manager, LeaderLease lease) {
+    String first = leaders.computeIfAbsent(lease.epoch(), epoch -> manager);
     time.check(
         first.equals(manager),
-        () -> "2: both " + first + " and " + manager + " lead epoch " + lead.epoch());
-    audit(lead.state(), lead.epoch());
-    return services.over(lead);
+        () -> "2: both " + first + " and " + manager + " lead epoch " + lease.epoch());
+    audit(lease.state(), lease.epoch());
+    return services.over(lease);
   }
 
   void started(VirtualProcess process, NodeHost node) {

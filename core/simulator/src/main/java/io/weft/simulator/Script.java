@@ -3,7 +3,7 @@ package io.weft.simulator;
 import io.vertx.core.json.JsonObject;
 import io.weft.api.Launch;
 import io.weft.api.Task;
-import io.weft.engine.SubmitRequest;
+import io.weft.engine.apps.SubmitRequest;
 import java.time.Duration;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;

@@ -12,7 +12,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
-import io.weft.journal.Lead;
+import io.weft.journal.LeaderLease;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -23,17 +23,17 @@ import java.util.concurrent.CompletableFuture;
  * planned stop leaves fewer instances ready than it has to. It holds every entry of one lead
  * against a copy of the state of its own, so it sees exactly what the engine saw when it decided.
  */
-final class ServicePromises implements Lead {
-  private final Lead lead;
+final class ServicePromises implements LeaderLease {
+  private final LeaderLease lease;
   private final ClusterState seen;
   private final Timeline time;
 
   /** Instances that have ended and have had no successor yet. A takeover hands them on. */
   private final Map<ContainerId, Container> vacated;
 
-  private ServicePromises(Lead lead, Timeline time, Map<ContainerId, Container> vacated) {
-    this.lead = lead;
-    this.seen = ClusterState.restore(lead.state().snapshot());
+  private ServicePromises(LeaderLease lease, Timeline time, Map<ContainerId, Container> vacated) {
+    this.lease = lease;
+    this.seen = ClusterState.restore(lease.state().snapshot());
     this.time = time;
     this.vacated = vacated;
     vacated.values().removeIf(ended -> !isVacant(ended));
@@ -48,31 +48,31 @@ final class ServicePromises implements Lead {
       this.time = time;
     }
 
-    Lead over(Lead lead) {
+    LeaderLease over(LeaderLease lease) {
       vacated = new TreeMap<>(vacated);
-      return new ServicePromises(lead, time, vacated);
+      return new ServicePromises(lease, time, vacated);
     }
   }
 
   @Override
   public long epoch() {
-    return lead.epoch();
+    return lease.epoch();
   }
 
   @Override
   public ClusterState state() {
-    return lead.state();
+    return lease.state();
   }
 
   @Override
   public CompletableFuture<?> ended() {
-    return lead.ended();
+    return lease.ended();
   }
 
   @Override
   public CompletableFuture<?> append(List<Entry> entries) {
     entries.forEach(this::follow);
-    return lead.append(entries);
+    return lease.append(entries);
   }
 
   private void follow(Entry entry) {

@@ -2,9 +2,9 @@ package io.weft.simulator;
 
 import io.vertx.core.Future;
 import io.weft.api.scheduler.SchedulerPlugin;
-import io.weft.control.manager.EngineCall;
-import io.weft.engine.Reports;
-import io.weft.engine.Schedulers;
+import io.weft.controller.EngineCall;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Image;
@@ -96,7 +96,7 @@ public final class Simulation {
     World world =
         new World(
             time,
-            new Links(time),
+            new VirtualNetwork(time),
             new Promises(time),
             flaws,
             script,
@@ -108,9 +108,7 @@ public final class Simulation {
     for (int number = 1; number <= size; number++) {
       Journal.Settings settings =
           new Journal.Settings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
-      world
-          .managers()
-          .add(new ManagerHost(settings, witness && number == size, schedulers(), world));
+      world.managers().add(new ManagerHost(settings, witness && number == size, plugins(), world));
     }
     for (int number = time.random().nextInt(2, 6); number > 0; number--) {
       world.nodes().add(0, new NodeHost("node" + number, masters, world));
@@ -124,12 +122,12 @@ public final class Simulation {
     return world;
   }
 
-  private Schedulers schedulers() {
-    return new Schedulers(List.of(scheduler), queues);
+  private SchedulerPlugins plugins() {
+    return new SchedulerPlugins(List.of(scheduler), queues);
   }
 
   private void run(World world, Consumer<ClusterState> onEnd) {
-    Workload workload = new Workload(world, schedulers().configured().report().queues(), queues);
+    Workload workload = new Workload(world, plugins().configured().report().queues(), queues);
     Faults faults = new Faults(world);
     world.hosts().forEach(Host::start);
     workload.start();
@@ -181,7 +179,7 @@ public final class Simulation {
                   + (world.active().isPresent()
                       ? ""
                       : "; none is active: "
-                          + world.managers().stream().map(ManagerHost::standing).toList()));
+                          + world.managers().stream().map(ManagerHost::status).toList()));
     }
   }
 

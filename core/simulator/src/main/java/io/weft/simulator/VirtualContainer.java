@@ -1,10 +1,10 @@
 package io.weft.simulator;
 
+import io.weft.agent.HostedContainer;
+import io.weft.agent.Leases;
+import io.weft.agent.NodeAgent;
+import io.weft.agent.ReportedStatus;
 import io.weft.api.Exit;
-import io.weft.control.node.HostedContainer;
-import io.weft.control.node.Leases;
-import io.weft.control.node.NodeAgent;
-import io.weft.control.node.Progress;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
@@ -19,7 +19,7 @@ final class VirtualContainer implements HostedContainer {
   private final VirtualProcess process;
   private final Leases leases;
   private final Loop loop;
-  private final Progress progress;
+  private final ReportedStatus status;
   private boolean toldStart;
   private boolean judged;
 
@@ -28,7 +28,7 @@ final class VirtualContainer implements HostedContainer {
     this.process = process;
     this.leases = agent.leases();
     this.loop = host.loop();
-    this.progress = new Progress(process.grant.id(), agent.uplink()::send);
+    this.status = new ReportedStatus(process.grant.id(), agent.uplink()::send);
     process.onChange(() -> loop.execute(this::look));
     look();
   }
@@ -52,7 +52,7 @@ final class VirtualContainer implements HostedContainer {
 
   @Override
   public List<NodeEvent> history() {
-    return progress.history();
+    return status.history();
   }
 
   @Override
@@ -63,7 +63,7 @@ final class VirtualContainer implements HostedContainer {
   private void look() {
     if (process.hasStarted() && !toldStart) {
       toldStart = true;
-      progress.started(process.grant.id().number(), null);
+      status.started(process.grant.id().number(), null);
       if (process.isAtMostOne()) {
         leases.keep(process.grant.id(), () -> process.leaseFor(leases.length()));
       }
@@ -76,17 +76,17 @@ final class VirtualContainer implements HostedContainer {
       if (exit.succeeded() && process.hasOutputs()) {
         upload(exit);
       } else {
-        progress.ended(exit);
+        status.ended(exit);
       }
     } else if (process.isRunning() && process.isReady()) {
-      progress.ready();
+      status.ready();
     }
   }
 
   /** It gets through if the same ResourceManager is active and within reach at both its ends. */
   private void upload(Exit exit) {
     Timeline time = host.time;
-    Life receiver = receiver();
+    Incarnation receiver = receiver();
     loop.after(
         time.random().nextInt(time.chance(0.3) ? 2000 : 50),
         () -> {
@@ -95,17 +95,17 @@ final class VirtualContainer implements HostedContainer {
             return;
           }
           String sha256 = host.world.promises().outcomes().uploaded(process);
-          progress.ended(
+          status.ended(
               new Exit(exit.cause(), exit.code(), exit.message(), exit.usage(), sha256, false));
         });
   }
 
-  private @Nullable Life receiver() {
+  private @Nullable Incarnation receiver() {
     return host.world
         .active()
         .filter(active -> !host.world.links().isCut(host, active))
-        .map(Host::life)
-        .filter(life -> !life.isPaused())
+        .map(Host::incarnation)
+        .filter(incarnation -> !incarnation.isPaused())
         .orElse(null);
   }
 }

@@ -1,8 +1,8 @@
 package io.weft.simulator;
 
+import io.weft.agent.ExitEvidence;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
-import io.weft.control.node.ExitEvidence;
 import io.weft.protocol.Grant;
 import java.time.Duration;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.weft.simulator;
 
-import io.weft.engine.Allowances;
-import io.weft.engine.Limits;
-import io.weft.engine.StateLimits;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.decision.StateLimits;
 import io.weft.protocol.ClusterKey;
 import java.time.Duration;
 import java.util.Comparator;
@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /** What the hosts of one run share. */
 record World(
     Timeline time,
-    Links links,
+    VirtualNetwork links,
     Promises promises,
     Set<Flaw> flaws,
     Script script,
@@ -25,8 +25,8 @@ record World(
   /**
    * Short times, so that a minute holds much. Where only messages go wrong, no node is to be lost.
    */
-  Limits limits() {
-    return new Limits(
+  EngineLimits limits() {
+    return new EngineLimits(
         Duration.ofSeconds(script.messageFaults() > 0 ? 60 : 5),
         Duration.ofSeconds(4),
         Duration.ofMinutes(2),
@@ -34,7 +34,7 @@ record World(
         10_000,
         10_000,
         Duration.ofDays(1),
-        Allowances.DEFAULT,
+        Quotas.DEFAULT,
         StateLimits.NONE);
   }
 
@@ -50,7 +50,7 @@ record World(
   /** The one that believes itself active at the highest epoch. */
   Optional<ManagerHost> active() {
     return managers.stream()
-        .filter(host -> !host.life().isOver() && host.standing().isActive(host.name))
-        .max(Comparator.comparingLong(host -> host.standing().epoch()));
+        .filter(host -> !host.incarnation().isOver() && host.status().isActive(host.name))
+        .max(Comparator.comparingLong(host -> host.status().epoch()));
   }
 }

@@ -12,15 +12,15 @@ import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
-import io.weft.engine.Decision;
-import io.weft.engine.Effect;
 import io.weft.engine.Engine;
-import io.weft.engine.Limits;
-import io.weft.engine.Schedulers;
-import io.weft.engine.SubmitRequest;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.Decision;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.engine.state.LogShelf;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Grant;
@@ -58,7 +58,7 @@ public final class BareEngine {
       String scheduler,
       int nodeCount,
       int queues,
-      Limits limits,
+      EngineLimits limits,
       Consumer<List<Entry>> journal) {
     String file =
         IntStream.range(0, queues)
@@ -68,7 +68,7 @@ public final class BareEngine {
         new Engine(
             state,
             1,
-            new Schedulers(
+            new SchedulerPlugins(
                 List.of(new FairPlugin(), new CapacityPlugin()),
                 new QueueText("queues.yaml", file, null, null).parse()),
             limits);
@@ -134,8 +134,8 @@ public final class BareEngine {
 
   /** Takes in a bundle with a container's logs. */
   public void collect(Grant grant) {
-    LogShelf.Bundle bundle =
-        new LogShelf.Bundle(
+    AppLogs.Bundle bundle =
+        new AppLogs.Bundle(
             grant.id().toString(), Sizes.KIB, grant.node(), grant.id(), grant.id(), nowMillis);
     done(engine.onLogs(logs -> logs.collected(grant.app(), bundle)));
   }

@@ -1,6 +1,6 @@
 package io.weft.it.support;
 
-import io.weft.cluster.Disk;
+import io.weft.cluster.host.Disk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

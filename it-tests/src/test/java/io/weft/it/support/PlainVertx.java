@@ -6,13 +6,13 @@ import com.hazelcast.config.Config;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
-import io.weft.cluster.Buses;
-import io.weft.cluster.MemberConfig;
-import io.weft.cluster.Network;
-import io.weft.cluster.Tls;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Network;
+import io.weft.cluster.security.Tls;
 import io.weft.it.verticles.Echo;
 import io.weft.it.verticles.Pinger;
 import io.weft.protocol.ClusterKey;
+import io.weft.rm.hazelcast.MemberConfig;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -54,7 +54,7 @@ public final class PlainVertx {
               Boolean.parseBoolean(args[2]),
               Network.DEFAULT_CERTIFICATE_LIFE);
       ClusterKey key = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
-      VertxOptions options = Buses.options();
+      VertxOptions options = ControlBus.vertxOptions();
       Tls.of(network, key).secure(options.getEventBusOptions()).setHost(Network.LOOPBACK);
       Config config =
           MemberConfig.of(

@@ -2,23 +2,23 @@ package io.weft.it.support;
 
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.weft.agent.ContainerRuntime;
+import io.weft.agent.HostedContainer;
+import io.weft.agent.NodeAgent;
+import io.weft.agent.ReportedStatus;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
-import io.weft.cluster.Buses;
-import io.weft.cluster.ContextLoop;
-import io.weft.cluster.ControlBus;
-import io.weft.control.node.HostedContainer;
-import io.weft.control.node.Machine;
-import io.weft.control.node.NodeAgent;
-import io.weft.control.node.Progress;
+import io.weft.cluster.bus.ContextLoop;
+import io.weft.cluster.bus.ControlBus;
 import io.weft.nm.NodeSettings;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
+import io.weft.rm.hazelcast.ClusteredBus;
 import io.weft.sdk.internal.MasterFactory;
 import java.time.Duration;
 import java.util.List;
@@ -51,7 +51,7 @@ public final class StandInNodes implements AutoCloseable {
 
   public StandInNodes(NodeSettings like, int count, Resources capacity) {
     bus =
-        Buses.forNodeManager(
+        ClusteredBus.forNodeManager(
             like.cluster(),
             like.network(),
             like.key().get(),
@@ -90,7 +90,7 @@ public final class StandInNodes implements AutoCloseable {
     bus.vertx().close().await();
   }
 
-  private final class Node extends VerticleBase implements Machine {
+  private final class Node extends VerticleBase implements ContainerRuntime {
     private final NodeProfile profile;
     private NodeAgent agent;
 
@@ -108,21 +108,21 @@ public final class StandInNodes implements AutoCloseable {
 
     @Override
     public HostedContainer launch(Grant grant, Grant.Command work, String ticket) {
-      Progress progress = new Progress(grant.id(), agent.uplink()::send);
-      progress.started(grant.id().number(), null);
+      ReportedStatus status = new ReportedStatus(grant.id(), agent.uplink()::send);
+      status.started(grant.id().number(), null);
       launches.increment();
       if (work.launch().command().equals(List.of("true"))) {
-        context.runOnContext(soon -> progress.ended(Exit.of(ExitCause.EXITED, 0, "")));
+        context.runOnContext(soon -> status.ended(Exit.of(ExitCause.EXITED, 0, "")));
       }
       return new HostedContainer() {
         @Override
         public List<NodeEvent> history() {
-          return progress.history();
+          return status.history();
         }
 
         @Override
         public void stop(Duration grace) {
-          progress.ended(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"));
+          status.ended(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed"));
         }
       };
     }

@@ -3,8 +3,8 @@ package io.weft.it.support;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.weft.cluster.Disk;
-import io.weft.nm.process.NodeStore;
+import io.weft.cluster.host.Disk;
+import io.weft.nm.launch.NodeStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

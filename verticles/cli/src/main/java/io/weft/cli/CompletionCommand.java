@@ -1,7 +1,8 @@
 package io.weft.cli;
 
-import io.weft.cli.daemon.Teardown;
+import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
+import io.weft.server.Teardown;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 

@@ -1,10 +1,44 @@
 package io.weft.cli;
 
 import io.weft.api.Refusal;
+import io.weft.cli.admin.AuditCommand;
+import io.weft.cli.admin.ClusterCommand;
+import io.weft.cli.admin.NodesCommand;
+import io.weft.cli.admin.QueuesCommand;
+import io.weft.cli.admin.SimulateCommand;
+import io.weft.cli.admin.StorageCommand;
+import io.weft.cli.admin.TokenCommand;
+import io.weft.cli.admin.UiCommand;
+import io.weft.cli.admin.UsageCommand;
+import io.weft.cli.admin.YarnCommand;
+import io.weft.cli.apps.AppsCommand;
+import io.weft.cli.apps.DeleteCommand;
+import io.weft.cli.apps.KillCommand;
+import io.weft.cli.apps.LogsCommand;
+import io.weft.cli.apps.MoveCommand;
+import io.weft.cli.apps.PriorityCommand;
+import io.weft.cli.apps.StackCommand;
+import io.weft.cli.apps.StatusCommand;
+import io.weft.cli.apps.WhyCommand;
 import io.weft.cli.client.ClientRuntime;
-import io.weft.cli.daemon.Teardown;
+import io.weft.cli.daemons.DevCommand;
+import io.weft.cli.daemons.DoctorCommand;
+import io.weft.cli.daemons.InitCommand;
+import io.weft.cli.daemons.StartCommand;
+import io.weft.cli.daemons.WarmUpCommand;
+import io.weft.cli.jobs.FetchCommand;
+import io.weft.cli.jobs.RerunCommand;
+import io.weft.cli.jobs.RunCommand;
+import io.weft.cli.jobs.SubmitCommand;
+import io.weft.cli.jobs.WaitCommand;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.services.BusCommand;
+import io.weft.cli.services.DeployCommand;
+import io.weft.cli.services.RollbackCommand;
+import io.weft.cli.services.ScaleCommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.IoErrors;
+import io.weft.server.Teardown;
 import java.util.List;
 import java.util.Set;
 import org.slf4j.LoggerFactory;
@@ -23,7 +57,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     versionProvider = Main.Version.class,
     synopsisSubcommandLabel = "COMMAND")
 public final class Main {
-  static final int FAILED = 1;
+  public static final int FAILED = 1;
   static final int BAD_INPUT = 2;
 
   /** What a shell reports for a process that SIGPIPE ended. */

@@ -1,8 +1,8 @@
 package io.weft.nm;
 
 import io.weft.api.Sizes;
-import io.weft.cluster.Programs;
-import io.weft.cluster.SettingTypes;
+import io.weft.cluster.host.Programs;
+import io.weft.cluster.host.SettingTypes;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.TextFiles;

@@ -2,46 +2,46 @@ package io.weft.nm;
 
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.weft.agent.ContainerRuntime;
+import io.weft.agent.HostedContainer;
+import io.weft.agent.NodeAgent;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.api.node.NodeService;
-import io.weft.cluster.ContextLoop;
-import io.weft.cluster.ControlBus;
-import io.weft.cluster.DiskTask;
-import io.weft.control.node.HostedContainer;
-import io.weft.control.node.Machine;
-import io.weft.control.node.NodeAgent;
-import io.weft.nm.files.Blobs;
-import io.weft.nm.files.Cache;
+import io.weft.cluster.bus.ContextLoop;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.DiskTask;
+import io.weft.nm.files.BlobClient;
 import io.weft.nm.files.DiskGuard;
 import io.weft.nm.files.Downloads;
-import io.weft.nm.files.Keeper;
+import io.weft.nm.files.FileCache;
+import io.weft.nm.files.Localizer;
+import io.weft.nm.files.OutputUploader;
 import io.weft.nm.files.PerUserWorkers;
-import io.weft.nm.files.Shipper;
 import io.weft.nm.files.Sources;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.isolation.CgroupsUnavailableException;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.jvm.ThreadDump;
+import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.launch.LaunchContext;
+import io.weft.nm.launch.Launcher;
+import io.weft.nm.launch.NodeStore;
 import io.weft.nm.logs.LogCollector;
 import io.weft.nm.logs.ReaderLeases;
-import io.weft.nm.process.ContainerProcess;
-import io.weft.nm.process.Departure;
-import io.weft.nm.process.Launcher;
-import io.weft.nm.process.NodeFolder;
-import io.weft.nm.process.NodeStore;
-import io.weft.nm.process.ThreadDump;
-import io.weft.nm.services.Hosting;
+import io.weft.nm.services.NodeServiceContext;
 import io.weft.nm.services.NodeServices;
 import io.weft.nm.services.ShareService;
+import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
-import io.weft.protocol.bus.Finding;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
@@ -73,10 +73,10 @@ public final class NodeManagerVerticle extends VerticleBase {
   private WorkerPools pools;
   private PerUserWorkers dumpers;
   private NodeServer server;
-  private Blobs blobs;
-  private Cache cache;
+  private BlobClient blobs;
+  private FileCache cache;
   private NodeServices services;
-  private HealthWatch health;
+  private HealthMonitor health;
   private LogCollector logs;
   private ReaderLeases readers;
   private volatile String url = "";
@@ -85,10 +85,10 @@ public final class NodeManagerVerticle extends VerticleBase {
   private NodeAgent agent;
 
   @SuppressWarnings("NullAway.Init") // Set with the agent.
-  private Steward steward;
+  private Provisioner provisioner;
 
   @SuppressWarnings("NullAway.Init") // Set with the agent.
-  private Monitor monitor;
+  private ContainerMonitor monitor;
 
   @SuppressWarnings("NullAway.Init") // Set with the agent.
   private DiskGuard diskGuard;
@@ -119,13 +119,13 @@ public final class NodeManagerVerticle extends VerticleBase {
     pools = WorkerPools.of(vertx, settings.id());
     server = new NodeServer(bus, folder, share, this::inquire);
     dumpers = new PerUserWorkers(vertx, "weft-thread-dumps", 2);
-    blobs = new Blobs(bus);
-    cache = new Cache(folder.cache(), settings.files().maxCacheBytes(), pools.files());
+    blobs = new BlobClient(bus);
+    cache = new FileCache(folder.cache(), settings.files().maxCacheBytes(), pools.files());
     services =
         new NodeServices(
             folder, Stream.concat(Stream.of(share), extensions.services().stream()).toList());
     health =
-        new HealthWatch(
+        new HealthMonitor(
             vertx, settings.id(), settings.health(), event -> agent.uplink().send(event));
     readers =
         new ReaderLeases(
@@ -143,7 +143,7 @@ public final class NodeManagerVerticle extends VerticleBase {
         () -> {
           cache.load();
           services.start(
-              new Hosting(
+              new NodeServiceContext(
                   settings.id(),
                   settings.network(),
                   bus.key(),
@@ -202,26 +202,27 @@ public final class NodeManagerVerticle extends VerticleBase {
             extensions.masters(),
             new ThisMachine(),
             new SecureRandom());
-    monitor = new Monitor(vertx, pools.samples(), agent.containers().values());
+    monitor = new ContainerMonitor(vertx, pools.samples(), agent.containers().values());
     Sources sources = new Sources(settings.files().maxFileBytes(), services::open);
     Downloads downloads = new Downloads(vertx, blobs, sources, agent::askManager);
-    Shipper shipper = new Shipper(vertx, pools.files(), store.folder(), cache, blobs, downloads);
+    Localizer localizer =
+        new Localizer(vertx, pools.files(), store.folder(), cache, blobs, downloads);
     diskGuard =
         new DiskGuard(
             vertx,
             settings.id(),
             store.folder(),
             settings.health().minFreeBytes(),
-            new DiskGuard.Stores(cache, shipper, services),
+            new DiskGuard.Stores(cache, localizer, services),
             agent.uplink()::send);
-    steward =
-        new Steward(
+    provisioner =
+        new Provisioner(
             pools.files(),
             store.folder(),
-            new Steward.Stock(
+            new Provisioner.Stock(
                 new AccountCache(new Accounts(settings.users()), pools.users()),
-                shipper,
-                new Keeper(vertx, store.folder(), blobs, agent.uplink()::isOnline),
+                localizer,
+                new OutputUploader(vertx, store.folder(), blobs, agent.uplink()::isOnline),
                 new Devices(vertx, settings.devices()),
                 services,
                 new Instances(
@@ -235,35 +236,34 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   private void adopt(ContainerProcess process) {
-    ProcessContainer container =
-        host(process.id(), process.occupant().app(), process.occupant().user());
+    ContainerDriver container = host(process.id(), process.owner().app(), process.owner().user());
     agent.adopt(process.id(), container);
     container.adopt(process, process.facts());
   }
 
-  private ProcessContainer host(ContainerId id, AppId app, String user) {
+  private ContainerDriver host(ContainerId id, AppId app, String user) {
     monitor.wake();
-    ProcessContainer container =
-        new ProcessContainer(
-            context, pools, id, agent.uplink()::send, steward, settings.containers());
+    ContainerDriver container =
+        new ContainerDriver(
+            context, pools, id, agent.uplink()::send, provisioner, settings.containers());
     diskGuard.watch(new DiskGuard.Tenant(id, app, user, container));
     return container;
   }
 
-  private ProcessContainer startProcess(Grant grant, Grant.Command work, String ticket) {
+  private ContainerDriver startProcess(Grant grant, Grant.Command work, String ticket) {
     ContainerId id = grant.id();
     NodeSettings.Containers rules = settings.containers();
     Sandbox.Caps limits =
         new Sandbox.Caps(
             grant.resources(), rules.cpuCap() || work.launch().cpuCap(), rules.maxProcesses());
-    ProcessContainer container = host(id, grant.app(), grant.user());
-    Future<Departure> prepared = steward.prepare(grant, work, ticket, container::isWanted);
+    ContainerDriver container = host(id, grant.app(), grant.user());
+    Future<LaunchContext> prepared = provisioner.prepare(grant, work, ticket, container::isWanted);
     prepared.onComplete(
         done -> {
           // It may have been forgotten while a copy was still being written.
           if (!container.isWanted()) {
-            steward
-                .abandon(id, ProcessContainer.KILLED_BEFORE_START)
+            provisioner
+                .abandon(id, ContainerDriver.KILLED_BEFORE_START)
                 .onComplete(told -> forget(id));
           }
         });
@@ -272,7 +272,8 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   /** This blocks. */
-  private Launcher.Launched launch(Departure departure, Sandbox.Caps limits) throws IOException {
+  private Launcher.Launched launch(LaunchContext departure, Sandbox.Caps limits)
+      throws IOException {
     try {
       isolation.repair();
     } catch (CgroupsUnavailableException e) {
@@ -283,22 +284,22 @@ public final class NodeManagerVerticle extends VerticleBase {
     return launcher.launch(departure, limits);
   }
 
-  private Runnable inquire(ContainerId id, Inquiry inquiry, Instance.Inquirer inquirer) {
-    if (!(inquiry instanceof Inquiry.Threads)) {
-      return steward
+  private Runnable inquire(ContainerId id, InstanceRequest inquiry, Instance.Inquirer inquirer) {
+    if (!(inquiry instanceof InstanceRequest.Threads)) {
+      return provisioner
           .instances()
           .find(id)
           .orElseThrow(() -> Refusal.unavailable(id + " has ended"))
           .inquire(inquiry, inquirer);
     }
-    if (!(agent.containers().get(id) instanceof ProcessContainer container)) {
+    if (!(agent.containers().get(id) instanceof ContainerDriver container)) {
       throw new Refusal(Refusal.Kind.CONFLICT, id + " has no process of its own");
     }
     ContainerProcess process = container.requireRunning();
     dumpers
-        .call(process.occupant().user(), () -> ThreadDump.of(process))
-        .map(Finding::of)
-        .otherwise(cause -> Finding.of(IoErrors.asRefusal(cause)))
+        .call(process.owner().user(), () -> ThreadDump.of(process))
+        .map(InstanceReply::of)
+        .otherwise(cause -> InstanceReply.of(IoErrors.asRefusal(cause)))
         .onSuccess(inquirer::found);
     return () -> {};
   }
@@ -310,7 +311,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     logs.collectSoon();
   }
 
-  private final class ThisMachine implements Machine {
+  private final class ThisMachine implements ContainerRuntime {
     @Override
     public HostedContainer launch(Grant grant, Grant.Command work, String ticket) {
       return startProcess(grant, work, ticket);
@@ -334,22 +335,22 @@ public final class NodeManagerVerticle extends VerticleBase {
 
     @Override
     public void sessionChanged() {
-      steward.instances().sessionChanged();
+      provisioner.instances().sessionChanged();
       readers.sessionChanged(agent.uplink().isOnline());
     }
 
     @Override
     public void deliver(NodeOrder order) {
       if (order instanceof NodeOrder.ToBus news) {
-        steward.instances().deliver(news);
+        provisioner.instances().deliver(news);
       } else if (order instanceof NodeOrder.DataAnswered answer) {
-        steward.instances().deliver(answer);
+        provisioner.instances().deliver(answer);
       } else if (order instanceof NodeOrder.ToMaster event) {
-        steward.instances().deliver(event);
+        provisioner.instances().deliver(event);
       } else if (order instanceof NodeOrder.ReaderAttached attached) {
         readers.renew(attached.app());
       } else if (order instanceof NodeOrder.AppOver over) {
-        steward.appOver(over.app());
+        provisioner.appOver(over.app());
       }
     }
   }

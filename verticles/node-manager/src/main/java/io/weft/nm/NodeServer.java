@@ -11,19 +11,19 @@ import io.vertx.core.http.HttpServerResponse;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
-import io.weft.cluster.ControlBus;
-import io.weft.cluster.Disk;
-import io.weft.cluster.Network;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.Network;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.logs.LogFile;
-import io.weft.nm.process.NodeFolder;
 import io.weft.nm.services.ShareService;
+import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Headers;
 import io.weft.protocol.LogStream;
-import io.weft.protocol.bus.Finding;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -50,7 +50,7 @@ final class NodeServer {
    * Passes an inquiry on, and returns what ends it. A {@link Refusal} means that nothing was done.
    */
   interface Inquiries {
-    Runnable inquire(ContainerId container, Inquiry inquiry, Instance.Inquirer inquirer);
+    Runnable inquire(ContainerId container, InstanceRequest inquiry, Instance.Inquirer inquirer);
   }
 
   private final ControlBus bus;
@@ -136,7 +136,9 @@ final class NodeServer {
           .onSuccess(
               body ->
                   inquire(
-                      request.response(), container, Codec.decode(body.getBytes(), Inquiry.class)));
+                      request.response(),
+                      container,
+                      Codec.decode(body.getBytes(), InstanceRequest.class)));
     } else {
       LogFile log =
           folder.log(
@@ -152,13 +154,14 @@ final class NodeServer {
     }
   }
 
-  private void inquire(HttpServerResponse response, ContainerId container, Inquiry inquiry) {
-    InquiryReply reply = new InquiryReply(bus.vertx(), response, inquiry);
+  private void inquire(
+      HttpServerResponse response, ContainerId container, InstanceRequest inquiry) {
+    InstanceReplyStream reply = new InstanceReplyStream(bus.vertx(), response, inquiry);
     try {
       Runnable end = inquiries.inquire(container, inquiry, reply);
       response.endHandler(ended -> end.run()).closeHandler(gone -> end.run());
     } catch (Refusal refusal) {
-      reply.found(Finding.of(refusal));
+      reply.found(InstanceReply.of(refusal));
     }
   }
 

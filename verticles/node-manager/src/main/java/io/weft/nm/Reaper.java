@@ -2,8 +2,8 @@ package io.weft.nm;
 
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.weft.control.node.Progress;
-import io.weft.nm.process.ContainerProcess;
+import io.weft.agent.ReportedStatus;
+import io.weft.nm.launch.ContainerProcess;
 import io.weft.protocol.document.IoErrors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,15 +19,15 @@ final class Reaper {
 
   private final Vertx vertx;
   private final WorkerPools pools;
-  private final Progress progress;
+  private final ReportedStatus status;
   private int fewestSurvivors = Integer.MAX_VALUE;
   private int fruitlessKills;
   private boolean stuck;
 
-  Reaper(Vertx vertx, WorkerPools pools, Progress progress) {
+  Reaper(Vertx vertx, WorkerPools pools, ReportedStatus status) {
     this.vertx = vertx;
     this.pools = pools;
-    this.progress = progress;
+    this.status = status;
   }
 
   /**
@@ -71,7 +71,7 @@ final class Reaper {
         .onSuccess(
             reason -> {
               LOG.warn("{} is stuck, and keeps its resources: {}", process.id(), reason);
-              progress.stuck(reason);
+              status.stuck(reason);
             });
   }
 }

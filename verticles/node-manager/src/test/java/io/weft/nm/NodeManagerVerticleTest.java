@@ -18,10 +18,9 @@ import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
-import io.weft.cluster.ControlBus;
-import io.weft.control.manager.Manager;
+import io.weft.cluster.bus.ControlBus;
 import io.weft.nm.isolation.Isolation;
-import io.weft.nm.process.NodeStore;
+import io.weft.nm.launch.NodeStore;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Grant;
 import io.weft.protocol.LogStream;
@@ -30,6 +29,7 @@ import io.weft.protocol.SignedGrant;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import io.weft.protocol.transport.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -84,7 +84,7 @@ class NodeManagerVerticleTest {
                     + System.getProperty("user.name")
                     + "'}, health: {minFreeDisk: 0}}"));
     store = NodeStore.open(folder, false);
-    bus.serve(bus.addressOf(Manager.BUS_NAME), this::actAsManager)
+    bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::actAsManager)
         .compose(listening -> start(vertx))
         .onComplete(test.succeedingThenComplete());
   }
@@ -195,7 +195,7 @@ class NodeManagerVerticleTest {
     Frame holdings =
         bus.request(joins.get(1).busAddress(), new Frame.Probe(joins.get(1).session()), 30_000)
             .await();
-    assertThat(((Frame.Holdings) holdings).containers()).endsWith(new NodeEvent.Ended(ID, exit));
+    assertThat(((Frame.NodeStatus) holdings).containers()).endsWith(new NodeEvent.Ended(ID, exit));
   }
 
   @Test
@@ -218,7 +218,7 @@ class NodeManagerVerticleTest {
       joins.add(join);
       return Future.succeededFuture(new Frame.Welcome(5, "http://127.0.0.1:1", 50, 10_000));
     }
-    if (frame instanceof Frame.Farewell) {
+    if (frame instanceof Frame.Deregister) {
       return Future.succeededFuture(new Frame.Ack());
     }
     Frame.Events batch = (Frame.Events) frame;

@@ -7,11 +7,10 @@ import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
 import io.weft.api.node.NodeService;
 import io.weft.api.node.NodeServiceHost;
-import io.weft.cluster.Buses;
-import io.weft.cluster.ControlBus;
-import io.weft.cluster.Network;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Network;
 import io.weft.nm.isolation.Isolation;
-import io.weft.nm.process.NodeStore;
+import io.weft.nm.launch.NodeStore;
 import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -32,7 +31,7 @@ class NodeStartTest {
 
   @Test
   void everyRequestIsToldToTryAgain(Vertx vertx, @TempDir Path folder) throws IOException {
-    int port = Buses.checkPort(Network.ANY_LOOPBACK_PORTS, "httpPort", 0);
+    int port = Network.ANY_LOOPBACK_PORTS.checkPort("httpPort", 0);
     Path file = folder.resolve("nm.yaml");
     Files.writeString(
         file, "{id: a, dataDir: ., keyFile: unused, network: {httpPort: " + port + "}}");

@@ -5,7 +5,7 @@ import io.vertx.core.Vertx;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.FileRef;
-import io.weft.engine.SubmitRequest;
+import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.MasterSpec;
 import io.weft.journal.Journal;
 import io.weft.protocol.Caller;
@@ -49,7 +49,7 @@ public final class Commands {
             () ->
                 (uploads.isEmpty()
                         ? Future.succeededFuture()
-                        : manager.onTenancy((tenancy, now) -> tenancy.requireOwn(caller, uploads)))
+                        : manager.onTenancy((tenants, now) -> tenants.requireOwn(caller, uploads)))
                     .compose(
                         own -> Future.all(uploads.stream().map(manager.copies()::spread).toList()))
                     .compose(safe -> manager.decide((engine, now) -> engine.submit(request, now))));
@@ -58,7 +58,7 @@ public final class Commands {
   /** Completes once this member refuses the tokens. */
   public Future<?> revoke(Caller caller, Revocation revocation) {
     return manager
-        .onTenancy((tenancy, now) -> tenancy.revoke(caller, revocation))
+        .onTenancy((tenants, now) -> tenants.revoke(caller, revocation))
         .compose(
             committed ->
                 Future.fromCompletionStage(

@@ -5,6 +5,7 @@ import io.vertx.core.Vertx;
 import io.weft.protocol.Blob;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.report.AuditReport;
+import io.weft.rm.access.Token;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -6,14 +6,16 @@ import static java.util.Objects.requireNonNullElse;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
-import io.weft.engine.Reports;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.ClusterState;
-import io.weft.journal.Card;
 import io.weft.journal.Journal;
-import io.weft.journal.Salvage;
-import io.weft.journal.Standing;
+import io.weft.journal.UnsafeRecovery;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.rm.blobs.Backup;
+import io.weft.rm.blobs.BlobStore;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -49,7 +51,7 @@ public final class Group {
 
   /** Without asking the others. */
   public Future<ClusterReport> known() {
-    return reportOf(manager.standing());
+    return reportOf(manager.status());
   }
 
   /**
@@ -57,7 +59,7 @@ public final class Group {
    * repeat.
    */
   public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
-    Standing before = manager.standing();
+    QuorumStatus before = manager.status();
     if (before.epoch() > epoch || settings.id().equals(successor)) {
       return report().map(report -> requireTakenOver(report, successor, null));
     }
@@ -83,18 +85,18 @@ public final class Group {
 
   /** Writes a backup to a file, which is removed once {@code send} is done with it. */
   public Future<?> backUp(Function<Path, Future<Void>> send) {
-    long epoch = manager.standing().epoch();
+    long epoch = manager.status().epoch();
     BlobStore store = manager.blobs();
     Path draft = store.newDraft();
     return store.whileAllArePinned(
         () ->
             manager
                 .read(Reports::snapshot)
-                .compose(images -> write(new Salvage.Contents(epoch, images), draft, send)));
+                .compose(images -> write(new UnsafeRecovery.Contents(epoch, images), draft, send)));
   }
 
   private Future<Void> write(
-      Salvage.Contents state, Path draft, Function<Path, Future<Void>> send) {
+      UnsafeRecovery.Contents state, Path draft, Function<Path, Future<Void>> send) {
     BlobStore store = manager.blobs();
     return store
         .inBulk(() -> ClusterState.restore(state.images()).blobs().inUse())
@@ -140,12 +142,13 @@ public final class Group {
   }
 
   private Future<ClusterReport> awaitSuccessor(long epoch, long leftMillis) {
-    Standing now = manager.standing();
+    QuorumStatus now = manager.status();
     boolean stepsBack =
         now.members().stream()
             .anyMatch(
                 member ->
-                    member.name().equals(settings.id()) && member.role() == Standing.Role.STANDBY);
+                    member.name().equals(settings.id())
+                        && member.role() == QuorumStatus.Role.STANDBY);
     if (now.epoch() > epoch
         && now.active().isPresent()
         && (stepsBack || now.isActive(settings.id()))) {
@@ -156,36 +159,36 @@ public final class Group {
         : vertx.timer(LOOK_MILLIS).compose(due -> awaitSuccessor(epoch, leftMillis - LOOK_MILLIS));
   }
 
-  private Future<ClusterReport> reportOf(Standing standing) {
+  private Future<ClusterReport> reportOf(QuorumStatus status) {
     return manager
         .scheduler()
         .map(
             scheduler ->
                 new ClusterReport(
                     settings.cluster(),
-                    standing.epoch(),
+                    status.epoch(),
                     scheduler,
-                    standing.canTakeOver(),
-                    standing.obstacle(),
-                    standing.members().stream()
-                        .filter(Standing.Member::heard)
+                    status.canTakeOver(),
+                    status.obstacle(),
+                    status.members().stream()
+                        .filter(QuorumStatus.Member::heard)
                         .flatMap(member -> requireNonNull(member.card()).alerts().stream())
                         .toList(),
-                    standing.members().stream().map(Group::reportOf).toList()));
+                    status.members().stream().map(Group::reportOf).toList()));
   }
 
-  private static ClusterReport.Manager reportOf(Standing.Member member) {
+  private static ClusterReport.Manager reportOf(QuorumStatus.Member member) {
     String role = member.role().name().toLowerCase(Locale.ROOT);
-    Card card = member.card();
-    return card == null
+    MemberInfo info = member.card();
+    return info == null
         ? new ClusterReport.Manager(member.name(), role, null, null, null, member.lag(), null)
         : new ClusterReport.Manager(
             member.name(),
             role,
-            card.url(),
-            card.pid(),
-            card.config(),
+            info.url(),
+            info.pid(),
+            info.config(),
             member.lag(),
-            card.missingUploads());
+            info.missingUploads());
   }
 }

@@ -2,12 +2,12 @@ package io.weft.rm;
 
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
-import io.weft.cluster.KeyFiles;
-import io.weft.cluster.Network;
-import io.weft.cluster.SettingTypes;
-import io.weft.engine.Allowances;
-import io.weft.engine.Limits;
-import io.weft.engine.StateLimits;
+import io.weft.cluster.host.Network;
+import io.weft.cluster.host.SettingTypes;
+import io.weft.cluster.security.KeyFiles;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.decision.StateLimits;
 import io.weft.journal.Journal;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.QueueConfig;
@@ -45,7 +45,7 @@ public record ManagerSettings(
     Duration takeoverTimeout,
     Network network,
     Supplier<QueueConfig> queues,
-    Limits limits,
+    EngineLimits limits,
     long maxUploadBytes,
     long minFreeBytes,
     @Nullable Long maxStorageBytes,
@@ -163,10 +163,10 @@ public record ManagerSettings(
         .within(Runtime.getRuntime().maxMemory());
   }
 
-  private static Limits limits(Section settings, Section users) {
-    Limits defaults = Limits.DEFAULT;
-    Allowances usual = defaults.allowances();
-    return new Limits(
+  private static EngineLimits limits(Section settings, Section users) {
+    EngineLimits defaults = EngineLimits.DEFAULT;
+    Quotas usual = defaults.allowances();
+    return new EngineLimits(
         settings
             .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
             .orElse(defaults.nodeTimeout()),
@@ -178,7 +178,7 @@ public record ManagerSettings(
         settings
             .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
             .orElse(defaults.finishedAge()),
-        new Allowances(
+        new Quotas(
             users.integer("maxPendingApps", 1, 1_000_000, usual.pendingApps()),
             users.get("uploadPerHour", Sizes::parse).orElse(usual.uploadBytesPerHour()),
             settings

@@ -3,25 +3,34 @@ package io.weft.rm;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.weft.api.Refusal;
-import io.weft.cluster.ContextLoop;
-import io.weft.cluster.ControlBus;
-import io.weft.control.manager.EngineCall;
-import io.weft.control.manager.Follower;
-import io.weft.control.manager.Manager;
-import io.weft.engine.Reports;
-import io.weft.engine.Schedulers;
-import io.weft.engine.Tenancy;
+import io.weft.cluster.bus.ContextLoop;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.controller.Controller;
+import io.weft.controller.EngineCall;
+import io.weft.controller.Follower;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Revocations;
-import io.weft.journal.Card;
+import io.weft.engine.tenants.TenantManager;
 import io.weft.journal.Journal;
-import io.weft.journal.Lead;
-import io.weft.journal.Standing;
+import io.weft.journal.LeaderLease;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerTransport;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.session.Frame;
+import io.weft.protocol.transport.Transport;
+import io.weft.rm.blobs.BlobCollector;
+import io.weft.rm.blobs.BlobIntake;
+import io.weft.rm.blobs.BlobReplicator;
+import io.weft.rm.blobs.BlobStore;
+import io.weft.rm.blobs.DiskSpace;
+import io.weft.rm.blobs.DiskWatch;
+import io.weft.rm.blobs.LogArchive;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -50,20 +59,20 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final ManagerSettings settings;
   private final ControlBus bus;
   private final Journal journal;
-  private final @Nullable Schedulers schedulers;
+  private final @Nullable SchedulerPlugins plugins;
   private final Consumer<Throwable> onFatal;
   private final BlobStore blobs;
-  private final BlobCopies copies;
+  private final BlobReplicator copies;
   private final BlobCollector collector;
   private final DiskWatch disk;
   private final DiskSpace space;
   private final LogArchive logs;
   private volatile Phase phase = Phase.STARTING;
-  private volatile Standing standing = Standing.STARTING;
+  private volatile QuorumStatus status = QuorumStatus.STARTING;
   private volatile Revocations revocations = Revocations.NONE;
   private volatile @Nullable Gateway gateway;
   private volatile Map<String, Integer> gatewayPorts = Map.of();
-  private @Nullable Manager manager;
+  private @Nullable Controller controller;
 
   /**
    * Without schedulers it is a witness. {@code onFatal} hears why it has stopped, after which the
@@ -74,18 +83,18 @@ public final class ResourceManagerVerticle extends VerticleBase {
       ControlBus bus,
       Journal journal,
       DiskWatch disk,
-      @Nullable Schedulers schedulers,
+      @Nullable SchedulerPlugins plugins,
       Consumer<Throwable> onFatal) {
     this.settings = settings;
     this.bus = bus;
     this.journal = journal;
-    this.schedulers = schedulers;
+    this.plugins = plugins;
     this.onFatal = onFatal;
     this.blobs = new BlobStore(bus.vertx(), BlobStore.folderIn(settings.dataDir()));
-    this.copies = new BlobCopies(settings.id(), blobs, disk, bus, journal, () -> standing);
+    this.copies = new BlobReplicator(settings.id(), blobs, disk, bus, journal, () -> status);
     this.collector = new BlobCollector(settings, journal, this);
     this.disk = disk;
-    this.space = new DiskSpace(settings, disk, blobs, () -> standing, collector::lingeringBytes);
+    this.space = new DiskSpace(settings, disk, blobs, () -> status, collector::lingeringBytes);
     this.logs = new LogArchive(this);
   }
 
@@ -94,54 +103,56 @@ public final class ResourceManagerVerticle extends VerticleBase {
     context.exceptionHandler(onFatal::accept);
     disk.watch(vertx);
     logs.keepMerging(vertx);
-    return blobs.open().compose(opened -> bus.serve(bus.addressOf(Manager.BUS_NAME), this::hear));
+    return blobs
+        .open()
+        .compose(opened -> bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::hear));
   }
 
   private Future<Frame> hear(Frame frame) {
     return frame instanceof Frame.ToGateway call
         ? gateway().hear(call.node(), call.message()).map(Frame.FromGateway::new)
-        : manager().handle(frame);
+        : controller().handle(frame);
   }
 
   @Override
   public Future<?> stop() {
-    Optional.ofNullable(manager).ifPresent(Manager::resign);
+    Optional.ofNullable(controller).ifPresent(Controller::resign);
     return Future.succeededFuture();
   }
 
   /** Takes its place among the others, once the API listens at {@code apiUrl}. */
-  public Future<?> join(String apiUrl) {
+  public Future<?> join(String apiUrl, PeerTransport peers) {
     return new ContextLoop(context)
         .call(
             () -> {
-              if (schedulers != null) {
-                schedulers
+              if (plugins != null) {
+                plugins
                     .configured()
                     .report()
                     .warnings()
                     .forEach(warning -> LOG.warn("{}", warning));
-                manager =
-                    new Manager(
+                controller =
+                    new Controller(
                         new ContextLoop(context),
                         bus,
-                        new Manager.Setup(
+                        new Controller.Setup(
                             settings.id(),
-                            schedulers,
+                            plugins,
                             settings.limits(),
                             apiUrl + "/internal/v1/blobs"),
                         onFatal);
               }
-              journal.start(bus.peers(), new Member(apiUrl));
+              journal.start(peers, new Member(apiUrl));
 
               return vertx
                   .deployVerticle(copies)
                   .compose(deployed -> vertx.deployVerticle(collector))
                   .compose(
                       deployed ->
-                          schedulers == null || settings.groupSize() == 1
+                          plugins == null || settings.groupSize() == 1
                               ? Future.succeededFuture()
                               : vertx.executeBlocking(
-                                  Executors.callable(() -> DryRun.run(bus.key()))));
+                                  Executors.callable(() -> EngineWarmup.run(bus.key()))));
             });
   }
 
@@ -168,8 +179,8 @@ public final class ResourceManagerVerticle extends VerticleBase {
     };
   }
 
-  public Standing standing() {
-    return standing;
+  public QuorumStatus status() {
+    return status;
   }
 
   public Group group() {
@@ -188,11 +199,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return new BlobIntake(settings, this, collector);
   }
 
-  DiskSpace space() {
+  public DiskSpace space() {
     return space;
   }
 
-  public BlobCopies copies() {
+  public BlobReplicator copies() {
     return copies;
   }
 
@@ -224,12 +235,12 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return revocations;
   }
 
-  public Future<Void> onTenancy(ObjLongConsumer<Tenancy> call) {
+  public Future<Void> onTenancy(ObjLongConsumer<TenantManager> call) {
     return decide(
             (engine, now) ->
                 engine.onTenancy(
-                    tenancy -> {
-                      call.accept(tenancy, now);
+                    tenants -> {
+                      call.accept(tenants, now);
                       return true;
                     }))
         .mapEmpty();
@@ -237,8 +248,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
   /** The plugin that is in force, as far as this member knows. */
   Future<String> scheduler() {
-    String configured =
-        schedulers == null ? "unknown" : schedulers.configured().report().scheduler();
+    String configured = plugins == null ? "unknown" : plugins.configured().report().scheduler();
     return Future.fromCompletionStage(
             journal.inspect(ClusterState::queues), vertx.getOrCreateContext())
         .map(applied -> applied.map(Entry.QueuesApplied::scheduler).orElse(configured))
@@ -276,19 +286,19 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return whileActive(active -> active.decide(call));
   }
 
-  <R> Future<R> whileActive(Function<Manager, Future<R>> call) {
-    return new ContextLoop(context).call(() -> call.apply(manager()));
+  <R> Future<R> whileActive(Function<Controller, Future<R>> call) {
+    return new ContextLoop(context).call(() -> call.apply(controller()));
   }
 
   Loop callersLoop() {
     return new ContextLoop(vertx.getOrCreateContext());
   }
 
-  private Manager manager() {
-    if (manager == null) {
+  private Controller controller() {
+    if (controller == null) {
       throw Refusal.unavailable(settings.id() + " is not the active ResourceManager");
     }
-    return manager;
+    return controller;
   }
 
   /** This ResourceManager, as its journal sees it. */
@@ -300,40 +310,42 @@ public final class ResourceManagerVerticle extends VerticleBase {
     }
 
     @Override
-    public Card card() {
-      return new Card(
+    public MemberInfo card() {
+      return new MemberInfo(
           settings.id(),
-          schedulers == null,
+          plugins == null,
           url,
           bus.endpoint(),
           ProcessHandle.current().pid(),
           settings.file().toString(),
           copies.missing(),
           Stream.concat(
-                  disk.alert().stream(), manager == null ? Stream.of() : manager.alerts().stream())
+                  disk.alert().stream(),
+                  controller == null ? Stream.of() : controller.alerts().stream())
               .toList(),
           gatewayPorts,
           space.advertisedRoom());
     }
 
     @Override
-    public void lead(Lead lead) {
+    public void lead(LeaderLease lease) {
       context.runOnContext(
           now -> {
-            lead.state()
+            lease
+                .state()
                 .queues()
                 .ifPresent(
                     applied ->
                         LOG.info(
                             "the queues are those of {}, as last applied, and not those of the settings",
                             applied.config().root().source()));
-            manager().lead(lead);
+            controller().lead(lease);
           });
     }
 
     @Override
-    public void changed(Standing now) {
-      if (settings.groupSize() > 1 && !Objects.equals(now.obstacle(), standing.obstacle())) {
+    public void changed(QuorumStatus now) {
+      if (settings.groupSize() > 1 && !Objects.equals(now.obstacle(), status.obstacle())) {
         LOG.info(
             "{}",
             now.active()
@@ -346,7 +358,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
                                 : "none could take over: " + now.obstacle()))
                 .orElse(now.obstacle()));
       }
-      standing = now;
+      status = now;
     }
 
     @Override

@@ -2,13 +2,13 @@ package io.weft.rm;
 
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.journal.Lead;
+import io.weft.journal.LeaderLease;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A lead whose commits a test can hold up. */
-final class HeldJournal implements Lead {
+final class HeldJournal implements LeaderLease {
   final CompletableFuture<Void> ended = new CompletableFuture<>();
   final List<List<Entry>> appended = new CopyOnWriteArrayList<>();
   volatile CompletableFuture<Void> commit = CompletableFuture.completedFuture(null);

@@ -24,17 +24,17 @@ import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
-import io.weft.cluster.ContextLoop;
-import io.weft.cluster.ControlBus;
-import io.weft.control.manager.EngineCall;
-import io.weft.control.manager.Follower;
-import io.weft.control.manager.Manager;
-import io.weft.engine.Allowances;
-import io.weft.engine.Limits;
-import io.weft.engine.Reports;
-import io.weft.engine.Schedulers;
-import io.weft.engine.StateLimits;
-import io.weft.engine.SubmitRequest;
+import io.weft.cluster.bus.ContextLoop;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.controller.Controller;
+import io.weft.controller.EngineCall;
+import io.weft.controller.Follower;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.decision.StateLimits;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
@@ -48,6 +48,7 @@ import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import io.weft.protocol.transport.Transport;
 import io.weft.scheduler.fifo.FifoPlugin;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -86,14 +87,14 @@ class ManagerTest {
 
   private ControlBus bus;
   private ContextLoop loop;
-  private Manager manager;
+  private Controller controller;
 
   @BeforeEach
   void deploy(Vertx vertx, VertxTestContext test) {
     bus = new ControlBus(vertx, KEY);
     loop = new ContextLoop(vertx.getOrCreateContext());
-    Limits patient =
-        new Limits(
+    EngineLimits patient =
+        new EngineLimits(
             Duration.ofMinutes(10),
             Duration.ZERO,
             Duration.ZERO,
@@ -101,18 +102,19 @@ class ManagerTest {
             10,
             10,
             Duration.ofDays(1),
-            Allowances.DEFAULT,
+            Quotas.DEFAULT,
             StateLimits.of(32 * Sizes.MIB));
-    manager =
-        new Manager(
+    controller =
+        new Controller(
             loop,
             bus,
-            new Manager.Setup("rm1", new Schedulers(new FifoPlugin()), patient, "http://rm"),
+            new Controller.Setup(
+                "rm1", new SchedulerPlugins(new FifoPlugin()), patient, "http://rm"),
             cause -> {});
     loop.call(
             () -> {
-              manager.lead(journal);
-              return bus.serve(bus.addressOf(Manager.BUS_NAME), manager::handle);
+              controller.lead(journal);
+              return bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), controller::handle);
             })
         .compose(open -> bus.serve("node", this::actAsNode))
         .compose(listening -> send(new Frame.Join("s", NODE, "node", bus.endpoint())))
@@ -183,10 +185,10 @@ class ManagerTest {
         loop.call(
             () -> {
               for (int number = 0; number < 50; number++) {
-                manager.handle(
+                controller.handle(
                     new Frame.Join("t" + number, named("n" + number), "silent", bus.endpoint()));
               }
-              return manager.handle(new Frame.Join("t", named("last"), "node", bus.endpoint()));
+              return controller.handle(new Frame.Join("t", named("last"), "node", bus.endpoint()));
             });
 
     assertThatThrownBy(last::await).hasMessage("other nodes are joining; try again");
@@ -242,7 +244,7 @@ class ManagerTest {
             updates.clear();
           }
         };
-    loop.call(() -> manager.follow(OWNER, "job", follower)).await();
+    loop.call(() -> controller.follow(OWNER, "job", follower)).await();
     await().until(() -> updates.size() == 1);
     kill("job").await();
     await().until(() -> updates.size() == 2);
@@ -297,7 +299,7 @@ class ManagerTest {
             states.clear();
           }
         };
-    loop.call(() -> manager.follow(OWNER, "job", follower)).await();
+    loop.call(() -> controller.follow(OWNER, "job", follower)).await();
   }
 
   private static AppSpec service(int version) {
@@ -313,17 +315,17 @@ class ManagerTest {
   private Future<SubmitReport> submit(AppSpec spec) {
     return loop.call(
         () ->
-            manager.decide(
+            controller.decide(
                 (engine, now) ->
                     engine.submit(new SubmitRequest(OWNER, spec, MasterSpec.of(spec), null), now)));
   }
 
   private Future<AppReport> kill(String app) {
-    return loop.call(() -> manager.decide((engine, now) -> engine.kill(OWNER, app, now)));
+    return loop.call(() -> controller.decide((engine, now) -> engine.kill(OWNER, app, now)));
   }
 
   private <R> Future<R> read(Function<Reports, R> question) {
-    return loop.call(() -> manager.decide(EngineCall.reading(question)));
+    return loop.call(() -> controller.decide(EngineCall.reading(question)));
   }
 
   private Future<SubmitReport> submitAndHold() {
@@ -338,11 +340,11 @@ class ManagerTest {
       orders.addAll(batch.orders());
     }
     return Future.succeededFuture(
-        frame instanceof Frame.Probe ? new Frame.Holdings(List.of()) : new Frame.Ack());
+        frame instanceof Frame.Probe ? new Frame.NodeStatus(List.of()) : new Frame.Ack());
   }
 
   private Future<Frame> send(Frame frame) {
-    return bus.request(bus.addressOf(Manager.BUS_NAME), frame, 30_000);
+    return bus.request(bus.addressOf(Transport.RESOURCE_MANAGER), frame, 30_000);
   }
 
   private static NodeProfile named(String id) {

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.vertx.core.Vertx;
 import io.weft.api.scheduler.Rank;
 import io.weft.api.scheduler.SchedulerPlugin;
-import io.weft.cluster.Plugins;
+import io.weft.cluster.host.Plugins;
 import io.weft.engine.Engine;
-import io.weft.engine.Schedulers;
+import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.protocol.QueueConfig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,7 +46,7 @@ class PluginsTest {
     writePlugin("one");
     List<SchedulerPlugin> plugins = Plugins.schedulers(List.of(folder, folder.resolve("absent")));
 
-    assertThatThrownBy(() -> new Schedulers(plugins, QueueConfig.empty("rm.yaml", 3, "fair")))
+    assertThatThrownBy(() -> new SchedulerPlugins(plugins, QueueConfig.empty("rm.yaml", 3, "fair")))
         .hasMessageContainingAll("rm.yaml, line 3", "no plugin is named 'fair'; there are [one]");
   }
 

@@ -12,12 +12,12 @@ import io.weft.rm.Gateway;
 import io.weft.rm.Gateway.Reply;
 import io.weft.rm.Gateway.Request;
 import io.weft.rm.ManagerSettings;
-import io.weft.rm.Token;
+import io.weft.rm.access.Token;
 import io.weft.yarn.cluster.Masters;
-import io.weft.yarn.cluster.Records;
-import io.weft.yarn.cluster.Signers;
 import io.weft.yarn.cluster.SiteFiles;
+import io.weft.yarn.cluster.TokenSigners;
 import io.weft.yarn.cluster.YarnCluster;
+import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.rest.RestApi;
 import io.weft.yarn.rpc.ClientService;
 import io.weft.yarn.rpc.ContainerService;
@@ -55,9 +55,10 @@ public final class YarnGateway implements Gateway {
     String address = host.settings().network().host();
     // Hadoop finds its records' classes once, through the class loader of the thread that first
     // asks.
-    Records.idOf(ApplicationId.newInstance(1, 1), 1, Records.of(Resources.NONE).getMemorySize());
-    Signers signers = Signers.under(host.key().secretOf(Payload.SERVICE));
-    SiteFiles site = new SiteFiles(host.manager()::standing, signers);
+    YarnRecords.idOf(
+        ApplicationId.newInstance(1, 1), 1, YarnRecords.of(Resources.NONE).getMemorySize());
+    TokenSigners signers = TokenSigners.under(host.key().secretOf(Payload.SERVICE));
+    SiteFiles site = new SiteFiles(host.manager()::status, signers);
     Masters masters = new Masters(host, site);
     host.vertx()
         .deployVerticle(

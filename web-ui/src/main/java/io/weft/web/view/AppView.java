@@ -11,9 +11,9 @@ import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Task;
 import io.weft.api.Usage;
-import io.weft.engine.AppSnapshot;
-import io.weft.engine.Failures;
-import io.weft.engine.Reports;
+import io.weft.engine.query.AppSnapshot;
+import io.weft.engine.query.FailureSummary;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
@@ -138,7 +138,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
     return new Details(
         reasons,
         groups(app, tasks),
-        Failures.of(app),
+        FailureSummary.of(app),
         masters.stream().skip(Math.max(0, masters.size() - MOST)).map(report).toList(),
         Listing.of(found, query, PAGE, report),
         logged.map(report).orElse(null));

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.weft.api.AppState;
-import io.weft.engine.Reports;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.protocol.report.AppReport;
 import java.util.Comparator;

@@ -1,6 +1,6 @@
 package io.weft.web.view;
 
-import io.weft.engine.Reports;
+import io.weft.engine.query.Reports;
 import io.weft.protocol.report.EventReport;
 import java.util.List;
 import java.util.Objects;

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toMap;
 
 import io.weft.api.AppId;
 import io.weft.api.Container;
-import io.weft.engine.Load;
-import io.weft.engine.Reports;
+import io.weft.engine.decision.Load;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.Node;
 import io.weft.protocol.report.NodeReport;
 import java.util.ArrayList;

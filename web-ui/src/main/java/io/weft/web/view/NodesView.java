@@ -3,7 +3,7 @@ package io.weft.web.view;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.weft.engine.Reports;
+import io.weft.engine.query.Reports;
 import io.weft.protocol.report.NodeReport;
 import java.util.Comparator;
 import java.util.List;

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.weft.api.AppState;
-import io.weft.engine.Census;
-import io.weft.engine.Reports;
+import io.weft.engine.query.MetricsHistory;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.EventReport;
@@ -17,8 +17,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 record Overview(
-    Census.Moment now,
-    Map<Long, Census.Moment> history,
+    MetricsHistory.Moment now,
+    Map<Long, MetricsHistory.Moment> history,
     Map<NodeReport.State, Long> nodes,
     long nodesWithoutCgroups,
     Map<AppState, Long> apps,
@@ -31,12 +31,12 @@ record Overview(
   record Waiting(AppReport app, long sinceMillis) {}
 
   static Overview of(Reports reports, Query query) {
-    Census census = reports.census();
+    MetricsHistory history = reports.history();
     Collection<App> apps = reports.state().apps();
     List<NodeReport> nodes = reports.nodes();
     return new Overview(
-        census.now(),
-        census.history(query.span()),
+        history.now(),
+        history.history(query.span()),
         nodes.stream().collect(groupingBy(NodeReport::state, TreeMap::new, counting())),
         nodes.stream().filter(node -> node.isolation().startsWith("polling")).count(),
         apps.stream().collect(groupingBy(App::state, TreeMap::new, counting())),
@@ -44,7 +44,7 @@ record Overview(
         apps.stream().mapToLong(app -> app.asks().waiting()).sum(),
         apps.stream()
             .flatMap(
-                app -> census.waitingSinceMillis(app).map(since -> Map.entry(app, since)).stream())
+                app -> history.waitingSinceMillis(app).map(since -> Map.entry(app, since)).stream())
             .min(Map.Entry.comparingByValue())
             .map(longest -> new Waiting(reports.summary(longest.getKey()), longest.getValue()))
             .orElse(null),

@@ -1,6 +1,6 @@
 package io.weft.web.view;
 
-import io.weft.engine.Census;
+import io.weft.engine.query.MetricsHistory;
 import io.weft.protocol.Caller;
 import java.util.Comparator;
 import java.util.List;
@@ -43,10 +43,10 @@ public record Query(String view, Caller caller, Map<String, String> parameters) 
         : (text("sort").startsWith("-") ? named.reversed() : named).thenComparing(usual);
   }
 
-  Census.Span span() {
-    return Stream.of(Census.Span.values())
+  MetricsHistory.Span span() {
+    return Stream.of(MetricsHistory.Span.values())
         .filter(span -> allows("span", span))
         .findFirst()
-        .orElse(Census.Span.MINUTES);
+        .orElse(MetricsHistory.Span.MINUTES);
   }
 }

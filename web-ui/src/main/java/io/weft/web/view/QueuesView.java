@@ -1,13 +1,15 @@
 package io.weft.web.view;
 
-import io.weft.engine.Census;
-import io.weft.engine.Reports;
+import io.weft.engine.query.MetricsHistory;
+import io.weft.engine.query.Reports;
 import io.weft.protocol.report.QueueReport;
 import java.util.List;
 import java.util.Map;
 
 record QueuesView(
-    Census.Moment now, Map<Long, Census.Moment> history, Listing<QueueReport> queues) {
+    MetricsHistory.Moment now,
+    Map<Long, MetricsHistory.Moment> history,
+    Listing<QueueReport> queues) {
   private static final int PAGE = 250;
 
   static QueuesView of(Reports reports, Query query) {
@@ -16,8 +18,8 @@ record QueuesView(
             .filter(query.<QueueReport>search(queue -> List.of(queue.name())))
             .toList();
     return new QueuesView(
-        reports.census().now(),
-        reports.census().history(query.span()),
+        reports.history().now(),
+        reports.history().history(query.span()),
         Listing.of(found, query, PAGE, queue -> queue));
   }
 }

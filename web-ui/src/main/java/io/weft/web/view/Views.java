@@ -1,7 +1,7 @@
 package io.weft.web.view;
 
 import io.weft.api.Refusal;
-import io.weft.engine.Reports;
+import io.weft.engine.query.Reports;
 import java.util.Map;
 import java.util.function.Supplier;
 

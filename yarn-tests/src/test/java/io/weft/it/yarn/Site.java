@@ -3,7 +3,7 @@ package io.weft.it.yarn;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weft.cluster.Disk;
+import io.weft.cluster.host.Disk;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Framework;
 import io.weft.it.support.Island;

@@ -7,7 +7,7 @@ import io.vertx.core.Promise;
 import io.weft.api.ContainerId;
 import io.weft.container.data.DataClient;
 import io.weft.container.link.NodeLink;
-import io.weft.container.link.Up;
+import io.weft.container.link.ToNode;
 import io.weft.protocol.bus.Routes;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,7 +37,7 @@ final class Announcer {
   }
 
   void announceAll() {
-    link.send(new Up.Announce(new Routes(self, endpoint, phase, true, consumers)));
+    link.send(new ToNode.Announce(new Routes(self, endpoint, phase, true, consumers)));
   }
 
   /** Completes once the news is on its way to every node, or the cluster is found to be away. */
@@ -78,7 +78,7 @@ final class Announcer {
               changed.forEach(address -> counts.put(address, consumers.getOrDefault(address, 0)));
               changed.clear();
               nextBatch = null;
-              link.send(new Up.Announce(new Routes(self, endpoint, phase, false, counts)));
+              link.send(new ToNode.Announce(new Routes(self, endpoint, phase, false, counts)));
               data.sync(batch::complete);
             });
     return batch.future();

@@ -19,9 +19,9 @@ import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.spi.cluster.RegistrationInfo;
 import io.weft.container.data.DataClient;
 import io.weft.container.link.Boot;
-import io.weft.container.link.Down;
 import io.weft.container.link.NodeLink;
-import io.weft.container.link.Up;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
 import io.weft.protocol.bus.Routes;
 import java.nio.file.Path;
 import java.util.List;
@@ -43,11 +43,11 @@ public final class AppBus {
   private final OpenRequests open;
 
   @SuppressWarnings("NullAway.Init") // Set once the event bus has started, before the link opens.
-  private Inquiries inquiries;
+  private InstanceRequests requests;
 
   AppBus(Vertx vertx, Boot boot, Directory directory, NodeLink link) {
     this.vertx = vertx;
-    this.selfId = Peers.nodeId(boot.container(), endpointOf(boot));
+    this.selfId = BusAddresses.nodeId(boot.container(), endpointOf(boot));
     this.directory = directory;
     this.link = link;
     this.data = new DataClient(link);
@@ -84,21 +84,21 @@ public final class AppBus {
   }
 
   /** Takes the messages from the NodeManager that concern the bus. */
-  public void receive(Down message) {
-    if (message instanceof Down.Online online) {
-      link.send(new Up.Resumed(online.session()));
+  public void receive(ToContainer message) {
+    if (message instanceof ToContainer.Online online) {
+      link.send(new ToNode.Resumed(online.session()));
       announcer.announceAll();
       data.resume();
-    } else if (message instanceof Down.Offline) {
+    } else if (message instanceof ToContainer.Offline) {
       data.suspend();
-    } else if (message instanceof Down.News news) {
+    } else if (message instanceof ToContainer.News news) {
       directory.hear(news.news());
-    } else if (message instanceof Down.Answer answer) {
+    } else if (message instanceof ToContainer.Answer answer) {
       data.receive(answer.answer());
-    } else if (message instanceof Down.Inquire inquire) {
-      inquiries.answer(inquire.number(), inquire.inquiry());
-    } else if (message instanceof Down.Dismiss dismiss) {
-      inquiries.dismiss(dismiss.number());
+    } else if (message instanceof ToContainer.Inquire inquire) {
+      requests.answer(inquire.number(), inquire.inquiry());
+    } else if (message instanceof ToContainer.Dismiss dismiss) {
+      requests.dismiss(dismiss.number());
     }
   }
 
@@ -109,7 +109,7 @@ public final class AppBus {
 
   /** A new NodeManager knows nothing of the last one's inquiries. */
   public void connected() {
-    inquiries.dismissAll();
+    requests.dismissAll();
   }
 
   /** From here on, the container takes its share of requests. Call it on the link's context. */
@@ -143,7 +143,7 @@ public final class AppBus {
   }
 
   void count(String address, RegistrationInfo consumer, int change, Completable<Void> done) {
-    if (address.startsWith(Peers.DIRECT)) {
+    if (address.startsWith(BusAddresses.DIRECT)) {
       done.succeed();
       return;
     }
@@ -178,7 +178,7 @@ public final class AppBus {
     return vertx
         .eventBus()
         .request(
-            Peers.DIRECT + peer,
+            BusAddresses.DIRECT + peer,
             leaver,
             new DeliveryOptions().setSendTimeout(PEER_PATIENCE_MILLIS));
   }
@@ -191,13 +191,13 @@ public final class AppBus {
   private Future<AppBus> listen() {
     EventBus bus = vertx.eventBus();
     directory.onFirstTap(() -> bus.addOutboundInterceptor(this::copyIfTapped));
-    inquiries = new Inquiries(link, open);
+    requests = new InstanceRequests(link, open);
     Promise<Void> listening = Promise.promise();
     link.context()
         .runOnContext(
             now ->
                 bus.<String>consumer(
-                        Peers.DIRECT + selfId,
+                        BusAddresses.DIRECT + selfId,
                         question -> {
                           if (!question.body().isEmpty()) {
                             directory.peerIsLeaving(question.body());
@@ -212,7 +212,9 @@ public final class AppBus {
   private void copyIfTapped(DeliveryContext<Object> delivery) {
     String address = delivery.message().address();
     if (directory.isTapped(address)) {
-      vertx.eventBus().publish(Peers.TAP + address, Inquiries.textOf(delivery.body()));
+      vertx
+          .eventBus()
+          .publish(BusAddresses.TAP + address, InstanceRequests.textOf(delivery.body()));
     }
     delivery.next();
   }

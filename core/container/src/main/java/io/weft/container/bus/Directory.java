@@ -1,8 +1,8 @@
 package io.weft.container.bus;
 
 import io.weft.api.ContainerId;
-import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.RouteTable;
+import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.bus.Routes;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -77,7 +77,7 @@ final class Directory {
           new Routes(self, endpoint, ownPhase, true, Map.of(address, ownConsumers.get(address))));
     }
     for (Routes routes : consumers) {
-      String node = Peers.nodeId(routes);
+      String node = BusAddresses.nodeId(routes);
       int weight = Math.min(routes.consumers().getOrDefault(address, 1), MAX_WEIGHT);
       listeners.add(node);
       takers
@@ -97,15 +97,15 @@ final class Directory {
     return targets;
   }
 
-  synchronized void hear(BusNews news) {
-    if (news instanceof BusNews.Changed changed) {
+  synchronized void hear(RouteUpdate news) {
+    if (news instanceof RouteUpdate.Changed changed) {
       learn(changed.routes());
-    } else if (news instanceof BusNews.Ended ended) {
+    } else if (news instanceof RouteUpdate.Ended ended) {
       others.remove(ended.container());
       forgetStrangers();
-    } else if (news instanceof BusNews.Picture picture) {
-      picture.routes().forEach(this::learn);
-      others.retain(picture.live());
+    } else if (news instanceof RouteUpdate.Snapshot snapshot) {
+      snapshot.routes().forEach(this::learn);
+      others.retain(snapshot.live());
       forgetStrangers();
     }
     cache.clear();
@@ -148,7 +148,7 @@ final class Directory {
   }
 
   synchronized List<String> others() {
-    return others.members().stream().map(Peers::nodeId).toList();
+    return others.members().stream().map(BusAddresses::nodeId).toList();
   }
 
   /** Until then, no message has to pay for taps. */
@@ -162,7 +162,7 @@ final class Directory {
   }
 
   private synchronized boolean confirmTap(String address) {
-    return !lookUp(Peers.TAP + address).listeners().isEmpty() || !tapped.remove(address);
+    return !lookUp(BusAddresses.TAP + address).listeners().isEmpty() || !tapped.remove(address);
   }
 
   private void learn(Routes routes) {
@@ -173,8 +173,8 @@ final class Directory {
   }
 
   private void noteTap(String address) {
-    if (address.startsWith(Peers.TAP)) {
-      tapped.add(address.substring(Peers.TAP.length()));
+    if (address.startsWith(BusAddresses.TAP)) {
+      tapped.add(address.substring(BusAddresses.TAP.length()));
       Optional.ofNullable(beginTapping).ifPresent(Runnable::run);
       beginTapping = null;
     }

@@ -32,7 +32,8 @@ final class RequestTracer implements VertxTracer<OpenRequests.Ticket, Object> {
       TagExtractor<R> tags) {
     boolean needsNoWait =
         request instanceof Message<?> message
-            && (message.replyAddress() == null || message.address().startsWith(Peers.DIRECT));
+            && (message.replyAddress() == null
+                || message.address().startsWith(BusAddresses.DIRECT));
     return needsNoWait ? null : open.get().take();
   }
 

@@ -56,8 +56,8 @@ public final class Router implements NodeSelector {
     Directory.Targets known = known(address);
     if (known != null) {
       target.succeed(known.next());
-    } else if (address.startsWith(Peers.DIRECT)) {
-      target.succeed(address.substring(Peers.DIRECT.length()));
+    } else if (address.startsWith(BusAddresses.DIRECT)) {
+      target.succeed(address.substring(BusAddresses.DIRECT.length()));
     } else {
       find(address, found -> target.succeed(found.next()));
     }

@@ -71,13 +71,13 @@ final class ThinClusterManager implements ClusterManager {
 
   @Override
   public NodeInfo getNodeInfo() {
-    return Peers.whereIs(getNodeId());
+    return BusAddresses.whereIs(getNodeId());
   }
 
   @Override
   public void getNodeInfo(String nodeId, Completable<NodeInfo> info) {
     bus().dialling(nodeId);
-    info.succeed(Peers.whereIs(nodeId));
+    info.succeed(BusAddresses.whereIs(nodeId));
   }
 
   @Override

@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxException;
 import io.vertx.core.shareddata.Lock;
 import io.weft.container.link.NodeLink;
-import io.weft.container.link.Up;
+import io.weft.container.link.ToNode;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.DataCall;
 import io.weft.protocol.bus.DataRequest;
@@ -180,7 +180,7 @@ public final class DataClient {
   private void send(Call call) {
     if (online) {
       link.send(
-          new Up.Call(
+          new ToNode.Call(
               new DataRequest(
                   call.number(), window.isEmpty() ? 0 : window.firstKey(), call.call())));
     }

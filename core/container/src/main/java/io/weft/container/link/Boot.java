@@ -35,12 +35,12 @@ public record Boot(
 
   public static final String SOCKET = "link";
 
-  /** A {@link LastWords}. A file, since the NodeManager may be down. */
+  /** A {@link TerminationMessage}. A file, since the NodeManager may be down. */
   public static final String LAST_WORDS = "last-words";
 
   /** In PEM. Only a certificate from {@code authority} is trusted. */
   public record Tls(String key, String certificate, String authority) {}
 
   /** Why the JVM gave up. */
-  public record LastWords(boolean outOfMemory, String message, boolean hadStarted) {}
+  public record TerminationMessage(boolean outOfMemory, String message, boolean hadStarted) {}
 }

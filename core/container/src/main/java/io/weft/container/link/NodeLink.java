@@ -14,8 +14,8 @@ public final class NodeLink {
   public interface Listener {
     void connected();
 
-    /** A lost connection arrives as {@link Down.Offline}. */
-    void receive(Down message);
+    /** A lost connection arrives as {@link ToContainer.Offline}. */
+    void receive(ToContainer message);
   }
 
   private final LinkFaultLog faults =
@@ -23,7 +23,7 @@ public final class NodeLink {
           reason -> System.err.println("weft: the link to the NodeManager has closed: " + reason));
   private final Context context;
   private final SocketAddress address;
-  private @Nullable LinkSocket<Up> socket;
+  private @Nullable LinkSocket<ToNode> socket;
 
   public NodeLink(Context context, Path socketFile) {
     this.context = context;
@@ -39,7 +39,7 @@ public final class NodeLink {
   }
 
   /** Call it on the link's context. Without a connection, the message is dropped. */
-  public void send(Up message) {
+  public void send(ToNode message) {
     if (socket != null) {
       socket.send(message);
     }
@@ -53,13 +53,13 @@ public final class NodeLink {
         .onFailure(nodeManagerIsDown -> again.run())
         .onSuccess(
             fresh -> {
-              socket = new LinkSocket<>(fresh, Up.class, faults);
+              socket = new LinkSocket<>(fresh, ToNode.class, faults);
               socket.receive(
-                  Down.class,
+                  ToContainer.class,
                   listener::receive,
                   () -> {
                     socket = null;
-                    listener.receive(new Down.Offline());
+                    listener.receive(new ToContainer.Offline());
                     again.run();
                   });
               listener.connected();

@@ -3,7 +3,7 @@ package io.weft.container.bus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.ContainerId;
-import io.weft.protocol.bus.BusNews;
+import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.bus.Routes;
 import java.util.List;
 import java.util.Map;
@@ -43,14 +43,14 @@ class DirectoryTest {
     hear(1, Routes.Phase.SERVING);
     hear(2, Routes.Phase.SERVING);
 
-    directory.hear(new BusNews.Picture(List.of(new ContainerId(1, 2)), List.of()));
+    directory.hear(new RouteUpdate.Snapshot(List.of(new ContainerId(1, 2)), List.of()));
 
     assertThat(takers()).containsExactly(node(2));
   }
 
   private void hear(int number, Routes.Phase phase) {
     directory.hear(
-        new BusNews.Changed(
+        new RouteUpdate.Changed(
             new Routes(new ContainerId(1, number), "h:" + number, phase, true, Map.of("work", 1))));
   }
 

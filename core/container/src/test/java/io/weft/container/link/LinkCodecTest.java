@@ -6,14 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.weft.api.ContainerId;
 import io.weft.api.Outcome;
 import io.weft.protocol.Blob;
-import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.DataCall;
 import io.weft.protocol.bus.DataRequest;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.bus.Routes;
 import io.weft.sdk.internal.LinkCodec;
-import io.weft.sdk.internal.Saved;
+import io.weft.sdk.internal.MasterCheckpoint;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -34,13 +34,16 @@ public class LinkCodecTest {
         new Routes(
             new ContainerId(1, 2), "[::1]:1", Routes.Phase.LEAVING, true, Map.of("café", 2, "", 0));
     Blob bytes = new Blob(new byte[] {0, -1});
-    for (Down message :
+    for (ToContainer message :
         List.of(
-            new Down.Ping(),
-            new Down.News(new BusNews.Picture(List.of(routes.container()), List.of(routes))),
-            new Down.Answer(DataAnswer.of(Long.MIN_VALUE, true, -1, List.of(bytes))),
-            new Down.Inquire(1, new Inquiry.Request("a", "", true, 5)))) {
-      assertThat(LinkCodec.decode(LinkCodec.encode(message, Down.class).getBytes(), Down.class))
+            new ToContainer.Ping(),
+            new ToContainer.News(
+                new RouteUpdate.Snapshot(List.of(routes.container()), List.of(routes))),
+            new ToContainer.Answer(DataAnswer.of(Long.MIN_VALUE, true, -1, List.of(bytes))),
+            new ToContainer.Inquire(1, new InstanceRequest.Request("a", "", true, 5)))) {
+      assertThat(
+              LinkCodec.decode(
+                  LinkCodec.encode(message, ToContainer.class).getBytes(), ToContainer.class))
           .isEqualTo(message);
     }
   }
@@ -52,7 +55,7 @@ public class LinkCodecTest {
     byte[] online =
         HexFormat.of().parseHex("01" + "0000000f" + "000000064f6e6c696e65" + "0000000137");
 
-    assertThat(LinkCodec.decode(online, Down.class)).isEqualTo(new Down.Online(7));
+    assertThat(LinkCodec.decode(online, ToContainer.class)).isEqualTo(new ToContainer.Online(7));
     assertThat(
             LinkCodec.decode(
                 LinkCodec.encode(new New("a", 1L, true), New.class).getBytes(), Old.class))
@@ -90,25 +93,30 @@ public class LinkCodecTest {
                 new Boot.Tls("k", "c", "a"),
                 30,
                 true));
-    assertThat(LinkCodec.decode(lastWords, Boot.LastWords.class))
-        .isEqualTo(new Boot.LastWords(true, "oh", false));
-    assertThat(Saved.of(new Blob(checkpoint)))
+    assertThat(LinkCodec.decode(lastWords, Boot.TerminationMessage.class))
+        .isEqualTo(new Boot.TerminationMessage(true, "oh", false));
+    assertThat(MasterCheckpoint.of(new Blob(checkpoint)))
         .isEqualTo(
-            new Saved(
+            new MasterCheckpoint(
                 new Blob(new byte[] {9}),
-                Map.of("r", new Saved.Run(2, Map.of(5, 1), List.of(), Outcome.failed(3, "no")))));
+                Map.of(
+                    "r",
+                    new MasterCheckpoint.Run(
+                        2, Map.of(5, 1), List.of(), Outcome.failed(3, "no")))));
     checkpoint[0] = 2;
-    assertThatThrownBy(() -> Saved.of(new Blob(checkpoint)))
+    assertThatThrownBy(() -> MasterCheckpoint.of(new Blob(checkpoint)))
         .hasMessageContaining("has format version 2");
   }
 
   @Test
   void aMessageThatIsCutShortOrLacksAFieldIsRefused() {
     byte[] whole =
-        LinkCodec.encode(new Up.Call(new DataRequest(1, 1, new DataCall.Lock("door"))), Up.class)
+        LinkCodec.encode(
+                new ToNode.Call(new DataRequest(1, 1, new DataCall.Lock("door"))), ToNode.class)
             .getBytes();
     byte[] nameless =
-        LinkCodec.encode(new Up.Call(new DataRequest(1, 1, new DataCall.Lock(null))), Up.class)
+        LinkCodec.encode(
+                new ToNode.Call(new DataRequest(1, 1, new DataCall.Lock(null))), ToNode.class)
             .getBytes();
 
     Stream.concat(
@@ -116,7 +124,7 @@ public class LinkCodecTest {
             Stream.of(nameless))
         .forEach(
             bytes ->
-                assertThatThrownBy(() -> LinkCodec.decode(bytes, Up.class))
+                assertThatThrownBy(() -> LinkCodec.decode(bytes, ToNode.class))
                     .isInstanceOf(IllegalArgumentException.class));
   }
 }

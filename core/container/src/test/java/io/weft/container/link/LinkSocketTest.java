@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.NetClient;
 import io.vertx.junit5.VertxExtension;
-import io.weft.protocol.bus.Finding;
+import io.weft.protocol.bus.InstanceReply;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.concurrent.CompletableFuture;
@@ -24,9 +24,9 @@ class LinkSocketTest {
             .createNetServer()
             .connectHandler(
                 connection -> {
-                  LinkSocket<Down> link =
-                      new LinkSocket<>(connection, Down.class, closed::complete);
-                  link.receive(Up.class, message -> {}, () -> {});
+                  LinkSocket<ToContainer> link =
+                      new LinkSocket<>(connection, ToContainer.class, closed::complete);
+                  link.receive(ToNode.class, message -> {}, () -> {});
                 })
             .listen(0, "127.0.0.1")
             .await()
@@ -46,14 +46,14 @@ class LinkSocketTest {
   void aLinkThatIsNotReadClosesOnceAllLinksHoldTooMuch(Vertx vertx) throws Exception {
     CompletableFuture<String> closed = new CompletableFuture<>();
     UnsentBytes ofAllLinks = new UnsentBytes(2 << 20);
-    Up message = new Up.Found(1, Finding.of("x".repeat(1 << 19)));
+    ToNode message = new ToNode.Found(1, InstanceReply.of("x".repeat(1 << 19)));
     int port =
         vertx
             .createNetServer()
             .connectHandler(
                 connection -> {
-                  LinkSocket<Up> link =
-                      new LinkSocket<>(connection, Up.class, closed::complete, ofAllLinks);
+                  LinkSocket<ToNode> link =
+                      new LinkSocket<>(connection, ToNode.class, closed::complete, ofAllLinks);
                   // Half of what one link may hold by itself.
                   for (int sent = 0; sent < 64; sent++) {
                     link.send(message);

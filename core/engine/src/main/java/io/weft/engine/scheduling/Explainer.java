@@ -19,20 +19,20 @@ import java.util.stream.Stream;
 final class Explainer {
   private static final int MAX_ASKS = 100;
 
-  private final Board board;
+  private final SchedulerContext context;
   private final Preemptor preemptor;
 
-  Explainer(Board board, Preemptor preemptor) {
-    this.board = board;
+  Explainer(SchedulerContext context, Preemptor preemptor) {
+    this.context = context;
     this.preemptor = preemptor;
   }
 
-  List<Reason> explain(Applicant app, long nowMillis) {
+  List<Reason> explain(SchedulerApp app, long nowMillis) {
     if (app.state.hasEnded()) {
       return List.of();
     }
     if (!app.running) {
-      Queue full = Applicants.fullQueueOf(app);
+      SchedulerQueue full = SchedulerApps.fullQueueOf(app);
       return List.of(
           new Reason(
               "running-apps",
@@ -42,17 +42,17 @@ final class Explainer {
                       ? "%s already runs %d of at most %d apps"
                           .formatted(
                               app.user(),
-                              board.apps.runningOf(app.user()),
-                              board.policy.maxRunningApps(app.user()))
+                              context.apps.runningOf(app.user()),
+                              context.policy.maxRunningApps(app.user()))
                       : "the queue %s already runs %d of at most %d apps"
                           .formatted(
-                              full.path(), full.tally.runningApps, full.rules.maxRunningApps()))));
+                              full.path(), full.usage.runningApps, full.rules.maxRunningApps()))));
     }
     List<Reason> reasons = new ArrayList<>();
-    for (Want want : app.wants) {
-      Reason cause = reasons.size() < MAX_ASKS ? cause(want, nowMillis) : null;
+    for (PendingRequest request : app.requests) {
+      Reason cause = reasons.size() < MAX_ASKS ? cause(request, nowMillis) : null;
       if (cause != null) {
-        subjects(want)
+        subjects(request)
             .limit(MAX_ASKS - reasons.size())
             .forEach(
                 subject ->
@@ -63,13 +63,13 @@ final class Explainer {
     app.unasked.stream()
         .limit(MAX_ASKS - reasons.size())
         .forEach(
-            want ->
+            request ->
                 reasons.add(
                     new Reason(
                         "no-room",
-                        want.task()
+                        request.task()
                             + " is not replaced yet, because there is no room for a successor of "
-                            + want.shape.size())));
+                            + request.shape.size())));
     app.state.asks().paused().stream()
         .limit(MAX_ASKS - reasons.size())
         .forEach(ask -> reasons.add(pause(ask, nowMillis)));
@@ -88,8 +88,8 @@ final class Explainer {
   }
 
   /** A want stands for all of its app's asks that are like it. */
-  private static Stream<String> subjects(Want want) {
-    Asks.Progress head = want.ask;
+  private static Stream<String> subjects(PendingRequest request) {
+    Asks.Progress head = request.ask;
     if (head == null) {
       return Stream.of("the master waits for a container");
     }
@@ -99,35 +99,35 @@ final class Explainer {
                 "%s waits for %s of %s"
                     .formatted(
                         nameOf(ask),
-                        want.placement().gang()
+                        request.placement().gang()
                             ? "a gang of " + count(ask.left(), "container")
                             : count(ask.left(), "container"),
                         ask.size()));
   }
 
-  private Reason cause(Want want, long nowMillis) {
-    List<Room> suitable = new ArrayList<>();
-    board.rooms.visit(null, room -> !room.couldTake(want.shape) || suitable.add(room));
+  private Reason cause(PendingRequest request, long nowMillis) {
+    List<SchedulerNode> suitable = new ArrayList<>();
+    context.nodes.visit(null, node -> !node.couldTake(request.shape) || suitable.add(node));
     if (suitable.isEmpty()) {
-      List<String> labels = want.shape.labels();
+      List<String> labels = request.shape.labels();
       return new Reason(
           "no-node",
           "none of the %s is healthy%s and large enough"
               .formatted(
-                  count(board.rooms.count(), "node"),
+                  count(context.nodes.count(), "node"),
                   labels.isEmpty() ? "" : ", labelled " + String.join(" and ", labels)));
     }
-    return preemption(want, nowMillis)
-        .or(() -> limit(want))
-        .or(() -> reservation(want))
-        .orElseGet(() -> room(want, suitable, nowMillis));
+    return preemption(request, nowMillis)
+        .or(() -> limit(request))
+        .or(() -> reservation(request))
+        .orElseGet(() -> room(request, suitable, nowMillis));
   }
 
-  private Optional<Reason> preemption(Want want, long nowMillis) {
+  private Optional<Reason> preemption(PendingRequest request, long nowMillis) {
     int seats =
-        preemptor.claims().stream()
-            .filter(claim -> claim.want().equals(want))
-            .mapToInt(claim -> claim.seats().size())
+        preemptor.targets().stream()
+            .filter(target -> target.want().equals(request))
+            .mapToInt(target -> target.seats().size())
             .sum();
     return seats == 0
         ? Optional.empty()
@@ -138,10 +138,10 @@ final class Explainer {
                     .formatted(seats, until(preemptor.lastDeadlineMillis(), nowMillis))));
   }
 
-  private Optional<Reason> limit(Want want) {
-    Resources size = want.shape.size();
-    for (Queue queue : want.app.queue.upwards) {
-      if (!queue.hasHeadroomFor(size.times(want.members()))) {
+  private Optional<Reason> limit(PendingRequest request) {
+    Resources size = request.shape.size();
+    for (SchedulerQueue queue : request.app.queue.upwards) {
+      if (!queue.hasHeadroomFor(size.times(request.members()))) {
         return Optional.of(
             new Reason(
                 "queue-maximum",
@@ -149,17 +149,17 @@ final class Explainer {
                     .formatted(
                         queue.path(), queue.allocated(), queue.rules.maximum().orElseThrow())));
       }
-      if (want.shape.master() && !queue.hasRoomForMaster(size)) {
+      if (request.shape.master() && !queue.hasRoomForMaster(size)) {
         return Optional.of(
             new Reason(
                 "master-limit",
                 "the masters in %s hold %s of their limit of %s"
-                    .formatted(queue.path(), queue.tally.masters.value(), queue.masterLimit())));
+                    .formatted(queue.path(), queue.usage.masters.value(), queue.masterLimit())));
       }
     }
-    Queue leaf = want.app.queue;
-    String user = want.app.user();
-    return board.queues.allows(want)
+    SchedulerQueue leaf = request.app.queue;
+    String user = request.app.user();
+    return context.queues.allows(request)
         ? Optional.empty()
         : Optional.of(
             new Reason(
@@ -169,14 +169,14 @@ final class Explainer {
                         user,
                         leaf.member(user).allocated(),
                         leaf.path(),
-                        board.policy.userLimit(leaf, user, Resources.NONE))));
+                        context.policy.userLimit(leaf, user, Resources.NONE))));
   }
 
-  private Optional<Reason> reservation(Want want) {
-    List<Room> reserved =
-        board.reservations.all().stream()
-            .filter(each -> each.want.equals(want))
-            .flatMap(each -> each.rooms.stream())
+  private Optional<Reason> reservation(PendingRequest request) {
+    List<SchedulerNode> reserved =
+        context.reservations.all().stream()
+            .filter(each -> each.request.equals(request))
+            .flatMap(each -> each.nodes.stream())
             .toList();
     return reserved.isEmpty()
         ? Optional.empty()
@@ -193,58 +193,58 @@ final class Explainer {
                             .reduce(Resources.NONE, Resources::plus))));
   }
 
-  private Reason room(Want want, List<Room> suitable, long nowMillis) {
-    Neighbours others = new Neighbours(want, board.rooms);
-    List<Room> allowed = suitable.stream().filter(others::allow).toList();
+  private Reason room(PendingRequest request, List<SchedulerNode> suitable, long nowMillis) {
+    AntiAffinity others = new AntiAffinity(request, context.nodes);
+    List<SchedulerNode> allowed = suitable.stream().filter(others::allow).toList();
     if (allowed.isEmpty()) {
       return new Reason(
           "spread",
           "it runs %s, which rules out all %s that it fits"
-              .formatted(want.spread(), count(suitable.size(), "node")));
+              .formatted(request.spread(), count(suitable.size(), "node")));
     }
     int seats =
         allowed.stream()
             .mapToInt(
-                room ->
+                node ->
                     Math.min(
-                        want.isExclusive() ? 1 : want.members(),
-                        want.shape.timesIn(room.available())))
+                        request.isExclusive() ? 1 : request.members(),
+                        request.shape.timesIn(node.available())))
             .sum();
-    if (seats > 0 && board.siting.reach(want, nowMillis) != Siting.Reach.ANYWHERE) {
+    if (seats > 0 && context.selector.reach(request, nowMillis) != NodeSelector.Reach.ANYWHERE) {
       return new Reason(
           "locality",
           "it holds out for %s for up to %s more"
               .formatted(
-                  preferences(want.placement()),
-                  until(board.siting.goesAnywhereAtMillis(want, nowMillis), nowMillis)));
+                  preferences(request.placement()),
+                  until(context.selector.goesAnywhereAtMillis(request, nowMillis), nowMillis)));
     }
     if (seats > 0) {
-      return want.members() > 1
+      return request.members() > 1
           ? new Reason(
               "gang",
-              "there is room for only %d at once".formatted(Math.min(seats, want.members() - 1)))
+              "there is room for only %d at once".formatted(Math.min(seats, request.members() - 1)))
           : new Reason(
               "turn",
               "others are being served first, and %s have room".formatted(count(seats, "node")));
     }
-    Room best =
+    SchedulerNode best =
         Collections.max(
             allowed,
-            Comparator.comparingInt((Room room) -> want.shape.timesIn(room.node.free()))
-                .thenComparingDouble(room -> -room.load));
+            Comparator.comparingInt((SchedulerNode node) -> request.shape.timesIn(node.node.free()))
+                .thenComparingDouble(node -> -node.load));
     Reservation other = best.reservation;
-    if (want.shape.size().fitsIn(best.node.free())) {
+    if (request.shape.size().fitsIn(best.node.free())) {
       return new Reason(
           "reserved",
           "the %s free on %s is kept for %s"
               .formatted(
                   free(best),
                   best.id(),
-                  !best.holds.all().equals(Resources.NONE)
+                  !best.held.all().equals(Resources.NONE)
                       ? "a service's next instance"
-                      : other == null ? "a queue below its share" : other.want.app.id()));
+                      : other == null ? "a queue below its share" : other.request.app.id()));
     }
-    Queue queue = want.app.queue;
+    SchedulerQueue queue = request.app.queue;
     return new Reason(
         "no-room",
         "the emptiest node, %s, has only %s free; the queue %s holds %s, and its fair share is %s"
@@ -253,7 +253,7 @@ final class Explainer {
                 free(best),
                 queue.path(),
                 queue.allocated(),
-                new FairShares(board.queues.root).of(queue)));
+                new FairShares(context.queues.root).of(queue)));
   }
 
   private static String preferences(Placement placement) {
@@ -265,8 +265,8 @@ final class Explainer {
         : preferred;
   }
 
-  private static Resources free(Room room) {
-    return room.node.free().max(Resources.NONE);
+  private static Resources free(SchedulerNode node) {
+    return node.node.free().max(Resources.NONE);
   }
 
   private static String count(int count, String noun) {

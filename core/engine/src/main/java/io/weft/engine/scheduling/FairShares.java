@@ -17,20 +17,20 @@ import java.util.TreeMap;
 final class FairShares {
   private static final int HALVINGS = 80;
 
-  private final Map<Queue, Resources> demands = new HashMap<>();
-  private final Map<Queue, Resources> shares = new HashMap<>();
+  private final Map<SchedulerQueue, Resources> demands = new HashMap<>();
+  private final Map<SchedulerQueue, Resources> shares = new HashMap<>();
 
-  FairShares(Queue root) {
+  FairShares(SchedulerQueue root) {
     divide(root, demand(root).min(root.cluster));
   }
 
-  Resources of(Queue queue) {
+  Resources of(SchedulerQueue queue) {
     return shares.getOrDefault(queue, Resources.NONE);
   }
 
-  private Resources demand(Queue queue) {
+  private Resources demand(SchedulerQueue queue) {
     Resources demand = queue.allocated().plus(queue.waiting());
-    for (Queue child : queue.children()) {
+    for (SchedulerQueue child : queue.children()) {
       demand = demand.minus(child.allocated()).minus(child.waiting()).plus(demand(child));
     }
     Resources capped = queue.rules.maximum().map(demand::min).orElse(demand);
@@ -38,9 +38,9 @@ final class FairShares {
     return capped;
   }
 
-  private void divide(Queue queue, Resources share) {
+  private void divide(SchedulerQueue queue, Resources share) {
     shares.put(queue, share);
-    List<Queue> children =
+    List<SchedulerQueue> children =
         queue.children().stream()
             .filter(child -> !Resources.NONE.equals(demands.get(child)))
             .toList();
@@ -60,7 +60,7 @@ final class FairShares {
     }
   }
 
-  private double[] divide(List<Queue> queues, String resource, double total) {
+  private double[] divide(List<SchedulerQueue> queues, String resource, double total) {
     double[] most =
         queues.stream()
             .mapToDouble(queue -> (double) requireNonNull(demands.get(queue)).amount(resource))

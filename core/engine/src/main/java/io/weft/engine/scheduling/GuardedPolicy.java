@@ -124,7 +124,7 @@ public final class GuardedPolicy {
       return requireNonNull(policy.rank(app), NO_ANSWER);
     } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
       failedApps.put(app.id(), refusalFor("rank it", e).getMessage());
-      return Contender.LAST;
+      return Schedulable.LAST;
     }
   }
 
@@ -137,7 +137,7 @@ public final class GuardedPolicy {
       return requireNonNull(policy.rank(queue), NO_ANSWER);
     } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
       fault = refusalFor("rank a queue", e).getMessage();
-      return Contender.LAST;
+      return Schedulable.LAST;
     }
   }
 

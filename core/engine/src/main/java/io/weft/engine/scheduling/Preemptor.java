@@ -34,19 +34,19 @@ final class Preemptor {
   private NavigableMap<ContainerId, Long> deadlines = new TreeMap<>();
 
   private final Starvation starvation = new Starvation();
-  private final List<Claim> claims = new ArrayList<>();
-  private final Board board;
+  private final List<PreemptionTarget> targets = new ArrayList<>();
+  private final SchedulerContext context;
   private final Scheduler.Actions actions;
   private long reviewedAtMillis = Long.MIN_VALUE / 2;
 
-  Preemptor(Board board, Scheduler.Actions actions) {
-    this.board = board;
+  Preemptor(SchedulerContext context, Scheduler.Actions actions) {
+    this.context = context;
     this.actions = actions;
   }
 
   /** A copy. */
-  List<Claim> claims() {
-    return List.copyOf(claims);
+  List<PreemptionTarget> targets() {
+    return List.copyOf(targets);
   }
 
   /** What an app has been told to give back and has not. */
@@ -55,7 +55,7 @@ final class Preemptor {
         deadlines.keySet().stream()
             .filter(
                 id ->
-                    board
+                    context
                         .state
                         .findLive(id)
                         .filter(each -> each.app().equals(app) && each.stopCause() == null)
@@ -87,12 +87,12 @@ final class Preemptor {
     if (Math.abs(nowMillis - reviewedAtMillis) < REVIEW_MILLIS) {
       return;
     }
-    boolean idle = board.queues.root.waiting().equals(Resources.NONE);
+    boolean idle = context.queues.root.waiting().equals(Resources.NONE);
     reviewedAtMillis = idle ? reviewedAtMillis : nowMillis;
-    List<Queue> wanting =
+    List<SchedulerQueue> wanting =
         idle
             ? List.of()
-            : board
+            : context
                 .queues
                 .root
                 .downwards()
@@ -100,46 +100,46 @@ final class Preemptor {
                     queue ->
                         !queue.waiting().equals(Resources.NONE) && Starvation.mayEverPreempt(queue))
                 .toList();
-    claims.forEach(claim -> hold(claim, -1));
-    claims.clear();
+    targets.forEach(target -> hold(target, -1));
+    targets.clear();
     if (wanting.isEmpty()) {
       starvation.reset();
       deadlines.clear();
       return;
     }
-    Eviction.Standing standing =
-        new Eviction.Standing(
-            board.queues, board.rooms, new FairShares(board.queues.root), this::compared);
-    Map<Queue, Starvation.Entitlement> starved =
+    PreemptionPlan.Standing standing =
+        new PreemptionPlan.Standing(
+            context.queues, context.nodes, new FairShares(context.queues.root), this::compared);
+    Map<SchedulerQueue, Starvation.Entitlement> starved =
         starvation.look(wanting, standing.shares(), this::compared, nowMillis);
-    List<Want> wants = new ArrayList<>();
-    collectWants(board.queues.root, starved.keySet(), wants, nowMillis);
-    Eviction eviction =
-        new Eviction(
+    List<PendingRequest> requests = new ArrayList<>();
+    collectWants(context.queues.root, starved.keySet(), requests, nowMillis);
+    PreemptionPlan plan =
+        new PreemptionPlan(
             standing,
             starved,
-            board.reservations.all().stream().flatMap(each -> each.rooms.stream()).toList());
-    eviction.plan(wants, () -> victims(standing));
-    eviction.claims.forEach(claim -> hold(claim, 1));
-    claims.addAll(eviction.claims);
-    enforce(eviction.taken, nowMillis);
+            context.reservations.all().stream().flatMap(each -> each.nodes.stream()).toList());
+    plan.plan(requests, () -> victims(standing));
+    plan.targets.forEach(target -> hold(target, 1));
+    targets.addAll(plan.targets);
+    enforce(plan.taken, nowMillis);
   }
 
-  void release(Claim claim) {
-    claims.remove(claim);
-    hold(claim, -1);
+  void release(PreemptionTarget target) {
+    targets.remove(target);
+    hold(target, -1);
   }
 
-  private void hold(Claim claim, int sign) {
-    Resources size = claim.want().shape.size().times(sign);
-    for (Room room : claim.seats()) {
-      room.claimed = room.claimed.plus(size);
-      board.rooms.reindex(room);
+  private void hold(PreemptionTarget target, int sign) {
+    Resources size = target.want().shape.size().times(sign);
+    for (SchedulerNode node : target.seats()) {
+      node.claimed = node.claimed.plus(size);
+      context.nodes.reindex(node);
     }
-    Queue leaf = claim.want().app.queue;
+    SchedulerQueue leaf = target.want().app.queue;
     leaf.upwards.forEach(
-        queue -> queue.claimed = queue.claimed.plus(size.times(claim.seats().size())));
-    board.queues.reposition(leaf);
+        queue -> queue.claimed = queue.claimed.plus(size.times(target.seats().size())));
+    context.queues.reposition(leaf);
   }
 
   private void enforce(Set<Victim> victims, long nowMillis) {
@@ -149,12 +149,12 @@ final class Preemptor {
     for (Victim victim : victims) {
       Container container = victim.container();
       if (container.exit() != null) {
-        board.replacements.find(container).ifPresent(Replacement::preempt); // Nothing runs there.
+        context.replacements.find(container).ifPresent(Replacement::preempt); // Nothing runs there.
         continue;
       }
       long deadline =
           before.getOrDefault(
-              container.id(), nowMillis + board.policy.tuning().preemptionGrace().toMillis());
+              container.id(), nowMillis + context.policy.tuning().preemptionGrace().toMillis());
       if (nowMillis >= deadline) {
         actions.evict(container);
         deadline =
@@ -171,34 +171,39 @@ final class Preemptor {
   }
 
   /** In the order of their turns. One that holds out for a better place is not short of room. */
-  private void collectWants(Queue queue, Set<Queue> starved, List<Want> wants, long nowMillis) {
+  private void collectWants(
+      SchedulerQueue queue,
+      Set<SchedulerQueue> starved,
+      List<PendingRequest> requests,
+      long nowMillis) {
     if (queue.upwards.stream().anyMatch(starved::contains)) {
       queue
           .applicants()
-          .sorted(Contender::inTurn)
-          .flatMap(app -> Stream.concat(app.wants.stream(), app.unasked.stream()))
+          .sorted(Schedulable::inTurn)
+          .flatMap(app -> Stream.concat(app.requests.stream(), app.unasked.stream()))
           .filter(
-              want ->
-                  !want.deferred || board.siting.reach(want, nowMillis) == Siting.Reach.ANYWHERE)
-          .filter(want -> !want.shape.size().equals(Resources.NONE))
+              request ->
+                  !request.deferred
+                      || context.selector.reach(request, nowMillis) == NodeSelector.Reach.ANYWHERE)
+          .filter(request -> !request.shape.size().equals(Resources.NONE))
           .filter(
-              want ->
-                  !want.shape.master()
+              request ->
+                  !request.shape.master()
                       || queue.upwards.stream()
-                          .allMatch(each -> each.hasRoomForMaster(want.shape.size())))
-          .limit(MAX_WANTS - wants.size())
-          .forEach(wants::add);
+                          .allMatch(each -> each.hasRoomForMaster(request.shape.size())))
+          .limit(MAX_WANTS - requests.size())
+          .forEach(requests::add);
     }
     if (!starved.isEmpty()) {
       queue.children().stream()
-          .sorted(Contender::inTurn)
-          .forEach(child -> collectWants(child, starved, wants, nowMillis));
+          .sorted(Schedulable::inTurn)
+          .forEach(child -> collectWants(child, starved, requests, nowMillis));
     }
   }
 
-  private List<Victim> victims(Eviction.Standing standing) {
-    List<Applicant> over =
-        board
+  private List<Victim> victims(PreemptionPlan.Standing standing) {
+    List<SchedulerApp> over =
+        context
             .queues
             .root
             .downwards()
@@ -206,14 +211,14 @@ final class Preemptor {
                 queue ->
                     queue.rules.isPreemptible()
                         && !standing.isWithinShare(queue, queue.allocated()))
-            .flatMap(Queue::applicants)
+            .flatMap(SchedulerQueue::applicants)
             .filter(app -> !app.allocated().equals(Resources.NONE))
             .toList();
     int total = over.stream().mapToInt(app -> app.state.containers().liveCount()).sum();
     double part = Math.min(1, (double) MAX_CANDIDATES / Math.max(1, total));
     Stream<Victim> running =
         Stream.concat(
-                deadlines.keySet().stream().flatMap(id -> board.state.findLive(id).stream()),
+                deadlines.keySet().stream().flatMap(id -> context.state.findLive(id).stream()),
                 over.stream()
                     .map(app -> app.state.containers())
                     .flatMap(
@@ -227,8 +232,8 @@ final class Preemptor {
   }
 
   /** A service that keeps crashing must not hold more than its queue's share for ever. */
-  private Stream<Victim> keptRooms(Applicant app) {
-    return board.replacements.of(app.id()).stream()
+  private Stream<Victim> keptRooms(SchedulerApp app) {
+    return context.replacements.of(app.id()).stream()
         .filter(
             each ->
                 each.need().holder().exit() != null && !each.keptAtHome().equals(Resources.NONE))
@@ -239,7 +244,7 @@ final class Preemptor {
   }
 
   private Victim victim(Container container) {
-    Applicant app = requireNonNull(board.apps.find(container.app()));
+    SchedulerApp app = requireNonNull(context.apps.find(container.app()));
     Victim.Cost cost;
     if (container.stopCause() != null || app.state.hasEnded()) {
       cost = Victim.Cost.STOPPING;
@@ -248,9 +253,9 @@ final class Preemptor {
     } else if (deadlines.containsKey(container.id())) {
       cost = Victim.Cost.HAS_NOTICE;
     } else {
-      Ask ask = board.state.askOf(container).orElseThrow();
+      Ask ask = context.state.askOf(container).orElseThrow();
       cost =
-          ask.placement().gang() || board.state.app(container.app()).spec().hasServices()
+          ask.placement().gang() || context.state.app(container.app()).spec().hasServices()
               ? Victim.Cost.INSTANCE_OR_GANG_MEMBER
               : Victim.Cost.TASK;
     }
@@ -258,12 +263,12 @@ final class Preemptor {
   }
 
   private Victim victim(Container container, Resources size, Victim.Cost cost) {
-    Queue queue = requireNonNull(board.apps.find(container.app())).queue;
+    SchedulerQueue queue = requireNonNull(context.apps.find(container.app())).queue;
     return new Victim(
-        container, queue, requireNonNull(board.rooms.find(container.node())), size, cost);
+        container, queue, requireNonNull(context.nodes.find(container.node())), size, cost);
   }
 
-  private Resources compared(Queue queue, Resources amount) {
-    return board.policy.counted(queue.rules.sharesCpus() ? amount : amount.withoutCpus());
+  private Resources compared(SchedulerQueue queue, Resources amount) {
+    return context.policy.counted(queue.rules.sharesCpus() ? amount : amount.withoutCpus());
   }
 }

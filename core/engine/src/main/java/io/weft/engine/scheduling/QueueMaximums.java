@@ -19,22 +19,22 @@ final class QueueMaximums {
    */
   private static final int UNKNOWN_CLUSTER_FACTOR = 1000;
 
-  private final Board board;
+  private final SchedulerContext context;
 
-  QueueMaximums(Board board) {
-    this.board = board;
+  QueueMaximums(SchedulerContext context) {
+    this.context = context;
   }
 
   /** Refuses unless the queue and all above it could hold this much, if they held nothing else. */
   void requireFit(String what, Resources needed, String queue) {
-    Resources counted = board.policy.counted(needed);
-    Resources working = board.rooms.capacity();
+    Resources counted = context.policy.counted(needed);
+    Resources working = context.nodes.capacity();
     // Adding up all nodes is slow, and seldom needed.
     if (counted.fitsIn(working) && exceeded(queue, counted, working).isEmpty()) {
       return;
     }
     Resources listed =
-        board.state.nodes().stream()
+        context.state.nodes().stream()
             .map(node -> node.profile().capacity())
             .reduce(Resources::plus)
             .orElse(needed.times(UNKNOWN_CLUSTER_FACTOR));
@@ -59,10 +59,11 @@ final class QueueMaximums {
   private Supposed suppose(String path, Resources cluster) {
     Supposed parent =
         path.equals(QueueInfo.ROOT) ? null : suppose(QueuePaths.parentOf(path), cluster);
-    Queue real = board.queues.find(path).orElse(null);
-    Supposed queue = new Supposed(real == null ? new Queue(path, null, 0) : real, parent, cluster);
+    SchedulerQueue real = context.queues.find(path).orElse(null);
+    Supposed queue =
+        new Supposed(real == null ? new SchedulerQueue(path, null, 0) : real, parent, cluster);
     queue.rules =
-        real != null && real.cluster.equals(cluster) ? real.rules : board.policy.rules(queue);
+        real != null && real.cluster.equals(cluster) ? real.rules : context.policy.rules(queue);
     return queue;
   }
 
@@ -70,10 +71,10 @@ final class QueueMaximums {
   private static final class Supposed implements QueueInfo {
     final @Nullable Supposed parent;
     QueueRules rules = QueueRules.DEFAULT;
-    private final Queue real;
+    private final SchedulerQueue real;
     private final Resources cluster;
 
-    Supposed(Queue real, @Nullable Supposed parent, Resources cluster) {
+    Supposed(SchedulerQueue real, @Nullable Supposed parent, Resources cluster) {
       this.real = real;
       this.parent = parent;
       this.cluster = cluster;

@@ -8,9 +8,9 @@ final class QueueReports {
   private QueueReports() {}
 
   /** Parents first. */
-  static List<QueueReport> of(Board board) {
-    FairShares shares = new FairShares(board.queues.root);
-    return board
+  static List<QueueReport> of(SchedulerContext context) {
+    FairShares shares = new FairShares(context.queues.root);
+    return context
         .queues
         .root
         .downwards()
@@ -26,9 +26,9 @@ final class QueueReports {
                     queue.allocated(),
                     queue.waiting(),
                     queue.apps(),
-                    queue.tally.runningApps,
+                    queue.usage.runningApps,
                     queue.parent == null
-                        ? board.policy.fault().orElse(queue.rules.note())
+                        ? context.policy.fault().orElse(queue.rules.note())
                         : queue.rules.note()))
         .toList();
   }

@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
  * and its ancestors, and finding whose turn it is descends where the masks meet.
  */
 final class QueueTree {
-  final Queue root = new Queue(QueueInfo.ROOT, null, 0);
-  private final Map<String, Queue> byPath = new HashMap<>(Map.of(QueueInfo.ROOT, root));
+  final SchedulerQueue root = new SchedulerQueue(QueueInfo.ROOT, null, 0);
+  private final Map<String, SchedulerQueue> byPath = new HashMap<>(Map.of(QueueInfo.ROOT, root));
 
   /** Those whose children have changed, and so need their rules anew. */
-  private final Set<Queue> stale = new LinkedHashSet<>(List.of(root));
+  private final Set<SchedulerQueue> stale = new LinkedHashSet<>(List.of(root));
 
   private final GuardedPolicy policy;
   private final Shapes shapes;
@@ -39,19 +39,19 @@ final class QueueTree {
     root.downwards().forEach(queue -> queue.declared = true);
   }
 
-  Optional<Queue> find(String path) {
+  Optional<SchedulerQueue> find(String path) {
     return Optional.ofNullable(byPath.get(path));
   }
 
-  Applicant enter(App app) {
-    Applicant applicant = new Applicant(app, open(app.queue()));
+  SchedulerApp enter(App app) {
+    SchedulerApp applicant = new SchedulerApp(app, open(app.queue()));
     applicant.member.apps.add(applicant);
     return applicant;
   }
 
-  void leave(Applicant app) {
+  void leave(SchedulerApp app) {
     book(app, -1);
-    app.tally.clear();
+    app.usage.clear();
     app.queue.line.remove(app);
     app.mask = Mask.NONE;
     app.member.apps.remove(app);
@@ -60,7 +60,7 @@ final class QueueTree {
       app.queue.heldBack.remove(app.user());
     }
     reposition(app.queue);
-    for (Queue queue : app.queue.upwards) {
+    for (SchedulerQueue queue : app.queue.upwards) {
       if (queue.parent != null
           && !queue.declared
           && queue.members.isEmpty()
@@ -73,23 +73,23 @@ final class QueueTree {
     }
   }
 
-  void recount(Applicant app) {
+  void recount(SchedulerApp app) {
     book(app, -1);
     app.count();
     book(app, 1);
   }
 
   /** Call it after any change to an app. */
-  void reposition(Applicant app) {
+  void reposition(SchedulerApp app) {
     lineUp(app);
     reposition(app.queue);
   }
 
-  void reposition(Queue leaf) {
+  void reposition(SchedulerQueue leaf) {
     if (!leaf.heldBack.isEmpty()) {
       releaseUsersWithinLimit(leaf);
     }
-    for (Queue queue = leaf; queue != null; queue = queue.parent) {
+    for (SchedulerQueue queue = leaf; queue != null; queue = queue.parent) {
       lineUp(queue);
     }
   }
@@ -102,92 +102,96 @@ final class QueueTree {
       stale.add(root);
     }
     while (!stale.isEmpty()) {
-      Queue top = stale.iterator().next();
+      SchedulerQueue top = stale.iterator().next();
       applyRules(top, cluster, resized);
       reposition(top);
     }
   }
 
   /** The want whose turn it is among those of some shapes, within all limits. */
-  @Nullable Want first(Mask among) {
+  @Nullable PendingRequest first(Mask among) {
     while (root.mask.intersects(among)) {
-      Want want = first(root, among);
-      if (isWithinUserLimit(want.app.queue, want.app.user(), Resources.NONE)) {
-        return want;
+      PendingRequest request = first(root, among);
+      if (isWithinUserLimit(request.app.queue, request.app.user(), Resources.NONE)) {
+        return request;
       }
       // A user's limit moves with every grant in the queue, so it is looked at only when it
       // matters.
-      want.app.heldBack = true;
-      want.app
+      request.app.heldBack = true;
+      request
+          .app
           .queue
           .heldBack
-          .computeIfAbsent(want.app.user(), user -> new ArrayList<>())
-          .add(want.app);
-      reposition(want.app);
+          .computeIfAbsent(request.app.user(), user -> new ArrayList<>())
+          .add(request.app);
+      reposition(request.app);
     }
     return null;
   }
 
   /** Whether a user would get another container after {@code more}. */
-  boolean isWithinUserLimit(Queue queue, String user, Resources more) {
+  boolean isWithinUserLimit(SchedulerQueue queue, String user, Resources more) {
     Resources limit = policy.userLimit(queue, user, more);
     return limit == null || policy.counted(queue.member(user).allocated().plus(more)).fitsIn(limit);
   }
 
   /** Whether every limit lets a want have its next container, or its whole gang. */
-  boolean allows(Want want) {
-    return allows(want, queue -> Resources.NONE);
+  boolean allows(PendingRequest request) {
+    return allows(request, queue -> Resources.NONE);
   }
 
   /** The same for one that has a claim, and so may use what is promised. */
-  boolean allowsClaimed(Want want) {
-    return allows(want, queue -> queue.claimed.plus(queue.holds.awaited));
+  boolean allowsClaimed(PendingRequest request) {
+    return allows(request, queue -> queue.claimed.plus(queue.held.awaited));
   }
 
-  private boolean allows(Want want, Function<Queue, Resources> promised) {
-    Resources size = want.shape.size();
-    for (Queue queue : want.app.queue.upwards) {
+  private boolean allows(PendingRequest request, Function<SchedulerQueue, Resources> promised) {
+    Resources size = request.shape.size();
+    for (SchedulerQueue queue : request.app.queue.upwards) {
       Resources headroom = queue.headroom();
       if ((headroom != null
-              && !size.times(want.members()).fitsIn(headroom.plus(promised.apply(queue))))
-          || (want.shape.master() && !queue.hasRoomForMaster(size))) {
+              && !size.times(request.members()).fitsIn(headroom.plus(promised.apply(queue))))
+          || (request.shape.master() && !queue.hasRoomForMaster(size))) {
         return false;
       }
     }
-    return isWithinUserLimit(want.app.queue, want.app.user(), Resources.NONE);
+    return isWithinUserLimit(request.app.queue, request.app.user(), Resources.NONE);
   }
 
   /** Whether one app's turn comes before another's. */
-  static boolean isAhead(Applicant one, Applicant other) {
-    Contender mine = one;
-    for (Queue queue : one.queue.upwards) {
+  static boolean isAhead(SchedulerApp one, SchedulerApp other) {
+    Schedulable mine = one;
+    for (SchedulerQueue queue : one.queue.upwards) {
       int depth = other.queue.upwards.indexOf(queue);
       if (depth >= 0) {
-        return Contender.inTurn(mine, depth == 0 ? other : other.queue.upwards.get(depth - 1)) < 0;
+        return Schedulable.inTurn(mine, depth == 0 ? other : other.queue.upwards.get(depth - 1))
+            < 0;
       }
       mine = queue;
     }
     return false;
   }
 
-  private static void book(Applicant app, int sign) {
-    app.member.tally.add(app.tally, sign);
-    for (Queue queue = app.queue; queue != null; queue = queue.parent) {
-      queue.tally.add(app.tally, sign);
+  private static void book(SchedulerApp app, int sign) {
+    app.member.usage.add(app.usage, sign);
+    for (SchedulerQueue queue = app.queue; queue != null; queue = queue.parent) {
+      queue.usage.add(app.usage, sign);
     }
   }
 
-  private static Want first(Queue queue, Mask among) {
+  private static PendingRequest first(SchedulerQueue queue, Mask among) {
     Mask allowed = among.and(queue.mask);
-    Contender next = requireNonNull(queue.line.first(allowed));
-    return next instanceof Queue child ? first(child, allowed) : ((Applicant) next).first(allowed);
+    Schedulable next = requireNonNull(queue.line.first(allowed));
+    return next instanceof SchedulerQueue child
+        ? first(child, allowed)
+        : ((SchedulerApp) next).first(allowed);
   }
 
-  private Queue open(String path) {
-    Queue queue = byPath.get(path);
+  private SchedulerQueue open(String path) {
+    SchedulerQueue queue = byPath.get(path);
     if (queue == null) {
-      Queue parent = open(QueuePaths.parentOf(path));
-      queue = new Queue(path, parent, ++queuesMade);
+      SchedulerQueue parent = open(QueuePaths.parentOf(path));
+      queue = new SchedulerQueue(path, parent, ++queuesMade);
       queue.cluster = root.cluster;
       parent.children.put(path, queue);
       byPath.put(path, queue);
@@ -196,7 +200,7 @@ final class QueueTree {
     return queue;
   }
 
-  private void applyRules(Queue queue, Resources cluster, boolean resized) {
+  private void applyRules(SchedulerQueue queue, Resources cluster, boolean resized) {
     stale.remove(queue);
     queue.cluster = cluster;
     queue.rules = policy.rules(queue);
@@ -208,12 +212,13 @@ final class QueueTree {
     lineUp(queue);
   }
 
-  private void releaseUsersWithinLimit(Queue queue) {
-    for (Iterator<Map.Entry<String, List<Applicant>>> users = queue.heldBack.entrySet().iterator();
+  private void releaseUsersWithinLimit(SchedulerQueue queue) {
+    for (Iterator<Map.Entry<String, List<SchedulerApp>>> users =
+            queue.heldBack.entrySet().iterator();
         users.hasNext(); ) {
-      Map.Entry<String, List<Applicant>> user = users.next();
+      Map.Entry<String, List<SchedulerApp>> user = users.next();
       if (isWithinUserLimit(queue, user.getKey(), Resources.NONE)) {
-        for (Applicant app : user.getValue()) {
+        for (SchedulerApp app : user.getValue()) {
           app.heldBack = false;
           lineUp(app);
         }
@@ -222,17 +227,18 @@ final class QueueTree {
     }
   }
 
-  private void lineUp(Applicant app) {
+  private void lineUp(SchedulerApp app) {
     app.queue.line.remove(app);
-    app.rank = app.wants.isEmpty() && app.unasked.isEmpty() ? Contender.LAST : policy.rank(app);
+    app.rank =
+        app.requests.isEmpty() && app.unasked.isEmpty() ? Schedulable.LAST : policy.rank(app);
     app.mask = app.wanted();
     if (!app.mask.isEmpty()) {
       app.queue.line.add(app, app.mask);
     }
   }
 
-  private void lineUp(Queue queue) {
-    Queue parent = queue.parent;
+  private void lineUp(SchedulerQueue queue) {
+    SchedulerQueue parent = queue.parent;
     if (parent != null) {
       parent.line.remove(queue);
     }

@@ -18,21 +18,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Replacement {
   /** {@code onNode} and {@code inQueues} are what it takes beyond the slot's own room. */
-  private record Seat(Room room, Resources onNode, Resources inQueues, boolean certain) {}
+  private record Seat(SchedulerNode room, Resources onNode, Resources inQueues, boolean certain) {}
 
-  final Applicant app;
-  private final Board board;
+  final SchedulerApp app;
+  private final SchedulerContext context;
   private SlotNeed need;
-  private @Nullable Want want;
-  private @Nullable Room home;
+  private @Nullable PendingRequest request;
+  private @Nullable SchedulerNode home;
   private Resources keptAtHome = Resources.NONE;
   private @Nullable Seat seat;
   private boolean preempted;
   private long collectsAtMillis = Long.MIN_VALUE;
 
-  Replacement(Applicant app, Board board, SlotNeed need) {
+  Replacement(SchedulerApp app, SchedulerContext context, SlotNeed need) {
     this.app = app;
-    this.board = board;
+    this.context = context;
     this.need = need;
     renewWant();
   }
@@ -42,8 +42,8 @@ final class Replacement {
   }
 
   /** Stands for the next instance in placement. It is in no line. */
-  Want want() {
-    return requireNonNull(want);
+  PendingRequest request() {
+    return requireNonNull(request);
   }
 
   Resources keptAtHome() {
@@ -51,7 +51,7 @@ final class Replacement {
   }
 
   boolean isSeeking() {
-    return want != null && !preempted && !isCertain();
+    return request != null && !preempted && !isCertain();
   }
 
   boolean isCertain() {
@@ -87,15 +87,15 @@ final class Replacement {
   void keep() {
     Seat before = seat;
     release();
-    Room room = board.rooms.find(need.holder().node());
+    SchedulerNode node = context.nodes.find(need.holder().node());
     if (preempted) {
       return;
     }
-    if (room != null && room.takesWork) {
+    if (node != null && node.takesWork) {
       Resources left = need.entitled().minus(runningSize());
-      setHome(room, left.min(room.spare()).max(Resources.NONE));
+      setHome(node, left.min(node.spare()).max(Resources.NONE));
     }
-    if (before != null && want != null && before.room().couldTake(want.shape)) {
+    if (before != null && request != null && before.room().couldTake(request.shape)) {
       if (!before.certain()) {
         take(before.room(), false);
       } else if (home == null || !secure(home)) {
@@ -106,27 +106,27 @@ final class Replacement {
 
   /** Takes a seat at home or where it has been collecting, if all the room is there now. */
   boolean secureNearby() {
-    Room collecting = seat == null ? null : seat.room();
+    SchedulerNode collecting = seat == null ? null : seat.room();
     return (home != null && secure(home)) || (collecting != null && secure(collecting));
   }
 
   /** Takes a seat on any node that has the room now. */
   boolean secureAnywhere(long nowMillis) {
-    if (!isWithinLimits() || !want().mask.intersects(board.rooms.fitting())) {
+    if (!isWithinLimits() || !request().mask.intersects(context.nodes.fitting())) {
       return false;
     }
-    Room room = choose(nowMillis);
-    return room != null && secure(room);
+    SchedulerNode node = choose(nowMillis);
+    return node != null && secure(node);
   }
 
   /** Takes a seat in this room, if the room and the app's limits allow the next instance now. */
-  boolean secure(Room room) {
+  boolean secure(SchedulerNode node) {
     boolean fits =
-        shortfallIn(room).fitsIn(room.spare().minus(room.claimed))
+        shortfallIn(node).fitsIn(node.spare().minus(node.claimed))
             && isWithinLimits()
-            && suits(room);
+            && suits(node);
     if (fits) {
-      take(room, true);
+      take(node, true);
     }
     return fits;
   }
@@ -139,22 +139,22 @@ final class Replacement {
     if (nowMillis < collectsAtMillis) {
       return seat != null;
     }
-    Want next = want();
+    PendingRequest next = request();
     next.holdingOutSinceMillis = Math.min(next.holdingOutSinceMillis, nowMillis);
     leaveSeat();
-    Room room = null;
+    SchedulerNode node = null;
     if (home != null
         && suits(home)
-        && shortfallIn(home).fitsIn(Reservation.attainable(home, board.state))) {
-      room = home;
-    } else if (board.siting.reach(next, nowMillis) == Siting.Reach.ANYWHERE) {
-      room = board.reservations.bestToCollectIn(next);
+        && shortfallIn(home).fitsIn(Reservation.attainable(home, context.state))) {
+      node = home;
+    } else if (context.selector.reach(next, nowMillis) == NodeSelector.Reach.ANYWHERE) {
+      node = context.reservations.bestToCollectIn(next);
     }
-    if (room != null) {
-      take(room, false);
+    if (node != null) {
+      take(node, false);
     }
     collectsAtMillis = nowMillis + Reservations.PATIENCE_MILLIS;
-    return room != null;
+    return node != null;
   }
 
   /** Gives up a seat that it has only been collecting. */
@@ -167,18 +167,18 @@ final class Replacement {
    * Lets go of its room, and returns where the master's ask is to be granted. That is where
    * placement would put it anyway, or else its seat. Returns null if it cannot be granted yet.
    */
-  @Nullable Room admit(long nowMillis) {
+  @Nullable SchedulerNode admit(long nowMillis) {
     boolean waitsForHolder = need.holder().exit() == null && need.holderLeavesFirst();
     if (need.ask() == null || seat == null || !seat.certain() || waitsForHolder) {
       return null;
     }
-    Room room = seat.room();
-    if (!suits(room)) {
+    SchedulerNode node = seat.room();
+    if (!suits(node)) {
       stopCollecting();
       return null;
     }
     release();
-    return Objects.requireNonNullElse(choose(nowMillis), room);
+    return Objects.requireNonNullElse(choose(nowMillis), node);
   }
 
   /**
@@ -218,60 +218,60 @@ final class Replacement {
     }
   }
 
-  private @Nullable Room choose(long nowMillis) {
-    List<Room> chosen = board.siting.choose(want(), nowMillis);
-    board.siting.forgetNeighbours();
+  private @Nullable SchedulerNode choose(long nowMillis) {
+    List<SchedulerNode> chosen = context.selector.choose(request(), nowMillis);
+    context.selector.forgetNeighbours();
     return chosen.isEmpty() ? null : chosen.get(0);
   }
 
-  private boolean suits(Room room) {
-    Want next = want();
-    return room.couldTake(next.shape)
-        && (!next.isExclusive() || new Neighbours(next, board.rooms).allow(room));
+  private boolean suits(SchedulerNode node) {
+    PendingRequest next = request();
+    return node.couldTake(next.shape)
+        && (!next.isExclusive() || new AntiAffinity(next, context.nodes).allow(node));
   }
 
   /** The slot's own room is its to use again, whatever the limits are by now. */
   private boolean isWithinLimits() {
     Resources more = beyondOwnRoom();
-    for (Queue queue : app.queue.upwards) {
+    for (SchedulerQueue queue : app.queue.upwards) {
       Resources headroom = queue.headroom();
-      if (headroom != null && !more.fitsIn(headroom.plus(queue.holds.awaited))) {
+      if (headroom != null && !more.fitsIn(headroom.plus(queue.held.awaited))) {
         return false;
       }
     }
     return (need.holderLeavesFirst() && !need.grows())
-        || board.queues.isWithinUserLimit(app.queue, app.user(), Resources.NONE);
+        || context.queues.isWithinUserLimit(app.queue, app.user(), Resources.NONE);
   }
 
   private Resources runningSize() {
     return need.holder().exit() == null
-        ? board.policy.counted(need.holder().resources())
+        ? context.policy.counted(need.holder().resources())
         : Resources.NONE;
   }
 
   private Resources beyondOwnRoom() {
     Resources own = keptAtHome.plus(need.holderLeavesFirst() ? runningSize() : Resources.NONE);
-    return want().shape.size().minus(own).max(Resources.NONE);
+    return request().shape.size().minus(own).max(Resources.NONE);
   }
 
-  private Resources shortfallIn(Room room) {
-    return room.equals(home) ? beyondOwnRoom() : want().shape.size();
+  private Resources shortfallIn(SchedulerNode node) {
+    return node.equals(home) ? beyondOwnRoom() : request().shape.size();
   }
 
-  private void setHome(Room room, Resources amount) {
+  private void setHome(SchedulerNode node, Resources amount) {
     Resources change = amount.minus(keptAtHome);
-    home = room;
+    home = node;
     keptAtHome = amount;
     if (!change.equals(Resources.NONE)) {
-      hold(room, change, true);
+      hold(node, change, true);
       app.kept = app.kept.plus(change);
-      board.apps.read(app);
+      context.apps.read(app);
     }
   }
 
-  private void take(Room room, boolean certain) {
+  private void take(SchedulerNode node, boolean certain) {
     leaveSeat();
-    seat = new Seat(room, shortfallIn(room), beyondOwnRoom(), certain);
+    seat = new Seat(node, shortfallIn(node), beyondOwnRoom(), certain);
     book(seat, 1);
   }
 
@@ -285,28 +285,28 @@ final class Replacement {
   private void book(Seat taken, int sign) {
     hold(taken.room(), taken.onNode().times(sign), taken.certain());
     app.queue.upwards.forEach(
-        queue -> queue.holds.add(taken.inQueues().times(sign), taken.certain()));
-    board.queues.reposition(app.queue);
+        queue -> queue.held.add(taken.inQueues().times(sign), taken.certain()));
+    context.queues.reposition(app.queue);
   }
 
-  private void hold(Room room, Resources amount, boolean certain) {
-    room.holds.add(amount, certain);
-    board.rooms.reindex(room);
-    if (room.reservation != null) {
-      board.reservations.replan(room.reservation);
+  private void hold(SchedulerNode node, Resources amount, boolean certain) {
+    node.held.add(amount, certain);
+    context.nodes.reindex(node);
+    if (node.reservation != null) {
+      context.reservations.replan(node.reservation);
     }
   }
 
   private void renewWant() {
     dropWant();
     Shape shape = need.successor();
-    want = shape == null ? null : new Want(this, shape, board.shapes.acquire(shape));
+    request = shape == null ? null : new PendingRequest(this, shape, context.shapes.acquire(shape));
   }
 
   private void dropWant() {
-    if (want != null) {
-      want.open = false;
-      board.shapes.release(want.shape);
+    if (request != null) {
+      request.open = false;
+      context.shapes.release(request.shape);
     }
   }
 }

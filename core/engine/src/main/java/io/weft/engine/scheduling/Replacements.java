@@ -38,16 +38,19 @@ final class Replacements {
   private final Set<AppId> changedApps = new LinkedHashSet<>();
   private final Set<String> changedNodes = new LinkedHashSet<>();
   private final Set<String> drainingNodes = new HashSet<>();
-  private final Board board;
+  private final SchedulerContext context;
 
-  Replacements(Board board) {
-    this.board = board;
-    board.state.nodes().stream().filter(Node::isDraining).map(Node::id).forEach(drainingNodes::add);
+  Replacements(SchedulerContext context) {
+    this.context = context;
+    context.state.nodes().stream()
+        .filter(Node::isDraining)
+        .map(Node::id)
+        .forEach(drainingNodes::add);
   }
 
-  /** Call it before the app's {@link Applicant} is updated, which may leave its queue then. */
+  /** Call it before the app's {@link SchedulerApp} is updated, which may leave its queue then. */
   void appChanged(AppId id) {
-    Applicant app = board.apps.find(id);
+    SchedulerApp app = context.apps.find(id);
     if (app != null && (app.state.hasEnded() || !app.isCurrent())) {
       of(id).forEach(Replacement::close);
       byApp.remove(id);
@@ -60,11 +63,11 @@ final class Replacements {
     if (!byApp.isEmpty()) {
       changedNodes.add(id);
     }
-    Node node = board.state.findNode(id).orElse(null);
+    Node node = context.state.findNode(id).orElse(null);
     boolean drains = node != null && node.isDraining();
     // The start or the end of a drain changes what a singleton needs, and nothing in its app.
     if ((drains ? drainingNodes.add(id) : drainingNodes.remove(id)) && node != null) {
-      board.state.heldOn(node).forEach(container -> readAgain(container.app()));
+      context.state.heldOn(node).forEach(container -> readAgain(container.app()));
     }
   }
 
@@ -86,7 +89,7 @@ final class Replacements {
   }
 
   /** Finds seats, and grants the asks whose seat is certain. Returns how many it granted. */
-  int serve(BiConsumer<Replacement, Room> grant, long nowMillis) {
+  int serve(BiConsumer<Replacement, SchedulerNode> grant, long nowMillis) {
     int granted = 0;
     for (AppId id : byApp.isEmpty() ? List.<AppId>of() : List.copyOf(byApp.keySet())) {
       Set<String> crowdedOut = new HashSet<>();
@@ -94,9 +97,9 @@ final class Replacements {
         if (each.isSeeking()) {
           seek(each, crowdedOut, nowMillis);
         }
-        Room room = each.admit(nowMillis);
-        if (room != null) {
-          grant.accept(each, room);
+        SchedulerNode node = each.admit(nowMillis);
+        if (node != null) {
+          grant.accept(each, node);
           granted++;
         }
       }
@@ -107,7 +110,7 @@ final class Replacements {
   }
 
   /** Call it when one of an app's asks has been granted, by whatever right. */
-  void granted(Applicant app, Task task) {
+  void granted(SchedulerApp app, Task task) {
     Map<SlotNeed.Key, Replacement> its = byApp.isEmpty() ? null : byApp.get(app.id());
     Replacement done = its == null ? null : its.remove(SlotNeed.Key.of(task));
     if (done != null) {
@@ -136,14 +139,14 @@ final class Replacements {
 
   /** Whether an instance that is no longer wanted has the room that another slot waits for. */
   boolean isInTheWay(Container surplus) {
-    Room room = requireNonNull(board.rooms.find(surplus.node()));
-    Resources free = room.spare().plus(surplus.resources());
+    SchedulerNode node = requireNonNull(context.nodes.find(surplus.node()));
+    Resources free = node.spare().plus(surplus.resources());
     String service = requireNonNull(surplus.task()).name();
     return of(surplus.app()).stream()
         .filter(each -> each.isSeeking() && each.need().ask() != null && !each.need().grows())
         .filter(each -> each.need().task().name().equals(service))
-        .map(each -> each.want().shape)
-        .anyMatch(shape -> room.couldTake(shape) && shape.size().fitsIn(free));
+        .map(each -> each.request().shape)
+        .anyMatch(shape -> node.couldTake(shape) && shape.size().fitsIn(free));
   }
 
   /** The replacement of the slot that this container holds or held last. */
@@ -159,7 +162,7 @@ final class Replacements {
   }
 
   private void readAgain(AppId id) {
-    if (board.state.findApp(id).filter(state -> state.spec().hasServices()).isPresent()) {
+    if (context.state.findApp(id).filter(state -> state.spec().hasServices()).isPresent()) {
       changedApps.add(id);
     }
   }
@@ -171,17 +174,17 @@ final class Replacements {
   }
 
   private void read(AppId id, Set<Replacement> due) {
-    Applicant app = board.apps.find(id);
+    SchedulerApp app = context.apps.find(id);
     if (app == null) {
       return;
     }
     Map<SlotNeed.Key, Replacement> before = byApp.getOrDefault(id, new LinkedHashMap<>());
     Map<SlotNeed.Key, Replacement> now = new LinkedHashMap<>();
-    SlotNeed.of(app.state, board)
+    SlotNeed.of(app.state, context)
         .forEach(
             (key, need) -> {
               Replacement known = before.remove(key);
-              Replacement each = known == null ? new Replacement(app, board, need) : known;
+              Replacement each = known == null ? new Replacement(app, context, need) : known;
               if (known == null || !known.need().equals(need)) {
                 each.update(need);
                 due.add(each);
@@ -199,12 +202,12 @@ final class Replacements {
 
   /** Lets ranks and preemption count what the app needs and cannot ask for yet. */
   private void noteUnasked(AppId id) {
-    Applicant app = requireNonNull(board.apps.find(id));
-    List<Want> unasked =
-        of(id).stream().filter(Replacement::isUnasked).map(Replacement::want).toList();
+    SchedulerApp app = requireNonNull(context.apps.find(id));
+    List<PendingRequest> unasked =
+        of(id).stream().filter(Replacement::isUnasked).map(Replacement::request).toList();
     if (!unasked.equals(app.unasked)) {
       app.unasked = unasked;
-      board.apps.read(app);
+      context.apps.read(app);
     }
   }
 
@@ -216,7 +219,7 @@ final class Replacements {
             || (!crowdedOut.contains(service) && next.secureAnywhere(nowMillis)))) {
       return;
     }
-    if (next.need().grows() && !isAheadOf(board.queues.first(board.shapes.all()), next)) {
+    if (next.need().grows() && !isAheadOf(context.queues.first(context.shapes.all()), next)) {
       next.stopCollecting();
     } else if (!crowdedOut.contains(service) && !next.collect(nowMillis)) {
       crowdedOut.add(service);
@@ -225,10 +228,10 @@ final class Replacements {
 
   /** One that grows may still have what nobody ahead of it can use. */
   private boolean maySecure(Replacement next) {
-    return !next.need().grows() || isAheadOf(board.queues.first(board.rooms.fitting()), next);
+    return !next.need().grows() || isAheadOf(context.queues.first(context.nodes.fitting()), next);
   }
 
-  private static boolean isAheadOf(@Nullable Want first, Replacement next) {
+  private static boolean isAheadOf(@Nullable PendingRequest first, Replacement next) {
     return first == null || first.app.equals(next.app) || QueueTree.isAhead(next.app, first.app);
   }
 }

@@ -19,17 +19,18 @@ import java.util.function.Function;
  */
 final class Reservation {
   /** One of its nodes, by what would be free there if the older or the newer tasks were gone. */
-  private record Outlook(Room room, Resources withoutOlder, Resources withoutNewer) {}
+  private record Outlook(SchedulerNode room, Resources withoutOlder, Resources withoutNewer) {}
 
-  final Want want;
-  final List<Room> rooms;
+  final PendingRequest request;
+  final List<SchedulerNode> nodes;
   private final ClusterState state;
   private final long firstNewcomer;
   private final int mostPerRoom;
 
-  Reservation(Want want, List<Room> rooms, int mostPerRoom, ClusterState state) {
-    this.want = want;
-    this.rooms = rooms;
+  Reservation(
+      PendingRequest request, List<SchedulerNode> nodes, int mostPerRoom, ClusterState state) {
+    this.request = request;
+    this.nodes = nodes;
     this.mostPerRoom = mostPerRoom;
     this.state = state;
     this.firstNewcomer = state.nextContainerId(0).number();
@@ -39,43 +40,43 @@ final class Reservation {
    * What a node has beside the containers that never end by themselves, and the room that is held
    * for their successors.
    */
-  static Resources attainable(Room room, ClusterState state) {
-    return state.heldOn(room.node).stream()
+  static Resources attainable(SchedulerNode node, ClusterState state) {
+    return state.heldOn(node.node).stream()
         .filter(each -> isLasting(each, state))
         .map(Container::resources)
-        .reduce(room.capacity().minus(room.holds.all()), Resources::minus);
+        .reduce(node.capacity().minus(node.held.all()), Resources::minus);
   }
 
   /** A room for each member, if all fit now, and otherwise none. */
-  List<Room> seats() {
-    List<Room> seats = new ArrayList<>();
-    rooms.forEach(room -> seats.addAll(Collections.nCopies(seatsIn(room, room.unclaimed()), room)));
-    return seats.size() < want.members() ? List.of() : seats.subList(0, want.members());
+  List<SchedulerNode> seats() {
+    List<SchedulerNode> seats = new ArrayList<>();
+    nodes.forEach(node -> seats.addAll(Collections.nCopies(seatsIn(node, node.unclaimed()), node)));
+    return seats.size() < request.members() ? List.of() : seats.subList(0, request.members());
   }
 
   /** Sets what each of its rooms leaves for others. Returns false if they can no longer meet it. */
   boolean plan() {
-    List<Outlook> outlooks = new ArrayList<>(rooms.stream().map(this::outlook).toList());
-    boolean closing = seats(outlooks, Outlook::withoutNewer) >= want.members();
+    List<Outlook> outlooks = new ArrayList<>(nodes.stream().map(this::outlook).toList());
+    boolean closing = seats(outlooks, Outlook::withoutNewer) >= request.members();
     Function<Outlook, Resources> prospect = closing ? Outlook::withoutNewer : Outlook::withoutOlder;
     // It counts on the fullest nodes for as long as it can, which leaves the gaps to others.
     outlooks.sort(
         Comparator.comparingInt(
             each -> seatsIn(each.room(), each.room().unclaimed()) * (closing ? -1 : 1)));
-    int left = want.members();
+    int left = request.members();
     for (Outlook each : outlooks) {
       int seats = Math.min(left, seatsIn(each.room(), prospect.apply(each)));
       left -= seats;
       Resources basis = closing ? each.room().unclaimed() : each.withoutOlder();
-      each.room().ceiling = seats == 0 ? null : basis.minus(want.shape.size().times(seats));
+      each.room().ceiling = seats == 0 ? null : basis.minus(request.shape.size().times(seats));
     }
     return left == 0;
   }
 
-  private Outlook outlook(Room room) {
-    Resources withoutOlder = room.node.free().minus(room.holds.all());
+  private Outlook outlook(SchedulerNode node) {
+    Resources withoutOlder = node.node.free().minus(node.held.all());
     Resources withoutNewer = withoutOlder;
-    for (Container container : state.heldOn(room.node)) {
+    for (Container container : state.heldOn(node.node)) {
       if (isLasting(container, state)) {
         continue;
       }
@@ -85,15 +86,15 @@ final class Reservation {
         withoutNewer = withoutNewer.plus(container.resources());
       }
     }
-    return new Outlook(room, withoutOlder, withoutNewer);
+    return new Outlook(node, withoutOlder, withoutNewer);
   }
 
   private int seats(List<Outlook> outlooks, Function<Outlook, Resources> prospect) {
     return outlooks.stream().mapToInt(each -> seatsIn(each.room(), prospect.apply(each))).sum();
   }
 
-  private int seatsIn(Room room, Resources amount) {
-    return room.couldTake(want.shape) ? Math.min(mostPerRoom, want.shape.timesIn(amount)) : 0;
+  private int seatsIn(SchedulerNode node, Resources amount) {
+    return node.couldTake(request.shape) ? Math.min(mostPerRoom, request.shape.timesIn(amount)) : 0;
   }
 
   private static boolean isLasting(Container container, ClusterState state) {

@@ -23,16 +23,16 @@ final class Reservations {
 
   private final Set<Reservation> all = new LinkedHashSet<>();
   private final ClusterState state;
-  private final Rooms rooms;
+  private final SchedulerNodes nodes;
 
   /**
    * No holder's app has a lower one. It saves looking at each for every ask that is passed over.
    */
   private int lowestPriority = Integer.MAX_VALUE;
 
-  Reservations(ClusterState state, Rooms rooms) {
+  Reservations(ClusterState state, SchedulerNodes nodes) {
     this.state = state;
-    this.rooms = rooms;
+    this.nodes = nodes;
   }
 
   boolean isEmpty() {
@@ -47,64 +47,66 @@ final class Reservations {
   /**
    * Notes that another is about to be served out of turn. Returns whether that made a reservation.
    */
-  boolean passOver(Want want, long nowMillis) {
-    want.reservesAtMillis = Math.min(want.reservesAtMillis, nowMillis + PATIENCE_MILLIS);
+  boolean passOver(PendingRequest request, long nowMillis) {
+    request.reservesAtMillis = Math.min(request.reservesAtMillis, nowMillis + PATIENCE_MILLIS);
     // Every ask may have one. A second and more are for a cluster that has nodes to spare.
     int most =
-        want.reservations == 0
+        request.reservations == 0
             ? MAX_RESERVATIONS
-            : Math.min(MAX_RESERVATIONS, rooms.count() / NODES_PER_RESERVATION) / 2;
-    if (nowMillis < want.reservesAtMillis
+            : Math.min(MAX_RESERVATIONS, nodes.count() / NODES_PER_RESERVATION) / 2;
+    if (nowMillis < request.reservesAtMillis
         || all.size() >= most
-        || (long) want.reservations * want.members() >= want.left()) {
+        || (long) request.reservations * request.members() >= request.left()) {
       return false;
     }
-    List<Room> chosen = choose(want, room -> room.reservation == null);
+    List<SchedulerNode> chosen = choose(request, node -> node.reservation == null);
     if (chosen.isEmpty()) {
-      want.reservesAtMillis = nowMillis + PATIENCE_MILLIS;
+      request.reservesAtMillis = nowMillis + PATIENCE_MILLIS;
       return false;
     }
-    reserve(want, chosen);
+    reserve(request, chosen);
     return true;
   }
 
   /**
    * Lets a want take over the nodes that are reserved for lower priorities. Returns whether it did.
    */
-  boolean displaceFor(Want want) {
-    if (want.reservations > 0
-        || (want.app.priority() <= lowestPriority && want.app.wants.size() == 1)
+  boolean displaceFor(PendingRequest request) {
+    if (request.reservations > 0
+        || (request.app.priority() <= lowestPriority && request.app.requests.size() == 1)
         || all.stream()
             .noneMatch(
                 each ->
-                    outranks(want, each.want)
-                        && each.rooms.stream().anyMatch(room -> room.couldTake(want.shape)))) {
+                    outranks(request, each.request)
+                        && each.nodes.stream().anyMatch(node -> node.couldTake(request.shape)))) {
       return false;
     }
-    List<Room> chosen =
-        choose(want, room -> room.reservation == null || outranks(want, room.reservation.want));
+    List<SchedulerNode> chosen =
+        choose(
+            request,
+            node -> node.reservation == null || outranks(request, node.reservation.request));
     chosen.stream()
-        .map(room -> room.reservation)
+        .map(node -> node.reservation)
         .filter(Objects::nonNull)
         .distinct()
         .toList()
         .forEach(this::cancel);
     if (!chosen.isEmpty()) {
-      reserve(want, chosen);
+      reserve(request, chosen);
     }
     return !chosen.isEmpty();
   }
 
   /** The node that is nearest to having room for a replacement, if any will ever have it. */
-  @Nullable Room bestToCollectIn(Want want) {
-    List<Room> chosen = choose(want, room -> true);
+  @Nullable SchedulerNode bestToCollectIn(PendingRequest request) {
+    List<SchedulerNode> chosen = choose(request, node -> true);
     return chosen.isEmpty() ? null : chosen.get(0);
   }
 
   /** Call it when a container has come to a room or left it. */
   void replan(Reservation reservation) {
     if (reservation.plan()) {
-      reservation.rooms.forEach(rooms::reindex);
+      reservation.nodes.forEach(nodes::reindex);
     } else {
       cancel(reservation);
     }
@@ -114,24 +116,24 @@ final class Reservations {
     if (!all.remove(reservation)) {
       return;
     }
-    reservation.want.reservations--;
-    for (Room room : reservation.rooms) {
-      room.reservation = null;
-      room.ceiling = null;
-      rooms.reindex(room);
+    reservation.request.reservations--;
+    for (SchedulerNode node : reservation.nodes) {
+      node.reservation = null;
+      node.ceiling = null;
+      nodes.reindex(node);
     }
   }
 
-  private void reserve(Want want, List<Room> chosen) {
+  private void reserve(PendingRequest request, List<SchedulerNode> chosen) {
     Reservation reservation =
-        new Reservation(want, chosen, want.isExclusive() ? 1 : want.members(), state);
+        new Reservation(request, chosen, request.isExclusive() ? 1 : request.members(), state);
     lowestPriority =
         all.stream()
-            .mapToInt(each -> each.want.app.priority())
-            .reduce(want.app.priority(), Math::min);
+            .mapToInt(each -> each.request.app.priority())
+            .reduce(request.app.priority(), Math::min);
     all.add(reservation);
-    want.reservations++;
-    chosen.forEach(room -> room.reservation = reservation);
+    request.reservations++;
+    chosen.forEach(node -> node.reservation = reservation);
     replan(reservation);
   }
 
@@ -139,41 +141,47 @@ final class Reservations {
    * The emptiest nodes that could meet it. A gang takes twice as many, since it may use any part of
    * them.
    */
-  private List<Room> choose(Want want, Predicate<Room> vacant) {
-    Neighbours others = new Neighbours(want, rooms);
-    int enough = want.members() == 1 ? CANDIDATES : 2 * want.members();
-    List<Room> chosen = new ArrayList<>();
+  private List<SchedulerNode> choose(PendingRequest request, Predicate<SchedulerNode> vacant) {
+    AntiAffinity others = new AntiAffinity(request, nodes);
+    int enough = request.members() == 1 ? CANDIDATES : 2 * request.members();
+    List<SchedulerNode> chosen = new ArrayList<>();
     int[] seats = {0};
-    rooms.visit(
+    nodes.visit(
         null,
-        room -> {
+        node -> {
           int its =
-              room.couldTake(want.shape) && vacant.test(room) && others.allow(room)
-                  ? want.shape.timesIn(Reservation.attainable(room, state))
+              node.couldTake(request.shape) && vacant.test(node) && others.allow(node)
+                  ? request.shape.timesIn(Reservation.attainable(node, state))
                   : 0;
           if (its > 0) {
-            chosen.add(room);
-            others.add(room);
-            seats[0] += want.isExclusive() ? 1 : Math.min(its, want.members());
+            chosen.add(node);
+            others.add(node);
+            seats[0] += request.isExclusive() ? 1 : Math.min(its, request.members());
           }
           return seats[0] < enough;
         });
-    if (seats[0] < want.members()) {
+    if (seats[0] < request.members()) {
       return List.of();
     }
-    return want.members() > 1
+    return request.members() > 1
         ? chosen
         : List.of(
-            Collections.min(chosen, Comparator.comparingDouble(room -> shortfall(want, room))));
+            Collections.min(chosen, Comparator.comparingDouble(node -> shortfall(request, node))));
   }
 
-  private static double shortfall(Want want, Room room) {
-    return want.shape.size().minus(room.unclaimed()).max(Resources.NONE).shareOf(want.shape.size());
+  private static double shortfall(PendingRequest request, SchedulerNode node) {
+    return request
+        .shape
+        .size()
+        .minus(node.unclaimed())
+        .max(Resources.NONE)
+        .shareOf(request.shape.size());
   }
 
-  private static boolean outranks(Want want, Want holder) {
-    return want.app.equals(holder.app)
-        ? want.priority() > holder.priority()
-        : want.app.priority() > holder.app.priority() && QueueTree.isAhead(want.app, holder.app);
+  private static boolean outranks(PendingRequest request, PendingRequest holder) {
+    return request.app.equals(holder.app)
+        ? request.priority() > holder.priority()
+        : request.app.priority() > holder.app.priority()
+            && QueueTree.isAhead(request.app, holder.app);
   }
 }

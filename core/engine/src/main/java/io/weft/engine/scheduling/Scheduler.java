@@ -13,7 +13,7 @@ import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
-import io.weft.protocol.Prospects;
+import io.weft.protocol.SchedulingStatus;
 import io.weft.protocol.report.QueueReport;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,8 +55,8 @@ public final class Scheduler {
 
   private static final long RETRY_DEFERRED_MILLIS = 100;
 
-  private final List<Want> deferred = new ArrayList<>();
-  private final Board board;
+  private final List<PendingRequest> deferred = new ArrayList<>();
+  private final SchedulerContext context;
   private final Actions actions;
   private final Preemptor preemptor;
   private final Explainer explainer;
@@ -64,12 +64,12 @@ public final class Scheduler {
   private boolean changedSinceRetry;
 
   public Scheduler(ClusterState state, GuardedPolicy policy, Actions actions) {
-    this.board = new Board(state, policy);
+    this.context = new SchedulerContext(state, policy);
     this.actions = actions;
-    this.preemptor = new Preemptor(board, actions);
-    this.explainer = new Explainer(board, preemptor);
-    state.nodes().forEach(node -> board.rooms.update(node, actions.takesWork(node)));
-    board.queues.applyRules(board.rooms.capacity());
+    this.preemptor = new Preemptor(context, actions);
+    this.explainer = new Explainer(context, preemptor);
+    state.nodes().forEach(node -> context.nodes.update(node, actions.takesWork(node)));
+    context.queues.applyRules(context.nodes.capacity());
     state.appIndex().unsettled().forEach(app -> update(app.id()));
   }
 
@@ -79,15 +79,15 @@ public final class Scheduler {
    */
   public boolean place(int maxGrants, boolean mayPreempt, long nowMillis) {
     catchUp();
-    board.apps.resumeDue(nowMillis);
-    board.siting.forgetNeighbours();
+    context.apps.resumeDue(nowMillis);
+    context.selector.forgetNeighbours();
     retryDeferred(nowMillis);
     int granted =
-        board.replacements.serve(
-            (next, room) -> grant(next.app, next.need().ask(), List.of(room), nowMillis),
+        context.replacements.serve(
+            (next, node) -> grant(next.app, next.need().ask(), List.of(node), nowMillis),
             nowMillis);
     granted += serveClaims(nowMillis) + serveReservations(nowMillis);
-    for (List<Want> passed = new ArrayList<>(); granted < maxGrants; ) {
+    for (List<PendingRequest> passed = new ArrayList<>(); granted < maxGrants; ) {
       failThoseWithoutRank(nowMillis);
       int more = takeTurn(passed, nowMillis);
       if (more < 0) {
@@ -103,37 +103,37 @@ public final class Scheduler {
 
   /** How many different sizes, with their labels, it keeps a bit for. */
   public int shapeCount() {
-    return board.shapes.count();
+    return context.shapes.count();
   }
 
   public Optional<QueueInfo> queue(String path) {
     catchUp();
-    return board.queues.find(path).map(QueueInfo.class::cast);
+    return context.queues.find(path).map(QueueInfo.class::cast);
   }
 
   /** Parents first. */
   public List<QueueReport> queues() {
     catchUp();
-    return QueueReports.of(board);
+    return QueueReports.of(context);
   }
 
   public List<Reason> explain(AppId app, long nowMillis) {
     catchUp();
-    return Optional.ofNullable(board.apps.find(app))
+    return Optional.ofNullable(context.apps.find(app))
         .map(applicant -> explainer.explain(applicant, nowMillis))
         .orElse(List.of());
   }
 
   /** Its headroom is what is free within its queues' maximums. */
-  public Prospects prospects(AppId id, long nowMillis) {
+  public SchedulingStatus prospects(AppId id, long nowMillis) {
     List<Reason> reasons = explain(id, nowMillis);
-    Applicant app = board.apps.find(id);
-    Resources free = board.rooms.capacity().minus(board.queues.root.allocated());
-    return new Prospects(
+    SchedulerApp app = context.apps.find(id);
+    Resources free = context.nodes.capacity().minus(context.queues.root.allocated());
+    return new SchedulingStatus(
         app == null || !app.running
             ? Resources.NONE
             : app.queue.upwards.stream()
-                .map(Queue::headroom)
+                .map(SchedulerQueue::headroom)
                 .filter(Objects::nonNull)
                 .reduce(free, Resources::min)
                 .max(Resources.NONE),
@@ -142,9 +142,9 @@ public final class Scheduler {
 
   /** How many containers the nodes could hold at once if they held nothing else. */
   public int seatsInEmptyCluster(Resources size, Placement placement) {
-    Shape shape = new Shape(board.policy.counted(size), placement.labels(), false);
+    Shape shape = new Shape(context.policy.counted(size), placement.labels(), false);
     Stream<NodeProfile> fit =
-        board.state.nodes().stream()
+        context.state.nodes().stream()
             .map(Node::profile)
             .filter(node -> shape.suits(node) && shape.size().fitsIn(node.capacity()));
     return (int)
@@ -160,13 +160,13 @@ public final class Scheduler {
   /** Refuses what a queue's maximum would keep waiting for ever. */
   public void requireWithinMaximum(String what, Resources needed, String queue) {
     catchUp();
-    new QueueMaximums(board).requireFit(what, needed, queue);
+    new QueueMaximums(context).requireFit(what, needed, queue);
   }
 
   /** Whether a limit on running apps keeps an app from starting. */
   public boolean isHeldBack(AppId app) {
     catchUp();
-    Applicant applicant = board.apps.find(app);
+    SchedulerApp applicant = context.apps.find(app);
     return applicant != null && !applicant.running;
   }
 
@@ -185,96 +185,99 @@ public final class Scheduler {
    */
   public boolean makeWay(Container instance, long nowMillis) {
     catchUp();
-    return board.replacements.makeWay(instance, nowMillis);
+    return context.replacements.makeWay(instance, nowMillis);
   }
 
   /** Whether an instance that is no longer wanted has the room that another slot waits for. */
   public boolean isInTheWay(Container surplus) {
     catchUp();
-    return board.replacements.isInTheWay(surplus);
+    return context.replacements.isInTheWay(surplus);
   }
 
   /** Takes in what has changed in the state. */
   private void catchUp() {
     for (String id = actions.nextChangedNode(); id != null; id = actions.nextChangedNode()) {
       changedSinceRetry = true;
-      board.replacements.nodeChanged(id);
-      Node node = board.state.findNode(id).orElse(null);
+      context.replacements.nodeChanged(id);
+      Node node = context.state.findNode(id).orElse(null);
       Reservation reservation =
-          node == null ? null : board.rooms.update(node, actions.takesWork(node)).reservation;
+          node == null ? null : context.nodes.update(node, actions.takesWork(node)).reservation;
       if (node == null) {
-        board.rooms.forget(id);
+        context.nodes.forget(id);
       } else if (reservation != null) {
-        board.reservations.replan(reservation);
+        context.reservations.replan(reservation);
       }
     }
     for (AppId id = actions.nextChangedApp(); id != null; id = actions.nextChangedApp()) {
       changedSinceRetry = true;
       update(id);
     }
-    board.queues.applyRules(board.rooms.capacity());
-    board.apps.startThoseThatMay();
-    board.replacements.catchUp();
+    context.queues.applyRules(context.nodes.capacity());
+    context.apps.startThoseThatMay();
+    context.replacements.catchUp();
   }
 
   private void update(AppId id) {
-    board.replacements.appChanged(id);
-    board.apps.update(id, board.state.findApp(id).orElse(null));
+    context.replacements.appChanged(id);
+    context.apps.update(id, context.state.findApp(id).orElse(null));
   }
 
   /**
    * Serves the first want that fits. Returns how many containers that took, which is 0 if it only
    * changed the line, and -1 if nothing more can be done. {@code passed} are ahead and do not fit.
    */
-  private int takeTurn(List<Want> passed, long nowMillis) {
-    Mask fitting = board.rooms.fitting();
-    if (!board.queues.root.mask.intersects(fitting) && board.reservations.isEmpty()) {
+  private int takeTurn(List<PendingRequest> passed, long nowMillis) {
+    Mask fitting = context.nodes.fitting();
+    if (!context.queues.root.mask.intersects(fitting) && context.reservations.isEmpty()) {
       return -1;
     }
-    Mask among = board.shapes.all();
-    List<Want> ahead = new ArrayList<>(passed);
-    Want want = board.queues.first(among);
-    for (; want != null && !want.mask.intersects(fitting); want = board.queues.first(among)) {
-      if (displace(want)) {
+    Mask among = context.shapes.all();
+    List<PendingRequest> ahead = new ArrayList<>(passed);
+    PendingRequest request = context.queues.first(among);
+    for (;
+        request != null && !request.mask.intersects(fitting);
+        request = context.queues.first(among)) {
+      if (displace(request)) {
         return serveReservations(nowMillis);
       }
-      ahead.add(want);
-      among = among.without(want.mask);
+      ahead.add(request);
+      among = among.without(request.mask);
     }
-    if (want == null) {
+    if (request == null) {
       return -1;
     }
-    if (reserveForThoseAhead(want, ahead, nowMillis)) {
+    if (reserveForThoseAhead(request, ahead, nowMillis)) {
       return 0;
     }
-    boolean allowed = want.members() == 1 || board.queues.allows(want);
-    List<Room> seats = allowed ? board.siting.choose(want, nowMillis) : List.of();
+    boolean allowed = request.members() == 1 || context.queues.allows(request);
+    List<SchedulerNode> seats = allowed ? context.selector.choose(request, nowMillis) : List.of();
     if (!seats.isEmpty()) {
-      want.reservesAtMillis = Want.NEVER;
-      return grant(want, seats, nowMillis);
+      request.reservesAtMillis = PendingRequest.NEVER;
+      return grant(request, seats, nowMillis);
     }
-    defer(want, nowMillis);
-    if (allowed && board.siting.reach(want, nowMillis) == Siting.Reach.ANYWHERE) {
-      passed.add(want);
-      return displace(want) ? serveReservations(nowMillis) : 0;
+    defer(request, nowMillis);
+    if (allowed && context.selector.reach(request, nowMillis) == NodeSelector.Reach.ANYWHERE) {
+      passed.add(request);
+      return displace(request) ? serveReservations(nowMillis) : 0;
     }
     return 0;
   }
 
-  private boolean displace(Want want) {
-    return !board.reservations.isEmpty()
-        && board.queues.allows(want)
-        && board.reservations.displaceFor(want);
+  private boolean displace(PendingRequest request) {
+    return !context.reservations.isEmpty()
+        && context.queues.allows(request)
+        && context.reservations.displaceFor(request);
   }
 
-  private boolean reserveForThoseAhead(Want next, List<Want> ahead, long nowMillis) {
+  private boolean reserveForThoseAhead(
+      PendingRequest next, List<PendingRequest> ahead, long nowMillis) {
     if (next.shape.size().equals(Resources.NONE)) {
       return false;
     }
-    for (Want want : ahead) {
-      if (want.open
-          && (want.members() == 1 || board.queues.allows(want))
-          && board.reservations.passOver(want, nowMillis)) {
+    for (PendingRequest request : ahead) {
+      if (request.open
+          && (request.members() == 1 || context.queues.allows(request))
+          && context.reservations.passOver(request, nowMillis)) {
         return true;
       }
     }
@@ -283,16 +286,16 @@ public final class Scheduler {
 
   private int serveReservations(long nowMillis) {
     int granted = 0;
-    for (Reservation reservation : board.reservations.all()) {
-      Want want = reservation.want;
+    for (Reservation reservation : context.reservations.all()) {
+      PendingRequest request = reservation.request;
       boolean valid =
-          want.open
-              && board.queues.allows(want)
-              && (want.reservations - 1L) * want.members() < want.left();
-      List<Room> seats = valid ? reservation.seats() : List.of();
+          request.open
+              && context.queues.allows(request)
+              && (request.reservations - 1L) * request.members() < request.left();
+      List<SchedulerNode> seats = valid ? reservation.seats() : List.of();
       if (!valid || !seats.isEmpty()) {
-        board.reservations.cancel(reservation);
-        granted += grantIfApart(want, seats, nowMillis);
+        context.reservations.cancel(reservation);
+        granted += grantIfApart(request, seats, nowMillis);
       }
     }
     return granted;
@@ -300,22 +303,22 @@ public final class Scheduler {
 
   private int serveClaims(long nowMillis) {
     int granted = 0;
-    for (Claim claim : preemptor.claims()) {
-      Shape shape = claim.want().shape;
-      if (claim.seats().stream()
+    for (PreemptionTarget target : preemptor.targets()) {
+      Shape shape = target.want().shape;
+      if (target.seats().stream()
           .distinct()
           .allMatch(
-              room ->
-                  room.couldTake(shape)
-                      && shape.timesIn(room.spare())
-                          >= Collections.frequency(claim.seats(), room))) {
-        Want heir = heirOf(claim.want());
-        if (heir.open && board.queues.allowsClaimed(heir)) {
-          preemptor.release(claim);
+              node ->
+                  node.couldTake(shape)
+                      && shape.timesIn(node.spare())
+                          >= Collections.frequency(target.seats(), node))) {
+        PendingRequest heir = heirOf(target.want());
+        if (heir.open && context.queues.allowsClaimed(heir)) {
+          preemptor.release(target);
           if (heir.replacement == null) {
-            granted += grantIfApart(heir, claim.seats(), nowMillis);
+            granted += grantIfApart(heir, target.seats(), nowMillis);
           } else if (heir.replacement.isSeeking()) {
-            heir.replacement.secure(claim.seats().get(0));
+            heir.replacement.secure(target.seats().get(0));
           }
         }
       }
@@ -324,69 +327,70 @@ public final class Scheduler {
   }
 
   /** The room is its queue's, so it goes to whoever is first there now with a like ask. */
-  private static Want heirOf(Want claimant) {
+  private static PendingRequest heirOf(PendingRequest claimant) {
     boolean inLine = claimant.isPlain() && claimant.open;
-    Want first =
-        inLine && claimant.app.queue.line.first(claimant.mask) instanceof Applicant app
+    PendingRequest first =
+        inLine && claimant.app.queue.line.first(claimant.mask) instanceof SchedulerApp app
             ? app.first(claimant.mask)
             : claimant;
     return first.isPlain() ? first : claimant;
   }
 
-  private int grantIfApart(Want want, List<Room> seats, long nowMillis) {
+  private int grantIfApart(PendingRequest request, List<SchedulerNode> seats, long nowMillis) {
     if (seats.isEmpty()) {
       return 0;
     }
-    Neighbours others = new Neighbours(want, board.rooms);
-    board.siting.forgetNeighbours();
-    return seats.stream().allMatch(others::allow) ? grant(want, seats, nowMillis) : 0;
+    AntiAffinity others = new AntiAffinity(request, context.nodes);
+    context.selector.forgetNeighbours();
+    return seats.stream().allMatch(others::allow) ? grant(request, seats, nowMillis) : 0;
   }
 
-  private int grant(Want want, List<Room> seats, long nowMillis) {
-    return grant(want.app, want.ask, seats, nowMillis);
+  private int grant(PendingRequest request, List<SchedulerNode> seats, long nowMillis) {
+    return grant(request.app, request.ask, seats, nowMillis);
   }
 
-  private int grant(Applicant app, Asks.@Nullable Progress ask, List<Room> seats, long nowMillis) {
+  private int grant(
+      SchedulerApp app, Asks.@Nullable Progress ask, List<SchedulerNode> seats, long nowMillis) {
     if (ask != null) {
-      board.replacements.granted(app, ask.ask().firstTask());
+      context.replacements.granted(app, ask.ask().firstTask());
     }
-    for (Room seat : seats) {
+    for (SchedulerNode seat : seats) {
       actions.grant(app.state, ask == null ? null : ask.ask(), seat.id(), nowMillis);
-      board.rooms.reindex(seat);
+      context.nodes.reindex(seat);
       if (seat.reservation != null) {
-        board.reservations.replan(seat.reservation);
+        context.reservations.replan(seat.reservation);
       }
     }
-    board.apps.read(app);
+    context.apps.read(app);
     changedSinceRetry = true;
     return seats.size();
   }
 
-  private void defer(Want want, long nowMillis) {
-    want.deferred = true;
-    want.holdingOutSinceMillis = Math.min(want.holdingOutSinceMillis, nowMillis);
-    deferred.add(want);
-    board.queues.reposition(want.app);
+  private void defer(PendingRequest request, long nowMillis) {
+    request.deferred = true;
+    request.holdingOutSinceMillis = Math.min(request.holdingOutSinceMillis, nowMillis);
+    deferred.add(request);
+    context.queues.reposition(request.app);
   }
 
   private void retryDeferred(long nowMillis) {
     if (changedSinceRetry || Math.abs(nowMillis - retriedAtMillis) >= RETRY_DEFERRED_MILLIS) {
       changedSinceRetry = false;
       retriedAtMillis = nowMillis;
-      deferred.forEach(want -> want.deferred = false);
+      deferred.forEach(request -> request.deferred = false);
       deferred.stream()
-          .filter(want -> want.open)
-          .map(want -> want.app)
+          .filter(request -> request.open)
+          .map(request -> request.app)
           .distinct()
-          .forEach(board.queues::reposition);
+          .forEach(context.queues::reposition);
       deferred.clear();
     }
   }
 
   private void failThoseWithoutRank(long nowMillis) {
-    for (Map.Entry<AppId, String> failed = board.policy.nextFailedApp();
+    for (Map.Entry<AppId, String> failed = context.policy.nextFailedApp();
         failed != null;
-        failed = board.policy.nextFailedApp()) {
+        failed = context.policy.nextFailedApp()) {
       actions.fail(failed.getKey(), failed.getValue(), nowMillis);
       catchUp();
     }

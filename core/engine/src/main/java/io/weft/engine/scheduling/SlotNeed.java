@@ -47,7 +47,7 @@ record SlotNeed(
   }
 
   /** In the spec's order. An app whose instances all run as wanted has none. */
-  static Map<Key, SlotNeed> of(App app, Board board) {
+  static Map<Key, SlotNeed> of(App app, SchedulerContext context) {
     Map<Key, Asks.Progress> asks = new HashMap<>();
     app.asks().heads().stream()
         .flatMap(Asks.Progress::likeIt)
@@ -55,13 +55,13 @@ record SlotNeed(
     Map<Key, SlotNeed> needs = new LinkedHashMap<>();
     for (InstanceSlot slot : InstanceSlot.of(app)) {
       Key key = Key.of(slot.task());
-      of(slot, asks.get(key), app, board).ifPresent(need -> needs.put(key, need));
+      of(slot, asks.get(key), app, context).ifPresent(need -> needs.put(key, need));
     }
     return needs;
   }
 
   private static Optional<SlotNeed> of(
-      InstanceSlot slot, Asks.@Nullable Progress ask, App app, Board board) {
+      InstanceSlot slot, Asks.@Nullable Progress ask, App app, SchedulerContext context) {
     Container holder = slot.holder();
     if (holder.stopCause() == ExitCause.PREEMPTED || holder.stopCause() == ExitCause.SCALED_DOWN) {
       return Optional.empty(); // That room was given up.
@@ -71,9 +71,10 @@ record SlotNeed(
     boolean outdated = slot.task().version() != app.revisions().current().versionOf(service);
     boolean leavesFirst =
         !stays
-            || (service.singleton() && (outdated || board.state.node(holder.node()).isDraining()));
-    Resources held = board.policy.counted(holder.resources());
-    Resources entitled = held.max(board.policy.counted(sizeOnRevert(slot, app, board)));
+            || (service.singleton()
+                && (outdated || context.state.node(holder.node()).isDraining()));
+    Resources held = context.policy.counted(holder.resources());
+    Resources entitled = held.max(context.policy.counted(sizeOnRevert(slot, app, context)));
     Placement placement = ask == null ? service.placement() : ask.ask().placement();
     if (ask == null && !leavesFirst) {
       return entitled.equals(held)
@@ -81,13 +82,13 @@ record SlotNeed(
           : Optional.of(new SlotNeed(holder, entitled, null, placement, null, false));
     }
     Resources size =
-        ask != null ? ask.size() : outdated ? rounded(service, app, board) : holder.resources();
-    Shape successor = new Shape(board.policy.counted(size), placement.labels(), false);
+        ask != null ? ask.size() : outdated ? rounded(service, app, context) : holder.resources();
+    Shape successor = new Shape(context.policy.counted(size), placement.labels(), false);
     return Optional.of(new SlotNeed(holder, entitled, successor, placement, ask, leavesFirst));
   }
 
   /** None while an older instance still runs beside the holder, since that has the room. */
-  private static Resources sizeOnRevert(InstanceSlot slot, App app, Board board) {
+  private static Resources sizeOnRevert(InstanceSlot slot, App app, SchedulerContext context) {
     Revision accepted = app.revisions().accepted();
     if (accepted == null
         || slot.containers().stream().filter(each -> each.exit() == null).count() > 1) {
@@ -98,13 +99,13 @@ record SlotNeed(
         .service(slot.service().name())
         .filter(working -> slot.index() < working.instances())
         .filter(working -> accepted.versionOf(working) != slot.task().version())
-        .map(working -> rounded(working, app, board))
+        .map(working -> rounded(working, app, context))
         .orElse(Resources.NONE);
   }
 
-  private static Resources rounded(ServiceSpec service, App app, Board board) {
+  private static Resources rounded(ServiceSpec service, App app, SchedulerContext context) {
     try {
-      return board.policy.round(app.queue(), service.resources());
+      return context.policy.round(app.queue(), service.resources());
     } catch (Refusal refusal) {
       return service.resources(); // The master hears of the refusal when it asks.
     }

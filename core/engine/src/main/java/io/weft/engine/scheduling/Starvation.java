@@ -19,10 +19,10 @@ final class Starvation {
    */
   record Entitlement(boolean guarantee, double part) {}
 
-  private Map<Queue, Long> belowGuarantee = new HashMap<>();
-  private Map<Queue, Long> belowShare = new HashMap<>();
+  private Map<SchedulerQueue, Long> belowGuarantee = new HashMap<>();
+  private Map<SchedulerQueue, Long> belowShare = new HashMap<>();
 
-  static boolean mayEverPreempt(Queue queue) {
+  static boolean mayEverPreempt(SchedulerQueue queue) {
     return queue.parent != null
         && (queue.rules.fairShareTimeout().isPresent()
             || (queue.rules.guaranteeTimeout().isPresent()
@@ -43,15 +43,15 @@ final class Starvation {
   }
 
   /** Looks at the queues that want more, and returns those whose time is up. */
-  Map<Queue, Entitlement> look(
-      List<Queue> wanting,
+  Map<SchedulerQueue, Entitlement> look(
+      List<SchedulerQueue> wanting,
       FairShares shares,
-      BiFunction<Queue, Resources, Resources> compared,
+      BiFunction<SchedulerQueue, Resources, Resources> compared,
       long nowMillis) {
-    Map<Queue, Long> guarantees = new HashMap<>();
-    Map<Queue, Long> fairShares = new HashMap<>();
-    Map<Queue, Entitlement> starved = new HashMap<>();
-    for (Queue queue : wanting) {
+    Map<SchedulerQueue, Long> guarantees = new HashMap<>();
+    Map<SchedulerQueue, Long> fairShares = new HashMap<>();
+    Map<SchedulerQueue, Entitlement> starved = new HashMap<>();
+    for (SchedulerQueue queue : wanting) {
       Resources held = compared.apply(queue, queue.allocated());
       Resources share = compared.apply(queue, shares.of(queue));
       if (isBelow(held, compared.apply(queue, queue.rules.guarantee()).min(share))) {

@@ -5,7 +5,8 @@ import io.weft.api.Resources;
 import java.util.Comparator;
 
 /** A container that could be preempted, or one that has ended and whose room is being kept. */
-record Victim(Container container, Queue queue, Room room, Resources size, Cost cost) {
+record Victim(
+    Container container, SchedulerQueue queue, SchedulerNode room, Resources size, Cost cost) {
   /** The cheapest first, and then the newest, which has done the least work. */
   static final Comparator<Victim> ORDER =
       Comparator.comparing(Victim::cost)

@@ -23,30 +23,30 @@ import org.jspecify.annotations.Nullable;
 /** An admitted app. */
 public final class App {
   private final AppContainers containers;
-  private final LogShelf logs = new LogShelf();
+  private final AppLogs logs = new AppLogs();
   private final SourcePins pins = new SourcePins();
   private final String busId;
   private final boolean watched;
-  private final AppCharge charge;
+  private final AppMemory charge;
   private AppSubmitted submitted;
   private @Nullable Launches launches;
   private Asks asks = new Asks();
-  private Handover handover;
+  private MasterRecovery recovery;
   private @Nullable Revisions revised;
   private @Nullable AppEnded ended;
 
   private int attachments;
 
-  App(AppSubmitted submitted, Handover handover, int attachments, Accounts accounts) {
+  App(AppSubmitted submitted, MasterRecovery recovery, int attachments, MemoryAccounts accounts) {
     this.attachments = attachments;
     this.submitted = submitted;
-    this.handover = handover;
+    this.recovery = recovery;
     this.containers = new AppContainers(submitted.spec());
     this.watched = MasterEvent.Changed.isSentFor(submitted.spec());
     String bus = submitted.spec().bus();
     this.busId = bus == null ? id().toString() : user() + "/" + bus;
     this.launches = new Launches(submitted.spec());
-    this.charge = new AppCharge(this, accounts);
+    this.charge = new AppMemory(this, accounts);
     charge.measureSpec();
   }
 
@@ -93,7 +93,7 @@ public final class App {
     return containers;
   }
 
-  public LogShelf logs() {
+  public AppLogs logs() {
     return logs;
   }
 
@@ -110,12 +110,12 @@ public final class App {
     return requireNonNull(launches);
   }
 
-  public AppCharge charge() {
+  public AppMemory charge() {
     return charge;
   }
 
-  public Handover handover() {
-    return handover;
+  public MasterRecovery recovery() {
+    return recovery;
   }
 
   public @Nullable AppEnded ended() {
@@ -177,9 +177,9 @@ public final class App {
             submitted,
             revised,
             ended,
-            handover.checkpoint(),
-            handover.exitsCovered(),
-            handover.uncoveredExits(),
+            recovery.checkpoint(),
+            recovery.exitsCovered(),
+            recovery.uncoveredExits(),
             attachments));
     if (launches != null) {
       launches.snapshot(id(), images);
@@ -209,7 +209,7 @@ public final class App {
     } else if (entry instanceof Entry.AskCancelled cancelled) {
       asks.cancel(cancelled.key());
     } else if (entry instanceof Entry.CheckpointSaved saved) {
-      handover.save(saved.data(), saved.exitsCovered());
+      recovery.save(saved.data(), saved.exitsCovered());
     } else if (entry instanceof Entry.LaunchesDropped) {
       Set<Launches.Stored> needed = launchesNeeded(bindings);
       asks.dropLaunchesBesides(needed);
@@ -249,7 +249,7 @@ public final class App {
   void end(AppEnded end) {
     ended = end;
     asks = new Asks();
-    handover = Handover.empty();
+    recovery = MasterRecovery.empty();
     pins.keepOnly(Set.of());
   }
 

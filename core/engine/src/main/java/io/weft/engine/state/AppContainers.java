@@ -39,7 +39,7 @@ public final class AppContainers {
   private final BitSet live = new BitSet();
 
   private final NavigableMap<Saver, Container> savers = new TreeMap<>(SAVERS);
-  private final Sum allocated = new Sum();
+  private final ResourceSum allocated = new ResourceSum();
 
   /** By gang, the members whose latest attempt has succeeded. */
   private final Map<String, BitSet> gangSuccesses = new HashMap<>();
@@ -102,7 +102,7 @@ public final class AppContainers {
   }
 
   /** Only this class may change it. */
-  public Sum allocated() {
+  public ResourceSum allocated() {
     return allocated;
   }
 
@@ -150,7 +150,7 @@ public final class AppContainers {
   }
 
   long bytes() {
-    return (long) all.size() * Costs.CONTAINER_BYTES + bytesOfEnds;
+    return (long) all.size() * MemoryCosts.CONTAINER_BYTES + bytesOfEnds;
   }
 
   boolean workStarted() {
@@ -172,7 +172,7 @@ public final class AppContainers {
     }
     workStarted |= container.pid() != null && !container.resources().equals(Resources.NONE);
     Exit exit = container.exit();
-    bytesOfEnds += exit == null ? 0 : Costs.ofEnd(container, exit);
+    bytesOfEnds += exit == null ? 0 : MemoryCosts.ofEnd(container, exit);
     if (exit != null && exit.saved() != null) {
       Optional.ofNullable(container.task())
           .ifPresent(
@@ -212,7 +212,7 @@ public final class AppContainers {
     for (ContainerId id : ids) {
       Container ended = get(id);
       countTask(ended, -1);
-      bytesOfEnds -= Costs.ofEnd(ended, requireNonNull(ended.exit()));
+      bytesOfEnds -= MemoryCosts.ofEnd(ended, requireNonNull(ended.exit()));
     }
     Set<ContainerId> gone = Set.copyOf(ids);
     all.drop(gone);

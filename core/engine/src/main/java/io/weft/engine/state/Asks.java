@@ -139,7 +139,7 @@ public final class Asks {
   private final NavigableSet<Progress> paused =
       new TreeSet<>(
           Comparator.comparingLong(Progress::dueMillis).thenComparingInt(Progress::number));
-  private final Sum pending = new Sum();
+  private final ResourceSum pending = new ResourceSum();
 
   /** Those whose launch may be dropped one day, which the spec's own never are. */
   private final Set<Progress> withOwnLaunch = new LinkedHashSet<>();
@@ -193,7 +193,7 @@ public final class Asks {
   }
 
   /** The sum of the containers that are still to be granted. Only this class may change it. */
-  public Sum waitingSize() {
+  public ResourceSum waitingSize() {
     return pending;
   }
 
@@ -214,7 +214,7 @@ public final class Asks {
 
   /** The containers that are still to be granted count too, so a grant needs no further room. */
   long bytes() {
-    return bytes + waiting * Costs.CONTAINER_BYTES;
+    return bytes + waiting * MemoryCosts.CONTAINER_BYTES;
   }
 
   /** The launches of the asks that are open, or whose keys are among {@code live}. */
@@ -247,7 +247,7 @@ public final class Asks {
     if (launch != null && !launch.isInSpec) {
       withOwnLaunch.add(progress);
     }
-    bytes += Costs.ofAsk(ask);
+    bytes += MemoryCosts.ofAsk(ask);
     asked += ask.count();
     waiting += progress.left();
     byKey.put(ask.key(), progress);
@@ -273,7 +273,7 @@ public final class Asks {
     Progress spent = requireNonNull(byKey.remove(key));
     withOwnLaunch.remove(spent);
     asked -= spent.ask.count();
-    bytes -= Costs.ofAsk(spent.ask);
+    bytes -= MemoryCosts.ofAsk(spent.ask);
   }
 
   /**

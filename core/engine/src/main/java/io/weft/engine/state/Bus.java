@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 public final class Bus {
   private static final int TREE_ENTRY_BYTES = 64;
 
-  private record Expiry(long atMillis, Cell.Key key) {}
+  private record Expiry(long atMillis, SharedValue.Key key) {}
 
   private final String id;
   private final NavigableMap<AppId, App> apps = new TreeMap<>();
-  private final NavigableMap<Cell.Key, Cell> cells = new TreeMap<>();
+  private final NavigableMap<SharedValue.Key, SharedValue> cells = new TreeMap<>();
   private final NavigableSet<Expiry> expiries =
       new TreeSet<>(Comparator.comparingLong(Expiry::atMillis).thenComparing(Expiry::key));
 
@@ -35,18 +35,18 @@ public final class Bus {
       new TreeMap<>();
 
   private final String user;
-  private final Accounts accounts;
+  private final MemoryAccounts accounts;
   private long bytes;
   private long chargedBytes;
 
-  Bus(String id, String user, Accounts accounts) {
+  Bus(String id, String user, MemoryAccounts accounts) {
     this.id = id;
     this.user = user;
     this.accounts = accounts;
   }
 
   /** What a cell counts against the memory of the bus's user. */
-  public static long costOf(Cell.Key key, @Nullable Cell cell) {
+  public static long costOf(SharedValue.Key key, @Nullable SharedValue cell) {
     return cell == null ? 0 : TREE_ENTRY_BYTES + Footprint.of(key) + Footprint.of(cell);
   }
 
@@ -80,23 +80,25 @@ public final class Bus {
     return bytes;
   }
 
-  public @Nullable Cell cell(Cell.Key key) {
+  public @Nullable SharedValue cell(SharedValue.Key key) {
     return cells.get(key);
   }
 
-  public SortedMap<Cell.Key, Cell> entriesOf(String map) {
+  public SortedMap<SharedValue.Key, SharedValue> entriesOf(String map) {
     return Collections.unmodifiableSortedMap(
-        cells.subMap(Cell.Key.of(Cell.Kind.MAP, map), Cell.Key.of(Cell.Kind.MAP, map + "\0")));
+        cells.subMap(
+            SharedValue.Key.of(SharedValue.Kind.MAP, map),
+            SharedValue.Key.of(SharedValue.Kind.MAP, map + "\0")));
   }
 
-  public List<Cell.Key> locksOf(ContainerId holder) {
-    return cells.tailMap(Cell.Key.of(Cell.Kind.LOCK, "")).entrySet().stream()
+  public List<SharedValue.Key> locksOf(ContainerId holder) {
+    return cells.tailMap(SharedValue.Key.of(SharedValue.Kind.LOCK, "")).entrySet().stream()
         .filter(lock -> holder.equals(lock.getValue().holder()))
         .map(Map.Entry::getKey)
         .toList();
   }
 
-  public List<Cell.Key> expiredBy(long nowMillis) {
+  public List<SharedValue.Key> expiredBy(long nowMillis) {
     return expiries.stream()
         .takeWhile(expiry -> expiry.atMillis() <= nowMillis)
         .map(Expiry::key)
@@ -131,9 +133,9 @@ public final class Bus {
     return apps.isEmpty();
   }
 
-  void write(Cell.Key key, @Nullable Cell cell) {
-    Cell before = cell == null ? cells.remove(key) : cells.put(key, cell);
-    bytes += Cell.bytes(key, cell) - Cell.bytes(key, before);
+  void write(SharedValue.Key key, @Nullable SharedValue cell) {
+    SharedValue before = cell == null ? cells.remove(key) : cells.put(key, cell);
+    bytes += SharedValue.bytes(key, cell) - SharedValue.bytes(key, before);
     charge(costOf(key, cell) - costOf(key, before));
     if (before != null && before.expiresAtMillis() != null) {
       expiries.remove(new Expiry(before.expiresAtMillis(), key));
@@ -163,7 +165,8 @@ public final class Bus {
 
   void snapshot(Consumer<Image> images) {
     cells.forEach(
-        (key, cell) -> images.accept(new Image.EntryImage(new Entry.CellWritten(id, key, cell))));
+        (key, cell) ->
+            images.accept(new Image.EntryImage(new Entry.SharedValueWritten(id, key, cell))));
     receipts.forEach(
         (caller, kept) ->
             kept.values()

@@ -38,9 +38,9 @@ import org.jspecify.annotations.Nullable;
  * All apps, nodes and containers. Nothing here iterates in hash order, so every copy behaves alike.
  */
 public final class ClusterState {
-  private final Accounts accounts = new Accounts();
+  private final MemoryAccounts accounts = new MemoryAccounts();
   private final Apps apps = new Apps();
-  private final LogShelves logs = new LogShelves();
+  private final LogIndex logs = new LogIndex();
   private final NavigableMap<String, Node> nodes = new TreeMap<>();
   private final Map<String, Node> nodesById = new HashMap<>();
 
@@ -72,11 +72,11 @@ public final class ClusterState {
     return apps;
   }
 
-  public Accounts accounts() {
+  public MemoryAccounts accounts() {
     return accounts;
   }
 
-  public LogShelves logs() {
+  public LogIndex logs() {
     return logs;
   }
 
@@ -208,17 +208,19 @@ public final class ClusterState {
     if (entry instanceof ContainerGranted granted) {
       grant(granted);
     } else if (entry instanceof ContainerStarted started) {
-      move(Moves.started(live(started.container()), started.pid(), started.endpoint()));
+      move(
+          ContainerTransitions.started(
+              live(started.container()), started.pid(), started.endpoint()));
     } else if (entry instanceof Entry.ContainerBound bound) {
       bind(bound.container(), bound.launchNumber(), bound.launch());
     } else if (entry instanceof Entry.ContainerReady ready) {
-      move(Moves.ready(live(ready.container()), ready.healthy()));
+      move(ContainerTransitions.ready(live(ready.container()), ready.healthy()));
     } else if (entry instanceof Entry.StopOrdered stop) {
-      move(Moves.stopping(live(stop.container()), stop.cause()));
+      move(ContainerTransitions.stopping(live(stop.container()), stop.cause()));
     } else if (entry instanceof Entry.OutputStored output) {
       blobs.stored(app(live(output.container()).app()), output);
     } else if (entry instanceof ContainerEnded ended) {
-      release(Moves.ended(live(ended.container()), ended.atMillis(), ended.exit()));
+      release(ContainerTransitions.ended(live(ended.container()), ended.atMillis(), ended.exit()));
     } else {
       return false;
     }
@@ -228,7 +230,7 @@ public final class ClusterState {
   private boolean applyToApp(Entry entry) {
     if (entry instanceof AppSubmitted submitted) {
       lastApp = submitted.app().number();
-      add(new App(submitted, Handover.empty(), 0, accounts));
+      add(new App(submitted, MasterRecovery.empty(), 0, accounts));
       blobs.revised(app(submitted.app()));
     } else if (entry instanceof Entry.OfApp change) {
       app(change.app()).apply(change, bindings);
@@ -257,8 +259,8 @@ public final class ClusterState {
   private boolean applyToCluster(Entry entry) {
     if (entry instanceof Entry.QueuesApplied applied) {
       queues = applied;
-    } else if (entry instanceof Entry.Noted noted) {
-      events.add(noted);
+    } else if (entry instanceof Entry.EventRecorded eventRecorded) {
+      events.add(eventRecorded);
     } else if (entry instanceof NodeJoined joined) {
       put(joined.profile(), null);
     } else if (entry instanceof Entry.DrainChanged drain) {
@@ -289,7 +291,7 @@ public final class ClusterState {
       add(
           new App(
               app.submitted(),
-              new Handover(app.checkpoint(), app.exitsCovered(), app.uncoveredExits()),
+              new MasterRecovery(app.checkpoint(), app.exitsCovered(), app.uncoveredExits()),
               app.attachments(),
               accounts));
       app(app.submitted().app()).revise(app.revisions());
@@ -353,7 +355,7 @@ public final class ClusterState {
   private void grant(ContainerGranted granted) {
     App app = app(granted.app());
     Asks.Progress ask = granted.askKey() == null ? null : app.asks().served(granted.askKey());
-    add(app, Moves.granted(granted, app, node(granted.node()), ask));
+    add(app, ContainerTransitions.granted(granted, app, node(granted.node()), ask));
     lastContainer = granted.container().number();
     if (ask == null) {
       app.charge().update();
@@ -377,7 +379,7 @@ public final class ClusterState {
     bindings.drop(ended.id());
     node(ended.node()).release(ended);
     if (ended.task() != null && !app.hasEnded()) {
-      app.handover().addExit(ended.id());
+      app.recovery().addExit(ended.id());
     }
     busOf(app.id()).ifPresent(bus -> bus.dropReceipts(ended.id()));
     noteIfSettled(app);

@@ -16,6 +16,7 @@ import io.weft.protocol.Pin;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.Revocation;
 import io.weft.protocol.Tagged;
+import io.weft.protocol.TypeName;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.report.EventReport;
 import java.util.List;
@@ -116,7 +117,9 @@ public sealed interface Entry {
       implements Entry, OfApp {}
 
   /** With no cell, it removes the key. */
-  record CellWritten(String bus, Cell.Key key, @Nullable Cell cell) implements Entry {}
+  @TypeName("CellWritten")
+  record SharedValueWritten(String bus, SharedValue.Key key, @Nullable SharedValue cell)
+      implements Entry {}
 
   record CallAnswered(String bus, ContainerId caller, DataAnswer answer, long answeredBelow)
       implements Entry {}
@@ -129,8 +132,8 @@ public sealed interface Entry {
   record LogsChanged(
       AppId app,
       List<String> dropped,
-      List<LogShelf.Bundle> added,
-      LogShelf.@Nullable Removal removal)
+      List<AppLogs.Bundle> added,
+      AppLogs.@Nullable Removal removal)
       implements Entry {}
 
   /** {@code bytes} is 0 where the user only showed that they still want it. */
@@ -161,5 +164,6 @@ public sealed interface Entry {
   record NodeForgotten(String node) implements Entry {}
 
   /** {@code owner} is the user whose share of the events it counts against, if it is anyone's. */
-  record Noted(EventReport event, @Nullable String owner) implements Entry {}
+  @TypeName("Noted")
+  record EventRecorded(EventReport event, @Nullable String owner) implements Entry {}
 }

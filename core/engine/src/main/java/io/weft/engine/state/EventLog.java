@@ -25,11 +25,11 @@ public final class EventLog {
   private static final String NOBODY = "";
 
   private static final class Share {
-    final Deque<Entry.Noted> events = new ArrayDeque<>();
+    final Deque<Entry.EventRecorded> events = new ArrayDeque<>();
     long bytes;
   }
 
-  private final NavigableMap<Long, Entry.Noted> byNumber = new TreeMap<>();
+  private final NavigableMap<Long, Entry.EventRecorded> byNumber = new TreeMap<>();
   private final Map<String, Share> shares = new TreeMap<>();
   private long bytes;
 
@@ -38,28 +38,28 @@ public final class EventLog {
   }
 
   public Stream<EventReport> newestFirst() {
-    return byNumber.descendingMap().values().stream().map(Entry.Noted::event);
+    return byNumber.descendingMap().values().stream().map(Entry.EventRecorded::event);
   }
 
-  void add(Entry.Noted noted) {
-    long size = Footprint.of(noted);
+  void add(Entry.EventRecorded eventRecorded) {
+    long size = Footprint.of(eventRecorded);
     while (byNumber.size() >= KEPT || (bytes + size > KEPT_BYTES && !byNumber.isEmpty())) {
       dropOne();
     }
-    Share share = shares.computeIfAbsent(ownerOf(noted), first -> new Share());
-    share.events.add(noted);
+    Share share = shares.computeIfAbsent(ownerOf(eventRecorded), first -> new Share());
+    share.events.add(eventRecorded);
     share.bytes += size;
-    byNumber.put(noted.event().number(), noted);
+    byNumber.put(eventRecorded.event().number(), eventRecorded);
     bytes += size;
   }
 
   void snapshot(Consumer<Image> images) {
-    byNumber.values().forEach(noted -> images.accept(new Image.EntryImage(noted)));
+    byNumber.values().forEach(eventRecorded -> images.accept(new Image.EntryImage(eventRecorded)));
   }
 
   private void dropOne() {
     Share largest = Collections.max(shares.values(), Comparator.comparingLong(each -> each.bytes));
-    Entry.Noted oldest = largest.events.remove();
+    Entry.EventRecorded oldest = largest.events.remove();
     long size = Footprint.of(oldest);
     largest.bytes -= size;
     bytes -= size;
@@ -69,7 +69,7 @@ public final class EventLog {
     }
   }
 
-  private static String ownerOf(Entry.Noted noted) {
-    return requireNonNullElse(noted.owner(), NOBODY);
+  private static String ownerOf(Entry.EventRecorded eventRecorded) {
+    return requireNonNullElse(eventRecorded.owner(), NOBODY);
   }
 }

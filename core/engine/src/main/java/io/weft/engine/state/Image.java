@@ -68,8 +68,8 @@ public sealed interface Image {
 
   /** Some of one app's, oldest first. */
   record ContainersImage(
-      @JsonSerialize(converter = Series.Packer.class)
-          @JsonDeserialize(converter = Series.Unpacker.class)
+      @JsonSerialize(converter = ContainerRuns.Packer.class)
+          @JsonDeserialize(converter = ContainerRuns.Unpacker.class)
           List<Container> containers)
       implements Image {
     @Override

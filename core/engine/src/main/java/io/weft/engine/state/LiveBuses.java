@@ -12,9 +12,9 @@ import java.util.TreeMap;
 final class LiveBuses {
   private final NavigableMap<String, Bus> byId = new TreeMap<>();
 
-  private final Accounts accounts;
+  private final MemoryAccounts accounts;
 
-  LiveBuses(Accounts accounts) {
+  LiveBuses(MemoryAccounts accounts) {
     this.accounts = accounts;
   }
 
@@ -41,7 +41,7 @@ final class LiveBuses {
 
   /** Returns whether the entry was one of its own. */
   boolean apply(Entry entry) {
-    if (entry instanceof Entry.CellWritten written) {
+    if (entry instanceof Entry.SharedValueWritten written) {
       bus(written.bus()).write(written.key(), written.cell());
     } else if (entry instanceof Entry.CallAnswered call) {
       bus(call.bus()).keepReceipt(call.caller(), call.answer(), call.answeredBelow());

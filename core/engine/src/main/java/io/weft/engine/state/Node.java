@@ -15,7 +15,7 @@ public final class Node {
   /** Sorted. A new one goes at the end, except in a restore. */
   private final List<ContainerId> containers = new ArrayList<>();
 
-  private final Sum allocated = new Sum();
+  private final ResourceSum allocated = new ResourceSum();
   private final String id;
   private long newest;
   private NodeProfile profile;

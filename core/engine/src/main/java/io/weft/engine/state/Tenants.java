@@ -11,14 +11,14 @@ import java.util.function.Consumer;
 public final class Tenants {
   private final NavigableMap<String, UploadClaims> uploads = new TreeMap<>();
   private final BlobIndex blobs;
-  private final Accounts accounts;
-  private final UsageBook usage;
+  private final MemoryAccounts accounts;
+  private final UsageHistory usage;
   private Revocations revocations = Revocations.NONE;
 
-  Tenants(Accounts accounts, BlobIndex blobs) {
+  Tenants(MemoryAccounts accounts, BlobIndex blobs) {
     this.blobs = blobs;
     this.accounts = accounts;
-    this.usage = new UsageBook(accounts);
+    this.usage = new UsageHistory(accounts);
   }
 
   public UploadClaims uploadsOf(String user) {
@@ -29,7 +29,7 @@ public final class Tenants {
     return uploads.values().stream().anyMatch(own -> own.hasAnyUntil(untilMillis));
   }
 
-  public UsageBook usage() {
+  public UsageHistory usage() {
     return usage;
   }
 

@@ -21,10 +21,10 @@ public final class UploadClaims {
   private final Map<String, Long> claimedAtMillis = new TreeMap<>();
   private final String user;
   private final BlobIndex blobs;
-  private final Accounts accounts;
+  private final MemoryAccounts accounts;
   private long chargedBytes;
 
-  UploadClaims(String user, BlobIndex blobs, Accounts accounts) {
+  UploadClaims(String user, BlobIndex blobs, MemoryAccounts accounts) {
     this.accounts = accounts;
     this.user = user;
     this.blobs = blobs;

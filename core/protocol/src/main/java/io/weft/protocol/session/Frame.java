@@ -32,7 +32,7 @@ public sealed interface Frame {
    * Answers a probe. It is no part of the join, which nodes offer to every ResourceManager in turn
    * until one is active.
    */
-  record Holdings(List<NodeEvent> containers) implements Frame {}
+  record NodeStatus(List<NodeEvent> containers) implements Frame {}
 
   record Welcome(long epoch, String blobUrl, long heartbeatMillis, long nodeTimeoutMillis)
       implements Frame {}
@@ -41,17 +41,17 @@ public sealed interface Frame {
   record Events(String node, String session, long first, List<NodeEvent> events) implements Frame {}
 
   /** Ends a session, from a node that was told to stop and is thus likely to return. */
-  record Farewell(String node, String session) implements Frame {}
+  record Deregister(String node, String session) implements Frame {}
 
   record Orders(long epoch, String session, long first, List<NodeOrder> orders) implements Frame {}
 
   /** A ResourceManager that has just taken over calls the nodes to its bus address. */
-  record Summons(long epoch, String address) implements Frame {}
+  record LeaderAnnouncement(long epoch, String address) implements Frame {}
 
   /**
    * Asks another ResourceManager to have an upload, and is acknowledged once that is on its disk.
    */
-  record Keep(String sha256) implements Frame {}
+  record ReplicateBlob(String sha256) implements Frame {}
 
   /**
    * Asks what a container's URL must hold, and offers what the node has {@code found} there. It is

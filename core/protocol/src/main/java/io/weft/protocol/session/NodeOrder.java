@@ -6,8 +6,8 @@ import io.weft.api.Launch;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.Tagged;
-import io.weft.protocol.bus.BusNews;
 import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.bus.RouteUpdate;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +39,7 @@ public sealed interface NodeOrder {
   record ToMaster(ContainerId container, MasterEvent event) implements NodeOrder {}
 
   /** For each container on the node that is on this bus. */
-  record ToBus(String bus, BusNews news) implements NodeOrder {}
+  record ToBus(String bus, RouteUpdate news) implements NodeOrder {}
 
   record DataAnswered(ContainerId container, DataAnswer answer) implements NodeOrder {}
 }

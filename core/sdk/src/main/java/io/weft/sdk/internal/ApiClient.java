@@ -16,8 +16,8 @@ import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.protocol.Codec;
 import io.weft.protocol.MasterEvent;
-import io.weft.protocol.bus.Finding;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.document.SpecFormat;
@@ -152,12 +152,12 @@ public final class ApiClient {
         });
   }
 
-  Future<Void> callAsMaster(AppId app, int attempt, MasterCalls batch) {
+  Future<Void> callAsMaster(AppId app, int attempt, MasterCallBatch batch) {
     return transport.exchange(
         Kind.PLAIN,
         HttpMethod.POST,
         "/apps/" + app + "/master/calls?attempt=" + attempt,
-        request -> request.send(LinkCodec.encode(batch, MasterCalls.class)),
+        request -> request.send(LinkCodec.encode(batch, MasterCallBatch.class)),
         HttpClientResponse::end);
   }
 
@@ -247,7 +247,7 @@ public final class ApiClient {
     return calls.post("/links", Map.of(), LinkReport.class).map(LinkReport::url);
   }
 
-  public Future<Finding> threads(AppId app, ContainerId container) {
+  public Future<InstanceReply> threads(AppId app, ContainerId container) {
     return transport
         .exchange(
             Kind.SLOW,
@@ -255,11 +255,11 @@ public final class ApiClient {
             "/apps/" + app + "/containers/" + container + "/threads",
             request -> request.idleTimeout(RELAY_PATIENCE.toMillis()).send(),
             HttpClientResponse::body)
-        .map(reply -> ApiCalls.decode(reply, Finding.class));
+        .map(reply -> ApiCalls.decode(reply, InstanceReply.class));
   }
 
   /** Sends a message on an app's bus, and returns the reply. */
-  public Future<Finding> request(String app, Inquiry.Request message) {
+  public Future<InstanceReply> request(String app, InstanceRequest.Request message) {
     Duration timeout = Duration.ofMillis(message.timeoutMillis());
     return sendOnce(
         busPath(app, "request", message.address())
@@ -270,7 +270,7 @@ public final class ApiClient {
         timeout);
   }
 
-  public Future<Finding> publish(String app, Inquiry.Publish message) {
+  public Future<InstanceReply> publish(String app, InstanceRequest.Publish message) {
     return sendOnce(
         busPath(app, "publish", message.address()), message.body(), message.json(), Duration.ZERO);
   }
@@ -279,12 +279,13 @@ public final class ApiClient {
    * Hands over a finding without a text once it listens, and then one for each message. It ends
    * only by failing.
    */
-  public Future<Void> listen(String app, String address, Consumer<Finding> listener) {
+  public Future<Void> listen(String app, String address, Consumer<InstanceReply> listener) {
     return calls.stream(
         Kind.PLAIN,
         busPath(app, "listen", address),
         line -> {
-          listener.accept(Finding.of(ApiCalls.decode(line, Finding.class).textOrThrow()));
+          listener.accept(
+              InstanceReply.of(ApiCalls.decode(line, InstanceReply.class).textOrThrow()));
           return true;
         });
   }
@@ -319,7 +320,7 @@ public final class ApiClient {
         .mapEmpty();
   }
 
-  private Future<Finding> sendOnce(String path, String body, boolean json, Duration timeout) {
+  private Future<InstanceReply> sendOnce(String path, String body, boolean json, Duration timeout) {
     return transport
         .exchange(
             Kind.ONCE,
@@ -331,7 +332,7 @@ public final class ApiClient {
                     .idleTimeout(timeout.plus(RELAY_PATIENCE).toMillis())
                     .send(body),
             HttpClientResponse::body)
-        .map(reply -> Finding.of(ApiCalls.decode(reply, Finding.class).textOrThrow()));
+        .map(reply -> InstanceReply.of(ApiCalls.decode(reply, InstanceReply.class).textOrThrow()));
   }
 
   private Future<SubmitReport> change(String path, Object body, String idempotencyKey) {

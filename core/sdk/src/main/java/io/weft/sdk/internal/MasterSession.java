@@ -16,7 +16,7 @@ import io.weft.protocol.Footprint;
 import io.weft.protocol.MasterCall;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.Problem;
-import io.weft.protocol.Prospects;
+import io.weft.protocol.SchedulingStatus;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -87,7 +87,7 @@ public final class MasterSession {
     return send(call instanceof MasterCall.AddAsk add ? shortened(add) : call).mapEmpty();
   }
 
-  public Future<Prospects> inquire() {
+  public Future<SchedulingStatus> inquire() {
     return send(new MasterCall.Inquire()).map(answer -> requireNonNull(answer.prospects()));
   }
 

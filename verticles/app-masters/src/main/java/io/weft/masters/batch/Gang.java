@@ -43,7 +43,7 @@ final class Gang implements Group {
   private BitSet ended;
 
   private int attempt = 1;
-  private Setbacks setbacks = Setbacks.NONE;
+  private Interruptions interruptions = Interruptions.NONE;
   private Course course = Course.FINISH;
   private boolean asked;
   private int succeeded;
@@ -132,7 +132,7 @@ final class Gang implements Group {
     out.writeInt(bits.length);
     out.write(bits);
     out.writeInt(attempt);
-    setbacks.save(out);
+    interruptions.save(out);
     out.writeUTF(course.name());
     out.writeBoolean(asked);
     out.writeInt(succeeded);
@@ -151,7 +151,7 @@ final class Gang implements Group {
     }
     ended = BitSet.valueOf(in.readNBytes(in.readInt()));
     attempt = in.readInt();
-    setbacks = Setbacks.read(in);
+    interruptions = Interruptions.read(in);
     course = Course.valueOf(in.readUTF());
     asked = in.readBoolean();
     succeeded = in.readInt();
@@ -180,11 +180,11 @@ final class Gang implements Group {
 
   /** However many members the cluster ends, the attempt is one setback. */
   private void interrupt(Container member, Exit exit) {
-    if (course == Course.RESTART || setbacks.areTooMany()) {
+    if (course == Course.RESTART || interruptions.areTooMany()) {
       return;
     }
-    setbacks = setbacks.plus(exit);
-    course = setbacks.areTooMany() ? Course.GIVE_UP : Course.RESTART;
+    interruptions = interruptions.plus(exit);
+    course = interruptions.areTooMany() ? Course.GIVE_UP : Course.RESTART;
     if (course == Course.GIVE_UP) {
       failed = 1;
       failure = Failure.of(member);
@@ -196,7 +196,7 @@ final class Gang implements Group {
     if (failure == null) {
       failure = Failure.of(member);
     }
-    if (failed == 1 && setbacks.allowRetry(spec, attempt, exit)) {
+    if (failed == 1 && interruptions.allowRetry(spec, attempt, exit)) {
       course = Course.RETRY;
     } else if (failed > spec.rules().maxFailures()) {
       course = Course.GIVE_UP;
@@ -211,7 +211,7 @@ final class Gang implements Group {
 
   private Ask retry(Container last) {
     String node = requireNonNull(failure).node();
-    int retry = setbacks.retryAfter(attempt);
+    int retry = interruptions.retryAfter(attempt);
     return nextAttempt()
         .withPlacement(TaskGroup.keptOff(node, spec.placement()))
         .withPauseAfter(last, spec.rules().pauseBefore(retry));

@@ -34,7 +34,7 @@ final class TaskGroup implements Group {
   private final TaskSpec spec;
 
   /** By index, of the unfinished tasks. */
-  private final Map<Integer, Setbacks> setbacks = new TreeMap<>();
+  private final Map<Integer, Interruptions> interruptions = new TreeMap<>();
 
   /** The tasks that have succeeded or failed for good. */
   private BitSet settled;
@@ -179,8 +179,8 @@ final class TaskGroup implements Group {
     out.writeLong(timedMillis);
     out.writeInt(next);
     out.writeInt(underWay);
-    out.writeInt(setbacks.size());
-    for (Map.Entry<Integer, Setbacks> task : setbacks.entrySet()) {
+    out.writeInt(interruptions.size());
+    for (Map.Entry<Integer, Interruptions> task : interruptions.entrySet()) {
       out.writeInt(task.getKey());
       task.getValue().save(out);
     }
@@ -196,12 +196,12 @@ final class TaskGroup implements Group {
     next = in.readInt();
     underWay = in.readInt();
     for (int left = in.readInt(); left > 0; left--) {
-      setbacks.put(in.readInt(), Setbacks.read(in));
+      interruptions.put(in.readInt(), Interruptions.read(in));
     }
   }
 
   private @Nullable Ask rerunAfter(Container ended, Task task, Exit exit) {
-    Setbacks before = setbacks.getOrDefault(task.index(), Setbacks.NONE);
+    Interruptions before = interruptions.getOrDefault(task.index(), Interruptions.NONE);
     Task next = task.nextAttempt();
     Placement elsewhere =
         exit.cause().isClustersDoing() ? spec.placement() : keptOff(ended.node(), spec.placement());
@@ -215,8 +215,8 @@ final class TaskGroup implements Group {
             next,
             elsewhere);
     if (exit.isClustersDoing()) {
-      Setbacks after = before.plus(exit);
-      setbacks.put(task.index(), after);
+      Interruptions after = before.plus(exit);
+      interruptions.put(task.index(), after);
       return after.areTooMany() ? null : rerun;
     }
     return before.allowRetry(spec, task.attempt(), exit)
@@ -228,6 +228,6 @@ final class TaskGroup implements Group {
     settled.set(task.index());
     settledCount++;
     underWay--;
-    setbacks.remove(task.index());
+    interruptions.remove(task.index());
   }
 }

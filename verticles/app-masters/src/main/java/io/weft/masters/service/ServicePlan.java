@@ -124,16 +124,18 @@ final class ServicePlan {
     if (fault != null && !proven) {
       return reject(revision, fault);
     }
-    ReviewClock clock = new ReviewClock(nowMillis);
-    Review review =
-        new Review(
+    ReconcileClock clock = new ReconcileClock(nowMillis);
+    Reconciler reconciler =
+        new Reconciler(
             revision, acceptedVersion, draining, clock, () -> masterAttempt + "." + ++asksMade);
-    List<Step> steps = review.of(slots);
+    List<Step> steps = reconciler.of(slots);
     boolean accepts =
-        review.isReached() && acceptedRevision != revision.number() && clock.isDue(acceptsAtMillis);
+        reconciler.isReached()
+            && acceptedRevision != revision.number()
+            && clock.isDue(acceptsAtMillis);
     nextReview = clock.next();
-    if (review.obstacle().isPresent()) {
-      return Stream.concat(steps.stream(), reject(revision, review.obstacle().get()).stream())
+    if (reconciler.obstacle().isPresent()) {
+      return Stream.concat(steps.stream(), reject(revision, reconciler.obstacle().get()).stream())
           .toList();
     }
     if (accepts) {
@@ -190,7 +192,7 @@ final class ServicePlan {
               service ->
                   revision.versionOf(service) == task.version()
                       && slot.failures > service.retries())
-          .filter(service -> Trial.isNew(task.version(), revision, acceptedVersion))
+          .filter(service -> Probation.isNew(task.version(), revision, acceptedVersion))
           .ifPresent(service -> fault = reason);
     }
   }

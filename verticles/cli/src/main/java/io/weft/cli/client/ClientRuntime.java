@@ -1,7 +1,7 @@
 package io.weft.cli.client;
 
 import io.vertx.core.Vertx;
-import io.weft.cluster.Buses;
+import io.weft.cluster.bus.ControlBus;
 import io.weft.protocol.Codec;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.SubmitReport;
@@ -23,7 +23,8 @@ public final class ClientRuntime {
   public static void begin() {
     if (!BEGUN.getAndSet(true)) {
       VERTX.completeAsync(
-          () -> Vertx.vertx(Buses.options().setEventLoopPoolSize(1)), ClientRuntime::aside);
+          () -> Vertx.vertx(ControlBus.vertxOptions().setEventLoopPoolSize(1)),
+          ClientRuntime::aside);
       aside(() -> Codec.prepare(SubmitReport.class, AppUpdate.class));
     }
   }

@@ -8,11 +8,6 @@ import io.vertx.core.Vertx;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
-import io.weft.cli.daemon.EmbeddedCluster;
-import io.weft.cli.daemon.Installation;
-import io.weft.cli.daemon.LocalCluster;
-import io.weft.cli.daemon.NodeDaemon;
-import io.weft.cli.daemon.Teardown;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
@@ -24,6 +19,11 @@ import io.weft.protocol.report.FailureReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.sdk.internal.ApiClient;
 import io.weft.sdk.internal.ClientSettings;
+import io.weft.server.EmbeddedCluster;
+import io.weft.server.Installation;
+import io.weft.server.LocalCluster;
+import io.weft.server.NodeDaemon;
+import io.weft.server.Teardown;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -96,12 +96,12 @@ public final class Connection {
 
   /** Makes a call, and repeats it for a while if a cluster that was there does not answer. */
   public <T> T call(Function<ApiClient, Future<T>> request) {
-    Outage outage = new Outage(terminal, api);
+    Backoff backoff = new Backoff(terminal, api);
     while (true) {
       try {
         return request.apply(api).await();
       } catch (Refusal refusal) {
-        sitOut(outage, refusal);
+        sitOut(backoff, refusal);
       }
     }
   }
@@ -159,7 +159,7 @@ public final class Connection {
   }
 
   /** Returns after a pause if another try may help, and otherwise throws. */
-  void sitOut(Outage outage, Refusal refusal) {
+  public void sitOut(Backoff backoff, Refusal refusal) {
     if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED && token.isEmpty()) {
       throw new Refusal(
           refusal.kind(),
@@ -167,7 +167,7 @@ public final class Connection {
     }
     if (refusal.kind() != Refusal.Kind.UNAVAILABLE
         || !api.hasEverConnected()
-        || !outage.pause(refusal)) {
+        || !backoff.pause(refusal)) {
       throw refusal;
     }
   }

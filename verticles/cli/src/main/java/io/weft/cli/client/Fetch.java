@@ -5,7 +5,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.api.TaskSpec;
 import io.weft.cli.terminal.Terminal;
-import io.weft.cluster.Disk;
+import io.weft.cluster.host.Disk;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.sdk.internal.OutputFolder;
 import java.io.IOException;

@@ -84,8 +84,8 @@ public final class LogPrinter {
    * missing, or if any was rotated away from a printer that follows.
    */
   public boolean finish() {
-    Outage outage = new Outage(terminal, cluster.api());
-    while (!behind.isEmpty() && outage.pause(requireNonNull(obstacle))) {
+    Backoff backoff = new Backoff(terminal, cluster.api());
+    while (!behind.isEmpty() && backoff.pause(requireNonNull(obstacle))) {
       catchUp();
     }
     behind.values().forEach(container -> giveUp(container, requireNonNull(obstacle)));

@@ -31,7 +31,7 @@ public final class RolloutWatch {
   public void await(Duration timeout) throws InterruptedException {
     long deadline = System.nanoTime() + timeout.toNanos();
     AppReport app =
-        new Watch(cluster, terminal, change.id().toString())
+        new AppWatch(cluster, terminal, change.id().toString())
             .followUntil(update -> isOver(update.app()) || System.nanoTime() - deadline > 0);
     RolloutReport rollout = requireNonNull(app.rollout());
     String subject = app.name() + " (" + app.id() + ")";

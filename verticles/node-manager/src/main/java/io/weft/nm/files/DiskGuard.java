@@ -11,9 +11,9 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
-import io.weft.cluster.DiskTask;
-import io.weft.nm.process.NodeFolder;
+import io.weft.cluster.host.DiskTask;
 import io.weft.nm.services.NodeServices;
+import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.NodeEvent;
 import java.io.IOException;
@@ -59,7 +59,7 @@ public final class DiskGuard {
   public record Tenant(ContainerId id, AppId app, String user, Stoppable container) {}
 
   /** What the node's other parts keep on the disk. */
-  public record Stores(Cache cache, Shipper shipper, NodeServices services) {}
+  public record Stores(FileCache cache, Localizer shipper, NodeServices services) {}
 
   /** With no tenant, it is what node services keep for the app. */
   record Holder(String user, AppId app, @Nullable Tenant tenant) {}

@@ -1,7 +1,7 @@
 package io.weft.nm.files;
 
 import io.weft.api.Sizes;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.Programs;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;

@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.protocol.Digests;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Pin;
@@ -39,12 +39,12 @@ public final class Downloads {
   private final PerUserLimiter transfers = new PerUserLimiter(4);
   private final PerUserWorkers readers;
   private final PerUserWorkers hashers;
-  private final Blobs blobs;
+  private final BlobClient blobs;
   private final Sources sources;
   private final Function<Frame, Future<Frame>> manager;
 
   public Downloads(
-      Vertx vertx, Blobs blobs, Sources sources, Function<Frame, Future<Frame>> manager) {
+      Vertx vertx, BlobClient blobs, Sources sources, Function<Frame, Future<Frame>> manager) {
     this.manager = manager;
     this.readers = new PerUserWorkers(vertx, "weft-sources", 8);
     this.hashers = new PerUserWorkers(vertx, "weft-checksums", 2);
@@ -53,7 +53,7 @@ public final class Downloads {
   }
 
   /** Files with one key in the cache have one content. */
-  static String keyOf(Shipper.Order order, FileRef file) {
+  static String keyOf(Localizer.Order order, FileRef file) {
     String owner = file.shared() ? "public" : hash(order.user()).substring(0, 32);
     if (!file.sha256().isEmpty()) {
       return owner + "-" + file.sha256();
@@ -68,7 +68,7 @@ public final class Downloads {
   }
 
   /** {@code authorization} is for an upload. */
-  Future<Void> fetch(Shipper.Order order, FileRef file, String authorization, Path draft) {
+  Future<Void> fetch(Localizer.Order order, FileRef file, String authorization, Path draft) {
     String url = file.url();
     if (url == null) {
       return fromUploads(order, file.sha256(), authorization, draft);
@@ -95,7 +95,7 @@ public final class Downloads {
   }
 
   private Future<Void> readPinned(
-      Shipper.Order order, String url, Optional<Pin> known, Path draft) {
+      Localizer.Order order, String url, Optional<Pin> known, Path draft) {
     return read(order, url, draft)
         .compose(
             found ->
@@ -106,13 +106,13 @@ public final class Downloads {
   }
 
   /** Another node may have been first. */
-  private Future<Pin> offer(Shipper.Order order, String url, String found, Path draft) {
+  private Future<Pin> offer(Localizer.Order order, String url, String found, Path draft) {
     return keepCopy(order, url, found, draft)
         .compose(kept -> ask(order, url, new Pin(found, kept)))
         .map(Optional::orElseThrow);
   }
 
-  private Future<Void> settle(Shipper.Order order, Pin pin, String found, Path draft) {
+  private Future<Void> settle(Localizer.Order order, Pin pin, String found, Path draft) {
     if (pin.sha256().equals(found)) {
       return Future.succeededFuture();
     }
@@ -129,7 +129,7 @@ public final class Downloads {
    * Only a web server's file is copied. A node's own file may be meant for that node alone, and
    * must not be replaced by another's in silence.
    */
-  private Future<Boolean> keepCopy(Shipper.Order order, String url, String sha256, Path draft) {
+  private Future<Boolean> keepCopy(Localizer.Order order, String url, String sha256, Path draft) {
     if (!url.matches("(?i)https?:.*")) {
       return Future.succeededFuture(false);
     }
@@ -150,12 +150,12 @@ public final class Downloads {
             });
   }
 
-  private Future<Void> fromCopy(Shipper.Order order, Pin pin, Path draft) {
+  private Future<Void> fromCopy(Localizer.Order order, Pin pin, Path draft) {
     return fromUploads(order, pin.sha256(), blobs.proof(pin.sha256()), draft);
   }
 
   /** It waits through a takeover. */
-  private Future<Optional<Pin>> ask(Shipper.Order order, String url, @Nullable Pin found) {
+  private Future<Optional<Pin>> ask(Localizer.Order order, String url, @Nullable Pin found) {
     Frame question = new Frame.PinSource(order.grant().id(), hash(url), found);
     return blobs.whileWanted(
         order.wanted(),
@@ -173,7 +173,7 @@ public final class Downloads {
   }
 
   private Future<Void> fromUploads(
-      Shipper.Order order, String sha256, String authorization, Path draft) {
+      Localizer.Order order, String sha256, String authorization, Path draft) {
     return transfers
         .run(order.user(), () -> blobs.download(sha256, authorization, draft))
         .compose(here -> hashers.call(order.user(), () -> Digests.sha256(draft)))
@@ -185,7 +185,7 @@ public final class Downloads {
   }
 
   /** Returns the SHA-256 of what it has read. */
-  private Future<String> read(Shipper.Order order, String url, Path draft) {
+  private Future<String> read(Localizer.Order order, String url, Path draft) {
     return readers.call(
         order.user(),
         () -> {

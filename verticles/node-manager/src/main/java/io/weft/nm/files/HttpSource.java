@@ -3,7 +3,7 @@ package io.weft.nm.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Authenticator;

@@ -3,7 +3,7 @@ package io.weft.nm.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Refusal;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.protocol.document.ItemFile;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;

@@ -3,7 +3,7 @@ package io.weft.nm.files;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
-import io.weft.cluster.DiskTask;
+import io.weft.cluster.host.DiskTask;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 

@@ -1,7 +1,7 @@
 package io.weft.nm.files;
 
 import io.netty.util.NetUtil;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.net.Proxy;

@@ -2,7 +2,7 @@ package io.weft.nm.files;
 
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.nm.users.Account;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Secrets;

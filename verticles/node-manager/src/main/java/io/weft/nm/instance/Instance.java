@@ -10,13 +10,13 @@ import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.HealthCheck;
 import io.weft.api.Refusal;
-import io.weft.container.link.Down;
-import io.weft.container.link.Up;
-import io.weft.nm.process.ContainerProcess;
-import io.weft.nm.process.InstanceRecord;
-import io.weft.nm.process.LaunchFailure;
-import io.weft.protocol.bus.Finding;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
+import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.store.InstanceRecord;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.IoErrors;
 import java.time.Duration;
 import java.util.Optional;
@@ -47,7 +47,7 @@ public final class Instance {
 
   /** Whoever waits for the answers to an inquiry. */
   public interface Inquirer {
-    void found(Finding finding);
+    void found(InstanceReply finding);
 
     /** The container has gone, and may or may not have acted. */
     void lost();
@@ -73,7 +73,7 @@ public final class Instance {
       InstanceRecord record,
       Owner owner,
       Supplier<Future<?>> check,
-      Function<Consumer<Up>, LinkServer> links) {
+      Function<Consumer<ToNode>, LinkServer> links) {
     this.vertx = vertx;
     this.record = record;
     this.owner = owner;
@@ -94,11 +94,11 @@ public final class Instance {
   /** Ends its checks. Returns whether it has been asked to stop, so that it needs no signal. */
   public boolean askToStop() {
     watching = false;
-    return link != null && link.send(new Down.Stop());
+    return link != null && link.send(new ToContainer.Stop());
   }
 
   /** Returns what ends the inquiry, or throws a {@link Refusal} if it was not passed on. */
-  public Runnable inquire(Inquiry inquiry, Inquirer inquirer) {
+  public Runnable inquire(InstanceRequest inquiry, Inquirer inquirer) {
     if (link == null || !watching) {
       throw Refusal.unavailable("the container is stopping, or runs no verticle");
     }
@@ -128,9 +128,9 @@ public final class Instance {
     link().ifPresent(LinkServer::close);
   }
 
-  private void hear(Up message) {
+  private void hear(ToNode message) {
     missedPings = 0;
-    if (message instanceof Up.Deployed && !checking) {
+    if (message instanceof ToNode.Deployed && !checking) {
       beginChecks();
       after(PING_MILLIS, this::ping);
     }
@@ -185,7 +185,7 @@ public final class Instance {
               "was blocked or frozen for "
                   + Durations.format(Duration.ofMillis(PING_MILLIS * MAX_MISSED_PINGS))));
     }
-    requireNonNull(link).send(new Down.Ping());
+    requireNonNull(link).send(new ToContainer.Ping());
     after(PING_MILLIS, this::ping);
   }
 

@@ -4,21 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.WorkerExecutor;
+import io.weft.agent.Leases;
+import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
 import io.weft.api.Endpoint;
 import io.weft.api.HealthCheck;
 import io.weft.api.Serving;
-import io.weft.cluster.Authority;
-import io.weft.cluster.ControlBus;
-import io.weft.cluster.Network;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Network;
+import io.weft.cluster.security.CertificateAuthority;
 import io.weft.container.link.Boot;
-import io.weft.container.link.Down;
+import io.weft.container.link.ToContainer;
 import io.weft.container.link.UnsentBytes;
-import io.weft.control.node.Leases;
-import io.weft.control.node.Uplink;
-import io.weft.nm.process.ContainerProcess;
-import io.weft.nm.process.InstanceRecord;
-import io.weft.nm.process.InstanceSetup;
+import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.launch.InstanceSetup;
+import io.weft.nm.store.InstanceRecord;
 import io.weft.protocol.Grant;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
@@ -108,18 +108,20 @@ public final class Instances {
   public void deliver(NodeOrder.ToBus order) {
     running.values().stream()
         .filter(instance -> instance.isOn(order.bus()))
-        .forEach(instance -> send(instance, new Down.News(order.news())));
+        .forEach(instance -> send(instance, new ToContainer.News(order.news())));
   }
 
   public void deliver(NodeOrder.DataAnswered order) {
-    find(order.container()).ifPresent(instance -> send(instance, new Down.Answer(order.answer())));
+    find(order.container())
+        .ifPresent(instance -> send(instance, new ToContainer.Answer(order.answer())));
   }
 
   public void deliver(NodeOrder.ToMaster order) {
-    find(order.container()).ifPresent(instance -> send(instance, new Down.ToMaster(order.event())));
+    find(order.container())
+        .ifPresent(instance -> send(instance, new ToContainer.ToMaster(order.event())));
   }
 
-  private static void send(Instance instance, Down message) {
+  private static void send(Instance instance, ToContainer message) {
     instance.link().ifPresent(link -> link.send(message));
   }
 
@@ -136,8 +138,9 @@ public final class Instances {
             verticle ? ports.take(id) : 0);
     Boot.Tls tls = null;
     if (verticle && bus.tls().isOn()) {
-      Authority.Identity issued =
-          Authority.ofBus(bus.key(), work.bus()).issue(List.of(network.advertisedHost()));
+      CertificateAuthority.Identity issued =
+          CertificateAuthority.ofBus(bus.key(), work.bus())
+              .issue(List.of(network.advertisedHost()));
       tls = new Boot.Tls(issued.key(), issued.certificate(), issued.authority());
     }
     return new InstanceSetup(record, network.host(), tls, rules.atMostOne() ? lease : null);

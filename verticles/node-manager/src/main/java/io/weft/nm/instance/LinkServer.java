@@ -9,19 +9,19 @@ import io.vertx.core.WorkerExecutor;
 import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetSocket;
 import io.vertx.core.net.SocketAddress;
+import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
-import io.weft.cluster.Disk;
-import io.weft.cluster.DiskTask;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.DiskTask;
 import io.weft.container.link.Boot;
-import io.weft.container.link.Down;
 import io.weft.container.link.LinkFaultLog;
 import io.weft.container.link.LinkSocket;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
 import io.weft.container.link.UnsentBytes;
-import io.weft.container.link.Up;
-import io.weft.control.node.Uplink;
 import io.weft.nm.users.Account;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.session.NodeEvent;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,10 +55,10 @@ final class LinkServer {
   private final ContainerId id;
   private final Uplink uplink;
   private final UnsentBytes unsent;
-  private final Consumer<Up> signsOfLife;
+  private final Consumer<ToNode> signsOfLife;
   private final NetServer server;
   private final LinkFaultLog faults;
-  private @Nullable LinkSocket<Down> socket;
+  private @Nullable LinkSocket<ToContainer> socket;
 
   /** Bound to one session, so that a new call cannot overtake those that are being repeated. */
   private Consumer<NodeEvent> relay = event -> {};
@@ -67,7 +67,11 @@ final class LinkServer {
   private long lastInquiry;
 
   LinkServer(
-      Vertx vertx, ContainerId id, Uplink uplink, UnsentBytes unsent, Consumer<Up> signsOfLife) {
+      Vertx vertx,
+      ContainerId id,
+      Uplink uplink,
+      UnsentBytes unsent,
+      Consumer<ToNode> signsOfLife) {
     this.unsent = unsent;
     this.id = id;
     this.uplink = uplink;
@@ -107,7 +111,7 @@ final class LinkServer {
   }
 
   /** Returns whether the container is connected. */
-  boolean send(Down message) {
+  boolean send(ToContainer message) {
     if (socket != null) {
       socket.send(message);
     }
@@ -117,18 +121,18 @@ final class LinkServer {
   void sessionChanged() {
     relay = event -> {};
     session++;
-    send(uplink.isOnline() ? new Down.Online(session) : new Down.Offline());
+    send(uplink.isOnline() ? new ToContainer.Online(session) : new ToContainer.Offline());
   }
 
   /** Returns what ends the inquiry. */
-  Runnable inquire(Inquiry inquiry, Instance.Inquirer inquirer) {
+  Runnable inquire(InstanceRequest inquiry, Instance.Inquirer inquirer) {
     long number = ++lastInquiry;
-    boolean listens = inquiry instanceof Inquiry.Listen;
+    boolean listens = inquiry instanceof InstanceRequest.Listen;
     if (listens && listeners.size() >= MAX_LISTENERS) {
       throw new Refusal(
           Refusal.Kind.CONFLICT, id + " has the limit of " + MAX_LISTENERS + " listeners");
     }
-    if (inquirers.size() >= MAX_INQUIRIES || !send(new Down.Inquire(number, inquiry))) {
+    if (inquirers.size() >= MAX_INQUIRIES || !send(new ToContainer.Inquire(number, inquiry))) {
       throw Refusal.unavailable(id + " takes no inquiry just now");
     }
     inquirers.put(number, inquirer);
@@ -138,7 +142,7 @@ final class LinkServer {
     return () -> {
       inquirers.remove(number);
       listeners.remove(number);
-      send(new Down.Dismiss(number));
+      send(new ToContainer.Dismiss(number));
     };
   }
 
@@ -149,10 +153,10 @@ final class LinkServer {
 
   private void accept(NetSocket connection) {
     disconnect();
-    LinkSocket<Down> fresh = new LinkSocket<>(connection, Down.class, faults, unsent);
+    LinkSocket<ToContainer> fresh = new LinkSocket<>(connection, ToContainer.class, faults, unsent);
     socket = fresh;
     fresh.receive(
-        Up.class,
+        ToNode.class,
         this::receive,
         () -> {
           if (fresh.equals(socket)) {
@@ -162,16 +166,16 @@ final class LinkServer {
     sessionChanged();
   }
 
-  private void receive(Up message) {
-    if (message instanceof Up.Resumed resumed && resumed.session() == session) {
+  private void receive(ToNode message) {
+    if (message instanceof ToNode.Resumed resumed && resumed.session() == session) {
       relay = uplink.currentSession();
-    } else if (message instanceof Up.Announce announce) {
+    } else if (message instanceof ToNode.Announce announce) {
       relay.accept(new NodeEvent.Announced(id, announce.routes()));
-    } else if (message instanceof Up.Call call) {
+    } else if (message instanceof ToNode.Call call) {
       relay.accept(new NodeEvent.DataCalled(id, call.request()));
-    } else if (message instanceof Up.FromMaster call) {
+    } else if (message instanceof ToNode.FromMaster call) {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
-    } else if (message instanceof Up.Found found) {
+    } else if (message instanceof ToNode.Found found) {
       Optional.ofNullable(inquirers.get(found.inquiry()))
           .ifPresent(each -> each.found(found.finding()));
     } else {
@@ -180,7 +184,7 @@ final class LinkServer {
   }
 
   private void disconnect() {
-    LinkSocket<Down> old = socket;
+    LinkSocket<ToContainer> old = socket;
     socket = null;
     if (old != null) {
       old.close();

@@ -1,6 +1,6 @@
 package io.weft.nm.instance;
 
-import io.weft.cluster.Network;
+import io.weft.cluster.host.Network;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

@@ -9,7 +9,7 @@ import io.vertx.core.net.ConnectOptions;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
 import io.weft.api.HealthCheck;
-import io.weft.cluster.Network;
+import io.weft.cluster.host.Network;
 
 /** Runs health checks. Each has a connection of its own, as a new client would. */
 final class Prober {

@@ -1,7 +1,7 @@
 package io.weft.nm.isolation;
 
 import io.weft.api.Resources;
-import io.weft.cluster.Disk;
+import io.weft.cluster.host.Disk;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.nio.file.FileSystemException;

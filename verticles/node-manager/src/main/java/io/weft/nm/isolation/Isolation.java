@@ -2,7 +2,7 @@ package io.weft.nm.isolation;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.cluster.Owners;
+import io.weft.cluster.host.FileOwners;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -136,7 +136,7 @@ public record Isolation(Cgroups root, String description) {
     CgroupMounts mounts = CgroupMounts.ofThisProcess();
     Map<String, Optional<Path>> parents = new TreeMap<>();
     CgroupV1.CONTROLLERS.forEach(each -> parents.put(each, mounts.folder(each, base)));
-    if (base != null && Owners.isRoot()) {
+    if (base != null && FileOwners.isRoot()) {
       parents.put(CgroupV1.SYSTEMD, mounts.folder(CgroupV1.SYSTEMD, base));
       parents.put(CgroupV1.HYBRID, mounts.folder(Cgroups.UNIFIED, base));
     }
@@ -153,7 +153,7 @@ public record Isolation(Cgroups root, String description) {
 
   /** On v1, systemd delegates only to root. */
   private static void leaveLoginSession() throws IOException {
-    if (Owners.isRoot() && LoginSession.holdsThisProcess()) {
+    if (FileOwners.isRoot() && LoginSession.holdsThisProcess()) {
       SystemdScope.enter();
     }
   }

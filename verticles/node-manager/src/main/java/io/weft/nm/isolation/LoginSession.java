@@ -1,8 +1,8 @@
 package io.weft.nm.isolation;
 
 import io.weft.api.Refusal;
-import io.weft.cluster.Owners;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.FileOwners;
+import io.weft.cluster.host.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ public final class LoginSession {
 
   /** Refuses if this process would be killed at logout. Call it once its cgroup is settled. */
   public static void requireSurvival() throws IOException {
-    if (!Owners.isRoot() && holdsThisProcess() && isKilledAtLogout()) {
+    if (!FileOwners.isRoot() && holdsThisProcess() && isKilledAtLogout()) {
       throw Refusal.failed(
           "this host kills a user's processes at logout, and would kill this node and its containers; run '"
               + lingerCommand()
@@ -30,7 +30,7 @@ public final class LoginSession {
    * the last logout, unless the user lingers.
    */
   static boolean mustStay() throws IOException {
-    return !Owners.isRoot() && holdsThisProcess() && !lingers();
+    return !FileOwners.isRoot() && holdsThisProcess() && !lingers();
   }
 
   static String lingerCommand() {

@@ -3,7 +3,7 @@ package io.weft.nm.isolation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Sizes;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.Programs;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;

@@ -1,7 +1,7 @@
 package io.weft.nm.isolation;
 
-import io.weft.cluster.Owners;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.FileOwners;
+import io.weft.cluster.host.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -56,7 +56,7 @@ final class SystemdScope {
 
     List<String> call = new ArrayList<>();
     call.add(Programs.named("busctl"));
-    call.add(Owners.isRoot() ? "--system" : "--user");
+    call.add(FileOwners.isRoot() ? "--system" : "--user");
     call.addAll(List.of("--timeout=" + PATIENCE.toSeconds(), "call", "org.freedesktop.systemd1"));
     call.addAll(List.of("/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"));
     call.addAll(List.of("StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail"));

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.Programs;
 import io.weft.protocol.LogBundle;
 import io.weft.protocol.LogChunk;
 import io.weft.protocol.LogStream;

@@ -8,11 +8,11 @@ import io.weft.api.Refusal;
 import io.weft.api.node.LocalContainer;
 import io.weft.api.node.NodeService;
 import io.weft.api.node.NodeServiceHost;
-import io.weft.cluster.Disk;
-import io.weft.cluster.SettingTypes;
-import io.weft.nm.process.LaunchFailure;
-import io.weft.nm.process.NodeFolder;
-import io.weft.nm.process.Occupant;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.SettingTypes;
+import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.store.ContainerOwner;
+import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Codec;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.NodeEvent;
@@ -74,8 +74,8 @@ public final class NodeServices {
   /**
    * Starts each with its own folder and settings, and tells it of the apps that it had heard of.
    */
-  public void start(Hosting hosting) throws IOException {
-    for (String name : hosting.settings().keySet()) {
+  public void start(NodeServiceContext context) throws IOException {
+    for (String name : context.settings().keySet()) {
       if (!services.containsKey(name)) {
         throw Refusal.invalid(
             "the settings name the node service '"
@@ -85,7 +85,7 @@ public final class NodeServices {
       }
     }
     for (String name : services.keySet()) {
-      NodeServiceHost host = hosting.hostOf(name, folder.createServiceFolder(name));
+      NodeServiceHost host = context.hostOf(name, folder.createServiceFolder(name));
       call(name, service -> service.start(host));
     }
     for (Path file : Disk.list(folder.apps())) {
@@ -175,23 +175,23 @@ public final class NodeServices {
   }
 
   /** Returns the variables that the services give it. */
-  public Map<String, String> starting(ContainerId id, Occupant occupant) throws IOException {
+  public Map<String, String> starting(ContainerId id, ContainerOwner owner) throws IOException {
     Map<String, String> variables = new TreeMap<>();
-    adopt(id, occupant);
-    for (Map.Entry<String, String> payload : occupant.services().entrySet()) {
-      introduce(occupant, payload.getKey());
+    adopt(id, owner);
+    for (Map.Entry<String, String> payload : owner.services().entrySet()) {
+      introduce(owner, payload.getKey());
       call(
           payload.getKey(),
           service ->
-              variables.putAll(service.containerStarting(local(id, occupant), payload.getValue())));
+              variables.putAll(service.containerStarting(local(id, owner), payload.getValue())));
     }
     return variables;
   }
 
   /** It does not block. */
-  public void adopt(ContainerId id, Occupant occupant) {
-    if (!occupant.services().isEmpty()) {
-      containers.put(id, new Hosted(local(id, occupant), occupant.services()));
+  public void adopt(ContainerId id, ContainerOwner owner) {
+    if (!owner.services().isEmpty()) {
+      containers.put(id, new Hosted(local(id, owner), owner.services()));
     }
   }
 
@@ -246,32 +246,32 @@ public final class NodeServices {
         });
   }
 
-  private synchronized void introduce(Occupant occupant, String name) throws IOException {
+  private synchronized void introduce(ContainerOwner owner, String name) throws IOException {
     List<String> told =
-        Optional.ofNullable(apps.get(occupant.app())).map(Served::services).orElse(List.of());
+        Optional.ofNullable(apps.get(owner.app())).map(Served::services).orElse(List.of());
     if (!told.contains(name)) {
       Served served =
           new Served(
               NodeFolder.VERSION,
-              occupant.user(),
+              owner.user(),
               Stream.concat(told.stream(), Stream.of(name)).toList());
-      Disk.replace(folder.apps().resolve(occupant.app().toString()), Codec.encode(served));
+      Disk.replace(folder.apps().resolve(owner.app().toString()), Codec.encode(served));
       // If this fails, the app's next container tries again, and its end still removes the file.
-      apps.put(occupant.app(), new Served(NodeFolder.VERSION, occupant.user(), told));
-      call(name, service -> service.appStarted(occupant.app(), occupant.user()));
-      apps.put(occupant.app(), served);
+      apps.put(owner.app(), new Served(NodeFolder.VERSION, owner.user(), told));
+      call(name, service -> service.appStarted(owner.app(), owner.user()));
+      apps.put(owner.app(), served);
     }
   }
 
-  private LocalContainer local(ContainerId id, Occupant occupant) {
+  private LocalContainer local(ContainerId id, ContainerOwner owner) {
     return new LocalContainer(
         id,
-        occupant.app(),
-        occupant.user(),
+        owner.app(),
+        owner.user(),
         folder.workDir(id),
-        occupant.account() == null
+        owner.account() == null
             ? null
-            : new LocalContainer.UnixUser(occupant.account().uid(), occupant.account().gid()));
+            : new LocalContainer.UnixUser(owner.account().uid(), owner.account().gid()));
   }
 
   private void tell(String name, Call call) {

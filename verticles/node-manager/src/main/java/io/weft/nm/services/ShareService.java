@@ -10,9 +10,9 @@ import io.weft.api.Exit;
 import io.weft.api.node.LocalContainer;
 import io.weft.api.node.NodeService;
 import io.weft.api.node.NodeServiceHost;
-import io.weft.cluster.ControlBus;
-import io.weft.cluster.Disk;
-import io.weft.cluster.Owners;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FileOwners;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Unpacking;
 import io.weft.protocol.Zips;
@@ -64,7 +64,7 @@ public final class ShareService implements NodeService {
   public void start(NodeServiceHost host) throws IOException {
     folder = host.folder();
     if (bus.tls().isOn()) {
-      Owners.permit(
+      FileOwners.permit(
           Files.writeString(authorityFile, bus.tls().authority().orElseThrow()), "rw-r--r--");
     }
   }

@@ -1,7 +1,7 @@
 package io.weft.nm.users;
 
-import io.weft.cluster.Owners;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.FileOwners;
+import io.weft.cluster.host.Programs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ public record Account(String name, int uid, int gid, List<Integer> groups) {
 
   /** Makes a file this user's alone. */
   public void receive(Path file, String mode) throws IOException {
-    Owners.permit(file, mode);
-    Owners.give(file, uid, gid);
+    FileOwners.permit(file, mode);
+    FileOwners.give(file, uid, gid);
   }
 }

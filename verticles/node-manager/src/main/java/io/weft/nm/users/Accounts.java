@@ -3,8 +3,8 @@ package io.weft.nm.users;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Refusal;
-import io.weft.cluster.Owners;
-import io.weft.cluster.Programs;
+import io.weft.cluster.host.FileOwners;
+import io.weft.cluster.host.Programs;
 import io.weft.protocol.Digests;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
@@ -47,7 +47,7 @@ public final class Accounts {
 
     /** Whether containers run as others than the NodeManager's user. */
     public boolean dropsRoot() {
-      return Owners.isRoot() && !"root".equals(runAs);
+      return FileOwners.isRoot() && !"root".equals(runAs);
     }
   }
 
@@ -69,7 +69,7 @@ public final class Accounts {
           rules.runAs() != null
               ? configured(rules.runAs())
               : new Account("nobody", NOBODY, NOBODY, List.of(NOBODY)));
-    } else if (!Owners.isRoot()
+    } else if (!FileOwners.isRoot()
         && rules.runAs() != null
         && !rules.runAs().equals(System.getProperty("user.name"))) {
       throw Refusal.invalid(

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weft.cluster.Disk;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.cluster.host.Disk;
+import io.weft.nm.launch.LaunchFailure;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

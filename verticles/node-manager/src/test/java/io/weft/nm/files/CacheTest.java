@@ -8,8 +8,8 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import io.vertx.junit5.VertxExtension;
-import io.weft.cluster.ContextLoop;
-import io.weft.cluster.Disk;
+import io.weft.cluster.bus.ContextLoop;
+import io.weft.cluster.host.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ class CacheTest {
   private final List<String> made = new CopyOnWriteArrayList<>();
   private ContextLoop loop;
   private WorkerExecutor workers;
-  private Cache cache;
+  private FileCache cache;
   @TempDir Path folder;
 
   @BeforeEach
@@ -108,7 +108,7 @@ class CacheTest {
   }
 
   private void reopen() throws IOException {
-    cache = new Cache(folder, 2 * BYTES, workers);
+    cache = new FileCache(folder, 2 * BYTES, workers);
     cache.load();
   }
 

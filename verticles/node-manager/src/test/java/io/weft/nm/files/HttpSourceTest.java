@@ -9,7 +9,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.junit5.VertxExtension;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;

@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.junit5.VertxExtension;
-import io.weft.nm.process.LaunchFailure;
+import io.weft.nm.launch.LaunchFailure;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;

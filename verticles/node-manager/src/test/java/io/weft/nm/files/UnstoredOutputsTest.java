@@ -19,7 +19,7 @@ class UnstoredOutputsTest {
 
   @Test
   void aMissingOutputIsTheTasks() {
-    Exit exit = Keeper.without(WORK_DIR, SUCCESS, new NoSuchFileException("/task/model"));
+    Exit exit = OutputUploader.without(WORK_DIR, SUCCESS, new NoSuchFileException("/task/model"));
 
     assertThat(exit.message()).endsWith("left no model");
     assertThat(exit.isClustersDoing()).isFalse();
@@ -30,6 +30,6 @@ class UnstoredOutputsTest {
   void aFullDiskIsTheNodes() {
     Throwable full = catchIOException(() -> Files.write(Path.of("/dev/full"), new byte[1]));
 
-    assertThat(Keeper.without(WORK_DIR, SUCCESS, full).isClustersDoing()).isTrue();
+    assertThat(OutputUploader.without(WORK_DIR, SUCCESS, full).isClustersDoing()).isTrue();
   }
 }

@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.weft.api.Refusal;
-import io.weft.cluster.ControlBus;
+import io.weft.cluster.bus.ControlBus;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Problem;
@@ -25,7 +25,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** A node's uploads, with the test in the place of the ResourceManager. */
 class UploadRetriesTest {
   private final Vertx vertx = Vertx.vertx();
-  private final Blobs blobs = new Blobs(new ControlBus(vertx, new ClusterKey(new byte[32])));
+  private final BlobClient blobs =
+      new BlobClient(new ControlBus(vertx, new ClusterKey(new byte[32])));
   private final Queue<Refusal> refusals = new ConcurrentLinkedQueue<>();
   private final Queue<String> stored = new ConcurrentLinkedQueue<>();
   private Path file;

@@ -12,16 +12,16 @@ import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.internal.VertxInternal;
 import io.vertx.junit5.VertxExtension;
+import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
-import io.weft.cluster.ContextLoop;
+import io.weft.cluster.bus.ContextLoop;
 import io.weft.container.link.Boot;
-import io.weft.container.link.Down;
 import io.weft.container.link.NodeLink;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
 import io.weft.container.link.UnsentBytes;
-import io.weft.container.link.Up;
-import io.weft.control.node.Uplink;
-import io.weft.protocol.bus.Finding;
-import io.weft.protocol.bus.Inquiry;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.session.NodeEvent;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -131,7 +131,8 @@ class LinkFaultsTest {
     NodeLink link = connect(vertx);
 
     link.context()
-        .runOnContext(now -> link.send(new Up.Found(1, Finding.of("x".repeat(33 << 20)))));
+        .runOnContext(
+            now -> link.send(new ToNode.Found(1, InstanceReply.of("x".repeat(33 << 20)))));
 
     awaitLines(
         NODE + OTHER_END + "a message has the length 346",
@@ -142,7 +143,8 @@ class LinkFaultsTest {
   void aFullQueueIsNamedAtOnceAndAtTheOtherEndWhenThatReadsAgain(Vertx vertx)
       throws InterruptedException {
     String reason = "over 64 MiB of messages were not read";
-    Down large = new Down.Inquire(1, new Inquiry.Publish("a", "x".repeat(500_000), false));
+    ToContainer large =
+        new ToContainer.Inquire(1, new InstanceRequest.Publish("a", "x".repeat(500_000), false));
     Semaphore thaw = new Semaphore(0);
     connect(vertx).context().runOnContext(now -> thaw.acquireUninterruptibly());
 
@@ -164,7 +166,7 @@ class LinkFaultsTest {
           public void connected() {}
 
           @Override
-          public void receive(Down message) {
+          public void receive(ToContainer message) {
             sessions.release();
           }
         });

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.AppId;
 import io.weft.api.node.NodeService;
-import io.weft.cluster.Network;
-import io.weft.nm.process.NodeStore;
+import io.weft.cluster.host.Network;
+import io.weft.nm.launch.NodeStore;
 import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ class NodeServicesTest implements NodeService {
       NodeServices services = new NodeServices(store.folder(), List.of(this));
 
       services.start(
-          new Hosting(
+          new NodeServiceContext(
               "node", Network.ANY_LOOPBACK_PORTS, new ClusterKey(new byte[32]), Map.of(), null));
       services.appOver(new AppId(7));
 

@@ -42,7 +42,7 @@ public record Launches(
     AppId app,
     String user,
     long submittedAtMillis,
-    Signers signers,
+    TokenSigners signers,
     Supplier<String> siteXml) {
   private static final String SCRIPT = "YARN_LAUNCH";
   private static final Pattern ARCHIVE = Pattern.compile("(?i).*\\.(zip|jar|tar|tgz|tar\\.gz)");
@@ -67,15 +67,15 @@ public record Launches(
 
   public Launch of(ContainerLaunchContext context, Container container, ClusterNode node) {
     Credentials credentials = credentialsOf(context);
-    ApplicationAttemptId attempt = Records.idOf(id, container).getApplicationAttemptId();
+    ApplicationAttemptId attempt = YarnRecords.idOf(id, container).getApplicationAttemptId();
     if (Asks.isMaster(container)) {
       credentials.addToken(
           AMRMTokenIdentifier.KIND_NAME,
           signers.masters().issue(new AMRMTokenIdentifier(attempt, (int) app.number()), ""));
     }
-    NodeId endpoint = Records.idOf(node.id(), node.nodeServices());
+    NodeId endpoint = YarnRecords.idOf(node.id(), node.nodeServices());
     return translate(context, credentials)
-        .withEnv("CONTAINER_ID", Records.idOf(id, container).toString())
+        .withEnv("CONTAINER_ID", YarnRecords.idOf(id, container).toString())
         .withEnv("NM_HOST", endpoint.getHost())
         .withEnv("NM_PORT", Integer.toString(endpoint.getPort()))
         .withEnv("NM_HTTP_PORT", Integer.toString(endpoint.getPort()));

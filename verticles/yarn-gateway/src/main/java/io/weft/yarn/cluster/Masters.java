@@ -11,7 +11,7 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
-import io.weft.cluster.ContextLoop;
+import io.weft.cluster.bus.ContextLoop;
 import io.weft.engine.state.App;
 import io.weft.protocol.Caller;
 import io.weft.protocol.MasterCall;
@@ -19,8 +19,8 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.rm.Gateway;
 import io.weft.rm.OutsideMasters;
 import io.weft.sdk.internal.MasterChannel;
-import io.weft.yarn.master.MasterRoom;
-import io.weft.yarn.master.Memory;
+import io.weft.yarn.master.MasterResourceLimit;
+import io.weft.yarn.master.YarnCheckpoint;
 import io.weft.yarn.master.YarnMaster;
 import io.weft.yarn.shared.Payload;
 import java.util.List;
@@ -72,7 +72,7 @@ public final class Masters extends VerticleBase {
   }
 
   private final Map<AppId, Seat> seats = new ConcurrentHashMap<>();
-  private final MasterRoom room = new MasterRoom();
+  private final MasterResourceLimit room = new MasterResourceLimit();
   private final Gateway.Host host;
   private final OutsideMasters outside;
   private final SiteFiles site;
@@ -106,7 +106,7 @@ public final class Masters extends VerticleBase {
   }
 
   /** Null while the app has no master here that knows it. */
-  @Nullable Memory memoryOf(AppId app) {
+  @Nullable YarnCheckpoint memoryOf(AppId app) {
     Seat seat = seats.get(app);
     return seat != null && seat.ready.future().succeeded()
         ? seat.ready.future().result().master().memory()
@@ -166,7 +166,7 @@ public final class Masters extends VerticleBase {
   private void seat(Live app) {
     Seat seat = new Seat();
     seats.put(app.id(), seat);
-    MasterRoom.Ticket ticket = room.ticket();
+    MasterResourceLimit.Ticket ticket = room.ticket();
     seat.left.future().onComplete(left -> ticket.release());
     Consumer<Throwable> lose =
         cause ->

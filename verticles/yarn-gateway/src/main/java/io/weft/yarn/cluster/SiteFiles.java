@@ -3,10 +3,10 @@ package io.weft.yarn.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.weft.journal.Card;
-import io.weft.journal.Standing;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Blob;
-import io.weft.rm.Token;
+import io.weft.rm.access.Token;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,7 @@ import org.apache.hadoop.security.SecurityUtil;
  * The configuration by which Hadoop's clients and containers find the gateways, and Hadoop's jars
  * on the nodes.
  */
-public record SiteFiles(Supplier<Standing> standing, Signers signers) {
+public record SiteFiles(Supplier<QuorumStatus> standing, TokenSigners signers) {
   public static final String CLIENT_PORT = "yarn-client";
   public static final String MASTER_PORT = "yarn-master";
 
@@ -31,14 +31,14 @@ public record SiteFiles(Supplier<Standing> standing, Signers signers) {
     String services =
         gateways().stream()
             .map(
-                card ->
+                info ->
                     SecurityUtil.buildTokenService(
-                            NetUtils.createSocketAddr(address(card, CLIENT_PORT)))
+                            NetUtils.createSocketAddr(address(info, CLIENT_PORT)))
                         .toString())
             .collect(joining(","));
     Credentials credentials = new Credentials();
     credentials.addToken(
-        new Text("weft"), signers.clients().issue(Signers.identifierOf(token), services));
+        new Text("weft"), signers.clients().issue(TokenSigners.identifierOf(token), services));
     // There is no history server, and a client that believed in one would wait for it.
     String mapReduce =
         xml(
@@ -61,7 +61,7 @@ public record SiteFiles(Supplier<Standing> standing, Signers signers) {
   }
 
   public String yarnSite() {
-    List<Card> gateways = gateways();
+    List<MemberInfo> gateways = gateways();
     Map<String, String> site = new TreeMap<>();
     site.put("yarn.application.classpath", CLASS_PATH);
     site.put("yarn.resourcemanager.connect.retry-interval.ms", "200");
@@ -74,29 +74,29 @@ public record SiteFiles(Supplier<Standing> standing, Signers signers) {
       site.put("yarn.client.failover-sleep-base-ms", "100");
       site.put("yarn.client.failover-sleep-max-ms", "500");
     }
-    for (Card card : gateways) {
-      String suffix = gateways.size() > 1 ? "." + idOf(card) : "";
-      site.put("yarn.resourcemanager.address" + suffix, address(card, CLIENT_PORT));
-      site.put("yarn.resourcemanager.scheduler.address" + suffix, address(card, MASTER_PORT));
+    for (MemberInfo info : gateways) {
+      String suffix = gateways.size() > 1 ? "." + idOf(info) : "";
+      site.put("yarn.resourcemanager.address" + suffix, address(info, CLIENT_PORT));
+      site.put("yarn.resourcemanager.scheduler.address" + suffix, address(info, MASTER_PORT));
       site.put(
-          "yarn.resourcemanager.webapp.address" + suffix, URI.create(card.url()).getAuthority());
+          "yarn.resourcemanager.webapp.address" + suffix, URI.create(info.url()).getAuthority());
     }
     return xml(site);
   }
 
-  private List<Card> gateways() {
+  private List<MemberInfo> gateways() {
     return standing.get().members().stream()
-        .map(Standing.Member::card)
-        .filter(card -> card != null && card.ports().containsKey(CLIENT_PORT))
+        .map(QuorumStatus.Member::card)
+        .filter(info -> info != null && info.ports().containsKey(CLIENT_PORT))
         .toList();
   }
 
-  private static String idOf(Card card) {
-    return card.name().replace('.', '-');
+  private static String idOf(MemberInfo info) {
+    return info.name().replace('.', '-');
   }
 
-  private static String address(Card card, String port) {
-    return URI.create(card.url()).getHost() + ":" + card.ports().get(port);
+  private static String address(MemberInfo info, String port) {
+    return URI.create(info.url()).getHost() + ":" + info.ports().get(port);
   }
 
   private static String xml(Map<String, String> properties) {

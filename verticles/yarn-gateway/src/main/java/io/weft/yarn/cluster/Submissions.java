@@ -14,7 +14,7 @@ import io.weft.api.Serving;
 import io.weft.engine.state.App;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Versions;
-import io.weft.yarn.master.Terms;
+import io.weft.yarn.master.MasterRequest;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -126,10 +126,10 @@ final class Submissions {
     }
   }
 
-  static Terms termsOf(
+  static MasterRequest termsOf(
       ApplicationSubmissionContext context, BiFunction<Container, ClusterNode, Launch> launch) {
     String workersLabel = StringUtils.defaultString(context.getNodeLabelExpression());
-    return new Terms(
+    return new MasterRequest(
         sizeOf(context),
         masterRequest(context).map(ResourceRequest::getNodeLabelExpression).orElse(workersLabel),
         workersLabel,
@@ -142,7 +142,7 @@ final class Submissions {
   }
 
   private static Resources sizeOf(ApplicationSubmissionContext context) {
-    return Records.of(
+    return YarnRecords.of(
         masterRequest(context).map(ResourceRequest::getCapability).orElseGet(context::getResource));
   }
 

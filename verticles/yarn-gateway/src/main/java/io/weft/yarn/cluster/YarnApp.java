@@ -11,7 +11,7 @@ import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.protocol.report.AppReport;
 import io.weft.yarn.master.Asks;
-import io.weft.yarn.master.Memory;
+import io.weft.yarn.master.YarnCheckpoint;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -36,7 +36,7 @@ public record YarnApp(
     Set<String> tags,
     List<Container> masters,
     @Nullable YarnNode masterNode,
-    @Nullable Memory memory,
+    @Nullable YarnCheckpoint memory,
     Totals totals,
     String page) {
   /** What all its containers have held, in MiB and cpus for a second. */
@@ -88,7 +88,7 @@ public record YarnApp(
 
   public FinalApplicationStatus finalStatus() {
     return verdict()
-        .map(Verdicts::statusOf)
+        .map(FinalStatuses::statusOf)
         .orElse(
             switch (report.state()) {
               case KILLED -> FinalApplicationStatus.KILLED;
@@ -103,7 +103,7 @@ public record YarnApp(
 
   public String diagnostics() {
     return verdict()
-        .map(Verdicts::diagnosticsOf)
+        .map(FinalStatuses::diagnosticsOf)
         .orElse(report.state().isFinal() || presence().isEmpty() ? report.message() : "");
   }
 
@@ -113,16 +113,16 @@ public record YarnApp(
         : report.progress() == null ? 0 : (float) report.progress().fraction();
   }
 
-  public Optional<Memory.Presence> presence() {
+  public Optional<YarnCheckpoint.Presence> presence() {
     return Optional.ofNullable(memory)
         .filter(known -> !report.state().isFinal())
-        .map(Memory::presence);
+        .map(YarnCheckpoint::presence);
   }
 
   /** Its master's own page while that serves one, and otherwise Weft's. */
   public String trackingUrl() {
     return presence()
-        .map(Memory.Presence::trackingUrl)
+        .map(YarnCheckpoint.Presence::trackingUrl)
         .filter(url -> !isOver() && !url.isBlank())
         .orElse(page);
   }
@@ -156,8 +156,8 @@ public record YarnApp(
     if (report.state().isFinal()) {
       return Optional.of(
               new Outcome(report.state(), requireNonNull(report.exitCode()), report.message()))
-          .filter(Verdicts::isOne);
+          .filter(FinalStatuses::isOne);
     }
-    return Optional.ofNullable(memory).map(Memory::verdict);
+    return Optional.ofNullable(memory).map(YarnCheckpoint::verdict);
   }
 }

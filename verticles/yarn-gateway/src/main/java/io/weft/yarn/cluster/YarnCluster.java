@@ -9,14 +9,14 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
-import io.weft.engine.AppSnapshot;
-import io.weft.engine.Reports;
-import io.weft.engine.SubmitRequest;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.query.AppSnapshot;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
-import io.weft.journal.Card;
+import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Caller;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.QueueReport;
@@ -24,7 +24,7 @@ import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.Gateway;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.yarn.master.Asks;
-import io.weft.yarn.master.Memory;
+import io.weft.yarn.master.YarnCheckpoint;
 import io.weft.yarn.shared.Payload;
 import java.io.IOException;
 import java.util.List;
@@ -47,7 +47,7 @@ public final class YarnCluster {
   /** A container, and its node unless that is forgotten. */
   public record Placed(Container container, @Nullable YarnNode node) {}
 
-  private record Copy(AppReport report, AppSnapshot app, @Nullable Memory memory) {
+  private record Copy(AppReport report, AppSnapshot app, @Nullable YarnCheckpoint memory) {
     List<Container> attempts() {
       return app.containers().stream().filter(Asks::isMaster).toList();
     }
@@ -247,7 +247,7 @@ public final class YarnCluster {
     AppSpec spec = copy.app().spec();
     List<Container> attempts = copy.attempts();
     String page =
-        manager.standing().active().map(Card::url).orElse("") + "/apps/" + copy.report().id();
+        manager.status().active().map(MemberInfo::url).orElse("") + "/apps/" + copy.report().id();
     return new YarnApp(
         ApplicationId.fromString(Submissions.idOf(spec)),
         copy.report(),
@@ -271,7 +271,8 @@ public final class YarnCluster {
   }
 
   private static YarnNode viewOf(Reports reports, Node node) {
-    return new YarnNode(Records.idOf(node.id(), node.profile().services()), reports.report(node));
+    return new YarnNode(
+        YarnRecords.idOf(node.id(), node.profile().services()), reports.report(node));
   }
 
   private static Stream<Node> yarnNodes(Reports reports) {

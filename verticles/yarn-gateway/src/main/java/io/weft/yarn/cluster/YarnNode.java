@@ -43,8 +43,8 @@ public record YarnNode(NodeId id, NodeReport report) {
             state(),
             httpAddress(),
             rack(),
-            Records.of(report.allocated()),
-            Records.of(report.capacity()),
+            YarnRecords.of(report.allocated()),
+            YarnRecords.of(report.capacity()),
             report.containers(),
             report.reason(),
             System.currentTimeMillis());

@@ -23,7 +23,7 @@ final class Session {
   final Map<String, ClusterNode> changedNodes = new TreeMap<>();
   final Demand demand;
   private final Set<String> introduced = new HashSet<>();
-  private @Nullable Future<Exchange.Answer> last;
+  private @Nullable Future<Allocate.Answer> last;
   private int responseId;
 
   Session(Function<Session, Demand.Supply> supply) {
@@ -33,8 +33,8 @@ final class Session {
   /**
    * A heartbeat whose answer was lost gets the same again. Any other acknowledges the last answer.
    */
-  Future<Exchange.Answer> answer(
-      int heard, Function<List<Completion>, Future<Exchange.Answer>> fresh) {
+  Future<Allocate.Answer> answer(
+      int heard, Function<List<Completion>, Future<Allocate.Answer>> fresh) {
     if (last != null && next(heard) == responseId) {
       return last;
     }

@@ -61,17 +61,17 @@ public final class YarnMaster extends MasterVerticle {
   private final Set<ContainerId> doomed = new TreeSet<>();
   private final List<Completion> unheard = new ArrayList<>();
   private final Promise<Context> recovered = Promise.promise();
-  private final Terms terms;
-  private final MasterRoom.Ticket room;
-  private volatile Memory memory = Memory.FRESH;
+  private final MasterRequest request;
+  private final MasterResourceLimit.Ticket room;
+  private volatile YarnCheckpoint checkpoint = YarnCheckpoint.FRESH;
   private @Nullable Session session;
   private @Nullable Map<String, ClusterNode> nodesById;
   private int ownAttempt;
   private long asks;
   private long heardAtMillis;
 
-  public YarnMaster(Terms terms, MasterRoom.Ticket room) {
-    this.terms = terms;
+  public YarnMaster(MasterRequest request, MasterResourceLimit.Ticket room) {
+    this.request = request;
     this.room = room;
   }
 
@@ -81,17 +81,17 @@ public final class YarnMaster extends MasterVerticle {
   }
 
   /** Any thread may ask. */
-  public Memory memory() {
-    return memory;
+  public YarnCheckpoint memory() {
+    return checkpoint;
   }
 
   /** Answers with the containers that earlier attempts have left to it. */
-  public Future<Exchange.Answer> register(int attempt, Memory.Presence presence) {
+  public Future<Allocate.Answer> register(int attempt, YarnCheckpoint.Presence presence) {
     requireCurrent(attempt);
     endSession();
     Session fresh = new Session(Cluster::new);
     session = fresh;
-    memory = memory.registered(presence);
+    checkpoint = checkpoint.registered(presence);
     List<Container> inherited =
         workers()
             .filter(each -> Asks.attemptOf(each) < attempt && each.stopCause() == null)
@@ -99,7 +99,7 @@ public final class YarnMaster extends MasterVerticle {
     return remember()
         .map(
             saved ->
-                new Exchange.Answer(
+                new Allocate.Answer(
                     0,
                     inherited,
                     List.of(),
@@ -110,7 +110,7 @@ public final class YarnMaster extends MasterVerticle {
                     nodesById()));
   }
 
-  public Future<Exchange.Answer> allocate(int attempt, Exchange.Beat beat) {
+  public Future<Allocate.Answer> allocate(int attempt, Allocate.Beat beat) {
     requireCurrent(attempt);
     Session current = session;
     if (current == null) {
@@ -123,7 +123,7 @@ public final class YarnMaster extends MasterVerticle {
           current.blacklist.addAll(beat.blacklisted());
           beat.forgiven().forEach(current.blacklist::remove);
           beat.released().forEach(number -> stop(number, Completion.ABORTED));
-          if (memory.verdict() == null) {
+          if (checkpoint.verdict() == null) {
             current.demand.update(beat.rows());
             showProgress(beat.progress());
           }
@@ -133,11 +133,11 @@ public final class YarnMaster extends MasterVerticle {
 
   public Future<Void> unregister(int attempt, Outcome verdict) {
     requireCurrent(attempt);
-    if (memory.presence() == null) {
+    if (checkpoint.presence() == null) {
       throw new NotRegistered();
     }
-    if (memory.verdict() == null) {
-      memory = memory.unregistered(verdict);
+    if (checkpoint.verdict() == null) {
+      checkpoint = checkpoint.unregistered(verdict);
       windDown(verdict);
     }
     return remember();
@@ -147,7 +147,7 @@ public final class YarnMaster extends MasterVerticle {
   public Optional<Container> worker(int attempt, long number) {
     requireCurrent(attempt);
     return Optional.ofNullable(live.get(number))
-        .filter(each -> !Asks.isMaster(each) && number <= memory.handedOverUpTo());
+        .filter(each -> !Asks.isMaster(each) && number <= checkpoint.handedOverUpTo());
   }
 
   public Future<Void> start(Container worker, Function<ClusterNode, Launch> launch) {
@@ -167,8 +167,12 @@ public final class YarnMaster extends MasterVerticle {
   protected void onStart(Attempt attempt) {
     ownAttempt = attempt.number();
     heardAtMillis = uptimeMillis();
-    memory = attempt.checkpoint().map(saved -> Memory.read(saved.getBytes())).orElse(Memory.FRESH);
-    unheard.addAll(memory.unheard());
+    checkpoint =
+        attempt
+            .checkpoint()
+            .map(saved -> YarnCheckpoint.read(saved.getBytes()))
+            .orElse(YarnCheckpoint.FRESH);
+    unheard.addAll(checkpoint.unheard());
     attempt.liveContainers().forEach(this::onChange);
     attempt
         .waitingAsks()
@@ -178,12 +182,12 @@ public final class YarnMaster extends MasterVerticle {
                 cancel(key);
               }
             });
-    if (memory.verdict() != null) {
-      windDown(memory.verdict());
+    if (checkpoint.verdict() != null) {
+      windDown(checkpoint.verdict());
     }
     report(0, "waiting, since YARN's masters hold half of the nodes' memory");
     room.claim(
-        terms.size().memoryBytes(),
+        request.size().memoryBytes(),
         !live.isEmpty() || !attempt.waitingAsks().isEmpty(),
         () -> context.runOnContext(admitted -> askForMaster()));
     vertx.setPeriodic(SILENCE.toMillis() / 10, due -> stopSilentMaster());
@@ -199,9 +203,9 @@ public final class YarnMaster extends MasterVerticle {
   protected void onGranted(Container container) {
     if (Asks.isMaster(container)) {
       heardAtMillis = uptimeMillis();
-      launch(container.id(), terms.launch().apply(container, nodesById().get(container.node())));
+      launch(container.id(), request.launch().apply(container, nodesById().get(container.node())));
     } else if ((session == null || !session.demand.granted(container))
-        && container.id().number() > memory.handedOverUpTo()) {
+        && container.id().number() > checkpoint.handedOverUpTo()) {
       discard(container.id());
     }
   }
@@ -215,9 +219,9 @@ public final class YarnMaster extends MasterVerticle {
     if (Asks.isMaster(container)) {
       masterEnded(container, exit);
     } else if ((session == null || !session.demand.withdraw(container.id()))
-        && number <= memory.handedOverUpTo()
+        && number <= checkpoint.handedOverUpTo()
         && !Objects.equals(status, 0)
-        && (terms.keepsContainers() || Asks.attemptOf(container) == memory.attempt())) {
+        && (request.keepsContainers() || Asks.attemptOf(container) == checkpoint.attempt())) {
       unheard.add(status == null ? Completion.of(container) : Completion.of(container, status));
     }
   }
@@ -237,12 +241,12 @@ public final class YarnMaster extends MasterVerticle {
     doomed.addAll(notice.containers());
   }
 
-  private Future<Exchange.Answer> answer(Session current, Resources headroom) {
+  private Future<Allocate.Answer> answer(Session current, Resources headroom) {
     List<Container> granted = current.demand.handOver();
     List<ClusterNode> changed = List.copyOf(current.changedNodes.values());
     current.changedNodes.clear();
-    Exchange.Answer answer =
-        new Exchange.Answer(
+    Allocate.Answer answer =
+        new Allocate.Answer(
             current.responseId(),
             granted,
             List.copyOf(unheard),
@@ -251,28 +255,28 @@ public final class YarnMaster extends MasterVerticle {
             workers().filter(each -> doomed.contains(each.id())).toList(),
             headroom,
             nodesById());
-    memory =
-        memory.told(
+    checkpoint =
+        checkpoint.told(
             granted.stream().mapToLong(each -> each.id().number()).max().orElse(0),
-            memory.unheard());
-    return granted.isEmpty() && unheard.isEmpty() && memory.unheard().isEmpty()
+            checkpoint.unheard());
+    return granted.isEmpty() && unheard.isEmpty() && checkpoint.unheard().isEmpty()
         ? Future.succeededFuture(answer)
         : remember().map(answer);
   }
 
   private void masterEnded(Container master, Exit exit) {
-    if (Asks.attemptOf(master) != memory.attempt()) {
+    if (Asks.attemptOf(master) != checkpoint.attempt()) {
       return;
     }
     long ranMillis = requireNonNull(master.endedAtMillis()) - master.grantedAtMillis();
     int failures =
-        (terms.forgivenAfterMillis() > 0 && ranMillis > terms.forgivenAfterMillis()
+        (request.forgivenAfterMillis() > 0 && ranMillis > request.forgivenAfterMillis()
                 ? 0
-                : memory.failures())
+                : checkpoint.failures())
             + (exit.isClustersDoing() ? 0 : 1);
-    if (memory.verdict() != null) {
-      finish(memory.verdict());
-    } else if (failures >= terms.maxAttempts()) {
+    if (checkpoint.verdict() != null) {
+      finish(checkpoint.verdict());
+    } else if (failures >= request.maxAttempts()) {
       finish(
           Outcome.failed(
               exit.failureCode(),
@@ -283,8 +287,8 @@ public final class YarnMaster extends MasterVerticle {
                   + (exit.succeeded() ? " without unregistering" : "")));
     } else {
       endSession();
-      memory = memory.nextAttempt(failures);
-      if (!terms.keepsContainers()) {
+      checkpoint = checkpoint.nextAttempt(failures);
+      if (!request.keepsContainers()) {
         unheard.clear();
         workers().forEach(worker -> discard(worker.id()));
       }
@@ -296,10 +300,10 @@ public final class YarnMaster extends MasterVerticle {
   private void askForMaster() {
     report(
         0,
-        memory.presence() == null
-            ? "attempt " + memory.attempt() + " of its master has not registered"
+        checkpoint.presence() == null
+            ? "attempt " + checkpoint.attempt() + " of its master has not registered"
             : "its master has registered");
-    ask(Asks.forMaster(memory.attempt(), terms.size(), terms.label()));
+    ask(Asks.forMaster(checkpoint.attempt(), request.size(), request.label()));
   }
 
   private void windDown(Outcome verdict) {
@@ -316,13 +320,13 @@ public final class YarnMaster extends MasterVerticle {
 
   private void showProgress(double fraction) {
     String link =
-        requireNonNull(memory.presence())
+        requireNonNull(checkpoint.presence())
             .trackingUrl()
             .replaceFirst("^(?!\\w+://)(?=.+:\\d)", "http://");
     report(
         new AppProgress(
             fraction >= 0 ? Math.min(1, fraction) : 0,
-            "attempt " + memory.attempt() + " of its master runs",
+            "attempt " + checkpoint.attempt() + " of its master runs",
             link.matches("https?://\\p{Graph}{1,2000}") ? link : null));
   }
 
@@ -338,18 +342,18 @@ public final class YarnMaster extends MasterVerticle {
   }
 
   private void requireCurrent(int attempt) {
-    if (attempt != memory.attempt()) {
+    if (attempt != checkpoint.attempt()) {
       throw Refusal.notFound(
-          "attempt " + attempt + " is over, and " + memory.attempt() + " has begun");
+          "attempt " + attempt + " is over, and " + checkpoint.attempt() + " has begun");
     }
     heardAtMillis = uptimeMillis();
   }
 
   private Future<Void> remember() {
-    memory =
-        memory.told(
+    checkpoint =
+        checkpoint.told(
             0, List.copyOf(unheard.subList(0, Math.min(unheard.size(), SAVED_COMPLETIONS))));
-    return checkpoint(Buffer.buffer(Codec.encode(memory)));
+    return checkpoint(Buffer.buffer(Codec.encode(checkpoint)));
   }
 
   private Stream<Container> workers() {
@@ -377,9 +381,9 @@ public final class YarnMaster extends MasterVerticle {
               kind,
               ownAttempt + "." + asks++,
               count,
-              memory.attempt(),
+              checkpoint.attempt(),
               Asks.placement(
-                  nodes(), places, of.blacklist, label.isEmpty() ? terms.workersLabel() : label));
+                  nodes(), places, of.blacklist, label.isEmpty() ? request.workersLabel() : label));
       YarnMaster.this.ask(ask);
       return ask.key();
     }

@@ -5,7 +5,7 @@ import io.weft.api.node.NodeServiceHost;
 import io.weft.api.node.internal.GatewayHost;
 import io.weft.yarn.shared.NodeCall;
 import io.weft.yarn.shared.Payload;
-import io.weft.yarn.shared.Signer;
+import io.weft.yarn.shared.TokenSigner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -80,7 +80,7 @@ public final class ContainerEndpoint {
   }
 
   private byte[] relay(NodeCall.Verb verb, byte[] request) throws IOException {
-    NMTokenIdentifier caller = Signer.ofCaller(NMTokenIdentifier.class).orElseThrow();
+    NMTokenIdentifier caller = TokenSigner.ofCaller(NMTokenIdentifier.class).orElseThrow();
     if (!caller.getNodeId().getHost().equals(host.advertisedHost())
         || caller.getNodeId().getPort()
             != org.apache.hadoop.ipc.Server.get().getListenerAddress().getPort()) {

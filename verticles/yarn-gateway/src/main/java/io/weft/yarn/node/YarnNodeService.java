@@ -10,7 +10,7 @@ import io.weft.api.node.NodeServiceHost;
 import io.weft.yarn.shared.Bytes;
 import io.weft.yarn.shared.Endpoint;
 import io.weft.yarn.shared.Payload;
-import io.weft.yarn.shared.Signer;
+import io.weft.yarn.shared.TokenSigner;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -71,7 +71,8 @@ public final class YarnNodeService implements NodeService {
                         name ->
                             fileSystems.addResource(new org.apache.hadoop.fs.Path(folder, name))));
     Shuffle shuffle = new Shuffle(new StickyPort(host, "shufflePort"));
-    Signer<NMTokenIdentifier> signer = new Signer<>(host.secret(), NMTokenIdentifier::new);
+    TokenSigner<NMTokenIdentifier> signer =
+        new TokenSigner<>(host.secret(), NMTokenIdentifier::new);
     Endpoint endpoint =
         new StickyPort(host, "port")
             .bind(

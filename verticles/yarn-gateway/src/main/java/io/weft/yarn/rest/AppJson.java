@@ -6,10 +6,10 @@ import io.weft.api.Container;
 import io.weft.api.Resources;
 import io.weft.protocol.report.AppReport;
 import io.weft.yarn.cluster.QueueShares;
-import io.weft.yarn.cluster.Records;
 import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
 import io.weft.yarn.cluster.YarnNode;
+import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.master.Asks;
 import io.weft.yarn.master.Completion;
 import java.util.List;
@@ -89,13 +89,14 @@ final class AppJson {
     return Json.of("id", Asks.attemptOf(master))
         .with("startTime", master.grantedAtMillis())
         .with("finishedTime", requireNonNullElse(master.endedAtMillis(), 0L))
-        .with("containerId", Records.idOf(app.id(), master).toString())
+        .with("containerId", YarnRecords.idOf(app.id(), master).toString())
         .with("nodeHttpAddress", node == null ? "" : node.httpAddress())
         .with("nodeId", node == null ? "" : node.id().toString())
         .with("logsLink", logsOf(app, master))
         .with("blacklistedNodes", "")
         .with("nodesBlacklistedBySystem", "")
-        .with("appAttemptId", Records.idOf(app.id(), master).getApplicationAttemptId().toString())
+        .with(
+            "appAttemptId", YarnRecords.idOf(app.id(), master).getApplicationAttemptId().toString())
         .with("exportPorts", "null")
         .with("appAttemptState", app.stateOf(master));
   }
@@ -104,8 +105,8 @@ final class AppJson {
     Container container = placed.container();
     YarnNode node = placed.node();
     String nodeId = node == null ? "" : node.id().toString();
-    Resource size = Records.of(container.resources());
-    return Json.of("containerId", Records.idOf(app.id(), container).toString())
+    Resource size = YarnRecords.of(container.resources());
+    return Json.of("containerId", YarnRecords.idOf(app.id(), container).toString())
         .with("allocatedMB", "allocatedVCores", container.resources())
         .with("assignedNodeId", nodeId)
         .with("priority", Asks.priorityOf(container))

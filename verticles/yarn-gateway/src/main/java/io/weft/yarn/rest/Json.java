@@ -2,7 +2,7 @@ package io.weft.yarn.rest;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.weft.api.Resources;
-import io.weft.yarn.cluster.Records;
+import io.weft.yarn.cluster.YarnRecords;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ final class Json {
   }
 
   static Json of(Resources size) {
-    Resource yarn = Records.of(size);
+    Resource yarn = YarnRecords.of(size);
     return of("memory", yarn.getMemorySize())
         .with("vCores", yarn.getVirtualCores())
         .with(
@@ -54,8 +54,8 @@ final class Json {
 
   /** Its memory and its cpus, as two fields. */
   Json with(String memoryName, String vcoresName, Resources size) {
-    return with(memoryName, Records.of(size).getMemorySize())
-        .with(vcoresName, Records.of(size).getVirtualCores());
+    return with(memoryName, YarnRecords.of(size).getMemorySize())
+        .with(vcoresName, YarnRecords.of(size).getVirtualCores());
   }
 
   /** For what Weft does not have, such as reservations and opportunistic containers. */

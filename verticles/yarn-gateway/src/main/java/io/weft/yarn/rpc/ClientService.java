@@ -7,16 +7,16 @@ import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.report.AuditReport;
 import io.weft.rm.Gateway;
-import io.weft.rm.Token;
+import io.weft.rm.access.Token;
 import io.weft.yarn.cluster.AppFilter;
-import io.weft.yarn.cluster.Records;
-import io.weft.yarn.cluster.Signers;
+import io.weft.yarn.cluster.TokenSigners;
 import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
 import io.weft.yarn.cluster.YarnNode;
+import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.master.Asks;
 import io.weft.yarn.shared.Endpoint;
-import io.weft.yarn.shared.Signer;
+import io.weft.yarn.shared.TokenSigner;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -95,7 +95,7 @@ public final class ClientService {
       throws IOException {
     caller();
     return GetNewApplicationResponse.newInstance(
-        cluster.newId(), null, Records.of(cluster.largestContainer()));
+        cluster.newId(), null, YarnRecords.of(cluster.largestContainer()));
   }
 
   public SubmitApplicationResponse submitApplication(SubmitApplicationRequest request)
@@ -270,7 +270,7 @@ public final class ClientService {
             Optional.ofNullable(Server.getRemoteUser()).stream()
                 .flatMap(user -> user.getTokenIdentifiers().stream())
                 .findFirst()
-                .map(id -> Signers.tokenIn((RMDelegationTokenIdentifier) id));
+                .map(id -> TokenSigners.tokenIn((RMDelegationTokenIdentifier) id));
         host.audit()
             .accept(
                 new AuditReport(
@@ -305,7 +305,9 @@ public final class ClientService {
   /** Only an endpoint that trusts names lets a caller without a token get this far. */
   private Caller caller() throws IOException {
     Token token =
-        Signer.ofCaller(RMDelegationTokenIdentifier.class).map(Signers::tokenIn).orElse(null);
+        TokenSigner.ofCaller(RMDelegationTokenIdentifier.class)
+            .map(TokenSigners::tokenIn)
+            .orElse(null);
     if (token == null) {
       return new Caller(
           UserGroupInformation.getCurrentUser().getShortUserName(), List.of(), Caller.Role.USER);

@@ -8,10 +8,10 @@ import io.weft.api.Container;
 import io.weft.api.Refusal;
 import io.weft.yarn.cluster.Launches;
 import io.weft.yarn.cluster.Masters;
-import io.weft.yarn.cluster.Records;
-import io.weft.yarn.cluster.Signers;
+import io.weft.yarn.cluster.TokenSigners;
 import io.weft.yarn.cluster.Waits;
 import io.weft.yarn.cluster.YarnCluster;
+import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.master.Completion;
 import io.weft.yarn.shared.NodeCall;
 import java.io.IOException;
@@ -53,9 +53,9 @@ import org.apache.hadoop.yarn.proto.YarnServiceProtos;
 public final class ContainerService {
   private final YarnCluster cluster;
   private final Masters masters;
-  private final Signers signers;
+  private final TokenSigners signers;
 
-  public ContainerService(YarnCluster cluster, Masters masters, Signers signers) {
+  public ContainerService(YarnCluster cluster, Masters masters, TokenSigners signers) {
     this.cluster = cluster;
     this.masters = masters;
     this.signers = signers;
@@ -186,7 +186,7 @@ public final class ContainerService {
                       .filter(each -> each.node().equals(caller.node()))
                       .orElseThrow(() -> Refusal.notFound(id + " is not on this node"));
               return container.exit() != null
-                  ? Records.statusOf(app.id(), Completion.of(container))
+                  ? YarnRecords.statusOf(app.id(), Completion.of(container))
                   : ContainerStatus.newInstance(
                       id,
                       container.pid() == null ? ContainerState.NEW : ContainerState.RUNNING,

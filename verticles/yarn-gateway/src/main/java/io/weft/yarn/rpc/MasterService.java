@@ -11,20 +11,20 @@ import io.weft.api.Container;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.yarn.cluster.FinalStatuses;
 import io.weft.yarn.cluster.Masters;
-import io.weft.yarn.cluster.Records;
-import io.weft.yarn.cluster.Signers;
-import io.weft.yarn.cluster.Verdicts;
+import io.weft.yarn.cluster.TokenSigners;
 import io.weft.yarn.cluster.Waits;
 import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
+import io.weft.yarn.cluster.YarnRecords;
+import io.weft.yarn.master.Allocate;
 import io.weft.yarn.master.Asks;
 import io.weft.yarn.master.Demand;
-import io.weft.yarn.master.Exchange;
-import io.weft.yarn.master.Memory;
+import io.weft.yarn.master.YarnCheckpoint;
 import io.weft.yarn.master.YarnMaster;
 import io.weft.yarn.shared.Payload;
-import io.weft.yarn.shared.Signer;
+import io.weft.yarn.shared.TokenSigner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -78,9 +78,9 @@ public final class MasterService {
 
   private final YarnCluster cluster;
   private final Masters masters;
-  private final Signers signers;
+  private final TokenSigners signers;
 
-  public MasterService(YarnCluster cluster, Masters masters, Signers signers) {
+  public MasterService(YarnCluster cluster, Masters masters, TokenSigners signers) {
     this.cluster = cluster;
     this.masters = masters;
     this.signers = signers;
@@ -91,17 +91,17 @@ public final class MasterService {
     if (!request.getPlacementConstraints().isEmpty()) {
       throw new YarnException("Weft does not support placementConstraints");
     }
-    Memory.Presence presence =
-        new Memory.Presence(
+    YarnCheckpoint.Presence presence =
+        new YarnCheckpoint.Presence(
             StringUtils.left(StringUtils.defaultString(request.getHost()), 300),
             request.getRpcPort(),
             StringUtils.left(StringUtils.defaultString(request.getTrackingUrl()), 2000));
-    Exchange.Answer answer = call((master, attempt) -> master.register(attempt, presence));
+    Allocate.Answer answer = call((master, attempt) -> master.register(attempt, presence));
     YarnApp app = cluster.app(caller().getApplicationAttemptId().getApplicationId());
     RegisterApplicationMasterResponse response =
         RegisterApplicationMasterResponse.newInstance(
             null,
-            Records.of(cluster.largestContainer()),
+            YarnRecords.of(cluster.largestContainer()),
             Map.of(),
             null,
             containers(answer, app.report().user()),
@@ -116,8 +116,8 @@ public final class MasterService {
   }
 
   public AllocateResponse allocate(AllocateRequest request) throws IOException, YarnException {
-    Exchange.Beat beat = beatOf(request);
-    Exchange.Answer answer = call((master, attempt) -> master.allocate(attempt, beat));
+    Allocate.Beat beat = beatOf(request);
+    Allocate.Answer answer = call((master, attempt) -> master.allocate(attempt, beat));
     ApplicationId app = caller().getApplicationAttemptId().getApplicationId();
     String user =
         answer.granted().isEmpty()
@@ -133,10 +133,10 @@ public final class MasterService {
                 .count();
     return AllocateResponse.newInstance(
         answer.responseId(),
-        answer.completed().stream().map(end -> Records.statusOf(app, end)).toList(),
+        answer.completed().stream().map(end -> YarnRecords.statusOf(app, end)).toList(),
         containers(answer, user),
         answer.changedNodes().stream().map(MasterService::reportOf).toList(),
-        Records.of(answer.headroom()),
+        YarnRecords.of(answer.headroom()),
         null,
         nodes,
         preemption(app, answer.doomed()),
@@ -145,7 +145,8 @@ public final class MasterService {
 
   public FinishApplicationMasterResponse finishApplicationMaster(
       FinishApplicationMasterRequest request) throws IOException, YarnException {
-    Outcome verdict = Verdicts.of(request.getFinalApplicationStatus(), request.getDiagnostics());
+    Outcome verdict =
+        FinalStatuses.of(request.getFinalApplicationStatus(), request.getDiagnostics());
     call((master, attempt) -> master.unregister(attempt, verdict));
     return FinishApplicationMasterResponse.newInstance(true);
   }
@@ -173,7 +174,7 @@ public final class MasterService {
     }
   }
 
-  private Exchange.Beat beatOf(AllocateRequest request) throws YarnException {
+  private Allocate.Beat beatOf(AllocateRequest request) throws YarnException {
     if (!request.getUpdateRequests().isEmpty() || !request.getSchedulingRequests().isEmpty()) {
       throw new YarnException(
           "Weft does not support "
@@ -189,7 +190,7 @@ public final class MasterService {
         requireNonNullElse(
             request.getResourceBlacklistRequest(),
             ResourceBlacklistRequest.newInstance(List.of(), List.of()));
-    return new Exchange.Beat(
+    return new Allocate.Beat(
         request.getResponseId(),
         request.getProgress(),
         rows,
@@ -201,7 +202,7 @@ public final class MasterService {
   private static Demand.Row rowOf(ResourceRequest ask, Resources largest)
       throws InvalidResourceRequestException {
     try {
-      Resources size = Records.of(ask.getCapability());
+      Resources size = YarnRecords.of(ask.getCapability());
       YarnCluster.requireFits(size, largest);
       if (ask.getNumContainers() > 0 && !ask.getRelaxLocality()) {
         throw Refusal.invalid("Weft does not support relaxLocality=false; use a node label");
@@ -223,15 +224,15 @@ public final class MasterService {
   }
 
   private List<org.apache.hadoop.yarn.api.records.Container> containers(
-      Exchange.Answer answer, String user) throws IOException {
+      Allocate.Answer answer, String user) throws IOException {
     AMRMTokenIdentifier caller = caller();
     return answer.granted().stream()
         .map(
             granted -> {
               ContainerId id =
-                  Records.idOf(caller.getApplicationAttemptId().getApplicationId(), granted);
+                  YarnRecords.idOf(caller.getApplicationAttemptId().getApplicationId(), granted);
               NodeId node = idOf(answer, granted.node());
-              Resource size = Records.of(granted.resources());
+              Resource size = YarnRecords.of(granted.resources());
               Priority priority = Priority.newInstance(Asks.priorityOf(granted));
               ContainerTokenIdentifier identifier =
                   new ContainerTokenIdentifier(
@@ -258,7 +259,7 @@ public final class MasterService {
         .toList();
   }
 
-  private List<NMToken> nodeTokens(Exchange.Answer answer, String user) throws IOException {
+  private List<NMToken> nodeTokens(Allocate.Answer answer, String user) throws IOException {
     AMRMTokenIdentifier caller = caller();
     return answer.introduced().stream()
         .map(node -> idOf(answer, node))
@@ -278,7 +279,7 @@ public final class MasterService {
   private static @Nullable PreemptionMessage preemption(ApplicationId app, List<Container> doomed) {
     Set<PreemptionContainer> containers =
         doomed.stream()
-            .map(each -> PreemptionContainer.newInstance(Records.idOf(app, each)))
+            .map(each -> PreemptionContainer.newInstance(YarnRecords.idOf(app, each)))
             .collect(toSet());
     return doomed.isEmpty()
         ? null
@@ -288,7 +289,7 @@ public final class MasterService {
   }
 
   private static NodeReport reportOf(ClusterNode node) {
-    NodeId id = Records.idOf(node.id(), node.nodeServices());
+    NodeId id = YarnRecords.idOf(node.id(), node.nodeServices());
     NodeState state =
         switch (node.state()) {
           case UP -> NodeState.RUNNING;
@@ -301,17 +302,17 @@ public final class MasterService {
         id.toString(),
         Asks.rackOf(node.rack()),
         null,
-        Records.of(node.capacity()),
+        YarnRecords.of(node.capacity()),
         0,
         "",
         System.currentTimeMillis());
   }
 
-  private static NodeId idOf(Exchange.Answer answer, String node) {
-    return Records.idOf(node, requireNonNull(answer.nodes().get(node)).nodeServices());
+  private static NodeId idOf(Allocate.Answer answer, String node) {
+    return YarnRecords.idOf(node, requireNonNull(answer.nodes().get(node)).nodeServices());
   }
 
   private static AMRMTokenIdentifier caller() throws IOException {
-    return Signer.ofCaller(AMRMTokenIdentifier.class).orElseThrow();
+    return TokenSigner.ofCaller(AMRMTokenIdentifier.class).orElseThrow();
   }
 }

@@ -7,13 +7,13 @@ import io.weft.api.Resources;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.yarn.cluster.QueueShares;
-import io.weft.yarn.cluster.Records;
 import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
 import io.weft.yarn.cluster.YarnNode;
+import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.master.Asks;
 import io.weft.yarn.master.Completion;
-import io.weft.yarn.master.Memory;
+import io.weft.yarn.master.YarnCheckpoint;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,14 +40,14 @@ final class Reports {
   static ApplicationReport of(YarnApp app) {
     AppReport report = app.report();
     YarnApp.Totals totals = app.totals();
-    Resource none = Records.of(Resources.NONE);
+    Resource none = YarnRecords.of(Resources.NONE);
     ApplicationResourceUsageReport usage =
         ApplicationResourceUsageReport.newInstance(
             (int) report.tasks().live(),
             0,
-            Records.of(report.allocated()),
+            YarnRecords.of(report.allocated()),
             none,
-            Records.of(report.allocated()),
+            YarnRecords.of(report.allocated()),
             seconds(totals.memorySeconds(), totals.vcoreSeconds()),
             0,
             0,
@@ -96,7 +96,7 @@ final class Reports {
         app.trackingUrl(),
         master.exit() == null ? "" : master.exit().message(),
         app.stateOf(master),
-        Records.idOf(app.id(), master),
+        YarnRecords.idOf(app.id(), master),
         master.grantedAtMillis(),
         requireNonNullElse(master.endedAtMillis(), 0L));
   }
@@ -106,8 +106,8 @@ final class Reports {
     Completion end = container.exit() == null ? null : Completion.of(container);
     YarnNode node = placed.node();
     return ContainerReport.newInstance(
-        Records.idOf(app.id(), container),
-        Records.of(container.resources()),
+        YarnRecords.idOf(app.id(), container),
+        YarnRecords.of(container.resources()),
         node == null ? NodeId.newInstance(container.node(), 0) : node.id(),
         Priority.newInstance(Asks.priorityOf(container)),
         container.grantedAtMillis(),
@@ -138,23 +138,23 @@ final class Reports {
     info.setWeight(capacity ? -1 : (float) queue.weight());
     info.setMaxParallelApps(Integer.MAX_VALUE);
     info.setAccessibleNodeLabels(Set.of("*"));
-    info.setMinResourceMemory(Records.of(queue.guarantee()).getMemorySize());
-    info.setMinResourceVCore(Records.of(queue.guarantee()).getVirtualCores());
-    info.setMaxResourceMemory(Records.of(shares.ceiling()).getMemorySize());
-    info.setMaxResourceVCore(Records.of(shares.ceiling()).getVirtualCores());
-    info.setSteadyFairShareMemory(Records.of(queue.fairShare()).getMemorySize());
-    info.setSteadyFairShareVCore(Records.of(queue.fairShare()).getVirtualCores());
+    info.setMinResourceMemory(YarnRecords.of(queue.guarantee()).getMemorySize());
+    info.setMinResourceVCore(YarnRecords.of(queue.guarantee()).getVirtualCores());
+    info.setMaxResourceMemory(YarnRecords.of(shares.ceiling()).getMemorySize());
+    info.setMaxResourceVCore(YarnRecords.of(shares.ceiling()).getVirtualCores());
+    info.setSteadyFairShareMemory(YarnRecords.of(queue.fairShare()).getMemorySize());
+    info.setSteadyFairShareVCore(YarnRecords.of(queue.fairShare()).getVirtualCores());
     info.setChildQueues(
         shares.children().stream().map(child -> of(child, all, cluster, scheduler)).toList());
     return info;
   }
 
   private static String hostOf(YarnApp app) {
-    return app.presence().map(Memory.Presence::host).orElse("N/A");
+    return app.presence().map(YarnCheckpoint.Presence::host).orElse("N/A");
   }
 
   private static int portOf(YarnApp app) {
-    return app.presence().map(Memory.Presence::rpcPort).orElse(-1);
+    return app.presence().map(YarnCheckpoint.Presence::rpcPort).orElse(-1);
   }
 
   private static Map<String, Long> seconds(long memory, long vcores) {

@@ -8,7 +8,7 @@ import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.TaskSpec;
 import io.weft.protocol.Caller;
-import io.weft.rm.Token;
+import io.weft.rm.access.Token;
 import io.weft.yarn.shared.Payload;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -30,9 +30,9 @@ class FormatsTest {
 
   @Test
   void aClientsCredentials() {
-    assertThat(Signers.tokenIn(credentials(1)))
+    assertThat(TokenSigners.tokenIn(credentials(1)))
         .isEqualTo(new Token("i", new Caller("ann", List.of("g"), Caller.Role.USER), 5, 6L));
-    assertThatThrownBy(() -> Signers.tokenIn(credentials(2))).hasMessageContaining(LATER);
+    assertThatThrownBy(() -> TokenSigners.tokenIn(credentials(2))).hasMessageContaining(LATER);
   }
 
   @Test

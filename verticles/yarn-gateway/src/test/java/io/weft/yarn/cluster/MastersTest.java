@@ -10,20 +10,21 @@ import io.vertx.core.VertxOptions;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.VertxInternal;
 import io.weft.api.AppId;
-import io.weft.cluster.ControlBus;
-import io.weft.engine.Reports;
-import io.weft.engine.Schedulers;
-import io.weft.engine.SubmitRequest;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.MasterSpec;
-import io.weft.journal.DiskFolder;
 import io.weft.journal.Journal;
 import io.weft.journal.ThreadLoop;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
-import io.weft.rm.DiskWatch;
 import io.weft.rm.Gateway;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.blobs.DiskWatch;
 import io.weft.scheduler.fifo.FifoPlugin;
 import io.weft.sdk.internal.MasterChannel;
 import java.io.IOException;
@@ -75,15 +76,18 @@ class MastersTest {
             new ControlBus(vertx, KEY),
             journal,
             new DiskWatch(settings),
-            new Schedulers(new FifoPlugin()),
+            new SchedulerPlugins(new FifoPlugin()),
             cause -> {});
-    vertx.deployVerticle(manager).compose(deployed -> manager.join("http://unused")).await();
+    vertx
+        .deployVerticle(manager)
+        .compose(deployed -> manager.join("http://unused", PeerTransport.NONE))
+        .await();
     manager.beginServing();
-    PATIENTLY.until(() -> manager.standing().active().isPresent());
+    PATIENTLY.until(() -> manager.status().active().isPresent());
     masters =
         new Masters(
             new Gateway.Host(vertx, manager, settings, KEY, line -> {}),
-            new SiteFiles(manager::standing, Signers.under(new byte[32])));
+            new SiteFiles(manager::status, TokenSigners.under(new byte[32])));
     vertx.deployVerticle(masters).await();
   }
 

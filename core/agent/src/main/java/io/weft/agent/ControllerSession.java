@@ -1,0 +1,301 @@
+package io.weft.agent;
+
+import static java.util.stream.Collectors.joining;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.protocol.Footprint;
+import io.weft.protocol.Loop;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.Inbox;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
+import io.weft.protocol.session.Outbox;
+import io.weft.protocol.transport.SessionSender;
+import io.weft.protocol.transport.Transport;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A node's end of its session with the active ResourceManager. Whenever the session breaks, it
+ * tries them all in turn. One that has just taken over does not wait for that, and summons the
+ * node.
+ */
+final class ControllerSession implements Uplink {
+  private static final Logger LOG = LoggerFactory.getLogger(ControllerSession.class);
+  private static final long JOIN_TIMEOUT_MILLIS = 3000;
+  private static final long JOIN_PAUSE_MILLIS = 200;
+  private static final long ASK_TIMEOUT_MILLIS = 5000;
+  private static final long FAREWELL_TIMEOUT_MILLIS = 1000;
+  private static final Duration FIRST_JOIN_PATIENCE = Duration.ofMinutes(5);
+  private static final long MAX_QUEUED_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+  /** One may fail for a lost packet. */
+  private static final int FAILED_PROBES_BEFORE_GIVING_UP = 2;
+
+  /** The node, as its link sees it. */
+  interface Node {
+    List<NodeEvent> containers();
+
+    /** Fails if the epoch is older than one that the node has accepted. */
+    Future<Void> accept(Frame.Welcome welcome);
+
+    void joined();
+
+    void left();
+
+    /** The ResourceManager has acknowledged a batch that was sent this long ago. */
+    void heard(Duration roundTrip);
+
+    void obey(NodeOrder order);
+  }
+
+  private record Session(
+      String id,
+      Promise<Void> probed,
+      Inbox inbox,
+      SessionSender<NodeEvent> sender,
+      Promise<Frame.Welcome> opened) {}
+
+  private final Promise<Void> firstJoin = Promise.promise();
+  private final Loop loop;
+  private final Transport transport;
+  private final NodeProfile profile;
+  private final Node node;
+  private final Random random;
+  private final String address;
+  private final long giveUpAtMillis;
+  private @Nullable Session session;
+  private String manager = "";
+  private boolean online;
+  private boolean stopped;
+  private long epoch;
+  private int failedProbes;
+  private String lastComplaint = "";
+
+  ControllerSession(Loop loop, Transport transport, NodeProfile profile, Node node, Random random) {
+    this.loop = loop;
+    this.transport = transport;
+    this.profile = profile;
+    this.node = node;
+    this.random = random;
+    this.address = transport.addressOf("weft.node." + profile.id());
+    this.giveUpAtMillis = loop.uptimeMillis() + FIRST_JOIN_PATIENCE.toMillis();
+  }
+
+  /**
+   * Completes at the first join, or fails if the settings rule one out. After it, the link never
+   * gives up.
+   */
+  Future<Void> start() {
+    return transport
+        .serve(address, this::handle)
+        .compose(listening -> transport.onSummons(this::summoned))
+        .onSuccess(listening -> joinNext())
+        .compose(listening -> firstJoin.future());
+  }
+
+  @Override
+  public boolean isOnline() {
+    return online;
+  }
+
+  @Override
+  public Consumer<NodeEvent> currentSession() {
+    return session != null ? session.sender()::send : event -> {};
+  }
+
+  Future<Frame> ask(Frame frame) {
+    return online
+        ? transport.request(manager, frame, ASK_TIMEOUT_MILLIS)
+        : Future.failedFuture(Refusal.unavailable("the node has no ResourceManager just now"));
+  }
+
+  /** Leaves for good, and says so. It never fails, since the node stops either way. */
+  Future<Void> stop() {
+    stopped = true;
+    Session last = online ? session : null;
+    leave();
+    return last == null
+        ? Future.succeededFuture()
+        : transport
+            .request(
+                manager, new Frame.Deregister(profile.id(), last.id()), FAREWELL_TIMEOUT_MILLIS)
+            .<Void>mapEmpty()
+            .otherwiseEmpty();
+  }
+
+  private void summoned(Frame.LeaderAnnouncement announcement) {
+    if (!stopped && announcement.epoch() > epoch && !firstJoin.future().failed()) {
+      epoch = announcement.epoch();
+      leave();
+      join(announcement.address());
+    }
+  }
+
+  private void joinNext() {
+    List<String> managers = transport.managers();
+    if (session == null && !stopped) {
+      join(managers.get((managers.indexOf(manager) + 1) % managers.size()));
+    }
+  }
+
+  private void join(String chosen) {
+    String id = Long.toHexString(random.nextLong());
+    SessionSender<NodeEvent> sender =
+        new SessionSender<>(
+            loop,
+            transport,
+            chosen,
+            new Outbox<>(SessionSender.CAPACITY, MAX_QUEUED_BYTES, Footprint::of),
+            batch -> new Frame.Events(profile.id(), id, batch.first(), batch.messages()),
+            this::retry);
+    sender.onAcknowledged(node::heard);
+    Session joining = new Session(id, Promise.promise(), new Inbox(), sender, Promise.promise());
+    session = joining;
+    manager = chosen;
+    transport
+        .request(
+            chosen, new Frame.Join(id, profile, address, transport.endpoint()), JOIN_TIMEOUT_MILLIS)
+        .map(Frame.Welcome.class::cast)
+        .compose(welcome -> node.accept(welcome).map(welcome))
+        .onComplete(
+            result -> {
+              if (!joining.equals(session)) {
+                return;
+              }
+              if (result.succeeded()) {
+                open(joining, result.result());
+              } else {
+                joinFailed(result.cause());
+              }
+            });
+  }
+
+  private void open(Session joined, Frame.Welcome welcome) {
+    LOG.info("node {} joined the cluster at epoch {}", profile.id(), welcome.epoch());
+    lastComplaint = "";
+    epoch = Math.max(epoch, welcome.epoch());
+    joined.sender().start();
+    // At once, since leases may have had no renewal for a while.
+    joined.sender().flush();
+    beatAfter(welcome.heartbeatMillis(), joined, welcome.heartbeatMillis());
+    online = true;
+    node.joined();
+    // Only now, or a master would take the exits of this session for the next after those of the
+    // last.
+    joined.opened().complete(welcome);
+    firstJoin.tryComplete();
+  }
+
+  /** Any batch proves life, so a busy node sends no heartbeats. */
+  private void beatAfter(long millis, Session joined, long periodMillis) {
+    loop.after(
+        millis,
+        () -> {
+          if (joined.equals(session)) {
+            long leftMillis = periodMillis - joined.sender().millisSinceSent();
+            boolean due = leftMillis <= periodMillis / 10;
+            if (due) {
+              joined.sender().flush();
+            }
+            beatAfter(due ? periodMillis : leftMillis, joined, periodMillis);
+          }
+        });
+  }
+
+  private void joinFailed(Throwable cause) {
+    if (firstJoin.future().isComplete()) {
+      retry(cause);
+    } else if (isLasting(cause)) {
+      firstJoin.fail(cause);
+    } else if (loop.uptimeMillis() > giveUpAtMillis) {
+      firstJoin.fail(
+          Refusal.unavailable(
+              "could not join in %s: %s; check 'weft cluster', and that the ResourceManagers find this node at %s (network.advertisedHost)"
+                  .formatted(
+                      Durations.format(FIRST_JOIN_PATIENCE),
+                      IoErrors.describe(cause),
+                      transport.endpoint())));
+    } else {
+      retry(cause);
+      transport
+          .checkNotice(address)
+          .onFailure(
+              notice -> {
+                if (notice instanceof Refusal && ++failedProbes >= FAILED_PROBES_BEFORE_GIVING_UP) {
+                  firstJoin.tryFail(notice);
+                }
+              });
+    }
+  }
+
+  private void retry(Throwable cause) {
+    String complaint = cause instanceof Refusal ? IoErrors.describe(cause) : "it does not answer";
+    if (firstJoin.future().isComplete()
+        && (lastComplaint.isEmpty() || (isLasting(cause) && !complaint.equals(lastComplaint)))) {
+      LOG.warn(
+          "node {} has no ResourceManager, and keeps its containers while it tries again: {}",
+          profile.id(),
+          complaint);
+      lastComplaint = complaint;
+    }
+    leave();
+    loop.after(JOIN_PAUSE_MILLIS, this::joinNext);
+  }
+
+  private void leave() {
+    Session left = session;
+    session = null;
+    online = false;
+    if (left != null) {
+      left.sender().close();
+      left.opened().tryFail(Refusal.unavailable("the node has left this session"));
+      node.left();
+    }
+  }
+
+  private Future<Frame> handle(Frame frame) {
+    if (frame instanceof Frame.Probe probe) {
+      failedProbes = 0;
+      // A join that arrives twice would begin the session anew at one end only.
+      if (!current(probe.session()).probed().tryComplete()) {
+        throw Refusal.unavailable("this join has been answered");
+      }
+      return Future.succeededFuture(new Frame.NodeStatus(node.containers()));
+    }
+    if (frame instanceof Frame.Orders orders) {
+      return current(orders.session()).opened().future().map(welcome -> obey(orders, welcome));
+    }
+    throw Refusal.invalid("a NodeManager takes no " + frame.getClass().getSimpleName());
+  }
+
+  private Frame obey(Frame.Orders orders, Frame.Welcome welcome) {
+    if (orders.epoch() != welcome.epoch()) {
+      throw new Refusal(
+          Refusal.Kind.FORBIDDEN, "this node takes orders at epoch " + welcome.epoch() + " only");
+    }
+    current(orders.session()).inbox().accept(orders.first(), orders.orders()).forEach(node::obey);
+    return new Frame.Ack();
+  }
+
+  private Session current(String id) {
+    if (session == null || !session.id().equals(id)) {
+      throw Refusal.unavailable("the node has left this session");
+    }
+    return session;
+  }
+
+  private static boolean isLasting(Throwable cause) {
+    return cause instanceof Refusal refusal && refusal.kind() != Refusal.Kind.UNAVAILABLE;
+  }
+}

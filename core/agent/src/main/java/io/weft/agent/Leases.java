@@ -1,0 +1,107 @@
+package io.weft.agent;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.api.ContainerId;
+import io.weft.protocol.Loop;
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Keeps at-most-one containers alive while the ResourceManager hears this node.
+ *
+ * <p>The node is lost no sooner than one timeout after it sent the last batch that was heard. A
+ * renewal follows that sending within a sixth of the timeout, and lasts two thirds of it. So the
+ * container is dead with a sixth to spare, even if this NodeManager is dead too.
+ */
+public final class Leases {
+  private final Map<ContainerId, Runnable> renewals = new TreeMap<>();
+  private final Loop loop;
+  private Promise<Void> nextRenewal = Promise.promise();
+  private volatile long nodeTimeoutMillis;
+  private volatile long renewedAtMillis;
+
+  /** Rises with each join before which the node may have been lost. */
+  private final AtomicLong term = new AtomicLong();
+
+  /** The lease of a container that has been ordered and is yet to start. Any thread may ask. */
+  public interface Lease {
+    /** How long a renewal lasts. */
+    Duration length();
+
+    /**
+     * How long the container may run without a further renewal. If the node may have been lost
+     * since the order, that is no time at all, because a replacement may run by now.
+     */
+    Duration remaining();
+  }
+
+  Leases(Loop loop) {
+    this.loop = loop;
+    this.renewedAtMillis = loop.uptimeMillis();
+  }
+
+  void adoptTimeout(long millis) {
+    nodeTimeoutMillis = millis;
+  }
+
+  /** Call it before the first order of each session. */
+  void joined() {
+    if (remainingMillis() <= 0) {
+      term.incrementAndGet();
+    }
+  }
+
+  /** The ResourceManager has acknowledged a batch that was sent this long ago. */
+  void heard(Duration roundTrip) {
+    long sinceRenewalMillis = loop.uptimeMillis() - renewedAtMillis;
+    if (roundTrip.toMillis() <= nodeTimeoutMillis / 6
+        && sinceRenewalMillis >= Math.min(200, nodeTimeoutMillis / 20)) {
+      renewedAtMillis = loop.uptimeMillis();
+      renewals.values().forEach(Runnable::run);
+      Promise<Void> renewed = nextRenewal;
+      nextRenewal = Promise.promise();
+      renewed.complete();
+    }
+  }
+
+  /** Call it as soon as the order to start the container has come. */
+  public Lease open() {
+    long orderedInTerm = term.get();
+    return new Lease() {
+      @Override
+      public Duration length() {
+        return Leases.this.length();
+      }
+
+      @Override
+      public Duration remaining() {
+        long millis = remainingMillis();
+        return Duration.ofMillis(orderedInTerm == term.get() ? Math.max(0, millis) : 0);
+      }
+    };
+  }
+
+  /** A container should start right after one, since its first lease counts from there. */
+  public Future<Void> nextRenewal() {
+    return nextRenewal.future();
+  }
+
+  public Duration length() {
+    return Duration.ofMillis(nodeTimeoutMillis * 2 / 3);
+  }
+
+  public void keep(ContainerId id, Runnable renewal) {
+    renewals.put(id, renewal);
+  }
+
+  public void drop(ContainerId id) {
+    renewals.remove(id);
+  }
+
+  private long remainingMillis() {
+    return renewedAtMillis + length().toMillis() - loop.uptimeMillis();
+  }
+}

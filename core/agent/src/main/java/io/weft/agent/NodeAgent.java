@@ -1,0 +1,195 @@
+package io.weft.agent;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.Launch;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Grant;
+import io.weft.protocol.Loop;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.SignedGrant;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
+import io.weft.protocol.transport.Transport;
+import io.weft.sdk.internal.MasterFactory;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * The containers of one node, and the orders that start, stop and forget them. Use it on its loop.
+ */
+public final class NodeAgent {
+  private final Map<ContainerId, HostedContainer> containers = new TreeMap<>();
+  private final Map<Integer, Launch> keptLaunches = new HashMap<>();
+  private final Map<String, MasterFactory> masters = new HashMap<>();
+  private final Context context;
+  private final Loop loop;
+  private final ClusterKey key;
+  private final NodeProfile profile;
+  private final ContainerRuntime runtime;
+  private final Leases leases;
+  private final ControllerSession link;
+
+  /** The loop runs on {@code context}, beside which the built-in masters are deployed. */
+  public NodeAgent(
+      Context context,
+      Loop loop,
+      Transport transport,
+      NodeProfile profile,
+      Iterable<MasterFactory> builtIn,
+      ContainerRuntime runtime,
+      Random random) {
+    this.context = context;
+    this.loop = loop;
+    this.key = transport.key();
+    this.profile = profile;
+    this.runtime = runtime;
+    this.leases = new Leases(loop);
+    this.link = new ControllerSession(loop, transport, profile, new Orders(), random);
+    builtIn.forEach(factory -> masters.put(factory.name(), factory));
+  }
+
+  /** Completes at the first join, or fails if the settings rule one out. */
+  public Future<Void> start() {
+    return link.start();
+  }
+
+  /** Tells the ResourceManager, so that it waits longer for this node. Containers run on. */
+  public Future<Void> stop() {
+    return link.stop();
+  }
+
+  /** Takes on a container that an earlier NodeManager launched. Do that before the start. */
+  public void adopt(ContainerId id, HostedContainer container) {
+    containers.put(id, container);
+  }
+
+  public Map<ContainerId, HostedContainer> containers() {
+    return Collections.unmodifiableMap(containers);
+  }
+
+  public Uplink uplink() {
+    return link;
+  }
+
+  /** Outside the session, so it may be lost or repeated. */
+  public Future<Frame> askManager(Frame frame) {
+    return link.ask(frame);
+  }
+
+  public Leases leases() {
+    return leases;
+  }
+
+  private void start(ContainerId id, SignedGrant signed) {
+    Grant grant = signed.verify(key, id, profile.id()).orElse(null);
+    if (grant == null) {
+      refuse(id, "its grant is not signed for this node");
+    } else if (grant.work() instanceof Grant.Command command) {
+      startProcess(grant, command, signed.ticket());
+    } else if (grant.work() instanceof Grant.KeptCommand kept) {
+      Grant.Command command = kept.with(requireNonNull(keptLaunches.get(kept.slot())));
+      startProcess(grant.withWork(command), command, signed.ticket());
+    } else if (grant.work() instanceof Grant.BuiltInMaster master) {
+      startMaster(id, master.name());
+    }
+  }
+
+  /** An error must not lose the orders that follow this one in its batch. */
+  private void startProcess(Grant grant, Grant.Command command, String ticket) {
+    try {
+      containers.put(grant.id(), runtime.launch(grant, command, ticket));
+    } catch (RuntimeException e) {
+      refuse(grant.id(), IoErrors.describe(e));
+    }
+  }
+
+  private void startMaster(ContainerId id, String name) {
+    MasterFactory factory = masters.get(name);
+    if (factory == null) {
+      refuse(id, "node " + profile.id() + " has no master named '" + name + "'");
+      return;
+    }
+    MasterContainer master = new MasterContainer(context, loop, id, factory, link);
+    containers.put(id, master);
+    master.start(profile.pid());
+  }
+
+  private void refuse(ContainerId id, String reason) {
+    link.send(new NodeEvent.Ended(id, ReportedStatus.failureToStart(Exit.CODE_CANNOT_RUN, reason)));
+  }
+
+  private void forget(ContainerId id) {
+    HostedContainer forgotten = containers.remove(id);
+    if (forgotten != null && !(forgotten instanceof MasterContainer)) {
+      runtime.forget(id);
+    }
+  }
+
+  private final class Orders implements ControllerSession.Node {
+    @Override
+    public List<NodeEvent> containers() {
+      return Stream.concat(
+              runtime.news().stream(),
+              containers.values().stream().flatMap(container -> container.history().stream()))
+          .toList();
+    }
+
+    @Override
+    public Future<Void> accept(Frame.Welcome welcome) {
+      leases.adoptTimeout(welcome.nodeTimeoutMillis());
+      return runtime.accept(welcome);
+    }
+
+    @Override
+    public void joined() {
+      leases.joined();
+      containers.values().forEach(HostedContainer::reconnected);
+      runtime.sessionChanged();
+    }
+
+    @Override
+    public void left() {
+      runtime.sessionChanged();
+    }
+
+    @Override
+    public void heard(Duration roundTrip) {
+      leases.heard(roundTrip);
+    }
+
+    @Override
+    public void obey(NodeOrder order) {
+      if (order instanceof NodeOrder.Start start) {
+        if (!containers.containsKey(start.container())) {
+          start(start.container(), start.grant());
+        }
+      } else if (order instanceof NodeOrder.KeepLaunch keep) {
+        keptLaunches.put(keep.slot(), keep.launch());
+      } else if (order instanceof NodeOrder.Stop stop) {
+        Optional.ofNullable(containers.get(stop.container()))
+            .ifPresent(container -> container.stop(stop.grace()));
+      } else if (order instanceof NodeOrder.ToMaster message
+          && containers.get(message.container()) instanceof MasterContainer master) {
+        master.deliver(message.event());
+      } else if (order instanceof NodeOrder.Forget forget) {
+        forget(forget.container());
+      } else {
+        runtime.deliver(order);
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.weft.container;
+
+import io.vertx.core.Vertx;
+import io.vertx.core.net.NetSocket;
+import io.vertx.core.net.SocketAddress;
+import io.weft.api.ContainerId;
+import io.weft.container.link.Boot;
+import io.weft.container.link.LinkSocket;
+import io.weft.container.link.ToContainer;
+import io.weft.container.link.ToNode;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.bus.InstanceRequest;
+import io.weft.sdk.internal.LinkCodec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Takes the {@link WarmupVerticle} from its start to its stop against a pretended NodeManager, so
+ * that all which a real start needs is loaded and linked.
+ */
+final class WarmupRun {
+  private static final String LOOPBACK = "127.0.0.1";
+  private static final long PATIENCE_MILLIS = 60_000;
+
+  private WarmupRun() {}
+
+  static void perform() throws IOException, ReflectiveOperationException {
+    Path socket = Path.of(Boot.SOCKET);
+    Boot boot =
+        new Boot(
+            new ContainerId(0, 0),
+            WarmupVerticle.class.getName(),
+            List.of(),
+            "{\"a\": 1}",
+            LOOPBACK,
+            LOOPBACK,
+            0,
+            null,
+            PATIENCE_MILLIS,
+            false);
+    Vertx node = Vertx.vertx();
+    try {
+      node.createNetServer()
+          .connectHandler(WarmupRun::direct)
+          .listen(SocketAddress.domainSocketAddress(socket.toString()))
+          .await();
+      ContainerMain.run(
+              LinkCodec.decode(LinkCodec.encode(boot, Boot.class).getBytes(), Boot.class), socket)
+          .close()
+          .await();
+    } finally {
+      node.close().await();
+      Files.deleteIfExists(socket);
+    }
+  }
+
+  private static void direct(NetSocket connection) {
+    LinkSocket<ToContainer> link =
+        new LinkSocket<>(connection, ToContainer.class, System.err::println);
+    link.receive(
+        ToNode.class,
+        message -> {
+          if (message instanceof ToNode.Call call) {
+            link.send(new ToContainer.Answer(DataAnswer.done(call.request().number())));
+          } else if (message instanceof ToNode.Deployed) {
+            link.send(
+                new ToContainer.Inquire(
+                    1, new InstanceRequest.Request("echo", "", false, PATIENCE_MILLIS)));
+          } else if (message instanceof ToNode.Found) {
+            link.send(new ToContainer.Stop());
+          }
+        },
+        () -> {});
+    link.send(new ToContainer.Online(1));
+  }
+}

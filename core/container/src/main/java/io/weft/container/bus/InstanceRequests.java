@@ -1,0 +1,122 @@
+package io.weft.container.bus;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.vertx.core.Future;
+import io.vertx.core.eventbus.DeliveryOptions;
+import io.vertx.core.eventbus.EventBus;
+import io.vertx.core.eventbus.MessageConsumer;
+import io.vertx.core.eventbus.ReplyException;
+import io.vertx.core.json.DecodeException;
+import io.vertx.core.json.Json;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.container.link.NodeLink;
+import io.weft.container.link.ToNode;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.document.IoErrors;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Acts on the bus for {@code weft bus}. Use it on the link's context. */
+final class InstanceRequests {
+  private final Map<Long, MessageConsumer<String>> listeners = new HashMap<>();
+  private final NodeLink link;
+  private final EventBus bus;
+  private final OpenRequests open;
+
+  InstanceRequests(NodeLink link, OpenRequests open) {
+    this.link = link;
+    this.bus = link.context().owner().eventBus();
+    this.open = open;
+  }
+
+  /** How a message's body is shown. */
+  static String textOf(@Nullable Object body) {
+    String text =
+        body instanceof byte[] bytes ? new String(bytes, UTF_8) : Objects.toString(body, "");
+    return text.length() > InstanceRequest.MAX_BODY_BYTES
+        ? text.substring(0, InstanceRequest.MAX_BODY_BYTES) + " [cut]"
+        : text;
+  }
+
+  void answer(long number, InstanceRequest inquiry) {
+    // Counted as a request, so that this JVM does not stop in the middle of it.
+    OpenRequests.Ticket ticket = open.take();
+    Future.succeededFuture()
+        .compose(ready -> act(number, inquiry))
+        .map(InstanceReply::of)
+        .otherwise(cause -> InstanceReply.of(IoErrors.asRefusal(cause)))
+        .onSuccess(
+            finding -> {
+              link.send(new ToNode.Found(number, finding));
+              ticket.answer();
+            });
+  }
+
+  void dismiss(long number) {
+    Optional.ofNullable(listeners.remove(number)).ifPresent(MessageConsumer::unregister);
+  }
+
+  void dismissAll() {
+    List.copyOf(listeners.keySet()).forEach(this::dismiss);
+  }
+
+  private Future<String> act(long number, InstanceRequest inquiry) {
+    if (inquiry instanceof InstanceRequest.Request request) {
+      return bus.request(
+              request.address(),
+              body(request.body(), request.json()),
+              new DeliveryOptions().setSendTimeout(request.timeoutMillis()))
+          .map(reply -> textOf(reply.body()))
+          .recover(
+              cause ->
+                  Future.failedFuture(
+                      cause instanceof ReplyException failure ? explain(failure, request) : cause));
+    }
+    if (inquiry instanceof InstanceRequest.Publish publish) {
+      bus.publish(publish.address(), body(publish.body(), publish.json()));
+      return Future.succeededFuture();
+    }
+    MessageConsumer<String> listener =
+        bus.consumer(
+            BusAddresses.TAP + ((InstanceRequest.Listen) inquiry).address(),
+            copy -> link.send(new ToNode.Found(number, InstanceReply.of(copy.body()))));
+    listeners.put(number, listener);
+    return listener.completion().mapEmpty();
+  }
+
+  private static Object body(String text, boolean json) {
+    try {
+      return json ? requireNonNullElse(Json.decodeValue(text), text) : text;
+    } catch (DecodeException e) {
+      throw Refusal.invalid(
+          "the body is not JSON: " + String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+    }
+  }
+
+  private static Refusal explain(ReplyException failure, InstanceRequest.Request request) {
+    String address = "'" + request.address() + "'";
+    return switch (failure.failureType()) {
+      case NO_HANDLERS -> Refusal.notFound("no verticle consumes " + address);
+      case TIMEOUT ->
+          Refusal.failed(
+              address
+                  + " did not reply within "
+                  + Durations.format(Duration.ofMillis(request.timeoutMillis()))
+                  + "; see 'weft logs', or raise --timeout");
+      case RECIPIENT_FAILURE ->
+          Refusal.failed(
+              address + " failed with code " + failure.failureCode() + ": " + failure.getMessage());
+      case ERROR ->
+          Refusal.failed("the request to " + address + " failed: " + failure.getMessage());
+    };
+  }
+}

@@ -1,5 +1,0 @@
-/** A ResourceManager's part: it runs an engine for as long as it has the lead. */
-@NullMarked
-package io.weft.control.manager;
-
-import org.jspecify.annotations.NullMarked;

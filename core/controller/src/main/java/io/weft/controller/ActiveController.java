@@ -1,0 +1,151 @@
+package io.weft.controller;
+
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.engine.Engine;
+import io.weft.engine.decision.Effect;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.journal.LeaderLease;
+import io.weft.protocol.Loop;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.transport.Transport;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One ResourceManager's time as the active one. Nothing in it outlives the lead. */
+final class ActiveController {
+  private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
+  private static final long TICK_MILLIS = 200;
+
+  private final UnmanagedMasterStreams outsiders = new UnmanagedMasterStreams();
+  private final Loop loop;
+
+  private final Controller.Setup setup;
+  private final EngineLoop engine;
+  private final NodeSessions sessions;
+  private final Followers followers;
+  private final AttachedApps attached;
+
+  /** Without apps, only the nodes' silence needs watching, so an idle host may sleep longer. */
+  private final BooleanSupplier atRest;
+
+  private final Map<Effect.Alert, String> alerts = new ConcurrentSkipListMap<>();
+  private boolean over;
+
+  ActiveController(
+      Loop loop,
+      Transport transport,
+      Controller.Setup setup,
+      LeaderLease lease,
+      Consumer<Throwable> onFatal) {
+    EngineLimits limits = setup.limits();
+    this.loop = loop;
+
+    this.setup = setup;
+    this.atRest = () -> lease.state().appIndex().unsettled().isEmpty();
+    this.engine =
+        new EngineLoop(
+            loop,
+            new Engine(lease.state(), lease.epoch(), setup.schedulers(), limits),
+            lease,
+            limits.state().queuedBytes(),
+            this::carryOut,
+            onFatal);
+    this.followers = new Followers(loop, engine);
+    this.sessions =
+        new NodeSessions(
+            loop,
+            transport,
+            engine,
+            setup.id(),
+            new Frame.Welcome(
+                lease.epoch(),
+                setup.blobUrl(),
+                limits.heartbeatMillis(),
+                limits.nodeTimeout().toMillis()),
+            limits.state().queuedBytes());
+    this.attached = new AttachedApps(loop, engine, sessions);
+    engine.decide((current, now) -> current.begin(setup.id(), now));
+    scheduleTick();
+  }
+
+  EngineLoop engine() {
+    return engine;
+  }
+
+  NodeSessions sessions() {
+    return sessions;
+  }
+
+  Followers followers() {
+    return followers;
+  }
+
+  AttachedApps attached() {
+    return attached;
+  }
+
+  UnmanagedMasterStreams outsiders() {
+    return outsiders;
+  }
+
+  List<String> alerts() {
+    return List.copyOf(alerts.values());
+  }
+
+  void end(Refusal reason) {
+    over = true;
+    engine.stop(reason);
+    sessions.endAll();
+    followers.dropAll(reason);
+    outsiders.dropAll(reason);
+  }
+
+  /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
+  private void scheduleTick() {
+    long sinceMillis = loop.uptimeMillis();
+    loop.after(
+        atRest.getAsBoolean()
+            ? Math.max(TICK_MILLIS, setup.limits().heartbeatMillis())
+            : TICK_MILLIS,
+        () -> {
+          if (!over) {
+            long elapsedMillis = loop.uptimeMillis() - sinceMillis;
+            scheduleTick();
+            engine.decide((current, now) -> current.tick(elapsedMillis, now));
+          }
+        });
+  }
+
+  private void carryOut(Effect effect) {
+    if (effect instanceof Effect.WakeFollowers wake) {
+      followers.wake(wake.app());
+    } else if (effect instanceof Effect.StartContainer start) {
+      attached.beforeStart(start.grant());
+      sessions.start(start.grant());
+    } else if (effect instanceof Effect.SendOrder send) {
+      sessions.send(send.node(), send.order());
+    } else if (effect instanceof Effect.TellUnmanagedMaster told) {
+      outsiders.tell(told);
+    } else if (effect instanceof Effect.EndSession end) {
+      LOG.warn(
+          "node {} is lost: it was silent for over {}",
+          end.node(),
+          Durations.format(setup.limits().nodeTimeout()));
+      sessions.end(end.node());
+    } else if (effect instanceof Effect.RaiseAlert alert) {
+      LOG.error("alert: {}", alert.message());
+      alerts.put(alert.trouble(), alert.message());
+    } else if (effect instanceof Effect.ClearAlert cleared) {
+      LOG.info("the alert is over");
+      alerts.remove(cleared.trouble());
+    } else {
+      throw new IllegalArgumentException("no rule carries out " + effect);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.weft.controller;
+
+import io.vertx.core.Future;
+import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.engine.state.App;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Grant;
+import io.weft.protocol.Loop;
+import io.weft.protocol.session.NodeOrder;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Tells nodes which apps have a reader attached, for whom they must keep all output. None of this
+ * is journaled: a reader says every few seconds that it is there, and the nodes' leases outlast a
+ * takeover.
+ */
+final class AttachedApps {
+  /** However many readers an app has, its nodes hear of them no more often than this. */
+  private static final long MIN_INTERVAL_MILLIS = 1000;
+
+  private record Renewal(AppId app, List<String> nodes) {}
+
+  /** The longest ago first. */
+  private final Map<AppId, Long> renewedAtMillis = new LinkedHashMap<>();
+
+  private final Loop loop;
+  private final EngineLoop engine;
+  private final NodeSessions sessions;
+
+  AttachedApps(Loop loop, EngineLoop engine, NodeSessions sessions) {
+    this.loop = loop;
+    this.engine = engine;
+    this.sessions = sessions;
+  }
+
+  Future<AppId> renew(Caller caller, String reference) {
+    return engine
+        .decide(EngineCall.reading(reports -> note(reports.find(caller, reference))))
+        .map(
+            renewal -> {
+              renewal.nodes().forEach(node -> tell(node, renewal.app()));
+              return renewal.app();
+            });
+  }
+
+  /** A task can print a lot before the next renewal, so its node hears first. */
+  void beforeStart(Grant grant) {
+    forgetLapsed();
+    if (grant.work() instanceof Grant.Command && renewedAtMillis.containsKey(grant.app())) {
+      tell(grant.node(), grant.app());
+    }
+  }
+
+  private Renewal note(App app) {
+    forgetLapsed();
+    Long last = renewedAtMillis.get(app.id());
+    if (last != null && loop.uptimeMillis() - last < MIN_INTERVAL_MILLIS) {
+      return new Renewal(app.id(), List.of());
+    }
+    renewedAtMillis.remove(app.id());
+    renewedAtMillis.put(app.id(), loop.uptimeMillis());
+    return new Renewal(
+        app.id(), app.containers().liveTasks().stream().map(Container::node).distinct().toList());
+  }
+
+  private void forgetLapsed() {
+    long oldestMillis = loop.uptimeMillis() - NodeOrder.ReaderAttached.LEASE.toMillis();
+    Iterator<Long> times = renewedAtMillis.values().iterator();
+    while (times.hasNext() && times.next() < oldestMillis) {
+      times.remove();
+    }
+  }
+
+  private void tell(String node, AppId app) {
+    sessions.send(node, new NodeOrder.ReaderAttached(app));
+  }
+}

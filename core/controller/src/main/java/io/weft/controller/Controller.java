@@ -1,0 +1,146 @@
+package io.weft.controller;
+
+import io.vertx.core.Future;
+import io.weft.api.AppId;
+import io.weft.api.Refusal;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.decision.Decision;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.journal.LeaderLease;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Loop;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.transport.Transport;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One ResourceManager, active or not. Use it on its loop. */
+public final class Controller {
+
+  private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
+
+  /** {@code blobUrl} is where the nodes download from while this one is active. */
+  public record Setup(
+      String id, SchedulerPlugins schedulers, EngineLimits limits, String blobUrl) {}
+
+  private final Loop loop;
+  private final Transport transport;
+  private final Setup setup;
+  private final Consumer<Throwable> onFatal;
+  private volatile @Nullable ActiveController active;
+
+  /** {@code onFatal} hears why it has stopped deciding, after which the process should exit. */
+  public Controller(Loop loop, Transport transport, Setup setup, Consumer<Throwable> onFatal) {
+    this.loop = loop;
+    this.transport = transport;
+    this.setup = setup;
+    this.onFatal = onFatal;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A lead ends in one way only.
+  public void lead(LeaderLease lease) {
+    resign();
+    ActiveController begun = new ActiveController(loop, transport, setup, lease, onFatal);
+    active = begun;
+    LOG.info("{} is active at epoch {}", setup.id(), lease.epoch());
+    transport.summonNodes(
+        new Frame.LeaderAnnouncement(
+            lease.epoch(), transport.addressOf(Transport.RESOURCE_MANAGER)));
+    lease
+        .ended()
+        .thenRunAsync(
+            () -> {
+              if (begun.equals(active)) {
+                LOG.info("{} is no longer active", setup.id());
+                resign();
+              }
+            },
+            loop::execute);
+  }
+
+  public void resign() {
+    ActiveController ended = active;
+    active = null;
+    if (ended != null) {
+      ended.end(
+          Refusal.unavailable(
+              setup.id()
+                  + " is no longer the active ResourceManager, and the request may or may not have taken effect; repeat it"));
+    }
+  }
+
+  /** Any thread may ask. */
+  public List<String> alerts() {
+    return Optional.ofNullable(active).map(ActiveController::alerts).orElse(List.of());
+  }
+
+  public Future<Frame> handle(Frame frame) {
+    return inTenure(current -> current.sessions().handle(frame));
+  }
+
+  public <R> Future<R> decide(EngineCall<R> call) {
+    return inTenure(current -> current.engine().decide(call));
+  }
+
+  public Future<Void> awaitChange(long seen) {
+    return inTenure(current -> current.engine().awaitChange(seen));
+  }
+
+  /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
+  public Future<Runnable> follow(Caller caller, String app, Follower follower) {
+    return inTenure(current -> current.followers().add(caller, app, follower));
+  }
+
+  /** Makes an app's tasks wait for the reader of their output, for the next few seconds. */
+  public Future<AppId> renewReader(Caller caller, String app) {
+    return inTenure(current -> current.attached().renew(caller, app));
+  }
+
+  /** Pushes the events of a master that runs outside the cluster. The result stops it. */
+  public Future<Runnable> listen(
+      Caller caller,
+      String app,
+      int attempt,
+      Consumer<MasterEvent> listener,
+      Consumer<Refusal> onLoss) {
+    return inTenure(
+        current ->
+            current
+                .engine()
+                .decide(
+                    (engine, now) -> {
+                      Decision<AppId> heard = engine.listen(caller, app, attempt);
+                      // At once, or its closing before the commit would count as the master's
+                      // leaving.
+                      current.outsiders().drop(heard.reply());
+                      return heard;
+                    })
+                .map(
+                    id -> {
+                      UnmanagedMasterStreams.Line line =
+                          new UnmanagedMasterStreams.Line(attempt, listener, onLoss);
+                      current.outsiders().open(id, line);
+                      return () ->
+                          loop.execute(
+                              () -> {
+                                if (current.outsiders().close(id, line)) {
+                                  current.engine().decide((engine, now) -> engine.left(id));
+                                }
+                              });
+                    }));
+  }
+
+  private <R> Future<R> inTenure(Function<ActiveController, Future<R>> action) {
+    ActiveController current = active;
+    return current == null
+        ? Future.failedFuture(
+            Refusal.unavailable(setup.id() + " is not the active ResourceManager"))
+        : Future.succeededFuture(current).compose(action);
+  }
+}

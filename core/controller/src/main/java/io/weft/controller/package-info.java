@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.controller;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,60 @@
+package io.weft.engine.apps;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.ServiceSpec;
+import io.weft.engine.state.App;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Keeps services from replacing an app only because their default names are the same. Many
+ * unrelated specs are called {@code service.yaml}, and many unrelated jars {@code app.jar}.
+ */
+final class DefaultNames {
+  private DefaultNames() {}
+
+  /** Returns the spec that updates the app, or refuses if it may be another piece of work. */
+  static AppSpec asUpdateOf(App app, AppSpec spec) {
+    AppSpec running = app.spec();
+    String place = spec.namedAfter();
+    if (place == null) {
+      return spec;
+    }
+    if (spec.withNamedAfter(running.namedAfter()).equals(running)) {
+      return running; // Nothing changes, and a copy does not take the app over from its own file.
+    }
+    if (!isSameWork(running, spec, place)) {
+      String origin = running.namedAfter();
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          ("'%s' is only a default name here, and your %s%s already has it; choose another name,"
+                  + " or give that one to replace the app ('name' in a spec, --name for a jar)")
+              .formatted(
+                  spec.name(),
+                  app.id(),
+                  origin == null || origin.equals(AppSpec.UNKNOWN_PLACE) ? "" : " from " + origin));
+    }
+    return spec;
+  }
+
+  private static boolean isSameWork(AppSpec running, AppSpec spec, String place) {
+    if (running.namedAfter() == null) {
+      // Its name was chosen, or it was stored without its place. Only what it runs can tell.
+      return programs(running).equals(programs(spec));
+    }
+    return place.equals(running.namedAfter())
+        && !place.equals(AppSpec.UNKNOWN_PLACE)
+        && spec.services().stream().anyMatch(each -> running.service(each.name()).isPresent());
+  }
+
+  private static Map<String, String> programs(AppSpec spec) {
+    return spec.services().stream()
+        .collect(Collectors.toMap(ServiceSpec::name, each -> program(each.launch())));
+  }
+
+  private static String program(Launch launch) {
+    return launch.verticle() == null ? launch.command().get(0) : launch.verticle().className();
+  }
+}

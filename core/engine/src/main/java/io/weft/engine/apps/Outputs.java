@@ -1,0 +1,164 @@
+package io.weft.engine.apps;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Container;
+import io.weft.api.Exit;
+import io.weft.api.Input;
+import io.weft.api.Launch;
+import io.weft.api.Task;
+import io.weft.api.TaskFiles;
+import io.weft.engine.state.App;
+import io.weft.engine.state.BlobAccount;
+import io.weft.engine.state.ClusterState;
+import io.weft.protocol.Blob;
+import io.weft.protocol.report.SavedFiles;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Finds what an app's tasks have left. A rerun inherits from the app that it repeats. */
+public final class Outputs {
+  private final ClusterState state;
+
+  public Outputs(ClusterState state) {
+    this.state = state;
+  }
+
+  /** Under {@code GROUP/INDEX}. */
+  public List<SavedFiles> of(App app) {
+    return saved(app, ended(app), "", "").toList();
+  }
+
+  public boolean has(App app, String sha256) {
+    return state.blobs().holds(state.blobs().of(app), BlobAccount.Kind.OUTPUT, sha256)
+        || earlier(app).filter(each -> has(each, sha256)).isPresent();
+  }
+
+  /** Its inputs, and the checkpoint of its task's last attempt that left one. */
+  public List<SavedFiles> neededBy(Container container) {
+    App app = state.app(container.app());
+    Task own = container.task();
+    TaskFiles files = state.launchOf(container).map(Launch::taskFiles).orElse(TaskFiles.NONE);
+    if (own == null) {
+      return List.of();
+    }
+    Stream<SavedFiles> inputs =
+        files.inputs().stream()
+            .flatMap(
+                input ->
+                    saved(
+                        app,
+                        input.sameIndex()
+                            ? savers(app, input.group(), own.index(), own.index())
+                            : savers(app, input.group(), 0, Integer.MAX_VALUE),
+                        "inputs/",
+                        input.path().replace(Input.INDEX, Integer.toString(own.index()))));
+    Optional<SavedFiles> checkpoint =
+        (files.checkpoint() == null
+                ? Stream.<Container>of()
+                : savers(app, own.name(), own.index(), own.index()))
+            .filter(each -> !requireNonNull(each.exit()).succeeded())
+            .flatMap(each -> Stream.ofNullable(requireNonNull(each.exit()).saved()))
+            .reduce((older, newer) -> newer)
+            .map(sha256 -> new SavedFiles(sha256, "", ""));
+    return Stream.concat(inputs, checkpoint.stream()).toList();
+  }
+
+  /** By group, the indexes that had succeeded before this app, as a bit set. */
+  public Map<String, Blob> inheritedBy(App app) {
+    Map<String, Blob> bytes = new TreeMap<>();
+    earlier(app)
+        .map(this::succeeded)
+        .orElse(Map.of())
+        .forEach((group, bits) -> bytes.put(group, new Blob(bits.toByteArray())));
+    return bytes;
+  }
+
+  /**
+   * By group, the indexes that need not run again. A gang counts only if all of it has succeeded.
+   */
+  public Map<String, BitSet> succeeded(App app) {
+    Map<String, BitSet> indexes = new TreeMap<>();
+    ended(app)
+        .filter(each -> requireNonNull(each.exit()).succeeded())
+        .map(each -> requireNonNull(each.task()))
+        .forEach(
+            task -> indexes.computeIfAbsent(task.name(), first -> new BitSet()).set(task.index()));
+    app.spec().tasks().stream()
+        .filter(group -> group.placement().gang())
+        .forEach(
+            gang ->
+                indexes.computeIfPresent(
+                    gang.name(), (name, bits) -> bits.cardinality() == gang.count() ? bits : null));
+    return indexes;
+  }
+
+  /** How many apps it inherits from. */
+  int depth(App app) {
+    return earlier(app).map(each -> 1 + depth(each)).orElse(0);
+  }
+
+  /**
+   * A task and its copy may both succeed, so each folder is filled from the first. A gang's outputs
+   * must all come from one attempt, which is its last.
+   */
+  private static Stream<SavedFiles> saved(
+      App app, Stream<Container> ended, String prefix, String only) {
+    Map<String, SavedFiles> byFolder = new LinkedHashMap<>();
+    ended.forEach(
+        container -> {
+          Task task = requireNonNull(container.task());
+          Exit exit = requireNonNull(container.exit());
+          if (exit.saved() != null && exit.succeeded()) {
+            String folder = prefix + task.name() + "/" + task.index();
+            byFolder.merge(
+                folder,
+                new SavedFiles(exit.saved(), folder, only),
+                (older, newer) -> app.containers().isGang(task.name()) ? newer : older);
+          }
+        });
+    return byFolder.values().stream();
+  }
+
+  /** Each task's oldest comes first. */
+  private Stream<Container> savers(App app, String group, int firstIndex, int lastIndex) {
+    return Stream.concat(
+        earlier(app).stream().flatMap(each -> savers(each, group, firstIndex, lastIndex)),
+        app.containers().savers(group, firstIndex, lastIndex).stream());
+  }
+
+  /** Each task's oldest comes first. Of a gang's member, only the latest attempt counts. */
+  private Stream<Container> ended(App app) {
+    List<Container> others = new ArrayList<>();
+    Map<String, Container> members = new LinkedHashMap<>();
+    attempts(app)
+        .forEach(
+            container -> {
+              Task task = requireNonNull(container.task());
+              if (app.containers().isGang(task.name())) {
+                members.put(task.toString(), container);
+              } else {
+                others.add(container);
+              }
+            });
+    return Stream.concat(others.stream(), members.values().stream())
+        .filter(each -> each.exit() != null);
+  }
+
+  /** Oldest first. */
+  private Stream<Container> attempts(App app) {
+    return Stream.concat(
+        earlier(app).stream().flatMap(this::attempts),
+        app.containers().all().stream().filter(each -> each.task() != null));
+  }
+
+  private Optional<App> earlier(App app) {
+    return Optional.ofNullable(app.submitted().rerunOf()).map(origin -> state.app(origin.app()));
+  }
+}

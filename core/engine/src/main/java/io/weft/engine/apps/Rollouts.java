@@ -1,0 +1,212 @@
+package io.weft.engine.apps;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.api.ServiceSpec;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Revisions;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.document.SpecChanges;
+import io.weft.protocol.report.SubmitReport;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what an app with services should run. Getting there is its master's work. */
+public final class Rollouts {
+  private final Ledger ledger;
+  private final Lifecycle lifecycle;
+  private final Allocator allocator;
+
+  public Rollouts(Ledger ledger, Lifecycle lifecycle, Allocator allocator) {
+    this.allocator = allocator;
+    this.ledger = ledger;
+    this.lifecycle = lifecycle;
+  }
+
+  /** Gives each service that names no count the one that it has in the {@code running} spec. */
+  static AppSpec counted(AppSpec spec, @Nullable AppSpec running) {
+    if (spec.services().stream().noneMatch(ServiceSpec::keepsInstances)) {
+      return spec;
+    }
+    try {
+      return spec.withServices(
+          spec.services().stream()
+              .map(each -> each.withInstances(countOf(each, running)))
+              .toList());
+    } catch (IllegalArgumentException overALimit) {
+      throw Refusal.invalid("with the counts that its services keep, " + overALimit.getMessage());
+    }
+  }
+
+  private static int countOf(ServiceSpec service, @Nullable AppSpec running) {
+    if (running == null || !service.keepsInstances()) {
+      return service.instances();
+    }
+    int count = running.service(service.name()).orElse(service).instances();
+    return service.singleton() ? Math.min(1, count) : count;
+  }
+
+  SubmitReport update(App app, AppSpec submitted, @Nullable String idempotencyKey) {
+    AppSpec spec = DefaultNames.asUpdateOf(app, counted(submitted, app.spec()));
+    requireSame(app, "bus", app.spec().bus(), spec.bus());
+    String queue = spec.queue();
+    if (queue != null
+        && !queue.equals(app.spec().queue())
+        && !("." + app.queue()).endsWith("." + queue)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          app.id()
+              + " is in the queue "
+              + app.queue()
+              + ", which an update cannot change; use 'weft move' first");
+    }
+    return change(app, idempotencyKey, revisions -> revisions.wanting(spec));
+  }
+
+  /** Without a name, it is the app's only service. */
+  public SubmitReport scale(App app, @Nullable String name, int instances) {
+    requireServices(app);
+    List<ServiceSpec> services = app.spec().services();
+    List<String> names = services.stream().map(ServiceSpec::name).toList();
+    if (name == null ? names.size() > 1 : !names.contains(name)) {
+      throw Refusal.invalid(app.id() + " has the services " + names + "; name one of them");
+    }
+    Revisions scaled;
+    try {
+      scaled =
+          app.revisions()
+              .scaled(
+                  services.get(name == null ? 0 : names.indexOf(name)).withInstances(instances));
+    } catch (IllegalArgumentException overALimit) {
+      throw Refusal.invalid(String.valueOf(overALimit.getMessage()));
+    }
+    return change(app, null, revisions -> scaled);
+  }
+
+  public SubmitReport rollBack(App app, @Nullable String idempotencyKey) {
+    requireServices(app);
+    return change(
+        app,
+        idempotencyKey,
+        revisions ->
+            revisions
+                .rolledBack()
+                .orElseThrow(
+                    () ->
+                        new Refusal(
+                            Refusal.Kind.CONFLICT,
+                            app.id() + " has no earlier version that worked")));
+  }
+
+  /** One that has been overtaken is ignored: the master is about to hear of the newer. */
+  public void accept(App app, int revision) {
+    Revisions revisions = app.revisions();
+    if (revisions.current().number() == revision && revisions.reachedRevision() != revision) {
+      if (revisions.accepted() != null
+          && revisions.current().version() != revisions.acceptedVersion()) {
+        requireWellInformedMaster(app);
+      }
+      record(app, revisions.reached());
+    }
+  }
+
+  public void reject(App app, int version, String reason, long nowMillis) {
+    Revisions revisions = app.revisions();
+    if (version != revisions.current().version() || version == revisions.acceptedVersion()) {
+      return;
+    }
+    Outcome failure = Outcome.failed(1, reason);
+    if (revisions.accepted() == null) {
+      lifecycle.endApp(app, failure, nowMillis);
+    } else {
+      record(app, revisions.reverted(failure.message()));
+      ledger
+          .events()
+          .happened(
+              app, "reverted", "gave up version " + version + ": " + failure.message(), nowMillis);
+    }
+  }
+
+  public static MasterEvent.Revised wanted(App app) {
+    return new MasterEvent.Revised(app.revisions().current(), app.revisions().acceptedVersion());
+  }
+
+  private SubmitReport change(
+      App app, @Nullable String idempotencyKey, UnaryOperator<Revisions> change) {
+    Revisions before = app.revisions();
+    Revisions.Request last = before.lastRequest();
+    if (last != null && last.idempotencyKey().equals(idempotencyKey)) {
+      return last.reply();
+    }
+    Revisions after = change.apply(before);
+    if (after.current().spec().equals(before.current().spec())
+        && after.current().version() == before.current().version()) {
+      return new SubmitReport(
+          app.id(), before.current().number(), before.current().version(), false);
+    }
+    ledger.quota().requireRoomToSubmit(app.user(), app.charge().growthWith(after));
+    SubmitReport reply =
+        new SubmitReport(
+            app.id(),
+            after.current().number(),
+            after.current().version(),
+            true,
+            SpecChanges.between(before.current().spec(), after.current().spec()));
+    record(
+        app,
+        after.answering(
+            idempotencyKey == null ? last : new Revisions.Request(idempotencyKey, reply)));
+    return reply;
+  }
+
+  private void record(App app, Revisions revisions) {
+    Integer wanted = revisions.current().spec().priority();
+    if (!Objects.equals(wanted, app.spec().priority())) {
+      int priority = allocator.policy().priority(app.queue(), wanted);
+      ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
+    }
+    ledger.record(new Entry.AppRevised(app.id(), revisions), app.id());
+    lifecycle.tellMasterOf(app, wanted(app));
+  }
+
+  /** A version's trial may have run out on the master's clock while no news could reach it. */
+  private void requireWellInformedMaster(App app) {
+    if (app.recovery().uncoveredExits().stream()
+            .map(app.containers()::get)
+            .anyMatch(Container::hasFailed)
+        || !app.containers().liveTasks().stream()
+            .map(Container::node)
+            .allMatch(allocator::isInTouch)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT, "an instance has failed or is out of touch; try again");
+    }
+  }
+
+  private static void requireServices(App app) {
+    if (!app.spec().hasServices()) {
+      throw Refusal.invalid(app.id() + " runs tasks, and only services can be changed");
+    }
+    if (app.hasEnded()) {
+      throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended; deploy it again");
+    }
+  }
+
+  private static void requireSame(
+      App app, String what, @Nullable String has, @Nullable String wanted) {
+    if (!Objects.equals(has, wanted)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "%s has %s, which an update cannot change; keep that, or kill the app first"
+              .formatted(
+                  app.id(),
+                  has == null ? "a " + what + " of its own" : "the " + what + " '" + has + "'"));
+    }
+  }
+}

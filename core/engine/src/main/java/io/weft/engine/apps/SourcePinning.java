@@ -1,0 +1,41 @@
+package io.weft.engine.apps;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.SourcePins;
+import io.weft.protocol.Pin;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each URL one content for a job, or for a version of a service: the first that any node
+ * reports.
+ */
+public final class SourcePinning {
+  private final Ledger ledger;
+
+  public SourcePinning(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  /** Returns what the container must have. If nothing is pinned yet, {@code found} is. */
+  public Optional<Pin> pin(ContainerId id, String source, @Nullable Pin found) {
+    Container container =
+        ledger
+            .state()
+            .findLive(id)
+            .filter(live -> !ledger.state().app(live.app()).hasEnded())
+            .orElseThrow(() -> Refusal.notFound(id + " or its app has ended"));
+    App app = ledger.state().app(container.app());
+    int version = container.task() == null ? 1 : container.task().version();
+    if (found != null && app.pins().find(version, source).isEmpty()) {
+      ledger.quota().requireRoom(app.user(), "a URL's checksum", SourcePins.PIN_BYTES);
+      ledger.record(new Entry.SourcePinned(app.id(), version, source, found));
+    }
+    return app.pins().find(version, source);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.apps;
+
+import org.jspecify.annotations.NullMarked;

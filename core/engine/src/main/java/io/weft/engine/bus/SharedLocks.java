@@ -1,0 +1,124 @@
+package io.weft.engine.bus;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.state.Bus;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.SharedValue;
+import io.weft.protocol.Footprint;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.bus.DataCall;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Hands out a bus's locks in the order of asking. A lock belongs to one call, so it is exclusive
+ * inside a container too. Holders are journaled; those who wait ask again in each new session.
+ */
+final class SharedLocks {
+  private static final int WAIT_BYTES = 128;
+
+  private record Waiter(ContainerId container, long call) {}
+
+  private record Line(String bus, SharedValue.Key lock) {}
+
+  private final Map<Line, Set<Waiter>> lines = new HashMap<>();
+  private final Map<ContainerId, Map<Waiter, Line>> waitsOf = new HashMap<>();
+  private final Ledger ledger;
+
+  SharedLocks(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  void lock(Bus bus, Container caller, long call, String name) {
+    SharedValue.Key key = SharedValue.Key.of(SharedValue.Kind.LOCK, name);
+    SharedValue mine = SharedValue.lock(caller.id(), call);
+    SharedValue held = bus.cell(key);
+    if (held == null) {
+      SharedValues.requireRoom(bus, key, mine);
+      ledger.quota().requireRoom(bus.user(), "the lock", Bus.costOf(key, mine));
+      ledger.record(new Entry.SharedValueWritten(bus.id(), key, mine));
+    }
+    if (held == null || held.equals(mine)) {
+      ledger.answer(caller, DataAnswer.done(call));
+      return;
+    }
+    Waiter waiter = new Waiter(caller.id(), call);
+    Map<Waiter, Line> waits = waitsOf.computeIfAbsent(caller.id(), first -> new HashMap<>());
+    if (waits.size() >= EngineLimits.LOCK_WAITS_PER_CONTAINER && !waits.containsKey(waiter)) {
+      throw Refusal.invalid(
+          "a container may wait for at most " + EngineLimits.LOCK_WAITS_PER_CONTAINER + " locks");
+    }
+    Line line = new Line(bus.id(), key);
+    leaveLineUnless(waiter, line);
+    if (!waits.containsKey(waiter)) {
+      ledger.quota().requireRoom(bus.user(), "the wait for a lock", costOf(line));
+      waits.put(waiter, line);
+      charge(waiter, costOf(line));
+    }
+    lines.computeIfAbsent(line, first -> new LinkedHashSet<>()).add(waiter);
+  }
+
+  void unlock(Bus bus, Container caller, DataCall.Unlock unlock) {
+    SharedValue.Key key = SharedValue.Key.of(SharedValue.Kind.LOCK, unlock.name());
+    leaveLine(new Waiter(caller.id(), unlock.lockCall()));
+    if (SharedValue.lock(caller.id(), unlock.lockCall()).equals(bus.cell(key))) {
+      passOn(bus, key);
+    }
+  }
+
+  void releaseAll(Bus bus, ContainerId container) {
+    List.copyOf(waitsOf.getOrDefault(container, Map.of()).keySet()).forEach(this::leaveLine);
+    waitsOf.remove(container);
+    bus.locksOf(container).forEach(key -> passOn(bus, key));
+  }
+
+  private void passOn(Bus bus, SharedValue.Key key) {
+    Waiter next =
+        lines.getOrDefault(new Line(bus.id(), key), Set.of()).stream().findFirst().orElse(null);
+    ledger.record(
+        new Entry.SharedValueWritten(
+            bus.id(), key, next == null ? null : SharedValue.lock(next.container(), next.call())));
+    if (next != null) {
+      leaveLine(next);
+      ledger.answer(
+          ledger.state().findLive(next.container()).orElseThrow(), DataAnswer.done(next.call()));
+    }
+  }
+
+  /** A repeated call keeps its place, and a number that is used again gives up the old one. */
+  private void leaveLineUnless(Waiter waiter, Line kept) {
+    if (!kept.equals(waitsOf.getOrDefault(waiter.container(), Map.of()).get(waiter))) {
+      leaveLine(waiter);
+    }
+  }
+
+  private void leaveLine(Waiter waiter) {
+    Map<Waiter, Line> waits = waitsOf.get(waiter.container());
+    Line line = waits == null ? null : waits.remove(waiter);
+    if (line != null) {
+      lines.computeIfPresent(
+          line, (same, waiters) -> waiters.remove(waiter) && waiters.isEmpty() ? null : waiters);
+      charge(waiter, -costOf(line));
+    }
+  }
+
+  private void charge(Waiter waiter, long bytes) {
+    ClusterState state = ledger.state();
+    state
+        .app(state.findLive(waiter.container()).orElseThrow().app())
+        .charge()
+        .addUnjournaled(bytes);
+  }
+
+  private static long costOf(Line line) {
+    return WAIT_BYTES + Footprint.of(line);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.bus;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,140 @@
+package io.weft.engine.decision;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.engine.query.Reports;
+import io.weft.engine.state.App;
+import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.ContainerReport;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers which containers of a followed app have changed lately, once for all its followers. A
+ * follower is only a {@link Position} in it.
+ */
+public final class ChangeFeed {
+  /** So many changed containers are remembered, or a quarter of the app's if that is more. */
+  public static final int MIN_REMEMBERED = 10_000;
+
+  /** About what a container's report takes as JSON, without its texts and ports. */
+  private static final int REPORT_BYTES = 500;
+
+  private static final int PORT_BYTES = 50;
+  private static final ContainerId FIRST = new ContainerId(0, 0);
+
+  /**
+   * How far a follower has read.
+   *
+   * @param change the number of the last change that it has seen
+   * @param listFrom the next container, while it is reading the list of all of them
+   */
+  public record Position(long change, @Nullable ContainerId listFrom) {
+    /** Before all that a feed remembers, so the follower begins with the list. */
+    public static final Position START = new Position(-1, null);
+  }
+
+  /** One update, about how large its containers are as JSON, and whether more is there already. */
+  public record Piece(AppUpdate update, int bytes, Position next, boolean more) {}
+
+  /** Each container stands at its latest change only. */
+  private final NavigableMap<Long, ContainerId> byChange = new TreeMap<>();
+
+  private final Map<ContainerId, Long> changeOf = new HashMap<>();
+  private long latest;
+  private long forgotten;
+  private int followers;
+
+  public ChangeFeed() {}
+
+  void join() {
+    followers++;
+  }
+
+  /** Returns whether that was the last follower. */
+  boolean leave() {
+    return --followers == 0;
+  }
+
+  public void changed(App app, ContainerId container) {
+    Long earlier = changeOf.put(container, ++latest);
+    if (earlier != null) {
+      byChange.remove(earlier);
+    }
+    byChange.put(latest, container);
+    if (byChange.size() > Math.max(MIN_REMEMBERED, app.containers().all().size() / 4)) {
+      forgotten = byChange.firstKey();
+      changeOf.remove(byChange.remove(forgotten));
+    }
+  }
+
+  /** A follower that has missed a forgotten change reads the list of all containers again. */
+  public Piece read(App app, Position from, int maxBytes, Reports reports) {
+    Draft draft = new Draft(reports, maxBytes);
+    Position next;
+    if (from.listFrom() != null) {
+      next = new Position(from.change(), list(app, from.listFrom(), draft));
+    } else if (from.change() < forgotten) {
+      next = new Position(latest, list(app, FIRST, draft));
+    } else {
+      next = new Position(changesAfter(app, from.change(), draft), null);
+    }
+    boolean more = next.listFrom() != null || next.change() < latest;
+    AppUpdate update =
+        new AppUpdate(reports.summary(app), draft.containers, app.isSettled() && !more);
+    return new Piece(update, draft.bytes, next, more);
+  }
+
+  /** Returns the first container that did not fit. */
+  private static @Nullable ContainerId list(App app, ContainerId first, Draft draft) {
+    for (Container container : app.containers().from(first)) {
+      if (draft.isFull()) {
+        return container.id();
+      }
+      draft.add(container);
+    }
+    return null;
+  }
+
+  /** Returns the last change that did fit. A service may have forgotten an ended instance. */
+  private long changesAfter(App app, long seen, Draft draft) {
+    for (Map.Entry<Long, ContainerId> change : byChange.tailMap(seen, false).entrySet()) {
+      if (draft.isFull()) {
+        return change.getKey() - 1;
+      }
+      app.containers().find(change.getValue()).ifPresent(draft::add);
+    }
+    return latest;
+  }
+
+  private static final class Draft {
+    final List<ContainerReport> containers = new ArrayList<>();
+    final Reports reports;
+    final int maxBytes;
+    int bytes;
+
+    Draft(Reports reports, int maxBytes) {
+      this.reports = reports;
+      this.maxBytes = maxBytes;
+    }
+
+    boolean isFull() {
+      return bytes >= maxBytes;
+    }
+
+    void add(Container container) {
+      ContainerReport report = reports.report(container);
+      containers.add(report);
+      bytes +=
+          REPORT_BYTES
+              + PORT_BYTES * report.ports().size()
+              + Objects.toString(report.message(), "").length();
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package io.weft.engine.decision;
+
+import io.weft.api.Sizes;
+import java.time.Duration;
+
+/**
+ * The engine's settings.
+ *
+ * @param nodeTimeout how long a node may be silent before it is lost
+ * @param restartGrace how much longer nodes get to find a ResourceManager that has just started, or
+ *     was paused
+ * @param massLossGrace how long no node is lost while most are silent
+ * @param masterAttempts how often an app's master may fail
+ * @param liveApps how many apps may be pending or running
+ * @param finishedApps how many finished apps are remembered
+ * @param finishedAge for how long
+ * @param allowances for each user, and for logs
+ * @param state how much memory users may take
+ */
+public record EngineLimits(
+    Duration nodeTimeout,
+    Duration restartGrace,
+    Duration massLossGrace,
+    int masterAttempts,
+    int liveApps,
+    int finishedApps,
+    Duration finishedAge,
+    Quotas allowances,
+    StateLimits state) {
+  public static final EngineLimits DEFAULT =
+      new EngineLimits(
+          Duration.ofSeconds(10),
+          Duration.ofSeconds(30),
+          Duration.ofMinutes(5),
+          3,
+          10_000,
+          1000,
+          Duration.ofDays(30),
+          Quotas.DEFAULT,
+          StateLimits.NONE);
+
+  public static final Duration LAUNCH_PATIENCE = Duration.ofMinutes(1);
+  public static final Duration OUTSIDER_PATIENCE = Duration.ofMinutes(1);
+  public static final int KINDS_OF_ASK = 1000;
+  public static final int SIZES_PER_USER = 2000;
+  public static final int RERUNS = 100;
+  public static final int NODES = 20_000;
+  public static final int CONTAINERS_PER_APP = 1_000_000;
+
+  public static final int CHECKPOINT_BYTES = 1 << 20;
+  static final int ENDED_INSTANCES_PER_APP = 100;
+  public static final long SHARED_DATA_BYTES = 8 * Sizes.MIB;
+  public static final int LOCK_WAITS_PER_CONTAINER = 10_000;
+  public static final int RECEIPTS_PER_CONTAINER = 10_000;
+  public static final Duration LOST_NODE_MEMORY = Duration.ofDays(1);
+
+  public long heartbeatMillis() {
+    return Math.min(1000, nodeTimeout.toMillis() / 5);
+  }
+}

@@ -1,0 +1,195 @@
+package io.weft.engine.decision;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
+import io.weft.api.AppProgress;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.engine.decision.Effect.SendOrder;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.Footprint;
+import io.weft.protocol.bus.DataAnswer;
+import io.weft.protocol.session.NodeOrder;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The only way to change the state. It collects the open decision, and notes what that touched. */
+public final class Ledger {
+  private final ClusterState state;
+  private final StateQuota quota;
+  private final List<Entry> entries = new ArrayList<>();
+  private final List<Effect> effects = new ArrayList<>();
+  private final Set<AppId> unpublished = new LinkedHashSet<>();
+  private final Map<AppId, AppProgress> progress = new HashMap<>();
+  private final Map<AppId, ChangeFeed> feeds = new HashMap<>();
+  private final Changes<AppId> appsToRank = new Changes<>();
+  private final Changes<String> nodesToIndex = new Changes<>();
+
+  private final EventRecorder events = new EventRecorder(this);
+  private final UsageMeters meters = new UsageMeters();
+  private long changes;
+
+  public Ledger(ClusterState state, StateLimits limits) {
+    this.state = state;
+    this.quota = new StateQuota(state.accounts(), limits);
+  }
+
+  public StateQuota quota() {
+    return quota;
+  }
+
+  public ClusterState state() {
+    return state;
+  }
+
+  public UsageMeters meters() {
+    return meters;
+  }
+
+  public EventRecorder events() {
+    return events;
+  }
+
+  /** It rises with whatever a reader could see, journaled or not. */
+  public long changes() {
+    return changes;
+  }
+
+  public void changed() {
+    changes++;
+  }
+
+  public void record(Entry entry) {
+    state.apply(entry);
+    entries.add(entry);
+    changed();
+  }
+
+  /** Records an entry that changes what an app wants or shows. */
+  public void record(Entry entry, AppId app) {
+    record(entry);
+    appsToRank.add(app);
+    touch(app);
+    if (entry instanceof Entry.AppEnded) {
+      state.app(app).charge().addUnjournaled(-Footprint.of(progress.remove(app)));
+    }
+  }
+
+  private void touch(AppId app) {
+    if (feeds.containsKey(app)) {
+      unpublished.add(app);
+    }
+  }
+
+  /** Each change to the app is published, until every follower has left again. */
+  public void follow(AppId app) {
+    feeds.computeIfAbsent(app, first -> new ChangeFeed()).join();
+  }
+
+  public void unfollow(AppId app) {
+    if (feedOf(app).leave()) {
+      feeds.remove(app);
+    }
+  }
+
+  public ChangeFeed feedOf(AppId followed) {
+    return requireNonNull(feeds.get(followed));
+  }
+
+  /** Records an entry that changes a container, and returns the container as it then stands. */
+  Container record(Entry entry, AppId app, ContainerId id) {
+    record(entry, app);
+    Container container = state.app(app).containers().get(id);
+    publish(container);
+    nodeChanged(container.node());
+    return container;
+  }
+
+  public void publish(Container container) {
+    changed();
+    ChangeFeed feed = feeds.get(container.app());
+    if (feed != null) {
+      feed.changed(state.app(container.app()), container.id());
+      unpublished.add(container.app());
+    }
+  }
+
+  /** It is never journaled. */
+  public void report(App app, AppProgress latest) {
+    app.charge()
+        .addUnjournaled(Footprint.of(latest) - Footprint.of(progress.put(app.id(), latest)));
+    changed();
+    touch(app.id());
+  }
+
+  public @Nullable AppProgress progressOf(App app) {
+    return progress.get(app.id());
+  }
+
+  public void nodeChanged(String node) {
+    nodesToIndex.add(node);
+    changed();
+  }
+
+  public void emit(Effect effect) {
+    effects.add(effect);
+  }
+
+  public void order(String node, NodeOrder order) {
+    emit(new SendOrder(node, order));
+  }
+
+  public void answer(Container caller, DataAnswer answer) {
+    order(caller.node(), new NodeOrder.DataAnswered(caller.id(), answer));
+  }
+
+  public int entryCount() {
+    return entries.size();
+  }
+
+  public @Nullable AppId nextAppToRank() {
+    return appsToRank.next();
+  }
+
+  public @Nullable String nextNodeToIndex() {
+    return nodesToIndex.next();
+  }
+
+  public <R> Decision<R> close(R reply) {
+    unpublished.forEach(app -> emit(new Effect.WakeFollowers(app)));
+    Decision<R> decision = new Decision<>(List.copyOf(entries), List.copyOf(effects), reply);
+    unpublished.clear();
+    entries.clear();
+    effects.clear();
+    return decision;
+  }
+
+  /** Each once, in the order of their first change. */
+  private static final class Changes<T> {
+    private final Deque<T> order = new ArrayDeque<>();
+    private final Set<T> waiting = new HashSet<>();
+
+    void add(T changed) {
+      if (waiting.add(changed)) {
+        order.add(changed);
+      }
+    }
+
+    @Nullable T next() {
+      T first = order.poll();
+      waiting.remove(first);
+      return first;
+    }
+  }
+}

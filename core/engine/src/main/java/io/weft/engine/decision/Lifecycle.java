@@ -1,0 +1,292 @@
+package io.weft.engine.decision;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.AppId;
+import io.weft.api.AppState;
+import io.weft.api.Ask;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.ContainerState;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Outcome;
+import io.weft.api.Task;
+import io.weft.engine.decision.Effect.StartContainer;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Entry.AppEnded;
+import io.weft.engine.state.Entry.ContainerEnded;
+import io.weft.engine.state.Entry.ContainerStarted;
+import io.weft.engine.state.InstanceSlot;
+import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.Node;
+import io.weft.protocol.Grant;
+import io.weft.protocol.MasterEvent;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what follows when a container or an app starts or ends. */
+public final class Lifecycle {
+  public static final Exit KILLED_BEFORE_START =
+      Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started");
+
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final EngineLimits limits;
+  private long unlaunchedStops;
+
+  public Lifecycle(Ledger ledger, EngineLimits limits) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.limits = limits;
+  }
+
+  /** With no ask, it is the master's container. */
+  public void grant(App app, @Nullable Ask ask, Entry.ContainerGranted grant) {
+    ledger.record(grant);
+    Container container = app.containers().get(grant.container());
+    ledger.publish(container);
+    if (ask != null && app.isWatched()) {
+      tellMasterOf(app, new MasterEvent.Changed(container));
+    }
+    if (ask == null) {
+      orderStart(container);
+    } else if (ask.launch() == null) {
+      tellMasterOf(app, new MasterEvent.Granted(container));
+    } else {
+      orderStart(
+          container,
+          new Grant.Command(requireNonNull(container.task()), ask.launch(), app.busId(), false));
+    }
+  }
+
+  /** Tells a node to start a container that is granted, and whose app has not ended. */
+  public void orderStart(Container container) {
+    App app = state.app(container.app());
+    MasterSpec master = app.submitted().master();
+    if (container.task() == null && !master.isCustom()) {
+      orderStart(container, new Grant.BuiltInMaster(master.name()));
+    } else {
+      Task task =
+          requireNonNullElse(
+              container.task(),
+              new Task("master", 0, 1, Math.max(1, app.containers().masterAttempts())));
+      state
+          .launchOf(container)
+          .ifPresent(
+              launch ->
+                  orderStart(
+                      container,
+                      new Grant.Command(task, launch, app.busId(), container.task() == null)));
+    }
+  }
+
+  private void orderStart(Container container, Grant.Work work) {
+    ledger.emit(
+        new StartContainer(
+            new Grant(
+                container.id(),
+                container.app(),
+                state.app(container.app()).user(),
+                container.node(),
+                container.resources(),
+                work)));
+  }
+
+  /** How many stops it has ordered of containers that have no work yet. */
+  public long unlaunchedStops() {
+    return unlaunchedStops;
+  }
+
+  public void orderStop(Container container) {
+    orderStop(container, null);
+  }
+
+  private void orderStop(Container container, @Nullable Duration grace) {
+    unlaunchedStops += state.isUnlaunched(container) ? 1 : 0;
+    ledger.order(container.node(), new NodeOrder.Stop(container.id(), grace));
+  }
+
+  /** Stops one container of an app that goes on. */
+  public void stop(Container container) {
+    stop(
+        container,
+        state.node(container.node()).isDraining() ? ExitCause.DRAINED : ExitCause.KILLED);
+  }
+
+  public void stop(Container container, ExitCause cause) {
+    if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
+      change(new Entry.StopOrdered(container.id(), cause), container.app(), container.id());
+      orderStop(container);
+    }
+  }
+
+  /**
+   * Takes a container's room back. One that is already stopping gets no longer than {@code grace}.
+   */
+  public void preempt(Container container, Duration grace) {
+    if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
+      change(
+          new Entry.StopOrdered(container.id(), ExitCause.PREEMPTED),
+          container.app(),
+          container.id());
+    }
+    orderStop(container, grace);
+  }
+
+  public void containerStarted(Container container, NodeEvent.Started started) {
+    if (container.state() == ContainerState.GRANTED) {
+      ledger.record(
+          new ContainerStarted(container.id(), started.pid(), started.endpoint()),
+          container.app(),
+          container.id());
+    }
+  }
+
+  public void containerReady(Container container, boolean healthy) {
+    if (!container.becameReady() || (healthy && !container.becameHealthy())) {
+      change(new Entry.ContainerReady(container.id(), healthy), container.app(), container.id());
+    }
+  }
+
+  /** Records a step of a container, and tells the master if that watches for them. */
+  Container change(Entry entry, AppId id, ContainerId container) {
+    Container changed = ledger.record(entry, id, container);
+    App app = state.app(id);
+    if (changed.task() != null && app.isWatched()) {
+      tellMasterOf(app, new MasterEvent.Changed(changed));
+    }
+    return changed;
+  }
+
+  public void containerEnded(Container container, Exit reported, long nowMillis) {
+    Exit exit = explained(container, reported, state.app(container.app()));
+    ledger.meters().ended(container, exit.cause());
+    Container ended =
+        ledger.record(
+            new ContainerEnded(container.id(), exit, nowMillis), container.app(), container.id());
+    App app = state.app(container.app());
+    if (app.hasEnded()) {
+      return;
+    }
+    if (container.task() != null) {
+      tellMasterOf(app, new MasterEvent.Exited(ended));
+    } else if (app.containers().masterFailures() >= limits.masterAttempts()) {
+      String reason =
+          "its master failed "
+              + app.containers().masterFailures()
+              + " times; the last one "
+              + exit.message();
+      endApp(app, Outcome.failed(1, reason), nowMillis);
+    }
+  }
+
+  /** The app's containers keep their resources until their nodes report them ended. */
+  public void endApp(App app, Outcome outcome, long nowMillis) {
+    if (app.hasEnded()) {
+      return; // A final state never changes, and clients retry.
+    }
+    ledger.record(new AppEnded(app.id(), outcome, nowMillis), app.id());
+    if (outcome.state() != AppState.KILLED) {
+      String kind = outcome.state().name().toLowerCase(Locale.ROOT);
+      ledger
+          .events()
+          .happened(
+              app,
+              kind,
+              outcome.message().isEmpty() ? kind : kind + ": " + outcome.message(),
+              nowMillis);
+    }
+    app.containers().live().forEach(this::orderStop);
+  }
+
+  /** Tells every user's master. */
+  public void announce(Node node) {
+    MasterEvent news = new MasterEvent.NodeChanged(node.info());
+    state.appIndex().unsettled().stream()
+        .filter(app -> app.spec().master() != null && !app.hasEnded())
+        .forEach(app -> tellMasterOf(app, news));
+  }
+
+  /** While it has none, the next one learns it all when it registers. */
+  public void tellMasterOf(App app, MasterEvent event) {
+    if (app.attachments() > 0) {
+      ledger.emit(new Effect.TellUnmanagedMaster(app.id(), app.attachments(), event));
+    }
+    app.containers()
+        .master()
+        .filter(master -> !app.hasEnded())
+        .ifPresent(
+            master -> ledger.order(master.node(), new NodeOrder.ToMaster(master.id(), event)));
+  }
+
+  /**
+   * Forgets a service's oldest exits and asks, in batches, once its master has no more use for
+   * them.
+   */
+  public void trimHistory(App app) {
+    Set<ContainerId> needed = new HashSet<>(app.recovery().uncoveredExits());
+    InstanceSlot.of(app).forEach(slot -> needed.add(slot.holder().id()));
+    List<ContainerId> ended =
+        app.containers().all().stream()
+            .filter(
+                each -> each.exit() != null && each.task() != null && !needed.contains(each.id()))
+            .sorted(Comparator.comparingLong(each -> requireNonNull(each.endedAtMillis())))
+            .map(Container::id)
+            .toList();
+    Set<String> inUse =
+        app.containers().liveTasks().stream().map(Container::ask).collect(Collectors.toSet());
+    List<String> spent =
+        app.asks().all().stream()
+            .filter(each -> !each.isOpen())
+            .map(each -> each.ask().key())
+            .filter(key -> !inUse.contains(key))
+            .toList();
+    if (Math.max(ended.size(), spent.size()) > 2 * EngineLimits.ENDED_INSTANCES_PER_APP) {
+      ledger.record(new Entry.HistoryTrimmed(app.id(), allButNewest(ended), allButNewest(spent)));
+    }
+  }
+
+  /** The node knows only that it was told to stop, and not why. */
+  private static Exit explained(Container container, Exit reported, App app) {
+    if (container.task() == null
+        && reported.cause() == ExitCause.KILLED
+        && app.hasEnded()
+        && app.state() != AppState.KILLED) {
+      return new Exit(ExitCause.EXITED, 0, "exited with code 0", reported.usage());
+    }
+    ExitCause cause = container.stopCause();
+    if (cause == null || cause == ExitCause.KILLED || reported.cause() != ExitCause.KILLED) {
+      return reported;
+    }
+    return new Exit(
+        cause,
+        reported.code(),
+        switch (cause) {
+          case DRAINED -> "was drained from " + container.node();
+          case REPLACED -> "was replaced";
+          case SCALED_DOWN -> "was no longer wanted";
+          default -> "was preempted for a queue below its share";
+        },
+        reported.usage(),
+        reported.saved(),
+        false);
+  }
+
+  private static <T> List<T> allButNewest(List<T> oldestFirst) {
+    return List.copyOf(
+        oldestFirst.subList(
+            0, Math.max(0, oldestFirst.size() - EngineLimits.ENDED_INSTANCES_PER_APP)));
+  }
+}

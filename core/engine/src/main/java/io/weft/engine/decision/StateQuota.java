@@ -1,0 +1,76 @@
+package io.weft.engine.decision;
+
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.engine.state.MemoryAccounts;
+import java.time.Duration;
+
+/**
+ * Refuses what would take a user's live work past their share of the ResourceManager's memory.
+ * Ended apps never cause a refusal, since {@code Retention} forgets them to make room.
+ */
+public final class StateQuota {
+  private static final Duration RETRY_AFTER = Duration.ofSeconds(10);
+
+  private final MemoryAccounts accounts;
+  private final StateLimits limits;
+
+  StateQuota(MemoryAccounts accounts, StateLimits limits) {
+    this.accounts = accounts;
+    this.limits = limits;
+  }
+
+  /**
+   * For a submit or an update. These leave a quarter of the share free, so that they never make an
+   * app fail that already runs and needs a little more.
+   */
+  public void requireRoomToSubmit(String user, long bytes) {
+    long allowed = threeQuarters(shareOf(user));
+    if (bytes <= 0 || accounts.of(user).liveBytes() + bytes <= allowed) {
+      return;
+    }
+    String message =
+        "%s; submits may fill %s, which is three quarters of %s"
+            .formatted(
+                describeNeed(user, "this app", bytes), Sizes.format(allowed), describeShare(user));
+    throw bytes > threeQuarters(Math.min(limits.userBytes(), threeQuarters(limits.totalBytes())))
+        ? new Refusal(Refusal.Kind.TOO_LARGE, message)
+        : Refusal.throttled(message, RETRY_AFTER);
+  }
+
+  /** For what a running app adds. */
+  public void requireRoom(String user, String what, long bytes) {
+    if (!hasRoom(user, bytes)) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          describeNeed(user, what, bytes) + "; the limit is " + describeShare(user));
+    }
+  }
+
+  public boolean hasRoom(String user, long bytes) {
+    return bytes <= 0 || accounts.of(user).liveBytes() + bytes <= shareOf(user);
+  }
+
+  /** Nobody gets all that is free, so a few large users cannot shut a small one out. */
+  private long shareOf(String user) {
+    long others = accounts.total().liveBytes() - accounts.of(user).liveBytes();
+    return Math.min(limits.userBytes(), threeQuarters(Math.max(0, limits.totalBytes() - others)));
+  }
+
+  private String describeNeed(String user, String what, long bytes) {
+    return "%s needs %s of the ResourceManager's memory, and the live work of %s holds %s"
+        .formatted(what, Sizes.format(bytes), user, Sizes.format(accounts.of(user).liveBytes()));
+  }
+
+  private String describeShare(String user) {
+    long share = shareOf(user);
+    return share == limits.userBytes()
+        ? "the " + Sizes.format(share) + " for each user ('users.maxState')"
+        : "the %s that other users leave of the cluster's %s ('maxState')"
+            .formatted(Sizes.format(share), Sizes.format(limits.totalBytes()));
+  }
+
+  private static long threeQuarters(long bytes) {
+    return bytes - bytes / 4;
+  }
+}

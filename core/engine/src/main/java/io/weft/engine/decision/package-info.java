@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.decision;
+
+import org.jspecify.annotations.NullMarked;

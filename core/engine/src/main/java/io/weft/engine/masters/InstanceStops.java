@@ -1,0 +1,86 @@
+package io.weft.engine.masters;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
+import io.weft.engine.apps.Allocator;
+import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Stops the instances that a service's master wants gone, where the service can spare them. A
+ * master decides from what it has heard, and its call may have waited through an outage. So the
+ * engine looks again at the moment of the stop.
+ */
+final class InstanceStops {
+  private final ClusterState state;
+  private final Lifecycle lifecycle;
+  private final Allocator allocator;
+
+  InstanceStops(ClusterState state, Lifecycle lifecycle, Allocator allocator) {
+    this.state = state;
+    this.lifecycle = lifecycle;
+    this.allocator = allocator;
+  }
+
+  void retire(Container instance, long nowMillis) {
+    AppSpec spec = state.app(instance.app()).spec();
+    if (!spec.hasServices()) {
+      throw Refusal.invalid("only a service's instance can be retired; stop any other container");
+    }
+    if (instance.stopCause() != null) {
+      return;
+    }
+    Task task = requireNonNull(instance.task());
+    ServiceSpec service = spec.service(task.name()).orElse(null);
+    if (service == null || task.index() >= service.instances()) {
+      if (service == null || !instance.isReady() || canDoWithout(instance, service)) {
+        lifecycle.stop(instance, ExitCause.SCALED_DOWN);
+      }
+    } else if (!instance.isReady() || canReplace(instance, service, nowMillis)) {
+      lifecycle.stop(
+          instance,
+          state.node(instance.node()).isDraining() ? ExitCause.DRAINED : ExitCause.REPLACED);
+    }
+  }
+
+  private boolean canDoWithout(Container surplus, ServiceSpec service) {
+    int served = servedWithout(surplus).size();
+    return service.singleton()
+        || served >= service.instances()
+        || (mayGiveWay(service, served) && allocator.scheduler().isInTheWay(surplus));
+  }
+
+  private boolean canReplace(Container instance, ServiceSpec service, long nowMillis) {
+    Set<Integer> served = servedWithout(instance);
+    return served.contains(requireNonNull(instance.task()).index())
+        || ((service.singleton() || mayGiveWay(service, served.size()))
+            && allocator.scheduler().makeWay(instance, nowMillis));
+  }
+
+  /** One instance at a time may stop to make room for another, but not a service's only one. */
+  private static boolean mayGiveWay(ServiceSpec service, int othersServing) {
+    return othersServing >= Math.max(1, service.instances() - 1);
+  }
+
+  /** The indexes at which the instance's service has another that is known to be ready. */
+  private Set<Integer> servedWithout(Container instance) {
+    App app = state.app(instance.app());
+    String service = requireNonNull(instance.task()).name();
+    return app.containers().liveTasks().stream()
+        .filter(other -> !other.id().equals(instance.id()) && other.isReady())
+        .filter(other -> allocator.isInTouch(other.node()))
+        .map(other -> requireNonNull(other.task()))
+        .filter(other -> other.name().equals(service))
+        .map(Task::index)
+        .collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.masters;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.nodes;
+
+import org.jspecify.annotations.NullMarked;

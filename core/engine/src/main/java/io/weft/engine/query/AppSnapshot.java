@@ -1,0 +1,18 @@
+package io.weft.engine.query;
+
+import io.weft.api.AppSpec;
+import io.weft.api.AppState;
+import io.weft.api.Container;
+import io.weft.engine.state.App;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * An app with all its containers, oldest first, as it stood at one moment. Taking one copies
+ * references only, so the walk over a million containers can leave the engine's thread.
+ */
+public record AppSnapshot(AppSpec spec, AppState state, List<Container> containers) {
+  public static AppSnapshot of(App app) {
+    return new AppSnapshot(app.spec(), app.state(), new ArrayList<>(app.containers().all()));
+  }
+}

@@ -1,0 +1,382 @@
+package io.weft.engine.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.Launch;
+import io.weft.api.Reason;
+import io.weft.api.Refusal;
+import io.weft.api.Resources;
+import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
+import io.weft.api.TaskSpec;
+import io.weft.engine.apps.Allocator;
+import io.weft.engine.apps.Outputs;
+import io.weft.engine.decision.AppFinder;
+import io.weft.engine.decision.ChangeFeed;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.decision.UsageMeters;
+import io.weft.engine.nodes.NodeLiveness;
+import io.weft.engine.state.App;
+import io.weft.engine.state.AppContainers;
+import io.weft.engine.state.Asks;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry.AppEnded;
+import io.weft.engine.state.Image;
+import io.weft.engine.state.Node;
+import io.weft.engine.state.Revisions;
+import io.weft.protocol.Caller;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueReport;
+import io.weft.protocol.report.RolloutReport;
+import io.weft.protocol.report.SavedFiles;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers questions about the state. Anyone may list; an app's details are its owner's and the
+ * administrators'.
+ */
+public final class Reports {
+  /** If the first has just gone, the others stand in. */
+  private static final int WAYS_TO_A_BUS = 3;
+
+  /** A container, and the URL under which its node serves it. */
+  public record Location(ContainerId container, String url) {
+    /** There is none if its node is lost. */
+    public static Optional<Location> of(Container container, ClusterState state) {
+      return state
+          .findNode(container.node())
+          .filter(node -> !node.isLost())
+          .map(node -> new Location(container.id(), node.profile().url() + "/" + container.id()));
+    }
+  }
+
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final NodeLiveness liveness;
+  private final AppFinder finder;
+  private final Allocator allocator;
+
+  private final UsageMeters meters;
+  private final MetricsHistory history;
+  private final NodeReports nodes;
+
+  public Reports(Ledger ledger, NodeLiveness liveness, Allocator allocator) {
+    this.ledger = ledger;
+    this.meters = ledger.meters();
+    this.history = new MetricsHistory(ledger.state(), meters);
+    this.nodes = new NodeReports(meters, liveness);
+    this.allocator = allocator;
+    this.state = ledger.state();
+    this.liveness = liveness;
+    this.finder = new AppFinder(state);
+  }
+
+  /**
+   * For a question that none of these answers. It must change nothing, and keep nothing that can
+   * change.
+   */
+  public ClusterState state() {
+    return state;
+  }
+
+  public UsageMeters meters() {
+    return meters;
+  }
+
+  public MetricsHistory history() {
+    return history;
+  }
+
+  /** Answers that were given at the same count are the same. */
+  public long changes() {
+    return ledger.changes();
+  }
+
+  public List<AppReport> apps() {
+    return state.apps().stream().map(this::summary).toList();
+  }
+
+  /**
+   * An app with a page of its containers, beginning at {@code from} or else at the first. The
+   * result sums up the failures of all containers later, on any thread.
+   */
+  public Supplier<AppReport> status(
+      Caller caller, String reference, @Nullable ContainerId from, int pageSize) {
+    App app = finder.resolve(caller, reference);
+    Iterator<Container> rest =
+        (from == null ? app.containers().all() : app.containers().from(from)).iterator();
+    List<ContainerReport> page = new ArrayList<>();
+    while (page.size() < pageSize && rest.hasNext()) {
+      page.add(report(rest.next()));
+    }
+    AppReport summary = summary(app);
+    ContainerId next = rest.hasNext() ? rest.next().id() : null;
+    AppSnapshot whole = from == null ? AppSnapshot.of(app) : null;
+    return () -> summary.withDetails(whole == null ? null : FailureSummary.of(whole), page, next);
+  }
+
+  /** Like {@link #state}, it is only to be looked at. */
+  public App find(Caller caller, String reference) {
+    return finder.resolve(caller, reference);
+  }
+
+  public AppSpec spec(Caller caller, String reference) {
+    return finder.resolve(caller, reference).spec();
+  }
+
+  public List<SavedFiles> outputs(Caller caller, String reference) {
+    return new Outputs(state).of(finder.resolve(caller, reference));
+  }
+
+  public boolean hasOutput(Caller caller, String reference, String sha256) {
+    return new Outputs(state).has(finder.resolve(caller, reference), sha256);
+  }
+
+  /** What its node must unpack before a container starts. */
+  public List<SavedFiles> inputs(ContainerId id) {
+    return new Outputs(state)
+        .neededBy(state.findLive(id).orElseThrow(() -> Refusal.notFound(id + " has ended")));
+  }
+
+  public Location locate(Caller caller, String reference, ContainerId id) {
+    Container container = finder.resolve(caller, reference, id);
+    return Location.of(container, state)
+        .orElseThrow(() -> Refusal.notFound(id + " is on " + container.node() + ", which is lost"));
+  }
+
+  /**
+   * Ready verticles on an app's bus. A master comes first, and then the newest, since a rollout
+   * replaces the others.
+   */
+  public List<Location> waysToBus(Caller caller, String reference) {
+    App app = finder.resolve(caller, reference);
+    if (app.hasEnded()
+        || (app.spec().master() == null
+            && app.spec().services().stream().allMatch(each -> each.launch().verticle() == null))) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          app.id() + (app.hasEnded() ? " has ended" : " runs no verticle, and so has no bus"));
+    }
+    List<Container> ready =
+        state.busOf(app.id()).orElseThrow().members().stream()
+            .filter(
+                each -> each.isReady() && state.launchOf(each).map(Launch::verticle).isPresent())
+            .toList();
+    if (ready.isEmpty()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT, app.id() + " has no verticle that is ready; see 'weft status'");
+    }
+    return ready.stream()
+        .filter(each -> liveness.isInTouch(each.node()))
+        .sorted(
+            Comparator.comparing((Container each) -> each.task() == null)
+                .thenComparing(Container::id)
+                .reversed())
+        .limit(WAYS_TO_A_BUS)
+        .flatMap(each -> Location.of(each, state).stream())
+        .toList();
+  }
+
+  public List<NodeReport> nodes() {
+    return state.nodes().stream().map(this::report).toList();
+  }
+
+  /** Parents first. */
+  public List<QueueReport> queues() {
+    return allocator.scheduler().queues();
+  }
+
+  /** Whether a live container was launched with this upload, and so may download it. */
+  public boolean needsBlob(ContainerId id, String sha256) {
+    return state.findLive(id).flatMap(state::launchOf).stream()
+        .flatMap(launch -> launch.uploads().stream())
+        .anyMatch(file -> file.sha256().equals(sha256));
+  }
+
+  /** All of the state, for a backup. */
+  public List<Image> snapshot() {
+    return state.snapshot();
+  }
+
+  public AppReport summary(App app) {
+    AppEnded ended = app.ended();
+    AppContainers containers = app.containers();
+    RolloutReport rollout = app.spec().hasServices() ? rollout(app) : null;
+    AppReport.TaskCounts tasks =
+        new AppReport.TaskCounts(
+            total(app),
+            app.asks().waiting(),
+            containers.liveCount() - containers.master().stream().count(),
+            containers.tasksSucceeded(),
+            containers.tasksFailed());
+    return new AppReport(
+        app.id(),
+        app.spec().name(),
+        app.user(),
+        app.queue(),
+        app.priority(),
+        app.submitted().master().name(),
+        app.state(),
+        app.submitted().atMillis(),
+        ended == null ? null : ended.atMillis(),
+        ended == null ? null : ended.outcome().exitCode(),
+        ended == null
+            ? liveness.troubles().delayedUploadsOf(app.id()).orElseGet(() -> obstacle(app, rollout))
+            : ended.outcome().message(),
+        app.allocated(),
+        tasks,
+        rollout,
+        ledger.progressOf(app),
+        null,
+        null,
+        null);
+  }
+
+  public List<Reason> why(App app, long nowMillis) {
+    List<Reason> reasons = new ArrayList<>(allocator.scheduler().explain(app.id(), nowMillis));
+    liveness
+        .troubles()
+        .delayedUploadsOf(app.id())
+        .ifPresent(text -> reasons.add(new Reason("storage", text)));
+    if (app.containers().master().isPresent() && !app.hasEnded()) {
+      app.spec().tasks().stream()
+          .filter(
+              task ->
+                  !task.after().isEmpty()
+                      && app.asks().all().stream()
+                          .noneMatch(ask -> ask.ask().firstTask().name().equals(task.name())))
+          .forEach(
+              task ->
+                  reasons.add(
+                      new Reason(
+                          "after",
+                          "%s has not asked for its %d, because it comes after %s"
+                              .formatted(
+                                  task.name(), task.count(), String.join(" and ", task.after())))));
+    }
+    return reasons;
+  }
+
+  /** The next piece for a follower of an app, or none if the app has been forgotten. */
+  public Optional<ChangeFeed.Piece> updates(
+      AppId followed, ChangeFeed.Position from, int maxBytes) {
+    return state
+        .findApp(followed)
+        .map(app -> ledger.feedOf(followed).read(app, from, maxBytes, this));
+  }
+
+  /** A user's master says only by its asks how many there will be. */
+  private static long total(App app) {
+    if (app.spec().master() != null) {
+      return app.containers().all().size()
+          - app.containers().masterAttempts()
+          + app.asks().waiting();
+    }
+    return app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
+        - app.inheritedTasks()
+        + app.spec().services().stream().mapToLong(ServiceSpec::instances).sum();
+  }
+
+  private static RolloutReport rollout(App app) {
+    Revisions revisions = app.revisions();
+    Revision current = revisions.current();
+    Map<String, List<Task>> ready =
+        app.containers().liveTasks().stream()
+            .filter(each -> each.isReady() && !app.hasEnded())
+            .map(each -> requireNonNull(each.task()))
+            .collect(Collectors.groupingBy(Task::name));
+    List<RolloutReport.Service> services = new ArrayList<>();
+    for (ServiceSpec service : current.spec().services()) {
+      int version = current.versionOf(service);
+      List<Task> its = ready.getOrDefault(service.name(), List.of());
+      int updated = (int) its.stream().filter(task -> task.version() == version).count();
+      services.add(
+          new RolloutReport.Service(
+              service.name(), version, service.instances(), its.size(), updated));
+    }
+    Revision accepted = revisions.accepted();
+    return new RolloutReport(
+        current.number(),
+        current.version(),
+        accepted == null ? 0 : accepted.number(),
+        revisions.rejection(),
+        services);
+  }
+
+  private String obstacle(App app, @Nullable RolloutReport rollout) {
+    if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
+      return "waiting for other apps to end";
+    }
+    if (app.needsMaster() && state.nodes().stream().noneMatch(liveness::takesWork)) {
+      return "waiting for a healthy node";
+    }
+    for (Asks.Progress head : app.asks().heads()) {
+      Resources size = head.size();
+      if (state.nodes().stream()
+          .noneMatch(node -> liveness.takesWork(node) && size.fitsIn(node.profile().capacity()))) {
+        return "waiting for a node that can fit " + size + ", as no healthy one can";
+      }
+    }
+    if (app.asks().waiting() > 0) {
+      return app.asks().heads().isEmpty() ? "pausing before a retry" : "waiting for resources";
+    }
+    return rollout == null ? "" : lastFailure(app, rollout);
+  }
+
+  /** Why a service lacks an instance, if that is because its last one failed. */
+  private static String lastFailure(App app, RolloutReport rollout) {
+    Set<String> lacking =
+        rollout.services().stream()
+            .filter(service -> service.ready() < service.instances())
+            .map(RolloutReport.Service::name)
+            .collect(toSet());
+    Set<String> seen = new HashSet<>();
+    List<Container> all = app.containers().all();
+    for (int position = all.size() - 1; position >= 0; position--) {
+      Container each = all.get(position);
+      Task task = each.task();
+      Exit exit = each.exit();
+      boolean telling =
+          task != null && lacking.contains(task.name()) && (exit != null || each.becameReady());
+      if (telling
+          && seen.add(requireNonNull(task).name() + "/" + task.index())
+          && exit != null
+          && each.stopCause() == null) {
+        return "restarting " + task + ", which " + exit.message();
+      }
+    }
+    return "";
+  }
+
+  public ContainerReport report(Container container) {
+    return ContainerReport.of(
+        container, meters.lastSample(container.id()), liveness.troubles().whyStuck(container.id()));
+  }
+
+  public NodeReport.State stateOf(Node node) {
+    return nodes.stateOf(node);
+  }
+
+  public NodeReport report(Node node) {
+    return nodes.report(node);
+  }
+}

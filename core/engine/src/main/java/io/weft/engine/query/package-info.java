@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.query;
+
+import org.jspecify.annotations.NullMarked;

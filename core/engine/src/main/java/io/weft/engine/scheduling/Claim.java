@@ -1,6 +1,0 @@
-package io.weft.engine.scheduling;
-
-import java.util.List;
-
-/** Room that preemption is making for one container or one gang: a seat for each member. */
-record Claim(Want want, List<Room> seats) {}

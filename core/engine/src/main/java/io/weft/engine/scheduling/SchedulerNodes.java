@@ -1,0 +1,103 @@
+package io.weft.engine.scheduling;
+
+import io.weft.api.Resources;
+import io.weft.engine.state.Node;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes that take work, the emptiest first, each marked with the shapes that fit it now. */
+final class SchedulerNodes {
+  private final MaskTree<SchedulerNode> working = new MaskTree<>();
+  private final Map<String, SchedulerNode> byId = new HashMap<>();
+  private final Shapes shapes;
+
+  private Resources capacity = Resources.NONE;
+
+  SchedulerNodes(Shapes shapes) {
+    this.shapes = shapes;
+  }
+
+  /**
+   * The size of the cluster. A node that is only out of touch counts, or shares would jump at each
+   * takeover.
+   */
+  Resources capacity() {
+    return capacity;
+  }
+
+  int count() {
+    return byId.size();
+  }
+
+  @Nullable SchedulerNode find(String node) {
+    return byId.get(node);
+  }
+
+  /** The shapes that fit somewhere now. */
+  Mask fitting() {
+    return current().union();
+  }
+
+  @Nullable SchedulerNode emptiest(Mask shape) {
+    return current().first(shape);
+  }
+
+  /**
+   * Shows the rooms that a shape fits, or with none all, the emptiest first, while the visitor
+   * returns true.
+   */
+  void visit(@Nullable Mask shape, Predicate<SchedulerNode> visitor) {
+    current().visit(shape, visitor);
+  }
+
+  SchedulerNode update(Node node, boolean takesWork) {
+    SchedulerNode room =
+        byId.compute(
+            node.id(),
+            (id, known) ->
+                known != null && known.node.equals(node) ? known : new SchedulerNode(node));
+    Resources contribution =
+        node.isLost() || node.isDraining() ? node.allocated() : room.capacity();
+    if (!contribution.equals(room.contribution)) {
+      capacity = capacity.minus(room.contribution).plus(contribution);
+      room.contribution = contribution;
+    }
+    room.takesWork = takesWork;
+    reindex(room);
+    return room;
+  }
+
+  /** Only a lost node is forgotten, and that is in no index. */
+  void forget(String node) {
+    byId.remove(node);
+  }
+
+  /** Call it after any change to what a room has available. */
+  void reindex(SchedulerNode node) {
+    working.remove(node);
+    node.load = node.node.allocated().shareOf(node.capacity());
+    node.containers = node.node.containers().size();
+    if (node.takesWork) {
+      working.add(node, maskOf(node));
+    }
+  }
+
+  private MaskTree<SchedulerNode> current() {
+    if (shapes.takeGrowth()) {
+      working.remask(this::maskOf);
+    }
+    return working;
+  }
+
+  private Mask maskOf(SchedulerNode node) {
+    Resources available = node.available();
+    return shapes
+        .all()
+        .filter(
+            bit ->
+                shapes.get(bit).size().fitsIn(available)
+                    && shapes.get(bit).suits(node.node.profile()));
+  }
+}

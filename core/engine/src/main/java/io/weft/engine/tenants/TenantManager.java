@@ -1,0 +1,208 @@
+package io.weft.engine.tenants;
+
+import io.weft.api.AppId;
+import io.weft.api.AppState;
+import io.weft.api.Refusal;
+import io.weft.api.Resources;
+import io.weft.api.Sizes;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.decision.Quotas;
+import io.weft.engine.state.App;
+import io.weft.engine.state.BlobAccount;
+import io.weft.engine.state.BlobAccount.Kind;
+import io.weft.engine.state.BlobIndex;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.UsageHistory;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Revocation;
+import io.weft.protocol.report.UsageReport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * Decides what one user may do beside the others: which uploads are theirs, how much they may add,
+ * and which tokens have ended.
+ */
+public final class TenantManager {
+  /** How long an upload is its user's without an app that names it. */
+  private static final Duration CLAIM_LIFE = Duration.ofHours(1);
+
+  private static final Duration PENDING_RETRY = Duration.ofSeconds(10);
+  private static final int UPLOADS_PER_HOUR = 20_000;
+  private static final int REVOCATIONS = 10_000;
+  private static final long SWEEP_MILLIS = 60_000;
+
+  /**
+   * By user, the apps that were pending when they were last looked at. None ever becomes so again.
+   */
+  private final Map<String, List<AppId>> maybePending = new HashMap<>();
+
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final Quotas quotas;
+  private long nextSweepMillis;
+
+  public TenantManager(Ledger ledger, Quotas quotas) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.quotas = quotas;
+    state.appIndex().unsettled().forEach(this::admitted);
+  }
+
+  /**
+   * Refuses an upload that would take its user over the last hour's allowance. It changes nothing.
+   */
+  private void requireRoom(Caller caller, long bytes, long nowMillis) {
+    long limit = quotas.uploadBytesPerHour();
+    String rule =
+        "%s may upload %s in %d files an hour ('users.uploadPerHour')"
+            .formatted(caller.user(), Sizes.format(limit), UPLOADS_PER_HOUR);
+    if (bytes > limit) {
+      throw new Refusal(Refusal.Kind.TOO_LARGE, rule);
+    }
+    Collection<Entry.Uploaded> recent = state.tenants().uploadsOf(caller.user()).transfers();
+    long excess = bytes + recent.stream().mapToLong(Entry.Uploaded::bytes).sum() - limit;
+    long surplusFiles = 1L + recent.size() - UPLOADS_PER_HOUR;
+    long roomAtMillis = nowMillis;
+    for (Iterator<Entry.Uploaded> oldest = recent.iterator();
+        excess > 0 || surplusFiles > 0;
+        surplusFiles--) {
+      Entry.Uploaded upload = oldest.next();
+      excess -= upload.bytes();
+      roomAtMillis = upload.atMillis() + CLAIM_LIFE.toMillis();
+    }
+    if (roomAtMillis > nowMillis) {
+      throw Refusal.throttled(rule, Duration.ofSeconds((roomAtMillis - nowMillis + 999) / 1000));
+    }
+  }
+
+  /** As {@link #requireRoom}, while so many bytes of the user's other files are still arriving. */
+  public void requireRoomBeside(long arrivingBytes, Caller caller, long bytes, long nowMillis) {
+    requireRoom(caller, bytes, nowMillis);
+    try {
+      requireRoom(caller, bytes + arrivingBytes, nowMillis);
+    } catch (Refusal unlessTheyFail) {
+      throw Refusal.throttled(
+          "files that are still arriving may use up the allowance of %s ('users.uploadPerHour')"
+              .formatted(caller.user()),
+          StorageQuota.UNTIL_OTHERS_ARRIVE);
+    }
+  }
+
+  /** Notes that a user has shown the content, and so may name it. */
+  public void uploaded(Caller caller, String sha256, long bytes, long nowMillis) {
+    requireRoom(caller, bytes, nowMillis);
+    claim(new Entry.Uploaded(caller.user(), sha256, bytes, nowMillis));
+  }
+
+  /** Refuses unless the user may name this upload, and sees to it that they may for an hour. */
+  public void renew(Caller caller, String sha256, long nowMillis) {
+    requireOwn(caller, List.of(sha256));
+    claim(new Entry.Uploaded(caller.user(), sha256, 0, nowMillis));
+  }
+
+  /**
+   * Knowing the hash of another user's upload must not be enough to read it, or to learn that it
+   * exists.
+   */
+  public void requireOwn(Caller caller, List<String> uploads) {
+    BlobIndex blobs = state.blobs();
+    BlobAccount own = blobs.of(caller.user());
+    for (String sha256 : uploads) {
+      if (!blobs.holds(own, Kind.UPLOAD, sha256) && !blobs.holds(own, Kind.OUTPUT, sha256)) {
+        throw Refusal.notFound(
+            "%s has no upload with the SHA-256 %s; PUT it to /api/v1/uploads first"
+                .formatted(caller.user(), sha256));
+      }
+    }
+  }
+
+  public void revoke(Caller caller, Revocation revocation) {
+    if (state.tenants().revocations().with(revocation).bySubject().size() > REVOCATIONS) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          REVOCATIONS
+              + " tokens are revoked already; give tokens an expiry, and replace the cluster's key");
+    }
+    ledger.record(new Entry.Revoked(revocation));
+    ledger
+        .events()
+        .did(
+            caller,
+            "revoked",
+            (String) null,
+            caller.user() + " revoked " + revocation.subject(),
+            revocation.atMillis());
+  }
+
+  /** By user and queue, from the start of a day on. All but administrators get only their own. */
+  public List<UsageReport> usage(Caller caller, long sinceMillis, long nowMillis) {
+    long fromMillis = UsageHistory.startOfDay(sinceMillis);
+    Stream<UsageReport> live =
+        state.appIndex().unsettled().stream()
+            .flatMap(
+                app ->
+                    app.containers().live().stream()
+                        .filter(container -> !container.resources().equals(Resources.NONE))
+                        .map(
+                            container ->
+                                UsageHistory.part(
+                                    app,
+                                    container,
+                                    ledger.meters().lastSample(container.id()).cpuMillis(),
+                                    nowMillis,
+                                    fromMillis,
+                                    Long.MAX_VALUE)));
+    Map<String, UsageReport> sums = new TreeMap<>();
+    Stream.concat(state.tenants().usage().since(fromMillis), live)
+        .filter(row -> caller.mayManageAppsOf(row.user()))
+        .forEach(row -> sums.merge(row.user() + " " + row.queue(), row, UsageReport::plus));
+    return List.copyOf(sums.values());
+  }
+
+  public void admitted(App app) {
+    maybePending.computeIfAbsent(app.user(), first -> new ArrayList<>()).add(app.id());
+  }
+
+  public void requireFewPending(String user) {
+    int limit = quotas.pendingApps();
+    List<AppId> apps = maybePending.getOrDefault(user, List.of());
+    if (apps.size() >= limit && keepPending(apps).size() >= limit) {
+      throw Refusal.throttled(user + " has the limit of " + limit + " pending apps", PENDING_RETRY);
+    }
+  }
+
+  public void tick(long nowMillis) {
+    if (nowMillis >= nextSweepMillis) {
+      nextSweepMillis = nowMillis + SWEEP_MILLIS;
+      maybePending.values().removeIf(apps -> keepPending(apps).isEmpty());
+      long untilMillis = nowMillis - CLAIM_LIFE.toMillis();
+      if (state.tenants().hasUploadsUntil(untilMillis)) {
+        ledger.record(new Entry.UploadsLapsed(untilMillis));
+      }
+    }
+  }
+
+  private void claim(Entry.Uploaded upload) {
+    Map<String, Long> claims = state.tenants().uploadsOf(upload.user()).claims();
+    if (claims.size() >= UPLOADS_PER_HOUR && !claims.containsKey(upload.sha256())) {
+      throw Refusal.throttled(
+          "%s may upload or reuse %d files an hour".formatted(upload.user(), UPLOADS_PER_HOUR),
+          Duration.ofMillis(SWEEP_MILLIS));
+    }
+    ledger.record(upload);
+  }
+
+  private List<AppId> keepPending(List<AppId> apps) {
+    apps.removeIf(id -> state.findApp(id).filter(app -> app.state() == AppState.PENDING).isEmpty());
+    return apps;
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.engine.tenants;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,140 @@
+package io.weft.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Refusal;
+import io.weft.journal.membership.PeerTable;
+import io.weft.journal.messages.PeerMessage.Hello;
+import io.weft.journal.messages.Voter;
+import io.weft.journal.raft.RaftLogStore;
+import io.weft.journal.raft.Replica;
+import io.weft.journal.storage.CorruptJournalException;
+import io.weft.journal.storage.Folder;
+import io.weft.journal.storage.JournalFile;
+import io.weft.journal.storage.JournalRecord;
+import io.weft.protocol.Loop;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A member's file, and which group that belongs to: none yet, its own, or one that it can no longer
+ * speak for.
+ */
+final class LocalLog {
+  private static final Logger LOG = LoggerFactory.getLogger(LocalLog.class);
+
+  /** A leader's hello may be older than the seat that it has just given. */
+  private static final int TICKS_BEFORE_WARNING = 100;
+
+  private final Journal.Settings settings;
+  private final Folder folder;
+  private final Loop loop;
+  private final Random random;
+
+  /** Null while the file is damaged. */
+  private @Nullable RaftLogStore store;
+
+  private int ticksUnseated;
+
+  LocalLog(Journal.Settings settings, Folder folder, Loop loop, Random random) throws IOException {
+    this.settings = settings;
+    this.folder = folder;
+    this.loop = loop;
+    this.random = random;
+    try {
+      store = open();
+    } catch (CorruptJournalException corruption) {
+      if (settings.size() == 1) {
+        throw corruption;
+      }
+      LOG.warn(
+          "{}; the other ResourceManagers repair it once a majority of them is up. If too many have lost theirs, use 'weft cluster recover'",
+          corruption.getMessage());
+    }
+  }
+
+  @Nullable String id() {
+    return store == null ? null : store.state().identity().orElseThrow().id();
+  }
+
+  List<String> founders() {
+    return store == null
+        ? List.of()
+        : store.state().founders().map(JournalRecord.Members::members).orElse(List.of());
+  }
+
+  /**
+   * The store, once it is whole and has a group. A damaged file stays until a leader shows that the
+   * others have all that it had.
+   */
+  Optional<RaftLogStore> withGroup(PeerTable others) {
+    try {
+      if (store == null && others.leader(List.of(), 0).isPresent()) {
+        LOG.warn(
+            "copying the journal from the others; the damaged one is now {}",
+            JournalFile.setAside(folder));
+        store = open();
+      }
+      Optional<List<String>> found =
+          store == null || !founders().isEmpty()
+              ? Optional.empty()
+              : others.foundersFor(requireNonNull(id()), settings.size());
+      if (found.isPresent()) {
+        requireNonNull(store).save(new JournalRecord.Members(0, found.get(), found.get()));
+      }
+      return founders().isEmpty() ? Optional.empty() : Optional.ofNullable(store);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /**
+   * It is not set aside unasked, since a stray ResourceManager with the cluster's key could then
+   * wipe the cluster.
+   */
+  void warnIfObsolete(PeerTable others, Replica replica) {
+    Hello leader = others.leader(List.of(), replica.term()).orElse(null);
+    if (leader == null
+        || !replica.votes()
+        || requireNonNull(leader.reign()).seats().stream()
+            .anyMatch(voter -> voter.id().equals(id()))) {
+      ticksUnseated = 0;
+    } else if (++ticksUnseated == TICKS_BEFORE_WARNING) {
+      LOG.error(
+          "{} leads a cluster that was restored or begun without this journal, or has replaced it. To join, stop this daemon, move {} away, and start it again",
+          leader.card().name(),
+          folder.describe(JournalFile.NAME));
+    }
+  }
+
+  void close(boolean healthy) {
+    try (RaftLogStore closed = store) {
+      if (closed != null && healthy) {
+        closed.seal();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private RaftLogStore open() throws IOException {
+    RaftLogStore opened = new RaftLogStore(folder, loop, settings);
+    if (opened.state().identity().isEmpty()) {
+      opened.save(new JournalRecord.Identity(Voter.newId(settings.name(), random), false));
+    }
+    String owner = Voter.nameIn(opened.state().identity().orElseThrow().id());
+    if (!owner.equals(settings.name())) {
+      opened.close();
+      throw Refusal.invalid(
+          "%s is the journal of %s, and this is %s; correct 'id', or give it an empty 'dataDir'"
+              .formatted(folder.describe(JournalFile.NAME), owner, settings.name()));
+    }
+    return opened;
+  }
+}

@@ -1,0 +1,103 @@
+package io.weft.journal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.Refusal;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Image;
+import io.weft.journal.messages.Voter;
+import io.weft.journal.raft.CommittedState;
+import io.weft.journal.raft.RaftLogStore;
+import io.weft.journal.storage.CorruptJournalException;
+import io.weft.journal.storage.Folder;
+import io.weft.journal.storage.JournalFile;
+import io.weft.journal.storage.JournalRecord;
+import io.weft.journal.storage.StoredState;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a stopped ResourceManager the only member of a new group, which the others then join with
+ * empty folders. These calls block.
+ */
+public final class UnsafeRecovery {
+  private static final Instant EPOCH_ZERO = Instant.parse("2026-01-01T00:00:00Z");
+
+  /** A state, and the last epoch that it knows of. */
+  public record Contents(long epoch, List<Image> images) {}
+
+  /** With {@code damage}, the contents are those before it. */
+  public record Found(Contents contents, @Nullable String damage) {}
+
+  private UnsafeRecovery() {}
+
+  /** All that a journal holds, whether or not a majority ever had it. */
+  public static Found read(Folder folder) throws IOException {
+    StoredState stored = new StoredState();
+    String damage = null;
+    try {
+      JournalFile.read(folder, stored::applyFrame);
+    } catch (CorruptJournalException found) {
+      damage = found.getMessage();
+    }
+    if (stored.lastIndex() == 0) {
+      throw Refusal.failed(
+          requireNonNullElse(damage, folder.describe(JournalFile.NAME) + " is empty")
+              + "; nothing can be kept of it, so use 'weft cluster restore' with a backup");
+    }
+    try {
+      ClusterState state =
+          ClusterState.restore(
+              stored.snapshot().stream().flatMap(part -> part.images().stream()).toList());
+      stored.log().forEach(appended -> appended.batch().entries().forEach(state::apply));
+      return new Found(new Contents(stored.vote().term(), state.snapshot()), damage);
+    } catch (RuntimeException e) {
+      throw Refusal.failed(
+          folder.describe(JournalFile.NAME)
+              + " passes its checksums, but its records do not fit together ("
+              + e
+              + "); use another ResourceManager's, or 'weft cluster restore' with a backup");
+    }
+  }
+
+  /**
+   * Returns the new name of the journal that was there, if one was. Nodes refuse an older epoch
+   * than they have seen, which nobody knows any more. So the new one counts seconds, which pass
+   * faster than takeovers do.
+   */
+  public static Optional<String> begin(
+      Folder folder, String name, Contents contents, Instant now, Random random)
+      throws IOException {
+    int term =
+        Math.toIntExact(
+            Math.max(contents.epoch() + 1000, Duration.between(EPOCH_ZERO, now).toSeconds()));
+    List<String> alone = List.of(Voter.newId(name, random));
+    JournalRecord.Members members = new JournalRecord.Members(0, alone, alone);
+    List<List<Image>> chunks = CommittedState.inChunks(contents.images());
+    List<JournalRecord> changes = new ArrayList<>();
+    for (List<Image> chunk : chunks) {
+      changes.add(
+          new JournalRecord.SnapshotPart(1, term, changes.size(), chunks.size(), members, chunk));
+    }
+    changes.addAll(
+        List.of(
+            new JournalRecord.Identity(alone.get(0), true),
+            members,
+            new JournalRecord.Vote(term, null)));
+    try (JournalFile draft = RaftLogStore.write(JournalFile.draft(folder, "draft"), changes)) {
+      draft.sync();
+      Optional<String> replaced =
+          folder.has(JournalFile.NAME)
+              ? Optional.of(JournalFile.setAside(folder))
+              : Optional.empty();
+      draft.publish();
+      return replaced;
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.journal.membership;
+
+import org.jspecify.annotations.NullMarked;

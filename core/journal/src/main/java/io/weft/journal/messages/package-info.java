@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.journal.messages;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,264 @@
+package io.weft.journal.raft;
+
+import io.microraft.QueryPolicy;
+import io.microraft.RaftConfig;
+import io.microraft.RaftEndpoint;
+import io.microraft.RaftNode;
+import io.microraft.RaftNodeStatus;
+import io.microraft.RaftRole;
+import io.microraft.executor.RaftNodeExecutor;
+import io.microraft.impl.RaftNodeImpl;
+import io.microraft.impl.state.FollowerState;
+import io.microraft.impl.state.LeaderState;
+import io.microraft.impl.state.RaftState;
+import io.microraft.impl.task.LeaderElectionTimeoutTask;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.journal.Journal;
+import io.weft.journal.membership.MembershipPlanner;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.messages.RaftRpc;
+import io.weft.journal.messages.Voter;
+import io.weft.journal.storage.Batch;
+import io.weft.protocol.Loop;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+/**
+ * This member's Raft node. Use it only on the journal's loop, which is the node's thread too. That
+ * is why it may look at the node's state, where MicroRaft's public reports would be a turn old.
+ */
+public final class Replica {
+  /** How long the first member waits after a split vote. Each further one waits a step longer. */
+  private static final long ELECTION_MILLIS = 1500;
+
+  private static final long ELECTION_STEP_MILLIS = 600;
+  private static final int APPENDS_PER_MESSAGE = 64;
+  private static final Object CONFIRM_LEAD = "confirm";
+
+  private final CommittedState committed = new CommittedState();
+  private final List<String> founders;
+  private final RaftClock clock;
+  private final RaftTransport transport;
+  private final RaftNodeImpl node;
+  private final LogSizeLimit logSizeLimit;
+  private final RaftState state;
+  private long leaderHeardAtMillis;
+
+  public Replica(
+      Journal.Settings settings,
+      RaftLogStore store,
+      Loop loop,
+      RaftClock clock,
+      PeerTransport peers,
+      Random random) {
+    this.founders = store.state().founders().orElseThrow().members();
+    this.clock = clock;
+    Elections elections = new Elections(loop, clock, this::node);
+    this.transport = new RaftTransport(peers, founders, elections, this::node);
+    int rank = founders.stream().map(Voter::nameIn).toList().indexOf(settings.name());
+    RaftConfig config =
+        RaftConfig.newBuilder()
+            // A group of one has nobody to hear them.
+            .setLeaderHeartbeatPeriodSecs(settings.size() == 1 ? RaftClock.TIMEOUT_SECONDS / 2 : 1)
+            .setLeaderHeartbeatTimeoutSecs(RaftClock.TIMEOUT_SECONDS)
+            .setLeaderElectionTimeoutMillis(
+                ELECTION_MILLIS
+                    + ELECTION_STEP_MILLIS
+                        * (rank < 0 ? founders.size() + random.nextInt(3) : rank))
+            .setCommitCountToTakeSnapshot(settings.appendsPerSnapshot())
+            // A full log leaves a new leader no room for its first entry. With one append in
+            // flight, only elections can fill this. At a start, it must hold all that the file
+            // does.
+            .setMaxPendingLogEntryCount(
+                Math.max(1000, settings.appendsPerSnapshot() * RaftLogStore.MAX_SNAPSHOTS_BEHIND))
+            .setAppendEntriesRequestBatchSize(APPENDS_PER_MESSAGE)
+            // Or a lagging follower installs one snapshot after another.
+            .setTransferSnapshotsFromFollowersEnabled(false)
+            .setRaftNodeReportPublishPeriodSecs(Integer.MAX_VALUE)
+            .build();
+    this.node =
+        (RaftNodeImpl)
+            RaftNode.newBuilder()
+                .setGroupId(RaftRpcs.GROUP)
+                .setConfig(config)
+                .setRestoredState(RaftModels.restored(store.state()))
+                .setStore(store)
+                .setStateMachine(committed)
+                .setTransport(transport)
+                .setExecutor(new OnLoop(loop, clock, elections))
+                .setClock(clock)
+                .setRandom(random)
+                .build();
+    this.state = node.state();
+    this.logSizeLimit = new LogSizeLimit(node, store, settings);
+  }
+
+  private record OnLoop(Loop loop, RaftClock clock, Elections elections)
+      implements RaftNodeExecutor {
+    @Override
+    public void execute(Runnable task) {
+      loop.execute(task);
+    }
+
+    @Override
+    public void submit(Runnable task) {
+      loop.execute(task);
+    }
+
+    @Override
+    public void schedule(Runnable task, long delay, TimeUnit unit) {
+      if (task instanceof LeaderElectionTimeoutTask) {
+        elections.begun(unit.toMillis(delay));
+      } else {
+        loop.after(clock.toReal(unit.toMillis(delay)), task);
+      }
+    }
+  }
+
+  public CompletableFuture<?> start() {
+    return node.start();
+  }
+
+  public void receive(PeerMessage.Raft message) {
+    if (message.call() instanceof RaftRpc.AppendEntries
+        || message.call() instanceof RaftRpc.InstallSnapshot) {
+      leaderHeardAtMillis = clock.awakeMillis();
+    }
+    transport.receive(message);
+  }
+
+  public List<String> founders() {
+    return founders;
+  }
+
+  /** Throws if an entry could not be applied. */
+  public ClusterState committed() {
+    return committed.get();
+  }
+
+  public SpareState spareState() {
+    return committed.spareState();
+  }
+
+  public void boundLog() {
+    logSizeLimit.enforce();
+  }
+
+  public void requireIntact() {
+    committed.get();
+    if (node.getStatus() == RaftNodeStatus.TERMINATED) {
+      throw new IllegalStateException(
+          state.isKnownMember(state.localEndpoint())
+              ? "the journal cannot be written"
+              : "another ResourceManager with this 'id' has taken its place; if this one is to return, move its journal away");
+    }
+  }
+
+  public int term() {
+    return state.term();
+  }
+
+  public boolean leads() {
+    return state.role() == RaftRole.LEADER;
+  }
+
+  public boolean votes() {
+    return state.role() != RaftRole.LEARNER;
+  }
+
+  /** Whether all that it has is committed. For a leader, that includes an entry of its own term. */
+  public boolean isSettled() {
+    return state.lastApplied() == state.log().lastLogOrSnapshotIndex();
+  }
+
+  /** The name of the leader that this member follows, if that has missed two heartbeats. */
+  public Optional<String> silentLeader() {
+    return Optional.ofNullable(state.leader())
+        .filter(
+            leader -> !leads() && clock.awakeMillis() - leaderHeardAtMillis > clock.toReal(2000))
+        .map(leader -> Voter.nameIn(RaftModels.id(leader)));
+  }
+
+  /** A leader goes by its followers' replies, and any other member by {@code isHeard}. */
+  public List<Voter> seats(Predicate<String> isHeard) {
+    LeaderState leader = state.leaderState();
+    List<Voter> voters = new ArrayList<>();
+    for (RaftEndpoint member : state.members()) {
+      String id = RaftModels.id(member);
+      boolean voting = state.isVotingMember(member);
+      FollowerState follower = leader == null ? null : leader.getFollowerStateOrNull(member);
+      if (follower == null) {
+        voters.add(new Voter(id, voting, isHeard.test(id), leader == null ? null : 0L));
+      } else if (follower.matchIndex() == 0) {
+        voters.add(new Voter(id, voting, voting && isHeard.test(id), null));
+      } else {
+        voters.add(
+            new Voter(
+                id,
+                voting,
+                isHeard.test(id)
+                    && clock.millis() - follower.responseTimestamp() < RaftClock.TIMEOUT_MILLIS,
+                Math.max(0, state.commitIndex() - follower.matchIndex())));
+      }
+    }
+    return voters;
+  }
+
+  /** MicroRaft counts members without a vote, too, when it asks itself whether to step down. */
+  public void stepDownIfAlone() {
+    LeaderState leader = state.leaderState();
+    long answering =
+        leader == null
+            ? 0
+            : state.remoteVotingMembers().stream()
+                .filter(
+                    member ->
+                        clock.millis() - leader.getFollowerState(member).responseTimestamp()
+                            < RaftClock.TIMEOUT_MILLIS)
+                .count();
+    if (leader != null && 1 + answering < state.logReplicationQuorumSize()) {
+      node.toFollower(state.term());
+    }
+  }
+
+  /** Gives up the lead and stands again at once. The others vote without waiting for a timeout. */
+  public void beginNewTerm() {
+    node.toFollower(state.term());
+    if (state.leaderElectionQuorumSize() == 1) {
+      node.toSingletonLeader();
+    } else {
+      node.toCandidate(false);
+    }
+  }
+
+  public CompletableFuture<?> append(List<Entry> entries) {
+    return entries.isEmpty()
+        ? node.query(CONFIRM_LEAD, QueryPolicy.LINEARIZABLE, Optional.empty(), Optional.empty())
+        : node.replicate(Batch.of(entries));
+  }
+
+  public CompletableFuture<?> reseat(MembershipPlanner.Change change) {
+    return node.changeMembership(
+        new RaftModels.Member(change.id()),
+        RaftModels.mode(change.move()),
+        node.getCommittedMembers().getLogIndex());
+  }
+
+  /**
+   * Completes when this member has stepped down. Appends that are in flight would make it time out.
+   */
+  public CompletableFuture<?> transferTo(Voter successor) {
+    return node.transferLeadership(new RaftModels.Member(successor.id()));
+  }
+
+  private RaftNodeImpl node() {
+    return node;
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.journal.raft;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,78 @@
+package io.weft.journal.storage;
+
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.function.Predicate;
+
+/**
+ * A real folder.
+ *
+ * @param awaitsRoom hears why a write has failed, and returns true once it is worth repeating
+ */
+public record DiskFolder(Path path, Predicate<IOException> awaitsRoom) implements Folder {
+  public DiskFolder(Path path) {
+    this(path, failure -> false);
+  }
+
+  @Override
+  public String describe(String file) {
+    return path.resolve(file).toString();
+  }
+
+  @Override
+  public boolean has(String file) {
+    return !Files.notExists(path.resolve(file));
+  }
+
+  @Override
+  public InputStream read(String file) throws IOException {
+    return new BufferedInputStream(Files.newInputStream(path.resolve(file)), 1 << 16);
+  }
+
+  @Override
+  public Output append(String file, long keptBytes) throws IOException {
+    FileChannel channel =
+        FileChannel.open(path.resolve(file), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    channel.truncate(keptBytes).position(keptBytes);
+    return new Output() {
+      @Override
+      public void write(byte[] bytes) throws IOException {
+        for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
+          try {
+            channel.write(rest);
+          } catch (IOException e) {
+            // A failed sync may have dropped pages, so only a write is ever repeated.
+            if (!awaitsRoom.test(e)) {
+              throw e;
+            }
+          }
+        }
+      }
+
+      @Override
+      public void sync() throws IOException {
+        channel.force(false);
+      }
+
+      @Override
+      public void close() throws IOException {
+        channel.close();
+      }
+    };
+  }
+
+  @Override
+  public void rename(String from, String to) throws IOException {
+    Files.move(path.resolve(from), path.resolve(to), StandardCopyOption.ATOMIC_MOVE);
+    try (FileChannel folder = FileChannel.open(path, StandardOpenOption.READ)) {
+      folder.force(true);
+    }
+  }
+}

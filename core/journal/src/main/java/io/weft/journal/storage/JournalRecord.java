@@ -1,0 +1,51 @@
+package io.weft.journal.storage;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
+import io.weft.protocol.Blob;
+import io.weft.protocol.Tagged;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A change to what Raft must remember. A frame of the journal's file is a JSON array of these. */
+@Tagged
+public sealed interface JournalRecord {
+  record Identity(String id, boolean voting) implements JournalRecord {}
+
+  /** As a change of its own, it names those who founded the group. */
+  record Members(long logIndex, List<String> members, List<String> voting)
+      implements JournalRecord {}
+
+  record Vote(int term, @Nullable String votedFor) implements JournalRecord {}
+
+  /** It holds entries, perhaps as a {@link Batch} packs them, or a change of the group. */
+  record Appended(
+      long index,
+      int term,
+      List<Entry> entries,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Blob packed,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable MembershipChange reseating)
+      implements JournalRecord {
+    public Batch batch() {
+      return new Batch(entries, packed);
+    }
+  }
+
+  record Truncated(long fromIndex) implements JournalRecord {}
+
+  record SnapshotPart(
+      long index, int term, int part, int parts, Members members, List<Image> images)
+      implements JournalRecord {}
+
+  /** One member's move, and the group as it then stands. */
+  record MembershipChange(
+      String member, ChangeKind move, List<String> members, List<String> voting) {}
+
+  /** A member is admitted without a vote, and promoted once it has caught up. */
+  enum ChangeKind {
+    ADMIT,
+    PROMOTE,
+    REMOVE
+  }
+}

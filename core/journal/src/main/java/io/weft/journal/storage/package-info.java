@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.journal.storage;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package io.weft.protocol;
-
-import io.weft.api.Reason;
-import io.weft.api.Resources;
-import java.util.List;
-
-/** What an app may still take, and why its asks wait. */
-public record Prospects(Resources headroom, List<Reason> reasons) {}

@@ -1,0 +1,8 @@
+package io.weft.protocol;
+
+import io.weft.api.Reason;
+import io.weft.api.Resources;
+import java.util.List;
+
+/** What an app may still take, and why its asks wait. */
+public record SchedulingStatus(Resources headroom, List<Reason> reasons) {}

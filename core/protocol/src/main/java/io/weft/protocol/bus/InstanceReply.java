@@ -1,0 +1,30 @@
+package io.weft.protocol.bus;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.weft.api.Refusal;
+import io.weft.protocol.Problem;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One answer to an {@link InstanceRequest}.
+ *
+ * @param text a message's body or a dump of threads, or null if there is none
+ * @param problem why it failed, or null
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record InstanceReply(@Nullable String text, @Nullable Problem problem) {
+  public static InstanceReply of(@Nullable String text) {
+    return new InstanceReply(text, null);
+  }
+
+  public static InstanceReply of(Refusal refusal) {
+    return new InstanceReply(null, Problem.of(refusal));
+  }
+
+  public @Nullable String textOrThrow() {
+    if (problem != null) {
+      throw problem.toRefusal();
+    }
+    return text;
+  }
+}

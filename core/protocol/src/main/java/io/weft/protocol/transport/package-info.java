@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.protocol.transport;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,109 @@
+package io.weft.simulator;
+
+import io.vertx.core.AsyncResult;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.api.Refusal;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Loop;
+import io.weft.protocol.session.Frame;
+import io.weft.protocol.transport.Transport;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** The control bus, for one life of one host. */
+record VirtualTransport(Host host, Loop loop) implements Transport {
+
+  VirtualTransport(Host host) {
+    this(host, host.loop());
+  }
+
+  @Override
+  public ClusterKey key() {
+    return World.KEY;
+  }
+
+  @Override
+  public String endpoint() {
+    return host.name;
+  }
+
+  @Override
+  public Future<Frame> request(String address, Frame frame, long timeoutMillis) {
+    Promise<Frame> reply = Promise.promise();
+    Host peer = host.world.host(address.substring(address.indexOf('@') + 1));
+    VirtualNetwork network = host.world.links();
+    Consumer<AsyncResult<Frame>> answer =
+        result ->
+            network.send(
+                peer,
+                host,
+                () ->
+                    loop.execute(
+                        () -> {
+                          if (!reply.future().isComplete()) {
+                            reply.handle(result);
+                          }
+                        }));
+    loop.after(timeoutMillis, () -> reply.tryFail("no reply"));
+    network.send(
+        host,
+        peer,
+        () -> {
+          Function<Frame, Future<Frame>> handler = peer.handlers().get(address);
+          if (peer.incarnation().isOver() || handler == null) {
+            answer.accept(Future.failedFuture("nothing listens there"));
+          } else {
+            peer.loop()
+                .execute(
+                    () ->
+                        Future.succeededFuture(frame)
+                            .compose(handler)
+                            .onComplete(
+                                result -> {
+                                  host.time.check(
+                                      result.succeeded() || result.cause() instanceof Refusal,
+                                      () -> peer + " threw " + result.cause());
+                                  answer.accept(result);
+                                }));
+          }
+        });
+    return reply.future();
+  }
+
+  @Override
+  public Future<Void> serve(String address, Function<Frame, Future<Frame>> handler) {
+    host.handlers().put(address, handler);
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public List<String> managers() {
+    return host.world.managers().stream()
+        .map(manager -> Transport.RESOURCE_MANAGER + "@" + manager)
+        .toList();
+  }
+
+  @Override
+  public void summonNodes(Frame.LeaderAnnouncement announcement) {
+    host.world.nodes().forEach(node -> request(ALL_NODES + "@" + node, announcement, 1000));
+  }
+
+  /** No host here has a wrong address, so none is ever left a notice. */
+  @Override
+  public Future<Boolean> canConnectTo(String endpoint) {
+    return Future.succeededFuture(true);
+  }
+
+  @Override
+  public Future<Void> postNotice(String node, Refusal refusal) {
+    return Future.failedFuture(
+        new IllegalStateException("a notice for " + node + ", which can be reached"));
+  }
+
+  @Override
+  public Future<Void> checkNotice(String node) {
+    return Future.succeededFuture();
+  }
+}

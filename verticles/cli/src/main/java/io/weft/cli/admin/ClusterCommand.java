@@ -1,0 +1,165 @@
+package io.weft.cli.admin;
+
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.cli.client.Connection;
+import io.weft.cli.options.OutputFormat;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.terminal.Listings;
+import io.weft.cli.terminal.Terminal;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FolderLock;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.UnsafeRecovery;
+import io.weft.journal.storage.DiskFolder;
+import io.weft.protocol.report.ClusterReport;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.blobs.Backup;
+import io.weft.sdk.internal.ApiClient;
+import io.weft.server.Teardown;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "cluster",
+    description = "Show the ResourceManagers, and whether one could take over.",
+    subcommands = {
+      ClusterCommand.Failover.class,
+      ClusterCommand.BackUp.class,
+      ClusterCommand.Restore.class,
+      ClusterCommand.Recover.class
+    })
+public final class ClusterCommand implements Subcommand {
+  private static final String CONFIG =
+      "The settings of the ResourceManager, which must be stopped.";
+
+  @Mixin OutputFormat format;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException {
+    format.print(terminal, Connection.open(terminal).call(ApiClient::cluster), Listings::cluster);
+    return 0;
+  }
+
+  @Command(
+      name = "failover",
+      description = "Make a standby the active ResourceManager. Containers keep running.")
+  static final class Failover implements Subcommand {
+    @Option(
+        names = "--to",
+        paramLabel = "ID",
+        description = "Which one. Default: the one that lags least.")
+    @Nullable String successor;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      Connection cluster = Connection.open(terminal);
+      long epoch = cluster.call(ApiClient::cluster).epoch();
+      ClusterReport after = cluster.call(api -> api.operator().failOver(successor, epoch));
+      String active = after.active().map(ClusterReport.Manager::id).orElse("none");
+      terminal.notice(active + " is active at epoch " + after.epoch());
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "backup",
+      description = "Save the state and the uploads of a running cluster. Keep its key apart.")
+  static final class BackUp implements Subcommand {
+    @Parameters(
+        paramLabel = "FILE",
+        description = "The zip to write. It replaces another only once it is whole.")
+    Path file;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      Path target = file.toAbsolutePath();
+      Path folder = target.getParent();
+      if (folder == null || !Files.isDirectory(folder) || Files.isDirectory(target)) {
+        throw Refusal.invalid(file + ": name a file in a folder that exists");
+      }
+      Connection cluster = Connection.open(terminal);
+      Path draft = Files.createTempFile(folder, ".draft", null);
+      teardown.add(() -> Files.deleteIfExists(draft));
+      cluster.call(api -> api.operator().backUp(draft));
+      Disk.commit(draft, target);
+      terminal.notice("wrote " + file + " (" + Sizes.format(Files.size(target)) + ")");
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "restore",
+      description = "Begin a cluster anew from a backup, on one of its ResourceManagers.")
+  static final class Restore implements Subcommand {
+    @Parameters(paramLabel = "FILE", description = "From 'weft cluster backup'.")
+    Path file;
+
+    @Option(names = "--config", required = true, paramLabel = "FILE", description = CONFIG)
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      ManagerSettings settings = ManagerSettings.read(config);
+      if (!Files.isRegularFile(file)) {
+        throw Refusal.invalid(file + ": no such file");
+      }
+      teardown.add(FolderLock.acquire(settings.dataDir()));
+      return beginAnew(settings, Backup.unpack(file, settings.dataDir()), terminal);
+    }
+  }
+
+  @Command(
+      name = "recover",
+      description =
+          "Begin a cluster anew from what one ResourceManager's journal still holds, when that is damaged or the majority is gone for good.")
+  static final class Recover implements Subcommand {
+    @Option(names = "--config", required = true, paramLabel = "FILE", description = CONFIG)
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      ManagerSettings settings = ManagerSettings.read(config);
+      teardown.add(FolderLock.acquire(settings.dataDir()));
+      UnsafeRecovery.Found found = UnsafeRecovery.read(new DiskFolder(settings.dataDir()));
+      if (found.damage() != null) {
+        terminal.notice(found.damage() + "; all that was written after that is left out");
+      }
+      return beginAnew(settings, found.contents(), terminal);
+    }
+  }
+
+  private static int beginAnew(
+      ManagerSettings settings, UnsafeRecovery.Contents contents, Terminal terminal)
+      throws IOException {
+    int apps = ClusterState.restore(contents.images()).apps().size();
+    Optional<String> replaced =
+        UnsafeRecovery.begin(
+            new DiskFolder(settings.dataDir()),
+            settings.id(),
+            contents,
+            Instant.now(),
+            new SecureRandom());
+    terminal.notice(
+        settings.id()
+            + " has "
+            + apps
+            + (apps == 1 ? " app" : " apps")
+            + ", and can be started"
+            + replaced.map(old -> "; its journal until now is " + old).orElse(""));
+    if (settings.groupSize() > 1) {
+      terminal.notice(
+          "before any other ResourceManager or witness starts, move the file 'journal' out of its dataDir");
+    }
+    return 0;
+  }
+}

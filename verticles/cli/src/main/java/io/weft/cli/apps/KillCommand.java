@@ -1,0 +1,34 @@
+package io.weft.cli.apps;
+
+import io.weft.api.AppState;
+import io.weft.cli.client.AppWatch;
+import io.weft.cli.client.Connection;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.AppReport;
+import io.weft.server.Teardown;
+import java.io.IOException;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "kill", description = "Stop an app, and wait until its containers have ended.")
+public final class KillCommand implements Subcommand {
+  @Parameters(paramLabel = "APP", description = APP)
+  String app;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    Connection cluster = Connection.open(terminal);
+    // By id, since a repeat of the call could find another app under the same name.
+    String id = cluster.call(api -> api.app(app, null)).id().toString();
+    cluster.call(api -> api.kill(id));
+    AppReport ended = new AppWatch(cluster, terminal, id).follow(update -> {});
+    terminal.notice(
+        id
+            + (ended.state() == AppState.KILLED
+                ? " was killed"
+                : " had already " + ended.state().name().toLowerCase(Locale.ROOT)));
+    return 0;
+  }
+}

@@ -1,0 +1,27 @@
+package io.weft.cli.apps;
+
+import io.weft.cli.client.Connection;
+import io.weft.cli.options.OutputFormat;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.terminal.QueueListings;
+import io.weft.cli.terminal.Terminal;
+import io.weft.server.Teardown;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "why", description = "Say why each of an app's asks waits.")
+public final class WhyCommand implements Subcommand {
+  @Parameters(paramLabel = "APP", description = APP)
+  String app;
+
+  @Mixin OutputFormat format;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException {
+    format.print(
+        terminal, Connection.open(terminal).call(api -> api.why(app)), QueueListings::reasons);
+    return 0;
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cli.apps;
+
+import org.jspecify.annotations.NullMarked;

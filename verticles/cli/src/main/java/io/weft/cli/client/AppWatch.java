@@ -1,0 +1,187 @@
+package io.weft.cli.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppState;
+import io.weft.api.ContainerId;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.cli.terminal.Listings;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.ContainerReport;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Follows one app to its end, across broken connections, and shows its progress meanwhile. */
+public final class AppWatch {
+  /** Only the clock in the progress line and retries wait for this; updates are pushed. */
+  private static final Duration REDRAW = Duration.ofMillis(500);
+
+  private static final Duration WAIT_WORTH_A_NOTICE = Duration.ofSeconds(5);
+
+  private final Connection cluster;
+  private final Terminal terminal;
+  private final long startedAtNanos = System.nanoTime();
+  private final Set<ContainerId> stuck = new HashSet<>();
+  private String reference;
+  private boolean explainedWait;
+  private long untroubledAtNanos = startedAtNanos;
+
+  public AppWatch(Connection cluster, Terminal terminal, String reference) {
+    this.cluster = cluster;
+    this.terminal = terminal;
+    this.reference = reference;
+  }
+
+  /** Returns the app's exit code. */
+  public int awaitEnd() throws InterruptedException {
+    return conclude(follow(update -> {}));
+  }
+
+  /**
+   * Prints the tasks' output, and returns the app's exit code, or 1 if it succeeded but output is
+   * missing.
+   */
+  public int streamUntilEnd() throws InterruptedException {
+    LogPrinter logs = new LogPrinter(cluster, terminal, true);
+    AttachedReader reader = AttachedReader.open(cluster, reference);
+    try (reader) {
+      AppReport ended = follow(logs::print);
+      boolean whole = logs.finish();
+      return Math.max(conclude(ended), whole ? 0 : 1);
+    }
+  }
+
+  /** Calls the listener with each update, and with an empty one while nothing happens. */
+  public AppReport follow(Consumer<AppUpdate> listener) throws InterruptedException {
+    return followUntil(
+        update -> {
+          listener.accept(update);
+          return false;
+        });
+  }
+
+  /** The same, but it returns as soon as {@code isEnough} says so. */
+  AppReport followUntil(Predicate<AppUpdate> isEnough) throws InterruptedException {
+    Backoff backoff = new Backoff(terminal, cluster.api());
+    UpdateMailbox mailbox = subscribe();
+    AppReport app = null;
+    while (true) {
+      Optional<AppUpdate> update;
+      try {
+        update = mailbox.take(REDRAW);
+      } catch (Refusal broken) {
+        // Too many followers are a reason to wait, and none to give up an app that runs.
+        cluster.sitOut(
+            backoff,
+            broken.kind() == Refusal.Kind.THROTTLED
+                ? Refusal.unavailable(broken.getMessage())
+                : broken);
+        mailbox = subscribe();
+        continue;
+      }
+      if (update.isPresent()) {
+        backoff.end();
+        app = update.get().app();
+        reference = app.id().toString(); // A name, or 'last', may come to mean another app.
+      }
+      if (app != null) {
+        AppUpdate latest = update.orElse(new AppUpdate(app, List.of(), false));
+        if (isEnough.test(latest) || latest.last() || onlyStuckAreLeft(latest)) {
+          terminal.clearProgress();
+          return app;
+        }
+        showProgress(app);
+      }
+    }
+  }
+
+  /** An ended app is not worth waiting on for what may never die. */
+  private boolean onlyStuckAreLeft(AppUpdate update) {
+    for (ContainerReport container : update.containers()) {
+      if (container.stuck() == null) {
+        stuck.remove(container.id());
+      } else if (stuck.add(container.id())) {
+        terminal.notice(
+            container.id()
+                + " is stuck on "
+                + container.node()
+                + ", and keeps its room: "
+                + container.stuck());
+      }
+    }
+    return !stuck.isEmpty()
+        && update.app().state().isFinal()
+        && update.app().tasks().live() <= stuck.size();
+  }
+
+  private UpdateMailbox subscribe() {
+    UpdateMailbox mailbox = new UpdateMailbox();
+    cluster.api().follow(reference, mailbox::put).onFailure(mailbox::fail);
+    return mailbox;
+  }
+
+  private void showProgress(AppReport app) {
+    Duration elapsed =
+        Duration.ofNanos(System.nanoTime() - startedAtNanos).truncatedTo(ChronoUnit.SECONDS);
+    if (elapsed.isZero()) {
+      return;
+    }
+    terminal.progress(
+        Listings.bar(app)
+            + app.id()
+            + " "
+            + Listings.progress(app)
+            + " ["
+            + Durations.format(elapsed)
+            + "]");
+    if (app.message().isEmpty()
+        || app.state().isFinal()
+        || (app.state() == AppState.RUNNING && app.rollout() == null && !app.waitsToStore())) {
+      untroubledAtNanos = System.nanoTime();
+    } else if (!explainedWait
+        && System.nanoTime() - untroubledAtNanos >= WAIT_WORTH_A_NOTICE.toNanos()) {
+      explainedWait = true;
+      terminal.notice(
+          app.id()
+              + " is "
+              + app.message()
+              + (app.tasks().waiting() > 0 ? "; 'weft why " + app.id() + "' says more" : ""));
+    }
+  }
+
+  private int conclude(AppReport app) {
+    if (app.state() != AppState.SUCCEEDED) {
+      terminal.notice(
+          app.id() + (app.state() == AppState.KILLED ? " was " : " failed: ") + app.message());
+      explainFailures(app);
+    } else if (!app.message().isEmpty()) {
+      terminal.notice(app.id() + " succeeded: " + app.message());
+    }
+    return requireNonNull(app.exitCode());
+  }
+
+  /** A job's only failure is in its message already, but the task's item is not. */
+  private void explainFailures(AppReport app) {
+    boolean several = app.tasks().failed() > 1;
+    if (several
+        || (app.tasks().failed() == 1
+            && app.state() == AppState.FAILED
+            && app.master().equals("batch"))) {
+      AppReport details = cluster.call(api -> api.app(app.id().toString(), null));
+      if (several
+          || requireNonNull(details.failures()).stream()
+              .anyMatch(failure -> !app.message().contains(failure.message()))) {
+        Listings.failures(details).forEach(terminal::notice);
+      }
+    }
+  }
+}

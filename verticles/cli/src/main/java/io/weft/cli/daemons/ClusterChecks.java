@@ -1,0 +1,225 @@
+package io.weft.cli.daemons;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.RequestOptions;
+import io.weft.api.Durations;
+import io.weft.api.Refusal;
+import io.weft.cli.client.Connection;
+import io.weft.protocol.Headers;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.NodeReport;
+import io.weft.server.doctor.Check;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a running cluster, and from this host, each of its daemons' clocks and certificates. */
+public final class ClusterChecks {
+  private static final long PATIENCE_MILLIS = 5000;
+  private static final Duration TOLERABLE_SKEW = Duration.ofSeconds(2);
+  private static final int PROBES_AT_ONCE = 50;
+
+  /** {@code skew} is the least by which its clock can differ from this host's. */
+  private record Answer(Duration skew, @Nullable Instant certificateEnd) {}
+
+  private final List<Check> checks = new ArrayList<>();
+  private final Map<String, String> urlsById = new LinkedHashMap<>();
+  private final @Nullable Connection cluster;
+
+  /** Asks the cluster for its members. */
+  public ClusterChecks(@Nullable Connection cluster) {
+    this.cluster = cluster;
+    if (cluster == null) {
+      checks.add(
+          Check.warn(
+              "cluster",
+              "none is configured, so no clock or certificate is checked; set WEFT_URL and WEFT_TOKEN"));
+      return;
+    }
+    try {
+      managers(cluster.api().cluster().await());
+      nodes(cluster.api().nodes().await());
+    } catch (Refusal refusal) {
+      checks.add(Check.fail("cluster", refusal.getMessage()));
+    }
+  }
+
+  public List<String> hosts() {
+    return urlsById.values().stream().map(url -> URI.create(url).getHost()).toList();
+  }
+
+  public List<Check> run() {
+    if (cluster == null || urlsById.isEmpty()) {
+      return checks;
+    }
+    // It sends no secret, and must also see a certificate that has expired.
+    HttpClient http =
+        cluster
+            .vertx()
+            .createHttpClient(
+                new HttpClientOptions().setTrustAll(true).setVerifyHost(false).setKeepAlive(false));
+    Map<String, Answer> answers = new LinkedHashMap<>();
+    List<String> ids = List.copyOf(urlsById.keySet());
+    for (int first = 0; first < ids.size(); first += PROBES_AT_ONCE) {
+      Map<String, Future<Answer>> probes = new LinkedHashMap<>();
+      ids.stream()
+          .skip(first)
+          .limit(PROBES_AT_ONCE)
+          .forEach(id -> probes.put(id, probe(http, requireNonNull(urlsById.get(id)))));
+      Future.join(List.copyOf(probes.values())).otherwiseEmpty().await();
+      probes.forEach(
+          (id, probe) -> {
+            if (probe.succeeded()) {
+              answers.put(id, probe.result());
+            } else {
+              checks.add(
+                  Check.fail(
+                      "reachability",
+                      id
+                          + " does not answer at "
+                          + urlsById.get(id)
+                          + ": "
+                          + IoErrors.describe(probe.cause())));
+            }
+          });
+    }
+    if (!answers.isEmpty()) {
+      checks.add(
+          Check.ok("reachability", answers.size() + " of " + ids.size() + " daemons answer"));
+      clocks(answers);
+      certificates(answers);
+    }
+    return checks;
+  }
+
+  private void managers(ClusterReport report) {
+    report.alerts().forEach(alert -> checks.add(Check.fail("cluster", alert)));
+    boolean well =
+        report.canTakeOver()
+            || (report.resourceManagers().size() == 1 && report.active().isPresent());
+    checks.add(
+        well
+            ? Check.ok("cluster", report.name() + " is at epoch " + report.epoch())
+            : Check.fail("cluster", "no takeover is possible now: " + report.obstacle()));
+    report
+        .resourceManagers()
+        .forEach(
+            manager ->
+                Optional.ofNullable(manager.url())
+                    .ifPresent(url -> urlsById.put(manager.id(), url)));
+  }
+
+  private void nodes(List<NodeReport> nodes) {
+    if (nodes.isEmpty()) {
+      checks.add(Check.warn("nodes", "none has joined; start one with 'weft start nm'"));
+    }
+    for (NodeReport node : nodes) {
+      if (!node.reason().isEmpty()) {
+        checks.add(Check.warn("nodes", node.id() + " is " + node.state() + ": " + node.reason()));
+      }
+      if (node.state() != NodeReport.State.LOST) {
+        urlsById.put("node " + node.id(), node.url());
+      }
+    }
+  }
+
+  private void clocks(Map<String, Answer> answers) {
+    List<Check> skewed =
+        answers.entrySet().stream()
+            .filter(each -> each.getValue().skew().compareTo(TOLERABLE_SKEW) > 0)
+            .map(
+                each ->
+                    Check.fail(
+                        "clocks",
+                        "that of "
+                            + each.getKey()
+                            + " is "
+                            + Durations.format(each.getValue().skew())
+                            + " off this host's; run NTP on both"))
+            .toList();
+    checks.addAll(
+        skewed.isEmpty()
+            ? List.of(
+                Check.ok(
+                    "clocks",
+                    "all are within " + Durations.format(TOLERABLE_SKEW) + " of this host's"))
+            : skewed);
+  }
+
+  private void certificates(Map<String, Answer> answers) {
+    NavigableMap<Instant, String> ends = new TreeMap<>();
+    answers.forEach(
+        (id, answer) ->
+            Optional.ofNullable(answer.certificateEnd()).ifPresent(end -> ends.put(end, id)));
+    if (ends.isEmpty()) {
+      checks.add(
+          Check.ok("certificates", "there are none, since the cluster is on loopback without TLS"));
+      return;
+    }
+    Duration left = Duration.between(Instant.now(), ends.firstKey());
+    String finding =
+        "the first to expire is that of "
+            + ends.firstEntry().getValue()
+            + ", at "
+            + ends.firstKey();
+    checks.add(
+        left.toDays() >= 1
+            ? Check.ok("certificates", finding)
+            : new Check(
+                left.isNegative() ? Check.Verdict.FAIL : Check.Verdict.WARN,
+                "certificates",
+                finding
+                    + "; each daemon renews its own, so check its clock, its log and network.certificateLife"));
+  }
+
+  private static Future<Answer> probe(HttpClient http, String url) {
+    return http.request(
+            new RequestOptions().setAbsoluteURI(url + "/health").setTimeout(PATIENCE_MILLIS))
+        .compose(
+            request -> {
+              long sentAtMillis = System.currentTimeMillis();
+              Instant end = certificateEnd(request.connection());
+              return request
+                  .send()
+                  .map(
+                      reply -> {
+                        long theirs = Long.parseLong(reply.getHeader(Headers.CLOCK));
+                        return new Answer(
+                            Duration.ofMillis(
+                                Math.max(
+                                    0,
+                                    Math.max(
+                                        sentAtMillis - theirs,
+                                        theirs - System.currentTimeMillis()))),
+                            end);
+                      });
+            });
+  }
+
+  private static @Nullable Instant certificateEnd(HttpConnection connection) {
+    try {
+      return connection.isSsl()
+          ? ((X509Certificate) connection.peerCertificates().get(0)).getNotAfter().toInstant()
+          : null;
+    } catch (SSLPeerUnverifiedException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package io.weft.cli.daemons;
+
+import io.weft.api.Refusal;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.terminal.Logging;
+import io.weft.cli.terminal.Terminal;
+import io.weft.nm.NodeSettings;
+import io.weft.rm.ManagerSettings;
+import io.weft.server.Foreground;
+import io.weft.server.ManagerDaemon;
+import io.weft.server.NodeDaemon;
+import io.weft.server.Teardown;
+import java.io.IOException;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "start",
+    description = "Run one daemon of a cluster, in the foreground.",
+    subcommands = {
+      StartCommand.Manager.class,
+      StartCommand.Witness.class,
+      StartCommand.NodeManager.class
+    })
+public final class StartCommand {
+  @Command(name = "rm", description = "Run a ResourceManager.")
+  static final class Manager implements Subcommand {
+    @Option(
+        names = "--config",
+        required = true,
+        paramLabel = "FILE",
+        description = "Its settings; see config/rm.yaml.")
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+      throw serve(ManagerSettings.read(config), false, terminal, teardown);
+    }
+  }
+
+  @Command(
+      name = "witness",
+      description =
+          "Run the third vote beside two ResourceManagers. It keeps the journal, and never schedules.")
+  static final class Witness implements Subcommand {
+    @Option(
+        names = "--config",
+        required = true,
+        paramLabel = "FILE",
+        description = "Its settings, which are those of config/rm.yaml.")
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+      ManagerSettings settings = ManagerSettings.read(config);
+      if (settings.groupSize() == 1) {
+        throw Refusal.invalid(
+            config
+                + ": a witness needs 'resourceManagers', with itself and the two or four that it serves");
+      }
+      throw serve(settings, true, terminal, teardown);
+    }
+  }
+
+  @Command(
+      name = "nm",
+      description = "Run a NodeManager. Stopping it leaves its containers running.")
+  static final class NodeManager implements Subcommand {
+    @Option(
+        names = "--config",
+        required = true,
+        paramLabel = "FILE",
+        description = "Its settings; see config/nm.yaml.")
+    Path config;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+      NodeSettings settings = NodeSettings.read(config);
+      Logging.forDaemon();
+      Foreground foreground = new Foreground(teardown);
+      NodeDaemon.startClustered(settings, teardown, terminal::notice);
+      terminal.result("ready " + settings.id());
+      throw foreground.awaitFailure();
+    }
+  }
+
+  /** Returns only after a fatal error. */
+  private static Refusal serve(
+      ManagerSettings settings, boolean witness, Terminal terminal, Teardown teardown)
+      throws IOException, InterruptedException {
+    Logging.forDaemon();
+    Foreground foreground = new Foreground(teardown);
+    ManagerDaemon daemon =
+        teardown.uninterrupted(
+            () -> ManagerDaemon.startClustered(settings, witness, teardown, foreground::fail));
+    terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
+    terminal.result("ready " + daemon.url());
+    return foreground.awaitFailure();
+  }
+}

@@ -1,0 +1,37 @@
+package io.weft.cli.jobs;
+
+import io.weft.cli.client.AppWatch;
+import io.weft.cli.client.Connection;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.terminal.Terminal;
+import io.weft.server.Teardown;
+import java.io.IOException;
+import java.util.UUID;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "rerun", description = "Submit an ended job again, and print the new app's id.")
+public final class RerunCommand implements Subcommand {
+  @Parameters(paramLabel = "APP", description = APP)
+  String app;
+
+  @Option(
+      names = "--failed",
+      description = "Run only the tasks that did not succeed, and keep the others' outputs.")
+  boolean onlyFailed;
+
+  @Option(names = "--wait", description = "Wait for the tasks and exit with their code.")
+  boolean waits;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    Connection cluster = Connection.open(terminal);
+    // By its id, since a repeat of the call would find the new app under the same name.
+    String ended = cluster.call(api -> api.app(app, null)).id().toString();
+    String key = UUID.randomUUID().toString();
+    String id = cluster.call(api -> api.rerun(ended, onlyFailed, key)).id().toString();
+    terminal.result(id);
+    return waits ? new AppWatch(cluster, terminal, id).awaitEnd() : 0;
+  }
+}

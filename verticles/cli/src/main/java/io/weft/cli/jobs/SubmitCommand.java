@@ -1,0 +1,70 @@
+package io.weft.cli.jobs;
+
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.cli.client.AppWatch;
+import io.weft.cli.client.Connection;
+import io.weft.cli.client.Fetch;
+import io.weft.cli.client.LocalFiles;
+import io.weft.cli.client.Submission;
+import io.weft.cli.options.AppNames;
+import io.weft.cli.options.Subcommand;
+import io.weft.cli.options.WaitOptions;
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.server.Teardown;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "submit", description = "Submit a YAML or JSON spec and print the app's id.")
+public final class SubmitCommand implements Subcommand {
+  @Parameters(paramLabel = "FILE", description = "The spec. Its paths are relative to its folder.")
+  Path file;
+
+  @Option(
+      names = "--wait",
+      description = "Wait for the tasks and exit with their code, or until the services are ready.")
+  boolean waits;
+
+  @Option(
+      names = "--fetch",
+      paramLabel = "FOLDER",
+      description = "Wait, and then write the tasks' outputs into this folder.")
+  @Nullable Path fetchTo;
+
+  @Override
+  public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
+    waits |= fetchTo != null;
+    LocalFiles local = new LocalFiles(file.resolveSibling(""), terminal);
+    AppSpec spec = SpecFormat.read(file, AppNames.after(file.toString()), local);
+    Optional.ofNullable(spec.master()).ifPresent(master -> local.checkVerticle(master.launch()));
+    spec.services().forEach(service -> local.checkVerticle(service.launch()));
+    Fetch.requireRoom(spec, fetchTo);
+    Connection cluster =
+        waits && !spec.hasServices()
+            ? Connection.openOrEmbed(terminal, teardown)
+            : Connection.openForDetached(terminal);
+    SubmitReport submitted = new Submission(cluster, spec, local).submit();
+    AppId app = submitted.id();
+    terminal.result(app.toString());
+    if (spec.hasServices()) {
+      WaitOptions waitOptions = new WaitOptions();
+      waitOptions.detach = !waits;
+      return waitOptions.await(cluster, terminal, submitted);
+    }
+    if (!waits) {
+      return 0;
+    }
+    // An embedded cluster takes its logs with it, so this is the only chance to see them.
+    AppWatch watch = new AppWatch(cluster, terminal, app.toString());
+    int code = cluster.isEmbedded() ? watch.streamUntilEnd() : watch.awaitEnd();
+    new Fetch(cluster, terminal).afterJob(spec, app, fetchTo);
+    return code;
+  }
+}

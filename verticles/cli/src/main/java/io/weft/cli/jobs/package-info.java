@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cli.jobs;
+
+import org.jspecify.annotations.NullMarked;

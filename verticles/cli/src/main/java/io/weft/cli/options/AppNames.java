@@ -1,0 +1,35 @@
+package io.weft.cli.options;
+
+import java.util.Locale;
+import java.util.stream.Collectors;
+
+/** Names for the apps that their users left unnamed. */
+public final class AppNames {
+  private static final int MAX_CHARACTERS = 60;
+
+  private AppNames() {}
+
+  /** A valid name that recalls a program's or a spec's path. */
+  public static String after(String path) {
+    String name =
+        path.substring(path.lastIndexOf('/') + 1)
+            .replaceFirst("(?i)\\.(ya?ml|json)$", "")
+            .codePoints()
+            .filter(character -> !Character.isISOControl(character))
+            .limit(MAX_CHARACTERS)
+            .mapToObj(Character::toString)
+            .collect(Collectors.joining());
+    return name.isBlank() ? "app" : name;
+  }
+
+  /** Without its version, so that the next one is an update. */
+  public static String afterJar(String path) {
+    return after(path.replaceFirst("(?i)([-_]v?\\d+([-.][^/]*)?)?\\.jar$", ""));
+  }
+
+  /** A valid name for a service, such as {@code api} for {@code com.example.Api}. */
+  public static String afterClass(String className) {
+    String simple = className.replaceFirst(".*[.$]", "").toLowerCase(Locale.ROOT);
+    return simple.matches("\\w{1," + MAX_CHARACTERS + "}") ? simple : "verticle";
+  }
+}

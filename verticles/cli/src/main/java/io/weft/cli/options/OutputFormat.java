@@ -1,0 +1,16 @@
+package io.weft.cli.options;
+
+import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.Codec;
+import java.util.function.Function;
+import picocli.CommandLine.Option;
+
+/** The choice between a listing for people and one for programs. */
+public final class OutputFormat {
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+
+  public <T> void print(Terminal terminal, T report, Function<T, String> forPeople) {
+    terminal.result(json ? Codec.pretty(report) : forPeople.apply(report));
+  }
+}

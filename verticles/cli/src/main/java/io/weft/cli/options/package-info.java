@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cli.options;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cli.services;
+
+import org.jspecify.annotations.NullMarked;

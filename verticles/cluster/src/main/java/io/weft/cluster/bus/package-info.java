@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cluster.bus;
+
+import org.jspecify.annotations.NullMarked;

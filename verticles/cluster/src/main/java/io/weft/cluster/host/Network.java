@@ -1,0 +1,272 @@
+package io.weft.cluster.host;
+
+import io.netty.util.NetUtil;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.weft.api.Refusal;
+import io.weft.cluster.security.Tls;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.Section;
+import io.weft.protocol.document.Value;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * Where a daemon listens. A port of 0 means any free one.
+ *
+ * @param host the address to bind
+ * @param advertisedHost the address at which the other daemons reach this one
+ * @param httpPort the API of a ResourceManager, or where a NodeManager serves it
+ * @param busPort the event bus
+ * @param advertisedBusPort the bus port as the others reach it, or 0 if that is {@code busPort}
+ * @param memberPort Hazelcast
+ * @param tls whether HTTP and the buses have TLS, as they always do beyond loopback
+ * @param certificateLife how long each certificate of the daemon's HTTP server holds
+ */
+public record Network(
+    String host,
+    String advertisedHost,
+    int httpPort,
+    int busPort,
+    int advertisedBusPort,
+    int memberPort,
+    boolean tls,
+    Duration certificateLife) {
+  public static final Duration DEFAULT_CERTIFICATE_LIFE = Duration.ofDays(90);
+
+  /**
+   * With TLS, a member with no port of its own takes one of these, so that a firewall can know it.
+   */
+  public static final int FIRST_SPARE_MEMBER_PORT = 7800;
+
+  public static final int LAST_SPARE_MEMBER_PORT = 7999;
+  public static final String LOOPBACK = "127.0.0.1";
+  public static final String IPV6_LOOPBACK = "::1";
+  public static final Network ANY_LOOPBACK_PORTS =
+      new Network(LOOPBACK, LOOPBACK, 0, 0, 0, 0, false, DEFAULT_CERTIFICATE_LIFE);
+
+  public static final int DEFAULT_HTTP_PORT = 7700;
+  public static final int DEFAULT_BUS_PORT = 7701;
+  public static final int DEFAULT_MEMBER_PORT = 7702;
+
+  public static final int MAX_PORT = 65_535;
+
+  public static final int CONNECT_TIMEOUT_MILLIS = 1000;
+
+  private static final int HTTP_IDLE_SECONDS = 120;
+  private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");
+  private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,253}");
+
+  /** Takes the ports that are not given from {@code defaults}. */
+  public static Network read(Value value, Network defaults, Supplier<String> defaultHost) {
+    Section network =
+        value.section(
+            "host",
+            "advertisedHost",
+            "httpPort",
+            "busPort",
+            "advertisedBusPort",
+            "memberPort",
+            "tls",
+            "certificateLife");
+    String host = network.text("host").map(Network::canonical).orElseGet(defaultHost);
+    String advertised = network.text("advertisedHost").map(Network::canonical).orElse(host);
+    if (WILDCARD.matcher(advertised).matches()) {
+      throw network
+          .at("advertisedHost")
+          .refusal(
+              advertised
+                  + " is a wildcard, at which no ResourceManager or NodeManager can reach this host;"
+                  + " set network.advertisedHost to an address of it that they can reach");
+    }
+    if (!isHost(host) || !isHost(advertised)) {
+      throw value.refusal(
+          "'host' and 'advertisedHost' each take a host's name or address, without a port");
+    }
+    if (!isLoopback(host) && !network.flag("tls", true)) {
+      throw network.at("tls").refusal("beyond loopback, TLS cannot be switched off");
+    }
+    return new Network(
+        host,
+        advertised,
+        network.integer("httpPort", 0, MAX_PORT, defaults.httpPort),
+        network.integer("busPort", 0, MAX_PORT, defaults.busPort),
+        network.integer("advertisedBusPort", 0, MAX_PORT, 0),
+        network.integer("memberPort", 0, MAX_PORT, defaults.memberPort),
+        network.flag("tls", !isLoopback(host)),
+        network
+            .get("certificateLife", SettingTypes.durationOfAtLeast(Duration.ofSeconds(10)))
+            .orElse(DEFAULT_CERTIFICATE_LIFE));
+  }
+
+  /** This host's address on its way to another. It looks the other up, but sends it nothing. */
+  public static String addressTowards(InetSocketAddress other) throws IOException {
+    if (isLoopback(other.getHostString())) {
+      return loopbackLike(other.getHostString());
+    }
+    try (DatagramSocket route = new DatagramSocket()) {
+      route.connect(
+          new InetSocketAddress(InetAddress.getByName(other.getHostString()), other.getPort()));
+      return canonical(route.getLocalAddress().getHostAddress());
+    }
+  }
+
+  /** As the kernel has it, where that can be read without asking a name server. */
+  public static String hostName() {
+    Path kernel = Path.of("/proc/sys/kernel/hostname");
+    try {
+      return Files.exists(kernel)
+          ? Files.readAllLines(kernel).get(0).strip()
+          : InetAddress.getLocalHost().getHostName();
+    } catch (IOException e) {
+      return "localhost";
+    }
+  }
+
+  /** Reads {@code host:port}, without looking the host up. */
+  public static InetSocketAddress parseAddress(String text) {
+    Matcher address = Pattern.compile("\\[?(" + HOST + ")]?:(\\d{1,5})").matcher(text);
+    if (!address.matches() || !isHost(address.group(1))) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not an address; write it like 10.0.0.1:7702 or [fd00::1]:7702");
+    }
+    return InetSocketAddress.createUnresolved(
+        canonical(address.group(1)), Integer.parseInt(address.group(2)));
+  }
+
+  /**
+   * An IPv6 address has many spellings. This is the short one that browsers use too, without
+   * brackets. Any other host stays as it is.
+   */
+  public static String canonical(String host) {
+    if (!NetUtil.isValidIpV6Address(host)) {
+      return host;
+    }
+    String bare = StringUtils.strip(host, "[]");
+    return bare.contains("%")
+        ? bare
+        : NetUtil.toAddressString(NetUtil.createInetAddressFromIpAddressString(bare));
+  }
+
+  public static String address(String host, int port) {
+    return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+  }
+
+  /** Listens on {@code httpPort}, and returns the URL at which others reach it. */
+  public Future<String> serveHttp(Vertx vertx, Tls security, Handler<HttpServerRequest> handler) {
+    return serveHttp(vertx, security, connection -> {}, handler);
+  }
+
+  /** The same, and {@code onConnect} hears of each connection. */
+  public Future<String> serveHttp(
+      Vertx vertx,
+      Tls security,
+      Handler<HttpConnection> onConnect,
+      Handler<HttpServerRequest> handler) {
+    return security
+        .createServer(
+            vertx,
+            new HttpServerOptions()
+                .setHttp2ClearTextEnabled(false)
+                .setIdleTimeout(HTTP_IDLE_SECONDS))
+        .compose(
+            server ->
+                server.connectionHandler(onConnect).requestHandler(handler).listen(httpPort, host))
+        .recover(cause -> Future.failedFuture(cannotListen("httpPort", httpPort, cause)))
+        .map(server -> httpUrl(server.actualPort()));
+  }
+
+  public Network withHttpPort(int port) {
+    return new Network(
+        host, advertisedHost, port, busPort, advertisedBusPort, memberPort, tls, certificateLife);
+  }
+
+  public String httpUrl(int boundPort) {
+    return (tls ? "https://" : "http://") + address(advertisedHost, boundPort);
+  }
+
+  /** Where this host itself reaches what listens on {@code host}. */
+  public String localAddress() {
+    return WILDCARD.matcher(host).matches() ? loopbackLike(host) : host;
+  }
+
+  /** Whether it is a name or an address, and neither a wildcard nor followed by a port. */
+  public static boolean isReachableHost(String host) {
+    return isHost(host) && !WILDCARD.matcher(host).matches();
+  }
+
+  private static boolean isHost(String host) {
+    return HOST.matcher(host).matches()
+        && (!host.contains(":") || NetUtil.isValidIpV6Address(host));
+  }
+
+  /** A socket of one IP version does not reach the other version's loopback address. */
+  private static String loopbackLike(String host) {
+    return host.contains(":") ? IPV6_LOOPBACK : LOOPBACK;
+  }
+
+  public static boolean isLoopback(String host) {
+    return host.matches("127(\\.\\d{1,3}){3}")
+        || host.equals(IPV6_LOOPBACK)
+        || host.equals("localhost");
+  }
+
+  /** Whether a connection to the address can be made. This blocks. */
+  public static boolean accepts(InetSocketAddress address) {
+    try {
+      connect(address);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Whether the address's host says that nothing listens there. This blocks. */
+  public static boolean refuses(InetSocketAddress address) {
+    try {
+      connect(address);
+      return false;
+    } catch (IOException e) {
+      return e instanceof ConnectException;
+    }
+  }
+
+  private static void connect(InetSocketAddress address) throws IOException {
+    try (Socket socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(address.getHostString(), address.getPort()),
+          CONNECT_TIMEOUT_MILLIS);
+    }
+  }
+
+  public Refusal cannotListen(String portKey, int port, Throwable cause) {
+    return Refusal.failed(
+        "cannot listen on %s: %s; change network.host or network.%s"
+            .formatted(address(host, port), IoErrors.describe(cause), portKey));
+  }
+
+  /** Returns the port if it can be bound, or a free one for 0. */
+  public int checkPort(String portKey, int port) {
+    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getByName(host))) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw cannotListen(portKey, port, e);
+    }
+  }
+}

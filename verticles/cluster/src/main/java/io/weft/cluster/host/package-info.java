@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cluster.host;
+
+import org.jspecify.annotations.NullMarked;

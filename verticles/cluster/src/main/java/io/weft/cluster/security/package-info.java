@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.cluster.security;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,357 @@
+package io.weft.nm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.weft.agent.ExitEvidence;
+import io.weft.agent.HostedContainer;
+import io.weft.agent.ReportedStatus;
+import io.weft.api.ContainerId;
+import io.weft.api.Durations;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
+import io.weft.api.Usage;
+import io.weft.cluster.host.DiskTask;
+import io.weft.nm.files.DiskGuard;
+import io.weft.nm.files.OutputUploader;
+import io.weft.nm.instance.Instance;
+import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.launch.Launcher;
+import io.weft.nm.store.InstanceRecord;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.NodeEvent;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Drives a {@link ContainerProcess} from the event loop: its timers, its stop and its reports. */
+final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
+  static final Exit KILLED_BEFORE_START =
+      Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started");
+
+  private static final Logger LOG = LoggerFactory.getLogger(ContainerDriver.class);
+  private static final long STRAGGLER_CHECK_MILLIS = 50;
+
+  private final Promise<Void> filesReady = Promise.promise();
+  private final Promise<ContainerProcess> running = Promise.promise();
+  private final Promise<Void> stopOrdered = Promise.promise();
+  private final Promise<Exit> evictedAfterExit = Promise.promise();
+  private final List<Long> timers = new ArrayList<>();
+  private final Context context;
+  private final WorkerPools pools;
+  private final ContainerId id;
+  private final ReportedStatus status;
+  private final Duration stopGrace;
+  private final long maxLogBytes;
+  private final Provisioner provisioner;
+  private final Reaper reaper;
+  private @Nullable Instance instance;
+  private volatile boolean wanted = true;
+  private boolean polled;
+  private boolean stopping;
+  private boolean inGrace;
+  private boolean exited;
+  private boolean othersAwaitSignal;
+
+  ContainerDriver(
+      Context context,
+      WorkerPools pools,
+      ContainerId id,
+      Consumer<NodeEvent> reporter,
+      Provisioner provisioner,
+      NodeSettings.Containers rules) {
+    this.provisioner = provisioner;
+    this.maxLogBytes = rules.maxLogBytes();
+    this.context = context;
+    this.pools = pools;
+    this.id = id;
+    this.status = new ReportedStatus(id, reporter);
+    this.reaper = new Reaper(context.owner(), pools, status);
+    this.stopGrace = rules.stopGrace();
+  }
+
+  /**
+   * Calls {@code launcher} on a worker thread once the files are here, unless it is stopped first.
+   */
+  void launch(Future<?> files, Callable<Launcher.Launched> launcher) {
+    files.onComplete(fetched -> filesReady.tryComplete(), filesReady::tryFail);
+    filesReady
+        .future()
+        .compose(ready -> pools.launches().executeBlocking(launcher, false))
+        .onFailure(cause -> end(LaunchFailure.exitFor(cause)))
+        .onSuccess(
+            launched -> {
+              ContainerProcess process = launched.process();
+              watch(process, () -> beginChecks(process, launched.facts()), LaunchFailure::exitFor);
+              Future.fromCompletionStage(launched.exited(), context)
+                  .onComplete(done -> supervisorExited(), unheard -> polled = true);
+            });
+  }
+
+  /** No spawner tells of its supervisor, so its exit is noticed only by {@link #observe}. */
+  void adopt(ContainerProcess process, ContainerProcess.Facts facts) {
+    polled = true;
+    filesReady.complete();
+    watch(
+        process,
+        () -> {
+          provisioner.adopt(process);
+          beginChecks(process, facts);
+        },
+        cause -> ExitEvidence.interruption("could not be adopted: " + IoErrors.describe(cause)));
+    if (facts.stopping()) {
+      stop(null);
+    }
+  }
+
+  /** False once it was stopped while it waited for its files. Any thread may ask. */
+  boolean isWanted() {
+    return wanted;
+  }
+
+  ContainerProcess requireRunning() {
+    ContainerProcess process = running.future().result();
+    if (process == null || exited) {
+      throw new Refusal(Refusal.Kind.CONFLICT, id + " is not running");
+    }
+    return process;
+  }
+
+  @Override
+  public List<NodeEvent> history() {
+    return status.history();
+  }
+
+  @Override
+  public void stop(@Nullable Duration grace) {
+    stopOrdered.tryComplete();
+    endIfPreparing(KILLED_BEFORE_START);
+    running
+        .future()
+        .onSuccess(
+            process -> {
+              Duration own = instance == null ? stopGrace : instance.stopGrace();
+              terminate(process, ExitEvidence.KILLED, requireNonNullElse(grace, own));
+            });
+  }
+
+  @Override
+  public void evict(Exit verdict) {
+    endIfPreparing(verdict);
+    if (exited) {
+      evictedAfterExit.tryComplete(verdict);
+    }
+    running.future().onSuccess(process -> terminate(process, verdict, Duration.ZERO));
+  }
+
+  @Override
+  public List<ProcessHandle> processes() throws IOException {
+    ContainerProcess process = running.future().result();
+    return process == null ? List.of() : process.members();
+  }
+
+  /** Returns the blocking work that looks at a running container, and reports on the event loop. */
+  Optional<DiskTask> observe(boolean measure) {
+    ContainerProcess process = running.future().result();
+    if (process == null || exited) {
+      return Optional.empty();
+    }
+    boolean pollsExit = polled;
+    return Optional.of(
+        () -> {
+          if (pollsExit && !process.isSupervised()) {
+            context.runOnContext(now -> supervisorExited());
+            return;
+          }
+          if (measure) {
+            process.measure();
+          }
+          Usage usage = process.usage();
+          context.runOnContext(now -> status.sampled(usage));
+          process.rotateLogs(maxLogBytes);
+        });
+  }
+
+  private void endIfPreparing(Exit exit) {
+    if (!filesReady.future().isComplete()) {
+      wanted = false;
+      status.ended(exit);
+      filesReady.fail("stopped");
+    }
+  }
+
+  /** A container that the node cannot look after is stopped, and reported with the reason. */
+  private void watch(ContainerProcess process, Runnable begin, Function<Throwable, Exit> verdict) {
+    try {
+      begin.run();
+    } catch (RuntimeException e) {
+      LOG.warn("cannot look after {}, so it is stopped", id, e);
+      terminate(process, verdict.apply(e), stopGrace);
+    }
+    running.complete(process);
+  }
+
+  private void beginChecks(ContainerProcess process, ContainerProcess.Facts facts) {
+    InstanceRecord serving = facts.instance();
+    if (facts.pid() != null) {
+      status.started(facts.pid(), serving == null ? null : serving.endpoint());
+    }
+    if (facts.pid() != null && serving != null) {
+      instance = provisioner.instances().watch(facts, serving, new Health(process));
+    }
+    Duration timeout = facts.timeout();
+    if (timeout != null) {
+      Exit verdict =
+          Exit.of(
+              ExitCause.TIMED_OUT,
+              Exit.CODE_TIMED_OUT,
+              "timed out after " + Durations.format(timeout));
+      after(
+          facts.startedAtMillis() + timeout.toMillis() - System.currentTimeMillis(),
+          () -> terminate(process, verdict, stopGrace));
+    }
+  }
+
+  private void terminate(ContainerProcess process, Exit verdict, Duration grace) {
+    if (exited || (stopping && !grace.isZero())) {
+      return;
+    }
+    stopping = true;
+    inGrace = true;
+    // The verdict is on disk before the container hears anything, or its exit could get there
+    // first.
+    attempt("judge", () -> process.condemn(verdict))
+        .transform(
+            judged ->
+                instance != null && instance.askToStop()
+                    ? Future.<Void>succeededFuture()
+                    : signal(process, grace))
+        .onComplete(
+            signalled ->
+                after(
+                    grace.toMillis(),
+                    () -> {
+                      inGrace = false;
+                      attempt("kill", process::kill);
+                    }));
+  }
+
+  /** The others get SIGTERM once the main process has ended, or half the grace has passed. */
+  private Future<Void> signal(ContainerProcess process, Duration grace) {
+    othersAwaitSignal = true;
+    after(exited ? 0 : grace.toMillis() / 2, () -> signalOthers(process));
+    return attempt("signal", process::terminateMain);
+  }
+
+  private Future<Void> signalOthers(ContainerProcess process) {
+    boolean due = othersAwaitSignal;
+    othersAwaitSignal = false;
+    return due ? attempt("signal", process::terminateOthers) : Future.succeededFuture();
+  }
+
+  private void supervisorExited() {
+    if (!exited) {
+      exited = true;
+      if (instance != null) {
+        // A verticle that was asked to stop got no signal, and neither did what it has left behind.
+        inGrace &= !instance.isVerticle();
+        instance.askToStop();
+      }
+      ContainerProcess process = running.future().result();
+      signalOthers(process).onComplete(signalled -> finish(process));
+    }
+  }
+
+  /** During a stop, the main process's children keep the rest of the grace. */
+  private void finish(ContainerProcess process) {
+    boolean patient = inGrace;
+    pools
+        .stops()
+        .executeBlocking(
+            () -> patient && process.hasMembers() ? Optional.<Exit>empty() : process.finish(),
+            false)
+        .onComplete(
+            result -> {
+              if (result.succeeded() && result.result().isPresent()) {
+                report(process, result.result().get());
+              } else if (patient) {
+                context.owner().setTimer(STRAGGLER_CHECK_MILLIS, due -> finish(process));
+              } else {
+                reaper.killTheRest(process, result.cause(), () -> finish(process));
+              }
+            });
+  }
+
+  /** No process is left, so the exit is reported whatever else goes wrong. */
+  private void report(ContainerProcess process, Exit exit) {
+    timers.forEach(context.owner()::cancelTimer);
+    OutputUploader.Waiter waiter =
+        new OutputUploader.Waiter(
+            stopOrdered.future(), evictedAfterExit.future(), status::uploadDelayed);
+    Future.succeededFuture()
+        .compose(now -> provisioner.settle(process, exit, waiter))
+        .otherwise(
+            cause -> {
+              LOG.warn("cannot settle {}", id, cause);
+              return exit.succeeded()
+                  ? ExitEvidence.interruption(
+                      "had finished, but its node then failed: " + IoErrors.describe(cause))
+                  : exit;
+            })
+        .onSuccess(status::ended);
+  }
+
+  /** One that was stopped while it waited for its files is cleaned up once they have come. */
+  private void end(Exit exit) {
+    if (wanted) {
+      provisioner.abandon(id, exit).onComplete(done -> status.ended(exit));
+    }
+  }
+
+  private Future<Void> attempt(String verb, DiskTask task) {
+    return task.runOn(pools.stops())
+        .onFailure(cause -> LOG.warn("cannot {} {}: {}", verb, id, IoErrors.describe(cause)));
+  }
+
+  private void after(long millis, Runnable action) {
+    if (!status.hasEnded()) {
+      timers.add(context.owner().setTimer(Math.max(1, millis), due -> action.run()));
+    }
+  }
+
+  private final class Health implements Instance.Owner {
+    private final ContainerProcess process;
+
+    Health(ContainerProcess process) {
+      this.process = process;
+    }
+
+    @Override
+    public void ready() {
+      status.ready();
+    }
+
+    @Override
+    public void healthy() {
+      status.healthy();
+    }
+
+    /** One that does not work gets only the node's short grace, since its replacement waits. */
+    @Override
+    public void failed(Exit verdict) {
+      terminate(process, verdict, stopGrace);
+    }
+  }
+}

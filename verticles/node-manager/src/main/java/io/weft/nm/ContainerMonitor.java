@@ -1,0 +1,73 @@
+package io.weft.nm;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
+import io.weft.agent.HostedContainer;
+import io.weft.cluster.host.DiskTask;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Samples running containers for live output and usage. No launch or exit of this JVM's waits for
+ * it.
+ */
+final class ContainerMonitor {
+  private static final Logger LOG = LoggerFactory.getLogger(ContainerMonitor.class);
+  private static final long PERIOD_MILLIS = 100;
+  private static final int ROUNDS_PER_MEASUREMENT = 5;
+
+  private final Vertx vertx;
+  private final WorkerExecutor workers;
+  private final Collection<HostedContainer> containers;
+  private long round;
+  private boolean awake;
+
+  ContainerMonitor(Vertx vertx, WorkerExecutor workers, Collection<HostedContainer> containers) {
+    this.vertx = vertx;
+    this.workers = workers;
+    this.containers = containers;
+  }
+
+  /** Call it for each new container. It rests once none is left. */
+  void wake() {
+    if (!awake) {
+      awake = true;
+      vertx.setTimer(PERIOD_MILLIS, due -> observeAll().onComplete(done -> goOn()));
+    }
+  }
+
+  private void goOn() {
+    awake = false;
+    if (!containers.isEmpty()) {
+      wake();
+    }
+  }
+
+  private Future<Void> observeAll() {
+    boolean measure = round++ % ROUNDS_PER_MEASUREMENT == 0;
+    List<DiskTask> looks = new ArrayList<>();
+    for (HostedContainer container : containers) {
+      if (container instanceof ContainerDriver process) {
+        process.observe(measure).ifPresent(looks::add);
+      }
+    }
+    DiskTask all = () -> looks.forEach(ContainerMonitor::look);
+    return looks.isEmpty() ? Future.succeededFuture() : all.runOn(workers);
+  }
+
+  private static void look(DiskTask task) {
+    try {
+      task.run();
+    } catch (IOException e) {
+      LOG.debug("a container ended while it was sampled", e);
+    } catch (RuntimeException e) {
+      // The containers after it must still be looked at, or their exits would go unnoticed.
+      LOG.warn("cannot sample a container", e);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package io.weft.nm;
+
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerResponse;
+import io.weft.api.Refusal;
+import io.weft.nm.instance.Instance;
+import io.weft.protocol.Codec;
+import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.InstanceRequest;
+
+/** Streams the findings of one inquiry as lines of JSON. Only a listener gets more than one. */
+final class InstanceReplyStream implements Instance.Inquirer {
+  /** Blank lines let a client tell a quiet address from a lost node. */
+  private static final long KEEP_ALIVE_MILLIS = 3000;
+
+  private static final int MAX_UNSENT_BYTES = 8 << 20;
+
+  private final HttpServerResponse response;
+  private final boolean listens;
+
+  InstanceReplyStream(Vertx vertx, HttpServerResponse response, InstanceRequest inquiry) {
+    this.response = response.setChunked(true).setWriteQueueMaxSize(MAX_UNSENT_BYTES);
+    this.listens = inquiry instanceof InstanceRequest.Listen;
+    keepAlive(vertx);
+  }
+
+  @Override
+  public void found(InstanceReply finding) {
+    if (isOver()) {
+      return;
+    }
+    InstanceReply told =
+        response.writeQueueFull()
+            ? InstanceReply.of(Refusal.failed("the messages come faster than they are read"))
+            : finding;
+    Buffer line = Buffer.buffer(Codec.encode(told)).appendString("\n");
+    if (listens && told.problem() == null) {
+      response.write(line);
+    } else {
+      response.end(line);
+    }
+  }
+
+  /** A listener may simply begin again, but a message must not be sent twice. */
+  @Override
+  public void lost() {
+    found(
+        InstanceReply.of(
+            listens
+                ? Refusal.unavailable("the instance that listened has ended")
+                : Refusal.failed("the instance that sent the message has ended meanwhile")));
+  }
+
+  private void keepAlive(Vertx vertx) {
+    vertx.setTimer(
+        KEEP_ALIVE_MILLIS,
+        due -> {
+          if (!isOver()) {
+            response.write("\n");
+            keepAlive(vertx);
+          }
+        });
+  }
+
+  private boolean isOver() {
+    return response.ended() || response.closed();
+  }
+}

@@ -1,0 +1,215 @@
+package io.weft.nm;
+
+import io.vertx.core.Future;
+import io.vertx.core.WorkerExecutor;
+import io.weft.agent.Leases;
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.FileRef;
+import io.weft.api.Serving;
+import io.weft.cluster.host.DiskTask;
+import io.weft.nm.files.Localizer;
+import io.weft.nm.files.OutputUploader;
+import io.weft.nm.instance.Instances;
+import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.launch.Environment;
+import io.weft.nm.launch.LaunchContext;
+import io.weft.nm.services.NodeServices;
+import io.weft.nm.store.ContainerOwner;
+import io.weft.nm.store.NodeFolder;
+import io.weft.nm.users.AccountCache;
+import io.weft.nm.users.WorkDirOwnership;
+import io.weft.protocol.Grant;
+import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.session.NodeEvent;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives each container what it needs of the node before its launch, and takes that back after its
+ * end. Use it on the node's context.
+ */
+final class Provisioner {
+  private static final Logger LOG = LoggerFactory.getLogger(Provisioner.class);
+
+  private final WorkerExecutor workers;
+  private final NodeFolder folder;
+  private final AccountCache accounts;
+  private final Localizer localizer;
+  private final OutputUploader uploader;
+  private final Devices devices;
+  private final NodeServices services;
+  private final Instances instances;
+  private final Consumer<NodeEvent> reporter;
+
+  /** What a node has to give. */
+  record Stock(
+      AccountCache accounts,
+      Localizer shipper,
+      OutputUploader keeper,
+      Devices devices,
+      NodeServices services,
+      Instances instances) {}
+
+  Provisioner(
+      WorkerExecutor workers, NodeFolder folder, Stock stock, Consumer<NodeEvent> reporter) {
+    this.workers = workers;
+    this.folder = folder;
+    this.accounts = stock.accounts();
+    this.localizer = stock.shipper();
+    this.uploader = stock.keeper();
+    this.devices = stock.devices();
+    this.services = stock.services();
+    this.instances = stock.instances();
+    this.reporter = reporter;
+  }
+
+  Instances instances() {
+    return instances;
+  }
+
+  /** The container has to be launched as soon as this completes. */
+  Future<LaunchContext> prepare(
+      Grant grant, Grant.Command work, String ticket, BooleanSupplier wanted) {
+    Serving serving = work.launch().serving();
+    Leases.Lease lease = instances.openLease();
+    DiskTask creation = () -> folder.createFor(grant.id());
+    return creation
+        .runOn(workers)
+        .compose(created -> accounts.of(grant.user()))
+        .map(
+            account ->
+                new Localizer.Order(grant, work.launch(), ticket, account.orElse(null), wanted))
+        .compose(order -> localizer.ship(order).compose(shipped -> equip(order, work)))
+        .compose(
+            ready ->
+                serving == null
+                    ? Future.succeededFuture(ready)
+                    : instances
+                        .setUp(grant.id(), work, serving, lease)
+                        .map(
+                            setup ->
+                                new LaunchContext(
+                                    grant, work, ready.occupant(), ready.variables(), setup)));
+  }
+
+  void adopt(ContainerProcess process) {
+    devices.hold(process.id(), process.owner().devices());
+    services.adopt(process.id(), process.owner());
+  }
+
+  /** Returns the exit to report, once what the container has left is safe. It never fails. */
+  Future<Exit> settle(ContainerProcess process, Exit exit, OutputUploader.Waiter waiter) {
+    ContainerId id = process.id();
+    instances.ended(id);
+    devices.release(id);
+    // Others need the room now, and a checkpoint's zip would take more of it.
+    DiskTask clearing = () -> folder.clear(id);
+    return (exit.cause() == ExitCause.OUT_OF_DISK
+            ? clearing.runOn(workers)
+            : Future.<Void>succeededFuture())
+        .compose(cleared -> uploader.keep(process, exit, waiter))
+        .compose(
+            kept ->
+                tellServices(
+                        id,
+                        () -> {
+                          process.takeBackFiles();
+                          services.ended(id, kept);
+                        })
+                    .map(told -> beforeReport(process.owner(), kept)));
+  }
+
+  /** For a container that was never launched. */
+  Future<Void> abandon(ContainerId id, Exit exit) {
+    instances.ended(id);
+    devices.release(id);
+    return tellServices(id, () -> services.ended(id, exit));
+  }
+
+  /**
+   * While a container of it is left here, the question goes back to the ResourceManager, which
+   * answers at its next tick.
+   */
+  void appOver(AppId app) {
+    workers
+        .executeBlocking(() -> services.appOver(app), false)
+        .onComplete(
+            done -> {
+              if (!done) {
+                reporter.accept(new NodeEvent.Serves(app));
+              }
+            },
+            cause -> LOG.warn("cannot forget {}: {}", app, IoErrors.describe(cause)));
+  }
+
+  private Future<LaunchContext> equip(Localizer.Order order, Grant.Command work) {
+    Grant grant = order.grant();
+    FileRef items = work.launch().taskFiles().each();
+    Future<Map<String, String>> item =
+        items == null
+            ? Future.succeededFuture(Map.of())
+            : localizer
+                .item(order, items, work.task().index())
+                .map(line -> Map.of(Environment.ITEM, line));
+    return item.compose(found -> devices.take(grant.id(), grant.resources()))
+        .compose(
+            held ->
+                workers.executeBlocking(
+                    () -> {
+                      ContainerOwner owner =
+                          new ContainerOwner(
+                              grant.app(),
+                              grant.user(),
+                              order.account(),
+                              held,
+                              services.audienceOf(work.launch()),
+                              item.result().get(Environment.ITEM));
+                      Map<String, String> variables =
+                          new TreeMap<>(services.starting(grant.id(), owner));
+                      variables.putAll(devices.variables(held));
+                      variables.putAll(item.result());
+                      if (order.account() != null) {
+                        WorkDirOwnership.giveContents(folder.workDir(grant.id()), order.account());
+                      }
+                      return new LaunchContext(grant, work, owner, variables, null);
+                    },
+                    false))
+        .onComplete(
+            either -> {
+              if (services.awaits(grant.id())) {
+                reporter.accept(new NodeEvent.Serves(grant.app()));
+              }
+            });
+  }
+
+  /** A drain must hear of the data that a container has left before it hears of that one's end. */
+  private Exit beforeReport(ContainerOwner owner, Exit exit) {
+    if (services.keepData(owner.app())) {
+      reporter.accept(new NodeEvent.KeepsData(owner.app()));
+    }
+    return exit.succeeded() ? exit : exit.withItem(owner.item());
+  }
+
+  private Future<Void> tellServices(ContainerId id, DiskTask telling) {
+    return !services.awaits(id)
+        ? Future.succeededFuture()
+        : telling
+            .runOn(workers)
+            .recover(
+                cause -> {
+                  LOG.warn(
+                      "the node's services do not hear of the end of {}: {}",
+                      id,
+                      IoErrors.describe(cause));
+                  services.forget(id);
+                  return Future.succeededFuture();
+                });
+  }
+}

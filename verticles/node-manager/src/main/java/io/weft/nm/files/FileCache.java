@@ -1,0 +1,239 @@
+package io.weft.nm.files;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.WorkerExecutor;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.DiskTask;
+import io.weft.protocol.document.IoErrors;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Files and unpacked archives by key. Each is made once, however many want it at a time, and again
+ * if something else has changed it on the disk. Use it on the node's context.
+ *
+ * <p>A key begins with its owner and a dash. Beyond the cache's size, the owner who holds the most
+ * loses the copies that were used least recently.
+ *
+ * <p>Each copy has a name of its own, so one that is being removed never meets its successor.
+ */
+public final class FileCache {
+  private static final Logger LOG = LoggerFactory.getLogger(FileCache.class);
+  private static final Pattern WHOLE_FILE = Pattern.compile("(.+)\\.[0-9a-f-]{36}");
+  private static final String DRAFT = ".draft";
+
+  private static final class Copy {
+    final Promise<Fingerprint> ready = Promise.promise();
+    final String key;
+    final Path path;
+    long bytes;
+    int users;
+
+    Copy(String key, Path path) {
+      this.key = key;
+      this.path = path;
+    }
+
+    String owner() {
+      return key.split("-", 2)[0];
+    }
+  }
+
+  private static final class Changed extends IOException {
+    private static final long serialVersionUID = 1;
+
+    Changed(Path path) {
+      super("something other than Weft has changed " + path);
+    }
+  }
+
+  /** The least recently used first. */
+  private final Map<String, Copy> copies = new LinkedHashMap<>(16, 0.75f, true);
+
+  private final Path folder;
+  private final long maxBytes;
+  private final WorkerExecutor workers;
+  private long bytes;
+
+  public FileCache(Path folder, long maxBytes, WorkerExecutor workers) {
+    this.folder = folder;
+    this.maxBytes = maxBytes;
+    this.workers = workers;
+  }
+
+  /**
+   * Takes on an earlier NodeManager's files. Its folders go, since they were never synced. Call it
+   * first; it blocks.
+   */
+  public void load() throws IOException {
+    List<Path> oldestFirst = new ArrayList<>(Disk.list(folder));
+    oldestFirst.sort(Comparator.comparingLong(path -> path.toFile().lastModified()));
+    for (Path path : oldestFirst) {
+      Matcher name = WHOLE_FILE.matcher(path.getFileName().toString());
+      if (name.matches() && Files.isRegularFile(path) && !copies.containsKey(name.group(1))) {
+        Copy copy = new Copy(name.group(1), path);
+        copies.put(copy.key, copy);
+        finish(copy, Fingerprint.of(path));
+      } else {
+        Disk.deleteTree(path);
+      }
+    }
+  }
+
+  /**
+   * Frees what no container is being given just now, down to a size. The result completes once that
+   * is off the disk.
+   */
+  public Future<?> trimTo(long targetBytes) {
+    if (bytes <= targetBytes) {
+      return Future.succeededFuture();
+    }
+    Map<String, Long> held = new HashMap<>();
+    Map<String, Deque<Copy>> idle = new TreeMap<>();
+    for (Copy copy : copies.values()) {
+      held.merge(copy.owner(), copy.bytes, Long::sum);
+      if (copy.users == 0) {
+        idle.computeIfAbsent(copy.owner(), first -> new ArrayDeque<>()).add(copy);
+      }
+    }
+    List<Future<?>> removals = new ArrayList<>();
+    long inUse = 0;
+    while (bytes - inUse > targetBytes && !held.isEmpty()) {
+      String largest = Collections.max(held.entrySet(), Map.Entry.comparingByValue()).getKey();
+      Copy oldest = idle.getOrDefault(largest, new ArrayDeque<>()).poll();
+      if (oldest != null) {
+        held.merge(largest, -oldest.bytes, Long::sum);
+        removals.add(discard(oldest));
+      } else {
+        // What this owner has in use can go when that use ends, so the others do not pay for it.
+        inUse += requireNonNull(held.remove(largest));
+      }
+    }
+    return Future.join(removals).otherwiseEmpty();
+  }
+
+  /**
+   * Keeps a copy in place while {@code action} uses it. If the copy turns out to have changed, it
+   * is made again. An action on a folder may then run twice, and must undo its first run.
+   *
+   * @param maker writes a file or a folder at the path that it is given
+   */
+  <T> Future<T> use(String key, Function<Path, Future<?>> maker, Function<Path, Future<T>> action) {
+    return useOnce(key, maker, action)
+        .recover(
+            cause ->
+                cause instanceof Changed
+                    ? useOnce(key, maker, action)
+                    : Future.failedFuture(cause));
+  }
+
+  private <T> Future<T> useOnce(
+      String key, Function<Path, Future<?>> maker, Function<Path, Future<T>> action) {
+    Copy known = copies.get(key);
+    Copy copy =
+        known == null ? new Copy(key, folder.resolve(key + "." + UUID.randomUUID())) : known;
+    copy.users++;
+    if (known == null) {
+      copies.put(key, copy);
+      make(copy, maker);
+    }
+    return copy.ready
+        .future()
+        .compose(made -> checked(copy, made, action))
+        .andThen(
+            used -> {
+              copy.users--;
+              trimTo(maxBytes);
+            });
+  }
+
+  /**
+   * A file is whole for whoever has opened it. A folder can lose an entry while it is being copied,
+   * so it is checked afterwards.
+   */
+  private <T> Future<T> checked(Copy copy, Fingerprint made, Function<Path, Future<T>> action) {
+    Future<Void> before = made.folder() ? Future.succeededFuture() : verify(copy, made);
+    Future<T> used = before.compose(intact -> action.apply(copy.path));
+    return used.transform(
+        done -> made.folder() || done.failed() ? verify(copy, made).compose(intact -> used) : used);
+  }
+
+  private Future<Void> verify(Copy copy, Fingerprint made) {
+    return workers
+        .executeBlocking(() -> Fingerprint.of(copy.path), false)
+        .transform(
+            now -> {
+              if (made.equals(now.result())) {
+                return Future.succeededFuture();
+              }
+              if (copy.equals(copies.get(copy.key))) {
+                LOG.warn("{} has changed or gone, and is made again", copy.path);
+                discard(copy);
+              }
+              return Future.failedFuture(new Changed(copy.path));
+            });
+  }
+
+  private void make(Copy copy, Function<Path, Future<?>> maker) {
+    Path draft = Path.of(copy.path + DRAFT);
+    // A cleaner of old files may have taken the folder itself.
+    workers
+        .executeBlocking(() -> Disk.createPrivateFolder(folder), false)
+        .compose(there -> maker.apply(draft).mapEmpty())
+        .compose(
+            written ->
+                workers.executeBlocking(
+                    () -> {
+                      Disk.commit(draft, copy.path);
+                      return Fingerprint.of(copy.path);
+                    },
+                    false))
+        .onComplete(
+            made -> finish(copy, made),
+            cause -> {
+              copies.remove(copy.key, copy);
+              remove(draft);
+              remove(copy.path);
+              copy.ready.fail(cause);
+            });
+  }
+
+  private void finish(Copy copy, Fingerprint made) {
+    copy.bytes = made.bytes();
+    bytes += copy.bytes;
+    copy.ready.complete(made);
+  }
+
+  private Future<Void> discard(Copy copy) {
+    copies.remove(copy.key);
+    bytes -= copy.bytes;
+    return remove(copy.path);
+  }
+
+  private Future<Void> remove(Path path) {
+    DiskTask removal = () -> Disk.deleteTree(path);
+    return removal
+        .runOn(workers)
+        .onFailure(cause -> LOG.warn("cannot remove {}", IoErrors.describe(cause)));
+  }
+}

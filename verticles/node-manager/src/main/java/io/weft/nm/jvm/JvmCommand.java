@@ -1,0 +1,135 @@
+package io.weft.nm.jvm;
+
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.container.ContainerMain;
+import io.weft.container.SpareMain;
+import io.weft.container.VerticleJars;
+import io.weft.nm.store.NodeFolder;
+import io.weft.protocol.Grant;
+import io.weft.sdk.internal.CodeJar;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The command line of a verticle's JVM. */
+final class JvmCommand {
+  /**
+   * Below it, the parallel collectors' threads and tables cost more than their shorter pauses save.
+   */
+  private static final long SERIAL_COLLECTOR_BELOW = 2 * Sizes.GIB;
+
+  private static final List<Class<?>> ONE_OF_EACH_OWN_JAR =
+      List.of(Refusal.class, ContainerMain.class, Grant.class, CodeJar.class, Nullable.class);
+  private static final Pattern VERTX_JARS = Pattern.compile("(vertx-core|netty)-.*");
+  private static final Pattern JACKSON_JARS =
+      Pattern.compile("jackson-(core|databind|annotations)-.*");
+
+  private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use\\w+GC");
+  private static final List<String> OPTION_VARIABLES =
+      List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
+  private JvmCommand() {}
+
+  static List<String> of(
+      long limitBytes,
+      Path workDir,
+      List<String> jvmOptions,
+      Map<String, String> env,
+      VerticleJars.Contents contents,
+      List<String> jars) {
+    return command(
+        options(limitBytes, jvmOptions, env, workDir),
+        classPath(contents, jars),
+        ContainerMain.class);
+  }
+
+  static List<String> ofSpare(long limitBytes, Path workDir) {
+    return command(
+        options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir),
+        classPath(VerticleJars.Contents.PLAIN, List.of()),
+        SpareMain.class);
+  }
+
+  private static List<String> command(List<String> options, List<String> classPath, Class<?> main) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(options);
+    command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath), main.getName()));
+    return command;
+  }
+
+  /**
+   * One class path, as the verticle would have by itself. Only a Jackson that is too old for Vert.x
+   * is kept apart.
+   */
+  private static List<String> classPath(VerticleJars.Contents contents, List<String> users) {
+    List<List<String>> parts =
+        switch (contents) {
+          case PLAIN -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS), users);
+          case JACKSON -> List.of(ownJars(VERTX_JARS), users, ownJars(JACKSON_JARS));
+          case OLD_JACKSON -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS));
+          case VERTX -> List.of(users);
+        };
+    return Stream.concat(
+            ONE_OF_EACH_OWN_JAR.stream().map(type -> CodeJar.locationOf(type).toString()),
+            parts.stream().flatMap(List::stream))
+        .toList();
+  }
+
+  private static List<String> options(
+      long limitBytes, List<String> users, Map<String, String> env, Path workDir) {
+    JvmSizes sizes = JvmSizes.within(limitBytes);
+    List<String> options = new ArrayList<>();
+    if (users.stream().noneMatch(option -> option.contains("Archive"))) {
+      options.addAll(archiveOptions());
+    }
+    if (limitBytes < SERIAL_COLLECTOR_BELOW
+        && Stream.concat(
+                users.stream(), OPTION_VARIABLES.stream().map(name -> env.getOrDefault(name, "")))
+            .noneMatch(COLLECTOR.asPredicate())) {
+      options.add("-XX:+UseSerialGC");
+    }
+    // Left alone, the young generation stays at 2 MiB, which costs a busy bus a tenth of its speed.
+    if (users.stream().noneMatch(option -> option.matches("-Xmx.*|-XX:MaxHeapSize.*"))) {
+      options.add("-Xms" + sizes.heapBytes() / 3 / Sizes.MIB + "m");
+    }
+    options.addAll(
+        List.of(
+            "-Xmx" + sizes.heapBytes() / Sizes.MIB + "m",
+            "-XX:MaxDirectMemorySize=" + sizes.directBytes() / Sizes.MIB + "m",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-XX:-UsePerfData",
+            "-Dfile.encoding=UTF-8",
+            "-Djava.io.tmpdir=" + NodeFolder.tempDirBeside(workDir)));
+    options.addAll(users);
+    return options;
+  }
+
+  /**
+   * That of {@code weft warm-up}. The JVM would complain on standard output about one that does not
+   * fit.
+   */
+  private static List<String> archiveOptions() {
+    Path archive = Path.of(System.getProperty("weft.root", ""), "archives", "verticle.jsa");
+    return Files.isReadable(archive)
+        ? List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off")
+        : List.of();
+  }
+
+  private static List<String> ownJars(Pattern names) {
+    return Pattern.compile(File.pathSeparator)
+        .splitAsStream(System.getProperty("java.class.path"))
+        .map(Path::of)
+        .filter(jar -> names.matcher(String.valueOf(jar.getFileName())).matches())
+        .map(jar -> jar.toAbsolutePath().toString())
+        .sorted()
+        .toList();
+  }
+}

@@ -1,0 +1,15 @@
+package io.weft.nm.jvm;
+
+import io.weft.api.Sizes;
+
+/** How a JVM shares a memory limit, so that Java runs out before the kernel has to kill. */
+record JvmSizes(long heapBytes, long directBytes) {
+  /** Classes, compiled code, the compiler's own memory and stacks. */
+  private static final long FIXED_OVERHEAD_BYTES = 96 * Sizes.MIB;
+
+  static JvmSizes within(long limitBytes) {
+    long overhead = Math.min(limitBytes / 2, FIXED_OVERHEAD_BYTES + limitBytes / 10);
+    long usableMebibytes = (limitBytes - overhead) / Sizes.MIB;
+    return new JvmSizes(usableMebibytes * 3 / 4 * Sizes.MIB, usableMebibytes / 4 * Sizes.MIB);
+  }
+}

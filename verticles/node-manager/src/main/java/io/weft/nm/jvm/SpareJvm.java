@@ -1,0 +1,164 @@
+package io.weft.nm.jvm;
+
+import io.weft.api.ContainerId;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.Programs;
+import io.weft.nm.isolation.Cgroups;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.launch.Environment;
+import io.weft.nm.launch.NodeStore;
+import io.weft.nm.launch.Spawner;
+import io.weft.nm.store.ContainerOwner;
+import io.weft.nm.store.NodeFolder;
+import io.weft.nm.users.Account;
+import io.weft.protocol.Grant;
+import io.weft.protocol.LogStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.channels.Channels;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A verticle's JVM that is started ahead, under an id of its own and as the user that it is for. It
+ * waits on its standard input, so it ends with this NodeManager. These calls block.
+ */
+public final class SpareJvm {
+  private static final Duration MKFIFO_PATIENCE = Duration.ofSeconds(10);
+
+  /** All that cannot be changed in a running JVM. */
+  public record Kind(
+      String user, @Nullable Account account, Sandbox.Caps limits, Map<String, String> env) {
+    public static Kind of(ContainerOwner owner, Sandbox.Caps limits, Map<String, String> env) {
+      Map<String, String> shared = new TreeMap<>(env);
+      shared.keySet().removeIf(Environment::differsByContainer);
+      return new Kind(owner.user(), owner.account(), limits, shared);
+    }
+
+    long memoryBytes() {
+      return limits.size().memoryBytes();
+    }
+  }
+
+  private final ContainerId id;
+  private final Kind kind;
+  private final NodeStore store;
+  private final NodeFolder folder;
+  private final Sandbox sandbox;
+  private final RandomAccessFile input;
+  private CompletableFuture<Void> exited = new CompletableFuture<>();
+
+  private SpareJvm(ContainerId id, Kind kind, NodeStore store, Cgroups root) throws IOException {
+    this.id = id;
+    this.kind = kind;
+    this.store = store;
+    this.folder = store.folder();
+    this.sandbox =
+        root.child(id.toString())
+            .sandbox(folder.workDir(id), kind.memoryBytes(), store.processes());
+    Programs.Result made =
+        Programs.run(List.of(Programs.named("mkfifo"), file("stdin").toString()), MKFIFO_PATIENCE);
+    if (made.code() != 0) {
+      throw new IOException(made.output().strip());
+    }
+    // Opened to write alone, it would wait for its reader.
+    this.input = new RandomAccessFile(file("stdin").toFile(), "rw");
+  }
+
+  public static SpareJvm start(
+      ContainerId id, Kind kind, NodeStore store, Cgroups root, Spawner spawner)
+      throws IOException {
+    SpareJvm spare = null;
+    try {
+      store.folder().createFor(id);
+      spare = new SpareJvm(id, kind, store, root);
+      spare.spawn(spawner);
+      return spare;
+    } catch (IOException e) {
+      if (spare != null) {
+        spare.dismiss();
+      }
+      store.forget(id);
+      throw e;
+    }
+  }
+
+  public ContainerId id() {
+    return id;
+  }
+
+  Kind kind() {
+    return kind;
+  }
+
+  boolean isAlive() {
+    return !exited.isDone();
+  }
+
+  /**
+   * Gives it the container's files and variables, and the container its status and logs. Returns
+   * its supervisor's exit.
+   */
+  public CompletableFuture<Void> become(Grant grant, Map<String, String> env) throws IOException {
+    try (input) {
+      Path workDir = folder.workDir(grant.id());
+      for (Path shipped : Disk.list(workDir)) {
+        Files.move(
+            shipped,
+            folder.workDir(id).resolve(shipped.getFileName()),
+            StandardCopyOption.ATOMIC_MOVE);
+      }
+      Files.move(folder.workDir(id), workDir, StandardCopyOption.ATOMIC_MOVE);
+      for (LogStream stream : LogStream.values()) {
+        Files.move(file(stream.toString()), folder.log(grant.app(), grant.id(), stream).path());
+      }
+      Files.move(folder.status(id), folder.status(grant.id()));
+      store.forget(id);
+      // The JVM remembers the path of its working directory.
+      Files.createSymbolicLink(folder.porch(id), folder.porch(grant.id()));
+
+      Properties variables = new Properties();
+      env.keySet().stream()
+          .filter(Environment::differsByContainer)
+          .forEach(name -> variables.put(name, env.get(name)));
+      variables.store(Channels.newOutputStream(input.getChannel()), null);
+    }
+    return exited;
+  }
+
+  void dismiss() throws IOException {
+    input.close();
+    sandbox.destroy();
+    store.forget(id);
+  }
+
+  private void spawn(Spawner spawner) throws IOException {
+    Path workDir = folder.workDir(id);
+    if (kind.account() != null) {
+      kind.account().receive(workDir, "rwx------");
+      kind.account().receive(NodeFolder.tempDirBeside(workDir), "rwx------");
+    }
+    Map<String, String> env = new TreeMap<>(kind.env());
+    env.putAll(Environment.placing(workDir));
+    sandbox.create(kind.limits());
+    exited =
+        spawner.spawn(
+            id,
+            new Spawner.Program(
+                JvmCommand.ofSpare(kind.memoryBytes(), workDir), env, kind.account(), null),
+            new Spawner.Streams(file("stdin"), file("stdout"), file("stderr")),
+            sandbox.attachFiles());
+  }
+
+  private Path file(String name) {
+    return folder.container(id).resolve(name);
+  }
+}

@@ -1,0 +1,88 @@
+package io.weft.nm.jvm;
+
+import io.weft.api.ContainerId;
+import io.weft.protocol.document.IoErrors;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps JVMs ready for verticles like those that the node launched last, within memory that the
+ * node does not offer to the cluster. Each serves one container. Any thread may call.
+ */
+public final class SpareJvms implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(SpareJvms.class);
+
+  /** The verticle that has asked for one starts first, without a rival for the cpus. */
+  private static final long DELAY_MILLIS = 1000;
+
+  public interface Source {
+    SpareJvm start(ContainerId id, SpareJvm.Kind kind) throws IOException;
+  }
+
+  private final ScheduledExecutorService keeper =
+      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "weft-spare-jvms"));
+  private final Deque<SpareJvm> oldestFirst = new ArrayDeque<>();
+  private final long budgetBytes;
+  private final Source source;
+  private long promisedBytes;
+
+  /** From the clock, since adopted containers keep the ids that an earlier NodeManager gave. */
+  private long lastNumber = System.currentTimeMillis();
+
+  public SpareJvms(long budgetBytes, Source source) {
+    this.budgetBytes = budgetBytes;
+    this.source = source;
+  }
+
+  /** Whether or not there is one, another of its kind is started soon. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public // It logs its own failure.
+  synchronized Optional<SpareJvm> take(SpareJvm.Kind kind) {
+    if (promisedBytes + kind.memoryBytes() <= budgetBytes && !keeper.isShutdown()) {
+      promisedBytes += kind.memoryBytes();
+      keeper.schedule(() -> add(kind), DELAY_MILLIS, TimeUnit.MILLISECONDS);
+    }
+    Optional<SpareJvm> found =
+        oldestFirst.stream()
+            .filter(spare -> spare.kind().equals(kind) && spare.isAlive())
+            .findFirst();
+    found.ifPresent(oldestFirst::remove);
+    return found;
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    keeper.shutdownNow();
+    while (!oldestFirst.isEmpty()) {
+      oldestFirst.remove().dismiss();
+    }
+  }
+
+  private synchronized void add(SpareJvm.Kind kind) {
+    promisedBytes -= kind.memoryBytes();
+    if (keeper.isShutdown()) {
+      return;
+    }
+    try {
+      while (heldBytes() + kind.memoryBytes() > budgetBytes) {
+        oldestFirst.remove().dismiss();
+      }
+      // No real container has the epoch 0.
+      oldestFirst.add(source.start(new ContainerId(0, ++lastNumber), kind));
+    } catch (IOException e) {
+      LOG.warn("cannot keep a spare JVM: {}", IoErrors.describe(e));
+    }
+  }
+
+  private long heldBytes() {
+    return oldestFirst.stream().mapToLong(spare -> spare.kind().memoryBytes()).sum();
+  }
+}

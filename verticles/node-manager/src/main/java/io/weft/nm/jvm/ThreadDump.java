@@ -1,0 +1,60 @@
+package io.weft.nm.jvm;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.host.Programs;
+import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.users.Account;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+
+/** Asks a running JVM for its threads, with the JDK's own tool. This blocks. */
+public final class ThreadDump {
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  private ThreadDump() {}
+
+  public static String of(ContainerProcess container) throws IOException {
+    ContainerId id = container.id();
+    // The tool sends SIGQUIT, which would end anything but a JVM.
+    ProcessHandle jvm =
+        container.members().stream()
+            .filter(
+                process ->
+                    process
+                        .info()
+                        .command()
+                        .filter(command -> command.endsWith("/java"))
+                        .isPresent())
+            .min(Comparator.comparingLong(ProcessHandle::pid))
+            .orElseThrow(() -> new Refusal(Refusal.Kind.CONFLICT, id + " runs no JVM"));
+    Path tool = Path.of(System.getProperty("java.home"), "bin", "jcmd");
+    if (!Files.isExecutable(tool)) {
+      throw Refusal.failed(
+          "the node of " + id + " has no " + tool + "; run its NodeManager on a full JDK");
+    }
+    // As the container's user, since that JVM chooses where the tool connects and writes.
+    String text =
+        Programs.run(
+                Account.command(
+                    container.owner().account(),
+                    tool.toString(),
+                    "-J-XX:TieredStopAtLevel=1",
+                    "-J-XX:-UsePerfData",
+                    Long.toString(jvm.pid()),
+                    "Thread.print"),
+                PATIENCE)
+            .output();
+    if (!text.contains("Full thread dump")) {
+      throw Refusal.failed(
+          "the JVM in "
+              + id
+              + " gave no threads: "
+              + text.lines().skip(1).findFirst().orElse("it does not answer"));
+    }
+    return text.substring(text.indexOf("Full thread dump"));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.nm.jvm;
+
+import org.jspecify.annotations.NullMarked;

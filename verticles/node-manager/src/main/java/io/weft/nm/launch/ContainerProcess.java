@@ -1,0 +1,376 @@
+package io.weft.nm.launch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.agent.ExitEvidence;
+import io.weft.api.ContainerId;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Sizes;
+import io.weft.api.TaskFiles;
+import io.weft.api.Usage;
+import io.weft.nm.isolation.ProcessTable;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.jvm.VerticleLaunch;
+import io.weft.nm.store.ContainerOwner;
+import io.weft.nm.store.ContainerRecord;
+import io.weft.nm.store.InstanceRecord;
+import io.weft.nm.store.NodeFolder;
+import io.weft.nm.users.Account;
+import io.weft.nm.users.WorkDirOwnership;
+import io.weft.protocol.LogStream;
+import io.weft.protocol.document.IoErrors;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** One container's processes, from launch or adoption to the last one's end. */
+public final class ContainerProcess {
+  private final NodeFolder folder;
+  private final ContainerId id;
+  private final ContainerOwner owner;
+  private final TaskFiles files;
+  private final Sandbox sandbox;
+  private final Supervisor supervisor;
+  private ContainerRecord record;
+  private @Nullable Long supervisorPid;
+  private @Nullable ProcessHandle watchdog;
+  private @Nullable Long sentinelPid;
+  private @Nullable Long pid;
+  private Sandbox.Sample latest = new Sandbox.Sample(0, 0, 0, false);
+
+  ContainerProcess(
+      NodeFolder folder, ContainerId id, ContainerRecord record, ProcessTable processes) {
+    this.folder = folder;
+    this.id = id;
+    this.record = record;
+    this.owner = record.occupant();
+    this.files = requireNonNullElse(record.files(), TaskFiles.NONE);
+    this.supervisor = new Supervisor(folder.status(bornAs()).toString());
+    this.sandbox =
+        record.cgroups().sandbox(folder.workDir(bornAs()), record.memoryLimitBytes(), processes);
+  }
+
+  interface Start {
+    /** Returns the supervisor's exit. */
+    CompletableFuture<?> in(Sandbox sandbox) throws IOException;
+  }
+
+  /**
+   * How the process stood when it was launched or adopted.
+   *
+   * @param folder what holds its working directory
+   * @param account what it runs as, or null for the NodeManager's user
+   * @param pid the user's process, or null if the supervisor could not start one
+   * @param timeout how long it may run from {@code startedAtMillis}
+   * @param stopping whether an earlier NodeManager had begun to stop it
+   * @param instance how it serves, if it does
+   * @param watchdog what kills it unless its lease is renewed, if it has one
+   */
+  public record Facts(
+      ContainerId id,
+      Path folder,
+      @Nullable Account account,
+      @Nullable Long pid,
+      long startedAtMillis,
+      @Nullable Duration timeout,
+      boolean stopping,
+      @Nullable InstanceRecord instance,
+      @Nullable ProcessHandle watchdog) {}
+
+  public synchronized Facts facts() {
+    return new Facts(
+        id,
+        folder.porch(id),
+        owner.account(),
+        pid,
+        record.startedAtMillis(),
+        record.timeout(),
+        record.verdict() != null,
+        record.instance(),
+        watchdog);
+  }
+
+  public ContainerId id() {
+    return id;
+  }
+
+  public ContainerOwner owner() {
+    return owner;
+  }
+
+  /** Call it after the end, and before the node reads anything in the working directory. */
+  public void takeBackFiles() throws IOException {
+    if (owner.account() != null) {
+      WorkDirOwnership.takeBack(folder.workDir(id), owner.account());
+    }
+  }
+
+  public void rotateLogs(long maxBytes) throws IOException {
+    for (LogStream stream : LogStream.values()) {
+      folder.log(owner.app(), id, stream).rotate(maxBytes);
+    }
+  }
+
+  public TaskFiles files() {
+    return files;
+  }
+
+  /** Its own id, or that of the spare JVM that it took over. */
+  synchronized ContainerId bornAs() {
+    return requireNonNullElse(record.spare(), id);
+  }
+
+  /** Returns the supervisor's exit. If it throws, no process is left. */
+  synchronized CompletableFuture<?> launch(Start start) throws IOException {
+    try {
+      record.save(folder.containerRecord(id));
+      CompletableFuture<?> exited = start.in(sandbox);
+      superviseThrough(readStatus().supervisorPid());
+      return exited;
+    } catch (IOException | RuntimeException e) {
+      sandbox.destroy();
+      throw e;
+    }
+  }
+
+  /** Finds what an earlier NodeManager launched. Returns false if that one never got so far. */
+  synchronized boolean adopt() throws IOException {
+    SupervisorStatus status = readStatus();
+    superviseThrough(supervisor.find(status.supervisorPid()).map(ProcessHandle::pid).orElse(null));
+    if (record.hasOutputsInDoubt() && record.exit() != null && record.exit().succeeded()) {
+      save(record.with(record.verdict(), null));
+    }
+    return status.supervisorPid() != null;
+  }
+
+  public synchronized boolean isSupervised() {
+    return supervisor.find(supervisorPid).isPresent();
+  }
+
+  public synchronized boolean hasMembers() throws IOException {
+    return !sandbox.members().isEmpty();
+  }
+
+  /** Kills once more, without waiting. Returns how many processes are left. */
+  public synchronized int killAgain() throws IOException {
+    sandbox.kill();
+    return sandbox.members().size();
+  }
+
+  public synchronized String describeSurvivors() throws IOException {
+    List<Long> pids = sandbox.members().stream().map(ProcessHandle::pid).sorted().limit(5).toList();
+    return pids.isEmpty()
+        ? "the kernel does not let its cgroup go"
+        : "SIGKILL does not end "
+            + (pids.size() == 1 ? "the process " + pids.get(0) : "the processes " + pids)
+            + ", as when a disk or a device hangs";
+  }
+
+  public synchronized List<ProcessHandle> members() throws IOException {
+    return sandbox.members();
+  }
+
+  /** Measures memory and cpu. When one process runs out of memory, the others go too. */
+  public synchronized void measure() throws IOException {
+    Sandbox.Sample now = sandbox.sample();
+    long peak =
+        Math.max(latest.peakMemoryBytes(), Math.max(now.peakMemoryBytes(), now.memoryBytes()));
+    if (now.outOfMemory() && now.peakMemoryBytes() <= 0) {
+      // Where the kernel keeps no peak, its kill shows that the limit was reached.
+      peak = record.memoryLimitBytes();
+    }
+    latest =
+        new Sandbox.Sample(
+            now.memoryBytes(),
+            peak,
+            Math.max(latest.cpuMillis(), now.cpuMillis()),
+            now.outOfMemory());
+    if (now.outOfMemory()) {
+      setVerdict(outOfMemory());
+      sandbox.kill();
+    }
+  }
+
+  /** The last measurement, with the logs' lengths as they are now. */
+  public synchronized Usage usage() {
+    return new Usage(
+        latest.memoryBytes(),
+        latest.peakMemoryBytes(),
+        latest.cpuMillis(),
+        length(LogStream.STDOUT),
+        length(LogStream.STDERR));
+  }
+
+  /** Settles how it will be reported, whatever code it exits with from here on. */
+  public synchronized void condemn(Exit verdict) throws IOException {
+    measure();
+    if (isSupervised() && evidence(readStatus()).isUndecided()) {
+      setVerdict(verdict);
+    }
+  }
+
+  /** Sends SIGTERM to the main process, so that it can still use its helpers while it stops. */
+  public synchronized void terminateMain() throws IOException {
+    if (record.verdict() != null) {
+      // The supervisor then records a stop too, in case the verdict has not reached the disk.
+      supervisor.find(sentinelPid).ifPresent(ProcessHandle::destroy);
+    }
+    terminate(member -> Objects.equals(member.pid(), pid));
+  }
+
+  /** Sends SIGTERM to the processes that the main process has started. */
+  public synchronized void terminateOthers() throws IOException {
+    terminate(
+        member -> !Objects.equals(member.pid(), pid) && !Objects.equals(member.pid(), sentinelPid));
+  }
+
+  public synchronized void kill() throws IOException {
+    statusOnceSettled();
+    sandbox.kill();
+    supervisor.awaitEnd(supervisorPid);
+  }
+
+  /** Ends whatever the main process left behind. Returns nothing while a process will not die. */
+  public synchronized Optional<Exit> finish() throws IOException {
+    SupervisorStatus status = statusOnceSettled();
+    if (record.exit() == null) {
+      measure();
+      save(record.with(record.verdict(), withUsage(evidence(status).judge())));
+    }
+    if (!sandbox.destroy()) {
+      return Optional.empty();
+    }
+    Optional.ofNullable(watchdog).ifPresent(ProcessHandle::destroyForcibly);
+    supervisor.find(sentinelPid).ifPresent(ProcessHandle::destroyForcibly);
+    if (status.exitCode() == null || status.copierPid() != null) {
+      supervisor.awaitEnd(supervisorPid);
+      supervisor.awaitEnd(readStatus().copierPid());
+      status = readStatus();
+    }
+    if (record.spare() != null) {
+      Files.deleteIfExists(folder.porch(record.spare()));
+    }
+    Exit exit = requireNonNull(record.exit());
+    Usage last = exit.usage();
+    Usage usage =
+        new Usage(
+            0,
+            last.peakMemoryBytes(),
+            last.cpuMillis(),
+            length(LogStream.STDOUT),
+            length(LogStream.STDERR));
+    String gap =
+        status.lostOutput() ? ", and its node's disk had no room for some of its output" : "";
+    return Optional.of(
+        new Exit(exit.cause(), exit.code(), exit.message() + gap, usage, null, exit.excused()));
+  }
+
+  private void terminate(Predicate<ProcessHandle> chosen) throws IOException {
+    sandbox.members().stream().filter(chosen).forEach(ProcessHandle::destroy);
+  }
+
+  /** After the exit a supervisor watches its sentinel for a moment, and a kill would mislead it. */
+  private SupervisorStatus statusOnceSettled() throws IOException {
+    if (isSupervised() && readStatus().exitCode() != null) {
+      supervisor.awaitEnd(supervisorPid);
+    }
+    return readStatus();
+  }
+
+  private void superviseThrough(@Nullable Long found) {
+    supervisorPid = found;
+    Optional.ofNullable(found).ifPresent(sandbox::supervisedBy);
+  }
+
+  /** Also learns of the processes that it names. */
+  private SupervisorStatus readStatus() throws IOException {
+    SupervisorStatus status = SupervisorStatus.read(folder.status(id));
+    pid = status.pid();
+    watchdog = supervisor.find(status.watchdogPid()).orElse(null);
+    sentinelPid = status.sentinelPid();
+    Stream.of(status.watchdogPid(), status.copierPid(), sentinelPid)
+        .filter(Objects::nonNull)
+        .forEach(sandbox::exempt);
+    return status;
+  }
+
+  private ExitEvidence evidence(SupervisorStatus status) {
+    return new ExitEvidence(
+        record.verdict(),
+        status.leaseLapsed(),
+        status.interrupted(),
+        record.hasOutputsInDoubt(),
+        ownExit(status));
+  }
+
+  private Exit withUsage(Exit exit) {
+    return new Exit(exit.cause(), exit.code(), exit.message(), usage(), null, exit.excused());
+  }
+
+  private Exit outOfMemory() {
+    return Exit.of(
+        ExitCause.OUT_OF_MEMORY,
+        Exit.CODE_KILLED,
+        "ran out of memory (limit %s, peak %s)"
+            .formatted(
+                Sizes.format(record.memoryLimitBytes()), Sizes.format(latest.peakMemoryBytes())));
+  }
+
+  /** What the process's own end says, if its supervisor has seen one. */
+  private @Nullable Exit ownExit(SupervisorStatus status) {
+    if (status.pid() == null) {
+      return status.complaints().isEmpty()
+          ? null
+          : LaunchFailure.exitFor(new IOException(status.complaints()));
+    }
+    Long code = status.exitCode();
+    if (code == null) {
+      return null;
+    }
+    return Optional.ofNullable(record.instance())
+        .filter(instance -> instance.bus() != null)
+        .flatMap(
+            verticle ->
+                VerticleLaunch.explain(
+                    folder.log(owner.app(), id, LogStream.STDOUT).path(),
+                    folder.porch(id),
+                    code.intValue(),
+                    record.memoryLimitBytes(),
+                    usage()))
+        .orElseGet(
+            () -> new Exit(ExitCause.EXITED, code.intValue(), "exited with code " + code, usage()));
+  }
+
+  /** The first verdict stands. */
+  private void setVerdict(Exit verdict) {
+    if (record.verdict() == null) {
+      save(record.with(verdict, record.exit()));
+    }
+  }
+
+  /** A full disk must not keep a container from being stopped or reported. */
+  private void save(ContainerRecord changed) {
+    record = changed;
+    try {
+      changed.save(folder.containerRecord(id));
+    } catch (IOException e) {
+      LoggerFactory.getLogger(ContainerProcess.class)
+          .warn("the record of {} was not saved: {}", id, IoErrors.describe(e));
+    }
+  }
+
+  private long length(LogStream stream) {
+    return folder.log(owner.app(), id, stream).length();
+  }
+}

@@ -1,0 +1,19 @@
+package io.weft.nm.launch;
+
+import io.weft.nm.store.ContainerOwner;
+import io.weft.protocol.Grant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A container that has its files, and is ready to be launched.
+ *
+ * @param variables what the node adds to its environment
+ * @param setup if it serves
+ */
+public record LaunchContext(
+    Grant grant,
+    Grant.Command work,
+    ContainerOwner occupant,
+    Map<String, String> variables,
+    @Nullable InstanceSetup setup) {}

@@ -1,0 +1,163 @@
+package io.weft.nm.launch;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Launch;
+import io.weft.nm.isolation.Cgroups;
+import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.jvm.SpareJvm;
+import io.weft.nm.jvm.SpareJvms;
+import io.weft.nm.jvm.VerticleLaunch;
+import io.weft.nm.store.BootId;
+import io.weft.nm.store.ContainerRecord;
+import io.weft.nm.store.NodeFolder;
+import io.weft.nm.users.Account;
+import io.weft.protocol.Grant;
+import io.weft.protocol.LogStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a node's containers, each as a new process or on a spare JVM. These calls block. */
+public final class Launcher implements Closeable {
+  /**
+   * A process that has just been started.
+   *
+   * @param exited completes with its supervisor's exit, or fails if that can no longer be heard
+   */
+  public record Launched(
+      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.Facts facts) {}
+
+  /** Launches share it, and the close takes it alone. */
+  private final ReadWriteLock closing = new ReentrantReadWriteLock();
+
+  private final NodeStore store;
+  private final NodeFolder folder;
+  private final Cgroups root;
+  private final Spawner spawner;
+  private final SpareJvms spares;
+  private boolean closed;
+
+  public Launcher(NodeStore store, Cgroups root, boolean dropsRoot, long spareJvmBytes) {
+    this.store = store;
+    this.folder = store.folder();
+    this.root = root;
+    this.spawner = new Spawner(folder, dropsRoot);
+    this.spares =
+        new SpareJvms(spareJvmBytes, (id, kind) -> SpareJvm.start(id, kind, store, root, spawner));
+  }
+
+  public Launched launch(LaunchContext context, Sandbox.Caps limits) throws IOException {
+    closing.readLock().lock();
+    try {
+      if (closed) {
+        throw new LaunchInterrupted("its node is stopping");
+      }
+      return launchWhileOpen(context, limits);
+    } finally {
+      closing.readLock().unlock();
+    }
+  }
+
+  /**
+   * Waits for the launches that are under way, so that the next NodeManager finds each container
+   * either running or not begun. Containers keep running.
+   */
+  @Override
+  public void close() throws IOException {
+    closing.writeLock().lock();
+    try (spawner) {
+      closed = true;
+      spares.close();
+    } finally {
+      closing.writeLock().unlock();
+    }
+  }
+
+  private Launched launchWhileOpen(LaunchContext context, Sandbox.Caps limits) throws IOException {
+    Path workDir = folder.workDir(context.grant().id());
+    Account account = context.occupant().account();
+    if (account != null) {
+      account.receive(NodeFolder.tempDirBeside(workDir), "rwx------");
+    }
+    Map<String, String> env = Environment.of(context, workDir);
+    Launch launch = context.work().launch();
+    if (launch.verticle() == null) {
+      return spawn(context, limits, Environment.command(launch, env), env);
+    }
+    VerticleLaunch verticle = new VerticleLaunch(folder, context, launch.verticle(), env);
+    Optional<SpareJvm.Kind> kind =
+        verticle.suitsSpareJvm()
+            ? Optional.of(SpareJvm.Kind.of(context.occupant(), limits, env))
+            : Optional.empty();
+    SpareJvm spare = kind.flatMap(spares::take).orElse(null);
+    if (spare == null) {
+      verticle.writeBoot(false);
+      return spawn(context, limits, verticle.command(), env);
+    }
+    return start(
+        context,
+        spare.id(),
+        sandbox -> {
+          verticle.writeBoot(true);
+          return spare.become(context.grant(), env);
+        });
+  }
+
+  private Launched spawn(
+      LaunchContext context, Sandbox.Caps limits, List<String> command, Map<String, String> env)
+      throws IOException {
+    Grant grant = context.grant();
+    Account account = context.occupant().account();
+    InstanceSetup setup = context.setup();
+    Environment.requireRunnable(command.get(0), folder.workDir(grant.id()), env);
+    if (account != null) {
+      account.receive(folder.workDir(grant.id()), "rwx------");
+    }
+    Spawner.Program program =
+        new Spawner.Program(command, env, account, setup == null ? null : setup.lease());
+    Spawner.Streams streams =
+        new Spawner.Streams(
+            Path.of("/dev/null"),
+            folder.log(grant.app(), grant.id(), LogStream.STDOUT).path(),
+            folder.log(grant.app(), grant.id(), LogStream.STDERR).path());
+    return start(
+        context,
+        null,
+        sandbox -> {
+          sandbox.create(limits);
+          return spawner.spawn(grant.id(), program, streams, sandbox.attachFiles());
+        });
+  }
+
+  private Launched start(
+      LaunchContext context, @Nullable ContainerId spare, ContainerProcess.Start start)
+      throws IOException {
+    Grant grant = context.grant();
+    Launch launch = context.work().launch();
+    ContainerRecord fresh =
+        new ContainerRecord(
+            NodeFolder.VERSION,
+            context.occupant(),
+            spare,
+            root.child(requireNonNullElse(spare, grant.id()).toString()),
+            grant.resources().memoryBytes(),
+            System.currentTimeMillis(),
+            BootId.CURRENT,
+            launch.timeout(),
+            context.setup() == null ? null : context.setup().record(),
+            launch.taskFiles(),
+            null,
+            null);
+    ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, store.processes());
+    return new Launched(process, process.launch(start), process.facts());
+  }
+}

@@ -1,0 +1,197 @@
+package io.weft.nm.launch;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FolderLock;
+import io.weft.nm.isolation.Cgroups;
+import io.weft.nm.isolation.ProcessTable;
+import io.weft.nm.store.ContainerRecord;
+import io.weft.nm.store.NodeFolder;
+import io.weft.nm.store.NodeRecord;
+import io.weft.protocol.Codec;
+import io.weft.protocol.document.IoErrors;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A NodeManager's hold on its data folder, its cgroups and the processes in them. */
+public final class NodeStore implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeStore.class);
+
+  private final ProcessTable processes = new ProcessTable();
+  private final NodeFolder folder;
+  private final FolderLock lock;
+  private NodeRecord record;
+
+  private NodeStore(NodeFolder folder, FolderLock lock) throws IOException {
+    this.folder = folder;
+    this.lock = lock;
+    Spawner.install(folder);
+    record = readRecord(folder.nodeRecord());
+  }
+
+  /** {@code forOtherUsers} says whether containers run as others than this process's user. */
+  public static NodeStore open(Path dataDir, boolean forOtherUsers) throws IOException {
+    FolderLock lock = FolderLock.acquire(dataDir);
+    try {
+      return new NodeStore(NodeFolder.create(dataDir.toRealPath(), forOtherUsers), lock);
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  /** Stops every container of a NodeManager that is not running, and removes its cgroups. */
+  public static void shutDown(Path dataDir, Duration grace) throws IOException {
+    try (NodeStore store = open(dataDir, false)) {
+      NodeShutdown.stopAll(store.adoptAll(), grace);
+    }
+  }
+
+  public NodeFolder folder() {
+    return folder;
+  }
+
+  public ProcessTable processes() {
+    return processes;
+  }
+
+  public synchronized String storeId() {
+    return record.storeId();
+  }
+
+  /** Remembers an epoch durably, or refuses one that is older than another that it has seen. */
+  public synchronized void acceptEpoch(long epoch) throws IOException {
+    if (epoch < record.epoch()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "the ResourceManager is at epoch %d, but this node has seen %d; if its journal was replaced, remove %s"
+              .formatted(epoch, record.epoch(), folder.root()));
+    }
+    save(epoch, record.cgroupRoots());
+  }
+
+  /** Remembers a root, so that it is swept even if the next NodeManager has another base. */
+  public synchronized void own(Cgroups root) throws IOException {
+    save(
+        record.epoch(),
+        Stream.concat(record.cgroupRoots().stream(), Stream.of(root)).distinct().toList());
+  }
+
+  /**
+   * Returns the containers that an earlier NodeManager launched, and removes every other trace of
+   * it.
+   */
+  public synchronized List<ContainerProcess> adoptAll() throws IOException {
+    List<ContainerProcess> adopted = new ArrayList<>();
+    Set<String> names = new HashSet<>();
+    for (Path path : Disk.list(folder.containers())) {
+      String name = path.getFileName().toString();
+      Optional<ContainerId> id = ContainerId.parse(name);
+      ContainerProcess container = id.isPresent() ? adopt(id.get()) : null;
+      if (container != null) {
+        adopted.add(container);
+        names.addAll(List.of(name, container.bornAs().toString()));
+      } else {
+        removeLeftover(path);
+      }
+    }
+    for (Cgroups root : record.cgroupRoots()) {
+      root.sweep(names);
+    }
+    for (Path porch : Disk.list(folder.work())) {
+      String name = porch.getFileName().toString();
+      if (ContainerId.parse(name).isPresent() && !names.contains(name)) {
+        removeLeftover(porch);
+      }
+    }
+    return adopted;
+  }
+
+  /** Removes all of an ended container but its logs. */
+  public void forget(ContainerId id) throws IOException {
+    Files.deleteIfExists(folder.containerRecord(id));
+    Disk.deleteTree(folder.container(id));
+    Disk.deleteTree(folder.porch(id));
+  }
+
+  /** Containers keep running, and keep their cgroups. */
+  @Override
+  public synchronized void close() throws IOException {
+    try (lock) {
+      List<Cgroups> remaining = new ArrayList<>();
+      for (Cgroups root : record.cgroupRoots()) {
+        if (!root.removeIfEmpty()) {
+          remaining.add(root);
+        }
+      }
+      save(record.epoch(), remaining);
+      folder.removeWorkIfEmpty();
+    }
+  }
+
+  /** What one task leaves must not keep the node from starting. */
+  private static void removeLeftover(Path path) {
+    try {
+      Disk.deleteTree(path);
+    } catch (IOException e) {
+      LOG.warn("cannot remove {}: {}", path, IoErrors.cause(e));
+    }
+  }
+
+  /** Returns null for one that has to be swept away. Only a later format stops the node. */
+  private @Nullable ContainerProcess adopt(ContainerId id) {
+    try {
+      ContainerRecord stored = NodeFolder.read(folder.containerRecord(id), ContainerRecord.class);
+      ContainerProcess container = new ContainerProcess(folder, id, stored, processes);
+      return container.adopt() ? container : null;
+    } catch (NoSuchFileException neverLaunched) {
+      return null;
+    } catch (Refusal laterFormat) {
+      throw laterFormat;
+    } catch (IOException | RuntimeException e) {
+      LOG.warn("{} cannot be adopted, so it is stopped: {}", id, IoErrors.describe(e));
+      return null;
+    }
+  }
+
+  private void save(long epoch, List<Cgroups> roots) throws IOException {
+    NodeRecord changed = new NodeRecord(NodeFolder.VERSION, record.storeId(), epoch, roots);
+    if (!changed.equals(record)) {
+      Disk.replace(folder.nodeRecord(), Codec.encode(changed));
+      record = changed;
+    }
+  }
+
+  private static NodeRecord readRecord(Path file) throws IOException {
+    if (Files.notExists(file)) {
+      Disk.replace(
+          file,
+          Codec.encode(
+              new NodeRecord(NodeFolder.VERSION, UUID.randomUUID().toString(), 0, List.of())));
+    }
+    try {
+      return NodeFolder.read(file, NodeRecord.class);
+    } catch (IllegalArgumentException e) {
+      throw Refusal.failed(
+          file
+              + " is damaged: "
+              + IoErrors.describe(e)
+              + "; remove it, and the node makes another");
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package io.weft.nm.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.api.Launch;
+import io.weft.api.Sizes;
+import io.weft.protocol.Scripts;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.text.StringEscapeUtils;
+
+/**
+ * Replaces each {@code ${WEFT_NAME}} in one launch by that variable of its container. What has been
+ * put in is not looked at again, an unknown name stays, and {@code $${WEFT_NAME}} loses one dollar.
+ */
+public final class Placeholders {
+  /** What Linux takes in one argument or variable. */
+  private static final long MAX_TEXT_BYTES = 127 * Sizes.KIB;
+
+  private static final long MAX_ADDED_CHARS = 512 * Sizes.KIB;
+  private static final Pattern PLACEHOLDER = Pattern.compile("(\\$?)\\$\\{(WEFT_\\w++)}");
+  private static final Pattern WHOLE_JSON_VALUE =
+      Pattern.compile("(?<=[:,\\[])\"\\$\\{(WEFT_\\w++)}\"(?=[,}\\]])");
+
+  private final Map<String, String> variables;
+  private long addedChars;
+
+  public Placeholders(Map<String, String> variables) {
+    this.variables = variables;
+  }
+
+  /** Whether a launch's variables differ from container to container. */
+  public static boolean areInEnvOf(Launch launch) {
+    return launch.env().values().stream().anyMatch(PLACEHOLDER.asPredicate());
+  }
+
+  /** The variables, with those of the launch filled in. A secret is never changed. */
+  Map<String, String> env(Launch launch) throws LaunchFailure {
+    Map<String, String> filled = new TreeMap<>(variables);
+    for (Map.Entry<String, String> own : launch.env().entrySet()) {
+      String name = own.getKey();
+      if (own.getValue().equals(variables.get(name)) && !launch.secrets().contains(name)) {
+        filled.put(name, text(own.getValue(), any -> true));
+      }
+    }
+    return filled;
+  }
+
+  /** A shell fills in its own script, and no script gets the item or any other text of a user's. */
+  List<String> command(Launch launch) throws LaunchFailure {
+    List<Scripts.Role> roles = Scripts.rolesIn(launch.command());
+    List<String> filled = new ArrayList<>();
+    for (String argument : launch.command()) {
+      filled.add(
+          switch (roles.get(filled.size())) {
+            case DATA -> text(argument, any -> true);
+            case SHELL_SCRIPT -> argument;
+            case OTHER_SCRIPT ->
+                text(
+                    argument,
+                    name -> !name.equals(Environment.ITEM) && !launch.env().containsKey(name));
+          });
+    }
+    return filled;
+  }
+
+  public List<String> options(List<String> options) throws LaunchFailure {
+    List<String> filled = new ArrayList<>();
+    for (String option : options) {
+      filled.add(text(option, any -> true));
+    }
+    return filled;
+  }
+
+  /** A value that is nothing but a number's variable becomes a number. An item stays text. */
+  public String config(String json) throws LaunchFailure {
+    String numbers =
+        WHOLE_JSON_VALUE
+            .matcher(json)
+            .replaceAll(
+                found -> {
+                  String value = variables.getOrDefault(found.group(1), "");
+                  boolean isNumber =
+                      !found.group(1).equals(Environment.ITEM) && value.matches("0|[1-9]\\d{0,17}");
+                  return Matcher.quoteReplacement(isNumber ? value : found.group());
+                });
+    return fill(numbers, any -> true, StringEscapeUtils::escapeJson);
+  }
+
+  private String text(String written, Predicate<String> allowed) throws LaunchFailure {
+    String filled = fill(written, allowed, UnaryOperator.identity());
+    if (filled.getBytes(UTF_8).length > MAX_TEXT_BYTES) {
+      throw tooLong(MAX_TEXT_BYTES);
+    }
+    return filled;
+  }
+
+  private String fill(String written, Predicate<String> allowed, UnaryOperator<String> escape)
+      throws LaunchFailure {
+    StringBuilder filled = new StringBuilder();
+    Matcher found = PLACEHOLDER.matcher(written);
+    while (found.find()) {
+      String value = allowed.test(found.group(2)) ? variables.get(found.group(2)) : null;
+      if (!found.group(1).isEmpty()) {
+        found.appendReplacement(filled, Matcher.quoteReplacement(found.group().substring(1)));
+      } else if (value != null) {
+        addedChars += value.length();
+        if (addedChars > MAX_ADDED_CHARS) {
+          throw tooLong(MAX_ADDED_CHARS);
+        }
+        found.appendReplacement(filled, Matcher.quoteReplacement(escape.apply(value)));
+      }
+    }
+    return found.appendTail(filled).toString();
+  }
+
+  private static LaunchFailure tooLong(long limit) {
+    return new LaunchFailure(
+        "with its ${WEFT_...} variables filled in, its text is over the limit of "
+            + Sizes.format(limit));
+  }
+}

@@ -1,0 +1,253 @@
+package io.weft.nm.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.weft.agent.Leases;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.Programs;
+import io.weft.nm.store.NodeFolder;
+import io.weft.nm.users.Account;
+import io.weft.protocol.document.IoErrors;
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The one process through which a node starts its containers, {@code spawner.pl}. A JVM cannot
+ * fork, and a launch through a shell and its tools would cost several execs where this costs the
+ * task's own. The spawner starts with the first launch, and again if it has died. No container
+ * depends on it.
+ */
+public final class Spawner implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Spawner.class);
+  private static final long PATIENCE_SECONDS = 60;
+  private static final int LAST_CODE_WITHOUT_SIGNAL = 128;
+
+  /** A supervisor's title overwrites the spawner's arguments, which must be long enough for it. */
+  private static final int TITLE_ROOM = 128;
+
+  /** The files that a supervisor opens. It makes all but the first. */
+  public record Streams(Path stdin, Path stdout, Path stderr) {}
+
+  /**
+   * What runs in a container.
+   *
+   * @param account null for the NodeManager's user
+   * @param lease what it runs under, if it needs one
+   */
+  public record Program(
+      List<String> command,
+      Map<String, String> env,
+      @Nullable Account account,
+      Leases.@Nullable Lease lease) {}
+
+  /** The replies to one request. The first is a reading of the clock, or says that it started. */
+  private record Awaited(CompletableFuture<String> answered, CompletableFuture<Void> ended) {}
+
+  private record Connection(Process process, Map<String, Awaited> awaited) {}
+
+  private final NodeFolder folder;
+  private final boolean dropsRoot;
+  private @Nullable Connection connection;
+
+  Spawner(NodeFolder folder, boolean dropsRoot) {
+    this.folder = folder;
+    this.dropsRoot = dropsRoot;
+  }
+
+  /** Refuses a host that has no Perl. */
+  private static Path requirePerl() {
+    return Programs.find("perl")
+        .orElseThrow(
+            () ->
+                Refusal.failed(
+                    "containers are started through /usr/bin/perl; install your system's smallest Perl, such as perl-base"));
+  }
+
+  /** Also refuses a Perl that cannot load the module which the script needs. This blocks. */
+  public static Path tryPerl() {
+    Path perl = requirePerl();
+    try {
+      Programs.require(List.of(perl.toString(), "-Mstrict", "-Mwarnings", "-MPOSIX", "-e", "1"));
+      return perl;
+    } catch (IOException e) {
+      throw Refusal.failed(
+          "containers cannot be started through %s (%s); install Perl's POSIX module"
+              .formatted(perl, IoErrors.describe(e)));
+    }
+  }
+
+  static void install(NodeFolder folder) throws IOException {
+    try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream("spawner.pl"))) {
+      Disk.replace(folder.spawnerScript(), script.readAllBytes());
+    }
+  }
+
+  /**
+   * Returns once the process has entered its cgroups or has failed to. The result completes when
+   * its supervisor has ended, and fails if the spawner ends first.
+   */
+  public CompletableFuture<Void> spawn(
+      ContainerId id, Program program, Streams streams, List<Path> attachFiles) throws IOException {
+    return ask(id, request(id, program, streams, attachFiles)).ended();
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    if (connection != null) {
+      connection.process().getOutputStream().close();
+    }
+  }
+
+  /** Returns once the first reply has come. */
+  private Awaited ask(ContainerId id, byte[] request) throws IOException {
+    Awaited awaited = new Awaited(new CompletableFuture<>(), new CompletableFuture<>());
+    send(id, awaited, request);
+    try {
+      awaited.answered().get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+      return awaited;
+    } catch (ExecutionException e) {
+      throw (IOException) requireNonNull(e.getCause());
+    } catch (TimeoutException e) {
+      throw new IOException("the node's spawner does not answer", e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new LaunchInterrupted("its node is stopping");
+    }
+  }
+
+  /**
+   * When a lease ends by the spawner's clock, so that no delay of the request can lengthen it. The
+   * clock is read before the lease, which can only make the result too early.
+   */
+  private long endMillis(ContainerId id, Leases.Lease lease) throws IOException {
+    String clock = ask(id, ("id=" + id + "\0clock=1\0").getBytes(UTF_8)).answered().join();
+    return Long.parseLong(clock) + lease.remaining().toMillis();
+  }
+
+  private static String seconds(long millis) {
+    return BigDecimal.valueOf(millis, 3).toPlainString();
+  }
+
+  private byte[] request(ContainerId id, Program program, Streams streams, List<Path> attachFiles)
+      throws IOException {
+    StringBuilder fields = new StringBuilder();
+    BiConsumer<String, Object> field =
+        (name, value) -> fields.append(name).append('=').append(value).append('\0');
+    field.accept("id", id);
+    field.accept("dir", folder.workDir(id));
+    field.accept("status", folder.status(id));
+    field.accept("stdin", streams.stdin());
+    field.accept("stdout", streams.stdout());
+    field.accept("stderr", streams.stderr());
+    attachFiles.forEach(file -> field.accept("attach", file));
+    if (program.account() != null) {
+      field.accept("uid", program.account().uid());
+      field.accept("gid", program.account().gid());
+      field.accept("groups", program.account().groupList(" "));
+    }
+    if (program.lease() != null) {
+      field.accept("lease", seconds(program.lease().length().toMillis()));
+      field.accept("lease_end", seconds(endMillis(id, program.lease())));
+    }
+    program.env().forEach((name, value) -> field.accept("env", name + "=" + value));
+    program.command().forEach(argument -> field.accept("arg", argument));
+    return fields.toString().getBytes(UTF_8);
+  }
+
+  private synchronized void send(ContainerId id, Awaited awaited, byte[] request)
+      throws IOException {
+    if (connection == null || !connection.process().isAlive()) {
+      connection = connect();
+    }
+    connection.awaited().put(id.toString(), awaited);
+    OutputStream requests = connection.process().getOutputStream();
+    try {
+      requests.write((request.length + "\n").getBytes(UTF_8));
+      requests.write(request);
+      requests.flush();
+    } catch (IOException hasEnded) {
+      fail(awaited, endOf(connection.process()));
+    }
+  }
+
+  private Connection connect() throws IOException {
+    List<String> command = new ArrayList<>(dropsRoot ? Account.gainingNoRights() : List.of());
+    command.addAll(
+        List.of(
+            requirePerl().toString(), folder.spawnerScript().toString(), " ".repeat(TITLE_ROOM)));
+    ProcessBuilder builder =
+        new ProcessBuilder(command).directory(new File("/")).redirectErrorStream(true);
+    builder.environment().clear();
+    Connection fresh = new Connection(builder.start(), new ConcurrentHashMap<>());
+    Thread listener = new Thread(() -> listen(fresh), "weft-spawner");
+    listener.setDaemon(true);
+    listener.start();
+    return fresh;
+  }
+
+  private static void listen(Connection connection) {
+    try (BufferedReader replies = connection.process().inputReader(UTF_8)) {
+      for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+        hear(line, connection.awaited());
+      }
+    } catch (IOException e) {
+      LOG.warn("cannot hear the spawner: {}", IoErrors.describe(e));
+    }
+    // Once it is gone, no further request can be sent to it.
+    IOException cause = endOf(connection.process());
+    connection.awaited().values().forEach(awaited -> fail(awaited, cause));
+  }
+
+  /** A spawner that a signal has ended says nothing against the launches that it had. */
+  private static IOException endOf(Process spawner) {
+    return spawner.destroyForcibly().onExit().join().exitValue() > LAST_CODE_WITHOUT_SIGNAL
+        ? new LaunchInterrupted("its node's spawner was killed")
+        : new IOException("the node's spawner has ended");
+  }
+
+  private static void hear(String line, Map<String, Awaited> all) {
+    String[] parts = line.split(" ", 2);
+    Awaited awaited = parts.length == 2 ? all.get(parts[0]) : null;
+    if (awaited == null) {
+      LOG.warn("the spawner says: {}", line);
+    } else if (parts[1].equals("started")) {
+      awaited.answered().complete("");
+    } else if (parts[1].startsWith("clock ")) {
+      all.remove(parts[0]);
+      awaited.answered().complete(parts[1].substring("clock ".length()));
+    } else if (parts[1].equals("ended")) {
+      all.remove(parts[0]);
+      awaited.answered().complete("");
+      awaited.ended().complete(null);
+    } else {
+      all.remove(parts[0]);
+      fail(awaited, new IOException(parts[1]));
+    }
+  }
+
+  private static void fail(Awaited awaited, IOException cause) {
+    awaited.answered().completeExceptionally(cause);
+    awaited.ended().completeExceptionally(cause);
+  }
+}

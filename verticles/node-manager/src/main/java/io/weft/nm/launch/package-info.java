@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.nm.launch;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,213 @@
+package io.weft.nm.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FileOwners;
+import io.weft.nm.logs.LogFile;
+import io.weft.protocol.LogStream;
+import io.weft.protocol.Versions;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+
+/**
+ * The layout of a NodeManager's data folder.
+ *
+ * @param work the one part that containers' users may enter
+ */
+public record NodeFolder(Path root, Path work) {
+  /** The version of every record in the folder. */
+  public static final int VERSION = 2;
+
+  private static final String PASSABLE = "rwx--x--x";
+  private static final FileAttribute<?> PRIVATE =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
+
+  /** The file that holds the path at which the folder was last used. */
+  private static final String ORIGIN = "origin";
+
+  /**
+   * Where other users cannot reach {@code root}, as beneath a home folder, its {@code work} is a
+   * link to a place that they can.
+   */
+  public static NodeFolder create(Path root, boolean forOtherUsers) throws IOException {
+    disownIfCopied(root);
+    Path work = root.resolve("work");
+    if (Files.isSymbolicLink(work) && !isOwnFolder(Files.readSymbolicLink(work), root)) {
+      Files.delete(work);
+    }
+    boolean reachable =
+        forOtherUsers && FileOwners.barrierTo(requireNonNull(root.getParent())).isEmpty();
+    if (forOtherUsers && !reachable && Files.notExists(work)) {
+      Files.createSymbolicLink(work, Files.createTempDirectory(Path.of("/var/tmp"), "weft-work-"));
+    }
+    NodeFolder folder = new NodeFolder(root, Disk.createPrivateFolder(work).toRealPath());
+    for (Path part : List.of(folder.containers(), folder.logs(), folder.cache(), folder.apps())) {
+      Disk.createPrivateFolder(part);
+    }
+    FileOwners.permit(folder.work, PASSABLE);
+    if (reachable && FileOwners.barrierTo(root).isPresent()) {
+      FileOwners.permit(root, PASSABLE);
+    }
+    return folder;
+  }
+
+  public LogFile log(AppId app, ContainerId container, LogStream stream) {
+    return new LogFile(logs(), app, container, stream);
+  }
+
+  public Path httpPort() {
+    return root.resolve("http-port");
+  }
+
+  public Path logs() {
+    return root.resolve("logs");
+  }
+
+  public Path cache() {
+    return root.resolve("cache");
+  }
+
+  public Path apps() {
+    return root.resolve("apps");
+  }
+
+  /** The cluster's certificate. */
+  public Path authority() {
+    return work.resolve("ca.pem");
+  }
+
+  public Path serviceFolder(String service) {
+    return work.resolve("service-" + service);
+  }
+
+  public Path createServiceFolder(String service) throws IOException {
+    return FileOwners.permit(Files.createDirectories(serviceFolder(service)), PASSABLE);
+  }
+
+  public Path nodeRecord() {
+    return root.resolve("node.json");
+  }
+
+  public Path spawnerScript() {
+    return root.resolve("spawner.pl");
+  }
+
+  public Path containers() {
+    return root.resolve("containers");
+  }
+
+  public Path container(ContainerId id) {
+    return containers().resolve(id.toString());
+  }
+
+  public Path containerRecord(ContainerId id) {
+    return container(id).resolve("container.json");
+  }
+
+  public Path status(ContainerId id) {
+    return container(id).resolve("status");
+  }
+
+  public Path inputList(ContainerId id) {
+    return container(id).resolve("inputs.json");
+  }
+
+  /** The zip of its outputs or its checkpoint. */
+  public Path saved(ContainerId id) {
+    return container(id).resolve("saved.zip");
+  }
+
+  /** What holds its working directory, and the files that a verticle's JVM finds beside that. */
+  public Path porch(ContainerId id) {
+    return work.resolve(id.toString());
+  }
+
+  public Path workDir(ContainerId id) {
+    return porch(id).resolve("work");
+  }
+
+  /** A container's {@code TMPDIR}. */
+  public static Path tempDirBeside(Path workDir) {
+    return workDir.resolveSibling("tmp");
+  }
+
+  /** All that a container has on the disk. */
+  public List<Path> allOf(AppId app, ContainerId id) {
+    return List.of(
+        porch(id),
+        container(id),
+        log(app, id, LogStream.STDOUT).path(),
+        log(app, id, LogStream.STDERR).path());
+  }
+
+  /** Frees what a container that has ended wrote, before the rest of it is forgotten. */
+  public void clear(ContainerId id) throws IOException {
+    Disk.deleteTree(tempDirBeside(workDir(id)));
+    Disk.deleteTree(workDir(id));
+    Files.createDirectory(workDir(id), PRIVATE);
+  }
+
+  /** Makes a container's folders, which nobody else can enter yet. */
+  public void createFor(ContainerId id) throws IOException {
+    Files.createDirectories(container(id));
+    FileOwners.permit(Files.createDirectory(porch(id)), PASSABLE);
+    Files.createDirectory(workDir(id), PRIVATE);
+    Files.createDirectory(tempDirBeside(workDir(id)), PRIVATE);
+  }
+
+  /**
+   * Removes {@code work} unless something is kept in it, so that none is left outside the data
+   * folder.
+   */
+  public void removeWorkIfEmpty() throws IOException {
+    for (Path part : Disk.list(work)) {
+      if (Files.isDirectory(part) && !Disk.list(part).isEmpty()) {
+        return;
+      }
+    }
+    Disk.deleteTree(work);
+    Files.deleteIfExists(root.resolve("work"));
+  }
+
+  /** Reads a record, or throws {@link IllegalArgumentException} if the file holds none. */
+  public static <T> T read(Path file, Class<T> type) throws IOException {
+    return Versions.decode(file, Files.readAllBytes(file), VERSION, type);
+  }
+
+  /**
+   * A copy of a node's folder names the original's cgroups and processes, and must leave them
+   * alone. So it forgets them, and becomes a new node's folder. A folder that was moved stays what
+   * it was.
+   */
+  private static void disownIfCopied(Path root) throws IOException {
+    Path origin = root.resolve(ORIGIN);
+    String before = Files.exists(origin) ? Files.readString(origin) : null;
+    if (root.toString().equals(before)) {
+      return;
+    }
+    if (before != null
+        && Files.exists(Path.of(before, ORIGIN))
+        && !Files.isSameFile(Path.of(before), root)) {
+      NodeFolder copy = new NodeFolder(root, root.resolve("work"));
+      for (Path part : List.of(copy.containers(), copy.work(), copy.nodeRecord())) {
+        Disk.deleteTree(part);
+      }
+    }
+    Disk.replace(origin, root.toString().getBytes(UTF_8));
+  }
+
+  /** Once the system has tidied it away, anyone could make another of that name. */
+  private static boolean isOwnFolder(Path folder, Path root) throws IOException {
+    return Files.isDirectory(folder, NOFOLLOW_LINKS)
+        && FileOwners.uidOf(folder) == FileOwners.uidOf(root.resolve("work"));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.nm.store;
+
+import org.jspecify.annotations.NullMarked;

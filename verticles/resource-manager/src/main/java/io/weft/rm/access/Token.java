@@ -1,0 +1,30 @@
+package io.weft.rm.access;
+
+import io.weft.api.Refusal;
+import io.weft.engine.state.Revocations;
+import io.weft.protocol.Caller;
+import io.weft.protocol.report.TokenReport;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a genuine token says. */
+public record Token(String id, Caller caller, long issuedAtMillis, @Nullable Long expiresAtMillis) {
+  /** Why it no longer holds, if it does not. */
+  public Optional<Refusal> end(Revocations revocations, long nowMillis) {
+    return (expiresAtMillis != null && expiresAtMillis <= nowMillis
+            ? Optional.of("expired at " + Instant.ofEpochMilli(expiresAtMillis))
+            : revocations
+                .of(id, caller.user(), issuedAtMillis)
+                .map(revoked -> "was revoked at " + Instant.ofEpochMilli(revoked.atMillis())))
+        .map(
+            end ->
+                new Refusal(
+                    Refusal.Kind.UNAUTHENTICATED,
+                    "the token " + end + "; ask an administrator for another"));
+  }
+
+  public TokenReport report(String text) {
+    return new TokenReport(text, id, expiresAtMillis);
+  }
+}

@@ -1,0 +1,102 @@
+package io.weft.rm.access;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import io.vertx.ext.auth.JWTOptions;
+import io.vertx.ext.auth.PubSecKeyOptions;
+import io.vertx.ext.auth.authentication.TokenCredentials;
+import io.vertx.ext.auth.jwt.JWTAuth;
+import io.vertx.ext.auth.jwt.JWTAuthOptions;
+import io.weft.api.Refusal;
+import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Versions;
+import io.weft.protocol.report.TokenReport;
+import java.time.Duration;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Issues and reads users' tokens: JWTs under a key derived from the cluster's, so none is stored.
+ */
+public final class Tokens {
+  private static final String ALGORITHM = "HS256";
+  private static final int VERSION = 1;
+
+  private final JWTAuth jwt;
+  private final @Nullable String authority;
+
+  /** With TLS, each token carries the cluster's {@code authority}, so a user needs nothing else. */
+  public Tokens(Vertx vertx, ClusterKey key, @Nullable String authority) {
+    this.authority = authority;
+    Buffer secret = Buffer.buffer(key.keyFor(ClusterKey.Purpose.USER_TOKEN));
+    // The library would not say that a token has expired, and would refuse one from a clock that is
+    // ahead.
+    jwt =
+        JWTAuth.create(
+            vertx,
+            new JWTAuthOptions()
+                .setJWTOptions(new JWTOptions().setIgnoreExpiration(true))
+                .addPubSecKey(new PubSecKeyOptions().setAlgorithm(ALGORITHM).setBuffer(secret)));
+  }
+
+  /** It never expires. */
+  public String issue(Caller caller) {
+    return issue(caller, null).token();
+  }
+
+  public TokenReport issue(Caller caller, @Nullable Duration life) {
+    long nowMillis = System.currentTimeMillis();
+    JsonObject claims =
+        new JsonObject()
+            .put("ver", VERSION)
+            .put("jti", UUID.randomUUID().toString())
+            .put("sub", caller.user())
+            .put("groups", new JsonArray(caller.groups()))
+            .put("role", caller.role().toString())
+            .put("at", nowMillis);
+    if (life != null) {
+      claims.put("exp", (nowMillis + life.toMillis() + 999) / 1000);
+    }
+    if (authority != null) {
+      claims.put("ca", authority);
+    }
+    return read(claims).report(jwt.generateToken(claims, new JWTOptions().setAlgorithm(ALGORITHM)));
+  }
+
+  /** It may have expired, or have been revoked. */
+  public Future<Token> verify(String token) {
+    return Future.succeededFuture(token)
+        .compose(text -> jwt.authenticate(new TokenCredentials(text)))
+        .map(user -> user.attributes().getJsonObject("accessToken"))
+        .recover(
+            cause ->
+                Future.failedFuture(
+                    new Refusal(
+                        Refusal.Kind.UNAUTHENTICATED,
+                        "this cluster did not issue the token; get one with 'weft token create'")))
+        .map(Tokens::read);
+  }
+
+  private static Token read(JsonObject claims) {
+    if (claims.getInteger("ver") != VERSION) {
+      throw new Refusal(
+          Refusal.Kind.UNAUTHENTICATED,
+          Versions.mismatch("the token", claims.getInteger("ver"), VERSION));
+    }
+    Caller caller =
+        new Caller(
+            claims.getString("sub"),
+            claims.getJsonArray("groups").stream().map(String.class::cast).toList(),
+            Caller.Role.parse(claims.getString("role")));
+    Long expiresAtSecond = claims.getLong("exp");
+    return new Token(
+        claims.getString("jti"),
+        caller,
+        claims.getLong("at"),
+        expiresAtSecond == null ? null : expiresAtSecond * 1000);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.rm.access;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,134 @@
+package io.weft.rm.blobs;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.weft.api.Refusal;
+import io.weft.engine.state.BlobIndex;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.Journal;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.protocol.document.IoErrors;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.ResourceManagerVerticle;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Removes the blobs that the committed state no longer refers to, and tells the state the sizes
+ * that it lacks. The journal's thread only hands over its index, which is then read on a worker.
+ */
+public final class BlobCollector extends VerticleBase {
+  private static final Logger LOG = LoggerFactory.getLogger(BlobCollector.class);
+  private static final Duration SHORTEST_REST = Duration.ofSeconds(2);
+
+  /** However many blobs there are, listing them takes 2% of the time. */
+  private static final int REST_FACTOR = 50;
+
+  /** The leader counts a restarted standby as in step before that has applied its own journal. */
+  private static final int TIMEOUTS_UNTIL_TRUSTED = 10;
+
+  private static final int SIZES_PER_ENTRY = 5000;
+
+  private final ManagerSettings settings;
+  private final Journal journal;
+  private final ResourceManagerVerticle manager;
+  private long outOfStepAtNanos = System.nanoTime();
+  private volatile long lingeringBytes;
+
+  public BlobCollector(ManagerSettings settings, Journal journal, ResourceManagerVerticle manager) {
+    this.settings = settings;
+    this.journal = journal;
+    this.manager = manager;
+  }
+
+  @Override
+  public Future<?> start() {
+    rest(Duration.ZERO);
+    return Future.succeededFuture();
+  }
+
+  /** Of the blobs that nothing refers to, and that will soon go. Any thread may ask. */
+  public long lingeringBytes() {
+    return lingeringBytes;
+  }
+
+  /** Removes at once those of some blobs that the active engine has just let go of. */
+  Future<Void> remove(List<String> released) {
+    return released.isEmpty()
+        ? Future.succeededFuture()
+        : index()
+            .compose(index -> manager.blobs().remove(released, index.inUse()))
+            .onFailure(BlobCollector::warn)
+            .otherwiseEmpty();
+  }
+
+  private void rest(Duration worked) {
+    vertx.setTimer(
+        Math.max(SHORTEST_REST.toMillis(), REST_FACTOR * worked.toMillis()),
+        due ->
+            (knowsWhatIsInUse()
+                    ? index().compose(this::collect)
+                    : Future.succeededFuture(Duration.ZERO))
+                .onFailure(BlobCollector::warn)
+                .otherwise(Duration.ZERO)
+                .onSuccess(this::rest));
+  }
+
+  private boolean knowsWhatIsInUse() {
+    QuorumStatus now = manager.status();
+    if (!now.isInStep(settings.id())) {
+      outOfStepAtNanos = System.nanoTime();
+    }
+    return now.isActive(settings.id())
+        || System.nanoTime() - outOfStepAtNanos
+            > TIMEOUTS_UNTIL_TRUSTED * settings.takeoverTimeout().toNanos();
+  }
+
+  /** Returns how long the folder took to list. */
+  private Future<Duration> collect(BlobIndex index) {
+    return manager
+        .blobs()
+        .sweep(index.inUse())
+        .onSuccess(sweep -> lingeringBytes = sweep.lingeringBytes())
+        .compose(sweep -> measure(index).map(sweep.listing()));
+  }
+
+  /** A blob that has yet to be copied here is measured in a later round. */
+  private Future<?> measure(BlobIndex index) {
+    if (!manager.status().isActive(settings.id())) {
+      return Future.succeededFuture();
+    }
+    BlobStore store = manager.blobs();
+    return store
+        .inUpkeep(
+            () ->
+                index
+                    .unmeasured()
+                    .map(sha256 -> Map.entry(sha256, store.path(sha256).toFile()))
+                    .filter(blob -> blob.getValue().exists())
+                    .limit(SIZES_PER_ENTRY)
+                    .collect(toMap(Map.Entry::getKey, blob -> blob.getValue().length())))
+        .compose(
+            sizes ->
+                sizes.isEmpty()
+                    ? Future.succeededFuture()
+                    : manager.decide(
+                        (engine, now) -> engine.onStorage(storage -> storage.measured(sizes))));
+  }
+
+  private Future<BlobIndex> index() {
+    return Future.fromCompletionStage(
+        journal.inspect(ClusterState::blobs), vertx.getOrCreateContext());
+  }
+
+  private static void warn(Throwable cause) {
+    if (!(cause instanceof Refusal)) {
+      LOG.warn("unused files were not removed: {}", IoErrors.describe(cause));
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package io.weft.rm.blobs;
+
+import io.vertx.core.Future;
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.engine.state.BlobIndex;
+import io.weft.engine.tenants.DiskCapacity;
+import io.weft.engine.tenants.StorageQuota;
+import io.weft.protocol.Caller;
+import io.weft.protocol.report.StorageReport;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.ResourceManagerVerticle;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Takes in users' uploads, outputs and logs within their quotas, and frees them again. A file has
+ * its room before its first byte is read. Any verticle may call it.
+ */
+public final class BlobIntake {
+  /** Removing very many files takes longer than a client waits, and goes on after the answer. */
+  private static final long REMOVAL_PATIENCE_SECONDS = 5;
+
+  /** A file that is offered. {@code writeTo} is called only if it is taken. */
+  public record Offer(String sha256, long bytes, Function<Path, Future<Void>> writeTo) {}
+
+  /** Decides on an offer, on the engine's thread. */
+  private interface Rule {
+    StorageQuota.Admission admit(
+        StorageQuota storage, Function<String, DiskCapacity> roomOf, long nowMillis);
+  }
+
+  private final ManagerSettings settings;
+  private final ResourceManagerVerticle manager;
+  private final BlobCollector collector;
+
+  public BlobIntake(
+      ManagerSettings settings, ResourceManagerVerticle manager, BlobCollector collector) {
+    this.settings = settings;
+    this.manager = manager;
+    this.collector = collector;
+  }
+
+  public Future<Void> upload(Caller caller, Offer file) {
+    requireWithinMaxUpload(file);
+    return take(
+        file,
+        (storage, roomOf, now) ->
+            storage.admitUpload(caller, file.sha256(), file.bytes(), roomOf, now),
+        () ->
+            manager.onTenancy(
+                (tenants, now) -> tenants.uploaded(caller, file.sha256(), file.bytes(), now)));
+  }
+
+  /** Takes a live container's outputs or its checkpoint. */
+  public Future<Void> output(ContainerId container, Offer file) {
+    requireWithinMaxUpload(file);
+    return take(
+        file,
+        (storage, roomOf, now) ->
+            storage.admitOutput(container, file.sha256(), file.bytes(), roomOf),
+        () ->
+            manager.decide(
+                (engine, now) ->
+                    engine.onStorage(
+                        storage -> storage.outputStored(container, file.sha256(), file.bytes()))));
+  }
+
+  /** Takes a bundle of an app's logs, which its node has already capped. */
+  public Future<Void> logs(AppId app, String node, Offer file) {
+    return take(
+        file,
+        (storage, roomOf, now) -> storage.admitLogs(app, file.sha256(), file.bytes(), roomOf, now),
+        () -> manager.logs().collected(app, node, file.sha256()));
+  }
+
+  /** The room is free on this ResourceManager by the time of the answer. */
+  public Future<StorageQuota.Deleted> delete(Caller caller, String app) {
+    return manager
+        .decide((engine, now) -> engine.onStorage(storage -> storage.delete(caller, app, now)))
+        .compose(deleted -> remove(deleted.blobs()).map(deleted));
+  }
+
+  public Future<List<StorageReport>> report(Caller caller) {
+    return manager
+        .space()
+        .measure()
+        .compose(
+            disk ->
+                manager.decide(
+                    (engine, now) ->
+                        engine.onStorage(
+                            storage -> storage.report(caller, disk.roomOf(caller.user())))));
+  }
+
+  /** {@code record} puts the blob into the state, once it is on a majority. */
+  private Future<Void> take(Offer file, Rule rule, Supplier<Future<?>> record) {
+    DiskReservations.Reservation reservation =
+        manager.space().reservations().prepare(BlobIndex.onDisk(file.bytes()));
+    return manager
+        .blobs()
+        .whilePinned(
+            List.of(file.sha256()),
+            () ->
+                manager
+                    .space()
+                    .measure()
+                    .compose(disk -> reserve(file, rule, reservation, disk))
+                    .compose(reserved -> store(file))
+                    .compose(safe -> record.get().<Void>mapEmpty()))
+        .andThen(done -> reservation.close());
+  }
+
+  /** The engine's one thread both decides and reserves, so no two files get the same room. */
+  private Future<Void> reserve(
+      Offer file, Rule rule, DiskReservations.Reservation reservation, DiskSpace.Measurement disk) {
+    disk.requireDiskFor(file.bytes());
+    return manager
+        .decide(
+            (engine, now) ->
+                engine.onStorage(
+                    storage -> {
+                      StorageQuota.Admission admission = rule.admit(storage, disk::roomOf, now);
+                      if (admission.refusal() == null) {
+                        reservation.takeFor(admission.user());
+                      }
+                      return admission;
+                    }))
+        .compose(
+            admission -> {
+              if (admission.refusal() != null) {
+                throw admission.refusal();
+              }
+              return remove(admission.dropped());
+            })
+        .map(
+            removed -> {
+              disk.requireReservationsFit();
+              return null;
+            });
+  }
+
+  private Future<Void> store(Offer file) {
+    BlobStore store = manager.blobs();
+    Path draft = store.newDraft();
+    return file.writeTo()
+        .apply(draft)
+        .recover(cause -> store.discard(draft).transform(gone -> Future.failedFuture(cause)))
+        .compose(written -> store.commit(draft, file.sha256()))
+        .compose(stored -> manager.copies().spread(file.sha256()));
+  }
+
+  private Future<Void> remove(List<String> released) {
+    return collector
+        .remove(released)
+        .timeout(REMOVAL_PATIENCE_SECONDS, TimeUnit.SECONDS)
+        .otherwiseEmpty();
+  }
+
+  private void requireWithinMaxUpload(Offer file) {
+    if (file.bytes() > settings.maxUploadBytes()) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "%s is over the limit of %s for one file (the ResourceManager's 'maxUpload')"
+              .formatted(Sizes.format(file.bytes()), Sizes.format(settings.maxUploadBytes())));
+    }
+  }
+}

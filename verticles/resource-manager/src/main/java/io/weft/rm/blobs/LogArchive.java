@@ -1,0 +1,162 @@
+package io.weft.rm.blobs;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.weft.api.AppId;
+import io.weft.engine.state.AppLogs;
+import io.weft.engine.tenants.LogRetention;
+import io.weft.protocol.Digests;
+import io.weft.protocol.LogBundle;
+import io.weft.protocol.LogChunk;
+import io.weft.protocol.LogStream;
+import io.weft.rm.ResourceManagerVerticle;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The logs that nodes have handed in: it records their bundles, reads from them and merges them.
+ * Any verticle may call it.
+ */
+public final class LogArchive {
+  private static final Logger LOG = LoggerFactory.getLogger(LogArchive.class);
+  private static final long MERGE_MILLIS = 2000;
+  private static final int MERGES_PER_ROUND = 200;
+
+  /** A reader may just have been told to look into a bundle that is then merged away. */
+  private static final Duration FOR_READERS = Duration.ofSeconds(10);
+
+  private record Written(String sha256, long bytes) {}
+
+  private final ResourceManagerVerticle manager;
+
+  public LogArchive(ResourceManagerVerticle manager) {
+    this.manager = manager;
+  }
+
+  /** The bundle must be on a majority. */
+  Future<Void> collected(AppId app, String node, String sha256) {
+    Path file = manager.blobs().path(sha256);
+    return manager
+        .blobs()
+        .onDisk(
+            () -> {
+              List<LogBundle.Log> logs = LogBundle.list(file);
+              return new AppLogs.Bundle(
+                  sha256,
+                  Files.size(file),
+                  node,
+                  logs.get(0).container(),
+                  logs.get(logs.size() - 1).container(),
+                  System.currentTimeMillis());
+            })
+        .compose(
+            bundle ->
+                manager.decide((engine, now) -> engine.onLogs(logs -> logs.collected(app, bundle))))
+        .mapEmpty();
+  }
+
+  /** There is nothing if the log has not been collected. */
+  public Future<Optional<LogChunk>> read(
+      LogRetention.Whereabouts where, LogStream stream, long offset, int maxBytes) {
+    return where.bundles().isEmpty()
+        ? Future.succeededFuture(Optional.empty())
+        : obtain(where.bundles())
+            .compose(
+                files ->
+                    manager
+                        .blobs()
+                        .onDisk(
+                            () -> {
+                              for (Path file : files) {
+                                Optional<LogBundle.Log> log =
+                                    LogBundle.find(file, where.container().id(), stream);
+                                if (log.isPresent()) {
+                                  return Optional.of(log.get().read(offset, maxBytes));
+                                }
+                              }
+                              return Optional.empty();
+                            }));
+  }
+
+  /** Runs until the calling verticle is undeployed. On a standby, each round fails at once. */
+  public void keepMerging(Vertx vertx) {
+    vertx.setTimer(
+        MERGE_MILLIS,
+        due ->
+            manager
+                .decide((engine, now) -> engine.onLogs(logs -> logs.dueMerges(now)))
+                .compose(
+                    merges -> {
+                      Future<?> all = Future.succeededFuture();
+                      for (LogRetention.Merge merge :
+                          merges.subList(0, Math.min(merges.size(), MERGES_PER_ROUND))) {
+                        all =
+                            all.transform(
+                                previous ->
+                                    merge(merge)
+                                        .onFailure(
+                                            cause ->
+                                                LOG.debug(
+                                                    "the logs of {} stay as they are",
+                                                    merge.app(),
+                                                    cause)));
+                      }
+                      return all;
+                    })
+                .onComplete(done -> keepMerging(vertx)));
+  }
+
+  private Future<?> merge(LogRetention.Merge merge) {
+    BlobStore store = manager.blobs();
+    Path draft = store.newDraft();
+    List<String> parts = merge.bundles().stream().map(AppLogs.Bundle::sha256).toList();
+    return manager
+        .space()
+        .whileReserved(
+            merge.bundles().stream().mapToLong(AppLogs.Bundle::bytes).sum(),
+            () ->
+                obtain(parts)
+                    .compose(files -> store.inBulk(() -> write(draft, files)))
+                    .onFailure(cause -> store.discard(draft))
+                    .compose(
+                        whole ->
+                            store.whilePinned(
+                                List.of(whole.sha256()),
+                                () -> replace(merge, parts, draft, whole))));
+  }
+
+  private static Written write(Path draft, List<Path> parts) throws IOException {
+    List<LogBundle.Log> logs = new ArrayList<>();
+    for (Path part : parts) {
+      logs.addAll(LogBundle.list(part));
+    }
+    LogBundle.write(draft, logs);
+    return new Written(Digests.sha256(draft), Files.size(draft));
+  }
+
+  private Future<Boolean> replace(
+      LogRetention.Merge merge, List<String> parts, Path draft, Written whole) {
+    return manager
+        .blobs()
+        .commit(draft, whole.sha256())
+        .compose(stored -> manager.copies().spread(whole.sha256()))
+        .compose(safe -> manager.blobs().keepFor(FOR_READERS, parts))
+        .compose(
+            kept ->
+                manager.decide(
+                    (engine, now) ->
+                        engine.onLogs(logs -> logs.merged(merge, whole.sha256(), whole.bytes()))));
+  }
+
+  private Future<List<Path>> obtain(List<String> bundles) {
+    return Future.all(bundles.stream().map(manager.copies()::obtain).toList())
+        .map(here -> bundles.stream().map(manager.blobs()::path).toList());
+  }
+}

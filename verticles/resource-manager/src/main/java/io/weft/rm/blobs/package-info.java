@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.rm.blobs;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package io.weft.rm.hazelcast;
+
+import com.hazelcast.config.Config;
+import com.hazelcast.config.JavaSerializationFilterConfig;
+import com.hazelcast.config.JoinConfig;
+import com.hazelcast.config.ServerSocketEndpointConfig;
+import com.hazelcast.core.HazelcastInstance;
+import io.weft.cluster.host.Network;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Hazelcast's configuration. It is built from nothing, since the defaults reach out to the network.
+ */
+public final class MemberConfig {
+  private static final Map<String, String> PROPERTIES =
+      Map.ofEntries(
+          Map.entry("hazelcast.phone.home.enabled", "false"),
+          Map.entry("hazelcast.socket.bind.any", "false"),
+          Map.entry("hazelcast.logging.type", "slf4j"),
+          Map.entry("hazelcast.shutdownhook.enabled", "false"),
+          Map.entry("hazelcast.health.monitoring.level", "OFF"),
+          Map.entry("hazelcast.wait.seconds.before.join", "0"),
+          // Its maps hold next to nothing, so one partition spares the members from moving 271.
+          Map.entry("hazelcast.partition.count", "1"),
+          Map.entry("hazelcast.graceful.shutdown.max.wait", "3"),
+          // The defaults take minutes to notice a dead member, and to merge after a restart.
+          // Leave mastership.claim.timeout.seconds alone: it is also a retry count, and a low one
+          // drops healthy members.
+          Map.entry("hazelcast.heartbeat.interval.seconds", "1"),
+          Map.entry("hazelcast.max.no.heartbeat.seconds", "5"),
+          Map.entry("hazelcast.merge.first.run.delay.seconds", "1"),
+          Map.entry("hazelcast.merge.next.run.delay.seconds", "1"));
+
+  static final String NAME = "weft.name";
+  static final String ENDPOINT = "weft.endpoint";
+  private static final String TLS = "weft.tls";
+
+  private MemberConfig() {}
+
+  /** Whether this member and the ResourceManagers all use TLS, or all do not. */
+  static boolean agreesOnTls(HazelcastInstance instance) {
+    String own = instance.getCluster().getLocalMember().getAttribute(TLS);
+    return instance.getCluster().getMembers().stream()
+        .allMatch(member -> member.isLiteMember() || own.equals(member.getAttribute(TLS)));
+  }
+
+  /** Nodes are lite members, which hold no data and carry no journal. */
+  public static Config of(
+      String cluster, Network network, String bindAddress, List<String> seeds, boolean lite) {
+    Config config = new Config().setClusterName(cluster).setLiteMember(lite);
+    PROPERTIES.forEach(config::setProperty);
+    config.getMemberAttributeConfig().setAttribute(TLS, Boolean.toString(network.tls()));
+    config.getMetricsConfig().setEnabled(false);
+
+    JavaSerializationFilterConfig allowList = new JavaSerializationFilterConfig();
+    allowList.getWhitelist().addPrefixes("io.vertx.spi.cluster.hazelcast.impl.");
+    config.getSerializationConfig().setJavaSerializationFilterConfig(allowList);
+
+    // With only a member endpoint, clients are refused.
+    ServerSocketEndpointConfig member = new ServerSocketEndpointConfig();
+    member.setPort(network.memberPort()).setPortAutoIncrement(false).setReuseAddress(true);
+    member.setSocketConnectTimeoutSeconds(1);
+    member.setPublicAddress(Network.address(network.advertisedHost(), network.memberPort()));
+    config.setProperty("hazelcast.local.localAddress", bindAddress);
+    config.getAdvancedNetworkConfig().setEnabled(true).setMemberEndpointConfig(member);
+
+    switchOffDiscovery(config.getNetworkConfig().getJoin());
+    JoinConfig join = switchOffDiscovery(config.getAdvancedNetworkConfig().getJoin());
+    join.getTcpIpConfig()
+        .setEnabled(true)
+        .setMembers(seeds)
+        .setConnectionTimeoutSeconds(lite ? 5 : 1);
+    return config;
+  }
+
+  private static JoinConfig switchOffDiscovery(JoinConfig join) {
+    join.getMulticastConfig().setEnabled(false);
+    join.getAutoDetectionConfig().setEnabled(false);
+    return join;
+  }
+}

@@ -1,0 +1,123 @@
+package io.weft.rm.hazelcast;
+
+import com.hazelcast.cluster.Member;
+import com.hazelcast.cluster.MembershipEvent;
+import com.hazelcast.config.Config;
+import com.hazelcast.core.LifecycleEvent;
+import io.vertx.core.Completable;
+import io.vertx.core.spi.cluster.NodeInfo;
+import io.vertx.core.spi.cluster.RegistrationInfo;
+import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
+import io.weft.cluster.bus.DaemonDirectory;
+import io.weft.cluster.host.Network;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/**
+ * The control bus's directory. Hazelcast's members say where they listen, and an address ends in
+ * {@code @ENDPOINT}, so no route needs a lookup. Vert.x's own directory is in partitioned maps,
+ * which stall for seconds just when a ResourceManager has failed.
+ */
+final class MemberDirectory extends HazelcastClusterManager implements DaemonDirectory {
+  private final Map<String, String> managersByName = new ConcurrentSkipListMap<>();
+  private final String endpoint;
+
+  MemberDirectory(Config config, String endpoint) {
+    super(config);
+    this.endpoint = endpoint;
+    config.getMemberAttributeConfig().setAttribute(MemberConfig.ENDPOINT, endpoint);
+  }
+
+  /**
+   * Their endpoints. One that Hazelcast has dropped is kept, since the bus may reach it long before
+   * the two merge again.
+   */
+  Map<String, String> managersByName() {
+    members().stream().filter(member -> !member.isLiteMember()).forEach(this::remember);
+    return Collections.unmodifiableMap(managersByName);
+  }
+
+  @Override
+  public List<String> managers() {
+    return List.copyOf(managersByName().values());
+  }
+
+  @Override
+  public List<String> nodes() {
+    return members().stream()
+        .filter(Member::isLiteMember)
+        .map(member -> member.getAttribute(MemberConfig.ENDPOINT))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** None while Hazelcast restarts to merge. */
+  Set<Member> members() {
+    try {
+      return getHazelcastInstance().getCluster().getMembers();
+    } catch (IllegalStateException merging) {
+      return Set.of();
+    }
+  }
+
+  @Override
+  public String getNodeId() {
+    return endpoint;
+  }
+
+  @Override
+  public void setNodeInfo(NodeInfo own, Completable<Void> done) {
+    done.succeed();
+  }
+
+  @Override
+  public void getNodeInfo(String other, Completable<NodeInfo> done) {
+    InetSocketAddress address = Network.parseAddress(other);
+    done.succeed(new NodeInfo(address.getHostString(), address.getPort(), null));
+  }
+
+  @Override
+  public void addRegistration(String address, RegistrationInfo info, Completable<Void> done) {
+    done.succeed();
+  }
+
+  @Override
+  public void removeRegistration(String address, RegistrationInfo info, Completable<Void> done) {
+    done.succeed();
+  }
+
+  @Override
+  public void getRegistrations(String address, Completable<List<RegistrationInfo>> done) {
+    done.succeed(
+        List.of(new RegistrationInfo(address.substring(address.lastIndexOf('@') + 1), 0, false)));
+  }
+
+  @Override
+  public void memberAdded(MembershipEvent event) {
+    if (!event.getMember().isLiteMember()) {
+      remember(event.getMember());
+    }
+  }
+
+  @Override
+  public void memberRemoved(MembershipEvent event) {
+    // There are no registrations to clean up.
+  }
+
+  @Override
+  public void stateChanged(LifecycleEvent event) {
+    // There are no registrations to publish again after a merge.
+  }
+
+  private void remember(Member manager) {
+    String name = manager.getAttribute(MemberConfig.NAME);
+    if (name != null) {
+      managersByName.put(name, manager.getAttribute(MemberConfig.ENDPOINT));
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.rm.hazelcast;
+
+import org.jspecify.annotations.NullMarked;

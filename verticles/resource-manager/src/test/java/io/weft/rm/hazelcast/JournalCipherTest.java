@@ -1,0 +1,43 @@
+package io.weft.rm.hazelcast;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weft.journal.messages.MemberInfo;
+import io.weft.journal.messages.PeerMessage;
+import io.weft.protocol.ClusterKey;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class JournalCipherTest {
+  private static final PeerMessage HELLO =
+      new PeerMessage.Hello(
+          "rm1/0",
+          new MemberInfo("rm1", false, "", "", 1, "/etc/secret.yaml", 0, List.of(), Map.of(), 0),
+          List.of(),
+          false,
+          null,
+          List.of());
+
+  private final JournalCipher cipher = new JournalCipher(new ClusterKey(new byte[32]));
+
+  @Test
+  void aMessageIsHiddenAndOpensOnlyWholeAndUnderItsKey() {
+    byte[] sealed = cipher.close(HELLO);
+
+    assertThat(cipher.open(sealed)).isEqualTo(HELLO);
+    assertThat(new String(sealed, UTF_8)).doesNotContain("secret");
+    assertThat(cipher.close(HELLO)).isNotEqualTo(sealed);
+    assertThatThrownBy(
+            () -> new JournalCipher(new ClusterKey("x".repeat(32).getBytes(UTF_8))).open(sealed))
+        .hasMessageContaining("the cluster keys differ");
+    for (int at = 0; at < sealed.length; at++) {
+      byte[] changed = sealed.clone();
+      changed[at] ^= 2;
+      assertThatThrownBy(() -> cipher.open(changed))
+          .hasMessageContaining(at == 0 ? "the wire versions differ" : "the cluster keys differ");
+    }
+  }
+}

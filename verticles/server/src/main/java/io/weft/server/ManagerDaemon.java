@@ -1,0 +1,181 @@
+package io.weft.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.weft.api.Refusal;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FolderLock;
+import io.weft.cluster.host.Plugins;
+import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.journal.Journal;
+import io.weft.journal.ThreadLoop;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.storage.CorruptJournalException;
+import io.weft.journal.storage.DiskFolder;
+import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Loop;
+import io.weft.protocol.document.IoErrors;
+import io.weft.rm.Gateway;
+import io.weft.rm.ManagerSettings;
+import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.access.Tokens;
+import io.weft.rm.blobs.DiskWatch;
+import io.weft.rm.hazelcast.ClusteredBus;
+import io.weft.rm.hazelcast.ManagerBus;
+import io.weft.web.ApiVerticle;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** A running ResourceManager or witness: its journal, its verticle and its API. */
+public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
+  static final String ADMIN_TOKEN = "admin.token";
+
+  /**
+   * The first of several cannot wait for ever, since its starter may wait for it before starting
+   * the next.
+   */
+  private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
+
+  private static final Duration LONE_PATIENCE = Duration.ofMinutes(10);
+  private static final Duration FAREWELL = Duration.ofSeconds(1);
+
+  /** Starts one on a bus that daemons in other processes join. */
+  public static ManagerDaemon startClustered(
+      ManagerSettings settings, boolean witness, Teardown teardown, Consumer<Throwable> onFatal)
+      throws IOException {
+    return start(
+        settings,
+        witness,
+        key ->
+            ClusteredBus.forResourceManager(
+                settings.cluster(),
+                settings.id(),
+                settings.network(),
+                key,
+                settings.resourceManagers()),
+        teardown,
+        onFatal);
+  }
+
+  /**
+   * Starts the parts in one order, and {@code teardown} stops them in the reverse: the folder's
+   * lock, the journal's file, the bus, the blobs, the API, the gateway, and its place in the group.
+   * Requests are served only while all of them run.
+   */
+  static ManagerDaemon start(
+      ManagerSettings settings,
+      boolean witness,
+      Function<ClusterKey, ManagerBus> openBus,
+      Teardown teardown,
+      Consumer<Throwable> onFatal)
+      throws IOException {
+    teardown.add(FolderLock.acquire(settings.dataDir()));
+    settings.network().checkPort("httpPort", settings.network().httpPort());
+    SchedulerPlugins plugins =
+        witness ? null : new SchedulerPlugins(Installation.plugins(), settings.queues().get());
+    ClusterKey key = settings.key().get();
+    DiskWatch disk = new DiskWatch(settings);
+    Journal journal = openJournal(settings, disk, teardown.add(new ThreadLoop()));
+
+    ManagerBus buses = openBus.apply(key);
+    ControlBus bus = buses.control();
+    Vertx vertx = bus.vertx();
+    teardown.addAsync(vertx::close);
+    teardown.addAsync(() -> Future.fromCompletionStage(journal.close()));
+    teardown.add(disk::stopWaiting);
+    Tokens tokens = new Tokens(vertx, key, bus.tls().authority().orElse(null));
+    Path tokenFile = settings.dataDir().resolve(ADMIN_TOKEN);
+    Disk.replace(tokenFile, (tokens.issue(administrator()) + "\n").getBytes(UTF_8));
+
+    CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    ResourceManagerVerticle manager =
+        new ResourceManagerVerticle(
+            settings,
+            bus,
+            journal,
+            disk,
+            plugins,
+            cause -> {
+              failure.complete(cause);
+              onFatal.accept(cause);
+            });
+    vertx.deployVerticle(manager).await();
+    ApiVerticle api = new ApiVerticle(settings, manager, bus, tokens);
+    vertx.deployVerticle(api).await();
+    if (settings.yarn() != null && !witness) {
+      startGateway(new Gateway.Host(vertx, manager, settings, key, api::audit), teardown);
+    }
+    manager.join(api.url(), buses.peers()).await();
+    teardown.add(() -> handOver(settings.id(), manager, journal));
+    Polling.await(
+        settings.groupSize() == 1 ? LONE_PATIENCE : JOIN_PATIENCE,
+        () -> failure.isDone() || manager.status().isInStep(settings.id()));
+    if (failure.isDone()) {
+      throw Refusal.failed("cannot start: " + IoErrors.describe(failure.join()));
+    }
+    manager.beginServing();
+    teardown.add(manager::endServing);
+    return new ManagerDaemon(bus, api.url(), tokenFile);
+  }
+
+  /** Whoever can start the daemon can read its key, so they are its first administrator. */
+  static Caller administrator() {
+    String user = System.getProperty("user.name");
+    return new Caller(Caller.isName(user) ? user : "admin", List.of(), Caller.Role.ADMIN);
+  }
+
+  /** Hadoop's threads inherit the class loader through which it finds its classes. */
+  private static void startGateway(Gateway.Host host, Teardown teardown) throws IOException {
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    ClassLoader addOn = Plugins.loaderOf(Installation.yarn(), Gateway.class.getClassLoader());
+    Thread.currentThread().setContextClassLoader(addOn);
+    try {
+      Gateway gateway =
+          teardown.add(
+              ServiceLoader.load(Gateway.class, addOn)
+                  .findFirst()
+                  .orElseThrow(
+                      () -> Refusal.invalid(Installation.yarn() + " is not the YARN add-on")));
+      host.manager().adopt(gateway, gateway.start(host));
+    } finally {
+      Thread.currentThread().setContextClassLoader(own);
+    }
+  }
+
+  private static Journal openJournal(ManagerSettings settings, DiskWatch disk, Loop thread)
+      throws IOException {
+    try {
+      return new Journal(
+          settings.journal(),
+          new DiskFolder(settings.dataDir(), disk::awaitRoom),
+          thread,
+          new SecureRandom());
+    } catch (CorruptJournalException corruption) {
+      throw Refusal.failed(
+          corruption.getMessage()
+              + "; to go on with what comes before that: weft cluster recover --config "
+              + settings.file());
+    }
+  }
+
+  /** A planned stop need not cost the cluster a timeout. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Whether it worked shows in the standing.
+  private static void handOver(String id, ResourceManagerVerticle manager, Journal journal) {
+    QuorumStatus before = manager.status();
+    if (before.isActive(id) && before.canTakeOver()) {
+      journal.handOver(null);
+      Polling.await(FAREWELL, () -> manager.status().epoch() > before.epoch());
+    }
+  }
+}

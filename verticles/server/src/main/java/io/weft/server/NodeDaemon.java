@@ -1,0 +1,121 @@
+package io.weft.server;
+
+import io.weft.api.node.NodeService;
+import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Plugins;
+import io.weft.nm.NodeManagerVerticle;
+import io.weft.nm.NodeSettings;
+import io.weft.nm.isolation.Isolation;
+import io.weft.nm.isolation.LoginSession;
+import io.weft.nm.isolation.RootName;
+import io.weft.nm.launch.NodeStore;
+import io.weft.nm.launch.Spawner;
+import io.weft.nm.users.Accounts;
+import io.weft.protocol.ClusterKey;
+import io.weft.rm.hazelcast.ClusteredBus;
+import io.weft.sdk.internal.MasterFactory;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Consumer;
+
+/**
+ * Starts NodeManagers. A node touches nothing before it owns it, so the order matters:
+ *
+ * <ol>
+ *   <li>It tries the host's programs, which changes nothing.
+ *   <li>It locks its data folder.
+ *   <li>It makes its cgroup, which is named after that folder and so is nobody else's.
+ *   <li>Its verticle listens, and answers "try again" until it has adopted its containers and
+ *       checked its health. Then it joins.
+ *   <li>The ResourceManager has now given it the node's name, so it ends whatever was left under
+ *       that name by an earlier data folder.
+ * </ol>
+ *
+ * <p>It stops in the reverse order, and its containers keep running.
+ */
+public final class NodeDaemon {
+  private static final Duration PATIENCE = Duration.ofMinutes(5);
+
+  private NodeDaemon() {}
+
+  /** Starts one that joins its ResourceManagers over the network, and returns once it has. */
+  public static void startClustered(
+      NodeSettings settings, Teardown teardown, Consumer<String> notices) throws IOException {
+    ClusterKey key = settings.key().get();
+    NodeStore store = claim(settings, teardown);
+    if (!store.folder().work().startsWith(store.folder().root())) {
+      notices.accept(
+          "containers' users cannot reach "
+              + settings.dataDir()
+              + ", so they work in "
+              + store.folder().work());
+    }
+    RootName name = rootName(settings, key, store);
+    Isolation isolation = teardown.uninterrupted(() -> isolate(settings, name, store));
+    LoginSession.requireSurvival();
+    pollingNotice(isolation.description()).ifPresent(notices);
+    ControlBus bus =
+        ClusteredBus.forNodeManager(
+            settings.cluster(), settings.network(), key, settings.resourceManagers(), PATIENCE);
+    teardown.addAsync(bus.vertx()::close);
+    bus.vertx().deployVerticle(verticle(settings, bus, store, isolation)).await();
+    isolation.removePredecessors(name);
+  }
+
+  /** Starts one beside its ResourceManager, and returns once it has joined. */
+  static void startOn(ControlBus bus, NodeSettings settings, Teardown teardown) throws IOException {
+    NodeStore store = claim(settings, teardown);
+    RootName name = rootName(settings, bus.key(), store);
+    Isolation isolation = isolate(settings, name, store);
+    String deployment =
+        bus.vertx().deployVerticle(verticle(settings, bus, store, isolation)).await();
+    teardown.addAsync(() -> bus.vertx().undeploy(deployment));
+    isolation.removePredecessors(name);
+  }
+
+  /** What to tell the user about a node with this description of its isolation, if anything. */
+  public static Optional<String> pollingNotice(String isolation) {
+    return Optional.of(isolation)
+        .filter(Isolation::describesPolling)
+        .map(text -> "limiting memory by " + text + "; cpus and process counts are not limited");
+  }
+
+  private static NodeStore claim(NodeSettings settings, Teardown teardown) throws IOException {
+    Accounts.check(settings.users());
+    Spawner.tryPerl();
+    return teardown.add(NodeStore.open(settings.dataDir(), settings.users().dropsRoot()));
+  }
+
+  private static RootName rootName(NodeSettings settings, ClusterKey key, NodeStore store) {
+    return RootName.of(settings.cluster(), key, settings.id(), store.storeId());
+  }
+
+  private static Isolation isolate(NodeSettings settings, RootName name, NodeStore store)
+      throws IOException {
+    Isolation isolation =
+        settings.containers().cgroups()
+            ? Isolation.detect(name.toString(), settings.containers().cgroupBase())
+            : Isolation.polling("containers.cgroups is off");
+    store.own(isolation.root());
+    return isolation;
+  }
+
+  private static NodeManagerVerticle verticle(
+      NodeSettings settings, ControlBus bus, NodeStore store, Isolation isolation)
+      throws IOException {
+    List<NodeService> services = new ArrayList<>(Installation.nodeServices());
+    if (settings.nodeServices().containsKey("yarn")) {
+      services.addAll(Plugins.nodeServicesOf(Installation.yarn()));
+    }
+    return new NodeManagerVerticle(
+        settings,
+        bus,
+        store,
+        isolation,
+        new NodeManagerVerticle.Extensions(ServiceLoader.load(MasterFactory.class), services));
+  }
+}

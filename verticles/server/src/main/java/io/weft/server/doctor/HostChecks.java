@@ -1,0 +1,185 @@
+package io.weft.server.doctor;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.Refusal;
+import io.weft.api.Sizes;
+import io.weft.cluster.host.FolderLock;
+import io.weft.cluster.host.Network;
+import io.weft.cluster.host.Programs;
+import io.weft.nm.NodeSettings;
+import io.weft.nm.isolation.Isolation;
+import io.weft.nm.jvm.VerticleLaunch;
+import io.weft.nm.launch.Spawner;
+import io.weft.nm.logs.LogFile;
+import io.weft.nm.users.Accounts;
+import io.weft.protocol.document.IoErrors;
+import io.weft.server.NodeDaemon;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Checks this host, for the daemons that are set up on it. */
+public final class HostChecks {
+  private static final long PROBE_BYTES = 8 * Sizes.KIB;
+
+  private final List<Check> checks = new ArrayList<>();
+
+  private HostChecks() {}
+
+  public static List<Check> of(List<InstalledDaemon> daemons) throws IOException {
+    HostChecks host = new HostChecks();
+    if (daemons.isEmpty()) {
+      host.checks.add(
+          Check.ok("settings", "no daemon is set up here; name one's file with --config"));
+      host.cgroups(null);
+    }
+    for (InstalledDaemon daemon : daemons) {
+      host.checks.add(Check.ok("settings", daemon.file() + " sets up " + daemon.id()));
+      host.ports(daemon);
+      host.disk(daemon);
+      if (daemon.node() != null) {
+        host.node(daemon, daemon.node());
+      }
+    }
+    daemons.stream().flatMap(daemon -> daemon.managers().stream()).distinct().forEach(host::reach);
+    if (daemons.stream().anyMatch(daemon -> daemon.network().tls())) {
+      host.firewall();
+    }
+    return host.checks;
+  }
+
+  private void ports(InstalledDaemon daemon) throws IOException {
+    Optional<ProcessHandle> running = FolderLock.holder(daemon.dataDir());
+    Network network = daemon.network();
+    if (running.isPresent()) {
+      checks.add(Check.ok("ports", daemon.id() + " has them, as process " + running.get().pid()));
+      return;
+    }
+    try {
+      network.checkPort("httpPort", network.httpPort());
+      network.checkPort("busPort", network.busPort());
+      network.checkPort("memberPort", network.memberPort());
+      checks.add(
+          Check.ok("ports", daemon.id() + " is not running, and can listen on " + network.host()));
+    } catch (Refusal taken) {
+      checks.add(Check.fail("ports", daemon.id() + " " + taken.getMessage()));
+    }
+  }
+
+  private void disk(InstalledDaemon daemon) throws IOException {
+    long free = Files.getFileStore(daemon.nearestFolder()).getUsableSpace();
+    String finding = daemon.dataDir() + " has " + Sizes.format(free) + " free";
+    checks.add(
+        free >= daemon.minFreeBytes()
+            ? Check.ok("disk", finding)
+            : Check.fail(
+                "disk",
+                finding
+                    + ", and "
+                    + daemon.id()
+                    + " takes no work below "
+                    + Sizes.format(daemon.minFreeBytes())));
+  }
+
+  private void node(InstalledDaemon daemon, NodeSettings settings) throws IOException {
+    if (settings.containers().cgroups()) {
+      cgroups(settings.containers().cgroupBase());
+    } else {
+      checks.add(Check.warn("cgroups", "containers.cgroups is off, so only memory is limited"));
+    }
+    users(settings.users());
+    try {
+      checks.add(Check.ok("spawner", "containers are started through " + Spawner.tryPerl()));
+    } catch (Refusal missing) {
+      checks.add(Check.fail("spawner", missing.getMessage()));
+    }
+    if (Files.isWritable(daemon.nearestFolder())) {
+      Path probe =
+          Files.write(
+              Files.createTempFile(daemon.nearestFolder(), "probe", null),
+              new byte[(int) PROBE_BYTES]);
+      checks.add(
+          LogFile.punchHole(probe, PROBE_BYTES)
+              .map(problem -> Check.warn("logs", "rotation frees no disk here: " + problem))
+              .orElse(Check.ok("logs", "rotation frees their disk")));
+      Files.delete(probe);
+    }
+    if (!settings.health().script().isEmpty()) {
+      checks.add(
+          settings
+              .health()
+              .runScript()
+              .map(problem -> Check.fail("health", problem))
+              .orElse(Check.ok("health", "the script passes")));
+    }
+  }
+
+  private void cgroups(@Nullable Path base) throws IOException {
+    Isolation isolation = Isolation.detect("weft-doctor-" + ProcessHandle.current().pid(), base);
+    isolation.root().removeIfEmpty();
+    checks.add(
+        NodeDaemon.pollingNotice(isolation.description())
+            .map(
+                notice ->
+                    Check.warn("cgroups", "a node started like this command would be " + notice))
+            .orElse(Check.ok("cgroups", isolation.description())));
+  }
+
+  private void users(Accounts.Rules rules) {
+    if (!rules.dropsRoot()) {
+      checks.add(
+          Check.warn(
+              "users",
+              "started like this command, containers run as "
+                  + System.getProperty("user.name")
+                  + ", and can read the cluster's key"));
+      return;
+    }
+    try {
+      Accounts.check(rules);
+      VerticleLaunch.requireRuntimeReadable();
+      checks.add(
+          Check.ok(
+              "users",
+              "containers run as " + requireNonNullElse(rules.runAs(), "their submitters")));
+    } catch (IOException | Refusal e) {
+      checks.add(Check.fail("users", IoErrors.describe(e)));
+    }
+  }
+
+  private void reach(InetSocketAddress manager) {
+    String address = Network.address(manager.getHostString(), manager.getPort());
+    checks.add(
+        Network.accepts(manager)
+            ? Check.ok("reachability", "Hazelcast answers at " + address)
+            : Check.fail(
+                "reachability",
+                "nothing answers at "
+                    + address
+                    + "; start that ResourceManager, or let this host and user through its firewall"));
+  }
+
+  private void firewall() throws IOException {
+    Optional<Path> nft = Programs.find("nft");
+    boolean loaded =
+        nft.isPresent()
+            && Programs.run(
+                        List.of(nft.get().toString(), "list", "table", "inet", "weft"),
+                        Duration.ofSeconds(10))
+                    .code()
+                == 0;
+    checks.add(
+        loaded
+            ? Check.ok("firewall", "the table 'weft' is loaded")
+            : Check.warn(
+                "firewall",
+                "no table 'weft' can be seen, and Hazelcast's ports need rules like those below"));
+  }
+}

@@ -1,0 +1,110 @@
+package io.weft.server.doctor;
+
+import io.weft.api.Refusal;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.Network;
+import io.weft.nm.NodeSettings;
+import io.weft.rm.ManagerSettings;
+import io.weft.server.Installation;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A daemon that is set up on this host.
+ *
+ * @param managers the member ports of the ResourceManagers that it joins
+ * @param node null for a ResourceManager or a witness
+ */
+public record InstalledDaemon(
+    String id,
+    Path file,
+    Path dataDir,
+    Network network,
+    List<InetSocketAddress> managers,
+    long minFreeBytes,
+    @Nullable NodeSettings node) {
+  /** Those in the first of the usual folders that has any. */
+  public static List<InstalledDaemon> ofThisHost() throws IOException {
+    for (Path folder : List.of(Path.of("/etc/weft"), Installation.home())) {
+      List<InstalledDaemon> found =
+          Disk.list(folder).stream()
+              .filter(
+                  file ->
+                      file.getFileName().toString().matches("(rm\\d*|witness|nm)\\.yaml")
+                          && Files.isReadable(file))
+              .map(InstalledDaemon::read)
+              .filter(
+                  daemon ->
+                      !daemon
+                              .file()
+                              .getFileName()
+                              .toString()
+                              .matches("rm\\d+\\.yaml|witness\\.yaml")
+                          || daemon.isHere())
+              .toList();
+      if (!found.isEmpty()) {
+        return found;
+      }
+    }
+    return List.of();
+  }
+
+  /** Its name tells which kind it is for, or else its keys do. */
+  public static InstalledDaemon read(Path file) {
+    String name = String.valueOf(file.getFileName());
+    if (name.matches("(rm|witness).*")) {
+      return manager(file);
+    }
+    try {
+      NodeSettings node = NodeSettings.read(file);
+      return new InstalledDaemon(
+          node.id(),
+          node.file(),
+          node.dataDir(),
+          node.network(),
+          node.resourceManagers(),
+          node.health().minFreeBytes(),
+          node);
+    } catch (Refusal notOfANode) {
+      if (name.matches("(nm|node).*")) {
+        throw notOfANode;
+      }
+      return manager(file);
+    }
+  }
+
+  /** The data folder, or until that is made, the nearest one above it. */
+  Path nearestFolder() {
+    return Stream.iterate(dataDir, Objects::nonNull, Path::getParent)
+        .filter(Files::isDirectory)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static InstalledDaemon manager(Path file) {
+    ManagerSettings manager = ManagerSettings.read(file);
+    return new InstalledDaemon(
+        manager.id(),
+        manager.file(),
+        manager.dataDir(),
+        manager.network(),
+        manager.resourceManagers(),
+        manager.minFreeBytes(),
+        null);
+  }
+
+  /** The folder of {@code weft init} also holds the other hosts' files. */
+  private boolean isHere() {
+    try {
+      return network.checkPort("httpPort", 0) > 0;
+    } catch (Refusal elsewhere) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.server.doctor;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.server;
+
+import org.jspecify.annotations.NullMarked;

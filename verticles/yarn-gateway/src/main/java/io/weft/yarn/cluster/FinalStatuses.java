@@ -1,0 +1,55 @@
+package io.weft.yarn.cluster;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.weft.api.AppState;
+import io.weft.api.Outcome;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The final status that a YARN master gives, as the outcome of its Weft app, which is all that is
+ * kept of it.
+ */
+public final class FinalStatuses {
+  private static final Pattern UNSUCCESSFUL =
+      Pattern.compile(
+          "its master reported (FAILED|KILLED|ENDED|UNDEFINED)(?:: (.*))?", Pattern.DOTALL);
+
+  private FinalStatuses() {}
+
+  public static Outcome of(@Nullable FinalApplicationStatus status, @Nullable String diagnostics) {
+    String said = requireNonNullElse(diagnostics, "").strip();
+    return status == FinalApplicationStatus.SUCCEEDED
+        ? Outcome.succeeded(said)
+        : Outcome.failed(
+            1,
+            "its master reported "
+                + requireNonNullElse(status, FinalApplicationStatus.UNDEFINED)
+                + (said.isEmpty() ? "" : ": " + said));
+  }
+
+  static boolean isOne(Outcome outcome) {
+    return outcome.state() == AppState.SUCCEEDED
+        || UNSUCCESSFUL.matcher(outcome.message()).matches();
+  }
+
+  static FinalApplicationStatus statusOf(Outcome verdict) {
+    Matcher said = UNSUCCESSFUL.matcher(verdict.message());
+    if (verdict.state() == AppState.SUCCEEDED || !said.matches()) {
+      return FinalApplicationStatus.SUCCEEDED;
+    }
+    return said.group(1).equals("UNDEFINED")
+        ? FinalApplicationStatus.ENDED
+        : FinalApplicationStatus.valueOf(said.group(1));
+  }
+
+  static String diagnosticsOf(Outcome verdict) {
+    Matcher said = UNSUCCESSFUL.matcher(verdict.message());
+    return verdict.state() != AppState.SUCCEEDED && said.matches()
+        ? requireNonNullElse(said.group(2), "")
+        : verdict.message();
+  }
+}

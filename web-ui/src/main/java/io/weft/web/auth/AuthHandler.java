@@ -1,0 +1,74 @@
+package io.weft.web.auth;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.weft.api.Refusal;
+import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.access.Tokens;
+import io.weft.web.http.Exchange;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Lets in the requests whose token holds, at their user's pace, and ends a stream once its token
+ * has ended.
+ */
+public final class AuthHandler {
+  private static final long SWEEP_MILLIS = 1000;
+
+  private final List<Exchange> admitted = new ArrayList<>();
+  private final Tokens tokens;
+  private final ResourceManagerVerticle manager;
+  private final RateLimiter rateLimiter;
+
+  public AuthHandler(
+      Vertx vertx, Tokens tokens, ResourceManagerVerticle manager, int requestsPerSecond) {
+    this.tokens = tokens;
+    this.manager = manager;
+    this.rateLimiter = new RateLimiter(requestsPerSecond);
+    vertx.setPeriodic(SWEEP_MILLIS, due -> sweep());
+  }
+
+  public Future<?> admit(Exchange exchange) {
+    return tokens
+        .verify(exchange.credentials("Bearer"))
+        .map(
+            token -> {
+              exchange.identify(token);
+              requireValid(exchange);
+              rateLimiter.admit(token.caller().user(), System.nanoTime());
+              return admitted.add(exchange);
+            });
+  }
+
+  /**
+   * A request may have waited for a takeover, before which this ResourceManager need not have known
+   * every revocation.
+   */
+  public Future<?> admitAgain(Exchange exchange) {
+    requireValid(exchange);
+    exchange.proceed();
+    return Future.succeededFuture();
+  }
+
+  private void requireValid(Exchange exchange) {
+    Optional<Refusal> end = endOf(exchange);
+    if (end.isPresent()) {
+      throw end.get();
+    }
+  }
+
+  private Optional<Refusal> endOf(Exchange exchange) {
+    return exchange.token().orElseThrow().end(manager.revocations(), System.currentTimeMillis());
+  }
+
+  private void sweep() {
+    rateLimiter.forgetIdle(System.nanoTime());
+    admitted.removeIf(Exchange::isOver);
+    admitted.stream()
+        .filter(exchange -> exchange.response().headWritten() && endOf(exchange).isPresent())
+        .toList()
+        .forEach(Exchange::abort);
+  }
+}

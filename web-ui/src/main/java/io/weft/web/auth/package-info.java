@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.web.auth;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,37 @@
+package io.weft.web.http;
+
+import io.vertx.core.buffer.Buffer;
+import io.weft.api.Refusal;
+
+/**
+ * Writes a stream whose lines cannot wait for the client. What queues beyond the stream's own cost
+ * counts against its user, and the client is dropped when that user's share is used up.
+ */
+public final class LineWriter {
+  private final Exchange exchange;
+  private long unsentBytes;
+
+  public LineWriter(Exchange exchange) {
+    this.exchange = exchange;
+  }
+
+  public void write(Buffer line) {
+    try {
+      Runnable release =
+          unsentBytes + line.length() > RequestLimits.STREAM_BYTES
+              ? exchange.take(line.length())
+              : () -> {};
+      unsentBytes += line.length();
+      exchange
+          .lines()
+          .write(line)
+          .onComplete(
+              left -> {
+                unsentBytes -= line.length();
+                release.run();
+              });
+    } catch (Refusal full) {
+      exchange.fail(full);
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.weft.web.http;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.weft.controller.EngineCall;
+import io.weft.engine.query.Reports;
+import io.weft.protocol.Codec;
+import io.weft.rm.ResourceManagerVerticle;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Answers the requests whose cost grows with the cluster or with an app. They take turns by user,
+ * and only the reading itself is on the engine's thread.
+ */
+public final class ListingQueue {
+  private final ResourceManagerVerticle manager;
+  private final FairQueue queue;
+
+  public ListingQueue(Vertx vertx, ResourceManagerVerticle manager) {
+    this.manager = manager;
+    this.queue = new FairQueue(vertx);
+  }
+
+  public Future<?> json(Exchange exchange, Function<Reports, ?> question) {
+    return json(exchange, EngineCall.reading(question), answer -> answer);
+  }
+
+  /** {@code finish} runs on a worker. */
+  public <R> Future<?> json(Exchange exchange, EngineCall<R> call, Function<R, ?> finish) {
+    return ask(exchange, call, answer -> Buffer.buffer(Codec.encode(finish.apply(answer))))
+        .compose(body -> exchange.reply("application/json", body));
+  }
+
+  public <R, T> Future<T> ask(Exchange exchange, EngineCall<R> call, Function<R, T> finish) {
+    return queue.run(
+        exchange.user(),
+        exchange::whenAbandoned,
+        meter ->
+            manager
+                .<R>decide((engine, now) -> meter.time(() -> call.on(engine, now)))
+                .compose(
+                    answer -> exchange.vertx().executeBlocking(() -> finish.apply(answer), false)));
+  }
+
+  /** For a listing that reads the engine by itself. */
+  public <T> Future<T> inTurn(Exchange exchange, Supplier<Future<T>> work) {
+    return queue.run(exchange.user(), exchange::whenAbandoned, meter -> work.get());
+  }
+}

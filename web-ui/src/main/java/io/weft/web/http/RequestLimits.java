@@ -1,0 +1,97 @@
+package io.weft.web.http;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpConnection;
+import io.weft.api.Sizes;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/**
+ * Bounds the memory that clients can make the API hold: in idle connections, in requests under way
+ * and in streams. Each has a part of the heap. Use it on the API's context.
+ */
+public final class RequestLimits {
+  /** A request's connection and headers. */
+  static final int REQUEST_BYTES = 16 << 10;
+
+  /** One line of a stream that has not left yet. */
+  public static final int STREAM_BYTES = 64 << 10;
+
+  /** What the server reads of a body before it stops, while nobody takes that. */
+  private static final int UNREAD_BODY_BYTES = 256 << 10;
+
+  /** An idle connection, with TLS and half a request's head. */
+  private static final int CONNECTION_BYTES = 32 << 10;
+
+  /** The largest request must fit a small heap's quota. */
+  private static final long MIN_QUOTA_BYTES = 64 * Sizes.MIB;
+
+  /** The pools of connections to nodes and to the active ResourceManager have room for this. */
+  private static final long MAX_QUOTA_BYTES = Sizes.GIB;
+
+  /** Those with no request under way, the longest idle first. */
+  private final Set<HttpConnection> idle = new LinkedHashSet<>();
+
+  private final long maxIdle;
+  private final MemoryQuota requests;
+  private final MemoryQuota streams;
+  private final FairQueue parsing;
+
+  public RequestLimits(Vertx vertx, long heapBytes) {
+    long quota = Math.max(MIN_QUOTA_BYTES, Math.min(MAX_QUOTA_BYTES, heapBytes / 4));
+    this.maxIdle = quota / 2 / CONNECTION_BYTES;
+    this.requests = new MemoryQuota("requests under way", quota, Duration.ofSeconds(1));
+    this.streams = new MemoryQuota("open streams", quota, Duration.ofSeconds(5));
+    this.parsing = new FairQueue(vertx);
+  }
+
+  /** An idle connection is nobody's, so the oldest makes way, and no flood keeps a client out. */
+  public void connected(HttpConnection connection) {
+    connection.closeHandler(closed -> idle.remove(connection));
+    idle.add(connection);
+    if (idle.size() > maxIdle) {
+      HttpConnection oldest = idle.iterator().next();
+      idle.remove(oldest);
+      Exchange.abort(oldest);
+    }
+  }
+
+  /** A client that sends requests without reading the replies waits here, as an idle one. */
+  public Future<?> begin(Exchange exchange) {
+    exchange.request().pause();
+    if (exchange.response().writeQueueFull()) {
+      exchange.response().drainHandler(drained -> begin(exchange));
+      return Future.succeededFuture();
+    }
+    exchange.response().drainHandler(null);
+    HttpConnection connection = exchange.request().connection();
+    idle.remove(connection);
+    exchange.whenOver(
+        () -> {
+          if (exchange.isConnected()) {
+            connected(connection);
+          }
+        });
+    exchange.chargeTo(requests);
+    exchange.parseIn(parsing);
+    exchange.proceed();
+    return Future.succeededFuture();
+  }
+
+  /** Counts a request against its user, once that is known. */
+  public Future<?> admit(Exchange exchange) {
+    exchange.hold(REQUEST_BYTES + exchange.bodyBytes(UNREAD_BODY_BYTES));
+    exchange.proceed();
+    return Future.succeededFuture();
+  }
+
+  /** Streams have a quota of their own, so that a user who has filled it can still kill an app. */
+  public Future<?> admitStream(Exchange exchange, long bytes) {
+    exchange.chargeTo(streams);
+    exchange.hold(bytes);
+    exchange.proceed();
+    return Future.succeededFuture();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.web.http;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,65 @@
+package io.weft.web.routes;
+
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.weft.api.Refusal;
+import io.weft.controller.Follower;
+import io.weft.protocol.Codec;
+import io.weft.protocol.report.AppUpdate;
+import io.weft.rm.ResourceManagerVerticle;
+import io.weft.web.http.Exchange;
+import io.weft.web.http.RequestLimits;
+
+/**
+ * Streams one app's updates as lines of JSON. It asks for a line once the last has left, so a
+ * client that does not read costs one line.
+ */
+public final class EventStream implements Follower {
+
+  private final Exchange exchange;
+  private boolean sending;
+
+  public EventStream(Exchange exchange) {
+    this.exchange = exchange;
+  }
+
+  public Future<?> follow(ResourceManagerVerticle manager) {
+    exchange.request().resume();
+    exchange.limitSendBuffer(RequestLimits.STREAM_BYTES);
+    return manager
+        .follow(exchange.caller(), exchange.path("app"), this)
+        .onSuccess(unfollow -> exchange.keepAlive(this::keepAlive, unfollow));
+  }
+
+  @Override
+  public void lost(Refusal reason) {
+    exchange.fail(reason);
+  }
+
+  @Override
+  public void update(AppUpdate update, Runnable onSent) {
+    if (exchange.isOver()) {
+      return;
+    }
+    Buffer line = Buffer.buffer(Codec.encode(update)).appendString("\n");
+    if (update.last()) {
+      exchange.lines().end(line);
+    } else {
+      sending = true;
+      exchange
+          .lines()
+          .write(line)
+          .onSuccess(
+              sent -> {
+                sending = false;
+                onSent.run();
+              });
+    }
+  }
+
+  private void keepAlive() {
+    if (!sending) {
+      exchange.sendBlankLine();
+    }
+  }
+}

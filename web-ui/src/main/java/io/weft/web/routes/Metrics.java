@@ -1,0 +1,182 @@
+package io.weft.web.routes;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.weft.api.AppState;
+import io.weft.api.ExitCause;
+import io.weft.controller.EngineCall;
+import io.weft.engine.decision.Load;
+import io.weft.engine.query.MetricsHistory;
+import io.weft.engine.query.Reports;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.journal.membership.QuorumStatus;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueReport;
+import io.weft.web.http.Exchange;
+import io.weft.web.http.ListingQueue;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * One scrape. Each ResourceManager gives its own figures, and only the active one the cluster's, so
+ * that sums are right.
+ */
+public final class Metrics {
+  private record Cluster(
+      List<NodeReport> nodes,
+      List<QueueReport> queues,
+      Map<AppState, Long> apps,
+      Map<ExitCause, Long> exits,
+      long submitted,
+      long granted,
+      long waiting,
+      MetricsHistory.Moment now) {
+    static Cluster of(Reports reports) {
+      ClusterState state = reports.state();
+      return new Cluster(
+          reports.nodes(),
+          reports.queues(),
+          state.apps().stream().collect(groupingBy(App::state, counting())),
+          Stream.of(ExitCause.values()).collect(toMap(cause -> cause, reports.meters()::exits)),
+          state.nextAppId().number() - 1,
+          state.nextContainerId(1).number() - 1,
+          state.apps().stream().mapToLong(app -> app.asks().waiting()).sum(),
+          reports.history().now());
+    }
+  }
+
+  /** The processor's load is measured from one reading to the next. */
+  private static final List<MeterBinder> OF_THE_JVM =
+      List.of(
+          new JvmMemoryMetrics(),
+          new JvmThreadMetrics(),
+          new ProcessorMetrics(),
+          new UptimeMetrics(),
+          new FileDescriptorMetrics());
+
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+  private Metrics() {}
+
+  public static Future<?> scrape(
+      Exchange exchange, String id, QuorumStatus status, ListingQueue listings) {
+    Function<Optional<Cluster>, Buffer> text =
+        cluster -> Buffer.buffer(new Metrics().write(id, status, cluster));
+    return listings
+        .ask(exchange, EngineCall.reading(reports -> Optional.of(Cluster.of(reports))), text)
+        .recover(
+            notActive ->
+                exchange.vertx().executeBlocking(() -> text.apply(Optional.empty()), false))
+        .compose(body -> exchange.reply("text/plain; version=0.0.4; charset=utf-8", body));
+  }
+
+  private String write(String id, QuorumStatus status, Optional<Cluster> cluster) {
+    try {
+      OF_THE_JVM.forEach(binder -> binder.bindTo(registry));
+      gauge("rm.active", "1 on the active ResourceManager", cluster.isPresent() ? 1 : 0, "rm", id);
+      gauge("can.take.over", "1 if a standby could take over now", status.canTakeOver() ? 1 : 0);
+      gauge("epoch", "Rises with each takeover", status.epoch());
+      cluster.ifPresent(this::describe);
+      return registry.scrape();
+    } finally {
+      registry.close();
+    }
+  }
+
+  private void describe(Cluster cluster) {
+    for (NodeReport.State state : NodeReport.State.values()) {
+      gauge(
+          "nodes",
+          "Nodes by state",
+          cluster.nodes().stream().filter(node -> node.state() == state).count(),
+          "state",
+          label(state));
+    }
+    for (AppState state : AppState.values()) {
+      gauge(
+          "apps",
+          "Remembered apps by state",
+          cluster.apps().getOrDefault(state, 0L),
+          "state",
+          label(state));
+    }
+    gauge(
+        "containers",
+        "Containers that are granted or run",
+        cluster.nodes().stream().mapToLong(NodeReport::containers).sum());
+    gauge("containers.waiting", "Containers that are asked for", cluster.waiting());
+    counter("apps.submitted", "Apps ever accepted", cluster.submitted());
+    counter("containers.granted", "Containers ever granted", cluster.granted());
+    cluster
+        .exits()
+        .forEach(
+            (cause, count) ->
+                counter("containers.ended", "Exits in this epoch", count, "cause", label(cause)));
+    load("cluster", cluster.now().capacity(), "kind", "capacity");
+    load("cluster", cluster.now().allocated(), "kind", "allocated");
+    load("cluster", cluster.now().used(), "kind", "used");
+    for (QueueReport queue : cluster.queues()) {
+      Map.of(
+              "guarantee",
+              queue.guarantee(),
+              "fair-share",
+              queue.fairShare(),
+              "allocated",
+              queue.allocated(),
+              "waiting",
+              queue.waiting())
+          .forEach(
+              (kind, amount) ->
+                  load("queue", Load.of(amount), "queue", queue.name(), "kind", kind));
+      gauge(
+          "queue.apps", "Live apps in the queue and below it", queue.apps(), "queue", queue.name());
+    }
+    for (NodeReport node : cluster.nodes()) {
+      Map.of("capacity", node.capacity(), "allocated", node.allocated(), "used", node.used())
+          .forEach(
+              (kind, amount) -> load("node", Load.of(amount), "node", node.id(), "kind", kind));
+    }
+  }
+
+  private void load(String of, Load load, String... tags) {
+    gauge(of + ".memory.bytes", "Memory of the " + of, load.memoryBytes(), tags);
+    gauge(of + ".cpus", "Cpus of the " + of, load.milliCpus() / 1000.0, tags);
+  }
+
+  private void gauge(String name, String help, Number value, String... tags) {
+    Gauge.builder("weft." + name, () -> value).description(help).tags(tags).register(registry);
+  }
+
+  /** The registry is new, so the counter is at 0. */
+  private void counter(String name, String help, long value, String... tags) {
+    Counter.builder("weft." + name)
+        .description(help)
+        .tags(tags)
+        .register(registry)
+        .increment((double) value);
+  }
+
+  private static String label(Object state) {
+    return state.toString().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

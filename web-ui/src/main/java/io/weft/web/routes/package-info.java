@@ -1,0 +1,4 @@
+@NullMarked
+package io.weft.web.routes;
+
+import org.jspecify.annotations.NullMarked;
