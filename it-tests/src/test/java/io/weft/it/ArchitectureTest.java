@@ -8,22 +8,23 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.core.domain.properties.HasModifiers.Predicates.modifier;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
 import io.weft.journal.ThreadLoop;
 import io.weft.sdk.internal.MasterFactory;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The directions in which modules may depend, and what the deciding code may not touch. */
@@ -33,88 +34,62 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.weft");
 
-  private static LayeredArchitecture layers() {
-    return layeredArchitecture()
-        .consideringOnlyDependenciesInLayers()
-        .ensureAllClassesAreContainedInArchitecture()
-        .layer("api")
-        .definedBy("io.weft.api..")
-        .layer("protocol")
-        .definedBy("io.weft.protocol..")
-        .layer("engine")
-        .definedBy("io.weft.engine..")
-        .layer("sdk")
-        .definedBy("io.weft.sdk..")
-        .layer("container")
-        .definedBy("io.weft.container..")
-        .layer("journal")
-        .definedBy("io.weft.journal..")
-        .layer("control")
-        .definedBy("io.weft.control..")
-        .layer("simulator")
-        .definedBy("io.weft.simulator..")
-        .layer("examples")
-        .definedBy("io.weft.examples..")
-        .layer("plugins")
-        .definedBy("io.weft.scheduler..")
-        .layer("masters")
-        .definedBy("io.weft.masters..")
-        .layer("cluster")
-        .definedBy("io.weft.cluster..")
-        .layer("rm")
-        .definedBy("io.weft.rm..")
-        .layer("nm")
-        .definedBy("io.weft.nm..")
-        .layer("web")
-        .definedBy("io.weft.web..")
-        .layer("cli")
-        .definedBy("io.weft.cli..");
-  }
+  /** By module's package, the modules that it may use. */
+  private static final Map<String, String> MAY_USE =
+      Map.ofEntries(
+          entry("api", ""),
+          entry("scheduler", "api"),
+          entry("protocol", "api"),
+          entry("sdk", "api protocol"),
+          entry("examples", "api sdk"),
+          entry("masters", "api sdk"),
+          entry("container", "api protocol sdk"),
+          entry("engine", "api protocol"),
+          entry("journal", "api protocol engine"),
+          entry("controller", "api protocol engine journal"),
+          entry("agent", "api protocol sdk"),
+          entry("simulator", "api protocol sdk engine journal controller agent"),
+          entry("cluster", "api protocol"),
+          entry("rm", "api protocol engine journal controller cluster"),
+          entry("nm", "api protocol sdk container agent cluster"),
+          entry("web", "api protocol sdk engine journal controller cluster rm"),
+          entry("server", "api protocol sdk container engine journal cluster rm nm web"),
+          entry("cli", "api protocol sdk container engine journal cluster rm nm server"));
 
   @Test
   void modulesDependInOneDirection() {
-    layers()
-        .whereLayer("api")
-        .mayNotAccessAnyLayer()
-        .whereLayer("protocol")
-        .mayOnlyAccessLayers("api")
-        .whereLayer("engine")
-        .mayOnlyAccessLayers("api", "protocol")
-        .whereLayer("sdk")
-        .mayOnlyAccessLayers("api", "protocol")
-        .whereLayer("container")
-        .mayOnlyAccessLayers("api", "protocol", "sdk")
-        .whereLayer("examples")
-        .mayOnlyAccessLayers("api", "sdk")
-        .whereLayer("plugins")
-        .mayOnlyAccessLayers("api")
-        .whereLayer("masters")
-        .mayOnlyAccessLayers("api", "sdk")
-        .whereLayer("journal")
-        .mayOnlyAccessLayers("api", "protocol", "engine")
-        .whereLayer("control")
-        .mayOnlyAccessLayers("api", "protocol", "engine", "sdk", "journal")
-        .whereLayer("simulator")
-        .mayOnlyAccessLayers("api", "protocol", "engine", "sdk", "journal", "control")
-        .whereLayer("cluster")
-        .mayOnlyAccessLayers("api", "protocol", "journal", "control")
-        .whereLayer("rm")
-        .mayOnlyAccessLayers("api", "protocol", "engine", "journal", "control", "cluster")
-        .whereLayer("nm")
-        .mayOnlyAccessLayers("api", "protocol", "sdk", "container", "control", "cluster")
-        .whereLayer("web")
-        .mayOnlyAccessLayers(
-            "api", "protocol", "engine", "sdk", "journal", "control", "cluster", "rm")
-        .whereLayer("plugins")
-        .mayNotBeAccessedByAnyLayer()
-        .whereLayer("masters")
-        .mayNotBeAccessedByAnyLayer()
-        .check(PRODUCT);
+    assertThat(PRODUCT.stream().map(type -> type.getPackageName().split("[.]", -1)[2]).distinct())
+        .hasSameElementsAs(MAY_USE.keySet());
+    MAY_USE.forEach(
+        (module, others) ->
+            classes()
+                .that()
+                .resideInAnyPackage(packages(module))
+                .should()
+                .onlyDependOnClassesThat(
+                    resideOutsideOfPackages("io.weft..")
+                        .or(resideInAnyPackage(packages(module + " " + others))))
+                .check(PRODUCT));
+  }
+
+  private static String[] packages(String names) {
+    return Stream.of(names.split(" ")).map(name -> "io.weft." + name + "..").toArray(String[]::new);
   }
 
   @Test
   void packagesFormNoCycle() {
     slices().matching("io.weft.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void schedulerPluginsUseOnlyThePublicSpi() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.weft.scheduler..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..internal..")
+        .check(PRODUCT);
   }
 
   @Test
@@ -179,29 +154,11 @@ class ArchitectureTest {
   }
 
   @Test
-  void theManagersPartAndTheNodesKnowNothingOfEachOther() {
-    noClasses()
-        .that()
-        .resideInAnyPackage("io.weft.control.node", "io.weft.nm..")
-        .should()
-        .dependOnClassesThat()
-        .resideInAPackage("io.weft.control.manager")
-        .check(PRODUCT);
-    noClasses()
-        .that()
-        .resideInAnyPackage("io.weft.control.manager", "io.weft.rm..")
-        .should()
-        .dependOnClassesThat()
-        .resideInAPackage("io.weft.control.node")
-        .check(PRODUCT);
-  }
-
-  @Test
   void whatTheSimulatorRunsReadsNoClockOfItsOwn() {
     noClasses()
         .that()
         .resideInAnyPackage(
-            "io.weft.journal..", "io.weft.control..", "io.weft.masters..", "io.weft.simulator..")
+            packages("journal controller agent protocol.transport masters simulator"))
         .and()
         .doNotBelongToAnyOf(ThreadLoop.class)
         .should()
@@ -219,14 +176,14 @@ class ArchitectureTest {
   void hazelcastAndRaftEachStayBehindOnePackage() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.weft.cluster")
+        .resideOutsideOfPackage("io.weft.rm.hazelcast")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("com.hazelcast..")
         .check(PRODUCT);
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.weft.journal")
+        .resideOutsideOfPackage("io.weft.journal..")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.microraft..")

@@ -22,7 +22,7 @@ final class ActiveController {
   private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
   private static final long TICK_MILLIS = 200;
 
-  private final UnmanagedMasterStreams outsiders = new UnmanagedMasterStreams();
+  private final ExternalMasterStreams outsiders = new ExternalMasterStreams();
   private final Loop loop;
 
   private final Controller.Setup setup;
@@ -90,7 +90,7 @@ final class ActiveController {
     return attached;
   }
 
-  UnmanagedMasterStreams outsiders() {
+  ExternalMasterStreams outsiders() {
     return outsiders;
   }
 
@@ -130,7 +130,7 @@ final class ActiveController {
       sessions.start(start.grant());
     } else if (effect instanceof Effect.SendOrder send) {
       sessions.send(send.node(), send.order());
-    } else if (effect instanceof Effect.TellUnmanagedMaster told) {
+    } else if (effect instanceof Effect.TellExternalMaster told) {
       outsiders.tell(told);
     } else if (effect instanceof Effect.EndSession end) {
       LOG.warn(

@@ -123,8 +123,8 @@ public final class Controller {
                     })
                 .map(
                     id -> {
-                      UnmanagedMasterStreams.Line line =
-                          new UnmanagedMasterStreams.Line(attempt, listener, onLoss);
+                      ExternalMasterStreams.Line line =
+                          new ExternalMasterStreams.Line(attempt, listener, onLoss);
                       current.outsiders().open(id, line);
                       return () ->
                           loop.execute(

@@ -23,9 +23,9 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.EventRecorder;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.masters.ExternalMasters;
 import io.weft.engine.masters.LateBinding;
 import io.weft.engine.masters.MasterCalls;
-import io.weft.engine.masters.UnmanagedMasters;
 import io.weft.engine.nodes.Drains;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.query.Reports;
@@ -73,7 +73,7 @@ public final class Engine {
   private final QueueAssignment queueAssignment;
   private final MasterCalls masterCalls;
   private final LateBinding lateBinding;
-  private final UnmanagedMasters unmanagedMasters;
+  private final ExternalMasters externalMasters;
   private final EventRecorder chronicle;
   private final TenantManager tenants;
   private final LogRetention logs;
@@ -99,7 +99,7 @@ public final class Engine {
     drains = new Drains(ledger, liveness, lifecycle);
     buses = new AppBuses(ledger);
     lateBinding = new LateBinding(ledger, lifecycle);
-    unmanagedMasters = new UnmanagedMasters(ledger, lifecycle);
+    externalMasters = new ExternalMasters(ledger, lifecycle);
     masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, allocator, lateBinding);
     nodeTracker = new NodeTracker(ledger, liveness, lifecycle, masterCalls, buses);
   }
@@ -115,7 +115,7 @@ public final class Engine {
     SubmitReport report = admission.admit(request, nowMillis);
     App app = ledger.state().app(report.id());
     if (ledger.entryCount() > 0) {
-      unmanagedMasters.left(app);
+      externalMasters.left(app);
     }
     if (report.revision() == 1) {
       chronicle.did(
@@ -255,18 +255,18 @@ public final class Engine {
 
   /** Begins an attempt of a master that runs outside the cluster, and returns its number. */
   public Decision<Integer> attach(Caller caller, String appReference) {
-    return close(unmanagedMasters.attach(finder.resolve(caller, appReference)));
+    return close(externalMasters.attach(finder.resolve(caller, appReference)));
   }
 
   /** Notes that such a master listens, until it has {@link #left}. */
   public Decision<AppId> listen(Caller caller, String appReference, int attempt) {
     App app = finder.resolve(caller, appReference);
-    unmanagedMasters.listening(app, attempt);
+    externalMasters.listening(app, attempt);
     return close(app.id());
   }
 
   public Decision<Boolean> left(AppId app) {
-    ledger.state().findApp(app).ifPresent(unmanagedMasters::left);
+    ledger.state().findApp(app).ifPresent(externalMasters::left);
     return close(true);
   }
 
@@ -282,7 +282,7 @@ public final class Engine {
       MasterCall call,
       long nowMillis) {
     App app = finder.resolve(caller, appReference);
-    UnmanagedMasters.requireCurrent(app, attempt);
+    ExternalMasters.requireCurrent(app, attempt);
     MasterEvent.Answered answer = masterCalls.answer(app, number, call, nowMillis);
     lifecycle.tellMasterOf(app, answer);
     return close(answer);
@@ -345,7 +345,7 @@ public final class Engine {
     nodeTracker.tick(elapsedMillis, nowMillis);
     drains.tick(nowMillis);
     buses.tick(nowMillis);
-    unmanagedMasters.tick(elapsedMillis, nowMillis);
+    externalMasters.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);
     retention.tick(nowMillis);

@@ -138,6 +138,11 @@ public final class Codec {
       return interner != null ? interner : super.findDeserializationConverter(annotated);
     }
 
+    @Override
+    public String findTypeName(AnnotatedClass annotated) {
+      return TypeNames.of(annotated.getRawType());
+    }
+
     /** A sealed interface's permitted records are the only subtypes that are ever read. */
     @Override
     public List<NamedType> findSubtypes(Annotated annotated) {
@@ -145,9 +150,7 @@ public final class Codec {
       if (!type.isInterface() || !type.isSealed()) {
         return List.of();
       }
-      return Stream.of(type.getPermittedSubclasses())
-          .map(each -> new NamedType(each, TypeNames.of(each)))
-          .toList();
+      return Stream.of(type.getPermittedSubclasses()).map(NamedType::new).toList();
     }
   }
 }

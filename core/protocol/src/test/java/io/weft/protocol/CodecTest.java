@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.weft.api.ContainerId;
+import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
@@ -24,6 +25,14 @@ class CodecTest {
         {"type":"Orders","epoch":2,"session":"s","first":5,"orders":[{"type":"Stop","container":"c-2-41","grace":"PT2S"}]}""";
     assertThat(Codec.encode(frame)).asString(UTF_8).isEqualTo(json);
     assertThat(decode(json)).isEqualTo(frame);
+  }
+
+  @Test
+  void aRenamedRecordKeepsItsPinnedName() {
+    RouteUpdate update = new RouteUpdate.Snapshot(List.of(), List.of());
+    byte[] json = Codec.encode(update);
+    assertThat(json).asString(UTF_8).startsWith("{\"type\":\"Picture\"");
+    assertThat(Codec.decode(json, RouteUpdate.class)).isEqualTo(update);
   }
 
   @Test

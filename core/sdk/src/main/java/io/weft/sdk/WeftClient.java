@@ -23,9 +23,9 @@ import io.weft.protocol.report.SavedFiles;
 import io.weft.sdk.internal.ApiClient;
 import io.weft.sdk.internal.ClientSettings;
 import io.weft.sdk.internal.CodeJar;
+import io.weft.sdk.internal.ExternalMaster;
 import io.weft.sdk.internal.OutputFolder;
 import io.weft.sdk.internal.Retries;
-import io.weft.sdk.internal.UnmanagedMaster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -147,7 +147,7 @@ public final class WeftClient {
    * end. If this fails, the app waits a minute for another.
    */
   public Future<Outcome> attach(AppId app, MasterVerticle master) {
-    return UnmanagedMaster.run(vertx, api, retries, app, master, () -> awaitEnd(app));
+    return ExternalMaster.run(vertx, api, retries, app, master, () -> awaitEnd(app));
   }
 
   public Future<AppStatus> status(AppId app) {

@@ -4,7 +4,6 @@ import io.weft.api.Refusal;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.QueuePaths;
 import io.weft.api.scheduler.Submission;
-import io.weft.api.scheduler.internal.QueuePaths;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;

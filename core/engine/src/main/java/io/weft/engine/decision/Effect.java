@@ -14,7 +14,7 @@ public sealed interface Effect {
 
   record SendOrder(String node, NodeOrder order) implements Effect {}
 
-  record TellUnmanagedMaster(AppId app, int attempt, MasterEvent event) implements Effect {}
+  record TellExternalMaster(AppId app, int attempt, MasterEvent event) implements Effect {}
 
   record EndSession(String node) implements Effect {}
 

@@ -222,7 +222,7 @@ public final class Lifecycle {
   /** While it has none, the next one learns it all when it registers. */
   public void tellMasterOf(App app, MasterEvent event) {
     if (app.attachments() > 0) {
-      ledger.emit(new Effect.TellUnmanagedMaster(app.id(), app.attachments(), event));
+      ledger.emit(new Effect.TellExternalMaster(app.id(), app.attachments(), event));
     }
     app.containers()
         .master()

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  * The streams to masters outside the cluster: at most one for each app. What is told without one is
  * made up for when its master registers.
  */
-final class UnmanagedMasterStreams {
+final class ExternalMasterStreams {
   record Line(int attempt, Consumer<MasterEvent> listener, Consumer<Refusal> onLoss) {}
 
   private final Map<AppId, Line> lines = new HashMap<>();
@@ -34,7 +34,7 @@ final class UnmanagedMasterStreams {
     return lines.remove(app, line);
   }
 
-  void tell(Effect.TellUnmanagedMaster told) {
+  void tell(Effect.TellExternalMaster told) {
     Line line = lines.get(told.app());
     if (line != null && line.attempt() == told.attempt()) {
       line.listener().accept(told.event());

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * Hosts a master in a user's own JVM. Its events come in a stream, and its calls go in one request
  * after another.
  */
-public final class UnmanagedMaster {
+public final class ExternalMaster {
   private static final int CALLS_PER_REQUEST = 7;
 
   private final Promise<Outcome> ended = Promise.promise();
@@ -30,7 +30,7 @@ public final class UnmanagedMaster {
   private final AppId app;
   private final int attempt;
 
-  private UnmanagedMaster(ApiClient api, AppId app, int attempt) {
+  private ExternalMaster(ApiClient api, AppId app, int attempt) {
     this.api = api;
     this.app = app;
     this.attempt = attempt;
@@ -48,7 +48,7 @@ public final class UnmanagedMaster {
         .of(() -> api.attach(app))
         .compose(
             attachment -> {
-              UnmanagedMaster host = new UnmanagedMaster(api, app, attachment.attempt());
+              ExternalMaster host = new ExternalMaster(api, app, attachment.attempt());
               return vertx
                   .deployVerticle(
                       host.channel.host(master),

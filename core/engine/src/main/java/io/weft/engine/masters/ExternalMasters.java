@@ -19,14 +19,14 @@ import java.util.TreeMap;
  * Keeps track of the masters that run outside the cluster. Each is an attempt, and a newer one
  * fences the older.
  */
-public final class UnmanagedMasters {
+public final class ExternalMasters {
   /** By app, how long its master has not been listening. */
   private final Map<AppId, Long> absentMillis = new TreeMap<>();
 
   private final Ledger ledger;
   private final Lifecycle lifecycle;
 
-  public UnmanagedMasters(Ledger ledger, Lifecycle lifecycle) {
+  public ExternalMasters(Ledger ledger, Lifecycle lifecycle) {
     this.ledger = ledger;
     this.lifecycle = lifecycle;
     ledger.state().appIndex().unsettled().forEach(this::left);
