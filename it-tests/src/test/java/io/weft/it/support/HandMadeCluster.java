@@ -30,6 +30,15 @@ public final class HandMadeCluster {
   /** Kills the ResourceManager, and starts it again. */
   public void restartManager() {
     Processes.crash(manager.process().pid());
+    startManager();
+  }
+
+  /** Stops the ResourceManager with SIGTERM, and waits for its end. */
+  public void stopManager() {
+    manager.signal("TERM").finish();
+  }
+
+  public void startManager() {
     manager = weft.start("start", "rm", "--config", "rm.yaml");
     manager.awaitReady();
   }

@@ -40,6 +40,9 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   /** What the commands from now on are started through. */
   public final List<String> prefix = new ArrayList<>();
 
+  /** The distribution that runs the commands from now on. */
+  public Path distribution = DISTRIBUTION;
+
   private final Deque<Running> started = new ArrayDeque<>();
   private final List<Path> nodeFolders = new ArrayList<>();
   private final Path folder;
@@ -89,7 +92,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   /** Starts {@code weft} through another command, such as one that enters a namespace. */
   public Running startBehind(List<String> wrapper, String... args) {
     List<String> command = new ArrayList<>(wrapper);
-    command.add(DISTRIBUTION.resolve("bin/weft").toString());
+    command.add(distribution.resolve("bin/weft").toString());
     command.addAll(List.of(args));
     return exec(command.toArray(String[]::new));
   }
