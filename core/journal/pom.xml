@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-journal</artifactId>
-  <description>The replicated journal: Raft, its file, and who sits in the group.</description>
+  <description>The replicated journal: its file, Raft, and the membership of its group.</description>
 
   <dependencies>
     <dependency>

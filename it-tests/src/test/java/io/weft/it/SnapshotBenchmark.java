@@ -13,6 +13,7 @@ import io.weft.journal.ThreadLoop;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Grant;
 import io.weft.rm.ManagerSettings;
@@ -64,7 +65,7 @@ class SnapshotBenchmark {
 
   @Test
   void aMillionContainers() throws IOException {
-    Journal.Settings settings =
+    JournalSettings settings =
         ManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "dataDir: .")).journal();
     List<Waits> during = new ArrayList<>();
     List<Waits> between = new ArrayList<>();
@@ -169,19 +170,19 @@ class SnapshotBenchmark {
     private final MemberInfo info;
     private final Journal journal;
 
-    Member(Journal.Settings settings) throws IOException {
+    Member(JournalSettings settings) throws IOException {
       info = new MemberInfo(settings.name(), false, "", "", 0, "", 0, List.of(), Map.of(), 0);
       journal = new Journal(settings, new DiskFolder(folder), thread, new Random());
       journal.start(PeerTransport.NONE, this);
     }
 
     @Override
-    public MemberInfo card() {
+    public MemberInfo memberInfo() {
       return info;
     }
 
     @Override
-    public void lead(LeaderLease begun) {
+    public void elected(LeaderLease begun) {
       lease.complete(begun);
     }
 

@@ -296,7 +296,7 @@ public final class ApiVerticle extends VerticleBase {
   private Future<?> ready(Exchange exchange) {
     manager.disk().requireNoStall();
     QuorumStatus now = manager.status();
-    if (now.active().isEmpty() || !now.hasMajority()) {
+    if (now.active().isEmpty() || !now.hasQuorum()) {
       throw Refusal.unavailable("no ResourceManager is active");
     }
     return exchange.json(Map.of("status", "ready"));

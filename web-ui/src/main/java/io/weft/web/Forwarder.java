@@ -90,9 +90,7 @@ final class Forwarder {
       return Future.succeededFuture();
     }
     MemberInfo active = now.active().orElse(null);
-    if (!now.hasMajority()
-        || System.nanoTime() - deadlineNanos > 0
-        || exchange.response().closed()) {
+    if (!now.hasQuorum() || System.nanoTime() - deadlineNanos > 0 || exchange.response().closed()) {
       exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
       return Future.failedFuture(
           Refusal.unavailable(
@@ -172,7 +170,7 @@ final class Forwarder {
   private void abandonTheSilent() {
     QuorumStatus now = status.get();
     open.entrySet().stream()
-        .filter(each -> !now.hears(each.getValue()))
+        .filter(each -> !now.isReachable(each.getValue()))
         .map(Map.Entry::getKey)
         .toList()
         .forEach(done -> done.tryFail("it is silent"));

@@ -4,8 +4,8 @@ import io.weft.protocol.Loop;
 import java.util.function.Consumer;
 
 /**
- * The journal's loop. After a task has thrown, nothing more runs on it: the disk may not hold what
- * memory does.
+ * The journal's loop, which stops at the first failure. After a task has thrown, no other task
+ * runs, because the disk may no longer agree with memory.
  */
 final class GuardedLoop implements Loop {
   private final Loop loop;
@@ -17,17 +17,17 @@ final class GuardedLoop implements Loop {
     this.loop = loop;
   }
 
-  /** Call it before any task. */
+  /** Sets the callbacks. Call this before submitting any task. */
   void watch(Runnable afterEachTask, Consumer<Throwable> onFirstFailure) {
     afterEach = afterEachTask;
     onFailure = onFirstFailure;
   }
 
-  /** Returns whether it still ran. */
+  /** Stops the loop, and returns whether it was still running. */
   synchronized boolean stop() {
-    boolean ran = !stopped;
+    boolean wasRunning = !stopped;
     stopped = true;
-    return ran;
+    return wasRunning;
   }
 
   @Override

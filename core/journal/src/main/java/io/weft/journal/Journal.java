@@ -15,13 +15,12 @@ import io.weft.journal.messages.PeerMessage.Hello;
 import io.weft.journal.messages.PeerMessage.LeaderView;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.messages.Voter;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.raft.RaftClock;
-import io.weft.journal.raft.RaftLogStore;
 import io.weft.journal.raft.Replica;
 import io.weft.journal.storage.Folder;
 import io.weft.protocol.Loop;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -33,9 +32,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One member of the group that keeps the journal. It finds or founds that group, and tells its
- * listener when it may decide. A lone ResourceManager is a group of one. The public methods may be
- * called from any thread.
+ * One member of the Raft group that keeps the journal. The member joins or bootstraps that group,
+ * and tells its listener when it has become the leader and may decide. A lone ResourceManager is a
+ * group of one. The public methods may be called from any thread.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback only passes a result on.
 public final class Journal {
@@ -43,44 +42,26 @@ public final class Journal {
   private static final int TICKS_PER_TIMEOUT = 20;
   private static final int TICKS_PER_HELLO = 4;
 
-  /** A group of one has nobody to watch, and each waking costs an idle host. */
+  /** A group of one has no peers to watch, so it ticks less often and spares an idle host. */
   private static final int LONE_TICKS_PER_TIMEOUT = 2;
 
   /**
-   * One member's settings.
-   *
-   * @param size how many members the group should have
-   * @param timeout how long a leader may be silent
-   * @param appendsPerSnapshot bounds the file, and the replay at a restart
-   * @param bytesPerSnapshot bounds the heap that the appends since the last snapshot take
+   * Receives the journal's events. The methods are called on the journal's thread, and must not
+   * block.
    */
-  public record Settings(
-      String name, int size, Duration timeout, int appendsPerSnapshot, long bytesPerSnapshot) {
-    public Settings(String name, int size, Duration timeout, int appendsPerSnapshot) {
-      this(
-          name,
-          size,
-          timeout,
-          appendsPerSnapshot,
-          appendsPerSnapshot * RaftLogStore.BYTES_PER_APPEND);
-    }
-
-    /** Keeps the appends to a sixteenth of the heap. */
-    public Settings within(long heapBytes) {
-      return new Settings(
-          name, size, timeout, appendsPerSnapshot, Math.min(bytesPerSnapshot, heapBytes / 16));
-    }
-  }
-
-  /** Its methods are called on the journal's thread, and must not block. */
   public interface Listener {
-    MemberInfo card();
+    /** Returns what this member tells its peers about itself. */
+    MemberInfo memberInfo();
 
-    void lead(LeaderLease lease);
+    /** This member has become the leader, and may decide until the lease ends. */
+    void elected(LeaderLease lease);
 
     void changed(QuorumStatus status);
 
-    /** Comes after every task, and before a lead. */
+    /**
+     * Reports the committed revocations, after every task of the journal and before {@link
+     * #elected}.
+     */
     default void revoked(Revocations committed) {}
 
     /** The journal has stopped for good, and the process should exit. */
@@ -91,46 +72,47 @@ public final class Journal {
 
   private record Group(Replica replica, Leadership leadership) {}
 
-  private final Settings settings;
+  private final JournalSettings settings;
   private final Loop thread;
   private final GuardedLoop loop;
   private final Random random;
   private final RaftClock clock;
-  private final PeerTable others;
-  private final LocalLog copy;
+  private final PeerTable peerTable;
+  private final LocalLog localLog;
   private @Nullable Link link;
   private @Nullable Group group;
-  private @Nullable Hello told;
+  private @Nullable Hello lastHello;
   private QuorumStatus status = QuorumStatus.STARTING;
   private long ticks;
-  private boolean metNamesake;
+  private boolean reportedDuplicateName;
   private boolean probing;
-  private boolean reseating;
+  private boolean changingMembership;
 
   /**
-   * Reads the file, which blocks. A lone member throws its {@code CorruptJournalException}, and any
-   * other waits for its peers to repair that.
+   * Reads the journal's file, which blocks. If the file is damaged, a lone member throws {@code
+   * CorruptJournalException}. A member of a larger group waits for its peers to repair the file.
    */
-  public Journal(Settings settings, Folder folder, Loop thread, Random random) throws IOException {
+  public Journal(JournalSettings settings, Folder folder, Loop thread, Random random)
+      throws IOException {
     this.settings = settings;
     this.thread = thread;
     this.loop = new GuardedLoop(thread);
     this.random = random;
     this.clock = new RaftClock(loop, settings.timeout());
-    this.others = new PeerTable(clock);
-    this.copy = new LocalLog(settings, folder, loop, random);
+    this.peerTable = new PeerTable(clock);
+    this.localLog = new LocalLog(settings, folder, loop, random);
   }
 
   public void start(PeerTransport peers, Listener listener) {
     link = new Link(peers, listener);
-    loop.watch(this::review, listener::failed);
+    loop.watch(this::reconcile, listener::failed);
     loop.execute(this::tick);
     peers.listen(message -> loop.execute(() -> receive(message)));
   }
 
   /**
-   * Completes once the lead here has ended. The successor is a standby of this name, or else the
-   * best.
+   * Transfers the leadership to the named standby or, without a name, to the standby that lags
+   * least. Completes once this member's lease has ended.
    */
   public CompletableFuture<?> handOver(@Nullable String successor) {
     return CompletableFuture.runAsync(
@@ -144,7 +126,7 @@ public final class Journal {
   }
 
   public CompletableFuture<?> close() {
-    return CompletableFuture.runAsync(() -> copy.close(loop.stop()), thread::execute);
+    return CompletableFuture.runAsync(() -> localLog.close(loop.stop()), thread::execute);
   }
 
   private Group group() {
@@ -157,62 +139,63 @@ public final class Journal {
   private void receive(PeerMessage message) {
     if (message instanceof PeerMessage.Raft raft && group != null) {
       group.replica().receive(raft);
-    } else if (message instanceof Hello hello && hello.card().name().equals(settings.name())) {
-      if (!metNamesake && !Objects.equals(hello.id(), copy.id())) {
-        metNamesake = true;
+    } else if (message instanceof Hello hello && hello.info().name().equals(settings.name())) {
+      if (!reportedDuplicateName && !Objects.equals(hello.id(), localLog.id())) {
+        reportedDuplicateName = true;
         LOG.error(
             "the ResourceManager at {} is {} too; give each its own 'id'",
-            hello.card().url(),
+            hello.info().url(),
             settings.name());
       }
     } else if (message instanceof Hello hello) {
-      boolean news = others.from(hello.card().name()).filter(hello::equals).isEmpty();
-      others.note(hello);
-      if (news) {
-        publish();
+      boolean changed = peerTable.helloFrom(hello.info().name()).filter(hello::equals).isEmpty();
+      peerTable.record(hello);
+      if (changed) {
+        publishStatus();
       }
     }
   }
 
   private void tick() {
-    LeaderView leaderView = told == null ? null : told.reign();
-    boolean lone = settings.size() == 1 && leaderView != null && leaderView.seats().size() == 1;
+    LeaderView leaderView = lastHello == null ? null : lastHello.leaderView();
+    boolean lone = settings.size() == 1 && leaderView != null && leaderView.voters().size() == 1;
     loop.after(
         clock.timeoutMillis() / (lone ? LONE_TICKS_PER_TIMEOUT : TICKS_PER_TIMEOUT), this::tick);
 
     if (group == null) {
-      seekGroup();
-    } else if (group.replica().leads()) {
-      reseat(group.replica());
-      group.replica().stepDownIfAlone();
+      joinGroup();
+    } else if (group.replica().isLeader()) {
+      changeMembership(group.replica());
+      group.replica().checkQuorum();
     } else {
-      copy.warnIfObsolete(others, group.replica());
+      localLog.warnIfObsolete(peerTable, group.replica());
       group
           .replica()
           .silentLeader()
           .filter(name -> !probing)
-          .flatMap(others::from)
-          .ifPresent(hello -> probe(hello.card()));
+          .flatMap(peerTable::helloFrom)
+          .ifPresent(hello -> probe(hello.info()));
     }
 
     if (ticks++ % TICKS_PER_HELLO == 0 || lone) {
-      announce();
+      broadcastHello();
     }
   }
 
-  private void seekGroup() {
-    others.note(hello());
-    copy.withGroup(others)
+  private void joinGroup() {
+    peerTable.record(hello());
+    localLog
+        .storeOnceInGroup(peerTable)
         .ifPresent(
             store -> {
-              Link to = requireNonNull(link);
-              Replica replica = new Replica(settings, store, loop, clock, to.peers(), random);
+              Link started = requireNonNull(link);
+              Replica replica = new Replica(settings, store, loop, clock, started.peers(), random);
               replica
                   .start()
                   .exceptionally(
                       cause -> {
                         if (loop.stop()) {
-                          to.listener().failed(cause);
+                          started.listener().failed(cause);
                         }
                         return null;
                       });
@@ -222,13 +205,16 @@ public final class Journal {
                       new Leadership(
                           replica,
                           loop,
-                          others,
-                          to.listener().card().witness(),
-                          to.listener()::lead));
+                          peerTable,
+                          started.listener().memberInfo().witness(),
+                          started.listener()::elected));
             });
   }
 
-  /** A process that has died is not worth the timeout, which is for one that may only be slow. */
+  /**
+   * Checks whether a silent leader's port is closed, and if so allows an election at once. The
+   * timeout is only needed for a leader that may just be slow.
+   */
   private void probe(MemberInfo leader) {
     probing = true;
     loop.offload(
@@ -239,101 +225,106 @@ public final class Journal {
                 probing = false;
                 if (gone
                     && group().replica().silentLeader().filter(leader.name()::equals).isPresent()) {
-                  others.markGone(leader.name());
+                  peerTable.markGone(leader.name());
                   clock.skipTimeout();
-                  publish();
+                  publishStatus();
                 }
               });
         });
   }
 
-  private void reseat(Replica replica) {
-    List<Hello> ofGroup =
-        others.fresh().stream()
-            .filter(hello -> hello.founders().equals(replica.founders()))
+  private void changeMembership(Replica replica) {
+    List<Hello> hellos =
+        peerTable.fresh().stream()
+            .filter(hello -> hello.initialVoters().equals(replica.initialVoters()))
             .toList();
-    MembershipPlanner.next(replica.seats(others::hearsSeat), ofGroup, settings.size())
-        .filter(change -> !reseating && !group().leadership().isHandingOver())
+    MembershipPlanner.next(replica.voters(peerTable::isVoterReachable), hellos, settings.size())
+        .filter(change -> !changingMembership && !group().leadership().isHandingOver())
         .ifPresent(
             change -> {
-              reseating = true;
+              changingMembership = true;
               replica
-                  .reseat(change)
+                  .changeMembership(change.id(), change.kind())
                   .whenComplete(
-                      (done, notNow) -> {
-                        reseating = false;
-                        if (notNow == null) {
+                      (done, failure) -> {
+                        changingMembership = false;
+                        if (failure == null) {
                           LOG.info(
                               "the journal's group has changed: {} {}",
-                              change.move().name().toLowerCase(Locale.ROOT),
+                              change.kind().name().toLowerCase(Locale.ROOT),
                               change.id());
                         }
                       });
             });
   }
 
-  /** Runs after every task, so that the others hear of a new leader at once. */
-  private void review() {
+  /**
+   * Acts on what Raft has just done. This runs after every task, so that the peers learn of a new
+   * leader at once.
+   */
+  private void reconcile() {
     if (group == null) {
       return;
     }
     Replica replica = group.replica();
     replica.requireIntact();
-    replica.boundLog();
+    replica.enforceLogSizeLimit();
     requireNonNull(link).listener().revoked(replica.committed().tenants().revocations());
-    group.leadership().review();
-    LeaderView last = told == null ? null : told.reign();
+    group.leadership().reconcile();
+    LeaderView last = lastHello == null ? null : lastHello.leaderView();
     if (last == null
-        ? replica.leads()
-        : !replica.leads()
+        ? replica.isLeader()
+        : !replica.isLeader()
             || last.term() != replica.term()
             || last.active() != group.leadership().isActive()) {
-      announce();
+      broadcastHello();
     }
   }
 
-  private void announce() {
-    told = hello();
-    others.note(told);
-    requireNonNull(link).peers().sendToAll(told);
-    publish();
+  private void broadcastHello() {
+    lastHello = hello();
+    peerTable.record(lastHello);
+    requireNonNull(link).peers().sendToAll(lastHello);
+    publishStatus();
   }
 
   private Hello hello() {
-    MemberInfo info = requireNonNull(link).listener().card();
+    MemberInfo info = requireNonNull(link).listener().memberInfo();
     if (group == null) {
-      return new Hello(copy.id(), info, copy.founders(), false, null, List.of());
+      return new Hello(localLog.id(), info, localLog.initialVoters(), false, null, List.of());
     }
     Replica replica = group.replica();
-    List<Voter> voters = seats(replica);
+    List<Voter> voters = voters(replica);
     return new Hello(
-        copy.id(),
+        localLog.id(),
         info,
-        replica.founders(),
-        replica.votes(),
-        replica.leads()
+        replica.initialVoters(),
+        replica.isVoter(),
+        replica.isLeader()
             ? new LeaderView(replica.term(), group.leadership().isActive(), voters)
             : null,
         voters.stream()
-            .filter(voter -> !voter.inTouch())
-            .map(voter -> others.card(voter.name()))
+            .filter(voter -> !voter.reachable())
+            .map(voter -> peerTable.info(voter.name()))
             .filter(Objects::nonNull)
             .toList());
   }
 
-  private List<Voter> seats(Replica replica) {
-    return replica.seats(id -> id.equals(copy.id()) || others.hearsSeat(id));
+  private List<Voter> voters(Replica replica) {
+    return replica.voters(id -> id.equals(localLog.id()) || peerTable.isVoterReachable(id));
   }
 
-  private void publish() {
-    QuorumMonitor monitor = new QuorumMonitor(others, settings.size());
+  private void publishStatus() {
+    QuorumMonitor monitor = new QuorumMonitor(peerTable, settings.size());
     int term = group == null ? 0 : group.replica().term();
     QuorumStatus now =
-        others
-            .leader(copy.founders(), term)
-            .map(monitor::under)
+        peerTable
+            .leader(localLog.initialVoters(), term)
+            .map(monitor::withLeader)
             .orElseGet(
-                () -> monitor.leaderless(term, group == null ? List.of() : seats(group.replica())));
+                () ->
+                    monitor.withoutLeader(
+                        term, group == null ? List.of() : voters(group.replica())));
     if (!now.equals(status)) {
       status = now;
       requireNonNull(link).listener().changed(now);

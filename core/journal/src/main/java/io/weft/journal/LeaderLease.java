@@ -5,19 +5,26 @@ import io.weft.engine.state.Entry;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The right to decide and append, for as long as a majority grants it. */
+/**
+ * The leader's right to decide and to append entries. It lasts for one term at most, and only while
+ * a quorum follows the leader.
+ */
 public interface LeaderLease {
   long epoch();
 
-  /** All that was committed before. This copy is the holder's to change. */
+  /** A copy of the state that was committed before this lease began. The holder may change it. */
   ClusterState state();
 
   /**
-   * Completes once the entries are committed. With none, it confirms the lead. The caller waits for
-   * one append before it begins the next. One that fails may still be committed, and ends the lead.
+   * Appends entries, and completes once they are committed. An empty list only confirms that this
+   * member is still the leader. The caller must wait for each append before it begins the next. A
+   * failed append ends the lease, though its entries may still be committed.
    */
   CompletableFuture<?> append(List<Entry> entries);
 
-  /** Completes on the journal's thread. The holder must then give up its state. */
+  /**
+   * Completes, on the journal's thread, when the lease ends. The holder must then discard its
+   * state.
+   */
   CompletableFuture<?> ended();
 }

@@ -17,29 +17,33 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns Raft's leadership into a {@link LeaderLease} for the engine, or hands it on to another
- * member.
+ * Turns Raft's leadership into a {@link LeaderLease} for the engine, or transfers the leadership to
+ * another member.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback only passes a result on.
 final class Leadership {
   private final Replica replica;
   private final Loop loop;
-  private final PeerTable others;
+  private final PeerTable peerTable;
   private final boolean witness;
-  private final Consumer<LeaderLease> onLead;
+  private final Consumer<LeaderLease> onElected;
 
   private @Nullable LeaderTerm leaderTerm;
   private @Nullable Voter successor;
   private boolean transferring;
-  private int lastLedTerm;
+  private int lastLeaseTerm;
 
   Leadership(
-      Replica replica, Loop loop, PeerTable others, boolean witness, Consumer<LeaderLease> onLead) {
+      Replica replica,
+      Loop loop,
+      PeerTable peerTable,
+      boolean witness,
+      Consumer<LeaderLease> onElected) {
     this.replica = replica;
     this.loop = loop;
-    this.others = others;
+    this.peerTable = peerTable;
     this.witness = witness;
-    this.onLead = onLead;
+    this.onElected = onElected;
   }
 
   boolean isActive() {
@@ -50,23 +54,24 @@ final class Leadership {
     return transferring;
   }
 
-  /** Catches up with what Raft has just done. */
-  void review() {
-    if (leaderTerm != null && !leaderTerm.holds()) {
+  /** Begins or ends the lease, to match what Raft has just done. */
+  void reconcile() {
+    if (leaderTerm != null && !leaderTerm.isValid()) {
       resign();
     }
     if (leaderTerm == null && !witness) {
       replica.spareState().prepare(replica.committed(), loop);
     }
-    if (!replica.leads()) {
+    if (!replica.isLeader()) {
       successor = null;
-    } else if (leaderTerm == null && !transferring && replica.isSettled()) {
-      // A witness must be able to win, for when only it has the whole journal.
+    } else if (leaderTerm == null && !transferring && replica.isFullyApplied()) {
+      // A witness must be able to win an election, since it may be the only member with the whole
+      // journal. It then transfers the leadership.
       successor = witness ? bestSuccessor(null).orElse(null) : successor;
       if (successor != null) {
         transfer(successor);
-      } else if (replica.term() == lastLedTerm) {
-        // Nodes would ignore a second engine in an epoch whose first they have joined.
+      } else if (replica.term() == lastLeaseTerm) {
+        // Nodes that have joined one engine would ignore a second engine with the same epoch.
         replica.beginNewTerm();
       } else {
         replica.spareState().take().ifPresent(this::begin);
@@ -75,8 +80,8 @@ final class Leadership {
   }
 
   /**
-   * Ends the lead, for a standby of this name or else the best. If that fails to take it, a new
-   * lead begins here, in a new epoch.
+   * Ends the lease in favour of the named standby or, without a name, of the standby that lags
+   * least. If the transfer fails, this member gets a new lease with a new epoch.
    */
   void handOver(@Nullable String name) {
     if (leaderTerm == null) {
@@ -94,17 +99,17 @@ final class Leadership {
   }
 
   private Optional<Voter> bestSuccessor(@Nullable String name) {
-    return replica.seats(others::hearsSeat).stream()
+    return replica.voters(peerTable::isVoterReachable).stream()
         .filter(
             voter ->
-                voter.votesNow()
+                voter.canVote()
                     && voter.lag() != null
                     && (name == null || name.equals(voter.name())))
         .filter(
             voter ->
-                others
-                    .from(voter.name())
-                    .filter(hello -> !hello.card().witness() && hello.reign() == null)
+                peerTable
+                    .helloFrom(voter.name())
+                    .filter(hello -> !hello.info().witness() && hello.leaderView() == null)
                     .isPresent())
         .min(Comparator.comparingLong(voter -> requireNonNull(voter.lag())));
   }
@@ -121,9 +126,9 @@ final class Leadership {
   }
 
   private void begin(ClusterState copy) {
-    lastLedTerm = replica.term();
-    leaderTerm = new LeaderTerm(lastLedTerm, copy);
-    onLead.accept(leaderTerm);
+    lastLeaseTerm = replica.term();
+    leaderTerm = new LeaderTerm(lastLeaseTerm, copy);
+    onElected.accept(leaderTerm);
   }
 
   private void resign() {
@@ -133,8 +138,8 @@ final class Leadership {
   }
 
   /**
-   * The fence: a member that loses the lead and wins it back must not append what it decided
-   * before.
+   * The lease for one term. It is also the fence: a member that loses the leadership and wins it
+   * back must not append what it decided in the earlier term.
    */
   private final class LeaderTerm implements LeaderLease {
     final CompletableFuture<Boolean> end = new CompletableFuture<>();
@@ -161,16 +166,16 @@ final class Leadership {
       return end;
     }
 
-    boolean holds() {
-      return !end.isDone() && replica.leads() && replica.term() == term;
+    boolean isValid() {
+      return !end.isDone() && replica.isLeader() && replica.term() == term;
     }
 
     @Override
     public CompletableFuture<?> append(List<Entry> entries) {
-      return CompletableFuture.supplyAsync(this::holds, loop::execute)
+      return CompletableFuture.supplyAsync(this::isValid, loop::execute)
           .thenCompose(
-              holds ->
-                  holds
+              valid ->
+                  valid
                       ? replica.append(entries)
                       : CompletableFuture.failedFuture(
                           new IllegalStateException("epoch " + term + " is over")))

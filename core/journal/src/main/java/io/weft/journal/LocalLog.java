@@ -6,6 +6,7 @@ import io.weft.api.Refusal;
 import io.weft.journal.membership.PeerTable;
 import io.weft.journal.messages.PeerMessage.Hello;
 import io.weft.journal.messages.Voter;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.raft.RaftLogStore;
 import io.weft.journal.raft.Replica;
 import io.weft.journal.storage.CorruptJournalException;
@@ -23,16 +24,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A member's file, and which group that belongs to: none yet, its own, or one that it can no longer
- * speak for.
+ * This member's journal file, and the group that the file belongs to. The file may have no group
+ * yet, or belong to a group that has since been replaced.
  */
 final class LocalLog {
   private static final Logger LOG = LoggerFactory.getLogger(LocalLog.class);
 
-  /** A leader's hello may be older than the seat that it has just given. */
+  /**
+   * A leader's last hello may be older than the membership change that added this member, so the
+   * warning waits.
+   */
   private static final int TICKS_BEFORE_WARNING = 100;
 
-  private final Journal.Settings settings;
+  private final JournalSettings settings;
   private final Folder folder;
   private final Loop loop;
   private final Random random;
@@ -40,9 +44,9 @@ final class LocalLog {
   /** Null while the file is damaged. */
   private @Nullable RaftLogStore store;
 
-  private int ticksUnseated;
+  private int ticksOutsideGroup;
 
-  LocalLog(Journal.Settings settings, Folder folder, Loop loop, Random random) throws IOException {
+  LocalLog(JournalSettings settings, Folder folder, Loop loop, Random random) throws IOException {
     this.settings = settings;
     this.folder = folder;
     this.loop = loop;
@@ -63,52 +67,53 @@ final class LocalLog {
     return store == null ? null : store.state().identity().orElseThrow().id();
   }
 
-  List<String> founders() {
+  List<String> initialVoters() {
     return store == null
         ? List.of()
-        : store.state().founders().map(JournalRecord.Members::members).orElse(List.of());
+        : store.state().initialVoters().map(JournalRecord.Members::members).orElse(List.of());
   }
 
   /**
-   * The store, once it is whole and has a group. A damaged file stays until a leader shows that the
-   * others have all that it had.
+   * Returns the store once its file is intact and belongs to a group. A damaged file is set aside
+   * only when there is a leader, which proves that the other members have all that the file had.
    */
-  Optional<RaftLogStore> withGroup(PeerTable others) {
+  Optional<RaftLogStore> storeOnceInGroup(PeerTable peerTable) {
     try {
-      if (store == null && others.leader(List.of(), 0).isPresent()) {
+      if (store == null && peerTable.leader(List.of(), 0).isPresent()) {
         LOG.warn(
             "copying the journal from the others; the damaged one is now {}",
             JournalFile.setAside(folder));
         store = open();
       }
       Optional<List<String>> found =
-          store == null || !founders().isEmpty()
+          store == null || !initialVoters().isEmpty()
               ? Optional.empty()
-              : others.foundersFor(requireNonNull(id()), settings.size());
+              : peerTable.initialVotersFor(requireNonNull(id()), settings.size());
       if (found.isPresent()) {
         requireNonNull(store).save(new JournalRecord.Members(0, found.get(), found.get()));
       }
-      return founders().isEmpty() ? Optional.empty() : Optional.ofNullable(store);
+      return initialVoters().isEmpty() ? Optional.empty() : Optional.ofNullable(store);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   /**
-   * It is not set aside unasked, since a stray ResourceManager with the cluster's key could then
-   * wipe the cluster.
+   * Logs an error if the leader does not count this member among its voters. The file is not set
+   * aside automatically, because a stray ResourceManager with the cluster's key could then wipe the
+   * cluster.
    */
-  void warnIfObsolete(PeerTable others, Replica replica) {
-    Hello leader = others.leader(List.of(), replica.term()).orElse(null);
+  void warnIfObsolete(PeerTable peerTable, Replica replica) {
+    Hello leader = peerTable.leader(List.of(), replica.term()).orElse(null);
     if (leader == null
-        || !replica.votes()
-        || requireNonNull(leader.reign()).seats().stream()
+        || !replica.isVoter()
+        || requireNonNull(leader.leaderView()).voters().stream()
             .anyMatch(voter -> voter.id().equals(id()))) {
-      ticksUnseated = 0;
-    } else if (++ticksUnseated == TICKS_BEFORE_WARNING) {
+      ticksOutsideGroup = 0;
+    } else if (++ticksOutsideGroup == TICKS_BEFORE_WARNING) {
       LOG.error(
           "{} leads a cluster that was restored or begun without this journal, or has replaced it. To join, stop this daemon, move {} away, and start it again",
-          leader.card().name(),
+          leader.info().name(),
           folder.describe(JournalFile.NAME));
     }
   }

@@ -6,12 +6,15 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** The thread on which a journal runs and writes, apart from every event loop and shared pool. */
+/**
+ * The thread on which a journal runs and writes. It is separate from every event loop and shared
+ * pool.
+ */
 public final class ThreadLoop implements Loop, AutoCloseable {
   private final ScheduledThreadPoolExecutor thread = pool("weft-journal", 1);
 
-  /** One may be writing a snapshot when a takeover needs the other. */
-  private final ScheduledThreadPoolExecutor helpers = pool("weft-snapshots", 2);
+  /** There are two threads, since a takeover may need one while the other writes a snapshot. */
+  private final ScheduledThreadPoolExecutor background = pool("weft-snapshots", 2);
 
   @Override
   public void execute(Runnable task) {
@@ -26,7 +29,7 @@ public final class ThreadLoop implements Loop, AutoCloseable {
 
   @Override
   public void offload(Runnable work) {
-    helpers.execute(work);
+    background.execute(work);
   }
 
   @Override
@@ -43,7 +46,7 @@ public final class ThreadLoop implements Loop, AutoCloseable {
   @Override
   public void close() {
     try {
-      for (ScheduledThreadPoolExecutor pool : List.of(thread, helpers)) {
+      for (ScheduledThreadPoolExecutor pool : List.of(thread, background)) {
         pool.shutdown();
         pool.awaitTermination(10, TimeUnit.SECONDS);
       }

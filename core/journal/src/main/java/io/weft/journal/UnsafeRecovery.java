@@ -7,7 +7,6 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Image;
 import io.weft.journal.messages.Voter;
 import io.weft.journal.raft.CommittedState;
-import io.weft.journal.raft.RaftLogStore;
 import io.weft.journal.storage.CorruptJournalException;
 import io.weft.journal.storage.Folder;
 import io.weft.journal.storage.JournalFile;
@@ -23,8 +22,8 @@ import java.util.Random;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a stopped ResourceManager the only member of a new group, which the others then join with
- * empty folders. These calls block.
+ * Recovers a cluster that has lost its quorum. A stopped ResourceManager becomes the only member of
+ * a new group, which the others then join with empty folders. These calls block.
  */
 public final class UnsafeRecovery {
   private static final Instant EPOCH_ZERO = Instant.parse("2026-01-01T00:00:00Z");
@@ -32,12 +31,15 @@ public final class UnsafeRecovery {
   /** A state, and the last epoch that it knows of. */
   public record Contents(long epoch, List<Image> images) {}
 
-  /** With {@code damage}, the contents are those before it. */
+  /**
+   * What could be read of a journal. If {@code damage} is set, the contents end where the damage
+   * begins.
+   */
   public record Found(Contents contents, @Nullable String damage) {}
 
   private UnsafeRecovery() {}
 
-  /** All that a journal holds, whether or not a majority ever had it. */
+  /** Reads all that a journal holds, including entries that were never committed. */
   public static Found read(Folder folder) throws IOException {
     StoredState stored = new StoredState();
     String damage = null;
@@ -67,11 +69,14 @@ public final class UnsafeRecovery {
   }
 
   /**
-   * Returns the new name of the journal that was there, if one was. Nodes refuse an older epoch
-   * than they have seen, which nobody knows any more. So the new one counts seconds, which pass
-   * faster than takeovers do.
+   * Writes the journal of a new group of one. If the folder had a journal, returns the name under
+   * which that was set aside.
+   *
+   * <p>Nodes refuse an epoch older than the highest that they have seen, and that number may be
+   * lost. So the new epoch is taken from the clock, in seconds, which pass faster than takeovers
+   * happen.
    */
-  public static Optional<String> begin(
+  public static Optional<String> bootstrap(
       Folder folder, String name, Contents contents, Instant now, Random random)
       throws IOException {
     int term =
@@ -80,17 +85,17 @@ public final class UnsafeRecovery {
     List<String> alone = List.of(Voter.newId(name, random));
     JournalRecord.Members members = new JournalRecord.Members(0, alone, alone);
     List<List<Image>> chunks = CommittedState.inChunks(contents.images());
-    List<JournalRecord> changes = new ArrayList<>();
+    List<JournalRecord> records = new ArrayList<>();
     for (List<Image> chunk : chunks) {
-      changes.add(
-          new JournalRecord.SnapshotPart(1, term, changes.size(), chunks.size(), members, chunk));
+      records.add(
+          new JournalRecord.SnapshotPart(1, term, records.size(), chunks.size(), members, chunk));
     }
-    changes.addAll(
+    records.addAll(
         List.of(
             new JournalRecord.Identity(alone.get(0), true),
             members,
             new JournalRecord.Vote(term, null)));
-    try (JournalFile draft = RaftLogStore.write(JournalFile.draft(folder, "draft"), changes)) {
+    try (JournalFile draft = JournalFile.draft(folder, "draft").writeEach(records)) {
       draft.sync();
       Optional<String> replaced =
           folder.has(JournalFile.NAME)

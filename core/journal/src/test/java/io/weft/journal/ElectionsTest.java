@@ -6,6 +6,7 @@ import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Loop;
 import java.io.IOException;
@@ -35,12 +36,12 @@ class ElectionsTest {
 
   private record Task(long atMillis, long number, Runnable work) {}
 
-  private record Led(String member, LeaderLease lead) {}
+  private record Election(String member, LeaderLease lease) {}
 
   private final Queue<Task> tasks =
       new PriorityQueue<>(Comparator.comparingLong(Task::atMillis).thenComparingLong(Task::number));
   private final Map<String, Member> members = new TreeMap<>();
-  private final List<Led> leads = new ArrayList<>();
+  private final List<Election> elections = new ArrayList<>();
   private long nowMillis;
   private long scheduled;
   private long oneWayMillis = 1;
@@ -57,8 +58,8 @@ class ElectionsTest {
     oneWayMillis = millis;
     start(size);
 
-    assertThat(leads).hasSize(1);
-    assertThat(last().lead().epoch()).isLessThanOrEqualTo(6);
+    assertThat(elections).hasSize(1);
+    assertThat(last().lease().epoch()).isLessThanOrEqualTo(6);
   }
 
   @ParameterizedTest(name = "{0} ms apart")
@@ -68,40 +69,40 @@ class ElectionsTest {
     oneWayMillis = millis;
 
     for (int round = 0; round < 3; round++) {
-      Led before = last();
+      Election before = last();
       String successor = members.keySet().stream().toList().get(nextAfter(before.member()));
       members.get(before.member()).journal.handOver(successor);
-      runUntil(() -> last() != before && allAreInStep());
+      runUntil(() -> last() != before && allAreInSync());
 
       assertThat(last().member()).isEqualTo(successor);
-      assertThat(last().lead().epoch()).isEqualTo(before.lead().epoch() + 1);
+      assertThat(last().lease().epoch()).isEqualTo(before.lease().epoch() + 1);
     }
   }
 
-  /** Nodes ignore a second engine in an epoch whose first they have joined. */
+  /** Nodes that have joined one engine ignore a second engine with the same epoch. */
   @Test
   void aHandOverThatFailsBeginsANewEpoch() throws IOException {
     start(3);
-    Led before = last();
+    Election before = last();
     Member successor = List.copyOf(members.values()).get(nextAfter(before.member()));
-    successor.deaf = true;
+    successor.unreachable = true;
 
     members.get(before.member()).journal.handOver(successor.name);
     runUntil(() -> last() != before);
 
     assertThat(last().member()).isEqualTo(before.member());
-    assertThat(last().lead().epoch()).isEqualTo(before.lead().epoch() + 1);
+    assertThat(last().lease().epoch()).isEqualTo(before.lease().epoch() + 1);
   }
 
   private void start(int size) throws IOException {
     for (int number = 1; number <= size; number++) {
       members.put("rm" + number, new Member("rm" + number, size));
     }
-    runUntil(this::allAreInStep);
+    runUntil(this::allAreInSync);
   }
 
-  private boolean allAreInStep() {
-    return !leads.isEmpty()
+  private boolean allAreInSync() {
+    return !elections.isEmpty()
         && members.values().stream()
             .allMatch(
                 member -> member.status.isActive(last().member()) && member.status.canTakeOver());
@@ -111,8 +112,8 @@ class ElectionsTest {
     return (List.copyOf(members.keySet()).indexOf(member) + 1) % members.size();
   }
 
-  private Led last() {
-    return leads.get(leads.size() - 1);
+  private Election last() {
+    return elections.get(elections.size() - 1);
   }
 
   private void runUntil(BooleanSupplier condition) {
@@ -130,13 +131,13 @@ class ElectionsTest {
     final Journal journal;
     Consumer<PeerMessage> inbox;
     QuorumStatus status = QuorumStatus.STARTING;
-    boolean deaf;
+    boolean unreachable;
 
     Member(String name, int size) throws IOException {
       this.name = name;
       journal =
           new Journal(
-              new Journal.Settings(name, size, TIMEOUT, 10_000),
+              new JournalSettings(name, size, TIMEOUT, 10_000),
               new DiskFolder(Files.createDirectory(folder.resolve(name))),
               this,
               new Random(name.hashCode()));
@@ -171,7 +172,7 @@ class ElectionsTest {
     @Override
     public void send(String to, PeerMessage message) {
       Member peer = members.get(to);
-      if (peer != this && !peer.deaf) {
+      if (peer != this && !peer.unreachable) {
         after(oneWayMillis, () -> peer.inbox.accept(message));
       }
     }
@@ -192,13 +193,13 @@ class ElectionsTest {
     }
 
     @Override
-    public MemberInfo card() {
+    public MemberInfo memberInfo() {
       return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
     }
 
     @Override
-    public void lead(LeaderLease granted) {
-      leads.add(new Led(name, granted));
+    public void elected(LeaderLease granted) {
+      elections.add(new Election(name, granted));
     }
 
     @Override

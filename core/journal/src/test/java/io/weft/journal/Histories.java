@@ -45,7 +45,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Entries of every kind, as the stored sample has them. */
+/** Builds histories with entries of every kind, which match the stored samples. */
 final class Histories {
   private Histories() {}
 

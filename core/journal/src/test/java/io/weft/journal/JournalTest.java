@@ -15,7 +15,7 @@ import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.messages.RaftRpc;
-import io.weft.journal.raft.RaftLogStore;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Codec;
@@ -48,13 +48,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Journals on real threads and files. Their messages pass through the codec. The simulator has the
- * faults.
+ * Runs journals on real threads and files, with messages that pass through the codec. The simulator
+ * tests them under faults.
  */
 class JournalTest {
   private final Map<String, Member> running = new ConcurrentHashMap<>();
   private final BlockingQueue<LeaderLease> leases = new LinkedBlockingQueue<>();
-  private final AtomicInteger mismatches = new AtomicInteger();
+  private final AtomicInteger rejectedAppends = new AtomicInteger();
   private final Queue<WeakReference<Entry>> receivedEntries = new ConcurrentLinkedQueue<>();
   private int appendsPerSnapshot = 10_000;
   @TempDir Path folder;
@@ -93,9 +93,9 @@ class JournalTest {
   @Test
   void largeAppendsBringTheSnapshotForward() throws Exception {
     appendsPerSnapshot = 200;
-    long limit = appendsPerSnapshot * RaftLogStore.BYTES_PER_APPEND;
+    long limit = settings("rm1", 3).bytesPerSnapshot();
     startThree();
-    LeaderLease lease = currentLead();
+    LeaderLease lease = currentLease();
     Blob checkpoint = new Blob(new byte[1 << 16]);
     List<Entry> history = new ArrayList<>(history(1));
     lease.append(history(1)).join();
@@ -107,19 +107,19 @@ class JournalTest {
     await().until(() -> Files.size(file("rm1")) < 1.2 * limit);
     stopAll();
     startThree();
-    assertThat(currentLead().state().snapshot()).isEqualTo(stateAfter(history));
+    assertThat(currentLease().state().snapshot()).isEqualTo(stateAfter(history));
   }
 
   @Test
   void followersKeepFewLargeAppendsOnTheirHeaps() throws Exception {
     appendsPerSnapshot = 400;
     startThree();
-    LeaderLease lease = currentLead();
+    LeaderLease lease = currentLease();
     lease.append(history(1)).join();
     Entry large = new Entry.CheckpointSaved(new AppId(1), new Blob(new byte[1 << 19]), 1);
     IntStream.range(0, 40).forEach(n -> lease.append(List.of(large)).join());
 
-    // Between snapshots each of the two has room for 10, and it keeps 3 that a snapshot covers.
+    // Each of the two followers holds up to 10 between snapshots, and 3 that a snapshot covers.
     await()
         .untilAsserted(
             () -> {
@@ -138,7 +138,7 @@ class JournalTest {
     assertThat(alone.failure.join()).hasMessageContaining("cannot be applied");
   }
 
-  /** The file holds the first history as a snapshot and the second as entries. It never changes. */
+  /** The sample holds one history as a snapshot and another as entries. Never rewrite it. */
   @Test
   void aJournalOfVersion1OpensWhole() throws Exception {
     copySample("version-1.journal", "rm1");
@@ -148,7 +148,8 @@ class JournalTest {
   }
 
   /**
-   * It is that of a member which began alone, and whose group then grew to three. It never changes.
+   * The sample is from a member that began alone, and whose group then grew to three. Never rewrite
+   * it.
    */
   @Test
   void aJournalOfVersion1WithChangesToItsGroupOpensWhole() throws Exception {
@@ -192,19 +193,19 @@ class JournalTest {
     startThree();
     running.get("rm1").close();
 
-    assertThat(currentLead().state().snapshot()).isEqualTo(stateAfter(history(1)));
+    assertThat(currentLease().state().snapshot()).isEqualTo(stateAfter(history(1)));
   }
 
   @Test
-  void aLeadThatWasHandedOverAppendsNothingEvenWhenItsMemberLeadsAgain() throws Exception {
+  void anEndedLeaseAppendsNothingEvenWhenItsMemberIsElectedAgain() throws Exception {
     startThree();
-    LeaderLease old = currentLead();
+    LeaderLease old = currentLease();
     Member first = active();
     first.journal.handOver(null).join();
-    currentLead();
-    await().until(() -> active().status.isInStep(first.name));
+    currentLease();
+    await().until(() -> active().status.isInSync(first.name));
     active().journal.handOver(first.name).join();
-    LeaderLease again = currentLead();
+    LeaderLease again = currentLease();
 
     assertThatThrownBy(old.append(history(1))::join).hasMessageContaining("is over");
     again.append(List.of()).join();
@@ -214,25 +215,25 @@ class JournalTest {
   @Test
   void aNewLeaderFindsWhereALaggingLogEndsInAFewRoundTrips() throws Exception {
     startThree();
-    LeaderLease lease = currentLead();
+    LeaderLease lease = currentLease();
     Member leader = active();
     Member lagging =
         running.values().stream().filter(member -> member != leader).findFirst().orElseThrow();
     lagging.close();
     repeat(lease, 300);
     leader.close();
-    mismatches.set(0);
+    rejectedAppends.set(0);
 
     new Member(lagging.name, 3);
-    currentLead();
+    currentLease();
 
-    assertThat(mismatches).hasValueBetween(1, 30);
+    assertThat(rejectedAppends).hasValueBetween(1, 30);
   }
 
   @Test
   void aStandbyThatLosesItsLastConfirmedWriteCatchesUpAllTheSame() throws Exception {
     startThree();
-    LeaderLease lease = currentLead();
+    LeaderLease lease = currentLease();
     Member standby =
         running.values().stream().filter(member -> member != active()).findFirst().orElseThrow();
     lease.append(history(1)).join();
@@ -254,7 +255,7 @@ class JournalTest {
   @Test
   void twoThatLoseTheirDisksDoNotBeginAnEmptyCluster() throws Exception {
     startThree();
-    currentLead().append(history(1)).join();
+    currentLease().append(history(1)).join();
     stopAll();
     Files.delete(file("rm2"));
     Files.delete(file("rm3"));
@@ -278,15 +279,15 @@ class JournalTest {
         List.of(new Member("rm1", 3), new Member("rm2", 3), new Member("rm3", 3));
     await()
         .atMost(Duration.ofMinutes(1))
-        .until(() -> members.stream().allMatch(member -> member.status.isInStep(member.name)));
+        .until(() -> members.stream().allMatch(member -> member.status.isInSync(member.name)));
   }
 
-  private LeaderLease currentLead() throws InterruptedException {
+  private LeaderLease currentLease() throws InterruptedException {
     LeaderLease lease = leases.take();
     return running.values().stream().anyMatch(member -> member.lease == lease)
             && !lease.ended().isDone()
         ? lease
-        : currentLead();
+        : currentLease();
   }
 
   private Member active() {
@@ -298,6 +299,10 @@ class JournalTest {
 
   private static void repeat(LeaderLease lease, int times) {
     IntStream.range(0, times).forEach(n -> lease.append(history(1).subList(0, 1)).join());
+  }
+
+  private JournalSettings settings(String name, int size) {
+    return new JournalSettings(name, size, Duration.ofSeconds(2), appendsPerSnapshot);
   }
 
   private Path file(String member) throws IOException {
@@ -323,22 +328,19 @@ class JournalTest {
       this.name = name;
       journal =
           new Journal(
-              new Journal.Settings(name, size, Duration.ofSeconds(2), appendsPerSnapshot),
-              new DiskFolder(file(name).getParent()),
-              thread,
-              new Random());
+              settings(name, size), new DiskFolder(file(name).getParent()), thread, new Random());
       running.put(name, this);
       journal.start(this, this);
     }
 
     @Override
     public void send(String to, PeerMessage message) {
-      if (message instanceof PeerMessage.Raft raft && raft.call() instanceof RaftRpc.AppendFailed) {
-        mismatches.incrementAndGet();
+      if (message instanceof PeerMessage.Raft raft && raft.rpc() instanceof RaftRpc.AppendFailed) {
+        rejectedAppends.incrementAndGet();
       }
       PeerMessage copy = Codec.decode(Codec.encode(message), PeerMessage.class);
       if (copy instanceof PeerMessage.Raft raft
-          && raft.call() instanceof RaftRpc.AppendEntries appendEntries) {
+          && raft.rpc() instanceof RaftRpc.AppendEntries appendEntries) {
         appendEntries.entries().stream()
             .flatMap(each -> each.entries().stream())
             .map(WeakReference::new)
@@ -363,12 +365,12 @@ class JournalTest {
     }
 
     @Override
-    public MemberInfo card() {
+    public MemberInfo memberInfo() {
       return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
     }
 
     @Override
-    public void lead(LeaderLease granted) {
+    public void elected(LeaderLease granted) {
       lease = granted;
       leases.add(granted);
     }

@@ -15,6 +15,7 @@ import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerTransport;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.protocol.Loop;
 import io.weft.protocol.transport.Transport;
 import java.io.IOException;
@@ -31,7 +32,7 @@ final class ManagerHost extends Host {
   private static final int HANDOVER_LOOK_MILLIS = 10;
 
   private final LossyFolder disk = new LossyFolder(this);
-  private final Journal.Settings settings;
+  private final JournalSettings settings;
   private final SchedulerPlugins plugins;
   private final MemberInfo info;
   private QuorumStatus status = QuorumStatus.STARTING;
@@ -40,7 +41,7 @@ final class ManagerHost extends Host {
   private @Nullable Journal journal;
   private long epochLed;
 
-  ManagerHost(Journal.Settings settings, boolean witness, SchedulerPlugins plugins, World world) {
+  ManagerHost(JournalSettings settings, boolean witness, SchedulerPlugins plugins, World world) {
     super(settings.name(), world);
     this.settings = settings;
     this.plugins = plugins;
@@ -180,12 +181,12 @@ final class ManagerHost extends Host {
     }
 
     @Override
-    public MemberInfo card() {
+    public MemberInfo memberInfo() {
       return info;
     }
 
     @Override
-    public void lead(LeaderLease lease) {
+    public void elected(LeaderLease lease) {
       time.tell(name + " is active at epoch " + lease.epoch());
       time.check(!info.witness(), () -> "the witness " + name + " is active");
       LeaderLease watched = world.promises().leadBegan(name, lease);

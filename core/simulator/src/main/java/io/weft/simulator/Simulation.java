@@ -8,7 +8,7 @@ import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Image;
-import io.weft.journal.Journal;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AppReport;
@@ -106,8 +106,8 @@ public final class Simulation {
     boolean witness = size > 1 && time.chance(0.4);
     int appendsPerSnapshot = time.oneOf(List.of(10, 40, 1000));
     for (int number = 1; number <= size; number++) {
-      Journal.Settings settings =
-          new Journal.Settings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
+      JournalSettings settings =
+          new JournalSettings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
       world.managers().add(new ManagerHost(settings, witness && number == size, plugins(), world));
     }
     for (int number = time.random().nextInt(2, 6); number > 0; number--) {

@@ -171,15 +171,15 @@ public final class Group {
                     status.canTakeOver(),
                     status.obstacle(),
                     status.members().stream()
-                        .filter(QuorumStatus.Member::heard)
-                        .flatMap(member -> requireNonNull(member.card()).alerts().stream())
+                        .filter(QuorumStatus.Member::reachable)
+                        .flatMap(member -> requireNonNull(member.info()).alerts().stream())
                         .toList(),
                     status.members().stream().map(Group::reportOf).toList()));
   }
 
   private static ClusterReport.Manager reportOf(QuorumStatus.Member member) {
     String role = member.role().name().toLowerCase(Locale.ROOT);
-    MemberInfo info = member.card();
+    MemberInfo info = member.info();
     return info == null
         ? new ClusterReport.Manager(member.name(), role, null, null, null, member.lag(), null)
         : new ClusterReport.Manager(

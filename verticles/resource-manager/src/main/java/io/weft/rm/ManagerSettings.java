@@ -8,7 +8,7 @@ import io.weft.cluster.security.KeyFiles;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Quotas;
 import io.weft.engine.decision.StateLimits;
-import io.weft.journal.Journal;
+import io.weft.journal.raft.JournalSettings;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.Documents;
@@ -158,8 +158,8 @@ public record ManagerSettings(
     return Math.max(1, resourceManagers.size());
   }
 
-  public Journal.Settings journal() {
-    return new Journal.Settings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT)
+  public JournalSettings journal() {
+    return new JournalSettings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT)
         .within(Runtime.getRuntime().maxMemory());
   }
 

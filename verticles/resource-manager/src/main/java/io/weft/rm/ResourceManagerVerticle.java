@@ -310,7 +310,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
     }
 
     @Override
-    public MemberInfo card() {
+    public MemberInfo memberInfo() {
       return new MemberInfo(
           settings.id(),
           plugins == null,
@@ -328,7 +328,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
     }
 
     @Override
-    public void lead(LeaderLease lease) {
+    public void elected(LeaderLease lease) {
       context.runOnContext(
           now -> {
             lease

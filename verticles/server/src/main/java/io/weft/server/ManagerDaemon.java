@@ -120,7 +120,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     teardown.add(() -> handOver(settings.id(), manager, journal));
     Polling.await(
         settings.groupSize() == 1 ? LONE_PATIENCE : JOIN_PATIENCE,
-        () -> failure.isDone() || manager.status().isInStep(settings.id()));
+        () -> failure.isDone() || manager.status().isInSync(settings.id()));
     if (failure.isDone()) {
       throw Refusal.failed("cannot start: " + IoErrors.describe(failure.join()));
     }

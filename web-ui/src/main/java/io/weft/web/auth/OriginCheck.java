@@ -41,7 +41,7 @@ public final class OriginCheck {
   /** Of the APIs of all ResourceManagers and witnesses. */
   public List<String> managers() {
     return status.get().members().stream()
-        .map(QuorumStatus.Member::card)
+        .map(QuorumStatus.Member::info)
         .filter(Objects::nonNull)
         .map(MemberInfo::url)
         .toList();

@@ -11,22 +11,27 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides the leader's next change to the group. A newcomer gets a free seat, or that of a silent
- * member of the same name. It copies the journal first, and only then does its predecessor lose the
- * vote, and it gain one.
+ * Decides the leader's next membership change. A new member is added if the group is not full, or
+ * if it replaces an unreachable member of the same name. It joins as a learner and copies the
+ * journal. Only then is its predecessor removed and the learner promoted to a voter.
  */
 public final class MembershipPlanner {
-  /** MicroRaft's limit. */
-  private static final int MAX_WITHOUT_VOTE = 2;
+  /** MicroRaft allows no more learners than this. */
+  private static final int MAX_LEARNERS = 2;
 
-  /** Under load, a member is always a few behind. */
+  /**
+   * A member that lags by no more than this has caught up. Under load, every member lags a little.
+   */
   static final long CAUGHT_UP_APPENDS = 100;
 
-  public record Change(String id, ChangeKind move) {}
+  public record Change(String id, ChangeKind kind) {}
 
   private MembershipPlanner() {}
 
-  /** {@code hellos} are the fresh ones from this group. */
+  /**
+   * Returns the change to make next, if any. {@code hellos} are the fresh hellos of this group's
+   * members.
+   */
   public static Optional<Change> next(List<Voter> voters, List<Hello> hellos, int size) {
     List<Voter> learners = voters.stream().filter(voter -> !voter.voting()).toList();
     return learners.stream()
@@ -36,15 +41,13 @@ public final class MembershipPlanner {
                     .anyMatch(
                         hello ->
                             !hello.voting()
-                                && hello.card().name().equals(voter.name())
+                                && hello.info().name().equals(voter.name())
                                 && !voter.id().equals(hello.id())))
         .findFirst()
         .map(superseded -> new Change(superseded.id(), ChangeKind.REMOVE))
         .or(
             () ->
-                learners.size() < MAX_WITHOUT_VOTE
-                    ? admission(voters, hellos, size)
-                    : Optional.empty())
+                learners.size() < MAX_LEARNERS ? admission(voters, hellos, size) : Optional.empty())
         .or(
             () ->
                 promotion(
@@ -56,7 +59,7 @@ public final class MembershipPlanner {
     return hellos.stream()
         .filter(
             hello ->
-                !hello.voting() && (names.contains(hello.card().name()) || names.size() < size))
+                !hello.voting() && (names.contains(hello.info().name()) || names.size() < size))
         .map(hello -> requireNonNull(hello.id()))
         .filter(
             id ->
@@ -64,31 +67,33 @@ public final class MembershipPlanner {
                     .noneMatch(
                         voter ->
                             voter.id().equals(id)
-                                || (voter.inTouch() && voter.name().equals(Voter.nameIn(id)))))
+                                || (voter.reachable() && voter.name().equals(Voter.nameIn(id)))))
         .findFirst()
         .map(id -> new Change(id, ChangeKind.ADMIT));
   }
 
-  private static Optional<Change> promotion(List<Voter> seats, List<Voter> ready) {
-    List<Voter> voters = seats.stream().filter(Voter::voting).toList();
-    List<Voter> unopposed =
-        ready.stream()
-            .filter(seat -> voters.stream().noneMatch(voter -> voter.name().equals(seat.name())))
+  private static Optional<Change> promotion(List<Voter> members, List<Voter> caughtUp) {
+    List<Voter> voters = members.stream().filter(Voter::voting).toList();
+    List<Voter> withoutPredecessor =
+        caughtUp.stream()
+            .filter(
+                learner -> voters.stream().noneMatch(voter -> voter.name().equals(learner.name())))
             .toList();
-    // An even number of votes survives no more failures than one fewer, so a group grows in pairs.
-    if (unopposed.size() > voters.size() % 2) {
-      return Optional.of(new Change(unopposed.get(0).id(), ChangeKind.PROMOTE));
+    // An even number of voters survives no more failures than one voter fewer, so a group grows in
+    // pairs.
+    if (withoutPredecessor.size() > voters.size() % 2) {
+      return Optional.of(new Change(withoutPredecessor.get(0).id(), ChangeKind.PROMOTE));
     }
     return voters.stream()
         .filter(
             voter ->
-                !voter.inTouch()
-                    && ready.stream().anyMatch(seat -> seat.name().equals(voter.name())))
+                !voter.reachable()
+                    && caughtUp.stream().anyMatch(learner -> learner.name().equals(voter.name())))
         .findFirst()
         .map(predecessor -> new Change(predecessor.id(), ChangeKind.REMOVE));
   }
 
   private static boolean hasCaughtUp(Voter voter) {
-    return voter.inTouch() && voter.lag() != null && voter.lag() <= CAUGHT_UP_APPENDS;
+    return voter.reachable() && voter.lag() != null && voter.lag() <= CAUGHT_UP_APPENDS;
   }
 }

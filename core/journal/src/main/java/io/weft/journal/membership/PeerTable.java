@@ -13,14 +13,17 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The last hello of each member, this one's own included. */
+/** Keeps the last hello of each member, including this member, and so knows which are reachable. */
 public final class PeerTable {
-  /** Far more than a group has, so that names which were used once crowd nobody out. */
+  /**
+   * This is far more than a group has, so that names which were used only once displace no real
+   * member.
+   */
   private static final int MAX_NAMES = 100;
 
-  private record Heard(Hello hello, long atMillis) {}
+  private record Received(Hello hello, long atMillis) {}
 
-  private final Map<String, Heard> heard = new TreeMap<>();
+  private final Map<String, Received> received = new TreeMap<>();
   private final Map<String, MemberInfo> infos = new TreeMap<>();
   private final RaftClock clock;
 
@@ -28,68 +31,71 @@ public final class PeerTable {
     this.clock = clock;
   }
 
-  public void note(Hello hello) {
+  public void record(Hello hello) {
     if (infos.size() >= MAX_NAMES) {
-      heard.keySet().removeIf(name -> !hears(name));
-      infos.keySet().retainAll(heard.keySet());
+      received.keySet().removeIf(name -> !isReachable(name));
+      infos.keySet().retainAll(received.keySet());
     }
-    heard.put(hello.card().name(), new Heard(hello, clock.awakeMillis()));
-    infos.put(hello.card().name(), hello.card());
-    hello.known().forEach(info -> infos.putIfAbsent(info.name(), info));
+    received.put(hello.info().name(), new Received(hello, clock.awakeMillis()));
+    infos.put(hello.info().name(), hello.info());
+    hello.unreachable().forEach(info -> infos.putIfAbsent(info.name(), info));
   }
 
   public void markGone(String name) {
-    heard.remove(name);
+    received.remove(name);
   }
 
-  boolean hears(String name) {
-    return from(name).isPresent();
+  boolean isReachable(String name) {
+    return helloFrom(name).isPresent();
   }
 
-  public boolean hearsSeat(String id) {
-    return from(Voter.nameIn(id)).filter(hello -> id.equals(hello.id())).isPresent();
+  public boolean isVoterReachable(String id) {
+    return helloFrom(Voter.nameIn(id)).filter(hello -> id.equals(hello.id())).isPresent();
   }
 
-  /** A member's hello, unless it is stale. */
-  public Optional<Hello> from(String name) {
-    return Optional.ofNullable(heard.get(name)).filter(this::isFresh).map(Heard::hello);
+  /** Returns a member's last hello, unless that is older than the timeout. */
+  public Optional<Hello> helloFrom(String name) {
+    return Optional.ofNullable(received.get(name)).filter(this::isFresh).map(Received::hello);
   }
 
   public List<Hello> fresh() {
-    return heard.values().stream().filter(this::isFresh).map(Heard::hello).toList();
+    return received.values().stream().filter(this::isFresh).map(Received::hello).toList();
   }
 
-  public @Nullable MemberInfo card(String name) {
+  public @Nullable MemberInfo info(String name) {
     return infos.get(name);
   }
 
-  /** The hello of the latest leader from this term on. With no founders, that of any group. */
-  public Optional<Hello> leader(List<String> founders, int term) {
+  /**
+   * Returns the hello of the latest leader whose term is at least {@code term}. If {@code
+   * initialVoters} is empty, the leader may be of any group.
+   */
+  public Optional<Hello> leader(List<String> initialVoters, int term) {
     return fresh().stream()
-        .filter(hello -> hello.reign() != null && hello.reign().term() >= term)
-        .filter(hello -> founders.isEmpty() || hello.founders().equals(founders))
-        .max(Comparator.comparingInt(hello -> requireNonNull(hello.reign()).term()));
+        .filter(hello -> hello.leaderView() != null && hello.leaderView().term() >= term)
+        .filter(hello -> initialVoters.isEmpty() || hello.initialVoters().equals(initialVoters))
+        .max(Comparator.comparingInt(hello -> requireNonNull(hello.leaderView()).term()));
   }
 
   /**
-   * The founders of the group that a member without one should begin or join. A group is begun only
-   * when every one of its members has said that it has none, or those that lost their disks could
-   * begin a second.
+   * Returns the initial voters of the group that a member without a group should bootstrap or join.
+   * A group is bootstrapped only when all of its members have said that they have none. Otherwise,
+   * members that have lost their disks could bootstrap a second group.
    */
-  public Optional<List<String>> foundersFor(String id, int size) {
+  public Optional<List<String>> initialVotersFor(String id, int size) {
     List<Hello> all = fresh();
     if (all.size() == size
-        && all.stream().allMatch(hello -> hello.id() != null && hello.founders().isEmpty())) {
+        && all.stream().allMatch(hello -> hello.id() != null && hello.initialVoters().isEmpty())) {
       return Optional.of(all.stream().map(hello -> requireNonNull(hello.id())).toList());
     }
     return all.stream()
-        .filter(hello -> hello.founders().contains(id))
+        .filter(hello -> hello.initialVoters().contains(id))
         .findFirst()
         .or(() -> leader(List.of(), 0))
-        .map(Hello::founders);
+        .map(Hello::initialVoters);
   }
 
-  private boolean isFresh(Heard last) {
+  private boolean isFresh(Received last) {
     return clock.awakeMillis() - last.atMillis() < clock.timeoutMillis();
   }
 }

@@ -14,82 +14,87 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Works out a member's {@link QuorumStatus}, and puts what is wrong into words. */
+/**
+ * Works out a member's {@link QuorumStatus}, and describes any problem in words for the operator.
+ */
 public final class QuorumMonitor {
-  private final PeerTable others;
+  private final PeerTable peerTable;
   private final int size;
 
-  public QuorumMonitor(PeerTable others, int size) {
-    this.others = others;
+  public QuorumMonitor(PeerTable peerTable, int size) {
+    this.peerTable = peerTable;
     this.size = size;
   }
 
-  /** {@code leader} is the hello of whoever leads, this member included. */
-  public QuorumStatus under(Hello leader) {
-    LeaderView leaderView = requireNonNull(leader.reign());
-    String name = leader.card().name();
-    List<Member> members = members(leaderView.seats(), leaderView.active() ? name : null);
+  /** The status while there is a leader, which may be this member. {@code leader} is its hello. */
+  public QuorumStatus withLeader(Hello leader) {
+    LeaderView leaderView = requireNonNull(leader.leaderView());
+    String name = leader.info().name();
+    List<Member> members = members(leaderView.voters(), leaderView.active() ? name : null);
     return new QuorumStatus(
         leaderView.term(),
         members,
         leaderView.active()
-            ? takeoverObstacle(name, leaderView.seats(), members)
+            ? takeoverObstacle(name, leaderView.voters(), members)
             : electionObstacle(members),
-        Voter.votes(leaderView.seats()),
+        Voter.countVoting(leaderView.voters()),
         true);
   }
 
-  /** There are no seats while this member has no group. */
-  public QuorumStatus leaderless(long epoch, List<Voter> voters) {
+  /**
+   * The status while there is no leader. {@code voters} is empty if this member has no group yet.
+   */
+  public QuorumStatus withoutLeader(long epoch, List<Voter> voters) {
     List<Member> members = members(voters, null);
     if (voters.isEmpty()) {
       return new QuorumStatus(epoch, members, groupObstacle(members), size, false);
     }
-    if (Voter.majorityOf(voters, Voter::inTouch)) {
-      return new QuorumStatus(epoch, members, electionObstacle(members), Voter.votes(voters), true);
+    if (Voter.isQuorum(voters, Voter::reachable)) {
+      return new QuorumStatus(
+          epoch, members, electionObstacle(members), Voter.countVoting(voters), true);
     }
     return new QuorumStatus(
         epoch,
         members,
         "no majority of the ResourceManagers is in touch, as "
-            + down(members)
+            + describeDown(members)
             + "; containers keep running, but nothing can change until enough are back",
-        Voter.votes(voters),
+        Voter.countVoting(voters),
         false);
   }
 
   private List<Member> members(List<Voter> voters, @Nullable String active) {
     Map<String, Member> byName = new TreeMap<>();
-    others
+    peerTable
         .fresh()
         .forEach(
             hello ->
                 byName.put(
-                    hello.card().name(),
-                    new Member(hello.card().name(), Role.DOWN, hello.card(), null, true)));
+                    hello.info().name(),
+                    new Member(hello.info().name(), Role.DOWN, hello.info(), null, true)));
     for (Voter voter : voters) {
-      MemberInfo info = others.card(voter.name());
+      MemberInfo info = peerTable.info(voter.name());
       Role role =
-          !voter.votesNow()
+          !voter.canVote()
               ? Role.DOWN
               : voter.name().equals(active)
                   ? Role.ACTIVE
                   : info != null && info.witness() ? Role.WITNESS : Role.STANDBY;
       byName.put(
           voter.name(),
-          new Member(voter.name(), role, info, voter.lag(), others.hears(voter.name())));
+          new Member(voter.name(), role, info, voter.lag(), peerTable.isReachable(voter.name())));
     }
     return List.copyOf(byName.values());
   }
 
   private @Nullable String takeoverObstacle(
       String active, List<Voter> voters, List<Member> members) {
-    if (Voter.majorityOf(voters, voter -> voter.inTouch() && !voter.name().equals(active))
+    if (Voter.isQuorum(voters, voter -> voter.reachable() && !voter.name().equals(active))
         && hasStandby(members)) {
       return null;
     }
     if (members.stream().anyMatch(member -> member.role() == Role.DOWN)) {
-      return down(members);
+      return describeDown(members);
     }
     return members.size() < size
         ? "only " + members.size() + " of the " + size + " in 'resourceManagers' ever joined"
@@ -103,8 +108,8 @@ public final class QuorumMonitor {
   }
 
   private String groupObstacle(List<Member> members) {
-    return others.fresh().stream()
-            .allMatch(hello -> hello.id() != null && hello.founders().isEmpty())
+    return peerTable.fresh().stream()
+            .allMatch(hello -> hello.id() != null && hello.initialVoters().isEmpty())
         ? "a new cluster begins when exactly the "
             + size
             + " in 'resourceManagers' have met, and so far these have: "
@@ -116,10 +121,12 @@ public final class QuorumMonitor {
     return members.stream().anyMatch(member -> member.role() == Role.STANDBY);
   }
 
-  private static String down(List<Member> members) {
+  private static String describeDown(List<Member> members) {
     return members.stream()
         .filter(member -> member.role() == Role.DOWN)
-        .map(member -> member.name() + (member.heard() ? " has yet to join" : " does not answer"))
+        .map(
+            member ->
+                member.name() + (member.reachable() ? " has yet to join" : " does not answer"))
         .collect(joining(" and "));
   }
 }

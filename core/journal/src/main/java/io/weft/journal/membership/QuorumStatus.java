@@ -6,20 +6,25 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The group as one member sees it.
+ * The state of the journal's group, as one member sees it.
  *
- * @param epoch the highest that it knows of
- * @param members by name, each once
- * @param obstacle why there is no active ResourceManager, or else why none could take over; or null
- * @param votes how many members have one, in touch or not
- * @param hasMajority whether enough are in touch for one to be, or to become, active
+ * @param epoch the highest epoch that this member knows of
+ * @param members sorted by name, with each name once
+ * @param obstacle why no ResourceManager is active or, if one is, why no other could take over;
+ *     null if all is well
+ * @param voterCount how many members have a vote, whether or not they are reachable
+ * @param hasQuorum whether enough voters are reachable for a ResourceManager to be or become active
  */
 public record QuorumStatus(
-    long epoch, List<Member> members, @Nullable String obstacle, int votes, boolean hasMajority) {
+    long epoch,
+    List<Member> members,
+    @Nullable String obstacle,
+    int voterCount,
+    boolean hasQuorum) {
   public static final QuorumStatus STARTING =
       new QuorumStatus(0, List.of(), "the ResourceManager is starting", 1, true);
 
-  /** One that has no vote yet is down, since it is of no help yet. */
+  /** A learner counts as down, since it does not yet add to the quorum. */
   public enum Role {
     ACTIVE,
     STANDBY,
@@ -30,30 +35,30 @@ public record QuorumStatus(
   /**
    * One ResourceManager or witness.
    *
-   * @param card its last, if anybody has had one
+   * @param info what it last said about itself, or null if no member has heard from it
    * @param lag how many committed appends it lacks, if that is known
-   * @param heard whether it has spoken to this member lately
+   * @param reachable whether this member has had a hello from it within the timeout
    */
   public record Member(
-      String name, Role role, @Nullable MemberInfo card, @Nullable Long lag, boolean heard) {}
+      String name, Role role, @Nullable MemberInfo info, @Nullable Long lag, boolean reachable) {}
 
   public Optional<MemberInfo> active() {
     return members.stream()
         .filter(member -> member.role() == Role.ACTIVE)
         .findFirst()
-        .map(Member::card);
+        .map(Member::info);
   }
 
   public boolean isActive(String name) {
     return active().filter(info -> info.name().equals(name)).isPresent();
   }
 
-  public boolean hears(String name) {
-    return members.stream().anyMatch(member -> member.heard() && member.name().equals(name));
+  public boolean isReachable(String name) {
+    return members.stream().anyMatch(member -> member.reachable() && member.name().equals(name));
   }
 
-  /** Whether one is active, and the member of this name has a vote and has caught up. */
-  public boolean isInStep(String name) {
+  /** Whether a ResourceManager is active, and the named member is a voter that has caught up. */
+  public boolean isInSync(String name) {
     return active().isPresent()
         && members.stream()
             .anyMatch(

@@ -4,18 +4,18 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a member tells the others about itself.
+ * What a member tells its peers about itself.
  *
- * @param name its id in its settings, which outlives its disk
+ * @param name the {@code id} in its settings, which stays the same when its disk is replaced
  * @param witness whether it only keeps the journal, and never decides
- * @param url its HTTP API
+ * @param url the URL of its HTTP API
  * @param endpoint where it listens on the control bus
- * @param pid its process
+ * @param pid its process id
  * @param config the path of its settings on its own host
- * @param missingUploads how many of the files that apps refer to it has yet to copy
+ * @param missingUploads how many of the blobs that apps refer to it has yet to copy
  * @param alerts what an operator should know
- * @param ports by name, those of its gateway
- * @param roomBytes how much more its disk takes of the files that apps refer to
+ * @param ports the ports of its gateway, by name
+ * @param roomBytes how many more bytes of blobs its disk can take
  */
 public record MemberInfo(
     String name,

@@ -4,34 +4,39 @@ import io.weft.protocol.Tagged;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the members of a journal's group tell each other. Any may be lost, late or repeated. */
+/**
+ * A message between the members of a journal's group. Any message may be lost, late or repeated.
+ */
 @Tagged
 public sealed interface PeerMessage {
   /** The wire version, which is the first byte of every message. */
   byte VERSION = 2;
 
   /**
-   * Sent to all, several times a second.
+   * A member's description of itself, which it sends to all its peers several times a second.
    *
-   * @param id the sender's seat, or none while its journal is damaged
-   * @param card the sender's
-   * @param founders they name the sender's group; none while it has no group
+   * @param id the sender's {@link Voter#id}, or null while its journal is damaged
+   * @param initialVoters the ids that the sender's group began with, which identify the group;
+   *     empty while the sender has no group
    * @param voting whether the sender believes that it has a vote
-   * @param reign from the leader alone
-   * @param known the last cards of the others, for those who have never met them
+   * @param leaderView null unless the sender is the leader
+   * @param unreachable the last that the sender knows of the members it cannot reach, for peers
+   *     that have never met them
    */
   record Hello(
       @Nullable String id,
-      MemberInfo card,
-      List<String> founders,
+      MemberInfo info,
+      List<String> initialVoters,
       boolean voting,
-      @Nullable LeaderView reign,
-      List<MemberInfo> known)
+      @Nullable LeaderView leaderView,
+      List<MemberInfo> unreachable)
       implements PeerMessage {}
 
-  /** The leader's view. It is {@code active} while its engine runs. */
-  record LeaderView(int term, boolean active, List<Voter> seats) {}
+  /** The group as its leader sees it. {@code active} is true while the leader's engine runs. */
+  record LeaderView(int term, boolean active, List<Voter> voters) {}
 
-  /** {@code group} is the hash code of its founders. */
-  record Raft(int group, String from, String to, int term, RaftRpc call) implements PeerMessage {}
+  /**
+   * The envelope of a Raft message. {@code group} is the hash code of the group's initial voters.
+   */
+  record Raft(int group, String from, String to, int term, RaftRpc rpc) implements PeerMessage {}
 }

@@ -2,9 +2,12 @@ package io.weft.journal.messages;
 
 import java.util.function.Consumer;
 
-/** The way to the other members. No call blocks, and a message that cannot leave is dropped. */
+/**
+ * Carries messages to and from the other members. Sending never blocks, and a message that cannot
+ * be sent is dropped.
+ */
 public interface PeerTransport {
-  /** For a member that has none. */
+  /** The transport of a member that has no peers. */
   PeerTransport NONE =
       new PeerTransport() {
         @Override
@@ -29,6 +32,9 @@ public interface PeerTransport {
   /** The listener may be called on any thread. */
   void listen(Consumer<PeerMessage> listener);
 
-  /** Whether its host says that the process is gone. This one call blocks. */
+  /**
+   * Whether the peer's host refuses connections to its port, which means that the process is gone.
+   * Only this call blocks.
+   */
   boolean refusesConnections(MemberInfo peer);
 }

@@ -11,7 +11,10 @@ public sealed interface RaftRpc {
   /** A place in the log. */
   record Position(long index, int term) {}
 
-  /** Which confirmation of the lead a request belongs to, and which of the leader's tries it is. */
+  /**
+   * Matches a reply to its request. {@code query} numbers the leader's confirmations of its
+   * leadership, and {@code flow} numbers its requests to one follower.
+   */
   record Round(long query, long flow) {}
 
   record AppendEntries(
@@ -20,10 +23,13 @@ public sealed interface RaftRpc {
 
   record AppendSucceeded(long lastIndex, Round round) implements RaftRpc {}
 
-  /** The log has nothing that fits before {@code nextIndex}, and ends at {@code lastIndex}. */
+  /**
+   * The follower's log does not match the leader's just before {@code nextIndex}, and ends at
+   * {@code lastIndex}.
+   */
   record AppendFailed(long nextIndex, long lastIndex, Round round) implements RaftRpc {}
 
-  /** Without a part, it only offers the snapshot. */
+  /** Carries one part of a snapshot. Without a part, it only offers the snapshot. */
   record InstallSnapshot(
       Position at,
       int parts,
@@ -39,11 +45,14 @@ public sealed interface RaftRpc {
 
   record PreVoteResponse(boolean granted) implements RaftRpc {}
 
-  /** Only one that the leader asked for is granted while that still speaks. */
-  record VoteRequest(Position last, boolean askedFor) implements RaftRpc {}
+  /**
+   * While a voter still hears from its leader, it grants only a request that is part of a
+   * leadership transfer.
+   */
+  record VoteRequest(Position last, boolean leadershipTransfer) implements RaftRpc {}
 
   record VoteResponse(boolean granted) implements RaftRpc {}
 
-  /** The leader asks its successor to stand. */
+  /** The leader tells its chosen successor to start an election. */
   record TimeoutNow(Position last) implements RaftRpc {}
 }

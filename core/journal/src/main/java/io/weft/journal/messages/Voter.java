@@ -7,15 +7,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A place in the group, as one member sees it.
+ * A voter of the group, or a learner that is to become one, as one member sees it.
  *
- * @param id the holder's name and a mark of its disk. One that has lost its disk must not vote as
- *     if it remembered.
- * @param voting false until the holder has caught up
- * @param inTouch whether the holder has answered lately
+ * @param id the member's name and a random id of its disk. A member that has lost its disk gets a
+ *     new id, because it has forgotten how it voted.
+ * @param voting false for a learner, which has yet to catch up
+ * @param reachable whether the member has answered within the timeout
  * @param lag how many committed appends it lacks, if that is known
  */
-public record Voter(String id, boolean voting, boolean inTouch, @Nullable Long lag) {
+public record Voter(String id, boolean voting, boolean reachable, @Nullable Long lag) {
   public static String newId(String name, Random random) {
     return name + "/" + HexFormat.of().toHexDigits(random.nextLong());
   }
@@ -28,15 +28,16 @@ public record Voter(String id, boolean voting, boolean inTouch, @Nullable Long l
     return nameIn(id);
   }
 
-  public boolean votesNow() {
-    return voting && inTouch;
+  public boolean canVote() {
+    return voting && reachable;
   }
 
-  public static boolean majorityOf(List<Voter> voters, Predicate<Voter> counted) {
-    return 2 * voters.stream().filter(Voter::voting).filter(counted).count() > votes(voters);
+  /** Whether the voting members that pass {@code counted} are a majority of all voting members. */
+  public static boolean isQuorum(List<Voter> voters, Predicate<Voter> counted) {
+    return 2 * voters.stream().filter(Voter::voting).filter(counted).count() > countVoting(voters);
   }
 
-  public static int votes(List<Voter> voters) {
+  public static int countVoting(List<Voter> voters) {
     return (int) voters.stream().filter(Voter::voting).count();
   }
 }

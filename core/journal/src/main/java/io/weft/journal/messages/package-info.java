@@ -1,3 +1,7 @@
+/**
+ * The messages between the members of the journal's group, and the interface that carries them.
+ * Begin with {@link io.weft.journal.messages.PeerMessage}.
+ */
 @NullMarked
 package io.weft.journal.messages;
 

@@ -11,15 +11,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copy of the state that Raft alone feeds. Snapshots and each new engine are made from it, so
- * neither can hold an uncommitted entry, and the engine's own copy never sees an entry twice.
+ * Raft's state machine: the copy of the cluster's state to which only committed entries are
+ * applied. Snapshots and each new engine's state are made from this copy. So neither can hold an
+ * uncommitted entry, and the engine never applies an entry twice.
  */
 public final class CommittedState implements StateMachine {
-
   private final SpareState spareState = new SpareState();
   private ClusterState state = new ClusterState();
   private @Nullable IllegalStateException failure;
 
+  /** Splits a snapshot into chunks that are small enough to store and send one at a time. */
   public static List<List<Image>> inChunks(List<Image> images) {
     List<List<Image>> chunks = new ArrayList<>();
     int weight = Image.MAX_WEIGHT;
@@ -35,7 +36,8 @@ public final class CommittedState implements StateMachine {
   }
 
   /**
-   * MicroRaft carries on past an entry that cannot be applied, so every later caller hears of it.
+   * Returns the state, or throws if an entry could not be applied. MicroRaft itself carries on past
+   * such an entry, so the failure is kept for every later caller.
    */
   ClusterState get() {
     if (failure != null) {

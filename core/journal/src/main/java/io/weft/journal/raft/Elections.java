@@ -8,13 +8,13 @@ import io.weft.protocol.Loop;
 import java.util.function.Supplier;
 
 /**
- * Decides when an election has failed, in MicroRaft's place. MicroRaft gives up after a short and
- * fixed time, and lets a member stand just after it has voted for another. Where votes travel
- * slowly, no election then ever finishes.
+ * Decides when an election has failed, in place of MicroRaft's own timer. MicroRaft gives up after
+ * a short, fixed time, and lets a member become a candidate just after it has voted for another.
+ * Where votes travel slowly, no election would ever finish.
  *
  * <p>Here a candidate waits a whole takeover timeout for its votes, and so does a member that has
- * voted. Only a candidate that was refused tries again sooner. Each wait doubles with every term
- * that has had no leader. Times are those of {@link RaftClock}.
+ * voted. Only a candidate that was refused a vote tries again sooner. Each wait doubles with every
+ * term that has had no leader. Times are those of {@link RaftClock}.
  */
 final class Elections {
   private static final int MAX_DOUBLINGS = 3;
@@ -23,7 +23,7 @@ final class Elections {
   private final RaftClock clock;
   private final Supplier<RaftNodeImpl> node;
   private int refusedInTerm;
-  private long standsBackUntilMillis;
+  private long noCandidacyUntilMillis;
 
   Elections(Loop loop, RaftClock clock, Supplier<RaftNodeImpl> node) {
     this.loop = loop;
@@ -32,34 +32,34 @@ final class Elections {
   }
 
   /**
-   * This member has become a candidate. Members differ in {@code splitVoteMillis}, so that two who
-   * split one vote do not split the next.
+   * Starts the timer when this member becomes a candidate. Each member has a different {@code
+   * splitVoteMillis}, so that two candidates that split one vote do not split the next.
    */
-  void begun(long splitVoteMillis) {
+  void onCandidacy(long splitVoteMillis) {
     int term = state().term();
-    long patienceMillis = backedOff(RaftClock.TIMEOUT_MILLIS + splitVoteMillis);
-    look(term, backedOff(splitVoteMillis), clock.millis() + patienceMillis);
+    long timeoutMillis = backedOff(RaftClock.TIMEOUT_MILLIS + splitVoteMillis);
+    checkLater(term, backedOff(splitVoteMillis), clock.millis() + timeoutMillis);
   }
 
-  void sent(RaftRpc call) {
-    if (call instanceof RaftRpc.VoteResponse vote && vote.granted()) {
-      standsBackUntilMillis = clock.millis() + backedOff(RaftClock.TIMEOUT_MILLIS);
+  void onSend(RaftRpc rpc) {
+    if (rpc instanceof RaftRpc.VoteResponse vote && vote.granted()) {
+      noCandidacyUntilMillis = clock.millis() + backedOff(RaftClock.TIMEOUT_MILLIS);
     }
   }
 
-  /** Returns whether the node may see this message. */
-  boolean admit(int term, RaftRpc call) {
-    if (call instanceof RaftRpc.VoteResponse vote && !vote.granted()) {
+  /** Notes an incoming message, and returns whether the Raft node should be given it. */
+  boolean onReceive(int term, RaftRpc rpc) {
+    if (rpc instanceof RaftRpc.VoteResponse vote && !vote.granted()) {
       refusedInTerm = term;
-    } else if (call instanceof RaftRpc.AppendEntries && term >= state().term()) {
-      standsBackUntilMillis = 0;
+    } else if (rpc instanceof RaftRpc.AppendEntries && term >= state().term()) {
+      noCandidacyUntilMillis = 0;
     }
-    return !(call instanceof RaftRpc.PreVoteResponse vote
+    return !(rpc instanceof RaftRpc.PreVoteResponse vote
         && vote.granted()
-        && clock.millis() < standsBackUntilMillis);
+        && clock.millis() < noCandidacyUntilMillis);
   }
 
-  private void look(int term, long everyMillis, long deadlineMillis) {
+  private void checkLater(int term, long everyMillis, long deadlineMillis) {
     loop.after(
         clock.toReal(everyMillis),
         () -> {
@@ -67,16 +67,19 @@ final class Elections {
             return;
           }
           if (refusedInTerm == term || clock.millis() >= deadlineMillis) {
-            // With a pre-vote first, a member that is cut off does not raise its term on and on.
+            // The pre-vote keeps a member that is cut off from raising its term again and again.
             node.get().toFollower(term);
             node.get().runPreVote();
           } else {
-            look(term, everyMillis, deadlineMillis);
+            checkLater(term, everyMillis, deadlineMillis);
           }
         });
   }
 
-  /** Every leader appends an entry, so the terms since the last entry have had none. */
+  /**
+   * Doubles a wait for each failed term. Every leader appends an entry, so the terms since the last
+   * entry have had no leader.
+   */
   private long backedOff(long millis) {
     int failed = state().term() - state().log().lastLogOrSnapshotTerm() - 1;
     return millis << Math.max(0, Math.min(failed, MAX_DOUBLINGS));

@@ -2,44 +2,43 @@ package io.weft.journal.raft;
 
 import io.microraft.impl.RaftNodeImpl;
 import io.microraft.impl.log.RaftLog;
-import io.weft.journal.Journal;
 import io.weft.protocol.Footprint;
 import org.apache.commons.lang3.reflect.MethodUtils;
 
-/** Bounds Raft's log in bytes, where MicroRaft only counts its entries. */
+/** Bounds the size of Raft's log in bytes. MicroRaft only bounds the number of entries. */
 final class LogSizeLimit {
   private final RaftNodeImpl node;
   private final RaftLogStore store;
   private final long maxKeptBytes;
-  private long snapshotAskedAt;
-  private long snapshotSeen;
+  private long requestedSnapshotIndex;
+  private long lastSnapshotIndex;
   private long droppedUntil;
 
-  LogSizeLimit(RaftNodeImpl node, RaftLogStore store, Journal.Settings settings) {
+  LogSizeLimit(RaftNodeImpl node, RaftLogStore store, JournalSettings settings) {
     this.node = node;
     this.store = store;
     this.maxKeptBytes = settings.bytesPerSnapshot() / 4;
   }
 
-  /** Call it after every task. */
-  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the next entry brings another try.
+  /** Takes a snapshot or drops old entries if need be. Call this after every task. */
+  @SuppressWarnings("FutureReturnValueIgnored") // After a failure, the next entry tries again.
   void enforce() {
     RaftLog log = node.state().log();
-    if (log.snapshotIndex() != snapshotSeen) {
-      snapshotSeen = log.snapshotIndex();
+    if (log.snapshotIndex() != lastSnapshotIndex) {
+      lastSnapshotIndex = log.snapshotIndex();
       dropCovered(log);
     }
     long applied = node.state().lastApplied();
-    if (store.wantsSnapshot() && applied > Math.max(snapshotSeen, snapshotAskedAt)) {
-      snapshotAskedAt = applied;
+    if (store.wantsSnapshot() && applied > Math.max(lastSnapshotIndex, requestedSnapshotIndex)) {
+      requestedSnapshotIndex = applied;
       node.takeSnapshot();
     }
   }
 
   /**
-   * MicroRaft keeps some entries that a snapshot covers, for followers that lag a little: up to a
-   * tenth of {@code appendsPerSnapshot}, whatever their size. After two snapshots in quick
-   * succession, it even takes entries that it has dropped for present.
+   * Drops entries that the last snapshot covers. MicroRaft keeps some of them for followers that
+   * lag a little: up to a tenth of {@code appendsPerSnapshot}, whatever their size. After two
+   * snapshots in quick succession, it even believes that it still has entries which it has dropped.
    */
   private void dropCovered(RaftLog log) {
     long index = log.snapshotIndex();

@@ -8,9 +8,10 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 
 /**
- * The time that MicroRaft sees. Its timeouts are whole seconds, so this runs fast enough to make
- * ten of them the takeover timeout. It all but stands still while its own thread does, so a member
- * that was starved or paused does not blame the silence on the others.
+ * The clock that MicroRaft sees. MicroRaft's timeouts are whole seconds, so this clock is scaled to
+ * make ten of its seconds last one takeover timeout. The clock almost stops while the journal's
+ * thread is stalled, so a member that was starved or paused does not blame the silence on its
+ * peers.
  */
 public final class RaftClock extends Clock {
   static final int TIMEOUT_SECONDS = 10;
@@ -21,7 +22,9 @@ public final class RaftClock extends Clock {
   private long readAtMillis;
   private long awakeMillis;
 
-  /** From the start, a leader that was never heard is overdue. */
+  /**
+   * Starts at 1, so that a member which has never heard from a leader starts an election at once.
+   */
   private long skippedTimeouts = 1;
 
   public RaftClock(Loop loop, Duration timeout) {
@@ -35,7 +38,8 @@ public final class RaftClock extends Clock {
   }
 
   /**
-   * Real milliseconds, but for those of its thread's pauses. Read it several times in a timeout.
+   * Real milliseconds, without the pauses of the journal's thread. A long gap between two calls
+   * counts as a pause, so call this several times in each timeout.
    */
   public long awakeMillis() {
     long now = loop.uptimeMillis();
@@ -44,7 +48,7 @@ public final class RaftClock extends Clock {
     return awakeMillis;
   }
 
-  /** Makes the leader overdue at once. */
+  /** Moves the clock on by one timeout, so that the leader is overdue at once. */
   public void skipTimeout() {
     skippedTimeouts++;
   }

@@ -7,7 +7,6 @@ import io.microraft.model.log.SnapshotChunk;
 import io.microraft.model.persistence.RaftEndpointPersistentState;
 import io.microraft.model.persistence.RaftTermPersistentState;
 import io.microraft.persistence.RaftStore;
-import io.weft.journal.Journal;
 import io.weft.journal.storage.Folder;
 import io.weft.journal.storage.JournalFile;
 import io.weft.journal.storage.JournalRecord;
@@ -23,18 +22,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps Raft's state in one file, to which a flush appends one frame.
+ * Keeps Raft's persistent state in the journal's file. Each flush appends one frame.
  *
- * <p>After a snapshot the file is replaced. All members take theirs at the same entry, and a large
- * one takes longer to write than a takeover takes to begin. So that happens in the background,
- * while the old file still grows.
+ * <p>After a snapshot, the file is replaced by a compacted one. All members take their snapshots at
+ * the same entry, and writing a large snapshot takes longer than the takeover timeout. So the new
+ * file is written in the background, while the old file still grows.
  */
 public final class RaftLogStore implements RaftStore, Closeable {
-  /** If the background falls so many snapshots behind, the journal waits for it. */
+  /** If compaction falls this many snapshots behind, the journal compacts on its own thread. */
   static final int MAX_SNAPSHOTS_BEHIND = 5;
-
-  /** A snapshot comes early once appends have been larger than this on average. */
-  public static final long BYTES_PER_APPEND = 16 * 1024;
 
   private final StoredState state = new StoredState();
   private final List<JournalRecord> unflushed = new ArrayList<>();
@@ -48,10 +44,13 @@ public final class RaftLogStore implements RaftStore, Closeable {
   private boolean compacting;
   private long bytesSinceSnapshot;
 
-  /** The file's length when the compaction began. Null without one, and once it is overtaken. */
-  private @Nullable Long compactedLength;
+  /**
+   * The file's length when the background compaction began. Null if none is running, or if the file
+   * has been replaced since.
+   */
+  private @Nullable Long lengthAtCompaction;
 
-  public RaftLogStore(Folder folder, Loop loop, Journal.Settings settings) throws IOException {
+  public RaftLogStore(Folder folder, Loop loop, JournalSettings settings) throws IOException {
     this.folder = folder;
     this.loop = loop;
     this.maxEntriesOnDisk = (long) settings.appendsPerSnapshot() * MAX_SNAPSHOTS_BEHIND;
@@ -61,26 +60,20 @@ public final class RaftLogStore implements RaftStore, Closeable {
     this.bytesSinceSnapshot = Footprint.of(state.log());
   }
 
-  /** Writes changes to a draft, each in a frame of its own. */
-  public static JournalFile write(JournalFile draft, List<? extends JournalRecord> changes)
-      throws IOException {
-    for (JournalRecord change : changes) {
-      draft.write(Codec.encode(new JournalRecord[] {change}));
-    }
-    return draft;
-  }
-
   public StoredState state() {
     return state;
   }
 
-  /** Appends stay in memory until a snapshot covers them, and a few large ones could fill it. */
+  /**
+   * Whether a snapshot is due by size. Appends stay on the heap until a snapshot covers them, and a
+   * few large ones could fill it.
+   */
   boolean wantsSnapshot() {
     return bytesSinceSnapshot > maxBytesBetweenSnapshots;
   }
 
-  public void save(JournalRecord change) throws IOException {
-    add(change);
+  public void save(JournalRecord record) throws IOException {
+    add(record);
     flush();
   }
 
@@ -135,8 +128,8 @@ public final class RaftLogStore implements RaftStore, Closeable {
     boolean outdated = state.snapshotIndex() != snapshotIndexOnDisk;
     if (outdated
         && (snapshotIsFromPeer || state.lastIndex() - snapshotIndexOnDisk > maxEntriesOnDisk)) {
-      JournalFile draft = write(JournalFile.draft(folder, "draft"), state.snapshot());
-      replaceWith(write(draft, state.besidesSnapshot()), state.snapshotIndex());
+      JournalFile draft = JournalFile.draft(folder, "draft").writeEach(state.snapshot());
+      replaceWith(draft.writeEach(state.recordsAfterSnapshot()), state.snapshotIndex());
       snapshotIsFromPeer = false;
       unflushed.clear();
       return;
@@ -146,19 +139,18 @@ public final class RaftLogStore implements RaftStore, Closeable {
       file.write(frame);
       file.sync();
       bytesSinceSnapshot += Math.max(frame.length, Footprint.of(unflushed));
-
       unflushed.clear();
     }
     if (outdated && !compacting) {
       compacting = true;
       List<JournalRecord.SnapshotPart> snapshot = state.snapshot();
-      List<JournalRecord> rest = state.besidesSnapshot();
-      compactedLength = file.length();
+      List<JournalRecord> rest = state.recordsAfterSnapshot();
+      lengthAtCompaction = file.length();
       loop.offload(() -> compact(snapshot, rest));
     }
   }
 
-  /** Only for a file whose last write is known to be whole. */
+  /** Marks the file as cleanly closed. Call this only if the last write is known to be whole. */
   public void seal() throws IOException {
     file.seal();
   }
@@ -170,7 +162,7 @@ public final class RaftLogStore implements RaftStore, Closeable {
 
   private void compact(List<JournalRecord.SnapshotPart> snapshot, List<JournalRecord> rest) {
     try {
-      JournalFile draft = write(write(JournalFile.draft(folder, "next"), snapshot), rest);
+      JournalFile draft = JournalFile.draft(folder, "next").writeEach(snapshot).writeEach(rest);
       draft.sync();
       loop.execute(() -> finishCompaction(draft, snapshot.get(0).index()));
     } catch (IOException e) {
@@ -181,8 +173,8 @@ public final class RaftLogStore implements RaftStore, Closeable {
   private void finishCompaction(JournalFile draft, long index) {
     compacting = false;
     try {
-      if (compactedLength != null) {
-        draft.copyFrames(compactedLength, file.length());
+      if (lengthAtCompaction != null) {
+        draft.copyFrames(lengthAtCompaction, file.length());
         replaceWith(draft, index);
       } else {
         draft.close();
@@ -196,8 +188,8 @@ public final class RaftLogStore implements RaftStore, Closeable {
     JournalFile replaced = file;
     file = draft.publish();
     snapshotIndexOnDisk = snapshotIndex;
-    compactedLength = null;
-    // Closing frees its blocks, which takes long for a large one.
+    lengthAtCompaction = null;
+    // Closing the old file frees its blocks, which takes long if it is large.
     loop.offload(
         () -> {
           try {
@@ -208,8 +200,8 @@ public final class RaftLogStore implements RaftStore, Closeable {
         });
   }
 
-  private void add(JournalRecord change) {
-    state.apply(change);
-    unflushed.add(change);
+  private void add(JournalRecord record) {
+    state.apply(record);
+    unflushed.add(record);
   }
 }

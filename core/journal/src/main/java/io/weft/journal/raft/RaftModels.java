@@ -18,7 +18,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Converts between MicroRaft's objects and the stored form, which owes nothing to the library. */
+/**
+ * Converts between MicroRaft's objects and the stored records, whose format is independent of
+ * MicroRaft.
+ */
 final class RaftModels {
   static final RaftModelFactory FACTORY = new DefaultRaftModelFactory();
 
@@ -45,7 +48,7 @@ final class RaftModels {
       return new JournalRecord.Appended(
           entry.getIndex(), entry.getTerm(), batch.plain(), batch.packed(), null);
     }
-    JournalRecord.ChangeKind move =
+    JournalRecord.ChangeKind kind =
         Stream.of(JournalRecord.ChangeKind.values())
             .filter(each -> mode(each) == change.getMode())
             .findFirst()
@@ -57,7 +60,7 @@ final class RaftModels {
         null,
         new JournalRecord.MembershipChange(
             id(change.getEndpoint()),
-            move,
+            kind,
             ids(change.getMembers()),
             ids(change.getVotingMembers())));
   }
@@ -74,14 +77,15 @@ final class RaftModels {
 
   static RestoredRaftState restored(StoredState state) {
     JournalRecord.Identity identity = state.identity().orElseThrow();
-    JournalRecord.Members founders = state.founders().orElseThrow();
-    // A crash may have come between storing the members and storing the vote that they give.
+    JournalRecord.Members initialVoters = state.initialVoters().orElseThrow();
+    // A crash may have come after the members were stored, but before the identity was marked as
+    // voting.
     boolean voting =
         identity.voting()
             || state.snapshot().stream()
                 .map(JournalRecord.SnapshotPart::members)
                 .findFirst()
-                .orElse(founders)
+                .orElse(initialVoters)
                 .voting()
                 .contains(identity.id());
     String votedFor = state.vote().votedFor();
@@ -91,7 +95,7 @@ final class RaftModels {
             .setLocalEndpoint(new Member(identity.id()))
             .setVoting(voting)
             .build(),
-        view(founders),
+        view(initialVoters),
         FACTORY
             .createRaftTermPersistentStateBuilder()
             .setTerm(state.vote().term())
@@ -142,8 +146,8 @@ final class RaftModels {
         .build();
   }
 
-  static MembershipChangeMode mode(JournalRecord.ChangeKind move) {
-    return switch (move) {
+  static MembershipChangeMode mode(JournalRecord.ChangeKind kind) {
+    return switch (kind) {
       case ADMIT -> MembershipChangeMode.ADD_LEARNER;
       case PROMOTE -> MembershipChangeMode.ADD_OR_PROMOTE_TO_FOLLOWER;
       case REMOVE -> MembershipChangeMode.REMOVE_MEMBER;

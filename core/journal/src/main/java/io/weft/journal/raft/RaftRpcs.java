@@ -59,8 +59,8 @@ final class RaftRpcs {
     return electionToWire(message);
   }
 
-  static RaftMessage fromWire(RaftEndpoint sender, int term, RaftRpc call) {
-    if (call instanceof RaftRpc.AppendEntries appendEntries) {
+  static RaftMessage fromWire(RaftEndpoint sender, int term, RaftRpc rpc) {
+    if (rpc instanceof RaftRpc.AppendEntries appendEntries) {
       return FACTORY
           .createAppendEntriesRequestBuilder()
           .setGroupId(GROUP)
@@ -73,7 +73,7 @@ final class RaftRpcs {
           .setQuerySequenceNumber(appendEntries.round().query())
           .setFlowControlSequenceNumber(appendEntries.round().flow())
           .build();
-    } else if (call instanceof RaftRpc.AppendSucceeded reply) {
+    } else if (rpc instanceof RaftRpc.AppendSucceeded reply) {
       return FACTORY
           .createAppendEntriesSuccessResponseBuilder()
           .setGroupId(GROUP)
@@ -83,7 +83,7 @@ final class RaftRpcs {
           .setQuerySequenceNumber(reply.round().query())
           .setFlowControlSequenceNumber(reply.round().flow())
           .build();
-    } else if (call instanceof RaftRpc.AppendFailed reply) {
+    } else if (rpc instanceof RaftRpc.AppendFailed reply) {
       return FACTORY
           .createAppendEntriesFailureResponseBuilder()
           .setGroupId(GROUP)
@@ -93,9 +93,9 @@ final class RaftRpcs {
           .setQuerySequenceNumber(reply.round().query())
           .setFlowControlSequenceNumber(reply.round().flow())
           .build();
-    } else if (call instanceof RaftRpc.InstallSnapshot offer) {
+    } else if (rpc instanceof RaftRpc.InstallSnapshot offer) {
       return snapshotFromWire(sender, term, offer);
-    } else if (call instanceof RaftRpc.SnapshotPartRequest reply) {
+    } else if (rpc instanceof RaftRpc.SnapshotPartRequest reply) {
       return FACTORY
           .createInstallSnapshotResponseBuilder()
           .setGroupId(GROUP)
@@ -107,7 +107,7 @@ final class RaftRpcs {
           .setFlowControlSequenceNumber(reply.round().flow())
           .build();
     }
-    return electionFromWire(sender, term, call);
+    return electionFromWire(sender, term, rpc);
   }
 
   private static RaftMessage snapshotFromWire(
@@ -130,13 +130,14 @@ final class RaftRpcs {
   }
 
   private static RaftRpc electionToWire(RaftMessage message) {
-    if (message instanceof PreVoteRequest ask) {
-      return new RaftRpc.PreVoteRequest(new Position(ask.getLastLogIndex(), ask.getLastLogTerm()));
+    if (message instanceof PreVoteRequest request) {
+      return new RaftRpc.PreVoteRequest(
+          new Position(request.getLastLogIndex(), request.getLastLogTerm()));
     } else if (message instanceof PreVoteResponse reply) {
       return new RaftRpc.PreVoteResponse(reply.isGranted());
-    } else if (message instanceof VoteRequest ask) {
+    } else if (message instanceof VoteRequest request) {
       return new RaftRpc.VoteRequest(
-          new Position(ask.getLastLogIndex(), ask.getLastLogTerm()), !ask.isSticky());
+          new Position(request.getLastLogIndex(), request.getLastLogTerm()), !request.isSticky());
     } else if (message instanceof VoteResponse reply) {
       return new RaftRpc.VoteResponse(reply.isGranted());
     }
@@ -145,17 +146,17 @@ final class RaftRpcs {
         new Position(trigger.getLastLogIndex(), trigger.getLastLogTerm()));
   }
 
-  private static RaftMessage electionFromWire(RaftEndpoint sender, int term, RaftRpc call) {
-    if (call instanceof RaftRpc.PreVoteRequest ask) {
+  private static RaftMessage electionFromWire(RaftEndpoint sender, int term, RaftRpc rpc) {
+    if (rpc instanceof RaftRpc.PreVoteRequest request) {
       return FACTORY
           .createPreVoteRequestBuilder()
           .setGroupId(GROUP)
           .setSender(sender)
           .setTerm(term)
-          .setLastLogIndex(ask.last().index())
-          .setLastLogTerm(ask.last().term())
+          .setLastLogIndex(request.last().index())
+          .setLastLogTerm(request.last().term())
           .build();
-    } else if (call instanceof RaftRpc.PreVoteResponse reply) {
+    } else if (rpc instanceof RaftRpc.PreVoteResponse reply) {
       return FACTORY
           .createPreVoteResponseBuilder()
           .setGroupId(GROUP)
@@ -163,17 +164,17 @@ final class RaftRpcs {
           .setTerm(term)
           .setGranted(reply.granted())
           .build();
-    } else if (call instanceof RaftRpc.VoteRequest ask) {
+    } else if (rpc instanceof RaftRpc.VoteRequest request) {
       return FACTORY
           .createVoteRequestBuilder()
           .setGroupId(GROUP)
           .setSender(sender)
           .setTerm(term)
-          .setLastLogIndex(ask.last().index())
-          .setLastLogTerm(ask.last().term())
-          .setSticky(!ask.askedFor())
+          .setLastLogIndex(request.last().index())
+          .setLastLogTerm(request.last().term())
+          .setSticky(!request.leadershipTransfer())
           .build();
-    } else if (call instanceof RaftRpc.VoteResponse reply) {
+    } else if (rpc instanceof RaftRpc.VoteResponse reply) {
       return FACTORY
           .createVoteResponseBuilder()
           .setGroupId(GROUP)
@@ -182,7 +183,7 @@ final class RaftRpcs {
           .setGranted(reply.granted())
           .build();
     }
-    Position last = ((RaftRpc.TimeoutNow) call).last();
+    Position last = ((RaftRpc.TimeoutNow) rpc).last();
     return FACTORY
         .createTriggerLeaderElectionRequestBuilder()
         .setGroupId(GROUP)

@@ -16,15 +16,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Carries a Raft node's messages, and on their way makes up for three of MicroRaft's faults. */
+/**
+ * Carries a Raft node's messages. It also works around three of MicroRaft's faults, each of which
+ * is explained where it is handled.
+ */
 final class RaftTransport implements Transport {
-  /** One or two denials may be old ones that came late. */
-  private static final int DENIALS_BEFORE_NEW_TERM = 10;
+  /**
+   * How often a follower must reject entries that it has confirmed before the leader steps down.
+   * One or two rejections may be old replies that came late.
+   */
+  private static final int REJECTIONS_BEFORE_NEW_TERM = 10;
 
-  /** By follower, where its log ends, until the leader has stepped back that far. */
+  /** Where each follower's log ends, kept until the leader has stepped back that far. */
   private final Map<RaftEndpoint, Long> logEnds = new HashMap<>();
 
-  private final Map<RaftEndpoint, Integer> denials = new HashMap<>();
+  private final Map<RaftEndpoint, Integer> rejections = new HashMap<>();
   private final PeerTransport peers;
   private final int group;
   private final Elections elections;
@@ -32,11 +38,11 @@ final class RaftTransport implements Transport {
 
   RaftTransport(
       PeerTransport peers,
-      List<String> founders,
+      List<String> initialVoters,
       Elections elections,
       Supplier<RaftNodeImpl> node) {
     this.peers = peers;
-    this.group = founders.hashCode();
+    this.group = initialVoters.hashCode();
     this.elections = elections;
     this.node = node;
   }
@@ -49,16 +55,17 @@ final class RaftTransport implements Transport {
         && call instanceof RaftRpc.AppendEntries appendEntries
         && appendEntries.after().index() > logEnd
         && appendEntries.round().flow() != 0) {
-      // A leader steps back one entry in each round trip. This one's answer is known.
-      RaftRpc refusal =
+      // MicroRaft's leader steps back only one entry in each round trip. The follower is sure to
+      // reject this request, so the reply is made here.
+      RaftRpc rejection =
           new RaftRpc.AppendFailed(
               appendEntries.after().index() + 1,
               logEnd,
               new RaftRpc.Round(0, appendEntries.round().flow()));
-      handle(target, message.getTerm(), refusal);
+      handle(target, message.getTerm(), rejection);
       return;
     }
-    elections.sent(call);
+    elections.onSend(call);
     String to = RaftModels.id(target);
     peers.send(
         Voter.nameIn(to),
@@ -77,21 +84,22 @@ final class RaftTransport implements Transport {
       return;
     }
     RaftEndpoint sender = new RaftModels.Member(message.from());
-    if (message.call() instanceof RaftRpc.PreVoteResponse && message.term() > state.term() + 1) {
-      // A node ignores the term in a refused pre-vote. If it has the only log that can win, nobody
-      // is ever elected.
+    if (message.rpc() instanceof RaftRpc.PreVoteResponse && message.term() > state.term() + 1) {
+      // MicroRaft ignores the term in a refused pre-vote. If this member has the only log that can
+      // win, no leader would ever be elected.
       node.get().toFollower(message.term());
-    } else if (message.call() instanceof RaftRpc.AppendSucceeded) {
-      denials.remove(sender);
-    } else if (message.call() instanceof RaftRpc.AppendFailed reply
+    } else if (message.rpc() instanceof RaftRpc.AppendSucceeded) {
+      rejections.remove(sender);
+    } else if (message.rpc() instanceof RaftRpc.AppendFailed reply
         && reply.nextIndex() - 1 <= matchIndex(sender)
-        && denials.merge(sender, 1, Integer::sum) >= DENIALS_BEFORE_NEW_TERM) {
-      // Its disk has lost an entry that it confirmed, and only a new leader would send that again.
-      denials.clear();
+        && rejections.merge(sender, 1, Integer::sum) >= REJECTIONS_BEFORE_NEW_TERM) {
+      // The follower's disk has lost an entry that it had confirmed. Only a new leader would send
+      // that entry again.
+      rejections.clear();
       node.get().toFollower(state.term());
     }
-    if (elections.admit(message.term(), message.call())) {
-      handle(sender, message.term(), message.call());
+    if (elections.onReceive(message.term(), message.rpc())) {
+      handle(sender, message.term(), message.rpc());
     }
   }
 
@@ -104,7 +112,7 @@ final class RaftTransport implements Transport {
     node.get().handle(RaftRpcs.fromWire(sender, term, call));
   }
 
-  /** -1 unless this node leads the other. */
+  /** The last index that a follower has confirmed, or -1 unless this member is its leader. */
   private long matchIndex(RaftEndpoint follower) {
     return Optional.ofNullable(node.get().state().leaderState())
         .map(leader -> leader.getFollowerStateOrNull(follower))

@@ -14,13 +14,12 @@ import io.microraft.impl.state.RaftState;
 import io.microraft.impl.task.LeaderElectionTimeoutTask;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.journal.Journal;
-import io.weft.journal.membership.MembershipPlanner;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.messages.RaftRpc;
 import io.weft.journal.messages.Voter;
 import io.weft.journal.storage.Batch;
+import io.weft.journal.storage.JournalRecord;
 import io.weft.protocol.Loop;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,19 +30,23 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 
 /**
- * This member's Raft node. Use it only on the journal's loop, which is the node's thread too. That
- * is why it may look at the node's state, where MicroRaft's public reports would be a turn old.
+ * This member's Raft node. Use it only on the journal's loop, which is also the node's thread. That
+ * makes it safe to read MicroRaft's internal state, which is current where the public reports are
+ * one task behind.
  */
 public final class Replica {
-  /** How long the first member waits after a split vote. Each further one waits a step longer. */
+  /**
+   * How long the first initial voter waits after a split vote. Each further member waits one step
+   * longer.
+   */
   private static final long ELECTION_MILLIS = 1500;
 
   private static final long ELECTION_STEP_MILLIS = 600;
   private static final int APPENDS_PER_MESSAGE = 64;
-  private static final Object CONFIRM_LEAD = "confirm";
+  private static final Object CONFIRM_LEADERSHIP = "confirm";
 
   private final CommittedState committed = new CommittedState();
-  private final List<String> founders;
+  private final List<String> initialVoters;
   private final RaftClock clock;
   private final RaftTransport transport;
   private final RaftNodeImpl node;
@@ -52,34 +55,34 @@ public final class Replica {
   private long leaderHeardAtMillis;
 
   public Replica(
-      Journal.Settings settings,
+      JournalSettings settings,
       RaftLogStore store,
       Loop loop,
       RaftClock clock,
       PeerTransport peers,
       Random random) {
-    this.founders = store.state().founders().orElseThrow().members();
+    this.initialVoters = store.state().initialVoters().orElseThrow().members();
     this.clock = clock;
     Elections elections = new Elections(loop, clock, this::node);
-    this.transport = new RaftTransport(peers, founders, elections, this::node);
-    int rank = founders.stream().map(Voter::nameIn).toList().indexOf(settings.name());
+    this.transport = new RaftTransport(peers, initialVoters, elections, this::node);
+    int rank = initialVoters.stream().map(Voter::nameIn).toList().indexOf(settings.name());
     RaftConfig config =
         RaftConfig.newBuilder()
-            // A group of one has nobody to hear them.
+            // A group of one has no follower to send heartbeats to.
             .setLeaderHeartbeatPeriodSecs(settings.size() == 1 ? RaftClock.TIMEOUT_SECONDS / 2 : 1)
             .setLeaderHeartbeatTimeoutSecs(RaftClock.TIMEOUT_SECONDS)
             .setLeaderElectionTimeoutMillis(
                 ELECTION_MILLIS
                     + ELECTION_STEP_MILLIS
-                        * (rank < 0 ? founders.size() + random.nextInt(3) : rank))
+                        * (rank < 0 ? initialVoters.size() + random.nextInt(3) : rank))
             .setCommitCountToTakeSnapshot(settings.appendsPerSnapshot())
             // A full log leaves a new leader no room for its first entry. With one append in
-            // flight, only elections can fill this. At a start, it must hold all that the file
-            // does.
+            // flight, only elections can fill the log. At a start, the log must hold every entry in
+            // the file.
             .setMaxPendingLogEntryCount(
                 Math.max(1000, settings.appendsPerSnapshot() * RaftLogStore.MAX_SNAPSHOTS_BEHIND))
             .setAppendEntriesRequestBatchSize(APPENDS_PER_MESSAGE)
-            // Or a lagging follower installs one snapshot after another.
+            // Otherwise a lagging follower installs one snapshot after another.
             .setTransferSnapshotsFromFollowersEnabled(false)
             .setRaftNodeReportPublishPeriodSecs(Integer.MAX_VALUE)
             .build();
@@ -92,7 +95,7 @@ public final class Replica {
                 .setStore(store)
                 .setStateMachine(committed)
                 .setTransport(transport)
-                .setExecutor(new OnLoop(loop, clock, elections))
+                .setExecutor(new LoopExecutor(loop, clock, elections))
                 .setClock(clock)
                 .setRandom(random)
                 .build();
@@ -100,7 +103,7 @@ public final class Replica {
     this.logSizeLimit = new LogSizeLimit(node, store, settings);
   }
 
-  private record OnLoop(Loop loop, RaftClock clock, Elections elections)
+  private record LoopExecutor(Loop loop, RaftClock clock, Elections elections)
       implements RaftNodeExecutor {
     @Override
     public void execute(Runnable task) {
@@ -115,7 +118,7 @@ public final class Replica {
     @Override
     public void schedule(Runnable task, long delay, TimeUnit unit) {
       if (task instanceof LeaderElectionTimeoutTask) {
-        elections.begun(unit.toMillis(delay));
+        elections.onCandidacy(unit.toMillis(delay));
       } else {
         loop.after(clock.toReal(unit.toMillis(delay)), task);
       }
@@ -127,18 +130,18 @@ public final class Replica {
   }
 
   public void receive(PeerMessage.Raft message) {
-    if (message.call() instanceof RaftRpc.AppendEntries
-        || message.call() instanceof RaftRpc.InstallSnapshot) {
+    if (message.rpc() instanceof RaftRpc.AppendEntries
+        || message.rpc() instanceof RaftRpc.InstallSnapshot) {
       leaderHeardAtMillis = clock.awakeMillis();
     }
     transport.receive(message);
   }
 
-  public List<String> founders() {
-    return founders;
+  public List<String> initialVoters() {
+    return initialVoters;
   }
 
-  /** Throws if an entry could not be applied. */
+  /** Returns the committed state, or throws if an entry could not be applied. */
   public ClusterState committed() {
     return committed.get();
   }
@@ -147,7 +150,7 @@ public final class Replica {
     return committed.spareState();
   }
 
-  public void boundLog() {
+  public void enforceLogSizeLimit() {
     logSizeLimit.enforce();
   }
 
@@ -165,29 +168,35 @@ public final class Replica {
     return state.term();
   }
 
-  public boolean leads() {
+  public boolean isLeader() {
     return state.role() == RaftRole.LEADER;
   }
 
-  public boolean votes() {
+  public boolean isVoter() {
     return state.role() != RaftRole.LEARNER;
   }
 
-  /** Whether all that it has is committed. For a leader, that includes an entry of its own term. */
-  public boolean isSettled() {
+  /**
+   * Whether every entry in the log is committed and applied. A leader's log includes an entry of
+   * its own term.
+   */
+  public boolean isFullyApplied() {
     return state.lastApplied() == state.log().lastLogOrSnapshotIndex();
   }
 
-  /** The name of the leader that this member follows, if that has missed two heartbeats. */
+  /** The name of this member's leader, if the leader has missed two heartbeats. */
   public Optional<String> silentLeader() {
     return Optional.ofNullable(state.leader())
         .filter(
-            leader -> !leads() && clock.awakeMillis() - leaderHeardAtMillis > clock.toReal(2000))
+            leader -> !isLeader() && clock.awakeMillis() - leaderHeardAtMillis > clock.toReal(2000))
         .map(leader -> Voter.nameIn(RaftModels.id(leader)));
   }
 
-  /** A leader goes by its followers' replies, and any other member by {@code isHeard}. */
-  public List<Voter> seats(Predicate<String> isHeard) {
+  /**
+   * Lists the voters and learners. {@code isReachable} says whose hellos arrive. A leader also
+   * requires a recent reply from each follower.
+   */
+  public List<Voter> voters(Predicate<String> isReachable) {
     LeaderState leader = state.leaderState();
     List<Voter> voters = new ArrayList<>();
     for (RaftEndpoint member : state.members()) {
@@ -195,15 +204,15 @@ public final class Replica {
       boolean voting = state.isVotingMember(member);
       FollowerState follower = leader == null ? null : leader.getFollowerStateOrNull(member);
       if (follower == null) {
-        voters.add(new Voter(id, voting, isHeard.test(id), leader == null ? null : 0L));
+        voters.add(new Voter(id, voting, isReachable.test(id), leader == null ? null : 0L));
       } else if (follower.matchIndex() == 0) {
-        voters.add(new Voter(id, voting, voting && isHeard.test(id), null));
+        voters.add(new Voter(id, voting, voting && isReachable.test(id), null));
       } else {
         voters.add(
             new Voter(
                 id,
                 voting,
-                isHeard.test(id)
+                isReachable.test(id)
                     && clock.millis() - follower.responseTimestamp() < RaftClock.TIMEOUT_MILLIS,
                 Math.max(0, state.commitIndex() - follower.matchIndex())));
       }
@@ -211,8 +220,11 @@ public final class Replica {
     return voters;
   }
 
-  /** MicroRaft counts members without a vote, too, when it asks itself whether to step down. */
-  public void stepDownIfAlone() {
+  /**
+   * Steps down if too few voters answer. MicroRaft's own check is not enough, because it counts
+   * learners too.
+   */
+  public void checkQuorum() {
     LeaderState leader = state.leaderState();
     long answering =
         leader == null
@@ -228,7 +240,7 @@ public final class Replica {
     }
   }
 
-  /** Gives up the lead and stands again at once. The others vote without waiting for a timeout. */
+  /** Steps down and starts an election at once. The peers vote without waiting for a timeout. */
   public void beginNewTerm() {
     node.toFollower(state.term());
     if (state.leaderElectionQuorumSize() == 1) {
@@ -240,19 +252,19 @@ public final class Replica {
 
   public CompletableFuture<?> append(List<Entry> entries) {
     return entries.isEmpty()
-        ? node.query(CONFIRM_LEAD, QueryPolicy.LINEARIZABLE, Optional.empty(), Optional.empty())
+        ? node.query(
+            CONFIRM_LEADERSHIP, QueryPolicy.LINEARIZABLE, Optional.empty(), Optional.empty())
         : node.replicate(Batch.of(entries));
   }
 
-  public CompletableFuture<?> reseat(MembershipPlanner.Change change) {
+  public CompletableFuture<?> changeMembership(String id, JournalRecord.ChangeKind kind) {
     return node.changeMembership(
-        new RaftModels.Member(change.id()),
-        RaftModels.mode(change.move()),
-        node.getCommittedMembers().getLogIndex());
+        new RaftModels.Member(id), RaftModels.mode(kind), node.getCommittedMembers().getLogIndex());
   }
 
   /**
-   * Completes when this member has stepped down. Appends that are in flight would make it time out.
+   * Transfers the leadership, and completes when this member has stepped down. Appends that are
+   * still in flight would make the transfer time out.
    */
   public CompletableFuture<?> transferTo(Voter successor) {
     return node.transferLeadership(new RaftModels.Member(successor.id()));

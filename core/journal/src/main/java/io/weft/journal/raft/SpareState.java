@@ -10,13 +10,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A second copy of the committed state, kept ready for the next engine. A large one takes most of a
- * second to make, which neither a takeover nor the journal's thread can spare.
+ * A second copy of the committed state, kept ready for the next engine. Copying a large state takes
+ * most of a second, which would delay a takeover and stall the journal's thread.
  */
 public final class SpareState {
   private @Nullable ClusterState ready;
 
-  /** While a copy is being made, what has been committed since. */
+  /** The entries committed since the copying began, or null if no copy is being made. */
   private @Nullable List<Entry> missed;
 
   private long generation;
@@ -29,7 +29,7 @@ public final class SpareState {
     }
   }
 
-  /** Begins to make one, unless there is one or it is on its way. */
+  /** Begins to make a copy in the background, unless one is ready or being made. */
   public void prepare(ClusterState committed, Loop loop) {
     if (ready != null || missed != null) {
       return;

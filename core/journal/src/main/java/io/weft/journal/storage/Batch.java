@@ -16,26 +16,27 @@ import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operation in a log entry. A large one is deflated JSON. It is then encoded once for the disk
- * and all followers, and until the next snapshot takes a twentieth of the heap.
+ * The engine's entries in one entry of Raft's log. A large batch is packed as deflated JSON. It is
+ * then encoded only once for the disk and all followers, and takes a twentieth of the heap while it
+ * waits for the next snapshot.
  */
 public record Batch(List<Entry> plain, @Nullable Blob packed) {
   public static final Batch EMPTY = new Batch(List.of(), null);
 
-  private static final int FEWEST_TO_PACK = 16;
+  private static final int MIN_ENTRIES_TO_PACK = 16;
 
   public static Batch of(List<Entry> entries) {
-    if (entries.size() < FEWEST_TO_PACK) {
+    if (entries.size() < MIN_ENTRIES_TO_PACK) {
       return new Batch(entries, null);
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    Deflater quickest = new Deflater(Deflater.BEST_SPEED);
-    try (OutputStream out = new DeflaterOutputStream(bytes, quickest)) {
+    Deflater deflater = new Deflater(Deflater.BEST_SPEED);
+    try (OutputStream out = new DeflaterOutputStream(bytes, deflater)) {
       out.write(Codec.encode(entries.toArray(Entry[]::new)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {
-      quickest.end();
+      deflater.end();
     }
     return new Batch(List.of(), new Blob(bytes.toByteArray()));
   }

@@ -12,9 +12,10 @@ import java.nio.file.StandardOpenOption;
 import java.util.function.Predicate;
 
 /**
- * A real folder.
+ * A {@link Folder} on a real disk.
  *
- * @param awaitsRoom hears why a write has failed, and returns true once it is worth repeating
+ * @param awaitsRoom is given the cause of a failed write. It may wait for free space, and returns
+ *     true if the write should be repeated.
  */
 public record DiskFolder(Path path, Predicate<IOException> awaitsRoom) implements Folder {
   public DiskFolder(Path path) {
@@ -48,7 +49,7 @@ public record DiskFolder(Path path, Predicate<IOException> awaitsRoom) implement
           try {
             channel.write(rest);
           } catch (IOException e) {
-            // A failed sync may have dropped pages, so only a write is ever repeated.
+            // Only a write is ever repeated, never a sync: a failed sync may have dropped pages.
             if (!awaitsRoom.test(e)) {
               throw e;
             }

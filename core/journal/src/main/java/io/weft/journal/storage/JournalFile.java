@@ -3,6 +3,7 @@ package io.weft.journal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Refusal;
+import io.weft.protocol.Codec;
 import io.weft.protocol.Versions;
 import io.weft.protocol.document.IoErrors;
 import java.io.Closeable;
@@ -11,6 +12,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
@@ -18,13 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A file of checksummed frames.
+ * The journal's file, which is a sequence of checksummed frames.
  *
- * <p>It begins with {@code WEFTJRNL} and a 32-bit version. A frame is its payload's length, the
- * payload's CRC-32C, the CRC-32C of those eight bytes, and the payload. Each frame is on disk
- * before the next is written, so a crash can tear only the last. A bad frame anywhere else is
- * damage. A file that is finished or closed ends in an empty frame, so that damage to its last real
- * one is not taken for a tear.
+ * <p>The file begins with {@code WEFTJRNL} and a 32-bit version. A frame is its payload's length,
+ * the payload's CRC-32C, the CRC-32C of those eight bytes, and the payload. Each frame is on disk
+ * before the next is written, so a crash can tear only the last frame. A bad frame anywhere else is
+ * damage. A file that is published or closed ends in an empty frame, so that damage to its last
+ * real frame is not mistaken for a torn write.
  */
 public final class JournalFile implements Closeable {
   public static final String NAME = "journal";
@@ -64,7 +66,7 @@ public final class JournalFile implements Closeable {
     return file;
   }
 
-  /** Begins a file that is not the journal until it is published. */
+  /** Begins a new file, which becomes the journal only when it is published. */
   public static JournalFile draft(Folder folder, String suffix) throws IOException {
     String name = NAME + "." + suffix;
     Folder.Output out = folder.append(name, 0);
@@ -72,7 +74,7 @@ public final class JournalFile implements Closeable {
     return new JournalFile(folder, name, out, FILE_HEADER_BYTES);
   }
 
-  /** Gives the journal a name that no earlier one has had, and returns that for people. */
+  /** Renames the journal to an unused name, and returns that name as messages should show it. */
   public static String setAside(Folder folder) throws IOException {
     int number = 1;
     while (number < MAX_SET_ASIDE && folder.has(NAME + ".old-" + number)) {
@@ -83,24 +85,33 @@ public final class JournalFile implements Closeable {
   }
 
   /**
-   * Returns the offset at which the intact frames end. It changes nothing. A frame of version 1 may
-   * be larger than the heap, so one stream checks each frame, and a second follows for the reader.
+   * Hands every payload to {@code reader} without changing the file, and returns the offset at
+   * which the intact frames end. A frame of version 1 may be larger than the heap, so one stream
+   * checks each frame, and a second stream follows for the reader.
    */
   public static long read(Folder folder, Consumer<InputStream> reader) throws IOException {
     try (InputStream in = folder.read(NAME);
-        InputStream behind = folder.read(NAME)) {
+        InputStream payloads = folder.read(NAME)) {
       readVersion(folder.describe(NAME), in);
-      behind.skipNBytes(FILE_HEADER_BYTES);
-      return readFrames(folder.describe(NAME), in, behind, reader);
+      payloads.skipNBytes(FILE_HEADER_BYTES);
+      return readFrames(folder.describe(NAME), in, payloads, reader);
     }
   }
 
-  /** In the journal itself, a sync must follow each write. */
+  /** Writes one frame. Unless this file is a draft, a sync must follow each write. */
   public void write(byte[] payload) throws IOException {
     ByteBuffer frame = ByteBuffer.allocate(FRAME_HEADER_BYTES + payload.length);
     frame.putInt(payload.length).putInt(checksum(payload, payload.length));
     out.write(frame.putInt(checksum(frame.array(), 8)).put(payload).array());
     length += frame.capacity();
+  }
+
+  /** Writes records to this draft, each in a frame of its own, and returns the draft. */
+  public JournalFile writeEach(List<? extends JournalRecord> records) throws IOException {
+    for (JournalRecord record : records) {
+      write(Codec.encode(new JournalRecord[] {record}));
+    }
+    return this;
   }
 
   public long length() {
@@ -122,13 +133,14 @@ public final class JournalFile implements Closeable {
     out.sync();
   }
 
-  /** Makes this draft the journal, atomically, and returns it as that. */
+  /** Atomically makes this draft the journal, and returns the journal. */
   public JournalFile publish() throws IOException {
     seal();
     folder.rename(name, NAME);
     return new JournalFile(folder, NAME, out, length);
   }
 
+  /** Ends the file with an empty frame, which shows that the frame before it was written whole. */
   public void seal() throws IOException {
     write(new byte[0]);
     sync();
@@ -140,8 +152,8 @@ public final class JournalFile implements Closeable {
   }
 
   /**
-   * Copies the frames under today's version. An earlier release then refuses the file by its
-   * number, where it would otherwise skip the fields that it does not know.
+   * Copies the frames into a file of the current version. An earlier release then refuses the file
+   * by its version, instead of skipping the fields that it does not know.
    */
   private static JournalFile migrate(Folder folder, long intact) throws IOException {
     JournalFile draft = draft(folder, "draft");
@@ -169,7 +181,7 @@ public final class JournalFile implements Closeable {
   }
 
   private static long readFrames(
-      String file, InputStream in, InputStream behind, Consumer<InputStream> reader)
+      String file, InputStream in, InputStream payloads, Consumer<InputStream> reader)
       throws IOException {
     long offset = FILE_HEADER_BYTES;
     while (true) {
@@ -191,14 +203,14 @@ public final class JournalFile implements Closeable {
         }
         return offset;
       }
-      behind.skipNBytes(FRAME_HEADER_BYTES);
-      FramePayload payload = new FramePayload(behind, length);
+      payloads.skipNBytes(FRAME_HEADER_BYTES);
+      FramePayload payload = new FramePayload(payloads, length);
       try {
         if (length > 0) {
           reader.accept(payload);
         }
       } catch (IllegalArgumentException e) {
-        // Its checksums hold, so this is no damage, and a repair would throw good records away.
+        // The checksums are right, so this is not damage. A repair would throw good records away.
         throw Refusal.failed(
             "%s has a record at byte %d that this Weft cannot read (%s); use the version that wrote it"
                 .formatted(file, offset, IoErrors.describe(e)));

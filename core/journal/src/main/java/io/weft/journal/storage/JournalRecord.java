@@ -13,13 +13,19 @@ import org.jspecify.annotations.Nullable;
 public sealed interface JournalRecord {
   record Identity(String id, boolean voting) implements JournalRecord {}
 
-  /** As a change of its own, it names those who founded the group. */
+  /**
+   * The members of the group. As a record of its own, outside a snapshot, it names the initial
+   * voters.
+   */
   record Members(long logIndex, List<String> members, List<String> voting)
       implements JournalRecord {}
 
   record Vote(int term, @Nullable String votedFor) implements JournalRecord {}
 
-  /** It holds entries, perhaps as a {@link Batch} packs them, or a change of the group. */
+  /**
+   * An entry of Raft's log. It holds either the engine's entries, plain or packed as in a {@link
+   * Batch}, or a membership change in {@code reseating}.
+   */
   record Appended(
       long index,
       int term,
@@ -38,11 +44,11 @@ public sealed interface JournalRecord {
       long index, int term, int part, int parts, Members members, List<Image> images)
       implements JournalRecord {}
 
-  /** One member's move, and the group as it then stands. */
+  /** A change to one member, and the group's members after that change. */
   record MembershipChange(
       String member, ChangeKind move, List<String> members, List<String> voting) {}
 
-  /** A member is admitted without a vote, and promoted once it has caught up. */
+  /** A member is admitted as a learner, and promoted to a voter once it has caught up. */
   enum ChangeKind {
     ADMIT,
     PROMOTE,

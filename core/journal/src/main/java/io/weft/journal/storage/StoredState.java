@@ -12,35 +12,38 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The sum of all {@link JournalRecord} changes, which is what a compacted file holds. */
+/**
+ * Raft's persistent state: the result of applying every {@link JournalRecord} in order. A compacted
+ * file holds just this state.
+ */
 public final class StoredState {
   private final NavigableMap<Long, JournalRecord.Appended> log = new TreeMap<>();
   private final NavigableMap<Long, Map<Integer, JournalRecord.SnapshotPart>> unfinishedSnapshots =
       new TreeMap<>();
   private List<JournalRecord.SnapshotPart> snapshot = List.of();
   private JournalRecord.@Nullable Identity identity;
-  private JournalRecord.@Nullable Members founders;
+  private JournalRecord.@Nullable Members initialVoters;
   private JournalRecord.Vote vote = new JournalRecord.Vote(0, null);
 
   public void applyFrame(InputStream frame) {
     Stream.of(Codec.decode(frame, JournalRecord[].class)).forEach(this::apply);
   }
 
-  public void apply(JournalRecord change) {
-    if (change instanceof JournalRecord.Identity changed) {
+  public void apply(JournalRecord record) {
+    if (record instanceof JournalRecord.Identity changed) {
       identity = changed;
-    } else if (change instanceof JournalRecord.Members changed) {
-      founders = changed;
-    } else if (change instanceof JournalRecord.Vote changed) {
+    } else if (record instanceof JournalRecord.Members changed) {
+      initialVoters = changed;
+    } else if (record instanceof JournalRecord.Vote changed) {
       vote = changed;
-    } else if (change instanceof JournalRecord.Appended appended) {
+    } else if (record instanceof JournalRecord.Appended appended) {
       log.put(appended.index(), appended);
-    } else if (change instanceof JournalRecord.Truncated truncated) {
+    } else if (record instanceof JournalRecord.Truncated truncated) {
       log.tailMap(truncated.fromIndex(), true).clear();
-    } else if (change instanceof JournalRecord.SnapshotPart part) {
+    } else if (record instanceof JournalRecord.SnapshotPart part) {
       collect(part);
     } else {
-      throw new IllegalArgumentException("no rule applies " + change);
+      throw new IllegalArgumentException("no rule applies " + record);
     }
   }
 
@@ -48,8 +51,8 @@ public final class StoredState {
     return Optional.ofNullable(identity);
   }
 
-  public Optional<JournalRecord.Members> founders() {
-    return Optional.ofNullable(founders);
+  public Optional<JournalRecord.Members> initialVoters() {
+    return Optional.ofNullable(initialVoters);
   }
 
   public JournalRecord.Vote vote() {
@@ -72,7 +75,7 @@ public final class StoredState {
     return log.values();
   }
 
-  /** Whether a snapshot only sums up entries that the log has. */
+  /** Whether the log has the last entry that a snapshot covers. */
   public boolean leadsUpTo(JournalRecord.SnapshotPart part) {
     JournalRecord.Appended last = log.get(part.index());
     return last != null && last.term() == part.term();
@@ -82,14 +85,14 @@ public final class StoredState {
     unfinishedSnapshots.remove(index);
   }
 
-  /** The fewest changes that rebuild this state from its snapshot. */
-  public List<JournalRecord> besidesSnapshot() {
-    List<JournalRecord> changes = new ArrayList<>();
-    identity().ifPresent(changes::add);
-    founders().ifPresent(changes::add);
-    changes.add(vote);
-    changes.addAll(log.values());
-    return changes;
+  /** The fewest records that rebuild this state when they follow its snapshot. */
+  public List<JournalRecord> recordsAfterSnapshot() {
+    List<JournalRecord> records = new ArrayList<>();
+    identity().ifPresent(records::add);
+    initialVoters().ifPresent(records::add);
+    records.add(vote);
+    records.addAll(log.values());
+    return records;
   }
 
   private void collect(JournalRecord.SnapshotPart part) {
@@ -99,7 +102,8 @@ public final class StoredState {
     if (parts.size() == part.parts()) {
       snapshot = List.copyOf(parts.values());
       unfinishedSnapshots.headMap(part.index(), true).clear();
-      // Entries that do not lead up to it are a deposed leader's, whatever their index.
+      // If the log does not lead up to the snapshot, all its entries are a deposed leader's,
+      // whatever their index.
       (leadsUpTo(part) ? log.headMap(part.index(), true) : log).clear();
     }
   }

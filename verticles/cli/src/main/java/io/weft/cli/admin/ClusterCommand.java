@@ -143,7 +143,7 @@ public final class ClusterCommand implements Subcommand {
       throws IOException {
     int apps = ClusterState.restore(contents.images()).apps().size();
     Optional<String> replaced =
-        UnsafeRecovery.begin(
+        UnsafeRecovery.bootstrap(
             new DiskFolder(settings.dataDir()),
             settings.id(),
             contents,

@@ -81,7 +81,7 @@ public final class BlobCollector extends VerticleBase {
 
   private boolean knowsWhatIsInUse() {
     QuorumStatus now = manager.status();
-    if (!now.isInStep(settings.id())) {
+    if (!now.isInSync(settings.id())) {
       outOfStepAtNanos = System.nanoTime();
     }
     return now.isActive(settings.id())

@@ -102,11 +102,11 @@ public final class BlobReplicator extends VerticleBase {
             .map(
                 member ->
                     bus.request(
-                        BUS_NAME + "@" + requireNonNull(member.card()).endpoint(),
+                        BUS_NAME + "@" + requireNonNull(member.info()).endpoint(),
                         new Frame.ReplicateBlob(sha256),
                         COPY_TIMEOUT_MILLIS))
             .toList();
-    int needed = now.votes() / 2;
+    int needed = now.voterCount() / 2;
     Promise<Void> majority = Promise.promise();
     Runnable count =
         () -> {
@@ -156,7 +156,7 @@ public final class BlobReplicator extends VerticleBase {
           fetched.recover(
               earlier ->
                   downloader
-                      .download(requireNonNull(member.card()).url() + PATH + sha256, proof, draft)
+                      .download(requireNonNull(member.info()).url() + PATH + sha256, proof, draft)
                       .onFailure(cause -> store.discard(draft))
                       .compose(saved -> store.commit(draft, sha256))
                       .recover(
@@ -174,12 +174,13 @@ public final class BlobReplicator extends VerticleBase {
   }
 
   private Stream<QuorumStatus.Member> others(QuorumStatus now) {
-    return now.members().stream().filter(member -> member.heard() && !member.name().equals(self));
+    return now.members().stream()
+        .filter(member -> member.reachable() && !member.name().equals(self));
   }
 
   private void scheduleBackfill() {
     long shortestMillis =
-        missing == 0 && status.get().isInStep(self) ? BACKFILL_MILLIS : CATCHING_UP_MILLIS;
+        missing == 0 && status.get().isInSync(self) ? BACKFILL_MILLIS : CATCHING_UP_MILLIS;
     vertx.setTimer(
         Math.max(shortestMillis, REST_FACTOR * lastLookMillis),
         due ->

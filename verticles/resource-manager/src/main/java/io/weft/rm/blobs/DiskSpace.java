@@ -117,12 +117,12 @@ public final class DiskSpace {
   /** A blob needs room on a majority, whose disks may be smaller than this one. */
   private long roomOfMajority() {
     QuorumStatus now = status.get();
-    int copies = now.votes() / 2;
+    int copies = now.voterCount() / 2;
     return copies == 0
         ? Long.MAX_VALUE
         : now.members().stream()
-            .filter(member -> member.heard() && !member.name().equals(settings.id()))
-            .map(member -> requireNonNull(member.card()).roomBytes())
+            .filter(member -> member.reachable() && !member.name().equals(settings.id()))
+            .map(member -> requireNonNull(member.info()).roomBytes())
             .sorted(Comparator.reverseOrder())
             .skip(copies - 1)
             .findFirst()

@@ -86,7 +86,7 @@ public record SiteFiles(Supplier<QuorumStatus> standing, TokenSigners signers) {
 
   private List<MemberInfo> gateways() {
     return standing.get().members().stream()
-        .map(QuorumStatus.Member::card)
+        .map(QuorumStatus.Member::info)
         .filter(info -> info != null && info.ports().containsKey(CLIENT_PORT))
         .toList();
   }

@@ -1,0 +1,28 @@
+package io.weft.journal.raft;
+
+import java.time.Duration;
+
+/**
+ * The settings of one member of the journal's group.
+ *
+ * @param name the member's name, which is the {@code id} in its ResourceManager's settings
+ * @param size how many members the group should have
+ * @param timeout how long a leader may be silent before the others elect another
+ * @param appendsPerSnapshot bounds the size of the file, and the replay at a restart
+ * @param bytesPerSnapshot bounds the heap that the appends since the last snapshot take
+ */
+public record JournalSettings(
+    String name, int size, Duration timeout, int appendsPerSnapshot, long bytesPerSnapshot) {
+  /** By default, a snapshot is taken early if the appends are larger than this on average. */
+  private static final long BYTES_PER_APPEND = 16 * 1024;
+
+  public JournalSettings(String name, int size, Duration timeout, int appendsPerSnapshot) {
+    this(name, size, timeout, appendsPerSnapshot, appendsPerSnapshot * BYTES_PER_APPEND);
+  }
+
+  /** Limits the appends since the last snapshot to a sixteenth of the heap. */
+  public JournalSettings within(long heapBytes) {
+    return new JournalSettings(
+        name, size, timeout, appendsPerSnapshot, Math.min(bytesPerSnapshot, heapBytes / 16));
+  }
+}
