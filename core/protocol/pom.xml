@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-protocol</artifactId>
-  <description>Versioned messages, their codec, and the reader of the files that users write.</description>
+  <description>The messages between Weft's processes, their codec, archives, and the readers of specs and settings.</description>
 
   <dependencies>
     <dependency>

@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-sdk</artifactId>
-  <description>The master verticle and the client.</description>
+  <description>The public SDK: the base classes of masters, tasks and workers, and the Java client.</description>
 
   <properties>
     <weft.internal>false</weft.internal>

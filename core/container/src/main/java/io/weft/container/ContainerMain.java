@@ -20,34 +20,40 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** Runs one verticle, as the NodeManager has written down beside the working directory. */
+/**
+ * The main class of a verticle's JVM. It runs the verticle that the {@link Boot} file beside the
+ * working directory names.
+ */
 public final class ContainerMain {
-  /** Relative, since the path of a socket holds only about 100 bytes. */
-  private static final Path FOLDER = Path.of("..");
+  /**
+   * The container directory. The path is relative, since a socket's path holds only about 100
+   * bytes.
+   */
+  private static final Path CONTAINER_DIR = Path.of("..");
 
   private ContainerMain() {}
 
   public static void main(String[] args) throws IOException {
-    Boot boot = LinkCodec.decode(Files.readAllBytes(FOLDER.resolve(Boot.FILE)), Boot.class);
+    Boot boot = LinkCodec.decode(Files.readAllBytes(CONTAINER_DIR.resolve(Boot.FILE)), Boot.class);
     try {
-      QuickExit.prepare(run(boot, FOLDER.resolve(Boot.SOCKET)));
+      QuickExit.prepare(run(boot, CONTAINER_DIR.resolve(Boot.SOCKET)));
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       Throwable reported = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
-      boolean hadStarted = reported instanceof VerticleHost.Threw;
+      boolean hadStarted = reported instanceof VerticleHost.FailedAfterStart;
       Throwable cause = hadStarted ? requireNonNull(reported.getCause()) : reported;
-      Boot.TerminationMessage words =
+      Boot.TerminationMessage message =
           new Boot.TerminationMessage(
               cause instanceof OutOfMemoryError, StartFailures.describe(cause), hadStarted);
       Files.write(
-          FOLDER.resolve(Boot.LAST_WORDS),
-          LinkCodec.encode(words, Boot.TerminationMessage.class).getBytes());
+          CONTAINER_DIR.resolve(Boot.LAST_WORDS),
+          LinkCodec.encode(message, Boot.TerminationMessage.class).getBytes());
       VerticleHost.report(boot.verticle() + " failed", cause);
       System.exit(1);
     }
     System.exit(0);
   }
 
-  /** Returns its Vert.x once the verticle has stopped. */
+  /** Runs the verticle, and returns its Vert.x once the verticle has stopped. */
   static Vertx run(Boot boot, Path socket) throws IOException, ReflectiveOperationException {
     ClassLoader classes =
         boot.isolatedJars().isEmpty()
@@ -88,7 +94,11 @@ public final class ContainerMain {
     }
   }
 
-  /** A thread that has called exit never returns, and it may be the one that the verticle needs. */
+  /**
+   * Stops the verticle within its grace, unless the shutdown came from a call of {@code exit}. A
+   * thread that has called {@code exit} never returns, and the verticle may need that thread to
+   * stop.
+   */
   private static void stopOnSignal(VerticleHost host, CompletableFuture<Void> ended, Boot boot) {
     boolean exitWasCalled =
         ended.isDone()

@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Carries a master's calls and events over the link to its NodeManager. Use it on the link's
- * context.
+ * Carries a master's calls and events over the link to its NodeManager. Use this class only on the
+ * link's context.
  */
 final class MasterLink {
   private final NodeLink link;
@@ -29,7 +29,7 @@ final class MasterLink {
     return channel.host(master);
   }
 
-  void deployed() {
+  void onDeployed() {
     deployed = true;
     connect();
   }
@@ -38,13 +38,14 @@ final class MasterLink {
     if (message instanceof ToContainer.Online || message instanceof ToContainer.Offline) {
       online = message instanceof ToContainer.Online;
       connect();
-    } else if (message instanceof ToContainer.ToMaster told && deployed) {
-      channel.deliver(told.event());
+    } else if (message instanceof ToContainer.ToMaster toMaster && deployed) {
+      channel.deliver(toMaster.event());
     }
   }
 
   /**
-   * A call of an earlier connection could overtake those that this one repeats, so it is dropped.
+   * Gives the master a new connection, if it can have one. Calls of an earlier connection are
+   * dropped, since they could overtake the calls that the new connection repeats.
    */
   private void connect() {
     long own = ++connections;

@@ -7,8 +7,9 @@ import java.util.Map;
 import java.util.Properties;
 
 /**
- * A JVM that is started before its verticle is known. It rehearses a start, and goes on as {@link
- * ContainerMain} once its NodeManager has written the container's variables to its standard input.
+ * The main class of a spare JVM, which is started before its verticle is known. The JVM warms up,
+ * and continues as {@link ContainerMain} once its NodeManager has written the container's
+ * environment variables to its standard input.
  */
 public final class SpareMain {
   /** Java has no other way to change what {@link System#getenv} returns. */

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Puts the ways in which a verticle fails to start into one line each. */
+/** Explains in one line why a verticle failed to start. */
 final class StartFailures {
   /** Java 17's class files have the version 61. */
   private static final int CLASS_VERSION_OFFSET = 44;

@@ -9,13 +9,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads a user's jars ahead of Weft's, so that the user's code sees its own Jackson where that is
- * too old for Vert.x. Only what the two must share comes from Weft first.
+ * Loads classes from a user's jars ahead of Weft's, so that the user's code keeps its own Jackson
+ * even if that is too old for Vert.x. Only the packages that both sides must share come from Weft
+ * first.
  */
 final class UserClassLoader extends URLClassLoader {
   /**
-   * With Jackson's annotations shared, {@code JsonObject.mapFrom} heeds those on the user's
-   * classes.
+   * The packages that always come from Weft. Jackson's annotations are among them, so that {@code
+   * JsonObject.mapFrom} sees the annotations on the user's classes.
    */
   private static final List<String> SHARED =
       List.of(

@@ -23,7 +23,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one verticle from its deployment to its end. Its state lives on the link's context. */
+/**
+ * Deploys one verticle, answers the NodeManager for it, and stops it. The host's state lives on the
+ * link's context.
+ */
 final class VerticleHost implements NodeLink.Listener {
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private final Boot boot;
@@ -44,26 +47,29 @@ final class VerticleHost implements NodeLink.Listener {
     this.vertx = link.context().owner();
     this.master =
         boot.master()
-            ? new MasterLink(link, cause -> ended.completeExceptionally(new Threw(cause)))
+            ? new MasterLink(
+                link, cause -> ended.completeExceptionally(new FailedAfterStart(cause)))
             : null;
   }
 
-  /** A master's or a task's own failure, after its start. */
-  static final class Threw extends RuntimeException {
+  /**
+   * Wraps the failure of a master or a task that had started, to tell it from a failure to start.
+   */
+  static final class FailedAfterStart extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Threw(Throwable cause) {
+    FailedAfterStart(Throwable cause) {
       super(cause);
     }
   }
 
   /**
-   * The result completes once the verticle has stopped, and fails if it did not start or ran out of
-   * memory.
+   * Deploys the verticle. The result completes once the verticle has stopped, and fails if the
+   * verticle did not start or ran out of memory.
    */
   CompletableFuture<Void> run(Constructor<? extends Deployable> verticle, ClassLoader classes) {
     link.open(this);
-    vertx.exceptionHandler(this::escaped);
+    vertx.exceptionHandler(this::onUncaught);
     // An empty config spares the JVM from loading a JSON parser.
     DeploymentOptions options =
         new DeploymentOptions()
@@ -72,13 +78,13 @@ final class VerticleHost implements NodeLink.Listener {
                 boot.config().equals("{}") ? new JsonObject() : ConfigJson.parse(boot.config()));
     routesKnown
         .future()
-        .compose(known -> vertx.deployVerticle(() -> new Watched(verticle), options))
+        .compose(known -> vertx.deployVerticle(() -> new WatchedVerticle(verticle), options))
         .onFailure(ended::completeExceptionally)
-        .onSuccess(id -> link.context().runOnContext(now -> deployed(id)));
+        .onSuccess(id -> link.context().runOnContext(now -> onDeployed(id)));
     return ended;
   }
 
-  /** Any thread may call. */
+  /** Begins a graceful stop. Any thread may call this. */
   void stop() {
     link.context().runOnContext(now -> beginStop());
   }
@@ -94,7 +100,7 @@ final class VerticleHost implements NodeLink.Listener {
   @Override
   public void receive(ToContainer message) {
     if (message instanceof ToContainer.Ping) {
-      // By way of the verticle's own thread, so that one that hangs is replaced.
+      // Answer by way of the verticle's own thread, so that a verticle that hangs is replaced.
       requireNonNullElse(verticleContext, link.context())
           .runOnContext(free -> link.context().runOnContext(now -> link.send(new ToNode.Pong())));
     } else if (message instanceof ToContainer.Stop) {
@@ -105,17 +111,18 @@ final class VerticleHost implements NodeLink.Listener {
     if (master != null) {
       master.receive(message);
     }
-    // A verticle may send from its first line on, and must find those that were there before it.
+    // Deploy only once the routes are known: a verticle may send from its first line on, and must
+    // find the consumers that were there before it.
     if (!routesKnown.future().isComplete()
         && (message instanceof ToContainer.Online || message instanceof ToContainer.Offline)) {
-      bus.afterNews(routesKnown::tryComplete);
+      bus.afterRouteSync(routesKnown::tryComplete);
     }
   }
 
-  private void deployed(String id) {
+  private void onDeployed(String id) {
     if (!stopping) {
       deployment = id;
-      Optional.ofNullable(master).ifPresent(MasterLink::deployed);
+      Optional.ofNullable(master).ifPresent(MasterLink::onDeployed);
       bus.serve()
           .onComplete(
               announced -> {
@@ -125,7 +132,9 @@ final class VerticleHost implements NodeLink.Listener {
     }
   }
 
-  /** Requests get two thirds of the grace, and the verticle's own {@code stop} the rest. */
+  /**
+   * Open requests get two thirds of the grace, and the verticle's own {@code stop} gets the rest.
+   */
   private void beginStop() {
     if (stopping) {
       return;
@@ -140,7 +149,7 @@ final class VerticleHost implements NodeLink.Listener {
   }
 
   /** The JVM exits by itself when the heap runs out, but not when direct memory does. */
-  private void escaped(Throwable cause) {
+  private void onUncaught(Throwable cause) {
     if (cause instanceof OutOfMemoryError) {
       ended.completeExceptionally(cause);
     } else {
@@ -153,12 +162,15 @@ final class VerticleHost implements NodeLink.Listener {
     cause.printStackTrace(System.err);
   }
 
-  /** Notices a verticle that undeploys itself, or closes Vert.x, which would leave an idle JVM. */
-  private final class Watched implements Deployable {
+  /**
+   * Wraps the verticle to notice when it undeploys itself or closes Vert.x, which would otherwise
+   * leave an idle JVM.
+   */
+  private final class WatchedVerticle implements Deployable {
     private final Constructor<? extends Deployable> constructor;
     private @Nullable Deployable verticle;
 
-    Watched(Constructor<? extends Deployable> constructor) {
+    WatchedVerticle(Constructor<? extends Deployable> constructor) {
       this.constructor = constructor;
     }
 
@@ -172,7 +184,7 @@ final class VerticleHost implements NodeLink.Listener {
                 if (cause == null) {
                   ended.complete(null);
                 } else {
-                  ended.completeExceptionally(new Threw(cause));
+                  ended.completeExceptionally(new FailedAfterStart(cause));
                 }
               }));
       verticle =

@@ -29,7 +29,7 @@ public final class VerticleJars {
 
   private static final String ANY_JACKSON = "com/fasterxml/jackson/core/JsonParser.class";
 
-  /** It came with Jackson 2.16, and Vert.x needs it. */
+  /** A class that came with Jackson 2.16, and that Vert.x needs. */
   private static final String RECENT_JACKSON = "com/fasterxml/jackson/core/util/RecyclerPool.class";
 
   private static final List<String> VERTX =
@@ -38,21 +38,21 @@ public final class VerticleJars {
       Pattern.compile(
           "(io/(vertx/(core|ext)|netty)|com/(fasterxml|hazelcast|google)|org/apache|kotlin|scala|META-INF)/.*");
 
-  /** What they hold of the libraries that the node would supply. */
+  /** Which of the libraries that the node would supply are bundled in the user's jars. */
   public enum Contents {
     PLAIN,
-    /** One that Vert.x can use. */
+    /** A Jackson that Vert.x can use. */
     JACKSON,
     OLD_JACKSON,
-    /** With Netty and Jackson. */
+    /** Vert.x, with Netty and Jackson. */
     VERTX
   }
 
   private VerticleJars() {}
 
   /**
-   * Throws a {@link Refusal} unless each is a jar, one holds the class, and none holds another
-   * major version of Vert.x.
+   * Returns what the jars bundle. Throws a {@link Refusal} unless each file is a jar, one jar holds
+   * the class, and no jar holds another major version of Vert.x.
    */
   public static Contents check(List<Path> jars, String className) {
     Set<String> found = new HashSet<>();
@@ -80,7 +80,7 @@ public final class VerticleJars {
     return found.contains(ANY_JACKSON) ? Contents.OLD_JACKSON : Contents.PLAIN;
   }
 
-  /** The jars that a jar's manifest lists as its {@code Class-Path}, as far as they exist. */
+  /** Returns the existing jars that a jar's manifest lists as its {@code Class-Path}. */
   public static List<Path> manifestLibraries(Path jar) {
     try (JarFile file = new JarFile(jar.toFile(), false)) {
       String listed =
@@ -102,7 +102,7 @@ public final class VerticleJars {
     return new ZipFile(jar.toFile());
   }
 
-  /** Which verticles the first jar has, as the end of a sentence. */
+  /** Lists the first jar's verticles, as the end of an error message. */
   private static String verticlesInWords(List<Path> jars) {
     List<String> verticles;
     try (ZipFile zip = new ZipFile(jars.get(0).toFile());

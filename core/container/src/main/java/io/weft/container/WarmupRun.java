@@ -17,12 +17,12 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Takes the {@link WarmupVerticle} from its start to its stop against a pretended NodeManager, so
- * that all which a real start needs is loaded and linked.
+ * Starts and stops the {@link WarmupVerticle} against a fake NodeManager, so that every class that
+ * a real start needs is loaded and linked.
  */
 final class WarmupRun {
   private static final String LOOPBACK = "127.0.0.1";
-  private static final long PATIENCE_MILLIS = 60_000;
+  private static final long TIMEOUT_MILLIS = 60_000;
 
   private WarmupRun() {}
 
@@ -38,12 +38,12 @@ final class WarmupRun {
             LOOPBACK,
             0,
             null,
-            PATIENCE_MILLIS,
+            TIMEOUT_MILLIS,
             false);
     Vertx node = Vertx.vertx();
     try {
       node.createNetServer()
-          .connectHandler(WarmupRun::direct)
+          .connectHandler(WarmupRun::actAsNodeManager)
           .listen(SocketAddress.domainSocketAddress(socket.toString()))
           .await();
       ContainerMain.run(
@@ -56,7 +56,7 @@ final class WarmupRun {
     }
   }
 
-  private static void direct(NetSocket connection) {
+  private static void actAsNodeManager(NetSocket connection) {
     LinkSocket<ToContainer> link =
         new LinkSocket<>(connection, ToContainer.class, System.err::println);
     link.receive(
@@ -67,7 +67,7 @@ final class WarmupRun {
           } else if (message instanceof ToNode.Deployed) {
             link.send(
                 new ToContainer.Inquire(
-                    1, new InstanceRequest.Request("echo", "", false, PATIENCE_MILLIS)));
+                    1, new InstanceRequest.Request("echo", "", false, TIMEOUT_MILLIS)));
           } else if (message instanceof ToNode.Found) {
             link.send(new ToContainer.Stop());
           }

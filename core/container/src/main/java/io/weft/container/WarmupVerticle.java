@@ -4,7 +4,9 @@ import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.shareddata.Counter;
 
-/** Uses what most verticles do, so that {@code weft warm-up} archives those classes. */
+/**
+ * Uses the features that most verticles use, so that {@code weft warm-up} archives their classes.
+ */
 public final class WarmupVerticle extends VerticleBase {
   @Override
   public Future<?> start() {

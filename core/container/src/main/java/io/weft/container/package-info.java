@@ -1,6 +1,7 @@
 /**
- * The main class of a verticle's JVM. It may share a class path with the user's own Vert.x 5 and
- * Jackson, so nothing in this module uses a JSON mapper or a logging library.
+ * What runs inside a verticle's JVM; begin with {@link io.weft.container.ContainerMain}. This
+ * module may share a class path with the user's own Vert.x 5 and Jackson, so it uses no JSON mapper
+ * and no logging library.
  */
 @NullMarked
 package io.weft.container;

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes that compare by content and never change, for use in records. */
+/** An immutable byte array that compares by content, so that a record can hold bytes. */
 public final class Blob implements Comparable<Blob> {
   private final byte[] bytes;
 

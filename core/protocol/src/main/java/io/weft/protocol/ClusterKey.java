@@ -12,13 +12,14 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * The secret that a cluster's daemons share. Each purpose signs under a key derived for it alone.
+ * Signs and verifies with the secret that a cluster's daemons share. Each {@link Purpose} has a
+ * derived key of its own, so a signature made for one purpose is useless for another.
  */
 public final class ClusterKey {
   public static final int LENGTH_BYTES = 32;
   private static final String ALGORITHM = "HmacSHA256";
 
-  /** What a signature is for. The names are part of the signatures. */
+  /** What a signature is for. The keys are derived from these names, so no name may change. */
   public enum Purpose {
     FRAME,
     GRANT,
@@ -34,7 +35,9 @@ public final class ClusterKey {
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);
 
-  /** Each has its key and is only ever copied, which takes a fraction of setting one up. */
+  /**
+   * A keyed MAC for each purpose. Signing clones it, which is much cheaper than making a new one.
+   */
   private final Map<Purpose, Mac> prepared = new EnumMap<>(Purpose.class);
 
   public ClusterKey(byte[] secret) {
@@ -60,7 +63,7 @@ public final class ClusterKey {
     }
   }
 
-  /** The key of a node service, and of its gateway. */
+  /** Returns the key that a node service shares with its gateway. */
   public byte[] secretOf(String service) {
     return sign(Purpose.SERVICE, service.getBytes(UTF_8));
   }
@@ -69,7 +72,7 @@ public final class ClusterKey {
     return MessageDigest.isEqual(sign(purpose, content), signature);
   }
 
-  /** A signature that fits in an HTTP header. */
+  /** Returns a signature in hex, which fits in an HTTP header. */
   public String signText(Purpose purpose, String content) {
     return HexFormat.of().formatHex(sign(purpose, content.getBytes(UTF_8)));
   }

@@ -30,8 +30,8 @@ import org.apache.commons.lang3.function.FailableSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The JSON form of everything that Weft sends or stores. Unknown fields are skipped, so fields may
- * be added.
+ * Encodes and decodes the JSON that Weft sends and stores. Decoding skips unknown fields, so a
+ * later release may add fields.
  */
 public final class Codec {
   private static final ObjectMapper MAPPER =
@@ -55,7 +55,7 @@ public final class Codec {
     }
   }
 
-  /** Does now what the first reading of each type would have to. */
+  /** Builds the readers of these types in advance, so that their first decoding is quick. */
   public static void prepare(Class<?>... types) {
     Stream.of(types).forEach(MAPPER::readerFor);
   }
@@ -64,7 +64,9 @@ public final class Codec {
     return MAPPER.valueToTree(value);
   }
 
-  /** As {@link #tree}, with any raw JSON in it parsed, and the digits of its numbers kept. */
+  /**
+   * As {@link #tree}, but parses any raw JSON inside the value, and keeps the digits of numbers.
+   */
   public static JsonNode exactTree(Object value) {
     try {
       return MAPPER
@@ -87,7 +89,7 @@ public final class Codec {
     return decode(type, () -> MAPPER.readValue(json, type));
   }
 
-  /** As {@link #decode(byte[], Class)}, for JSON that may be far larger than its value. */
+  /** As {@link #decode(byte[], Class)}, from a stream, for JSON that may be too large to buffer. */
   public static <T> T decode(InputStream json, Class<T> type) {
     return decode(type, () -> MAPPER.readValue(json, type));
   }
@@ -127,7 +129,7 @@ public final class Codec {
     };
   }
 
-  /** What holds for types that carry no annotation to say so. */
+  /** Tells Jackson which types to intern, and the names and subtypes of sealed interfaces. */
   private static final class TypeRules extends JacksonAnnotationIntrospector {
     private static final long serialVersionUID = 1;
 

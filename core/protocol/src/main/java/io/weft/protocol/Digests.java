@@ -9,11 +9,11 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The hash that names an upload. */
+/** Computes the SHA-256 hashes by which blobs are named. */
 public final class Digests {
   private Digests() {}
 
-  /** This blocks. */
+  /** Returns the hash of a file's content in hex. This call blocks. */
   public static String sha256(Path file) throws IOException {
     try (DigestInputStream in = new DigestInputStream(Files.newInputStream(file), sha256())) {
       in.transferTo(OutputStream.nullOutputStream());

@@ -49,12 +49,18 @@ public final class Footprint {
 
   private Footprint() {}
 
-  /** The value is made of records, collections, maps, text, {@link Blob}s and small scalars. */
+  /**
+   * Estimates a value that consists of records, collections, maps, text, {@link Blob}s and small
+   * scalars.
+   */
   public static long of(@Nullable Object value) {
     return measure(value, Set.of());
   }
 
-  /** Leaves out the specs, launches, containers and blobs that a message shares with the state. */
+  /**
+   * Estimates a message without its specs, launches, containers and blobs, since the engine's state
+   * holds those objects anyway.
+   */
   public static long besidesState(Object message) {
     return measure(message, KEPT_BY_THE_STATE);
   }

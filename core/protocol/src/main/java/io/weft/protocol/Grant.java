@@ -7,14 +7,14 @@ import io.weft.api.Resources;
 import io.weft.api.Task;
 
 /**
- * A node's licence to run one container.
+ * The ResourceManager's permission for a node to run one container.
  *
  * @param id the container
- * @param app whose it is
+ * @param app the app that the container belongs to
  * @param user the app's owner
- * @param node the only node that may run it
- * @param resources its limits
- * @param work what runs in it
+ * @param node the only node that may run the container
+ * @param resources the container's limits
+ * @param work what runs in the container
  */
 public record Grant(
     ContainerId id, AppId app, String user, String node, Resources resources, Work work) {
@@ -23,12 +23,17 @@ public record Grant(
   public sealed interface Work {}
 
   /**
-   * A task's process. A verticle's joins the app bus with the id {@code bus}, and may be its app's
-   * {@code master}.
+   * A task's process.
+   *
+   * @param bus the id of the app bus that the process joins, if it runs a verticle
+   * @param master whether that verticle is its app's master
    */
   public record Command(Task task, Launch launch, String bus, boolean master) implements Work {}
 
-  /** A {@link Command} whose launch the node already has, in a slot of its session. */
+  /**
+   * A {@link Command} that names its launch by a slot, which an earlier order of the node's session
+   * has filled.
+   */
   public record KeptCommand(Task task, int slot, String bus, boolean master) implements Work {
     public Command with(Launch launch) {
       return new Command(task, launch, bus, master);

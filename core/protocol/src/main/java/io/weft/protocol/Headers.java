@@ -1,6 +1,6 @@
 package io.weft.protocol;
 
-/** The HTTP headers by which clients find the active ResourceManager. */
+/** The names of Weft's own HTTP headers. */
 public final class Headers {
   /** On a reply: the URLs of all ResourceManagers, separated by commas, if there are several. */
   public static final String MANAGERS = "Weft-Managers";
@@ -8,19 +8,19 @@ public final class Headers {
   /** On a refusal: this ResourceManager knows of no active one, and another may. */
   public static final String TRY_ANOTHER = "Weft-Try-Another";
 
-  /** On a request: a standby has passed it on, and no other may do so again. */
+  /** On a request: a standby has forwarded the request, so it must not be forwarded again. */
   public static final String FORWARDED = "Weft-Forwarded";
 
-  /** With that: the client's address and its signature, for the audit log. */
+  /** On a forwarded request: the client's address with a signature, for the audit log. */
   public static final String CLIENT = "Weft-Client";
 
   /**
-   * On a log: the offset of its first byte, which is later than was asked if rotation has removed
-   * that part.
+   * On a piece of a log: the offset of its first byte. This is beyond the requested offset if
+   * rotation has removed that part.
    */
   public static final String LOG_OFFSET = "Weft-Log-Offset";
 
-  /** On a log: how many bytes it has had so far. */
+  /** On a piece of a log: how many bytes have been written to the whole log so far. */
   public static final String LOG_LENGTH = "Weft-Log-Length";
 
   /** On any daemon's {@code /health}: its clock, in milliseconds. */

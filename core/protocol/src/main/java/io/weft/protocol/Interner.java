@@ -7,9 +7,7 @@ import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.WeakHashMap;
 
-/**
- * Replaces a value that was just decoded with an equal one that is still in use, if there is one.
- */
+/** Saves memory by replacing a freshly decoded value with an equal one that is already in use. */
 abstract class Interner<T> extends StdConverter<T, T> {
   /** The types that many records repeat, and that a user can make large. */
   static final Map<Class<?>, Interner<?>> BY_TYPE =

@@ -6,14 +6,12 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import io.weft.api.ContainerId;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -21,12 +19,13 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * A file with many logs of one app, any part of which can be read without reading the rest.
+ * Reads and writes log bundles. A bundle is one file with many logs of an app, any part of which
+ * can be read without reading the rest. These calls block.
  *
- * <p>It begins with {@code WEFTLOGS}, a 32-bit version and a 32-bit count. A row of six 64-bit
- * numbers follows for each log, sorted: its container's epoch and number, its stream, the offset of
- * its first byte that was kept, and where and how long its bytes are in this file. These calls
- * block.
+ * <p>The file begins with {@code WEFTLOGS}, a 32-bit version and a 32-bit count of logs. A sorted
+ * table follows, with a row of six 64-bit numbers for each log: the container's epoch and number,
+ * the stream, the offset of the first byte that was kept, and the position and length of the log's
+ * bytes in this file.
  */
 public final class LogBundle {
   private static final byte[] MAGIC = "WEFTLOGS".getBytes(UTF_8);
@@ -36,7 +35,10 @@ public final class LogBundle {
   private static final Comparator<Log> ORDER =
       Comparator.comparing(Log::container).thenComparing(Log::stream);
 
-  /** The log's bytes from offset {@code start} on lie in {@code file} at {@code position}. */
+  /**
+   * Where a log is stored: its bytes from offset {@code start} on lie in {@code file} at {@code
+   * position}.
+   */
   public record Log(
       ContainerId container, LogStream stream, long start, Path file, long position, long length) {
     public LogChunk read(long offset, int maxBytes) throws IOException {
@@ -53,7 +55,7 @@ public final class LogBundle {
 
   private LogBundle() {}
 
-  /** Of two copies of one log, it takes the first. */
+  /** Writes a bundle. If the list has the same log twice, the first copy is used. */
   public static void write(Path bundle, List<Log> logs) throws IOException {
     Set<Log> sorted = new TreeSet<>(ORDER);
     sorted.addAll(logs);
@@ -76,12 +78,6 @@ public final class LogBundle {
       for (Log log : sorted) {
         copy(log, out);
       }
-    }
-  }
-
-  public static boolean isOne(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
-      return Arrays.equals(MAGIC, in.readNBytes(MAGIC.length));
     }
   }
 

@@ -3,10 +3,11 @@ package io.weft.protocol;
 /**
  * A piece of a log.
  *
- * @param offset where it begins, which is later than was asked if rotation has removed that part
- * @param logLength how many bytes the log has had so far
+ * @param offset where the piece begins, which is beyond the requested offset if rotation has
+ *     removed that part
+ * @param logLength how many bytes have been written to the whole log so far
  */
-@SuppressWarnings("ArrayRecordComponent") // It is only passed on, and never compared.
+@SuppressWarnings("ArrayRecordComponent") // A chunk is never compared.
 public record LogChunk(long offset, long logLength, byte[] bytes) {
   public static final int MAX_BYTES = 1 << 20;
 

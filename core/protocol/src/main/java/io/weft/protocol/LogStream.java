@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** One of a container's two outputs. */
+/** A container's standard output or standard error. */
 public enum LogStream {
   STDOUT,
   STDERR;

@@ -1,8 +1,13 @@
 package io.weft.protocol;
 
-/** One thread and its clocks. Code that knows no other can run on a simulator's virtual time. */
+/**
+ * An event loop: one thread, with its timers and clocks. Code that uses no other thread or clock
+ * can run on the simulator's virtual time.
+ */
 public interface Loop {
-  /** Runs a task on the thread, after those that wait already. Any thread may call this. */
+  /**
+   * Runs a task on the loop's thread, after the tasks that already wait. Any thread may call this.
+   */
   void execute(Runnable task);
 
   void after(long millis, Runnable task);
@@ -10,7 +15,7 @@ public interface Loop {
   /** Runs slow work on some other thread. */
   void offload(Runnable work);
 
-  /** Never goes back, and goes on while the process is paused. */
+  /** A monotonic clock, which keeps running while the process is paused. */
   long uptimeMillis();
 
   long wallMillis();

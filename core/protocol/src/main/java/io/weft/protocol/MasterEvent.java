@@ -12,26 +12,27 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the ResourceManager tells a master. */
+/** A message from the ResourceManager to a master. */
 @Tagged
 public sealed interface MasterEvent {
   /**
-   * The whole picture, so that a master which missed events needs nothing else.
+   * The answer to {@link MasterCall.Register}. It holds the app's whole state, so a master that has
+   * missed events needs nothing else.
    *
    * @param app the master's app
-   * @param wanted what its owner wants
+   * @param wanted the revision that the app's owner wants
    * @param attempt which of the app's masters this is, from 1
-   * @param checkpoint the last one saved
+   * @param checkpoint the last checkpoint that was saved
    * @param exitsCovered how many exits the checkpoint accounts for
-   * @param exits those that followed, in order
-   * @param live the app's other containers that have not ended; none for a master that registers
-   *     again and hears only of exits
+   * @param exits the exits that followed, in order
+   * @param live the app's other containers that have not ended; empty for a master that registers
+   *     again and is sent only exits
    * @param waiting by key, the next task of each ask that is not used up
-   * @param draining the nodes that are being emptied
-   * @param unlaunched those of {@code live} whose work the master has yet to choose
-   * @param nodes all of them, for a user's master
-   * @param inherited by group, the indexes that succeeded in the app that this one reruns, as a bit
-   *     set
+   * @param draining the nodes that are being drained
+   * @param unlaunched the containers in {@code live} whose launch the master has yet to choose
+   * @param nodes all nodes, if this is a user's master
+   * @param inherited if the app is a rerun: by group, a bit set of the indexes that succeeded in
+   *     the original app
    */
   record Registered(
       AppId app,
@@ -51,14 +52,19 @@ public sealed interface MasterEvent {
   /** The app's current revision, and the last version that was accepted, or 0. */
   record Revised(Revision revision, int acceptedVersion) implements MasterEvent {}
 
-  /** A container waits for the master to choose its work. */
+  /**
+   * A container was granted for an ask without a launch, and waits for the master to choose one.
+   */
   record Granted(Container container) implements MasterEvent {}
 
   record NodeChanged(ClusterNode node) implements MasterEvent {}
 
   /** A container was granted, became ready or was told to stop. */
   record Changed(Container container) implements MasterEvent {
-    /** The batch master needs only exits, unless it may have to stop stragglers or a gang. */
+    /**
+     * Whether an app's master is sent these events. The batch master needs only exits, unless it
+     * may have to stop stragglers or a gang.
+     */
     public static boolean isSentFor(AppSpec spec) {
       return spec.tasks().isEmpty()
           || spec.tasks().stream()
@@ -68,13 +74,18 @@ public sealed interface MasterEvent {
 
   record Draining(List<String> nodes) implements MasterEvent {}
 
-  /** It replaces any earlier notice. */
+  /** A notice of preemption, which replaces any earlier notice. */
   record Preempting(Preemption notice) implements MasterEvent {}
 
   /** The app's next exit. */
   record Exited(Container container) implements MasterEvent {}
 
-  /** The answer to the call with this number, once it is in the journal. */
+  /**
+   * The answer to the call with this number, sent once the call's effect is in the journal.
+   *
+   * @param problem why the call was refused, or null
+   * @param prospects the status that a {@link MasterCall.Inquire} asked for; null for other calls
+   */
   record Answered(long number, @Nullable Problem problem, @Nullable SchedulingStatus prospects)
       implements MasterEvent {}
 }

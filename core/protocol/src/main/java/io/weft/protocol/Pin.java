@@ -1,7 +1,8 @@
 package io.weft.protocol;
 
 /**
- * The content that a URL has for one job, or for one version of a service.
+ * Fixes the content of a URL for one job, or for one version of a service, so that all nodes use
+ * the same bytes.
  *
  * @param kept whether the ResourceManagers have a copy among the uploads
  */

@@ -7,13 +7,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue file as it was parsed, which is how the journal keeps it.
+ * A parsed queue file, in the form in which the journal stores it.
  *
- * @param scheduler the {@code scheduler} key of a YAML file; null in XML, whose root element picks
+ * @param scheduler the {@code scheduler} key of a YAML file; null for XML, whose root element picks
  *     the plugin
  * @param root the rest of the file
  * @param site the scheduler's properties from a {@code yarn-site.xml}
- * @param warnings what the parser has to say; none in a file that release 0.1.0 stored
+ * @param warnings the parser's warnings; empty for a file that release 0.1.0 stored
  */
 public record QueueConfig(
     @Nullable Setting scheduler, Setting root, List<Setting> site, List<String> warnings) {
@@ -23,7 +23,10 @@ public record QueueConfig(
     warnings = requireNonNullElse(warnings, List.of());
   }
 
-  /** What a cluster with no queue file has. The source and line are where the plugin is named. */
+  /**
+   * Returns the config of a cluster that has no queue file. {@code source} and {@code line} say
+   * where the plugin is named.
+   */
   public static QueueConfig empty(String source, int line, String scheduler) {
     return new QueueConfig(
         new Setting(source, line, "scheduler", scheduler, List.of()),

@@ -3,11 +3,11 @@ package io.weft.protocol;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ends one token, or all that a user was given until now.
+ * Revokes one token, or all tokens that a user was given until {@code atMillis}.
  *
- * @param tokenId the token's id, or null
- * @param user the user, or null
- * @param expiresAtMillis when the token would have ended anyway, if that is known
+ * @param tokenId the token's id, or null if a user's tokens are revoked
+ * @param user the user, or null if one token is revoked
+ * @param expiresAtMillis when the token would have expired anyway, if that is known
  */
 public record Revocation(
     @Nullable String tokenId,

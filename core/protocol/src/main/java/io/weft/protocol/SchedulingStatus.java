@@ -4,5 +4,5 @@ import io.weft.api.Reason;
 import io.weft.api.Resources;
 import java.util.List;
 
-/** What an app may still take, and why its asks wait. */
+/** How much an app may still be granted, and why its asks wait. */
 public record SchedulingStatus(Resources headroom, List<Reason> reasons) {}

@@ -7,31 +7,31 @@ import java.util.stream.Stream;
 
 /**
  * Finds the arguments of a command that some program will run as code. A task's item may be any
- * text, so it must never be pasted into one of those.
+ * text, so it must never be pasted into such an argument.
  */
 public final class Scripts {
-  /** What stands for a task's item. */
+  /** The placeholder for a task's item. */
   public static final String ITEM = "${WEFT_ITEM}";
 
-  /** What an argument is to the program that gets it. */
+  /** How the receiving program treats an argument. */
   public enum Role {
     DATA,
-    /** The shell fills in variables by itself, and safely. */
+    /** A script for a shell, which expands variables by itself, and safely. */
     SHELL_SCRIPT,
-    /** Code in a language that gives {@code ${NAME}} no such meaning. */
+    /** Code in another language, which does not expand {@code ${NAME}}. */
     OTHER_SCRIPT
   }
 
   /** The kinds of program that take code among their arguments. */
   private enum Program {
-    /** The first operand is a script if an option says {@code -c}. */
+    /** A shell. Its first operand is a script if one of its options is {@code -c}. */
     SHELL("(r?ba|da|a|z|m?k|t?c|fi|ya)?sh"),
-    /** It hands its operands to a shell. */
+    /** A program that hands its operands to a shell. */
     SHELL_CALLER("watch|parallel"),
-    /** It takes code until it is given a file to run. */
+    /** A program whose arguments may be code until one names a file or a module to run. */
     INTERPRETER(
         "(python|pypy|perl|ruby|php|lua|luajit|node|nodejs|deno|bun|julia|groovy|pwsh|R|Rscript)[\\d.]*"),
-    /** It takes code anywhere. */
+    /** A program that may take code in any argument. */
     EVALUATOR("[gmn]?awk|sed|jq|yq|psql|mysql|mariadb|sqlite3|duckdb|ssh"),
     OTHER(".*");
 
@@ -64,7 +64,9 @@ public final class Scripts {
 
   private Scripts() {}
 
-  /** The role of each argument. One that is nothing but the item is data wherever it stands. */
+  /**
+   * Returns the role of each argument. An argument that is exactly {@link #ITEM} is always data.
+   */
   public static List<Role> rolesIn(List<String> command) {
     Scripts reader = new Scripts();
     List<Role> roles = new ArrayList<>();
@@ -76,7 +78,10 @@ public final class Scripts {
     return roles;
   }
 
-  /** Throws {@link IllegalArgumentException} if a script expects an item that it will not get. */
+  /**
+   * Returns the command, or throws {@link IllegalArgumentException} if it has {@link #ITEM} in a
+   * script that will not expand it.
+   */
   public static List<String> requireNoPastedItem(List<String> command) {
     List<Role> roles = rolesIn(command);
     for (int index = 0; index < command.size(); index++) {
@@ -101,7 +106,7 @@ public final class Scripts {
       if (program == Program.INTERPRETER || program == Program.EVALUATOR) {
         return Role.OTHER_SCRIPT;
       }
-      // That is also how su, flock and a shell of an unknown name take a script.
+      // su, flock and shells with unknown names also take a script after -c or --command.
       if (program == Program.SHELL_CALLER
           || previous.equals("-c")
           || previous.equals("--command")
@@ -140,7 +145,10 @@ public final class Scripts {
     return previous.equals("-m") || SOURCE_FILE.matcher(argument).matches();
   }
 
-  /** Code that uses a variable needs spaces, quotes or brackets. A path or an option does not. */
+  /**
+   * Whether an argument looks like a path or an option. Code that uses a variable needs spaces,
+   * quotes or brackets, which a plain word lacks.
+   */
   private static boolean isPlainWord(String argument) {
     return PLAIN_WORD.matcher(VARIABLE.matcher(argument).replaceAll("")).matches();
   }

@@ -4,11 +4,11 @@ import io.weft.api.ContainerId;
 import java.util.Optional;
 
 /**
- * A grant as the ResourceManager signed it. It stays encoded, so that the signature covers exactly
- * what is read, whichever version reads it.
+ * A {@link Grant} with the ResourceManager's signature. The grant stays encoded, so that the
+ * signature covers exactly the bytes that are read, whichever release reads them.
  *
- * @param json the grant
- * @param signature proves the grant
+ * @param json the encoded grant
+ * @param signature the signature of {@code json}
  * @param ticket lets the node download the grant's files while the container lives
  */
 public record SignedGrant(Blob json, Blob signature, String ticket) {

@@ -6,8 +6,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * The name under which one record of a sealed interface is stored and sent, where that is not its
- * simple name. A record that is renamed keeps its first name here, or old data would not be read.
+ * Sets the name under which a record of a sealed interface is stored and sent. The default is the
+ * record's simple name, so a renamed record must keep its first name here, or old data could not be
+ * read.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

@@ -1,6 +1,9 @@
 package io.weft.protocol;
 
-/** Gives every codec the same name for a record of a sealed interface. */
+/**
+ * Looks up the name under which a record of a sealed interface is stored and sent, for all codecs.
+ * See {@link TypeName}.
+ */
 public final class TypeNames {
   private static final ClassValue<String> NAMES =
       new ClassValue<>() {

@@ -16,14 +16,14 @@ import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 
 /**
- * A folder that is being filled from an archive. These calls block.
+ * Writes an archive's entries into a folder, and never outside it. These calls block.
  *
- * <p>A link is made with whatever target it has, and is never followed: an entry is refused unless
- * each step of its name is a real folder. So nothing is written or read outside the folder, as long
- * as nobody else changes it meanwhile. Of a mode, only the right to run is kept.
+ * <p>A link may have any target, but is never followed: an entry is refused unless each step of its
+ * path is a real folder. So nothing outside the folder is written or read, as long as nobody else
+ * changes the folder meanwhile. Of an entry's mode, only the right to execute is kept.
  */
 public final class Unpacking {
-  /** Linux takes no longer path. */
+  /** The longest path that Linux accepts. */
   public static final int MAX_PATH_LENGTH = 4095;
 
   private static final int MAX_ENTRIES = 200_000;
@@ -38,8 +38,8 @@ public final class Unpacking {
   private int entries;
 
   /**
-   * {@code top} must exist. Once the result is no longer {@code wanted}, a call throws {@link
-   * CancellationException}.
+   * Unpacks into {@code top}, which must exist. Once {@code wanted} returns false, writing a file
+   * throws {@link CancellationException}.
    */
   public Unpacking(Path top, long maxBytes, BooleanSupplier wanted) {
     this.wanted = wanted;
@@ -48,7 +48,7 @@ public final class Unpacking {
     this.lastFolder = this.top;
   }
 
-  /** With no limit on its size. */
+  /** Unpacks into {@code top} with no limit on the size. */
   public Unpacking(Path top) {
     this(top, Long.MAX_VALUE, () -> true);
   }
@@ -59,19 +59,19 @@ public final class Unpacking {
     }
   }
 
-  /** Makes a folder unless it is there, and returns it. */
+  /** Creates a folder unless it exists, and returns its path. */
   public Path folder(String name) throws IOException {
     requireFewEntries(++entries);
-    return enter(inside(name), name);
+    return createFolders(resolveInside(name), name);
   }
 
-  /** Makes the folders above a name, and returns its path. */
+  /** Creates the parent folders of an entry, and returns the entry's path. */
   public Path place(String name) throws IOException {
-    Path path = inside(name);
+    Path path = resolveInside(name);
     if (path.equals(top)) {
       throw new IOException("'" + name + "' names the folder itself");
     }
-    enter(requireNonNull(path.getParent()), name);
+    createFolders(requireNonNull(path.getParent()), name);
     return path;
   }
 
@@ -84,7 +84,7 @@ public final class Unpacking {
   }
 
   public void file(String name, InputStream content, boolean executable) throws IOException {
-    Path file = vacant(name);
+    Path file = newPath(name);
     try (OutputStream out = Files.newOutputStream(file, StandardOpenOption.CREATE_NEW)) {
       for (int count = content.read(buffer); count >= 0; count = content.read(buffer)) {
         if (!wanted.getAsBoolean()) {
@@ -108,10 +108,10 @@ public final class Unpacking {
     if (target.isEmpty() || target.length() > MAX_PATH_LENGTH) {
       throw new IOException("the link '" + name + "' has an empty or overlong target");
     }
-    Files.createSymbolicLink(vacant(name), Path.of(target));
+    Files.createSymbolicLink(newPath(name), Path.of(target));
   }
 
-  /** A hard link becomes a copy. */
+  /** Unpacks a hard link, as a copy of an earlier entry. */
   public void copy(String name, String original) throws IOException {
     Path source = place(original);
     if (Files.isSymbolicLink(source)) {
@@ -125,8 +125,11 @@ public final class Unpacking {
     }
   }
 
-  /** This also keeps apart two names that the disk takes for one, as some do with case. */
-  private Path vacant(String name) throws IOException {
+  /**
+   * Returns the path for a new entry, and refuses one that exists. This also catches two names that
+   * are the same to the disk, as they are on one that ignores letter case.
+   */
+  private Path newPath(String name) throws IOException {
     requireFewEntries(++entries);
     Path path = place(name);
     if (Files.exists(path, NOFOLLOW_LINKS)) {
@@ -135,8 +138,11 @@ public final class Unpacking {
     return path;
   }
 
-  /** No folder is ever removed, so the steps to the last one need no second look. */
-  private Path enter(Path folder, String name) throws IOException {
+  /**
+   * Creates a folder and its parents, and refuses a step that is a link or a file. No folder is
+   * ever removed, so the steps to {@code lastFolder} need no second check.
+   */
+  private Path createFolders(Path folder, String name) throws IOException {
     Path step = top;
     for (int depth = top.getNameCount(); depth < folder.getNameCount(); depth++) {
       step = step.resolve(folder.getName(depth));
@@ -148,7 +154,7 @@ public final class Unpacking {
                       name, top.relativize(step), Files.isSymbolicLink(step) ? "link" : "file"));
         }
         // A folder that a name only implies counts as an entry too.
-        requireFewEntries(step.equals(inside(name)) ? entries : ++entries);
+        requireFewEntries(step.equals(resolveInside(name)) ? entries : ++entries);
         Files.createDirectory(step);
       }
     }
@@ -156,7 +162,7 @@ public final class Unpacking {
     return folder;
   }
 
-  private Path inside(String name) throws IOException {
+  private Path resolveInside(String name) throws IOException {
     if (name.length() > MAX_PATH_LENGTH) {
       throw new IOException("a name is longer than " + MAX_PATH_LENGTH + " characters");
     }

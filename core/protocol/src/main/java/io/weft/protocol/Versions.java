@@ -2,7 +2,9 @@ package io.weft.protocol;
 
 import io.weft.api.Refusal;
 
-/** Refuses what a later Weft has written, by its number and before anything else is read of it. */
+/**
+ * Refuses data from a later release of Weft by its format version, before the rest of it is read.
+ */
 public final class Versions {
   private record Versioned(int version) {}
 
@@ -23,7 +25,7 @@ public final class Versions {
     }
   }
 
-  /** As {@link Codec#decode}, for an object with a {@code version}. */
+  /** As {@link Codec#decode}, for an object whose {@code version} must be at most {@code known}. */
   public static <T> T decode(Object what, byte[] json, int known, Class<T> type) {
     require(what, Codec.decode(json, Versioned.class).version(), known);
     return Codec.decode(json, type);

@@ -10,8 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * The list of entries at a zip's end. Every library reads it into memory whole, and none says its
- * size beforehand.
+ * Checks the size of a zip's central directory, which is the list of entries at the zip's end.
+ * Every zip library reads that list into memory whole, and none tells its size beforehand.
  */
 public final class ZipDirectory {
   private static final long MAX_BYTES = 64 * Sizes.MIB;
@@ -26,7 +26,10 @@ public final class ZipDirectory {
 
   private ZipDirectory() {}
 
-  /** A file that is no zip passes, and is left to its reader to refuse. This blocks. */
+  /**
+   * Refuses a zip whose directory is too large. A file that is not a zip passes, and its reader
+   * will refuse it. This call blocks.
+   */
   public static void requireSmall(Path zip) throws IOException {
     ByteBuffer tail = tailOf(zip);
     int end = tail.limit() - END_BYTES;

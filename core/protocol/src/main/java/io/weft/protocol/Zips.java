@@ -26,17 +26,17 @@ import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 
 /**
- * Packs and unpacks shipped folders and what tasks leave. A link is packed as a link and never
- * followed, and the same files always give the same bytes. These calls block.
+ * Packs and unpacks uploaded folders, and tasks' outputs and checkpoints. A link is packed as a
+ * link and never followed, and the same files always give the same bytes. These calls block.
  */
 public final class Zips {
-  /** The comment that marks an entry, since the JDK writes no modes. */
+  /** The comment of an entry that is executable, since the JDK writes no file modes. */
   public static final String EXECUTABLE = "x";
 
   /** The comment of an entry whose content is a link's target. */
   private static final String LINK = "l";
 
-  /** The zip's own comment is this and its version. Version 1 had none. */
+  /** The zip's own comment is this prefix and the format's version. Version 1 had no comment. */
   private static final String MARK = "weft-files-";
 
   private static final String VERSION = "2";
@@ -49,14 +49,17 @@ public final class Zips {
 
   private Zips() {}
 
-  /** Each path is a file or a folder below {@code base}, or empty for all of it. */
+  /**
+   * Packs files into a zip. Each path is a file or a folder below {@code base}, or is empty for all
+   * of {@code base}.
+   */
   public static void pack(Path base, List<String> paths, Path zip) throws IOException {
     try (OutputStream out = Files.newOutputStream(zip)) {
       pack(base, paths, out);
     }
   }
 
-  /** The same, into a stream. */
+  /** As {@link #pack(Path, List, Path)}, into a stream. */
   public static void pack(Path base, List<String> paths, OutputStream zip) throws IOException {
     Path top = base.toRealPath();
     NavigableSet<Path> names = namesBelow(top, paths);
@@ -69,12 +72,15 @@ public final class Zips {
     }
   }
 
-  /** Whether {@link #pack} wrote it, and marked it so. */
+  /** Whether a zip has the comment that {@link #pack} writes. */
   public static boolean isMarked(ZipFile zip) {
     return String.valueOf(zip.getComment()).startsWith(MARK);
   }
 
-  /** Takes {@code only} one file or folder, or all if that is empty. It replaces nothing. */
+  /**
+   * Unpacks the file or folder named {@code only}, or everything if that name is empty. Existing
+   * files are never replaced.
+   */
   public static void unpack(Path zip, String only, Unpacking into) throws IOException {
     try (ZipFile file = new ZipFile(zip.toFile())) {
       if (isMarked(file) && !file.getComment().equals(MARK + VERSION)) {
@@ -94,8 +100,8 @@ public final class Zips {
   }
 
   /**
-   * A path as text. Java puts U+FFFD for bytes that it cannot decode, and the text would then name
-   * another file, so such a path is refused.
+   * Returns a path as text, and refuses a path that is not valid UTF-8. Java puts U+FFFD for bytes
+   * that it cannot decode, and the text would then name another file.
    */
   public static String textOf(Path path) throws IOException {
     String text = path.toString();
@@ -124,7 +130,7 @@ public final class Zips {
           Path name = top.relativize(found);
           if (!found.equals(top) && names.add(name)) {
             bytes += textOf(name).getBytes(UTF_8).length;
-            requireFew(names.size(), bytes);
+            requireWithinLimits(names.size(), bytes);
           }
         }
       } catch (UncheckedIOException e) {
@@ -134,7 +140,7 @@ public final class Zips {
     return names;
   }
 
-  private static void requireFew(int names, long bytes) throws IOException {
+  private static void requireWithinLimits(int names, long bytes) throws IOException {
     if (names > MAX_ENTRIES) {
       throw new IOException("there are more than " + MAX_ENTRIES + " files");
     }
@@ -168,7 +174,10 @@ public final class Zips {
     }
   }
 
-  /** What is left out of a working directory is removed, so a link to it would lose its content. */
+  /**
+   * Returns a link's target. Refuses a link to a file in {@code top} that is not packed: such a
+   * file is removed with the working directory, so the link would lead nowhere.
+   */
   private static String targetOf(Path top, Path name, List<String> packed) throws IOException {
     Path link = top.resolve(name);
     String target = textOf(Files.readSymbolicLink(link));

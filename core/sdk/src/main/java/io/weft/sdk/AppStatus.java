@@ -8,15 +8,15 @@ import io.weft.protocol.report.AppReport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app, as it stood at one moment.
+ * The state of an app at one moment, from {@link WeftClient#status} or {@link WeftClient#follow}.
  *
- * @param message why it waits, or how it ended
- * @param outcome null until it has ended
- * @param progress what its master last reported, if anything
- * @param waiting how many containers it waits for
- * @param live how many it holds, beside its master's
- * @param succeeded how many have succeeded
- * @param failed how many have failed, retried or not
+ * @param message why the app waits, or how it ended
+ * @param outcome null until the app has ended
+ * @param progress what the app's master last reported, or null
+ * @param waiting how many containers the app waits for
+ * @param live how many containers the app holds, not counting its master's
+ * @param succeeded how many containers have succeeded
+ * @param failed how many containers have failed, whether or not they were retried
  */
 public record AppStatus(
     AppId id,

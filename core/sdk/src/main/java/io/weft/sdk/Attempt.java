@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a master begins with. */
+/**
+ * What a master knows when it starts: its app, and what the app's earlier masters have left. {@link
+ * MasterVerticle#onStart} receives it.
+ */
 public final class Attempt {
   private final MasterEvent.Registered registered;
 
@@ -25,43 +28,47 @@ public final class Attempt {
     this.registered = registered;
   }
 
+  /** Returns the id of the master's app. */
   public AppId app() {
     return registered.app();
   }
 
-  /** As it was when this master began. */
+  /** Returns the app's spec, as it was when this master started. */
   public AppSpec spec() {
     return registered.wanted().revision().spec();
   }
 
-  /** Which of the app's masters this is, from 1. */
+  /** Returns which of the app's masters this is. The first has the number 1. */
   public int number() {
     return registered.attempt();
   }
 
-  /** The last checkpoint that an earlier master saved. */
+  /** Returns the last checkpoint that an earlier master saved, if there is one. */
   public Optional<Buffer> checkpoint() {
     return Optional.ofNullable(state).map(blob -> Buffer.buffer(blob.bytes()));
   }
 
-  /** The containers that earlier masters left running, which are now this one's. */
+  /** Returns the containers that earlier masters left running. They belong to this master. */
   public List<Container> liveContainers() {
     return List.copyOf(registered.live());
   }
 
-  /** The containers that have ended since the last checkpoint. {@code onExit} hears each next. */
+  /**
+   * Returns the containers that have ended since the last checkpoint. After {@link
+   * MasterVerticle#onStart}, {@link MasterVerticle#onExit} is called for each of them.
+   */
   public List<Container> endedContainers() {
     return List.copyOf(registered.exits());
   }
 
-  /** By key, the next task of each ask that earlier masters made and that is not used up. */
+  /** Returns the asks of earlier masters that are not used up: by the ask's key, its next task. */
   public Map<String, Task> waitingAsks() {
     return new TreeMap<>(registered.waiting());
   }
 
   /**
-   * The indexes of a group that had succeeded in the app of which this one runs only the failed
-   * tasks.
+   * If this app reruns only the failed tasks of another app, returns the indexes of a group that
+   * had succeeded there. Otherwise the set is empty.
    */
   public BitSet inherited(String group) {
     Blob bits = registered.inherited().get(group);

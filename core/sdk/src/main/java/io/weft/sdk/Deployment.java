@@ -4,12 +4,12 @@ import io.weft.api.AppId;
 import java.util.List;
 
 /**
- * What the cluster has made of a spec with services. Their instances may have yet to start.
+ * The result of {@link WeftClient#deploy}. The services' instances may have yet to start.
  *
- * @param app the app that was made or updated
- * @param version what its instances will run
+ * @param app the app that was created or updated
+ * @param version the version that its instances will run
  * @param changes a line for each setting that an update changes or drops, without any secret's
- *     value; none for a new app
+ *     value; empty for a new app
  */
 public record Deployment(AppId app, int version, List<String> changes) {
   public Deployment {

@@ -35,18 +35,20 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The base of an ApplicationMaster, which asks for containers and decides what follows their exits.
+ * The base class of an ApplicationMaster, which asks for containers and decides what follows their
+ * exits. Implement {@link #onStart}, and begin there with {@link #run}, {@link #ask} or {@link
+ * #pool}.
  *
- * <p>A master may die at any time. The next one starts from the last {@link #checkpoint}, and hears
- * again of every exit since. Asks belong to the app and are known by their keys, so a master that
- * answers the same exits with the same asks recovers without any code for it.
+ * <p>A master may die at any time. The next master starts from the last {@link #checkpoint}, and is
+ * given every exit since then again. Asks belong to the app and are known by their keys, so a
+ * master that answers the same exits with the same asks needs no code for recovery.
  *
- * <p>Handlers run on the verticle's context, and the methods here must be called on it. A handler
- * that throws or blocks fails this attempt. Calls are applied in order, and outlast a
- * ResourceManager's outage.
+ * <p>The handlers ({@code on...}) run on the verticle's context, and the other methods must be
+ * called on that context. A handler that throws or blocks fails this attempt. Calls to the cluster
+ * are applied in order, and outlast a ResourceManager's outage.
  */
 public abstract class MasterVerticle extends VerticleBase {
-  /** Only bounds the exits that the next master replays. */
+  /** The automatic checkpoint serves only to limit the exits that the next master replays. */
   private static final int EXITS_PER_CHECKPOINT = 200;
 
   private final List<WorkerPool> pools = new ArrayList<>();
@@ -66,8 +68,8 @@ public abstract class MasterVerticle extends VerticleBase {
 
   /**
    * Called once for each container that ends, in the order in which they ended. The cluster keeps
-   * exits until a {@link #checkpoint} covers them, so a master that overrides this should save one
-   * every few thousand.
+   * exits until a {@link #checkpoint} covers them, so a master that overrides this method should
+   * save a checkpoint every few thousand exits.
    */
   protected void onExit(Container container, Exit exit) {
     if (session.exitsDelivered() % EXITS_PER_CHECKPOINT == 0) {
@@ -76,8 +78,8 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * Called for each container of an ask that names no launch. {@link #launch} or stop it within a
-   * minute.
+   * Called for each container that is granted for an ask without a launch. Call {@link #launch} or
+   * {@link #stopContainer} for the container within a minute.
    */
   protected void onGranted(Container container) {
     throw new IllegalStateException(
@@ -85,8 +87,8 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * Called when a container is granted, becomes ready or is told to stop. A state may be repeated,
-   * and one that has passed may be skipped.
+   * Called when a container is granted, becomes ready or is told to stop. The same state may be
+   * reported twice, and a state that has already passed may be skipped.
    */
   protected void onChange(Container container) {}
 
@@ -94,17 +96,17 @@ public abstract class MasterVerticle extends VerticleBase {
   protected void onNode(ClusterNode node) {}
 
   /**
-   * Called when the cluster needs room back, perhaps several times. The master may save its work
-   * and {@link #giveBack} these containers or others. Unless it overrides this, it gives back
-   * these.
+   * Called, perhaps several times, when the cluster needs resources back from the app. The master
+   * may save its work, and then {@link #giveBack} the containers in the notice or others. By
+   * default, the containers in the notice are given back at once.
    */
   protected void onPreemption(Preemption notice) {
     notice.containers().forEach(this::giveBack);
   }
 
   /**
-   * Called when an ask, a launch or a checkpoint is refused. Unless the master overrides this, the
-   * app fails, and so does not wait for ever.
+   * Called when the cluster refuses an ask, a launch or a checkpoint. By default the app fails, so
+   * that it does not wait for ever.
    */
   protected void onRefusal(Refusal refusal) {
     finish(Outcome.failed(1, refusal.getMessage()));
@@ -112,13 +114,13 @@ public abstract class MasterVerticle extends VerticleBase {
 
   /**
    * In an app with services, called after {@link #onStart}, and whenever the owner may have changed
-   * what the app should be.
+   * the app's spec.
    *
    * @param acceptedVersion the last version that a master accepted, or 0
    */
   protected void onRevision(Revision revision, int acceptedVersion) {}
 
-  /** In an app with services, called with all the nodes that are being emptied. */
+  /** In an app with services, called with the ids of all nodes that are being drained. */
   protected void onDraining(Set<String> nodes) {}
 
   /** As {@link #run(Ask, int)}, with no retries. */
@@ -127,37 +129,41 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * Asks for containers, and completes once each task has succeeded. One that the cluster stops or
-   * loses runs again, and so does one that fails, up to {@code retries} times and on another node.
-   * Beyond that, or at any loss in a gang, the others are stopped and the future fails with a
-   * {@link TaskFailure}.
+   * Asks for containers, and returns a future that completes once every task has succeeded.
+   *
+   * <p>A task that the cluster stops or loses runs again. A task that fails by itself runs again on
+   * another node, up to {@code retries} times. If a task fails more often, or a gang loses any
+   * member, the other tasks are stopped and the future fails with a {@link TaskFailure}.
    */
   protected final Future<Void> run(Ask ask, int retries) {
     return runs.start(ask, retries);
   }
 
   /**
-   * Asks for containers, and leaves their exits to {@link #onExit}. It is refused if no node can
-   * ever fit them.
+   * Asks for containers, and leaves their exits to {@link #onExit}. The ask is refused if no node
+   * can ever fit such a container.
    */
   protected final Future<Void> ask(Ask ask) {
-    return heeded(new MasterCall.AddAsk(ask));
+    return callReportingRefusal(new MasterCall.AddAsk(ask));
   }
 
   /**
-   * Withdraws what is left of an {@link #ask}. Containers may be granted until the future
+   * Withdraws what is left of an {@link #ask}. Containers may still be granted until the future
    * completes.
    */
   protected final Future<Void> cancel(String askKey) {
     return session.call(new MasterCall.CancelAsk(askKey));
   }
 
-  /** Starts work in a container from {@link #onGranted}. Only the first launch of each counts. */
+  /** Starts work in a container from {@link #onGranted}. Only a container's first launch counts. */
   protected final Future<Void> launch(ContainerId container, Launch launch) {
-    return heeded(new MasterCall.Bind(container, launch));
+    return callReportingRefusal(new MasterCall.Bind(container, launch));
   }
 
-  /** A command, with the {@code files} and the {@code env} of the master's spec. */
+  /**
+   * Returns a launch of a command, with the {@code files}, {@code env} and {@code secrets} of the
+   * master's spec.
+   */
   protected final Launch command(String... command) {
     Launch own = ownLaunch();
     List<String> jars = requireNonNull(own.verticle()).classPath();
@@ -167,7 +173,9 @@ public abstract class MasterVerticle extends VerticleBase {
         .withSecrets(own.secretValues());
   }
 
-  /** A verticle from the master's own jars, on the app's event bus. */
+  /**
+   * Returns a launch of a verticle from the master's own jars. The verticle joins the app's bus.
+   */
   protected final Launch verticle(Class<? extends Deployable> type, JsonObject config) {
     Launch own = ownLaunch();
     VerticleSpec verticle =
@@ -179,8 +187,8 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * Makes a pool of {@link PoolWorker}s. Call it in {@link #onStart}, so that it finds the workers
-   * of an earlier attempt.
+   * Makes a pool of {@link PoolWorker}s. Call this in {@link #onStart}, so that the pool finds the
+   * workers of an earlier attempt.
    */
   protected final WorkerPool pool(WorkerOptions options) {
     if (!channel.isOnAppBus()) {
@@ -192,46 +200,51 @@ public abstract class MasterVerticle extends VerticleBase {
     return pool;
   }
 
-  /** Stops a container with its grace. Its exit follows. */
+  /** Stops a container, which gets its grace period. {@link #onExit} follows. */
   protected final Future<Void> stopContainer(ContainerId container) {
     return session.call(new MasterCall.StopContainer(container));
   }
 
   /**
-   * Stops a container after a notice of preemption. It has what is left of the grace, and then
-   * exits as {@link ExitCause#PREEMPTED}. Nothing happens if the room is no longer needed.
+   * Stops a container after {@link #onPreemption}. The container gets what is left of the notice's
+   * grace, and exits as {@link ExitCause#PREEMPTED}. Nothing happens if the cluster has ceased to
+   * need the resources.
    */
   protected final Future<Void> giveBack(ContainerId container) {
     return session.call(new MasterCall.GiveBack(container));
   }
 
-  /** All of them, as last heard. */
+  /** Returns all nodes of the cluster, as they were last reported to this master. */
   protected final List<ClusterNode> nodes() {
     return session.nodes();
   }
 
-  /** What is free now, within the maximums of the app's queues. Others may take it first. */
+  /**
+   * Returns the resources that are free, within the maximums of the app's queues. Other apps may
+   * take them first.
+   */
   protected final Future<Resources> headroom() {
     return session.inquire().map(SchedulingStatus::headroom);
   }
 
-  /** A reason for each ask that waits. */
+  /** Returns a reason for each ask that waits. */
   protected final Future<List<Reason>> why() {
     return session.inquire().map(SchedulingStatus::reasons);
   }
 
-  /** Shows people how far the app is. Call it as often as you like. */
+  /** Shows users the app's progress. Call this as often as you like. */
   protected final void report(double fraction, String status) {
     report(new AppProgress(fraction, status, null));
   }
 
+  /** As {@link #report(double, String)}, with progress that may have a link. */
   protected final void report(AppProgress progress) {
     session.report(progress);
   }
 
   /**
-   * Saves a little under 1 MiB of state, which must account for every exit that {@link #onExit} has
-   * been given.
+   * Saves state for the next master, which finds it in {@link Attempt#checkpoint}. The state must
+   * account for every exit that {@link #onExit} has been given. The limit is a little under 1 MiB.
    */
   protected final Future<Void> checkpoint(Buffer state) {
     Blob before = savedState;
@@ -244,7 +257,10 @@ public abstract class MasterVerticle extends VerticleBase {
     return session.call(new MasterCall.Finish(outcome));
   }
 
-  /** Ends the app as a future ends. A result that is text becomes its message. */
+  /**
+   * Ends the app when a future completes, with its success or failure. A result that is a string
+   * becomes the app's message.
+   */
   protected final void finishWhen(Future<?> work) {
     work.onComplete(
         result -> finish(Outcome.succeeded(result instanceof String message ? message : "")),
@@ -256,8 +272,8 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * In an app with services, says that it now is as a revision wants it. Later failures revert to
-   * this one. A new version is refused while an instance's node is out of touch, or while no
+   * In an app with services, declares that the app has reached a revision. Later failures revert to
+   * this revision. A new version is refused while an instance's node is out of touch, or while no
    * checkpoint covers an instance's failure.
    */
   protected final Future<Void> accept(Revision revision) {
@@ -265,20 +281,25 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * In an app with services, stops an instance as planned. An instance that is ready is stopped
-   * only if another has taken its place, or if the room for its successor is certain. Otherwise
-   * nothing happens, and the master may try again. {@link #onChange} tells which it was.
+   * In an app with services, stops an instance as planned. A ready instance is stopped only if
+   * another has taken its place, or if there is certain to be room for its successor. Otherwise
+   * nothing happens, and the master may try again. {@link #onChange} reports a stop.
    */
   protected final Future<Void> retire(ContainerId instance) {
     return session.call(new MasterCall.Retire(instance));
   }
 
-  /** Gives up a revision's version. The app reverts to the last accepted one, or else fails. */
+  /**
+   * Gives up a revision's version. The app reverts to the last accepted version, or fails if there
+   * is none.
+   */
   protected final Future<Void> reject(Revision revision, String reason) {
     return session.call(new MasterCall.RejectVersion(revision.version(), reason));
   }
 
-  /** A clock that never goes back, for measuring time. In the simulator it shows virtual time. */
+  /**
+   * Reads a monotonic clock, for measuring time. In the simulator, the clock shows virtual time.
+   */
   protected final long uptimeMillis() {
     return channel.uptimeMillis();
   }
@@ -286,50 +307,50 @@ public abstract class MasterVerticle extends VerticleBase {
   @Override
   public final Future<?> start() {
     channel = MasterChannel.of(context);
-    session = new MasterSession(this::begin, this::ended, this::hear);
+    session = new MasterSession(this::handleRegistered, this::handleExit, this::handleEvent);
     channel.open(session);
     return Future.succeededFuture();
   }
 
-  private void begin(MasterEvent.Registered picture) {
-    MasterCheckpoint saved = MasterCheckpoint.of(picture.checkpoint());
+  private void handleRegistered(MasterEvent.Registered registered) {
+    MasterCheckpoint saved = MasterCheckpoint.of(registered.checkpoint());
     savedState = saved.state();
     runs = new Runs(session, saved.runs());
-    attempt = new Attempt(picture, savedState);
+    attempt = new Attempt(registered, savedState);
     onStart(attempt);
   }
 
-  private void ended(Container container, Exit exit) {
-    runs.ended(container);
-    pools.forEach(pool -> pool.ended(container, exit));
+  private void handleExit(Container container, Exit exit) {
+    runs.onExit(container);
+    pools.forEach(pool -> pool.onExit(container, exit));
     onExit(container, exit);
   }
 
-  private void hear(MasterEvent news) {
-    if (news instanceof MasterEvent.Changed changed) {
-      runs.changed(changed.container());
-      pools.forEach(pool -> pool.changed(changed.container()));
+  private void handleEvent(MasterEvent event) {
+    if (event instanceof MasterEvent.Changed changed) {
+      runs.onChange(changed.container());
+      pools.forEach(pool -> pool.onChange(changed.container()));
       onChange(changed.container());
-    } else if (news instanceof MasterEvent.Granted granted) {
+    } else if (event instanceof MasterEvent.Granted granted) {
       onGranted(granted.container());
-    } else if (news instanceof MasterEvent.NodeChanged changed) {
+    } else if (event instanceof MasterEvent.NodeChanged changed) {
       onNode(changed.node());
-    } else if (news instanceof MasterEvent.Preempting preempting) {
+    } else if (event instanceof MasterEvent.Preempting preempting) {
       onPreemption(preempting.notice());
-    } else if (news instanceof MasterEvent.Revised revised && attempt.spec().hasServices()) {
+    } else if (event instanceof MasterEvent.Revised revised && attempt.spec().hasServices()) {
       onRevision(revised.revision(), revised.acceptedVersion());
-    } else if (news instanceof MasterEvent.Draining draining && attempt.spec().hasServices()) {
+    } else if (event instanceof MasterEvent.Draining draining && attempt.spec().hasServices()) {
       onDraining(Set.copyOf(draining.nodes()));
     }
   }
 
   private Future<Void> save() {
-    return heeded(
+    return callReportingRefusal(
         new MasterCall.SaveCheckpoint(
             new MasterCheckpoint(savedState, runs.save()).toBlob(), session.exitsDelivered()));
   }
 
-  private Future<Void> heeded(MasterCall call) {
+  private Future<Void> callReportingRefusal(MasterCall call) {
     return session.call(call).onFailure(refusal -> onRefusal((Refusal) refusal));
   }
 

@@ -5,19 +5,20 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.eventbus.Message;
 
 /**
- * A member of a {@link WorkerPool}.
+ * The base class of the workers of a {@link WorkerPool}. Implement {@link #work}.
  *
- * @param <T> a task, which is anything that the event bus carries, such as text, a number, a buffer
- *     or JSON
+ * @param <T> the type of a task, which may be anything that the event bus carries, such as text, a
+ *     number, a buffer or JSON
  */
 public abstract class PoolWorker<T> extends VerticleBase {
   /**
-   * Returns the result, which the bus must carry too. It is called on the event loop, so use {@code
-   * executeBlocking} for long work. A task may run twice if its worker is lost.
+   * Does one task, and returns its result, which the event bus must be able to carry too. This
+   * method is called on the event loop, so use {@code executeBlocking} for long work. A task may
+   * run twice if its worker is lost.
    */
   protected abstract Future<?> work(T task) throws Exception;
 
-  /** A worker that overrides this calls it last. */
+  /** Begins to take tasks. A worker that overrides this method must call it last. */
   @Override
   public Future<?> start() throws Exception {
     return vertx

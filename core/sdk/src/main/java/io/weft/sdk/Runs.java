@@ -26,13 +26,13 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees asks through to success. The same exits always give the same asks and results, so a new
- * master only has to repeat its runs.
+ * Implements {@link MasterVerticle#run}: retries an ask's tasks until all have succeeded. The same
+ * exits always give the same asks and results, so a new master recovers by repeating its runs.
  */
 final class Runs {
   private static final String PREFIX = "run/";
 
-  /** Stops a task that takes its node down from doing so to the whole cluster. */
+  /** Keeps a task that crashes its node from crashing every node of the cluster in turn. */
   private static final int MAX_ATTEMPTS = 1000;
 
   private final Map<String, Run> byKey = new TreeMap<>();
@@ -48,15 +48,15 @@ final class Runs {
       throw new IllegalArgumentException(
           "the key of a run has no slash, unlike '" + ask.key() + "'");
     }
-    return named(ask.key()).start(ask, retries);
+    return runFor(ask.key()).start(ask, retries);
   }
 
-  void changed(Container container) {
-    runOf(container).ifPresent(run -> run.changed(container));
+  void onChange(Container container) {
+    runOf(container).ifPresent(run -> run.onChange(container));
   }
 
-  void ended(Container container) {
-    runOf(container).ifPresent(run -> run.ended(container));
+  void onExit(Container container) {
+    runOf(container).ifPresent(run -> run.onExit(container));
   }
 
   Map<String, MasterCheckpoint.Run> save() {
@@ -73,10 +73,10 @@ final class Runs {
   private Optional<Run> runOf(Container container) {
     return Optional.ofNullable(container.ask())
         .filter(key -> key.startsWith(PREFIX))
-        .map(key -> named(key.split("/", -1)[1]));
+        .map(key -> runFor(key.split("/", -1)[1]));
   }
 
-  private Run named(String key) {
+  private Run runFor(String key) {
     return byKey.computeIfAbsent(
         key, first -> new Run(key, new MasterCheckpoint.Run(0, Map.of(), List.of(), null)));
   }
@@ -118,18 +118,18 @@ final class Runs {
                 wanted.launch(),
                 wanted.firstTask(),
                 wanted.placement()));
-        review();
+        reconcile();
       }
       return done.future();
     }
 
-    void changed(Container container) {
+    void onChange(Container container) {
       if (live.add(container.id()) && failure != null) {
         session.call(new MasterCall.StopContainer(container.id()));
       }
     }
 
-    void ended(Container container) {
+    void onExit(Container container) {
       live.remove(container.id());
       if (requireNonNull(container.exit()).succeeded()) {
         succeeded++;
@@ -137,15 +137,15 @@ final class Runs {
       } else if (failure == null) {
         unanswered.add(container);
       }
-      review();
+      reconcile();
     }
 
-    private void review() {
+    private void reconcile() {
       if (ask == null) {
         return;
       }
       while (!unanswered.isEmpty() && failure == null) {
-        answer(ask, unanswered.remove(0));
+        retryOrFail(ask, unanswered.remove(0));
       }
       if (failure != null) {
         fail(failure);
@@ -154,7 +154,7 @@ final class Runs {
       }
     }
 
-    private void answer(Ask first, Container ended) {
+    private void retryOrFail(Ask first, Container ended) {
       Task task = requireNonNull(ended.task());
       Exit exit = requireNonNull(ended.exit());
       boolean ownFault = !exit.isClustersDoing();
@@ -171,7 +171,7 @@ final class Runs {
         return;
       }
       Task next = task.nextAttempt();
-      Duration pause =
+      Duration backoff =
           ownFault
               ? TaskRules.DEFAULT.pauseBefore(failures.getOrDefault(task.index(), 0))
               : Duration.ZERO;
@@ -184,26 +184,29 @@ final class Runs {
                   first.launch(),
                   next,
                   ownFault ? first.placement().avoiding(ended.node()) : first.placement())
-              .withPauseAfter(ended, pause));
+              .withPauseAfter(ended, backoff));
     }
 
-    /** An earlier master may have asked for this attempt on other terms, which is as good. */
+    /**
+     * Ignores a conflict: an earlier master has then asked for this attempt on other terms, and
+     * that ask serves as well.
+     */
     private void sendRerun(Ask rerun) {
       session
           .call(new MasterCall.AddAsk(rerun))
           .onFailure(
               cause -> {
                 if (((Refusal) cause).kind() != Refusal.Kind.CONFLICT) {
-                  refused(cause);
+                  onRefusal(cause);
                 }
               });
     }
 
     private void send(Ask next) {
-      session.call(new MasterCall.AddAsk(next)).onFailure(this::refused);
+      session.call(new MasterCall.AddAsk(next)).onFailure(this::onRefusal);
     }
 
-    private void refused(Throwable refusal) {
+    private void onRefusal(Throwable refusal) {
       fail(Outcome.failed(1, String.valueOf(refusal.getMessage())));
     }
 

@@ -1,6 +1,6 @@
 package io.weft.sdk;
 
-/** Why a {@link MasterVerticle#run} or a task of a {@link WorkerPool} failed. */
+/** The failure of a {@link MasterVerticle#run}, or of a task of a {@link WorkerPool}. */
 public final class TaskFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
@@ -11,6 +11,7 @@ public final class TaskFailure extends RuntimeException {
     this.exitCode = exitCode;
   }
 
+  /** Returns the exit code with which {@link MasterVerticle#finishWhen} ends the app. */
   public int exitCode() {
     return exitCode;
   }

@@ -6,15 +6,18 @@ import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.weft.sdk.internal.ExitHandler;
 
-/** A verticle that does one piece of work, and then ends its container. */
+/**
+ * The base class of a verticle that does one piece of work, and then ends its container. Implement
+ * {@link #run}.
+ */
 public abstract class TaskVerticle extends VerticleBase {
   /**
-   * Runs on a thread of its own, and so may block. If it throws, the task fails with that as its
-   * message.
+   * Does the work. This method runs on a thread of its own, so it may block. If it throws, the task
+   * fails, with the exception as its message.
    */
   protected abstract void run() throws Exception;
 
-  /** Its place in its group, from 0. */
+  /** Returns the task's index in its group, from 0. */
   protected final int index() {
     return Integer.parseInt(requireNonNull(System.getenv("WEFT_INDEX")));
   }

@@ -39,8 +39,11 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Submits and follows apps. Calls outlast a takeover: each is repeated for up to a minute, and
- * takes effect once. A failure is a {@link Refusal}. Any thread may call.
+ * A client that submits and follows apps. Get one from {@link #connect(Vertx)}. Any thread may use
+ * it.
+ *
+ * <p>Calls outlast a takeover between ResourceManagers: each call is repeated for up to a minute,
+ * and takes effect once. A call that fails does so with a {@link Refusal}.
  */
 public final class WeftClient {
   private final Vertx vertx;
@@ -53,7 +56,10 @@ public final class WeftClient {
     this.retries = new Retries(vertx, api);
   }
 
-  /** Finds the cluster as the {@code weft} command does. This reads files. */
+  /**
+   * Returns a client of the cluster that the {@code weft} command would use. This call blocks while
+   * it reads the settings.
+   */
   public static WeftClient connect(Vertx vertx) {
     Path dev = ClientSettings.home().resolve("dev").resolve(ClientSettings.FILE);
     return new WeftClient(
@@ -62,14 +68,17 @@ public final class WeftClient {
             .orElseThrow(() -> Refusal.unavailable(ClientSettings.NO_CLUSTER)));
   }
 
-  /** {@code urls} may list several ResourceManagers, separated by commas. */
+  /**
+   * Returns a client of a given cluster. {@code urls} may list several ResourceManagers, separated
+   * by commas.
+   */
   public static WeftClient connect(Vertx vertx, String urls, String token) {
     return new WeftClient(vertx, ClientSettings.of(urls, token));
   }
 
   /**
-   * Makes a file or a folder available to a spec, for the next hour or for as long as an app names
-   * it.
+   * Uploads a file or a folder, and returns the reference by which a spec names it. The cluster
+   * keeps the upload for an hour, or for as long as an app names it.
    */
   public Future<FileRef> upload(Path file) {
     LocalFolder local = new LocalFolder(Path.of(""));
@@ -77,8 +86,10 @@ public final class WeftClient {
   }
 
   /**
-   * Uploads the jar or the folder that a verticle was loaded from, and the jars that it needs
-   * beside Vert.x and Weft.
+   * Uploads the jar or the folder that a verticle was loaded from, and returns a launch of that
+   * verticle.
+   *
+   * @param libraries the jars that the verticle needs beside Vert.x and Weft
    */
   public Future<Launch> upload(
       Class<? extends Deployable> verticle, JsonObject config, Path... libraries) {
@@ -94,19 +105,19 @@ public final class WeftClient {
         .map(uploaded -> Launch.ofVerticle(verticle.getName(), uploaded.list(), config.encode()));
   }
 
-  /** Its files must have been uploaded. */
+  /** Submits an app. The files that the spec names must have been uploaded. */
   public Future<AppId> submit(AppSpec spec) {
     return deploy(spec).map(Deployment::app);
   }
 
-  /** Submits a spec in YAML or JSON, with the files that it names. */
+  /** Submits a spec in YAML or JSON, and uploads the files that it names. */
   public Future<AppId> submit(Path specFile) {
     return uploadSpec(specFile).compose(this::submit);
   }
 
   /**
-   * Submits services as {@link #submit(AppSpec)} does, and also says what that changes in the live
-   * app of the same name.
+   * Submits services as {@link #submit(AppSpec)} does, and also returns what the spec changes in
+   * the live app of the same name.
    */
   public Future<Deployment> deploy(AppSpec spec) {
     String key = UUID.randomUUID().toString();
@@ -125,7 +136,10 @@ public final class WeftClient {
     return withUploads(local, () -> SpecFormat.read(file, "app", local));
   }
 
-  /** Submits an app with a master of the default size, which runs in the cluster. */
+  /**
+   * Uploads a master's code, and submits an app that runs the master in the cluster, in a container
+   * of the default size.
+   */
   public Future<AppId> submit(
       Class<? extends MasterVerticle> master, JsonObject config, Path... libraries) {
     return upload(master, config, libraries)
@@ -133,8 +147,8 @@ public final class WeftClient {
   }
 
   /**
-   * Submits an app whose master runs in this JVM, where a debugger can reach it, and follows it to
-   * its end. Its containers run in the cluster. It is not on their event bus.
+   * Submits an app whose master runs in this JVM, where a debugger can reach it, and follows the
+   * app to its end. The app's containers run in the cluster. The master is not on their event bus.
    */
   public Future<Outcome> runHere(MasterVerticle master, JsonObject config, Path... libraries) {
     return upload(master.getClass(), config, libraries)
@@ -143,19 +157,21 @@ public final class WeftClient {
   }
 
   /**
-   * Runs the next attempt of an app whose master is {@code external}, and follows the app to its
-   * end. If this fails, the app waits a minute for another.
+   * Runs, in this JVM, the next attempt of an app whose master is {@code external}, and follows the
+   * app to its end. If this master fails, the app waits a minute for another.
    */
   public Future<Outcome> attach(AppId app, MasterVerticle master) {
     return ExternalMaster.run(vertx, api, retries, app, master, () -> awaitEnd(app));
   }
 
+  /** Returns an app's current state. */
   public Future<AppStatus> status(AppId app) {
     return retries.of(() -> api.app(app.toString(), null)).map(AppStatus::of);
   }
 
   /**
-   * Hands over the app's state and then each change, until it and all its containers have ended.
+   * Calls the listener with the app's state, and again after each change. The future completes once
+   * the app and all its containers have ended.
    */
   public Future<Outcome> follow(AppId app, Consumer<AppStatus> listener) {
     AtomicReference<AppStatus> latest = new AtomicReference<>();
@@ -173,11 +189,12 @@ public final class WeftClient {
         .map(ended -> requireNonNull(requireNonNull(latest.get()).outcome()));
   }
 
+  /** Returns an app's outcome, once the app and all its containers have ended. */
   public Future<Outcome> awaitEnd(AppId app) {
     return follow(app, status -> {});
   }
 
-  /** Its containers stop afterwards. */
+  /** Kills an app. Its containers may still be stopping when the future completes. */
   public Future<Void> kill(AppId app) {
     return retries.of(() -> api.kill(app.toString())).mapEmpty();
   }
@@ -194,8 +211,8 @@ public final class WeftClient {
   }
 
   /**
-   * Writes the outputs of the tasks that have succeeded into {@code folder/GROUP/INDEX}. It fails
-   * if one of those groups holds other results there.
+   * Writes the outputs of the tasks that have succeeded into {@code folder/GROUP/INDEX}. The future
+   * fails if the folder of one of those groups already holds other results.
    */
   public Future<Void> fetch(AppId app, Path folder) {
     OutputFolder target = new OutputFolder(folder);
@@ -217,7 +234,10 @@ public final class WeftClient {
     }
   }
 
-  /** Returns the result of blocking work, once the files that it has described are uploaded. */
+  /**
+   * Runs blocking work that describes files to {@code local}, uploads those files, and then returns
+   * the work's result.
+   */
   private <T> Future<T> withUploads(LocalFolder local, Callable<T> describing) {
     return vertx
         .executeBlocking(describing, false)

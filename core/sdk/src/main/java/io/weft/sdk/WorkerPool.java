@@ -31,16 +31,19 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pushes tasks to containers that stay. It grows with the tasks that wait, shrinks when workers are
- * idle, and runs a task again when its worker dies. Tasks live only in this master, so the next one
- * submits again what its checkpoint lacks. Use it on the master's context.
+ * Runs many tasks in a few long-lived containers, its workers. Get a pool from {@link
+ * MasterVerticle#pool}, and use it only on the master's context.
+ *
+ * <p>The pool grows while tasks wait, shrinks when workers are idle, and runs a task again when its
+ * worker dies. Tasks are kept only in this master's memory, so the next master must submit again
+ * the tasks that its checkpoint does not show as done.
  */
 public final class WorkerPool {
   static final String ADDRESS = "weft.worker.";
   private static final int MAX_WAITING = 1_000_000;
   private static final int MAX_TRIES = 3;
   private static final int MAX_MISSES = 100;
-  private static final long REVIEW_MILLIS = 250;
+  private static final long RECONCILE_MILLIS = 250;
 
   private static final class Job {
     final Object task;
@@ -61,7 +64,10 @@ public final class WorkerPool {
     boolean leaving;
     long idleSinceMillis;
 
-    /** Sends in a row that did not reach it. It sits out until the next review. */
+    /**
+     * How many sends in a row did not reach the worker. After a miss, the worker is passed over
+     * until the next {@code reconcile}.
+     */
     int misses;
 
     Worker(ContainerId id, int index) {
@@ -73,10 +79,10 @@ public final class WorkerPool {
 
   private final Map<ContainerId, Worker> workers = new TreeMap<>();
 
-  /** Those with room, the one that has waited longest first. */
-  private final Set<Worker> vacant = new LinkedHashSet<>();
+  /** The workers that can take another task, with the longest waiting first. */
+  private final Set<Worker> available = new LinkedHashSet<>();
 
-  /** By key, the index of each worker that is asked for. */
+  /** By the ask's key, the index of each worker that has been asked for and not yet granted. */
   private final Map<String, Integer> asked = new TreeMap<>();
 
   private final Deque<Job> waiting = new ArrayDeque<>();
@@ -87,7 +93,7 @@ public final class WorkerPool {
   private final DeliveryOptions delivery;
   private final String keyPrefix;
   private int unfinished;
-  private int staying;
+  private int activeWorkers;
   private int failedStarts;
   private long asks;
 
@@ -111,14 +117,15 @@ public final class WorkerPool {
                 asked.put(key, task.index());
               }
             });
-    attempt.liveContainers().forEach(this::changed);
+    attempt.liveContainers().forEach(this::onChange);
     grow();
-    vertx.setPeriodic(REVIEW_MILLIS, due -> review());
+    vertx.setPeriodic(RECONCILE_MILLIS, due -> reconcile());
   }
 
   /**
-   * Returns the worker's result, which must be an {@code R}. It fails with a {@link TaskFailure} if
-   * the worker's future does, if three workers in turn die of the task, or if none can start.
+   * Runs a task on a worker, and returns the worker's result, which must be an {@code R}. The
+   * future fails with a {@link TaskFailure} if the worker's future fails, if three workers in turn
+   * die while they run the task, or if no worker can start.
    */
   @SuppressWarnings("unchecked") // As with the event bus, the caller knows what comes back.
   public <R> Future<R> submit(Object task) {
@@ -135,13 +142,13 @@ public final class WorkerPool {
     return (Future<R>) job.result.future();
   }
 
-  /** How many workers take tasks now. */
+  /** Returns how many workers are ready to take tasks. */
   public int size() {
     return (int)
         workers.values().stream().filter(worker -> worker.ready && !worker.leaving).count();
   }
 
-  void changed(Container container) {
+  void onChange(Container container) {
     if (!isOwn(container.ask())) {
       return;
     }
@@ -150,19 +157,19 @@ public final class WorkerPool {
         workers.computeIfAbsent(
             container.id(),
             id -> {
-              staying++;
+              activeWorkers++;
               return new Worker(id, requireNonNull(container.task()).index());
             });
     if (container.stopCause() != null) {
-      retire(worker);
+      markLeaving(worker);
     } else if (container.isReady() && !worker.ready) {
       worker.ready = true;
       failedStarts = 0;
-      offer(worker);
+      markAvailable(worker);
     }
   }
 
-  void ended(Container container, Exit exit) {
+  void onExit(Container container, Exit exit) {
     if (!isOwn(container.ask())) {
       return;
     }
@@ -171,36 +178,36 @@ public final class WorkerPool {
     if (worker == null) {
       return;
     }
-    retire(worker);
+    markLeaving(worker);
     boolean ownFault = !exit.isClustersDoing() && container.stopCause() == null;
-    String fate = container.task() + " " + exit.message();
+    String reason = container.task() + " " + exit.message();
     for (Job job : List.copyOf(worker.jobs)) {
       worker.jobs.remove(job);
-      again(job, ownFault, fate);
+      retry(job, ownFault, reason);
     }
     if (ownFault && !container.becameReady() && ++failedStarts >= MAX_TRIES) {
-      giveUp(fate);
+      giveUp(reason);
     }
     dispatch();
     grow();
   }
 
   private void dispatch() {
-    while (!waiting.isEmpty() && !vacant.isEmpty()) {
-      Worker worker = vacant.iterator().next();
+    while (!waiting.isEmpty() && !available.isEmpty()) {
+      Worker worker = available.iterator().next();
       Job job = waiting.remove();
-      vacant.remove(worker);
+      available.remove(worker);
       worker.jobs.add(job);
       if (worker.jobs.size() < options.tasksPerWorker) {
-        vacant.add(worker);
+        available.add(worker);
       }
       Future.succeededFuture(job.task)
           .compose(task -> vertx.eventBus().request(worker.address, task, delivery))
-          .onComplete(reply -> answered(worker, job, reply));
+          .onComplete(reply -> onReply(worker, job, reply));
     }
   }
 
-  private void answered(Worker worker, Job job, AsyncResult<Message<Object>> reply) {
+  private void onReply(Worker worker, Job job, AsyncResult<Message<Object>> reply) {
     if (!worker.jobs.remove(job)) {
       return;
     }
@@ -211,33 +218,33 @@ public final class WorkerPool {
     if (reply.succeeded()) {
       worker.misses = 0;
       unfinished--;
-      offer(worker);
+      markAvailable(worker);
       job.result.complete(reply.result().body());
     } else if (failure == ReplyFailure.RECIPIENT_FAILURE) {
-      offer(worker);
+      markAvailable(worker);
       fail(job, String.valueOf(reply.cause().getMessage()));
     } else {
       boolean hung = failure == ReplyFailure.TIMEOUT;
-      vacant.remove(worker);
+      available.remove(worker);
       if (hung || ++worker.misses >= MAX_MISSES) {
         stop(worker);
       }
-      again(job, hung, "a task took longer than " + Durations.format(options.taskTimeout));
+      retry(job, hung, "a task took longer than " + Durations.format(options.taskTimeout));
       dispatch();
     }
   }
 
-  private void offer(Worker worker) {
+  private void markAvailable(Worker worker) {
     if (!worker.leaving) {
       worker.idleSinceMillis = clock.getAsLong();
-      vacant.add(worker);
+      available.add(worker);
       dispatch();
     }
   }
 
-  private void again(Job job, boolean counts, String fate) {
+  private void retry(Job job, boolean counts, String reason) {
     if (counts && ++job.tries >= MAX_TRIES) {
-      fail(job, "a task was tried " + MAX_TRIES + " times, and at the last " + fate);
+      fail(job, "a task was tried " + MAX_TRIES + " times, and at the last " + reason);
     } else {
       waiting.addFirst(job);
     }
@@ -248,7 +255,10 @@ public final class WorkerPool {
     job.result.fail(new TaskFailure(1, message));
   }
 
-  /** The workers that there are carry on. With none, the tasks would wait for ever. */
+  /**
+   * Stops asking for workers. Ready workers carry on; if there is none, the waiting tasks fail,
+   * since they would wait for ever.
+   */
   private void giveUp(String reason) {
     failedStarts = MAX_TRIES;
     if (size() == 0) {
@@ -258,14 +268,14 @@ public final class WorkerPool {
     }
   }
 
-  private int wanted() {
+  private int desiredWorkers() {
     return Math.max(
         options.min,
         Math.min(options.max, (unfinished + options.tasksPerWorker - 1) / options.tasksPerWorker));
   }
 
   private void grow() {
-    while (staying + asked.size() < wanted() && failedStarts < MAX_TRIES) {
+    while (activeWorkers + asked.size() < desiredWorkers() && failedStarts < MAX_TRIES) {
       BitSet taken = new BitSet();
       asked.values().forEach(taken::set);
       workers.values().stream()
@@ -286,41 +296,41 @@ public final class WorkerPool {
     }
   }
 
-  private void review() {
+  private void reconcile() {
     for (Worker worker : List.copyOf(workers.values())) {
       if (worker.misses > 0 && worker.jobs.size() < options.tasksPerWorker) {
-        offer(worker);
+        markAvailable(worker);
       } else if (worker.ready
           && worker.jobs.isEmpty()
-          && staying > wanted()
+          && activeWorkers > desiredWorkers()
           && clock.getAsLong() - worker.idleSinceMillis >= options.idleTimeout.toMillis()) {
         stop(worker);
       }
     }
     for (String key : List.copyOf(asked.keySet())) {
-      if (staying + asked.size() > wanted()) {
+      if (activeWorkers + asked.size() > desiredWorkers()) {
         asked.remove(key);
         session.call(new MasterCall.CancelAsk(key));
       }
     }
     failedStarts =
-        staying == 0 && !waiting.isEmpty() && failedStarts >= MAX_TRIES ? 0 : failedStarts;
+        activeWorkers == 0 && !waiting.isEmpty() && failedStarts >= MAX_TRIES ? 0 : failedStarts;
     grow();
   }
 
   private void stop(Worker worker) {
-    if (retire(worker)) {
+    if (markLeaving(worker)) {
       session.call(new MasterCall.StopContainer(worker.id));
     }
   }
 
-  /** Returns whether it was staying. */
-  private boolean retire(Worker worker) {
-    vacant.remove(worker);
-    boolean stayed = !worker.leaving;
+  /** Marks a worker as leaving. Returns false if it was leaving already. */
+  private boolean markLeaving(Worker worker) {
+    available.remove(worker);
+    boolean wasActive = !worker.leaving;
     worker.leaving = true;
-    staying -= stayed ? 1 : 0;
-    return stayed;
+    activeWorkers -= wasActive ? 1 : 0;
+    return wasActive;
   }
 
   private boolean isOwn(@Nullable String askKey) {

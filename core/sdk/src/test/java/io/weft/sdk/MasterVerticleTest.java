@@ -40,18 +40,19 @@ class MasterVerticleTest {
       AppSpec.ofTasks(
           "job", List.of(TaskSpec.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))));
 
-  private final List<String> heard = new CopyOnWriteArrayList<>();
+  private final List<String> received = new CopyOnWriteArrayList<>();
   private final MasterChannel channel =
-      new MasterChannel(() -> 0, false, failure -> heard.add("failed: " + failure.getMessage()));
+      new MasterChannel(() -> 0, false, failure -> received.add("failed: " + failure.getMessage()));
 
   /** Asks once, saves a checkpoint after each exit, and throws at an exit with a code. */
   private final class Master extends MasterVerticle {
     @Override
     protected void onStart(Attempt attempt) {
-      heard.add("start from " + attempt.checkpoint().orElseThrow());
+      received.add("start from " + attempt.checkpoint().orElseThrow());
       ask(Ask.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true")))
           .onComplete(
-              done -> heard.add("granted"), cause -> heard.add("refused: " + cause.getMessage()));
+              done -> received.add("granted"),
+              cause -> received.add("refused: " + cause.getMessage()));
     }
 
     @Override
@@ -59,7 +60,7 @@ class MasterVerticleTest {
       if (!exit.succeeded()) {
         throw new IllegalStateException("a bug");
       }
-      heard.add("exit " + container.id());
+      received.add("exit " + container.id());
       checkpoint(Buffer.buffer());
     }
   }
@@ -72,18 +73,18 @@ class MasterVerticleTest {
   @Test
   void aNewConnectionRepeatsUnansweredCallsButNoExit() {
     connect();
-    channel.deliver(picture(ended(1, 0)));
+    channel.deliver(registered(ended(1, 0)));
     channel.deliver(new MasterEvent.Answered(2, null, null));
     List<String> calls = connect();
     channel.deliver(new MasterEvent.Exited(ended(2, 0)));
-    channel.deliver(picture(ended(1, 0), ended(2, 0)));
+    channel.deliver(registered(ended(1, 0), ended(2, 0)));
     channel.deliver(new MasterEvent.Exited(ended(3, 0)));
     channel.deliver(new MasterEvent.Answered(1, null, null));
 
     await()
         .untilAsserted(
             () ->
-                assertThat(heard)
+                assertThat(received)
                     .containsExactly(
                         "start from saved", "exit c-1-1", "exit c-1-2", "exit c-1-3", "granted"));
     assertThat(calls).containsExactly("0 Register", "1 AddGroupAsk", "3 covers 12", "4 covers 13");
@@ -92,15 +93,15 @@ class MasterVerticleTest {
   @Test
   void aRefusalFailsTheCallsFuture() {
     connect();
-    channel.deliver(picture());
+    channel.deliver(registered());
     channel.deliver(new MasterEvent.Answered(1, Problem.of(Refusal.invalid("too large")), null));
-    await().untilAsserted(() -> assertThat(heard).endsWith("refused: too large"));
+    await().untilAsserted(() -> assertThat(received).endsWith("refused: too large"));
   }
 
   @Test
-  void aHandlerThatThrowsFailsTheAttemptAndHearsNoMore(Vertx vertx, VertxTestContext test) {
+  void aHandlerThatThrowsFailsTheAttemptAndGetsNoMoreEvents(Vertx vertx, VertxTestContext test) {
     connect();
-    channel.deliver(picture(ended(1, 1)));
+    channel.deliver(registered(ended(1, 1)));
     channel.deliver(new MasterEvent.Exited(ended(2, 0)));
     // Undeploying runs on the master's context, after all that was delivered.
     vertx
@@ -110,7 +111,7 @@ class MasterVerticleTest {
                 gone ->
                     test.verify(
                         () -> {
-                          assertThat(heard).containsExactly("start from saved", "failed: a bug");
+                          assertThat(received).containsExactly("start from saved", "failed: a bug");
                           test.completeNow();
                         })));
   }
@@ -128,7 +129,7 @@ class MasterVerticleTest {
     return calls;
   }
 
-  private static MasterEvent picture(Container... exits) {
+  private static MasterEvent registered(Container... exits) {
     return new MasterEvent.Registered(
         new AppId(1),
         new MasterEvent.Revised(new Revision(1, 1, Map.of(), SPEC), 0),

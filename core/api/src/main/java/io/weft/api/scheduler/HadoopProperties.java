@@ -62,22 +62,6 @@ public final class HadoopProperties {
   }
 
   /**
-   * Turns a property back into a {@code <property>} element. This is the reverse of {@link #in}.
-   */
-  public static Setting element(Setting property) {
-    String source = property.source();
-    int line = property.line();
-    return new Setting(
-        source,
-        line,
-        "property",
-        "",
-        List.of(
-            new Setting(source, line, "name", property.name(), List.of()),
-            new Setting(source, line, "value", property.text(), List.of())));
-  }
-
-  /**
    * Rewrites Java's number forms that Hadoop accepts, so that {@link Setting#number} can read them:
    * {@code 0x10} becomes {@code 16}, and {@code 0.5f} becomes {@code 0.5}.
    */

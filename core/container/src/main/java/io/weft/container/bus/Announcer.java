@@ -16,8 +16,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells the bus of this container's consumers. Changes of one turn travel together. Use it on the
- * link's context.
+ * Announces this container's consumers to the rest of its bus. The changes of one turn of the event
+ * loop travel together. Use this class only on the link's context.
  */
 final class Announcer {
   private final Map<String, Integer> consumers = new HashMap<>();
@@ -40,7 +40,10 @@ final class Announcer {
     link.send(new ToNode.Announce(new Routes(self, endpoint, phase, true, consumers)));
   }
 
-  /** Completes once the news is on its way to every node, or the cluster is found to be away. */
+  /**
+   * Changes the number of consumers at an address. The future completes once the change is on its
+   * way to every node, or the cluster is found to be unreachable.
+   */
   Future<Void> count(String address, int change) {
     if (change > 0
         && !consumers.containsKey(address)

@@ -28,11 +28,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A clustered Vert.x that knows only one app bus, and its part in that bus from joining to leaving.
+ * A container's membership of its app bus, from joining to leaving. It starts a clustered Vert.x
+ * that knows only this bus.
  */
 public final class AppBus {
-  private static final long PEER_PATIENCE_MILLIS = 5000;
-  private static final long REDIAL_MILLIS = 500;
+  private static final long PEER_TIMEOUT_MILLIS = 5000;
+  private static final long RECONNECT_MILLIS = 500;
 
   private final Vertx vertx;
   private final String selfId;
@@ -68,7 +69,8 @@ public final class AppBus {
                     directory,
                     new NodeLink(((VertxInternal) vertx).createEventLoopContext(), socket)));
     VertxBootstrapImpl bootstrap = new VertxBootstrapImpl();
-    bootstrap.clusterNodeSelector(new Router(directory, then -> manager.bus().afterNews(then)));
+    bootstrap.clusterNodeSelector(
+        new Router(directory, then -> manager.bus().afterRouteSync(then)));
     VertxBootstrap configured = bootstrap;
     return configured
         .options(options(boot))
@@ -83,7 +85,7 @@ public final class AppBus {
     return link;
   }
 
-  /** Takes the messages from the NodeManager that concern the bus. */
+  /** Handles the messages from the NodeManager that concern the bus. */
   public void receive(ToContainer message) {
     if (message instanceof ToContainer.Online online) {
       link.send(new ToNode.Resumed(online.session()));
@@ -91,42 +93,49 @@ public final class AppBus {
       data.resume();
     } else if (message instanceof ToContainer.Offline) {
       data.suspend();
-    } else if (message instanceof ToContainer.News news) {
-      directory.hear(news.news());
+    } else if (message instanceof ToContainer.News update) {
+      directory.apply(update.news());
     } else if (message instanceof ToContainer.Answer answer) {
       data.receive(answer.answer());
-    } else if (message instanceof ToContainer.Inquire inquire) {
-      requests.answer(inquire.number(), inquire.inquiry());
-    } else if (message instanceof ToContainer.Dismiss dismiss) {
-      requests.dismiss(dismiss.number());
+    } else if (message instanceof ToContainer.Inquire request) {
+      requests.handle(request.number(), request.inquiry());
+    } else if (message instanceof ToContainer.Dismiss cancel) {
+      requests.cancel(cancel.number());
     }
   }
 
-  /** Runs an action once all news of the bus so far is here, or soon if the cluster is away. */
-  public void afterNews(Runnable action) {
+  /**
+   * Runs an action once all route updates so far have arrived, or soon if the cluster is
+   * unreachable.
+   */
+  public void afterRouteSync(Runnable action) {
     data.sync(action);
   }
 
-  /** A new NodeManager knows nothing of the last one's inquiries. */
+  /**
+   * Cancels users' open requests, since a new NodeManager knows nothing of those that the last one
+   * passed on.
+   */
   public void connected() {
-    requests.dismissAll();
+    requests.cancelAll();
   }
 
-  /** From here on, the container takes its share of requests. Call it on the link's context. */
+  /** Makes the container take its share of requests. Call this on the link's context. */
   public Future<Void> serve() {
     return enter(Routes.Phase.SERVING);
   }
 
   /**
-   * Completes once no request is open and none can still come. Each peer's reply travels behind all
-   * that the peer has sent here, so it needs no ResourceManager and no guess at a delay. Call it on
-   * the link's context.
+   * Asks each peer to stop choosing this container, and completes once no request is open and none
+   * can still come. A peer's reply travels behind all that the peer has sent here, so leaving needs
+   * no ResourceManager and no guess at a delay. Call this on the link's context.
    */
   public Future<Void> leave() {
     return enter(Routes.Phase.LEAVING)
         .compose(
             announced ->
-                Future.join(directory.others().stream().map(peer -> ask(peer, selfId)).toList()))
+                Future.join(
+                    directory.others().stream().map(peer -> pingPeer(peer, selfId)).toList()))
         .transform(toldAllThatLive -> open.quiet());
   }
 
@@ -156,31 +165,35 @@ public final class AppBus {
   }
 
   /**
-   * Vert.x dials a peer again only after a failure. Others are preferred until that peer answers.
+   * Called when Vert.x connects to a peer. Vert.x connects a second time only after a failure, so
+   * other peers are then preferred until this peer answers.
    */
-  void dialling(String peer) {
-    if (directory.dialling(peer)) {
-      link.context().runOnContext(now -> redial(peer));
+  void onConnect(String peer) {
+    if (directory.onConnect(peer)) {
+      link.context().runOnContext(now -> reconnect(peer));
     }
   }
 
-  private void redial(String peer) {
+  private void reconnect(String peer) {
     if (directory.isUnreachable(peer)) {
-      ask(peer, "")
+      pingPeer(peer, "")
           .onComplete(
-              reply -> directory.reached(peer),
-              silence -> vertx.setTimer(REDIAL_MILLIS, due -> redial(peer)));
+              reply -> directory.markReachable(peer),
+              failure -> vertx.setTimer(RECONNECT_MILLIS, due -> reconnect(peer)));
     }
   }
 
-  /** The body is the id of a member that is leaving, or empty. */
-  private Future<?> ask(String peer, String leaver) {
+  /**
+   * Sends a request straight to a peer. {@code leaver} is the id of a member that is leaving, or is
+   * empty.
+   */
+  private Future<?> pingPeer(String peer, String leaver) {
     return vertx
         .eventBus()
         .request(
             BusAddresses.DIRECT + peer,
             leaver,
-            new DeliveryOptions().setSendTimeout(PEER_PATIENCE_MILLIS));
+            new DeliveryOptions().setSendTimeout(PEER_TIMEOUT_MILLIS));
   }
 
   private Future<Void> enter(Routes.Phase phase) {
@@ -198,11 +211,11 @@ public final class AppBus {
             now ->
                 bus.<String>consumer(
                         BusAddresses.DIRECT + selfId,
-                        question -> {
-                          if (!question.body().isEmpty()) {
-                            directory.peerIsLeaving(question.body());
+                        ping -> {
+                          if (!ping.body().isEmpty()) {
+                            directory.markLeaving(ping.body());
                           }
-                          question.reply("");
+                          ping.reply("");
                         })
                     .completion()
                     .onComplete(listening));
@@ -229,7 +242,7 @@ public final class AppBus {
     options.setEventLoopPoolSize(Math.max(4, options.getEventLoopPoolSize()));
     EventBusOptions bus =
         options.getEventBusOptions().setHost(boot.bindHost()).setPort(boot.busPort());
-    bus.setClusterPublicHost(boot.advertisedHost()).setConnectTimeout((int) PEER_PATIENCE_MILLIS);
+    bus.setClusterPublicHost(boot.advertisedHost()).setConnectTimeout((int) PEER_TIMEOUT_MILLIS);
     Boot.Tls tls = boot.tls();
     if (tls != null) {
       bus.setSsl(true)

@@ -4,17 +4,22 @@ import io.vertx.core.spi.cluster.NodeInfo;
 import io.weft.api.ContainerId;
 import io.weft.protocol.bus.Routes;
 
-/** How the members of a bus are named, and the addresses that they keep for themselves. */
+/**
+ * The ids of a bus's members, which Vert.x calls node ids, and the addresses that Weft reserves.
+ */
 final class BusAddresses {
-  /** Followed by a node id, it leads to that member alone. It is never announced. */
+  /**
+   * This prefix and a node id form an address of that member alone. Such an address is never
+   * announced.
+   */
   static final String DIRECT = "__weft.to:";
 
-  /** Followed by an address, it gets a copy of each message to that address. */
+  /** This prefix and an address form a tap, which gets a copy of each message to that address. */
   static final String TAP = "__weft.tap:";
 
   private BusAddresses() {}
 
-  /** It holds the endpoint, so that a reply finds its way whatever the routes say. */
+  /** A node id includes the endpoint, so that a reply finds its way whatever the routes say. */
   static String nodeId(ContainerId container, String endpoint) {
     return container + "@" + endpoint;
   }
@@ -23,7 +28,7 @@ final class BusAddresses {
     return nodeId(routes.container(), routes.endpoint());
   }
 
-  static NodeInfo whereIs(String nodeId) {
+  static NodeInfo nodeInfo(String nodeId) {
     int colon = nodeId.lastIndexOf(':');
     return new NodeInfo(
         nodeId.substring(nodeId.indexOf('@') + 1, colon),

@@ -19,26 +19,32 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A container's own copy of its bus's routes, and the choice among them. Any thread may call. */
+/**
+ * A container's own copy of its bus's routes, from which it picks the targets of each message. Any
+ * thread may call.
+ */
 final class Directory {
   private static final int MAX_WEIGHT = 64;
 
   /**
-   * Node ids.
+   * The members that consume one address, by their node ids.
    *
-   * @param takers those that a send chooses from, each once for each consumer that it has
-   * @param listeners those that a publish goes to
+   * @param candidates the members that a send chooses from, each listed once for each of its
+   *     consumers
+   * @param listeners the members that a publish goes to
    */
-  record Targets(List<String> takers, List<String> listeners, AtomicInteger turn) {
+  record Targets(List<String> candidates, List<String> listeners, AtomicInteger turn) {
     @Nullable String next() {
-      return takers.isEmpty()
+      return candidates.isEmpty()
           ? null
-          : takers.get(Math.floorMod(turn.getAndIncrement(), takers.size()));
+          : candidates.get(Math.floorMod(turn.getAndIncrement(), candidates.size()));
     }
   }
 
-  /** The lower, the sooner it is chosen. */
-  private enum Standing {
+  /**
+   * A send chooses among the members with the earliest of these ranks, and never one that leaves.
+   */
+  private enum Rank {
     SERVING,
     STARTING,
     UNREACHABLE,
@@ -51,7 +57,7 @@ final class Directory {
   private final Map<String, Integer> ownConsumers = new HashMap<>();
   private final Set<String> leaving = new HashSet<>();
   private final Set<String> unreachable = new HashSet<>();
-  private final Set<String> dialled = new HashSet<>();
+  private final Set<String> connectedBefore = new HashSet<>();
   private final ContainerId self;
   private final String endpoint;
   private Routes.Phase ownPhase = Routes.Phase.STARTING;
@@ -63,13 +69,13 @@ final class Directory {
     this.endpoint = endpoint;
   }
 
-  /** Without a lock or an allocation, since every message comes here. */
+  /** Takes no lock and allocates nothing, since it is called for every message. */
   @Nullable Targets cached(String address) {
     return cache.get(address);
   }
 
   synchronized Targets lookUp(String address) {
-    NavigableMap<Standing, List<String>> takers = new TreeMap<>();
+    NavigableMap<Rank, List<String>> candidates = new TreeMap<>();
     List<String> listeners = new ArrayList<>();
     List<Routes> consumers = new ArrayList<>(others.at(address));
     if (ownConsumers.containsKey(address)) {
@@ -80,15 +86,15 @@ final class Directory {
       String node = BusAddresses.nodeId(routes);
       int weight = Math.min(routes.consumers().getOrDefault(address, 1), MAX_WEIGHT);
       listeners.add(node);
-      takers
-          .computeIfAbsent(standing(node, routes.phase()), first -> new ArrayList<>())
+      candidates
+          .computeIfAbsent(rankOf(node, routes.phase()), first -> new ArrayList<>())
           .addAll(Collections.nCopies(weight, node));
     }
-    takers.remove(Standing.LEAVING);
-    // Turns begin at different places, or frequent changes would favour the first.
+    candidates.remove(Rank.LEAVING);
+    // Each round robin begins at another place, or frequent changes would favour the first member.
     Targets targets =
         new Targets(
-            takers.isEmpty() ? List.of() : takers.firstEntry().getValue(),
+            candidates.isEmpty() ? List.of() : candidates.firstEntry().getValue(),
             listeners,
             new AtomicInteger(lookups++));
     if (!listeners.isEmpty()) {
@@ -97,16 +103,16 @@ final class Directory {
     return targets;
   }
 
-  synchronized void hear(RouteUpdate news) {
-    if (news instanceof RouteUpdate.Changed changed) {
-      learn(changed.routes());
-    } else if (news instanceof RouteUpdate.Ended ended) {
+  synchronized void apply(RouteUpdate update) {
+    if (update instanceof RouteUpdate.Changed changed) {
+      applyRoutes(changed.routes());
+    } else if (update instanceof RouteUpdate.Ended ended) {
       others.remove(ended.container());
-      forgetStrangers();
-    } else if (news instanceof RouteUpdate.Snapshot snapshot) {
-      snapshot.routes().forEach(this::learn);
+      forgetDepartedPeers();
+    } else if (update instanceof RouteUpdate.Snapshot snapshot) {
+      snapshot.routes().forEach(this::applyRoutes);
       others.retain(snapshot.live());
-      forgetStrangers();
+      forgetDepartedPeers();
     }
     cache.clear();
   }
@@ -123,22 +129,25 @@ final class Directory {
     cache.clear();
   }
 
-  /** It says so itself, ahead of the ResourceManager's news. */
-  synchronized void peerIsLeaving(String node) {
+  /** Records that a peer is leaving. The peer says so itself, ahead of the route update. */
+  synchronized void markLeaving(String node) {
     leaving.add(node);
     cache.clear();
   }
 
-  /** Returns whether this shows that a connection to a peer has failed, for the first time. */
-  synchronized boolean dialling(String node) {
-    boolean lost = others().contains(node) && !dialled.add(node) && unreachable.add(node);
+  /**
+   * Records a connection to a peer. Returns true if the peer has just become unreachable, which a
+   * repeated connection shows.
+   */
+  synchronized boolean onConnect(String node) {
+    boolean lost = others().contains(node) && !connectedBefore.add(node) && unreachable.add(node);
     if (lost) {
       cache.clear();
     }
     return lost;
   }
 
-  synchronized void reached(String node) {
+  synchronized void markReachable(String node) {
     unreachable.remove(node);
     cache.clear();
   }
@@ -151,7 +160,7 @@ final class Directory {
     return others.members().stream().map(BusAddresses::nodeId).toList();
   }
 
-  /** Until then, no message has to pay for taps. */
+  /** Runs an action when the first tap appears, so that until then no message pays for taps. */
   synchronized void onFirstTap(Runnable action) {
     beginTapping = action;
   }
@@ -165,7 +174,7 @@ final class Directory {
     return !lookUp(BusAddresses.TAP + address).listeners().isEmpty() || !tapped.remove(address);
   }
 
-  private void learn(Routes routes) {
+  private void applyRoutes(Routes routes) {
     if (!routes.container().equals(self)) {
       others.apply(routes);
       routes.consumers().keySet().forEach(this::noteTap);
@@ -180,18 +189,18 @@ final class Directory {
     }
   }
 
-  private void forgetStrangers() {
+  private void forgetDepartedPeers() {
     Set<String> known = Set.copyOf(others());
-    Stream.of(leaving, unreachable, dialled).forEach(nodes -> nodes.retainAll(known));
+    Stream.of(leaving, unreachable, connectedBefore).forEach(nodes -> nodes.retainAll(known));
   }
 
-  private Standing standing(String node, Routes.Phase phase) {
+  private Rank rankOf(String node, Routes.Phase phase) {
     if (phase == Routes.Phase.LEAVING || leaving.contains(node)) {
-      return Standing.LEAVING;
+      return Rank.LEAVING;
     }
     if (unreachable.contains(node)) {
-      return Standing.UNREACHABLE;
+      return Rank.UNREACHABLE;
     }
-    return phase == Routes.Phase.SERVING ? Standing.SERVING : Standing.STARTING;
+    return phase == Routes.Phase.SERVING ? Rank.SERVING : Rank.STARTING;
   }
 }

@@ -25,7 +25,10 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Acts on the bus for {@code weft bus}. Use it on the link's context. */
+/**
+ * Carries out users' {@link InstanceRequest}s on the bus, for {@code weft bus}. Use this class only
+ * on the link's context.
+ */
 final class InstanceRequests {
   private final Map<Long, MessageConsumer<String>> listeners = new HashMap<>();
   private final NodeLink link;
@@ -38,7 +41,7 @@ final class InstanceRequests {
     this.open = open;
   }
 
-  /** How a message's body is shown. */
+  /** Returns a message's body as it is shown to a user. */
   static String textOf(@Nullable Object body) {
     String text =
         body instanceof byte[] bytes ? new String(bytes, UTF_8) : Objects.toString(body, "");
@@ -47,47 +50,47 @@ final class InstanceRequests {
         : text;
   }
 
-  void answer(long number, InstanceRequest inquiry) {
-    // Counted as a request, so that this JVM does not stop in the middle of it.
+  void handle(long number, InstanceRequest request) {
+    // Count this as an open request, so that the JVM does not stop in the middle of it.
     OpenRequests.Ticket ticket = open.take();
     Future.succeededFuture()
-        .compose(ready -> act(number, inquiry))
+        .compose(ready -> execute(number, request))
         .map(InstanceReply::of)
         .otherwise(cause -> InstanceReply.of(IoErrors.asRefusal(cause)))
         .onSuccess(
-            finding -> {
-              link.send(new ToNode.Found(number, finding));
+            reply -> {
+              link.send(new ToNode.Found(number, reply));
               ticket.answer();
             });
   }
 
-  void dismiss(long number) {
+  void cancel(long number) {
     Optional.ofNullable(listeners.remove(number)).ifPresent(MessageConsumer::unregister);
   }
 
-  void dismissAll() {
-    List.copyOf(listeners.keySet()).forEach(this::dismiss);
+  void cancelAll() {
+    List.copyOf(listeners.keySet()).forEach(this::cancel);
   }
 
-  private Future<String> act(long number, InstanceRequest inquiry) {
-    if (inquiry instanceof InstanceRequest.Request request) {
+  private Future<String> execute(long number, InstanceRequest request) {
+    if (request instanceof InstanceRequest.Request send) {
       return bus.request(
-              request.address(),
-              body(request.body(), request.json()),
-              new DeliveryOptions().setSendTimeout(request.timeoutMillis()))
+              send.address(),
+              body(send.body(), send.json()),
+              new DeliveryOptions().setSendTimeout(send.timeoutMillis()))
           .map(reply -> textOf(reply.body()))
           .recover(
               cause ->
                   Future.failedFuture(
-                      cause instanceof ReplyException failure ? explain(failure, request) : cause));
+                      cause instanceof ReplyException failure ? explain(failure, send) : cause));
     }
-    if (inquiry instanceof InstanceRequest.Publish publish) {
+    if (request instanceof InstanceRequest.Publish publish) {
       bus.publish(publish.address(), body(publish.body(), publish.json()));
       return Future.succeededFuture();
     }
     MessageConsumer<String> listener =
         bus.consumer(
-            BusAddresses.TAP + ((InstanceRequest.Listen) inquiry).address(),
+            BusAddresses.TAP + ((InstanceRequest.Listen) request).address(),
             copy -> link.send(new ToNode.Found(number, InstanceReply.of(copy.body()))));
     listeners.put(number, listener);
     return listener.completion().mapEmpty();

@@ -9,13 +9,14 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The requests that this JVM has taken and not answered. Every request comes here, so they are only
- * counted, by the second in which they came. Any thread may call.
+ * Counts the requests that this JVM has received and not answered, so that a stop can wait for
+ * them. Every request passes here, so there is only a counter for each second of arrival. Any
+ * thread may call.
  */
 final class OpenRequests {
   private static final long QUIET_MILLIS = 100;
 
-  /** One request. */
+  /** Stands for one open request. */
   static final class Ticket {
     private @Nullable AtomicLong openInItsSecond;
 
@@ -23,7 +24,7 @@ final class OpenRequests {
       this.openInItsSecond = openInItsSecond;
     }
 
-    /** A second answer does not count. */
+    /** Marks the request as answered. A second answer does not count. */
     void answer() {
       AtomicLong open = openInItsSecond;
       openInItsSecond = null;
@@ -33,7 +34,7 @@ final class OpenRequests {
     }
   }
 
-  /** The oldest first. */
+  /** The count of open requests for each second of arrival, the oldest second first. */
   private final Deque<AtomicLong> openBySecond = new ArrayDeque<>();
 
   private final AtomicLong taken = new AtomicLong();
@@ -41,12 +42,13 @@ final class OpenRequests {
   private volatile AtomicLong openInThisSecond = new AtomicLong();
 
   /**
-   * A request that is older than {@code patienceMillis} counts as one that will never be answered.
+   * A request that is older than {@code timeoutMillis} is assumed never to be answered, and is
+   * forgotten.
    */
-  OpenRequests(Vertx vertx, long patienceMillis) {
+  OpenRequests(Vertx vertx, long timeoutMillis) {
     this.vertx = vertx;
     openBySecond.add(openInThisSecond);
-    vertx.setPeriodic(1000, due -> beginSecond(patienceMillis / 1000 + 1));
+    vertx.setPeriodic(1000, due -> beginSecond(timeoutMillis / 1000 + 1));
   }
 
   Ticket take() {
@@ -57,7 +59,8 @@ final class OpenRequests {
   }
 
   /**
-   * Completes once none has been open or taken for a moment, in which the last replies leave too.
+   * Completes once no request has been open or has arrived for a moment. That moment also lets the
+   * last replies leave.
    */
   Future<Void> quiet() {
     long takenBefore = taken.get();

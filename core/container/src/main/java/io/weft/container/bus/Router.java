@@ -16,17 +16,22 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells Vert.x where each message goes. Its own selector gives a send and a publish the same
- * targets, and so could not keep requests from an instance that starts or leaves.
+ * Tells Vert.x where each message goes. Vert.x's own selector gives a send and a publish the same
+ * targets, so it could not keep requests from an instance that starts or leaves.
  */
-public final class Router implements NodeSelector {
-  /** An address that nobody consumes costs the ResourceManager one question in this time. */
+final class Router implements NodeSelector {
+  /**
+   * An address that nobody consumes costs at most one round trip to the ResourceManager in this
+   * time.
+   */
   private static final long MISS_MEMORY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  /** Beyond it, a message for an unknown address goes by what is known. */
+  /**
+   * With this many messages held, a further message is routed at once by the routes that are known.
+   */
   private static final int MAX_HELD = 10_000;
 
-  /** The messages for addresses that are being asked about, which must keep their order. */
+  /** By address, the messages that wait for the routes to be synced. They must keep their order. */
   private final Map<String, List<Consumer<Directory.Targets>>> held = new ConcurrentHashMap<>();
 
   private final Set<String> recentMisses = new HashSet<>();
@@ -35,7 +40,7 @@ public final class Router implements NodeSelector {
   private long missesSinceNanos = System.nanoTime();
   private int heldCount;
 
-  /** {@code sync} runs an action once all news of the bus so far has arrived. */
+  /** {@code sync} runs an action once all route updates so far have arrived. */
   Router(Directory directory, Consumer<Runnable> sync) {
     this.directory = directory;
     this.sync = sync;
@@ -77,7 +82,10 @@ public final class Router implements NodeSelector {
     return held.containsKey(address) ? null : directory.cached(address);
   }
 
-  /** A consumer that has just been registered elsewhere may still be on its way here. */
+  /**
+   * Looks an address up, and syncs the routes first if it is unknown: the route of a consumer that
+   * has just been registered elsewhere may still be on its way here.
+   */
   private void find(String address, Consumer<Directory.Targets> send) {
     Directory.Targets targets = directory.lookUp(address);
     if (!hold(address, targets.listeners().isEmpty(), send)) {
@@ -101,12 +109,12 @@ public final class Router implements NodeSelector {
       held.put(address, new ArrayList<>());
       sync.accept(() -> release(address));
     }
-    List<Consumer<Directory.Targets>> line = held.get(address);
-    heldCount += line == null ? 0 : 1;
-    return line != null && line.add(send);
+    List<Consumer<Directory.Targets>> queue = held.get(address);
+    heldCount += queue == null ? 0 : 1;
+    return queue != null && queue.add(send);
   }
 
-  /** Outside the lock, since sending runs the user's code. */
+  /** Sends the held messages outside the lock, since sending runs the user's code. */
   private void release(String address) {
     for (List<Consumer<Directory.Targets>> sends = take(address);
         !sends.isEmpty();
@@ -117,13 +125,13 @@ public final class Router implements NodeSelector {
   }
 
   private synchronized List<Consumer<Directory.Targets>> take(String address) {
-    List<Consumer<Directory.Targets>> line = requireNonNull(held.get(address));
-    if (line.isEmpty()) {
+    List<Consumer<Directory.Targets>> queue = requireNonNull(held.get(address));
+    if (queue.isEmpty()) {
       held.remove(address);
     } else {
       held.put(address, new ArrayList<>());
     }
-    heldCount -= line.size();
-    return line;
+    heldCount -= queue.size();
+    return queue;
   }
 }

@@ -19,7 +19,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Vert.x asks of a cluster, answered from one {@link AppBus}. Routes go through {@link
+ * Implements Vert.x's {@link ClusterManager} on one {@link AppBus}. Routing is left to {@link
  * Router}.
  */
 final class ThinClusterManager implements ClusterManager {
@@ -71,13 +71,13 @@ final class ThinClusterManager implements ClusterManager {
 
   @Override
   public NodeInfo getNodeInfo() {
-    return BusAddresses.whereIs(getNodeId());
+    return BusAddresses.nodeInfo(getNodeId());
   }
 
   @Override
   public void getNodeInfo(String nodeId, Completable<NodeInfo> info) {
-    bus().dialling(nodeId);
-    info.succeed(BusAddresses.whereIs(nodeId));
+    bus().onConnect(nodeId);
+    info.succeed(BusAddresses.nodeInfo(nodeId));
   }
 
   @Override
@@ -103,7 +103,7 @@ final class ThinClusterManager implements ClusterManager {
 
   @Override
   public void registrationListener(RegistrationListener listener) {
-    // That is the router, which reads the directory itself.
+    // The listener is the router, which reads the directory itself.
   }
 
   @Override

@@ -23,15 +23,16 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Makes a container's calls on shared data, in order, and repeats the unanswered ones in each new
- * session. Its futures complete on their callers' contexts; its state lives on the link's.
+ * Sends a container's calls on shared data in order, and repeats the unanswered calls in each new
+ * session. Futures complete on their callers' contexts, and the client's state lives on the link's
+ * context.
  */
 public final class DataClient {
   private static final int MAX_WAITING = 10_000;
-  private static final long SYNC_PATIENCE_MILLIS = 2000;
+  private static final long SYNC_TIMEOUT_MILLIS = 2000;
 
-  /** Outlasts a restart of the ResourceManager. */
-  private static final long PATIENCE_MILLIS = 60_000;
+  /** Long enough to outlast a restart of the ResourceManager. */
+  private static final long TIMEOUT_MILLIS = 60_000;
 
   private record Call(long number, DataCall call, CompletableFuture<DataAnswer> answer) {}
 
@@ -40,8 +41,11 @@ public final class DataClient {
   /** The calls on maps and counters that have been sent. */
   private final NavigableMap<Long, Call> window = new TreeMap<>();
 
-  /** The other calls, which may wait long and need no receipt, so that they hold up nothing. */
-  private final NavigableMap<Long, Call> aside = new TreeMap<>();
+  /**
+   * The sent calls on locks, and the syncs. They may wait long, and the ResourceManager keeps no
+   * answer for them, so they take no place in the window.
+   */
+  private final NavigableMap<Long, Call> outsideWindow = new TreeMap<>();
 
   private final NodeLink link;
   private final Vertx vertx;
@@ -55,15 +59,18 @@ public final class DataClient {
 
   public void resume() {
     online = true;
-    Stream.concat(window.values().stream(), aside.values().stream())
+    Stream.concat(window.values().stream(), outsideWindow.values().stream())
         .sorted(Comparator.comparingLong(Call::number))
         .forEach(this::send);
   }
 
-  /** Nobody waits for news that cannot come. */
+  /**
+   * Stops sending, and completes the syncs, so that nobody waits for route updates that cannot
+   * come.
+   */
   public void suspend() {
     online = false;
-    aside.values().stream()
+    outsideWindow.values().stream()
         .filter(each -> each.call() instanceof DataCall.Sync)
         .toList()
         .forEach(each -> receive(DataAnswer.done(each.number())));
@@ -73,7 +80,7 @@ public final class DataClient {
     Call call =
         window.containsKey(answer.number())
             ? window.get(answer.number())
-            : aside.get(answer.number());
+            : outsideWindow.get(answer.number());
     if (call != null && answer.refusal() != null) {
       call.answer().completeExceptionally(new VertxException(answer.refusal(), true));
     } else if (call != null) {
@@ -81,15 +88,18 @@ public final class DataClient {
     }
   }
 
-  /** Runs {@code then} once all news of the bus so far is here, or soon if the cluster is away. */
+  /**
+   * Runs {@code then} once all route updates so far have arrived, or soon if the cluster is
+   * unreachable.
+   */
   public void sync(Runnable then) {
     link.context()
         .runOnContext(
             now -> {
               if (online) {
-                Call call = begin(new DataCall.Sync(), SYNC_PATIENCE_MILLIS, "");
+                Call call = begin(new DataCall.Sync(), SYNC_TIMEOUT_MILLIS, "");
                 onceDone(call, then);
-                sendAside(call);
+                sendOutsideWindow(call);
               } else {
                 then.run();
               }
@@ -99,11 +109,11 @@ public final class DataClient {
   Future<DataAnswer> call(DataCall operation) {
     return onLink(
         () -> {
-          requireRoom(unsent.size());
+          requireBelowLimit(unsent.size());
           Call call =
               begin(
                   operation,
-                  PATIENCE_MILLIS,
+                  TIMEOUT_MILLIS,
                   "the cluster has not answered for a minute; a change may or may not have been made");
           unsent.add(call);
           fillWindow();
@@ -114,7 +124,7 @@ public final class DataClient {
   Future<Lock> lock(String name, long timeoutMillis) {
     return onLink(
         () -> {
-          requireRoom(aside.size());
+          requireBelowLimit(outsideWindow.size());
           // Even a free lock takes a trip to the journal.
           Call call =
               begin(
@@ -127,10 +137,12 @@ public final class DataClient {
                 if (released.compareAndSet(false, true)) {
                   link.context()
                       .runOnContext(
-                          now -> sendAside(begin(new DataCall.Unlock(name, call.number()), 0, "")));
+                          now ->
+                              sendOutsideWindow(
+                                  begin(new DataCall.Unlock(name, call.number()), 0, "")));
                 }
               };
-          sendAside(call);
+          sendOutsideWindow(call);
           return call.answer()
               .whenComplete(
                   (granted, failure) -> {
@@ -142,7 +154,7 @@ public final class DataClient {
         });
   }
 
-  /** With a timeout of 0, it is repeated until it is answered. */
+  /** Makes a numbered call. With a timeout of 0, the call is repeated until it is answered. */
   private Call begin(DataCall operation, long timeoutMillis, String timeoutMessage) {
     Call call = new Call(++lastNumber, operation, new CompletableFuture<>());
     long timer =
@@ -156,7 +168,7 @@ public final class DataClient {
         call,
         () -> {
           vertx.cancelTimer(timer);
-          if (window.remove(call.number()) == null && aside.remove(call.number()) == null) {
+          if (window.remove(call.number()) == null && outsideWindow.remove(call.number()) == null) {
             unsent.remove(call);
           }
           fillWindow();
@@ -172,8 +184,8 @@ public final class DataClient {
     }
   }
 
-  private void sendAside(Call call) {
-    aside.put(call.number(), call);
+  private void sendOutsideWindow(Call call) {
+    outsideWindow.put(call.number(), call);
     send(call);
   }
 
@@ -202,12 +214,12 @@ public final class DataClient {
     return Future.fromCompletionStage(result.future().toCompletionStage(), caller);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The action is all that is wanted of it.
+  @SuppressWarnings("FutureReturnValueIgnored") // Only the action matters.
   private static void onceDone(Call call, Runnable action) {
     call.answer().whenComplete((answer, failure) -> action.run());
   }
 
-  private static void requireRoom(int waiting) {
+  private static void requireBelowLimit(int waiting) {
     if (waiting >= MAX_WAITING) {
       throw new VertxException(MAX_WAITING + " calls on shared data already wait", true);
     }

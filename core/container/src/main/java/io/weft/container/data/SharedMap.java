@@ -116,8 +116,9 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
   }
 
   /**
-   * The cluster compares bytes, which may differ between equal values. The stored ones are then
-   * tried.
+   * Replaces or removes a key's value if it equals {@code expected}. The cluster compares bytes,
+   * which may differ between equal values. In that case the write is repeated with the stored bytes
+   * as the expected ones.
    */
   private Future<Boolean> swap(K key, V expected, @Nullable V value, long ttlMillis) {
     return write(
@@ -152,7 +153,10 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
                 expected == null ? null : expected.get()));
   }
 
-  /** A value that cannot be encoded fails the future, as everything else does. */
+  /**
+   * Builds the call inside a future, so that a value that cannot be encoded fails the future and
+   * does not throw.
+   */
   private Future<DataAnswer> call(Supplier<DataCall> call) {
     return Future.succeededFuture().compose(ready -> client.call(call.get()));
   }

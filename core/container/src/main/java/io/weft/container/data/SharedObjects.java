@@ -6,7 +6,9 @@ import io.vertx.core.shareddata.Counter;
 import io.vertx.core.shareddata.Lock;
 
 /**
- * Makes what {@code vertx.sharedData()} hands out. {@code classes} holds the types of the values.
+ * Makes the maps, counters and locks that {@code vertx.sharedData()} returns.
+ *
+ * @param classes loads the types of the values in maps
  */
 public record SharedObjects(DataClient client, ClassLoader classes) {
   private static final int MAX_NAME_LENGTH = 1000;

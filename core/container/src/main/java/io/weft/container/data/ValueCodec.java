@@ -17,8 +17,8 @@ import java.io.ObjectStreamClass;
 import java.lang.reflect.Constructor;
 
 /**
- * The bytes of a shared map's keys and values: a tag, and then the content. Equal bytes are equal
- * keys.
+ * Encodes a shared map's keys and values, as a tag followed by the content. Two keys are equal if
+ * their bytes are.
  */
 final class ValueCodec {
   private static final byte TEXT = 1;
@@ -56,7 +56,7 @@ final class ValueCodec {
   @SuppressWarnings({
     "unchecked",
     "TypeParameterUnusedInFormals"
-  }) // The map's user vouches for the type.
+  }) // The map's user chooses the type.
   <T> T decode(Blob blob) {
     Buffer in = Buffer.buffer(blob.bytes());
     try {
@@ -96,7 +96,10 @@ final class ValueCodec {
     return bytes.toByteArray();
   }
 
-  /** Only the verticles of this bus, which have one owner, can have written it. */
+  /**
+   * Deserializing is safe here: only the verticles of this bus, which have one owner, can have
+   * written the bytes.
+   */
   private Object deserialized(byte[] bytes) throws IOException, ClassNotFoundException {
     try (ObjectInputStream in =
         new ObjectInputStream(new ByteArrayInputStream(bytes)) {

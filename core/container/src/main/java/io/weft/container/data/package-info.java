@@ -1,4 +1,8 @@
-/** Vert.x's shared maps, counters and locks, kept in the ResourceManager's journal. */
+/**
+ * Vert.x's shared maps, counters and locks, which are kept in the ResourceManager's journal. {@link
+ * io.weft.container.data.SharedObjects} makes them, and {@link io.weft.container.data.DataClient}
+ * sends their calls.
+ */
 @NullMarked
 package io.weft.container.data;
 

@@ -5,18 +5,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a verticle's JVM needs before it can reach its NodeManager.
+ * What a verticle's JVM needs to know before it can reach its NodeManager.
  *
- * @param container its id
+ * @param container the container's id
  * @param verticle the class to deploy
- * @param isolatedJars the jars that get a class loader of their own, or none if the JVM has them
+ * @param isolatedJars the jars that get a class loader of their own; empty if they are on the JVM's
+ *     class path
  * @param config a JSON object
- * @param bindHost where its event bus listens
- * @param advertisedHost where others reach that
+ * @param bindHost where the JVM's event bus listens
+ * @param advertisedHost the host at which other containers reach that bus
  * @param busPort the event bus's port
- * @param tls the bus's keys, or null for none
- * @param stopGraceMillis how long it has from the order to stop until it is killed
- * @param master whether it is its app's master
+ * @param tls the bus's keys, or null for no TLS
+ * @param stopGraceMillis the time from the order to stop until the JVM is killed
+ * @param master whether the verticle is its app's master
  */
 public record Boot(
     ContainerId container,
@@ -30,17 +31,23 @@ public record Boot(
     long stopGraceMillis,
     boolean master) {
 
-  /** This record, beside the JVM's working directory, as are the next two. */
+  /**
+   * The file that holds this record. Like the next two, it lies beside the JVM's working directory.
+   */
   public static final String FILE = "boot";
 
+  /** The Unix socket on which the NodeManager listens. */
   public static final String SOCKET = "link";
 
-  /** A {@link TerminationMessage}. A file, since the NodeManager may be down. */
+  /**
+   * The file for a {@link TerminationMessage}. It is not sent on the link, since the NodeManager
+   * may be down.
+   */
   public static final String LAST_WORDS = "last-words";
 
-  /** In PEM. Only a certificate from {@code authority} is trusted. */
+  /** The bus's keys, in PEM. Only a certificate from {@code authority} is trusted. */
   public record Tls(String key, String certificate, String authority) {}
 
-  /** Why the JVM gave up. */
+  /** Why the JVM exited with a failure. */
   public record TerminationMessage(boolean outOfMemory, String message, boolean hadStarted) {}
 }

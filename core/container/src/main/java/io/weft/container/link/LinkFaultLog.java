@@ -4,8 +4,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Logs why one container's link has closed. A container connects again at once, so a fault that
- * repeats is held to a few lines a minute.
+ * Logs why one container's link has closed. A container reconnects at once, so a fault may repeat
+ * quickly, and the log is limited to a few lines a minute.
  */
 public final class LinkFaultLog implements Consumer<String> {
   private static final int LINES_PER_MINUTE = 5;

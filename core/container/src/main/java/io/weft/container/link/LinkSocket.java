@@ -17,18 +17,19 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * One end of a connection between a container and its NodeManager. It closes when the other end
- * sends nonsense or stops reading, since a new connection begins by making up for what was lost.
+ * One end of a connection between a container and its NodeManager. The socket closes when the other
+ * end sends something unreadable or stops reading. That is safe, since a new connection begins by
+ * repeating what was lost.
  *
  * <p>A frame is a length and a message. The end that closes for a fault first sends its reason as
- * text, under a negative length, so that both ends can say why.
+ * text, under a negative length, so that both ends can log the reason.
  */
 public final class LinkSocket<O> {
   private static final int MAX_MESSAGE_BYTES = 32 << 20;
   private static final int MAX_UNSENT_BYTES = 64 << 20;
   private static final int MAX_REASON_BYTES = 1000;
 
-  /** How long a closed link keeps what is unsent, in case the other end reads again. */
+  /** How long a closed link keeps its unsent bytes, in case the other end reads again. */
   private static final long LINGER_SECONDS = 60;
 
   private final RecordParser parser = RecordParser.newFixed(Integer.BYTES);
@@ -42,12 +43,12 @@ public final class LinkSocket<O> {
   private long unsentBytes;
   private boolean closed;
 
-  /** {@code onFault} hears why the link closed, unless an end simply went away. */
+  /** {@code onFault} is told why the link closed, unless one end simply went away. */
   public LinkSocket(NetSocket socket, Class<O> outgoing, Consumer<String> onFault) {
     this(socket, outgoing, onFault, UnsentBytes.unlimited());
   }
 
-  /** {@code ofAllLinks} counts what this one has not sent too. */
+  /** Makes a socket whose unsent bytes also count against a limit that all links share. */
   public LinkSocket(
       NetSocket socket, Class<O> outgoing, Consumer<String> onFault, UnsentBytes ofAllLinks) {
     this.ofAllLinks = ofAllLinks;
@@ -56,7 +57,10 @@ public final class LinkSocket<O> {
     this.onFault = onFault;
   }
 
-  /** {@code whenClosed} runs once, and never inside a call of {@link #send} or {@link #close}. */
+  /**
+   * Begins to read. {@code whenClosed} runs once, and never inside a call of {@link #send} or
+   * {@link #close}.
+   */
   public <I> void receive(Class<I> incoming, Consumer<I> receiver, Runnable whenClosed) {
     Context context = requireNonNull(Vertx.currentContext());
     onClose = () -> context.runOnContext(later -> whenClosed.run());
@@ -126,8 +130,8 @@ public final class LinkSocket<O> {
   private <I> Optional<I> decode(Buffer bytes, Class<I> type) {
     try {
       return Optional.of(LinkCodec.decode(bytes.getBytes(), type));
-    } catch (IllegalArgumentException nonsense) {
-      fail("a message cannot be read: " + nonsense.getMessage());
+    } catch (IllegalArgumentException unreadable) {
+      fail("a message cannot be read: " + unreadable.getMessage());
       return Optional.empty();
     }
   }

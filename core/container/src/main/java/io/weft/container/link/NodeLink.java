@@ -6,11 +6,13 @@ import io.vertx.core.net.SocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** A container's connection to its NodeManager. It connects again for as long as the JVM lives. */
+/**
+ * A container's connection to its NodeManager. The link reconnects for as long as the JVM lives.
+ */
 public final class NodeLink {
   private static final long RECONNECT_MILLIS = 250;
 
-  /** The container, as its link sees it. Every call is on the link's context. */
+  /** Receives what happens on the link. Every call is on the link's context. */
   public interface Listener {
     void connected();
 
@@ -38,7 +40,7 @@ public final class NodeLink {
     context.runOnContext(now -> connect(context.owner().createNetClient(), listener));
   }
 
-  /** Call it on the link's context. Without a connection, the message is dropped. */
+  /** Sends a message, or drops it if there is no connection. Call this on the link's context. */
   public void send(ToNode message) {
     if (socket != null) {
       socket.send(message);

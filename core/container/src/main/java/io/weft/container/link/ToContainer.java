@@ -5,7 +5,10 @@ import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.bus.RouteUpdate;
 
-/** From a NodeManager to a container. */
+/**
+ * A message from a NodeManager to a container. A container outlives an upgrade of its NodeManager,
+ * so the names of these records and of their components must not change.
+ */
 public sealed interface ToContainer {
   /** The node has a new session with the ResourceManager, which knows nothing of earlier ones. */
   record Online(long session) implements ToContainer {}
@@ -22,8 +25,9 @@ public sealed interface ToContainer {
 
   record Stop() implements ToContainer {}
 
+  /** A user's request, which the container answers with {@link ToNode.Found}. */
   record Inquire(long number, InstanceRequest inquiry) implements ToContainer {}
 
-  /** Whoever made the inquiry has gone. */
+  /** The user who made the request with this number has gone. */
   record Dismiss(long number) implements ToContainer {}
 }

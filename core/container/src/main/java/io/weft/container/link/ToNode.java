@@ -5,9 +5,12 @@ import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.Routes;
 
-/** From a container to its NodeManager. */
+/**
+ * A message from a container to its NodeManager. As with {@link ToContainer}, the names must not
+ * change.
+ */
 public sealed interface ToNode {
-  /** All that follows is meant for this session, and begins with all that was unanswered. */
+  /** The messages that follow are meant for this session, and begin with all unanswered calls. */
   record Resumed(long session) implements ToNode {}
 
   record Announce(Routes routes) implements ToNode {}
@@ -21,5 +24,6 @@ public sealed interface ToNode {
 
   record Pong() implements ToNode {}
 
+  /** A reply to the {@link ToContainer.Inquire} whose number is {@code inquiry}. */
   record Found(long inquiry, InstanceReply finding) implements ToNode {}
 }

@@ -3,11 +3,12 @@ package io.weft.container.link;
 import io.weft.api.Sizes;
 
 /**
- * What the links of one JVM hold because their other ends have not read it. Each link has a limit
- * of its own, but a node has many links. Use it on their context.
+ * Counts the bytes that all links of one JVM hold because their other ends have not read them. Each
+ * link has a limit of its own, but a node has many links. Use this class only on the links'
+ * context.
  */
 public final class UnsentBytes {
-  /** A link that holds less is keeping up, and never pays for the others. */
+  /** A link that holds less is keeping up, and is never closed because of the others. */
   private static final long LAGGING_FROM_BYTES = Sizes.MIB;
 
   private final long maxBytes;

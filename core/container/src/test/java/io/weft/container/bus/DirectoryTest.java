@@ -14,48 +14,48 @@ class DirectoryTest {
 
   @Test
   void aSendGoesToThoseThatServeAndAPublishToAll() {
-    hear(1, Routes.Phase.STARTING);
-    assertThat(takers()).as("one that starts is better than none").containsExactly(node(1));
+    apply(1, Routes.Phase.STARTING);
+    assertThat(candidates()).as("one that starts is better than none").containsExactly(node(1));
 
-    hear(2, Routes.Phase.SERVING);
-    hear(3, Routes.Phase.SERVING);
-    hear(4, Routes.Phase.LEAVING);
+    apply(2, Routes.Phase.SERVING);
+    apply(3, Routes.Phase.SERVING);
+    apply(4, Routes.Phase.LEAVING);
 
-    assertThat(takers()).containsExactly(node(2), node(3));
+    assertThat(candidates()).containsExactly(node(2), node(3));
     assertThat(directory.lookUp("work").listeners()).hasSize(4);
   }
 
   @Test
   void aPeerWhoseConnectionBrokeIsPassedOverUntilItAnswers() {
-    hear(1, Routes.Phase.SERVING);
-    hear(2, Routes.Phase.SERVING);
+    apply(1, Routes.Phase.SERVING);
+    apply(2, Routes.Phase.SERVING);
 
-    assertThat(List.of(directory.dialling(node(1)), directory.dialling(node(1))))
+    assertThat(List.of(directory.onConnect(node(1)), directory.onConnect(node(1))))
         .containsExactly(false, true);
-    assertThat(takers()).containsExactly(node(2));
+    assertThat(candidates()).containsExactly(node(2));
 
-    directory.reached(node(1));
-    assertThat(takers()).containsExactly(node(1), node(2));
+    directory.markReachable(node(1));
+    assertThat(candidates()).containsExactly(node(1), node(2));
   }
 
   @Test
-  void aPictureFromARestartedManagerDropsOnlyTheDead() {
-    hear(1, Routes.Phase.SERVING);
-    hear(2, Routes.Phase.SERVING);
+  void aSnapshotFromARestartedResourceManagerDropsOnlyTheDead() {
+    apply(1, Routes.Phase.SERVING);
+    apply(2, Routes.Phase.SERVING);
 
-    directory.hear(new RouteUpdate.Snapshot(List.of(new ContainerId(1, 2)), List.of()));
+    directory.apply(new RouteUpdate.Snapshot(List.of(new ContainerId(1, 2)), List.of()));
 
-    assertThat(takers()).containsExactly(node(2));
+    assertThat(candidates()).containsExactly(node(2));
   }
 
-  private void hear(int number, Routes.Phase phase) {
-    directory.hear(
+  private void apply(int number, Routes.Phase phase) {
+    directory.apply(
         new RouteUpdate.Changed(
             new Routes(new ContainerId(1, number), "h:" + number, phase, true, Map.of("work", 1))));
   }
 
-  private List<String> takers() {
-    return directory.lookUp("work").takers();
+  private List<String> candidates() {
+    return directory.lookUp("work").candidates();
   }
 
   private static String node(int number) {

@@ -5,13 +5,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to a {@link DataRequest}, once its effect is in the journal.
+ * The answer to a {@link DataRequest}, sent once the call's effect is in the journal.
  *
- * @param number the request's
- * @param applied whether its condition held
- * @param count a size, or a counter's new value
- * @param values the value that was there, if any, or a map's keys and values in turn
- * @param refusal why it was turned down, or null
+ * @param number the request's number
+ * @param applied whether the call's condition held
+ * @param count a map's size, or a counter's new value
+ * @param values the value that the key had, if any, or a map's keys and values in alternation
+ * @param refusal why the call was refused, or null
  */
 public record DataAnswer(
     long number, boolean applied, long count, List<Blob> values, @Nullable String refusal) {

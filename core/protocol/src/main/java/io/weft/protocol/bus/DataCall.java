@@ -7,10 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** One operation on the data that the containers of a bus share. */
 @Tagged
 public sealed interface DataCall {
-  /** A name, a key and a value together. */
+  /** The limit for a map's name, a key and a value together. */
   int MAX_ENTRY_BYTES = 64 * 1024;
 
-  /** Changes nothing. Its answer follows all news of the bus so far. */
+  /**
+   * Changes nothing. The answer arrives after every {@link RouteUpdate} that was sent before it.
+   */
   record Sync() implements DataCall {}
 
   record Get(String map, Blob key) implements DataCall {}
@@ -23,7 +25,10 @@ public sealed interface DataCall {
     IF_EXPECTED
   }
 
-  /** Stores a value, or with none, removes the key. A {@code ttlMillis} of 0 means for ever. */
+  /**
+   * Stores a value, or removes the key if the value is null. With a {@code ttlMillis} of 0, the
+   * value never expires.
+   */
   record Write(
       String map,
       Blob key,
@@ -43,9 +48,12 @@ public sealed interface DataCall {
 
   record CompareAndSet(String counter, long expected, long value) implements DataCall {}
 
-  /** Answered once the lock is this call's. */
+  /** Takes a lock. The answer comes once this call holds the lock. */
   record Lock(String name) implements DataCall {}
 
-  /** Frees the lock if the call with this number holds it, and otherwise ends that call's wait. */
+  /**
+   * Releases a lock if the call numbered {@code lockCall} holds it, and otherwise ends that call's
+   * wait.
+   */
   record Unlock(String name, long lockCall) implements DataCall {}
 }

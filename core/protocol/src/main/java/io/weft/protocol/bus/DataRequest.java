@@ -3,7 +3,7 @@ package io.weft.protocol.bus;
 import static java.util.Objects.requireNonNull;
 
 /**
- * A call that its container repeats until it is answered.
+ * A numbered {@link DataCall}, which its container repeats until it is answered.
  *
  * @param number rises with each call of the container
  * @param answeredBelow no call with a lower number will be repeated, other than those on locks

@@ -6,10 +6,10 @@ import io.weft.protocol.Problem;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One answer to an {@link InstanceRequest}.
+ * One reply to an {@link InstanceRequest}.
  *
- * @param text a message's body or a dump of threads, or null if there is none
- * @param problem why it failed, or null
+ * @param text a message's body or a thread dump, or null if the reply has neither
+ * @param problem why the request failed, or null
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record InstanceReply(@Nullable String text, @Nullable Problem problem) {

@@ -10,7 +10,10 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Who consumes what on one app bus. The ResourceManager and each container keep a copy. */
+/**
+ * Records which containers consume which addresses on one app bus. The ResourceManager and each
+ * container keep a copy.
+ */
 public final class RouteTable {
   private static final int ENTRY_BYTES = 40;
 
@@ -38,7 +41,8 @@ public final class RouteTable {
   private final NavigableMap<ContainerId, Member> members = new TreeMap<>();
 
   /**
-   * Ignores a change to a container of which it has not heard whole, and addresses over the limit.
+   * Applies a container's routes, or a change to them. A change is ignored until the container's
+   * whole routes have been applied. Addresses over the limit are ignored too.
    */
   public void apply(Routes routes) {
     if (routes.whole()) {
@@ -53,7 +57,7 @@ public final class RouteTable {
     routes.consumers().forEach(member::set);
   }
 
-  /** What the routes of one container take of the heap. */
+  /** Estimates the bytes of heap that one container's routes take. */
   public long bytesOf(ContainerId container) {
     Member member = members.get(container);
     return member == null ? 0 : Footprint.of(member.latest) + member.consumerBytes;
@@ -71,17 +75,17 @@ public final class RouteTable {
     return members.isEmpty();
   }
 
-  /** Each container, without its consumers. */
+  /** Returns each container's endpoint and phase, without its consumers. */
   public List<Routes> members() {
     return members.values().stream().map(member -> with(member, Map.of())).toList();
   }
 
-  /** Each container's routes, whole. */
+  /** Returns each container's whole routes. */
   public List<Routes> all() {
     return members.values().stream().map(member -> with(member, member.consumers)).toList();
   }
 
-  /** The containers that consume an address, each with that address alone. */
+  /** Returns the routes of the containers that consume an address, reduced to that address. */
   public List<Routes> at(String address) {
     List<Routes> found = new ArrayList<>();
     for (Member member : members.values()) {

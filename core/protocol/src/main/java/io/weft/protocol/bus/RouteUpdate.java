@@ -5,7 +5,10 @@ import io.weft.protocol.Tagged;
 import io.weft.protocol.TypeName;
 import java.util.List;
 
-/** What the ResourceManager tells every container on one bus. Each is safe to repeat. */
+/**
+ * A change to the routes of an app bus, which the ResourceManager sends to every container on that
+ * bus. Every update is safe to repeat.
+ */
 @Tagged
 public sealed interface RouteUpdate {
   record Changed(Routes routes) implements RouteUpdate {}
@@ -13,8 +16,9 @@ public sealed interface RouteUpdate {
   record Ended(ContainerId container) implements RouteUpdate {}
 
   /**
-   * All that the ResourceManager knows. After its restart, a live container may be missing from
-   * {@code routes} until its node has joined, so only those missing from {@code live} are gone.
+   * All routes that the ResourceManager knows. After the ResourceManager restarts, a live container
+   * may be missing from {@code routes} until its node has joined. So a container is gone only if it
+   * is missing from {@code live}.
    */
   @TypeName("Picture")
   record Snapshot(List<ContainerId> live, List<Routes> routes) implements RouteUpdate {}

@@ -8,13 +8,13 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * The consumers of one container, or what has changed about them.
+ * The event bus consumers of one container, or a change to them.
  *
- * @param container whose they are
- * @param endpoint the host and port of its event bus
- * @param phase how far it is
+ * @param container the container that has the consumers
+ * @param endpoint the host and port of the container's event bus
+ * @param phase whether the container is starting, serving or leaving
  * @param whole whether this replaces all that is known of the container
- * @param consumers how many it has at each address; 0 removes the address
+ * @param consumers the number of consumers at each address; 0 removes the address
  */
 public record Routes(
     ContainerId container,
@@ -25,9 +25,12 @@ public record Routes(
   public static final int MAX_ADDRESSES = 10_000;
   public static final int MAX_ADDRESS_LENGTH = 255;
 
-  /** Every phase gets what is published. They differ in what is sent to one consumer. */
+  /**
+   * Decides whether a container is chosen for a message that is sent to one consumer. Published
+   * messages reach a container in every phase.
+   */
   public enum Phase {
-    /** Chosen only where no other container serves the address, since its start may yet fail. */
+    /** Chosen only if no other container serves the address, since the start may still fail. */
     STARTING,
     SERVING,
     /** Never chosen. */

@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The uploads that came with a spec, which stand for the paths in it. A path means the upload whose
- * name is the longest end of it. Where that leaves a doubt, the spec is refused.
+ * Matches the paths in a spec to the uploads that were attached to it. A path means the upload
+ * whose name is the path's longest suffix. If the match is ambiguous, the spec is refused.
  */
 final class Attachments implements SpecFormat.LocalFiles {
   private static final String REMEDY =
       "; give the files different names, attach each under its whole path, or use the weft command";
 
-  /** By an upload's name, the path that it stands for. */
+  /** By an upload's name, the path that was matched to the upload. */
   private final Map<String, Path> used = new HashMap<>();
 
   private final List<FileRef> uploads;

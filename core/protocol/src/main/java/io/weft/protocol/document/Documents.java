@@ -31,12 +31,13 @@ public final class Documents {
   public static final int MAX_BYTES = 1 << 20;
 
   /**
-   * The limit of a spec as {@link SpecFormat#write} gives it. That has every default and each
-   * file's checksum written out, so it is larger than what its user wrote.
+   * The size limit of an expanded spec, which is one that {@link SpecFormat#write} has made. An
+   * expanded spec has every default and each file's checksum written out, so it is larger than what
+   * its user wrote.
    */
   public static final int MAX_EXPANDED_BYTES = 8 << 20;
 
-  /** The content type that marks such a spec in a request. */
+  /** The content type that marks an expanded spec in a request. */
   public static final String EXPANDED_TYPE = "application/vnd.weft.expanded-spec+json";
 
   static final int MAX_DEPTH = 32;
@@ -44,7 +45,10 @@ public final class Documents {
   private static final StreamReadConstraints LIMITS =
       StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build();
 
-  /** No more tokens than a document within the plain limit may hold, and so no larger a tree. */
+  /**
+   * An expanded spec may have no more tokens than a document of {@link #MAX_BYTES} could, so its
+   * tree is no larger.
+   */
   private static final StreamReadConstraints EXPANDED_LIMITS =
       LIMITS.rebuild().maxTokenCount(MAX_BYTES).build();
 
@@ -60,7 +64,7 @@ public final class Documents {
     return parse(file.toString(), bytesOf(file));
   }
 
-  /** A file's content, which is refused past the limit. */
+  /** Returns a file's content, and refuses a file over {@link #MAX_BYTES}. */
   public static byte[] bytesOf(Path file) {
     if (Files.isDirectory(file)) {
       throw Refusal.invalid(file + ": is a folder, not a file");
@@ -74,7 +78,7 @@ public final class Documents {
     }
   }
 
-  /** Parses a document, which errors call {@code source}. */
+  /** Parses a document. {@code source} is its name in error messages. */
   public static Value parse(String source, byte[] bytes) {
     requireWithinLimit(source, bytes.length);
     String text = TextFiles.decode(source, bytes);
@@ -103,7 +107,7 @@ public final class Documents {
         : parse("the request", body);
   }
 
-  /** Parses a spec that Weft has written. The caller bounds its length. */
+  /** Parses a spec that Weft has written. The caller must limit its length. */
   public static Value parseExpanded(String source, byte[] json) {
     return parseWith(
         new JsonFactory().setStreamReadConstraints(EXPANDED_LIMITS),
@@ -119,7 +123,8 @@ public final class Documents {
   }
 
   /**
-   * Text copied from a web page has these. They look like spaces, so YAML's own error would puzzle.
+   * Text copied from a web page may have no-break spaces. They look like plain spaces, so YAML's
+   * own error would puzzle the user.
    */
   private static void refuseNoBreakSpace(String source, String text) {
     Matcher space = MISPLACED_NO_BREAK_SPACE.matcher(text);
@@ -129,7 +134,7 @@ public final class Documents {
     }
   }
 
-  /** With comments, as Vert.x reads a verticle's config. */
+  /** Allows comments, as Vert.x does in a verticle's config. */
   private static JsonFactory json() {
     return JsonFactory.builder()
         .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)

@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The forms in which a spec or a command line names a file: a path, a URL, an upload, or any of
- * these with options.
+ * Reads and writes the forms in which a spec or a command line names a file: a path, a URL, an
+ * upload, or any of these with options.
  */
 public final class FileFormat {
   private static final Pattern URL =
@@ -29,7 +29,7 @@ public final class FileFormat {
 
   private FileFormat() {}
 
-  /** A URL may end in {@code #sha256=HASH}. */
+  /** Reads a path or a URL. A URL may end in {@code #sha256=HASH}. */
   public static FileRef of(String pathOrUrl, Function<String, FileRef> localFile) {
     Matcher url = URL.matcher(pathOrUrl.strip());
     return url.matches()
@@ -37,7 +37,7 @@ public final class FileFormat {
         : localFile.apply(pathOrUrl);
   }
 
-  /** It becomes a folder of its own name, without the ending. */
+  /** Marks an archive to be unpacked into a folder that has its name without the extension. */
   public static FileRef unpacked(FileRef archive) {
     return archive.unpack()
         ? archive
@@ -84,7 +84,7 @@ public final class FileFormat {
       if (file.find("path").isPresent()) {
         throw file.at("path").refusal("give a 'path' or a 'url', not both");
       }
-      Matcher url = URL.matcher(Secrets.requireShown(file.require("url")).strip());
+      Matcher url = URL.matcher(Secrets.requireNotHidden(file.require("url")).strip());
       if (!url.matches()) {
         throw file.at("url").refusal("write it like https://host/path or file:/path");
       }

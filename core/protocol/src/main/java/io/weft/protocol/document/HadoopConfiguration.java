@@ -18,12 +18,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives {@code <configuration>} files the meaning that they have for Hadoop's class of that name.
- * It reads no other file, no environment variable and no system property, so the files mean the
- * same on every host.
+ * Resolves {@code <configuration>} files as Hadoop's {@code Configuration} class does, with
+ * overrides, final properties and variables. It reads no other file, no environment variable and no
+ * system property, so the files mean the same on every host.
  */
 final class HadoopConfiguration {
-  /** Hadoop gives up on a value that needs this many. */
+  /** Hadoop gives up on a value that needs this many substitutions. */
   private static final int MAX_SUBSTITUTIONS = 20;
 
   private static final int MAX_EXPANDED_LENGTH = 4 * Documents.MAX_BYTES;
@@ -34,7 +34,7 @@ final class HadoopConfiguration {
   private static final class Draft {
     @Nullable String name;
     @Nullable Setting value;
-    @Nullable Setting finality;
+    @Nullable Setting finalFlag;
   }
 
   private record Property(Setting value, int file) {}
@@ -46,7 +46,10 @@ final class HadoopConfiguration {
   private int files;
   private int expandedLength;
 
-  /** Reads a file, which overrides the earlier ones where they allow it. Returns its number. */
+  /**
+   * Reads a file, which overrides earlier files except for their final properties. Returns the
+   * file's number.
+   */
   int add(XmlElement root) {
     files++;
     root.children().forEach(child -> read(child, null));
@@ -54,8 +57,8 @@ final class HadoopConfiguration {
   }
 
   /**
-   * The wanted properties whose value comes from one file, with their variables filled in. One that
-   * is not wanted stays out of every message, since it may be a secret.
+   * Returns the wanted properties whose value comes from one file, with their variables expanded.
+   * An unwanted property appears in no message, since it may be a secret.
    */
   List<Setting> valuesFrom(int file, Predicate<String> wanted) {
     return settingsOf(file).stream()
@@ -64,14 +67,20 @@ final class HadoopConfiguration {
         .toList();
   }
 
-  /** The other properties of a file, as written, unless a value so far has used them. */
-  List<Setting> leftoversOf(int file, Predicate<String> wanted) {
+  /**
+   * Returns a file's unwanted properties as written, except those that have served as variables so
+   * far.
+   */
+  List<Setting> unwantedOf(int file, Predicate<String> wanted) {
     return settingsOf(file).stream()
         .filter(each -> !wanted.test(each.name()) && !usedAsVariables.contains(each.name()))
         .toList();
   }
 
-  /** Each names a property, or none for a part of the file, and has the problem as its text. */
+  /**
+   * Returns the warnings. Each has the problem as its text, and the property's name as its name,
+   * which is empty if the warning is not about a property.
+   */
   List<Setting> warnings() {
     return warnings;
   }
@@ -95,14 +104,14 @@ final class HadoopConfiguration {
     } else if (draft != null && (kind.equals("name") || kind.equals("value"))) {
       // An empty element counts as absent, though an empty attribute does not.
       if (!element.allText().isEmpty()) {
-        note(
+        addPart(
             element
                 .as(kind)
                 .withText(kind.equals("name") ? element.allText().trim() : element.allText()),
             draft);
       }
     } else if (draft != null && element.localName().equals("final")) {
-      note(element.as("final"), draft);
+      addPart(element.as("final"), draft);
     } else {
       if (draft == null && !kind.equals("configuration")) {
         warn(element.as(""), "<" + element.name() + "> means nothing here, and is ignored");
@@ -113,7 +122,7 @@ final class HadoopConfiguration {
 
   private void readProperty(XmlElement element) {
     Draft draft = new Draft();
-    element.attributes().forEach(attribute -> note(attribute, draft));
+    element.attributes().forEach(attribute -> addPart(attribute, draft));
     element.children().forEach(child -> read(child, draft));
     String name = draft.name;
     if (name == null || name.isEmpty() || !name.equals(name.trim())) {
@@ -122,37 +131,44 @@ final class HadoopConfiguration {
     }
     Setting here = element.as(name);
     Setting value = draft.value;
-    Setting lock = finals.get(name);
-    if (value != null && lock == null) {
+    Setting finalProperty = finals.get(name);
+    if (value != null && finalProperty == null) {
       properties.put(
           name,
           new Property(
               new Setting(value.source(), value.line(), name, value.text(), List.of()), files));
-    } else if (value != null && lock != null) {
+    } else if (value != null && finalProperty != null) {
       warn(
-          here, "this is ignored, since it is final in " + lock.source() + ", line " + lock.line());
+          here,
+          "this is ignored, since it is final in "
+              + finalProperty.source()
+              + ", line "
+              + finalProperty.line());
     }
-    String finality = draft.finality == null ? "" : draft.finality.text();
-    if (finality.equals("true")) {
+    String finalFlag = draft.finalFlag == null ? "" : draft.finalFlag.text();
+    if (finalFlag.equals("true")) {
       finals.putIfAbsent(name, here);
-    } else if (finality.strip().equalsIgnoreCase("true")) {
+    } else if (finalFlag.strip().equalsIgnoreCase("true")) {
       warn(
           here,
           "this is not final, since Hadoop takes only 'true', in lower case and without spaces");
     }
   }
 
-  private static void note(Setting part, Draft draft) {
+  private static void addPart(Setting part, Draft draft) {
     if (part.is("name")) {
       draft.name = part.text();
     } else if (part.is("value")) {
       draft.value = part;
     } else if (part.name().equals("final")) {
-      draft.finality = part;
+      draft.finalFlag = part;
     }
   }
 
-  /** Replaces the leftmost variable, again and again, so that values may build names. */
+  /**
+   * Expands a property's variables. The leftmost is replaced again and again, so a value may form
+   * part of another variable's name.
+   */
   private Setting expanded(Setting property) {
     String text = property.text();
     for (int step = 0; step < MAX_SUBSTITUTIONS; step++) {

@@ -22,7 +22,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 public final class IoErrors {
   private IoErrors() {}
 
-  /** The cause alone, for a caller that names the file itself. */
+  /** Returns the cause without the path, for a caller that names the file itself. */
   public static String cause(IOException error) {
     if (error instanceof NoSuchFileException) {
       return "no such file";
@@ -38,27 +38,31 @@ public final class IoErrors {
     return requireNonNullElse(reason, error.getClass().getSimpleName());
   }
 
-  /** Whether a write has failed for want of room, on the disk or in a quota. */
+  /** Whether a write has failed because the disk or a quota is full. */
   public static boolean isDiskFull(Throwable error) {
     return ExceptionUtils.stream(error)
         .map(
             each -> each instanceof FileSystemException file ? file.getReason() : each.getMessage())
         .anyMatch(
-            words ->
-                words != null && NoRoom.REASONS.stream().anyMatch(reason -> gives(words, reason)));
+            message ->
+                message != null
+                    && DiskFull.REASONS.stream()
+                        .anyMatch(reason -> endsWithReason(message, reason)));
   }
 
-  /** A reason ends its message, so a file's name in the message is never taken for one. */
-  private static boolean gives(String message, String reason) {
+  /**
+   * The system's reason comes last in a message, so a file's name is never mistaken for the reason.
+   */
+  private static boolean endsWithReason(String message, String reason) {
     return message.endsWith(reason) || message.endsWith(reason + ")");
   }
 
   /**
-   * The JDK gives no error's number, only the system's words for it, in the language of the
-   * process. So they are learned from a device that is always full. A quota cannot be provoked, but
-   * the launcher asks for untranslated messages.
+   * The system's messages for a full disk. The JDK gives no error number, only a message in the
+   * language of the process, so that message is learned by writing to {@code /dev/full}. A quota
+   * error cannot be provoked in this way, but the launcher asks for untranslated messages.
    */
-  private static final class NoRoom {
+  private static final class DiskFull {
     static final List<String> REASONS = learn();
 
     private static List<String> learn() {
@@ -68,19 +72,21 @@ public final class IoErrors {
         full.write(0);
       } catch (FileSystemException cannotOpen) {
         return reasons;
-      } catch (IOException noRoom) {
-        reasons.add(cause(noRoom));
+      } catch (IOException diskFull) {
+        reasons.add(cause(diskFull));
       }
       return reasons;
     }
   }
 
-  /** Any failure as a refusal. One that is none yet counts as {@code FAILED}. */
+  /**
+   * Returns any failure as a refusal. A failure that is not a refusal gets the kind {@code FAILED}.
+   */
   public static Refusal asRefusal(Throwable error) {
     return error instanceof Refusal refusal ? refusal : Refusal.failed(describe(error));
   }
 
-  /** Any failure in one line, with its file if it has one. */
+  /** Describes any failure in one line, with its file if it has one. */
   public static String describe(Throwable error) {
     if (error instanceof UncheckedIOException unchecked) {
       return describe(requireNonNull(unchecked.getCause()));

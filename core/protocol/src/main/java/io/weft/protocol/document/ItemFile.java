@@ -9,14 +9,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A text with a line for each task of a group. */
+/** Reads the file that a group's {@code each} names, which has one item on a line for each task. */
 public final class ItemFile {
   private static final long MAX_BYTES = 16 * Sizes.MIB;
   private static final int MAX_LINE_LENGTH = 8000;
 
   private ItemFile() {}
 
-  /** Its lines without the spaces around them, and without the blank ones. This blocks. */
+  /** Returns the lines that are not blank, without surrounding spaces. This call blocks. */
   public static List<String> read(String source, Path file) throws IOException {
     if (Files.size(file) > MAX_BYTES) {
       throw new Refusal(

@@ -11,7 +11,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The keys of a spec that tasks and services have in common. */
+/** Reads and writes the keys of a spec that tasks and services have in common. */
 final class LaunchFormat {
   private static final List<String> KEYS =
       List.of(

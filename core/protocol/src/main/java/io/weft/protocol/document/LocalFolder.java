@@ -13,7 +13,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The files on this machine that a spec names. These calls block. */
+/**
+ * Reads the files and variables that a spec names on the submitter's machine, and remembers the
+ * files so that they can be uploaded. These calls block.
+ */
 public class LocalFolder implements SpecFormat.LocalFiles {
   private final Map<Path, FileRef> described = new LinkedHashMap<>();
   private final Map<Path, Path> packed = new HashMap<>();
@@ -72,7 +75,9 @@ public class LocalFolder implements SpecFormat.LocalFiles {
     }
   }
 
-  /** All that have been described. */
+  /**
+   * Returns every file that has been described, by its local path. A folder is there as its zip.
+   */
   public Map<Path, FileRef> described() {
     return Collections.unmodifiableMap(described);
   }

@@ -5,10 +5,11 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a value stands: its file, its line, and its path of keys such as {@code tasks.a.count}. The
- * path is spelled out only for an error, or each item of a long list would hold a copy of it.
+ * The position of a value in a document: its file, its line, and its path of keys such as {@code
+ * tasks.a.count}. The path is built only for an error, since each item of a long list would
+ * otherwise hold a copy.
  *
- * @param step its key, or its index in a list
+ * @param step the value's key, or its index in a list
  */
 record Place(String source, int line, @Nullable Place parent, Object step) {
   private static final int MAX_PROBLEM_LENGTH = 500;

@@ -18,18 +18,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue file as its author wrote it, and the {@code yarn-site.xml} that goes with it. This is
- * also the body of the request that applies one.
+ * A queue file as its author wrote it, with the {@code yarn-site.xml} that goes with it. This is
+ * also the body of the request that applies a queue file.
  *
- * @param file its name, for messages
+ * @param file the file's name, for messages
  */
 public record QueueText(
     String file, String text, @Nullable String siteFile, @Nullable String site) {
   private static final String SITE = "yarn-site.xml";
   private static final int MAX_WARNINGS = 100;
 
-  /** The rest of that file is about other things, and may hold secrets. */
-  private static final List<String> SCHEDULERS_PROPERTIES =
+  /**
+   * The prefixes of the properties that concern the scheduler. The rest of {@code yarn-site.xml} is
+   * about other things, and may hold secrets.
+   */
+  private static final List<String> SCHEDULER_PREFIXES =
       List.of(
           "yarn.scheduler.",
           "yarn.acl.enable",
@@ -44,7 +47,10 @@ public record QueueText(
     requireNonNull(text);
   }
 
-  /** With no {@code site}, an XML file takes the one beside it, as in Hadoop. */
+  /**
+   * Reads a queue file. If {@code site} is null, an XML file uses the {@code yarn-site.xml} beside
+   * it, as in Hadoop.
+   */
   public static QueueText read(Path file, @Nullable Path site) {
     String text = textOf(file);
     Path beside = file.resolveSibling(SITE);
@@ -57,7 +63,7 @@ public record QueueText(
         chosen == null ? null : textOf(chosen));
   }
 
-  /** Reads one from JSON. */
+  /** Decodes the JSON body of a request. */
   public static QueueText ofRequest(byte[] body) {
     try {
       return Codec.decode(body, QueueText.class);
@@ -71,14 +77,14 @@ public record QueueText(
     return parse(QueueConfig.DEFAULT_SCHEDULER);
   }
 
-  /** {@code scheduler} is the plugin for a YAML file that names none. */
+  /** Parses the file. {@code scheduler} is the plugin for a YAML file that names none. */
   public QueueConfig parse(String scheduler) {
     HadoopConfiguration hadoop = new HadoopConfiguration();
     int siteNumber = site == null ? 0 : hadoop.add(siteRoot(site));
     XmlElement xml = XmlTree.isXml(text) ? XmlTree.parse(file, text) : null;
     // A capacity file is loaded on top of the site's, so each may use the other's properties.
     int fileNumber = xml != null && isConfiguration(xml) ? hadoop.add(xml) : 0;
-    List<Setting> properties = hadoop.valuesFrom(siteNumber, QueueText::isSchedulers);
+    List<Setting> properties = hadoop.valuesFrom(siteNumber, QueueText::isSchedulerProperty);
     if (xml != null) {
       Setting root = fileNumber == 0 ? xml.toSetting() : resolved(xml, hadoop, fileNumber);
       return new QueueConfig(null, root, properties, warningsOf(hadoop));
@@ -95,7 +101,7 @@ public record QueueText(
         warningsOf(hadoop));
   }
 
-  /** Reads JSON too. */
+  /** Parses YAML or JSON. */
   public static Setting parseYaml(String source, String text) {
     return setting("", Documents.parse(source, text.getBytes(UTF_8)));
   }
@@ -116,26 +122,46 @@ public record QueueText(
     return root.as(root.localName()).is("configuration");
   }
 
-  private static boolean isSchedulers(String property) {
-    return SCHEDULERS_PROPERTIES.stream().anyMatch(property::startsWith);
+  private static boolean isSchedulerProperty(String property) {
+    return SCHEDULER_PREFIXES.stream().anyMatch(property::startsWith);
   }
 
-  /** A file in which each property stands once, with the value that Hadoop would give it. */
+  /**
+   * Returns the file with each property only once, and with the value that Hadoop would give it.
+   */
   private static Setting resolved(XmlElement root, HadoopConfiguration hadoop, int number) {
-    List<Setting> properties = new ArrayList<>(hadoop.valuesFrom(number, QueueText::isSchedulers));
-    properties.addAll(hadoop.leftoversOf(number, QueueText::isSchedulers));
+    List<Setting> properties =
+        new ArrayList<>(hadoop.valuesFrom(number, QueueText::isSchedulerProperty));
+    properties.addAll(hadoop.unwantedOf(number, QueueText::isSchedulerProperty));
     properties.sort(Comparator.comparingInt(Setting::line));
     return new Setting(
         root.source(),
         root.line(),
         root.localName(),
         "",
-        properties.stream().map(HadoopProperties::element).toList());
+        properties.stream().map(QueueText::toElement).toList());
+  }
+
+  /**
+   * Turns a property back into a {@code <property>} element. This is the reverse of {@link
+   * HadoopProperties#in}.
+   */
+  private static Setting toElement(Setting property) {
+    String source = property.source();
+    int line = property.line();
+    return new Setting(
+        source,
+        line,
+        "property",
+        "",
+        List.of(
+            new Setting(source, line, "name", property.name(), List.of()),
+            new Setting(source, line, "value", property.text(), List.of())));
   }
 
   private static List<String> warningsOf(HadoopConfiguration hadoop) {
     return hadoop.warnings().stream()
-        .filter(warning -> warning.name().isEmpty() || isSchedulers(warning.name()))
+        .filter(warning -> warning.name().isEmpty() || isSchedulerProperty(warning.name()))
         .limit(MAX_WARNINGS)
         .map(warning -> warning.describe(warning.text()))
         .toList();

@@ -15,39 +15,42 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Keeps a spec's secrets from being shown: those that it declares, and what looks like one by its
- * name.
+ * Hides a spec's secrets wherever the spec is shown. A secret is a value that the spec declares as
+ * one, or whose name suggests one.
  */
 public final class Secrets {
   public static final String HIDDEN = "<hidden>";
 
-  private static final Pattern TELLING_NAME =
+  private static final Pattern SECRET_NAME =
       Pattern.compile("(?i)passw|passphrase|secret|token|credential|(api|access|private)[-_.]?key");
   private static final Pattern URL_PASSWORD = Pattern.compile("(?<=://)[^/@\\s]{1,1000}+(?=@)");
 
-  /** Hiding a shorter one would garble messages, and so give it away. */
+  /** Hiding a shorter secret would garble other words of a message, and so give the secret away. */
   private static final int SHORTEST_IN_MESSAGES = 4;
 
   private Secrets() {}
 
-  /** The spec as the API shows it. It has its name, so submitting it again is an update. */
+  /**
+   * Returns the spec as the API shows it. Its name is explicit, so submitting it again is an
+   * update.
+   */
   public static JsonNode shown(AppSpec spec) {
     return hideIn(treeOf(spec));
   }
 
-  /** The spec as the API would show it, if it hid nothing. */
+  /** Returns the same tree as {@link #shown}, with nothing hidden. */
   static JsonNode treeOf(AppSpec spec) {
     return Codec.exactTree(SpecFormat.write(spec.withNamedAfter(null)));
   }
 
-  /** Changes a spec's tree, and returns it. */
+  /** Hides the secrets in a spec's tree, in place, and returns the tree. */
   static JsonNode hideIn(JsonNode tree) {
     List<JsonNode> launches = new ArrayList<>(List.of(tree.path("master")));
     tree.path("tasks").forEach(launches::add);
     tree.path("services").forEach(launches::add);
     for (JsonNode launch : launches) {
       hide(launch.path("secrets"), name -> true);
-      Stream.of("env", "config").forEach(key -> hide(launch.path(key), TELLING_NAME.asPredicate()));
+      Stream.of("env", "config").forEach(key -> hide(launch.path(key), SECRET_NAME.asPredicate()));
       Stream.of("jar", "libs", "files")
           .flatMap(key -> launch.path(key).findParents("url").stream())
           .forEach(file -> ((ObjectNode) file).put("url", shownUrl(file.path("url").asText())));
@@ -55,18 +58,18 @@ public final class Secrets {
     return tree;
   }
 
-  /** Without its password and its query, which may be a signature. */
+  /** Returns a URL with its password hidden, and its query too, which may hold a signature. */
   public static String shownUrl(String url) {
     return URL_PASSWORD.matcher(url).replaceFirst(HIDDEN).replaceFirst("\\?.*", "?" + HIDDEN);
   }
 
-  /** A message that may repeat what a container was given. */
+  /** Hides a launch's secrets in a message that may repeat them. */
   public static String hiddenIn(String message, Launch launch) {
     return valuesIn(launch).stream()
         .reduce(message, (shown, secret) -> shown.replace(secret, HIDDEN));
   }
 
-  /** The values of its variables that no message may repeat. */
+  /** Returns the values of a launch's variables that no message may repeat. */
   static List<String> valuesIn(Launch launch) {
     Set<String> declared = Set.copyOf(launch.secrets());
     return launch.env().entrySet().stream()
@@ -74,13 +77,16 @@ public final class Secrets {
         .filter(
             variable ->
                 declared.contains(variable.getKey())
-                    || TELLING_NAME.matcher(variable.getKey()).find())
+                    || SECRET_NAME.matcher(variable.getKey()).find())
         .map(Map.Entry::getValue)
         .toList();
   }
 
-  /** Returns its text, unless that was copied from a spec that the API has shown. */
-  static String requireShown(Value value) {
+  /**
+   * Returns a value's text. Refuses text with {@link #HIDDEN}, which was copied from a spec that
+   * the API has shown.
+   */
+  static String requireNotHidden(Value value) {
     String text = value.isText() ? value.text() : value.toJsonObject();
     if (text.contains(HIDDEN)) {
       throw value.refusal(

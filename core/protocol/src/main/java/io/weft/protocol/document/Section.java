@@ -15,8 +15,8 @@ import java.util.function.ToIntFunction;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /**
- * A mapping with a fixed set of keys. They match whatever their letter case, dashes and
- * underscores.
+ * A mapping in a document that may have only certain keys. Keys match regardless of letter case,
+ * dashes and underscores.
  */
 public final class Section {
   private final Value self;
@@ -65,7 +65,7 @@ public final class Section {
 
   /** The key's value, which reads as an empty list or mapping if it is absent. */
   public Value at(String key) {
-    return find(key).orElseGet(() -> self.nothing(key));
+    return find(key).orElseGet(() -> self.absent(key));
   }
 
   /** Reads {@code memory}, {@code cpus} and the named counts under {@code resources}. */

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The form of one service in a spec, and of a master. */
+/** Reads and writes one service of a spec, or its master. */
 final class ServiceFormat {
   private ServiceFormat() {}
 
@@ -177,7 +177,7 @@ final class ServiceFormat {
     files.addAll(LaunchFormat.files(service.at("files"), local::describe));
     String className = service.require("verticle").text().strip();
     String config = service.at("config").toJsonObject();
-    Secrets.requireShown(service.at("config"));
+    Secrets.requireNotHidden(service.at("config"));
     List<String> options = service.at("jvmOptions").items().stream().map(Value::text).toList();
     return value.check(
         () ->

@@ -15,8 +15,8 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /**
- * Lists what an update changes in an app with services. It compares the true values, and prints
- * them only as the API shows them, so a changed secret is named and its value is not.
+ * Lists what an update changes in an app with services. The real values are compared, but are
+ * printed only as the API shows them. So a changed secret is named, and its value stays hidden.
  */
 public final class SpecChanges {
   static final int MAX_LINES = 100;
@@ -24,7 +24,7 @@ public final class SpecChanges {
   private static final int HASH_DIGITS = 12;
   private static final Set<String> FILE_KEYS = Set.of("jar", "libs", "files");
 
-  /** One place in a spec, as it is and as it may be shown. */
+  /** One part of a spec, both with its real value and as it may be shown. */
   private record Setting(JsonNode value, JsonNode shown) {
     static Setting of(AppSpec spec) {
       JsonNode tree = Secrets.treeOf(spec);
@@ -74,7 +74,7 @@ public final class SpecChanges {
   }
 
   private void compare(List<String> path, Setting before, Setting after) {
-    // As text, since 1.1 and 1.10 are equal as numbers.
+    // Compare as text, since 1.1 and 1.10 are equal as numbers.
     if (before.value().toString().equals(after.value().toString())
         || (before.isAbsent() && after.isAbsent())) {
       return;
@@ -125,7 +125,7 @@ public final class SpecChanges {
       return Sizes.format(setting.shown().asLong());
     }
     String text = plain(setting.shown(), isFiles(path));
-    // Only the part that is printed is searched, at up to two chars for each character.
+    // Search only the part that is printed, in which a character takes up to two chars.
     boolean repeatsSecret =
         path.size() > 2
             && secretsByService.getOrDefault(path.get(1), Set.of()).stream()
@@ -133,7 +133,7 @@ public final class SpecChanges {
     return repeatsSecret ? Secrets.HIDDEN : shortened(text);
   }
 
-  /** Without JSON's escapes, behind which a secret would not be recognised. */
+  /** Formats a value without JSON's escapes, since an escaped secret would not be recognised. */
   private static String plain(JsonNode node, boolean isFiles) {
     if (node.isArray()) {
       return node.valueStream()

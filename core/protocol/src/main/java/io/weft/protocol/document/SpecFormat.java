@@ -12,7 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The form of an app's spec, in a file and in the body of a submit alike. */
+/**
+ * Reads and writes an app's spec, which has the same form in a file and in the body of a submit.
+ */
 public final class SpecFormat {
   private static final String ONLY_LOCAL =
       "only 'weft submit' and WeftClient read this, on the machine where they run; in a request, give the value itself";
@@ -20,24 +22,29 @@ public final class SpecFormat {
   private SpecFormat() {}
 
   /**
-   * Knows the files and variables that a spec names on its submitter's machine. Each method throws
-   * {@link IllegalArgumentException} if it cannot.
+   * Resolves the files and variables that a spec names on its submitter's machine. Each method
+   * throws {@link IllegalArgumentException} if it cannot resolve its argument.
    */
   public interface LocalFiles {
     FileRef describe(String path);
 
-    /** Of an {@link ItemFile}. */
+    /** Returns the number of items in an {@link ItemFile}. */
     default int countItems(String path) {
       throw new IllegalArgumentException(
           "upload the file, name it as {name, sha256}, and give its 'count'");
     }
 
-    /** One of the submitter's variables. A ResourceManager must never answer with its own. */
+    /**
+     * Returns one of the submitter's environment variables. A ResourceManager must never answer
+     * with its own variables.
+     */
     default String variable(String name) {
       throw new IllegalArgumentException(ONLY_LOCAL);
     }
 
-    /** The content of a small file. A ResourceManager must never answer with its own. */
+    /**
+     * Returns the content of a small file. A ResourceManager must never answer with its own files.
+     */
     default String text(String path) {
       throw new IllegalArgumentException(ONLY_LOCAL);
     }
@@ -51,7 +58,7 @@ public final class SpecFormat {
         : spec;
   }
 
-  /** {@code defaultName} is the app's name if the spec gives none. */
+  /** Reads a document. {@code defaultName} is the app's name if the spec gives none. */
   public static AppSpec read(Value document, String defaultName, LocalFiles local) {
     Section app =
         document.section(
@@ -97,7 +104,8 @@ public final class SpecFormat {
         app.at("name")
             .check(() -> new AppSpec(name, null, priority, tasks, services, null, master));
     AppSpec queued = app.at("queue").check(() -> named.withQueue(queue));
-    // Only services are found by their name, so only they need to say that it is a default.
+    // Only an app with services is found by its name, so only such an app records that its name is
+    // a default.
     String place =
         app.text("namedAfter")
             .orElse(
@@ -111,7 +119,7 @@ public final class SpecFormat {
     return readUploaded(document, List.of());
   }
 
-  /** Each path in the spec stands for one of the {@link Attachments}. */
+  /** Reads a spec whose paths stand for attached uploads; see {@link Attachments}. */
   public static AppSpec readUploaded(Value document, List<FileRef> attached) {
     return read(document, "app", new Attachments(attached));
   }

@@ -15,11 +15,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The form of one group of tasks in a spec. */
+/** Reads and writes one group of tasks in a spec. */
 final class TaskFormat {
   private TaskFormat() {}
 
-  /** {@code failFast} is the app's. */
+  /** Reads a group. {@code failFast} is the app's setting, which is the group's default. */
   static TaskSpec read(String name, Value value, boolean failFast, SpecFormat.LocalFiles local) {
     Section task =
         LaunchFormat.section(

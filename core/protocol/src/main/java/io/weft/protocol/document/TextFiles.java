@@ -13,7 +13,7 @@ import java.util.function.Function;
 public final class TextFiles {
   private TextFiles() {}
 
-  /** Returns the text without its mark, or refuses bytes that would be changed by reading them. */
+  /** Returns the text without its byte order mark. Refuses bytes that are not valid text. */
   public static String decode(String source, byte[] bytes) {
     boolean utf16 =
         bytes.length >= 2
@@ -34,8 +34,8 @@ public final class TextFiles {
   }
 
   /**
-   * Reads the paths that a file names. Those that begin with {@code ~/} are in the user's home, and
-   * other relative ones beside it.
+   * Returns a parser for the paths that a file names. A path that begins with {@code ~/} is in the
+   * user's home, and any other relative path starts from the file's folder.
    */
   public static Function<String, Path> pathBeside(Path file) {
     return text ->

@@ -14,8 +14,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One value in a document. Reading it as something that it is not throws a {@link Refusal} with its
- * place.
+ * One value in a document. Reading a value as the wrong type throws a {@link Refusal} that names
+ * the file and the line.
  */
 public final class Value {
   record Mapping(Map<String, Value> entries) {}
@@ -48,7 +48,7 @@ public final class Value {
   public String text() {
     if (isText()) {
       String text = String.valueOf(content);
-      // An escape can give half of a pair, which UTF-8 would turn into a question mark.
+      // An escape can give half of a surrogate pair, which UTF-8 would turn into a question mark.
       if (text.codePoints().anyMatch(point -> Character.getType(point) == Character.SURROGATE)) {
         throw refusal("holds an escape for half of a character");
       }
@@ -65,7 +65,10 @@ public final class Value {
     return check(() -> parser.apply(text().strip()));
   }
 
-  /** Runs {@code builder}, and reports its {@link IllegalArgumentException} at this place. */
+  /**
+   * Runs {@code builder}, and turns its {@link IllegalArgumentException} into a refusal at this
+   * value's line.
+   */
   public <T> T check(Supplier<T> builder) {
     try {
       return builder.get();
@@ -148,7 +151,7 @@ public final class Value {
     return content == null || (content instanceof String text && text.isBlank());
   }
 
-  Value nothing(String key) {
+  Value absent(String key) {
     return new Value(place.key(key, place.line()), null);
   }
 

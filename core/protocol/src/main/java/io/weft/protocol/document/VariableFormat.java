@@ -10,12 +10,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The form of {@code env} and {@code secrets}. A value is text, or says where on the submitter's
- * machine to read it. No message here repeats a value.
+ * Reads and writes {@code env} and {@code secrets}. A value is either text, or says where on the
+ * submitter's machine to read the text. No error message here repeats a value.
  */
 public final class VariableFormat {
   /**
-   * What a shell or Compose would fill in. A bare dollar inside a password is common, and is none.
+   * Matches what a shell or Compose would expand. A bare dollar inside a password is common, and
+   * does not match.
    */
   private static final Pattern REFERENCE =
       Pattern.compile(
@@ -95,17 +96,23 @@ public final class VariableFormat {
 
   private static String shownText(Value value) {
     String text = value.text();
-    Secrets.requireShown(value);
+    Secrets.requireNotHidden(value);
     return text;
   }
 
-  /** Editors end a password with a newline. A key of several lines needs its last one. */
+  /**
+   * Removes the newline with which editors end a one-line password. Text of several lines, such as
+   * a private key, needs its last newline.
+   */
   private static String withoutLineEnd(String text) {
     Matcher line = ONE_LINE.matcher(text);
     return line.matches() ? line.group(1) : text;
   }
 
-  /** In {@code env}, any other reference may be meant for the program, which fills it in itself. */
+  /**
+   * Whether a variable's value refers to the variable itself, as in {@code HOME: $HOME}. Any other
+   * reference in {@code env} may be meant for the program to expand.
+   */
   private static boolean namesItself(String name, String text) {
     return variableIn(text).filter(name::equals).isPresent() && !name.startsWith("WEFT_");
   }

@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 /**
  * An element of an XML file.
  *
- * @param ownText the text directly inside it
- * @param allText that text with the text of its children, in the order written
+ * @param ownText the text directly inside the element
+ * @param allText that text with the text of the element's children, in the order written
  */
 record XmlElement(
     String source,
@@ -18,12 +18,12 @@ record XmlElement(
     List<XmlElement> children,
     String ownText,
     String allText) {
-  /** Its name without a namespace's prefix. */
+  /** Returns the name without a namespace's prefix. */
   String localName() {
     return name.substring(name.indexOf(':') + 1);
   }
 
-  /** As a plugin sees it, which takes attributes and elements alike. */
+  /** Returns the element as a plugin sees it, with both attributes and elements as children. */
   Setting toSetting() {
     List<Setting> parts =
         Stream.concat(attributes.stream(), children.stream().map(XmlElement::toSetting)).toList();
@@ -31,7 +31,7 @@ record XmlElement(
         source, line, name, ownText.isBlank() && !parts.isEmpty() ? "" : ownText, parts);
   }
 
-  /** Its place and all of its text, under another name. */
+  /** Returns a setting with the element's position and all of its text, under another name. */
   Setting as(String otherName) {
     return new Setting(source, line, otherName, allText, List.of());
   }

@@ -36,7 +36,7 @@ final class XmlTree extends DefaultHandler {
       Pattern.compile("\\s*<\\?xml[^>]*encoding\\s*=\\s*[\"']([A-Za-z][\\w.-]*)");
   private static final Pattern START = Pattern.compile("[\\s\\uFEFF]*+(?=<)");
 
-  private record Open(
+  private record OpenElement(
       String name,
       int line,
       List<Setting> attributes,
@@ -44,7 +44,7 @@ final class XmlTree extends DefaultHandler {
       StringBuilder ownText,
       StringBuilder allText) {}
 
-  private final Deque<Open> open = new ArrayDeque<>();
+  private final Deque<OpenElement> open = new ArrayDeque<>();
   private final String source;
   private final int skippedLines;
   private @Nullable Locator locator;
@@ -59,7 +59,7 @@ final class XmlTree extends DefaultHandler {
     return START.matcher(text).lookingAt();
   }
 
-  /** Like any text, unless it is XML that declares an older encoding. */
+  /** Decodes a file as {@link TextFiles} does, unless it is XML that declares an older encoding. */
   static String decode(String source, byte[] bytes) {
     Matcher declared =
         DECLARED_ENCODING.matcher(new String(bytes, 0, Math.min(200, bytes.length), ISO_8859_1));
@@ -105,7 +105,7 @@ final class XmlTree extends DefaultHandler {
               source, line(), attributes.getQName(index), attributes.getValue(index), List.of()));
     }
     open.push(
-        new Open(
+        new OpenElement(
             name, line(), written, new ArrayList<>(), new StringBuilder(), new StringBuilder()));
   }
 
@@ -117,7 +117,7 @@ final class XmlTree extends DefaultHandler {
 
   @Override
   public void endElement(String uri, String localName, String name) {
-    Open ended = open.pop();
+    OpenElement ended = open.pop();
     root =
         new XmlElement(
             source,
@@ -156,7 +156,7 @@ final class XmlTree extends DefaultHandler {
     int line = skippedLines + Math.max(1, error.getLineNumber());
     String written = text.lines().skip(line - 1L).findFirst().orElse("");
     String problem = IoErrors.describe(error);
-    Open last = open.peek();
+    OpenElement last = open.peek();
     if (TYPOGRAPHIC_QUOTE.matcher(written).find() && problem.matches("(?i).*(quote|attribute).*")) {
       return refusal(line, RETYPE_QUOTES);
     }

@@ -10,9 +10,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app. Its {@code master} is {@code batch}, {@code service}, {@code custom}, {@code external} or
- * {@code yarn}. Listings leave {@code containers} and {@code failures} out, and {@code
- * nextContainers} names the next page of them.
+ * An app. Listings of apps leave {@code containers} and {@code failures} out.
+ *
+ * @param master {@code batch}, {@code service}, {@code custom}, {@code external} or {@code yarn}
+ * @param nextContainers where the next page of containers begins, if there is one
  */
 public record AppReport(
     AppId id,
@@ -33,7 +34,7 @@ public record AppReport(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FailureReport> failures,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers) {
-  /** How its message begins while outputs of its tasks cannot be stored. */
+  /** How an app's message begins while its tasks' outputs cannot be stored. */
   public static final String WAITING_TO_STORE = "waiting to store";
 
   public boolean waitsToStore() {

@@ -3,10 +3,11 @@ package io.weft.protocol.report;
 import java.util.List;
 
 /**
- * One line of an app's event stream. It holds states and not changes, so two updates can be merged.
+ * One line of an app's event stream. An update holds states and not differences, so two updates can
+ * be merged.
  *
- * @param app the app as it now stands
- * @param containers those that changed; at first, all
- * @param last whether the app and all its containers have ended, and so the stream
+ * @param app the app's current state
+ * @param containers the containers that changed; in the first update, all of them
+ * @param last whether the app and all its containers have ended, which ends the stream
  */
 public record AppUpdate(AppReport app, List<ContainerReport> containers, boolean last) {}

@@ -5,14 +5,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One line of a ResourceManager's audit log.
  *
- * @param version of the format
+ * @param version the version of this format
  * @param rm the ResourceManager that answered
  * @param user null if the request had no valid token
- * @param tokenId that token's id
+ * @param tokenId the id of the request's token
  * @param from the client's address
  * @param request the method and the path
- * @param status of the reply; from 400 on it is a refusal
- * @param detail what it made or changed, or why it was refused
+ * @param status the reply's HTTP status; 400 or more is a refusal
+ * @param detail what the request made or changed, or why it was refused
  */
 public record AuditReport(
     int version,

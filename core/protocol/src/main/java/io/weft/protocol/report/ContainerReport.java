@@ -13,8 +13,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A container. Its {@code role} is {@code master} or {@code task}, and {@code stuck} says why no
- * kill ends it.
+ * A container.
+ *
+ * @param role {@code master} or {@code task}
+ * @param stuck why the container survives every kill, or null
  */
 public record ContainerReport(
     ContainerId id,

@@ -4,11 +4,11 @@ import io.weft.api.AppId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that a user did, or that befell the cluster.
+ * Something that a user did, or that happened to the cluster.
  *
- * @param number rises by one with each, through takeovers too
- * @param kind one word; later versions may add others
- * @param user who did it, or null if nobody did
+ * @param number rises by one with each event, across takeovers too
+ * @param kind one word; later versions may add other kinds
+ * @param user who caused the event, or null if no user did
  */
 public record EventReport(
     long number,

@@ -3,8 +3,12 @@ package io.weft.protocol.report;
 import io.weft.api.ExitCause;
 
 /**
- * The attempts of one group that ended by one cause: how many, the first one's message, and the
- * most memory that any used.
+ * A summary of one group's attempts that ended by the same cause.
+ *
+ * @param task the group's name
+ * @param message the message of the first of these attempts
+ * @param peakMemoryBytes the most memory that any of them used
+ * @param memoryBytes the largest memory limit that any of them had
  */
 public record FailureReport(
     String task,

@@ -3,5 +3,5 @@ package io.weft.protocol.report;
 import io.weft.protocol.Blob;
 import java.util.Map;
 
-/** Files by their names. */
+/** The content of files, by their names. */
 public record FilesReport(Map<String, Blob> files) {}

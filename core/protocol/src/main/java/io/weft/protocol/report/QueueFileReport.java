@@ -3,9 +3,9 @@ package io.weft.protocol.report;
 import java.util.List;
 
 /**
- * What a queue file comes to.
+ * The result of reading a queue file.
  *
- * @param scheduler the plugin that reads it
- * @param queues the paths of those that it declares, sorted
+ * @param scheduler the plugin that reads the file
+ * @param queues the paths of the queues that the file declares, sorted
  */
 public record QueueFileReport(String scheduler, List<String> queues, List<String> warnings) {}

@@ -4,15 +4,16 @@ import io.weft.api.Resources;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One queue, with all that is below it.
+ * One queue. Its figures include the queues below it.
  *
- * @param name its path
- * @param declared false for one that exists only while it holds an app
- * @param fairShare what it would hold if all were shared out anew, given who wants what
- * @param maximum null if it has none of its own
- * @param apps those that have not ended
- * @param runningApps those of them that no limit on running apps holds back
- * @param note from the plugin
+ * @param name the queue's path
+ * @param declared false for a queue that exists only while it holds an app
+ * @param fairShare what the queue would hold if the cluster were shared out anew for the present
+ *     demand
+ * @param maximum null if the queue has no maximum of its own
+ * @param apps how many of its apps have not ended
+ * @param runningApps how many of those apps are not held back by a limit on running apps
+ * @param note a remark from the scheduler plugin
  */
 public record QueueReport(
     String name,

@@ -19,9 +19,12 @@ public record RolloutReport(
     @Nullable Rejection rejection,
     List<Service> services) {
 
-  /** {@code revision} was the current one when its {@code version} was given up. */
+  /** A version that was given up, and the revision that was current at the time. */
   public record Rejection(int revision, int version, String reason) {}
 
-  /** {@code ready} counts the ready instances of any version, and {@code updated} those of this. */
+  /**
+   * One service. {@code ready} counts the ready instances of any version, and {@code updated} the
+   * ready instances of {@code version}.
+   */
   public record Service(String name, int version, int instances, int ready, int updated) {}
 }

@@ -1,9 +1,9 @@
 package io.weft.protocol.report;
 
 /**
- * A zip of what a task has left, among the uploads.
+ * A blob that holds a task's outputs or checkpoint as a zip.
  *
- * @param folder where it is unpacked, relative to the working directory
- * @param only the one file or folder to take from it, or empty for all
+ * @param folder where the zip is unpacked, relative to the working directory
+ * @param only the one file or folder to take from the zip, or empty for all
  */
 public record SavedFiles(String sha256, String folder, String only) {}

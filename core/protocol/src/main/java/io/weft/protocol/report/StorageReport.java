@@ -8,8 +8,8 @@ import java.util.List;
  * What one user holds on each ResourceManager's disk.
  *
  * @param bytes the sum of the uploads, outputs and logs
- * @param outputBytes with the checkpoints
- * @param largestApps the few that hold the most, the largest first
+ * @param outputBytes the outputs and the tasks' checkpoints
+ * @param largestApps the few apps that hold the most, the largest first
  */
 public record StorageReport(
     String user,
@@ -19,6 +19,6 @@ public record StorageReport(
     long outputBytes,
     long logBytes,
     List<OfApp> largestApps) {
-  /** A file that several apps name counts for each of them. */
+  /** What one app holds. A file that several apps name counts for each of them. */
   public record OfApp(AppId id, String name, AppState state, long bytes) {}
 }

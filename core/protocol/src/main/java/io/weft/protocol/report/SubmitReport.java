@@ -6,12 +6,13 @@ import io.weft.api.AppId;
 import java.util.List;
 
 /**
- * The app that a submit made or changed, now or when its idempotency key was first used.
+ * The app that a submit made or changed. A submit that repeats an idempotency key gets the result
+ * of the key's first use.
  *
  * @param id the app
- * @param revision the one to wait for
- * @param version what that revision runs
- * @param changed false if the app was already as it was asked to be
+ * @param revision the revision to wait for
+ * @param version the version that this revision runs
+ * @param changed false if the app already matched the request
  * @param changes a line for each setting of a live app that changed, without any secret's value
  */
 public record SubmitReport(
@@ -20,7 +21,7 @@ public record SubmitReport(
     changes = List.copyOf(requireNonNullElse(changes, List.of())); // Version 1 stored none.
   }
 
-  /** It lists no changes. */
+  /** Makes a report that lists no changes. */
   public SubmitReport(AppId id, int revision, int version, boolean changed) {
     this(id, revision, version, changed, List.of());
   }

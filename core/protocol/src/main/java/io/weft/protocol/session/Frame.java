@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * A request or a reply on the control bus.
  *
  * <p>A node and the ResourceManager talk in a <i>session</i>, within which numbered batches arrive
- * once and in order. Whatever breaks a session is healed by the next {@link Join}, in which the
- * node reports all that it holds.
+ * once and in order. When a session breaks, for any reason, the node sends a new {@link Join} and
+ * reports all of its containers again.
  */
 @Tagged
 public sealed interface Frame {
@@ -25,46 +25,49 @@ public sealed interface Frame {
   record Join(String session, NodeProfile node, String busAddress, String endpoint)
       implements Frame {}
 
-  /** Shows that the ResourceManager can reach a joining node. */
+  /** Checks that the ResourceManager can reach a joining node. */
   record Probe(String session) implements Frame {}
 
   /**
-   * Answers a probe. It is no part of the join, which nodes offer to every ResourceManager in turn
-   * until one is active.
+   * A node's answer to a {@link Probe}, with the state of its containers. The state is not in the
+   * {@link Join}, because a node sends that to every ResourceManager in turn until it finds the
+   * active one.
    */
   record NodeStatus(List<NodeEvent> containers) implements Frame {}
 
+  /** Accepts a {@link Join}. */
   record Welcome(long epoch, String blobUrl, long heartbeatMillis, long nodeTimeoutMillis)
       implements Frame {}
 
-  /** A batch whose first event has the number {@code first}. An empty one is a heartbeat. */
+  /** A batch whose first event has the number {@code first}. An empty batch is a heartbeat. */
   record Events(String node, String session, long first, List<NodeEvent> events) implements Frame {}
 
-  /** Ends a session, from a node that was told to stop and is thus likely to return. */
+  /** Ends a session. The node was told to stop, so it is likely to return. */
   record Deregister(String node, String session) implements Frame {}
 
   record Orders(long epoch, String session, long first, List<NodeOrder> orders) implements Frame {}
 
-  /** A ResourceManager that has just taken over calls the nodes to its bus address. */
+  /** Tells the nodes the bus address of a ResourceManager that has just become active. */
   record LeaderAnnouncement(long epoch, String address) implements Frame {}
 
   /**
-   * Asks another ResourceManager to have an upload, and is acknowledged once that is on its disk.
+   * Asks another ResourceManager to copy a blob. The acknowledgement comes once the blob is on that
+   * ResourceManager's disk.
    */
   record ReplicateBlob(String sha256) implements Frame {}
 
   /**
-   * Asks what a container's URL must hold, and offers what the node has {@code found} there. It is
-   * answered with {@link Pinned}.
+   * Asks which content a URL in a container's launch must have. The answer is {@link Pinned}.
    *
-   * @param source the URL's hash
+   * @param source the hash of the URL
+   * @param found the content that the node has read there, which it offers as the pin; or null
    */
   record PinSource(ContainerId container, String source, @Nullable Pin found) implements Frame {}
 
-  /** It has no pin if no node has offered one yet. */
+  /** The answer to {@link PinSource}. The pin is null if no node has offered one yet. */
   record Pinned(@Nullable Pin pin) implements Frame {}
 
-  /** From a node's service, and answered with {@link FromGateway}. */
+  /** A message from a node service to its gateway. The answer is {@link FromGateway}. */
   record ToGateway(String node, Blob message) implements Frame {}
 
   record FromGateway(Blob message) implements Frame {}

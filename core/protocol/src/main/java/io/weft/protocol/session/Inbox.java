@@ -3,7 +3,7 @@ package io.weft.protocol.session;
 import io.weft.api.Refusal;
 import java.util.List;
 
-/** The receiving half of a session. It drops what it has seen before. */
+/** The receiving half of a session. It drops messages that have arrived before. */
 public final class Inbox {
   private long next;
 

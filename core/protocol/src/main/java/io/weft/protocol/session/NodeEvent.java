@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a NodeManager tells the ResourceManager. Each is safe to repeat. */
+/** A message from a NodeManager to the ResourceManager. Every event is safe to repeat. */
 @Tagged
 public sealed interface NodeEvent {
   /** An event that is about one container, and not about the node. */
@@ -36,21 +36,30 @@ public sealed interface NodeEvent {
   record Started(ContainerId container, long pid, @Nullable Endpoint endpoint)
       implements NodeEvent, OfContainer {}
 
-  /** An instance with a check is reported again as {@code healthy}, once it has kept passing. */
+  /**
+   * An instance is ready. If it has a health check, the event is sent again with {@code healthy}
+   * once the check has kept passing.
+   */
   record Ready(ContainerId container, boolean healthy) implements NodeEvent, OfContainer {}
 
-  /** Sent whole at the start of each session, and answered then with the bus's picture. */
+  /**
+   * A container's routes. They are sent whole at the start of each session, and the ResourceManager
+   * then answers with a snapshot of the bus's routes.
+   */
   record Announced(ContainerId container, Routes routes) implements NodeEvent, OfContainer {}
 
   record DataCalled(ContainerId container, DataRequest request) implements NodeEvent, OfContainer {}
 
-  /** It should have ended, but no kill ends it. The node keeps trying. */
+  /** The container should have ended, but survives every kill. The node keeps trying. */
   record Stuck(ContainerId container, String reason) implements NodeEvent, OfContainer {}
 
-  /** Its processes have ended, but its outputs or checkpoint cannot be stored for now. */
+  /** The container's processes have ended, but its outputs or checkpoint cannot be stored yet. */
   record UploadDelayed(ContainerId container, String reason) implements NodeEvent, OfContainer {}
 
-  /** None of the container's processes is left. The node repeats this until it may forget it. */
+  /**
+   * None of the container's processes is left. The node repeats this event until it gets {@link
+   * NodeOrder.Forget}.
+   */
   record Ended(ContainerId container, Exit exit) implements NodeEvent, OfContainer {}
 
   record Sampled(ContainerId container, Usage usage) implements NodeEvent, OfContainer {}
@@ -60,17 +69,25 @@ public sealed interface NodeEvent {
       implements NodeEvent, OfContainer {}
 
   /**
-   * The node's checks. With no {@code problem} it is well, and with {@code evicts} its work should
-   * leave.
+   * The result of the node's own health checks.
+   *
+   * @param problem null if the node is healthy
+   * @param evicts whether the node's containers should move elsewhere
    */
   record Checked(@Nullable String problem, boolean evicts) implements NodeEvent {}
 
-  /** The node's services keep something for this app, until they hear that it is over. */
+  /** The node's services keep something for this app, until they get {@link NodeOrder.AppOver}. */
   record Serves(AppId app) implements NodeEvent {}
 
-  /** What they keep is data that the app may still read. It is sent before the container's end. */
+  /**
+   * The node's services keep data that the app may still read. This event is sent before the
+   * container's {@link Ended}.
+   */
   record KeepsData(AppId app) implements NodeEvent {}
 
-  /** What they keep is filling the node's disk, and goes only if the app ends. */
+  /**
+   * What the node's services keep for the app is filling the disk, and is removed only if the app
+   * ends.
+   */
   record FillsDisk(AppId app, String reason) implements NodeEvent {}
 }

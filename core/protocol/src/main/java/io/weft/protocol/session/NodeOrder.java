@@ -11,34 +11,37 @@ import io.weft.protocol.bus.RouteUpdate;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What the ResourceManager tells a NodeManager. Each is safe to repeat. */
+/** A message from the ResourceManager to a NodeManager. Every order is safe to repeat. */
 @Tagged
 public sealed interface NodeOrder {
   record Start(ContainerId container, SignedGrant grant) implements NodeOrder {}
 
   /**
-   * Gives the node a large launch, which the grants that follow in this session name by its slot.
+   * Gives the node a large launch once. Later grants in this session name the launch by its slot.
    */
   record KeepLaunch(int slot, Launch launch) implements NodeOrder {}
 
-  /** With no {@code grace}, the container gets its own. */
+  /** Stops a container. If {@code grace} is null, the container's own grace applies. */
   record Stop(ContainerId container, @Nullable Duration grace) implements NodeOrder {}
 
-  /** The container's exit is in the journal. */
+  /** The container's exit is in the journal, so the node may forget the container. */
   record Forget(ContainerId container) implements NodeOrder {}
 
   /** Answers a {@link NodeEvent.Serves}, once the app has ended and holds nothing. */
   record AppOver(AppId app) implements NodeOrder {}
 
-  /** Someone reads all that the app's tasks print, and they wait for that reader. */
+  /**
+   * A client is reading all that the app's tasks print, so the tasks must wait when it falls
+   * behind.
+   */
   record ReaderAttached(AppId app) implements NodeOrder {
-    /** How long it holds unless it is repeated. */
+    /** How long the order holds unless it is repeated. */
     public static final Duration LEASE = Duration.ofSeconds(20);
   }
 
   record ToMaster(ContainerId container, MasterEvent event) implements NodeOrder {}
 
-  /** For each container on the node that is on this bus. */
+  /** A route update for each of the node's containers that is on this bus. */
   record ToBus(String bus, RouteUpdate news) implements NodeOrder {}
 
   record DataAnswered(ContainerId container, DataAnswer answer) implements NodeOrder {}

@@ -14,7 +14,10 @@ import java.util.function.ToLongFunction;
 public final class Outbox<T> {
   private static final int MAX_BATCH = 128;
 
-  /** A frame ends with the message that takes it past this, so that none holds up its loop. */
+  /**
+   * A batch ends with the message that takes it past this size, so that no frame blocks its event
+   * loop for long.
+   */
   private static final long MAX_BATCH_BYTES = Sizes.MIB;
 
   /** Messages with consecutive numbers, of which {@code first} is the lowest. */
@@ -29,14 +32,16 @@ public final class Outbox<T> {
   private long first;
   private long bytes;
 
-  /** {@code heldBytes} tells what a message keeps on the heap while it waits. */
+  /** {@code heldBytes} estimates the heap that a message takes while it waits. */
   public Outbox(int capacity, long maxBytes, ToLongFunction<T> heldBytes) {
     this.capacity = capacity;
     this.maxBytes = maxBytes;
     this.heldBytes = heldBytes;
   }
 
-  /** Returns false if it is full. The session must then end, as a message is missing from it. */
+  /**
+   * Returns false if the outbox is full. The session must then end, since it has lost a message.
+   */
   public boolean offer(T message) {
     if (unacknowledged.size() >= capacity || bytes >= maxBytes) {
       return false;

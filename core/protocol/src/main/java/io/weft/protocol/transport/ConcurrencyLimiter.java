@@ -8,20 +8,25 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Supplier;
 
-/** Lets a few exchanges with nodes be under way at a time, in the order of their coming. */
+/**
+ * Limits how many requests to nodes are in flight at a time. The others wait in order of arrival.
+ */
 public final class ConcurrencyLimiter {
   private static final int MAX_WAITING = 50_000;
 
-  /** A node that is slow to answer costs this loop nothing, and so gives up its lane. */
-  private static final long LANE_MILLIS = 50;
+  /**
+   * A request returns its permit after this long, since waiting for a slow node costs the loop
+   * nothing.
+   */
+  private static final long PERMIT_MILLIS = 50;
 
   private final Deque<Runnable> waiting = new ArrayDeque<>();
   private final Loop loop;
-  private final int lanes;
-  private int busyLanes;
+  private final int permits;
+  private int permitsInUse;
 
-  public ConcurrencyLimiter(Loop loop, int lanes) {
-    this.lanes = lanes;
+  public ConcurrencyLimiter(Loop loop, int permits) {
+    this.permits = permits;
     this.loop = loop;
   }
 
@@ -32,23 +37,23 @@ public final class ConcurrencyLimiter {
     Promise<T> result = Promise.promise();
     waiting.add(
         () -> {
-          Promise<Void> left = Promise.promise();
-          left.future().onComplete(once -> loop.execute(this::freeLane));
-          loop.after(LANE_MILLIS, left::tryComplete);
-          work.get().onComplete(done -> left.tryComplete()).onComplete(result);
+          Promise<Void> released = Promise.promise();
+          released.future().onComplete(once -> loop.execute(this::releasePermit));
+          loop.after(PERMIT_MILLIS, released::tryComplete);
+          work.get().onComplete(done -> released.tryComplete()).onComplete(result);
         });
-    letNextIn();
+    startNext();
     return result.future();
   }
 
-  private void freeLane() {
-    busyLanes--;
-    letNextIn();
+  private void releasePermit() {
+    permitsInUse--;
+    startNext();
   }
 
-  private void letNextIn() {
-    if (busyLanes < lanes && !waiting.isEmpty()) {
-      busyLanes++;
+  private void startNext() {
+    if (permitsInUse < permits && !waiting.isEmpty()) {
+      permitsInUse++;
       waiting.remove().run();
     }
   }

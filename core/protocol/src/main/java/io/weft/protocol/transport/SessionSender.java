@@ -12,8 +12,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends one direction of a session, one batch at a time, so that a busy link batches by itself. A
- * lost batch is repeated a few times, and then the session counts as broken. Use it on its loop.
+ * Sends one direction of a session. Only one batch is in flight at a time, so batches grow by
+ * themselves on a busy link. A lost batch is repeated a few times, and then the session counts as
+ * broken. Use a sender only on its loop.
  */
 public final class SessionSender<T> {
   public static final int CAPACITY = 100_000;
@@ -33,7 +34,7 @@ public final class SessionSender<T> {
   private boolean sending;
   private boolean closed;
 
-  /** It only collects messages until {@link #start}. */
+  /** Makes a sender that only collects messages until {@link #start} is called. */
   public SessionSender(
       Loop loop,
       Transport transport,
@@ -54,7 +55,7 @@ public final class SessionSender<T> {
     onAcknowledged = listener;
   }
 
-  /** Each batch waits for its turn there, and collects messages meanwhile. */
+  /** Makes each batch wait for a permit from a shared limiter. Messages collect meanwhile. */
   public void takeTurnsAt(ConcurrencyLimiter shared) {
     limiter = shared;
   }
@@ -81,22 +82,22 @@ public final class SessionSender<T> {
     }
   }
 
-  /** What its unacknowledged messages keep on the heap. */
+  /** Estimates the heap that the unacknowledged messages take. */
   public long bytes() {
     return outbox.bytes();
   }
 
-  /** Breaks the session, because too much waits in it. */
+  /** Breaks the session, because too many messages wait in it. */
   public void overflow() {
-    breakOff(Refusal.unavailable(Sizes.format(bytes()) + " of messages are unacknowledged"));
+    fail(Refusal.unavailable(Sizes.format(bytes()) + " of messages are unacknowledged"));
   }
 
-  /** Sends what waits, or an empty batch as a heartbeat, unless a batch is already on its way. */
+  /** Sends the waiting messages, or an empty batch as a heartbeat, unless a batch is in flight. */
   public void flush() {
     if (started && !sending && !closed) {
       sending = true;
-      // A turn later, so that messages from one decision travel together.
-      loop.execute(this::depart);
+      // Send in the loop's next turn, so that the messages of one decision travel together.
+      loop.execute(this::sendBatch);
     }
   }
 
@@ -104,11 +105,11 @@ public final class SessionSender<T> {
     closed = true;
   }
 
-  private void depart() {
+  private void sendBatch() {
     if (limiter == null) {
       transmit(1);
     } else {
-      limiter.pass(() -> transmit(1).otherwiseEmpty()).onFailure(this::breakOff);
+      limiter.pass(() -> transmit(1).otherwiseEmpty()).onFailure(this::fail);
     }
   }
 
@@ -129,14 +130,14 @@ public final class SessionSender<T> {
             },
             cause -> {
               if (cause instanceof Refusal || attempt == MAX_TRIES) {
-                breakOff(cause);
+                fail(cause);
               } else {
                 transmit(attempt + 1);
               }
             });
   }
 
-  private void breakOff(Throwable cause) {
+  private void fail(Throwable cause) {
     if (!closed) {
       closed = true;
       onBroken.accept(cause);

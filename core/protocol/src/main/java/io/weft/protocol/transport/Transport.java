@@ -9,14 +9,14 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Requests and replies between daemons. Any frame may be lost. Futures complete on the caller's
- * loop.
+ * Carries requests and replies between daemons. Any frame may be lost. Futures complete on the
+ * caller's loop.
  */
 public interface Transport {
   /** The name under which each ResourceManager answers nodes. */
   String RESOURCE_MANAGER = "weft.rm";
 
-  /** The name under which each node awaits a summons. */
+  /** The name under which each node listens for the announcement of a new leader. */
   String ALL_NODES = "weft.nodes";
 
   ClusterKey key();
@@ -24,23 +24,23 @@ public interface Transport {
   /** The host and port that this process advertises. */
   String endpoint();
 
-  /** Where the others reach what this process serves under a name. */
+  /** Returns the address at which other daemons reach what this process serves under a name. */
   default String addressOf(String name) {
     return name + "@" + endpoint();
   }
 
   /**
-   * The future fails with a {@link Refusal} if the other side said no, and otherwise if a frame was
-   * lost.
+   * Sends a request. The future fails with a {@link Refusal} if the other side refused, and with
+   * another exception if a frame was lost.
    */
   Future<Frame> request(String address, Frame frame, long timeoutMillis);
 
   Future<Void> serve(String address, Function<Frame, Future<Frame>> handler);
 
-  /** The addresses of the ResourceManagers, in a steady order. Any of them may be down. */
+  /** Returns the addresses of the ResourceManagers, in a stable order. Any of them may be down. */
   List<String> managers();
 
-  /** Sends to every node, and awaits no reply. */
+  /** Tells every node of a new active ResourceManager, and waits for no reply. */
   void summonNodes(Frame.LeaderAnnouncement announcement);
 
   default Future<Void> onSummons(Consumer<Frame.LeaderAnnouncement> listener) {
@@ -55,9 +55,12 @@ public interface Transport {
   /** Whether anything listens at another daemon's {@link #endpoint}. */
   Future<Boolean> canConnectTo(String endpoint);
 
-  /** Leaves word for a node that cannot be reached, not even with a reply. */
+  /**
+   * Stores a refusal for a node that cannot be reached, not even by a reply. The node finds the
+   * refusal with {@link #checkNotice}.
+   */
   Future<Void> postNotice(String node, Refusal refusal);
 
-  /** Fails with the notice that was left for a node, if there is one. */
+  /** Fails with the refusal that {@link #postNotice} stored for a node, if there is one. */
   Future<Void> checkNotice(String node);
 }

@@ -17,7 +17,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** The forms that the API's calls take: JSON both ways, a stream of lines, and a download. */
+/** Makes HTTP calls in the API's three forms: JSON both ways, a stream of lines, and a download. */
 final class ApiCalls {
   private static final int MAX_LINE_BYTES = 16 << 20;
 
@@ -44,11 +44,12 @@ final class ApiCalls {
         });
   }
 
-  /** Reads lines until {@code goesOn} says no. Blank ones only show that the other end lives. */
+  /** As {@link #lines}, but skips blank lines, which only show that the other end is alive. */
   Future<Void> stream(Kind kind, String path, Predicate<Buffer> goesOn) {
     return lines(kind, path, line -> line.length() == 0 || goesOn.test(line));
   }
 
+  /** Reads lines until {@code goesOn} returns false. */
   Future<Void> lines(Kind kind, String path, Predicate<Buffer> goesOn) {
     return transport.exchange(
         kind,
@@ -97,11 +98,16 @@ final class ApiCalls {
   }
 
   <T> Future<T> post(String path, Object body, Map<String, String> headers, Class<T> type) {
+    return send(HttpMethod.POST, path, body, headers, type);
+  }
+
+  <T> Future<T> send(
+      HttpMethod method, String path, Object body, Map<String, String> headers, Class<T> type) {
     Buffer json = Buffer.buffer(Codec.encode(body));
     return transport
         .exchange(
             Kind.PLAIN,
-            HttpMethod.POST,
+            method,
             path,
             request -> {
               request.headers().addAll(headers);

@@ -14,7 +14,6 @@ import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
-import io.weft.protocol.Codec;
 import io.weft.protocol.MasterEvent;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
@@ -44,14 +43,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client of the HTTP API. Every failure is a {@link Refusal}. One that is {@code UNAVAILABLE}
- * means that the cluster could not be reached or the reply was lost, and the call is safe to
- * repeat.
+ * A client of the HTTP API. Every failure is a {@link Refusal}. The kind {@code UNAVAILABLE} means
+ * that the cluster could not be reached or the reply was lost, and that the call is safe to repeat.
  */
 public final class ApiClient {
 
-  /** How much longer than a container the cluster may take to answer for it. */
-  private static final Duration RELAY_PATIENCE = Duration.ofSeconds(30);
+  /**
+   * The time that the cluster gets to relay a container's reply, beyond the container's own
+   * timeout.
+   */
+  private static final Duration RELAY_TIMEOUT = Duration.ofSeconds(30);
 
   private final Vertx vertx;
   private final ApiTransport transport;
@@ -67,7 +68,8 @@ public final class ApiClient {
   }
 
   /**
-   * Until a connection has been made, no request can have had an effect, and a retry is little use.
+   * Whether any connection has been made. Until then, no request can have had an effect, and a
+   * retry is of little use.
    */
   public boolean hasEverConnected() {
     return transport.hasEverConnected();
@@ -77,7 +79,7 @@ public final class ApiClient {
     return transport.hasEverBeenServed();
   }
 
-  /** As the token says. */
+  /** Returns the user that the token names. */
   public String user() {
     return String.valueOf(claims.user());
   }
@@ -125,12 +127,15 @@ public final class ApiClient {
     return change(appPath(app) + "/rerun", Map.of("failed", onlyFailed), idempotencyKey);
   }
 
-  /** Returns the number of a new attempt of a master outside the cluster. */
+  /** Begins a new attempt of an external master. */
   Future<Attachment> attach(AppId app) {
     return calls.post("/apps/" + app + "/master", Map.of(), Attachment.class);
   }
 
-  /** Reads for as long as it is {@code wanted}, which it asks at least every second. */
+  /**
+   * Reads an external master's events while {@code wanted} is true, which is checked at least every
+   * second.
+   */
   Future<Void> listenAsMaster(
       AppId app,
       int attempt,
@@ -170,15 +175,7 @@ public final class ApiClient {
   }
 
   public Future<QueueFileReport> applyQueues(QueueText file) {
-    Buffer json = Buffer.buffer(Codec.encode(file));
-    return transport
-        .exchange(
-            Kind.PLAIN,
-            HttpMethod.PUT,
-            "/queues",
-            request -> request.send(json),
-            HttpClientResponse::body)
-        .map(reply -> ApiCalls.decode(reply, QueueFileReport.class));
+    return calls.send(HttpMethod.PUT, "/queues", file, Map.of(), QueueFileReport.class);
   }
 
   public Future<List<Reason>> why(String app) {
@@ -197,12 +194,15 @@ public final class ApiClient {
     return calls.get("/apps", AppReport[].class).map(List::of);
   }
 
-  /** An app with one page of its containers, beginning at {@code from} or else at the first. */
+  /**
+   * Returns an app with one page of its containers, which begins at {@code from}, or else at the
+   * first container.
+   */
   public Future<AppReport> app(String app, @Nullable ContainerId from) {
     return calls.get(appPath(app) + (from == null ? "" : "?from=" + from), AppReport.class);
   }
 
-  /** The spec in the form of a file. */
+  /** Returns an app's spec in the form of a spec file. */
   public Future<Buffer> spec(AppId app) {
     return calls.get("/apps/" + app + "/spec");
   }
@@ -219,12 +219,15 @@ public final class ApiClient {
         SubmitReport.class);
   }
 
-  /** The same, and its tasks wait from their first byte for a reader that is about to attach. */
+  /**
+   * As {@link #submit(AppSpec, String)}, for a client that is about to attach as a reader. The
+   * tasks wait for that reader from their first byte of output.
+   */
   public Future<SubmitReport> submitToRead(AppSpec spec, String idempotencyKey) {
     return submit("/apps?reader=true", spec, idempotencyKey);
   }
 
-  /** Without a name, it is the app's only service. */
+  /** Sets a service's number of instances. A null {@code service} means the app's only service. */
   public Future<SubmitReport> scale(String app, @Nullable String service, int instances) {
     return calls.post(
         appPath(app) + "/scale",
@@ -242,7 +245,7 @@ public final class ApiClient {
     return calls.post(appPath(app) + "/kill", Map.of(), AppReport.class);
   }
 
-  /** A URL that signs a browser in with this client's token, once. */
+  /** Returns a URL that signs a browser in with this client's token, once. */
   public Future<String> createLink() {
     return calls.post("/links", Map.of(), LinkReport.class).map(LinkReport::url);
   }
@@ -253,7 +256,7 @@ public final class ApiClient {
             Kind.SLOW,
             HttpMethod.GET,
             "/apps/" + app + "/containers/" + container + "/threads",
-            request -> request.idleTimeout(RELAY_PATIENCE.toMillis()).send(),
+            request -> request.idleTimeout(RELAY_TIMEOUT.toMillis()).send(),
             HttpClientResponse::body)
         .map(reply -> ApiCalls.decode(reply, InstanceReply.class));
   }
@@ -276,8 +279,8 @@ public final class ApiClient {
   }
 
   /**
-   * Hands over a finding without a text once it listens, and then one for each message. It ends
-   * only by failing.
+   * Listens to an address on an app's bus. The listener gets a reply without text once listening
+   * has begun, and then a reply for each message. The future only ever fails.
    */
   public Future<Void> listen(String app, String address, Consumer<InstanceReply> listener) {
     return calls.stream(
@@ -290,7 +293,10 @@ public final class ApiClient {
         });
   }
 
-  /** Hands over the app's state and then each change, and completes after the last. */
+  /**
+   * Calls the listener with the app's state and then with each change, and completes after the
+   * last.
+   */
   public Future<Void> follow(String app, Consumer<AppUpdate> listener) {
     return calls.stream(
         Kind.STREAM,
@@ -302,7 +308,10 @@ public final class ApiClient {
         });
   }
 
-  /** Uploads a file unless the cluster has it, and reports how many bytes have left. */
+  /**
+   * Uploads a file unless the cluster has it. {@code progress} is told how many bytes have been
+   * sent.
+   */
   public Future<Void> upload(Path file, String sha256, Consumer<Long> progress) {
     String path = "/uploads/" + sha256;
     return calls
@@ -329,7 +338,7 @@ public final class ApiClient {
             request ->
                 request
                     .putHeader(HttpHeaders.CONTENT_TYPE, json ? "application/json" : "text/plain")
-                    .idleTimeout(timeout.plus(RELAY_PATIENCE).toMillis())
+                    .idleTimeout(timeout.plus(RELAY_TIMEOUT).toMillis())
                     .send(body),
             HttpClientResponse::body)
         .map(reply -> InstanceReply.of(ApiCalls.decode(reply, InstanceReply.class).textOrThrow()));
@@ -343,7 +352,7 @@ public final class ApiClient {
     return appPath(app) + "/bus/" + verb + "?address=" + URLEncoder.encode(address, UTF_8);
   }
 
-  private static String appPath(String app) {
+  static String appPath(String app) {
     return "/apps/" + segment(app, "app");
   }
 

@@ -38,24 +38,24 @@ final class ApiTransport {
   private static final long CONNECT_TIMEOUT_MILLIS = 3000;
   private static final long LONGEST_WAIT_MILLIS = 1000;
   private static final int MAX_WAITS = 100;
-  private static final int SILENCE_SECONDS = 10;
-  private static final int STREAM_SILENCE_SECONDS = 4;
+  private static final int IDLE_TIMEOUT_SECONDS = 10;
+  private static final int STREAM_IDLE_TIMEOUT_SECONDS = 4;
 
   /**
-   * A frozen ResourceManager still takes connections. After this long, it is pinged beside the
-   * others.
+   * A frozen ResourceManager still accepts connections. So when a call has had no answer for this
+   * long, its ResourceManager and the others are pinged.
    */
-  private static final long DOUBT_MILLIS = 400;
+  private static final long PING_AFTER_MILLIS = 400;
 
   /** How a call is treated when its reply is slow or lost. */
   enum Kind {
     /** Quick, and safe to repeat. */
     PLAIN,
-    /** Safe to repeat, and its reply says something every second. */
+    /** Safe to repeat, and the reply sends a line every second. */
     STREAM,
-    /** Safe to repeat. It sets its own limit on silence. */
+    /** Safe to repeat, and the caller sets its own idle timeout. */
     SLOW,
-    /** Slow too, and it may have had an effect that a repeat would have again. */
+    /** As {@link #SLOW}, but not safe to repeat, since the call may already have had its effect. */
     ONCE
   }
 
@@ -68,7 +68,7 @@ final class ApiTransport {
 
   private final Map<Kind, HttpClient> clients = new EnumMap<>(Kind.class);
   private final HttpClientOptions options =
-      new HttpClientOptions().setKeepAliveTimeout(STREAM_SILENCE_SECONDS - 1);
+      new HttpClientOptions().setKeepAliveTimeout(STREAM_IDLE_TIMEOUT_SECONDS - 1);
   private final Context context;
   private final ManagerUrls urls;
   private final String token;
@@ -76,7 +76,8 @@ final class ApiTransport {
   private volatile boolean everServed;
 
   /**
-   * A token that names an authority is sent only over TLS, and only to a daemon of that cluster.
+   * If the token names a certificate authority, the token is sent only over TLS, and only to a
+   * daemon with a certificate from that authority.
    */
   ApiTransport(Vertx vertx, List<URI> urls, String token) {
     String authority = TokenClaims.of(token).authority();
@@ -98,7 +99,10 @@ final class ApiTransport {
     return everServed;
   }
 
-  /** Runs on the client's context, so that no part of a reply arrives before its handler is set. */
+  /**
+   * Makes a call. The call runs on the client's context, so that no part of a reply arrives before
+   * its handler is set.
+   */
   <T> Future<T> exchange(
       Kind kind,
       HttpMethod method,
@@ -109,18 +113,21 @@ final class ApiTransport {
     Call<T> call = new Call<>(kind, method, path, send, read);
     context.runOnContext(
         now -> {
-          // What cannot be repeated is never sent to one that may be frozen.
+          // A call that cannot be repeated must not go to a frozen ResourceManager, so ping first.
           Future<?> chosen =
               kind == Kind.ONCE && urls.all().size() > 1
                   ? firstToAnswer(urls.all()).onSuccess(urls::prefer)
                   : Future.succeededFuture();
-          chosen.onComplete(done -> paced(call, 0, result));
+          chosen.onComplete(done -> callWithBackoff(call, 0, result));
         });
     return result.future();
   }
 
-  /** A call that came too soon has done nothing, so it waits as it is told, unless that is long. */
-  private <T> void paced(Call<T> call, int waits, Promise<T> result) {
+  /**
+   * Makes a call, and repeats it after the wait that a rate limit's refusal names, unless that wait
+   * is long. Such a refused call has had no effect.
+   */
+  private <T> void callWithBackoff(Call<T> call, int waits, Promise<T> result) {
     attempt(call, urls.all().size())
         .onComplete(
             result::complete,
@@ -132,7 +139,8 @@ final class ApiTransport {
               if (waitMillis <= LONGEST_WAIT_MILLIS && waits < MAX_WAITS) {
                 context
                     .owner()
-                    .setTimer(Math.max(1, waitMillis), due -> paced(call, waits + 1, result));
+                    .setTimer(
+                        Math.max(1, waitMillis), due -> callWithBackoff(call, waits + 1, result));
               } else {
                 result.fail(cause);
               }
@@ -161,7 +169,7 @@ final class ApiTransport {
               }
             });
     if (call.kind() != Kind.ONCE) {
-      watch(url, answered.future(), abandoned);
+      abandonIfFrozen(url, answered.future(), abandoned);
     }
     return connected
         .future()
@@ -185,12 +193,12 @@ final class ApiTransport {
    * Gives up on a ResourceManager that answers neither the call nor a ping, while another answers
    * its ping.
    */
-  private void watch(URI url, Future<?> answered, Promise<Void> abandoned) {
+  private void abandonIfFrozen(URI url, Future<?> answered, Promise<Void> abandoned) {
     long timer =
         context
             .owner()
             .setTimer(
-                DOUBT_MILLIS,
+                PING_AFTER_MILLIS,
                 due -> {
                   List<URI> others =
                       urls.all().stream().filter(other -> !other.equals(url)).toList();
@@ -199,14 +207,16 @@ final class ApiTransport {
                   }
                   Future<URI> own = ping(url);
                   firstToAnswer(others)
-                      .compose(rival -> context.owner().timer(DOUBT_MILLIS).map(rival))
+                      .compose(responder -> context.owner().timer(PING_AFTER_MILLIS).map(responder))
                       .onComplete(
-                          rival -> {
-                            if (rival.succeeded() && !own.succeeded() && !answered.isComplete()) {
-                              urls.prefer(rival.result());
+                          responder -> {
+                            if (responder.succeeded()
+                                && !own.succeeded()
+                                && !answered.isComplete()) {
+                              urls.prefer(responder.result());
                               abandoned.complete();
                             } else {
-                              watch(url, answered, abandoned);
+                              abandonIfFrozen(url, answered, abandoned);
                             }
                           });
                 });
@@ -239,21 +249,27 @@ final class ApiTransport {
         .onSuccess(connected -> everConnected = true);
   }
 
-  /** A first handshake on a busy host takes seconds, so a lone address gets longer. */
+  /**
+   * A first handshake on a busy host takes seconds, so the timeout is longer when there are few
+   * URLs to try.
+   */
   private long connectTimeoutMillis() {
-    return Math.max(CONNECT_TIMEOUT_MILLIS, SILENCE_SECONDS * 1000L / urls.all().size());
+    return Math.max(CONNECT_TIMEOUT_MILLIS, IDLE_TIMEOUT_SECONDS * 1000L / urls.all().size());
   }
 
   /**
-   * Silence is timed on the connection, since a request's own timeout ends with the reply's head.
+   * Sets the idle timeout on the connection, since a request's own timeout ends once the reply's
+   * head has arrived.
    */
   private HttpClient newClient(Kind kind) {
-    int silenceSeconds =
-        kind == Kind.PLAIN ? SILENCE_SECONDS : kind == Kind.STREAM ? STREAM_SILENCE_SECONDS : 0;
+    int idleSeconds =
+        kind == Kind.PLAIN
+            ? IDLE_TIMEOUT_SECONDS
+            : kind == Kind.STREAM ? STREAM_IDLE_TIMEOUT_SECONDS : 0;
     return context
         .owner()
         .createHttpClient(
-            new HttpClientOptions(options).setIdleTimeout(silenceSeconds),
+            new HttpClientOptions(options).setIdleTimeout(idleSeconds),
             new PoolOptions().setHttp1MaxSize(32));
   }
 

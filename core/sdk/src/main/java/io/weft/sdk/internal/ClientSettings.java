@@ -31,7 +31,7 @@ public record ClientSettings(List<URI> urls, String token) {
   private static final int MAX_PORT = 65_535;
   private static final int MAX_TOKEN_BYTES = 8000;
 
-  /** Where the user's settings and local cluster are. */
+  /** Returns the folder that holds the user's settings and local cluster. */
   public static Path home() {
     return variable("WEFT_HOME", Path::of)
         .orElseGet(
@@ -48,8 +48,8 @@ public record ClientSettings(List<URI> urls, String token) {
   }
 
   /**
-   * The variables go before the settings of a running {@code weft dev}, and those before the user's
-   * file.
+   * Finds the settings. Environment variables come first, then the settings of a running {@code
+   * weft dev}, and then the user's file.
    */
   public static Optional<ClientSettings> discover(Supplier<Optional<Path>> runningDev) {
     Optional<List<URI>> urls = variable("WEFT_URL", ClientSettings::urls);

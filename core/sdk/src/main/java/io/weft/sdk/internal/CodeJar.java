@@ -9,7 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The jar that a class came from, or one that is made of its folder. These calls block. */
+/**
+ * The jar that a class was loaded from, or a temporary jar made from its folder. These calls block.
+ */
 public record CodeJar(Path path, boolean temporary) {
   public static CodeJar of(Class<?> type) throws IOException {
     Path source = locationOf(type);
@@ -25,7 +27,7 @@ public record CodeJar(Path path, boolean temporary) {
     return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
   }
 
-  /** Returns whether there was anything to remove. */
+  /** Removes the jar if it is temporary. Returns whether there was anything to remove. */
   public boolean discard() throws IOException {
     return temporary
         && Files.deleteIfExists(path)

@@ -79,7 +79,7 @@ public final class ConfigJson {
     };
   }
 
-  /** It is a double wherever that loses nothing, since verticles expect one. */
+  /** Returns a double wherever that keeps the digits, since verticles expect a double. */
   private static Number fraction(String typed) {
     Double nearest = Double.valueOf(typed);
     return nearest.toString().equals(typed) ? nearest : new TypedDecimal(typed);

@@ -16,8 +16,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Hosts a master in a user's own JVM. Its events come in a stream, and its calls go in one request
- * after another.
+ * Hosts a master in a user's own JVM, outside the cluster. Events arrive in one HTTP stream, and
+ * calls leave in batches, one request at a time.
  */
 public final class ExternalMaster {
   private static final int CALLS_PER_REQUEST = 7;
@@ -36,7 +36,9 @@ public final class ExternalMaster {
     this.attempt = attempt;
   }
 
-  /** The result is that of {@code end}, unless the master fails or is replaced first. */
+  /**
+   * Runs a master. The result is that of {@code end}, unless the master fails or is replaced first.
+   */
   public static Future<Outcome> run(
       Vertx vertx,
       ApiClient api,
@@ -63,22 +65,25 @@ public final class ExternalMaster {
   }
 
   private Future<Void> connect(Runnable alive) {
-    Line line = new Line();
+    HttpConnection connection = new HttpConnection();
     api.listenAsMaster(
             app,
             attempt,
-            line::isOpen,
-            () -> channel.connect(line),
+            connection::isOpen,
+            () -> channel.connect(connection),
             event -> {
               alive.run();
               channel.deliver(event);
             })
-        .onComplete(line.broken::tryComplete, line.broken::tryFail);
-    return line.broken.future();
+        .onComplete(connection.broken::tryComplete, connection.broken::tryFail);
+    return connection.broken.future();
   }
 
-  /** One connection. A call that fails breaks it, and the next repeats all that is unanswered. */
-  private final class Line implements MasterSession.Connection {
+  /**
+   * One connection to the cluster. A failed request breaks the connection, and the next connection
+   * repeats all unanswered calls.
+   */
+  private final class HttpConnection implements MasterSession.Connection {
     final Promise<Void> broken = Promise.promise();
     private final Deque<MasterCallBatch.Numbered> unsent = new ArrayDeque<>();
     private boolean sending;
@@ -103,12 +108,12 @@ public final class ExternalMaster {
                 .limit(Math.min(CALLS_PER_REQUEST, unsent.size()))
                 .toList();
         api.callAsMaster(app, attempt, new MasterCallBatch(batch))
-            .onSuccess(taken -> sent())
+            .onSuccess(taken -> onSent())
             .onFailure(broken::tryFail);
       }
     }
 
-    private synchronized void sent() {
+    private synchronized void onSent() {
       sending = false;
       flush();
     }

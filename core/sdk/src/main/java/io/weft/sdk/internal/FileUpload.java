@@ -18,7 +18,7 @@ public final class FileUpload {
   private static final int CHUNK_BYTES = 256 * 1024;
 
   /** The ResourceManager hashes and syncs the whole file before it answers. */
-  private static final long SILENCE_TIMEOUT_MILLIS = 120_000;
+  private static final long IDLE_TIMEOUT_MILLIS = 120_000;
 
   private FileUpload() {}
 
@@ -32,19 +32,19 @@ public final class FileUpload {
         .compose(
             file ->
                 file.size()
-                    .compose(size -> offer(file, size, request, progress))
+                    .compose(size -> sendHead(file, size, request, progress))
                     .onComplete(done -> file.close()));
   }
 
   /** The body follows only once the server agrees, so a file over its limit is refused at once. */
-  private static Future<HttpClientResponse> offer(
+  private static Future<HttpClientResponse> sendHead(
       AsyncFile file, long size, HttpClientRequest request, Consumer<Long> progress) {
     request
         .putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(size))
         .putHeader(HttpHeaders.EXPECT, HttpHeaders.CONTINUE);
-    // On a connection that has closed meanwhile, only the write fails.
+    // If the connection has closed meanwhile, only the write fails, so wait for the write first.
     return request
-        .idleTimeout(SILENCE_TIMEOUT_MILLIS)
+        .idleTimeout(IDLE_TIMEOUT_MILLIS)
         .continueHandler(agreed -> stream(file.setReadLength(size), request, progress))
         .writeHead()
         .compose(written -> request.response());
@@ -55,10 +55,10 @@ public final class FileUpload {
     request.drainHandler(drained -> file.resume());
     file.setReadBufferSize(CHUNK_BYTES)
         .exceptionHandler(cause -> request.reset(0, cause))
-        .endHandler(end -> request.idleTimeout(SILENCE_TIMEOUT_MILLIS).end())
+        .endHandler(end -> request.idleTimeout(IDLE_TIMEOUT_MILLIS).end())
         .handler(
             chunk -> {
-              request.idleTimeout(SILENCE_TIMEOUT_MILLIS).write(chunk);
+              request.idleTimeout(IDLE_TIMEOUT_MILLIS).write(chunk);
               progress.accept(sent.addAndGet(chunk.length()));
               if (request.writeQueueFull()) {
                 file.pause();

@@ -21,13 +21,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A binary form of records that needs no library, since a JSON mapper would cost each JVM a third
- * of a second and could clash with the user's.
+ * Encodes records in a binary form, for a container's link and a master's checkpoint. The form
+ * needs no library: a JSON mapper would cost each JVM a third of a second, and could clash with the
+ * user's own.
  *
- * <p>After the version comes one value. A value is its length, or -1 for null, and its bytes. Those
- * of a record are the values of its components, after its name if it stands for a sealed interface.
- * Components may be added at the end: extra ones are skipped, and missing ones read as null or
- * false. Only the declared types are ever made, so the bytes cannot name a class.
+ * <p>A message is a version byte and one value. A value is its length, or -1 for null, followed by
+ * its bytes. A record's bytes are the values of its components, preceded by the record's name if
+ * the declared type is a sealed interface. Components may be added at the end: extra ones are
+ * skipped, and missing ones read as null or false. Only the declared types are ever created, so the
+ * bytes cannot name a class.
  */
 public final class LinkCodec {
   private static final byte VERSION = 1;

@@ -22,7 +22,10 @@ public final class LogCalls {
     this.calls = calls;
   }
 
-  /** One chunk. The {@code attached} reader thereby says that it has all before the offset. */
+  /**
+   * Reads one chunk of a log. An {@code attached} reader thereby confirms that it has everything
+   * before the offset.
+   */
   public Future<LogChunk> read(
       AppId app, ContainerId container, LogStream stream, long offset, boolean attached) {
     return transport.exchange(
@@ -34,12 +37,10 @@ public final class LogCalls {
         LogCalls::chunkIn);
   }
 
-  /** Makes the app's tasks wait for this reader while it is {@code wanted}. */
+  /** Makes the app's tasks wait for this reader, for as long as {@code wanted} is true. */
   public Future<Void> attach(String app, BooleanSupplier wanted) {
     return calls.lines(
-        Kind.STREAM,
-        "/apps/" + ApiClient.segment(app, "app") + "/reader",
-        blank -> wanted.getAsBoolean());
+        Kind.STREAM, ApiClient.appPath(app) + "/reader", blank -> wanted.getAsBoolean());
   }
 
   /** Reads a ResourceManager's or a node's reply to a request for a log. */

@@ -8,7 +8,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ResourceManagers that a client knows of, the most promising first. Change it on one context.
+ * The URLs of the ResourceManagers that a client knows, in the order in which to try them. Change
+ * the list on one context only.
  */
 final class ManagerUrls {
   private static final int MAX_LEARNED = 16;
@@ -17,7 +18,7 @@ final class ManagerUrls {
   private final List<URI> given;
   private final boolean tls;
 
-  /** With {@code tls}, a URL without it is read as one with it. */
+  /** With {@code tls}, an {@code http} URL is read as {@code https}. */
   ManagerUrls(List<URI> given, boolean tls) {
     this.tls = tls;
     this.given = given.stream().map(this::secured).distinct().toList();
@@ -39,8 +40,8 @@ final class ManagerUrls {
   }
 
   /**
-   * Adds those that a ResourceManager has named. Without TLS, a cluster is all on the host that was
-   * given.
+   * Adds the URLs that a ResourceManager has named in a header. A cluster without TLS is all on one
+   * host, so without TLS only URLs of a given host are trusted.
    */
   void learn(@Nullable String header) {
     for (String text : header == null ? new String[0] : header.split(",", MAX_LEARNED)) {

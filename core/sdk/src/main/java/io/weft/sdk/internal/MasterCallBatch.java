@@ -3,10 +3,10 @@ package io.weft.sdk.internal;
 import io.weft.protocol.MasterCall;
 import java.util.List;
 
-/** The body of a request from a master outside the cluster, in the form of {@link LinkCodec}. */
+/** The calls that an external master sends in one request, encoded by {@link LinkCodec}. */
 public record MasterCallBatch(List<MasterCallBatch.Numbered> calls) {
   public static final int MAX_BYTES = 8 << 20;
 
-  /** One call. */
+  /** A call with the number that its answer will have. */
   public record Numbered(long number, MasterCall call) {}
 }

@@ -10,7 +10,10 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Carries a host's messages to a master in the same JVM, on the master's own context. */
+/**
+ * Connects a master to the code that hosts it in the same JVM. The host's messages reach the master
+ * on the master's own context.
+ */
 public final class MasterChannel {
   private final LongSupplier clock;
   private final boolean onAppBus;
@@ -22,7 +25,8 @@ public final class MasterChannel {
   private boolean failed;
 
   /**
-   * {@code onFailure} hears the first exception that escapes the master, on the master's context.
+   * {@code onFailure} is called with the first exception that escapes the master, on the master's
+   * context.
    */
   public MasterChannel(LongSupplier clock, boolean onAppBus, Consumer<Throwable> onFailure) {
     this.onAppBus = onAppBus;
@@ -37,8 +41,8 @@ public final class MasterChannel {
   }
 
   /**
-   * Wraps a master so that deploying it connects it to this channel. Use the channel only after
-   * that.
+   * Wraps a master so that deploying it connects it to this channel. Use the channel only after the
+   * deployment.
    */
   public Deployable host(Deployable master) {
     return new Deployable() {

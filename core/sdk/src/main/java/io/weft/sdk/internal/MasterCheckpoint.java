@@ -8,19 +8,20 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A master's checkpoint.
+ * A master's checkpoint as the journal stores it.
  *
- * @param state its own
- * @param runs what the SDK knows of its runs, by their keys
+ * @param state the master's own state
+ * @param runs the SDK's state of the master's runs, by their keys
  */
 public record MasterCheckpoint(@Nullable Blob state, Map<String, MasterCheckpoint.Run> runs) {
   public static final MasterCheckpoint NOTHING = new MasterCheckpoint(null, Map.of());
 
   /**
-   * One run.
+   * The state of one run.
    *
    * @param failures by index, how often each unfinished task has failed through its own fault
-   * @param unanswered the exits that came before this attempt had asked for the run again
+   * @param unanswered the failed containers that the SDK has yet to handle, because this attempt
+   *     had not started the run again when they ended
    */
   public record Run(
       int succeeded,

@@ -32,16 +32,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A master's side of the protocol. It hides lost connections: calls are repeated, and news is not.
+ * A master's side of the protocol with the ResourceManager. The session hides lost connections: it
+ * repeats unanswered calls on each new connection, and drops exits and grants that the master has
+ * already been given.
  */
 public final class MasterSession {
   private static final int MAX_UNANSWERED = 200_000;
   private static final long REGISTER_NUMBER = 0;
 
-  /** Further calls wait here, so that one master cannot fill the session of its node. */
-  private static final long MAX_BYTES_UNDER_WAY = Sizes.MIB;
+  /** Calls beyond this limit wait here, so that one master cannot fill its node's session. */
+  private static final long MAX_BYTES_IN_FLIGHT = Sizes.MIB;
 
-  /** Sends a numbered call. Once its connection is replaced, it sends into the void. */
+  /** Sends numbered calls. A connection that has been replaced drops them. */
   public interface Connection {
     void send(long number, MasterCall call);
   }
@@ -50,7 +52,7 @@ public final class MasterSession {
 
   private final Consumer<MasterEvent.Registered> onStart;
   private final BiConsumer<Container, Exit> onExit;
-  private final Consumer<MasterEvent> onNews;
+  private final Consumer<MasterEvent> onEvent;
   private final Map<Long, Unanswered> unanswered = new LinkedHashMap<>();
   private final Deque<Unanswered> unsent = new ArrayDeque<>();
   private final Map<String, Launch> launchesOfGroups = new HashMap<>();
@@ -63,13 +65,13 @@ public final class MasterSession {
   private boolean registered;
   private long lastNumber = REGISTER_NUMBER;
   private long exitsDelivered;
-  private long bytesUnderWay;
+  private long bytesInFlight;
 
   public MasterSession(
       Consumer<MasterEvent.Registered> onStart,
       BiConsumer<Container, Exit> onExit,
-      Consumer<MasterEvent> onNews) {
-    this.onNews = onNews;
+      Consumer<MasterEvent> onEvent) {
+    this.onEvent = onEvent;
     this.onStart = onStart;
     this.onExit = onExit;
   }
@@ -84,14 +86,14 @@ public final class MasterSession {
   }
 
   public Future<Void> call(MasterCall call) {
-    return send(call instanceof MasterCall.AddAsk add ? shortened(add) : call).mapEmpty();
+    return send(call instanceof MasterCall.AddAsk add ? withoutKnownLaunch(add) : call).mapEmpty();
   }
 
   public Future<SchedulingStatus> inquire() {
     return send(new MasterCall.Inquire()).map(answer -> requireNonNull(answer.prospects()));
   }
 
-  /** One report is under way at a time, and only the latest waits for it. */
+  /** Reports progress. One report is in flight at a time, and only the latest is sent after it. */
   public void report(AppProgress latest) {
     progress = latest;
     if (!reporting) {
@@ -116,16 +118,16 @@ public final class MasterSession {
   }
 
   public void receive(MasterEvent event) {
-    if (event instanceof MasterEvent.Registered picture) {
-      catchUp(picture);
+    if (event instanceof MasterEvent.Registered state) {
+      catchUp(state);
     } else if (event instanceof MasterEvent.Answered answered) {
       complete(answered);
     } else if (!registered) {
-      return; // Whatever comes before the registration's answer is in that answer too.
+      return; // The answer to Register will include this event.
     } else if (event instanceof MasterEvent.Exited exited) {
       deliver(exited.container());
-    } else if (isNews(event)) {
-      onNews.accept(event);
+    } else if (isNew(event)) {
+      onEvent.accept(event);
     }
   }
 
@@ -141,23 +143,23 @@ public final class MasterSession {
   }
 
   private void fillWindow() {
-    while (bytesUnderWay < MAX_BYTES_UNDER_WAY && !unsent.isEmpty()) {
+    while (bytesInFlight < MAX_BYTES_IN_FLIGHT && !unsent.isEmpty()) {
       Unanswered next = unsent.remove();
-      bytesUnderWay += next.bytes();
+      bytesInFlight += next.bytes();
       unanswered.put(++lastNumber, next);
       connection.send(lastNumber, next.call());
     }
   }
 
-  /** A job may have an ask for each task, and the ResourceManager has their launch in the spec. */
-  private MasterCall shortened(MasterCall.AddAsk add) {
+  /** Leaves out an ask's launch if the spec has it, since a job may have an ask for each task. */
+  private MasterCall withoutKnownLaunch(MasterCall.AddAsk add) {
     Launch inSpec = launchesOfGroups.get(add.ask().firstTask().name());
     return inSpec != null && inSpec.equals(add.ask().launch())
         ? new MasterCall.AddGroupAsk(add.ask().withLaunch(null))
         : add;
   }
 
-  private boolean isNews(MasterEvent event) {
+  private boolean isNew(MasterEvent event) {
     if (event instanceof MasterEvent.NodeChanged changed) {
       return !changed.node().equals(nodes.put(changed.node().id(), changed.node()));
     }
@@ -165,32 +167,32 @@ public final class MasterSession {
         || announcedGrants.add(granted.container().id());
   }
 
-  private void catchUp(MasterEvent.Registered picture) {
+  private void catchUp(MasterEvent.Registered state) {
     registered = true;
     if (!started) {
       started = true;
-      exitsDelivered = picture.exitsCovered();
-      picture
+      exitsDelivered = state.exitsCovered();
+      state
           .wanted()
           .revision()
           .spec()
           .tasks()
           .forEach(group -> launchesOfGroups.put(group.name(), group.launch()));
-      picture.nodes().forEach(node -> nodes.put(node.id(), node));
-      onStart.accept(picture);
+      state.nodes().forEach(node -> nodes.put(node.id(), node));
+      onStart.accept(state);
     }
-    receive(picture.wanted());
-    receive(picture.draining());
-    picture.nodes().forEach(node -> receive(new MasterEvent.NodeChanged(node)));
-    if (MasterEvent.Changed.isSentFor(picture.wanted().revision().spec())) {
-      picture.live().forEach(container -> receive(new MasterEvent.Changed(container)));
+    receive(state.wanted());
+    receive(state.draining());
+    state.nodes().forEach(node -> receive(new MasterEvent.NodeChanged(node)));
+    if (MasterEvent.Changed.isSentFor(state.wanted().revision().spec())) {
+      state.live().forEach(container -> receive(new MasterEvent.Changed(container)));
     }
-    picture.exits().stream()
-        .skip(exitsDelivered - picture.exitsCovered())
+    state.exits().stream()
+        .skip(exitsDelivered - state.exitsCovered())
         .forEachOrdered(this::deliver);
-    // Last, since the choice of work may depend on all that has ended.
-    Set<ContainerId> unlaunched = Set.copyOf(picture.unlaunched());
-    picture.live().stream()
+    // Grants come last, since the master's choice of a launch may depend on every exit.
+    Set<ContainerId> unlaunched = Set.copyOf(state.unlaunched());
+    state.live().stream()
         .filter(container -> unlaunched.contains(container.id()))
         .forEach(container -> receive(new MasterEvent.Granted(container)));
   }
@@ -206,7 +208,7 @@ public final class MasterSession {
     if (call == null) {
       return;
     }
-    bytesUnderWay -= call.bytes();
+    bytesInFlight -= call.bytes();
     fillWindow();
     Problem problem = answered.problem();
     if (problem == null) {

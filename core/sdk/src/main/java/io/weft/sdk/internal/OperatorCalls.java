@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The part of the HTTP API by which a cluster is run. Most of it is for administrators. */
+/** The calls of the HTTP API for operating a cluster. Most of them are for administrators. */
 public final class OperatorCalls {
   private final ApiCalls calls;
 
@@ -30,7 +30,7 @@ public final class OperatorCalls {
     this.calls = calls;
   }
 
-  /** It does nothing once {@code epoch} is over. */
+  /** Makes another ResourceManager active. The call does nothing once {@code epoch} is over. */
   public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
     return calls.post(
         "/cluster/failover?epoch=" + epoch + parameter("to", successor),
@@ -72,7 +72,7 @@ public final class OperatorCalls {
         TokenReport.class);
   }
 
-  /** Takes a token or its id, or else a user. */
+  /** Revokes one token, given as itself or by its id, or else all tokens of a user. */
   public Future<Revocation> revoke(@Nullable String token, @Nullable String user) {
     return calls.post(
         "/tokens/revoke",
@@ -97,7 +97,7 @@ public final class OperatorCalls {
     return calls.delete("/apps/" + app, StorageReport.OfApp.class);
   }
 
-  /** That of the ResourceManager which answers, the newest first. */
+  /** Returns the audit log of the ResourceManager that answers, the newest line first. */
   public Future<List<AuditReport>> audit(@Nullable String user, int limit) {
     return calls
         .get("/audit?limit=" + limit + parameter("user", user), AuditReport[].class)

@@ -17,8 +17,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A folder on the user's disk that takes an app's outputs, as {@code GROUP/INDEX}. It never
- * replaces what is there, or puts one run's results among another's. These calls block.
+ * A folder on the user's disk that receives an app's outputs, as {@code GROUP/INDEX}. Fetching
+ * never replaces a file, and never mixes one run's results with another's. These calls block.
  */
 public record OutputFolder(Path root) {
   public static String groupOf(SavedFiles saved) {
@@ -26,17 +26,17 @@ public record OutputFolder(Path root) {
   }
 
   /**
-   * Returns the outputs in the order in which to fetch them. Those that are already here come
-   * first, so that a difference is found before anything is written.
+   * Returns the outputs in the order in which to fetch them. Outputs that are already in the folder
+   * come first, so that a difference is found before anything is written.
    *
-   * @param outputs all of each group that is wanted
+   * @param outputs all outputs of each group that is wanted
    */
   public List<SavedFiles> plan(List<SavedFiles> outputs) throws IOException {
     Set<String> own = outputs.stream().map(SavedFiles::folder).collect(Collectors.toSet());
     for (String group : outputs.stream().map(OutputFolder::groupOf).distinct().toList()) {
       for (String task : tasksIn(group)) {
         if (!own.contains(task)) {
-          throw occupied(task);
+          throw conflictAt(task);
         }
       }
     }
@@ -45,7 +45,7 @@ public record OutputFolder(Path root) {
         .toList();
   }
 
-  /** The folders of a group's tasks that are here, as {@code GROUP/INDEX}. */
+  /** Returns the existing folders of a group's tasks, as {@code GROUP/INDEX}. */
   public List<String> tasksIn(String group) throws IOException {
     if (!Files.isDirectory(root.resolve(group))) {
       return List.of();
@@ -76,11 +76,11 @@ public record OutputFolder(Path root) {
     if (Files.notExists(target, NOFOLLOW_LINKS)) {
       Files.move(staged, target);
     } else if (!areAlike(staged, target)) {
-      throw occupied(saved.folder());
+      throw conflictAt(saved.folder());
     }
   }
 
-  private Refusal occupied(String task) {
+  private Refusal conflictAt(String task) {
     return new Refusal(
         Refusal.Kind.CONFLICT,
         root.resolve(task) + " holds other results; remove it, or choose another folder");

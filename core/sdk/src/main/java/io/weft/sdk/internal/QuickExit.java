@@ -8,26 +8,27 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /**
- * An exiting JVM waits 300 ms for any thread that is in native code, as an idle event loop always
- * is. Closing Vert.x would prevent that too, but it takes time and runs users' handlers.
+ * Lets a JVM with Vert.x exit without delay. An exiting JVM waits 300 ms for any thread that is in
+ * native code, as an idle event loop always is. Closing Vert.x would prevent the wait too, but
+ * takes time and runs users' handlers.
  */
 public final class QuickExit {
-  private static final long REST_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+  private static final long PARK_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
   private QuickExit() {}
 
-  /** Has the event loops rest in Java code. Call it just before {@link System#exit}. */
+  /** Parks the event loops in Java code. Call this just before {@link System#exit}. */
   public static void prepare(Vertx vertx) {
     VertxInternal internals = (VertxInternal) vertx;
     try {
       Stream.of(internals.nettyEventLoopGroup(), internals.acceptorEventLoopGroup())
-          .forEach(group -> group.forEach(loop -> loop.execute(QuickExit::rest)));
+          .forEach(group -> group.forEach(loop -> loop.execute(QuickExit::park)));
     } catch (RejectedExecutionException closedAlready) {
       // Then there is no thread to wait for.
     }
   }
 
-  private static void rest() {
-    LockSupport.parkNanos(REST_NANOS);
+  private static void park() {
+    LockSupport.parkNanos(PARK_NANOS);
   }
 }

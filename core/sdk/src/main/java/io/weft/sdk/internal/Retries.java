@@ -9,10 +9,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Repeats a client's calls while a cluster that was there is unavailable. */
+/**
+ * Repeats a client's calls for up to a minute while the cluster is unavailable, if the client has
+ * ever connected to it.
+ */
 public final class Retries {
-  private static final long PAUSE_MILLIS = 100;
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final long BACKOFF_MILLIS = 100;
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
   private final Vertx vertx;
   private final ApiClient api;
@@ -27,7 +30,8 @@ public final class Retries {
   }
 
   /**
-   * The call runs what it is given whenever it hears from the cluster, which renews the patience.
+   * Repeats a long-lived call. The call is given a callback to run whenever data arrives from the
+   * cluster, which restarts the timeout.
    */
   public <T> Future<T> ofStream(Function<Runnable, Future<T>> call) {
     Promise<T> result = Promise.promise();
@@ -45,8 +49,8 @@ public final class Retries {
               if (cause instanceof Refusal refusal
                   && refusal.kind() == Refusal.Kind.UNAVAILABLE
                   && api.hasEverConnected()
-                  && System.nanoTime() - failingSinceNanos.get() < PATIENCE.toNanos()) {
-                vertx.setTimer(PAUSE_MILLIS, due -> attempt(call, failingSinceNanos, result));
+                  && System.nanoTime() - failingSinceNanos.get() < TIMEOUT.toNanos()) {
+                vertx.setTimer(BACKOFF_MILLIS, due -> attempt(call, failingSinceNanos, result));
               } else {
                 result.fail(cause);
               }

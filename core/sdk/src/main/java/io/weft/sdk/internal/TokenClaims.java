@@ -6,10 +6,11 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a client reads in its own token. Only the cluster can tell whether it is genuine.
+ * The claims that a client reads in its own token. Only the cluster can tell whether the token is
+ * genuine.
  *
- * @param user whose it is
- * @param authority the certificate that vouches for the cluster, in PEM, if that has TLS
+ * @param user the token's user
+ * @param authority the certificate of the cluster's authority in PEM, if the cluster has TLS
  */
 record TokenClaims(
     @JsonProperty("sub") @Nullable String user, @JsonProperty("ca") @Nullable String authority) {
