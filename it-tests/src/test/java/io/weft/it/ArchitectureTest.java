@@ -54,7 +54,7 @@ class ArchitectureTest {
           entry("nm", "api protocol sdk container agent cluster"),
           entry("web", "api protocol sdk engine journal controller cluster rm"),
           entry("server", "api protocol sdk container engine journal cluster rm nm web"),
-          entry("cli", "api protocol sdk container engine journal cluster rm nm server"));
+          entry("cli", "api protocol sdk engine.scenario cluster server"));
 
   @Test
   void modulesDependInOneDirection() {

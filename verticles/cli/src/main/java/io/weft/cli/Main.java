@@ -57,8 +57,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     versionProvider = Main.Version.class,
     synopsisSubcommandLabel = "COMMAND")
 public final class Main {
-  public static final int FAILED = 1;
-  static final int BAD_INPUT = 2;
+  private static final int BAD_INPUT = 2;
 
   /** What a shell reports for a process that SIGPIPE ended. */
   private static final int READER_GONE = 141;
@@ -144,7 +143,7 @@ public final class Main {
             .toList();
     CommandLine parser = new CommandLine(new Main());
     // Picocli applies a command's model transformer only if it is given a CommandLine.
-    (named.isEmpty() ? COMMANDS : named)
+    (named.isEmpty() || named.contains(CompletionCommand.class) ? COMMANDS : named)
         .forEach(type -> parser.addSubcommand(new CommandLine(type)));
     return parser;
   }
@@ -171,7 +170,7 @@ public final class Main {
       if (!teardown.wasSignalled()) {
         terminal.notice(IoErrors.describe(e));
       }
-      return isBadInput(e) ? BAD_INPUT : FAILED;
+      return isBadInput(e) ? BAD_INPUT : Subcommand.FAILED;
     }
   }
 

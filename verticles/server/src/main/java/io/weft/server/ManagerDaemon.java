@@ -50,22 +50,25 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   private static final Duration LONE_PATIENCE = Duration.ofMinutes(10);
   private static final Duration FAREWELL = Duration.ofSeconds(1);
 
-  /** Starts one on a bus that daemons in other processes join. */
+  /** Starts a daemon from its settings file, on a bus that daemons in other processes join. */
   public static ManagerDaemon startClustered(
-      ManagerSettings settings, boolean witness, Teardown teardown, Consumer<Throwable> onFatal)
+      Path config, boolean witness, Teardown teardown, Consumer<Throwable> onFatal)
       throws IOException {
-    return start(
-        settings,
-        witness,
+    ManagerSettings settings = ManagerSettings.read(config);
+    if (witness && settings.groupSize() == 1) {
+      throw Refusal.invalid(
+          config
+              + ": a witness needs 'resourceManagers', with itself and the two or four that it serves");
+    }
+    Function<ClusterKey, ManagerBus> openBus =
         key ->
             ClusteredBus.forResourceManager(
                 settings.cluster(),
                 settings.id(),
                 settings.network(),
                 key,
-                settings.resourceManagers()),
-        teardown,
-        onFatal);
+                settings.resourceManagers());
+    return teardown.uninterrupted(() -> start(settings, witness, openBus, teardown, onFatal));
   }
 
   /**

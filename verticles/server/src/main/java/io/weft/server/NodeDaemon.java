@@ -15,6 +15,7 @@ import io.weft.protocol.ClusterKey;
 import io.weft.rm.hazelcast.ClusteredBus;
 import io.weft.sdk.internal.MasterFactory;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,8 +44,9 @@ public final class NodeDaemon {
   private NodeDaemon() {}
 
   /** Starts one that joins its ResourceManagers over the network, and returns once it has. */
-  public static void startClustered(
-      NodeSettings settings, Teardown teardown, Consumer<String> notices) throws IOException {
+  public static String startClustered(Path config, Teardown teardown, Consumer<String> notices)
+      throws IOException {
+    NodeSettings settings = NodeSettings.read(config);
     ClusterKey key = settings.key().get();
     NodeStore store = claim(settings, teardown);
     if (!store.folder().work().startsWith(store.folder().root())) {
@@ -64,6 +66,7 @@ public final class NodeDaemon {
     teardown.addAsync(bus.vertx()::close);
     bus.vertx().deployVerticle(verticle(settings, bus, store, isolation)).await();
     isolation.removePredecessors(name);
+    return settings.id();
   }
 
   /** Starts one beside its ResourceManager, and returns once it has joined. */

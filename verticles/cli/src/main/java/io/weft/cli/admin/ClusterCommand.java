@@ -8,21 +8,13 @@ import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.host.Disk;
-import io.weft.cluster.host.FolderLock;
-import io.weft.engine.state.ClusterState;
-import io.weft.journal.UnsafeRecovery;
-import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.report.ClusterReport;
-import io.weft.rm.ManagerSettings;
-import io.weft.rm.blobs.Backup;
 import io.weft.sdk.internal.ApiClient;
+import io.weft.server.ClusterRecovery;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.SecureRandom;
-import java.time.Instant;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -109,12 +101,8 @@ public final class ClusterCommand implements Subcommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
-      ManagerSettings settings = ManagerSettings.read(config);
-      if (!Files.isRegularFile(file)) {
-        throw Refusal.invalid(file + ": no such file");
-      }
-      teardown.add(FolderLock.acquire(settings.dataDir()));
-      return beginAnew(settings, Backup.unpack(file, settings.dataDir()), terminal);
+      new ClusterRecovery(config, teardown, terminal::notice).fromBackup(file);
+      return 0;
     }
   }
 
@@ -128,38 +116,8 @@ public final class ClusterCommand implements Subcommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
-      ManagerSettings settings = ManagerSettings.read(config);
-      teardown.add(FolderLock.acquire(settings.dataDir()));
-      UnsafeRecovery.Found found = UnsafeRecovery.read(new DiskFolder(settings.dataDir()));
-      if (found.damage() != null) {
-        terminal.notice(found.damage() + "; all that was written after that is left out");
-      }
-      return beginAnew(settings, found.contents(), terminal);
+      new ClusterRecovery(config, teardown, terminal::notice).fromJournal();
+      return 0;
     }
-  }
-
-  private static int beginAnew(
-      ManagerSettings settings, UnsafeRecovery.Contents contents, Terminal terminal)
-      throws IOException {
-    int apps = ClusterState.restore(contents.images()).apps().size();
-    Optional<String> replaced =
-        UnsafeRecovery.bootstrap(
-            new DiskFolder(settings.dataDir()),
-            settings.id(),
-            contents,
-            Instant.now(),
-            new SecureRandom());
-    terminal.notice(
-        settings.id()
-            + " has "
-            + apps
-            + (apps == 1 ? " app" : " apps")
-            + ", and can be started"
-            + replaced.map(old -> "; its journal until now is " + old).orElse(""));
-    if (settings.groupSize() > 1) {
-      terminal.notice(
-          "before any other ResourceManager or witness starts, move the file 'journal' out of its dataDir");
-    }
-    return 0;
   }
 }

@@ -5,15 +5,13 @@ import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.QueueListings;
 import io.weft.cli.terminal.Terminal;
-import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.sdk.internal.ApiClient;
-import io.weft.server.Installation;
+import io.weft.server.QueueFiles;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -52,15 +50,6 @@ public final class QueuesCommand implements Subcommand {
     }
   }
 
-  /** Loads a file with this host's plugins. */
-  public static QueueFileReport check(QueueText file) throws IOException {
-    return new SchedulerPlugins(Installation.plugins(), file.parse()).configured().report();
-  }
-
-  public static void warn(Terminal terminal, List<String> warnings) {
-    warnings.forEach(warning -> terminal.notice("warning: " + warning));
-  }
-
   @Command(
       name = "check",
       description = "Check a queue file without a cluster, and list its queues.")
@@ -70,8 +59,8 @@ public final class QueuesCommand implements Subcommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
-      QueueFileReport report = check(file.read());
-      warn(terminal, report.warnings());
+      QueueFileReport report = QueueFiles.check(file.read());
+      terminal.warnings(report.warnings());
       format.print(terminal, report, QueueListings::file);
       return 0;
     }
@@ -86,7 +75,7 @@ public final class QueuesCommand implements Subcommand {
     public int run(Terminal terminal, Teardown teardown) throws IOException {
       QueueText text = file.read();
       QueueFileReport report = Connection.open(terminal).call(api -> api.applyQueues(text));
-      warn(terminal, report.warnings());
+      terminal.warnings(report.warnings());
       format.print(terminal, report, QueueListings::file);
       return 0;
     }

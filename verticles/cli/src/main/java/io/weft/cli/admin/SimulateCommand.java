@@ -35,7 +35,7 @@ public final class SimulateCommand implements Subcommand {
     if (result instanceof Result.ConfigError error) {
       terminal.notice(error.reason());
     } else if (result instanceof Result.Granted granted) {
-      QueuesCommand.warn(terminal, granted.warnings());
+      terminal.warnings(granted.warnings());
     }
     format.print(terminal, result, QueueListings::simulated);
     return 0;

@@ -1,6 +1,5 @@
 package io.weft.cli.apps;
 
-import io.weft.cli.Main;
 import io.weft.cli.client.AppWatch;
 import io.weft.cli.client.Connection;
 import io.weft.cli.client.LogPrinter;
@@ -31,6 +30,6 @@ public final class LogsCommand implements Subcommand {
     } else {
       logs.printAsItStands(cluster.wholeApp(app));
     }
-    return logs.finish() ? 0 : Main.FAILED;
+    return logs.finish() ? 0 : FAILED;
   }
 }

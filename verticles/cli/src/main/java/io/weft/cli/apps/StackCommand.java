@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.ContainerState;
 import io.weft.api.Refusal;
-import io.weft.cli.Main;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
@@ -55,7 +54,7 @@ public final class StackCommand implements Subcommand {
                 + threads);
       } catch (Refusal refusal) {
         terminal.notice(refusal.getMessage());
-        status = Main.FAILED;
+        status = FAILED;
       }
     }
     return status;

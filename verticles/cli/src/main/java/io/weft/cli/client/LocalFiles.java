@@ -6,8 +6,8 @@ import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.api.VerticleSpec;
 import io.weft.cli.terminal.Terminal;
-import io.weft.container.VerticleJars;
 import io.weft.protocol.document.LocalFolder;
+import io.weft.server.UserJars;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -36,11 +36,9 @@ public final class LocalFiles extends LocalFolder {
     described().forEach((path, file) -> paths.put(file, path));
     List<FileRef> jars =
         launch.files().stream().filter(file -> verticle.classPath().contains(file.name())).toList();
-    if (paths.keySet().containsAll(jars)
-        && VerticleJars.check(jars.stream().map(paths::get).toList(), verticle.className())
-            == VerticleJars.Contents.OLD_JACKSON) {
-      terminal.notice(
-          "Vert.x needs Jackson 2.16, so it keeps its own beside yours; its Json then ignores annotations such as @JsonSerialize");
+    if (paths.keySet().containsAll(jars)) {
+      UserJars.check(jars.stream().map(paths::get).toList(), verticle.className())
+          .ifPresent(terminal::notice);
     }
   }
 

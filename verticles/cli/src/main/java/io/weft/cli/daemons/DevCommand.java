@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
-import io.weft.cli.admin.QueuesCommand;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.Subcommand;
@@ -17,6 +16,7 @@ import io.weft.server.Foreground;
 import io.weft.server.Installation;
 import io.weft.server.LocalCluster;
 import io.weft.server.Polling;
+import io.weft.server.QueueFiles;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -95,7 +95,7 @@ public final class DevCommand implements Subcommand {
     LocalCluster.Plan plan = plan();
     QueueText file = queues == null ? null : QueueText.read(queues, null);
     if (file != null) {
-      QueuesCommand.check(file);
+      QueueFiles.check(file);
     }
     Foreground foreground = new Foreground(teardown);
     ClientSettings client =
@@ -109,7 +109,7 @@ public final class DevCommand implements Subcommand {
           "the standbys did not join: " + cluster.call(ApiClient::cluster).obstacle());
     }
     if (file != null) {
-      QueuesCommand.warn(terminal, cluster.call(api -> api.applyQueues(file)).warnings());
+      terminal.warnings(cluster.call(api -> api.applyQueues(file)).warnings());
     }
     terminal.notice("the web UI is at " + cluster.call(ApiClient::createLink));
     terminal.result("ready " + client.urls().get(0));

@@ -2,13 +2,13 @@ package io.weft.cli.daemons;
 
 import static java.util.stream.Collectors.joining;
 
-import io.weft.cli.Main;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
 import io.weft.server.doctor.Check;
+import io.weft.server.doctor.ClusterChecks;
 import io.weft.server.doctor.Firewall;
 import io.weft.server.doctor.HostChecks;
 import io.weft.server.doctor.InstalledDaemon;
@@ -54,8 +54,10 @@ public final class DoctorCommand implements Subcommand {
             ? InstalledDaemon.ofThisHost()
             : configs.stream().map(InstalledDaemon::read).toList();
     ClusterChecks cluster =
-        new ClusterChecks(
-            Connection.discover().map(settings -> new Connection(settings, terminal)).orElse(null));
+        Connection.discover()
+            .map(settings -> new Connection(settings, terminal))
+            .map(connection -> ClusterChecks.of(connection.vertx(), connection.api()))
+            .orElseGet(ClusterChecks::withoutCluster);
     String rules = Firewall.of(daemons, cluster.hosts(), allowed).rules();
     if (onlyFirewall) {
       terminal.result(rules);
@@ -70,8 +72,6 @@ public final class DoctorCommand implements Subcommand {
             checks.stream().map(Check::toString).map(Terminal::printable).collect(joining("\n"))
                 + "\n\n"
                 + rules);
-    return checks.stream().anyMatch(check -> check.verdict() == Check.Verdict.FAIL)
-        ? Main.FAILED
-        : 0;
+    return checks.stream().anyMatch(check -> check.verdict() == Check.Verdict.FAIL) ? FAILED : 0;
   }
 }

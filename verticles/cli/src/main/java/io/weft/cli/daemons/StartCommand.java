@@ -4,8 +4,6 @@ import io.weft.api.Refusal;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Logging;
 import io.weft.cli.terminal.Terminal;
-import io.weft.nm.NodeSettings;
-import io.weft.rm.ManagerSettings;
 import io.weft.server.Foreground;
 import io.weft.server.ManagerDaemon;
 import io.weft.server.NodeDaemon;
@@ -35,7 +33,7 @@ public final class StartCommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
-      throw serve(ManagerSettings.read(config), false, terminal, teardown);
+      throw serve(config, false, terminal, teardown);
     }
   }
 
@@ -53,13 +51,7 @@ public final class StartCommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
-      ManagerSettings settings = ManagerSettings.read(config);
-      if (settings.groupSize() == 1) {
-        throw Refusal.invalid(
-            config
-                + ": a witness needs 'resourceManagers', with itself and the two or four that it serves");
-      }
-      throw serve(settings, true, terminal, teardown);
+      throw serve(config, true, terminal, teardown);
     }
   }
 
@@ -76,24 +68,21 @@ public final class StartCommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
-      NodeSettings settings = NodeSettings.read(config);
       Logging.forDaemon();
       Foreground foreground = new Foreground(teardown);
-      NodeDaemon.startClustered(settings, teardown, terminal::notice);
-      terminal.result("ready " + settings.id());
+      String id = NodeDaemon.startClustered(config, teardown, terminal::notice);
+      terminal.result("ready " + id);
       throw foreground.awaitFailure();
     }
   }
 
   /** Returns only after a fatal error. */
-  private static Refusal serve(
-      ManagerSettings settings, boolean witness, Terminal terminal, Teardown teardown)
+  private static Refusal serve(Path config, boolean witness, Terminal terminal, Teardown teardown)
       throws IOException, InterruptedException {
     Logging.forDaemon();
     Foreground foreground = new Foreground(teardown);
     ManagerDaemon daemon =
-        teardown.uninterrupted(
-            () -> ManagerDaemon.startClustered(settings, witness, teardown, foreground::fail));
+        ManagerDaemon.startClustered(config, witness, teardown, foreground::fail);
     terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
     terminal.result("ready " + daemon.url());
     return foreground.awaitFailure();

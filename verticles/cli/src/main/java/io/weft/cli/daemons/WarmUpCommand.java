@@ -2,6 +2,7 @@ package io.weft.cli.daemons;
 
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
+import io.weft.server.CdsTraining;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import picocli.CommandLine.Command;

@@ -22,10 +22,10 @@ import io.weft.cli.options.Subcommand;
 import io.weft.cli.options.WaitOptions;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cluster.host.Disk;
-import io.weft.container.VerticleJars;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.server.Teardown;
+import io.weft.server.UserJars;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -232,7 +232,7 @@ public final class DeployCommand implements Subcommand {
 
   private List<Path> classPath() throws IOException {
     List<Path> jars = new ArrayList<>(List.of(Path.of(jar)));
-    jars.addAll(VerticleJars.manifestLibraries(Path.of(jar)));
+    jars.addAll(UserJars.manifestLibraries(Path.of(jar)));
     for (Path lib : libs) {
       jars.addAll(
           Files.isDirectory(lib)

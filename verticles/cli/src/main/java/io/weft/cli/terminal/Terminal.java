@@ -11,6 +11,7 @@ import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -75,6 +76,10 @@ public final class Terminal {
     clearProgress();
     String lineBreak = inMidLine.remove(LogStream.STDERR) ? "\n" : "";
     tell((lineBreak + "weft: " + printable(text) + "\n").getBytes(UTF_8));
+  }
+
+  public void warnings(List<String> warnings) {
+    warnings.forEach(warning -> notice("warning: " + warning));
   }
 
   /** Writes bytes as they are. */

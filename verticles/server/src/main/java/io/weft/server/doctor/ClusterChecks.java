@@ -1,20 +1,20 @@
-package io.weft.cli.daemons;
+package io.weft.server.doctor;
 
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.RequestOptions;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
-import io.weft.cli.client.Connection;
 import io.weft.protocol.Headers;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
-import io.weft.server.doctor.Check;
+import io.weft.sdk.internal.ApiClient;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.security.cert.X509Certificate;
@@ -41,24 +41,32 @@ public final class ClusterChecks {
 
   private final List<Check> checks = new ArrayList<>();
   private final Map<String, String> urlsById = new LinkedHashMap<>();
-  private final @Nullable Connection cluster;
+  private final @Nullable Vertx vertx;
 
-  /** Asks the cluster for its members. */
-  public ClusterChecks(@Nullable Connection cluster) {
-    this.cluster = cluster;
-    if (cluster == null) {
-      checks.add(
-          Check.warn(
-              "cluster",
-              "none is configured, so no clock or certificate is checked; set WEFT_URL and WEFT_TOKEN"));
-      return;
-    }
+  private ClusterChecks(@Nullable Vertx vertx) {
+    this.vertx = vertx;
+  }
+
+  /** Asks the cluster for its ResourceManagers and nodes. {@link #run} probes them. */
+  public static ClusterChecks of(Vertx vertx, ApiClient api) {
+    ClusterChecks cluster = new ClusterChecks(vertx);
     try {
-      managers(cluster.api().cluster().await());
-      nodes(cluster.api().nodes().await());
+      cluster.checkManagers(api.cluster().await());
+      cluster.checkNodes(api.nodes().await());
     } catch (Refusal refusal) {
-      checks.add(Check.fail("cluster", refusal.getMessage()));
+      cluster.checks.add(Check.fail("cluster", refusal.getMessage()));
     }
+    return cluster;
+  }
+
+  /** For a host that has no client settings. The only result is a warning that says so. */
+  public static ClusterChecks withoutCluster() {
+    ClusterChecks cluster = new ClusterChecks(null);
+    cluster.checks.add(
+        Check.warn(
+            "cluster",
+            "none is configured, so no clock or certificate is checked; set WEFT_URL and WEFT_TOKEN"));
+    return cluster;
   }
 
   public List<String> hosts() {
@@ -66,15 +74,13 @@ public final class ClusterChecks {
   }
 
   public List<Check> run() {
-    if (cluster == null || urlsById.isEmpty()) {
+    if (vertx == null || urlsById.isEmpty()) {
       return checks;
     }
     // It sends no secret, and must also see a certificate that has expired.
     HttpClient http =
-        cluster
-            .vertx()
-            .createHttpClient(
-                new HttpClientOptions().setTrustAll(true).setVerifyHost(false).setKeepAlive(false));
+        vertx.createHttpClient(
+            new HttpClientOptions().setTrustAll(true).setVerifyHost(false).setKeepAlive(false));
     Map<String, Answer> answers = new LinkedHashMap<>();
     List<String> ids = List.copyOf(urlsById.keySet());
     for (int first = 0; first < ids.size(); first += PROBES_AT_ONCE) {
@@ -103,13 +109,13 @@ public final class ClusterChecks {
     if (!answers.isEmpty()) {
       checks.add(
           Check.ok("reachability", answers.size() + " of " + ids.size() + " daemons answer"));
-      clocks(answers);
-      certificates(answers);
+      checkClocks(answers);
+      checkCertificates(answers);
     }
     return checks;
   }
 
-  private void managers(ClusterReport report) {
+  private void checkManagers(ClusterReport report) {
     report.alerts().forEach(alert -> checks.add(Check.fail("cluster", alert)));
     boolean well =
         report.canTakeOver()
@@ -126,7 +132,7 @@ public final class ClusterChecks {
                     .ifPresent(url -> urlsById.put(manager.id(), url)));
   }
 
-  private void nodes(List<NodeReport> nodes) {
+  private void checkNodes(List<NodeReport> nodes) {
     if (nodes.isEmpty()) {
       checks.add(Check.warn("nodes", "none has joined; start one with 'weft start nm'"));
     }
@@ -140,7 +146,7 @@ public final class ClusterChecks {
     }
   }
 
-  private void clocks(Map<String, Answer> answers) {
+  private void checkClocks(Map<String, Answer> answers) {
     List<Check> skewed =
         answers.entrySet().stream()
             .filter(each -> each.getValue().skew().compareTo(TOLERABLE_SKEW) > 0)
@@ -163,7 +169,7 @@ public final class ClusterChecks {
             : skewed);
   }
 
-  private void certificates(Map<String, Answer> answers) {
+  private void checkCertificates(Map<String, Answer> answers) {
     NavigableMap<Instant, String> ends = new TreeMap<>();
     answers.forEach(
         (id, answer) ->

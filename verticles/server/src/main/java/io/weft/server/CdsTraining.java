@@ -1,4 +1,4 @@
-package io.weft.cli.daemons;
+package io.weft.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -7,9 +7,6 @@ import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
 import io.weft.container.WarmupVerticle;
 import io.weft.sdk.internal.CodeJar;
-import io.weft.server.EmbeddedCluster;
-import io.weft.server.Installation;
-import io.weft.server.Teardown;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +20,7 @@ import java.util.concurrent.TimeUnit;
  * that they loaded. Later ones map those in place of reading jars. A JVM ignores an archive that
  * does not fit it.
  */
-final class CdsTraining {
+public final class CdsTraining {
   private static final String RECORD = "-XX:ArchiveClassesAtExit=";
   private static final String LIST = "-XX:DumpLoadedClassList=";
   private static final long PATIENCE_SECONDS = 120;
@@ -34,14 +31,14 @@ final class CdsTraining {
   /** Beside the archives' places, so that each arrives whole: a JVM could crash on half of one. */
   private final Path drafts;
 
-  CdsTraining(Teardown teardown) throws IOException {
+  public CdsTraining(Teardown teardown) throws IOException {
     this.teardown = teardown;
     this.archives = Files.createDirectories(Installation.root().resolve("archives"));
     this.drafts = Files.createTempDirectory(archives, "drafts");
     teardown.add(() -> Disk.deleteTree(drafts));
   }
 
-  void writeArchives() throws IOException, InterruptedException {
+  public void writeArchives() throws IOException, InterruptedException {
     // Its embedded cluster makes this one serve 'weft dev' too.
     finish(weft(drafts, LIST + "command.classes", "run", "--", "echo", "rehearsal"));
     archiveListed("command");
