@@ -21,7 +21,7 @@ import io.weft.it.support.Running;
 import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
 import io.weft.protocol.Grant;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.util.ArrayDeque;

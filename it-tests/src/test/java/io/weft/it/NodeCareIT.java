@@ -13,7 +13,7 @@ import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.Running;
 import io.weft.it.support.Seeded;
 import io.weft.it.support.Weft;
-import io.weft.protocol.LogBundle;
+import io.weft.protocol.logs.LogBundle;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

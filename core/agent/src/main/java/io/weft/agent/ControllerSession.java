@@ -99,7 +99,7 @@ final class ControllerSession implements Uplink {
   Future<Void> start() {
     return transport
         .serve(address, this::handle)
-        .compose(listening -> transport.onSummons(this::summoned))
+        .compose(listening -> transport.onLeaderAnnouncement(this::summoned))
         .onSuccess(listening -> joinNext())
         .compose(listening -> firstJoin.future());
   }

@@ -45,7 +45,7 @@ public final class ContainerMain {
           new Boot.TerminationMessage(
               cause instanceof OutOfMemoryError, StartFailures.describe(cause), hadStarted);
       Files.write(
-          CONTAINER_DIR.resolve(Boot.LAST_WORDS),
+          CONTAINER_DIR.resolve(Boot.TERMINATION_MESSAGE),
           LinkCodec.encode(message, Boot.TerminationMessage.class).getBytes());
       VerticleHost.report(boot.verticle() + " failed", cause);
       System.exit(1);

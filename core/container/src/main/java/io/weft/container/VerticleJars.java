@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.vertx.core.Deployable;
 import io.weft.api.Refusal;
-import io.weft.protocol.ZipDirectory;
+import io.weft.protocol.archive.ZipDirectory;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.net.URLDecoder;

@@ -66,9 +66,9 @@ final class WarmupRun {
             link.send(new ToContainer.Answer(DataAnswer.done(call.request().number())));
           } else if (message instanceof ToNode.Deployed) {
             link.send(
-                new ToContainer.Inquire(
+                new ToContainer.UserRequest(
                     1, new InstanceRequest.Request("echo", "", false, TIMEOUT_MILLIS)));
-          } else if (message instanceof ToNode.Found) {
+          } else if (message instanceof ToNode.Reply) {
             link.send(new ToContainer.Stop());
           }
         },

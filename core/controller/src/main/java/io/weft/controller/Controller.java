@@ -9,7 +9,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.journal.LeaderLease;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
 import java.util.List;
@@ -49,7 +49,7 @@ public final class Controller {
     ActiveController begun = new ActiveController(loop, transport, setup, lease, onFatal);
     active = begun;
     LOG.info("{} is active at epoch {}", setup.id(), lease.epoch());
-    transport.summonNodes(
+    transport.announceLeader(
         new Frame.LeaderAnnouncement(
             lease.epoch(), transport.addressOf(Transport.RESOURCE_MANAGER)));
     lease

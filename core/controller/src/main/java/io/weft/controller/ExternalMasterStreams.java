@@ -3,7 +3,7 @@ package io.weft.controller;
 import io.weft.api.AppId;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.Effect;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;

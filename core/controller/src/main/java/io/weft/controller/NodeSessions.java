@@ -115,7 +115,7 @@ final class NodeSessions {
       joining.put(node, join.session());
       long cameAtMillis = loop.uptimeMillis();
       return joins
-          .pass(() -> begin(join, cameAtMillis))
+          .submit(() -> begin(join, cameAtMillis))
           .compose(
               reply ->
                   joining.remove(node, join.session())
@@ -279,7 +279,7 @@ final class NodeSessions {
             });
     end(node);
     sessions.put(node, new Session(join.session(), new Inbox(), new LaunchSlots(), sender));
-    sender.takeTurnsAt(batches);
+    sender.useLimiter(batches);
     sender.start();
   }
 

@@ -18,7 +18,7 @@ import io.weft.engine.decision.Quotas;
 import io.weft.engine.decision.StateLimits;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -16,7 +16,7 @@ import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import io.weft.engine.state.MasterSpec;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 import org.junit.jupiter.api.Test;

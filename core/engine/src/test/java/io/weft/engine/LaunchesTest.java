@@ -17,7 +17,7 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Codec;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;

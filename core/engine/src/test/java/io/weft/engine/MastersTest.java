@@ -10,7 +10,7 @@ import io.weft.api.AppState;
 import io.weft.api.Container;
 import io.weft.api.Outcome;
 import io.weft.protocol.Blob;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.session.NodeEvent;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;

@@ -14,7 +14,7 @@ import io.weft.api.Launch;
 import io.weft.api.Placement;
 import io.weft.api.Task;
 import io.weft.api.Usage;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;

@@ -20,7 +20,7 @@ import io.weft.api.scheduler.Rank;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.MasterSpec;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

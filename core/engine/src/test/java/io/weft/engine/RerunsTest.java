@@ -20,7 +20,7 @@ import io.weft.api.Usage;
 import io.weft.engine.apps.Outputs;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.MasterSpec;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;

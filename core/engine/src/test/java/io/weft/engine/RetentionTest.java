@@ -19,7 +19,7 @@ import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.UsageReport;
 import io.weft.protocol.session.NodeEvent;

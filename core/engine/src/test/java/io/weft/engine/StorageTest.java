@@ -26,7 +26,7 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.engine.tenants.DiskCapacity;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.protocol.Caller;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;

@@ -6,7 +6,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.Task;
 import io.weft.protocol.Blob;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;

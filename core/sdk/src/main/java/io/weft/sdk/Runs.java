@@ -12,7 +12,7 @@ import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.api.Task;
 import io.weft.api.TaskRules;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.sdk.internal.MasterCheckpoint;
 import io.weft.sdk.internal.MasterSession;
 import java.time.Duration;

@@ -17,7 +17,7 @@ import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.Refusal;
 import io.weft.api.Task;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import io.weft.sdk.internal.MasterSession;
 import java.util.ArrayDeque;
 import java.util.BitSet;

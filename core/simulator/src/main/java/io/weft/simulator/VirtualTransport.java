@@ -86,7 +86,7 @@ record VirtualTransport(Host host, Loop loop) implements Transport {
   }
 
   @Override
-  public void summonNodes(Frame.LeaderAnnouncement announcement) {
+  public void announceLeader(Frame.LeaderAnnouncement announcement) {
     host.world.nodes().forEach(node -> request(ALL_NODES + "@" + node, announcement, 1000));
   }
 

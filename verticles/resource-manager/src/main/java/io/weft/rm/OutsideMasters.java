@@ -4,8 +4,8 @@ import io.vertx.core.Future;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
-import io.weft.protocol.MasterCall;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterCall;
+import io.weft.protocol.master.MasterEvent;
 import java.util.function.Consumer;
 
 /**

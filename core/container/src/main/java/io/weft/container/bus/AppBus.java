@@ -37,7 +37,7 @@ public final class AppBus {
 
   private final Vertx vertx;
   private final String selfId;
-  private final Directory directory;
+  private final RouteDirectory directory;
   private final NodeLink link;
   private final DataClient data;
   private final Announcer announcer;
@@ -46,7 +46,7 @@ public final class AppBus {
   @SuppressWarnings("NullAway.Init") // Set once the event bus has started, before the link opens.
   private InstanceRequests requests;
 
-  AppBus(Vertx vertx, Boot boot, Directory directory, NodeLink link) {
+  AppBus(Vertx vertx, Boot boot, RouteDirectory directory, NodeLink link) {
     this.vertx = vertx;
     this.selfId = BusAddresses.nodeId(boot.container(), endpointOf(boot));
     this.directory = directory;
@@ -58,7 +58,7 @@ public final class AppBus {
 
   /** Starts Vert.x. {@code classes} holds the types of the values in shared maps. */
   public static Future<AppBus> start(Boot boot, Path socket, ClassLoader classes) {
-    Directory directory = new Directory(boot.container(), endpointOf(boot));
+    RouteDirectory directory = new RouteDirectory(boot.container(), endpointOf(boot));
     ThinClusterManager manager =
         new ThinClusterManager(
             classes,
@@ -93,13 +93,13 @@ public final class AppBus {
       data.resume();
     } else if (message instanceof ToContainer.Offline) {
       data.suspend();
-    } else if (message instanceof ToContainer.News update) {
+    } else if (message instanceof ToContainer.UpdateRoutes update) {
       directory.apply(update.news());
     } else if (message instanceof ToContainer.Answer answer) {
       data.receive(answer.answer());
-    } else if (message instanceof ToContainer.Inquire request) {
+    } else if (message instanceof ToContainer.UserRequest request) {
       requests.handle(request.number(), request.inquiry());
-    } else if (message instanceof ToContainer.Dismiss cancel) {
+    } else if (message instanceof ToContainer.CancelRequest cancel) {
       requests.cancel(cancel.number());
     }
   }

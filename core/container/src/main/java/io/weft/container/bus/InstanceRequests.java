@@ -59,7 +59,7 @@ final class InstanceRequests {
         .otherwise(cause -> InstanceReply.of(IoErrors.asRefusal(cause)))
         .onSuccess(
             reply -> {
-              link.send(new ToNode.Found(number, reply));
+              link.send(new ToNode.Reply(number, reply));
               ticket.answer();
             });
   }
@@ -91,7 +91,7 @@ final class InstanceRequests {
     MessageConsumer<String> listener =
         bus.consumer(
             BusAddresses.TAP + ((InstanceRequest.Listen) request).address(),
-            copy -> link.send(new ToNode.Found(number, InstanceReply.of(copy.body()))));
+            copy -> link.send(new ToNode.Reply(number, InstanceReply.of(copy.body()))));
     listeners.put(number, listener);
     return listener.completion().mapEmpty();
   }

@@ -32,16 +32,17 @@ final class Router implements NodeSelector {
   private static final int MAX_HELD = 10_000;
 
   /** By address, the messages that wait for the routes to be synced. They must keep their order. */
-  private final Map<String, List<Consumer<Directory.Targets>>> held = new ConcurrentHashMap<>();
+  private final Map<String, List<Consumer<RouteDirectory.Targets>>> held =
+      new ConcurrentHashMap<>();
 
   private final Set<String> recentMisses = new HashSet<>();
-  private final Directory directory;
+  private final RouteDirectory directory;
   private final Consumer<Runnable> sync;
   private long missesSinceNanos = System.nanoTime();
   private int heldCount;
 
   /** {@code sync} runs an action once all route updates so far have arrived. */
-  Router(Directory directory, Consumer<Runnable> sync) {
+  Router(RouteDirectory directory, Consumer<Runnable> sync) {
     this.directory = directory;
     this.sync = sync;
   }
@@ -58,7 +59,7 @@ final class Router implements NodeSelector {
 
   @Override
   public void selectForSend(String address, Completable<String> target) {
-    Directory.Targets known = known(address);
+    RouteDirectory.Targets known = known(address);
     if (known != null) {
       target.succeed(known.next());
     } else if (address.startsWith(BusAddresses.DIRECT)) {
@@ -70,7 +71,7 @@ final class Router implements NodeSelector {
 
   @Override
   public void selectForPublish(String address, Completable<Iterable<String>> targets) {
-    Directory.Targets known = known(address);
+    RouteDirectory.Targets known = known(address);
     if (known != null) {
       targets.succeed(known.listeners());
     } else {
@@ -78,7 +79,7 @@ final class Router implements NodeSelector {
     }
   }
 
-  private Directory.@Nullable Targets known(String address) {
+  private RouteDirectory.@Nullable Targets known(String address) {
     return held.containsKey(address) ? null : directory.cached(address);
   }
 
@@ -86,15 +87,15 @@ final class Router implements NodeSelector {
    * Looks an address up, and syncs the routes first if it is unknown: the route of a consumer that
    * has just been registered elsewhere may still be on its way here.
    */
-  private void find(String address, Consumer<Directory.Targets> send) {
-    Directory.Targets targets = directory.lookUp(address);
+  private void find(String address, Consumer<RouteDirectory.Targets> send) {
+    RouteDirectory.Targets targets = directory.lookUp(address);
     if (!hold(address, targets.listeners().isEmpty(), send)) {
       send.accept(targets);
     }
   }
 
   private synchronized boolean hold(
-      String address, boolean unknown, Consumer<Directory.Targets> send) {
+      String address, boolean unknown, Consumer<RouteDirectory.Targets> send) {
     if (System.nanoTime() - missesSinceNanos > MISS_MEMORY_NANOS) {
       missesSinceNanos = System.nanoTime();
       recentMisses.clear();
@@ -109,23 +110,23 @@ final class Router implements NodeSelector {
       held.put(address, new ArrayList<>());
       sync.accept(() -> release(address));
     }
-    List<Consumer<Directory.Targets>> queue = held.get(address);
+    List<Consumer<RouteDirectory.Targets>> queue = held.get(address);
     heldCount += queue == null ? 0 : 1;
     return queue != null && queue.add(send);
   }
 
   /** Sends the held messages outside the lock, since sending runs the user's code. */
   private void release(String address) {
-    for (List<Consumer<Directory.Targets>> sends = take(address);
+    for (List<Consumer<RouteDirectory.Targets>> sends = take(address);
         !sends.isEmpty();
         sends = take(address)) {
-      Directory.Targets targets = directory.lookUp(address);
+      RouteDirectory.Targets targets = directory.lookUp(address);
       sends.forEach(send -> send.accept(targets));
     }
   }
 
-  private synchronized List<Consumer<Directory.Targets>> take(String address) {
-    List<Consumer<Directory.Targets>> queue = requireNonNull(held.get(address));
+  private synchronized List<Consumer<RouteDirectory.Targets>> take(String address) {
+    List<Consumer<RouteDirectory.Targets>> queue = requireNonNull(held.get(address));
     if (queue.isEmpty()) {
       held.remove(address);
     } else {

@@ -43,7 +43,7 @@ public record Boot(
    * The file for a {@link TerminationMessage}. It is not sent on the link, since the NodeManager
    * may be down.
    */
-  public static final String LAST_WORDS = "last-words";
+  public static final String TERMINATION_MESSAGE = "last-words";
 
   /** The bus's keys, in PEM. Only a certificate from {@code authority} is trusted. */
   public record Tls(String key, String certificate, String authority) {}

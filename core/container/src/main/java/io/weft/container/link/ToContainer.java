@@ -1,13 +1,14 @@
 package io.weft.container.link;
 
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.TypeName;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.bus.RouteUpdate;
+import io.weft.protocol.master.MasterEvent;
 
 /**
  * A message from a NodeManager to a container. A container outlives an upgrade of its NodeManager,
- * so the names of these records and of their components must not change.
+ * so the names on the wire must not change: see {@link TypeName}.
  */
 public sealed interface ToContainer {
   /** The node has a new session with the ResourceManager, which knows nothing of earlier ones. */
@@ -15,7 +16,8 @@ public sealed interface ToContainer {
 
   record Offline() implements ToContainer {}
 
-  record News(RouteUpdate news) implements ToContainer {}
+  @TypeName("News")
+  record UpdateRoutes(RouteUpdate news) implements ToContainer {}
 
   record Answer(DataAnswer answer) implements ToContainer {}
 
@@ -25,9 +27,11 @@ public sealed interface ToContainer {
 
   record Stop() implements ToContainer {}
 
-  /** A user's request, which the container answers with {@link ToNode.Found}. */
-  record Inquire(long number, InstanceRequest inquiry) implements ToContainer {}
+  /** A user's request, which the container answers with {@link ToNode.Reply}. */
+  @TypeName("Inquire")
+  record UserRequest(long number, InstanceRequest inquiry) implements ToContainer {}
 
   /** The user who made the request with this number has gone. */
-  record Dismiss(long number) implements ToContainer {}
+  @TypeName("Dismiss")
+  record CancelRequest(long number) implements ToContainer {}
 }

@@ -1,9 +1,10 @@
 package io.weft.container.link;
 
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.TypeName;
 import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.Routes;
+import io.weft.protocol.master.MasterCall;
 
 /**
  * A message from a container to its NodeManager. As with {@link ToContainer}, the names must not
@@ -24,6 +25,7 @@ public sealed interface ToNode {
 
   record Pong() implements ToNode {}
 
-  /** A reply to the {@link ToContainer.Inquire} whose number is {@code inquiry}. */
-  record Found(long inquiry, InstanceReply finding) implements ToNode {}
+  /** A reply to the {@link ToContainer.UserRequest} whose number is {@code inquiry}. */
+  @TypeName("Found")
+  record Reply(long inquiry, InstanceReply finding) implements ToNode {}
 }

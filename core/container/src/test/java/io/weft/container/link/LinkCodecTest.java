@@ -37,10 +37,10 @@ public class LinkCodecTest {
     for (ToContainer message :
         List.of(
             new ToContainer.Ping(),
-            new ToContainer.News(
+            new ToContainer.UpdateRoutes(
                 new RouteUpdate.Snapshot(List.of(routes.container()), List.of(routes))),
             new ToContainer.Answer(DataAnswer.of(Long.MIN_VALUE, true, -1, List.of(bytes))),
-            new ToContainer.Inquire(1, new InstanceRequest.Request("a", "", true, 5)))) {
+            new ToContainer.UserRequest(1, new InstanceRequest.Request("a", "", true, 5)))) {
       assertThat(
               LinkCodec.decode(
                   LinkCodec.encode(message, ToContainer.class).getBytes(), ToContainer.class))

@@ -46,7 +46,7 @@ class LinkSocketTest {
   void aLinkThatIsNotReadClosesOnceAllLinksHoldTooMuch(Vertx vertx) throws Exception {
     CompletableFuture<String> closed = new CompletableFuture<>();
     UnsentBytes ofAllLinks = new UnsentBytes(2 << 20);
-    ToNode message = new ToNode.Found(1, InstanceReply.of("x".repeat(1 << 19)));
+    ToNode message = new ToNode.Reply(1, InstanceReply.of("x".repeat(1 << 19)));
     int port =
         vertx
             .createNetServer()

@@ -2,7 +2,7 @@ package io.weft.engine.decision;
 
 import io.weft.api.AppId;
 import io.weft.protocol.Grant;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.NodeOrder;
 
 /**

@@ -24,7 +24,7 @@ import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
 import io.weft.protocol.Grant;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;

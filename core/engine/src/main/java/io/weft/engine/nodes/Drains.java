@@ -11,7 +11,7 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
 import io.weft.protocol.Caller;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -13,7 +13,7 @@ import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
-import io.weft.protocol.SchedulingStatus;
+import io.weft.protocol.master.SchedulingStatus;
 import io.weft.protocol.report.QueueReport;
 import java.time.Duration;
 import java.util.ArrayList;

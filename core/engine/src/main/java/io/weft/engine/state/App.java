@@ -12,7 +12,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
-import io.weft.protocol.MasterEvent;
+import io.weft.protocol.master.MasterEvent;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;

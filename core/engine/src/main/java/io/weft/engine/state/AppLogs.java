@@ -2,7 +2,7 @@ package io.weft.engine.state;
 
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
-import io.weft.protocol.LogBundle;
+import io.weft.protocol.logs.LogBundle;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;

@@ -3,7 +3,7 @@ package io.weft.protocol.document;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.protocol.Digests;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Zips;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -9,7 +9,6 @@ import io.weft.api.Placement;
 import io.weft.api.TaskFiles;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
-import io.weft.protocol.Scripts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +40,7 @@ final class TaskFormat {
             "speculate");
     List<String> command = LaunchFormat.command(task.require("command"));
     if (task.find("each").isPresent()) {
-      task.at("command").check(() -> Scripts.requireNoPastedItem(command));
+      task.at("command").check(() -> ScriptArguments.requireNoPastedItem(command));
     }
     Map<String, String> env = LaunchFormat.env(task, local);
     List<FileRef> files = LaunchFormat.files(task.at("files"), local::describe);

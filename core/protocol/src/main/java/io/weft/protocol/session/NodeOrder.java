@@ -3,11 +3,11 @@ package io.weft.protocol.session;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Launch;
-import io.weft.protocol.MasterEvent;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.RouteUpdate;
+import io.weft.protocol.master.MasterEvent;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

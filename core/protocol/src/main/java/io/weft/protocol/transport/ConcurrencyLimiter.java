@@ -30,7 +30,7 @@ public final class ConcurrencyLimiter {
     this.loop = loop;
   }
 
-  public <T> Future<T> pass(Supplier<Future<T>> work) {
+  public <T> Future<T> submit(Supplier<Future<T>> work) {
     if (waiting.size() >= MAX_WAITING) {
       return Future.failedFuture(Refusal.unavailable("too many nodes wait for their turn"));
     }

@@ -56,7 +56,7 @@ public final class SessionSender<T> {
   }
 
   /** Makes each batch wait for a permit from a shared limiter. Messages collect meanwhile. */
-  public void takeTurnsAt(ConcurrencyLimiter shared) {
+  public void useLimiter(ConcurrencyLimiter shared) {
     limiter = shared;
   }
 
@@ -109,7 +109,7 @@ public final class SessionSender<T> {
     if (limiter == null) {
       transmit(1);
     } else {
-      limiter.pass(() -> transmit(1).otherwiseEmpty()).onFailure(this::fail);
+      limiter.submit(() -> transmit(1).otherwiseEmpty()).onFailure(this::fail);
     }
   }
 

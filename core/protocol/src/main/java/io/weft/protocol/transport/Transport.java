@@ -41,9 +41,9 @@ public interface Transport {
   List<String> managers();
 
   /** Tells every node of a new active ResourceManager, and waits for no reply. */
-  void summonNodes(Frame.LeaderAnnouncement announcement);
+  void announceLeader(Frame.LeaderAnnouncement announcement);
 
-  default Future<Void> onSummons(Consumer<Frame.LeaderAnnouncement> listener) {
+  default Future<Void> onLeaderAnnouncement(Consumer<Frame.LeaderAnnouncement> listener) {
     return serve(
         addressOf(ALL_NODES),
         frame -> {

@@ -70,7 +70,7 @@ final class ApiTransport {
   private final HttpClientOptions options =
       new HttpClientOptions().setKeepAliveTimeout(STREAM_IDLE_TIMEOUT_SECONDS - 1);
   private final Context context;
-  private final ManagerUrls urls;
+  private final ResourceManagerUrls urls;
   private final String token;
   private volatile boolean everConnected;
   private volatile boolean everServed;
@@ -87,7 +87,7 @@ final class ApiTransport {
           .setVerifyHost(false);
     }
     this.context = vertx.getOrCreateContext();
-    this.urls = new ManagerUrls(urls, authority != null);
+    this.urls = new ResourceManagerUrls(urls, authority != null);
     this.token = token;
   }
 

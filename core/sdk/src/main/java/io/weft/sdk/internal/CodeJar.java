@@ -2,7 +2,7 @@ package io.weft.sdk.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Zips;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

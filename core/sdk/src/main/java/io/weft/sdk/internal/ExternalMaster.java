@@ -7,7 +7,7 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.weft.api.AppId;
 import io.weft.api.Outcome;
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -7,8 +7,8 @@ import io.vertx.core.http.HttpMethod;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.protocol.Headers;
-import io.weft.protocol.LogChunk;
-import io.weft.protocol.LogStream;
+import io.weft.protocol.logs.LogChunk;
+import io.weft.protocol.logs.LogStream;
 import io.weft.sdk.internal.ApiTransport.Kind;
 import java.util.function.BooleanSupplier;
 

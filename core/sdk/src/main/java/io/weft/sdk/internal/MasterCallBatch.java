@@ -1,6 +1,6 @@
 package io.weft.sdk.internal;
 
-import io.weft.protocol.MasterCall;
+import io.weft.protocol.master.MasterCall;
 import java.util.List;
 
 /** The calls that an external master sends in one request, encoded by {@link LinkCodec}. */

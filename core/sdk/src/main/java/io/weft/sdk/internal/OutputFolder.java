@@ -4,8 +4,8 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.weft.api.Refusal;
 import io.weft.protocol.Digests;
-import io.weft.protocol.Unpacking;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Unpacker;
+import io.weft.protocol.archive.Zips;
 import io.weft.protocol.report.SavedFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -71,8 +71,8 @@ public record OutputFolder(Path root) {
       throw new IOException("the outputs of " + saved.folder() + " arrived damaged");
     }
     Path staged = Files.createDirectory(zip.resolveSibling("files"));
-    Zips.unpack(zip, "", new Unpacking(staged));
-    Path target = new Unpacking(root).place(saved.folder());
+    Zips.unpack(zip, "", new Unpacker(staged));
+    Path target = new Unpacker(root).place(saved.folder());
     if (Files.notExists(target, NOFOLLOW_LINKS)) {
       Files.move(staged, target);
     } else if (!areAlike(staged, target)) {

@@ -2,8 +2,8 @@ package io.weft.cli.terminal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.protocol.LogStream;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.logs.LogStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

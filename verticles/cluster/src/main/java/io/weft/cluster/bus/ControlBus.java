@@ -109,7 +109,7 @@ public final class ControlBus implements Transport {
   }
 
   @Override
-  public void summonNodes(Frame.LeaderAnnouncement announcement) {
+  public void announceLeader(Frame.LeaderAnnouncement announcement) {
     byte[] sealed = seal(announcement);
     directory.nodes().forEach(each -> vertx.eventBus().publish(ALL_NODES + "@" + each, sealed));
   }

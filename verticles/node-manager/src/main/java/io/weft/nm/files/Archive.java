@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.nm.launch.LaunchFailure;
-import io.weft.protocol.Unpacking;
-import io.weft.protocol.ZipDirectory;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Unpacker;
+import io.weft.protocol.archive.ZipDirectory;
+import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.IoErrors;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -39,7 +39,7 @@ public final class Archive {
   /** A {@link LaunchFailure} means that the archive is at fault. */
   public static void unpack(Path archive, Path folder, long maxBytes, BooleanSupplier wanted)
       throws IOException {
-    Unpacking into = new Unpacking(Files.createDirectory(folder), maxBytes, wanted);
+    Unpacker into = new Unpacker(Files.createDirectory(folder), maxBytes, wanted);
     try (InputStream in = new BufferedInputStream(Files.newInputStream(archive))) {
       byte[] head = peek(in);
       if (head.length > 1
@@ -71,11 +71,11 @@ public final class Archive {
     }
   }
 
-  private static void unzip(Path archive, Unpacking into) throws IOException {
+  private static void unzip(Path archive, Unpacker into) throws IOException {
     // The library reads the whole directory into memory, so one that is too long is refused before.
     ZipDirectory.requireSmall(archive);
     try (java.util.zip.ZipFile counted = new java.util.zip.ZipFile(archive.toFile(), ISO_8859_1)) {
-      Unpacking.requireFewEntries(counted.size());
+      Unpacker.requireFewEntries(counted.size());
       if (Zips.isMarked(counted)) {
         Zips.unpack(archive, "", into);
         return;
@@ -94,7 +94,7 @@ public final class Archive {
     }
   }
 
-  private static void extract(ZipArchiveEntry entry, CheckedInputStream content, Unpacking into)
+  private static void extract(ZipArchiveEntry entry, CheckedInputStream content, Unpacker into)
       throws IOException {
     String name = entry.getName();
     if (entry.isDirectory()) {
@@ -103,7 +103,7 @@ public final class Archive {
     }
     into.supersede(name);
     if (entry.isUnixSymlink()) {
-      into.link(name, text(content.readNBytes(Unpacking.MAX_PATH_LENGTH + 1)));
+      into.link(name, text(content.readNBytes(Unpacker.MAX_PATH_LENGTH + 1)));
     } else {
       into.file(
           name,
@@ -123,7 +123,7 @@ public final class Archive {
     return text;
   }
 
-  private static void untar(InputStream in, Unpacking into) throws IOException {
+  private static void untar(InputStream in, Unpacker into) throws IOException {
     byte[] head = peek(in);
     if (!TarArchiveInputStream.matches(head, head.length)) {
       throw new IOException("it is no zip, jar, tar or tar.gz");

@@ -17,7 +17,7 @@ import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Grant;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Secrets;
 import io.weft.protocol.report.SavedFiles;

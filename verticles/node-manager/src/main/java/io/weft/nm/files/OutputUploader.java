@@ -14,7 +14,7 @@ import io.weft.api.TaskFiles;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Digests;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.io.InterruptedIOException;

@@ -108,7 +108,7 @@ public final class Instances {
   public void deliver(NodeOrder.ToBus order) {
     running.values().stream()
         .filter(instance -> instance.isOn(order.bus()))
-        .forEach(instance -> send(instance, new ToContainer.News(order.news())));
+        .forEach(instance -> send(instance, new ToContainer.UpdateRoutes(order.news())));
   }
 
   public void deliver(NodeOrder.DataAnswered order) {

@@ -132,7 +132,7 @@ final class LinkServer {
       throw new Refusal(
           Refusal.Kind.CONFLICT, id + " has the limit of " + MAX_LISTENERS + " listeners");
     }
-    if (inquirers.size() >= MAX_INQUIRIES || !send(new ToContainer.Inquire(number, inquiry))) {
+    if (inquirers.size() >= MAX_INQUIRIES || !send(new ToContainer.UserRequest(number, inquiry))) {
       throw Refusal.unavailable(id + " takes no inquiry just now");
     }
     inquirers.put(number, inquirer);
@@ -142,7 +142,7 @@ final class LinkServer {
     return () -> {
       inquirers.remove(number);
       listeners.remove(number);
-      send(new ToContainer.Dismiss(number));
+      send(new ToContainer.CancelRequest(number));
     };
   }
 
@@ -175,7 +175,7 @@ final class LinkServer {
       relay.accept(new NodeEvent.DataCalled(id, call.request()));
     } else if (message instanceof ToNode.FromMaster call) {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
-    } else if (message instanceof ToNode.Found found) {
+    } else if (message instanceof ToNode.Reply found) {
       Optional.ofNullable(inquirers.get(found.inquiry()))
           .ifPresent(each -> each.found(found.finding()));
     } else {

@@ -12,7 +12,7 @@ import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
-import io.weft.protocol.LogStream;
+import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.channels.Channels;

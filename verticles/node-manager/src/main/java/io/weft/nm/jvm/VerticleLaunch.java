@@ -107,7 +107,7 @@ public final class VerticleLaunch {
             instance.rules().stopGrace().toMillis(),
             context.work().master());
     writeForJvm(Boot.FILE, LinkCodec.encode(boot, Boot.class).getBytes());
-    writeForJvm(Boot.LAST_WORDS, new byte[0]);
+    writeForJvm(Boot.TERMINATION_MESSAGE, new byte[0]);
   }
 
   /** What the JVM's files say about an exit that its code alone does not. */
@@ -127,7 +127,8 @@ public final class VerticleLaunch {
     }
     try {
       Boot.TerminationMessage words =
-          LinkCodec.decode(tail(porch.resolve(Boot.LAST_WORDS)), Boot.TerminationMessage.class);
+          LinkCodec.decode(
+              tail(porch.resolve(Boot.TERMINATION_MESSAGE)), Boot.TerminationMessage.class);
       return Optional.of(
           words.outOfMemory()
               ? new Exit(

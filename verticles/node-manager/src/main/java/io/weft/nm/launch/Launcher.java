@@ -14,7 +14,7 @@ import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
-import io.weft.protocol.LogStream;
+import io.weft.protocol.logs.LogStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Launch;
 import io.weft.api.Sizes;
-import io.weft.protocol.Scripts;
+import io.weft.protocol.document.ScriptArguments;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +54,7 @@ public final class Placeholders {
 
   /** A shell fills in its own script, and no script gets the item or any other text of a user's. */
   List<String> command(Launch launch) throws LaunchFailure {
-    List<Scripts.Role> roles = Scripts.rolesIn(launch.command());
+    List<ScriptArguments.Role> roles = ScriptArguments.rolesIn(launch.command());
     List<String> filled = new ArrayList<>();
     for (String argument : launch.command()) {
       filled.add(

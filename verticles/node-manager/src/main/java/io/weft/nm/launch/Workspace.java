@@ -8,8 +8,8 @@ import io.weft.api.Sizes;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.DiskTask;
 import io.weft.cluster.host.FileOwners;
-import io.weft.protocol.Unpacking;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Unpacker;
+import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.SavedFiles;
 import java.io.IOException;
@@ -54,15 +54,15 @@ public final class Workspace {
     blamingTheWork(
         () ->
             Zips.unpack(
-                zip, saved.only(), new Unpacking(new Unpacking(workDir).folder(saved.folder()))));
+                zip, saved.only(), new Unpacker(new Unpacker(workDir).folder(saved.folder()))));
   }
 
   /** Unpacks a checkpoint. It takes the place of a shipped file or folder of the same name. */
   public static void restore(Path zip, String checkpoint, Path workDir) throws IOException {
     blamingTheWork(
         () -> {
-          Disk.deleteTree(new Unpacking(workDir).place(checkpoint));
-          Zips.unpack(zip, "", new Unpacking(workDir));
+          Disk.deleteTree(new Unpacker(workDir).place(checkpoint));
+          Zips.unpack(zip, "", new Unpacker(workDir));
         });
   }
 

@@ -14,8 +14,8 @@ import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.FileOwners;
 import io.weft.protocol.ClusterKey;
-import io.weft.protocol.Unpacking;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Unpacker;
+import io.weft.protocol.archive.Zips;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.FileSystemException;
@@ -73,7 +73,7 @@ public final class ShareService implements NodeService {
   public Map<String, String> containerStarting(LocalContainer container, String payload)
       throws IOException {
     // A shipped folder may hold links.
-    new Unpacking(container.workDir())
+    new Unpacker(container.workDir())
         .folder(container.workDir().relativize(sharedBy(container, payload)).toString());
     Map<String, String> variables = new TreeMap<>();
     variables.put("WEFT_SHARE_URL", nodeUrl.get() + PATH + container.app() + "/" + container.id());

@@ -132,7 +132,7 @@ class LinkFaultsTest {
 
     link.context()
         .runOnContext(
-            now -> link.send(new ToNode.Found(1, InstanceReply.of("x".repeat(33 << 20)))));
+            now -> link.send(new ToNode.Reply(1, InstanceReply.of("x".repeat(33 << 20)))));
 
     awaitLines(
         NODE + OTHER_END + "a message has the length 346",
@@ -144,7 +144,8 @@ class LinkFaultsTest {
       throws InterruptedException {
     String reason = "over 64 MiB of messages were not read";
     ToContainer large =
-        new ToContainer.Inquire(1, new InstanceRequest.Publish("a", "x".repeat(500_000), false));
+        new ToContainer.UserRequest(
+            1, new InstanceRequest.Publish("a", "x".repeat(500_000), false));
     Semaphore thaw = new Semaphore(0);
     connect(vertx).context().runOnContext(now -> thaw.acquireUninterruptibly());
 

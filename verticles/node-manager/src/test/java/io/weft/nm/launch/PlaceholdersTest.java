@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.Launch;
-import io.weft.protocol.Scripts;
+import io.weft.protocol.document.ScriptArguments;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,9 +74,9 @@ class PlaceholdersTest {
         "awk|-v|rate=${WEFT_ITEM}|{print rate}"
       })
   void anItemArrivesUnchangedInAnyOtherArgument(String line) throws LaunchFailure {
-    List<String> command = Scripts.requireNoPastedItem(split(line));
+    List<String> command = ScriptArguments.requireNoPastedItem(split(line));
 
-    assertThat(filled(command)).isEqualTo(split(line.replace(Scripts.ITEM, ITEM)));
+    assertThat(filled(command)).isEqualTo(split(line.replace(ScriptArguments.ITEM, ITEM)));
   }
 
   @ParameterizedTest
@@ -90,7 +90,7 @@ class PlaceholdersTest {
         "watch|cat \"${WEFT_ITEM}\""
       })
   void aShellsScriptIsLeftToTheShell(String line) throws LaunchFailure {
-    assertThat(filled(Scripts.requireNoPastedItem(split(line)))).isEqualTo(split(line));
+    assertThat(filled(ScriptArguments.requireNoPastedItem(split(line)))).isEqualTo(split(line));
   }
 
   @ParameterizedTest
@@ -105,7 +105,7 @@ class PlaceholdersTest {
       })
   void anyOtherScriptGetsNoItemAndIsRefusedAtItsSubmit(String line) throws LaunchFailure {
     assertThat(filled(split(line))).isEqualTo(split(line.replace("${WEFT_INDEX}", "3")));
-    assertThatThrownBy(() -> Scripts.requireNoPastedItem(split(line)))
+    assertThatThrownBy(() -> ScriptArguments.requireNoPastedItem(split(line)))
         .hasMessageContaining("read the variable WEFT_ITEM");
   }
 
@@ -113,7 +113,8 @@ class PlaceholdersTest {
   void aLaunchThatSwellsIsRefused() {
     Placeholders placeholders = new Placeholders(Map.of("WEFT_ITEM", "x".repeat(8000)));
 
-    assertThatThrownBy(() -> placeholders.command(Launch.of("echo", Scripts.ITEM.repeat(9000))))
+    assertThatThrownBy(
+            () -> placeholders.command(Launch.of("echo", ScriptArguments.ITEM.repeat(9000))))
         .hasMessageContaining("over the limit of 512 KiB");
   }
 

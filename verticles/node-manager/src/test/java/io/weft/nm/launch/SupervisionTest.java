@@ -16,7 +16,7 @@ import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
-import io.weft.protocol.LogStream;
+import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

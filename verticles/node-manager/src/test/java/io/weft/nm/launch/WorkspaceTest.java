@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.cluster.host.Disk;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Zips;
 import io.weft.protocol.report.SavedFiles;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.engine.state.Image;
 import io.weft.journal.UnsafeRecovery;
-import io.weft.protocol.Zips;
+import io.weft.protocol.archive.Zips;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;

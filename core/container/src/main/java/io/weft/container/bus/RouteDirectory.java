@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * A container's own copy of its bus's routes, from which it picks the targets of each message. Any
  * thread may call.
  */
-final class Directory {
+final class RouteDirectory {
   private static final int MAX_WEIGHT = 64;
 
   /**
@@ -64,7 +64,7 @@ final class Directory {
   private int lookups;
   private @Nullable Runnable beginTapping;
 
-  Directory(ContainerId self, String endpoint) {
+  RouteDirectory(ContainerId self, String endpoint) {
     this.self = self;
     this.endpoint = endpoint;
   }

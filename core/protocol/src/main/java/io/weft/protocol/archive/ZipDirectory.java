@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.archive;
 
 import io.weft.api.Sizes;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.master;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
@@ -8,6 +8,9 @@ import io.weft.api.ContainerId;
 import io.weft.api.Preemption;
 import io.weft.api.Revision;
 import io.weft.api.Task;
+import io.weft.protocol.Blob;
+import io.weft.protocol.Problem;
+import io.weft.protocol.Tagged;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

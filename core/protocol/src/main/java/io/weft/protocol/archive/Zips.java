@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.archive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
@@ -81,7 +81,7 @@ public final class Zips {
    * Unpacks the file or folder named {@code only}, or everything if that name is empty. Existing
    * files are never replaced.
    */
-  public static void unpack(Path zip, String only, Unpacking into) throws IOException {
+  public static void unpack(Path zip, String only, Unpacker into) throws IOException {
     try (ZipFile file = new ZipFile(zip.toFile())) {
       if (isMarked(file) && !file.getComment().equals(MARK + VERSION)) {
         throw new IOException("a later release has packed it, as " + file.getComment());
@@ -190,12 +190,12 @@ public final class Zips {
     return target;
   }
 
-  private static void extract(ZipFile file, ZipEntry entry, Unpacking into) throws IOException {
+  private static void extract(ZipFile file, ZipEntry entry, Unpacker into) throws IOException {
     try (InputStream in = file.getInputStream(entry)) {
       if (entry.isDirectory()) {
         into.folder(entry.getName());
       } else if (LINK.equals(entry.getComment())) {
-        into.link(entry.getName(), new String(in.readNBytes(Unpacking.MAX_PATH_LENGTH + 1), UTF_8));
+        into.link(entry.getName(), new String(in.readNBytes(Unpacker.MAX_PATH_LENGTH + 1), UTF_8));
       } else {
         into.file(entry.getName(), in, EXECUTABLE.equals(entry.getComment()));
       }

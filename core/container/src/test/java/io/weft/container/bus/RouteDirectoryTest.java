@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class DirectoryTest {
-  private final Directory directory = new Directory(new ContainerId(1, 0), "h:0");
+class RouteDirectoryTest {
+  private final RouteDirectory directory = new RouteDirectory(new ContainerId(1, 0), "h:0");
 
   @Test
   void aSendGoesToThoseThatServeAndAPublishToAll() {

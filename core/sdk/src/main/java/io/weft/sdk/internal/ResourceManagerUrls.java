@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * The URLs of the ResourceManagers that a client knows, in the order in which to try them. Change
  * the list on one context only.
  */
-final class ManagerUrls {
+final class ResourceManagerUrls {
   private static final int MAX_LEARNED = 16;
 
   private final List<URI> urls = new CopyOnWriteArrayList<>();
@@ -19,7 +19,7 @@ final class ManagerUrls {
   private final boolean tls;
 
   /** With {@code tls}, an {@code http} URL is read as {@code https}. */
-  ManagerUrls(List<URI> given, boolean tls) {
+  ResourceManagerUrls(List<URI> given, boolean tls) {
     this.tls = tls;
     this.given = given.stream().map(this::secured).distinct().toList();
     urls.addAll(this.given);

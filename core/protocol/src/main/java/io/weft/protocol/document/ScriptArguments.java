@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.document;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +9,7 @@ import java.util.stream.Stream;
  * Finds the arguments of a command that some program will run as code. A task's item may be any
  * text, so it must never be pasted into such an argument.
  */
-public final class Scripts {
+public final class ScriptArguments {
   /** The placeholder for a task's item. */
   public static final String ITEM = "${WEFT_ITEM}";
 
@@ -62,13 +62,13 @@ public final class Scripts {
   private String previous = "";
   private boolean runsOperand;
 
-  private Scripts() {}
+  private ScriptArguments() {}
 
   /**
    * Returns the role of each argument. An argument that is exactly {@link #ITEM} is always data.
    */
   public static List<Role> rolesIn(List<String> command) {
-    Scripts reader = new Scripts();
+    ScriptArguments reader = new ScriptArguments();
     List<Role> roles = new ArrayList<>();
     for (String argument : command) {
       Role role = reader.next(argument);

@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.archive;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
@@ -22,7 +22,7 @@ import java.util.function.BooleanSupplier;
  * path is a real folder. So nothing outside the folder is written or read, as long as nobody else
  * changes the folder meanwhile. Of an entry's mode, only the right to execute is kept.
  */
-public final class Unpacking {
+public final class Unpacker {
   /** The longest path that Linux accepts. */
   public static final int MAX_PATH_LENGTH = 4095;
 
@@ -41,7 +41,7 @@ public final class Unpacking {
    * Unpacks into {@code top}, which must exist. Once {@code wanted} returns false, writing a file
    * throws {@link CancellationException}.
    */
-  public Unpacking(Path top, long maxBytes, BooleanSupplier wanted) {
+  public Unpacker(Path top, long maxBytes, BooleanSupplier wanted) {
     this.wanted = wanted;
     this.top = top.toAbsolutePath();
     this.maxBytes = maxBytes;
@@ -49,7 +49,7 @@ public final class Unpacking {
   }
 
   /** Unpacks into {@code top} with no limit on the size. */
-  public Unpacking(Path top) {
+  public Unpacker(Path top) {
     this(top, Long.MAX_VALUE, () -> true);
   }
 

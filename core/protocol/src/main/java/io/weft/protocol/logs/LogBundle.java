@@ -1,9 +1,10 @@
-package io.weft.protocol;
+package io.weft.protocol.logs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.weft.api.ContainerId;
+import io.weft.protocol.Versions;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.archive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -59,10 +59,10 @@ class ZipsTest {
 
   @Test
   void version1IsReadAndALaterVersionIsRefused() throws IOException {
-    Zips.unpack(zipWithComment(null), "", new Unpacking(to));
+    Zips.unpack(zipWithComment(null), "", new Unpacker(to));
     assertThat(to.resolve("bin/run")).isExecutable();
 
-    assertThatThrownBy(() -> Zips.unpack(zipWithComment("weft-files-3"), "", new Unpacking(to)))
+    assertThatThrownBy(() -> Zips.unpack(zipWithComment("weft-files-3"), "", new Unpacker(to)))
         .hasMessageContaining("weft-files-3");
   }
 
@@ -78,6 +78,6 @@ class ZipsTest {
 
   private void packAndUnpack(String... paths) throws IOException {
     Zips.pack(from, List.of(paths), elsewhere.resolve("zip"));
-    Zips.unpack(elsewhere.resolve("zip"), "", new Unpacking(to));
+    Zips.unpack(elsewhere.resolve("zip"), "", new Unpacker(to));
   }
 }

@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.logs;
 
 /**
  * A piece of a log.

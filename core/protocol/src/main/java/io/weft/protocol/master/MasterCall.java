@@ -1,10 +1,12 @@
-package io.weft.protocol;
+package io.weft.protocol.master;
 
 import io.weft.api.AppProgress;
 import io.weft.api.Ask;
 import io.weft.api.ContainerId;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
+import io.weft.protocol.Blob;
+import io.weft.protocol.Tagged;
 
 /** A call from a master to the ResourceManager. Every call is safe to repeat. */
 @Tagged

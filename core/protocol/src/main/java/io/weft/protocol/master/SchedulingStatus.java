@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.master;
 
 import io.weft.api.Reason;
 import io.weft.api.Resources;

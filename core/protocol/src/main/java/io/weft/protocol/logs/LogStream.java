@@ -1,4 +1,4 @@
-package io.weft.protocol;
+package io.weft.protocol.logs;
 
 import io.weft.api.Usage;
 import java.util.Locale;
