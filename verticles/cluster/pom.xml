@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-cluster</artifactId>
-  <description>The control bus and the daemon plumbing that ResourceManager and NodeManager share.</description>
+  <description>What ResourceManager and NodeManager share: the control bus, TLS, durable files and plugin loading.</description>
 
   <dependencies>
     <dependency>

@@ -95,9 +95,8 @@ public final class ApiVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    return settings
-        .network()
-        .serveHttp(vertx, bus.tls(), limits::connected, router())
+    return bus.tls()
+        .serveHttp(vertx, settings.network(), limits::connected, router())
         .onSuccess(bound -> url = bound);
   }
 

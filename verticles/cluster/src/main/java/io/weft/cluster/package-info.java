@@ -1,4 +1,8 @@
-/** The control bus, and the plumbing on disk, that ResourceManager and NodeManager share. */
+/**
+ * What ResourceManagers and NodeManagers both need from their host and network. The packages, from
+ * the bottom up, are {@code host}, {@code security} and {@code bus}. Begin with {@link
+ * io.weft.cluster.bus.ControlBus}.
+ */
 @NullMarked
 package io.weft.cluster;
 

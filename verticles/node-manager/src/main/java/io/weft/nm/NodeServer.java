@@ -85,7 +85,7 @@ final class NodeServer {
   }
 
   private Future<String> serve(Network network) {
-    return network.serveHttp(bus.vertx(), bus.tls(), this::handle);
+    return bus.tls().serveHttp(bus.vertx(), network, this::handle);
   }
 
   private static String remember(String url, Path file) {

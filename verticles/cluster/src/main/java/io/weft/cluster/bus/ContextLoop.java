@@ -8,9 +8,15 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** A verticle's event loop. Set its timers on that context, so that they end with the verticle. */
+/**
+ * A verticle's event loop as a {@link Loop}. Call {@link #after} only on the verticle's context, so
+ * that the timers end with the verticle.
+ */
 public record ContextLoop(Context context) implements Loop {
-  /** Runs an action here for any thread, and answers on the caller's context. */
+  /**
+   * Runs an action on this loop. Any thread may call this, and the result arrives on the caller's
+   * context.
+   */
   public <R> Future<R> call(Supplier<Future<R>> action) {
     CompletableFuture<R> result = new CompletableFuture<>();
     execute(

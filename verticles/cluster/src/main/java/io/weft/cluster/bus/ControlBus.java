@@ -25,24 +25,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Requests and replies between daemons. On loopback, anyone can send on the bus's port, so a frame
- * is its version, its JSON, and a signature of both under the cluster key.
+ * Carries requests and replies between daemons, over the Vert.x event bus. On loopback any process
+ * can send to the bus's port, so every frame is signed: it consists of its version, its JSON, and a
+ * signature of both under the cluster key.
  */
 public final class ControlBus implements Transport {
-
   /** The endpoint of a bus that has no port. */
   private static final String THIS_PROCESS = "this process";
 
   private static final Logger LOG = LoggerFactory.getLogger(ControlBus.class);
   private static final int SIGNATURE_BYTES = 32;
   private static final int UNREADABLE = 1;
-  private static final long NOTICE_MILLIS = 60_000;
+  private static final long NOTICE_TTL_MILLIS = 60_000;
 
   private final Vertx vertx;
   private final ClusterKey key;
   private final Tls tls;
   private final String endpoint;
-
   private final DaemonDirectory directory;
 
   /** A bus for daemons that all live in this JVM. */
@@ -52,12 +51,11 @@ public final class ControlBus implements Transport {
 
   public ControlBus(
       Vertx vertx, ClusterKey key, Tls tls, String endpoint, DaemonDirectory directory) {
-    this.directory = directory;
-
-    this.tls = tls;
     this.vertx = vertx;
     this.key = key;
+    this.tls = tls;
     this.endpoint = endpoint;
+    this.directory = directory;
   }
 
   public Vertx vertx() {
@@ -82,9 +80,10 @@ public final class ControlBus implements Transport {
   public Future<Frame> request(String address, Frame frame, long timeoutMillis) {
     return vertx
         .eventBus()
-        .<byte[]>request(address, seal(frame), new DeliveryOptions().setSendTimeout(timeoutMillis))
+        .<byte[]>request(
+            address, encodeAndSign(frame), new DeliveryOptions().setSendTimeout(timeoutMillis))
         .recover(ControlBus::explainUnreadable)
-        .map(reply -> open(reply.body()))
+        .map(reply -> verifyAndDecode(reply.body()))
         .compose(
             reply ->
                 reply instanceof Frame.Refused refused
@@ -103,15 +102,15 @@ public final class ControlBus implements Transport {
 
   @Override
   public List<String> managers() {
-    return directory.managers().stream()
+    return directory.resourceManagers().stream()
         .map(each -> Transport.RESOURCE_MANAGER + "@" + each)
         .toList();
   }
 
   @Override
   public void announceLeader(Frame.LeaderAnnouncement announcement) {
-    byte[] sealed = seal(announcement);
-    directory.nodes().forEach(each -> vertx.eventBus().publish(ALL_NODES + "@" + each, sealed));
+    byte[] signed = encodeAndSign(announcement);
+    directory.nodes().forEach(each -> vertx.eventBus().publish(ALL_NODES + "@" + each, signed));
   }
 
   @Override
@@ -121,11 +120,19 @@ public final class ControlBus implements Transport {
         : vertx.executeBlocking(() -> Network.accepts(Network.parseAddress(other)), false);
   }
 
-  /** It goes into one of Hazelcast's maps. */
+  /**
+   * Stores the notice in one of Hazelcast's maps, which a node can read even if its bus port is
+   * unreachable.
+   */
   @Override
   public Future<Void> postNotice(String node, Refusal refusal) {
     return notices()
-        .compose(map -> map.put(node, seal(new Frame.Refused(Problem.of(refusal))), NOTICE_MILLIS));
+        .compose(
+            map ->
+                map.put(
+                    node,
+                    encodeAndSign(new Frame.Refused(Problem.of(refusal))),
+                    NOTICE_TTL_MILLIS));
   }
 
   @Override
@@ -134,7 +141,7 @@ public final class ControlBus implements Transport {
         .compose(map -> map.remove(node))
         .compose(
             notice ->
-                notice != null && open(notice) instanceof Frame.Refused refused
+                notice != null && verifyAndDecode(notice) instanceof Frame.Refused refused
                     ? Future.failedFuture(refused.problem().toRefusal())
                     : Future.succeededFuture());
   }
@@ -146,7 +153,7 @@ public final class ControlBus implements Transport {
   private void answer(Message<Object> message, Function<Frame, Future<Frame>> handler) {
     Frame request;
     try {
-      request = open(message.body() instanceof byte[] bytes ? bytes : new byte[0]);
+      request = verifyAndDecode(message.body() instanceof byte[] bytes ? bytes : new byte[0]);
     } catch (IllegalArgumentException e) {
       message.fail(UNREADABLE, e.getMessage());
       return;
@@ -154,7 +161,7 @@ public final class ControlBus implements Transport {
     Future.succeededFuture(request)
         .compose(handler)
         .otherwise(ControlBus::refused)
-        .onSuccess(reply -> message.reply(seal(reply)));
+        .onSuccess(reply -> message.reply(encodeAndSign(reply)));
   }
 
   private static Frame refused(Throwable cause) {
@@ -171,7 +178,7 @@ public final class ControlBus implements Transport {
         unreadable ? new Refusal(Refusal.Kind.UNAUTHENTICATED, IoErrors.describe(cause)) : cause);
   }
 
-  private byte[] seal(Frame frame) {
+  private byte[] encodeAndSign(Frame frame) {
     byte[] json = Codec.encode(frame);
     byte[] content = ByteBuffer.allocate(1 + json.length).put(Frame.VERSION).put(json).array();
     return ByteBuffer.allocate(content.length + SIGNATURE_BYTES)
@@ -180,25 +187,25 @@ public final class ControlBus implements Transport {
         .array();
   }
 
-  private Frame open(byte[] sealed) {
-    int end = sealed.length - SIGNATURE_BYTES;
+  private Frame verifyAndDecode(byte[] signed) {
+    int end = signed.length - SIGNATURE_BYTES;
     if (end < 1
         || !key.verifies(
             ClusterKey.Purpose.FRAME,
-            Arrays.copyOf(sealed, end),
-            Arrays.copyOfRange(sealed, end, sealed.length))) {
+            Arrays.copyOf(signed, end),
+            Arrays.copyOfRange(signed, end, signed.length))) {
       throw new IllegalArgumentException(
           "the cluster keys differ; 'keyFile' must be a copy of the ResourceManager's");
     }
-    if (sealed[0] != Frame.VERSION) {
+    if (signed[0] != Frame.VERSION) {
       throw new IllegalArgumentException(
           "the wire versions differ ("
-              + sealed[0]
+              + signed[0]
               + " and "
               + Frame.VERSION
               + "); upgrade the older daemon");
     }
-    return Codec.decode(Arrays.copyOfRange(sealed, 1, end), Frame.class);
+    return Codec.decode(Arrays.copyOfRange(signed, 1, end), Frame.class);
   }
 
   /** The options of every Vert.x instance that Weft starts. */

@@ -4,11 +4,11 @@ import java.util.List;
 
 /** The endpoints of the daemons that share a bus. No call blocks. */
 public interface DaemonDirectory {
-  /** A bus whose daemons all live in one process. */
+  /** The directory of a bus whose daemons all live in one process. */
   static DaemonDirectory of(String endpoint) {
     return new DaemonDirectory() {
       @Override
-      public List<String> managers() {
+      public List<String> resourceManagers() {
         return List.of(endpoint);
       }
 
@@ -19,8 +19,8 @@ public interface DaemonDirectory {
     };
   }
 
-  /** All that were ever seen, in a steady order. */
-  List<String> managers();
+  /** Every ResourceManager that was ever seen, in a stable order. */
+  List<String> resourceManagers();
 
   List<String> nodes();
 }

@@ -19,9 +19,9 @@ import java.nio.file.Path;
 
 /** Downloads files from a ResourceManager. */
 public final class Downloader {
-  private static final int SILENCE_SECONDS = 10;
+  private static final int IDLE_TIMEOUT_SECONDS = 10;
 
-  /** Enough that a few users' large files leave some for the others. */
+  /** Enough connections that a few users' large files cannot take them all. */
   private static final int CONNECTIONS = 32;
 
   private final Vertx vertx;
@@ -29,17 +29,21 @@ public final class Downloader {
 
   public Downloader(Vertx vertx, Tls tls) {
     this.vertx = vertx;
-    // On the connection, since a request's own timeout ends with the reply's head.
+    // The timeout is set on the connection, since a request's own timeout ends once the headers
+    // have arrived.
     this.http =
         vertx.createHttpClient(
             tls.secure(new HttpClientOptions())
                 .setConnectTimeout(Network.CONNECT_TIMEOUT_MILLIS)
-                .setIdleTimeout(SILENCE_SECONDS)
-                .setKeepAliveTimeout(SILENCE_SECONDS / 2),
+                .setIdleTimeout(IDLE_TIMEOUT_SECONDS)
+                .setKeepAliveTimeout(IDLE_TIMEOUT_SECONDS / 2),
             new PoolOptions().setHttp1MaxSize(CONNECTIONS));
   }
 
-  /** Fails with a {@link Refusal} if the answer is a lasting no. */
+  /**
+   * Downloads a URL into {@code draft}. Fails with a {@link Refusal} if the server's answer shows
+   * that a retry is pointless.
+   */
   public Future<Void> download(String url, String authorization, Path draft) {
     return http.request(
             new RequestOptions()

@@ -1,3 +1,7 @@
+/**
+ * How daemons reach each other: signed frames on the Vert.x event bus, and downloads over HTTP.
+ * Begin with {@link io.weft.cluster.bus.ControlBus}.
+ */
 @NullMarked
 package io.weft.cluster.bus;
 

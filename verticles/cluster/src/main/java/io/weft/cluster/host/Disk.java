@@ -27,12 +27,15 @@ public final class Disk {
 
   private static final int MAX_DEPTH_CHARACTERS = 256;
 
-  /** A folder may hold more names than fit in memory. */
+  /**
+   * How many entries {@link #deleteTree} lists at once. A folder may hold more names than fit in
+   * memory.
+   */
   private static final int MAX_LISTED = 10_000;
 
   private Disk() {}
 
-  /** Creates a folder that only its owner can enter. One that exists keeps its permissions. */
+  /** Creates a folder that only its owner can enter. An existing folder keeps its permissions. */
   public static Path createPrivateFolder(Path folder) throws IOException {
     if (!Files.isDirectory(folder)) {
       try {
@@ -47,7 +50,7 @@ public final class Disk {
     return folder;
   }
 
-  /** Replaces a file whole or not at all, durably, and readable only by its owner. */
+  /** Replaces a file atomically and durably. Only its owner can read the new file. */
   public static void replace(Path file, byte[] content) throws IOException {
     Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), ".draft", null);
     try {
@@ -64,12 +67,15 @@ public final class Disk {
     sync(requireNonNull(file.toAbsolutePath().getParent()));
   }
 
-  /** The entries of a folder in order, or none if it is missing. */
+  /** Lists the entries of a folder in sorted order. A missing folder has none. */
   public static List<Path> list(Path folder) throws IOException {
     return list(folder, Long.MAX_VALUE);
   }
 
-  /** The same, but of a larger folder it reads only {@code limit} entries, which may be any. */
+  /**
+   * Lists at most {@code limit} entries of a folder. Of a larger folder, they may be any of its
+   * entries.
+   */
   public static List<Path> list(Path folder, long limit) throws IOException {
     try (Stream<Path> entries = Files.list(folder)) {
       return entries.limit(limit).sorted().toList();
@@ -85,11 +91,11 @@ public final class Disk {
       Path path = pending.peek();
       List<Path> children = List.of();
       if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-        // Some tools leave folders that their own user may not change, and root may be raced for a
-        // link.
+        // Some tools leave folders that even their owner may not change. And when root deletes, the
+        // owner could swap an entry for a link meanwhile.
         FileOwners.takeOver(path);
         if (path.toString().length() > root.toString().length() + MAX_DEPTH_CHARACTERS) {
-          // A process can nest folders deeper than any path can name.
+          // A process can nest folders deeper than any path can name, so move this one up.
           pending.push(Files.move(pending.pop(), root.resolve(UUID.randomUUID().toString())));
           continue;
         }

@@ -8,7 +8,10 @@ import java.io.IOException;
 public interface DiskTask {
   void run() throws IOException;
 
-  /** Runs it beside the executor's other tasks. The future completes on the caller's context. */
+  /**
+   * Runs this task in parallel with the executor's other tasks. The future completes on the
+   * caller's context.
+   */
   default Future<Void> runOn(WorkerExecutor executor) {
     return executor
         .executeBlocking(

@@ -9,9 +9,9 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 
-/** Who owns files, and who else may reach them. These calls block. */
+/** Reads and changes the owners and permissions of files. These calls block. */
 public final class FileOwners {
-  private static final boolean IS_ROOT = findsItselfRoot();
+  private static final boolean IS_ROOT = runsAsRoot();
 
   private FileOwners() {}
 
@@ -23,21 +23,21 @@ public final class FileOwners {
     return (int) Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS);
   }
 
-  /** It changes a link itself, and not what that leads to. */
+  /** Changes a file's owner and group. Of a link, it changes the link itself and not the target. */
   public static void give(Path path, int uid, int gid) throws IOException {
     Files.setAttribute(path, "unix:gid", gid, NOFOLLOW_LINKS);
     Files.setAttribute(path, "unix:uid", uid, NOFOLLOW_LINKS);
   }
 
-  /** Takes a mode such as {@code rwx--x--x}. */
+  /** Sets a file's permissions to a mode such as {@code rwx--x--x}. */
   public static Path permit(Path path, String mode) throws IOException {
     return Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(mode));
   }
 
   /**
-   * Makes a folder this user's alone. From then on nobody else can swap one of its entries for a
-   * link, not even through a handle that is already open. So a walk that does this from the top
-   * down follows no link.
+   * Makes a folder private to the daemon's user. From then on no other user can swap one of its
+   * entries for a link, not even through a handle that is already open. So a walk that does this
+   * from the top down follows no link.
    */
   public static void takeOver(Path folder) throws IOException {
     if (IS_ROOT) {
@@ -46,7 +46,9 @@ public final class FileOwners {
     permit(folder, "rwx------");
   }
 
-  /** The folder at or above a path that keeps other users from it, if one does. */
+  /**
+   * Returns the nearest folder at or above a path that other users cannot enter, if there is one.
+   */
   public static Optional<Path> barrierTo(Path path) throws IOException {
     for (Path folder = path.toRealPath(); folder != null; folder = folder.getParent()) {
       if (Files.isDirectory(folder)
@@ -62,7 +64,7 @@ public final class FileOwners {
         && barrierTo(file).isEmpty();
   }
 
-  private static boolean findsItselfRoot() {
+  private static boolean runsAsRoot() {
     try {
       return Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
     } catch (IOException notLinux) {

@@ -16,15 +16,16 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * One process's claim on a folder. The kernel drops it when the process dies, so it is never stale.
+ * One process's exclusive lock on a folder. The kernel releases the lock when the process dies, so
+ * it is never stale.
  */
 public final class FolderLock implements Closeable {
   private static final String FILE = "lock";
   private static final int TRIES = 10;
 
   /**
-   * POSIX drops a process's lock when it closes any handle to the file, so ours are never opened
-   * twice.
+   * The lock files that this process holds. They must never be opened again, because POSIX releases
+   * a process's lock when the process closes any handle to the file.
    */
   private static final Set<Path> HELD_HERE = new HashSet<>();
 
@@ -36,11 +37,14 @@ public final class FolderLock implements Closeable {
     this.channel = channel;
   }
 
-  /** Creates the folder if need be and claims it, or refuses with the process that has it. */
+  /**
+   * Creates the folder if need be, and locks it. If another process has the lock, the refusal names
+   * that process.
+   */
   public static FolderLock acquire(Path folder) throws IOException {
     Path file = Disk.createPrivateFolder(folder).toRealPath().resolve(FILE);
     synchronized (HELD_HERE) {
-      // Someone who only looks for the holder has the lock for an instant.
+      // Try several times, since a process that calls holder() takes the lock for an instant.
       for (int attempt = 0; attempt < TRIES && !HELD_HERE.contains(file); attempt++) {
         FileChannel channel =
             FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
@@ -60,7 +64,7 @@ public final class FolderLock implements Closeable {
         folder + " is in use by " + holder + "; stop it, or use another folder");
   }
 
-  /** The process that has claimed a folder. */
+  /** Returns the process that holds a folder's lock, if any. */
   public static Optional<ProcessHandle> holder(Path folder) throws IOException {
     if (!Files.exists(folder.resolve(FILE))) {
       return Optional.empty();

@@ -1,14 +1,7 @@
 package io.weft.cluster.host;
 
 import io.netty.util.NetUtil;
-import io.vertx.core.Future;
-import io.vertx.core.Handler;
-import io.vertx.core.Vertx;
-import io.vertx.core.http.HttpConnection;
-import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.http.HttpServerRequest;
 import io.weft.api.Refusal;
-import io.weft.cluster.security.Tls;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
@@ -28,16 +21,16 @@ import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 
 /**
- * Where a daemon listens. A port of 0 means any free one.
+ * The network settings of a daemon, with helpers for addresses. A port of 0 means any free one.
  *
  * @param host the address to bind
  * @param advertisedHost the address at which the other daemons reach this one
- * @param httpPort the API of a ResourceManager, or where a NodeManager serves it
- * @param busPort the event bus
+ * @param httpPort the port of a ResourceManager's API, or of a NodeManager's HTTP server
+ * @param busPort the port of the event bus
  * @param advertisedBusPort the bus port as the others reach it, or 0 if that is {@code busPort}
- * @param memberPort Hazelcast
+ * @param memberPort Hazelcast's port
  * @param tls whether HTTP and the buses have TLS, as they always do beyond loopback
- * @param certificateLife how long each certificate of the daemon's HTTP server holds
+ * @param certificateLife how long each certificate of the daemon's HTTP server is valid
  */
 public record Network(
     String host,
@@ -51,7 +44,8 @@ public record Network(
   public static final Duration DEFAULT_CERTIFICATE_LIFE = Duration.ofDays(90);
 
   /**
-   * With TLS, a member with no port of its own takes one of these, so that a firewall can know it.
+   * With TLS, a daemon that has no {@code memberPort} takes a port from this range, so that a
+   * firewall rule can cover it.
    */
   public static final int FIRST_SPARE_MEMBER_PORT = 7800;
 
@@ -69,11 +63,13 @@ public record Network(
 
   public static final int CONNECT_TIMEOUT_MILLIS = 1000;
 
-  private static final int HTTP_IDLE_SECONDS = 120;
   private static final Pattern WILDCARD = Pattern.compile("[0.:\\[\\]]+|\\*");
   private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,253}");
 
-  /** Takes the ports that are not given from {@code defaults}. */
+  /**
+   * Reads the {@code network} section of the settings. Ports that are not given come from {@code
+   * defaults}.
+   */
   public static Network read(Value value, Network defaults, Supplier<String> defaultHost) {
     Section network =
         value.section(
@@ -115,7 +111,10 @@ public record Network(
             .orElse(DEFAULT_CERTIFICATE_LIFE));
   }
 
-  /** This host's address on its way to another. It looks the other up, but sends it nothing. */
+  /**
+   * Returns the local address from which this host would reach another. The other host's name is
+   * resolved, but nothing is sent to it.
+   */
   public static String addressTowards(InetSocketAddress other) throws IOException {
     if (isLoopback(other.getHostString())) {
       return loopbackLike(other.getHostString());
@@ -127,7 +126,10 @@ public record Network(
     }
   }
 
-  /** As the kernel has it, where that can be read without asking a name server. */
+  /**
+   * Returns this host's name. It is read from the kernel where possible, which avoids asking a name
+   * server.
+   */
   public static String hostName() {
     Path kernel = Path.of("/proc/sys/kernel/hostname");
     try {
@@ -151,8 +153,8 @@ public record Network(
   }
 
   /**
-   * An IPv6 address has many spellings. This is the short one that browsers use too, without
-   * brackets. Any other host stays as it is.
+   * Returns the short spelling of an IPv6 address, which browsers use too, without brackets. Any
+   * other host is returned as it is.
    */
   public static String canonical(String host) {
     if (!NetUtil.isValidIpV6Address(host)) {
@@ -168,30 +170,6 @@ public record Network(
     return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
   }
 
-  /** Listens on {@code httpPort}, and returns the URL at which others reach it. */
-  public Future<String> serveHttp(Vertx vertx, Tls security, Handler<HttpServerRequest> handler) {
-    return serveHttp(vertx, security, connection -> {}, handler);
-  }
-
-  /** The same, and {@code onConnect} hears of each connection. */
-  public Future<String> serveHttp(
-      Vertx vertx,
-      Tls security,
-      Handler<HttpConnection> onConnect,
-      Handler<HttpServerRequest> handler) {
-    return security
-        .createServer(
-            vertx,
-            new HttpServerOptions()
-                .setHttp2ClearTextEnabled(false)
-                .setIdleTimeout(HTTP_IDLE_SECONDS))
-        .compose(
-            server ->
-                server.connectionHandler(onConnect).requestHandler(handler).listen(httpPort, host))
-        .recover(cause -> Future.failedFuture(cannotListen("httpPort", httpPort, cause)))
-        .map(server -> httpUrl(server.actualPort()));
-  }
-
   public Network withHttpPort(int port) {
     return new Network(
         host, advertisedHost, port, busPort, advertisedBusPort, memberPort, tls, certificateLife);
@@ -201,12 +179,14 @@ public record Network(
     return (tls ? "https://" : "http://") + address(advertisedHost, boundPort);
   }
 
-  /** Where this host itself reaches what listens on {@code host}. */
+  /** The address at which processes on this host reach the daemon. */
   public String localAddress() {
     return WILDCARD.matcher(host).matches() ? loopbackLike(host) : host;
   }
 
-  /** Whether it is a name or an address, and neither a wildcard nor followed by a port. */
+  /**
+   * Whether the text is a host name or address, and is neither a wildcard nor followed by a port.
+   */
   public static boolean isReachableHost(String host) {
     return isHost(host) && !WILDCARD.matcher(host).matches();
   }

@@ -16,17 +16,20 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds plugins. Each jar gets a class loader of its own, so its libraries clash with nobody's. */
+/**
+ * Loads plugins from jars. Each jar gets a class loader of its own, so that its libraries cannot
+ * clash with Weft's or another plugin's.
+ */
 public final class Plugins {
   private static final Logger LOG = LoggerFactory.getLogger(Plugins.class);
 
   private Plugins() {}
 
   /**
-   * Those in the folders' jars, in the order of the folders. This blocks.
+   * Loads the plugins in the folders' jars, in the order of the folders. This blocks.
    *
-   * @param identity asks one what it is; one that cannot even say so must not get in the way of the
-   *     others
+   * @param identity asks a plugin for its names. A plugin that throws even here is skipped, so that
+   *     it cannot break the others.
    */
   private static <T> List<T> load(
       Class<T> kind, List<Path> folders, Function<T, List<Object>> identity) throws IOException {
@@ -51,12 +54,12 @@ public final class Plugins {
         NodeService.class, folders, service -> List.of(service.name(), service.hearsOfAll()));
   }
 
-  /** Those of an add-on, whose jars share one class loader. */
+  /** Loads the node services of an add-on, whose jars share one class loader. */
   public static List<NodeService> nodeServicesOf(Path addOn) throws IOException {
     return load(NodeService.class, addOn, service -> List.of(service.name()));
   }
 
-  /** Over a jar, or over all in a folder. */
+  /** Creates a class loader for one jar, or for all the jars in a folder. */
   public static URLClassLoader loaderOf(Path jars, ClassLoader parent) throws IOException {
     List<URL> urls = new ArrayList<>();
     for (Path jar : Files.isDirectory(jars) ? Disk.list(jars) : List.of(jars)) {

@@ -11,7 +11,7 @@ public final class SettingTypes {
 
   private SettingTypes() {}
 
-  /** A name that is safe in a cgroup's path and a bus address. */
+  /** Accepts a name that is safe in a cgroup's path and in a bus address. */
   public static String name(String text) {
     if (!NAME.matcher(text).matches()) {
       throw new IllegalArgumentException(

@@ -39,21 +39,22 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.IPAddress;
 
 /**
- * A certificate authority whose key follows from the cluster's. Every daemon can thus make the same
- * one, and no certificate has to be stored or handed out. These calls take up to a second.
+ * A certificate authority whose key is derived from the cluster's key. Every daemon can thus create
+ * the same authority, and no certificate has to be stored or handed out. These calls take up to a
+ * second.
  */
 public final class CertificateAuthority {
   private static final String CURVE = "secp256r1";
 
   /**
-   * An authority lasts as long as the cluster's key, and a clock that is behind breaks no
-   * certificate.
+   * The validity begins early, so that a clock that is behind rejects no certificate. It ends late,
+   * so that an authority lasts as long as the cluster's key.
    */
   private static final Instant NOT_BEFORE = Instant.parse("2020-01-01T00:00:00Z");
 
   private static final Instant NOT_AFTER = Instant.parse("2120-01-01T00:00:00Z");
 
-  /** In PEM: a key, its certificate, and that of the authority that issued it. */
+  /** A private key, its certificate, and the issuing authority's certificate, each in PEM. */
   public record Identity(String key, String certificate, String authority) {
     /** Keeps the key out of logs. */
     @Override
@@ -70,19 +71,19 @@ public final class CertificateAuthority {
     this.keys = keysFrom(seed);
   }
 
-  /** That of the daemons: their API, their downloads and their control bus. */
+  /** The authority for the daemons' API, downloads and control bus. */
   public static CertificateAuthority ofCluster(ClusterKey key) {
     return new CertificateAuthority(
         "Weft cluster", key.sign(ClusterKey.Purpose.AUTHORITY, "cluster".getBytes(UTF_8)));
   }
 
-  /** That of one app bus, which no daemon and no other bus trusts. */
+  /** The authority for one app bus. No daemon and no other bus trusts it. */
   public static CertificateAuthority ofBus(ClusterKey key, String bus) {
     return new CertificateAuthority(
         "Weft app bus", key.sign(ClusterKey.Purpose.AUTHORITY, ("bus " + bus).getBytes(UTF_8)));
   }
 
-  /** In PEM. */
+  /** Returns the authority's own certificate, in PEM. */
   public String certificate() {
     return sign(
         name,
@@ -94,14 +95,20 @@ public final class CertificateAuthority {
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign)));
   }
 
-  /** For an event bus, which may run for years and cannot be given another. */
+  /**
+   * Issues an identity that does not expire, for an event bus. A bus may run for years, and its
+   * certificate cannot be replaced.
+   */
   public Identity issue(List<String> hosts) {
     return issue(hosts, NOT_AFTER);
   }
 
-  /** A fresh key for a server and client that is known by these names or addresses. */
+  /**
+   * Issues a new key and certificate for these host names or addresses, valid for both a server and
+   * a client.
+   */
   Identity issue(List<String> hosts, Instant until) {
-    KeyPair own = freshKeys();
+    KeyPair subjectKeys = freshKeys();
     GeneralName[] names =
         hosts.stream()
             .distinct()
@@ -115,14 +122,15 @@ public final class CertificateAuthority {
     String issued =
         sign(
             new X500Name("CN=Weft"),
-            own.getPublic(),
+            subjectKeys.getPublic(),
             until,
             certificate ->
                 certificate
                     .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(names))
                     .addExtension(
                         Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purposes)));
-    return new Identity(pem("PRIVATE KEY", own.getPrivate().getEncoded()), issued, certificate());
+    return new Identity(
+        pem("PRIVATE KEY", subjectKeys.getPrivate().getEncoded()), issued, certificate());
   }
 
   private interface Extensions {
@@ -180,12 +188,12 @@ public final class CertificateAuthority {
           new FixedPointCombMultiplier()
               .multiply(NISTNamedCurves.getByName("P-256").getG(), secret)
               .normalize();
-      ECPoint open =
+      ECPoint publicPoint =
           new ECPoint(
               point.getAffineXCoord().toBigInteger(), point.getAffineYCoord().toBigInteger());
       KeyFactory factory = KeyFactory.getInstance("EC");
       return new KeyPair(
-          factory.generatePublic(new ECPublicKeySpec(open, curve)),
+          factory.generatePublic(new ECPublicKeySpec(publicPoint, curve)),
           factory.generatePrivate(new ECPrivateKeySpec(secret, curve)));
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("every JDK has " + CURVE, e);

@@ -26,7 +26,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The file that holds a cluster's key, as one line of text that survives being pasted. */
+/**
+ * Reads and creates the file that holds a cluster's key. The key is one line of text, so that it
+ * survives being pasted.
+ */
 public final class KeyFiles {
   private static final String PREFIX = "weft-key-1:";
   private static final int MAX_BYTES = 1024;
@@ -39,7 +42,7 @@ public final class KeyFiles {
     return PREFIX + HexFormat.of().formatHex(secret);
   }
 
-  /** Its refusal does not repeat the text, which may be a secret with one typo. */
+  /** Parses a key. An error does not quote the text, which may be a secret with one typo. */
   public static ClusterKey parse(String text) {
     if (text.matches("weft-key-\\d{1,9}:.*")) {
       Versions.require("the cluster key", Long.parseLong(text.split("[-:]", -1)[2]), 1);
@@ -51,8 +54,9 @@ public final class KeyFiles {
   }
 
   /**
-   * The key that settings give as {@code key}, or else a way to read it from their {@code keyFile},
-   * which may not exist yet.
+   * Returns a supplier of the key that the settings name: either their {@code key}, or the content
+   * of their {@code keyFile}. The file is read only when the supplier is called, since it may not
+   * exist yet.
    */
   public static Supplier<ClusterKey> in(
       Path settingsFile,
@@ -78,8 +82,8 @@ public final class KeyFiles {
   }
 
   /**
-   * Containers run as other users of this host, and a copy often has a wider mode than its
-   * original.
+   * Takes away other users' access to a file that holds the key. Containers run as other users of
+   * this host, and a copied file often has a wider mode than its original.
    */
   private static void hideFromOthers(Path file) {
     Logger log = LoggerFactory.getLogger(KeyFiles.class);

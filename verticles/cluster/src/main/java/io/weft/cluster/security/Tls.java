@@ -1,13 +1,16 @@
 package io.weft.cluster.security;
 
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.eventbus.EventBusOptions;
 import io.vertx.core.http.ClientAuth;
 import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.net.ServerSSLOptions;
@@ -21,44 +24,47 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * A daemon's TLS, or its lack of it. Only daemons have certificates from the cluster's authority,
- * so one of those is proof enough, and host names are not checked.
+ * Sets up TLS for a daemon's servers and clients. {@link #NONE} leaves them in plain text. Only
+ * daemons have certificates from the cluster's authority, so such a certificate is proof enough,
+ * and host names are not checked.
  */
 public final class Tls {
   public static final Tls NONE = new Tls(null);
 
   /**
-   * A certificate is replaced after a third of its life, which leaves time to notice if that fails.
+   * A certificate is renewed after a third of its life, which leaves time to notice a failed
+   * renewal.
    */
   private static final int RENEWALS_PER_LIFE = 3;
 
-  private static final long LONGEST_LOOK_MILLIS = 60_000;
+  private static final long MAX_CHECK_INTERVAL_MILLIS = 60_000;
+  private static final int HTTP_IDLE_SECONDS = 120;
 
   /**
-   * {@code ofBus} never expires, since Vert.x cannot replace its bus's certificate, and only
-   * daemons see it.
+   * What a daemon needs to issue its certificates. {@code busIdentity} never expires, because
+   * Vert.x cannot replace the certificate of its event bus, and only daemons see that certificate.
    */
-  private record Own(
+  private record Credentials(
       CertificateAuthority issuer,
       List<String> hosts,
       Duration life,
-      CertificateAuthority.Identity ofBus) {
+      CertificateAuthority.Identity busIdentity) {
     PemKeyCertOptions issue() {
       return keys(issuer.issue(hosts, Instant.now().plus(life)));
     }
 
     PemTrustOptions trust() {
-      return new PemTrustOptions().addCertValue(Buffer.buffer(ofBus.authority()));
+      return new PemTrustOptions().addCertValue(Buffer.buffer(busIdentity.authority()));
     }
   }
 
-  private final @Nullable Own own;
+  private final @Nullable Credentials credentials;
 
-  private Tls(@Nullable Own own) {
-    this.own = own;
+  private Tls(@Nullable Credentials credentials) {
+    this.credentials = credentials;
   }
 
-  /** This blocks. */
+  /** Issues the daemon's certificate, if the network's settings ask for TLS. This blocks. */
   public static Tls of(Network network, ClusterKey key) {
     if (!network.tls()) {
       return NONE;
@@ -72,7 +78,7 @@ public final class Tls {
             Network.LOOPBACK,
             Network.IPV6_LOOPBACK);
     return new Tls(
-        new Own(
+        new Credentials(
             issuer,
             hosts,
             network.certificateLife(),
@@ -80,56 +86,88 @@ public final class Tls {
   }
 
   public boolean isOn() {
-    return own != null;
+    return credentials != null;
   }
 
   /** The certificate that clients have to trust, in PEM. */
   public Optional<String> authority() {
-    return Optional.ofNullable(own).map(each -> each.ofBus().authority());
+    return Optional.ofNullable(credentials).map(each -> each.busIdentity().authority());
   }
 
-  /** A server whose certificate is renewed for as long as the calling verticle is deployed. */
-  public Future<HttpServer> createServer(Vertx vertx, HttpServerOptions options) {
-    Own tls = own;
-    return tls == null
-        ? Future.succeededFuture(vertx.createHttpServer(options))
-        : vertx
-            .executeBlocking(tls::issue, false)
-            .map(keys -> vertx.createHttpServer(options.setSsl(true).setKeyCertOptions(keys)))
-            .onSuccess(server -> renewLater(vertx, tls, server, Instant.now()));
+  /** Listens on the network's HTTP port, and returns the URL at which others reach the server. */
+  public Future<String> serveHttp(
+      Vertx vertx, Network network, Handler<HttpServerRequest> handler) {
+    return serveHttp(vertx, network, connection -> {}, handler);
+  }
+
+  /** Like the other {@code serveHttp}, and also calls {@code onConnect} for each new connection. */
+  public Future<String> serveHttp(
+      Vertx vertx,
+      Network network,
+      Handler<HttpConnection> onConnect,
+      Handler<HttpServerRequest> handler) {
+    HttpServerOptions options =
+        new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(HTTP_IDLE_SECONDS);
+    return createServer(vertx, options)
+        .compose(
+            server ->
+                server
+                    .connectionHandler(onConnect)
+                    .requestHandler(handler)
+                    .listen(network.httpPort(), network.host()))
+        .recover(
+            cause ->
+                Future.failedFuture(network.cannotListen("httpPort", network.httpPort(), cause)))
+        .map(server -> network.httpUrl(server.actualPort()));
   }
 
   public HttpClientOptions secure(HttpClientOptions options) {
-    return own == null ? options : options.setTrustOptions(own.trust()).setVerifyHost(false);
+    return credentials == null
+        ? options
+        : options.setTrustOptions(credentials.trust()).setVerifyHost(false);
   }
 
   /** Vert.x's bus trusts everyone and asks for no certificate unless it is told otherwise. */
   public EventBusOptions secure(EventBusOptions options) {
-    return own == null
+    return credentials == null
         ? options
         : options
             .setSsl(true)
             .setTrustAll(false)
             .setClientAuth(ClientAuth.REQUIRED)
-            .setKeyCertOptions(keys(own.ofBus()))
-            .setTrustOptions(own.trust());
+            .setKeyCertOptions(keys(credentials.busIdentity()))
+            .setTrustOptions(credentials.trust());
   }
 
   /**
-   * Goes by the wall clock, since a timer stands still while a host is suspended. Open connections
-   * stay.
+   * Creates a server whose certificate is renewed for as long as the calling verticle is deployed.
    */
-  private static void renewLater(Vertx vertx, Own own, HttpServer server, Instant issuedAt) {
-    Duration due = own.life().dividedBy(RENEWALS_PER_LIFE);
+  private Future<HttpServer> createServer(Vertx vertx, HttpServerOptions options) {
+    Credentials current = credentials;
+    return current == null
+        ? Future.succeededFuture(vertx.createHttpServer(options))
+        : vertx
+            .executeBlocking(current::issue, false)
+            .map(keys -> vertx.createHttpServer(options.setSsl(true).setKeyCertOptions(keys)))
+            .onSuccess(server -> renewLater(vertx, current, server, Instant.now()));
+  }
+
+  /**
+   * Renews a server's certificate when it is due. This goes by the wall clock, since timers stand
+   * still while a host is suspended. Open connections are not affected.
+   */
+  private static void renewLater(
+      Vertx vertx, Credentials credentials, HttpServer server, Instant issuedAt) {
+    Duration due = credentials.life().dividedBy(RENEWALS_PER_LIFE);
     vertx.setTimer(
-        Math.min(LONGEST_LOOK_MILLIS, due.toMillis() / 4),
-        look -> {
+        Math.min(MAX_CHECK_INTERVAL_MILLIS, due.toMillis() / 4),
+        timer -> {
           Instant now = Instant.now();
           Future<Instant> renewed =
               Duration.between(issuedAt, now).abs().compareTo(due) < 0
                   ? Future.succeededFuture(issuedAt)
                   : vertx
-                      .executeBlocking(own::issue, false)
+                      .executeBlocking(credentials::issue, false)
                       .compose(
                           keys ->
                               server.updateSSLOptions(
@@ -141,7 +179,7 @@ public final class Tls {
                       LoggerFactory.getLogger(Tls.class)
                           .error("cannot renew the certificate", cause))
               .otherwise(issuedAt)
-              .onSuccess(at -> renewLater(vertx, own, server, at));
+              .onSuccess(at -> renewLater(vertx, credentials, server, at));
         });
   }
 

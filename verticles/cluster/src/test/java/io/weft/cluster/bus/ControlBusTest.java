@@ -56,9 +56,9 @@ class ControlBusTest {
   void aFrameOfAnotherVersionIsRefusedByItsNumber(Vertx vertx) {
     serve(frame -> Future.succeededFuture(new Frame.Ack()));
     Buffer content = Buffer.buffer(new byte[] {3}).appendBytes(Codec.encode(new Frame.Ack()));
-    byte[] sealed =
+    byte[] signed =
         content.appendBytes(KEY.sign(ClusterKey.Purpose.FRAME, content.getBytes())).getBytes();
-    assertThatThrownBy(() -> vertx.eventBus().request("peer", sealed).await())
+    assertThatThrownBy(() -> vertx.eventBus().request("peer", signed).await())
         .hasMessageContaining("the wire versions differ (3 and 2)");
   }
 

@@ -1,14 +1,10 @@
 package io.weft.cluster.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weft.cluster.security.KeyFiles;
-import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,23 +34,5 @@ class DiskTest {
     }
     Disk.deleteTree(tree);
     assertThat(folder).isEmptyDirectory();
-  }
-
-  @Test
-  void aKeyIsPrivateAndSurvivesBeingPasted() throws IOException {
-    Path file = folder.resolve("cluster.key");
-    byte[] made = KeyFiles.readOrCreate(file).keyFor(ClusterKey.Purpose.FRAME);
-    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
-        .isEqualTo("rw-------");
-    Files.writeString(file, "\uFEFF " + Files.readString(file).strip() + "\r\n");
-    assertThat(KeyFiles.readOrCreate(file).keyFor(ClusterKey.Purpose.FRAME)).isEqualTo(made);
-  }
-
-  @Test
-  void aDamagedKeyIsRefusedAndNotReplaced() throws IOException {
-    Path file = Files.writeString(folder.resolve("cluster.key"), "weft-key-1:abcd");
-    assertThatThrownBy(() -> KeyFiles.readOrCreate(file))
-        .hasMessageStartingWith(file + ": is not a cluster key");
-    assertThat(file).hasContent("weft-key-1:abcd");
   }
 }

@@ -33,7 +33,7 @@ class CertificateAuthorityTest {
     }
   }
 
-  /** Users' tokens and running containers hold this key. */
+  /** Users' tokens and running containers hold this public key, so it must stay the same. */
   @Test
   void theDerivationNeverChanges() throws GeneralSecurityException {
     assertThat(

@@ -25,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** Opens a process's control bus. These calls block. */
+/** Opens the control bus of a daemon that runs in a process of its own. These calls block. */
 public final class ClusteredBus {
   private static final Logger LOG = LoggerFactory.getLogger(ClusteredBus.class);
 
@@ -33,7 +33,10 @@ public final class ClusteredBus {
 
   private ClusteredBus() {}
 
-  /** Joins the other ResourceManagers, or begins without them. They merge once they meet. */
+  /**
+   * Joins the other ResourceManagers, or starts without them. Hazelcast merges the clusters once
+   * they meet.
+   */
   public static ManagerBus forResourceManager(
       String cluster,
       String name,
@@ -51,16 +54,16 @@ public final class ClusteredBus {
   }
 
   /**
-   * Joins the ResourceManagers' cluster, waiting up to {@code patience} for one of them to listen.
+   * Joins the ResourceManagers' cluster, waiting up to {@code timeout} for one of them to listen.
    */
   public static ControlBus forNodeManager(
       String cluster,
       Network network,
       ClusterKey key,
       List<InetSocketAddress> resourceManagers,
-      Duration patience) {
+      Duration timeout) {
     List<String> seeds = seeds(resourceManagers);
-    awaitAny(resourceManagers, seeds, patience);
+    awaitAny(resourceManagers, seeds, timeout);
     Network bound = withPortsChecked(network);
     ControlBus bus =
         join(MemberConfig.of(cluster, bound, bindAddress(bound), seeds, true), bound, key)
@@ -82,37 +85,39 @@ public final class ClusteredBus {
     bus.setHost(network.host())
         .setPort(network.busPort())
         .setConnectTimeout(Network.CONNECT_TIMEOUT_MILLIS)
-        // After a partition, a new connection works long before TCP tries the old one again.
+        // Pings close a dead connection. After a partition, a new connection works long before TCP
+        // retries the old one.
         .setClusterPingInterval(PING_MILLIS)
         .setClusterPingReplyInterval(2 * PING_MILLIS);
     String endpoint =
         Network.address(
             network.advertisedHost(),
             network.advertisedBusPort() == 0 ? network.busPort() : network.advertisedBusPort());
-    MemberDirectory manager = new MemberDirectory(config, endpoint);
+    MemberDirectory directory = new MemberDirectory(config, endpoint);
     Optional<HazelcastPeers> peers =
-        config.isLiteMember() ? Optional.empty() : Optional.of(new HazelcastPeers(manager, key));
+        config.isLiteMember() ? Optional.empty() : Optional.of(new HazelcastPeers(directory, key));
     Vertx vertx =
-        Vertx.builder().with(options).withClusterManager(manager).buildClustered().await();
-    if (config.isLiteMember() && !MemberConfig.agreesOnTls(manager.getHazelcastInstance())) {
+        Vertx.builder().with(options).withClusterManager(directory).buildClustered().await();
+    if (config.isLiteMember() && !MemberConfig.agreesOnTls(directory.getHazelcastInstance())) {
       vertx.close().await();
       throw Refusal.failed(
           network.tls()
               ? "this node uses TLS and its ResourceManager does not; set network.tls to true there"
               : "the ResourceManager uses TLS and this node does not; set network.tls to true");
     }
-    vertx.exceptionHandler(ClusteredBus::report);
+    vertx.exceptionHandler(ClusteredBus::logUnhandled);
 
-    peers.ifPresent(journals -> journals.alsoUse(vertx));
+    peers.ifPresent(transport -> transport.addFallback(vertx));
     return new ManagerBus(
-        new ControlBus(vertx, key, tls, endpoint, manager),
+        new ControlBus(vertx, key, tls, endpoint, directory),
         peers.map(PeerTransport.class::cast).orElse(PeerTransport.NONE));
   }
 
   /**
-   * Vert.x fails a message twice if its connection closes under it, and trips over the second time.
+   * Logs an unhandled exception. One is harmless: if a connection closes under a message, Vert.x
+   * fails the message twice, and throws the second time.
    */
-  private static void report(Throwable unhandled) {
+  private static void logUnhandled(Throwable unhandled) {
     boolean failedTwice =
         unhandled instanceof IllegalStateException
             && "Promise already completed".equals(unhandled.getMessage())
@@ -130,7 +135,6 @@ public final class ClusteredBus {
   }
 
   private static Network withPortsChecked(Network network) {
-
     int busPort = network.checkPort("busPort", network.busPort());
     int memberPort =
         network.tls() && network.memberPort() == 0
@@ -152,7 +156,10 @@ public final class ClusteredBus {
         network.certificateLife());
   }
 
-  /** It begins anywhere, so that two nodes that start together on one host seldom meet. */
+  /**
+   * Finds a free port in the spare range. The order is random, so that two nodes that start
+   * together on one host seldom pick the same port.
+   */
   private static int spareMemberPort(Network network) {
     List<Integer> ports =
         new ArrayList<>(
@@ -175,8 +182,8 @@ public final class ClusteredBus {
   }
 
   private static void awaitAny(
-      List<InetSocketAddress> addresses, List<String> names, Duration patience) {
-    long deadline = System.nanoTime() + patience.toNanos();
+      List<InetSocketAddress> addresses, List<String> names, Duration timeout) {
+    long deadline = System.nanoTime() + timeout.toNanos();
     for (int round = 0; addresses.stream().noneMatch(Network::accepts); round++) {
       if (System.nanoTime() - deadline > 0) {
         throw Refusal.unavailable(
@@ -185,7 +192,7 @@ public final class ClusteredBus {
                 + "; start one, or correct 'resourceManagers'");
       }
       if (round == 10) {
-        LOG.info("waiting up to {} for a ResourceManager at {}", Durations.format(patience), names);
+        LOG.info("waiting up to {} for a ResourceManager at {}", Durations.format(timeout), names);
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(200));
     }

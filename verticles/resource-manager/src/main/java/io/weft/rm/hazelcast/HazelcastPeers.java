@@ -32,35 +32,38 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Carries the journal's messages between ResourceManagers, as tasks for Hazelcast's executor.
- * Hazelcast takes many seconds to let a member back in that it has dropped, so while it delivers
- * nothing to one, the messages go over the event bus as well.
+ * Hazelcast takes many seconds to readmit a member that it has dropped. So while Hazelcast delivers
+ * nothing to a member, the messages go over the event bus as well.
  */
 final class HazelcastPeers implements PeerTransport {
   private static final Logger LOG = LoggerFactory.getLogger(HazelcastPeers.class);
   private static final String CHANNEL = "weft.journal";
   private static final int FACTORY_ID = 7700;
   private static final int MAX_UNDELIVERED = 64;
-  private static final long DOUBT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  /** If Hazelcast has delivered nothing to a member for this long, the event bus is used too. */
+  private static final long FALLBACK_AFTER_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
   private static final long BUS_TIMEOUT_MILLIS = 2000;
 
   /**
-   * The ways to one member. Each has only so much room, so that a frozen member cannot make
-   * messages pile up.
+   * The two channels to one member. Each allows only so many undelivered messages, so that a frozen
+   * member cannot make them pile up.
    */
   private static final class Route implements ExecutionCallback<Boolean> {
-    final Semaphore roomInHazelcast = new Semaphore(MAX_UNDELIVERED);
-    final Semaphore roomOnBus = new Semaphore(MAX_UNDELIVERED);
-    volatile long deliveredAtNanos = System.nanoTime() - DOUBT_NANOS;
+    final Semaphore hazelcastPermits = new Semaphore(MAX_UNDELIVERED);
+    final Semaphore busPermits = new Semaphore(MAX_UNDELIVERED);
+    volatile long deliveredAtNanos = System.nanoTime() - FALLBACK_AFTER_NANOS;
 
     @Override
     public void onResponse(Boolean delivered) {
       deliveredAtNanos = System.nanoTime();
-      roomInHazelcast.release();
+      hazelcastPermits.release();
     }
 
     @Override
     public void onFailure(Throwable lost) {
-      roomInHazelcast.release();
+      hazelcastPermits.release();
     }
   }
 
@@ -69,9 +72,9 @@ final class HazelcastPeers implements PeerTransport {
   private final JournalCipher cipher;
   private volatile Consumer<PeerMessage> listener = message -> {};
   private volatile @Nullable EventBus bus;
-  private volatile boolean complained;
+  private volatile boolean loggedUnreadable;
 
-  /** Make it before Hazelcast starts. */
+  /** Call this before Hazelcast starts, since it adds to Hazelcast's configuration. */
   HazelcastPeers(MemberDirectory directory, ClusterKey key) {
     this.directory = directory;
     this.cipher = new JournalCipher(key);
@@ -83,7 +86,7 @@ final class HazelcastPeers implements PeerTransport {
         .addDataSerializableFactory(FACTORY_ID, type -> new Delivery(new byte[0]));
   }
 
-  void alsoUse(Vertx vertx) {
+  void addFallback(Vertx vertx) {
     WorkerExecutor reader = vertx.createSharedWorkerExecutor(CHANNEL, 1);
     vertx
         .eventBus()
@@ -96,7 +99,7 @@ final class HazelcastPeers implements PeerTransport {
 
   @Override
   public void send(String name, PeerMessage message) {
-    String endpoint = directory.managersByName().get(name);
+    String endpoint = directory.resourceManagersByName().get(name);
     if (endpoint == null || endpoint.equals(directory.getNodeId())) {
       return;
     }
@@ -107,27 +110,27 @@ final class HazelcastPeers implements PeerTransport {
                 each -> name.equals(each.getAttribute(MemberConfig.NAME)) && !each.localMember())
             .findFirst()
             .orElse(null);
-    boolean viaHazelcast = member != null && route.roomInHazelcast.tryAcquire();
+    boolean viaHazelcast = member != null && route.hazelcastPermits.tryAcquire();
     boolean viaBus =
-        (!viaHazelcast || System.nanoTime() - route.deliveredAtNanos >= DOUBT_NANOS)
-            && route.roomOnBus.tryAcquire();
-    byte[] sealed = viaHazelcast || viaBus ? cipher.close(message) : new byte[0];
+        (!viaHazelcast || System.nanoTime() - route.deliveredAtNanos >= FALLBACK_AFTER_NANOS)
+            && route.busPermits.tryAcquire();
+    byte[] encrypted = viaHazelcast || viaBus ? cipher.encrypt(message) : new byte[0];
     if (viaHazelcast) {
-      submit(requireNonNull(member), sealed, route);
+      submit(requireNonNull(member), encrypted, route);
     }
     if (viaBus) {
       requireNonNull(bus)
           .request(
               CHANNEL + "@" + endpoint,
-              sealed,
+              encrypted,
               new DeliveryOptions().setSendTimeout(BUS_TIMEOUT_MILLIS))
-          .onComplete(over -> route.roomOnBus.release());
+          .onComplete(over -> route.busPermits.release());
     }
   }
 
   @Override
   public void sendToAll(PeerMessage message) {
-    directory.managersByName().keySet().forEach(name -> send(name, message));
+    directory.resourceManagersByName().keySet().forEach(name -> send(name, message));
   }
 
   @Override
@@ -141,31 +144,31 @@ final class HazelcastPeers implements PeerTransport {
   }
 
   /** Without a callback, Hazelcast makes every hundredth call wait for its member. */
-  private void submit(Member member, byte[] sealed, Route route) {
+  private void submit(Member member, byte[] encrypted, Route route) {
     try {
       directory
           .getHazelcastInstance()
           .getExecutorService(CHANNEL)
-          .submitToMember(new Delivery(sealed), member, route);
+          .submitToMember(new Delivery(encrypted), member, route);
     } catch (IllegalStateException | HazelcastException | RejectedExecutionException merging) {
       route.onFailure(merging);
     }
   }
 
   private final class Delivery implements Callable<Boolean>, IdentifiedDataSerializable {
-    private byte[] sealed;
+    private byte[] encrypted;
 
-    Delivery(byte[] sealed) {
-      this.sealed = sealed;
+    Delivery(byte[] encrypted) {
+      this.encrypted = encrypted;
     }
 
     @Override
     public Boolean call() {
       try {
-        listener.accept(cipher.open(sealed));
+        listener.accept(cipher.decrypt(encrypted));
       } catch (IllegalArgumentException e) {
-        if (!complained) {
-          complained = true;
+        if (!loggedUnreadable) {
+          loggedUnreadable = true;
           LOG.error("another ResourceManager's messages are dropped: {}", e.getMessage());
         }
       }
@@ -184,12 +187,12 @@ final class HazelcastPeers implements PeerTransport {
 
     @Override
     public void writeData(ObjectDataOutput out) throws IOException {
-      out.writeByteArray(sealed);
+      out.writeByteArray(encrypted);
     }
 
     @Override
     public void readData(ObjectDataInput in) throws IOException {
-      sealed = requireNonNull(in.readByteArray());
+      encrypted = requireNonNull(in.readByteArray());
     }
   }
 }

@@ -12,14 +12,14 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * Hides and proves the journal's messages, since Hazelcast's free edition does neither. One is its
- * version, a salt, and its JSON under AES-GCM. The salt gives each message a key of its own, so no
- * nonce is ever used twice.
+ * Encrypts and authenticates the journal's messages, since Hazelcast's free edition does neither. A
+ * message is its version, a salt, and its JSON under AES-GCM. The salt gives each message a key of
+ * its own, so the fixed nonce is never used twice with one key.
  */
 final class JournalCipher {
   private static final int SALT_BYTES = 16;
-  private static final int HEAD_BYTES = 1 + SALT_BYTES;
-  private static final GCMParameterSpec ONLY_NONCE = new GCMParameterSpec(128, new byte[12]);
+  private static final int HEADER_BYTES = 1 + SALT_BYTES;
+  private static final GCMParameterSpec FIXED_NONCE = new GCMParameterSpec(128, new byte[12]);
 
   private final SecureRandom random = new SecureRandom();
   private final ClusterKey key;
@@ -28,35 +28,38 @@ final class JournalCipher {
     this.key = key;
   }
 
-  byte[] close(PeerMessage message) {
-    byte[] head = new byte[HEAD_BYTES];
-    random.nextBytes(head);
-    head[0] = PeerMessage.VERSION;
+  byte[] encrypt(PeerMessage message) {
+    byte[] header = new byte[HEADER_BYTES];
+    random.nextBytes(header);
+    header[0] = PeerMessage.VERSION;
     try {
-      byte[] hidden = cipher(Cipher.ENCRYPT_MODE, head).doFinal(Codec.encode(message));
-      return ByteBuffer.allocate(HEAD_BYTES + hidden.length).put(head).put(hidden).array();
+      byte[] ciphertext = cipher(Cipher.ENCRYPT_MODE, header).doFinal(Codec.encode(message));
+      return ByteBuffer.allocate(HEADER_BYTES + ciphertext.length)
+          .put(header)
+          .put(ciphertext)
+          .array();
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("every JDK has AES-GCM", e);
     }
   }
 
   /** Throws {@link IllegalArgumentException} with the reason why a message cannot be read. */
-  PeerMessage open(byte[] sealed) {
-    if (sealed.length <= HEAD_BYTES) {
+  PeerMessage decrypt(byte[] encrypted) {
+    if (encrypted.length <= HEADER_BYTES) {
       throw new IllegalArgumentException("it is cut short");
     }
-    if (sealed[0] != PeerMessage.VERSION) {
+    if (encrypted[0] != PeerMessage.VERSION) {
       throw new IllegalArgumentException(
           "the wire versions differ, "
-              + sealed[0]
+              + encrypted[0]
               + " there and "
               + PeerMessage.VERSION
               + " here; upgrade the older daemon");
     }
     try {
       return Codec.decode(
-          cipher(Cipher.DECRYPT_MODE, Arrays.copyOf(sealed, HEAD_BYTES))
-              .doFinal(sealed, HEAD_BYTES, sealed.length - HEAD_BYTES),
+          cipher(Cipher.DECRYPT_MODE, Arrays.copyOf(encrypted, HEADER_BYTES))
+              .doFinal(encrypted, HEADER_BYTES, encrypted.length - HEADER_BYTES),
           PeerMessage.class);
     } catch (GeneralSecurityException e) {
       throw new IllegalArgumentException(
@@ -64,10 +67,10 @@ final class JournalCipher {
     }
   }
 
-  private Cipher cipher(int mode, byte[] head) throws GeneralSecurityException {
+  private Cipher cipher(int mode, byte[] header) throws GeneralSecurityException {
     Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
     cipher.init(
-        mode, new SecretKeySpec(key.sign(ClusterKey.Purpose.JOURNAL, head), "AES"), ONLY_NONCE);
+        mode, new SecretKeySpec(key.sign(ClusterKey.Purpose.JOURNAL, header), "AES"), FIXED_NONCE);
     return cipher;
   }
 }

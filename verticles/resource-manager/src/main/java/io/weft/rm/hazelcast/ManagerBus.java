@@ -9,10 +9,13 @@ import io.weft.protocol.ClusterKey;
  * How a ResourceManager reaches the other daemons.
  *
  * @param control the bus that it shares with the nodes
- * @param peers the way to the other members of its journal's group
+ * @param peers the transport to the other members of its journal's group
  */
 public record ManagerBus(ControlBus control, PeerTransport peers) {
-  /** For daemons that all live in this JVM. It saves the seconds that Hazelcast takes to start. */
+  /**
+   * A bus for daemons that all live in this JVM. It saves the seconds that Hazelcast takes to
+   * start.
+   */
   public static ManagerBus local(ClusterKey key) {
     return new ManagerBus(
         new ControlBus(Vertx.vertx(ControlBus.vertxOptions()), key), PeerTransport.NONE);

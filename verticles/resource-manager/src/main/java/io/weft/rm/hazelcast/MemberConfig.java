@@ -10,7 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Hazelcast's configuration. It is built from nothing, since the defaults reach out to the network.
+ * Builds Hazelcast's configuration. It starts from an empty one, since Hazelcast's defaults reach
+ * out to the network.
  */
 public final class MemberConfig {
   private static final Map<String, String> PROPERTIES =
@@ -21,7 +22,8 @@ public final class MemberConfig {
           Map.entry("hazelcast.shutdownhook.enabled", "false"),
           Map.entry("hazelcast.health.monitoring.level", "OFF"),
           Map.entry("hazelcast.wait.seconds.before.join", "0"),
-          // Its maps hold next to nothing, so one partition spares the members from moving 271.
+          // The maps hold next to nothing. With one partition, the members need not move the
+          // default 271.
           Map.entry("hazelcast.partition.count", "1"),
           Map.entry("hazelcast.graceful.shutdown.max.wait", "3"),
           // The defaults take minutes to notice a dead member, and to merge after a restart.
@@ -45,7 +47,10 @@ public final class MemberConfig {
         .allMatch(member -> member.isLiteMember() || own.equals(member.getAttribute(TLS)));
   }
 
-  /** Nodes are lite members, which hold no data and carry no journal. */
+  /**
+   * Returns the configuration of one member. Nodes are {@code lite} members, which hold no data and
+   * carry no journal.
+   */
   public static Config of(
       String cluster, Network network, String bindAddress, List<String> seeds, boolean lite) {
     Config config = new Config().setClusterName(cluster).setLiteMember(lite);

@@ -19,12 +19,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /**
- * The control bus's directory. Hazelcast's members say where they listen, and an address ends in
- * {@code @ENDPOINT}, so no route needs a lookup. Vert.x's own directory is in partitioned maps,
- * which stall for seconds just when a ResourceManager has failed.
+ * The control bus's directory, which replaces the routing of Vert.x's cluster manager. Each
+ * Hazelcast member announces its endpoint, and every address ends in {@code @ENDPOINT}, so no route
+ * needs a lookup. Vert.x's own directory is in partitioned maps, which stall for seconds just when
+ * a ResourceManager has failed.
  */
 final class MemberDirectory extends HazelcastClusterManager implements DaemonDirectory {
-  private final Map<String, String> managersByName = new ConcurrentSkipListMap<>();
+  private final Map<String, String> resourceManagersByName = new ConcurrentSkipListMap<>();
   private final String endpoint;
 
   MemberDirectory(Config config, String endpoint) {
@@ -34,17 +35,17 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
   }
 
   /**
-   * Their endpoints. One that Hazelcast has dropped is kept, since the bus may reach it long before
-   * the two merge again.
+   * The ResourceManagers' endpoints, by name. A member that Hazelcast has dropped stays listed,
+   * since the event bus may reach it long before Hazelcast readmits it.
    */
-  Map<String, String> managersByName() {
+  Map<String, String> resourceManagersByName() {
     members().stream().filter(member -> !member.isLiteMember()).forEach(this::remember);
-    return Collections.unmodifiableMap(managersByName);
+    return Collections.unmodifiableMap(resourceManagersByName);
   }
 
   @Override
-  public List<String> managers() {
-    return List.copyOf(managersByName().values());
+  public List<String> resourceManagers() {
+    return List.copyOf(resourceManagersByName().values());
   }
 
   @Override
@@ -56,7 +57,7 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
         .toList();
   }
 
-  /** None while Hazelcast restarts to merge. */
+  /** Hazelcast's members. The set is empty while Hazelcast restarts to merge two clusters. */
   Set<Member> members() {
     try {
       return getHazelcastInstance().getCluster().getMembers();
@@ -114,10 +115,10 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
     // There are no registrations to publish again after a merge.
   }
 
-  private void remember(Member manager) {
-    String name = manager.getAttribute(MemberConfig.NAME);
+  private void remember(Member member) {
+    String name = member.getAttribute(MemberConfig.NAME);
     if (name != null) {
-      managersByName.put(name, manager.getAttribute(MemberConfig.ENDPOINT));
+      resourceManagersByName.put(name, member.getAttribute(MemberConfig.ENDPOINT));
     }
   }
 }

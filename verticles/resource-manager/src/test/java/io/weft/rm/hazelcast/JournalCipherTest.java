@@ -24,19 +24,21 @@ class JournalCipherTest {
   private final JournalCipher cipher = new JournalCipher(new ClusterKey(new byte[32]));
 
   @Test
-  void aMessageIsHiddenAndOpensOnlyWholeAndUnderItsKey() {
-    byte[] sealed = cipher.close(HELLO);
+  void aMessageIsEncryptedAndDecryptsOnlyIntactAndUnderItsKey() {
+    byte[] encrypted = cipher.encrypt(HELLO);
 
-    assertThat(cipher.open(sealed)).isEqualTo(HELLO);
-    assertThat(new String(sealed, UTF_8)).doesNotContain("secret");
-    assertThat(cipher.close(HELLO)).isNotEqualTo(sealed);
+    assertThat(cipher.decrypt(encrypted)).isEqualTo(HELLO);
+    assertThat(new String(encrypted, UTF_8)).doesNotContain("secret");
+    assertThat(cipher.encrypt(HELLO)).isNotEqualTo(encrypted);
     assertThatThrownBy(
-            () -> new JournalCipher(new ClusterKey("x".repeat(32).getBytes(UTF_8))).open(sealed))
+            () ->
+                new JournalCipher(new ClusterKey("x".repeat(32).getBytes(UTF_8)))
+                    .decrypt(encrypted))
         .hasMessageContaining("the cluster keys differ");
-    for (int at = 0; at < sealed.length; at++) {
-      byte[] changed = sealed.clone();
+    for (int at = 0; at < encrypted.length; at++) {
+      byte[] changed = encrypted.clone();
       changed[at] ^= 2;
-      assertThatThrownBy(() -> cipher.open(changed))
+      assertThatThrownBy(() -> cipher.decrypt(changed))
           .hasMessageContaining(at == 0 ? "the wire versions differ" : "the cluster keys differ");
     }
   }
