@@ -20,7 +20,7 @@ public interface ContainerRuntime {
   Future<Void> accept(Frame.Welcome welcome);
 
   /** What a ResourceManager that knows nothing has to hear of the node itself. */
-  default List<NodeEvent> news() {
+  default List<NodeEvent> nodeStatus() {
     return List.of();
   }
 

@@ -33,30 +33,30 @@ import org.slf4j.LoggerFactory;
 final class ControllerSession implements Uplink {
   private static final Logger LOG = LoggerFactory.getLogger(ControllerSession.class);
   private static final long JOIN_TIMEOUT_MILLIS = 3000;
-  private static final long JOIN_PAUSE_MILLIS = 200;
-  private static final long ASK_TIMEOUT_MILLIS = 5000;
-  private static final long FAREWELL_TIMEOUT_MILLIS = 1000;
-  private static final Duration FIRST_JOIN_PATIENCE = Duration.ofMinutes(5);
+  private static final long JOIN_BACKOFF_MILLIS = 200;
+  private static final long REQUEST_TIMEOUT_MILLIS = 5000;
+  private static final long DEREGISTER_TIMEOUT_MILLIS = 1000;
+  private static final Duration FIRST_JOIN_TIMEOUT = Duration.ofMinutes(5);
   private static final long MAX_QUEUED_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
   /** One may fail for a lost packet. */
   private static final int FAILED_PROBES_BEFORE_GIVING_UP = 2;
 
   /** The node, as its link sees it. */
-  interface Node {
-    List<NodeEvent> containers();
+  interface Listener {
+    List<NodeEvent> status();
 
     /** Fails if the epoch is older than one that the node has accepted. */
     Future<Void> accept(Frame.Welcome welcome);
 
-    void joined();
+    void onJoined();
 
-    void left();
+    void onLeft();
 
     /** The ResourceManager has acknowledged a batch that was sent this long ago. */
-    void heard(Duration roundTrip);
+    void onAcknowledged(Duration roundTrip);
 
-    void obey(NodeOrder order);
+    void onOrder(NodeOrder order);
   }
 
   private record Session(
@@ -70,26 +70,27 @@ final class ControllerSession implements Uplink {
   private final Loop loop;
   private final Transport transport;
   private final NodeProfile profile;
-  private final Node node;
+  private final Listener listener;
   private final Random random;
   private final String address;
   private final long giveUpAtMillis;
   private @Nullable Session session;
-  private String manager = "";
+  private String resourceManager = "";
   private boolean online;
   private boolean stopped;
   private long epoch;
   private int failedProbes;
-  private String lastComplaint = "";
+  private String lastWarning = "";
 
-  ControllerSession(Loop loop, Transport transport, NodeProfile profile, Node node, Random random) {
+  ControllerSession(
+      Loop loop, Transport transport, NodeProfile profile, Listener listener, Random random) {
     this.loop = loop;
     this.transport = transport;
     this.profile = profile;
-    this.node = node;
+    this.listener = listener;
     this.random = random;
     this.address = transport.addressOf("weft.node." + profile.id());
-    this.giveUpAtMillis = loop.uptimeMillis() + FIRST_JOIN_PATIENCE.toMillis();
+    this.giveUpAtMillis = loop.uptimeMillis() + FIRST_JOIN_TIMEOUT.toMillis();
   }
 
   /**
@@ -99,7 +100,7 @@ final class ControllerSession implements Uplink {
   Future<Void> start() {
     return transport
         .serve(address, this::handle)
-        .compose(listening -> transport.onLeaderAnnouncement(this::summoned))
+        .compose(listening -> transport.onLeaderAnnouncement(this::onLeaderAnnouncement))
         .onSuccess(listening -> joinNext())
         .compose(listening -> firstJoin.future());
   }
@@ -114,9 +115,9 @@ final class ControllerSession implements Uplink {
     return session != null ? session.sender()::send : event -> {};
   }
 
-  Future<Frame> ask(Frame frame) {
+  Future<Frame> request(Frame frame) {
     return online
-        ? transport.request(manager, frame, ASK_TIMEOUT_MILLIS)
+        ? transport.request(resourceManager, frame, REQUEST_TIMEOUT_MILLIS)
         : Future.failedFuture(Refusal.unavailable("the node has no ResourceManager just now"));
   }
 
@@ -129,12 +130,14 @@ final class ControllerSession implements Uplink {
         ? Future.succeededFuture()
         : transport
             .request(
-                manager, new Frame.Deregister(profile.id(), last.id()), FAREWELL_TIMEOUT_MILLIS)
+                resourceManager,
+                new Frame.Deregister(profile.id(), last.id()),
+                DEREGISTER_TIMEOUT_MILLIS)
             .<Void>mapEmpty()
             .otherwiseEmpty();
   }
 
-  private void summoned(Frame.LeaderAnnouncement announcement) {
+  private void onLeaderAnnouncement(Frame.LeaderAnnouncement announcement) {
     if (!stopped && announcement.epoch() > epoch && !firstJoin.future().failed()) {
       epoch = announcement.epoch();
       leave();
@@ -143,9 +146,9 @@ final class ControllerSession implements Uplink {
   }
 
   private void joinNext() {
-    List<String> managers = transport.managers();
+    List<String> addresses = transport.managers();
     if (session == null && !stopped) {
-      join(managers.get((managers.indexOf(manager) + 1) % managers.size()));
+      join(addresses.get((addresses.indexOf(resourceManager) + 1) % addresses.size()));
     }
   }
 
@@ -159,15 +162,15 @@ final class ControllerSession implements Uplink {
             new Outbox<>(SessionSender.CAPACITY, MAX_QUEUED_BYTES, Footprint::of),
             batch -> new Frame.Events(profile.id(), id, batch.first(), batch.messages()),
             this::retry);
-    sender.onAcknowledged(node::heard);
+    sender.onAcknowledged(listener::onAcknowledged);
     Session joining = new Session(id, Promise.promise(), new Inbox(), sender, Promise.promise());
     session = joining;
-    manager = chosen;
+    resourceManager = chosen;
     transport
         .request(
             chosen, new Frame.Join(id, profile, address, transport.endpoint()), JOIN_TIMEOUT_MILLIS)
         .map(Frame.Welcome.class::cast)
-        .compose(welcome -> node.accept(welcome).map(welcome))
+        .compose(welcome -> listener.accept(welcome).map(welcome))
         .onComplete(
             result -> {
               if (!joining.equals(session)) {
@@ -183,14 +186,14 @@ final class ControllerSession implements Uplink {
 
   private void open(Session joined, Frame.Welcome welcome) {
     LOG.info("node {} joined the cluster at epoch {}", profile.id(), welcome.epoch());
-    lastComplaint = "";
+    lastWarning = "";
     epoch = Math.max(epoch, welcome.epoch());
     joined.sender().start();
     // At once, since leases may have had no renewal for a while.
     joined.sender().flush();
-    beatAfter(welcome.heartbeatMillis(), joined, welcome.heartbeatMillis());
+    scheduleHeartbeat(welcome.heartbeatMillis(), joined, welcome.heartbeatMillis());
     online = true;
-    node.joined();
+    listener.onJoined();
     // Only now, or a master would take the exits of this session for the next after those of the
     // last.
     joined.opened().complete(welcome);
@@ -198,7 +201,7 @@ final class ControllerSession implements Uplink {
   }
 
   /** Any batch proves life, so a busy node sends no heartbeats. */
-  private void beatAfter(long millis, Session joined, long periodMillis) {
+  private void scheduleHeartbeat(long millis, Session joined, long periodMillis) {
     loop.after(
         millis,
         () -> {
@@ -208,7 +211,7 @@ final class ControllerSession implements Uplink {
             if (due) {
               joined.sender().flush();
             }
-            beatAfter(due ? periodMillis : leftMillis, joined, periodMillis);
+            scheduleHeartbeat(due ? periodMillis : leftMillis, joined, periodMillis);
           }
         });
   }
@@ -216,14 +219,14 @@ final class ControllerSession implements Uplink {
   private void joinFailed(Throwable cause) {
     if (firstJoin.future().isComplete()) {
       retry(cause);
-    } else if (isLasting(cause)) {
+    } else if (isPermanent(cause)) {
       firstJoin.fail(cause);
     } else if (loop.uptimeMillis() > giveUpAtMillis) {
       firstJoin.fail(
           Refusal.unavailable(
               "could not join in %s: %s; check 'weft cluster', and that the ResourceManagers find this node at %s (network.advertisedHost)"
                   .formatted(
-                      Durations.format(FIRST_JOIN_PATIENCE),
+                      Durations.format(FIRST_JOIN_TIMEOUT),
                       IoErrors.describe(cause),
                       transport.endpoint())));
     } else {
@@ -240,17 +243,17 @@ final class ControllerSession implements Uplink {
   }
 
   private void retry(Throwable cause) {
-    String complaint = cause instanceof Refusal ? IoErrors.describe(cause) : "it does not answer";
+    String warning = cause instanceof Refusal ? IoErrors.describe(cause) : "it does not answer";
     if (firstJoin.future().isComplete()
-        && (lastComplaint.isEmpty() || (isLasting(cause) && !complaint.equals(lastComplaint)))) {
+        && (lastWarning.isEmpty() || (isPermanent(cause) && !warning.equals(lastWarning)))) {
       LOG.warn(
           "node {} has no ResourceManager, and keeps its containers while it tries again: {}",
           profile.id(),
-          complaint);
-      lastComplaint = complaint;
+          warning);
+      lastWarning = warning;
     }
     leave();
-    loop.after(JOIN_PAUSE_MILLIS, this::joinNext);
+    loop.after(JOIN_BACKOFF_MILLIS, this::joinNext);
   }
 
   private void leave() {
@@ -260,7 +263,7 @@ final class ControllerSession implements Uplink {
     if (left != null) {
       left.sender().close();
       left.opened().tryFail(Refusal.unavailable("the node has left this session"));
-      node.left();
+      listener.onLeft();
     }
   }
 
@@ -271,20 +274,26 @@ final class ControllerSession implements Uplink {
       if (!current(probe.session()).probed().tryComplete()) {
         throw Refusal.unavailable("this join has been answered");
       }
-      return Future.succeededFuture(new Frame.NodeStatus(node.containers()));
+      return Future.succeededFuture(new Frame.NodeStatus(listener.status()));
     }
     if (frame instanceof Frame.Orders orders) {
-      return current(orders.session()).opened().future().map(welcome -> obey(orders, welcome));
+      return current(orders.session())
+          .opened()
+          .future()
+          .map(welcome -> handleOrders(orders, welcome));
     }
     throw Refusal.invalid("a NodeManager takes no " + frame.getClass().getSimpleName());
   }
 
-  private Frame obey(Frame.Orders orders, Frame.Welcome welcome) {
+  private Frame handleOrders(Frame.Orders orders, Frame.Welcome welcome) {
     if (orders.epoch() != welcome.epoch()) {
       throw new Refusal(
           Refusal.Kind.FORBIDDEN, "this node takes orders at epoch " + welcome.epoch() + " only");
     }
-    current(orders.session()).inbox().accept(orders.first(), orders.orders()).forEach(node::obey);
+    current(orders.session())
+        .inbox()
+        .accept(orders.first(), orders.orders())
+        .forEach(listener::onOrder);
     return new Frame.Ack();
   }
 
@@ -295,7 +304,7 @@ final class ControllerSession implements Uplink {
     return session;
   }
 
-  private static boolean isLasting(Throwable cause) {
+  private static boolean isPermanent(Throwable cause) {
     return cause instanceof Refusal refusal && refusal.kind() != Refusal.Kind.UNAVAILABLE;
   }
 }

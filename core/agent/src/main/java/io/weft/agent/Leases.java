@@ -24,7 +24,7 @@ public final class Leases {
   private volatile long renewedAtMillis;
 
   /** Rises with each join before which the node may have been lost. */
-  private final AtomicLong term = new AtomicLong();
+  private final AtomicLong generation = new AtomicLong();
 
   /** The lease of a container that has been ordered and is yet to start. Any thread may ask. */
   public interface Lease {
@@ -43,19 +43,19 @@ public final class Leases {
     this.renewedAtMillis = loop.uptimeMillis();
   }
 
-  void adoptTimeout(long millis) {
+  void setNodeTimeout(long millis) {
     nodeTimeoutMillis = millis;
   }
 
   /** Call it before the first order of each session. */
-  void joined() {
+  void onJoined() {
     if (remainingMillis() <= 0) {
-      term.incrementAndGet();
+      generation.incrementAndGet();
     }
   }
 
   /** The ResourceManager has acknowledged a batch that was sent this long ago. */
-  void heard(Duration roundTrip) {
+  void onAcknowledged(Duration roundTrip) {
     long sinceRenewalMillis = loop.uptimeMillis() - renewedAtMillis;
     if (roundTrip.toMillis() <= nodeTimeoutMillis / 6
         && sinceRenewalMillis >= Math.min(200, nodeTimeoutMillis / 20)) {
@@ -69,7 +69,7 @@ public final class Leases {
 
   /** Call it as soon as the order to start the container has come. */
   public Lease open() {
-    long orderedInTerm = term.get();
+    long orderedInTerm = generation.get();
     return new Lease() {
       @Override
       public Duration length() {
@@ -79,7 +79,7 @@ public final class Leases {
       @Override
       public Duration remaining() {
         long millis = remainingMillis();
-        return Duration.ofMillis(orderedInTerm == term.get() ? Math.max(0, millis) : 0);
+        return Duration.ofMillis(orderedInTerm == generation.get() ? Math.max(0, millis) : 0);
       }
     };
   }

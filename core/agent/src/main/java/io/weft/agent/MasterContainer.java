@@ -27,16 +27,17 @@ final class MasterContainer implements HostedContainer {
 
   private final Context context;
   private final ContainerId id;
-  private final Uplink link;
+  private final Uplink uplink;
   private final ReportedStatus status;
   private final MasterChannel channel;
   private final Future<String> deployment;
 
-  MasterContainer(Context context, Loop loop, ContainerId id, MasterFactory factory, Uplink link) {
+  MasterContainer(
+      Context context, Loop loop, ContainerId id, MasterFactory factory, Uplink uplink) {
     this.context = context;
     this.id = id;
-    this.link = link;
-    this.status = new ReportedStatus(id, link::send);
+    this.uplink = uplink;
+    this.status = new ReportedStatus(id, uplink::send);
     this.channel =
         new MasterChannel(
             loop::uptimeMillis, false, cause -> context.runOnContext(now -> fail(cause)));
@@ -78,7 +79,7 @@ final class MasterContainer implements HostedContainer {
     }
     // Bound to this session: in the next, a call could overtake earlier ones that are being
     // repeated.
-    Consumer<NodeEvent> session = link.currentSession();
+    Consumer<NodeEvent> session = uplink.currentSession();
     channel.connect(
         (number, call) ->
             context.runOnContext(

@@ -41,7 +41,7 @@ public final class NodeAgent {
   private final NodeProfile profile;
   private final ContainerRuntime runtime;
   private final Leases leases;
-  private final ControllerSession link;
+  private final ControllerSession session;
 
   /** The loop runs on {@code context}, beside which the built-in masters are deployed. */
   public NodeAgent(
@@ -58,18 +58,18 @@ public final class NodeAgent {
     this.profile = profile;
     this.runtime = runtime;
     this.leases = new Leases(loop);
-    this.link = new ControllerSession(loop, transport, profile, new Orders(), random);
+    this.session = new ControllerSession(loop, transport, profile, new SessionListener(), random);
     builtIn.forEach(factory -> masters.put(factory.name(), factory));
   }
 
   /** Completes at the first join, or fails if the settings rule one out. */
   public Future<Void> start() {
-    return link.start();
+    return session.start();
   }
 
   /** Tells the ResourceManager, so that it waits longer for this node. Containers run on. */
   public Future<Void> stop() {
-    return link.stop();
+    return session.stop();
   }
 
   /** Takes on a container that an earlier NodeManager launched. Do that before the start. */
@@ -82,12 +82,12 @@ public final class NodeAgent {
   }
 
   public Uplink uplink() {
-    return link;
+    return session;
   }
 
   /** Outside the session, so it may be lost or repeated. */
-  public Future<Frame> askManager(Frame frame) {
-    return link.ask(frame);
+  public Future<Frame> request(Frame frame) {
+    return session.request(frame);
   }
 
   public Leases leases() {
@@ -123,13 +123,14 @@ public final class NodeAgent {
       refuse(id, "node " + profile.id() + " has no master named '" + name + "'");
       return;
     }
-    MasterContainer master = new MasterContainer(context, loop, id, factory, link);
+    MasterContainer master = new MasterContainer(context, loop, id, factory, session);
     containers.put(id, master);
     master.start(profile.pid());
   }
 
   private void refuse(ContainerId id, String reason) {
-    link.send(new NodeEvent.Ended(id, ReportedStatus.failureToStart(Exit.CODE_CANNOT_RUN, reason)));
+    session.send(
+        new NodeEvent.Ended(id, ReportedStatus.failureToStart(Exit.CODE_CANNOT_RUN, reason)));
   }
 
   private void forget(ContainerId id) {
@@ -139,40 +140,40 @@ public final class NodeAgent {
     }
   }
 
-  private final class Orders implements ControllerSession.Node {
+  private final class SessionListener implements ControllerSession.Listener {
     @Override
-    public List<NodeEvent> containers() {
+    public List<NodeEvent> status() {
       return Stream.concat(
-              runtime.news().stream(),
+              runtime.nodeStatus().stream(),
               containers.values().stream().flatMap(container -> container.history().stream()))
           .toList();
     }
 
     @Override
     public Future<Void> accept(Frame.Welcome welcome) {
-      leases.adoptTimeout(welcome.nodeTimeoutMillis());
+      leases.setNodeTimeout(welcome.nodeTimeoutMillis());
       return runtime.accept(welcome);
     }
 
     @Override
-    public void joined() {
-      leases.joined();
+    public void onJoined() {
+      leases.onJoined();
       containers.values().forEach(HostedContainer::reconnected);
       runtime.sessionChanged();
     }
 
     @Override
-    public void left() {
+    public void onLeft() {
       runtime.sessionChanged();
     }
 
     @Override
-    public void heard(Duration roundTrip) {
-      leases.heard(roundTrip);
+    public void onAcknowledged(Duration roundTrip) {
+      leases.onAcknowledged(roundTrip);
     }
 
     @Override
-    public void obey(NodeOrder order) {
+    public void onOrder(NodeOrder order) {
       if (order instanceof NodeOrder.Start start) {
         if (!containers.containsKey(start.container())) {
           start(start.container(), start.grant());

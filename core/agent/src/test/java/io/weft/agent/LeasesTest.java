@@ -15,7 +15,7 @@ class LeasesTest {
 
   @BeforeEach
   void orderAContainer() {
-    leases.adoptTimeout(30_000);
+    leases.setNodeTimeout(30_000);
     renewAfter(1000);
     lease = leases.open();
   }
@@ -31,7 +31,7 @@ class LeasesTest {
   @Test
   void aJoinAfterAShortOutageKeepsTheLease() {
     nowMillis += 19_000;
-    leases.joined();
+    leases.onJoined();
     renewAfter(10);
 
     assertThat(lease.remaining()).hasSeconds(20);
@@ -40,7 +40,7 @@ class LeasesTest {
   @Test
   void aContainerThatWasOrderedBeforeItsNodeMayHaveBeenLostGetsNoLease() {
     nowMillis += 30_000;
-    leases.joined();
+    leases.onJoined();
     Leases.Lease orderedSince = leases.open();
     renewAfter(10);
 
@@ -50,7 +50,7 @@ class LeasesTest {
 
   private void renewAfter(long millis) {
     nowMillis += millis;
-    leases.heard(Duration.ofMillis(1));
+    leases.onAcknowledged(Duration.ofMillis(1));
   }
 
   private final class Clock implements Loop {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.cluster.host.Disk;
-import io.weft.nm.launch.NodeStore;
+import io.weft.nm.launch.ContainerRecovery;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -179,7 +179,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
       running.process().destroyForcibly();
     }
     for (Path node : nodeFolders) {
-      NodeStore.shutDown(node, Duration.ZERO);
+      ContainerRecovery.shutDown(node, Duration.ZERO);
       if (Files.isSymbolicLink(node.resolve("work"))) {
         Disk.deleteTree(node.resolve("work").toRealPath());
       }

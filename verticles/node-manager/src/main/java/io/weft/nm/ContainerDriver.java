@@ -42,7 +42,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
       Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, "was killed before it started");
 
   private static final Logger LOG = LoggerFactory.getLogger(ContainerDriver.class);
-  private static final long STRAGGLER_CHECK_MILLIS = 50;
+  private static final long SURVIVOR_CHECK_MILLIS = 50;
 
   private final Promise<Void> filesReady = Promise.promise();
   private final Promise<ContainerProcess> running = Promise.promise();
@@ -94,24 +94,24 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
         .onSuccess(
             launched -> {
               ContainerProcess process = launched.process();
-              watch(process, () -> beginChecks(process, launched.facts()), LaunchFailure::exitFor);
+              watch(process, () -> beginChecks(process, launched.info()), LaunchFailure::exitFor);
               Future.fromCompletionStage(launched.exited(), context)
-                  .onComplete(done -> supervisorExited(), unheard -> polled = true);
+                  .onComplete(done -> supervisorExited(), spawnerGone -> polled = true);
             });
   }
 
   /** No spawner tells of its supervisor, so its exit is noticed only by {@link #observe}. */
-  void adopt(ContainerProcess process, ContainerProcess.Facts facts) {
+  void adopt(ContainerProcess process, ContainerProcess.LaunchInfo info) {
     polled = true;
     filesReady.complete();
     watch(
         process,
         () -> {
           provisioner.adopt(process);
-          beginChecks(process, facts);
+          beginChecks(process, info);
         },
         cause -> ExitEvidence.interruption("could not be adopted: " + IoErrors.describe(cause)));
-    if (facts.stopping()) {
+    if (info.stopping()) {
       stop(null);
     }
   }
@@ -203,15 +203,15 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     running.complete(process);
   }
 
-  private void beginChecks(ContainerProcess process, ContainerProcess.Facts facts) {
-    InstanceRecord serving = facts.instance();
-    if (facts.pid() != null) {
-      status.started(facts.pid(), serving == null ? null : serving.endpoint());
+  private void beginChecks(ContainerProcess process, ContainerProcess.LaunchInfo info) {
+    InstanceRecord serving = info.instance();
+    if (info.pid() != null) {
+      status.started(info.pid(), serving == null ? null : serving.endpoint());
     }
-    if (facts.pid() != null && serving != null) {
-      instance = provisioner.instances().watch(facts, serving, new Health(process));
+    if (info.pid() != null && serving != null) {
+      instance = provisioner.instances().watch(info, serving, new InstanceListener(process));
     }
-    Duration timeout = facts.timeout();
+    Duration timeout = info.timeout();
     if (timeout != null) {
       Exit verdict =
           Exit.of(
@@ -219,7 +219,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
               Exit.CODE_TIMED_OUT,
               "timed out after " + Durations.format(timeout));
       after(
-          facts.startedAtMillis() + timeout.toMillis() - System.currentTimeMillis(),
+          info.startedAtMillis() + timeout.toMillis() - System.currentTimeMillis(),
           () -> terminate(process, verdict, stopGrace));
     }
   }
@@ -232,9 +232,9 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     inGrace = true;
     // The verdict is on disk before the container hears anything, or its exit could get there
     // first.
-    attempt("judge", () -> process.condemn(verdict))
+    attempt("judge", () -> process.recordStop(verdict))
         .transform(
-            judged ->
+            recorded ->
                 instance != null && instance.askToStop()
                     ? Future.<Void>succeededFuture()
                     : signal(process, grace))
@@ -276,20 +276,23 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
 
   /** During a stop, the main process's children keep the rest of the grace. */
   private void finish(ContainerProcess process) {
-    boolean patient = inGrace;
+    boolean waitsForChildren = inGrace;
     pools
         .stops()
         .executeBlocking(
-            () -> patient && process.hasMembers() ? Optional.<Exit>empty() : process.finish(),
+            () ->
+                waitsForChildren && process.hasMembers()
+                    ? Optional.<Exit>empty()
+                    : process.finish(),
             false)
         .onComplete(
             result -> {
               if (result.succeeded() && result.result().isPresent()) {
                 report(process, result.result().get());
-              } else if (patient) {
-                context.owner().setTimer(STRAGGLER_CHECK_MILLIS, due -> finish(process));
+              } else if (waitsForChildren) {
+                context.owner().setTimer(SURVIVOR_CHECK_MILLIS, due -> finish(process));
               } else {
-                reaper.killTheRest(process, result.cause(), () -> finish(process));
+                reaper.killSurvivors(process, result.cause(), () -> finish(process));
               }
             });
   }
@@ -301,7 +304,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
         new OutputUploader.Waiter(
             stopOrdered.future(), evictedAfterExit.future(), status::uploadDelayed);
     Future.succeededFuture()
-        .compose(now -> provisioner.settle(process, exit, waiter))
+        .compose(now -> provisioner.release(process, exit, waiter))
         .otherwise(
             cause -> {
               LOG.warn("cannot settle {}", id, cause);
@@ -331,10 +334,10 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     }
   }
 
-  private final class Health implements Instance.Owner {
+  private final class InstanceListener implements Instance.Listener {
     private final ContainerProcess process;
 
-    Health(ContainerProcess process) {
+    InstanceListener(ContainerProcess process) {
       this.process = process;
     }
 

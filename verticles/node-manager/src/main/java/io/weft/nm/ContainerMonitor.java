@@ -25,7 +25,7 @@ final class ContainerMonitor {
   private final WorkerExecutor workers;
   private final Collection<HostedContainer> containers;
   private long round;
-  private boolean awake;
+  private boolean scheduled;
 
   ContainerMonitor(Vertx vertx, WorkerExecutor workers, Collection<HostedContainer> containers) {
     this.vertx = vertx;
@@ -35,14 +35,14 @@ final class ContainerMonitor {
 
   /** Call it for each new container. It rests once none is left. */
   void wake() {
-    if (!awake) {
-      awake = true;
-      vertx.setTimer(PERIOD_MILLIS, due -> observeAll().onComplete(done -> goOn()));
+    if (!scheduled) {
+      scheduled = true;
+      vertx.setTimer(PERIOD_MILLIS, due -> observeAll().onComplete(done -> scheduleNextRound()));
     }
   }
 
-  private void goOn() {
-    awake = false;
+  private void scheduleNextRound() {
+    scheduled = false;
     if (!containers.isEmpty()) {
       wake();
     }
@@ -50,17 +50,17 @@ final class ContainerMonitor {
 
   private Future<Void> observeAll() {
     boolean measure = round++ % ROUNDS_PER_MEASUREMENT == 0;
-    List<DiskTask> looks = new ArrayList<>();
+    List<DiskTask> tasks = new ArrayList<>();
     for (HostedContainer container : containers) {
-      if (container instanceof ContainerDriver process) {
-        process.observe(measure).ifPresent(looks::add);
+      if (container instanceof ContainerDriver driver) {
+        driver.observe(measure).ifPresent(tasks::add);
       }
     }
-    DiskTask all = () -> looks.forEach(ContainerMonitor::look);
-    return looks.isEmpty() ? Future.succeededFuture() : all.runOn(workers);
+    DiskTask all = () -> tasks.forEach(ContainerMonitor::sample);
+    return tasks.isEmpty() ? Future.succeededFuture() : all.runOn(workers);
   }
 
-  private static void look(DiskTask task) {
+  private static void sample(DiskTask task) {
     try {
       task.run();
     } catch (IOException e) {

@@ -16,7 +16,7 @@ import java.util.TreeMap;
 final class Devices {
   static final String GPU = "gpu";
 
-  private static final long PAUSE_MILLIS = 100;
+  private static final long BACKOFF_MILLIS = 100;
   private static final int MAX_TRIES = 100;
 
   private final Map<ContainerId, Map<String, List<String>>> held = new HashMap<>();
@@ -69,7 +69,7 @@ final class Devices {
       held.values().forEach(other -> free.removeAll(other.getOrDefault(kind, List.of())));
       if (free.size() < size.count(kind)) {
         return tries < MAX_TRIES
-            ? vertx.timer(PAUSE_MILLIS).compose(due -> take(holder, size, tries + 1))
+            ? vertx.timer(BACKOFF_MILLIS).compose(due -> take(holder, size, tries + 1))
             : Future.failedFuture(
                 new IOException(
                     "only "

@@ -41,12 +41,12 @@ public record HealthChecks(
     if (!policy.matches("keep|evict")) {
       throw health.at("whenUnhealthy").refusal("expected keep or evict, found '" + policy + "'");
     }
-    Function<String, Duration> pause = SettingTypes.durationOfAtLeast(Duration.ofMillis(100));
+    Function<String, Duration> duration = SettingTypes.durationOfAtLeast(Duration.ofMillis(100));
     return new HealthChecks(
         health.get("minFreeDisk", Sizes::parse).orElse(256 * Sizes.MIB),
         List.copyOf(script),
-        health.get("every", pause).orElse(Duration.ofSeconds(30)),
-        health.get("timeout", pause).orElse(Duration.ofSeconds(30)),
+        health.get("every", duration).orElse(Duration.ofSeconds(30)),
+        health.get("timeout", duration).orElse(Duration.ofSeconds(30)),
         policy.equals("evict"));
   }
 
@@ -72,12 +72,12 @@ public record HealthChecks(
       if (error.isEmpty() && result.code() == 0) {
         return Optional.empty();
       }
-      String said =
+      String reason =
           error
               .or(() -> result.output().lines().filter(line -> !line.isBlank()).findFirst())
               .orElse("it exited with code " + result.code());
       return Optional.of(
-          "its health script fails: " + StringUtils.abbreviate(said.strip(), MAX_REASON_LENGTH));
+          "its health script fails: " + StringUtils.abbreviate(reason.strip(), MAX_REASON_LENGTH));
     } catch (IOException e) {
       return Optional.of("its health script fails: " + IoErrors.describe(e));
     }

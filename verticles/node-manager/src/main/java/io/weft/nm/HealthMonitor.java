@@ -26,7 +26,7 @@ final class HealthMonitor {
   private static final String DISK = "disk";
   private static final String CGROUPS = "cgroup";
   private static final Duration DISK_PERIOD = Duration.ofSeconds(2);
-  private static final Duration DISK_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration DISK_TIMEOUT = Duration.ofSeconds(30);
 
   /** The node's own guard gets so many rounds to make room, before all work is evicted. */
   private static final int DISK_ROUNDS_BEFORE_EVICTION = 5;
@@ -55,8 +55,8 @@ final class HealthMonitor {
           return Optional.empty();
         };
     return Future.all(
-        repeat(CGROUPS, cgroups, DISK_PERIOD, DISK_PATIENCE, () -> {}),
-        repeat(DISK, disks, DISK_PERIOD, DISK_PATIENCE, freeSpace),
+        repeat(CGROUPS, cgroups, DISK_PERIOD, DISK_TIMEOUT, () -> {}),
+        repeat(DISK, disks, DISK_PERIOD, DISK_TIMEOUT, freeSpace),
         checks.script().isEmpty()
             ? Future.succeededFuture()
             : repeat(
@@ -68,24 +68,24 @@ final class HealthMonitor {
   }
 
   /** A launch has found this before the next check could. That check clears it again. */
-  void found(CgroupsUnavailableException problem) {
-    note(CGROUPS, problem.getMessage());
+  void onCgroupsUnavailable(CgroupsUnavailableException problem) {
+    record(CGROUPS, problem.getMessage());
   }
 
   NodeEvent.Checked status() {
-    boolean mayPass =
+    boolean diskMayRecover =
         problems.keySet().equals(Set.of(DISK)) && badDiskRounds <= DISK_ROUNDS_BEFORE_EVICTION;
     return new NodeEvent.Checked(
         problems.isEmpty() ? null : String.join("; ", problems.values()),
-        checks.evicts() && !mayPass);
+        checks.evicts() && !diskMayRecover);
   }
 
   /** A check that hangs is a problem too, and is not begun again until it has returned. */
   private Future<?> repeat(
       String name,
       Callable<Optional<String>> check,
-      Duration pause,
-      Duration patience,
+      Duration period,
+      Duration timeout,
       Runnable remedy) {
     Future<Optional<String>> result =
         workers
@@ -93,23 +93,23 @@ final class HealthMonitor {
             .otherwise(cause -> Optional.of(IoErrors.describe(cause)));
     result.onComplete(
         done ->
-            vertx.setTimer(pause.toMillis(), due -> repeat(name, check, pause, patience, remedy)));
+            vertx.setTimer(period.toMillis(), due -> repeat(name, check, period, timeout, remedy)));
     return result
-        .timeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+        .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
         .otherwise(
-            silence -> {
+            timedOut -> {
               // No further round may come.
               badDiskRounds += name.equals(DISK) ? DISK_ROUNDS_BEFORE_EVICTION : 0;
               return Optional.of("its " + name + " does not answer");
             })
         .onSuccess(
             problem -> {
-              note(name, problem.orElse(null));
+              record(name, problem.orElse(null));
               problem.ifPresent(found -> remedy.run());
             });
   }
 
-  private void note(String name, @Nullable String problem) {
+  private void record(String name, @Nullable String problem) {
     NodeEvent.Checked before = status();
     problems.compute(name, (same, earlier) -> problem);
     if (name.equals(DISK)) {

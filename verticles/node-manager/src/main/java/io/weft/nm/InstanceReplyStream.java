@@ -10,7 +10,7 @@ import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 
 /** Streams the findings of one inquiry as lines of JSON. Only a listener gets more than one. */
-final class InstanceReplyStream implements Instance.Inquirer {
+final class InstanceReplyStream implements Instance.ReplyHandler {
   /** Blank lines let a client tell a quiet address from a lost node. */
   private static final long KEEP_ALIVE_MILLIS = 3000;
 
@@ -19,23 +19,23 @@ final class InstanceReplyStream implements Instance.Inquirer {
   private final HttpServerResponse response;
   private final boolean listens;
 
-  InstanceReplyStream(Vertx vertx, HttpServerResponse response, InstanceRequest inquiry) {
+  InstanceReplyStream(Vertx vertx, HttpServerResponse response, InstanceRequest request) {
     this.response = response.setChunked(true).setWriteQueueMaxSize(MAX_UNSENT_BYTES);
-    this.listens = inquiry instanceof InstanceRequest.Listen;
+    this.listens = request instanceof InstanceRequest.Listen;
     keepAlive(vertx);
   }
 
   @Override
-  public void found(InstanceReply finding) {
+  public void onReply(InstanceReply reply) {
     if (isOver()) {
       return;
     }
-    InstanceReply told =
+    InstanceReply sent =
         response.writeQueueFull()
             ? InstanceReply.of(Refusal.failed("the messages come faster than they are read"))
-            : finding;
-    Buffer line = Buffer.buffer(Codec.encode(told)).appendString("\n");
-    if (listens && told.problem() == null) {
+            : reply;
+    Buffer line = Buffer.buffer(Codec.encode(sent)).appendString("\n");
+    if (listens && sent.problem() == null) {
       response.write(line);
     } else {
       response.end(line);
@@ -44,8 +44,8 @@ final class InstanceReplyStream implements Instance.Inquirer {
 
   /** A listener may simply begin again, but a message must not be sent twice. */
   @Override
-  public void lost() {
-    found(
+  public void onLost() {
+    onReply(
         InstanceReply.of(
             listens
                 ? Refusal.unavailable("the instance that listened has ended")

@@ -27,15 +27,16 @@ import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.Sandbox;
 import io.weft.nm.jvm.ThreadDump;
 import io.weft.nm.launch.ContainerProcess;
+import io.weft.nm.launch.ContainerRecovery;
 import io.weft.nm.launch.LaunchContext;
 import io.weft.nm.launch.Launcher;
-import io.weft.nm.launch.NodeStore;
 import io.weft.nm.logs.LogCollector;
 import io.weft.nm.logs.ReaderLeases;
 import io.weft.nm.services.NodeServiceContext;
 import io.weft.nm.services.NodeServices;
 import io.weft.nm.services.ShareService;
 import io.weft.nm.store.NodeFolder;
+import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.Grant;
@@ -71,7 +72,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private final Extensions extensions;
   private final Launcher launcher;
   private WorkerPools pools;
-  private PerUserWorkers dumpers;
+  private PerUserWorkers threadDumpWorkers;
   private NodeServer server;
   private BlobClient blobs;
   private FileCache cache;
@@ -117,8 +118,8 @@ public final class NodeManagerVerticle extends VerticleBase {
     NodeFolder folder = store.folder();
     ShareService share = new ShareService(bus, folder.authority(), () -> url);
     pools = WorkerPools.of(vertx, settings.id());
-    server = new NodeServer(bus, folder, share, this::inquire);
-    dumpers = new PerUserWorkers(vertx, "weft-thread-dumps", 2);
+    server = new NodeServer(bus, folder, share, this::handleRequest);
+    threadDumpWorkers = new PerUserWorkers(vertx, "weft-thread-dumps", 2);
     blobs = new BlobClient(bus);
     cache = new FileCache(folder.cache(), settings.files().maxCacheBytes(), pools.files());
     services =
@@ -141,6 +142,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             (app, bundle, sha256) -> blobs.uploadLogs(app, settings.id(), bundle, sha256));
     DiskTask opening =
         () -> {
+          launcher.installSpawner();
           cache.load();
           services.start(
               new NodeServiceContext(
@@ -148,14 +150,14 @@ public final class NodeManagerVerticle extends VerticleBase {
                   settings.network(),
                   bus.key(),
                   settings.nodeServices(),
-                  frame -> new ContextLoop(context).call(() -> agent.askManager(frame))));
+                  frame -> new ContextLoop(context).call(() -> agent.request(frame))));
         };
     return server
         .listen(settings.network())
         .compose(boundUrl -> opening.runOn(pools.files()).map(boundUrl))
         .onSuccess(this::assemble)
         .compose(assembled -> readers.adopt())
-        .compose(leased -> pools.files().executeBlocking(store::adoptAll))
+        .compose(leased -> pools.files().executeBlocking(() -> ContainerRecovery.adoptAll(store)))
         .onSuccess(adopted -> adopted.forEach(this::adopt))
         .onSuccess(adopted -> diskGuard.start())
         .compose(adopted -> health.start(folder, isolation, () -> cache.trimTo(0)))
@@ -173,7 +175,7 @@ public final class NodeManagerVerticle extends VerticleBase {
           }
         };
     server.setReady(false);
-    return agent.stop().compose(said -> closing.runOn(pools.stops()));
+    return agent.stop().compose(deregistered -> closing.runOn(pools.stops()));
   }
 
   private void assemble(String boundUrl) {
@@ -200,11 +202,11 @@ public final class NodeManagerVerticle extends VerticleBase {
             bus,
             profile,
             extensions.masters(),
-            new ThisMachine(),
+            new ProcessRuntime(),
             new SecureRandom());
     monitor = new ContainerMonitor(vertx, pools.samples(), agent.containers().values());
     Sources sources = new Sources(settings.files().maxFileBytes(), services::open);
-    Downloads downloads = new Downloads(vertx, blobs, sources, agent::askManager);
+    Downloads downloads = new Downloads(vertx, blobs, sources, agent::request);
     Localizer localizer =
         new Localizer(vertx, pools.files(), store.folder(), cache, blobs, downloads);
     diskGuard =
@@ -219,7 +221,7 @@ public final class NodeManagerVerticle extends VerticleBase {
         new Provisioner(
             pools.files(),
             store.folder(),
-            new Provisioner.Stock(
+            new Provisioner.Parts(
                 new AccountCache(new Accounts(settings.users()), pools.users()),
                 localizer,
                 new OutputUploader(vertx, store.folder(), blobs, agent.uplink()::isOnline),
@@ -236,27 +238,28 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   private void adopt(ContainerProcess process) {
-    ContainerDriver container = host(process.id(), process.owner().app(), process.owner().user());
+    ContainerDriver container =
+        newDriver(process.id(), process.owner().app(), process.owner().user());
     agent.adopt(process.id(), container);
-    container.adopt(process, process.facts());
+    container.adopt(process, process.info());
   }
 
-  private ContainerDriver host(ContainerId id, AppId app, String user) {
+  private ContainerDriver newDriver(ContainerId id, AppId app, String user) {
     monitor.wake();
     ContainerDriver container =
         new ContainerDriver(
             context, pools, id, agent.uplink()::send, provisioner, settings.containers());
-    diskGuard.watch(new DiskGuard.Tenant(id, app, user, container));
+    diskGuard.watch(new DiskGuard.Container(id, app, user, container));
     return container;
   }
 
   private ContainerDriver startProcess(Grant grant, Grant.Command work, String ticket) {
     ContainerId id = grant.id();
     NodeSettings.Containers rules = settings.containers();
-    Sandbox.Caps limits =
-        new Sandbox.Caps(
+    Sandbox.Limits limits =
+        new Sandbox.Limits(
             grant.resources(), rules.cpuCap() || work.launch().cpuCap(), rules.maxProcesses());
-    ContainerDriver container = host(id, grant.app(), grant.user());
+    ContainerDriver container = newDriver(id, grant.app(), grant.user());
     Future<LaunchContext> prepared = provisioner.prepare(grant, work, ticket, container::isWanted);
     prepared.onComplete(
         done -> {
@@ -264,7 +267,7 @@ public final class NodeManagerVerticle extends VerticleBase {
           if (!container.isWanted()) {
             provisioner
                 .abandon(id, ContainerDriver.KILLED_BEFORE_START)
-                .onComplete(told -> forget(id));
+                .onComplete(abandoned -> forget(id));
           }
         });
     container.launch(prepared, () -> launch(prepared.result(), limits));
@@ -272,35 +275,38 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   /** This blocks. */
-  private Launcher.Launched launch(LaunchContext departure, Sandbox.Caps limits)
+  private Launcher.Launched launch(LaunchContext launchContext, Sandbox.Limits limits)
       throws IOException {
     try {
       isolation.repair();
     } catch (CgroupsUnavailableException e) {
       // The ResourceManager must hear this before the exit, or it would send the work here again.
-      context.runOnContext(now -> health.found(e));
+      context.runOnContext(now -> health.onCgroupsUnavailable(e));
       throw e;
     }
-    return launcher.launch(departure, limits);
+    return launcher.launch(launchContext, limits);
   }
 
-  private Runnable inquire(ContainerId id, InstanceRequest inquiry, Instance.Inquirer inquirer) {
-    if (!(inquiry instanceof InstanceRequest.Threads)) {
+  private Runnable handleRequest(
+      ContainerId id, InstanceRequest request, Instance.ReplyHandler replies) {
+    if (!(request instanceof InstanceRequest.Threads)) {
       return provisioner
           .instances()
           .find(id)
           .orElseThrow(() -> Refusal.unavailable(id + " has ended"))
-          .inquire(inquiry, inquirer);
+          .request(request, replies);
     }
     if (!(agent.containers().get(id) instanceof ContainerDriver container)) {
       throw new Refusal(Refusal.Kind.CONFLICT, id + " has no process of its own");
     }
     ContainerProcess process = container.requireRunning();
-    dumpers
-        .call(process.owner().user(), () -> ThreadDump.of(process))
+    threadDumpWorkers
+        .call(
+            process.owner().user(),
+            () -> ThreadDump.of(id, process.members(), process.owner().account()))
         .map(InstanceReply::of)
         .otherwise(cause -> InstanceReply.of(IoErrors.asRefusal(cause)))
-        .onSuccess(inquirer::found);
+        .onSuccess(replies::onReply);
     return () -> {};
   }
 
@@ -311,7 +317,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     logs.collectSoon();
   }
 
-  private final class ThisMachine implements ContainerRuntime {
+  private final class ProcessRuntime implements ContainerRuntime {
     @Override
     public HostedContainer launch(Grant grant, Grant.Command work, String ticket) {
       return startProcess(grant, work, ticket);
@@ -325,12 +331,12 @@ public final class NodeManagerVerticle extends VerticleBase {
     @Override
     public Future<Void> accept(Frame.Welcome welcome) {
       DiskTask fence = () -> store.acceptEpoch(welcome.epoch());
-      return fence.runOn(pools.joins()).onSuccess(accepted -> blobs.moveTo(welcome.blobUrl()));
+      return fence.runOn(pools.joins()).onSuccess(accepted -> blobs.setUrl(welcome.blobUrl()));
     }
 
     @Override
-    public List<NodeEvent> news() {
-      return Stream.concat(Stream.of(health.status()), services.news()).toList();
+    public List<NodeEvent> nodeStatus() {
+      return Stream.concat(Stream.of(health.status()), services.status()).toList();
     }
 
     @Override
@@ -341,8 +347,8 @@ public final class NodeManagerVerticle extends VerticleBase {
 
     @Override
     public void deliver(NodeOrder order) {
-      if (order instanceof NodeOrder.ToBus news) {
-        provisioner.instances().deliver(news);
+      if (order instanceof NodeOrder.ToBus toBus) {
+        provisioner.instances().deliver(toBus);
       } else if (order instanceof NodeOrder.DataAnswered answer) {
         provisioner.instances().deliver(answer);
       } else if (order instanceof NodeOrder.ToMaster event) {

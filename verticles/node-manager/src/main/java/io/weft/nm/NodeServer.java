@@ -49,21 +49,26 @@ final class NodeServer {
   /**
    * Passes an inquiry on, and returns what ends it. A {@link Refusal} means that nothing was done.
    */
-  interface Inquiries {
-    Runnable inquire(ContainerId container, InstanceRequest inquiry, Instance.Inquirer inquirer);
+  interface InstanceRequestHandler {
+    Runnable handle(
+        ContainerId container, InstanceRequest instanceRequest, Instance.ReplyHandler replies);
   }
 
   private final ControlBus bus;
   private final NodeFolder folder;
   private final ShareService share;
-  private final Inquiries inquiries;
+  private final InstanceRequestHandler instanceRequests;
   private boolean ready;
 
-  NodeServer(ControlBus bus, NodeFolder folder, ShareService share, Inquiries inquiries) {
+  NodeServer(
+      ControlBus bus,
+      NodeFolder folder,
+      ShareService share,
+      InstanceRequestHandler instanceRequests) {
     this.share = share;
     this.bus = bus;
     this.folder = folder;
-    this.inquiries = inquiries;
+    this.instanceRequests = instanceRequests;
   }
 
   /**
@@ -135,7 +140,7 @@ final class NodeServer {
           .body()
           .onSuccess(
               body ->
-                  inquire(
+                  handleInstanceRequest(
                       request.response(),
                       container,
                       Codec.decode(body.getBytes(), InstanceRequest.class)));
@@ -154,14 +159,14 @@ final class NodeServer {
     }
   }
 
-  private void inquire(
-      HttpServerResponse response, ContainerId container, InstanceRequest inquiry) {
-    InstanceReplyStream reply = new InstanceReplyStream(bus.vertx(), response, inquiry);
+  private void handleInstanceRequest(
+      HttpServerResponse response, ContainerId container, InstanceRequest instanceRequest) {
+    InstanceReplyStream reply = new InstanceReplyStream(bus.vertx(), response, instanceRequest);
     try {
-      Runnable end = inquiries.inquire(container, inquiry, reply);
+      Runnable end = instanceRequests.handle(container, instanceRequest, reply);
       response.endHandler(ended -> end.run()).closeHandler(gone -> end.run());
     } catch (Refusal refusal) {
-      reply.found(InstanceReply.of(refusal));
+      reply.onReply(InstanceReply.of(refusal));
     }
   }
 

@@ -49,24 +49,24 @@ final class Provisioner {
   private final Consumer<NodeEvent> reporter;
 
   /** What a node has to give. */
-  record Stock(
+  record Parts(
       AccountCache accounts,
-      Localizer shipper,
-      OutputUploader keeper,
+      Localizer localizer,
+      OutputUploader uploader,
       Devices devices,
       NodeServices services,
       Instances instances) {}
 
   Provisioner(
-      WorkerExecutor workers, NodeFolder folder, Stock stock, Consumer<NodeEvent> reporter) {
+      WorkerExecutor workers, NodeFolder folder, Parts parts, Consumer<NodeEvent> reporter) {
     this.workers = workers;
     this.folder = folder;
-    this.accounts = stock.accounts();
-    this.localizer = stock.shipper();
-    this.uploader = stock.keeper();
-    this.devices = stock.devices();
-    this.services = stock.services();
-    this.instances = stock.instances();
+    this.accounts = parts.accounts();
+    this.localizer = parts.localizer();
+    this.uploader = parts.uploader();
+    this.devices = parts.devices();
+    this.services = parts.services();
+    this.instances = parts.instances();
     this.reporter = reporter;
   }
 
@@ -85,8 +85,10 @@ final class Provisioner {
         .compose(created -> accounts.of(grant.user()))
         .map(
             account ->
-                new Localizer.Order(grant, work.launch(), ticket, account.orElse(null), wanted))
-        .compose(order -> localizer.ship(order).compose(shipped -> equip(order, work)))
+                new Localizer.Request(grant, work.launch(), ticket, account.orElse(null), wanted))
+        .compose(
+            request ->
+                localizer.localize(request).compose(localized -> buildContext(request, work)))
         .compose(
             ready ->
                 serving == null
@@ -96,7 +98,7 @@ final class Provisioner {
                         .map(
                             setup ->
                                 new LaunchContext(
-                                    grant, work, ready.occupant(), ready.variables(), setup)));
+                                    grant, work, ready.owner(), ready.variables(), setup)));
   }
 
   void adopt(ContainerProcess process) {
@@ -105,32 +107,32 @@ final class Provisioner {
   }
 
   /** Returns the exit to report, once what the container has left is safe. It never fails. */
-  Future<Exit> settle(ContainerProcess process, Exit exit, OutputUploader.Waiter waiter) {
+  Future<Exit> release(ContainerProcess process, Exit exit, OutputUploader.Waiter waiter) {
     ContainerId id = process.id();
     instances.ended(id);
     devices.release(id);
     // Others need the room now, and a checkpoint's zip would take more of it.
-    DiskTask clearing = () -> folder.clear(id);
+    DiskTask clearing = () -> folder.clearWorkDir(id);
     return (exit.cause() == ExitCause.OUT_OF_DISK
             ? clearing.runOn(workers)
             : Future.<Void>succeededFuture())
-        .compose(cleared -> uploader.keep(process, exit, waiter))
+        .compose(cleared -> uploader.upload(process, exit, waiter))
         .compose(
-            kept ->
-                tellServices(
+            uploaded ->
+                notifyServices(
                         id,
                         () -> {
                           process.takeBackFiles();
-                          services.ended(id, kept);
+                          services.ended(id, uploaded);
                         })
-                    .map(told -> beforeReport(process.owner(), kept)));
+                    .map(notified -> beforeReport(process.owner(), uploaded)));
   }
 
   /** For a container that was never launched. */
   Future<Void> abandon(ContainerId id, Exit exit) {
     instances.ended(id);
     devices.release(id);
-    return tellServices(id, () -> services.ended(id, exit));
+    return notifyServices(id, () -> services.ended(id, exit));
   }
 
   /**
@@ -149,14 +151,14 @@ final class Provisioner {
             cause -> LOG.warn("cannot forget {}: {}", app, IoErrors.describe(cause)));
   }
 
-  private Future<LaunchContext> equip(Localizer.Order order, Grant.Command work) {
-    Grant grant = order.grant();
+  private Future<LaunchContext> buildContext(Localizer.Request request, Grant.Command work) {
+    Grant grant = request.grant();
     FileRef items = work.launch().taskFiles().each();
     Future<Map<String, String>> item =
         items == null
             ? Future.succeededFuture(Map.of())
             : localizer
-                .item(order, items, work.task().index())
+                .item(request, items, work.task().index())
                 .map(line -> Map.of(Environment.ITEM, line));
     return item.compose(found -> devices.take(grant.id(), grant.resources()))
         .compose(
@@ -167,23 +169,24 @@ final class Provisioner {
                           new ContainerOwner(
                               grant.app(),
                               grant.user(),
-                              order.account(),
+                              request.account(),
                               held,
-                              services.audienceOf(work.launch()),
+                              services.payloadsFor(work.launch()),
                               item.result().get(Environment.ITEM));
                       Map<String, String> variables =
                           new TreeMap<>(services.starting(grant.id(), owner));
                       variables.putAll(devices.variables(held));
                       variables.putAll(item.result());
-                      if (order.account() != null) {
-                        WorkDirOwnership.giveContents(folder.workDir(grant.id()), order.account());
+                      if (request.account() != null) {
+                        WorkDirOwnership.giveContents(
+                            folder.workDir(grant.id()), request.account());
                       }
                       return new LaunchContext(grant, work, owner, variables, null);
                     },
                     false))
         .onComplete(
             either -> {
-              if (services.awaits(grant.id())) {
+              if (services.tracks(grant.id())) {
                 reporter.accept(new NodeEvent.Serves(grant.app()));
               }
             });
@@ -191,16 +194,16 @@ final class Provisioner {
 
   /** A drain must hear of the data that a container has left before it hears of that one's end. */
   private Exit beforeReport(ContainerOwner owner, Exit exit) {
-    if (services.keepData(owner.app())) {
+    if (services.keepsData(owner.app())) {
       reporter.accept(new NodeEvent.KeepsData(owner.app()));
     }
     return exit.succeeded() ? exit : exit.withItem(owner.item());
   }
 
-  private Future<Void> tellServices(ContainerId id, DiskTask telling) {
-    return !services.awaits(id)
+  private Future<Void> notifyServices(ContainerId id, DiskTask notification) {
+    return !services.tracks(id)
         ? Future.succeededFuture()
-        : telling
+        : notification
             .runOn(workers)
             .recover(
                 cause -> {

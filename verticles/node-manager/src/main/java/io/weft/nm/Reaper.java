@@ -15,13 +15,13 @@ final class Reaper {
   private static final long KILL_RETRY_MILLIS = 1000;
 
   /** Thousands of processes take a while to die, so only rounds in which none has died count. */
-  private static final int FRUITLESS_KILLS_UNTIL_STUCK = 5;
+  private static final int FAILED_KILLS_UNTIL_STUCK = 5;
 
   private final Vertx vertx;
   private final WorkerPools pools;
   private final ReportedStatus status;
   private int fewestSurvivors = Integer.MAX_VALUE;
-  private int fruitlessKills;
+  private int failedKills;
   private boolean stuck;
 
   Reaper(Vertx vertx, WorkerPools pools, ReportedStatus status) {
@@ -34,7 +34,7 @@ final class Reaper {
    * Runs {@code finish} once that is worth another try. {@code failure} is why the last try has
    * failed, if it has.
    */
-  void killTheRest(ContainerProcess process, @Nullable Throwable failure, Runnable finish) {
+  void killSurvivors(ContainerProcess process, @Nullable Throwable failure, Runnable finish) {
     vertx.setTimer(KILL_RETRY_MILLIS, due -> killAgain(process, failure, finish));
   }
 
@@ -45,16 +45,16 @@ final class Reaper {
         .onComplete(
             left -> {
               int survivors = left.succeeded() ? left.result() : fewestSurvivors;
-              fruitlessKills = survivors < fewestSurvivors ? 0 : fruitlessKills + 1;
+              failedKills = survivors < fewestSurvivors ? 0 : failedKills + 1;
               fewestSurvivors = Math.min(fewestSurvivors, survivors);
-              Future<?> told =
-                  !stuck && fruitlessKills >= FRUITLESS_KILLS_UNTIL_STUCK
+              Future<?> reported =
+                  !stuck && failedKills >= FAILED_KILLS_UNTIL_STUCK
                       ? reportStuck(process, failure)
                       : Future.succeededFuture();
-              told.onComplete(
+              reported.onComplete(
                   done -> {
                     if (left.succeeded() && survivors > 0) {
-                      killTheRest(process, failure, finish);
+                      killSurvivors(process, failure, finish);
                     } else {
                       finish.run();
                     }

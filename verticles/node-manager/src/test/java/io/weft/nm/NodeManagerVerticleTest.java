@@ -20,7 +20,8 @@ import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.nm.isolation.Isolation;
-import io.weft.nm.launch.NodeStore;
+import io.weft.nm.launch.ContainerRecovery;
+import io.weft.nm.store.NodeStore;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
@@ -84,7 +85,7 @@ class NodeManagerVerticleTest {
                     + System.getProperty("user.name")
                     + "'}, health: {minFreeDisk: 0}}"));
     store = NodeStore.open(folder, false);
-    bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::actAsManager)
+    bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::actAsResourceManager)
         .compose(listening -> start(vertx))
         .onComplete(test.succeedingThenComplete());
   }
@@ -105,7 +106,7 @@ class NodeManagerVerticleTest {
   void stop(Vertx vertx) throws IOException {
     vertx.undeploy(deployment).await();
     store.close();
-    NodeStore.shutDown(folder, Duration.ZERO);
+    ContainerRecovery.shutDown(folder, Duration.ZERO);
   }
 
   @Test
@@ -192,10 +193,10 @@ class NodeManagerVerticleTest {
     Exit exit = awaitExit();
     endedSession = joins.get(0).session();
     await().untilAsserted(() -> assertThat(joins).hasSize(2));
-    Frame holdings =
+    Frame status =
         bus.request(joins.get(1).busAddress(), new Frame.Probe(joins.get(1).session()), 30_000)
             .await();
-    assertThat(((Frame.NodeStatus) holdings).containers()).endsWith(new NodeEvent.Ended(ID, exit));
+    assertThat(((Frame.NodeStatus) status).containers()).endsWith(new NodeEvent.Ended(ID, exit));
   }
 
   @Test
@@ -213,7 +214,7 @@ class NodeManagerVerticleTest {
         .isEqualTo("234");
   }
 
-  private Future<Frame> actAsManager(Frame frame) {
+  private Future<Frame> actAsResourceManager(Frame frame) {
     if (frame instanceof Frame.Join join) {
       joins.add(join);
       return Future.succeededFuture(new Frame.Welcome(5, "http://127.0.0.1:1", 50, 10_000));

@@ -10,7 +10,7 @@ import io.weft.api.node.NodeServiceHost;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Network;
 import io.weft.nm.isolation.Isolation;
-import io.weft.nm.launch.NodeStore;
+import io.weft.nm.store.NodeStore;
 import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.net.HttpURLConnection;

@@ -9,7 +9,7 @@ import io.weft.cluster.host.Network;
 import io.weft.cluster.security.KeyFiles;
 import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
-import io.weft.nm.launch.NodeStore;
+import io.weft.nm.launch.ContainerRecovery;
 import io.weft.protocol.Codec;
 import io.weft.rm.ManagerSettings;
 import io.weft.rm.hazelcast.ManagerBus;
@@ -129,7 +129,7 @@ public final class LocalCluster {
     DaemonProcess.stopHoldersOf(
         Stream.of(1, 2, 3).map(number -> folder.resolve(stem(number))).toList());
     for (Path node : nodes) {
-      NodeStore.shutDown(node, STOP_GRACE);
+      ContainerRecovery.shutDown(node, STOP_GRACE);
     }
     Files.deleteIfExists(folder.resolve(ClientSettings.FILE));
   }

@@ -33,12 +33,12 @@ public final class BlobClient {
   /** With the pause, a download outlasts half an hour without an active ResourceManager. */
   private static final int MAX_TRIES = 3600;
 
-  private static final long PAUSE_MILLIS = 500;
+  private static final long BACKOFF_MILLIS = 500;
 
   /** A new ResourceManager may not have copied an upload yet. */
   private static final int MAX_REFUSED_TRIES = 120;
 
-  private static final Set<Refusal.Kind> UNWANTED =
+  private static final Set<Refusal.Kind> LOGS_REJECTED =
       Set.of(Refusal.Kind.TOO_LARGE, Refusal.Kind.NOT_FOUND);
 
   private final ControlBus bus;
@@ -58,7 +58,7 @@ public final class BlobClient {
                     .setKeepAliveTimeout(5));
   }
 
-  public void moveTo(String blobUrl) {
+  public void setUrl(String blobUrl) {
     url = blobUrl;
   }
 
@@ -67,28 +67,28 @@ public final class BlobClient {
    * room. The ResourceManager then tells those who ask for these logs.
    */
   public Future<Void> uploadLogs(AppId app, String node, Path bundle, String sha256) {
-    return upload(bundle, sha256, "?logsOf=" + app + "&node=" + node, setback -> true)
+    return upload(bundle, sha256, "?logsOf=" + app + "&node=" + node, failure -> true)
         .recover(
             cause ->
-                cause instanceof Refusal refusal && UNWANTED.contains(refusal.kind())
+                cause instanceof Refusal refusal && LOGS_REJECTED.contains(refusal.kind())
                     ? Future.succeededFuture()
                     : Future.failedFuture(cause));
   }
 
   /**
-   * Tries until the file is stored or is refused for good. {@code goesOn} hears of each other
+   * Tries until the file is stored or is refused for good. {@code shouldRetry} hears of each other
    * failure, and may end the tries.
    */
-  Future<Void> upload(Path file, String sha256, String query, Predicate<Throwable> goesOn) {
-    return persistently(
+  Future<Void> upload(Path file, String sha256, String query, Predicate<Throwable> shouldRetry) {
+    return retry(
         () ->
             Future.succeededFuture(url + "/" + sha256 + query)
                 .compose(target -> put(file, sha256, target)),
-        (cause, tries) -> mayPass(cause) && goesOn.test(cause));
+        (cause, tries) -> isTransient(cause) && shouldRetry.test(cause));
   }
 
   /** Whether another try of an upload may succeed. A failure of the ResourceManager's own may. */
-  private static boolean mayPass(Throwable cause) {
+  private static boolean isTransient(Throwable cause) {
     return !(cause instanceof Refusal refusal)
         || refusal.kind() == Refusal.Kind.UNAVAILABLE
         || refusal.kind() == Refusal.Kind.THROTTLED
@@ -102,7 +102,7 @@ public final class BlobClient {
                 .setMethod(HttpMethod.PUT)
                 .setAbsoluteURI(target)
                 .setIdleTimeout(10_000)
-                .putHeader(HttpHeaders.AUTHORIZATION, proof(sha256)))
+                .putHeader(HttpHeaders.AUTHORIZATION, peerAuthorization(sha256)))
         .compose(
             request ->
                 FileUpload.send(bus.vertx(), file, request, sent -> {})
@@ -112,7 +112,7 @@ public final class BlobClient {
   }
 
   /** Shows that a daemon asks for an upload, or brings one. */
-  String proof(String sha256) {
+  String peerAuthorization(String sha256) {
     return "Peer " + bus.key().signText(ClusterKey.Purpose.UPLOAD_COPY, sha256);
   }
 
@@ -121,42 +121,43 @@ public final class BlobClient {
   }
 
   /** Repeats work that downloads, for as long as it is wanted and the fault may pass. */
-  <T> Future<T> whileWanted(BooleanSupplier wanted, Supplier<Future<T>> work) {
-    return persistently(
+  <T> Future<T> retryWhileWanted(BooleanSupplier wanted, Supplier<Future<T>> work) {
+    return retry(
         work,
         (cause, tries) ->
             tries < MAX_TRIES
                 && wanted.getAsBoolean()
                 && !(cause instanceof LaunchFailure)
                 && !IoErrors.isDiskFull(cause)
-                && !isOfThisDisk(cause, tries)
+                && !isLocalDiskFault(cause, tries)
                 && (!(cause instanceof Refusal) || tries < MAX_REFUSED_TRIES));
   }
 
   /** A cached file that has vanished is worth fetching again. */
-  private static boolean isOfThisDisk(Throwable cause, int tries) {
+  private static boolean isLocalDiskFault(Throwable cause, int tries) {
     return cause instanceof NoSuchFileException
         ? tries > 2
         : cause instanceof FileSystemException
             || cause instanceof io.vertx.core.file.FileSystemException;
   }
 
-  private <T> Future<T> persistently(
-      Supplier<Future<T>> work, BiPredicate<Throwable, Integer> goesOn) {
-    return Future.future(result -> attempt(work, goesOn, 1, result));
+  private <T> Future<T> retry(
+      Supplier<Future<T>> work, BiPredicate<Throwable, Integer> shouldRetry) {
+    return Future.future(result -> attempt(work, shouldRetry, 1, result));
   }
 
   private <T> void attempt(
       Supplier<Future<T>> work,
-      BiPredicate<Throwable, Integer> goesOn,
+      BiPredicate<Throwable, Integer> shouldRetry,
       int tries,
       Promise<T> result) {
     work.get()
         .onComplete(
             result::complete,
             cause -> {
-              if (goesOn.test(cause, tries)) {
-                bus.vertx().setTimer(PAUSE_MILLIS, due -> attempt(work, goesOn, tries + 1, result));
+              if (shouldRetry.test(cause, tries)) {
+                bus.vertx()
+                    .setTimer(BACKOFF_MILLIS, due -> attempt(work, shouldRetry, tries + 1, result));
               } else {
                 result.fail(cause);
               }

@@ -56,23 +56,23 @@ public final class DiskGuard {
     void evict(Exit verdict);
   }
 
-  public record Tenant(ContainerId id, AppId app, String user, Stoppable container) {}
+  public record Container(ContainerId id, AppId app, String user, Stoppable driver) {}
 
   /** What the node's other parts keep on the disk. */
-  public record Stores(FileCache cache, Localizer shipper, NodeServices services) {}
+  public record Stores(FileCache cache, Localizer localizer, NodeServices services) {}
 
   /** With no tenant, it is what node services keep for the app. */
-  record Holder(String user, AppId app, @Nullable Tenant tenant) {}
+  record Holder(String user, AppId app, @Nullable Container container) {}
 
-  record Holding(Holder holder, long bytes) {
+  record HolderUsage(Holder holder, long bytes) {
     String user() {
       return holder.user();
     }
   }
 
-  private record Claim(Holder holder, List<Path> paths) {}
+  private record HolderPaths(Holder holder, List<Path> paths) {}
 
-  private final NavigableMap<ContainerId, Tenant> tenants = new TreeMap<>();
+  private final NavigableMap<ContainerId, Container> containers = new TreeMap<>();
   private final Vertx vertx;
   private final WorkerExecutor worker;
   private final PerUserWorkers removers;
@@ -83,9 +83,9 @@ public final class DiskGuard {
   private final String node;
 
   /** Its logs outlast it for a moment, and nobody else is to be stopped for those. */
-  private @Nullable Tenant lastStopped;
+  private @Nullable Container lastStopped;
 
-  private boolean awake;
+  private boolean scheduled;
 
   public DiskGuard(
       Vertx vertx,
@@ -106,62 +106,62 @@ public final class DiskGuard {
 
   /** Node services may keep data from before the node's start. */
   public void start() {
-    wake(SHORTEST_PAUSE_MILLIS);
+    scheduleCheck(SHORTEST_PAUSE_MILLIS);
   }
 
-  public void watch(Tenant tenant) {
-    tenants.put(tenant.id(), tenant);
-    wake(SHORTEST_PAUSE_MILLIS);
+  public void watch(Container container) {
+    containers.put(container.id(), container);
+    scheduleCheck(SHORTEST_PAUSE_MILLIS);
   }
 
   /** Removes a container's files, which may be millions, on its own user's threads. */
   public Future<Void> remove(ContainerId id, DiskTask removal) {
-    Tenant tenant = tenants.get(id);
+    Container container = containers.get(id);
     return removers
-        .run(tenant == null ? "" : tenant.user(), removal)
-        .andThen(done -> tenants.remove(id));
+        .run(container == null ? "" : container.user(), removal)
+        .andThen(done -> containers.remove(id));
   }
 
   /**
    * Where something other than containers has filled the disk, stopping small ones would not help.
    * So the user must hold at least {@code minBytes}.
    */
-  static Optional<Holding> choose(List<Holding> all, long minBytes) {
-    List<Holding> ofLargestUser =
+  static Optional<HolderUsage> choose(List<HolderUsage> all, long minBytes) {
+    List<HolderUsage> ofLargestUser =
         all.stream()
-            .collect(groupingBy(Holding::user, TreeMap::new, summingLong(Holding::bytes)))
+            .collect(groupingBy(HolderUsage::user, TreeMap::new, summingLong(HolderUsage::bytes)))
             .entrySet()
             .stream()
             .max(Map.Entry.comparingByValue())
             .stream()
             .flatMap(largest -> all.stream().filter(each -> each.user().equals(largest.getKey())))
             .toList();
-    return ofLargestUser.stream().mapToLong(Holding::bytes).sum() < minBytes
+    return ofLargestUser.stream().mapToLong(HolderUsage::bytes).sum() < minBytes
         ? Optional.empty()
-        : ofLargestUser.stream().max(Comparator.comparingLong(Holding::bytes));
+        : ofLargestUser.stream().max(Comparator.comparingLong(HolderUsage::bytes));
   }
 
-  private void wake(long afterMillis) {
-    boolean idle = tenants.isEmpty() && stores.services().apps().isEmpty();
-    if (!awake && !idle) {
-      awake = true;
+  private void scheduleCheck(long afterMillis) {
+    boolean idle = containers.isEmpty() && stores.services().apps().isEmpty();
+    if (!scheduled && !idle) {
+      scheduled = true;
       vertx.setTimer(
           afterMillis,
           due ->
-              look()
+              check()
                   .onFailure(
                       cause -> LOG.warn("cannot measure the disk: {}", IoErrors.describe(cause)))
                   .otherwise(LONGEST_PAUSE_MILLIS)
                   .onSuccess(
                       pauseMillis -> {
-                        awake = false;
-                        wake(pauseMillis);
+                        scheduled = false;
+                        scheduleCheck(pauseMillis);
                       }));
     }
   }
 
   /** Returns the milliseconds until the next look. */
-  private Future<Long> look() {
+  private Future<Long> check() {
     return worker
         .executeBlocking(() -> Math.min(spareBytes(folder.work()), spareBytes(folder.root())))
         .compose(
@@ -179,12 +179,12 @@ public final class DiskGuard {
   }
 
   private Future<?> makeRoom() {
-    List<Claim> claims = claims();
+    List<HolderPaths> holders = pathsByHolder();
     return worker
         .executeBlocking(
             () -> {
               Optional<Path> place = shortOfRoom();
-              List<Holding> all = place.isEmpty() ? List.of() : measure(place.get(), claims);
+              List<HolderUsage> all = place.isEmpty() ? List.of() : measure(place.get(), holders);
               // Room may have been made while the measuring went on.
               return shortOfRoom().flatMap(still -> choose(all, minFreeBytes / 4));
             })
@@ -203,55 +203,56 @@ public final class DiskGuard {
     return place.toFile().getUsableSpace() - minFreeBytes;
   }
 
-  private List<Claim> claims() {
-    NavigableMap<ContainerId, Tenant> all = new TreeMap<>(tenants);
-    Optional.ofNullable(lastStopped).ifPresent(tenant -> all.put(tenant.id(), tenant));
-    List<Claim> claims = new ArrayList<>();
-    for (Tenant tenant : all.descendingMap().values()) {
-      List<Path> paths = new ArrayList<>(folder.allOf(tenant.app(), tenant.id()));
-      paths.addAll(stores.shipper().draftsFor(tenant.id()));
-      claims.add(new Claim(new Holder(tenant.user(), tenant.app(), tenant), paths));
+  private List<HolderPaths> pathsByHolder() {
+    NavigableMap<ContainerId, Container> all = new TreeMap<>(containers);
+    Optional.ofNullable(lastStopped).ifPresent(container -> all.put(container.id(), container));
+    List<HolderPaths> holders = new ArrayList<>();
+    for (Container container : all.descendingMap().values()) {
+      List<Path> paths = new ArrayList<>(folder.pathsOf(container.app(), container.id()));
+      paths.addAll(stores.localizer().draftsFor(container.id()));
+      holders.add(new HolderPaths(new Holder(container.user(), container.app(), container), paths));
     }
     NodeServices services = stores.services();
     services
         .owners()
         .forEach(
             (app, user) ->
-                claims.add(new Claim(new Holder(user, app, null), services.foldersOf(app))));
-    return claims;
+                holders.add(new HolderPaths(new Holder(user, app, null), services.foldersOf(app))));
+    return holders;
   }
 
-  private static List<Holding> measure(Path place, List<Claim> claims) throws IOException {
+  private static List<HolderUsage> measure(Path place, List<HolderPaths> holders)
+      throws IOException {
     DiskUsage disk = DiskUsage.ofDiskWith(place);
     Map<Path, Long> sizes =
-        disk.of(claims.stream().flatMap(claim -> claim.paths().stream()).toList());
-    List<Holding> holdings = new ArrayList<>();
-    for (Claim claim : claims) {
-      Tenant tenant = claim.holder().tenant();
-      long named = claim.paths().stream().mapToLong(path -> sizes.getOrDefault(path, 0L)).sum();
-      long unlinked = tenant == null ? 0 : disk.ofUnlinked(tenant.container().processes());
-      holdings.add(new Holding(claim.holder(), named + unlinked));
+        disk.of(holders.stream().flatMap(held -> held.paths().stream()).toList());
+    List<HolderUsage> usages = new ArrayList<>();
+    for (HolderPaths held : holders) {
+      Container container = held.holder().container();
+      long named = held.paths().stream().mapToLong(path -> sizes.getOrDefault(path, 0L)).sum();
+      long unlinked = container == null ? 0 : disk.ofUnlinked(container.driver().processes());
+      usages.add(new HolderUsage(held.holder(), named + unlinked));
     }
-    return holdings;
+    return usages;
   }
 
   /** One that has already ended is chosen again until its files are gone, which spares the rest. */
-  private void stop(Holding chosen) {
-    Tenant tenant = chosen.holder().tenant();
+  private void stop(HolderUsage chosen) {
+    Container container = chosen.holder().container();
     String held = Sizes.format(chosen.bytes());
     String shortage =
         "which had less than %s free (the node's 'health.minFreeDisk')"
             .formatted(Sizes.format(minFreeBytes));
-    if (tenant == null) {
+    if (container == null) {
       String reason =
           "its shared data held %s of the disk of %s, %s".formatted(held, node, shortage);
       reporter.accept(new NodeEvent.FillsDisk(chosen.holder().app(), reason));
-    } else if (!tenant.equals(lastStopped)) {
-      lastStopped = tenant;
+    } else if (!container.equals(lastStopped)) {
+      lastStopped = container;
       String reason = "held %s of its node's disk, %s".formatted(held, shortage);
-      LOG.warn("{} of {} {}", tenant.id(), tenant.user(), reason);
-      tenant
-          .container()
+      LOG.warn("{} of {} {}", container.id(), container.user(), reason);
+      container
+          .driver()
           .evict(
               Exit.of(ExitCause.OUT_OF_DISK, Exit.CODE_KILLED, "was stopped, since it " + reason));
     }

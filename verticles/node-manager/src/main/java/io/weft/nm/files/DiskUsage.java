@@ -22,7 +22,7 @@ import java.util.regex.Pattern;
  * @param device the disk's {@code unix:dev}
  */
 public record DiskUsage(Object device) {
-  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final Duration TIMEOUT = Duration.ofMinutes(5);
   private static final Pattern LINE = Pattern.compile("(?m)^(\\d{1,15})\\t(.+)$");
 
   public static DiskUsage ofDiskWith(Path path) throws IOException {
@@ -41,7 +41,7 @@ public record DiskUsage(Object device) {
       List<String> command = new ArrayList<>(List.of(Programs.named("du"), "-skx", "--"));
       here.keySet().stream().sorted().forEach(command::add);
       // Files come and go meanwhile, so its complaints and its exit code mean nothing.
-      LINE.matcher(Programs.run(command, PATIENCE).output())
+      LINE.matcher(Programs.run(command, TIMEOUT).output())
           .results()
           .filter(line -> here.containsKey(line.group(2)))
           .forEach(

@@ -41,11 +41,14 @@ public final class Downloads {
   private final PerUserWorkers hashers;
   private final BlobClient blobs;
   private final Sources sources;
-  private final Function<Frame, Future<Frame>> manager;
+  private final Function<Frame, Future<Frame>> resourceManager;
 
   public Downloads(
-      Vertx vertx, BlobClient blobs, Sources sources, Function<Frame, Future<Frame>> manager) {
-    this.manager = manager;
+      Vertx vertx,
+      BlobClient blobs,
+      Sources sources,
+      Function<Frame, Future<Frame>> resourceManager) {
+    this.resourceManager = resourceManager;
     this.readers = new PerUserWorkers(vertx, "weft-sources", 8);
     this.hashers = new PerUserWorkers(vertx, "weft-checksums", 2);
     this.blobs = blobs;
@@ -53,13 +56,13 @@ public final class Downloads {
   }
 
   /** Files with one key in the cache have one content. */
-  static String keyOf(Localizer.Order order, FileRef file) {
-    String owner = file.shared() ? "public" : hash(order.user()).substring(0, 32);
+  static String keyOf(Localizer.Request request, FileRef file) {
+    String owner = file.shared() ? "public" : hash(request.user()).substring(0, 32);
     if (!file.sha256().isEmpty()) {
       return owner + "-" + file.sha256();
     }
-    int version = order.grant().work() instanceof Grant.Command work ? work.task().version() : 1;
-    String scope = needsPin(file) ? order.grant().app() + " " + version + " " : "";
+    int version = request.grant().work() instanceof Grant.Command work ? work.task().version() : 1;
+    String scope = needsPin(file) ? request.grant().app() + " " + version + " " : "";
     return owner + "-" + hash(scope + file.url());
   }
 
@@ -68,20 +71,20 @@ public final class Downloads {
   }
 
   /** {@code authorization} is for an upload. */
-  Future<Void> fetch(Localizer.Order order, FileRef file, String authorization, Path draft) {
+  Future<Void> fetch(Localizer.Request request, FileRef file, String authorization, Path draft) {
     String url = file.url();
     if (url == null) {
-      return fromUploads(order, file.sha256(), authorization, draft);
+      return fromUploads(request, file.sha256(), authorization, draft);
     }
     if (needsPin(file)) {
-      return ask(order, url, null)
+      return requestPin(request, url, null)
           .compose(
               pin ->
                   pin.isPresent() && pin.get().kept()
-                      ? fromCopy(order, pin.get(), draft)
-                      : readPinned(order, url, pin, draft));
+                      ? fromCopy(request, pin.get(), draft)
+                      : readPinned(request, url, pin, draft));
     }
-    return read(order, url, draft)
+    return read(request, url, draft)
         .compose(
             found ->
                 file.sha256().isEmpty() || found.equals(file.sha256())
@@ -95,29 +98,29 @@ public final class Downloads {
   }
 
   private Future<Void> readPinned(
-      Localizer.Order order, String url, Optional<Pin> known, Path draft) {
-    return read(order, url, draft)
+      Localizer.Request request, String url, Optional<Pin> known, Path draft) {
+    return read(request, url, draft)
         .compose(
             found ->
                 known
                     .map(Future::succeededFuture)
-                    .orElseGet(() -> offer(order, url, found, draft))
-                    .compose(pin -> settle(order, pin, found, draft)));
+                    .orElseGet(() -> offerPin(request, url, found, draft))
+                    .compose(pin -> matchPin(request, pin, found, draft)));
   }
 
   /** Another node may have been first. */
-  private Future<Pin> offer(Localizer.Order order, String url, String found, Path draft) {
-    return keepCopy(order, url, found, draft)
-        .compose(kept -> ask(order, url, new Pin(found, kept)))
+  private Future<Pin> offerPin(Localizer.Request request, String url, String found, Path draft) {
+    return keepCopy(request, url, found, draft)
+        .compose(kept -> requestPin(request, url, new Pin(found, kept)))
         .map(Optional::orElseThrow);
   }
 
-  private Future<Void> settle(Localizer.Order order, Pin pin, String found, Path draft) {
+  private Future<Void> matchPin(Localizer.Request request, Pin pin, String found, Path draft) {
     if (pin.sha256().equals(found)) {
       return Future.succeededFuture();
     }
     return pin.kept()
-        ? fromCopy(order, pin, draft)
+        ? fromCopy(request, pin, draft)
         : Future.failedFuture(
             new LaunchFailure(
                 mismatch(found, pin.sha256())
@@ -129,18 +132,20 @@ public final class Downloads {
    * Only a web server's file is copied. A node's own file may be meant for that node alone, and
    * must not be replaced by another's in silence.
    */
-  private Future<Boolean> keepCopy(Localizer.Order order, String url, String sha256, Path draft) {
+  private Future<Boolean> keepCopy(
+      Localizer.Request request, String url, String sha256, Path draft) {
     if (!url.matches("(?i)https?:.*")) {
       return Future.succeededFuture(false);
     }
     return hashers
-        .call(order.user(), () -> Files.size(draft))
+        .call(request.user(), () -> Files.size(draft))
         .compose(
             bytes ->
                 bytes > MAX_COPY_BYTES
                     ? Future.succeededFuture(false)
                     : blobs
-                        .upload(draft, sha256, "?outputOf=" + order.grant().id(), setback -> false)
+                        .upload(
+                            draft, sha256, "?outputOf=" + request.grant().id(), failure -> false)
                         .map(true))
         .otherwise(
             cause -> {
@@ -150,17 +155,18 @@ public final class Downloads {
             });
   }
 
-  private Future<Void> fromCopy(Localizer.Order order, Pin pin, Path draft) {
-    return fromUploads(order, pin.sha256(), blobs.proof(pin.sha256()), draft);
+  private Future<Void> fromCopy(Localizer.Request request, Pin pin, Path draft) {
+    return fromUploads(request, pin.sha256(), blobs.peerAuthorization(pin.sha256()), draft);
   }
 
   /** It waits through a takeover. */
-  private Future<Optional<Pin>> ask(Localizer.Order order, String url, @Nullable Pin found) {
-    Frame question = new Frame.PinSource(order.grant().id(), hash(url), found);
-    return blobs.whileWanted(
-        order.wanted(),
+  private Future<Optional<Pin>> requestPin(
+      Localizer.Request request, String url, @Nullable Pin found) {
+    Frame question = new Frame.PinSource(request.grant().id(), hash(url), found);
+    return blobs.retryWhileWanted(
+        request.wanted(),
         () ->
-            manager
+            resourceManager
                 .apply(question)
                 .map(reply -> Optional.ofNullable(((Frame.Pinned) reply).pin()))
                 .recover(
@@ -173,10 +179,10 @@ public final class Downloads {
   }
 
   private Future<Void> fromUploads(
-      Localizer.Order order, String sha256, String authorization, Path draft) {
+      Localizer.Request request, String sha256, String authorization, Path draft) {
     return transfers
-        .run(order.user(), () -> blobs.download(sha256, authorization, draft))
-        .compose(here -> hashers.call(order.user(), () -> Digests.sha256(draft)))
+        .run(request.user(), () -> blobs.download(sha256, authorization, draft))
+        .compose(here -> hashers.call(request.user(), () -> Digests.sha256(draft)))
         .compose(
             found ->
                 found.equals(sha256)
@@ -185,12 +191,12 @@ public final class Downloads {
   }
 
   /** Returns the SHA-256 of what it has read. */
-  private Future<String> read(Localizer.Order order, String url, Path draft) {
+  private Future<String> read(Localizer.Request request, String url, Path draft) {
     return readers.call(
-        order.user(),
+        request.user(),
         () -> {
           sources.read(
-              new Sources.Request(url, order.user(), order.account(), order.wanted()), draft);
+              new Sources.Request(url, request.user(), request.account(), request.wanted()), draft);
           return Digests.sha256(draft);
         });
   }

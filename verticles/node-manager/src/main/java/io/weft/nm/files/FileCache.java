@@ -42,14 +42,14 @@ public final class FileCache {
   private static final Pattern WHOLE_FILE = Pattern.compile("(.+)\\.[0-9a-f-]{36}");
   private static final String DRAFT = ".draft";
 
-  private static final class Copy {
+  private static final class Entry {
     final Promise<Fingerprint> ready = Promise.promise();
     final String key;
     final Path path;
     long bytes;
     int users;
 
-    Copy(String key, Path path) {
+    Entry(String key, Path path) {
       this.key = key;
       this.path = path;
     }
@@ -68,7 +68,7 @@ public final class FileCache {
   }
 
   /** The least recently used first. */
-  private final Map<String, Copy> copies = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<String, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Path folder;
   private final long maxBytes;
@@ -90,10 +90,10 @@ public final class FileCache {
     oldestFirst.sort(Comparator.comparingLong(path -> path.toFile().lastModified()));
     for (Path path : oldestFirst) {
       Matcher name = WHOLE_FILE.matcher(path.getFileName().toString());
-      if (name.matches() && Files.isRegularFile(path) && !copies.containsKey(name.group(1))) {
-        Copy copy = new Copy(name.group(1), path);
-        copies.put(copy.key, copy);
-        finish(copy, Fingerprint.of(path));
+      if (name.matches() && Files.isRegularFile(path) && !entries.containsKey(name.group(1))) {
+        Entry entry = new Entry(name.group(1), path);
+        entries.put(entry.key, entry);
+        finish(entry, Fingerprint.of(path));
       } else {
         Disk.deleteTree(path);
       }
@@ -109,18 +109,18 @@ public final class FileCache {
       return Future.succeededFuture();
     }
     Map<String, Long> held = new HashMap<>();
-    Map<String, Deque<Copy>> idle = new TreeMap<>();
-    for (Copy copy : copies.values()) {
-      held.merge(copy.owner(), copy.bytes, Long::sum);
-      if (copy.users == 0) {
-        idle.computeIfAbsent(copy.owner(), first -> new ArrayDeque<>()).add(copy);
+    Map<String, Deque<Entry>> idle = new TreeMap<>();
+    for (Entry entry : entries.values()) {
+      held.merge(entry.owner(), entry.bytes, Long::sum);
+      if (entry.users == 0) {
+        idle.computeIfAbsent(entry.owner(), first -> new ArrayDeque<>()).add(entry);
       }
     }
     List<Future<?>> removals = new ArrayList<>();
     long inUse = 0;
     while (bytes - inUse > targetBytes && !held.isEmpty()) {
       String largest = Collections.max(held.entrySet(), Map.Entry.comparingByValue()).getKey();
-      Copy oldest = idle.getOrDefault(largest, new ArrayDeque<>()).poll();
+      Entry oldest = idle.getOrDefault(largest, new ArrayDeque<>()).poll();
       if (oldest != null) {
         held.merge(largest, -oldest.bytes, Long::sum);
         removals.add(discard(oldest));
@@ -149,20 +149,21 @@ public final class FileCache {
 
   private <T> Future<T> useOnce(
       String key, Function<Path, Future<?>> maker, Function<Path, Future<T>> action) {
-    Copy known = copies.get(key);
-    Copy copy =
-        known == null ? new Copy(key, folder.resolve(key + "." + UUID.randomUUID())) : known;
-    copy.users++;
+    Entry known = entries.get(key);
+    Entry entry =
+        known == null ? new Entry(key, folder.resolve(key + "." + UUID.randomUUID())) : known;
+    entry.users++;
     if (known == null) {
-      copies.put(key, copy);
-      make(copy, maker);
+      entries.put(key, entry);
+      make(entry, maker);
     }
-    return copy.ready
+    return entry
+        .ready
         .future()
-        .compose(made -> checked(copy, made, action))
+        .compose(made -> checked(entry, made, action))
         .andThen(
             used -> {
-              copy.users--;
+              entry.users--;
               trimTo(maxBytes);
             });
   }
@@ -171,31 +172,32 @@ public final class FileCache {
    * A file is whole for whoever has opened it. A folder can lose an entry while it is being copied,
    * so it is checked afterwards.
    */
-  private <T> Future<T> checked(Copy copy, Fingerprint made, Function<Path, Future<T>> action) {
-    Future<Void> before = made.folder() ? Future.succeededFuture() : verify(copy, made);
-    Future<T> used = before.compose(intact -> action.apply(copy.path));
+  private <T> Future<T> checked(Entry entry, Fingerprint made, Function<Path, Future<T>> action) {
+    Future<Void> before = made.folder() ? Future.succeededFuture() : verify(entry, made);
+    Future<T> used = before.compose(intact -> action.apply(entry.path));
     return used.transform(
-        done -> made.folder() || done.failed() ? verify(copy, made).compose(intact -> used) : used);
+        done ->
+            made.folder() || done.failed() ? verify(entry, made).compose(intact -> used) : used);
   }
 
-  private Future<Void> verify(Copy copy, Fingerprint made) {
+  private Future<Void> verify(Entry entry, Fingerprint made) {
     return workers
-        .executeBlocking(() -> Fingerprint.of(copy.path), false)
+        .executeBlocking(() -> Fingerprint.of(entry.path), false)
         .transform(
             now -> {
               if (made.equals(now.result())) {
                 return Future.succeededFuture();
               }
-              if (copy.equals(copies.get(copy.key))) {
-                LOG.warn("{} has changed or gone, and is made again", copy.path);
-                discard(copy);
+              if (entry.equals(entries.get(entry.key))) {
+                LOG.warn("{} has changed or gone, and is made again", entry.path);
+                discard(entry);
               }
-              return Future.failedFuture(new Changed(copy.path));
+              return Future.failedFuture(new Changed(entry.path));
             });
   }
 
-  private void make(Copy copy, Function<Path, Future<?>> maker) {
-    Path draft = Path.of(copy.path + DRAFT);
+  private void make(Entry entry, Function<Path, Future<?>> maker) {
+    Path draft = Path.of(entry.path + DRAFT);
     // A cleaner of old files may have taken the folder itself.
     workers
         .executeBlocking(() -> Disk.createPrivateFolder(folder), false)
@@ -204,30 +206,30 @@ public final class FileCache {
             written ->
                 workers.executeBlocking(
                     () -> {
-                      Disk.commit(draft, copy.path);
-                      return Fingerprint.of(copy.path);
+                      Disk.commit(draft, entry.path);
+                      return Fingerprint.of(entry.path);
                     },
                     false))
         .onComplete(
-            made -> finish(copy, made),
+            made -> finish(entry, made),
             cause -> {
-              copies.remove(copy.key, copy);
+              entries.remove(entry.key, entry);
               remove(draft);
-              remove(copy.path);
-              copy.ready.fail(cause);
+              remove(entry.path);
+              entry.ready.fail(cause);
             });
   }
 
-  private void finish(Copy copy, Fingerprint made) {
-    copy.bytes = made.bytes();
-    bytes += copy.bytes;
-    copy.ready.complete(made);
+  private void finish(Entry entry, Fingerprint made) {
+    entry.bytes = made.bytes();
+    bytes += entry.bytes;
+    entry.ready.complete(made);
   }
 
-  private Future<Void> discard(Copy copy) {
-    copies.remove(copy.key);
-    bytes -= copy.bytes;
-    return remove(copy.path);
+  private Future<Void> discard(Entry entry) {
+    entries.remove(entry.key);
+    bytes -= entry.bytes;
+    return remove(entry.path);
   }
 
   private Future<Void> remove(Path path) {

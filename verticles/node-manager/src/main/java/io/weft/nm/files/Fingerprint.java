@@ -38,13 +38,14 @@ record Fingerprint(boolean folder, long entries, long bytes, long checksum) {
     long checksum;
 
     @Override
-    public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes facts) {
+    public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
       return add(0, folder.hashCode());
     }
 
     @Override
-    public FileVisitResult visitFile(Path file, BasicFileAttributes facts) {
-      return add(facts.size(), Objects.hash(file, facts.size(), facts.lastModifiedTime()));
+    public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+      return add(
+          attributes.size(), Objects.hash(file, attributes.size(), attributes.lastModifiedTime()));
     }
 
     private FileVisitResult add(long size, int hash) {

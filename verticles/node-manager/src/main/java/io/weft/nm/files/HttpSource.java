@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes one attempt at an {@code http(s):} URL, as {@code curl --location} would. This blocks. */
 final class HttpSource {
-  private static final Duration SILENCE = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
   private static final int MAX_REDIRECTS = 50;
   private static final int TOO_MANY_REQUESTS = 429;
 
@@ -150,8 +150,8 @@ final class HttpSource {
     requireAllowed(url.getHost(), route);
     HttpURLConnection connection = (HttpURLConnection) url.toURL().openConnection(route.proxy());
     connection.setInstanceFollowRedirects(false);
-    connection.setConnectTimeout((int) SILENCE.toMillis());
-    connection.setReadTimeout((int) SILENCE.toMillis());
+    connection.setConnectTimeout((int) TIMEOUT.toMillis());
+    connection.setReadTimeout((int) TIMEOUT.toMillis());
     connection.setRequestProperty("Accept", "*/*");
     if (login != null) {
       connection.setRequestProperty(

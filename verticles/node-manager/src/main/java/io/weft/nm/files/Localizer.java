@@ -12,7 +12,6 @@ import io.weft.api.Sizes;
 import io.weft.api.TaskFiles;
 import io.weft.cluster.host.DiskTask;
 import io.weft.nm.launch.LaunchFailure;
-import io.weft.nm.launch.Workspace;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Codec;
@@ -52,7 +51,7 @@ public final class Localizer {
    *
    * @param wanted false once it has been stopped; any thread may ask
    */
-  public record Order(
+  public record Request(
       Grant grant,
       Launch launch,
       String ticket,
@@ -63,8 +62,8 @@ public final class Localizer {
     }
   }
 
-  private interface Use {
-    void of(Path cached) throws IOException;
+  private interface CachedFileAction {
+    void run(Path cached) throws IOException;
   }
 
   private final WorkerExecutor workers;
@@ -98,25 +97,25 @@ public final class Localizer {
   }
 
   /** Ships one file after another into a working directory that exists. */
-  public Future<Void> ship(Order order) {
-    TaskFiles more = order.launch().taskFiles();
-    Future<Void> shipped = inTurn(order.launch().files(), file -> install(order, file));
-    return more.inputs().isEmpty() && more.checkpoint() == null
-        ? shipped
-        : shipped.compose(previous -> shipInputs(order));
+  public Future<Void> localize(Request request) {
+    TaskFiles taskFiles = request.launch().taskFiles();
+    Future<Void> installed = sequentially(request.launch().files(), file -> install(request, file));
+    return taskFiles.inputs().isEmpty() && taskFiles.checkpoint() == null
+        ? installed
+        : installed.compose(previous -> localizeInputs(request));
   }
 
   /** The task's line of its {@code each} file. */
-  public Future<String> item(Order order, FileRef items, int number) {
-    String key = Downloads.keyOf(order, items);
+  public Future<String> item(Request request, FileRef items, int number) {
+    String key = Downloads.keyOf(request, items);
     Function<Path, Future<?>> makeIndex =
         index ->
             cache.use(
                 key,
-                download(order, items, "Grant " + order.ticket()),
-                file -> runBySize(order, file, () -> ItemIndex.write(items.name(), file, index)));
-    return blobs.whileWanted(
-        order.wanted(),
+                download(request, items, "Grant " + request.ticket()),
+                file -> runBySize(request, file, () -> ItemIndex.write(items.name(), file, index)));
+    return blobs.retryWhileWanted(
+        request.wanted(),
         () ->
             cache.use(
                 key + ItemIndex.KEY_SUFFIX,
@@ -131,32 +130,32 @@ public final class Localizer {
     return drafts.keySet().stream().filter(draft -> id.equals(drafts.get(draft))).toList();
   }
 
-  private Future<Void> install(Order order, FileRef file) {
-    Path workDir = folder.workDir(order.grant().id());
+  private Future<Void> install(Request request, FileRef file) {
+    Path workDir = folder.workDir(request.grant().id());
     AtomicBoolean begun = new AtomicBoolean();
-    return bring(
-        order,
+    return withCached(
+        request,
         file,
-        "Grant " + order.ticket(),
+        "Grant " + request.ticket(),
         cached -> {
           if (begun.getAndSet(true)) {
-            Workspace.uninstall(file, workDir);
+            WorkDirFiles.uninstall(file, workDir);
           }
-          Workspace.install(cached, file, workDir, order.account() != null);
+          WorkDirFiles.install(cached, file, workDir, request.account() != null);
         });
   }
 
   /** What belongs in the working directory itself is the task's checkpoint. */
-  private Future<Void> unpack(Order order, SavedFiles saved) {
-    Path workDir = folder.workDir(order.grant().id());
-    String checkpoint = saved.folder().isEmpty() ? order.launch().taskFiles().checkpoint() : null;
-    return bring(
-        order,
+  private Future<Void> unpack(Request request, SavedFiles saved) {
+    Path workDir = folder.workDir(request.grant().id());
+    String checkpoint = saved.folder().isEmpty() ? request.launch().taskFiles().checkpoint() : null;
+    return withCached(
+        request,
         new FileRef(checkpoint == null ? "its inputs" : "its checkpoint", saved.sha256(), false),
-        blobs.proof(saved.sha256()),
+        blobs.peerAuthorization(saved.sha256()),
         checkpoint == null
-            ? zip -> Workspace.unpack(zip, saved, workDir)
-            : zip -> Workspace.restore(zip, checkpoint, workDir));
+            ? zip -> WorkDirFiles.unpack(zip, saved, workDir)
+            : zip -> WorkDirFiles.restore(zip, checkpoint, workDir));
   }
 
   /** Two inputs may name the same file, as a group and one path of it do. */
@@ -176,19 +175,19 @@ public final class Localizer {
     return byFolder.values().stream().flatMap(List::stream).toList();
   }
 
-  private Future<Void> shipInputs(Order order) {
-    Path list = folder.inputList(order.grant().id());
-    Supplier<Future<Void>> shipping =
+  private Future<Void> localizeInputs(Request request) {
+    Path list = folder.inputList(request.grant().id());
+    Supplier<Future<Void>> unpackAll =
         () ->
             workers
                 .executeBlocking(
                     () ->
                         withoutOverlap(Codec.decode(Files.readAllBytes(list), SavedFiles[].class)),
                     false)
-                .compose(inputs -> inTurn(inputs, saved -> unpack(order, saved)));
+                .compose(inputs -> sequentially(inputs, saved -> unpack(request, saved)));
     return blobs
-        .whileWanted(
-            order.wanted(), () -> blobs.download("inputs", "Grant " + order.ticket(), list))
+        .retryWhileWanted(
+            request.wanted(), () -> blobs.download("inputs", "Grant " + request.ticket(), list))
         .compose(here -> workers.executeBlocking(() -> Files.size(list), false))
         .compose(
             bytes -> {
@@ -198,41 +197,42 @@ public final class Localizer {
                         "the list of its inputs is over " + Sizes.format(MAX_LIST_BYTES)));
               }
               return bytes < LONG_LIST_BYTES
-                  ? shipping.get()
-                  : longLists.run(order.user(), shipping);
+                  ? unpackAll.get()
+                  : longLists.run(request.user(), unpackAll);
             });
   }
 
-  private Future<Void> bring(Order order, FileRef file, String authorization, Use use) {
-    String key = Downloads.keyOf(order, file);
-    Function<Path, Future<?>> download = download(order, file, authorization);
+  private Future<Void> withCached(
+      Request request, FileRef file, String authorization, CachedFileAction action) {
+    String key = Downloads.keyOf(request, file);
+    Function<Path, Future<?>> download = download(request, file, authorization);
     Function<Path, Future<?>> unpack =
-        noted(
-            order,
+        trackingDraft(
+            request,
             tree ->
                 cache.use(
                     key,
                     download,
                     archive ->
                         bulkWorkers.run(
-                            order.user(),
+                            request.user(),
                             () ->
                                 Archive.unpack(
-                                    archive, tree, downloads.maxBytes(), order.wanted()))));
+                                    archive, tree, downloads.maxBytes(), request.wanted()))));
     Function<Path, Future<Void>> install =
         cached ->
             runBySize(
-                order,
+                request,
                 cached,
                 () -> {
-                  if (!order.wanted().getAsBoolean()) {
+                  if (!request.wanted().getAsBoolean()) {
                     throw new IOException("it was stopped");
                   }
-                  use.of(cached);
+                  action.run(cached);
                 });
     return blobs
-        .whileWanted(
-            order.wanted(),
+        .retryWhileWanted(
+            request.wanted(),
             () ->
                 file.unpack()
                     ? cache.use(key + "-unpacked", unpack, install)
@@ -251,26 +251,27 @@ public final class Localizer {
             });
   }
 
-  private Function<Path, Future<?>> download(Order order, FileRef file, String authorization) {
-    return noted(order, draft -> downloads.fetch(order, file, authorization, draft));
+  private Function<Path, Future<?>> download(Request request, FileRef file, String authorization) {
+    return trackingDraft(request, draft -> downloads.fetch(request, file, authorization, draft));
   }
 
-  private Function<Path, Future<?>> noted(Order order, Function<Path, Future<?>> maker) {
+  private Function<Path, Future<?>> trackingDraft(
+      Request request, Function<Path, Future<?>> maker) {
     return draft -> {
-      drafts.put(draft, order.grant().id());
+      drafts.put(draft, request.grant().id());
       return maker.apply(draft).andThen(done -> drafts.remove(draft));
     };
   }
 
-  private Future<Void> runBySize(Order order, Path path, DiskTask task) {
+  private Future<Void> runBySize(Request request, Path path, DiskTask task) {
     return workers
         .executeBlocking(
             () -> Files.size(path) >= LARGE_FILE_BYTES || Files.isDirectory(path), false)
-        .compose(large -> large ? bulkWorkers.run(order.user(), task) : task.runOn(workers));
+        .compose(large -> large ? bulkWorkers.run(request.user(), task) : task.runOn(workers));
   }
 
   /** Not a chain of futures, since a failure would run through all of its links on one stack. */
-  private static <T> Future<Void> inTurn(List<T> all, Function<T, Future<Void>> step) {
+  private static <T> Future<Void> sequentially(List<T> all, Function<T, Future<Void>> step) {
     return Future.future(done -> next(all.iterator(), step, done));
   }
 

@@ -40,7 +40,7 @@ public final class OutputUploader {
   private static final long OUTPUTS_GRACE_MILLIS = 2000;
 
   /** After a stop, a checkpoint is given up once a ResourceManager has refused it for so long. */
-  private static final long CHECKPOINT_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long CHECKPOINT_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   /**
    * The container that waits for its files to be stored.
@@ -67,7 +67,7 @@ public final class OutputUploader {
   }
 
   /** Returns the exit to report. It never fails. */
-  public Future<Exit> keep(ContainerProcess process, Exit exit, Waiter waiter) {
+  public Future<Exit> upload(ContainerProcess process, Exit exit, Waiter waiter) {
     ContainerId id = process.id();
     TaskFiles files = process.files();
     List<String> paths =
@@ -75,29 +75,29 @@ public final class OutputUploader {
     if (paths.isEmpty() || exit.excused()) {
       return Future.succeededFuture(exit);
     }
-    Path zip = folder.saved(id);
-    Promise<Exit> kept = Promise.promise();
+    Path zip = folder.savedZip(id);
+    Promise<Exit> result = Promise.promise();
     if (exit.succeeded()) {
       waiter
           .stopped()
           .compose(stop -> vertx.timer(OUTPUTS_GRACE_MILLIS))
           .onSuccess(
               due ->
-                  kept.tryComplete(
+                  result.tryComplete(
                       new Exit(
                           ExitCause.KILLED,
                           Exit.CODE_KILLED,
                           "was killed before its outputs were stored",
                           exit.usage())));
     }
-    waiter.evicted().onSuccess(verdict -> kept.tryComplete(exit.succeeded() ? verdict : exit));
-    Retries retries = new Retries(waiter, kept.future());
+    waiter.evicted().onSuccess(verdict -> result.tryComplete(exit.succeeded() ? verdict : exit));
+    Retries retries = new Retries(waiter, result.future());
     workers
         .call(
             process.owner().user(),
             () -> {
               process.takeBackFiles();
-              try (OutputStream out = whileWanted(zip, kept.future())) {
+              try (OutputStream out = whileWanted(zip, result.future())) {
                 Zips.pack(folder.workDir(id), paths, out);
               }
               return Digests.sha256(zip);
@@ -114,17 +114,17 @@ public final class OutputUploader {
                             exit.usage(),
                             sha256,
                             false)))
-        .otherwise(cause -> without(folder.workDir(id), exit, cause))
-        .onSuccess(kept::tryComplete);
-    return kept.future();
+        .otherwise(cause -> exitAfterFailure(folder.workDir(id), exit, cause))
+        .onSuccess(result::tryComplete);
+    return result.future();
   }
 
   /** Once the exit is decided without it, a zip would only fill the disk further. */
-  private static OutputStream whileWanted(Path zip, Future<Exit> kept) throws IOException {
+  private static OutputStream whileWanted(Path zip, Future<Exit> result) throws IOException {
     return new ProxyOutputStream(Files.newOutputStream(zip)) {
       @Override
       protected void beforeWrite(int count) throws IOException {
-        if (kept.isComplete()) {
+        if (result.isComplete()) {
           throw new InterruptedIOException("its container was stopped");
         }
       }
@@ -132,7 +132,7 @@ public final class OutputUploader {
   }
 
   /** The exit to report when what a task has left cannot be stored. */
-  static Exit without(Path workDir, Exit exit, Throwable cause) {
+  static Exit exitAfterFailure(Path workDir, Exit exit, Throwable cause) {
     String problem =
         cause instanceof NoSuchFileException missing
             ? "left no " + workDir.relativize(Path.of(missing.getFile()))
@@ -157,19 +157,19 @@ public final class OutputUploader {
   /** Decides whether an upload that has failed for now is tried again. */
   private final class Retries implements Predicate<Throwable> {
     private final Waiter waiter;
-    private final Future<Exit> kept;
+    private final Future<Exit> result;
     private @Nullable Long failingSinceNanos;
 
-    Retries(Waiter waiter, Future<Exit> kept) {
+    Retries(Waiter waiter, Future<Exit> result) {
       this.waiter = waiter;
-      this.kept = kept;
+      this.result = result;
     }
 
     /** Without a ResourceManager no exit could be reported, so that time does not count. */
     @Override
-    public boolean test(Throwable setback) {
-      waiter.onDelay().accept(IoErrors.describe(setback));
-      if (kept.isComplete()) {
+    public boolean test(Throwable failure) {
+      waiter.onDelay().accept(IoErrors.describe(failure));
+      if (result.isComplete()) {
         return false;
       }
       if (!waiter.stopped().isComplete() || !online.getAsBoolean()) {
@@ -178,7 +178,7 @@ public final class OutputUploader {
       }
       long nowNanos = System.nanoTime();
       failingSinceNanos = requireNonNullElse(failingSinceNanos, nowNanos);
-      return nowNanos - failingSinceNanos < CHECKPOINT_PATIENCE_NANOS;
+      return nowNanos - failingSinceNanos < CHECKPOINT_TIMEOUT_NANOS;
     }
   }
 }

@@ -13,38 +13,38 @@ import java.util.function.Supplier;
  * own line, and hold up nobody else. Use it on the node's context.
  */
 final class PerUserLimiter {
-  private static final class Line {
+  private static final class UserQueue {
     final Deque<Promise<Void>> waiting = new ArrayDeque<>();
     int running;
   }
 
-  private final Map<String, Line> lines = new HashMap<>();
-  private final int atOnce;
+  private final Map<String, UserQueue> queues = new HashMap<>();
+  private final int maxPerUser;
 
-  PerUserLimiter(int atOnce) {
-    this.atOnce = atOnce;
+  PerUserLimiter(int maxPerUser) {
+    this.maxPerUser = maxPerUser;
   }
 
   <T> Future<T> run(String user, Supplier<Future<T>> work) {
-    Line line = lines.computeIfAbsent(user, first -> new Line());
+    UserQueue queue = queues.computeIfAbsent(user, first -> new UserQueue());
     Promise<Void> turn = Promise.promise();
-    line.waiting.add(turn);
-    advance(user, line);
+    queue.waiting.add(turn);
+    advance(user, queue);
     return turn.future()
         .compose(now -> work.get())
         .andThen(
             done -> {
-              line.running--;
-              advance(user, line);
+              queue.running--;
+              advance(user, queue);
             });
   }
 
-  private void advance(String user, Line line) {
-    if (line.running < atOnce && !line.waiting.isEmpty()) {
-      line.running++;
-      line.waiting.remove().complete();
-    } else if (line.running == 0) {
-      lines.remove(user);
+  private void advance(String user, UserQueue queue) {
+    if (queue.running < maxPerUser && !queue.waiting.isEmpty()) {
+      queue.running++;
+      queue.waiting.remove().complete();
+    } else if (queue.running == 0) {
+      queues.remove(user);
     }
   }
 }

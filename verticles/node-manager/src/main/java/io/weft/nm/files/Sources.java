@@ -25,18 +25,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a file from its URL. This blocks. */
 public final class Sources {
-  private static final Duration LONGEST = Duration.ofMinutes(30);
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
+  private static final Duration READ_TIMEOUT = Duration.ofMinutes(30);
+  private static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
 
   /** How long the pauses between a file's tries may take in all. */
-  private static final Duration PATIENCE = Duration.ofMinutes(10);
+  private static final Duration MAX_TOTAL_BACKOFF = Duration.ofMinutes(10);
 
   private static final int TRIES = 3;
   private static final int TRIES_WHILE_BUSY = 6;
   private static final int BUFFER_BYTES = 1 << 16;
 
   /** Reads the URLs that are neither {@code file:} nor {@code http(s):}. */
-  public interface Others {
+  public interface OtherSchemes {
     InputStream open(URI url, String user) throws IOException;
   }
 
@@ -54,16 +54,16 @@ public final class Sources {
   }
 
   private final long maxBytes;
-  private final Others others;
+  private final OtherSchemes otherSchemes;
   private final HttpSource http;
 
-  public Sources(long maxBytes, Others others) {
-    this(maxBytes, others, new Proxies(System.getenv()));
+  public Sources(long maxBytes, OtherSchemes otherSchemes) {
+    this(maxBytes, otherSchemes, new Proxies(System.getenv()));
   }
 
-  Sources(long maxBytes, Others others, Proxies proxies) {
+  Sources(long maxBytes, OtherSchemes otherSchemes, Proxies proxies) {
     this.maxBytes = maxBytes;
-    this.others = others;
+    this.otherSchemes = otherSchemes;
     this.http = new HttpSource(proxies);
   }
 
@@ -88,15 +88,16 @@ public final class Sources {
         if (tried >= (e instanceof HttpSource.Busy ? TRIES_WHILE_BUSY : TRIES)) {
           throw new LaunchFailure(problem);
         }
-        Duration pause = FIRST_PAUSE.multipliedBy(1L << (tried - 1));
-        if (e instanceof HttpSource.Busy busy && busy.retryAfter.compareTo(pause) > 0) {
-          pause = busy.retryAfter;
+        Duration backoff = FIRST_BACKOFF.multipliedBy(1L << (tried - 1));
+        if (e instanceof HttpSource.Busy busy && busy.retryAfter.compareTo(backoff) > 0) {
+          backoff = busy.retryAfter;
         }
-        waited = waited.plus(pause);
-        if (waited.compareTo(PATIENCE) > 0) {
-          throw new LaunchFailure(problem + ", and asks for a wait of " + Durations.format(pause));
+        waited = waited.plus(backoff);
+        if (waited.compareTo(MAX_TOTAL_BACKOFF) > 0) {
+          throw new LaunchFailure(
+              problem + ", and asks for a wait of " + Durations.format(backoff));
         }
-        sleep(pause, request);
+        sleep(backoff, request);
       }
     }
   }
@@ -120,17 +121,17 @@ public final class Sources {
             }
           });
     } else {
-      try (InputStream in = others.open(source, request.user())) {
+      try (InputStream in = otherSchemes.open(source, request.user())) {
         save(in, request, draft);
       }
     }
   }
 
-  private static void sleep(Duration pause, Request request) throws InterruptedIOException {
-    long endNanos = System.nanoTime() + pause.toNanos();
-    for (long left = pause.toNanos(); left > 0; left = endNanos - System.nanoTime()) {
+  private static void sleep(Duration backoff, Request request) throws InterruptedIOException {
+    long endNanos = System.nanoTime() + backoff.toNanos();
+    for (long left = backoff.toNanos(); left > 0; left = endNanos - System.nanoTime()) {
       request.requireWanted();
-      LockSupport.parkNanos(Math.min(left, FIRST_PAUSE.toNanos()));
+      LockSupport.parkNanos(Math.min(left, FIRST_BACKOFF.toNanos()));
       if (Thread.currentThread().isInterrupted()) {
         throw new InterruptedIOException("the node is stopping");
       }
@@ -154,7 +155,7 @@ public final class Sources {
     // Completing it early removes its timer, which would otherwise hold the process until it fires.
     CompletableFuture<Process> over =
         new CompletableFuture<Process>()
-            .completeOnTimeout(cat, LONGEST.toSeconds(), TimeUnit.SECONDS);
+            .completeOnTimeout(cat, READ_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     over.thenAccept(Process::destroyForcibly);
     try (InputStream in = cat.getInputStream()) {
       cat.getOutputStream().close();
@@ -171,7 +172,7 @@ public final class Sources {
   }
 
   private long save(InputStream in, Request request, Path draft) throws IOException {
-    long deadline = System.nanoTime() + LONGEST.toNanos();
+    long deadline = System.nanoTime() + READ_TIMEOUT.toNanos();
     byte[] buffer = new byte[BUFFER_BYTES];
     long bytes = 0;
     try (OutputStream out = Files.newOutputStream(draft)) {
@@ -180,7 +181,7 @@ public final class Sources {
         requireSmall(bytes);
         request.requireWanted();
         if (System.nanoTime() - deadline > 0) {
-          throw new LaunchFailure("it takes longer than " + Durations.format(LONGEST));
+          throw new LaunchFailure("it takes longer than " + Durations.format(READ_TIMEOUT));
         }
         out.write(buffer, 0, count);
       }

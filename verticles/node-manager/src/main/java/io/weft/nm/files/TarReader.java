@@ -32,7 +32,7 @@ final class TarReader {
 
   TarReader(InputStream in) {
     this.in = in;
-    this.tar = new TarArchiveInputStream(new Watched(), UTF_8.name());
+    this.tar = new TarArchiveInputStream(new HeaderRecorder(), UTF_8.name());
   }
 
   /** Returns null at the end. */
@@ -68,7 +68,7 @@ final class TarReader {
     }
   }
 
-  private final class Watched extends InputStream {
+  private final class HeaderRecorder extends InputStream {
     @Override
     public int read() throws IOException {
       byte[] one = new byte[1];

@@ -30,12 +30,12 @@ import org.jspecify.annotations.Nullable;
  * node's context.
  */
 public final class Instance {
-  private static final long EAGER_CHECK_MILLIS = 100;
+  private static final long STARTUP_CHECK_MILLIS = 100;
   private static final long PING_MILLIS = 3000;
   private static final int MAX_MISSED_PINGS = 10;
 
   /** The container, as what watches it sees it. */
-  public interface Owner {
+  public interface Listener {
     void ready();
 
     /** Since it became ready, it has passed as many checks in a row as it may fail. */
@@ -46,20 +46,20 @@ public final class Instance {
   }
 
   /** Whoever waits for the answers to an inquiry. */
-  public interface Inquirer {
-    void found(InstanceReply finding);
+  public interface ReplyHandler {
+    void onReply(InstanceReply reply);
 
     /** The container has gone, and may or may not have acted. */
-    void lost();
+    void onLost();
   }
 
   private final Vertx vertx;
   private final InstanceRecord record;
-  private final Owner owner;
+  private final Listener listener;
   private final Supplier<Future<?>> check;
   private final @Nullable LinkServer link;
   private final long startTimer;
-  private String obstacle = "its start had not completed";
+  private String lastFailure = "its start had not completed";
   private boolean checking;
   private boolean ready;
   private boolean watching = true;
@@ -71,16 +71,16 @@ public final class Instance {
   Instance(
       Vertx vertx,
       InstanceRecord record,
-      Owner owner,
+      Listener listener,
       Supplier<Future<?>> check,
       Function<Consumer<ToNode>, LinkServer> links) {
     this.vertx = vertx;
     this.record = record;
-    this.owner = owner;
+    this.listener = listener;
     this.check = check;
-    this.link = record.bus() == null ? null : links.apply(this::hear);
+    this.link = record.bus() == null ? null : links.apply(this::onMessage);
     this.startTimer =
-        vertx.setTimer(record.rules().startTimeout().toMillis(), due -> giveUpStart());
+        vertx.setTimer(record.rules().startTimeout().toMillis(), due -> onStartTimeout());
   }
 
   public Duration stopGrace() {
@@ -98,18 +98,18 @@ public final class Instance {
   }
 
   /** Returns what ends the inquiry, or throws a {@link Refusal} if it was not passed on. */
-  public Runnable inquire(InstanceRequest inquiry, Inquirer inquirer) {
+  public Runnable request(InstanceRequest request, ReplyHandler replies) {
     if (link == null || !watching) {
       throw Refusal.unavailable("the container is stopping, or runs no verticle");
     }
-    return link.inquire(inquiry, inquirer);
+    return link.request(request, replies);
   }
 
-  void begin(ContainerProcess.Facts facts, WorkerExecutor workers) {
+  void begin(ContainerProcess.LaunchInfo info, WorkerExecutor workers) {
     if (link == null) {
       beginChecks();
     } else {
-      link.listen(facts.folder(), facts.account(), workers)
+      link.listen(info.containerDir(), info.account(), workers)
           .onFailure(cause -> fail(LaunchFailure.exitFor(cause)));
     }
   }
@@ -128,7 +128,7 @@ public final class Instance {
     link().ifPresent(LinkServer::close);
   }
 
-  private void hear(ToNode message) {
+  private void onMessage(ToNode message) {
     missedPings = 0;
     if (message instanceof ToNode.Deployed && !checking) {
       beginChecks();
@@ -142,54 +142,47 @@ public final class Instance {
   }
 
   private void runCheck() {
-    check.get().onComplete(passed -> pass(), this::miss);
+    check.get().onComplete(passed -> onCheckPassed(), this::onCheckFailed);
   }
 
-  private void pass() {
+  private void onCheckPassed() {
     HealthCheck rules = record.rules().check();
     failedChecks = 0;
     if (!ready && watching) {
       ready = true;
       vertx.cancelTimer(startTimer);
-      owner.ready();
+      listener.ready();
     } else if (!healthy && watching && rules != null && ++passedChecks >= rules.failures()) {
       healthy = true;
-      owner.healthy();
+      listener.healthy();
     }
     if (rules != null) {
       after(rules.every().toMillis(), this::runCheck);
     }
   }
 
-  private void miss(Throwable cause) {
+  private void onCheckFailed(Throwable cause) {
     HealthCheck rules = requireNonNull(record.rules().check());
-    obstacle = IoErrors.describe(cause);
+    lastFailure = IoErrors.describe(cause);
     passedChecks = 0;
     if (ready && ++failedChecks >= rules.failures()) {
-      fail(
-          Exit.of(
-              ExitCause.KILLED,
-              Exit.CODE_KILLED,
-              "failed its check " + failedChecks + " times in a row: " + obstacle));
+      kill("failed its check " + failedChecks + " times in a row: " + lastFailure);
     }
-    after(ready ? rules.every().toMillis() : EAGER_CHECK_MILLIS, this::runCheck);
+    after(ready ? rules.every().toMillis() : STARTUP_CHECK_MILLIS, this::runCheck);
   }
 
   /** Counted and not timed, so that a pause of this NodeManager condemns nobody. */
   private void ping() {
     if (++missedPings > MAX_MISSED_PINGS) {
-      fail(
-          Exit.of(
-              ExitCause.KILLED,
-              Exit.CODE_KILLED,
-              "was blocked or frozen for "
-                  + Durations.format(Duration.ofMillis(PING_MILLIS * MAX_MISSED_PINGS))));
+      kill(
+          "was blocked or frozen for "
+              + Durations.format(Duration.ofMillis(PING_MILLIS * MAX_MISSED_PINGS)));
     }
     requireNonNull(link).send(new ToContainer.Ping());
     after(PING_MILLIS, this::ping);
   }
 
-  private void giveUpStart() {
+  private void onStartTimeout() {
     fail(
         Exit.of(
             ExitCause.TIMED_OUT,
@@ -197,13 +190,17 @@ public final class Instance {
             "was not ready within "
                 + Durations.format(record.rules().startTimeout())
                 + ": "
-                + obstacle));
+                + lastFailure));
+  }
+
+  private void kill(String reason) {
+    fail(Exit.of(ExitCause.KILLED, Exit.CODE_KILLED, reason));
   }
 
   private void fail(Exit verdict) {
     if (watching) {
       watching = false;
-      owner.failed(verdict);
+      listener.failed(verdict);
     }
   }
 

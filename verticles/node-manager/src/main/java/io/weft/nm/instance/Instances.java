@@ -64,7 +64,7 @@ public final class Instances {
   public Future<InstanceSetup> setUp(
       ContainerId id, Grant.Command work, Serving rules, Leases.Lease lease) {
     return workers
-        .executeBlocking(() -> provide(id, work, rules, lease), false)
+        .executeBlocking(() -> allocate(id, work, rules, lease), false)
         .compose(
             setup ->
                 rules.atMostOne()
@@ -73,21 +73,22 @@ public final class Instances {
   }
 
   /** Begins to watch a container that was launched or adopted. */
-  public Instance watch(ContainerProcess.Facts facts, InstanceRecord record, Instance.Owner owner) {
-    ContainerId id = facts.id();
+  public Instance watch(
+      ContainerProcess.LaunchInfo info, InstanceRecord record, Instance.Listener listener) {
+    ContainerId id = info.id();
     Stream.concat(record.endpoint().ports().values().stream(), Stream.of(record.busPort()))
         .forEach(port -> ports.hold(id, port));
     // A watchdog takes SIGTERM as a renewal.
-    Optional.ofNullable(facts.watchdog()).ifPresent(watchdog -> leases.keep(id, watchdog::destroy));
+    Optional.ofNullable(info.watchdog()).ifPresent(watchdog -> leases.keep(id, watchdog::destroy));
     Instance instance =
         new Instance(
             bus.vertx(),
             record,
-            owner,
+            listener,
             () -> check(record),
-            signs -> new LinkServer(bus.vertx(), id, uplink, unsent, signs));
+            statusHandler -> new LinkServer(bus.vertx(), id, uplink, unsent, statusHandler));
     running.put(id, instance);
-    instance.begin(facts, workers);
+    instance.begin(info, workers);
     return instance;
   }
 
@@ -125,7 +126,7 @@ public final class Instances {
     instance.link().ifPresent(link -> link.send(message));
   }
 
-  private InstanceSetup provide(
+  private InstanceSetup allocate(
       ContainerId id, Grant.Command work, Serving rules, Leases.Lease lease) {
     Map<String, Integer> named = new TreeMap<>();
     rules.ports().forEach(name -> named.put(name, ports.take(id)));

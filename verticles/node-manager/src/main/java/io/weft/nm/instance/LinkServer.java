@@ -42,7 +42,7 @@ import org.slf4j.LoggerFactory;
  */
 final class LinkServer {
   private static final Logger LOG = LoggerFactory.getLogger(LinkServer.class);
-  private static final int MAX_INQUIRIES = 1000;
+  private static final int MAX_OPEN_REQUESTS = 1000;
 
   /** The node keeps megabytes for a listener who does not read. */
   private static final int MAX_LISTENERS = 16;
@@ -50,12 +50,12 @@ final class LinkServer {
   /** A socket's path holds no more, so a longer one is bound through a short link to its folder. */
   private static final int MAX_PATH_BYTES = 100;
 
-  private final Map<Long, Instance.Inquirer> inquirers = new HashMap<>();
+  private final Map<Long, Instance.ReplyHandler> openRequests = new HashMap<>();
   private final Set<Long> listeners = new HashSet<>();
   private final ContainerId id;
   private final Uplink uplink;
   private final UnsentBytes unsent;
-  private final Consumer<ToNode> signsOfLife;
+  private final Consumer<ToNode> statusHandler;
   private final NetServer server;
   private final LinkFaultLog faults;
   private @Nullable LinkSocket<ToContainer> socket;
@@ -64,26 +64,26 @@ final class LinkServer {
   private Consumer<NodeEvent> relay = event -> {};
 
   private long session;
-  private long lastInquiry;
+  private long lastRequest;
 
   LinkServer(
       Vertx vertx,
       ContainerId id,
       Uplink uplink,
       UnsentBytes unsent,
-      Consumer<ToNode> signsOfLife) {
+      Consumer<ToNode> statusHandler) {
     this.unsent = unsent;
     this.id = id;
     this.uplink = uplink;
     this.faults = new LinkFaultLog(reason -> LOG.warn("the link of {} has closed: {}", id, reason));
-    this.signsOfLife = signsOfLife;
+    this.statusHandler = statusHandler;
     this.server = vertx.createNetServer().connectHandler(this::accept);
   }
 
   /** Only the container's own user can connect. */
   Future<Void> listen(Path folder, @Nullable Account account, WorkerExecutor workers) {
     Path file = folder.resolve(Boot.SOCKET);
-    DiskTask handOver = () -> requireNonNull(account).receive(file, "rw-------");
+    DiskTask handOver = () -> requireNonNull(account).giveFile(file, "rw-------");
     return workers
         .executeBlocking(() -> Files.deleteIfExists(file), false)
         .compose(
@@ -125,22 +125,23 @@ final class LinkServer {
   }
 
   /** Returns what ends the inquiry. */
-  Runnable inquire(InstanceRequest inquiry, Instance.Inquirer inquirer) {
-    long number = ++lastInquiry;
-    boolean listens = inquiry instanceof InstanceRequest.Listen;
+  Runnable request(InstanceRequest request, Instance.ReplyHandler replies) {
+    long number = ++lastRequest;
+    boolean listens = request instanceof InstanceRequest.Listen;
     if (listens && listeners.size() >= MAX_LISTENERS) {
       throw new Refusal(
           Refusal.Kind.CONFLICT, id + " has the limit of " + MAX_LISTENERS + " listeners");
     }
-    if (inquirers.size() >= MAX_INQUIRIES || !send(new ToContainer.UserRequest(number, inquiry))) {
+    if (openRequests.size() >= MAX_OPEN_REQUESTS
+        || !send(new ToContainer.UserRequest(number, request))) {
       throw Refusal.unavailable(id + " takes no inquiry just now");
     }
-    inquirers.put(number, inquirer);
+    openRequests.put(number, replies);
     if (listens) {
       listeners.add(number);
     }
     return () -> {
-      inquirers.remove(number);
+      openRequests.remove(number);
       listeners.remove(number);
       send(new ToContainer.CancelRequest(number));
     };
@@ -175,11 +176,11 @@ final class LinkServer {
       relay.accept(new NodeEvent.DataCalled(id, call.request()));
     } else if (message instanceof ToNode.FromMaster call) {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
-    } else if (message instanceof ToNode.Reply found) {
-      Optional.ofNullable(inquirers.get(found.inquiry()))
-          .ifPresent(each -> each.found(found.finding()));
+    } else if (message instanceof ToNode.Reply reply) {
+      Optional.ofNullable(openRequests.get(reply.inquiry()))
+          .ifPresent(each -> each.onReply(reply.finding()));
     } else {
-      signsOfLife.accept(message);
+      statusHandler.accept(message);
     }
   }
 
@@ -189,7 +190,7 @@ final class LinkServer {
     if (old != null) {
       old.close();
     }
-    List.copyOf(inquirers.values()).forEach(Instance.Inquirer::lost);
-    inquirers.clear();
+    List.copyOf(openRequests.values()).forEach(Instance.ReplyHandler::onLost);
+    openRequests.clear();
   }
 }

@@ -81,16 +81,16 @@ final class CgroupFiles {
 
   /** Removes a group and those beneath it. Returns false while the kernel calls one busy. */
   static boolean remove(Path group) throws IOException {
-    if (removeIfBare(group)) {
+    if (tryRemove(group)) {
       return true;
     }
     for (Path child : children(group)) {
       remove(child);
     }
-    return removeIfBare(group);
+    return tryRemove(group);
   }
 
-  private static boolean removeIfBare(Path group) throws IOException {
+  private static boolean tryRemove(Path group) throws IOException {
     try {
       Files.deleteIfExists(group);
       return true;

@@ -28,7 +28,7 @@ final class CgroupV1 implements Sandbox {
   }
 
   @Override
-  public void create(Caps limits) throws IOException {
+  public void create(Limits limits) throws IOException {
     for (Path folder : groups.distinctFolders()) {
       Files.createDirectory(folder);
     }

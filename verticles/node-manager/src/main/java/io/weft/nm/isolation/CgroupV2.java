@@ -20,7 +20,7 @@ final class CgroupV2 implements Sandbox {
   }
 
   @Override
-  public void create(Caps limits) throws IOException {
+  public void create(Limits limits) throws IOException {
     Files.createDirectory(group);
     CgroupFiles.write(group.resolve("memory.max"), limits.size().memoryBytes());
     CgroupFiles.writeIfPresent(group.resolve("memory.swap.max"), 0);

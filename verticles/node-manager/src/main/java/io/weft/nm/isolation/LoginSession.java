@@ -11,7 +11,7 @@ import java.util.List;
 
 /** What systemd does at logout to a process that was started by hand. It spares root's. */
 public final class LoginSession {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private LoginSession() {}
 
@@ -43,16 +43,16 @@ public final class LoginSession {
 
   private static boolean lingers() throws IOException {
     String uid = Files.getAttribute(Path.of("/proc/self"), "unix:uid").toString();
-    return answer(Programs.named("loginctl"), "show-user", uid, "--property=Linger")
+    return outputOf(Programs.named("loginctl"), "show-user", uid, "--property=Linger")
         .equals("Linger=yes");
   }
 
   private static boolean isKilledAtLogout() throws IOException {
-    return answer(Programs.named("loginctl"), "show-session", "--property=KillUserProcesses")
+    return outputOf(Programs.named("loginctl"), "show-session", "--property=KillUserProcesses")
         .equals("KillUserProcesses=yes");
   }
 
-  private static String answer(String... command) throws IOException {
-    return Programs.run(List.of(command), PATIENCE).output().strip();
+  private static String outputOf(String... command) throws IOException {
+    return Programs.run(List.of(command), TIMEOUT).output().strip();
   }
 }

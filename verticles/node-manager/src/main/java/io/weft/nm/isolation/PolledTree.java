@@ -46,7 +46,7 @@ final class PolledTree implements Sandbox {
   }
 
   @Override
-  public void create(Caps limits) {
+  public void create(Limits limits) {
     // The tree exists once its first process does.
   }
 

@@ -13,7 +13,7 @@ public interface Sandbox {
   record Sample(long memoryBytes, long peakMemoryBytes, long cpuMillis, boolean outOfMemory) {}
 
   /** The limits to apply. Memory and cpus come from {@code size}. */
-  record Caps(Resources size, boolean cpuCap, int maxProcesses) {
+  record Limits(Resources size, boolean cpuCap, int maxProcesses) {
     private static final int KERNELS_MAX_PIDS = 4_194_304;
 
     /** The supervisor's sentinel is in the cgroup too. */
@@ -23,7 +23,7 @@ public interface Sandbox {
   }
 
   /** Makes it, fresh: in a reused cgroup, one tenant's leftovers count against the next. */
-  void create(Caps limits) throws IOException;
+  void create(Limits limits) throws IOException;
 
   /** The files to which a process writes {@code 0} to enter. */
   List<Path> attachFiles();

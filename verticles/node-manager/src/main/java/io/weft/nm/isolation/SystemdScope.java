@@ -19,7 +19,7 @@ import java.util.stream.StreamSupport;
  * arguments.
  */
 final class SystemdScope {
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private SystemdScope() {}
 
@@ -57,17 +57,17 @@ final class SystemdScope {
     List<String> call = new ArrayList<>();
     call.add(Programs.named("busctl"));
     call.add(FileOwners.isRoot() ? "--system" : "--user");
-    call.addAll(List.of("--timeout=" + PATIENCE.toSeconds(), "call", "org.freedesktop.systemd1"));
+    call.addAll(List.of("--timeout=" + TIMEOUT.toSeconds(), "call", "org.freedesktop.systemd1"));
     call.addAll(List.of("/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"));
     call.addAll(List.of("StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail"));
     call.add(Integer.toString(properties.size()));
     properties.forEach(call::addAll);
     call.add("0");
-    if (Programs.run(call, PATIENCE.multipliedBy(2)).code() != 0) {
+    if (Programs.run(call, TIMEOUT.multipliedBy(2)).code() != 0) {
       return false;
     }
     // The call only queues a job.
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     while (!Files.readString(Path.of("/proc/self/cgroup")).contains(unit)) {
       if (System.nanoTime() - deadline > 0) {
         return false;

@@ -19,13 +19,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The command line of a verticle's JVM. */
-final class JvmCommand {
+public final class JvmCommand {
   /**
    * Below it, the parallel collectors' threads and tables cost more than their shorter pauses save.
    */
   private static final long SERIAL_COLLECTOR_BELOW = 2 * Sizes.GIB;
 
-  private static final List<Class<?>> ONE_OF_EACH_OWN_JAR =
+  private static final List<Class<?>> CLASS_IN_EACH_WEFT_JAR =
       List.of(Refusal.class, ContainerMain.class, Grant.class, CodeJar.class, Nullable.class);
   private static final Pattern VERTX_JARS = Pattern.compile("(vertx-core|netty)-.*");
   private static final Pattern JACKSON_JARS =
@@ -37,7 +37,7 @@ final class JvmCommand {
 
   private JvmCommand() {}
 
-  static List<String> of(
+  public static List<String> of(
       long limitBytes,
       Path workDir,
       List<String> jvmOptions,
@@ -50,7 +50,7 @@ final class JvmCommand {
         ContainerMain.class);
   }
 
-  static List<String> ofSpare(long limitBytes, Path workDir) {
+  public static List<String> ofSpare(long limitBytes, Path workDir) {
     return command(
         options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir),
         classPath(VerticleJars.Contents.PLAIN, List.of()),
@@ -69,35 +69,36 @@ final class JvmCommand {
    * One class path, as the verticle would have by itself. Only a Jackson that is too old for Vert.x
    * is kept apart.
    */
-  private static List<String> classPath(VerticleJars.Contents contents, List<String> users) {
+  private static List<String> classPath(VerticleJars.Contents contents, List<String> userJars) {
     List<List<String>> parts =
         switch (contents) {
-          case PLAIN -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS), users);
-          case JACKSON -> List.of(ownJars(VERTX_JARS), users, ownJars(JACKSON_JARS));
+          case PLAIN -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS), userJars);
+          case JACKSON -> List.of(ownJars(VERTX_JARS), userJars, ownJars(JACKSON_JARS));
           case OLD_JACKSON -> List.of(ownJars(VERTX_JARS), ownJars(JACKSON_JARS));
-          case VERTX -> List.of(users);
+          case VERTX -> List.of(userJars);
         };
     return Stream.concat(
-            ONE_OF_EACH_OWN_JAR.stream().map(type -> CodeJar.locationOf(type).toString()),
+            CLASS_IN_EACH_WEFT_JAR.stream().map(type -> CodeJar.locationOf(type).toString()),
             parts.stream().flatMap(List::stream))
         .toList();
   }
 
   private static List<String> options(
-      long limitBytes, List<String> users, Map<String, String> env, Path workDir) {
+      long limitBytes, List<String> userOptions, Map<String, String> env, Path workDir) {
     JvmSizes sizes = JvmSizes.within(limitBytes);
     List<String> options = new ArrayList<>();
-    if (users.stream().noneMatch(option -> option.contains("Archive"))) {
+    if (userOptions.stream().noneMatch(option -> option.contains("Archive"))) {
       options.addAll(archiveOptions());
     }
     if (limitBytes < SERIAL_COLLECTOR_BELOW
         && Stream.concat(
-                users.stream(), OPTION_VARIABLES.stream().map(name -> env.getOrDefault(name, "")))
+                userOptions.stream(),
+                OPTION_VARIABLES.stream().map(name -> env.getOrDefault(name, "")))
             .noneMatch(COLLECTOR.asPredicate())) {
       options.add("-XX:+UseSerialGC");
     }
     // Left alone, the young generation stays at 2 MiB, which costs a busy bus a tenth of its speed.
-    if (users.stream().noneMatch(option -> option.matches("-Xmx.*|-XX:MaxHeapSize.*"))) {
+    if (userOptions.stream().noneMatch(option -> option.matches("-Xmx.*|-XX:MaxHeapSize.*"))) {
       options.add("-Xms" + sizes.heapBytes() / 3 / Sizes.MIB + "m");
     }
     options.addAll(
@@ -108,7 +109,7 @@ final class JvmCommand {
             "-XX:-UsePerfData",
             "-Dfile.encoding=UTF-8",
             "-Djava.io.tmpdir=" + NodeFolder.tempDirBeside(workDir)));
-    options.addAll(users);
+    options.addAll(userOptions);
     return options;
   }
 

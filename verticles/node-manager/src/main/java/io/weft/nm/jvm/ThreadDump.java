@@ -3,25 +3,26 @@ package io.weft.nm.jvm;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Programs;
-import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.users.Account;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Asks a running JVM for its threads, with the JDK's own tool. This blocks. */
 public final class ThreadDump {
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private ThreadDump() {}
 
-  public static String of(ContainerProcess container) throws IOException {
-    ContainerId id = container.id();
+  public static String of(ContainerId id, List<ProcessHandle> processes, @Nullable Account account)
+      throws IOException {
     // The tool sends SIGQUIT, which would end anything but a JVM.
     ProcessHandle jvm =
-        container.members().stream()
+        processes.stream()
             .filter(
                 process ->
                     process
@@ -40,13 +41,13 @@ public final class ThreadDump {
     String text =
         Programs.run(
                 Account.command(
-                    container.owner().account(),
+                    account,
                     tool.toString(),
                     "-J-XX:TieredStopAtLevel=1",
                     "-J-XX:-UsePerfData",
                     Long.toString(jvm.pid()),
                     "Thread.print"),
-                PATIENCE)
+                TIMEOUT)
             .output();
     if (!text.contains("Full thread dump")) {
       throw Refusal.failed(

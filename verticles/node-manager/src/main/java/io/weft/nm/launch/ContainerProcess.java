@@ -12,7 +12,7 @@ import io.weft.api.TaskFiles;
 import io.weft.api.Usage;
 import io.weft.nm.isolation.ProcessTable;
 import io.weft.nm.isolation.Sandbox;
-import io.weft.nm.jvm.VerticleLaunch;
+import io.weft.nm.jvm.JvmExit;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.InstanceRecord;
@@ -56,14 +56,14 @@ public final class ContainerProcess {
     this.record = record;
     this.owner = record.occupant();
     this.files = requireNonNullElse(record.files(), TaskFiles.NONE);
-    this.supervisor = new Supervisor(folder.status(bornAs()).toString());
+    this.supervisor = new Supervisor(folder.status(launchId()).toString());
     this.sandbox =
-        record.cgroups().sandbox(folder.workDir(bornAs()), record.memoryLimitBytes(), processes);
+        record.cgroups().sandbox(folder.workDir(launchId()), record.memoryLimitBytes(), processes);
   }
 
-  interface Start {
+  interface Starter {
     /** Returns the supervisor's exit. */
-    CompletableFuture<?> in(Sandbox sandbox) throws IOException;
+    CompletableFuture<?> startIn(Sandbox sandbox) throws IOException;
   }
 
   /**
@@ -77,9 +77,9 @@ public final class ContainerProcess {
    * @param instance how it serves, if it does
    * @param watchdog what kills it unless its lease is renewed, if it has one
    */
-  public record Facts(
+  public record LaunchInfo(
       ContainerId id,
-      Path folder,
+      Path containerDir,
       @Nullable Account account,
       @Nullable Long pid,
       long startedAtMillis,
@@ -88,10 +88,10 @@ public final class ContainerProcess {
       @Nullable InstanceRecord instance,
       @Nullable ProcessHandle watchdog) {}
 
-  public synchronized Facts facts() {
-    return new Facts(
+  public synchronized LaunchInfo info() {
+    return new LaunchInfo(
         id,
-        folder.porch(id),
+        folder.containerDir(id),
         owner.account(),
         pid,
         record.startedAtMillis(),
@@ -127,16 +127,16 @@ public final class ContainerProcess {
   }
 
   /** Its own id, or that of the spare JVM that it took over. */
-  synchronized ContainerId bornAs() {
+  private ContainerId launchId() {
     return requireNonNullElse(record.spare(), id);
   }
 
   /** Returns the supervisor's exit. If it throws, no process is left. */
-  synchronized CompletableFuture<?> launch(Start start) throws IOException {
+  synchronized CompletableFuture<?> launch(Starter starter) throws IOException {
     try {
       record.save(folder.containerRecord(id));
-      CompletableFuture<?> exited = start.in(sandbox);
-      superviseThrough(readStatus().supervisorPid());
+      CompletableFuture<?> exited = starter.startIn(sandbox);
+      setSupervisor(readStatus().supervisorPid());
       return exited;
     } catch (IOException | RuntimeException e) {
       sandbox.destroy();
@@ -147,7 +147,7 @@ public final class ContainerProcess {
   /** Finds what an earlier NodeManager launched. Returns false if that one never got so far. */
   synchronized boolean adopt() throws IOException {
     SupervisorStatus status = readStatus();
-    superviseThrough(supervisor.find(status.supervisorPid()).map(ProcessHandle::pid).orElse(null));
+    setSupervisor(supervisor.find(status.supervisorPid()).map(ProcessHandle::pid).orElse(null));
     if (record.hasOutputsInDoubt() && record.exit() != null && record.exit().succeeded()) {
       save(record.with(record.verdict(), null));
     }
@@ -213,7 +213,7 @@ public final class ContainerProcess {
   }
 
   /** Settles how it will be reported, whatever code it exits with from here on. */
-  public synchronized void condemn(Exit verdict) throws IOException {
+  public synchronized void recordStop(Exit verdict) throws IOException {
     measure();
     if (isSupervised() && evidence(readStatus()).isUndecided()) {
       setVerdict(verdict);
@@ -259,7 +259,7 @@ public final class ContainerProcess {
       status = readStatus();
     }
     if (record.spare() != null) {
-      Files.deleteIfExists(folder.porch(record.spare()));
+      Files.deleteIfExists(folder.containerDir(record.spare()));
     }
     Exit exit = requireNonNull(record.exit());
     Usage last = exit.usage();
@@ -288,7 +288,7 @@ public final class ContainerProcess {
     return readStatus();
   }
 
-  private void superviseThrough(@Nullable Long found) {
+  private void setSupervisor(@Nullable Long found) {
     supervisorPid = found;
     Optional.ofNullable(found).ifPresent(sandbox::supervisedBy);
   }
@@ -330,9 +330,9 @@ public final class ContainerProcess {
   /** What the process's own end says, if its supervisor has seen one. */
   private @Nullable Exit ownExit(SupervisorStatus status) {
     if (status.pid() == null) {
-      return status.complaints().isEmpty()
+      return status.errors().isEmpty()
           ? null
-          : LaunchFailure.exitFor(new IOException(status.complaints()));
+          : LaunchFailure.exitFor(new IOException(status.errors()));
     }
     Long code = status.exitCode();
     if (code == null) {
@@ -342,9 +342,9 @@ public final class ContainerProcess {
         .filter(instance -> instance.bus() != null)
         .flatMap(
             verticle ->
-                VerticleLaunch.explain(
+                JvmExit.explain(
                     folder.log(owner.app(), id, LogStream.STDOUT).path(),
-                    folder.porch(id),
+                    folder.containerDir(id),
                     code.intValue(),
                     record.memoryLimitBytes(),
                     usage()))

@@ -31,11 +31,11 @@ public final class Environment {
     Grant grant = context.grant();
     Launch launch = context.work().launch();
     Task task = context.work().task();
-    Account account = context.occupant().account();
+    Account account = context.owner().account();
     Map<String, String> env = new TreeMap<>();
     env.put("PATH", requireNonNullElse(System.getenv("PATH"), DEFAULT_PATH));
     env.put("LANG", locale());
-    env.putAll(placing(workDir));
+    env.putAll(pathVariables(workDir));
     env.put("USER", account == null ? System.getProperty("user.name") : account.name());
     if (launch.verticle() != null) {
       // By default, each thread may get an arena of its own, which is seldom given back.
@@ -65,7 +65,7 @@ public final class Environment {
     return new Placeholders(env).env(launch);
   }
 
-  public static Map<String, String> placing(Path workDir) {
+  static Map<String, String> pathVariables(Path workDir) {
     return Map.of(
         "HOME",
         workDir.toString(),
@@ -77,7 +77,7 @@ public final class Environment {
         workDir.toString());
   }
 
-  public static boolean differsByContainer(String name) {
+  static boolean differsByContainer(String name) {
     return name.startsWith("WEFT_") || List.of("HOME", "TMPDIR", "PWD").contains(name);
   }
 
@@ -86,7 +86,7 @@ public final class Environment {
   }
 
   /** In another locale, Java would silently turn an accent into a question mark. */
-  static void requireEncodable(String fileName) throws LaunchFailure {
+  public static void requireEncodable(String fileName) throws LaunchFailure {
     if (!PASSES_UNICODE && fileName.chars().anyMatch(character -> character > 127)) {
       throw new LaunchFailure(
           fileName + " is not ASCII, and the NodeManager's locale is not UTF-8");

@@ -14,6 +14,6 @@ import org.jspecify.annotations.Nullable;
 public record LaunchContext(
     Grant grant,
     Grant.Command work,
-    ContainerOwner occupant,
+    ContainerOwner owner,
     Map<String, String> variables,
     @Nullable InstanceSetup setup) {}

@@ -6,12 +6,10 @@ import io.weft.api.ContainerId;
 import io.weft.api.Launch;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.Sandbox;
-import io.weft.nm.jvm.SpareJvm;
-import io.weft.nm.jvm.SpareJvms;
-import io.weft.nm.jvm.VerticleLaunch;
 import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
+import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
 import io.weft.protocol.logs.LogStream;
@@ -34,7 +32,7 @@ public final class Launcher implements Closeable {
    * @param exited completes with its supervisor's exit, or fails if that can no longer be heard
    */
   public record Launched(
-      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.Facts facts) {}
+      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.LaunchInfo info) {}
 
   /** Launches share it, and the close takes it alone. */
   private final ReadWriteLock closing = new ReentrantReadWriteLock();
@@ -55,7 +53,12 @@ public final class Launcher implements Closeable {
         new SpareJvms(spareJvmBytes, (id, kind) -> SpareJvm.start(id, kind, store, root, spawner));
   }
 
-  public Launched launch(LaunchContext context, Sandbox.Caps limits) throws IOException {
+  /** Call this before the first launch. */
+  public void installSpawner() throws IOException {
+    spawner.install();
+  }
+
+  public Launched launch(LaunchContext context, Sandbox.Limits limits) throws IOException {
     closing.readLock().lock();
     try {
       if (closed) {
@@ -82,11 +85,12 @@ public final class Launcher implements Closeable {
     }
   }
 
-  private Launched launchWhileOpen(LaunchContext context, Sandbox.Caps limits) throws IOException {
+  private Launched launchWhileOpen(LaunchContext context, Sandbox.Limits limits)
+      throws IOException {
     Path workDir = folder.workDir(context.grant().id());
-    Account account = context.occupant().account();
+    Account account = context.owner().account();
     if (account != null) {
-      account.receive(NodeFolder.tempDirBeside(workDir), "rwx------");
+      account.giveFile(NodeFolder.tempDirBeside(workDir), "rwx------");
     }
     Map<String, String> env = Environment.of(context, workDir);
     Launch launch = context.work().launch();
@@ -96,7 +100,7 @@ public final class Launcher implements Closeable {
     VerticleLaunch verticle = new VerticleLaunch(folder, context, launch.verticle(), env);
     Optional<SpareJvm.Kind> kind =
         verticle.suitsSpareJvm()
-            ? Optional.of(SpareJvm.Kind.of(context.occupant(), limits, env))
+            ? Optional.of(SpareJvm.Kind.of(context.owner(), limits, env))
             : Optional.empty();
     SpareJvm spare = kind.flatMap(spares::take).orElse(null);
     if (spare == null) {
@@ -108,19 +112,19 @@ public final class Launcher implements Closeable {
         spare.id(),
         sandbox -> {
           verticle.writeBoot(true);
-          return spare.become(context.grant(), env);
+          return spare.assignTo(context.grant(), env);
         });
   }
 
   private Launched spawn(
-      LaunchContext context, Sandbox.Caps limits, List<String> command, Map<String, String> env)
+      LaunchContext context, Sandbox.Limits limits, List<String> command, Map<String, String> env)
       throws IOException {
     Grant grant = context.grant();
-    Account account = context.occupant().account();
+    Account account = context.owner().account();
     InstanceSetup setup = context.setup();
     Environment.requireRunnable(command.get(0), folder.workDir(grant.id()), env);
     if (account != null) {
-      account.receive(folder.workDir(grant.id()), "rwx------");
+      account.giveFile(folder.workDir(grant.id()), "rwx------");
     }
     Spawner.Program program =
         new Spawner.Program(command, env, account, setup == null ? null : setup.lease());
@@ -139,14 +143,14 @@ public final class Launcher implements Closeable {
   }
 
   private Launched start(
-      LaunchContext context, @Nullable ContainerId spare, ContainerProcess.Start start)
+      LaunchContext context, @Nullable ContainerId spare, ContainerProcess.Starter starter)
       throws IOException {
     Grant grant = context.grant();
     Launch launch = context.work().launch();
     ContainerRecord fresh =
         new ContainerRecord(
             NodeFolder.VERSION,
-            context.occupant(),
+            context.owner(),
             spare,
             root.child(requireNonNullElse(spare, grant.id()).toString()),
             grant.resources().memoryBytes(),
@@ -158,6 +162,6 @@ public final class Launcher implements Closeable {
             null,
             null);
     ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, store.processes());
-    return new Launched(process, process.launch(start), process.facts());
+    return new Launched(process, process.launch(starter), process.info());
   }
 }

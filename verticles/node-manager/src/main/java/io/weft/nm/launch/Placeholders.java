@@ -19,7 +19,7 @@ import org.apache.commons.text.StringEscapeUtils;
  * Replaces each {@code ${WEFT_NAME}} in one launch by that variable of its container. What has been
  * put in is not looked at again, an unknown name stays, and {@code $${WEFT_NAME}} loses one dollar.
  */
-public final class Placeholders {
+final class Placeholders {
   /** What Linux takes in one argument or variable. */
   private static final long MAX_TEXT_BYTES = 127 * Sizes.KIB;
 
@@ -31,12 +31,12 @@ public final class Placeholders {
   private final Map<String, String> variables;
   private long addedChars;
 
-  public Placeholders(Map<String, String> variables) {
+  Placeholders(Map<String, String> variables) {
     this.variables = variables;
   }
 
   /** Whether a launch's variables differ from container to container. */
-  public static boolean areInEnvOf(Launch launch) {
+  static boolean areInEnvOf(Launch launch) {
     return launch.env().values().stream().anyMatch(PLACEHOLDER.asPredicate());
   }
 
@@ -70,7 +70,7 @@ public final class Placeholders {
     return filled;
   }
 
-  public List<String> options(List<String> options) throws LaunchFailure {
+  List<String> options(List<String> options) throws LaunchFailure {
     List<String> filled = new ArrayList<>();
     for (String option : options) {
       filled.add(text(option, any -> true));
@@ -79,7 +79,7 @@ public final class Placeholders {
   }
 
   /** A value that is nothing but a number's variable becomes a number. An item stays text. */
-  public String config(String json) throws LaunchFailure {
+  String config(String json) throws LaunchFailure {
     String numbers =
         WHOLE_JSON_VALUE
             .matcher(json)

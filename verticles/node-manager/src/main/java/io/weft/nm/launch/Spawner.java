@@ -40,14 +40,14 @@ import org.slf4j.LoggerFactory;
  */
 public final class Spawner implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Spawner.class);
-  private static final long PATIENCE_SECONDS = 60;
+  private static final long REPLY_TIMEOUT_SECONDS = 60;
   private static final int LAST_CODE_WITHOUT_SIGNAL = 128;
 
   /** A supervisor's title overwrites the spawner's arguments, which must be long enough for it. */
-  private static final int TITLE_ROOM = 128;
+  private static final int TITLE_PADDING = 128;
 
   /** The files that a supervisor opens. It makes all but the first. */
-  public record Streams(Path stdin, Path stdout, Path stderr) {}
+  record Streams(Path stdin, Path stdout, Path stderr) {}
 
   /**
    * What runs in a container.
@@ -55,16 +55,16 @@ public final class Spawner implements Closeable {
    * @param account null for the NodeManager's user
    * @param lease what it runs under, if it needs one
    */
-  public record Program(
+  record Program(
       List<String> command,
       Map<String, String> env,
       @Nullable Account account,
       Leases.@Nullable Lease lease) {}
 
   /** The replies to one request. The first is a reading of the clock, or says that it started. */
-  private record Awaited(CompletableFuture<String> answered, CompletableFuture<Void> ended) {}
+  private record PendingReply(CompletableFuture<String> answered, CompletableFuture<Void> ended) {}
 
-  private record Connection(Process process, Map<String, Awaited> awaited) {}
+  private record Connection(Process process, Map<String, PendingReply> pending) {}
 
   private final NodeFolder folder;
   private final boolean dropsRoot;
@@ -97,7 +97,8 @@ public final class Spawner implements Closeable {
     }
   }
 
-  static void install(NodeFolder folder) throws IOException {
+  /** Writes the script into the data folder. Call this before the first launch. */
+  void install() throws IOException {
     try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream("spawner.pl"))) {
       Disk.replace(folder.spawnerScript(), script.readAllBytes());
     }
@@ -107,9 +108,9 @@ public final class Spawner implements Closeable {
    * Returns once the process has entered its cgroups or has failed to. The result completes when
    * its supervisor has ended, and fails if the spawner ends first.
    */
-  public CompletableFuture<Void> spawn(
+  CompletableFuture<Void> spawn(
       ContainerId id, Program program, Streams streams, List<Path> attachFiles) throws IOException {
-    return ask(id, request(id, program, streams, attachFiles)).ended();
+    return sendAndWait(id, request(id, program, streams, attachFiles)).ended();
   }
 
   @Override
@@ -120,12 +121,12 @@ public final class Spawner implements Closeable {
   }
 
   /** Returns once the first reply has come. */
-  private Awaited ask(ContainerId id, byte[] request) throws IOException {
-    Awaited awaited = new Awaited(new CompletableFuture<>(), new CompletableFuture<>());
-    send(id, awaited, request);
+  private PendingReply sendAndWait(ContainerId id, byte[] request) throws IOException {
+    PendingReply pending = new PendingReply(new CompletableFuture<>(), new CompletableFuture<>());
+    send(id, pending, request);
     try {
-      awaited.answered().get(PATIENCE_SECONDS, TimeUnit.SECONDS);
-      return awaited;
+      pending.answered().get(REPLY_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+      return pending;
     } catch (ExecutionException e) {
       throw (IOException) requireNonNull(e.getCause());
     } catch (TimeoutException e) {
@@ -141,7 +142,7 @@ public final class Spawner implements Closeable {
    * clock is read before the lease, which can only make the result too early.
    */
   private long endMillis(ContainerId id, Leases.Lease lease) throws IOException {
-    String clock = ask(id, ("id=" + id + "\0clock=1\0").getBytes(UTF_8)).answered().join();
+    String clock = sendAndWait(id, ("id=" + id + "\0clock=1\0").getBytes(UTF_8)).answered().join();
     return Long.parseLong(clock) + lease.remaining().toMillis();
   }
 
@@ -175,48 +176,50 @@ public final class Spawner implements Closeable {
     return fields.toString().getBytes(UTF_8);
   }
 
-  private synchronized void send(ContainerId id, Awaited awaited, byte[] request)
+  private synchronized void send(ContainerId id, PendingReply pending, byte[] request)
       throws IOException {
     if (connection == null || !connection.process().isAlive()) {
       connection = connect();
     }
-    connection.awaited().put(id.toString(), awaited);
+    connection.pending().put(id.toString(), pending);
     OutputStream requests = connection.process().getOutputStream();
     try {
       requests.write((request.length + "\n").getBytes(UTF_8));
       requests.write(request);
       requests.flush();
     } catch (IOException hasEnded) {
-      fail(awaited, endOf(connection.process()));
+      fail(pending, endOf(connection.process()));
     }
   }
 
   private Connection connect() throws IOException {
-    List<String> command = new ArrayList<>(dropsRoot ? Account.gainingNoRights() : List.of());
+    List<String> command = new ArrayList<>(dropsRoot ? Account.noNewPrivileges() : List.of());
     command.addAll(
         List.of(
-            requirePerl().toString(), folder.spawnerScript().toString(), " ".repeat(TITLE_ROOM)));
+            requirePerl().toString(),
+            folder.spawnerScript().toString(),
+            " ".repeat(TITLE_PADDING)));
     ProcessBuilder builder =
         new ProcessBuilder(command).directory(new File("/")).redirectErrorStream(true);
     builder.environment().clear();
     Connection fresh = new Connection(builder.start(), new ConcurrentHashMap<>());
-    Thread listener = new Thread(() -> listen(fresh), "weft-spawner");
+    Thread listener = new Thread(() -> readReplies(fresh), "weft-spawner");
     listener.setDaemon(true);
     listener.start();
     return fresh;
   }
 
-  private static void listen(Connection connection) {
+  private static void readReplies(Connection connection) {
     try (BufferedReader replies = connection.process().inputReader(UTF_8)) {
       for (String line = replies.readLine(); line != null; line = replies.readLine()) {
-        hear(line, connection.awaited());
+        onReply(line, connection.pending());
       }
     } catch (IOException e) {
       LOG.warn("cannot hear the spawner: {}", IoErrors.describe(e));
     }
     // Once it is gone, no further request can be sent to it.
     IOException cause = endOf(connection.process());
-    connection.awaited().values().forEach(awaited -> fail(awaited, cause));
+    connection.pending().values().forEach(pending -> fail(pending, cause));
   }
 
   /** A spawner that a signal has ended says nothing against the launches that it had. */
@@ -226,28 +229,28 @@ public final class Spawner implements Closeable {
         : new IOException("the node's spawner has ended");
   }
 
-  private static void hear(String line, Map<String, Awaited> all) {
+  private static void onReply(String line, Map<String, PendingReply> all) {
     String[] parts = line.split(" ", 2);
-    Awaited awaited = parts.length == 2 ? all.get(parts[0]) : null;
-    if (awaited == null) {
+    PendingReply pending = parts.length == 2 ? all.get(parts[0]) : null;
+    if (pending == null) {
       LOG.warn("the spawner says: {}", line);
     } else if (parts[1].equals("started")) {
-      awaited.answered().complete("");
+      pending.answered().complete("");
     } else if (parts[1].startsWith("clock ")) {
       all.remove(parts[0]);
-      awaited.answered().complete(parts[1].substring("clock ".length()));
+      pending.answered().complete(parts[1].substring("clock ".length()));
     } else if (parts[1].equals("ended")) {
       all.remove(parts[0]);
-      awaited.answered().complete("");
-      awaited.ended().complete(null);
+      pending.answered().complete("");
+      pending.ended().complete(null);
     } else {
       all.remove(parts[0]);
-      fail(awaited, new IOException(parts[1]));
+      fail(pending, new IOException(parts[1]));
     }
   }
 
-  private static void fail(Awaited awaited, IOException cause) {
-    awaited.answered().completeExceptionally(cause);
-    awaited.ended().completeExceptionally(cause);
+  private static void fail(PendingReply pending, IOException cause) {
+    pending.answered().completeExceptionally(cause);
+    pending.ended().completeExceptionally(cause);
   }
 }

@@ -24,36 +24,38 @@ record SupervisorStatus(
     boolean lostOutput,
     @Nullable Long pid,
     @Nullable Long exitCode,
-    String complaints) {
-  private static final Pattern FACT =
+    String errors) {
+  private static final Pattern ENTRY =
       Pattern.compile(
           "(supervisor|copier|watchdog|sentinel|lapsed|interrupted|gap|process|exit|settled) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
-    Map<String, Long> facts = new HashMap<>();
-    Set<String> complaints = new LinkedHashSet<>();
+    Map<String, Long> entries = new HashMap<>();
+    Set<String> errors = new LinkedHashSet<>();
     String text = Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8) : "";
     for (String line : text.lines().toList()) {
-      Matcher fact = FACT.matcher(line);
-      if (fact.matches()) {
-        facts.put(fact.group(1), Long.parseLong(fact.group(2)));
+      Matcher entry = ENTRY.matcher(line);
+      if (entry.matches()) {
+        entries.put(entry.group(1), Long.parseLong(entry.group(2)));
       } else {
-        complaints.add(line);
+        errors.add(line);
       }
     }
     // A supervisor that is killed right after the exit has not said whether the host caused that.
     boolean unsettled =
-        facts.containsKey("sentinel") && facts.containsKey("exit") && !facts.containsKey("settled");
+        entries.containsKey("sentinel")
+            && entries.containsKey("exit")
+            && !entries.containsKey("settled");
     return new SupervisorStatus(
-        facts.get("supervisor"),
-        facts.get("copier"),
-        facts.get("watchdog"),
-        facts.get("sentinel"),
-        facts.containsKey("lapsed"),
-        facts.containsKey("interrupted") || unsettled,
-        facts.containsKey("gap"),
-        facts.get("process"),
-        facts.get("exit"),
-        String.join("; ", complaints));
+        entries.get("supervisor"),
+        entries.get("copier"),
+        entries.get("watchdog"),
+        entries.get("sentinel"),
+        entries.containsKey("lapsed"),
+        entries.containsKey("interrupted") || unsettled,
+        entries.containsKey("gap"),
+        entries.get("process"),
+        entries.get("exit"),
+        String.join("; ", errors));
   }
 }

@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
 public record LogFile(Path folder, AppId app, ContainerId container, LogStream stream) {
   private static final Pattern NAME =
       Pattern.compile("(app-\\d{1,18})\\.(c-\\d{1,18}-\\d{1,18})\\.(stdout|stderr)");
-  private static final Duration PUNCH_PATIENCE = Duration.ofMinutes(1);
+  private static final Duration PUNCH_TIMEOUT = Duration.ofMinutes(1);
   private static final int MAX_READS = 10;
   private static final AtomicBoolean WARNED = new AtomicBoolean();
 
@@ -104,7 +104,7 @@ public record LogFile(Path folder, AppId app, ContainerId container, LogStream s
                   "--length",
                   Long.toString(bytes),
                   file.toString()),
-              PUNCH_PATIENCE);
+              PUNCH_TIMEOUT);
       return punched.code() == 0 ? Optional.empty() : Optional.of(punched.output().strip());
     } catch (IOException e) {
       return Optional.of(IoErrors.describe(e));

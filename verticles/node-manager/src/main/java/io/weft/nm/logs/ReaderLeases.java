@@ -31,7 +31,7 @@ public final class ReaderLeases {
   private static final Logger LOG = LoggerFactory.getLogger(ReaderLeases.class);
 
   /** By app, how many seconds have passed without news of its reader. */
-  private final Map<AppId, Integer> silence = new HashMap<>();
+  private final Map<AppId, Integer> secondsSinceRenewal = new HashMap<>();
 
   private final Loop loop;
   private final WorkerExecutor worker;
@@ -62,7 +62,7 @@ public final class ReaderLeases {
   }
 
   public void renew(AppId app) {
-    silence.put(app, 0);
+    secondsSinceRenewal.put(app, 0);
     // Each time, because a full disk may have refused the last.
     onDisk(() -> Files.createDirectories(folderOf(logs, app)));
     if (!ticking) {
@@ -75,20 +75,20 @@ public final class ReaderLeases {
   public void sessionChanged(boolean nowOnline) {
     if (online != nowOnline) {
       online = nowOnline;
-      silence.replaceAll((app, seconds) -> 0);
+      secondsSinceRenewal.replaceAll((app, seconds) -> 0);
     }
   }
 
   private void tick() {
     long lease = (online ? NodeOrder.ReaderAttached.LEASE : LEASE_WHILE_OFFLINE).toSeconds();
 
-    for (AppId app : List.copyOf(silence.keySet())) {
-      if (silence.merge(app, 1, Integer::sum) >= lease) {
-        silence.remove(app);
+    for (AppId app : List.copyOf(secondsSinceRenewal.keySet())) {
+      if (secondsSinceRenewal.merge(app, 1, Integer::sum) >= lease) {
+        secondsSinceRenewal.remove(app);
         onDisk(() -> Disk.deleteTree(folderOf(logs, app)));
       }
     }
-    ticking = !silence.isEmpty();
+    ticking = !secondsSinceRenewal.isEmpty();
     if (ticking) {
       loop.after(1000, this::tick);
     }

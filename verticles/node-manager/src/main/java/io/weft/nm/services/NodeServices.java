@@ -47,7 +47,7 @@ public final class NodeServices {
    * The services that have heard of an app. It is stored, so that they hear of its end whatever
    * happens meanwhile.
    */
-  record Served(int version, String user, List<String> services) {}
+  record AppRecord(int version, String user, List<String> services) {}
 
   private record Hosted(LocalContainer container, Map<String, String> payloads) {}
 
@@ -56,7 +56,7 @@ public final class NodeServices {
   }
 
   private final Map<String, NodeService> services = new TreeMap<>();
-  private final Map<AppId, Served> apps = new ConcurrentSkipListMap<>();
+  private final Map<AppId, AppRecord> apps = new ConcurrentSkipListMap<>();
   private final Set<AppId> appsWithData = new ConcurrentSkipListSet<>();
   private final Map<ContainerId, Hosted> containers = new ConcurrentHashMap<>();
   private final NodeFolder folder;
@@ -93,18 +93,18 @@ public final class NodeServices {
       if (app == null) {
         Files.delete(file);
       } else {
-        Served served = NodeFolder.read(file, Served.class);
-        apps.put(app, served);
-        served
+        AppRecord record = NodeFolder.read(file, AppRecord.class);
+        apps.put(app, record);
+        record
             .services()
-            .forEach(name -> tell(name, service -> service.appStarted(app, served.user())));
-        served.services().forEach(name -> askForData(name, app));
+            .forEach(name -> callOrWarn(name, service -> service.appStarted(app, record.user())));
+        record.services().forEach(name -> checkForData(name, app));
       }
     }
   }
 
   public void stop() {
-    services.keySet().forEach(name -> tell(name, NodeService::stop));
+    services.keySet().forEach(name -> callOrWarn(name, NodeService::stop));
   }
 
   /** By name, where those listen that do. It does not block. */
@@ -148,19 +148,19 @@ public final class NodeServices {
   }
 
   /** Whether one of them keeps data that the app may still read. It does not block. */
-  public boolean keepData(AppId app) {
+  public boolean keepsData(AppId app) {
     return appsWithData.contains(app);
   }
 
   /** What a ResourceManager must know of them when the node joins. It does not block. */
-  public Stream<NodeEvent> news() {
+  public Stream<NodeEvent> status() {
     return Stream.concat(
         apps.keySet().stream().map(NodeEvent.Serves::new),
         appsWithData.stream().map(NodeEvent.KeepsData::new));
   }
 
   /** The services that are to hear of a launch, with their payloads. It does not block. */
-  public Map<String, String> audienceOf(Launch launch) throws LaunchFailure {
+  public Map<String, String> payloadsFor(Launch launch) throws LaunchFailure {
     Map<String, String> payloads = new TreeMap<>(launch.nodeServices());
     for (String name : payloads.keySet()) {
       if (!services.containsKey(name)) {
@@ -179,7 +179,7 @@ public final class NodeServices {
     Map<String, String> variables = new TreeMap<>();
     adopt(id, owner);
     for (Map.Entry<String, String> payload : owner.services().entrySet()) {
-      introduce(owner, payload.getKey());
+      notifyAppStarted(owner, payload.getKey());
       call(
           payload.getKey(),
           service ->
@@ -196,7 +196,7 @@ public final class NodeServices {
   }
 
   /** Whether a service has yet to hear of its end. It does not block. */
-  public boolean awaits(ContainerId id) {
+  public boolean tracks(ContainerId id) {
     return containers.containsKey(id);
   }
 
@@ -207,8 +207,9 @@ public final class NodeServices {
           .payloads()
           .forEach(
               (name, payload) ->
-                  tell(name, service -> service.containerEnded(hosted.container(), payload, exit)));
-      hosted.payloads().keySet().forEach(name -> askForData(name, hosted.container().app()));
+                  callOrWarn(
+                      name, service -> service.containerEnded(hosted.container(), payload, exit)));
+      hosted.payloads().keySet().forEach(name -> checkForData(name, hosted.container().app()));
       forget(id);
     }
   }
@@ -220,24 +221,24 @@ public final class NodeServices {
 
   /** Returns false, and does nothing, while a container of the app is still here. */
   public boolean appOver(AppId app) throws IOException {
-    Served served;
+    AppRecord record;
     synchronized (this) {
       if (containers.values().stream().anyMatch(hosted -> hosted.container().app().equals(app))) {
         return false;
       }
-      served = apps.remove(app);
+      record = apps.remove(app);
       appsWithData.remove(app);
     }
     // Outside the lock, since a service may have much to remove, and launches need it.
-    if (served != null) {
-      served.services().forEach(name -> tell(name, service -> service.appEnded(app)));
+    if (record != null) {
+      record.services().forEach(name -> callOrWarn(name, service -> service.appEnded(app)));
       Files.deleteIfExists(folder.apps().resolve(app.toString()));
     }
     return true;
   }
 
-  private void askForData(String name, AppId app) {
-    tell(
+  private void checkForData(String name, AppId app) {
+    callOrWarn(
         name,
         service -> {
           if (!appsWithData.contains(app) && service.keepsData(app)) {
@@ -246,20 +247,20 @@ public final class NodeServices {
         });
   }
 
-  private synchronized void introduce(ContainerOwner owner, String name) throws IOException {
-    List<String> told =
-        Optional.ofNullable(apps.get(owner.app())).map(Served::services).orElse(List.of());
-    if (!told.contains(name)) {
-      Served served =
-          new Served(
+  private synchronized void notifyAppStarted(ContainerOwner owner, String name) throws IOException {
+    List<String> notified =
+        Optional.ofNullable(apps.get(owner.app())).map(AppRecord::services).orElse(List.of());
+    if (!notified.contains(name)) {
+      AppRecord record =
+          new AppRecord(
               NodeFolder.VERSION,
               owner.user(),
-              Stream.concat(told.stream(), Stream.of(name)).toList());
-      Disk.replace(folder.apps().resolve(owner.app().toString()), Codec.encode(served));
+              Stream.concat(notified.stream(), Stream.of(name)).toList());
+      Disk.replace(folder.apps().resolve(owner.app().toString()), Codec.encode(record));
       // If this fails, the app's next container tries again, and its end still removes the file.
-      apps.put(owner.app(), new Served(NodeFolder.VERSION, owner.user(), told));
+      apps.put(owner.app(), new AppRecord(NodeFolder.VERSION, owner.user(), notified));
       call(name, service -> service.appStarted(owner.app(), owner.user()));
-      apps.put(owner.app(), served);
+      apps.put(owner.app(), record);
     }
   }
 
@@ -274,7 +275,7 @@ public final class NodeServices {
             : new LocalContainer.UnixUser(owner.account().uid(), owner.account().gid()));
   }
 
-  private void tell(String name, Call call) {
+  private void callOrWarn(String name, Call call) {
     try {
       call(name, call);
     } catch (LaunchFailure e) {

@@ -27,7 +27,7 @@ public record NodeFolder(Path root, Path work) {
   /** The version of every record in the folder. */
   public static final int VERSION = 2;
 
-  private static final String PASSABLE = "rwx--x--x";
+  private static final String TRAVERSABLE = "rwx--x--x";
   private static final FileAttribute<?> PRIVATE =
       PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
 
@@ -39,7 +39,7 @@ public record NodeFolder(Path root, Path work) {
    * link to a place that they can.
    */
   public static NodeFolder create(Path root, boolean forOtherUsers) throws IOException {
-    disownIfCopied(root);
+    resetIfCopied(root);
     Path work = root.resolve("work");
     if (Files.isSymbolicLink(work) && !isOwnFolder(Files.readSymbolicLink(work), root)) {
       Files.delete(work);
@@ -53,9 +53,9 @@ public record NodeFolder(Path root, Path work) {
     for (Path part : List.of(folder.containers(), folder.logs(), folder.cache(), folder.apps())) {
       Disk.createPrivateFolder(part);
     }
-    FileOwners.permit(folder.work, PASSABLE);
+    FileOwners.permit(folder.work, TRAVERSABLE);
     if (reachable && FileOwners.barrierTo(root).isPresent()) {
-      FileOwners.permit(root, PASSABLE);
+      FileOwners.permit(root, TRAVERSABLE);
     }
     return folder;
   }
@@ -90,7 +90,7 @@ public record NodeFolder(Path root, Path work) {
   }
 
   public Path createServiceFolder(String service) throws IOException {
-    return FileOwners.permit(Files.createDirectories(serviceFolder(service)), PASSABLE);
+    return FileOwners.permit(Files.createDirectories(serviceFolder(service)), TRAVERSABLE);
   }
 
   public Path nodeRecord() {
@@ -105,34 +105,34 @@ public record NodeFolder(Path root, Path work) {
     return root.resolve("containers");
   }
 
-  public Path container(ContainerId id) {
+  public Path stateDir(ContainerId id) {
     return containers().resolve(id.toString());
   }
 
   public Path containerRecord(ContainerId id) {
-    return container(id).resolve("container.json");
+    return stateDir(id).resolve("container.json");
   }
 
   public Path status(ContainerId id) {
-    return container(id).resolve("status");
+    return stateDir(id).resolve("status");
   }
 
   public Path inputList(ContainerId id) {
-    return container(id).resolve("inputs.json");
+    return stateDir(id).resolve("inputs.json");
   }
 
   /** The zip of its outputs or its checkpoint. */
-  public Path saved(ContainerId id) {
-    return container(id).resolve("saved.zip");
+  public Path savedZip(ContainerId id) {
+    return stateDir(id).resolve("saved.zip");
   }
 
   /** What holds its working directory, and the files that a verticle's JVM finds beside that. */
-  public Path porch(ContainerId id) {
+  public Path containerDir(ContainerId id) {
     return work.resolve(id.toString());
   }
 
   public Path workDir(ContainerId id) {
-    return porch(id).resolve("work");
+    return containerDir(id).resolve("work");
   }
 
   /** A container's {@code TMPDIR}. */
@@ -141,16 +141,16 @@ public record NodeFolder(Path root, Path work) {
   }
 
   /** All that a container has on the disk. */
-  public List<Path> allOf(AppId app, ContainerId id) {
+  public List<Path> pathsOf(AppId app, ContainerId id) {
     return List.of(
-        porch(id),
-        container(id),
+        containerDir(id),
+        stateDir(id),
         log(app, id, LogStream.STDOUT).path(),
         log(app, id, LogStream.STDERR).path());
   }
 
   /** Frees what a container that has ended wrote, before the rest of it is forgotten. */
-  public void clear(ContainerId id) throws IOException {
+  public void clearWorkDir(ContainerId id) throws IOException {
     Disk.deleteTree(tempDirBeside(workDir(id)));
     Disk.deleteTree(workDir(id));
     Files.createDirectory(workDir(id), PRIVATE);
@@ -158,8 +158,8 @@ public record NodeFolder(Path root, Path work) {
 
   /** Makes a container's folders, which nobody else can enter yet. */
   public void createFor(ContainerId id) throws IOException {
-    Files.createDirectories(container(id));
-    FileOwners.permit(Files.createDirectory(porch(id)), PASSABLE);
+    Files.createDirectories(stateDir(id));
+    FileOwners.permit(Files.createDirectory(containerDir(id)), TRAVERSABLE);
     Files.createDirectory(workDir(id), PRIVATE);
     Files.createDirectory(tempDirBeside(workDir(id)), PRIVATE);
   }
@@ -188,7 +188,7 @@ public record NodeFolder(Path root, Path work) {
    * alone. So it forgets them, and becomes a new node's folder. A folder that was moved stays what
    * it was.
    */
-  private static void disownIfCopied(Path root) throws IOException {
+  private static void resetIfCopied(Path root) throws IOException {
     Path origin = root.resolve(ORIGIN);
     String before = Files.exists(origin) ? Files.readString(origin) : null;
     if (root.toString().equals(before)) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Account(String name, int uid, int gid, List<Integer> groups) {
   /** What to put before a command so that neither it nor its descendants can ever gain rights. */
-  public static List<String> gainingNoRights() {
+  public static List<String> noNewPrivileges() {
     return List.of(Programs.named("setpriv"), "--inh-caps=-all", "--no-new-privs");
   }
 
@@ -24,7 +24,7 @@ public record Account(String name, int uid, int gid, List<Integer> groups) {
   public static List<String> command(@Nullable Account account, String... command) {
     List<String> line = new ArrayList<>();
     if (account != null) {
-      line.addAll(gainingNoRights());
+      line.addAll(noNewPrivileges());
       line.addAll(
           List.of(
               "--reuid=" + account.uid,
@@ -41,7 +41,7 @@ public record Account(String name, int uid, int gid, List<Integer> groups) {
   }
 
   /** Makes a file this user's alone. */
-  public void receive(Path file, String mode) throws IOException {
+  public void giveFile(Path file, String mode) throws IOException {
     FileOwners.permit(file, mode);
     FileOwners.give(file, uid, gid);
   }

@@ -12,12 +12,12 @@ import java.util.Optional;
  * lookup that hangs takes one thread, however many tasks wait for it. Use it on the node's context.
  */
 public final class AccountCache {
-  private static final Duration MEMORY = Duration.ofMinutes(1);
+  private static final Duration TIME_TO_LIVE = Duration.ofMinutes(1);
 
   private final Map<String, Future<Optional<Account>>> lookups = new HashMap<>();
   private final Accounts accounts;
   private final WorkerExecutor workers;
-  private long forgottenAtNanos = System.nanoTime();
+  private long clearedAtNanos = System.nanoTime();
 
   public AccountCache(Accounts accounts, WorkerExecutor workers) {
     this.accounts = accounts;
@@ -26,8 +26,8 @@ public final class AccountCache {
 
   /** An empty result means the NodeManager's own user. A failed lookup is not remembered. */
   public Future<Optional<Account>> of(String submitter) {
-    if (System.nanoTime() - forgottenAtNanos > MEMORY.toNanos()) {
-      forgottenAtNanos = System.nanoTime();
+    if (System.nanoTime() - clearedAtNanos > TIME_TO_LIVE.toNanos()) {
+      clearedAtNanos = System.nanoTime();
       lookups.values().removeIf(Future::isComplete);
     }
     Future<Optional<Account>> lookup = lookups.get(submitter);

@@ -25,7 +25,7 @@ public final class Accounts {
   private static final int FIRST_SPARE_UID = 0x7000_0000;
 
   private static final int SPARE_UIDS = 1 << 27;
-  private static final Duration LOOKUP_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(30);
   private static final int NOBODY = 65_534;
   private static final int GETENT_FOUND_NONE = 2;
 
@@ -130,7 +130,7 @@ public final class Accounts {
    */
   private static Optional<Account> lookUp(String name) throws IOException {
     Programs.Result entry =
-        Programs.run(List.of(Programs.named("getent"), "passwd", name), LOOKUP_PATIENCE);
+        Programs.run(List.of(Programs.named("getent"), "passwd", name), LOOKUP_TIMEOUT);
     if (entry.code() != 0 && entry.code() != GETENT_FOUND_NONE) {
       throw new IOException("cannot look up the user '" + name + "': " + entry.output().strip());
     }
@@ -149,7 +149,7 @@ public final class Accounts {
 
   private static List<Integer> groupsOf(String name) throws IOException {
     Programs.Result groups =
-        Programs.run(List.of(Programs.named("id"), "-G", "--", name), LOOKUP_PATIENCE);
+        Programs.run(List.of(Programs.named("id"), "-G", "--", name), LOOKUP_TIMEOUT);
     if (groups.code() != 0) {
       throw new IOException(
           "cannot look up the groups of '" + name + "': " + groups.output().strip());

@@ -43,14 +43,14 @@ public final class WorkDirOwnership {
         workDir,
         new SimpleFileVisitor<>() {
           @Override
-          public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes facts)
+          public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes)
               throws IOException {
             FileOwners.takeOver(folder);
             return FileVisitResult.CONTINUE;
           }
 
           @Override
-          public FileVisitResult visitFile(Path file, BasicFileAttributes facts)
+          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes)
               throws IOException {
             int mode = (int) Files.getAttribute(file, "unix:mode", NOFOLLOW_LINKS);
             if (FileOwners.uidOf(file) != account.uid() && (mode & READABLE_BY_OTHERS) == 0) {

@@ -19,25 +19,25 @@ class DiskGuardTest {
 
   @Test
   void theLargestContainerOfTheLargestUserIsChosen() {
-    DiskGuard.Holding larger = holding("ann", 2, 70);
+    DiskGuard.HolderUsage larger = usage("ann", 2, 70);
 
-    assertThat(DiskGuard.choose(List.of(holding("ann", 1, 60), larger, holding("bob", 3, 100)), 50))
+    assertThat(DiskGuard.choose(List.of(usage("ann", 1, 60), larger, usage("bob", 3, 100)), 50))
         .contains(larger);
   }
 
   @Test
   void nobodyIsStoppedForWhatOthersHold() {
-    DiskGuard.Holding small = holding("bob", 1, 60);
+    DiskGuard.HolderUsage small = usage("bob", 1, 60);
 
     assertThat(DiskGuard.choose(List.of(small), 64)).isEmpty();
   }
 
   @Test
   void anAppsSharedDataIsChosenThoughTheAppRunsNothingHere() {
-    DiskGuard.Holding shared =
-        new DiskGuard.Holding(new DiskGuard.Holder("ann", new AppId(2), null), 900);
+    DiskGuard.HolderUsage shared =
+        new DiskGuard.HolderUsage(new DiskGuard.Holder("ann", new AppId(2), null), 900);
 
-    assertThat(DiskGuard.choose(List.of(holding("bob", 1, 60), shared), 50)).contains(shared);
+    assertThat(DiskGuard.choose(List.of(usage("bob", 1, 60), shared), 50)).contains(shared);
   }
 
   @Test
@@ -58,9 +58,10 @@ class DiskGuardTest {
         .allSatisfy((path, bytes) -> assertThat(bytes).isGreaterThanOrEqualTo(noise.length));
   }
 
-  private static DiskGuard.Holding holding(String user, int number, long bytes) {
+  private static DiskGuard.HolderUsage usage(String user, int number, long bytes) {
     AppId app = new AppId(1);
-    DiskGuard.Tenant tenant = new DiskGuard.Tenant(new ContainerId(1, number), app, user, null);
-    return new DiskGuard.Holding(new DiskGuard.Holder(user, app, tenant), bytes);
+    DiskGuard.Container container =
+        new DiskGuard.Container(new ContainerId(1, number), app, user, null);
+    return new DiskGuard.HolderUsage(new DiskGuard.Holder(user, app, container), bytes);
   }
 }

@@ -55,7 +55,7 @@ class SourcesTest {
   }
 
   @Test
-  void aServersPassingFaultIsSatOutAndARedirectIsFollowed() throws IOException {
+  void aTransientFaultIsRetriedAndARedirectIsFollowed() throws IOException {
     sources.read(
         new Sources.Request("http://a:b@" + server + "/moved?/flaky", "user", null, () -> true),
         folder.resolve("draft"));
@@ -71,7 +71,7 @@ class SourcesTest {
     "file:/dev/zero, no plain file",
     "other://host/file, over 100 B"
   })
-  void aSourceThatWillNotDoIsTheWorksFault(String url, String cause) {
+  void anUnusableSourceIsALaunchFailure(String url, String cause) {
     assertThatThrownBy(
             () ->
                 sources.read(

@@ -50,7 +50,7 @@ import org.slf4j.LoggerFactory;
 /** A link that closes for a fault says why, in the node's log and on the container's stderr. */
 @ExtendWith(VertxExtension.class)
 class LinkFaultsTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final String NODE = "the link of c-1-7 has closed: ";
   private static final String CONTAINER = "weft: the link to the NodeManager has closed: ";
   private static final String OTHER_END = "the other end closed it: ";
@@ -151,7 +151,7 @@ class LinkFaultsTest {
 
     node.runOnContext(now -> IntStream.range(0, 200).forEach(each -> server.send(large)));
     try {
-      await().atMost(PATIENCE).until(() -> nodeLog.contains(NODE + reason));
+      await().atMost(TIMEOUT).until(() -> nodeLog.contains(NODE + reason));
     } finally {
       thaw.release();
     }
@@ -177,7 +177,7 @@ class LinkFaultsTest {
 
   private void awaitLines(String ofNode, String ofContainer) {
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .untilAsserted(
             () -> {
               assertThat(nodeLog).singleElement().asString().startsWith(ofNode);

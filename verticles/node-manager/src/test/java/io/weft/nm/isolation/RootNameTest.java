@@ -19,7 +19,7 @@ class RootNameTest {
   }
 
   @Test
-  void twoClustersOfOneNameAreStrangers() {
+  void twoClustersOfOneNameAreKeptApart() {
     assertThat(name.succeeds(RootName.of("weft", key(2), "a", "second").toString())).isFalse();
   }
 

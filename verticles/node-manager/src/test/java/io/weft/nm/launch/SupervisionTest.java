@@ -16,6 +16,7 @@ import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
+import io.weft.nm.store.NodeStore;
 import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,7 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real processes under the spawner's supervisors, with the test as their host. */
 class SupervisionTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final AppId APP = new AppId(1);
   private static final String TRAPS = "trap 'exit 0' TERM; sleep 600 & echo up; wait";
 
@@ -55,13 +56,14 @@ class SupervisionTest {
     store = NodeStore.open(root, false);
     folder = store.folder();
     spawner = new Spawner(folder, false);
+    spawner.install();
   }
 
   @AfterEach
   void close() throws IOException {
     spawner.close();
     store.close();
-    NodeStore.shutDown(root, Duration.ZERO);
+    ContainerRecovery.shutDown(root, Duration.ZERO);
   }
 
   @ParameterizedTest
@@ -110,7 +112,7 @@ class SupervisionTest {
   @Test
   void anExitCountsOnlyOnceTheSupervisorHasLookedAtItsSentinel() throws IOException {
     launch("true");
-    assertThat(supervised).succeedsWithin(PATIENCE);
+    assertThat(supervised).succeedsWithin(TIMEOUT);
     Files.writeString(
         folder.status(id), Files.readString(folder.status(id)).replace("settled 1\n", ""));
 
@@ -118,7 +120,7 @@ class SupervisionTest {
   }
 
   @Test
-  void aSignalToItsOwnGroupIsTheTasksOwnAffair() throws IOException {
+  void aTaskThatSignalsItsOwnGroupIsNotInterrupted() throws IOException {
     launch("trap '' USR1 TERM; kill -USR1 0; kill -TERM 0; echo finished");
     assertThat(end().succeeded()).isTrue();
     awaitOutput("finished");
@@ -132,7 +134,7 @@ class SupervisionTest {
     launch("exit 143");
     await().pollInterval(Duration.ofMillis(1)).until(() -> status().exitCode() != null);
 
-    container.condemn(ExitEvidence.KILLED);
+    container.recordStop(ExitEvidence.KILLED);
     container.terminateMain();
     container.kill();
 
@@ -143,9 +145,9 @@ class SupervisionTest {
   void aStopRightAfterTheStartIsNeverLost() throws IOException {
     for (int round = 0; round < 50; round++) {
       launch("exec sleep 600");
-      handle(container.facts().pid()).destroy();
+      handle(container.info().pid()).destroy();
       ProcessHandle.of(status().sentinelPid()).ifPresent(ProcessHandle::destroy);
-      assertThat(supervised).succeedsWithin(PATIENCE);
+      assertThat(supervised).succeedsWithin(TIMEOUT);
       assertThat(status().exitCode()).isEqualTo(143);
     }
   }
@@ -154,7 +156,7 @@ class SupervisionTest {
   void theFirstLeaseCountsFromTheRenewalAndNotFromTheSpawn() throws IOException {
     lease = new FixedLease(Duration.ofHours(1), Duration.ofMillis(500));
     launch("sleep 600 & wait");
-    await().atMost(PATIENCE).until(() -> status().leaseLapsed() && !container.hasMembers());
+    await().atMost(TIMEOUT).until(() -> status().leaseLapsed() && !container.hasMembers());
     assertThat(end().message()).isEqualTo(ExitEvidence.LEASE_LAPSED.message());
 
     lease = new FixedLease(Duration.ofHours(1), Duration.ZERO);
@@ -177,14 +179,16 @@ class SupervisionTest {
   }
 
   @Test
-  void aContainerThatCannotBeAdoptedDoesNotKeepTheOthersFromIt() throws IOException {
+  void aContainerThatCannotBeAdoptedDoesNotBlockTheOthers() throws IOException {
     launch("true");
     end();
     Files.delete(folder.status(id));
     Files.createDirectory(folder.status(id));
     launch("exec sleep 600");
 
-    assertThat(store.adoptAll()).extracting(ContainerProcess::id).containsExactly(id);
+    assertThat(ContainerRecovery.adoptAll(store))
+        .extracting(ContainerProcess::id)
+        .containsExactly(id);
   }
 
   private void launch(String script) throws IOException {
@@ -215,14 +219,12 @@ class SupervisionTest {
   }
 
   private Exit end() throws IOException {
-    assertThat(supervised).succeedsWithin(PATIENCE);
+    assertThat(supervised).succeedsWithin(TIMEOUT);
     return container.finish().orElseThrow();
   }
 
   private void awaitOutput(String text) {
-    await()
-        .atMost(PATIENCE)
-        .untilAsserted(() -> assertThat(log(LogStream.STDOUT)).hasContent(text));
+    await().atMost(TIMEOUT).untilAsserted(() -> assertThat(log(LogStream.STDOUT)).hasContent(text));
   }
 
   private Path log(LogStream stream) {

@@ -33,7 +33,7 @@ class ReaderLeasesTest {
   private LogFile log;
   private ReaderLeases leases;
 
-  private final class ByHand implements Loop {
+  private final class ManualLoop implements Loop {
     @Override
     public void execute(Runnable task) {
       task.run();
@@ -66,7 +66,7 @@ class ReaderLeasesTest {
     logs = Files.createDirectory(root.resolve("logs"));
     log = new LogFile(logs, APP, new ContainerId(1, 2), LogStream.STDOUT);
     Files.write(log.path(), new byte[4 * MAX_BYTES]);
-    leases = new ReaderLeases(new ByHand(), worker, logs);
+    leases = new ReaderLeases(new ManualLoop(), worker, logs);
     leases.sessionChanged(true);
     leases.renew(APP);
   }
@@ -98,7 +98,7 @@ class ReaderLeasesTest {
     assertThat(firstByteAfter(0)).isZero();
     timers.clear();
 
-    leases = new ReaderLeases(new ByHand(), worker, logs);
+    leases = new ReaderLeases(new ManualLoop(), worker, logs);
     leases.adopt().await();
     leases.sessionChanged(true);
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.AppId;
 import io.weft.api.node.NodeService;
 import io.weft.cluster.host.Network;
-import io.weft.nm.launch.NodeStore;
+import io.weft.nm.store.NodeStore;
 import io.weft.protocol.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,10 +17,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class NodeServicesTest implements NodeService {
-  private final List<String> heard = new ArrayList<>();
+  private final List<String> calls = new ArrayList<>();
 
   @Test
-  void aServiceHearsAgainOfAnAppThatWasStoredInVersion1(@TempDir Path folder) throws IOException {
+  void aServiceIsNotifiedAgainOfAnAppThatWasStoredInVersion1(@TempDir Path folder)
+      throws IOException {
     try (NodeStore store = NodeStore.open(folder, false)) {
       Path stored =
           Files.writeString(
@@ -33,7 +34,7 @@ class NodeServicesTest implements NodeService {
               "node", Network.ANY_LOOPBACK_PORTS, new ClusterKey(new byte[32]), Map.of(), null));
       services.appOver(new AppId(7));
 
-      assertThat(heard).containsExactly("app-7 of ann", "the end of app-7");
+      assertThat(calls).containsExactly("app-7 of ann", "the end of app-7");
       assertThat(stored).doesNotExist();
     }
   }
@@ -45,11 +46,11 @@ class NodeServicesTest implements NodeService {
 
   @Override
   public void appStarted(AppId app, String user) {
-    heard.add(app + " of " + user);
+    calls.add(app + " of " + user);
   }
 
   @Override
   public void appEnded(AppId app) {
-    heard.add("the end of " + app);
+    calls.add("the end of " + app);
   }
 }

@@ -1,4 +1,4 @@
-package io.weft.nm.launch;
+package io.weft.nm.store;
 
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
@@ -6,9 +6,6 @@ import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.FolderLock;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.ProcessTable;
-import io.weft.nm.store.ContainerRecord;
-import io.weft.nm.store.NodeFolder;
-import io.weft.nm.store.NodeRecord;
 import io.weft.protocol.Codec;
 import io.weft.protocol.document.IoErrors;
 import java.io.Closeable;
@@ -16,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -24,13 +20,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A NodeManager's hold on its data folder, its cgroups and the processes in them. */
 public final class NodeStore implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeStore.class);
+
+  /** Takes over the containers that an earlier NodeManager launched. */
+  public interface Adopter {
+    /** Returns false if the container's launch never got as far as a process. */
+    boolean adopt(ContainerId id, ContainerRecord record) throws IOException;
+  }
 
   private final ProcessTable processes = new ProcessTable();
   private final NodeFolder folder;
@@ -40,7 +41,6 @@ public final class NodeStore implements Closeable {
   private NodeStore(NodeFolder folder, FolderLock lock) throws IOException {
     this.folder = folder;
     this.lock = lock;
-    Spawner.install(folder);
     record = readRecord(folder.nodeRecord());
   }
 
@@ -52,13 +52,6 @@ public final class NodeStore implements Closeable {
     } catch (IOException | RuntimeException e) {
       lock.close();
       throw e;
-    }
-  }
-
-  /** Stops every container of a NodeManager that is not running, and removes its cgroups. */
-  public static void shutDown(Path dataDir, Duration grace) throws IOException {
-    try (NodeStore store = open(dataDir, false)) {
-      NodeShutdown.stopAll(store.adoptAll(), grace);
     }
   }
 
@@ -93,19 +86,17 @@ public final class NodeStore implements Closeable {
   }
 
   /**
-   * Returns the containers that an earlier NodeManager launched, and removes every other trace of
-   * it.
+   * Offers each container that an earlier NodeManager launched to {@code adopter}. Then removes the
+   * cgroups and folders of all containers that were not adopted.
    */
-  public synchronized List<ContainerProcess> adoptAll() throws IOException {
-    List<ContainerProcess> adopted = new ArrayList<>();
+  public synchronized void recover(Adopter adopter) throws IOException {
     Set<String> names = new HashSet<>();
     for (Path path : Disk.list(folder.containers())) {
       String name = path.getFileName().toString();
-      Optional<ContainerId> id = ContainerId.parse(name);
-      ContainerProcess container = id.isPresent() ? adopt(id.get()) : null;
-      if (container != null) {
-        adopted.add(container);
-        names.addAll(List.of(name, container.bornAs().toString()));
+      Optional<ContainerRecord> adopted = ContainerId.parse(name).flatMap(id -> offer(id, adopter));
+      if (adopted.isPresent()) {
+        names.add(name);
+        adopted.map(ContainerRecord::spare).ifPresent(spare -> names.add(spare.toString()));
       } else {
         removeLeftover(path);
       }
@@ -113,20 +104,19 @@ public final class NodeStore implements Closeable {
     for (Cgroups root : record.cgroupRoots()) {
       root.sweep(names);
     }
-    for (Path porch : Disk.list(folder.work())) {
-      String name = porch.getFileName().toString();
+    for (Path containerDir : Disk.list(folder.work())) {
+      String name = containerDir.getFileName().toString();
       if (ContainerId.parse(name).isPresent() && !names.contains(name)) {
-        removeLeftover(porch);
+        removeLeftover(containerDir);
       }
     }
-    return adopted;
   }
 
   /** Removes all of an ended container but its logs. */
   public void forget(ContainerId id) throws IOException {
     Files.deleteIfExists(folder.containerRecord(id));
-    Disk.deleteTree(folder.container(id));
-    Disk.deleteTree(folder.porch(id));
+    Disk.deleteTree(folder.stateDir(id));
+    Disk.deleteTree(folder.containerDir(id));
   }
 
   /** Containers keep running, and keep their cgroups. */
@@ -153,19 +143,21 @@ public final class NodeStore implements Closeable {
     }
   }
 
-  /** Returns null for one that has to be swept away. Only a later format stops the node. */
-  private @Nullable ContainerProcess adopt(ContainerId id) {
+  /**
+   * Returns the container's record, or nothing if the container has to be removed. Only a record in
+   * a later format keeps the node from starting.
+   */
+  private Optional<ContainerRecord> offer(ContainerId id, Adopter adopter) {
     try {
       ContainerRecord stored = NodeFolder.read(folder.containerRecord(id), ContainerRecord.class);
-      ContainerProcess container = new ContainerProcess(folder, id, stored, processes);
-      return container.adopt() ? container : null;
+      return adopter.adopt(id, stored) ? Optional.of(stored) : Optional.empty();
     } catch (NoSuchFileException neverLaunched) {
-      return null;
+      return Optional.empty();
     } catch (Refusal laterFormat) {
       throw laterFormat;
     } catch (IOException | RuntimeException e) {
       LOG.warn("{} cannot be adopted, so it is stopped: {}", id, IoErrors.describe(e));
-      return null;
+      return Optional.empty();
     }
   }
 

@@ -1,4 +1,4 @@
-package io.weft.nm.jvm;
+package io.weft.nm.launch;
 
 import io.weft.api.ContainerId;
 import io.weft.protocol.document.IoErrors;
@@ -17,38 +17,37 @@ import org.slf4j.LoggerFactory;
  * Keeps JVMs ready for verticles like those that the node launched last, within memory that the
  * node does not offer to the cluster. Each serves one container. Any thread may call.
  */
-public final class SpareJvms implements Closeable {
+final class SpareJvms implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(SpareJvms.class);
 
   /** The verticle that has asked for one starts first, without a rival for the cpus. */
   private static final long DELAY_MILLIS = 1000;
 
-  public interface Source {
+  interface Factory {
     SpareJvm start(ContainerId id, SpareJvm.Kind kind) throws IOException;
   }
 
-  private final ScheduledExecutorService keeper =
+  private final ScheduledExecutorService scheduler =
       Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "weft-spare-jvms"));
   private final Deque<SpareJvm> oldestFirst = new ArrayDeque<>();
   private final long budgetBytes;
-  private final Source source;
-  private long promisedBytes;
+  private final Factory factory;
+  private long scheduledBytes;
 
   /** From the clock, since adopted containers keep the ids that an earlier NodeManager gave. */
   private long lastNumber = System.currentTimeMillis();
 
-  public SpareJvms(long budgetBytes, Source source) {
+  SpareJvms(long budgetBytes, Factory factory) {
     this.budgetBytes = budgetBytes;
-    this.source = source;
+    this.factory = factory;
   }
 
   /** Whether or not there is one, another of its kind is started soon. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  public // It logs its own failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task logs its own failure.
   synchronized Optional<SpareJvm> take(SpareJvm.Kind kind) {
-    if (promisedBytes + kind.memoryBytes() <= budgetBytes && !keeper.isShutdown()) {
-      promisedBytes += kind.memoryBytes();
-      keeper.schedule(() -> add(kind), DELAY_MILLIS, TimeUnit.MILLISECONDS);
+    if (scheduledBytes + kind.memoryBytes() <= budgetBytes && !scheduler.isShutdown()) {
+      scheduledBytes += kind.memoryBytes();
+      scheduler.schedule(() -> add(kind), DELAY_MILLIS, TimeUnit.MILLISECONDS);
     }
     Optional<SpareJvm> found =
         oldestFirst.stream()
@@ -60,23 +59,23 @@ public final class SpareJvms implements Closeable {
 
   @Override
   public synchronized void close() throws IOException {
-    keeper.shutdownNow();
+    scheduler.shutdownNow();
     while (!oldestFirst.isEmpty()) {
-      oldestFirst.remove().dismiss();
+      oldestFirst.remove().destroy();
     }
   }
 
   private synchronized void add(SpareJvm.Kind kind) {
-    promisedBytes -= kind.memoryBytes();
-    if (keeper.isShutdown()) {
+    scheduledBytes -= kind.memoryBytes();
+    if (scheduler.isShutdown()) {
       return;
     }
     try {
       while (heldBytes() + kind.memoryBytes() > budgetBytes) {
-        oldestFirst.remove().dismiss();
+        oldestFirst.remove().destroy();
       }
       // No real container has the epoch 0.
-      oldestFirst.add(source.start(new ContainerId(0, ++lastNumber), kind));
+      oldestFirst.add(factory.start(new ContainerId(0, ++lastNumber), kind));
     } catch (IOException e) {
       LOG.warn("cannot keep a spare JVM: {}", IoErrors.describe(e));
     }

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 @ExtendWith(VertxExtension.class)
-class CacheTest {
+class FileCacheTest {
   private static final long BYTES = 10_000;
 
   private final List<String> made = new CopyOnWriteArrayList<>();

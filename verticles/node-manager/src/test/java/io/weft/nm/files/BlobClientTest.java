@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A node's uploads, with the test in the place of the ResourceManager. */
-class UploadRetriesTest {
+class BlobClientTest {
   private final Vertx vertx = Vertx.vertx();
   private final BlobClient blobs =
       new BlobClient(new ControlBus(vertx, new ClusterKey(new byte[32])));
@@ -41,7 +41,7 @@ class UploadRetriesTest {
             .listen(0, "127.0.0.1")
             .await()
             .actualPort();
-    blobs.moveTo("http://127.0.0.1:" + port);
+    blobs.setUrl("http://127.0.0.1:" + port);
   }
 
   @AfterEach
@@ -53,16 +53,16 @@ class UploadRetriesTest {
   void anUploadOutlastsTheResourceManagersOwnFailures() {
     refusals.addAll(List.of(Refusal.failed("it failed"), Refusal.unavailable("it is starting")));
 
-    blobs.upload(file, "hash", "", setback -> true).await();
+    blobs.upload(file, "hash", "", failure -> true).await();
 
     assertThat(stored).containsExactly("content");
   }
 
   @Test
-  void oneThatIsTooLargeIsNotRepeated() {
+  void anUploadThatIsTooLargeIsNotRepeated() {
     refusals.add(new Refusal(Refusal.Kind.TOO_LARGE, "over the limit"));
 
-    assertThatThrownBy(() -> blobs.upload(file, "hash", "", setback -> true).await())
+    assertThatThrownBy(() -> blobs.upload(file, "hash", "", failure -> true).await())
         .hasMessage("over the limit");
     assertThat(stored).isEmpty();
   }

@@ -1,47 +1,30 @@
-package io.weft.nm.jvm;
+package io.weft.nm.launch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.weft.api.Exit;
-import io.weft.api.ExitCause;
-import io.weft.api.Sizes;
-import io.weft.api.Usage;
 import io.weft.api.VerticleSpec;
 import io.weft.cluster.host.FileOwners;
 import io.weft.container.ContainerMain;
 import io.weft.container.VerticleJars;
 import io.weft.container.link.Boot;
-import io.weft.nm.launch.InstanceSetup;
-import io.weft.nm.launch.LaunchContext;
-import io.weft.nm.launch.LaunchFailure;
-import io.weft.nm.launch.Placeholders;
+import io.weft.nm.jvm.JvmCommand;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.sdk.internal.CodeJar;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Prepares a verticle's JVM, and explains its end. These calls block. */
 public final class VerticleLaunch {
-  private static final int CODE_OUT_OF_HEAP = 3;
-  private static final int MAX_READ_BYTES = 64 * 1024;
-  private static final Pattern OUT_OF_HEAP =
-      Pattern.compile("Terminating due to java.lang.OutOfMemoryError: (.*)");
-  private static final Pattern STEERS_A_JVM = Pattern.compile("(_?JAVA|JDK|LD)_.*");
+
+  private static final Pattern JVM_VARIABLE = Pattern.compile("(_?JAVA|JDK|LD)_.*");
 
   private final NodeFolder folder;
   private final LaunchContext context;
@@ -52,7 +35,7 @@ public final class VerticleLaunch {
   private final List<String> jars;
 
   /** Refuses jars that do not hold the verticle. */
-  public VerticleLaunch(
+  VerticleLaunch(
       NodeFolder folder, LaunchContext context, VerticleSpec verticle, Map<String, String> env)
       throws IOException {
     this.folder = folder;
@@ -64,7 +47,7 @@ public final class VerticleLaunch {
     this.contents =
         VerticleJars.check(
             verticle.classPath().stream().map(workDir()::resolve).toList(), verticle.className());
-    if (context.occupant().account() != null) {
+    if (context.owner().account() != null) {
       requireRuntimeReadable();
     }
   }
@@ -73,16 +56,16 @@ public final class VerticleLaunch {
    * A spare has Weft's own Vert.x and Jackson, no watchdog, none of the files that an option may
    * name, and no variable of the spec that differs by container.
    */
-  public boolean suitsSpareJvm() {
+  boolean suitsSpareJvm() {
     return (contents == VerticleJars.Contents.PLAIN
             || contents == VerticleJars.Contents.OLD_JACKSON)
         && setup.lease() == null
         && verticle.jvmOptions().isEmpty()
         && !Placeholders.areInEnvOf(context.work().launch())
-        && env.keySet().stream().noneMatch(STEERS_A_JVM.asMatchPredicate());
+        && env.keySet().stream().noneMatch(JVM_VARIABLE.asMatchPredicate());
   }
 
-  public List<String> command() throws LaunchFailure {
+  List<String> command() throws LaunchFailure {
     return JvmCommand.of(
         context.grant().resources().memoryBytes(),
         workDir(),
@@ -92,7 +75,7 @@ public final class VerticleLaunch {
         jars);
   }
 
-  public void writeBoot(boolean forSpare) throws IOException {
+  void writeBoot(boolean forSpare) throws IOException {
     InstanceRecord instance = setup.record();
     Boot boot =
         new Boot(
@@ -108,42 +91,6 @@ public final class VerticleLaunch {
             context.work().master());
     writeForJvm(Boot.FILE, LinkCodec.encode(boot, Boot.class).getBytes());
     writeForJvm(Boot.TERMINATION_MESSAGE, new byte[0]);
-  }
-
-  /** What the JVM's files say about an exit that its code alone does not. */
-  public static Optional<Exit> explain(
-      Path stdout, Path porch, int code, long limitBytes, Usage usage) {
-    String limit = " (limit " + Sizes.format(limitBytes) + ")";
-    if (code == CODE_OUT_OF_HEAP) {
-      Matcher outOfHeap = OUT_OF_HEAP.matcher(new String(tail(stdout), UTF_8));
-      if (outOfHeap.find()) {
-        return Optional.of(
-            new Exit(
-                ExitCause.OUT_OF_MEMORY,
-                Exit.CODE_KILLED,
-                "ran out of heap: " + outOfHeap.group(1) + limit,
-                usage));
-      }
-    }
-    try {
-      Boot.TerminationMessage words =
-          LinkCodec.decode(
-              tail(porch.resolve(Boot.TERMINATION_MESSAGE)), Boot.TerminationMessage.class);
-      return Optional.of(
-          words.outOfMemory()
-              ? new Exit(
-                  ExitCause.OUT_OF_MEMORY,
-                  Exit.CODE_KILLED,
-                  "ran out of memory inside the JVM: " + words.message() + limit,
-                  usage)
-              : new Exit(
-                  words.hadStarted() ? ExitCause.EXITED : ExitCause.LAUNCH_FAILED,
-                  code,
-                  (words.hadStarted() ? "threw " : "could not start: ") + words.message(),
-                  usage));
-    } catch (IllegalArgumentException leftNone) {
-      return Optional.empty();
-    }
   }
 
   /** Throws unless other users can read this JDK and this distribution. */
@@ -166,29 +113,15 @@ public final class VerticleLaunch {
   }
 
   private void writeForJvm(String name, byte[] content) throws IOException {
-    Path file = folder.porch(context.grant().id()).resolve(name);
-    Account account = context.occupant().account();
+    Path file = folder.containerDir(context.grant().id()).resolve(name);
+    Account account = context.owner().account();
     Files.write(
         Files.createFile(
             file,
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))),
         content);
     if (account != null) {
-      account.receive(file, "rw-------");
-    }
-  }
-
-  /** The end of a plain file, or nothing. The container may have put anything in its place. */
-  private static byte[] tail(Path file) {
-    if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-      return new byte[0];
-    }
-    try (SeekableByteChannel channel =
-        Files.newByteChannel(file, StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS)) {
-      return Channels.newInputStream(channel.position(Math.max(0, channel.size() - MAX_READ_BYTES)))
-          .readNBytes(MAX_READ_BYTES);
-    } catch (IOException unreadable) {
-      return new byte[0];
+      account.giveFile(file, "rw-------");
     }
   }
 }

@@ -1,4 +1,4 @@
-package io.weft.nm.launch;
+package io.weft.nm.files;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
@@ -8,6 +8,8 @@ import io.weft.api.Sizes;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.DiskTask;
 import io.weft.cluster.host.FileOwners;
+import io.weft.nm.launch.Environment;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.protocol.archive.Unpacker;
 import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.IoErrors;
@@ -20,11 +22,11 @@ import java.util.Iterator;
 import java.util.stream.Stream;
 
 /** Puts a container's files into its working directory. */
-public final class Workspace {
+final class WorkDirFiles {
   /** A smaller file costs less to copy than its being read-only may cost its user. */
   private static final long LINKED_FROM_BYTES = Sizes.MIB;
 
-  private Workspace() {}
+  private WorkDirFiles() {}
 
   /**
    * Copies a file or an unpacked archive from the cache.
@@ -32,8 +34,7 @@ public final class Workspace {
    * @param mayLink whether the container's user cannot change the node's files, and so may share an
    *     archive's large ones
    */
-  public static void install(Path cached, FileRef file, Path workDir, boolean mayLink)
-      throws IOException {
+  static void install(Path cached, FileRef file, Path workDir, boolean mayLink) throws IOException {
     Environment.requireEncodable(file.name());
     Path target = workDir.resolve(file.name());
     Files.createDirectories(requireNonNull(target.getParent()));
@@ -45,21 +46,21 @@ public final class Workspace {
   }
 
   /** Removes whatever an unfinished {@link #install} has written. */
-  public static void uninstall(FileRef file, Path workDir) throws IOException {
+  static void uninstall(FileRef file, Path workDir) throws IOException {
     Disk.deleteTree(workDir.resolve(file.name()));
   }
 
   /** Unpacks what another task has left. */
-  public static void unpack(Path zip, SavedFiles saved, Path workDir) throws IOException {
-    blamingTheWork(
+  static void unpack(Path zip, SavedFiles saved, Path workDir) throws IOException {
+    unpackOrFailLaunch(
         () ->
             Zips.unpack(
                 zip, saved.only(), new Unpacker(new Unpacker(workDir).folder(saved.folder()))));
   }
 
   /** Unpacks a checkpoint. It takes the place of a shipped file or folder of the same name. */
-  public static void restore(Path zip, String checkpoint, Path workDir) throws IOException {
-    blamingTheWork(
+  static void restore(Path zip, String checkpoint, Path workDir) throws IOException {
+    unpackOrFailLaunch(
         () -> {
           Disk.deleteTree(new Unpacker(workDir).place(checkpoint));
           Zips.unpack(zip, "", new Unpacker(workDir));
@@ -67,7 +68,7 @@ public final class Workspace {
   }
 
   /** Names that are in each other's way are so on every node. */
-  private static void blamingTheWork(DiskTask unpacking) throws IOException {
+  private static void unpackOrFailLaunch(DiskTask unpacking) throws IOException {
     try {
       unpacking.run();
     } catch (IOException e) {

@@ -1,9 +1,10 @@
-package io.weft.nm.launch;
+package io.weft.nm.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.cluster.host.Disk;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.protocol.archive.Zips;
 import io.weft.protocol.report.SavedFiles;
 import java.io.IOException;
@@ -15,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What an earlier task has left meets what is shipped in one working directory. */
-class WorkspaceTest {
+class WorkDirFilesTest {
   @TempDir Path outside;
   @TempDir Path work;
   @TempDir Path earlier;
@@ -34,10 +35,10 @@ class WorkspaceTest {
     Files.createSymbolicLink(Files.createDirectory(work.resolve("inputs")).resolve("fit"), outside);
     Files.createSymbolicLink(work.resolve("kit"), outside);
 
-    assertThatThrownBy(() -> Workspace.unpack(zip, new SavedFiles("", "inputs/fit/0", ""), work))
+    assertThatThrownBy(() -> WorkDirFiles.unpack(zip, new SavedFiles("", "inputs/fit/0", ""), work))
         .isInstanceOf(LaunchFailure.class)
         .hasMessageContaining("'inputs/fit', which is a link");
-    assertThatThrownBy(() -> Workspace.restore(zip, "kit/state", work))
+    assertThatThrownBy(() -> WorkDirFiles.restore(zip, "kit/state", work))
         .hasMessageContaining("'kit', which is a link");
     assertThat(Disk.list(outside)).containsExactly(kept);
   }
@@ -46,7 +47,7 @@ class WorkspaceTest {
   void aCheckpointIsNotMixedWithTheShippedFolderOfItsName() throws IOException {
     Files.createFile(Files.createDirectories(work.resolve("kit/state")).resolve("seed"));
 
-    Workspace.restore(zip, "kit/state", work);
+    WorkDirFiles.restore(zip, "kit/state", work);
 
     assertThat(Disk.list(work.resolve("kit/state")))
         .containsExactly(work.resolve("kit/state/step"));

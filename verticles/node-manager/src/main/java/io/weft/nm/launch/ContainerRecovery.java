@@ -2,8 +2,10 @@ package io.weft.nm.launch;
 
 import io.weft.agent.ExitEvidence;
 import io.weft.cluster.host.DiskTask;
+import io.weft.nm.store.NodeStore;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,18 +14,42 @@ import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Stops the containers of a NodeManager that is not running, in the steps that it would take. */
-final class NodeShutdown {
-  private static final Logger LOG = LoggerFactory.getLogger(NodeShutdown.class);
+/** Finds the containers that an earlier NodeManager left, to adopt or stop them. Calls block. */
+public final class ContainerRecovery {
+  private static final Logger LOG = LoggerFactory.getLogger(ContainerRecovery.class);
 
-  private NodeShutdown() {}
+  private ContainerRecovery() {}
 
-  static void stopAll(List<ContainerProcess> containers, Duration grace) {
+  /** Returns the containers that an earlier NodeManager launched, and removes its leftovers. */
+  public static List<ContainerProcess> adoptAll(NodeStore store) throws IOException {
+    List<ContainerProcess> adopted = new ArrayList<>();
+    store.recover(
+        (id, record) -> {
+          ContainerProcess process =
+              new ContainerProcess(store.folder(), id, record, store.processes());
+          boolean launched = process.adopt();
+          if (launched) {
+            adopted.add(process);
+          }
+          return launched;
+        });
+    return adopted;
+  }
+
+  /** Stops every container of a NodeManager that is not running, and removes its cgroups. */
+  public static void shutDown(Path dataDir, Duration grace) throws IOException {
+    try (NodeStore store = NodeStore.open(dataDir, false)) {
+      stopAll(adoptAll(store), grace);
+    }
+  }
+
+  /** Takes the same steps as a running NodeManager does when it stops a container. */
+  private static void stopAll(List<ContainerProcess> containers, Duration grace) {
     for (ContainerProcess container : containers) {
       attempt(
           container,
           () -> {
-            container.condemn(ExitEvidence.interruption("was stopped with its node"));
+            container.recordStop(ExitEvidence.interruption("was stopped with its node"));
             container.terminateMain();
           });
     }

@@ -1,15 +1,14 @@
-package io.weft.nm.jvm;
+package io.weft.nm.launch;
 
 import io.weft.api.ContainerId;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.Sandbox;
-import io.weft.nm.launch.Environment;
-import io.weft.nm.launch.NodeStore;
-import io.weft.nm.launch.Spawner;
+import io.weft.nm.jvm.JvmCommand;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.NodeFolder;
+import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
 import io.weft.protocol.logs.LogStream;
@@ -31,13 +30,13 @@ import org.jspecify.annotations.Nullable;
  * A verticle's JVM that is started ahead, under an id of its own and as the user that it is for. It
  * waits on its standard input, so it ends with this NodeManager. These calls block.
  */
-public final class SpareJvm {
-  private static final Duration MKFIFO_PATIENCE = Duration.ofSeconds(10);
+final class SpareJvm {
+  private static final Duration MKFIFO_TIMEOUT = Duration.ofSeconds(10);
 
   /** All that cannot be changed in a running JVM. */
-  public record Kind(
-      String user, @Nullable Account account, Sandbox.Caps limits, Map<String, String> env) {
-    public static Kind of(ContainerOwner owner, Sandbox.Caps limits, Map<String, String> env) {
+  record Kind(
+      String user, @Nullable Account account, Sandbox.Limits limits, Map<String, String> env) {
+    static Kind of(ContainerOwner owner, Sandbox.Limits limits, Map<String, String> env) {
       Map<String, String> shared = new TreeMap<>(env);
       shared.keySet().removeIf(Environment::differsByContainer);
       return new Kind(owner.user(), owner.account(), limits, shared);
@@ -65,7 +64,7 @@ public final class SpareJvm {
         root.child(id.toString())
             .sandbox(folder.workDir(id), kind.memoryBytes(), store.processes());
     Programs.Result made =
-        Programs.run(List.of(Programs.named("mkfifo"), file("stdin").toString()), MKFIFO_PATIENCE);
+        Programs.run(List.of(Programs.named("mkfifo"), file("stdin").toString()), MKFIFO_TIMEOUT);
     if (made.code() != 0) {
       throw new IOException(made.output().strip());
     }
@@ -73,8 +72,7 @@ public final class SpareJvm {
     this.input = new RandomAccessFile(file("stdin").toFile(), "rw");
   }
 
-  public static SpareJvm start(
-      ContainerId id, Kind kind, NodeStore store, Cgroups root, Spawner spawner)
+  static SpareJvm start(ContainerId id, Kind kind, NodeStore store, Cgroups root, Spawner spawner)
       throws IOException {
     SpareJvm spare = null;
     try {
@@ -84,14 +82,14 @@ public final class SpareJvm {
       return spare;
     } catch (IOException e) {
       if (spare != null) {
-        spare.dismiss();
+        spare.destroy();
       }
       store.forget(id);
       throw e;
     }
   }
 
-  public ContainerId id() {
+  ContainerId id() {
     return id;
   }
 
@@ -107,14 +105,12 @@ public final class SpareJvm {
    * Gives it the container's files and variables, and the container its status and logs. Returns
    * its supervisor's exit.
    */
-  public CompletableFuture<Void> become(Grant grant, Map<String, String> env) throws IOException {
+  CompletableFuture<Void> assignTo(Grant grant, Map<String, String> env) throws IOException {
     try (input) {
       Path workDir = folder.workDir(grant.id());
-      for (Path shipped : Disk.list(workDir)) {
+      for (Path file : Disk.list(workDir)) {
         Files.move(
-            shipped,
-            folder.workDir(id).resolve(shipped.getFileName()),
-            StandardCopyOption.ATOMIC_MOVE);
+            file, folder.workDir(id).resolve(file.getFileName()), StandardCopyOption.ATOMIC_MOVE);
       }
       Files.move(folder.workDir(id), workDir, StandardCopyOption.ATOMIC_MOVE);
       for (LogStream stream : LogStream.values()) {
@@ -123,7 +119,7 @@ public final class SpareJvm {
       Files.move(folder.status(id), folder.status(grant.id()));
       store.forget(id);
       // The JVM remembers the path of its working directory.
-      Files.createSymbolicLink(folder.porch(id), folder.porch(grant.id()));
+      Files.createSymbolicLink(folder.containerDir(id), folder.containerDir(grant.id()));
 
       Properties variables = new Properties();
       env.keySet().stream()
@@ -134,7 +130,7 @@ public final class SpareJvm {
     return exited;
   }
 
-  void dismiss() throws IOException {
+  void destroy() throws IOException {
     input.close();
     sandbox.destroy();
     store.forget(id);
@@ -143,11 +139,11 @@ public final class SpareJvm {
   private void spawn(Spawner spawner) throws IOException {
     Path workDir = folder.workDir(id);
     if (kind.account() != null) {
-      kind.account().receive(workDir, "rwx------");
-      kind.account().receive(NodeFolder.tempDirBeside(workDir), "rwx------");
+      kind.account().giveFile(workDir, "rwx------");
+      kind.account().giveFile(NodeFolder.tempDirBeside(workDir), "rwx------");
     }
     Map<String, String> env = new TreeMap<>(kind.env());
-    env.putAll(Environment.placing(workDir));
+    env.putAll(Environment.pathVariables(workDir));
     sandbox.create(kind.limits());
     exited =
         spawner.spawn(
@@ -159,6 +155,6 @@ public final class SpareJvm {
   }
 
   private Path file(String name) {
-    return folder.container(id).resolve(name);
+    return folder.stateDir(id).resolve(name);
   }
 }

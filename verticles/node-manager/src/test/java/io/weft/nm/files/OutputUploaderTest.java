@@ -13,13 +13,14 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 /** Whose fault it is when a task exits 0 and its outputs are not stored. */
-class UnstoredOutputsTest {
+class OutputUploaderTest {
   private static final Path WORK_DIR = Path.of("/task");
   private static final Exit SUCCESS = Exit.of(ExitCause.EXITED, 0, "exited with code 0");
 
   @Test
-  void aMissingOutputIsTheTasks() {
-    Exit exit = OutputUploader.without(WORK_DIR, SUCCESS, new NoSuchFileException("/task/model"));
+  void aMissingOutputIsTheTasksFault() {
+    Exit exit =
+        OutputUploader.exitAfterFailure(WORK_DIR, SUCCESS, new NoSuchFileException("/task/model"));
 
     assertThat(exit.message()).endsWith("left no model");
     assertThat(exit.isClustersDoing()).isFalse();
@@ -27,9 +28,9 @@ class UnstoredOutputsTest {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void aFullDiskIsTheNodes() {
+  void aFullDiskIsTheNodesFault() {
     Throwable full = catchIOException(() -> Files.write(Path.of("/dev/full"), new byte[1]));
 
-    assertThat(OutputUploader.without(WORK_DIR, SUCCESS, full).isClustersDoing()).isTrue();
+    assertThat(OutputUploader.exitAfterFailure(WORK_DIR, SUCCESS, full).isClustersDoing()).isTrue();
   }
 }

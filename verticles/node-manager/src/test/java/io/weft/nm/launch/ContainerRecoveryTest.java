@@ -12,6 +12,7 @@ import io.weft.api.TaskFiles;
 import io.weft.api.Usage;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
+import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Folders as a NodeManager of format version 1 left them. */
-class NodeStoreTest {
+class ContainerRecoveryTest {
   private static final String CONTAINER =
       """
       {"version":1,"occupant":{"app":"app-1","user":"u","account":null,"devices":{"gpu":["0"]},"services":{"share":""}},
@@ -50,10 +51,10 @@ class NodeStoreTest {
     write("containers/c-1-2/status", "supervisor 999999999\nprocess 42\nexit 7\n");
     write("logs/app-1.c-1-2.stdout", "bye\n");
     try (NodeStore store = NodeStore.open(folder, false)) {
-      ContainerProcess container = store.adoptAll().get(0);
-      assertThat(container.facts())
+      ContainerProcess container = ContainerRecovery.adoptAll(store).get(0);
+      assertThat(container.info())
           .isEqualTo(
-              new ContainerProcess.Facts(
+              new ContainerProcess.LaunchInfo(
                   new ContainerId(1, 2),
                   folder.toRealPath().resolve("work/c-1-2"),
                   null,
@@ -105,9 +106,9 @@ class NodeStoreTest {
         "containers/c-1-2/status",
         "supervisor 999999999\nwatchdog 999999998\nprocess 42\nlapsed 1\n");
     try (NodeStore store = NodeStore.open(folder, false)) {
-      ContainerProcess container = store.adoptAll().get(0);
+      ContainerProcess container = ContainerRecovery.adoptAll(store).get(0);
 
-      assertThat(container.facts().instance().endpoint())
+      assertThat(container.info().instance().endpoint())
           .isEqualTo(new Endpoint("h", Map.of("http", 20_001)));
       assertThat(container.finish().orElseThrow().message()).contains("lost touch");
     }
@@ -115,21 +116,21 @@ class NodeStoreTest {
 
   @Test
   void aProcessThatMerelyReusesAPidIsNeverSignalled() throws IOException {
-    Process stranger = new ProcessBuilder("sleep", "600").start();
+    Process unrelated = new ProcessBuilder("sleep", "600").start();
     write("containers/c-1-2/container.json", CONTAINER);
     write(
         "containers/c-1-2/status",
-        "supervisor %d\nprocess %d\n".formatted(stranger.pid(), stranger.pid()));
+        "supervisor %d\nprocess %d\n".formatted(unrelated.pid(), unrelated.pid()));
     try (NodeStore store = NodeStore.open(folder, false)) {
-      ContainerProcess container = store.adoptAll().get(0);
-      container.condemn(Exit.of(ExitCause.KILLED, 137, "was killed"));
+      ContainerProcess container = ContainerRecovery.adoptAll(store).get(0);
+      container.recordStop(Exit.of(ExitCause.KILLED, 137, "was killed"));
       container.terminateMain();
       container.terminateOthers();
       assertThat(container.finish().orElseThrow().cause()).isEqualTo(ExitCause.NODE_LOST);
       // It ends by this signal only if it has had no other.
-      assertThat(stranger.destroyForcibly().onExit().join().exitValue()).isEqualTo(137);
+      assertThat(unrelated.destroyForcibly().onExit().join().exitValue()).isEqualTo(137);
     } finally {
-      stranger.destroyForcibly();
+      unrelated.destroyForcibly();
     }
   }
 
@@ -139,7 +140,7 @@ class NodeStoreTest {
     write("containers/c-1-3/container.json", "");
     write("work/c-1-4/work/file", "");
     try (NodeStore store = NodeStore.open(folder, false)) {
-      assertThat(store.adoptAll()).isEmpty();
+      assertThat(ContainerRecovery.adoptAll(store)).isEmpty();
       assertThat(folder.resolve("work")).isEmptyDirectory();
     }
     assertThat(folder.resolve("containers")).isEmptyDirectory();
@@ -149,7 +150,8 @@ class NodeStoreTest {
   void aLaterVersionIsRefusedAndLeftAlone() throws IOException {
     write("containers/c-1-2/container.json", "{\"version\":3}");
     try (NodeStore store = NodeStore.open(folder, false)) {
-      assertThatThrownBy(store::adoptAll).hasMessageContaining("has format version 3");
+      assertThatThrownBy(() -> ContainerRecovery.adoptAll(store))
+          .hasMessageContaining("has format version 3");
     }
     assertThat(folder.resolve("containers/c-1-2/container.json")).exists();
   }
