@@ -24,17 +24,17 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The scheduler as one would write it with no thought of speed. It keeps nothing, and adds up and
- * sorts everything for each grant.
+ * A reference scheduler, written with no thought of speed. It has no indexes, and adds up and sorts
+ * everything for each grant.
  */
-record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
+record BruteForce(ClusterState state, Map<String, BruteForce.QueueSettings> queues) {
   /** Each limit is null if there is none. */
-  record Terms(double weight, Resources maximum, Resources userLimit) {}
+  record QueueSettings(double weight, Resources maximum, Resources userLimit) {}
 
-  /** The node is the one for an ask that takes any. */
-  record Choice(AppId app, Ask ask, int members, String node) {}
+  /** The next grant. For a gang, {@code node} is the node of its first container. */
+  record Choice(AppId app, Ask ask, int gangSize, String node) {}
 
-  /** The same terms as a plugin gives them. */
+  /** The same queue settings as a policy, for the real scheduler. */
   SchedulingPolicy asPolicy() {
     return new SchedulingPolicy() {
       @Override
@@ -59,8 +59,8 @@ record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
 
       @Override
       public QueueRules rules(QueueInfo queue) {
-        Terms terms = queues.get(queue.path());
-        return QueueRules.builder().weight(terms.weight()).maximum(terms.maximum()).build();
+        QueueSettings settings = queues.get(queue.path());
+        return QueueRules.builder().weight(settings.weight()).maximum(settings.maximum()).build();
       }
 
       @Override
@@ -105,10 +105,10 @@ record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
             .flatMap(this::appsInTurn));
   }
 
-  private Optional<Choice> choice(App app, Ask ask, int members) {
+  private Optional<Choice> choice(App app, Ask ask, int gangSize) {
     Resources size = ask.resources();
     boolean apart = ask.placement().spread() == Placement.Spread.ONE_PER_NODE;
-    List<String> seats =
+    List<String> nodes =
         state.nodes().stream()
             .filter(node -> node.profile().labels().containsAll(ask.placement().labels()))
             .filter(
@@ -124,7 +124,7 @@ record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
                     .thenComparingInt(node -> node.containers().size()))
             .flatMap(
                 node ->
-                    IntStream.rangeClosed(1, apart ? 1 : members)
+                    IntStream.rangeClosed(1, apart ? 1 : gangSize)
                         .filter(count -> size.times(count).fitsIn(node.free()))
                         .mapToObj(count -> node.id()))
             .toList();
@@ -133,13 +133,13 @@ record BruteForce(ClusterState state, Map<String, BruteForce.Terms> queues) {
         QueuePaths.upwards(app.queue())
                 .allMatch(
                     queue ->
-                        isWithin(heldIn(queue), size.times(members), queues.get(queue).maximum()))
+                        isWithin(heldIn(queue), size.times(gangSize), queues.get(queue).maximum()))
             && (userLimit == null
                 || held(other ->
                         other.user().equals(app.user()) && other.queue().equals(app.queue()))
                     .fitsIn(userLimit));
-    return allowed && seats.size() >= members
-        ? Optional.of(new Choice(app.id(), ask, members, seats.get(0)))
+    return allowed && nodes.size() >= gangSize
+        ? Optional.of(new Choice(app.id(), ask, gangSize, nodes.get(0)))
         : Optional.empty();
   }
 

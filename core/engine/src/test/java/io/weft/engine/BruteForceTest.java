@@ -64,13 +64,16 @@ class BruteForceTest {
             path ->
                 oracle
                     .queues()
-                    .put(path, new BruteForce.Terms(1 + random.nextInt(4), limit(120), limit(30))));
+                    .put(
+                        path,
+                        new BruteForce.QueueSettings(
+                            1 + random.nextInt(4), limit(120), limit(30))));
     engine = new Engine(state, 1, new SchedulerPlugins(oracle.asPolicy()), EngineLimits.DEFAULT);
     IntStream.range(0, 3).forEach(n -> join());
 
     for (int step = 0; step < STEPS; step++) {
       act();
-      while (random.nextInt(20) > 0 && grantsAlike()) {
+      while (random.nextInt(20) > 0 && grantsWhatTheOracleDoes()) {
         grants++;
       }
     }
@@ -78,13 +81,13 @@ class BruteForceTest {
     assertThat(grants).isGreaterThan(20);
   }
 
-  private boolean grantsAlike() {
+  private boolean grantsWhatTheOracleDoes() {
     Optional<BruteForce.Choice> expected = oracle.next();
     List<Entry.ContainerGranted> granted =
         engine.place(1, 0).entries().stream().map(Entry.ContainerGranted.class::cast).toList();
     assertThat(granted)
         .as("grant %d, for %s", grants, expected)
-        .hasSize(expected.map(BruteForce.Choice::members).orElse(0));
+        .hasSize(expected.map(BruteForce.Choice::gangSize).orElse(0));
     expected.ifPresent(
         choice -> {
           assertThat(granted)
@@ -173,19 +176,19 @@ class BruteForceTest {
         0);
   }
 
-  /** The first three can take any one ask. */
+  /** Each of the first three nodes can fit a container of any ask. */
   private void join() {
-    boolean lavish = state.nodes().size() < 3;
+    boolean fitsAnyAsk = state.nodes().size() < 3;
     Resources capacity =
         Resources.of((8 + random.nextInt(16)) * Sizes.GIB, 3 + random.nextInt(10))
-            .with("gpu", lavish ? 2 : random.nextInt(2));
+            .with("gpu", fitsAnyAsk ? 2 : random.nextInt(2));
     engine.join(
         new NodeProfile(
             "n" + (100 + state.nodes().size()),
             "",
             capacity,
             "rack",
-            lavish || random.nextBoolean() ? List.of("ssd") : List.of(),
+            fitsAnyAsk || random.nextBoolean() ? List.of("ssd") : List.of(),
             "",
             "",
             0,

@@ -27,6 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** Which container is granted next and where, without queues, preferences or preemption. */
 class PlacementTest {
   private final Scenario cluster = new Scenario();
 

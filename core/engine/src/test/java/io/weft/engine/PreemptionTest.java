@@ -191,7 +191,7 @@ class PreemptionTest {
   }
 
   @Test
-  void aTakeoverGivesTheNoticeAnew() {
+  void aTakeoverRestartsTheGrace() {
     Tenants tenants = new Tenants(EIGHTY_TWENTY).nodes(2, 5);
     AppId small = tenants.run("small", 100, 1);
     AppId large = tenants.run("large", 100, 1);
@@ -208,10 +208,10 @@ class PreemptionTest {
     return Seeds.of(PreemptionTest.class, 40);
   }
 
-  /** Whatever is preempted asks again, as a master would. */
+  /** Each app asks for far more than fits, so a preempted app wants its room back. */
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
-  void itNeverOscillates(long seed) {
+  void preemptionNeverOscillates(long seed) {
     Random random = new Random(seed * 7919);
     int percent = random.nextInt(60);
     Tenants tenants =

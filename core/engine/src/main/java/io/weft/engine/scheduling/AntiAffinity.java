@@ -8,23 +8,26 @@ import io.weft.api.Task;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Where an app's other containers of one name are, for a want that keeps away from them. */
+/**
+ * Counts an app's containers of one name by node and by rack, so that a request with a spread can
+ * keep away from them.
+ */
 final class AntiAffinity {
   private final Map<String, Integer> byNode = new HashMap<>();
   private final Map<String, Integer> byRack = new HashMap<>();
   private final Placement.Spread spread;
 
-  /** The instance that a new one replaces does not count, since it is about to go. */
+  /** The instance that the request replaces is not counted, since it is about to stop. */
   AntiAffinity(PendingRequest request, SchedulerNodes nodes) {
     spread = request.spread();
     if (spread != Placement.Spread.NONE) {
       Task task = request.task();
       for (Container other : request.app.state.containers().live()) {
-        Task its = other.task();
+        Task otherTask = other.task();
         boolean counts = other.stopCause() == null || spread != Placement.Spread.EVEN;
-        if (its != null
-            && its.name().equals(task.name())
-            && its.index() != task.index()
+        if (otherTask != null
+            && otherTask.name().equals(task.name())
+            && otherTask.index() != task.index()
             && counts) {
           add(requireNonNull(nodes.find(other.node())));
         }
@@ -42,7 +45,7 @@ final class AntiAffinity {
     byRack.merge(node.rack(), -1, Integer::sum);
   }
 
-  boolean allow(SchedulerNode node) {
+  boolean allows(SchedulerNode node) {
     return switch (spread) {
       case ONE_PER_NODE -> byNode.getOrDefault(node.id(), 0) == 0;
       case ONE_PER_RACK -> byRack.getOrDefault(node.rack(), 0) == 0;
@@ -50,7 +53,7 @@ final class AntiAffinity {
     };
   }
 
-  /** The lower, the better. No room is better than one with 0. */
+  /** Lower is better, and 0 is the best. The node's count matters before the rack's. */
   long crowding(SchedulerNode node) {
     return ((long) byNode.getOrDefault(node.id(), 0) << Integer.SIZE)
         + (spread == Placement.Spread.EVEN ? byRack.getOrDefault(node.rack(), 0) : 0);

@@ -12,10 +12,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Says why an app's asks wait, by the checks that placement makes, and in their order. */
+/**
+ * Says why an app's asks wait. It repeats the checks that placement makes, in the same order, so
+ * placement need not record anything.
+ */
 final class Explainer {
   private static final int MAX_ASKS = 100;
 
@@ -76,6 +80,16 @@ final class Explainer {
     return reasons;
   }
 
+  /** What is free in the cluster and within the maximums of all the app's queues. */
+  Resources headroom(SchedulerApp app) {
+    Resources free = context.nodes.capacity().minus(context.queues.root.allocated());
+    return app.queue.upwards.stream()
+        .map(SchedulerQueue::headroom)
+        .filter(Objects::nonNull)
+        .reduce(free, Resources::min)
+        .max(Resources.NONE);
+  }
+
   private static Reason pause(Asks.Progress ask, long nowMillis) {
     return new Reason(
         "retry-delay",
@@ -87,7 +101,7 @@ final class Explainer {
     return ask.ask().count() == 1 ? ask.nextTask().toString() : ask.nextTask().name();
   }
 
-  /** A want stands for all of its app's asks that are like it. */
+  /** One sentence opening for each ask that the pending request stands for. */
   private static Stream<String> subjects(PendingRequest request) {
     Asks.Progress head = request.ask;
     if (head == null) {
@@ -107,7 +121,7 @@ final class Explainer {
 
   private Reason cause(PendingRequest request, long nowMillis) {
     List<SchedulerNode> suitable = new ArrayList<>();
-    context.nodes.visit(null, node -> !node.couldTake(request.shape) || suitable.add(node));
+    context.nodes.visit(null, node -> !node.fitsWhenEmpty(request.shape) || suitable.add(node));
     if (suitable.isEmpty()) {
       List<String> labels = request.shape.labels();
       return new Reason(
@@ -120,28 +134,28 @@ final class Explainer {
     return preemption(request, nowMillis)
         .or(() -> limit(request))
         .or(() -> reservation(request))
-        .orElseGet(() -> room(request, suitable, nowMillis));
+        .orElseGet(() -> shortage(request, suitable, nowMillis));
   }
 
   private Optional<Reason> preemption(PendingRequest request, long nowMillis) {
-    int seats =
+    int containers =
         preemptor.targets().stream()
-            .filter(target -> target.want().equals(request))
-            .mapToInt(target -> target.seats().size())
+            .filter(target -> target.request().equals(request))
+            .mapToInt(target -> target.nodes().size())
             .sum();
-    return seats == 0
+    return containers == 0
         ? Optional.empty()
         : Optional.of(
             new Reason(
                 "preempting",
                 "other queues are giving back room for %d, within %s"
-                    .formatted(seats, until(preemptor.lastDeadlineMillis(), nowMillis))));
+                    .formatted(containers, until(preemptor.lastDeadlineMillis(), nowMillis))));
   }
 
   private Optional<Reason> limit(PendingRequest request) {
     Resources size = request.shape.size();
     for (SchedulerQueue queue : request.app.queue.upwards) {
-      if (!queue.hasHeadroomFor(size.times(request.members()))) {
+      if (!queue.hasHeadroomFor(size.times(request.gangSize()))) {
         return Optional.of(
             new Reason(
                 "queue-maximum",
@@ -149,7 +163,7 @@ final class Explainer {
                     .formatted(
                         queue.path(), queue.allocated(), queue.rules.maximum().orElseThrow())));
       }
-      if (request.shape.master() && !queue.hasRoomForMaster(size)) {
+      if (request.shape.master() && !queue.isWithinMasterLimit(size)) {
         return Optional.of(
             new Reason(
                 "master-limit",
@@ -167,7 +181,7 @@ final class Explainer {
                 "%s holds %s in %s, where one user's limit is %s"
                     .formatted(
                         user,
-                        leaf.member(user).allocated(),
+                        leaf.queueUser(user).allocated(),
                         leaf.path(),
                         context.policy.userLimit(leaf, user, Resources.NONE))));
   }
@@ -193,24 +207,26 @@ final class Explainer {
                             .reduce(Resources.NONE, Resources::plus))));
   }
 
-  private Reason room(PendingRequest request, List<SchedulerNode> suitable, long nowMillis) {
-    AntiAffinity others = new AntiAffinity(request, context.nodes);
-    List<SchedulerNode> allowed = suitable.stream().filter(others::allow).toList();
+  /** The reason when no limit stands in the way, and the nodes themselves are the obstacle. */
+  private Reason shortage(PendingRequest request, List<SchedulerNode> suitable, long nowMillis) {
+    AntiAffinity antiAffinity = new AntiAffinity(request, context.nodes);
+    List<SchedulerNode> allowed = suitable.stream().filter(antiAffinity::allows).toList();
     if (allowed.isEmpty()) {
       return new Reason(
           "spread",
           "it runs %s, which rules out all %s that it fits"
               .formatted(request.spread(), count(suitable.size(), "node")));
     }
-    int seats =
+    int fitting =
         allowed.stream()
             .mapToInt(
                 node ->
                     Math.min(
-                        request.isExclusive() ? 1 : request.members(),
+                        request.isExclusive() ? 1 : request.gangSize(),
                         request.shape.timesIn(node.available())))
             .sum();
-    if (seats > 0 && context.selector.reach(request, nowMillis) != NodeSelector.Reach.ANYWHERE) {
+    if (fitting > 0
+        && context.selector.locality(request, nowMillis) != NodeSelector.Locality.ANYWHERE) {
       return new Reason(
           "locality",
           "it holds out for %s for up to %s more"
@@ -218,14 +234,15 @@ final class Explainer {
                   preferences(request.placement()),
                   until(context.selector.goesAnywhereAtMillis(request, nowMillis), nowMillis)));
     }
-    if (seats > 0) {
-      return request.members() > 1
+    if (fitting > 0) {
+      return request.gangSize() > 1
           ? new Reason(
               "gang",
-              "there is room for only %d at once".formatted(Math.min(seats, request.members() - 1)))
+              "there is room for only %d at once"
+                  .formatted(Math.min(fitting, request.gangSize() - 1)))
           : new Reason(
               "turn",
-              "others are being served first, and %s have room".formatted(count(seats, "node")));
+              "others are being served first, and %s have room".formatted(count(fitting, "node")));
     }
     SchedulerNode best =
         Collections.max(
@@ -253,7 +270,7 @@ final class Explainer {
                 free(best),
                 queue.path(),
                 queue.allocated(),
-                new FairShares(context.queues.root).of(queue)));
+                context.queues.fairShares().of(queue)));
   }
 
   private static String preferences(Placement placement) {

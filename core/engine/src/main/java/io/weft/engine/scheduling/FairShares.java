@@ -10,22 +10,35 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What each queue would hold if the cluster were shared out anew: resource by resource and level by
- * level, in proportion to the weights, between its guarantee and the lesser of its demand and its
- * maximum.
+ * Computes each queue's fair share: what it would hold if the cluster were shared out afresh.
+ *
+ * <p>A parent's share is divided among its children by weight, one resource at a time. A child gets
+ * at least its guarantee, and never more than its demand or its maximum. For example, 10 GiB and
+ * weights of 1, 1 and 2 give 1, 3 and 6 GiB if the first queue needs only 1 GiB.
  */
 final class FairShares {
-  private static final int HALVINGS = 80;
+  private static final int BISECTION_STEPS = 80;
 
   private final Map<SchedulerQueue, Resources> demands = new HashMap<>();
   private final Map<SchedulerQueue, Resources> shares = new HashMap<>();
+  private final GuardedPolicy policy;
 
-  FairShares(SchedulerQueue root) {
+  FairShares(SchedulerQueue root, GuardedPolicy policy) {
+    this.policy = policy;
     divide(root, demand(root).min(root.cluster));
   }
 
   Resources of(SchedulerQueue queue) {
     return shares.getOrDefault(queue, Resources.NONE);
+  }
+
+  /** The part of an amount that counts against a queue's share. Cpus may be left out. */
+  Resources counted(SchedulerQueue queue, Resources amount) {
+    return policy.counted(queue.rules.sharesCpus() ? amount : amount.withoutCpus());
+  }
+
+  boolean isWithinShare(SchedulerQueue queue, Resources amount) {
+    return counted(queue, amount).fitsIn(of(queue));
   }
 
   private Resources demand(SchedulerQueue queue) {
@@ -75,13 +88,16 @@ final class FairShares {
       return Arrays.stream(least).map(amount -> amount * total / guaranteed).toArray();
     }
     double[] weights = queues.stream().mapToDouble(queue -> queue.rules.weight()).toArray();
-    // Those of weight 0 share what the others leave.
+    // Queues of weight 0 share what the other queues leave.
     double[] first = fill(least, most, weights, total);
     return fill(
         first, most, Arrays.stream(weights).map(weight -> weight == 0 ? 1 : 0).toArray(), total);
   }
 
-  /** Raises a level per unit of weight until the total is used. */
+  /**
+   * Finds, by bisection, the amount per unit of weight at which the queues together use the total.
+   * Each queue stays between its {@code least} and its {@code most}.
+   */
   private static double[] fill(double[] least, double[] most, double[] weights, double total) {
     double[] amounts = least.clone();
     double low = 0;
@@ -91,7 +107,7 @@ final class FairShares {
                 .filter(weight -> weight > 0)
                 .min()
                 .orElse(Double.POSITIVE_INFINITY);
-    for (int halving = 0; halving < HALVINGS && high > 0; halving++) {
+    for (int step = 0; step < BISECTION_STEPS && high > 0; step++) {
       double level = (low + high) / 2;
       double sum = 0;
       for (int index = 0; index < amounts.length; index++) {

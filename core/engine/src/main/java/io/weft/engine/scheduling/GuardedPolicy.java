@@ -22,13 +22,16 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Calls a plugin so that its failure costs one decision, and never the engine. */
+/**
+ * Wraps a scheduler plugin's policy, so that a failure of the plugin spoils one decision and never
+ * stops the engine.
+ */
 public final class GuardedPolicy {
   private static final String NO_ANSWER = "it gave no answer";
   private static final int MAX_QUEUES = 10_000;
   private static final int MAX_PATH_LENGTH = 512;
 
-  /** By app, why it could not be ranked. */
+  /** The apps that the policy failed to rank, each with the failure's message. */
   private final NavigableMap<AppId, String> failedApps = new TreeMap<>();
 
   private final SchedulingPolicy policy;
@@ -36,7 +39,7 @@ public final class GuardedPolicy {
   private final Tuning tuning;
   private @Nullable String fault;
 
-  /** Throws a {@link Refusal} if the policy cannot even say what it is. */
+  /** Throws a {@link Refusal} if the policy fails to give its tuning or a valid list of queues. */
   public GuardedPolicy(SchedulingPolicy policy) {
     this.policy = policy;
     this.tuning = orRefuse("give its tuning", policy::tuning);
@@ -103,7 +106,7 @@ public final class GuardedPolicy {
     return rounded;
   }
 
-  /** The last failure that no one app could be told of. */
+  /** The last failure that concerned no single app. The root queue's report shows it. */
   Optional<String> fault() {
     return Optional.ofNullable(fault);
   }
@@ -112,12 +115,14 @@ public final class GuardedPolicy {
     return tuning;
   }
 
+  /** An amount without the resources that the policy ignores. */
   Resources counted(Resources amount) {
     return tuning.countsCpus() ? amount : amount.withoutCpus();
   }
 
   /**
-   * Each grant asks for ranks, so these two do without a lambda, which the JVM cannot inline here.
+   * Every grant asks for ranks, so both {@code rank} methods avoid {@link #orRefuse}, whose lambda
+   * the JVM cannot inline here.
    */
   Rank rank(AppInfo app) {
     try {

@@ -7,8 +7,15 @@ import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable set of {@link Shape}s, a bit for each. An operation that changes nothing allocates
- * nothing.
+ * An immutable set of {@link Shape}s, with one bit for each; {@link Shapes} assigns the bits.
+ *
+ * <p>A node's mask has the shapes that fit on it now, and an app's or a queue's mask has the shapes
+ * that it requests. Say bit 0 is 1 GiB, bit 1 is 4 GiB and bit 2 is 16 GiB. A node with 6 GiB free
+ * then has the mask 011, and an app that asks for 4 and 16 GiB has 110. The masks intersect, so the
+ * node can serve the app.
+ *
+ * <p>Masks are combined on every grant. Unlike with a {@code BitSet}, they can be shared, and
+ * {@link #or}, {@link #and} and {@link #filter} allocate nothing when they change nothing.
  */
 final class Mask {
   static final Mask NONE = new Mask(0, null);
@@ -16,7 +23,7 @@ final class Mask {
   /** The first 64 bits, which are all that most clusters use. */
   private final long word;
 
-  /** The others, unless none is set. */
+  /** The higher bits, or null if none of them is set. */
   private final @Nullable Mask rest;
 
   private Mask(long word, @Nullable Mask rest) {
@@ -61,12 +68,12 @@ final class Mask {
     return combine(other, (mine, theirs) -> mine & ~theirs);
   }
 
-  /** Those whose bits pass a test. */
+  /** Keeps the bits whose numbers pass a test. */
   Mask filter(IntPredicate test) {
     return filter(test, 0);
   }
 
-  @SuppressWarnings("ReferenceEquality") // The same one comes back if nothing is dropped.
+  @SuppressWarnings("ReferenceEquality") // An unchanged mask is returned as it is.
   private Mask filter(IntPredicate test, int firstBit) {
     long kept = word;
     for (long left = word; left != 0; left &= left - 1) {

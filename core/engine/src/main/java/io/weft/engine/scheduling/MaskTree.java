@@ -8,97 +8,107 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorted items, each with a mask. Every subtree knows the union of its masks, so the first item
- * that meets a mask is found in O(log n).
+ * A sorted set in which each item has a {@link Mask}, and which finds the first item whose mask
+ * intersects a given one in O(log n).
  *
- * <p>It is a treap whose items are its branches, so moving one allocates nothing and removing one
- * compares nothing. An item's order must not change while it is in here.
+ * <p>Each item also stores the union of all masks in its subtree, so a search skips the subtrees
+ * that cannot match. Here a search for 100 skips A and goes straight to C:
+ *
+ * <pre>
+ *                B (own 001, subtree 111)
+ *               /                        \
+ *  A (own 011, subtree 011)    C (own 110, subtree 110)
+ * </pre>
+ *
+ * <p>The tree is a treap: a binary search tree that stays balanced by keeping random priorities in
+ * heap order. The items hold the links themselves, so moving an item allocates nothing and removing
+ * one needs no comparison. An item's sort key must not change while the item is in the tree.
  */
 final class MaskTree<T extends MaskTree.Item<T>> {
-  /** It is in at most one tree. */
+  /** An item can be in only one tree at a time. */
   abstract static class Item<T extends Item<T>> {
     @Nullable T left;
     @Nullable T right;
-    @Nullable T above;
+    @Nullable T parent;
     Mask own = Mask.NONE;
-    Mask below = Mask.NONE;
-    int height;
-    boolean listed;
+    Mask subtree = Mask.NONE;
+    int priority;
+    boolean inTree;
 
-    /** No two tie. */
+    /** The order must be total: two different items never tie. */
     abstract boolean goesBefore(T other);
 
-    void sum() {
-      Mask sum = left == null ? own : own.or(left.below);
-      below = right == null ? sum : sum.or(right.below);
+    void recomputeSubtree() {
+      Mask union = left == null ? own : own.or(left.subtree);
+      subtree = right == null ? union : union.or(right.subtree);
     }
   }
 
-  /** It only balances the tree: no answer depends on it. */
-  private final SplittableRandom heights = new SplittableRandom(0);
+  /** The priorities only balance the tree. No result depends on them. */
+  private final SplittableRandom priorities = new SplittableRandom(0);
 
   private @Nullable T root;
 
   Mask union() {
-    return root == null ? Mask.NONE : root.below;
+    return root == null ? Mask.NONE : root.subtree;
   }
 
   void add(T item, Mask mask) {
-    T above = null;
+    T parent = null;
     boolean toTheLeft = false;
     for (T next = root; next != null; next = toTheLeft ? next.left : next.right) {
-      above = next;
-      toTheLeft = item.goesBefore(above);
-      if (!above.below.covers(mask)) {
-        above.below = above.below.or(mask);
+      parent = next;
+      toTheLeft = item.goesBefore(parent);
+      if (!parent.subtree.covers(mask)) {
+        parent.subtree = parent.subtree.or(mask);
       }
     }
     item.own = mask;
-    item.below = mask;
-    item.height = heights.nextInt();
-    item.listed = true;
-    hang(item, above, toTheLeft);
-    while (item.above != null && item.height > item.above.height) {
-      lift(item);
+    item.subtree = mask;
+    item.priority = priorities.nextInt();
+    item.inTree = true;
+    attach(item, parent, toTheLeft);
+    while (item.parent != null && item.priority > item.parent.priority) {
+      rotateUp(item);
     }
   }
 
-  /** Does nothing if it is not here. */
+  /** Does nothing if the item is not in the tree. */
   void remove(T item) {
-    if (!item.listed) {
+    if (!item.inTree) {
       return;
     }
     while (item.left != null && item.right != null) {
-      lift(item.left.height > item.right.height ? item.left : item.right);
+      rotateUp(item.left.priority > item.right.priority ? item.left : item.right);
     }
-    T above = item.above;
-    hang(
+    T parent = item.parent;
+    attach(
         item.left != null ? item.left : item.right,
-        above,
-        above != null && item.equals(above.left));
+        parent,
+        parent != null && item.equals(parent.left));
     item.left = null;
     item.right = null;
-    item.listed = false;
-    // Once a subtree still has all of its shapes, so have those above it.
-    for (; above != null; above = above.above) {
-      above.sum();
-      if (above.below.covers(item.own)) {
+    item.inTree = false;
+    // Once a subtree still has all the removed item's shapes, its ancestors' masks are right too.
+    for (; parent != null; parent = parent.parent) {
+      parent.recomputeSubtree();
+      if (parent.subtree.covers(item.own)) {
         break;
       }
     }
   }
 
   /** Gives every item a new mask. */
-  void remask(Function<T, Mask> maskOf) {
-    remask(root, maskOf);
+  void recomputeMasks(Function<T, Mask> maskOf) {
+    recomputeMasks(root, maskOf);
   }
 
-  @Nullable T first(Mask wanted) {
+  @Nullable T first(Mask shapes) {
     T branch = root;
-    while (branch != null && branch.below.intersects(wanted)) {
-      if (branch.left != null && branch.left.below.intersects(wanted)) {
+    while (branch != null && branch.subtree.intersects(shapes)) {
+      if (branch.left != null && branch.left.subtree.intersects(shapes)) {
         branch = branch.left;
-      } else if (branch.own.intersects(wanted)) {
+      } else if (branch.own.intersects(shapes)) {
         return branch;
       } else {
         branch = branch.right;
@@ -108,53 +118,53 @@ final class MaskTree<T extends MaskTree.Item<T>> {
   }
 
   /**
-   * Shows the items that meet a mask, or with none all, in order, for as long as the visitor
-   * returns true.
+   * Visits in order the items whose masks intersect {@code shapes}, or all items if it is null.
+   * Stops when the visitor returns false.
    */
-  void visit(@Nullable Mask wanted, Predicate<T> visitor) {
-    visit(root, wanted, visitor);
+  void visit(@Nullable Mask shapes, Predicate<T> visitor) {
+    visit(root, shapes, visitor);
   }
 
-  private boolean visit(@Nullable T branch, @Nullable Mask wanted, Predicate<T> visitor) {
-    if (branch == null || (wanted != null && !branch.below.intersects(wanted))) {
+  private boolean visit(@Nullable T branch, @Nullable Mask shapes, Predicate<T> visitor) {
+    if (branch == null || (shapes != null && !branch.subtree.intersects(shapes))) {
       return true;
     }
-    return visit(branch.left, wanted, visitor)
-        && ((wanted != null && !branch.own.intersects(wanted)) || visitor.test(branch))
-        && visit(branch.right, wanted, visitor);
+    return visit(branch.left, shapes, visitor)
+        && ((shapes != null && !branch.own.intersects(shapes)) || visitor.test(branch))
+        && visit(branch.right, shapes, visitor);
   }
 
   /** Rotates an item into its parent's place. */
-  private void lift(T item) {
-    T parent = requireNonNull(item.above);
-    T grandparent = parent.above;
+  private void rotateUp(T item) {
+    T parent = requireNonNull(item.parent);
+    T grandparent = parent.parent;
     boolean fromTheLeft = item.equals(parent.left);
-    hang(fromTheLeft ? item.right : item.left, parent, fromTheLeft);
-    hang(item, grandparent, grandparent != null && parent.equals(grandparent.left));
-    hang(parent, item, !fromTheLeft);
-    item.below = parent.below;
-    parent.sum();
+    attach(fromTheLeft ? item.right : item.left, parent, fromTheLeft);
+    attach(item, grandparent, grandparent != null && parent.equals(grandparent.left));
+    attach(parent, item, !fromTheLeft);
+    item.subtree = parent.subtree;
+    parent.recomputeSubtree();
   }
 
-  private void hang(@Nullable T item, @Nullable T above, boolean toTheLeft) {
-    if (above == null) {
+  private void attach(@Nullable T item, @Nullable T parent, boolean toTheLeft) {
+    if (parent == null) {
       root = item;
     } else if (toTheLeft) {
-      above.left = item;
+      parent.left = item;
     } else {
-      above.right = item;
+      parent.right = item;
     }
     if (item != null) {
-      item.above = above;
+      item.parent = parent;
     }
   }
 
-  private void remask(@Nullable T branch, Function<T, Mask> maskOf) {
+  private void recomputeMasks(@Nullable T branch, Function<T, Mask> maskOf) {
     if (branch != null) {
-      remask(branch.left, maskOf);
-      remask(branch.right, maskOf);
+      recomputeMasks(branch.left, maskOf);
+      recomputeMasks(branch.right, maskOf);
       branch.own = maskOf.apply(branch);
-      branch.sum();
+      branch.recomputeSubtree();
     }
   }
 }

@@ -12,13 +12,20 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the nodes for a want whose turn it is. */
+/**
+ * Picks the nodes for the pending request whose turn it is. A plain request gets the emptiest node
+ * that it fits. Preferences, spread and gangs, which a {@link Mask} cannot express, are handled
+ * here.
+ */
 final class NodeSelector {
   /** Only so many of the emptiest nodes are compared, which bounds a grant's cost. */
-  private static final int CANDIDATES = 1000;
+  private static final int MAX_CANDIDATES = 1000;
 
-  /** How far from its preferences a want will go. */
-  enum Reach {
+  /**
+   * How far from its preferred nodes a request may be placed. The locality widens as the request
+   * waits, as in YARN's delay scheduling.
+   */
+  enum Locality {
     NODES,
     RACKS,
     ANYWHERE
@@ -27,56 +34,60 @@ final class NodeSelector {
   private final SchedulerNodes nodes;
   private final Tuning tuning;
 
-  /** Counting them is slow for a large app, so they are kept while its ask is being served. */
-  private final Map<PendingRequest, AntiAffinity> antiAffinity = new HashMap<>();
+  /**
+   * Counting a large app's containers is slow, so the counts are kept while its request is being
+   * served.
+   */
+  private final Map<PendingRequest, AntiAffinity> cache = new HashMap<>();
 
   NodeSelector(SchedulerNodes nodes, Tuning tuning) {
     this.nodes = nodes;
     this.tuning = tuning;
   }
 
-  /** Call it when containers have come or gone other than through {@link #choose}. */
-  void forgetNeighbours() {
-    antiAffinity.clear();
+  /** Call this when containers have started or ended other than through {@link #choose}. */
+  void clearAntiAffinity() {
+    cache.clear();
   }
 
-  /** A room for each member, which the caller must grant, or none at all. */
+  /**
+   * Returns a node for each container of the gang, or an empty list if they do not all fit. The
+   * caller must grant them, or else call {@link #clearAntiAffinity}.
+   */
   List<SchedulerNode> choose(PendingRequest request, long nowMillis) {
     if (request.isPlain()) {
       SchedulerNode emptiest = nodes.emptiest(request.mask);
       return emptiest == null ? List.of() : List.of(emptiest);
     }
-    antiAffinity
-        .keySet()
-        .removeIf(other -> other.app.equals(request.app) && !other.equals(request));
-    AntiAffinity others =
-        antiAffinity.computeIfAbsent(request, first -> new AntiAffinity(request, nodes));
+    cache.keySet().removeIf(other -> other.app.equals(request.app) && !other.equals(request));
+    AntiAffinity antiAffinity =
+        cache.computeIfAbsent(request, first -> new AntiAffinity(request, nodes));
     Map<SchedulerNode, Integer> taken = new HashMap<>();
-    List<SchedulerNode> seats = new ArrayList<>();
-    Predicate<SchedulerNode> hasSeat =
+    List<SchedulerNode> chosen = new ArrayList<>();
+    Predicate<SchedulerNode> fits =
         node ->
-            others.allow(node)
+            antiAffinity.allows(node)
                 && request.shape.timesIn(node.available()) > taken.getOrDefault(node, 0);
-    while (seats.size() < request.members()) {
-      SchedulerNode next = nearest(request, reach(request, nowMillis), hasSeat, others);
+    while (chosen.size() < request.gangSize()) {
+      SchedulerNode next = nearest(request, locality(request, nowMillis), fits, antiAffinity);
       if (next == null) {
-        seats.forEach(others::remove);
+        chosen.forEach(antiAffinity::remove);
         return List.of();
       }
-      seats.add(next);
-      others.add(next);
+      chosen.add(next);
+      antiAffinity.add(next);
       taken.merge(next, 1, Integer::sum);
     }
-    return seats;
+    return chosen;
   }
 
-  Reach reach(PendingRequest request, long nowMillis) {
+  Locality locality(PendingRequest request, long nowMillis) {
     if (!request.hasPreferences()
         || avoidsAll(request)
         || nowMillis >= goesAnywhereAtMillis(request, nowMillis)) {
-      return Reach.ANYWHERE;
+      return Locality.ANYWHERE;
     }
-    return nowMillis >= leavesNodesAtMillis(request, nowMillis) ? Reach.RACKS : Reach.NODES;
+    return nowMillis >= leavesNodesAtMillis(request, nowMillis) ? Locality.RACKS : Locality.NODES;
   }
 
   long goesAnywhereAtMillis(PendingRequest request, long nowMillis) {
@@ -84,34 +95,44 @@ final class NodeSelector {
   }
 
   private long leavesNodesAtMillis(PendingRequest request, long nowMillis) {
-    return Math.min(nowMillis, request.holdingOutSinceMillis)
+    return Math.min(nowMillis, request.localityWaitSinceMillis)
         + (request.placement().nodes().isEmpty() ? 0 : tuning.nodeDelay().toMillis());
   }
 
+  /**
+   * Tries the preferred nodes, then the preferred racks, then any node that the request does not
+   * avoid, and last any node at all, as far as the locality allows.
+   */
   private @Nullable SchedulerNode nearest(
-      PendingRequest request, Reach reach, Predicate<SchedulerNode> hasSeat, AntiAffinity others) {
-    Predicate<SchedulerNode> welcome =
-        hasSeat.and(node -> !request.placement().avoid().contains(node.id()));
+      PendingRequest request,
+      Locality locality,
+      Predicate<SchedulerNode> fits,
+      AntiAffinity antiAffinity) {
+    Predicate<SchedulerNode> acceptable =
+        fits.and(node -> !request.placement().avoid().contains(node.id()));
     List<SchedulerNode> preferred =
         request.placement().nodes().stream().map(nodes::find).filter(Objects::nonNull).toList();
     SchedulerNode best =
         preferred.stream()
-            .filter(node -> node.couldTake(request.shape) && welcome.test(node))
+            .filter(node -> node.fitsWhenEmpty(request.shape) && acceptable.test(node))
             .min(
-                Comparator.comparingLong(others::crowding)
+                Comparator.comparingLong(antiAffinity::crowding)
                     .thenComparing(SchedulerNode::emptiestFirst))
             .orElse(null);
     Set<String> racks = new HashSet<>(request.placement().racks());
     preferred.forEach(node -> racks.add(node.rack()));
-    if (best == null && reach != Reach.NODES && !racks.isEmpty()) {
-      best = leastCrowded(request, welcome.and(node -> racks.contains(node.rack())), others);
+    if (best == null && locality != Locality.NODES && !racks.isEmpty()) {
+      best =
+          leastCrowded(request, acceptable.and(node -> racks.contains(node.rack())), antiAffinity);
     }
-    boolean roams =
-        reach == Reach.ANYWHERE || (request.placement().nodes().isEmpty() && racks.isEmpty());
-    if (best == null && roams && !request.placement().avoid().isEmpty()) {
-      best = leastCrowded(request, welcome, others);
+    boolean mayGoAnywhere =
+        locality == Locality.ANYWHERE || (request.placement().nodes().isEmpty() && racks.isEmpty());
+    if (best == null && mayGoAnywhere && !request.placement().avoid().isEmpty()) {
+      best = leastCrowded(request, acceptable, antiAffinity);
     }
-    return best == null && reach == Reach.ANYWHERE ? leastCrowded(request, hasSeat, others) : best;
+    return best == null && locality == Locality.ANYWHERE
+        ? leastCrowded(request, fits, antiAffinity)
+        : best;
   }
 
   private boolean avoidsAll(PendingRequest request) {
@@ -119,16 +140,16 @@ final class NodeSelector {
   }
 
   private @Nullable SchedulerNode leastCrowded(
-      PendingRequest request, Predicate<SchedulerNode> hasSeat, AntiAffinity others) {
+      PendingRequest request, Predicate<SchedulerNode> fits, AntiAffinity antiAffinity) {
     List<SchedulerNode> candidates = new ArrayList<>();
     nodes.visit(
         request.mask,
         node ->
-            !hasSeat.test(node)
+            !fits.test(node)
                 || (candidates.add(node)
-                    && others.crowding(node) > 0
-                    && candidates.size() < CANDIDATES));
-    // Of equals, min returns the first, which is the emptiest.
-    return candidates.stream().min(Comparator.comparingLong(others::crowding)).orElse(null);
+                    && antiAffinity.crowding(node) > 0
+                    && candidates.size() < MAX_CANDIDATES));
+    // Among equally crowded nodes, min returns the first, which is the emptiest.
+    return candidates.stream().min(Comparator.comparingLong(antiAffinity::crowding)).orElse(null);
   }
 }

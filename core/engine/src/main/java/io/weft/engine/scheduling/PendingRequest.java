@@ -8,8 +8,14 @@ import io.weft.engine.state.Asks;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app's most urgent ask of one size and placement, its need of a master, or a service's next
- * instance.
+ * Something that an app waits for, as the scheduler sees it. It is one of three things:
+ *
+ * <ul>
+ *   <li>the app's most urgent ask of one size and placement, which also stands for the like asks
+ *       behind it;
+ *   <li>the container for the app's master;
+ *   <li>a service's next instance, for a {@link Replacement}.
+ * </ul>
  */
 final class PendingRequest {
   static final long NEVER = Long.MAX_VALUE;
@@ -21,20 +27,26 @@ final class PendingRequest {
   /** Null for the master's container, and for a replacement. */
   final Asks.@Nullable Progress ask;
 
-  /** What it stands for, if it goes ahead of the lines. */
+  /** Set only for a service's next instance, which is served ahead of the queues' order. */
   final @Nullable Replacement replacement;
 
   private final boolean plain;
 
+  /**
+   * False once the request is granted or withdrawn. Reservations and plans may still refer to it.
+   */
   boolean open = true;
 
-  /** Its shape fits and its placement does not, so it is out of line until something changes. */
+  /**
+   * The shape fits some node but the placement does not, so the request is skipped until something
+   * changes.
+   */
   boolean deferred;
 
-  /** When it first turned down room that was not where it prefers. */
-  long holdingOutSinceMillis = NEVER;
+  /** When the request first turned down room that was not where it prefers. */
+  long localityWaitSinceMillis = NEVER;
 
-  /** When it may reserve room, if others keep passing it. */
+  /** When the request may make a reservation, if later requests keep being served before it. */
   long reservesAtMillis = NEVER;
 
   int reservations;
@@ -65,7 +77,7 @@ final class PendingRequest {
     return ask == null ? null : ask.ask().key();
   }
 
-  /** The master's container has none. */
+  /** Must not be called for a master's container, which has no task. */
   Task task() {
     return replacement != null ? replacement.need().task() : requireNonNull(ask).nextTask();
   }
@@ -81,26 +93,27 @@ final class PendingRequest {
     return ask == null ? Integer.MAX_VALUE : ask.ask().priority();
   }
 
-  /** How many containers it must get at once. */
-  int members() {
+  /** How many containers must be granted at once. It is 1 unless the ask is a gang. */
+  int gangSize() {
     return !plain && ask != null && placement().gang() ? ask.left() : 1;
   }
 
-  /** How many more containers it and the asks like it are for. */
+  /** How many containers are still to be granted, for this ask and the like asks behind it. */
   long left() {
-    return ask == null || placement().gang() ? members() : ask.waitingLikeIt();
+    return ask == null || placement().gang() ? gangSize() : ask.waitingLikeIt();
   }
 
+  /** A service's instances spread evenly unless their placement says otherwise. */
   Placement.Spread spread() {
-    boolean serves =
+    boolean isInstance =
         replacement != null
             || (ask != null && ask.ask().launch() != null && ask.ask().launch().serving() != null);
-    return serves && placement().spread() == Placement.Spread.NONE
+    return isInstance && placement().spread() == Placement.Spread.NONE
         ? Placement.Spread.EVEN
         : placement().spread();
   }
 
-  /** Whether a room takes at most one. */
+  /** Whether a node may hold at most one of the request's containers. */
   boolean isExclusive() {
     return spread() == Placement.Spread.ONE_PER_NODE || spread() == Placement.Spread.ONE_PER_RACK;
   }
@@ -111,7 +124,7 @@ final class PendingRequest {
         || !placement().avoid().isEmpty();
   }
 
-  /** Whether any node that its shape fits will do. */
+  /** Whether any node that the shape fits will do: there is no gang, preference or spread. */
   boolean isPlain() {
     return plain;
   }

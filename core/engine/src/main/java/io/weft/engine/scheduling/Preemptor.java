@@ -21,16 +21,23 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * Takes room back for starved queues. Each review plans from nothing, preferring the containers
- * that are stopping or have had notice. So a victim is spared as soon as room turns up elsewhere,
- * and a new engine needs no account of what the last one had planned.
+ * Takes room back for starved queues. It gives each victim's app a notice, and has the victim
+ * killed when the grace is over.
+ *
+ * <p>Each review makes a new {@link PreemptionPlan}, which prefers the containers that are stopping
+ * or already have a notice. So a victim is spared as soon as room turns up elsewhere, and a new
+ * engine needs no record of what the last engine planned.
  */
 final class Preemptor {
   private static final long REVIEW_MILLIS = 100;
-  private static final int MAX_CANDIDATES = 20_000;
-  private static final int MAX_WANTS = 100;
 
-  /** By container, when it is killed. */
+  /** The order to kill a victim is repeated this often, in case it is lost. */
+  private static final long REPEAT_KILL_MILLIS = 1000;
+
+  private static final int MAX_CANDIDATES = 20_000;
+  private static final int MAX_REQUESTS = 100;
+
+  /** When each victim is to be killed. */
   private NavigableMap<ContainerId, Long> deadlines = new TreeMap<>();
 
   private final Starvation starvation = new Starvation();
@@ -44,12 +51,12 @@ final class Preemptor {
     this.actions = actions;
   }
 
-  /** A copy. */
+  /** Returns a copy, so the caller may release targets while it iterates. */
   List<PreemptionTarget> targets() {
     return List.copyOf(targets);
   }
 
-  /** What an app has been told to give back and has not. */
+  /** The containers that an app has been told to give back and that are not stopping yet. */
   Optional<Preemption> noticeFor(AppId app, long nowMillis) {
     List<ContainerId> owed =
         deadlines.keySet().stream()
@@ -67,7 +74,10 @@ final class Preemptor {
         .map(first -> new Preemption(owed, Duration.ofMillis(Math.max(0, first - nowMillis))));
   }
 
-  /** Returns how long a container has that its master gives back, unless the app owes nothing. */
+  /**
+   * Makes a victim of a container that its master offers. Returns the grace that the container has
+   * left, or nothing if the app has no notice.
+   */
   Optional<Duration> giveBack(Container container, long nowMillis) {
     Optional<Long> deadline =
         Optional.ofNullable(deadlines.get(container.id()))
@@ -83,13 +93,17 @@ final class Preemptor {
     return deadlines.values().stream().max(Long::compare).orElse(0L);
   }
 
+  /**
+   * Plans afresh, at most every {@link #REVIEW_MILLIS}, and sends the notices and kills that are
+   * due.
+   */
   void review(long nowMillis) {
     if (Math.abs(nowMillis - reviewedAtMillis) < REVIEW_MILLIS) {
       return;
     }
     boolean idle = context.queues.root.waiting().equals(Resources.NONE);
     reviewedAtMillis = idle ? reviewedAtMillis : nowMillis;
-    List<SchedulerQueue> wanting =
+    List<SchedulerQueue> waiting =
         idle
             ? List.of()
             : context
@@ -100,56 +114,55 @@ final class Preemptor {
                     queue ->
                         !queue.waiting().equals(Resources.NONE) && Starvation.mayEverPreempt(queue))
                 .toList();
-    targets.forEach(target -> hold(target, -1));
+    targets.forEach(target -> promise(target, -1));
     targets.clear();
-    if (wanting.isEmpty()) {
+    if (waiting.isEmpty()) {
       starvation.reset();
       deadlines.clear();
       return;
     }
-    PreemptionPlan.Standing standing =
-        new PreemptionPlan.Standing(
-            context.queues, context.nodes, new FairShares(context.queues.root), this::compared);
+    FairShares shares = context.queues.fairShares();
     Map<SchedulerQueue, Starvation.Entitlement> starved =
-        starvation.look(wanting, standing.shares(), this::compared, nowMillis);
+        starvation.update(waiting, shares, nowMillis);
     List<PendingRequest> requests = new ArrayList<>();
-    collectWants(context.queues.root, starved.keySet(), requests, nowMillis);
-    PreemptionPlan plan =
-        new PreemptionPlan(
-            standing,
-            starved,
-            context.reservations.all().stream().flatMap(each -> each.nodes.stream()).toList());
-    plan.plan(requests, () -> victims(standing));
-    plan.targets.forEach(target -> hold(target, 1));
+    collectRequests(context.queues.root, starved.keySet(), requests, nowMillis);
+    PreemptionPlan plan = new PreemptionPlan(context, shares, starved);
+    plan.plan(requests, () -> victims(shares));
+    plan.targets.forEach(target -> promise(target, 1));
     targets.addAll(plan.targets);
     enforce(plan.taken, nowMillis);
   }
 
   void release(PreemptionTarget target) {
     targets.remove(target);
-    hold(target, -1);
+    promise(target, -1);
   }
 
-  private void hold(PreemptionTarget target, int sign) {
-    Resources size = target.want().shape.size().times(sign);
-    for (SchedulerNode node : target.seats()) {
-      node.claimed = node.claimed.plus(size);
+  /**
+   * Keeps other requests out of a target's room, on its nodes and in its queues. A sign of -1
+   * undoes that.
+   */
+  private void promise(PreemptionTarget target, int sign) {
+    Resources size = target.request().shape.size().times(sign);
+    for (SchedulerNode node : target.nodes()) {
+      node.promised = node.promised.plus(size);
       context.nodes.reindex(node);
     }
-    SchedulerQueue leaf = target.want().app.queue;
+    SchedulerQueue leaf = target.request().app.queue;
     leaf.upwards.forEach(
-        queue -> queue.claimed = queue.claimed.plus(size.times(target.seats().size())));
+        queue -> queue.promised = queue.promised.plus(size.times(target.nodes().size())));
     context.queues.reposition(leaf);
   }
 
   private void enforce(Set<Victim> victims, long nowMillis) {
     NavigableMap<ContainerId, Long> before = deadlines;
-    NavigableSet<AppId> toTell = new TreeSet<>();
+    NavigableSet<AppId> toNotify = new TreeSet<>();
     deadlines = new TreeMap<>();
     for (Victim victim : victims) {
       Container container = victim.container();
       if (container.exit() != null) {
-        context.replacements.find(container).ifPresent(Replacement::preempt); // Nothing runs there.
+        // Nothing runs in room that is only kept, so it needs no notice.
+        context.replacements.find(container).ifPresent(Replacement::preempt);
         continue;
       }
       long deadline =
@@ -157,90 +170,103 @@ final class Preemptor {
               container.id(), nowMillis + context.policy.tuning().preemptionGrace().toMillis());
       if (nowMillis >= deadline) {
         actions.evict(container);
-        deadline =
-            nowMillis + Reservations.PATIENCE_MILLIS; // The order is repeated, in case it is lost.
+        deadline = nowMillis + REPEAT_KILL_MILLIS;
       } else if (!before.containsKey(container.id())) {
-        toTell.add(container.app());
+        toNotify.add(container.app());
       }
       deadlines.put(container.id(), deadline);
     }
-    toTell.forEach(
+    toNotify.forEach(
         app ->
             noticeFor(app, nowMillis)
                 .ifPresent(notice -> actions.giveNotice(app, notice, nowMillis)));
   }
 
-  /** In the order of their turns. One that holds out for a better place is not short of room. */
-  private void collectWants(
+  /**
+   * Collects the requests in and below starved queues, in the order of their turns. A request that
+   * waits for a preferred node is left out, since it is not short of room.
+   */
+  private void collectRequests(
       SchedulerQueue queue,
       Set<SchedulerQueue> starved,
       List<PendingRequest> requests,
       long nowMillis) {
     if (queue.upwards.stream().anyMatch(starved::contains)) {
       queue
-          .applicants()
-          .sorted(Schedulable::inTurn)
+          .ownApps()
+          .sorted(Schedulable::byTurn)
           .flatMap(app -> Stream.concat(app.requests.stream(), app.unasked.stream()))
           .filter(
               request ->
                   !request.deferred
-                      || context.selector.reach(request, nowMillis) == NodeSelector.Reach.ANYWHERE)
+                      || context.selector.locality(request, nowMillis)
+                          == NodeSelector.Locality.ANYWHERE)
           .filter(request -> !request.shape.size().equals(Resources.NONE))
           .filter(
               request ->
                   !request.shape.master()
                       || queue.upwards.stream()
-                          .allMatch(each -> each.hasRoomForMaster(request.shape.size())))
-          .limit(MAX_WANTS - requests.size())
+                          .allMatch(each -> each.isWithinMasterLimit(request.shape.size())))
+          .limit(MAX_REQUESTS - requests.size())
           .forEach(requests::add);
     }
     if (!starved.isEmpty()) {
       queue.children().stream()
-          .sorted(Schedulable::inTurn)
-          .forEach(child -> collectWants(child, starved, requests, nowMillis));
+          .sorted(Schedulable::byTurn)
+          .forEach(child -> collectRequests(child, starved, requests, nowMillis));
     }
   }
 
-  private List<Victim> victims(PreemptionPlan.Standing standing) {
-    List<SchedulerApp> over =
+  /**
+   * The possible victims, the cheapest first. To bound the work, a large cluster offers only the
+   * newest containers of each app, about {@link #MAX_CANDIDATES} in all.
+   */
+  private List<Victim> victims(FairShares shares) {
+    List<SchedulerApp> overShare =
         context
             .queues
             .root
             .downwards()
             .filter(
                 queue ->
-                    queue.rules.isPreemptible()
-                        && !standing.isWithinShare(queue, queue.allocated()))
-            .flatMap(SchedulerQueue::applicants)
+                    queue.rules.isPreemptible() && !shares.isWithinShare(queue, queue.allocated()))
+            .flatMap(SchedulerQueue::ownApps)
             .filter(app -> !app.allocated().equals(Resources.NONE))
             .toList();
-    int total = over.stream().mapToInt(app -> app.state.containers().liveCount()).sum();
-    double part = Math.min(1, (double) MAX_CANDIDATES / Math.max(1, total));
+    int total = overShare.stream().mapToInt(app -> app.state.containers().liveCount()).sum();
+    double fraction = Math.min(1, (double) MAX_CANDIDATES / Math.max(1, total));
     Stream<Victim> running =
         Stream.concat(
                 deadlines.keySet().stream().flatMap(id -> context.state.findLive(id).stream()),
-                over.stream()
+                overShare.stream()
                     .map(app -> app.state.containers())
                     .flatMap(
-                        all -> all.newestFirst().limit((long) Math.ceil(part * all.liveCount())))
+                        all ->
+                            all.newestFirst().limit((long) Math.ceil(fraction * all.liveCount())))
                     .filter(each -> !deadlines.containsKey(each.id())))
             .filter(container -> !container.resources().equals(Resources.NONE))
             .map(this::victim);
-    return Stream.concat(running, over.stream().flatMap(this::keptRooms))
+    return Stream.concat(running, overShare.stream().flatMap(this::keptResources))
         .sorted(Victim.ORDER)
         .toList();
   }
 
-  /** A service that keeps crashing must not hold more than its queue's share for ever. */
-  private Stream<Victim> keptRooms(SchedulerApp app) {
+  /**
+   * The room that is kept for ended instances can be preempted too. Otherwise a service that keeps
+   * crashing could hold more than its queue's share for ever.
+   */
+  private Stream<Victim> keptResources(SchedulerApp app) {
     return context.replacements.of(app.id()).stream()
         .filter(
             each ->
-                each.need().holder().exit() != null && !each.keptAtHome().equals(Resources.NONE))
+                each.need().holder().exit() != null
+                    && !each.keptOnHolderNode().equals(Resources.NONE))
         .map(
             each ->
                 victim(
-                    each.need().holder(), each.keptAtHome(), Victim.Cost.INSTANCE_OR_GANG_MEMBER));
+                    each.need().holder(),
+                    each.keptOnHolderNode(),
+                    Victim.Cost.INSTANCE_OR_GANG_MEMBER));
   }
 
   private Victim victim(Container container) {
@@ -266,9 +292,5 @@ final class Preemptor {
     SchedulerQueue queue = requireNonNull(context.apps.find(container.app())).queue;
     return new Victim(
         container, queue, requireNonNull(context.nodes.find(container.node())), size, cost);
-  }
-
-  private Resources compared(SchedulerQueue queue, Resources amount) {
-    return context.policy.counted(queue.rules.sharesCpus() ? amount : amount.withoutCpus());
   }
 }

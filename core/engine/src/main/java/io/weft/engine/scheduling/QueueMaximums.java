@@ -10,8 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether a queue's maximum rules something out for good. A maximum may be a part of the
- * cluster, so it is judged as if no listed node were lost or drained.
+ * Refuses a request that a queue's maximum would keep waiting for ever. A maximum may be a
+ * percentage of the cluster, so it is judged as if no listed node were lost or drained.
  */
 final class QueueMaximums {
   /**
@@ -25,7 +25,9 @@ final class QueueMaximums {
     this.context = context;
   }
 
-  /** Refuses unless the queue and all above it could hold this much, if they held nothing else. */
+  /**
+   * Refuses unless the queue and all its ancestors could hold this much if they held nothing else.
+   */
   void requireFit(String what, Resources needed, String queue) {
     Resources counted = context.policy.counted(needed);
     Resources working = context.nodes.capacity();
@@ -48,81 +50,52 @@ final class QueueMaximums {
 
   /** The nearest queue whose maximum is too small in a cluster of this size. */
   private Optional<QueueInfo> exceeded(String path, Resources needed, Resources cluster) {
-    for (Supposed queue = suppose(path, cluster); queue != null; queue = queue.parent) {
-      if (queue.rules.maximum().filter(maximum -> !needed.fitsIn(maximum)).isPresent()) {
+    for (QueueInfo queue = project(path, cluster);
+        queue != null;
+        queue = queue.parent().orElse(null)) {
+      if (queue.rules().maximum().filter(maximum -> !needed.fitsIn(maximum)).isPresent()) {
         return Optional.of(queue);
       }
     }
     return Optional.empty();
   }
 
-  private Supposed suppose(String path, Resources cluster) {
-    Supposed parent =
-        path.equals(QueueInfo.ROOT) ? null : suppose(QueuePaths.parentOf(path), cluster);
-    SchedulerQueue real = context.queues.find(path).orElse(null);
-    Supposed queue =
-        new Supposed(real == null ? new SchedulerQueue(path, null, 0) : real, parent, cluster);
-    queue.rules =
-        real != null && real.cluster.equals(cluster) ? real.rules : context.policy.rules(queue);
-    return queue;
+  private QueueInfo project(String path, Resources cluster) {
+    QueueInfo parent =
+        path.equals(QueueInfo.ROOT) ? null : project(QueuePaths.parentOf(path), cluster);
+    SchedulerQueue existing = context.queues.find(path).orElse(null);
+    SchedulerQueue queue = existing == null ? new SchedulerQueue(path, null, 0) : existing;
+    QueueRules rules =
+        existing != null && existing.cluster.equals(cluster)
+            ? existing.rules
+            : context.policy.rules(ProjectedQueue.of(queue, parent, cluster, QueueRules.DEFAULT));
+    return ProjectedQueue.of(queue, parent, cluster, rules);
   }
 
-  /** A queue as it would be in a cluster of some size. It need not exist yet. */
-  private static final class Supposed implements QueueInfo {
-    final @Nullable Supposed parent;
-    QueueRules rules = QueueRules.DEFAULT;
-    private final SchedulerQueue real;
-    private final Resources cluster;
-
-    Supposed(SchedulerQueue real, @Nullable Supposed parent, Resources cluster) {
-      this.real = real;
-      this.parent = parent;
-      this.cluster = cluster;
-    }
-
-    @Override
-    public String path() {
-      return real.path();
-    }
-
-    @Override
-    public Optional<QueueInfo> parent() {
-      return Optional.ofNullable(parent);
-    }
-
-    @Override
-    public Collection<? extends QueueInfo> children() {
-      return real.children();
-    }
-
-    @Override
-    public Resources cluster() {
-      return cluster;
-    }
-
-    @Override
-    public QueueRules rules() {
-      return rules;
-    }
-
-    @Override
-    public Resources allocated() {
-      return real.allocated();
-    }
-
-    @Override
-    public Resources waiting() {
-      return real.waiting();
-    }
-
-    @Override
-    public int apps() {
-      return real.apps();
-    }
-
-    @Override
-    public Collection<? extends User> users() {
-      return real.users();
+  /** A queue as it would be in a cluster of some size. The queue need not exist yet. */
+  private record ProjectedQueue(
+      String path,
+      Optional<QueueInfo> parent,
+      Collection<? extends QueueInfo> children,
+      Resources cluster,
+      QueueRules rules,
+      Resources allocated,
+      Resources waiting,
+      int apps,
+      Collection<? extends QueueInfo.User> users)
+      implements QueueInfo {
+    static ProjectedQueue of(
+        QueueInfo queue, @Nullable QueueInfo parent, Resources cluster, QueueRules rules) {
+      return new ProjectedQueue(
+          queue.path(),
+          Optional.ofNullable(parent),
+          queue.children(),
+          cluster,
+          rules,
+          queue.allocated(),
+          queue.waiting(),
+          queue.apps(),
+          queue.users());
     }
   }
 }

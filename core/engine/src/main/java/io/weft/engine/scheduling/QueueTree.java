@@ -6,6 +6,7 @@ import io.weft.api.Resources;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.QueuePaths;
 import io.weft.engine.state.App;
+import io.weft.protocol.report.QueueReport;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -18,14 +19,21 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps every queue's line in the order of the policy's ranks. A change to an app repositions it
- * and its ancestors, and finding whose turn it is descends where the masks meet.
+ * The tree of queues, which finds the pending request whose turn it is.
+ *
+ * <p>Each queue keeps its children, apps or queues, in a {@link MaskTree} in the order of the
+ * policy's ranks. A child's mask has the shapes that it requests and that its limits allow. To find
+ * the next request, {@link #first(Mask)} walks down from the root, and at each level takes the best
+ * ranked child that requests one of the given shapes. A change to an app repositions only that app
+ * and its ancestors, so nothing is ever sorted.
  */
 final class QueueTree {
   final SchedulerQueue root = new SchedulerQueue(QueueInfo.ROOT, null, 0);
   private final Map<String, SchedulerQueue> byPath = new HashMap<>(Map.of(QueueInfo.ROOT, root));
 
-  /** Those whose children have changed, and so need their rules anew. */
+  /**
+   * The queues whose children have changed, so that the policy must be asked for their rules again.
+   */
   private final Set<SchedulerQueue> stale = new LinkedHashSet<>(List.of(root));
 
   private final GuardedPolicy policy;
@@ -35,7 +43,7 @@ final class QueueTree {
   QueueTree(GuardedPolicy policy, Shapes shapes) {
     this.policy = policy;
     this.shapes = shapes;
-    policy.queues().forEach(this::open);
+    policy.queues().forEach(this::findOrCreate);
     root.downwards().forEach(queue -> queue.declared = true);
   }
 
@@ -43,27 +51,38 @@ final class QueueTree {
     return Optional.ofNullable(byPath.get(path));
   }
 
-  SchedulerApp enter(App app) {
-    SchedulerApp applicant = new SchedulerApp(app, open(app.queue()));
-    applicant.member.apps.add(applicant);
-    return applicant;
+  FairShares fairShares() {
+    return new FairShares(root, policy);
   }
 
-  void leave(SchedulerApp app) {
-    book(app, -1);
+  /** A report of each queue, parents first. */
+  List<QueueReport> reports() {
+    FairShares shares = fairShares();
+    return root.downwards().map(queue -> report(queue, shares)).toList();
+  }
+
+  SchedulerApp add(App state) {
+    SchedulerApp app = new SchedulerApp(state, findOrCreate(state.queue()));
+    app.queueUser.apps.add(app);
+    return app;
+  }
+
+  /** Also removes the queues that were created on demand and are left empty. */
+  void remove(SchedulerApp app) {
+    addUsage(app, -1);
     app.usage.clear();
-    app.queue.line.remove(app);
+    app.queue.candidates.remove(app);
     app.mask = Mask.NONE;
-    app.member.apps.remove(app);
-    if (app.member.apps.isEmpty()) {
-      app.queue.members.remove(app.user());
+    app.queueUser.apps.remove(app);
+    if (app.queueUser.apps.isEmpty()) {
+      app.queue.users.remove(app.user());
       app.queue.heldBack.remove(app.user());
     }
     reposition(app.queue);
     for (SchedulerQueue queue : app.queue.upwards) {
       if (queue.parent != null
           && !queue.declared
-          && queue.members.isEmpty()
+          && queue.users.isEmpty()
           && queue.children.isEmpty()) {
         queue.parent.children.remove(queue.path());
         byPath.remove(queue.path());
@@ -74,14 +93,14 @@ final class QueueTree {
   }
 
   void recount(SchedulerApp app) {
-    book(app, -1);
+    addUsage(app, -1);
     app.count();
-    book(app, 1);
+    addUsage(app, 1);
   }
 
-  /** Call it after any change to an app. */
+  /** Call this after any change to an app. */
   void reposition(SchedulerApp app) {
-    lineUp(app);
+    reinsert(app);
     reposition(app.queue);
   }
 
@@ -90,7 +109,7 @@ final class QueueTree {
       releaseUsersWithinLimit(leaf);
     }
     for (SchedulerQueue queue = leaf; queue != null; queue = queue.parent) {
-      lineUp(queue);
+      reinsert(queue);
     }
   }
 
@@ -108,15 +127,15 @@ final class QueueTree {
     }
   }
 
-  /** The want whose turn it is among those of some shapes, within all limits. */
+  /** The first request in turn that has one of these shapes and is within all limits, or null. */
   @Nullable PendingRequest first(Mask among) {
     while (root.mask.intersects(among)) {
       PendingRequest request = first(root, among);
       if (isWithinUserLimit(request.app.queue, request.app.user(), Resources.NONE)) {
         return request;
       }
-      // A user's limit moves with every grant in the queue, so it is looked at only when it
-      // matters.
+      // A user's limit moves with every grant in the queue, so the masks leave it out. It is
+      // checked here, when the user's turn has come.
       request.app.heldBack = true;
       request
           .app
@@ -129,20 +148,24 @@ final class QueueTree {
     return null;
   }
 
-  /** Whether a user would get another container after {@code more}. */
+  /** Whether a user who got {@code more} would still be allowed another container. */
   boolean isWithinUserLimit(SchedulerQueue queue, String user, Resources more) {
     Resources limit = policy.userLimit(queue, user, more);
-    return limit == null || policy.counted(queue.member(user).allocated().plus(more)).fitsIn(limit);
+    return limit == null
+        || policy.counted(queue.queueUser(user).allocated().plus(more)).fitsIn(limit);
   }
 
-  /** Whether every limit lets a want have its next container, or its whole gang. */
+  /** Whether every limit lets a request have its next container, or its whole gang. */
   boolean allows(PendingRequest request) {
     return allows(request, queue -> Resources.NONE);
   }
 
-  /** The same for one that has a claim, and so may use what is promised. */
-  boolean allowsClaimed(PendingRequest request) {
-    return allows(request, queue -> queue.claimed.plus(queue.held.awaited));
+  /**
+   * Like {@link #allows(PendingRequest)}, for a request that preemption has made room for. Such a
+   * request may also use the headroom that is promised or awaited.
+   */
+  boolean allowsPreempting(PendingRequest request) {
+    return allows(request, queue -> queue.promised.plus(queue.held.awaited));
   }
 
   private boolean allows(PendingRequest request, Function<SchedulerQueue, Resources> promised) {
@@ -150,8 +173,8 @@ final class QueueTree {
     for (SchedulerQueue queue : request.app.queue.upwards) {
       Resources headroom = queue.headroom();
       if ((headroom != null
-              && !size.times(request.members()).fitsIn(headroom.plus(promised.apply(queue))))
-          || (request.shape.master() && !queue.hasRoomForMaster(size))) {
+              && !size.times(request.gangSize()).fitsIn(headroom.plus(promised.apply(queue))))
+          || (request.shape.master() && !queue.isWithinMasterLimit(size))) {
         return false;
       }
     }
@@ -164,7 +187,7 @@ final class QueueTree {
     for (SchedulerQueue queue : one.queue.upwards) {
       int depth = other.queue.upwards.indexOf(queue);
       if (depth >= 0) {
-        return Schedulable.inTurn(mine, depth == 0 ? other : other.queue.upwards.get(depth - 1))
+        return Schedulable.byTurn(mine, depth == 0 ? other : other.queue.upwards.get(depth - 1))
             < 0;
       }
       mine = queue;
@@ -172,8 +195,23 @@ final class QueueTree {
     return false;
   }
 
-  private static void book(SchedulerApp app, int sign) {
-    app.member.usage.add(app.usage, sign);
+  private QueueReport report(SchedulerQueue queue, FairShares shares) {
+    return new QueueReport(
+        queue.path(),
+        queue.declared,
+        queue.rules.guarantee(),
+        queue.rules.weight(),
+        shares.of(queue),
+        queue.rules.maximum().orElse(null),
+        queue.allocated(),
+        queue.waiting(),
+        queue.apps(),
+        queue.usage.runningApps,
+        queue.parent == null ? policy.fault().orElse(queue.rules.note()) : queue.rules.note());
+  }
+
+  private static void addUsage(SchedulerApp app, int sign) {
+    app.queueUser.usage.add(app.usage, sign);
     for (SchedulerQueue queue = app.queue; queue != null; queue = queue.parent) {
       queue.usage.add(app.usage, sign);
     }
@@ -181,16 +219,16 @@ final class QueueTree {
 
   private static PendingRequest first(SchedulerQueue queue, Mask among) {
     Mask allowed = among.and(queue.mask);
-    Schedulable next = requireNonNull(queue.line.first(allowed));
+    Schedulable next = requireNonNull(queue.candidates.first(allowed));
     return next instanceof SchedulerQueue child
         ? first(child, allowed)
         : ((SchedulerApp) next).first(allowed);
   }
 
-  private SchedulerQueue open(String path) {
+  private SchedulerQueue findOrCreate(String path) {
     SchedulerQueue queue = byPath.get(path);
     if (queue == null) {
-      SchedulerQueue parent = open(QueuePaths.parentOf(path));
+      SchedulerQueue parent = findOrCreate(QueuePaths.parentOf(path));
       queue = new SchedulerQueue(path, parent, ++queuesMade);
       queue.cluster = root.cluster;
       parent.children.put(path, queue);
@@ -206,10 +244,10 @@ final class QueueTree {
     queue.rules = policy.rules(queue);
     queue.children.values().forEach(child -> applyRules(child, cluster, resized));
     if (resized) {
-      queue.applicants().forEach(this::lineUp);
+      queue.ownApps().forEach(this::reinsert);
     }
     releaseUsersWithinLimit(queue);
-    lineUp(queue);
+    reinsert(queue);
   }
 
   private void releaseUsersWithinLimit(SchedulerQueue queue) {
@@ -220,33 +258,34 @@ final class QueueTree {
       if (isWithinUserLimit(queue, user.getKey(), Resources.NONE)) {
         for (SchedulerApp app : user.getValue()) {
           app.heldBack = false;
-          lineUp(app);
+          reinsert(app);
         }
         users.remove();
       }
     }
   }
 
-  private void lineUp(SchedulerApp app) {
-    app.queue.line.remove(app);
+  /** Gives an app its current rank and mask, and its place among its queue's candidates. */
+  private void reinsert(SchedulerApp app) {
+    app.queue.candidates.remove(app);
     app.rank =
         app.requests.isEmpty() && app.unasked.isEmpty() ? Schedulable.LAST : policy.rank(app);
-    app.mask = app.wanted();
+    app.mask = app.requestedShapes();
     if (!app.mask.isEmpty()) {
-      app.queue.line.add(app, app.mask);
+      app.queue.candidates.add(app, app.mask);
     }
   }
 
-  private void lineUp(SchedulerQueue queue) {
+  private void reinsert(SchedulerQueue queue) {
     SchedulerQueue parent = queue.parent;
     if (parent != null) {
-      parent.line.remove(queue);
+      parent.candidates.remove(queue);
     }
     queue.mask = queue.allowed(shapes);
     if (parent != null) {
       queue.rank = policy.rank(queue);
       if (!queue.mask.isEmpty()) {
-        parent.line.add(queue, queue.mask);
+        parent.candidates.add(queue, queue.mask);
       }
     }
   }

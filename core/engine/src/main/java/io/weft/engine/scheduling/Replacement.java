@@ -10,23 +10,39 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds room for one slot of a service until its next instance is granted.
+ * Holds room for one slot of a service until the slot's next instance, the successor, is granted.
+ * The slot's present or last instance is its <i>holder</i>.
  *
- * <p>Its <i>home</i> is what the slot's last instance has left free on its node. That counts as
- * allocated to the app. Its <i>seat</i> is where the next instance will go: at home if it can, and
- * otherwise wherever room comes free first.
+ * <p>It holds up to two things:
+ *
+ * <ul>
+ *   <li>What the holder has left free on its node. This is <i>kept</i>, and counts as allocated to
+ *       the app.
+ *   <li>A <i>target</i>: the node where the successor will go. That is the holder's node if
+ *       possible, and otherwise the node where room comes free first. The target is <i>secured</i>
+ *       once all the room is there. Until then the replacement <i>collects</i> room as containers
+ *       end.
+ * </ul>
+ *
+ * <p>For example, an instance of 2 GiB crashes on node A, and those 2 GiB are kept. A successor of
+ * the same size is secured on A at once. A successor of 3 GiB needs 1 GiB more on A, or 3 GiB on
+ * another node. Either way it needs 1 GiB of its queues' headroom.
  */
 final class Replacement {
-  /** {@code onNode} and {@code inQueues} are what it takes beyond the slot's own room. */
-  private record Seat(SchedulerNode room, Resources onNode, Resources inQueues, boolean certain) {}
+  /**
+   * {@code onNode} and {@code inQueues} are what the successor needs there beyond the room that the
+   * slot already has.
+   */
+  private record Target(
+      SchedulerNode node, Resources onNode, Resources inQueues, boolean secured) {}
 
   final SchedulerApp app;
   private final SchedulerContext context;
   private SlotNeed need;
   private @Nullable PendingRequest request;
-  private @Nullable SchedulerNode home;
-  private Resources keptAtHome = Resources.NONE;
-  private @Nullable Seat seat;
+  private @Nullable SchedulerNode holderNode;
+  private Resources keptOnHolderNode = Resources.NONE;
+  private @Nullable Target target;
   private boolean preempted;
   private long collectsAtMillis = Long.MIN_VALUE;
 
@@ -34,58 +50,65 @@ final class Replacement {
     this.app = app;
     this.context = context;
     this.need = need;
-    renewWant();
+    renewRequest();
   }
 
   SlotNeed need() {
     return need;
   }
 
-  /** Stands for the next instance in placement. It is in no line. */
+  /**
+   * The successor as a pending request. It is not among its app's requests, so it takes no turn in
+   * a queue.
+   */
   PendingRequest request() {
     return requireNonNull(request);
   }
 
-  Resources keptAtHome() {
-    return keptAtHome;
+  Resources keptOnHolderNode() {
+    return keptOnHolderNode;
   }
 
+  /** Whether there is a successor that still needs a secured target. */
   boolean isSeeking() {
-    return request != null && !preempted && !isCertain();
+    return request != null && !preempted && !isSecured();
   }
 
-  boolean isCertain() {
-    return seat != null && seat.certain();
+  boolean isSecured() {
+    return target != null && target.secured();
   }
 
-  /** Whether the master waits for a seat before it stops the holder, and so has made no ask. */
+  /**
+   * Whether the master has made no ask yet, because it stops the holder only once a target is
+   * secured.
+   */
   boolean isUnasked() {
     return isSeeking() && need.ask() == null && InstanceSlot.isStaying(need.holder());
   }
 
-  /** Whether it holds room on one of these nodes, or could. */
+  /** Whether the holder or the target is on one of these nodes. */
   boolean concerns(Set<String> nodes) {
     return nodes.contains(need.holder().node())
-        || (seat != null && nodes.contains(seat.room().id()));
+        || (target != null && nodes.contains(target.node().id()));
   }
 
-  /** Call {@link #keep} next. */
+  /** The caller must call {@link #refresh} next. */
   void update(SlotNeed now) {
     SlotNeed before = need;
     need = now;
     preempted &= now.holder().id().equals(before.holder().id());
     if (!Objects.equals(now.successor(), before.successor())
         || !now.placement().equals(before.placement())) {
-      renewWant();
+      renewRequest();
     }
   }
 
   /**
-   * Works out its home anew, and moves its seat there if it can. Otherwise it stays if it still
-   * suits.
+   * Works out again what is kept on the holder's node. A secured target moves to that node if it
+   * can. Otherwise the target stays where it is, if its node still suits.
    */
-  void keep() {
-    Seat before = seat;
+  void refresh() {
+    Target before = target;
     release();
     SchedulerNode node = context.nodes.find(need.holder().node());
     if (preempted) {
@@ -93,24 +116,27 @@ final class Replacement {
     }
     if (node != null && node.takesWork) {
       Resources left = need.entitled().minus(runningSize());
-      setHome(node, left.min(node.spare()).max(Resources.NONE));
+      keepOn(node, left.min(node.spare()).max(Resources.NONE));
     }
-    if (before != null && request != null && before.room().couldTake(request.shape)) {
-      if (!before.certain()) {
-        take(before.room(), false);
-      } else if (home == null || !secure(home)) {
-        secure(before.room());
+    if (before != null && request != null && before.node().fitsWhenEmpty(request.shape)) {
+      if (!before.secured()) {
+        setTarget(before.node(), false);
+      } else if (holderNode == null || !secure(holderNode)) {
+        secure(before.node());
       }
     }
   }
 
-  /** Takes a seat at home or where it has been collecting, if all the room is there now. */
+  /**
+   * Secures the holder's node, or else the node where room is being collected, if all the room is
+   * there.
+   */
   boolean secureNearby() {
-    SchedulerNode collecting = seat == null ? null : seat.room();
-    return (home != null && secure(home)) || (collecting != null && secure(collecting));
+    SchedulerNode collecting = target == null ? null : target.node();
+    return (holderNode != null && secure(holderNode)) || (collecting != null && secure(collecting));
   }
 
-  /** Takes a seat on any node that has the room now. */
+  /** Secures any node that has the room now. */
   boolean secureAnywhere(long nowMillis) {
     if (!isWithinLimits() || !request().mask.intersects(context.nodes.fitting())) {
       return false;
@@ -119,60 +145,61 @@ final class Replacement {
     return node != null && secure(node);
   }
 
-  /** Takes a seat in this room, if the room and the app's limits allow the next instance now. */
+  /** Secures this node, if its free room and the app's limits allow the successor now. */
   boolean secure(SchedulerNode node) {
     boolean fits =
-        shortfallIn(node).fitsIn(node.spare().minus(node.claimed))
+        shortfallOn(node).fitsIn(node.spare().minus(node.promised))
             && isWithinLimits()
             && suits(node);
     if (fits) {
-      take(node, true);
+      setTarget(node, true);
     }
     return fits;
   }
 
   /**
-   * Keeps others off a node until enough of its tasks have ended. Returns false if no node will
-   * ever have the room.
+   * Keeps other requests off a node until enough of its tasks have ended. The node is chosen again
+   * every {@link Reservations#DELAY_MILLIS}. Returns false if no node will ever have the room.
    */
   boolean collect(long nowMillis) {
     if (nowMillis < collectsAtMillis) {
-      return seat != null;
+      return target != null;
     }
     PendingRequest next = request();
-    next.holdingOutSinceMillis = Math.min(next.holdingOutSinceMillis, nowMillis);
-    leaveSeat();
+    next.localityWaitSinceMillis = Math.min(next.localityWaitSinceMillis, nowMillis);
+    releaseTarget();
     SchedulerNode node = null;
-    if (home != null
-        && suits(home)
-        && shortfallIn(home).fitsIn(Reservation.attainable(home, context.state))) {
-      node = home;
-    } else if (context.selector.reach(next, nowMillis) == NodeSelector.Reach.ANYWHERE) {
-      node = context.reservations.bestToCollectIn(next);
+    if (holderNode != null
+        && suits(holderNode)
+        && shortfallOn(holderNode).fitsIn(Reservation.attainable(holderNode, context.state))) {
+      node = holderNode;
+    } else if (context.selector.locality(next, nowMillis) == NodeSelector.Locality.ANYWHERE) {
+      node = context.reservations.bestNodeToCollectOn(next);
     }
     if (node != null) {
-      take(node, false);
+      setTarget(node, false);
     }
-    collectsAtMillis = nowMillis + Reservations.PATIENCE_MILLIS;
+    collectsAtMillis = nowMillis + Reservations.DELAY_MILLIS;
     return node != null;
   }
 
-  /** Gives up a seat that it has only been collecting. */
+  /** Gives up the target, and lets {@link #collect} choose another at once. */
   void stopCollecting() {
-    leaveSeat();
+    releaseTarget();
     collectsAtMillis = Long.MIN_VALUE;
   }
 
   /**
-   * Lets go of its room, and returns where the master's ask is to be granted. That is where
-   * placement would put it anyway, or else its seat. Returns null if it cannot be granted yet.
+   * Releases all that is held, and returns the node on which to grant the master's ask: the node
+   * that placement would choose anyway, or else the target. Returns null if the ask cannot be
+   * granted yet.
    */
   @Nullable SchedulerNode admit(long nowMillis) {
     boolean waitsForHolder = need.holder().exit() == null && need.holderLeavesFirst();
-    if (need.ask() == null || seat == null || !seat.certain() || waitsForHolder) {
+    if (need.ask() == null || target == null || !target.secured() || waitsForHolder) {
       return null;
     }
-    SchedulerNode node = seat.room();
+    SchedulerNode node = target.node();
     if (!suits(node)) {
       stopCollecting();
       return null;
@@ -182,7 +209,8 @@ final class Replacement {
   }
 
   /**
-   * Whether the next instance would be certain of a seat if the holder, which stays, left first.
+   * Tries to secure a target on the assumption that the running holder stops first. If this returns
+   * true, the caller must stop the holder.
    */
   boolean secureInPlaceOfHolder(long nowMillis) {
     SlotNeed before = need;
@@ -199,7 +227,9 @@ final class Replacement {
     return secured;
   }
 
-  /** Gives its room to a starved queue. The slot then waits in line like any other. */
+  /**
+   * Gives the held room to a starved queue. The slot's ask then waits for its turn like any other.
+   */
   void preempt() {
     preempted = true;
     release();
@@ -207,32 +237,32 @@ final class Replacement {
 
   void close() {
     release();
-    dropWant();
+    closeRequest();
   }
 
   private void release() {
-    leaveSeat();
-    if (home != null) {
-      setHome(home, Resources.NONE);
-      home = null;
+    releaseTarget();
+    if (holderNode != null) {
+      keepOn(holderNode, Resources.NONE);
+      holderNode = null;
     }
   }
 
   private @Nullable SchedulerNode choose(long nowMillis) {
     List<SchedulerNode> chosen = context.selector.choose(request(), nowMillis);
-    context.selector.forgetNeighbours();
+    context.selector.clearAntiAffinity();
     return chosen.isEmpty() ? null : chosen.get(0);
   }
 
   private boolean suits(SchedulerNode node) {
     PendingRequest next = request();
-    return node.couldTake(next.shape)
-        && (!next.isExclusive() || new AntiAffinity(next, context.nodes).allow(node));
+    return node.fitsWhenEmpty(next.shape)
+        && (!next.isExclusive() || new AntiAffinity(next, context.nodes).allows(node));
   }
 
-  /** The slot's own room is its to use again, whatever the limits are by now. */
+  /** The slot may always use its own room again, even if the limits have shrunk since. */
   private boolean isWithinLimits() {
-    Resources more = beyondOwnRoom();
+    Resources more = extraNeeded();
     for (SchedulerQueue queue : app.queue.upwards) {
       Resources headroom = queue.headroom();
       if (headroom != null && !more.fitsIn(headroom.plus(queue.held.awaited))) {
@@ -249,61 +279,59 @@ final class Replacement {
         : Resources.NONE;
   }
 
-  private Resources beyondOwnRoom() {
-    Resources own = keptAtHome.plus(need.holderLeavesFirst() ? runningSize() : Resources.NONE);
+  /** What the successor needs beyond the room that is kept, or that the holder is going to free. */
+  private Resources extraNeeded() {
+    Resources own =
+        keptOnHolderNode.plus(need.holderLeavesFirst() ? runningSize() : Resources.NONE);
     return request().shape.size().minus(own).max(Resources.NONE);
   }
 
-  private Resources shortfallIn(SchedulerNode node) {
-    return node.equals(home) ? beyondOwnRoom() : request().shape.size();
+  private Resources shortfallOn(SchedulerNode node) {
+    return node.equals(holderNode) ? extraNeeded() : request().shape.size();
   }
 
-  private void setHome(SchedulerNode node, Resources amount) {
-    Resources change = amount.minus(keptAtHome);
-    home = node;
-    keptAtHome = amount;
+  private void keepOn(SchedulerNode node, Resources amount) {
+    Resources change = amount.minus(keptOnHolderNode);
+    holderNode = node;
+    keptOnHolderNode = amount;
     if (!change.equals(Resources.NONE)) {
       hold(node, change, true);
       app.kept = app.kept.plus(change);
-      context.apps.read(app);
+      context.apps.refresh(app);
     }
   }
 
-  private void take(SchedulerNode node, boolean certain) {
-    leaveSeat();
-    seat = new Seat(node, shortfallIn(node), beyondOwnRoom(), certain);
-    book(seat, 1);
+  private void setTarget(SchedulerNode node, boolean secured) {
+    releaseTarget();
+    target = new Target(node, shortfallOn(node), extraNeeded(), secured);
+    holdTarget(target, 1);
   }
 
-  private void leaveSeat() {
-    if (seat != null) {
-      book(seat, -1);
-      seat = null;
+  private void releaseTarget() {
+    if (target != null) {
+      holdTarget(target, -1);
+      target = null;
     }
   }
 
-  private void book(Seat taken, int sign) {
-    hold(taken.room(), taken.onNode().times(sign), taken.certain());
-    app.queue.upwards.forEach(
-        queue -> queue.held.add(taken.inQueues().times(sign), taken.certain()));
+  private void holdTarget(Target held, int sign) {
+    hold(held.node(), held.onNode().times(sign), held.secured());
+    app.queue.upwards.forEach(queue -> queue.held.add(held.inQueues().times(sign), held.secured()));
     context.queues.reposition(app.queue);
   }
 
-  private void hold(SchedulerNode node, Resources amount, boolean certain) {
-    node.held.add(amount, certain);
-    context.nodes.reindex(node);
-    if (node.reservation != null) {
-      context.reservations.replan(node.reservation);
-    }
+  private void hold(SchedulerNode node, Resources amount, boolean secured) {
+    node.held.add(amount, secured);
+    context.reservations.onNodeChanged(node);
   }
 
-  private void renewWant() {
-    dropWant();
+  private void renewRequest() {
+    closeRequest();
     Shape shape = need.successor();
     request = shape == null ? null : new PendingRequest(this, shape, context.shapes.acquire(shape));
   }
 
-  private void dropWant() {
+  private void closeRequest() {
     if (request != null) {
       request.open = false;
       context.shapes.release(request.shape);

@@ -23,12 +23,19 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps services' room through crashes, updates and drains. An instance that replaces another has
- * had its turn already, so it goes ahead of every line. Only what it needs beyond its predecessor's
- * size waits for its app's turn. None of this is journaled.
+ * Keeps a service's room through crashes, updates and drains, with one {@link Replacement} for each
+ * slot that needs it.
+ *
+ * <p>An instance that replaces another has had its turn already, so it is served before all queues.
+ * Only what it needs beyond its predecessor's size waits for its app's turn; otherwise an update
+ * would be a way around the queues. None of this is journaled: {@link SlotNeed} derives it from the
+ * state.
  */
 final class Replacements {
-  /** Room that has just come free belongs to the instance that left it, so that one looks first. */
+  /**
+   * Room that has just come free belongs to the instance that left it, so that instance's slot is
+   * refreshed first.
+   */
   private static final Comparator<Replacement> LAST_TO_END_FIRST =
       Comparator.comparing(
           each -> requireNonNullElse(each.need().holder().endedAtMillis(), Long.MIN_VALUE),
@@ -48,30 +55,35 @@ final class Replacements {
         .forEach(drainingNodes::add);
   }
 
-  /** Call it before the app's {@link SchedulerApp} is updated, which may leave its queue then. */
-  void appChanged(AppId id) {
+  /**
+   * Call this before the {@link SchedulerApp} is updated, since the update may take the app out of
+   * its queue.
+   */
+  void onAppChanged(AppId id) {
     SchedulerApp app = context.apps.find(id);
     if (app != null && (app.state.hasEnded() || !app.isCurrent())) {
       of(id).forEach(Replacement::close);
       byApp.remove(id);
       app.unasked = List.of();
     }
-    readAgain(id);
+    markChanged(id);
   }
 
-  void nodeChanged(String id) {
+  void onNodeChanged(String id) {
     if (!byApp.isEmpty()) {
       changedNodes.add(id);
     }
     Node node = context.state.findNode(id).orElse(null);
     boolean drains = node != null && node.isDraining();
-    // The start or the end of a drain changes what a singleton needs, and nothing in its app.
+    // The start or end of a drain changes what a singleton needs, without any change to its app.
     if ((drains ? drainingNodes.add(id) : drainingNodes.remove(id)) && node != null) {
-      context.state.heldOn(node).forEach(container -> readAgain(container.app()));
+      context.state.heldOn(node).forEach(container -> markChanged(container.app()));
     }
   }
 
-  /** Takes in those changes. Call it before anything is granted. */
+  /**
+   * Applies the changes to apps and nodes that were noted. Call this before anything is granted.
+   */
   void catchUp() {
     if (changedApps.isEmpty() && changedNodes.isEmpty()) {
       return;
@@ -85,17 +97,17 @@ final class Replacements {
     }
     changedApps.clear();
     changedNodes.clear();
-    due.stream().sorted(LAST_TO_END_FIRST).forEach(Replacement::keep);
+    due.stream().sorted(LAST_TO_END_FIRST).forEach(Replacement::refresh);
   }
 
-  /** Finds seats, and grants the asks whose seat is certain. Returns how many it granted. */
+  /** Seeks targets, and grants the asks whose target is secured. Returns how many it granted. */
   int serve(BiConsumer<Replacement, SchedulerNode> grant, long nowMillis) {
     int granted = 0;
     for (AppId id : byApp.isEmpty() ? List.<AppId>of() : List.copyOf(byApp.keySet())) {
-      Set<String> crowdedOut = new HashSet<>();
+      Set<String> servicesWithoutNode = new HashSet<>();
       for (Replacement each : of(id)) {
         if (each.isSeeking()) {
-          seek(each, crowdedOut, nowMillis);
+          seek(each, servicesWithoutNode, nowMillis);
         }
         SchedulerNode node = each.admit(nowMillis);
         if (node != null) {
@@ -103,16 +115,16 @@ final class Replacements {
           granted++;
         }
       }
-      noteUnasked(id);
+      refreshUnasked(id);
     }
     catchUp();
     return granted;
   }
 
-  /** Call it when one of an app's asks has been granted, by whatever right. */
-  void granted(SchedulerApp app, Task task) {
-    Map<SlotNeed.Key, Replacement> its = byApp.isEmpty() ? null : byApp.get(app.id());
-    Replacement done = its == null ? null : its.remove(SlotNeed.Key.of(task));
+  /** Call this when any ask of an app is granted, whether through a replacement or not. */
+  void onGranted(SchedulerApp app, Task task) {
+    Map<SlotNeed.Key, Replacement> slots = byApp.isEmpty() ? null : byApp.get(app.id());
+    Replacement done = slots == null ? null : slots.remove(SlotNeed.Key.of(task));
     if (done != null) {
       done.close();
       changedApps.add(app.id());
@@ -120,8 +132,8 @@ final class Replacements {
   }
 
   /**
-   * Returns whether an instance has to stop for its successor to start, and that successor is then
-   * certain of its room. The room is held from here on, so the caller must stop the instance.
+   * Returns whether an instance has to stop for its successor to start, and the successor then has
+   * a secured target. The room is held from here on, so the caller must stop the instance.
    */
   boolean makeWay(Container instance, long nowMillis) {
     Replacement next = find(instance).orElse(null);
@@ -132,12 +144,12 @@ final class Replacements {
       seek(next, new HashSet<>(), nowMillis);
     }
     if (next.need().holderLeavesFirst()) {
-      return next.isCertain();
+      return next.isSecured();
     }
-    return !next.isCertain() && maySecure(next) && next.secureInPlaceOfHolder(nowMillis);
+    return !next.isSecured() && maySecure(next) && next.secureInPlaceOfHolder(nowMillis);
   }
 
-  /** Whether an instance that is no longer wanted has the room that another slot waits for. */
+  /** Whether a surplus instance occupies room that another slot of its service waits for. */
   boolean isInTheWay(Container surplus) {
     SchedulerNode node = requireNonNull(context.nodes.find(surplus.node()));
     Resources free = node.spare().plus(surplus.resources());
@@ -146,22 +158,22 @@ final class Replacements {
         .filter(each -> each.isSeeking() && each.need().ask() != null && !each.need().grows())
         .filter(each -> each.need().task().name().equals(service))
         .map(each -> each.request().shape)
-        .anyMatch(shape -> node.couldTake(shape) && shape.size().fitsIn(free));
+        .anyMatch(shape -> node.fitsWhenEmpty(shape) && shape.size().fitsIn(free));
   }
 
   /** The replacement of the slot that this container holds or held last. */
   Optional<Replacement> find(Container holder) {
     return Optional.ofNullable(byApp.get(holder.app()))
-        .map(its -> its.get(SlotNeed.Key.of(requireNonNull(holder.task()))))
+        .map(slots -> slots.get(SlotNeed.Key.of(requireNonNull(holder.task()))))
         .filter(each -> each.need().holder().id().equals(holder.id()));
   }
 
-  /** A copy. */
+  /** Returns a copy, so the caller may grant or close replacements while it iterates. */
   List<Replacement> of(AppId app) {
     return List.copyOf(byApp.getOrDefault(app, Map.of()).values());
   }
 
-  private void readAgain(AppId id) {
+  private void markChanged(AppId id) {
     if (context.state.findApp(id).filter(state -> state.spec().hasServices()).isPresent()) {
       changedApps.add(id);
     }
@@ -169,7 +181,7 @@ final class Replacements {
 
   private List<Replacement> all() {
     List<Replacement> all = new ArrayList<>();
-    byApp.values().forEach(its -> all.addAll(its.values()));
+    byApp.values().forEach(slots -> all.addAll(slots.values()));
     return all;
   }
 
@@ -197,36 +209,42 @@ final class Replacements {
     } else {
       byApp.put(id, now);
     }
-    noteUnasked(id);
+    refreshUnasked(id);
   }
 
   /** Lets ranks and preemption count what the app needs and cannot ask for yet. */
-  private void noteUnasked(AppId id) {
+  private void refreshUnasked(AppId id) {
     SchedulerApp app = requireNonNull(context.apps.find(id));
     List<PendingRequest> unasked =
         of(id).stream().filter(Replacement::isUnasked).map(Replacement::request).toList();
     if (!unasked.equals(app.unasked)) {
       app.unasked = unasked;
-      context.apps.read(app);
+      context.apps.refresh(app);
     }
   }
 
-  /** Where one instance of a service has found no node, its others need not search as well. */
-  private void seek(Replacement next, Set<String> crowdedOut, long nowMillis) {
+  /**
+   * Secures a target, or else collects room. Once one instance of a service has found no node, the
+   * service's other instances skip the search.
+   */
+  private void seek(Replacement next, Set<String> servicesWithoutNode, long nowMillis) {
     String service = next.need().task().name();
     if (maySecure(next)
         && (next.secureNearby()
-            || (!crowdedOut.contains(service) && next.secureAnywhere(nowMillis)))) {
+            || (!servicesWithoutNode.contains(service) && next.secureAnywhere(nowMillis)))) {
       return;
     }
     if (next.need().grows() && !isAheadOf(context.queues.first(context.shapes.all()), next)) {
       next.stopCollecting();
-    } else if (!crowdedOut.contains(service) && !next.collect(nowMillis)) {
-      crowdedOut.add(service);
+    } else if (!servicesWithoutNode.contains(service) && !next.collect(nowMillis)) {
+      servicesWithoutNode.add(service);
     }
   }
 
-  /** One that grows may still have what nobody ahead of it can use. */
+  /**
+   * A successor that grows must wait its turn, but may take room that no request ahead of it can
+   * use.
+   */
   private boolean maySecure(Replacement next) {
     return !next.need().grows() || isAheadOf(context.queues.first(context.nodes.fitting()), next);
   }

@@ -12,21 +12,28 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a large ask from starving while smaller ones keep taking the room that comes free. */
+/**
+ * Makes and cancels {@link Reservation}s, which keep a large request from starving while smaller
+ * ones take all the room that comes free.
+ */
 final class Reservations {
-  /** Most asks get room by themselves soon, and a reservation leaves some idle. */
-  static final long PATIENCE_MILLIS = 1000;
+  /**
+   * How long a skipped request waits before it reserves. Most requests get room soon anyway, and a
+   * reservation leaves some room idle.
+   */
+  static final long DELAY_MILLIS = 1000;
 
   private static final int MAX_RESERVATIONS = 100;
   private static final int NODES_PER_RESERVATION = 10;
-  private static final int CANDIDATES = 16;
+  private static final int MAX_CANDIDATES = 16;
 
   private final Set<Reservation> all = new LinkedHashSet<>();
   private final ClusterState state;
   private final SchedulerNodes nodes;
 
   /**
-   * No holder's app has a lower one. It saves looking at each for every ask that is passed over.
+   * No app with a reservation has a lower priority than this. It saves checking every reservation
+   * for each request that is skipped.
    */
   private int lowestPriority = Integer.MAX_VALUE;
 
@@ -39,29 +46,30 @@ final class Reservations {
     return all.isEmpty();
   }
 
-  /** A copy, oldest first. */
+  /** Returns a copy, oldest first. */
   List<Reservation> all() {
     return List.copyOf(all);
   }
 
   /**
-   * Notes that another is about to be served out of turn. Returns whether that made a reservation.
+   * Notes that a later request is about to be served because this request does not fit. Returns
+   * whether that led to a reservation.
    */
-  boolean passOver(PendingRequest request, long nowMillis) {
-    request.reservesAtMillis = Math.min(request.reservesAtMillis, nowMillis + PATIENCE_MILLIS);
-    // Every ask may have one. A second and more are for a cluster that has nodes to spare.
+  boolean recordSkipped(PendingRequest request, long nowMillis) {
+    request.reservesAtMillis = Math.min(request.reservesAtMillis, nowMillis + DELAY_MILLIS);
+    // Every request may have one reservation, and more only if the cluster has nodes to spare.
     int most =
         request.reservations == 0
             ? MAX_RESERVATIONS
             : Math.min(MAX_RESERVATIONS, nodes.count() / NODES_PER_RESERVATION) / 2;
     if (nowMillis < request.reservesAtMillis
         || all.size() >= most
-        || (long) request.reservations * request.members() >= request.left()) {
+        || (long) request.reservations * request.gangSize() >= request.left()) {
       return false;
     }
     List<SchedulerNode> chosen = choose(request, node -> node.reservation == null);
     if (chosen.isEmpty()) {
-      request.reservesAtMillis = nowMillis + PATIENCE_MILLIS;
+      request.reservesAtMillis = nowMillis + DELAY_MILLIS;
       return false;
     }
     reserve(request, chosen);
@@ -69,7 +77,7 @@ final class Reservations {
   }
 
   /**
-   * Lets a want take over the nodes that are reserved for lower priorities. Returns whether it did.
+   * Lets a request take over nodes that are reserved for lower priorities. Returns whether it did.
    */
   boolean displaceFor(PendingRequest request) {
     if (request.reservations > 0
@@ -78,7 +86,8 @@ final class Reservations {
             .noneMatch(
                 each ->
                     outranks(request, each.request)
-                        && each.nodes.stream().anyMatch(node -> node.couldTake(request.shape)))) {
+                        && each.nodes.stream()
+                            .anyMatch(node -> node.fitsWhenEmpty(request.shape)))) {
       return false;
     }
     List<SchedulerNode> chosen =
@@ -98,17 +107,25 @@ final class Reservations {
   }
 
   /** The node that is nearest to having room for a replacement, if any will ever have it. */
-  @Nullable SchedulerNode bestToCollectIn(PendingRequest request) {
+  @Nullable SchedulerNode bestNodeToCollectOn(PendingRequest request) {
     List<SchedulerNode> chosen = choose(request, node -> true);
     return chosen.isEmpty() ? null : chosen.get(0);
   }
 
-  /** Call it when a container has come to a room or left it. */
+  /** Call this when a container has started or ended on one of the reservation's nodes. */
   void replan(Reservation reservation) {
     if (reservation.plan()) {
       reservation.nodes.forEach(nodes::reindex);
     } else {
       cancel(reservation);
+    }
+  }
+
+  /** Call this when a grant or a replacement has changed what is free on a node. */
+  void onNodeChanged(SchedulerNode node) {
+    nodes.reindex(node);
+    if (node.reservation != null) {
+      replan(node.reservation);
     }
   }
 
@@ -126,7 +143,7 @@ final class Reservations {
 
   private void reserve(PendingRequest request, List<SchedulerNode> chosen) {
     Reservation reservation =
-        new Reservation(request, chosen, request.isExclusive() ? 1 : request.members(), state);
+        new Reservation(request, chosen, request.isExclusive() ? 1 : request.gangSize(), state);
     lowestPriority =
         all.stream()
             .mapToInt(each -> each.request.app.priority())
@@ -138,32 +155,33 @@ final class Reservations {
   }
 
   /**
-   * The emptiest nodes that could meet it. A gang takes twice as many, since it may use any part of
-   * them.
+   * Chooses the nodes to reserve, among the emptiest that could ever meet the request. A single
+   * container gets the node that lacks the least. A gang gets nodes for twice its size, since it
+   * can start on whichever of them come free first.
    */
   private List<SchedulerNode> choose(PendingRequest request, Predicate<SchedulerNode> vacant) {
-    AntiAffinity others = new AntiAffinity(request, nodes);
-    int enough = request.members() == 1 ? CANDIDATES : 2 * request.members();
+    AntiAffinity antiAffinity = new AntiAffinity(request, nodes);
+    int enough = request.gangSize() == 1 ? MAX_CANDIDATES : 2 * request.gangSize();
     List<SchedulerNode> chosen = new ArrayList<>();
-    int[] seats = {0};
+    int[] total = {0};
     nodes.visit(
         null,
         node -> {
-          int its =
-              node.couldTake(request.shape) && vacant.test(node) && others.allow(node)
+          int count =
+              node.fitsWhenEmpty(request.shape) && vacant.test(node) && antiAffinity.allows(node)
                   ? request.shape.timesIn(Reservation.attainable(node, state))
                   : 0;
-          if (its > 0) {
+          if (count > 0) {
             chosen.add(node);
-            others.add(node);
-            seats[0] += request.isExclusive() ? 1 : Math.min(its, request.members());
+            antiAffinity.add(node);
+            total[0] += request.isExclusive() ? 1 : Math.min(count, request.gangSize());
           }
-          return seats[0] < enough;
+          return total[0] < enough;
         });
-    if (seats[0] < request.members()) {
+    if (total[0] < request.gangSize()) {
       return List.of();
     }
-    return request.members() > 1
+    return request.gangSize() > 1
         ? chosen
         : List.of(
             Collections.min(chosen, Comparator.comparingDouble(node -> shortfall(request, node))));
@@ -173,7 +191,7 @@ final class Reservations {
     return request
         .shape
         .size()
-        .minus(node.unclaimed())
+        .minus(node.unpromised())
         .max(Resources.NONE)
         .shareOf(request.shape.size());
   }

@@ -2,7 +2,9 @@ package io.weft.engine.scheduling;
 
 import io.weft.engine.state.ResourceSum;
 
-/** What some apps hold and want. {@code masters} is part of {@code allocated}. */
+/**
+ * What an app, a user or a queue holds and waits for. {@code masters} is part of {@code allocated}.
+ */
 final class ResourceUsage {
   final ResourceSum allocated = new ResourceSum();
   final ResourceSum pending = new ResourceSum();
@@ -10,7 +12,7 @@ final class ResourceUsage {
   int apps;
   int runningApps;
 
-  /** With a sign of -1, it takes the other away. */
+  /** A sign of -1 subtracts. */
   void add(ResourceUsage other, int sign) {
     allocated.add(other.allocated, sign);
     pending.add(other.pending, sign);

@@ -1,26 +1,46 @@
 package io.weft.engine.scheduling;
 
+import io.weft.api.Resources;
 import io.weft.api.scheduler.Rank;
 
-/** What stands in a queue's line: an app, or another queue. */
+/**
+ * A child of a queue, which competes with its siblings for containers: an app, or another queue.
+ */
 abstract sealed class Schedulable extends MaskTree.Item<Schedulable>
     permits SchedulerApp, SchedulerQueue {
   static final Rank LAST = Rank.of(Double.POSITIVE_INFINITY);
 
+  /** For an app, this is what its user and its queues have counted for it. */
+  final ResourceUsage usage = new ResourceUsage();
+
   Rank rank = LAST;
 
-  /** The shapes that it wants and may have. While there are none, it is in no line. */
+  /**
+   * The shapes that it requests and that its limits allow. While there are none, it is not among
+   * its parent's candidates.
+   */
   Mask mask = Mask.NONE;
 
-  /** Of two with one rank, the lower goes first. */
+  /** Breaks ties between equal ranks: the lower goes first. */
   private final long age;
 
   Schedulable(long age) {
     this.age = age;
   }
 
-  /** A queue has both kinds only if a new file has put queues below one that still holds apps. */
-  static int inTurn(Schedulable one, Schedulable other) {
+  public Resources allocated() {
+    return usage.allocated.value();
+  }
+
+  public Resources waiting() {
+    return usage.pending.value();
+  }
+
+  /**
+   * Apps go before queues. A queue has both kinds of children only if a new queue file has put
+   * queues below a queue that still holds apps.
+   */
+  static int byTurn(Schedulable one, Schedulable other) {
     if (one instanceof SchedulerApp != other instanceof SchedulerApp) {
       return one instanceof SchedulerApp ? -1 : 1;
     }
@@ -30,6 +50,6 @@ abstract sealed class Schedulable extends MaskTree.Item<Schedulable>
 
   @Override
   boolean goesBefore(Schedulable other) {
-    return inTurn(this, other) < 0;
+    return byTurn(this, other) < 0;
   }
 }

@@ -17,25 +17,27 @@ import io.weft.protocol.master.SchedulingStatus;
 import io.weft.protocol.report.QueueReport;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Grants containers in the order of one policy's ranks. An ask that fits nowhere lets smaller ones
- * pass, and reserves room if they keep doing so.
+ * Grants containers in the order of one policy's ranks.
+ *
+ * <p>Each call to {@link #place} serves services' {@link Replacements} first, then the requests for
+ * which the {@link Preemptor} or a {@link Reservation} has made room, and then the queues in turn.
+ * A request that fits nowhere is skipped, so that smaller ones can run. If that goes on, the
+ * request reserves a node.
  */
 public final class Scheduler {
   /**
-   * The engine around it. It learns what came of these as of any other change, except for a grant,
-   * which it counts itself.
+   * What the scheduler needs from the engine. The scheduler counts its own grants. It learns the
+   * results of the other actions like any change to the state, through the two {@code nextChanged}
+   * methods.
    */
   public interface Actions {
-    /** With no ask, it is the master's container. */
+    /** The ask is null for the master's container. */
     void grant(App app, @Nullable Ask ask, String node, long nowMillis);
 
     void giveNotice(AppId app, Preemption notice, long nowMillis);
@@ -47,7 +49,7 @@ public final class Scheduler {
 
     boolean takesWork(Node node);
 
-    /** One whose state has changed since it was last returned. */
+    /** A node that has changed since this method last returned it, or null if there is none. */
     @Nullable String nextChangedNode();
 
     @Nullable AppId nextChangedApp();
@@ -74,34 +76,34 @@ public final class Scheduler {
   }
 
   /**
-   * Returns whether it stopped only because it reached {@code maxGrants}. A gang may take it
-   * beyond.
+   * Grants what fits, up to {@code maxGrants}, though a gang may exceed that. Returns whether
+   * another call might grant more at once.
    */
   public boolean place(int maxGrants, boolean mayPreempt, long nowMillis) {
     catchUp();
     context.apps.resumeDue(nowMillis);
-    context.selector.forgetNeighbours();
+    context.selector.clearAntiAffinity();
     retryDeferred(nowMillis);
     int granted =
         context.replacements.serve(
             (next, node) -> grant(next.app, next.need().ask(), List.of(node), nowMillis),
             nowMillis);
-    granted += serveClaims(nowMillis) + serveReservations(nowMillis);
-    for (List<PendingRequest> passed = new ArrayList<>(); granted < maxGrants; ) {
-      failThoseWithoutRank(nowMillis);
-      int more = takeTurn(passed, nowMillis);
+    granted += servePreemptionTargets(nowMillis) + serveReservations(nowMillis);
+    for (List<PendingRequest> skipped = new ArrayList<>(); granted < maxGrants; ) {
+      failUnrankedApps(nowMillis);
+      int more = serveNext(skipped, nowMillis);
       if (more < 0) {
         if (mayPreempt) {
           preemptor.review(nowMillis);
         }
-        return serveClaims(nowMillis) > 0;
+        return servePreemptionTargets(nowMillis) > 0;
       }
       granted += more;
     }
     return true;
   }
 
-  /** How many different sizes, with their labels, it keeps a bit for. */
+  /** How many shapes, which are sizes with their labels, have a bit in the masks. */
   public int shapeCount() {
     return context.shapes.count();
   }
@@ -111,50 +113,31 @@ public final class Scheduler {
     return context.queues.find(path).map(QueueInfo.class::cast);
   }
 
-  /** Parents first. */
+  /** A report of each queue, parents first. */
   public List<QueueReport> queues() {
     catchUp();
-    return QueueReports.of(context);
+    return context.queues.reports();
   }
 
-  public List<Reason> explain(AppId app, long nowMillis) {
+  public List<Reason> explain(AppId id, long nowMillis) {
     catchUp();
-    return Optional.ofNullable(context.apps.find(app))
-        .map(applicant -> explainer.explain(applicant, nowMillis))
+    return Optional.ofNullable(context.apps.find(id))
+        .map(app -> explainer.explain(app, nowMillis))
         .orElse(List.of());
   }
 
-  /** Its headroom is what is free within its queues' maximums. */
+  /** An app's headroom, and the reasons why its asks wait. */
   public SchedulingStatus prospects(AppId id, long nowMillis) {
     List<Reason> reasons = explain(id, nowMillis);
     SchedulerApp app = context.apps.find(id);
-    Resources free = context.nodes.capacity().minus(context.queues.root.allocated());
     return new SchedulingStatus(
-        app == null || !app.running
-            ? Resources.NONE
-            : app.queue.upwards.stream()
-                .map(SchedulerQueue::headroom)
-                .filter(Objects::nonNull)
-                .reduce(free, Resources::min)
-                .max(Resources.NONE),
-        reasons);
+        app == null || !app.running ? Resources.NONE : explainer.headroom(app), reasons);
   }
 
   /** How many containers the nodes could hold at once if they held nothing else. */
   public int seatsInEmptyCluster(Resources size, Placement placement) {
     Shape shape = new Shape(context.policy.counted(size), placement.labels(), false);
-    Stream<NodeProfile> fit =
-        context.state.nodes().stream()
-            .map(Node::profile)
-            .filter(node -> shape.suits(node) && shape.size().fitsIn(node.capacity()));
-    return (int)
-        Math.min(
-            Integer.MAX_VALUE,
-            switch (placement.spread()) {
-              case ONE_PER_NODE -> fit.count();
-              case ONE_PER_RACK -> fit.map(NodeProfile::rack).distinct().count();
-              case NONE, EVEN -> fit.mapToLong(node -> shape.timesIn(node.capacity())).sum();
-            });
+    return shape.timesInEmpty(context.state.nodes(), placement.spread());
   }
 
   /** Refuses what a queue's maximum would keep waiting for ever. */
@@ -164,41 +147,41 @@ public final class Scheduler {
   }
 
   /** Whether a limit on running apps keeps an app from starting. */
-  public boolean isHeldBack(AppId app) {
+  public boolean isHeldBack(AppId id) {
     catchUp();
-    SchedulerApp applicant = context.apps.find(app);
-    return applicant != null && !applicant.running;
+    SchedulerApp app = context.apps.find(id);
+    return app != null && !app.running;
   }
 
   public Optional<Preemption> noticeFor(AppId app, long nowMillis) {
     return preemptor.noticeFor(app, nowMillis);
   }
 
-  /** Returns how long a container has that its master gives back, unless its app owes nothing. */
+  /**
+   * Returns the grace of a container that its master gives back, or nothing if the app has no
+   * notice.
+   */
   public Optional<Duration> giveBack(Container container, long nowMillis) {
     return preemptor.giveBack(container, nowMillis);
   }
 
-  /**
-   * Returns whether an instance has to stop before its successor can start, and that successor is
-   * then certain of its room. The caller must stop it if so.
-   */
+  /** See {@link Replacements#makeWay}. If this returns true, the caller must stop the instance. */
   public boolean makeWay(Container instance, long nowMillis) {
     catchUp();
     return context.replacements.makeWay(instance, nowMillis);
   }
 
-  /** Whether an instance that is no longer wanted has the room that another slot waits for. */
+  /** Whether a surplus instance occupies room that another slot of its service waits for. */
   public boolean isInTheWay(Container surplus) {
     catchUp();
     return context.replacements.isInTheWay(surplus);
   }
 
-  /** Takes in what has changed in the state. */
+  /** Brings the indexes up to date with the nodes and apps that have changed in the state. */
   private void catchUp() {
     for (String id = actions.nextChangedNode(); id != null; id = actions.nextChangedNode()) {
       changedSinceRetry = true;
-      context.replacements.nodeChanged(id);
+      context.replacements.onNodeChanged(id);
       Node node = context.state.findNode(id).orElse(null);
       Reservation reservation =
           node == null ? null : context.nodes.update(node, actions.takesWork(node)).reservation;
@@ -213,26 +196,27 @@ public final class Scheduler {
       update(id);
     }
     context.queues.applyRules(context.nodes.capacity());
-    context.apps.startThoseThatMay();
+    context.apps.startWithinLimits();
     context.replacements.catchUp();
   }
 
   private void update(AppId id) {
-    context.replacements.appChanged(id);
+    context.replacements.onAppChanged(id);
     context.apps.update(id, context.state.findApp(id).orElse(null));
   }
 
   /**
-   * Serves the first want that fits. Returns how many containers that took, which is 0 if it only
-   * changed the line, and -1 if nothing more can be done. {@code passed} are ahead and do not fit.
+   * Serves the first request in turn that fits. Returns how many containers it granted: 0 if it
+   * only deferred a request or made a reservation, and -1 if nothing more can be done. {@code
+   * skipped} gathers the deferred requests that may reserve, since the queues no longer offer them.
    */
-  private int takeTurn(List<PendingRequest> passed, long nowMillis) {
+  private int serveNext(List<PendingRequest> skipped, long nowMillis) {
     Mask fitting = context.nodes.fitting();
     if (!context.queues.root.mask.intersects(fitting) && context.reservations.isEmpty()) {
       return -1;
     }
     Mask among = context.shapes.all();
-    List<PendingRequest> ahead = new ArrayList<>(passed);
+    List<PendingRequest> ahead = new ArrayList<>(skipped);
     PendingRequest request = context.queues.first(among);
     for (;
         request != null && !request.mask.intersects(fitting);
@@ -246,18 +230,19 @@ public final class Scheduler {
     if (request == null) {
       return -1;
     }
-    if (reserveForThoseAhead(request, ahead, nowMillis)) {
+    if (reserveForSkipped(request, ahead, nowMillis)) {
       return 0;
     }
-    boolean allowed = request.members() == 1 || context.queues.allows(request);
-    List<SchedulerNode> seats = allowed ? context.selector.choose(request, nowMillis) : List.of();
-    if (!seats.isEmpty()) {
+    boolean allowed = request.gangSize() == 1 || context.queues.allows(request);
+    List<SchedulerNode> nodes = allowed ? context.selector.choose(request, nowMillis) : List.of();
+    if (!nodes.isEmpty()) {
       request.reservesAtMillis = PendingRequest.NEVER;
-      return grant(request, seats, nowMillis);
+      return grant(request, nodes, nowMillis);
     }
     defer(request, nowMillis);
-    if (allowed && context.selector.reach(request, nowMillis) == NodeSelector.Reach.ANYWHERE) {
-      passed.add(request);
+    if (allowed
+        && context.selector.locality(request, nowMillis) == NodeSelector.Locality.ANYWHERE) {
+      skipped.add(request);
       return displace(request) ? serveReservations(nowMillis) : 0;
     }
     return 0;
@@ -269,15 +254,15 @@ public final class Scheduler {
         && context.reservations.displaceFor(request);
   }
 
-  private boolean reserveForThoseAhead(
+  private boolean reserveForSkipped(
       PendingRequest next, List<PendingRequest> ahead, long nowMillis) {
     if (next.shape.size().equals(Resources.NONE)) {
       return false;
     }
     for (PendingRequest request : ahead) {
       if (request.open
-          && (request.members() == 1 || context.queues.allows(request))
-          && context.reservations.passOver(request, nowMillis)) {
+          && (request.gangSize() == 1 || context.queues.allows(request))
+          && context.reservations.recordSkipped(request, nowMillis)) {
         return true;
       }
     }
@@ -291,84 +276,64 @@ public final class Scheduler {
       boolean valid =
           request.open
               && context.queues.allows(request)
-              && (request.reservations - 1L) * request.members() < request.left();
-      List<SchedulerNode> seats = valid ? reservation.seats() : List.of();
-      if (!valid || !seats.isEmpty()) {
+              && (request.reservations - 1L) * request.gangSize() < request.left();
+      List<SchedulerNode> nodes = valid ? reservation.nodesIfAllFit() : List.of();
+      if (!valid || !nodes.isEmpty()) {
         context.reservations.cancel(reservation);
-        granted += grantIfApart(request, seats, nowMillis);
+        granted += grantIfSpreadAllows(request, nodes, nowMillis);
       }
     }
     return granted;
   }
 
-  private int serveClaims(long nowMillis) {
+  private int servePreemptionTargets(long nowMillis) {
     int granted = 0;
     for (PreemptionTarget target : preemptor.targets()) {
-      Shape shape = target.want().shape;
-      if (target.seats().stream()
-          .distinct()
-          .allMatch(
-              node ->
-                  node.couldTake(shape)
-                      && shape.timesIn(node.spare())
-                          >= Collections.frequency(target.seats(), node))) {
-        PendingRequest heir = heirOf(target.want());
-        if (heir.open && context.queues.allowsClaimed(heir)) {
-          preemptor.release(target);
-          if (heir.replacement == null) {
-            granted += grantIfApart(heir, target.seats(), nowMillis);
-          } else if (heir.replacement.isSeeking()) {
-            heir.replacement.secure(target.seats().get(0));
-          }
+      PendingRequest request = target.isFree() ? target.recipient() : null;
+      if (request != null && request.open && context.queues.allowsPreempting(request)) {
+        preemptor.release(target);
+        if (request.replacement == null) {
+          granted += grantIfSpreadAllows(request, target.nodes(), nowMillis);
+        } else if (request.replacement.isSeeking()) {
+          request.replacement.secure(target.nodes().get(0));
         }
       }
     }
     return granted;
   }
 
-  /** The room is its queue's, so it goes to whoever is first there now with a like ask. */
-  private static PendingRequest heirOf(PendingRequest claimant) {
-    boolean inLine = claimant.isPlain() && claimant.open;
-    PendingRequest first =
-        inLine && claimant.app.queue.line.first(claimant.mask) instanceof SchedulerApp app
-            ? app.first(claimant.mask)
-            : claimant;
-    return first.isPlain() ? first : claimant;
-  }
-
-  private int grantIfApart(PendingRequest request, List<SchedulerNode> seats, long nowMillis) {
-    if (seats.isEmpty()) {
+  private int grantIfSpreadAllows(
+      PendingRequest request, List<SchedulerNode> nodes, long nowMillis) {
+    if (nodes.isEmpty()) {
       return 0;
     }
-    AntiAffinity others = new AntiAffinity(request, context.nodes);
-    context.selector.forgetNeighbours();
-    return seats.stream().allMatch(others::allow) ? grant(request, seats, nowMillis) : 0;
+    AntiAffinity antiAffinity = new AntiAffinity(request, context.nodes);
+    context.selector.clearAntiAffinity();
+    return nodes.stream().allMatch(antiAffinity::allows) ? grant(request, nodes, nowMillis) : 0;
   }
 
-  private int grant(PendingRequest request, List<SchedulerNode> seats, long nowMillis) {
-    return grant(request.app, request.ask, seats, nowMillis);
+  private int grant(PendingRequest request, List<SchedulerNode> nodes, long nowMillis) {
+    return grant(request.app, request.ask, nodes, nowMillis);
   }
 
   private int grant(
-      SchedulerApp app, Asks.@Nullable Progress ask, List<SchedulerNode> seats, long nowMillis) {
+      SchedulerApp app, Asks.@Nullable Progress ask, List<SchedulerNode> nodes, long nowMillis) {
     if (ask != null) {
-      context.replacements.granted(app, ask.ask().firstTask());
+      context.replacements.onGranted(app, ask.ask().firstTask());
     }
-    for (SchedulerNode seat : seats) {
-      actions.grant(app.state, ask == null ? null : ask.ask(), seat.id(), nowMillis);
-      context.nodes.reindex(seat);
-      if (seat.reservation != null) {
-        context.reservations.replan(seat.reservation);
-      }
+    for (SchedulerNode node : nodes) {
+      actions.grant(app.state, ask == null ? null : ask.ask(), node.id(), nowMillis);
+      context.reservations.onNodeChanged(node);
     }
-    context.apps.read(app);
+    context.apps.refresh(app);
     changedSinceRetry = true;
-    return seats.size();
+    return nodes.size();
   }
 
+  /** Takes a request out of its queue's order until {@link #retryDeferred} puts it back. */
   private void defer(PendingRequest request, long nowMillis) {
     request.deferred = true;
-    request.holdingOutSinceMillis = Math.min(request.holdingOutSinceMillis, nowMillis);
+    request.localityWaitSinceMillis = Math.min(request.localityWaitSinceMillis, nowMillis);
     deferred.add(request);
     context.queues.reposition(request.app);
   }
@@ -387,7 +352,7 @@ public final class Scheduler {
     }
   }
 
-  private void failThoseWithoutRank(long nowMillis) {
+  private void failUnrankedApps(long nowMillis) {
     for (Map.Entry<AppId, String> failed = context.policy.nextFailedApp();
         failed != null;
         failed = context.policy.nextFailedApp()) {

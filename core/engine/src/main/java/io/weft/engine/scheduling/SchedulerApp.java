@@ -14,32 +14,29 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** An app that holds or wants something, as its queue sees it. */
+/** An app that holds or requests containers, as the scheduler sees it. */
 final class SchedulerApp extends Schedulable implements AppInfo {
   final App state;
   final SchedulerQueue queue;
 
-  final SchedulerQueue.Member member;
+  final SchedulerQueue.QueueUser queueUser;
 
-  /** What its queues have counted for it. */
-  final ResourceUsage usage = new ResourceUsage();
-
-  /** Whether the limits on running apps have let it in. */
+  /** Whether the limits on running apps have let the app start. */
   boolean running;
 
-  /** Out of line, because its user is over the limit. */
+  /** Whether the app is skipped because its user is over the queue's user limit. */
   boolean heldBack;
 
   /** The most urgent first. */
   List<PendingRequest> requests = List.of();
 
-  /** The successors of its singletons that it can ask for only once they have room. */
+  /** The successors of the app's singletons, which the master asks for only once they have room. */
   List<PendingRequest> unasked = List.of();
 
-  /** The room that is kept for its services' next instances. It counts as allocated. */
+  /** The room that is kept for the app's next instances. It counts as allocated. */
   Resources kept = Resources.NONE;
 
-  /** When the first of its paused asks is due, while it has one. */
+  /** When the first of the app's paused asks is due, if it has any. */
   long resumesAtMillis;
 
   private final int priority;
@@ -49,7 +46,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     super(state.id().number());
     this.state = state;
     this.queue = queue;
-    this.member = queue.members.computeIfAbsent(state.user(), SchedulerQueue.Member::new);
+    this.queueUser = queue.users.computeIfAbsent(state.user(), SchedulerQueue.QueueUser::new);
     this.priority = state.priority();
   }
 
@@ -60,7 +57,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
 
   @Override
   public String user() {
-    return member.name;
+    return queueUser.name;
   }
 
   @Override
@@ -73,22 +70,14 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     return priority;
   }
 
-  @Override
-  public Resources allocated() {
-    return usage.allocated.value();
-  }
-
-  @Override
-  public Resources waiting() {
-    return usage.pending.value();
-  }
-
-  /** Whether it is still in this queue at this priority. If not, it has to come anew. */
+  /**
+   * Whether the app still has this queue and priority. If not, it must be removed and added again.
+   */
   boolean isCurrent() {
     return priority == state.priority() && queue.path().equals(state.queue());
   }
 
-  /** Sets its tally to what the state says now. */
+  /** Sets {@link #usage} from the state. */
   void count() {
     usage.clear();
     usage.allocated.add(state.containers().allocated(), 1);
@@ -106,8 +95,8 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     }
   }
 
-  /** Brings its wants up to date. One that goes on keeps its clocks. */
-  void readWants(Shapes shapes, UnaryOperator<Resources> counted) {
+  /** Brings {@link #requests} up to date. A request that stays open keeps its timers. */
+  void refreshRequests(Shapes shapes, UnaryOperator<Resources> counted) {
     // A grant seldom changes which asks are open.
     long version = running ? 2 * state.asks().version() + (state.needsMaster() ? 1 : 0) : -1;
     if (version == versionRead) {
@@ -129,7 +118,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     List<PendingRequest> now = new ArrayList<>(asks.size());
     for (Asks.Progress ask : asks) {
       PendingRequest request = before.get(ask == null ? null : ask.ask().key());
-      // A key that was forgotten may have come back with another ask.
+      // The key of a forgotten ask may have been used again for another ask.
       if (request == null || !Objects.equals(request.ask, ask)) {
         Shape shape =
             ask == null
@@ -150,22 +139,22 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     requests = now;
   }
 
-  /** The shapes that it would take now. */
-  Mask wanted() {
-    Mask wanted = Mask.NONE;
+  /** The shapes that the app would accept now. */
+  Mask requestedShapes() {
+    Mask shapes = Mask.NONE;
     for (PendingRequest request : requests) {
-      wanted = heldBack || request.deferred ? wanted : wanted.or(request.mask);
+      shapes = heldBack || request.deferred ? shapes : shapes.or(request.mask);
     }
-    return wanted;
+    return shapes;
   }
 
-  /** There is one, if its mask meets {@code shapes}. */
+  /** The most urgent request with one of these shapes. The app's mask must intersect them. */
   PendingRequest first(Mask shapes) {
     for (PendingRequest request : requests) {
       if (!request.deferred && request.mask.intersects(shapes)) {
         return request;
       }
     }
-    throw new IllegalStateException(id() + " is in line for a shape that it does not want");
+    throw new IllegalStateException(id() + " is a candidate for a shape that it does not request");
   }
 }

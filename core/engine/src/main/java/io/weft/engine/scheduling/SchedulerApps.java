@@ -12,8 +12,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the state's apps into their queues, and lets them run as the limits on running apps
- * allow.
+ * Keeps a {@link SchedulerApp} in its queue for each unsettled app of the state, and starts apps as
+ * the limits on running apps allow.
  */
 final class SchedulerApps {
   private final Map<AppId, SchedulerApp> byId = new HashMap<>();
@@ -30,7 +30,7 @@ final class SchedulerApps {
   private final QueueTree queues;
   private final Shapes shapes;
   private final GuardedPolicy policy;
-  private boolean oneHasLeft;
+  private boolean anAppHasStopped;
 
   SchedulerApps(QueueTree queues, Shapes shapes, GuardedPolicy policy) {
     this.queues = queues;
@@ -46,7 +46,7 @@ final class SchedulerApps {
     return runningByUser.getOrDefault(user, 0);
   }
 
-  /** With no state, the app has been forgotten. */
+  /** The state is null if the app has been forgotten. */
   void update(AppId id, @Nullable App state) {
     SchedulerApp app = byId.get(id);
     if (app != null) {
@@ -54,8 +54,8 @@ final class SchedulerApps {
     }
     if (app != null && (state == null || state.isSettled() || !app.isCurrent())) {
       stop(app);
-      app.readWants(shapes, policy::counted);
-      queues.leave(app);
+      app.refreshRequests(shapes, policy::counted);
+      queues.remove(app);
       byId.remove(id);
       app = null;
     }
@@ -63,7 +63,7 @@ final class SchedulerApps {
       return;
     }
     if (app == null) {
-      app = queues.enter(state);
+      app = queues.add(state);
       byId.put(id, app);
       arrived.add(app);
     }
@@ -74,10 +74,10 @@ final class SchedulerApps {
       app.resumesAtMillis = state.asks().paused().first().dueMillis();
       pausing.add(app);
     }
-    read(app);
+    refresh(app);
   }
 
-  /** Puts the asks in line whose pause is over. */
+  /** Makes the asks whose pause is over pending again. */
   void resumeDue(long nowMillis) {
     while (!pausing.isEmpty() && pausing.first().resumesAtMillis <= nowMillis) {
       SchedulerApp app = pausing.first();
@@ -86,19 +86,19 @@ final class SchedulerApps {
     }
   }
 
-  /** Call it once the queues have their rules. */
-  void startThoseThatMay() {
-    if (arrived.isEmpty() && !oneHasLeft) {
+  /** Call this only after the queues have their rules. */
+  void startWithinLimits() {
+    if (arrived.isEmpty() && !anAppHasStopped) {
       return;
     }
     List<SchedulerApp> live =
         arrived.stream()
             .filter(app -> !app.state.hasEnded() && app.equals(byId.get(app.id())))
             .toList();
-    // One that has begun goes on whatever the limits are now, or a takeover could stall it.
+    // An app that has had containers goes on whatever the limits, or a takeover could stall it.
     live.stream().filter(app -> !app.state.containers().all().isEmpty()).forEach(this::start);
     live.stream().filter(app -> !app.running).forEach(waiting::add);
-    for (SchedulerApp app : oneHasLeft || live.size() > 1 ? List.copyOf(waiting) : live) {
+    for (SchedulerApp app : anAppHasStopped || live.size() > 1 ? List.copyOf(waiting) : live) {
       if (!app.running
           && fullQueueOf(app) == null
           && runningOf(app.user()) < policy.maxRunningApps(app.user())) {
@@ -106,10 +106,10 @@ final class SchedulerApps {
       }
     }
     arrived.clear();
-    oneHasLeft = false;
+    anAppHasStopped = false;
   }
 
-  /** The nearest of its queues that runs as many apps as it may. */
+  /** The nearest queue above an app that already runs as many apps as it may, or null. */
   static @Nullable SchedulerQueue fullQueueOf(SchedulerApp app) {
     for (SchedulerQueue queue : app.queue.upwards) {
       if (queue.usage.runningApps >= queue.rules.maxRunningApps()) {
@@ -123,7 +123,7 @@ final class SchedulerApps {
     waiting.remove(app);
     app.running = true;
     runningByUser.merge(app.user(), 1, Integer::sum);
-    read(app);
+    refresh(app);
   }
 
   private void stop(SchedulerApp app) {
@@ -131,14 +131,14 @@ final class SchedulerApps {
     if (app.running) {
       app.running = false;
       runningByUser.computeIfPresent(app.user(), (user, count) -> count == 1 ? null : count - 1);
-      oneHasLeft = true;
+      anAppHasStopped = true;
     }
   }
 
-  /** Call it after any change to an app that stays where it is. */
-  void read(SchedulerApp app) {
+  /** Call this after any change to an app that keeps its queue and priority. */
+  void refresh(SchedulerApp app) {
     queues.recount(app);
-    app.readWants(shapes, policy::counted);
+    app.refreshRequests(shapes, policy::counted);
     queues.reposition(app);
   }
 }

@@ -4,25 +4,34 @@ import io.weft.api.Resources;
 import io.weft.engine.state.Node;
 import org.jspecify.annotations.Nullable;
 
-/** A node as placement sees it. Only {@link SchedulerNodes} changes its order. */
+/**
+ * A node as the scheduler sees it.
+ *
+ * <p>There are four measures of its room, each within the one before: the state's {@link
+ * Node#free}, {@link #spare}, {@link #unpromised} and {@link #available}.
+ */
 final class SchedulerNode extends MaskTree.Item<SchedulerNode> {
   final Node node;
   boolean takesWork;
 
-  /** What it adds to the cluster's size. */
+  /** What the node adds to the cluster's size. */
   Resources contribution = Resources.NONE;
 
+  /**
+   * The sort key, with {@link #containers}. Only {@link SchedulerNodes#reindex} may change them.
+   */
   double load;
+
   int containers;
 
-  /** Promised to the queues that are preempting here. */
-  Resources claimed = Resources.NONE;
+  /** Promised to the requests that are preempting here. */
+  Resources promised = Resources.NONE;
 
   final HeldResources held = new HeldResources();
 
   @Nullable Reservation reservation;
 
-  /** What a reservation leaves for others. */
+  /** The most that the reservation lets other requests take, or null if it sets no limit. */
   @Nullable Resources ceiling;
 
   private final String id;
@@ -49,23 +58,25 @@ final class SchedulerNode extends MaskTree.Item<SchedulerNode> {
     return node.profile().capacity();
   }
 
-  /** What is free and not kept for a service. */
+  /** What is free and not kept for a replacement. Preemption and replacements draw on this. */
   Resources spare() {
     return node.free().minus(held.kept);
   }
 
-  /** What is free and neither claimed nor held. */
-  Resources unclaimed() {
-    return spare().minus(held.awaited).minus(claimed);
+  /**
+   * What is spare, and neither awaited by a replacement nor promised. A reservation draws on this.
+   */
+  Resources unpromised() {
+    return spare().minus(held.awaited).minus(promised);
   }
 
-  /** What any ask may take. */
+  /** What any request may take. */
   Resources available() {
-    return ceiling == null ? unclaimed() : unclaimed().min(ceiling);
+    return ceiling == null ? unpromised() : unpromised().min(ceiling);
   }
 
-  /** Whether a shape would fit if it were empty. */
-  boolean couldTake(Shape shape) {
+  /** Whether a shape would fit if the node ran nothing. */
+  boolean fitsWhenEmpty(Shape shape) {
     return takesWork && shape.suits(node.profile()) && shape.size().fitsIn(capacity());
   }
 

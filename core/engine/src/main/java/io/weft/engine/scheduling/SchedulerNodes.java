@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes that take work, the emptiest first, each marked with the shapes that fit it now. */
+/**
+ * The index of nodes. Those that take work are in a {@link MaskTree}, the emptiest first, each with
+ * the mask of the shapes that fit it now.
+ */
 final class SchedulerNodes {
   private final MaskTree<SchedulerNode> working = new MaskTree<>();
   private final Map<String, SchedulerNode> byId = new HashMap<>();
@@ -45,36 +48,36 @@ final class SchedulerNodes {
   }
 
   /**
-   * Shows the rooms that a shape fits, or with none all, the emptiest first, while the visitor
-   * returns true.
+   * Visits the nodes that a shape fits, or all that take work if it is null, the emptiest first.
+   * Stops when the visitor returns false.
    */
   void visit(@Nullable Mask shape, Predicate<SchedulerNode> visitor) {
     current().visit(shape, visitor);
   }
 
   SchedulerNode update(Node node, boolean takesWork) {
-    SchedulerNode room =
+    SchedulerNode indexed =
         byId.compute(
             node.id(),
             (id, known) ->
                 known != null && known.node.equals(node) ? known : new SchedulerNode(node));
     Resources contribution =
-        node.isLost() || node.isDraining() ? node.allocated() : room.capacity();
-    if (!contribution.equals(room.contribution)) {
-      capacity = capacity.minus(room.contribution).plus(contribution);
-      room.contribution = contribution;
+        node.isLost() || node.isDraining() ? node.allocated() : indexed.capacity();
+    if (!contribution.equals(indexed.contribution)) {
+      capacity = capacity.minus(indexed.contribution).plus(contribution);
+      indexed.contribution = contribution;
     }
-    room.takesWork = takesWork;
-    reindex(room);
-    return room;
+    indexed.takesWork = takesWork;
+    reindex(indexed);
+    return indexed;
   }
 
-  /** Only a lost node is forgotten, and that is in no index. */
+  /** Only a lost node is forgotten, and a lost node is not in the tree. */
   void forget(String node) {
     byId.remove(node);
   }
 
-  /** Call it after any change to what a room has available. */
+  /** Call this after any change to what a node has available. */
   void reindex(SchedulerNode node) {
     working.remove(node);
     node.load = node.node.allocated().shareOf(node.capacity());
@@ -85,8 +88,8 @@ final class SchedulerNodes {
   }
 
   private MaskTree<SchedulerNode> current() {
-    if (shapes.takeGrowth()) {
-      working.remask(this::maskOf);
+    if (shapes.pollChanged()) {
+      working.recomputeMasks(this::maskOf);
     }
     return working;
   }

@@ -16,17 +16,17 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One queue: its totals, its rules, and the line of those below it that want something. */
+/** One queue: its usage, its rules, and its children in the order of their turns. */
 final class SchedulerQueue extends Schedulable implements QueueInfo {
   private static final double DEFAULT_MASTER_SHARE = 0.25;
 
   /** One user's apps in this queue. */
-  static final class Member implements QueueInfo.User {
+  static final class QueueUser implements QueueInfo.User {
     final String name;
     final Set<SchedulerApp> apps = new LinkedHashSet<>();
     final ResourceUsage usage = new ResourceUsage();
 
-    Member(String name) {
+    QueueUser(String name) {
       this.name = name;
     }
 
@@ -53,23 +53,27 @@ final class SchedulerQueue extends Schedulable implements QueueInfo {
 
   final @Nullable SchedulerQueue parent;
   final Map<String, SchedulerQueue> children = new LinkedHashMap<>();
-  final Map<String, Member> members = new LinkedHashMap<>();
-  final MaskTree<Schedulable> line = new MaskTree<>();
+  final Map<String, QueueUser> users = new LinkedHashMap<>();
 
-  /** By user, the apps that are out of line because of the user's limit. */
+  /** The child apps and queues that request something which their limits allow. */
+  final MaskTree<Schedulable> candidates = new MaskTree<>();
+
+  /** For each user who is over the user limit, the apps that are skipped for that reason. */
   final Map<String, List<SchedulerApp>> heldBack = new LinkedHashMap<>();
 
-  /** Itself, and then its ancestors. */
+  /** This queue, and then its ancestors. */
   final List<SchedulerQueue> upwards;
 
   private final String path;
-  final ResourceUsage usage = new ResourceUsage();
+
+  /** Whether the policy lists the queue. Any other queue exists only while it has apps. */
   boolean declared;
+
   QueueRules rules = QueueRules.DEFAULT;
   Resources cluster = Resources.NONE;
 
-  /** Promised to the queues below it that are preempting. */
-  Resources claimed = Resources.NONE;
+  /** Promised to the requests in and below this queue that are preempting. */
+  Resources promised = Resources.NONE;
 
   /** What replacements need beyond the room that their apps are counted with. */
   final HeldResources held = new HeldResources();
@@ -109,45 +113,35 @@ final class SchedulerQueue extends Schedulable implements QueueInfo {
   }
 
   @Override
-  public Resources allocated() {
-    return usage.allocated.value();
-  }
-
-  @Override
-  public Resources waiting() {
-    return usage.pending.value();
-  }
-
-  @Override
   public int apps() {
     return usage.apps;
   }
 
   @Override
-  public Collection<Member> users() {
-    return Collections.unmodifiableCollection(members.values());
+  public Collection<QueueUser> users() {
+    return Collections.unmodifiableCollection(users.values());
   }
 
-  Member member(String user) {
-    return requireNonNull(members.get(user));
+  QueueUser queueUser(String user) {
+    return requireNonNull(users.get(user));
   }
 
-  /** Its own apps, and not those of the queues below it. */
-  Stream<SchedulerApp> applicants() {
-    return members.values().stream().flatMap(member -> member.apps.stream());
+  /** The apps in this queue, without those in the queues below it. */
+  Stream<SchedulerApp> ownApps() {
+    return users.values().stream().flatMap(user -> user.apps.stream());
   }
 
-  /** Itself and all below it, parents first. */
+  /** This queue and all below it, parents first. */
   Stream<SchedulerQueue> downwards() {
     return Stream.concat(
         Stream.of(this), children.values().stream().flatMap(SchedulerQueue::downwards));
   }
 
-  /** What it may still take, or null if it has no maximum. */
+  /** What the queue may still take, or null if it has no maximum. */
   @Nullable Resources headroom() {
     return rules
         .maximum()
-        .map(maximum -> maximum.minus(allocated()).minus(claimed).minus(held.all()))
+        .map(maximum -> maximum.minus(allocated()).minus(promised).minus(held.all()))
         .orElse(null);
   }
 
@@ -162,25 +156,26 @@ final class SchedulerQueue extends Schedulable implements QueueInfo {
         .orElseGet(() -> parent == null ? cluster.times(DEFAULT_MASTER_SHARE) : null);
   }
 
-  boolean hasRoomForMaster(Resources size) {
+  boolean isWithinMasterLimit(Resources size) {
     Resources limit = masterLimit();
     return limit == null
         || usage.masters.isNone()
         || size.fitsIn(limit.minus(usage.masters.value()));
   }
 
-  /** Those in its line that its limits allow. */
+  /** The shapes that the candidates request and that this queue's limits allow. */
   Mask allowed(Shapes shapes) {
     Resources headroom = headroom();
     if (headroom == null && usage.masters.isNone()) {
-      return line.union();
+      return candidates.union();
     }
-    return line.union()
+    return candidates
+        .union()
         .filter(
             bit -> {
               Shape shape = shapes.get(bit);
               return (headroom == null || shape.size().fitsIn(headroom))
-                  && (!shape.master() || hasRoomForMaster(shape.size()));
+                  && (!shape.master() || isWithinMasterLimit(shape.size()));
             });
   }
 }

@@ -9,15 +9,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Gives each shape that is wanted a bit. */
+/**
+ * Assigns each requested {@link Shape} its bit in the {@link Mask}s, and counts the requests that
+ * use it, so that the bit can be used again.
+ */
 final class Shapes {
-  /** A new shape visits every node, so some that nobody wants now are kept for the next app. */
+  /**
+   * Adding a shape visits every node, so unused shapes are kept for the next app, up to this many
+   * shapes in all.
+   */
   private static final int KEPT = 32;
 
   private static final class Use {
     final int bit;
     final Mask mask;
-    int wants;
+    int requests;
 
     Use(int bit) {
       this.bit = bit;
@@ -29,7 +35,7 @@ final class Shapes {
   private final List<Shape> byBit = new ArrayList<>();
   private final BitSet taken = new BitSet();
   private Mask all = Mask.NONE;
-  private boolean grown;
+  private boolean changed;
 
   int count() {
     return uses.size();
@@ -46,7 +52,7 @@ final class Shapes {
   Mask acquire(Shape shape) {
     Use use = uses.get(shape);
     if (use == null) {
-      dropIdleOnes();
+      dropUnused();
       use = new Use(taken.nextClearBit(0));
       uses.put(shape, use);
       taken.set(use.bit);
@@ -55,31 +61,30 @@ final class Shapes {
       }
       byBit.set(use.bit, shape);
       all = all.or(use.mask);
-      grown = true;
+      changed = true;
     }
-    use.wants++;
+    use.requests++;
     return use.mask;
   }
 
   void release(Shape shape) {
-    requireNonNull(uses.get(shape)).wants--;
+    requireNonNull(uses.get(shape)).requests--;
   }
 
   /**
-   * Whether a bit has got a new meaning since the last call, so that the nodes' masks are out of
-   * date.
+   * Whether a bit has been assigned since the last call, so that the nodes' masks are out of date.
    */
-  boolean takeGrowth() {
-    boolean before = grown;
-    grown = false;
+  boolean pollChanged() {
+    boolean before = changed;
+    changed = false;
     return before;
   }
 
-  private void dropIdleOnes() {
+  private void dropUnused() {
     for (Iterator<Use> oldest = uses.values().iterator();
         uses.size() >= KEPT && oldest.hasNext(); ) {
       Use use = oldest.next();
-      if (use.wants == 0) {
+      if (use.requests == 0) {
         oldest.remove();
         taken.clear(use.bit);
         all = all.without(use.mask);

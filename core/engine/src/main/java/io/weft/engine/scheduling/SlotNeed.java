@@ -20,16 +20,17 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The room that one slot of a service needs beyond what it runs in. It follows from the state
- * alone, so a new engine finds the same.
+ * The room that one slot of a service needs beyond what its instance runs in. It is derived from
+ * the state alone, so a new engine finds the same needs.
  *
- * @param holder the instance whose room is the slot's; it may have ended
- * @param entitled the size that the slot has a right to: the holder's, and that of the version
- *     which a revert would bring back
+ * @param holder the slot's present or last instance, which may have ended
+ * @param entitled the size that the slot has a right to: the larger of the holder's size and that
+ *     of the version which a revert would bring back
  * @param successor the shape of the next instance, or null if the holder may stay
  * @param placement where the next instance may go
  * @param ask the master's open ask for the next instance, once it has made one
- * @param holderLeavesFirst whether the next instance can count on the holder's room
+ * @param holderLeavesFirst whether the holder ends before the next instance starts, which can then
+ *     use its room
  */
 record SlotNeed(
     Container holder,
@@ -39,14 +40,17 @@ record SlotNeed(
     Asks.@Nullable Progress ask,
     boolean holderLeavesFirst) {
 
-  /** A service's name and an index in it. */
+  /** Identifies a slot within its app. */
   record Key(String service, int index) {
     static Key of(Task task) {
       return new Key(task.name(), task.index());
     }
   }
 
-  /** In the spec's order. An app whose instances all run as wanted has none. */
+  /**
+   * The needs of an app's slots, in the spec's order. There are none if all instances run as
+   * specified.
+   */
   static Map<Key, SlotNeed> of(App app, SchedulerContext context) {
     Map<Key, Asks.Progress> asks = new HashMap<>();
     app.asks().heads().stream()
@@ -64,7 +68,7 @@ record SlotNeed(
       InstanceSlot slot, Asks.@Nullable Progress ask, App app, SchedulerContext context) {
     Container holder = slot.holder();
     if (holder.stopCause() == ExitCause.PREEMPTED || holder.stopCause() == ExitCause.SCALED_DOWN) {
-      return Optional.empty(); // That room was given up.
+      return Optional.empty(); // The slot has given up its room.
     }
     ServiceSpec service = slot.service();
     boolean stays = InstanceSlot.isStaying(holder);
@@ -87,7 +91,10 @@ record SlotNeed(
     return Optional.of(new SlotNeed(holder, entitled, successor, placement, ask, leavesFirst));
   }
 
-  /** None while an older instance still runs beside the holder, since that has the room. */
+  /**
+   * The size of the instance that a revert would start. It is nothing while an older instance still
+   * runs beside the holder, since that instance has the room.
+   */
   private static Resources sizeOnRevert(InstanceSlot slot, App app, SchedulerContext context) {
     Revision accepted = app.revisions().accepted();
     if (accepted == null
@@ -97,9 +104,9 @@ record SlotNeed(
     return accepted
         .spec()
         .service(slot.service().name())
-        .filter(working -> slot.index() < working.instances())
-        .filter(working -> accepted.versionOf(working) != slot.task().version())
-        .map(working -> rounded(working, app, context))
+        .filter(acceptedService -> slot.index() < acceptedService.instances())
+        .filter(acceptedService -> accepted.versionOf(acceptedService) != slot.task().version())
+        .map(acceptedService -> rounded(acceptedService, app, context))
         .orElse(Resources.NONE);
   }
 
@@ -107,7 +114,7 @@ record SlotNeed(
     try {
       return context.policy.round(app.queue(), service.resources());
     } catch (Refusal refusal) {
-      return service.resources(); // The master hears of the refusal when it asks.
+      return service.resources(); // The master gets the refusal when it asks.
     }
   }
 

@@ -6,21 +6,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Times how long each queue has had less than it is entitled to. */
+/**
+ * Times how long each queue has been below its guarantee or its fair share. A queue is starved, and
+ * may preempt, once that has lasted for its timeout.
+ */
 final class Starvation {
   /**
-   * What a queue may preempt for.
+   * What a starved queue may preempt for.
    *
-   * @param guarantee whether it may fill its guarantee
-   * @param part what it may fill of its fair share, or 0
+   * @param guarantee whether the queue may fill its guarantee
+   * @param part the fraction of its fair share that the queue may fill, or 0
    */
   record Entitlement(boolean guarantee, double part) {}
 
-  private Map<SchedulerQueue, Long> belowGuarantee = new HashMap<>();
-  private Map<SchedulerQueue, Long> belowShare = new HashMap<>();
+  private Map<SchedulerQueue, Long> belowGuaranteeSince = new HashMap<>();
+  private Map<SchedulerQueue, Long> belowShareSince = new HashMap<>();
 
   static boolean mayEverPreempt(SchedulerQueue queue) {
     return queue.parent != null
@@ -30,7 +32,8 @@ final class Starvation {
   }
 
   /**
-   * Whether an amount keeps to a guarantee, which says nothing of a resource that it has none of.
+   * Whether an amount is within a guarantee. A resource that the guarantee leaves out is not
+   * compared.
    */
   static boolean isWithin(Resources amount, Resources guarantee) {
     return guarantee.amounts().entrySet().stream()
@@ -38,27 +41,25 @@ final class Starvation {
   }
 
   void reset() {
-    belowGuarantee.clear();
-    belowShare.clear();
+    belowGuaranteeSince.clear();
+    belowShareSince.clear();
   }
 
-  /** Looks at the queues that want more, and returns those whose time is up. */
-  Map<SchedulerQueue, Entitlement> look(
-      List<SchedulerQueue> wanting,
-      FairShares shares,
-      BiFunction<SchedulerQueue, Resources, Resources> compared,
-      long nowMillis) {
+  /** Updates the timers of the queues that wait for containers, and returns the starved ones. */
+  Map<SchedulerQueue, Entitlement> update(
+      List<SchedulerQueue> waiting, FairShares shares, long nowMillis) {
+
     Map<SchedulerQueue, Long> guarantees = new HashMap<>();
     Map<SchedulerQueue, Long> fairShares = new HashMap<>();
     Map<SchedulerQueue, Entitlement> starved = new HashMap<>();
-    for (SchedulerQueue queue : wanting) {
-      Resources held = compared.apply(queue, queue.allocated());
-      Resources share = compared.apply(queue, shares.of(queue));
-      if (isBelow(held, compared.apply(queue, queue.rules.guarantee()).min(share))) {
-        guarantees.put(queue, belowGuarantee.getOrDefault(queue, nowMillis));
+    for (SchedulerQueue queue : waiting) {
+      Resources held = shares.counted(queue, queue.allocated());
+      Resources share = shares.counted(queue, shares.of(queue));
+      if (isBelow(held, shares.counted(queue, queue.rules.guarantee()).min(share))) {
+        guarantees.put(queue, belowGuaranteeSince.getOrDefault(queue, nowMillis));
       }
       if (isBelow(held, share.times(queue.rules.fairShareThreshold()))) {
-        fairShares.put(queue, belowShare.getOrDefault(queue, nowMillis));
+        fairShares.put(queue, belowShareSince.getOrDefault(queue, nowMillis));
       }
       boolean guarantee =
           isOverdue(guarantees.get(queue), queue.rules.guaranteeTimeout(), nowMillis);
@@ -69,8 +70,8 @@ final class Starvation {
             queue, new Entitlement(guarantee, fairShare ? queue.rules.fairShareThreshold() : 0));
       }
     }
-    belowGuarantee = guarantees;
-    belowShare = fairShares;
+    belowGuaranteeSince = guarantees;
+    belowShareSince = fairShares;
     return starved;
   }
 

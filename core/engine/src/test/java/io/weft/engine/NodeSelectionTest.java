@@ -18,12 +18,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Preferences, labels, spread, gangs and reservations, under every plugin. */
 @ParameterizedClass
 @ValueSource(strings = {"fifo", "fair", "capacity"})
-class SitingTest {
+class NodeSelectionTest {
   private static final Placement GANG = Placement.ANYWHERE.withGang(true);
 
   private final Tenants tenants;
 
-  SitingTest(String scheduler) {
+  NodeSelectionTest(String scheduler) {
     tenants = new Tenants("scheduler: " + scheduler);
   }
 

@@ -24,9 +24,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * A service on a full cluster, where a job that goes first waits for room. The test is its master.
+ * A service keeps its room on a full cluster, although a job of higher priority waits for that
+ * room. The test acts as the service's master.
  */
-class KeptRoomTest {
+class ReplacementsTest {
   private static final String FIFO = "scheduler: fifo";
 
   private Tenants tenants;
@@ -40,7 +41,7 @@ class KeptRoomTest {
   @ParameterizedTest
   @ValueSource(strings = {"fifo", "fair", "capacity"})
   void aCrashedInstanceGetsItsRoomBackAfterItsPauseAndATakeover(String scheduler) {
-    crowd(new Tenants("scheduler: " + scheduler).nodes(1, 4), 1, 2);
+    fillCluster(new Tenants("scheduler: " + scheduler).nodes(1, 4), 1, 2);
 
     cluster.exit(instance(0).id(), 1);
     tenants.elapse(2000);
@@ -55,7 +56,7 @@ class KeptRoomTest {
   @Test
   void aCrashedInstanceKeepsItsPartOfItsQueuesMaximum() {
     queue = "small";
-    crowd(new Tenants("queues: {small: {maximum: {memory: 3g}}}").nodes(2, 4), 1, 1);
+    fillCluster(new Tenants("queues: {small: {maximum: {memory: 3g}}}").nodes(2, 4), 1, 1);
 
     cluster.exit(instance(0).id(), 1);
     ask(0);
@@ -65,7 +66,7 @@ class KeptRoomTest {
 
   @Test
   void roomThatIsNoLongerWantedGoesToTheJob() {
-    crowd(new Tenants(FIFO).nodes(1, 4), 3, 1);
+    fillCluster(new Tenants(FIFO).nodes(1, 4), 3, 1);
     cluster.exit(instance(2).id(), 1);
 
     scale(1);
@@ -82,7 +83,7 @@ class KeptRoomTest {
   @Test
   void aSingletonKeepsItsRoomThroughAnUpdateToASmallerVersionAndItsRevert() {
     singleton = true;
-    crowd(new Tenants(FIFO).nodes(1, 4), 1, 2);
+    fillCluster(new Tenants(FIFO).nodes(1, 4), 1, 2);
 
     deploy("v2", 1, 1);
     assertThat(retire(instance(0))).isEqualTo(ExitCause.REPLACED);
@@ -98,7 +99,7 @@ class KeptRoomTest {
   @Test
   void aSingletonThatGrowsServesOnUntilItsAppHasItsTurnAndTheRoom() {
     singleton = true;
-    crowd(new Tenants(FIFO).nodes(1, 4), 1, 1);
+    fillCluster(new Tenants(FIFO).nodes(1, 4), 1, 1);
     deploy("v2", 1, 2);
 
     tenants.finishOldest(job);
@@ -114,7 +115,7 @@ class KeptRoomTest {
   @Test
   void aSingletonLeavesADrainingNodeOnlyOnceRoomHasBeenCollectedForIt() {
     singleton = true;
-    crowd(new Tenants(FIFO).nodes(2, 4), 1, 2);
+    fillCluster(new Tenants(FIFO).nodes(2, 4), 1, 2);
     String from = instance(0).node();
     cluster.drain(Tenants.ADMIN, from, 600);
 
@@ -131,7 +132,7 @@ class KeptRoomTest {
 
   @Test
   void oneInstanceGivesWayAtATimeAndOnlyIfThatMakesTheRoom() {
-    crowd(new Tenants(FIFO).nodes(1, 4), 2, 1);
+    fillCluster(new Tenants(FIFO).nodes(1, 4), 2, 1);
     deploy("huge", 2, 3);
     String tooLarge = ask(0);
     assertThat(retire(instance(0))).isNull();
@@ -148,7 +149,7 @@ class KeptRoomTest {
 
   @Test
   void aLateCallOfTheMasterIsDeclinedIfTheSuccessorIsOutOfTouchOrHasDied() {
-    crowd(new Tenants(FIFO).nodes(1, 1), 1, 1);
+    fillCluster(new Tenants(FIFO).nodes(1, 1), 1, 1);
     tenants.nodes(1, 1);
     Container old = instance(0);
     deploy("v2", 1, 1);
@@ -170,7 +171,7 @@ class KeptRoomTest {
 
   @Test
   void aSurplusInstanceGivesWayToASlotThatHasLostItsNode() {
-    crowd(new Tenants(FIFO).nodes(3, 1), 3, 1);
+    fillCluster(new Tenants(FIFO).nodes(3, 1), 3, 1);
     Container lost = instance(0);
     cluster.drain(Tenants.ADMIN, lost.node(), 0);
     tenants.elapse(200);
@@ -197,7 +198,7 @@ class KeptRoomTest {
     assertThat(tenants.held(starved)).isEqualTo(2);
   }
 
-  private void crowd(Tenants fresh, int instances, int gibibytes) {
+  private void fillCluster(Tenants fresh, int instances, int gibibytes) {
     tenants = fresh;
     job = tenants.submit("ann", queue, 5, MasterSpec.BATCH);
     runService(instances, gibibytes);
