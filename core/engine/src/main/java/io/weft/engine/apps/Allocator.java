@@ -136,7 +136,7 @@ public final class Allocator implements Scheduler.Actions {
   }
 
   @Override
-  public void evict(Container container) {
+  public void preempt(Container container) {
     lifecycle.preempt(container, Duration.ZERO);
   }
 

@@ -122,7 +122,7 @@ final class SizeChecks {
     }
     requireSomeNodeFits(what, asked.max(size), placement.labels());
     if (placement.gang() && !state.nodes().isEmpty()) {
-      int seats = allocator.scheduler().seatsInEmptyCluster(size, placement);
+      int seats = allocator.scheduler().countInEmptyCluster(size, placement);
       if (seats < count) {
         throw Refusal.invalid(
             "%s is a gang of %d, and the whole cluster has room for only %d of %s"

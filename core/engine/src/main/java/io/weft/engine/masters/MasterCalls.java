@@ -97,7 +97,7 @@ public final class MasterCalls {
   public MasterEvent.Answered answer(App app, long number, MasterCall call, long nowMillis) {
     if (call instanceof MasterCall.Inquire) {
       return new MasterEvent.Answered(
-          number, null, allocator.scheduler().prospects(app.id(), nowMillis));
+          number, null, allocator.scheduler().schedulingStatus(app.id(), nowMillis));
     }
     try {
       dispatch(app, call, nowMillis);

@@ -169,7 +169,7 @@ final class Preemptor {
           before.getOrDefault(
               container.id(), nowMillis + context.policy.tuning().preemptionGrace().toMillis());
       if (nowMillis >= deadline) {
-        actions.evict(container);
+        actions.preempt(container);
         deadline = nowMillis + REPEAT_KILL_MILLIS;
       } else if (!before.containsKey(container.id())) {
         toNotify.add(container.app());

@@ -12,7 +12,6 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
-import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.SchedulingStatus;
 import io.weft.protocol.report.QueueReport;
 import java.time.Duration;
@@ -43,7 +42,7 @@ public final class Scheduler {
     void giveNotice(AppId app, Preemption notice, long nowMillis);
 
     /** Kills a container whose grace is over. */
-    void evict(Container container);
+    void preempt(Container container);
 
     void fail(AppId app, String reason, long nowMillis);
 
@@ -127,7 +126,7 @@ public final class Scheduler {
   }
 
   /** An app's headroom, and the reasons why its asks wait. */
-  public SchedulingStatus prospects(AppId id, long nowMillis) {
+  public SchedulingStatus schedulingStatus(AppId id, long nowMillis) {
     List<Reason> reasons = explain(id, nowMillis);
     SchedulerApp app = context.apps.find(id);
     return new SchedulingStatus(
@@ -135,7 +134,7 @@ public final class Scheduler {
   }
 
   /** How many containers the nodes could hold at once if they held nothing else. */
-  public int seatsInEmptyCluster(Resources size, Placement placement) {
+  public int countInEmptyCluster(Resources size, Placement placement) {
     Shape shape = new Shape(context.policy.counted(size), placement.labels(), false);
     return shape.timesInEmpty(context.state.nodes(), placement.spread());
   }
