@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-agent</artifactId>
-  <description>What a NodeManager does with its session and its orders, with no socket or clock of its own.</description>
+  <description>A NodeManager's session with the ResourceManager and its handling of orders, with no socket or clock of its own.</description>
 
   <dependencies>
     <dependency>

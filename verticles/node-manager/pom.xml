@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-node-manager</artifactId>
-  <description>Runs containers on one host.</description>
+  <description>The NodeManager, which launches, limits and monitors one host's containers, and keeps their files and logs.</description>
 
   <dependencies>
     <dependency>

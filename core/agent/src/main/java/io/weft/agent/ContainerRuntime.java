@@ -8,24 +8,27 @@ import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 
-/** What a node has besides its session: its processes and its disk. */
+/**
+ * Runs containers for a {@link NodeAgent}. A real node uses processes and its disk, and the
+ * simulator uses virtual ones.
+ */
 public interface ContainerRuntime {
-  /** The container reports its own progress, a failure to start included. */
+  /** Starts a container. The container reports its own progress, including a failure to start. */
   HostedContainer launch(Grant grant, Grant.Command work, String ticket);
 
-  /** Removes what is left of a process that has ended. */
+  /** Removes the files of a container that has ended. */
   void forget(ContainerId id);
 
-  /** Fails if the epoch is older than one that the node has accepted. */
+  /** Stores the epoch of a new session. Fails if the node has already accepted a later epoch. */
   Future<Void> accept(Frame.Welcome welcome);
 
-  /** What a ResourceManager that knows nothing has to hear of the node itself. */
+  /** The events that tell a new ResourceManager about the node itself, such as its health. */
   default List<NodeEvent> nodeStatus() {
     return List.of();
   }
 
   default void sessionChanged() {}
 
-  /** Takes the orders that are for the app buses, users' masters and node services. */
+  /** Handles the orders that are meant for app buses, users' masters and node services. */
   default void deliver(NodeOrder order) {}
 }

@@ -26,9 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A node's end of its session with the active ResourceManager. Whenever the session breaks, it
- * tries them all in turn. One that has just taken over does not wait for that, and summons the
- * node.
+ * A node's end of its session with the active ResourceManager. Whenever the session breaks, the
+ * node tries all ResourceManagers in turn. A ResourceManager that has just taken over announces
+ * itself, and the node then joins it at once.
  */
 final class ControllerSession implements Uplink {
   private static final Logger LOG = LoggerFactory.getLogger(ControllerSession.class);
@@ -39,14 +39,14 @@ final class ControllerSession implements Uplink {
   private static final Duration FIRST_JOIN_TIMEOUT = Duration.ofMinutes(5);
   private static final long MAX_QUEUED_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
-  /** One may fail for a lost packet. */
+  /** A single probe may fail because of a lost packet. */
   private static final int FAILED_PROBES_BEFORE_GIVING_UP = 2;
 
-  /** The node, as its link sees it. */
+  /** Receives the session's orders and changes of state, and supplies the node's status. */
   interface Listener {
     List<NodeEvent> status();
 
-    /** Fails if the epoch is older than one that the node has accepted. */
+    /** Fails if the node has already accepted a later epoch. */
     Future<Void> accept(Frame.Welcome welcome);
 
     void onJoined();
@@ -94,8 +94,8 @@ final class ControllerSession implements Uplink {
   }
 
   /**
-   * Completes at the first join, or fails if the settings rule one out. After it, the link never
-   * gives up.
+   * Completes at the first join, or fails if the settings make a join impossible. After the first
+   * join, the node never stops trying to rejoin.
    */
   Future<Void> start() {
     return transport
@@ -121,7 +121,10 @@ final class ControllerSession implements Uplink {
         : Future.failedFuture(Refusal.unavailable("the node has no ResourceManager just now"));
   }
 
-  /** Leaves for good, and says so. It never fails, since the node stops either way. */
+  /**
+   * Ends the session for good, and deregisters the node. The result never fails, since the node
+   * stops either way.
+   */
   Future<Void> stop() {
     stopped = true;
     Session last = online ? session : null;
@@ -189,18 +192,18 @@ final class ControllerSession implements Uplink {
     lastWarning = "";
     epoch = Math.max(epoch, welcome.epoch());
     joined.sender().start();
-    // At once, since leases may have had no renewal for a while.
+    // Send a heartbeat at once, since the leases may have had no renewal for a while.
     joined.sender().flush();
     scheduleHeartbeat(welcome.heartbeatMillis(), joined, welcome.heartbeatMillis());
     online = true;
     listener.onJoined();
-    // Only now, or a master would take the exits of this session for the next after those of the
-    // last.
+    // Orders are released only after the listener has run. Otherwise a master would take this
+    // session's exits as the continuation of the last session's.
     joined.opened().complete(welcome);
     firstJoin.tryComplete();
   }
 
-  /** Any batch proves life, so a busy node sends no heartbeats. */
+  /** Any batch shows that the node is alive, so a busy node sends no heartbeats. */
   private void scheduleHeartbeat(long millis, Session joined, long periodMillis) {
     loop.after(
         millis,
@@ -270,7 +273,7 @@ final class ControllerSession implements Uplink {
   private Future<Frame> handle(Frame frame) {
     if (frame instanceof Frame.Probe probe) {
       failedProbes = 0;
-      // A join that arrives twice would begin the session anew at one end only.
+      // A join that arrives twice would restart the session at one end only.
       if (!current(probe.session()).probed().tryComplete()) {
         throw Refusal.unavailable("this join has been answered");
       }

@@ -5,15 +5,18 @@ import io.weft.api.ExitCause;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node knows about a container's end, and the one place that decides its cause. A process
- * may answer a signal with any exit code. So what Weft or the host did to it comes first, and the
- * code counts only if neither did anything.
+ * What a node knows about a container's end, and the one place that decides the cause of that end.
+ * A process may answer a signal with any exit code. So what Weft or the host did to the process
+ * comes first, and the code counts only if neither did anything.
  *
  * @param stop the exit that the node chose when it began to stop the container
- * @param leaseLapsed whether its watchdog killed it
- * @param interrupted whether its host signalled its processes, as systemd does to stop a unit
- * @param outputsInDoubt whether it has outputs and the host has been restarted since its launch
- * @param own what its exit code says, or null if its supervisor has recorded none
+ * @param leaseLapsed whether the watchdog killed the container
+ * @param interrupted whether the host signalled the container's processes, as systemd does to stop
+ *     a unit
+ * @param outputsInDoubt whether the container has outputs, and the host has been restarted since
+ *     its launch
+ * @param own the exit that follows from the exit code, or null if the supervisor has recorded no
+ *     code
  */
 public record ExitEvidence(
     @Nullable Exit stop,
@@ -25,7 +28,10 @@ public record ExitEvidence(
   public static final Exit LEASE_LAPSED =
       interruption("was stopped when its node lost touch with the ResourceManager");
 
-  /** An end that is no success and no failure of the work, which runs again without a retry. */
+  /**
+   * An exit that is neither a success nor a failure of the task. The task runs again without using
+   * up a retry.
+   */
   public static Exit interruption(String message) {
     return Exit.of(ExitCause.NODE_LOST, Exit.CODE_KILLED, message);
   }
@@ -38,7 +44,7 @@ public record ExitEvidence(
     return stop == null && !leaseLapsed && !interrupted && own == null;
   }
 
-  /** Call it once the container's supervisor is gone. */
+  /** Decides the exit to report. Call this once the container's supervisor is gone. */
   public Exit judge() {
     if (stop != null) {
       return stop;

@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A container on this node, from its start order until the ResourceManager says to forget it. */
 public interface HostedContainer {
-  /** The events that bring a ResourceManager which knows nothing up to date. */
+  /** The events that tell a new ResourceManager the container's present state. */
   List<NodeEvent> history();
 
-  /** With no {@code grace}, it gets its own. */
+  /** Stops the container. If {@code grace} is null, the container's own grace applies. */
   void stop(@Nullable Duration grace);
 
   /** Called each time that the node has joined. */

@@ -10,11 +10,14 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Keeps at-most-one containers alive while the ResourceManager hears this node.
+ * Keeps at-most-one containers alive for as long as the ResourceManager acknowledges this node's
+ * heartbeats.
  *
- * <p>The node is lost no sooner than one timeout after it sent the last batch that was heard. A
- * renewal follows that sending within a sixth of the timeout, and lasts two thirds of it. So the
- * container is dead with a sixth to spare, even if this NodeManager is dead too.
+ * <p>The ResourceManager counts the node as lost no sooner than one node timeout after the node
+ * sent its last acknowledged batch. A renewal comes within a sixth of the timeout after that batch
+ * was sent, and lasts two thirds of the timeout. So the container is dead with a sixth to spare,
+ * even if this NodeManager is dead too. With a timeout of 30 s, the container is dead after at most
+ * 25 s.
  */
 public final class Leases {
   private final Map<ContainerId, Runnable> renewals = new TreeMap<>();
@@ -26,14 +29,16 @@ public final class Leases {
   /** Rises with each join before which the node may have been lost. */
   private final AtomicLong generation = new AtomicLong();
 
-  /** The lease of a container that has been ordered and is yet to start. Any thread may ask. */
+  /**
+   * The lease of a container that has been ordered and has not started yet. Any thread may call.
+   */
   public interface Lease {
     /** How long a renewal lasts. */
     Duration length();
 
     /**
      * How long the container may run without a further renewal. If the node may have been lost
-     * since the order, that is no time at all, because a replacement may run by now.
+     * since the order, the result is zero, because a replacement may run by now.
      */
     Duration remaining();
   }
@@ -47,7 +52,7 @@ public final class Leases {
     nodeTimeoutMillis = millis;
   }
 
-  /** Call it before the first order of each session. */
+  /** Call this before the first order of each session. */
   void onJoined() {
     if (remainingMillis() <= 0) {
       generation.incrementAndGet();
@@ -67,7 +72,7 @@ public final class Leases {
     }
   }
 
-  /** Call it as soon as the order to start the container has come. */
+  /** Opens a container's lease. Call this as soon as the order to start the container has come. */
   public Lease open() {
     long orderedInTerm = generation.get();
     return new Lease() {
@@ -84,7 +89,10 @@ public final class Leases {
     };
   }
 
-  /** A container should start right after one, since its first lease counts from there. */
+  /**
+   * Completes at the next renewal. A container should start right after a renewal, since its first
+   * lease counts from that moment.
+   */
   public Future<Void> nextRenewal() {
     return nextRenewal.future();
   }

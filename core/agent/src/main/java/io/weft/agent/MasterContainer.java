@@ -20,7 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A built-in master, deployed in this JVM. It ends with the NodeManager, and is then started anew.
+ * The container of a built-in master, which is deployed in the NodeManager's JVM. The master ends
+ * with the NodeManager, and is then started again.
  */
 final class MasterContainer implements HostedContainer {
   private static final Logger LOG = LoggerFactory.getLogger(MasterContainer.class);
@@ -77,8 +78,8 @@ final class MasterContainer implements HostedContainer {
     if (!deployment.succeeded() || status.hasEnded()) {
       return;
     }
-    // Bound to this session: in the next, a call could overtake earlier ones that are being
-    // repeated.
+    // Calls go to this session only. In the next session, a call could overtake earlier calls that
+    // are being repeated.
     Consumer<NodeEvent> session = uplink.currentSession();
     channel.connect(
         (number, call) ->

@@ -29,7 +29,8 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * The containers of one node, and the orders that start, stop and forget them. Use it on its loop.
+ * Keeps the containers of one node, and carries out the orders that start, stop and forget them.
+ * Use it on its loop.
  */
 public final class NodeAgent {
   private final Map<ContainerId, HostedContainer> containers = new TreeMap<>();
@@ -43,7 +44,9 @@ public final class NodeAgent {
   private final Leases leases;
   private final ControllerSession session;
 
-  /** The loop runs on {@code context}, beside which the built-in masters are deployed. */
+  /**
+   * {@code loop} must run on {@code context}. The built-in masters are deployed in the same Vert.x.
+   */
   public NodeAgent(
       Context context,
       Loop loop,
@@ -62,17 +65,20 @@ public final class NodeAgent {
     builtIn.forEach(factory -> masters.put(factory.name(), factory));
   }
 
-  /** Completes at the first join, or fails if the settings rule one out. */
+  /** Completes at the first join, or fails if the settings make a join impossible. */
   public Future<Void> start() {
     return session.start();
   }
 
-  /** Tells the ResourceManager, so that it waits longer for this node. Containers run on. */
+  /**
+   * Deregisters the node, so that the ResourceManager waits longer for its return. Containers keep
+   * running.
+   */
   public Future<Void> stop() {
     return session.stop();
   }
 
-  /** Takes on a container that an earlier NodeManager launched. Do that before the start. */
+  /** Adds a container that an earlier NodeManager launched. Call this before {@link #start()}. */
   public void adopt(ContainerId id, HostedContainer container) {
     containers.put(id, container);
   }
@@ -85,7 +91,10 @@ public final class NodeAgent {
     return session;
   }
 
-  /** Outside the session, so it may be lost or repeated. */
+  /**
+   * Sends a request to the active ResourceManager. The request is outside the session, so it may be
+   * lost or repeated.
+   */
   public Future<Frame> request(Frame frame) {
     return session.request(frame);
   }
@@ -108,7 +117,7 @@ public final class NodeAgent {
     }
   }
 
-  /** An error must not lose the orders that follow this one in its batch. */
+  /** An error here must not lose the later orders of the same batch. */
   private void startProcess(Grant grant, Grant.Command command, String ticket) {
     try {
       containers.put(grant.id(), runtime.launch(grant, command, ticket));

@@ -12,11 +12,13 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What has been reported about one container, kept so that it can be repeated in a new session. */
+/**
+ * Reports one container's events, and keeps the latest ones so that a new session can repeat them.
+ */
 public final class ReportedStatus {
   /**
-   * One unchanged sample is sent, some seconds on, so that the container's cpus are seen to be
-   * idle.
+   * An unchanged sample is sent once more after this many repeats, so that the ResourceManager sees
+   * that the container's cpus are idle.
    */
   private static final int REPEATS_UNTIL_IDLE = 20;
 
@@ -53,7 +55,7 @@ public final class ReportedStatus {
     }
   }
 
-  /** It is ready, and has kept passing its check. */
+  /** Reports that the container is ready, and has kept passing its check. */
   public void healthy() {
     if (!hasEnded()) {
       ready = report(new NodeEvent.Ready(id, true));

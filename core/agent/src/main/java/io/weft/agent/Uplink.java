@@ -7,10 +7,13 @@ import java.util.function.Consumer;
 public interface Uplink {
   boolean isOnline();
 
-  /** It sends into the void once this session has ended. */
+  /**
+   * Returns a sender for the present session. The sender drops all events once that session has
+   * ended.
+   */
   Consumer<NodeEvent> currentSession();
 
-  /** Without a session the event is dropped: the next join carries what it said. */
+  /** Without a session the event is dropped, because the next join carries the same information. */
   default void send(NodeEvent event) {
     currentSession().accept(event);
   }

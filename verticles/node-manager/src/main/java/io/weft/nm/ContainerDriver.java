@@ -83,7 +83,8 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
   }
 
   /**
-   * Calls {@code launcher} on a worker thread once the files are here, unless it is stopped first.
+   * Calls {@code launcher} on a worker thread once the files are here, unless the container is
+   * stopped first.
    */
   void launch(Future<?> files, Callable<Launcher.Launched> launcher) {
     files.onComplete(fetched -> filesReady.tryComplete(), filesReady::tryFail);
@@ -100,7 +101,10 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
             });
   }
 
-  /** No spawner tells of its supervisor, so its exit is noticed only by {@link #observe}. */
+  /**
+   * Takes over a container of an earlier NodeManager. The spawner does not know its supervisor, so
+   * only {@link #observe} notices the exit.
+   */
   void adopt(ContainerProcess process, ContainerProcess.LaunchInfo info) {
     polled = true;
     filesReady.complete();
@@ -116,7 +120,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     }
   }
 
-  /** False once it was stopped while it waited for its files. Any thread may ask. */
+  /** False if the container was stopped while it waited for its files. Any thread may call. */
   boolean isWanted() {
     return wanted;
   }
@@ -162,7 +166,9 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     return process == null ? List.of() : process.members();
   }
 
-  /** Returns the blocking work that looks at a running container, and reports on the event loop. */
+  /**
+   * Returns the blocking task that samples a running container. The task reports on the event loop.
+   */
   Optional<DiskTask> observe(boolean measure) {
     ContainerProcess process = running.future().result();
     if (process == null || exited) {
@@ -192,7 +198,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     }
   }
 
-  /** A container that the node cannot look after is stopped, and reported with the reason. */
+  /** A container that the node cannot monitor is stopped, and reported with the reason. */
   private void watch(ContainerProcess process, Runnable begin, Function<Throwable, Exit> verdict) {
     try {
       begin.run();
@@ -230,8 +236,8 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     }
     stopping = true;
     inGrace = true;
-    // The verdict is on disk before the container hears anything, or its exit could get there
-    // first.
+    // The verdict must be on disk before the container is signalled, or the container's exit could
+    // be recorded first.
     attempt("judge", () -> process.recordStop(verdict))
         .transform(
             recorded ->
@@ -248,7 +254,10 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
                     }));
   }
 
-  /** The others get SIGTERM once the main process has ended, or half the grace has passed. */
+  /**
+   * Signals the main process. The other processes get SIGTERM once the main process has ended, or
+   * once half the grace has passed.
+   */
   private Future<Void> signal(ContainerProcess process, Duration grace) {
     othersAwaitSignal = true;
     after(exited ? 0 : grace.toMillis() / 2, () -> signalOthers(process));
@@ -265,7 +274,8 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     if (!exited) {
       exited = true;
       if (instance != null) {
-        // A verticle that was asked to stop got no signal, and neither did what it has left behind.
+        // A verticle that was asked to stop got no signal, and neither did the processes that it
+        // left.
         inGrace &= !instance.isVerticle();
         instance.askToStop();
       }
@@ -316,7 +326,10 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
         .onSuccess(status::ended);
   }
 
-  /** One that was stopped while it waited for its files is cleaned up once they have come. */
+  /**
+   * A container that was stopped while it waited for its files is cleaned up elsewhere, once the
+   * files have come.
+   */
   private void end(Exit exit) {
     if (wanted) {
       provisioner.abandon(id, exit).onComplete(done -> status.ended(exit));
@@ -351,7 +364,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
       status.healthy();
     }
 
-    /** One that does not work gets only the node's short grace, since its replacement waits. */
+    /** A failed instance gets only the node's short grace, since its replacement is waiting. */
     @Override
     public void failed(Exit verdict) {
       terminate(process, verdict, stopGrace);

@@ -13,8 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Samples running containers for live output and usage. No launch or exit of this JVM's waits for
- * it.
+ * Samples running containers for live output and usage. The launches and exits of this
+ * NodeManager's own containers do not wait for a sample.
  */
 final class ContainerMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(ContainerMonitor.class);
@@ -33,7 +33,7 @@ final class ContainerMonitor {
     this.containers = containers;
   }
 
-  /** Call it for each new container. It rests once none is left. */
+  /** Call this for each new container. Sampling pauses when no container is left. */
   void wake() {
     if (!scheduled) {
       scheduled = true;
@@ -66,7 +66,7 @@ final class ContainerMonitor {
     } catch (IOException e) {
       LOG.debug("a container ended while it was sampled", e);
     } catch (RuntimeException e) {
-      // The containers after it must still be looked at, or their exits would go unnoticed.
+      // The remaining containers must still be sampled, or their exits would go unnoticed.
       LOG.warn("cannot sample a container", e);
     }
   }

@@ -29,8 +29,8 @@ final class Devices {
   }
 
   /**
-   * It waits a while, since a container that was written off while the node was away may still be
-   * dying.
+   * Takes the devices that a container needs. If too few are free, this waits a while, since a
+   * container that was counted as lost during an outage may still be dying.
    */
   Future<Map<String, List<String>>> take(ContainerId holder, Resources size) {
     return take(holder, size, 1);
@@ -47,7 +47,8 @@ final class Devices {
   }
 
   /**
-   * A container without one of a kind gets an empty list, since an unset variable would mean all.
+   * The variables that name a container's devices. A kind of which the container has no device gets
+   * an empty list, since an unset variable would mean all devices.
    */
   Map<String, String> variables(Map<String, List<String>> devices) {
     Map<String, String> variables = new TreeMap<>();

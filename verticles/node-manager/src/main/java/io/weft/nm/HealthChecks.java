@@ -19,11 +19,11 @@ import java.util.function.Function;
 import org.apache.commons.lang3.StringUtils;
 
 /**
- * The settings under {@code health}, and the checks themselves, which block. Each returns the
- * problem, if there is one.
+ * The settings under {@code health}, and the checks themselves. Each check blocks, and returns the
+ * problem if there is one.
  *
  * @param script the administrator's program and its arguments, or none
- * @param evicts whether an unhealthy node gives up what it runs
+ * @param evicts whether an unhealthy node gives up its containers
  */
 public record HealthChecks(
     long minFreeBytes, List<String> script, Duration every, Duration timeout, boolean evicts) {
@@ -63,7 +63,10 @@ public record HealthChecks(
     }
   }
 
-  /** As in YARN, a line that begins with ERROR counts too, so its scripts work unchanged. */
+  /**
+   * As in YARN, a line that begins with ERROR is a failure too, so YARN's health scripts work
+   * unchanged.
+   */
   public Optional<String> runScript() {
     try {
       Programs.Result result = Programs.run(script, timeout);

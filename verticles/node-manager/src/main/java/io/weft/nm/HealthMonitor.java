@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a node's checks again and again, and reports each change. Use it on the node's context. */
+/** Runs a node's checks periodically, and reports each change. Use it on the node's context. */
 final class HealthMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(HealthMonitor.class);
   private static final String DISK = "disk";
@@ -28,7 +28,10 @@ final class HealthMonitor {
   private static final Duration DISK_PERIOD = Duration.ofSeconds(2);
   private static final Duration DISK_TIMEOUT = Duration.ofSeconds(30);
 
-  /** The node's own guard gets so many rounds to make room, before all work is evicted. */
+  /**
+   * {@link io.weft.nm.files.DiskGuard} gets this many rounds to make room, before all containers
+   * are evicted.
+   */
   private static final int DISK_ROUNDS_BEFORE_EVICTION = 5;
 
   private final Map<String, String> problems = new TreeMap<>();
@@ -45,7 +48,7 @@ final class HealthMonitor {
     this.reporter = reporter;
   }
 
-  /** Completes after the first round, so that a sick node never joins as a healthy one. */
+  /** Completes after the first round, so that an unhealthy node never joins as a healthy one. */
   Future<?> start(NodeFolder folder, Isolation isolation, Runnable freeSpace) {
     Callable<Optional<String>> disks =
         () -> checks.checkDisk(folder.root()).or(() -> checks.checkDisk(folder.work()));
@@ -67,7 +70,10 @@ final class HealthMonitor {
                 () -> {}));
   }
 
-  /** A launch has found this before the next check could. That check clears it again. */
+  /**
+   * Records a problem that a launch has found between two checks. The next check that passes clears
+   * the problem.
+   */
   void onCgroupsUnavailable(CgroupsUnavailableException problem) {
     record(CGROUPS, problem.getMessage());
   }
@@ -80,7 +86,7 @@ final class HealthMonitor {
         checks.evicts() && !diskMayRecover);
   }
 
-  /** A check that hangs is a problem too, and is not begun again until it has returned. */
+  /** A check that hangs is a problem too, and is not started again until it has returned. */
   private Future<?> repeat(
       String name,
       Callable<Optional<String>> check,
@@ -98,7 +104,7 @@ final class HealthMonitor {
         .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
         .otherwise(
             timedOut -> {
-              // No further round may come.
+              // The check hangs, so there may be no further round to count.
               badDiskRounds += name.equals(DISK) ? DISK_ROUNDS_BEFORE_EVICTION : 0;
               return Optional.of("its " + name + " does not answer");
             })

@@ -9,7 +9,10 @@ import io.weft.protocol.Codec;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 
-/** Streams the findings of one inquiry as lines of JSON. Only a listener gets more than one. */
+/**
+ * Streams the replies to one {@link InstanceRequest} as lines of JSON. Only a request to listen
+ * gets more than one reply.
+ */
 final class InstanceReplyStream implements Instance.ReplyHandler {
   /** Blank lines let a client tell a quiet address from a lost node. */
   private static final long KEEP_ALIVE_MILLIS = 3000;

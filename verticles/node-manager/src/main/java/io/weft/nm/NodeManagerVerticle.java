@@ -56,13 +56,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs one node. Its deployment completes once it has joined; undeploying it leaves its processes
- * running. {@code NodeDaemon} states the whole order of starting and stopping.
+ * Runs one node. The deployment completes once the node has joined. Undeploying the verticle leaves
+ * the containers' processes running. {@code NodeDaemon} states the whole order of starting and
+ * stopping.
  */
 public final class NodeManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(NodeManagerVerticle.class);
 
-  /** The code that a node finds at its start. */
+  /** The built-in masters and the node services that the node finds at its start. */
   public record Extensions(Iterable<MasterFactory> masters, List<NodeService> services) {}
 
   private final NodeSettings settings;
@@ -263,7 +264,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     Future<LaunchContext> prepared = provisioner.prepare(grant, work, ticket, container::isWanted);
     prepared.onComplete(
         done -> {
-          // It may have been forgotten while a copy was still being written.
+          // The container may have been forgotten while one of its files was still being written.
           if (!container.isWanted()) {
             provisioner
                 .abandon(id, ContainerDriver.KILLED_BEFORE_START)
@@ -280,7 +281,8 @@ public final class NodeManagerVerticle extends VerticleBase {
     try {
       isolation.repair();
     } catch (CgroupsUnavailableException e) {
-      // The ResourceManager must hear this before the exit, or it would send the work here again.
+      // The ResourceManager must learn of the problem before the exit, or it would send the task
+      // here again.
       context.runOnContext(now -> health.onCgroupsUnavailable(e));
       throw e;
     }

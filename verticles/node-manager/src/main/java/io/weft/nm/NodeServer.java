@@ -36,9 +36,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves a container's logs at {@code /CONTAINER/STREAM?app=APP&offset=N&limit=N&printed=N}, and
- * takes inquiries at {@code /CONTAINER/inquiry}, from whoever holds the cluster key. It also serves
- * what containers share.
+ * The node's HTTP server. It serves a container's logs at {@code
+ * /CONTAINER/STREAM?app=APP&offset=N&limit=N&printed=N}, and takes each {@link InstanceRequest} at
+ * {@code /CONTAINER/inquiry}. Both need a signature under the cluster key. The server also serves
+ * the folders that containers share.
  */
 final class NodeServer {
   private static final Logger LOG = LoggerFactory.getLogger(NodeServer.class);
@@ -47,7 +48,8 @@ final class NodeServer {
           "/([^/]+)/(?:inquiry|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7})&printed=(\\d{1,19}))");
 
   /**
-   * Passes an inquiry on, and returns what ends it. A {@link Refusal} means that nothing was done.
+   * Passes a request on to its container, and returns the action that closes the request. A {@link
+   * Refusal} means that nothing was done.
    */
   interface InstanceRequestHandler {
     Runnable handle(
@@ -72,8 +74,9 @@ final class NodeServer {
   }
 
   /**
-   * Returns the URL at which others reach it. With no port in its settings, it takes the port of
-   * its last start if that is free, since running jobs hold the URLs of shared folders.
+   * Returns the URL at which others reach the server. If the settings name no port, the server
+   * takes the port of its last start if that port is free, since running jobs hold the URLs of
+   * shared folders.
    */
   Future<String> listen(Network network) {
     if (network.httpPort() != 0) {
@@ -97,7 +100,7 @@ final class NodeServer {
     try {
       Disk.replace(file, StringUtils.substringAfterLast(url, ':').getBytes(UTF_8));
     } catch (IOException e) {
-      // A node starts on a full disk too, to report that and to make room.
+      // The node must start on a full disk too, so that it can report the problem and make room.
       LOG.warn("the node will have another port at its next start: {}", IoErrors.describe(e));
     }
     return url;

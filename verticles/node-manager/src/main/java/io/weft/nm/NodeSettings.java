@@ -33,12 +33,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A NodeManager's settings. {@code config/nm.yaml} explains each.
+ * A NodeManager's settings. {@code config/nm.yaml} explains each setting.
  *
- * @param file where they were read from
+ * @param file where the settings were read from
  * @param key reads the cluster's key, which may not exist yet when the settings are read
- * @param devices by kind, their ids; they count among the {@code capacity}
- * @param nodeServices by name, each one's own settings
+ * @param devices the ids of the devices, by kind; the devices count towards {@code capacity}
+ * @param nodeServices each node service's own settings, by the service's name
  */
 public record NodeSettings(
     Path file,
@@ -59,7 +59,10 @@ public record NodeSettings(
     Map<String, Map<String, String>> nodeServices) {
   private static final int MAX_DEVICES = 1024;
 
-  /** {@code maxFileBytes} holds for a download from a URL, and for what an archive unpacks to. */
+  /**
+   * The settings under {@code files}. {@code maxFileBytes} limits a download from a URL, and what
+   * an archive unpacks to.
+   */
   public record Storage(long maxCacheBytes, long maxFileBytes) {}
 
   /** How containers are limited and stopped. {@code spareJvmBytes} is no part of the capacity. */

@@ -32,8 +32,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives each container what it needs of the node before its launch, and takes that back after its
- * end. Use it on the node's context.
+ * Gives each container its folders, account, files, devices and ports before its launch, and takes
+ * them back after its end. Use it on the node's context.
  */
 final class Provisioner {
   private static final Logger LOG = LoggerFactory.getLogger(Provisioner.class);
@@ -48,7 +48,7 @@ final class Provisioner {
   private final Instances instances;
   private final Consumer<NodeEvent> reporter;
 
-  /** What a node has to give. */
+  /** The parts of the node that supply a container. */
   record Parts(
       AccountCache accounts,
       Localizer localizer,
@@ -106,12 +106,15 @@ final class Provisioner {
     services.adopt(process.id(), process.owner());
   }
 
-  /** Returns the exit to report, once what the container has left is safe. It never fails. */
+  /**
+   * Frees an ended container's ports and devices, uploads its outputs, and notifies the node
+   * services. Returns the exit to report, and never fails.
+   */
   Future<Exit> release(ContainerProcess process, Exit exit, OutputUploader.Waiter waiter) {
     ContainerId id = process.id();
     instances.ended(id);
     devices.release(id);
-    // Others need the room now, and a checkpoint's zip would take more of it.
+    // Other containers need the room at once, and a checkpoint's zip would take even more.
     DiskTask clearing = () -> folder.clearWorkDir(id);
     return (exit.cause() == ExitCause.OUT_OF_DISK
             ? clearing.runOn(workers)
@@ -128,7 +131,7 @@ final class Provisioner {
                     .map(notified -> beforeReport(process.owner(), uploaded)));
   }
 
-  /** For a container that was never launched. */
+  /** Releases what was set aside for a container that was never launched. */
   Future<Void> abandon(ContainerId id, Exit exit) {
     instances.ended(id);
     devices.release(id);
@@ -136,8 +139,8 @@ final class Provisioner {
   }
 
   /**
-   * While a container of it is left here, the question goes back to the ResourceManager, which
-   * answers at its next tick.
+   * Tells the node services that an app has ended. If a container of the app is still here, the
+   * node reports the app again, and the ResourceManager repeats the order at its next tick.
    */
   void appOver(AppId app) {
     workers
@@ -192,7 +195,10 @@ final class Provisioner {
             });
   }
 
-  /** A drain must hear of the data that a container has left before it hears of that one's end. */
+  /**
+   * A drain must learn of the data that a container has left before it learns of the container's
+   * end.
+   */
   private Exit beforeReport(ContainerOwner owner, Exit exit) {
     if (services.keepsData(owner.app())) {
       reporter.accept(new NodeEvent.KeepsData(owner.app()));

@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Kills what has survived a container's end, and reports the container as stuck if that fails. */
+/**
+ * Kills the processes that have survived a container's end, and reports the container as stuck if
+ * they do not die.
+ */
 final class Reaper {
   private static final Logger LOG = LoggerFactory.getLogger(Reaper.class);
   private static final long KILL_RETRY_MILLIS = 1000;
@@ -31,8 +34,8 @@ final class Reaper {
   }
 
   /**
-   * Runs {@code finish} once that is worth another try. {@code failure} is why the last try has
-   * failed, if it has.
+   * Kills the survivors, and runs {@code finish} once another try may succeed. {@code failure} is
+   * the error of the last try, if there was one.
    */
   void killSurvivors(ContainerProcess process, @Nullable Throwable failure, Runnable finish) {
     vertx.setTimer(KILL_RETRY_MILLIS, due -> killAgain(process, failure, finish));

@@ -5,8 +5,9 @@ import io.vertx.core.WorkerExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The threads for a node's blocking work. Each kind of work has its own, so work that hangs holds
- * up only its own kind. Heartbeats and leases need none: they run on the event loop.
+ * The threads for a node's blocking work. Each kind of work has its own pool, so work that hangs
+ * holds up only its own kind. Heartbeats and leases need no pool, because they run on the event
+ * loop.
  *
  * @param joins stores the epoch, which a node must do to join or rejoin
  * @param stops signals and kills containers, and collects their exits
@@ -24,7 +25,7 @@ record WorkerPools(
     WorkerExecutor users) {
   private static final int THREADS = 8;
 
-  /** They are closed with the calling verticle. */
+  /** The pools are closed with the calling verticle. */
   static WorkerPools of(Vertx vertx, String node) {
     return new WorkerPools(
         pool(vertx, "joins-" + node, 1),

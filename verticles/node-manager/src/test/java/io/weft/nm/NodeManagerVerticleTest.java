@@ -118,7 +118,7 @@ class NodeManagerVerticleTest {
     assertThat(profile.capacity().memoryBytes()).isGreaterThan(64 * Sizes.MIB);
   }
 
-  /** Jobs hold the URLs of its shared folders. */
+  /** Jobs hold the URLs of the node's shared folders. */
   @Test
   void aRestartKeepsItsUrlUnlessThePortIsTaken(Vertx vertx) throws IOException {
     String first = joins.get(0).node().url();

@@ -29,7 +29,7 @@ import org.apache.commons.compress.archivers.zip.ZipFile;
 
 /**
  * Unpacks a zip, jar, tar or tar.gz, whatever its name says. Of two entries with one name the later
- * counts, as with {@code tar} and {@code jar}. This blocks.
+ * entry counts, as with {@code tar} and {@code jar}. This blocks.
  */
 public final class Archive {
   private static final int OWNER_MAY_RUN = 0b001_000_000;
@@ -72,7 +72,8 @@ public final class Archive {
   }
 
   private static void unzip(Path archive, Unpacker into) throws IOException {
-    // The library reads the whole directory into memory, so one that is too long is refused before.
+    // The library reads the whole directory into memory, so a directory that is too long is refused
+    // first.
     ZipDirectory.requireSmall(archive);
     try (java.util.zip.ZipFile counted = new java.util.zip.ZipFile(archive.toFile(), ISO_8859_1)) {
       Unpacker.requireFewEntries(counted.size());

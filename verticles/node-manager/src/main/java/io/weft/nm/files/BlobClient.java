@@ -28,9 +28,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** The active ResourceManager's store, as a node reaches it. Use it on the node's context. */
+/**
+ * Downloads blobs from the active ResourceManager, and uploads blobs to it. Use it on the node's
+ * context.
+ */
 public final class BlobClient {
-  /** With the pause, a download outlasts half an hour without an active ResourceManager. */
+  /** With the backoff, a download outlasts half an hour without an active ResourceManager. */
   private static final int MAX_TRIES = 3600;
 
   private static final long BACKOFF_MILLIS = 500;
@@ -76,8 +79,8 @@ public final class BlobClient {
   }
 
   /**
-   * Tries until the file is stored or is refused for good. {@code shouldRetry} hears of each other
-   * failure, and may end the tries.
+   * Tries until the file is stored or is refused for good. {@code shouldRetry} is called with each
+   * other failure, and ends the tries by returning false.
    */
   Future<Void> upload(Path file, String sha256, String query, Predicate<Throwable> shouldRetry) {
     return retry(
@@ -87,7 +90,10 @@ public final class BlobClient {
         (cause, tries) -> isTransient(cause) && shouldRetry.test(cause));
   }
 
-  /** Whether another try of an upload may succeed. A failure of the ResourceManager's own may. */
+  /**
+   * Whether another try of an upload may succeed. An internal failure of the ResourceManager counts
+   * as transient.
+   */
   private static boolean isTransient(Throwable cause) {
     return !(cause instanceof Refusal refusal)
         || refusal.kind() == Refusal.Kind.UNAVAILABLE
@@ -111,7 +117,9 @@ public final class BlobClient {
                         cause -> request.exceptionHandler(closed -> {}).connection().close()));
   }
 
-  /** Shows that a daemon asks for an upload, or brings one. */
+  /**
+   * The authorization which shows that a daemon, and not a user, downloads or uploads this blob.
+   */
   String peerAuthorization(String sha256) {
     return "Peer " + bus.key().signText(ClusterKey.Purpose.UPLOAD_COPY, sha256);
   }
@@ -120,7 +128,9 @@ public final class BlobClient {
     return downloader.download(url + "/" + name, authorization, draft);
   }
 
-  /** Repeats work that downloads, for as long as it is wanted and the fault may pass. */
+  /**
+   * Repeats work that downloads, for as long as the result is wanted and the fault is transient.
+   */
   <T> Future<T> retryWhileWanted(BooleanSupplier wanted, Supplier<Future<T>> work) {
     return retry(
         work,

@@ -33,35 +33,42 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps containers from filling the node's disk. Once too little is free, it empties the cache. If
- * that is not enough, it finds the user who holds the most, stops the largest of their containers
- * or of their apps with data here, and looks again. Use it on the node's context.
+ * Keeps containers from filling the node's disk. Once too little is free, the guard empties the
+ * cache. If that is not enough, the guard finds the user who holds the most. It stops that user's
+ * largest container or largest app with data here, and then checks again. Use it on the node's
+ * context.
  */
 public final class DiskGuard {
   private static final Logger LOG = LoggerFactory.getLogger(DiskGuard.class);
 
-  /** The next look comes before a writer this fast could have used up the spare room. */
+  /** The next check comes before a writer this fast could have used up the spare room. */
   private static final long FASTEST_BYTES_PER_MILLI = 4 * Sizes.MIB;
 
   private static final long SHORTEST_PAUSE_MILLIS = 25;
   private static final long LONGEST_PAUSE_MILLIS = 2000;
   private static final long PAUSE_AFTER_MEASURING_MILLIS = 500;
 
-  /** A container, as the guard needs it. */
+  /** What the guard needs in order to measure and stop a container. */
   public interface Stoppable {
     /** This blocks, and any thread may call it. */
     List<ProcessHandle> processes() throws IOException;
 
-    /** Kills it at once. One that has ended gives up what it has yet to upload. */
+    /**
+     * Kills the container at once. A container that has already ended gives up the files that it
+     * has not uploaded yet.
+     */
     void evict(Exit verdict);
   }
 
   public record Container(ContainerId id, AppId app, String user, Stoppable driver) {}
 
-  /** What the node's other parts keep on the disk. */
+  /** The other parts of the node that keep files on the disk. */
   public record Stores(FileCache cache, Localizer localizer, NodeServices services) {}
 
-  /** With no tenant, it is what node services keep for the app. */
+  /**
+   * A container that takes room. If {@code container} is null, the holder is the data that node
+   * services keep for the app.
+   */
   record Holder(String user, AppId app, @Nullable Container container) {}
 
   record HolderUsage(Holder holder, long bytes) {
@@ -82,7 +89,10 @@ public final class DiskGuard {
   private final Consumer<NodeEvent> reporter;
   private final String node;
 
-  /** Its logs outlast it for a moment, and nobody else is to be stopped for those. */
+  /**
+   * The logs of a stopped container remain for a moment, and must not cause another container to be
+   * stopped.
+   */
   private @Nullable Container lastStopped;
 
   private boolean scheduled;
@@ -104,7 +114,10 @@ public final class DiskGuard {
     this.node = node;
   }
 
-  /** Node services may keep data from before the node's start. */
+  /**
+   * Checks the disk even without containers, since node services may keep data from before the
+   * node's start.
+   */
   public void start() {
     scheduleCheck(SHORTEST_PAUSE_MILLIS);
   }
@@ -123,8 +136,8 @@ public final class DiskGuard {
   }
 
   /**
-   * Where something other than containers has filled the disk, stopping small ones would not help.
-   * So the user must hold at least {@code minBytes}.
+   * Chooses the largest holder of the user who holds the most. That user must hold at least {@code
+   * minBytes}: if something else has filled the disk, stopping small containers would not help.
    */
   static Optional<HolderUsage> choose(List<HolderUsage> all, long minBytes) {
     List<HolderUsage> ofLargestUser =
@@ -160,7 +173,7 @@ public final class DiskGuard {
     }
   }
 
-  /** Returns the milliseconds until the next look. */
+  /** Returns the milliseconds until the next check. */
   private Future<Long> check() {
     return worker
         .executeBlocking(() -> Math.min(spareBytes(folder.work()), spareBytes(folder.root())))
@@ -236,7 +249,10 @@ public final class DiskGuard {
     return usages;
   }
 
-  /** One that has already ended is chosen again until its files are gone, which spares the rest. */
+  /**
+   * A container that has already ended is chosen again until its files are gone, which spares the
+   * other containers.
+   */
   private void stop(HolderUsage chosen) {
     Container container = chosen.holder().container();
     String held = Sizes.format(chosen.bytes());

@@ -40,7 +40,7 @@ public record DiskUsage(Object device) {
     if (!here.isEmpty()) {
       List<String> command = new ArrayList<>(List.of(Programs.named("du"), "-skx", "--"));
       here.keySet().stream().sorted().forEach(command::add);
-      // Files come and go meanwhile, so its complaints and its exit code mean nothing.
+      // Files come and go meanwhile, so du's error messages and exit code mean nothing.
       LINE.matcher(Programs.run(command, TIMEOUT).output())
           .results()
           .filter(line -> here.containsKey(line.group(2)))

@@ -55,7 +55,7 @@ public final class Downloads {
     this.sources = sources;
   }
 
-  /** Files with one key in the cache have one content. */
+  /** A file's key in the cache. Files with the same key have the same content. */
   static String keyOf(Localizer.Request request, FileRef file) {
     String owner = file.shared() ? "public" : hash(request.user()).substring(0, 32);
     if (!file.sha256().isEmpty()) {
@@ -70,7 +70,10 @@ public final class Downloads {
     return sources.maxBytes();
   }
 
-  /** {@code authorization} is for an upload. */
+  /**
+   * Writes the file's content to {@code draft}. {@code authorization} is used only if the file is
+   * an upload.
+   */
   Future<Void> fetch(Localizer.Request request, FileRef file, String authorization, Path draft) {
     String url = file.url();
     if (url == null) {
@@ -108,7 +111,7 @@ public final class Downloads {
                     .compose(pin -> matchPin(request, pin, found, draft)));
   }
 
-  /** Another node may have been first. */
+  /** Offers what this node has read as the pin. The result differs if another node was first. */
   private Future<Pin> offerPin(Localizer.Request request, String url, String found, Path draft) {
     return keepCopy(request, url, found, draft)
         .compose(kept -> requestPin(request, url, new Pin(found, kept)))
@@ -130,7 +133,7 @@ public final class Downloads {
 
   /**
    * Only a web server's file is copied. A node's own file may be meant for that node alone, and
-   * must not be replaced by another's in silence.
+   * must not be silently replaced by another node's file.
    */
   private Future<Boolean> keepCopy(
       Localizer.Request request, String url, String sha256, Path draft) {
@@ -159,7 +162,7 @@ public final class Downloads {
     return fromUploads(request, pin.sha256(), blobs.peerAuthorization(pin.sha256()), draft);
   }
 
-  /** It waits through a takeover. */
+  /** Asks the ResourceManager for a URL's pin, and keeps trying through a takeover. */
   private Future<Optional<Pin>> requestPin(
       Localizer.Request request, String url, @Nullable Pin found) {
     Frame question = new Frame.PinSource(request.grant().id(), hash(url), found);
@@ -190,7 +193,7 @@ public final class Downloads {
                     : Future.failedFuture(new IOException(mismatch(found, sha256))));
   }
 
-  /** Returns the SHA-256 of what it has read. */
+  /** Returns the SHA-256 of the content. */
   private Future<String> read(Localizer.Request request, String url, Path draft) {
     return readers.call(
         request.user(),

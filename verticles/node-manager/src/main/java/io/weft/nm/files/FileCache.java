@@ -29,13 +29,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Files and unpacked archives by key. Each is made once, however many want it at a time, and again
- * if something else has changed it on the disk. Use it on the node's context.
+ * Caches files and unpacked archives by key. Each entry is made once, however many containers want
+ * it at a time. An entry is made again if something else has changed it on the disk. Use it on the
+ * node's context.
  *
- * <p>A key begins with its owner and a dash. Beyond the cache's size, the owner who holds the most
- * loses the copies that were used least recently.
+ * <p>A key begins with its owner and a dash. When the cache is too large, the owner who holds the
+ * most loses the entries that were used least recently.
  *
- * <p>Each copy has a name of its own, so one that is being removed never meets its successor.
+ * <p>Each entry has a unique file name, so an entry that is being removed never collides with its
+ * successor.
  */
 public final class FileCache {
   private static final Logger LOG = LoggerFactory.getLogger(FileCache.class);
@@ -67,7 +69,7 @@ public final class FileCache {
     }
   }
 
-  /** The least recently used first. */
+  /** The least recently used entry comes first. */
   private final Map<String, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Path folder;
@@ -82,8 +84,8 @@ public final class FileCache {
   }
 
   /**
-   * Takes on an earlier NodeManager's files. Its folders go, since they were never synced. Call it
-   * first; it blocks.
+   * Loads an earlier NodeManager's files. Its unpacked archives are removed, since they were never
+   * synced. Call this first; it blocks.
    */
   public void load() throws IOException {
     List<Path> oldestFirst = new ArrayList<>(Disk.list(folder));
@@ -101,8 +103,8 @@ public final class FileCache {
   }
 
   /**
-   * Frees what no container is being given just now, down to a size. The result completes once that
-   * is off the disk.
+   * Removes entries that are not in use, until the cache is down to {@code targetBytes}. The result
+   * completes once the entries are off the disk.
    */
   public Future<?> trimTo(long targetBytes) {
     if (bytes <= targetBytes) {
@@ -125,7 +127,8 @@ public final class FileCache {
         held.merge(largest, -oldest.bytes, Long::sum);
         removals.add(discard(oldest));
       } else {
-        // What this owner has in use can go when that use ends, so the others do not pay for it.
+        // This owner's remaining entries can go once they are not in use, so other owners lose
+        // nothing for them.
         inUse += requireNonNull(held.remove(largest));
       }
     }
@@ -133,8 +136,8 @@ public final class FileCache {
   }
 
   /**
-   * Keeps a copy in place while {@code action} uses it. If the copy turns out to have changed, it
-   * is made again. An action on a folder may then run twice, and must undo its first run.
+   * Keeps an entry in place while {@code action} uses it. If the entry turns out to have changed,
+   * it is made again. An action on a folder may then run twice, and must undo its first run.
    *
    * @param maker writes a file or a folder at the path that it is given
    */
@@ -169,8 +172,8 @@ public final class FileCache {
   }
 
   /**
-   * A file is whole for whoever has opened it. A folder can lose an entry while it is being copied,
-   * so it is checked afterwards.
+   * A file stays whole for whoever has opened it, so a file is checked before the action. A folder
+   * can lose a file while it is being copied, so a folder is checked afterwards.
    */
   private <T> Future<T> checked(Entry entry, Fingerprint made, Function<Path, Future<T>> action) {
     Future<Void> before = made.folder() ? Future.succeededFuture() : verify(entry, made);
@@ -198,7 +201,7 @@ public final class FileCache {
 
   private void make(Entry entry, Function<Path, Future<?>> maker) {
     Path draft = Path.of(entry.path + DRAFT);
-    // A cleaner of old files may have taken the folder itself.
+    // A cleaner of old files may have removed the folder itself.
     workers
         .executeBlocking(() -> Disk.createPrivateFolder(folder), false)
         .compose(there -> maker.apply(draft).mapEmpty())

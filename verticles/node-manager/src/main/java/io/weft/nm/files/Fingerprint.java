@@ -12,9 +12,9 @@ import java.util.Objects;
 
 /**
  * A summary of a file or a folder, which changes when an entry is removed, added, renamed or
- * written. No content is read for it.
+ * written. Computing a fingerprint reads no content.
  *
- * @param bytes about how much of the disk it takes
+ * @param bytes about how much of the disk the file or folder takes
  * @param checksum of each entry's name, and of each file's size and time
  */
 record Fingerprint(boolean folder, long entries, long bytes, long checksum) {

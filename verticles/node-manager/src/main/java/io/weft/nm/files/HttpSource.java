@@ -36,7 +36,7 @@ final class HttpSource {
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
   }
 
-  /** Takes a reply's body, whose length may be unknown and is then negative. */
+  /** Reads a reply's body. The length is negative if it is unknown. */
   interface Reader {
     void read(InputStream body, long length) throws IOException;
   }
@@ -60,7 +60,8 @@ final class HttpSource {
   }
 
   /**
-   * Where clouds hand out a host's credentials. A firewall that keeps users from there lets root
+   * Whether the address is link-local, which is where clouds hand out a host's credentials. A
+   * firewall that keeps users from those addresses usually lets root, and so the NodeManager,
    * through.
    */
   static boolean isOffLimits(InetAddress address) {

@@ -16,12 +16,14 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * An {@code each} file in a form in which a task finds its line without reading the others: their
- * count, the offset of each one's start and of the last one's end, and their bytes. These calls
- * block.
+ * Indexes an {@code each} file, so that a task finds its line without reading the other lines. The
+ * index holds the number of lines, the offset at which each line starts, the offset at which the
+ * last line ends, and then the lines' bytes. These calls block.
  */
 final class ItemIndex {
-  /** What it adds to its file's key in the cache. It names the format's version. */
+  /**
+   * What an index adds to its file's key in the cache. The suffix includes the format's version.
+   */
   static final String KEY_SUFFIX = "-items1";
 
   private ItemIndex() {}

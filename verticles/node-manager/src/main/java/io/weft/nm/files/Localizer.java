@@ -37,11 +37,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Brings containers their files, through the cache. Use it on the node's context. */
+/**
+ * Fetches a container's files through the cache, and puts them into its working directory. Use it
+ * on the node's context.
+ */
 public final class Localizer {
   private static final long LARGE_FILE_BYTES = 4 * Sizes.MIB;
 
-  /** A list of inputs is held in memory, so the long ones take turns. */
+  /**
+   * A list of inputs is held in memory, so only a few long lists of each user are processed at a
+   * time.
+   */
   private static final long LONG_LIST_BYTES = Sizes.MIB;
 
   private static final long MAX_LIST_BYTES = 64 * Sizes.MIB;
@@ -49,7 +55,7 @@ public final class Localizer {
   /**
    * One container that waits for its files.
    *
-   * @param wanted false once it has been stopped; any thread may ask
+   * @param wanted false once the container has been stopped; any thread may call
    */
   public record Request(
       Grant grant,
@@ -96,7 +102,7 @@ public final class Localizer {
     this.downloads = downloads;
   }
 
-  /** Ships one file after another into a working directory that exists. */
+  /** Puts one file after another into the container's working directory, which must exist. */
   public Future<Void> localize(Request request) {
     TaskFiles taskFiles = request.launch().taskFiles();
     Future<Void> installed = sequentially(request.launch().files(), file -> install(request, file));
@@ -145,7 +151,7 @@ public final class Localizer {
         });
   }
 
-  /** What belongs in the working directory itself is the task's checkpoint. */
+  /** Saved files that name no folder are the task's checkpoint, and all others are inputs. */
   private Future<Void> unpack(Request request, SavedFiles saved) {
     Path workDir = folder.workDir(request.grant().id());
     String checkpoint = saved.folder().isEmpty() ? request.launch().taskFiles().checkpoint() : null;
@@ -270,7 +276,10 @@ public final class Localizer {
         .compose(large -> large ? bulkWorkers.run(request.user(), task) : task.runOn(workers));
   }
 
-  /** Not a chain of futures, since a failure would run through all of its links on one stack. */
+  /**
+   * Runs one step after another. The steps are not composed into a chain of futures, since a
+   * failure would run through the whole chain on one stack.
+   */
   private static <T> Future<Void> sequentially(List<T> all, Function<T, Future<Void>> step) {
     return Future.future(done -> next(all.iterator(), step, done));
   }

@@ -32,22 +32,22 @@ import org.apache.commons.io.output.ProxyOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Uploads what a task leaves before its exit is reported, so that a success is never known without
- * its outputs.
+ * Uploads a task's outputs or checkpoint before its exit is reported, so that a recorded success
+ * always has its outputs.
  */
 public final class OutputUploader {
   /** After a stop, outputs that are nearly stored are still worth the wait. */
   private static final long OUTPUTS_GRACE_MILLIS = 2000;
 
-  /** After a stop, a checkpoint is given up once a ResourceManager has refused it for so long. */
+  /** After a stop, a checkpoint is given up once a ResourceManager has refused it for this long. */
   private static final long CHECKPOINT_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   /**
    * The container that waits for its files to be stored.
    *
-   * @param stopped completes when it is told to stop, which may have been before its end
-   * @param evicted completes with a verdict if its files must leave the disk at once
-   * @param onDelay hears why each try has failed
+   * @param stopped completes when the container is told to stop, which may have been before its end
+   * @param evicted completes with a verdict if the container's files must leave the disk at once
+   * @param onDelay receives the reason for each failed try
    */
   public record Waiter(Future<Void> stopped, Future<Exit> evicted, Consumer<String> onDelay) {}
 
@@ -66,7 +66,7 @@ public final class OutputUploader {
     this.blobs = blobs;
   }
 
-  /** Returns the exit to report. It never fails. */
+  /** Uploads the files, and returns the exit to report. The result never fails. */
   public Future<Exit> upload(ContainerProcess process, Exit exit, Waiter waiter) {
     ContainerId id = process.id();
     TaskFiles files = process.files();
@@ -119,7 +119,10 @@ public final class OutputUploader {
     return result.future();
   }
 
-  /** Once the exit is decided without it, a zip would only fill the disk further. */
+  /**
+   * Writing stops once the exit has been decided without the zip, which would only fill the disk
+   * further.
+   */
   private static OutputStream whileWanted(Path zip, Future<Exit> result) throws IOException {
     return new ProxyOutputStream(Files.newOutputStream(zip)) {
       @Override
@@ -154,7 +157,7 @@ public final class OutputUploader {
         : new Exit(exit.cause(), exit.code(), exit.message() + ", and " + problem, exit.usage());
   }
 
-  /** Decides whether an upload that has failed for now is tried again. */
+  /** Decides whether an upload with a transient failure is tried again. */
   private final class Retries implements Predicate<Throwable> {
     private final Waiter waiter;
     private final Future<Exit> result;

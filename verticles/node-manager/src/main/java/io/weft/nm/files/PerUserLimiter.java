@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * Lets each user have a few pieces of slow work under way at a time. The rest wait in that user's
- * own line, and hold up nobody else. Use it on the node's context.
+ * Lets each user have a few pieces of slow work under way at a time. Further work waits in that
+ * user's own queue, and holds up nobody else. Use it on the node's context.
  */
 final class PerUserLimiter {
   private static final class UserQueue {

@@ -16,8 +16,8 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses a URL's proxy from the variables that curl reads. Where those name none, Java's own
- * settings count, such as {@code https.proxyHost}.
+ * Chooses a URL's proxy from the variables that curl reads. If the variables name no proxy, Java's
+ * own settings count, such as {@code https.proxyHost}.
  */
 record Proxies(Map<String, String> env) {
   private static final int DEFAULT_PORT = 1080;

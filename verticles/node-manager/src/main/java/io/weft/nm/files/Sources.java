@@ -28,7 +28,7 @@ public final class Sources {
   private static final Duration READ_TIMEOUT = Duration.ofMinutes(30);
   private static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
 
-  /** How long the pauses between a file's tries may take in all. */
+  /** How long the backoffs between a file's tries may take in all. */
   private static final Duration MAX_TOTAL_BACKOFF = Duration.ofMinutes(10);
 
   private static final int TRIES = 3;
@@ -138,7 +138,7 @@ public final class Sources {
     }
   }
 
-  /** With the container's rights, so that no user gets a file that only the node may read. */
+  /** Reads with the container's rights, so that no user gets a file that only the node may read. */
   @SuppressWarnings("FutureReturnValueIgnored") // Destroying a process cannot fail.
   private void readLocal(Path file, Request request, Path draft) throws IOException {
     Account account = request.account();
@@ -152,7 +152,8 @@ public final class Sources {
                     file.toString()))
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
-    // Completing it early removes its timer, which would otherwise hold the process until it fires.
+    // Completing this future early removes its timer, which would otherwise hold the process until
+    // it fires.
     CompletableFuture<Process> over =
         new CompletableFuture<Process>()
             .completeOnTimeout(cat, READ_TIMEOUT.toSeconds(), TimeUnit.SECONDS);

@@ -12,9 +12,9 @@ import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a tar with Commons Compress, and looks at the headers as they pass. Left to itself, the
- * library holds headers of any length in memory, changes a name that is not UTF-8 without a word,
- * and takes a cut inside a header for the archive's end.
+ * Reads a tar with Commons Compress, and checks the headers as they pass. Left to itself, the
+ * library holds headers of any length in memory, silently changes a name that is not UTF-8, and
+ * takes a cut inside a header for the archive's end.
  */
 final class TarReader {
   static final int BLOCK_BYTES = 512;
@@ -53,7 +53,7 @@ final class TarReader {
     return entry;
   }
 
-  /** Of the last entry. */
+  /** The content of the entry that {@link #next} returned last. */
   InputStream content() {
     return tar;
   }

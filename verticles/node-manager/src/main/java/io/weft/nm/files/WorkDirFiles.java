@@ -23,7 +23,10 @@ import java.util.stream.Stream;
 
 /** Puts a container's files into its working directory. */
 final class WorkDirFiles {
-  /** A smaller file costs less to copy than its being read-only may cost its user. */
+  /**
+   * Smaller files are copied and not linked. Copying them is cheap, and a linked file is read-only
+   * for its user.
+   */
   private static final long LINKED_FROM_BYTES = Sizes.MIB;
 
   private WorkDirFiles() {}
@@ -31,8 +34,8 @@ final class WorkDirFiles {
   /**
    * Copies a file or an unpacked archive from the cache.
    *
-   * @param mayLink whether the container's user cannot change the node's files, and so may share an
-   *     archive's large ones
+   * @param mayLink whether the container's user cannot change the node's files, so that an
+   *     archive's large files may be hard links into the cache
    */
   static void install(Path cached, FileRef file, Path workDir, boolean mayLink) throws IOException {
     Environment.requireEncodable(file.name());
@@ -58,7 +61,10 @@ final class WorkDirFiles {
                 zip, saved.only(), new Unpacker(new Unpacker(workDir).folder(saved.folder()))));
   }
 
-  /** Unpacks a checkpoint. It takes the place of a shipped file or folder of the same name. */
+  /**
+   * Unpacks a checkpoint. The checkpoint takes the place of a shipped file or folder of the same
+   * name.
+   */
   static void restore(Path zip, String checkpoint, Path workDir) throws IOException {
     unpackOrFailLaunch(
         () -> {
@@ -67,7 +73,10 @@ final class WorkDirFiles {
         });
   }
 
-  /** Names that are in each other's way are so on every node. */
+  /**
+   * Names that collide do so on every node, so such an error is a {@link LaunchFailure} and not
+   * this node's fault.
+   */
   private static void unpackOrFailLaunch(DiskTask unpacking) throws IOException {
     try {
       unpacking.run();

@@ -34,18 +34,21 @@ public final class Instance {
   private static final long PING_MILLIS = 3000;
   private static final int MAX_MISSED_PINGS = 10;
 
-  /** The container, as what watches it sees it. */
+  /** Is notified of the results of an instance's checks. */
   public interface Listener {
     void ready();
 
-    /** Since it became ready, it has passed as many checks in a row as it may fail. */
+    /**
+     * Since it became ready, the instance has passed as many checks in a row as it is allowed to
+     * fail.
+     */
     void healthy();
 
-    /** It should be stopped, and reported with this exit. */
+    /** The container should be stopped, and reported with this exit. */
     void failed(Exit verdict);
   }
 
-  /** Whoever waits for the answers to an inquiry. */
+  /** Receives the replies to an {@link InstanceRequest}. */
   public interface ReplyHandler {
     void onReply(InstanceReply reply);
 
@@ -91,13 +94,19 @@ public final class Instance {
     return link != null;
   }
 
-  /** Ends its checks. Returns whether it has been asked to stop, so that it needs no signal. */
+  /**
+   * Ends the checks, and asks a connected verticle to stop. Returns true if the verticle was asked,
+   * in which case it needs no signal.
+   */
   public boolean askToStop() {
     watching = false;
     return link != null && link.send(new ToContainer.Stop());
   }
 
-  /** Returns what ends the inquiry, or throws a {@link Refusal} if it was not passed on. */
+  /**
+   * Passes a request on to the verticle, and returns the action that closes the request. Throws a
+   * {@link Refusal} if the request was not passed on.
+   */
   public Runnable request(InstanceRequest request, ReplyHandler replies) {
     if (link == null || !watching) {
       throw Refusal.unavailable("the container is stopping, or runs no verticle");
@@ -171,7 +180,9 @@ public final class Instance {
     after(ready ? rules.every().toMillis() : STARTUP_CHECK_MILLIS, this::runCheck);
   }
 
-  /** Counted and not timed, so that a pause of this NodeManager condemns nobody. */
+  /**
+   * Missed pings are counted and not timed, so that a pause of this NodeManager fails no instance.
+   */
   private void ping() {
     if (++missedPings > MAX_MISSED_PINGS) {
       kill(

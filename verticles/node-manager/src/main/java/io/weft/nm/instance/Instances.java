@@ -27,7 +27,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** All the containers on this node that serve. Use it on the node's context. */
+/**
+ * Sets up and keeps track of the containers on this node that serve. Use it on the node's context.
+ */
 public final class Instances {
   private final Map<ContainerId, Instance> running = new TreeMap<>();
   private final UnsentBytes unsent = new UnsentBytes(Runtime.getRuntime().maxMemory() / 4);
@@ -55,12 +57,15 @@ public final class Instances {
     this.prober = new Prober(bus.vertx());
   }
 
-  /** Call it as soon as the order to start a container has come. */
+  /** Call this as soon as the order to start a container has come. */
   public Leases.Lease openLease() {
     return leases.open();
   }
 
-  /** Finds a container its ports and keys. It has to be launched as soon as this completes. */
+  /**
+   * Allocates a container's ports and keys. The container has to be launched as soon as the result
+   * completes.
+   */
   public Future<InstanceSetup> setUp(
       ContainerId id, Grant.Command work, Serving rules, Leases.Lease lease) {
     return workers

@@ -37,17 +37,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The node's end of one verticle's link. Whoever can reach the socket in a container's folder is
- * that container.
+ * The node's end of one verticle's link. Whoever can reach the socket in a container directory
+ * counts as that container.
  */
 final class LinkServer {
   private static final Logger LOG = LoggerFactory.getLogger(LinkServer.class);
   private static final int MAX_OPEN_REQUESTS = 1000;
 
-  /** The node keeps megabytes for a listener who does not read. */
+  /** The limit is low, because the node buffers megabytes for a listener that does not read. */
   private static final int MAX_LISTENERS = 16;
 
-  /** A socket's path holds no more, so a longer one is bound through a short link to its folder. */
+  /**
+   * The longest path that a Unix socket can have. A longer path is bound through a short link to
+   * its folder.
+   */
   private static final int MAX_PATH_BYTES = 100;
 
   private final Map<Long, Instance.ReplyHandler> openRequests = new HashMap<>();
@@ -60,7 +63,10 @@ final class LinkServer {
   private final LinkFaultLog faults;
   private @Nullable LinkSocket<ToContainer> socket;
 
-  /** Bound to one session, so that a new call cannot overtake those that are being repeated. */
+  /**
+   * Sends to one session only, so that a new call cannot overtake the calls that are being
+   * repeated.
+   */
   private Consumer<NodeEvent> relay = event -> {};
 
   private long session;
@@ -124,7 +130,7 @@ final class LinkServer {
     send(uplink.isOnline() ? new ToContainer.Online(session) : new ToContainer.Offline());
   }
 
-  /** Returns what ends the inquiry. */
+  /** Returns the action that closes the request. */
   Runnable request(InstanceRequest request, Instance.ReplyHandler replies) {
     long number = ++lastRequest;
     boolean listens = request instanceof InstanceRequest.Listen;

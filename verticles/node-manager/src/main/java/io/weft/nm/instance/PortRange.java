@@ -6,7 +6,10 @@ import java.util.regex.Pattern;
 
 /** The ports that a node gives to containers. */
 public record PortRange(int first, int last) {
-  /** Below the range from which Linux numbers outgoing connections, so none takes a port first. */
+  /**
+   * The default lies below Linux's ephemeral ports, so no outgoing connection takes a port before
+   * its container does.
+   */
   public static final PortRange DEFAULT = new PortRange(20_000, 29_999);
 
   public static PortRange parse(String text) {

@@ -19,8 +19,8 @@ final class Ports {
   }
 
   /**
-   * It begins anywhere, so that two nodes on one host seldom meet, and an old port is seldom
-   * reused. This blocks.
+   * The search begins at a random port, so that two nodes on one host seldom collide, and an old
+   * port is seldom reused. This blocks.
    */
   int take(ContainerId holder) {
     int start = ThreadLocalRandom.current().nextInt(range.size());
@@ -49,7 +49,10 @@ final class Ports {
     holders.values().removeIf(holder::equals);
   }
 
-  /** On every address, since a service may choose any. It only binds, and never listens. */
+  /**
+   * Tests the port on every address, since a service may choose any. The test only binds, and never
+   * listens.
+   */
   private static boolean isFree(int port) {
     try (Socket socket = new Socket()) {
       socket.bind(new InetSocketAddress(port));

@@ -11,7 +11,7 @@ import io.vertx.core.net.NetSocket;
 import io.weft.api.HealthCheck;
 import io.weft.cluster.host.Network;
 
-/** Runs health checks. Each has a connection of its own, as a new client would. */
+/** Runs health checks. Each check has a connection of its own, as a new client would. */
 final class Prober {
 
   private final HttpClient http;
@@ -22,7 +22,7 @@ final class Prober {
     this.tcp = vertx.createNetClient();
   }
 
-  /** Fails with the reason. */
+  /** Runs one check. The result fails with the reason if the check does not pass. */
   Future<?> check(HealthCheck check, String host, int port) {
     long timeoutMillis = check.timeout().toMillis();
     String path = check.http();
@@ -34,7 +34,7 @@ final class Prober {
                   .setTimeout((int) Math.min(timeoutMillis, Integer.MAX_VALUE)))
           .compose(NetSocket::close);
     }
-    // Through a URL, since Vert.x takes an IPv6 host only in its brackets.
+    // The host is given as a URL, since Vert.x takes an IPv6 host only in brackets.
     RequestOptions options =
         new RequestOptions()
             .setAbsoluteURI("http://" + Network.address(host, port))

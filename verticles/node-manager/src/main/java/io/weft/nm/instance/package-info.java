@@ -1,4 +1,7 @@
-/** Looks after the containers that serve: their ports, checks, leases and links. */
+/**
+ * The ports, health checks and leases of the containers that serve, and the node's link to each
+ * verticle. Begin with {@link io.weft.nm.instance.Instances}.
+ */
 @NullMarked
 package io.weft.nm.instance;
 

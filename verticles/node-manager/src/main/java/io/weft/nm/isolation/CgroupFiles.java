@@ -13,7 +13,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** The kernel's cgroup files. A group that is gone, as after a reboot, reads as empty. */
+/**
+ * Reads and writes the kernel's cgroup files. A group that is gone, as after a reboot, reads as
+ * empty.
+ */
 final class CgroupFiles {
   static final long CPU_PERIOD_MICROS = 100_000;
 
@@ -60,7 +63,7 @@ final class CgroupFiles {
     return size.milliCpus() * CPU_PERIOD_MICROS / 1000;
   }
 
-  /** The processes in a group, and in any that they made beneath it. */
+  /** The processes in a group, and in any groups that they made beneath it. */
   static List<ProcessHandle> members(Path group) throws IOException {
     List<ProcessHandle> members = new ArrayList<>();
     words(group.resolve("cgroup.procs"))
@@ -79,7 +82,9 @@ final class CgroupFiles {
     return Disk.list(group).stream().filter(Files::isDirectory).toList();
   }
 
-  /** Removes a group and those beneath it. Returns false while the kernel calls one busy. */
+  /**
+   * Removes a group and those beneath it. Returns false while the kernel reports a group as busy.
+   */
   static boolean remove(Path group) throws IOException {
     if (tryRemove(group)) {
       return true;

@@ -46,7 +46,9 @@ final class CgroupMounts {
     return new CgroupMounts(lines("/proc/self/cgroup"), lines("/proc/self/mountinfo"));
   }
 
-  /** The folder of the group {@code base}, or with none, of this process's own group. */
+  /**
+   * The folder of the group {@code base}, or of this process's own group if {@code base} is null.
+   */
   Optional<Path> folder(String controller, @Nullable Path base) {
     Mount mount = mountByController.get(controller);
     Path group = base == null ? groupByController.get(controller) : base;

@@ -15,7 +15,9 @@ final class CgroupV1 implements Sandbox {
   /** The hierarchy without controllers in which systemd keeps track of its units' processes. */
   static final String SYSTEMD = "name=systemd";
 
-  /** The key of the v2 hierarchy, which serves the same end on a host that mounts both kinds. */
+  /**
+   * The key of the v2 hierarchy, which serves the same purpose on a host that mounts both kinds.
+   */
   static final String HYBRID = "hybrid";
 
   private final MemoryPeak peak = new MemoryPeak();
@@ -33,7 +35,8 @@ final class CgroupV1 implements Sandbox {
       Files.createDirectory(folder);
     }
     long bytes = limits.size().memoryBytes();
-    // The limit on memory and swap together may not be below the one on memory, so it comes second.
+    // The limit on memory and swap together must not be below the limit on memory, so it is written
+    // second.
     CgroupFiles.write(memory.resolve("memory.limit_in_bytes"), bytes);
     if (!CgroupFiles.writeIfPresent(memory.resolve("memory.memsw.limit_in_bytes"), bytes)) {
       CgroupFiles.write(memory.resolve("memory.swappiness"), 0);
@@ -106,7 +109,8 @@ final class CgroupV1 implements Sandbox {
 
   @Override
   public boolean remove() throws IOException {
-    // Members are found through the memory group, so nothing goes while that one has any.
+    // Members are found through the memory group, so no group is removed while the memory group has
+    // members.
     if (!CgroupFiles.remove(memory)) {
       return false;
     }

@@ -7,7 +7,7 @@ import java.util.List;
 
 /**
  * A container in cgroup v2. It needs the memory controller; users without root often lack the cpu
- * one.
+ * controller.
  */
 final class CgroupV2 implements Sandbox {
   static final List<String> CONTROLLERS = List.of("memory", "cpu", "pids");
@@ -70,7 +70,8 @@ final class CgroupV2 implements Sandbox {
     if (CgroupFiles.writeIfPresent(group.resolve("cgroup.kill"), 1)) {
       return;
     }
-    // Before Linux 5.14. On v2 a frozen process still dies of SIGKILL, so there is no thaw.
+    // Linux before 5.14 has no cgroup.kill. On v2 a frozen process still dies of SIGKILL, so the
+    // group needs no thawing.
     CgroupFiles.writeIfPresent(group.resolve("pids.max"), 0);
     CgroupFiles.writeIfPresent(group.resolve("cgroup.freeze"), 1);
     members().forEach(ProcessHandle::destroyForcibly);

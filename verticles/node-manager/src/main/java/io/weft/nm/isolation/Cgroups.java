@@ -14,7 +14,8 @@ import java.util.TreeSet;
 
 /**
  * One group's folder in each hierarchy, by controller. On v2 the only key is {@link #UNIFIED}, and
- * without cgroups there is none. It is stored, since a restarted NodeManager may have another base.
+ * without cgroups there is no key. The folders are stored, since a restarted NodeManager may have
+ * another base.
  */
 public record Cgroups(@JsonValue Map<String, String> folders) {
   public static final Cgroups NONE = new Cgroups(Map.of());
@@ -46,7 +47,8 @@ public record Cgroups(@JsonValue Map<String, String> folders) {
   }
 
   /**
-   * The sandbox in these groups, or without any, around the processes that carry {@code workDir}.
+   * The sandbox in these groups. Without cgroups, the sandbox polls for the processes whose marker
+   * variable is {@code workDir}.
    */
   public Sandbox sandbox(Path workDir, long memoryLimitBytes, ProcessTable processes) {
     return folders.isEmpty()

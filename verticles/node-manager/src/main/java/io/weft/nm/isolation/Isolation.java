@@ -22,14 +22,15 @@ import org.slf4j.LoggerFactory;
 /**
  * How one NodeManager limits its containers.
  *
- * @param root the NodeManager's own groups, beneath which it makes one for each container
- * @param description for {@code weft nodes}
+ * @param root the NodeManager's own groups, beneath which it makes a group for each container
+ * @param description the text that {@code weft nodes} shows
  */
 public record Isolation(Cgroups root, String description) {
   private static final Logger LOG = LoggerFactory.getLogger(Isolation.class);
 
   /**
-   * Where daemons move on v2, since a group cannot both hold processes and hand out controllers.
+   * The group into which daemons move on v2, since a group cannot both hold processes and hand out
+   * controllers.
    */
   private static final String DAEMON_LEAF = "weft-daemons";
 
@@ -78,7 +79,7 @@ public record Isolation(Cgroups root, String description) {
 
   /**
    * Makes the root again if it has gone, as it does when systemd restarts the unit that holds it.
-   * It never makes the base, which is the host's.
+   * The base belongs to the host, and is never made here.
    */
   public void repair() throws CgroupsUnavailableException {
     try {
@@ -101,8 +102,9 @@ public record Isolation(Cgroups root, String description) {
   }
 
   /**
-   * Ends the containers that this node started from an earlier data folder. Call it only once the
-   * ResourceManager has accepted the node, since until then they may be another NodeManager's.
+   * Ends the containers that this node started from an earlier data folder. Call this only once the
+   * ResourceManager has accepted the node, since until then the containers may belong to another
+   * NodeManager.
    */
   public void removePredecessors(RootName name) throws IOException {
     Cgroups base = root.parent();
@@ -116,7 +118,7 @@ public record Isolation(Cgroups root, String description) {
 
   /**
    * A unit that is stopping has lost its own process, but keeps its cgroup until the last container
-   * has ended. One that started there now would get no SIGTERM, and hold up the stop.
+   * has ended. A container that started there now would get no SIGTERM, and hold up the stop.
    */
   private static void requireRunning(Path unit) throws IOException {
     if (CgroupFiles.words(unit.resolve(IDLE_LEAF).resolve("cgroup.procs")).isEmpty()
@@ -127,7 +129,8 @@ public record Isolation(Cgroups root, String description) {
 
   /**
    * Whenever a unit's neighbours gain or lose a controller, systemd moves the unit's processes back
-   * into the unit's own groups. So containers must belong to a delegated unit, also in its books.
+   * into the unit's own groups. So containers must belong to a delegated unit, in systemd's own
+   * hierarchies too.
    */
   private static Isolation version1(String name, @Nullable Path base) throws IOException {
     if (base == null) {
@@ -195,7 +198,10 @@ public record Isolation(Cgroups root, String description) {
         .orElseThrow(() -> new IOException("none is mounted"));
   }
 
-  /** Only the true root lacks this file, and only it may hold processes beside its children. */
+  /**
+   * Only the true root lacks this file, and only the true root may hold processes beside its
+   * children.
+   */
   private static boolean isHierarchyRoot(Path group) {
     return Files.notExists(group.resolve("cgroup.type"));
   }

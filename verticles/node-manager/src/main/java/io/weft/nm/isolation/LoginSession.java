@@ -9,13 +9,19 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** What systemd does at logout to a process that was started by hand. It spares root's. */
+/**
+ * Finds out whether systemd would kill this process at logout, as it may if the process was started
+ * by hand. Root's processes are spared.
+ */
 public final class LoginSession {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private LoginSession() {}
 
-  /** Refuses if this process would be killed at logout. Call it once its cgroup is settled. */
+  /**
+   * Refuses if this process would be killed at logout. Call this once the process is in its final
+   * cgroup.
+   */
   public static void requireSurvival() throws IOException {
     if (!FileOwners.isRoot() && holdsThisProcess() && isKilledAtLogout()) {
       throw Refusal.failed(

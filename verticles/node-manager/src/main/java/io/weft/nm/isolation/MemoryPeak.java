@@ -4,9 +4,9 @@ package io.weft.nm.isolation;
  * Works out the most memory that a container's processes have held, without the page cache.
  *
  * <p>The kernel's own peak sees a spike between two samples, but it includes the cache, even that
- * of files which have since been deleted. So the largest cache that was seen is taken from it. A
- * file may also come and go between two samples, so the rest counts only as far as page faults
- * account for it: writing a file causes none.
+ * of files which have since been deleted. So the largest cache that was seen is subtracted from the
+ * peak. A file may also come and go between two samples, so the remainder counts only as far as
+ * page faults account for it. Writing a file causes no page faults.
  */
 final class MemoryPeak {
   private static final long PAGE_BYTES = 4096;

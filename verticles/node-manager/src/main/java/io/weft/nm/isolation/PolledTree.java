@@ -18,9 +18,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A container without cgroups. Its members are the supervisor's descendants and session, whatever
- * carries its marker, and whatever was once seen to be one. Only memory is limited, and only when
- * sampled.
+ * A container without cgroups. Its members are the supervisor's descendants and session, every
+ * process that carries the container's marker, and every process that was once seen to be a member.
+ * Only memory is limited, and only at each sample.
  */
 final class PolledTree implements Sandbox {
   private static final Duration SAMPLE_AGE = Duration.ofMillis(100);

@@ -6,7 +6,8 @@ import java.util.regex.Pattern;
 
 /**
  * The name of a node's own cgroup. It ends in the id of the node's data folder, so whoever has
- * locked that folder owns the group. Two NodeManagers never share one, whatever they are called.
+ * locked that folder owns the group. Two NodeManagers never share a group, whatever they are
+ * called.
  *
  * @param node the part that is the same for every folder which this node of this cluster has had
  * @param store the part that stands for the folder
@@ -14,7 +15,7 @@ import java.util.regex.Pattern;
 public record RootName(String node, String store) {
   private static final int DIGITS = 8;
 
-  /** The key tells apart two clusters that have one name. */
+  /** The key tells apart two clusters that have the same name. */
   public static RootName of(String cluster, ClusterKey key, String node, String storeId) {
     byte[] mark = key.secretOf("cgroup/" + cluster + "/" + node);
     return new RootName(

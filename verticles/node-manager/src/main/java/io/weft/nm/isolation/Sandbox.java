@@ -7,7 +7,9 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** The processes of one container. */
+/**
+ * Holds the processes of one container together, so that they can be limited, measured and killed.
+ */
 public interface Sandbox {
   /** What the processes use. Once they have all ended, the peak and the totals remain. */
   record Sample(long memoryBytes, long peakMemoryBytes, long cpuMillis, boolean outOfMemory) {}
@@ -22,16 +24,22 @@ public interface Sandbox {
     }
   }
 
-  /** Makes it, fresh: in a reused cgroup, one tenant's leftovers count against the next. */
+  /**
+   * Creates a fresh sandbox. In a reused cgroup, one container's leftovers would count against the
+   * next container.
+   */
   void create(Limits limits) throws IOException;
 
   /** The files to which a process writes {@code 0} to enter. */
   List<Path> attachFiles();
 
-  /** Names the process from which the container's own descend. It may just have ended. */
+  /**
+   * Names the supervisor, from which the container's processes descend. The supervisor may just
+   * have ended.
+   */
   default void supervisedBy(long pid) {}
 
-  /** Names a child of the supervisor that is no member. */
+  /** Names a child of the supervisor that does not belong to the container. */
   default void exempt(long helperPid) {}
 
   List<ProcessHandle> members() throws IOException;
@@ -43,10 +51,13 @@ public interface Sandbox {
    */
   void kill() throws IOException;
 
-  /** Removes it. Returns false while a member is left. */
+  /** Removes the sandbox. Returns false while a member is left. */
   boolean remove() throws IOException;
 
-  /** Kills and removes. Returns false if a process has not gone within about a second. */
+  /**
+   * Kills the members and removes the sandbox. Returns false if a process has not gone within about
+   * a second.
+   */
   default boolean destroy() throws IOException {
     for (int pauseMillis = 1; pauseMillis < 1000; pauseMillis *= 2) {
       if (remove()) {

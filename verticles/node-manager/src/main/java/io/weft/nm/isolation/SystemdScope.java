@@ -14,9 +14,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.StreamSupport;
 
 /**
- * Asks systemd for a delegated cgroup, as a process started from a shell has none of its own. It
- * moves this running process, where {@code systemd-run} would start another and rewrite its
- * arguments.
+ * Asks systemd for a delegated cgroup, as a process started from a shell has no cgroup of its own.
+ * The call moves this running process, whereas {@code systemd-run} would start another process and
+ * rewrite its arguments.
  */
 final class SystemdScope {
   private static final Duration TIMEOUT = Duration.ofSeconds(3);

@@ -1,6 +1,7 @@
 /**
- * Holds a container's processes together and limits them: cgroups v1 or v2, or else polling. All
- * calls block.
+ * Holds a container's processes together and limits them, with cgroups v1 or v2, or else by
+ * polling. All calls block. Begin with {@link io.weft.nm.isolation.Isolation}, and then {@link
+ * io.weft.nm.isolation.Sandbox}.
  */
 @NullMarked
 package io.weft.nm.isolation;

@@ -18,10 +18,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The command line of a verticle's JVM. */
+/** Builds the command line of a verticle's JVM. */
 public final class JvmCommand {
   /**
-   * Below it, the parallel collectors' threads and tables cost more than their shorter pauses save.
+   * Below this limit, the parallel collectors' threads and tables cost more than their shorter
+   * pauses save.
    */
   private static final long SERIAL_COLLECTOR_BELOW = 2 * Sizes.GIB;
 
@@ -66,8 +67,8 @@ public final class JvmCommand {
   }
 
   /**
-   * One class path, as the verticle would have by itself. Only a Jackson that is too old for Vert.x
-   * is kept apart.
+   * Builds a single class path, as the verticle would have if it ran by itself. Only jars with a
+   * Jackson that is too old for Vert.x are left off, and are loaded separately.
    */
   private static List<String> classPath(VerticleJars.Contents contents, List<String> userJars) {
     List<List<String>> parts =
@@ -97,7 +98,8 @@ public final class JvmCommand {
             .noneMatch(COLLECTOR.asPredicate())) {
       options.add("-XX:+UseSerialGC");
     }
-    // Left alone, the young generation stays at 2 MiB, which costs a busy bus a tenth of its speed.
+    // Without -Xms, the young generation stays at 2 MiB, which costs a busy bus a tenth of its
+    // speed.
     if (userOptions.stream().noneMatch(option -> option.matches("-Xmx.*|-XX:MaxHeapSize.*"))) {
       options.add("-Xms" + sizes.heapBytes() / 3 / Sizes.MIB + "m");
     }
@@ -114,8 +116,8 @@ public final class JvmCommand {
   }
 
   /**
-   * That of {@code weft warm-up}. The JVM would complain on standard output about one that does not
-   * fit.
+   * The options for the class archive that {@code weft warm-up} makes. Its logging is off, since
+   * the JVM would complain on standard output about an archive that does not fit.
    */
   private static List<String> archiveOptions() {
     Path archive = Path.of(System.getProperty("weft.root", ""), "archives", "verticle.jsa");

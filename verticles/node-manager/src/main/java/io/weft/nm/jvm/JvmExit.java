@@ -28,7 +28,10 @@ public final class JvmExit {
 
   private JvmExit() {}
 
-  /** What the JVM's files say about an exit that its code alone does not. */
+  /**
+   * Returns the exit that the JVM's output or termination message shows, or nothing if they add
+   * nothing to the exit code.
+   */
   public static Optional<Exit> explain(
       Path stdout, Path containerDir, int code, long limitBytes, Usage usage) {
     String limit = " (limit " + Sizes.format(limitBytes) + ")";
@@ -65,7 +68,10 @@ public final class JvmExit {
     }
   }
 
-  /** The end of a plain file, or nothing. The container may have put anything in its place. */
+  /**
+   * The end of a regular file, or no bytes. The container may have put anything in the file's
+   * place.
+   */
   private static byte[] tail(Path file) {
     if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
       return new byte[0];

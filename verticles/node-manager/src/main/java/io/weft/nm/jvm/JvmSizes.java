@@ -2,9 +2,12 @@ package io.weft.nm.jvm;
 
 import io.weft.api.Sizes;
 
-/** How a JVM shares a memory limit, so that Java runs out before the kernel has to kill. */
+/**
+ * Divides a memory limit between heap and direct memory, so that Java runs out of memory before the
+ * kernel has to kill the JVM.
+ */
 record JvmSizes(long heapBytes, long directBytes) {
-  /** Classes, compiled code, the compiler's own memory and stacks. */
+  /** The memory for classes, compiled code, the compiler's own memory and stacks. */
   private static final long FIXED_OVERHEAD_BYTES = 96 * Sizes.MIB;
 
   static JvmSizes within(long limitBytes) {

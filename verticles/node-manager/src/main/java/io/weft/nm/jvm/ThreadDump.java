@@ -12,7 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a running JVM for its threads, with the JDK's own tool. This blocks. */
+/** Asks a running JVM for its threads, with the JDK's {@code jcmd}. This blocks. */
 public final class ThreadDump {
   private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
@@ -37,7 +37,8 @@ public final class ThreadDump {
       throw Refusal.failed(
           "the node of " + id + " has no " + tool + "; run its NodeManager on a full JDK");
     }
-    // As the container's user, since that JVM chooses where the tool connects and writes.
+    // The tool runs as the container's user, since the container's JVM chooses where the tool
+    // connects and writes.
     String text =
         Programs.run(
                 Account.command(

@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One container's processes, from launch or adoption to the last one's end. */
+/** A container's processes, from launch or adoption until the last one has ended. Calls block. */
 public final class ContainerProcess {
   private final NodeFolder folder;
   private final ContainerId id;
@@ -62,20 +62,21 @@ public final class ContainerProcess {
   }
 
   interface Starter {
-    /** Returns the supervisor's exit. */
+    /** Starts the processes, and returns the supervisor's exit. */
     CompletableFuture<?> startIn(Sandbox sandbox) throws IOException;
   }
 
   /**
-   * How the process stood when it was launched or adopted.
+   * The state of a container at its launch or adoption.
    *
-   * @param folder what holds its working directory
-   * @param account what it runs as, or null for the NodeManager's user
+   * @param folder the folder that holds the working directory
+   * @param account the account that the container runs as, or null for the NodeManager's user
    * @param pid the user's process, or null if the supervisor could not start one
-   * @param timeout how long it may run from {@code startedAtMillis}
-   * @param stopping whether an earlier NodeManager had begun to stop it
-   * @param instance how it serves, if it does
-   * @param watchdog what kills it unless its lease is renewed, if it has one
+   * @param timeout how long the container may run from {@code startedAtMillis}
+   * @param stopping whether an earlier NodeManager had begun to stop the container
+   * @param instance how the container serves, or null if it does not
+   * @param watchdog the process that kills the container when its lease ends, or null without a
+   *     lease
    */
   public record LaunchInfo(
       ContainerId id,
@@ -109,7 +110,10 @@ public final class ContainerProcess {
     return owner;
   }
 
-  /** Call it after the end, and before the node reads anything in the working directory. */
+  /**
+   * Takes the working directory back from the container's user. Call this after the container's
+   * end, and before the node reads anything in that directory.
+   */
   public void takeBackFiles() throws IOException {
     if (owner.account() != null) {
       WorkDirOwnership.takeBack(folder.workDir(id), owner.account());
@@ -126,12 +130,12 @@ public final class ContainerProcess {
     return files;
   }
 
-  /** Its own id, or that of the spare JVM that it took over. */
+  /** The id under which the processes were started: the container's own, or its spare JVM's. */
   private ContainerId launchId() {
     return requireNonNullElse(record.spare(), id);
   }
 
-  /** Returns the supervisor's exit. If it throws, no process is left. */
+  /** Returns the supervisor's exit. If this method throws, no process is left. */
   synchronized CompletableFuture<?> launch(Starter starter) throws IOException {
     try {
       record.save(folder.containerRecord(id));
@@ -144,7 +148,10 @@ public final class ContainerProcess {
     }
   }
 
-  /** Finds what an earlier NodeManager launched. Returns false if that one never got so far. */
+  /**
+   * Finds the processes that an earlier NodeManager launched. Returns false if the launch never got
+   * as far as a supervisor.
+   */
   synchronized boolean adopt() throws IOException {
     SupervisorStatus status = readStatus();
     setSupervisor(supervisor.find(status.supervisorPid()).map(ProcessHandle::pid).orElse(null));
@@ -181,7 +188,7 @@ public final class ContainerProcess {
     return sandbox.members();
   }
 
-  /** Measures memory and cpu. When one process runs out of memory, the others go too. */
+  /** Measures memory and cpu. When one process runs out of memory, the others are killed too. */
   public synchronized void measure() throws IOException {
     Sandbox.Sample now = sandbox.sample();
     long peak =
@@ -212,7 +219,10 @@ public final class ContainerProcess {
         length(LogStream.STDERR));
   }
 
-  /** Settles how it will be reported, whatever code it exits with from here on. */
+  /**
+   * Records why the node stops the container. The verdict is reported whatever code the process
+   * then exits with.
+   */
   public synchronized void recordStop(Exit verdict) throws IOException {
     measure();
     if (isSupervised() && evidence(readStatus()).isUndecided()) {
@@ -241,7 +251,10 @@ public final class ContainerProcess {
     supervisor.awaitEnd(supervisorPid);
   }
 
-  /** Ends whatever the main process left behind. Returns nothing while a process will not die. */
+  /**
+   * Kills whatever the main process left behind, and returns the exit. The result is empty while a
+   * process refuses to die.
+   */
   public synchronized Optional<Exit> finish() throws IOException {
     SupervisorStatus status = statusOnceSettled();
     if (record.exit() == null) {
@@ -280,7 +293,10 @@ public final class ContainerProcess {
     sandbox.members().stream().filter(chosen).forEach(ProcessHandle::destroy);
   }
 
-  /** After the exit a supervisor watches its sentinel for a moment, and a kill would mislead it. */
+  /**
+   * After the task's exit, the supervisor watches its sentinel for a moment. This method waits for
+   * that, because the supervisor would mistake a kill for a stop by the host.
+   */
   private SupervisorStatus statusOnceSettled() throws IOException {
     if (isSupervised() && readStatus().exitCode() != null) {
       supervisor.awaitEnd(supervisorPid);
@@ -293,7 +309,7 @@ public final class ContainerProcess {
     Optional.ofNullable(found).ifPresent(sandbox::supervisedBy);
   }
 
-  /** Also learns of the processes that it names. */
+  /** Reads the status file, and updates the pids from it. */
   private SupervisorStatus readStatus() throws IOException {
     SupervisorStatus status = SupervisorStatus.read(folder.status(id));
     pid = status.pid();
@@ -327,7 +343,7 @@ public final class ContainerProcess {
                 Sizes.format(record.memoryLimitBytes()), Sizes.format(latest.peakMemoryBytes())));
   }
 
-  /** What the process's own end says, if its supervisor has seen one. */
+  /** The exit by the process's own end, or null if the supervisor has recorded no end. */
   private @Nullable Exit ownExit(SupervisorStatus status) {
     if (status.pid() == null) {
       return status.errors().isEmpty()

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** What a process starts with: its variables and its command. */
+/** Builds the variables and the command with which a container's process starts. */
 public final class Environment {
   public static final String ITEM = "WEFT_ITEM";
 
@@ -85,7 +85,10 @@ public final class Environment {
     return new Placeholders(env).command(launch);
   }
 
-  /** In another locale, Java would silently turn an accent into a question mark. */
+  /**
+   * Refuses a name that is not ASCII unless the locale is UTF-8. In another locale, Java would
+   * silently turn an accent into a question mark.
+   */
   public static void requireEncodable(String fileName) throws LaunchFailure {
     if (!PASSES_UNICODE && fileName.chars().anyMatch(character -> character > 127)) {
       throw new LaunchFailure(
@@ -93,7 +96,10 @@ public final class Environment {
     }
   }
 
-  /** Left to the exec, a missing command would look like a process that chose to exit 127. */
+  /**
+   * Refuses a program that is missing or cannot run. Without this check, a missing command would
+   * look like a process that chose to exit with 127.
+   */
   static void requireRunnable(String program, Path workDir, Map<String, String> env)
       throws LaunchFailure {
     String searchPath = env.getOrDefault("PATH", DEFAULT_PATH);
@@ -128,7 +134,7 @@ public final class Environment {
     return program.startsWith("./") ? " (ship a local file with --file)" : "";
   }
 
-  /** The launcher sets the first where the host's locale is not UTF-8. */
+  /** The {@code weft} script sets {@code LC_ALL} where the host's locale is not UTF-8. */
   private static String locale() {
     return Stream.of("LC_ALL", "LANG")
         .map(System::getenv)

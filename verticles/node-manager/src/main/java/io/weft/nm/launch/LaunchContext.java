@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A container that has its files, and is ready to be launched.
  *
- * @param variables what the node adds to its environment
- * @param setup if it serves
+ * @param variables what the node adds to the container's environment
+ * @param setup the ports, keys and lease of a container that serves, or else null
  */
 public record LaunchContext(
     Grant grant,

@@ -9,8 +9,8 @@ import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 
 /**
- * A launch that cannot work, with the exit code that a shell would give. Any other failure may be
- * the node's own.
+ * A launch that cannot work on any node, with the exit code that a shell would give. Any other
+ * exception in a launch may be the node's own fault.
  */
 public final class LaunchFailure extends IOException {
   private static final long serialVersionUID = 1;

@@ -29,12 +29,12 @@ public final class Launcher implements Closeable {
   /**
    * A process that has just been started.
    *
-   * @param exited completes with its supervisor's exit, or fails if that can no longer be heard
+   * @param exited completes with its supervisor's exit, or fails if the spawner ends first
    */
   public record Launched(
       ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.LaunchInfo info) {}
 
-  /** Launches share it, and the close takes it alone. */
+  /** Each launch holds the read lock, and {@link #close} takes the write lock. */
   private final ReadWriteLock closing = new ReentrantReadWriteLock();
 
   private final NodeStore store;

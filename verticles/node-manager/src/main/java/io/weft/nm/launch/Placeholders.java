@@ -16,11 +16,11 @@ import java.util.regex.Pattern;
 import org.apache.commons.text.StringEscapeUtils;
 
 /**
- * Replaces each {@code ${WEFT_NAME}} in one launch by that variable of its container. What has been
- * put in is not looked at again, an unknown name stays, and {@code $${WEFT_NAME}} loses one dollar.
+ * Replaces each {@code ${WEFT_NAME}} in one launch by that variable of its container. Inserted text
+ * is not scanned again, an unknown name stays as it is, and {@code $${WEFT_NAME}} loses one dollar.
  */
 final class Placeholders {
-  /** What Linux takes in one argument or variable. */
+  /** The most that Linux takes in one argument or variable. */
   private static final long MAX_TEXT_BYTES = 127 * Sizes.KIB;
 
   private static final long MAX_ADDED_CHARS = 512 * Sizes.KIB;
@@ -52,7 +52,10 @@ final class Placeholders {
     return filled;
   }
 
-  /** A shell fills in its own script, and no script gets the item or any other text of a user's. */
+  /**
+   * Fills in the command. A shell's script is left to the shell. Any other script gets neither the
+   * item nor the launch's own variables, since those hold users' text.
+   */
   List<String> command(Launch launch) throws LaunchFailure {
     List<ScriptArguments.Role> roles = ScriptArguments.rolesIn(launch.command());
     List<String> filled = new ArrayList<>();
@@ -78,7 +81,10 @@ final class Placeholders {
     return filled;
   }
 
-  /** A value that is nothing but a number's variable becomes a number. An item stays text. */
+  /**
+   * Fills in a verticle's config. A value that is only the placeholder of a number becomes a JSON
+   * number, but an item always stays text.
+   */
   String config(String json) throws LaunchFailure {
     String numbers =
         WHOLE_JSON_VALUE

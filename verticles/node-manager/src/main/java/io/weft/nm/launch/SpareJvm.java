@@ -27,13 +27,17 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A verticle's JVM that is started ahead, under an id of its own and as the user that it is for. It
- * waits on its standard input, so it ends with this NodeManager. These calls block.
+ * A JVM that is started before a verticle needs it, under an id of its own and as the user that it
+ * is meant for. The JVM waits on its standard input, so it ends with this NodeManager. These calls
+ * block.
  */
 final class SpareJvm {
   private static final Duration MKFIFO_TIMEOUT = Duration.ofSeconds(10);
 
-  /** All that cannot be changed in a running JVM. */
+  /**
+   * Everything that cannot be changed in a running JVM. A verticle can only use a spare of its own
+   * kind.
+   */
   record Kind(
       String user, @Nullable Account account, Sandbox.Limits limits, Map<String, String> env) {
     static Kind of(ContainerOwner owner, Sandbox.Limits limits, Map<String, String> env) {
@@ -68,7 +72,7 @@ final class SpareJvm {
     if (made.code() != 0) {
       throw new IOException(made.output().strip());
     }
-    // Opened to write alone, it would wait for its reader.
+    // If the FIFO were opened for writing only, the call would block until a reader came.
     this.input = new RandomAccessFile(file("stdin").toFile(), "rw");
   }
 
@@ -102,8 +106,8 @@ final class SpareJvm {
   }
 
   /**
-   * Gives it the container's files and variables, and the container its status and logs. Returns
-   * its supervisor's exit.
+   * Turns the spare into a container: the JVM gets the container's files and variables, and the
+   * container gets the JVM's status file and logs. Returns the supervisor's exit.
    */
   CompletableFuture<Void> assignTo(Grant grant, Map<String, String> env) throws IOException {
     try (input) {

@@ -15,12 +15,15 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps JVMs ready for verticles like those that the node launched last, within memory that the
- * node does not offer to the cluster. Each serves one container. Any thread may call.
+ * node does not offer to the cluster. Each JVM serves one container. Any thread may call.
  */
 final class SpareJvms implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(SpareJvms.class);
 
-  /** The verticle that has asked for one starts first, without a rival for the cpus. */
+  /**
+   * A new spare waits this long, so that it does not compete for the cpus with the verticle that is
+   * starting.
+   */
   private static final long DELAY_MILLIS = 1000;
 
   interface Factory {
@@ -34,7 +37,10 @@ final class SpareJvms implements Closeable {
   private final Factory factory;
   private long scheduledBytes;
 
-  /** From the clock, since adopted containers keep the ids that an earlier NodeManager gave. */
+  /**
+   * Numbering starts from the clock, since adopted containers keep the ids that an earlier
+   * NodeManager gave out.
+   */
   private long lastNumber = System.currentTimeMillis();
 
   SpareJvms(long budgetBytes, Factory factory) {
@@ -42,7 +48,10 @@ final class SpareJvms implements Closeable {
     this.factory = factory;
   }
 
-  /** Whether or not there is one, another of its kind is started soon. */
+  /**
+   * Takes a spare of this kind, if there is one. In either case, another spare of the kind is
+   * started soon.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task logs its own failure.
   synchronized Optional<SpareJvm> take(SpareJvm.Kind kind) {
     if (scheduledBytes + kind.memoryBytes() <= budgetBytes && !scheduler.isShutdown()) {

@@ -33,27 +33,32 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one process through which a node starts its containers, {@code spawner.pl}. A JVM cannot
- * fork, and a launch through a shell and its tools would cost several execs where this costs the
- * task's own. The spawner starts with the first launch, and again if it has died. No container
- * depends on it.
+ * Controls {@code spawner.pl}, the one process through which a node starts its containers. A JVM
+ * cannot fork, and a launch through a shell and its tools would cost several execs. Through the
+ * spawner, a launch costs only the task's own exec. The spawner starts with the first launch, and
+ * again if it has died. Running containers do not depend on the spawner.
  */
 public final class Spawner implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Spawner.class);
   private static final long REPLY_TIMEOUT_SECONDS = 60;
   private static final int LAST_CODE_WITHOUT_SIGNAL = 128;
 
-  /** A supervisor's title overwrites the spawner's arguments, which must be long enough for it. */
+  /**
+   * A supervisor's title overwrites the spawner's arguments, which must be long enough to hold the
+   * title.
+   */
   private static final int TITLE_PADDING = 128;
 
-  /** The files that a supervisor opens. It makes all but the first. */
+  /**
+   * The files that a supervisor opens. The supervisor creates {@code stdout} and {@code stderr}.
+   */
   record Streams(Path stdin, Path stdout, Path stderr) {}
 
   /**
    * What runs in a container.
    *
    * @param account null for the NodeManager's user
-   * @param lease what it runs under, if it needs one
+   * @param lease the container's lease, or null if it needs no lease
    */
   record Program(
       List<String> command,
@@ -61,7 +66,10 @@ public final class Spawner implements Closeable {
       @Nullable Account account,
       Leases.@Nullable Lease lease) {}
 
-  /** The replies to one request. The first is a reading of the clock, or says that it started. */
+  /**
+   * The replies to one request. The first reply is a reading of the clock, or says that the process
+   * has started.
+   */
   private record PendingReply(CompletableFuture<String> answered, CompletableFuture<Void> ended) {}
 
   private record Connection(Process process, Map<String, PendingReply> pending) {}
@@ -84,7 +92,10 @@ public final class Spawner implements Closeable {
                     "containers are started through /usr/bin/perl; install your system's smallest Perl, such as perl-base"));
   }
 
-  /** Also refuses a Perl that cannot load the module which the script needs. This blocks. */
+  /**
+   * Returns the path of Perl. Refuses a host that has no Perl, or whose Perl cannot load the module
+   * that the script needs. This blocks.
+   */
   public static Path tryPerl() {
     Path perl = requirePerl();
     try {
@@ -138,8 +149,8 @@ public final class Spawner implements Closeable {
   }
 
   /**
-   * When a lease ends by the spawner's clock, so that no delay of the request can lengthen it. The
-   * clock is read before the lease, which can only make the result too early.
+   * The end of a lease on the spawner's clock, so that no delay of the request can lengthen the
+   * lease. The clock is read before the lease, which can only make the result too early.
    */
   private long endMillis(ContainerId id, Leases.Lease lease) throws IOException {
     String clock = sendAndWait(id, ("id=" + id + "\0clock=1\0").getBytes(UTF_8)).answered().join();
@@ -217,12 +228,12 @@ public final class Spawner implements Closeable {
     } catch (IOException e) {
       LOG.warn("cannot hear the spawner: {}", IoErrors.describe(e));
     }
-    // Once it is gone, no further request can be sent to it.
+    // Once the spawner is gone, no further request can be sent to it.
     IOException cause = endOf(connection.process());
     connection.pending().values().forEach(pending -> fail(pending, cause));
   }
 
-  /** A spawner that a signal has ended says nothing against the launches that it had. */
+  /** If a signal ended the spawner, its pending launches count as interrupted and not as failed. */
   private static IOException endOf(Process spawner) {
     return spawner.destroyForcibly().onExit().join().exitValue() > LAST_CODE_WITHOUT_SIGNAL
         ? new LaunchInterrupted("its node's spawner was killed")

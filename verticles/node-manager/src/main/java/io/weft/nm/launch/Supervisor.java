@@ -6,8 +6,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Recognises a container's supervisor and its helpers, also an earlier NodeManager's. Pids are
- * reused, and a zombie counts as alive, so the command line has to name the container.
+ * Recognises a container's supervisor and its helpers, including those that an earlier NodeManager
+ * started. Pids are reused, and a zombie counts as alive, so the command line has to name the
+ * container.
  *
  * @param title the path of the status file, as it was at the launch
  */
@@ -24,9 +25,9 @@ record Supervisor(String title) {
   }
 
   /**
-   * Returns once the logs are whole. Whoever copies them ends when the container's last process
-   * has, unless a task has stopped it or a stranger holds its pipe; after a few seconds it is
-   * killed.
+   * Waits for a supervisor or a copier to end, after which the logs are complete. Either ends with
+   * the container's last process, unless a task has suspended it or an unrelated process holds its
+   * pipe. In those cases it is killed after a few seconds.
    */
   void awaitEnd(@Nullable Long pid) {
     Optional<ProcessHandle> copier = find(pid);

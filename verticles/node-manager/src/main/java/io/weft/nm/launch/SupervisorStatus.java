@@ -13,7 +13,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What a supervisor has written so far. Any other line is a complaint. */
+/**
+ * What a supervisor has written to its status file so far. A line that is no known entry is an
+ * error message.
+ */
 record SupervisorStatus(
     @Nullable Long supervisorPid,
     @Nullable Long copierPid,

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Prepares a verticle's JVM, and explains its end. These calls block. */
+/** Prepares the command and the files with which a verticle's JVM starts. These calls block. */
 public final class VerticleLaunch {
 
   private static final Pattern JVM_VARIABLE = Pattern.compile("(_?JAVA|JDK|LD)_.*");
@@ -53,8 +53,9 @@ public final class VerticleLaunch {
   }
 
   /**
-   * A spare has Weft's own Vert.x and Jackson, no watchdog, none of the files that an option may
-   * name, and no variable of the spec that differs by container.
+   * Whether the verticle can run on a spare JVM. A spare has Weft's own Vert.x and Jackson and no
+   * watchdog. It also lacks the files that a JVM option may name, and any variable of the spec that
+   * differs by container.
    */
   boolean suitsSpareJvm() {
     return (contents == VerticleJars.Contents.PLAIN

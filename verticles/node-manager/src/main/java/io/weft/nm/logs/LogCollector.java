@@ -25,8 +25,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Sends the logs of ended containers to the ResourceManagers, in one bundle for each app and round,
- * and then removes them. The folder is its queue, so a restart loses none. Use it on the node's
- * context.
+ * and then removes the logs. The log folder itself is the queue, so a restart loses no log. Use it
+ * on the node's context.
  */
 public final class LogCollector {
   private static final Logger LOG = LoggerFactory.getLogger(LogCollector.class);
@@ -63,7 +63,7 @@ public final class LogCollector {
     this.destination = destination;
   }
 
-  /** Call it once a container is no longer hosted, and at the start. */
+  /** Call this once a container is no longer hosted, and at the start. */
   public void collectSoon() {
     wanted = true;
     schedule(ROUND_MILLIS);
@@ -110,7 +110,7 @@ public final class LogCollector {
     }
   }
 
-  /** They come sorted by app. Empty ones are simply removed. */
+  /** Groups logs into bundles. The logs must be sorted by app. Empty logs are simply removed. */
   private List<List<LogFile>> batches(List<LogFile> ended) throws IOException {
     List<List<LogFile>> batches = new ArrayList<>();
     List<LogFile> batch = List.of();
@@ -153,7 +153,10 @@ public final class LogCollector {
         .compose(sent -> removal.runOn(worker));
   }
 
-  /** These logs may be what has filled the disk, and must still be able to leave it. */
+  /**
+   * Writes the bundle to the temporary folder if the node's disk has too little room. These very
+   * logs may have filled the disk, and must still be able to leave it.
+   */
   private Path bundle(List<LogFile> batch) throws IOException {
     List<LogBundle.Log> logs = new ArrayList<>();
     for (LogFile log : batch) {

@@ -23,14 +23,15 @@ import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
 /**
- * One log on its node. These calls block.
+ * A container's stdout or stderr on its node. These calls block.
  *
- * <p>It is rotated in place: its oldest part becomes a hole that takes no disk. So its writer never
- * has to reopen it, no byte is lost in between, and offsets never change. A file beside it says
- * where it now starts.
+ * <p>A log is rotated in place: its oldest part becomes a hole that takes no disk. So the writer
+ * never has to reopen the log, no byte is lost in between, and offsets never change. A marker
+ * beside the log holds the offset at which the log starts.
  *
- * <p>While its app has a reader attached, another file says how far that has printed. Nothing
- * beyond is rotated away, and the supervisor stops copying a few MiB further on.
+ * <p>While the app has a reader attached, another marker says how far the reader has printed.
+ * Nothing beyond that offset is rotated away, and the supervisor stops copying a few MiB further
+ * on.
  */
 public record LogFile(Path folder, AppId app, ContainerId container, LogStream stream) {
   private static final Pattern NAME =
@@ -55,12 +56,15 @@ public record LogFile(Path folder, AppId app, ContainerId container, LogStream s
     return folder.resolve(app + "." + container + "." + stream);
   }
 
-  /** With what has been rotated away. */
+  /** The length, including what has been rotated away. */
   public long length() {
     return path().toFile().length();
   }
 
-  /** Once it holds more than {@code maxBytes}, it keeps three quarters of that. */
+  /**
+   * Once the log holds more than {@code maxBytes}, drops all but the last three quarters of {@code
+   * maxBytes}.
+   */
   public void rotate(long maxBytes) throws IOException {
     long length = length();
     if (length <= maxBytes || length - start() <= maxBytes) {
@@ -89,7 +93,7 @@ public record LogFile(Path folder, AppId app, ContainerId container, LogStream s
         mark(printedMarker(), offset);
       }
     } catch (NoSuchFileException lapsed) {
-      // No reader is attached, so nothing waits for this one.
+      // No reader is attached, so nothing needs the marker.
     }
   }
 
@@ -128,7 +132,7 @@ public record LogFile(Path folder, AppId app, ContainerId container, LogStream s
         container, stream, start, path(), start, Math.max(0, Files.size(path()) - start));
   }
 
-  /** It is emptied first, so that no crash leaves its hole without the marker. */
+  /** The log is emptied first, so that no crash leaves a hole without its marker. */
   public void delete() throws IOException {
     if (Files.isSymbolicLink(marker())) {
       Files.write(path(), new byte[0]);
@@ -160,7 +164,10 @@ public record LogFile(Path folder, AppId app, ContainerId container, LogStream s
         : 0;
   }
 
-  /** A link needs no block, and so can be made on a full disk. */
+  /**
+   * A marker is a symbolic link whose target is the offset. A link needs no block, and so can be
+   * made on a full disk.
+   */
   private static void mark(Path marker, long offset) throws IOException {
     Path draft = Path.of(marker + ".draft");
     Files.deleteIfExists(draft);

@@ -19,18 +19,20 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the folder {@code readers/APP} for as long as a reader is attached to that app. Supervisors
- * and rotation go by the folder, so it also holds while the NodeManager restarts. Use it on the
- * node's context.
+ * and rotation look only at the folder, so a lease also holds while the NodeManager restarts. Use
+ * it on the node's context.
  */
 public final class ReaderLeases {
   private static final String READERS = "readers";
 
-  /** Without a ResourceManager no reader can be heard, so a lease lasts through most outages. */
+  /**
+   * Without a ResourceManager no reader can renew its lease, so a lease lasts through most outages.
+   */
   static final Duration LEASE_WHILE_OFFLINE = Duration.ofMinutes(5);
 
   private static final Logger LOG = LoggerFactory.getLogger(ReaderLeases.class);
 
-  /** By app, how many seconds have passed without news of its reader. */
+  /** By app, how many seconds have passed since the last renewal. */
   private final Map<AppId, Integer> secondsSinceRenewal = new HashMap<>();
 
   private final Loop loop;
@@ -50,7 +52,7 @@ public final class ReaderLeases {
     return logs.resolveSibling(READERS).resolve(app.toString());
   }
 
-  /** Takes on the leases that an earlier NodeManager has left. */
+  /** Adopts the leases that an earlier NodeManager has left. */
   public Future<Void> adopt() {
     return worker
         .executeBlocking(() -> Disk.list(Disk.createPrivateFolder(logs.resolveSibling(READERS))))
@@ -63,7 +65,7 @@ public final class ReaderLeases {
 
   public void renew(AppId app) {
     secondsSinceRenewal.put(app, 0);
-    // Each time, because a full disk may have refused the last.
+    // Create the folder at each renewal, because a full disk may have refused the last try.
     onDisk(() -> Files.createDirectories(folderOf(logs, app)));
     if (!ticking) {
       ticking = true;

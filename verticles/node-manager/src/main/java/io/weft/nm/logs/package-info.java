@@ -1,4 +1,7 @@
-/** Containers' logs, from their first byte until the ResourceManagers have them. */
+/**
+ * Rotates containers' logs on the node, and sends them to the ResourceManagers after each
+ * container's end. Begin with {@link io.weft.nm.logs.LogFile}.
+ */
 @NullMarked
 package io.weft.nm.logs;
 

@@ -37,15 +37,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells a node's services of its apps and containers. These calls block, and any thread may make
- * them.
+ * Notifies the node services of the node's apps and containers. Calls block unless they say
+ * otherwise, and any thread may make them.
  */
 public final class NodeServices {
   private static final Logger LOG = LoggerFactory.getLogger(NodeServices.class);
 
   /**
-   * The services that have heard of an app. It is stored, so that they hear of its end whatever
-   * happens meanwhile.
+   * The services that have been notified of an app. The record is stored, so that they are notified
+   * of the app's end even after a restart.
    */
   record AppRecord(int version, String user, List<String> services) {}
 
@@ -72,7 +72,8 @@ public final class NodeServices {
   }
 
   /**
-   * Starts each with its own folder and settings, and tells it of the apps that it had heard of.
+   * Starts each service with its own folder and settings, and notifies it again of the apps that it
+   * knew before.
    */
   public void start(NodeServiceContext context) throws IOException {
     for (String name : context.settings().keySet()) {
@@ -107,7 +108,7 @@ public final class NodeServices {
     services.keySet().forEach(name -> callOrWarn(name, NodeService::stop));
   }
 
-  /** By name, where those listen that do. It does not block. */
+  /** The addresses of the services that listen, by name. This does not block. */
   public Map<String, String> addresses() {
     Map<String, String> addresses = new TreeMap<>();
     services.forEach(
@@ -129,12 +130,12 @@ public final class NodeServices {
     return opened.get(0);
   }
 
-  /** The apps for which a service may keep something. It does not block. */
+  /** The apps for which a service may keep something. This does not block. */
   public Set<AppId> apps() {
     return apps.keySet();
   }
 
-  /** The owners of those {@link #apps}. It does not block. */
+  /** The users who own the {@link #apps}. This does not block. */
   public Map<AppId, String> owners() {
     return apps.entrySet().stream()
         .collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().user()));
@@ -147,19 +148,21 @@ public final class NodeServices {
         .toList();
   }
 
-  /** Whether one of them keeps data that the app may still read. It does not block. */
+  /** Whether a service keeps data that the app may still read. This does not block. */
   public boolean keepsData(AppId app) {
     return appsWithData.contains(app);
   }
 
-  /** What a ResourceManager must know of them when the node joins. It does not block. */
+  /**
+   * What a ResourceManager must know about the services when the node joins. This does not block.
+   */
   public Stream<NodeEvent> status() {
     return Stream.concat(
         apps.keySet().stream().map(NodeEvent.Serves::new),
         appsWithData.stream().map(NodeEvent.KeepsData::new));
   }
 
-  /** The services that are to hear of a launch, with their payloads. It does not block. */
+  /** The services to notify of a launch, with their payloads. This does not block. */
   public Map<String, String> payloadsFor(Launch launch) throws LaunchFailure {
     Map<String, String> payloads = new TreeMap<>(launch.nodeServices());
     for (String name : payloads.keySet()) {
@@ -174,7 +177,10 @@ public final class NodeServices {
     return payloads;
   }
 
-  /** Returns the variables that the services give it. */
+  /**
+   * Notifies the services that a container is starting, and returns the variables that they give
+   * the container.
+   */
   public Map<String, String> starting(ContainerId id, ContainerOwner owner) throws IOException {
     Map<String, String> variables = new TreeMap<>();
     adopt(id, owner);
@@ -188,14 +194,16 @@ public final class NodeServices {
     return variables;
   }
 
-  /** It does not block. */
+  /**
+   * Begins to track a container, so that the services are notified of its end. This does not block.
+   */
   public void adopt(ContainerId id, ContainerOwner owner) {
     if (!owner.services().isEmpty()) {
       containers.put(id, new Hosted(local(id, owner), owner.services()));
     }
   }
 
-  /** Whether a service has yet to hear of its end. It does not block. */
+  /** Whether a service has yet to be notified of the container's end. This does not block. */
   public boolean tracks(ContainerId id) {
     return containers.containsKey(id);
   }
@@ -214,7 +222,7 @@ public final class NodeServices {
     }
   }
 
-  /** No service hears of it again. It does not block. */
+  /** Stops tracking a container, without notifying the services. This does not block. */
   public void forget(ContainerId id) {
     containers.remove(id);
   }
@@ -229,7 +237,8 @@ public final class NodeServices {
       record = apps.remove(app);
       appsWithData.remove(app);
     }
-    // Outside the lock, since a service may have much to remove, and launches need it.
+    // This runs outside the lock, since a service may have much to remove, and launches need the
+    // lock.
     if (record != null) {
       record.services().forEach(name -> callOrWarn(name, service -> service.appEnded(app)));
       Files.deleteIfExists(folder.apps().resolve(app.toString()));
@@ -257,7 +266,8 @@ public final class NodeServices {
               owner.user(),
               Stream.concat(notified.stream(), Stream.of(name)).toList());
       Disk.replace(folder.apps().resolve(owner.app().toString()), Codec.encode(record));
-      // If this fails, the app's next container tries again, and its end still removes the file.
+      // If this fails, the app's next container tries again, and the app's end still removes the
+      // file.
       apps.put(owner.app(), new AppRecord(NodeFolder.VERSION, owner.user(), notified));
       call(name, service -> service.appStarted(owner.app(), owner.user()));
       apps.put(owner.app(), record);
@@ -283,7 +293,10 @@ public final class NodeServices {
     }
   }
 
-  /** One that has been removed from the plugins since it was stored hears nothing. */
+  /**
+   * A stored name may belong to a service that has since been removed from the plugins. Such a
+   * service is skipped.
+   */
   private void call(String name, Call call) throws LaunchFailure {
     NodeService service = services.get(name);
     ClassLoader own = Thread.currentThread().getContextClassLoader();

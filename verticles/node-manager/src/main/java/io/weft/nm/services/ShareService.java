@@ -32,8 +32,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one folder of each container that names it, and serves it to the app's other containers
- * until the app ends.
+ * The built-in node service {@code share}. It keeps one folder of each container that asks for the
+ * service, and serves that folder to the app's other containers until the app ends.
  */
 public final class ShareService implements NodeService {
   public static final String PATH = "/share/";
@@ -148,7 +148,7 @@ public final class ShareService implements NodeService {
             });
   }
 
-  /** A folder has {@code names}. */
+  /** A file or folder to serve. {@code names} is a folder's listing, and null for a file. */
   private record Found(Path path, @Nullable String names) {}
 
   private Found find(String app, String encoded) throws IOException {

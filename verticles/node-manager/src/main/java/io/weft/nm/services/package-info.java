@@ -1,4 +1,8 @@
-/** Node services: their hosting, and the one that is built in. */
+/**
+ * Hosts the node services, which are plugins that are notified of a node's apps and containers.
+ * Begin with {@link io.weft.nm.services.NodeServices}; {@link io.weft.nm.services.ShareService} is
+ * built in.
+ */
 @NullMarked
 package io.weft.nm.services;
 

@@ -7,12 +7,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whose a container is, and what of the node it has beside its resources.
+ * The app and user that own a container, and what the container holds on the node besides memory
+ * and cpus.
  *
- * @param account what it runs as, or null for the NodeManager's user
- * @param devices by kind, the ids of those that it holds
- * @param services the node services that hear of it, with their payloads
- * @param item its line of {@code each}, by which a failure names it
+ * @param account the account that the container runs as, or null for the NodeManager's user
+ * @param devices the ids of the container's devices, by kind
+ * @param services the node services that are notified of the container, with their payloads
+ * @param item the task's line of its {@code each} file, which a failure message quotes
  */
 public record ContainerOwner(
     AppId app,

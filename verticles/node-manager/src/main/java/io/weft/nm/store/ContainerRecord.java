@@ -16,17 +16,18 @@ import org.jspecify.annotations.Nullable;
  * What a restarted NodeManager needs to adopt a container.
  *
  * @param version of the format
- * @param occupant whose it is
- * @param spare the id that its JVM was started ahead under, which its cgroups and supervisor keep
- * @param cgroups where its processes are
- * @param memoryLimitBytes its limit
- * @param startedAtMillis when it was launched
- * @param bootId the host's at that time, or null if it has none
- * @param timeout how long it may run
- * @param instance how it serves, if it does
- * @param files what is kept of its working directory
- * @param verdict why the node began to stop it, which outranks whatever code it then exits with
- * @param exit how it ended, saved before the cgroups that hold the evidence are removed
+ * @param occupant the container's owner
+ * @param spare the id of the spare JVM that the container took over, or null; the cgroups and the
+ *     supervisor keep that id
+ * @param cgroups where the container's processes are
+ * @param memoryLimitBytes the container's memory limit
+ * @param startedAtMillis when the container was launched
+ * @param bootId the host's boot id at the launch, or null if the host has none
+ * @param timeout how long the container may run
+ * @param instance how the container serves, or null if it does not
+ * @param files which files of the working directory are uploaded
+ * @param verdict why the node began to stop the container; this outranks the exit code
+ * @param exit how the container ended, saved before the cgroups that hold the evidence are removed
  */
 public record ContainerRecord(
     int version,
@@ -42,7 +43,7 @@ public record ContainerRecord(
     @Nullable Exit verdict,
     @Nullable Exit exit) {
 
-  /** Whether it has outputs, and the host has been restarted since it was launched. */
+  /** Whether the container has outputs, and the host has been restarted since the launch. */
   public boolean hasOutputsInDoubt() {
     return files != null
         && !files.outputs().isEmpty()
@@ -67,7 +68,8 @@ public record ContainerRecord(
   }
 
   /**
-   * Atomic but not synced: a crash of the host, which could lose the file, ends the container too.
+   * The write is atomic but not synced. A crash of the host could lose the file, but would end the
+   * container too.
    */
   public void save(Path file) throws IOException {
     Path draft = Files.write(file.resolveSibling(".draft"), Codec.encode(this));

@@ -5,11 +5,11 @@ import io.weft.api.Serving;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a restarted NodeManager needs to look after a container that serves.
+ * What a restarted NodeManager needs to monitor a container that serves.
  *
- * @param rules its checks and its grace
- * @param endpoint where it serves
- * @param bus the id of its app bus, or null if it is no verticle
- * @param busPort where its event bus listens, or 0
+ * @param rules the container's checks and stop grace
+ * @param endpoint where the container serves
+ * @param bus the id of the app bus, or null if the container runs no verticle
+ * @param busPort where the verticle's event bus listens, or 0
  */
 public record InstanceRecord(Serving rules, Endpoint endpoint, @Nullable String bus, int busPort) {}

@@ -21,7 +21,7 @@ import java.util.List;
 /**
  * The layout of a NodeManager's data folder.
  *
- * @param work the one part that containers' users may enter
+ * @param work the only subfolder that containers' users may enter
  */
 public record NodeFolder(Path root, Path work) {
   /** The version of every record in the folder. */
@@ -35,8 +35,8 @@ public record NodeFolder(Path root, Path work) {
   private static final String ORIGIN = "origin";
 
   /**
-   * Where other users cannot reach {@code root}, as beneath a home folder, its {@code work} is a
-   * link to a place that they can.
+   * Creates the subfolders of {@code root}. If other users cannot reach {@code root}, as beneath a
+   * home folder, {@code work} becomes a link to a place that they can reach.
    */
   public static NodeFolder create(Path root, boolean forOtherUsers) throws IOException {
     resetIfCopied(root);
@@ -105,6 +105,7 @@ public record NodeFolder(Path root, Path work) {
     return root.resolve("containers");
   }
 
+  /** The folder for the node's own files about a container, which the container cannot enter. */
   public Path stateDir(ContainerId id) {
     return containers().resolve(id.toString());
   }
@@ -121,12 +122,15 @@ public record NodeFolder(Path root, Path work) {
     return stateDir(id).resolve("inputs.json");
   }
 
-  /** The zip of its outputs or its checkpoint. */
+  /** The zip of a container's outputs or checkpoint. */
   public Path savedZip(ContainerId id) {
     return stateDir(id).resolve("saved.zip");
   }
 
-  /** What holds its working directory, and the files that a verticle's JVM finds beside that. */
+  /**
+   * The container directory. It holds the working directory, and beside that the files for a
+   * verticle's JVM.
+   */
   public Path containerDir(ContainerId id) {
     return work.resolve(id.toString());
   }
@@ -140,7 +144,7 @@ public record NodeFolder(Path root, Path work) {
     return workDir.resolveSibling("tmp");
   }
 
-  /** All that a container has on the disk. */
+  /** Every path at which a container takes room on the disk. */
   public List<Path> pathsOf(AppId app, ContainerId id) {
     return List.of(
         containerDir(id),
@@ -149,7 +153,7 @@ public record NodeFolder(Path root, Path work) {
         log(app, id, LogStream.STDERR).path());
   }
 
-  /** Frees what a container that has ended wrote, before the rest of it is forgotten. */
+  /** Frees the room that an ended container's own files take, before the container is forgotten. */
   public void clearWorkDir(ContainerId id) throws IOException {
     Disk.deleteTree(tempDirBeside(workDir(id)));
     Disk.deleteTree(workDir(id));
@@ -165,8 +169,8 @@ public record NodeFolder(Path root, Path work) {
   }
 
   /**
-   * Removes {@code work} unless something is kept in it, so that none is left outside the data
-   * folder.
+   * Removes {@code work} unless something is kept in it, so that no empty folder is left outside
+   * the data folder.
    */
   public void removeWorkIfEmpty() throws IOException {
     for (Path part : Disk.list(work)) {
@@ -185,8 +189,8 @@ public record NodeFolder(Path root, Path work) {
 
   /**
    * A copy of a node's folder names the original's cgroups and processes, and must leave them
-   * alone. So it forgets them, and becomes a new node's folder. A folder that was moved stays what
-   * it was.
+   * alone. So the copy drops those records, and becomes a new node's folder. A folder that was only
+   * moved keeps its identity.
    */
   private static void resetIfCopied(Path root) throws IOException {
     Path origin = root.resolve(ORIGIN);
@@ -205,7 +209,10 @@ public record NodeFolder(Path root, Path work) {
     Disk.replace(origin, root.toString().getBytes(UTF_8));
   }
 
-  /** Once the system has tidied it away, anyone could make another of that name. */
+  /**
+   * Checks the owner, because anyone could make a folder of the same name once the system has
+   * cleaned up the original.
+   */
   private static boolean isOwnFolder(Path folder, Path root) throws IOException {
     return Files.isDirectory(folder, NOFOLLOW_LINKS)
         && FileOwners.uidOf(folder) == FileOwners.uidOf(root.resolve("work"));

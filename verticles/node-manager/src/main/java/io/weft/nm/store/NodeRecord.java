@@ -8,7 +8,7 @@ import java.util.List;
  *
  * @param version of the format
  * @param storeId chosen at random when the folder was made
- * @param epoch the highest that the node has accepted
- * @param cgroupRoots every root that it made and has not removed
+ * @param epoch the highest epoch that the node has accepted
+ * @param cgroupRoots every cgroup root that the node has made and has not removed
  */
 public record NodeRecord(int version, String storeId, long epoch, List<Cgroups> cgroupRoots) {}

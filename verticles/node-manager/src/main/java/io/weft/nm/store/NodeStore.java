@@ -23,7 +23,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A NodeManager's hold on its data folder, its cgroups and the processes in them. */
+/**
+ * Locks a NodeManager's data folder, and keeps the node's id, epoch and cgroup roots in it. Calls
+ * block.
+ */
 public final class NodeStore implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeStore.class);
 
@@ -44,7 +47,7 @@ public final class NodeStore implements Closeable {
     record = readRecord(folder.nodeRecord());
   }
 
-  /** {@code forOtherUsers} says whether containers run as others than this process's user. */
+  /** {@code forOtherUsers} says whether containers run as users other than this process's. */
   public static NodeStore open(Path dataDir, boolean forOtherUsers) throws IOException {
     FolderLock lock = FolderLock.acquire(dataDir);
     try {
@@ -67,7 +70,7 @@ public final class NodeStore implements Closeable {
     return record.storeId();
   }
 
-  /** Remembers an epoch durably, or refuses one that is older than another that it has seen. */
+  /** Stores an epoch durably. Refuses the epoch if the node has already seen a later one. */
   public synchronized void acceptEpoch(long epoch) throws IOException {
     if (epoch < record.epoch()) {
       throw new Refusal(
@@ -78,7 +81,9 @@ public final class NodeStore implements Closeable {
     save(epoch, record.cgroupRoots());
   }
 
-  /** Remembers a root, so that it is swept even if the next NodeManager has another base. */
+  /**
+   * Stores a cgroup root, so that the root is swept even if the next NodeManager has another base.
+   */
   public synchronized void own(Cgroups root) throws IOException {
     save(
         record.epoch(),
@@ -112,14 +117,14 @@ public final class NodeStore implements Closeable {
     }
   }
 
-  /** Removes all of an ended container but its logs. */
+  /** Removes all files of an ended container except its logs. */
   public void forget(ContainerId id) throws IOException {
     Files.deleteIfExists(folder.containerRecord(id));
     Disk.deleteTree(folder.stateDir(id));
     Disk.deleteTree(folder.containerDir(id));
   }
 
-  /** Containers keep running, and keep their cgroups. */
+  /** Unlocks the folder. Containers keep running, and keep their cgroups. */
   @Override
   public synchronized void close() throws IOException {
     try (lock) {
@@ -134,7 +139,7 @@ public final class NodeStore implements Closeable {
     }
   }
 
-  /** What one task leaves must not keep the node from starting. */
+  /** A leftover that cannot be removed must not keep the node from starting. */
   private static void removeLeftover(Path path) {
     try {
       Disk.deleteTree(path);

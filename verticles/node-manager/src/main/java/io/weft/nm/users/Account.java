@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The Unix user of a container.
  *
- * @param groups all that it is in
+ * @param groups the ids of all the user's groups
  */
 public record Account(String name, int uid, int gid, List<Integer> groups) {
   /** What to put before a command so that neither it nor its descendants can ever gain rights. */
@@ -20,7 +20,10 @@ public record Account(String name, int uid, int gid, List<Integer> groups) {
     return List.of(Programs.named("setpriv"), "--inh-caps=-all", "--no-new-privs");
   }
 
-  /** With no account, the command runs as this process's user. */
+  /**
+   * Wraps a command so that it runs as {@code account}. If the account is null, the command runs as
+   * this process's user.
+   */
   public static List<String> command(@Nullable Account account, String... command) {
     List<String> line = new ArrayList<>();
     if (account != null) {
@@ -40,7 +43,7 @@ public record Account(String name, int uid, int gid, List<Integer> groups) {
     return groups.stream().map(String::valueOf).collect(Collectors.joining(separator));
   }
 
-  /** Makes a file this user's alone. */
+  /** Sets a file's mode, and makes this user its owner. */
   public void giveFile(Path file, String mode) throws IOException {
     FileOwners.permit(file, mode);
     FileOwners.give(file, uid, gid);

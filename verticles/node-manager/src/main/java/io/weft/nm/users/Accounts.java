@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the Unix user for each submitter's containers. */
 public final class Accounts {
-  /** From here on, systemd and the distributions give out no uid. */
+  /** From this number on, systemd and the distributions give out no uid. */
   private static final int FIRST_SPARE_UID = 0x7000_0000;
 
   private static final int SPARE_UIDS = 1 << 27;
@@ -34,7 +34,7 @@ public final class Accounts {
    *
    * @param runAs the one account for all containers, or null for each submitter's own
    * @param fallback for submitters who have no account, or null to give each a uid of their own
-   * @param minUid a submitter's account below it counts as none
+   * @param minUid a submitter's account with a lower uid is treated as missing
    */
   public record Rules(@Nullable String runAs, @Nullable String fallback, int minUid) {
     public static Rules read(Value value) {
@@ -45,7 +45,7 @@ public final class Accounts {
           users.integer("minUid", 0, Integer.MAX_VALUE, 1000));
     }
 
-    /** Whether containers run as others than the NodeManager's user. */
+    /** Whether containers run as users other than the NodeManager's. */
     public boolean dropsRoot() {
       return FileOwners.isRoot() && !"root".equals(runAs);
     }
@@ -90,7 +90,7 @@ public final class Accounts {
     }
   }
 
-  /** Null means the NodeManager's own user. */
+  /** Returns the account for a submitter's containers, or null for the NodeManager's own user. */
   public @Nullable Account of(String submitter) throws IOException {
     if (!rules.dropsRoot()) {
       return null;
@@ -105,7 +105,10 @@ public final class Accounts {
     return account.uid() == 0 ? null : account;
   }
 
-  /** It follows from the name, so it is the same on every node and nothing has to be stored. */
+  /**
+   * An account for a submitter who has none. The uid is derived from the name, so it is the same on
+   * every node and nothing has to be stored.
+   */
   private static Account spare(String user) {
     int uid =
         FIRST_SPARE_UID
@@ -126,7 +129,8 @@ public final class Accounts {
   }
 
   /**
-   * Through getent, which also knows LDAP's. It takes a number for a uid, so the name is checked.
+   * Asks {@code getent}, which also knows LDAP's users. It treats a number as a uid, so the name in
+   * its answer is checked.
    */
   private static Optional<Account> lookUp(String name) throws IOException {
     Programs.Result entry =

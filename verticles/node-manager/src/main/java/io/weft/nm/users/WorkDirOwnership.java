@@ -19,8 +19,8 @@ public final class WorkDirOwnership {
   private WorkDirOwnership() {}
 
   /**
-   * All but the directory itself, which keeps the user out until the launch, and the files that the
-   * cache shares.
+   * Gives the directory's contents to the user, except for the files that are shared with the
+   * cache. The directory itself stays root's, which keeps the user out until the launch.
    */
   public static void giveContents(Path workDir, Account account) throws IOException {
     try (Stream<Path> all = Files.walk(workDir)) {
@@ -35,8 +35,8 @@ public final class WorkDirOwnership {
   }
 
   /**
-   * Makes it safe for root to read. The user's other containers may still be at work in it, and a
-   * hard link may stand for a file that the user could not read.
+   * Makes the directory safe for root to read. The user's other containers may still be at work in
+   * it, and a hard link may stand for a file that the user could not read.
    */
   public static void takeBack(Path workDir, Account account) throws IOException {
     Files.walkFileTree(

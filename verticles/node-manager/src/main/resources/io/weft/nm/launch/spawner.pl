@@ -1,13 +1,13 @@
 #!/usr/bin/perl
 # Forks a supervisor for each of a NodeManager's containers. Spawner.java says why, and writes the
-# requests. It uses only what every Perl has, also Debian's perl-base.
+# requests. The script uses only what every Perl has, including Debian's perl-base.
 #
 # A request is a line with its length, and then NAME=VALUE fields that each end in a NUL. The replies
 # are the lines "ID started", once the task is in its cgroups, and "ID ended", once its supervisor is gone.
 # A request with the field "clock" only asks for the line "ID clock MILLISECONDS".
 #
 # A supervisor records how its task ends, whether or not the spawner and the NodeManager still live.
-# It stays outside the task's cgroups, so neither a limit nor a kill reaches it.
+# The supervisor stays outside the task's cgroups, so neither a limit nor a kill reaches it.
 use strict;
 use warnings;
 use POSIX ();
@@ -16,24 +16,28 @@ my $CHUNK_BYTES = 65_536;
 my $CANNOT_RUN  = 126;
 my $NOT_FOUND   = 127;
 my $BY_SIGNAL   = 128;
-my $NAP_SECONDS = 0.01;
+my $POLL_SECONDS = 0.01;
 
 # The signals with which a host stops processes.
 my @STOP_NAMES   = qw(HUP INT QUIT TERM);
 my @STOP_NUMBERS = ( POSIX::SIGHUP, POSIX::SIGINT, POSIX::SIGQUIT, POSIX::SIGTERM );
 my %IS_STOP      = map { $_ => 1 } @STOP_NUMBERS, POSIX::SIGKILL;
 
-# They are blocked and not ignored, so a new child loses none that comes before it is ready.
+# These signals are blocked and not ignored, so a new child does not lose a signal that comes
+# before the child is ready.
 block(@STOP_NUMBERS);
 local @SIG{@STOP_NAMES} = ('DEFAULT') x @STOP_NAMES;
 local $SIG{PIPE} = 'IGNORE';
-# How far a task may print ahead of an attached reader, and how often it then looks again.
+
+# How far a task may print ahead of an attached reader, and how often the supervisor then checks
+# whether the reader has caught up.
 my $UNREAD_BYTES = 8 * 1024 * 1024;
 my $HELD_SECONDS = 0.02;
 
 POSIX::setsid();
 
-# It cuts a select short. One that comes just before the select is noticed at the timeout.
+# The empty handler makes SIGCHLD interrupt a select. A signal that comes just before the select
+# is noticed at the timeout.
 local $SIG{CHLD} = sub { };
 
 serve();
@@ -73,7 +77,7 @@ sub take_request {
     return \%request;
 }
 
-# From here on, standard error is the status file.
+# The supervisor's main function. Its standard error is the container's status file.
 sub supervise {
     my ($request) = @_;
     my $spawner = getppid;
@@ -84,7 +88,7 @@ sub supervise {
     note( supervisor => $$ );
     note( watchdog   => spawn( \&watch, $request ) ) if $request->{lease};
 
-    my $sentinel = post_sentinel($request);
+    my $sentinel = start_sentinel($request);
     my $began    = now();
     my @outputs  = map { output_to( $request->{$_} ) } qw(stdout stderr);
     my $task     = spawn( \&run, $request, @outputs );
@@ -99,19 +103,20 @@ sub supervise {
     }
     my $code = POSIX::WIFSIGNALED($?) ? $BY_SIGNAL + POSIX::WTERMSIG($?) : POSIX::WEXITSTATUS($?);
 
-    # The last bytes, and their end. What is open after that belongs to the task's children.
+    # Two rounds read the last bytes and the end of each pipe. A pipe that is still open after that
+    # is held by the task's children.
     @outputs = copy( 0, @outputs ) for 1 .. 2;
     note( copier => spawn( sub { @outputs = copy( 1, @outputs ) while @outputs } ) ) if @outputs;
     note( exit   => $code );
-    dismiss_sentinel( $sentinel, patience( $code, now() - $began, getppid != $spawner ) );
+    stop_sentinel( $sentinel, sentinel_seconds( $code, now() - $began, getppid != $spawner ) );
     note( settled => 1 );
     return;
 }
 
 # A task may answer SIGTERM with any exit code, so the code cannot show that its host stopped it.
 # The sentinel can: it idles in the task's cgroups, and dies of any signal that is sent to them all.
-# It enters before the task, because whoever goes through a cgroup begins with the oldest member.
-sub post_sentinel {
+# The sentinel enters first, because a host that signals a cgroup begins with the oldest member.
+sub start_sentinel {
     my ($request) = @_;
     pipe my $entered, my $entering or die "cannot make a pipe: $!\n";
     my $pid = spawn(
@@ -131,19 +136,19 @@ sub post_sentinel {
 
 # How many seconds the sentinel stays after the task, in case a host signals the task first. A task
 # that ends by itself this shortly before a stop runs again, and each exit is reported this much later.
-sub patience {
+sub sentinel_seconds {
     my ( $code, $ran_seconds, $node_is_down ) = @_;
     return 0.5 if $IS_STOP{ $code - $BY_SIGNAL };
     return $node_is_down || $ran_seconds > 5 ? 0.1 : $ran_seconds / 50;
 }
 
-# The kernel keeps the first fatal signal, so the sentinel's status tells whether a stop came earlier.
-sub dismiss_sentinel {
+# The kernel keeps the first fatal signal, so the sentinel's status shows any earlier stop.
+sub stop_sentinel {
     my ( $pid, $seconds ) = @_;
     my $ended = waitpid $pid, POSIX::WNOHANG;
-    for ( 1 .. $seconds / $NAP_SECONDS ) {
+    for ( 1 .. $seconds / $POLL_SECONDS ) {
         last if $ended;
-        readable($NAP_SECONDS);
+        readable($POLL_SECONDS);
         $ended = waitpid $pid, POSIX::WNOHANG;
     }
     if ( !$ended ) {
@@ -161,7 +166,7 @@ sub note_interruption {
     return;
 }
 
-# A pipe and not the log itself, which ">/dev/stderr" would truncate.
+# The task writes to a pipe and not to the log itself, which ">/dev/stderr" would truncate.
 sub output_to {
     my ($path) = @_;
     my %output = ( unwritten => q{}, path => $path, limit => $UNREAD_BYTES );
@@ -178,8 +183,8 @@ sub copy_at_readers_pace {
     return @held, copy( @held ? $HELD_SECONDS : 1, @free );
 }
 
-# While a reader is attached, the node keeps the folder readers/APP. A link in it has as its target
-# the offset up to which that reader has printed the log.
+# While a reader is attached, the node keeps the folder readers/APP. The folder holds a link for
+# each log, whose target is the offset up to which the reader has printed that log.
 sub is_ahead_of_reader {
     my ($output) = @_;
     my $length = ( -s $output->{log} ) || 0;
@@ -190,7 +195,8 @@ sub is_ahead_of_reader {
     return $length >= $output->{limit};
 }
 
-# Returns those that are still open. On a full disk a pipe is not read, so the task waits for room.
+# Copies from the pipes to the logs, and returns the outputs that are still open. On a full disk a
+# pipe is not read, so the task waits for room.
 sub copy {
     my ( $seconds, @outputs ) = @_;
     my %ready = map { $_ => 1 }
@@ -209,14 +215,14 @@ sub copy {
 sub run {
     my ( $request, $stdout, $stderr ) = @_;
 
-    # In a process group of its own, "kill 0" reaches neither the supervisor nor the sentinel.
+    # The task gets its own process group, so its "kill 0" spares the supervisor and the sentinel.
     POSIX::setpgid( 0, 0 );
     enter( @{ $request->{attach} } );
     give_up_root( $request, $stdout->{inlet}, $stderr->{inlet} ) if defined $request->{uid};
     chdir $request->{dir} or die "cannot enter $request->{dir}: $!\n";
     note( process => $$ );
 
-    # This comes after the note, so a watchdog that wakes any later finds the pid.
+    # The lease is checked after the pid is noted, so a watchdog that wakes later finds the pid.
     return note( lapsed => 1 ) if $request->{lease} && now() >= $request->{lease_end};
     block();
     syswrite STDOUT, "$request->{id} started\n";
@@ -225,7 +231,7 @@ sub run {
     local %ENV = map { split /=/x, $_, 2 } @{ $request->{env} };
     POSIX::dup2( fileno $stdout->{inlet}, 1 );
     POSIX::dup2( fileno $stderr->{inlet}, 2 );
-    return become( @{ $request->{arg} } );
+    return exec_command( @{ $request->{arg} } );
 }
 
 sub enter {
@@ -238,7 +244,7 @@ sub enter {
     return;
 }
 
-# The node has only just made the cgroup. If it is gone, the host has removed it.
+# The node has only just made the cgroup. If the cgroup is gone, the host has removed it.
 sub fail_to_enter {
     my ( $file, $error ) = @_;
     note( interrupted => 0 ) if $error == POSIX::ENOENT || $error == POSIX::ENODEV;
@@ -249,7 +255,7 @@ sub give_up_root {
     my ( $request, @pipes ) = @_;
     my ( $uid,     $gid )   = @{$request}{qw(uid gid)};
 
-    # Only their owner can open them anew, as /dev/stdout and /dev/stderr.
+    # Only the owner of the pipes can open them again, as /dev/stdout and /dev/stderr.
     chown $uid, $gid, @pipes;
     local $! = 0;
     $) = "$gid $request->{groups}";    ## no critic (RequireLocalizedPunctuationVars)
@@ -260,20 +266,21 @@ sub give_up_root {
     return;
 }
 
-# A new file is busy for as long as any process that forked while it was written has not exec'd.
-sub become {
+# Executes the command, and retries while its file is busy. A new file stays busy until every
+# process that forked while the file was being written has exec'd.
+sub exec_command {
     my (@command) = @_;
     local $SIG{__WARN__} = sub { };
     for ( 1 .. 100 ) {
         exec { $command[0] } @command or $! == POSIX::ETXTBSY or last;
-        readable($NAP_SECONDS);
+        readable($POLL_SECONDS);
     }
     my $code = $! == POSIX::ENOENT ? $NOT_FOUND : $CANNOT_RUN;
     syswrite STDERR, "weft: cannot run $command[0], or its interpreter: $!\n";
     return POSIX::_exit($code);
 }
 
-# Kills the container when its lease ends. Each SIGTERM renews the lease.
+# The watchdog, which kills the container when its lease ends. Each SIGTERM renews the lease.
 sub watch {
     my ($request) = @_;
     close STDOUT;
@@ -281,13 +288,14 @@ sub watch {
     local $SIG{TERM} = sub { $end = now() + $request->{lease} };
     block( grep { $_ != POSIX::SIGTERM } @STOP_NUMBERS );
 
-    # The naps are short, since a signal that comes just before one is handled only after it.
+    # Each wait is short, since a signal that comes just before a wait is handled only after it.
     readable(0.05) while now() < $end;
     note( lapsed => 1 ) if text_of( $request->{status} ) !~ /^exit[ ]/mx;
     my @groups = map { s{[^/]+\z}{cgroup.procs}xr } @{ $request->{attach} };
     kill KILL => map { split q{ }, text_of($_) } @groups;
 
-    # By now the task's pid may be a stranger's. Only a group of this session can be joined.
+    # The task's pid may have been reused by now. Joining its process group rules that out, since
+    # only a group of this session can be joined.
     my @process_groups = (getpgrp);
     my ($task) = text_of( $request->{status} ) =~ /^process[ ](\d+)$/mx;
     push @process_groups, $task if $task && POSIX::setpgid( 0, $task );

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What an earlier task has left meets what is shipped in one working directory. */
+/** Files that an earlier task has left collide with shipped files in one working directory. */
 class WorkDirFilesTest {
   @TempDir Path outside;
   @TempDir Path work;

@@ -127,7 +127,7 @@ class ContainerRecoveryTest {
       container.terminateMain();
       container.terminateOthers();
       assertThat(container.finish().orElseThrow().cause()).isEqualTo(ExitCause.NODE_LOST);
-      // It ends by this signal only if it has had no other.
+      // The process ends by this signal only if it has had no other signal.
       assertThat(unrelated.destroyForcibly().onExit().join().exitValue()).isEqualTo(137);
     } finally {
       unrelated.destroyForcibly();

@@ -58,7 +58,7 @@ class PlaceholdersTest {
         {"port":20001,"url":"h:20001","task":"a\\"$1"}""");
   }
 
-  /** Arguments are parted by a bar. */
+  /** Arguments are separated by a bar. */
   @ParameterizedTest
   @ValueSource(
       strings = {
