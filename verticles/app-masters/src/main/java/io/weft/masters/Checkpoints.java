@@ -7,7 +7,10 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** The form of the masters' checkpoints: a version byte, and then whatever each writes. */
+/**
+ * Reads and writes the masters' checkpoints. This is a stored format: a version byte, and then the
+ * master's own content.
+ */
 public final class Checkpoints {
   /** Reads or writes a checkpoint's content. */
   public interface Content<S> {

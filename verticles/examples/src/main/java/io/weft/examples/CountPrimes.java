@@ -7,7 +7,10 @@ import io.weft.api.Sizes;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
 
-/** A whole master. It survives its own death, a takeover, lost nodes and preemption. */
+/**
+ * Counts primes in two stages of tasks. This class is a whole master: its app survives the death of
+ * the master, a takeover, lost nodes and preemption.
+ */
 public final class CountPrimes extends MasterVerticle {
   private static final Resources SIZE = Resources.of(64 * Sizes.MIB, 0.5);
   private static final int RETRIES = 2;

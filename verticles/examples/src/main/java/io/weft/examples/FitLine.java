@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Fits a line by gradient descent, in rounds of short tasks on a pool. When it is preempted it
- * saves where it is, and the next master goes on from there.
+ * Fits a line by gradient descent, in rounds of short tasks on a pool. When the master is
+ * preempted, it saves its model in a checkpoint, and the next master goes on from there.
  */
 public final class FitLine extends MasterVerticle {
   private static final double STEP = 0.001;
@@ -74,7 +74,7 @@ public final class FitLine extends MasterVerticle {
                 .orElseThrow();
   }
 
-  /** Its points lie about y = 3x + 2, with x from 0 to 1. */
+  /** Computes the gradient of one shard. The points lie near y = 3x + 2, with x from 0 to 1. */
   public static final class Gradient extends PoolWorker<JsonObject> {
     private static final int POINTS_PER_SHARD = 1000;
 

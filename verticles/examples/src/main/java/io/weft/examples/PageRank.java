@@ -21,8 +21,8 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * Ranks pages in supersteps, on a gang whose members talk to each other. If one is lost, or the
- * master is, a new gang begins again.
+ * Ranks pages in supersteps, on a gang whose members talk to each other. If a member or the master
+ * is lost, a new gang starts from the beginning.
  */
 public final class PageRank extends MasterVerticle {
   private static final int MAX_GANGS = 5;
@@ -72,7 +72,7 @@ public final class PageRank extends MasterVerticle {
             });
   }
 
-  /** The replies are the barrier: a worker gives its own once all its messages have arrived. */
+  /** The replies are the barrier: a worker replies once all the messages it sent have arrived. */
   private Future<?> superstep(String members, int step) {
     int steps = config().getInteger("steps");
     report((double) step / steps, "superstep " + step);

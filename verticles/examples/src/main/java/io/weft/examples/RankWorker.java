@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Holds some of {@link PageRank}'s pages. Each line of the file of links is a page, and then those
- * that it links to.
+ * Holds some of {@link PageRank}'s pages. Each line of the file of links names a page, and then the
+ * pages that it links to.
  */
 public final class RankWorker extends VerticleBase {
   private static final double DAMPING = 0.85;

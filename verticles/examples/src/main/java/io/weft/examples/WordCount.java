@@ -24,8 +24,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Maps each split where its data is, if there is room, and then reduces. Each reducer gets only its
- * own part of each mapper's output.
+ * Counts words with map and reduce tasks. Each split is mapped on the node that has its data, if
+ * there is room. Each reducer gets only its own part of each mapper's output.
  */
 public final class WordCount extends MasterVerticle {
   @Override
@@ -78,7 +78,7 @@ public final class WordCount extends MasterVerticle {
     }
   }
 
-  /** Adds up its parts. */
+  /** Adds up the counts in this reducer's parts. */
   public static final class Reducer extends TaskVerticle {
     @Override
     protected void run() throws IOException {

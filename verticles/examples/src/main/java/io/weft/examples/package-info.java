@@ -1,4 +1,7 @@
-/** Verticles that the manual deploys. They are compiled against Vert.x alone. */
+/**
+ * The verticles and masters that the manual runs. {@link io.weft.examples.Greeter} is the simplest
+ * verticle, and needs only Vert.x. {@link io.weft.examples.CountPrimes} is the simplest master.
+ */
 @NullMarked
 package io.weft.examples;
 

@@ -11,13 +11,13 @@ import java.util.List;
 
 /** Runs a spec's tasks. The rules are in {@link BatchPlan}. */
 final class BatchMaster extends MasterVerticle {
-  /** Only bounds the exits that the next master replays: correctness needs no checkpoint at all. */
+  /** Checkpoints only limit how many exits the next master replays. Correctness needs none. */
   private static final int EXITS_PER_CHECKPOINT = 200;
 
-  /** A checkpoint grows with the app, so a large one is saved less often. */
+  /** A checkpoint grows with the app, so a large checkpoint is saved less often. */
   private static final int CHECKPOINT_BYTES_PER_EXIT = 16;
 
-  private static final long LOOK_MILLIS = 200;
+  private static final long STRAGGLER_CHECK_MILLIS = 200;
 
   private BatchPlan plan;
   private Stragglers stragglers;
@@ -30,7 +30,7 @@ final class BatchMaster extends MasterVerticle {
     stragglers = new Stragglers(plan);
     gangs = new GangMembers(plan);
     attempt.checkpoint().ifPresent(saved -> plan.restore(saved.getBytes()));
-    attempt.endedContainers().forEach(plan::foresee);
+    attempt.endedContainers().forEach(plan::prepareReplay);
     advance(plan.begin());
     if (attempt.spec().tasks().stream().anyMatch(task -> task.rules().speculate())) {
       lookForStragglers();
@@ -43,7 +43,10 @@ final class BatchMaster extends MasterVerticle {
     gangs.follow(container).forEach(this::stopContainer);
   }
 
-  /** An earlier master may have asked for a copy or a retry on other terms, which is as good. */
+  /**
+   * Ignores a conflict: an earlier master may have asked for the same copy or retry on other terms,
+   * and that ask serves as well.
+   */
   @Override
   protected void onRefusal(Refusal refusal) {
     if (refusal.kind() != Refusal.Kind.CONFLICT) {
@@ -65,9 +68,9 @@ final class BatchMaster extends MasterVerticle {
   }
 
   private void lookForStragglers() {
-    stragglers.takeLosers().forEach(this::stopContainer);
+    stragglers.takeRedundant().forEach(this::stopContainer);
     stragglers.takeCopies(uptimeMillis()).forEach(this::ask);
-    vertx.setTimer(LOOK_MILLIS, due -> lookForStragglers());
+    vertx.setTimer(STRAGGLER_CHECK_MILLIS, due -> lookForStragglers());
   }
 
   private void advance(List<Ask> asks) {

@@ -52,36 +52,36 @@ final class BatchPlan {
     return asks;
   }
 
-  /** Call it for each exit that is to be replayed, before the first is. */
-  void foresee(Container ended) {
+  /** Must be called for every exit that will be replayed, before the replay begins. */
+  void prepareReplay(Container ended) {
     if (group(requireNonNull(ended.task()).name()) instanceof Gang gang) {
-      gang.foresee(ended);
+      gang.prepareReplay(ended);
     }
   }
 
   /** Returns the asks that follow from an exit. */
   List<Ask> ended(Container container) {
     Group group = group(requireNonNull(container.task()).name());
-    Group.Sequel sequel = group.ended(container);
-    if (sequel.rerun() != null) {
-      return List.of(sequel.rerun());
+    Group.ExitResult result = group.ended(container);
+    if (result.rerun() != null) {
+      return List.of(result.rerun());
     }
-    if (sequel.failure() != null && firstFailureCode == 0) {
-      firstFailureCode = sequel.failure().code();
-      firstFailure = sequel.failure().message();
+    if (result.failure() != null && firstFailureCode == 0) {
+      firstFailureCode = result.failure().code();
+      firstFailure = result.failure().message();
     }
-    return group.hasSucceeded() ? begin() : isOverCap() ? List.of() : group.release();
+    return group.hasSucceeded() ? begin() : hasTooManyFailures() ? List.of() : group.release();
   }
 
   /**
-   * How the app ends, once nothing more can run. A failure lets the others finish, unless it is one
-   * too many.
+   * How the app ends, once nothing more can run. After a failure the other tasks may finish, unless
+   * a group has exceeded its {@code maxFailures}.
    */
   Optional<Outcome> outcome() {
     int total = 0;
     int failed = 0;
     int skipped = 0;
-    boolean cutShort = isOverCap();
+    boolean cutShort = hasTooManyFailures();
     for (Group group : groups.values()) {
       if (!cutShort && begun.contains(group.spec().name()) && group.isUnderWay()) {
         return Optional.empty();
@@ -133,7 +133,7 @@ final class BatchPlan {
     return groups.values().stream().anyMatch(group -> !group.isUnderWay() && group.unsettled() > 0);
   }
 
-  private boolean isOverCap() {
+  private boolean hasTooManyFailures() {
     return firstFailureCode != 0
         && groups.values().stream()
             .anyMatch(group -> group.failed() > group.spec().rules().maxFailures());

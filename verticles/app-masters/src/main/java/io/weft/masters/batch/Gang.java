@@ -24,35 +24,35 @@ import org.jspecify.annotations.Nullable;
  * Waiting also keeps two attempts from meeting each other.
  */
 final class Gang implements Group {
-  /** What the current attempt is heading for. */
-  private enum Course {
-    /** Its members run to their own ends. */
+  /** What happens to the current attempt. Checkpoints store the names of these constants. */
+  private enum Disposition {
+    /** The members run to their own ends. */
     FINISH,
-    /** It has failed for good. */
+    /** The gang has failed for good. */
     GIVE_UP,
     /** A member has failed, and the next attempt uses a retry. */
     RETRY,
-    /** The cluster has ended a member, which excuses whatever the others did. */
+    /** The cluster has ended a member. The next attempt uses no retry, whatever the others did. */
     RESTART
   }
 
   private final TaskSpec spec;
-  private final Map<Integer, Integer> lastLoneAttempts = new TreeMap<>();
+  private final Map<Integer, Integer> lastSingleAttempts = new TreeMap<>();
 
   /** The members of the current attempt that have ended. */
   private BitSet ended;
 
   private int attempt = 1;
   private Interruptions interruptions = Interruptions.NONE;
-  private Course course = Course.FINISH;
+  private Disposition disposition = Disposition.FINISH;
   private boolean asked;
   private int succeeded;
   private int failed;
 
-  /** The first of the current attempt. */
+  /** The first failure of the current attempt. */
   private @Nullable Failure failure;
 
-  /** {@code inherited} holds all of its members, or none. */
+  /** {@code inherited} holds all of the gang's members, or none. */
   Gang(TaskSpec spec, BitSet inherited) {
     this.spec = spec;
     this.ended = inherited;
@@ -89,40 +89,42 @@ final class Gang implements Group {
   }
 
   /**
-   * Tells it of an exit that is about to be replayed. Release 0.1.0 ran a member again alone, and
-   * only that member's last run may count, or a gang that has long finished would start again.
+   * Notes an exit that is about to be replayed. Release 0.1.0 ran a single member again by itself.
+   * Only the last run of such a member may count, or a gang that has long finished would start
+   * again.
    */
-  void foresee(Container member) {
+  void prepareReplay(Container member) {
     Task task = requireNonNull(member.task());
     if (attemptOf(member) == 1) {
-      lastLoneAttempts.merge(task.index(), task.attempt(), Math::max);
+      lastSingleAttempts.merge(task.index(), task.attempt(), Math::max);
     }
   }
 
   /** Whether a live member should be stopped, since its attempt cannot succeed any more. */
-  boolean isDoomed(Container member) {
-    int its = attemptOf(member);
-    return its < attempt || (its == attempt && course != Course.FINISH);
+  boolean mustStop(Container member) {
+    int memberAttempt = attemptOf(member);
+    return memberAttempt < attempt
+        || (memberAttempt == attempt && disposition != Disposition.FINISH);
   }
 
   @Override
-  public Sequel ended(Container member) {
+  public ExitResult ended(Container member) {
     Task task = requireNonNull(member.task());
     int index = task.index();
     if (attemptOf(member) != attempt
         || ended.get(index)
-        || (attempt == 1 && task.attempt() < lastLoneAttempts.getOrDefault(index, 1))) {
-      return Sequel.NONE;
+        || (attempt == 1 && task.attempt() < lastSingleAttempts.getOrDefault(index, 1))) {
+      return ExitResult.NONE;
     }
     ended.set(index);
     count(member, requireNonNull(member.exit()));
     if (isUnderWay()) {
-      return Sequel.NONE;
+      return ExitResult.NONE;
     }
-    return switch (course) {
+    return switch (disposition) {
       case FINISH, GIVE_UP -> conclude();
-      case RETRY -> new Sequel(retry(member), null);
-      case RESTART -> new Sequel(nextAttempt(), null);
+      case RETRY -> new ExitResult(retry(member), null);
+      case RESTART -> new ExitResult(nextAttempt(), null);
     };
   }
 
@@ -133,7 +135,7 @@ final class Gang implements Group {
     out.write(bits);
     out.writeInt(attempt);
     interruptions.save(out);
-    out.writeUTF(course.name());
+    out.writeUTF(disposition.name());
     out.writeBoolean(asked);
     out.writeInt(succeeded);
     out.writeInt(failed);
@@ -152,7 +154,7 @@ final class Gang implements Group {
     ended = BitSet.valueOf(in.readNBytes(in.readInt()));
     attempt = in.readInt();
     interruptions = Interruptions.read(in);
-    course = Course.valueOf(in.readUTF());
+    disposition = Disposition.valueOf(in.readUTF());
     asked = in.readBoolean();
     succeeded = in.readInt();
     failed = in.readInt();
@@ -173,19 +175,19 @@ final class Gang implements Group {
       succeeded++;
     } else if (exit.isClustersDoing()) {
       interrupt(member, exit);
-    } else if (course == Course.FINISH) {
+    } else if (disposition == Disposition.FINISH) {
       fail(member, exit);
     }
   }
 
-  /** However many members the cluster ends, the attempt is one setback. */
+  /** However many members the cluster ends, the attempt counts as one interruption. */
   private void interrupt(Container member, Exit exit) {
-    if (course == Course.RESTART || interruptions.areTooMany()) {
+    if (disposition == Disposition.RESTART || interruptions.areTooMany()) {
       return;
     }
     interruptions = interruptions.plus(exit);
-    course = interruptions.areTooMany() ? Course.GIVE_UP : Course.RESTART;
-    if (course == Course.GIVE_UP) {
+    disposition = interruptions.areTooMany() ? Disposition.GIVE_UP : Disposition.RESTART;
+    if (disposition == Disposition.GIVE_UP) {
       failed = 1;
       failure = Failure.of(member);
     }
@@ -197,15 +199,15 @@ final class Gang implements Group {
       failure = Failure.of(member);
     }
     if (failed == 1 && interruptions.allowRetry(spec, attempt, exit)) {
-      course = Course.RETRY;
+      disposition = Disposition.RETRY;
     } else if (failed > spec.rules().maxFailures()) {
-      course = Course.GIVE_UP;
+      disposition = Disposition.GIVE_UP;
     }
   }
 
-  private Sequel conclude() {
-    Sequel last = new Sequel(null, failure);
-    failure = null; // The plan has it now, and checkpoints stay small.
+  private ExitResult conclude() {
+    ExitResult last = new ExitResult(null, failure);
+    failure = null; // The plan keeps the failure from here on, so checkpoints stay small.
     return last;
   }
 
@@ -213,14 +215,14 @@ final class Gang implements Group {
     String node = requireNonNull(failure).node();
     int retry = interruptions.retryAfter(attempt);
     return nextAttempt()
-        .withPlacement(TaskGroup.keptOff(node, spec.placement()))
+        .withPlacement(TaskGroup.avoiding(node, spec.placement()))
         .withPauseAfter(last, spec.rules().pauseBefore(retry));
   }
 
   private Ask nextAttempt() {
     attempt++;
     ended.clear();
-    course = Course.FINISH;
+    disposition = Disposition.FINISH;
     succeeded = 0;
     failed = 0;
     failure = null;

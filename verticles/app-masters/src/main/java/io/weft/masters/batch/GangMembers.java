@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Finds the live members of gangs that have to stop. None of this is saved, since a new master
- * hears of every live container again.
+ * Finds the live members of gangs that have to stop. Nothing here is saved, since a new master is
+ * told of every live container again.
  */
 final class GangMembers {
   /** By gang, the members that have not been told to stop. */
@@ -23,7 +23,10 @@ final class GangMembers {
     this.plan = plan;
   }
 
-  /** Takes a container's news, once the plan has it. Returns those to stop because of it. */
+  /**
+   * Records a container's change, which the plan must already know. Returns the members to stop
+   * because of the change.
+   */
   List<ContainerId> follow(Container container) {
     String name = requireNonNull(container.task()).name();
     if (!(plan.group(name) instanceof Gang gang)) {
@@ -35,9 +38,9 @@ final class GangMembers {
     } else {
       members.remove(container.id());
     }
-    List<ContainerId> doomed =
-        members.values().stream().filter(gang::isDoomed).map(Container::id).toList();
-    doomed.forEach(members::remove);
-    return doomed;
+    List<ContainerId> toStop =
+        members.values().stream().filter(gang::mustStop).map(Container::id).toList();
+    toStop.forEach(members::remove);
+    return toStop;
   }
 }

@@ -17,29 +17,29 @@ sealed interface Group permits TaskGroup, Gang {
    * @param rerun the ask for the next attempt
    * @param failure how a task has failed for good
    */
-  record Sequel(@Nullable Ask rerun, @Nullable Failure failure) {
-    static final Sequel NONE = new Sequel(null, null);
+  record ExitResult(@Nullable Ask rerun, @Nullable Failure failure) {
+    static final ExitResult NONE = new ExitResult(null, null);
   }
 
   TaskSpec spec();
 
-  /** How many of its tasks have failed for good. */
+  /** How many of the group's tasks have failed for good. */
   int failed();
 
-  /** How many of its tasks have neither succeeded nor failed for good. */
+  /** How many of the group's tasks have neither succeeded nor failed for good. */
   int unsettled();
 
-  /** Whether a task of it may still run. */
+  /** Whether any task of the group may still run. */
   boolean isUnderWay();
 
   default boolean hasSucceeded() {
     return unsettled() == 0 && failed() == 0;
   }
 
-  /** Asks for the tasks that may start now, and have not been asked for. */
+  /** Returns the asks for the tasks that may start now and have not been asked for. */
   List<Ask> release();
 
-  Sequel ended(Container container);
+  ExitResult ended(Container container);
 
   void save(DataOutputStream out) throws IOException;
 

@@ -8,22 +8,22 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 
 /**
- * The attempts of a task or a gang that the cluster ended. They use no retry.
+ * Counts the attempts of a task or a gang that the cluster ended. Such attempts use no retry.
  *
- * @param nodeLosses those that were lost with a node
- * @param excused those that a drain, preemption or a faulty node ended
+ * @param nodeLosses the attempts that were lost with a node
+ * @param others the attempts that a drain, preemption or a faulty node ended
  */
-record Interruptions(int nodeLosses, int excused) {
+record Interruptions(int nodeLosses, int others) {
   static final Interruptions NONE = new Interruptions(0, 0);
 
   /** Stops a task that takes its node down from doing so to the whole cluster. */
   private static final int MAX_NODE_LOSSES = 10;
 
-  /** With one more attempt that the cluster has ended. */
+  /** Counts one more attempt that the cluster has ended. */
   Interruptions plus(Exit exit) {
     return exit.cause() == ExitCause.NODE_LOST
-        ? new Interruptions(nodeLosses + 1, excused)
-        : new Interruptions(nodeLosses, excused + 1);
+        ? new Interruptions(nodeLosses + 1, others)
+        : new Interruptions(nodeLosses, others + 1);
   }
 
   boolean areTooMany() {
@@ -32,7 +32,7 @@ record Interruptions(int nodeLosses, int excused) {
 
   /** The number of the retry, from 1, that would follow if this attempt failed. */
   int retryAfter(int attempt) {
-    return attempt - nodeLosses - excused;
+    return attempt - nodeLosses - others;
   }
 
   boolean allowRetry(TaskSpec spec, int attempt, Exit failure) {
@@ -41,7 +41,7 @@ record Interruptions(int nodeLosses, int excused) {
 
   void save(DataOutputStream out) throws IOException {
     out.writeByte(nodeLosses);
-    out.writeInt(excused);
+    out.writeInt(others);
   }
 
   static Interruptions read(DataInputStream in) throws IOException {

@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Times the live containers of the groups that speculate. None of this is saved: a new master's
- * clocks begin again.
+ * Finds the tasks that run much longer than their siblings, in the groups that speculate. Nothing
+ * here is saved, so a new master times each container from zero.
  */
 final class Stragglers {
   private record Timed(Container container, long sinceMillis) {}
@@ -44,19 +44,19 @@ final class Stragglers {
                 speculates(container) && groupOf(container).isSettled(task) && copied.remove(key));
   }
 
-  /** Each once: the containers whose task another has settled. */
-  List<ContainerId> takeLosers() {
-    List<ContainerId> losers =
+  /** Returns the containers whose task another container has settled. Each is returned once. */
+  List<ContainerId> takeRedundant() {
+    List<ContainerId> redundant =
         live.values().stream()
             .map(Timed::container)
             .filter(each -> groupOf(each).isSettled(requireNonNull(each.task())))
             .map(Container::id)
             .toList();
-    losers.forEach(live::remove);
-    return losers;
+    redundant.forEach(live::remove);
+    return redundant;
   }
 
-  /** Each once. */
+  /** Returns the asks for copies of the stragglers. Each is returned once. */
   List<Ask> takeCopies(long nowMillis) {
     return live.values().stream()
         .filter(
@@ -72,7 +72,7 @@ final class Stragglers {
     return plan.group(requireNonNull(container.task()).name()).spec().rules().speculate();
   }
 
-  /** A gang never speculates. */
+  /** The cast is safe, because a gang never speculates. */
   private TaskGroup groupOf(Container container) {
     return (TaskGroup) plan.group(requireNonNull(container.task()).name());
   }

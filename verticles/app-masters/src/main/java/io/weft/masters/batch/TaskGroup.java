@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A group whose tasks each run, fail and run again by themselves. */
 final class TaskGroup implements Group {
-  /** Reruns go first, so that a task's fate is soon known and few are ever half-way. */
+  /** Reruns go first, so that a task's result is soon known and few tasks are ever half done. */
   static final int RERUN_PRIORITY = 1;
 
-  /** As many as a placement takes. */
+  /** The most nodes that a placement can avoid. */
   private static final int MAX_AVOIDED = 100;
 
   private static final double DONE_BEFORE_COPIES = 0.75;
@@ -33,7 +33,7 @@ final class TaskGroup implements Group {
 
   private final TaskSpec spec;
 
-  /** By index, of the unfinished tasks. */
+  /** The interruptions of the unfinished tasks, by index. */
   private final Map<Integer, Interruptions> interruptions = new TreeMap<>();
 
   /** The tasks that have succeeded or failed for good. */
@@ -44,7 +44,7 @@ final class TaskGroup implements Group {
   private int timed;
   private long timedMillis;
 
-  /** Those below it have been asked for, or were inherited. */
+  /** The tasks below this index have been asked for, or were inherited. */
   private int next;
 
   private int underWay;
@@ -83,7 +83,10 @@ final class TaskGroup implements Group {
     return settled.get(task.index());
   }
 
-  /** Asks for as many more as its cap allows, with an ask for each stretch of indexes. */
+  /**
+   * Asks for as many more tasks as {@code maxParallel} allows, with one ask for each run of
+   * consecutive indexes.
+   */
   @Override
   public List<Ask> release() {
     List<Ask> asks = new ArrayList<>();
@@ -110,29 +113,29 @@ final class TaskGroup implements Group {
 
   /** A copy that fails changes nothing. */
   @Override
-  public Sequel ended(Container container) {
+  public ExitResult ended(Container container) {
     Task task = requireNonNull(container.task());
     Exit exit = requireNonNull(container.exit());
     if (isSettled(task) || (isCopy(container) && !exit.succeeded())) {
-      return Sequel.NONE;
+      return ExitResult.NONE;
     }
     if (exit.succeeded()) {
       timed++;
       timedMillis += requireNonNull(container.endedAtMillis()) - container.grantedAtMillis();
       settle(task);
-      return Sequel.NONE;
+      return ExitResult.NONE;
     }
     Ask rerun = rerunAfter(container, task, exit);
     if (rerun != null) {
-      return new Sequel(rerun, null);
+      return new ExitResult(rerun, null);
     }
     failed++;
     settle(task);
-    return new Sequel(null, Failure.of(container));
+    return new ExitResult(null, Failure.of(container));
   }
 
   /** A placement that also avoids the node where an attempt has failed. */
-  static Placement keptOff(String node, Placement placement) {
+  static Placement avoiding(String node, Placement placement) {
     return placement.avoiding(
         Stream.concat(Stream.of(node), placement.avoid().stream())
             .limit(MAX_AVOIDED)
@@ -147,7 +150,7 @@ final class TaskGroup implements Group {
         && runningMillis > Math.max(MIN_STRAGGLER_MILLIS, STRAGGLER_FACTOR * timedMillis / timed);
   }
 
-  /** It waits behind all else of the app. */
+  /** The ask for a straggler's copy. The copy waits behind all other asks of the app. */
   Ask copyOf(Container straggler) {
     Task task = requireNonNull(straggler.task());
     return new Ask(
@@ -157,7 +160,7 @@ final class TaskGroup implements Group {
         -1,
         spec.launch(),
         task.nextAttempt(),
-        keptOff(straggler.node(), spec.placement()));
+        avoiding(straggler.node(), spec.placement()));
   }
 
   /** A task has at most one copy. */
@@ -204,7 +207,9 @@ final class TaskGroup implements Group {
     Interruptions before = interruptions.getOrDefault(task.index(), Interruptions.NONE);
     Task next = task.nextAttempt();
     Placement elsewhere =
-        exit.cause().isClustersDoing() ? spec.placement() : keptOff(ended.node(), spec.placement());
+        exit.cause().isClustersDoing()
+            ? spec.placement()
+            : avoiding(ended.node(), spec.placement());
     Ask rerun =
         new Ask(
             spec.name() + "/" + next.index() + "/" + next.attempt(),

@@ -9,82 +9,90 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Judges one service's instances in one review. A version that has yet to show that it works is on
- * trial. One of its instances must last through the probation and keep passing its check before any
- * old instance stops. The others then only have to settle, which keeps an update quick.
+ * Judges one service's instances during one pass of the {@link Reconciler}. A new version is on
+ * probation: one of its instances must last through the probation time, and keep passing its check,
+ * before any old instance stops. The other instances then only have to settle, which keeps an
+ * update quick.
  */
 final class Probation {
   private final ServiceSpec service;
   private final ReconcileClock clock;
-  private final boolean open;
+  private final boolean onProbation;
   private final List<Slot.Instance> candidates;
   private final boolean versionWorks;
 
   Probation(
       ServiceSpec service,
-      List<Slot> places,
+      List<Slot> slots,
       Revision wanted,
       int acceptedVersion,
       ReconcileClock clock) {
     int version = wanted.versionOf(service);
     this.service = service;
     this.clock = clock;
-    this.open = acceptedVersion != 0 && isNew(version, wanted, acceptedVersion);
+    this.onProbation = acceptedVersion != 0 && isNew(version, wanted, acceptedVersion);
     this.candidates =
-        places.stream()
+        slots.stream()
             .flatMap(slot -> slot.staying().stream())
-            .filter(instance -> open && instance.version() == version && instance.isReady())
+            .filter(instance -> onProbation && instance.version() == version && instance.isReady())
             .toList();
     this.versionWorks =
         candidates.stream()
             .anyMatch(each -> isHealthy(each) && hasLasted(each, service.probation()));
   }
 
-  /** Whether a service's version came with the wanted one. A rollback counts all as new. */
+  /**
+   * Whether a service's version is newer than the accepted version. In a rollback, every service
+   * counts as new.
+   */
   static boolean isNew(int serviceVersion, Revision wanted, int acceptedVersion) {
     return serviceVersion > acceptedVersion || wanted.version() < acceptedVersion;
   }
 
   /** Whether an instance of the wanted version may take its predecessor's place. */
   boolean hasSettled(Slot.Instance instance) {
-    return instance.isReady() && (!open || (hasLasted(instance, service.settle()) && versionWorks));
+    return instance.isReady()
+        && (!onProbation || (hasLasted(instance, service.settle()) && versionWorks));
   }
 
   /** Whether an instance of the wanted version no longer holds up that version's acceptance. */
   boolean hasPassed(Slot.Instance instance) {
-    return hasSettled(instance) && (!open || isHealthy(instance));
+    return hasSettled(instance) && (!onProbation || isHealthy(instance));
   }
 
-  /** Why the version has to be given up, if an instance has been waiting for room since then. */
+  /** Why the version has to be rejected, if an instance has waited too long for room. */
   Optional<String> lackOfRoom(long sinceMillis) {
-    Duration patience = service.serving().startTimeout();
-    return open && clock.isDue(sinceMillis + patience.toMillis())
+    Duration timeout = service.serving().startTimeout();
+    return onProbation && clock.isDue(sinceMillis + timeout.toMillis())
         ? Optional.of(
             "no node had room for an instance of %s (%s) within %s"
-                .formatted(service.name(), service.resources(), Durations.format(patience)))
+                .formatted(service.name(), service.resources(), Durations.format(timeout)))
         : Optional.empty();
   }
 
-  /** A check that passes and fails by turns neither ends an instance nor lets it become healthy. */
+  /**
+   * Why the version has to be rejected, if a check passes and fails by turns. Such a check neither
+   * ends an instance nor lets it become healthy.
+   */
   Optional<String> flappingCheck() {
     HealthCheck check = service.serving().check();
     if (check == null) {
       return Optional.empty();
     }
-    Duration patience =
+    Duration timeout =
         check
             .every()
             .plus(check.timeout())
             .multipliedBy(check.failures())
             .plus(service.serving().startTimeout());
     return candidates.stream()
-        .filter(each -> !isHealthy(each) && hasLasted(each, patience))
+        .filter(each -> !isHealthy(each) && hasLasted(each, timeout))
         .findFirst()
         .map(
             each ->
                 "%s did not pass its check %d times in a row within %s"
                     .formatted(
-                        each.container().task(), check.failures(), Durations.format(patience)));
+                        each.container().task(), check.failures(), Durations.format(timeout)));
   }
 
   private boolean isHealthy(Slot.Instance instance) {

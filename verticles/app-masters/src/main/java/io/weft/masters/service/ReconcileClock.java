@@ -2,7 +2,10 @@ package io.weft.masters.service;
 
 import java.util.OptionalLong;
 
-/** The moment of one review. It remembers the earliest later moment that the review waited for. */
+/**
+ * The time of one pass of the {@link Reconciler}. The clock remembers the earliest future deadline
+ * that the pass checked, which is when the next pass is due.
+ */
 final class ReconcileClock {
   final long nowMillis;
   private OptionalLong next = OptionalLong.empty();
@@ -15,15 +18,15 @@ final class ReconcileClock {
     return next;
   }
 
-  /** Whether a moment has come. If not, the next review is no later than it. */
+  /** Whether a deadline has come. If not, the next pass is due no later than the deadline. */
   boolean isDue(long atMillis) {
     if (atMillis > nowMillis) {
-      reviewBy(atMillis);
+      wakeBy(atMillis);
     }
     return atMillis <= nowMillis;
   }
 
-  void reviewBy(long atMillis) {
+  void wakeBy(long atMillis) {
     next = OptionalLong.of(Math.min(atMillis, next.orElse(Long.MAX_VALUE)));
   }
 }

@@ -18,10 +18,13 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One look at every slot of an app. It marks in the slots whatever it calls for. */
+/**
+ * One pass over the slots of an app, which finds the steps towards the wanted revision. Each step
+ * is also recorded in its slot, so that the next pass does not repeat it.
+ */
 final class Reconciler {
-  /** How long a replacement waits for room before the instance that it replaces makes some. */
-  static final long ROOM_PATIENCE_MILLIS = 3000;
+  /** How long a replacement waits for a grant before an old instance is stopped to make room. */
+  static final long GRANT_TIMEOUT_MILLIS = 3000;
 
   private final List<Step> steps = new ArrayList<>();
   private final Revision wanted;
@@ -29,7 +32,7 @@ final class Reconciler {
   private final Set<String> draining;
   private final ReconcileClock clock;
   private final Supplier<String> newKeys;
-  private @Nullable String obstacle;
+  private @Nullable String rejection;
   private boolean reached = true;
 
   Reconciler(
@@ -45,68 +48,69 @@ final class Reconciler {
     this.newKeys = newKeys;
   }
 
-  List<Step> of(NavigableMap<Slot.Id, Slot> slots) {
-    NavigableMap<Slot.Id, Slot> surplus = new TreeMap<>(slots);
-    Set<Slot> standIns = new HashSet<>();
+  List<Step> reconcile(NavigableMap<Slot.Id, Slot> allSlots) {
+    NavigableMap<Slot.Id, Slot> surplus = new TreeMap<>(allSlots);
+    Set<Slot> keptServing = new HashSet<>();
     for (ServiceSpec service : wanted.spec().services()) {
-      List<Slot> places = new ArrayList<>();
+      List<Slot> slots = new ArrayList<>();
       for (int index = 0; index < service.instances(); index++) {
         Slot.Id id = new Slot.Id(service.name(), index);
-        places.add(slots.computeIfAbsent(id, first -> new Slot()));
+        slots.add(allSlots.computeIfAbsent(id, first -> new Slot()));
         surplus.remove(id);
       }
-      Collection<Slot> others =
+      Collection<Slot> extraSlots =
           surplus
               .subMap(
                   new Slot.Id(service.name(), 0), new Slot.Id(service.name(), Integer.MAX_VALUE))
               .values();
-      Probation probation = new Probation(service, places, wanted, acceptedVersion, clock);
+      Probation probation = new Probation(service, slots, wanted, acceptedVersion, clock);
       if (service.singleton()) {
-        keepOne(service, probation, places, others);
+        reconcileSingleton(service, probation, slots, extraSlots);
       } else {
-        keepMany(service, probation, places);
-        standIns.addAll(standIns(places, others));
+        reconcileReplicas(service, probation, slots);
+        keptServing.addAll(keptServing(slots, extraSlots));
       }
-      probation.flappingCheck().ifPresent(this::giveUp);
-      reached &= places.stream().allMatch(slot -> isFilled(service, probation, slot));
+      probation.flappingCheck().ifPresent(this::reject);
+      reached &= slots.stream().allMatch(slot -> isFilled(service, probation, slot));
     }
-    // What the last version had beyond this one stays until this one works.
+    // The last version's extra instances keep serving until the wanted version works.
     surplus.values().stream()
-        .filter(slot -> !standIns.contains(slot))
+        .filter(slot -> !keptServing.contains(slot))
         .filter(slot -> reached || wanted.version() == acceptedVersion || !slot.isServing())
-        .forEach(this::empty);
+        .forEach(this::vacate);
     surplus.forEach(
         (id, slot) -> {
           reached &= slot.isEmpty();
           if (slot.isEmpty()) {
-            slots.remove(id);
+            allSlots.remove(id);
           }
         });
     return steps;
   }
 
-  /** Whether the wanted instances are ready, and no other is left. */
+  /** Whether the wanted instances are ready, and no other instance is left. */
   boolean isReached() {
     return reached;
   }
 
-  /** Why the wanted version has to be given up. */
-  Optional<String> obstacle() {
-    return Optional.ofNullable(obstacle);
+  /** Why the wanted version has to be rejected, if it does. */
+  Optional<String> rejection() {
+    return Optional.ofNullable(rejection);
   }
 
   /**
-   * A replacement starts first. One slot changes its version at a time, but drains have deadlines.
+   * Starts each replacement before the old instance stops. Only one slot changes its version at a
+   * time, but the instances on draining nodes all move at once, because a drain has a deadline.
    */
-  private void keepMany(ServiceSpec service, Probation probation, List<Slot> places) {
-    places.forEach(slot -> tidy(service, probation, slot));
-    boolean rolling = places.stream().anyMatch(slot -> isChanging(service, probation, slot));
-    boolean mayGiveWay = places.size() > 1 && places.stream().allMatch(Slot::hasOneServing);
-    for (int index = 0; index < places.size(); index++) {
-      Slot slot = places.get(index);
-      if (!slot.wishes.isEmpty()) {
+  private void reconcileReplicas(ServiceSpec service, Probation probation, List<Slot> slots) {
+    slots.forEach(slot -> removeUnneeded(service, probation, slot));
+    boolean rolling = slots.stream().anyMatch(slot -> isChanging(service, probation, slot));
+    boolean mayMakeRoom = slots.size() > 1 && slots.stream().allMatch(Slot::hasOneServing);
+    for (int index = 0; index < slots.size(); index++) {
+      Slot slot = slots.get(index);
+      if (!slot.asks.isEmpty()) {
         awaitRoom(probation, slot);
-        mayGiveWay = mayGiveWay && !giveWay(service, slot);
+        mayMakeRoom = mayMakeRoom && !makeRoom(service, slot);
       } else if (best(service, slot) == null
           && (!rolling || slot.staying().stream().allMatch(this::mustLeave))) {
         start(service, index, slot);
@@ -116,23 +120,24 @@ final class Reconciler {
   }
 
   /**
-   * The next instance is asked for only once no other of the service can be running. The one that
-   * serves is retired only when the cluster holds room for the next, which may take a while.
+   * Asks for the next instance only once no other instance of the service can be running. The
+   * serving instance is retired only when the cluster holds room for its successor, which may take
+   * a while.
    */
-  private void keepOne(
-      ServiceSpec service, Probation probation, List<Slot> places, Collection<Slot> others) {
-    others.forEach(this::empty);
-    for (Slot slot : places) {
-      tidy(service, probation, slot);
+  private void reconcileSingleton(
+      ServiceSpec service, Probation probation, List<Slot> slots, Collection<Slot> extraSlots) {
+    extraSlots.forEach(this::vacate);
+    for (Slot slot : slots) {
+      removeUnneeded(service, probation, slot);
       slot.staying().stream()
-          .filter(instance -> !isGood(service, instance))
+          .filter(instance -> !isWanted(service, instance))
           .forEach(instance -> retire(slot, instance));
       if (!outdated(service, slot).isEmpty()) {
         probation
             .lackOfRoom(slot.outdatedSinceMillis(wanted.number(), clock.nowMillis))
-            .ifPresent(this::giveUp);
+            .ifPresent(this::reject);
       }
-      if (slot.isEmpty() && others.stream().allMatch(Slot::isEmpty)) {
+      if (slot.isEmpty() && extraSlots.stream().allMatch(Slot::isEmpty)) {
         start(service, 0, slot);
       }
       awaitRoom(probation, slot);
@@ -140,26 +145,31 @@ final class Reconciler {
   }
 
   /**
-   * After a scale-down, an instance that serves stays for each remaining slot that does not. If
-   * such a slot finds no room, one of these instances is offered up for it.
+   * After a scale-down, returns the extra slots that keep serving: one for each remaining slot that
+   * does not serve. If such a remaining slot finds no room, one extra instance is retired to make
+   * some.
    */
-  private List<Slot> standIns(List<Slot> places, Collection<Slot> others) {
-    List<Slot> lacking = places.stream().filter(slot -> !slot.isServing()).toList();
-    List<Slot> standIns = others.stream().filter(Slot::isServing).limit(lacking.size()).toList();
-    if (!standIns.isEmpty() && lacking.stream().anyMatch(this::isOutOfPatience)) {
-      empty(standIns.get(standIns.size() - 1));
+  private List<Slot> keptServing(List<Slot> slots, Collection<Slot> extraSlots) {
+    List<Slot> lacking = slots.stream().filter(slot -> !slot.isServing()).toList();
+    List<Slot> keptServing =
+        extraSlots.stream().filter(Slot::isServing).limit(lacking.size()).toList();
+    if (!keptServing.isEmpty() && lacking.stream().anyMatch(this::hasWaitedTooLong)) {
+      vacate(keptServing.get(keptServing.size() - 1));
     }
-    return standIns;
+    return keptServing;
   }
 
-  /** Drops what a slot has no use for, and the old instance once the new one has settled. */
-  private void tidy(ServiceSpec service, Probation probation, Slot slot) {
+  /**
+   * Cancels a slot's needless asks and retires its needless instances. The old instance is retired
+   * once the new instance has settled.
+   */
+  private void removeUnneeded(ServiceSpec service, Probation probation, Slot slot) {
     Slot.Instance best = best(service, slot);
-    List.copyOf(slot.wishes.entrySet()).stream()
-        .filter(wish -> best != null || wish.getValue().version() != wanted.versionOf(service))
-        .forEach(wish -> cancel(slot, wish.getKey()));
-    // Of those that are outdated, the oldest has shown best that it works.
-    Slot.Instance standIn =
+    List.copyOf(slot.asks.entrySet()).stream()
+        .filter(ask -> best != null || ask.getValue().version() != wanted.versionOf(service))
+        .forEach(ask -> cancel(slot, ask.getKey()));
+    // Keep the oldest of the outdated instances, which has worked for the longest.
+    Slot.Instance keptInstance =
         best != null && probation.hasSettled(best)
             ? null
             : slot.staying().stream()
@@ -167,46 +177,44 @@ final class Reconciler {
                 .findFirst()
                 .orElse(null);
     slot.staying().stream()
-        .filter(instance -> !instance.equals(best) && !instance.equals(standIn))
+        .filter(instance -> !instance.equals(best) && !instance.equals(keptInstance))
         .forEach(instance -> retire(slot, instance));
   }
 
   private void awaitRoom(Probation probation, Slot slot) {
-    slot.openWish()
-        .flatMap(wish -> probation.lackOfRoom(wish.sinceMillis()))
-        .ifPresent(this::giveUp);
+    slot.openAsk().flatMap(ask -> probation.lackOfRoom(ask.sinceMillis())).ifPresent(this::reject);
   }
 
   /**
-   * On a full cluster, the old version is offered up for the new while the other instances serve.
-   * Returns whether it was.
+   * On a full cluster, retires a slot's old instance to make room for the new version, while the
+   * other slots serve. Returns whether it did so.
    */
-  private boolean giveWay(ServiceSpec service, Slot slot) {
+  private boolean makeRoom(ServiceSpec service, Slot slot) {
     List<Slot.Instance> outdated = outdated(service, slot);
-    if (outdated.isEmpty() || !isOutOfPatience(slot)) {
+    if (outdated.isEmpty() || !hasWaitedTooLong(slot)) {
       return false;
     }
     outdated.forEach(instance -> retire(slot, instance));
     return true;
   }
 
-  private boolean isOutOfPatience(Slot slot) {
-    return slot.openWish()
-        .filter(wish -> clock.isDue(wish.sinceMillis() + ROOM_PATIENCE_MILLIS))
+  private boolean hasWaitedTooLong(Slot slot) {
+    return slot.openAsk()
+        .filter(ask -> clock.isDue(ask.sinceMillis() + GRANT_TIMEOUT_MILLIS))
         .isPresent();
   }
 
-  /** Whether it has anything but one instance that serves. */
+  /** Whether a slot holds anything other than one settled instance that serves. */
   private boolean isChanging(ServiceSpec service, Probation probation, Slot slot) {
     Slot.Instance best = best(service, slot);
     return !slot.hasOneServing()
-        || !slot.wishes.isEmpty()
+        || !slot.asks.isEmpty()
         || (best != null && !probation.hasSettled(best));
   }
 
   private boolean isFilled(ServiceSpec service, Probation probation, Slot slot) {
     if (acceptedVersion == 0) {
-      // An instance that came up and crashed is being restarted, which is as good as it gets.
+      // An instance that became ready and then crashed still counts, since it is being restarted.
       int version = wanted.versionOf(service);
       return slot.readyVersion == version
           && slot.instances.values().stream().allMatch(each -> each.version() == version);
@@ -217,7 +225,7 @@ final class Reconciler {
 
   private Slot.@Nullable Instance best(ServiceSpec service, Slot slot) {
     return slot.staying().stream()
-        .filter(instance -> isGood(service, instance))
+        .filter(instance -> isWanted(service, instance))
         .min(Comparator.comparing(instance -> !instance.isReady()))
         .orElse(null);
   }
@@ -228,7 +236,7 @@ final class Reconciler {
         .toList();
   }
 
-  private boolean isGood(ServiceSpec service, Slot.Instance instance) {
+  private boolean isWanted(ServiceSpec service, Slot.Instance instance) {
     return instance.version() == wanted.versionOf(service) && !mustLeave(instance);
   }
 
@@ -236,8 +244,8 @@ final class Reconciler {
     return draining.contains(instance.container().node());
   }
 
-  private void giveUp(String reason) {
-    obstacle = reason;
+  private void reject(String reason) {
+    rejection = reason;
   }
 
   private void start(ServiceSpec service, int index, Slot slot) {
@@ -245,24 +253,24 @@ final class Reconciler {
     if (slot.failedVersion != version || clock.isDue(slot.pausedUntilMillis)) {
       Task task = new Task(service.name(), index, service.instances(), slot.attempt + 1, version);
       String key = service.name() + "/" + index + "/" + newKeys.get();
-      slot.wishes.put(key, new Slot.Wish(version, clock.nowMillis, false));
+      slot.asks.put(key, new Slot.PendingAsk(version, clock.nowMillis, false));
       steps.add(
           new Step.Start(
               new Ask(
                   key, 1, service.resources(), 0, service.launch(), task, service.placement())));
-      clock.reviewBy(clock.nowMillis + ROOM_PATIENCE_MILLIS);
+      clock.wakeBy(clock.nowMillis + GRANT_TIMEOUT_MILLIS);
     }
   }
 
-  private void empty(Slot slot) {
-    List.copyOf(slot.wishes.keySet()).forEach(key -> cancel(slot, key));
+  private void vacate(Slot slot) {
+    List.copyOf(slot.asks.keySet()).forEach(key -> cancel(slot, key));
     slot.staying().forEach(instance -> retire(slot, instance));
   }
 
   private void cancel(Slot slot, String key) {
-    Slot.Wish wish = requireNonNull(slot.wishes.get(key));
-    if (!wish.cancelling()) {
-      slot.wishes.put(key, new Slot.Wish(wish.version(), wish.sinceMillis(), true));
+    Slot.PendingAsk ask = requireNonNull(slot.asks.get(key));
+    if (!ask.cancelling()) {
+      slot.asks.put(key, new Slot.PendingAsk(ask.version(), ask.sinceMillis(), true));
       steps.add(new Step.Cancel(key));
     }
   }

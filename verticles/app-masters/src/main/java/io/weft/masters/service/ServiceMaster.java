@@ -12,7 +12,7 @@ import java.util.Set;
 /** Runs a spec's services. The rules are in {@link ServicePlan}. */
 final class ServiceMaster extends MasterVerticle {
   private ServicePlan plan;
-  private boolean reviewIsDue;
+  private boolean reconcileIsDue;
   private boolean exitsAreUnsaved;
   private long timer = -1;
 
@@ -26,83 +26,87 @@ final class ServiceMaster extends MasterVerticle {
   @Override
   protected void onRevision(Revision revision, int acceptedVersion) {
     plan.want(revision, acceptedVersion);
-    reviewSoon();
+    reconcileSoon();
   }
 
   @Override
   protected void onChange(Container container) {
     plan.changed(container, uptimeMillis());
-    reviewSoon();
+    reconcileSoon();
   }
 
   @Override
   protected void onDraining(Set<String> nodes) {
     plan.draining(nodes);
-    reviewSoon();
+    reconcileSoon();
   }
 
   @Override
   protected void onExit(Container container, Exit exit) {
     plan.ended(container, uptimeMillis());
     exitsAreUnsaved = true;
-    reviewSoon();
+    reconcileSoon();
   }
 
-  /** The plan hears of it from the ask's future, and an instance is no reason to end the app. */
+  /**
+   * Does not end the app for a refused instance. The plan learns of the refusal from the ask's
+   * future.
+   */
   @Override
   protected void onRefusal(Refusal refusal) {}
 
   /**
-   * A turn later, so that all that arrives together, such as a new master's picture, is seen whole.
+   * Reconciles on the next turn of the event loop, so that all events that arrive together are seen
+   * together, such as a new master's first view of its app.
    */
-  private void reviewSoon() {
-    if (!reviewIsDue) {
-      reviewIsDue = true;
-      context.runOnContext(later -> review());
+  private void reconcileSoon() {
+    if (!reconcileIsDue) {
+      reconcileIsDue = true;
+      context.runOnContext(later -> reconcile());
     }
   }
 
-  private void review() {
-    reviewIsDue = false;
+  private void reconcile() {
+    reconcileIsDue = false;
     long now = uptimeMillis();
-    plan.review(now).forEach(this::take);
+    plan.reconcile(now).forEach(this::execute);
     if (exitsAreUnsaved) {
       exitsAreUnsaved = false;
       checkpoint(Buffer.buffer(plan.save()));
     }
     vertx.cancelTimer(timer);
-    plan.nextReviewMillis()
-        .ifPresent(due -> timer = vertx.setTimer(Math.max(1, due - now), fired -> reviewSoon()));
+    plan.nextReconcileMillis()
+        .ifPresent(due -> timer = vertx.setTimer(Math.max(1, due - now), fired -> reconcileSoon()));
   }
 
-  private void take(Step step) {
+  private void execute(Step step) {
     if (step instanceof Step.Start start) {
       ask(start.ask())
           .onFailure(
               refusal -> {
                 plan.refused(start.ask(), String.valueOf(refusal.getMessage()), uptimeMillis());
-                reviewSoon();
+                reconcileSoon();
               });
     } else if (step instanceof Step.Cancel cancel) {
       cancel(cancel.askKey())
           .onSuccess(
               done -> {
                 plan.cancelled(cancel.askKey());
-                reviewSoon();
+                reconcileSoon();
               });
     } else if (step instanceof Step.Retire retire) {
       retire(retire.instance().id())
           .onComplete(
               answered -> {
                 plan.retirementAnswered(retire.instance(), uptimeMillis());
-                reviewSoon();
+                reconcileSoon();
               });
     } else if (step instanceof Step.Accept accept) {
       accept(accept.revision())
           .onFailure(
               refusal -> {
                 plan.acceptanceRefused(uptimeMillis());
-                reviewSoon();
+                reconcileSoon();
               });
     } else if (step instanceof Step.Reject reject) {
       reject(reject.revision(), reject.reason());

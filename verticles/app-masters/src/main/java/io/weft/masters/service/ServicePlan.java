@@ -18,11 +18,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows an app's instances, and decides what brings them nearer to what its owner wants. It looks
- * only at how things stand, so a new master needs no account of how they came to be so.
+ * Tracks an app's instances, and decides the steps that bring them nearer to what the app's owner
+ * wants. The plan looks only at the present state, so a new master needs no history.
  */
 final class ServicePlan {
-  /** How long it waits before it repeats a call that the ResourceManager has declined. */
+  /** The pause before a call that the ResourceManager has declined is repeated. */
   static final long DECLINED_PAUSE_MILLIS = 500;
 
   private static final int CHECKPOINT_VERSION = 1;
@@ -34,10 +34,10 @@ final class ServicePlan {
   private int acceptedVersion;
   private int acceptedRevision;
   private int rejectedRevision;
-  private @Nullable String fault;
+  private @Nullable String failure;
   private long asksMade;
   private long acceptsAtMillis = Long.MIN_VALUE;
-  private OptionalLong nextReview = OptionalLong.empty();
+  private OptionalLong nextReconcile = OptionalLong.empty();
 
   /** The attempt keeps this master's ask keys apart from those of the masters before it. */
   ServicePlan(int masterAttempt) {
@@ -46,10 +46,10 @@ final class ServicePlan {
 
   void want(Revision revision, int lastAcceptedVersion) {
     if (wanted != null && wanted.version() != revision.version()) {
-      fault = null;
+      failure = null;
     }
     if (revision.version() == lastAcceptedVersion) {
-      rejectedRevision = 0; // Its acceptance may have overtaken a rejection, which is then void.
+      rejectedRevision = 0; // An acceptance may have overtaken a rejection, which is then void.
     }
     wanted = revision;
     acceptedVersion = lastAcceptedVersion;
@@ -60,18 +60,18 @@ final class ServicePlan {
   }
 
   void adoptAsk(String key, Task task, long nowMillis) {
-    slotOf(task).wishes.put(key, new Slot.Wish(task.version(), nowMillis, false));
+    slotOf(task).asks.put(key, new Slot.PendingAsk(task.version(), nowMillis, false));
   }
 
   void changed(Container container, long nowMillis) {
-    slotOf(requireNonNull(container.task())).see(container, nowMillis);
+    slotOf(requireNonNull(container.task())).update(container, nowMillis);
   }
 
   void ended(Container container, long nowMillis) {
     Task task = requireNonNull(container.task());
     Exit exit = requireNonNull(container.exit());
     Slot slot = slotOf(task);
-    slot.see(container, nowMillis);
+    slot.update(container, nowMillis);
     slot.instances.remove(container.id());
     if (container.stopCause() == null && !exit.isClustersDoing()) {
       slot.fail(
@@ -80,23 +80,26 @@ final class ServicePlan {
           nowMillis);
       // With nothing to revert to, a version that got as far as serving is worth restarting.
       if (acceptedVersion != 0 || !container.becameReady()) {
-        blame(task, slot, task + " " + exit.message());
+        recordFailure(task, slot, task + " " + exit.message());
       }
     }
   }
 
   void refused(Ask ask, String reason, long nowMillis) {
     Slot slot = slotOf(ask.firstTask());
-    slot.wishes.remove(ask.key());
+    slot.asks.remove(ask.key());
     slot.fail(ask.firstTask().version(), 0, nowMillis);
-    blame(ask.firstTask(), slot, reason);
+    recordFailure(ask.firstTask(), slot, reason);
   }
 
   void cancelled(String askKey) {
-    slots.values().forEach(slot -> slot.wishes.remove(askKey));
+    slots.values().forEach(slot -> slot.asks.remove(askKey));
   }
 
-  /** Whether it was stopped has been heard before this answer. */
+  /**
+   * If the instance was stopped, the plan has been told so before this answer. An instance that is
+   * still staying means that the retirement was declined.
+   */
   void retirementAnswered(Container instance, long nowMillis) {
     Slot slot = slots.get(Slot.Id.of(requireNonNull(instance.task())));
     if (slot != null) {
@@ -107,35 +110,38 @@ final class ServicePlan {
     }
   }
 
-  /** The ResourceManager knows of something that this plan has yet to hear. */
+  /**
+   * The ResourceManager knows of a change that has not reached this plan yet, so the acceptance is
+   * tried again after a pause.
+   */
   void acceptanceRefused(long nowMillis) {
     acceptedRevision = 0;
     acceptsAtMillis = nowMillis + DECLINED_PAUSE_MILLIS;
   }
 
-  /** Returns what to call for now, and from here on counts it as called for. */
-  List<Step> review(long nowMillis) {
-    nextReview = OptionalLong.empty();
+  /** Returns the steps to take now. The plan then counts those steps as taken. */
+  List<Step> reconcile(long nowMillis) {
+    nextReconcile = OptionalLong.empty();
     Revision revision = wanted;
     if (revision == null || revision.number() == rejectedRevision) {
       return List.of();
     }
     boolean proven = revision.version() == acceptedVersion;
-    if (fault != null && !proven) {
-      return reject(revision, fault);
+    if (failure != null && !proven) {
+      return reject(revision, failure);
     }
     ReconcileClock clock = new ReconcileClock(nowMillis);
     Reconciler reconciler =
         new Reconciler(
             revision, acceptedVersion, draining, clock, () -> masterAttempt + "." + ++asksMade);
-    List<Step> steps = reconciler.of(slots);
+    List<Step> steps = reconciler.reconcile(slots);
     boolean accepts =
         reconciler.isReached()
             && acceptedRevision != revision.number()
             && clock.isDue(acceptsAtMillis);
-    nextReview = clock.next();
-    if (reconciler.obstacle().isPresent()) {
-      return Stream.concat(steps.stream(), reject(revision, reconciler.obstacle().get()).stream())
+    nextReconcile = clock.next();
+    if (reconciler.rejection().isPresent()) {
+      return Stream.concat(steps.stream(), reject(revision, reconciler.rejection().get()).stream())
           .toList();
     }
     if (accepts) {
@@ -145,12 +151,15 @@ final class ServicePlan {
     return steps;
   }
 
-  /** When the last review found that time alone will give something to do. */
-  OptionalLong nextReviewMillis() {
-    return nextReview;
+  /** When {@link #reconcile} is next due, even if no event arrives. */
+  OptionalLong nextReconcileMillis() {
+    return nextReconcile;
   }
 
-  /** Only the counts: all else the ResourceManager tells the next master. */
+  /**
+   * Saves only the counts of attempts and failures. The ResourceManager tells the next master
+   * everything else.
+   */
   byte[] save() {
     return Checkpoints.write(
         CHECKPOINT_VERSION,
@@ -181,10 +190,13 @@ final class ServicePlan {
         });
   }
 
-  /** Only a service that is new in the wanted version can be the end of that version. */
-  private void blame(Task task, Slot slot, String reason) {
+  /**
+   * Marks the wanted version as failed once a slot has used up its retries. Only a service that is
+   * new in that version can fail it.
+   */
+  private void recordFailure(Task task, Slot slot, String reason) {
     Revision revision = wanted;
-    if (fault == null && revision != null && revision.version() != acceptedVersion) {
+    if (failure == null && revision != null && revision.version() != acceptedVersion) {
       revision
           .spec()
           .service(task.name())
@@ -193,7 +205,7 @@ final class ServicePlan {
                   revision.versionOf(service) == task.version()
                       && slot.failures > service.retries())
           .filter(service -> Probation.isNew(task.version(), revision, acceptedVersion))
-          .ifPresent(service -> fault = reason);
+          .ifPresent(service -> failure = reason);
     }
   }
 

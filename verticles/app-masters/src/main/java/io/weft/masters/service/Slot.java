@@ -13,12 +13,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** One of a service's places, and the containers that fill it, are coming to or are leaving it. */
+/** One index of a service, with the containers that run there, are starting or are stopping. */
 final class Slot {
   private static final long FIRST_PAUSE_MILLIS = 500;
   private static final long LONGEST_PAUSE_MILLIS = 30_000;
 
-  /** An instance that lived this long has worked, so its end begins a new count. */
+  /** An instance that lived this long has worked, so its end resets the count of failures. */
   private static final long HEALTHY_LIFE_MILLIS = 30_000;
 
   /** A service's name and an index in it. */
@@ -52,19 +52,19 @@ final class Slot {
     }
   }
 
-  /** An ask that has not been answered. One that is being cancelled may still be granted. */
-  record Wish(int version, long sinceMillis, boolean cancelling) {}
+  /** An ask that has not been granted. An ask that is being cancelled may still be granted. */
+  record PendingAsk(int version, long sinceMillis, boolean cancelling) {}
 
   final NavigableMap<ContainerId, Instance> instances = new TreeMap<>();
-  final NavigableMap<String, Wish> wishes = new TreeMap<>();
+  final NavigableMap<String, PendingAsk> asks = new TreeMap<>();
 
-  /** The instances whose retirement has been called for and not yet answered. */
+  /** The instances whose retirement has been requested and not yet answered. */
   final Set<ContainerId> retiring = new HashSet<>();
 
-  /** After a retirement has been declined, none is called for before then. */
+  /** After a retirement has been declined, no other is requested before this time. */
   long retiresAtMillis = Long.MIN_VALUE;
 
-  /** The highest of its containers so far. */
+  /** The highest attempt among the slot's containers so far. */
   int attempt;
 
   /** How often instances of {@link #failedVersion} have failed in a row. */
@@ -79,7 +79,7 @@ final class Slot {
   private int outdatedByRevision;
   private long outdatedSinceMillis;
 
-  /** Those that have not been told to stop, the oldest first. */
+  /** The instances that have not been told to stop, the oldest first. */
   List<Instance> staying() {
     return instances.values().stream().filter(instance -> !instance.isStopping()).toList();
   }
@@ -92,11 +92,11 @@ final class Slot {
     return instances.size() == 1 && isServing();
   }
 
-  Optional<Wish> openWish() {
-    return wishes.values().stream().filter(wish -> !wish.cancelling()).findFirst();
+  Optional<PendingAsk> openAsk() {
+    return asks.values().stream().filter(ask -> !ask.cancelling()).findFirst();
   }
 
-  /** When a revision first found an instance here that it has no use for. */
+  /** When a revision first found an outdated instance in this slot. */
   long outdatedSinceMillis(int revision, long nowMillis) {
     if (outdatedByRevision != revision) {
       outdatedByRevision = revision;
@@ -106,21 +106,24 @@ final class Slot {
   }
 
   boolean isEmpty() {
-    return instances.isEmpty() && wishes.isEmpty();
+    return instances.isEmpty() && asks.isEmpty();
   }
 
-  void see(Container container, long nowMillis) {
+  void update(Container container, long nowMillis) {
     Instance before = instances.get(container.id());
     long readySince = before != null && before.isReady() ? before.readySinceMillis() : nowMillis;
     instances.put(container.id(), new Instance(container, readySince));
-    wishes.remove(requireNonNull(container.ask()));
+    asks.remove(requireNonNull(container.ask()));
     attempt = Math.max(attempt, requireNonNull(container.task()).attempt());
     if (container.becameReady() && container.stopCause() == null) {
       readyVersion = requireNonNull(container.task()).version();
     }
   }
 
-  /** The first failure is made good at once, and each further one after twice the pause. */
+  /**
+   * Records a failure. The first restart is immediate. The second waits 0.5 s, and the pause then
+   * doubles up to 30 s.
+   */
   void fail(int version, long livedMillis, long nowMillis) {
     boolean inARow = version == failedVersion && livedMillis < HEALTHY_LIFE_MILLIS;
     failures = inARow ? failures + 1 : 1;

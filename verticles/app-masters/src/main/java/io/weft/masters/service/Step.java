@@ -4,7 +4,7 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.Revision;
 
-/** Something that the service master has to call for. */
+/** A call that the service master has to make to the ResourceManager. */
 sealed interface Step {
   record Start(Ask ask) implements Step {}
 

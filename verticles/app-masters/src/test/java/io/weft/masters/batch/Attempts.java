@@ -11,7 +11,7 @@ import io.weft.api.TaskSpec;
 import java.util.BitSet;
 import java.util.List;
 
-/** Containers as a batch master hears of them. All end at the same moment. */
+/** Makes the containers that a batch master is told of. All end at the same moment. */
 final class Attempts {
   static final long END_MILLIS = 5000;
   static final Exit OK = exited(0);

@@ -123,7 +123,7 @@ class BatchPlanTest {
       assertThat(stragglers.takeCopies(9000)).isEmpty();
       plan.ended(container(5, copy.key(), copy.task(0), fate));
 
-      assertThat(stragglers.takeLosers()).hasSize(fate.succeeded() ? 1 : 0);
+      assertThat(stragglers.takeRedundant()).hasSize(fate.succeeded() ? 1 : 0);
       assertThat(plan.outcome().isPresent()).isEqualTo(fate.succeeded());
     }
   }
@@ -159,8 +159,7 @@ class BatchPlanTest {
   @Test
   void checkpointsOfVersions1And2OpenAndALaterOneIsRefused() {
     // The version, and the first failure. Then tasks 0 and 1 settled, one failed, one timed at 1 s,
-    // the next index and one
-    // under way. Then task 2, lost once and preempted three times.
+    // the next index and one under way. Then task 2, lost once and preempted three times.
     String saved =
         "01"
             + "00000007"

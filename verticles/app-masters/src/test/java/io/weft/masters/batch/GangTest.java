@@ -166,8 +166,8 @@ class GangTest {
     Ask first = plan.begin().get(0);
     Ask alone =
         Ask.of("g/2/2", 1, GANG.resources(), GANG.launch()).withFirstTask(new Task("g", 2, 3, 2));
-    plan.foresee(container(first, 2, LOST));
-    plan.foresee(container(alone, 0, OK));
+    plan.prepareReplay(container(first, 2, LOST));
+    plan.prepareReplay(container(alone, 0, OK));
 
     assertThat(end(plan, first, OK, OK, LOST)).isEmpty();
     assertThat(plan.ended(container(alone, 0, OK))).isEmpty();

@@ -26,7 +26,7 @@ class ServiceCheckpointTest {
 
     assertThat(HexFormat.of().formatHex(plan.save())).isEqualTo(saved);
     plan.want(new Revision(1, 1, Map.of(), AppSpec.ofServices("app", List.of(service))), 0);
-    assertThat(((Step.Start) plan.review(0).get(0)).ask().firstTask().attempt()).isEqualTo(8);
+    assertThat(((Step.Start) plan.reconcile(0).get(0)).ask().firstTask().attempt()).isEqualTo(8);
     assertThatThrownBy(() -> plan.restore(new byte[] {2})).hasMessageContaining("version 2");
   }
 }

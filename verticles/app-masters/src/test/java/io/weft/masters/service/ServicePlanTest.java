@@ -26,7 +26,7 @@ import java.util.TreeMap;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-/** The plan, with the test in the place of the ResourceManager, which grants each ask at once. */
+/** Drives the plan. The test plays the ResourceManager, and grants each ask at once. */
 class ServicePlanTest {
   private static final Launch LAUNCH = Launch.of("serve").withServing(Serving.DEFAULT);
   private static final long PROBATION_MILLIS = 5000;
@@ -119,7 +119,7 @@ class ServicePlanTest {
     for (int crash = 0; crash < 9; crash++) {
       long pause =
           end(granted, ExitCause.EXITED).isEmpty()
-              ? plan.nextReviewMillis().orElseThrow() - now
+              ? plan.nextReconcileMillis().orElseThrow() - now
               : 0;
       pauses.add(pause);
       after(pause);
@@ -155,7 +155,7 @@ class ServicePlanTest {
     runFirstVersion(2);
     hasRoom = false;
     want(2, 2);
-    assertThat(after(Reconciler.ROOM_PATIENCE_MILLIS)).containsExactly("stop 1");
+    assertThat(after(Reconciler.GRANT_TIMEOUT_MILLIS)).containsExactly("stop 1");
 
     end(1, ExitCause.KILLED);
     assertThat(after(60_000)).singleElement().asString().startsWith("reject v2: no node had room");
@@ -342,7 +342,7 @@ class ServicePlanTest {
 
   private List<String> after(long millis) {
     now += millis;
-    return plan.review(now).stream().map(this::carryOut).toList();
+    return plan.reconcile(now).stream().map(this::carryOut).toList();
   }
 
   private String carryOut(Step step) {
