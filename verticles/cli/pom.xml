@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>weft-cli</artifactId>
-  <description>The weft command and the distribution.</description>
+  <description>The weft command, which is a client of the HTTP API, and the distribution.</description>
 
   <dependencies>
     <dependency>
@@ -33,7 +33,7 @@
       <artifactId>weft-scheduler-capacity</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- The demo ships its jar, so it must be built first. -->
+    <!-- The distribution includes the examples' jar, so that module must be built first. -->
     <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-examples</artifactId>
@@ -51,7 +51,7 @@
 
   <build>
     <plugins>
-      <!-- The assembly only adds files, so a jar that is no longer a dependency would stay. -->
+      <!-- The assembly only adds files, so the jar of a removed dependency would stay. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <executions>

@@ -10,7 +10,7 @@
       <outputDirectory>.</outputDirectory>
       <excludes>
         <exclude>bin/**</exclude>
-        <!-- They fit only this JDK and this path. -->
+        <!-- The class archives fit only the JDK and the path that they were made with. -->
         <exclude>archives/**</exclude>
       </excludes>
       <fileMode>0644</fileMode>

@@ -50,7 +50,11 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Parses the command line, runs a subcommand, and turns its failure into one line and a status. */
+/**
+ * Parses the command line, runs a {@link Subcommand}, and turns its failure into one line and an
+ * exit status. A new command is listed in {@link #COMMANDS}, and also in {@link #LOCAL} if it does
+ * not begin by calling a cluster. The package's comment has all the steps.
+ */
 @Command(
     name = "weft",
     description = "Runs services and jobs on a pool of machines.",
@@ -60,8 +64,9 @@ public final class Main {
   private static final int BAD_INPUT = 2;
 
   /** What a shell reports for a process that SIGPIPE ended. */
-  private static final int READER_GONE = 141;
+  private static final int BROKEN_PIPE = 141;
 
+  /** The top-level commands, in the order of {@code weft --help}. */
   private static final List<Class<?>> COMMANDS =
       List.of(
           RunCommand.class,
@@ -99,7 +104,10 @@ public final class Main {
           WarmUpCommand.class,
           CompletionCommand.class);
 
-  /** These seldom call a cluster, or not at once. */
+  /**
+   * The commands that seldom call a cluster, or not at once. For all others, the HTTP client is
+   * loaded while the arguments are parsed.
+   */
   private static final Set<String> LOCAL =
       Set.of("dev", "start", "init", "simulate", "warm-up", "completion", "--version");
 
@@ -133,7 +141,8 @@ public final class Main {
   }
 
   /**
-   * Picocli takes some ten milliseconds to model a command, so it gets all only if none is named.
+   * Picocli takes some ten milliseconds to model a command, so the parser gets only the command
+   * that the arguments name. It gets all if none is named, and for the completion script.
    */
   static CommandLine parserFor(String... args) {
     List<Class<?>> named =
@@ -162,11 +171,11 @@ public final class Main {
     try {
       requireText(parsed.originalArgs());
       return command.run(terminal, teardown);
-    } catch (Terminal.ReaderGone e) {
-      return READER_GONE;
+    } catch (Terminal.BrokenPipeException e) {
+      return BROKEN_PIPE;
     } catch (Exception e) {
       LoggerFactory.getLogger(Main.class).debug("the command failed", e);
-      // After a signal, whatever fails does so because its parts are being stopped.
+      // After a signal, a command fails only because its parts are being stopped.
       if (!teardown.wasSignalled()) {
         terminal.notice(IoErrors.describe(e));
       }
@@ -174,7 +183,10 @@ public final class Main {
     }
   }
 
-  /** The JVM has already replaced any byte that is not UTF-8, so it could not be passed on. */
+  /**
+   * Refuses an argument that is not UTF-8. The JVM has already replaced its bad bytes, so the
+   * argument cannot be passed on unchanged.
+   */
   private static void requireText(List<String> args) {
     for (String arg : args) {
       if (arg.indexOf('\uFFFD') >= 0) {

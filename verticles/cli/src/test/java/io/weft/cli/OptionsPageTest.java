@@ -14,7 +14,9 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** {@code -Dupdate} writes the page anew. */
+/**
+ * Holds the manual against the commands' help. {@code -Dupdate} rewrites {@code docs/options.md}.
+ */
 class OptionsPageTest {
   private static final Path DOCS = Path.of("../../docs");
   private static final String HEAD =

@@ -36,12 +36,14 @@ public final class WeftExtension implements BeforeAllCallback, AfterAllCallback 
   private Teardown teardown = new Teardown();
   private @Nullable WeftClient client;
 
-  /** Two nodes, of 4 GiB and 4 cpus. */
+  /** A cluster of two nodes, each with 4 GiB and 4 cpus. */
   public WeftExtension() {
     this(2, Resources.of(4 * Sizes.GIB, 4));
   }
 
-  /** The nodes may offer more than the machine has. */
+  /**
+   * A cluster whose nodes each offer the given resources, which may be more than the machine has.
+   */
   public WeftExtension(int nodes, Resources each) {
     this.nodes = nodes;
     this.each = each;
@@ -59,7 +61,7 @@ public final class WeftExtension implements BeforeAllCallback, AfterAllCallback 
   @Override
   public void beforeAll(ExtensionContext context) throws IOException {
     if (client != null) {
-      return; // A nested class shares it.
+      return; // A nested test class shares the outer class's cluster.
     }
     teardown = Teardown.onExit();
     Path folder = Files.createTempDirectory("weft-test-");

@@ -1,4 +1,7 @@
-/** Tests masters and verticles on a real cluster. */
+/**
+ * Tests masters and verticles on a real cluster, which runs inside the test. Register {@link
+ * io.weft.junit.WeftExtension} in a test class.
+ */
 @NullMarked
 package io.weft.junit;
 

@@ -44,7 +44,7 @@ class WeftExtensionTest {
 
   @RegisterExtension static final WeftExtension WEFT = new WeftExtension();
 
-  /** It chooses each container's work by its node, and tells what it has learned of the cluster. */
+  /** Chooses each container's work by its node, and reports what it has learned of the cluster. */
   public static final class Late extends MasterVerticle {
     @Override
     protected void onStart(Attempt attempt) {
@@ -66,7 +66,7 @@ class WeftExtensionTest {
     }
   }
 
-  /** It waits for ever. */
+  /** A master that never finishes. */
   public static final class Idle extends MasterVerticle {
     final Promise<Integer> attempt = Promise.promise();
 
@@ -79,7 +79,7 @@ class WeftExtensionTest {
     }
   }
 
-  /** Its workers square numbers, refuse negative ones, and die of 13. */
+  /** A master whose workers square numbers, refuse negative numbers, and exit when given 13. */
   public static final class Squares extends MasterVerticle {
     @Override
     protected void onStart(Attempt attempt) {
@@ -104,7 +104,7 @@ class WeftExtensionTest {
     }
   }
 
-  /** It dies of 13 only once. */
+  /** A worker that exits only the first time that it is given 13. */
   public static final class Square extends PoolWorker<Integer> {
     @Override
     protected Future<?> work(Integer number) throws IOException {

@@ -16,19 +16,20 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Runs a job, a ResourceManager and a verticle in private, and has their JVMs archive the classes
- * that they loaded. Later ones map those in place of reading jars. A JVM ignores an archive that
+ * Writes the class data sharing (CDS) archives for {@code weft warm-up}. It runs a job, a
+ * ResourceManager and a verticle in private clusters, and has their JVMs archive the classes that
+ * they loaded. Later JVMs map the archives instead of reading jars. A JVM ignores an archive that
  * does not fit it.
  */
 public final class CdsTraining {
-  private static final String RECORD = "-XX:ArchiveClassesAtExit=";
-  private static final String LIST = "-XX:DumpLoadedClassList=";
-  private static final long PATIENCE_SECONDS = 120;
+  private static final String ARCHIVE_AT_EXIT = "-XX:ArchiveClassesAtExit=";
+  private static final String LIST_CLASSES = "-XX:DumpLoadedClassList=";
+  private static final long TIMEOUT_SECONDS = 120;
 
   private final Teardown teardown;
   private final Path archives;
 
-  /** Beside the archives' places, so that each arrives whole: a JVM could crash on half of one. */
+  /** Archives are written here and then renamed, because a JVM could crash on half an archive. */
   private final Path drafts;
 
   public CdsTraining(Teardown teardown) throws IOException {
@@ -39,34 +40,34 @@ public final class CdsTraining {
   }
 
   public void writeArchives() throws IOException, InterruptedException {
-    // Its embedded cluster makes this one serve 'weft dev' too.
-    finish(weft(drafts, LIST + "command.classes", "run", "--", "echo", "rehearsal"));
+    // The job starts an embedded cluster, so the commands' archive serves 'weft dev' too.
+    awaitSuccess(weft(drafts, LIST_CLASSES + "command.classes", "run", "--", "echo", "warm-up"));
     archiveListed("command");
     Process manager = startManager();
     deployVerticle();
     try (BufferedReader output = manager.inputReader(UTF_8)) {
       output.readLine();
       manager.toHandle().destroy();
-      finish(manager);
+      awaitSuccess(manager);
     }
     archiveListed("daemon");
-    keep("verticle.jsa");
+    publish("verticle.jsa");
   }
 
   private Process startManager() throws IOException {
     Files.writeString(
         drafts.resolve("rm.yaml"),
         """
-        cluster: rehearsal
+        cluster: warmup
         dataDir: rm
         network: {httpPort: 0, busPort: 0, memberPort: 0}
         """);
-    return weft(drafts, LIST + "daemon.classes", "start", "rm", "--config", "rm.yaml");
+    return weft(drafts, LIST_CLASSES + "daemon.classes", "start", "rm", "--config", "rm.yaml");
   }
 
   private void deployVerticle() throws IOException, InterruptedException {
     Path home = requireNonNull(EmbeddedCluster.start(false, teardown, fatal -> {}).getParent());
-    finish(
+    awaitSuccess(
         weft(
             home,
             "",
@@ -78,19 +79,22 @@ public final class CdsTraining {
             "{\"a\": 1}",
             "--memory",
             "512MiB",
-            "--jvm-option=" + RECORD + drafts.resolve("verticle.jsa")));
-    finish(weft(home, "", "kill", "last"));
+            "--jvm-option=" + ARCHIVE_AT_EXIT + drafts.resolve("verticle.jsa")));
+    awaitSuccess(weft(home, "", "kill", "last"));
   }
 
-  /** Unlike an archive that is written at exit, this one can hold picocli's old class files. */
+  /**
+   * Dumps an archive from a list of classes. Unlike an archive that is written at exit, a dump can
+   * hold picocli's old class files.
+   */
   private void archiveListed(String name) throws IOException, InterruptedException {
     String options =
         "-Xshare:dump -XX:SharedClassListFile=%1$s.classes -XX:SharedArchiveFile=%1$s.jsa";
-    finish(weft(drafts, options.formatted(name)));
-    keep(name + ".jsa");
+    awaitSuccess(weft(drafts, options.formatted(name)));
+    publish(name + ".jsa");
   }
 
-  private void keep(String archive) throws IOException {
+  private void publish(String archive) throws IOException {
     if (Files.notExists(drafts.resolve(archive))) {
       throw Refusal.failed("this JVM cannot archive classes; Weft works without that");
     }
@@ -112,8 +116,8 @@ public final class CdsTraining {
     return process;
   }
 
-  private void finish(Process process) throws IOException, InterruptedException {
-    if (!process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
+  private void awaitSuccess(Process process) throws IOException, InterruptedException {
+    if (!process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
       throw Refusal.failed(
           "the rehearsal failed, and Weft works without it: " + Files.readString(log()).strip());
     }

@@ -26,7 +26,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files of a new cluster. Each host's certificates follow from the key, so none is among them.
+ * Writes the settings of a new cluster, for {@code weft init}. The hosts' certificates are not
+ * among the files, because each daemon derives its own from the key.
  */
 public final class ClusterFiles {
   /** How far apart the ports of two daemons on one host are. */
@@ -68,7 +69,7 @@ public final class ClusterFiles {
     return List.copyOf(members);
   }
 
-  /** Replaces nothing, since a new key would lock every node and user out. */
+  /** Refuses to replace any file, since a new key would lock every node and user out. */
   public void writeTo(Path folder) throws IOException {
     String key = KeyFiles.newKey();
     ClusterKey secret = KeyFiles.parse(key);
@@ -156,7 +157,7 @@ public final class ClusterFiles {
         .formatted(name, dataDir("nm"), addresses("", 2), key);
   }
 
-  /** JSON is YAML too, and quotes whatever needs it. */
+  /** A data folder's path as a YAML value. An unusual path is quoted as JSON, which is YAML too. */
   private String dataDir(String stem) {
     String path = data.resolve(stem).toString();
     return path.matches("[\\w/.-]+") ? path : new String(Codec.encode(path), UTF_8);

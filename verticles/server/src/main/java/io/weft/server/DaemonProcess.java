@@ -16,10 +16,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A daemon that a local cluster runs as {@code weft start}. It logs to a file beside its settings.
+ * A daemon that a local cluster runs in a process of its own, with {@code weft start}. The daemon
+ * logs to a file beside its settings.
  */
 final class DaemonProcess implements AutoCloseable {
-  private static final Duration STOP_PATIENCE = Duration.ofSeconds(10);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
   private final Process process;
   private final Path log;
@@ -43,11 +44,11 @@ final class DaemonProcess implements AutoCloseable {
     for (Path dataDir : dataDirs) {
       otherHolder(dataDir).ifPresent(ProcessHandle::destroy);
     }
-    long killAt = System.nanoTime() + STOP_PATIENCE.toNanos();
+    long killAt = System.nanoTime() + STOP_TIMEOUT.toNanos();
     for (Path dataDir : dataDirs) {
-      // The lock tells at once, where ProcessHandle.onExit lags by seconds for a stranger.
+      // Poll the lock: ProcessHandle.onExit lags by seconds for a process that is not our child.
       while (otherHolder(dataDir).isPresent()
-          && System.nanoTime() - killAt < STOP_PATIENCE.toNanos()) {
+          && System.nanoTime() - killAt < STOP_TIMEOUT.toNanos()) {
         if (System.nanoTime() - killAt > 0) {
           otherHolder(dataDir).ifPresent(ProcessHandle::destroyForcibly);
         }
@@ -62,16 +63,12 @@ final class DaemonProcess implements AutoCloseable {
       if (process.inputReader(UTF_8).lines().noneMatch(line -> line.startsWith("ready "))) {
         process.onExit().join();
         List<String> lines = Files.readAllLines(log);
-        String lastWords =
+        String reason =
             lines.isEmpty()
                 ? "it exited with code " + process.exitValue()
                 : lines.get(lines.size() - 1);
         throw Refusal.failed(
-            "a daemon did not start: "
-                + lastWords.replaceFirst("^weft: ", "")
-                + " (see "
-                + log
-                + ")");
+            "a daemon did not start: " + reason.replaceFirst("^weft: ", "") + " (see " + log + ")");
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -81,7 +78,7 @@ final class DaemonProcess implements AutoCloseable {
   @Override
   public void close() {
     process.destroy();
-    process.onExit().completeOnTimeout(process, STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+    process.onExit().completeOnTimeout(process, STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
     process.destroyForcibly().onExit().join();
   }
 

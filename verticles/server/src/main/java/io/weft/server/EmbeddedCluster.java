@@ -24,7 +24,7 @@ public final class EmbeddedCluster {
 
   private EmbeddedCluster() {}
 
-  /** Returns the settings for its client. */
+  /** Starts the cluster in a temporary folder, and returns the file of its client settings. */
   public static Path start(boolean cgroups, Teardown teardown, Consumer<Throwable> onFatal)
       throws IOException {
     Path temporary =
@@ -45,7 +45,7 @@ public final class EmbeddedCluster {
         onFatal);
   }
 
-  /** Cleans up after this user's commands that were killed with no chance to do so themselves. */
+  /** Removes the clusters of this user's commands that were killed before they could clean up. */
   private static void removeAbandoned(Path temporary, Path own) throws IOException {
     try (DirectoryStream<Path> folders = Files.newDirectoryStream(temporary, PREFIX + "*")) {
       for (Path folder : folders) {

@@ -13,12 +13,13 @@ public final class Foreground {
 
   private final BlockingQueue<Throwable> fatal = new LinkedBlockingQueue<>(1);
 
-  /** Make it before the daemon's parts, so that the process exits only after they have stopped. */
+  /**
+   * Create this before the daemon's parts, so that the process exits only after they have stopped.
+   */
   public Foreground(Teardown teardown) {
     teardown.add(
         () -> {
-          // A signal is how a daemon is asked to stop, so the JVM's 130 or 143 would be a false
-          // alarm.
+          // A signal is the normal way to stop a daemon, so exit with 0 and not 130 or 143.
           if (teardown.wasSignalled()) {
             Runtime.getRuntime().halt(0);
           }

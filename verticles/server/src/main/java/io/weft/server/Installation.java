@@ -14,14 +14,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 
-/** Where this distribution and the user's own files are. */
+/** Finds the files and plugins of this distribution, and those in the user's {@code WEFT_HOME}. */
 public final class Installation {
   private Installation() {}
 
   /**
    * The folder with {@code bin}, {@code lib} and {@code plugins}, as the launcher script names it.
    */
-  public static Path root() {
+  static Path root() {
     return Path.of(requireNonNull(System.getProperty("weft.root"), "start Weft through bin/weft"));
   }
 
@@ -29,7 +29,7 @@ public final class Installation {
     return root().resolve("examples/demo");
   }
 
-  public static Path launcher() {
+  static Path launcher() {
     return root().resolve("bin/weft");
   }
 
@@ -43,13 +43,13 @@ public final class Installation {
   }
 
   /** An environment variable, unless it is unset or blank. */
-  public static Optional<String> variable(String name) {
+  static Optional<String> variable(String name) {
     return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
   }
 
   /**
-   * The scheduler plugins of this distribution, and then the user's. Inside a user's test, those on
-   * its class path.
+   * The scheduler plugins of this distribution, and then the user's. A user's test has no
+   * distribution, and gets the plugins on its class path.
    */
   public static List<SchedulerPlugin> plugins() throws IOException {
     if (System.getProperty("weft.root") == null) {
@@ -67,7 +67,7 @@ public final class Installation {
   }
 
   /** The folder of the YARN add-on. */
-  public static Path yarn() {
+  static Path yarn() {
     Path folder =
         variable("WEFT_YARN")
             .map(Path::of)

@@ -35,15 +35,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole cluster on loopback, in one folder. Unlike a real one, it takes its containers with it
- * when it stops.
+ * Runs a whole cluster on loopback, with all its files in one folder. Unlike a real cluster, a
+ * local cluster stops its containers when it stops.
  */
 public final class LocalCluster {
   private static final Duration STOP_GRACE = Duration.ofSeconds(2);
   private static final String KEY_FILE = "cluster.key";
   private static final int PORTS_PER_MANAGER = 5;
 
-  /** A temporary folder is often small, and there is no other node to turn to. */
+  /** Low, because a temporary folder is often small and there is no other node to turn to. */
   private static final String MIN_FREE_DISK = "4MiB";
 
   /**
@@ -53,10 +53,10 @@ public final class LocalCluster {
    * @param memoryBytes of each node, or null for the host's
    * @param cpus of each node, or null for the host's
    * @param processes whether each daemon gets a process of its own
-   * @param cgroups whether the nodes use them where they can
-   * @param demoQueues in the demo, its queue file, which holds only for this run; its nodes stand
-   *     in racks of two
-   * @param yarn whether it has the YARN gateway
+   * @param cgroups whether the nodes use cgroups where they can
+   * @param demoQueues the demo's queue file, which holds only for this run, or null outside the
+   *     demo. The demo's nodes stand in racks of two.
+   * @param yarn whether the cluster has the YARN gateway
    */
   public record Plan(
       int managers,
@@ -78,22 +78,22 @@ public final class LocalCluster {
     this.folder = folder;
     this.plan = plan;
     this.teardown = teardown;
-    // Cgroups are named after the cluster, so two on one host must differ.
+    // Cgroups are named after the cluster, so two clusters on one host need different names.
     this.name =
         "local-"
             + UUID.nameUUIDFromBytes(folder.toString().getBytes(UTF_8)).toString().substring(0, 8);
   }
 
-  /** Returns the settings for its clients, once every node has joined. */
+  /** Starts the cluster. Returns the file of its client settings, once every node has joined. */
   public static Path start(Path folder, Plan plan, Teardown teardown, Consumer<Throwable> onFatal)
       throws IOException {
     LocalCluster cluster = new LocalCluster(folder, plan, teardown);
-    teardown.uninterrupted(cluster::claim);
+    teardown.uninterrupted(cluster::lockFolder);
     KeyFiles.readOrCreate(folder.resolve(KEY_FILE));
     List<String> urls =
         plan.processes()
             ? cluster.startProcesses()
-            : List.of(teardown.uninterrupted(() -> cluster.startHere(onFatal)));
+            : List.of(teardown.uninterrupted(() -> cluster.startInThisJvm(onFatal)));
     String token =
         Files.readString(folder.resolve(stem(1)).resolve(ManagerDaemon.ADMIN_TOKEN)).strip();
     return cluster.write(ClientSettings.FILE, Map.of("url", urls, "token", token));
@@ -108,8 +108,8 @@ public final class LocalCluster {
   }
 
   /**
-   * The settings for the clients of the cluster that runs in a folder. They appear once it is
-   * ready.
+   * The file of client settings, if a cluster runs in this folder. The file exists only once the
+   * cluster is ready.
    */
   public static Optional<Path> find(Path folder) throws IOException {
     return FolderLock.holder(folder).map(running -> folder.resolve(ClientSettings.FILE));
@@ -134,14 +134,14 @@ public final class LocalCluster {
     Files.deleteIfExists(folder.resolve(ClientSettings.FILE));
   }
 
-  private FolderLock claim() throws IOException {
+  private FolderLock lockFolder() throws IOException {
     FolderLock lock = teardown.add(FolderLock.acquire(folder));
     stopAll(folder); // The last run may have been killed.
     teardown.add(() -> stopAll(folder));
     return lock;
   }
 
-  private String startHere(Consumer<Throwable> onFatal) throws IOException {
+  private String startInThisJvm(Consumer<Throwable> onFatal) throws IOException {
     ManagerDaemon manager =
         ManagerDaemon.start(
             ManagerSettings.read(writeManager(1, List.of(plan.port(), 0, 0, 0, 0), List.of())),
@@ -243,7 +243,7 @@ public final class LocalCluster {
             resourceManagers));
   }
 
-  /** Each value is written as JSON, which is YAML too. */
+  /** Writes a settings file. Each value is written as JSON, which is YAML too. */
   private Path write(String file, Map<String, Object> settings) throws IOException {
     StringBuilder yaml =
         new StringBuilder("# Written anew each time that this local cluster starts.\n");

@@ -42,13 +42,13 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   static final String ADMIN_TOKEN = "admin.token";
 
   /**
-   * The first of several cannot wait for ever, since its starter may wait for it before starting
-   * the next.
+   * The first ResourceManager of a group cannot wait for ever, since whoever starts it may wait for
+   * it to be ready before starting the next.
    */
   private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
 
   private static final Duration LONE_PATIENCE = Duration.ofMinutes(10);
-  private static final Duration FAREWELL = Duration.ofSeconds(1);
+  private static final Duration HANDOVER_TIMEOUT = Duration.ofSeconds(1);
 
   /** Starts a daemon from its settings file, on a bus that daemons in other processes join. */
   public static ManagerDaemon startClustered(
@@ -172,13 +172,13 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     }
   }
 
-  /** A planned stop need not cost the cluster a timeout. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Whether it worked shows in the standing.
+  /** Hands the lead to a standby, so that a planned stop does not cost the cluster a timeout. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The quorum status shows whether it worked.
   private static void handOver(String id, ResourceManagerVerticle manager, Journal journal) {
     QuorumStatus before = manager.status();
     if (before.isActive(id) && before.canTakeOver()) {
       journal.handOver(null);
-      Polling.await(FAREWELL, () -> manager.status().epoch() > before.epoch());
+      Polling.await(HANDOVER_TIMEOUT, () -> manager.status().epoch() > before.epoch());
     }
   }
 }

@@ -39,16 +39,19 @@ import java.util.function.Consumer;
  * <p>It stops in the reverse order, and its containers keep running.
  */
 public final class NodeDaemon {
-  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final Duration JOIN_TIMEOUT = Duration.ofMinutes(5);
 
   private NodeDaemon() {}
 
-  /** Starts one that joins its ResourceManagers over the network, and returns once it has. */
+  /**
+   * Starts a NodeManager from its settings file. Returns the node's id, once the node has joined
+   * its ResourceManagers over the network.
+   */
   public static String startClustered(Path config, Teardown teardown, Consumer<String> notices)
       throws IOException {
     NodeSettings settings = NodeSettings.read(config);
     ClusterKey key = settings.key().get();
-    NodeStore store = claim(settings, teardown);
+    NodeStore store = openStore(settings, teardown);
     if (!store.folder().work().startsWith(store.folder().root())) {
       notices.accept(
           "containers' users cannot reach "
@@ -62,16 +65,16 @@ public final class NodeDaemon {
     pollingNotice(isolation.description()).ifPresent(notices);
     ControlBus bus =
         ClusteredBus.forNodeManager(
-            settings.cluster(), settings.network(), key, settings.resourceManagers(), PATIENCE);
+            settings.cluster(), settings.network(), key, settings.resourceManagers(), JOIN_TIMEOUT);
     teardown.addAsync(bus.vertx()::close);
     bus.vertx().deployVerticle(verticle(settings, bus, store, isolation)).await();
     isolation.removePredecessors(name);
     return settings.id();
   }
 
-  /** Starts one beside its ResourceManager, and returns once it has joined. */
+  /** Starts a NodeManager in its ResourceManager's JVM, and returns once the node has joined. */
   static void startOn(ControlBus bus, NodeSettings settings, Teardown teardown) throws IOException {
-    NodeStore store = claim(settings, teardown);
+    NodeStore store = openStore(settings, teardown);
     RootName name = rootName(settings, bus.key(), store);
     Isolation isolation = isolate(settings, name, store);
     String deployment =
@@ -80,14 +83,16 @@ public final class NodeDaemon {
     isolation.removePredecessors(name);
   }
 
-  /** What to tell the user about a node with this description of its isolation, if anything. */
+  /**
+   * A notice for the user, if the description of a node's isolation shows that it has no cgroups.
+   */
   public static Optional<String> pollingNotice(String isolation) {
     return Optional.of(isolation)
         .filter(Isolation::describesPolling)
         .map(text -> "limiting memory by " + text + "; cpus and process counts are not limited");
   }
 
-  private static NodeStore claim(NodeSettings settings, Teardown teardown) throws IOException {
+  private static NodeStore openStore(NodeSettings settings, Teardown teardown) throws IOException {
     Accounts.check(settings.users());
     Spawner.tryPerl();
     return teardown.add(NodeStore.open(settings.dataDir(), settings.users().dropsRoot()));

@@ -10,9 +10,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** The parts of a running daemon, which are stopped in the reverse order of their start. */
+/** Stops the parts of a daemon or a command, in the reverse order of their start. */
 public final class Teardown implements AutoCloseable {
-  private static final long PATIENCE_SECONDS = 10;
+  private static final long STOP_TIMEOUT_SECONDS = 10;
 
   /** Starts things and adds them to a teardown. */
   public interface Startup<T> {
@@ -23,7 +23,7 @@ public final class Teardown implements AutoCloseable {
   private volatile boolean closed;
   private volatile boolean signalled;
 
-  /** Returns one that also runs on SIGINT and SIGTERM. */
+  /** Returns a teardown that also runs on SIGINT and SIGTERM. */
   public static Teardown onExit() {
     Teardown teardown = new Teardown();
     Runtime.getRuntime().addShutdownHook(new Thread(teardown::closeOnSignal, "weft-teardown"));
@@ -34,7 +34,9 @@ public final class Teardown implements AutoCloseable {
     return signalled;
   }
 
-  /** Makes a signal wait until {@code step} is done, so that what it starts is stopped too. */
+  /**
+   * Makes a signal wait until {@code step} is done, so that the parts it starts are stopped too.
+   */
   public synchronized <T> T uninterrupted(Startup<T> step) throws IOException {
     if (closed) {
       throw Refusal.failed("stopped");
@@ -48,7 +50,7 @@ public final class Teardown implements AutoCloseable {
   }
 
   public void addAsync(Supplier<Future<?>> stop) {
-    add(() -> stop.get().await(PATIENCE_SECONDS, TimeUnit.SECONDS));
+    add(() -> stop.get().await(STOP_TIMEOUT_SECONDS, TimeUnit.SECONDS));
   }
 
   @Override
@@ -64,7 +66,7 @@ public final class Teardown implements AutoCloseable {
     }
   }
 
-  /** A command that ends by itself has closed this before the JVM's hooks run. */
+  /** A command that ends by itself has closed its teardown before the JVM's hooks run. */
   private void closeOnSignal() {
     signalled = !closed;
     close();

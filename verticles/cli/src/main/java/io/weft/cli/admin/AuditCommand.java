@@ -5,8 +5,8 @@ import io.weft.api.Refusal;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
-import io.weft.cli.terminal.TenantListings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.cli.terminal.UserListings;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.sdk.internal.ApiClient;
@@ -69,7 +69,7 @@ public final class AuditCommand implements Subcommand {
                 .limit(limit)
                 .toList());
     Collections.reverse(newestLast);
-    format.print(terminal, newestLast, TenantListings::audit);
+    format.print(terminal, newestLast, UserListings::audit);
     return 0;
   }
 }

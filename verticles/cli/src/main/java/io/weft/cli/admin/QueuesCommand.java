@@ -32,8 +32,8 @@ public final class QueuesCommand implements Subcommand {
     return 0;
   }
 
-  /** A queue file on the command line. */
-  static final class File {
+  /** The arguments that name a queue file. */
+  static final class QueueFileOptions {
     @Parameters(
         paramLabel = "FILE",
         description = "YAML, or Hadoop's fair-scheduler.xml or capacity-scheduler.xml.")
@@ -54,7 +54,7 @@ public final class QueuesCommand implements Subcommand {
       name = "check",
       description = "Check a queue file without a cluster, and list its queues.")
   static final class Check implements Subcommand {
-    @Mixin File file;
+    @Mixin QueueFileOptions file;
     @Mixin OutputFormat format;
 
     @Override
@@ -68,7 +68,7 @@ public final class QueuesCommand implements Subcommand {
 
   @Command(name = "apply", description = "Put a queue file in force. A bad one changes nothing.")
   static final class Apply implements Subcommand {
-    @Mixin File file;
+    @Mixin QueueFileOptions file;
     @Mixin OutputFormat format;
 
     @Override

@@ -3,8 +3,8 @@ package io.weft.cli.admin;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
-import io.weft.cli.terminal.TenantListings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.cli.terminal.UserListings;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -22,7 +22,7 @@ public final class StorageCommand implements Subcommand {
     format.print(
         terminal,
         Connection.open(terminal).call(api -> api.operator().storage()),
-        TenantListings::storage);
+        UserListings::storage);
     return 0;
   }
 }

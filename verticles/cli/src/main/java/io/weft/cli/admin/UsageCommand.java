@@ -7,8 +7,8 @@ import io.weft.cli.client.Connection;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
-import io.weft.cli.terminal.TenantListings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.cli.terminal.UserListings;
 import io.weft.protocol.report.UsageReport;
 import io.weft.server.Teardown;
 import java.io.IOException;
@@ -53,7 +53,7 @@ public final class UsageCommand implements Subcommand {
           (key, sum) ->
               requireNonNullElse(sum, new UsageReport(user, queue, 0, 0, 0, 0)).plus(row));
     }
-    format.print(terminal, List.copyOf(sums.values()), TenantListings::usage);
+    format.print(terminal, List.copyOf(sums.values()), UserListings::usage);
     return 0;
   }
 }

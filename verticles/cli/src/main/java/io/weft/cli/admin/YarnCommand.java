@@ -59,7 +59,7 @@ public final class YarnCommand {
       for (Map.Entry<String, Blob> file : files.entrySet()) {
         Disk.replace(target.resolve(file.getKey()), file.getValue().bytes());
       }
-      // Spark ships all of its configuration folder to its containers, but for files like this one.
+      // Spark ships its configuration folder to its containers, except for subfolders.
       Files.move(
           target.resolve("credentials"),
           Disk.createPrivateFolder(target.resolve("private")).resolve("credentials"),

@@ -20,14 +20,16 @@ public final class DeleteCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
     Connection cluster = Connection.open(terminal);
-    // By id, since a repeat of the call could find another app under the same name.
+    // Use the id, because a repeated call could find another app under the same name.
     AppReport found = cluster.call(api -> api.app(app, null));
     cluster.call(api -> api.operator().delete(found.id()).recover(DeleteCommand::unlessGone));
     terminal.notice(found.id() + " (" + found.name() + ") was deleted");
     return 0;
   }
 
-  /** The repeat of a call whose answer was lost finds nothing. */
+  /**
+   * Treats a missing app as deleted: if the first answer was lost, the repeated call finds nothing.
+   */
   private static <T> Future<T> unlessGone(Throwable cause) {
     return IoErrors.asRefusal(cause).kind() == Refusal.Kind.NOT_FOUND
         ? Future.succeededFuture()

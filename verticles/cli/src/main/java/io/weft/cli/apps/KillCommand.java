@@ -20,7 +20,7 @@ public final class KillCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     Connection cluster = Connection.open(terminal);
-    // By id, since a repeat of the call could find another app under the same name.
+    // Use the id, because a repeated call could find another app under the same name.
     String id = cluster.call(api -> api.app(app, null)).id().toString();
     cluster.call(api -> api.kill(id));
     AppReport ended = new AppWatch(cluster, terminal, id).follow(update -> {});

@@ -28,7 +28,7 @@ public final class LogsCommand implements Subcommand {
     if (follow) {
       new AppWatch(cluster, terminal, app).follow(logs::print);
     } else {
-      logs.printAsItStands(cluster.wholeApp(app));
+      logs.printSoFar(cluster.appWithAllContainers(app));
     }
     return logs.finish() ? 0 : FAILED;
   }

@@ -31,7 +31,7 @@ public final class StackCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
     Connection cluster = Connection.open(terminal);
-    AppReport report = cluster.wholeApp(app);
+    AppReport report = cluster.appWithAllContainers(app);
     List<ContainerReport> running =
         requireNonNull(report.containers()).stream()
             .filter(each -> each.task() != null && each.state() == ContainerState.RUNNING)

@@ -20,7 +20,7 @@ public final class StatusCommand implements Subcommand {
 
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
-    format.print(terminal, Connection.open(terminal).wholeApp(app), Listings::status);
+    format.print(terminal, Connection.open(terminal).appWithAllContainers(app), Listings::status);
     return 0;
   }
 }

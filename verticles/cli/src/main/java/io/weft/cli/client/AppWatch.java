@@ -22,10 +22,10 @@ import java.util.function.Predicate;
 
 /** Follows one app to its end, across broken connections, and shows its progress meanwhile. */
 public final class AppWatch {
-  /** Only the clock in the progress line and retries wait for this; updates are pushed. */
+  /** Updates are pushed. Only retries and the clock in the progress line wait for this interval. */
   private static final Duration REDRAW = Duration.ofMillis(500);
 
-  private static final Duration WAIT_WORTH_A_NOTICE = Duration.ofSeconds(5);
+  private static final Duration EXPLAIN_WAIT_AFTER = Duration.ofSeconds(5);
 
   private final Connection cluster;
   private final Terminal terminal;
@@ -33,7 +33,7 @@ public final class AppWatch {
   private final Set<ContainerId> stuck = new HashSet<>();
   private String reference;
   private boolean explainedWait;
-  private long untroubledAtNanos = startedAtNanos;
+  private long notWaitingAtNanos = startedAtNanos;
 
   public AppWatch(Connection cluster, Terminal terminal, String reference) {
     this.cluster = cluster;
@@ -41,22 +41,22 @@ public final class AppWatch {
     this.reference = reference;
   }
 
-  /** Returns the app's exit code. */
+  /** Waits for the app to end, and returns its exit code. */
   public int awaitEnd() throws InterruptedException {
-    return conclude(follow(update -> {}));
+    return reportEnd(follow(update -> {}));
   }
 
   /**
-   * Prints the tasks' output, and returns the app's exit code, or 1 if it succeeded but output is
-   * missing.
+   * Prints the tasks' output, and returns the app's exit code. The code is 1 if the app succeeded
+   * but some output is missing.
    */
   public int streamUntilEnd() throws InterruptedException {
     LogPrinter logs = new LogPrinter(cluster, terminal, true);
     AttachedReader reader = AttachedReader.open(cluster, reference);
     try (reader) {
       AppReport ended = follow(logs::print);
-      boolean whole = logs.finish();
-      return Math.max(conclude(ended), whole ? 0 : 1);
+      boolean complete = logs.finish();
+      return Math.max(reportEnd(ended), complete ? 0 : 1);
     }
   }
 
@@ -69,8 +69,8 @@ public final class AppWatch {
         });
   }
 
-  /** The same, but it returns as soon as {@code isEnough} says so. */
-  AppReport followUntil(Predicate<AppUpdate> isEnough) throws InterruptedException {
+  /** Like {@link #follow}, but returns as soon as {@code isDone} accepts an update. */
+  AppReport followUntil(Predicate<AppUpdate> isDone) throws InterruptedException {
     Backoff backoff = new Backoff(terminal, cluster.api());
     UpdateMailbox mailbox = subscribe();
     AppReport app = null;
@@ -79,8 +79,8 @@ public final class AppWatch {
       try {
         update = mailbox.take(REDRAW);
       } catch (Refusal broken) {
-        // Too many followers are a reason to wait, and none to give up an app that runs.
-        cluster.sitOut(
+        // The cluster has too many followers. Wait for it, since the app still runs.
+        cluster.pauseOrThrow(
             backoff,
             broken.kind() == Refusal.Kind.THROTTLED
                 ? Refusal.unavailable(broken.getMessage())
@@ -89,13 +89,13 @@ public final class AppWatch {
         continue;
       }
       if (update.isPresent()) {
-        backoff.end();
+        backoff.reset();
         app = update.get().app();
         reference = app.id().toString(); // A name, or 'last', may come to mean another app.
       }
       if (app != null) {
         AppUpdate latest = update.orElse(new AppUpdate(app, List.of(), false));
-        if (isEnough.test(latest) || latest.last() || onlyStuckAreLeft(latest)) {
+        if (isDone.test(latest) || latest.last() || onlyStuckAreLeft(latest)) {
           terminal.clearProgress();
           return app;
         }
@@ -104,7 +104,10 @@ public final class AppWatch {
     }
   }
 
-  /** An ended app is not worth waiting on for what may never die. */
+  /**
+   * Whether the app has ended and only stuck containers are left. Those may never exit, so the
+   * command does not wait for them. Each stuck container gets one notice.
+   */
   private boolean onlyStuckAreLeft(AppUpdate update) {
     for (ContainerReport container : update.containers()) {
       if (container.stuck() == null) {
@@ -146,9 +149,9 @@ public final class AppWatch {
     if (app.message().isEmpty()
         || app.state().isFinal()
         || (app.state() == AppState.RUNNING && app.rollout() == null && !app.waitsToStore())) {
-      untroubledAtNanos = System.nanoTime();
+      notWaitingAtNanos = System.nanoTime();
     } else if (!explainedWait
-        && System.nanoTime() - untroubledAtNanos >= WAIT_WORTH_A_NOTICE.toNanos()) {
+        && System.nanoTime() - notWaitingAtNanos >= EXPLAIN_WAIT_AFTER.toNanos()) {
       explainedWait = true;
       terminal.notice(
           app.id()
@@ -158,7 +161,7 @@ public final class AppWatch {
     }
   }
 
-  private int conclude(AppReport app) {
+  private int reportEnd(AppReport app) {
     if (app.state() != AppState.SUCCEEDED) {
       terminal.notice(
           app.id() + (app.state() == AppState.KILLED ? " was " : " failed: ") + app.message());
@@ -169,7 +172,10 @@ public final class AppWatch {
     return requireNonNull(app.exitCode());
   }
 
-  /** A job's only failure is in its message already, but the task's item is not. */
+  /**
+   * Lists the failed attempts, unless the app's message already says everything. With a single
+   * failure, that message lacks only the task's item.
+   */
   private void explainFailures(AppReport app) {
     boolean several = app.tasks().failed() > 1;
     if (several

@@ -1,16 +1,16 @@
 package io.weft.cli.client;
 
 /**
- * Shows the cluster that this command is there to read an app's output, so that the tasks wait for
- * it. It runs on the event loop, because the command's thread may be blocked on its own output for
- * hours.
+ * Tells the cluster that this command is reading an app's output, so that the tasks wait for the
+ * reader. The connection is kept on the event loop, because the command's thread may be blocked on
+ * its own output for hours.
  */
 final class AttachedReader implements AutoCloseable {
   private static final long RECONNECT_MILLIS = 500;
 
   private final Connection cluster;
   private final String app;
-  private volatile boolean wanted = true;
+  private volatile boolean open = true;
 
   private AttachedReader(Connection cluster, String app) {
     this.cluster = cluster;
@@ -25,15 +25,15 @@ final class AttachedReader implements AutoCloseable {
 
   @Override
   public void close() {
-    wanted = false;
+    open = false;
   }
 
   private void connect() {
-    if (wanted) {
+    if (open) {
       cluster
           .api()
           .logs()
-          .attach(app, () -> wanted)
+          .attach(app, () -> open)
           .onFailure(broken -> cluster.vertx().setTimer(RECONNECT_MILLIS, due -> connect()));
     }
   }

@@ -8,15 +8,17 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Paces the tries of one call that keeps failing, and ends them. */
+/** Pauses between the tries of a call that keeps failing, and decides when to give up. */
 public final class Backoff {
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
-  /** For a command that has nothing under way yet. */
-  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(15);
+  /**
+   * The timeout until the cluster has first served this command, which has nothing under way yet.
+   */
+  private static final Duration FIRST_CALL_TIMEOUT = Duration.ofSeconds(15);
 
-  /** A takeover is not worth a notice. */
-  private static final Duration BEFORE_NOTICE = Duration.ofSeconds(2);
+  /** A shorter outage, such as a takeover, is not worth a notice. */
+  private static final Duration NOTICE_AFTER = Duration.ofSeconds(2);
 
   private static final long FIRST_PAUSE_MILLIS = 20;
   private static final long MAX_PAUSE_MILLIS = 200;
@@ -32,27 +34,29 @@ public final class Backoff {
     this.api = api;
   }
 
-  /** Returns false, without a pause, once it has lasted too long. */
+  /**
+   * Pauses before the next try. Returns false at once if the failures have outlasted the timeout.
+   */
   boolean pause(Refusal cause) {
     if (tries++ == 0) {
       begunAtNanos = System.nanoTime();
       noticed = false;
     }
-    Duration patience = api.hasEverBeenServed() ? PATIENCE : FIRST_PATIENCE;
+    Duration timeout = api.hasEverBeenServed() ? TIMEOUT : FIRST_CALL_TIMEOUT;
     Duration lasted = Duration.ofNanos(System.nanoTime() - begunAtNanos);
-    if (lasted.compareTo(patience) > 0) {
+    if (lasted.compareTo(timeout) > 0) {
       return false;
     }
-    if (!noticed && lasted.compareTo(BEFORE_NOTICE) > 0) {
+    if (!noticed && lasted.compareTo(NOTICE_AFTER) > 0) {
       noticed = true;
-      terminal.notice("trying for up to " + Durations.format(patience) + ": " + cause.getMessage());
+      terminal.notice("trying for up to " + Durations.format(timeout) + ": " + cause.getMessage());
     }
     LockSupport.parkNanos(
         TimeUnit.MILLISECONDS.toNanos(Math.min(MAX_PAUSE_MILLIS, tries * FIRST_PAUSE_MILLIS)));
     return true;
   }
 
-  public void end() {
+  public void reset() {
     tries = 0;
   }
 }

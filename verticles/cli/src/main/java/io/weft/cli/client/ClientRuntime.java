@@ -10,8 +10,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * The one Vert.x of a command. Loading it and the JSON mapper is half of a short command's time, so
- * both can begin on threads of their own while the arguments are parsed.
+ * Holds a command's only Vert.x instance. Loading Vert.x and the JSON mapper takes half of a short
+ * command's time, so both load on threads of their own while the arguments are parsed.
  */
 public final class ClientRuntime {
   private static final AtomicBoolean BEGUN = new AtomicBoolean();
@@ -19,13 +19,13 @@ public final class ClientRuntime {
 
   private ClientRuntime() {}
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Whoever needs either meets its failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure shows when the result is first used.
   public static void begin() {
     if (!BEGUN.getAndSet(true)) {
       VERTX.completeAsync(
           () -> Vertx.vertx(ControlBus.vertxOptions().setEventLoopPoolSize(1)),
-          ClientRuntime::aside);
-      aside(() -> Codec.prepare(SubmitReport.class, AppUpdate.class));
+          ClientRuntime::runInBackground);
+      runInBackground(() -> Codec.prepare(SubmitReport.class, AppUpdate.class));
     }
   }
 
@@ -34,14 +34,14 @@ public final class ClientRuntime {
     return VERTX.join();
   }
 
-  /** Call it just before the JVM exits. */
+  /** Prepares Vert.x for a quick exit. Call this method just before the JVM exits. */
   public static void end() {
     if (VERTX.isDone() && !VERTX.isCompletedExceptionally()) {
       QuickExit.prepare(VERTX.join());
     }
   }
 
-  private static void aside(Runnable work) {
+  private static void runInBackground(Runnable work) {
     new Thread(work, "weft-loader").start();
   }
 }

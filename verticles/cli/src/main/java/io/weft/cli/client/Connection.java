@@ -37,9 +37,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
-/** A command's way to its cluster. Calls outlast a restart of the ResourceManager. */
+/**
+ * A command's connection to its cluster. Calls are repeated, so they outlast a restart of the
+ * ResourceManager.
+ */
 public final class Connection {
-  private static final Duration DEV_START_PATIENCE = Duration.ofMinutes(2);
+  private static final Duration DEV_START_TIMEOUT = Duration.ofMinutes(2);
 
   private final ApiClient api;
   private final Terminal terminal;
@@ -58,7 +61,7 @@ public final class Connection {
         discover().orElseThrow(() -> Refusal.unavailable(ClientSettings.NO_CLUSTER)), terminal);
   }
 
-  /** For an app that outlives the command, which an embedded cluster would not. */
+  /** Connects for an app that outlives the command, which rules out an embedded cluster. */
   public static Connection openForDetached(Terminal terminal) throws IOException {
     return new Connection(
         discover()
@@ -69,7 +72,7 @@ public final class Connection {
         terminal);
   }
 
-  /** Starts an embedded cluster if there is no other. */
+  /** Connects to the configured cluster, or starts an embedded cluster if there is none. */
   public static Connection openOrEmbed(Terminal terminal, Teardown teardown) throws IOException {
     Optional<ClientSettings> found = discover();
     if (found.isPresent()) {
@@ -81,12 +84,12 @@ public final class Connection {
             teardown,
             fatal -> {
               terminal.notice("the embedded cluster failed: " + IoErrors.describe(fatal));
-              // Not on this event loop, which the teardown needs.
+              // Exit on another thread, because the teardown needs this event loop.
               new Thread(() -> System.exit(1), "weft-exit").start();
             });
     Connection connection = new Connection(ClientSettings.read(settings), terminal);
     connection.embedded = true;
-    connection.noteWeakIsolation();
+    connection.warnOfWeakIsolation();
     return connection;
   }
 
@@ -94,20 +97,23 @@ public final class Connection {
     return embedded;
   }
 
-  /** Makes a call, and repeats it for a while if a cluster that was there does not answer. */
+  /**
+   * Makes a call. If a cluster that has been reached before does not answer, the call is repeated
+   * for a while.
+   */
   public <T> T call(Function<ApiClient, Future<T>> request) {
     Backoff backoff = new Backoff(terminal, api);
     while (true) {
       try {
         return request.apply(api).await();
       } catch (Refusal refusal) {
-        sitOut(backoff, refusal);
+        pauseOrThrow(backoff, refusal);
       }
     }
   }
 
-  /** An app with all its containers, however many pages they take. */
-  public AppReport wholeApp(String reference) {
+  /** Reads an app's report with all its containers, however many pages they take. */
+  public AppReport appWithAllContainers(String reference) {
     AppReport page = call(client -> client.app(reference, null));
     String id = page.id().toString();
     List<FailureReport> failures = page.failures();
@@ -120,7 +126,10 @@ public final class Connection {
     return page.withDetails(failures, containers, null);
   }
 
-  /** The spec of the app that services under this name would update. */
+  /**
+   * The spec of the caller's live app that has services and this name. Deploying under the name
+   * would update that app.
+   */
   public Optional<AppSpec> ownLiveSpec(String name) {
     return call(ApiClient::apps).stream()
         .filter(
@@ -131,13 +140,13 @@ public final class Connection {
                     && api.isOwn(app))
         .findFirst()
         .map(app -> call(client -> client.spec(app.id())))
-        // What is hidden may not be submitted, and this is only looked at.
+        // The parser refuses the mark of a hidden secret. This spec is never submitted.
         .map(json -> json.toString().replace(Secrets.HIDDEN, "hidden").getBytes(UTF_8))
         .map(json -> SpecFormat.readUploaded(Documents.parseExpanded("spec.json", json)));
   }
 
-  /** Says once that the nodes have no cgroups. */
-  public void noteWeakIsolation() {
+  /** Prints one notice if any healthy node has no cgroups. */
+  public void warnOfWeakIsolation() {
     call(ApiClient::nodes).stream()
         .filter(node -> node.state() == NodeReport.State.HEALTHY)
         .flatMap(node -> NodeDaemon.pollingNotice(node.isolation()).stream())
@@ -149,7 +158,7 @@ public final class Connection {
     return vertx;
   }
 
-  /** For what each ResourceManager answers for itself. */
+  /** A client of one ResourceManager, for the calls that each answers for itself. */
   public ApiClient apiOf(String url) {
     return new ApiClient(vertx, List.of(URI.create(url)), token);
   }
@@ -158,8 +167,8 @@ public final class Connection {
     return api;
   }
 
-  /** Returns after a pause if another try may help, and otherwise throws. */
-  public void sitOut(Backoff backoff, Refusal refusal) {
+  /** Returns after a pause if another try may help, and otherwise throws the refusal. */
+  public void pauseOrThrow(Backoff backoff, Refusal refusal) {
     if (refusal.kind() == Refusal.Kind.UNAUTHENTICATED && token.isEmpty()) {
       throw new Refusal(
           refusal.kind(),
@@ -176,9 +185,12 @@ public final class Connection {
     return ClientSettings.discover(Connection::runningDev);
   }
 
-  /** Waits for one that is still starting, so that a script needs no pause after it. */
+  /**
+   * The client settings of a running {@code weft dev}. Waits if that cluster is still starting, so
+   * that a script needs no pause after starting it.
+   */
   private static Optional<Path> runningDev() {
-    long deadline = System.nanoTime() + DEV_START_PATIENCE.toNanos();
+    long deadline = System.nanoTime() + DEV_START_TIMEOUT.toNanos();
     try {
       Optional<Path> file = LocalCluster.find(Installation.devFolder());
       while (file.isPresent() && Files.notExists(file.get())) {

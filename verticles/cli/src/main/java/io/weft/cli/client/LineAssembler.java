@@ -25,12 +25,12 @@ final class LineAssembler {
   private final byte[] label;
   private final Consumer<byte[]> out;
 
-  /** The unfinished line is what the file holds, followed by this. */
+  /** The unfinished line is the content of {@link #spool}, followed by these bytes. */
   private byte[] tail = new byte[0];
 
   private @Nullable FileChannel spool;
 
-  /** Each line goes to {@code out} behind the {@code label}. */
+  /** Each line goes to {@code out}, prefixed with the {@code label}. */
   LineAssembler(byte[] label, Consumer<byte[]> out) {
     this.label = label.clone();
     this.out = out;
@@ -64,7 +64,7 @@ final class LineAssembler {
     keep(Arrays.copyOfRange(bytes, start, bytes.length));
   }
 
-  /** Ends an unfinished line, so that the next task's does not join it. */
+  /** Ends an unfinished line, so that another task's output does not continue it. */
   void endLine() {
     if (spool != null || tail.length > 0) {
       add(new byte[] {'\n'});

@@ -24,8 +24,8 @@ public final class LocalFiles extends LocalFolder {
   }
 
   /**
-   * Refuses at once the jars that every node would refuse. One that is already uploaded is left to
-   * them.
+   * Refuses at once the jars that every node would refuse. If any jar is not a local file, the
+   * check is left to the nodes.
    */
   public void checkVerticle(Launch launch) {
     VerticleSpec verticle = launch.verticle();
@@ -42,7 +42,7 @@ public final class LocalFiles extends LocalFolder {
     }
   }
 
-  /** Uploads those that the cluster does not have yet. */
+  /** Uploads the files that the cluster does not have yet. */
   void upload(Connection cluster) {
     described()
         .forEach(

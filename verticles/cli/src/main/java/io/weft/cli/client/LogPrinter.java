@@ -22,14 +22,15 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies tasks' logs to the terminal as their reported lengths grow. One task's bytes come through
- * unchanged. Those of several come in whole lines, so that two tasks never share one.
+ * Copies tasks' logs to the terminal as their reported lengths grow. The output of a job with a
+ * single task comes through unchanged. The output of several tasks comes in whole lines, so that
+ * two tasks never share a line.
  */
 public final class LogPrinter {
   /** How far beyond its reported length a log is read, before the other logs get their turn. */
   private static final long READ_AHEAD_BYTES = 16L * LogChunk.MAX_BYTES;
 
-  /** How far one log has been read. Without {@code lines}, its bytes go out as they come. */
+  /** How far one log has been read. If {@code lines} is null, bytes are printed as they arrive. */
   private static final class Cursor {
     final @Nullable LineAssembler lines;
     long offset;
@@ -48,16 +49,16 @@ public final class LogPrinter {
   private final Terminal terminal;
   private final boolean attached;
   private @Nullable AppReport app;
-  private @Nullable Refusal obstacle;
-  private boolean growing = true;
-  private boolean whole = true;
+  private @Nullable Refusal lastFailure;
+  private boolean following = true;
+  private boolean nothingMissing = true;
   private boolean gaps;
 
   public LogPrinter(Connection cluster, Terminal terminal) {
     this(cluster, terminal, false);
   }
 
-  /** An {@code attached} printer's reads tell the tasks that they may go on. */
+  /** The reads of an {@code attached} printer tell the tasks that they may write more. */
   LogPrinter(Connection cluster, Terminal terminal, boolean attached) {
     this.attached = attached;
     this.cluster = cluster;
@@ -74,23 +75,23 @@ public final class LogPrinter {
   }
 
   /** Prints all that there is so far, unfinished lines too. */
-  public void printAsItStands(AppReport report) {
-    growing = false;
+  public void printSoFar(AppReport report) {
+    following = false;
     print(new AppUpdate(report, requireNonNull(report.containers()), true));
   }
 
   /**
    * Waits a while for the logs that are behind. Returns false if a successful task's output is
-   * missing, or if any was rotated away from a printer that follows.
+   * missing, or if a log that was being followed lost output to rotation.
    */
   public boolean finish() {
     Backoff backoff = new Backoff(terminal, cluster.api());
-    while (!behind.isEmpty() && backoff.pause(requireNonNull(obstacle))) {
+    while (!behind.isEmpty() && backoff.pause(requireNonNull(lastFailure))) {
       catchUp();
     }
-    behind.values().forEach(container -> giveUp(container, requireNonNull(obstacle)));
+    behind.values().forEach(container -> giveUp(container, requireNonNull(lastFailure)));
     cursors.values().forEach(LogPrinter::endLine);
-    return whole && !(growing && gaps);
+    return nothingMissing && !(following && gaps);
   }
 
   private void catchUp() {
@@ -108,13 +109,13 @@ public final class LogPrinter {
         copy(container, stream);
       }
     } catch (Refusal refusal) {
-      obstacle = refusal;
+      lastFailure = refusal;
       if (refusal.kind() == Refusal.Kind.UNAVAILABLE || refusal.kind() == Refusal.Kind.THROTTLED) {
         silentNodes.add(container.node());
         return false;
       }
       if (!isComplete(container)) {
-        return false; // The task may be waiting for this reader, so its log is not given up.
+        return false; // The task may be waiting for this reader, so keep trying its log.
       }
       giveUp(container, refusal);
     }
@@ -131,7 +132,7 @@ public final class LogPrinter {
             new Log(container.id(), stream), log -> newCursor(container, stream));
     long end = reported;
     while (cursor.offset < end) {
-      LogChunk chunk = readOn(container, stream, cursor);
+      LogChunk chunk = readNext(container, stream, cursor);
       if (chunk.bytes().length == 0) {
         throw Refusal.notFound("its " + stream + " has been cut short on " + container.node());
       }
@@ -141,7 +142,7 @@ public final class LogPrinter {
         cursor.lines.add(chunk.bytes());
       }
       cursor.offset = chunk.end();
-      if (growing) {
+      if (following) {
         end = Math.max(reported, Math.min(chunk.logLength(), reported + READ_AHEAD_BYTES));
       }
     }
@@ -151,7 +152,7 @@ public final class LogPrinter {
   }
 
   private boolean isComplete(ContainerReport container) {
-    return !growing || container.state() == ContainerState.ENDED;
+    return !following || container.state() == ContainerState.ENDED;
   }
 
   private Cursor newCursor(ContainerReport container, LogStream stream) {
@@ -164,7 +165,7 @@ public final class LogPrinter {
         new LineAssembler(label.getBytes(UTF_8), bytes -> terminal.write(stream, bytes)));
   }
 
-  private LogChunk readOn(ContainerReport container, LogStream stream, Cursor cursor) {
+  private LogChunk readNext(ContainerReport container, LogStream stream, Cursor cursor) {
     LogChunk chunk =
         cluster
             .api()
@@ -190,7 +191,7 @@ public final class LogPrinter {
 
   private void giveUp(ContainerReport container, Refusal cause) {
     givenUp.add(container.id());
-    whole &= !Integer.valueOf(0).equals(container.exitCode());
+    nothingMissing &= !Integer.valueOf(0).equals(container.exitCode());
     for (LogStream stream : LogStream.values()) {
       endLine(cursors.get(new Log(container.id(), stream)));
     }

@@ -15,12 +15,12 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Brings an app's outputs to this machine, and keeps them apart from any other results. */
-public record Fetch(Connection cluster, Terminal terminal) {
+/** Downloads an app's outputs, and keeps them apart from any other results. */
+public record OutputFetcher(Connection cluster, Terminal terminal) {
   private static final String DEFAULT_FOLDER = "outputs";
 
   /** Refuses, before a job runs, a folder that could not take its outputs at the end. */
-  public static void requireRoom(AppSpec spec, @Nullable Path folder) throws IOException {
+  public static void checkFolder(AppSpec spec, @Nullable Path folder) throws IOException {
     if (folder == null) {
       return;
     }
@@ -42,8 +42,8 @@ public record Fetch(Connection cluster, Terminal terminal) {
   }
 
   /**
-   * With no groups, it takes all. With no folder, it takes the one named by the app's id. Returns
-   * the folder.
+   * Fetches the outputs of some groups, or of all if the list is empty. The default folder is named
+   * after the app's id. Returns the folder.
    */
   public Path into(@Nullable Path folder, String app, List<String> groups) throws IOException {
     List<SavedFiles> all = cluster.call(api -> api.outputs(app));
@@ -74,11 +74,12 @@ public record Fetch(Connection cluster, Terminal terminal) {
   }
 
   /**
-   * With no folder, it fetches only from an embedded cluster, which would take the outputs with it.
+   * Fetches a job's outputs once it has ended. If no folder is given, only an embedded cluster's
+   * outputs are fetched, because they would be deleted with the cluster.
    */
   public void afterJob(AppSpec spec, AppId app, @Nullable Path folder) throws IOException {
     boolean mayHaveAny =
-        spec.master() != null || spec.tasks().stream().anyMatch(Fetch::leavesOutputs);
+        spec.master() != null || spec.tasks().stream().anyMatch(OutputFetcher::leavesOutputs);
     if (folder == null && !(cluster.isEmbedded() && mayHaveAny)) {
       return;
     }
@@ -115,7 +116,10 @@ public record Fetch(Connection cluster, Terminal terminal) {
     }
   }
 
-  /** Another cluster, or an earlier one here, may have had an app with the same id. */
+  /**
+   * Refuses a folder that holds the results of other groups. Another cluster, or an earlier cluster
+   * on this host, may have had an app with the same id.
+   */
   private static Path requireOnly(List<String> groups, Path folder) throws IOException {
     for (Path entry : Disk.list(folder)) {
       String name = String.valueOf(entry.getFileName());
@@ -128,14 +132,14 @@ public record Fetch(Connection cluster, Terminal terminal) {
     return folder;
   }
 
-  /** The first of {@code outputs}, {@code outputs-2} and so on that this call can make. */
+  /** Creates the first of {@code outputs}, {@code outputs-2} and so on that does not exist yet. */
   private static Path createUnused(Path parent) throws IOException {
     for (int number = 1; ; number++) {
       try {
         return Files.createDirectory(
             parent.resolve(number == 1 ? DEFAULT_FOLDER : DEFAULT_FOLDER + "-" + number));
       } catch (FileAlreadyExistsException taken) {
-        // It has an earlier run's results, or those of a run beside this one.
+        // The folder belongs to an earlier or a concurrent run, so try the next name.
       }
     }
   }

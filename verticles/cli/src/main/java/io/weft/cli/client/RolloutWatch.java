@@ -75,7 +75,8 @@ public final class RolloutWatch {
     if (rejection != null) {
       return rollout.reachedRevision() > rejection.revision();
     }
-    // What was reached long ago says nothing about the instances of today.
+    // If the spec is unchanged, its revision may have been reached long ago, so check the
+    // instances.
     boolean ready =
         change.changed()
             || rollout.services().stream().allMatch(each -> each.updated() >= each.instances());

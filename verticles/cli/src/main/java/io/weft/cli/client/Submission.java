@@ -17,17 +17,19 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** One app on its way to a cluster. However often its submit is repeated, it is made once. */
+/**
+ * Uploads an app's files and submits the app. An idempotency key makes the submit safe to repeat.
+ */
 public final class Submission {
-  /** How long an interrupted command stays to show its tasks' last words. */
-  private static final Duration FAREWELL = Duration.ofSeconds(8);
+  /** How long an interrupted command waits for the kill, and then for its tasks' last output. */
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(8);
 
   private final String idempotencyKey = UUID.randomUUID().toString();
-  private final CountDownLatch watched = new CountDownLatch(1);
+  private final CountDownLatch watchEnded = new CountDownLatch(1);
   private final Connection cluster;
   private final AppSpec spec;
   private final LocalFiles files;
-  private volatile boolean settled;
+  private volatile boolean needsNoKill;
   private volatile boolean attached;
 
   public Submission(Connection cluster, AppSpec spec, LocalFiles files) {
@@ -49,23 +51,23 @@ public final class Submission {
       throws IOException, InterruptedException {
     files.upload(cluster);
     attached = true;
-    teardown.uninterrupted(() -> teardown.add(() -> abandon(terminal)));
+    teardown.uninterrupted(() -> teardown.add(() -> killOnExit(terminal)));
     try {
-      AppId app = submitOrSettle();
+      AppId app = submitAttached();
       int code = new AppWatch(cluster, terminal, app.toString()).streamUntilEnd();
-      settled = true;
-      new Fetch(cluster, terminal).afterJob(spec, app, fetchTo);
+      needsNoKill = true;
+      new OutputFetcher(cluster, terminal).afterJob(spec, app, fetchTo);
       return code;
     } finally {
-      watched.countDown();
+      watchEnded.countDown();
     }
   }
 
-  private AppId submitOrSettle() {
+  private AppId submitAttached() {
     try {
       return cluster.call(this::send).id();
     } catch (Refusal refusal) {
-      settled = true;
+      needsNoKill = true;
       throw refusal;
     }
   }
@@ -76,22 +78,25 @@ public final class Submission {
         : api.submit(spec, idempotencyKey);
   }
 
-  /** Repeats the submit to learn the id, since a signal may come while its reply is on the way. */
-  private void abandon(Terminal terminal) throws InterruptedException {
-    if (settled) {
+  /**
+   * Kills the app of a command that ends early. The submit is repeated to learn the app's id,
+   * because a signal may come while the first reply is on its way.
+   */
+  private void killOnExit(Terminal terminal) throws InterruptedException {
+    if (needsNoKill) {
       return;
     }
     ApiClient api = cluster.api();
     try {
       send(api)
           .compose(app -> api.kill(app.id().toString()))
-          .await(FAREWELL.toSeconds(), TimeUnit.SECONDS);
+          .await(STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     } catch (Refusal | TimeoutException e) {
       terminal.notice(
           "the app may still be running; when the cluster answers, see 'weft apps' and use 'weft kill'");
       return;
     }
-    if (!watched.await(FAREWELL.toSeconds(), TimeUnit.SECONDS)) {
+    if (!watchEnded.await(STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
       terminal.notice("the app is killed, and its tasks are still stopping");
     }
   }

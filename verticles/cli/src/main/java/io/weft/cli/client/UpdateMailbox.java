@@ -14,8 +14,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands an app's updates from the event loop to the command's thread. They merge while that is
- * busy, so it holds at most one report for each container.
+ * Hands an app's updates from the event loop to the command's thread. Updates are merged while that
+ * thread is busy, so the mailbox holds at most one report for each container.
  */
 final class UpdateMailbox {
   private final Map<ContainerId, ContainerReport> changed = new TreeMap<>();
@@ -34,8 +34,8 @@ final class UpdateMailbox {
   }
 
   /**
-   * Returns all that has arrived, or nothing after the timeout. A failure is thrown after what came
-   * before it.
+   * Returns all updates that have arrived, or nothing after the timeout. A failure is thrown only
+   * once the updates before it have been taken.
    */
   synchronized Optional<AppUpdate> take(Duration timeout) throws InterruptedException {
     long deadline = System.nanoTime() + timeout.toNanos();

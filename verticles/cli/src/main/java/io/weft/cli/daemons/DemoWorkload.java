@@ -24,44 +24,45 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 
 /**
- * Keeps a local cluster busy: each spec in a folder is submitted again soon after its app has
- * ended.
+ * Keeps the cluster of {@code weft dev --demo} busy. Each spec in a folder is submitted again soon
+ * after its app has ended.
  */
-public final class Demo implements AutoCloseable {
-  private static final long TURN_SECONDS = 3;
+final class DemoWorkload implements AutoCloseable {
+  private static final long INTERVAL_SECONDS = 3;
 
-  private final ScheduledExecutorService clock =
+  private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "weft-demo"));
   private final Map<Path, AppId> latest = new ConcurrentHashMap<>();
   private final Deque<Path> specs;
   private final Connection cluster;
   private final Terminal terminal;
 
-  public Demo(Path folder, Connection cluster, Terminal terminal) throws IOException {
+  DemoWorkload(Path folder, Connection cluster, Terminal terminal) throws IOException {
     this.specs = new ArrayDeque<>(new TreeSet<>(Disk.list(folder)));
     this.cluster = cluster;
     this.terminal = terminal;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It runs until it is closed.
-  public Demo start() {
-    // Those that live longest are named first, and need not wait for their turn.
-    clock.execute(() -> IntStream.range(0, specs.size() / 2).forEach(early -> takeTurn()));
-    clock.scheduleWithFixedDelay(this::takeTurn, TURN_SECONDS, TURN_SECONDS, TimeUnit.SECONDS);
+  @SuppressWarnings("FutureReturnValueIgnored") // The timer runs until close().
+  DemoWorkload start() {
+    // The specs of the longest-lived apps sort first, and are submitted at once.
+    timer.execute(() -> IntStream.range(0, specs.size() / 2).forEach(early -> submitNext()));
+    timer.scheduleWithFixedDelay(
+        this::submitNext, INTERVAL_SECONDS, INTERVAL_SECONDS, TimeUnit.SECONDS);
     return this;
   }
 
-  /** Its apps would otherwise come back with the next {@code weft dev}. */
+  /** Kills the demo's apps, which would otherwise come back with the next {@code weft dev}. */
   @Override
   public void close() throws InterruptedException, TimeoutException {
-    clock.shutdown();
-    clock.awaitTermination(TURN_SECONDS, TimeUnit.SECONDS);
+    timer.shutdown();
+    timer.awaitTermination(INTERVAL_SECONDS, TimeUnit.SECONDS);
     Future.join(latest.values().stream().map(app -> cluster.api().kill(app.toString())).toList())
         .otherwiseEmpty()
-        .await(TURN_SECONDS, TimeUnit.SECONDS);
+        .await(INTERVAL_SECONDS, TimeUnit.SECONDS);
   }
 
-  private void takeTurn() {
+  private void submitNext() {
     Path file = specs.poll();
     if (file == null) {
       return;

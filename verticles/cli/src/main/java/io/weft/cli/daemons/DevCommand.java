@@ -34,7 +34,7 @@ import picocli.CommandLine.Option;
     })
 public final class DevCommand implements Subcommand {
   private static final int MAX_NODES = 64;
-  private static final Duration STANDBY_PATIENCE = Duration.ofMinutes(1);
+  private static final Duration STANDBY_TIMEOUT = Duration.ofMinutes(1);
 
   @Option(
       names = "--nodes",
@@ -102,9 +102,9 @@ public final class DevCommand implements Subcommand {
         ClientSettings.read(
             LocalCluster.start(Installation.devFolder(), plan, teardown, foreground::fail));
     Connection cluster = new Connection(client, terminal);
-    cluster.noteWeakIsolation();
+    cluster.warnOfWeakIsolation();
     if (plan.managers() > 1
-        && !Polling.await(STANDBY_PATIENCE, () -> cluster.call(ApiClient::cluster).canTakeOver())) {
+        && !Polling.await(STANDBY_TIMEOUT, () -> cluster.call(ApiClient::cluster).canTakeOver())) {
       throw Refusal.failed(
           "the standbys did not join: " + cluster.call(ApiClient::cluster).obstacle());
     }
@@ -114,7 +114,9 @@ public final class DevCommand implements Subcommand {
     terminal.notice("the web UI is at " + cluster.call(ApiClient::createLink));
     terminal.result("ready " + client.urls().get(0));
     if (demo) {
-      teardown.add(new Demo(Installation.demo().resolve("apps"), cluster, terminal)).start();
+      teardown
+          .add(new DemoWorkload(Installation.demo().resolve("apps"), cluster, terminal))
+          .start();
     }
     throw foreground.awaitFailure();
   }

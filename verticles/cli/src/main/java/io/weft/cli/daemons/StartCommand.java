@@ -76,7 +76,7 @@ public final class StartCommand {
     }
   }
 
-  /** Returns only after a fatal error. */
+  /** Runs a ResourceManager or a witness. Returns only after a fatal error. */
   private static Refusal serve(Path config, boolean witness, Terminal terminal, Teardown teardown)
       throws IOException, InterruptedException {
     Logging.forDaemon();

@@ -15,7 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of {@code run} that steer an array, and say what its tasks leave. */
+/** The options of {@code weft run} for retries, failures, parallelism and the tasks' files. */
 final class BatchOptions {
   @Option(
       names = "--retry-on",

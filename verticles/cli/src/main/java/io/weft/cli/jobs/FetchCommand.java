@@ -1,7 +1,7 @@
 package io.weft.cli.jobs;
 
 import io.weft.cli.client.Connection;
-import io.weft.cli.client.Fetch;
+import io.weft.cli.client.OutputFetcher;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
@@ -34,7 +34,7 @@ public final class FetchCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException {
     Connection cluster = Connection.open(terminal);
     String id = cluster.call(api -> api.app(app, null)).id().toString();
-    terminal.result(new Fetch(cluster, terminal).into(folder, id, groups).toString());
+    terminal.result(new OutputFetcher(cluster, terminal).into(folder, id, groups).toString());
     return 0;
   }
 }

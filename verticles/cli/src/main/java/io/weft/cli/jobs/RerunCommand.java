@@ -27,7 +27,7 @@ public final class RerunCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     Connection cluster = Connection.open(terminal);
-    // By its id, since a repeat of the call would find the new app under the same name.
+    // Use the id, because a repeated call would find the new app under the same name.
     String ended = cluster.call(api -> api.app(app, null)).id().toString();
     String key = UUID.randomUUID().toString();
     String id = cluster.call(api -> api.rerun(ended, onlyFailed, key)).id().toString();

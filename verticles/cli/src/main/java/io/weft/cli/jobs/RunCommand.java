@@ -8,8 +8,8 @@ import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.TaskSpec;
 import io.weft.cli.client.Connection;
-import io.weft.cli.client.Fetch;
 import io.weft.cli.client.LocalFiles;
+import io.weft.cli.client.OutputFetcher;
 import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Converters;
@@ -88,7 +88,7 @@ public final class RunCommand implements Subcommand {
   @Option(names = "--gang", description = "Start all tasks together, or none.")
   boolean gang;
 
-  @Mixin PlacementOptions where;
+  @Mixin PlacementOptions placementOptions;
 
   @Option(
       names = "--name",
@@ -126,7 +126,7 @@ public final class RunCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     LocalFiles local = new LocalFiles(Path.of(""), terminal);
     AppSpec spec = spec(local);
-    Fetch.requireRoom(spec, batch.fetchTo);
+    OutputFetcher.checkFolder(spec, batch.fetchTo);
     Connection cluster =
         detach ? Connection.openForDetached(terminal) : Connection.openOrEmbed(terminal, teardown);
     Submission submission = new Submission(cluster, spec, local);
@@ -142,7 +142,6 @@ public final class RunCommand implements Subcommand {
   }
 
   private AppSpec spec(LocalFiles local) {
-
     int lines = each == null ? 1 : local.countItems(each);
     int tasks = requireNonNullElse(count, lines);
     if (each != null && tasks > lines) {
@@ -168,14 +167,14 @@ public final class RunCommand implements Subcommand {
             size,
             retries,
             List.of(),
-            where.placement().withGang(gang),
+            placementOptions.placement().withGang(gang),
             batch.rules(gang, retries));
     return AppSpec.ofTasks(name == null ? AppNames.after(command.get(0)) : name, List.of(task))
         .withQueue(queue)
         .withPriority(priority);
   }
 
-  /** Makes {@code --} optional: whatever follows the program is the program's own. */
+  /** Makes {@code --} optional: all arguments after the program go to the program. */
   static final class CommandEndsOptions implements CommandLine.IModelTransformer {
     @Override
     public CommandLine.Model.CommandSpec transform(CommandLine.Model.CommandSpec spec) {

@@ -4,8 +4,8 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.cli.client.AppWatch;
 import io.weft.cli.client.Connection;
-import io.weft.cli.client.Fetch;
 import io.weft.cli.client.LocalFiles;
+import io.weft.cli.client.OutputFetcher;
 import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Subcommand;
@@ -45,7 +45,7 @@ public final class SubmitCommand implements Subcommand {
     AppSpec spec = SpecFormat.read(file, AppNames.after(file.toString()), local);
     Optional.ofNullable(spec.master()).ifPresent(master -> local.checkVerticle(master.launch()));
     spec.services().forEach(service -> local.checkVerticle(service.launch()));
-    Fetch.requireRoom(spec, fetchTo);
+    OutputFetcher.checkFolder(spec, fetchTo);
     Connection cluster =
         waits && !spec.hasServices()
             ? Connection.openOrEmbed(terminal, teardown)
@@ -61,10 +61,10 @@ public final class SubmitCommand implements Subcommand {
     if (!waits) {
       return 0;
     }
-    // An embedded cluster takes its logs with it, so this is the only chance to see them.
+    // An embedded cluster's logs end with it, so this is the only chance to see them.
     AppWatch watch = new AppWatch(cluster, terminal, app.toString());
     int code = cluster.isEmbedded() ? watch.streamUntilEnd() : watch.awaitEnd();
-    new Fetch(cluster, terminal).afterJob(spec, app, fetchTo);
+    new OutputFetcher(cluster, terminal).afterJob(spec, app, fetchTo);
     return code;
   }
 }

@@ -9,7 +9,9 @@ public final class AppNames {
 
   private AppNames() {}
 
-  /** A valid name that recalls a program's or a spec's path. */
+  /**
+   * A valid app name from the path of a program or a spec: {@code sweep} for {@code a/sweep.yaml}.
+   */
   public static String after(String path) {
     String name =
         path.substring(path.lastIndexOf('/') + 1)
@@ -22,7 +24,10 @@ public final class AppNames {
     return name.isBlank() ? "app" : name;
   }
 
-  /** Without its version, so that the next one is an update. */
+  /**
+   * A valid app name from a jar's path. The version is left out, so that deploying the next version
+   * updates the same app.
+   */
   public static String afterJar(String path) {
     return after(path.replaceFirst("(?i)([-_]v?\\d+([-.][^/]*)?)?\\.jar$", ""));
   }

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads options as the spec's keys of the same name are read. */
+/** Converters that give sizes, cpus and times the same syntax in options as in a spec. */
 public final class Converters {
   private Converters() {}
 

@@ -5,7 +5,7 @@ import io.weft.protocol.Codec;
 import java.util.function.Function;
 import picocli.CommandLine.Option;
 
-/** The choice between a listing for people and one for programs. */
+/** The option {@code --json}, which chooses between a listing for people and JSON for programs. */
 public final class OutputFormat {
   @Option(names = "--json", description = "Print JSON.")
   boolean json;

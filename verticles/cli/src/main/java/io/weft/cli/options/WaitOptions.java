@@ -7,7 +7,7 @@ import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
-/** How long a command waits for a change to an app's services. */
+/** The options that say how long a command waits for a change to an app's services. */
 public final class WaitOptions {
   @Option(
       names = "--timeout",
@@ -19,7 +19,7 @@ public final class WaitOptions {
   @Option(names = "--detach", description = "Do not wait.")
   public boolean detach;
 
-  /** Prints what changes first, also with {@code --detach}. */
+  /** Prints the changes, and then waits for the rollout unless {@code --detach} is given. */
   public int await(Connection cluster, Terminal terminal, SubmitReport change)
       throws InterruptedException {
     change.changes().forEach(terminal::notice);

@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
     description = "Try a service through its event bus.",
     subcommands = {BusCommand.Request.class, BusCommand.Publish.class, BusCommand.Listen.class})
 public final class BusCommand {
-  /** What each of these commands begins with. */
+  /** The parameters that all three commands begin with. */
   abstract static class Addressed implements Subcommand {
     @Parameters(index = "0", paramLabel = "APP", description = APP)
     String app;
@@ -29,6 +29,7 @@ public final class BusCommand {
     String address;
   }
 
+  /** The parameters of the two commands that send a message. */
   abstract static class Sending extends Addressed {
     @Parameters(index = "2", paramLabel = "BODY", description = "The message.")
     String body;
@@ -41,7 +42,6 @@ public final class BusCommand {
 
   @Command(name = "request", description = "Send a message to one consumer, and print the reply.")
   static final class Request extends Sending {
-
     @Option(
         names = "--timeout",
         paramLabel = "TIME",
@@ -61,7 +61,6 @@ public final class BusCommand {
 
   @Command(name = "publish", description = "Send a message to every consumer.")
   static final class Publish extends Sending {
-
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException {
       InstanceRequest.Publish message = new InstanceRequest.Publish(address, body, json);
@@ -74,7 +73,6 @@ public final class BusCommand {
       name = "listen",
       description = "Print a copy of each message to an address. Its consumers still get theirs.")
   static final class Listen extends Addressed {
-
     @Option(
         names = {"-n", "--count"},
         paramLabel = "N",

@@ -10,10 +10,10 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 
 /**
- * Prints the messages to one address, and listens again when the instance that it listens through
- * ends.
+ * Prints the messages that are sent to one address of an app's bus. The tap listens through one
+ * instance, and subscribes again when that instance ends.
  */
-public final class BusTap {
+final class BusTap {
   private static final int MAX_UNPRINTED = 10_000;
 
   private final Connection cluster;
@@ -21,31 +21,31 @@ public final class BusTap {
   private final String app;
   private final String address;
 
-  public BusTap(Connection cluster, Terminal terminal, String app, String address) {
+  BusTap(Connection cluster, Terminal terminal, String app, String address) {
     this.cluster = cluster;
     this.terminal = terminal;
     this.app = app;
     this.address = address;
   }
 
-  public void print(long count) throws InterruptedException {
+  void print(long count) throws InterruptedException {
     Backoff backoff = new Backoff(terminal, cluster.api());
-    BlockingQueue<InstanceReply> findings = subscribe();
+    BlockingQueue<InstanceReply> replies = subscribe();
     boolean again = false;
     for (long printed = 0; printed < count; ) {
-      InstanceReply finding = findings.take();
-      if (finding.problem() != null) {
-        cluster.sitOut(backoff, finding.problem().toRefusal());
-        findings = subscribe();
-      } else if (finding.text() == null) {
-        backoff.end();
+      InstanceReply reply = replies.take();
+      if (reply.problem() != null) {
+        cluster.pauseOrThrow(backoff, reply.problem().toRefusal());
+        replies = subscribe();
+      } else if (reply.text() == null) {
+        backoff.reset();
         terminal.notice(
             again
                 ? "listening again; messages may have been missed"
                 : "listening to '" + address + "'");
         again = true;
       } else {
-        terminal.result(finding.text());
+        terminal.result(reply.text());
         printed++;
       }
     }
@@ -53,19 +53,19 @@ public final class BusTap {
 
   /** The last place in the queue is kept for the reason why the stream ended. */
   private BlockingQueue<InstanceReply> subscribe() {
-    BlockingQueue<InstanceReply> findings = new LinkedBlockingQueue<>(MAX_UNPRINTED + 1);
+    BlockingQueue<InstanceReply> replies = new LinkedBlockingQueue<>(MAX_UNPRINTED + 1);
     cluster
         .api()
         .listen(
             app,
             address,
-            finding -> {
-              if (findings.size() >= MAX_UNPRINTED) {
+            reply -> {
+              if (replies.size() >= MAX_UNPRINTED) {
                 throw Refusal.failed("the messages come faster than they are read");
               }
-              findings.add(finding);
+              replies.add(reply);
             })
-        .onFailure(cause -> findings.add(InstanceReply.of(IoErrors.asRefusal(cause))));
-    return findings;
+        .onFailure(cause -> replies.add(InstanceReply.of(IoErrors.asRefusal(cause))));
+    return replies;
   }
 }

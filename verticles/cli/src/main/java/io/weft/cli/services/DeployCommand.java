@@ -156,7 +156,7 @@ public final class DeployCommand implements Subcommand {
   @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
   @Nullable String queue;
 
-  @Mixin PlacementOptions where;
+  @Mixin PlacementOptions placementOptions;
 
   @Mixin WaitOptions waitOptions;
 
@@ -165,7 +165,7 @@ public final class DeployCommand implements Subcommand {
     LocalFiles local = new LocalFiles(Path.of(""), terminal);
     Launch launch = launch(local);
     String appName = name == null ? AppNames.afterJar(jar) : name;
-    // Built once before the cluster is asked, so that bad options are refused first.
+    // Build the spec before calling the cluster, so that bad options are refused first.
     AppSpec spec = spec(appName, AppNames.afterClass(verticle), launch);
     Connection cluster = Connection.openForDetached(terminal);
     ServiceSpec running = cluster.ownLiveSpec(appName).map(this::serviceToUpdate).orElse(null);
@@ -182,8 +182,8 @@ public final class DeployCommand implements Subcommand {
         ServiceSpec.of(serviceName, Resources.of(memoryBytes, cpus), launch)
             .withSingleton(singleton || atMostOne)
             .withProbation(probation)
-            .withPlacement(where.placement());
-    // The folder, and not the jar, since the next version's jar may have another name.
+            .withPlacement(placementOptions.placement());
+    // Record the jar's folder, because the next version's jar may have another name.
     String folder = String.valueOf(Path.of(jar).toAbsolutePath().normalize().getParent());
     return AppSpec.ofServices(
             appName, List.of(instances == null ? service : service.withInstances(instances)))
@@ -202,12 +202,12 @@ public final class DeployCommand implements Subcommand {
               + "' has several services; update it with 'weft submit', or give another --name");
     }
     ServiceSpec service = running.services().get(0);
-    VerticleSpec its = service.launch().verticle();
-    if (name == null && (its == null || !its.className().equals(verticle))) {
+    VerticleSpec deployed = service.launch().verticle();
+    if (name == null && (deployed == null || !deployed.className().equals(verticle))) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           "'%s' already runs %s; give another --name, or that one to replace it"
-              .formatted(running.name(), its == null ? "a command" : its.className()));
+              .formatted(running.name(), deployed == null ? "a command" : deployed.className()));
     }
     return service;
   }

@@ -26,7 +26,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reports as people read them. Programs take {@code --json}, since these may change. */
+/**
+ * Formats the reports on apps, nodes and the cluster for people. The layout may change, so programs
+ * use {@code --json}.
+ */
 public final class Listings {
   static final DateTimeFormatter CLOCK =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss").withZone(ZoneId.systemDefault());
@@ -79,7 +82,7 @@ public final class Listings {
         + (rollout == null ? tasks(app) : instances(app));
   }
 
-  /** A line for each group and cause. */
+  /** An app's failed attempts, with a line for each group and cause. */
   public static List<String> failures(AppReport app) {
     return requireNonNullElse(app.failures(), List.<FailureReport>of()).stream()
         .map(Listings::failure)
@@ -97,7 +100,9 @@ public final class Listings {
         .formatted(report.task(), report.count(), report.cause(), memory, report.message());
   }
 
-  /** Empty unless there is something to measure. */
+  /**
+   * A progress bar. It is empty unless the app is an array of tasks, or reports its own progress.
+   */
   public static String bar(AppReport app) {
     boolean array = app.master().equals("batch") && app.tasks().total() > 1;
     if (!array && app.progress() == null) {

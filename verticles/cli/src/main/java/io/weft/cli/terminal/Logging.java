@@ -19,23 +19,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends the log to standard error. It is set up in code, since parsing a file would slow every
+ * Sends the log to standard error. Logback is set up in code, since parsing a file would slow every
  * command. {@code WEFT_LOG=debug} shows everything, from the libraries too.
  */
 public final class Logging extends ContextAwareBase implements Configurator {
-  private static final @Nullable Level CHOSEN = Level.toLevel(System.getenv("WEFT_LOG"), null);
+  private static final @Nullable Level LEVEL_OVERRIDE =
+      Level.toLevel(System.getenv("WEFT_LOG"), null);
 
-  /** It warns of blocked threads, which in a command only says that the host is busy. */
-  private static final String VERTX_INNARDS = "io.vertx.core.impl";
+  /** This logger warns of blocked threads, which in a command only means that the host is busy. */
+  private static final String VERTX_IMPL = "io.vertx.core.impl";
 
   private static volatile boolean daemon;
 
-  /** From here on, the log is an operator's: it has times, routine events and stack traces. */
+  /** Switches to a daemon's log, which has times, routine events and stack traces. */
   public static void forDaemon() {
     daemon = true;
     LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
-    context.getLogger("io.weft").setLevel(requireNonNullElse(CHOSEN, Level.INFO));
-    context.getLogger(VERTX_INNARDS).setLevel(requireNonNullElse(CHOSEN, Level.WARN));
+    context.getLogger("io.weft").setLevel(requireNonNullElse(LEVEL_OVERRIDE, Level.INFO));
+    context.getLogger(VERTX_IMPL).setLevel(requireNonNullElse(LEVEL_OVERRIDE, Level.WARN));
   }
 
   @Override
@@ -49,11 +50,13 @@ public final class Logging extends ContextAwareBase implements Configurator {
     console.setEncoder(encoder);
     console.start();
     context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(console);
-    context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(requireNonNullElse(CHOSEN, Level.WARN));
-    // Their warnings are about events that Weft handles, and reports in its own words.
+    context
+        .getLogger(Logger.ROOT_LOGGER_NAME)
+        .setLevel(requireNonNullElse(LEVEL_OVERRIDE, Level.WARN));
+    // These libraries warn of events that Weft handles, and reports in its own words.
     for (String library :
         List.of(
-            VERTX_INNARDS,
+            VERTX_IMPL,
             "com.hazelcast",
             "io.microraft",
             "io.vertx.core.eventbus",
@@ -61,16 +64,16 @@ public final class Logging extends ContextAwareBase implements Configurator {
             "io.netty",
             "org.apache.hadoop",
             "SecurityLogger")) {
-      context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.ERROR));
+      context.getLogger(library).setLevel(requireNonNullElse(LEVEL_OVERRIDE, Level.ERROR));
     }
-    // They report each time that another daemon goes away, which the failed call does too.
+    // These classes log each time that another daemon goes away. The failed call reports that too.
     for (String library :
         List.of(
             "io.vertx.spi.cluster.hazelcast.HazelcastClusterManager",
             "io.vertx.core.http.impl.HttpClientRequestImpl",
             "io.vertx.core.http.impl.HttpClientResponseImpl",
             "io.vertx.core.net.impl.ConnectionBase")) {
-      context.getLogger(library).setLevel(requireNonNullElse(CHOSEN, Level.OFF));
+      context.getLogger(library).setLevel(requireNonNullElse(LEVEL_OVERRIDE, Level.OFF));
     }
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
@@ -79,7 +82,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     @Override
     public String doLayout(ILoggingEvent event) {
       String message = Terminal.printable(String.valueOf(event.getFormattedMessage()));
-      if (!daemon && CHOSEN == null) {
+      if (!daemon && LEVEL_OVERRIDE == null) {
         return "weft: " + message + "\n";
       }
       return Instant.ofEpochMilli(event.getTimeStamp())

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Queues, and what they do to apps, as people read them. */
+/** Formats the reports on queues, on why apps wait, and on simulations for people. */
 public final class QueueListings {
   private QueueListings() {}
 
@@ -25,10 +25,10 @@ public final class QueueListings {
       table.row(
           queue.name(),
           queue.runningApps() + (waiting == 0 ? "" : " of " + queue.apps()),
-          some(queue.allocated()),
-          some(queue.waiting()),
-          some(queue.fairShare()),
-          some(queue.guarantee()),
+          nullIfNone(queue.allocated()),
+          nullIfNone(queue.waiting()),
+          nullIfNone(queue.fairShare()),
+          nullIfNone(queue.guarantee()),
           queue.maximum(),
           queue.note());
     }
@@ -65,11 +65,12 @@ public final class QueueListings {
                 queues.row(
                     name,
                     queue.containers(),
-                    some(Resources.of(queue.memoryMb() * Sizes.MIB, (double) queue.vcores()))));
+                    nullIfNone(
+                        Resources.of(queue.memoryMb() * Sizes.MIB, (double) queue.vcores()))));
     return apps + "\n\n" + queues;
   }
 
-  private static @Nullable Resources some(Resources amount) {
+  private static @Nullable Resources nullIfNone(Resources amount) {
     return amount.equals(Resources.NONE) ? null : amount;
   }
 }

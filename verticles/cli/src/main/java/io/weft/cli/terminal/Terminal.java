@@ -19,7 +19,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
-/** The command's two outputs. Results go to the first; notices and progress go to the second. */
+/**
+ * The command's output. Results go to standard output; notices and progress go to standard error.
+ */
 public final class Terminal {
   private static final byte[] ERASE_LINE = "\r\033[K".getBytes(UTF_8);
 
@@ -30,8 +32,8 @@ public final class Terminal {
   private static final Pattern CONTROL =
       Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202a-\\u202e\\u2066-\\u2069]");
 
-  /** Whoever read the output has stopped, as {@code head} does. */
-  public static final class ReaderGone extends RuntimeException {
+  /** Thrown when the reader of the output has stopped, as {@code head} does. */
+  public static final class BrokenPipeException extends RuntimeException {
     private static final long serialVersionUID = 1;
   }
 
@@ -46,7 +48,7 @@ public final class Terminal {
     this.interactive = interactive;
   }
 
-  /** Java cannot tell which of its outputs is a terminal, so the launcher says. */
+  /** Java cannot tell which of its outputs is a terminal, so the launcher script passes that in. */
   public static Terminal ofThisProcess() {
     String terminals = System.getProperty("weft.terminals", "");
     return new Terminal(
@@ -55,7 +57,9 @@ public final class Terminal {
             .collect(Collectors.toSet()));
   }
 
-  /** Makes users' text safe to show: it can neither steer a terminal nor begin a line. */
+  /**
+   * Replaces the control characters in users' text, which could steer a terminal or begin a line.
+   */
   public static String printable(String text) {
     return CONTROL.matcher(text).replaceAll(control -> control.group().isBlank() ? " " : "?");
   }
@@ -75,7 +79,7 @@ public final class Terminal {
   public synchronized void notice(String text) {
     clearProgress();
     String lineBreak = inMidLine.remove(LogStream.STDERR) ? "\n" : "";
-    tell((lineBreak + "weft: " + printable(text) + "\n").getBytes(UTF_8));
+    writeToStderr((lineBreak + "weft: " + printable(text) + "\n").getBytes(UTF_8));
   }
 
   public void warnings(List<String> warnings) {
@@ -92,7 +96,7 @@ public final class Terminal {
       (stream == LogStream.STDOUT ? out : err).write(bytes);
     } catch (IOException e) {
       if (IoErrors.cause(e).contains("Broken pipe")) {
-        throw new ReaderGone();
+        throw new BrokenPipeException();
       }
       throw new UncheckedIOException(
           new IOException("cannot write to " + stream + ": " + IoErrors.cause(e), e));
@@ -105,8 +109,8 @@ public final class Terminal {
   }
 
   /**
-   * Shows one line that the next output replaces. Only a terminal gets it, and never over a task's
-   * unfinished line.
+   * Shows one line that the next output replaces. Progress appears only on a terminal, and never
+   * over a task's unfinished line.
    */
   public synchronized void progress(String text) {
     boolean tooSoon =
@@ -114,8 +118,8 @@ public final class Terminal {
     if (isInteractive(LogStream.STDERR)
         && inMidLine.stream().noneMatch(this::isInteractive)
         && !tooSoon) {
-      tell(ERASE_LINE);
-      tell(StringUtils.abbreviate(printable(text), PROGRESS_WIDTH).getBytes(UTF_8));
+      writeToStderr(ERASE_LINE);
+      writeToStderr(StringUtils.abbreviate(printable(text), PROGRESS_WIDTH).getBytes(UTF_8));
       progressShown = true;
       progressAtNanos = System.nanoTime();
     }
@@ -124,12 +128,14 @@ public final class Terminal {
   public synchronized void clearProgress() {
     if (progressShown) {
       progressShown = false;
-      tell(ERASE_LINE);
+      writeToStderr(ERASE_LINE);
     }
   }
 
-  /** Goes through a stream that swallows failures, since there is nowhere left to report one. */
-  private static void tell(byte[] bytes) {
+  /**
+   * Uses {@code System.err}, which swallows failures, since there is nowhere left to report one.
+   */
+  private static void writeToStderr(byte[] bytes) {
     System.err.write(bytes, 0, bytes.length);
     System.err.flush();
   }

@@ -8,9 +8,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 
-/** What users have used and done, as people read it. */
-public final class TenantListings {
-  private TenantListings() {}
+/** Formats the reports on users' usage, storage and requests for people. */
+public final class UserListings {
+  private UserListings() {}
 
   public static String usage(List<UsageReport> rows) {
     Table table =
@@ -27,7 +27,7 @@ public final class TenantListings {
     return table.toString();
   }
 
-  /** The users, and then the apps that are most worth deleting. */
+  /** A table of the users, and then a table of their largest apps. */
   public static String storage(List<StorageReport> users) {
     Table held = new Table("USER", "USED", "QUOTA", "UPLOADS", "OUTPUTS", "LOGS");
     Table apps = new Table("APP", "NAME", "USER", "STATE", "HOLDS");

@@ -1,23 +1,23 @@
 package io.weft.server.doctor;
 
-/** What one check has found, with the remedy if it is not well. */
+/** The result of one check. The finding of a warning or a failure includes the remedy. */
 public record Check(Verdict verdict, String subject, String finding) {
-  /** Only a failure makes the command fail. */
+  /** Only {@code FAIL} makes {@code weft doctor} fail. */
   public enum Verdict {
     OK,
     WARN,
     FAIL
   }
 
-  public static Check ok(String subject, String finding) {
+  static Check ok(String subject, String finding) {
     return new Check(Verdict.OK, subject, finding);
   }
 
-  public static Check warn(String subject, String finding) {
+  static Check warn(String subject, String finding) {
     return new Check(Verdict.WARN, subject, finding);
   }
 
-  public static Check fail(String subject, String finding) {
+  static Check fail(String subject, String finding) {
     return new Check(Verdict.FAIL, subject, finding);
   }
 

@@ -30,14 +30,14 @@ import java.util.TreeMap;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a running cluster, and from this host, each of its daemons' clocks and certificates. */
+/** Checks a running cluster, and probes each daemon's clock and certificate from this host. */
 public final class ClusterChecks {
-  private static final long PATIENCE_MILLIS = 5000;
+  private static final long PROBE_TIMEOUT_MILLIS = 5000;
   private static final Duration TOLERABLE_SKEW = Duration.ofSeconds(2);
   private static final int PROBES_AT_ONCE = 50;
 
-  /** {@code skew} is the least by which its clock can differ from this host's. */
-  private record Answer(Duration skew, @Nullable Instant certificateEnd) {}
+  /** {@code skew} is the least by which the daemon's clock can differ from this host's. */
+  private record ProbeResult(Duration skew, @Nullable Instant certificateEnd) {}
 
   private final List<Check> checks = new ArrayList<>();
   private final Map<String, String> urlsById = new LinkedHashMap<>();
@@ -77,14 +77,14 @@ public final class ClusterChecks {
     if (vertx == null || urlsById.isEmpty()) {
       return checks;
     }
-    // It sends no secret, and must also see a certificate that has expired.
+    // Trust any certificate: a probe sends no secret, and must see expired certificates too.
     HttpClient http =
         vertx.createHttpClient(
             new HttpClientOptions().setTrustAll(true).setVerifyHost(false).setKeepAlive(false));
-    Map<String, Answer> answers = new LinkedHashMap<>();
+    Map<String, ProbeResult> answers = new LinkedHashMap<>();
     List<String> ids = List.copyOf(urlsById.keySet());
     for (int first = 0; first < ids.size(); first += PROBES_AT_ONCE) {
-      Map<String, Future<Answer>> probes = new LinkedHashMap<>();
+      Map<String, Future<ProbeResult>> probes = new LinkedHashMap<>();
       ids.stream()
           .skip(first)
           .limit(PROBES_AT_ONCE)
@@ -117,11 +117,11 @@ public final class ClusterChecks {
 
   private void checkManagers(ClusterReport report) {
     report.alerts().forEach(alert -> checks.add(Check.fail("cluster", alert)));
-    boolean well =
+    boolean healthy =
         report.canTakeOver()
             || (report.resourceManagers().size() == 1 && report.active().isPresent());
     checks.add(
-        well
+        healthy
             ? Check.ok("cluster", report.name() + " is at epoch " + report.epoch())
             : Check.fail("cluster", "no takeover is possible now: " + report.obstacle()));
     report
@@ -146,7 +146,7 @@ public final class ClusterChecks {
     }
   }
 
-  private void checkClocks(Map<String, Answer> answers) {
+  private void checkClocks(Map<String, ProbeResult> answers) {
     List<Check> skewed =
         answers.entrySet().stream()
             .filter(each -> each.getValue().skew().compareTo(TOLERABLE_SKEW) > 0)
@@ -169,7 +169,7 @@ public final class ClusterChecks {
             : skewed);
   }
 
-  private void checkCertificates(Map<String, Answer> answers) {
+  private void checkCertificates(Map<String, ProbeResult> answers) {
     NavigableMap<Instant, String> ends = new TreeMap<>();
     answers.forEach(
         (id, answer) ->
@@ -195,9 +195,9 @@ public final class ClusterChecks {
                     + "; each daemon renews its own, so check its clock, its log and network.certificateLife"));
   }
 
-  private static Future<Answer> probe(HttpClient http, String url) {
+  private static Future<ProbeResult> probe(HttpClient http, String url) {
     return http.request(
-            new RequestOptions().setAbsoluteURI(url + "/health").setTimeout(PATIENCE_MILLIS))
+            new RequestOptions().setAbsoluteURI(url + "/health").setTimeout(PROBE_TIMEOUT_MILLIS))
         .compose(
             request -> {
               long sentAtMillis = System.currentTimeMillis();
@@ -207,7 +207,7 @@ public final class ClusterChecks {
                   .map(
                       reply -> {
                         long theirs = Long.parseLong(reply.getHeader(Headers.CLOCK));
-                        return new Answer(
+                        return new ProbeResult(
                             Duration.ofMillis(
                                 Math.max(
                                     0,

@@ -26,7 +26,7 @@ public record Firewall(Set<String> ports, Set<String> peers, Set<Integer> uids) 
   private static final Pattern NETWORK =
       Pattern.compile("[\\d.]{7,15}/\\d{1,2}|[\\p{XDigit}:]{2,39}/\\d{1,3}");
 
-  /** A daemon is taken to run as the owner of its settings. */
+  /** Assumes that each daemon runs as the owner of its settings file. */
   public static Firewall of(
       List<InstalledDaemon> daemons, List<String> knownHosts, List<String> allowed)
       throws IOException {

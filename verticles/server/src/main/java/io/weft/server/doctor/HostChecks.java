@@ -38,24 +38,27 @@ public final class HostChecks {
     if (daemons.isEmpty()) {
       host.checks.add(
           Check.ok("settings", "no daemon is set up here; name one's file with --config"));
-      host.cgroups(null);
+      host.checkCgroups(null);
     }
     for (InstalledDaemon daemon : daemons) {
       host.checks.add(Check.ok("settings", daemon.file() + " sets up " + daemon.id()));
-      host.ports(daemon);
-      host.disk(daemon);
+      host.checkPorts(daemon);
+      host.checkDisk(daemon);
       if (daemon.node() != null) {
-        host.node(daemon, daemon.node());
+        host.checkNode(daemon, daemon.node());
       }
     }
-    daemons.stream().flatMap(daemon -> daemon.managers().stream()).distinct().forEach(host::reach);
+    daemons.stream()
+        .flatMap(daemon -> daemon.managers().stream())
+        .distinct()
+        .forEach(host::checkReachable);
     if (daemons.stream().anyMatch(daemon -> daemon.network().tls())) {
-      host.firewall();
+      host.checkFirewall();
     }
     return host.checks;
   }
 
-  private void ports(InstalledDaemon daemon) throws IOException {
+  private void checkPorts(InstalledDaemon daemon) throws IOException {
     Optional<ProcessHandle> running = FolderLock.holder(daemon.dataDir());
     Network network = daemon.network();
     if (running.isPresent()) {
@@ -73,7 +76,7 @@ public final class HostChecks {
     }
   }
 
-  private void disk(InstalledDaemon daemon) throws IOException {
+  private void checkDisk(InstalledDaemon daemon) throws IOException {
     long free = Files.getFileStore(daemon.nearestFolder()).getUsableSpace();
     String finding = daemon.dataDir() + " has " + Sizes.format(free) + " free";
     checks.add(
@@ -88,13 +91,13 @@ public final class HostChecks {
                     + Sizes.format(daemon.minFreeBytes())));
   }
 
-  private void node(InstalledDaemon daemon, NodeSettings settings) throws IOException {
+  private void checkNode(InstalledDaemon daemon, NodeSettings settings) throws IOException {
     if (settings.containers().cgroups()) {
-      cgroups(settings.containers().cgroupBase());
+      checkCgroups(settings.containers().cgroupBase());
     } else {
       checks.add(Check.warn("cgroups", "containers.cgroups is off, so only memory is limited"));
     }
-    users(settings.users());
+    checkUsers(settings.users());
     try {
       checks.add(Check.ok("spawner", "containers are started through " + Spawner.tryPerl()));
     } catch (Refusal missing) {
@@ -121,7 +124,7 @@ public final class HostChecks {
     }
   }
 
-  private void cgroups(@Nullable Path base) throws IOException {
+  private void checkCgroups(@Nullable Path base) throws IOException {
     Isolation isolation = Isolation.detect("weft-doctor-" + ProcessHandle.current().pid(), base);
     isolation.root().removeIfEmpty();
     checks.add(
@@ -132,7 +135,7 @@ public final class HostChecks {
             .orElse(Check.ok("cgroups", isolation.description())));
   }
 
-  private void users(Accounts.Rules rules) {
+  private void checkUsers(Accounts.Rules rules) {
     if (!rules.dropsRoot()) {
       checks.add(
           Check.warn(
@@ -154,7 +157,7 @@ public final class HostChecks {
     }
   }
 
-  private void reach(InetSocketAddress manager) {
+  private void checkReachable(InetSocketAddress manager) {
     String address = Network.address(manager.getHostString(), manager.getPort());
     checks.add(
         Network.accepts(manager)
@@ -166,7 +169,7 @@ public final class HostChecks {
                     + "; start that ResourceManager, or let this host and user through its firewall"));
   }
 
-  private void firewall() throws IOException {
+  private void checkFirewall() throws IOException {
     Optional<Path> nft = Programs.find("nft");
     boolean loaded =
         nft.isPresent()

@@ -29,7 +29,7 @@ public record InstalledDaemon(
     List<InetSocketAddress> managers,
     long minFreeBytes,
     @Nullable NodeSettings node) {
-  /** Those in the first of the usual folders that has any. */
+  /** The daemons whose settings are in {@code /etc/weft}, or else in {@code WEFT_HOME}. */
   public static List<InstalledDaemon> ofThisHost() throws IOException {
     for (Path folder : List.of(Path.of("/etc/weft"), Installation.home())) {
       List<InstalledDaemon> found =
@@ -55,7 +55,10 @@ public record InstalledDaemon(
     return List.of();
   }
 
-  /** Its name tells which kind it is for, or else its keys do. */
+  /**
+   * Reads a settings file. The file's name tells which kind of daemon it is for, or else its keys
+   * do.
+   */
   public static InstalledDaemon read(Path file) {
     String name = String.valueOf(file.getFileName());
     if (name.matches("(rm|witness).*")) {
@@ -79,7 +82,7 @@ public record InstalledDaemon(
     }
   }
 
-  /** The data folder, or until that is made, the nearest one above it. */
+  /** The data folder or, until that exists, its nearest existing parent. */
   Path nearestFolder() {
     return Stream.iterate(dataDir, Objects::nonNull, Path::getParent)
         .filter(Files::isDirectory)
@@ -99,7 +102,10 @@ public record InstalledDaemon(
         null);
   }
 
-  /** The folder of {@code weft init} also holds the other hosts' files. */
+  /**
+   * Whether the daemon's address is one of this host's. The folder that {@code weft init} writes
+   * also holds the other hosts' files.
+   */
   private boolean isHere() {
     try {
       return network.checkPort("httpPort", 0) > 0;
