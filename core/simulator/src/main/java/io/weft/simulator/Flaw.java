@@ -1,11 +1,11 @@
 package io.weft.simulator;
 
-/** A safeguard to take away, to show that the checks can fail. */
+/** A safeguard that a test removes, to show that the checks can fail. */
 enum Flaw {
   /** A sync does nothing. */
   NO_FSYNC,
   /**
-   * A ResourceManager that has lost the lead goes on as if it had not, and nodes take any epoch.
+   * A ResourceManager that has lost the leadership carries on deciding, and nodes accept any epoch.
    */
   NO_FENCING,
   /** A supervisor does not notice that the host stops its task, and records only the exit code. */

@@ -27,14 +27,17 @@ abstract class Host {
 
   abstract void boot();
 
-  /** Takes the daemon's steps after SIGTERM. Then it runs {@code exit}, unless it has crashed. */
-  abstract void stopInOrder(Runnable exit);
+  /**
+   * Shuts the daemon down as after SIGTERM, and then runs {@code exit}, unless the daemon has
+   * crashed meanwhile.
+   */
+  abstract void shutDown(Runnable exit);
 
   Incarnation incarnation() {
     return incarnation;
   }
 
-  /** The event loop of the daemon's current life. */
+  /** The event loop of the daemon's current incarnation. */
   Loop loop() {
     return loop;
   }
@@ -44,7 +47,7 @@ abstract class Host {
   }
 
   final void start() {
-    if (incarnation.isOver()) {
+    if (incarnation.hasEnded()) {
       incarnation = new Incarnation(time);
       loop = incarnation.newThread();
       handlers.clear();
@@ -52,16 +55,19 @@ abstract class Host {
     }
   }
 
-  /** Sends SIGTERM. The result kills this life of the daemon, if that has not exited by then. */
+  /**
+   * Sends SIGTERM. Returns an action that kills this incarnation of the daemon, if it has not
+   * exited by then.
+   */
   final Runnable stop() {
     Incarnation stopping = incarnation;
     Runnable exit =
         () -> {
-          if (!stopping.isOver()) {
+          if (!stopping.hasEnded()) {
             crash();
           }
         };
-    loop.execute(() -> stopInOrder(exit));
+    loop.execute(() -> shutDown(exit));
     return exit;
   }
 

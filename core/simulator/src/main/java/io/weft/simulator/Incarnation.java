@@ -7,12 +7,12 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * One run of a process, from its start to its crash. Nothing of it runs while it is paused, or ever
- * after.
+ * One run of a daemon's process, from its start to its end. Its tasks wait while it is paused, and
+ * are dropped once it has ended.
  */
 final class Incarnation {
   private final Timeline time;
-  private final List<Runnable> heldBack = new ArrayList<>();
+  private final List<Runnable> deferred = new ArrayList<>();
   private boolean paused;
   private boolean over;
 
@@ -20,7 +20,7 @@ final class Incarnation {
     this.time = time;
   }
 
-  boolean isOver() {
+  boolean hasEnded() {
     return over;
   }
 
@@ -38,12 +38,15 @@ final class Incarnation {
 
   void resume() {
     paused = false;
-    List<Runnable> due = List.copyOf(heldBack);
-    heldBack.clear();
+    List<Runnable> due = List.copyOf(deferred);
+    deferred.clear();
     due.forEach(this::run);
   }
 
-  /** A thread of this process. It keeps its own order, and now and then falls behind the others. */
+  /**
+   * Creates a thread of this process. The thread runs its tasks in order, and now and then falls
+   * behind other threads.
+   */
   Loop newThread() {
     return new Loop() {
       private final Deque<Runnable> tasks = new ArrayDeque<>();
@@ -86,7 +89,7 @@ final class Incarnation {
 
   private void run(Runnable task) {
     if (paused) {
-      heldBack.add(task);
+      deferred.add(task);
     } else if (!over) {
       task.run();
     }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Holds a job's attempts against its rules for retries and gangs. */
+/** Checks that a job's attempts follow its rules for retries and gangs. */
 final class JobPromises {
   private final Timeline time;
   private final App app;
@@ -25,12 +25,12 @@ final class JobPromises {
     this.app = app;
   }
 
-  /** {@code steered} says that its owner has killed it. */
-  void audit(boolean steered) {
+  /** Checks every task of the job. {@code killed} says that the job's owner has killed it. */
+  void audit(boolean killed) {
     boolean allSucceeded = true;
     boolean mustFail = false;
     for (TaskSpec group : app.spec().tasks()) {
-      // A gang runs again as one, and any other task by itself.
+      // A gang is retried as one unit. Any other task is a unit by itself.
       Map<Integer, List<Container>> units =
           app.containers().all().stream()
               .filter(each -> each.task() != null && each.task().name().equals(group.name()))
@@ -39,11 +39,11 @@ final class JobPromises {
                       each -> group.placement().gang() ? 0 : taskOf(each).index(),
                       TreeMap::new,
                       toList()));
-      long succeeded = units.values().stream().mapToLong(unit -> audit(group, unit, steered)).sum();
+      long succeeded = units.values().stream().mapToLong(unit -> audit(group, unit, killed)).sum();
       allSucceeded &= succeeded == group.count();
       mustFail |= Script.failingAttempts(group.launch()) > group.retries();
     }
-    if (app.hasEnded() && !steered) {
+    if (app.hasEnded() && !killed) {
       time.check(
           mustFail
               ? app.state() == AppState.FAILED
@@ -53,8 +53,11 @@ final class JobPromises {
     }
   }
 
-  /** Returns how many containers of the last attempt have succeeded. */
-  private long audit(TaskSpec group, List<Container> unit, boolean steered) {
+  /**
+   * Checks the attempts of one unit, and returns how many containers of its last attempt have
+   * succeeded.
+   */
+  private long audit(TaskSpec group, List<Container> unit, boolean killed) {
     List<Container> before = List.of();
     int failures = 0;
     for (List<Container> attempt :
@@ -67,7 +70,7 @@ final class JobPromises {
           first,
           "did not start whole, or started twice");
       check(
-          steered
+          killed
               || attempt.stream().noneMatch(JobPromises::wasKilled)
               || attempt.stream().anyMatch(each -> hasFailed(each) || wasInterrupted(each)),
           first,
@@ -95,9 +98,9 @@ final class JobPromises {
     }
   }
 
-  private void check(boolean holds, Container container, String problem) {
+  private void check(boolean condition, Container container, String problem) {
     time.check(
-        holds,
+        condition,
         () ->
             "4: attempt %d of %s in %s %s"
                 .formatted(taskOf(container).attempt(), container.task(), app.id(), problem));

@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A disk that keeps only a random part of what was not synced when its host crashes. */
+/** A simulated disk. When its host crashes, it keeps only a random part of what was not synced. */
 final class LossyFolder implements Folder {
   private static final class Content {
     byte[] bytes = new byte[4096];
@@ -26,12 +26,18 @@ final class LossyFolder implements Folder {
     this.host = host;
   }
 
-  /** Crashes the host just before one of its next syncs or renames. */
+  /**
+   * Crashes the host just before a sync or rename, after {@code step} more of them have succeeded.
+   * -1 cancels the crash.
+   */
   void crashInStep(int step) {
     stepsUntilCrash = step;
   }
 
-  /** What the dead process still does in this turn changes nothing. */
+  /**
+   * Loses part of what was not synced. Whatever the crashed process still writes in its current
+   * task is ignored.
+   */
   void powerOff() {
     poweredOff = true;
     stepsUntilCrash = -1;
@@ -50,7 +56,7 @@ final class LossyFolder implements Folder {
   }
 
   /** Flips a bit in the journal's first frame. */
-  void rot() {
+  void corrupt() {
     requireNonNull(files.get("journal")).bytes[14] ^= 1;
   }
 

@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a user's master on a simulated cluster, under seeded faults: the master and its node crash,
  * ResourceManagers take over, and messages are lost, late and repeated. The master is real, and its
- * containers only pretend. It may use its config and one-off timers, and nothing else of Vert.x.
+ * containers are simulated. The master may use its config and one-off timers, and nothing else of
+ * Vert.x.
  *
  * <p>There are two to five nodes, each of 4 GiB and 4 cpus. The faults last for 40 seconds, and the
  * app must end within three minutes of that.
@@ -52,7 +53,7 @@ public final class MasterSimulation {
    *
    * @param violation what went wrong with the cluster or the master, or null
    * @param outcome how the app ended, unless there is a violation
-   * @param containers all that it had, the masters' too
+   * @param containers all of the app's containers, including its masters'
    * @param story the faults and takeovers, one a line
    */
   public record Result(
@@ -64,7 +65,14 @@ public final class MasterSimulation {
   private final Supplier<? extends MasterVerticle> master;
   private final Script script;
 
-  /** {@code tasks} must give the same answer to the same question. */
+  /**
+   * Creates a simulation of one app.
+   *
+   * @param master creates the master, once for each attempt
+   * @param config the master's config
+   * @param tasks says what each container's process does. It must always give the same answer for
+   *     the same task and launch.
+   */
   public MasterSimulation(
       Supplier<? extends MasterVerticle> master,
       JsonObject config,
@@ -77,7 +85,10 @@ public final class MasterSimulation {
     this.script = script;
   }
 
-  /** With no other fault, this part of all messages is lost, late or repeated. */
+  /**
+   * Returns a simulation whose only faults are in messages: this fraction of them is lost, late or
+   * repeated.
+   */
   public MasterSimulation withOnlyMessageFaults(double part) {
     if (!(part > 0 && part <= 1)) {
       throw new IllegalArgumentException("the part is above 0 and at most 1, not " + part);
@@ -86,12 +97,18 @@ public final class MasterSimulation {
         master, new Script(script.tasks(), script.config(), script.onlyApp(), part));
   }
 
-  /** A seed replays exactly, if the master is deterministic. */
+  /**
+   * Runs the app once. The same seed gives exactly the same run, if the master is deterministic.
+   */
   public Result run(long seed) {
     List<App> ended = new ArrayList<>();
     Simulation.Result result =
         new Simulation(
-                new OneLine(), "scheduler: " + NAME, List.of(new Factory(master)), Set.of(), script)
+                new SingleQueue(),
+                "scheduler: " + NAME,
+                List.of(new Factory(master)),
+                Set.of(),
+                script)
             .run(seed, state -> ended.addAll(state.apps()));
     App app = result.violation() == null ? ended.get(0) : null;
     return new Result(
@@ -123,7 +140,7 @@ public final class MasterSimulation {
     }
   }
 
-  private record OneLine() implements SchedulerPlugin, SchedulingPolicy {
+  private record SingleQueue() implements SchedulerPlugin, SchedulingPolicy {
     @Override
     public String name() {
       return NAME;

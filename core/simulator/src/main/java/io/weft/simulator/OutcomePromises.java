@@ -14,13 +14,13 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * A task is SUCCEEDED only if it ran to its own end, and FAILED only by its own doing. This holds
- * what the cluster says of each task against what its process really did.
+ * Checks that a task is SUCCEEDED only if it ran to its own end, and FAILED only by its own doing.
+ * It compares what the cluster reports of each task with what the task's process really did.
  */
 final class OutcomePromises {
   private static final String PROMISE = "7: ";
 
-  /** The codes of the processes that ended with no signal from anyone. */
+  /** The exit codes of the processes that ended without being signalled. */
   private final Map<ContainerId, Integer> ownCodes = new HashMap<>();
 
   private final Set<ContainerId> withOutputs = new HashSet<>();
@@ -32,7 +32,10 @@ final class OutcomePromises {
     this.time = time;
   }
 
-  /** A container starts again if its host went down and forgot it before anyone had heard of it. */
+  /**
+   * Notes a start. A container can start twice, if its host went down and forgot it before the
+   * first start was reported.
+   */
   void started(VirtualProcess process) {
     ownCodes.remove(process.grant.id());
     if (process.hasOutputs()) {
@@ -44,7 +47,10 @@ final class OutcomePromises {
     ownCodes.put(id, code);
   }
 
-  /** A process that ended by itself keeps its result, unless a reboot has put that in doubt. */
+  /**
+   * Checks a node's verdict on an exit. A process that ended by itself must keep its result, unless
+   * a reboot has put its outputs in doubt.
+   */
   void judged(VirtualProcess process, Exit exit) {
     Integer code = ownCodes.get(process.grant.id());
     time.check(
@@ -54,7 +60,7 @@ final class OutcomePromises {
         () -> PROMISE + process.grant.id() + " ended by itself, and is said to be " + exit.cause());
   }
 
-  /** Returns the name of the upload. */
+  /** Notes an upload of a process's outputs, and returns the blob's name. */
   String uploaded(VirtualProcess process) {
     String sha256 = String.format(Locale.ROOT, "%064x", ++uploads);
     if (!process.hasTornOutputs()) {
@@ -63,7 +69,7 @@ final class OutcomePromises {
     return sha256;
   }
 
-  /** Checks committed state. */
+  /** Checks an app in the committed state. */
   void audit(App app) {
     boolean anyFailed = false;
     for (Container container : app.containers().all()) {

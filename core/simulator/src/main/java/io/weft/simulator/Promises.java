@@ -22,7 +22,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Watches a run, and ends it when one of the cluster's promises is broken. */
+/**
+ * Watches a run, and ends it when one of the cluster's promises is broken. Each violation begins
+ * with the number of its promise in docs/availability.md.
+ */
 final class Promises {
   private record Acknowledged(AppId app, long epoch) {}
 
@@ -30,14 +33,14 @@ final class Promises {
   private final Map<Long, String> leaders = new HashMap<>();
   private final Map<AppId, AppState> finalStates = new HashMap<>();
   private final Map<ContainerId, Grant> started = new HashMap<>();
-  private final Map<AppId, ContainerId> onlyCopies = new HashMap<>();
+  private final Map<AppId, ContainerId> atMostOneInstances = new HashMap<>();
   private final Set<ContainerId> preempted = new HashSet<>();
-  private final Set<AppId> steered = new HashSet<>();
-  private final Set<String> troubledNodes = new HashSet<>();
+  private final Set<AppId> changedByOwner = new HashSet<>();
+  private final Set<String> nodesThatMayBeLost = new HashSet<>();
   private final Set<String> rebootedNodes = new HashSet<>();
 
-  /** Stops that only preemption can account for, which the final state must show. */
-  private final List<Grant> suspectStops = new ArrayList<>();
+  /** Stops that only preemption or a gang can explain. They are checked against the final state. */
+  private final List<Grant> unexplainedStops = new ArrayList<>();
 
   private final ServicePromises.Watch services;
   private final Timeline time;
@@ -53,17 +56,23 @@ final class Promises {
     return outcomes;
   }
 
-  /** A fault has kept a node from a working ResourceManager for long, so it may rightly be lost. */
-  void excuse(NodeHost node, boolean rebooted) {
-    troubledNodes.add(node.name);
+  /**
+   * Notes that a fault may keep a node from the active ResourceManager for so long that the node is
+   * rightly lost.
+   */
+  void allowNodeLoss(NodeManagerHost node, boolean rebooted) {
+    nodesThatMayBeLost.add(node.name);
     if (rebooted) {
       rebootedNodes.add(node.name);
     }
   }
 
-  /** Its owner has killed or changed it, so its containers may rightly be stopped. */
-  void steer(AppId app) {
-    steered.add(app);
+  /**
+   * Notes that an app's owner has killed or changed it, so that its containers may rightly be
+   * stopped.
+   */
+  void allowStops(AppId app) {
+    changedByOwner.add(app);
   }
 
   void acknowledged(String key, AppId app, long epoch) {
@@ -81,22 +90,24 @@ final class Promises {
         () -> "2: " + app + " was " + before + " and is now " + state);
   }
 
-  /** Returns the lead that the engine is to use. */
-  LeaderLease leadBegan(String manager, LeaderLease lease) {
+  /**
+   * Checks the state that a new leader begins with, and returns the lease that its engine must use.
+   */
+  LeaderLease onElected(String manager, LeaderLease lease) {
     String first = leaders.computeIfAbsent(lease.epoch(), epoch -> manager);
     time.check(
         first.equals(manager),
         () -> "2: both " + first + " and " + manager + " lead epoch " + lease.epoch());
     audit(lease.state(), lease.epoch());
-    return services.over(lease);
+    return services.wrap(lease);
   }
 
-  void started(VirtualProcess process, NodeHost node) {
+  void started(VirtualProcess process, NodeManagerHost node) {
     Grant grant = process.grant;
     outcomes.started(process);
     Grant earlier = started.put(grant.id(), grant);
-    // A host that goes down before its report has left knows nothing of the start, and is told
-    // again.
+    // A host that loses power before it has reported a start forgets that start, and is ordered to
+    // start the container again.
     time.check(
         earlier == null || (earlier.equals(grant) && rebootedNodes.contains(node.name)),
         () -> "2: " + grant.id() + " was started twice");
@@ -104,27 +115,30 @@ final class Promises {
         node.running().stream()
             .map(each -> each.grant.resources())
             .reduce(Resources.NONE, Resources::plus);
-    time.check(taken.fitsIn(NodeHost.CAPACITY), () -> "2: " + node + " runs " + taken);
-    ContainerId twin = process.isAtMostOne() ? onlyCopies.put(grant.app(), grant.id()) : null;
+    time.check(taken.fitsIn(NodeManagerHost.CAPACITY), () -> "2: " + node + " runs " + taken);
+    ContainerId other =
+        process.isAtMostOne() ? atMostOneInstances.put(grant.app(), grant.id()) : null;
     time.check(
-        twin == null,
-        () -> "4: " + grant.id() + " runs beside " + twin + ", and both are at-most-one");
+        other == null,
+        () -> "4: " + grant.id() + " runs beside " + other + ", and both are at-most-one");
   }
 
   void stopOrdered(VirtualProcess process) {
     Grant grant = process.grant;
     if (process.work.launch().serving() == null
-        && !steered.contains(grant.app())
-        && !troubledNodes.contains(grant.node())) {
-      suspectStops.add(grant);
+        && !changedByOwner.contains(grant.app())
+        && !nodesThatMayBeLost.contains(grant.node())) {
+      unexplainedStops.add(grant);
     }
   }
 
   void ended(VirtualProcess process) {
-    onlyCopies.remove(process.grant.app(), process.grant.id());
+    atMostOneInstances.remove(process.grant.app(), process.grant.id());
   }
 
-  /** Checks committed state that holds all that was acknowledged before an epoch. */
+  /**
+   * Checks a committed state, which must hold every app that was acknowledged before {@code epoch}.
+   */
   void audit(ClusterState state, long epoch) {
     acknowledged.forEach(
         (key, ack) ->
@@ -152,9 +166,9 @@ final class Promises {
   }
 
   /** Checks the state at the end of a run. */
-  void conclude(ClusterState state) {
+  void auditFinalState(ClusterState state) {
     audit(state, Long.MAX_VALUE);
-    for (Grant grant : suspectStops) {
+    for (Grant grant : unexplainedStops) {
       App app = state.app(grant.app());
       Container stopped = app.containers().get(grant.id());
       time.check(
@@ -185,7 +199,7 @@ final class Promises {
         () -> "3: the master of " + app.id() + " failed");
     outcomes.audit(app);
     if (app.spec().master() != null) {
-      return; // What its tasks should come to is for its author to say.
+      return; // Only the author of a custom master knows how its tasks should end.
     }
     for (Container container : app.containers().all()) {
       Exit exit = container.exit();
@@ -194,16 +208,22 @@ final class Promises {
       }
     }
     if (!app.spec().hasServices()) {
-      new JobPromises(time, app).audit(steered.contains(app.id()));
+      new JobPromises(time, app).audit(changedByOwner.contains(app.id()));
     }
   }
 
-  /** Its master stops it when its peers fail, and {@link JobPromises} checks that they did. */
+  /**
+   * A master stops a member of a gang when its peers fail. {@link JobPromises} checks that they
+   * did.
+   */
   private static boolean isInGang(App app, Container container) {
     return app.containers().isGang(requireNonNull(container.task()).name());
   }
 
-  /** A drain moves instances. If it ends half-way, one of a pair is stopped as replaced. */
+  /**
+   * Whether a drain moved an instance. If the drain ends half-way, either the old or the new
+   * instance is stopped as replaced.
+   */
   private static boolean wasMoved(App app, Exit exit) {
     return app.spec().hasServices()
         && (exit.cause() == ExitCause.DRAINED || exit.cause() == ExitCause.REPLACED);
@@ -212,14 +232,14 @@ final class Promises {
   private void audit(App app, Container ended, Exit exit) {
     if (exit.cause() == ExitCause.PREEMPTED) {
       if (preempted.add(ended.id())) {
-        time.tell(ended.id() + " had been preempted");
+        time.log(ended.id() + " had been preempted");
       }
     } else if (exit.cause() != ExitCause.EXITED) {
       boolean expected =
           exit.cause() == ExitCause.NODE_LOST
-              ? troubledNodes.contains(ended.node())
+              ? nodesThatMayBeLost.contains(ended.node())
                   || exit.message().equals(ExitEvidence.LEASE_LAPSED.message())
-              : steered.contains(ended.app()) || isInGang(app, ended) || wasMoved(app, exit);
+              : changedByOwner.contains(ended.app()) || isInGang(app, ended) || wasMoved(app, exit);
       time.check(
           expected,
           () ->

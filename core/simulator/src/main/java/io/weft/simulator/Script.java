@@ -11,16 +11,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a run's users and processes do.
  *
- * @param config every master's
- * @param onlyApp the one that is submitted, or null for a random workload
- * @param messageFaults the part of all messages that goes wrong in place of any other fault, or 0
+ * @param tasks says what each container's process does
+ * @param config the config of every master
+ * @param onlyApp the only app to submit, or null for a random workload
+ * @param messageFaults the fraction of messages that go wrong. If it is above 0, there are no other
+ *     faults.
  */
 record Script(
     BiFunction<Task, Launch, MasterSimulation.TaskRun> tasks,
     JsonObject config,
     @Nullable SubmitRequest onlyApp,
     double messageFaults) {
-  /** A service's process stays, and a task's does what {@link #command} says. */
+  /**
+   * The script of a random workload. A service's process runs until it is stopped, and a task's
+   * process does what its {@link #command} says.
+   */
   static final Script RANDOM =
       new Script(
           (task, launch) ->
@@ -34,8 +39,9 @@ record Script(
           0);
 
   /**
-   * The last task of its group fails in so many attempts from the first. All others succeed, and
-   * every second command has outputs.
+   * A command that runs for {@code millis}. The last task of its group fails in its first {@code
+   * failingAttempts} attempts, and all other tasks succeed. A command with even {@code millis} has
+   * outputs.
    */
   static Launch command(int millis, int failingAttempts) {
     Launch launch = Launch.of(Integer.toString(millis), Integer.toString(failingAttempts));

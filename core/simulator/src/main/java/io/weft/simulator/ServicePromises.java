@@ -19,27 +19,31 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Demands that a service stays up: nobody else gets the room that an instance has left, and no
- * planned stop leaves fewer instances ready than it has to. It holds every entry of one lead
- * against a copy of the state of its own, so it sees exactly what the engine saw when it decided.
+ * Checks that services stay up: no job gets the room that an instance has left, and no planned stop
+ * leaves fewer instances ready than necessary. This class wraps one leader's lease, and applies
+ * every appended entry to its own copy of the state. So it sees exactly what the engine saw when it
+ * decided.
  */
 final class ServicePromises implements LeaderLease {
   private final LeaderLease lease;
-  private final ClusterState seen;
+  private final ClusterState replica;
   private final Timeline time;
 
-  /** Instances that have ended and have had no successor yet. A takeover hands them on. */
+  /**
+   * Instances that have ended and have no successor yet. They carry over to the next leader's
+   * lease.
+   */
   private final Map<ContainerId, Container> vacated;
 
   private ServicePromises(LeaderLease lease, Timeline time, Map<ContainerId, Container> vacated) {
     this.lease = lease;
-    this.seen = ClusterState.restore(lease.state().snapshot());
+    this.replica = ClusterState.restore(lease.state().snapshot());
     this.time = time;
     this.vacated = vacated;
     vacated.values().removeIf(ended -> !isVacant(ended));
   }
 
-  /** Watches a run's leads, one after the other. */
+  /** Wraps each lease of a run in turn. */
   static final class Watch {
     private final Timeline time;
     private Map<ContainerId, Container> vacated = new TreeMap<>();
@@ -48,7 +52,7 @@ final class ServicePromises implements LeaderLease {
       this.time = time;
     }
 
-    LeaderLease over(LeaderLease lease) {
+    LeaderLease wrap(LeaderLease lease) {
       vacated = new TreeMap<>(vacated);
       return new ServicePromises(lease, time, vacated);
     }
@@ -71,38 +75,41 @@ final class ServicePromises implements LeaderLease {
 
   @Override
   public CompletableFuture<?> append(List<Entry> entries) {
-    entries.forEach(this::follow);
+    entries.forEach(this::checkAndApply);
     return lease.append(entries);
   }
 
-  private void follow(Entry entry) {
+  private void checkAndApply(Entry entry) {
     if (entry instanceof Entry.StopOrdered stop) {
-      checkStop(seen.findLive(stop.container()).orElseThrow(), stop.cause());
+      checkStop(replica.findLive(stop.container()).orElseThrow(), stop.cause());
     }
     Container ending =
         entry instanceof Entry.ContainerEnded end
-            ? seen.findLive(end.container()).orElseThrow()
+            ? replica.findLive(end.container()).orElseThrow()
             : null;
-    seen.apply(entry);
-    if (ending != null && ending.task() != null && seen.app(ending.app()).spec().hasServices()) {
+    replica.apply(entry);
+    if (ending != null && ending.task() != null && replica.app(ending.app()).spec().hasServices()) {
       vacated.put(ending.id(), ending);
     }
     vacated.values().removeIf(ended -> !isVacant(ended));
     if (entry instanceof Entry.ContainerGranted grant
-        && !seen.app(grant.app()).spec().hasServices()) {
+        && !replica.app(grant.app()).spec().hasServices()) {
       checkRoom(grant);
     }
   }
 
-  /** A service in a cluster with other queues may rightly lose its room to preemption. */
+  /**
+   * Whether an ended instance's room must still be kept for its successor. If other queues have
+   * apps, the room may rightly be lost to preemption.
+   */
   private boolean isVacant(Container ended) {
-    App app = seen.findApp(ended.app()).orElse(null);
+    App app = replica.findApp(ended.app()).orElse(null);
     if (app == null || app.hasEnded() || ended.stopCause() == ExitCause.SCALED_DOWN) {
       return false;
     }
     Task task = taskOf(ended);
     return app.containers().find(ended.id()).filter(each -> each.exit() != null).isPresent()
-        && seen.apps().stream().allMatch(other -> other.queue().equals(app.queue()))
+        && replica.apps().stream().allMatch(other -> other.queue().equals(app.queue()))
         && app.spec()
             .service(task.name())
             .filter(each -> task.index() < each.instances())
@@ -116,7 +123,7 @@ final class ServicePromises implements LeaderLease {
     Resources room =
         owed.stream().map(Container::resources).reduce(Resources.NONE, Resources::plus);
     time.check(
-        room.fitsIn(seen.node(grant.node()).free()),
+        room.fitsIn(replica.node(grant.node()).free()),
         () ->
             "6: "
                 + grant.container()
@@ -126,9 +133,12 @@ final class ServicePromises implements LeaderLease {
                 + grant.node());
   }
 
-  /** {@link ServiceWorkload} gives its drains so much time that every stop is a master's. */
+  /**
+   * Checks a planned stop. {@link ServiceWorkload}'s drains never reach their deadline, so every
+   * such stop was proposed by a master.
+   */
   private void checkStop(Container instance, ExitCause cause) {
-    App app = seen.app(instance.app());
+    App app = replica.app(instance.app());
     if (instance.task() == null || !app.spec().hasServices() || cause == ExitCause.PREEMPTED) {
       return;
     }
@@ -142,7 +152,7 @@ final class ServicePromises implements LeaderLease {
 
   private boolean canSpare(Container instance, ServiceSpec service) {
     List<Container> others =
-        seen.app(instance.app()).containers().liveTasks().stream()
+        replica.app(instance.app()).containers().liveTasks().stream()
             .filter(other -> other.isReady() && !other.id().equals(instance.id()))
             .toList();
     long served = others.stream().map(other -> taskOf(other).index()).distinct().count();
@@ -152,7 +162,7 @@ final class ServicePromises implements LeaderLease {
     }
     boolean mayGiveWay = service.singleton() || (served > 0 && served == service.instances() - 1);
     return mayGiveWay
-        && seen.nodes().stream().anyMatch(node -> hasRoomAfter(instance, node, service));
+        && replica.nodes().stream().anyMatch(node -> hasRoomAfter(instance, node, service));
   }
 
   private static boolean hasRoomAfter(Container leaving, Node node, ServiceSpec service) {

@@ -18,8 +18,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a replicated service and a singleton, and fills the cluster with a job whose other tasks
- * wait. It then updates, scales, crashes and drains the services, for {@link ServicePromises}.
+ * Runs a replicated service and a singleton, and fills the cluster with a job that has more tasks
+ * than fit. It then updates, scales, crashes and drains the services, while {@link ServicePromises}
+ * checks that they stay up.
  */
 final class ServiceWorkload {
   /** No drain reaches its deadline, since its node is resumed long before. */
@@ -38,8 +39,8 @@ final class ServiceWorkload {
   private final Timeline time;
   private final @Nullable String queue;
   private final boolean atMostOne;
-  private boolean crowded;
-  private @Nullable NodeHost drained;
+  private boolean filled;
+  private @Nullable NodeManagerHost drained;
   private int versions;
 
   ServiceWorkload(Workload users, World world) {
@@ -53,16 +54,16 @@ final class ServiceWorkload {
   void start() {
     users.submitServices(spec(REPLICATED, service(REPLICATED).withInstances(3)));
     users.submitServices(spec(SINGLETON, service(SINGLETON)));
-    goOn();
+    scheduleNext();
   }
 
-  private void goOn() {
+  private void scheduleNext() {
     time.after(
         time.random().nextInt(3000),
         () -> {
           if (!users.isStopped()) {
             act();
-            goOn();
+            scheduleNext();
           }
         });
   }
@@ -96,9 +97,9 @@ final class ServiceWorkload {
         .filter(app -> List.of(REPLICATED, SINGLETON).contains(app.name()))
         .filter(app -> app.rollout() != null && app.rollout().reachedRevision() > 0)
         .forEach(running::add);
-    if (running.size() == 2 && !crowded && !users.isStopped()) {
-      crowded = true;
-      running.forEach(app -> world.promises().steer(app.id()));
+    if (running.size() == 2 && !filled && !users.isStopped()) {
+      filled = true;
+      running.forEach(app -> world.promises().allowStops(app.id()));
       Launch work = Script.command(time.oneOf(List.of(4000, 12_000, 25_000)), 0);
       TaskSpec tasks = TaskSpec.of("crowd", 2 * SMALL_PER_NODE * world.nodes().size(), SMALL, work);
       users.submitJob(
@@ -117,7 +118,7 @@ final class ServiceWorkload {
     List<VirtualProcess> instances = instancesOf(app);
     if (!instances.isEmpty()) {
       VirtualProcess victim = time.oneOf(instances);
-      time.tell("the instance " + victim.grant.id() + " crashes");
+      time.log("the instance " + victim.grant.id() + " crashes");
       victim.finish(1);
     }
   }
@@ -127,8 +128,8 @@ final class ServiceWorkload {
     if (instances.isEmpty()) {
       return;
     }
-    NodeHost node = (NodeHost) world.host(time.oneOf(instances).grant.node());
-    time.tell(node + " is drained");
+    NodeManagerHost node = (NodeManagerHost) world.host(time.oneOf(instances).grant.node());
+    time.log(node + " is drained");
     drained = node;
     applyDrain(node);
     time.after(time.random().nextInt(10_000), this::resume);
@@ -136,16 +137,19 @@ final class ServiceWorkload {
 
   /** Ends the drain that is under way, if any. */
   void resume() {
-    NodeHost node = drained;
+    NodeManagerHost node = drained;
     drained = null;
     if (node != null) {
-      time.tell(node + " is resumed");
+      time.log(node + " is resumed");
       applyDrain(node);
     }
   }
 
-  /** A repeat may come late, so the call does whatever is wanted when it arrives. */
-  private void applyDrain(NodeHost node) {
+  /**
+   * Drains or resumes a node. A repeated call may arrive late, so the call looks at what is wanted
+   * only when it arrives.
+   */
+  private void applyDrain(NodeManagerHost node) {
     users.call(
         (engine, now) ->
             engine.drain(

@@ -27,14 +27,15 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cluster of the real journal, engine, sessions and masters on one thread and virtual time. A run
- * works under faults, heals them, and then demands that everything settles. The seed decides all of
- * it, the cluster's shape too, so a run replays exactly.
+ * Simulates a cluster, with the real journal, engine, sessions and masters, on one thread and
+ * virtual time. A run submits work under faults, heals the faults, and then requires that
+ * everything settles. The seed decides everything, including the cluster's size, so a run replays
+ * exactly.
  */
 public final class Simulation {
   private static final long FAULTY_MILLIS = 40_000;
-  private static final long PATIENCE_MILLIS = 180_000;
-  private static final long LOOK_MILLIS = 500;
+  private static final long SETTLE_TIMEOUT_MILLIS = 180_000;
+  private static final long POLL_MILLIS = 500;
 
   /**
    * How a run went.
@@ -51,8 +52,8 @@ public final class Simulation {
   private final Script script;
 
   /**
-   * Jobs and services go to any leaf of {@code queueFile}, which is the text of the scheduler's
-   * file.
+   * Creates a simulation of a scheduler plugin. {@code queueFile} is the text of the scheduler's
+   * queue file, and jobs and services are submitted to any of its leaf queues.
    */
   public Simulation(SchedulerPlugin scheduler, String queueFile) {
     this(scheduler, queueFile, builtInMasters(), Set.of(), Script.RANDOM);
@@ -77,7 +78,7 @@ public final class Simulation {
         .toList();
   }
 
-  /** Runs may go on side by side. */
+  /** Runs the simulation once. Several runs may be made in parallel. */
   public Result run(long seed) {
     return run(seed, state -> {});
   }
@@ -108,12 +109,14 @@ public final class Simulation {
     for (int number = 1; number <= size; number++) {
       JournalSettings settings =
           new JournalSettings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
-      world.managers().add(new ManagerHost(settings, witness && number == size, plugins(), world));
+      world
+          .resourceManagers()
+          .add(new ResourceManagerHost(settings, witness && number == size, plugins(), world));
     }
     for (int number = time.random().nextInt(2, 6); number > 0; number--) {
-      world.nodes().add(0, new NodeHost("node" + number, masters, world));
+      world.nodes().add(0, new NodeManagerHost("node" + number, masters, world));
     }
-    time.tell(
+    time.log(
         world.hosts()
             + (witness ? ", with a witness" : "")
             + ", a snapshot every "
@@ -128,69 +131,72 @@ public final class Simulation {
 
   private void run(World world, Consumer<ClusterState> onEnd) {
     Workload workload = new Workload(world, plugins().configured().report().queues(), queues);
-    Faults faults = new Faults(world);
+    FaultInjector faultInjector = new FaultInjector(world);
     world.hosts().forEach(Host::start);
     workload.start();
-    faults.start();
+    faultInjector.start();
     world.time().runFor(FAULTY_MILLIS);
     workload.stop();
-    faults.stop();
+    faultInjector.stop();
 
-    demand(world, "every call is answered", () -> faults.areHealed() && workload.isAnswered());
-    demand(
+    await(
+        world, "every call is answered", () -> faultInjector.areHealed() && workload.isAnswered());
+    await(
         world,
         "every job ends and every service is ready",
-        () -> apps(world).filter(all -> all.stream().allMatch(Simulation::isAtRest)).isPresent());
+        () -> apps(world).filter(all -> all.stream().allMatch(Simulation::isSettled)).isPresent());
     workload.killServices();
-    demand(
+    await(
         world,
         "every node is empty",
-        () -> workload.isAnswered() && world.nodes().stream().allMatch(NodeHost::isEmpty));
-    demand(
+        () -> workload.isAnswered() && world.nodes().stream().allMatch(NodeManagerHost::isEmpty));
+    await(
         world,
         "every ResourceManager is in step",
-        () -> world.managers().stream().allMatch(ManagerHost::isAmongAllInStep));
-    demand(
+        () -> world.resourceManagers().stream().allMatch(ResourceManagerHost::seesAllInSync));
+    await(
         world,
         "every copy of the state is the same, and holds nothing",
         () ->
             finalState(world)
                 .map(
                     state -> {
-                      world.promises().conclude(state);
+                      world.promises().auditFinalState(state);
                       onEnd.accept(state);
                       return true;
                     })
                 .orElse(false));
   }
 
-  private static void demand(World world, String what, BooleanSupplier holds) {
+  private static void await(World world, String what, BooleanSupplier condition) {
     Timeline time = world.time();
-    for (long deadline = time.nowMillis() + PATIENCE_MILLIS;
-        !time.isBroken() && !holds.getAsBoolean();
-        time.runFor(LOOK_MILLIS)) {
+    for (long deadline = time.nowMillis() + SETTLE_TIMEOUT_MILLIS;
+        !time.isBroken() && !condition.getAsBoolean();
+        time.runFor(POLL_MILLIS)) {
       time.check(
           time.nowMillis() < deadline,
           () ->
               "5: "
-                  + PATIENCE_MILLIS / 1000
+                  + SETTLE_TIMEOUT_MILLIS / 1000
                   + " s after the faults have stopped, it has not come about that "
                   + what
                   + (world.active().isPresent()
                       ? ""
                       : "; none is active: "
-                          + world.managers().stream().map(ManagerHost::status).toList()));
+                          + world.resourceManagers().stream()
+                              .map(ResourceManagerHost::status)
+                              .toList()));
     }
   }
 
   private static Optional<List<AppReport>> apps(World world) {
     Optional<Future<List<AppReport>>> asked =
         world.active().map(active -> active.call(EngineCall.reading(Reports::apps)));
-    world.time().runFor(LOOK_MILLIS);
+    world.time().runFor(POLL_MILLIS);
     return asked.map(Future::result);
   }
 
-  private static boolean isAtRest(AppReport app) {
+  private static boolean isSettled(AppReport app) {
     RolloutReport rollout = app.rollout();
     return rollout == null
         ? app.state().isFinal()
@@ -199,10 +205,10 @@ public final class Simulation {
 
   private static Optional<ClusterState> finalState(World world) {
     List<CompletableFuture<List<Image>>> asked =
-        world.managers().stream()
+        world.resourceManagers().stream()
             .map(host -> host.journal().inspect(ClusterState::snapshot))
             .toList();
-    world.time().runFor(LOOK_MILLIS);
+    world.time().runFor(POLL_MILLIS);
     List<List<Image>> copies =
         asked.stream().map(copy -> copy.getNow(List.of())).distinct().toList();
     return Optional.of(ClusterState.restore(copies.get(0)))

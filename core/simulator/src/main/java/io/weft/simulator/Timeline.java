@@ -10,7 +10,10 @@ import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Virtual time, the one source of chance, and the record of what happened. */
+/**
+ * A run's virtual clock and queue of events. It is also the only source of randomness, and keeps
+ * the story of what happened.
+ */
 final class Timeline {
   private record Event(long atMillis, long order, Runnable action) {}
 
@@ -48,20 +51,23 @@ final class Timeline {
     events.add(new Event(nowMillis + millis, scheduled++, action));
   }
 
-  void tell(String what) {
+  void log(String what) {
     story.add(String.format(Locale.ROOT, "%8.3f %s", nowMillis / 1000.0, what));
   }
 
-  /** Ends the run. It does not throw, since the code under test might catch that. */
+  /**
+   * Records a violation, which ends the run. It does not throw, since the code under test might
+   * catch the exception.
+   */
   void violate(String promise) {
     if (violation == null) {
       violation = promise;
-      tell("BROKEN: " + promise);
+      log("BROKEN: " + promise);
     }
   }
 
-  void check(boolean holds, Supplier<String> promise) {
-    if (!holds) {
+  void check(boolean condition, Supplier<String> promise) {
+    if (!condition) {
       violate(promise.get());
     }
   }

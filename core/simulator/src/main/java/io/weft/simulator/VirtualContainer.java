@@ -11,29 +11,35 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A process as one life of a NodeManager watches it. An upload begins anew in the next life. */
+/**
+ * A {@link VirtualProcess} as one incarnation of a NodeManager watches it. The next incarnation
+ * begins an unfinished upload again.
+ */
 final class VirtualContainer implements HostedContainer {
   private static final int UPLOAD_RETRY_MILLIS = 500;
 
-  private final NodeHost host;
+  private final NodeManagerHost host;
   private final VirtualProcess process;
   private final Leases leases;
   private final Loop loop;
   private final ReportedStatus status;
-  private boolean toldStart;
+  private boolean reportedStart;
   private boolean judged;
 
-  VirtualContainer(NodeHost host, VirtualProcess process, NodeAgent agent) {
+  VirtualContainer(NodeManagerHost host, VirtualProcess process, NodeAgent agent) {
     this.host = host;
     this.process = process;
     this.leases = agent.leases();
     this.loop = host.loop();
     this.status = new ReportedStatus(process.grant.id(), agent.uplink()::send);
-    process.onChange(() -> loop.execute(this::look));
-    look();
+    process.onChange(() -> loop.execute(this::reportStatus));
+    reportStatus();
   }
 
-  /** Now and then an at-most-one container waits for its spawn for longer than a lease. */
+  /**
+   * Starts the process after a delay. For an at-most-one container, the delay is sometimes longer
+   * than its lease.
+   */
   void launch() {
     Timeline time = host.time;
     if (!process.isAtMostOne()) {
@@ -60,9 +66,9 @@ final class VirtualContainer implements HostedContainer {
     process.stop(grace);
   }
 
-  private void look() {
-    if (process.hasStarted() && !toldStart) {
-      toldStart = true;
+  private void reportStatus() {
+    if (process.hasStarted() && !reportedStart) {
+      reportedStart = true;
       status.started(process.grant.id().number(), null);
       if (process.isAtMostOne()) {
         leases.keep(process.grant.id(), () -> process.leaseFor(leases.length()));
@@ -83,7 +89,10 @@ final class VirtualContainer implements HostedContainer {
     }
   }
 
-  /** It gets through if the same ResourceManager is active and within reach at both its ends. */
+  /**
+   * Uploads the outputs. The upload succeeds if the same ResourceManager is active and reachable
+   * when it begins and when it ends.
+   */
   private void upload(Exit exit) {
     Timeline time = host.time;
     Incarnation receiver = receiver();
@@ -103,7 +112,7 @@ final class VirtualContainer implements HostedContainer {
   private @Nullable Incarnation receiver() {
     return host.world
         .active()
-        .filter(active -> !host.world.links().isCut(host, active))
+        .filter(active -> !host.world.network().isCut(host, active))
         .map(Host::incarnation)
         .filter(incarnation -> !incarnation.isPaused())
         .orElse(null);

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The network. It loses, delays and repeats packets, and may be cut in either direction between any
- * two hosts.
+ * The simulated network. It loses, delays and repeats packets, and may be cut in either direction
+ * between any two hosts.
  */
 final class VirtualNetwork {
   private final Map<List<Host>, Integer> cuts = new HashMap<>();
@@ -19,14 +19,17 @@ final class VirtualNetwork {
     this.time = time;
   }
 
-  /** Each is the share of packets. */
+  /** Sets the fractions of packets that are lost, repeated and late. */
   void degrade(double lost, double repeated, double late) {
     loss = lost;
     repeats = repeated;
     delays = late;
   }
 
-  /** Cuts overlap, so each is undone by its own result. */
+  /**
+   * Cuts a link in one direction, and returns the action that undoes this cut. Cuts may overlap,
+   * and the link works again when all are undone.
+   */
   Runnable cut(Host from, Host to) {
     List<Host> link = List.of(from, to);
     cuts.merge(link, 1, Integer::sum);
@@ -37,7 +40,10 @@ final class VirtualNetwork {
     return !cuts.isEmpty() && cuts.containsKey(List.of(from, to));
   }
 
-  /** {@code arrival} runs at the far end, even if the process there is paused or gone. */
+  /**
+   * Sends a packet. {@code arrival} runs when it arrives, even if the process at the far end is
+   * paused or gone.
+   */
   void send(Host from, Host to, Runnable arrival) {
     if (isCut(from, to) || time.chance(loss)) {
       return;

@@ -9,16 +9,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task's process, and what its supervisor and its node have written down about it. It outlives
- * its NodeManager, and no pause of that touches it.
+ * A task's simulated process, and what its supervisor and its node have recorded about it. The
+ * process keeps running while its NodeManager is paused or down.
  */
 final class VirtualProcess {
-  /** Some programs trap SIGTERM and exit as if they were done, and others die of it or complain. */
+  /**
+   * Some programs trap SIGTERM and exit with 0. Others die of the signal, or exit with an error.
+   */
   private static final List<Integer> CODES_AFTER_SIGTERM = List.of(0, 143, 1);
 
   final Grant grant;
   final Grant.Command work;
-  private final NodeHost host;
+  private final NodeManagerHost host;
   private final Timeline time;
   private Runnable onChange = () -> {};
   private boolean started;
@@ -32,9 +34,9 @@ final class VirtualProcess {
   private boolean leaseLapsed;
   private boolean interrupted;
   private boolean rebooted;
-  private @Nullable Exit own;
+  private @Nullable Exit ownExit;
 
-  VirtualProcess(NodeHost host, Grant grant, Grant.Command work) {
+  VirtualProcess(NodeManagerHost host, Grant grant, Grant.Command work) {
     this.host = host;
     this.time = host.time;
     this.grant = grant;
@@ -76,7 +78,7 @@ final class VirtualProcess {
         leaseLapsed,
         interrupted && !host.world.flaws().contains(Flaw.NO_SENTINEL),
         rebooted && hasOutputs() && !host.world.flaws().contains(Flaw.NO_BOOT_ID),
-        own);
+        ownExit);
   }
 
   void onChange(Runnable listener) {
@@ -111,7 +113,7 @@ final class VirtualProcess {
     }
   }
 
-  /** Its NodeManager stops it. */
+  /** Stops the process, as its NodeManager does. */
   void stop(@Nullable Duration grace) {
     if (ended) {
       return;
@@ -127,7 +129,7 @@ final class VirtualProcess {
     }
   }
 
-  /** Its host sends SIGTERM to it and to its sentinel. */
+  /** Sends SIGTERM to the process and its sentinel, as a host that shuts down does. */
   void interrupt() {
     if (isRunning()) {
       interrupted = true;
@@ -135,14 +137,17 @@ final class VirtualProcess {
     }
   }
 
-  /** Its host goes down. Unless that has synced its disks, a part of the outputs may be lost. */
+  /**
+   * Ends the process with its host. Unless the disks were {@code synced}, part of the outputs may
+   * be lost.
+   */
   void powerOff(boolean synced) {
     rebooted = true;
     outputsTorn |= !synced && hasOutputs() && time.chance(0.5);
     end();
   }
 
-  /** It ends by itself, unless it is already answering a signal. */
+  /** Lets the process end by itself, unless it has already been signalled. */
   void finish(int code) {
     if (!ended && !signalled) {
       host.world.promises().outcomes().ranToItsEnd(grant.id(), code);
@@ -157,7 +162,7 @@ final class VirtualProcess {
 
   private void exit(int code) {
     if (!ended) {
-      own = Exit.of(ExitCause.EXITED, code, "exited with code " + code);
+      ownExit = Exit.of(ExitCause.EXITED, code, "exited with code " + code);
       end();
     }
   }

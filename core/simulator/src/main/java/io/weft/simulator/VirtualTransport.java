@@ -12,9 +12,8 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** The control bus, for one life of one host. */
+/** The simulated control bus, for one incarnation of a daemon. */
 record VirtualTransport(Host host, Loop loop) implements Transport {
-
   VirtualTransport(Host host) {
     this(host, host.loop());
   }
@@ -33,7 +32,7 @@ record VirtualTransport(Host host, Loop loop) implements Transport {
   public Future<Frame> request(String address, Frame frame, long timeoutMillis) {
     Promise<Frame> reply = Promise.promise();
     Host peer = host.world.host(address.substring(address.indexOf('@') + 1));
-    VirtualNetwork network = host.world.links();
+    VirtualNetwork network = host.world.network();
     Consumer<AsyncResult<Frame>> answer =
         result ->
             network.send(
@@ -52,7 +51,7 @@ record VirtualTransport(Host host, Loop loop) implements Transport {
         peer,
         () -> {
           Function<Frame, Future<Frame>> handler = peer.handlers().get(address);
-          if (peer.incarnation().isOver() || handler == null) {
+          if (peer.incarnation().hasEnded() || handler == null) {
             answer.accept(Future.failedFuture("nothing listens there"));
           } else {
             peer.loop()
@@ -80,7 +79,7 @@ record VirtualTransport(Host host, Loop loop) implements Transport {
 
   @Override
   public List<String> managers() {
-    return host.world.managers().stream()
+    return host.world.resourceManagers().stream()
         .map(manager -> Transport.RESOURCE_MANAGER + "@" + manager)
         .toList();
   }
@@ -90,7 +89,7 @@ record VirtualTransport(Host host, Loop loop) implements Transport {
     host.world.nodes().forEach(node -> request(ALL_NODES + "@" + node, announcement, 1000));
   }
 
-  /** No host here has a wrong address, so none is ever left a notice. */
+  /** No simulated host has a wrong address, so no node is ever left a notice. */
   @Override
   public Future<Boolean> canConnectTo(String endpoint) {
     return Future.succeededFuture(true);

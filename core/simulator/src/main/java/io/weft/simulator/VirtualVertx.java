@@ -19,8 +19,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * As much of Vert.x as a master needs, on a virtual loop: deployments, contexts and timers. Any
- * other call is refused.
+ * Simulates the part of Vert.x that a master needs, on a virtual loop: deployments, contexts and
+ * timers. Any other call throws.
  */
 final class VirtualVertx {
   private final Map<String, Context> deployments = new HashMap<>();
@@ -48,7 +48,7 @@ final class VirtualVertx {
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, calls));
   }
 
-  /** One deployment's view. Its timers end with it. */
+  /** One deployment's context and its view of Vert.x. Its timers end when it is undeployed. */
   @SuppressWarnings("unchecked") // Each cast is to the type that Vert.x declares for that call.
   private final class Scope {
     final Map<Object, Object> data = new HashMap<>();

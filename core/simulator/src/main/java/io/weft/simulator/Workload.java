@@ -26,8 +26,8 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Users who submit, scale and kill apps and apply the queue file at any ResourceManager, and repeat
- * each call until it is answered.
+ * Simulates users, who submit, scale and kill apps and apply the queue file. They call any
+ * ResourceManager, and repeat each call until it is answered.
  */
 final class Workload {
   static final Caller USER = new Caller("user", List.of(), Caller.Role.USER);
@@ -39,12 +39,12 @@ final class Workload {
 
   private final List<AppId> jobs = new ArrayList<>();
   private final List<AppId> services = new ArrayList<>();
-  private final List<AppId> crowdedServices = new ArrayList<>();
+  private final List<AppId> disturbedServices = new ArrayList<>();
   private final List<String> leaves;
   private final QueueConfig queueFile;
   private final World world;
   private final Timeline time;
-  private @Nullable ServiceWorkload crowding;
+  private @Nullable ServiceWorkload serviceWorkload;
   private int submits;
   private int servicesSubmitted;
   private int openCalls;
@@ -66,28 +66,28 @@ final class Workload {
   void start() {
     SubmitRequest only = world.script().onlyApp();
     if (only != null) {
-      world.promises().steer(new AppId(1)); // Its master may stop what it likes.
+      world.promises().allowStops(new AppId(1)); // Its master may stop any container.
       time.after(time.random().nextInt(5000), () -> submit(only, jobs));
       return;
     }
     if (time.chance(0.4)) {
-      crowding = new ServiceWorkload(this, world);
-      crowding.start();
+      serviceWorkload = new ServiceWorkload(this, world);
+      serviceWorkload.start();
     }
-    goOn();
+    scheduleNext();
   }
 
-  private void goOn() {
+  private void scheduleNext() {
     if (!stopped) {
       act();
-      time.after(time.random().nextInt(2500), this::goOn);
+      time.after(time.random().nextInt(2500), this::scheduleNext);
     }
   }
 
   void stop() {
     stopped = true;
-    if (crowding != null) {
-      crowding.resume();
+    if (serviceWorkload != null) {
+      serviceWorkload.resume();
     }
   }
 
@@ -100,10 +100,10 @@ final class Workload {
   }
 
   void submitServices(AppSpec spec) {
-    submit(spec, crowdedServices);
+    submit(spec, disturbedServices);
   }
 
-  /** The app of that name must be live. */
+  /** Submits a new version of a live app, which the spec's name identifies. */
   void update(AppSpec spec) {
     SubmitRequest request = new SubmitRequest(USER, spec, MasterSpec.SERVICE, "key" + submits++);
     call((engine, now) -> engine.submit(request, now), (report, epoch) -> {});
@@ -115,7 +115,7 @@ final class Workload {
 
   void killServices() {
     services.forEach(this::kill);
-    crowdedServices.forEach(this::kill);
+    disturbedServices.forEach(this::kill);
   }
 
   private void act() {
@@ -127,7 +127,7 @@ final class Workload {
     } else if (dice < 5 && !services.isEmpty()) {
       AppId app = time.oneOf(services);
       int instances = time.random().nextInt(2);
-      world.promises().steer(app);
+      world.promises().allowStops(app);
       call(
           (engine, now) -> engine.scale(USER, app.toString(), null, instances, now),
           (reply, epoch) -> {});
@@ -197,15 +197,15 @@ final class Workload {
   }
 
   private void kill(AppId app) {
-    world.promises().steer(app);
+    world.promises().allowStops(app);
     call(
         (engine, now) -> engine.kill(USER, app.toString(), now),
         (report, epoch) -> world.promises().seen(app, report.state()));
   }
 
   /**
-   * Some replies are lost on their way back, and one that comes late is heard beside that of the
-   * repeat.
+   * Makes a call, and repeats it until it is answered. Some replies are lost. A late reply still
+   * arrives, so {@code onReply} may run more than once.
    */
   <R> void call(EngineCall<R> call, BiConsumer<R, Long> onReply) {
     Promise<Void> answered = Promise.promise();
@@ -219,16 +219,16 @@ final class Workload {
     if (answered.future().isComplete()) {
       return;
     }
-    ManagerHost host =
+    ResourceManagerHost host =
         world
             .active()
             .filter(active -> time.chance(0.5))
-            .orElseGet(() -> time.oneOf(world.managers()));
+            .orElseGet(() -> time.oneOf(world.resourceManagers()));
     host.call(call)
         .onComplete(
             reply -> {
               if (!time.chance(0.1)) {
-                onReply.accept(reply, host.epochLed());
+                onReply.accept(reply, host.lastActiveEpoch());
                 answered.tryComplete();
               }
             },

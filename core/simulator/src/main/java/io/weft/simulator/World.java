@@ -14,16 +14,17 @@ import java.util.stream.Stream;
 /** What the hosts of one run share. */
 record World(
     Timeline time,
-    VirtualNetwork links,
+    VirtualNetwork network,
     Promises promises,
     Set<Flaw> flaws,
     Script script,
-    List<ManagerHost> managers,
-    List<NodeHost> nodes) {
+    List<ResourceManagerHost> resourceManagers,
+    List<NodeManagerHost> nodes) {
   static final ClusterKey KEY = new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]);
 
   /**
-   * Short times, so that a minute holds much. Where only messages go wrong, no node is to be lost.
+   * The engine's limits. Timeouts are short, so that much happens in a minute. If only messages go
+   * wrong, the node timeout is long, so that no node is lost.
    */
   EngineLimits limits() {
     return new EngineLimits(
@@ -39,18 +40,19 @@ record World(
   }
 
   List<Host> hosts() {
-    return Stream.<Host>concat(managers.stream(), nodes.stream()).toList();
+    return Stream.<Host>concat(resourceManagers.stream(), nodes.stream()).toList();
   }
 
-  /** Names end in their number, from 1 to 9. */
+  /** Finds a host by its name, which ends in the host's number from 1 to 9. */
   Host host(String name) {
-    return (name.startsWith("rm") ? managers : nodes).get(name.charAt(name.length() - 1) - '1');
+    return (name.startsWith("rm") ? resourceManagers : nodes)
+        .get(name.charAt(name.length() - 1) - '1');
   }
 
-  /** The one that believes itself active at the highest epoch. */
-  Optional<ManagerHost> active() {
-    return managers.stream()
-        .filter(host -> !host.incarnation().isOver() && host.status().isActive(host.name))
+  /** Of the ResourceManagers that believe themselves active, the one with the highest epoch. */
+  Optional<ResourceManagerHost> active() {
+    return resourceManagers.stream()
+        .filter(host -> !host.incarnation().hasEnded() && host.status().isActive(host.name))
         .max(Comparator.comparingLong(host -> host.status().epoch()));
   }
 }

@@ -57,14 +57,17 @@ class MasterSimulationTest {
     }
   }
 
-  /** The last two of ten need a whole node, which none has while the others run. */
+  /**
+   * A master that cancels the last two of its ten asks. Each of those needs a whole node, and no
+   * node is empty while the others run.
+   */
   private static final class Canceller extends MasterVerticle {
     private int exits;
 
     @Override
     protected void onStart(Attempt attempt) {
       IntStream.range(0, 10)
-          .forEach(n -> ask(Ask.of("ask" + n, 1, n < 8 ? SIZE : NodeHost.CAPACITY, WORK)));
+          .forEach(n -> ask(Ask.of("ask" + n, 1, n < 8 ? SIZE : NodeManagerHost.CAPACITY, WORK)));
       cancel("ask8");
       cancel("ask9");
     }
@@ -77,7 +80,7 @@ class MasterSimulationTest {
     }
   }
 
-  /** It never launches what it is granted. */
+  /** A master that never launches what it is granted. */
   private static final class Forgetful extends MasterVerticle {
     @Override
     protected void onStart(Attempt attempt) {
@@ -88,7 +91,7 @@ class MasterSimulationTest {
     protected void onGranted(Container container) {}
   }
 
-  /** It waits for a container that no node could hold. */
+  /** A master that waits for a container that no node could hold. */
   private static final class Greedy extends MasterVerticle {
     @Override
     protected void onStart(Attempt attempt) {

@@ -18,7 +18,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code -Dseeds=N} runs more, and {@code -Dseed=N} replays one with its story. */
+/**
+ * Runs the simulator. {@code -Dseeds=N} runs more seeds, and {@code -Dseed=N} replays one and
+ * prints its story.
+ */
 class SimulationTest {
   private static final String QUEUES =
       """
@@ -28,7 +31,7 @@ class SimulationTest {
   preemption: {grace: 500ms}
   """;
 
-  /** They take the seeds in turn. */
+  /** The simulations without a flaw, which take the seeds in turn. */
   private static final List<Simulation> SOUND =
       List.of(
           new Simulation(new FifoPlugin(), "scheduler: fifo"),

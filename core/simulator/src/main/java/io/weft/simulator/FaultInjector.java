@@ -7,10 +7,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Injects faults, each of which heals by itself. A run has only some of their kinds, so that rare
- * mixtures get their turn.
+ * Injects random faults, each of which heals after a while. A run uses only some kinds of fault, so
+ * that rare combinations get their turn.
  */
-final class Faults {
+final class FaultInjector {
   private enum Kind {
     CRASH,
     TORN_CRASH,
@@ -36,14 +36,20 @@ final class Faults {
     }
   }
 
-  /** A node that is away for less is never lost, whatever else happens to the ResourceManagers. */
+  /**
+   * A node that is away for less than this is never lost, whatever happens to the ResourceManagers
+   * meanwhile.
+   */
   private static final int BRIEF_MILLIS = 800;
 
-  /** A task that is lost with more than ten nodes fails, since it may be what takes them down. */
+  /**
+   * Limits the faults that end processes. A task that is lost with more than ten nodes fails, since
+   * it may be what takes them down.
+   */
   private static final int MAX_PROCESS_FAULTS = 6;
 
   private final List<Kind> kinds = new ArrayList<>();
-  private final Map<NodeHost, Long> lastHitMillis = new HashMap<>();
+  private final Map<NodeManagerHost, Long> lastFaultMillis = new HashMap<>();
   private final World world;
   private final Timeline time;
   private int unhealed;
@@ -52,7 +58,7 @@ final class Faults {
   private long diskLostAtMillis = -1;
   private boolean stopped;
 
-  Faults(World world) {
+  FaultInjector(World world) {
     this.world = world;
     this.time = world.time();
     while (kinds.isEmpty()) {
@@ -63,8 +69,8 @@ final class Faults {
   void start() {
     double each = world.script().messageFaults() / 3;
     if (each > 0) {
-      world.links().degrade(each, each, each);
-      excusingAll(() -> {});
+      world.network().degrade(each, each, each);
+      allowingNodeLoss(() -> {});
       return;
     }
     time.after(
@@ -72,8 +78,8 @@ final class Faults {
         () -> {
           if (!stopped) {
             Kind kind = time.oneOf(kinds);
-            boolean spent = kind.endsProcesses() && ++processFaults > MAX_PROCESS_FAULTS;
-            inject(spent ? Kind.NODE_STOP : kind);
+            boolean overLimit = kind.endsProcesses() && ++processFaults > MAX_PROCESS_FAULTS;
+            inject(overLimit ? Kind.NODE_STOP : kind);
             start();
           }
         });
@@ -82,7 +88,7 @@ final class Faults {
   void stop() {
     stopped = true;
     if (storms == 0) {
-      world.links().degrade(0, 0, 0);
+      world.network().degrade(0, 0, 0);
     }
   }
 
@@ -91,15 +97,18 @@ final class Faults {
   }
 
   private void inject(Kind kind) {
-    ManagerHost manager =
+    ResourceManagerHost manager =
         world
             .active()
             .filter(active -> time.chance(0.6))
-            .orElseGet(() -> time.oneOf(world.managers()));
+            .orElseGet(() -> time.oneOf(world.resourceManagers()));
     int millis = time.random().nextInt(time.chance(0.5) ? BRIEF_MILLIS : 12_000);
     Host victim = kind.name().startsWith("NODE") ? time.oneOf(world.nodes()) : manager;
-    time.tell(kind + " " + victim + " for " + millis + " ms");
-    Runnable heal = victim instanceof NodeHost node ? hit(node, kind, millis) : hit(manager, kind);
+    time.log(kind + " " + victim + " for " + millis + " ms");
+    Runnable heal =
+        victim instanceof NodeManagerHost node
+            ? injectInto(node, kind, millis)
+            : injectInto(manager, kind);
     unhealed++;
     time.after(
         millis,
@@ -109,7 +118,8 @@ final class Faults {
         });
   }
 
-  private Runnable hit(ManagerHost manager, Kind kind) {
+  /** Injects a fault, and returns the action that heals it. */
+  private Runnable injectInto(ResourceManagerHost manager, Kind kind) {
     return switch (kind) {
       case CRASH -> crash(manager);
       case STOP -> stop(manager);
@@ -117,24 +127,24 @@ final class Faults {
       case PAUSE -> pause(manager);
       case ISOLATE -> split(List.of(manager));
       case SPLIT ->
-          excusingAll(split(world.hosts().stream().filter(host -> time.chance(0.5)).toList()));
-      case CUT_ONE_WAY -> world.links().cut(manager, time.oneOf(world.managers()));
-      case STORM -> excusingAll(storm());
-      case BLACKOUT -> all(world.managers().stream().map(Faults::crash).toList());
+          allowingNodeLoss(split(world.hosts().stream().filter(host -> time.chance(0.5)).toList()));
+      case CUT_ONE_WAY -> world.network().cut(manager, time.oneOf(world.resourceManagers()));
+      case STORM -> allowingNodeLoss(storm());
+      case BLACKOUT -> all(world.resourceManagers().stream().map(FaultInjector::crash).toList());
       case LOSE_DISK -> loseDisk(manager);
       default -> failOver(manager);
     };
   }
 
-  private Runnable hit(NodeHost node, Kind kind, int millis) {
-    Long lastHit = lastHitMillis.put(node, time.nowMillis());
+  private Runnable injectInto(NodeManagerHost node, Kind kind, int millis) {
+    Long lastFault = lastFaultMillis.put(node, time.nowMillis());
     if (kind.endsProcesses()
         || kind == Kind.NODE_ISOLATE
         || millis >= BRIEF_MILLIS
-        || (lastHit != null && time.nowMillis() - lastHit < 10_000)
+        || (lastFault != null && time.nowMillis() - lastFault < 10_000)
         || kinds.contains(Kind.PAUSE)
         || kinds.contains(Kind.ISOLATE)) {
-      world.promises().excuse(node, kind == Kind.NODE_LOSE_POWER);
+      world.promises().allowNodeLoss(node, kind == Kind.NODE_LOSE_POWER);
     }
     return switch (kind) {
       case NODE_STOP -> stop(node);
@@ -162,10 +172,8 @@ final class Faults {
     return all(List.of(host.stop(), host::start));
   }
 
-  /**
-   * The NodeManager and its containers are stopped in either order, and then the host goes down.
-   */
-  private Runnable reboot(NodeHost node, int millis) {
+  /** Stops the NodeManager and its containers in either order, and then powers the host off. */
+  private Runnable reboot(NodeManagerHost node, int millis) {
     int downAfterMillis = Math.min(millis, 1500);
     time.after(time.random().nextInt(downAfterMillis + 1), node::stop);
     time.after(time.random().nextInt(downAfterMillis + 1), node::stopProcesses);
@@ -173,7 +181,7 @@ final class Faults {
     return node::start;
   }
 
-  private Runnable crashInWrite(ManagerHost manager) {
+  private Runnable crashInWrite(ResourceManagerHost manager) {
     manager.disk().crashInStep(time.random().nextInt(6));
     return () -> {
       manager.disk().crashInStep(-1);
@@ -197,59 +205,63 @@ final class Faults {
                         .flatMap(
                             outside ->
                                 Stream.of(
-                                    world.links().cut(inside, outside),
-                                    world.links().cut(outside, inside))))
+                                    world.network().cut(inside, outside),
+                                    world.network().cut(outside, inside))))
             .toList());
   }
 
   private Runnable storm() {
     storms++;
     world
-        .links()
+        .network()
         .degrade(
             time.random().nextDouble(0.3),
             time.random().nextDouble(0.3),
             time.random().nextDouble(0.2));
     return () -> {
       if (--storms == 0) {
-        world.links().degrade(0, 0, 0);
+        world.network().degrade(0, 0, 0);
       }
     };
   }
 
-  /** One at a time, as the promise has it: the last loss must have been made good. */
-  private Runnable loseDisk(ManagerHost manager) {
-    boolean whole =
-        world.managers().stream()
+  /**
+   * Wipes or corrupts a ResourceManager's disk. The promises cover only one lost disk at a time, so
+   * this does nothing until the last loss has been repaired.
+   */
+  private Runnable loseDisk(ResourceManagerHost manager) {
+    boolean allInSync =
+        world.resourceManagers().stream()
             .allMatch(
                 host ->
-                    !host.incarnation().isOver()
+                    !host.incarnation().hasEnded()
                         && !host.incarnation().isPaused()
-                        && host.isAmongAllInStep());
-    if (world.managers().size() == 1
-        || !whole
+                        && host.seesAllInSync());
+    if (world.resourceManagers().size() == 1
+        || !allInSync
         || (diskLostAtMillis >= 0 && time.nowMillis() - diskLostAtMillis < 15_000)) {
       return () -> {};
     }
     diskLostAtMillis = time.nowMillis();
-    time.tell("the disk of " + manager + " is lost");
+    time.log("the disk of " + manager + " is lost");
     manager.crash();
     if (time.chance(0.5)) {
       manager.disk().wipe();
     } else {
-      manager.disk().rot();
+      manager.disk().corrupt();
     }
     return manager::start;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It is refused whenever no standby is ready.
-  private static Runnable failOver(ManagerHost manager) {
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The hand-over may be refused if no standby is ready.
+  private static Runnable failOver(ResourceManagerHost manager) {
     manager.journal().handOver(null);
     return () -> {};
   }
 
-  private Runnable excusingAll(Runnable heal) {
-    world.nodes().forEach(node -> world.promises().excuse(node, false));
+  private Runnable allowingNodeLoss(Runnable heal) {
+    world.nodes().forEach(node -> world.promises().allowNodeLoss(node, false));
     return heal;
   }
 

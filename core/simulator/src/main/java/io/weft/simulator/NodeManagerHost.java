@@ -21,8 +21,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A node: the real agent, session and masters, over processes that are only simulated. */
-final class NodeHost extends Host implements ContainerRuntime {
+/**
+ * The host of a NodeManager. It runs the real agent, session and masters, with simulated processes.
+ */
+final class NodeManagerHost extends Host implements ContainerRuntime {
   static final Resources CAPACITY = Resources.of(4 * Sizes.GIB, 4);
 
   private final Map<ContainerId, VirtualProcess> processes = new TreeMap<>();
@@ -31,7 +33,7 @@ final class NodeHost extends Host implements ContainerRuntime {
   private long epoch;
   private long pid;
 
-  NodeHost(String name, Iterable<MasterFactory> masters, World world) {
+  NodeManagerHost(String name, Iterable<MasterFactory> masters, World world) {
     super(name, world);
     this.masters = masters;
   }
@@ -44,12 +46,17 @@ final class NodeHost extends Host implements ContainerRuntime {
     return processes.isEmpty() && agent().containers().isEmpty();
   }
 
-  /** Sends SIGTERM to every process, as systemd does to stop their unit. It takes a moment. */
+  /**
+   * Sends SIGTERM to every process within a few milliseconds, as systemd does to stop their unit.
+   */
   void stopProcesses() {
     running().forEach(process -> time.after(time.random().nextInt(20), process::interrupt));
   }
 
-  /** The whole machine goes down. Unless it has synced its disks, it may lose its records. */
+  /**
+   * Takes the whole host down. Unless its disks were {@code synced}, it may lose its containers'
+   * records.
+   */
   void powerOff(boolean synced) {
     crash();
     processes.values().forEach(process -> process.powerOff(synced));
@@ -57,9 +64,9 @@ final class NodeHost extends Host implements ContainerRuntime {
   }
 
   @Override
-  void stopInOrder(Runnable exit) {
+  void shutDown(Runnable exit) {
     Loop loop = loop();
-    agent().stop().onComplete(said -> loop.after(time.random().nextInt(50), exit));
+    agent().stop().onComplete(stopped -> loop.after(time.random().nextInt(50), exit));
   }
 
   @Override

@@ -26,10 +26,13 @@ import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** A ResourceManager or a witness: the real journal and the real manager, on a lossy disk. */
-final class ManagerHost extends Host {
+/**
+ * The host of a ResourceManager or witness. It runs the real journal and controller on a simulated
+ * disk.
+ */
+final class ResourceManagerHost extends Host {
   private static final int HANDOVER_MILLIS = 1000;
-  private static final int HANDOVER_LOOK_MILLIS = 10;
+  private static final int HANDOVER_POLL_MILLIS = 10;
 
   private final LossyFolder disk = new LossyFolder(this);
   private final JournalSettings settings;
@@ -39,9 +42,10 @@ final class ManagerHost extends Host {
   private Consumer<PeerMessage> inbox = message -> {};
   private @Nullable Controller controller;
   private @Nullable Journal journal;
-  private long epochLed;
+  private long lastActiveEpoch;
 
-  ManagerHost(JournalSettings settings, boolean witness, SchedulerPlugins plugins, World world) {
+  ResourceManagerHost(
+      JournalSettings settings, boolean witness, SchedulerPlugins plugins, World world) {
     super(settings.name(), world);
     this.settings = settings;
     this.plugins = plugins;
@@ -56,13 +60,15 @@ final class ManagerHost extends Host {
     return status;
   }
 
-  /** The last in which it was active. */
-  long epochLed() {
-    return epochLed;
+  /** The last epoch in which this ResourceManager was active. */
+  long lastActiveEpoch() {
+    return lastActiveEpoch;
   }
 
-  /** Whether it sees every member with a vote, and none behind. */
-  boolean isAmongAllInStep() {
+  /**
+   * Whether this member sees an active ResourceManager, and every member as a voter without lag.
+   */
+  boolean seesAllInSync() {
     return status.active().isPresent()
         && status.members().size() == settings.size()
         && status.members().stream()
@@ -90,10 +96,10 @@ final class ManagerHost extends Host {
     disk.powerOff();
   }
 
-  /** It hands over if it can, and then closes its journal. */
+  /** Hands the leadership over if possible, and then closes the journal. */
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // Whether it worked shows in the standing.
-  void stopInOrder(Runnable exit) {
+  @SuppressWarnings("FutureReturnValueIgnored") // The quorum status shows whether it worked.
+  void shutDown(Runnable exit) {
     boolean handsOver = status.isActive(name) && status.canTakeOver();
     if (handsOver) {
       journal().handOver(null);
@@ -101,13 +107,13 @@ final class ManagerHost extends Host {
     closeAfterEpoch(status.epoch(), handsOver ? HANDOVER_MILLIS : 0, exit);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It exits either way.
-  private void closeAfterEpoch(long epoch, int patienceMillis, Runnable exit) {
+  @SuppressWarnings("FutureReturnValueIgnored") // The daemon exits either way.
+  private void closeAfterEpoch(long epoch, int remainingMillis, Runnable exit) {
     Loop loop = loop();
-    if (patienceMillis > 0 && status.epoch() <= epoch) {
+    if (remainingMillis > 0 && status.epoch() <= epoch) {
       loop.after(
-          HANDOVER_LOOK_MILLIS,
-          () -> closeAfterEpoch(epoch, patienceMillis - HANDOVER_LOOK_MILLIS, exit));
+          HANDOVER_POLL_MILLIS,
+          () -> closeAfterEpoch(epoch, remainingMillis - HANDOVER_POLL_MILLIS, exit));
     } else {
       journal()
           .close()
@@ -156,15 +162,15 @@ final class ManagerHost extends Host {
 
     @Override
     public void send(String to, PeerMessage message) {
-      ManagerHost peer = (ManagerHost) world.host(to);
-      if (!incarnation.isOver()) {
-        world.links().send(ManagerHost.this, peer, () -> peer.inbox.accept(message));
+      ResourceManagerHost peer = (ResourceManagerHost) world.host(to);
+      if (!incarnation.hasEnded()) {
+        world.network().send(ResourceManagerHost.this, peer, () -> peer.inbox.accept(message));
       }
     }
 
     @Override
     public void sendToAll(PeerMessage message) {
-      world.managers().stream()
+      world.resourceManagers().stream()
           .filter(peer -> !peer.name.equals(name))
           .forEach(peer -> send(peer.name, message));
     }
@@ -177,7 +183,8 @@ final class ManagerHost extends Host {
     @Override
     public boolean refusesConnections(MemberInfo peer) {
       Host other = world.host(peer.name());
-      return other.incarnation().isOver() && !world.links().isCut(ManagerHost.this, other);
+      return other.incarnation().hasEnded()
+          && !world.network().isCut(ResourceManagerHost.this, other);
     }
 
     @Override
@@ -187,12 +194,12 @@ final class ManagerHost extends Host {
 
     @Override
     public void elected(LeaderLease lease) {
-      time.tell(name + " is active at epoch " + lease.epoch());
+      time.log(name + " is active at epoch " + lease.epoch());
       time.check(!info.witness(), () -> "the witness " + name + " is active");
-      LeaderLease watched = world.promises().leadBegan(name, lease);
+      LeaderLease watched = world.promises().onElected(name, lease);
       loop.execute(
           () -> {
-            epochLed = lease.epoch();
+            lastActiveEpoch = lease.epoch();
             controller.lead(
                 world.flaws().contains(Flaw.NO_FENCING) ? new Unfenced(watched) : watched);
           });
@@ -205,26 +212,27 @@ final class ManagerHost extends Host {
 
     @Override
     public void failed(Throwable cause) {
-      if (!incarnation.isOver()) {
+      if (!incarnation.hasEnded()) {
         fail(cause);
       }
     }
   }
 
-  private record Unfenced(LeaderLease lead) implements LeaderLease {
+  /** A lease that never ends and hides failed appends, for {@link Flaw#NO_FENCING}. */
+  private record Unfenced(LeaderLease lease) implements LeaderLease {
     @Override
     public long epoch() {
-      return lead.epoch();
+      return lease.epoch();
     }
 
     @Override
     public ClusterState state() {
-      return lead.state();
+      return lease.state();
     }
 
     @Override
     public CompletableFuture<?> append(List<Entry> entries) {
-      return lead.append(entries).handle((committed, deposed) -> true);
+      return lease.append(entries).handle((committed, deposed) -> true);
     }
 
     @Override
