@@ -23,6 +23,10 @@
       <artifactId>weft-cluster</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-sdk</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-hazelcast</artifactId>
     </dependency>

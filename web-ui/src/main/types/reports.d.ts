@@ -140,7 +140,7 @@ type AppDetails = {
 };
 type AppView = { app: AppReport; events: EventReport[]; details: AppDetails | null };
 type NodesView = { nodes: Listing<NodeReport>; states: Counts };
-type Tenant = {
+type NodeContainer = {
   id: string;
   app: string;
   name: string;
@@ -150,7 +150,7 @@ type Tenant = {
   used: Load;
   grantedAtMillis: number;
 };
-type NodeView = { node: NodeReport; containers: Listing<Tenant>; events: EventReport[] };
+type NodeView = { node: NodeReport; containers: Listing<NodeContainer>; events: EventReport[] };
 type EventsView = { events: Listing<EventReport> };
 
 /** What every view is drawn from. */

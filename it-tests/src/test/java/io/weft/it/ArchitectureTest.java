@@ -1,6 +1,7 @@
 package io.weft.it;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
@@ -16,7 +17,14 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.weft.engine.apps.QueueAssignment;
 import io.weft.journal.ThreadLoop;
+import io.weft.protocol.Caller;
+import io.weft.rm.Gateway;
+import io.weft.rm.access.AccessPolicy;
+import io.weft.rm.access.Token;
+import io.weft.rm.blobs.IncomingBlob;
+import io.weft.rm.service.ResourceManagerService;
 import io.weft.sdk.internal.MasterFactory;
 import java.time.Clock;
 import java.time.Instant;
@@ -50,9 +58,9 @@ class ArchitectureTest {
           entry("agent", "api protocol sdk"),
           entry("simulator", "api protocol sdk engine journal controller agent"),
           entry("cluster", "api protocol"),
-          entry("rm", "api protocol engine journal controller cluster"),
+          entry("rm", "api protocol sdk engine journal controller cluster"),
           entry("nm", "api protocol sdk container agent cluster"),
-          entry("web", "api protocol sdk engine journal controller cluster rm"),
+          entry("web", "api protocol sdk cluster rm"),
           entry("server", "api protocol sdk container engine journal cluster rm nm web"),
           entry("cli", "api protocol sdk engine.scenario cluster server"));
 
@@ -74,6 +82,32 @@ class ArchitectureTest {
 
   private static String[] packages(String names) {
     return Stream.of(names.split(" ")).map(name -> "io.weft." + name + "..").toArray(String[]::new);
+  }
+
+  @Test
+  void theHttpApiReachesTheResourceManagerOnlyThroughItsService() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.weft.web..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("io.weft.rm..")
+                .and(resideOutsideOfPackages(packages("rm.service rm.settings")))
+                .and(not(belongToAnyOf(Gateway.class, Token.class, IncomingBlob.class))))
+        .check(PRODUCT);
+  }
+
+  /** The queue's own rules are the plugin's, which is told whether an administrator asks. */
+  @Test
+  void onlyTheAccessPolicyAsksForACallersRole() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(packages("engine controller rm web"))
+        .and()
+        .doNotBelongToAnyOf(AccessPolicy.class, ResourceManagerService.class, QueueAssignment.class)
+        .should()
+        .accessField(Caller.Role.class, "ADMIN")
+        .check(PRODUCT);
   }
 
   @Test

@@ -7,7 +7,7 @@ import io.weft.it.support.Jars;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Weft;
 import io.weft.nm.NodeSettings;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.sdk.internal.ClientSettings;
 import java.net.URI;
 import java.nio.file.Path;

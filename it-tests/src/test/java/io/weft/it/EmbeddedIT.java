@@ -7,7 +7,7 @@ import io.weft.it.support.Eventually;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;

@@ -297,7 +297,7 @@ class PlacementBenchmark {
                             index % scenario.leaves % scenario.parents, index % scenario.leaves));
         AppId app =
             engine.submit(new SubmitRequest(USER, spec, MasterSpec.EXTERNAL, null), 0).reply().id();
-        engine.callAsMaster(USER, app.toString(), 0, 1, new MasterCall.AddAsk(ask), 0);
+        engine.callAsMaster(app, 0, 1, new MasterCall.AddAsk(ask), 0);
       }
     }
 

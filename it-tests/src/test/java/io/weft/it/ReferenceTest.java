@@ -13,7 +13,7 @@ import io.weft.it.support.Page;
 import io.weft.nm.NodeSettings;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.sdk.internal.ClientSettings;
 import java.io.File;
 import java.io.IOException;

@@ -16,7 +16,7 @@ import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Grant;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,7 +1,5 @@
 package io.weft.web;
 
-import static java.util.Objects.requireNonNull;
-
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
@@ -9,15 +7,12 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
-import io.weft.engine.query.Reports;
-import io.weft.journal.membership.QuorumStatus;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Headers;
-import io.weft.protocol.report.AuditReport;
-import io.weft.rm.ManagerSettings;
-import io.weft.rm.ResourceManagerVerticle;
-import io.weft.rm.access.Tokens;
-import io.weft.rm.blobs.BlobReplicator;
+import io.weft.rm.Gateway;
+import io.weft.rm.service.BlobService;
+import io.weft.rm.service.ResourceManagerService;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.web.auth.Auditor;
 import io.weft.web.auth.AuthHandler;
 import io.weft.web.auth.OriginCheck;
@@ -35,7 +30,6 @@ import io.weft.web.routes.LiveViews;
 import io.weft.web.routes.LogRoutes;
 import io.weft.web.routes.MasterRoutes;
 import io.weft.web.routes.Metrics;
-import io.weft.web.routes.NodeClient;
 import io.weft.web.routes.NodeRoutes;
 import io.weft.web.routes.Pages;
 import io.weft.web.routes.QueueRoutes;
@@ -45,7 +39,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /**
  * Serves the HTTP API and the pages. Nothing of the cluster's leaves it without a token, or for a
@@ -54,43 +48,40 @@ import org.jspecify.annotations.Nullable;
 public final class ApiVerticle extends VerticleBase {
 
   private final ManagerSettings settings;
-  private final ResourceManagerVerticle manager;
+  private final ResourceManagerService service;
   private final ControlBus bus;
-  private final Tokens tokens;
+  private final Supplier<Gateway> gateway;
   private final OriginCheck origins;
   private final RequestLimits limits;
   private final ListingQueue listings;
   private volatile String url = "";
-  private @Nullable Auditor auditor;
 
   public ApiVerticle(
-      ManagerSettings settings, ResourceManagerVerticle manager, ControlBus bus, Tokens tokens) {
-    this(settings, manager, bus, tokens, Runtime.getRuntime().maxMemory());
+      ManagerSettings settings,
+      ResourceManagerService service,
+      Supplier<Gateway> gateway,
+      ControlBus bus) {
+    this(settings, service, gateway, bus, Runtime.getRuntime().maxMemory());
   }
 
   ApiVerticle(
       ManagerSettings settings,
-      ResourceManagerVerticle manager,
+      ResourceManagerService service,
+      Supplier<Gateway> gateway,
       ControlBus bus,
-      Tokens tokens,
       long heapBytes) {
     this.limits = new RequestLimits(bus.vertx(), heapBytes);
-    this.listings = new ListingQueue(bus.vertx(), manager);
+    this.listings = new ListingQueue(bus.vertx(), service);
     this.settings = settings;
-    this.manager = manager;
+    this.service = service;
     this.bus = bus;
-    this.tokens = tokens;
-    this.origins = new OriginCheck(settings, manager::status);
+    this.gateway = gateway;
+    this.origins = new OriginCheck(settings, service.member());
   }
 
   /** Where it listens, once it is deployed. */
   public String url() {
     return url;
-  }
-
-  /** Adds what has not come through the API to its audit log. Any thread may call. */
-  public void audit(AuditReport line) {
-    context.runOnContext(now -> requireNonNull(auditor).write(line));
   }
 
   @Override
@@ -102,10 +93,12 @@ public final class ApiVerticle extends VerticleBase {
 
   /** The order matters: a route is behind each check that was added before it. */
   Router router() {
-    BlobRoutes blobs = new BlobRoutes(manager, bus.key());
+    BlobRoutes blobs = new BlobRoutes(service.blobs());
     SignInLinks links = new SignInLinks(this::url);
-    AuthHandler authHandler = new AuthHandler(vertx, tokens, manager, settings.requestsPerSecond());
-    auditor = new Auditor(vertx, settings, bus.key());
+    AuthHandler authHandler =
+        new AuthHandler(vertx, service.tenants(), settings.requestsPerSecond());
+    Auditor auditor = new Auditor(service.tenants(), settings.id(), bus.key());
+    TenantRoutes tenants = new TenantRoutes(service.tenants(), listings);
     Router router = Router.router(vertx);
     router.route().handler(serving(limits::begin));
     router.route().handler(serving(this::requireServing));
@@ -119,13 +112,15 @@ public final class ApiVerticle extends VerticleBase {
                 exchange -> authHandler.admit(exchange).onSuccess(admitted -> proceed(exchange))));
     router.route().handler(serving(limits::admit));
     addStreams(router);
-    router.get("/api/v1/audit").handler(serving(auditor::list));
+    router.get("/api/v1/audit").handler(serving(tenants::audit));
     router.route().handler(serving(this::requireJournal));
     addLocal(router, links);
-    router.route().handler(serving(new Forwarder(bus, settings, manager::status)::route));
+    router.post("/api/v1/apps/:app/bus/request").handler(serving(ApiVerticle::markUnrepeatable));
+    router.post("/api/v1/apps/:app/bus/publish").handler(serving(ApiVerticle::markUnrepeatable));
+    router.route().handler(serving(new Forwarder(bus, settings, service.member())::route));
     router.route().handler(serving(authHandler::admitAgain));
-    addOfTheCluster(router, blobs);
-    addOfApps(router, blobs);
+    addClusterRoutes(router, blobs, tenants);
+    addAppRoutes(router, blobs);
     router
         .route()
         .handler(
@@ -146,8 +141,8 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/internal/v1/links/redeem").handler(serving(links::redeem));
     router.get("/internal/v1/blobs/inputs").handler(serving(blobs::listInputs));
     router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
-    router.put("/internal/v1/blobs/:sha256").handler(serving(blobs::keep));
-    router.get(BlobReplicator.PATH + ":sha256").handler(serving(blobs::copy));
+    router.put("/internal/v1/blobs/:sha256").handler(serving(blobs::storeFromNode));
+    router.get(BlobService.COPIES_PATH + ":sha256").handler(serving(blobs::copy));
   }
 
   /** A stream takes what it costs from its user's share before it begins, also on a standby. */
@@ -158,7 +153,7 @@ public final class ApiVerticle extends VerticleBase {
     stream.accept("/api/v1/apps/:app/updates", RequestLimits.STREAM_BYTES);
     stream.accept("/api/v1/apps/:app/reader", RequestLimits.STREAM_BYTES);
     stream.accept("/api/v1/apps/:app/master/events", RequestLimits.STREAM_BYTES);
-    stream.accept("/api/v1/apps/:app/bus/listen", NodeClient.RELAY_BYTES);
+    stream.accept("/api/v1/apps/:app/bus/listen", RequestLimits.NODE_CALL_BYTES);
     stream.accept("/internal/v1/views/:view", RequestLimits.STREAM_BYTES);
   }
 
@@ -168,26 +163,25 @@ public final class ApiVerticle extends VerticleBase {
         .get("/metrics")
         .handler(
             serving(
-                exchange -> Metrics.scrape(exchange, settings.id(), manager.status(), listings)));
+                exchange -> Metrics.scrape(exchange, settings.id(), service.member(), listings)));
     router.get("/api/v1/openapi.yaml").handler(serving(new Pages(origins)::description));
     router.get("/api/v1/ping").handler(serving(this::ping));
-    router.get("/api/v1/cluster").handler(serving(new ClusterRoutes(manager.group())::show));
+    router.get("/api/v1/cluster").handler(serving(new ClusterRoutes(service.cluster())::show));
 
     router.post("/api/v1/links").handler(serving(links::create));
   }
 
-  private void addOfTheCluster(Router router, BlobRoutes blobs) {
-    ClusterRoutes cluster = new ClusterRoutes(manager.group());
-    NodeRoutes nodes = new NodeRoutes(manager, listings);
-    QueueRoutes queues = new QueueRoutes(manager, listings);
-    router.get("/internal/v1/views/:view").handler(serving(new LiveViews(vertx, manager)::watch));
-    TenantRoutes tenants = new TenantRoutes(manager, tokens, listings);
+  private void addClusterRoutes(Router router, BlobRoutes blobs, TenantRoutes tenants) {
+    ClusterRoutes cluster = new ClusterRoutes(service.cluster());
+    NodeRoutes nodes = new NodeRoutes(service, listings);
+    QueueRoutes queues = new QueueRoutes(service, listings);
+    router.get("/internal/v1/views/:view").handler(serving(new LiveViews(vertx, service)::watch));
     router.post("/api/v1/tokens").handler(serving(tenants::createToken));
     router.post("/api/v1/tokens/revoke").handler(serving(tenants::revoke));
     router.get("/api/v1/usage").handler(serving(tenants::usage));
-    GatewayRoutes gateway = new GatewayRoutes(manager, listings);
-    router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(serving(gateway::serve));
-    router.post("/api/v1/yarn/env").handler(serving(gateway::clientFiles));
+    GatewayRoutes yarn = new GatewayRoutes(gateway, listings);
+    router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(serving(yarn::serve));
+    router.post("/api/v1/yarn/env").handler(serving(yarn::clientFiles));
     router.get("/api/v1/events").handler(serving(this::events));
     router.get("/api/v1/storage").handler(serving(tenants::storage));
     router.get("/api/v1/uploads/:sha256").handler(serving(blobs::check));
@@ -201,20 +195,19 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/nodes/:node/resume").handler(serving(nodes::resume));
   }
 
-  private void addOfApps(Router router, BlobRoutes blobs) {
-    AppRoutes apps = new AppRoutes(manager, listings);
-    MasterRoutes masters = new MasterRoutes(manager);
-    NodeClient containers = new NodeClient(bus);
-    LogRoutes logs = new LogRoutes(manager, containers);
-    InstanceRoutes inquiries = new InstanceRoutes(manager, containers);
-    router.get("/api/v1/apps").handler(serving(exchange -> listings.json(exchange, Reports::apps)));
+  private void addAppRoutes(Router router, BlobRoutes blobs) {
+    AppRoutes apps = new AppRoutes(service, listings);
+    MasterRoutes masters = new MasterRoutes(service);
+    LogRoutes logs = new LogRoutes(service.logs());
+    InstanceRoutes instances = new InstanceRoutes(service.instances());
+    router.get("/api/v1/apps").handler(serving(apps::list));
     router.post("/api/v1/apps").handler(serving(apps::submit));
     router.get("/api/v1/apps/:app").handler(serving(apps::status));
     router.delete("/api/v1/apps/:app").handler(serving(apps::delete));
     router.get("/api/v1/apps/:app/spec").handler(serving(apps::spec));
     router
         .get("/api/v1/apps/:app/updates")
-        .handler(serving(exchange -> new EventStream(exchange).follow(manager)));
+        .handler(serving(exchange -> new EventStream(exchange).follow(service.apps())));
     router.get("/api/v1/apps/:app/reader").handler(serving(apps::attachReader));
     router.post("/api/v1/apps/:app/rerun").handler(serving(apps::rerun));
     router.get("/api/v1/apps/:app/outputs").handler(serving(apps::outputs));
@@ -228,12 +221,12 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/apps/:app/kill").handler(serving(apps::kill));
     router.post("/api/v1/apps/:app/scale").handler(serving(apps::scale));
     router.post("/api/v1/apps/:app/rollback").handler(serving(apps::rollBack));
-    router.post("/api/v1/apps/:app/bus/request").handler(serving(inquiries::request));
-    router.post("/api/v1/apps/:app/bus/publish").handler(serving(inquiries::publish));
-    router.get("/api/v1/apps/:app/bus/listen").handler(serving(inquiries::listen));
+    router.post("/api/v1/apps/:app/bus/request").handler(serving(instances::request));
+    router.post("/api/v1/apps/:app/bus/publish").handler(serving(instances::publish));
+    router.get("/api/v1/apps/:app/bus/listen").handler(serving(instances::listen));
     router
         .get("/api/v1/apps/:app/containers/:container/threads")
-        .handler(serving(inquiries::threads));
+        .handler(serving(instances::threads));
     router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(serving(logs::read));
   }
 
@@ -248,13 +241,13 @@ public final class ApiVerticle extends VerticleBase {
 
   /** A request that was under way fails in many ways when the threads that it needs are stopped. */
   private Throwable explained(Throwable cause) {
-    Optional<Refusal> notServing = manager.notServing();
+    Optional<Refusal> notServing = service.member().notServing();
     return cause instanceof Refusal || notServing.isEmpty() ? cause : notServing.get();
   }
 
   /** A watchdog must not take a slow start for a death, so {@code /health} always answers. */
   private Future<?> requireServing(Exchange exchange) {
-    Optional<Refusal> notServing = manager.notServing();
+    Optional<Refusal> notServing = service.member().notServing();
     if (notServing.isPresent() && !exchange.normalizedPath().equals("/health")) {
       return OriginCheck.refuseOpenly(exchange, notServing.get());
     }
@@ -272,11 +265,18 @@ public final class ApiVerticle extends VerticleBase {
 
   /** While the journal waits for room, so would every answer. */
   private Future<?> requireJournal(Exchange exchange) {
-    Optional<Refusal> stall = manager.disk().stall();
+    Optional<Refusal> stall = service.member().stalled();
     if (stall.isPresent()) {
       exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
       throw stall.get();
     }
+    exchange.proceed();
+    return Future.succeededFuture();
+  }
+
+  /** A message on an app's bus may have been delivered although its reply was lost. */
+  private static Future<?> markUnrepeatable(Exchange exchange) {
+    exchange.markUnrepeatable();
     exchange.proceed();
     return Future.succeededFuture();
   }
@@ -293,11 +293,7 @@ public final class ApiVerticle extends VerticleBase {
 
   /** A standby is ready too, since it passes requests on. */
   private Future<?> ready(Exchange exchange) {
-    manager.disk().requireNoStall();
-    QuorumStatus now = manager.status();
-    if (now.active().isEmpty() || !now.hasQuorum()) {
-      throw Refusal.unavailable("no ResourceManager is active");
-    }
+    service.member().requireReady();
     return exchange.json(Map.of("status", "ready"));
   }
 
@@ -306,13 +302,6 @@ public final class ApiVerticle extends VerticleBase {
     long limit = exchange.number("limit", 1, 10_000, 100);
     return listings.json(
         exchange,
-        reports ->
-            reports
-                .state()
-                .events()
-                .newestFirst()
-                .filter(event -> event.number() < before)
-                .limit(limit)
-                .toList());
+        cluster -> cluster.events().filter(event -> event.number() < before).limit(limit).toList());
   }
 }

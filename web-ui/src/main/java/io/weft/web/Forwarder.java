@@ -1,7 +1,5 @@
 package io.weft.web;
 
-import static java.util.Objects.requireNonNull;
-
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Promise;
@@ -11,18 +9,16 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
-import io.weft.journal.membership.QuorumStatus;
-import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Headers;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.service.MemberStatus;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.web.auth.Auditor;
 import io.weft.web.http.Exchange;
 import java.util.HashMap;
@@ -54,14 +50,14 @@ final class Forwarder {
 
   private final Vertx vertx;
   private final ManagerSettings settings;
-  private final Supplier<QuorumStatus> status;
+  private final MemberStatus member;
   private final HttpClient http;
   private final ClusterKey key;
 
-  Forwarder(ControlBus bus, ManagerSettings settings, Supplier<QuorumStatus> status) {
+  Forwarder(ControlBus bus, ManagerSettings settings, MemberStatus member) {
     this.vertx = bus.vertx();
     this.settings = settings;
-    this.status = status;
+    this.member = member;
     this.key = bus.key();
     this.http =
         vertx.createHttpClient(
@@ -76,7 +72,7 @@ final class Forwarder {
   }
 
   Future<?> route(Exchange exchange) {
-    if (!status.get().isActive(settings.id())) {
+    if (!member.isActive()) {
       exchange.hold(RELAY_BYTES);
     }
     return route(
@@ -84,23 +80,23 @@ final class Forwarder {
   }
 
   private Future<Void> route(Exchange exchange, long deadlineNanos) {
-    QuorumStatus now = status.get();
-    if (now.isActive(settings.id())) {
+
+    if (member.isActive()) {
       exchange.proceed();
       return Future.succeededFuture();
     }
-    MemberInfo active = now.active().orElse(null);
-    if (!now.hasQuorum() || System.nanoTime() - deadlineNanos > 0 || exchange.response().closed()) {
+    MemberStatus.Address active = member.active().orElse(null);
+    if (!member.hasQuorum()
+        || System.nanoTime() - deadlineNanos > 0
+        || exchange.response().closed()) {
       exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
-      return Future.failedFuture(
-          Refusal.unavailable(
-              active == null
-                  ? requireNonNull(now.obstacle())
-                  : settings.id() + " cannot reach the active ResourceManager at " + active.url()));
+      return Future.failedFuture(member.activeIsUnreachable());
     }
     Supplier<Future<Void>> later =
         () -> vertx.timer(LOOK_MILLIS).compose(due -> route(exchange, deadlineNanos));
-    if (active == null || exchange.request().headers().contains(Headers.FORWARDED)) {
+    if (active == null
+        || active.id().equals(settings.id())
+        || exchange.request().headers().contains(Headers.FORWARDED)) {
       return later.get();
     }
     RequestOptions options =
@@ -112,10 +108,9 @@ final class Forwarder {
             .setHeaders(
                 endToEnd(exchange.request().headers())
                     .set(Headers.FORWARDED, settings.id())
-                    .set(Headers.CLIENT, Auditor.vouchFor(exchange, key)));
+                    .set(Headers.CLIENT, Auditor.signedClientAddress(exchange, key)));
     return http.request(options)
-        .compose(
-            request -> forward(exchange, request, active.name()), nothingWasSent -> later.get());
+        .compose(request -> forward(exchange, request, active.id()), nothingWasSent -> later.get());
   }
 
   private Future<Void> forward(Exchange exchange, HttpClientRequest onward, String to) {
@@ -142,17 +137,16 @@ final class Forwarder {
                 onward.connection().close();
               }
               if (result.failed()) {
-                return Future.failedFuture(cutShort(request, to));
+                return Future.failedFuture(cutShort(exchange, to));
               }
               exchange.discardBody();
               return Future.succeededFuture();
             });
   }
 
-  /** A message on an app's bus is the one request that must not simply be repeated. */
-  private static Refusal cutShort(HttpServerRequest request, String to) {
+  private static Refusal cutShort(Exchange exchange, String to) {
     String problem = "the active ResourceManager " + to + " stopped answering";
-    return request.method().equals(HttpMethod.POST) && request.path().matches(".*/bus/\\w+/?")
+    return exchange.isUnrepeatable()
         ? Refusal.failed(problem + "; the message may have been delivered")
         : Refusal.unavailable(
             problem + ", and the request may or may not have taken effect; repeat it");
@@ -168,9 +162,9 @@ final class Forwarder {
 
   /** A frozen process keeps its connections open. */
   private void abandonTheSilent() {
-    QuorumStatus now = status.get();
+
     open.entrySet().stream()
-        .filter(each -> !now.isReachable(each.getValue()))
+        .filter(each -> !member.isReachable(each.getValue()))
         .map(Map.Entry::getKey)
         .toList()
         .forEach(done -> done.tryFail("it is silent"));

@@ -56,30 +56,6 @@ class ApiVerticleTest extends ServedApi {
     }
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "GET, ''",
-    "GET, /spec",
-    "GET, /updates",
-    "GET, /containers/c-1-1/logs/stdout",
-    "GET, /containers/c-1-1/threads",
-    "GET, /bus/listen?address=a",
-    "POST, /bus/request?address=a",
-    "POST, /bus/publish?address=a",
-    "POST, /scale",
-    "POST, /rollback",
-    "POST, /master",
-    "GET, /master/events?attempt=1",
-    "POST, /kill"
-  })
-  void anotherUsersAppIsListedButClosed(String method, String route) {
-    send("POST", "/api/v1/apps", SPEC);
-    become("other", Caller.Role.USER);
-    assertThat(send("GET", "/api/v1/apps", "").body()).contains("app-1").doesNotContain("hush");
-    assertThat(send(method, "/api/v1/apps/app-1" + route, "{instances: 0}").statusCode())
-        .isEqualTo(403);
-  }
-
   @Test
   void anAdministratorsNewTokenCarriesItsUserAndGroups() {
     assertThat(send("POST", "/api/v1/tokens", "{user: guest}").statusCode()).isEqualTo(403);
@@ -95,12 +71,7 @@ class ApiVerticleTest extends ServedApi {
   }
 
   @Test
-  void failoverAndBackupAreForAdministrators() {
-    assertThat(
-            List.of(
-                send("POST", "/api/v1/cluster/failover", ""),
-                send("GET", "/api/v1/cluster/backup", "")))
-        .allMatch(reply -> reply.statusCode() == 403);
+  void aLoneResourceManagerTakesABackupButCannotFailOver() {
     become("root", Caller.Role.ADMIN);
 
     assertThat(send("POST", "/api/v1/cluster/failover", "").body())

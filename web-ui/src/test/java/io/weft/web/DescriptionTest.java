@@ -133,12 +133,4 @@ class DescriptionTest extends ServedApi {
       }
     }
   }
-
-  /** The pages' own are patterns, and have no path. */
-  private Stream<String> routes() {
-    return api.router().getRoutes().stream()
-        .filter(route -> route.getPath() != null)
-        .flatMap(route -> route.methods().stream().map(method -> method + " " + route.getPath()))
-        .distinct();
-  }
 }

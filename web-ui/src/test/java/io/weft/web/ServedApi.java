@@ -17,10 +17,10 @@ import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
-import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
+import io.weft.rm.settings.ManagerSettings;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -32,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -86,10 +87,15 @@ abstract class ServedApi {
             new DiskWatch(settings),
             new SchedulerPlugins(new OneQueue()),
             cause -> {});
-    api = new ApiVerticle(settings, manager, bus, tokens, 256 * Sizes.MIB);
     vertx
         .deployVerticle(manager)
-        .compose(deployed -> vertx.deployVerticle(api))
+        .compose(
+            deployed -> {
+              api =
+                  new ApiVerticle(
+                      settings, manager.service(), manager::gateway, bus, 256 * Sizes.MIB);
+              return vertx.deployVerticle(api);
+            })
         .compose(listening -> manager.join(api.url(), PeerTransport.NONE))
         .onSuccess(joined -> beginServing())
         .onComplete(test.succeedingThenComplete());
@@ -107,7 +113,7 @@ abstract class ServedApi {
   }
 
   void beginServing() {
-    manager.beginServing();
+    manager.service().member().beginServing();
   }
 
   void become(String user, Caller.Role role) {
@@ -134,5 +140,14 @@ abstract class ServedApi {
 
   static JsonObject json(HttpResponse<String> reply) {
     return new JsonObject(reply.body());
+  }
+
+  /** Each route of the API, as its method and its path. */
+  /** The pages' own are patterns, and have no path. */
+  Stream<String> routes() {
+    return api.router().getRoutes().stream()
+        .filter(route -> route.getPath() != null)
+        .flatMap(route -> route.methods().stream().map(method -> method + " " + route.getPath()))
+        .distinct();
   }
 }

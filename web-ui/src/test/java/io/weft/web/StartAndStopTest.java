@@ -19,10 +19,10 @@ class StartAndStopTest extends ServedApi {
   void everyRouteSaysTryAgainExceptWhileItServes() {
     assertTryAgain("rm1 is starting");
 
-    manager.beginServing();
+    manager.service().member().beginServing();
     assertThat(send("POST", "/api/v1/apps", SPEC).statusCode()).isEqualTo(201);
 
-    manager.endServing();
+    manager.service().member().endServing();
     assertTryAgain("rm1 is stopping");
   }
 
@@ -33,7 +33,7 @@ class StartAndStopTest extends ServedApi {
     assertThat(early.statusCode()).isEqualTo(503);
     assertThat(early.headers().firstValue("Access-Control-Allow-Origin")).contains("*");
 
-    manager.beginServing();
+    manager.service().member().beginServing();
     assertThat(List.of(fromAnotherOrigin("OPTIONS"), fromAnotherOrigin("GET")))
         .allMatch(reply -> reply.statusCode() == 403);
   }

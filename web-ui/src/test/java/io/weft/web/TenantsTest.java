@@ -10,7 +10,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
 import io.weft.protocol.report.AuditReport;
-import io.weft.web.auth.AuditFile;
+import io.weft.rm.audit.AuditFile;
 import io.weft.web.auth.RateLimiter;
 import java.io.IOException;
 import java.io.InputStream;

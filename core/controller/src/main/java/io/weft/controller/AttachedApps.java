@@ -4,7 +4,7 @@ import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.engine.state.App;
-import io.weft.protocol.Caller;
+import io.weft.engine.state.ClusterState;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.NodeOrder;
@@ -12,6 +12,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * Tells nodes which apps have a reader attached, for whom they must keep all output. None of this
@@ -37,9 +38,10 @@ final class AttachedApps {
     this.sessions = sessions;
   }
 
-  Future<AppId> renew(Caller caller, String reference) {
+  Future<AppId> renew(Function<ClusterState, AppId> app) {
     return engine
-        .decide(EngineCall.reading(reports -> note(reports.find(caller, reference))))
+        .decide(
+            EngineCall.reading(reports -> note(reports.state().app(app.apply(reports.state())))))
         .map(
             renewal -> {
               renewal.nodes().forEach(node -> tell(node, renewal.app()));

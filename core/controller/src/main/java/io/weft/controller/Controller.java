@@ -6,8 +6,8 @@ import io.weft.api.Refusal;
 import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.state.ClusterState;
 import io.weft.journal.LeaderLease;
-import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.Frame;
@@ -20,7 +20,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One ResourceManager, active or not. Use it on its loop. */
+/**
+ * One ResourceManager, active or not. Use it on its loop.
+ *
+ * <p>Where a method takes an app as a function, that function finds the app and checks access to
+ * it, in the same turn of the engine as the call itself.
+ */
 public final class Controller {
 
   private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
@@ -93,19 +98,19 @@ public final class Controller {
   }
 
   /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
-  public Future<Runnable> follow(Caller caller, String app, Follower follower) {
-    return inTenure(current -> current.followers().add(caller, app, follower));
+  public Future<Runnable> follow(
+      String user, Function<ClusterState, AppId> app, Follower follower) {
+    return inTenure(current -> current.followers().add(user, app, follower));
   }
 
   /** Makes an app's tasks wait for the reader of their output, for the next few seconds. */
-  public Future<AppId> renewReader(Caller caller, String app) {
-    return inTenure(current -> current.attached().renew(caller, app));
+  public Future<AppId> renewReader(Function<ClusterState, AppId> app) {
+    return inTenure(current -> current.attached().renew(app));
   }
 
   /** Pushes the events of a master that runs outside the cluster. The result stops it. */
   public Future<Runnable> listen(
-      Caller caller,
-      String app,
+      Function<ClusterState, AppId> app,
       int attempt,
       Consumer<MasterEvent> listener,
       Consumer<Refusal> onLoss) {
@@ -115,7 +120,8 @@ public final class Controller {
                 .engine()
                 .decide(
                     (engine, now) -> {
-                      Decision<AppId> heard = engine.listen(caller, app, attempt);
+                      Decision<AppId> heard =
+                          engine.listen(app.apply(engine.reports().state()), attempt);
                       // At once, or its closing before the commit would count as the master's
                       // leaving.
                       current.outsiders().drop(heard.reply());

@@ -8,7 +8,7 @@ import io.weft.api.Refusal;
 import io.weft.engine.decision.ChangeFeed.Piece;
 import io.weft.engine.decision.ChangeFeed.Position;
 import io.weft.engine.query.Reports;
-import io.weft.protocol.Caller;
+import io.weft.engine.state.ClusterState;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
 import java.util.HashMap;
@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /**
  * Serves those who follow apps. Nothing queues for a follower: its next piece is read from the
@@ -75,12 +76,12 @@ final class Followers {
   }
 
   /** Any thread may run the result, which ends the subscription. */
-  Future<Runnable> add(Caller caller, String reference, Follower follower) {
+  Future<Runnable> add(String user, Function<ClusterState, AppId> followed, Follower follower) {
     return engine
-        .decide((current, now) -> current.follow(caller, reference))
+        .decide((current, now) -> current.follow(followed.apply(current.reports().state())))
         .map(
             app -> {
-              Subscription added = new Subscription(caller.user(), app, follower);
+              Subscription added = new Subscription(user, app, follower);
               audiences.computeIfAbsent(app, first -> new Audience()).all.add(added);
               enqueue(added);
               return () -> loop.execute(() -> remove(added));

@@ -6,7 +6,6 @@ import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
-import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.Admission;
 import io.weft.engine.apps.Allocator;
@@ -17,7 +16,6 @@ import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.apps.SourcePinning;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.bus.AppBuses;
-import io.weft.engine.decision.AppFinder;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.EventRecorder;
@@ -55,6 +53,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The active ResourceManager's state machine, for one epoch.
  *
+ * <p>A {@link Caller} says whose request a call is. Whether they may make it is decided before the
+ * call, except for a queue's access rules, which the scheduler plugin applies.
+ *
  * <p>Each call applies its own entries at once, so the state here runs ahead of the journal. A call
  * that throws a {@link Refusal} has changed nothing. After any other exception, or a failed append,
  * the engine must be discarded and rebuilt from committed state.
@@ -66,7 +67,7 @@ public final class Engine {
   private final Lifecycle lifecycle;
   private final NodeTracker nodeTracker;
   private final Allocator allocator;
-  private final AppFinder finder;
+
   private final Rollouts rollouts;
   private final Drains drains;
   private final AppBuses buses;
@@ -88,11 +89,10 @@ public final class Engine {
     logs = new LogRetention(ledger, limits.allowances());
     chronicle = ledger.events();
 
-    finder = new AppFinder(state);
     lifecycle = new Lifecycle(ledger, limits);
     retention = new Retention(ledger, lifecycle, limits);
     allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
-    reports = new Reports(ledger, liveness, allocator);
+    reports = new Reports(ledger, liveness, allocator, epoch);
     rollouts = new Rollouts(ledger, lifecycle, allocator);
     queueAssignment = new QueueAssignment(ledger, allocator);
     admission = new Admission(ledger, allocator, queueAssignment, rollouts, tenants, limits);
@@ -134,11 +134,11 @@ public final class Engine {
   /** With {@code onlyFailed}, the new app inherits the tasks that succeeded, and their outputs. */
   public Decision<SubmitReport> rerun(
       Caller caller,
-      String appReference,
+      AppId id,
       boolean onlyFailed,
       @Nullable String idempotencyKey,
       long nowMillis) {
-    App earlier = finder.resolve(caller, appReference);
+    App earlier = app(id);
     SubmitReport report = admission.rerun(caller, earlier, onlyFailed, idempotencyKey, nowMillis);
     chronicle.did(
         caller,
@@ -150,8 +150,8 @@ public final class Engine {
   }
 
   public Decision<SubmitReport> scale(
-      Caller caller, String appReference, @Nullable String service, int instances, long nowMillis) {
-    App app = finder.resolve(caller, appReference);
+      Caller caller, AppId id, @Nullable String service, int instances, long nowMillis) {
+    App app = app(id);
     if (app.spec().services().stream()
         .anyMatch(
             each ->
@@ -169,8 +169,8 @@ public final class Engine {
   }
 
   public Decision<SubmitReport> rollBack(
-      Caller caller, String appReference, @Nullable String idempotencyKey, long nowMillis) {
-    App app = finder.resolve(caller, appReference);
+      Caller caller, AppId id, @Nullable String idempotencyKey, long nowMillis) {
+    App app = app(id);
     queueAssignment.requireAccess(caller, app);
     SubmitReport report = rollouts.rollBack(app, idempotencyKey);
     chronicle.did(
@@ -181,7 +181,7 @@ public final class Engine {
   /** Empties a node by a deadline, or with none, lets it take work again. */
   public Decision<NodeReport> drain(
       Caller caller, String node, @Nullable Long byMillis, long nowMillis) {
-    Node changed = drains.change(caller, node, byMillis);
+    Node changed = drains.change(node, byMillis);
     if (byMillis == null) {
       chronicle.did(caller, "resumed", node, node + " was resumed", nowMillis);
     } else {
@@ -198,8 +198,8 @@ public final class Engine {
     return close(reports.report(changed));
   }
 
-  public Decision<AppReport> kill(Caller caller, String appReference, long nowMillis) {
-    App app = finder.resolve(caller, appReference);
+  public Decision<AppReport> kill(Caller caller, AppId id, long nowMillis) {
+    App app = app(id);
     lifecycle.endApp(
         app,
         new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
@@ -208,17 +208,15 @@ public final class Engine {
     return close(reports.summary(app));
   }
 
-  public Decision<AppReport> move(
-      Caller caller, String appReference, String queue, long nowMillis) {
-    App app = finder.resolve(caller, appReference);
+  public Decision<AppReport> move(Caller caller, AppId id, String queue, long nowMillis) {
+    App app = app(id);
     queueAssignment.move(caller, app, queue);
     chronicle.did(caller, "moved", app, "was moved to " + app.queue(), nowMillis);
     return close(reports.summary(app));
   }
 
-  public Decision<AppReport> prioritize(
-      Caller caller, String appReference, int priority, long nowMillis) {
-    App app = finder.resolve(caller, appReference);
+  public Decision<AppReport> prioritize(Caller caller, AppId id, int priority, long nowMillis) {
+    App app = app(id);
     queueAssignment.prioritize(app, priority);
     chronicle.did(
         caller, "prioritized", app, "was given the priority " + app.priority(), nowMillis);
@@ -238,29 +236,23 @@ public final class Engine {
   }
 
   /** Lets a follower read {@link Reports#updates} of an app, until it calls {@link #unfollow}. */
-  public Decision<AppId> follow(Caller caller, String appReference) {
-    AppId app = finder.resolve(caller, appReference).id();
-    ledger.follow(app);
-    return close(app);
+  public Decision<AppId> follow(AppId id) {
+    ledger.follow(app(id).id());
+    return close(id);
   }
 
   public void unfollow(AppId app) {
     ledger.unfollow(app);
   }
 
-  /** One reason for each of an app's asks that waits. */
-  public Decision<List<Reason>> why(Caller caller, String appReference, long nowMillis) {
-    return close(reports.why(finder.resolve(caller, appReference), nowMillis));
-  }
-
   /** Begins an attempt of a master that runs outside the cluster, and returns its number. */
-  public Decision<Integer> attach(Caller caller, String appReference) {
-    return close(externalMasters.attach(finder.resolve(caller, appReference)));
+  public Decision<Integer> attach(AppId id) {
+    return close(externalMasters.attach(app(id)));
   }
 
   /** Notes that such a master listens, until it has {@link #left}. */
-  public Decision<AppId> listen(Caller caller, String appReference, int attempt) {
-    App app = finder.resolve(caller, appReference);
+  public Decision<AppId> listen(AppId id, int attempt) {
+    App app = app(id);
     externalMasters.listening(app, attempt);
     return close(app.id());
   }
@@ -275,13 +267,8 @@ public final class Engine {
    * 0.
    */
   public Decision<MasterEvent.Answered> callAsMaster(
-      Caller caller,
-      String appReference,
-      int attempt,
-      long number,
-      MasterCall call,
-      long nowMillis) {
-    App app = finder.resolve(caller, appReference);
+      AppId id, int attempt, long number, MasterCall call, long nowMillis) {
+    App app = app(id);
     ExternalMasters.requireCurrent(app, attempt);
     MasterEvent.Answered answer = masterCalls.answer(app, number, call, nowMillis);
     lifecycle.tellMasterOf(app, answer);
@@ -367,6 +354,10 @@ public final class Engine {
    */
   public Reports reports() {
     return reports;
+  }
+
+  private App app(AppId id) {
+    return ledger.state().findApp(id).orElseThrow(() -> Refusal.notFound(id + " is forgotten"));
   }
 
   private <R> Decision<R> close(R reply) {

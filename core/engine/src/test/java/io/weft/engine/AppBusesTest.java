@@ -129,7 +129,7 @@ class AppBusesTest {
   }
 
   private void end(String name) {
-    AppId app = cluster.reports().status(OWNER, name, null, 1).get().id();
+    AppId app = cluster.idOf(name);
     cluster.kill(name);
     cluster.state().app(app).containers().live().forEach(each -> cluster.exit(each.id(), 0));
   }

@@ -17,7 +17,8 @@ class AppSnapshotTest {
     cluster.ask(app, "tasks", 2, Scenario.gib(1));
     cluster.exit(cluster.liveTasks(app).get(0).id(), 1);
 
-    Supplier<AppReport> status = cluster.reports().status(Scenario.OWNER, "job", null, 1);
+    Supplier<AppReport> status =
+        cluster.reports().status(cluster.state().app(cluster.idOf("job")), null, 1);
     cluster.exit(cluster.liveTasks(app).get(0).id(), 1);
 
     assertThat(status.get().failures()).extracting(FailureReport::count).containsExactly(1L);

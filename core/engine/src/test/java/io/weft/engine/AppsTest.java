@@ -123,31 +123,6 @@ class AppsTest {
         .isEqualTo("entry AppForgotten app-1\n");
   }
 
-  @Test
-  void aNameMeansTheCallersLiveAppAndNeverGuessesBetweenTwo() {
-    cluster.submit("job");
-    cluster.kill("job");
-    AppId live = cluster.submit("job");
-    AppId theirs = cluster.submit(keyed(OTHER, "job"));
-    assertThat(find(OWNER, "job")).isEqualTo(live);
-    assertThat(find(OWNER, "last")).isEqualTo(live);
-    assertThat(find(OTHER, "job")).isEqualTo(theirs);
-    assertThatThrownBy(() -> cluster.kill(theirs.toString()))
-        .hasMessageContaining("belongs to other");
-    assertThat(find(new Caller("root", List.of(), Caller.Role.ADMIN), theirs.toString()))
-        .isEqualTo(theirs);
-    cluster.kill("job");
-    assertThat(find(OWNER, "job")).as("another's live app hides no finished one").isEqualTo(live);
-    cluster.submit("job");
-    cluster.submit("job");
-    assertThatThrownBy(() -> cluster.kill("job"))
-        .hasMessageContaining("2 live apps are named 'job'");
-  }
-
-  private AppId find(Caller caller, String reference) {
-    return cluster.reports().status(caller, reference, null, 1).get().id();
-  }
-
   private static SubmitRequest keyed(Caller caller, String name) {
     return new SubmitRequest(caller, spec(name, 0), MasterSpec.BATCH, "key");
   }

@@ -3,6 +3,7 @@ package io.weft.engine;
 import static io.weft.engine.Tenants.ADMIN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
 import io.weft.api.Container;
@@ -118,7 +119,7 @@ class BruteForceTest {
           0);
       return;
     }
-    String app = pick(live).id().toString();
+    AppId app = pick(live).id();
     if (dice < 11) {
       join();
     } else if (dice < 13) {
@@ -145,7 +146,7 @@ class BruteForceTest {
   }
 
   /** Many sizes, so that the masks take more than one word and their bits are used again. */
-  private void ask(String app) {
+  private void ask(AppId app) {
     Resources size =
         Resources.of((1 + random.nextInt(16)) * Sizes.GIB / 2, 0.5 * (1 + random.nextInt(6)))
             .with("gpu", random.nextInt(10) / 9);
@@ -160,7 +161,6 @@ class BruteForceTest {
     int count = 1 + random.nextInt(placement.gang() ? 3 : 8);
     String key = "ask" + ++asks;
     engine.callAsMaster(
-        ADMIN,
         app,
         0,
         1,

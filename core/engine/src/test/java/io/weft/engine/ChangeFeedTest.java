@@ -33,7 +33,7 @@ class ChangeFeedTest {
     cluster.join(Scenario.node("a", 64));
     app = cluster.submit("job");
     cluster.ask(app, "tasks", 25, Scenario.gib(1));
-    cluster.step(engine -> engine.follow(Scenario.OWNER, "job"));
+    cluster.step(engine -> engine.follow(cluster.idOf("job")));
   }
 
   @Test
@@ -68,13 +68,21 @@ class ChangeFeedTest {
   void aFollowerThatHasMissedAForgottenChangeListsAllAgain() {
     ChangeFeed feed = new ChangeFeed();
     App job = cluster.state().app(app);
-    Position caughtUp = feed.read(job, Position.START, Integer.MAX_VALUE, cluster.reports()).next();
+    Position caughtUp =
+        feed.read(
+                job,
+                Position.START,
+                Integer.MAX_VALUE,
+                cluster.report(app),
+                cluster.reports()::report)
+            .next();
     feed.changed(job, cluster.master(app));
     for (int other = 0; other < ChangeFeed.MIN_REMEMBERED; other++) {
       feed.changed(job, new ContainerId(1, 1000 + other));
     }
 
-    Piece piece = feed.read(job, caughtUp, Integer.MAX_VALUE, cluster.reports());
+    Piece piece =
+        feed.read(job, caughtUp, Integer.MAX_VALUE, cluster.report(app), cluster.reports()::report);
 
     assertThat(piece.update().containers()).hasSize(26);
     assertThat(piece.more()).isFalse();
@@ -82,7 +90,7 @@ class ChangeFeedTest {
 
   @Test
   void anAppIsNoLongerFollowedAfterItsLastFollowerHasLeft() {
-    cluster.step(engine -> engine.follow(Scenario.OWNER, "job"));
+    cluster.step(engine -> engine.follow(cluster.idOf("job")));
     List<Boolean> published = new ArrayList<>();
     for (int left = 0; left < 2; left++) {
       cluster.step(

@@ -1,6 +1,5 @@
 package io.weft.engine;
 
-import static io.weft.engine.Scenario.OWNER;
 import static io.weft.engine.Scenario.gib;
 import static io.weft.engine.Scenario.node;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -35,6 +34,6 @@ class DelayedUploadsTest {
   }
 
   private List<Reason> why() {
-    return cluster.step(engine -> engine.why(OWNER, "job", cluster.nowMillis()));
+    return cluster.why(cluster.idOf("job"));
   }
 }

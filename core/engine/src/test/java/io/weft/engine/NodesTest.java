@@ -170,7 +170,7 @@ class NodesTest {
     assertThat(
             cluster
                 .reports()
-                .status(Scenario.OWNER, "job", id("c-1-2"), 1)
+                .status(cluster.state().app(cluster.idOf("job")), id("c-1-2"), 1)
                 .get()
                 .containers()
                 .get(0)

@@ -73,7 +73,7 @@ class QueueMaximumsTest {
   void aMoveIsRefusedForAGroupThatHasYetToAsk() {
     AppId app = submit(job(1, 3, false), "large");
 
-    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(OWNER, app.toString(), "small", 0)))
+    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(OWNER, app, "small", 0)))
         .hasMessageContaining(TOO_MUCH);
     assertThat(tenants.cluster.report(app).queue()).isEqualTo("root.large");
   }

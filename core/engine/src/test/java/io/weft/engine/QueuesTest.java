@@ -74,7 +74,7 @@ class QueuesTest {
     tenants.takeOver();
     assertThat(tenants.why(second)).startsWith("running-apps: ").endsWith(words);
 
-    tenants.cluster.step(it -> it.kill(ADMIN, first.toString(), 0));
+    tenants.cluster.step(it -> it.kill(ADMIN, first, 0));
 
     assertThat(tenants.cluster.state().app(second).containers().master()).isPresent();
   }
@@ -106,7 +106,7 @@ class QueuesTest {
     tenants.finishOldest(app);
     assertThat(tenants.held(app)).isEqualTo(2);
 
-    tenants.cluster.step(it -> it.kill(ADMIN, app.toString(), 0));
+    tenants.cluster.step(it -> it.kill(ADMIN, app, 0));
     tenants.elapse(100);
     assertThat(tenants.cluster.reports().queues())
         .map(QueueReport::name)
@@ -121,11 +121,11 @@ class QueuesTest {
     AppId app = tenants.run("a", 9, 1);
     Caller owner = new Caller("ann", List.of(), Caller.Role.USER);
 
-    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app.toString(), "b", 0)))
+    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app, "b", 0)))
         .hasMessageStartingWith("ann may not submit to the queue root.b");
-    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app.toString(), "c", 0)))
+    assertThatThrownBy(() -> tenants.cluster.step(it -> it.move(owner, app, "c", 0)))
         .hasMessageStartingWith("there is no queue 'c'");
-    tenants.cluster.step(it -> it.move(ADMIN, app.toString(), "b", 0));
+    tenants.cluster.step(it -> it.move(ADMIN, app, "b", 0));
 
     assertThat(tenants.cluster.reports().queues())
         .map(queue -> queue.allocated().memoryBytes() / Sizes.GIB)
@@ -139,7 +139,7 @@ class QueuesTest {
     List<AppId> apps =
         List.of(tenants.run(null, 1, 1), tenants.run(null, 1, 1), tenants.run(null, 1, 1));
 
-    tenants.cluster.step(it -> it.prioritize(ADMIN, apps.get(2).toString(), 1, 0));
+    tenants.cluster.step(it -> it.prioritize(ADMIN, apps.get(2), 1, 0));
     tenants.finishOldest(apps.get(0));
 
     assertThat(apps).map(tenants::held).containsExactly(0, 0, 1);

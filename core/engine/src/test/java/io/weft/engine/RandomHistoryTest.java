@@ -245,7 +245,7 @@ class RandomHistoryTest {
             .as(replay)
             .doesNotHaveDuplicates();
         if (waitingSizes(app).anyMatch(this::fitsAHealthyNode)) {
-          List<Reason> why = cluster.step(it -> it.why(Scenario.OWNER, app.id().toString(), 0));
+          List<Reason> why = cluster.reports().why(app, 0);
           assertThat(why).as(replay).anyMatch(reason -> reason.code().startsWith("reserv"));
         }
       }

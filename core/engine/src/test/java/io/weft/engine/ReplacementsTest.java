@@ -105,7 +105,7 @@ class ReplacementsTest {
     tenants.finishOldest(job);
     assertThat(retire(instance(0))).as("the job goes first").isNull();
 
-    cluster.step(engine -> engine.prioritize(OWNER, "shop", 9, 0));
+    cluster.step(engine -> engine.prioritize(OWNER, cluster.idOf("shop"), 9, 0));
     tenants.finishOldest(job);
     assertThat(retire(instance(0))).isEqualTo(ExitCause.REPLACED);
     ask(0);
@@ -226,7 +226,7 @@ class ReplacementsTest {
   }
 
   private void scale(int instances) {
-    cluster.step(engine -> engine.scale(OWNER, "shop", null, instances, 0));
+    cluster.step(engine -> engine.scale(OWNER, cluster.idOf("shop"), null, instances, 0));
   }
 
   private String ask(int index) {

@@ -90,7 +90,7 @@ class RerunsTest {
     ask(attempt(3));
     end("third", 0, 0);
 
-    assertThat(cluster.reports().outputs(OWNER, app.toString()))
+    assertThat(cluster.reports().outputs(cluster.state().app(app)))
         .map(SavedFiles::sha256)
         .containsExactly("third", "third");
     assertThat(cluster.report(app).tasks().succeeded()).isEqualTo(2);

@@ -55,7 +55,7 @@ class RetentionTest {
           new SubmitRequest(caller("alice"), Scenario.spec("job", 0), MasterSpec.BATCH, null);
       AppId app = engine.submit(request, ++nowMillis).reply().id();
       engine.place(1, nowMillis);
-      engine.kill(caller("alice"), app.toString(), nowMillis);
+      engine.kill(caller("alice"), app, nowMillis);
     }
     engine.tick(1, nowMillis);
 
@@ -101,8 +101,7 @@ class RetentionTest {
     for (int queue = 0; queue < 120; queue++) {
       AppId app = submit("alice", "root.q" + queue);
       engine.callAsMaster(
-          caller("alice"),
-          "last",
+          app,
           0,
           1,
           new MasterCall.AddAsk(Ask.of("t", 1, Scenario.gib(1), Launch.of("true"))),
@@ -138,13 +137,7 @@ class RetentionTest {
 
   private AppId runToItsEnd(String user, String message) {
     AppId app = submit(user, null);
-    engine.callAsMaster(
-        caller(user),
-        app.toString(),
-        0,
-        1,
-        new MasterCall.Finish(Outcome.succeeded(message)),
-        nowMillis);
+    engine.callAsMaster(app, 0, 1, new MasterCall.Finish(Outcome.succeeded(message)), nowMillis);
     return app;
   }
 

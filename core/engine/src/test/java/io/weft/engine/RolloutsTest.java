@@ -54,7 +54,7 @@ class RolloutsTest {
   void aRejectedVersionRevertsToTheAcceptedOneAndKeepsAScaleFromMeanwhile() {
     accept(1);
     deploy("v2", 2);
-    cluster.step(engine -> engine.scale(OWNER, "shop", null, 3, 0));
+    cluster.step(engine -> engine.scale(OWNER, cluster.idOf("shop"), null, 3, 0));
 
     cluster.call(cluster.master(app), new MasterCall.RejectVersion(2, "it threw"));
 
@@ -139,7 +139,7 @@ class RolloutsTest {
   }
 
   private SubmitReport rollBack(String key) {
-    return cluster.step(engine -> engine.rollBack(OWNER, "shop", key, 0));
+    return cluster.step(engine -> engine.rollBack(OWNER, cluster.idOf("shop"), key, 0));
   }
 
   private void accept(int revision) {
@@ -147,7 +147,7 @@ class RolloutsTest {
   }
 
   private String wanted() {
-    ServiceSpec service = cluster.reports().spec(OWNER, "shop").services().get(0);
+    ServiceSpec service = cluster.state().app(cluster.idOf("shop")).spec().services().get(0);
     return service.instances() + " of " + service.launch().command();
   }
 }

@@ -11,6 +11,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
+import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
@@ -28,6 +29,7 @@ import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.Effect;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.query.Reports;
+import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
@@ -227,11 +229,27 @@ final class Scenario {
   }
 
   void kill(String app) {
-    step(it -> it.kill(OWNER, app, nowMillis));
+    step(it -> it.kill(OWNER, idOf(app), nowMillis));
+  }
+
+  /** Takes an id, or a name, which means the newest app of that name. */
+  AppId idOf(String app) {
+    return AppId.parse(app)
+        .orElseGet(
+            () ->
+                state.apps().stream()
+                    .filter(each -> each.spec().name().equals(app))
+                    .map(App::id)
+                    .max(AppId::compareTo)
+                    .orElseThrow());
+  }
+
+  List<Reason> why(AppId app) {
+    return reports().why(state.app(app), nowMillis);
   }
 
   void kill(String user, String app) {
-    step(it -> it.kill(new Caller(user, List.of(), Caller.Role.USER), app, nowMillis));
+    step(it -> it.kill(new Caller(user, List.of(), Caller.Role.USER), idOf(app), nowMillis));
   }
 
   void call(ContainerId master, MasterCall call) {
@@ -264,7 +282,7 @@ final class Scenario {
   }
 
   AppReport report(AppId app) {
-    return reports().status(OWNER, app.toString(), null, 1).get();
+    return reports().status(state.app(app), null, 1).get();
   }
 
   ClusterState state() {

@@ -132,7 +132,8 @@ class StateLimitsTest {
   void anUpdateIsRefusedAndTheServiceRunsOn() {
     AppId app = cluster.deploy(OWNER, Scenario.services("api", "v1", 1, null), null).id();
 
-    assertThatThrownBy(() -> cluster.step(engine -> engine.scale(OWNER, "api", null, 1000, 0)))
+    assertThatThrownBy(
+            () -> cluster.step(engine -> engine.scale(OWNER, cluster.idOf("api"), null, 1000, 0)))
         .hasMessageContaining(NAMES_THE_LIMIT);
     assertThat(cluster.state().app(app).spec().services().get(0).instances()).isEqualTo(1);
   }
@@ -205,7 +206,7 @@ class StateLimitsTest {
   void aLiveRerunKeepsTheJobThatItInheritsFromOnItsUsersAccount() {
     AppId first = submit("owner", job(1, withVariable(60_000)));
     end(first);
-    cluster.step(engine -> engine.rerun(OWNER, "app-1", true, null, 0));
+    cluster.step(engine -> engine.rerun(OWNER, cluster.idOf("app-1"), true, null, 0));
 
     assertThatThrownBy(() -> submit("owner", job(1, withVariable(80_000))))
         .hasMessageContaining(NAMES_THE_LIMIT);
@@ -221,13 +222,14 @@ class StateLimitsTest {
     AppSpec spec = AppSpec.ofMaster("own", new CustomMaster(Launch.of("true"), gib(1), true));
     String refusal = "";
     int sizes = 0;
+    AppId newest = null;
     for (; refusal.isEmpty() && sizes < 3000; sizes++) {
       if (sizes % 500 == 0) {
         engine.place(1, 0);
-        engine.submit(request("owner", spec), 0);
+        newest = engine.submit(request("owner", spec), 0).reply().id();
       }
       Ask ask = Ask.of("k" + sizes, 1, Resources.of(Sizes.GIB + sizes * Sizes.MIB, 1));
-      var answer = engine.callAsMaster(OWNER, "last", 0, 1, new MasterCall.AddAsk(ask), 0).reply();
+      var answer = engine.callAsMaster(newest, 0, 1, new MasterCall.AddAsk(ask), 0).reply();
       refusal = answer.problem() == null ? "" : answer.problem().toRefusal().getMessage();
     }
     assertThat(refusal).contains("at most 2000 different sizes");

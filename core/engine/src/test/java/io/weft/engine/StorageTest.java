@@ -68,7 +68,8 @@ class StorageTest {
     cluster.pause(3700);
     cluster.restart();
     assertThat(report()).isEqualTo(held);
-    List<StorageReport> theirs = onStorage(storage -> storage.report(OTHER, FIXED_100_KIB));
+    List<StorageReport> theirs =
+        onStorage(storage -> storage.report("other", "other"::equals, FIXED_100_KIB));
     assertThat(theirs).extracting(StorageReport::user).containsExactly("other");
   }
 
@@ -172,11 +173,10 @@ class StorageTest {
     leave(app, 1, 0, "shared", KIB);
     leave(cluster.submit("second"), 0, 0, "shared", KIB);
     collect(app, "log", KIB);
-    assertRefused(() -> delete(OWNER, app), Refusal.Kind.CONFLICT, "has not ended");
+    assertRefused(() -> delete(app), Refusal.Kind.CONFLICT, "has not ended");
     settle(app);
-    assertRefused(() -> delete(OTHER, app), Refusal.Kind.FORBIDDEN, "belongs to owner");
 
-    delete(OWNER, app);
+    delete(app);
 
     assertThat(cluster.state().findApp(app)).isEmpty();
     assertThat(inUse()).containsExactly("shared");
@@ -189,15 +189,14 @@ class StorageTest {
     upload(JAR, KIB);
     AppId app = submitWithJar();
     settle(app);
-    AppId rerun =
-        cluster.step(it -> it.rerun(OWNER, app.toString(), true, null, cluster.nowMillis())).id();
+    AppId rerun = cluster.step(it -> it.rerun(OWNER, app, true, null, cluster.nowMillis())).id();
     settle(rerun);
-    assertRefused(() -> delete(OWNER, app), Refusal.Kind.CONFLICT, "delete " + rerun + " first");
+    assertRefused(() -> delete(app), Refusal.Kind.CONFLICT, "delete " + rerun + " first");
     cluster.pause(1);
     cluster.onTenancy(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
 
-    delete(OWNER, rerun);
-    delete(OWNER, app);
+    delete(rerun);
+    delete(app);
 
     assertThat(inUse()).containsExactly(JAR);
   }
@@ -260,12 +259,12 @@ class StorageTest {
         storage -> storage.admitUpload(caller, sha256, bytes, any -> room, cluster.nowMillis()));
   }
 
-  private void delete(Caller caller, AppId app) {
-    onStorage(storage -> storage.delete(caller, app.toString(), cluster.nowMillis()));
+  private void delete(AppId app) {
+    onStorage(storage -> storage.delete(OWNER, cluster.state().app(app), cluster.nowMillis()));
   }
 
   private StorageReport report() {
-    return onStorage(storage -> storage.report(OWNER, FIXED_100_KIB)).get(0);
+    return onStorage(storage -> storage.report("owner", "owner"::equals, FIXED_100_KIB)).get(0);
   }
 
   private Set<String> inUse() {

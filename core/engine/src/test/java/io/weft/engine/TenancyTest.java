@@ -49,8 +49,6 @@ class TenancyTest {
 
     assertThatThrownBy(() -> upload("c", 20)).hasMessageEndingWith("try again in 50m");
     assertThatThrownBy(() -> upload("c", 80)).hasMessageEndingWith("try again in 1h");
-    assertThatThrownBy(() -> cluster.onTenancy(tenants -> tenants.requireOwn(OTHER, List.of("a"))))
-        .hasMessageContaining("other has no upload");
 
     cluster.pause(3000);
     upload("c", 20);
@@ -78,14 +76,13 @@ class TenancyTest {
     UsageReport whole =
         new UsageReport(
             "owner", "root.default", 1, 2 * (2 * DAY_SECONDS + 100), 2 * DAY_SECONDS + 100, 0);
-    assertThat(usage(OWNER, 0)).containsExactly(whole);
+    assertThat(usage(0)).containsExactly(whole);
 
     cluster.exit(cluster.liveTasks(app).get(0).id(), 0);
     cluster.restart();
-    assertThat(usage(OWNER, 0)).containsExactly(whole);
-    assertThat(usage(OWNER, cluster.nowMillis()))
+    assertThat(usage(0)).containsExactly(whole);
+    assertThat(usage(cluster.nowMillis()))
         .containsExactly(new UsageReport("owner", "root.default", 1, 200, 100, 0));
-    assertThat(usage(OTHER, 0)).isEmpty();
   }
 
   @Test
@@ -123,10 +120,8 @@ class TenancyTest {
     cluster.onTenancy(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
   }
 
-  private List<UsageReport> usage(Caller caller, long sinceMillis) {
-    return cluster.step(
-        engine ->
-            engine.onTenancy(tenants -> tenants.usage(caller, sinceMillis, cluster.nowMillis())));
+  private List<UsageReport> usage(long sinceMillis) {
+    return cluster.reports().usage(sinceMillis, cluster.nowMillis());
   }
 
   private void collect(AppId app, String sha256, long bytes) {

@@ -160,7 +160,7 @@ final class Tenants {
 
   /** A line for each reason, with its code in front. */
   String why(AppId app) {
-    return cluster.step(it -> it.why(ADMIN, app.toString(), cluster.nowMillis())).stream()
+    return cluster.why(app).stream()
         .map(reason -> reason.code() + ": " + reason.message())
         .collect(joining("\n"));
   }

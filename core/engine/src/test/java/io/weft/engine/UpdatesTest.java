@@ -39,7 +39,8 @@ class UpdatesTest {
 
     update("v3", "instances: 2");
     accept();
-    assertThat(cluster.step(engine -> engine.rollBack(OWNER, "app", null, 0)).changes())
+    assertThat(
+            cluster.step(engine -> engine.rollBack(OWNER, cluster.idOf("app"), null, 0)).changes())
         .containsExactly("services.web.command: [v3] -> [v1]");
     assertThat(wanted()).isEqualTo("2 of [v1]");
 
@@ -116,7 +117,7 @@ class UpdatesTest {
   }
 
   private void scale(int instances) {
-    cluster.step(engine -> engine.scale(OWNER, "app", null, instances, 0));
+    cluster.step(engine -> engine.scale(OWNER, cluster.idOf("app"), null, instances, 0));
   }
 
   private void accept() {

@@ -1,6 +1,5 @@
 package io.weft.protocol;
 
-import io.weft.api.Refusal;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -42,16 +41,6 @@ public record Caller(String user, List<String> groups, Role role) {
 
   public static boolean isName(String name) {
     return NAME.matcher(name).matches();
-  }
-
-  public void requireAdministrator(String action) {
-    if (role != Role.ADMIN) {
-      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may " + action);
-    }
-  }
-
-  public boolean mayManageAppsOf(String owner) {
-    return role == Role.ADMIN || user.equals(owner);
   }
 
   private static void checkName(String name) {

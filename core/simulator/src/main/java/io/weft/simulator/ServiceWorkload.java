@@ -81,7 +81,7 @@ final class ServiceWorkload {
       int instances =
           app.name().equals(SINGLETON) ? (time.chance(0.2) ? 0 : 1) : time.random().nextInt(1, 4);
       users.call(
-          (engine, now) -> engine.scale(Workload.USER, app.id().toString(), null, instances, now),
+          (engine, now) -> engine.scale(Workload.USER, app.id(), null, instances, now),
           (reply, epoch) -> {});
     } else if (dice < 8) {
       crashAnInstance(app.id());

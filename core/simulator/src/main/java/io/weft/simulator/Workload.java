@@ -128,9 +128,7 @@ final class Workload {
       AppId app = time.oneOf(services);
       int instances = time.random().nextInt(2);
       world.promises().allowStops(app);
-      call(
-          (engine, now) -> engine.scale(USER, app.toString(), null, instances, now),
-          (reply, epoch) -> {});
+      call((engine, now) -> engine.scale(USER, app, null, instances, now), (reply, epoch) -> {});
     } else if (dice < 9) {
       call(
           EngineCall.reading(Reports::apps),
@@ -199,7 +197,7 @@ final class Workload {
   private void kill(AppId app) {
     world.promises().allowStops(app);
     call(
-        (engine, now) -> engine.kill(USER, app.toString(), now),
+        (engine, now) -> engine.kill(USER, app, now),
         (report, epoch) -> world.promises().seen(app, report.state()));
   }
 

@@ -107,11 +107,7 @@ public final class BareEngine {
   }
 
   public void call(AppId app, MasterCall call) {
-    assertThat(
-            done(engine.callAsMaster(USER, app.toString(), 0, 1, call, nowMillis))
-                .reply()
-                .problem())
-        .isNull();
+    assertThat(done(engine.callAsMaster(app, 0, 1, call, nowMillis)).reply().problem()).isNull();
   }
 
   /** Grants exactly so many containers, and has their nodes start them. */

@@ -4,12 +4,12 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.protocol.Blob;
 import io.weft.protocol.ClusterKey;
-import io.weft.protocol.report.AuditReport;
 import io.weft.rm.access.Token;
+import io.weft.rm.service.ResourceManagerService;
+import io.weft.rm.settings.ManagerSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,15 +17,11 @@ import org.jspecify.annotations.Nullable;
  * {@link java.util.ServiceLoader}.
  */
 public interface Gateway extends AutoCloseable {
-  /** The ResourceManager that it runs in. Any thread may add to the {@code audit} log. */
+  /** The ResourceManager that the gateway runs in. */
   record Host(
-      Vertx vertx,
-      ResourceManagerVerticle manager,
-      ManagerSettings settings,
-      ClusterKey key,
-      Consumer<AuditReport> audit) {}
+      Vertx vertx, ResourceManagerService service, ManagerSettings settings, ClusterKey key) {}
 
-  /** One that has passed the API's checks of its token. */
+  /** A request of the gateway's REST API. The HTTP API has checked its token. */
   record Request(
       Token token, String method, String path, Map<String, List<String>> parameters, String body) {}
 
@@ -40,8 +36,8 @@ public interface Gateway extends AutoCloseable {
   /** By name, the files with which a stock client acts as a token's user. */
   Future<Map<String, Blob>> clientFiles(Token token);
 
-  /** Answers its own service on a node. */
-  Future<Blob> hear(String node, Blob message);
+  /** Answers a call from the gateway's own service on a node. */
+  Future<Blob> handleNodeCall(String node, Blob message);
 
   @Override
   void close();

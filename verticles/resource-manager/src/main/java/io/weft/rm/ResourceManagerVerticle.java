@@ -6,77 +6,53 @@ import io.weft.api.Refusal;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.controller.Controller;
-import io.weft.controller.EngineCall;
-import io.weft.controller.Follower;
 import io.weft.engine.apps.SchedulerPlugins;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.Entry;
 import io.weft.engine.state.Revocations;
-import io.weft.engine.tenants.TenantManager;
 import io.weft.journal.Journal;
 import io.weft.journal.LeaderLease;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerTransport;
-import io.weft.protocol.Caller;
-import io.weft.protocol.Loop;
-import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
-import io.weft.rm.blobs.BlobCollector;
-import io.weft.rm.blobs.BlobIntake;
-import io.weft.rm.blobs.BlobReplicator;
-import io.weft.rm.blobs.BlobStore;
-import io.weft.rm.blobs.DiskSpace;
+import io.weft.rm.blobs.Blobs;
 import io.weft.rm.blobs.DiskWatch;
-import io.weft.rm.blobs.LogArchive;
+import io.weft.rm.service.ResourceManagerService;
+import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.state.ReplicatedState;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.ObjLongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a ResourceManager, which decides whenever its journal has the lead. Its public methods may
- * be called from any verticle, and answer on the caller's context.
+ * Runs one ResourceManager or witness, and puts its parts together. The engine runs on this
+ * verticle's event loop whenever the journal makes this member the leader. Clients use {@link
+ * #service}, and only the daemon that starts the verticle calls its other methods.
  */
 public final class ResourceManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceManagerVerticle.class);
 
-  private enum Phase {
-    STARTING,
-    SERVING,
-    STOPPING
-  }
-
   private final ManagerSettings settings;
   private final ControlBus bus;
   private final Journal journal;
+  private final DiskWatch disk;
   private final @Nullable SchedulerPlugins plugins;
   private final Consumer<Throwable> onFatal;
-  private final BlobStore blobs;
-  private final BlobReplicator copies;
-  private final BlobCollector collector;
-  private final DiskWatch disk;
-  private final DiskSpace space;
-  private final LogArchive logs;
-  private volatile Phase phase = Phase.STARTING;
-  private volatile QuorumStatus status = QuorumStatus.STARTING;
-  private volatile Revocations revocations = Revocations.NONE;
+  private ReplicatedState state;
+  private Blobs blobs;
+  private ResourceManagerService service;
   private volatile @Nullable Gateway gateway;
   private volatile Map<String, Integer> gatewayPorts = Map.of();
-  private @Nullable Controller controller;
 
   /**
-   * Without schedulers it is a witness. {@code onFatal} hears why it has stopped, after which the
-   * process should exit.
+   * Without {@code plugins} it is a witness. {@code onFatal} is told why the verticle cannot go on,
+   * after which the process should exit.
    */
   public ResourceManagerVerticle(
       ManagerSettings settings,
@@ -88,127 +64,43 @@ public final class ResourceManagerVerticle extends VerticleBase {
     this.settings = settings;
     this.bus = bus;
     this.journal = journal;
+    this.disk = disk;
     this.plugins = plugins;
     this.onFatal = onFatal;
-    this.blobs = new BlobStore(bus.vertx(), BlobStore.folderIn(settings.dataDir()));
-    this.copies = new BlobReplicator(settings.id(), blobs, disk, bus, journal, () -> status);
-    this.collector = new BlobCollector(settings, journal, this);
-    this.disk = disk;
-    this.space = new DiskSpace(settings, disk, blobs, () -> status, collector::lingeringBytes);
-    this.logs = new LogArchive(this);
   }
 
   @Override
   public Future<?> start() {
     context.exceptionHandler(onFatal::accept);
+    state = new ReplicatedState(settings.id(), context, journal);
+    blobs = Blobs.of(settings, bus, journal, state, disk);
+    String scheduler = plugins == null ? "unknown" : plugins.configured().report().scheduler();
+    service = new ResourceManagerService(settings, bus, journal, state, blobs, scheduler);
     disk.watch(vertx);
-    logs.keepMerging(vertx);
+    blobs.logs().keepMerging(vertx);
     return blobs
+        .store()
         .open()
-        .compose(opened -> bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::hear));
-  }
-
-  private Future<Frame> hear(Frame frame) {
-    return frame instanceof Frame.ToGateway call
-        ? gateway().hear(call.node(), call.message()).map(Frame.FromGateway::new)
-        : controller().handle(frame);
+        .compose(opened -> bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::handle));
   }
 
   @Override
   public Future<?> stop() {
-    Optional.ofNullable(controller).ifPresent(Controller::resign);
+    state.controller().ifPresent(Controller::resign);
     return Future.succeededFuture();
   }
 
-  /** Takes its place among the others, once the API listens at {@code apiUrl}. */
-  public Future<?> join(String apiUrl, PeerTransport peers) {
-    return new ContextLoop(context)
-        .call(
-            () -> {
-              if (plugins != null) {
-                plugins
-                    .configured()
-                    .report()
-                    .warnings()
-                    .forEach(warning -> LOG.warn("{}", warning));
-                controller =
-                    new Controller(
-                        new ContextLoop(context),
-                        bus,
-                        new Controller.Setup(
-                            settings.id(),
-                            plugins,
-                            settings.limits(),
-                            apiUrl + "/internal/v1/blobs"),
-                        onFatal);
-              }
-              journal.start(peers, new Member(apiUrl));
-
-              return vertx
-                  .deployVerticle(copies)
-                  .compose(deployed -> vertx.deployVerticle(collector))
-                  .compose(
-                      deployed ->
-                          plugins == null || settings.groupSize() == 1
-                              ? Future.succeededFuture()
-                              : vertx.executeBlocking(
-                                  Executors.callable(() -> EngineWarmup.run(bus.key()))));
-            });
+  /** There is one once the verticle is deployed. */
+  public ResourceManagerService service() {
+    return service;
   }
 
-  /** Call it once every part has started. */
-  public void beginServing() {
-    phase = Phase.SERVING;
+  public QuorumStatus quorum() {
+    return state.quorum();
   }
 
-  /** Call it before any part stops. */
-  public void endServing() {
-    phase = Phase.STOPPING;
-  }
-
-  /** The answer to every request while it starts or stops. */
-  public Optional<Refusal> notServing() {
-    return switch (phase) {
-      case STARTING ->
-          disk.stall()
-              .or(
-                  () ->
-                      Optional.of(Refusal.unavailable(settings.id() + " is starting; try again")));
-      case SERVING -> Optional.empty();
-      case STOPPING -> Optional.of(Refusal.unavailable(settings.id() + " is stopping; try again"));
-    };
-  }
-
-  public QuorumStatus status() {
-    return status;
-  }
-
-  public Group group() {
-    return new Group(vertx, settings, journal, this);
-  }
-
-  public Commands commands() {
-    return new Commands(vertx, journal, this);
-  }
-
-  public BlobStore blobs() {
-    return blobs;
-  }
-
-  public BlobIntake intake() {
-    return new BlobIntake(settings, this, collector);
-  }
-
-  public DiskSpace space() {
-    return space;
-  }
-
-  public BlobReplicator copies() {
-    return copies;
-  }
-
-  /** Call it before it joins. */
-  public void adopt(Gateway started, Map<String, Integer> ports) {
+  /** Call it before {@link #join}, so that the other members learn the gateway's ports. */
+  public void setGateway(Gateway started, Map<String, Integer> ports) {
     gateway = started;
     gatewayPorts = ports;
   }
@@ -222,90 +114,47 @@ public final class ResourceManagerVerticle extends VerticleBase {
                         + settings.id()));
   }
 
-  public LogArchive logs() {
-    return logs;
+  /** Joins the journal's group. Call it once the API listens at {@code apiUrl}. */
+  public Future<?> join(String apiUrl, PeerTransport peers) {
+    return new ContextLoop(context)
+        .call(
+            () -> {
+              if (plugins != null) {
+                startController(plugins, apiUrl);
+              }
+              journal.start(peers, new JournalListener(apiUrl));
+              return vertx
+                  .deployVerticle(blobs.replicator())
+                  .compose(deployed -> vertx.deployVerticle(blobs.collector()))
+                  .compose(deployed -> warmUpForTakeover());
+            });
   }
 
-  public DiskWatch disk() {
-    return disk;
+  private void startController(SchedulerPlugins schedulers, String apiUrl) {
+    schedulers.configured().report().warnings().forEach(warning -> LOG.warn("{}", warning));
+    Controller.Setup setup =
+        new Controller.Setup(
+            settings.id(), schedulers, settings.limits(), apiUrl + "/internal/v1/blobs");
+    state.setController(new Controller(new ContextLoop(context), bus, setup, onFatal));
   }
 
-  /** Those that are committed, as far as this member knows. */
-  public Revocations revocations() {
-    return revocations;
+  private Future<?> warmUpForTakeover() {
+    return plugins == null || settings.groupSize() == 1
+        ? Future.succeededFuture()
+        : vertx.executeBlocking(Executors.callable(() -> EngineWarmup.run(bus.key())));
   }
 
-  public Future<Void> onTenancy(ObjLongConsumer<TenantManager> call) {
-    return decide(
-            (engine, now) ->
-                engine.onTenancy(
-                    tenants -> {
-                      call.accept(tenants, now);
-                      return true;
-                    }))
-        .mapEmpty();
-  }
-
-  /** The plugin that is in force, as far as this member knows. */
-  Future<String> scheduler() {
-    String configured = plugins == null ? "unknown" : plugins.configured().report().scheduler();
-    return Future.fromCompletionStage(
-            journal.inspect(ClusterState::queues), vertx.getOrCreateContext())
-        .map(applied -> applied.map(Entry.QueuesApplied::scheduler).orElse(configured))
-        .otherwise(configured);
-  }
-
-  public <R> Future<R> read(Function<Reports, R> question) {
-    return decide(EngineCall.reading(question));
-  }
-
-  /** Completes once {@link Reports#changes} is no longer {@code seen}, or the lead has ended. */
-  public Future<Void> awaitChange(long seen) {
-    return whileActive(active -> active.awaitChange(seen));
-  }
-
-  /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
-  public Future<Runnable> follow(Caller caller, String app, Follower listener) {
-    Loop callers = callersLoop();
-    Follower follower =
-        new Follower() {
-          @Override
-          public void update(AppUpdate update, Runnable onSent) {
-            callers.execute(() -> listener.update(update, onSent));
-          }
-
-          @Override
-          public void lost(Refusal reason) {
-            callers.execute(() -> listener.lost(reason));
-          }
-        };
-    return whileActive(active -> active.follow(caller, app, follower));
-  }
-
-  public <R> Future<R> decide(EngineCall<R> call) {
-    return whileActive(active -> active.decide(call));
-  }
-
-  <R> Future<R> whileActive(Function<Controller, Future<R>> call) {
-    return new ContextLoop(context).call(() -> call.apply(controller()));
-  }
-
-  Loop callersLoop() {
-    return new ContextLoop(vertx.getOrCreateContext());
-  }
-
-  private Controller controller() {
-    if (controller == null) {
-      throw Refusal.unavailable(settings.id() + " is not the active ResourceManager");
-    }
-    return controller;
+  private Future<Frame> handle(Frame frame) {
+    return frame instanceof Frame.ToGateway call
+        ? gateway().handleNodeCall(call.node(), call.message()).map(Frame.FromGateway::new)
+        : state.requireController().handle(frame);
   }
 
   /** This ResourceManager, as its journal sees it. */
-  private final class Member implements Journal.Listener {
+  private final class JournalListener implements Journal.Listener {
     private final String url;
 
-    Member(String url) {
+    JournalListener(String url) {
       this.url = url;
     }
 
@@ -318,13 +167,13 @@ public final class ResourceManagerVerticle extends VerticleBase {
           bus.endpoint(),
           ProcessHandle.current().pid(),
           settings.file().toString(),
-          copies.missing(),
+          blobs.replicator().missing(),
           Stream.concat(
                   disk.alert().stream(),
-                  controller == null ? Stream.of() : controller.alerts().stream())
+                  state.controller().stream().flatMap(each -> each.alerts().stream()))
               .toList(),
           gatewayPorts,
-          space.advertisedRoom());
+          blobs.space().advertisedRoom());
     }
 
     @Override
@@ -339,13 +188,13 @@ public final class ResourceManagerVerticle extends VerticleBase {
                         LOG.info(
                             "the queues are those of {}, as last applied, and not those of the settings",
                             applied.config().root().source()));
-            controller().lead(lease);
+            state.requireController().lead(lease);
           });
     }
 
     @Override
     public void changed(QuorumStatus now) {
-      if (settings.groupSize() > 1 && !Objects.equals(now.obstacle(), status.obstacle())) {
+      if (settings.groupSize() > 1 && !Objects.equals(now.obstacle(), state.quorum().obstacle())) {
         LOG.info(
             "{}",
             now.active()
@@ -358,12 +207,12 @@ public final class ResourceManagerVerticle extends VerticleBase {
                                 : "none could take over: " + now.obstacle()))
                 .orElse(now.obstacle()));
       }
-      status = now;
+      state.setQuorum(now);
     }
 
     @Override
     public void revoked(Revocations committed) {
-      revocations = committed;
+      state.setRevocations(committed);
     }
 
     @Override

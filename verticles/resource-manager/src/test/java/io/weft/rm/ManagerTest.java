@@ -125,7 +125,7 @@ class ManagerTest {
   void noReplyReadOrOrderLeavesBeforeItsCommitAndWaitingDecisionsShareOne() {
     Future<SubmitReport> first = submitAndHold();
     List<Future<?>> waiting =
-        List.of(first, submit(), submit(), read(Reports::apps), kill("app-9"));
+        List.of(first, submit(), submit(), read(Reports::apps), kill(new AppId(9)));
     send(heartbeat("s")).await(); // It is acknowledged on the engine's thread, behind those calls.
     assertThat(waiting).noneMatch(Future::isComplete);
     assertThat(orders).isEmpty();
@@ -244,9 +244,9 @@ class ManagerTest {
             updates.clear();
           }
         };
-    loop.call(() -> controller.follow(OWNER, "job", follower)).await();
+    loop.call(() -> controller.follow(OWNER.user(), state -> new AppId(1), follower)).await();
     await().until(() -> updates.size() == 1);
-    kill("job").await();
+    kill(new AppId(1)).await();
     await().until(() -> updates.size() == 2);
     send(new Frame.Events(
             "a",
@@ -277,7 +277,7 @@ class ManagerTest {
     follow(reading, Runnable::run);
     await().until(() -> !reading.isEmpty());
 
-    kill("job").await();
+    kill(new AppId(1)).await();
 
     await().until(() -> reading.contains(AppState.KILLED));
     assertThat(stalled).containsExactly(AppState.PENDING);
@@ -299,7 +299,7 @@ class ManagerTest {
             states.clear();
           }
         };
-    loop.call(() -> controller.follow(OWNER, "job", follower)).await();
+    loop.call(() -> controller.follow(OWNER.user(), state -> new AppId(1), follower)).await();
   }
 
   private static AppSpec service(int version) {
@@ -320,7 +320,7 @@ class ManagerTest {
                     engine.submit(new SubmitRequest(OWNER, spec, MasterSpec.of(spec), null), now)));
   }
 
-  private Future<AppReport> kill(String app) {
+  private Future<AppReport> kill(AppId app) {
     return loop.call(() -> controller.decide((engine, now) -> engine.kill(OWNER, app, now)));
   }
 

@@ -20,12 +20,12 @@ import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
 import io.weft.rm.Gateway;
-import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
 import io.weft.rm.hazelcast.ClusteredBus;
 import io.weft.rm.hazelcast.ManagerBus;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.web.ApiVerticle;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -45,9 +45,9 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
    * The first ResourceManager of a group cannot wait for ever, since whoever starts it may wait for
    * it to be ready before starting the next.
    */
-  private static final Duration JOIN_PATIENCE = Duration.ofSeconds(5);
+  private static final Duration JOIN_TIMEOUT = Duration.ofSeconds(5);
 
-  private static final Duration LONE_PATIENCE = Duration.ofMinutes(10);
+  private static final Duration LONE_TIMEOUT = Duration.ofMinutes(10);
   private static final Duration HANDOVER_TIMEOUT = Duration.ofSeconds(1);
 
   /** Starts a daemon from its settings file, on a bus that daemons in other processes join. */
@@ -114,21 +114,21 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
               onFatal.accept(cause);
             });
     vertx.deployVerticle(manager).await();
-    ApiVerticle api = new ApiVerticle(settings, manager, bus, tokens);
+    ApiVerticle api = new ApiVerticle(settings, manager.service(), manager::gateway, bus);
     vertx.deployVerticle(api).await();
     if (settings.yarn() != null && !witness) {
-      startGateway(new Gateway.Host(vertx, manager, settings, key, api::audit), teardown);
+      startGateway(manager, new Gateway.Host(vertx, manager.service(), settings, key), teardown);
     }
     manager.join(api.url(), buses.peers()).await();
     teardown.add(() -> handOver(settings.id(), manager, journal));
     Polling.await(
-        settings.groupSize() == 1 ? LONE_PATIENCE : JOIN_PATIENCE,
-        () -> failure.isDone() || manager.status().isInSync(settings.id()));
+        settings.groupSize() == 1 ? LONE_TIMEOUT : JOIN_TIMEOUT,
+        () -> failure.isDone() || manager.quorum().isInSync(settings.id()));
     if (failure.isDone()) {
       throw Refusal.failed("cannot start: " + IoErrors.describe(failure.join()));
     }
-    manager.beginServing();
-    teardown.add(manager::endServing);
+    manager.service().member().beginServing();
+    teardown.add(manager.service().member()::endServing);
     return new ManagerDaemon(bus, api.url(), tokenFile);
   }
 
@@ -139,7 +139,8 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   }
 
   /** Hadoop's threads inherit the class loader through which it finds its classes. */
-  private static void startGateway(Gateway.Host host, Teardown teardown) throws IOException {
+  private static void startGateway(
+      ResourceManagerVerticle manager, Gateway.Host host, Teardown teardown) throws IOException {
     ClassLoader own = Thread.currentThread().getContextClassLoader();
     ClassLoader addOn = Plugins.loaderOf(Installation.yarn(), Gateway.class.getClassLoader());
     Thread.currentThread().setContextClassLoader(addOn);
@@ -150,7 +151,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
                   .findFirst()
                   .orElseThrow(
                       () -> Refusal.invalid(Installation.yarn() + " is not the YARN add-on")));
-      host.manager().adopt(gateway, gateway.start(host));
+      manager.setGateway(gateway, gateway.start(host));
     } finally {
       Thread.currentThread().setContextClassLoader(own);
     }
@@ -175,10 +176,10 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   /** Hands the lead to a standby, so that a planned stop does not cost the cluster a timeout. */
   @SuppressWarnings("FutureReturnValueIgnored") // The quorum status shows whether it worked.
   private static void handOver(String id, ResourceManagerVerticle manager, Journal journal) {
-    QuorumStatus before = manager.status();
+    QuorumStatus before = manager.quorum();
     if (before.isActive(id) && before.canTakeOver()) {
       journal.handOver(null);
-      Polling.await(HANDOVER_TIMEOUT, () -> manager.status().epoch() > before.epoch());
+      Polling.await(HANDOVER_TIMEOUT, () -> manager.quorum().epoch() > before.epoch());
     }
   }
 }

@@ -11,8 +11,8 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.rm.Gateway;
 import io.weft.rm.Gateway.Reply;
 import io.weft.rm.Gateway.Request;
-import io.weft.rm.ManagerSettings;
 import io.weft.rm.access.Token;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.yarn.cluster.Masters;
 import io.weft.yarn.cluster.SiteFiles;
 import io.weft.yarn.cluster.TokenSigners;
@@ -58,7 +58,7 @@ public final class YarnGateway implements Gateway {
     YarnRecords.idOf(
         ApplicationId.newInstance(1, 1), 1, YarnRecords.of(Resources.NONE).getMemorySize());
     TokenSigners signers = TokenSigners.under(host.key().secretOf(Payload.SERVICE));
-    SiteFiles site = new SiteFiles(host.manager()::status, signers);
+    SiteFiles site = new SiteFiles(host.service().member(), signers);
     Masters masters = new Masters(host, site);
     host.vertx()
         .deployVerticle(
@@ -106,7 +106,7 @@ public final class YarnGateway implements Gateway {
   }
 
   @Override
-  public Future<Blob> hear(String node, Blob message) {
+  public Future<Blob> handleNodeCall(String node, Blob message) {
     return work(() -> new Blob(parts().containers().answer(node, NodeCall.decode(message.bytes()))))
         .recover(cause -> Future.failedFuture(IoErrors.asRefusal(cause)));
   }

@@ -3,8 +3,7 @@ package io.weft.web.auth;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
-import io.weft.rm.ResourceManagerVerticle;
-import io.weft.rm.access.Tokens;
+import io.weft.rm.service.TenantService;
 import io.weft.web.http.Exchange;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,20 +17,17 @@ public final class AuthHandler {
   private static final long SWEEP_MILLIS = 1000;
 
   private final List<Exchange> admitted = new ArrayList<>();
-  private final Tokens tokens;
-  private final ResourceManagerVerticle manager;
+  private final TenantService tenants;
   private final RateLimiter rateLimiter;
 
-  public AuthHandler(
-      Vertx vertx, Tokens tokens, ResourceManagerVerticle manager, int requestsPerSecond) {
-    this.tokens = tokens;
-    this.manager = manager;
+  public AuthHandler(Vertx vertx, TenantService tenants, int requestsPerSecond) {
+    this.tenants = tenants;
     this.rateLimiter = new RateLimiter(requestsPerSecond);
     vertx.setPeriodic(SWEEP_MILLIS, due -> sweep());
   }
 
   public Future<?> admit(Exchange exchange) {
-    return tokens
+    return tenants
         .verify(exchange.credentials("Bearer"))
         .map(
             token -> {
@@ -60,7 +56,7 @@ public final class AuthHandler {
   }
 
   private Optional<Refusal> endOf(Exchange exchange) {
-    return exchange.token().orElseThrow().end(manager.revocations(), System.currentTimeMillis());
+    return tenants.whyEnded(exchange.token().orElseThrow());
   }
 
   private void sweep() {

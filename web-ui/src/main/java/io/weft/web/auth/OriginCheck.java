@@ -7,16 +7,13 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Network;
-import io.weft.journal.membership.QuorumStatus;
-import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Headers;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.service.MemberStatus;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.web.http.Exchange;
 import java.net.URI;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -31,20 +28,16 @@ public final class OriginCheck {
   private static final int PREFLIGHT_SECONDS = 600;
 
   private final ManagerSettings settings;
-  private final Supplier<QuorumStatus> status;
+  private final MemberStatus member;
 
-  public OriginCheck(ManagerSettings settings, Supplier<QuorumStatus> status) {
+  public OriginCheck(ManagerSettings settings, MemberStatus member) {
     this.settings = settings;
-    this.status = status;
+    this.member = member;
   }
 
   /** Of the APIs of all ResourceManagers and witnesses. */
   public List<String> managers() {
-    return status.get().members().stream()
-        .map(QuorumStatus.Member::info)
-        .filter(Objects::nonNull)
-        .map(MemberInfo::url)
-        .toList();
+    return member.members().stream().map(MemberStatus.Address::url).toList();
   }
 
   public Future<?> check(Exchange exchange) {

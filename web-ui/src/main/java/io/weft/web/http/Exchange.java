@@ -24,9 +24,8 @@ import io.weft.protocol.Problem;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Value;
-import io.weft.protocol.report.AppReport;
-import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.access.Token;
+import io.weft.rm.service.AppRequest;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -41,6 +40,7 @@ public final class Exchange {
   private static final String TOKEN = "weft.token";
   private static final String DETAIL = "weft.detail";
   private static final String RELAYED = "weft.relayed";
+  private static final String UNREPEATABLE = "weft.unrepeatable";
   private static final String QUOTA = "weft.quota";
   private static final String PARSING = "weft.parsing";
 
@@ -101,6 +101,15 @@ public final class Exchange {
     return routing.get(RELAYED, false);
   }
 
+  /** A client must not repeat the request if its reply is lost, since it may have taken effect. */
+  public void markUnrepeatable() {
+    routing.put(UNREPEATABLE, true);
+  }
+
+  public boolean isUnrepeatable() {
+    return routing.get(UNREPEATABLE, false);
+  }
+
   public void beforeReply(Runnable action) {
     routing.addHeadersEndHandler(head -> action.run());
   }
@@ -113,8 +122,9 @@ public final class Exchange {
     routing.next();
   }
 
-  public void requireAdministrator(String action) {
-    caller().requireAdministrator(action);
+  /** The caller's request about the app that the path names. */
+  public AppRequest app() {
+    return new AppRequest(caller(), path("app"));
   }
 
   /** Runs {@code sign} every second until this is over, to show a stream's reader that it lives. */
@@ -239,20 +249,6 @@ public final class Exchange {
   }
 
   public Future<Void> json(Object body) {
-    if (body instanceof SubmitReport change) {
-      note(change.id() + " is at revision " + change.revision());
-    } else if (body instanceof AppReport app) {
-      note(
-          app.id()
-              + " of "
-              + app.user()
-              + " is "
-              + app.state()
-              + " in "
-              + app.queue()
-              + " at priority "
-              + app.priority());
-    }
     return reply("application/json", Buffer.buffer(Codec.encode(body)));
   }
 

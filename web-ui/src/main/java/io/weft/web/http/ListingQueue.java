@@ -3,10 +3,9 @@ package io.weft.web.http;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.weft.controller.EngineCall;
-import io.weft.engine.query.Reports;
 import io.weft.protocol.Codec;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.service.ClusterView;
+import io.weft.rm.service.ResourceManagerService;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -15,31 +14,33 @@ import java.util.function.Supplier;
  * and only the reading itself is on the engine's thread.
  */
 public final class ListingQueue {
-  private final ResourceManagerVerticle manager;
+  private final ResourceManagerService service;
   private final FairQueue queue;
 
-  public ListingQueue(Vertx vertx, ResourceManagerVerticle manager) {
-    this.manager = manager;
+  public ListingQueue(Vertx vertx, ResourceManagerService service) {
+    this.service = service;
     this.queue = new FairQueue(vertx);
   }
 
-  public Future<?> json(Exchange exchange, Function<Reports, ?> question) {
-    return json(exchange, EngineCall.reading(question), answer -> answer);
+  public Future<?> json(Exchange exchange, Function<ClusterView, ?> question) {
+    return json(exchange, question, answer -> answer);
   }
 
   /** {@code finish} runs on a worker. */
-  public <R> Future<?> json(Exchange exchange, EngineCall<R> call, Function<R, ?> finish) {
-    return ask(exchange, call, answer -> Buffer.buffer(Codec.encode(finish.apply(answer))))
+  public <R> Future<?> json(
+      Exchange exchange, Function<ClusterView, R> question, Function<R, ?> finish) {
+    return ask(exchange, question, answer -> Buffer.buffer(Codec.encode(finish.apply(answer))))
         .compose(body -> exchange.reply("application/json", body));
   }
 
-  public <R, T> Future<T> ask(Exchange exchange, EngineCall<R> call, Function<R, T> finish) {
+  public <R, T> Future<T> ask(
+      Exchange exchange, Function<ClusterView, R> question, Function<R, T> finish) {
     return queue.run(
         exchange.user(),
         exchange::whenAbandoned,
         meter ->
-            manager
-                .<R>decide((engine, now) -> meter.time(() -> call.on(engine, now)))
+            service
+                .read(exchange.caller(), cluster -> meter.time(() -> question.apply(cluster)))
                 .compose(
                     answer -> exchange.vertx().executeBlocking(() -> finish.apply(answer), false)));
   }

@@ -19,6 +19,9 @@ public final class RequestLimits {
   /** One line of a stream that has not left yet. */
   public static final int STREAM_BYTES = 64 << 10;
 
+  /** The least that a call to a node counts against its user: a connection and its buffers. */
+  public static final int NODE_CALL_BYTES = 256 << 10;
+
   /** What the server reads of a body before it stops, while nobody takes that. */
   private static final int UNREAD_BODY_BYTES = 256 << 10;
 

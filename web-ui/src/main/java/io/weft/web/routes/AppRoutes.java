@@ -6,11 +6,13 @@ import io.weft.api.ContainerId;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
-import io.weft.controller.EngineCall;
-import io.weft.protocol.Caller;
 import io.weft.protocol.document.Secrets;
 import io.weft.protocol.document.SpecFormat;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.AppRequest;
+import io.weft.rm.service.ResourceManagerService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import java.util.List;
@@ -25,12 +27,16 @@ public final class AppRoutes {
 
   private static final long READER_RENEWAL_MILLIS = 3000;
 
-  private final ResourceManagerVerticle manager;
+  private final ResourceManagerService service;
   private final ListingQueue listings;
 
-  public AppRoutes(ResourceManagerVerticle manager, ListingQueue listings) {
-    this.manager = manager;
+  public AppRoutes(ResourceManagerService service, ListingQueue listings) {
+    this.service = service;
     this.listings = listings;
+  }
+
+  public Future<?> list(Exchange exchange) {
+    return listings.json(exchange, cluster -> cluster.apps().map(AppHandle::summary).toList());
   }
 
   public Future<?> submit(Exchange exchange) {
@@ -41,41 +47,38 @@ public final class AppRoutes {
         .document()
         .compose(
             body ->
-                manager
-                    .commands()
+                service
+                    .apps()
                     .submit(exchange.caller(), SpecFormat.readUploaded(body, attached), key))
         .compose(
             report -> {
               if (exchange.flag("reader")) {
                 // The first task may print before its reader has connected.
-                manager.commands().renewReader(exchange.caller(), report.id().toString());
+                service.apps().renewReader(AppRequest.of(exchange.caller(), report.id()));
               }
               exchange
                   .response()
                   .setStatusCode(201)
                   .putHeader(HttpHeaders.LOCATION, "/api/v1/apps/" + report.id());
-              return exchange.json(report);
+              return replyChanged(exchange, report);
             });
   }
 
   public Future<?> status(Exchange exchange) {
-    Caller caller = exchange.caller();
     String app = exchange.path("app");
     String from = exchange.request().getParam("from");
     ContainerId first = from == null ? null : containerId(from);
     int pageSize = (int) exchange.number("limit", 1, MAX_PAGE, DEFAULT_PAGE);
     return listings.json(
-        exchange,
-        EngineCall.reading(reports -> reports.status(caller, app, first, pageSize)),
-        Supplier::get);
+        exchange, cluster -> cluster.managedApp(app).status(first, pageSize), Supplier::get);
   }
 
   /** For as long as the client stays connected, the app's tasks wait for it to read their logs. */
   public Future<?> attachReader(Exchange exchange) {
     exchange.request().resume();
-    return manager
-        .commands()
-        .renewReader(exchange.caller(), exchange.path("app"))
+    return service
+        .apps()
+        .renewReader(exchange.app())
         .onSuccess(
             app -> {
               long timer =
@@ -84,9 +87,9 @@ public final class AppRoutes {
                       .setPeriodic(
                           READER_RENEWAL_MILLIS,
                           due ->
-                              manager
-                                  .commands()
-                                  .renewReader(exchange.caller(), app.toString())
+                              service
+                                  .apps()
+                                  .renewReader(AppRequest.of(exchange.caller(), app))
                                   .onFailure(exchange::fail));
               exchange.sendBlankLine();
               exchange.keepAlive(
@@ -95,16 +98,13 @@ public final class AppRoutes {
   }
 
   public Future<?> spec(Exchange exchange) {
-    Caller caller = exchange.caller();
     String app = exchange.path("app");
-    return listings.json(
-        exchange, EngineCall.reading(reports -> reports.spec(caller, app)), Secrets::shown);
+    return listings.json(exchange, cluster -> cluster.managedApp(app).spec(), Secrets::shown);
   }
 
   public Future<?> outputs(Exchange exchange) {
-    Caller caller = exchange.caller();
     String app = exchange.path("app");
-    return listings.json(exchange, reports -> reports.outputs(caller, app));
+    return listings.json(exchange, cluster -> cluster.managedApp(app).outputs());
   }
 
   public Future<?> scale(Exchange exchange) {
@@ -113,21 +113,20 @@ public final class AppRoutes {
         .map(body -> body.section("instances", "service"))
         .compose(
             body ->
-                manager
-                    .commands()
+                service
+                    .apps()
                     .scale(
-                        exchange.caller(),
-                        exchange.path("app"),
+                        exchange.app(),
                         body.text("service").orElse(null),
                         body.require("instances").integer(0, ServiceSpec.MAX_INSTANCES)))
-        .compose(exchange::json);
+        .compose(report -> replyChanged(exchange, report));
   }
 
   public Future<?> rollBack(Exchange exchange) {
-    return manager
-        .commands()
-        .rollBack(exchange.caller(), exchange.path("app"), idempotencyKey(exchange))
-        .compose(exchange::json);
+    return service
+        .apps()
+        .rollBack(exchange.app(), idempotencyKey(exchange))
+        .compose(report -> replyChanged(exchange, report));
   }
 
   public Future<?> rerun(Exchange exchange) {
@@ -136,35 +135,29 @@ public final class AppRoutes {
         .document()
         .compose(
             body ->
-                manager
-                    .commands()
-                    .rerun(
-                        exchange.caller(),
-                        exchange.path("app"),
-                        body.section("failed").flag("failed", false),
-                        key))
-        .compose(exchange::json);
+                service
+                    .apps()
+                    .rerun(exchange.app(), body.section("failed").flag("failed", false), key))
+        .compose(report -> replyChanged(exchange, report));
   }
 
   public Future<?> kill(Exchange exchange) {
-    return manager.commands().kill(exchange.caller(), exchange.path("app")).compose(exchange::json);
+    return service.apps().kill(exchange.app()).compose(report -> replyChanged(exchange, report));
   }
 
   public Future<?> why(Exchange exchange) {
-    Caller caller = exchange.caller();
     String app = exchange.path("app");
-    return listings.json(
-        exchange, (engine, now) -> engine.why(caller, app, now), reasons -> reasons);
+    return listings.json(exchange, cluster -> cluster.managedApp(app).why());
   }
 
   public Future<?> delete(Exchange exchange) {
-    return manager
-        .intake()
-        .delete(exchange.caller(), exchange.path("app"))
+    return service
+        .apps()
+        .delete(exchange.app())
         .compose(
             deleted -> {
-              exchange.note(deleted.app().id() + " of " + deleted.user() + " is deleted");
-              return exchange.json(deleted.app());
+              exchange.note(deleted.held().id() + " of " + deleted.user() + " is deleted");
+              return exchange.json(deleted.held());
             });
   }
 
@@ -172,8 +165,8 @@ public final class AppRoutes {
     return exchange
         .document()
         .map(body -> body.section("queue").require("queue").text().strip())
-        .compose(queue -> manager.commands().move(exchange.caller(), exchange.path("app"), queue))
-        .compose(exchange::json);
+        .compose(queue -> service.apps().move(exchange.app(), queue))
+        .compose(report -> replyChanged(exchange, report));
   }
 
   public Future<?> prioritize(Exchange exchange) {
@@ -184,10 +177,20 @@ public final class AppRoutes {
                 body.section("priority")
                     .require("priority")
                     .integer(Integer.MIN_VALUE, Integer.MAX_VALUE))
-        .compose(
-            priority ->
-                manager.commands().prioritize(exchange.caller(), exchange.path("app"), priority))
-        .compose(exchange::json);
+        .compose(priority -> service.apps().prioritize(exchange.app(), priority))
+        .compose(report -> replyChanged(exchange, report));
+  }
+
+  private static Future<Void> replyChanged(Exchange exchange, SubmitReport change) {
+    exchange.note(change.id() + " is at revision " + change.revision());
+    return exchange.json(change);
+  }
+
+  private static Future<Void> replyChanged(Exchange exchange, AppReport app) {
+    exchange.note(
+        "%s of %s is %s in %s at priority %s"
+            .formatted(app.id(), app.user(), app.state(), app.queue(), app.priority()));
+    return exchange.json(app);
   }
 
   static ContainerId containerId(String text) {

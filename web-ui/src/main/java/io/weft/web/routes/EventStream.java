@@ -2,11 +2,9 @@ package io.weft.web.routes;
 
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
-import io.weft.api.Refusal;
-import io.weft.controller.Follower;
 import io.weft.protocol.Codec;
 import io.weft.protocol.report.AppUpdate;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.service.AppService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.RequestLimits;
 
@@ -14,7 +12,7 @@ import io.weft.web.http.RequestLimits;
  * Streams one app's updates as lines of JSON. It asks for a line once the last has left, so a
  * client that does not read costs one line.
  */
-public final class EventStream implements Follower {
+public final class EventStream {
 
   private final Exchange exchange;
   private boolean sending;
@@ -23,21 +21,14 @@ public final class EventStream implements Follower {
     this.exchange = exchange;
   }
 
-  public Future<?> follow(ResourceManagerVerticle manager) {
+  public Future<?> follow(AppService apps) {
     exchange.request().resume();
     exchange.limitSendBuffer(RequestLimits.STREAM_BYTES);
-    return manager
-        .follow(exchange.caller(), exchange.path("app"), this)
+    return apps.follow(exchange.app(), this::send, exchange::fail)
         .onSuccess(unfollow -> exchange.keepAlive(this::keepAlive, unfollow));
   }
 
-  @Override
-  public void lost(Refusal reason) {
-    exchange.fail(reason);
-  }
-
-  @Override
-  public void update(AppUpdate update, Runnable onSent) {
+  private void send(AppUpdate update, Runnable onSent) {
     if (exchange.isOver()) {
       return;
     }

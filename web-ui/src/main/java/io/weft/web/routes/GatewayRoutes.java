@@ -9,25 +9,25 @@ import io.vertx.core.http.HttpHeaders;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.report.FilesReport;
 import io.weft.rm.Gateway;
-import io.weft.rm.ResourceManagerVerticle;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Passes YARN's REST API on to the gateway. */
 public final class GatewayRoutes {
-  private final ResourceManagerVerticle manager;
+  private final Supplier<Gateway> gateways;
   private final ListingQueue listings;
 
-  public GatewayRoutes(ResourceManagerVerticle manager, ListingQueue listings) {
-    this.manager = manager;
+  public GatewayRoutes(Supplier<Gateway> gateways, ListingQueue listings) {
+    this.gateways = gateways;
     this.listings = listings;
   }
 
   public Future<?> serve(Exchange exchange) {
-    Gateway gateway = manager.gateway();
+    Gateway gateway = gateways.get();
     MultiMap query = exchange.request().params();
     Map<String, List<String>> parameters =
         query.names().stream().collect(toMap(name -> name, query::getAll));
@@ -64,8 +64,8 @@ public final class GatewayRoutes {
   }
 
   public Future<?> clientFiles(Exchange exchange) {
-    return manager
-        .gateway()
+    return gateways
+        .get()
         .clientFiles(exchange.token().orElseThrow())
         .compose(files -> exchange.json(new FilesReport(files)));
   }

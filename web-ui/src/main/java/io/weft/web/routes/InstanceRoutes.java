@@ -7,22 +7,19 @@ import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpMethod;
 import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
-import io.weft.engine.query.Reports;
-import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.bus.Routes;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.service.InstanceService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.HttpErrors;
+import io.weft.web.http.RequestLimits;
 import java.time.Duration;
 import java.util.Locale;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
 /** Lets users talk on an app's bus through one of its verticles, and look into its JVMs. */
@@ -33,14 +30,13 @@ public final class InstanceRoutes {
   private static final Duration MAX_TIMEOUT = Duration.ofSeconds(100);
 
   /** An answer is cut to the length of a body. */
-  private static final int ANSWER_BYTES = NodeClient.RELAY_BYTES + InstanceRequest.MAX_BODY_BYTES;
+  private static final int ANSWER_BYTES =
+      RequestLimits.NODE_CALL_BYTES + InstanceRequest.MAX_BODY_BYTES;
 
-  private final ResourceManagerVerticle manager;
-  private final NodeClient nodes;
+  private final InstanceService instances;
 
-  public InstanceRoutes(ResourceManagerVerticle manager, NodeClient nodes) {
-    this.manager = manager;
-    this.nodes = nodes;
+  public InstanceRoutes(InstanceService instances) {
+    this.instances = instances;
   }
 
   public Future<?> request(Exchange exchange) {
@@ -85,113 +81,41 @@ public final class InstanceRoutes {
   }
 
   public Future<?> listen(Exchange exchange) {
-    InstanceRequest inquiry = new InstanceRequest.Listen(address(exchange));
-
+    String address = address(exchange);
     exchange.request().resume();
-    return onBus(
-        exchange,
+    return instances.listen(
+        exchange.app(),
+        address,
         () -> !exchange.response().headWritten(),
-        way ->
-            inquire(
-                way,
-                inquiry,
-                Refusal.Kind.UNAVAILABLE,
-                findings -> NodeClient.relay(findings, exchange)));
+        messages -> relay(messages, exchange));
+  }
+
+  /** Streams a node's reply to a client, for as long as both stay. */
+  private static Future<Void> relay(HttpClientResponse from, Exchange to) {
+    if (to.isOver()) {
+      return from.request().reset();
+    }
+    to.whenAbandoned(() -> from.request().reset());
+    return from.pipe().endOnFailure(false).to(to.lines());
   }
 
   public Future<?> threads(Exchange exchange) {
-    Caller caller = exchange.caller();
-    String app = exchange.path("app");
     ContainerId container = AppRoutes.containerId(exchange.path("container"));
-    return manager
-        .read(reports -> reports.locate(caller, app, container))
-        .compose(
-            location ->
-                exchange.holding(
-                    ANSWER_BYTES,
-                    () ->
-                        inquire(
-                            location,
-                            new InstanceRequest.Threads(),
-                            Refusal.Kind.UNAVAILABLE,
-                            InstanceRoutes::only)))
+    return exchange
+        .holding(ANSWER_BYTES, () -> instances.threadDump(exchange.app(), container))
         .compose(exchange::json);
   }
 
-  /** A message whose answer is lost may have been delivered, so that is no cause for a retry. */
-  private Future<InstanceReply> send(Exchange exchange, Function<String, InstanceRequest> inquiry) {
+  private Future<InstanceReply> send(
+      Exchange exchange, Function<String, InstanceRequest> withBody) {
     return exchange
         .body(InstanceRequest.MAX_BODY_BYTES)
-        .map(body -> inquiry.apply(body.toString(UTF_8)))
+        .map(body -> withBody.apply(body.toString(UTF_8)))
         .compose(
             message ->
                 exchange.holding(
                     ANSWER_BYTES,
-                    () ->
-                        onBus(
-                            exchange,
-                            () -> !exchange.isOver(),
-                            way ->
-                                inquire(way, message, Refusal.Kind.FAILED, InstanceRoutes::only))));
-  }
-
-  /** Tries one verticle after another, for as long as they are unavailable. */
-  private <T> Future<T> onBus(
-      Exchange exchange,
-      BooleanSupplier mayTryAnother,
-      Function<Reports.Location, Future<T>> attempt) {
-    Caller caller = exchange.caller();
-    String app = exchange.path("app");
-    return manager
-        .read(reports -> reports.waysToBus(caller, app))
-        .compose(
-            ways -> {
-              Future<T> result =
-                  Future.failedFuture(
-                      Refusal.unavailable("no node with one of the app's verticles is healthy"));
-              for (Reports.Location way : ways) {
-                result =
-                    result.recover(
-                        cause ->
-                            cause instanceof Refusal refusal
-                                    && refusal.kind() == Refusal.Kind.UNAVAILABLE
-                                    && mayTryAnother.getAsBoolean()
-                                ? attempt.apply(way)
-                                : Future.failedFuture(cause));
-              }
-              return result;
-            });
-  }
-
-  private <T> Future<T> inquire(
-      Reports.Location location,
-      InstanceRequest inquiry,
-      Refusal.Kind ifLost,
-      Function<HttpClientResponse, Future<T>> read) {
-    return nodes
-        .open(HttpMethod.POST, location, "/inquiry")
-        .compose(
-            request ->
-                request
-                    .send(Buffer.buffer(Codec.encode(inquiry)))
-                    .compose(
-                        reply ->
-                            reply.statusCode() == 503
-                                ? Future.failedFuture(
-                                    Refusal.unavailable(
-                                        "the node of "
-                                            + location.container()
-                                            + " is starting or stopping; try again"))
-                                : read.apply(reply)))
-        .recover(cause -> Future.failedFuture(NodeClient.explain(ifLost, location, cause)));
-  }
-
-  private static Future<InstanceReply> only(HttpClientResponse findings) {
-    return findings
-        .body()
-        .map(
-            line ->
-                InstanceReply.of(Codec.decode(line.getBytes(), InstanceReply.class).textOrThrow()));
+                    () -> instances.send(exchange.app(), message, () -> !exchange.isOver())));
   }
 
   private static String address(Exchange exchange) {

@@ -7,7 +7,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.weft.protocol.Codec;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.service.ResourceManagerService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.FairQueue;
 import io.weft.web.view.Query;
@@ -42,12 +42,12 @@ public final class LiveViews {
 
   private final Map<Query, Feed> feeds = new HashMap<>();
   private final Vertx vertx;
-  private final ResourceManagerVerticle manager;
+  private final ResourceManagerService service;
   private final FairQueue queue;
 
-  public LiveViews(Vertx vertx, ResourceManagerVerticle manager) {
+  public LiveViews(Vertx vertx, ResourceManagerService service) {
     this.vertx = vertx;
-    this.manager = manager;
+    this.service = service;
     this.queue = new FairQueue(vertx);
   }
 
@@ -122,20 +122,17 @@ public final class LiveViews {
       queue
           .run(query.caller().user(), withdrawal -> withdraw = withdrawal, this::publish)
           .compose(
-              changes -> vertx.timer(REST_MILLIS).compose(rested -> manager.awaitChange(changes)))
+              changes -> vertx.timer(REST_MILLIS).compose(rested -> service.awaitChange(changes)))
           .onComplete(changed -> refresh(), this::fail);
     }
 
     /** Returns the count of the engine's changes that it has shown. */
     private Future<Long> publish(FairQueue.Meter meter) {
-      return manager
+      return service
           .read(
-              reports ->
-                  meter.time(
-                      () ->
-                          new Answer(
-                              Views.answer(reports, query, System.currentTimeMillis()),
-                              reports.changes())))
+              query.caller(),
+              cluster ->
+                  meter.time(() -> new Answer(Views.answer(cluster, query), cluster.changes())))
           .compose(
               answer ->
                   compare(answer.view())
@@ -148,9 +145,9 @@ public final class LiveViews {
 
     private Future<Update> compare(Supplier<?> view) {
       JsonNode before = shown;
-      return manager
-          .group()
-          .known()
+      return service
+          .cluster()
+          .lastKnownReport()
           .compose(
               cluster ->
                   vertx.executeBlocking(

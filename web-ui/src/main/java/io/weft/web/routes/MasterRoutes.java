@@ -5,10 +5,9 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
-import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
-import io.weft.rm.OutsideMasters;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.service.AppRequest;
+import io.weft.rm.service.ResourceManagerService;
 import io.weft.sdk.internal.Attachment;
 import io.weft.sdk.internal.LinkCodec;
 import io.weft.sdk.internal.MasterCallBatch;
@@ -22,21 +21,18 @@ import java.util.function.Consumer;
 public final class MasterRoutes {
   private static final int MAX_UNSENT_BYTES = 32 << 20;
 
-  private final ResourceManagerVerticle manager;
-  private final OutsideMasters masters;
+  private final ResourceManagerService service;
 
-  public MasterRoutes(ResourceManagerVerticle manager) {
-    this.manager = manager;
-    this.masters = new OutsideMasters(manager);
+  public MasterRoutes(ResourceManagerService service) {
+    this.service = service;
   }
 
   public Future<?> attach(Exchange exchange) {
-    Caller caller = exchange.caller();
-    String app = exchange.path("app");
-    return manager
-        .read(reports -> configOf(reports.spec(caller, app)))
+    AppRequest app = exchange.app();
+    return service
+        .read(app.caller(), cluster -> configOf(cluster.managedApp(app.reference()).spec()))
         .compose(
-            config -> masters.attach(caller, app).map(attempt -> new Attachment(attempt, config)))
+            config -> service.masters().attach(app).map(attempt -> new Attachment(attempt, config)))
         .compose(exchange::json);
   }
 
@@ -59,12 +55,9 @@ public final class MasterRoutes {
                     body.calls().stream()
                         .map(
                             each ->
-                                masters.call(
-                                    exchange.caller(),
-                                    exchange.path("app"),
-                                    attempt,
-                                    each.number(),
-                                    each.call()))
+                                service
+                                    .masters()
+                                    .call(exchange.app(), attempt, each.number(), each.call()))
                         .toList()))
         .compose(taken -> exchange.json(Map.of()));
   }
@@ -82,10 +75,10 @@ public final class MasterRoutes {
             lines.write(line.appendString("\n"));
           }
         };
-    return masters
+    return service
+        .masters()
         .listen(
-            exchange.caller(),
-            exchange.path("app"),
+            exchange.app(),
             attempt(exchange),
             event -> write.accept(Buffer.buffer(Codec.encode(event))),
             exchange::fail)

@@ -18,15 +18,13 @@ import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.AppState;
 import io.weft.api.ExitCause;
-import io.weft.controller.EngineCall;
-import io.weft.engine.decision.Load;
-import io.weft.engine.query.MetricsHistory;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.App;
-import io.weft.engine.state.ClusterState;
-import io.weft.journal.membership.QuorumStatus;
+import io.weft.protocol.report.ClusterSample;
+import io.weft.protocol.report.Load;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.ClusterView;
+import io.weft.rm.service.MemberStatus;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import java.util.List;
@@ -49,18 +47,17 @@ public final class Metrics {
       long submitted,
       long granted,
       long waiting,
-      MetricsHistory.Moment now) {
-    static Cluster of(Reports reports) {
-      ClusterState state = reports.state();
+      ClusterSample now) {
+    static Cluster of(ClusterView view) {
       return new Cluster(
-          reports.nodes(),
-          reports.queues(),
-          state.apps().stream().collect(groupingBy(App::state, counting())),
-          Stream.of(ExitCause.values()).collect(toMap(cause -> cause, reports.meters()::exits)),
-          state.nextAppId().number() - 1,
-          state.nextContainerId(1).number() - 1,
-          state.apps().stream().mapToLong(app -> app.asks().waiting()).sum(),
-          reports.history().now());
+          view.nodes(),
+          view.queues(),
+          view.apps().collect(groupingBy(AppHandle::state, counting())),
+          Stream.of(ExitCause.values()).collect(toMap(cause -> cause, view::containersEnded)),
+          view.appsSubmitted(),
+          view.containersGranted(),
+          view.apps().mapToLong(AppHandle::waitingContainers).sum(),
+          view.load());
     }
   }
 
@@ -79,18 +76,18 @@ public final class Metrics {
   private Metrics() {}
 
   public static Future<?> scrape(
-      Exchange exchange, String id, QuorumStatus status, ListingQueue listings) {
+      Exchange exchange, String id, MemberStatus status, ListingQueue listings) {
     Function<Optional<Cluster>, Buffer> text =
         cluster -> Buffer.buffer(new Metrics().write(id, status, cluster));
     return listings
-        .ask(exchange, EngineCall.reading(reports -> Optional.of(Cluster.of(reports))), text)
+        .ask(exchange, view -> Optional.of(Cluster.of(view)), text)
         .recover(
             notActive ->
                 exchange.vertx().executeBlocking(() -> text.apply(Optional.empty()), false))
         .compose(body -> exchange.reply("text/plain; version=0.0.4; charset=utf-8", body));
   }
 
-  private String write(String id, QuorumStatus status, Optional<Cluster> cluster) {
+  private String write(String id, MemberStatus status, Optional<Cluster> cluster) {
     try {
       OF_THE_JVM.forEach(binder -> binder.bindTo(registry));
       gauge("rm.active", "1 on the active ResourceManager", cluster.isPresent() ? 1 : 0, "rm", id);

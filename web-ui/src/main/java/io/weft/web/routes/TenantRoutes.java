@@ -1,114 +1,88 @@
 package io.weft.web.routes;
 
 import io.vertx.core.Future;
-import io.weft.api.Refusal;
 import io.weft.cluster.host.SettingTypes;
 import io.weft.protocol.Caller;
-import io.weft.protocol.Revocation;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
-import io.weft.protocol.report.TokenReport;
-import io.weft.rm.ResourceManagerVerticle;
-import io.weft.rm.access.Tokens;
+import io.weft.rm.service.TenantService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import java.time.Duration;
 import java.util.List;
-import java.util.regex.Pattern;
 
-/** Creates and revokes tokens, and reports usage and storage. */
+/** Creates and revokes tokens, and reports usage, storage and the audit log. */
 public final class TenantRoutes {
-  private static final Pattern TOKEN_ID =
-      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
   private static final Duration DEFAULT_SPAN = Duration.ofDays(30);
 
-  private final ResourceManagerVerticle manager;
+  private final TenantService tenants;
   private final ListingQueue listings;
-  private final Tokens tokens;
 
-  public TenantRoutes(ResourceManagerVerticle manager, Tokens tokens, ListingQueue listings) {
-    this.manager = manager;
+  public TenantRoutes(TenantService tenants, ListingQueue listings) {
+    this.tenants = tenants;
     this.listings = listings;
-    this.tokens = tokens;
   }
 
   public Future<?> createToken(Exchange exchange) {
-    exchange.requireAdministrator("create tokens");
-    return exchange
-        .document()
+    return tenants
+        .createToken(exchange.caller(), () -> exchange.document().map(TenantRoutes::newToken))
         .compose(
-            body -> {
-              Section wanted = body.section("user", "groups", "role", "expires");
-              List<String> groups = wanted.at("groups").items().stream().map(Value::text).toList();
-              Caller.Role role = wanted.get("role", Caller.Role::parse).orElse(Caller.Role.USER);
-              Caller holder =
-                  body.check(() -> new Caller(wanted.require("user").text(), groups, role));
-              TokenReport token =
-                  tokens.issue(
-                      holder,
-                      wanted
-                          .get("expires", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
-                          .orElse(null));
+            created -> {
+              Caller holder = created.holder();
               exchange.note(
                   "the token %s of the %s %s, in the groups %s"
-                      .formatted(token.id(), role, holder.user(), groups));
-              return exchange.json(token);
+                      .formatted(
+                          created.token().id(), holder.role(), holder.user(), holder.groups()));
+              return exchange.json(created.token());
             });
   }
 
   public Future<?> revoke(Exchange exchange) {
-    exchange.requireAdministrator("revoke tokens");
-    return exchange
-        .document()
-        .compose(this::revocation)
+    return tenants
+        .revoke(exchange.caller(), () -> exchange.document().map(TenantRoutes::toRevoke))
         .compose(
-            revocation ->
-                manager
-                    .commands()
-                    .revoke(exchange.caller(), revocation)
-                    .compose(
-                        done -> {
-                          exchange.note(revocation.subject());
-                          return exchange.json(revocation);
-                        }));
+            revocation -> {
+              exchange.note(revocation.subject());
+              return exchange.json(revocation);
+            });
   }
 
   public Future<?> usage(Exchange exchange) {
-    Caller caller = exchange.caller();
-    long spanMillis = exchange.duration("since", DEFAULT_SPAN).toMillis();
-    return listings.json(
-        exchange,
-        (engine, now) -> engine.onTenancy(tenants -> tenants.usage(caller, now - spanMillis, now)),
-        rows -> rows);
+    Duration span = exchange.duration("since", DEFAULT_SPAN);
+    return listings.json(exchange, cluster -> cluster.usage(span));
   }
 
   public Future<?> storage(Exchange exchange) {
     return listings
-        .inTurn(exchange, () -> manager.intake().report(exchange.caller()))
+        .inTurn(exchange, () -> tenants.storage(exchange.caller()))
         .compose(exchange::json);
   }
 
-  private Future<Revocation> revocation(Value body) {
+  public Future<?> audit(Exchange exchange) {
+    int limit = (int) exchange.number("limit", 1, 10_000, 100);
+    return tenants
+        .auditLog(exchange.caller(), exchange.request().getParam("user"), limit)
+        .compose(exchange::json);
+  }
+
+  private static TenantService.NewToken newToken(Value body) {
+    Section wanted = body.section("user", "groups", "role", "expires");
+    List<String> groups = wanted.at("groups").items().stream().map(Value::text).toList();
+    Caller.Role role = wanted.get("role", Caller.Role::parse).orElse(Caller.Role.USER);
+    return new TenantService.NewToken(
+        body.check(() -> new Caller(wanted.require("user").text(), groups, role)),
+        wanted.get("expires", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1))).orElse(null));
+  }
+
+  private static TenantService.Revoke toRevoke(Value body) {
     Section which = body.section("token", "user");
-    long nowMillis = System.currentTimeMillis();
     if (which.find("token").isPresent() == which.find("user").isPresent()) {
       throw body.refusal("give a 'token' or a 'user', and not both");
     }
-    if (which.find("user").isPresent()) {
-      Caller holder =
-          which.require("user").as(name -> new Caller(name, List.of(), Caller.Role.USER));
-      return Future.succeededFuture(new Revocation(null, holder.user(), nowMillis, null));
+    if (which.find("token").isPresent()) {
+      return new TenantService.Revoke(which.require("token").text().strip(), null);
     }
-    String text = which.require("token").text().strip();
-    return TOKEN_ID.matcher(text).matches()
-        ? Future.succeededFuture(new Revocation(text, null, nowMillis, null))
-        : tokens
-            .verify(text)
-            .map(token -> new Revocation(token.id(), null, nowMillis, token.expiresAtMillis()))
-            .recover(
-                cause ->
-                    Future.failedFuture(
-                        Refusal.invalid(
-                            "that is neither a token of this cluster nor a token's id")));
+    Caller holder = which.require("user").as(name -> new Caller(name, List.of(), Caller.Role.USER));
+    return new TenantService.Revoke(null, holder.user());
   }
 }

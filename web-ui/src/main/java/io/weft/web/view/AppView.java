@@ -11,14 +11,14 @@ import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Task;
 import io.weft.api.Usage;
-import io.weft.engine.query.AppSnapshot;
-import io.weft.engine.query.FailureSummary;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.App;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.FailureReport;
+import io.weft.protocol.report.FailureSummary;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.ClusterView;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Only its owner and the administrators get {@code details}. */
+/** The page of one app. It has {@code details} only for those who may manage the app. */
 record AppView(AppReport app, List<EventReport> events, @Nullable Details details) {
   private static final int PAGE = 50;
   private static final int MOST = 20;
@@ -70,33 +70,27 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
     }
   }
 
-  static Supplier<AppView> of(Reports reports, Query query, long nowMillis) {
+  static Supplier<AppView> of(ClusterView cluster, Query query) {
     String id = query.text("id");
-    App app =
+    AppHandle app =
         AppId.parse(id)
-            .flatMap(reports.state()::findApp)
+            .flatMap(cluster::findApp)
             .orElseThrow(
                 () ->
                     Refusal.notFound(
                         "there is no app '"
                             + id
                             + "', or it ended so long ago that it is forgotten"));
-    AppReport summary = reports.summary(app);
+    AppReport summary = app.summary();
     List<EventReport> events =
-        reports
-            .state()
-            .events()
-            .newestFirst()
-            .filter(event -> app.id().equals(event.app()))
-            .limit(MOST)
-            .toList();
-    if (!query.caller().mayManageAppsOf(app.user())) {
+        cluster.events().filter(event -> app.id().equals(event.app())).limit(MOST).toList();
+    if (!app.isManaged()) {
       return () -> new AppView(summary, events, null);
     }
-    List<Reason> reasons = reports.why(app, nowMillis).stream().limit(MOST).toList();
-    AppSnapshot snapshot = AppSnapshot.of(app);
+    List<Reason> reasons = app.why().stream().limit(MOST).toList();
+    AppSnapshot snapshot = app.snapshot();
     Map<ContainerId, ContainerReport> live = new HashMap<>();
-    app.containers().live().forEach(each -> live.put(each.id(), reports.report(each)));
+    app.liveContainers().forEach(each -> live.put(each.id(), each));
     Function<Container, ContainerReport> report =
         each ->
             each.exit() == null

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.weft.api.AppState;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.App;
 import io.weft.protocol.report.AppReport;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.ClusterView;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -15,33 +15,34 @@ import java.util.TreeMap;
 /** {@code states} counts what the other filters leave. */
 record AppsView(Listing<AppReport> apps, Map<AppState, Long> states) {
   private static final int PAGE = 50;
-  private static final Map<String, Comparator<App>> ORDERS =
+  private static final Map<String, Comparator<AppHandle>> ORDERS =
       Map.of(
-          "name", Comparator.comparing(app -> app.spec().name(), String.CASE_INSENSITIVE_ORDER),
-          "state", Comparator.comparing(App::state),
-          "user", Comparator.comparing(App::user),
-          "queue", Comparator.comparing(App::queue),
+          "name", Comparator.comparing(app -> app.name(), String.CASE_INSENSITIVE_ORDER),
+          "state", Comparator.comparing(AppHandle::state),
+          "user", Comparator.comparing(AppHandle::user),
+          "queue", Comparator.comparing(AppHandle::queue),
           "memory", Comparator.comparingLong(app -> app.allocated().memoryBytes()),
           "cpus", Comparator.comparingLong(app -> app.allocated().milliCpus()),
-          "submitted", Comparator.comparing(App::id));
+          "submitted", Comparator.comparing(AppHandle::id));
 
-  static AppsView of(Reports reports, Query query) {
+  static AppsView of(ClusterView cluster, Query query) {
     String queue = query.text("queue");
-    List<App> found =
-        reports.state().apps().stream()
+    List<AppHandle> found =
+        cluster
+            .apps()
             .filter(app -> query.allows("user", app.user()))
             .filter(app -> queue.isEmpty() || (app.queue() + ".").startsWith(queue + "."))
             .filter(
-                query.<App>search(
-                    app -> List.of(app.id(), app.spec().name(), app.user(), app.queue())))
+                query.<AppHandle>search(
+                    app -> List.of(app.id(), app.name(), app.user(), app.queue())))
             .toList();
-    List<App> sorted =
+    List<AppHandle> sorted =
         found.stream()
             .filter(app -> query.allows("state", app.state()))
-            .sorted(query.order(ORDERS, Comparator.comparing(App::id).reversed()))
+            .sorted(query.order(ORDERS, Comparator.comparing(AppHandle::id).reversed()))
             .toList();
     return new AppsView(
-        Listing.of(sorted, query, PAGE, reports::summary),
-        found.stream().collect(groupingBy(App::state, TreeMap::new, counting())));
+        Listing.of(sorted, query, PAGE, AppHandle::summary),
+        found.stream().collect(groupingBy(AppHandle::state, TreeMap::new, counting())));
   }
 }

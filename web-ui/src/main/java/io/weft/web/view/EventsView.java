@@ -1,19 +1,17 @@
 package io.weft.web.view;
 
-import io.weft.engine.query.Reports;
 import io.weft.protocol.report.EventReport;
+import io.weft.rm.service.ClusterView;
 import java.util.List;
 import java.util.Objects;
 
 record EventsView(Listing<EventReport> events) {
   private static final int PAGE = 100;
 
-  static EventsView of(Reports reports, Query query) {
+  static EventsView of(ClusterView cluster, Query query) {
     List<EventReport> found =
-        reports
-            .state()
+        cluster
             .events()
-            .newestFirst()
             .filter(event -> query.allows("kind", event.kind()))
             .filter(
                 query.<EventReport>search(

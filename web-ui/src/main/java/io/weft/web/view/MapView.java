@@ -3,11 +3,9 @@ package io.weft.web.view;
 import static java.util.stream.Collectors.toMap;
 
 import io.weft.api.AppId;
-import io.weft.api.Container;
-import io.weft.engine.decision.Load;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.Node;
+import io.weft.protocol.report.Load;
 import io.weft.protocol.report.NodeReport;
+import io.weft.rm.service.ClusterView;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -65,58 +63,50 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
     }
   }
 
-  static MapView of(Reports reports, Query query) {
-    List<Node> found =
-        reports.state().nodes().stream()
-            .filter(node -> query.allows("rack", node.profile().rack()))
+  static MapView of(ClusterView cluster, Query query) {
+    List<NodeReport> found =
+        cluster.nodes().stream()
+            .filter(node -> query.allows("rack", node.rack()))
             .filter(
-                query.<Node>search(
-                    node -> List.of(node.id(), node.profile().rack(), node.profile().labels())))
-            .sorted(Comparator.comparing(node -> node.profile().rack()))
+                query.<NodeReport>search(node -> List.of(node.id(), node.rack(), node.labels())))
+            .sorted(Comparator.comparing(node -> node.rack()))
             .toList();
     int blocks = Math.max(FEWEST_BLOCKS, BLOCKS / Math.max(1, found.size()));
     Listing<Tile> tiles =
-        Listing.of(found, query, PAGE, node -> tile(reports, query, node, blocks));
+        Listing.of(found, query, PAGE, node -> tile(cluster, query, node, blocks));
     Map<String, String> names = new TreeMap<>();
     tiles.items().stream()
         .flatMap(tile -> tile.blocks().stream())
         .map(Block::app)
         .filter(Objects::nonNull)
-        .forEach(app -> names.put(app.toString(), reports.state().app(app).spec().name()));
+        .forEach(app -> names.put(app.toString(), cluster.findApp(app).orElseThrow().name()));
     return new MapView(
         tiles, names, tiles.items().stream().anyMatch(tile -> tile.containers() > blocks));
   }
 
-  private static Tile tile(Reports reports, Query query, Node node, int most) {
+  private static Tile tile(ClusterView cluster, Query query, NodeReport node, int most) {
     ToLongFunction<Load> amount =
         query.text("resource").equals("cpus") ? Load::milliCpus : Load::memoryBytes;
     boolean byQueue = query.text("by").equals("queue");
     List<Block> blocks = new ArrayList<>();
-    for (Container container : reports.state().heldOn(node)) {
+    for (ClusterView.NodeContainer container : cluster.containersOn(node.id())) {
       long size = amount.applyAsLong(Load.of(container.resources()));
       if (size > 0) {
-        String key =
-            byQueue ? reports.state().app(container.app()).queue() : container.app().toString();
-        blocks.add(
-            new Block(
-                key,
-                container.app(),
-                1,
-                size,
-                amount.applyAsLong(reports.meters().of(container.id()))));
+        String key = byQueue ? container.queue() : container.app().toString();
+        blocks.add(new Block(key, container.app(), 1, size, amount.applyAsLong(container.used())));
       }
     }
-    long capacity = amount.applyAsLong(Load.of(node.profile().capacity()));
+    long capacity = amount.applyAsLong(Load.of(node.capacity()));
     long allocated = amount.applyAsLong(Load.of(node.allocated()));
     // A scheduler that does not count cpus may give out more than there are.
     long whole = Math.max(capacity, allocated);
     return new Tile(
         node.id(),
-        node.profile().rack(),
-        reports.stateOf(node),
+        node.rack(),
+        node.state(),
         capacity,
         allocated,
-        node.containers().size(),
+        node.containers(),
         (blocks.size() > most ? merge(blocks, most) : blocks)
             .stream().map(block -> block.inThousandthsOf(whole)).toList());
   }

@@ -3,8 +3,8 @@ package io.weft.web.view;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.weft.engine.query.Reports;
 import io.weft.protocol.report.NodeReport;
+import io.weft.rm.service.ClusterView;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +22,9 @@ record NodesView(Listing<NodeReport> nodes, Map<NodeReport.State, Long> states) 
           "cpus", Comparator.comparingLong(node -> node.allocated().milliCpus()),
           "containers", Comparator.comparingInt(NodeReport::containers));
 
-  static NodesView of(Reports reports, Query query) {
+  static NodesView of(ClusterView cluster, Query query) {
     List<NodeReport> found =
-        reports.nodes().stream()
+        cluster.nodes().stream()
             .filter(
                 query.<NodeReport>search(node -> List.of(node.id(), node.rack(), node.labels())))
             .toList();

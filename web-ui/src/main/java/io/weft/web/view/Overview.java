@@ -4,21 +4,20 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.weft.api.AppState;
-import io.weft.engine.query.MetricsHistory;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.App;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.ClusterSample;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.NodeReport;
-import java.util.Collection;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.ClusterView;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 record Overview(
-    MetricsHistory.Moment now,
-    Map<Long, MetricsHistory.Moment> history,
+    ClusterSample now,
+    Map<Long, ClusterSample> history,
     Map<NodeReport.State, Long> nodes,
     long nodesWithoutCgroups,
     Map<AppState, Long> apps,
@@ -30,24 +29,23 @@ record Overview(
 
   record Waiting(AppReport app, long sinceMillis) {}
 
-  static Overview of(Reports reports, Query query) {
-    MetricsHistory history = reports.history();
-    Collection<App> apps = reports.state().apps();
-    List<NodeReport> nodes = reports.nodes();
+  static Overview of(ClusterView cluster, Query query) {
+
+    List<NodeReport> nodes = cluster.nodes();
     return new Overview(
-        history.now(),
-        history.history(query.span()),
+        cluster.load(),
+        cluster.loadHistory(query.span()),
         nodes.stream().collect(groupingBy(NodeReport::state, TreeMap::new, counting())),
         nodes.stream().filter(node -> node.isolation().startsWith("polling")).count(),
-        apps.stream().collect(groupingBy(App::state, TreeMap::new, counting())),
+        cluster.apps().collect(groupingBy(AppHandle::state, TreeMap::new, counting())),
         nodes.stream().mapToLong(NodeReport::containers).sum(),
-        apps.stream().mapToLong(app -> app.asks().waiting()).sum(),
-        apps.stream()
-            .flatMap(
-                app -> history.waitingSinceMillis(app).map(since -> Map.entry(app, since)).stream())
+        cluster.apps().mapToLong(AppHandle::waitingContainers).sum(),
+        cluster
+            .apps()
+            .flatMap(app -> app.waitingSinceMillis().map(since -> Map.entry(app, since)).stream())
             .min(Map.Entry.comparingByValue())
-            .map(longest -> new Waiting(reports.summary(longest.getKey()), longest.getValue()))
+            .map(longest -> new Waiting(longest.getKey().summary(), longest.getValue()))
             .orElse(null),
-        reports.state().events().newestFirst().limit(EVENTS).toList());
+        cluster.events().limit(EVENTS).toList());
   }
 }

@@ -1,7 +1,7 @@
 package io.weft.web.view;
 
-import io.weft.engine.query.MetricsHistory;
 import io.weft.protocol.Caller;
+import io.weft.protocol.report.ClusterSample;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -43,10 +43,10 @@ public record Query(String view, Caller caller, Map<String, String> parameters) 
         : (text("sort").startsWith("-") ? named.reversed() : named).thenComparing(usual);
   }
 
-  MetricsHistory.Span span() {
-    return Stream.of(MetricsHistory.Span.values())
+  ClusterSample.Span span() {
+    return Stream.of(ClusterSample.Span.values())
         .filter(span -> allows("span", span))
         .findFirst()
-        .orElse(MetricsHistory.Span.MINUTES);
+        .orElse(ClusterSample.Span.MINUTES);
   }
 }

@@ -1,7 +1,7 @@
 package io.weft.web.view;
 
 import io.weft.api.Refusal;
-import io.weft.engine.query.Reports;
+import io.weft.rm.service.ClusterView;
 import java.util.Map;
 import java.util.function.Supplier;
 
@@ -10,19 +10,19 @@ public final class Views {
   private Views() {}
 
   /** Call it where the state may be read. The result does the rest of the work on any thread. */
-  public static Supplier<?> answer(Reports reports, Query query, long nowMillis) {
+  public static Supplier<?> answer(ClusterView cluster, Query query) {
     if (query.view().equals("app")) {
-      return AppView.of(reports, query, nowMillis);
+      return AppView.of(cluster, query);
     }
     Object view =
         switch (query.view()) {
-          case "overview" -> Overview.of(reports, query);
-          case "map" -> MapView.of(reports, query);
-          case "queues" -> QueuesView.of(reports, query);
-          case "apps" -> AppsView.of(reports, query);
-          case "nodes" -> NodesView.of(reports, query);
-          case "node" -> NodeView.of(reports, query);
-          case "events" -> EventsView.of(reports, query);
+          case "overview" -> Overview.of(cluster, query);
+          case "map" -> MapView.of(cluster, query);
+          case "queues" -> QueuesView.of(cluster, query);
+          case "apps" -> AppsView.of(cluster, query);
+          case "nodes" -> NodesView.of(cluster, query);
+          case "node" -> NodeView.of(cluster, query);
+          case "events" -> EventsView.of(cluster, query);
           case "submit" -> Map.of();
           default -> throw Refusal.notFound("there is no view '" + query.view() + "'");
         };

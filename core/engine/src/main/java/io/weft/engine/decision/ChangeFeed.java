@@ -2,8 +2,8 @@ package io.weft.engine.decision;
 
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
-import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
+import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ContainerReport;
 import java.util.ArrayList;
@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,8 +76,13 @@ public final class ChangeFeed {
   }
 
   /** A follower that has missed a forgotten change reads the list of all containers again. */
-  public Piece read(App app, Position from, int maxBytes, Reports reports) {
-    Draft draft = new Draft(reports, maxBytes);
+  public Piece read(
+      App app,
+      Position from,
+      int maxBytes,
+      AppReport summary,
+      Function<Container, ContainerReport> reporter) {
+    Draft draft = new Draft(reporter, maxBytes);
     Position next;
     if (from.listFrom() != null) {
       next = new Position(from.change(), list(app, from.listFrom(), draft));
@@ -86,8 +92,7 @@ public final class ChangeFeed {
       next = new Position(changesAfter(app, from.change(), draft), null);
     }
     boolean more = next.listFrom() != null || next.change() < latest;
-    AppUpdate update =
-        new AppUpdate(reports.summary(app), draft.containers, app.isSettled() && !more);
+    AppUpdate update = new AppUpdate(summary, draft.containers, app.isSettled() && !more);
     return new Piece(update, draft.bytes, next, more);
   }
 
@@ -115,12 +120,12 @@ public final class ChangeFeed {
 
   private static final class Draft {
     final List<ContainerReport> containers = new ArrayList<>();
-    final Reports reports;
+    final Function<Container, ContainerReport> reporter;
     final int maxBytes;
     int bytes;
 
-    Draft(Reports reports, int maxBytes) {
-      this.reports = reports;
+    Draft(Function<Container, ContainerReport> reporter, int maxBytes) {
+      this.reporter = reporter;
       this.maxBytes = maxBytes;
     }
 
@@ -129,7 +134,7 @@ public final class ChangeFeed {
     }
 
     void add(Container container) {
-      ContainerReport report = reports.report(container);
+      ContainerReport report = reporter.apply(container);
       containers.add(report);
       bytes +=
           REPORT_BYTES

@@ -4,6 +4,7 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ExitCause;
 import io.weft.api.Usage;
+import io.weft.protocol.report.Load;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;

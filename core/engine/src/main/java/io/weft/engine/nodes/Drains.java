@@ -10,7 +10,6 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
-import io.weft.protocol.Caller;
 import io.weft.protocol.master.MasterEvent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +32,8 @@ public final class Drains {
   }
 
   /** Sets a node's deadline, or with none, lets it take work again. */
-  public Node change(Caller caller, String id, @Nullable Long byMillis) {
-    caller.requireAdministrator("drain or resume a node");
+  public Node change(String id, @Nullable Long byMillis) {
+
     Node node =
         state
             .findNode(id)

@@ -4,11 +4,13 @@ import static java.util.stream.Collectors.toMap;
 
 import io.weft.api.AppId;
 import io.weft.api.AppState;
-import io.weft.engine.decision.Load;
 import io.weft.engine.decision.UsageMeters;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.protocol.report.ClusterSample;
+import io.weft.protocol.report.ClusterSample.Span;
+import io.weft.protocol.report.Load;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.Map;
@@ -24,23 +26,7 @@ public final class MetricsHistory {
   private static final int MOMENTS_PER_SPAN = 300;
   private static final int LARGEST_QUEUES = 8;
 
-  /** How far back a chart goes. */
-  public enum Span {
-    MINUTES(1),
-    HOUR(12),
-    DAY(288);
-
-    private final int stepSeconds;
-
-    Span(int stepSeconds) {
-      this.stepSeconds = stepSeconds;
-    }
-  }
-
-  /** {@code queues} has what the largest hold. */
-  public record Moment(Load capacity, Load allocated, Load used, Map<String, Load> queues) {}
-
-  private final Map<Span, NavigableMap<Long, Moment>> history = new EnumMap<>(Span.class);
+  private final Map<Span, NavigableMap<Long, ClusterSample>> history = new EnumMap<>(Span.class);
   private final ClusterState state;
   private final UsageMeters meters;
   private Map<AppId, Long> waitingSinceMillis = Map.of();
@@ -52,7 +38,7 @@ public final class MetricsHistory {
   }
 
   /** A copy, by the second of each. */
-  public SortedMap<Long, Moment> history(Span span) {
+  public SortedMap<Long, ClusterSample> history(Span span) {
     return new TreeMap<>(moments(span));
   }
 
@@ -61,7 +47,7 @@ public final class MetricsHistory {
     return waits(app) ? Optional.ofNullable(waitingSinceMillis.get(app.id())) : Optional.empty();
   }
 
-  public Moment now() {
+  public ClusterSample now() {
     Load capacity = Load.NONE;
     Load allocated = Load.NONE;
     for (Node node : state.nodes()) {
@@ -80,7 +66,7 @@ public final class MetricsHistory {
         .skip(LARGEST_QUEUES)
         .toList()
         .forEach(queues::remove);
-    return new Moment(capacity, allocated, meters.total(), queues);
+    return new ClusterSample(capacity, allocated, meters.total(), queues);
   }
 
   /** Returns whether it has counted. */
@@ -90,12 +76,12 @@ public final class MetricsHistory {
       return false;
     }
     lastSecond = second;
-    Moment moment = now();
+    ClusterSample sample = now();
     for (Span span : Span.values()) {
-      NavigableMap<Long, Moment> moments = moments(span);
-      moments.put(second - second % span.stepSeconds, moment);
-      moments.headMap(second - (long) MOMENTS_PER_SPAN * span.stepSeconds).clear();
-      moments.tailMap(second, false).clear(); // The clock may have been set back.
+      NavigableMap<Long, ClusterSample> samples = moments(span);
+      samples.put(second - second % span.stepSeconds(), sample);
+      samples.headMap(second - (long) MOMENTS_PER_SPAN * span.stepSeconds()).clear();
+      samples.tailMap(second, false).clear(); // The clock may have been set back.
     }
     Map<AppId, Long> before = waitingSinceMillis;
     waitingSinceMillis =
@@ -111,7 +97,7 @@ public final class MetricsHistory {
     return true;
   }
 
-  private NavigableMap<Long, Moment> moments(Span span) {
+  private NavigableMap<Long, ClusterSample> moments(Span span) {
     return history.computeIfAbsent(span, first -> new TreeMap<>());
   }
 

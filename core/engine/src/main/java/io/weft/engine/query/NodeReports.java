@@ -3,13 +3,13 @@ package io.weft.engine.query;
 import static java.util.stream.Collectors.joining;
 
 import io.weft.api.Resources;
-import io.weft.engine.decision.Load;
 import io.weft.engine.decision.UsageMeters;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.nodes.NodeServiceApps;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.report.Load;
 import io.weft.protocol.report.NodeReport;
 import java.util.List;
 import java.util.Optional;

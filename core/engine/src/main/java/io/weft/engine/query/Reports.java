@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.AppId;
-import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
@@ -18,7 +17,6 @@ import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.engine.apps.Allocator;
 import io.weft.engine.apps.Outputs;
-import io.weft.engine.decision.AppFinder;
 import io.weft.engine.decision.ChangeFeed;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.UsageMeters;
@@ -28,16 +26,17 @@ import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
-import io.weft.engine.state.Image;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
-import io.weft.protocol.Caller;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.FailureSummary;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.UsageReport;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -50,36 +49,24 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Answers questions about the state. Anyone may list; an app's details are its owner's and the
- * administrators'.
- */
+/** Answers questions about the state. Whoever calls it has decided who may hear the answer. */
 public final class Reports {
   /** If the first has just gone, the others stand in. */
   private static final int WAYS_TO_A_BUS = 3;
 
-  /** A container, and the URL under which its node serves it. */
-  public record Location(ContainerId container, String url) {
-    /** There is none if its node is lost. */
-    public static Optional<Location> of(Container container, ClusterState state) {
-      return state
-          .findNode(container.node())
-          .filter(node -> !node.isLost())
-          .map(node -> new Location(container.id(), node.profile().url() + "/" + container.id()));
-    }
-  }
-
   private final Ledger ledger;
   private final ClusterState state;
   private final NodeLiveness liveness;
-  private final AppFinder finder;
+
   private final Allocator allocator;
 
   private final UsageMeters meters;
   private final MetricsHistory history;
   private final NodeReports nodes;
+  private final long epoch;
 
-  public Reports(Ledger ledger, NodeLiveness liveness, Allocator allocator) {
+  public Reports(Ledger ledger, NodeLiveness liveness, Allocator allocator, long epoch) {
+    this.epoch = epoch;
     this.ledger = ledger;
     this.meters = ledger.meters();
     this.history = new MetricsHistory(ledger.state(), meters);
@@ -87,7 +74,6 @@ public final class Reports {
     this.allocator = allocator;
     this.state = ledger.state();
     this.liveness = liveness;
-    this.finder = new AppFinder(state);
   }
 
   /**
@@ -96,6 +82,10 @@ public final class Reports {
    */
   public ClusterState state() {
     return state;
+  }
+
+  public long epoch() {
+    return epoch;
   }
 
   public UsageMeters meters() {
@@ -119,9 +109,7 @@ public final class Reports {
    * An app with a page of its containers, beginning at {@code from} or else at the first. The
    * result sums up the failures of all containers later, on any thread.
    */
-  public Supplier<AppReport> status(
-      Caller caller, String reference, @Nullable ContainerId from, int pageSize) {
-    App app = finder.resolve(caller, reference);
+  public Supplier<AppReport> status(App app, @Nullable ContainerId from, int pageSize) {
     Iterator<Container> rest =
         (from == null ? app.containers().all() : app.containers().from(from)).iterator();
     List<ContainerReport> page = new ArrayList<>();
@@ -130,25 +118,25 @@ public final class Reports {
     }
     AppReport summary = summary(app);
     ContainerId next = rest.hasNext() ? rest.next().id() : null;
-    AppSnapshot whole = from == null ? AppSnapshot.of(app) : null;
+    AppSnapshot whole = from == null ? snapshot(app) : null;
     return () -> summary.withDetails(whole == null ? null : FailureSummary.of(whole), page, next);
   }
 
-  /** Like {@link #state}, it is only to be looked at. */
-  public App find(Caller caller, String reference) {
-    return finder.resolve(caller, reference);
+  public AppSnapshot snapshot(App app) {
+    return new AppSnapshot(app.spec(), app.state(), new ArrayList<>(app.containers().all()));
   }
 
-  public AppSpec spec(Caller caller, String reference) {
-    return finder.resolve(caller, reference).spec();
+  /** By user and queue, from the start of the day of {@code sinceMillis} on. */
+  public List<UsageReport> usage(long sinceMillis, long nowMillis) {
+    return UsageReports.since(state, meters, sinceMillis, nowMillis);
   }
 
-  public List<SavedFiles> outputs(Caller caller, String reference) {
-    return new Outputs(state).of(finder.resolve(caller, reference));
+  public List<SavedFiles> outputs(App app) {
+    return new Outputs(state).of(app);
   }
 
-  public boolean hasOutput(Caller caller, String reference, String sha256) {
-    return new Outputs(state).has(finder.resolve(caller, reference), sha256);
+  public boolean hasOutput(App app, String sha256) {
+    return new Outputs(state).has(app, sha256);
   }
 
   /** What its node must unpack before a container starts. */
@@ -157,18 +145,11 @@ public final class Reports {
         .neededBy(state.findLive(id).orElseThrow(() -> Refusal.notFound(id + " has ended")));
   }
 
-  public Location locate(Caller caller, String reference, ContainerId id) {
-    Container container = finder.resolve(caller, reference, id);
-    return Location.of(container, state)
-        .orElseThrow(() -> Refusal.notFound(id + " is on " + container.node() + ", which is lost"));
-  }
-
   /**
    * Ready verticles on an app's bus. A master comes first, and then the newest, since a rollout
    * replaces the others.
    */
-  public List<Location> waysToBus(Caller caller, String reference) {
-    App app = finder.resolve(caller, reference);
+  public List<ContainerLocation> waysToBus(App app) {
     if (app.hasEnded()
         || (app.spec().master() == null
             && app.spec().services().stream().allMatch(each -> each.launch().verticle() == null))) {
@@ -192,7 +173,7 @@ public final class Reports {
                 .thenComparing(Container::id)
                 .reversed())
         .limit(WAYS_TO_A_BUS)
-        .flatMap(each -> Location.of(each, state).stream())
+        .flatMap(each -> ContainerLocation.of(each, state).stream())
         .toList();
   }
 
@@ -203,18 +184,6 @@ public final class Reports {
   /** Parents first. */
   public List<QueueReport> queues() {
     return allocator.scheduler().queues();
-  }
-
-  /** Whether a live container was launched with this upload, and so may download it. */
-  public boolean needsBlob(ContainerId id, String sha256) {
-    return state.findLive(id).flatMap(state::launchOf).stream()
-        .flatMap(launch -> launch.uploads().stream())
-        .anyMatch(file -> file.sha256().equals(sha256));
-  }
-
-  /** All of the state, for a backup. */
-  public List<Image> snapshot() {
-    return state.snapshot();
   }
 
   public AppReport summary(App app) {
@@ -281,7 +250,7 @@ public final class Reports {
       AppId followed, ChangeFeed.Position from, int maxBytes) {
     return state
         .findApp(followed)
-        .map(app -> ledger.feedOf(followed).read(app, from, maxBytes, this));
+        .map(app -> ledger.feedOf(followed).read(app, from, maxBytes, summary(app), this::report));
   }
 
   /** A user's master says only by its asks how many there will be. */

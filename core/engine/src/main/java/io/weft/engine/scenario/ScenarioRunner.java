@@ -118,10 +118,7 @@ public final class ScenarioRunner {
                     LAUNCH)
                 .withFirstTask(new Task("task", first, job.containers(), 1));
         Problem problem =
-            engine
-                .callAsMaster(job.user(), app.toString(), 0, 1, new MasterCall.AddAsk(ask), 0)
-                .reply()
-                .problem();
+            engine.callAsMaster(app, 0, 1, new MasterCall.AddAsk(ask), 0).reply().problem();
         if (problem != null) {
           throw problem.toRefusal();
         }
@@ -140,7 +137,7 @@ public final class ScenarioRunner {
     String reason =
         refusal != null
             ? refusal
-            : engine.why(job.user(), id.toString(), 0).reply().stream()
+            : engine.reports().why(state.app(id), 0).stream()
                 .findFirst()
                 .map(Reason::message)
                 .orElse("");

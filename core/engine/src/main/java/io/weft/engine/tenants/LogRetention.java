@@ -1,26 +1,20 @@
 package io.weft.engine.tenants;
 
 import io.weft.api.AppId;
-import io.weft.api.Container;
-import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
-import io.weft.engine.decision.AppFinder;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Quotas;
-import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.AppLogs.Bundle;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.LogIndex;
-import io.weft.protocol.Caller;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which bundles of collected logs are kept, merged and removed, and knows where a log is.
@@ -37,19 +31,6 @@ public final class LogRetention {
 
   /** Bundles of one app that should become one. */
   public record Merge(AppId app, List<Bundle> bundles) {}
-
-  /**
-   * Where to look for a container's logs.
-   *
-   * @param bundles those that may hold them
-   * @param onNode null if its node is lost
-   * @param removal what may have removed them
-   */
-  public record Whereabouts(
-      Container container,
-      List<String> bundles,
-      Reports.@Nullable Location onNode,
-      AppLogs.@Nullable Removal removal) {}
 
   private final Ledger ledger;
   private final ClusterState state;
@@ -106,19 +87,6 @@ public final class LogRetention {
         new Entry.LogsChanged(
             merge.app(), parts.stream().map(Bundle::sha256).toList(), List.of(whole), null));
     return true;
-  }
-
-  public Whereabouts find(Caller caller, String reference, ContainerId id) {
-    Container container = new AppFinder(state).resolve(caller, reference, id);
-    AppLogs shelf = state.app(container.app()).logs();
-    return new Whereabouts(
-        container,
-        shelf.bundles().stream()
-            .filter(bundle -> bundle.mayHold(container))
-            .map(Bundle::sha256)
-            .toList(),
-        Reports.Location.of(container, state).orElse(null),
-        container.exit() == null ? null : shelf.removal());
   }
 
   /** Removes the logs that are too old, and then the oldest of whoever holds the most. */

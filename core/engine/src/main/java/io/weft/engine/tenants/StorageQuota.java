@@ -6,7 +6,6 @@ import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
-import io.weft.engine.decision.AppFinder;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppLogs;
@@ -26,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -141,8 +141,7 @@ public final class StorageQuota {
   }
 
   /** Forgets an ended app with its logs and outputs, and the uploads that were made for it. */
-  public Deleted delete(Caller caller, String appReference, long nowMillis) {
-    App app = new AppFinder(state).resolve(caller, appReference);
+  public Deleted delete(Caller caller, App app, long nowMillis) {
     requireDeletable(app);
     Deleted deleted =
         new Deleted(
@@ -166,17 +165,16 @@ public final class StorageQuota {
     return deleted;
   }
 
-  /** All but administrators get only their own. */
-  public List<StorageReport> report(Caller caller, DiskCapacity room) {
+  /** Reports on one user, and on each other user who holds something and is {@code wanted}. */
+  public List<StorageReport> report(String user, Predicate<String> wanted, DiskCapacity disk) {
     Map<String, List<App>> apps =
         state.apps().stream()
-            .filter(app -> caller.mayManageAppsOf(app.user()))
+            .filter(app -> wanted.test(app.user()))
             .collect(Collectors.groupingBy(App::user));
-    return Stream.concat(Stream.of(caller.user()), blobs.users().stream())
-        .filter(caller::mayManageAppsOf)
+    return Stream.concat(Stream.of(user), blobs.users().stream().filter(wanted))
         .distinct()
         .sorted()
-        .map(user -> report(user, apps.getOrDefault(user, List.of()), room))
+        .map(each -> report(each, apps.getOrDefault(each, List.of()), disk))
         .toList();
   }
 

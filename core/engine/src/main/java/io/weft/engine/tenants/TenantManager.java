@@ -3,20 +3,14 @@ package io.weft.engine.tenants;
 import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Refusal;
-import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Quotas;
 import io.weft.engine.state.App;
-import io.weft.engine.state.BlobAccount;
-import io.weft.engine.state.BlobAccount.Kind;
-import io.weft.engine.state.BlobIndex;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.engine.state.UsageHistory;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Revocation;
-import io.weft.protocol.report.UsageReport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,8 +18,6 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * Decides what one user may do beside the others: which uploads are theirs, how much they may add,
@@ -103,26 +95,10 @@ public final class TenantManager {
     claim(new Entry.Uploaded(caller.user(), sha256, bytes, nowMillis));
   }
 
-  /** Refuses unless the user may name this upload, and sees to it that they may for an hour. */
+  /** Keeps an upload that the user already has for another hour. */
   public void renew(Caller caller, String sha256, long nowMillis) {
-    requireOwn(caller, List.of(sha256));
-    claim(new Entry.Uploaded(caller.user(), sha256, 0, nowMillis));
-  }
 
-  /**
-   * Knowing the hash of another user's upload must not be enough to read it, or to learn that it
-   * exists.
-   */
-  public void requireOwn(Caller caller, List<String> uploads) {
-    BlobIndex blobs = state.blobs();
-    BlobAccount own = blobs.of(caller.user());
-    for (String sha256 : uploads) {
-      if (!blobs.holds(own, Kind.UPLOAD, sha256) && !blobs.holds(own, Kind.OUTPUT, sha256)) {
-        throw Refusal.notFound(
-            "%s has no upload with the SHA-256 %s; PUT it to /api/v1/uploads first"
-                .formatted(caller.user(), sha256));
-      }
-    }
+    claim(new Entry.Uploaded(caller.user(), sha256, 0, nowMillis));
   }
 
   public void revoke(Caller caller, Revocation revocation) {
@@ -141,31 +117,6 @@ public final class TenantManager {
             (String) null,
             caller.user() + " revoked " + revocation.subject(),
             revocation.atMillis());
-  }
-
-  /** By user and queue, from the start of a day on. All but administrators get only their own. */
-  public List<UsageReport> usage(Caller caller, long sinceMillis, long nowMillis) {
-    long fromMillis = UsageHistory.startOfDay(sinceMillis);
-    Stream<UsageReport> live =
-        state.appIndex().unsettled().stream()
-            .flatMap(
-                app ->
-                    app.containers().live().stream()
-                        .filter(container -> !container.resources().equals(Resources.NONE))
-                        .map(
-                            container ->
-                                UsageHistory.part(
-                                    app,
-                                    container,
-                                    ledger.meters().lastSample(container.id()).cpuMillis(),
-                                    nowMillis,
-                                    fromMillis,
-                                    Long.MAX_VALUE)));
-    Map<String, UsageReport> sums = new TreeMap<>();
-    Stream.concat(state.tenants().usage().since(fromMillis), live)
-        .filter(row -> caller.mayManageAppsOf(row.user()))
-        .forEach(row -> sums.merge(row.user() + " " + row.queue(), row, UsageReport::plus));
-    return List.copyOf(sums.values());
   }
 
   public void admitted(App app) {

@@ -7,11 +7,10 @@ import io.vertx.core.VerticleBase;
 import io.weft.api.Refusal;
 import io.weft.engine.state.BlobIndex;
 import io.weft.engine.state.ClusterState;
-import io.weft.journal.Journal;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.protocol.document.IoErrors;
-import io.weft.rm.ManagerSettings;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.state.ReplicatedState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -35,15 +34,15 @@ public final class BlobCollector extends VerticleBase {
   private static final int SIZES_PER_ENTRY = 5000;
 
   private final ManagerSettings settings;
-  private final Journal journal;
-  private final ResourceManagerVerticle manager;
+  private final ReplicatedState state;
+  private final BlobStore store;
   private long outOfStepAtNanos = System.nanoTime();
   private volatile long lingeringBytes;
 
-  public BlobCollector(ManagerSettings settings, Journal journal, ResourceManagerVerticle manager) {
+  public BlobCollector(ManagerSettings settings, ReplicatedState state, BlobStore store) {
     this.settings = settings;
-    this.journal = journal;
-    this.manager = manager;
+    this.state = state;
+    this.store = store;
   }
 
   @Override
@@ -62,7 +61,7 @@ public final class BlobCollector extends VerticleBase {
     return released.isEmpty()
         ? Future.succeededFuture()
         : index()
-            .compose(index -> manager.blobs().remove(released, index.inUse()))
+            .compose(index -> store.remove(released, index.inUse()))
             .onFailure(BlobCollector::warn)
             .otherwiseEmpty();
   }
@@ -80,7 +79,7 @@ public final class BlobCollector extends VerticleBase {
   }
 
   private boolean knowsWhatIsInUse() {
-    QuorumStatus now = manager.status();
+    QuorumStatus now = state.quorum();
     if (!now.isInSync(settings.id())) {
       outOfStepAtNanos = System.nanoTime();
     }
@@ -91,8 +90,7 @@ public final class BlobCollector extends VerticleBase {
 
   /** Returns how long the folder took to list. */
   private Future<Duration> collect(BlobIndex index) {
-    return manager
-        .blobs()
+    return store
         .sweep(index.inUse())
         .onSuccess(sweep -> lingeringBytes = sweep.lingeringBytes())
         .compose(sweep -> measure(index).map(sweep.listing()));
@@ -100,10 +98,10 @@ public final class BlobCollector extends VerticleBase {
 
   /** A blob that has yet to be copied here is measured in a later round. */
   private Future<?> measure(BlobIndex index) {
-    if (!manager.status().isActive(settings.id())) {
+    if (!state.quorum().isActive(settings.id())) {
       return Future.succeededFuture();
     }
-    BlobStore store = manager.blobs();
+
     return store
         .inUpkeep(
             () ->
@@ -117,13 +115,12 @@ public final class BlobCollector extends VerticleBase {
             sizes ->
                 sizes.isEmpty()
                     ? Future.succeededFuture()
-                    : manager.decide(
+                    : state.decide(
                         (engine, now) -> engine.onStorage(storage -> storage.measured(sizes))));
   }
 
   private Future<BlobIndex> index() {
-    return Future.fromCompletionStage(
-        journal.inspect(ClusterState::blobs), vertx.getOrCreateContext());
+    return state.readCommitted(ClusterState::blobs);
   }
 
   private static void warn(Throwable cause) {

@@ -9,9 +9,8 @@ import io.weft.engine.state.BlobIndex;
 import io.weft.engine.tenants.DiskCapacity;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.protocol.Caller;
-import io.weft.protocol.report.StorageReport;
-import io.weft.rm.ManagerSettings;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -19,15 +18,12 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Takes in users' uploads, outputs and logs within their quotas, and frees them again. A file has
- * its room before its first byte is read. Any verticle may call it.
+ * Takes in users' uploads, outputs and logs within their quotas . A file has its room before its
+ * first byte is read. Any verticle may call it.
  */
 public final class BlobIntake {
   /** Removing very many files takes longer than a client waits, and goes on after the answer. */
   private static final long REMOVAL_PATIENCE_SECONDS = 5;
-
-  /** A file that is offered. {@code writeTo} is called only if it is taken. */
-  public record Offer(String sha256, long bytes, Function<Path, Future<Void>> writeTo) {}
 
   /** Decides on an offer, on the engine's thread. */
   private interface Rule {
@@ -36,78 +32,58 @@ public final class BlobIntake {
   }
 
   private final ManagerSettings settings;
-  private final ResourceManagerVerticle manager;
-  private final BlobCollector collector;
+  private final ReplicatedState state;
+  private final Blobs blobs;
 
-  public BlobIntake(
-      ManagerSettings settings, ResourceManagerVerticle manager, BlobCollector collector) {
+  public BlobIntake(ManagerSettings settings, ReplicatedState state, Blobs blobs) {
     this.settings = settings;
-    this.manager = manager;
-    this.collector = collector;
+    this.state = state;
+    this.blobs = blobs;
   }
 
-  public Future<Void> upload(Caller caller, Offer file) {
+  public Future<Void> upload(Caller caller, IncomingBlob file) {
     requireWithinMaxUpload(file);
     return take(
         file,
         (storage, roomOf, now) ->
             storage.admitUpload(caller, file.sha256(), file.bytes(), roomOf, now),
         () ->
-            manager.onTenancy(
+            state.onTenancy(
                 (tenants, now) -> tenants.uploaded(caller, file.sha256(), file.bytes(), now)));
   }
 
   /** Takes a live container's outputs or its checkpoint. */
-  public Future<Void> output(ContainerId container, Offer file) {
+  public Future<Void> output(ContainerId container, IncomingBlob file) {
     requireWithinMaxUpload(file);
     return take(
         file,
         (storage, roomOf, now) ->
             storage.admitOutput(container, file.sha256(), file.bytes(), roomOf),
         () ->
-            manager.decide(
+            state.decide(
                 (engine, now) ->
                     engine.onStorage(
                         storage -> storage.outputStored(container, file.sha256(), file.bytes()))));
   }
 
   /** Takes a bundle of an app's logs, which its node has already capped. */
-  public Future<Void> logs(AppId app, String node, Offer file) {
+  public Future<Void> logs(AppId app, String node, IncomingBlob file) {
     return take(
         file,
         (storage, roomOf, now) -> storage.admitLogs(app, file.sha256(), file.bytes(), roomOf, now),
-        () -> manager.logs().collected(app, node, file.sha256()));
-  }
-
-  /** The room is free on this ResourceManager by the time of the answer. */
-  public Future<StorageQuota.Deleted> delete(Caller caller, String app) {
-    return manager
-        .decide((engine, now) -> engine.onStorage(storage -> storage.delete(caller, app, now)))
-        .compose(deleted -> remove(deleted.blobs()).map(deleted));
-  }
-
-  public Future<List<StorageReport>> report(Caller caller) {
-    return manager
-        .space()
-        .measure()
-        .compose(
-            disk ->
-                manager.decide(
-                    (engine, now) ->
-                        engine.onStorage(
-                            storage -> storage.report(caller, disk.roomOf(caller.user())))));
+        () -> blobs.logs().collected(app, node, file.sha256()));
   }
 
   /** {@code record} puts the blob into the state, once it is on a majority. */
-  private Future<Void> take(Offer file, Rule rule, Supplier<Future<?>> record) {
+  private Future<Void> take(IncomingBlob file, Rule rule, Supplier<Future<?>> record) {
     DiskReservations.Reservation reservation =
-        manager.space().reservations().prepare(BlobIndex.onDisk(file.bytes()));
-    return manager
-        .blobs()
+        blobs.space().reservations().prepare(BlobIndex.onDisk(file.bytes()));
+    return blobs
+        .store()
         .whilePinned(
             List.of(file.sha256()),
             () ->
-                manager
+                blobs
                     .space()
                     .measure()
                     .compose(disk -> reserve(file, rule, reservation, disk))
@@ -118,9 +94,12 @@ public final class BlobIntake {
 
   /** The engine's one thread both decides and reserves, so no two files get the same room. */
   private Future<Void> reserve(
-      Offer file, Rule rule, DiskReservations.Reservation reservation, DiskSpace.Measurement disk) {
+      IncomingBlob file,
+      Rule rule,
+      DiskReservations.Reservation reservation,
+      DiskSpace.Measurement disk) {
     disk.requireDiskFor(file.bytes());
-    return manager
+    return state
         .decide(
             (engine, now) ->
                 engine.onStorage(
@@ -145,24 +124,26 @@ public final class BlobIntake {
             });
   }
 
-  private Future<Void> store(Offer file) {
-    BlobStore store = manager.blobs();
+  private Future<Void> store(IncomingBlob file) {
+    BlobStore store = blobs.store();
     Path draft = store.newDraft();
     return file.writeTo()
         .apply(draft)
         .recover(cause -> store.discard(draft).transform(gone -> Future.failedFuture(cause)))
         .compose(written -> store.commit(draft, file.sha256()))
-        .compose(stored -> manager.copies().spread(file.sha256()));
+        .compose(stored -> blobs.replicator().spread(file.sha256()));
   }
 
-  private Future<Void> remove(List<String> released) {
-    return collector
+  /** Removes the blobs that the state has just let go of, unless something else refers to them. */
+  public Future<Void> remove(List<String> released) {
+    return blobs
+        .collector()
         .remove(released)
         .timeout(REMOVAL_PATIENCE_SECONDS, TimeUnit.SECONDS)
         .otherwiseEmpty();
   }
 
-  private void requireWithinMaxUpload(Offer file) {
+  private void requireWithinMaxUpload(IncomingBlob file) {
     if (file.bytes() > settings.maxUploadBytes()) {
       throw new Refusal(
           Refusal.Kind.TOO_LARGE,

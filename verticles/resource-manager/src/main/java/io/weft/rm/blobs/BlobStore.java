@@ -96,10 +96,14 @@ public final class BlobStore {
   }
 
   public Path path(String sha256) {
-    if (!FileRef.isSha256(sha256)) {
+    return folder.resolve(requireHash(sha256));
+  }
+
+  public static String requireHash(String text) {
+    if (!FileRef.isSha256(text)) {
       throw Refusal.invalid("an upload is named by its SHA-256, in 64 lower-case hex digits");
     }
-    return folder.resolve(sha256);
+    return text;
   }
 
   /** A fresh place to write a blob to, before {@link #commit}. */

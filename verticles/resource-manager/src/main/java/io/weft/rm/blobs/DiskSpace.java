@@ -7,7 +7,7 @@ import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.engine.tenants.DiskCapacity;
 import io.weft.journal.membership.QuorumStatus;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import java.nio.file.FileStore;
 import java.util.Comparator;
 import java.util.function.LongSupplier;
@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 /** Measures the room for blobs, and shares it among the files that are being written. */
 public final class DiskSpace {
   /** One look at the disk. Its sizes leave out {@code minFreeDisk}. */
-  final class Measurement {
+  public final class Measurement {
     private final long mark;
     private final long freeBytes;
     private final long totalBytes;
@@ -28,7 +28,7 @@ public final class DiskSpace {
     }
 
     /** Blobs that are about to go count as files that are being written: they may be gone soon. */
-    DiskCapacity roomOf(String user) {
+    public DiskCapacity roomOf(String user) {
       long lingering = lingeringBytes.getAsLong();
       return new DiskCapacity(
           Math.min(freeBytes + lingering, roomOfMajority()),
@@ -83,7 +83,7 @@ public final class DiskSpace {
     return reservations;
   }
 
-  Future<Measurement> measure() {
+  public Future<Measurement> measure() {
     long mark = reservations.mark();
     return store.onDisk(
         () -> {

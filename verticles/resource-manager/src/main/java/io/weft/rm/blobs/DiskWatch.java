@@ -4,7 +4,7 @@ import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.protocol.document.IoErrors;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;

@@ -3,13 +3,14 @@ package io.weft.rm.blobs;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.AppId;
+import io.weft.engine.query.LogLocation;
 import io.weft.engine.state.AppLogs;
 import io.weft.engine.tenants.LogRetention;
 import io.weft.protocol.Digests;
 import io.weft.protocol.logs.LogBundle;
 import io.weft.protocol.logs.LogChunk;
 import io.weft.protocol.logs.LogStream;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.state.ReplicatedState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,17 +35,23 @@ public final class LogArchive {
 
   private record Written(String sha256, long bytes) {}
 
-  private final ResourceManagerVerticle manager;
+  private final ReplicatedState state;
+  private final BlobStore store;
+  private final BlobReplicator replicator;
+  private final DiskSpace space;
 
-  public LogArchive(ResourceManagerVerticle manager) {
-    this.manager = manager;
+  public LogArchive(
+      ReplicatedState state, BlobStore store, BlobReplicator replicator, DiskSpace space) {
+    this.state = state;
+    this.store = store;
+    this.replicator = replicator;
+    this.space = space;
   }
 
   /** The bundle must be on a majority. */
   Future<Void> collected(AppId app, String node, String sha256) {
-    Path file = manager.blobs().path(sha256);
-    return manager
-        .blobs()
+    Path file = store.path(sha256);
+    return store
         .onDisk(
             () -> {
               List<LogBundle.Log> logs = LogBundle.list(file);
@@ -58,31 +65,29 @@ public final class LogArchive {
             })
         .compose(
             bundle ->
-                manager.decide((engine, now) -> engine.onLogs(logs -> logs.collected(app, bundle))))
+                state.decide((engine, now) -> engine.onLogs(logs -> logs.collected(app, bundle))))
         .mapEmpty();
   }
 
   /** There is nothing if the log has not been collected. */
   public Future<Optional<LogChunk>> read(
-      LogRetention.Whereabouts where, LogStream stream, long offset, int maxBytes) {
+      LogLocation where, LogStream stream, long offset, int maxBytes) {
     return where.bundles().isEmpty()
         ? Future.succeededFuture(Optional.empty())
         : obtain(where.bundles())
             .compose(
                 files ->
-                    manager
-                        .blobs()
-                        .onDisk(
-                            () -> {
-                              for (Path file : files) {
-                                Optional<LogBundle.Log> log =
-                                    LogBundle.find(file, where.container().id(), stream);
-                                if (log.isPresent()) {
-                                  return Optional.of(log.get().read(offset, maxBytes));
-                                }
-                              }
-                              return Optional.empty();
-                            }));
+                    store.onDisk(
+                        () -> {
+                          for (Path file : files) {
+                            Optional<LogBundle.Log> log =
+                                LogBundle.find(file, where.container().id(), stream);
+                            if (log.isPresent()) {
+                              return Optional.of(log.get().read(offset, maxBytes));
+                            }
+                          }
+                          return Optional.empty();
+                        }));
   }
 
   /** Runs until the calling verticle is undeployed. On a standby, each round fails at once. */
@@ -90,7 +95,7 @@ public final class LogArchive {
     vertx.setTimer(
         MERGE_MILLIS,
         due ->
-            manager
+            state
                 .decide((engine, now) -> engine.onLogs(logs -> logs.dueMerges(now)))
                 .compose(
                     merges -> {
@@ -114,22 +119,19 @@ public final class LogArchive {
   }
 
   private Future<?> merge(LogRetention.Merge merge) {
-    BlobStore store = manager.blobs();
+
     Path draft = store.newDraft();
     List<String> parts = merge.bundles().stream().map(AppLogs.Bundle::sha256).toList();
-    return manager
-        .space()
-        .whileReserved(
-            merge.bundles().stream().mapToLong(AppLogs.Bundle::bytes).sum(),
-            () ->
-                obtain(parts)
-                    .compose(files -> store.inBulk(() -> write(draft, files)))
-                    .onFailure(cause -> store.discard(draft))
-                    .compose(
-                        whole ->
-                            store.whilePinned(
-                                List.of(whole.sha256()),
-                                () -> replace(merge, parts, draft, whole))));
+    return space.whileReserved(
+        merge.bundles().stream().mapToLong(AppLogs.Bundle::bytes).sum(),
+        () ->
+            obtain(parts)
+                .compose(files -> store.inBulk(() -> write(draft, files)))
+                .onFailure(cause -> store.discard(draft))
+                .compose(
+                    whole ->
+                        store.whilePinned(
+                            List.of(whole.sha256()), () -> replace(merge, parts, draft, whole))));
   }
 
   private static Written write(Path draft, List<Path> parts) throws IOException {
@@ -143,20 +145,19 @@ public final class LogArchive {
 
   private Future<Boolean> replace(
       LogRetention.Merge merge, List<String> parts, Path draft, Written whole) {
-    return manager
-        .blobs()
+    return store
         .commit(draft, whole.sha256())
-        .compose(stored -> manager.copies().spread(whole.sha256()))
-        .compose(safe -> manager.blobs().keepFor(FOR_READERS, parts))
+        .compose(stored -> replicator.spread(whole.sha256()))
+        .compose(safe -> store.keepFor(FOR_READERS, parts))
         .compose(
             kept ->
-                manager.decide(
+                state.decide(
                     (engine, now) ->
                         engine.onLogs(logs -> logs.merged(merge, whole.sha256(), whole.bytes()))));
   }
 
   private Future<List<Path>> obtain(List<String> bundles) {
-    return Future.all(bundles.stream().map(manager.copies()::obtain).toList())
-        .map(here -> bundles.stream().map(manager.blobs()::path).toList());
+    return Future.all(bundles.stream().map(replicator::obtain).toList())
+        .map(here -> bundles.stream().map(store::path).toList());
   }
 }

@@ -4,7 +4,7 @@ import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
 import io.weft.nm.NodeSettings;
-import io.weft.rm.ManagerSettings;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.server.Installation;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -1,40 +1,39 @@
 package io.weft.yarn.cluster;
 
 import io.weft.api.AppId;
-import io.weft.engine.state.App;
-import io.weft.engine.state.ClusterState;
-import java.lang.ref.WeakReference;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.ClusterView;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 
-/** Finds an app by YARN's id without a look at all the others. Use it on the engine's thread. */
+/** Finds an app by YARN's id without a look at all the others. Use it only while reading a view. */
 final class AppsByYarnId {
   private final Map<String, AppId> ids = new HashMap<>();
 
-  /** Each epoch has its own, in which a number that was never committed may be another app's. */
-  private WeakReference<ClusterState> indexed = new WeakReference<>(null);
+  /** The index is rebuilt in each epoch, where a number that was never committed may be reused. */
+  private long indexedEpoch = -1;
 
-  private long nextNumber;
+  private long lastNumber;
 
-  Optional<App> find(ClusterState state, String yarnId) {
-    long end = state.nextAppId().number();
-    int remembered = state.apps().size();
-    if (!indexed.refersTo(state) || ids.size() + end - nextNumber > 2L * remembered) {
-      indexed = new WeakReference<>(state);
+  Optional<AppHandle> find(ClusterView cluster, String yarnId) {
+    long newest = cluster.appsSubmitted();
+    if (indexedEpoch != cluster.epoch()
+        || ids.size() + newest - lastNumber > 2L * cluster.appCount()) {
+      indexedEpoch = cluster.epoch();
       ids.clear();
-      state.apps().forEach(this::add);
+      cluster.apps().forEach(this::add);
     } else {
-      LongStream.range(nextNumber, end)
-          .forEach(number -> state.findApp(new AppId(number)).ifPresent(this::add));
+      LongStream.rangeClosed(lastNumber + 1, newest)
+          .forEach(number -> cluster.findApp(new AppId(number)).ifPresent(this::add));
     }
-    nextNumber = end;
-    return Optional.ofNullable(ids.get(yarnId)).flatMap(state::findApp);
+    lastNumber = newest;
+    return Optional.ofNullable(ids.get(yarnId)).flatMap(cluster::findApp);
   }
 
-  private void add(App app) {
-    if (Submissions.isYarns(app)) {
+  private void add(AppHandle app) {
+    if (app.isYarnApp()) {
       ids.put(Submissions.idOf(app.spec()), app.id());
     }
   }

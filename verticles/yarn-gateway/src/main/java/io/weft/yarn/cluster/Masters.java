@@ -9,15 +9,18 @@ import io.vertx.core.Promise;
 import io.vertx.core.VerticleBase;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.ClusterNode;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ContextLoop;
-import io.weft.engine.state.App;
 import io.weft.protocol.Caller;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.master.MasterCall;
 import io.weft.rm.Gateway;
-import io.weft.rm.OutsideMasters;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.AppRequest;
+import io.weft.rm.service.ExternalMasterService;
+import io.weft.rm.service.ResourceManagerService;
 import io.weft.sdk.internal.MasterChannel;
 import io.weft.yarn.master.MasterResourceLimit;
 import io.weft.yarn.master.YarnCheckpoint;
@@ -62,24 +65,20 @@ public final class Masters extends VerticleBase {
   }
 
   private record Live(AppId id, Caller owner, AppSpec spec, long submittedAtMillis) {
-    static Live of(App app) {
-      return new Live(
-          app.id(),
-          new Caller(app.user(), app.submitted().groups(), Caller.Role.USER),
-          app.spec(),
-          app.submitted().atMillis());
+    static Live of(AppHandle app) {
+      return new Live(app.id(), app.owner(), app.spec(), app.submittedAtMillis());
     }
   }
 
   private final Map<AppId, Seat> seats = new ConcurrentHashMap<>();
   private final MasterResourceLimit room = new MasterResourceLimit();
   private final Gateway.Host host;
-  private final OutsideMasters outside;
+  private final ExternalMasterService external;
   private final SiteFiles site;
 
   public Masters(Gateway.Host host, SiteFiles site) {
     this.host = host;
-    this.outside = new OutsideMasters(host.manager());
+    this.external = host.service().masters();
     this.site = site;
   }
 
@@ -120,7 +119,7 @@ public final class Masters extends VerticleBase {
                 vertx
                     .timer(
                         Math.max(MIN_REST_MILLIS, RESTS_PER_LOOK * sight.tookNanos() / 1_000_000))
-                    .compose(rested -> host.manager().awaitChange(sight.changes())))
+                    .compose(rested -> host.service().awaitChange(sight.changes())))
         .onComplete(
             changed -> keepLooking(),
             notActive -> vertx.setTimer(STANDBY_LOOK_MILLIS, due -> keepLooking()));
@@ -128,24 +127,20 @@ public final class Masters extends VerticleBase {
 
   /** The answers come in the order of the looks, so none undoes a later one. */
   private Future<Sight> look() {
-    return host.manager()
+    return host.service()
         .read(
-            reports -> {
+            ResourceManagerService.GATEWAY,
+            cluster -> {
               long startNanos = System.nanoTime();
               room.resize(
-                  reports.state().nodes().stream()
-                      .filter(
-                          node ->
-                              !node.isLost()
-                                  && node.profile().services().containsKey(Payload.SERVICE))
-                      .mapToLong(node -> node.profile().capacity().memoryBytes())
+                  cluster
+                      .nodesWith(Payload.SERVICE)
+                      .filter(node -> node.state() != ClusterNode.State.LOST)
+                      .mapToLong(node -> node.capacity().memoryBytes())
                       .sum());
               List<Live> live =
-                  reports.state().appIndex().unsettled().stream()
-                      .filter(app -> !app.hasEnded() && Submissions.isYarns(app))
-                      .map(Live::of)
-                      .toList();
-              return new Sight(live, reports.changes(), System.nanoTime() - startNanos);
+                  cluster.liveApps().filter(AppHandle::isYarnApp).map(Live::of).toList();
+              return new Sight(live, cluster.changes(), System.nanoTime() - startNanos);
             })
         .onSuccess(
             sight -> {
@@ -213,34 +208,33 @@ public final class Masters extends VerticleBase {
   }
 
   private Future<?> connect(Live app, MasterChannel channel, Seat seat, Consumer<Throwable> lose) {
-    String id = app.id().toString();
-    return outside
-        .attach(app.owner(), id)
+    AppRequest request = AppRequest.of(app.owner(), app.id());
+    return external
+        .attach(request)
         .compose(
             attempt ->
-                outside
-                    .listen(app.owner(), id, attempt, channel::deliver, lose::accept)
+                external
+                    .listen(request, attempt, channel::deliver, lose::accept)
                     .onSuccess(
                         stop -> {
                           seat.left.future().onComplete(left -> stop.run());
                           channel.connect(
                               (number, call) ->
-                                  outside
-                                      .call(app.owner(), id, attempt, number, call)
+                                  external
+                                      .call(request, attempt, number, call)
                                       .onFailure(lose::accept));
                         }));
   }
 
   /** Another master would only meet the same fault. */
   private Future<?> giveUp(Live app, Throwable cause) {
-    String id = app.id().toString();
-    return outside
-        .attach(app.owner(), id)
+    AppRequest request = AppRequest.of(app.owner(), app.id());
+    return external
+        .attach(request)
         .compose(
             attempt ->
-                outside.call(
-                    app.owner(),
-                    id,
+                external.call(
+                    request,
                     attempt,
                     1,
                     new MasterCall.Finish(

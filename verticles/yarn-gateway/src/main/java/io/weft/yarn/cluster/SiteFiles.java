@@ -3,15 +3,13 @@ package io.weft.yarn.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.weft.journal.membership.QuorumStatus;
-import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Blob;
 import io.weft.rm.access.Token;
+import io.weft.rm.service.MemberStatus;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.security.Credentials;
@@ -21,7 +19,7 @@ import org.apache.hadoop.security.SecurityUtil;
  * The configuration by which Hadoop's clients and containers find the gateways, and Hadoop's jars
  * on the nodes.
  */
-public record SiteFiles(Supplier<QuorumStatus> standing, TokenSigners signers) {
+public record SiteFiles(MemberStatus member, TokenSigners signers) {
   public static final String CLIENT_PORT = "yarn-client";
   public static final String MASTER_PORT = "yarn-master";
 
@@ -61,7 +59,7 @@ public record SiteFiles(Supplier<QuorumStatus> standing, TokenSigners signers) {
   }
 
   public String yarnSite() {
-    List<MemberInfo> gateways = gateways();
+    List<MemberStatus.Address> gateways = gateways();
     Map<String, String> site = new TreeMap<>();
     site.put("yarn.application.classpath", CLASS_PATH);
     site.put("yarn.resourcemanager.connect.retry-interval.ms", "200");
@@ -74,7 +72,7 @@ public record SiteFiles(Supplier<QuorumStatus> standing, TokenSigners signers) {
       site.put("yarn.client.failover-sleep-base-ms", "100");
       site.put("yarn.client.failover-sleep-max-ms", "500");
     }
-    for (MemberInfo info : gateways) {
+    for (MemberStatus.Address info : gateways) {
       String suffix = gateways.size() > 1 ? "." + idOf(info) : "";
       site.put("yarn.resourcemanager.address" + suffix, address(info, CLIENT_PORT));
       site.put("yarn.resourcemanager.scheduler.address" + suffix, address(info, MASTER_PORT));
@@ -84,19 +82,18 @@ public record SiteFiles(Supplier<QuorumStatus> standing, TokenSigners signers) {
     return xml(site);
   }
 
-  private List<MemberInfo> gateways() {
-    return standing.get().members().stream()
-        .map(QuorumStatus.Member::info)
-        .filter(info -> info != null && info.ports().containsKey(CLIENT_PORT))
+  private List<MemberStatus.Address> gateways() {
+    return member.members().stream()
+        .filter(info -> info.gatewayPorts().containsKey(CLIENT_PORT))
         .toList();
   }
 
-  private static String idOf(MemberInfo info) {
-    return info.name().replace('.', '-');
+  private static String idOf(MemberStatus.Address info) {
+    return info.id().replace('.', '-');
   }
 
-  private static String address(MemberInfo info, String port) {
-    return URI.create(info.url()).getHost() + ":" + info.ports().get(port);
+  private static String address(MemberStatus.Address info, String port) {
+    return URI.create(info.url()).getHost() + ":" + info.gatewayPorts().get(port);
   }
 
   private static String xml(Map<String, String> properties) {

@@ -11,8 +11,6 @@ import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Serving;
-import io.weft.engine.state.App;
-import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Versions;
 import io.weft.yarn.master.MasterRequest;
 import java.io.ByteArrayInputStream;
@@ -93,10 +91,6 @@ final class Submissions {
     return AppSpec.ofMaster(name, new CustomMaster(launch, sizeOf(context), true))
         .withQueue(queue.equals("default") ? null : queue)
         .withPriority(priority == 0 ? null : priority);
-  }
-
-  static boolean isYarns(App app) {
-    return app.submitted().master().equals(MasterSpec.YARN);
   }
 
   static String idOf(AppSpec spec) {

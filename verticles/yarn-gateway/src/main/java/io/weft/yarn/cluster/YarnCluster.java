@@ -5,24 +5,21 @@ import static java.util.Objects.requireNonNull;
 import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.ClusterNode;
 import io.weft.api.Container;
-import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
-import io.weft.engine.apps.SubmitRequest;
-import io.weft.engine.query.AppSnapshot;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.App;
-import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.MasterSpec;
-import io.weft.engine.state.Node;
-import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Caller;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.Gateway;
-import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.AppRequest;
+import io.weft.rm.service.ClusterView;
+import io.weft.rm.service.MemberStatus;
+import io.weft.rm.service.ResourceManagerService;
 import io.weft.yarn.master.Asks;
 import io.weft.yarn.master.YarnCheckpoint;
 import io.weft.yarn.shared.Payload;
@@ -31,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -59,13 +57,13 @@ public final class YarnCluster {
   private final AtomicInteger lastId = new AtomicInteger();
 
   private final AppsByYarnId byYarnId = new AppsByYarnId();
-  private final ResourceManagerVerticle manager;
+  private final ResourceManagerService service;
   private final Masters masters;
   private final SiteFiles site;
 
   public YarnCluster(Gateway.Host host, Masters masters, SiteFiles site) {
 
-    this.manager = host.manager();
+    this.service = host.service();
     this.masters = masters;
     this.site = site;
   }
@@ -79,11 +77,11 @@ public final class YarnCluster {
   }
 
   public String scheduler() {
-    return Waits.on(manager.group().known()).scheduler();
+    return Waits.on(service.cluster().lastKnownReport()).scheduler();
   }
 
   public List<QueueReport> queues() {
-    return read(Reports::queues);
+    return read(ClusterView::queues);
   }
 
   /** By its path, with or without the root, or by its last part. */
@@ -96,7 +94,12 @@ public final class YarnCluster {
   }
 
   public List<YarnNode> nodes() {
-    return read(reports -> yarnNodes(reports).map(node -> viewOf(reports, node)).toList());
+    return read(
+        cluster ->
+            cluster
+                .nodesWith(Payload.SERVICE)
+                .flatMap(node -> findNode(cluster, node.id()).stream())
+                .toList());
   }
 
   /** Of the nodes that are not lost. */
@@ -108,8 +111,8 @@ public final class YarnCluster {
   }
 
   public Resources largestContainer() {
-    return read(reports ->
-            yarnNodes(reports).map(node -> node.profile().capacity()).reduce(Resources::max))
+    return read(cluster ->
+            cluster.nodesWith(Payload.SERVICE).map(ClusterNode::capacity).reduce(Resources::max))
         .orElseThrow(
             () ->
                 Refusal.failed(
@@ -117,41 +120,31 @@ public final class YarnCluster {
   }
 
   public List<YarnApp> apps() {
-    return withMasters(state -> state.apps().stream().filter(Submissions::isYarns));
+    return withMasters(cluster -> cluster.apps().filter(AppHandle::isYarnApp));
   }
 
   public YarnApp app(ApplicationId id) {
-    return withMasters(state -> byYarnId.find(state, id.toString()).stream()).stream()
+    return withMasters(cluster -> byYarnId.find(cluster, id.toString()).stream()).stream()
         .findFirst()
         .orElseThrow(() -> Refusal.notFound("app with id: " + id + " not found"));
   }
 
   /** For the app's owner and administrators. */
   public List<Placed> containers(Caller caller, YarnApp app) {
-    requireAccess(caller, app);
-    List<Container> all =
-        read(reports -> reports.state().findApp(app.report().id()).map(AppSnapshot::of))
-            .map(AppSnapshot::containers)
-            .orElse(List.of());
+    List<Container> all = readManaged(caller, app, AppHandle::snapshot).containers();
     Map<String, YarnNode> nodes = nodesOf(all.stream());
     return all.stream().map(each -> new Placed(each, nodes.get(each.node()))).toList();
   }
 
-  private void requireAccess(Caller caller, YarnApp app) {
-    read(reports -> reports.spec(caller, app.report().id().toString()));
+  /** Refuses a caller who may not manage the app. */
+  private <T> T readManaged(Caller caller, YarnApp app, Function<AppHandle, T> question) {
+    String id = app.report().id().toString();
+    return Waits.on(service.read(caller, cluster -> question.apply(cluster.managedApp(id))));
   }
 
   /** One of an app's, in any state. */
   public Optional<Container> container(AppId app, long number) {
-    return read(
-        reports ->
-            reports
-                .state()
-                .findApp(app)
-                .flatMap(
-                    found ->
-                        found.containers().from(new ContainerId(0, number)).stream().findFirst())
-                .filter(each -> each.id().number() == number));
+    return read(cluster -> cluster.findApp(app).flatMap(found -> found.findContainer(number)));
   }
 
   /** The same again has no further effect. */
@@ -167,20 +160,16 @@ public final class YarnCluster {
             site.signers(),
             site::yarnSite)
         .check(context.getAMContainerSpec());
-    manager.disk().requireRoom(0);
-    SubmitReport submitted =
-        Waits.on(
-            manager.decide(
-                (engine, now) -> {
-                  if (byYarnId
-                      .find(engine.reports().state(), id)
-                      .filter(app -> !app.user().equals(caller.user()))
-                      .isPresent()) {
-                    throw new Refusal(
-                        Refusal.Kind.CONFLICT, id + " is another user's; get a new id");
-                  }
-                  return engine.submit(new SubmitRequest(caller, spec, MasterSpec.YARN, id), now);
-                }));
+    Consumer<ClusterView> idIsFree =
+        cluster -> {
+          if (byYarnId
+              .find(cluster, id)
+              .filter(app -> !app.user().equals(caller.user()))
+              .isPresent()) {
+            throw new Refusal(Refusal.Kind.CONFLICT, id + " is another user's; get a new id");
+          }
+        };
+    SubmitReport submitted = Waits.on(service.apps().submitYarnApp(caller, spec, id, idIsFree));
     masters.of(submitted.id());
   }
 
@@ -197,23 +186,23 @@ public final class YarnCluster {
   /** One that has unregistered keeps its verdict. */
   public void kill(Caller caller, YarnApp app) {
     if (app.isOver()) {
-      requireAccess(caller, app);
+      readManaged(caller, app, AppHandle::id);
     } else {
-      Waits.on(manager.commands().kill(caller, app.report().id().toString()));
+      Waits.on(service.apps().kill(AppRequest.of(caller, app.report().id())));
     }
   }
 
   public String move(Caller caller, YarnApp app, String queue) {
-    return Waits.on(manager.commands().move(caller, app.report().id().toString(), queue)).queue();
+    return Waits.on(service.apps().move(AppRequest.of(caller, app.report().id()), queue)).queue();
   }
 
   public int prioritize(Caller caller, YarnApp app, int priority) {
-    return Waits.on(manager.commands().prioritize(caller, app.report().id().toString(), priority))
+    return Waits.on(service.apps().prioritize(AppRequest.of(caller, app.report().id()), priority))
         .priority();
   }
 
   /** Just after a takeover, an app whose master has not recovered would seem never to have run. */
-  private List<YarnApp> withMasters(Function<ClusterState, Stream<App>> wanted) {
+  private List<YarnApp> withMasters(Function<ClusterView, Stream<AppHandle>> wanted) {
     List<YarnApp> apps = viewsOf(wanted);
     List<Future<?>> recoveries =
         apps.stream()
@@ -225,18 +214,13 @@ public final class YarnCluster {
   }
 
   /** The engine's thread only copies. The containers are walked on the caller's. */
-  private List<YarnApp> viewsOf(Function<ClusterState, Stream<App>> wanted) {
+  private List<YarnApp> viewsOf(Function<ClusterView, Stream<AppHandle>> wanted) {
     List<Copy> copies =
         read(
-            reports ->
+            cluster ->
                 wanted
-                    .apply(reports.state())
-                    .map(
-                        app ->
-                            new Copy(
-                                reports.summary(app),
-                                AppSnapshot.of(app),
-                                masters.memoryOf(app.id())))
+                    .apply(cluster)
+                    .map(app -> new Copy(app.summary(), app.snapshot(), masters.memoryOf(app.id())))
                     .toList());
     Map<String, YarnNode> nodes =
         nodesOf(copies.stream().flatMap(copy -> copy.attempts().stream()));
@@ -247,7 +231,9 @@ public final class YarnCluster {
     AppSpec spec = copy.app().spec();
     List<Container> attempts = copy.attempts();
     String page =
-        manager.status().active().map(MemberInfo::url).orElse("") + "/apps/" + copy.report().id();
+        service.member().active().map(MemberStatus.Address::url).orElse("")
+            + "/apps/"
+            + copy.report().id();
     return new YarnApp(
         ApplicationId.fromString(Submissions.idOf(spec)),
         copy.report(),
@@ -264,23 +250,19 @@ public final class YarnCluster {
   private Map<String, YarnNode> nodesOf(Stream<Container> containers) {
     List<String> names = containers.map(Container::node).distinct().toList();
     return read(
-        reports ->
+        cluster ->
             names.stream()
-                .flatMap(name -> reports.state().findNode(name).stream())
-                .collect(Collectors.toMap(Node::id, node -> viewOf(reports, node))));
+                .flatMap(name -> findNode(cluster, name).stream())
+                .collect(Collectors.toMap(node -> node.report().id(), node -> node)));
   }
 
-  private static YarnNode viewOf(Reports reports, Node node) {
-    return new YarnNode(
-        YarnRecords.idOf(node.id(), node.profile().services()), reports.report(node));
+  private static Optional<YarnNode> findNode(ClusterView cluster, String id) {
+    return cluster
+        .findNode(id)
+        .map(report -> new YarnNode(YarnRecords.idOf(id, cluster.servicesOn(id)), report));
   }
 
-  private static Stream<Node> yarnNodes(Reports reports) {
-    return reports.state().nodes().stream()
-        .filter(node -> node.profile().services().containsKey(Payload.SERVICE));
-  }
-
-  private <T> T read(Function<Reports, T> question) {
-    return Waits.on(manager.read(question));
+  private <T> T read(Function<ClusterView, T> question) {
+    return Waits.on(service.read(ResourceManagerService.GATEWAY, question));
   }
 }

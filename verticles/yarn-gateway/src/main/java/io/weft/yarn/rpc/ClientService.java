@@ -271,8 +271,9 @@ public final class ClientService {
                 .flatMap(user -> user.getTokenIdentifiers().stream())
                 .findFirst()
                 .map(id -> TokenSigners.tokenIn((RMDelegationTokenIdentifier) id));
-        host.audit()
-            .accept(
+        host.service()
+            .tenants()
+            .audit(
                 new AuditReport(
                     AuditReport.VERSION,
                     System.currentTimeMillis(),
@@ -312,7 +313,7 @@ public final class ClientService {
       return new Caller(
           UserGroupInformation.getCurrentUser().getShortUserName(), List.of(), Caller.Role.USER);
     }
-    Optional<Refusal> end = token.end(host.manager().revocations(), System.currentTimeMillis());
+    Optional<Refusal> end = host.service().tenants().whyEnded(token);
     if (end.isPresent()) {
       throw end.get();
     }

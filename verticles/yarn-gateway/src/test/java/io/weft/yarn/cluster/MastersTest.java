@@ -10,11 +10,9 @@ import io.vertx.core.VertxOptions;
 import io.vertx.core.internal.ContextInternal;
 import io.vertx.core.internal.VertxInternal;
 import io.weft.api.AppId;
+import io.weft.api.AppSpec;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.engine.apps.SchedulerPlugins;
-import io.weft.engine.apps.SubmitRequest;
-import io.weft.engine.query.Reports;
-import io.weft.engine.state.MasterSpec;
 import io.weft.journal.Journal;
 import io.weft.journal.ThreadLoop;
 import io.weft.journal.messages.PeerTransport;
@@ -22,9 +20,11 @@ import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.rm.Gateway;
-import io.weft.rm.ManagerSettings;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.blobs.DiskWatch;
+import io.weft.rm.service.AppHandle;
+import io.weft.rm.service.AppRequest;
+import io.weft.rm.settings.ManagerSettings;
 import io.weft.scheduler.fifo.FifoPlugin;
 import io.weft.sdk.internal.MasterChannel;
 import java.io.IOException;
@@ -82,12 +82,12 @@ class MastersTest {
         .deployVerticle(manager)
         .compose(deployed -> manager.join("http://unused", PeerTransport.NONE))
         .await();
-    manager.beginServing();
-    PATIENTLY.until(() -> manager.status().active().isPresent());
+    manager.service().member().beginServing();
+    PATIENTLY.until(() -> manager.quorum().active().isPresent());
     masters =
         new Masters(
-            new Gateway.Host(vertx, manager, settings, KEY, line -> {}),
-            new SiteFiles(manager::status, TokenSigners.under(new byte[32])));
+            new Gateway.Host(vertx, manager.service(), settings, KEY),
+            new SiteFiles(manager.service().member(), TokenSigners.under(new byte[32])));
     vertx.deployVerticle(masters).await();
   }
 
@@ -115,7 +115,7 @@ class MastersTest {
     hold(mastersLoop).run();
     freeMaster = holdBeforeItsNextEvent(mastersLoop, freeJournal);
 
-    manager.decide((engine, now) -> engine.kill(OWNER, first.toString(), now)).await();
+    manager.service().apps().kill(AppRequest.of(OWNER, first)).await();
     PATIENTLY.until(hosted::failed);
     freeMaster.run();
     hold(mastersLoop).run();
@@ -163,28 +163,33 @@ class MastersTest {
   }
 
   private AppId submit(int number) throws IOException {
-    SubmitRequest request =
-        new SubmitRequest(
-            OWNER,
-            Submissions.specOf(
-                ApplicationSubmissionContext.newInstance(
-                    ApplicationId.newInstance(1, number),
-                    "probe",
-                    "default",
-                    Priority.newInstance(0),
-                    ContainerLaunchContext.newInstance(
-                        Map.of(), Map.of(), List.of("true"), Map.of(), null, Map.of()),
-                    false,
-                    true,
-                    2,
-                    Resource.newInstance(64, 1))),
-            MasterSpec.YARN,
-            null);
-    return manager.decide((engine, now) -> engine.submit(request, now)).await().id();
+    AppSpec spec =
+        Submissions.specOf(
+            ApplicationSubmissionContext.newInstance(
+                ApplicationId.newInstance(1, number),
+                "probe",
+                "default",
+                Priority.newInstance(0),
+                ContainerLaunchContext.newInstance(
+                    Map.of(), Map.of(), List.of("true"), Map.of(), null, Map.of()),
+                false,
+                true,
+                2,
+                Resource.newInstance(64, 1)));
+    return manager
+        .service()
+        .apps()
+        .submitYarnApp(OWNER, spec, Submissions.idOf(spec), cluster -> {})
+        .await()
+        .id();
   }
 
   private String statusOf(AppId app) {
-    return manager.read(Reports::apps).await().stream()
+    return manager
+        .service()
+        .read(OWNER, cluster -> cluster.apps().map(AppHandle::summary).toList())
+        .await()
+        .stream()
         .filter(report -> report.id().equals(app) && report.progress() != null)
         .map(report -> report.progress().status())
         .findFirst()

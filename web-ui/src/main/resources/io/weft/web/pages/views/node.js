@@ -7,7 +7,7 @@ import { Pager, Table } from "../parts/table.js";
 import { Badge, Card, Empty, Facts, Heading, toneOf } from "../parts/widgets.js";
 import { gaugeOf, labelsOf } from "./nodes.js";
 
-/** @type {import("../parts/table.js").Column<Tenant>[]} */
+/** @type {import("../parts/table.js").Column<NodeContainer>[]} */
 const COLUMNS = [
   { title: "Container", cell: (each) => html`<a href=${`/apps/${each.app}?log=${each.id}`}>${each.id}</a>` },
   {
@@ -54,7 +54,7 @@ export function Node({ view: { node, containers, events }, caller }) {
       <${Card} title="Cpus">${gaugeOf(node, "cpus")}<//>
     </div>
     <${Card} title="Containers">
-      ${containers.total > 0 ? html`<${Table} columns=${COLUMNS} items=${containers.items} keyOf=${(/** @type {Tenant} */ each) => each.id} />` : html`<${Empty} title="Nothing runs here" />`}
+      ${containers.total > 0 ? html`<${Table} columns=${COLUMNS} items=${containers.items} keyOf=${(/** @type {NodeContainer} */ each) => each.id} />` : html`<${Empty} title="Nothing runs here" />`}
       <${Pager} listing=${containers} />
     <//>
     <${Card} title="Events"><${EventList} events=${events} /><//>

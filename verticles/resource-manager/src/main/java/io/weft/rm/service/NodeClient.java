@@ -1,25 +1,21 @@
-package io.weft.web.routes;
+package io.weft.rm.service;
 
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
-import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
-import io.weft.engine.query.Reports;
+import io.weft.engine.query.ContainerLocation;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.IoErrors;
-import io.weft.web.http.Exchange;
 
-/** Reaches containers on their nodes, so that users need to reach only this API. */
-public final class NodeClient {
-  /** The least that a call to a node counts against its user: a connection and its buffers. */
-  public static final int RELAY_BYTES = 256 << 10;
+/** Reaches containers on their nodes, so that users need to reach only a ResourceManager. */
+final class NodeClient {
 
   /** As many as the quotas admit, so that no user waits for a connection that another holds. */
   private static final int CONNECTIONS_PER_NODE = 8192;
@@ -33,7 +29,7 @@ public final class NodeClient {
   private final HttpClient http;
   private final ClusterKey key;
 
-  public NodeClient(ControlBus bus) {
+  NodeClient(ControlBus bus) {
     // On the connection, since a request's own timeout ends with the reply's head.
     this.http =
         bus.vertx()
@@ -49,7 +45,7 @@ public final class NodeClient {
   }
 
   /** If this fails, nothing has reached the node. */
-  Future<HttpClientRequest> open(HttpMethod method, Reports.Location location, String path) {
+  Future<HttpClientRequest> open(HttpMethod method, ContainerLocation location, String path) {
     return http.request(
             new RequestOptions()
                 .setMethod(method)
@@ -62,16 +58,7 @@ public final class NodeClient {
         .recover(cause -> Future.failedFuture(explain(Refusal.Kind.UNAVAILABLE, location, cause)));
   }
 
-  /** Streams a node's reply to a client, for as long as both stay. */
-  static Future<Void> relay(HttpClientResponse from, Exchange to) {
-    if (to.isOver()) {
-      return from.request().reset();
-    }
-    to.whenAbandoned(() -> from.request().reset());
-    return from.pipe().endOnFailure(false).to(to.lines());
-  }
-
-  static Refusal explain(Refusal.Kind kind, Reports.Location location, Throwable cause) {
+  static Refusal explain(Refusal.Kind kind, ContainerLocation location, Throwable cause) {
     return cause instanceof Refusal refusal
         ? refusal
         : new Refusal(

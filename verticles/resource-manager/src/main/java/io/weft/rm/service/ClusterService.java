@@ -1,4 +1,4 @@
-package io.weft.rm;
+package io.weft.rm.service;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -6,60 +6,75 @@ import static java.util.Objects.requireNonNullElse;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
-import io.weft.engine.query.Reports;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.journal.Journal;
-import io.weft.journal.UnsafeRecovery;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
-import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.Caller;
+import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.ClusterReport;
-import io.weft.rm.blobs.Backup;
-import io.weft.rm.blobs.BlobStore;
+import io.weft.protocol.report.NodeReport;
+import io.weft.protocol.report.QueueFileReport;
+import io.weft.rm.access.AccessPolicy;
+import io.weft.rm.access.AccessPolicy.AdminAction;
+import io.weft.rm.blobs.BackupWriter;
+import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
-import java.util.List;
+import java.time.Duration;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/**
- * The ResourceManagers as one of them sees them, and what an administrator may ask of them. Any
- * verticle may call it.
- */
-public final class Group {
-  private static final long LOOK_MILLIS = 10;
+/** Reports on the ResourceManagers, and does what administrators ask of the cluster as a whole. */
+public final class ClusterService {
+  private static final Logger LOG = LoggerFactory.getLogger(ClusterService.class);
+  private static final long POLL_MILLIS = 10;
   private static final int TIMEOUTS_PER_FAILOVER = 5;
 
   private final Vertx vertx;
   private final ManagerSettings settings;
   private final Journal journal;
-  private final ResourceManagerVerticle manager;
+  private final ReplicatedState state;
+  private final BackupWriter backups;
+  private final String configuredScheduler;
 
-  Group(Vertx vertx, ManagerSettings settings, Journal journal, ResourceManagerVerticle manager) {
+  ClusterService(
+      Vertx vertx,
+      ManagerSettings settings,
+      Journal journal,
+      ReplicatedState state,
+      BackupWriter backups,
+      String configuredScheduler) {
     this.vertx = vertx;
     this.settings = settings;
     this.journal = journal;
-    this.manager = manager;
+    this.state = state;
+    this.backups = backups;
+    this.configuredScheduler = configuredScheduler;
   }
 
-  /** One that believes itself active first confirms it, or learns better. */
+  /** A member that believes itself active first has a majority confirm that. */
   public Future<ClusterReport> report() {
-    return manager.read(confirmed -> true).transform(either -> known());
+    return state.read(confirmed -> true).transform(either -> lastKnownReport());
   }
 
-  /** Without asking the others. */
-  public Future<ClusterReport> known() {
-    return reportOf(manager.status());
+  /** The report as far as this member knows, without asking the others. */
+  public Future<ClusterReport> lastKnownReport() {
+    return reportOf(state.quorum());
   }
 
   /**
    * Completes once a standby is active. It does nothing if {@code epoch} is over, and so is safe to
    * repeat.
    */
-  public Future<ClusterReport> failOver(@Nullable String successor, long epoch) {
-    QuorumStatus before = manager.status();
+  public Future<ClusterReport> failOver(Caller caller, @Nullable String successor, long epoch) {
+    AccessPolicy.require(caller, AdminAction.FAIL_OVER);
+    QuorumStatus before = state.quorum();
     if (before.epoch() > epoch || settings.id().equals(successor)) {
       return report().map(report -> requireTakenOver(report, successor, null));
     }
@@ -84,65 +99,37 @@ public final class Group {
   }
 
   /** Writes a backup to a file, which is removed once {@code send} is done with it. */
-  public Future<?> backUp(Function<Path, Future<Void>> send) {
-    long epoch = manager.status().epoch();
-    BlobStore store = manager.blobs();
-    Path draft = store.newDraft();
-    return store.whileAllArePinned(
-        () ->
-            manager
-                .read(Reports::snapshot)
-                .compose(images -> write(new UnsafeRecovery.Contents(epoch, images), draft, send)));
+  public Future<Void> backUp(Caller caller, Function<Path, Future<Void>> send) {
+    AccessPolicy.require(caller, AdminAction.BACK_UP);
+    return backups.write(send);
   }
 
-  private Future<Void> write(
-      UnsafeRecovery.Contents state, Path draft, Function<Path, Future<Void>> send) {
-    BlobStore store = manager.blobs();
-    return store
-        .inBulk(() -> ClusterState.restore(state.images()).blobs().inUse())
-        .compose(this::present)
+  /** Empties a node within a time, or with null, lets it take work again. */
+  public Future<NodeReport> drain(Caller caller, String node, @Nullable Duration within) {
+    AccessPolicy.require(caller, AdminAction.DRAIN_NODES);
+    return state.decide(
+        (engine, now) ->
+            engine.drain(caller, node, within == null ? null : now + within.toMillis(), now));
+  }
+
+  /** Puts a queue file in force. {@code file} is read only if the caller is allowed. */
+  public Future<QueueFileReport> applyQueues(Caller caller, Supplier<Future<QueueConfig>> file) {
+    AccessPolicy.require(caller, AdminAction.CHANGE_QUEUES);
+    return file.get()
         .compose(
-            blobs ->
-                store
-                    .inBulk(() -> blobs.stream().mapToLong(blob -> blob.toFile().length()).sum())
-                    .compose(
-                        bytes ->
-                            manager
-                                .space()
-                                .whileReserved(
-                                    bytes,
-                                    () ->
-                                        store
-                                            .inBulk(
-                                                () -> {
-                                                  Backup.write(draft, state, blobs);
-                                                  return draft;
-                                                })
-                                            .compose(send)
-                                            .eventually(() -> store.discard(draft)))));
-  }
-
-  /** One that no member has any more must not stand in the way of every backup. */
-  private Future<List<Path>> present(Set<String> blobs) {
-    return Future.all(
-            blobs.stream()
-                .map(
-                    sha256 ->
-                        manager
-                            .copies()
-                            .obtain(sha256)
-                            .map(manager.blobs().path(sha256))
-                            .recover(
-                                cause ->
-                                    IoErrors.asRefusal(cause).kind() == Refusal.Kind.NOT_FOUND
-                                        ? Future.succeededFuture()
-                                        : Future.failedFuture(cause)))
-                .toList())
-        .map(all -> all.<Path>list().stream().filter(Objects::nonNull).toList());
+            config ->
+                state
+                    .decide((engine, now) -> engine.applyQueues(caller, config, now))
+                    .onSuccess(
+                        report ->
+                            LOG.info(
+                                "the queue file {} is in force, with the {} scheduler",
+                                config.root().source(),
+                                report.scheduler())));
   }
 
   private Future<ClusterReport> awaitSuccessor(long epoch, long leftMillis) {
-    QuorumStatus now = manager.status();
+    QuorumStatus now = state.quorum();
     boolean stepsBack =
         now.members().stream()
             .anyMatch(
@@ -156,12 +143,14 @@ public final class Group {
     }
     return leftMillis <= 0
         ? Future.failedFuture(Refusal.failed("no standby has taken over; see 'weft cluster'"))
-        : vertx.timer(LOOK_MILLIS).compose(due -> awaitSuccessor(epoch, leftMillis - LOOK_MILLIS));
+        : vertx.timer(POLL_MILLIS).compose(due -> awaitSuccessor(epoch, leftMillis - POLL_MILLIS));
   }
 
   private Future<ClusterReport> reportOf(QuorumStatus status) {
-    return manager
-        .scheduler()
+    return state
+        .readCommitted(ClusterState::queues)
+        .map(applied -> applied.map(Entry.QueuesApplied::scheduler).orElse(configuredScheduler))
+        .otherwise(configuredScheduler)
         .map(
             scheduler ->
                 new ClusterReport(
@@ -174,7 +163,7 @@ public final class Group {
                         .filter(QuorumStatus.Member::reachable)
                         .flatMap(member -> requireNonNull(member.info()).alerts().stream())
                         .toList(),
-                    status.members().stream().map(Group::reportOf).toList()));
+                    status.members().stream().map(ClusterService::reportOf).toList()));
   }
 
   private static ClusterReport.Manager reportOf(QuorumStatus.Member member) {

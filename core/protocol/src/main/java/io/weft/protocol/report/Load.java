@@ -1,4 +1,4 @@
-package io.weft.engine.decision;
+package io.weft.protocol.report;
 
 import io.weft.api.Resources;
 
@@ -14,7 +14,7 @@ public record Load(long memoryBytes, long milliCpus) {
     return new Load(memoryBytes + other.memoryBytes, milliCpus + other.milliCpus);
   }
 
-  Load minus(Load other) {
+  public Load minus(Load other) {
     return new Load(memoryBytes - other.memoryBytes, milliCpus - other.milliCpus);
   }
 }

@@ -1,9 +1,8 @@
-package io.weft.engine.query;
+package io.weft.protocol.report;
 
 import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
-import io.weft.protocol.report.FailureReport;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;

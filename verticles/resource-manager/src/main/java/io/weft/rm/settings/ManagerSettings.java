@@ -1,4 +1,4 @@
-package io.weft.rm;
+package io.weft.rm.settings;
 
 import io.weft.api.Durations;
 import io.weft.api.Sizes;

@@ -1,4 +1,4 @@
-package io.weft.web.auth;
+package io.weft.rm.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -33,7 +33,7 @@ public final class AuditFile {
     this.olderFiles = olderFiles;
   }
 
-  void append(AuditReport line) throws IOException {
+  public void append(AuditReport line) throws IOException {
     Disk.createPrivateFolder(requireNonNull(file.getParent()));
     if (file.toFile().length() >= FILE_BYTES) {
       for (int age = olderFiles; age > 0; age--) {

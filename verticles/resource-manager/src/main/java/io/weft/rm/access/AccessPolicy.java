@@ -1,0 +1,116 @@
+package io.weft.rm.access;
+
+import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
+import io.weft.engine.state.App;
+import io.weft.engine.state.BlobAccount;
+import io.weft.engine.state.BlobIndex;
+import io.weft.engine.state.ClusterState;
+import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.SignedGrant;
+import java.util.List;
+
+/**
+ * Every rule about who may do what. The ResourceManager's service asks here before it acts, and a
+ * rule that is not met throws a {@link Refusal}.
+ *
+ * <p>Anyone with a token may list apps, nodes, queues and events, and may submit. Who may submit to
+ * a given queue is written in the queue file, and the scheduler plugin applies that at admission.
+ */
+public final class AccessPolicy {
+  /** What only an administrator may do. */
+  public enum AdminAction {
+    CREATE_TOKENS("create tokens"),
+    REVOKE_TOKENS("revoke tokens"),
+    READ_AUDIT_LOG("read the audit log"),
+    CHANGE_QUEUES("change the queues"),
+    DRAIN_NODES("drain or resume a node"),
+    FAIL_OVER("fail over"),
+    BACK_UP("take a backup");
+
+    private final String words;
+
+    AdminAction(String words) {
+      this.words = words;
+    }
+  }
+
+  private AccessPolicy() {}
+
+  public static void require(Caller caller, AdminAction action) {
+    if (caller.role() != Caller.Role.ADMIN) {
+      throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may " + action.words);
+    }
+  }
+
+  /** Whether the caller may see a user's usage and storage. */
+  public static boolean maySeeAccountOf(Caller caller, String user) {
+    return caller.role() == Caller.Role.ADMIN || caller.user().equals(user);
+  }
+
+  /** Whether the caller may see an app's spec, containers, logs and outputs, and may change it. */
+  public static boolean mayManage(Caller caller, App app) {
+    return caller.role() == Caller.Role.ADMIN || caller.user().equals(app.user());
+  }
+
+  /**
+   * Finds the app that the caller means by an id, a name or {@code last}, if they may manage it.
+   */
+  public static App managedApp(ClusterState state, Caller caller, String reference) {
+    App app = AppFinder.find(state, caller, reference);
+    requireManager(caller, app);
+    return app;
+  }
+
+  public static void requireManager(Caller caller, App app) {
+    if (!mayManage(caller, app)) {
+      throw new Refusal(
+          Refusal.Kind.FORBIDDEN,
+          app.id() + " belongs to " + app.user() + "; only they and administrators may do this");
+    }
+  }
+
+  /**
+   * A user may name only the blobs that they have uploaded or that their tasks have left. Knowing
+   * the hash of another user's blob must not be enough to read it, or to learn that it exists.
+   */
+  public static void requireOwnBlobs(ClusterState state, Caller caller, List<String> hashes) {
+    BlobIndex blobs = state.blobs();
+    BlobAccount own = blobs.of(caller.user());
+    for (String sha256 : hashes) {
+      if (!blobs.holds(own, BlobAccount.Kind.UPLOAD, sha256)
+          && !blobs.holds(own, BlobAccount.Kind.OUTPUT, sha256)) {
+        throw Refusal.notFound(
+            "%s has no upload with the SHA-256 %s; PUT it to /api/v1/uploads first"
+                .formatted(caller.user(), sha256));
+      }
+    }
+  }
+
+  /** A daemon proves that it holds the cluster's key by signing the hash of the blob. */
+  public static void requireDaemon(ClusterKey key, String sha256, String signature) {
+    if (!key.verifiesText(ClusterKey.Purpose.UPLOAD_COPY, sha256, signature)) {
+      throw new Refusal(
+          Refusal.Kind.UNAUTHENTICATED, "only this cluster's daemons may copy uploads");
+    }
+  }
+
+  /** Returns the container whose grant came with this ticket. */
+  public static ContainerId ticketHolder(ClusterKey key, String ticket) {
+    return SignedGrant.redeem(ticket, key)
+        .orElseThrow(
+            () ->
+                new Refusal(Refusal.Kind.UNAUTHENTICATED, "this cluster did not issue the ticket"));
+  }
+
+  /** A container's ticket opens the uploads of its launch, for as long as the container lives. */
+  public static void requireGranted(ClusterState state, ContainerId container, String sha256) {
+    if (state.findLive(container).flatMap(state::launchOf).stream()
+        .flatMap(launch -> launch.uploads().stream())
+        .noneMatch(file -> file.sha256().equals(sha256))) {
+      throw new Refusal(
+          Refusal.Kind.FORBIDDEN, container + " has ended, or was not granted this file");
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package io.weft.rm.blobs;
+
+import io.weft.cluster.bus.ControlBus;
+import io.weft.journal.Journal;
+import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.state.ReplicatedState;
+
+/** The parts that keep one ResourceManager's blobs. */
+public record Blobs(
+    DiskWatch disk,
+    BlobStore store,
+    BlobReplicator replicator,
+    BlobCollector collector,
+    DiskSpace space,
+    LogArchive logs) {
+  /** Makes the parts, and starts none of them. */
+  public static Blobs of(
+      ManagerSettings settings,
+      ControlBus bus,
+      Journal journal,
+      ReplicatedState state,
+      DiskWatch disk) {
+    BlobStore store = new BlobStore(bus.vertx(), BlobStore.folderIn(settings.dataDir()));
+    BlobReplicator replicator =
+        new BlobReplicator(settings.id(), store, disk, bus, journal, state::quorum);
+    BlobCollector collector = new BlobCollector(settings, state, store);
+    DiskSpace space =
+        new DiskSpace(settings, disk, store, state::quorum, collector::lingeringBytes);
+    return new Blobs(
+        disk, store, replicator, collector, space, new LogArchive(state, store, replicator, space));
+  }
+}

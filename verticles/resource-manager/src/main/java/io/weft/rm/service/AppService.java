@@ -1,0 +1,165 @@
+package io.weft.rm.service;
+
+import io.vertx.core.Future;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.FileRef;
+import io.weft.api.Refusal;
+import io.weft.controller.EngineCall;
+import io.weft.controller.Follower;
+import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.query.Reports;
+import io.weft.engine.state.MasterSpec;
+import io.weft.protocol.Caller;
+import io.weft.protocol.Loop;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.StorageReport;
+import io.weft.protocol.report.SubmitReport;
+import io.weft.rm.access.AccessPolicy;
+import io.weft.rm.blobs.BlobIntake;
+import io.weft.rm.blobs.Blobs;
+import io.weft.rm.state.ReplicatedState;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Submits apps, and changes and follows them for those who may manage them. */
+public final class AppService {
+  /** What a deleted app held on the disk, and whose it was. */
+  public record DeletedApp(StorageReport.OfApp held, String user) {}
+
+  private final ReplicatedState state;
+  private final Blobs blobs;
+  private final BlobIntake intake;
+
+  AppService(ReplicatedState state, Blobs blobs, BlobIntake intake) {
+    this.state = state;
+    this.blobs = blobs;
+    this.intake = intake;
+  }
+
+  /** Makes an app, or updates the caller's services of the same name. */
+  public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
+    return submit(
+        new SubmitRequest(caller, spec, MasterSpec.of(spec), idempotencyKey), reports -> {});
+  }
+
+  /**
+   * Makes an app whose master the YARN gateway runs. {@code precondition} gets the gateway's view
+   * in the same turn of the engine, and may refuse the submit.
+   */
+  public Future<SubmitReport> submitYarnApp(
+      Caller caller, AppSpec spec, String yarnId, Consumer<ClusterView> precondition) {
+    return submit(
+        new SubmitRequest(caller, spec, MasterSpec.YARN, yarnId),
+        reports -> precondition.accept(new ClusterView(reports, ResourceManagerService.GATEWAY)));
+  }
+
+  /** With {@code onlyFailed}, the new app inherits the tasks that succeeded, and their outputs. */
+  public Future<SubmitReport> rerun(
+      AppRequest app, boolean onlyFailed, @Nullable String idempotencyKey) {
+    blobs.disk().requireRoom(0);
+    return state.decide(
+        (engine, now) ->
+            engine.rerun(app.caller(), app.authorizeId(engine), onlyFailed, idempotencyKey, now));
+  }
+
+  /** {@code service} may be null if the app has only one. */
+  public Future<SubmitReport> scale(AppRequest app, @Nullable String service, int instances) {
+    return state.decide(
+        (engine, now) ->
+            engine.scale(app.caller(), app.authorizeId(engine), service, instances, now));
+  }
+
+  public Future<SubmitReport> rollBack(AppRequest app, @Nullable String idempotencyKey) {
+    return state.decide(
+        (engine, now) ->
+            engine.rollBack(app.caller(), app.authorizeId(engine), idempotencyKey, now));
+  }
+
+  public Future<AppReport> kill(AppRequest app) {
+    return state.decide((engine, now) -> engine.kill(app.caller(), app.authorizeId(engine), now));
+  }
+
+  public Future<AppReport> move(AppRequest app, String queue) {
+    return state.decide(
+        (engine, now) -> engine.move(app.caller(), app.authorizeId(engine), queue, now));
+  }
+
+  public Future<AppReport> prioritize(AppRequest app, int priority) {
+    return state.decide(
+        (engine, now) -> engine.prioritize(app.caller(), app.authorizeId(engine), priority, now));
+  }
+
+  /** Forgets an ended app. Its room on this ResourceManager's disk is free when this completes. */
+  public Future<DeletedApp> delete(AppRequest app) {
+    return state
+        .decide(
+            (engine, now) ->
+                engine.onStorage(
+                    storage ->
+                        storage.delete(app.caller(), app.authorize(engine.reports().state()), now)))
+        .compose(
+            deleted ->
+                intake.remove(deleted.blobs()).map(new DeletedApp(deleted.app(), deleted.user())));
+  }
+
+  /** Makes an app's tasks wait for the reader of their output, for the next few seconds. */
+  public Future<AppId> renewReader(AppRequest app) {
+    return state.onController(active -> active.renewReader(app::authorizeId));
+  }
+
+  /**
+   * Pushes an app's whole state and then each change, with no gap. Each update comes with an action
+   * that asks for the next. Running the result ends the stream.
+   */
+  public Future<Runnable> follow(
+      AppRequest app, BiConsumer<AppUpdate, Runnable> onUpdate, Consumer<Refusal> onLoss) {
+    Loop callers = state.callersLoop();
+    Follower follower =
+        new Follower() {
+          @Override
+          public void update(AppUpdate update, Runnable onSent) {
+            callers.execute(() -> onUpdate.accept(update, onSent));
+          }
+
+          @Override
+          public void lost(Refusal reason) {
+            callers.execute(() -> onLoss.accept(reason));
+          }
+        };
+    return state.onController(
+        active -> active.follow(app.caller().user(), app::authorizeId, follower));
+  }
+
+  /** The uploads are on a majority of the disks before the submit is decided. */
+  private Future<SubmitReport> submit(SubmitRequest request, Consumer<Reports> precondition) {
+    blobs.disk().requireRoom(0);
+    List<String> uploads =
+        request.spec().uploads().stream().map(FileRef::sha256).distinct().toList();
+    EngineCall<SubmitReport> submit =
+        (engine, now) -> {
+          precondition.accept(engine.reports());
+          return engine.submit(request, now);
+        };
+    return blobs
+        .store()
+        .whilePinned(
+            uploads,
+            () -> replicate(request.caller(), uploads).compose(safe -> state.decide(submit)));
+  }
+
+  private Future<?> replicate(Caller caller, List<String> uploads) {
+    return uploads.isEmpty()
+        ? Future.succeededFuture()
+        : state
+            .read(
+                reports -> {
+                  AccessPolicy.requireOwnBlobs(reports.state(), caller, uploads);
+                  return uploads;
+                })
+            .compose(own -> Future.all(own.stream().map(blobs.replicator()::spread).toList()));
+  }
+}

@@ -1,0 +1,119 @@
+package io.weft.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weft.protocol.Caller;
+import io.weft.protocol.Digests;
+import io.weft.protocol.master.MasterCall;
+import io.weft.sdk.internal.LinkCodec;
+import io.weft.sdk.internal.MasterCallBatch;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Who may do what, as a client of the API meets it. */
+class AccessTest extends ServedApi {
+  /** A body that each route would accept from the app's owner. */
+  private static final Map<String, String> BODIES =
+      Map.of("scale", "{instances: 0}", "move", "{queue: q}", "priority", "{priority: 1}");
+
+  /** It walks the router, so a new route cannot be forgotten. */
+  @Test
+  void anotherUsersAppIsListedButEachOfItsRoutesIsClosed() {
+    submit();
+    become("other", Caller.Role.USER);
+
+    assertThat(send("GET", "/api/v1/apps", "").body()).contains("app-1").doesNotContain("hush");
+    assertThat(routes().filter(route -> route.contains(":app")))
+        .hasSizeGreaterThan(20)
+        .allSatisfy(route -> assertThat(onFirstApp(route).body()).contains("belongs to owner"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "POST, /tokens",
+    "POST, /tokens/revoke",
+    "GET, /audit",
+    "PUT, /queues",
+    "POST, /nodes/a/drain",
+    "POST, /nodes/a/resume",
+    "POST, /cluster/failover",
+    "GET, /cluster/backup"
+  })
+  void aUserIsRefusedAnAdministratorsRouteBeforeTheBodyIsRead(String method, String path) {
+    HttpResponse<String> reply = send(method, "/api/v1" + path, "{not: [valid");
+
+    assertThat(reply.statusCode()).isEqualTo(403);
+    assertThat(reply.body()).contains("only an administrator may");
+  }
+
+  @Test
+  void onlyAnAdministratorSeesWhatOtherUsersStore() {
+    send(
+        "PUT",
+        "/api/v1/uploads/"
+            + HexFormat.of().formatHex(Digests.sha256().digest("abc".getBytes(UTF_8))),
+        "abc");
+
+    become("other", Caller.Role.USER);
+    assertThat(send("GET", "/api/v1/storage", "").body()).contains("other").doesNotContain("owner");
+    become("root", Caller.Role.ADMIN);
+    assertThat(send("GET", "/api/v1/storage", "").body()).contains("owner");
+  }
+
+  @Test
+  void aNameMeansTheCallersLiveAppAndNeverGuessesBetweenTwo() {
+    kill(submit());
+    String live = submit();
+    become("other", Caller.Role.USER);
+    String theirs = submit();
+    assertThat(find("job")).isEqualTo(theirs);
+    become("root", Caller.Role.ADMIN);
+    assertThat(find(theirs)).isEqualTo(theirs);
+
+    become("owner", Caller.Role.USER);
+    assertThat(List.of(find("job"), find("last"))).containsOnly(live);
+    kill("job");
+    assertThat(find("job")).as("another user's live app hides no ended one").isEqualTo(live);
+    submit();
+    submit();
+    assertThat(kill("job").body()).contains("2 live apps are named 'job'");
+  }
+
+  private HttpResponse<String> onFirstApp(String route) {
+    String[] parts = route.split(" ");
+    String path =
+        parts[1]
+            .replace(":app", "app-1")
+            .replace(":container", "c-1-1")
+            .replace(":stream", "stdout")
+            .replace(":sha256", "0".repeat(64));
+    MasterCallBatch calls =
+        new MasterCallBatch(
+            List.of(new MasterCallBatch.Numbered(1, new MasterCall.CancelAsk("a"))));
+    return send(
+        parts[0],
+        path + "?address=a&attempt=1",
+        path.endsWith("/calls")
+            ? BodyPublishers.ofByteArray(LinkCodec.encode(calls, MasterCallBatch.class).getBytes())
+            : BodyPublishers.ofString(BODIES.getOrDefault(path.replaceAll(".*/", ""), "{}")));
+  }
+
+  private String submit() {
+    return json(send("POST", "/api/v1/apps", "name: job\n" + SPEC)).getString("id");
+  }
+
+  private String find(String reference) {
+    return json(send("GET", "/api/v1/apps/" + reference, "")).getString("id");
+  }
+
+  private HttpResponse<String> kill(String reference) {
+    return send("POST", "/api/v1/apps/" + reference + "/kill", "");
+  }
+}
