@@ -6,17 +6,20 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a scenario came to. Its JSON is that of a recorded case's {@code expected}. */
+/** The outcome of a scenario. Its JSON has the form of a recorded case's {@code expected}. */
 public sealed interface Result {
   /** The queue file was refused. */
   record ConfigError(boolean configError, @JsonIgnore String reason) implements Result {}
 
-  /** By name. */
+  /** What each app and each queue got, by name. */
   record Granted(
       Map<String, Grants> apps, Map<String, Holding> queues, @JsonIgnore List<String> warnings)
       implements Result {}
 
-  /** One app's. It has no queue if it was rejected, and {@code reason} says why it has no more. */
+  /**
+   * What one app got. {@code queue} is null if the app was rejected, and {@code reason} says why it
+   * got no more.
+   */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record Grants(
       @Nullable String queue,
@@ -25,6 +28,6 @@ public sealed interface Result {
       @Nullable Boolean requestRejected,
       @JsonIgnore String reason) {}
 
-  /** One queue's, with those below it. */
+  /** What one queue holds, including the queues below it. */
   record Holding(int containers, long memoryMb, long vcores) {}
 }

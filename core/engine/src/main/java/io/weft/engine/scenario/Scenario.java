@@ -24,7 +24,7 @@ public record Scenario(
   private static final int MAX_CPUS = 1_000_000;
   private static final int MAX_CONTAINERS = 1_000_000;
 
-  /** With no queue or priority, the scheduler picks it. */
+  /** One app. If the queue or the priority is null, the scheduler picks it. */
   public record Job(
       String name,
       Caller user,
@@ -34,8 +34,8 @@ public record Scenario(
       Resources size) {}
 
   /**
-   * A fault in the queue file is one of the possible results, so that is parsed only when it is
-   * run.
+   * Reads a scenario. Its queue file is parsed only when the scenario runs, since a fault in that
+   * file is one of the possible results.
    */
   public static Scenario of(String file, Value document) {
     Section all =

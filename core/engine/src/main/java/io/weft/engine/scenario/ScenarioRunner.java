@@ -18,6 +18,7 @@ import io.weft.engine.Engine;
 import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.NodeProfile;
@@ -25,15 +26,21 @@ import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.QueueFileReport;
+import io.weft.protocol.report.QueueReport;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Plays a scenario: the nodes join, each app comes and asks, and only then is anything granted. */
+/**
+ * Runs a scenario: the nodes join, each app is submitted and asks, and only then is anything
+ * granted.
+ */
 public final class ScenarioRunner {
-  /** A scenario may ask for less, which Hadoop's rounding raises in any case. */
+  /**
+   * Smaller sizes in a scenario are raised to this. Hadoop's rounding would raise them in any case.
+   */
   private static final Resources SMALLEST = Resources.of(4 * Sizes.MIB, 0.01);
 
   private static final Launch LAUNCH = Launch.of("true");
@@ -73,32 +80,30 @@ public final class ScenarioRunner {
     }
     Map<String, Result.Grants> apps = new LinkedHashMap<>();
     scenario.jobs().forEach(job -> apps.put(job.name(), grants(job)));
+    return new Result.Granted(apps, queues(), file.warnings());
+  }
+
+  private Map<String, Result.Holding> queues() {
     Map<String, Integer> counts = new HashMap<>();
-    state
-        .apps()
-        .forEach(
-            app ->
-                QueuePaths.upwards(app.queue())
-                    .forEach(
-                        queue -> counts.merge(queue, app.containers().liveCount(), Integer::sum)));
+    for (App app : state.apps()) {
+      QueuePaths.upwards(app.queue())
+          .forEach(queue -> counts.merge(queue, app.containers().liveCount(), Integer::sum));
+    }
     Map<String, Result.Holding> queues = new TreeMap<>();
-    engine
-        .reports()
-        .queues()
-        .forEach(
-            queue ->
-                queues.put(
-                    queue.name(),
-                    new Result.Holding(
-                        counts.getOrDefault(queue.name(), 0),
-                        queue.allocated().memoryBytes() / Sizes.MIB,
-                        Math.round(queue.allocated().cpus()))));
-    return new Result.Granted(apps, queues, file.warnings());
+    for (QueueReport queue : engine.reports().queues()) {
+      queues.put(
+          queue.name(),
+          new Result.Holding(
+              counts.getOrDefault(queue.name(), 0),
+              queue.allocated().memoryBytes() / Sizes.MIB,
+              Math.round(queue.allocated().cpus())));
+    }
+    return queues;
   }
 
   private void submit(Scenario.Job job) {
     try {
-      // Nobody reads the tasks of an app whose master is outside.
+      // The task is a placeholder: nothing reads the tasks of an app with an external master.
       AppSpec spec =
           AppSpec.ofTasks(job.name(), List.of(TaskSpec.of("task", 1, SMALLEST, LAUNCH)))
               .withQueue(job.queue())

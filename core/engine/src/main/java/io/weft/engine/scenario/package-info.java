@@ -1,4 +1,7 @@
-/** What a queue file would do with some apps, worked out by the real engine without a cluster. */
+/**
+ * Works out what a queue file would do with some apps, using the real engine without a cluster.
+ * Begin with {@link io.weft.engine.scenario.ScenarioRunner}.
+ */
 @NullMarked
 package io.weft.engine.scenario;
 

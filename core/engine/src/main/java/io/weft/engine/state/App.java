@@ -14,27 +14,28 @@ import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.master.MasterEvent;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An admitted app. */
+/** An admitted app: its spec, asks, containers and logs, from its submit until it is forgotten. */
 public final class App {
   private final AppContainers containers;
   private final AppLogs logs = new AppLogs();
   private final SourcePins pins = new SourcePins();
   private final String busId;
   private final boolean watched;
-  private final AppMemory charge;
+  private final AppMemory memory;
   private AppSubmitted submitted;
   private @Nullable Launches launches;
   private Asks asks = new Asks();
   private MasterRecovery recovery;
-  private @Nullable Revisions revised;
-  private @Nullable AppEnded ended;
 
+  /** Null until the first change, since most apps never have one. */
+  private @Nullable Revisions revised;
+
+  private @Nullable AppEnded ended;
   private int attachments;
 
   App(AppSubmitted submitted, MasterRecovery recovery, int attachments, MemoryAccounts accounts) {
@@ -46,8 +47,8 @@ public final class App {
     String bus = submitted.spec().bus();
     this.busId = bus == null ? id().toString() : user() + "/" + bus;
     this.launches = new Launches(submitted.spec());
-    this.charge = new AppMemory(this, accounts);
-    charge.measureSpec();
+    this.memory = new AppMemory(this, accounts);
+    memory.measureSpec();
   }
 
   public AppId id() {
@@ -70,12 +71,12 @@ public final class App {
     return containers.allocated().value();
   }
 
-  /** With the queue and the priority that it has now. */
+  /** The submit's entry, with the queue and the priority that the app has now. */
   public AppSubmitted submitted() {
     return submitted;
   }
 
-  /** The current one. */
+  /** The spec of the current revision. */
   public AppSpec spec() {
     return revised == null ? submitted.spec() : revised.current().spec();
   }
@@ -84,7 +85,7 @@ public final class App {
     return revised == null ? Revisions.first(submitted.spec()) : revised;
   }
 
-  /** A name leads to one bus only among the apps of one owner. */
+  /** Includes the owner, so that two users' buses of the same name stay apart. */
   public String busId() {
     return busId;
   }
@@ -105,13 +106,13 @@ public final class App {
     return asks;
   }
 
-  /** Only until the app has settled. */
+  /** Must not be called once the app has settled. */
   public Launches launches() {
     return requireNonNull(launches);
   }
 
   public AppMemory charge() {
-    return charge;
+    return memory;
   }
 
   public MasterRecovery recovery() {
@@ -122,17 +123,17 @@ public final class App {
     return ended;
   }
 
-  /** How many of its spec's tasks it leaves out, since they had succeeded. */
+  /** How many of the spec's tasks this rerun leaves out, since they had already succeeded. */
   public long inheritedTasks() {
     return submitted.inheritedTasks();
   }
 
-  /** As {@link MasterEvent.Changed#isSentFor}, which is too slow to ask at each grant. */
+  /** Caches {@link MasterEvent.Changed#isSentFor}, which is too slow to call at each grant. */
   public boolean isWatched() {
     return watched;
   }
 
-  /** How many masters outside the cluster it has had. */
+  /** How many times an external master has attached to the app. */
   public int attachments() {
     return attachments;
   }
@@ -141,12 +142,12 @@ public final class App {
     return ended != null;
   }
 
-  /** Whether it waits for a container for its master. */
+  /** Whether the app waits for a container for its master. */
   public boolean needsMaster() {
     return !hasEnded() && !containers.hasMaster() && !submitted.master().isExternal();
   }
 
-  /** Whether it has ended and holds nothing any more. */
+  /** Whether the app has ended and so have all its containers. */
   public boolean isSettled() {
     return hasEnded() && containers.liveCount() == 0;
   }
@@ -160,12 +161,11 @@ public final class App {
         : AppState.PENDING;
   }
 
-  /** The uploads that its revisions name. */
+  /** The hashes of the uploads that the app's revisions and pins name. */
   Stream<String> uploads() {
-    Revisions kept = revisions();
     return Stream.concat(
-        Stream.of(kept.current(), kept.accepted(), kept.previous())
-            .filter(Objects::nonNull)
+        revisions()
+            .kept()
             .flatMap(revision -> revision.spec().uploads().stream())
             .map(FileRef::sha256),
         pins.copies());
@@ -186,7 +186,7 @@ public final class App {
     }
     asks.all().forEach(each -> images.accept(each.image(id())));
     containers.snapshot(images);
-    pins.snapshot(id(), images);
+    pins.snapshot(id(), entry -> images.accept(new Image.EntryImage(entry)));
     if (!logs.bundles().isEmpty() || logs.removal() != null) {
       images.accept(
           new Image.EntryImage(
@@ -226,11 +226,11 @@ public final class App {
       pins.add(pin);
     } else if (entry instanceof Entry.AppMoved moved) {
       submitted = submitted.movedTo(moved.queue(), moved.priority());
-      charge.measureSpec();
+      memory.measureSpec();
     } else {
       throw new IllegalArgumentException("no rule applies " + entry);
     }
-    charge.update();
+    memory.update();
   }
 
   Set<Launches.Stored> launchesNeeded(Bindings bindings) {
@@ -243,7 +243,7 @@ public final class App {
 
   void revise(@Nullable Revisions revisions) {
     revised = revisions;
-    charge.measureSpec();
+    memory.measureSpec();
   }
 
   void end(AppEnded end) {
@@ -258,11 +258,8 @@ public final class App {
   }
 
   private Set<Integer> versionsThatMayRun() {
-    Revisions kept = revisions();
     return Stream.concat(
-            Stream.of(kept.current(), kept.accepted(), kept.previous())
-                .filter(Objects::nonNull)
-                .flatMap(revision -> revision.serviceVersions().values().stream()),
+            revisions().kept().flatMap(revision -> revision.serviceVersions().values().stream()),
             containers.liveTasks().stream().map(live -> requireNonNull(live.task()).version()))
         .collect(toSet());
   }

@@ -26,25 +26,26 @@ import org.jspecify.annotations.Nullable;
 
 /** Every container that one app has had, and the totals that follow from them. */
 public final class AppContainers {
-  private record Saver(String group, int index, long number) {}
+  /** Orders the containers that have saved files by task, and then by age. */
+  private record SavedKey(String group, int index, long number) {}
 
-  private static final Comparator<Saver> SAVERS =
-      Comparator.comparing(Saver::group)
-          .thenComparingInt(Saver::index)
-          .thenComparingLong(Saver::number);
+  private static final Comparator<SavedKey> BY_TASK =
+      Comparator.comparing(SavedKey::group)
+          .thenComparingInt(SavedKey::index)
+          .thenComparingLong(SavedKey::number);
 
   private final ContainerList all = new ContainerList();
 
-  /** By position in {@link #all}. */
+  /** Which containers are live, by their position in {@link #all}. */
   private final BitSet live = new BitSet();
 
-  private final NavigableMap<Saver, Container> savers = new TreeMap<>(SAVERS);
+  private final NavigableMap<SavedKey, Container> savers = new TreeMap<>(BY_TASK);
   private final ResourceSum allocated = new ResourceSum();
 
-  /** By gang, the members whose latest attempt has succeeded. */
+  /** For each gang, the indexes of the tasks whose latest attempt has succeeded. */
   private final Map<String, BitSet> gangSuccesses = new HashMap<>();
 
-  private long bytesOfEnds;
+  private long exitBytes;
   private int liveCount;
   private @Nullable ContainerId master;
   private int masterAttempts;
@@ -64,7 +65,7 @@ public final class AppContainers {
     return all;
   }
 
-  /** Those that are not older than one. */
+  /** The container with this id and all newer ones. */
   public List<Container> from(ContainerId first) {
     return all.subList(all.firstFrom(first), all.size());
   }
@@ -78,17 +79,17 @@ public final class AppContainers {
     return all.get(all.positionOf(id));
   }
 
-  /** A copy, so that the caller may end containers as it goes. */
+  /** Returns a copy, so the caller may end containers while it iterates. */
   public List<Container> live() {
     return live.stream().mapToObj(all::get).toList();
   }
 
-  /** Those without the master's. */
+  /** The live containers, without the master's. */
   public List<Container> liveTasks() {
     return live.stream().mapToObj(all::get).filter(container -> container.task() != null).toList();
   }
 
-  /** The live ones. */
+  /** The live containers, newest first. */
   public Stream<Container> newestFirst() {
     return IntStream.iterate(
             live.length() - 1,
@@ -101,12 +102,12 @@ public final class AppContainers {
     return liveCount;
   }
 
-  /** Only this class may change it. */
+  /** The running total itself, which the caller must not change. */
   public ResourceSum allocated() {
     return allocated;
   }
 
-  /** The current master's container. Calls from any other are refused. */
+  /** The current master's container. Calls from an earlier master are refused. */
   public Optional<Container> master() {
     return Optional.ofNullable(master).map(this::get);
   }
@@ -119,7 +120,7 @@ public final class AppContainers {
     return masterAttempts;
   }
 
-  /** Masters that ended through their own fault. */
+  /** How many masters have ended through their own fault. */
   public int masterFailures() {
     return masterFailures;
   }
@@ -137,11 +138,15 @@ public final class AppContainers {
     return tasksFailed;
   }
 
-  /** The containers of some tasks of a group that have left an upload, by index and then by age. */
+  /**
+   * The containers that have saved outputs or a checkpoint, for a range of a group's tasks. They
+   * are ordered by task, and then by age.
+   */
   public Collection<Container> savers(String group, int firstIndex, int lastIndex) {
     return Collections.unmodifiableCollection(
         savers
-            .subMap(new Saver(group, firstIndex, 0), new Saver(group, lastIndex, Long.MAX_VALUE))
+            .subMap(
+                new SavedKey(group, firstIndex, 0), new SavedKey(group, lastIndex, Long.MAX_VALUE))
             .values());
   }
 
@@ -150,7 +155,7 @@ public final class AppContainers {
   }
 
   long bytes() {
-    return (long) all.size() * MemoryCosts.CONTAINER_BYTES + bytesOfEnds;
+    return (long) all.size() * MemoryCosts.CONTAINER_BYTES + exitBytes;
   }
 
   boolean workStarted() {
@@ -172,13 +177,13 @@ public final class AppContainers {
     }
     workStarted |= container.pid() != null && !container.resources().equals(Resources.NONE);
     Exit exit = container.exit();
-    bytesOfEnds += exit == null ? 0 : MemoryCosts.ofEnd(container, exit);
+    exitBytes += exit == null ? 0 : MemoryCosts.ofEnd(container, exit);
     if (exit != null && exit.saved() != null) {
       Optional.ofNullable(container.task())
           .ifPresent(
               task ->
                   savers.put(
-                      new Saver(task.name(), task.index(), container.id().number()), container));
+                      new SavedKey(task.name(), task.index(), container.id().number()), container));
     }
     if (isMaster) {
       master = exit == null ? container.id() : null;
@@ -197,7 +202,7 @@ public final class AppContainers {
     }
   }
 
-  /** A member that had succeeded no longer counts as done once its gang starts again. */
+  /** A gang's task that had succeeded stops counting as done when the gang starts again. */
   private void recountGang(Container container) {
     Task task = container.task();
     BitSet successes = task == null ? null : gangSuccesses.get(task.name());
@@ -207,16 +212,16 @@ public final class AppContainers {
     }
   }
 
-  /** Drops tasks' containers that have ended, as if they had never been. */
+  /** Removes ended tasks' containers, also from the totals. */
   void forget(List<ContainerId> ids) {
     for (ContainerId id : ids) {
       Container ended = get(id);
       countTask(ended, -1);
-      bytesOfEnds -= MemoryCosts.ofEnd(ended, requireNonNull(ended.exit()));
+      exitBytes -= MemoryCosts.ofEnd(ended, requireNonNull(ended.exit()));
     }
     Set<ContainerId> gone = Set.copyOf(ids);
     all.drop(gone);
-    savers.values().removeIf(saver -> gone.contains(saver.id()));
+    savers.values().removeIf(container -> gone.contains(container.id()));
     live.clear();
     IntStream.range(0, all.size())
         .filter(position -> all.get(position).exit() == null)

@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 /** The bundles that hold one app's collected logs, oldest first. */
 public final class AppLogs {
   /**
-   * A blob in the form of {@link LogBundle}.
+   * A blob in the format of {@link LogBundle}.
    *
-   * @param node where all its logs are from, or null once it is merged
-   * @param first the lowest container in it
-   * @param atMillis when its newest log was collected
+   * @param node the node that all the logs came from, or null for a merged bundle
+   * @param first the lowest id of a container in the bundle
+   * @param atMillis when the newest of the logs was collected
    */
   public record Bundle(
       String sha256,

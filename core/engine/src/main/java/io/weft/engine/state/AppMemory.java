@@ -3,7 +3,10 @@ package io.weft.engine.state;
 import io.weft.api.AppSpec;
 import io.weft.protocol.Footprint;
 
-/** What one app counts against its owner's memory. It keeps the owner's account up to date. */
+/**
+ * Estimates the memory that one app takes in the state, and keeps its owner's account in {@link
+ * MemoryAccounts} up to date.
+ */
 public final class AppMemory {
   private final App app;
   private final MemoryAccounts accounts;
@@ -33,7 +36,7 @@ public final class AppMemory {
     return Math.max(0, workBytes() - plannedBytes) + unjournaledBytes;
   }
 
-  /** What the app would grow by with other revisions. */
+  /** How many bytes the app would grow by if it had these revisions. */
   public long growthWith(Revisions revisions) {
     AppSpec wanted = revisions.current().spec();
     return Footprint.of(revisions)
@@ -44,14 +47,14 @@ public final class AppMemory {
 
   /**
    * Counts what the engine keeps for the app outside the journal, such as routes. Only the engine's
-   * own copy of the state has such bytes. A negative amount gives them back.
+   * own copy of the state has such bytes. A negative amount releases them.
    */
   public void addUnjournaled(long bytes) {
     unjournaledBytes += bytes;
     update();
   }
 
-  /** Call it when the spec, the queue or the revisions have changed. */
+  /** Call this when the spec, the queue or the revisions have changed. */
   void measureSpec() {
     specBytes = MemoryCosts.ofSubmit(app.submitted()) + Footprint.of(app.revised());
     plannedBytes = MemoryCosts.planned(app.spec(), app.inheritedTasks());

@@ -18,16 +18,16 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Every app that is remembered, in the orders in which they are looked for. */
+/** All apps that are not forgotten yet, with the indexes that spare a walk over all of them. */
 public final class Apps {
-  /** For apps that have ended. */
+  /** Orders ended apps by the time of their end. */
   public static final Comparator<App> BY_END =
       Comparator.comparingLong((App app) -> requireNonNull(app.ended()).atMillis())
           .thenComparing(App::id);
 
   private record SubmitKey(String user, @Nullable String idempotencyKey) {}
 
-  /** Ids only rise, so these two are in their order. */
+  /** Ids only rise, so this map and the next are in the order of the ids. */
   private final Map<AppId, App> byId = new LinkedHashMap<>();
 
   private final Map<AppId, App> unsettled = new LinkedHashMap<>();
@@ -36,23 +36,23 @@ public final class Apps {
   private final Map<SubmitKey, App> byKey = new HashMap<>();
   private final Map<AppId, Integer> reruns = new HashMap<>();
 
-  /** Those that have not ended or still hold something, oldest first. */
+  /** The apps that have not ended or still have live containers, oldest first. */
   public Collection<App> unsettled() {
     return Collections.unmodifiableCollection(unsettled.values());
   }
 
-  /** In the order of their ends. */
+  /** The ended apps, in the order in which they ended. */
   public NavigableSet<App> ended() {
     return Collections.unmodifiableNavigableSet(ended);
   }
 
-  /** In the order of their ends. */
+  /** One user's ended apps, in the order in which they ended. */
   public NavigableSet<App> endedOf(String user) {
     return Collections.unmodifiableNavigableSet(
         endedByUser.getOrDefault(user, Collections.emptyNavigableSet()));
   }
 
-  /** Those who have an ended app, by name. */
+  /** The users who have an ended app, sorted by name. */
   public Set<String> usersWithEnded() {
     return Collections.unmodifiableSet(endedByUser.keySet());
   }
@@ -66,7 +66,7 @@ public final class Apps {
     return Stream.iterate(originOf(rerun), Objects::nonNull, app -> originOf(app.submitted()));
   }
 
-  /** Whether another app inherits from it. */
+  /** Whether a rerun inherits from this app. */
   public boolean hasReruns(App app) {
     return reruns.containsKey(app.id());
   }
@@ -94,13 +94,13 @@ public final class Apps {
     app.charge().update();
   }
 
-  /** Call it once all of its containers are there. */
-  void noteEnd(App app) {
+  /** In a restore, call this only after all the app's containers have been added. */
+  void onEnded(App app) {
     ended.add(app);
     endedByUser.computeIfAbsent(app.user(), first -> new TreeSet<>(BY_END)).add(app);
   }
 
-  void noteSettled(App app) {
+  void onSettled(App app) {
     unsettled.remove(app.id());
     app.settle();
     origins(app.submitted()).forEach(origin -> origin.charge().countLiveRerun(-1));

@@ -8,8 +8,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The app of each live container. Numbers are dense, so pages of them take a tenth of what a map's
- * entries would.
+ * Finds the app of a live container. Container numbers are dense, so small arrays of neighbouring
+ * numbers take a tenth of the memory that a map entry for each would.
  */
 final class AppsByContainer {
   private static final int PAGE_SIZE = 32;
@@ -21,7 +21,10 @@ final class AppsByContainer {
 
   private final Map<Long, Page> pages = new HashMap<>();
 
-  /** By number alone, so the app may not know the id if its epoch is another. */
+  /**
+   * Looks at the number alone. If the id has another epoch, the app that is returned does not have
+   * that container.
+   */
   @Nullable App find(ContainerId id) {
     Page page = pages.get(id.number() / PAGE_SIZE);
     return page == null ? null : page.apps[slot(id)];

@@ -27,11 +27,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One app's asks. An ask that is used up or cancelled is kept, so that repeating it grants nothing.
+ *
+ * <p>Open asks are grouped by <i>kind</i>: the same size and placement. The scheduler looks only at
+ * the most urgent ask of each kind, so a thousand like asks cost it no more than one.
  */
 public final class Asks {
   /**
-   * An ask, its rounded size, and how much of it is used up. Asks of equal priority go by {@code
-   * number}.
+   * An ask, its rounded size, and how much of it is used up. {@code number} counts the app's asks
+   * as they arrive, and orders asks of equal priority.
    */
   public static final class Progress {
     private final Resources size;
@@ -39,7 +42,7 @@ public final class Asks {
     private Ask ask;
     private Launches.@Nullable Stored launch;
     private @Nullable Integer droppedLaunch;
-    private @Nullable Line line;
+    private @Nullable KindQueue queue;
     private int used;
 
     private Progress(Ask ask, Resources size, int number, int used) {
@@ -49,12 +52,12 @@ public final class Asks {
       this.used = used;
     }
 
-    /** It loses its launch some time after its last container has ended. */
+    /** The ask's launch is dropped some time after the ask's last container has ended. */
     public Ask ask() {
       return ask;
     }
 
-    /** Whether a master that sends this ask only repeats itself. */
+    /** Whether another ask with this key is the same ask, sent again. */
     public boolean isRepeatedBy(Ask other) {
       if (droppedLaunch == null) {
         return ask.equals(other);
@@ -83,14 +86,14 @@ public final class Asks {
           droppedLaunch);
     }
 
-    /** How many containers are still to be granted of it and of those like it. */
+    /** How many containers are still to be granted, for this ask and the others of its kind. */
     public long waitingLikeIt() {
-      return line == null ? 0 : line.waiting;
+      return queue == null ? 0 : queue.waiting;
     }
 
-    /** The open asks that it stands for in placement, the most urgent first. */
+    /** The open asks of this ask's kind that are not paused, the most urgent first. */
     public Stream<Progress> likeIt() {
-      return line == null ? Stream.of() : line.open.stream();
+      return queue == null ? Stream.of() : queue.open.stream();
     }
 
     public boolean isOpen() {
@@ -101,7 +104,7 @@ public final class Asks {
       return ask.count() - used;
     }
 
-    /** From when it may be granted. */
+    /** The earliest time at which the ask may be granted. */
     public long dueMillis() {
       return requireNonNullElse(ask.notBeforeMillis(), Long.MIN_VALUE);
     }
@@ -111,8 +114,8 @@ public final class Asks {
     }
   }
 
-  /** Asks of one kind can stand in for each other wherever placement looks. */
-  private record Kind(Resources size, Placement placement, String keptApart, int gang) {
+  /** All that placement looks at in an ask, so asks of one kind are interchangeable there. */
+  private record Kind(Resources size, Placement placement, String spreadGroup, int gangSize) {
     static Kind of(Progress progress) {
       Ask ask = progress.ask();
       Placement where = ask.placement();
@@ -129,25 +132,24 @@ public final class Asks {
           .thenComparingInt(Progress::number);
 
   /**
-   * The most memory that one kind of ask adds to {@link #pending}, which keeps the sum over all
+   * The most memory that one kind of ask adds to {@link #pending}. The cap keeps the sum over all
    * apps from overflowing.
    */
-  private static final long MAX_PENDING = 1L << 48;
+  private static final long MAX_PENDING_BYTES = 1L << 48;
 
   private final Map<String, Progress> byKey = new LinkedHashMap<>();
-  private final Map<Kind, Line> lines = new LinkedHashMap<>();
+  private final Map<Kind, KindQueue> queues = new LinkedHashMap<>();
   private final NavigableSet<Progress> paused =
       new TreeSet<>(
           Comparator.comparingLong(Progress::dueMillis).thenComparingInt(Progress::number));
   private final ResourceSum pending = new ResourceSum();
 
-  /** Those whose launch may be dropped one day, which the spec's own never are. */
+  /** The asks whose launch is not in the spec. Only such launches are ever dropped. */
   private final Set<Progress> withOwnLaunch = new LinkedHashSet<>();
 
   private @Nullable Progress lastServed;
   private int added;
   private long version;
-
   private long bytes;
   private long asked;
   private long waiting;
@@ -156,22 +158,22 @@ public final class Asks {
     return Optional.ofNullable(byKey.get(key));
   }
 
-  /** How many kinds its open asks are of, the paused ones too. */
+  /** How many kinds the open asks have, including the paused asks. */
   public int kinds() {
-    return lines.size();
+    return queues.size();
   }
 
-  /** It changes whenever the {@link #heads} may have. */
+  /** A number that changes whenever the {@link #heads} may have changed. */
   public long version() {
     return version;
   }
 
-  /** The most urgent open ask of each kind, of those that are not paused. */
+  /** The most urgent open ask of each kind, leaving out paused asks. */
   public List<Progress> heads() {
-    List<Progress> heads = new ArrayList<>(lines.size());
-    for (Line line : lines.values()) {
-      if (!line.open.isEmpty()) {
-        heads.add(line.open.first());
+    List<Progress> heads = new ArrayList<>(queues.size());
+    for (KindQueue queue : queues.values()) {
+      if (!queue.open.isEmpty()) {
+        heads.add(queue.open.first());
       }
     }
     return heads;
@@ -183,21 +185,23 @@ public final class Asks {
   }
 
   /**
-   * Puts the paused asks in line whose time has come. This needs no entry in the journal, since it
+   * Resumes the paused asks whose time has come. This needs no entry in the journal, since it
    * follows from the clock: the next engine does the same with its own copy.
    */
   public void resumeDue(long nowMillis) {
     while (!paused.isEmpty() && paused.first().dueMillis() <= nowMillis) {
-      lineUp(paused.first());
+      enqueue(paused.first());
     }
   }
 
-  /** The sum of the containers that are still to be granted. Only this class may change it. */
+  /**
+   * The total size of the containers that are still to be granted. The caller must not change it.
+   */
   public ResourceSum waitingSize() {
     return pending;
   }
 
-  /** How many containers its asks are for, used or not. */
+  /** How many containers all the asks are for, granted or not. */
   public long asked() {
     return asked;
   }
@@ -212,7 +216,9 @@ public final class Asks {
     return Collections.unmodifiableCollection(byKey.values());
   }
 
-  /** The containers that are still to be granted count too, so a grant needs no further room. */
+  /**
+   * Includes the containers that are still to be granted, so that a grant needs no further memory.
+   */
   long bytes() {
     return bytes + waiting * MemoryCosts.CONTAINER_BYTES;
   }
@@ -252,12 +258,12 @@ public final class Asks {
     waiting += progress.left();
     byKey.put(ask.key(), progress);
     if (progress.isOpen()) {
-      Line line = lines.computeIfAbsent(Kind.of(progress), first -> new Line(size));
-      line.asks++;
+      KindQueue queue = queues.computeIfAbsent(Kind.of(progress), first -> new KindQueue(size));
+      queue.asks++;
       if (ask.notBeforeMillis() != null && used == 0) {
         paused.add(progress);
       } else {
-        lineUp(progress);
+        enqueue(progress);
       }
     }
     return progress;
@@ -268,7 +274,7 @@ public final class Asks {
     use(ask, ask.left());
   }
 
-  /** Drops one that is not open. */
+  /** The ask must not be open. */
   void forget(String key) {
     Progress spent = requireNonNull(byKey.remove(key));
     withOwnLaunch.remove(spent);
@@ -277,8 +283,8 @@ public final class Asks {
   }
 
   /**
-   * The ask that a grant is for. That is mostly the same as last time, which saves the map's cache
-   * misses.
+   * Finds the ask that a grant is for. It is usually the same ask as last time, and checking that
+   * first saves the map's cache misses.
    */
   Progress served(String key) {
     if (lastServed == null || !lastServed.isOpen() || !lastServed.ask.key().equals(key)) {
@@ -289,51 +295,52 @@ public final class Asks {
 
   /** Uses up some containers of an open ask. */
   void use(Progress ask, int count) {
-    if (ask.line == null) {
-      lineUp(ask); // It is cancelled while paused, or this copy of the state has no clock.
+    if (ask.queue == null) {
+      // The ask is cancelled while paused, or this copy of the state has no clock to resume it.
+      enqueue(ask);
     }
-    Line line = requireNonNull(ask.line);
+    KindQueue queue = requireNonNull(ask.queue);
     ask.used += count;
     waiting -= count;
-    addWaiting(line, -count);
+    addWaiting(queue, -count);
     if (!ask.isOpen()) {
       version++;
-      ask.line = null;
-      line.open.remove(ask);
-      if (--line.asks == 0) {
-        lines.remove(Kind.of(ask));
+      ask.queue = null;
+      queue.open.remove(ask);
+      if (--queue.asks == 0) {
+        queues.remove(Kind.of(ask));
       }
     }
   }
 
-  private void lineUp(Progress ask) {
-    Line line = requireNonNull(lines.get(Kind.of(ask)));
+  private void enqueue(Progress ask) {
+    KindQueue queue = requireNonNull(queues.get(Kind.of(ask)));
     paused.remove(ask);
-    line.open.add(ask);
-    ask.line = line;
-    addWaiting(line, ask.left());
+    queue.open.add(ask);
+    ask.queue = queue;
+    addWaiting(queue, ask.left());
     version++;
   }
 
-  private void addWaiting(Line line, int count) {
-    pending.add(line.size, -Math.min(line.waiting, line.mostCounted));
-    line.waiting += count;
-    pending.add(line.size, Math.min(line.waiting, line.mostCounted));
+  private void addWaiting(KindQueue queue, int count) {
+    pending.add(queue.size, -Math.min(queue.waiting, queue.maxCounted));
+    queue.waiting += count;
+    pending.add(queue.size, Math.min(queue.waiting, queue.maxCounted));
   }
 
   /** The open asks of one kind. */
-  private static final class Line {
+  private static final class KindQueue {
     final NavigableSet<Progress> open = new TreeSet<>(URGENCY);
     final Resources size;
-    final long mostCounted;
+    final long maxCounted;
     long waiting;
 
-    /** How many are open, the paused ones too. */
+    /** How many asks are open, including the paused ones, which are not in {@link #open}. */
     int asks;
 
-    Line(Resources size) {
+    KindQueue(Resources size) {
       this.size = size;
-      this.mostCounted = MAX_PENDING / size.memoryBytes();
+      this.maxCounted = MAX_PENDING_BYTES / size.memoryBytes();
     }
   }
 }

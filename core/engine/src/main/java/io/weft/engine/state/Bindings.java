@@ -10,7 +10,10 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The live containers whose ask named no work, and what their masters have chosen since. */
+/**
+ * The live containers whose ask had no launch, and the launches that their masters have bound to
+ * them since.
+ */
 final class Bindings {
   private final NavigableSet<ContainerId> awaited = new TreeSet<>();
   private final Map<ContainerId, Launches.Stored> chosen = new TreeMap<>();
@@ -27,7 +30,7 @@ final class Bindings {
     return awaited;
   }
 
-  /** With no launch, the master has yet to choose one. */
+  /** The launch is null while the master has yet to choose one. */
   void set(ContainerId id, Launches.@Nullable Stored launch) {
     if (launch == null) {
       awaited.add(id);

@@ -17,12 +17,12 @@ public final class BlobAccount {
   private final Map<Kind, Map<StoredBlob, Integer>> references = new EnumMap<>(Kind.class);
   private final long[] bytes = new long[Kind.values().length];
 
-  /** The room that they take on a disk. */
+  /** The disk space that all the blobs take. */
   public long bytes() {
     return bytes(Kind.UPLOAD) + bytes(Kind.OUTPUT) + bytes(Kind.LOG);
   }
 
-  @SuppressWarnings("EnumOrdinal") // It never leaves this class.
+  @SuppressWarnings("EnumOrdinal") // The ordinal is only an array index.
   public long bytes(Kind kind) {
     return bytes[kind.ordinal()];
   }
@@ -35,12 +35,12 @@ public final class BlobAccount {
     return references.getOrDefault(kind, Map.of()).containsKey(blob);
   }
 
-  /** A copy. */
+  /** Returns a copy. */
   List<StoredBlob> blobs(Kind kind) {
     return List.copyOf(references.getOrDefault(kind, Map.of()).keySet());
   }
 
-  /** Returns whether it is the first reference. */
+  /** Returns whether this is the account's first reference to the blob. */
   boolean add(Kind kind, StoredBlob blob) {
     boolean first = of(kind).merge(blob, 1, Integer::sum) == 1;
     if (first) {
@@ -49,7 +49,7 @@ public final class BlobAccount {
     return first;
   }
 
-  /** Returns whether it was the last reference. */
+  /** Returns whether this was the account's last reference to the blob. */
   boolean remove(Kind kind, StoredBlob blob) {
     of(kind).computeIfPresent(blob, (same, count) -> count - 1);
     boolean last = of(kind).remove(blob, 0);
@@ -59,7 +59,7 @@ public final class BlobAccount {
     return last;
   }
 
-  /** Call it after sizes have changed. */
+  /** Call this after the sizes of blobs have changed. */
   void recount() {
     references.forEach(
         (kind, held) ->
@@ -72,7 +72,7 @@ public final class BlobAccount {
     return references.computeIfAbsent(kind, first -> new LinkedHashMap<>());
   }
 
-  @SuppressWarnings("EnumOrdinal") // It never leaves this class.
+  @SuppressWarnings("EnumOrdinal") // The ordinal is only an array index.
   private void charge(Kind kind, long more) {
     bytes[kind.ordinal()] += more;
   }

@@ -20,11 +20,11 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Every upload, output and bundle of logs that the state refers to, with its size and its holders.
- * It follows each change of the state, so no question needs a walk over the apps.
+ * Every upload, output and log bundle that the state refers to, with its size and its holders. The
+ * index follows each change of the state, so no query needs a walk over the apps.
  *
- * <p>{@link #inUse} and {@link #unmeasured} may be read from any thread. For their sake, an entry
- * takes its new references before it gives up the old ones.
+ * <p>{@link #inUse} and {@link #unmeasured} may be read from any thread. So an entry adds its new
+ * references before it removes the old ones, and a blob that stays in use is never seen as unused.
  */
 public final class BlobIndex {
   private static final long BLOCK_BYTES = 4096;
@@ -34,27 +34,30 @@ public final class BlobIndex {
   private final Map<String, BlobAccount> byUser = new TreeMap<>();
   private final Map<AppId, BlobAccount> byApp = new HashMap<>();
 
-  /** What containers have stored whose exits are not yet known. */
+  /** The outputs of containers whose exits have not been reported yet. */
   private final Map<ContainerId, Entry.OutputStored> unreported = new TreeMap<>();
 
-  /** A file takes whole blocks. Without this, many tiny ones could fill a disk within a quota. */
+  /**
+   * Rounds a size up to whole disk blocks. Otherwise many tiny files could fill a disk within a
+   * quota.
+   */
   public static long onDisk(long bytes) {
     return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
   }
 
-  /** A live view. */
+  /** The hashes of all blobs, as a live view. */
   public Set<String> inUse() {
     return Collections.unmodifiableSet(blobs.keySet());
   }
 
-  /** Those whose size the journal does not have, as it has none from release 0.1.0. */
+  /** The blobs whose size is not in the journal. Release 0.1.0 journaled no sizes. */
   public Stream<String> unmeasured() {
     return blobs.values().stream()
         .filter(blob -> blob.bytes == UNMEASURED)
         .map(blob -> blob.sha256);
   }
 
-  /** Those who hold anything, in order. */
+  /** The users who hold any blob, sorted by name. */
   public Set<String> users() {
     return Collections.unmodifiableSet(byUser.keySet());
   }
@@ -76,7 +79,7 @@ public final class BlobIndex {
     return of(app).blobs(kind).stream().map(blob -> blob.sha256).toList();
   }
 
-  /** A user holds an upload for a while without any app. */
+  /** Lets a user hold an upload that no app names yet. */
   void claim(Entry.Uploaded upload) {
     StoredBlob blob = blob(upload.sha256(), upload.bytes() == 0 ? UNMEASURED : upload.bytes());
     hold(upload.user(), Kind.UPLOAD, blob);
@@ -86,14 +89,14 @@ public final class BlobIndex {
     release(user, Kind.UPLOAD, existing(sha256));
   }
 
-  /** Call it when an app is added, and whenever its revisions change. */
-  void revised(App app) {
+  /** Call this when an app is added, and whenever the uploads that it names change. */
+  void onRevised(App app) {
     List<StoredBlob> before = of(app).blobs(Kind.UPLOAD);
     app.uploads().distinct().forEach(sha256 -> hold(app, Kind.UPLOAD, blob(sha256, UNMEASURED)));
     before.forEach(blob -> release(app, Kind.UPLOAD, blob));
   }
 
-  void stored(App app, Entry.OutputStored output) {
+  void onOutputStored(App app, Entry.OutputStored output) {
     hold(app, Kind.OUTPUT, blob(output.sha256(), output.bytes()));
     Entry.OutputStored earlier = unreported.put(output.container(), output);
     if (earlier != null) {
@@ -101,8 +104,8 @@ public final class BlobIndex {
     }
   }
 
-  /** Call it once the container is among its app's. */
-  void ended(App app, Container container) {
+  /** Call this after the ended container has been put into its app. */
+  void onContainerEnded(App app, Container container) {
     Exit exit = requireNonNull(container.exit());
     if (exit.saved() != null) {
       hold(app, Kind.OUTPUT, blob(exit.saved(), UNMEASURED));
@@ -116,7 +119,7 @@ public final class BlobIndex {
     }
   }
 
-  void logsChanged(App app, Entry.LogsChanged change) {
+  void onLogsChanged(App app, Entry.LogsChanged change) {
     change.added().forEach(bundle -> hold(app, Kind.LOG, blob(bundle.sha256(), bundle.bytes())));
     change.dropped().stream()
         .filter(blobs::containsKey)
@@ -131,34 +134,34 @@ public final class BlobIndex {
     }
   }
 
-  /** A snapshot has its sizes first, so they may be of blobs that nobody holds yet. */
-  void measured(Entry.BlobsMeasured sizes) {
-    sizes.bytes().forEach((sha256, bytes) -> blob(sha256, bytes).bytes = bytes);
+  /** A snapshot begins with the sizes, so these blobs may have no holder yet. */
+  void onMeasured(Entry.BlobsMeasured entry) {
+    entry.bytes().forEach((sha256, bytes) -> blob(sha256, bytes).bytes = bytes);
     byUser.values().forEach(BlobAccount::recount);
     byApp.values().forEach(BlobAccount::recount);
   }
 
-  void snapshotSizes(Consumer<Image> images) {
-    Map<String, Long> some = new TreeMap<>();
+  void snapshotSizes(Consumer<Entry> entries) {
+    Map<String, Long> sizes = new TreeMap<>();
     for (StoredBlob blob : blobs.values()) {
       if (blob.bytes != UNMEASURED) {
-        some.put(blob.sha256, blob.bytes);
+        sizes.put(blob.sha256, blob.bytes);
       }
-      if (some.size() == SIZES_PER_IMAGE) {
-        images.accept(new Image.EntryImage(new Entry.BlobsMeasured(some)));
-        some = new TreeMap<>();
+      if (sizes.size() == SIZES_PER_IMAGE) {
+        entries.accept(new Entry.BlobsMeasured(sizes));
+        sizes = new TreeMap<>();
       }
     }
-    if (!some.isEmpty()) {
-      images.accept(new Image.EntryImage(new Entry.BlobsMeasured(some)));
+    if (!sizes.isEmpty()) {
+      entries.accept(new Entry.BlobsMeasured(sizes));
     }
   }
 
-  void snapshotUnreported(Consumer<Image> images) {
-    unreported.values().forEach(output -> images.accept(new Image.EntryImage(output)));
+  void snapshotUnreported(Consumer<Entry> entries) {
+    unreported.values().forEach(entries);
   }
 
-  /** A task's next attempt starts from the checkpoint of its youngest container alone. */
+  /** Only a task's newest checkpoint is kept, since the next attempt starts from that. */
   private void dropOlderCheckpoint(App app, Container added, Task task) {
     List<Container> savers =
         app.containers().savers(task.name(), task.index(), task.index()).stream()

@@ -18,7 +18,9 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One app bus: its apps and their shared data. It lasts until the last of them has settled. */
+/**
+ * One app bus: its apps and their shared data. A bus lasts until the last of its apps has settled.
+ */
 public final class Bus {
   private static final int TREE_ENTRY_BYTES = 64;
 
@@ -26,11 +28,14 @@ public final class Bus {
 
   private final String id;
   private final NavigableMap<AppId, App> apps = new TreeMap<>();
-  private final NavigableMap<SharedValue.Key, SharedValue> cells = new TreeMap<>();
+  private final NavigableMap<SharedValue.Key, SharedValue> values = new TreeMap<>();
   private final NavigableSet<Expiry> expiries =
       new TreeSet<>(Comparator.comparingLong(Expiry::atMillis).thenComparing(Expiry::key));
 
-  /** The answers to calls that changed something and may yet be repeated. */
+  /**
+   * By caller and call number, the answers to calls that changed something. A repeated call gets
+   * its receipt, and so takes effect only once.
+   */
   private final NavigableMap<ContainerId, NavigableMap<Long, DataAnswer>> receipts =
       new TreeMap<>();
 
@@ -45,9 +50,9 @@ public final class Bus {
     this.accounts = accounts;
   }
 
-  /** What a cell counts against the memory of the bus's user. */
-  public static long costOf(SharedValue.Key key, @Nullable SharedValue cell) {
-    return cell == null ? 0 : TREE_ENTRY_BYTES + Footprint.of(key) + Footprint.of(cell);
+  /** What a value counts against the memory of the bus's user. */
+  public static long costOf(SharedValue.Key key, @Nullable SharedValue value) {
+    return value == null ? 0 : TREE_ENTRY_BYTES + Footprint.of(key) + Footprint.of(value);
   }
 
   /** What a receipt counts against the memory of the bus's user. */
@@ -55,7 +60,7 @@ public final class Bus {
     return receipt == null ? 0 : TREE_ENTRY_BYTES + Footprint.of(receipt);
   }
 
-  /** The owner of all its apps. */
+  /** The owner of all the bus's apps. */
   public String user() {
     return user;
   }
@@ -64,7 +69,7 @@ public final class Bus {
     return id;
   }
 
-  /** The live containers of its apps, without the built-in masters. */
+  /** The live containers of the bus's apps, without the built-in masters. */
   public List<Container> members() {
     return apps.values().stream()
         .flatMap(
@@ -81,18 +86,18 @@ public final class Bus {
   }
 
   public @Nullable SharedValue cell(SharedValue.Key key) {
-    return cells.get(key);
+    return values.get(key);
   }
 
   public SortedMap<SharedValue.Key, SharedValue> entriesOf(String map) {
     return Collections.unmodifiableSortedMap(
-        cells.subMap(
+        values.subMap(
             SharedValue.Key.of(SharedValue.Kind.MAP, map),
             SharedValue.Key.of(SharedValue.Kind.MAP, map + "\0")));
   }
 
   public List<SharedValue.Key> locksOf(ContainerId holder) {
-    return cells.tailMap(SharedValue.Key.of(SharedValue.Kind.LOCK, "")).entrySet().stream()
+    return values.tailMap(SharedValue.Key.of(SharedValue.Kind.LOCK, "")).entrySet().stream()
         .filter(lock -> holder.equals(lock.getValue().holder()))
         .map(Map.Entry::getKey)
         .toList();
@@ -124,7 +129,7 @@ public final class Bus {
     apps.put(app.id(), app);
   }
 
-  /** Returns whether that was its last app. */
+  /** Returns whether that was the bus's last app. */
   boolean leave(App app) {
     apps.remove(app.id());
     if (apps.isEmpty()) {
@@ -133,15 +138,15 @@ public final class Bus {
     return apps.isEmpty();
   }
 
-  void write(SharedValue.Key key, @Nullable SharedValue cell) {
-    SharedValue before = cell == null ? cells.remove(key) : cells.put(key, cell);
-    bytes += SharedValue.bytes(key, cell) - SharedValue.bytes(key, before);
-    charge(costOf(key, cell) - costOf(key, before));
+  void write(SharedValue.Key key, @Nullable SharedValue value) {
+    SharedValue before = value == null ? values.remove(key) : values.put(key, value);
+    bytes += SharedValue.bytes(key, value) - SharedValue.bytes(key, before);
+    charge(costOf(key, value) - costOf(key, before));
     if (before != null && before.expiresAtMillis() != null) {
       expiries.remove(new Expiry(before.expiresAtMillis(), key));
     }
-    if (cell != null && cell.expiresAtMillis() != null) {
-      expiries.add(new Expiry(cell.expiresAtMillis(), key));
+    if (value != null && value.expiresAtMillis() != null) {
+      expiries.add(new Expiry(value.expiresAtMillis(), key));
     }
   }
 
@@ -163,17 +168,13 @@ public final class Bus {
     accounts.charge(user, growth);
   }
 
-  void snapshot(Consumer<Image> images) {
-    cells.forEach(
-        (key, cell) ->
-            images.accept(new Image.EntryImage(new Entry.SharedValueWritten(id, key, cell))));
+  void snapshot(Consumer<Entry> entries) {
+    values.forEach((key, value) -> entries.accept(new Entry.SharedValueWritten(id, key, value)));
     receipts.forEach(
-        (caller, kept) ->
-            kept.values()
-                .forEach(
-                    answer ->
-                        images.accept(
-                            new Image.EntryImage(
-                                new Entry.CallAnswered(id, caller, answer, Long.MIN_VALUE)))));
+        (caller, kept) -> {
+          for (DataAnswer answer : kept.values()) {
+            entries.accept(new Entry.CallAnswered(id, caller, answer, Long.MIN_VALUE));
+          }
+        });
   }
 }

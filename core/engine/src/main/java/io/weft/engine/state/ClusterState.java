@@ -9,19 +9,6 @@ import io.weft.api.ContainerId;
 import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
-import io.weft.engine.state.Entry.AppEnded;
-import io.weft.engine.state.Entry.AppForgotten;
-import io.weft.engine.state.Entry.AppSubmitted;
-import io.weft.engine.state.Entry.ContainerEnded;
-import io.weft.engine.state.Entry.ContainerGranted;
-import io.weft.engine.state.Entry.ContainerStarted;
-import io.weft.engine.state.Entry.NodeForgotten;
-import io.weft.engine.state.Entry.NodeJoined;
-import io.weft.engine.state.Entry.NodeLost;
-import io.weft.engine.state.Image.AppImage;
-import io.weft.engine.state.Image.AskImage;
-import io.weft.engine.state.Image.Counters;
-import io.weft.engine.state.Image.NodeImage;
 import io.weft.protocol.NodeProfile;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,16 +19,20 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All apps, nodes and containers. Nothing here iterates in hash order, so every copy behaves alike.
+ * All apps, nodes and containers. The state changes by {@link #apply applying} entries, and nothing
+ * here iterates in hash order, so every copy behaves alike.
  */
 public final class ClusterState {
   private final MemoryAccounts accounts = new MemoryAccounts();
   private final Apps apps = new Apps();
   private final LogIndex logs = new LogIndex();
   private final NavigableMap<String, Node> nodes = new TreeMap<>();
+
+  /** The same nodes as in {@link #nodes}, for the lookup that each grant makes. */
   private final Map<String, Node> nodesById = new HashMap<>();
 
   private final AppsByContainer liveContainers = new AppsByContainer();
@@ -67,7 +58,7 @@ public final class ClusterState {
     return apps.all();
   }
 
-  /** For a question that must not cost a look at every app. */
+  /** The indexes of apps, for queries that must not look at every app. */
   public Apps appIndex() {
     return apps;
   }
@@ -107,7 +98,9 @@ public final class ClusterState {
         .map(Asks.Progress::ask);
   }
 
-  /** What a live container runs, if that is known and is no built-in master. */
+  /**
+   * What a live container runs. Empty for a built-in master, and until a master has bound a launch.
+   */
   public Optional<Launch> launchOf(Container container) {
     if (container.task() == null) {
       return Optional.ofNullable(app(container.app()).spec().master()).map(CustomMaster::launch);
@@ -122,12 +115,12 @@ public final class ClusterState {
     return !app.launches().besides(app.launchesNeeded(bindings)).isEmpty();
   }
 
-  /** Whether its master has yet to choose its work. */
+  /** Whether a container's master has yet to bind a launch to it. */
   public boolean isUnlaunched(Container container) {
     return bindings.isAwaited(container.id());
   }
 
-  /** A copy. */
+  /** Returns a copy. */
   public List<Container> unlaunched() {
     return bindings.awaited().stream().map(this::live).toList();
   }
@@ -136,7 +129,7 @@ public final class ClusterState {
     return buses.all();
   }
 
-  /** A batch app is on none. */
+  /** A batch app has no bus. */
   public Optional<Bus> busOf(AppId id) {
     return buses.of(app(id));
   }
@@ -177,49 +170,48 @@ public final class ClusterState {
 
   public List<Image> snapshot() {
     List<Image> images = new ArrayList<>();
-    images.add(new Counters(lastApp, lastContainer));
-    blobs.snapshotSizes(images::add);
-    queues().map(Image.EntryImage::new).ifPresent(images::add);
-    nodes
-        .values()
-        .forEach(
-            node ->
-                images.add(
-                    new NodeImage(
-                        node.profile(), node.lostAtMillis(), node.drainDeadlineMillis())));
+    Consumer<Entry> entries = entry -> images.add(new Image.EntryImage(entry));
+    images.add(new Image.Counters(lastApp, lastContainer));
+    blobs.snapshotSizes(entries);
+    queues().ifPresent(entries);
+    for (Node node : nodes.values()) {
+      images.add(
+          new Image.NodeImage(node.profile(), node.lostAtMillis(), node.drainDeadlineMillis()));
+    }
     apps().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
-    blobs.snapshotUnreported(images::add);
-    events.snapshot(images::add);
-    tenants.snapshot(images::add);
-    buses.all().forEach(bus -> bus.snapshot(images::add));
+    blobs.snapshotUnreported(entries);
+    events.snapshot(entries);
+    tenants.snapshot(entries);
+    tenants.usage().snapshot(images::add);
+    buses.all().forEach(bus -> bus.snapshot(entries));
     return images;
   }
 
   public static ClusterState restore(List<Image> snapshot) {
     ClusterState state = new ClusterState();
     snapshot.forEach(state::restoreImage);
-    state.apps().stream().filter(App::hasEnded).forEach(state::noteEnd);
+    state.apps().stream().filter(App::hasEnded).forEach(state::onEnded);
     state.apps().forEach(app -> app.charge().update());
     return state;
   }
 
   private boolean applyToContainer(Entry entry) {
-    if (entry instanceof ContainerGranted granted) {
+    if (entry instanceof Entry.ContainerGranted granted) {
       grant(granted);
-    } else if (entry instanceof ContainerStarted started) {
-      move(
+    } else if (entry instanceof Entry.ContainerStarted started) {
+      update(
           ContainerTransitions.started(
               live(started.container()), started.pid(), started.endpoint()));
     } else if (entry instanceof Entry.ContainerBound bound) {
       bind(bound.container(), bound.launchNumber(), bound.launch());
     } else if (entry instanceof Entry.ContainerReady ready) {
-      move(ContainerTransitions.ready(live(ready.container()), ready.healthy()));
+      update(ContainerTransitions.ready(live(ready.container()), ready.healthy()));
     } else if (entry instanceof Entry.StopOrdered stop) {
-      move(ContainerTransitions.stopping(live(stop.container()), stop.cause()));
+      update(ContainerTransitions.stopping(live(stop.container()), stop.cause()));
     } else if (entry instanceof Entry.OutputStored output) {
-      blobs.stored(app(live(output.container()).app()), output);
-    } else if (entry instanceof ContainerEnded ended) {
+      blobs.onOutputStored(app(live(output.container()).app()), output);
+    } else if (entry instanceof Entry.ContainerEnded ended) {
       release(ContainerTransitions.ended(live(ended.container()), ended.atMillis(), ended.exit()));
     } else {
       return false;
@@ -228,25 +220,25 @@ public final class ClusterState {
   }
 
   private boolean applyToApp(Entry entry) {
-    if (entry instanceof AppSubmitted submitted) {
+    if (entry instanceof Entry.AppSubmitted submitted) {
       lastApp = submitted.app().number();
       add(new App(submitted, MasterRecovery.empty(), 0, accounts));
-      blobs.revised(app(submitted.app()));
+      blobs.onRevised(app(submitted.app()));
     } else if (entry instanceof Entry.OfApp change) {
       app(change.app()).apply(change, bindings);
       if (change instanceof Entry.AppRevised
           || (change instanceof Entry.SourcePinned pinned && pinned.pin().kept())) {
-        blobs.revised(app(change.app()));
+        blobs.onRevised(app(change.app()));
       }
     } else if (entry instanceof Entry.LogsChanged change) {
       logs.apply(app(change.app()), change);
-      blobs.logsChanged(app(change.app()), change);
+      blobs.onLogsChanged(app(change.app()), change);
       app(change.app()).charge().update();
-    } else if (entry instanceof AppEnded ended) {
+    } else if (entry instanceof Entry.AppEnded ended) {
       app(ended.app()).end(ended);
-      blobs.revised(app(ended.app()));
-      noteEnd(app(ended.app()));
-    } else if (entry instanceof AppForgotten forgotten) {
+      blobs.onRevised(app(ended.app()));
+      onEnded(app(ended.app()));
+    } else if (entry instanceof Entry.AppForgotten forgotten) {
       blobs.forget(app(forgotten.app()));
       logs.forget(app(forgotten.app()));
       apps.forget(app(forgotten.app()));
@@ -259,15 +251,15 @@ public final class ClusterState {
   private boolean applyToCluster(Entry entry) {
     if (entry instanceof Entry.QueuesApplied applied) {
       queues = applied;
-    } else if (entry instanceof Entry.EventRecorded eventRecorded) {
-      events.add(eventRecorded);
-    } else if (entry instanceof NodeJoined joined) {
+    } else if (entry instanceof Entry.EventRecorded recorded) {
+      events.add(recorded);
+    } else if (entry instanceof Entry.NodeJoined joined) {
       put(joined.profile(), null);
     } else if (entry instanceof Entry.DrainChanged drain) {
       node(drain.node()).drainBy(drain.byMillis());
-    } else if (entry instanceof NodeLost lost) {
+    } else if (entry instanceof Entry.NodeLost lost) {
       put(node(lost.node()).profile(), lost.atMillis());
-    } else if (entry instanceof NodeForgotten forgotten) {
+    } else if (entry instanceof Entry.NodeForgotten forgotten) {
       nodes.remove(forgotten.node());
       nodesById.remove(forgotten.node());
     } else {
@@ -277,36 +269,33 @@ public final class ClusterState {
   }
 
   private void restoreImage(Image image) {
-    if (image instanceof Counters counters) {
+    if (image instanceof Image.Counters counters) {
       lastApp = counters.lastApp();
       lastContainer = counters.lastContainer();
     } else if (image instanceof Image.EntryImage piece) {
       apply(piece.entry());
     } else if (image instanceof Image.UsageImage row) {
       tenants.usage().add(row.day(), row.usage());
-    } else if (image instanceof NodeImage node) {
+    } else if (image instanceof Image.NodeImage node) {
       put(node.profile(), node.lostAtMillis());
       node(node.profile().id()).drainBy(node.drainDeadlineMillis());
-    } else if (image instanceof AppImage app) {
-      add(
-          new App(
-              app.submitted(),
-              new MasterRecovery(app.checkpoint(), app.exitsCovered(), app.uncoveredExits()),
-              app.attachments(),
-              accounts));
-      app(app.submitted().app()).revise(app.revisions());
-      blobs.revised(app(app.submitted().app()));
-      Optional.ofNullable(app.ended()).ifPresent(app(app.submitted().app())::end);
+    } else if (image instanceof Image.AppImage saved) {
+      MasterRecovery recovery =
+          new MasterRecovery(saved.checkpoint(), saved.exitsCovered(), saved.uncoveredExits());
+      App app = new App(saved.submitted(), recovery, saved.attachments(), accounts);
+      add(app);
+      app.revise(saved.revisions());
+      blobs.onRevised(app);
+      Optional.ofNullable(saved.ended()).ifPresent(app::end);
     } else if (image instanceof Image.LaunchImage stored) {
       app(stored.app()).launches().resolve(stored.number(), stored.launch());
-    } else if (image instanceof AskImage ask) {
+    } else if (image instanceof Image.AskImage ask) {
       App app = app(ask.app());
       app.asks().restore(ask, app.launches().resolve(ask.launchNumber(), ask.ask().launch()));
     } else if (image instanceof Image.ContainersImage some) {
       some.containers().forEach(each -> add(app(each.app()), each));
     } else if (image instanceof Image.BindingImage binding) {
       bind(binding.container(), binding.launchNumber(), binding.launch());
-
     } else {
       throw new IllegalArgumentException("no rule restores " + image);
     }
@@ -329,18 +318,18 @@ public final class ClusterState {
       liveContainers.add(container.id(), app);
       node(container.node()).hold(container);
     } else {
-      blobs.ended(app, container);
+      blobs.onContainerEnded(app, container);
     }
   }
 
-  private void noteEnd(App app) {
-    apps.noteEnd(app);
-    noteIfSettled(app);
+  private void onEnded(App app) {
+    apps.onEnded(app);
+    settleIfDone(app);
   }
 
-  private void noteIfSettled(App app) {
+  private void settleIfDone(App app) {
     if (app.isSettled()) {
-      apps.noteSettled(app);
+      apps.onSettled(app);
       buses.leave(app);
     }
     app.charge().update();
@@ -352,7 +341,7 @@ public final class ClusterState {
     app.charge().update();
   }
 
-  private void grant(ContainerGranted granted) {
+  private void grant(Entry.ContainerGranted granted) {
     App app = app(granted.app());
     Asks.Progress ask = granted.askKey() == null ? null : app.asks().served(granted.askKey());
     add(app, ContainerTransitions.granted(granted, app, node(granted.node()), ask));
@@ -367,14 +356,14 @@ public final class ClusterState {
     }
   }
 
-  private void move(Container container) {
+  private void update(Container container) {
     app(container.app()).containers().put(container);
   }
 
   private void release(Container ended) {
     App app = app(ended.app());
-    move(ended);
-    blobs.ended(app, ended);
+    update(ended);
+    blobs.onContainerEnded(app, ended);
     liveContainers.remove(ended.id());
     bindings.drop(ended.id());
     node(ended.node()).release(ended);
@@ -382,9 +371,9 @@ public final class ClusterState {
       app.recovery().addExit(ended.id());
     }
     busOf(app.id()).ifPresent(bus -> bus.dropReceipts(ended.id()));
-    noteIfSettled(app);
+    settleIfDone(app);
     if (!ended.resources().equals(Resources.NONE)) {
-      tenants.usage().book(app, ended);
+      tenants.usage().record(app, ended);
     }
   }
 

@@ -12,15 +12,15 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Containers in the order of their ids. Ids only rise, so arrays do what a tree would, at a
- * fraction of its size and cache misses.
+ * Containers in the order of their ids. Ids only rise, so sorted arrays do the work of a tree, with
+ * a fraction of its memory and cache misses.
  */
 final class ContainerList extends AbstractList<Container> implements RandomAccess {
   private Container[] containers = new Container[2];
   private long[] numbers = new long[2];
   private int size;
 
-  /** The last of the numbers, which spares each grant a look at the array. */
+  /** The last of {@link #numbers}, which saves each grant a read of the array. */
   private long newest = Long.MIN_VALUE;
 
   @Override
@@ -33,19 +33,19 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
     return size;
   }
 
-  /** One copy of memory, where the inherited method would go step by step. */
+  /** Copies in bulk, where the inherited method would iterate. */
   @Override
   public Object[] toArray() {
     return Arrays.copyOf(containers, size, Object[].class);
   }
 
-  /** Negative if it is not here. */
+  /** Returns -1 if the container is not in the list. */
   int positionOf(ContainerId id) {
     int position = firstFrom(id);
     return position < size() && get(position).id().equals(id) ? position : -1;
   }
 
-  /** The position of the first that is not older. */
+  /** The position of the first container whose number is at least this id's. */
   int firstFrom(ContainerId id) {
     if (id.number() >= newest) {
       return id.number() == newest ? size - 1 : size;
@@ -54,7 +54,7 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
     return found < 0 ? -found - 1 : found;
   }
 
-  /** Appends a new one, or replaces the one with its id. Returns its position. */
+  /** Appends a new container, or replaces the container with the same id. Returns its position. */
   int put(Container container) {
     int position = firstFrom(container.id());
     if (position == size()) {
@@ -71,7 +71,7 @@ final class ContainerList extends AbstractList<Container> implements RandomAcces
     return position;
   }
 
-  /** It copies references and looks at no container, so a million take some milliseconds. */
+  /** Copies references without reading any container, so a million take a few milliseconds. */
   void snapshot(Consumer<Image> images) {
     for (int from = 0; from < size; from += Image.MAX_WEIGHT) {
       Container[] some =

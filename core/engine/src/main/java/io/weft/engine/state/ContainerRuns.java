@@ -14,12 +14,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a snapshot stores neighbouring containers that are alike: the first in full, and a row for
- * each of the others. That takes a seventh of the bytes, and they share their common parts again
+ * How a snapshot stores a run of similar containers: the first in full, and a short row for each of
+ * the others. That takes a seventh of the bytes, and the containers share their common parts again
  * when they are read.
  */
 record ContainerRuns(Container first, List<Row> rest) {
-  /** The number and the time of its grant count from the first's. */
+  /** {@code number} and {@code grantedAtMillis} are relative to the first container's. */
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
   @JsonPropertyOrder({"number", "index", "node", "pid", "grantedAtMillis", "endedAtMillis", "exit"})
   record Row(
@@ -50,15 +50,15 @@ record ContainerRuns(Container first, List<Row> rest) {
     @Override
     public List<Container> convert(List<ContainerRuns> all) {
       List<Container> containers = new ArrayList<>();
-      for (ContainerRuns containerRuns : all) {
-        containers.add(containerRuns.first());
-        containerRuns.rest().forEach(row -> containers.add(containerRuns.containerIn(row)));
+      for (ContainerRuns run : all) {
+        containers.add(run.first());
+        run.rest().forEach(row -> containers.add(run.containerIn(row)));
       }
       return containers;
     }
   }
 
-  /** Returns false, and does nothing, unless a row brings the container back whole. */
+  /** Adds a row if the container can be rebuilt exactly from it. Returns whether it did. */
   private boolean add(Container container) {
     Task task = container.task();
     Task firstTask = first.task();

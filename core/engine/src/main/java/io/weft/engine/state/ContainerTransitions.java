@@ -6,13 +6,13 @@ import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import org.jspecify.annotations.Nullable;
 
-/** The steps in a container's life. Each returns the container as it then stands. */
+/** The steps in a container's life. A container is immutable, so each step returns a new one. */
 final class ContainerTransitions {
   private ContainerTransitions() {}
 
   /**
-   * The names are the state's own. An entry that was decoded has copies, which would double a
-   * container's size.
+   * Takes the ids and names from the state and not from the entry. A decoded entry has its own
+   * copies of them, which would double a container's memory.
    */
   static Container granted(
       Entry.ContainerGranted grant, App app, Node node, Asks.@Nullable Progress ask) {

@@ -23,7 +23,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A fact in the journal. Applying one decides nothing, so it gives the same state everywhere. */
+/**
+ * A fact in the journal. Applying an entry decides nothing, so it gives the same state everywhere.
+ */
 @Tagged
 public sealed interface Entry {
   /** An entry that changes one app, and nothing else. */
@@ -31,7 +33,7 @@ public sealed interface Entry {
     AppId app();
   }
 
-  /** With {@code rerunOf}, it runs only the tasks that did not succeed there. */
+  /** If {@code rerunOf} is set, the app runs only the tasks that did not succeed in that app. */
   record AppSubmitted(
       AppId app,
       String user,
@@ -44,7 +46,7 @@ public sealed interface Entry {
       long atMillis,
       @Nullable Origin rerunOf)
       implements Entry {
-    /** How many of its spec's tasks it leaves out, since they had succeeded. */
+    /** How many of the spec's tasks a rerun leaves out, since they had already succeeded. */
     long inheritedTasks() {
       return rerunOf == null ? 0 : rerunOf.succeeded();
     }
@@ -72,9 +74,9 @@ public sealed interface Entry {
   record AppRevised(AppId app, Revisions revisions) implements Entry, OfApp {}
 
   /**
-   * The ask holds its launch only if the app's {@link Launches} lack it.
+   * The ask holds its launch only if the app's {@link Launches} do not have it yet.
    *
-   * @param size the ask's, as the scheduler has rounded it
+   * @param size the ask's size, as the scheduler has rounded it
    */
   record AskAdded(AppId app, Ask ask, Resources size, @Nullable Integer launchNumber)
       implements Entry, OfApp {}
@@ -84,23 +86,26 @@ public sealed interface Entry {
 
   record AskCancelled(AppId app, String key) implements Entry, OfApp {}
 
-  /** Uses up the next index of an ask, or with no key, grants the master's container. */
+  /** Uses up the next index of an ask. If {@code askKey} is null, the container is the master's. */
   record ContainerGranted(
       AppId app, @Nullable String askKey, ContainerId container, String node, long atMillis)
       implements Entry {}
 
-  /** It holds the launch only if the app's {@link Launches} lack it. */
+  /**
+   * A master has chosen what a container runs. The entry holds the launch only if the app's {@link
+   * Launches} do not have it yet.
+   */
   record ContainerBound(
       ContainerId container, @Nullable Launch launch, @Nullable Integer launchNumber)
       implements Entry {}
 
-  /** A master outside the cluster begins an attempt. */
+  /** An external master begins an attempt. */
   record MasterAttached(AppId app) implements Entry, OfApp {}
 
   record ContainerStarted(ContainerId container, long pid, @Nullable Endpoint endpoint)
       implements Entry {}
 
-  /** An instance with a check has a second such entry, once it has become {@code healthy}. */
+  /** An instance with a check gets a second such entry when it has become {@code healthy}. */
   record ContainerReady(ContainerId container, boolean healthy) implements Entry {}
 
   record StopOrdered(ContainerId container, ExitCause cause) implements Entry {}
@@ -112,11 +117,11 @@ public sealed interface Entry {
 
   record CheckpointSaved(AppId app, Blob data, long exitsCovered) implements Entry, OfApp {}
 
-  /** Keeps an app that lives for years from growing with every restart. */
+  /** Drops old containers and asks, so that a long-lived app does not grow with every restart. */
   record HistoryTrimmed(AppId app, List<ContainerId> containers, List<String> asks)
       implements Entry, OfApp {}
 
-  /** With no cell, it removes the key. */
+  /** {@code cell} is the new value. If it is null, the key is removed. */
   @TypeName("CellWritten")
   record SharedValueWritten(String bus, SharedValue.Key key, @Nullable SharedValue cell)
       implements Entry {}
@@ -128,7 +133,7 @@ public sealed interface Entry {
 
   record AppForgotten(AppId app) implements Entry {}
 
-  /** It has a {@code removal} if the logs that it drops are gone, and not only merged. */
+  /** {@code removal} is set if the dropped logs are gone for good, and not merely merged. */
   record LogsChanged(
       AppId app,
       List<String> dropped,
@@ -136,18 +141,20 @@ public sealed interface Entry {
       AppLogs.@Nullable Removal removal)
       implements Entry {}
 
-  /** {@code bytes} is 0 where the user only showed that they still want it. */
+  /** {@code bytes} is 0 if the user only renewed the claim, and transferred nothing. */
   record Uploaded(String user, String sha256, long bytes, long atMillis) implements Entry {}
 
   record UploadsLapsed(long untilMillis) implements Entry {}
 
-  /** The user no longer claims them. They still count against the hourly allowance. */
+  /**
+   * The user gives up the claims on these uploads, which still count against the hourly allowance.
+   */
   record UploadsReleased(String user, List<String> uploads) implements Entry {}
 
   /** A live container's outputs or checkpoint are on a majority of the disks. */
   record OutputStored(ContainerId container, String sha256, long bytes) implements Entry {}
 
-  /** Sizes by hash. */
+  /** The sizes of blobs, by hash. */
   record BlobsMeasured(Map<String, Long> bytes) implements Entry {}
 
   record Revoked(Revocation revocation) implements Entry {}
@@ -156,14 +163,16 @@ public sealed interface Entry {
 
   record NodeJoined(NodeProfile profile) implements Entry {}
 
-  /** With no deadline, the node takes work again. */
+  /** {@code byMillis} is the drain's deadline. If it is null, the node takes work again. */
   record DrainChanged(String node, @Nullable Long byMillis) implements Entry {}
 
   record NodeLost(String node, long atMillis) implements Entry {}
 
   record NodeForgotten(String node) implements Entry {}
 
-  /** {@code owner} is the user whose share of the events it counts against, if it is anyone's. */
+  /**
+   * {@code owner} is the user whose share of the {@link EventLog} the event counts against, if any.
+   */
   @TypeName("Noted")
   record EventRecorded(EventReport event, @Nullable String owner) implements Entry {}
 }

@@ -24,10 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 @Tagged
 public sealed interface Image {
-  /** A part of a snapshot ends once its images have this {@link #weight}. */
+  /** A part of a snapshot ends once the {@link #weight}s of its images add up to this. */
   int MAX_WEIGHT = 1000;
 
-  /** How many things it holds, or KiB of users' bytes. */
+  /** A rough size: one for each container, and otherwise one for each KiB. */
   default int weight() {
     return (int) (1 + Footprint.of(this) / 1024);
   }
@@ -38,7 +38,7 @@ public sealed interface Image {
       NodeProfile profile, @Nullable Long lostAtMillis, @Nullable Long drainDeadlineMillis)
       implements Image {}
 
-  /** It has {@code revisions} only if they differ from what was submitted. */
+  /** {@code revisions} is null if the app has not changed since its submit. */
   record AppImage(
       AppSubmitted submitted,
       @Nullable Revisions revisions,
@@ -49,11 +49,11 @@ public sealed interface Image {
       int attachments)
       implements Image {}
 
-  /** One of the app's {@link Launches}, unless the submitted spec has it. */
+  /** One of the app's {@link Launches} that is not in the submitted spec. */
   record LaunchImage(AppId app, int number, Launch launch) implements Image {}
 
   /**
-   * Only in version 1 does the ask hold its launch.
+   * The ask holds its launch only in version 1 of the format.
    *
    * @param droppedLaunch the fingerprint of a launch that has been dropped
    */
@@ -66,7 +66,7 @@ public sealed interface Image {
       @Nullable Integer droppedLaunch)
       implements Image {}
 
-  /** Some of one app's, oldest first. */
+  /** Some of one app's containers, oldest first. */
   record ContainersImage(
       @JsonSerialize(converter = ContainerRuns.Packer.class)
           @JsonDeserialize(converter = ContainerRuns.Unpacker.class)
@@ -78,13 +78,16 @@ public sealed interface Image {
     }
   }
 
-  /** Version 1 holds the launch. With no launch and no number, the master has yet to choose. */
+  /**
+   * Only version 1 of the format holds the launch. If both the launch and its number are null, the
+   * master has yet to choose.
+   */
   record BindingImage(
       ContainerId container, @Nullable Launch launch, @Nullable Integer launchNumber)
       implements Image {}
 
   record UsageImage(long day, UsageReport usage) implements Image {}
 
-  /** A piece of state that one entry brings back. */
+  /** A piece of state that is restored by applying an entry. */
   record EntryImage(Entry entry) implements Image {}
 }

@@ -14,19 +14,19 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * One index of a service that its owner wants filled, and that has had an instance.
+ * One index of a service that the spec wants filled, and that has had an instance.
  *
- * @param service as it is wanted now
+ * @param service the service in the current revision
  * @param index the position in the service
- * @param containers those that the app still lists for this index, oldest first
+ * @param containers the containers that the app still lists for this index, oldest first
  */
 public record InstanceSlot(ServiceSpec service, int index, List<Container> containers) {
-  private static final Comparator<Container> BY_CLAIM =
+  private static final Comparator<Container> HOLDER_LAST =
       Comparator.comparing(InstanceSlot::isStaying)
           .thenComparingLong(each -> requireNonNullElse(each.endedAtMillis(), Long.MAX_VALUE))
           .thenComparing(Container::id);
 
-  /** In the spec's order. An app that has ended or runs no services has none. */
+  /** An app's slots, in the spec's order. An app that has ended or runs no services has none. */
   public static List<InstanceSlot> of(App app) {
     List<InstanceSlot> slots = new ArrayList<>();
     if (app.hasEnded() || !app.spec().hasServices()) {
@@ -60,12 +60,14 @@ public record InstanceSlot(ServiceSpec service, int index, List<Container> conta
     return container.exit() == null && container.stopCause() == null;
   }
 
-  /** The container whose room is this slot's: the newest that stays, or else the last to go. */
+  /**
+   * The instance that holds the slot's room: the newest that is staying, or else the last to end.
+   */
   public Container holder() {
-    return Collections.max(containers, BY_CLAIM);
+    return Collections.max(containers, HOLDER_LAST);
   }
 
-  /** The task of its holder. */
+  /** The holder's task. */
   public Task task() {
     return requireNonNull(holder().task());
   }

@@ -25,17 +25,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * The launches of one app, each stored once. Asks and containers name them by number.
  *
- * <p>The launches of the submitted spec have the numbers from 0, in their order there. A journal of
- * version 1 gives a launch no number, so it gets a negative one. Those may differ between two
- * copies of the state, and no entry ever names one.
+ * <p>The launches of the submitted spec are numbered from 0, in the spec's order. A journal of
+ * version 1 has no numbers, so its launches get negative ones. Negative numbers may differ between
+ * two copies of the state, and no entry ever names one.
  */
 public final class Launches {
   private static final int ENTRY_BYTES = 128;
 
-  /** Launches that are no longer needed may take this much, since a master often repeats one. */
+  /** Unneeded launches are kept up to this size, since a master often uses a launch again. */
   private static final long SLACK_BYTES = 256 * 1024;
 
-  /** One launch in the table. It is equal only to itself. */
+  /** One launch in the table. It is compared by identity. */
   static final class Stored {
     final Launch launch;
     final int fingerprint;
@@ -70,7 +70,7 @@ public final class Launches {
    * @param unstored the launch itself, if the entry is to store it
    */
   public record Reference(int number, @Nullable Launch unstored) {
-    /** What the table grows by. */
+    /** How many bytes the table grows by when the entry is applied. */
     public long bytes() {
       return unstored == null ? 0 : ENTRY_BYTES + Footprint.of(unstored);
     }
@@ -83,14 +83,14 @@ public final class Launches {
         : new Reference(Math.max(0, byNumber.lastKey() + 1), launch);
   }
 
-  /** Whether it has grown enough to be worth a search for launches that nothing needs. */
+  /** Whether the table has grown enough to be worth a search for unneeded launches. */
   public boolean isDueForDrop() {
     return bytes > 2 * bytesAfterDrop + SLACK_BYTES;
   }
 
   /**
-   * Stands in for a launch that has been dropped. Snapshots hold it, so it uses only hash codes
-   * that Java specifies, and must never change.
+   * A hash that stands in for a dropped launch, so that a repeated ask is still recognized.
+   * Snapshots hold the hash, so it uses only hash codes that Java specifies, and must never change.
    */
   static int fingerprintOf(Launch launch) {
     VerticleSpec verticle = launch.verticle();
@@ -105,7 +105,10 @@ public final class Launches {
     return bytes;
   }
 
-  /** The launch that an entry or an image holds or names, if it has one. */
+  /**
+   * Finds the launch that an entry or an image names, and stores it if it is new. Returns null if
+   * the number and the launch are both null.
+   */
   @Nullable Stored resolve(@Nullable Integer number, @Nullable Launch launch) {
     if (launch == null) {
       return number == null ? null : requireNonNull(byNumber.get(number));

@@ -11,7 +11,6 @@ import java.util.TreeMap;
 /** The buses of the apps that have not settled. */
 final class LiveBuses {
   private final NavigableMap<String, Bus> byId = new TreeMap<>();
-
   private final MemoryAccounts accounts;
 
   LiveBuses(MemoryAccounts accounts) {
@@ -32,14 +31,17 @@ final class LiveBuses {
     }
   }
 
-  /** Not at its end: its verticles may still use their shared data while they stop. */
+  /**
+   * An app leaves when it has settled and not when it ends, since its verticles may still use
+   * shared data while they stop.
+   */
   void leave(App app) {
     if (hasVerticles(app) && bus(app.busId()).leave(app)) {
       byId.remove(app.busId());
     }
   }
 
-  /** Returns whether the entry was one of its own. */
+  /** Returns false if the entry is not about a bus. */
   boolean apply(Entry entry) {
     if (entry instanceof Entry.SharedValueWritten written) {
       bus(written.bus()).write(written.key(), written.cell());

@@ -1,21 +1,20 @@
 package io.weft.engine.state;
 
-import static java.util.Objects.requireNonNull;
-
 import io.weft.api.AppId;
 import java.util.Comparator;
-import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The bundles of logs of all apps together. */
+/**
+ * The log bundles of all apps, by age and by user, from which retention and quotas pick what to
+ * remove.
+ */
 public final class LogIndex {
-  /** A bundle, and whose it is. */
+  /** A log bundle and its app. */
   public record Shelved(AppId app, AppLogs.Bundle bundle) {}
 
   private static final Comparator<Shelved> BY_AGE =
@@ -23,51 +22,35 @@ public final class LogIndex {
           .thenComparing(Shelved::app)
           .thenComparing(each -> each.bundle().sha256());
 
-  private static final class Share {
-    final NavigableSet<Shelved> byAge = new TreeSet<>(BY_AGE);
-    long bytes;
-  }
-
-  private final NavigableSet<Shelved> byAge = new TreeSet<>(BY_AGE);
-  private final Map<String, Share> byUser = new TreeMap<>();
+  private final UserShares<Shelved> bundles =
+      new UserShares<>(BY_AGE, each -> each.bundle().bytes());
   private final NavigableSet<AppId> withSeveral = new TreeSet<>();
-  private long bytes;
 
   public Optional<Shelved> oldest() {
-    return byAge.isEmpty() ? Optional.empty() : Optional.of(byAge.first());
+    return bundles.all().stream().findFirst();
   }
 
   public Optional<Shelved> oldestOf(String user) {
-    return Optional.ofNullable(byUser.get(user)).map(share -> share.byAge.first());
+    return bundles.oldestOf(user);
   }
 
   /** The oldest bundle of the user whose logs take the most bytes. */
   public Optional<Shelved> oldestOfLargestUser() {
-    return byUser.values().stream()
-        .max(Comparator.comparingLong(share -> share.bytes))
-        .map(share -> share.byAge.first());
+    return bundles.oldestOfLargestUser();
   }
 
   public long bytes() {
-    return bytes;
+    return bundles.bytes();
   }
 
-  /** The apps that have more than one. */
+  /** The apps that have more than one bundle, which could be merged. */
   public Stream<AppId> withSeveral() {
     return withSeveral.stream();
   }
 
   void apply(App app, Entry.LogsChanged change) {
     drop(app, Set.copyOf(change.dropped())::contains);
-    for (AppLogs.Bundle bundle : change.added()) {
-      Shelved added = new Shelved(app.id(), bundle);
-      if (byAge.add(added)) {
-        Share share = byUser.computeIfAbsent(app.user(), first -> new Share());
-        share.byAge.add(added);
-        share.bytes += bundle.bytes();
-        bytes += bundle.bytes();
-      }
-    }
+    change.added().forEach(bundle -> bundles.add(app.user(), new Shelved(app.id(), bundle)));
     app.logs().apply(change);
     if (app.logs().bundles().size() > 1) {
       withSeveral.add(app.id());
@@ -81,15 +64,8 @@ public final class LogIndex {
   private void drop(App app, Predicate<String> gone) {
     withSeveral.remove(app.id());
     for (AppLogs.Bundle bundle : app.logs().bundles()) {
-      Shelved dropped = new Shelved(app.id(), bundle);
-      if (gone.test(bundle.sha256()) && byAge.remove(dropped)) {
-        Share share = requireNonNull(byUser.get(app.user()));
-        share.byAge.remove(dropped);
-        share.bytes -= bundle.bytes();
-        bytes -= bundle.bytes();
-        if (share.byAge.isEmpty()) {
-          byUser.remove(app.user());
-        }
+      if (gone.test(bundle.sha256())) {
+        bundles.remove(app.user(), new Shelved(app.id(), bundle));
       }
     }
   }

@@ -6,15 +6,17 @@ import io.weft.api.Resources;
 
 /** Which master runs an app, and the size of its container. */
 public record MasterSpec(String name, Resources resources) {
-  /** These live in a NodeManager's own JVM, so they take nothing from the tasks. */
+  /**
+   * The built-in masters run in a NodeManager's own JVM, so they take no resources from the tasks.
+   */
   public static final MasterSpec BATCH = new MasterSpec("batch", Resources.NONE);
 
   public static final MasterSpec SERVICE = new MasterSpec("service", Resources.NONE);
 
-  /** It runs outside the cluster, and holds no container. */
+  /** A master that runs outside the cluster, and has no container. */
   public static final MasterSpec EXTERNAL = new MasterSpec("external", Resources.NONE);
 
-  /** The YARN gateway runs it, likewise. */
+  /** An external master that the YARN gateway runs. */
   public static final MasterSpec YARN = new MasterSpec("yarn", Resources.NONE);
 
   private static final String CUSTOM = "custom";
@@ -23,7 +25,7 @@ public record MasterSpec(String name, Resources resources) {
     return name.equals(EXTERNAL.name) || name.equals(YARN.name);
   }
 
-  /** Whether it is the spec's own verticle, in a container. */
+  /** Whether the master is the spec's own verticle, running in a container. */
   public boolean isCustom() {
     return name.equals(CUSTOM);
   }

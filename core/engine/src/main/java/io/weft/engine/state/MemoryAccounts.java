@@ -22,12 +22,12 @@ public final class MemoryAccounts {
       return user;
     }
 
-    /** What cannot be forgotten yet. */
+    /** The bytes that cannot be forgotten yet. */
     public long liveBytes() {
       return liveBytes;
     }
 
-    /** The ended apps that nothing needs any more. */
+    /** The bytes of ended apps that nothing needs any more. */
     public long historyBytes() {
       return historyBytes;
     }
@@ -58,7 +58,7 @@ public final class MemoryAccounts {
     return total;
   }
 
-  /** In no order, so a decision must sort them. */
+  /** The accounts are in hash order, so sort them before deciding anything from them. */
   public Collection<Account> all() {
     return Collections.unmodifiableCollection(byUser.values());
   }

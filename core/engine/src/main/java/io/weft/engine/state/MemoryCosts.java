@@ -26,7 +26,10 @@ public final class MemoryCosts {
 
   private MemoryCosts() {}
 
-  /** What a submit adds to its user's live work. A rerun keeps the apps that it inherits from. */
+  /**
+   * What a submit adds to its user's live bytes. A rerun also makes the apps that it inherits from
+   * live again.
+   */
   public static long ofApp(Entry.AppSubmitted submitted, Apps apps) {
     return ofSubmit(submitted)
         + planned(submitted.spec(), submitted.inheritedTasks())
@@ -56,7 +59,7 @@ public final class MemoryCosts {
     long bytes = 0;
     long tasks = 0;
     for (TaskSpec group : spec.tasks()) {
-      // Under a cap, each task beyond the first few gets an ask of its own.
+      // With maxParallel, each task beyond that many gets an ask of its own.
       long asks = 1L + Math.max(0, group.count() - group.rules().maxParallel());
       int saved = group.launch().taskFiles().outputs().isEmpty() ? 0 : SAVED_FILES_BYTES;
       bytes += asks * ofAsk(group.resources(), group.placement());

@@ -12,14 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A node that has joined at some time, and the containers that hold its resources. */
 public final class Node {
-  /** Sorted. A new one goes at the end, except in a restore. */
+  /** Sorted by id. A new container goes at the end, except during a restore. */
   private final List<ContainerId> containers = new ArrayList<>();
 
   private final ResourceSum allocated = new ResourceSum();
   private final String id;
   private long newest;
   private NodeProfile profile;
-
   private @Nullable Long lostAtMillis;
   private @Nullable Long drainDeadlineMillis;
 
@@ -61,7 +60,7 @@ public final class Node {
     return drainDeadlineMillis;
   }
 
-  /** From the order to drain it until it is resumed, through restarts too. */
+  /** True from the order to drain the node until it is resumed, even if the node restarts. */
   public boolean isDraining() {
     return drainDeadlineMillis != null;
   }

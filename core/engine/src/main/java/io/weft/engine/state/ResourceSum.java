@@ -4,13 +4,13 @@ import io.weft.api.Resources;
 
 /**
  * A total of resources that changes in place. Each grant changes a dozen totals, and a new {@link
- * Resources} for each would cost a cache miss at the next.
+ * Resources} for each would cost the next grant a cache miss.
  */
 public final class ResourceSum {
   private long memoryBytes;
   private long milliCpus;
 
-  /** Only its counts matter, which most clusters do not have. */
+  /** Holds only the named resources, such as gpus, which most clusters do not have. */
   private Resources named = Resources.NONE;
 
   public Resources value() {
@@ -21,7 +21,7 @@ public final class ResourceSum {
     return memoryBytes == 0 && milliCpus == 0 && named.counts().isEmpty();
   }
 
-  /** A negative factor takes away. */
+  /** A negative factor subtracts. */
   public void add(Resources amount, long factor) {
     memoryBytes += amount.memoryBytes() * factor;
     milliCpus += amount.milliCpus() * factor;

@@ -17,15 +17,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The versions of one app that it may need again.
+ * The revisions of one app that may be needed again. The record is immutable, and each change
+ * returns a new one.
  *
- * @param current what its owner wants
+ * @param current the revision that the owner wants
  * @param accepted the last version that worked, which a failed version reverts to; it has the
  *     number of the last revision that the master reached
  * @param previous the version that was accepted before that, which a rollback returns to
- * @param lastVersion the highest that was ever given out
+ * @param lastVersion the highest version that was ever given out
  * @param rejection the last version that failed
- * @param lastRequest lets the last change be repeated without effect
+ * @param lastRequest the last change, kept so that repeating it has no effect
  */
 public record Revisions(
     Revision current,
@@ -44,6 +45,11 @@ public record Revisions(
     return new Revisions(new Revision(1, 1, versions, spec), null, null, 1, null, null);
   }
 
+  /** The revisions whose versions may still run. */
+  Stream<Revision> kept() {
+    return Stream.of(current, accepted, previous).filter(Objects::nonNull);
+  }
+
   public int acceptedVersion() {
     return accepted == null ? 0 : accepted.version();
   }
@@ -52,7 +58,10 @@ public record Revisions(
     return accepted == null ? 0 : accepted.number();
   }
 
-  /** A service that runs as it already does keeps its version, so that its instances stay. */
+  /**
+   * Makes a new spec current. A service whose launch, size and placement are unchanged keeps its
+   * version, so that its instances stay.
+   */
   public Revisions wanting(AppSpec spec) {
     List<Revision> known = Stream.of(current, accepted).filter(Objects::nonNull).toList();
     Map<String, Integer> versions = new TreeMap<>();
@@ -76,7 +85,7 @@ public record Revisions(
             .map(Revision::version)
             .findFirst()
             .orElse(lastVersion + 1);
-    // A count that changes without a new version is no part of a later or a current trial.
+    // A count that changes without a new version is plain scaling, so a revert must not undo it.
     List<ServiceSpec> scaled =
         spec.services().stream()
             .filter(
@@ -90,7 +99,10 @@ public record Revisions(
     return countingOnRevert(scaled).withCurrent(version, versions, spec);
   }
 
-  /** The new count also holds if the version that is being rolled out is reverted. */
+  /**
+   * Changes a service's count. The new count also holds if the version that is being rolled out is
+   * reverted.
+   */
   public Revisions scaled(ServiceSpec service) {
     AppSpec spec =
         current
@@ -103,7 +115,7 @@ public record Revisions(
         .withCurrent(current.version(), current.serviceVersions(), spec);
   }
 
-  /** Returns to the last other version that worked, with today's instance counts. */
+  /** Returns to the last other version that worked, with the current instance counts. */
   public Optional<Revisions> rolledBack() {
     return Optional.ofNullable(current.version() == acceptedVersion() ? previous : accepted)
         .map(
@@ -114,7 +126,10 @@ public record Revisions(
                     withCounts(target.spec(), current.spec().services())));
   }
 
-  /** A version that has started no instance has not worked yet, so it stays on trial. */
+  /**
+   * Accepts the current revision, which the master has reached. A version that has started no
+   * instance has not worked yet, so it can still be reverted.
+   */
   public Revisions reached() {
     if (accepted != null && isUntried(accepted)) {
       Revision fallback =
@@ -171,7 +186,10 @@ public record Revisions(
         next, accepted, previous, Math.max(lastVersion, version), rejection, lastRequest);
   }
 
-  /** A singleton gets at most one. The spec keeps its own counts if the sum is over the limit. */
+  /**
+   * Copies instance counts into a spec. A singleton gets at most one. If the sum would be over the
+   * limit, the spec keeps its own counts.
+   */
   private static AppSpec withCounts(AppSpec spec, List<ServiceSpec> counted) {
     Map<String, Integer> counts = new HashMap<>();
     counted.forEach(service -> counts.put(service.name(), service.instances()));
@@ -189,7 +207,7 @@ public record Revisions(
     }
   }
 
-  /** Whether an instance of one is as good as an instance of the other. */
+  /** Whether the two services' instances are interchangeable. */
   private static boolean runAlike(ServiceSpec one, ServiceSpec other) {
     return one.launch().equals(other.launch())
         && one.resources().equals(other.resources())

@@ -6,11 +6,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** The tokens that no longer hold. It never changes, so any thread may read it. */
+/** The revoked tokens. The record is immutable, so any thread may read it. */
 public record Revocations(Map<String, Revocation> bySubject) {
   public static final Revocations NONE = new Revocations(Map.of());
 
-  /** What has ended a token, if anything has. */
+  /**
+   * The revocation that covers a token: its own, or one of all the tokens that its user had by
+   * then.
+   */
   public Optional<Revocation> of(String token, String user, long issuedAtMillis) {
     return bySubject.isEmpty()
         ? Optional.empty()
@@ -22,7 +25,7 @@ public record Revocations(Map<String, Revocation> bySubject) {
                         .filter(all -> issuedAtMillis <= all.atMillis()));
   }
 
-  /** It drops those whose tokens have expired by then. */
+  /** Adds a revocation, and drops the revocations whose tokens have expired by then. */
   public Revocations with(Revocation added) {
     Map<String, Revocation> all = new TreeMap<>(bySubject);
     all.values()

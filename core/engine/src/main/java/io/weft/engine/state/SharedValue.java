@@ -6,33 +6,33 @@ import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One piece of a bus's shared data.
+ * One piece of a bus's shared data: a map's entry, a counter or a lock.
  *
- * @param value a map's value, or no bytes
- * @param number a counter's value, or the number of the call that holds a lock
- * @param holder whose call that is
- * @param expiresAtMillis when a map's entry goes, or null
+ * @param value a map entry's value, and otherwise empty
+ * @param number a counter's value, or the number of the call that took a lock
+ * @param holder the container that holds a lock
+ * @param expiresAtMillis when a map's entry expires, or null
  */
 public record SharedValue(
     Blob value, long number, @Nullable ContainerId holder, @Nullable Long expiresAtMillis) {
   private static final Blob NO_BYTES = new Blob(new byte[0]);
 
-  /** About what the tree and the records take, so that tiny cells count too. */
+  /** Roughly what the tree and the records take, so that tiny values count too. */
   private static final int OVERHEAD_BYTES = 128;
 
-  /** Each kind has names of its own. */
+  /** Each kind has its own namespace. */
   public enum Kind {
     MAP,
     COUNTER,
     LOCK
   }
 
-  /** Only a map's entries have bytes in {@code key}. */
+  /** {@code key} is empty except for a map's entry. */
   public record Key(Kind kind, String name, Blob key) implements Comparable<Key> {
     private static final Comparator<Key> ORDER =
         Comparator.comparing(Key::kind).thenComparing(Key::name).thenComparing(Key::key);
 
-    /** A counter's or a lock's, or the lowest that a map can have. */
+    /** The key of a counter or a lock, or the lowest key that a map can have. */
     public static Key of(Kind kind, String name) {
       return new Key(kind, name, NO_BYTES);
     }
@@ -51,10 +51,10 @@ public record SharedValue(
     return new SharedValue(NO_BYTES, call, holder, null);
   }
 
-  /** What a cell takes of its bus's allowance. */
-  public static long bytes(Key key, @Nullable SharedValue cell) {
-    return cell == null
+  /** What a value counts against its bus's limit on shared data. */
+  public static long bytes(Key key, @Nullable SharedValue shared) {
+    return shared == null
         ? 0
-        : OVERHEAD_BYTES + key.name().length() + key.key().length() + cell.value().length();
+        : OVERHEAD_BYTES + key.name().length() + key.key().length() + shared.value().length();
   }
 }

@@ -10,7 +10,10 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The content that each of an app's versions first found behind its URLs. */
+/**
+ * The content that each of an app's versions first found behind its URLs, so that all of a
+ * version's containers get the same files.
+ */
 public final class SourcePins {
   /** What one pin takes of the heap. */
   public static final int PIN_BYTES = 320;
@@ -28,7 +31,7 @@ public final class SourcePins {
     contents.put(new Key(pin.version(), pin.source()), pin.pin());
   }
 
-  /** The uploads that hold copies. */
+  /** The hashes of the pinned files of which the cluster keeps a copy. */
   Stream<String> copies() {
     return contents.values().stream().filter(Pin::kept).map(Pin::sha256);
   }
@@ -41,11 +44,9 @@ public final class SourcePins {
     return (long) contents.size() * PIN_BYTES;
   }
 
-  void snapshot(AppId app, Consumer<Image> images) {
+  void snapshot(AppId app, Consumer<Entry> entries) {
     contents.forEach(
         (key, pin) ->
-            images.accept(
-                new Image.EntryImage(
-                    new Entry.SourcePinned(app, key.version(), key.source(), pin))));
+            entries.accept(new Entry.SourcePinned(app, key.version(), key.source(), pin)));
   }
 }

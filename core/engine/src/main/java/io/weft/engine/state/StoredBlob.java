@@ -1,15 +1,15 @@
 package io.weft.engine.state;
 
-/** One file among the blobs, shared by all who hold it. */
+/** One blob in the {@link BlobIndex}, shared by all who hold it. */
 final class StoredBlob {
   static final long UNMEASURED = -1;
 
   final String sha256;
 
-  /** The collector reads it from its own thread. */
+  /** Volatile, because the blob collector reads it from its own thread. */
   volatile long bytes;
 
-  /** How many users and apps hold it. */
+  /** How many apps and upload claims hold the blob. */
   int holders;
 
   StoredBlob(String sha256, long bytes) {

@@ -37,7 +37,7 @@ public final class Tenants {
     return revocations;
   }
 
-  /** Returns whether the entry was one of its own. */
+  /** Returns false if the entry is not about uploads or tokens. */
   boolean apply(Entry entry) {
     if (entry instanceof Entry.Uploaded upload) {
       uploads
@@ -49,7 +49,7 @@ public final class Tenants {
       uploads.values().forEach(own -> own.lapse(lapsed.untilMillis()));
       uploads.values().removeIf(UploadClaims::isEmpty);
     } else if (entry instanceof Entry.BlobsMeasured sizes) {
-      blobs.measured(sizes);
+      blobs.onMeasured(sizes);
     } else if (entry instanceof Entry.Revoked revoked) {
       revocations = revocations.with(revoked.revocation());
     } else {
@@ -58,14 +58,9 @@ public final class Tenants {
     return true;
   }
 
-  void snapshot(Consumer<Image> images) {
-    uploads
-        .values()
-        .forEach(own -> own.snapshot(entry -> images.accept(new Image.EntryImage(entry))));
-    revocations
-        .bySubject()
-        .values()
-        .forEach(each -> images.accept(new Image.EntryImage(new Entry.Revoked(each))));
-    usage.snapshot(images);
+  /** Leaves out the {@link #usage}, which has images of its own. */
+  void snapshot(Consumer<Entry> entries) {
+    uploads.values().forEach(own -> own.snapshot(entries));
+    revocations.bySubject().values().forEach(each -> entries.accept(new Entry.Revoked(each)));
   }
 }

@@ -30,12 +30,12 @@ public final class UploadClaims {
     this.blobs = blobs;
   }
 
-  /** The latest of each file, oldest first. */
+  /** The latest transfer of each file, oldest first. */
   public Collection<Entry.Uploaded> transfers() {
     return Collections.unmodifiableCollection(transfers.values());
   }
 
-  /** By hash, when each was last made or renewed. */
+  /** When each claim was last made or renewed, by the file's hash. */
   public Map<String, Long> claims() {
     return Collections.unmodifiableMap(claimedAtMillis);
   }

@@ -12,14 +12,14 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** What ended containers have held, by day, user and queue. It outlives their apps. */
+/** What ended containers have held, by day, user and queue. The history outlives their apps. */
 public final class UsageHistory {
   private static final long DAY_MILLIS = 86_400_000;
   private static final int DAYS = 400;
   private static final int MAX_ROWS = 200_000;
   private static final int ROW_BYTES = 72;
 
-  /** Where a submit makes its own queue, one user could otherwise push out everyone's rows. */
+  /** If submits may create queues, one user could otherwise push out everyone's rows. */
   private static final int QUEUES_PER_USER_AND_DAY = 100;
 
   private static final String OTHER_QUEUES = "(other)";
@@ -43,8 +43,8 @@ public final class UsageHistory {
   }
 
   /**
-   * The part of a container's life, which lasts until {@code endMillis}, that lies between two
-   * moments.
+   * The usage of a container between {@code fromMillis} and {@code toMillis}. The container lived
+   * until {@code endMillis}, and used {@code cpuMillis} in all.
    */
   public static UsageReport part(
       App app,
@@ -71,8 +71,8 @@ public final class UsageHistory {
     return rows.tailMap(new Key(Math.floorDiv(millis, DAY_MILLIS), "", "")).values().stream();
   }
 
-  /** A container that ran for days is spread over them. */
-  void book(App app, Container ended) {
+  /** Adds an ended container's usage, divided among the days on which it ran. */
+  void record(App app, Container ended) {
     long endMillis = requireNonNull(ended.endedAtMillis());
     long last = endMillis / DAY_MILLIS;
     long cpuMillis = requireNonNull(ended.exit()).usage().cpuMillis();

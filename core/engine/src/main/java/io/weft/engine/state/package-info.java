@@ -1,7 +1,7 @@
 /**
- * The ResourceManager's durable state. It changes only by applying an {@link
+ * The ResourceManager's durable state, which changes by applying an {@link
  * io.weft.engine.state.Entry}. The names of entries, images and their components are the journal's
- * stored form.
+ * stored form. Begin with {@link io.weft.engine.state.ClusterState}.
  */
 @NullMarked
 package io.weft.engine.state;
