@@ -130,7 +130,7 @@ public final class Outputs {
   private Stream<Container> savers(App app, String group, int firstIndex, int lastIndex) {
     return Stream.concat(
         earlier(app).stream().flatMap(each -> savers(each, group, firstIndex, lastIndex)),
-        app.containers().savers(group, firstIndex, lastIndex).stream());
+        app.containers().withSavedFiles(group, firstIndex, lastIndex).stream());
   }
 
   /** Each task's oldest comes first. Of a gang's member, only the latest attempt counts. */

@@ -114,15 +114,15 @@ public final class Retention {
 
   private void failLargest(Collection<App> live, long limitBytes, String whose, long nowMillis) {
     // Apps that were admitted under a higher limit have not grown, and may finish.
-    if (live.stream().mapToLong(app -> app.charge().overrunBytes()).sum() <= limitBytes / 4) {
+    if (live.stream().mapToLong(app -> app.memory().overrunBytes()).sum() <= limitBytes / 4) {
       return;
     }
     // It may have ended already, and then its bytes go once its containers have stopped.
     App largest =
-        Collections.max(live, Comparator.comparingLong(app -> app.charge().overrunBytes()));
+        Collections.max(live, Comparator.comparingLong(app -> app.memory().overrunBytes()));
     String reason =
         "it has grown to %s of the ResourceManager's memory, where the limit is %s %s"
-            .formatted(Sizes.format(largest.charge().bytes()), Sizes.format(limitBytes), whose);
+            .formatted(Sizes.format(largest.memory().bytes()), Sizes.format(limitBytes), whose);
     lifecycle.endApp(largest, Outcome.failed(1, reason), nowMillis);
   }
 

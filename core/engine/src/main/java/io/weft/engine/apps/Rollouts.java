@@ -67,7 +67,7 @@ public final class Rollouts {
               + app.queue()
               + ", which an update cannot change; use 'weft move' first");
     }
-    return change(app, idempotencyKey, revisions -> revisions.wanting(spec));
+    return change(app, idempotencyKey, revisions -> revisions.updatedTo(spec));
   }
 
   /** Without a name, it is the app's only service. */
@@ -151,7 +151,7 @@ public final class Rollouts {
       return new SubmitReport(
           app.id(), before.current().number(), before.current().version(), false);
     }
-    ledger.quota().requireRoomToSubmit(app.user(), app.charge().growthWith(after));
+    ledger.quota().requireRoomToSubmit(app.user(), app.memory().growthWith(after));
     SubmitReport reply =
         new SubmitReport(
             app.id(),
@@ -161,7 +161,7 @@ public final class Rollouts {
             SpecChanges.between(before.current().spec(), after.current().spec()));
     record(
         app,
-        after.answering(
+        after.withLastRequest(
             idempotencyKey == null ? last : new Revisions.Request(idempotencyKey, reply)));
     return reply;
   }

@@ -43,7 +43,7 @@ public final class AppBuses {
     RouteTable table = tables.computeIfAbsent(bus.id(), first -> new RouteTable());
     long before = table.bytesOf(from.id());
     table.apply(routes);
-    state.app(from.app()).charge().addUnjournaled(table.bytesOf(from.id()) - before);
+    state.app(from.app()).memory().addUnjournaled(table.bytesOf(from.id()) - before);
     broadcast(bus, new RouteUpdate.Changed(routes));
     if (routes.whole()) {
       List<ContainerId> live = bus.members().stream().map(Container::id).toList();
@@ -81,7 +81,7 @@ public final class AppBuses {
     tables.computeIfPresent(
         bus.id(),
         (id, table) -> {
-          state.app(container.app()).charge().addUnjournaled(-table.bytesOf(container.id()));
+          state.app(container.app()).memory().addUnjournaled(-table.bytesOf(container.id()));
           table.remove(container.id());
           return table.isEmpty() ? null : table;
         });

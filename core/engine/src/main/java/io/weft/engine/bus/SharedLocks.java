@@ -40,7 +40,7 @@ final class SharedLocks {
   void lock(Bus bus, Container caller, long call, String name) {
     SharedValue.Key key = SharedValue.Key.of(SharedValue.Kind.LOCK, name);
     SharedValue mine = SharedValue.lock(caller.id(), call);
-    SharedValue held = bus.cell(key);
+    SharedValue held = bus.value(key);
     if (held == null) {
       SharedValues.requireRoom(bus, key, mine);
       ledger.quota().requireRoom(bus.user(), "the lock", Bus.costOf(key, mine));
@@ -69,7 +69,7 @@ final class SharedLocks {
   void unlock(Bus bus, Container caller, DataCall.Unlock unlock) {
     SharedValue.Key key = SharedValue.Key.of(SharedValue.Kind.LOCK, unlock.name());
     leaveLine(new Waiter(caller.id(), unlock.lockCall()));
-    if (SharedValue.lock(caller.id(), unlock.lockCall()).equals(bus.cell(key))) {
+    if (SharedValue.lock(caller.id(), unlock.lockCall()).equals(bus.value(key))) {
       passOn(bus, key);
     }
   }
@@ -114,7 +114,7 @@ final class SharedLocks {
     ClusterState state = ledger.state();
     state
         .app(state.findLive(waiter.container()).orElseThrow().app())
-        .charge()
+        .memory()
         .addUnjournaled(bytes);
   }
 

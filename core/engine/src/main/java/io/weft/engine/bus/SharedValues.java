@@ -34,7 +34,7 @@ final class SharedValues {
       throw Refusal.invalid(
           "a name, key and value together hold at most " + Sizes.format(DataCall.MAX_ENTRY_BYTES));
     }
-    if (bus.bytes() + SharedValue.bytes(key, cell) - SharedValue.bytes(key, bus.cell(key))
+    if (bus.bytes() + SharedValue.bytes(key, cell) - SharedValue.bytes(key, bus.value(key))
         > EngineLimits.SHARED_DATA_BYTES) {
       throw Refusal.invalid(
           "the shared data of one bus holds at most "
@@ -87,7 +87,7 @@ final class SharedValues {
           number,
           true,
           0,
-          valueOf(bus.cell(new SharedValue.Key(SharedValue.Kind.MAP, get.map(), get.key()))));
+          valueOf(bus.value(new SharedValue.Key(SharedValue.Kind.MAP, get.map(), get.key()))));
     } else if (call instanceof DataCall.Write write) {
       return put(bus, number, write, nowMillis);
     } else if (call instanceof DataCall.Size size) {
@@ -114,7 +114,7 @@ final class SharedValues {
 
   private DataAnswer put(Bus bus, long number, DataCall.Write write, long nowMillis) {
     SharedValue.Key key = new SharedValue.Key(SharedValue.Kind.MAP, write.map(), write.key());
-    SharedValue before = bus.cell(key);
+    SharedValue before = bus.value(key);
     boolean applies =
         switch (write.condition()) {
           case ALWAYS -> true;
@@ -145,13 +145,13 @@ final class SharedValues {
     if (cell != null) {
       requireRoom(bus, key, cell);
     }
-    if (!Objects.equals(cell, bus.cell(key))) {
+    if (!Objects.equals(cell, bus.value(key))) {
       ledger.record(new Entry.SharedValueWritten(bus.id(), key, cell));
     }
   }
 
   private static long counter(Bus bus, String name) {
-    SharedValue cell = bus.cell(SharedValue.Key.of(SharedValue.Kind.COUNTER, name));
+    SharedValue cell = bus.value(SharedValue.Key.of(SharedValue.Kind.COUNTER, name));
     return cell == null ? 0 : cell.number();
   }
 

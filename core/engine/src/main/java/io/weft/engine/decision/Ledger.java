@@ -82,7 +82,7 @@ public final class Ledger {
     appsToRank.add(app);
     touch(app);
     if (entry instanceof Entry.AppEnded) {
-      state.app(app).charge().addUnjournaled(-Footprint.of(progress.remove(app)));
+      state.app(app).memory().addUnjournaled(-Footprint.of(progress.remove(app)));
     }
   }
 
@@ -127,7 +127,7 @@ public final class Ledger {
 
   /** It is never journaled. */
   public void report(App app, AppProgress latest) {
-    app.charge()
+    app.memory()
         .addUnjournaled(Footprint.of(latest) - Footprint.of(progress.put(app.id(), latest)));
     changed();
     touch(app.id());

@@ -26,7 +26,7 @@ final class UsageReports {
                         .filter(container -> !container.resources().equals(Resources.NONE))
                         .map(
                             container ->
-                                UsageHistory.part(
+                                UsageHistory.usageBetween(
                                     app,
                                     container,
                                     meters.lastSample(container.id()).cpuMillis(),

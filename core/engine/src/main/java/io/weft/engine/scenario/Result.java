@@ -13,7 +13,9 @@ public sealed interface Result {
 
   /** What each app and each queue got, by name. */
   record Granted(
-      Map<String, Grants> apps, Map<String, Holding> queues, @JsonIgnore List<String> warnings)
+      Map<String, AppResult> apps,
+      Map<String, QueueResult> queues,
+      @JsonIgnore List<String> warnings)
       implements Result {}
 
   /**
@@ -21,7 +23,7 @@ public sealed interface Result {
    * got no more.
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
-  record Grants(
+  record AppResult(
       @Nullable String queue,
       @Nullable Boolean rejected,
       int containers,
@@ -29,5 +31,5 @@ public sealed interface Result {
       @JsonIgnore String reason) {}
 
   /** What one queue holds, including the queues below it. */
-  record Holding(int containers, long memoryMb, long vcores) {}
+  record QueueResult(int containers, long memoryMb, long vcores) {}
 }

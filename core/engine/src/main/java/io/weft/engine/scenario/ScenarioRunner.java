@@ -78,22 +78,22 @@ public final class ScenarioRunner {
     while (moreMayFit) {
       moreMayFit = engine.place(GRANTS_PER_PASS, 0).reply();
     }
-    Map<String, Result.Grants> apps = new LinkedHashMap<>();
+    Map<String, Result.AppResult> apps = new LinkedHashMap<>();
     scenario.jobs().forEach(job -> apps.put(job.name(), grants(job)));
     return new Result.Granted(apps, queues(), file.warnings());
   }
 
-  private Map<String, Result.Holding> queues() {
+  private Map<String, Result.QueueResult> queues() {
     Map<String, Integer> counts = new HashMap<>();
     for (App app : state.apps()) {
       QueuePaths.upwards(app.queue())
           .forEach(queue -> counts.merge(queue, app.containers().liveCount(), Integer::sum));
     }
-    Map<String, Result.Holding> queues = new TreeMap<>();
+    Map<String, Result.QueueResult> queues = new TreeMap<>();
     for (QueueReport queue : engine.reports().queues()) {
       queues.put(
           queue.name(),
-          new Result.Holding(
+          new Result.QueueResult(
               counts.getOrDefault(queue.name(), 0),
               queue.allocated().memoryBytes() / Sizes.MIB,
               Math.round(queue.allocated().cpus())));
@@ -133,11 +133,11 @@ public final class ScenarioRunner {
     }
   }
 
-  private Result.Grants grants(Scenario.Job job) {
+  private Result.AppResult grants(Scenario.Job job) {
     AppId id = admitted.get(job);
     String refusal = refusals.get(job);
     if (id == null) {
-      return new Result.Grants(null, true, 0, null, requireNonNull(refusal));
+      return new Result.AppResult(null, true, 0, null, requireNonNull(refusal));
     }
     String reason =
         refusal != null
@@ -146,7 +146,7 @@ public final class ScenarioRunner {
                 .findFirst()
                 .map(Reason::message)
                 .orElse("");
-    return new Result.Grants(
+    return new Result.AppResult(
         state.app(id).queue(),
         null,
         state.app(id).containers().liveCount(),

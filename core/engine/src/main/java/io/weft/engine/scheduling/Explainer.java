@@ -107,7 +107,7 @@ final class Explainer {
     if (head == null) {
       return Stream.of("the master waits for a container");
     }
-    return head.likeIt()
+    return head.sameKind()
         .map(
             ask ->
                 "%s waits for %s of %s"

@@ -100,7 +100,7 @@ final class PendingRequest {
 
   /** How many containers are still to be granted, for this ask and the like asks behind it. */
   long left() {
-    return ask == null || placement().gang() ? gangSize() : ask.waitingLikeIt();
+    return ask == null || placement().gang() ? gangSize() : ask.waitingOfKind();
   }
 
   /** A service's instances spread evenly unless their placement says otherwise. */

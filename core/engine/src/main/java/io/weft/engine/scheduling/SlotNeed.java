@@ -54,7 +54,7 @@ record SlotNeed(
   static Map<Key, SlotNeed> of(App app, SchedulerContext context) {
     Map<Key, Asks.Progress> asks = new HashMap<>();
     app.asks().heads().stream()
-        .flatMap(Asks.Progress::likeIt)
+        .flatMap(Asks.Progress::sameKind)
         .forEach(ask -> asks.put(Key.of(ask.nextTask()), ask));
     Map<Key, SlotNeed> needs = new LinkedHashMap<>();
     for (InstanceSlot slot : InstanceSlot.of(app)) {

@@ -111,7 +111,7 @@ public final class App {
     return requireNonNull(launches);
   }
 
-  public AppMemory charge() {
+  public AppMemory memory() {
     return memory;
   }
 

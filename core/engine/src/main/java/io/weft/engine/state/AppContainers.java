@@ -39,7 +39,7 @@ public final class AppContainers {
   /** Which containers are live, by their position in {@link #all}. */
   private final BitSet live = new BitSet();
 
-  private final NavigableMap<SavedKey, Container> savers = new TreeMap<>(BY_TASK);
+  private final NavigableMap<SavedKey, Container> withSavedFiles = new TreeMap<>(BY_TASK);
   private final ResourceSum allocated = new ResourceSum();
 
   /** For each gang, the indexes of the tasks whose latest attempt has succeeded. */
@@ -142,9 +142,9 @@ public final class AppContainers {
    * The containers that have saved outputs or a checkpoint, for a range of a group's tasks. They
    * are ordered by task, and then by age.
    */
-  public Collection<Container> savers(String group, int firstIndex, int lastIndex) {
+  public Collection<Container> withSavedFiles(String group, int firstIndex, int lastIndex) {
     return Collections.unmodifiableCollection(
-        savers
+        withSavedFiles
             .subMap(
                 new SavedKey(group, firstIndex, 0), new SavedKey(group, lastIndex, Long.MAX_VALUE))
             .values());
@@ -182,7 +182,7 @@ public final class AppContainers {
       Optional.ofNullable(container.task())
           .ifPresent(
               task ->
-                  savers.put(
+                  withSavedFiles.put(
                       new SavedKey(task.name(), task.index(), container.id().number()), container));
     }
     if (isMaster) {
@@ -221,7 +221,7 @@ public final class AppContainers {
     }
     Set<ContainerId> gone = Set.copyOf(ids);
     all.drop(gone);
-    savers.values().removeIf(container -> gone.contains(container.id()));
+    withSavedFiles.values().removeIf(container -> gone.contains(container.id()));
     live.clear();
     IntStream.range(0, all.size())
         .filter(position -> all.get(position).exit() == null)

@@ -90,8 +90,8 @@ public final class Apps {
       byKey.put(keyOf(app), app);
     }
     countRerun(app, 1);
-    origins(app.submitted()).forEach(origin -> origin.charge().countLiveRerun(1));
-    app.charge().update();
+    origins(app.submitted()).forEach(origin -> origin.memory().countLiveRerun(1));
+    app.memory().update();
   }
 
   /** In a restore, call this only after all the app's containers have been added. */
@@ -103,7 +103,7 @@ public final class Apps {
   void onSettled(App app) {
     unsettled.remove(app.id());
     app.settle();
-    origins(app.submitted()).forEach(origin -> origin.charge().countLiveRerun(-1));
+    origins(app.submitted()).forEach(origin -> origin.memory().countLiveRerun(-1));
   }
 
   void forget(App app) {
@@ -112,7 +112,7 @@ public final class Apps {
     byKey.remove(keyOf(app));
     endedByUser.computeIfPresent(
         app.user(), (user, own) -> own.remove(app) && own.isEmpty() ? null : own);
-    app.charge().release();
+    app.memory().release();
     countRerun(app, -1);
   }
 

@@ -87,12 +87,12 @@ public final class Asks {
     }
 
     /** How many containers are still to be granted, for this ask and the others of its kind. */
-    public long waitingLikeIt() {
+    public long waitingOfKind() {
       return queue == null ? 0 : queue.waiting;
     }
 
     /** The open asks of this ask's kind that are not paused, the most urgent first. */
-    public Stream<Progress> likeIt() {
+    public Stream<Progress> sameKind() {
       return queue == null ? Stream.of() : queue.open.stream();
     }
 

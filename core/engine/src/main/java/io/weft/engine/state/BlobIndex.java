@@ -163,13 +163,13 @@ public final class BlobIndex {
 
   /** Only a task's newest checkpoint is kept, since the next attempt starts from that. */
   private void dropOlderCheckpoint(App app, Container added, Task task) {
-    List<Container> savers =
-        app.containers().savers(task.name(), task.index(), task.index()).stream()
+    List<Container> checkpoints =
+        app.containers().withSavedFiles(task.name(), task.index(), task.index()).stream()
             .filter(each -> !requireNonNull(each.exit()).succeeded())
             .toList();
-    if (savers.size() > 1) {
-      boolean youngest = savers.get(savers.size() - 1).id().equals(added.id());
-      Container older = youngest ? savers.get(savers.size() - 2) : added;
+    if (checkpoints.size() > 1) {
+      boolean youngest = checkpoints.get(checkpoints.size() - 1).id().equals(added.id());
+      Container older = youngest ? checkpoints.get(checkpoints.size() - 2) : added;
       release(app, Kind.OUTPUT, existing(requireNonNull(requireNonNull(older.exit()).saved())));
     }
   }

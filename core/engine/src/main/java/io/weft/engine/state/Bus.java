@@ -85,7 +85,7 @@ public final class Bus {
     return bytes;
   }
 
-  public @Nullable SharedValue cell(SharedValue.Key key) {
+  public @Nullable SharedValue value(SharedValue.Key key) {
     return values.get(key);
   }
 

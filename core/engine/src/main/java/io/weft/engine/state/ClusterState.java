@@ -192,7 +192,7 @@ public final class ClusterState {
     ClusterState state = new ClusterState();
     snapshot.forEach(state::restoreImage);
     state.apps().stream().filter(App::hasEnded).forEach(state::onEnded);
-    state.apps().forEach(app -> app.charge().update());
+    state.apps().forEach(app -> app.memory().update());
     return state;
   }
 
@@ -233,7 +233,7 @@ public final class ClusterState {
     } else if (entry instanceof Entry.LogsChanged change) {
       logs.apply(app(change.app()), change);
       blobs.onLogsChanged(app(change.app()), change);
-      app(change.app()).charge().update();
+      app(change.app()).memory().update();
     } else if (entry instanceof Entry.AppEnded ended) {
       app(ended.app()).end(ended);
       blobs.onRevised(app(ended.app()));
@@ -332,13 +332,13 @@ public final class ClusterState {
       apps.onSettled(app);
       buses.leave(app);
     }
-    app.charge().update();
+    app.memory().update();
   }
 
   private void bind(ContainerId container, @Nullable Integer number, @Nullable Launch launch) {
     App app = app(live(container).app());
     bindings.set(container, app.launches().resolve(number, launch));
-    app.charge().update();
+    app.memory().update();
   }
 
   private void grant(Entry.ContainerGranted granted) {
@@ -347,7 +347,7 @@ public final class ClusterState {
     add(app, ContainerTransitions.granted(granted, app, node(granted.node()), ask));
     lastContainer = granted.container().number();
     if (ask == null) {
-      app.charge().update();
+      app.memory().update();
     } else {
       app.asks().use(ask, 1);
       if (ask.ask().launch() == null) {

@@ -15,27 +15,27 @@ import java.util.stream.Stream;
  */
 public final class LogIndex {
   /** A log bundle and its app. */
-  public record Shelved(AppId app, AppLogs.Bundle bundle) {}
+  public record AppBundle(AppId app, AppLogs.Bundle bundle) {}
 
-  private static final Comparator<Shelved> BY_AGE =
-      Comparator.comparingLong((Shelved each) -> each.bundle().atMillis())
-          .thenComparing(Shelved::app)
+  private static final Comparator<AppBundle> BY_AGE =
+      Comparator.comparingLong((AppBundle each) -> each.bundle().atMillis())
+          .thenComparing(AppBundle::app)
           .thenComparing(each -> each.bundle().sha256());
 
-  private final UserShares<Shelved> bundles =
+  private final UserShares<AppBundle> bundles =
       new UserShares<>(BY_AGE, each -> each.bundle().bytes());
   private final NavigableSet<AppId> withSeveral = new TreeSet<>();
 
-  public Optional<Shelved> oldest() {
+  public Optional<AppBundle> oldest() {
     return bundles.all().stream().findFirst();
   }
 
-  public Optional<Shelved> oldestOf(String user) {
+  public Optional<AppBundle> oldestOf(String user) {
     return bundles.oldestOf(user);
   }
 
   /** The oldest bundle of the user whose logs take the most bytes. */
-  public Optional<Shelved> oldestOfLargestUser() {
+  public Optional<AppBundle> oldestOfLargestUser() {
     return bundles.oldestOfLargestUser();
   }
 
@@ -50,7 +50,7 @@ public final class LogIndex {
 
   void apply(App app, Entry.LogsChanged change) {
     drop(app, Set.copyOf(change.dropped())::contains);
-    change.added().forEach(bundle -> bundles.add(app.user(), new Shelved(app.id(), bundle)));
+    change.added().forEach(bundle -> bundles.add(app.user(), new AppBundle(app.id(), bundle)));
     app.logs().apply(change);
     if (app.logs().bundles().size() > 1) {
       withSeveral.add(app.id());
@@ -65,7 +65,7 @@ public final class LogIndex {
     withSeveral.remove(app.id());
     for (AppLogs.Bundle bundle : app.logs().bundles()) {
       if (gone.test(bundle.sha256())) {
-        bundles.remove(app.user(), new Shelved(app.id(), bundle));
+        bundles.remove(app.user(), new AppBundle(app.id(), bundle));
       }
     }
   }

@@ -34,7 +34,7 @@ public final class MemoryCosts {
     return ofSubmit(submitted)
         + planned(submitted.spec(), submitted.inheritedTasks())
         + apps.origins(submitted)
-            .map(App::charge)
+            .map(App::memory)
             .filter(AppMemory::isHistory)
             .mapToLong(AppMemory::bytes)
             .sum();

@@ -62,7 +62,7 @@ public record Revisions(
    * Makes a new spec current. A service whose launch, size and placement are unchanged keeps its
    * version, so that its instances stay.
    */
-  public Revisions wanting(AppSpec spec) {
+  public Revisions updatedTo(AppSpec spec) {
     List<Revision> known = Stream.of(current, accepted).filter(Objects::nonNull).toList();
     Map<String, Integer> versions = new TreeMap<>();
     for (ServiceSpec service : spec.services()) {
@@ -152,7 +152,7 @@ public record Revisions(
         .withCurrent(target.version(), target.serviceVersions(), target.spec());
   }
 
-  public Revisions answering(@Nullable Request request) {
+  public Revisions withLastRequest(@Nullable Request request) {
     return new Revisions(current, accepted, previous, lastVersion, rejection, request);
   }
 

@@ -46,7 +46,7 @@ public final class UsageHistory {
    * The usage of a container between {@code fromMillis} and {@code toMillis}. The container lived
    * until {@code endMillis}, and used {@code cpuMillis} in all.
    */
-  public static UsageReport part(
+  public static UsageReport usageBetween(
       App app,
       Container container,
       long cpuMillis,
@@ -80,7 +80,7 @@ public final class UsageHistory {
         day <= last;
         day++) {
       UsageReport part =
-          part(app, ended, cpuMillis, endMillis, day * DAY_MILLIS, (day + 1) * DAY_MILLIS);
+          usageBetween(app, ended, cpuMillis, endMillis, day * DAY_MILLIS, (day + 1) * DAY_MILLIS);
       add(day, hasRowFor(day, part) ? part : part.inQueue(OTHER_QUEUES));
     }
     while (rows.size() > MAX_ROWS || rows.firstKey().day() < last - DAYS) {

@@ -107,7 +107,7 @@ public final class LogRetention {
     }
   }
 
-  private void remove(LogIndex.Shelved logs, String reason, long nowMillis) {
+  private void remove(LogIndex.AppBundle logs, String reason, long nowMillis) {
     ledger.record(
         new Entry.LogsChanged(
             logs.app(),

@@ -14,7 +14,7 @@ import io.weft.engine.state.BlobAccount.Kind;
 import io.weft.engine.state.BlobIndex;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.engine.state.LogIndex.Shelved;
+import io.weft.engine.state.LogIndex.AppBundle;
 import io.weft.protocol.Caller;
 import io.weft.protocol.report.StorageReport;
 import java.time.Duration;
@@ -119,10 +119,10 @@ public final class StorageQuota {
       return new Admission(user, List.of(), new Refusal(Refusal.Kind.TOO_LARGE, removal.reason()));
     }
     List<String> dropped = new ArrayList<>();
-    for (Optional<Shelved> next = state.logs().oldestOf(user);
+    for (Optional<AppBundle> next = state.logs().oldestOf(user);
         next.isPresent() && blobs.of(user).bytes(Kind.LOG) + more > budget;
         next = state.logs().oldestOf(user)) {
-      Shelved oldest = next.get();
+      AppBundle oldest = next.get();
       List<String> one = List.of(oldest.bundle().sha256());
       ledger.record(new Entry.LogsChanged(oldest.app(), one, List.of(), removal));
       dropped.addAll(one);
