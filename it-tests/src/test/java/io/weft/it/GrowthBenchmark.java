@@ -251,7 +251,7 @@ class GrowthBenchmark {
             usual.liveApps(),
             finishedApps,
             usual.finishedAge(),
-            usual.allowances(),
+            usual.quotas(),
             usual.state()),
         entries -> {});
   }

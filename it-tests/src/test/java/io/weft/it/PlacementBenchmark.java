@@ -315,7 +315,7 @@ class PlacementBenchmark {
       for (Entry.ContainerGranted grant : granted) {
         NodeEvent started =
             new NodeEvent.Started(grant.container(), grant.container().number(), null);
-        entries.addAll(engine.hear(grant.node(), List.of(started), nowMillis).entries());
+        entries.addAll(engine.onNodeEvents(grant.node(), List.of(started), nowMillis).entries());
       }
       assertThat(entries.size()).isEqualTo(2 * granted.size());
       granted.clear();
@@ -335,7 +335,7 @@ class PlacementBenchmark {
         Collections.swap(granted, random.nextInt(granted.size()), granted.size() - 1);
         Entry.ContainerGranted ending = granted.remove(granted.size() - 1);
         heldBytes -= sizeOf(ending);
-        engine.hear(
+        engine.onNodeEvents(
             ending.node(),
             List.of(new NodeEvent.Ended(ending.container(), Exit.of(ExitCause.EXITED, 0, ""))),
             nowMillis);

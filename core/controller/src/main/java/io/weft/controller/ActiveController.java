@@ -22,7 +22,7 @@ final class ActiveController {
   private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
   private static final long TICK_MILLIS = 200;
 
-  private final ExternalMasterStreams outsiders = new ExternalMasterStreams();
+  private final ExternalMasterStreams masterStreams = new ExternalMasterStreams();
   private final Loop loop;
 
   private final Controller.Setup setup;
@@ -32,10 +32,10 @@ final class ActiveController {
   private final AttachedApps attached;
 
   /** Without apps, only the nodes' silence needs watching, so an idle host may sleep longer. */
-  private final BooleanSupplier atRest;
+  private final BooleanSupplier isIdle;
 
   private final Map<Effect.Alert, String> alerts = new ConcurrentSkipListMap<>();
-  private boolean over;
+  private boolean ended;
 
   ActiveController(
       Loop loop,
@@ -47,14 +47,14 @@ final class ActiveController {
     this.loop = loop;
 
     this.setup = setup;
-    this.atRest = () -> lease.state().appIndex().unsettled().isEmpty();
+    this.isIdle = () -> lease.state().appIndex().unsettled().isEmpty();
     this.engine =
         new EngineLoop(
             loop,
             new Engine(lease.state(), lease.epoch(), setup.schedulers(), limits),
             lease,
             limits.state().queuedBytes(),
-            this::carryOut,
+            this::execute,
             onFatal);
     this.followers = new Followers(loop, engine);
     this.sessions =
@@ -70,7 +70,7 @@ final class ActiveController {
                 limits.nodeTimeout().toMillis()),
             limits.state().queuedBytes());
     this.attached = new AttachedApps(loop, engine, sessions);
-    engine.decide((current, now) -> current.begin(setup.id(), now));
+    engine.decide((current, now) -> current.recordActivation(setup.id(), now));
     scheduleTick();
   }
 
@@ -90,8 +90,8 @@ final class ActiveController {
     return attached;
   }
 
-  ExternalMasterStreams outsiders() {
-    return outsiders;
+  ExternalMasterStreams masterStreams() {
+    return masterStreams;
   }
 
   List<String> alerts() {
@@ -99,22 +99,22 @@ final class ActiveController {
   }
 
   void end(Refusal reason) {
-    over = true;
+    ended = true;
     engine.stop(reason);
     sessions.endAll();
     followers.dropAll(reason);
-    outsiders.dropAll(reason);
+    masterStreams.dropAll(reason);
   }
 
   /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
   private void scheduleTick() {
     long sinceMillis = loop.uptimeMillis();
     loop.after(
-        atRest.getAsBoolean()
+        isIdle.getAsBoolean()
             ? Math.max(TICK_MILLIS, setup.limits().heartbeatMillis())
             : TICK_MILLIS,
         () -> {
-          if (!over) {
+          if (!ended) {
             long elapsedMillis = loop.uptimeMillis() - sinceMillis;
             scheduleTick();
             engine.decide((current, now) -> current.tick(elapsedMillis, now));
@@ -122,7 +122,7 @@ final class ActiveController {
         });
   }
 
-  private void carryOut(Effect effect) {
+  private void execute(Effect effect) {
     if (effect instanceof Effect.WakeFollowers wake) {
       followers.wake(wake.app());
     } else if (effect instanceof Effect.StartContainer start) {
@@ -130,8 +130,8 @@ final class ActiveController {
       sessions.start(start.grant());
     } else if (effect instanceof Effect.SendOrder send) {
       sessions.send(send.node(), send.order());
-    } else if (effect instanceof Effect.TellExternalMaster told) {
-      outsiders.tell(told);
+    } else if (effect instanceof Effect.NotifyExternalMaster told) {
+      masterStreams.send(told);
     } else if (effect instanceof Effect.EndSession end) {
       LOG.warn(
           "node {} is lost: it was silent for over {}",
@@ -140,10 +140,10 @@ final class ActiveController {
       sessions.end(end.node());
     } else if (effect instanceof Effect.RaiseAlert alert) {
       LOG.error("alert: {}", alert.message());
-      alerts.put(alert.trouble(), alert.message());
+      alerts.put(alert.kind(), alert.message());
     } else if (effect instanceof Effect.ClearAlert cleared) {
       LOG.info("the alert is over");
-      alerts.remove(cleared.trouble());
+      alerts.remove(cleared.kind());
     } else {
       throw new IllegalArgumentException("no rule carries out " + effect);
     }

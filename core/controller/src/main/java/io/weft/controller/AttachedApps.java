@@ -41,10 +41,11 @@ final class AttachedApps {
   Future<AppId> renew(Function<ClusterState, AppId> app) {
     return engine
         .decide(
-            EngineCall.reading(reports -> note(reports.state().app(app.apply(reports.state())))))
+            EngineCall.reading(
+                reports -> recordRenewal(reports.state().app(app.apply(reports.state())))))
         .map(
             renewal -> {
-              renewal.nodes().forEach(node -> tell(node, renewal.app()));
+              renewal.nodes().forEach(node -> notifyNode(node, renewal.app()));
               return renewal.app();
             });
   }
@@ -53,11 +54,11 @@ final class AttachedApps {
   void beforeStart(Grant grant) {
     forgetLapsed();
     if (grant.work() instanceof Grant.Command && renewedAtMillis.containsKey(grant.app())) {
-      tell(grant.node(), grant.app());
+      notifyNode(grant.node(), grant.app());
     }
   }
 
-  private Renewal note(App app) {
+  private Renewal recordRenewal(App app) {
     forgetLapsed();
     Long last = renewedAtMillis.get(app.id());
     if (last != null && loop.uptimeMillis() - last < MIN_INTERVAL_MILLIS) {
@@ -77,7 +78,7 @@ final class AttachedApps {
     }
   }
 
-  private void tell(String node, AppId app) {
+  private void notifyNode(String node, AppId app) {
     sessions.send(node, new NodeOrder.ReaderAttached(app));
   }
 }

@@ -43,7 +43,7 @@ final class CommitQueue {
     return waiting.size() >= MAX_WAITING;
   }
 
-  boolean isOverweight() {
+  boolean isOverByteLimit() {
     return waitingBytes >= maxBytes;
   }
 

@@ -49,8 +49,8 @@ public final class Controller {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A lead ends in one way only.
-  public void lead(LeaderLease lease) {
-    resign();
+  public void activate(LeaderLease lease) {
+    deactivate();
     ActiveController begun = new ActiveController(loop, transport, setup, lease, onFatal);
     active = begun;
     LOG.info("{} is active at epoch {}", setup.id(), lease.epoch());
@@ -63,13 +63,13 @@ public final class Controller {
             () -> {
               if (begun.equals(active)) {
                 LOG.info("{} is no longer active", setup.id());
-                resign();
+                deactivate();
               }
             },
             loop::execute);
   }
 
-  public void resign() {
+  public void deactivate() {
     ActiveController ended = active;
     active = null;
     if (ended != null) {
@@ -86,63 +86,65 @@ public final class Controller {
   }
 
   public Future<Frame> handle(Frame frame) {
-    return inTenure(current -> current.sessions().handle(frame));
+    return ifActive(current -> current.sessions().handle(frame));
   }
 
   public <R> Future<R> decide(EngineCall<R> call) {
-    return inTenure(current -> current.engine().decide(call));
+    return ifActive(current -> current.engine().decide(call));
   }
 
   public Future<Void> awaitChange(long seen) {
-    return inTenure(current -> current.engine().awaitChange(seen));
+    return ifActive(current -> current.engine().awaitChange(seen));
   }
 
   /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
   public Future<Runnable> follow(
       String user, Function<ClusterState, AppId> app, Follower follower) {
-    return inTenure(current -> current.followers().add(user, app, follower));
+    return ifActive(current -> current.followers().add(user, app, follower));
   }
 
   /** Makes an app's tasks wait for the reader of their output, for the next few seconds. */
   public Future<AppId> renewReader(Function<ClusterState, AppId> app) {
-    return inTenure(current -> current.attached().renew(app));
+    return ifActive(current -> current.attached().renew(app));
   }
 
   /** Pushes the events of a master that runs outside the cluster. The result stops it. */
-  public Future<Runnable> listen(
+  public Future<Runnable> connectMaster(
       Function<ClusterState, AppId> app,
       int attempt,
       Consumer<MasterEvent> listener,
       Consumer<Refusal> onLoss) {
-    return inTenure(
+    return ifActive(
         current ->
             current
                 .engine()
                 .decide(
                     (engine, now) -> {
                       Decision<AppId> heard =
-                          engine.listen(app.apply(engine.reports().state()), attempt);
+                          engine.onMasterConnected(app.apply(engine.reports().state()), attempt);
                       // At once, or its closing before the commit would count as the master's
                       // leaving.
-                      current.outsiders().drop(heard.reply());
+                      current.masterStreams().drop(heard.reply());
                       return heard;
                     })
                 .map(
                     id -> {
-                      ExternalMasterStreams.Line line =
-                          new ExternalMasterStreams.Line(attempt, listener, onLoss);
-                      current.outsiders().open(id, line);
+                      ExternalMasterStreams.MasterStream masterStream =
+                          new ExternalMasterStreams.MasterStream(attempt, listener, onLoss);
+                      current.masterStreams().open(id, masterStream);
                       return () ->
                           loop.execute(
                               () -> {
-                                if (current.outsiders().close(id, line)) {
-                                  current.engine().decide((engine, now) -> engine.left(id));
+                                if (current.masterStreams().close(id, masterStream)) {
+                                  current
+                                      .engine()
+                                      .decide((engine, now) -> engine.onMasterDisconnected(id));
                                 }
                               });
                     }));
   }
 
-  private <R> Future<R> inTenure(Function<ActiveController, Future<R>> action) {
+  private <R> Future<R> ifActive(Function<ActiveController, Future<R>> action) {
     ActiveController current = active;
     return current == null
         ? Future.failedFuture(

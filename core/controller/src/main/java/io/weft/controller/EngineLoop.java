@@ -44,7 +44,7 @@ final class EngineLoop {
   }
 
   <R> Future<R> decide(EngineCall<R> call) {
-    return commits.isFull() || commits.isOverweight() ? refuse() : run(call);
+    return commits.isFull() || commits.isOverByteLimit() ? refuse() : run(call);
   }
 
   /** A refusal would end the node's session, so its bytes are held back by {@link #isBehind}. */
@@ -67,8 +67,8 @@ final class EngineLoop {
     return commits.millisSinceConfirmed();
   }
 
-  boolean staysInTouch(String node) {
-    return stopped == null && engine.staysInTouch(node);
+  boolean tryHeartbeat(String node) {
+    return stopped == null && engine.tryHeartbeat(node);
   }
 
   void disconnect(String node) {
@@ -79,8 +79,8 @@ final class EngineLoop {
     engine.unfollow(app);
   }
 
-  void excuse(String node) {
-    engine.excuse(node);
+  void deregister(String node) {
+    engine.deregister(node);
   }
 
   /** Stops for good, since the engine's state may now differ from the journal's. */
@@ -106,7 +106,7 @@ final class EngineLoop {
                 try {
                   decision.effects().forEach(effects);
                 } catch (RuntimeException | Error bug) {
-                  die(bug);
+                  stopOnBug(bug);
                 }
               },
               reply::fail);
@@ -114,7 +114,7 @@ final class EngineLoop {
     } catch (Refusal refusal) {
       commits.add(List.of()).onComplete(committed -> reply.fail(refusal), reply::fail);
     } catch (RuntimeException | Error bug) {
-      reply.fail(die(bug));
+      reply.fail(stopOnBug(bug));
     }
     return reply.future();
   }
@@ -124,7 +124,7 @@ final class EngineLoop {
         Refusal.unavailable("the ResourceManager's journal is behind; try again shortly"));
   }
 
-  private Refusal die(Throwable bug) {
+  private Refusal stopOnBug(Throwable bug) {
     Refusal failed = Refusal.unavailable("the ResourceManager failed; see its log");
     stop(failed);
     onFatal.accept(bug);

@@ -9,40 +9,40 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * The streams to masters outside the cluster: at most one for each app. What is told without one is
- * made up for when its master registers.
+ * The streams to masters outside the cluster: at most one for each app. What is effect without one
+ * is made up for when its master registers.
  */
 final class ExternalMasterStreams {
-  record Line(int attempt, Consumer<MasterEvent> listener, Consumer<Refusal> onLoss) {}
+  record MasterStream(int attempt, Consumer<MasterEvent> listener, Consumer<Refusal> onLoss) {}
 
-  private final Map<AppId, Line> lines = new HashMap<>();
+  private final Map<AppId, MasterStream> streams = new HashMap<>();
 
-  void open(AppId app, Line line) {
+  void open(AppId app, MasterStream stream) {
     drop(app);
-    lines.put(app, line);
+    streams.put(app, stream);
   }
 
   void drop(AppId app) {
-    Line older = lines.remove(app);
+    MasterStream older = streams.remove(app);
     if (older != null) {
       older.onLoss().accept(Refusal.unavailable("a newer connection has replaced this one"));
     }
   }
 
   /** Returns whether it was still the app's. */
-  boolean close(AppId app, Line line) {
-    return lines.remove(app, line);
+  boolean close(AppId app, MasterStream stream) {
+    return streams.remove(app, stream);
   }
 
-  void tell(Effect.TellExternalMaster told) {
-    Line line = lines.get(told.app());
-    if (line != null && line.attempt() == told.attempt()) {
-      line.listener().accept(told.event());
+  void send(Effect.NotifyExternalMaster effect) {
+    MasterStream stream = streams.get(effect.app());
+    if (stream != null && stream.attempt() == effect.attempt()) {
+      stream.listener().accept(effect.event());
     }
   }
 
   void dropAll(Refusal reason) {
-    lines.values().forEach(line -> line.onLoss().accept(reason));
-    lines.clear();
+    streams.values().forEach(stream -> stream.onLoss().accept(reason));
+    streams.clear();
   }
 }

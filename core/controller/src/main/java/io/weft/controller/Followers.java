@@ -33,10 +33,10 @@ final class Followers {
   /** Sending even an empty piece costs about as much as encoding so many bytes. */
   private static final int PIECE_OVERHEAD_BYTES = 4 << 10;
 
-  private static final int BYTES_PER_MILLI_OF_REST = 16 << 10;
+  private static final int BYTES_PER_MILLI_OF_PAUSE = 16 << 10;
 
   /** A round also rests so many times as long as it has kept the engine's thread. */
-  private static final int REST_FACTOR = 4;
+  private static final int PAUSE_FACTOR = 4;
 
   private static final class Subscription {
     final String user;
@@ -51,7 +51,7 @@ final class Followers {
     }
   }
 
-  private static final class Audience {
+  private static final class AppFollowers {
     final Set<Subscription> all = new LinkedHashSet<>();
 
     /** Those who have taken all that there is, and wait for a change. */
@@ -62,7 +62,7 @@ final class Followers {
 
   private record Round(List<Optional<Piece>> pieces, long tookMillis) {}
 
-  private final Map<AppId, Audience> audiences = new LinkedHashMap<>();
+  private final Map<AppId, AppFollowers> byApp = new LinkedHashMap<>();
 
   /** Those whose next piece is due, by user. A user is here while a round runs or rests. */
   private final Map<String, Set<Subscription>> due = new HashMap<>();
@@ -82,25 +82,25 @@ final class Followers {
         .map(
             app -> {
               Subscription added = new Subscription(user, app, follower);
-              audiences.computeIfAbsent(app, first -> new Audience()).all.add(added);
+              byApp.computeIfAbsent(app, first -> new AppFollowers()).all.add(added);
               enqueue(added);
               return () -> loop.execute(() -> remove(added));
             });
   }
 
   void wake(AppId app) {
-    Audience audience = audiences.get(app);
-    if (audience != null) {
-      audience.changes++;
-      List<Subscription> woken = List.copyOf(audience.idle);
-      audience.idle.clear();
+    AppFollowers ofApp = byApp.get(app);
+    if (ofApp != null) {
+      ofApp.changes++;
+      List<Subscription> woken = List.copyOf(ofApp.idle);
+      ofApp.idle.clear();
       woken.forEach(this::enqueue);
     }
   }
 
   void dropAll(Refusal reason) {
-    audiences.values().stream()
-        .flatMap(audience -> audience.all.stream())
+    byApp.values().stream()
+        .flatMap(ofApp -> ofApp.all.stream())
         .toList()
         .forEach(each -> drop(each, reason));
   }
@@ -128,11 +128,11 @@ final class Followers {
               for (int index = 0; index < served.size(); index++) {
                 deliver(served.get(index), round.pieces().get(index));
               }
-              restAndServe(user, restMillis(round));
+              serveAfter(user, pauseMillis(round));
             },
             cause -> {
               served.forEach(each -> drop(each, IoErrors.asRefusal(cause)));
-              restAndServe(user, 0);
+              serveAfter(user, 0);
             });
   }
 
@@ -144,16 +144,16 @@ final class Followers {
     return new Round(pieces, loop.uptimeMillis() - startMillis);
   }
 
-  private static long restMillis(Round round) {
+  private static long pauseMillis(Round round) {
     int bytes =
         round.pieces().stream()
             .flatMap(Optional::stream)
             .mapToInt(piece -> PIECE_OVERHEAD_BYTES + piece.bytes())
             .sum();
-    return bytes / BYTES_PER_MILLI_OF_REST + REST_FACTOR * round.tookMillis();
+    return bytes / BYTES_PER_MILLI_OF_PAUSE + PAUSE_FACTOR * round.tookMillis();
   }
 
-  private void restAndServe(String user, long millis) {
+  private void serveAfter(String user, long millis) {
     if (millis == 0) {
       loop.execute(() -> serve(user));
     } else {
@@ -162,8 +162,8 @@ final class Followers {
   }
 
   private void deliver(Subscription subscription, Optional<Piece> found) {
-    Audience audience = audiences.get(subscription.app);
-    if (audience == null || !audience.all.contains(subscription)) {
+    AppFollowers ofApp = byApp.get(subscription.app);
+    if (ofApp == null || !ofApp.all.contains(subscription)) {
       return;
     }
     if (found.isEmpty()) {
@@ -176,21 +176,21 @@ final class Followers {
     }
     subscription.position = piece.next();
     // Commits keep their order, so the piece holds each change that has woken the audience so far.
-    long seen = audience.changes;
+    long seen = ofApp.changes;
     boolean more = piece.more();
     subscription.follower.update(
         piece.update(),
-        () -> loop.execute(() -> sent(subscription, audience, more || audience.changes != seen)));
+        () -> loop.execute(() -> sent(subscription, ofApp, more || ofApp.changes != seen)));
   }
 
-  private void sent(Subscription subscription, Audience audience, boolean behind) {
-    if (!audience.all.contains(subscription)) {
+  private void sent(Subscription subscription, AppFollowers ofApp, boolean behind) {
+    if (!ofApp.all.contains(subscription)) {
       return;
     }
     if (behind) {
       enqueue(subscription);
     } else {
-      audience.idle.add(subscription);
+      ofApp.idle.add(subscription);
     }
   }
 
@@ -202,13 +202,13 @@ final class Followers {
 
   /** Returns false if it had ended before. */
   private boolean remove(Subscription subscription) {
-    Audience audience = audiences.get(subscription.app);
-    if (audience == null || !audience.all.remove(subscription)) {
+    AppFollowers ofApp = byApp.get(subscription.app);
+    if (ofApp == null || !ofApp.all.remove(subscription)) {
       return false;
     }
-    audience.idle.remove(subscription);
-    if (audience.all.isEmpty()) {
-      audiences.remove(subscription.app);
+    ofApp.idle.remove(subscription);
+    if (ofApp.all.isEmpty()) {
+      byApp.remove(subscription.app);
     }
     Optional.ofNullable(due.get(subscription.user)).ifPresent(line -> line.remove(subscription));
     engine.unfollow(subscription.app);

@@ -42,7 +42,7 @@ final class NodeSessions {
    * A node gives a join up after three seconds. In a long line, each would otherwise get its turn
    * just too late to hear the answer, and none would ever get in.
    */
-  private static final long LONGEST_WAIT_TO_JOIN_MILLIS = 1000;
+  private static final long JOIN_QUEUE_TIMEOUT_MILLIS = 1000;
 
   /**
    * A frame costs far more than an order in it. When orders come faster than frames can leave, they
@@ -115,16 +115,16 @@ final class NodeSessions {
       joining.put(node, join.session());
       long cameAtMillis = loop.uptimeMillis();
       return joins
-          .submit(() -> begin(join, cameAtMillis))
+          .submit(() -> startJoin(join, cameAtMillis))
           .compose(
               reply ->
                   joining.remove(node, join.session())
-                      ? admit(join, ((Frame.NodeStatus) reply).containers())
-                      : overtaken())
+                      ? finishJoin(join, ((Frame.NodeStatus) reply).containers())
+                      : superseded())
           .onFailure(cause -> joining.remove(node, join.session()));
     }
     if (frame instanceof Frame.Events events) {
-      return hear(events);
+      return onEvents(events);
     }
     if (frame instanceof Frame.PinSource ask) {
       return engine
@@ -135,7 +135,7 @@ final class NodeSessions {
       current(deregister.node(), deregister.session());
       LOG.info("node {} is stopping, and has restartGrace to return", deregister.node());
       end(deregister.node());
-      engine.excuse(deregister.node());
+      engine.deregister(deregister.node());
       return Future.succeededFuture(new Frame.Ack());
     }
     throw Refusal.invalid("a ResourceManager takes no " + frame.getClass().getSimpleName());
@@ -191,14 +191,14 @@ final class NodeSessions {
     return session;
   }
 
-  private Future<Frame> begin(Frame.Join join, long cameAtMillis) {
-    if (loop.uptimeMillis() - cameAtMillis > LONGEST_WAIT_TO_JOIN_MILLIS) {
+  private Future<Frame> startJoin(Frame.Join join, long cameAtMillis) {
+    if (loop.uptimeMillis() - cameAtMillis > JOIN_QUEUE_TIMEOUT_MILLIS) {
       return Future.failedFuture(Refusal.unavailable("other nodes are joining; try again"));
     }
-    return join.session().equals(joining.get(join.node().id())) ? probe(join) : overtaken();
+    return join.session().equals(joining.get(join.node().id())) ? probe(join) : superseded();
   }
 
-  private static Future<Frame> overtaken() {
+  private static Future<Frame> superseded() {
     return Future.failedFuture(Refusal.unavailable("a later join has overtaken this one"));
   }
 
@@ -220,11 +220,11 @@ final class NodeSessions {
                               ? Future.failedFuture(
                                   Refusal.unavailable(
                                       "the node at " + join.endpoint() + " did not answer in time"))
-                              : turnAway(join));
+                              : refuseUnreachable(join));
             });
   }
 
-  private Future<Frame> turnAway(Frame.Join join) {
+  private Future<Frame> refuseUnreachable(Frame.Join join) {
     Refusal unreachable =
         Refusal.failed(
             "the ResourceManager %s cannot reach node %s at %s; set its network.advertisedHost and network.advertisedBusPort to where it can be reached"
@@ -235,7 +235,7 @@ final class NodeSessions {
         .transform(posted -> Future.failedFuture(unreachable));
   }
 
-  private Future<Frame> admit(Frame.Join join, List<NodeEvent> containers) {
+  private Future<Frame> finishJoin(Frame.Join join, List<NodeEvent> containers) {
     String node = join.node().id();
     return engine
         .decide(
@@ -289,15 +289,15 @@ final class NodeSessions {
    * may have taken over long ago. It also waits while the journal is behind, which slows the node
    * down.
    */
-  private Future<Frame> hear(Frame.Events batch) {
+  private Future<Frame> onEvents(Frame.Events batch) {
     Session session = current(batch.node(), batch.session());
     List<NodeEvent> fresh = session.inbox().accept(batch.first(), batch.events());
     boolean confirmed = engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10;
-    if (confirmed && fresh.isEmpty() && engine.staysInTouch(batch.node())) {
+    if (confirmed && fresh.isEmpty() && engine.tryHeartbeat(batch.node())) {
       return Future.succeededFuture(new Frame.Ack());
     }
     Future<Boolean> committed =
-        engine.decideForNode((current, now) -> current.hear(batch.node(), fresh, now));
+        engine.decideForNode((current, now) -> current.onNodeEvents(batch.node(), fresh, now));
     committed
         .otherwise(false)
         .onSuccess(

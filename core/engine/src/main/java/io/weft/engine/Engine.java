@@ -75,7 +75,7 @@ public final class Engine {
   private final MasterCalls masterCalls;
   private final LateBinding lateBinding;
   private final ExternalMasters externalMasters;
-  private final EventRecorder chronicle;
+  private final EventRecorder events;
   private final TenantManager tenants;
   private final LogRetention logs;
   private final Retention retention;
@@ -85,9 +85,9 @@ public final class Engine {
     ledger = new Ledger(state, limits.state());
     NodeLiveness liveness = new NodeLiveness(ledger, limits);
     this.epoch = epoch;
-    tenants = new TenantManager(ledger, limits.allowances());
-    logs = new LogRetention(ledger, limits.allowances());
-    chronicle = ledger.events();
+    tenants = new TenantManager(ledger, limits.quotas());
+    logs = new LogRetention(ledger, limits.quotas());
+    events = ledger.events();
 
     lifecycle = new Lifecycle(ledger, limits);
     retention = new Retention(ledger, lifecycle, limits);
@@ -105,9 +105,8 @@ public final class Engine {
   }
 
   /** Notes which ResourceManager has this epoch. */
-  public Decision<Boolean> begin(String manager, long nowMillis) {
-    chronicle.happened(
-        (String) null, "active", manager + " became active at epoch " + epoch, nowMillis);
+  public Decision<Boolean> recordActivation(String manager, long nowMillis) {
+    events.record((String) null, "active", manager + " became active at epoch " + epoch, nowMillis);
     return close(true);
   }
 
@@ -115,13 +114,13 @@ public final class Engine {
     SubmitReport report = admission.admit(request, nowMillis);
     App app = ledger.state().app(report.id());
     if (ledger.entryCount() > 0) {
-      externalMasters.left(app);
+      externalMasters.onDisconnected(app);
     }
     if (report.revision() == 1) {
-      chronicle.did(
+      events.recordAction(
           request.caller(), "submitted", app, "was submitted to " + app.queue(), nowMillis);
     } else {
-      chronicle.did(
+      events.recordAction(
           request.caller(),
           "updated",
           app,
@@ -140,7 +139,7 @@ public final class Engine {
       long nowMillis) {
     App earlier = app(id);
     SubmitReport report = admission.rerun(caller, earlier, onlyFailed, idempotencyKey, nowMillis);
-    chronicle.did(
+    events.recordAction(
         caller,
         "submitted",
         ledger.state().app(report.id()),
@@ -159,7 +158,7 @@ public final class Engine {
       queueAssignment.requireAccess(caller, app);
     }
     SubmitReport report = rollouts.scale(app, service, instances);
-    chronicle.did(
+    events.recordAction(
         caller,
         "scaled",
         app,
@@ -173,7 +172,7 @@ public final class Engine {
     App app = app(id);
     queueAssignment.requireAccess(caller, app);
     SubmitReport report = rollouts.rollBack(app, idempotencyKey);
-    chronicle.did(
+    events.recordAction(
         caller, "rolled-back", app, "was rolled back to version " + report.version(), nowMillis);
     return close(report);
   }
@@ -181,11 +180,11 @@ public final class Engine {
   /** Empties a node by a deadline, or with none, lets it take work again. */
   public Decision<NodeReport> drain(
       Caller caller, String node, @Nullable Long byMillis, long nowMillis) {
-    Node changed = drains.change(node, byMillis);
+    Node changed = drains.setDeadline(node, byMillis);
     if (byMillis == null) {
-      chronicle.did(caller, "resumed", node, node + " was resumed", nowMillis);
+      events.recordAction(caller, "resumed", node, node + " was resumed", nowMillis);
     } else {
-      chronicle.did(
+      events.recordAction(
           caller,
           "drained",
           node,
@@ -204,21 +203,21 @@ public final class Engine {
         app,
         new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
         nowMillis);
-    chronicle.did(caller, "killed", app, "was killed", nowMillis);
+    events.recordAction(caller, "killed", app, "was killed", nowMillis);
     return close(reports.summary(app));
   }
 
   public Decision<AppReport> move(Caller caller, AppId id, String queue, long nowMillis) {
     App app = app(id);
     queueAssignment.move(caller, app, queue);
-    chronicle.did(caller, "moved", app, "was moved to " + app.queue(), nowMillis);
+    events.recordAction(caller, "moved", app, "was moved to " + app.queue(), nowMillis);
     return close(reports.summary(app));
   }
 
   public Decision<AppReport> prioritize(Caller caller, AppId id, int priority, long nowMillis) {
     App app = app(id);
     queueAssignment.prioritize(app, priority);
-    chronicle.did(
+    events.recordAction(
         caller, "prioritized", app, "was given the priority " + app.priority(), nowMillis);
     return close(reports.summary(app));
   }
@@ -226,7 +225,7 @@ public final class Engine {
   /** Puts a queue file in force. Apps stay in their queues, and containers keep running. */
   public Decision<QueueFileReport> applyQueues(Caller caller, QueueConfig config, long nowMillis) {
     QueueFileReport report = allocator.apply(config);
-    chronicle.did(
+    events.recordAction(
         caller,
         "queues",
         (String) null,
@@ -246,19 +245,19 @@ public final class Engine {
   }
 
   /** Begins an attempt of a master that runs outside the cluster, and returns its number. */
-  public Decision<Integer> attach(AppId id) {
+  public Decision<Integer> attachMaster(AppId id) {
     return close(externalMasters.attach(app(id)));
   }
 
-  /** Notes that such a master listens, until it has {@link #left}. */
-  public Decision<AppId> listen(AppId id, int attempt) {
+  /** Notes that such a master listens, until it has {@link #onMasterDisconnected}. */
+  public Decision<AppId> onMasterConnected(AppId id, int attempt) {
     App app = app(id);
-    externalMasters.listening(app, attempt);
+    externalMasters.onConnected(app, attempt);
     return close(app.id());
   }
 
-  public Decision<Boolean> left(AppId app) {
-    ledger.state().findApp(app).ifPresent(externalMasters::left);
+  public Decision<Boolean> onMasterDisconnected(AppId app) {
+    ledger.state().findApp(app).ifPresent(externalMasters::onDisconnected);
     return close(true);
   }
 
@@ -271,22 +270,22 @@ public final class Engine {
     App app = app(id);
     ExternalMasters.requireCurrent(app, attempt);
     MasterEvent.Answered answer = masterCalls.answer(app, number, call, nowMillis);
-    lifecycle.tellMasterOf(app, answer);
+    lifecycle.notifyMaster(app, answer);
     return close(answer);
   }
 
   /** Decides on a user's uploads, tokens or usage. */
-  public <R> Decision<R> onTenancy(Function<TenantManager, R> call) {
+  public <R> Decision<R> withTenants(Function<TenantManager, R> call) {
     return close(call.apply(tenants));
   }
 
   /** Decides on what users keep on the disk. */
-  public <R> Decision<R> onStorage(Function<StorageQuota, R> call) {
+  public <R> Decision<R> withStorage(Function<StorageQuota, R> call) {
     return close(call.apply(new StorageQuota(ledger, tenants)));
   }
 
   /** Decides on collected logs. */
-  public <R> Decision<R> onLogs(Function<LogRetention, R> call) {
+  public <R> Decision<R> withLogs(Function<LogRetention, R> call) {
     return close(call.apply(logs));
   }
 
@@ -302,16 +301,16 @@ public final class Engine {
   }
 
   /** Takes a node's events, or with none, its heartbeat. The reply is whether it has a session. */
-  public Decision<Boolean> hear(String node, List<NodeEvent> events, long nowMillis) {
-    return close(nodeTracker.hear(node, events, nowMillis));
+  public Decision<Boolean> onNodeEvents(String node, List<NodeEvent> events, long nowMillis) {
+    return close(nodeTracker.onEvents(node, events, nowMillis));
   }
 
   /**
    * Takes the heartbeat of a node that is in touch, which decides nothing. Returns false for any
    * other.
    */
-  public boolean staysInTouch(String node) {
-    return nodeTracker.staysInTouch(node);
+  public boolean tryHeartbeat(String node) {
+    return nodeTracker.tryHeartbeat(node);
   }
 
   /** Notes that a node's session broke. It gets no work until it joins again. */
@@ -320,8 +319,8 @@ public final class Engine {
   }
 
   /** As {@link #disconnect}, for a node that stops on purpose. It gets longer to return. */
-  public void excuse(String node) {
-    nodeTracker.excuse(node);
+  public void deregister(String node) {
+    nodeTracker.deregister(node);
   }
 
   /**

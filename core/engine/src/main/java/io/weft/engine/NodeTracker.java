@@ -75,35 +75,35 @@ final class NodeTracker {
     }
     if (known == null || known.isLost() || !known.profile().equals(profile)) {
       ledger.record(new NodeJoined(profile));
-      liveness.launches().clear(node);
+      liveness.launchFailures().clear(node);
       ledger
           .events()
-          .happened(node, "joined", node + " joined with " + profile.capacity(), nowMillis);
-      lifecycle.announce(state.node(node));
+          .record(node, "joined", node + " joined with " + profile.capacity(), nowMillis);
+      lifecycle.notifyMastersOfNode(state.node(node));
     }
-    liveness.heard(node);
+    liveness.onHeartbeat(node);
     ledger.nodeChanged(node);
-    serviceApps.joins(node);
+    serviceApps.onJoin(node);
     containers.forEach(event -> dispatch(node, event, nowMillis));
     reconcile(node, NodeEvent.containersIn(containers), nowMillis);
   }
 
-  boolean hear(String node, List<NodeEvent> events, long nowMillis) {
+  boolean onEvents(String node, List<NodeEvent> events, long nowMillis) {
     if (!liveness.hasSession(node)) {
       return false;
     }
     if (!liveness.isInTouch(node)) {
       ledger.nodeChanged(node);
     }
-    liveness.heard(node);
+    liveness.onHeartbeat(node);
     events.forEach(event -> dispatch(node, event, nowMillis));
     return true;
   }
 
-  boolean staysInTouch(String node) {
+  boolean tryHeartbeat(String node) {
     boolean inTouch = liveness.isInTouch(node);
     if (inTouch) {
-      liveness.heard(node);
+      liveness.onHeartbeat(node);
     }
     return inTouch;
   }
@@ -113,16 +113,16 @@ final class NodeTracker {
     ledger.nodeChanged(node);
   }
 
-  void excuse(String node) {
+  void deregister(String node) {
     disconnect(node);
-    liveness.excuse(node);
+    liveness.deregister(node);
   }
 
   void tick(long elapsedMillis, long nowMillis) {
     serviceApps.tick(nowMillis);
-    liveness.launches().tick(nowMillis);
+    liveness.launchFailures().tick(nowMillis);
     boolean alerted = liveness.alert().isPresent();
-    List<String> lost = liveness.elapse(elapsedMillis, ledger::nodeChanged);
+    List<String> lost = liveness.tick(elapsedMillis, ledger::nodeChanged);
     if (liveness.alert().isPresent() != alerted) {
       ledger.emit(
           liveness
@@ -132,11 +132,11 @@ final class NodeTracker {
     }
     for (String node : lost) {
       ledger.record(new NodeLost(node, nowMillis));
-      liveness.troubles().lost(node);
-      liveness.launches().clear(node);
+      liveness.health().onNodeLost(node);
+      liveness.launchFailures().clear(node);
       ledger
           .events()
-          .happened(
+          .record(
               node,
               "lost",
               node
@@ -145,7 +145,7 @@ final class NodeTracker {
               nowMillis);
       ledger.nodeChanged(node);
       ledger.emit(new EndSession(node));
-      lifecycle.announce(state.node(node));
+      lifecycle.notifyMastersOfNode(state.node(node));
       state
           .heldOn(state.node(node))
           .forEach(container -> lose(container, "was lost with its node " + node, nowMillis));
@@ -154,7 +154,7 @@ final class NodeTracker {
       Long lostAtMillis = node.lostAtMillis();
       if (lostAtMillis != null
           && !node.isDraining()
-          && nowMillis - lostAtMillis > EngineLimits.LOST_NODE_MEMORY.toMillis()) {
+          && nowMillis - lostAtMillis > EngineLimits.LOST_NODE_RETENTION.toMillis()) {
         ledger.record(new NodeForgotten(node.id()));
         ledger.nodeChanged(node.id());
       }
@@ -165,11 +165,11 @@ final class NodeTracker {
     if (event instanceof NodeEvent.OfContainer ofContainer) {
       follow(node, ofContainer, nowMillis);
     } else if (event instanceof NodeEvent.Checked checks) {
-      liveness.troubles().checked(node, checks, nowMillis);
+      liveness.health().onChecked(node, checks, nowMillis);
     } else if (event instanceof NodeEvent.Serves serves) {
-      serviceApps.serves(node, serves.app());
+      serviceApps.onServes(node, serves.app());
     } else if (event instanceof NodeEvent.KeepsData kept) {
-      serviceApps.keepsData(node, kept.app());
+      serviceApps.onKeepsData(node, kept.app());
     } else if (event instanceof NodeEvent.FillsDisk full) {
       state
           .findApp(full.app())
@@ -187,7 +187,7 @@ final class NodeTracker {
       masterCalls.answer(node, call, nowMillis);
     } else if (event instanceof NodeEvent.Ended ended) {
       if (live != null) {
-        end(live, judged(live, ended.exit(), nowMillis), nowMillis);
+        end(live, review(live, ended.exit(), nowMillis), nowMillis);
       }
       ledger.order(node, new NodeOrder.Forget(ended.container()));
     } else if (live == null) {
@@ -195,13 +195,13 @@ final class NodeTracker {
       ledger.order(node, new NodeOrder.Stop(event.container(), Duration.ZERO));
     } else if (event instanceof NodeEvent.Started started) {
       if (live.pid() == null) {
-        liveness.launches().started(live);
+        liveness.launchFailures().onStarted(live);
       }
       lifecycle.containerStarted(live, started);
     } else if (event instanceof NodeEvent.UploadDelayed delay) {
-      liveness.troubles().uploadDelayed(live, delay.reason());
+      liveness.health().onUploadDelayed(live, delay.reason());
     } else if (event instanceof NodeEvent.Stuck stuck) {
-      liveness.troubles().stuck(live, stuck.reason(), nowMillis);
+      liveness.health().stuck(live, stuck.reason(), nowMillis);
     } else if (event instanceof NodeEvent.Ready ready) {
       lifecycle.containerReady(live, ready.healthy());
     } else if (event instanceof NodeEvent.Announced announced) {
@@ -218,7 +218,7 @@ final class NodeTracker {
    * A node only proposes that a failure is its own fault. And anyone may read an app's last
    * message.
    */
-  private Exit judged(Container container, Exit reported, long nowMillis) {
+  private Exit review(Container container, Exit reported, long nowMillis) {
     if (reported.succeeded()) {
       return reported;
     }
@@ -238,7 +238,9 @@ final class NodeTracker {
     boolean excused =
         reported.cause() == ExitCause.LAUNCH_FAILED
             && container.pid() == null
-            && liveness.launches().excuses(container, shown, liveness::takesWork, nowMillis);
+            && liveness
+                .launchFailures()
+                .onLaunchFailed(container, shown, liveness::takesWork, nowMillis);
     return new Exit(
         shown.cause(),
         shown.code(),
@@ -279,8 +281,8 @@ final class NodeTracker {
   }
 
   private void end(Container container, Exit exit, long nowMillis) {
-    buses.leave(container);
-    liveness.troubles().ended(container);
+    buses.onContainerEnding(container);
+    liveness.health().onContainerEnded(container);
     lifecycle.containerEnded(container, exit, nowMillis);
   }
 }

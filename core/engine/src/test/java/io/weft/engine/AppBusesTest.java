@@ -146,7 +146,7 @@ class AppBusesTest {
   }
 
   private void announce(ContainerId from, ContainerId about) {
-    cluster.hear(
+    cluster.send(
         cluster.nodeOf(from),
         new NodeEvent.Announced(
             from, new Routes(about, "h:1", Routes.Phase.SERVING, true, Map.of("work", 1))));
@@ -159,7 +159,7 @@ class AppBusesTest {
 
   private List<DataAnswer> send(ContainerId from, DataRequest request) {
     cluster.takeEffects();
-    cluster.hear(cluster.nodeOf(from), new NodeEvent.DataCalled(from, request));
+    cluster.send(cluster.nodeOf(from), new NodeEvent.DataCalled(from, request));
     return cluster.takeEffects().stream()
         .map(effect -> ((NodeOrder.DataAnswered) ((Effect.SendOrder) effect).order()).answer())
         .toList();

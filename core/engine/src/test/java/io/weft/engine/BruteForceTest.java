@@ -138,7 +138,7 @@ class BruteForceTest {
           .distinct()
           .forEach(
               each ->
-                  engine.hear(
+                  engine.onNodeEvents(
                       each.node(),
                       List.of(new NodeEvent.Ended(each.id(), Exit.of(ExitCause.EXITED, 0, ""))),
                       0));

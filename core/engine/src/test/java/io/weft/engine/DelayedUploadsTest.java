@@ -21,7 +21,7 @@ class DelayedUploadsTest {
     cluster.ask(app, "t", 1, gib(1));
     ContainerId task = cluster.liveTasks(app).get(0).id();
 
-    cluster.hear("a", new NodeEvent.UploadDelayed(task, "the disk is full"));
+    cluster.send("a", new NodeEvent.UploadDelayed(task, "the disk is full"));
 
     String message = "waiting to store the files of 1 container: the disk is full";
     assertThat(cluster.report(app).message()).isEqualTo(message);

@@ -90,10 +90,10 @@ class DrainsTest {
 
   private void leaveDataAndDrain() {
     cluster.join(node("b", 8));
-    cluster.hear("a", new NodeEvent.KeepsData(app));
+    cluster.send("a", new NodeEvent.KeepsData(app));
     cluster.exit(id("c-1-2"), 0);
     cluster.drain(ADMIN, "a", 5);
-    cluster.hear(
+    cluster.send(
         "a", new NodeEvent.Ended(id("c-1-1"), Exit.of(ExitCause.KILLED, 137, "was killed")));
   }
 

@@ -57,7 +57,7 @@ class MastersTest {
         .startsWith("to c-1-2: FORBIDDEN");
     assertThat(
             cluster.during(
-                () -> cluster.hear("b", new NodeEvent.FromMaster(id("c-1-1"), 1, finish))))
+                () -> cluster.send("b", new NodeEvent.FromMaster(id("c-1-1"), 1, finish))))
         .startsWith("to c-1-1: FORBIDDEN");
   }
 

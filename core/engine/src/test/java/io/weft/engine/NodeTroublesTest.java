@@ -42,7 +42,7 @@ class NodeTroublesTest {
   @Test
   void anUnhealthyNodeKeepsItsWorkAndReturnsByItself() {
     Container first = grant("t");
-    cluster.hear("a", new NodeEvent.Checked("its disk is full", false));
+    cluster.send("a", new NodeEvent.Checked("its disk is full", false));
     cluster.elapse(1, "a", "b", "c");
 
     assertThat(report("a").state() + ": " + report("a").reason())
@@ -50,7 +50,7 @@ class NodeTroublesTest {
     assertThat(grant("t").node()).isEqualTo("b");
     assertThat(cluster.state().findLive(first.id()).orElseThrow().stopCause()).isNull();
 
-    cluster.hear("a", new NodeEvent.Checked(null, false));
+    cluster.send("a", new NodeEvent.Checked(null, false));
     assertThat(grant("t").node()).isEqualTo("a");
   }
 
@@ -67,7 +67,7 @@ class NodeTroublesTest {
     assertThat(
             cluster.during(
                 () ->
-                    cluster.hear(
+                    cluster.send(
                         "a", new NodeEvent.Ended(task.id(), Exit.of(ExitCause.KILLED, 137, "")))))
         .contains(task.id() + " drained");
   }
@@ -76,7 +76,7 @@ class NodeTroublesTest {
   void aStuckContainerKeepsItsRoomAndSaysWhy() {
     Container task = grant("t");
     cluster.kill("job");
-    cluster.hear("a", new NodeEvent.Stuck(task.id(), "it hangs"));
+    cluster.send("a", new NodeEvent.Stuck(task.id(), "it hangs"));
 
     assertThat(cluster.reports().report(task).stuck()).isEqualTo("it hangs");
     assertThat(report("a").reason()).isEqualTo(task.id() + " is stuck: it hangs");
@@ -101,9 +101,9 @@ class NodeTroublesTest {
   @Test
   void aFailureThatLooksLikeTheWorksCountsAgainstTheNodeOnceTheWorkHasStartedElsewhere() {
     assertThat(fail(grant("t"), false)).isFalse();
-    cluster.hear("a", new NodeEvent.Checked("a pause", false));
+    cluster.send("a", new NodeEvent.Checked("a pause", false));
     cluster.start(grant("t").id());
-    cluster.hear("a", new NodeEvent.Checked(null, false));
+    cluster.send("a", new NodeEvent.Checked(null, false));
 
     assertThat(Stream.generate(() -> fail(grant("t"), false)).limit(3)).containsOnly(true);
     assertThat(report("a").state()).isEqualTo(NodeReport.State.SET_ASIDE);
@@ -132,7 +132,7 @@ class NodeTroublesTest {
 
   @Test
   void aNodeWhoseServicesKeepAnAppHearsWhenThatIsOver() {
-    cluster.hear("b", new NodeEvent.Serves(app), new NodeEvent.Serves(new AppId(99)));
+    cluster.send("b", new NodeEvent.Serves(app), new NodeEvent.Serves(new AppId(99)));
     assertThat(cluster.during(() -> cluster.tick(1))).isEqualTo("to b: app-99 is over\n");
 
     ContainerId master = cluster.master(app);
@@ -148,7 +148,7 @@ class NodeTroublesTest {
         new MasterCall.AddAsk(
             Ask.of("t", 1, gib(1), Launch.of("true").withSecrets(Map.of("PIN", "271828")))));
     ContainerId task = cluster.liveTasks(app).get(0).id();
-    cluster.hear(
+    cluster.send(
         cluster.nodeOf(task),
         new NodeEvent.Ended(task, Exit.of(ExitCause.EXITED, 1, "threw: 271828 is wrong")));
 
@@ -182,7 +182,7 @@ class NodeTroublesTest {
 
   /** Returns whether the failure was excused. */
   private boolean fail(Container container, boolean nodesFault) {
-    cluster.hear(
+    cluster.send(
         container.node(),
         new NodeEvent.Ended(
             container.id(),

@@ -44,12 +44,12 @@ class NodesTest {
         to c-1-1: exit of c-1-2
         to c-1-1: exit of c-1-3
         """);
-    assertThat(cluster.hear("b")).as("it has to join again").isFalse();
+    assertThat(cluster.send("b")).as("it has to join again").isFalse();
   }
 
   @Test
   void aNodeThatWasToldToStopGetsTheGraceToo() {
-    cluster.excuse("b");
+    cluster.deregister("b");
 
     assertThat(cluster.during(() -> cluster.elapse(40, "a"))).isEmpty();
     assertThat(cluster.during(() -> cluster.elapse(1, "a"))).startsWith("entry NodeLost b");
@@ -57,7 +57,7 @@ class NodesTest {
 
   @Test
   void thatGraceEndsWithItsReturn() {
-    cluster.excuse("b");
+    cluster.deregister("b");
     cluster.join(node("b", 8));
 
     assertThat(cluster.during(() -> cluster.elapse(11, "a"))).startsWith("entry NodeLost b");
@@ -84,7 +84,7 @@ class NodesTest {
   void aQuietNodeGetsNoWorkUntilItIsHeardAgain() {
     cluster.elapse(4, "a");
     assertThat(cluster.during(() -> cluster.ask(app, "more", 1, gib(2)))).doesNotContain("Granted");
-    assertThat(cluster.during(() -> cluster.hear("b"))).contains("to b: start c-1-4");
+    assertThat(cluster.during(() -> cluster.send("b"))).contains("to b: start c-1-4");
   }
 
   @Test
@@ -126,7 +126,7 @@ class NodesTest {
             cluster.during(
                 () -> {
                   cluster.pause(600);
-                  cluster.hear("b");
+                  cluster.send("b");
                   cluster.elapse(40, "a");
                 }))
         .isEmpty();
@@ -165,7 +165,7 @@ class NodesTest {
   @Test
   void heartbeatsAndSamplesAreShownButNeverJournaled() {
     Usage usage = new Usage(1, 2, 3, 4, 5);
-    assertThat(cluster.during(() -> cluster.hear("b", new NodeEvent.Sampled(id("c-1-2"), usage))))
+    assertThat(cluster.during(() -> cluster.send("b", new NodeEvent.Sampled(id("c-1-2"), usage))))
         .isEmpty();
     assertThat(
             cluster

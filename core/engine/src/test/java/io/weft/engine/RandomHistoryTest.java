@@ -169,7 +169,7 @@ class RandomHistoryTest {
       } else if (!master || dice == 0) {
         report(node, new NodeEvent.Ended(id, Exit.of(ExitCause.EXITED, random.nextInt(2), "")));
       } else {
-        cluster.hear(
+        cluster.send(
             node,
             new NodeEvent.FromMaster(
                 id, 1, dice == 1 ? new MasterCall.Finish(Outcome.succeeded()) : randomAsk()));
@@ -191,7 +191,7 @@ class RandomHistoryTest {
 
     private void report(String node, NodeEvent event) {
       held.get(node).put(((NodeEvent.OfContainer) event).container(), event);
-      cluster.hear(node, event);
+      cluster.send(node, event);
     }
 
     /** Orders for a node without a session are lost. */

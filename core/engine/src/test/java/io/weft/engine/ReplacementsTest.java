@@ -245,7 +245,7 @@ class ReplacementsTest {
 
   private void ready(ContainerId id) {
     cluster.start(id);
-    cluster.hear(cluster.nodeOf(id), new NodeEvent.Ready(id, false));
+    cluster.send(cluster.nodeOf(id), new NodeEvent.Ready(id, false));
   }
 
   /** Returns the cause that it ends with, or null if it stays. */

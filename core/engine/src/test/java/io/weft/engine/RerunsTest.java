@@ -113,7 +113,7 @@ class RerunsTest {
     List<Container> members = cluster.liveTasks(app);
     for (int n = 0; n < codes.length; n++) {
       Exit exit = new Exit(ExitCause.EXITED, codes[n], "exited", Usage.NONE, upload, false);
-      cluster.hear("a", new NodeEvent.Ended(members.get(n).id(), exit));
+      cluster.send("a", new NodeEvent.Ended(members.get(n).id(), exit));
     }
     return cluster.state().app(app).containers().get(members.get(codes.length - 1).id());
   }

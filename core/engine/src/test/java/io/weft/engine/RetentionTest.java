@@ -65,7 +65,7 @@ class RetentionTest {
 
   @Test
   void eventsGoFromWhoeverHasTheMostBytes() {
-    engine.begin("rm1", nowMillis);
+    engine.recordActivation("rm1", nowMillis);
     runToItsEnd("bob", "");
     for (int round = 0; round < 2500; round++) {
       runToItsEnd("alice", "x".repeat(2000));
@@ -108,7 +108,7 @@ class RetentionTest {
           nowMillis);
       engine.place(1, nowMillis);
       Container task = state.app(app).containers().live().get(0);
-      engine.hear(
+      engine.onNodeEvents(
           "a",
           List.of(new NodeEvent.Ended(task.id(), Exit.of(ExitCause.EXITED, 0, ""))),
           nowMillis);
@@ -144,7 +144,7 @@ class RetentionTest {
   private void collect(AppId app, long bytes) {
     ContainerId id = new ContainerId(1, 1);
     nowMillis++;
-    engine.onLogs(
+    engine.withLogs(
         logs ->
             logs.collected(
                 app, new AppLogs.Bundle("at " + nowMillis, bytes, "a", id, id, nowMillis)));

@@ -144,14 +144,14 @@ final class Scenario {
     step(it -> it.join(node, List.of(containers), nowMillis));
   }
 
-  boolean hear(String node, NodeEvent... events) {
-    return step(it -> it.hear(node, List.of(events), nowMillis));
+  boolean send(String node, NodeEvent... events) {
+    return step(it -> it.onNodeEvents(node, List.of(events), nowMillis));
   }
 
-  void onTenancy(Consumer<TenantManager> call) {
+  void withTenants(Consumer<TenantManager> call) {
     step(
         it ->
-            it.onTenancy(
+            it.withTenants(
                 tenants -> {
                   call.accept(tenants);
                   return true;
@@ -162,15 +162,15 @@ final class Scenario {
     engine.disconnect(node);
   }
 
-  void excuse(String node) {
-    engine.excuse(node);
+  void deregister(String node) {
+    engine.deregister(node);
   }
 
   /** Lets seconds pass in which only these nodes are heard from. */
   void elapse(int seconds, String... alive) {
     for (int second = 0; second < seconds; second++) {
       tick(1000);
-      Stream.of(alive).forEach(this::hear);
+      Stream.of(alive).forEach(this::send);
     }
   }
 
@@ -224,7 +224,7 @@ final class Scenario {
         new MasterCall.AddAsk(
             Ask.of("for " + id, 1, service.resources(), service.launch()).withFirstTask(task)));
     start(id);
-    hear(nodeOf(id), new NodeEvent.Ready(id, false));
+    send(nodeOf(id), new NodeEvent.Ready(id, false));
     return id;
   }
 
@@ -253,7 +253,7 @@ final class Scenario {
   }
 
   void call(ContainerId master, MasterCall call) {
-    hear(nodeOf(master), new NodeEvent.FromMaster(master, 1, call));
+    send(nodeOf(master), new NodeEvent.FromMaster(master, 1, call));
   }
 
   void ask(AppId app, String key, int count, Resources size) {
@@ -261,11 +261,11 @@ final class Scenario {
   }
 
   void start(ContainerId container) {
-    hear(nodeOf(container), new NodeEvent.Started(container, 1000 + container.number(), null));
+    send(nodeOf(container), new NodeEvent.Started(container, 1000 + container.number(), null));
   }
 
   void exit(ContainerId container, int code) {
-    hear(
+    send(
         nodeOf(container),
         new NodeEvent.Ended(
             container, Exit.of(ExitCause.EXITED, code, "exited with code " + code)));

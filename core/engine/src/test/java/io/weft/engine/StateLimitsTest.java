@@ -174,7 +174,7 @@ class StateLimitsTest {
             .boxed()
             .collect(Collectors.toMap(n -> "a".repeat(200) + n, n -> 1));
 
-    cluster.hear(
+    cluster.send(
         "a",
         new NodeEvent.Announced(
             instance, new Routes(instance, "h:1", Routes.Phase.SERVING, true, consumers)));
@@ -190,7 +190,7 @@ class StateLimitsTest {
     cluster.ask(app, "t", 100, gib(1));
     Exit wordy = Exit.of(ExitCause.EXITED, 1, "€".repeat(2000));
     while (cluster.state().app(app).containers().liveCount() > 1) {
-      cluster.hear("a", new NodeEvent.Ended(cluster.liveTasks(app).get(0).id(), wordy));
+      cluster.send("a", new NodeEvent.Ended(cluster.liveTasks(app).get(0).id(), wordy));
     }
     cluster.elapse(1, "a");
     assertThat(cluster.report(app).message()).contains(NAMES_THE_LIMIT);
@@ -270,7 +270,7 @@ class StateLimitsTest {
 
   private String refusalOf(ContainerId caller, long number, DataCall call) {
     cluster.takeEffects();
-    cluster.hear("a", new NodeEvent.DataCalled(caller, new DataRequest(number, number, call)));
+    cluster.send("a", new NodeEvent.DataCalled(caller, new DataRequest(number, number, call)));
     return cluster.takeEffects().stream()
         .map(
             effect ->
@@ -289,7 +289,7 @@ class StateLimitsTest {
         usual.liveApps(),
         usual.finishedApps(),
         usual.finishedAge(),
-        usual.allowances(),
+        usual.quotas(),
         state);
   }
 }

@@ -69,7 +69,7 @@ class StorageTest {
     cluster.restart();
     assertThat(report()).isEqualTo(held);
     List<StorageReport> theirs =
-        onStorage(storage -> storage.report("other", "other"::equals, FIXED_100_KIB));
+        withStorage(storage -> storage.report("other", "other"::equals, FIXED_100_KIB));
     assertThat(theirs).extracting(StorageReport::user).containsExactly("other");
   }
 
@@ -96,7 +96,8 @@ class StorageTest {
     assertRefused(
         () -> requireRoom("owner", "new", 60 * KIB, arriving), Refusal.Kind.THROTTLED, "arriving");
     assertRefused(
-        () -> cluster.onTenancy(tenants -> tenants.requireRoomBeside(20 * Sizes.GIB, OWNER, 1, 0)),
+        () ->
+            cluster.withTenants(tenants -> tenants.requireUploadQuota(20 * Sizes.GIB, OWNER, 1, 0)),
         Refusal.Kind.THROTTLED,
         "users.uploadPerHour");
   }
@@ -105,7 +106,7 @@ class StorageTest {
   void aReusedUploadGoesOnCountingAgainstTheAllowance() {
     upload(JAR, 15 * Sizes.GIB);
     cluster.pause(2400);
-    cluster.onTenancy(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
+    cluster.withTenants(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
     cluster.restart();
 
     assertThatThrownBy(() -> upload("b", 10 * Sizes.GIB)).hasMessageEndingWith("try again in 20m");
@@ -143,7 +144,7 @@ class StorageTest {
     end(grant(cluster.submit("job"), 0), 0, "old");
     assertThat(cluster.state().blobs().unmeasured()).containsExactly("old");
 
-    onStorage(storage -> storage.measured(Map.of("old", 8 * KIB, "unused", KIB)));
+    withStorage(storage -> storage.measured(Map.of("old", 8 * KIB, "unused", KIB)));
 
     assertThat(report().outputBytes()).isEqualTo(8 * KIB);
     assertThat(inUse()).containsExactly("old");
@@ -193,7 +194,7 @@ class StorageTest {
     settle(rerun);
     assertRefused(() -> delete(app), Refusal.Kind.CONFLICT, "delete " + rerun + " first");
     cluster.pause(1);
-    cluster.onTenancy(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
+    cluster.withTenants(tenants -> tenants.renew(OWNER, JAR, cluster.nowMillis()));
 
     delete(rerun);
     delete(app);
@@ -222,11 +223,11 @@ class StorageTest {
   }
 
   private void store(ContainerId task, String sha256, long bytes) {
-    onStorage(storage -> storage.outputStored(task, sha256, bytes));
+    withStorage(storage -> storage.outputStored(task, sha256, bytes));
   }
 
   private void end(ContainerId task, int code, String saved) {
-    cluster.hear(
+    cluster.send(
         "a",
         new NodeEvent.Ended(task, new Exit(ExitCause.EXITED, code, "", Usage.NONE, saved, false)));
   }
@@ -240,39 +241,39 @@ class StorageTest {
     cluster.tick(1);
     ContainerId id = new ContainerId(1, 1);
     AppLogs.Bundle bundle = new AppLogs.Bundle(sha256, bytes, "a", id, id, cluster.nowMillis());
-    cluster.step(engine -> engine.onLogs(logs -> logs.collected(app, bundle)));
+    cluster.step(engine -> engine.withLogs(logs -> logs.collected(app, bundle)));
   }
 
   private StorageQuota.Admission admitLogs(AppId app, long bytes) {
-    return onStorage(
+    return withStorage(
         storage ->
             storage.admitLogs(app, "new", bytes, user -> FIXED_100_KIB, cluster.nowMillis()));
   }
 
   private void upload(String sha256, long bytes) {
-    cluster.onTenancy(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
+    cluster.withTenants(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
   }
 
   private void requireRoom(String user, String sha256, long bytes, DiskCapacity room) {
     Caller caller = new Caller(user, List.of(), Caller.Role.USER);
-    onStorage(
+    withStorage(
         storage -> storage.admitUpload(caller, sha256, bytes, any -> room, cluster.nowMillis()));
   }
 
   private void delete(AppId app) {
-    onStorage(storage -> storage.delete(OWNER, cluster.state().app(app), cluster.nowMillis()));
+    withStorage(storage -> storage.delete(OWNER, cluster.state().app(app), cluster.nowMillis()));
   }
 
   private StorageReport report() {
-    return onStorage(storage -> storage.report("owner", "owner"::equals, FIXED_100_KIB)).get(0);
+    return withStorage(storage -> storage.report("owner", "owner"::equals, FIXED_100_KIB)).get(0);
   }
 
   private Set<String> inUse() {
     return cluster.state().blobs().inUse();
   }
 
-  private <R> R onStorage(Function<StorageQuota, R> call) {
-    return cluster.step(engine -> engine.onStorage(call));
+  private <R> R withStorage(Function<StorageQuota, R> call) {
+    return cluster.step(engine -> engine.withStorage(call));
   }
 
   private static void assertRefused(ThrowingCallable call, Refusal.Kind kind, String words) {

@@ -111,13 +111,13 @@ class TenancyTest {
     cluster.kill("brief");
     IntStream.range(32, 35).forEach(n -> collect(lasting, "b" + n, 1));
     for (LogRetention.Merge merge : dueMerges()) {
-      cluster.step(engine -> engine.onLogs(logs -> logs.merged(merge, "of " + merge.app(), 9)));
+      cluster.step(engine -> engine.withLogs(logs -> logs.merged(merge, "of " + merge.app(), 9)));
     }
     assertThat(cluster.state().blobs().inUse()).containsExactly("of app-1", "of app-2");
   }
 
   private void upload(String sha256, long bytes) {
-    cluster.onTenancy(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
+    cluster.withTenants(tenants -> tenants.uploaded(OWNER, sha256, bytes, cluster.nowMillis()));
   }
 
   private List<UsageReport> usage(long sinceMillis) {
@@ -128,13 +128,13 @@ class TenancyTest {
     ContainerId id = new ContainerId(1, 1);
     cluster.step(
         engine ->
-            engine.onLogs(
+            engine.withLogs(
                 logs ->
                     logs.collected(
                         app, new AppLogs.Bundle(sha256, bytes, "a", id, id, cluster.nowMillis()))));
   }
 
   private List<LogRetention.Merge> dueMerges() {
-    return cluster.step(engine -> engine.onLogs(logs -> logs.dueMerges(cluster.nowMillis())));
+    return cluster.step(engine -> engine.withLogs(logs -> logs.dueMerges(cluster.nowMillis())));
   }
 }

@@ -123,7 +123,7 @@ final class Tenants {
     for (long passed = 0; passed < millis; passed += TICK_MILLIS) {
       obey();
       cluster.tick(TICK_MILLIS);
-      nodes.forEach(node -> cluster.hear(node.id()));
+      nodes.forEach(node -> cluster.send(node.id()));
       obey();
     }
   }
@@ -182,7 +182,7 @@ final class Tenants {
     killedAtMillis.forEach(
         (id, atMillis) -> {
           if (atMillis <= cluster.nowMillis() && cluster.state().findLive(id).isPresent()) {
-            cluster.hear(
+            cluster.send(
                 cluster.nodeOf(id),
                 new NodeEvent.Ended(id, Exit.of(ExitCause.KILLED, 137, "was killed")));
           }

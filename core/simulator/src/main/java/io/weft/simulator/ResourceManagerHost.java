@@ -200,7 +200,7 @@ final class ResourceManagerHost extends Host {
       loop.execute(
           () -> {
             lastActiveEpoch = lease.epoch();
-            controller.lead(
+            controller.activate(
                 world.flaws().contains(Flaw.NO_FENCING) ? new Unfenced(watched) : watched);
           });
     }

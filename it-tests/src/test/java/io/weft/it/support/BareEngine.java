@@ -133,21 +133,21 @@ public final class BareEngine {
     AppLogs.Bundle bundle =
         new AppLogs.Bundle(
             grant.id().toString(), Sizes.KIB, grant.node(), grant.id(), grant.id(), nowMillis);
-    done(engine.onLogs(logs -> logs.collected(grant.app(), bundle)));
+    done(engine.withLogs(logs -> logs.collected(grant.app(), bundle)));
   }
 
   /** Lets a second pass, with its ticks and a heartbeat from each node. */
   public void passSecond() {
-    nodes.forEach(engine::staysInTouch);
+    nodes.forEach(engine::tryHeartbeat);
     for (long left = 1000; left > 0; left -= TICK_MILLIS) {
       nowMillis += TICK_MILLIS;
       done(engine.tick(TICK_MILLIS, nowMillis));
     }
-    engine.onLogs(logs -> logs.dueMerges(nowMillis));
+    engine.withLogs(logs -> logs.dueMerges(nowMillis));
   }
 
   private void tell(Grant grant, NodeEvent event) {
-    done(engine.hear(grant.node(), List.of(event), nowMillis));
+    done(engine.onNodeEvents(grant.node(), List.of(event), nowMillis));
   }
 
   private <R> Decision<R> done(Decision<R> decision) {

@@ -71,7 +71,7 @@ final class EngineWarmup implements SchedulingPolicy {
                     new Caller("user", List.of(), Caller.Role.USER), spec, MasterSpec.BATCH, "key"),
                 0),
             engine.place(1, 0),
-            engine.hear(NODE.id(), status.containers(), 0),
+            engine.onNodeEvents(NODE.id(), status.containers(), 0),
             engine.place(1, 0),
             engine.tick(1, 1));
     for (Decision<?> decision : decisions) {

@@ -86,7 +86,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
   @Override
   public Future<?> stop() {
-    state.controller().ifPresent(Controller::resign);
+    state.controller().ifPresent(Controller::deactivate);
     return Future.succeededFuture();
   }
 
@@ -188,7 +188,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
                         LOG.info(
                             "the queues are those of {}, as last applied, and not those of the settings",
                             applied.config().root().source()));
-            state.requireController().lead(lease);
+            state.requireController().activate(lease);
           });
     }
 

@@ -113,7 +113,7 @@ class ManagerTest {
             cause -> {});
     loop.call(
             () -> {
-              controller.lead(journal);
+              controller.activate(journal);
               return bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), controller::handle);
             })
         .compose(open -> bus.serve("node", this::actAsNode))

@@ -54,7 +54,7 @@ public final class Admission {
     String key = request.idempotencyKey();
     String user = request.caller().user();
     App earlier = key == null ? null : state.appIndex().findSubmitted(user, key).orElse(null);
-    AppSpec spec = Rollouts.counted(request.spec(), null);
+    AppSpec spec = Rollouts.withInstanceCounts(request.spec(), null);
     if (earlier != null) {
       if (!earlier.submitted().spec().equals(spec)) {
         throw new Refusal(
@@ -101,7 +101,7 @@ public final class Admission {
             request.rerunOf());
     ledger.quota().requireRoomToSubmit(user, MemoryCosts.ofApp(submitted, state.appIndex()));
     ledger.record(submitted, id);
-    tenants.admitted(state.app(id));
+    tenants.onAdmitted(state.app(id));
     return new SubmitReport(id, 1, 1, true);
   }
 

@@ -124,7 +124,7 @@ public final class Allocator implements Scheduler.Actions {
   public void giveNotice(AppId app, Preemption notice, long nowMillis) {
     ledger
         .events()
-        .happened(
+        .record(
             state.app(app),
             "preempted",
             "must give back "
@@ -132,7 +132,7 @@ public final class Allocator implements Scheduler.Actions {
                 + " in "
                 + state.app(app).queue(),
             nowMillis);
-    lifecycle.tellMasterOf(state.app(app), new MasterEvent.Preempting(notice));
+    lifecycle.notifyMaster(state.app(app), new MasterEvent.Preempting(notice));
   }
 
   @Override

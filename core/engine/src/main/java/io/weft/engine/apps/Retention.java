@@ -45,7 +45,7 @@ public final class Retention {
     long oldestMillis = nowMillis - limits.finishedAge().toMillis();
     apps.ended().stream()
         .takeWhile(app -> endOf(app) < oldestMillis)
-        .filter(this::mayGo)
+        .filter(this::canForget)
         .toList()
         .forEach(this::forget);
 
@@ -57,7 +57,7 @@ public final class Retention {
     trimLargest(
         () -> accounts.total().historyApps() > limits.finishedApps(),
         user -> accounts.of(user).historyApps());
-    failRunaways(nowMillis);
+    failOversizedApps(nowMillis);
   }
 
   private void trimOwn(String user, long userBytes, long nowMillis) {
@@ -96,10 +96,10 @@ public final class Retention {
    * Retries, exits' messages and routes cannot be refused. If they take a user or the cluster a
    * quarter past its limit, the app that has grown the most fails.
    */
-  private void failRunaways(long nowMillis) {
+  private void failOversizedApps(long nowMillis) {
     StateLimits state = limits.state();
     for (String user : usersAbove(state.userBytes()).toList()) {
-      if (isOverdrawn(accounts.of(user), state.userBytes())) {
+      if (isFarOverLimit(accounts.of(user), state.userBytes())) {
         failLargest(
             apps.unsettled().stream().filter(app -> app.user().equals(user)).toList(),
             state.userBytes(),
@@ -107,7 +107,7 @@ public final class Retention {
             nowMillis);
       }
     }
-    if (isOverdrawn(accounts.total(), state.totalBytes())) {
+    if (isFarOverLimit(accounts.total(), state.totalBytes())) {
       failLargest(apps.unsettled(), state.totalBytes(), "for all users ('maxState')", nowMillis);
     }
   }
@@ -134,11 +134,11 @@ public final class Retention {
   }
 
   private Optional<App> oldestOf(String user) {
-    return apps.endedOf(user).stream().filter(this::mayGo).findFirst();
+    return apps.endedOf(user).stream().filter(this::canForget).findFirst();
   }
 
   /** A rerun needs the outputs of the app that it repeats. */
-  private boolean mayGo(App app) {
+  private boolean canForget(App app) {
     return app.isSettled() && !apps.hasReruns(app);
   }
 
@@ -146,7 +146,7 @@ public final class Retention {
     ledger.record(new Entry.AppForgotten(app.id()));
   }
 
-  private static boolean isOverdrawn(MemoryAccounts.Account account, long limitBytes) {
+  private static boolean isFarOverLimit(MemoryAccounts.Account account, long limitBytes) {
     return account.liveBytes() > limitBytes + limitBytes / 4;
   }
 

@@ -31,7 +31,7 @@ public final class Rollouts {
   }
 
   /** Gives each service that names no count the one that it has in the {@code running} spec. */
-  static AppSpec counted(AppSpec spec, @Nullable AppSpec running) {
+  static AppSpec withInstanceCounts(AppSpec spec, @Nullable AppSpec running) {
     if (spec.services().stream().noneMatch(ServiceSpec::keepsInstances)) {
       return spec;
     }
@@ -54,7 +54,7 @@ public final class Rollouts {
   }
 
   SubmitReport update(App app, AppSpec submitted, @Nullable String idempotencyKey) {
-    AppSpec spec = DefaultNames.asUpdateOf(app, counted(submitted, app.spec()));
+    AppSpec spec = DefaultNames.asUpdateOf(app, withInstanceCounts(submitted, app.spec()));
     requireSame(app, "bus", app.spec().bus(), spec.bus());
     String queue = spec.queue();
     if (queue != null
@@ -111,7 +111,7 @@ public final class Rollouts {
     if (revisions.current().number() == revision && revisions.reachedRevision() != revision) {
       if (revisions.accepted() != null
           && revisions.current().version() != revisions.acceptedVersion()) {
-        requireWellInformedMaster(app);
+        requireMasterUpToDate(app);
       }
       record(app, revisions.reached());
     }
@@ -129,12 +129,12 @@ public final class Rollouts {
       record(app, revisions.reverted(failure.message()));
       ledger
           .events()
-          .happened(
+          .record(
               app, "reverted", "gave up version " + version + ": " + failure.message(), nowMillis);
     }
   }
 
-  public static MasterEvent.Revised wanted(App app) {
+  public static MasterEvent.Revised currentRevision(App app) {
     return new MasterEvent.Revised(app.revisions().current(), app.revisions().acceptedVersion());
   }
 
@@ -173,11 +173,11 @@ public final class Rollouts {
       ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
     }
     ledger.record(new Entry.AppRevised(app.id(), revisions), app.id());
-    lifecycle.tellMasterOf(app, wanted(app));
+    lifecycle.notifyMaster(app, currentRevision(app));
   }
 
   /** A version's trial may have run out on the master's clock while no news could reach it. */
-  private void requireWellInformedMaster(App app) {
+  private void requireMasterUpToDate(App app) {
     if (app.recovery().uncoveredExits().stream()
             .map(app.containers()::get)
             .anyMatch(Container::hasFailed)

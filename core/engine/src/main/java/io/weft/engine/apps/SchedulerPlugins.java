@@ -46,7 +46,7 @@ public final class SchedulerPlugins {
 
   Loaded load(QueueConfig config) {
     SchedulerPlugin plugin = pluginFor(config);
-    Reading file = new Reading(config, new ArrayList<>(config.warnings()));
+    ParsedFile file = new ParsedFile(config, new ArrayList<>(config.warnings()));
     if (config.scheduler() != null && !config.site().isEmpty()) {
       file.warn(
           config.site().get(0),
@@ -94,7 +94,7 @@ public final class SchedulerPlugins {
                             .toList()));
   }
 
-  private record Reading(QueueConfig config, List<String> warnings) implements QueueFile {
+  private record ParsedFile(QueueConfig config, List<String> warnings) implements QueueFile {
     @Override
     public Setting root() {
       return config.root();

@@ -72,7 +72,7 @@ public final class AppBuses {
   }
 
   /** Call it while the container still counts as live, since its end may be the bus's. */
-  public void leave(Container container) {
+  public void onContainerEnding(Container container) {
     Bus bus = state.busOf(container.app()).orElse(null);
     if (bus == null || (container.task() == null && state.launchOf(container).isEmpty())) {
       return;

@@ -27,10 +27,10 @@ final class SharedLocks {
 
   private record Waiter(ContainerId container, long call) {}
 
-  private record Line(String bus, SharedValue.Key lock) {}
+  private record LockId(String bus, SharedValue.Key lock) {}
 
-  private final Map<Line, Set<Waiter>> lines = new HashMap<>();
-  private final Map<ContainerId, Map<Waiter, Line>> waitsOf = new HashMap<>();
+  private final Map<LockId, Set<Waiter>> queues = new HashMap<>();
+  private final Map<ContainerId, Map<Waiter, LockId>> waitsOf = new HashMap<>();
   private final Ledger ledger;
 
   SharedLocks(Ledger ledger) {
@@ -51,62 +51,62 @@ final class SharedLocks {
       return;
     }
     Waiter waiter = new Waiter(caller.id(), call);
-    Map<Waiter, Line> waits = waitsOf.computeIfAbsent(caller.id(), first -> new HashMap<>());
+    Map<Waiter, LockId> waits = waitsOf.computeIfAbsent(caller.id(), first -> new HashMap<>());
     if (waits.size() >= EngineLimits.LOCK_WAITS_PER_CONTAINER && !waits.containsKey(waiter)) {
       throw Refusal.invalid(
           "a container may wait for at most " + EngineLimits.LOCK_WAITS_PER_CONTAINER + " locks");
     }
-    Line line = new Line(bus.id(), key);
-    leaveLineUnless(waiter, line);
+    LockId lockId = new LockId(bus.id(), key);
+    leaveLineUnless(waiter, lockId);
     if (!waits.containsKey(waiter)) {
-      ledger.quota().requireRoom(bus.user(), "the wait for a lock", costOf(line));
-      waits.put(waiter, line);
-      charge(waiter, costOf(line));
+      ledger.quota().requireRoom(bus.user(), "the wait for a lock", costOf(lockId));
+      waits.put(waiter, lockId);
+      charge(waiter, costOf(lockId));
     }
-    lines.computeIfAbsent(line, first -> new LinkedHashSet<>()).add(waiter);
+    queues.computeIfAbsent(lockId, first -> new LinkedHashSet<>()).add(waiter);
   }
 
   void unlock(Bus bus, Container caller, DataCall.Unlock unlock) {
     SharedValue.Key key = SharedValue.Key.of(SharedValue.Kind.LOCK, unlock.name());
-    leaveLine(new Waiter(caller.id(), unlock.lockCall()));
+    dequeue(new Waiter(caller.id(), unlock.lockCall()));
     if (SharedValue.lock(caller.id(), unlock.lockCall()).equals(bus.value(key))) {
       passOn(bus, key);
     }
   }
 
   void releaseAll(Bus bus, ContainerId container) {
-    List.copyOf(waitsOf.getOrDefault(container, Map.of()).keySet()).forEach(this::leaveLine);
+    List.copyOf(waitsOf.getOrDefault(container, Map.of()).keySet()).forEach(this::dequeue);
     waitsOf.remove(container);
     bus.locksOf(container).forEach(key -> passOn(bus, key));
   }
 
   private void passOn(Bus bus, SharedValue.Key key) {
     Waiter next =
-        lines.getOrDefault(new Line(bus.id(), key), Set.of()).stream().findFirst().orElse(null);
+        queues.getOrDefault(new LockId(bus.id(), key), Set.of()).stream().findFirst().orElse(null);
     ledger.record(
         new Entry.SharedValueWritten(
             bus.id(), key, next == null ? null : SharedValue.lock(next.container(), next.call())));
     if (next != null) {
-      leaveLine(next);
+      dequeue(next);
       ledger.answer(
           ledger.state().findLive(next.container()).orElseThrow(), DataAnswer.done(next.call()));
     }
   }
 
   /** A repeated call keeps its place, and a number that is used again gives up the old one. */
-  private void leaveLineUnless(Waiter waiter, Line kept) {
+  private void leaveLineUnless(Waiter waiter, LockId kept) {
     if (!kept.equals(waitsOf.getOrDefault(waiter.container(), Map.of()).get(waiter))) {
-      leaveLine(waiter);
+      dequeue(waiter);
     }
   }
 
-  private void leaveLine(Waiter waiter) {
-    Map<Waiter, Line> waits = waitsOf.get(waiter.container());
-    Line line = waits == null ? null : waits.remove(waiter);
-    if (line != null) {
-      lines.computeIfPresent(
-          line, (same, waiters) -> waiters.remove(waiter) && waiters.isEmpty() ? null : waiters);
-      charge(waiter, -costOf(line));
+  private void dequeue(Waiter waiter) {
+    Map<Waiter, LockId> waits = waitsOf.get(waiter.container());
+    LockId lockId = waits == null ? null : waits.remove(waiter);
+    if (lockId != null) {
+      queues.computeIfPresent(
+          lockId, (same, waiters) -> waiters.remove(waiter) && waiters.isEmpty() ? null : waiters);
+      charge(waiter, -costOf(lockId));
     }
   }
 
@@ -118,7 +118,7 @@ final class SharedLocks {
         .addUnjournaled(bytes);
   }
 
-  private static long costOf(Line line) {
-    return WAIT_BYTES + Footprint.of(line);
+  private static long costOf(LockId lockId) {
+    return WAIT_BYTES + Footprint.of(lockId);
   }
 }

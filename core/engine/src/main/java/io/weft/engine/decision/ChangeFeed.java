@@ -54,12 +54,12 @@ public final class ChangeFeed {
 
   public ChangeFeed() {}
 
-  void join() {
+  void addFollower() {
     followers++;
   }
 
   /** Returns whether that was the last follower. */
-  boolean leave() {
+  boolean removeFollower() {
     return --followers == 0;
   }
 
@@ -82,49 +82,49 @@ public final class ChangeFeed {
       int maxBytes,
       AppReport summary,
       Function<Container, ContainerReport> reporter) {
-    Draft draft = new Draft(reporter, maxBytes);
+    PieceBuilder builder = new PieceBuilder(reporter, maxBytes);
     Position next;
     if (from.listFrom() != null) {
-      next = new Position(from.change(), list(app, from.listFrom(), draft));
+      next = new Position(from.change(), list(app, from.listFrom(), builder));
     } else if (from.change() < forgotten) {
-      next = new Position(latest, list(app, FIRST, draft));
+      next = new Position(latest, list(app, FIRST, builder));
     } else {
-      next = new Position(changesAfter(app, from.change(), draft), null);
+      next = new Position(changesAfter(app, from.change(), builder), null);
     }
     boolean more = next.listFrom() != null || next.change() < latest;
-    AppUpdate update = new AppUpdate(summary, draft.containers, app.isSettled() && !more);
-    return new Piece(update, draft.bytes, next, more);
+    AppUpdate update = new AppUpdate(summary, builder.containers, app.isSettled() && !more);
+    return new Piece(update, builder.bytes, next, more);
   }
 
   /** Returns the first container that did not fit. */
-  private static @Nullable ContainerId list(App app, ContainerId first, Draft draft) {
+  private static @Nullable ContainerId list(App app, ContainerId first, PieceBuilder builder) {
     for (Container container : app.containers().from(first)) {
-      if (draft.isFull()) {
+      if (builder.isFull()) {
         return container.id();
       }
-      draft.add(container);
+      builder.add(container);
     }
     return null;
   }
 
   /** Returns the last change that did fit. A service may have forgotten an ended instance. */
-  private long changesAfter(App app, long seen, Draft draft) {
+  private long changesAfter(App app, long seen, PieceBuilder builder) {
     for (Map.Entry<Long, ContainerId> change : byChange.tailMap(seen, false).entrySet()) {
-      if (draft.isFull()) {
+      if (builder.isFull()) {
         return change.getKey() - 1;
       }
-      app.containers().find(change.getValue()).ifPresent(draft::add);
+      app.containers().find(change.getValue()).ifPresent(builder::add);
     }
     return latest;
   }
 
-  private static final class Draft {
+  private static final class PieceBuilder {
     final List<ContainerReport> containers = new ArrayList<>();
     final Function<Container, ContainerReport> reporter;
     final int maxBytes;
     int bytes;
 
-    Draft(Function<Container, ContainerReport> reporter, int maxBytes) {
+    PieceBuilder(Function<Container, ContainerReport> reporter, int maxBytes) {
       this.reporter = reporter;
       this.maxBytes = maxBytes;
     }

@@ -14,7 +14,7 @@ public sealed interface Effect {
 
   record SendOrder(String node, NodeOrder order) implements Effect {}
 
-  record TellExternalMaster(AppId app, int attempt, MasterEvent event) implements Effect {}
+  record NotifyExternalMaster(AppId app, int attempt, MasterEvent event) implements Effect {}
 
   record EndSession(String node) implements Effect {}
 
@@ -24,9 +24,9 @@ public sealed interface Effect {
     QUEUE_FILE
   }
 
-  record RaiseAlert(Alert trouble, String message) implements Effect {}
+  record RaiseAlert(Alert kind, String message) implements Effect {}
 
-  record ClearAlert(Alert trouble) implements Effect {}
+  record ClearAlert(Alert kind) implements Effect {}
 
   /** A followed app has changed. */
   record WakeFollowers(AppId app) implements Effect {}

@@ -25,7 +25,7 @@ public record EngineLimits(
     int liveApps,
     int finishedApps,
     Duration finishedAge,
-    Quotas allowances,
+    Quotas quotas,
     StateLimits state) {
   public static final EngineLimits DEFAULT =
       new EngineLimits(
@@ -39,8 +39,8 @@ public record EngineLimits(
           Quotas.DEFAULT,
           StateLimits.NONE);
 
-  public static final Duration LAUNCH_PATIENCE = Duration.ofMinutes(1);
-  public static final Duration OUTSIDER_PATIENCE = Duration.ofMinutes(1);
+  public static final Duration LAUNCH_TIMEOUT = Duration.ofMinutes(1);
+  public static final Duration EXTERNAL_MASTER_TIMEOUT = Duration.ofMinutes(1);
   public static final int KINDS_OF_ASK = 1000;
   public static final int SIZES_PER_USER = 2000;
   public static final int RERUNS = 100;
@@ -52,7 +52,7 @@ public record EngineLimits(
   public static final long SHARED_DATA_BYTES = 8 * Sizes.MIB;
   public static final int LOCK_WAITS_PER_CONTAINER = 10_000;
   public static final int RECEIPTS_PER_CONTAINER = 10_000;
-  public static final Duration LOST_NODE_MEMORY = Duration.ofDays(1);
+  public static final Duration LOST_NODE_RETENTION = Duration.ofDays(1);
 
   public long heartbeatMillis() {
     return Math.min(1000, nodeTimeout.toMillis() / 5);

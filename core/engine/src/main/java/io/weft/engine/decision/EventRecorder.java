@@ -18,29 +18,30 @@ public final class EventRecorder {
     this.ledger = ledger;
   }
 
-  public void did(Caller caller, String kind, App app, String what, long nowMillis) {
+  public void recordAction(Caller caller, String kind, App app, String what, long nowMillis) {
     if (ledger.entryCount() > 0) {
-      note(nowMillis, kind, caller.user(), app.id(), null, app.spec().name() + " " + what);
+      append(nowMillis, kind, caller.user(), app.id(), null, app.spec().name() + " " + what);
     }
   }
 
-  public void did(Caller caller, String kind, @Nullable String node, String what, long nowMillis) {
-    note(nowMillis, kind, caller.user(), null, node, what);
+  public void recordAction(
+      Caller caller, String kind, @Nullable String node, String what, long nowMillis) {
+    append(nowMillis, kind, caller.user(), null, node, what);
   }
 
-  public void happened(App app, String kind, String what, long nowMillis) {
-    note(nowMillis, kind, null, app.id(), null, app.spec().name() + " " + what);
+  public void record(App app, String kind, String what, long nowMillis) {
+    append(nowMillis, kind, null, app.id(), null, app.spec().name() + " " + what);
   }
 
-  public void happened(@Nullable String node, String kind, String what, long nowMillis) {
-    note(nowMillis, kind, null, null, node, what);
+  public void record(@Nullable String node, String kind, String what, long nowMillis) {
+    append(nowMillis, kind, null, null, node, what);
   }
 
   public static String containers(int count) {
     return count + (count == 1 ? " container" : " containers");
   }
 
-  private void note(
+  private void append(
       long nowMillis,
       String kind,
       @Nullable String user,

@@ -80,13 +80,13 @@ public final class Ledger {
   public void record(Entry entry, AppId app) {
     record(entry);
     appsToRank.add(app);
-    touch(app);
+    markUnpublished(app);
     if (entry instanceof Entry.AppEnded) {
       state.app(app).memory().addUnjournaled(-Footprint.of(progress.remove(app)));
     }
   }
 
-  private void touch(AppId app) {
+  private void markUnpublished(AppId app) {
     if (feeds.containsKey(app)) {
       unpublished.add(app);
     }
@@ -94,11 +94,11 @@ public final class Ledger {
 
   /** Each change to the app is published, until every follower has left again. */
   public void follow(AppId app) {
-    feeds.computeIfAbsent(app, first -> new ChangeFeed()).join();
+    feeds.computeIfAbsent(app, first -> new ChangeFeed()).addFollower();
   }
 
   public void unfollow(AppId app) {
-    if (feedOf(app).leave()) {
+    if (feedOf(app).removeFollower()) {
       feeds.remove(app);
     }
   }
@@ -126,11 +126,11 @@ public final class Ledger {
   }
 
   /** It is never journaled. */
-  public void report(App app, AppProgress latest) {
+  public void setProgress(App app, AppProgress latest) {
     app.memory()
         .addUnjournaled(Footprint.of(latest) - Footprint.of(progress.put(app.id(), latest)));
     changed();
-    touch(app.id());
+    markUnpublished(app.id());
   }
 
   public @Nullable AppProgress progressOf(App app) {

@@ -58,12 +58,12 @@ public final class Lifecycle {
     Container container = app.containers().get(grant.container());
     ledger.publish(container);
     if (ask != null && app.isWatched()) {
-      tellMasterOf(app, new MasterEvent.Changed(container));
+      notifyMaster(app, new MasterEvent.Changed(container));
     }
     if (ask == null) {
       orderStart(container);
     } else if (ask.launch() == null) {
-      tellMasterOf(app, new MasterEvent.Granted(container));
+      notifyMaster(app, new MasterEvent.Granted(container));
     } else {
       orderStart(
           container,
@@ -165,13 +165,13 @@ public final class Lifecycle {
     Container changed = ledger.record(entry, id, container);
     App app = state.app(id);
     if (changed.task() != null && app.isWatched()) {
-      tellMasterOf(app, new MasterEvent.Changed(changed));
+      notifyMaster(app, new MasterEvent.Changed(changed));
     }
     return changed;
   }
 
   public void containerEnded(Container container, Exit reported, long nowMillis) {
-    Exit exit = explained(container, reported, state.app(container.app()));
+    Exit exit = withStopCause(container, reported, state.app(container.app()));
     ledger.meters().ended(container, exit.cause());
     Container ended =
         ledger.record(
@@ -181,7 +181,7 @@ public final class Lifecycle {
       return;
     }
     if (container.task() != null) {
-      tellMasterOf(app, new MasterEvent.Exited(ended));
+      notifyMaster(app, new MasterEvent.Exited(ended));
     } else if (app.containers().masterFailures() >= limits.masterAttempts()) {
       String reason =
           "its master failed "
@@ -202,7 +202,7 @@ public final class Lifecycle {
       String kind = outcome.state().name().toLowerCase(Locale.ROOT);
       ledger
           .events()
-          .happened(
+          .record(
               app,
               kind,
               outcome.message().isEmpty() ? kind : kind + ": " + outcome.message(),
@@ -212,17 +212,17 @@ public final class Lifecycle {
   }
 
   /** Tells every user's master. */
-  public void announce(Node node) {
+  public void notifyMastersOfNode(Node node) {
     MasterEvent news = new MasterEvent.NodeChanged(node.info());
     state.appIndex().unsettled().stream()
         .filter(app -> app.spec().master() != null && !app.hasEnded())
-        .forEach(app -> tellMasterOf(app, news));
+        .forEach(app -> notifyMaster(app, news));
   }
 
   /** While it has none, the next one learns it all when it registers. */
-  public void tellMasterOf(App app, MasterEvent event) {
+  public void notifyMaster(App app, MasterEvent event) {
     if (app.attachments() > 0) {
-      ledger.emit(new Effect.TellExternalMaster(app.id(), app.attachments(), event));
+      ledger.emit(new Effect.NotifyExternalMaster(app.id(), app.attachments(), event));
     }
     app.containers()
         .master()
@@ -259,7 +259,7 @@ public final class Lifecycle {
   }
 
   /** The node knows only that it was told to stop, and not why. */
-  private static Exit explained(Container container, Exit reported, App app) {
+  private static Exit withStopCause(Container container, Exit reported, App app) {
     if (container.task() == null
         && reported.cause() == ExitCause.KILLED
         && app.hasEnded()

@@ -29,24 +29,24 @@ public final class ExternalMasters {
   public ExternalMasters(Ledger ledger, Lifecycle lifecycle) {
     this.ledger = ledger;
     this.lifecycle = lifecycle;
-    ledger.state().appIndex().unsettled().forEach(this::left);
+    ledger.state().appIndex().unsettled().forEach(this::onDisconnected);
   }
 
   /** Returns the new attempt's number. */
   public int attach(App app) {
     requireCurrent(app, app.attachments());
     ledger.record(new Entry.MasterAttached(app.id()), app.id());
-    left(app);
+    onDisconnected(app);
     return app.attachments();
   }
 
-  public void listening(App app, int attempt) {
+  public void onConnected(App app, int attempt) {
     requireCurrent(app, attempt);
     absentMillis.remove(app.id());
   }
 
   /** Call it too for a new app. */
-  public void left(App app) {
+  public void onDisconnected(App app) {
     if (app.submitted().master().isExternal() && app.spec().master() != null && !app.hasEnded()) {
       absentMillis.putIfAbsent(app.id(), 0L);
     }
@@ -56,7 +56,7 @@ public final class ExternalMasters {
   public void tick(long elapsedMillis, long nowMillis) {
     absentMillis.replaceAll((app, millis) -> millis + Math.min(elapsedMillis, 1000));
     for (AppId id : List.copyOf(absentMillis.keySet())) {
-      if (requireNonNull(absentMillis.get(id)) >= EngineLimits.OUTSIDER_PATIENCE.toMillis()) {
+      if (requireNonNull(absentMillis.get(id)) >= EngineLimits.EXTERNAL_MASTER_TIMEOUT.toMillis()) {
         absentMillis.remove(id);
         ledger
             .state()
@@ -68,7 +68,7 @@ public final class ExternalMasters {
                         Outcome.failed(
                             1,
                             "its master, which runs outside the cluster, was gone for "
-                                + Durations.format(EngineLimits.OUTSIDER_PATIENCE)),
+                                + Durations.format(EngineLimits.EXTERNAL_MASTER_TIMEOUT)),
                         nowMillis));
       }
     }

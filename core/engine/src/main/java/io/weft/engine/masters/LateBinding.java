@@ -52,11 +52,11 @@ public final class LateBinding {
       return;
     }
     stopsSeen = lifecycle.unlaunchedStops();
-    nextDeadlineMillis = nowMillis + EngineLimits.LAUNCH_PATIENCE.toMillis();
+    nextDeadlineMillis = nowMillis + EngineLimits.LAUNCH_TIMEOUT.toMillis();
     for (Container container : state.unlaunched()) {
       long deadlineMillis =
           Math.max(activeSinceMillis, container.grantedAtMillis())
-              + EngineLimits.LAUNCH_PATIENCE.toMillis();
+              + EngineLimits.LAUNCH_TIMEOUT.toMillis();
       if (container.stopCause() != null || state.app(container.app()).hasEnded()) {
         lifecycle.containerEnded(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
       } else if (nowMillis < deadlineMillis) {
@@ -68,7 +68,7 @@ public final class LateBinding {
                 ExitCause.TIMED_OUT,
                 Exit.CODE_TIMED_OUT,
                 "was not launched within "
-                    + Durations.format(EngineLimits.LAUNCH_PATIENCE)
+                    + Durations.format(EngineLimits.LAUNCH_TIMEOUT)
                     + " of its grant"),
             nowMillis);
       }

@@ -113,11 +113,11 @@ public final class MasterCalls {
     } else if (app.hasEnded()) {
       throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
     } else if (call instanceof MasterCall.Register register) {
-      lifecycle.tellMasterOf(app, wholePicture(app, register.again()));
+      lifecycle.notifyMaster(app, registration(app, register.again()));
       allocator
           .scheduler()
           .noticeFor(app.id(), nowMillis)
-          .ifPresent(notice -> lifecycle.tellMasterOf(app, new MasterEvent.Preempting(notice)));
+          .ifPresent(notice -> lifecycle.notifyMaster(app, new MasterEvent.Preempting(notice)));
     } else if (call instanceof MasterCall.AddAsk add) {
       addAsk(app, add.ask());
     } else if (call instanceof MasterCall.AddGroupAsk add) {
@@ -127,7 +127,7 @@ public final class MasterCalls {
         ledger.record(new Entry.AskCancelled(app.id(), cancel.key()), app.id());
       }
     } else if (call instanceof MasterCall.Report report) {
-      ledger.report(app, report.progress());
+      ledger.setProgress(app, report.progress());
     } else if (call instanceof MasterCall.AcceptRevision accept) {
       rollouts.accept(app, accept.revision());
     } else if (call instanceof MasterCall.RejectVersion reject) {
@@ -135,11 +135,11 @@ public final class MasterCalls {
     } else if (call instanceof MasterCall.SaveCheckpoint save) {
       saveCheckpoint(app, save);
     } else {
-      steerContainer(app, call, nowMillis);
+      dispatchContainerCall(app, call, nowMillis);
     }
   }
 
-  private void steerContainer(App app, MasterCall call, long nowMillis) {
+  private void dispatchContainerCall(App app, MasterCall call, long nowMillis) {
     if (call instanceof MasterCall.Bind bind) {
       taskOf(app, bind.container()).ifPresent(container -> bind(app, container, bind.launch()));
     } else if (call instanceof MasterCall.StopContainer stop) {
@@ -182,7 +182,7 @@ public final class MasterCalls {
         .filter(container -> container.app().equals(app.id()) && container.task() != null);
   }
 
-  private MasterEvent wholePicture(App app, boolean again) {
+  private MasterEvent registration(App app, boolean again) {
     Map<String, Task> waiting = new TreeMap<>();
     app.asks().all().stream()
         .filter(Asks.Progress::isOpen)
@@ -191,7 +191,7 @@ public final class MasterCalls {
     MasterRecovery recovery = app.recovery();
     return new MasterEvent.Registered(
         app.id(),
-        Rollouts.wanted(app),
+        Rollouts.currentRevision(app),
         containers.masterAttempts() + app.attachments(),
         recovery.checkpoint(),
         recovery.exitsCovered(),

@@ -32,7 +32,7 @@ public final class Drains {
   }
 
   /** Sets a node's deadline, or with none, lets it take work again. */
-  public Node change(String id, @Nullable Long byMillis) {
+  public Node setDeadline(String id, @Nullable Long byMillis) {
 
     Node node =
         state
@@ -40,13 +40,13 @@ public final class Drains {
             .orElseThrow(
                 () -> Refusal.notFound("there is no node '" + id + "'; 'weft nodes' lists them"));
     ledger.record(new Entry.DrainChanged(id, byMillis));
-    liveness.launches().clear(id);
+    liveness.launchFailures().clear(id);
     ledger.nodeChanged(id);
-    lifecycle.announce(node);
+    lifecycle.notifyMastersOfNode(node);
     MasterEvent news = draining(state);
     state.appIndex().unsettled().stream()
         .filter(app -> app.spec().hasServices())
-        .forEach(app -> lifecycle.tellMasterOf(app, news));
+        .forEach(app -> lifecycle.notifyMaster(app, news));
     return node;
   }
 
@@ -54,13 +54,13 @@ public final class Drains {
   public void tick(long nowMillis) {
     List<Node> draining =
         state.nodes().stream()
-            .filter(node -> node.isDraining() || liveness.troubles().evicts(node.id()))
+            .filter(node -> node.isDraining() || liveness.health().evicts(node.id()))
             .toList();
     boolean mastersCanMove =
         !draining.isEmpty() && state.nodes().stream().anyMatch(liveness::takesWork);
     for (Node node : draining) {
       boolean overdue =
-          liveness.troubles().evicts(node.id())
+          liveness.health().evicts(node.id())
               || nowMillis >= requireNonNull(node.drainDeadlineMillis());
       for (Container container : state.heldOn(node)) {
         if (overdue || (container.task() == null && mastersCanMove)) {

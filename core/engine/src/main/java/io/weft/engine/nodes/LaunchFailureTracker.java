@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  * it again.
  */
 public final class LaunchFailureTracker {
-  private static final int STRIKES = 3;
+  private static final int FAILURES_TO_SET_ASIDE = 3;
   private static final int FEWEST_NODES_TO_BLAME_WORK = 3;
-  private static final int EXCUSES_PER_WORK = 1000;
+  private static final int MAX_EXCUSED_PER_WORK = 1000;
   private static final long FIRST_PAUSE_MILLIS = 60_000;
   private static final int MAX_DOUBLINGS = 4;
 
@@ -48,22 +48,22 @@ public final class LaunchFailureTracker {
     }
   }
 
-  private static final class Trial {
+  private static final class WorkFailures {
     final Set<String> failedOn = new TreeSet<>();
-    int excuses;
+    int excusedCount;
     boolean atFault;
   }
 
   /** A node's failures since its last launch that worked. */
-  private static final class Suspect {
-    final List<Work> strikes = new ArrayList<>();
+  private static final class NodeFailures {
+    final List<Work> failures = new ArrayList<>();
     @Nullable String setAsideFor;
     long untilMillis;
     int pauses;
   }
 
-  private final Map<Work, Trial> trials = new HashMap<>();
-  private final Map<String, Suspect> suspects = new TreeMap<>();
+  private final Map<Work, WorkFailures> byWork = new HashMap<>();
+  private final Map<String, NodeFailures> byNode = new TreeMap<>();
   private final Ledger ledger;
   private final ClusterState state;
 
@@ -73,109 +73,110 @@ public final class LaunchFailureTracker {
   }
 
   public Optional<String> whySetAside(String node) {
-    return Optional.ofNullable(suspects.get(node)).map(suspect -> suspect.setAsideFor);
+    return Optional.ofNullable(byNode.get(node)).map(ofNode -> ofNode.setAsideFor);
   }
 
-  public void started(Container container) {
+  public void onStarted(Container container) {
     // A built-in master starts on any node, and so proves nothing.
-    if (suspects.containsKey(container.node())
+    if (byNode.containsKey(container.node())
         && !container.resources().equals(Resources.NONE)
         && whySetAside(container.node()).isEmpty()) {
-      suspects.remove(container.node());
+      byNode.remove(container.node());
     }
   }
 
   /** Returns whether the failure is not the work's own, and so costs it no retry. */
-  public boolean excuses(Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
+  public boolean onLaunchFailed(
+      Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
     Work work = Work.of(failed);
-    Trial trial = trials.computeIfAbsent(work, first -> new Trial());
-    trial.failedOn.add(failed.node());
-    if (trial.atFault) {
+    WorkFailures ofWork = byWork.computeIfAbsent(work, first -> new WorkFailures());
+    ofWork.failedOn.add(failed.node());
+    if (ofWork.atFault) {
       return false;
     }
-    if (trial.excuses >= EXCUSES_PER_WORK
-        || trial.failedOn.size() >= FEWEST_NODES_TO_BLAME_WORK + state.nodes().size() / 20
-        || !hasNodeLeft(failed, trial, takesWork)) {
-      trial.atFault = true;
-      trial.failedOn.forEach(node -> pardon(node, work));
+    if (ofWork.excusedCount >= MAX_EXCUSED_PER_WORK
+        || ofWork.failedOn.size() >= FEWEST_NODES_TO_BLAME_WORK + state.nodes().size() / 20
+        || !hasNodeLeft(failed, ofWork, takesWork)) {
+      ofWork.atFault = true;
+      ofWork.failedOn.forEach(node -> discountFailures(node, work));
       return false;
     }
     Predicate<Container> elsewhere =
-        other -> Work.of(other).equals(work) && !trial.failedOn.contains(other.node());
+        other -> Work.of(other).equals(work) && !ofWork.failedOn.contains(other.node());
     AppContainers siblings = state.app(failed.app()).containers();
     boolean nodesFault =
         exit.excused()
             || siblings.all().stream().anyMatch(elsewhere.and(other -> other.pid() != null));
     if (nodesFault) {
-      strike(failed.node(), work, exit, nowMillis);
+      countFailure(failed.node(), work, exit, nowMillis);
     }
     // One that is about to start elsewhere will soon show whose fault it is.
     boolean excused = nodesFault || siblings.newestFirst().anyMatch(elsewhere);
-    trial.excuses += excused ? 1 : 0;
+    ofWork.excusedCount += excused ? 1 : 0;
     return excused;
   }
 
   /** Gives a node work again, as when an administrator has mended it. */
   public void clear(String node) {
-    if (suspects.remove(node) != null) {
+    if (byNode.remove(node) != null) {
       ledger.nodeChanged(node);
     }
   }
 
   /** After its pause a node is on probation: one more failure sets it aside for twice as long. */
   public void tick(long nowMillis) {
-    trials
+    byWork
         .keySet()
         .removeIf(work -> state.findApp(work.app()).filter(app -> !app.hasEnded()).isEmpty());
-    suspects.forEach(
-        (node, suspect) -> {
-          if (suspect.setAsideFor != null && nowMillis >= suspect.untilMillis) {
-            suspect.setAsideFor = null;
+    byNode.forEach(
+        (node, ofNode) -> {
+          if (ofNode.setAsideFor != null && nowMillis >= ofNode.untilMillis) {
+            ofNode.setAsideFor = null;
             ledger.nodeChanged(node);
           }
         });
   }
 
-  private boolean hasNodeLeft(Container failed, Trial trial, Predicate<Node> takesWork) {
+  private boolean hasNodeLeft(Container failed, WorkFailures ofWork, Predicate<Node> takesWork) {
     List<String> labels =
         state.askOf(failed).map(ask -> ask.placement().labels()).orElse(List.of());
     return state.nodes().stream()
         .filter(takesWork)
         .anyMatch(
             node ->
-                !trial.failedOn.contains(node.id())
+                !ofWork.failedOn.contains(node.id())
                     && failed.resources().fitsIn(node.profile().capacity())
                     && node.profile().labels().containsAll(labels));
   }
 
-  private void strike(String node, Work work, Exit exit, long nowMillis) {
-    Suspect suspect = suspects.computeIfAbsent(node, first -> new Suspect());
-    if (suspect.setAsideFor != null) {
+  private void countFailure(String node, Work work, Exit exit, long nowMillis) {
+    NodeFailures ofNode = byNode.computeIfAbsent(node, first -> new NodeFailures());
+    if (ofNode.setAsideFor != null) {
       return;
     }
-    if (suspect.strikes.size() == STRIKES) {
-      suspect.strikes.remove(0);
+    if (ofNode.failures.size() == FAILURES_TO_SET_ASIDE) {
+      ofNode.failures.remove(0);
     }
-    suspect.strikes.add(work);
-    if (suspect.strikes.size() == STRIKES) {
-      long pauseMillis = FIRST_PAUSE_MILLIS << Math.min(suspect.pauses++, MAX_DOUBLINGS);
-      suspect.untilMillis = nowMillis + pauseMillis;
-      suspect.setAsideFor =
+    ofNode.failures.add(work);
+    if (ofNode.failures.size() == FAILURES_TO_SET_ASIDE) {
+      long pauseMillis = FIRST_PAUSE_MILLIS << Math.min(ofNode.pauses++, MAX_DOUBLINGS);
+      ofNode.untilMillis = nowMillis + pauseMillis;
+      ofNode.setAsideFor =
           "launches keep failing there, so it gets no work for %s; the last, of %s, %s"
               .formatted(
                   Durations.format(Duration.ofMillis(pauseMillis)), work.app(), exit.message());
       ledger.nodeChanged(node);
       ledger
           .events()
-          .happened(node, "set-aside", node + " is set aside: " + suspect.setAsideFor, nowMillis);
+          .record(node, "set-aside", node + " is set aside: " + ofNode.setAsideFor, nowMillis);
     }
   }
 
-  private void pardon(String node, Work work) {
-    Suspect suspect = suspects.get(node);
-    if (suspect != null && suspect.strikes.removeIf(work::equals) && suspect.pauses <= 1) {
-      suspect.setAsideFor = null;
-      suspect.pauses = 0;
+  private void discountFailures(String node, Work work) {
+    NodeFailures ofNode = byNode.get(node);
+    if (ofNode != null && ofNode.failures.removeIf(work::equals) && ofNode.pauses <= 1) {
+      ofNode.setAsideFor = null;
+      ofNode.pauses = 0;
       ledger.nodeChanged(node);
     }
   }

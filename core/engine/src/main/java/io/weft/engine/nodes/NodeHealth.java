@@ -57,14 +57,14 @@ public final class NodeHealth {
             .filter(text -> !text.isEmpty());
   }
 
-  public void checked(String node, NodeEvent.Checked checks, long nowMillis) {
+  public void onChecked(String node, NodeEvent.Checked checks, long nowMillis) {
     boolean well = checks.problem() == null;
     boolean wasWell = (well ? unhealthy.remove(node) : unhealthy.put(node, checks)) == null;
     ledger.nodeChanged(node);
     if (well != wasWell) {
       ledger
           .events()
-          .happened(
+          .record(
               node,
               well ? "healthy" : "unhealthy",
               node + (well ? " is healthy again" : " is unhealthy: " + checks.problem()),
@@ -76,7 +76,7 @@ public final class NodeHealth {
     if (stuck.put(container.id(), reason) == null) {
       ledger
           .events()
-          .happened(
+          .record(
               container.node(),
               "stuck",
               container.id()
@@ -91,7 +91,7 @@ public final class NodeHealth {
     ledger.publish(container);
   }
 
-  public void uploadDelayed(Container container, String reason) {
+  public void onUploadDelayed(Container container, String reason) {
     delayedUploads
         .computeIfAbsent(container.app(), first -> new TreeMap<>())
         .put(container.id(), reason);
@@ -110,7 +110,7 @@ public final class NodeHealth {
                         reasons.values().iterator().next()));
   }
 
-  public void ended(Container container) {
+  public void onContainerEnded(Container container) {
     stuck.remove(container.id());
     delayedUploads.computeIfPresent(
         container.app(),
@@ -120,7 +120,7 @@ public final class NodeHealth {
         });
   }
 
-  public void lost(String node) {
+  public void onNodeLost(String node) {
     unhealthy.remove(node);
   }
 }

@@ -20,15 +20,15 @@ public final class NodeLiveness {
   private static final int MISSED_HEARTBEATS_BEFORE_SUSPICION = 3;
 
   private static final long OWN_PAUSE_MILLIS = 2000;
-  private static final int FEWEST_IN_A_MASS = 3;
+  private static final int MIN_NODES_FOR_MASS_SILENCE = 3;
 
   private final EngineLimits limits;
-  private final NodeHealth troubles;
-  private final LaunchFailureTracker launches;
+  private final NodeHealth health;
+  private final LaunchFailureTracker launchFailures;
   private final NodeServiceApps serviceApps;
   private final Map<String, Long> silentMillis = new LinkedHashMap<>();
   private final Set<String> inSession = new HashSet<>();
-  private final Set<String> excused = new HashSet<>();
+  private final Set<String> deregistered = new HashSet<>();
 
   /**
    * Until it has run out, the nodes may still be looking for this ResourceManager, so none is lost.
@@ -43,8 +43,8 @@ public final class NodeLiveness {
 
   public NodeLiveness(Ledger ledger, EngineLimits limits) {
     this.limits = limits;
-    this.troubles = new NodeHealth(ledger);
-    this.launches = new LaunchFailureTracker(ledger);
+    this.health = new NodeHealth(ledger);
+    this.launchFailures = new LaunchFailureTracker(ledger);
     this.serviceApps = new NodeServiceApps(ledger);
     ledger.state().nodes().stream()
         .filter(node -> !node.isLost())
@@ -54,12 +54,12 @@ public final class NodeLiveness {
     }
   }
 
-  public NodeHealth troubles() {
-    return troubles;
+  public NodeHealth health() {
+    return health;
   }
 
-  public LaunchFailureTracker launches() {
-    return launches;
+  public LaunchFailureTracker launchFailures() {
+    return launchFailures;
   }
 
   public NodeServiceApps serviceApps() {
@@ -68,7 +68,7 @@ public final class NodeLiveness {
 
   /** Whether a node has yet to say what it holds to this ResourceManager, and still has time to. */
   public boolean awaits(String node) {
-    return graceMillis > 0 && !hasSession(node) && !excused.contains(node);
+    return graceMillis > 0 && !hasSession(node) && !deregistered.contains(node);
   }
 
   public boolean hasSession(String node) {
@@ -81,8 +81,8 @@ public final class NodeLiveness {
   }
 
   /** Why a node that is not lost is out of touch. */
-  public String silence(String node) {
-    if (excused.contains(node)) {
+  public String whyOutOfTouch(String node) {
+    if (deregistered.contains(node)) {
       return "its NodeManager was stopped";
     }
     return hasSession(node)
@@ -108,18 +108,18 @@ public final class NodeLiveness {
   public boolean takesWork(Node node) {
     return isInTouch(node.id())
         && !node.isDraining()
-        && troubles.problemOf(node.id()).isEmpty()
-        && launches.whySetAside(node.id()).isEmpty();
+        && health.problemOf(node.id()).isEmpty()
+        && launchFailures.whySetAside(node.id()).isEmpty();
   }
 
-  public void heard(String node) {
+  public void onHeartbeat(String node) {
     inSession.add(node);
-    excused.remove(node);
+    deregistered.remove(node);
     silentMillis.put(node, 0L);
   }
 
-  public void excuse(String node) {
-    excused.add(node);
+  public void deregister(String node) {
+    deregistered.add(node);
   }
 
   public void endSession(String node) {
@@ -130,7 +130,7 @@ public final class NodeLiveness {
    * Lets time pass, reports each node that thereby falls out of touch, and returns those that are
    * lost.
    */
-  public List<String> elapse(long millis, Consumer<String> suspected) {
+  public List<String> tick(long millis, Consumer<String> suspected) {
     if (millis > Math.min(OWN_PAUSE_MILLIS, limits.nodeTimeout().toMillis() / 2)) {
       beginGrace(); // It was this ResourceManager that was away.
       return List.of();
@@ -154,20 +154,20 @@ public final class NodeLiveness {
                 .toList();
     lost.forEach(silentMillis::remove);
     lost.forEach(inSession::remove);
-    lost.forEach(excused::remove);
+    lost.forEach(deregistered::remove);
     return lost;
   }
 
   private long allowedSilenceMillis(String node) {
     return limits.nodeTimeout().toMillis()
-        + (excused.contains(node) ? limits.restartGrace().toMillis() : 0);
+        + (deregistered.contains(node) ? limits.restartGrace().toMillis() : 0);
   }
 
   private void watchForMassSilence(long millis) {
     long silent = silentNodes();
     int all = silentMillis.size();
     // With two nodes of two there is nowhere to replace anything, so waiting costs nothing.
-    if (2 * silent > all && (silent >= FEWEST_IN_A_MASS || (silent == all && all > 1))) {
+    if (2 * silent > all && (silent >= MIN_NODES_FOR_MASS_SILENCE || (silent == all && all > 1))) {
       massSilenceMillis = Math.max(0, massSilenceMillis) + millis;
     } else {
       if (alert().isPresent()) {

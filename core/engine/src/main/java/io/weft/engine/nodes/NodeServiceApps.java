@@ -28,18 +28,18 @@ public final class NodeServiceApps {
     this.ledger = ledger;
   }
 
-  public void serves(String node, AppId app) {
+  public void onServes(String node, AppId app) {
     nodesByApp.computeIfAbsent(app, first -> new TreeSet<>()).add(node);
   }
 
-  public void keepsData(String node, AppId app) {
-    serves(node, app);
+  public void onKeepsData(String node, AppId app) {
+    onServes(node, app);
     dataByNode.computeIfAbsent(node, first -> new TreeSet<>()).add(app);
     ledger.changed();
   }
 
   /** What the node kept before, it has either lost or is about to name again. */
-  public void joins(String node) {
+  public void onJoin(String node) {
     dataByNode.remove(node);
   }
 

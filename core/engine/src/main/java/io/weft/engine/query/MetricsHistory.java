@@ -23,7 +23,7 @@ import java.util.TreeMap;
  * Counts the cluster once a second, and keeps the counts for charts. They begin anew in each epoch.
  */
 public final class MetricsHistory {
-  private static final int MOMENTS_PER_SPAN = 300;
+  private static final int SAMPLES_PER_SPAN = 300;
   private static final int LARGEST_QUEUES = 8;
 
   private final Map<Span, NavigableMap<Long, ClusterSample>> history = new EnumMap<>(Span.class);
@@ -39,7 +39,7 @@ public final class MetricsHistory {
 
   /** A copy, by the second of each. */
   public SortedMap<Long, ClusterSample> history(Span span) {
-    return new TreeMap<>(moments(span));
+    return new TreeMap<>(samplesOf(span));
   }
 
   /** Since when an app has wanted a container without a break, as far as this epoch has seen. */
@@ -78,9 +78,9 @@ public final class MetricsHistory {
     lastSecond = second;
     ClusterSample sample = now();
     for (Span span : Span.values()) {
-      NavigableMap<Long, ClusterSample> samples = moments(span);
+      NavigableMap<Long, ClusterSample> samples = samplesOf(span);
       samples.put(second - second % span.stepSeconds(), sample);
-      samples.headMap(second - (long) MOMENTS_PER_SPAN * span.stepSeconds()).clear();
+      samples.headMap(second - (long) SAMPLES_PER_SPAN * span.stepSeconds()).clear();
       samples.tailMap(second, false).clear(); // The clock may have been set back.
     }
     Map<AppId, Long> before = waitingSinceMillis;
@@ -97,7 +97,7 @@ public final class MetricsHistory {
     return true;
   }
 
-  private NavigableMap<Long, ClusterSample> moments(Span span) {
+  private NavigableMap<Long, ClusterSample> samplesOf(Span span) {
     return history.computeIfAbsent(span, first -> new TreeMap<>());
   }
 

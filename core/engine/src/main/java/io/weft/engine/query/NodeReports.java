@@ -39,7 +39,7 @@ final class NodeReports {
     if (!liveness.isInTouch(node.id())) {
       return NodeReport.State.RECONNECTING;
     }
-    if (liveness.troubles().problemOf(node.id()).isPresent()) {
+    if (liveness.health().problemOf(node.id()).isPresent()) {
       return NodeReport.State.UNHEALTHY;
     }
     return liveness.takesWork(node) ? NodeReport.State.HEALTHY : NodeReport.State.SET_ASIDE;
@@ -62,7 +62,7 @@ final class NodeReports {
         Resources.of(used.memoryBytes(), used.milliCpus() / 1000.0),
         node.containers().size(),
         node.drainDeadlineMillis(),
-        Stream.concat(reason(node).stream(), liveness.troubles().stuckOn(node).stream())
+        Stream.concat(reason(node).stream(), liveness.health().stuckOn(node).stream())
             .collect(joining("; ")),
         node.isDraining() && !node.isLost()
             ? liveness.serviceApps().withDataOn(node).stream().map(App::id).toList()
@@ -101,9 +101,9 @@ final class NodeReports {
   private Optional<String> reason(Node node) {
     return switch (stateOf(node)) {
       case HEALTHY -> Optional.empty();
-      case RECONNECTING -> Optional.of(liveness.silence(node.id()));
-      case UNHEALTHY -> liveness.troubles().problemOf(node.id());
-      case SET_ASIDE -> liveness.launches().whySetAside(node.id());
+      case RECONNECTING -> Optional.of(liveness.whyOutOfTouch(node.id()));
+      case UNHEALTHY -> liveness.health().problemOf(node.id());
+      case SET_ASIDE -> liveness.launchFailures().whySetAside(node.id());
       case DRAINING -> Optional.of("an administrator is emptying it, and " + leftOn(node));
       case DRAINED ->
           Optional.of(

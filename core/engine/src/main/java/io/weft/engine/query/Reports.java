@@ -52,7 +52,7 @@ import org.jspecify.annotations.Nullable;
 /** Answers questions about the state. Whoever calls it has decided who may hear the answer. */
 public final class Reports {
   /** If the first has just gone, the others stand in. */
-  private static final int WAYS_TO_A_BUS = 3;
+  private static final int BUS_ENTRY_POINTS = 3;
 
   private final Ledger ledger;
   private final ClusterState state;
@@ -149,7 +149,7 @@ public final class Reports {
    * Ready verticles on an app's bus. A master comes first, and then the newest, since a rollout
    * replaces the others.
    */
-  public List<ContainerLocation> waysToBus(App app) {
+  public List<ContainerLocation> busEntryPoints(App app) {
     if (app.hasEnded()
         || (app.spec().master() == null
             && app.spec().services().stream().allMatch(each -> each.launch().verticle() == null))) {
@@ -172,7 +172,7 @@ public final class Reports {
             Comparator.comparing((Container each) -> each.task() == null)
                 .thenComparing(Container::id)
                 .reversed())
-        .limit(WAYS_TO_A_BUS)
+        .limit(BUS_ENTRY_POINTS)
         .flatMap(each -> ContainerLocation.of(each, state).stream())
         .toList();
   }
@@ -209,7 +209,10 @@ public final class Reports {
         ended == null ? null : ended.atMillis(),
         ended == null ? null : ended.outcome().exitCode(),
         ended == null
-            ? liveness.troubles().delayedUploadsOf(app.id()).orElseGet(() -> obstacle(app, rollout))
+            ? liveness
+                .health()
+                .delayedUploadsOf(app.id())
+                .orElseGet(() -> statusMessage(app, rollout))
             : ended.outcome().message(),
         app.allocated(),
         tasks,
@@ -223,7 +226,7 @@ public final class Reports {
   public List<Reason> why(App app, long nowMillis) {
     List<Reason> reasons = new ArrayList<>(allocator.scheduler().explain(app.id(), nowMillis));
     liveness
-        .troubles()
+        .health()
         .delayedUploadsOf(app.id())
         .ifPresent(text -> reasons.add(new Reason("storage", text)));
     if (app.containers().master().isPresent() && !app.hasEnded()) {
@@ -291,7 +294,7 @@ public final class Reports {
         services);
   }
 
-  private String obstacle(App app, @Nullable RolloutReport rollout) {
+  private String statusMessage(App app, @Nullable RolloutReport rollout) {
     if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
       return "waiting for other apps to end";
     }
@@ -338,7 +341,7 @@ public final class Reports {
 
   public ContainerReport report(Container container) {
     return ContainerReport.of(
-        container, meters.lastSample(container.id()), liveness.troubles().whyStuck(container.id()));
+        container, meters.lastSample(container.id()), liveness.health().whyStuck(container.id()));
   }
 
   public NodeReport.State stateOf(Node node) {

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides what each user may keep on the ResourceManagers' disks, and frees it on request. */
 public final class StorageQuota {
   /** How long to wait for other files, which are being written, to stay or go. */
-  static final Duration UNTIL_OTHERS_ARRIVE = Duration.ofSeconds(1);
+  static final Duration RETRY_WHILE_WRITING = Duration.ofSeconds(1);
 
   private static final int LARGEST_APPS = 5;
 
@@ -70,7 +70,7 @@ public final class StorageQuota {
       long nowMillis) {
     DiskCapacity room = roomOf.apply(caller.user());
     Admission admission = admit(caller.user(), Kind.UPLOAD, sha256, bytes, room);
-    tenants.requireRoomBeside(room.ownReservedBytes(), caller, bytes, nowMillis);
+    tenants.requireUploadQuota(room.ownReservedBytes(), caller, bytes, nowMillis);
     return admission;
   }
 
@@ -161,7 +161,7 @@ public final class StorageQuota {
       ledger.record(new Entry.UploadsReleased(app.user(), spent));
     }
     ledger.record(new Entry.AppForgotten(app.id()));
-    ledger.events().did(caller, "deleted", app, "was deleted", nowMillis);
+    ledger.events().recordAction(caller, "deleted", app, "was deleted", nowMillis);
     return deleted;
   }
 
@@ -263,6 +263,6 @@ public final class StorageQuota {
     return Refusal.throttled(
         "files that are still arriving may use up the storage quota of %s ('users.maxStorage')"
             .formatted(user),
-        UNTIL_OTHERS_ARRIVE);
+        RETRY_WHILE_WRITING);
   }
 }

@@ -46,13 +46,13 @@ public final class TenantManager {
     this.ledger = ledger;
     this.state = ledger.state();
     this.quotas = quotas;
-    state.appIndex().unsettled().forEach(this::admitted);
+    state.appIndex().unsettled().forEach(this::onAdmitted);
   }
 
   /**
    * Refuses an upload that would take its user over the last hour's allowance. It changes nothing.
    */
-  private void requireRoom(Caller caller, long bytes, long nowMillis) {
+  private void requireWithinHourlyQuota(Caller caller, long bytes, long nowMillis) {
     long limit = quotas.uploadBytesPerHour();
     String rule =
         "%s may upload %s in %d files an hour ('users.uploadPerHour')"
@@ -76,22 +76,25 @@ public final class TenantManager {
     }
   }
 
-  /** As {@link #requireRoom}, while so many bytes of the user's other files are still arriving. */
-  public void requireRoomBeside(long arrivingBytes, Caller caller, long bytes, long nowMillis) {
-    requireRoom(caller, bytes, nowMillis);
+  /**
+   * As {@link #requireWithinHourlyQuota}, while so many bytes of the user's other files are still
+   * arriving.
+   */
+  public void requireUploadQuota(long arrivingBytes, Caller caller, long bytes, long nowMillis) {
+    requireWithinHourlyQuota(caller, bytes, nowMillis);
     try {
-      requireRoom(caller, bytes + arrivingBytes, nowMillis);
+      requireWithinHourlyQuota(caller, bytes + arrivingBytes, nowMillis);
     } catch (Refusal unlessTheyFail) {
       throw Refusal.throttled(
           "files that are still arriving may use up the allowance of %s ('users.uploadPerHour')"
               .formatted(caller.user()),
-          StorageQuota.UNTIL_OTHERS_ARRIVE);
+          StorageQuota.RETRY_WHILE_WRITING);
     }
   }
 
   /** Notes that a user has shown the content, and so may name it. */
   public void uploaded(Caller caller, String sha256, long bytes, long nowMillis) {
-    requireRoom(caller, bytes, nowMillis);
+    requireWithinHourlyQuota(caller, bytes, nowMillis);
     claim(new Entry.Uploaded(caller.user(), sha256, bytes, nowMillis));
   }
 
@@ -111,7 +114,7 @@ public final class TenantManager {
     ledger.record(new Entry.Revoked(revocation));
     ledger
         .events()
-        .did(
+        .recordAction(
             caller,
             "revoked",
             (String) null,
@@ -119,7 +122,7 @@ public final class TenantManager {
             revocation.atMillis());
   }
 
-  public void admitted(App app) {
+  public void onAdmitted(App app) {
     maybePending.computeIfAbsent(app.user(), first -> new ArrayList<>()).add(app.id());
   }
 

@@ -116,7 +116,7 @@ public final class BlobCollector extends VerticleBase {
                 sizes.isEmpty()
                     ? Future.succeededFuture()
                     : state.decide(
-                        (engine, now) -> engine.onStorage(storage -> storage.measured(sizes))));
+                        (engine, now) -> engine.withStorage(storage -> storage.measured(sizes))));
   }
 
   private Future<BlobIndex> index() {

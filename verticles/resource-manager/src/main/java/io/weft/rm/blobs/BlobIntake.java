@@ -48,7 +48,7 @@ public final class BlobIntake {
         (storage, roomOf, now) ->
             storage.admitUpload(caller, file.sha256(), file.bytes(), roomOf, now),
         () ->
-            state.onTenancy(
+            state.withTenants(
                 (tenants, now) -> tenants.uploaded(caller, file.sha256(), file.bytes(), now)));
   }
 
@@ -62,7 +62,7 @@ public final class BlobIntake {
         () ->
             state.decide(
                 (engine, now) ->
-                    engine.onStorage(
+                    engine.withStorage(
                         storage -> storage.outputStored(container, file.sha256(), file.bytes()))));
   }
 
@@ -102,7 +102,7 @@ public final class BlobIntake {
     return state
         .decide(
             (engine, now) ->
-                engine.onStorage(
+                engine.withStorage(
                     storage -> {
                       StorageQuota.Admission admission = rule.admit(storage, disk::roomOf, now);
                       if (admission.refusal() == null) {

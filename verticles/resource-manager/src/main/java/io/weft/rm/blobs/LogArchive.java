@@ -65,7 +65,7 @@ public final class LogArchive {
             })
         .compose(
             bundle ->
-                state.decide((engine, now) -> engine.onLogs(logs -> logs.collected(app, bundle))))
+                state.decide((engine, now) -> engine.withLogs(logs -> logs.collected(app, bundle))))
         .mapEmpty();
   }
 
@@ -96,7 +96,7 @@ public final class LogArchive {
         MERGE_MILLIS,
         due ->
             state
-                .decide((engine, now) -> engine.onLogs(logs -> logs.dueMerges(now)))
+                .decide((engine, now) -> engine.withLogs(logs -> logs.dueMerges(now)))
                 .compose(
                     merges -> {
                       Future<?> all = Future.succeededFuture();
@@ -153,7 +153,8 @@ public final class LogArchive {
             kept ->
                 state.decide(
                     (engine, now) ->
-                        engine.onLogs(logs -> logs.merged(merge, whole.sha256(), whole.bytes()))));
+                        engine.withLogs(
+                            logs -> logs.merged(merge, whole.sha256(), whole.bytes()))));
   }
 
   private Future<List<Path>> obtain(List<String> bundles) {

@@ -98,7 +98,7 @@ public final class AppService {
     return state
         .decide(
             (engine, now) ->
-                engine.onStorage(
+                engine.withStorage(
                     storage ->
                         storage.delete(app.caller(), app.authorize(engine.reports().state()), now)))
         .compose(

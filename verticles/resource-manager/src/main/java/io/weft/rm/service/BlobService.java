@@ -45,7 +45,7 @@ public final class BlobService {
         .decide(
             (engine, now) -> {
               AccessPolicy.requireOwnBlobs(engine.reports().state(), caller, List.of(sha256));
-              return engine.onTenancy(
+              return engine.withTenants(
                   tenants -> {
                     tenants.renew(caller, sha256, now);
                     return sha256;

@@ -18,7 +18,7 @@ public final class ExternalMasterService {
 
   /** Begins an attempt of the app's master, and returns its number. Earlier attempts are fenced. */
   public Future<Integer> attach(AppRequest app) {
-    return state.decide((engine, now) -> engine.attach(app.authorizeId(engine)));
+    return state.decide((engine, now) -> engine.attachMaster(app.authorizeId(engine)));
   }
 
   /** Takes one call of an attempt. The answer comes among that attempt's events. */
@@ -33,7 +33,7 @@ public final class ExternalMasterService {
     Loop callers = state.callersLoop();
     return state.onController(
         active ->
-            active.listen(
+            active.connectMaster(
                 app::authorizeId,
                 attempt,
                 event -> callers.execute(() -> listener.accept(event)),

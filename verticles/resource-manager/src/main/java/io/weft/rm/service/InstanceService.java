@@ -75,7 +75,7 @@ public final class InstanceService {
       BooleanSupplier mayTryAnother,
       Function<ContainerLocation, Future<T>> attempt) {
     return state
-        .read(reports -> reports.waysToBus(app.authorize(reports.state())))
+        .read(reports -> reports.busEntryPoints(app.authorize(reports.state())))
         .compose(
             verticles -> {
               Future<T> result =

@@ -79,7 +79,7 @@ public final class TenantService {
         .compose(
             revocation ->
                 state
-                    .onTenancy((tenants, now) -> tenants.revoke(caller, revocation))
+                    .withTenants((tenants, now) -> tenants.revoke(caller, revocation))
                     .compose(committed -> state.readCommitted(applied -> revocation)));
   }
 
@@ -104,7 +104,8 @@ public final class TenantService {
             disk ->
                 state.decide(
                     (engine, now) ->
-                        engine.onStorage(storage -> storage.report(caller.user(), visible, disk))));
+                        engine.withStorage(
+                            storage -> storage.report(caller.user(), visible, disk))));
   }
 
   private Future<Revocation> revocationOf(Revoke request) {

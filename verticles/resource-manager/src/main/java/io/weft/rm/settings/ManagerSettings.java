@@ -165,7 +165,7 @@ public record ManagerSettings(
 
   private static EngineLimits limits(Section settings, Section users) {
     EngineLimits defaults = EngineLimits.DEFAULT;
-    Quotas usual = defaults.allowances();
+    Quotas usual = defaults.quotas();
     return new EngineLimits(
         settings
             .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))

@@ -72,10 +72,10 @@ public final class ReplicatedState {
     return decide(EngineCall.reading(question));
   }
 
-  public Future<Void> onTenancy(ObjLongConsumer<TenantManager> call) {
+  public Future<Void> withTenants(ObjLongConsumer<TenantManager> call) {
     return decide(
             (engine, now) ->
-                engine.onTenancy(
+                engine.withTenants(
                     tenants -> {
                       call.accept(tenants, now);
                       return true;
