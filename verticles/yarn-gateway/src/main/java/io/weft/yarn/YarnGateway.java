@@ -37,8 +37,8 @@ import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves YARN's protocols beside a ResourceManager. A standby's listens too, and sends its callers
- * on.
+ * Serves YARN's protocols inside a ResourceManager. The gateway of a standby listens too, and tells
+ * its callers to try another ResourceManager.
  */
 public final class YarnGateway implements Gateway {
   private static final int WORKERS = 16;
@@ -53,8 +53,8 @@ public final class YarnGateway implements Gateway {
   public Map<String, Integer> start(Host host) throws IOException {
     ManagerSettings.Yarn settings = requireNonNull(host.settings().yarn());
     String address = host.settings().network().host();
-    // Hadoop finds its records' classes once, through the class loader of the thread that first
-    // asks.
+    // Hadoop looks up its record classes once, through the class loader of the first thread that
+    // asks. This call makes that happen here, where the loader is the add-on's.
     YarnRecords.idOf(
         ApplicationId.newInstance(1, 1), 1, YarnRecords.of(Resources.NONE).getMemorySize());
     TokenSigners signers = TokenSigners.under(host.key().secretOf(Payload.SERVICE));
@@ -87,7 +87,7 @@ public final class YarnGateway implements Gateway {
             new InetSocketAddress(address, settings.masterPort()),
             signers.masters(),
             false,
-            Endpoint.Witness.NONE));
+            Endpoint.CallListener.NONE));
     return Map.of(
         SiteFiles.CLIENT_PORT,
         endpoints.get(0).port(),
@@ -97,17 +97,18 @@ public final class YarnGateway implements Gateway {
 
   @Override
   public Future<Reply> serve(Request request) {
-    return work(() -> parts().rest().answer(request));
+    return onWorker(() -> parts().rest().answer(request));
   }
 
   @Override
   public Future<Map<String, Blob>> clientFiles(Token token) {
-    return work(() -> parts().site().forClient(token));
+    return onWorker(() -> parts().site().forClient(token));
   }
 
   @Override
   public Future<Blob> handleNodeCall(String node, Blob message) {
-    return work(() -> new Blob(parts().containers().answer(node, NodeCall.decode(message.bytes()))))
+    return onWorker(
+            () -> new Blob(parts().containers().answer(node, NodeCall.decode(message.bytes()))))
         .recover(cause -> Future.failedFuture(IoErrors.asRefusal(cause)));
   }
 
@@ -116,7 +117,8 @@ public final class YarnGateway implements Gateway {
     endpoints.forEach(Endpoint::close);
   }
 
-  private <T> Future<T> work(Callable<T> work) {
+  /** Runs blocking work on a worker, with the add-on's class loader as the thread's own. */
+  private <T> Future<T> onWorker(Callable<T> work) {
     return parts()
         .workers()
         .executeBlocking(

@@ -22,9 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Holds Weft's reading of properties against Hadoop's own. An @ stands for the scheduler's prefix.
- */
+/** Compares how Weft and Hadoop read properties. An @ stands for the scheduler's prefix. */
 class HadoopConfigurationTest {
   private static final String PREFIX = "yarn.scheduler.capacity.";
   private static final List<String> NAMES = List.of("@a", "@b", "@c", "helper", " @a\n");

@@ -6,7 +6,7 @@ import java.util.function.Predicate;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.jspecify.annotations.Nullable;
 
-/** The apps that a listing wants. An empty set, or a null, allows any. */
+/** Selects the apps for a listing. An empty set, or a null name, matches every app. */
 public record AppFilter(
     Set<YarnApplicationState> states,
     Set<String> types,

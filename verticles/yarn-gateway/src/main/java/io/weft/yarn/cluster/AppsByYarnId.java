@@ -8,11 +8,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 
-/** Finds an app by YARN's id without a look at all the others. Use it only while reading a view. */
+/**
+ * An index of the apps by YARN's application id. Use it only while reading a {@link ClusterView}.
+ */
 final class AppsByYarnId {
   private final Map<String, AppId> ids = new HashMap<>();
 
-  /** The index is rebuilt in each epoch, where a number that was never committed may be reused. */
+  /** The index is rebuilt in each epoch, because an uncommitted app's number may be reused. */
   private long indexedEpoch = -1;
 
   private long lastNumber;

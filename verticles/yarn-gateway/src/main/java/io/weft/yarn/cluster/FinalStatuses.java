@@ -10,8 +10,8 @@ import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The final status that a YARN master gives, as the outcome of its Weft app, which is all that is
- * kept of it.
+ * Encodes the final status that an AM reports as the outcome of its Weft app, and decodes it again.
+ * Nothing but the outcome is stored, so the status is part of the outcome's message.
  */
 public final class FinalStatuses {
   private static final Pattern UNSUCCESSFUL =
@@ -31,14 +31,15 @@ public final class FinalStatuses {
                 + (said.isEmpty() ? "" : ": " + said));
   }
 
-  static boolean isOne(Outcome outcome) {
+  /** Whether the outcome came from an AM that unregistered, and not from a kill or a crash. */
+  static boolean isReportedByMaster(Outcome outcome) {
     return outcome.state() == AppState.SUCCEEDED
         || UNSUCCESSFUL.matcher(outcome.message()).matches();
   }
 
-  static FinalApplicationStatus statusOf(Outcome verdict) {
-    Matcher said = UNSUCCESSFUL.matcher(verdict.message());
-    if (verdict.state() == AppState.SUCCEEDED || !said.matches()) {
+  static FinalApplicationStatus statusOf(Outcome outcome) {
+    Matcher said = UNSUCCESSFUL.matcher(outcome.message());
+    if (outcome.state() == AppState.SUCCEEDED || !said.matches()) {
       return FinalApplicationStatus.SUCCEEDED;
     }
     return said.group(1).equals("UNDEFINED")
@@ -46,10 +47,10 @@ public final class FinalStatuses {
         : FinalApplicationStatus.valueOf(said.group(1));
   }
 
-  static String diagnosticsOf(Outcome verdict) {
-    Matcher said = UNSUCCESSFUL.matcher(verdict.message());
-    return verdict.state() != AppState.SUCCEEDED && said.matches()
+  static String diagnosticsOf(Outcome outcome) {
+    Matcher said = UNSUCCESSFUL.matcher(outcome.message());
+    return outcome.state() != AppState.SUCCEEDED && said.matches()
         ? requireNonNullElse(said.group(2), "")
-        : verdict.message();
+        : outcome.message();
   }
 }

@@ -11,8 +11,8 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /**
- * The shell script that YARN would write for a container. Its commands and variables are shell
- * code, by YARN's contract.
+ * Writes the shell script that YARN would write for a container. By YARN's contract, the
+ * container's commands and variables are shell code.
  */
 final class LaunchScript {
   private static final String LOG_DIR = "<LOG_DIR>";
@@ -24,22 +24,22 @@ final class LaunchScript {
   private LaunchScript() {}
 
   /**
-   * The log files that are known by name lead to the container's own two outputs, so that Weft has
-   * them.
+   * Returns the script. Each log file whose name is known becomes a link to the container's stdout
+   * or stderr, so that Weft collects it.
    *
-   * @param given Weft's own variables, which the app cannot change
-   * @param before further lines
+   * @param reserved the variables that Weft sets, which the app cannot change
+   * @param setup lines to run before the app's variables are set
    */
   static String of(
       List<String> commands,
       Map<String, String> variables,
-      Set<String> given,
-      List<String> before) {
+      Set<String> reserved,
+      List<String> setup) {
     String command = String.join(" ", commands);
     Set<String> logs = new TreeSet<>(Set.of("stdout", "stderr", "syslog", "syslog.shuffle"));
     LOG_FILE.matcher(command).results().forEach(found -> logs.add(found.group(1)));
     Map<String, String> own = new TreeMap<>(variables);
-    own.keySet().removeAll(given);
+    own.keySet().removeAll(reserved);
     List<String> lines =
         new ArrayList<>(
             List.of(
@@ -53,14 +53,14 @@ final class LaunchScript {
                     + " \"$LOG_DIRS/"
                     + name
                     + "\""));
-    lines.addAll(before);
+    lines.addAll(setup);
     Set<String> exported = new HashSet<>();
     own.keySet().forEach(name -> export(name, own, exported, lines));
     lines.add("exec /bin/bash -c \"" + expanded(command) + "\"");
     return String.join("\n", lines);
   }
 
-  /** After those that it refers to. */
+  /** Exports a variable after the variables that its value refers to. */
   private static void export(
       String name, Map<String, String> variables, Set<String> exported, List<String> lines) {
     String written = variables.get(name);

@@ -39,39 +39,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hosts a Weft master for each live YARN app, for as long as this ResourceManager is active. After
- * a takeover, the next gateway attaches its own. Any thread may call.
+ * Hosts a {@link YarnMaster} for each live YARN app, for as long as this ResourceManager is active.
+ * After a takeover, the next gateway attaches masters of its own. Any thread may call.
  */
 public final class Masters extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(Masters.class);
-  private static final long STANDBY_LOOK_MILLIS = 100;
-  private static final long MIN_REST_MILLIS = 10;
+  private static final long STANDBY_POLL_MILLIS = 100;
+  private static final long MIN_PAUSE_MILLIS = 10;
 
-  /** A look is on the engine's thread, and may take a twentieth of its time. */
-  private static final int RESTS_PER_LOOK = 20;
+  /** Reading the live apps uses the engine's thread, and may take a twentieth of its time. */
+  private static final int PAUSE_FACTOR = 20;
 
-  private record Sight(List<Live> live, long changes, long tookNanos) {}
+  private record Snapshot(List<LiveApp> live, long changes, long tookNanos) {}
 
-  /** A master, with the context that it is to be called on. */
-  public record Hosted(YarnMaster master, ContextLoop loop, Launches launches) {
+  /** A deployed master, with the context on which it must be called. */
+  public record Hosted(YarnMaster master, ContextLoop loop, LaunchTranslator translator) {
     public <T> Future<T> call(Function<YarnMaster, Future<T>> action) {
       return loop.call(() -> action.apply(master));
     }
   }
 
-  private static final class Seat {
+  /** One master's life here: it is ready once it has recovered, until it is removed. */
+  private static final class Deployment {
     final Promise<Hosted> ready = Promise.promise();
-    final Promise<Void> left = Promise.promise();
+    final Promise<Void> removed = Promise.promise();
   }
 
-  private record Live(AppId id, Caller owner, AppSpec spec, long submittedAtMillis) {
-    static Live of(AppHandle app) {
-      return new Live(app.id(), app.owner(), app.spec(), app.submittedAtMillis());
+  private record LiveApp(AppId id, Caller owner, AppSpec spec, long submittedAtMillis) {
+    static LiveApp of(AppHandle app) {
+      return new LiveApp(app.id(), app.owner(), app.spec(), app.submittedAtMillis());
     }
   }
 
-  private final Map<AppId, Seat> seats = new ConcurrentHashMap<>();
-  private final MasterResourceLimit room = new MasterResourceLimit();
+  private final Map<AppId, Deployment> deployments = new ConcurrentHashMap<>();
+  private final MasterResourceLimit amLimit = new MasterResourceLimit();
   private final Gateway.Host host;
   private final ExternalMasterService external;
   private final SiteFiles site;
@@ -84,114 +85,121 @@ public final class Masters extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    keepLooking();
+    keepReconciling();
     return Future.succeededFuture();
   }
 
-  /** Fails with {@code NOT_FOUND} if the app has ended. */
+  /**
+   * Returns the app's master once it is ready. Fails with {@code NOT_FOUND} if the app has ended.
+   */
   public Future<Hosted> of(AppId app) {
     return new ContextLoop(context)
         .call(
             () ->
-                (seats.containsKey(app) ? Future.succeededFuture() : look())
+                (deployments.containsKey(app) ? Future.succeededFuture() : reconcile())
                     .compose(
                         known ->
-                            Optional.ofNullable(seats.get(app))
-                                .map(seat -> seat.ready.future())
+                            Optional.ofNullable(deployments.get(app))
+                                .map(deployment -> deployment.ready.future())
                                 .orElseGet(
                                     () ->
                                         Future.failedFuture(
                                             Refusal.notFound(app + " has ended")))));
   }
 
-  /** Null while the app has no master here that knows it. */
-  @Nullable YarnCheckpoint memoryOf(AppId app) {
-    Seat seat = seats.get(app);
-    return seat != null && seat.ready.future().succeeded()
-        ? seat.ready.future().result().master().memory()
+  /** Returns null until the app has a master here that has recovered its checkpoint. */
+  @Nullable YarnCheckpoint checkpointOf(AppId app) {
+    Deployment deployment = deployments.get(app);
+    return deployment != null && deployment.ready.future().succeeded()
+        ? deployment.ready.future().result().master().currentCheckpoint()
         : null;
   }
 
-  private void keepLooking() {
-    look()
+  private void keepReconciling() {
+    reconcile()
         .compose(
-            sight ->
+            snapshot ->
                 vertx
                     .timer(
-                        Math.max(MIN_REST_MILLIS, RESTS_PER_LOOK * sight.tookNanos() / 1_000_000))
-                    .compose(rested -> host.service().awaitChange(sight.changes())))
+                        Math.max(MIN_PAUSE_MILLIS, PAUSE_FACTOR * snapshot.tookNanos() / 1_000_000))
+                    .compose(paused -> host.service().awaitChange(snapshot.changes())))
         .onComplete(
-            changed -> keepLooking(),
-            notActive -> vertx.setTimer(STANDBY_LOOK_MILLIS, due -> keepLooking()));
+            changed -> keepReconciling(),
+            notActive -> vertx.setTimer(STANDBY_POLL_MILLIS, due -> keepReconciling()));
   }
 
-  /** The answers come in the order of the looks, so none undoes a later one. */
-  private Future<Sight> look() {
+  /**
+   * Deploys a master for each new app, and undeploys the masters of ended apps. The reads are
+   * answered in order, so an older snapshot never undoes a newer one.
+   */
+  private Future<Snapshot> reconcile() {
     return host.service()
         .read(
             ResourceManagerService.GATEWAY,
             cluster -> {
               long startNanos = System.nanoTime();
-              room.resize(
+              amLimit.resize(
                   cluster
                       .nodesWith(Payload.SERVICE)
                       .filter(node -> node.state() != ClusterNode.State.LOST)
                       .mapToLong(node -> node.capacity().memoryBytes())
                       .sum());
-              List<Live> live =
-                  cluster.liveApps().filter(AppHandle::isYarnApp).map(Live::of).toList();
-              return new Sight(live, cluster.changes(), System.nanoTime() - startNanos);
+              List<LiveApp> live =
+                  cluster.liveApps().filter(AppHandle::isYarnApp).map(LiveApp::of).toList();
+              return new Snapshot(live, cluster.changes(), System.nanoTime() - startNanos);
             })
         .onSuccess(
-            sight -> {
-              List<Live> live = sight.live();
-              Set<AppId> ids = live.stream().map(Live::id).collect(toSet());
-              List.copyOf(seats.keySet()).stream()
+            snapshot -> {
+              List<LiveApp> live = snapshot.live();
+              Set<AppId> ids = live.stream().map(LiveApp::id).collect(toSet());
+              List.copyOf(deployments.keySet()).stream()
                   .filter(id -> !ids.contains(id))
                   .forEach(
                       id ->
-                          leave(
+                          undeploy(
                               id,
-                              requireNonNull(seats.get(id)),
+                              requireNonNull(deployments.get(id)),
                               Refusal.notFound(id + " has ended")));
-              live.stream().filter(app -> !seats.containsKey(app.id())).forEach(this::seat);
+              live.stream().filter(app -> !deployments.containsKey(app.id())).forEach(this::deploy);
             });
   }
 
-  private void seat(Live app) {
-    Seat seat = new Seat();
-    seats.put(app.id(), seat);
-    MasterResourceLimit.Ticket ticket = room.ticket();
-    seat.left.future().onComplete(left -> ticket.release());
-    Consumer<Throwable> lose =
+  private void deploy(LiveApp app) {
+    Deployment deployment = new Deployment();
+    deployments.put(app.id(), deployment);
+    MasterResourceLimit.Permit permit = amLimit.permit();
+    deployment.removed.future().onComplete(done -> permit.release());
+    Consumer<Throwable> onDisconnect =
         cause ->
             context.runOnContext(
-                now -> leave(app.id(), seat, Refusal.unavailable(IoErrors.describe(cause))));
-    Consumer<Throwable> fail =
+                now ->
+                    undeploy(app.id(), deployment, Refusal.unavailable(IoErrors.describe(cause))));
+    Consumer<Throwable> onFault =
         cause -> {
           LOG.warn("the master of {} failed", app.id(), cause);
-          giveUp(app, cause).onComplete(done -> lose.accept(cause));
+          failApp(app, cause).onComplete(done -> onDisconnect.accept(cause));
         };
-    Launches launches =
-        new Launches(
+    LaunchTranslator translator =
+        new LaunchTranslator(
             ApplicationId.fromString(Submissions.idOf(app.spec())),
             app.id(),
             app.owner().user(),
             app.submittedAtMillis(),
             site.signers(),
             site::yarnSite);
-    MasterChannel channel = new MasterChannel(new ContextLoop(context)::uptimeMillis, false, fail);
+    MasterChannel channel =
+        new MasterChannel(new ContextLoop(context)::uptimeMillis, false, onFault);
     vertx
         .executeBlocking(() -> Submissions.contextOf(app.spec()), false)
-        .onFailure(fail::accept)
+        .onFailure(onFault::accept)
         .map(
             submitted ->
                 new YarnMaster(
-                    Submissions.termsOf(
+                    Submissions.masterRequestOf(
                         submitted,
                         (container, node) ->
-                            launches.of(submitted.getAMContainerSpec(), container, node)),
-                    ticket))
+                            translator.of(submitted.getAMContainerSpec(), container, node)),
+                    permit))
         .compose(
             master ->
                 vertx
@@ -199,35 +207,41 @@ public final class Masters extends VerticleBase {
                         channel.host(master),
                         new DeploymentOptions().setClassLoader(getClass().getClassLoader()))
                     .onSuccess(
-                        deployment ->
-                            seat.left.future().onComplete(left -> vertx.undeploy(deployment)))
-                    .compose(deployment -> connect(app, channel, seat, lose))
+                        deploymentId ->
+                            deployment
+                                .removed
+                                .future()
+                                .onComplete(done -> vertx.undeploy(deploymentId)))
+                    .compose(deploymentId -> connect(app, channel, deployment, onDisconnect))
                     .compose(connected -> master.recovered())
-                    .map(own -> new Hosted(master, new ContextLoop(own), launches)))
-        .onComplete(seat.ready::tryComplete, lose::accept);
+                    .map(
+                        masterContext ->
+                            new Hosted(master, new ContextLoop(masterContext), translator)))
+        .onComplete(deployment.ready::tryComplete, onDisconnect::accept);
   }
 
-  private Future<?> connect(Live app, MasterChannel channel, Seat seat, Consumer<Throwable> lose) {
+  private Future<?> connect(
+      LiveApp app, MasterChannel channel, Deployment deployment, Consumer<Throwable> onDisconnect) {
     AppRequest request = AppRequest.of(app.owner(), app.id());
     return external
         .attach(request)
         .compose(
             attempt ->
                 external
-                    .listen(request, attempt, channel::deliver, lose::accept)
+                    .listen(request, attempt, channel::deliver, onDisconnect::accept)
                     .onSuccess(
                         stop -> {
-                          seat.left.future().onComplete(left -> stop.run());
+                          deployment.removed.future().onComplete(done -> stop.run());
                           channel.connect(
                               (number, call) ->
                                   external
                                       .call(request, attempt, number, call)
-                                      .onFailure(lose::accept));
+                                      .onFailure(onDisconnect::accept));
                         }));
   }
 
-  /** Another master would only meet the same fault. */
-  private Future<?> giveUp(Live app, Throwable cause) {
+  /** Ends the app as failed, because a new master would only meet the same fault. */
+  private Future<?> failApp(LiveApp app, Throwable cause) {
     AppRequest request = AppRequest.of(app.owner(), app.id());
     return external
         .attach(request)
@@ -242,10 +256,10 @@ public final class Masters extends VerticleBase {
                             1, "the YARN gateway cannot run it: " + IoErrors.describe(cause)))));
   }
 
-  private void leave(AppId app, Seat seat, Refusal reason) {
-    if (seats.remove(app, seat)) {
-      seat.ready.tryFail(reason);
-      seat.left.complete();
+  private void undeploy(AppId app, Deployment deployment, Refusal reason) {
+    if (deployments.remove(app, deployment)) {
+      deployment.ready.tryFail(reason);
+      deployment.removed.complete();
     }
   }
 }

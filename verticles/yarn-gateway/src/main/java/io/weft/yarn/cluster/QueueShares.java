@@ -5,19 +5,16 @@ import io.weft.protocol.report.QueueReport;
 import java.util.List;
 import java.util.Optional;
 
-/** A queue's memory as YARN states it: in fractions of its parent's. */
+/** A queue's memory as YARN reports it: as fractions of the parent queue's memory. */
 public record QueueShares(QueueReport queue, List<QueueReport> all, Resources cluster) {
   public String lastName() {
     return queue.name().substring(queue.name().lastIndexOf('.') + 1);
   }
 
-  public List<QueueReport> children() {
+  public List<QueueShares> children() {
     return all.stream()
-        .filter(
-            other ->
-                other
-                    .name()
-                    .equals(queue.name() + "." + new QueueShares(other, all, cluster).lastName()))
+        .map(other -> new QueueShares(other, all, cluster))
+        .filter(other -> other.queue.name().equals(queue.name() + "." + other.lastName()))
         .toList();
   }
 
@@ -37,7 +34,7 @@ public record QueueShares(QueueReport queue, List<QueueReport> all, Resources cl
     return Math.min(1, fraction(ceiling(), parent().map(QueueShares::ceiling).orElse(cluster)));
   }
 
-  /** Of its guarantee. */
+  /** The allocated memory, as a fraction of the queue's guarantee. */
   public float used() {
     return fraction(queue.allocated(), guarantee());
   }

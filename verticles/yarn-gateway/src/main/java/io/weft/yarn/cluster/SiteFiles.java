@@ -16,8 +16,8 @@ import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.SecurityUtil;
 
 /**
- * The configuration by which Hadoop's clients and containers find the gateways, and Hadoop's jars
- * on the nodes.
+ * Writes the Hadoop configuration that tells clients and containers where the gateways are, and
+ * where Hadoop's jars are on the nodes.
  */
 public record SiteFiles(MemberStatus member, TokenSigners signers) {
   public static final String CLIENT_PORT = "yarn-client";
@@ -37,7 +37,7 @@ public record SiteFiles(MemberStatus member, TokenSigners signers) {
     Credentials credentials = new Credentials();
     credentials.addToken(
         new Text("weft"), signers.clients().issue(TokenSigners.identifierOf(token), services));
-    // There is no history server, and a client that believed in one would wait for it.
+    // There is no history server. A client would wait for one unless the address is empty.
     String mapReduce =
         xml(
             Map.of(
@@ -55,7 +55,7 @@ public record SiteFiles(MemberStatus member, TokenSigners signers) {
         "mapred-site.xml",
         new Blob(mapReduce.getBytes(UTF_8)),
         "credentials",
-        new Blob(Launches.bytesOf(credentials)));
+        new Blob(LaunchTranslator.bytesOf(credentials)));
   }
 
   public String yarnSite() {

@@ -33,13 +33,13 @@ import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationSubmissionContextPBImpl;
 import org.apache.hadoop.yarn.proto.YarnProtos;
 
-/** A YARN submission as the spec of a Weft app, so that the journal keeps it. */
+/** Converts a YARN submission to the spec of a Weft app and back, so that the journal keeps it. */
 final class Submissions {
   private static final String TYPE = "YARN_APPLICATION_TYPE";
   private static final String TAGS = "YARN_APPLICATION_TAGS";
 
-  /** All of it, gzipped and in Base64. It is a secret, since it holds tokens. */
-  private static final String WHOLE = "YARN_SUBMISSION";
+  /** The whole submission, gzipped and in Base64. It is a secret, because it holds tokens. */
+  private static final String SUBMISSION = "YARN_SUBMISSION";
 
   private static final String FORMAT = "YARN_SUBMISSION_VERSION";
   private static final int VERSION = 1;
@@ -79,13 +79,14 @@ final class Submissions {
         Launch.of(context.getApplicationId().toString())
             .withEnv(shown)
             .withServing(Serving.DEFAULT)
-            .withSecrets(Map.of(WHOLE, Base64.getEncoder().encodeToString(packed.toByteArray())));
+            .withSecrets(
+                Map.of(SUBMISSION, Base64.getEncoder().encodeToString(packed.toByteArray())));
     String name =
         StringUtils.abbreviate(
             StringUtils.defaultIfBlank(context.getApplicationName(), "N/A")
                 .replaceAll("\\p{Cc}", " "),
             AppSpec.MAX_NAME_LENGTH);
-    // Clients send "default" when their user has named none.
+    // Clients send "default" when their user has named no queue.
     String queue = StringUtils.defaultIfBlank(context.getQueue(), "default");
     int priority = context.getPriority() == null ? 0 : context.getPriority().getPriority();
     return AppSpec.ofMaster(name, new CustomMaster(launch, sizeOf(context), true))
@@ -114,18 +115,20 @@ final class Submissions {
     try (InputStream in =
         new GZIPInputStream(
             new ByteArrayInputStream(
-                Base64.getDecoder().decode(launchOf(spec).env().getOrDefault(WHOLE, ""))))) {
+                Base64.getDecoder().decode(launchOf(spec).env().getOrDefault(SUBMISSION, ""))))) {
       return new ApplicationSubmissionContextPBImpl(
           YarnProtos.ApplicationSubmissionContextProto.parseFrom(in));
     }
   }
 
-  static MasterRequest termsOf(
+  static MasterRequest masterRequestOf(
       ApplicationSubmissionContext context, BiFunction<Container, ClusterNode, Launch> launch) {
     String workersLabel = StringUtils.defaultString(context.getNodeLabelExpression());
     return new MasterRequest(
         sizeOf(context),
-        masterRequest(context).map(ResourceRequest::getNodeLabelExpression).orElse(workersLabel),
+        amResourceRequest(context)
+            .map(ResourceRequest::getNodeLabelExpression)
+            .orElse(workersLabel),
         workersLabel,
         context.getMaxAppAttempts() <= 0
             ? DEFAULT_ATTEMPTS
@@ -137,10 +140,12 @@ final class Submissions {
 
   private static Resources sizeOf(ApplicationSubmissionContext context) {
     return YarnRecords.of(
-        masterRequest(context).map(ResourceRequest::getCapability).orElseGet(context::getResource));
+        amResourceRequest(context)
+            .map(ResourceRequest::getCapability)
+            .orElseGet(context::getResource));
   }
 
-  private static Optional<ResourceRequest> masterRequest(ApplicationSubmissionContext context) {
+  private static Optional<ResourceRequest> amResourceRequest(ApplicationSubmissionContext context) {
     return requireNonNullElse(context.getAMContainerResourceRequests(), List.<ResourceRequest>of())
         .stream()
         .findFirst();

@@ -13,7 +13,10 @@ import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 
-/** The gateway's four kinds of token. Those of an app carry its Weft number as their key's id. */
+/**
+ * The signers of the gateway's four kinds of token. The three kinds that belong to an app carry the
+ * number of the Weft app as their key id.
+ */
 public record TokenSigners(
     TokenSigner<RMDelegationTokenIdentifier> clients,
     TokenSigner<AMRMTokenIdentifier> masters,
@@ -32,8 +35,8 @@ public record TokenSigners(
   }
 
   /**
-   * It stands for a Weft token, and ends with that. Hadoop's identifier has no room for its claims
-   * but the real user's name.
+   * Returns a delegation token's identifier that stands for a Weft token, and is valid as long as
+   * the Weft token is. The claims go in the real user's name, the only field that can hold them.
    */
   static RMDelegationTokenIdentifier identifierOf(Token token) {
     RMDelegationTokenIdentifier identifier =

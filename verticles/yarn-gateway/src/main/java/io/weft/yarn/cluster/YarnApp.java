@@ -22,12 +22,12 @@ import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A YARN app as it stood at one moment.
+ * A snapshot of a YARN app.
  *
- * @param masters the containers of its attempts, oldest first
- * @param masterNode of the last of those
- * @param memory what its Weft master knows, while it has one
- * @param page where Weft shows it
+ * @param masters the AM containers of the application attempts, oldest first
+ * @param masterNode the node of the latest AM container
+ * @param checkpoint the state of the app's Weft master, while the app has one
+ * @param page the URL of the app's page in Weft
  */
 public record YarnApp(
     ApplicationId id,
@@ -36,10 +36,10 @@ public record YarnApp(
     Set<String> tags,
     List<Container> masters,
     @Nullable YarnNode masterNode,
-    @Nullable YarnCheckpoint memory,
+    @Nullable YarnCheckpoint checkpoint,
     Totals totals,
     String page) {
-  /** What all its containers have held, in MiB and cpus for a second. */
+  /** What all the app's containers have held, in MiB-seconds and vcore-seconds. */
   public record Totals(
       long memorySeconds,
       long vcoreSeconds,
@@ -49,17 +49,17 @@ public record YarnApp(
       long preemptedMemorySeconds,
       long preemptedVcoreSeconds) {
     static Totals of(List<Container> all, long nowMillis) {
-      List<Container> lost =
+      List<Container> preempted =
           all.stream().filter(each -> each.stopCause() == ExitCause.PREEMPTED).toList();
-      int masters = (int) lost.stream().filter(Asks::isMaster).count();
+      int masters = (int) preempted.stream().filter(Asks::isMaster).count();
       return new Totals(
           seconds(all, Resources.MEMORY, nowMillis) / Sizes.MIB,
           seconds(all, Resources.CPUS, nowMillis) / 1000,
-          lost.stream().map(Container::resources).reduce(Resources.NONE, Resources::plus),
-          lost.size() - masters,
+          preempted.stream().map(Container::resources).reduce(Resources.NONE, Resources::plus),
+          preempted.size() - masters,
           masters,
-          seconds(lost, Resources.MEMORY, nowMillis) / Sizes.MIB,
-          seconds(lost, Resources.CPUS, nowMillis) / 1000);
+          seconds(preempted, Resources.MEMORY, nowMillis) / Sizes.MIB,
+          seconds(preempted, Resources.CPUS, nowMillis) / 1000);
     }
 
     private static long seconds(List<Container> containers, String resource, long nowMillis) {
@@ -75,19 +75,19 @@ public record YarnApp(
   }
 
   public YarnApplicationState state() {
-    if (verdict().isPresent()) {
+    if (reportedOutcome().isPresent()) {
       return YarnApplicationState.FINISHED;
     }
     return switch (report.state()) {
       case KILLED -> YarnApplicationState.KILLED;
       case FAILED, SUCCEEDED -> YarnApplicationState.FAILED;
       case PENDING, RUNNING ->
-          presence().isPresent() ? YarnApplicationState.RUNNING : YarnApplicationState.ACCEPTED;
+          registration().isPresent() ? YarnApplicationState.RUNNING : YarnApplicationState.ACCEPTED;
     };
   }
 
   public FinalApplicationStatus finalStatus() {
-    return verdict()
+    return reportedOutcome()
         .map(FinalStatuses::statusOf)
         .orElse(
             switch (report.state()) {
@@ -102,35 +102,41 @@ public record YarnApp(
   }
 
   public String diagnostics() {
-    return verdict()
+    return reportedOutcome()
         .map(FinalStatuses::diagnosticsOf)
-        .orElse(report.state().isFinal() || presence().isEmpty() ? report.message() : "");
+        .orElse(report.state().isFinal() || registration().isEmpty() ? report.message() : "");
   }
 
   public float progress() {
-    return verdict().isPresent() || report.state() == AppState.KILLED
+    return reportedOutcome().isPresent() || report.state() == AppState.KILLED
         ? 1
         : report.progress() == null ? 0 : (float) report.progress().fraction();
   }
 
-  public Optional<YarnCheckpoint.Presence> presence() {
-    return Optional.ofNullable(memory)
+  /** The registration of the current AM, if it has registered and the app is live. */
+  public Optional<YarnCheckpoint.Registration> registration() {
+    return Optional.ofNullable(checkpoint)
         .filter(known -> !report.state().isFinal())
         .map(YarnCheckpoint::presence);
   }
 
-  /** Its master's own page while that serves one, and otherwise Weft's. */
+  /** The AM's own page while the AM serves one, and otherwise the app's page in Weft. */
   public String trackingUrl() {
-    return presence()
-        .map(YarnCheckpoint.Presence::trackingUrl)
+    return registration()
+        .map(YarnCheckpoint.Registration::trackingUrl)
         .filter(url -> !isOver() && !url.isBlank())
         .orElse(page);
   }
 
   public int attempt() {
-    return memory != null
-        ? memory.attempt()
+    return checkpoint != null
+        ? checkpoint.attempt()
         : masters.isEmpty() ? 1 : Asks.attemptOf(masters.get(masters.size() - 1));
+  }
+
+  /** The URL at which Weft shows a container's log. */
+  public String logUrl(Container container) {
+    return page + "?log=" + container.id();
   }
 
   public long launchedAtMillis() {
@@ -151,13 +157,13 @@ public record YarnApp(
         : YarnApplicationAttemptState.valueOf(state().name());
   }
 
-  /** What its master said when it unregistered. */
-  private Optional<Outcome> verdict() {
+  /** The outcome that the AM reported when it unregistered. */
+  private Optional<Outcome> reportedOutcome() {
     if (report.state().isFinal()) {
       return Optional.of(
               new Outcome(report.state(), requireNonNull(report.exitCode()), report.message()))
-          .filter(FinalStatuses::isOne);
+          .filter(FinalStatuses::isReportedByMaster);
     }
-    return Optional.ofNullable(memory).map(YarnCheckpoint::verdict);
+    return Optional.ofNullable(checkpoint).map(YarnCheckpoint::verdict);
   }
 }

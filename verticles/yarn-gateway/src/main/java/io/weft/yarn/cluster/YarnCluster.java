@@ -38,20 +38,20 @@ import org.apache.hadoop.yarn.api.records.NodeState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster as YARN's clients see it. It has only the apps that came through the gateway, and the
- * nodes that can run them.
+ * The cluster as YARN's clients see it: only the apps that came through the gateway, and the nodes
+ * that can run them. All of it is read and changed through {@link ResourceManagerService}.
  */
 public final class YarnCluster {
-  /** A container, and its node unless that is forgotten. */
-  public record Placed(Container container, @Nullable YarnNode node) {}
+  /** A container with its node. The node is null if the ResourceManager has forgotten it. */
+  public record ContainerOnNode(Container container, @Nullable YarnNode node) {}
 
-  private record Copy(AppReport report, AppSnapshot app, @Nullable YarnCheckpoint memory) {
+  private record AppCopy(AppReport report, AppSnapshot app, @Nullable YarnCheckpoint checkpoint) {
     List<Container> attempts() {
       return app.containers().stream().filter(Asks::isMaster).toList();
     }
   }
 
-  /** As in YARN, ids begin anew, under the time at which their ResourceManager started. */
+  /** As in YARN, an application id is this start time and a number that counts from 1. */
   private final long startedAtMillis = System.currentTimeMillis();
 
   private final AtomicInteger lastId = new AtomicInteger();
@@ -77,14 +77,14 @@ public final class YarnCluster {
   }
 
   public String scheduler() {
-    return Waits.on(service.cluster().lastKnownReport()).scheduler();
+    return Blocking.await(service.cluster().lastKnownReport()).scheduler();
   }
 
   public List<QueueReport> queues() {
     return read(ClusterView::queues);
   }
 
-  /** By its path, with or without the root, or by its last part. */
+  /** Finds a queue by its path, with or without {@code root.}, or by the last part of its path. */
   public Optional<QueueReport> queue(String name) {
     List<QueueReport> all = queues();
     return all.stream()
@@ -102,7 +102,7 @@ public final class YarnCluster {
                 .toList());
   }
 
-  /** Of the nodes that are not lost. */
+  /** The total capacity of the nodes that are not lost. */
   public static Resources capacityOf(List<YarnNode> nodes) {
     return nodes.stream()
         .filter(node -> node.state() != NodeState.LOST)
@@ -120,39 +120,39 @@ public final class YarnCluster {
   }
 
   public List<YarnApp> apps() {
-    return withMasters(cluster -> cluster.apps().filter(AppHandle::isYarnApp));
+    return readRecoveredApps(cluster -> cluster.apps().filter(AppHandle::isYarnApp));
   }
 
   public YarnApp app(ApplicationId id) {
-    return withMasters(cluster -> byYarnId.find(cluster, id.toString()).stream()).stream()
+    return readRecoveredApps(cluster -> byYarnId.find(cluster, id.toString()).stream()).stream()
         .findFirst()
         .orElseThrow(() -> Refusal.notFound("app with id: " + id + " not found"));
   }
 
-  /** For the app's owner and administrators. */
-  public List<Placed> containers(Caller caller, YarnApp app) {
+  /** Lists the app's containers. Only its owner and administrators may do so. */
+  public List<ContainerOnNode> containers(Caller caller, YarnApp app) {
     List<Container> all = readManaged(caller, app, AppHandle::snapshot).containers();
     Map<String, YarnNode> nodes = nodesOf(all.stream());
-    return all.stream().map(each -> new Placed(each, nodes.get(each.node()))).toList();
+    return all.stream().map(each -> new ContainerOnNode(each, nodes.get(each.node()))).toList();
   }
 
   /** Refuses a caller who may not manage the app. */
   private <T> T readManaged(Caller caller, YarnApp app, Function<AppHandle, T> question) {
     String id = app.report().id().toString();
-    return Waits.on(service.read(caller, cluster -> question.apply(cluster.managedApp(id))));
+    return Blocking.await(service.read(caller, cluster -> question.apply(cluster.managedApp(id))));
   }
 
-  /** One of an app's, in any state. */
+  /** Finds a container of an app, live or ended. */
   public Optional<Container> container(AppId app, long number) {
     return read(cluster -> cluster.findApp(app).flatMap(found -> found.findContainer(number)));
   }
 
-  /** The same again has no further effect. */
+  /** Submits an app. Repeating a submission has no further effect. */
   public void submit(Caller caller, ApplicationSubmissionContext context) throws IOException {
     AppSpec spec = Submissions.specOf(context);
     String id = Submissions.idOf(spec);
     requireFits(requireNonNull(spec.master()).resources(), largestContainer());
-    new Launches(
+    new LaunchTranslator(
             context.getApplicationId(),
             new AppId(0),
             caller.user(),
@@ -169,7 +169,8 @@ public final class YarnCluster {
             throw new Refusal(Refusal.Kind.CONFLICT, id + " is another user's; get a new id");
           }
         };
-    SubmitReport submitted = Waits.on(service.apps().submitYarnApp(caller, spec, id, idIsFree));
+    SubmitReport submitted =
+        Blocking.await(service.apps().submitYarnApp(caller, spec, id, idIsFree));
     masters.of(submitted.id());
   }
 
@@ -183,51 +184,61 @@ public final class YarnCluster {
     }
   }
 
-  /** One that has unregistered keeps its verdict. */
+  /** Kills an app. If its AM has already unregistered, the app keeps the reported status. */
   public void kill(Caller caller, YarnApp app) {
     if (app.isOver()) {
       readManaged(caller, app, AppHandle::id);
     } else {
-      Waits.on(service.apps().kill(AppRequest.of(caller, app.report().id())));
+      Blocking.await(service.apps().kill(AppRequest.of(caller, app.report().id())));
     }
   }
 
   public String move(Caller caller, YarnApp app, String queue) {
-    return Waits.on(service.apps().move(AppRequest.of(caller, app.report().id()), queue)).queue();
+    return Blocking.await(service.apps().move(AppRequest.of(caller, app.report().id()), queue))
+        .queue();
   }
 
   public int prioritize(Caller caller, YarnApp app, int priority) {
-    return Waits.on(service.apps().prioritize(AppRequest.of(caller, app.report().id()), priority))
+    return Blocking.await(
+            service.apps().prioritize(AppRequest.of(caller, app.report().id()), priority))
         .priority();
   }
 
-  /** Just after a takeover, an app whose master has not recovered would seem never to have run. */
-  private List<YarnApp> withMasters(Function<ClusterView, Stream<AppHandle>> wanted) {
-    List<YarnApp> apps = viewsOf(wanted);
+  /**
+   * Reads apps once their masters have recovered. Just after a takeover, an app would otherwise
+   * seem never to have run.
+   */
+  private List<YarnApp> readRecoveredApps(Function<ClusterView, Stream<AppHandle>> select) {
+    List<YarnApp> apps = readApps(select);
     List<Future<?>> recoveries =
         apps.stream()
-            .filter(app -> app.memory() == null && !app.report().state().isFinal())
+            .filter(app -> app.checkpoint() == null && !app.report().state().isFinal())
             .<Future<?>>map(app -> masters.of(app.report().id()))
             .toList();
-    Waits.on(Future.join(recoveries).otherwiseEmpty());
-    return recoveries.isEmpty() ? apps : viewsOf(wanted);
+    Blocking.await(Future.join(recoveries).otherwiseEmpty());
+    return recoveries.isEmpty() ? apps : readApps(select);
   }
 
-  /** The engine's thread only copies. The containers are walked on the caller's. */
-  private List<YarnApp> viewsOf(Function<ClusterView, Stream<AppHandle>> wanted) {
-    List<Copy> copies =
+  /**
+   * The engine's thread only takes snapshots. Their containers are walked on the caller's thread.
+   */
+  private List<YarnApp> readApps(Function<ClusterView, Stream<AppHandle>> select) {
+    List<AppCopy> copies =
         read(
             cluster ->
-                wanted
+                select
                     .apply(cluster)
-                    .map(app -> new Copy(app.summary(), app.snapshot(), masters.memoryOf(app.id())))
+                    .map(
+                        app ->
+                            new AppCopy(
+                                app.summary(), app.snapshot(), masters.checkpointOf(app.id())))
                     .toList());
     Map<String, YarnNode> nodes =
         nodesOf(copies.stream().flatMap(copy -> copy.attempts().stream()));
-    return copies.stream().map(copy -> viewOf(copy, nodes)).toList();
+    return copies.stream().map(copy -> toYarnApp(copy, nodes)).toList();
   }
 
-  private YarnApp viewOf(Copy copy, Map<String, YarnNode> nodes) {
+  private YarnApp toYarnApp(AppCopy copy, Map<String, YarnNode> nodes) {
     AppSpec spec = copy.app().spec();
     List<Container> attempts = copy.attempts();
     String page =
@@ -241,12 +252,12 @@ public final class YarnCluster {
         Submissions.tagsOf(spec),
         attempts,
         attempts.isEmpty() ? null : nodes.get(attempts.get(attempts.size() - 1).node()),
-        copy.memory(),
+        copy.checkpoint(),
         YarnApp.Totals.of(copy.app().containers(), System.currentTimeMillis()),
         page);
   }
 
-  /** By name, without those that are forgotten. */
+  /** The containers' nodes by name, without the nodes that the ResourceManager has forgotten. */
   private Map<String, YarnNode> nodesOf(Stream<Container> containers) {
     List<String> names = containers.map(Container::node).distinct().toList();
     return read(
@@ -263,6 +274,6 @@ public final class YarnCluster {
   }
 
   private <T> T read(Function<ClusterView, T> question) {
-    return Waits.on(service.read(ResourceManagerService.GATEWAY, question));
+    return Blocking.await(service.read(ResourceManagerService.GATEWAY, question));
   }
 }

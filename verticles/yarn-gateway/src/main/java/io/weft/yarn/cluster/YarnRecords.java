@@ -16,12 +16,12 @@ import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.jspecify.annotations.Nullable;
 
-/** Weft's values as YARN's, and back. */
+/** Converts Weft's values to YARN's records, and back. */
 public final class YarnRecords {
 
   private YarnRecords() {}
 
-  /** Its number is that of Weft's container, so each is found by the other. */
+  /** YARN's id has the number of Weft's container, so either can be found from the other. */
   public static ContainerId idOf(ApplicationId app, Container container) {
     return idOf(app, Asks.attemptOf(container), container.id().number());
   }
@@ -30,7 +30,7 @@ public final class YarnRecords {
     return ContainerId.newContainerId(ApplicationAttemptId.newInstance(app, attempt), number);
   }
 
-  /** The address of its container endpoint. A node that no longer has one keeps its name. */
+  /** A node's id is the address of its container endpoint, or {@code NAME:0} if it has none. */
   public static NodeId idOf(String node, Map<String, String> services) {
     String address = services.getOrDefault(Payload.SERVICE, node + ":0");
     int colon = address.lastIndexOf(':');

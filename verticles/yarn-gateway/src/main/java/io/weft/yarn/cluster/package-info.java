@@ -1,4 +1,8 @@
-/** Weft's apps, nodes and queues in YARN's terms. Its calls block, unless they return a future. */
+/**
+ * Translates between YARN's apps, nodes and queues and Weft's. Begin with {@link
+ * io.weft.yarn.cluster.YarnCluster}; {@link io.weft.yarn.cluster.Masters} hosts a Weft master for
+ * each app. Calls block unless they return a future.
+ */
 @NullMarked
 package io.weft.yarn.cluster;
 

@@ -7,30 +7,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** One heartbeat of a YARN master, and its answer. */
+/** YARN's allocate call, which is the AM's heartbeat, in Weft's types. */
 public final class Allocate {
-  /** {@code released} are containers' numbers. */
-  public record Beat(
+  /** An allocate request. {@code released} holds the numbers of containers. */
+  public record Request(
       int responseId,
       double progress,
-      List<Demand.Row> rows,
+      List<Demand.Request> resourceRequests,
       List<Long> released,
-      List<String> blacklisted,
-      List<String> forgiven) {}
+      List<String> blacklistAdditions,
+      List<String> blacklistRemovals) {}
 
   /**
-   * What the master is told.
+   * An allocate response.
    *
-   * @param introduced the nodes that the master gets a token for
-   * @param doomed the containers that are about to be preempted
+   * @param newNodes the nodes for which the AM gets an NM token with this response
+   * @param toPreempt the containers that are about to be preempted
    */
-  public record Answer(
+  public record Response(
       int responseId,
       List<Container> granted,
       List<Completion> completed,
-      Set<String> introduced,
+      Set<String> newNodes,
       List<ClusterNode> changedNodes,
-      List<Container> doomed,
+      List<Container> toPreempt,
       Resources headroom,
       Map<String, ClusterNode> nodes) {}
 

@@ -16,11 +16,11 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The asks of a YARN app. Their keys hold what YARN wants echoed, so that a grant explains itself
- * after a takeover too.
+ * Makes the asks of a YARN app. An ask's key holds the priority and the allocation request id,
+ * which YARN echoes in each grant, so both can be read from a container even after a takeover.
  */
 public final class Asks {
-  /** The name of the task that is YARN's master. */
+  /** The name of the task that runs the AM. */
   public static final String MASTER = "am";
 
   private static final int MAX_NAMES = 100;
@@ -63,28 +63,31 @@ public final class Asks {
   }
 
   static Ask forWorkers(
-      Demand.Kind kind, String unique, int count, int attempt, Placement placement) {
+      Demand.Key key, String unique, int count, int attempt, Placement placement) {
     return new Ask(
-        kind.priority() + "/" + kind.requestId() + "/" + unique,
+        key.priority() + "/" + key.requestId() + "/" + unique,
         count,
-        kind.size(),
-        -Math.max(kind.priority(), -Integer.MAX_VALUE + 1),
+        key.size(),
+        -Math.max(key.priority(), -Integer.MAX_VALUE + 1),
         null,
         new Task("container", 0, count, attempt),
         placement);
   }
 
-  /** The rack of a preferred host is implied. A rack that is the only one prefers nothing. */
+  /**
+   * Turns YARN's hosts and racks into a placement. Racks are preferred only if no host is, because
+   * a host implies its rack, and only if they leave out some node.
+   */
   static Placement placement(
-      List<ClusterNode> nodes, Set<String> places, Set<String> blacklist, String label) {
-    if (places.isEmpty() && blacklist.isEmpty()) {
+      List<ClusterNode> nodes, Set<String> locations, Set<String> blacklist, String label) {
+    if (locations.isEmpty() && blacklist.isEmpty()) {
       return Placement.ANYWHERE.withLabels(labels(label));
     }
-    List<String> hosts = named(nodes, node -> places.contains(hostOf(node)), ClusterNode::id);
+    List<String> hosts = named(nodes, node -> locations.contains(hostOf(node)), ClusterNode::id);
     List<String> racks =
         named(
             nodes,
-            node -> hosts.isEmpty() && places.contains(rackOf(node.rack())),
+            node -> hosts.isEmpty() && locations.contains(rackOf(node.rack())),
             ClusterNode::rack);
     return new Placement(
         hosts,

@@ -7,8 +7,8 @@ import io.weft.api.Exit;
 import org.apache.commons.lang3.StringUtils;
 
 /**
- * A container's end, with the exit status that YARN would give. {@code attempt} is the master's
- * that got it.
+ * A completed container, with the exit status that YARN would give. {@code attempt} is the
+ * application attempt that the container was granted to.
  */
 public record Completion(long number, int attempt, int status, String diagnostics) {
   public static final int ABORTED = -100;
@@ -16,14 +16,14 @@ public record Completion(long number, int attempt, int status, String diagnostic
 
   private static final int PREEMPTED = -102;
   private static final int OVER_MEMORY = -104;
-  private static final int KILLED_BY_MANAGER = -106;
+  private static final int KILLED_BY_RESOURCE_MANAGER = -106;
   private static final int KILLED_AFTER_APP = -107;
   private static final int NEVER_RAN = -1000;
   private static final int MAX_DIAGNOSTICS = 300;
 
-  /** Without knowing who has stopped it. */
+  /** For a container that the AM is not known to have stopped or released. */
   public static Completion of(Container ended) {
-    return of(ended, ended.stopCause() == null ? KILLED_AFTER_APP : KILLED_BY_MANAGER);
+    return of(ended, ended.stopCause() == null ? KILLED_AFTER_APP : KILLED_BY_RESOURCE_MANAGER);
   }
 
   static Completion of(Container ended, int ifKilled) {

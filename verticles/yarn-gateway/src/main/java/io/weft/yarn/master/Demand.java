@@ -17,89 +17,94 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Turns the absolute counts of one YARN master into Weft's asks.
+ * Turns the resource requests of one AM, which are absolute counts, into Weft's asks.
  *
- * <p>A count says how many more containers the master wants than it has been handed. Those that are
- * granted but not yet handed over count against it, which YARN's own scheduler forgets. Only the
- * {@code *} row counts: the rows of hosts and racks describe the same containers.
+ * <p>A count says how many more containers the AM wants than it has been handed. Containers that
+ * are granted but not yet handed over count against it, which YARN's own scheduler forgets. Only
+ * the request for {@code *} gives the count: those for hosts and racks describe the same
+ * containers.
  */
 public final class Demand {
   public static final String ANYWHERE = "*";
 
-  /** What a master's rows are grouped by. A lower priority goes first. */
-  public record Kind(int priority, long requestId, Resources size) {}
+  /** What resource requests are grouped by. A lower priority goes first. */
+  public record Key(int priority, long requestId, Resources size) {}
 
-  /** {@code place} is a host, a rack or {@link #ANYWHERE}. {@code label} may be empty. */
-  public record Row(Kind kind, String place, int count, String label) {}
+  /**
+   * One of YARN's resource requests. {@code resourceName} is a host, a rack or {@link #ANYWHERE}.
+   * {@code label} may be empty.
+   */
+  public record Request(Key requestKey, String resourceName, int count, String label) {}
 
-  /** The cluster. */
-  interface Supply {
+  /** Where containers are asked for and given back. */
+  interface Allocator {
     /** Returns the ask's key. */
-    String ask(Kind kind, int count, Set<String> places, String label);
+    String ask(Key requestKey, int count, Set<String> locations, String label);
 
-    void cancel(String key);
+    void cancel(String askKey);
 
     void release(ContainerId container);
   }
 
-  private static final class Line {
-    final Set<String> places = new TreeSet<>();
+  /** The state of the requests that share one key. */
+  private static final class Pending {
+    final Set<String> locations = new TreeSet<>();
 
-    /** By key, how many each open ask has left. */
+    /** How many containers each open ask has left, by the ask's key. */
     final Map<String, Integer> asks = new LinkedHashMap<>();
 
     final Deque<Container> granted = new ArrayDeque<>();
     String label = "";
-    int owed;
+    int outstanding;
   }
 
-  private final Map<Kind, Line> lines = new LinkedHashMap<>();
-  private final Map<String, Kind> kindsByAsk = new HashMap<>();
-  private final Supply supply;
+  private final Map<Key, Pending> pendingByKey = new LinkedHashMap<>();
+  private final Map<String, Key> keysByAsk = new HashMap<>();
+  private final Allocator allocator;
 
-  Demand(Supply supply) {
-    this.supply = supply;
+  Demand(Allocator allocator) {
+    this.allocator = allocator;
   }
 
-  void update(List<Row> rows) {
-    for (Row row : rows) {
-      Line line = lines.computeIfAbsent(row.kind(), first -> new Line());
-      if (row.place().equals(ANYWHERE)) {
-        line.owed = Math.max(0, Math.min(Ask.MAX_COUNT, row.count()));
-        line.label = row.label();
-      } else if (row.count() > 0) {
-        line.places.add(row.place());
+  void update(List<Request> resourceRequests) {
+    for (Request request : resourceRequests) {
+      Pending pending = pendingByKey.computeIfAbsent(request.requestKey(), first -> new Pending());
+      if (request.resourceName().equals(ANYWHERE)) {
+        pending.outstanding = Math.max(0, Math.min(Ask.MAX_COUNT, request.count()));
+        pending.label = request.label();
+      } else if (request.count() > 0) {
+        pending.locations.add(request.resourceName());
       } else {
-        line.places.remove(row.place());
+        pending.locations.remove(request.resourceName());
       }
     }
-    rows.stream().map(Row::kind).distinct().forEach(this::balance);
+    resourceRequests.stream().map(Request::requestKey).distinct().forEach(this::reconcile);
   }
 
   /**
-   * Returns false if the ask is not open here, as when it was cancelled while the grant was on its
-   * way.
+   * Holds a granted container for the next response. Returns false if its ask is not open, as when
+   * the ask was cancelled while the grant was on its way.
    */
-  boolean granted(Container container) {
-    String key = requireNonNull(container.ask());
-    Kind kind = kindsByAsk.get(key);
-    if (kind == null) {
+  boolean onGranted(Container container) {
+    String askKey = requireNonNull(container.ask());
+    Key requestKey = keysByAsk.get(askKey);
+    if (requestKey == null) {
       return false;
     }
-    Line line = requireNonNull(lines.get(kind));
-    line.granted.add(container);
-    if (line.asks.merge(key, -1, Integer::sum) == 0) {
-      line.asks.remove(key);
-      kindsByAsk.remove(key);
+    Pending pending = requireNonNull(pendingByKey.get(requestKey));
+    pending.granted.add(container);
+    if (pending.asks.merge(askKey, -1, Integer::sum) == 0) {
+      pending.asks.remove(askKey);
+      keysByAsk.remove(askKey);
     }
     return true;
   }
 
-  /** Returns whether the master had not been handed it, in which case it is asked for again. */
+  /** Returns true if the AM was not yet handed this container. Another is then asked for. */
   boolean withdraw(ContainerId container) {
-    for (Map.Entry<Kind, Line> line : lines.entrySet()) {
-      if (line.getValue().granted.removeIf(each -> each.id().equals(container))) {
-        balance(line.getKey());
+    for (Map.Entry<Key, Pending> pending : pendingByKey.entrySet()) {
+      if (pending.getValue().granted.removeIf(each -> each.id().equals(container))) {
+        reconcile(pending.getKey());
         return true;
       }
     }
@@ -108,41 +113,45 @@ public final class Demand {
 
   List<Container> handOver() {
     List<Container> all = new ArrayList<>();
-    for (Line line : lines.values()) {
-      line.owed -= line.granted.size();
-      all.addAll(line.granted);
-      line.granted.clear();
+    for (Pending pending : pendingByKey.values()) {
+      pending.outstanding -= pending.granted.size();
+      all.addAll(pending.granted);
+      pending.granted.clear();
     }
-    lines.values().removeIf(line -> line.owed == 0);
+    pendingByKey.values().removeIf(pending -> pending.outstanding == 0);
     return all;
   }
 
   void clear() {
-    List.copyOf(lines.keySet()).forEach(kind -> update(List.of(new Row(kind, ANYWHERE, 0, ""))));
-    lines.clear();
+    List.copyOf(pendingByKey.keySet())
+        .forEach(requestKey -> update(List.of(new Request(requestKey, ANYWHERE, 0, ""))));
+    pendingByKey.clear();
   }
 
-  /** An ask never changes, so to want fewer is to cancel and ask anew. */
-  private void balance(Kind kind) {
-    Line line = requireNonNull(lines.get(kind));
-    while (line.granted.size() > line.owed) {
-      supply.release(line.granted.removeLast().id());
+  /**
+   * Makes the open asks match the count. An ask never changes, so to lower the count this cancels
+   * asks and makes a smaller one.
+   */
+  private void reconcile(Key requestKey) {
+    Pending pending = requireNonNull(pendingByKey.get(requestKey));
+    while (pending.granted.size() > pending.outstanding) {
+      allocator.release(pending.granted.removeLast().id());
     }
     int missing =
-        line.owed
-            - line.granted.size()
-            - line.asks.values().stream().mapToInt(Integer::intValue).sum();
-    List<String> keys = new ArrayList<>(line.asks.keySet());
+        pending.outstanding
+            - pending.granted.size()
+            - pending.asks.values().stream().mapToInt(Integer::intValue).sum();
+    List<String> askKeys = new ArrayList<>(pending.asks.keySet());
     while (missing < 0) {
-      String newest = keys.remove(keys.size() - 1);
-      missing += requireNonNull(line.asks.remove(newest));
-      kindsByAsk.remove(newest);
-      supply.cancel(newest);
+      String newest = askKeys.remove(askKeys.size() - 1);
+      missing += requireNonNull(pending.asks.remove(newest));
+      keysByAsk.remove(newest);
+      allocator.cancel(newest);
     }
     if (missing > 0) {
-      String key = supply.ask(kind, missing, line.places, line.label);
-      line.asks.put(key, missing);
-      kindsByAsk.put(key, kind);
+      String askKey = allocator.ask(requestKey, missing, pending.locations, pending.label);
+      pending.asks.put(askKey, missing);
+      keysByAsk.put(askKey, requestKey);
     }
   }
 }

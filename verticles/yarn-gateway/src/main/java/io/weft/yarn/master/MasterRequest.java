@@ -7,14 +7,14 @@ import io.weft.api.Resources;
 import java.util.function.BiFunction;
 
 /**
- * What a YARN app has asked for its master.
+ * What a YARN app's submission says about its AM.
  *
- * @param label of the master's node, or empty
- * @param workersLabel for the asks that name none
- * @param keepsContainers whether they outlive a master
- * @param forgivenAfterMillis a master that has run so long clears the count of failures; 0 for
+ * @param label the label that the AM's node must have, or empty
+ * @param workersLabel the label for the resource requests that name none
+ * @param keepsContainers whether containers outlive an application attempt
+ * @param failuresValidityMillis an AM that has run for so long clears the count of failures; 0 for
  *     never
- * @param launch what to run in a master's container
+ * @param launch what to run in an AM's container
  */
 public record MasterRequest(
     Resources size,
@@ -22,5 +22,5 @@ public record MasterRequest(
     String workersLabel,
     int maxAttempts,
     boolean keepsContainers,
-    long forgivenAfterMillis,
+    long failuresValidityMillis,
     BiFunction<Container, ClusterNode, Launch> launch) {}

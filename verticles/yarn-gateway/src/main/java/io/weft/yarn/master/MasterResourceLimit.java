@@ -6,17 +6,19 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * Lets YARN's masters hold half of the nodes' memory, first come first served, so that they leave
- * room for their work. Any thread may call.
+ * The AM limit: AMs may hold half of the nodes' memory, so that the rest is left for their workers.
+ * They are admitted first come, first served. Any thread may call.
  */
 public final class MasterResourceLimit {
-  private record Claim(long bytes, Runnable admit) {}
+  private record Waiter(long bytes, Runnable admit) {}
 
-  /** One master's right to claim room. */
-  public final class Ticket {
+  /** One app's place under the limit. */
+  public final class Permit {
     private boolean released;
 
-    /** Also voids a later claim, since an app can end while its master is still starting. */
+    /**
+     * Frees the memory. A later acquire does nothing, as an app can end while its master starts.
+     */
     public void release() {
       synchronized (MasterResourceLimit.this) {
         released = true;
@@ -27,30 +29,31 @@ public final class MasterResourceLimit {
     }
 
     /**
-     * {@code admit} must not block. One that {@code has} its master already is admitted at once.
+     * Runs {@code admit}, which must not block, once the memory is free. An app whose AM is {@code
+     * alreadyRequested} is admitted at once.
      */
-    void claim(long bytes, boolean has, Runnable admit) {
+    void acquire(long bytes, boolean alreadyRequested, Runnable admit) {
       synchronized (MasterResourceLimit.this) {
         if (released) {
           return;
         }
-        if (has) {
+        if (alreadyRequested) {
           holders.put(this, bytes);
           admit.run();
         } else {
-          waiting.put(this, new Claim(bytes, admit));
+          waiting.put(this, new Waiter(bytes, admit));
           admitWaiting();
         }
       }
     }
   }
 
-  private final Map<Ticket, Long> holders = new HashMap<>();
-  private final Map<Ticket, Claim> waiting = new LinkedHashMap<>();
+  private final Map<Permit, Long> holders = new HashMap<>();
+  private final Map<Permit, Waiter> waiting = new LinkedHashMap<>();
   private long clusterBytes;
 
-  public Ticket ticket() {
-    return new Ticket();
+  public Permit permit() {
+    return new Permit();
   }
 
   public synchronized void resize(long bytes) {
@@ -60,16 +63,16 @@ public final class MasterResourceLimit {
 
   private void admitWaiting() {
     long held = holders.values().stream().mapToLong(Long::longValue).sum();
-    for (Iterator<Map.Entry<Ticket, Claim>> line = waiting.entrySet().iterator();
-        line.hasNext(); ) {
-      Map.Entry<Ticket, Claim> first = line.next();
+    for (Iterator<Map.Entry<Permit, Waiter>> queue = waiting.entrySet().iterator();
+        queue.hasNext(); ) {
+      Map.Entry<Permit, Waiter> first = queue.next();
       held += first.getValue().bytes();
       if (!holders.isEmpty() && held > clusterBytes / 2) {
         return;
       }
       holders.put(first.getKey(), first.getValue().bytes());
       first.getValue().admit().run();
-      line.remove();
+      queue.remove();
     }
   }
 }

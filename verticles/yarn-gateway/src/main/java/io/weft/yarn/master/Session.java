@@ -15,31 +15,33 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What lasts from a YARN master's registration until its end, or until a takeover has it register
- * again.
+ * The state that lasts from an AM's registration until the AM ends, or until a takeover makes it
+ * register again.
  */
 final class Session {
   final Set<String> blacklist = new HashSet<>();
   final Map<String, ClusterNode> changedNodes = new TreeMap<>();
   final Demand demand;
-  private final Set<String> introduced = new HashSet<>();
-  private @Nullable Future<Allocate.Answer> last;
+  private final Set<String> nodesWithToken = new HashSet<>();
+  private @Nullable Future<Allocate.Response> last;
   private int responseId;
 
-  Session(Function<Session, Demand.Supply> supply) {
-    this.demand = new Demand(supply.apply(this));
+  Session(Function<Session, Demand.Allocator> allocator) {
+    this.demand = new Demand(allocator.apply(this));
   }
 
   /**
-   * A heartbeat whose answer was lost gets the same again. Any other acknowledges the last answer.
+   * Answers an allocate request. If the last response was lost, the AM gets it again. Otherwise the
+   * request acknowledges that response, whose completed containers are passed to {@code fresh}.
    */
-  Future<Allocate.Answer> answer(
-      int heard, Function<List<Completion>, Future<Allocate.Answer>> fresh) {
-    if (last != null && next(heard) == responseId) {
+  Future<Allocate.Response> respond(
+      int lastResponseId, Function<List<Completion>, Future<Allocate.Response>> fresh) {
+    if (last != null && next(lastResponseId) == responseId) {
       return last;
     }
-    if (heard != responseId || (last != null && !last.isComplete())) {
-      throw Refusal.invalid("the responseId is " + heard + ", and should be " + responseId);
+    if (lastResponseId != responseId || (last != null && !last.isComplete())) {
+      throw Refusal.invalid(
+          "the responseId is " + lastResponseId + ", and should be " + responseId);
     }
     responseId = next(responseId);
     last = fresh.apply(last != null && last.succeeded() ? last.result().completed() : List.of());
@@ -50,9 +52,9 @@ final class Session {
     return responseId;
   }
 
-  /** Those of the containers' nodes that it has no token for yet. */
-  Set<String> introduce(List<Container> containers) {
-    return containers.stream().map(Container::node).filter(introduced::add).collect(toSet());
+  /** Returns the containers' nodes that the AM has no NM token for yet, and remembers them. */
+  Set<String> addNodesOf(List<Container> containers) {
+    return containers.stream().map(Container::node).filter(nodesWithToken::add).collect(toSet());
   }
 
   private static int next(int id) {

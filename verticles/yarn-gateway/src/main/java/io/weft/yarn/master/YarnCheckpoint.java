@@ -1,40 +1,44 @@
 package io.weft.yarn.master;
 
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AppProgress;
 import io.weft.api.Outcome;
 import io.weft.protocol.Versions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A YARN app's checkpoint.
+ * The state of a {@link YarnMaster} that survives a takeover. The components' names are stored.
  *
- * @param version of the format
- * @param attempt of YARN's master, from 1
- * @param failures how many of those have ended by their own fault
- * @param presence null until this attempt has registered
- * @param verdict null until it has unregistered
- * @param handedOverUpTo the number of the last container that it may know of
- * @param unheard the ends that it has not acknowledged
+ * @param version the version of this format
+ * @param attempt the number of the application attempt, from 1
+ * @param failures how many attempts have ended by their own fault
+ * @param presence the AM's registration, or null until this attempt has registered
+ * @param verdict the outcome that the AM reported, or null until it has unregistered
+ * @param handedOverUpTo the number of the last container that the AM may know of
+ * @param unheard the completed containers that the AM has not acknowledged
  */
 public record YarnCheckpoint(
     int version,
     int attempt,
     int failures,
-    @Nullable Presence presence,
+    @Nullable Registration presence,
     @Nullable Outcome verdict,
     long handedOverUpTo,
     List<Completion> unheard) {
-  static final YarnCheckpoint FRESH = new YarnCheckpoint(1, 1, 0, null, null, 0, List.of());
+  static final YarnCheckpoint INITIAL = new YarnCheckpoint(1, 1, 0, null, null, 0, List.of());
 
-  /** Where a master serves its clients. */
-  public record Presence(String host, int rpcPort, String trackingUrl) {}
+  /** Where an AM serves its clients, as it said when it registered. */
+  public record Registration(String host, int rpcPort, String trackingUrl) {}
 
   static YarnCheckpoint read(byte[] json) {
-    return Versions.decode("the app's checkpoint", json, FRESH.version, YarnCheckpoint.class);
+    return Versions.decode("the app's checkpoint", json, INITIAL.version, YarnCheckpoint.class);
   }
 
-  YarnCheckpoint registered(Presence where) {
-    return new YarnCheckpoint(version, attempt, failures, where, verdict, handedOverUpTo, unheard);
+  YarnCheckpoint registered(Registration registration) {
+    return new YarnCheckpoint(
+        version, attempt, failures, registration, verdict, handedOverUpTo, unheard);
   }
 
   YarnCheckpoint unregistered(Outcome outcome) {
@@ -47,7 +51,7 @@ public record YarnCheckpoint(
         version, attempt + 1, failuresSoFar, null, null, handedOverUpTo, List.of());
   }
 
-  YarnCheckpoint told(long lastHandedOver, List<Completion> stillUnheard) {
+  YarnCheckpoint withDelivery(long lastHandedOver, List<Completion> unacknowledged) {
     return new YarnCheckpoint(
         version,
         attempt,
@@ -55,6 +59,16 @@ public record YarnCheckpoint(
         presence,
         verdict,
         Math.max(handedOverUpTo, lastHandedOver),
-        stillUnheard);
+        unacknowledged);
+  }
+
+  /** The progress that Weft shows for a registered AM, with a link to the AM's own page. */
+  AppProgress progress(double fraction) {
+    String link =
+        requireNonNull(presence).trackingUrl().replaceFirst("^(?!\\w+://)(?=.+:\\d)", "http://");
+    return new AppProgress(
+        fraction >= 0 ? Math.min(1, fraction) : 0,
+        "attempt " + attempt + " of its master runs",
+        link.matches("https?://\\p{Graph}{1,2000}") ? link : null);
   }
 }

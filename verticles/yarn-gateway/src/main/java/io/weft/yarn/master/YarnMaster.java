@@ -7,7 +7,6 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
-import io.weft.api.AppProgress;
 import io.weft.api.Ask;
 import io.weft.api.ClusterNode;
 import io.weft.api.Container;
@@ -37,113 +36,111 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs YARN's master as one of the app's containers, retries it, and stands between it and the
- * cluster. Its public methods are called on its context. A {@link NotRegistered} tells YARN's
- * master to register again.
+ * The Weft master of a YARN app. It runs the ApplicationMaster (AM) as one of the app's containers,
+ * retries it, and answers its calls. Call the public methods on this verticle's context.
  */
 public final class YarnMaster extends MasterVerticle {
 
-  private static final Duration SILENCE = Duration.ofMinutes(10);
+  /** An AM that makes no call for so long is stopped. */
+  private static final Duration AM_EXPIRY = Duration.ofMinutes(10);
 
-  /** A master that has unregistered still cleans up, and tells its clients. */
-  private static final Duration FAREWELL = Duration.ofSeconds(60);
+  /** How long an AM may still run after it unregisters, to clean up and to tell its clients. */
+  private static final Duration UNREGISTER_GRACE = Duration.ofSeconds(60);
 
-  /** They fill at most half of a checkpoint. */
+  /** This many completed containers fill at most half of a checkpoint. */
   private static final int SAVED_COMPLETIONS = 1200;
 
-  /** The master has to register, and to repeat its asks. */
-  public static final class NotRegistered extends RuntimeException {
-    private static final long serialVersionUID = 1;
-  }
-
   private final Map<Long, Container> live = new TreeMap<>();
+
+  /** The exit status to report for each container that was stopped here, or 0 to report none. */
   private final Map<Long, Integer> statusIfKilled = new HashMap<>();
-  private final Set<ContainerId> doomed = new TreeSet<>();
-  private final List<Completion> unheard = new ArrayList<>();
+
+  private final Set<ContainerId> toPreempt = new TreeSet<>();
+  private final List<Completion> unacknowledged = new ArrayList<>();
   private final Promise<Context> recovered = Promise.promise();
   private final MasterRequest request;
-  private final MasterResourceLimit.Ticket room;
-  private volatile YarnCheckpoint checkpoint = YarnCheckpoint.FRESH;
+  private final MasterResourceLimit.Permit amLimit;
+  private volatile YarnCheckpoint checkpoint = YarnCheckpoint.INITIAL;
   private @Nullable Session session;
   private @Nullable Map<String, ClusterNode> nodesById;
   private int ownAttempt;
   private long asks;
-  private long heardAtMillis;
+  private long lastCallMillis;
 
-  public YarnMaster(MasterRequest request, MasterResourceLimit.Ticket room) {
+  public YarnMaster(MasterRequest request, MasterResourceLimit.Permit amLimit) {
     this.request = request;
-    this.room = room;
+    this.amLimit = amLimit;
   }
 
-  /** Completes with its context, once it knows what the last gateway knew. */
+  /** Completes with this verticle's context, once the last gateway's state is recovered. */
   public Future<Context> recovered() {
     return recovered.future();
   }
 
-  /** Any thread may ask. */
-  public YarnCheckpoint memory() {
+  /** Any thread may call this method. */
+  public YarnCheckpoint currentCheckpoint() {
     return checkpoint;
   }
 
-  /** Answers with the containers that earlier attempts have left to it. */
-  public Future<Allocate.Answer> register(int attempt, YarnCheckpoint.Presence presence) {
+  /** Registers the AM. The response has the containers that earlier attempts have left. */
+  public Future<Allocate.Response> register(int attempt, YarnCheckpoint.Registration registration) {
     requireCurrent(attempt);
     endSession();
-    Session fresh = new Session(Cluster::new);
+    Session fresh = new Session(SessionAllocator::new);
     session = fresh;
-    checkpoint = checkpoint.registered(presence);
+    checkpoint = checkpoint.registered(registration);
     List<Container> inherited =
         workers()
             .filter(each -> Asks.attemptOf(each) < attempt && each.stopCause() == null)
             .toList();
-    return remember()
+    return saveCheckpoint()
         .map(
             saved ->
-                new Allocate.Answer(
+                new Allocate.Response(
                     0,
                     inherited,
                     List.of(),
-                    fresh.introduce(inherited),
+                    fresh.addNodesOf(inherited),
                     List.of(),
                     List.of(),
                     Resources.NONE,
                     nodesById()));
   }
 
-  public Future<Allocate.Answer> allocate(int attempt, Allocate.Beat beat) {
+  public Future<Allocate.Response> allocate(int attempt, Allocate.Request call) {
     requireCurrent(attempt);
     Session current = session;
     if (current == null) {
-      throw new NotRegistered();
+      throw new NotRegisteredException();
     }
-    return current.answer(
-        beat.responseId(),
+    return current.respond(
+        call.responseId(),
         acknowledged -> {
-          unheard.removeAll(Set.copyOf(acknowledged));
-          current.blacklist.addAll(beat.blacklisted());
-          beat.forgiven().forEach(current.blacklist::remove);
-          beat.released().forEach(number -> stop(number, Completion.ABORTED));
+          unacknowledged.removeAll(Set.copyOf(acknowledged));
+          current.blacklist.addAll(call.blacklistAdditions());
+          call.blacklistRemovals().forEach(current.blacklist::remove);
+          call.released().forEach(number -> stop(number, Completion.ABORTED));
           if (checkpoint.verdict() == null) {
-            current.demand.update(beat.rows());
-            showProgress(beat.progress());
+            current.demand.update(call.resourceRequests());
+            report(checkpoint.progress(call.progress()));
           }
-          return headroom().compose(free -> answer(current, free));
+          return headroom().compose(free -> respond(current, free));
         });
   }
 
-  public Future<Void> unregister(int attempt, Outcome verdict) {
+  public Future<Void> unregister(int attempt, Outcome outcome) {
     requireCurrent(attempt);
     if (checkpoint.presence() == null) {
-      throw new NotRegistered();
+      throw new NotRegisteredException();
     }
     if (checkpoint.verdict() == null) {
-      checkpoint = checkpoint.unregistered(verdict);
-      windDown(verdict);
+      checkpoint = checkpoint.unregistered(outcome);
+      shutDown(outcome);
     }
-    return remember();
+    return saveCheckpoint();
   }
 
-  /** One that was handed to YARN's master, and has not ended. */
+  /** Finds a live container that was handed to the AM. */
   public Optional<Container> worker(int attempt, long number) {
     requireCurrent(attempt);
     return Optional.ofNullable(live.get(number))
@@ -166,13 +163,13 @@ public final class YarnMaster extends MasterVerticle {
   @Override
   protected void onStart(Attempt attempt) {
     ownAttempt = attempt.number();
-    heardAtMillis = uptimeMillis();
+    lastCallMillis = uptimeMillis();
     checkpoint =
         attempt
             .checkpoint()
             .map(saved -> YarnCheckpoint.read(saved.getBytes()))
-            .orElse(YarnCheckpoint.FRESH);
-    unheard.addAll(checkpoint.unheard());
+            .orElse(YarnCheckpoint.INITIAL);
+    unacknowledged.addAll(checkpoint.unheard());
     attempt.liveContainers().forEach(this::onChange);
     attempt
         .waitingAsks()
@@ -183,14 +180,14 @@ public final class YarnMaster extends MasterVerticle {
               }
             });
     if (checkpoint.verdict() != null) {
-      windDown(checkpoint.verdict());
+      shutDown(checkpoint.verdict());
     }
     report(0, "waiting, since YARN's masters hold half of the nodes' memory");
-    room.claim(
+    amLimit.acquire(
         request.size().memoryBytes(),
         !live.isEmpty() || !attempt.waitingAsks().isEmpty(),
         () -> context.runOnContext(admitted -> askForMaster()));
-    vertx.setPeriodic(SILENCE.toMillis() / 10, due -> stopSilentMaster());
+    vertx.setPeriodic(AM_EXPIRY.toMillis() / 10, due -> stopExpiredMaster());
     context.runOnContext(replayed -> recovered.complete(context));
   }
 
@@ -202,9 +199,9 @@ public final class YarnMaster extends MasterVerticle {
   @Override
   protected void onGranted(Container container) {
     if (Asks.isMaster(container)) {
-      heardAtMillis = uptimeMillis();
+      lastCallMillis = uptimeMillis();
       launch(container.id(), request.launch().apply(container, nodesById().get(container.node())));
-    } else if ((session == null || !session.demand.granted(container))
+    } else if ((session == null || !session.demand.onGranted(container))
         && container.id().number() > checkpoint.handedOverUpTo()) {
       discard(container.id());
     }
@@ -215,14 +212,15 @@ public final class YarnMaster extends MasterVerticle {
     long number = container.id().number();
     Integer status = statusIfKilled.remove(number);
     live.remove(number);
-    doomed.remove(container.id());
+    toPreempt.remove(container.id());
     if (Asks.isMaster(container)) {
-      masterEnded(container, exit);
+      onMasterExit(container, exit);
     } else if ((session == null || !session.demand.withdraw(container.id()))
         && number <= checkpoint.handedOverUpTo()
         && !Objects.equals(status, 0)
         && (request.keepsContainers() || Asks.attemptOf(container) == checkpoint.attempt())) {
-      unheard.add(status == null ? Completion.of(container) : Completion.of(container, status));
+      unacknowledged.add(
+          status == null ? Completion.of(container) : Completion.of(container, status));
     }
   }
 
@@ -234,43 +232,43 @@ public final class YarnMaster extends MasterVerticle {
     }
   }
 
-  /** YARN's master has the grace in which to give them up. */
+  /** The next response names these containers, so the AM can give them up within the grace. */
   @Override
   protected void onPreemption(Preemption notice) {
-    doomed.clear();
-    doomed.addAll(notice.containers());
+    toPreempt.clear();
+    toPreempt.addAll(notice.containers());
   }
 
-  private Future<Allocate.Answer> answer(Session current, Resources headroom) {
+  private Future<Allocate.Response> respond(Session current, Resources headroom) {
     List<Container> granted = current.demand.handOver();
     List<ClusterNode> changed = List.copyOf(current.changedNodes.values());
     current.changedNodes.clear();
-    Allocate.Answer answer =
-        new Allocate.Answer(
+    Allocate.Response response =
+        new Allocate.Response(
             current.responseId(),
             granted,
-            List.copyOf(unheard),
-            current.introduce(granted),
+            List.copyOf(unacknowledged),
+            current.addNodesOf(granted),
             changed,
-            workers().filter(each -> doomed.contains(each.id())).toList(),
+            workers().filter(each -> toPreempt.contains(each.id())).toList(),
             headroom,
             nodesById());
     checkpoint =
-        checkpoint.told(
+        checkpoint.withDelivery(
             granted.stream().mapToLong(each -> each.id().number()).max().orElse(0),
             checkpoint.unheard());
-    return granted.isEmpty() && unheard.isEmpty() && checkpoint.unheard().isEmpty()
-        ? Future.succeededFuture(answer)
-        : remember().map(answer);
+    return granted.isEmpty() && unacknowledged.isEmpty() && checkpoint.unheard().isEmpty()
+        ? Future.succeededFuture(response)
+        : saveCheckpoint().map(response);
   }
 
-  private void masterEnded(Container master, Exit exit) {
+  private void onMasterExit(Container master, Exit exit) {
     if (Asks.attemptOf(master) != checkpoint.attempt()) {
       return;
     }
     long ranMillis = requireNonNull(master.endedAtMillis()) - master.grantedAtMillis();
     int failures =
-        (request.forgivenAfterMillis() > 0 && ranMillis > request.forgivenAfterMillis()
+        (request.failuresValidityMillis() > 0 && ranMillis > request.failuresValidityMillis()
                 ? 0
                 : checkpoint.failures())
             + (exit.isClustersDoing() ? 0 : 1);
@@ -289,11 +287,11 @@ public final class YarnMaster extends MasterVerticle {
       endSession();
       checkpoint = checkpoint.nextAttempt(failures);
       if (!request.keepsContainers()) {
-        unheard.clear();
+        unacknowledged.clear();
         workers().forEach(worker -> discard(worker.id()));
       }
       askForMaster();
-      remember();
+      saveCheckpoint();
     }
   }
 
@@ -306,31 +304,19 @@ public final class YarnMaster extends MasterVerticle {
     ask(Asks.forMaster(checkpoint.attempt(), request.size(), request.label()));
   }
 
-  private void windDown(Outcome verdict) {
+  private void shutDown(Outcome outcome) {
     Optional.ofNullable(session).ifPresent(current -> current.demand.clear());
     workers().forEach(worker -> discard(worker.id()));
-    vertx.setTimer(FAREWELL.toMillis(), due -> finish(verdict));
+    vertx.setTimer(UNREGISTER_GRACE.toMillis(), due -> finish(outcome));
   }
 
-  private void stopSilentMaster() {
-    if (uptimeMillis() - heardAtMillis > SILENCE.toMillis()) {
+  private void stopExpiredMaster() {
+    if (uptimeMillis() - lastCallMillis > AM_EXPIRY.toMillis()) {
       live.values().stream().filter(Asks::isMaster).forEach(master -> stopContainer(master.id()));
     }
   }
 
-  private void showProgress(double fraction) {
-    String link =
-        requireNonNull(checkpoint.presence())
-            .trackingUrl()
-            .replaceFirst("^(?!\\w+://)(?=.+:\\d)", "http://");
-    report(
-        new AppProgress(
-            fraction >= 0 ? Math.min(1, fraction) : 0,
-            "attempt " + checkpoint.attempt() + " of its master runs",
-            link.matches("https?://\\p{Graph}{1,2000}") ? link : null));
-  }
-
-  /** Stops one whose end YARN's master is not to hear of. */
+  /** Stops a container without reporting its end to the AM. */
   private void discard(ContainerId id) {
     statusIfKilled.put(id.number(), 0);
     stopContainer(id);
@@ -346,13 +332,15 @@ public final class YarnMaster extends MasterVerticle {
       throw Refusal.notFound(
           "attempt " + attempt + " is over, and " + checkpoint.attempt() + " has begun");
     }
-    heardAtMillis = uptimeMillis();
+    lastCallMillis = uptimeMillis();
   }
 
-  private Future<Void> remember() {
+  private Future<Void> saveCheckpoint() {
     checkpoint =
-        checkpoint.told(
-            0, List.copyOf(unheard.subList(0, Math.min(unheard.size(), SAVED_COMPLETIONS))));
+        checkpoint.withDelivery(
+            0,
+            List.copyOf(
+                unacknowledged.subList(0, Math.min(unacknowledged.size(), SAVED_COMPLETIONS))));
     return checkpoint(Buffer.buffer(Codec.encode(checkpoint)));
   }
 
@@ -367,23 +355,26 @@ public final class YarnMaster extends MasterVerticle {
     return nodesById;
   }
 
-  private final class Cluster implements Demand.Supply {
-    private final Session of;
+  private final class SessionAllocator implements Demand.Allocator {
+    private final Session owner;
 
-    Cluster(Session of) {
-      this.of = of;
+    SessionAllocator(Session owner) {
+      this.owner = owner;
     }
 
     @Override
-    public String ask(Demand.Kind kind, int count, Set<String> places, String label) {
+    public String ask(Demand.Key key, int count, Set<String> locations, String label) {
       Ask ask =
           Asks.forWorkers(
-              kind,
+              key,
               ownAttempt + "." + asks++,
               count,
               checkpoint.attempt(),
               Asks.placement(
-                  nodes(), places, of.blacklist, label.isEmpty() ? request.workersLabel() : label));
+                  nodes(),
+                  locations,
+                  owner.blacklist,
+                  label.isEmpty() ? request.workersLabel() : label));
       YarnMaster.this.ask(ask);
       return ask.key();
     }

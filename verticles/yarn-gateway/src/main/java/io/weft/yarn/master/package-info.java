@@ -1,4 +1,8 @@
-/** The Weft master of a YARN app. It knows no type of Hadoop's. */
+/**
+ * The Weft master of a YARN app, which runs the app's ApplicationMaster (AM) and turns the AM's
+ * resource requests into asks. Begin with {@link io.weft.yarn.master.YarnMaster}. This package uses
+ * no type of Hadoop's.
+ */
 @NullMarked
 package io.weft.yarn.master;
 

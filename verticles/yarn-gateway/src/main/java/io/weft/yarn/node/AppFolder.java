@@ -14,19 +14,17 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a node keeps for one app: the folder that its containers share, and what the shuffle needs.
- */
+/** What a node keeps for one app: the folder that its containers share, and the shuffle's files. */
 record AppFolder(Path root) {
   private static final FileAttribute<?> PRIVATE =
       PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
 
-  /** YARN's {@code LOCAL_DIRS}, which is the user's own. */
+  /** YARN's {@code LOCAL_DIRS}, which the app's user owns. */
   Path local() {
     return root.resolve("local");
   }
 
-  /** The payload by which the shuffle knows the job. */
+  /** The file with the payload that registers the job with the shuffle after a restart. */
   Path job() {
     return held().resolve("job");
   }
@@ -45,9 +43,9 @@ record AppFolder(Path root) {
   }
 
   /**
-   * Returns a path to one of the user's files that the user cannot change. The shuffle runs as
-   * root, and the file, or a folder above it, could become a link to another between any check and
-   * its opening.
+   * Returns a hard link to one of the user's files, in a folder that the user cannot change. The
+   * shuffle runs as root, and the user could otherwise replace the file, or a folder above it, with
+   * a symbolic link between the check and the opening.
    */
   Path hold(String relative) throws IOException {
     Path file = local().resolve(relative).normalize();

@@ -27,14 +27,14 @@ import org.apache.hadoop.yarn.proto.YarnServiceProtos;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 
 /**
- * Where masters start and stop their containers on this node. Only the ResourceManager binds work
- * to a grant, so each call goes there.
+ * Serves YARN's container protocol, by which AMs start and stop their containers on this node. Each
+ * call is relayed to the gateway, because only the ResourceManager binds work to a grant.
  */
 public final class ContainerEndpoint {
-  /** It outlasts a takeover, and not the minute after which an unused grant ends. */
-  private static final Duration PATIENCE = Duration.ofSeconds(50);
+  /** Longer than a takeover, and shorter than the minute after which an unused grant ends. */
+  private static final Duration RETRY_TIMEOUT = Duration.ofSeconds(50);
 
-  private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   private final NodeServiceHost host;
   private final Shuffle shuffle;
@@ -55,7 +55,7 @@ public final class ContainerEndpoint {
         new StartContainersResponsePBImpl(
             YarnServiceProtos.StartContainersResponseProto.parseFrom(
                 relay(
-                    NodeCall.Verb.START,
+                    NodeCall.Operation.START,
                     ((StartContainersRequestPBImpl) request).getProto().toByteArray())));
     response.setAllServicesMetaData(
         shuffles ? Map.of(Payload.SHUFFLE, shuffle.address()) : Map.of());
@@ -66,7 +66,7 @@ public final class ContainerEndpoint {
     return new StopContainersResponsePBImpl(
         YarnServiceProtos.StopContainersResponseProto.parseFrom(
             relay(
-                NodeCall.Verb.STOP,
+                NodeCall.Operation.STOP,
                 ((StopContainersRequestPBImpl) request).getProto().toByteArray())));
   }
 
@@ -75,11 +75,11 @@ public final class ContainerEndpoint {
     return new GetContainerStatusesResponsePBImpl(
         YarnServiceProtos.GetContainerStatusesResponseProto.parseFrom(
             relay(
-                NodeCall.Verb.STATUS,
+                NodeCall.Operation.STATUS,
                 ((GetContainerStatusesRequestPBImpl) request).getProto().toByteArray())));
   }
 
-  private byte[] relay(NodeCall.Verb verb, byte[] request) throws IOException {
+  private byte[] relay(NodeCall.Operation operation, byte[] request) throws IOException {
     NMTokenIdentifier caller = TokenSigner.ofCaller(NMTokenIdentifier.class).orElseThrow();
     if (!caller.getNodeId().getHost().equals(host.advertisedHost())
         || caller.getNodeId().getPort()
@@ -87,9 +87,10 @@ public final class ContainerEndpoint {
       throw new Refusal(Refusal.Kind.FORBIDDEN, "this token is for the node " + caller.getNodeId());
     }
     byte[] call =
-        new NodeCall(verb, caller.getApplicationAttemptId().toString(), caller.getKeyId(), request)
+        new NodeCall(
+                operation, caller.getApplicationAttemptId().toString(), caller.getKeyId(), request)
             .encode();
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + RETRY_TIMEOUT.toNanos();
     while (true) {
       try {
         return ((GatewayHost) host).askGateway(call);
@@ -97,7 +98,7 @@ public final class ContainerEndpoint {
         if (refusal.kind() != Refusal.Kind.UNAVAILABLE || System.nanoTime() - deadline > 0) {
           throw refusal;
         }
-        LockSupport.parkNanos(PAUSE_NANOS);
+        LockSupport.parkNanos(BACKOFF_NANOS);
       }
     }
   }

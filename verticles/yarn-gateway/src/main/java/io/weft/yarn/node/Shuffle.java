@@ -29,7 +29,7 @@ import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
 import org.apache.hadoop.yarn.server.api.AuxiliaryLocalPathHandler;
 import org.jspecify.annotations.Nullable;
 
-/** Hadoop's own shuffle, which starts when a job first needs it. Any thread may call. */
+/** Runs Hadoop's shuffle server, from when a job first needs it. Any thread may call. */
 final class Shuffle implements AuxiliaryLocalPathHandler {
   private static final Pattern OUTPUT =
       Pattern.compile("usercache/[^/]+/appcache/(application_\\d+_\\d+)/(output/.+)");
@@ -42,12 +42,12 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
     this.port = port;
   }
 
-  /** In the form in which tasks expect it. */
+  /** The server's port, encoded as MapReduce's tasks expect it. */
   ByteBuffer address() throws IOException {
     return ShuffleHandler.serializeMetaData(server().boundPort);
   }
 
-  void admit(Payload job, String user, AppFolder folder) throws IOException {
+  void addJob(Payload job, String user, AppFolder folder) throws IOException {
     folders.put(job.application(), folder);
     server()
         .initializeApplication(
@@ -57,7 +57,7 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
                 ByteBuffer.wrap(Base64.getDecoder().decode(job.shuffleToken()))));
   }
 
-  void dismiss(Payload job, AppFolder folder) throws IOException {
+  void removeJob(Payload job, AppFolder folder) throws IOException {
     if (folders.remove(job.application(), folder)) {
       server()
           .stopApplication(
@@ -65,8 +65,8 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
     }
   }
 
-  /** A job's id is a user's word, so another app must not take it over. */
-  boolean isAnothers(Payload job, AppFolder folder) {
+  /** Whether another app has this job's id. Users choose the ids, so one could name another's. */
+  boolean belongsToAnotherApp(Payload job, AppFolder folder) {
     return !folders.getOrDefault(job.application(), folder).equals(folder);
   }
 
@@ -118,7 +118,7 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
     return server;
   }
 
-  /** Hadoop's would listen on every address of the host. */
+  /** Binds to one address. Hadoop's own handler would listen on every address of the host. */
   private static final class Server extends ShuffleHandler {
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(NioIoHandler.newFactory());
     int boundPort;

@@ -8,9 +8,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.function.ToIntFunction;
 
-/** A port that a node takes again after a restart, since running masters and reducers know it. */
+/** A port that a node binds again after a restart, because running AMs and reducers know it. */
 record StickyPort(NodeServiceHost host, String setting) {
-  /** 0 the first time, unless the settings give one. */
+  /** The port is the one in the settings, or else the last one used, or else 0. */
   InetSocketAddress address() throws IOException {
     String port =
         host.settings()
@@ -26,7 +26,7 @@ record StickyPort(NodeServiceHost host, String setting) {
     T bind(InetSocketAddress address) throws IOException;
   }
 
-  /** One that is only remembered gives way to any other, if it has been taken meanwhile. */
+  /** Binds and remembers the port. If it is taken and the settings do not name it, any will do. */
   <T> T bind(Binding<T> binding, ToIntFunction<T> portOf) throws IOException {
     InetSocketAddress wanted = address();
     T bound;

@@ -35,7 +35,7 @@ import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Makes a node look to YARN's masters and containers like one of YARN's own. */
+/** Makes a Weft node look like a YARN NodeManager to AMs and containers. */
 public final class YarnNodeService implements NodeService {
   private static final Set<String> SETTINGS = Set.of("port", "shufflePort", "hadoopConf");
 
@@ -83,7 +83,7 @@ public final class YarnNodeService implements NodeService {
                         address,
                         signer,
                         false,
-                        Endpoint.Witness.NONE),
+                        Endpoint.CallListener.NONE),
                 Endpoint::port);
     started = new Started(host, shuffle, endpoint, fileSystems);
   }
@@ -128,7 +128,7 @@ public final class YarnNodeService implements NodeService {
   public synchronized void appStarted(AppId app, String user) throws IOException {
     AppFolder folder = folderOf(app);
     if (Files.exists(folder.job())) {
-      admit(app, user, Payload.parse(Files.readString(folder.job())));
+      addJob(app, user, Payload.parse(Files.readString(folder.job())));
     }
   }
 
@@ -175,7 +175,7 @@ public final class YarnNodeService implements NodeService {
   public synchronized void appEnded(AppId app) throws IOException {
     Payload job = jobs.remove(app);
     if (job != null) {
-      started().shuffle().dismiss(job, folderOf(app));
+      started().shuffle().removeJob(job, folderOf(app));
     }
     started().host().remove(folderOf(app).root());
   }
@@ -194,16 +194,16 @@ public final class YarnNodeService implements NodeService {
     folder.create(container.runsAs());
     if (!payload.shuffleToken().isEmpty() && !jobs.containsKey(container.app())) {
       Payload job = new Payload(payload.application(), "", payload.shuffleToken(), "");
-      admit(container.app(), container.user(), job);
+      addJob(container.app(), container.user(), job);
       Files.writeString(folder.job(), job.text());
     }
   }
 
-  private void admit(AppId app, String user, Payload job) throws IOException {
-    if (started().shuffle().isAnothers(job, folderOf(app))) {
+  private void addJob(AppId app, String user, Payload job) throws IOException {
+    if (started().shuffle().belongsToAnotherApp(job, folderOf(app))) {
       throw new IOException(job.application() + " is another app's id");
     }
-    started().shuffle().admit(job, user, folderOf(app));
+    started().shuffle().addJob(job, user, folderOf(app));
     jobs.put(app, job);
   }
 

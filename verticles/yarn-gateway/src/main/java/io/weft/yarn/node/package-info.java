@@ -1,6 +1,7 @@
 /**
- * YARN's container endpoint and Hadoop's shuffle, as a node service. Of Weft, it sees only the
- * public API.
+ * The node service that gives a NodeManager YARN's container protocol and Hadoop's shuffle. Begin
+ * with {@link io.weft.yarn.node.YarnNodeService}. It runs in the NodeManager's JVM, and reaches the
+ * NodeManager only through the host that it is given.
  */
 @NullMarked
 package io.weft.yarn.node;

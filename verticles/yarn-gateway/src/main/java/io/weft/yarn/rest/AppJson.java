@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.jspecify.annotations.Nullable;
 
-/** Apps, their attempts and their containers. */
+/** Writes apps, their attempts and their containers as YARN's JSON. */
 final class AppJson {
   private AppJson() {}
 
@@ -37,7 +37,7 @@ final class AppJson {
                 "trackingUI",
                 app.isOver()
                     ? "History"
-                    : app.presence().isPresent() ? "ApplicationMaster" : "UNASSIGNED")
+                    : app.registration().isPresent() ? "ApplicationMaster" : "UNASSIGNED")
             .with("trackingUrl", app.trackingUrl())
             .with("diagnostics", app.diagnostics())
             .with("clusterId", app.id().getClusterTimestamp())
@@ -49,7 +49,7 @@ final class AppJson {
             .with("finishedTime", app.finishedAtMillis())
             .with("elapsedTime", elapsed(report.submittedAtMillis(), report.finishedAtMillis()));
     if (node != null) {
-      json.with("amContainerLogs", logsOf(app, app.masters().get(app.masters().size() - 1)))
+      json.with("amContainerLogs", app.logUrl(app.masters().get(app.masters().size() - 1)))
           .with("amHostHttpAddress", node.httpAddress())
           .with("masterNodeId", node.id().toString());
     }
@@ -83,7 +83,7 @@ final class AppJson {
                         .with("remainingTimeInSeconds", -1))));
   }
 
-  static Json attempt(YarnApp app, YarnCluster.Placed placed) {
+  static Json attempt(YarnApp app, YarnCluster.ContainerOnNode placed) {
     Container master = placed.container();
     YarnNode node = placed.node();
     return Json.of("id", Asks.attemptOf(master))
@@ -92,7 +92,7 @@ final class AppJson {
         .with("containerId", YarnRecords.idOf(app.id(), master).toString())
         .with("nodeHttpAddress", node == null ? "" : node.httpAddress())
         .with("nodeId", node == null ? "" : node.id().toString())
-        .with("logsLink", logsOf(app, master))
+        .with("logsLink", app.logUrl(master))
         .with("blacklistedNodes", "")
         .with("nodesBlacklistedBySystem", "")
         .with(
@@ -101,7 +101,7 @@ final class AppJson {
         .with("appAttemptState", app.stateOf(master));
   }
 
-  static Json container(YarnApp app, YarnCluster.Placed placed) {
+  static Json container(YarnApp app, YarnCluster.ContainerOnNode placed) {
     Container container = placed.container();
     YarnNode node = placed.node();
     String nodeId = node == null ? "" : node.id().toString();
@@ -113,7 +113,7 @@ final class AppJson {
         .with("startedTime", container.grantedAtMillis())
         .with("finishedTime", requireNonNullElse(container.endedAtMillis(), 0L))
         .with("elapsedTime", elapsed(container.grantedAtMillis(), container.endedAtMillis()))
-        .with("logUrl", logsOf(app, container))
+        .with("logUrl", app.logUrl(container))
         .with(
             "containerExitStatus", container.exit() == null ? 0 : Completion.of(container).status())
         .with("containerState", container.exit() == null ? "RUNNING" : "COMPLETE")
@@ -121,10 +121,6 @@ final class AppJson {
         .with("nodeId", nodeId)
         .with("allocatedResources", Json.entries(size.getMemorySize(), size.getVirtualCores()))
         .with("exposedPorts", "");
-  }
-
-  private static String logsOf(YarnApp app, Container container) {
-    return app.page() + "?log=" + container.id();
   }
 
   private static long elapsed(long fromMillis, @Nullable Long toMillis) {

@@ -9,13 +9,12 @@ import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
 import io.weft.yarn.cluster.YarnNode;
 import java.util.List;
-import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.apache.hadoop.util.VersionInfo;
 import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 
-/** The cluster, its nodes and its queues. */
+/** Writes the cluster, its nodes and its queues as YARN's JSON. */
 record ClusterJson(YarnCluster cluster) {
   Json info() {
     String version = "Weft " + YarnCluster.class.getPackage().getImplementationVersion();
@@ -116,7 +115,7 @@ record ClusterJson(YarnCluster cluster) {
         .with("totalResource", Json.of(report.capacity()));
   }
 
-  /** Every plugin but the capacity one takes the fair scheduler's form. */
+  /** Every scheduler plugin but {@code capacity} is shown in the Fair Scheduler's form. */
   Json scheduler() {
     List<QueueReport> queues = cluster.queues();
     QueueShares root =
@@ -128,7 +127,7 @@ record ClusterJson(YarnCluster cluster) {
 
   private static Json fair(QueueShares shares) {
     QueueReport queue = shares.queue();
-    List<Json> children = childrenOf(shares, ClusterJson::fair);
+    List<Json> children = shares.children().stream().map(ClusterJson::fair).toList();
     Json json =
         new Json()
             .with("type", children.isEmpty() ? "fairSchedulerLeafQueueInfo" : null)
@@ -148,7 +147,7 @@ record ClusterJson(YarnCluster cluster) {
 
   private static Json capacity(QueueShares shares) {
     QueueReport queue = shares.queue();
-    List<Json> children = childrenOf(shares, ClusterJson::capacity);
+    List<Json> children = shares.children().stream().map(ClusterJson::capacity).toList();
     Json json =
         new Json()
             .with("type", children.isEmpty() ? "capacitySchedulerLeafQueueInfo" : null)
@@ -173,11 +172,5 @@ record ClusterJson(YarnCluster cluster) {
         ? json.with("numActiveApplications", queue.runningApps())
             .with("numPendingApplications", queue.apps() - queue.runningApps())
         : json.with("queues", Json.of("queue", children));
-  }
-
-  private static List<Json> childrenOf(QueueShares shares, Function<QueueShares, Json> form) {
-    return shares.children().stream()
-        .map(child -> form.apply(new QueueShares(child, shares.all(), shares.cluster())))
-        .toList();
   }
 }

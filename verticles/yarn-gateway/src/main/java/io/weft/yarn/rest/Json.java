@@ -52,13 +52,13 @@ final class Json {
     return this;
   }
 
-  /** Its memory and its cpus, as two fields. */
+  /** Adds a size as two fields, for memory and for vcores. */
   Json with(String memoryName, String vcoresName, Resources size) {
     return with(memoryName, YarnRecords.of(size).getMemorySize())
         .with(vcoresName, YarnRecords.of(size).getVirtualCores());
   }
 
-  /** For what Weft does not have, such as reservations and opportunistic containers. */
+  /** Adds fields for what Weft does not have, such as opportunistic containers. */
   Json withZeros(String... names) {
     Stream.of(names).forEach(name -> with(name, 0));
     return this;

@@ -13,7 +13,7 @@ import org.apache.commons.lang3.EnumUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
-/** A request's parameters. */
+/** Reads the query parameters of a REST request. */
 record Query(Map<String, List<String>> parameters) {
   @Nullable String one(String name) {
     return parameters.getOrDefault(name, List.of()).stream()
@@ -22,7 +22,7 @@ record Query(Map<String, List<String>> parameters) {
         .orElse(null);
   }
 
-  /** It may be repeated, and each may be a list. */
+  /** All values of a parameter, which may be repeated and may be a list with commas. */
   Set<String> all(String name) {
     return parameters.getOrDefault(name, List.of()).stream()
         .flatMap(list -> Stream.of(StringUtils.split(list, ',')))
@@ -56,7 +56,7 @@ record Query(Map<String, List<String>> parameters) {
     return text == null ? fallback : Long.parseLong(text);
   }
 
-  /** Between {@code NAMEBegin} and {@code NAMEEnd}. */
+  /** Matches the times between the parameters {@code NAMEBegin} and {@code NAMEEnd}. */
   LongPredicate span(String name) {
     long begin = number(name + "Begin", 0);
     long end = number(name + "End", Long.MAX_VALUE);

@@ -34,7 +34,7 @@ import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
-/** Answers beneath {@code /ws/v1/cluster}. These calls block. */
+/** Answers the requests under {@code /ws/v1/cluster}. These calls block. */
 public final class RestApi {
   private static final String BASE = "/ws/v1/cluster";
 

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
-import io.weft.yarn.cluster.Launches;
+import io.weft.yarn.cluster.LaunchTranslator;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.ByteBuffer;
@@ -25,7 +25,7 @@ import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.URL;
 
-/** Reads the body of a submit. */
+/** Reads the JSON with which a REST client submits an app. */
 final class SubmissionJson {
   private SubmissionJson() {}
 
@@ -91,7 +91,7 @@ final class SubmissionJson {
             .map(Value::text)
             .toList(),
         entries(spec.at("service-data"), data -> ByteBuffer.wrap(bytes(data))),
-        ByteBuffer.wrap(Launches.bytesOf(credentials)),
+        ByteBuffer.wrap(LaunchTranslator.bytesOf(credentials)),
         Map.of());
   }
 

@@ -9,6 +9,7 @@ import io.weft.protocol.report.AuditReport;
 import io.weft.rm.Gateway;
 import io.weft.rm.access.Token;
 import io.weft.yarn.cluster.AppFilter;
+import io.weft.yarn.cluster.QueueShares;
 import io.weft.yarn.cluster.TokenSigners;
 import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
@@ -71,10 +72,14 @@ import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
 import org.apache.hadoop.yarn.exceptions.ContainerNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
+import org.apache.hadoop.yarn.util.Records;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of YARN's client protocol that Weft supports. */
+/**
+ * Handles the calls of YARN's client protocol that Weft supports. {@link Endpoint} finds each
+ * method by its name.
+ */
 public final class ClientService {
   private static final Set<String> CHANGES =
       Set.of(
@@ -143,7 +148,7 @@ public final class ClientService {
   public MoveApplicationAcrossQueuesResponse moveApplicationAcrossQueues(
       MoveApplicationAcrossQueuesRequest request) throws IOException, YarnException {
     cluster.move(caller(), app(request.getApplicationId()), request.getTargetQueue());
-    return org.apache.hadoop.yarn.util.Records.newRecord(MoveApplicationAcrossQueuesResponse.class);
+    return Records.newRecord(MoveApplicationAcrossQueuesResponse.class);
   }
 
   public UpdateApplicationPriorityResponse updateApplicationPriority(
@@ -161,7 +166,7 @@ public final class ClientService {
     YarnApp app = app(request.getApplicationId());
     return GetApplicationAttemptsResponse.newInstance(
         cluster.containers(caller(), app).stream()
-            .map(YarnCluster.Placed::container)
+            .map(YarnCluster.ContainerOnNode::container)
             .filter(Asks::isMaster)
             .map(master -> Reports.of(app, master))
             .toList());
@@ -230,17 +235,15 @@ public final class ClientService {
   /** As in YARN, an unknown queue gets an empty answer. */
   public GetQueueInfoResponse getQueueInfo(GetQueueInfoRequest request) throws IOException {
     caller();
-    GetQueueInfoResponse response =
-        org.apache.hadoop.yarn.util.Records.newRecord(GetQueueInfoResponse.class);
+    GetQueueInfoResponse response = Records.newRecord(GetQueueInfoResponse.class);
     cluster
         .queue(request.getQueueName())
         .ifPresent(
             queue -> {
               QueueInfo info =
                   Reports.of(
-                      queue,
-                      cluster.queues(),
-                      YarnCluster.capacityOf(cluster.nodes()),
+                      new QueueShares(
+                          queue, cluster.queues(), YarnCluster.capacityOf(cluster.nodes())),
                       cluster.scheduler());
               info.setApplications(
                   !request.getIncludeApplications()
@@ -262,8 +265,8 @@ public final class ClientService {
     return response;
   }
 
-  /** Adds each change and each refusal to the audit log. A standby's is none. */
-  public Endpoint.Witness auditor() {
+  /** Adds each change and each refusal to the audit log, except a standby's "try another". */
+  public Endpoint.CallListener auditor() {
     return (call, failure) -> {
       if (failure == null ? CHANGES.contains(call) : !(failure instanceof StandbyException)) {
         Optional<Token> token =
@@ -303,7 +306,7 @@ public final class ClientService {
     }
   }
 
-  /** Only an endpoint that trusts names lets a caller without a token get this far. */
+  /** Says who calls. A caller can lack a token only if the setting {@code trustUserNames} is on. */
   private Caller caller() throws IOException {
     Token token =
         TokenSigner.ofCaller(RMDelegationTokenIdentifier.class)

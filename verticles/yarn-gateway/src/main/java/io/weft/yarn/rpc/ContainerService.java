@@ -6,13 +6,14 @@ import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Refusal;
-import io.weft.yarn.cluster.Launches;
+import io.weft.yarn.cluster.Blocking;
+import io.weft.yarn.cluster.LaunchTranslator;
 import io.weft.yarn.cluster.Masters;
 import io.weft.yarn.cluster.TokenSigners;
-import io.weft.yarn.cluster.Waits;
 import io.weft.yarn.cluster.YarnCluster;
 import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.master.Completion;
+import io.weft.yarn.master.YarnMaster;
 import io.weft.yarn.shared.NodeCall;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -47,8 +48,8 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos;
 
 /**
- * Answers the calls that masters make on nodes. The node has checked who the master is. These calls
- * block.
+ * Answers the calls of YARN's container protocol, which nodes relay from AMs. The node has already
+ * checked the AM's token. These calls block.
  */
 public final class ContainerService {
   private final YarnCluster cluster;
@@ -62,11 +63,11 @@ public final class ContainerService {
   }
 
   public byte[] answer(String node, NodeCall call) throws IOException {
-    Calling master =
-        new Calling(
+    CallingMaster master =
+        new CallingMaster(
             node,
             new AppId(call.app()),
-            Waits.on(masters.of(new AppId(call.app()))),
+            Blocking.await(masters.of(new AppId(call.app()))),
             ApplicationAttemptId.fromString(call.attempt()).getAttemptId());
     return switch (call.verb()) {
       case START ->
@@ -97,14 +98,16 @@ public final class ContainerService {
     };
   }
 
-  private record Calling(String node, AppId app, Masters.Hosted hosted, int attempt) {
-    /** Unless it has ended. One of another app or node is refused. */
+  private record CallingMaster(String node, AppId app, Masters.Hosted hosted, int attempt) {
+    <T> T call(Function<YarnMaster, Future<T>> action) {
+      return Blocking.await(hosted.call(action));
+    }
+
+    /** Finds a container unless it has ended. A container of another app or node is refused. */
     Optional<Container> find(ContainerId id) {
       Optional<Container> found =
-          Waits.on(
-              hosted.call(
-                  master -> Future.succeededFuture(master.worker(attempt, id.getContainerId()))));
-      if (!id.getApplicationAttemptId().getApplicationId().equals(hosted.launches().id())
+          call(master -> Future.succeededFuture(master.worker(attempt, id.getContainerId())));
+      if (!id.getApplicationAttemptId().getApplicationId().equals(hosted.translator().id())
           || found.filter(each -> !each.node().equals(node)).isPresent()) {
         throw new Refusal(Refusal.Kind.FORBIDDEN, id + " is not this app's on this node");
       }
@@ -112,7 +115,7 @@ public final class ContainerService {
     }
   }
 
-  private StartContainersResponse start(Calling caller, StartContainersRequest request)
+  private StartContainersResponse start(CallingMaster caller, StartContainersRequest request)
       throws IOException {
     Map<ContainerId, StartContainerRequest> byId = new LinkedHashMap<>();
     for (StartContainerRequest each : request.getStartContainerRequests()) {
@@ -120,7 +123,7 @@ public final class ContainerService {
     }
     Map<ContainerId, SerializedException> failed = new HashMap<>();
     List<ContainerId> started =
-        each(
+        forEachContainer(
             byId.keySet(),
             failed,
             id -> {
@@ -134,23 +137,19 @@ public final class ContainerService {
                                       + " has ended, or was not launched within a minute of its grant"));
               ContainerLaunchContext context =
                   requireNonNull(byId.get(id)).getContainerLaunchContext();
-              Waits.on(
-                  caller
-                      .hosted()
-                      .call(
-                          master ->
-                              master.start(
-                                  worker,
-                                  node -> caller.hosted().launches().of(context, worker, node))));
+              caller.call(
+                  master ->
+                      master.start(
+                          worker, node -> caller.hosted().translator().of(context, worker, node)));
               return id;
             });
     return StartContainersResponse.newInstance(Map.of(), started, failed);
   }
 
-  private StopContainersResponse stop(Calling caller, StopContainersRequest request) {
+  private StopContainersResponse stop(CallingMaster caller, StopContainersRequest request) {
     Map<ContainerId, SerializedException> failed = new HashMap<>();
     List<ContainerId> stopped =
-        each(
+        forEachContainer(
             request.getContainerIds(),
             failed,
             id -> {
@@ -158,24 +157,20 @@ public final class ContainerService {
                   .find(id)
                   .ifPresent(
                       worker ->
-                          Waits.on(
-                              caller
-                                  .hosted()
-                                  .call(
-                                      master ->
-                                          master.stop(
-                                              id.getContainerId(), Completion.KILLED_BY_MASTER))));
+                          caller.call(
+                              master ->
+                                  master.stop(id.getContainerId(), Completion.KILLED_BY_MASTER)));
               return id;
             });
     return StopContainersResponse.newInstance(stopped, failed);
   }
 
   private GetContainerStatusesResponse statuses(
-      Calling caller, GetContainerStatusesRequest request) {
-    Launches app = caller.hosted().launches();
+      CallingMaster caller, GetContainerStatusesRequest request) {
+    LaunchTranslator app = caller.hosted().translator();
     Map<ContainerId, SerializedException> failed = new HashMap<>();
     List<ContainerStatus> statuses =
-        each(
+        forEachContainer(
             request.getContainerIds(),
             failed,
             id -> {
@@ -197,10 +192,10 @@ public final class ContainerService {
   }
 
   /**
-   * One container's refusal leaves the others alone. Only an outage fails the whole call, which the
-   * node then repeats.
+   * Runs an action for each container, and collects the refusals in {@code failed}. Only an outage
+   * fails the whole call, which the node then repeats.
    */
-  private static <T> List<T> each(
+  private static <T> List<T> forEachContainer(
       Collection<ContainerId> ids,
       Map<ContainerId, SerializedException> failed,
       Function<ContainerId, T> action) {

@@ -11,16 +11,17 @@ import io.weft.api.Container;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.yarn.cluster.Blocking;
 import io.weft.yarn.cluster.FinalStatuses;
 import io.weft.yarn.cluster.Masters;
 import io.weft.yarn.cluster.TokenSigners;
-import io.weft.yarn.cluster.Waits;
 import io.weft.yarn.cluster.YarnApp;
 import io.weft.yarn.cluster.YarnCluster;
 import io.weft.yarn.cluster.YarnRecords;
 import io.weft.yarn.master.Allocate;
 import io.weft.yarn.master.Asks;
 import io.weft.yarn.master.Demand;
+import io.weft.yarn.master.NotRegisteredException;
 import io.weft.yarn.master.YarnCheckpoint;
 import io.weft.yarn.master.YarnMaster;
 import io.weft.yarn.shared.Payload;
@@ -67,9 +68,12 @@ import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 import org.jspecify.annotations.Nullable;
 
-/** YARN's protocol for masters. A master's token says which attempt of which app it is. */
+/**
+ * Handles YARN's protocol for AMs. An AM's token names its app and its application attempt. {@code
+ * Endpoint} finds each method by its name.
+ */
 public final class MasterService {
-  /** A grant that is not launched ends sooner by itself. */
+  /** The life of a container token. A grant that is not launched ends sooner anyway. */
   private static final Duration TOKEN_LIFE = Duration.ofMinutes(10);
 
   private interface Call<T> {
@@ -91,12 +95,13 @@ public final class MasterService {
     if (!request.getPlacementConstraints().isEmpty()) {
       throw new YarnException("Weft does not support placementConstraints");
     }
-    YarnCheckpoint.Presence presence =
-        new YarnCheckpoint.Presence(
+    YarnCheckpoint.Registration registration =
+        new YarnCheckpoint.Registration(
             StringUtils.left(StringUtils.defaultString(request.getHost()), 300),
             request.getRpcPort(),
             StringUtils.left(StringUtils.defaultString(request.getTrackingUrl()), 2000));
-    Allocate.Answer answer = call((master, attempt) -> master.register(attempt, presence));
+    Allocate.Response allocation =
+        call((master, attempt) -> master.register(attempt, registration));
     YarnApp app = cluster.app(caller().getApplicationAttemptId().getApplicationId());
     RegisterApplicationMasterResponse response =
         RegisterApplicationMasterResponse.newInstance(
@@ -104,9 +109,9 @@ public final class MasterService {
             YarnRecords.of(cluster.largestContainer()),
             Map.of(),
             null,
-            containers(answer, app.report().user()),
+            containers(allocation, app.report().user()),
             app.report().queue(),
-            nodeTokens(answer, app.report().user()));
+            nodeTokens(allocation, app.report().user()));
     response.setSchedulerResourceTypes(
         EnumSet.of(
             YarnServiceProtos.SchedulerResourceTypes.MEMORY,
@@ -116,45 +121,45 @@ public final class MasterService {
   }
 
   public AllocateResponse allocate(AllocateRequest request) throws IOException, YarnException {
-    Allocate.Beat beat = beatOf(request);
-    Allocate.Answer answer = call((master, attempt) -> master.allocate(attempt, beat));
+    Allocate.Request translated = requestOf(request);
+    Allocate.Response allocation = call((master, attempt) -> master.allocate(attempt, translated));
     ApplicationId app = caller().getApplicationAttemptId().getApplicationId();
     String user =
-        answer.granted().isEmpty()
+        allocation.granted().isEmpty()
             ? ""
-            : Waits.on(masters.of(new AppId(caller().getKeyId()))).launches().user();
+            : Blocking.await(masters.of(new AppId(caller().getKeyId()))).translator().user();
     int nodes =
         (int)
-            answer.nodes().values().stream()
+            allocation.nodes().values().stream()
                 .filter(
                     node ->
                         node.state() != ClusterNode.State.LOST
                             && node.nodeServices().containsKey(Payload.SERVICE))
                 .count();
     return AllocateResponse.newInstance(
-        answer.responseId(),
-        answer.completed().stream().map(end -> YarnRecords.statusOf(app, end)).toList(),
-        containers(answer, user),
-        answer.changedNodes().stream().map(MasterService::reportOf).toList(),
-        YarnRecords.of(answer.headroom()),
+        allocation.responseId(),
+        allocation.completed().stream().map(end -> YarnRecords.statusOf(app, end)).toList(),
+        containers(allocation, user),
+        allocation.changedNodes().stream().map(MasterService::reportOf).toList(),
+        YarnRecords.of(allocation.headroom()),
         null,
         nodes,
-        preemption(app, answer.doomed()),
-        nodeTokens(answer, user));
+        preemption(app, allocation.toPreempt()),
+        nodeTokens(allocation, user));
   }
 
   public FinishApplicationMasterResponse finishApplicationMaster(
       FinishApplicationMasterRequest request) throws IOException, YarnException {
-    Outcome verdict =
+    Outcome outcome =
         FinalStatuses.of(request.getFinalApplicationStatus(), request.getDiagnostics());
-    call((master, attempt) -> master.unregister(attempt, verdict));
+    call((master, attempt) -> master.unregister(attempt, outcome));
     return FinishApplicationMasterResponse.newInstance(true);
   }
 
   private <T> T call(Call<T> call) throws IOException, YarnException {
     AMRMTokenIdentifier caller = caller();
     try {
-      return Waits.on(
+      return Blocking.await(
           masters
               .of(new AppId(caller.getKeyId()))
               .compose(
@@ -162,7 +167,7 @@ public final class MasterService {
                       hosted.call(
                           master ->
                               call.on(master, caller.getApplicationAttemptId().getAttemptId()))));
-    } catch (YarnMaster.NotRegistered e) {
+    } catch (NotRegisteredException e) {
       throw new ApplicationMasterNotRegisteredException(
           caller.getApplicationAttemptId() + " has not registered with this ResourceManager");
     } catch (Refusal refusal) {
@@ -174,32 +179,32 @@ public final class MasterService {
     }
   }
 
-  private Allocate.Beat beatOf(AllocateRequest request) throws YarnException {
+  private Allocate.Request requestOf(AllocateRequest request) throws YarnException {
     if (!request.getUpdateRequests().isEmpty() || !request.getSchedulingRequests().isEmpty()) {
       throw new YarnException(
           "Weft does not support "
               + (request.getUpdateRequests().isEmpty() ? "schedulingRequests" : "updateRequests"));
     }
-    List<Demand.Row> rows = new ArrayList<>();
+    List<Demand.Request> resourceRequests = new ArrayList<>();
     Resources largest =
         request.getAskList().isEmpty() ? Resources.NONE : cluster.largestContainer();
     for (ResourceRequest ask : request.getAskList()) {
-      rows.add(rowOf(ask, largest));
+      resourceRequests.add(resourceRequestOf(ask, largest));
     }
     ResourceBlacklistRequest blacklist =
         requireNonNullElse(
             request.getResourceBlacklistRequest(),
             ResourceBlacklistRequest.newInstance(List.of(), List.of()));
-    return new Allocate.Beat(
+    return new Allocate.Request(
         request.getResponseId(),
         request.getProgress(),
-        rows,
+        resourceRequests,
         request.getReleaseList().stream().map(ContainerId::getContainerId).toList(),
         blacklist.getBlacklistAdditions(),
         blacklist.getBlacklistRemovals());
   }
 
-  private static Demand.Row rowOf(ResourceRequest ask, Resources largest)
+  private static Demand.Request resourceRequestOf(ResourceRequest ask, Resources largest)
       throws InvalidResourceRequestException {
     try {
       Resources size = YarnRecords.of(ask.getCapability());
@@ -213,8 +218,8 @@ public final class MasterService {
           && execution.getEnforceExecutionType()) {
         throw Refusal.invalid("Weft does not support OPPORTUNISTIC containers");
       }
-      return new Demand.Row(
-          new Demand.Kind(ask.getPriority().getPriority(), ask.getAllocationRequestId(), size),
+      return new Demand.Request(
+          new Demand.Key(ask.getPriority().getPriority(), ask.getAllocationRequestId(), size),
           ask.getResourceName(),
           ask.getNumContainers(),
           StringUtils.defaultString(ask.getNodeLabelExpression()));
@@ -224,14 +229,14 @@ public final class MasterService {
   }
 
   private List<org.apache.hadoop.yarn.api.records.Container> containers(
-      Allocate.Answer answer, String user) throws IOException {
+      Allocate.Response allocation, String user) throws IOException {
     AMRMTokenIdentifier caller = caller();
-    return answer.granted().stream()
+    return allocation.granted().stream()
         .map(
             granted -> {
               ContainerId id =
                   YarnRecords.idOf(caller.getApplicationAttemptId().getApplicationId(), granted);
-              NodeId node = idOf(answer, granted.node());
+              NodeId node = idOf(allocation, granted.node());
               Resource size = YarnRecords.of(granted.resources());
               Priority priority = Priority.newInstance(Asks.priorityOf(granted));
               ContainerTokenIdentifier identifier =
@@ -259,10 +264,10 @@ public final class MasterService {
         .toList();
   }
 
-  private List<NMToken> nodeTokens(Allocate.Answer answer, String user) throws IOException {
+  private List<NMToken> nodeTokens(Allocate.Response allocation, String user) throws IOException {
     AMRMTokenIdentifier caller = caller();
-    return answer.introduced().stream()
-        .map(node -> idOf(answer, node))
+    return allocation.newNodes().stream()
+        .map(node -> idOf(allocation, node))
         .map(
             node ->
                 NMToken.newInstance(
@@ -276,12 +281,13 @@ public final class MasterService {
         .toList();
   }
 
-  private static @Nullable PreemptionMessage preemption(ApplicationId app, List<Container> doomed) {
+  private static @Nullable PreemptionMessage preemption(
+      ApplicationId app, List<Container> toPreempt) {
     Set<PreemptionContainer> containers =
-        doomed.stream()
+        toPreempt.stream()
             .map(each -> PreemptionContainer.newInstance(YarnRecords.idOf(app, each)))
             .collect(toSet());
-    return doomed.isEmpty()
+    return toPreempt.isEmpty()
         ? null
         : PreemptionMessage.newInstance(
             StrictPreemptionContract.newInstance(containers),
@@ -308,8 +314,8 @@ public final class MasterService {
         System.currentTimeMillis());
   }
 
-  private static NodeId idOf(Allocate.Answer answer, String node) {
-    return YarnRecords.idOf(node, requireNonNull(answer.nodes().get(node)).nodeServices());
+  private static NodeId idOf(Allocate.Response allocation, String node) {
+    return YarnRecords.idOf(node, requireNonNull(allocation.nodes().get(node)).nodeServices());
   }
 
   private static AMRMTokenIdentifier caller() throws IOException {

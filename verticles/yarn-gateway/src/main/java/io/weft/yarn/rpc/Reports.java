@@ -15,7 +15,6 @@ import io.weft.yarn.master.Asks;
 import io.weft.yarn.master.Completion;
 import io.weft.yarn.master.YarnCheckpoint;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
@@ -32,8 +31,9 @@ import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
 import org.apache.hadoop.yarn.api.records.QueueState;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.util.Records;
 
-/** The records that YARN's client protocol answers with. */
+/** Makes the records with which YARN's client protocol answers. */
 final class Reports {
   private Reports() {}
 
@@ -101,7 +101,7 @@ final class Reports {
         requireNonNullElse(master.endedAtMillis(), 0L));
   }
 
-  static ContainerReport of(YarnApp app, YarnCluster.Placed placed) {
+  static ContainerReport of(YarnApp app, YarnCluster.ContainerOnNode placed) {
     Container container = placed.container();
     Completion end = container.exit() == null ? null : Completion.of(container);
     YarnNode node = placed.node();
@@ -113,20 +113,19 @@ final class Reports {
         container.grantedAtMillis(),
         requireNonNullElse(container.endedAtMillis(), 0L),
         end == null ? "" : end.diagnostics(),
-        app.page() + "?log=" + container.id(),
+        app.logUrl(container),
         end == null ? 0 : end.status(),
         end == null ? ContainerState.RUNNING : ContainerState.COMPLETE,
         node == null ? "" : node.report().url());
   }
 
   /**
-   * Shares are of memory, and of the parent's. Hadoop's CLI prints one of two forms, by the
-   * scheduler's type.
+   * A queue's capacities are fractions of its parent's memory. Hadoop's CLI prints one of two
+   * forms, depending on the scheduler's type.
    */
-  static QueueInfo of(
-      QueueReport queue, List<QueueReport> all, Resources cluster, String scheduler) {
-    QueueShares shares = new QueueShares(queue, all, cluster);
-    QueueInfo info = org.apache.hadoop.yarn.util.Records.newRecord(QueueInfo.class);
+  static QueueInfo of(QueueShares shares, String scheduler) {
+    QueueReport queue = shares.queue();
+    QueueInfo info = Records.newRecord(QueueInfo.class);
     boolean capacity = scheduler.equals("capacity");
     info.setSchedulerType(capacity ? "CapacityScheduler" : "FairScheduler");
     info.setQueueName(capacity ? shares.lastName() : queue.name());
@@ -144,17 +143,16 @@ final class Reports {
     info.setMaxResourceVCore(YarnRecords.of(shares.ceiling()).getVirtualCores());
     info.setSteadyFairShareMemory(YarnRecords.of(queue.fairShare()).getMemorySize());
     info.setSteadyFairShareVCore(YarnRecords.of(queue.fairShare()).getVirtualCores());
-    info.setChildQueues(
-        shares.children().stream().map(child -> of(child, all, cluster, scheduler)).toList());
+    info.setChildQueues(shares.children().stream().map(child -> of(child, scheduler)).toList());
     return info;
   }
 
   private static String hostOf(YarnApp app) {
-    return app.presence().map(YarnCheckpoint.Presence::host).orElse("N/A");
+    return app.registration().map(YarnCheckpoint.Registration::host).orElse("N/A");
   }
 
   private static int portOf(YarnApp app) {
-    return app.presence().map(YarnCheckpoint.Presence::rpcPort).orElse(-1);
+    return app.registration().map(YarnCheckpoint.Registration::rpcPort).orElse(-1);
   }
 
   private static Map<String, Long> seconds(long memory, long vcores) {

@@ -3,7 +3,7 @@ package io.weft.yarn.shared;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the buffers in Hadoop's records without moving them. */
+/** Copies a buffer from one of Hadoop's records, without changing its position. */
 public final class Bytes {
   private Bytes() {}
 

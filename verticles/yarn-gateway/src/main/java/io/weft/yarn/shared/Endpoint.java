@@ -19,37 +19,38 @@ import org.apache.hadoop.yarn.ipc.YarnRPC;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of YARN's protocols on a port. A call that its handler has no method for fails with its name.
+ * Serves one of YARN's protocols on a port. Each call goes to the handler's method of the same
+ * name, and fails as unsupported if there is none.
  */
 public record Endpoint(Server server) implements AutoCloseable {
   private static final int HANDLERS = 16;
 
-  /** Hears of each call once it is answered, on its thread. */
-  public interface Witness {
-    Witness NONE = (call, failure) -> {};
+  /** Is told of each call once it is answered, on the call's thread. */
+  public interface CallListener {
+    CallListener NONE = (call, failure) -> {};
 
-    void saw(String call, @Nullable Throwable failure);
+    void onCall(String call, @Nullable Throwable failure);
   }
 
-  /** Unless it {@code trustsNames}, a caller must show one of the signer's tokens. */
+  /** Starts a server. Unless {@code trustsNames} is set, a caller needs a token of the signer's. */
   public static Endpoint open(
       Class<?> protocol,
       Object handler,
       InetSocketAddress address,
       SecretManager<?> signer,
       boolean trustsNames,
-      Witness witness)
+      CallListener listener)
       throws IOException {
     Configuration conf = new Configuration();
     conf.set("hadoop.security.authentication", trustsNames ? "simple" : "token");
-    Object complete =
+    Object implementation =
         Proxy.newProxyInstance(
             protocol.getClassLoader(),
             new Class<?>[] {protocol},
-            (proxy, call, arguments) -> answer(handler, call, arguments, witness));
+            (proxy, call, arguments) -> answer(handler, call, arguments, listener));
     try {
       Server server =
-          YarnRPC.create(conf).getServer(protocol, complete, address, conf, signer, HANDLERS);
+          YarnRPC.create(conf).getServer(protocol, implementation, address, conf, signer, HANDLERS);
       server.addTerseExceptions(YarnException.class, StandbyException.class);
       server.start();
       return new Endpoint(server);
@@ -76,8 +77,8 @@ public record Endpoint(Server server) implements AutoCloseable {
     server.stop();
   }
 
-  private static Object answer(Object handler, Method call, Object[] arguments, Witness witness)
-      throws Throwable {
+  private static Object answer(
+      Object handler, Method call, Object[] arguments, CallListener listener) throws Throwable {
     Throwable failure = null;
     try {
       return handler
@@ -87,15 +88,17 @@ public record Endpoint(Server server) implements AutoCloseable {
     } catch (NoSuchMethodException unsupported) {
       failure = new YarnException("Weft does not support " + call.getName());
     } catch (InvocationTargetException thrown) {
-      failure = inHadoopsTerms(requireNonNull(thrown.getCause()));
+      failure = toHadoopException(requireNonNull(thrown.getCause()));
     } finally {
-      witness.saw(call.getName(), failure);
+      listener.onCall(call.getName(), failure);
     }
     throw failure;
   }
 
-  /** A standby's exception makes a client try again, and elsewhere. */
-  private static Throwable inHadoopsTerms(Throwable failure) {
+  /**
+   * Translates a refusal. A {@link StandbyException} makes a client try another ResourceManager.
+   */
+  private static Throwable toHadoopException(Throwable failure) {
     if (failure instanceof Refusal refusal && refusal.kind() == Refusal.Kind.UNAVAILABLE) {
       return new StandbyException(refusal.getMessage());
     }

@@ -10,16 +10,16 @@ import java.io.IOException;
 /**
  * A call of the container protocol, on its way from a node to the gateway.
  *
- * @param attempt the master that has proved itself to the node
- * @param app the number of its Weft app
- * @param request in Hadoop's own encoding
+ * @param attempt the application attempt whose token the node has checked
+ * @param app the number of the Weft app
+ * @param request the request in Hadoop's own encoding
  */
 @SuppressWarnings("ArrayRecordComponent") // It is only passed on, and never compared.
-public record NodeCall(Verb verb, String attempt, int app, byte[] request) {
+public record NodeCall(Operation verb, String attempt, int app, byte[] request) {
   private static final int VERSION = 1;
 
-  /** Their names are on the wire. */
-  public enum Verb {
+  /** The protocol's operations. The constants' names are on the wire. */
+  public enum Operation {
     START,
     STOP,
     STATUS
@@ -31,7 +31,8 @@ public record NodeCall(Verb verb, String attempt, int app, byte[] request) {
     if (version != VERSION) {
       throw new IOException(Versions.mismatch("the node's call", version, VERSION));
     }
-    return new NodeCall(Verb.valueOf(in.readUTF()), in.readUTF(), in.readInt(), in.readAllBytes());
+    return new NodeCall(
+        Operation.valueOf(in.readUTF()), in.readUTF(), in.readInt(), in.readAllBytes());
   }
 
   public byte[] encode() throws IOException {

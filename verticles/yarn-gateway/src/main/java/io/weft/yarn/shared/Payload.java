@@ -11,7 +11,7 @@ import java.io.IOException;
  * @param siteXml how Hadoop's clients reach the gateway
  */
 public record Payload(String application, String tokens, String shuffleToken, String siteXml) {
-  /** Of the node service, and the label of the nodes that have it. */
+  /** The name of the node service, which is also the label of the nodes that run it. */
   public static final String SERVICE = "yarn";
 
   public static final String SHUFFLE = "mapreduce_shuffle";

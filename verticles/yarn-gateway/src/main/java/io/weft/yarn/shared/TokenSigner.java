@@ -18,8 +18,8 @@ import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.security.token.TokenIdentifier;
 
 /**
- * Makes and checks one kind of Hadoop token. Its password is a signature, so none is stored and
- * each outlives a takeover.
+ * Issues and checks one kind of Hadoop token. A token's password is a signature of its identifier,
+ * so no token is stored, and every token outlives a takeover.
  */
 public final class TokenSigner<T extends TokenIdentifier> extends SecretManager<T> {
   private static final String ALGORITHM = "HmacSHA256";
@@ -33,8 +33,8 @@ public final class TokenSigner<T extends TokenIdentifier> extends SecretManager<
   }
 
   /**
-   * The identifier with which the caller of the current RPC has proved itself, unless it gave only
-   * a name.
+   * The identifier of the token that the current RPC's caller has shown, or nothing if the caller
+   * gave only a name.
    */
   public static <T> Optional<T> ofCaller(Class<T> kind) throws IOException {
     return UserGroupInformation.getCurrentUser().getTokenIdentifiers().stream()
@@ -56,7 +56,7 @@ public final class TokenSigner<T extends TokenIdentifier> extends SecretManager<
         service);
   }
 
-  /** For a token that travels in a request, and not in the handshake. */
+  /** Checks a token that comes inside a request, and not in the connection's handshake. */
   public T verify(org.apache.hadoop.yarn.api.records.Token token) throws IOException {
     T identifier = createIdentifier();
     identifier.readFields(

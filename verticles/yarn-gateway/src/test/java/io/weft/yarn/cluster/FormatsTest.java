@@ -18,7 +18,7 @@ import org.apache.hadoop.io.Text;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 import org.junit.jupiter.api.Test;
 
-/** Each sample of version 1 is read, and with a 2 in that place is refused. */
+/** Each sample of version 1 is read, and the same sample marked as version 2 is refused. */
 class FormatsTest {
   private static final String LATER = "has format version 2";
 

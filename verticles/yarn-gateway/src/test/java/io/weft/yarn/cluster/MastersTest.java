@@ -49,11 +49,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The gateway's masters over a real ResourceManager. With no node, one at a time has room. */
+/** The gateway's masters over a real ResourceManager. With no node, the AM limit admits one AM. */
 class MastersTest {
   private static final ClusterKey KEY = new ClusterKey(new byte[32]);
   private static final Caller OWNER = new Caller("owner", List.of(), Caller.Role.USER);
-  private static final ConditionFactory PATIENTLY = await().atMost(Duration.ofMinutes(1));
+  private static final ConditionFactory AWAIT = await().atMost(Duration.ofMinutes(1));
 
   /** Each verticle has an event loop to itself, so that the test can hold up one alone. */
   private final Vertx vertx =
@@ -83,7 +83,7 @@ class MastersTest {
         .compose(deployed -> manager.join("http://unused", PeerTransport.NONE))
         .await();
     manager.service().member().beginServing();
-    PATIENTLY.until(() -> manager.quorum().active().isPresent());
+    AWAIT.until(() -> manager.quorum().active().isPresent());
     masters =
         new Masters(
             new Gateway.Host(vertx, manager.service(), settings, KEY),
@@ -100,12 +100,15 @@ class MastersTest {
   }
 
   @Test
-  void anAppThatEndsWhileItsMasterStartsLeavesTheRoomToTheNext() throws IOException {
+  void anAppThatEndsWhileItsMasterStartsFreesItsShareOfTheAmLimit() throws IOException {
     // A master is made on a worker. It then attaches, connects, and is told to start.
     Runnable freeWorker = hold(task -> vertx.executeBlocking(Executors.callable(task), false));
     AppId first = submit(1);
     Future<Masters.Hosted> hosted = masters.of(first);
-    masters.of(new AppId(99)).otherwiseEmpty().await(); // The gateway has seen the first by now.
+    masters
+        .of(new AppId(99))
+        .otherwiseEmpty()
+        .await(); // By now the gateway has seen the first app.
     Runnable freeJournal = hold(journalThread::execute);
     freeWorker.run();
     SingleThreadEventExecutor mastersLoop = loopOfTheMaster();
@@ -116,19 +119,19 @@ class MastersTest {
     freeMaster = holdBeforeItsNextEvent(mastersLoop, freeJournal);
 
     manager.service().apps().kill(AppRequest.of(OWNER, first)).await();
-    PATIENTLY.until(hosted::failed);
+    AWAIT.until(hosted::failed);
     freeMaster.run();
     hold(mastersLoop).run();
 
     AppId next = submit(2);
-    PATIENTLY.untilAsserted(
+    AWAIT.untilAsserted(
         () -> assertThat(statusOf(next)).contains("attempt 1 of its master has not registered"));
   }
 
   private Runnable holdBeforeItsNextEvent(SingleThreadEventExecutor loop, Runnable freeJournal) {
     Runnable free = hold(loop);
     freeJournal.run();
-    PATIENTLY.until(() -> loop.pendingTasks() > 0);
+    AWAIT.until(() -> loop.pendingTasks() > 0);
     return free;
   }
 
@@ -148,7 +151,7 @@ class MastersTest {
 
   private SingleThreadEventExecutor loopOfTheMaster() {
     ContextInternal context =
-        PATIENTLY
+        AWAIT
             .until(
                 () ->
                     ((VertxInternal) vertx)

@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
-class DemandTest implements Demand.Supply {
-  private static final Demand.Kind KIND = new Demand.Kind(1, 0, Resources.of(Sizes.MIB, 1));
+class DemandTest implements Demand.Allocator {
+  private static final Demand.Key KEY = new Demand.Key(1, 0, Resources.of(Sizes.MIB, 1));
 
   private final Map<String, Integer> open = new TreeMap<>();
   private final List<ContainerId> waiting = new ArrayList<>();
@@ -24,20 +24,24 @@ class DemandTest implements Demand.Supply {
   private long serial;
 
   @Test
-  void whatIsAskedOrWaitsIsAlwaysWhatTheMasterIsOwed() {
+  void openAsksAndHeldGrantsAlwaysAddUpToTheOutstandingCount() {
     long seed = Long.getLong("seed", 1);
     System.out.println("seed " + seed);
     Random random = new Random(seed);
-    int owed = 0;
+    int outstanding = 0;
     for (int step = 0; step < 20_000; step++) {
       switch (random.nextInt(6)) {
         case 0 -> {
-          owed = random.nextInt(8);
-          demand.update(List.of(row("host", random.nextInt(8)), row("/rack", 7), row("*", owed)));
+          outstanding = random.nextInt(8);
+          demand.update(
+              List.of(
+                  request("host", random.nextInt(8)),
+                  request("/rack", 7),
+                  request("*", outstanding)));
         }
         case 1 -> {
           assertThat(demand.handOver()).extracting(Container::id).isEqualTo(waiting);
-          owed -= waiting.size();
+          outstanding -= waiting.size();
           waiting.clear();
         }
         case 2 -> {
@@ -49,22 +53,22 @@ class DemandTest implements Demand.Supply {
       }
       assertThat(waiting.size() + open.values().stream().mapToInt(count -> count).sum())
           .as("step %d", step)
-          .isEqualTo(owed);
+          .isEqualTo(outstanding);
     }
   }
 
   @Test
   void aGrantThatCrossesItsCancellationIsNotWanted() {
-    demand.update(List.of(row("*", 1)));
+    demand.update(List.of(request("*", 1)));
     String key = open.keySet().iterator().next();
-    demand.update(List.of(row("*", 0)));
+    demand.update(List.of(request("*", 0)));
 
-    assertThat(demand.granted(container(key))).isFalse();
+    assertThat(demand.onGranted(container(key))).isFalse();
     assertThat(demand.handOver()).isEmpty();
   }
 
   @Override
-  public String ask(Demand.Kind kind, int count, Set<String> places, String label) {
+  public String ask(Demand.Key requestKey, int count, Set<String> locations, String label) {
     open.put("ask" + ++serial, count);
     return "ask" + serial;
   }
@@ -83,7 +87,7 @@ class DemandTest implements Demand.Supply {
     Container container = container(key);
     open.compute(key, (same, count) -> count == 1 ? null : count - 1);
     waiting.add(container.id());
-    assertThat(demand.granted(container)).isTrue();
+    assertThat(demand.onGranted(container)).isTrue();
   }
 
   private Container container(String key) {
@@ -91,7 +95,7 @@ class DemandTest implements Demand.Supply {
         new ContainerId(1, ++serial),
         new AppId(1),
         "node",
-        KIND.size(),
+        KEY.size(),
         key,
         null,
         null,
@@ -103,7 +107,7 @@ class DemandTest implements Demand.Supply {
         null);
   }
 
-  private static Demand.Row row(String place, int count) {
-    return new Demand.Row(KIND, place, count, "");
+  private static Demand.Request request(String resourceName, int count) {
+    return new Demand.Request(KEY, resourceName, count, "");
   }
 }

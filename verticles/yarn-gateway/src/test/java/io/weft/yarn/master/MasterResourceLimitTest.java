@@ -7,15 +7,15 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class MasterResourceLimitTest {
-  private final MasterResourceLimit room = new MasterResourceLimit();
+  private final MasterResourceLimit amLimit = new MasterResourceLimit();
   private final List<String> admitted = new ArrayList<>();
 
   @Test
-  void mastersGetHalfOfTheMemoryInTheOrderOfTheirClaims() {
-    room.resize(100);
-    MasterResourceLimit.Ticket first = claim("first", 30);
-    claim("large", 30);
-    claim("small", 10);
+  void mastersGetHalfOfTheMemoryInTheOrderOfTheirRequests() {
+    amLimit.resize(100);
+    MasterResourceLimit.Permit first = acquire("first", 30);
+    acquire("large", 30);
+    acquire("small", 10);
     assertThat(admitted).containsExactly("first");
 
     first.release();
@@ -23,19 +23,19 @@ class MasterResourceLimitTest {
   }
 
   @Test
-  void aClaimAfterItsReleaseHoldsNothing() {
-    room.resize(100);
-    MasterResourceLimit.Ticket ended = room.ticket();
+  void aPermitThatWasReleasedAcquiresNothing() {
+    amLimit.resize(100);
+    MasterResourceLimit.Permit ended = amLimit.permit();
     ended.release();
-    ended.claim(50, true, () -> admitted.add("ended"));
+    ended.acquire(50, true, () -> admitted.add("ended"));
 
-    claim("next", 50);
+    acquire("next", 50);
     assertThat(admitted).containsExactly("next");
   }
 
-  private MasterResourceLimit.Ticket claim(String name, long bytes) {
-    MasterResourceLimit.Ticket ticket = room.ticket();
-    ticket.claim(bytes, false, () -> admitted.add(name));
-    return ticket;
+  private MasterResourceLimit.Permit acquire(String name, long bytes) {
+    MasterResourceLimit.Permit permit = amLimit.permit();
+    permit.acquire(bytes, false, () -> admitted.add(name));
+    return permit;
   }
 }

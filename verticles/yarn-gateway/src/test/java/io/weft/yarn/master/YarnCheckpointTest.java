@@ -23,7 +23,7 @@ class YarnCheckpointTest {
                 1,
                 2,
                 1,
-                new YarnCheckpoint.Presence("h", 3, "u"),
+                new YarnCheckpoint.Registration("h", 3, "u"),
                 Outcome.failed(4, "no"),
                 5,
                 List.of(new Completion(6, 1, -100, "lost"))));

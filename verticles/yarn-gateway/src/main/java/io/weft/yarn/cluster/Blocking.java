@@ -9,19 +9,19 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Lets Hadoop's threads wait for the ResourceManager's. */
-public final class Waits {
-  /** A call that is under way when the lead ends may never be answered. */
-  private static final long PATIENCE_SECONDS = 10;
+/** Lets Hadoop's blocking threads wait for the futures of the ResourceManager. */
+public final class Blocking {
+  /** A call that is under way during a takeover may never be answered. */
+  private static final long TIMEOUT_SECONDS = 10;
 
-  private Waits() {}
+  private Blocking() {}
 
-  public static <T> T on(Future<T> future) {
+  public static <T> T await(Future<T> future) {
     try {
       return future
           .toCompletionStage()
           .toCompletableFuture()
-          .get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+          .get(TIMEOUT_SECONDS, TimeUnit.SECONDS);
     } catch (ExecutionException e) {
       throw e.getCause() instanceof RuntimeException known
           ? known

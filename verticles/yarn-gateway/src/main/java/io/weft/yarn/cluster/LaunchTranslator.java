@@ -37,7 +37,7 @@ import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 
 /** Turns the launch contexts of one YARN app into Weft's launches. */
-public record Launches(
+public record LaunchTranslator(
     ApplicationId id,
     AppId app,
     String user,
@@ -46,7 +46,7 @@ public record Launches(
     Supplier<String> siteXml) {
   private static final String SCRIPT = "YARN_LAUNCH";
   private static final Pattern ARCHIVE = Pattern.compile("(?i).*\\.(zip|jar|tar|tgz|tar\\.gz)");
-  private static final Set<String> GIVEN =
+  private static final Set<String> RESERVED_VARIABLES =
       Set.of(
           "CONTAINER_ID",
           "NM_HOST",
@@ -60,7 +60,7 @@ public record Launches(
           "JVM_PID",
           "HADOOP_TOKEN_FILE_LOCATION");
 
-  /** Throws unless it could be launched. */
+  /** Throws a refusal if the context could not be launched. */
   void check(ContainerLaunchContext context) {
     translate(context, credentialsOf(context));
   }
@@ -88,9 +88,9 @@ public record Launches(
       }
     }
     List<FileRef> files = new ArrayList<>();
-    List<String> before = new ArrayList<>();
+    List<String> setup = new ArrayList<>();
     new TreeMap<>(context.getLocalResources())
-        .forEach((name, resource) -> localize(name, resource, files, before));
+        .forEach((name, resource) -> localize(name, resource, files, setup));
     Map<String, String> env =
         Map.of(
             "USER",
@@ -112,22 +112,24 @@ public record Launches(
             base64.encodeToString(bytesOf(credentials)),
             base64.encodeToString(Bytes.of(context.getServiceData().get(Payload.SHUFFLE))),
             siteXml.get());
-    // In a variable, since any user may read a command line.
+    // The script goes in a variable, because any user may read a command line.
     return Launch.of("/bin/bash", "-c", "eval \"unset " + SCRIPT + "; $" + SCRIPT + "\"")
         .withFiles(files)
         .withEnv(env)
         .withSecrets(
             Map.of(
                 SCRIPT,
-                LaunchScript.of(context.getCommands(), context.getEnvironment(), GIVEN, before)))
+                LaunchScript.of(
+                    context.getCommands(), context.getEnvironment(), RESERVED_VARIABLES, setup)))
         .withNodeService(Payload.SERVICE, payload.text());
   }
 
-  /** A jar with a pattern is both unpacked and kept, in one folder. */
+  /** Adds a local resource to the files. A PATTERN jar is both unpacked and kept, in one folder. */
   private static void localize(
-      String name, LocalResource resource, List<FileRef> files, List<String> before) {
+      String name, LocalResource resource, List<FileRef> files, List<String> setup) {
     URI source = uriOf(resource);
-    // A fragment makes it a version that never changes, which a node keeps for later apps.
+    // A fragment marks the URL as a version that never changes, so a node caches it for later
+    // apps.
     String url =
         source.toASCIIString()
             + (resource.getVisibility() == LocalResourceVisibility.APPLICATION
@@ -145,7 +147,7 @@ public record Launches(
       files.add(
           file.named(file.name() + source.getPath().substring(source.getPath().lastIndexOf('/'))));
       files.add(file.unpackedInto(unpacked));
-      before.add(
+      setup.add(
           "ln -s \"$PWD\"/"
               + unpacked
               + "/* './"
@@ -169,8 +171,8 @@ public record Launches(
   }
 
   /**
-   * Without the client's own token, which frameworks pass on unasked: a container's credentials
-   * reach only its app.
+   * Returns the context's credentials without the client's own token. Frameworks pass that token on
+   * unasked, and a container's credentials must give access only to its own app.
    */
   private static Credentials credentialsOf(ContainerLaunchContext context) {
     byte[] bytes = Bytes.of(context.getTokens());
