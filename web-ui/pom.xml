@@ -63,7 +63,7 @@
 
   <build>
     <plugins>
-      <!-- The few files that the pages load, and their licences. Pages.java and package.json name these versions too. -->
+      <!-- The few files that the pages load, and their licences. PageRoutes.java and package.json name these versions too. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>

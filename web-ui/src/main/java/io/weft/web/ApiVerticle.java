@@ -21,19 +21,19 @@ import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import io.weft.web.http.RequestLimits;
 import io.weft.web.routes.AppRoutes;
+import io.weft.web.routes.AppUpdateStream;
 import io.weft.web.routes.BlobRoutes;
 import io.weft.web.routes.ClusterRoutes;
-import io.weft.web.routes.EventStream;
 import io.weft.web.routes.GatewayRoutes;
 import io.weft.web.routes.InstanceRoutes;
-import io.weft.web.routes.LiveViews;
 import io.weft.web.routes.LogRoutes;
 import io.weft.web.routes.MasterRoutes;
 import io.weft.web.routes.Metrics;
 import io.weft.web.routes.NodeRoutes;
-import io.weft.web.routes.Pages;
+import io.weft.web.routes.PageRoutes;
 import io.weft.web.routes.QueueRoutes;
 import io.weft.web.routes.TenantRoutes;
+import io.weft.web.view.LiveViews;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,8 +42,20 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Serves the HTTP API and the pages. Nothing of the cluster's leaves it without a token, or for a
- * daemon's download, a signature.
+ * Serves the HTTP API and the pages. Nothing about the cluster is sent without a user's token or a
+ * daemon's signature.
+ *
+ * <p>To add a route:
+ *
+ * <ol>
+ *   <li>Add the operation to {@link ResourceManagerService}. Who may call it is a rule in {@code
+ *       AccessPolicy}, which the service applies; a route never checks that itself.
+ *   <li>Write a method that takes an {@link Exchange} in a class of {@code io.weft.web.routes}.
+ *   <li>Give it a path in {@link #addClusterRoutes} or {@link #addAppRoutes}. There it is
+ *       authenticated, limited, audited and forwarded to the active ResourceManager. A stream also
+ *       needs a line in {@link #addStreamLimits}.
+ *   <li>Describe it in {@code openapi.yaml}, which a test compares with the router.
+ * </ol>
  */
 public final class ApiVerticle extends VerticleBase {
 
@@ -79,7 +91,7 @@ public final class ApiVerticle extends VerticleBase {
     this.origins = new OriginCheck(settings, service.member());
   }
 
-  /** Where it listens, once it is deployed. */
+  /** The URL at which the API listens, once this verticle is deployed. */
   public String url() {
     return url;
   }
@@ -91,7 +103,7 @@ public final class ApiVerticle extends VerticleBase {
         .onSuccess(bound -> url = bound);
   }
 
-  /** The order matters: a route is behind each check that was added before it. */
+  /** The order matters: a request passes every check that was added before its route. */
   Router router() {
     BlobRoutes blobs = new BlobRoutes(service.blobs());
     SignInLinks links = new SignInLinks(this::url);
@@ -100,56 +112,58 @@ public final class ApiVerticle extends VerticleBase {
     Auditor auditor = new Auditor(service.tenants(), settings.id(), bus.key());
     TenantRoutes tenants = new TenantRoutes(service.tenants(), listings);
     Router router = Router.router(vertx);
-    router.route().handler(serving(limits::begin));
-    router.route().handler(serving(this::requireServing));
-    router.route().handler(serving(auditor::watch));
-    router.route().handler(serving(origins::check));
-    addTokenless(router, blobs, links);
+    router.route().handler(handle(limits::begin));
+    router.route().handler(handle(this::requireServing));
+    router.route().handler(handle(auditor::watch));
+    router.route().handler(handle(origins::check));
+    addTokenlessRoutes(router, blobs, links);
     router
         .route()
         .handler(
-            serving(
-                exchange -> authHandler.admit(exchange).onSuccess(admitted -> proceed(exchange))));
-    router.route().handler(serving(limits::admit));
-    addStreams(router);
-    router.get("/api/v1/audit").handler(serving(tenants::audit));
-    router.route().handler(serving(this::requireJournal));
-    addLocal(router, links);
-    router.post("/api/v1/apps/:app/bus/request").handler(serving(ApiVerticle::markUnrepeatable));
-    router.post("/api/v1/apps/:app/bus/publish").handler(serving(ApiVerticle::markUnrepeatable));
-    router.route().handler(serving(new Forwarder(bus, settings, service.member())::route));
-    router.route().handler(serving(authHandler::admitAgain));
+            handle(
+                exchange ->
+                    authHandler
+                        .admit(exchange)
+                        .onSuccess(admitted -> advertiseManagers(exchange))));
+    router.route().handler(handle(limits::admit));
+    addStreamLimits(router);
+    router.get("/api/v1/audit").handler(handle(tenants::audit));
+    router.route().handler(handle(this::requireJournal));
+    addLocalRoutes(router, links);
+    router.post("/api/v1/apps/:app/bus/request").handler(handle(ApiVerticle::markUnrepeatable));
+    router.post("/api/v1/apps/:app/bus/publish").handler(handle(ApiVerticle::markUnrepeatable));
+    router.route().handler(handle(new Forwarder(bus, settings, service.member())::route));
+    router.route().handler(handle(authHandler::admitAgain));
     addClusterRoutes(router, blobs, tenants);
     addAppRoutes(router, blobs);
     router
         .route()
         .handler(
-            serving(
-                exchange -> Future.failedFuture(Refusal.notFound("the API has no such route"))));
+            handle(exchange -> Future.failedFuture(Refusal.notFound("the API has no such route"))));
     router.errorHandler(
         400,
         routing -> new Exchange(routing).fail(Refusal.invalid("the request's URL is malformed")));
     return router;
   }
 
-  private void addTokenless(Router router, BlobRoutes blobs, SignInLinks links) {
-    Pages pages = new Pages(origins);
-    router.getWithRegex(Pages.VIEWS).handler(serving(pages::document));
-    router.getWithRegex(Pages.FILES).handler(serving(pages::file));
-    router.get("/health").handler(serving(ApiVerticle::health));
-    router.get("/ready").handler(serving(this::ready));
-    router.post("/internal/v1/links/redeem").handler(serving(links::redeem));
-    router.get("/internal/v1/blobs/inputs").handler(serving(blobs::listInputs));
-    router.get("/internal/v1/blobs/:sha256").handler(serving(blobs::download));
-    router.put("/internal/v1/blobs/:sha256").handler(serving(blobs::storeFromNode));
-    router.get(BlobService.COPIES_PATH + ":sha256").handler(serving(blobs::copy));
+  private void addTokenlessRoutes(Router router, BlobRoutes blobs, SignInLinks links) {
+    PageRoutes pages = new PageRoutes(origins);
+    router.getWithRegex(PageRoutes.VIEWS).handler(handle(pages::document));
+    router.getWithRegex(PageRoutes.FILES).handler(handle(pages::file));
+    router.get("/health").handler(handle(ApiVerticle::health));
+    router.get("/ready").handler(handle(this::ready));
+    router.post("/internal/v1/links/redeem").handler(handle(links::redeem));
+    router.get("/internal/v1/blobs/inputs").handler(handle(blobs::listInputs));
+    router.get("/internal/v1/blobs/:sha256").handler(handle(blobs::download));
+    router.put("/internal/v1/blobs/:sha256").handler(handle(blobs::storeFromNode));
+    router.get(BlobService.COPIES_PATH + ":sha256").handler(handle(blobs::copy));
   }
 
-  /** A stream takes what it costs from its user's share before it begins, also on a standby. */
-  private void addStreams(Router router) {
+  /** Charges each stream to its user's memory quota before it begins, on a standby too. */
+  private void addStreamLimits(Router router) {
     BiConsumer<String, Integer> stream =
         (path, bytes) ->
-            router.get(path).handler(serving(exchange -> limits.admitStream(exchange, bytes)));
+            router.get(path).handler(handle(exchange -> limits.admitStream(exchange, bytes)));
     stream.accept("/api/v1/apps/:app/updates", RequestLimits.STREAM_BYTES);
     stream.accept("/api/v1/apps/:app/reader", RequestLimits.STREAM_BYTES);
     stream.accept("/api/v1/apps/:app/master/events", RequestLimits.STREAM_BYTES);
@@ -157,42 +171,42 @@ public final class ApiVerticle extends VerticleBase {
     stream.accept("/internal/v1/views/:view", RequestLimits.STREAM_BYTES);
   }
 
-  /** Those that a standby answers itself. */
-  private void addLocal(Router router, SignInLinks links) {
+  /** The routes that a standby answers itself, without forwarding them. */
+  private void addLocalRoutes(Router router, SignInLinks links) {
     router
         .get("/metrics")
         .handler(
-            serving(
+            handle(
                 exchange -> Metrics.scrape(exchange, settings.id(), service.member(), listings)));
-    router.get("/api/v1/openapi.yaml").handler(serving(new Pages(origins)::description));
-    router.get("/api/v1/ping").handler(serving(this::ping));
-    router.get("/api/v1/cluster").handler(serving(new ClusterRoutes(service.cluster())::show));
+    router.get("/api/v1/openapi.yaml").handler(handle(new PageRoutes(origins)::description));
+    router.get("/api/v1/ping").handler(handle(this::ping));
+    router.get("/api/v1/cluster").handler(handle(new ClusterRoutes(service.cluster())::show));
 
-    router.post("/api/v1/links").handler(serving(links::create));
+    router.post("/api/v1/links").handler(handle(links::create));
   }
 
   private void addClusterRoutes(Router router, BlobRoutes blobs, TenantRoutes tenants) {
     ClusterRoutes cluster = new ClusterRoutes(service.cluster());
     NodeRoutes nodes = new NodeRoutes(service, listings);
     QueueRoutes queues = new QueueRoutes(service, listings);
-    router.get("/internal/v1/views/:view").handler(serving(new LiveViews(vertx, service)::watch));
-    router.post("/api/v1/tokens").handler(serving(tenants::createToken));
-    router.post("/api/v1/tokens/revoke").handler(serving(tenants::revoke));
-    router.get("/api/v1/usage").handler(serving(tenants::usage));
+    router.get("/internal/v1/views/:view").handler(handle(new LiveViews(vertx, service)::watch));
+    router.post("/api/v1/tokens").handler(handle(tenants::createToken));
+    router.post("/api/v1/tokens/revoke").handler(handle(tenants::revoke));
+    router.get("/api/v1/usage").handler(handle(tenants::usage));
     GatewayRoutes yarn = new GatewayRoutes(gateway, listings);
-    router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(serving(yarn::serve));
-    router.post("/api/v1/yarn/env").handler(serving(yarn::clientFiles));
-    router.get("/api/v1/events").handler(serving(this::events));
-    router.get("/api/v1/storage").handler(serving(tenants::storage));
-    router.get("/api/v1/uploads/:sha256").handler(serving(blobs::check));
-    router.put("/api/v1/uploads/:sha256").handler(serving(blobs::upload));
-    router.post("/api/v1/cluster/failover").handler(serving(cluster::failOver));
-    router.get("/api/v1/cluster/backup").handler(serving(cluster::backUp));
-    router.get("/api/v1/queues").handler(serving(queues::list));
-    router.put("/api/v1/queues").handler(serving(queues::apply));
-    router.get("/api/v1/nodes").handler(serving(nodes::list));
-    router.post("/api/v1/nodes/:node/drain").handler(serving(nodes::drain));
-    router.post("/api/v1/nodes/:node/resume").handler(serving(nodes::resume));
+    router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(handle(yarn::serve));
+    router.post("/api/v1/yarn/env").handler(handle(yarn::clientFiles));
+    router.get("/api/v1/events").handler(handle(this::events));
+    router.get("/api/v1/storage").handler(handle(tenants::storage));
+    router.get("/api/v1/uploads/:sha256").handler(handle(blobs::check));
+    router.put("/api/v1/uploads/:sha256").handler(handle(blobs::upload));
+    router.post("/api/v1/cluster/failover").handler(handle(cluster::failOver));
+    router.get("/api/v1/cluster/backup").handler(handle(cluster::backUp));
+    router.get("/api/v1/queues").handler(handle(queues::list));
+    router.put("/api/v1/queues").handler(handle(queues::apply));
+    router.get("/api/v1/nodes").handler(handle(nodes::list));
+    router.post("/api/v1/nodes/:node/drain").handler(handle(nodes::drain));
+    router.post("/api/v1/nodes/:node/resume").handler(handle(nodes::resume));
   }
 
   private void addAppRoutes(Router router, BlobRoutes blobs) {
@@ -200,47 +214,48 @@ public final class ApiVerticle extends VerticleBase {
     MasterRoutes masters = new MasterRoutes(service);
     LogRoutes logs = new LogRoutes(service.logs());
     InstanceRoutes instances = new InstanceRoutes(service.instances());
-    router.get("/api/v1/apps").handler(serving(apps::list));
-    router.post("/api/v1/apps").handler(serving(apps::submit));
-    router.get("/api/v1/apps/:app").handler(serving(apps::status));
-    router.delete("/api/v1/apps/:app").handler(serving(apps::delete));
-    router.get("/api/v1/apps/:app/spec").handler(serving(apps::spec));
+    router.get("/api/v1/apps").handler(handle(apps::list));
+    router.post("/api/v1/apps").handler(handle(apps::submit));
+    router.get("/api/v1/apps/:app").handler(handle(apps::status));
+    router.delete("/api/v1/apps/:app").handler(handle(apps::delete));
+    router.get("/api/v1/apps/:app/spec").handler(handle(apps::spec));
     router
         .get("/api/v1/apps/:app/updates")
-        .handler(serving(exchange -> new EventStream(exchange).follow(service.apps())));
-    router.get("/api/v1/apps/:app/reader").handler(serving(apps::attachReader));
-    router.post("/api/v1/apps/:app/rerun").handler(serving(apps::rerun));
-    router.get("/api/v1/apps/:app/outputs").handler(serving(apps::outputs));
-    router.get("/api/v1/apps/:app/outputs/:sha256").handler(serving(blobs::output));
-    router.post("/api/v1/apps/:app/master").handler(serving(masters::attach));
-    router.get("/api/v1/apps/:app/master/events").handler(serving(masters::listen));
-    router.post("/api/v1/apps/:app/master/calls").handler(serving(masters::call));
-    router.get("/api/v1/apps/:app/why").handler(serving(apps::why));
-    router.post("/api/v1/apps/:app/move").handler(serving(apps::move));
-    router.post("/api/v1/apps/:app/priority").handler(serving(apps::prioritize));
-    router.post("/api/v1/apps/:app/kill").handler(serving(apps::kill));
-    router.post("/api/v1/apps/:app/scale").handler(serving(apps::scale));
-    router.post("/api/v1/apps/:app/rollback").handler(serving(apps::rollBack));
-    router.post("/api/v1/apps/:app/bus/request").handler(serving(instances::request));
-    router.post("/api/v1/apps/:app/bus/publish").handler(serving(instances::publish));
-    router.get("/api/v1/apps/:app/bus/listen").handler(serving(instances::listen));
+        .handler(handle(exchange -> new AppUpdateStream(exchange).follow(service.apps())));
+    router.get("/api/v1/apps/:app/reader").handler(handle(apps::attachReader));
+    router.post("/api/v1/apps/:app/rerun").handler(handle(apps::rerun));
+    router.get("/api/v1/apps/:app/outputs").handler(handle(apps::outputs));
+    router.get("/api/v1/apps/:app/outputs/:sha256").handler(handle(blobs::output));
+    router.post("/api/v1/apps/:app/master").handler(handle(masters::attach));
+    router.get("/api/v1/apps/:app/master/events").handler(handle(masters::listen));
+    router.post("/api/v1/apps/:app/master/calls").handler(handle(masters::call));
+    router.get("/api/v1/apps/:app/why").handler(handle(apps::why));
+    router.post("/api/v1/apps/:app/move").handler(handle(apps::move));
+    router.post("/api/v1/apps/:app/priority").handler(handle(apps::prioritize));
+    router.post("/api/v1/apps/:app/kill").handler(handle(apps::kill));
+    router.post("/api/v1/apps/:app/scale").handler(handle(apps::scale));
+    router.post("/api/v1/apps/:app/rollback").handler(handle(apps::rollBack));
+    router.post("/api/v1/apps/:app/bus/request").handler(handle(instances::request));
+    router.post("/api/v1/apps/:app/bus/publish").handler(handle(instances::publish));
+    router.get("/api/v1/apps/:app/bus/listen").handler(handle(instances::listen));
     router
         .get("/api/v1/apps/:app/containers/:container/threads")
-        .handler(serving(instances::threads));
-    router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(serving(logs::read));
+        .handler(handle(instances::threads));
+    router.get("/api/v1/apps/:app/containers/:container/logs/:stream").handler(handle(logs::read));
   }
 
-  private Handler<RoutingContext> serving(Function<Exchange, Future<?>> route) {
+  /** Adapts a route to Vert.x. Whatever the route throws or fails with becomes the error reply. */
+  private Handler<RoutingContext> handle(Function<Exchange, Future<?>> route) {
     return routing -> {
       Exchange exchange = new Exchange(routing);
       Future.succeededFuture(exchange)
           .compose(each -> route.apply(each).mapEmpty())
-          .onFailure(cause -> exchange.fail(explained(cause)));
+          .onFailure(cause -> exchange.fail(orNotServing(cause)));
     };
   }
 
-  /** A request that was under way fails in many ways when the threads that it needs are stopped. */
-  private Throwable explained(Throwable cause) {
+  /** While the ResourceManager stops, requests fail in many ways. All of them get the same 503. */
+  private Throwable orNotServing(Throwable cause) {
     Optional<Refusal> notServing = service.member().notServing();
     return cause instanceof Refusal || notServing.isEmpty() ? cause : notServing.get();
   }
@@ -251,11 +266,11 @@ public final class ApiVerticle extends VerticleBase {
     if (notServing.isPresent() && !exchange.normalizedPath().equals("/health")) {
       return OriginCheck.refuseOpenly(exchange, notServing.get());
     }
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
-  private void proceed(Exchange exchange) {
+  /** Tells the client where else it can turn after a takeover, and proceeds. */
+  private void advertiseManagers(Exchange exchange) {
     List<String> urls = origins.managers();
     if (urls.size() > 1) {
       exchange.response().putHeader(Headers.MANAGERS, String.join(",", urls));
@@ -263,22 +278,22 @@ public final class ApiVerticle extends VerticleBase {
     exchange.proceed();
   }
 
-  /** While the journal waits for room, so would every answer. */
+  /**
+   * While the journal waits for disk space, every answer would wait too, so requests are refused.
+   */
   private Future<?> requireJournal(Exchange exchange) {
     Optional<Refusal> stall = service.member().stalled();
     if (stall.isPresent()) {
       exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
       throw stall.get();
     }
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
   /** A message on an app's bus may have been delivered although its reply was lost. */
   private static Future<?> markUnrepeatable(Exchange exchange) {
     exchange.markUnrepeatable();
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
   private static Future<?> health(Exchange exchange) {
@@ -291,7 +306,7 @@ public final class ApiVerticle extends VerticleBase {
     return exchange.json(Map.of("id", settings.id(), "user", caller.user(), "role", caller.role()));
   }
 
-  /** A standby is ready too, since it passes requests on. */
+  /** A standby is ready too, because it forwards requests. */
   private Future<?> ready(Exchange exchange) {
     service.member().requireReady();
     return exchange.json(Map.of("status", "ready"));

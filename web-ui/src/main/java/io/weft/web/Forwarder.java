@@ -27,26 +27,26 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * Lets a request through on the active ResourceManager, and passes it on from any other. During a
- * takeover it waits.
+ * Forwards requests from a standby to the active ResourceManager. On the active one, it lets them
+ * through to their routes. During a takeover, a request waits here.
  */
 final class Forwarder {
-  private static final long LOOK_MILLIS = 20;
-  private static final int TIMEOUTS_OF_PATIENCE = 3;
+  private static final long POLL_MILLIS = 20;
+  private static final int MAX_TAKEOVER_TIMEOUTS = 3;
   private static final int CONNECT_TIMEOUT_MILLIS = 1000;
 
   /** More than the quotas admit, so that no user waits for a connection that another holds. */
   private static final int MAX_CONNECTIONS = 16_384;
 
-  /** The second connection, and what is under way between the two. */
+  /** The memory of the second connection, and of the bytes in transit between the two. */
   private static final int RELAY_BYTES = 128 << 10;
 
   private static final int KEEP_ALIVE_SECONDS = 5;
-  private static final List<String> OF_ONE_HOP =
+  private static final List<String> HOP_BY_HOP_HEADERS =
       List.of("Connection", "Host", "Keep-Alive", "Origin", "Transfer-Encoding", "Upgrade");
 
-  /** What is on its way to another ResourceManager, and that one's name. */
-  private final Map<Promise<Void>, String> open = new HashMap<>();
+  /** The requests being forwarded, each with the name of the ResourceManager that it goes to. */
+  private final Map<Promise<Void>, String> inFlight = new HashMap<>();
 
   private final Vertx vertx;
   private final ManagerSettings settings;
@@ -67,7 +67,7 @@ final class Forwarder {
                 .setKeepAliveTimeout(KEEP_ALIVE_SECONDS),
             new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS));
     if (settings.groupSize() > 1) {
-      vertx.setPeriodic(LOOK_MILLIS, due -> abandonTheSilent());
+      vertx.setPeriodic(POLL_MILLIS, due -> failUnreachable());
     }
   }
 
@@ -76,14 +76,13 @@ final class Forwarder {
       exchange.hold(RELAY_BYTES);
     }
     return route(
-        exchange, System.nanoTime() + TIMEOUTS_OF_PATIENCE * settings.takeoverTimeout().toNanos());
+        exchange, System.nanoTime() + MAX_TAKEOVER_TIMEOUTS * settings.takeoverTimeout().toNanos());
   }
 
   private Future<Void> route(Exchange exchange, long deadlineNanos) {
 
     if (member.isActive()) {
-      exchange.proceed();
-      return Future.succeededFuture();
+      return exchange.proceed();
     }
     MemberStatus.Address active = member.active().orElse(null);
     if (!member.hasQuorum()
@@ -93,7 +92,7 @@ final class Forwarder {
       return Future.failedFuture(member.activeIsUnreachable());
     }
     Supplier<Future<Void>> later =
-        () -> vertx.timer(LOOK_MILLIS).compose(due -> route(exchange, deadlineNanos));
+        () -> vertx.timer(POLL_MILLIS).compose(due -> route(exchange, deadlineNanos));
     if (active == null
         || active.id().equals(settings.id())
         || exchange.request().headers().contains(Headers.FORWARDED)) {
@@ -116,7 +115,7 @@ final class Forwarder {
   private Future<Void> forward(Exchange exchange, HttpClientRequest onward, String to) {
     HttpServerRequest request = exchange.request();
     Promise<Void> done = Promise.promise();
-    open.put(done, to);
+    inFlight.put(done, to);
     exchange.whenAbandoned(() -> done.tryFail("the client has left"));
     onward
         .response()
@@ -132,7 +131,7 @@ final class Forwarder {
     return done.future()
         .transform(
             result -> {
-              open.remove(done);
+              inFlight.remove(done);
               if (result.failed() || !sent.succeeded()) {
                 onward.connection().close();
               }
@@ -160,10 +159,12 @@ final class Forwarder {
     return reply.pipe().endOnFailure(false).to(response);
   }
 
-  /** A frozen process keeps its connections open. */
-  private void abandonTheSilent() {
+  /**
+   * Fails the requests to unreachable members, because a frozen process keeps its connections open.
+   */
+  private void failUnreachable() {
 
-    open.entrySet().stream()
+    inFlight.entrySet().stream()
         .filter(each -> !member.isReachable(each.getValue()))
         .map(Map.Entry::getKey)
         .toList()
@@ -172,7 +173,7 @@ final class Forwarder {
 
   private static MultiMap endToEnd(MultiMap headers) {
     MultiMap kept = HttpHeaders.headers().addAll(headers);
-    OF_ONE_HOP.forEach(kept::remove);
+    HOP_BY_HOP_HEADERS.forEach(kept::remove);
     return kept;
   }
 }

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Holds the OpenAPI description against the routes and the reports. */
+/** Compares the OpenAPI description with the routes and the reports. */
 class DescriptionTest extends ServedApi {
   private static final String DESCRIBED =
       "(/health|/ready|/metrics|/api/v1/(?!apps/:app/master).*)";

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /** With a heap of 256 MiB, one user may hold 32 MiB in streams and as much in other requests. */
 class RequestLimitsTest extends ServedApi {
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final String FOLLOW = "GET /api/v1/apps/last/updates";
 
   private final List<Socket> sockets = new ArrayList<>();
@@ -46,7 +46,7 @@ class RequestLimitsTest extends ServedApi {
     assertThat(status(request(FOLLOW, ""))).isEqualTo(200);
     authorization = owner;
     assertThat(send("POST", "/api/v1/apps/last/kill", "").statusCode()).isEqualTo(200);
-    await().atMost(PATIENCE).until(() -> status(request(FOLLOW, "")) == 200);
+    await().atMost(TIMEOUT).until(() -> status(request(FOLLOW, "")) == 200);
   }
 
   @Test
@@ -63,7 +63,7 @@ class RequestLimitsTest extends ServedApi {
     assertThat(status(request("POST /api/v1/apps", unfinished))).isEqualTo(100);
     authorization = owner;
     closeSockets();
-    await().atMost(PATIENCE).until(() -> status(request("POST /api/v1/apps", unfinished)) == 100);
+    await().atMost(TIMEOUT).until(() -> status(request("POST /api/v1/apps", unfinished)) == 100);
   }
 
   @Test
@@ -95,7 +95,7 @@ class RequestLimitsTest extends ServedApi {
 
     await()
         .during(Duration.ofSeconds(1))
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .until(() -> send("GET", "/api/v1/apps/last", "").body().contains("PENDING"));
 
     assertThat(client.getInputStream().readAllBytes()).asString(UTF_8).contains("KILLED");
@@ -118,7 +118,7 @@ class RequestLimitsTest extends ServedApi {
 
   private Socket connect() throws IOException {
     Socket socket = new Socket("127.0.0.1", URI.create(api.url()).getPort());
-    socket.setSoTimeout((int) PATIENCE.toMillis());
+    socket.setSoTimeout((int) TIMEOUT.toMillis());
     sockets.add(socket);
     return socket;
   }

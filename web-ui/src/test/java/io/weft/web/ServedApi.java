@@ -143,7 +143,7 @@ abstract class ServedApi {
   }
 
   /** Each route of the API, as its method and its path. */
-  /** The pages' own are patterns, and have no path. */
+  /** The pages' routes are patterns, and have no path. */
   Stream<String> routes() {
     return api.router().getRoutes().stream()
         .filter(route -> route.getPath() != null)

@@ -11,7 +11,6 @@ import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
 import io.weft.protocol.report.AuditReport;
 import io.weft.rm.audit.AuditFile;
-import io.weft.web.auth.RateLimiter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -22,7 +21,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -119,17 +117,6 @@ class TenantsTest extends ServedApi {
         .isBetween(3400L, 3600L);
     assertThat(json(refused).getString("message"))
         .contains("owner may upload 2 KiB", "try again in");
-  }
-
-  @Test
-  void aBurstPassesAndThenEachUserKeepsTheirOwnPace() {
-    RateLimiter rateLimiter = new RateLimiter(10);
-    IntStream.range(0, 20).forEach(request -> rateLimiter.admit("a", 0));
-
-    assertThatThrownBy(() -> rateLimiter.admit("a", 40_000_000))
-        .hasMessage("a may make 10 requests a second; try again in 60ms");
-    rateLimiter.admit("b", 40_000_000);
-    rateLimiter.admit("a", 100_000_000);
   }
 
   @Test

@@ -16,18 +16,18 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 
-/** Makes a line of the audit log for each change and each refusal that the API answers. */
+/** Adds a line to the audit log for each change and each refusal that the API answers. */
 public final class Auditor {
 
   private static final int MAX_TEXT_LENGTH = 300;
   private static final int FIRST_REFUSAL_STATUS = 400;
 
-  /** The daemons' own traffic, and a master's. */
+  /** The daemons' and the masters' own traffic, which does not count as a change. */
   private static final Pattern NO_CHANGE =
       Pattern.compile("/internal/v1/blobs/.*|/api/v1/apps/[^/]+/master/calls");
 
-  /** Here, no is an answer. */
-  private static final Pattern QUESTION =
+  /** Errors that are ordinary answers, and do not count as refusals. */
+  private static final Pattern NO_REFUSAL =
       Pattern.compile("GET /ready 503|GET /api/v1/uploads/\\w+ 404|GET /favicon.ico 401");
 
   private final TenantService tenants;
@@ -40,7 +40,7 @@ public final class Auditor {
     this.key = key;
   }
 
-  /** The header by which a standby says whose request it passes on. */
+  /** The header's value with which a standby names the client of a request that it forwards. */
   public static String signedClientAddress(Exchange exchange, ClusterKey key) {
     String address = exchange.request().remoteAddress().hostAddress();
     return address + " " + key.signText(ClusterKey.Purpose.CLIENT_ADDRESS, address);
@@ -49,8 +49,7 @@ public final class Auditor {
   public Future<?> watch(Exchange exchange) {
     String from = clientOf(exchange);
     exchange.beforeReply(() -> record(exchange, from));
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
   private void record(Exchange exchange, String from) {
@@ -63,7 +62,7 @@ public final class Auditor {
             && !path.startsWith("/api/v1/cluster/backup");
     if (exchange.isRelayed()
         || (refused
-            ? QUESTION.matcher(request.method() + " " + path + " " + status).matches()
+            ? NO_REFUSAL.matcher(request.method() + " " + path + " " + status).matches()
             : reads || NO_CHANGE.matcher(path).matches())) {
       return;
     }
@@ -82,11 +81,11 @@ public final class Auditor {
   }
 
   private String clientOf(Exchange exchange) {
-    String[] vouched =
+    String[] signed =
         requireNonNullElse(exchange.request().getHeader(Headers.CLIENT), "").split(" ", 2);
-    return vouched.length == 2
-            && key.verifiesText(ClusterKey.Purpose.CLIENT_ADDRESS, vouched[0], vouched[1])
-        ? vouched[0]
+    return signed.length == 2
+            && key.verifiesText(ClusterKey.Purpose.CLIENT_ADDRESS, signed[0], signed[1])
+        ? signed[0]
         : exchange.request().remoteAddress().hostAddress();
   }
 }

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Lets in the requests whose token holds, at their user's pace, and ends a stream once its token
- * has ended.
+ * Admits the requests that have a valid token and are within their user's rate limit. It also
+ * closes a stream once the stream's token has expired or is revoked.
  */
 public final class AuthHandler {
   private static final long SWEEP_MILLIS = 1000;
@@ -39,23 +39,22 @@ public final class AuthHandler {
   }
 
   /**
-   * A request may have waited for a takeover, before which this ResourceManager need not have known
-   * every revocation.
+   * Checks the token again. The request may have waited for a takeover, and until then this
+   * ResourceManager may not have known every revocation.
    */
   public Future<?> admitAgain(Exchange exchange) {
     requireValid(exchange);
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
   private void requireValid(Exchange exchange) {
-    Optional<Refusal> end = endOf(exchange);
-    if (end.isPresent()) {
-      throw end.get();
+    Optional<Refusal> refusal = whyEnded(exchange);
+    if (refusal.isPresent()) {
+      throw refusal.get();
     }
   }
 
-  private Optional<Refusal> endOf(Exchange exchange) {
+  private Optional<Refusal> whyEnded(Exchange exchange) {
     return tenants.whyEnded(exchange.token().orElseThrow());
   }
 
@@ -63,7 +62,7 @@ public final class AuthHandler {
     rateLimiter.forgetIdle(System.nanoTime());
     admitted.removeIf(Exchange::isOver);
     admitted.stream()
-        .filter(exchange -> exchange.response().headWritten() && endOf(exchange).isPresent())
+        .filter(exchange -> exchange.response().headWritten() && whyEnded(exchange).isPresent())
         .toList()
         .forEach(Exchange::abort);
   }

@@ -18,9 +18,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Keeps other sites out. A name that the cluster does not know may have been pointed at it by a
- * page that wants to pass as its own. The ResourceManagers' pages may call each other, which is how
- * one carries on when its own has gone.
+ * Keeps the pages of other sites out. It refuses an unknown {@code Origin}, and also an unknown
+ * {@code Host}, which another site may have pointed at the cluster (DNS rebinding). The
+ * ResourceManagers' pages may call each other's APIs, so that a page carries on when its own
+ * ResourceManager has gone.
  */
 public final class OriginCheck {
   private static final Pattern ADDRESS = Pattern.compile("[\\d.]+|\\[[\\da-f:.%]+]|localhost");
@@ -35,7 +36,7 @@ public final class OriginCheck {
     this.member = member;
   }
 
-  /** Of the APIs of all ResourceManagers and witnesses. */
+  /** The URLs of the APIs of all ResourceManagers and witnesses. */
   public List<String> managers() {
     return member.members().stream().map(MemberStatus.Address::url).toList();
   }
@@ -70,13 +71,13 @@ public final class OriginCheck {
         return allowPreflight(exchange, PREFLIGHT_SECONDS);
       }
     }
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
   /**
-   * Lets any page read a "try again", which holds no secret. A ResourceManager that is starting
-   * does not know the origins of the others yet, whose pages turn to it after a takeover.
+   * Refuses with a "try again" that any page may read, since it holds no secret. After a takeover,
+   * the other ResourceManagers' pages may call one that is starting and does not know their origins
+   * yet.
    */
   public static Future<?> refuseOpenly(Exchange exchange, Refusal tryAgain) {
     exchange.response().putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, "*");

@@ -7,19 +7,19 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** Holds each user to a rate of requests, with bursts of two seconds' worth. */
-public final class RateLimiter {
+final class RateLimiter {
   private static final long BURST_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  /** By user, when their requests so far would have been spread out at the rate. */
+  /** For each user, when their requests so far would end if they were spread out at the rate. */
   private final Map<String, Long> paidUntilNanos = new HashMap<>();
 
   private final int perSecond;
 
-  public RateLimiter(int perSecond) {
+  RateLimiter(int perSecond) {
     this.perSecond = perSecond;
   }
 
-  public void admit(String user, long nowNanos) {
+  void admit(String user, long nowNanos) {
     long owedNanos =
         Math.max(0, paidUntilNanos.getOrDefault(user, nowNanos) - nowNanos)
             + TimeUnit.SECONDS.toNanos(1) / perSecond;

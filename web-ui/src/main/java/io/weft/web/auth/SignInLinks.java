@@ -15,8 +15,8 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Links that sign a browser in once. Each is known only to the ResourceManager that made it, and
- * leads to that one.
+ * Makes and redeems the links that sign a browser in once. A link is known only to the
+ * ResourceManager that made it, and leads there.
  */
 public final class SignInLinks {
   private static final Duration LIFE = Duration.ofMinutes(15);

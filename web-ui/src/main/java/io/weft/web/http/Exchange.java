@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One request and its reply. */
+/** One HTTP request and its reply. Every route and every check takes an exchange. */
 public final class Exchange {
   public static final long KEEP_ALIVE_MILLIS = 1000;
 
@@ -69,12 +69,12 @@ public final class Exchange {
     return token().orElseThrow().caller();
   }
 
-  /** Whom its memory is charged to. */
+  /** The user to whom this request's memory is charged. */
   public String user() {
     return token().map(each -> each.caller().user()).orElse("a client without a token");
   }
 
-  /** A genuine one, which may yet be refused. */
+  /** The request's token, once its signature is verified. It may still be expired or revoked. */
   public Optional<Token> token() {
     return Optional.ofNullable(routing.get(TOKEN));
   }
@@ -92,7 +92,7 @@ public final class Exchange {
     return routing.get(DETAIL, "");
   }
 
-  /** Another ResourceManager has answered it, and so has audited it. */
+  /** Notes that another ResourceManager has answered, and so has audited, this request. */
   public void markRelayed() {
     routing.put(RELAYED, true);
   }
@@ -118,8 +118,10 @@ public final class Exchange {
     return response().closed() || response().ended();
   }
 
-  public void proceed() {
+  /** Passes the request on to the next check or route. */
+  public Future<Void> proceed() {
     routing.next();
+    return Future.succeededFuture();
   }
 
   /** The caller's request about the app that the path names. */
@@ -127,9 +129,9 @@ public final class Exchange {
     return new AppRequest(caller(), path("app"));
   }
 
-  /** Runs {@code sign} every second until this is over, to show a stream's reader that it lives. */
-  public void keepAlive(Runnable sign, Runnable onEnd) {
-    long timer = vertx().setPeriodic(KEEP_ALIVE_MILLIS, due -> sign.run());
+  /** Runs {@code ping} every second until the exchange is over, and then runs {@code onEnd}. */
+  public void keepAlive(Runnable ping, Runnable onEnd) {
+    long timer = vertx().setPeriodic(KEEP_ALIVE_MILLIS, due -> ping.run());
     whenOver(
         () -> {
           vertx().cancelTimer(timer);
@@ -137,7 +139,7 @@ public final class Exchange {
         });
   }
 
-  /** As the routes were matched against it, so that no detour in it can mislead. */
+  /** The path that the routes were matched against, with {@code ..} and escapes resolved. */
   public String normalizedPath() {
     try {
       return routing.normalizedPath();
@@ -196,7 +198,7 @@ public final class Exchange {
     }
   }
 
-  /** How long the body may be, if at most so much of it is taken. */
+  /** The most bytes that the body can have, if no more than {@code maxBytes} are read. */
   long bodyBytes(long maxBytes) {
     String length = requireNonNullElse(request().getHeader(HttpHeaders.CONTENT_LENGTH), "0");
     return request().headers().contains(HttpHeaders.TRANSFER_ENCODING)
@@ -227,7 +229,7 @@ public final class Exchange {
                                 () -> Documents.parseRequest(type, body.getBytes()), false)));
   }
 
-  /** It counts twice: as it came, and as what it is turned into. */
+  /** Reads the body. It is charged twice: once as bytes, and once for what it is parsed into. */
   public Future<Buffer> body(int maxBytes) {
     hold(RequestLimits.REQUEST_BYTES + 2 * bodyBytes(maxBytes));
     acceptBodyUpTo(maxBytes);
@@ -252,7 +254,7 @@ public final class Exchange {
     return reply("application/json", Buffer.buffer(Codec.encode(body)));
   }
 
-  /** A large reply counts until it has left. That of a change is small, and is never refused. */
+  /** A large reply is charged until it is sent. A change's reply is small, and is never refused. */
   public Future<Void> reply(String type, Buffer body) {
     Supplier<Future<Void>> send =
         () -> {
@@ -321,17 +323,17 @@ public final class Exchange {
     routing.put(QUOTA, quota);
   }
 
-  /** Counts bytes against the user's share until the result is run, or throws a refusal. */
+  /** Charges bytes to the user's quota until the result is run, or throws a refusal. */
   public Runnable take(long bytes) {
     return routing.<MemoryQuota>get(QUOTA).take(user(), bytes);
   }
 
-  /** Counts bytes until this is over. */
+  /** Charges bytes until the exchange is over. */
   public void hold(long bytes) {
     whenOver(take(bytes));
   }
 
-  /** Counts bytes for as long as some work lasts, which may be longer than its client stays. */
+  /** Charges bytes for as long as some work lasts, which may be longer than its client stays. */
   public <T> Future<T> holding(long bytes, Supplier<Future<T>> work) {
     Runnable release = take(bytes);
     return Future.succeededFuture(work).compose(Supplier::get).andThen(done -> release.run());
@@ -379,7 +381,7 @@ public final class Exchange {
     ((ConnectionBase) connection).channelHandlerContext().close();
   }
 
-  /** Puts a cap on the bodies that no route reads, too. */
+  /** Drops the rest of the body, and closes the connection if the client goes on sending. */
   public void discardBody() {
     if (request().isEnded()) {
       return;

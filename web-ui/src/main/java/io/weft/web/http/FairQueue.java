@@ -19,14 +19,14 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Runs each user's work one piece at a time. What a piece spends on the engine's thread is paid for
- * with a rest, so that all users together take about a fifth of that thread, and none waits behind
- * another. Use it on the API's context.
+ * Runs each user's work one piece at a time, so that no user waits behind another. After each
+ * piece, the user pauses in proportion to the time that it took on the engine's thread. All users
+ * together thus take about a fifth of that thread. Use the queue on the API's context.
  */
 public final class FairQueue {
-  private static final int REST_FACTOR = 4;
+  private static final int PAUSE_FACTOR = 4;
 
-  /** Counts cpu time, since the collector's pauses and a busy host are not the user's doing. */
+  /** Counts cpu time, because garbage collection and a busy host are not the user's doing. */
   public static final class Meter {
     private volatile long spentNanos;
 
@@ -41,7 +41,9 @@ public final class FairQueue {
     }
   }
 
-  /** By user, what waits. A user is here while a piece runs or rests. */
+  /**
+   * Each user's waiting work. A user has an entry while a piece runs, and for the pause after it.
+   */
   private final Map<String, Set<Runnable>> waiting = new HashMap<>();
 
   private final Vertx vertx;
@@ -50,7 +52,10 @@ public final class FairQueue {
     this.vertx = vertx;
   }
 
-  /** Work that is withdrawn before its turn is dropped, and its result fails. */
+  /**
+   * Queues work. {@code onWithdrawal} is given an action that drops the work, and fails its result,
+   * if it has not yet begun.
+   */
   public <T> Future<T> run(
       String user, Consumer<Runnable> onWithdrawal, Function<Meter, Future<T>> work) {
     Promise<T> result = Promise.promise();
@@ -60,17 +65,17 @@ public final class FairQueue {
           Future.succeededFuture(meter)
               .compose(work)
               .onComplete(result)
-              .onComplete(done -> rest(user, meter.spentNanos));
+              .onComplete(done -> pause(user, meter.spentNanos));
         };
-    Set<Runnable> line = waiting.get(user);
-    if (line == null) {
+    Set<Runnable> queue = waiting.get(user);
+    if (queue == null) {
       waiting.put(user, new LinkedHashSet<>());
       turn.run();
     } else {
-      line.add(turn);
+      queue.add(turn);
       onWithdrawal.accept(
           () -> {
-            if (line.remove(turn)) {
+            if (queue.remove(turn)) {
               result.fail(Refusal.unavailable("the client has left"));
             }
           });
@@ -78,8 +83,8 @@ public final class FairQueue {
     return result.future();
   }
 
-  private void rest(String user, long spentNanos) {
-    long millis = TimeUnit.NANOSECONDS.toMillis(spentNanos * REST_FACTOR * waiting.size());
+  private void pause(String user, long spentNanos) {
+    long millis = TimeUnit.NANOSECONDS.toMillis(spentNanos * PAUSE_FACTOR * waiting.size());
     if (millis == 0) {
       vertx.runOnContext(later -> next(user));
     } else {
@@ -88,10 +93,10 @@ public final class FairQueue {
   }
 
   private void next(String user) {
-    Iterator<Runnable> line = requireNonNull(waiting.get(user)).iterator();
-    if (line.hasNext()) {
-      Runnable turn = line.next();
-      line.remove();
+    Iterator<Runnable> queue = requireNonNull(waiting.get(user)).iterator();
+    if (queue.hasNext()) {
+      Runnable turn = queue.next();
+      queue.remove();
       turn.run();
     } else {
       waiting.remove(user);

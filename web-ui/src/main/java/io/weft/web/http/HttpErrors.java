@@ -3,7 +3,7 @@ package io.weft.web.http;
 import io.weft.api.Refusal;
 import io.weft.protocol.document.IoErrors;
 
-/** Says what a client is told of a failure. */
+/** Turns a failure into the refusal and the status that a client gets. */
 public final class HttpErrors {
   private HttpErrors() {}
 

@@ -4,8 +4,9 @@ import io.vertx.core.buffer.Buffer;
 import io.weft.api.Refusal;
 
 /**
- * Writes a stream whose lines cannot wait for the client. What queues beyond the stream's own cost
- * counts against its user, and the client is dropped when that user's share is used up.
+ * Writes a stream whose lines cannot wait for the client. Unsent lines beyond what the stream was
+ * charged at its start count against its user's quota, and the client is dropped when that quota is
+ * used up.
  */
 public final class LineWriter {
   private final Exchange exchange;

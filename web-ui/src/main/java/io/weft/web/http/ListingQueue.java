@@ -10,8 +10,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Answers the requests whose cost grows with the cluster or with an app. They take turns by user,
- * and only the reading itself is on the engine's thread.
+ * Answers the requests whose cost grows with the cluster or with an app. Each user's requests take
+ * turns in a {@link FairQueue}, and only the reading itself is on the engine's thread.
  */
 public final class ListingQueue {
   private final ResourceManagerService service;
@@ -45,7 +45,7 @@ public final class ListingQueue {
                     answer -> exchange.vertx().executeBlocking(() -> finish.apply(answer), false)));
   }
 
-  /** For a listing that reads the engine by itself. */
+  /** Queues a listing that calls the service itself. */
   public <T> Future<T> inTurn(Exchange exchange, Supplier<Future<T>> work) {
     return queue.run(exchange.user(), exchange::whenAbandoned, meter -> work.get());
   }

@@ -24,7 +24,7 @@ public final class MemoryQuota {
     this.retryAfter = retryAfter;
   }
 
-  /** Returns what gives the bytes back, which must run exactly once. */
+  /** Returns the action that releases the bytes, which must run exactly once. */
   Runnable take(String user, long bytes) {
     long own = heldBy.getOrDefault(user, 0L);
     if (own + bytes > totalBytes - heldBytes - bytes) {

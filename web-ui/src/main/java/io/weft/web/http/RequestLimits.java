@@ -22,7 +22,7 @@ public final class RequestLimits {
   /** The least that a call to a node counts against its user: a connection and its buffers. */
   public static final int NODE_CALL_BYTES = 256 << 10;
 
-  /** What the server reads of a body before it stops, while nobody takes that. */
+  /** How much of a body the server buffers while no route reads it. */
   private static final int UNREAD_BODY_BYTES = 256 << 10;
 
   /** An idle connection, with TLS and half a request's head. */
@@ -34,7 +34,7 @@ public final class RequestLimits {
   /** The pools of connections to nodes and to the active ResourceManager have room for this. */
   private static final long MAX_QUOTA_BYTES = Sizes.GIB;
 
-  /** Those with no request under way, the longest idle first. */
+  /** The connections with no request under way, the longest idle first. */
   private final Set<HttpConnection> idle = new LinkedHashSet<>();
 
   private final long maxIdle;
@@ -50,7 +50,10 @@ public final class RequestLimits {
     this.parsing = new FairQueue(vertx);
   }
 
-  /** An idle connection is nobody's, so the oldest makes way, and no flood keeps a client out. */
+  /**
+   * An idle connection has no user to charge. The oldest is closed when there are too many, so that
+   * a flood of connections keeps no client out.
+   */
   public void connected(HttpConnection connection) {
     connection.closeHandler(closed -> idle.remove(connection));
     idle.add(connection);
@@ -61,7 +64,10 @@ public final class RequestLimits {
     }
   }
 
-  /** A client that sends requests without reading the replies waits here, as an idle one. */
+  /**
+   * Begins a request. If the client has not read its earlier replies, the request waits here, and
+   * its connection counts as idle.
+   */
   public Future<?> begin(Exchange exchange) {
     exchange.request().pause();
     if (exchange.response().writeQueueFull()) {
@@ -79,22 +85,19 @@ public final class RequestLimits {
         });
     exchange.chargeTo(requests);
     exchange.parseIn(parsing);
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
-  /** Counts a request against its user, once that is known. */
+  /** Charges a request to its user, once the user is known. */
   public Future<?> admit(Exchange exchange) {
     exchange.hold(REQUEST_BYTES + exchange.bodyBytes(UNREAD_BODY_BYTES));
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 
   /** Streams have a quota of their own, so that a user who has filled it can still kill an app. */
   public Future<?> admitStream(Exchange exchange, long bytes) {
     exchange.chargeTo(streams);
     exchange.hold(bytes);
-    exchange.proceed();
-    return Future.succeededFuture();
+    return exchange.proceed();
   }
 }

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Submits, shows and steers apps. */
+/** Submits, shows and changes apps. */
 public final class AppRoutes {
   private static final int DEFAULT_PAGE = 1000;
   private static final int MAX_PAGE = 10_000;
@@ -198,7 +198,7 @@ public final class AppRoutes {
         .orElseThrow(() -> Refusal.invalid("a container's id looks like c-1-7"));
   }
 
-  /** A browser cannot tell whether a file may be run, so all may. */
+  /** A browser cannot tell whether a file is executable, so every attached file is. */
   private static FileRef attachment(String text) {
     String[] parts = text.split(":", 2);
     try {

@@ -12,7 +12,7 @@ import io.weft.web.http.Exchange;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Takes users' uploads, and serves them to the nodes whose containers need them. */
+/** Receives and serves blobs: users' uploads, containers' outputs and bundles of logs. */
 public final class BlobRoutes {
   private final BlobService blobs;
 
@@ -85,7 +85,7 @@ public final class BlobRoutes {
         exchange.path("sha256"), Long.parseLong(length), draft -> receive(exchange, draft));
   }
 
-  /** A pipe does not notice a client that left before it was laid, and would hold the room. */
+  /** A pipe does not notice a client that has already left, and would keep the disk reserved. */
   private static Future<Void> receive(Exchange exchange, Path draft) {
     return exchange
         .vertx()

@@ -18,16 +18,16 @@ import java.util.function.Supplier;
 
 /** Passes YARN's REST API on to the gateway. */
 public final class GatewayRoutes {
-  private final Supplier<Gateway> gateways;
+  private final Supplier<Gateway> gateway;
   private final ListingQueue listings;
 
-  public GatewayRoutes(Supplier<Gateway> gateways, ListingQueue listings) {
-    this.gateways = gateways;
+  public GatewayRoutes(Supplier<Gateway> gateway, ListingQueue listings) {
+    this.gateway = gateway;
     this.listings = listings;
   }
 
   public Future<?> serve(Exchange exchange) {
-    Gateway gateway = gateways.get();
+    Gateway addOn = gateway.get();
     MultiMap query = exchange.request().params();
     Map<String, List<String>> parameters =
         query.names().stream().collect(toMap(name -> name, query::getAll));
@@ -38,7 +38,7 @@ public final class GatewayRoutes {
                 listings.inTurn(
                     exchange,
                     () ->
-                        gateway.serve(
+                        addOn.serve(
                             new Gateway.Request(
                                 exchange.token().orElseThrow(),
                                 exchange.request().method().name(),
@@ -64,7 +64,7 @@ public final class GatewayRoutes {
   }
 
   public Future<?> clientFiles(Exchange exchange) {
-    return gateways
+    return gateway
         .get()
         .clientFiles(exchange.token().orElseThrow())
         .compose(files -> exchange.json(new FilesReport(files)));

@@ -22,14 +22,16 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** Lets users talk on an app's bus through one of its verticles, and look into its JVMs. */
+/**
+ * Lets users send and listen on an app's bus through one of its verticles, and dump its threads.
+ */
 public final class InstanceRoutes {
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
 
   /** The API closes a connection that is idle for much longer. */
   private static final Duration MAX_TIMEOUT = Duration.ofSeconds(100);
 
-  /** An answer is cut to the length of a body. */
+  /** The memory that one call may need. An answer is cut to the length of a request's body. */
   private static final int ANSWER_BYTES =
       RequestLimits.NODE_CALL_BYTES + InstanceRequest.MAX_BODY_BYTES;
 
@@ -56,8 +58,8 @@ public final class InstanceRoutes {
   }
 
   /**
-   * A proxy gives up on a reply that is silent for long, so a slow answer follows blank lines. The
-   * status has left by then, and a failure has to come as the answer's {@code problem}.
+   * A proxy gives up on a reply that is silent for long, so blank lines are sent until the answer
+   * comes. The status has been sent by then, so a failure comes as the answer's {@code problem}.
    */
   private static Future<?> keepAliveUntil(Future<InstanceReply> answer, Exchange exchange) {
     exchange.keepAlive(exchange::sendBlankLine, () -> {});

@@ -55,7 +55,7 @@ public final class LogRoutes {
             });
   }
 
-  /** Each chunk is read once the one before has left. */
+  /** Each chunk is read only once the chunk before it has been sent. */
   private void send(
       LogService.Log log,
       LogChunk chunk,

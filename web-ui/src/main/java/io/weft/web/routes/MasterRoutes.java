@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Serves the SDK when it hosts a master outside the cluster. */
+/** Serves external masters, which the SDK hosts outside the cluster. */
 public final class MasterRoutes {
   private static final int MAX_UNSENT_BYTES = 32 << 20;
 
@@ -69,7 +69,7 @@ public final class MasterRoutes {
     LineWriter lines = new LineWriter(exchange);
     Consumer<Buffer> write =
         line -> {
-          if (response.closed() || response.ended() || response.writeQueueFull()) {
+          if (exchange.isOver() || response.writeQueueFull()) {
             exchange.abort();
           } else {
             lines.write(line.appendString("\n"));

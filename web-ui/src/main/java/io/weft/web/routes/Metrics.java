@@ -35,8 +35,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * One scrape. Each ResourceManager gives its own figures, and only the active one the cluster's, so
- * that sums are right.
+ * Answers a Prometheus scrape. Each ResourceManager gives its own figures, and only the active one
+ * gives the cluster's, so that sums over all of them are right.
  */
 public final class Metrics {
   private record Cluster(
@@ -61,8 +61,8 @@ public final class Metrics {
     }
   }
 
-  /** The processor's load is measured from one reading to the next. */
-  private static final List<MeterBinder> OF_THE_JVM =
+  /** Shared by all scrapes, because the processor's load is measured between two readings. */
+  private static final List<MeterBinder> JVM_METRICS =
       List.of(
           new JvmMemoryMetrics(),
           new JvmThreadMetrics(),
@@ -89,7 +89,7 @@ public final class Metrics {
 
   private String write(String id, MemberStatus status, Optional<Cluster> cluster) {
     try {
-      OF_THE_JVM.forEach(binder -> binder.bindTo(registry));
+      JVM_METRICS.forEach(binder -> binder.bindTo(registry));
       gauge("rm.active", "1 on the active ResourceManager", cluster.isPresent() ? 1 : 0, "rm", id);
       gauge("can.take.over", "1 if a standby could take over now", status.canTakeOver() ? 1 : 0);
       gauge("epoch", "Rises with each takeover", status.epoch());

@@ -30,11 +30,11 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The page of one app. It has {@code details} only for those who may manage the app. */
+/** The page of one app. {@code details} is null unless the caller may manage the app. */
 record AppView(AppReport app, List<EventReport> events, @Nullable Details details) {
-  private static final int PAGE = 50;
-  private static final int MOST = 20;
-  private static final int GROUPS = 100;
+  private static final int PAGE_SIZE = 50;
+  private static final int MAX_LISTED = 20;
+  private static final int MAX_GROUPS = 100;
 
   /** {@code logged} is the container whose log is shown. */
   record Details(
@@ -45,7 +45,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
       Listing<ContainerReport> containers,
       @Nullable ContainerReport logged) {}
 
-  /** Like tasks. Each attempt counts among the {@code failed}. */
+  /** The tasks that share a name. {@code failed} counts attempts, and not tasks. */
   record Group(String name, List<String> after, int count, int live, int succeeded, int failed) {
     static Group of(Container container) {
       Task task = requireNonNull(container.task());
@@ -83,11 +83,11 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
                             + "', or it ended so long ago that it is forgotten"));
     AppReport summary = app.summary();
     List<EventReport> events =
-        cluster.events().filter(event -> app.id().equals(event.app())).limit(MOST).toList();
+        cluster.events().filter(event -> app.id().equals(event.app())).limit(MAX_LISTED).toList();
     if (!app.isManaged()) {
       return () -> new AppView(summary, events, null);
     }
-    List<Reason> reasons = app.why().stream().limit(MOST).toList();
+    List<Reason> reasons = app.why().stream().limit(MAX_LISTED).toList();
     AppSnapshot snapshot = app.snapshot();
     Map<ContainerId, ContainerReport> live = new HashMap<>();
     app.liveContainers().forEach(each -> live.put(each.id(), each));
@@ -133,8 +133,8 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
         reasons,
         groups(app, tasks),
         FailureSummary.of(app),
-        masters.stream().skip(Math.max(0, masters.size() - MOST)).map(report).toList(),
-        Listing.of(found, query, PAGE, report),
+        masters.stream().skip(Math.max(0, masters.size() - MAX_LISTED)).map(report).toList(),
+        Listing.of(found, query, PAGE_SIZE, report),
         logged.map(report).orElse(null));
   }
 
@@ -147,7 +147,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
                 groups.put(
                     task.name(), new Group(task.name(), task.after(), task.count(), 0, 0, 0)));
     tasks.stream().map(Group::of).forEach(one -> groups.merge(one.name(), one, Group::plus));
-    return groups.values().stream().limit(GROUPS).toList();
+    return groups.values().stream().limit(MAX_GROUPS).toList();
   }
 
   private static Optional<Container> last(List<Container> containers) {

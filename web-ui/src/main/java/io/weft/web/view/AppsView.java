@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** {@code states} counts what the other filters leave. */
+/** The list of apps. {@code states} counts the apps that match every filter but the state. */
 record AppsView(Listing<AppReport> apps, Map<AppState, Long> states) {
-  private static final int PAGE = 50;
+  private static final int PAGE_SIZE = 50;
   private static final Map<String, Comparator<AppHandle>> ORDERS =
       Map.of(
           "name", Comparator.comparing(app -> app.name(), String.CASE_INSENSITIVE_ORDER),
@@ -42,7 +42,7 @@ record AppsView(Listing<AppReport> apps, Map<AppState, Long> states) {
             .sorted(query.order(ORDERS, Comparator.comparing(AppHandle::id).reversed()))
             .toList();
     return new AppsView(
-        Listing.of(sorted, query, PAGE, AppHandle::summary),
+        Listing.of(sorted, query, PAGE_SIZE, AppHandle::summary),
         found.stream().collect(groupingBy(AppHandle::state, TreeMap::new, counting())));
   }
 }

@@ -5,8 +5,9 @@ import io.weft.rm.service.ClusterView;
 import java.util.List;
 import java.util.Objects;
 
+/** The list of the cluster's events. */
 record EventsView(Listing<EventReport> events) {
-  private static final int PAGE = 100;
+  private static final int PAGE_SIZE = 100;
 
   static EventsView of(ClusterView cluster, Query query) {
     List<EventReport> found =
@@ -21,6 +22,6 @@ record EventsView(Listing<EventReport> events) {
                             Objects.toString(event.user(), ""),
                             Objects.toString(event.app(), ""))))
             .toList();
-    return new EventsView(Listing.of(found, query, PAGE, event -> event));
+    return new EventsView(Listing.of(found, query, PAGE_SIZE, event -> event));
   }
 }

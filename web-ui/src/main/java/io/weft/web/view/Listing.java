@@ -3,9 +3,9 @@ package io.weft.web.view;
 import java.util.List;
 import java.util.function.Function;
 
-/** One page of what matched. */
+/** One page of the items that match a query. */
 record Listing<T>(int total, int offset, int pageSize, List<T> items) {
-  /** Only those on the page are shown, which is the costly part. */
+  /** {@code show} is costly, so it is applied only to the items on the page. */
   static <S, T> Listing<T> of(List<S> all, Query query, int pageSize, Function<S, T> show) {
     int offset =
         Math.min(query.number("offset"), Math.max(0, all.size() - 1) / pageSize * pageSize);

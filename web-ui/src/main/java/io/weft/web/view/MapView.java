@@ -17,15 +17,15 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes by rack, each with its containers as blocks. Where there are too many to draw, those of
- * one colour are merged.
+ * The nodes by rack, each with its containers as blocks. Where there are too many blocks to draw,
+ * those of one colour are merged.
  *
- * @param names of the apps that have a block
+ * @param names the names of the apps that have a block, by id
  */
 record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
-  private static final int PAGE = 1000;
-  private static final int BLOCKS = 4000;
-  private static final int FEWEST_BLOCKS = 4;
+  private static final int PAGE_SIZE = 1000;
+  private static final int MAX_BLOCKS = 4000;
+  private static final int MIN_BLOCKS_PER_NODE = 4;
   private static final int WHOLE = 1000;
 
   record Tile(
@@ -38,10 +38,11 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
       List<Block> blocks) {}
 
   /**
-   * Amounts are in thousandths of the node, so that a change too small to see is not sent.
+   * One or more containers. Amounts are in thousandths of the node, so that a change too small to
+   * see is not sent.
    *
-   * @param key what it is coloured by, or empty for the rest
-   * @param app if it is of one app
+   * @param key the app or queue that gives the colour, or empty for all the rest
+   * @param app the containers' app, or null if they belong to several
    */
   record Block(String key, @Nullable AppId app, int count, long size, long used) {
     Block plus(Block other) {
@@ -71,9 +72,9 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
                 query.<NodeReport>search(node -> List.of(node.id(), node.rack(), node.labels())))
             .sorted(Comparator.comparing(node -> node.rack()))
             .toList();
-    int blocks = Math.max(FEWEST_BLOCKS, BLOCKS / Math.max(1, found.size()));
+    int blocks = Math.max(MIN_BLOCKS_PER_NODE, MAX_BLOCKS / Math.max(1, found.size()));
     Listing<Tile> tiles =
-        Listing.of(found, query, PAGE, node -> tile(cluster, query, node, blocks));
+        Listing.of(found, query, PAGE_SIZE, node -> tile(cluster, query, node, blocks));
     Map<String, String> names = new TreeMap<>();
     tiles.items().stream()
         .flatMap(tile -> tile.blocks().stream())
@@ -84,7 +85,7 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
         tiles, names, tiles.items().stream().anyMatch(tile -> tile.containers() > blocks));
   }
 
-  private static Tile tile(ClusterView cluster, Query query, NodeReport node, int most) {
+  private static Tile tile(ClusterView cluster, Query query, NodeReport node, int maxBlocks) {
     ToLongFunction<Load> amount =
         query.text("resource").equals("cpus") ? Load::milliCpus : Load::memoryBytes;
     boolean byQueue = query.text("by").equals("queue");
@@ -107,19 +108,19 @@ record MapView(Listing<Tile> nodes, Map<String, String> names, boolean merged) {
         capacity,
         allocated,
         node.containers(),
-        (blocks.size() > most ? merge(blocks, most) : blocks)
+        (blocks.size() > maxBlocks ? merge(blocks, maxBlocks) : blocks)
             .stream().map(block -> block.inThousandthsOf(whole)).toList());
   }
 
-  private static List<Block> merge(List<Block> blocks, int most) {
+  private static List<Block> merge(List<Block> blocks, int maxBlocks) {
     List<Block> byKey =
         new ArrayList<>(
             blocks.stream()
                 .collect(toMap(Block::key, block -> block, Block::plus, LinkedHashMap::new))
                 .values());
     byKey.sort(Comparator.comparingLong(block -> -block.size()));
-    if (byKey.size() > most) {
-      List<Block> smallest = byKey.subList(most - 1, byKey.size());
+    if (byKey.size() > maxBlocks) {
+      List<Block> smallest = byKey.subList(maxBlocks - 1, byKey.size());
       Block rest = smallest.stream().reduce(new Block("", null, 0, 0, 0), Block::plus);
       smallest.clear();
       byKey.add(rest);

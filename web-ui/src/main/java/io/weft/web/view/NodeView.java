@@ -6,10 +6,11 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.rm.service.ClusterView;
 import java.util.List;
 
+/** The page of one node. */
 record NodeView(
     NodeReport node, Listing<ClusterView.NodeContainer> containers, List<EventReport> events) {
-  private static final int PAGE = 100;
-  private static final int EVENTS = 10;
+  private static final int PAGE_SIZE = 100;
+  private static final int MAX_EVENTS = 10;
 
   static NodeView of(ClusterView cluster, Query query) {
 
@@ -18,7 +19,7 @@ record NodeView(
         cluster.findNode(id).orElseThrow(() -> Refusal.notFound("there is no node '" + id + "'"));
     return new NodeView(
         node,
-        Listing.of(cluster.containersOn(id), query, PAGE, container -> container),
-        cluster.events().filter(event -> id.equals(event.node())).limit(EVENTS).toList());
+        Listing.of(cluster.containersOn(id), query, PAGE_SIZE, container -> container),
+        cluster.events().filter(event -> id.equals(event.node())).limit(MAX_EVENTS).toList());
   }
 }

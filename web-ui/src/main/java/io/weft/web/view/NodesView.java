@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** {@code states} counts what the search leaves. */
+/** The list of nodes. {@code states} counts the nodes that match the search. */
 record NodesView(Listing<NodeReport> nodes, Map<NodeReport.State, Long> states) {
-  private static final int PAGE = 50;
+  private static final int PAGE_SIZE = 50;
   private static final Map<String, Comparator<NodeReport>> ORDERS =
       Map.of(
           "name", Comparator.comparing(NodeReport::id),
@@ -34,7 +34,7 @@ record NodesView(Listing<NodeReport> nodes, Map<NodeReport.State, Long> states) 
             .sorted(query.order(ORDERS, Comparator.comparing(NodeReport::id)))
             .toList();
     return new NodesView(
-        Listing.of(sorted, query, PAGE, node -> node),
+        Listing.of(sorted, query, PAGE_SIZE, node -> node),
         found.stream().collect(groupingBy(NodeReport::state, TreeMap::new, counting())));
   }
 }

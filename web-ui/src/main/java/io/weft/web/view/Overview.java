@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
+/** The first page: the cluster's load, its totals and its latest events. */
 record Overview(
     ClusterSample now,
     Map<Long, ClusterSample> history,
@@ -25,7 +26,7 @@ record Overview(
     long waitingContainers,
     @Nullable Waiting longestWaiting,
     List<EventReport> events) {
-  private static final int EVENTS = 8;
+  private static final int MAX_EVENTS = 8;
 
   record Waiting(AppReport app, long sinceMillis) {}
 
@@ -46,6 +47,6 @@ record Overview(
             .min(Map.Entry.comparingByValue())
             .map(longest -> new Waiting(longest.getKey().summary(), longest.getValue()))
             .orElse(null),
-        cluster.events().limit(EVENTS).toList());
+        cluster.events().limit(MAX_EVENTS).toList());
   }
 }

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** What a page asks for. Equal queries share one answer. */
-public record Query(String view, Caller caller, Map<String, String> parameters) {
+record Query(String view, Caller caller, Map<String, String> parameters) {
   String text(String name) {
     return parameters.getOrDefault(name, "").strip();
   }
@@ -20,7 +20,7 @@ public record Query(String view, Caller caller, Map<String, String> parameters) 
     return text(name).matches("\\d{1,9}") ? Integer.parseInt(text(name)) : 0;
   }
 
-  /** Whether a filter is unset, or is set to this. */
+  /** Whether a filter is unset, or is set to this value. */
   boolean allows(String name, Object value) {
     return text(name).isEmpty() || text(name).equalsIgnoreCase(value.toString());
   }

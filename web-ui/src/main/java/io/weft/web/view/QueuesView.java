@@ -6,9 +6,10 @@ import io.weft.rm.service.ClusterView;
 import java.util.List;
 import java.util.Map;
 
+/** The list of queues, with the history of their load. */
 record QueuesView(
     ClusterSample now, Map<Long, ClusterSample> history, Listing<QueueReport> queues) {
-  private static final int PAGE = 250;
+  private static final int PAGE_SIZE = 250;
 
   static QueuesView of(ClusterView cluster, Query query) {
     List<QueueReport> found =
@@ -18,6 +19,6 @@ record QueuesView(
     return new QueuesView(
         cluster.load(),
         cluster.loadHistory(query.span()),
-        Listing.of(found, query, PAGE, queue -> queue));
+        Listing.of(found, query, PAGE_SIZE, queue -> queue));
   }
 }

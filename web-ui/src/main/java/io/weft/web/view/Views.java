@@ -5,12 +5,12 @@ import io.weft.rm.service.ClusterView;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** What each page shows. However large the cluster is, each answer is bounded. */
-public final class Views {
+/** Computes the view that a query names. A view's size is bounded, however large the cluster is. */
+final class Views {
   private Views() {}
 
-  /** Call it where the state may be read. The result does the rest of the work on any thread. */
-  public static Supplier<?> answer(ClusterView cluster, Query query) {
+  /** Call this on the engine's thread. The result does the rest of the work, on any thread. */
+  static Supplier<?> answer(ClusterView cluster, Query query) {
     if (query.view().equals("app")) {
       return AppView.of(cluster, query);
     }

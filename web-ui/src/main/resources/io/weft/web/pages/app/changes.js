@@ -8,7 +8,7 @@ import { Card } from "../parts/widgets.js";
 export const lastChange = new Store(/** @type {Change | null} */ (null));
 
 /**
- * Lists what that has changed, for as long as nothing else has changed the app.
+ * Lists what the last update or rollback changed, until something else changes the app.
  * @param {{app: AppReport}} props
  */
 export function Changes({ app }) {

@@ -6,7 +6,7 @@ import { Bar } from "../parts/widgets.js";
 const [WIDTH, HEIGHT, ACROSS, DOWN] = [190, 72, 250, 86];
 
 /**
- * Each group stands to the right of all that it comes after.
+ * Draws the groups of tasks, each to the right of the groups that it waits for.
  * @param {{groups: Group[]}} props
  */
 export function Graph({ groups }) {
@@ -53,7 +53,7 @@ function placesOf(groups) {
     if (known) {
       return known;
     }
-    // A user's master names no order, so its groups stand as they began.
+    // A user's master names no order, so its groups are drawn in the order in which they began.
     const earlier = ordered ? groups.filter(({ name }) => group.after.includes(name)).map(place) : [...places.values()];
     const x = Math.max(0, ...earlier.map((each) => each.x + ACROSS));
     const found = { x, y: DOWN * [...places.values()].filter((each) => each.x === x).length };

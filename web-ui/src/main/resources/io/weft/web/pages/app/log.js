@@ -16,7 +16,7 @@ const COLOURS = /\x1b\[[\d;]*m/g;
 /** @param {{app: string, container: ContainerReport | null}} props */
 export function Log({ app, container }) {
   const [search, setSearch] = useState("");
-  // Once one is shown it stays, although the choice for a newcomer moves on.
+  // Put the container into the URL, so that its log stays when the view's default container changes.
   useEffect(() => {
     if (container?.task && !parameter("log")) {
       refine({ log: container.id, offset: parameter("offset") });
@@ -76,7 +76,7 @@ ${text ? shown : html`<span class="muted">It is empty.</span>`}</pre>
 }
 
 /**
- * Reads on whenever the log is longer than what has been read. Its length comes with the view.
+ * Reads more of the log whenever it has grown. The log's length comes with the view.
  * @param {string} path
  * @param {number} length
  */
@@ -104,7 +104,7 @@ function useTail(path, length) {
         };
       })
       .catch(async (failure) => {
-        const final = failure instanceof Refusal && !failure.passes;
+        const final = failure instanceof Refusal && !failure.retriable;
         await (!final && pause());
         return {
           ...tail,
@@ -121,7 +121,7 @@ function useTail(path, length) {
 }
 
 /**
- * The lines that hold a text, with it marked.
+ * Returns the lines that contain the search text, with each match marked.
  * @param {string} text
  * @param {string} search
  */

@@ -3,12 +3,12 @@ import { html } from "../core/html.js";
 import { EventList } from "../parts/event-list.js";
 import { Table } from "../parts/table.js";
 import { appsIn, Badge, Bar, Card, Empty, Facts, Heading, toneOf } from "../parts/widgets.js";
+import { AppActions } from "./actions.js";
 import { Changes } from "./changes.js";
 import { Attempts, Containers } from "./containers.js";
 import { Graph } from "./graph.js";
 import { Log } from "./log.js";
 import { Progress } from "./progress.js";
-import { Steering } from "./steering.js";
 
 /** @type {import("../parts/table.js").Column<FailureReport>[]} */
 const FAILURES = [
@@ -54,7 +54,7 @@ export function App({ view: { app, events, details } }) {
   };
   return html`
     <${Heading} title=${html`${app.name} <${Badge} state=${app.state} />`}
-      >${details && html`<${Steering} app=${app} />`}<//
+      >${details && html`<${AppActions} app=${app} />`}<//
     >
     ${app.message && !details?.reasons.length && html`<p class=${`banner ${app.finishedAtMillis ? toneOf(app.state) : "warn"}`}>${app.message}</p>`}
     <section class="card"><${Facts} facts=${facts} /><${Progress} app=${app} /></section>

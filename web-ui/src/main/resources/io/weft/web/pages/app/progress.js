@@ -10,7 +10,7 @@ export function Progress({ app }) {
 
 /** @param {AppReport} app */
 function progressOf({ master, tasks, rollout, progress, state, finishedAtMillis }) {
-  // Such a master may well have stopped its workers, which then count as not done.
+  // Other masters may stop their workers when they succeed, and those tasks would count as not done.
   if (master !== "batch" && state === "SUCCEEDED") {
     return { whole: 1, parts: { good: 1 }, text: "done" };
   }

@@ -1,29 +1,29 @@
 const HUES = [255, 60, 165, 345, 305, 100, 215, 30, 135, 190];
 
 /** @type {Map<string, number>} */
-const turns = new Map();
+const indexes = new Map();
 
 /**
- * Each takes the first colour that is free, so that those on one screen differ, which a hash would not promise.
+ * Gives each key the first free colour, so that the colours on one screen differ. A hash would not ensure that.
  * @param {string} key an app's id or a queue's path
  */
 export function colourOf(key) {
-  let turn = turns.get(key);
-  if (turn === undefined) {
-    const taken = new Set(turns.values());
-    for (turn = 0; taken.has(turn);) {
-      turn++;
+  let index = indexes.get(key);
+  if (index === undefined) {
+    const taken = new Set(indexes.values());
+    for (index = 0; taken.has(index);) {
+      index++;
     }
-    turns.set(key, turn);
+    indexes.set(key, index);
   }
-  return `oklch(${Math.floor(turn / HUES.length) % 2 ? 0.74 : 0.64} 0.14 ${HUES[turn % HUES.length]})`;
+  return `oklch(${Math.floor(index / HUES.length) % 2 ? 0.74 : 0.64} 0.14 ${HUES[index % HUES.length]})`;
 }
 
 /**
- * Frees all others.
+ * Frees the colours of all other keys.
  * @param {string[]} keys
  */
 export function keepColoursOf(keys) {
   const kept = new Set(keys);
-  turns.forEach((_, key) => kept.has(key) || turns.delete(key));
+  indexes.forEach((_, key) => kept.has(key) || indexes.delete(key));
 }

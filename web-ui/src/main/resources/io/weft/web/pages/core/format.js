@@ -7,7 +7,7 @@ const BRIEF = new Intl.NumberFormat("en", {
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
-/** The cluster's, since ages would be wrong by a browser's that differs. */
+/** The cluster's clock. Ages would be wrong if they came from a browser's clock that differs. */
 export const clock = {
   skewMillis: 0,
   now: () => Date.now() + clock.skewMillis,

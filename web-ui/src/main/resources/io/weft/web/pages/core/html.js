@@ -1,5 +1,5 @@
 import { h } from "preact";
 import htm from "htm";
 
-/** Builds elements. Whatever is put into it stays text, since nothing here ever parses markup. */
+/** Builds elements. Interpolated values stay text, because nothing here ever parses markup. */
 export const html = htm.bind(h);

@@ -3,10 +3,10 @@ import { clock } from "./format.js";
 import { call, Refusal, tryAnotherManager } from "./session.js";
 
 /** The ResourceManager sends a line at least once a second. */
-const SILENCE_MILLIS = 3500;
+const IDLE_TIMEOUT_MILLIS = 3500;
 /** A standby holds a request during a takeover, and a large view takes a moment. */
 const FIRST_LINE_MILLIS = 8000;
-const PAUSES_MILLIS = [50, 100, 250, 500, 1000, 2000];
+const BACKOFF_MILLIS = [50, 100, 250, 500, 1000, 2000];
 
 /**
  * @typedef {object} Live
@@ -59,7 +59,7 @@ async function follow(path, unwanted, update) {
         update(() => ({ path, shown }));
       }
     } catch (failure) {
-      if (failure instanceof Refusal && !failure.passes) {
+      if (failure instanceof Refusal && !failure.retriable) {
         update(({ shown }) => ({ path, shown, refusal: failure.message }));
         return;
       }
@@ -70,7 +70,7 @@ async function follow(path, unwanted, update) {
     }
     if (!unwanted.aborted) {
       update((before) => ({ ...before, stale: { sinceMillis: before.stale?.sinceMillis ?? clock.now(), reason } }));
-      await new Promise((resume) => setTimeout(resume, PAUSES_MILLIS[failures] ?? PAUSES_MILLIS.at(-1)));
+      await new Promise((resume) => setTimeout(resume, BACKOFF_MILLIS[failures] ?? BACKOFF_MILLIS.at(-1)));
     }
   }
 }
@@ -89,7 +89,7 @@ async function* lines(path, unwanted) {
     let rest = "";
     for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
       clearTimeout(watchdog);
-      watchdog = setTimeout(() => silent.abort(), SILENCE_MILLIS);
+      watchdog = setTimeout(() => silent.abort(), IDLE_TIMEOUT_MILLIS);
       const whole = (rest + chunk.value).split("\n");
       rest = whole.pop() ?? "";
       yield* whole.map((line) => JSON.parse(line));
@@ -100,7 +100,7 @@ async function* lines(path, unwanted) {
 }
 
 /**
- * Copies only what is on the step's path, so that all else can be seen to be unchanged.
+ * Applies a step. Only the objects on its path are copied, so unchanged parts keep their identity.
  * @param {any} tree
  * @param {Step} step
  * @returns {unknown}

@@ -1,6 +1,6 @@
 import { Store } from "./store.js";
 
-/** The URL holds all that a view shows, so each can be bookmarked and shared. */
+/** The URL holds all that a view shows, so every view can be bookmarked and shared. */
 export const route = new Store(new URL(location.href));
 
 /** @param {string} href */
@@ -19,7 +19,7 @@ export function parameter(name, fallback = "") {
 }
 
 /**
- * Changes what the view shows. Any change but a turn of the page goes back to the first.
+ * Changes what the view shows. Any change but paging goes back to the first page.
  * @param {Record<string, string | number>} changes
  */
 export function refine(changes) {

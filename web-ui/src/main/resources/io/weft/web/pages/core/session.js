@@ -1,20 +1,20 @@
 import { Store } from "./store.js";
 
 const TOKEN = "weft.token";
-const PATIENCE_MILLIS = 30_000;
+const TIMEOUT_MILLIS = 30_000;
 
 export const session = new Store({ signedIn: false, problem: "" });
 
 /** The ResourceManagers, with the one in use first. */
 let managers = [location.origin];
 
-/** The cluster's answer, as opposed to its silence. */
+/** An error that the cluster answered with, as opposed to a request that got no answer. */
 export class Refusal extends Error {
   /** @param {{kind: string, message: string}} problem */
   constructor({ kind, message }) {
     super(message);
     this.kind = kind;
-    this.passes = kind === "UNAVAILABLE" || kind === "THROTTLED";
+    this.retriable = kind === "UNAVAILABLE" || kind === "THROTTLED";
   }
 }
 
@@ -24,7 +24,7 @@ export class Refusal extends Error {
  */
 export async function call(path, options = {}) {
   const response = await fetch(manager() + path, {
-    signal: AbortSignal.timeout(PATIENCE_MILLIS),
+    signal: AbortSignal.timeout(TIMEOUT_MILLIS),
     ...options,
     headers: { Authorization: `Bearer ${localStorage.getItem(TOKEN)}`, ...options.headers },
   });
@@ -43,7 +43,7 @@ export async function call(path, options = {}) {
 /**
  * @param {string} path below /api/v1
  * @param {object | string | Blob} [body]
- * @param {string} [key] makes it safe to repeat
+ * @param {string} [key] an idempotency key, which makes the request safe to repeat
  */
 export async function post(path, body = {}, key) {
   const raw = typeof body === "string" || body instanceof Blob;
@@ -60,7 +60,7 @@ export function tryAnotherManager() {
   managers = [...managers.slice(1), manager()];
 }
 
-/** Signs in by the link in the URL, or else as last time. */
+/** Signs in by the link in the URL, or else with the stored token. */
 export async function resume() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   let problem = "";

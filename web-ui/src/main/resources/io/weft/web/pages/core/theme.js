@@ -3,7 +3,7 @@ import { Store } from "./store.js";
 const CHOICE = "weft.theme";
 const system = matchMedia("(prefers-color-scheme: dark)");
 
-/** The system's, until the user picks one. */
+/** The system's theme, until the user picks one. */
 export const theme = new Store("light");
 
 export function switchTheme() {

@@ -41,7 +41,7 @@ export function Chart({ history, resource, series, stacked }) {
     const rows = series.map(({ of }) =>
       moments.map((moment) => amountOf(of(moment) ?? { memoryBytes: 0, milliCpus: 0 }, resource)),
     );
-    // Each area is drawn over the one before it, so the first must be the highest.
+    // Each area is drawn over the previous area, so the first must be the highest.
     for (let index = rows.length - 2; stacked && index >= 0 && !series[index].limit; index--) {
       rows[index] = rows[index].map((value, at) => value + rows[index + 1][at]);
     }

@@ -7,17 +7,17 @@ import { Chip, Choice, chosenResource, isFiltered, ResourceChoice, Search } from
 import { Pager } from "../parts/table.js";
 import { appsIn, Badge, Empty, Heading, nodeLink, toneOf } from "../parts/widgets.js";
 
-/** Blocks are measured in these parts of their node. */
+/** Blocks are measured in thousandths of their node. */
 const WHOLE = 1000;
 const LEGEND = 12;
-const ROOMY_NODES = 60;
+const DENSE_ABOVE_NODES = 60;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 /** @param {Props<MapView>} props */
 export function ClusterMap({ view }) {
   const inOrder = view.nodes.items.toSorted((one, other) => byName(one.rack, other.rack) || byName(one.id, other.id));
   const racks = Map.groupBy(inOrder, (tile) => tile.rack);
-  const dense = view.nodes.items.length > ROOMY_NODES;
+  const dense = view.nodes.items.length > DENSE_ABOVE_NODES;
   keepColoursOf(view.nodes.items.flatMap((tile) => tile.blocks.map(({ key }) => key)));
   return html`
     <${Heading} title="Cluster map">
@@ -78,7 +78,7 @@ function Legend({ view: { nodes, names, merged } }) {
 function NodeTile({ tile, names, dense }) {
   const resource = chosenResource();
   const byQueue = parameter("by") === "queue";
-  // Most of a thousand nodes are as they were, and an app's name never changes.
+  // Redraw a tile only if it has changed. Most nodes have not, and an app's name never changes.
   return useMemo(() => {
     const held = `${amount(tile.allocated, resource)} of ${amount(tile.capacity, resource)}`;
     return html`

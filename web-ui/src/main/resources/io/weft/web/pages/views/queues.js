@@ -52,7 +52,7 @@ export function Queues({ view: { now, history, queues }, cluster }) {
 }
 
 /**
- * What all but these queues hold.
+ * What all the other queues hold.
  * @param {string[]} names
  * @param {Moment} moment
  */

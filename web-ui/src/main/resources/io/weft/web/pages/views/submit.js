@@ -159,7 +159,7 @@ function configOf(json) {
 }
 
 /**
- * Returns the hash that names it.
+ * Uploads a file, and returns its SHA-256.
  * @param {File} file
  */
 async function upload(file) {

@@ -9,15 +9,15 @@ import io.weft.web.http.Exchange;
 import io.weft.web.http.RequestLimits;
 
 /**
- * Streams one app's updates as lines of JSON. It asks for a line once the last has left, so a
- * client that does not read costs one line.
+ * Streams one app's updates as lines of JSON. The next line is read only once the last has been
+ * sent, so a client that does not read costs one line of memory.
  */
-public final class EventStream {
+public final class AppUpdateStream {
 
   private final Exchange exchange;
   private boolean sending;
 
-  public EventStream(Exchange exchange) {
+  public AppUpdateStream(Exchange exchange) {
     this.exchange = exchange;
   }
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Each user has room for two small files here. */
-class UploadRoomTest extends ServedApi {
+class UploadQuotaTest extends ServedApi {
   @Override
   String userLimits() {
     return "maxStorage: 8KiB";

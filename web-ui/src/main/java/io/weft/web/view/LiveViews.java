@@ -1,4 +1,4 @@
-package io.weft.web.routes;
+package io.weft.web.view;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,8 +10,6 @@ import io.weft.protocol.Codec;
 import io.weft.rm.service.ResourceManagerService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.FairQueue;
-import io.weft.web.view.Query;
-import io.weft.web.view.Views;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,19 +21,19 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Streams what the pages show: first all of a view, and then what changes in it. A view is worked
- * out again when the state has changed, once for all who share it.
+ * Streams the pages' views: first the whole view, and then its changes. A view is computed again
+ * when the state has changed, once for all the pages that share it.
  */
 public final class LiveViews {
 
-  private static final long REST_MILLIS = 80;
+  private static final long PAUSE_MILLIS = 80;
 
   /** About what one value takes in a tree of JSON, without its text. */
   private static final int NODE_BYTES = 100;
 
   private record Answer(Supplier<?> view, long changes) {}
 
-  /** Each line of a stream. */
+  /** One line of a stream. */
   private record Line(long nowMillis, List<List<Object>> steps) {}
 
   private record Update(JsonNode shown, long bytes, Buffer change) {}
@@ -72,28 +70,29 @@ public final class LiveViews {
         .appendString("\n");
   }
 
-  private static long weigh(JsonNode tree) {
+  private static long estimateBytes(JsonNode tree) {
     long bytes = (long) NODE_BYTES + (tree.isTextual() ? tree.asText().length() : 0);
     for (JsonNode part : tree) {
-      bytes += weigh(part);
+      bytes += estimateBytes(part);
     }
     return bytes;
   }
 
+  /** One query's view, with the pages that follow it. */
   private final class Feed {
-    private final Set<Viewer> audience = new LinkedHashSet<>();
+    private final Set<Viewer> viewers = new LinkedHashSet<>();
     private final Query query;
     private final LongFunction<Runnable> quota;
     private final long keepAlive =
         vertx.setPeriodic(Exchange.KEEP_ALIVE_MILLIS, due -> send(line(List.of())));
     private @Nullable JsonNode shown;
 
-    /** All that is shown as one line, made once for those who need it at about the same time. */
+    /** The whole view as one line, cached until the next line for the viewers that need it. */
     private @Nullable Buffer whole;
 
     private Runnable release = () -> {};
     private Runnable withdraw = () -> {};
-    private boolean over;
+    private boolean closed;
 
     Feed(Query query, LongFunction<Runnable> quota) {
       this.query = query;
@@ -101,8 +100,8 @@ public final class LiveViews {
     }
 
     void add(Viewer viewer) {
-      audience.add(viewer);
-      if (audience.size() == 1) {
+      viewers.add(viewer);
+      if (viewers.size() == 1) {
         refresh();
       } else if (shown != null) {
         viewer.send(whole(), this::whole);
@@ -110,23 +109,23 @@ public final class LiveViews {
     }
 
     void remove(Viewer viewer) {
-      if (audience.remove(viewer) && audience.isEmpty()) {
+      if (viewers.remove(viewer) && viewers.isEmpty()) {
         close();
       }
     }
 
     private void refresh() {
-      if (over) {
+      if (closed) {
         return;
       }
       queue
           .run(query.caller().user(), withdrawal -> withdraw = withdrawal, this::publish)
           .compose(
-              changes -> vertx.timer(REST_MILLIS).compose(rested -> service.awaitChange(changes)))
+              changes -> vertx.timer(PAUSE_MILLIS).compose(paused -> service.awaitChange(changes)))
           .onComplete(changed -> refresh(), this::fail);
     }
 
-    /** Returns the count of the engine's changes that it has shown. */
+    /** Computes and sends the view. Returns how many of the engine's changes the view includes. */
     private Future<Long> publish(FairQueue.Meter meter) {
       return service
           .read(
@@ -161,13 +160,14 @@ public final class LiveViews {
                                     query.caller(),
                                     "view",
                                     view.get()));
-                        return new Update(after, weigh(after), line(Delta.between(before, after)));
+                        return new Update(
+                            after, estimateBytes(after), line(Delta.between(before, after)));
                       },
                       false));
     }
 
     private void show(Update update) {
-      if (!over) {
+      if (!closed) {
         releaseShown();
         release = quota.apply(update.bytes());
         shown = update.shown();
@@ -178,7 +178,7 @@ public final class LiveViews {
     private void send(Buffer change) {
       whole = null;
       if (shown != null) {
-        List.copyOf(audience).forEach(viewer -> viewer.send(change, this::whole));
+        List.copyOf(viewers).forEach(viewer -> viewer.send(change, this::whole));
       }
     }
 
@@ -196,11 +196,11 @@ public final class LiveViews {
 
     private void fail(Throwable cause) {
       close();
-      List.copyOf(audience).forEach(viewer -> viewer.fail(cause));
+      List.copyOf(viewers).forEach(viewer -> viewer.fail(cause));
     }
 
     private void close() {
-      over = true;
+      closed = true;
       vertx.cancelTimer(keepAlive);
       feeds.remove(query, this);
       releaseShown();

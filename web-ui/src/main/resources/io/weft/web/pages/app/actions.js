@@ -4,10 +4,13 @@ import { post } from "../core/session.js";
 import { Action, Field } from "../parts/action.js";
 import { lastChange } from "./changes.js";
 
-/** @param {{app: AppReport}} props */
-export function Steering({ app }) {
-  const order = (/** @type {string} */ verb) => (/** @type {FormData} */ fields, /** @type {string} */ key) =>
-    post(`/apps/${app.id}/${verb}`, Object.fromEntries(fields), key);
+/**
+ * The buttons that change an app.
+ * @param {{app: AppReport}} props
+ */
+export function AppActions({ app }) {
+  const send = (/** @type {string} */ action) => (/** @type {FormData} */ fields, /** @type {string} */ key) =>
+    post(`/apps/${app.id}/${action}`, Object.fromEntries(fields), key);
   if (app.finishedAtMillis) {
     const rerun = async (/** @type {FormData} */ fields, /** @type {string} */ key) =>
       go(`/apps/${(await post(`/apps/${app.id}/rerun`, { failed: fields.has("failed") }, key)).id}`);
@@ -19,12 +22,12 @@ export function Steering({ app }) {
     );
   }
   /** @type {import("../parts/action.js").Work} */
-  const rollBack = async (fields, key) => lastChange.set(await order("rollback")(fields, key));
+  const rollBack = async (fields, key) => lastChange.set(await send("rollback")(fields, key));
   const services = app.rollout?.services;
   return html`
     ${
       services &&
-      html` <${Action} label="Scale" question=${`Scale ${app.name}?`} work=${order("scale")}>
+      html` <${Action} label="Scale" question=${`Scale ${app.name}?`} work=${send("scale")}>
           <label
             >Service<select name="service">
               ${services.map(({ name, instances }) => html`<option value=${name}>${name}, now ${instances}</option>`)}
@@ -36,10 +39,10 @@ export function Steering({ app }) {
           <p>Its instances are replaced, a few at a time, by the last other version that worked.</p>
         <//>`
     }
-    <${Action} label="Move" question=${`Move ${app.name} out of ${app.queue}?`} work=${order("move")}>
+    <${Action} label="Move" question=${`Move ${app.name} out of ${app.queue}?`} work=${send("move")}>
       <${Field} label="To the queue" name="queue" required hint="Its containers keep running." />
     <//>
-    <${Action} label="Priority" question=${`Change the priority of ${app.name}?`} work=${order("priority")}>
+    <${Action} label="Priority" question=${`Change the priority of ${app.name}?`} work=${send("priority")}>
       <${Field}
         label="Priority"
         name="priority"
@@ -48,7 +51,7 @@ export function Steering({ app }) {
         hint=${`It is ${app.priority}. A higher one goes first in its queue.`}
       />
     <//>
-    <${Action} label="Kill" danger question=${`Kill ${app.name}?`} work=${order("kill")}>
+    <${Action} label="Kill" danger question=${`Kill ${app.name}?`} work=${send("kill")}>
       <p>All its containers are stopped. This cannot be undone.</p>
     <//>
   `;

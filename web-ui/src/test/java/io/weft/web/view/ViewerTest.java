@@ -1,4 +1,4 @@
-package io.weft.web.routes;
+package io.weft.web.view;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,7 +24,7 @@ class ViewerTest {
   private static final Buffer CHANGE = Buffer.buffer(new byte[1 << 16]);
 
   @Test
-  void oneThatStopsReadingIsDroppedAndAnotherIsNot(Vertx vertx) throws IOException {
+  void aViewerThatStopsReadingIsDroppedAndAnotherIsNot(Vertx vertx) throws IOException {
     Set<String> dropped = ConcurrentHashMap.newKeySet();
     Router router = Router.router(vertx);
     router

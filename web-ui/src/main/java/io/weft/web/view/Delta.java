@@ -1,4 +1,4 @@
-package io.weft.web.routes;
+package io.weft.web.view;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayDeque;
@@ -11,8 +11,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The difference between two JSON trees, as steps. {@code [path, value]} sets, and {@code [path]}
- * removes.
+ * Computes the difference between two JSON trees, as steps. The step {@code [path, value]} sets a
+ * value, and {@code [path]} removes one.
  */
 final class Delta {
   private final List<List<Object>> steps = new ArrayList<>();

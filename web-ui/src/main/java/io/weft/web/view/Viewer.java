@@ -1,22 +1,21 @@
-package io.weft.web.routes;
+package io.weft.web.view;
 
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerResponse;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.LineWriter;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * One open page. It is sent changes while it keeps up, starts afresh after falling behind, and is
- * dropped if it stays behind.
+ * One open page. It gets changes while it keeps up, gets the whole view again after falling behind,
+ * and is dropped if it stays behind.
  */
 final class Viewer {
-  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long MAX_LAG_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final Exchange exchange;
   private final LineWriter lines;
-  private boolean inStep;
+  private boolean inSync;
   private long keptUpAtNanos = System.nanoTime();
 
   Viewer(Exchange exchange) {
@@ -25,19 +24,19 @@ final class Viewer {
   }
 
   void send(Buffer change, Supplier<Buffer> whole) {
-    HttpServerResponse response = exchange.response();
-    if (response.closed() || response.ended()) {
+
+    if (exchange.isOver()) {
       return;
     }
-    if (response.writeQueueFull()) {
-      inStep = false;
-      if (System.nanoTime() - keptUpAtNanos > PATIENCE_NANOS) {
+    if (exchange.response().writeQueueFull()) {
+      inSync = false;
+      if (System.nanoTime() - keptUpAtNanos > MAX_LAG_NANOS) {
         exchange.abort();
       }
       return;
     }
-    lines.write(inStep ? change : whole.get());
-    inStep = true;
+    lines.write(inSync ? change : whole.get());
+    inSync = true;
     keptUpAtNanos = System.nanoTime();
   }
 

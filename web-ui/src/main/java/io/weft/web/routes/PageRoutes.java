@@ -16,9 +16,9 @@ import java.util.Base64;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Serves the pages' own files, which hold nothing of the cluster's and so need no token. */
-public final class Pages {
-  /** Each is the same document, which shows the view that its URL names. */
+/** Serves the pages' static files. They hold nothing about the cluster, and so need no token. */
+public final class PageRoutes {
+  /** The pages' paths. Each gets the same document, which shows the view that its URL names. */
   public static final String VIEWS = "/(map|queues|apps(/[^/]+)?|nodes(/[^/]+)?|events|submit)?";
 
   public static final String FILES = "/ui/(?<file>([a-z]+/)?[a-z-]+\\.(js|css|svg))";
@@ -46,12 +46,12 @@ public final class Pages {
 
   private record File(Buffer content, String tag) {}
 
-  /** Only those that exist get in. */
+  /** The files read so far. Only files that exist are cached, so requests cannot fill the map. */
   private final Map<String, File> files = new ConcurrentHashMap<>();
 
   private final OriginCheck origins;
 
-  public Pages(OriginCheck origins) {
+  public PageRoutes(OriginCheck origins) {
     this.origins = origins;
   }
 
@@ -110,12 +110,14 @@ public final class Pages {
     File known = files.get(name);
     return known != null
         ? Future.succeededFuture(known)
-        : exchange.vertx().executeBlocking(() -> files.computeIfAbsent(name, Pages::read), false);
+        : exchange
+            .vertx()
+            .executeBlocking(() -> files.computeIfAbsent(name, PageRoutes::read), false);
   }
 
   private static File read(String name) {
     try (InputStream in =
-        Pages.class.getResourceAsStream(
+        PageRoutes.class.getResourceAsStream(
             LIBRARIES.getOrDefault(name, "/io/weft/web/pages/" + name))) {
       if (in == null) {
         throw Refusal.notFound("the pages have no such file");

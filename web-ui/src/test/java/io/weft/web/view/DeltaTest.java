@@ -1,4 +1,4 @@
-package io.weft.web.routes;
+package io.weft.web.view;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
