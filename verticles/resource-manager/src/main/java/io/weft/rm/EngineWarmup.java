@@ -33,8 +33,9 @@ import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 
 /**
- * Runs one job through an engine that is then thrown away. A standby has never decided anything,
- * and would otherwise load all of that code in the middle of a takeover. It uses no plugin.
+ * Warms up the engine's code, by running one job through an engine that is then thrown away. A
+ * standby has never decided anything, and would otherwise load all those classes in the middle of a
+ * takeover. This class is its own scheduling policy, so that no plugin is called.
  */
 final class EngineWarmup implements SchedulingPolicy {
   private static final NodeProfile NODE =
@@ -97,7 +98,7 @@ final class EngineWarmup implements SchedulingPolicy {
     return Rank.of();
   }
 
-  @SuppressWarnings("unchecked") // A frame comes back as what it was.
+  @SuppressWarnings("unchecked") // A frame is decoded as the type that it was encoded from.
   private static <T extends Frame> T throughCodec(T frame) {
     return (T) Codec.decode(Codec.encode(frame), Frame.class);
   }

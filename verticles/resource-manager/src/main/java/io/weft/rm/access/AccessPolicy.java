@@ -55,7 +55,8 @@ public final class AccessPolicy {
   }
 
   /**
-   * Finds the app that the caller means by an id, a name or {@code last}, if they may manage it.
+   * Finds the app that the caller means by an id, a name or {@code last}, and refuses unless they
+   * may manage it.
    */
   public static App managedApp(ClusterState state, Caller caller, String reference) {
     App app = AppFinder.find(state, caller, reference);

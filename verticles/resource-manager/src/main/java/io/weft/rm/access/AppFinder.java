@@ -22,8 +22,9 @@ final class AppFinder {
   }
 
   /**
-   * A live app goes before an ended one, and the caller's own before another user's. Another user's
-   * live app that the caller may not manage does not hide the caller's own ended app.
+   * A live app is preferred to an ended app, and the caller's own app to another user's. But
+   * another user's live app that the caller may not manage does not hide the caller's own ended
+   * app.
    */
   private static App byName(ClusterState state, Caller caller, String name) {
     Predicate<App> own = app -> app.user().equals(caller.user());

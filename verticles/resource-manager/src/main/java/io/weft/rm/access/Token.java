@@ -8,9 +8,11 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a genuine token says. */
+/** The claims of a token whose signature has been verified. */
 public record Token(String id, Caller caller, long issuedAtMillis, @Nullable Long expiresAtMillis) {
-  /** Why it no longer holds, if it does not. */
+  /**
+   * Returns the refusal for a token that has expired or was revoked, and nothing for a valid one.
+   */
   public Optional<Refusal> end(Revocations revocations, long nowMillis) {
     return (expiresAtMillis != null && expiresAtMillis <= nowMillis
             ? Optional.of("expired at " + Instant.ofEpochMilli(expiresAtMillis))

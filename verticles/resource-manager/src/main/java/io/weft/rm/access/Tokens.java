@@ -20,7 +20,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Issues and reads users' tokens: JWTs under a key derived from the cluster's, so none is stored.
+ * Issues and verifies users' tokens. They are JWTs, signed with a key that is derived from the
+ * cluster's key, so no token is stored.
  */
 public final class Tokens {
   private static final String ALGORITHM = "HS256";
@@ -33,8 +34,8 @@ public final class Tokens {
   public Tokens(Vertx vertx, ClusterKey key, @Nullable String authority) {
     this.authority = authority;
     Buffer secret = Buffer.buffer(key.keyFor(ClusterKey.Purpose.USER_TOKEN));
-    // The library would not say that a token has expired, and would refuse one from a clock that is
-    // ahead.
+    // Token#end checks the expiry. The library would not say that a token has expired, and would
+    // refuse a token from a clock that is ahead.
     jwt =
         JWTAuth.create(
             vertx,
@@ -43,7 +44,7 @@ public final class Tokens {
                 .addPubSecKey(new PubSecKeyOptions().setAlgorithm(ALGORITHM).setBuffer(secret)));
   }
 
-  /** It never expires. */
+  /** Issues a token that never expires. */
   public String issue(Caller caller) {
     return issue(caller, null).token();
   }
@@ -67,7 +68,7 @@ public final class Tokens {
     return read(claims).report(jwt.generateToken(claims, new JWTOptions().setAlgorithm(ALGORITHM)));
   }
 
-  /** It may have expired, or have been revoked. */
+  /** Checks only the signature. {@link Token#end} says whether the token is expired or revoked. */
   public Future<Token> verify(String token) {
     return Future.succeededFuture(token)
         .compose(text -> jwt.authenticate(new TokenCredentials(text)))

@@ -20,7 +20,8 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * Lines of JSON in a file that is rotated by size. These calls block, and one thread makes them.
+ * One file of the audit log: lines of JSON, rotated by size. These calls block, and only one thread
+ * may make them.
  */
 public final class AuditFile {
   private static final long FILE_BYTES = 8 * Sizes.MIB;
@@ -49,7 +50,7 @@ public final class AuditFile {
         StandardOpenOption.APPEND);
   }
 
-  /** The newest first. */
+  /** Returns the matching lines, the newest first. */
   public List<AuditReport> read(Predicate<AuditReport> wanted, int limit) throws IOException {
     List<AuditReport> found = new ArrayList<>();
     for (int age = 0; age <= olderFiles && found.size() < limit; age++) {
@@ -64,7 +65,9 @@ public final class AuditFile {
     return found;
   }
 
-  /** A full disk may have left the start of another line before it. */
+  /**
+   * After a full disk, a line may begin with the torn start of an earlier line, which is skipped.
+   */
   private Optional<AuditReport> parse(String line) {
     try {
       return Optional.of(

@@ -17,8 +17,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The changes and refusals that this ResourceManager has answered. Each kind has its own file, so
- * that a flood of refusals, which needs no token, cannot push a change out. Any thread may call.
+ * Records the changes and refusals that this ResourceManager has answered. Each of the two has its
+ * own file, so that a flood of refusals, which needs no token, cannot rotate a change out. Any
+ * thread may call.
  */
 public final class AuditLog {
   private static final Logger LOG = LoggerFactory.getLogger(AuditLog.class);
@@ -50,7 +51,7 @@ public final class AuditLog {
     append.runOn(writer).onComplete(this::written);
   }
 
-  /** The newest lines first, of one user or with null of all. */
+  /** Returns the lines of one user, or of all if {@code user} is null, the newest first. */
   public Future<List<AuditReport>> read(@Nullable String user, int limit) {
     Predicate<AuditReport> wanted = line -> user == null || user.equals(line.user());
     return writer.executeBlocking(

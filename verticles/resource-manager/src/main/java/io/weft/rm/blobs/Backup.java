@@ -28,8 +28,9 @@ import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 
 /**
- * A backup is a zip of {@code backup.json}, the state as one image on each line of {@code
- * state.jsonl}, and {@code blobs/SHA256}. These calls block.
+ * Writes and reads the backup format. A backup is a zip of the manifest {@code backup.json}, the
+ * state in {@code state.jsonl} with one image on each line, and {@code blobs/SHA256}. These calls
+ * block.
  */
 public final class Backup {
   private static final int VERSION = 2;
@@ -38,7 +39,7 @@ public final class Backup {
   private static final String BLOBS = "blobs/";
   private static final int MAX_MANIFEST_BYTES = 4096;
 
-  /** The counts tell a whole backup from one that ends after an entry. */
+  /** The counts reveal a backup that was cut off between two of its entries. */
   public record Manifest(int version, long epoch, int images, int blobs) {}
 
   private Backup() {}
@@ -64,7 +65,7 @@ public final class Backup {
     }
   }
 
-  /** Puts a backup's uploads into a ResourceManager's folder, and returns its state. */
+  /** Puts a backup's blobs into a ResourceManager's folder, and returns the backup's state. */
   public static UnsafeRecovery.Contents unpack(Path file, Path dataDir) throws IOException {
     try (ZipInputStream zip =
         new ZipInputStream(new BufferedInputStream(Files.newInputStream(file)))) {

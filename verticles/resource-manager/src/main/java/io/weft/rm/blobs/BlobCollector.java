@@ -18,17 +18,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes the blobs that the committed state no longer refers to, and tells the state the sizes
- * that it lacks. The journal's thread only hands over its index, which is then read on a worker.
+ * Removes the blobs that the committed state does not refer to, and records the sizes of blobs that
+ * the state has no size for. The journal's thread only hands over the blob index, which is then
+ * read on a worker.
  */
 public final class BlobCollector extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(BlobCollector.class);
-  private static final Duration SHORTEST_REST = Duration.ofSeconds(2);
+  private static final Duration MIN_PAUSE = Duration.ofSeconds(2);
 
   /** However many blobs there are, listing them takes 2% of the time. */
-  private static final int REST_FACTOR = 50;
+  private static final int PAUSE_FACTOR = 50;
 
-  /** The leader counts a restarted standby as in step before that has applied its own journal. */
+  /**
+   * A standby collects only after it has been in sync for this many takeover timeouts. The leader
+   * counts a restarted standby as in sync before the standby has applied its own journal.
+   */
   private static final int TIMEOUTS_UNTIL_TRUSTED = 10;
 
   private static final int SIZES_PER_ENTRY = 5000;
@@ -36,7 +40,7 @@ public final class BlobCollector extends VerticleBase {
   private final ManagerSettings settings;
   private final ReplicatedState state;
   private final BlobStore store;
-  private long outOfStepAtNanos = System.nanoTime();
+  private long outOfSyncAtNanos = System.nanoTime();
   private volatile long lingeringBytes;
 
   public BlobCollector(ManagerSettings settings, ReplicatedState state, BlobStore store) {
@@ -47,16 +51,16 @@ public final class BlobCollector extends VerticleBase {
 
   @Override
   public Future<?> start() {
-    rest(Duration.ZERO);
+    scheduleSweep(Duration.ZERO);
     return Future.succeededFuture();
   }
 
-  /** Of the blobs that nothing refers to, and that will soon go. Any thread may ask. */
+  /** The size of the unused blobs that will soon be removed. Any thread may call. */
   public long lingeringBytes() {
     return lingeringBytes;
   }
 
-  /** Removes at once those of some blobs that the active engine has just let go of. */
+  /** Removes blobs that the active engine has just released, unless they are still in use. */
   Future<Void> remove(List<String> released) {
     return released.isEmpty()
         ? Future.succeededFuture()
@@ -66,25 +70,25 @@ public final class BlobCollector extends VerticleBase {
             .otherwiseEmpty();
   }
 
-  private void rest(Duration worked) {
+  private void scheduleSweep(Duration worked) {
     vertx.setTimer(
-        Math.max(SHORTEST_REST.toMillis(), REST_FACTOR * worked.toMillis()),
+        Math.max(MIN_PAUSE.toMillis(), PAUSE_FACTOR * worked.toMillis()),
         due ->
             (knowsWhatIsInUse()
                     ? index().compose(this::collect)
                     : Future.succeededFuture(Duration.ZERO))
                 .onFailure(BlobCollector::warn)
                 .otherwise(Duration.ZERO)
-                .onSuccess(this::rest));
+                .onSuccess(this::scheduleSweep));
   }
 
   private boolean knowsWhatIsInUse() {
     QuorumStatus now = state.quorum();
     if (!now.isInSync(settings.id())) {
-      outOfStepAtNanos = System.nanoTime();
+      outOfSyncAtNanos = System.nanoTime();
     }
     return now.isActive(settings.id())
-        || System.nanoTime() - outOfStepAtNanos
+        || System.nanoTime() - outOfSyncAtNanos
             > TIMEOUTS_UNTIL_TRUSTED * settings.takeoverTimeout().toNanos();
   }
 
@@ -96,7 +100,7 @@ public final class BlobCollector extends VerticleBase {
         .compose(sweep -> measure(index).map(sweep.listing()));
   }
 
-  /** A blob that has yet to be copied here is measured in a later round. */
+  /** Records missing sizes. A blob that is not yet copied here is measured in a later round. */
   private Future<?> measure(BlobIndex index) {
     if (!state.quorum().isActive(settings.id())) {
       return Future.succeededFuture();

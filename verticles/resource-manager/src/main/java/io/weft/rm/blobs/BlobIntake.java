@@ -18,15 +18,15 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Takes in users' uploads, outputs and logs within their quotas . A file has its room before its
- * first byte is read. Any verticle may call it.
+ * Takes in uploads, outputs and logs, within their users' quotas. A file's disk space is reserved
+ * before its first byte is read. Any verticle may call.
  */
 public final class BlobIntake {
   /** Removing very many files takes longer than a client waits, and goes on after the answer. */
-  private static final long REMOVAL_PATIENCE_SECONDS = 5;
+  private static final long REMOVAL_TIMEOUT_SECONDS = 5;
 
-  /** Decides on an offer, on the engine's thread. */
-  private interface Rule {
+  /** Decides whether a file is admitted. It runs on the engine's thread. */
+  private interface AdmissionCheck {
     StorageQuota.Admission admit(
         StorageQuota storage, Function<String, DiskCapacity> roomOf, long nowMillis);
   }
@@ -43,7 +43,7 @@ public final class BlobIntake {
 
   public Future<Void> upload(Caller caller, IncomingBlob file) {
     requireWithinMaxUpload(file);
-    return take(
+    return receive(
         file,
         (storage, roomOf, now) ->
             storage.admitUpload(caller, file.sha256(), file.bytes(), roomOf, now),
@@ -55,7 +55,7 @@ public final class BlobIntake {
   /** Takes a live container's outputs or its checkpoint. */
   public Future<Void> output(ContainerId container, IncomingBlob file) {
     requireWithinMaxUpload(file);
-    return take(
+    return receive(
         file,
         (storage, roomOf, now) ->
             storage.admitOutput(container, file.sha256(), file.bytes(), roomOf),
@@ -68,14 +68,15 @@ public final class BlobIntake {
 
   /** Takes a bundle of an app's logs, which its node has already capped. */
   public Future<Void> logs(AppId app, String node, IncomingBlob file) {
-    return take(
+    return receive(
         file,
         (storage, roomOf, now) -> storage.admitLogs(app, file.sha256(), file.bytes(), roomOf, now),
         () -> blobs.logs().collected(app, node, file.sha256()));
   }
 
-  /** {@code record} puts the blob into the state, once it is on a majority. */
-  private Future<Void> take(IncomingBlob file, Rule rule, Supplier<Future<?>> record) {
+  /** {@code record} puts the blob into the state, once a majority of the members has it. */
+  private Future<Void> receive(
+      IncomingBlob file, AdmissionCheck check, Supplier<Future<?>> record) {
     DiskReservations.Reservation reservation =
         blobs.space().reservations().prepare(BlobIndex.onDisk(file.bytes()));
     return blobs
@@ -86,16 +87,16 @@ public final class BlobIntake {
                 blobs
                     .space()
                     .measure()
-                    .compose(disk -> reserve(file, rule, reservation, disk))
+                    .compose(disk -> reserve(file, check, reservation, disk))
                     .compose(reserved -> store(file))
-                    .compose(safe -> record.get().<Void>mapEmpty()))
+                    .compose(replicated -> record.get().<Void>mapEmpty()))
         .andThen(done -> reservation.close());
   }
 
-  /** The engine's one thread both decides and reserves, so no two files get the same room. */
+  /** The engine's thread both decides and reserves, so no two files are promised the same space. */
   private Future<Void> reserve(
       IncomingBlob file,
-      Rule rule,
+      AdmissionCheck check,
       DiskReservations.Reservation reservation,
       DiskSpace.Measurement disk) {
     disk.requireDiskFor(file.bytes());
@@ -104,7 +105,7 @@ public final class BlobIntake {
             (engine, now) ->
                 engine.withStorage(
                     storage -> {
-                      StorageQuota.Admission admission = rule.admit(storage, disk::roomOf, now);
+                      StorageQuota.Admission admission = check.admit(storage, disk::roomOf, now);
                       if (admission.refusal() == null) {
                         reservation.takeFor(admission.user());
                       }
@@ -131,15 +132,15 @@ public final class BlobIntake {
         .apply(draft)
         .recover(cause -> store.discard(draft).transform(gone -> Future.failedFuture(cause)))
         .compose(written -> store.commit(draft, file.sha256()))
-        .compose(stored -> blobs.replicator().spread(file.sha256()));
+        .compose(stored -> blobs.replicator().replicate(file.sha256()));
   }
 
-  /** Removes the blobs that the state has just let go of, unless something else refers to them. */
+  /** Removes the blobs that the state has just released, unless something else refers to them. */
   public Future<Void> remove(List<String> released) {
     return blobs
         .collector()
         .remove(released)
-        .timeout(REMOVAL_PATIENCE_SECONDS, TimeUnit.SECONDS)
+        .timeout(REMOVAL_TIMEOUT_SECONDS, TimeUnit.SECONDS)
         .otherwiseEmpty();
   }
 

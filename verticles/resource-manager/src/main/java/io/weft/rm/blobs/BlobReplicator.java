@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 
 /** Keeps each blob that the state refers to on every ResourceManager and witness. */
 public final class BlobReplicator extends VerticleBase {
-  /** Beneath it, a member serves its copies to the others. */
+  /** The path under which a member serves its blobs to the other members. */
   public static final String PATH = "/internal/v1/copies/";
 
   private static final String BUS_NAME = "weft.uploads";
@@ -39,10 +39,13 @@ public final class BlobReplicator extends VerticleBase {
   private static final long BACKFILL_MILLIS = 5000;
 
   /** However many blobs there are, looking for those that are missing takes 5% of the time. */
-  private static final int REST_FACTOR = 20;
+  private static final int PAUSE_FACTOR = 20;
 
-  /** A copy comes before the entry that refers to it, which waits for a majority of the copies. */
-  private static final Duration UNTIL_REFERRED_TO =
+  /**
+   * How long a new copy is kept although nothing refers to it. The entry that will refer to the
+   * blob is written only once a majority has a copy.
+   */
+  private static final Duration NEW_COPY_GRACE =
       Duration.ofMillis(COPY_TIMEOUT_MILLIS).plusSeconds(10);
 
   private final Map<String, Future<Void>> fetching = new HashMap<>();
@@ -54,7 +57,7 @@ public final class BlobReplicator extends VerticleBase {
   private final Supplier<QuorumStatus> status;
   private Downloader downloader;
   private volatile int missing;
-  private volatile long lastLookMillis;
+  private volatile long lastScanMillis;
 
   public BlobReplicator(
       String self,
@@ -77,17 +80,18 @@ public final class BlobReplicator extends VerticleBase {
     scheduleBackfill();
     return bus.serve(
         bus.addressOf(BUS_NAME),
-        frame -> keep(((Frame.ReplicateBlob) frame).sha256()).map(new Frame.Ack()));
+        frame -> storeCopy(((Frame.ReplicateBlob) frame).sha256()).map(new Frame.Ack()));
   }
 
-  /** Completes once this member has the upload on its disk, from another's if need be. */
+  /** Completes once this member has the blob on its disk, copied from another if need be. */
   public Future<Void> obtain(String sha256) {
-    return new ContextLoop(context).call(() -> have(sha256));
+    return new ContextLoop(context).call(() -> ensureLocal(sha256));
   }
 
-  /** Completes once a majority has it. Keep it pinned until the state refers to it. */
-  public Future<Void> spread(String sha256) {
-    return new ContextLoop(context).call(() -> have(sha256).compose(here -> awaitMajority(sha256)));
+  /** Completes once a majority has the blob. Keep the blob pinned until the state refers to it. */
+  public Future<Void> replicate(String sha256) {
+    return new ContextLoop(context)
+        .call(() -> ensureLocal(sha256).compose(here -> awaitMajority(sha256)));
   }
 
   public int missing() {
@@ -128,23 +132,26 @@ public final class BlobReplicator extends VerticleBase {
     return majority.future();
   }
 
-  private Future<Void> keep(String sha256) {
+  private Future<Void> storeCopy(String sha256) {
     List<String> blob = List.of(sha256);
     return store.whilePinned(
-        blob, () -> have(sha256).compose(here -> store.keepFor(UNTIL_REFERRED_TO, blob)));
+        blob, () -> ensureLocal(sha256).compose(here -> store.keepFor(NEW_COPY_GRACE, blob)));
   }
 
-  private Future<Void> have(String sha256) {
-    Future<Void> had = fetching.get(sha256);
-    if (had == null) {
-      had = store.require(sha256).recover(absent -> fetch(sha256, absent));
-      fetching.put(sha256, had);
-      had.onComplete(done -> fetching.remove(sha256));
+  private Future<Void> ensureLocal(String sha256) {
+    Future<Void> local = fetching.get(sha256);
+    if (local == null) {
+      local = store.require(sha256).recover(absent -> fetch(sha256, absent));
+      fetching.put(sha256, local);
+      local.onComplete(done -> fetching.remove(sha256));
     }
-    return had;
+    return local;
   }
 
-  /** Asks the active one first. Unless all say no, the failure is only for now. */
+  /**
+   * Tries each member, the active one first. The failure is temporary unless every member answers
+   * that it lacks the blob.
+   */
   private Future<Void> fetch(String sha256, Throwable absent) {
     disk.requireRoom(0);
     Future<Void> fetched = Future.failedFuture(absent);
@@ -182,30 +189,30 @@ public final class BlobReplicator extends VerticleBase {
     long shortestMillis =
         missing == 0 && status.get().isInSync(self) ? BACKFILL_MILLIS : CATCHING_UP_MILLIS;
     vertx.setTimer(
-        Math.max(shortestMillis, REST_FACTOR * lastLookMillis),
+        Math.max(shortestMillis, PAUSE_FACTOR * lastScanMillis),
         due ->
             Future.fromCompletionStage(journal.inspect(ClusterState::blobs), context)
-                .compose(index -> store.inUpkeep(() -> lacking(index.inUse())))
+                .compose(index -> store.inUpkeep(() -> findMissing(index.inUse())))
                 .onComplete(
-                    lacking -> {
-                      missing = lacking.size();
-                      backfill(lacking.iterator());
+                    missingBlobs -> {
+                      missing = missingBlobs.size();
+                      backfill(missingBlobs.iterator());
                     },
                     cause -> scheduleBackfill()));
   }
 
   /** This blocks. */
-  private List<String> lacking(Set<String> inUse) {
+  private List<String> findMissing(Set<String> inUse) {
     long begunNanos = System.nanoTime();
-    List<String> lacking =
+    List<String> missingBlobs =
         inUse.stream().filter(sha256 -> Files.notExists(store.path(sha256))).toList();
-    lastLookMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - begunNanos);
-    return lacking;
+    lastScanMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - begunNanos);
+    return missingBlobs;
   }
 
-  private void backfill(Iterator<String> lacking) {
-    if (lacking.hasNext()) {
-      have(lacking.next()).onComplete(either -> backfill(lacking));
+  private void backfill(Iterator<String> missingBlobs) {
+    if (missingBlobs.hasNext()) {
+      ensureLocal(missingBlobs.next()).onComplete(either -> backfill(missingBlobs));
     } else {
       scheduleBackfill();
     }

@@ -32,14 +32,14 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Uploads, outputs and bundles of logs, each named by its SHA-256. A blob stays while the state
- * refers to it, while it is {@linkplain #whilePinned pinned}, or until the time that {@link
- * #keepFor} has set. Any thread may call, and all disk work runs on this store's own threads.
+ * The folder of blobs, in which each is named by its SHA-256. A blob stays while the state refers
+ * to it, while it is {@linkplain #whilePinned pinned}, or until the time that {@link #keepFor} has
+ * set. Any thread may call, and all disk work runs on this store's own threads.
  */
 public final class BlobStore {
   private static final String DRAFT = ".draft";
 
-  /** A draft that has not grown for so long has no writer any more. */
+  /** A draft that has not grown for so long has been abandoned by its writer. */
   private static final Duration DRAFT_LIFE = Duration.ofHours(1);
 
   private static final long LARGE_BYTES = 4 * Sizes.MIB;
@@ -47,8 +47,8 @@ public final class BlobStore {
   /**
    * The result of a sweep.
    *
-   * @param lingeringBytes of the blobs that are kept only for a time
-   * @param listing how long it took, without the removals
+   * @param lingeringBytes the size of the unused blobs that {@link #keepFor} still keeps
+   * @param listing how long the folder took to list, without the removals
    */
   record Sweep(long lingeringBytes, Duration listing) {}
 
@@ -82,7 +82,7 @@ public final class BlobStore {
     return folder.resolve(UUID.randomUUID() + DRAFT);
   }
 
-  /** Call it once the folder is locked. Nobody will finish the drafts of an earlier process. */
+  /** Deletes the drafts of an earlier process. Call this once the data folder is locked. */
   public Future<Void> open() {
     return run(
         () -> {
@@ -148,7 +148,7 @@ public final class BlobStore {
         });
   }
 
-  /** Keeps blobs for as long as some work lasts, such as that which puts them into the state. */
+  /** Keeps blobs for as long as some work lasts, such as recording them in the state. */
   public <T> Future<T> whilePinned(Collection<String> blobs, Supplier<Future<T>> work) {
     blobs.forEach(sha256 -> pins.merge(sha256, 1, Integer::sum));
     return Future.succeededFuture(work)
@@ -166,7 +166,10 @@ public final class BlobStore {
         .andThen(done -> pinsOfAll.decrementAndGet());
   }
 
-  /** The end is stored as the file's time, so it holds through a restart. */
+  /**
+   * Keeps blobs for a time. The deadline is stored as the file's modification time, so it survives
+   * a restart.
+   */
   Future<Void> keepFor(Duration time, Collection<String> blobs) {
     return run(
         () -> {
@@ -232,7 +235,9 @@ public final class BlobStore {
     return removal.runOn(upkeep);
   }
 
-  /** The pins come first, since a pin ends only after the state has taken the blob over. */
+  /**
+   * Pins are checked before the state, because a pin ends only after the state refers to the blob.
+   */
   private long deleteIfUnused(String sha256, Set<String> inUse) throws IOException {
     synchronized (lockOf(sha256)) {
       return pinsOfAll.get() > 0 || pins.containsKey(sha256) || inUse.contains(sha256)
@@ -241,7 +246,7 @@ public final class BlobStore {
     }
   }
 
-  /** Returns the size of a file that stays. */
+  /** Returns the file's size if the file stays, and otherwise 0. */
   private static long deleteIfOlder(Path file, Instant limit) throws IOException {
     try {
       BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);

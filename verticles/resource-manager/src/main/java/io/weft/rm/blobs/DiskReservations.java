@@ -4,12 +4,12 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The room that is set aside for files which are being written. Any thread may call. */
+/** The disk space that is reserved for files which are being written. Any thread may call. */
 final class DiskReservations {
-  /** Stands for the ResourceManager itself, which no user's name can. */
+  /** The owner of the ResourceManager's own reservations. No user has this name. */
   static final String OWN_WORK = "";
 
-  /** One file's room. It counts from when it is taken until it is closed. */
+  /** One file's reservation. It counts from when it is taken until it is closed. */
   final class Reservation {
     private final long bytes;
     private @Nullable String user;
@@ -40,7 +40,7 @@ final class DiskReservations {
 
   private final Map<String, Long> byUser = new HashMap<>();
 
-  /** These two only rise. */
+  /** The totals of all reservations ever taken, and ever closed. */
   private long takenBytes;
 
   private long closedBytes;
@@ -53,12 +53,12 @@ final class DiskReservations {
     return byUser.getOrDefault(user, 0L);
   }
 
-  /** Take it before the disk is measured, for {@link #bytesSince}. */
+  /** Returns a mark for {@link #bytesSince}. Take the mark before the disk is measured. */
   synchronized long mark() {
     return closedBytes;
   }
 
-  /** All that may have been written since a mark, or may still be. */
+  /** The bytes that may have been written since a mark, or may yet be written. */
   synchronized long bytesSince(long mark) {
     return takenBytes - mark;
   }

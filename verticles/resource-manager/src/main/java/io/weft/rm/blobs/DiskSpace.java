@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /** Measures the room for blobs, and shares it among the files that are being written. */
 public final class DiskSpace {
-  /** One look at the disk. Its sizes leave out {@code minFreeDisk}. */
+  /** One measurement of the disk. Its sizes leave out {@code minFreeDisk}. */
   public final class Measurement {
     private final long mark;
     private final long freeBytes;
@@ -27,7 +27,7 @@ public final class DiskSpace {
       this.totalBytes = totalBytes;
     }
 
-    /** Blobs that are about to go count as files that are being written: they may be gone soon. */
+    /** Unused blobs that will soon be removed count as reserved space, and not as used space. */
     public DiskCapacity roomOf(String user) {
       long lingering = lingeringBytes.getAsLong();
       return new DiskCapacity(
@@ -37,7 +37,10 @@ public final class DiskSpace {
           settings.maxStorageBytes());
     }
 
-    /** Refuses a file for good if not even an empty disk had room, and for now if it is short. */
+    /**
+     * Refuses a file for good if it is larger than the disk, and for now if the disk is nearly
+     * full.
+     */
     void requireDiskFor(long bytes) {
       if (bytes > totalBytes) {
         throw new Refusal(
@@ -51,7 +54,7 @@ public final class DiskSpace {
       }
     }
 
-    /** Call it once a file has taken its reservation. */
+    /** Call this once a file has taken its reservation. */
     void requireReservationsFit() {
       if (reservations.bytesSince(mark) > freeBytes) {
         throw watch.shortage();
@@ -96,7 +99,7 @@ public final class DiskSpace {
         });
   }
 
-  /** Holds room for the ResourceManager's own work, such as a backup, for as long as that lasts. */
+  /** Reserves space for as long as the ResourceManager's own work, such as a backup, lasts. */
   public <T> Future<T> whileReserved(long bytes, Supplier<Future<T>> work) {
     DiskReservations.Reservation reservation = reservations.prepare(bytes);
     return measure()
@@ -109,7 +112,7 @@ public final class DiskSpace {
         .andThen(done -> reservation.close());
   }
 
-  /** What this member tells the others. It is rounded, so that it is seldom news. */
+  /** The free space that this member tells the others. It is rounded, so that it seldom changes. */
   public long advertisedRoom() {
     return (watch.roomBytes() + lingeringBytes.getAsLong()) / Sizes.MIB * Sizes.MIB;
   }
@@ -126,7 +129,9 @@ public final class DiskSpace {
             .sorted(Comparator.reverseOrder())
             .skip(copies - 1)
             .findFirst()
-            // If they are short or silent, the copying says so, and may be tried again.
+            // If the others are full or unreachable, copying the blob fails with that reason, and
+            // the
+            // client may try again.
             .filter(room -> room > 0)
             .orElse(Long.MAX_VALUE);
   }

@@ -17,13 +17,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a ResourceManager alive on a disk that fills. While it is nearly full, nothing new is taken
- * on. If it fills all the same, the journal waits for room, and acknowledges nothing meanwhile. Any
- * thread may call.
+ * Keeps a ResourceManager alive while its disk fills. When the disk is nearly full, new apps and
+ * files are refused. If the disk fills all the same, the journal waits for room, and acknowledges
+ * nothing meanwhile. Any thread may call.
  */
 public final class DiskWatch {
   private static final Logger LOG = LoggerFactory.getLogger(DiskWatch.class);
-  private static final long LOOK_MILLIS = 1000;
+  private static final long POLL_MILLIS = 1000;
   private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   /** A write that has not failed again for so long has gone through. */
@@ -42,7 +42,7 @@ public final class DiskWatch {
     this.settings = settings;
   }
 
-  /** Returns true after a pause if a write has failed for lack of room. This blocks. */
+  /** If a write failed because the disk is full, blocks for a moment and says whether to retry. */
   public boolean awaitRoom(IOException failure) {
     if (stopping || !IoErrors.isDiskFull(failure)) {
       return false;
@@ -91,12 +91,12 @@ public final class DiskWatch {
         : Optional.empty();
   }
 
-  /** Above {@code minFreeDisk}, as of the last look. */
+  /** The free space above {@code minFreeDisk}, as last measured. */
   long roomBytes() {
     return freeBytes == Long.MAX_VALUE ? 0 : freeBytes - settings.minFreeBytes();
   }
 
-  /** Finding it reads the table of mounts, so that is done once. This blocks. */
+  /** Finding the file store reads the table of mounts, so the result is cached. This blocks. */
   FileStore fileStore() throws IOException {
     FileStore known = fileStore;
     if (known == null) {
@@ -118,7 +118,7 @@ public final class DiskWatch {
                 LOG.warn("{}", alert().orElse("the disk has room again"));
               }
             })
-        .onComplete(done -> vertx.setTimer(LOOK_MILLIS, due -> watch(vertx)));
+        .onComplete(done -> vertx.setTimer(POLL_MILLIS, due -> watch(vertx)));
   }
 
   Refusal shortage() {

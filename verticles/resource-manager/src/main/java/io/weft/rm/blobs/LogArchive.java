@@ -21,17 +21,14 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The logs that nodes have handed in: it records their bundles, reads from them and merges them.
- * Any verticle may call it.
- */
+/** Records, reads and merges the log bundles that nodes have uploaded. Any verticle may call. */
 public final class LogArchive {
   private static final Logger LOG = LoggerFactory.getLogger(LogArchive.class);
   private static final long MERGE_MILLIS = 2000;
   private static final int MERGES_PER_ROUND = 200;
 
-  /** A reader may just have been told to look into a bundle that is then merged away. */
-  private static final Duration FOR_READERS = Duration.ofSeconds(10);
+  /** How long the parts stay after a merge, because a reader may just have been sent to one. */
+  private static final Duration READER_GRACE = Duration.ofSeconds(10);
 
   private record Written(String sha256, long bytes) {}
 
@@ -48,7 +45,7 @@ public final class LogArchive {
     this.space = space;
   }
 
-  /** The bundle must be on a majority. */
+  /** Records a bundle in the state. A majority of the members must already have it. */
   Future<Void> collected(AppId app, String node, String sha256) {
     Path file = store.path(sha256);
     return store
@@ -69,7 +66,7 @@ public final class LogArchive {
         .mapEmpty();
   }
 
-  /** There is nothing if the log has not been collected. */
+  /** Reads a chunk of a log, or nothing if the log has not been collected. */
   public Future<Optional<LogChunk>> read(
       LogLocation where, LogStream stream, long offset, int maxBytes) {
     return where.bundles().isEmpty()
@@ -147,8 +144,8 @@ public final class LogArchive {
       LogRetention.Merge merge, List<String> parts, Path draft, Written whole) {
     return store
         .commit(draft, whole.sha256())
-        .compose(stored -> replicator.spread(whole.sha256()))
-        .compose(safe -> store.keepFor(FOR_READERS, parts))
+        .compose(stored -> replicator.replicate(whole.sha256()))
+        .compose(replicated -> store.keepFor(READER_GRACE, parts))
         .compose(
             kept ->
                 state.decide(

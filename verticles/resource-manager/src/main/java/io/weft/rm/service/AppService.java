@@ -160,6 +160,6 @@ public final class AppService {
                   AccessPolicy.requireOwnBlobs(reports.state(), caller, uploads);
                   return uploads;
                 })
-            .compose(own -> Future.all(own.stream().map(blobs.replicator()::spread).toList()));
+            .compose(own -> Future.all(own.stream().map(blobs.replicator()::replicate).toList()));
   }
 }
