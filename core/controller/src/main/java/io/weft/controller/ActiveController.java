@@ -17,21 +17,25 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One ResourceManager's time as the active one. Nothing in it outlives the lead. */
+/**
+ * Everything that a ResourceManager runs while it is active: the engine, its timer, and the
+ * sessions and streams that receive its effects. Nothing here outlives the epoch.
+ */
 final class ActiveController {
   private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
   private static final long TICK_MILLIS = 200;
 
-  private final ExternalMasterStreams masterStreams = new ExternalMasterStreams();
   private final Loop loop;
-
   private final Controller.Setup setup;
   private final EngineLoop engine;
   private final NodeSessions sessions;
   private final Followers followers;
   private final AttachedApps attached;
+  private final ExternalMasterStreams masterStreams;
 
-  /** Without apps, only the nodes' silence needs watching, so an idle host may sleep longer. */
+  /**
+   * Whether there are no apps. Only the nodes' silence then needs watching, so ticks can be rarer.
+   */
   private final BooleanSupplier isIdle;
 
   private final Map<Effect.Alert, String> alerts = new ConcurrentSkipListMap<>();
@@ -45,7 +49,6 @@ final class ActiveController {
       Consumer<Throwable> onFatal) {
     EngineLimits limits = setup.limits();
     this.loop = loop;
-
     this.setup = setup;
     this.isIdle = () -> lease.state().appIndex().unsettled().isEmpty();
     this.engine =
@@ -57,6 +60,7 @@ final class ActiveController {
             this::execute,
             onFatal);
     this.followers = new Followers(loop, engine);
+    this.masterStreams = new ExternalMasterStreams(loop, engine);
     this.sessions =
         new NodeSessions(
             loop,
@@ -106,7 +110,10 @@ final class ActiveController {
     masterStreams.dropAll(reason);
   }
 
-  /** Not periodic: after a pause, a periodic timer makes up for it with a burst of short ticks. */
+  /**
+   * Each tick schedules the next. A periodic timer would follow a pause with a burst of short
+   * ticks.
+   */
   private void scheduleTick() {
     long sinceMillis = loop.uptimeMillis();
     loop.after(
@@ -130,8 +137,8 @@ final class ActiveController {
       sessions.start(start.grant());
     } else if (effect instanceof Effect.SendOrder send) {
       sessions.send(send.node(), send.order());
-    } else if (effect instanceof Effect.NotifyExternalMaster told) {
-      masterStreams.send(told);
+    } else if (effect instanceof Effect.NotifyExternalMaster notification) {
+      masterStreams.send(notification);
     } else if (effect instanceof Effect.EndSession end) {
       LOG.warn(
           "node {} is lost: it was silent for over {}",

@@ -15,17 +15,17 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * Tells nodes which apps have a reader attached, for whom they must keep all output. None of this
- * is journaled: a reader says every few seconds that it is there, and the nodes' leases outlast a
- * takeover.
+ * Tells nodes which apps have a reader attached, so that the nodes keep all of those apps' output.
+ * Nothing here is journaled: a reader renews its lease every few seconds, and the leases on the
+ * nodes outlast a takeover.
  */
 final class AttachedApps {
-  /** However many readers an app has, its nodes hear of them no more often than this. */
+  /** However many readers an app has, its nodes are notified no more often than this. */
   private static final long MIN_INTERVAL_MILLIS = 1000;
 
   private record Renewal(AppId app, List<String> nodes) {}
 
-  /** The longest ago first. */
+  /** The time of each app's last renewal, oldest first. */
   private final Map<AppId, Long> renewedAtMillis = new LinkedHashMap<>();
 
   private final Loop loop;
@@ -50,7 +50,10 @@ final class AttachedApps {
             });
   }
 
-  /** A task can print a lot before the next renewal, so its node hears first. */
+  /**
+   * Notifies a task's node before the start, because the task can print a lot before the next
+   * renewal.
+   */
   void beforeStart(Grant grant) {
     forgetLapsed();
     if (grant.work() instanceof Grant.Command && renewedAtMillis.containsKey(grant.app())) {

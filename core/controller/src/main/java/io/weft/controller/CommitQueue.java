@@ -13,9 +13,9 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * Holds back what follows from decisions until their entries are committed. One batch is on its way
- * to the journal while the next collects, so deciding never waits and a busy cluster shares each
- * sync.
+ * Holds decisions' replies and effects back until their entries are committed. One batch is on its
+ * way to the journal while the next collects, so deciding never waits, and on a busy cluster many
+ * decisions share each sync.
  */
 final class CommitQueue {
   private static final int MAX_WAITING = 100_000;
@@ -51,7 +51,10 @@ final class CommitQueue {
     return waitingBytes >= maxBytes / 8;
   }
 
-  /** How long ago the last batch that was committed had left. No other epoch had begun by then. */
+  /**
+   * The time since the last committed batch was sent. The commit proves that no other epoch had
+   * begun by then.
+   */
   long millisSinceConfirmed() {
     return loop.uptimeMillis() - confirmedAtMillis;
   }
@@ -69,7 +72,7 @@ final class CommitQueue {
     return committed.future();
   }
 
-  /** Fails all that waits. Its entries may yet be committed. */
+  /** Fails every waiting decision. Their entries may still be committed. */
   void abandon(Refusal reason) {
     abandoned = true;
     while (!waiting.isEmpty()) {
@@ -77,7 +80,7 @@ final class CommitQueue {
     }
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A failed append ends the lead.
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed append ends the lease.
   private void sendBatch() {
     if (abandoned) {
       return;

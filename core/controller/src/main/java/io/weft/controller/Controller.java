@@ -4,7 +4,6 @@ import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.SchedulerPlugins;
-import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.journal.LeaderLease;
@@ -21,16 +20,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One ResourceManager, active or not. Use it on its loop.
+ * Runs the engine and the nodes' sessions while its ResourceManager is active, and refuses requests
+ * otherwise. Call it only on its loop.
  *
- * <p>Where a method takes an app as a function, that function finds the app and checks access to
- * it, in the same turn of the engine as the call itself.
+ * <p>Some methods take an app as a function. That function finds the app and checks access to it,
+ * in the same engine call as the request itself.
  */
 public final class Controller {
-
   private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
 
-  /** {@code blobUrl} is where the nodes download from while this one is active. */
+  /** {@code blobUrl} is where nodes download blobs while this ResourceManager is active. */
   public record Setup(
       String id, SchedulerPlugins schedulers, EngineLimits limits, String blobUrl) {}
 
@@ -40,7 +39,10 @@ public final class Controller {
   private final Consumer<Throwable> onFatal;
   private volatile @Nullable ActiveController active;
 
-  /** {@code onFatal} hears why it has stopped deciding, after which the process should exit. */
+  /**
+   * {@code onFatal} receives the bug that has stopped the engine, after which the process should
+   * exit.
+   */
   public Controller(Loop loop, Transport transport, Setup setup, Consumer<Throwable> onFatal) {
     this.loop = loop;
     this.transport = transport;
@@ -48,7 +50,7 @@ public final class Controller {
     this.onFatal = onFatal;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A lead ends in one way only.
+  @SuppressWarnings("FutureReturnValueIgnored") // A lease never ends with a failure.
   public void activate(LeaderLease lease) {
     deactivate();
     ActiveController begun = new ActiveController(loop, transport, setup, lease, onFatal);
@@ -80,7 +82,7 @@ public final class Controller {
     }
   }
 
-  /** Any thread may ask. */
+  /** The alerts that are raised at present. Any thread may call this. */
   public List<String> alerts() {
     return Optional.ofNullable(active).map(ActiveController::alerts).orElse(List.of());
   }
@@ -97,7 +99,10 @@ public final class Controller {
     return ifActive(current -> current.engine().awaitChange(seen));
   }
 
-  /** Pushes an app's whole state and then each change, with no gap. The result stops it. */
+  /**
+   * Sends a follower an app's whole state and then each change, with no gap. Running the result
+   * ends the subscription.
+   */
   public Future<Runnable> follow(
       String user, Function<ClusterState, AppId> app, Follower follower) {
     return ifActive(current -> current.followers().add(user, app, follower));
@@ -108,40 +113,13 @@ public final class Controller {
     return ifActive(current -> current.attached().renew(app));
   }
 
-  /** Pushes the events of a master that runs outside the cluster. The result stops it. */
+  /** Sends an external master its events. Running the result closes the stream. */
   public Future<Runnable> connectMaster(
       Function<ClusterState, AppId> app,
       int attempt,
       Consumer<MasterEvent> listener,
       Consumer<Refusal> onLoss) {
-    return ifActive(
-        current ->
-            current
-                .engine()
-                .decide(
-                    (engine, now) -> {
-                      Decision<AppId> heard =
-                          engine.onMasterConnected(app.apply(engine.reports().state()), attempt);
-                      // At once, or its closing before the commit would count as the master's
-                      // leaving.
-                      current.masterStreams().drop(heard.reply());
-                      return heard;
-                    })
-                .map(
-                    id -> {
-                      ExternalMasterStreams.MasterStream masterStream =
-                          new ExternalMasterStreams.MasterStream(attempt, listener, onLoss);
-                      current.masterStreams().open(id, masterStream);
-                      return () ->
-                          loop.execute(
-                              () -> {
-                                if (current.masterStreams().close(id, masterStream)) {
-                                  current
-                                      .engine()
-                                      .decide((engine, now) -> engine.onMasterDisconnected(id));
-                                }
-                              });
-                    }));
+    return ifActive(current -> current.masterStreams().connect(app, attempt, listener, onLoss));
   }
 
   private <R> Future<R> ifActive(Function<ActiveController, Future<R>> action) {

@@ -8,11 +8,14 @@ import java.util.List;
 import java.util.function.Function;
 import org.slf4j.LoggerFactory;
 
-/** One call to the engine, at the time given. */
+/** One call to the engine, which is given the current time. */
 public interface EngineCall<R> {
   Decision<R> on(Engine engine, long nowMillis);
 
-  /** A question changes nothing, so a bug in it need not stop the engine as any other does. */
+  /**
+   * Makes a call that only reads. A read changes nothing, so a bug in it fails the request and does
+   * not stop the engine.
+   */
   static <R> EngineCall<R> reading(Function<Reports, R> question) {
     return (engine, now) -> {
       try {

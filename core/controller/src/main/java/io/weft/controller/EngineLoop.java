@@ -14,7 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls the engine on its one thread, and lets no effect, reply or refusal out before its commit.
+ * Calls the engine on its one thread, and holds every effect, reply and refusal back until the
+ * commit.
  */
 final class EngineLoop {
   /** Keeps a huge ask from holding up heartbeats and other users. */
@@ -47,7 +48,10 @@ final class EngineLoop {
     return commits.isFull() || commits.isOverByteLimit() ? refuse() : run(call);
   }
 
-  /** A refusal would end the node's session, so its bytes are held back by {@link #isBehind}. */
+  /**
+   * Like {@link #decide}, without the limit on bytes. A refusal would end the node's session, so
+   * {@link #isBehind} slows the node down instead.
+   */
   <R> Future<R> decideForNode(EngineCall<R> call) {
     return commits.isFull() ? refuse() : run(call);
   }
@@ -131,7 +135,10 @@ final class EngineLoop {
     return failed;
   }
 
-  /** One pass for all that a batch changed, so its grants share the batch's sync. */
+  /**
+   * Runs one placement pass for all the changes in a batch, so that the grants share the batch's
+   * sync.
+   */
   private void place() {
     run((engine, now) -> engine.place(GRANTS_PER_BATCH, now))
         .onSuccess(
@@ -142,7 +149,10 @@ final class EngineLoop {
             });
   }
 
-  /** Ahead of the commit, since whoever hears of it must read, and a read waits for that. */
+  /**
+   * Wakes the callers of {@link #awaitChange}. This is safe before the commit, because they must
+   * read next, and a read waits for the commit.
+   */
   private void announceChange() {
     if (engine.reports().changes() != announcedChanges) {
       announcedChanges = engine.reports().changes();

@@ -3,9 +3,9 @@ package io.weft.controller;
 import io.weft.api.Refusal;
 import io.weft.protocol.report.AppUpdate;
 
-/** Someone who follows an app. */
+/** Receives the updates of an app that a client follows. */
 public interface Follower {
-  /** Takes one piece. The next one comes only after {@code onSent} has run, on any thread. */
+  /** Takes one update. The next comes only after {@code onSent} has run, on any thread. */
   void update(AppUpdate update, Runnable onSent);
 
   /** No more updates come from this ResourceManager. */

@@ -21,21 +21,23 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Serves those who follow apps. Nothing queues for a follower: its next piece is read from the
- * engine once it has taken the last one. Each user's followers take turns in rounds of a bounded
- * size, with a rest after a large round, so they cannot crowd out another user.
+ * Sends updates to the followers of apps. Nothing is queued for a follower: its next piece is read
+ * from the engine once it has taken the last. Each user's followers are served in rounds of a
+ * bounded size, with a pause after a large round, so they cannot crowd out another user.
  */
 final class Followers {
   private static final int PIECE_BYTES = 48 << 10;
   private static final int ROUND_BYTES = 256 << 10;
   private static final int PIECES_PER_ROUND = 25;
 
-  /** Sending even an empty piece costs about as much as encoding so many bytes. */
+  /** Sending even an empty piece costs about as much as encoding this many bytes. */
   private static final int PIECE_OVERHEAD_BYTES = 4 << 10;
 
   private static final int BYTES_PER_MILLI_OF_PAUSE = 16 << 10;
 
-  /** A round also rests so many times as long as it has kept the engine's thread. */
+  /**
+   * The pause after a round also includes this many times the round's time on the engine's thread.
+   */
   private static final int PAUSE_FACTOR = 4;
 
   private static final class Subscription {
@@ -54,7 +56,7 @@ final class Followers {
   private static final class AppFollowers {
     final Set<Subscription> all = new LinkedHashSet<>();
 
-    /** Those who have taken all that there is, and wait for a change. */
+    /** The subscriptions that are up to date, and wait for a change. */
     final Set<Subscription> idle = new LinkedHashSet<>();
 
     long changes;
@@ -64,7 +66,10 @@ final class Followers {
 
   private final Map<AppId, AppFollowers> byApp = new LinkedHashMap<>();
 
-  /** Those whose next piece is due, by user. A user is here while a round runs or rests. */
+  /**
+   * The subscriptions whose next piece is due, by user. A user has an entry during a round and the
+   * pause after it.
+   */
   private final Map<String, Set<Subscription>> due = new HashMap<>();
 
   private final Loop loop;
@@ -175,7 +180,8 @@ final class Followers {
       remove(subscription);
     }
     subscription.position = piece.next();
-    // Commits keep their order, so the piece holds each change that has woken the audience so far.
+    // Commits keep their order, so the piece holds every change that has woken the followers so
+    // far.
     long seen = ofApp.changes;
     boolean more = piece.more();
     subscription.follower.update(
@@ -200,7 +206,7 @@ final class Followers {
     }
   }
 
-  /** Returns false if it had ended before. */
+  /** Returns false if the subscription had ended already. */
   private boolean remove(Subscription subscription) {
     AppFollowers ofApp = byApp.get(subscription.app);
     if (ofApp == null || !ofApp.all.remove(subscription)) {
@@ -210,7 +216,7 @@ final class Followers {
     if (ofApp.all.isEmpty()) {
       byApp.remove(subscription.app);
     }
-    Optional.ofNullable(due.get(subscription.user)).ifPresent(line -> line.remove(subscription));
+    Optional.ofNullable(due.get(subscription.user)).ifPresent(queue -> queue.remove(subscription));
     engine.unfollow(subscription.app);
     return true;
   }

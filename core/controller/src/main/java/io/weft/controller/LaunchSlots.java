@@ -18,13 +18,17 @@ final class LaunchSlots {
   private static final int SLOTS = 16;
   private static final long LARGE_BYTES = 8 * Sizes.KIB;
 
-  /** They are weak, so that a launch goes when the state lets go of it. */
+  /**
+   * The launches by slot. The references are weak, so that a launch is freed when the state drops
+   * it.
+   */
   private final Map<Integer, WeakReference<Launch>> sent = new HashMap<>();
 
   private int nextSlot;
 
   /**
-   * Returns the grant to send. If the node needs its launch first, {@code send} gets that order.
+   * Returns the grant to send, in which a large launch is replaced by its slot. If the node does
+   * not have the launch yet, {@code send} first gets the order that carries it.
    */
   Grant shorten(Grant grant, Consumer<NodeOrder> send) {
     if (!(grant.work() instanceof Grant.Command command)) {

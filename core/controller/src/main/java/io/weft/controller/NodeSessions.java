@@ -33,24 +33,27 @@ final class NodeSessions {
   private static final long PROBE_TIMEOUT_MILLIS = 2000;
 
   /**
-   * After a takeover all nodes come at once, each with all that it holds, and a user's request
-   * would wait behind them all.
+   * Limits concurrent joins. After a takeover all nodes join at once, each with all its containers,
+   * and a user's request would wait behind them all.
    */
   private static final int JOINS_AT_ONCE = 2;
 
   /**
-   * A node gives a join up after three seconds. In a long line, each would otherwise get its turn
-   * just too late to hear the answer, and none would ever get in.
+   * How long a join may wait for its turn. A node abandons a join after three seconds. In a long
+   * queue, each join would otherwise be answered just too late, and no node would ever get in.
    */
   private static final long JOIN_QUEUE_TIMEOUT_MILLIS = 1000;
 
   /**
-   * A frame costs far more than an order in it. When orders come faster than frames can leave, they
-   * thus share them.
+   * Limits the frames in flight. A frame costs far more than an order in it, and with this limit,
+   * orders share frames when they come faster than frames can leave.
    */
   private static final int BATCHES_AT_ONCE = 64;
 
-  /** Adding up all sessions takes a look at each, so it is done once in so many orders. */
+  /**
+   * Adding up the queued bytes visits every session, so it is done at most once in this many
+   * orders.
+   */
   private static final int ORDERS_PER_COUNT = 64;
 
   /** An order that waits in a session. */
@@ -58,7 +61,9 @@ final class NodeSessions {
     NodeOrder toOrder(ClusterKey key);
   }
 
-  /** It is signed only when it leaves, since a signed grant holds a copy of the launch. */
+  /**
+   * A grant that is signed only when it is sent, since a signed grant holds a copy of the launch.
+   */
   private record Unsigned(Grant grant) implements Pending {
     @Override
     public NodeOrder toOrder(ClusterKey key) {
@@ -78,7 +83,9 @@ final class NodeSessions {
 
   private final Map<String, Session> sessions = new HashMap<>();
 
-  /** By node, the session of its last join. An earlier one that is slower must not replace it. */
+  /**
+   * By node, the session of its latest join. An earlier, slower join must not replace that session.
+   */
   private final Map<String, String> joining = new HashMap<>();
 
   private final ConcurrencyLimiter joins;
@@ -165,7 +172,15 @@ final class NodeSessions {
     sessions.clear();
   }
 
-  /** An order for a node without a session is dropped: its next join makes up for it. */
+  private void disconnect(String node) {
+    end(node);
+    engine.disconnect(node);
+  }
+
+  /**
+   * An order for a node without a session is dropped. The engine repeats it, if need be, at the
+   * node's next join.
+   */
   private void queue(String node, Pending order) {
     Session session = sessions.get(node);
     if (session != null) {
@@ -211,7 +226,7 @@ final class NodeSessions {
                 return Future.failedFuture(cause);
               }
 
-              // Silence proves nothing on a busy host, but its kernel still takes a connection.
+              // A busy node may fail to answer, but its kernel still accepts a connection.
               return transport
                   .canConnectTo(join.endpoint())
                   .compose(
@@ -274,8 +289,7 @@ final class NodeSessions {
                     batch.messages().stream().map(each -> each.toOrder(transport.key())).toList()),
             cause -> {
               LOG.warn("lost touch with node {}: {}", node, IoErrors.describe(cause));
-              end(node);
-              engine.disconnect(node);
+              disconnect(node);
             });
     end(node);
     sessions.put(node, new Session(join.session(), new Inbox(), new LaunchSlots(), sender));
@@ -284,10 +298,12 @@ final class NodeSessions {
   }
 
   /**
-   * Acknowledges before the commit: if that never comes, the session ends with the lead. But an
-   * acknowledgement renews the node's leases, so it waits for the commit if another ResourceManager
-   * may have taken over long ago. It also waits while the journal is behind, which slows the node
-   * down.
+   * Handles a batch of events, and usually acknowledges it before the commit. If the commit never
+   * comes, the session ends with the epoch.
+   *
+   * <p>In two cases the acknowledgement waits for the commit. It renews the node's leases, so it
+   * waits if another ResourceManager may have taken over long ago. It also waits while the journal
+   * is behind, which slows the node down.
    */
   private Future<Frame> onEvents(Frame.Events batch) {
     Session session = current(batch.node(), batch.session());
@@ -301,10 +317,9 @@ final class NodeSessions {
     committed
         .otherwise(false)
         .onSuccess(
-            heard -> {
-              if (!heard && session.equals(sessions.get(batch.node()))) {
-                end(batch.node());
-                engine.disconnect(batch.node());
+            hasSession -> {
+              if (!hasSession && session.equals(sessions.get(batch.node()))) {
+                disconnect(batch.node());
               }
             });
     return confirmed && !engine.isBehind()

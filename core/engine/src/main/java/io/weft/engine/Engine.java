@@ -1,11 +1,7 @@
 package io.weft.engine;
 
 import io.weft.api.AppId;
-import io.weft.api.AppState;
 import io.weft.api.ContainerId;
-import io.weft.api.Durations;
-import io.weft.api.Exit;
-import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.Admission;
 import io.weft.engine.apps.Allocator;
@@ -18,7 +14,6 @@ import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.bus.AppBuses;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.EngineLimits;
-import io.weft.engine.decision.EventRecorder;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.masters.ExternalMasters;
@@ -26,10 +21,10 @@ import io.weft.engine.masters.LateBinding;
 import io.weft.engine.masters.MasterCalls;
 import io.weft.engine.nodes.Drains;
 import io.weft.engine.nodes.NodeLiveness;
+import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.Node;
 import io.weft.engine.tenants.LogRetention;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.engine.tenants.TenantManager;
@@ -44,7 +39,6 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -62,176 +56,116 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine {
   private final Ledger ledger;
-  private final Reports reports;
-  private final Admission admission;
   private final Lifecycle lifecycle;
+  private final NodeLiveness liveness;
   private final NodeTracker nodeTracker;
-  private final Allocator allocator;
-
-  private final Rollouts rollouts;
+  private final NodeEventDispatcher nodeEvents;
   private final Drains drains;
-  private final AppBuses buses;
+  private final Allocator allocator;
   private final QueueAssignment queueAssignment;
-  private final MasterCalls masterCalls;
+  private final Rollouts rollouts;
+  private final Admission admission;
+  private final Retention retention;
   private final LateBinding lateBinding;
+  private final MasterCalls masterCalls;
   private final ExternalMasters externalMasters;
-  private final EventRecorder events;
+  private final AppBuses buses;
   private final TenantManager tenants;
   private final LogRetention logs;
-  private final Retention retention;
-  private final long epoch;
+  private final Reports reports;
 
   public Engine(ClusterState state, long epoch, SchedulerPlugins plugins, EngineLimits limits) {
     ledger = new Ledger(state, limits.state());
-    NodeLiveness liveness = new NodeLiveness(ledger, limits);
-    this.epoch = epoch;
+    lifecycle = new Lifecycle(ledger, limits);
+    buses = new AppBuses(ledger);
     tenants = new TenantManager(ledger, limits.quotas());
     logs = new LogRetention(ledger, limits.quotas());
-    events = ledger.events();
 
-    lifecycle = new Lifecycle(ledger, limits);
-    retention = new Retention(ledger, lifecycle, limits);
-    allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
-    reports = new Reports(ledger, liveness, allocator, epoch);
-    rollouts = new Rollouts(ledger, lifecycle, allocator);
-    queueAssignment = new QueueAssignment(ledger, allocator);
-    admission = new Admission(ledger, allocator, queueAssignment, rollouts, tenants, limits);
+    liveness = new NodeLiveness(ledger, limits);
+    nodeTracker = new NodeTracker(ledger, liveness, lifecycle, buses::onContainerEnding);
     drains = new Drains(ledger, liveness, lifecycle);
-    buses = new AppBuses(ledger);
+
+    allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
+    queueAssignment = new QueueAssignment(ledger, allocator);
+    rollouts = new Rollouts(ledger, lifecycle, allocator, queueAssignment);
+    admission = new Admission(ledger, allocator, queueAssignment, rollouts, tenants, limits);
+    retention = new Retention(ledger, lifecycle, limits);
+
     lateBinding = new LateBinding(ledger, lifecycle);
     externalMasters = new ExternalMasters(ledger, lifecycle);
-    masterCalls = new MasterCalls(ledger, admission, lifecycle, rollouts, allocator, lateBinding);
-    nodeTracker = new NodeTracker(ledger, liveness, lifecycle, masterCalls, buses);
+    masterCalls = new MasterCalls(ledger, lifecycle, rollouts, allocator, lateBinding);
+
+    nodeEvents =
+        new NodeEventDispatcher(ledger, lifecycle, liveness, nodeTracker, masterCalls, buses);
+    reports = new Reports(ledger, liveness, allocator, epoch);
   }
 
-  /** Notes which ResourceManager has this epoch. */
+  /** Records the event that a ResourceManager has become active in this epoch. */
   public Decision<Boolean> recordActivation(String manager, long nowMillis) {
-    events.record((String) null, "active", manager + " became active at epoch " + epoch, nowMillis);
+    String message = manager + " became active at epoch " + reports.epoch();
+    ledger.events().recordClusterEvent(null, "active", message, nowMillis);
     return close(true);
   }
 
   public Decision<SubmitReport> submit(SubmitRequest request, long nowMillis) {
-    SubmitReport report = admission.admit(request, nowMillis);
-    App app = ledger.state().app(report.id());
+    SubmitReport report = admission.submit(request, nowMillis);
     if (ledger.entryCount() > 0) {
-      externalMasters.onDisconnected(app);
-    }
-    if (report.revision() == 1) {
-      events.recordAction(
-          request.caller(), "submitted", app, "was submitted to " + app.queue(), nowMillis);
-    } else {
-      events.recordAction(
-          request.caller(),
-          "updated",
-          app,
-          "was updated to version " + report.version(),
-          nowMillis);
+      // An external master has not connected yet, so its timeout starts with the submit.
+      externalMasters.onDisconnected(app(report.id()));
     }
     return close(report);
   }
 
-  /** With {@code onlyFailed}, the new app inherits the tasks that succeeded, and their outputs. */
+  /**
+   * Submits an ended app again. With {@code onlyFailed}, the new app inherits the tasks that
+   * succeeded, and their outputs.
+   */
   public Decision<SubmitReport> rerun(
       Caller caller,
       AppId id,
       boolean onlyFailed,
       @Nullable String idempotencyKey,
       long nowMillis) {
-    App earlier = app(id);
-    SubmitReport report = admission.rerun(caller, earlier, onlyFailed, idempotencyKey, nowMillis);
-    events.recordAction(
-        caller,
-        "submitted",
-        ledger.state().app(report.id()),
-        "was submitted as a rerun of " + earlier.id(),
-        nowMillis);
-    return close(report);
+    return close(admission.rerun(caller, app(id), onlyFailed, idempotencyKey, nowMillis));
   }
 
   public Decision<SubmitReport> scale(
       Caller caller, AppId id, @Nullable String service, int instances, long nowMillis) {
-    App app = app(id);
-    if (app.spec().services().stream()
-        .anyMatch(
-            each ->
-                (service == null || each.name().equals(service)) && instances > each.instances())) {
-      queueAssignment.requireAccess(caller, app);
-    }
-    SubmitReport report = rollouts.scale(app, service, instances);
-    events.recordAction(
-        caller,
-        "scaled",
-        app,
-        "was scaled to " + instances + (service == null ? "" : " of " + service),
-        nowMillis);
-    return close(report);
+    return close(rollouts.scale(caller, app(id), service, instances, nowMillis));
   }
 
   public Decision<SubmitReport> rollBack(
       Caller caller, AppId id, @Nullable String idempotencyKey, long nowMillis) {
-    App app = app(id);
-    queueAssignment.requireAccess(caller, app);
-    SubmitReport report = rollouts.rollBack(app, idempotencyKey);
-    events.recordAction(
-        caller, "rolled-back", app, "was rolled back to version " + report.version(), nowMillis);
-    return close(report);
+    return close(rollouts.rollBack(caller, app(id), idempotencyKey, nowMillis));
   }
 
-  /** Empties a node by a deadline, or with none, lets it take work again. */
+  /** Drains a node by a deadline. With a null deadline, the node takes work again. */
   public Decision<NodeReport> drain(
       Caller caller, String node, @Nullable Long byMillis, long nowMillis) {
-    Node changed = drains.setDeadline(node, byMillis);
-    if (byMillis == null) {
-      events.recordAction(caller, "resumed", node, node + " was resumed", nowMillis);
-    } else {
-      events.recordAction(
-          caller,
-          "drained",
-          node,
-          node
-              + " was told to drain within "
-              + Durations.format(Duration.ofMillis(byMillis - nowMillis)),
-          nowMillis);
-    }
-    drains.tick(nowMillis);
-    return close(reports.report(changed));
+    return close(reports.report(drains.setDeadline(caller, node, byMillis, nowMillis)));
   }
 
   public Decision<AppReport> kill(Caller caller, AppId id, long nowMillis) {
     App app = app(id);
-    lifecycle.endApp(
-        app,
-        new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
-        nowMillis);
-    events.recordAction(caller, "killed", app, "was killed", nowMillis);
+    lifecycle.killApp(caller, app, nowMillis);
     return close(reports.summary(app));
   }
 
   public Decision<AppReport> move(Caller caller, AppId id, String queue, long nowMillis) {
     App app = app(id);
-    queueAssignment.move(caller, app, queue);
-    events.recordAction(caller, "moved", app, "was moved to " + app.queue(), nowMillis);
+    queueAssignment.move(caller, app, queue, nowMillis);
     return close(reports.summary(app));
   }
 
   public Decision<AppReport> prioritize(Caller caller, AppId id, int priority, long nowMillis) {
     App app = app(id);
-    queueAssignment.prioritize(app, priority);
-    events.recordAction(
-        caller, "prioritized", app, "was given the priority " + app.priority(), nowMillis);
+    queueAssignment.prioritize(caller, app, priority, nowMillis);
     return close(reports.summary(app));
   }
 
   /** Puts a queue file in force. Apps stay in their queues, and containers keep running. */
   public Decision<QueueFileReport> applyQueues(Caller caller, QueueConfig config, long nowMillis) {
-    QueueFileReport report = allocator.apply(config);
-    events.recordAction(
-        caller,
-        "queues",
-        (String) null,
-        "the queues of " + config.root().source() + " were put in force",
-        nowMillis);
-    return close(report);
+    return close(allocator.apply(caller, config, nowMillis));
   }
 
   /** Lets a follower read {@link Reports#updates} of an app, until it calls {@link #unfollow}. */
@@ -244,16 +178,15 @@ public final class Engine {
     ledger.unfollow(app);
   }
 
-  /** Begins an attempt of a master that runs outside the cluster, and returns its number. */
+  /** Begins a new attempt of an app's external master, and returns the attempt's number. */
   public Decision<Integer> attachMaster(AppId id) {
     return close(externalMasters.attach(app(id)));
   }
 
-  /** Notes that such a master listens, until it has {@link #onMasterDisconnected}. */
+  /** Notes that an external master receives its events, until {@link #onMasterDisconnected}. */
   public Decision<AppId> onMasterConnected(AppId id, int attempt) {
-    App app = app(id);
-    externalMasters.onConnected(app, attempt);
-    return close(app.id());
+    externalMasters.onConnected(app(id), attempt);
+    return close(id);
   }
 
   public Decision<Boolean> onMasterDisconnected(AppId app) {
@@ -262,8 +195,8 @@ public final class Engine {
   }
 
   /**
-   * Takes one of its calls. The answer is among its events. Before any has attached, the attempt is
-   * 0.
+   * Answers a call of an external master. The answer is also sent among the master's events. Until
+   * a master has attached, the attempt is 0.
    */
   public Decision<MasterEvent.Answered> callAsMaster(
       AppId id, int attempt, long number, MasterCall call, long nowMillis) {
@@ -274,53 +207,62 @@ public final class Engine {
     return close(answer);
   }
 
-  /** Decides on a user's uploads, tokens or usage. */
+  /** Makes one decision about a user's uploads, tokens or usage. */
   public <R> Decision<R> withTenants(Function<TenantManager, R> call) {
     return close(call.apply(tenants));
   }
 
-  /** Decides on what users keep on the disk. */
+  /** Makes one decision about the files that users keep on the ResourceManagers' disks. */
   public <R> Decision<R> withStorage(Function<StorageQuota, R> call) {
     return close(call.apply(new StorageQuota(ledger, tenants)));
   }
 
-  /** Decides on collected logs. */
+  /** Makes one decision about collected logs. */
   public <R> Decision<R> withLogs(Function<LogRetention, R> call) {
     return close(call.apply(logs));
   }
 
-  /** Settles the content behind a URL of a container's. See {@link SourcePinning#pin}. */
+  /** Settles which content a container must find at a URL. See {@link SourcePinning#pin}. */
   public Decision<Optional<Pin>> pin(ContainerId container, String source, @Nullable Pin found) {
     return close(new SourcePinning(ledger).pin(container, source, found));
   }
 
   /** Opens a node's session, and reconciles its containers with the ones granted to it. */
   public Decision<Boolean> join(NodeProfile node, List<NodeEvent> containers, long nowMillis) {
-    nodeTracker.join(node, containers, nowMillis);
+    nodeTracker.join(node, nowMillis);
+    nodeEvents.dispatch(node.id(), containers, nowMillis);
+    nodeTracker.reconcile(node.id(), NodeEvent.containersIn(containers), nowMillis);
     return close(true);
   }
 
-  /** Takes a node's events, or with none, its heartbeat. The reply is whether it has a session. */
+  /**
+   * Handles a node's events. An empty list is a heartbeat. The reply is whether the node has a
+   * session.
+   */
   public Decision<Boolean> onNodeEvents(String node, List<NodeEvent> events, long nowMillis) {
-    return close(nodeTracker.onEvents(node, events, nowMillis));
+    boolean hasSession = liveness.onHeartbeat(node);
+    if (hasSession) {
+      nodeEvents.dispatch(node, events, nowMillis);
+    }
+    return close(hasSession);
   }
 
   /**
-   * Takes the heartbeat of a node that is in touch, which decides nothing. Returns false for any
-   * other.
+   * Handles a heartbeat without a decision, which is possible while the node is in touch. If this
+   * returns false, call {@link #onNodeEvents} instead.
    */
   public boolean tryHeartbeat(String node) {
-    return nodeTracker.tryHeartbeat(node);
+    return liveness.tryHeartbeat(node);
   }
 
-  /** Notes that a node's session broke. It gets no work until it joins again. */
+  /** Notes that a node's session broke. The node gets no work until it joins again. */
   public void disconnect(String node) {
-    nodeTracker.disconnect(node);
+    liveness.endSession(node);
   }
 
-  /** As {@link #disconnect}, for a node that stops on purpose. It gets longer to return. */
+  /** Like {@link #disconnect}, for a node that stops on purpose and so gets longer to return. */
   public void deregister(String node) {
-    nodeTracker.deregister(node);
+    liveness.deregister(node);
   }
 
   /**
@@ -348,8 +290,8 @@ public final class Engine {
   }
 
   /**
-   * Reads from the state. Like a reply, what is read may leave only after all earlier entries
-   * commit.
+   * Gives read access to the state. Like a reply, what is read may be sent only after all earlier
+   * entries are committed.
    */
   public Reports reports() {
     return reports;

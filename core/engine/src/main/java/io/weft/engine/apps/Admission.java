@@ -3,7 +3,6 @@ package io.weft.engine.apps;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.AppState;
-import io.weft.api.Ask;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.engine.decision.EngineLimits;
@@ -21,7 +20,7 @@ import java.util.BitSet;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which apps the cluster takes on. */
+/** Decides which apps the cluster accepts. */
 public final class Admission {
   private final Ledger ledger;
   private final ClusterState state;
@@ -30,7 +29,6 @@ public final class Admission {
   private final Rollouts rollouts;
   private final EngineLimits limits;
   private final TenantManager tenants;
-  private final SizeChecks sizes;
 
   public Admission(
       Ledger ledger,
@@ -44,13 +42,28 @@ public final class Admission {
     this.ledger = ledger;
     this.state = ledger.state();
     this.allocator = allocator;
-    this.sizes = new SizeChecks(state, allocator);
+
     this.queueAssignment = queueAssignment;
     this.limits = limits;
   }
 
-  /** Services under the name of their owner's live ones are an update of those. */
-  public SubmitReport admit(SubmitRequest request, long nowMillis) {
+  /**
+   * Admits a new app. If the user has a live app with services under the same name, a spec with
+   * services updates that app instead.
+   */
+  public SubmitReport submit(SubmitRequest request, long nowMillis) {
+    SubmitReport report = admit(request, nowMillis);
+    App app = state.app(report.id());
+    boolean isNew = report.revision() == 1;
+    String what =
+        isNew ? "was submitted to " + app.queue() : "was updated to version " + report.version();
+    ledger
+        .events()
+        .recordAction(request.caller(), isNew ? "submitted" : "updated", app, what, nowMillis);
+    return report;
+  }
+
+  private SubmitReport admit(SubmitRequest request, long nowMillis) {
     String key = request.idempotencyKey();
     String user = request.caller().user();
     App earlier = key == null ? null : state.appIndex().findSubmitted(user, key).orElse(null);
@@ -67,8 +80,7 @@ public final class Admission {
     }
     Optional<App> running = spec.hasServices() ? liveServices(user, spec.name()) : Optional.empty();
     if (running.isPresent()) {
-      queueAssignment.requireAccess(request.caller(), running.get());
-      return update(running.get(), request.spec(), key);
+      return rollouts.update(request.caller(), running.get(), request.spec(), key);
     }
     tenants.requireFewPending(user);
     if (state.appIndex().liveCount() >= limits.liveApps()) {
@@ -81,10 +93,10 @@ public final class Admission {
     String queue = queueAssignment.queueFor(request);
     MasterSpec master = request.master();
     if (!master.resources().equals(Resources.NONE)) {
-      master = new MasterSpec(master.name(), sizes.ofMaster(master.resources(), queue));
+      master = new MasterSpec(master.name(), allocator.sizes().ofMaster(master.resources(), queue));
     }
     if (!master.isExternal()) {
-      sizes.check(spec, queue);
+      allocator.sizes().check(spec, queue);
     }
     AppId id = state.nextAppId();
     AppSubmitted submitted =
@@ -134,28 +146,19 @@ public final class Admission {
         caller.user().equals(app.user())
             ? caller
             : new Caller(app.user(), app.submitted().groups(), Caller.Role.USER);
-    return admit(
-        new SubmitRequest(
-            owner,
-            app.spec(),
-            MasterSpec.of(app.spec()),
-            key,
-            onlyFailed
-                ? new Entry.Origin(
-                    app.id(),
-                    outputs.succeeded(app).values().stream().mapToLong(BitSet::cardinality).sum())
-                : null),
-        nowMillis);
-  }
-
-  /** The size that an ask's containers get, unless they could never be granted. */
-  public Resources sizeOf(App app, Ask ask) {
-    return sizes.ofAsk(app, ask, app.queue());
-  }
-
-  private SubmitReport update(App app, AppSpec spec, @Nullable String key) {
-    sizes.check(spec, app.queue());
-    return rollouts.update(app, spec, key);
+    Entry.Origin origin =
+        onlyFailed
+            ? new Entry.Origin(
+                app.id(),
+                outputs.succeeded(app).values().stream().mapToLong(BitSet::cardinality).sum())
+            : null;
+    SubmitReport report =
+        admit(
+            new SubmitRequest(owner, app.spec(), MasterSpec.of(app.spec()), key, origin),
+            nowMillis);
+    String what = "was submitted as a rerun of " + app.id();
+    ledger.events().recordAction(caller, "submitted", state.app(report.id()), what, nowMillis);
+    return report;
   }
 
   private Optional<App> liveServices(String user, String name) {

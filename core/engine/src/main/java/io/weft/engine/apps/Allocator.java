@@ -3,7 +3,6 @@ package io.weft.engine.apps;
 import io.weft.api.AppId;
 import io.weft.api.Ask;
 import io.weft.api.Container;
-import io.weft.api.Outcome;
 import io.weft.api.Preemption;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.Effect;
@@ -17,6 +16,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
+import io.weft.protocol.Caller;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.QueueFileReport;
@@ -32,6 +32,7 @@ public final class Allocator implements Scheduler.Actions {
   private final NodeLiveness liveness;
   private final Lifecycle lifecycle;
   private final SchedulerPlugins plugins;
+  private final SizeChecks sizes;
   private final long epoch;
   private GuardedPolicy policy;
   private Scheduler scheduler;
@@ -48,6 +49,7 @@ public final class Allocator implements Scheduler.Actions {
     this.liveness = liveness;
     this.lifecycle = lifecycle;
     this.plugins = plugins;
+    this.sizes = new SizeChecks(state, this);
     this.epoch = epoch;
     SchedulerPlugins.Loaded loaded = plugins.configured();
     try {
@@ -67,22 +69,27 @@ public final class Allocator implements Scheduler.Actions {
     return policy;
   }
 
+  public SizeChecks sizes() {
+    return sizes;
+  }
+
   public Scheduler scheduler() {
     return scheduler;
   }
 
-  /** Whether what the state says of a node's containers is recent. */
+  /** Whether a node is in touch, so that the state of its containers is recent. */
   public boolean isInTouch(String node) {
     return liveness.isInTouch(node);
   }
 
-  /** Returns whether more may fit. */
+  /** Grants up to {@code maxGrants} containers, and returns whether more may fit. */
   public boolean place(int maxGrants, long nowMillis) {
-    // Until the nodes have found a new ResourceManager, a queue may lack room only for that reason.
+    // No preemption while nodes have yet to join: their absence may be why a queue lacks room.
     return scheduler.place(maxGrants, !liveness.awaitsNodes(), nowMillis);
   }
 
-  public QueueFileReport apply(QueueConfig config) {
+  /** Puts a queue file in force, with a new scheduler. */
+  public QueueFileReport apply(Caller caller, QueueConfig config, long nowMillis) {
     SchedulerPlugins.Loaded loaded = plugins.load(config);
     QueueFileReport report = loaded.report();
     List<String> warnings = new ArrayList<>(report.warnings());
@@ -104,6 +111,8 @@ public final class Allocator implements Scheduler.Actions {
       fallback = null;
       ledger.emit(new Effect.ClearAlert(Effect.Alert.QUEUE_FILE));
     }
+    String message = "the queues of " + config.root().source() + " were put in force";
+    ledger.events().recordClusterAction(caller, "queues", null, message, nowMillis);
     return new QueueFileReport(report.scheduler(), report.queues(), warnings);
   }
 
@@ -142,9 +151,7 @@ public final class Allocator implements Scheduler.Actions {
 
   @Override
   public void fail(AppId app, String reason, long nowMillis) {
-    state
-        .findApp(app)
-        .ifPresent(found -> lifecycle.endApp(found, Outcome.failed(1, reason), nowMillis));
+    lifecycle.failApp(app, reason, nowMillis);
   }
 
   @Override

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 final class DefaultNames {
   private DefaultNames() {}
 
-  /** Returns the spec that updates the app, or refuses if it may be another piece of work. */
+  /** Returns the spec with which to update the app. Refuses if the spec may be unrelated work. */
   static AppSpec asUpdateOf(App app, AppSpec spec) {
     AppSpec running = app.spec();
     String place = spec.namedAfter();
@@ -23,7 +23,7 @@ final class DefaultNames {
       return spec;
     }
     if (spec.withNamedAfter(running.namedAfter()).equals(running)) {
-      return running; // Nothing changes, and a copy does not take the app over from its own file.
+      return running; // The app stays tied to its own file if an equal copy is submitted.
     }
     if (!isSameWork(running, spec, place)) {
       String origin = running.namedAfter();
@@ -41,7 +41,7 @@ final class DefaultNames {
 
   private static boolean isSameWork(AppSpec running, AppSpec spec, String place) {
     if (running.namedAfter() == null) {
-      // Its name was chosen, or it was stored without its place. Only what it runs can tell.
+      // The running app's name was chosen, or its origin was not stored. So compare the programs.
       return programs(running).equals(programs(spec));
     }
     return place.equals(running.namedAfter())

@@ -22,7 +22,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Finds what an app's tasks have left. A rerun inherits from the app that it repeats. */
+/**
+ * Finds the outputs and checkpoints that an app's tasks have saved. A rerun inherits those of the
+ * app that it repeats.
+ */
 public final class Outputs {
   private final ClusterState state;
 
@@ -30,7 +33,7 @@ public final class Outputs {
     this.state = state;
   }
 
-  /** Under {@code GROUP/INDEX}. */
+  /** An app's outputs, each in the folder {@code GROUP/INDEX}. */
   public List<SavedFiles> of(App app) {
     return saved(app, ended(app), "", "").toList();
   }
@@ -40,7 +43,9 @@ public final class Outputs {
         || earlier(app).filter(each -> has(each, sha256)).isPresent();
   }
 
-  /** Its inputs, and the checkpoint of its task's last attempt that left one. */
+  /**
+   * A container's inputs, and the latest checkpoint that an earlier attempt of its task has saved.
+   */
   public List<SavedFiles> neededBy(Container container) {
     App app = state.app(container.app());
     Task own = container.task();
@@ -99,14 +104,15 @@ public final class Outputs {
     return indexes;
   }
 
-  /** How many apps it inherits from. */
+  /** How many earlier apps a rerun inherits from. */
   int depth(App app) {
     return earlier(app).map(each -> 1 + depth(each)).orElse(0);
   }
 
   /**
-   * A task and its copy may both succeed, so each folder is filled from the first. A gang's outputs
-   * must all come from one attempt, which is its last.
+   * The outputs of ended containers, one for each task. A task and its speculative copy may both
+   * succeed, and then the first counts. A gang's outputs must all come from one attempt, which is
+   * the last.
    */
   private static Stream<SavedFiles> saved(
       App app, Stream<Container> ended, String prefix, String only) {
@@ -126,14 +132,17 @@ public final class Outputs {
     return byFolder.values().stream();
   }
 
-  /** Each task's oldest comes first. */
+  /** The containers of a range of tasks that have saved files, each task's oldest first. */
   private Stream<Container> savers(App app, String group, int firstIndex, int lastIndex) {
     return Stream.concat(
         earlier(app).stream().flatMap(each -> savers(each, group, firstIndex, lastIndex)),
         app.containers().withSavedFiles(group, firstIndex, lastIndex).stream());
   }
 
-  /** Each task's oldest comes first. Of a gang's member, only the latest attempt counts. */
+  /**
+   * The ended attempts, each task's oldest first. For a gang's member, only the latest attempt
+   * counts.
+   */
   private Stream<Container> ended(App app) {
     List<Container> others = new ArrayList<>();
     Map<String, Container> members = new LinkedHashMap<>();
@@ -151,7 +160,7 @@ public final class Outputs {
         .filter(each -> each.exit() != null);
   }
 
-  /** Oldest first. */
+  /** The task containers of an app and of the apps that it inherits from, oldest first. */
   private Stream<Container> attempts(App app) {
     return Stream.concat(
         earlier(app).stream().flatMap(this::attempts),

@@ -32,69 +32,72 @@ public final class QueueAssignment {
             request.caller().groups(),
             Optional.ofNullable(request.spec().queue()),
             false,
-            this);
+            allocator);
     String queue = allocator.policy().place(submission);
     allocator.policy().admit(submission, queue);
     return queue;
   }
 
-  /** The rules that place new apps have no say here, so the queue must exist. */
-  public void move(Caller caller, App app, String name) {
+  /**
+   * Moves an app to another queue. The placement rules for new apps do not apply, so the queue must
+   * exist.
+   */
+  public void move(Caller caller, App app, String name, long nowMillis) {
     requireLive(app);
     String queue = existing(name);
     if (queue.equals(app.queue())) {
       return;
     }
-    allocator
-        .policy()
-        .admit(
-            new Candidate(
-                app,
-                app.spec().name(),
-                app.user(),
-                app.submitted().groups(),
-                Optional.of(name),
-                caller.role() == Caller.Role.ADMIN,
-                this),
-            queue);
-    new SizeChecks(ledger.state(), allocator).checkMove(app, queue);
+    allocator.policy().admit(candidate(caller, app, app.submitted().groups(), name), queue);
+    allocator.sizes().checkMove(app, queue);
     ledger.record(
         new Entry.AppMoved(app.id(), queue, allocator.policy().priority(queue, app.priority())),
         app.id());
+    ledger.events().recordAction(caller, "moved", app, "was moved to " + queue, nowMillis);
   }
 
-  /** An app whose owner has lost access to its queue runs on, but may not grow or change there. */
-  public void requireAccess(Caller caller, App app) {
+  /**
+   * Asks the scheduler plugin whether the caller may use the app's queue. An app whose owner has
+   * lost access keeps running, but may not grow or change there.
+   */
+  void requireAccess(Caller caller, App app) {
     try {
-      allocator
-          .policy()
-          .admit(
-              new Candidate(
-                  app,
-                  app.spec().name(),
-                  app.user(),
-                  caller.groups(),
-                  Optional.of(app.queue()),
-                  caller.role() == Caller.Role.ADMIN,
-                  this),
-              app.queue());
+      allocator.policy().admit(candidate(caller, app, caller.groups(), app.queue()), app.queue());
     } catch (Refusal refusal) {
-      // The queue's other rules are about taking in one more app.
+      // Other refusals are about admitting one more app, and this app is in the queue already.
       if (refusal.kind() == Refusal.Kind.FORBIDDEN) {
         throw refusal;
       }
     }
   }
 
-  public void prioritize(App app, int requested) {
+  public void prioritize(Caller caller, App app, int requested, long nowMillis) {
     requireLive(app);
     int priority = allocator.policy().priority(app.queue(), requested);
     if (priority != app.priority()) {
       ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
+      ledger
+          .events()
+          .recordAction(
+              caller, "prioritized", app, "was given the priority " + priority, nowMillis);
     }
   }
 
-  /** By its path, with or without the root, or else by a last part that only one has. */
+  private Candidate candidate(Caller caller, App app, List<String> groups, String queue) {
+    return new Candidate(
+        app,
+        app.spec().name(),
+        app.user(),
+        groups,
+        Optional.of(queue),
+        caller.role() == Caller.Role.ADMIN,
+        allocator);
+  }
+
+  /**
+   * Finds a leaf queue by its path, with or without the root, or else by a last part that only one
+   * queue has.
+   */
   private String existing(String name) {
     String path = QueuePaths.fromRoot(name);
     List<String> found =
@@ -127,7 +130,10 @@ public final class QueueAssignment {
     }
   }
 
-  /** {@code moving} is null for a new app. */
+  /**
+   * What the scheduler plugin sees of an app that wants a queue. {@code moving} is null for a new
+   * app.
+   */
   private record Candidate(
       @Nullable App moving,
       String appName,
@@ -135,11 +141,11 @@ public final class QueueAssignment {
       List<String> groups,
       Optional<String> requestedQueue,
       boolean isMovedByAdministrator,
-      QueueAssignment owner)
+      Allocator allocator)
       implements Submission {
     @Override
     public Optional<QueueInfo> queue(String path) {
-      return owner.allocator.scheduler().queue(path);
+      return allocator.scheduler().queue(path);
     }
 
     @Override

@@ -21,7 +21,8 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * Forgets ended apps, each time from whoever holds the most, until the state is within its limits.
+ * Forgets ended apps until the state is within its limits. The user who holds the most loses an app
+ * first.
  */
 public final class Retention {
   /** A user's latest app stays this long after its end, for the client that waits on it. */
@@ -75,7 +76,10 @@ public final class Retention {
     }
   }
 
-  /** Of two users who hold as much, the older app goes. The cluster's last app to end stays. */
+  /**
+   * Forgets apps of the largest holder while a limit is exceeded. If two users hold the same, the
+   * older app goes. The app that ended last in the cluster always stays.
+   */
   private void trimLargest(BooleanSupplier isOverLimit, ToLongFunction<String> holding) {
     while (isOverLimit.getAsBoolean()) {
       Optional<App> next =
@@ -93,8 +97,8 @@ public final class Retention {
   }
 
   /**
-   * Retries, exits' messages and routes cannot be refused. If they take a user or the cluster a
-   * quarter past its limit, the app that has grown the most fails.
+   * Retries, exit messages and routes cannot be refused. If they take a user or the cluster a
+   * quarter past the limit, the app that has grown the most fails.
    */
   private void failOversizedApps(long nowMillis) {
     StateLimits state = limits.state();
@@ -117,7 +121,7 @@ public final class Retention {
     if (live.stream().mapToLong(app -> app.memory().overrunBytes()).sum() <= limitBytes / 4) {
       return;
     }
-    // It may have ended already, and then its bytes go once its containers have stopped.
+    // The app may have ended already. Its bytes are then freed once its containers have stopped.
     App largest =
         Collections.max(live, Comparator.comparingLong(app -> app.memory().overrunBytes()));
     String reason =

@@ -10,27 +10,36 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Revisions;
+import io.weft.protocol.Caller;
 import io.weft.protocol.document.SpecChanges;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.SubmitReport;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what an app with services should run. Getting there is its master's work. */
+/**
+ * Decides which revision an app with services should run. The app's master carries the rollout out.
+ */
 public final class Rollouts {
   private final Ledger ledger;
   private final Lifecycle lifecycle;
   private final Allocator allocator;
+  private final QueueAssignment queueAssignment;
 
-  public Rollouts(Ledger ledger, Lifecycle lifecycle, Allocator allocator) {
-    this.allocator = allocator;
+  public Rollouts(
+      Ledger ledger, Lifecycle lifecycle, Allocator allocator, QueueAssignment queueAssignment) {
     this.ledger = ledger;
     this.lifecycle = lifecycle;
+    this.allocator = allocator;
+    this.queueAssignment = queueAssignment;
   }
 
-  /** Gives each service that names no count the one that it has in the {@code running} spec. */
+  /**
+   * Gives each service without an instance count the count that it has in the {@code running} spec.
+   */
   static AppSpec withInstanceCounts(AppSpec spec, @Nullable AppSpec running) {
     if (spec.services().stream().noneMatch(ServiceSpec::keepsInstances)) {
       return spec;
@@ -53,9 +62,11 @@ public final class Rollouts {
     return service.singleton() ? Math.min(1, count) : count;
   }
 
-  SubmitReport update(App app, AppSpec submitted, @Nullable String idempotencyKey) {
+  SubmitReport update(Caller caller, App app, AppSpec submitted, @Nullable String idempotencyKey) {
+    queueAssignment.requireAccess(caller, app);
+    allocator.sizes().check(submitted, app.queue());
     AppSpec spec = DefaultNames.asUpdateOf(app, withInstanceCounts(submitted, app.spec()));
-    requireSame(app, "bus", app.spec().bus(), spec.bus());
+    requireSameBus(app, spec);
     String queue = spec.queue();
     if (queue != null
         && !queue.equals(app.spec().queue())
@@ -70,10 +81,16 @@ public final class Rollouts {
     return change(app, idempotencyKey, revisions -> revisions.updatedTo(spec));
   }
 
-  /** Without a name, it is the app's only service. */
-  public SubmitReport scale(App app, @Nullable String name, int instances) {
-    requireServices(app);
+  /** Sets a service's instance count. A null name means the app's only service. */
+  public SubmitReport scale(
+      Caller caller, App app, @Nullable String name, int instances, long nowMillis) {
     List<ServiceSpec> services = app.spec().services();
+    if (services.stream()
+        .anyMatch(
+            each -> (name == null || each.name().equals(name)) && instances > each.instances())) {
+      queueAssignment.requireAccess(caller, app);
+    }
+    requireServices(app);
     List<String> names = services.stream().map(ServiceSpec::name).toList();
     if (name == null ? names.size() > 1 : !names.contains(name)) {
       throw Refusal.invalid(app.id() + " has the services " + names + "; name one of them");
@@ -87,25 +104,30 @@ public final class Rollouts {
     } catch (IllegalArgumentException overALimit) {
       throw Refusal.invalid(String.valueOf(overALimit.getMessage()));
     }
-    return change(app, null, revisions -> scaled);
+    SubmitReport report = change(app, null, revisions -> scaled);
+    String what = "was scaled to " + instances + (name == null ? "" : " of " + name);
+    ledger.events().recordAction(caller, "scaled", app, what, nowMillis);
+    return report;
   }
 
-  public SubmitReport rollBack(App app, @Nullable String idempotencyKey) {
+  public SubmitReport rollBack(
+      Caller caller, App app, @Nullable String idempotencyKey, long nowMillis) {
+    queueAssignment.requireAccess(caller, app);
     requireServices(app);
-    return change(
-        app,
-        idempotencyKey,
-        revisions ->
-            revisions
-                .rolledBack()
-                .orElseThrow(
-                    () ->
-                        new Refusal(
-                            Refusal.Kind.CONFLICT,
-                            app.id() + " has no earlier version that worked")));
+    Supplier<Refusal> noEarlierVersion =
+        () -> new Refusal(Refusal.Kind.CONFLICT, app.id() + " has no earlier version that worked");
+    SubmitReport report =
+        change(
+            app, idempotencyKey, revisions -> revisions.rolledBack().orElseThrow(noEarlierVersion));
+    String what = "was rolled back to version " + report.version();
+    ledger.events().recordAction(caller, "rolled-back", app, what, nowMillis);
+    return report;
   }
 
-  /** One that has been overtaken is ignored: the master is about to hear of the newer. */
+  /**
+   * Notes that the master has reached a revision. An outdated revision is ignored, since the master
+   * is about to receive the newer one.
+   */
   public void accept(App app, int revision) {
     Revisions revisions = app.revisions();
     if (revisions.current().number() == revision && revisions.reachedRevision() != revision) {
@@ -176,7 +198,10 @@ public final class Rollouts {
     lifecycle.notifyMaster(app, currentRevision(app));
   }
 
-  /** A version's trial may have run out on the master's clock while no news could reach it. */
+  /**
+   * Refuses to accept a version if the master may have missed a failure. The version's trial may
+   * have run out on the master's clock while no events could reach the master.
+   */
   private void requireMasterUpToDate(App app) {
     if (app.recovery().uncoveredExits().stream()
             .map(app.containers()::get)
@@ -198,15 +223,13 @@ public final class Rollouts {
     }
   }
 
-  private static void requireSame(
-      App app, String what, @Nullable String has, @Nullable String wanted) {
-    if (!Objects.equals(has, wanted)) {
+  private static void requireSameBus(App app, AppSpec spec) {
+    String bus = app.spec().bus();
+    if (!Objects.equals(bus, spec.bus())) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           "%s has %s, which an update cannot change; keep that, or kill the app first"
-              .formatted(
-                  app.id(),
-                  has == null ? "a " + what + " of its own" : "the " + what + " '" + has + "'"));
+              .formatted(app.id(), bus == null ? "a bus of its own" : "the bus '" + bus + "'"));
     }
   }
 }

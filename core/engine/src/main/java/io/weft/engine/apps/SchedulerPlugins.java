@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The scheduler plugins at hand, and the one way from a queue file to its policy. */
+/** The installed scheduler plugins. This class alone turns a queue file into a policy. */
 public final class SchedulerPlugins {
   private static final int MAX_WARNINGS = 200;
 
@@ -25,13 +25,16 @@ public final class SchedulerPlugins {
   private final List<SchedulerPlugin> plugins;
   private final Loaded configured;
 
-  /** {@code configured} holds until a file is applied. Throws a {@link Refusal} if it is wrong. */
+  /**
+   * {@code configured} is in force until a queue file is applied. Throws a {@link Refusal} if it is
+   * invalid.
+   */
   public SchedulerPlugins(List<SchedulerPlugin> plugins, QueueConfig configured) {
     this.plugins = List.copyOf(plugins);
     this.configured = load(configured);
   }
 
-  /** With this policy and no plugin, so that no file can be applied. */
+  /** Uses a fixed policy and no plugins, so no queue file can be applied. */
   public SchedulerPlugins(SchedulingPolicy policy) {
     this.plugins = List.of();
     this.configured =

@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** Refuses containers that could never be granted, since no node or no queue could hold them. */
-final class SizeChecks {
+public final class SizeChecks {
   private final ClusterState state;
   private final Allocator allocator;
 
@@ -42,7 +42,7 @@ final class SizeChecks {
    * Returns the size that an ask's containers get. A built-in master asks only for what was checked
    * at the submit, so its app waits if an administrator has lowered the queue's maximum since.
    */
-  Resources ofAsk(App app, Ask ask, String queue) {
+  public Resources ofAsk(App app, Ask ask, String queue) {
     String what = "task '" + ask.firstTask().name() + "'";
     return app.spec().master() == null
         ? sizeOf(what, ask.resources(), queue, ask.placement(), ask.count())
@@ -93,7 +93,10 @@ final class SizeChecks {
         Resources.NONE);
   }
 
-  /** {@code master} is what the app's master holds in the same queue all the while. */
+  /**
+   * Returns the containers' size, or refuses them. {@code master} is what the app's master holds in
+   * the same queue meanwhile.
+   */
   private Resources check(
       String what,
       Resources asked,
@@ -111,7 +114,9 @@ final class SizeChecks {
     return size;
   }
 
-  /** The size that containers get in a queue, unless the nodes could never hold them. */
+  /**
+   * Returns the size that containers get in a queue. Refuses if the nodes could never hold them.
+   */
   private Resources sizeOf(
       String what, Resources asked, String queue, Placement placement, int count) {
     Resources size;
@@ -122,11 +127,11 @@ final class SizeChecks {
     }
     requireSomeNodeFits(what, asked.max(size), placement.labels());
     if (placement.gang() && !state.nodes().isEmpty()) {
-      int seats = allocator.scheduler().countInEmptyCluster(size, placement);
-      if (seats < count) {
+      int fitting = allocator.scheduler().countInEmptyCluster(size, placement);
+      if (fitting < count) {
         throw Refusal.invalid(
             "%s is a gang of %d, and the whole cluster has room for only %d of %s"
-                .formatted(what, count, seats, size));
+                .formatted(what, count, fitting, size));
       }
     }
     return size;

@@ -12,8 +12,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives each URL one content for a job, or for a version of a service: the first that any node
- * reports.
+ * Pins each URL to one content for a whole job, or for a version of a service. The first content
+ * that any node reports wins.
  */
 public final class SourcePinning {
   private final Ledger ledger;
@@ -22,7 +22,10 @@ public final class SourcePinning {
     this.ledger = ledger;
   }
 
-  /** Returns what the container must have. If nothing is pinned yet, {@code found} is. */
+  /**
+   * Returns the content that the container must get. If nothing is pinned yet, {@code found}
+   * becomes the pin.
+   */
   public Optional<Pin> pin(ContainerId id, String source, @Nullable Pin found) {
     Container container =
         ledger

@@ -6,7 +6,10 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import org.jspecify.annotations.Nullable;
 
-/** A request to run an app. Repeating it with the same key returns the app that it made. */
+/**
+ * A request to run an app. Repeating the request with the same idempotency key returns the same
+ * app.
+ */
 public record SubmitRequest(
     Caller caller,
     AppSpec spec,

@@ -18,8 +18,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Relays each bus's routes among its nodes, and hands on the calls on its data. Routes are never
- * journaled: every container announces its own again in each new session.
+ * Relays each bus's routes among its nodes, and dispatches the calls on its shared data. Routes are
+ * never journaled: every container announces its routes again in each new session.
  */
 public final class AppBuses {
   private final Map<String, RouteTable> tables = new HashMap<>();
@@ -71,7 +71,10 @@ public final class AppBuses {
     }
   }
 
-  /** Call it while the container still counts as live, since its end may be the bus's. */
+  /**
+   * Releases a container's locks and routes. Call this while the container is still live, because
+   * the bus may end with the container.
+   */
   public void onContainerEnding(Container container) {
     Bus bus = state.busOf(container.app()).orElse(null);
     if (bus == null || (container.task() == null && state.launchOf(container).isEmpty())) {

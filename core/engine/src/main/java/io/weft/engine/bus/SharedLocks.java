@@ -19,8 +19,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Hands out a bus's locks in the order of asking. A lock belongs to one call, so it is exclusive
- * inside a container too. Holders are journaled; those who wait ask again in each new session.
+ * Grants a bus's locks in the order of the requests. A lock belongs to one call, so it is exclusive
+ * inside a container too. Holders are journaled. Waiters are not, and ask again in each new
+ * session.
  */
 final class SharedLocks {
   private static final int WAIT_BYTES = 128;
@@ -57,7 +58,11 @@ final class SharedLocks {
           "a container may wait for at most " + EngineLimits.LOCK_WAITS_PER_CONTAINER + " locks");
     }
     LockId lockId = new LockId(bus.id(), key);
-    leaveLineUnless(waiter, lockId);
+    // A repeated call keeps its place. A call number that is reused for another lock loses the old
+    // place.
+    if (!lockId.equals(waits.get(waiter))) {
+      dequeue(waiter);
+    }
     if (!waits.containsKey(waiter)) {
       ledger.quota().requireRoom(bus.user(), "the wait for a lock", costOf(lockId));
       waits.put(waiter, lockId);
@@ -90,13 +95,6 @@ final class SharedLocks {
       dequeue(next);
       ledger.answer(
           ledger.state().findLive(next.container()).orElseThrow(), DataAnswer.done(next.call()));
-    }
-  }
-
-  /** A repeated call keeps its place, and a number that is used again gives up the old one. */
-  private void leaveLineUnless(Waiter waiter, LockId kept) {
-    if (!kept.equals(waitsOf.getOrDefault(waiter.container(), Map.of()).get(waiter))) {
-      dequeue(waiter);
     }
   }
 

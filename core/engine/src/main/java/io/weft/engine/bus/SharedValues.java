@@ -27,7 +27,10 @@ final class SharedValues {
     this.ledger = ledger;
   }
 
-  /** Refuses a write that would take a bus over its limits. One that shrinks it always passes. */
+  /**
+   * Refuses a write that would take a bus over its limits. A write that shrinks the data always
+   * passes.
+   */
   static void requireRoom(Bus bus, SharedValue.Key key, SharedValue cell) {
     if (key.name().length() + key.key().length() + cell.value().length()
         > DataCall.MAX_ENTRY_BYTES) {
@@ -48,7 +51,7 @@ final class SharedValues {
       return earlier.get();
     }
     expire(bus, nowMillis);
-    // A container that claims less than it must have heard cannot make receipts pile up.
+    // The lower bound keeps receipts from piling up if a container never acknowledges its answers.
     long answeredBelow =
         Math.max(request.answeredBelow(), request.number() - EngineLimits.RECEIPTS_PER_CONTAINER);
     long growth = growthBy(request.call());
@@ -70,8 +73,8 @@ final class SharedValues {
   }
 
   /**
-   * The most that a call adds to the state. A value that it replaces moves into its receipt, and so
-   * frees nothing yet.
+   * The most bytes that a call adds to the state. A replaced value moves into the call's receipt,
+   * and so frees nothing yet.
    */
   private static long growthBy(DataCall call) {
     boolean adds =

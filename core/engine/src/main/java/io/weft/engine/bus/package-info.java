@@ -1,3 +1,7 @@
+/**
+ * The ResourceManager's part in apps' event buses: it relays routes, and keeps the shared maps,
+ * counters and locks. Begin with {@link io.weft.engine.bus.AppBuses}.
+ */
 @NullMarked
 package io.weft.engine.bus;
 

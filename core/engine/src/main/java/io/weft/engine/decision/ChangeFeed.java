@@ -21,7 +21,10 @@ import org.jspecify.annotations.Nullable;
  * follower is only a {@link Position} in it.
  */
 public final class ChangeFeed {
-  /** So many changed containers are remembered, or a quarter of the app's if that is more. */
+  /**
+   * How many changed containers are remembered. A large app gets a quarter of its containers
+   * instead.
+   */
   public static final int MIN_REMEMBERED = 10_000;
 
   /** About what a container's report takes as JSON, without its texts and ports. */
@@ -33,18 +36,23 @@ public final class ChangeFeed {
   /**
    * How far a follower has read.
    *
-   * @param change the number of the last change that it has seen
-   * @param listFrom the next container, while it is reading the list of all of them
+   * @param change the number of the last change that the follower has seen
+   * @param listFrom the next container, while the follower is reading the list of all containers
    */
   public record Position(long change, @Nullable ContainerId listFrom) {
-    /** Before all that a feed remembers, so the follower begins with the list. */
+    /**
+     * A position before every remembered change, so that the follower begins with the full list.
+     */
     public static final Position START = new Position(-1, null);
   }
 
-  /** One update, about how large its containers are as JSON, and whether more is there already. */
+  /**
+   * One update for a follower, with the estimated size of its containers as JSON, and whether more
+   * is ready to be read.
+   */
   public record Piece(AppUpdate update, int bytes, Position next, boolean more) {}
 
-  /** Each container stands at its latest change only. */
+  /** The changed containers by change number. A container appears only under its latest change. */
   private final NavigableMap<Long, ContainerId> byChange = new TreeMap<>();
 
   private final Map<ContainerId, Long> changeOf = new HashMap<>();
@@ -52,13 +60,11 @@ public final class ChangeFeed {
   private long forgotten;
   private int followers;
 
-  public ChangeFeed() {}
-
   void addFollower() {
     followers++;
   }
 
-  /** Returns whether that was the last follower. */
+  /** Returns whether the last follower has gone. */
   boolean removeFollower() {
     return --followers == 0;
   }
@@ -75,7 +81,10 @@ public final class ChangeFeed {
     }
   }
 
-  /** A follower that has missed a forgotten change reads the list of all containers again. */
+  /**
+   * Reads the next piece. A follower that has missed a forgotten change gets the list of all
+   * containers again.
+   */
   public Piece read(
       App app,
       Position from,
@@ -96,7 +105,9 @@ public final class ChangeFeed {
     return new Piece(update, builder.bytes, next, more);
   }
 
-  /** Returns the first container that did not fit. */
+  /**
+   * Adds containers from {@code first} on. Returns the first that did not fit, or null if all did.
+   */
   private static @Nullable ContainerId list(App app, ContainerId first, PieceBuilder builder) {
     for (Container container : app.containers().from(first)) {
       if (builder.isFull()) {
@@ -107,7 +118,10 @@ public final class ChangeFeed {
     return null;
   }
 
-  /** Returns the last change that did fit. A service may have forgotten an ended instance. */
+  /**
+   * Adds the containers that changed after {@code seen}, and returns the last change that fitted. A
+   * changed container may be gone, since a service forgets old instances.
+   */
   private long changesAfter(App app, long seen, PieceBuilder builder) {
     for (Map.Entry<Long, ContainerId> change : byChange.tailMap(seen, false).entrySet()) {
       if (builder.isFull()) {

@@ -6,8 +6,8 @@ import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.NodeOrder;
 
 /**
- * Something for the world outside the engine to do. One that is lost is made up for when the node
- * joins again.
+ * An action that the engine asks its caller to perform. If an effect for a node is lost, the engine
+ * repeats what is still needed when the node joins again.
  */
 public sealed interface Effect {
   record StartContainer(Grant grant) implements Effect {}
@@ -18,7 +18,7 @@ public sealed interface Effect {
 
   record EndSession(String node) implements Effect {}
 
-  /** Each has an alert of its own. */
+  /** The kinds of alert. Each kind is raised and cleared separately. */
   enum Alert {
     SILENT_NODES,
     QUEUE_FILE

@@ -4,18 +4,18 @@ import io.weft.api.Sizes;
 import java.time.Duration;
 
 /**
- * The engine's settings.
+ * The engine's settings, and its fixed limits.
  *
  * @param nodeTimeout how long a node may be silent before it is lost
  * @param restartGrace how much longer nodes get to find a ResourceManager that has just started, or
  *     was paused
- * @param massLossGrace how long no node is lost while most are silent
+ * @param massLossGrace how long no node is declared lost while most nodes are silent
  * @param masterAttempts how often an app's master may fail
  * @param liveApps how many apps may be pending or running
  * @param finishedApps how many finished apps are remembered
- * @param finishedAge for how long
- * @param allowances for each user, and for logs
- * @param state how much memory users may take
+ * @param finishedAge how long a finished app is remembered
+ * @param quotas the limits for each user, and for logs
+ * @param state how much of the ResourceManager's memory users may take
  */
 public record EngineLimits(
     Duration nodeTimeout,
@@ -39,8 +39,12 @@ public record EngineLimits(
           Quotas.DEFAULT,
           StateLimits.NONE);
 
+  /** How long a master may hold a granted container without launching it. */
   public static final Duration LAUNCH_TIMEOUT = Duration.ofMinutes(1);
+
+  /** How long an external master may be disconnected before its app fails. */
   public static final Duration EXTERNAL_MASTER_TIMEOUT = Duration.ofMinutes(1);
+
   public static final int KINDS_OF_ASK = 1000;
   public static final int SIZES_PER_USER = 2000;
   public static final int RERUNS = 100;

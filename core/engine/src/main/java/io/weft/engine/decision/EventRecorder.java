@@ -8,8 +8,8 @@ import io.weft.protocol.report.EventReport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Journals who did what. A request about an app that changed nothing leaves no event, so a repeated
- * one leaves one.
+ * Journals the cluster's events: who did what, and what happened by itself. A request that changes
+ * nothing about an app records no event, so a repeated request is recorded once.
  */
 public final class EventRecorder {
   private final Ledger ledger;
@@ -18,22 +18,26 @@ public final class EventRecorder {
     this.ledger = ledger;
   }
 
+  /** Records what a user did to an app, unless the open decision has changed nothing. */
   public void recordAction(Caller caller, String kind, App app, String what, long nowMillis) {
     if (ledger.entryCount() > 0) {
       append(nowMillis, kind, caller.user(), app.id(), null, app.spec().name() + " " + what);
     }
   }
 
-  public void recordAction(
+  /** Records what a user did to the cluster, or to one node of it. */
+  public void recordClusterAction(
       Caller caller, String kind, @Nullable String node, String what, long nowMillis) {
     append(nowMillis, kind, caller.user(), null, node, what);
   }
 
+  /** Records what happened to an app without a user's request. */
   public void record(App app, String kind, String what, long nowMillis) {
     append(nowMillis, kind, null, app.id(), null, app.spec().name() + " " + what);
   }
 
-  public void record(@Nullable String node, String kind, String what, long nowMillis) {
+  /** Records what happened to the cluster, or to one node of it, without a user's request. */
+  public void recordClusterEvent(@Nullable String node, String kind, String what, long nowMillis) {
     append(nowMillis, kind, null, null, node, what);
   }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.AppId;
 import io.weft.api.AppProgress;
 import io.weft.api.Container;
-import io.weft.api.ContainerId;
 import io.weft.engine.decision.Effect.SendOrder;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
@@ -24,7 +23,11 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The only way to change the state. It collects the open decision, and notes what that touched. */
+/**
+ * The only way to change the state. The ledger applies each entry at once, and collects the entries
+ * and effects of the open decision until {@link #close}. It also notes which apps and nodes have
+ * changed, for the scheduler and for followers.
+ */
 public final class Ledger {
   private final ClusterState state;
   private final StateQuota quota;
@@ -35,7 +38,6 @@ public final class Ledger {
   private final Map<AppId, ChangeFeed> feeds = new HashMap<>();
   private final Changes<AppId> appsToRank = new Changes<>();
   private final Changes<String> nodesToIndex = new Changes<>();
-
   private final EventRecorder events = new EventRecorder(this);
   private final UsageMeters meters = new UsageMeters();
   private long changes;
@@ -61,7 +63,7 @@ public final class Ledger {
     return events;
   }
 
-  /** It rises with whatever a reader could see, journaled or not. */
+  /** A counter that rises with every change that a reader could see, journaled or not. */
   public long changes() {
     return changes;
   }
@@ -92,7 +94,10 @@ public final class Ledger {
     }
   }
 
-  /** Each change to the app is published, until every follower has left again. */
+  /**
+   * Adds a follower. The app's changes go into a {@link ChangeFeed} until its last follower has
+   * left.
+   */
   public void follow(AppId app) {
     feeds.computeIfAbsent(app, first -> new ChangeFeed()).addFollower();
   }
@@ -107,15 +112,16 @@ public final class Ledger {
     return requireNonNull(feeds.get(followed));
   }
 
-  /** Records an entry that changes a container, and returns the container as it then stands. */
-  Container record(Entry entry, AppId app, ContainerId id) {
-    record(entry, app);
-    Container container = state.app(app).containers().get(id);
-    publish(container);
-    nodeChanged(container.node());
-    return container;
+  /** Records an entry that changes a container, and returns the changed container. */
+  Container record(Entry entry, Container container) {
+    record(entry, container.app());
+    Container changed = state.app(container.app()).containers().get(container.id());
+    publish(changed);
+    nodeChanged(changed.node());
+    return changed;
   }
 
+  /** Makes a change to a container visible to readers and to the app's followers. */
   public void publish(Container container) {
     changed();
     ChangeFeed feed = feeds.get(container.app());
@@ -125,7 +131,7 @@ public final class Ledger {
     }
   }
 
-  /** It is never journaled. */
+  /** Keeps the progress that an app's master has reported. Progress is never journaled. */
   public void setProgress(App app, AppProgress latest) {
     app.memory()
         .addUnjournaled(Footprint.of(latest) - Footprint.of(progress.put(app.id(), latest)));
@@ -166,6 +172,7 @@ public final class Ledger {
     return nodesToIndex.next();
   }
 
+  /** Ends the open decision, and returns it with its reply. */
   public <R> Decision<R> close(R reply) {
     unpublished.forEach(app -> emit(new Effect.WakeFollowers(app)));
     Decision<R> decision = new Decision<>(List.copyOf(entries), List.copyOf(effects), reply);
@@ -175,7 +182,7 @@ public final class Ledger {
     return decision;
   }
 
-  /** Each once, in the order of their first change. */
+  /** A queue that holds each changed item once, in the order of their first changes. */
   private static final class Changes<T> {
     private final Deque<T> order = new ArrayDeque<>();
     private final Set<T> waiting = new HashSet<>();

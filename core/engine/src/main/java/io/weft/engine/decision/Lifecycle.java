@@ -23,6 +23,7 @@ import io.weft.engine.state.Entry.ContainerStarted;
 import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Node;
+import io.weft.protocol.Caller;
 import io.weft.protocol.Grant;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.NodeEvent;
@@ -52,7 +53,10 @@ public final class Lifecycle {
     this.limits = limits;
   }
 
-  /** With no ask, it is the master's container. */
+  /**
+   * Records a grant, and starts the container unless its master has yet to choose the work. A null
+   * ask means the master's own container.
+   */
   public void grant(App app, @Nullable Ask ask, Entry.ContainerGranted grant) {
     ledger.record(grant);
     Container container = app.containers().get(grant.container());
@@ -104,7 +108,7 @@ public final class Lifecycle {
                 work)));
   }
 
-  /** How many stops it has ordered of containers that have no work yet. */
+  /** How many stops have been ordered for containers whose master has not launched them yet. */
   public long unlaunchedStops() {
     return unlaunchedStops;
   }
@@ -126,56 +130,55 @@ public final class Lifecycle {
   }
 
   public void stop(Container container, ExitCause cause) {
-    if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
-      change(new Entry.StopOrdered(container.id(), cause), container.app(), container.id());
+    if (recordStop(container, cause)) {
       orderStop(container);
     }
   }
 
   /**
-   * Takes a container's room back. One that is already stopping gets no longer than {@code grace}.
+   * Stops a container to take its resources back. Even a container that is already stopping gets no
+   * longer than {@code grace}.
    */
   public void preempt(Container container, Duration grace) {
-    if (container.stopCause() == null && !state.app(container.app()).hasEnded()) {
-      change(
-          new Entry.StopOrdered(container.id(), ExitCause.PREEMPTED),
-          container.app(),
-          container.id());
-    }
+    recordStop(container, ExitCause.PREEMPTED);
     orderStop(container, grace);
+  }
+
+  /** Records why a container must stop. Returns false if the container is stopping already. */
+  private boolean recordStop(Container container, ExitCause cause) {
+    if (container.stopCause() != null || state.app(container.app()).hasEnded()) {
+      return false;
+    }
+    change(new Entry.StopOrdered(container.id(), cause), container);
+    return true;
   }
 
   public void containerStarted(Container container, NodeEvent.Started started) {
     if (container.state() == ContainerState.GRANTED) {
       ledger.record(
-          new ContainerStarted(container.id(), started.pid(), started.endpoint()),
-          container.app(),
-          container.id());
+          new ContainerStarted(container.id(), started.pid(), started.endpoint()), container);
     }
   }
 
   public void containerReady(Container container, boolean healthy) {
     if (!container.becameReady() || (healthy && !container.becameHealthy())) {
-      change(new Entry.ContainerReady(container.id(), healthy), container.app(), container.id());
+      change(new Entry.ContainerReady(container.id(), healthy), container);
     }
   }
 
-  /** Records a step of a container, and tells the master if that watches for them. */
-  Container change(Entry entry, AppId id, ContainerId container) {
-    Container changed = ledger.record(entry, id, container);
-    App app = state.app(id);
+  /** Records a change to a container, and notifies the master if it watches its containers. */
+  private void change(Entry entry, Container container) {
+    Container changed = ledger.record(entry, container);
+    App app = state.app(container.app());
     if (changed.task() != null && app.isWatched()) {
       notifyMaster(app, new MasterEvent.Changed(changed));
     }
-    return changed;
   }
 
   public void containerEnded(Container container, Exit reported, long nowMillis) {
     Exit exit = withStopCause(container, reported, state.app(container.app()));
     ledger.meters().ended(container, exit.cause());
-    Container ended =
-        ledger.record(
-            new ContainerEnded(container.id(), exit, nowMillis), container.app(), container.id());
+    Container ended = ledger.record(new ContainerEnded(container.id(), exit, nowMillis), container);
     App app = state.app(container.app());
     if (app.hasEnded()) {
       return;
@@ -192,7 +195,23 @@ public final class Lifecycle {
     }
   }
 
-  /** The app's containers keep their resources until their nodes report them ended. */
+  public void killApp(Caller caller, App app, long nowMillis) {
+    endApp(
+        app,
+        new Outcome(AppState.KILLED, Exit.CODE_KILLED, "killed by " + caller.user()),
+        nowMillis);
+    ledger.events().recordAction(caller, "killed", app, "was killed", nowMillis);
+  }
+
+  /** Ends an app as failed, unless the app has ended or is forgotten. */
+  public void failApp(AppId id, String reason, long nowMillis) {
+    state.findApp(id).ifPresent(app -> endApp(app, Outcome.failed(1, reason), nowMillis));
+  }
+
+  /**
+   * Ends an app and stops its containers, which keep their resources until their nodes report their
+   * exits.
+   */
   public void endApp(App app, Outcome outcome, long nowMillis) {
     if (app.hasEnded()) {
       return; // A final state never changes, and clients retry.
@@ -211,7 +230,7 @@ public final class Lifecycle {
     app.containers().live().forEach(this::orderStop);
   }
 
-  /** Tells every user's master. */
+  /** Tells the masters that users have written about a change to a node. */
   public void notifyMastersOfNode(Node node) {
     MasterEvent news = new MasterEvent.NodeChanged(node.info());
     state.appIndex().unsettled().stream()
@@ -219,7 +238,10 @@ public final class Lifecycle {
         .forEach(app -> notifyMaster(app, news));
   }
 
-  /** While it has none, the next one learns it all when it registers. */
+  /**
+   * Sends an event to an app's master. If the app has no master at present, the next master learns
+   * the whole state when it registers.
+   */
   public void notifyMaster(App app, MasterEvent event) {
     if (app.attachments() > 0) {
       ledger.emit(new Effect.NotifyExternalMaster(app.id(), app.attachments(), event));
@@ -231,10 +253,7 @@ public final class Lifecycle {
             master -> ledger.order(master.node(), new NodeOrder.ToMaster(master.id(), event)));
   }
 
-  /**
-   * Forgets a service's oldest exits and asks, in batches, once its master has no more use for
-   * them.
-   */
+  /** Forgets a service's oldest exits and asks, in batches, once the master does not need them. */
   public void trimHistory(App app) {
     Set<ContainerId> needed = new HashSet<>(app.recovery().uncoveredExits());
     InstanceSlot.of(app).forEach(slot -> needed.add(slot.holder().id()));
@@ -258,7 +277,10 @@ public final class Lifecycle {
     }
   }
 
-  /** The node knows only that it was told to stop, and not why. */
+  /**
+   * Puts the reason for a stop into an exit. The node knows only that it was told to stop the
+   * container.
+   */
   private static Exit withStopCause(Container container, Exit reported, App app) {
     if (container.task() == null
         && reported.cause() == ExitCause.KILLED

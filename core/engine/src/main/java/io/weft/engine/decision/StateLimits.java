@@ -9,25 +9,26 @@ import io.weft.api.Sizes;
  * @param userBytes for each user
  */
 public record StateLimits(long totalBytes, long userBytes) {
-  /** For an engine that is no ResourceManager's, as in a simulation. */
+  /** No limit in practice, for an engine outside a ResourceManager, as in a simulation. */
   public static final StateLimits NONE = of(1L << 50);
 
   private static final long MIN_QUEUED_BYTES = 8 * Sizes.MIB;
 
   /**
-   * A ResourceManager holds the state up to three times: the engine's copy, the committed copy, and
-   * the last snapshot. Its journal's log and its queues need room too.
+   * Gives the state a fifth of the heap. A ResourceManager holds the state up to three times: the
+   * engine's copy, the committed copy, and the last snapshot. The journal's log and the queues need
+   * room too.
    */
   public static StateLimits forHeap(long heapBytes) {
     return of(heapBytes / 5);
   }
 
-  /** What may wait for the journal, and again what may wait for the nodes. */
+  /** How many bytes may wait for the journal. As many again may wait for the nodes. */
   public long queuedBytes() {
     return Math.max(MIN_QUEUED_BYTES, totalBytes / 4);
   }
 
-  /** Each user may take half. */
+  /** Limits in which each user may take half of the total. */
   public static StateLimits of(long totalBytes) {
     return new StateLimits(totalBytes, totalBytes / 2);
   }

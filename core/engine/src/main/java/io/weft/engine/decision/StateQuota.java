@@ -21,8 +21,8 @@ public final class StateQuota {
   }
 
   /**
-   * For a submit or an update. These leave a quarter of the share free, so that they never make an
-   * app fail that already runs and needs a little more.
+   * Checks a submit or an update. These must leave a quarter of the user's share free, so that they
+   * never fail a running app that needs a little more.
    */
   public void requireRoomToSubmit(String user, long bytes) {
     long allowed = threeQuarters(shareOf(user));
@@ -38,7 +38,7 @@ public final class StateQuota {
         : Refusal.throttled(message, RETRY_AFTER);
   }
 
-  /** For what a running app adds. */
+  /** Checks what a running app adds, which may fill the user's whole share. */
   public void requireRoom(String user, String what, long bytes) {
     if (!hasRoom(user, bytes)) {
       throw new Refusal(
@@ -51,7 +51,7 @@ public final class StateQuota {
     return bytes <= 0 || accounts.of(user).liveBytes() + bytes <= shareOf(user);
   }
 
-  /** Nobody gets all that is free, so a few large users cannot shut a small one out. */
+  /** A user never gets all the free memory, so a few large users cannot shut a small user out. */
   private long shareOf(String user) {
     long others = accounts.total().liveBytes() - accounts.of(user).liveBytes();
     return Math.min(limits.userBytes(), threeQuarters(Math.max(0, limits.totalBytes() - others)));

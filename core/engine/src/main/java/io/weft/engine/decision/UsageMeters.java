@@ -9,9 +9,15 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What live containers really use, as their nodes last said. None of it is journaled. */
+/**
+ * What live containers really use, according to their nodes' last samples. Nothing here is
+ * journaled.
+ */
 public final class UsageMeters {
-  /** Samples also come whenever a log grows, and a rate over so short a time would be noise. */
+  /**
+   * The shortest time over which a cpu rate is computed. Samples also come whenever a log grows,
+   * and a rate over so short a time would be noise.
+   */
   private static final long RATE_MILLIS = 900;
 
   private static final class Meter {
@@ -43,7 +49,7 @@ public final class UsageMeters {
     return meter == null ? Load.NONE : meter.load;
   }
 
-  /** How many containers have ended so in this epoch. */
+  /** How many containers have ended with this cause in this epoch. */
   public long exits(ExitCause cause) {
     return exits.getOrDefault(cause, 0L);
   }

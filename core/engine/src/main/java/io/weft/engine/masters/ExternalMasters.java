@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
 import io.weft.api.Durations;
-import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Ledger;
@@ -16,11 +15,11 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Keeps track of the masters that run outside the cluster. Each is an attempt, and a newer one
- * fences the older.
+ * Tracks the masters that run outside the cluster. Each master that attaches is a new attempt,
+ * which fences the earlier attempts.
  */
 public final class ExternalMasters {
-  /** By app, how long its master has not been listening. */
+  /** By app, how long its master has been disconnected. */
   private final Map<AppId, Long> absentMillis = new TreeMap<>();
 
   private final Ledger ledger;
@@ -45,31 +44,27 @@ public final class ExternalMasters {
     absentMillis.remove(app.id());
   }
 
-  /** Call it too for a new app. */
+  /** Starts the timeout of an app's external master. Call this also for a new app. */
   public void onDisconnected(App app) {
     if (app.submitted().master().isExternal() && app.spec().master() != null && !app.hasEnded()) {
       absentMillis.putIfAbsent(app.id(), 0L);
     }
   }
 
-  /** Nobody else would ever give back what such an app holds. */
+  /**
+   * Fails each app whose master has been gone for too long, since nobody else would release the
+   * app's containers.
+   */
   public void tick(long elapsedMillis, long nowMillis) {
     absentMillis.replaceAll((app, millis) -> millis + Math.min(elapsedMillis, 1000));
     for (AppId id : List.copyOf(absentMillis.keySet())) {
       if (requireNonNull(absentMillis.get(id)) >= EngineLimits.EXTERNAL_MASTER_TIMEOUT.toMillis()) {
         absentMillis.remove(id);
-        ledger
-            .state()
-            .findApp(id)
-            .ifPresent(
-                app ->
-                    lifecycle.endApp(
-                        app,
-                        Outcome.failed(
-                            1,
-                            "its master, which runs outside the cluster, was gone for "
-                                + Durations.format(EngineLimits.EXTERNAL_MASTER_TIMEOUT)),
-                        nowMillis));
+        lifecycle.failApp(
+            id,
+            "its master, which runs outside the cluster, was gone for "
+                + Durations.format(EngineLimits.EXTERNAL_MASTER_TIMEOUT),
+            nowMillis);
       }
     }
   }

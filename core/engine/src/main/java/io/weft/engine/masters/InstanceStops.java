@@ -16,9 +16,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Stops the instances that a service's master wants gone, where the service can spare them. A
- * master decides from what it has heard, and its call may have waited through an outage. So the
- * engine looks again at the moment of the stop.
+ * Stops the instances that a service's master wants to retire, if the service can spare them. The
+ * master decides from the events that it has received, and its call may have waited through an
+ * outage. So the engine checks again at the moment of the stop.
  */
 final class InstanceStops {
   private final ClusterState state;
@@ -66,12 +66,18 @@ final class InstanceStops {
             && allocator.scheduler().makeWay(instance, nowMillis));
   }
 
-  /** One instance at a time may stop to make room for another, but not a service's only one. */
+  /**
+   * One instance at a time may stop to make room for another, unless it is the service's only
+   * instance.
+   */
   private static boolean mayGiveWay(ServiceSpec service, int othersServing) {
     return othersServing >= Math.max(1, service.instances() - 1);
   }
 
-  /** The indexes at which the instance's service has another that is known to be ready. */
+  /**
+   * The indexes at which the service has a ready instance, other than this one, on a node that is
+   * in touch.
+   */
   private Set<Integer> servedWithout(Container instance) {
     App app = state.app(instance.app());
     String service = requireNonNull(instance.task()).name();

@@ -12,8 +12,8 @@ import io.weft.engine.state.Entry;
 import io.weft.engine.state.Launches;
 
 /**
- * Looks after the containers whose master chooses their work after the grant. Until it has, no node
- * knows of them.
+ * Handles the containers whose master chooses their work after the grant. No node knows of such a
+ * container until the master launches it.
  */
 public final class LateBinding {
   private final Ledger ledger;
@@ -21,8 +21,8 @@ public final class LateBinding {
   private final Lifecycle lifecycle;
 
   /**
-   * A master cannot launch anything while there is no ResourceManager, so no wait counts from
-   * before this.
+   * When this engine began. The launch timeout never counts from earlier, because a master cannot
+   * launch anything while no ResourceManager is active.
    */
   private long activeSinceMillis = Long.MAX_VALUE;
 
@@ -35,7 +35,10 @@ public final class LateBinding {
     this.lifecycle = lifecycle;
   }
 
-  /** Only the first launch counts, and none once the container is to stop. */
+  /**
+   * Whether a container can still be launched. Only the first launch counts, and none counts once
+   * the container has been told to stop.
+   */
   boolean awaitsLaunch(Container container) {
     return state.isUnlaunched(container) && container.stopCause() == null;
   }
@@ -45,7 +48,7 @@ public final class LateBinding {
     lifecycle.orderStart(container);
   }
 
-  /** Ends those that are no longer wanted, or have waited too long. */
+  /** Ends the unlaunched containers that are no longer wanted, or have waited too long. */
   public void sweep(long nowMillis) {
     activeSinceMillis = Math.min(activeSinceMillis, nowMillis);
     if (stopsSeen == lifecycle.unlaunchedStops() && nowMillis < nextDeadlineMillis) {

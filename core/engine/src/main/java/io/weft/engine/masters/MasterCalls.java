@@ -12,7 +12,6 @@ import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
-import io.weft.engine.apps.Admission;
 import io.weft.engine.apps.Allocator;
 import io.weft.engine.apps.Outputs;
 import io.weft.engine.apps.Rollouts;
@@ -44,11 +43,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Answers masters. */
+/**
+ * Checks and carries out the calls of apps' masters, whether a master runs on a node or outside the
+ * cluster.
+ */
 public final class MasterCalls {
   private final Ledger ledger;
   private final ClusterState state;
-  private final Admission admission;
   private final Lifecycle lifecycle;
   private final Rollouts rollouts;
   private final Allocator allocator;
@@ -57,7 +58,6 @@ public final class MasterCalls {
 
   public MasterCalls(
       Ledger ledger,
-      Admission admission,
       Lifecycle lifecycle,
       Rollouts rollouts,
       Allocator allocator,
@@ -67,7 +67,6 @@ public final class MasterCalls {
     this.rollouts = rollouts;
     this.ledger = ledger;
     this.state = ledger.state();
-    this.admission = admission;
     this.lifecycle = lifecycle;
     this.instanceStops = new InstanceStops(state, lifecycle, allocator);
   }
@@ -77,20 +76,15 @@ public final class MasterCalls {
         state
             .findLive(relayed.container())
             .filter(container -> container.task() == null && container.node().equals(node));
-    MasterEvent.Answered answer =
-        master
-            .map(
-                current ->
-                    answer(state.app(current.app()), relayed.number(), relayed.call(), nowMillis))
-            .orElseGet(
-                () ->
-                    new MasterEvent.Answered(
-                        relayed.number(),
-                        Problem.of(
-                            new Refusal(
-                                Refusal.Kind.FORBIDDEN,
-                                relayed.container() + " is not an app's current master")),
-                        null));
+    MasterEvent.Answered answer;
+    if (master.isPresent()) {
+      answer = answer(state.app(master.get().app()), relayed.number(), relayed.call(), nowMillis);
+    } else {
+      Refusal refusal =
+          new Refusal(
+              Refusal.Kind.FORBIDDEN, relayed.container() + " is not an app's current master");
+      answer = new MasterEvent.Answered(relayed.number(), Problem.of(refusal), null);
+    }
     ledger.order(node, new NodeOrder.ToMaster(relayed.container(), answer));
   }
 
@@ -161,7 +155,10 @@ public final class MasterCalls {
     }
   }
 
-  /** Knowing another user's upload by its hash must not be enough to read it. */
+  /**
+   * Refuses a launch that does not fit its container, or that names an upload outside the app's
+   * spec. Knowing the hash of another user's upload must not be enough to read it.
+   */
   private static void checkLaunch(App app, Launch launch, Resources size) {
     try {
       launch.checkFits(size);
@@ -202,7 +199,7 @@ public final class MasterCalls {
         app.spec().master() == null
             ? List.of()
             : containers.liveTasks().stream()
-                .filter(each -> state.isUnlaunched(each) && each.stopCause() == null)
+                .filter(lateBinding::awaitsLaunch)
                 .map(Container::id)
                 .toList(),
         app.spec().master() == null ? List.of() : state.nodes().stream().map(Node::info).toList(),
@@ -234,10 +231,11 @@ public final class MasterCalls {
                 + " different sizes and placements at once");
       }
     }
-    Resources size = admission.sizeOf(app, ask);
+    Resources size = allocator.sizes().ofAsk(app, ask, app.queue());
     requireFewSizes(app, size, ask.placement().labels());
     long bytes = MemoryCosts.ofAsk(ask) + (long) ask.count() * MemoryCosts.CONTAINER_BYTES;
-    Launches.Reference launch = makeRoom(app, "the ask '" + ask.key() + "'", bytes, ask.launch());
+    Launches.Reference launch =
+        admitLaunch(app, "the ask '" + ask.key() + "'", bytes, ask.launch());
     ledger.record(
         launch == null
             ? new AskAdded(app.id(), ask, size, null)
@@ -249,12 +247,16 @@ public final class MasterCalls {
     checkLaunch(app, launch, container.resources());
     if (lateBinding.awaitsLaunch(container)) {
       lateBinding.launch(
-          container, requireNonNull(makeRoom(app, "the launch of " + container.id(), 0, launch)));
+          container,
+          requireNonNull(admitLaunch(app, "the launch of " + container.id(), 0, launch)));
     }
   }
 
-  /** Returns how an entry names the launch, or refuses if the app's owner has no room for both. */
-  private Launches.@Nullable Reference makeRoom(
+  /**
+   * Returns the reference by which an entry names the launch. Refuses if the app's owner has no
+   * room for the launch and {@code bytes} more.
+   */
+  private Launches.@Nullable Reference admitLaunch(
       App app, String what, long bytes, @Nullable Launch launch) {
     Launches.Reference reference = launch == null ? null : app.launches().referenceTo(launch);
     long launchBytes = reference == null ? 0 : reference.bytes();
@@ -269,7 +271,10 @@ public final class MasterCalls {
     return reference;
   }
 
-  /** A built-in master only carries out a spec, whose room was set aside at the submit. */
+  /**
+   * Only a user's master is checked. A built-in master just carries out a spec, whose memory was
+   * set aside at the submit.
+   */
   private void requireRoom(App app, String what, long bytes) {
     if (app.spec().master() != null) {
       ledger.quota().requireRoom(app.user(), what, bytes);
@@ -314,7 +319,7 @@ public final class MasterCalls {
     if (save.exitsCovered() > app.recovery().exitCount()) {
       throw Refusal.invalid("the checkpoint covers exits that have not happened");
     }
-    // One that covers less is a repeat, which a later checkpoint has replaced.
+    // A checkpoint that covers fewer exits is a repeat, which a later checkpoint has replaced.
     if (save.exitsCovered() >= app.recovery().exitsCovered()) {
       requireRoom(
           app,

@@ -3,6 +3,7 @@ package io.weft.engine.nodes;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Container;
+import io.weft.api.Durations;
 import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.Ledger;
@@ -10,13 +11,16 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
+import io.weft.protocol.Caller;
 import io.weft.protocol.master.MasterEvent;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Empties nodes, and at once those that are unhealthy and ask for it. Masters move their services
- * in good time; what is left at the deadline is stopped.
+ * Empties the nodes that an administrator drains. Masters move their services in good time, and
+ * whatever is left at the deadline is stopped. An unhealthy node that asks for eviction is emptied
+ * at once.
  */
 public final class Drains {
   private final Ledger ledger;
@@ -31,9 +35,8 @@ public final class Drains {
     this.lifecycle = lifecycle;
   }
 
-  /** Sets a node's deadline, or with none, lets it take work again. */
-  public Node setDeadline(String id, @Nullable Long byMillis) {
-
+  /** Sets the deadline of a node's drain. With a null deadline, the node takes work again. */
+  public Node setDeadline(Caller caller, String id, @Nullable Long byMillis, long nowMillis) {
     Node node =
         state
             .findNode(id)
@@ -47,10 +50,23 @@ public final class Drains {
     state.appIndex().unsettled().stream()
         .filter(app -> app.spec().hasServices())
         .forEach(app -> lifecycle.notifyMaster(app, news));
+    if (byMillis == null) {
+      ledger.events().recordClusterAction(caller, "resumed", id, id + " was resumed", nowMillis);
+    } else {
+      String message =
+          id
+              + " was told to drain within "
+              + Durations.format(Duration.ofMillis(byMillis - nowMillis));
+      ledger.events().recordClusterAction(caller, "drained", id, message, nowMillis);
+    }
+    tick(nowMillis);
     return node;
   }
 
-  /** A master recovers in milliseconds, so it moves as soon as there is somewhere to go. */
+  /**
+   * Stops the containers that are overdue. A master recovers in milliseconds, so it is stopped as
+   * soon as another node can take it.
+   */
   public void tick(long nowMillis) {
     List<Node> draining =
         state.nodes().stream()

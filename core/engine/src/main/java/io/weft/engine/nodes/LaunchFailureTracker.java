@@ -23,13 +23,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a node where launches keep failing from work that fails everywhere, and sets such a node
- * aside.
+ * Sets a node aside when launches keep failing there, and tells that case from work that fails
+ * everywhere.
  *
  * <p>A failure counts against a node if the node blames itself, or if the same work has started on
- * another. Once work has failed on several nodes, or on the last one left, the fault is its own,
- * and those nodes are pardoned. None of this is journaled: a node that is still broken soon shows
- * it again.
+ * another node. Once the work has failed on several nodes, or on the last node left, the work is at
+ * fault, and its failures stop counting against those nodes. Nothing here is journaled: a node that
+ * is still broken soon fails again.
  */
 public final class LaunchFailureTracker {
   private static final int FAILURES_TO_SET_ASIDE = 3;
@@ -38,7 +38,7 @@ public final class LaunchFailureTracker {
   private static final long FIRST_PAUSE_MILLIS = 60_000;
   private static final int MAX_DOUBLINGS = 4;
 
-  /** Containers that are launched alike. A master has no name. */
+  /** Identifies containers that are launched alike. For a master, the name is empty. */
   private record Work(AppId app, String name, int version) {
     static Work of(Container container) {
       Task task = container.task();
@@ -85,9 +85,11 @@ public final class LaunchFailureTracker {
     }
   }
 
-  /** Returns whether the failure is not the work's own, and so costs it no retry. */
-  public boolean onLaunchFailed(
-      Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
+  /**
+   * Notes a failed launch. Returns whether the failure is excused: it is not the work's fault, and
+   * so costs no retry.
+   */
+  boolean onLaunchFailed(Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
     Work work = Work.of(failed);
     WorkFailures ofWork = byWork.computeIfAbsent(work, first -> new WorkFailures());
     ofWork.failedOn.add(failed.node());
@@ -108,23 +110,26 @@ public final class LaunchFailureTracker {
         exit.excused()
             || siblings.all().stream().anyMatch(elsewhere.and(other -> other.pid() != null));
     if (nodesFault) {
-      countFailure(failed.node(), work, exit, nowMillis);
+      countFailure(failed.node(), work, exit.message(), nowMillis);
     }
-    // One that is about to start elsewhere will soon show whose fault it is.
+    // A container that is about to start elsewhere will soon show whether the node or the work is
+    // at fault.
     boolean excused = nodesFault || siblings.newestFirst().anyMatch(elsewhere);
     ofWork.excusedCount += excused ? 1 : 0;
     return excused;
   }
 
-  /** Gives a node work again, as when an administrator has mended it. */
-  public void clear(String node) {
+  /**
+   * Forgets a node's failures so that it gets work again, as when an administrator has repaired it.
+   */
+  void clear(String node) {
     if (byNode.remove(node) != null) {
       ledger.nodeChanged(node);
     }
   }
 
-  /** After its pause a node is on probation: one more failure sets it aside for twice as long. */
-  public void tick(long nowMillis) {
+  /** Ends the pauses that are over. One more failure then sets the node aside for twice as long. */
+  void tick(long nowMillis) {
     byWork
         .keySet()
         .removeIf(work -> state.findApp(work.app()).filter(app -> !app.hasEnded()).isEmpty());
@@ -149,7 +154,7 @@ public final class LaunchFailureTracker {
                     && node.profile().labels().containsAll(labels));
   }
 
-  private void countFailure(String node, Work work, Exit exit, long nowMillis) {
+  private void countFailure(String node, Work work, String message, long nowMillis) {
     NodeFailures ofNode = byNode.computeIfAbsent(node, first -> new NodeFailures());
     if (ofNode.setAsideFor != null) {
       return;
@@ -163,12 +168,12 @@ public final class LaunchFailureTracker {
       ofNode.untilMillis = nowMillis + pauseMillis;
       ofNode.setAsideFor =
           "launches keep failing there, so it gets no work for %s; the last, of %s, %s"
-              .formatted(
-                  Durations.format(Duration.ofMillis(pauseMillis)), work.app(), exit.message());
+              .formatted(Durations.format(Duration.ofMillis(pauseMillis)), work.app(), message);
       ledger.nodeChanged(node);
       ledger
           .events()
-          .record(node, "set-aside", node + " is set aside: " + ofNode.setAsideFor, nowMillis);
+          .recordClusterEvent(
+              node, "set-aside", node + " is set aside: " + ofNode.setAsideFor, nowMillis);
     }
   }
 

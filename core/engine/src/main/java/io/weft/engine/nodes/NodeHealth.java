@@ -17,8 +17,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What ails the nodes that are in touch. None of it is journaled: a node says it again at each
- * join.
+ * The problems that nodes report: failed health checks, stuck containers and delayed uploads.
+ * Nothing here is journaled, because a node reports its problems again at each join.
  */
 public final class NodeHealth {
   private final Map<String, NodeEvent.Checked> unhealthy = new TreeMap<>();
@@ -64,7 +64,7 @@ public final class NodeHealth {
     if (well != wasWell) {
       ledger
           .events()
-          .record(
+          .recordClusterEvent(
               node,
               well ? "healthy" : "unhealthy",
               node + (well ? " is healthy again" : " is unhealthy: " + checks.problem()),
@@ -72,11 +72,11 @@ public final class NodeHealth {
     }
   }
 
-  public void stuck(Container container, String reason, long nowMillis) {
+  public void onStuck(Container container, String reason, long nowMillis) {
     if (stuck.put(container.id(), reason) == null) {
       ledger
           .events()
-          .record(
+          .recordClusterEvent(
               container.node(),
               "stuck",
               container.id()
@@ -98,7 +98,7 @@ public final class NodeHealth {
     ledger.publish(container);
   }
 
-  /** Says what waits, if any of an app's containers cannot store its files for now. */
+  /** Describes the delay, if any of an app's containers cannot upload its files at present. */
   public Optional<String> delayedUploadsOf(AppId app) {
     return Optional.ofNullable(delayedUploads.get(app))
         .map(
@@ -110,7 +110,7 @@ public final class NodeHealth {
                         reasons.values().iterator().next()));
   }
 
-  public void onContainerEnded(Container container) {
+  void onContainerEnded(Container container) {
     stuck.remove(container.id());
     delayedUploads.computeIfPresent(
         container.app(),
@@ -120,7 +120,7 @@ public final class NodeHealth {
         });
   }
 
-  public void onNodeLost(String node) {
+  void onNodeLost(String node) {
     unhealthy.remove(node);
   }
 }

@@ -1,6 +1,7 @@
 package io.weft.engine.nodes;
 
 import io.weft.api.Durations;
+import io.weft.engine.decision.Effect;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.Node;
@@ -10,11 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 
 /**
- * Who has been heard from lately, and who takes work. None of this is journaled: only the verdict
- * that a node is lost.
+ * Tracks how long each node has been silent, and which nodes take work. Heartbeats are never
+ * journaled; only the loss of a node is.
  */
 public final class NodeLiveness {
   private static final int MISSED_HEARTBEATS_BEFORE_SUSPICION = 3;
@@ -22,6 +22,7 @@ public final class NodeLiveness {
   private static final long OWN_PAUSE_MILLIS = 2000;
   private static final int MIN_NODES_FOR_MASS_SILENCE = 3;
 
+  private final Ledger ledger;
   private final EngineLimits limits;
   private final NodeHealth health;
   private final LaunchFailureTracker launchFailures;
@@ -31,17 +32,19 @@ public final class NodeLiveness {
   private final Set<String> deregistered = new HashSet<>();
 
   /**
-   * Until it has run out, the nodes may still be looking for this ResourceManager, so none is lost.
+   * The grace that is left. During the grace, nodes may still be looking for this ResourceManager,
+   * so none is declared lost.
    */
   private long graceMillis;
 
   /**
-   * For how long most nodes have been silent, or -1. The fault is then more likely the network's
-   * than theirs.
+   * For how long most nodes have been silent, or -1 if they are not. Such a silence is more likely
+   * the network's fault than the nodes'.
    */
   private long massSilenceMillis = -1;
 
   public NodeLiveness(Ledger ledger, EngineLimits limits) {
+    this.ledger = ledger;
     this.limits = limits;
     this.health = new NodeHealth(ledger);
     this.launchFailures = new LaunchFailureTracker(ledger);
@@ -66,16 +69,19 @@ public final class NodeLiveness {
     return serviceApps;
   }
 
-  /** Whether a node has yet to say what it holds to this ResourceManager, and still has time to. */
+  /** Whether a node has yet to join this ResourceManager, and still has time to do so. */
   public boolean awaits(String node) {
     return graceMillis > 0 && !hasSession(node) && !deregistered.contains(node);
   }
 
-  public boolean hasSession(String node) {
+  private boolean hasSession(String node) {
     return inSession.contains(node);
   }
 
-  /** A node stops getting work well before it is lost, since that work would only have to wait. */
+  /**
+   * Whether a node has a session and a recent heartbeat. A node falls out of touch, and gets no
+   * more work, well before it is lost, since that work would only wait.
+   */
   public boolean isInTouch(String node) {
     return hasSession(node) && !isSuspicious(silentMillis.getOrDefault(node, 0L));
   }
@@ -90,8 +96,8 @@ public final class NodeLiveness {
         : "it has not joined this ResourceManager since one of them started, or their connection broke";
   }
 
-  /** Says that no node is being replaced because most are silent. */
-  public Optional<String> alert() {
+  /** The alert's text, while most nodes are silent and so none is declared lost. */
+  private Optional<String> alert() {
     return massSilenceMillis < 0 || massSilenceMillis >= limits.massLossGrace().toMillis()
         ? Optional.empty()
         : Optional.of(
@@ -100,7 +106,7 @@ public final class NodeLiveness {
                     silentNodes(), silentMillis.size(), Durations.format(limits.massLossGrace())));
   }
 
-  /** Whether some have yet to find this ResourceManager, and still have time to. */
+  /** Whether some nodes have yet to join this ResourceManager, and still have time to do so. */
   public boolean awaitsNodes() {
     return graceMillis > 0 && inSession.size() < silentMillis.size();
   }
@@ -112,27 +118,72 @@ public final class NodeLiveness {
         && launchFailures.whySetAside(node.id()).isEmpty();
   }
 
-  public void onHeartbeat(String node) {
+  void openSession(String node) {
     inSession.add(node);
-    deregistered.remove(node);
-    silentMillis.put(node, 0L);
+    resetSilence(node);
+    ledger.nodeChanged(node);
   }
 
+  /**
+   * Notes the heartbeat of a node that is in touch. Returns false, and does nothing, for any other.
+   */
+  public boolean tryHeartbeat(String node) {
+    boolean inTouch = isInTouch(node);
+    if (inTouch) {
+      resetSilence(node);
+    }
+    return inTouch;
+  }
+
+  /** Notes a message from a node. Returns false, and does nothing, if the node has no session. */
+  public boolean onHeartbeat(String node) {
+    if (!hasSession(node)) {
+      return false;
+    }
+    if (!isInTouch(node)) {
+      ledger.nodeChanged(node);
+    }
+    resetSilence(node);
+    return true;
+  }
+
+  /** Ends the session of a node that stops on purpose, and gives it the restart grace to return. */
   public void deregister(String node) {
+    endSession(node);
     deregistered.add(node);
   }
 
   public void endSession(String node) {
     inSession.remove(node);
+    ledger.nodeChanged(node);
   }
 
   /**
-   * Lets time pass, reports each node that thereby falls out of touch, and returns those that are
+   * Lets time pass, raises or clears the alert about silent nodes, and returns the nodes that are
    * lost.
    */
-  public List<String> tick(long millis, Consumer<String> suspected) {
+  List<String> tick(long millis) {
+    boolean alerted = alert().isPresent();
+    List<String> lost = countSilence(millis);
+    Optional<String> alert = alert();
+    if (alert.isPresent() != alerted) {
+      ledger.emit(
+          alerted
+              ? new Effect.ClearAlert(Effect.Alert.SILENT_NODES)
+              : new Effect.RaiseAlert(Effect.Alert.SILENT_NODES, alert.orElseThrow()));
+    }
+    return lost;
+  }
+
+  private void resetSilence(String node) {
+    deregistered.remove(node);
+    silentMillis.put(node, 0L);
+  }
+
+  /** Adds to every node's silence, and returns the nodes that have been silent for too long. */
+  private List<String> countSilence(long millis) {
     if (millis > Math.min(OWN_PAUSE_MILLIS, limits.nodeTimeout().toMillis() / 2)) {
-      beginGrace(); // It was this ResourceManager that was away.
+      beginGrace(); // This ResourceManager was paused, so the silence is not the nodes' fault.
       return List.of();
     }
     graceMillis -= millis;
@@ -141,7 +192,7 @@ public final class NodeLiveness {
       boolean wasInTouch = isInTouch(node);
       silence.setValue(silence.getValue() + millis);
       if (wasInTouch && !isInTouch(node)) {
-        suspected.accept(node);
+        ledger.nodeChanged(node);
       }
     }
     watchForMassSilence(millis);
@@ -166,13 +217,13 @@ public final class NodeLiveness {
   private void watchForMassSilence(long millis) {
     long silent = silentNodes();
     int all = silentMillis.size();
-    // With two nodes of two there is nowhere to replace anything, so waiting costs nothing.
+    // If all nodes are silent, even just two, nothing can be replaced, so waiting costs nothing.
     if (2 * silent > all && (silent >= MIN_NODES_FOR_MASS_SILENCE || (silent == all && all > 1))) {
       massSilenceMillis = Math.max(0, massSilenceMillis) + millis;
     } else {
       if (alert().isPresent()) {
-        graceMillis =
-            Math.max(graceMillis, limits.nodeTimeout().toMillis()); // They come back one by one.
+        // The nodes come back one by one, so the later ones need some more time.
+        graceMillis = Math.max(graceMillis, limits.nodeTimeout().toMillis());
       }
       massSilenceMillis = -1;
     }

@@ -15,8 +15,8 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * Knows the nodes whose services keep something for an app, and tells them when that app is over.
- * None of this is journaled, since the nodes say it again at each join.
+ * Tracks the nodes whose node services keep something for an app, and tells those nodes when the
+ * app is over. Nothing here is journaled, because the nodes report it again at each join.
  */
 public final class NodeServiceApps {
   private final Map<AppId, Set<String>> nodesByApp = new TreeMap<>();
@@ -38,12 +38,15 @@ public final class NodeServiceApps {
     ledger.changed();
   }
 
-  /** What the node kept before, it has either lost or is about to name again. */
-  public void onJoin(String node) {
+  /**
+   * Forgets a joining node's data. The node has either lost that data, or is about to report it
+   * again.
+   */
+  void onJoin(String node) {
     dataByNode.remove(node);
   }
 
-  /** The live apps that have data on a node, which they lose if it stops. */
+  /** The live apps that have data on a node, and would lose the data if the node stopped. */
   public List<App> withDataOn(Node node) {
     return dataByNode.getOrDefault(node.id(), Set.of()).stream()
         .flatMap(id -> ledger.state().findApp(id).stream())
@@ -57,7 +60,7 @@ public final class NodeServiceApps {
     return deadlineMillis != null && nowMillis < deadlineMillis;
   }
 
-  public void tick(long tickMillis) {
+  void tick(long tickMillis) {
     nowMillis = tickMillis;
     List<AppId> over =
         nodesByApp.keySet().stream()

@@ -20,7 +20,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * Counts the cluster once a second, and keeps the counts for charts. They begin anew in each epoch.
+ * Samples the cluster's load once a second, and keeps the samples for charts. The history begins
+ * anew in each epoch.
  */
 public final class MetricsHistory {
   private static final int SAMPLES_PER_SPAN = 300;
@@ -37,7 +38,7 @@ public final class MetricsHistory {
     this.meters = meters;
   }
 
-  /** A copy, by the second of each. */
+  /** Returns a copy of a span's samples, keyed by their time in seconds. */
   public SortedMap<Long, ClusterSample> history(Span span) {
     return new TreeMap<>(samplesOf(span));
   }
@@ -69,7 +70,7 @@ public final class MetricsHistory {
     return new ClusterSample(capacity, allocated, meters.total(), queues);
   }
 
-  /** Returns whether it has counted. */
+  /** Takes a sample if a new second has begun, and returns whether it did. */
   public boolean tick(long nowMillis) {
     long second = nowMillis / 1000;
     if (second == lastSecond) {

@@ -27,7 +27,7 @@ final class NodeReports {
     this.liveness = liveness;
   }
 
-  NodeReport.State stateOf(Node node) {
+  private NodeReport.State stateOf(Node node) {
     if (node.isLost()) {
       return NodeReport.State.LOST;
     }
@@ -69,7 +69,10 @@ final class NodeReports {
             : List.of());
   }
 
-  /** A node that has not joined since a takeover may well have data too. */
+  /**
+   * Whether a drain still waits for apps' data. A node that has not joined since a takeover may
+   * have such data too.
+   */
   private boolean waitsForData(Node node) {
     NodeServiceApps served = liveness.serviceApps();
     return served.hasTimeLeft(node)

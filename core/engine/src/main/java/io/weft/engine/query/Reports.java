@@ -49,17 +49,18 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Answers questions about the state. Whoever calls it has decided who may hear the answer. */
+/** Answers questions about the state. The caller has already decided who may see the answer. */
 public final class Reports {
-  /** If the first has just gone, the others stand in. */
+  /**
+   * How many containers are offered, so that a client has others to try if the first has just
+   * ended.
+   */
   private static final int BUS_ENTRY_POINTS = 3;
 
   private final Ledger ledger;
   private final ClusterState state;
   private final NodeLiveness liveness;
-
   private final Allocator allocator;
-
   private final UsageMeters meters;
   private final MetricsHistory history;
   private final NodeReports nodes;
@@ -77,8 +78,8 @@ public final class Reports {
   }
 
   /**
-   * For a question that none of these answers. It must change nothing, and keep nothing that can
-   * change.
+   * For questions that no other method answers. The caller must change nothing, and must keep no
+   * reference to anything mutable.
    */
   public ClusterState state() {
     return state;
@@ -96,7 +97,7 @@ public final class Reports {
     return history;
   }
 
-  /** Answers that were given at the same count are the same. */
+  /** A counter of changes. As long as it stays the same, so does every answer. */
   public long changes() {
     return ledger.changes();
   }
@@ -106,8 +107,8 @@ public final class Reports {
   }
 
   /**
-   * An app with a page of its containers, beginning at {@code from} or else at the first. The
-   * result sums up the failures of all containers later, on any thread.
+   * Reports an app with one page of its containers, which begins at {@code from} or else at the
+   * first. The supplier sums up the failures of all containers, and may run later on any thread.
    */
   public Supplier<AppReport> status(App app, @Nullable ContainerId from, int pageSize) {
     Iterator<Container> rest =
@@ -126,7 +127,7 @@ public final class Reports {
     return new AppSnapshot(app.spec(), app.state(), new ArrayList<>(app.containers().all()));
   }
 
-  /** By user and queue, from the start of the day of {@code sinceMillis} on. */
+  /** Usage by user and queue, from the start of the day that contains {@code sinceMillis}. */
   public List<UsageReport> usage(long sinceMillis, long nowMillis) {
     return UsageReports.since(state, meters, sinceMillis, nowMillis);
   }
@@ -139,15 +140,15 @@ public final class Reports {
     return new Outputs(state).has(app, sha256);
   }
 
-  /** What its node must unpack before a container starts. */
+  /** The saved files that a container's node must unpack before the container starts. */
   public List<SavedFiles> inputs(ContainerId id) {
     return new Outputs(state)
         .neededBy(state.findLive(id).orElseThrow(() -> Refusal.notFound(id + " has ended")));
   }
 
   /**
-   * Ready verticles on an app's bus. A master comes first, and then the newest, since a rollout
-   * replaces the others.
+   * The ready verticles through which a client can reach an app's bus. A master comes first, and
+   * then the newest instances, since a rollout replaces the older ones.
    */
   public List<ContainerLocation> busEntryPoints(App app) {
     if (app.hasEnded()
@@ -181,7 +182,7 @@ public final class Reports {
     return state.nodes().stream().map(this::report).toList();
   }
 
-  /** Parents first. */
+  /** All queues, each parent before its children. */
   public List<QueueReport> queues() {
     return allocator.scheduler().queues();
   }
@@ -248,7 +249,7 @@ public final class Reports {
     return reasons;
   }
 
-  /** The next piece for a follower of an app, or none if the app has been forgotten. */
+  /** The next piece for a follower of an app. The result is empty if the app has been forgotten. */
   public Optional<ChangeFeed.Piece> updates(
       AppId followed, ChangeFeed.Position from, int maxBytes) {
     return state
@@ -256,7 +257,7 @@ public final class Reports {
         .map(app -> ledger.feedOf(followed).read(app, from, maxBytes, summary(app), this::report));
   }
 
-  /** A user's master says only by its asks how many there will be. */
+  /** How many tasks an app has in all. With a user's master, only the asks so far can tell. */
   private static long total(App app) {
     if (app.spec().master() != null) {
       return app.containers().all().size()
@@ -279,11 +280,11 @@ public final class Reports {
     List<RolloutReport.Service> services = new ArrayList<>();
     for (ServiceSpec service : current.spec().services()) {
       int version = current.versionOf(service);
-      List<Task> its = ready.getOrDefault(service.name(), List.of());
-      int updated = (int) its.stream().filter(task -> task.version() == version).count();
+      List<Task> instances = ready.getOrDefault(service.name(), List.of());
+      int updated = (int) instances.stream().filter(task -> task.version() == version).count();
       services.add(
           new RolloutReport.Service(
-              service.name(), version, service.instances(), its.size(), updated));
+              service.name(), version, service.instances(), instances.size(), updated));
     }
     Revision accepted = revisions.accepted();
     return new RolloutReport(
@@ -314,7 +315,7 @@ public final class Reports {
     return rollout == null ? "" : lastFailure(app, rollout);
   }
 
-  /** Why a service lacks an instance, if that is because its last one failed. */
+  /** Why a service lacks an instance, if the reason is a failure. Otherwise the text is empty. */
   private static String lastFailure(App app, RolloutReport rollout) {
     Set<String> lacking =
         rollout.services().stream()
@@ -327,9 +328,9 @@ public final class Reports {
       Container each = all.get(position);
       Task task = each.task();
       Exit exit = each.exit();
-      boolean telling =
+      boolean relevant =
           task != null && lacking.contains(task.name()) && (exit != null || each.becameReady());
-      if (telling
+      if (relevant
           && seen.add(requireNonNull(task).name() + "/" + task.index())
           && exit != null
           && each.stopCause() == null) {
@@ -342,10 +343,6 @@ public final class Reports {
   public ContainerReport report(Container container) {
     return ContainerReport.of(
         container, meters.lastSample(container.id()), liveness.health().whyStuck(container.id()));
-  }
-
-  public NodeReport.State stateOf(Node node) {
-    return nodes.stateOf(node);
   }
 
   public NodeReport report(Node node) {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class UsageReports {
   private UsageReports() {}
 
-  /** By user and queue, from the start of a day on. */
+  /** Usage by user and queue, from the start of the day that contains {@code sinceMillis}. */
   static List<UsageReport> since(
       ClusterState state, UsageMeters meters, long sinceMillis, long nowMillis) {
     long fromMillis = UsageHistory.startOfDay(sinceMillis);

@@ -3,30 +3,38 @@ package io.weft.engine.tenants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The disk as one user's request finds it. Like time, it is an input of the engine.
+ * The state of the disk at the time of one user's request. Like time, it is an input of the engine.
  *
- * @param freeBytes above {@code minFreeDisk}
- * @param reservedBytes for all files that are being written; any part of them may be on the disk
- * @param ownReservedBytes the part of that which is this user's
+ * @param freeBytes the free room above {@code minFreeDisk}
+ * @param reservedBytes the full size of all files that are being written; any part of them may be
+ *     on the disk already
+ * @param ownReservedBytes this user's part of {@code reservedBytes}
  * @param fixedQuota {@code users.maxStorage}, if that is set
  */
 public record DiskCapacity(
     long freeBytes, long reservedBytes, long ownReservedBytes, @Nullable Long fixedQuota) {
   /**
-   * Unless it is fixed, a user may hold half of the room that the others leave. So the next user
-   * always finds some, on a disk of any size and whatever else fills it.
+   * The user's quota. Unless the quota is fixed, a user may hold half of the room that other users
+   * leave. So the next user always finds some room, on a disk of any size and whatever else fills
+   * it.
    */
   long quota(long heldBytes) {
     return quota(heldBytes, freeBytes);
   }
 
-  /** Whether it fits even if all files that are being written stay, and none has begun. */
+  /**
+   * Whether more bytes fit in the worst case: all files that are being written are kept, and none
+   * has taken any room yet.
+   */
   boolean surelyFits(long heldBytes, long moreBytes) {
     return heldBytes + ownReservedBytes + moreBytes
         <= quota(heldBytes, freeBytes - reservedBytes + ownReservedBytes);
   }
 
-  /** Whether it fits if all files that are being written are whole now, and then go again. */
+  /**
+   * Whether more bytes fit in the best case: all files that are being written have taken their room
+   * already, and are then discarded.
+   */
   boolean mayFit(long heldBytes, long moreBytes) {
     return heldBytes + moreBytes <= quota(heldBytes, freeBytes + reservedBytes);
   }

@@ -16,9 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Decides which bundles of collected logs are kept, merged and removed, and knows where a log is.
- */
+/** Decides which bundles of collected logs are kept, merged and removed. */
 public final class LogRetention {
   /** A bundle of this size is not worth copying again. */
   private static final long LARGE_BYTES = 16 * Sizes.MIB;
@@ -26,7 +24,7 @@ public final class LogRetention {
   private static final int SMALL_BUNDLES_OF_A_LIVE_APP = 32;
   private static final long MERGE_BYTES = 256 * Sizes.MIB;
 
-  /** By then, the nodes have sent the last logs of an app that has ended. */
+  /** How long after an ended app's last bundle the nodes are taken to have sent all its logs. */
   private static final long QUIET_MILLIS = 3000;
 
   /** Bundles of one app that should become one. */
@@ -42,7 +40,10 @@ public final class LogRetention {
     this.quotas = quotas;
   }
 
-  /** Returns whether it is kept, which a repeat or one of a forgotten app is not. */
+  /**
+   * Records a bundle, and returns whether it is kept. A repeated bundle, or a forgotten app's, is
+   * not.
+   */
   public boolean collected(AppId app, Bundle bundle) {
     boolean kept =
         state
@@ -66,7 +67,10 @@ public final class LogRetention {
         .toList();
   }
 
-  /** Returns false, and does nothing, if one of the parts has been removed meanwhile. */
+  /**
+   * Replaces bundles by their merge. Returns false, and does nothing, if one of them has been
+   * removed meanwhile.
+   */
   public boolean merged(Merge merge, String sha256, long bytes) {
     List<Bundle> parts = merge.bundles();
     if (state
@@ -89,19 +93,22 @@ public final class LogRetention {
     return true;
   }
 
-  /** Removes the logs that are too old, and then the oldest of whoever holds the most. */
+  /**
+   * Removes the logs that are too old. While all logs together exceed their limit, also removes the
+   * oldest logs of the user who holds the most.
+   */
   public void tick(long nowMillis) {
     long oldestMillis = nowMillis - quotas.logAge().toMillis();
-    LogIndex shelves = state.logs();
-    while (shelves.oldest().filter(each -> each.bundle().atMillis() < oldestMillis).isPresent()) {
+    LogIndex index = state.logs();
+    while (index.oldest().filter(each -> each.bundle().atMillis() < oldestMillis).isPresent()) {
       remove(
-          shelves.oldest().orElseThrow(),
+          index.oldest().orElseThrow(),
           "logs are kept for " + Durations.format(quotas.logAge()) + " ('keepLogs')",
           nowMillis);
     }
-    while (shelves.bytes() > quotas.logBytes()) {
+    while (index.bytes() > quotas.logBytes()) {
       remove(
-          shelves.oldestOfLargestUser().orElseThrow(),
+          index.oldestOfLargestUser().orElseThrow(),
           "the cluster keeps " + Sizes.format(quotas.logBytes()) + " of logs ('maxLogs')",
           nowMillis);
     }

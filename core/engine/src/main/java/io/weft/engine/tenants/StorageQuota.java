@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides what each user may keep on the ResourceManagers' disks, and frees it on request. */
 public final class StorageQuota {
-  /** How long to wait for other files, which are being written, to stay or go. */
+  /** How long a client should wait for the files that are being written to be kept or discarded. */
   static final Duration RETRY_WHILE_WRITING = Duration.ofSeconds(1);
 
   private static final int LARGEST_APPS = 5;
@@ -41,11 +41,11 @@ public final class StorageQuota {
   public record Deleted(StorageReport.OfApp app, String user, List<String> blobs) {}
 
   /**
-   * The decision on a file that is offered.
+   * The decision on a file that is offered for storage.
    *
-   * @param user whose quota it counts against
-   * @param dropped the bundles of logs that have made way for it
-   * @param refusal why logs are not taken; it is not thrown, since the state notes their loss
+   * @param user whose quota the file counts against
+   * @param dropped the log bundles that were removed to make room
+   * @param refusal why logs are refused; it is not thrown, because the decision records their loss
    */
   public record Admission(String user, List<String> dropped, @Nullable Refusal refusal) {}
 
@@ -61,27 +61,27 @@ public final class StorageQuota {
     this.blobs = state.blobs();
   }
 
-  /** It changes nothing. */
+  /** Checks an upload against its user's quotas, and changes nothing. */
   public Admission admitUpload(
       Caller caller,
       String sha256,
       long bytes,
-      Function<String, DiskCapacity> roomOf,
+      Function<String, DiskCapacity> diskOf,
       long nowMillis) {
-    DiskCapacity room = roomOf.apply(caller.user());
-    Admission admission = admit(caller.user(), Kind.UPLOAD, sha256, bytes, room);
-    tenants.requireUploadQuota(room.ownReservedBytes(), caller, bytes, nowMillis);
+    DiskCapacity disk = diskOf.apply(caller.user());
+    Admission admission = admit(caller.user(), Kind.UPLOAD, sha256, bytes, disk);
+    tenants.requireUploadQuota(disk.ownReservedBytes(), caller, bytes, nowMillis);
     return admission;
   }
 
-  /** It changes nothing. */
+  /** Checks a container's output against its user's quota, and changes nothing. */
   public Admission admitOutput(
-      ContainerId container, String sha256, long bytes, Function<String, DiskCapacity> roomOf) {
+      ContainerId container, String sha256, long bytes, Function<String, DiskCapacity> diskOf) {
     String user = appOf(container).user();
-    return admit(user, Kind.OUTPUT, sha256, bytes, roomOf.apply(user));
+    return admit(user, Kind.OUTPUT, sha256, bytes, diskOf.apply(user));
   }
 
-  /** Keeps what a container has left until its exit is known, which then names it. */
+  /** Keeps a container's output until the container's exit arrives, which names the output. */
   public AppId outputStored(ContainerId container, String sha256, long bytes) {
     AppId app = appOf(container).id();
     ledger.record(new Entry.OutputStored(container, sha256, bytes));
@@ -93,16 +93,16 @@ public final class StorageQuota {
    * so that they never leave a user without room for outputs.
    */
   public Admission admitLogs(
-      AppId app, String sha256, long bytes, Function<String, DiskCapacity> roomOf, long nowMillis) {
+      AppId app, String sha256, long bytes, Function<String, DiskCapacity> diskOf, long nowMillis) {
     String user =
         state.findApp(app).orElseThrow(() -> Refusal.notFound(app + " is forgotten")).user();
-    DiskCapacity room = roomOf.apply(user);
+    DiskCapacity disk = diskOf.apply(user);
     BlobAccount account = blobs.of(user);
     long held = account.bytes();
     long more = BlobIndex.onDisk(bytes);
-    long quota = room.quota(held);
+    long quota = disk.quota(held);
     long budget = Math.min(quota / 2, quota - held + account.bytes(Kind.LOG));
-    if (room.ownReservedBytes() > 0 && !room.surelyFits(held, more)) {
+    if (disk.ownReservedBytes() > 0 && !disk.surelyFits(held, more)) {
       throw waitForOthers(user);
     }
     if (account.bytes(Kind.LOG) + more <= budget || blobs.holds(account, Kind.LOG, sha256)) {
@@ -113,7 +113,7 @@ public final class StorageQuota {
         new AppLogs.Removal(
             nowMillis,
             "%s had room for %s of logs within %s"
-                .formatted(user, Sizes.format(Math.max(0, budget)), describeQuota(held, room)));
+                .formatted(user, Sizes.format(Math.max(0, budget)), describeQuota(held, disk)));
     if (more > budget) {
       ledger.record(new Entry.LogsChanged(app, List.of(), List.of(), removal));
       return new Admission(user, List.of(), new Refusal(Refusal.Kind.TOO_LARGE, removal.reason()));
@@ -149,7 +149,7 @@ public final class StorageQuota {
             app.user(),
             Stream.of(Kind.values()).flatMap(kind -> blobs.heldBy(app, kind).stream()).toList());
 
-    // A claim from after its end is for another app, which may be about to be submitted.
+    // A claim made after the app's end is for another app, which may be about to be submitted.
     long endedAtMillis = requireNonNull(app.ended()).atMillis();
     Map<String, Long> claims = state.tenants().uploadsOf(app.user()).claims();
     List<String> spent =
@@ -179,33 +179,33 @@ public final class StorageQuota {
   }
 
   /**
-   * Refuses a file that would take its user over their quota. That is final, unless it depends on
-   * files that are still being written.
+   * Refuses a file that would take its user over their quota. The refusal is final, unless the
+   * answer depends on files that are still being written.
    */
-  private Admission admit(String user, Kind kind, String sha256, long bytes, DiskCapacity room) {
+  private Admission admit(String user, Kind kind, String sha256, long bytes, DiskCapacity disk) {
     BlobAccount account = blobs.of(user);
     long held = account.bytes();
     long more = BlobIndex.onDisk(bytes);
     // The repeat of an upload whose answer was lost adds nothing.
     boolean repeat = blobs.holds(account, kind, sha256);
-    if (room.surelyFits(held, more) || (repeat && room.ownReservedBytes() == 0)) {
+    if (disk.surelyFits(held, more) || (repeat && disk.ownReservedBytes() == 0)) {
       return new Admission(user, List.of(), null);
     }
-    if (repeat || room.mayFit(held, more)) {
+    if (repeat || disk.mayFit(held, more)) {
       throw waitForOthers(user);
     }
     throw new Refusal(
         Refusal.Kind.TOO_LARGE,
         "%s more would put %s over %s, of which %s are in use; see 'weft storage' and 'weft delete'"
-            .formatted(Sizes.format(more), user, describeQuota(held, room), Sizes.format(held)));
+            .formatted(Sizes.format(more), user, describeQuota(held, disk), Sizes.format(held)));
   }
 
-  private StorageReport report(String user, List<App> apps, DiskCapacity room) {
+  private StorageReport report(String user, List<App> apps, DiskCapacity disk) {
     BlobAccount account = blobs.of(user);
     return new StorageReport(
         user,
         account.bytes(),
-        room.quota(account.bytes()),
+        disk.quota(account.bytes()),
         account.bytes(Kind.UPLOAD),
         account.bytes(Kind.OUTPUT),
         account.bytes(Kind.LOG),
@@ -252,11 +252,11 @@ public final class StorageQuota {
         state.findLive(live).orElseThrow(() -> Refusal.notFound(live + " has ended")).app());
   }
 
-  private static String describeQuota(long heldBytes, DiskCapacity room) {
+  private static String describeQuota(long heldBytes, DiskCapacity disk) {
     return "the storage quota of %s ('users.maxStorage'%s)"
         .formatted(
-            Sizes.format(room.quota(heldBytes)),
-            room.fixedQuota() == null ? ", by default half of the disk that others leave" : "");
+            Sizes.format(disk.quota(heldBytes)),
+            disk.fixedQuota() == null ? ", by default half of the disk that others leave" : "");
   }
 
   private static Refusal waitForOthers(String user) {

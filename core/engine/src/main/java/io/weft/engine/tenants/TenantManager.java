@@ -20,11 +20,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Decides what one user may do beside the others: which uploads are theirs, how much they may add,
- * and which tokens have ended.
+ * Applies the limits for each user: which uploads are theirs, how much they may upload and submit,
+ * and which tokens are revoked.
  */
 public final class TenantManager {
-  /** How long an upload is its user's without an app that names it. */
+  /** How long an upload belongs to its user while no app names it. */
   private static final Duration CLAIM_LIFE = Duration.ofHours(1);
 
   private static final Duration PENDING_RETRY = Duration.ofSeconds(10);
@@ -32,9 +32,7 @@ public final class TenantManager {
   private static final int REVOCATIONS = 10_000;
   private static final long SWEEP_MILLIS = 60_000;
 
-  /**
-   * By user, the apps that were pending when they were last looked at. None ever becomes so again.
-   */
+  /** By user, the apps that were pending at the last check. An app never becomes pending again. */
   private final Map<String, List<AppId>> maybePending = new HashMap<>();
 
   private final Ledger ledger;
@@ -49,9 +47,7 @@ public final class TenantManager {
     state.appIndex().unsettled().forEach(this::onAdmitted);
   }
 
-  /**
-   * Refuses an upload that would take its user over the last hour's allowance. It changes nothing.
-   */
+  /** Refuses an upload that would take its user over the hourly quota, and changes nothing. */
   private void requireWithinHourlyQuota(Caller caller, long bytes, long nowMillis) {
     long limit = quotas.uploadBytesPerHour();
     String rule =
@@ -77,8 +73,8 @@ public final class TenantManager {
   }
 
   /**
-   * As {@link #requireWithinHourlyQuota}, while so many bytes of the user's other files are still
-   * arriving.
+   * Checks an upload against the hourly quota, while {@code arrivingBytes} of the user's other
+   * files are still arriving.
    */
   public void requireUploadQuota(long arrivingBytes, Caller caller, long bytes, long nowMillis) {
     requireWithinHourlyQuota(caller, bytes, nowMillis);
@@ -92,7 +88,7 @@ public final class TenantManager {
     }
   }
 
-  /** Notes that a user has shown the content, and so may name it. */
+  /** Notes that a user has sent a file's content, and so may name the file in a spec. */
   public void uploaded(Caller caller, String sha256, long bytes, long nowMillis) {
     requireWithinHourlyQuota(caller, bytes, nowMillis);
     claim(new Entry.Uploaded(caller.user(), sha256, bytes, nowMillis));
@@ -100,7 +96,6 @@ public final class TenantManager {
 
   /** Keeps an upload that the user already has for another hour. */
   public void renew(Caller caller, String sha256, long nowMillis) {
-
     claim(new Entry.Uploaded(caller.user(), sha256, 0, nowMillis));
   }
 
@@ -114,10 +109,10 @@ public final class TenantManager {
     ledger.record(new Entry.Revoked(revocation));
     ledger
         .events()
-        .recordAction(
+        .recordClusterAction(
             caller,
             "revoked",
-            (String) null,
+            null,
             caller.user() + " revoked " + revocation.subject(),
             revocation.atMillis());
   }

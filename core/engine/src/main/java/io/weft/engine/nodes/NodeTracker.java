@@ -1,0 +1,191 @@
+package io.weft.engine.nodes;
+
+import io.weft.api.Container;
+import io.weft.api.ContainerId;
+import io.weft.api.ContainerState;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Refusal;
+import io.weft.engine.decision.Effect.EndSession;
+import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.EventRecorder;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry.NodeForgotten;
+import io.weft.engine.state.Entry.NodeJoined;
+import io.weft.engine.state.Entry.NodeLost;
+import io.weft.engine.state.Node;
+import io.weft.protocol.NodeProfile;
+import io.weft.protocol.document.Secrets;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Keeps the cluster's membership. It admits a node that joins, reconciles the node's containers
+ * with the state, and declares a silent node lost.
+ */
+public final class NodeTracker {
+  private final Ledger ledger;
+  private final ClusterState state;
+  private final NodeLiveness liveness;
+  private final Lifecycle lifecycle;
+  private final Consumer<Container> beforeEnd;
+
+  /**
+   * {@code beforeEnd} gets each container that ends on a node, while the container is still live.
+   */
+  public NodeTracker(
+      Ledger ledger, NodeLiveness liveness, Lifecycle lifecycle, Consumer<Container> beforeEnd) {
+    this.ledger = ledger;
+    this.state = ledger.state();
+    this.liveness = liveness;
+    this.lifecycle = lifecycle;
+    this.beforeEnd = beforeEnd;
+  }
+
+  /**
+   * Opens a node's session. Apply the events that the node reports next, and then {@link
+   * #reconcile}.
+   */
+  public void join(NodeProfile profile, long nowMillis) {
+    String node = profile.id();
+    Node known = state.findNode(node).orElse(null);
+    if (known == null && state.nodes().size() >= EngineLimits.NODES) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE, "the cluster has its limit of " + EngineLimits.NODES + " nodes");
+    }
+    if (known != null
+        && liveness.isInTouch(node)
+        && !known.profile().storeId().equals(profile.storeId())) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "another NodeManager, set up by "
+              + known.profile().config()
+              + ", is running as '"
+              + node
+              + "'; change 'id'");
+    }
+    if (known == null || known.isLost() || !known.profile().equals(profile)) {
+      ledger.record(new NodeJoined(profile));
+      liveness.launchFailures().clear(node);
+      ledger
+          .events()
+          .recordClusterEvent(
+              node, "joined", node + " joined with " + profile.capacity(), nowMillis);
+      lifecycle.notifyMastersOfNode(state.node(node));
+    }
+    liveness.openSession(node);
+    liveness.serviceApps().onJoin(node);
+  }
+
+  /**
+   * Declares the nodes lost that have been silent for too long, and forgets those lost long ago.
+   */
+  public void tick(long elapsedMillis, long nowMillis) {
+    liveness.serviceApps().tick(nowMillis);
+    liveness.launchFailures().tick(nowMillis);
+    liveness.tick(elapsedMillis).forEach(node -> declareLost(node, nowMillis));
+    for (Node node : List.copyOf(state.nodes())) {
+      Long lostAtMillis = node.lostAtMillis();
+      if (lostAtMillis != null
+          && !node.isDraining()
+          && nowMillis - lostAtMillis > EngineLimits.LOST_NODE_RETENTION.toMillis()) {
+        ledger.record(new NodeForgotten(node.id()));
+        ledger.nodeChanged(node.id());
+      }
+    }
+  }
+
+  /** Ends a live container whose node has reported its exit. */
+  public void onContainerEnded(Container container, Exit reported, long nowMillis) {
+    end(
+        container,
+        reported.succeeded() ? reported : reviewFailure(container, reported, nowMillis),
+        nowMillis);
+  }
+
+  /**
+   * Compares the containers that a joining node has reported with the state, and repeats every
+   * order that an earlier session may have dropped.
+   */
+  public void reconcile(String node, Set<ContainerId> reported, long nowMillis) {
+    for (Container container : state.heldOn(state.node(node))) {
+      boolean wanted = container.stopCause() == null && !state.app(container.app()).hasEnded();
+      if (reported.contains(container.id())) {
+        if (!wanted) {
+          lifecycle.orderStop(container);
+        }
+      } else if (container.state() == ContainerState.RUNNING) {
+        lose(container, "was gone when the NodeManager of " + node + " came back", nowMillis);
+      } else if (wanted) {
+        lifecycle.orderStart(container);
+      } else {
+        end(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
+      }
+    }
+  }
+
+  private void declareLost(String id, long nowMillis) {
+    ledger.record(new NodeLost(id, nowMillis));
+    Node node = state.node(id);
+    liveness.health().onNodeLost(id);
+    liveness.launchFailures().clear(id);
+    String containers = EventRecorder.containers(node.containers().size());
+    ledger.events().recordClusterEvent(id, "lost", id + " was lost with " + containers, nowMillis);
+    ledger.nodeChanged(id);
+    ledger.emit(new EndSession(id));
+    lifecycle.notifyMastersOfNode(node);
+    state
+        .heldOn(node)
+        .forEach(container -> lose(container, "was lost with its node " + id, nowMillis));
+  }
+
+  /**
+   * Returns the exit to record for a failure. Its message hides the launch's secrets, because
+   * anyone may read an app's last message. The engine also decides whether the failure is excused:
+   * a node only proposes that.
+   */
+  private Exit reviewFailure(Container container, Exit reported, long nowMillis) {
+    String message =
+        state
+            .launchOf(container)
+            .map(launch -> Secrets.hiddenIn(reported.message(), launch))
+            .orElse(reported.message());
+    Exit proposed =
+        new Exit(
+            reported.cause(), reported.code(), message, reported.usage(), null, reported.excused());
+    boolean excused =
+        reported.cause() == ExitCause.LAUNCH_FAILED
+            && container.pid() == null
+            && liveness
+                .launchFailures()
+                .onLaunchFailed(container, proposed, liveness::takesWork, nowMillis);
+    return new Exit(
+        reported.cause(),
+        reported.code(),
+        message,
+        reported.usage(),
+        reported.saved(),
+        excused,
+        reported.item());
+  }
+
+  private void lose(Container container, String reason, long nowMillis) {
+    end(
+        container,
+        new Exit(
+            ExitCause.NODE_LOST,
+            Exit.CODE_KILLED,
+            reason,
+            ledger.meters().lastSample(container.id())),
+        nowMillis);
+  }
+
+  private void end(Container container, Exit exit, long nowMillis) {
+    beforeEnd.accept(container);
+    liveness.health().onContainerEnded(container);
+    lifecycle.containerEnded(container, exit, nowMillis);
+  }
+}
