@@ -61,9 +61,9 @@ class RandomHistoryTest {
           StateLimits.NONE);
   private static final List<NodeProfile> NODES =
       List.of(
-          Scenario.node("a", 4),
-          Scenario.node("b", Resources.of(8 * Sizes.GIB, 2.5)),
-          Scenario.node("c", Resources.of(6 * Sizes.GIB, 4).with("gpu", 2)));
+          EngineHarness.node("a", 4),
+          EngineHarness.node("b", Resources.of(8 * Sizes.GIB, 2.5)),
+          EngineHarness.node("c", Resources.of(6 * Sizes.GIB, 4).with("gpu", 2)));
 
   static LongStream seeds() {
     return Seeds.of(RandomHistoryTest.class, 30);
@@ -91,7 +91,7 @@ class RandomHistoryTest {
   }
 
   private static final class History {
-    final Scenario cluster = new Scenario(Scenario.BY_PRIORITY, LIMITS);
+    final EngineHarness cluster = new EngineHarness(EngineHarness.BY_PRIORITY, LIMITS);
 
     /** By node, the last event of each container that it has. */
     final Map<String, Map<ContainerId, NodeEvent>> held = new TreeMap<>();
@@ -133,7 +133,10 @@ class RandomHistoryTest {
       if (dice < 12) {
         cluster.submit(
             new SubmitRequest(
-                Scenario.OWNER, Scenario.spec("job", random.nextInt(3)), MasterSpec.BATCH, null));
+                EngineHarness.OWNER,
+                EngineHarness.spec("job", random.nextInt(3)),
+                MasterSpec.BATCH,
+                null));
       } else if (dice < 24) {
         join(node);
       } else if (dice < 27) {

@@ -3,10 +3,10 @@ package io.weft.engine;
 import java.util.stream.LongStream;
 
 /** The seeds of a property test. {@code -Dseed=N} replays one, and {@code -Dseeds=N} runs more. */
-final class Seeds {
+public final class Seeds {
   private Seeds() {}
 
-  static LongStream of(Class<?> test, long usually) {
+  public static LongStream of(Class<?> test, long usually) {
     Long chosen = Long.getLong("seed");
     long count = Long.getLong("seeds", usually);
     System.out.println(

@@ -69,7 +69,7 @@ public final class ChangeFeed {
     return --followers == 0;
   }
 
-  public void changed(App app, ContainerId container) {
+  void changed(App app, ContainerId container) {
     Long earlier = changeOf.put(container, ++latest);
     if (earlier != null) {
       byChange.remove(earlier);
