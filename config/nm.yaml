@@ -13,6 +13,8 @@ keyFile: /etc/weft/cluster.key
 cluster: weft
 # The host and memberPort of each ResourceManager and witness. With IPv6, as "[fd00::1]:7702".
 resourceManagers: ["127.0.0.1:7702"]
+# Keeps the apps that need a higher feature level off this node. The default is the highest that this version has.
+# maxFeatureLevel: 2
 
 network:
   # The address to bind. By default, the one by which this host reaches the ResourceManager.

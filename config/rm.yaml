@@ -23,6 +23,9 @@ id: rm1
 # How long the active one may be silent. One whose process is gone is replaced sooner.
 # Give all the same, and raise it for slow disks or distant hosts.
 takeoverTimeout: 1s
+# Holds the cluster's feature level back after an upgrade, so that the earlier version can return.
+# The default is the highest that this version has. See docs/install.md.
+# maxFeatureLevel: 2
 
 network:
   # The address to bind. Beyond loopback, firewall memberPort as 'weft doctor' shows.

@@ -41,6 +41,8 @@ type NodeReport = {
   used: Resources;
   containers: number;
   drainDeadlineMillis: number | null;
+  version: string;
+  featureLevel: number;
 };
 type QueueReport = {
   name: string;

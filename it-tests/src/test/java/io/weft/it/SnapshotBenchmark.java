@@ -15,6 +15,7 @@ import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Grant;
 import io.weft.rm.settings.ManagerSettings;
 import java.io.IOException;
@@ -171,7 +172,19 @@ class SnapshotBenchmark {
     private final Journal journal;
 
     Member(JournalSettings settings) throws IOException {
-      info = new MemberInfo(settings.name(), false, "", "", 0, "", 0, List.of(), Map.of(), 0);
+      info =
+          new MemberInfo(
+              settings.name(),
+              false,
+              "",
+              "",
+              0,
+              "",
+              0,
+              List.of(),
+              Map.of(),
+              0,
+              DaemonVersion.CURRENT);
       journal = new Journal(settings, new DiskFolder(folder), thread, new Random());
       journal.start(PeerTransport.NONE, this);
     }

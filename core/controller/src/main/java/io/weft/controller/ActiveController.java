@@ -5,6 +5,7 @@ import io.weft.api.Refusal;
 import io.weft.engine.Engine;
 import io.weft.engine.decision.Effect;
 import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.state.ClusterState;
 import io.weft.journal.LeaderLease;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.Frame;
@@ -27,6 +28,7 @@ final class ActiveController {
 
   private final Loop loop;
   private final Controller.Setup setup;
+  private final ClusterState state;
   private final EngineLoop engine;
   private final NodeSessions sessions;
   private final Followers followers;
@@ -50,7 +52,8 @@ final class ActiveController {
     EngineLimits limits = setup.limits();
     this.loop = loop;
     this.setup = setup;
-    this.isIdle = () -> lease.state().appIndex().unsettled().isEmpty();
+    this.state = lease.state();
+    this.isIdle = () -> state.appIndex().unsettled().isEmpty();
     this.engine =
         new EngineLoop(
             loop,
@@ -75,6 +78,7 @@ final class ActiveController {
             limits.state().queuedBytes());
     this.attached = new AttachedApps(loop, engine, sessions);
     engine.decide((current, now) -> current.recordActivation(setup.id(), now));
+    raiseFeatureLevel();
     scheduleTick();
   }
 
@@ -125,8 +129,16 @@ final class ActiveController {
             long elapsedMillis = loop.uptimeMillis() - sinceMillis;
             scheduleTick();
             engine.decide((current, now) -> current.tick(elapsedMillis, now));
+            raiseFeatureLevel();
           }
         });
+  }
+
+  private void raiseFeatureLevel() {
+    int common = setup.commonFeatureLevel().getAsInt();
+    if (common > state.featureLevel()) {
+      engine.decide((current, now) -> current.raiseFeatureLevel(common, now));
+    }
   }
 
   private void execute(Effect effect) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,9 +30,18 @@ import org.slf4j.LoggerFactory;
 public final class Controller {
   private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
 
-  /** {@code blobUrl} is where nodes download blobs while this ResourceManager is active. */
+  /**
+   * What a controller is given once.
+   *
+   * @param blobUrl where the nodes download from while this ResourceManager is active
+   * @param commonFeatureLevel the highest feature level that all members have at the moment
+   */
   public record Setup(
-      String id, SchedulerPlugins schedulers, EngineLimits limits, String blobUrl) {}
+      String id,
+      SchedulerPlugins schedulers,
+      EngineLimits limits,
+      String blobUrl,
+      IntSupplier commonFeatureLevel) {}
 
   private final Loop loop;
   private final Transport transport;

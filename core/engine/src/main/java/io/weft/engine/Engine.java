@@ -25,6 +25,7 @@ import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.tenants.LogRetention;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.engine.tenants.TenantManager;
@@ -104,6 +105,17 @@ public final class Engine {
   public Decision<Boolean> recordActivation(String manager, long nowMillis) {
     String message = manager + " became active at epoch " + reports.epoch();
     ledger.events().recordClusterEvent(null, "active", message, nowMillis);
+    return close(true);
+  }
+
+  /** Call it with the level that every ResourceManager has. A lower level changes nothing. */
+  public Decision<Boolean> raiseFeatureLevel(int level, long nowMillis) {
+    if (level > ledger.state().featureLevel()) {
+      ledger.record(new Entry.FeatureLevelRaised(level));
+      ledger
+          .events()
+          .recordClusterEvent(null, "feature-level", "the feature level is " + level, nowMillis);
+    }
     return close(true);
   }
 

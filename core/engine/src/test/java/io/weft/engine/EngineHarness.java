@@ -37,6 +37,7 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.engine.tenants.TenantManager;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Codec;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.AppReport;
@@ -78,7 +79,12 @@ public final class EngineHarness {
     this(new SchedulerPlugins(policy), limits);
   }
 
-  EngineHarness(SchedulerPlugins plugins, EngineLimits limits) {
+  public EngineHarness(SchedulerPlugins plugins, EngineLimits limits) {
+    this(plugins, limits, FeatureLevel.LATEST);
+  }
+
+  public EngineHarness(SchedulerPlugins plugins, EngineLimits limits, int featureLevel) {
+    committed.apply(new Entry.FeatureLevelRaised(featureLevel));
     this.plugins = plugins;
     this.limits = limits;
     restart();

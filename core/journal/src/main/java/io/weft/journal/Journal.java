@@ -105,7 +105,10 @@ public final class Journal {
 
   public void start(PeerTransport peers, Listener listener) {
     link = new Link(peers, listener);
-    loop.watch(this::reconcile, listener::failed);
+    // MicroRaft wraps what its store throws, and a refusal's own words are the ones that help.
+    loop.watch(
+        this::reconcile,
+        cause -> listener.failed(cause.getCause() instanceof Refusal refusal ? refusal : cause));
     loop.execute(this::tick);
     peers.listen(message -> loop.execute(() -> receive(message)));
   }

@@ -12,6 +12,7 @@ import io.weft.journal.storage.Folder;
 import io.weft.journal.storage.JournalFile;
 import io.weft.journal.storage.JournalRecord;
 import io.weft.journal.storage.StoredState;
+import io.weft.protocol.FeatureLevel;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,7 +42,7 @@ public final class UnsafeRecovery {
 
   /** Reads all that a journal holds, including entries that were never committed. */
   public static Found read(Folder folder) throws IOException {
-    StoredState stored = new StoredState();
+    StoredState stored = new StoredState(FeatureLevel.LATEST);
     String damage = null;
     try {
       JournalFile.read(folder, stored::applyFrame);

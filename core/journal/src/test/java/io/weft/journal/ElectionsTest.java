@@ -8,6 +8,7 @@ import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Loop;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -194,7 +195,8 @@ class ElectionsTest {
 
     @Override
     public MemberInfo memberInfo() {
-      return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
+      return new MemberInfo(
+          name, false, "", "", 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT);
     }
 
     @Override

@@ -31,6 +31,7 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.Revisions;
 import io.weft.engine.state.SharedValue;
 import io.weft.protocol.Blob;
+import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Pin;
 import io.weft.protocol.Revocation;
@@ -56,7 +57,11 @@ final class Histories {
   }
 
   static List<Entry> history(long n) {
-    return Stream.of(jobs(n), services(n + 4, "live" + n), ownMaster(n + 5, "live" + n))
+    return Stream.of(
+            jobs(n),
+            services(n + 4, "live" + n),
+            ownMaster(n + 5, "live" + n),
+            List.<Entry>of(new Entry.FeatureLevelRaised(1)))
         .flatMap(List::stream)
         .toList();
   }
@@ -267,6 +272,8 @@ final class Histories {
             "cgroup v2",
             "http://127.0.0.1:1",
             9,
-            "nm.yaml"));
+            "nm.yaml",
+            Map.of(),
+            new DaemonVersion("0.1.0", 1)));
   }
 }

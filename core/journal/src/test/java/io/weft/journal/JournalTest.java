@@ -2,6 +2,7 @@ package io.weft.journal;
 
 import static io.weft.journal.Histories.history;
 import static io.weft.journal.Histories.stateAfter;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,60 +11,22 @@ import io.weft.api.AppId;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
-import io.weft.journal.membership.QuorumStatus;
-import io.weft.journal.messages.MemberInfo;
-import io.weft.journal.messages.PeerMessage;
-import io.weft.journal.messages.PeerTransport;
-import io.weft.journal.messages.RaftRpc;
-import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Codec;
-import java.io.IOException;
-import java.io.InputStream;
-import java.lang.ref.WeakReference;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Queue;
-import java.util.Random;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Runs journals on real threads and files, with messages that pass through the codec. The simulator
- * tests them under faults.
- */
-class JournalTest {
-  private final Map<String, Member> running = new ConcurrentHashMap<>();
-  private final BlockingQueue<LeaderLease> leases = new LinkedBlockingQueue<>();
-  private final AtomicInteger rejectedAppends = new AtomicInteger();
-  private final Queue<WeakReference<Entry>> receivedEntries = new ConcurrentLinkedQueue<>();
-  private int appendsPerSnapshot = 10_000;
-  @TempDir Path folder;
-
-  @AfterEach
-  void stopAll() {
-    running.values().forEach(Member::close);
-  }
-
+/** Journals at work and across restarts. The simulator tests them under faults. */
+class JournalTest extends RunningJournals {
   @ParameterizedTest(name = "a snapshot every {0} appends")
   @ValueSource(ints = {2, 7, 10_000})
   void everyRestartHasAllThatWasCommittedAndAHigherEpoch(int interval) throws Exception {
@@ -79,6 +42,28 @@ class JournalTest {
         lease.append(List.of(history.get(committed))).join();
       }
     }
+  }
+
+  @ParameterizedTest(name = "a snapshot every {0} appends")
+  @ValueSource(ints = {2, 10_000})
+  void aMemberStoresAndOpensNothingOfAHigherFeatureLevel(int interval) throws Exception {
+    appendsPerSnapshot = interval;
+    startThree();
+    LeaderLease lease = currentLease();
+    List<String> followers =
+        running.keySet().stream().filter(name -> !name.equals(active().name)).toList();
+    running.get(followers.get(0)).close();
+    List<Entry> longEnoughToPack = new ArrayList<>(List.of(new Entry.FeatureLevelRaised(2)));
+    longEnoughToPack.addAll(Collections.nCopies(50, history(1).get(0)));
+    lease.append(longEnoughToPack).join();
+    repeat(lease, 20);
+
+    Member behind = new Member(followers.get(0), 3, 1);
+    assertThat(behind.failure.join()).hasMessageContaining("cluster is at feature level 2");
+    assertThat(Files.readString(file(behind.name), ISO_8859_1)).doesNotContain("\"level\":2");
+    running.get(followers.get(1)).close();
+    assertThatThrownBy(() -> new Member(followers.get(1), 3, 1))
+        .hasMessageContaining("has only level 1");
   }
 
   @Test
@@ -272,126 +257,5 @@ class JournalTest {
         .untilAsserted(
             () -> assertThat(members.get(1).status.obstacle()).contains("has no journal"));
     assertThat(leases).isEmpty();
-  }
-
-  private void startThree() throws IOException {
-    List<Member> members =
-        List.of(new Member("rm1", 3), new Member("rm2", 3), new Member("rm3", 3));
-    await()
-        .atMost(Duration.ofMinutes(1))
-        .until(() -> members.stream().allMatch(member -> member.status.isInSync(member.name)));
-  }
-
-  private LeaderLease currentLease() throws InterruptedException {
-    LeaderLease lease = leases.take();
-    return running.values().stream().anyMatch(member -> member.lease == lease)
-            && !lease.ended().isDone()
-        ? lease
-        : currentLease();
-  }
-
-  private Member active() {
-    return running.values().stream()
-        .filter(member -> member.lease != null && !member.lease.ended().isDone())
-        .findFirst()
-        .orElseThrow();
-  }
-
-  private static void repeat(LeaderLease lease, int times) {
-    IntStream.range(0, times).forEach(n -> lease.append(history(1).subList(0, 1)).join());
-  }
-
-  private JournalSettings settings(String name, int size) {
-    return new JournalSettings(name, size, Duration.ofSeconds(2), appendsPerSnapshot);
-  }
-
-  private Path file(String member) throws IOException {
-    return Files.createDirectories(folder.resolve(member)).resolve("journal");
-  }
-
-  private void copySample(String sample, String member) throws IOException {
-    try (InputStream stored = getClass().getResourceAsStream(sample)) {
-      Files.copy(stored, file(member));
-    }
-  }
-
-  private final class Member implements PeerTransport, Journal.Listener, AutoCloseable {
-    final ThreadLoop thread = new ThreadLoop();
-    final CompletableFuture<Throwable> failure = new CompletableFuture<>();
-    final String name;
-    final Journal journal;
-    volatile Consumer<PeerMessage> inbox = message -> {};
-    volatile QuorumStatus status = QuorumStatus.STARTING;
-    volatile LeaderLease lease;
-
-    Member(String name, int size) throws IOException {
-      this.name = name;
-      journal =
-          new Journal(
-              settings(name, size), new DiskFolder(file(name).getParent()), thread, new Random());
-      running.put(name, this);
-      journal.start(this, this);
-    }
-
-    @Override
-    public void send(String to, PeerMessage message) {
-      if (message instanceof PeerMessage.Raft raft && raft.rpc() instanceof RaftRpc.AppendFailed) {
-        rejectedAppends.incrementAndGet();
-      }
-      PeerMessage copy = Codec.decode(Codec.encode(message), PeerMessage.class);
-      if (copy instanceof PeerMessage.Raft raft
-          && raft.rpc() instanceof RaftRpc.AppendEntries appendEntries) {
-        appendEntries.entries().stream()
-            .flatMap(each -> each.entries().stream())
-            .map(WeakReference::new)
-            .forEach(receivedEntries::add);
-      }
-      Optional.ofNullable(running.get(to)).ifPresent(peer -> peer.inbox.accept(copy));
-    }
-
-    @Override
-    public void sendToAll(PeerMessage message) {
-      running.keySet().forEach(to -> send(to, message));
-    }
-
-    @Override
-    public void listen(Consumer<PeerMessage> listener) {
-      inbox = listener;
-    }
-
-    @Override
-    public boolean refusesConnections(MemberInfo peer) {
-      return !running.containsKey(peer.name());
-    }
-
-    @Override
-    public MemberInfo memberInfo() {
-      return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0);
-    }
-
-    @Override
-    public void elected(LeaderLease granted) {
-      lease = granted;
-      leases.add(granted);
-    }
-
-    @Override
-    public void changed(QuorumStatus now) {
-      status = now;
-    }
-
-    @Override
-    public void failed(Throwable cause) {
-      failure.complete(cause);
-    }
-
-    @Override
-    public void close() {
-      if (running.remove(name, this)) {
-        journal.close().join();
-        thread.close();
-        leases.removeIf(granted -> granted == lease);
-      }
-    }
   }
 }

@@ -1,5 +1,7 @@
 package io.weft.protocol;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.Resources;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +19,7 @@ import java.util.Map;
  * @param pid its process
  * @param config the path of its settings on its own host
  * @param services by name, where its node services listen
+ * @param version its software
  */
 public record NodeProfile(
     String id,
@@ -28,8 +31,14 @@ public record NodeProfile(
     String url,
     long pid,
     String config,
-    Map<String, String> services) {
-  /** None of its services listens. */
+    Map<String, String> services,
+    DaemonVersion version) {
+  public NodeProfile {
+    // Release 0.1.0 stored no version.
+    version = requireNonNullElse(version, new DaemonVersion("0.1.0", FeatureLevel.FIRST));
+  }
+
+  /** A node of this version without node services. */
   public NodeProfile(
       String id,
       String storeId,
@@ -40,6 +49,17 @@ public record NodeProfile(
       String url,
       long pid,
       String config) {
-    this(id, storeId, capacity, rack, labels, isolation, url, pid, config, Map.of());
+    this(
+        id,
+        storeId,
+        capacity,
+        rack,
+        labels,
+        isolation,
+        url,
+        pid,
+        config,
+        Map.of(),
+        DaemonVersion.CURRENT);
   }
 }

@@ -16,6 +16,7 @@ import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.raft.JournalSettings;
+import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Loop;
 import io.weft.protocol.transport.Transport;
 import java.io.IOException;
@@ -49,7 +50,9 @@ final class ResourceManagerHost extends Host {
     super(settings.name(), world);
     this.settings = settings;
     this.plugins = plugins;
-    this.info = new MemberInfo(name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0);
+    this.info =
+        new MemberInfo(
+            name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT);
   }
 
   LossyFolder disk() {
@@ -133,7 +136,8 @@ final class ResourceManagerHost extends Host {
             new Controller(
                 loop(),
                 transport,
-                new Controller.Setup(name, plugins, world.limits(), ""),
+                new Controller.Setup(
+                    name, plugins, world.limits(), "", () -> status.commonFeatureLevel()),
                 this::fail));
     controller = daemon.controller;
     transport.serve(transport.addressOf(Transport.RESOURCE_MANAGER), daemon.controller::handle);

@@ -33,12 +33,18 @@ public final class ReplicatedCluster implements AutoCloseable {
   private final Weft weft;
   private final Hosts hosts;
 
+  public ReplicatedCluster(Weft weft, Hosts hosts, String third, int nodes, String settings) {
+    this(weft, hosts, third, nodes, settings, "");
+  }
+
   /**
    * @param hosts or null for loopback
    * @param third {@code rm3} or {@code witness}
    * @param settings for every ResourceManager
+   * @param nodeSettings whole lines, for every node
    */
-  public ReplicatedCluster(Weft weft, Hosts hosts, String third, int nodes, String settings) {
+  public ReplicatedCluster(
+      Weft weft, Hosts hosts, String third, int nodes, String settings, String nodeSettings) {
     this.weft = weft;
     this.hosts = hosts;
     daemons.addAll(List.of("rm1", "rm2", third));
@@ -62,6 +68,7 @@ public final class ReplicatedCluster implements AutoCloseable {
                   + "id: "
                   + name
                   + "\ncpus: 4\n"
+                  + nodeSettings
                   + Weft.AS_TESTER
               : read(config(name)) + settings + "\n";
       weft.write(config(name), hosts == null ? file.replace("tls: true", "tls: false") : file);
@@ -242,7 +249,7 @@ public final class ReplicatedCluster implements AutoCloseable {
     return name.startsWith("node");
   }
 
-  private String read(String file) {
+  public String read(String file) {
     try {
       return Files.readString(weft.path(file));
     } catch (IOException e) {

@@ -195,7 +195,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             url,
             ProcessHandle.current().pid(),
             settings.file().toString(),
-            services.addresses());
+            services.addresses(),
+            settings.version());
     agent =
         new NodeAgent(
             context,

@@ -12,6 +12,7 @@ import io.weft.cluster.security.KeyFiles;
 import io.weft.nm.instance.PortRange;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
@@ -56,7 +57,8 @@ public record NodeSettings(
     Accounts.Rules users,
     Storage files,
     HealthChecks health,
-    Map<String, Map<String, String>> nodeServices) {
+    Map<String, Map<String, String>> nodeServices,
+    DaemonVersion version) {
   private static final int MAX_DEVICES = 1024;
 
   /**
@@ -97,7 +99,8 @@ public record NodeSettings(
                 "users",
                 "files",
                 "health",
-                "nodeServices");
+                "nodeServices",
+                "maxFeatureLevel");
     List<InetSocketAddress> managers = resourceManagers(settings.at("resourceManagers"));
     Map<String, List<String>> devices = devices(settings);
     Containers containers = containers(settings.at("containers"));
@@ -133,7 +136,8 @@ public record NodeSettings(
             files.get("maxCache", Sizes::parse).orElse(10 * Sizes.GIB),
             files.get("maxSize", Sizes::parse).orElse(10 * Sizes.GIB)),
         HealthChecks.read(settings.at("health"), file),
-        nodeServices(settings.at("nodeServices")));
+        nodeServices(settings.at("nodeServices")),
+        SettingTypes.version(settings));
   }
 
   private static Resources capacity(

@@ -134,7 +134,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
     schedulers.configured().report().warnings().forEach(warning -> LOG.warn("{}", warning));
     Controller.Setup setup =
         new Controller.Setup(
-            settings.id(), schedulers, settings.limits(), apiUrl + "/internal/v1/blobs");
+            settings.id(),
+            schedulers,
+            settings.limits(),
+            apiUrl + "/internal/v1/blobs",
+            () -> state.quorum().commonFeatureLevel());
     state.setController(new Controller(new ContextLoop(context), bus, setup, onFatal));
   }
 
@@ -173,7 +177,8 @@ public final class ResourceManagerVerticle extends VerticleBase {
                   state.controller().stream().flatMap(each -> each.alerts().stream()))
               .toList(),
           gatewayPorts,
-          blobs.space().advertisedRoom());
+          blobs.space().advertisedRoom(),
+          settings.version());
     }
 
     @Override

@@ -39,6 +39,7 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.AppReport;
@@ -109,7 +110,11 @@ class ManagerTest {
             loop,
             bus,
             new Controller.Setup(
-                "rm1", new SchedulerPlugins(new FifoPlugin()), patient, "http://rm"),
+                "rm1",
+                new SchedulerPlugins(new FifoPlugin()),
+                patient,
+                "http://rm",
+                () -> FeatureLevel.FIRST),
             cause -> {});
     loop.call(
             () -> {

@@ -662,6 +662,7 @@ components:
         obstacle: { type: [string, "null"] }
         alerts: { type: array, items: { type: string } }
         resourceManagers: { type: array, items: { $ref: "#/components/schemas/Manager" } }
+        featureLevel: { type: integer, description: The level in force. }
     Container:
       type: object
       properties:
@@ -755,6 +756,8 @@ components:
         config: { type: [string, "null"] }
         lag: { type: [integer, "null"] }
         missingUploads: { type: [integer, "null"] }
+        version: { type: [string, "null"] }
+        featureLevel: { type: [integer, "null"] }
     Node:
       type: object
       properties:
@@ -778,6 +781,8 @@ components:
             items: { type: string },
             description: "While it is drained, the live apps whose data it keeps.",
           }
+        version: { type: string }
+        featureLevel: { type: integer }
     Output:
       type: object
       properties:

@@ -15,6 +15,7 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.MemoryCosts;
 import io.weft.engine.tenants.TenantManager;
 import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.report.SubmitReport;
 import java.util.BitSet;
 import java.util.Optional;
@@ -78,6 +79,7 @@ public final class Admission {
       }
       return new SubmitReport(earlier.id(), 1, 1, true);
     }
+    FeatureLevel.requireInForce(spec, state.featureLevel());
     Optional<App> running = spec.hasServices() ? liveServices(user, spec.name()) : Optional.empty();
     if (running.isPresent()) {
       return rollouts.update(request.caller(), running.get(), request.spec(), key);

@@ -2,6 +2,7 @@ package io.weft.engine.apps;
 
 import io.weft.api.AppSpec;
 import io.weft.api.Container;
+import io.weft.api.ExitCause;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
@@ -195,6 +196,11 @@ public final class Rollouts {
       ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
     }
     ledger.record(new Entry.AppRevised(app.id(), revisions), app.id());
+    // A master on an older node could not read the new spec, so its successor starts elsewhere.
+    app.containers()
+        .master()
+        .filter(master -> !ledger.state().node(master.node()).understands(app))
+        .ifPresent(master -> lifecycle.stop(master, ExitCause.DRAINED));
     lifecycle.notifyMaster(app, currentRevision(app));
   }
 

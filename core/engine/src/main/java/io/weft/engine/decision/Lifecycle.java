@@ -248,7 +248,7 @@ public final class Lifecycle {
     }
     app.containers()
         .master()
-        .filter(master -> !app.hasEnded())
+        .filter(master -> !app.hasEnded() && state.node(master.node()).understands(app))
         .ifPresent(
             master -> ledger.order(master.node(), new NodeOrder.ToMaster(master.id(), event)));
   }

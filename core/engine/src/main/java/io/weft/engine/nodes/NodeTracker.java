@@ -119,6 +119,11 @@ public final class NodeTracker {
         }
       } else if (container.state() == ContainerState.RUNNING) {
         lose(container, "was gone when the NodeManager of " + node + " came back", nowMillis);
+      } else if (wanted && !state.node(node).understands(state.app(container.app()))) {
+        lose(
+            container,
+            "could not start, since " + node + " came back at a lower feature level",
+            nowMillis);
       } else if (wanted) {
         lifecycle.orderStart(container);
       } else {

@@ -66,7 +66,9 @@ final class NodeReports {
             .collect(joining("; ")),
         node.isDraining() && !node.isLost()
             ? liveness.serviceApps().withDataOn(node).stream().map(App::id).toList()
-            : List.of());
+            : List.of(),
+        profile.version().release(),
+        profile.version().featureLevel());
   }
 
   /**

@@ -124,12 +124,16 @@ final class Explainer {
     context.nodes.visit(null, node -> !node.fitsWhenEmpty(request.shape) || suitable.add(node));
     if (suitable.isEmpty()) {
       List<String> labels = request.shape.labels();
+      int level = request.shape.featureLevel();
+      boolean lacksLevel =
+          context.state.nodes().stream().anyMatch(node -> !node.understands(request.app.state));
       return new Reason(
           "no-node",
-          "none of the %s is healthy%s and large enough"
+          "none of the %s is healthy%s%s and large enough"
               .formatted(
                   count(context.nodes.count(), "node"),
-                  labels.isEmpty() ? "" : ", labelled " + String.join(" and ", labels)));
+                  labels.isEmpty() ? "" : ", labelled " + String.join(" and ", labels),
+                  lacksLevel ? ", at feature level " + level : ""));
     }
     return preemption(request, nowMillis)
         .or(() -> limit(request))

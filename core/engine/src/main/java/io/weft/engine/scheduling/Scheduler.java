@@ -12,6 +12,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.master.SchedulingStatus;
 import io.weft.protocol.report.QueueReport;
 import java.time.Duration;
@@ -135,7 +136,8 @@ public final class Scheduler {
 
   /** How many containers the nodes could hold at once if they held nothing else. */
   public int countInEmptyCluster(Resources size, Placement placement) {
-    Shape shape = new Shape(context.policy.counted(size), placement.labels(), false);
+    Shape shape =
+        new Shape(context.policy.counted(size), placement.labels(), FeatureLevel.FIRST, false);
     return shape.timesInEmpty(context.state.nodes(), placement.spread());
   }
 

@@ -41,6 +41,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
 
   private final int priority;
   private long versionRead = -1;
+  private int levelRead;
 
   SchedulerApp(App state, SchedulerQueue queue) {
     super(state.id().number());
@@ -99,10 +100,12 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   void refreshRequests(Shapes shapes, UnaryOperator<Resources> counted) {
     // A grant seldom changes which asks are open.
     long version = running ? 2 * state.asks().version() + (state.needsMaster() ? 1 : 0) : -1;
-    if (version == versionRead) {
+    int level = state.featureLevel();
+    if (version == versionRead && level == levelRead) {
       return;
     }
     versionRead = version;
+    levelRead = level;
     List<Asks.@Nullable Progress> asks = new ArrayList<>();
     if (running) {
       asks.addAll(state.asks().heads());
@@ -119,11 +122,15 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     for (Asks.Progress ask : asks) {
       PendingRequest request = before.get(ask == null ? null : ask.ask().key());
       // The key of a forgotten ask may have been used again for another ask.
-      if (request == null || !Objects.equals(request.ask, ask)) {
+      if (request == null
+          || !Objects.equals(request.ask, ask)
+          || request.shape.featureLevel() != level) {
         Shape shape =
             ask == null
-                ? new Shape(counted.apply(state.submitted().master().resources()), List.of(), true)
-                : new Shape(counted.apply(ask.size()), ask.ask().placement().labels(), false);
+                ? new Shape(
+                    counted.apply(state.submitted().master().resources()), List.of(), level, true)
+                : new Shape(
+                    counted.apply(ask.size()), ask.ask().placement().labels(), level, false);
         request = new PendingRequest(this, shape, shapes.acquire(shape), ask);
       }
 

@@ -16,9 +16,10 @@ import java.util.stream.Stream;
  *
  * @param size the container's size, without any resource that the policy does not count
  * @param labels the labels that the node must have
+ * @param featureLevel the lowest feature level that the node may have
  * @param master whether the container is a master, and so counts against the queues' master limits
  */
-record Shape(Resources size, List<String> labels, boolean master) {
+record Shape(Resources size, List<String> labels, int featureLevel, boolean master) {
   /** How many containers of this shape fit into an amount. */
   int timesIn(Resources amount) {
     long times =
@@ -48,7 +49,8 @@ record Shape(Resources size, List<String> labels, boolean master) {
 
   /** Whether a node meets all that the shape demands apart from its size. */
   boolean suits(NodeProfile node) {
-    return labels.isEmpty() || node.labels().containsAll(labels);
+    return node.version().featureLevel() >= featureLevel
+        && (labels.isEmpty() || node.labels().containsAll(labels));
   }
 
   private static long timesIn(long amount, long need) {

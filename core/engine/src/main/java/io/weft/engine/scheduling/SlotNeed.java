@@ -87,7 +87,8 @@ record SlotNeed(
     }
     Resources size =
         ask != null ? ask.size() : outdated ? rounded(service, app, context) : holder.resources();
-    Shape successor = new Shape(context.policy.counted(size), placement.labels(), false);
+    Shape successor =
+        new Shape(context.policy.counted(size), placement.labels(), app.featureLevel(), false);
     return Optional.of(new SlotNeed(holder, entitled, successor, placement, ask, leavesFirst));
   }
 

@@ -12,8 +12,10 @@ import io.weft.api.FileRef;
 import io.weft.api.Resources;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.master.MasterEvent;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -37,11 +39,13 @@ public final class App {
 
   private @Nullable AppEnded ended;
   private int attachments;
+  private int featureLevel;
 
   App(AppSubmitted submitted, MasterRecovery recovery, int attachments, MemoryAccounts accounts) {
     this.attachments = attachments;
     this.submitted = submitted;
     this.recovery = recovery;
+    this.featureLevel = FeatureLevel.neededBy(submitted.spec());
     this.containers = new AppContainers(submitted.spec());
     this.watched = MasterEvent.Changed.isSentFor(submitted.spec());
     String bus = submitted.spec().bus();
@@ -88,6 +92,11 @@ public final class App {
   /** Includes the owner, so that two users' buses of the same name stay apart. */
   public String busId() {
     return busId;
+  }
+
+  /** The level that the app's nodes need, for its spec and for the one that it may revert to. */
+  public int featureLevel() {
+    return featureLevel;
   }
 
   public AppContainers containers() {
@@ -243,6 +252,12 @@ public final class App {
 
   void revise(@Nullable Revisions revisions) {
     revised = revisions;
+    featureLevel =
+        Stream.of(revisions().current(), revisions().accepted())
+            .filter(Objects::nonNull)
+            .mapToInt(revision -> FeatureLevel.neededBy(revision.spec()))
+            .max()
+            .orElseThrow();
     memory.measureSpec();
   }
 

@@ -9,6 +9,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -42,6 +43,7 @@ public final class ClusterState {
   private final BlobIndex blobs = new BlobIndex();
   private final Tenants tenants = new Tenants(accounts, blobs);
   private Entry.@Nullable QueuesApplied queues;
+  private int featureLevel = FeatureLevel.FIRST;
   private long lastApp;
   private long lastContainer;
 
@@ -147,6 +149,11 @@ public final class ClusterState {
     return Optional.ofNullable(queues);
   }
 
+  /** The {@link FeatureLevel} in force. */
+  public int featureLevel() {
+    return featureLevel;
+  }
+
   public EventLog events() {
     return events;
   }
@@ -171,6 +178,8 @@ public final class ClusterState {
   public List<Image> snapshot() {
     List<Image> images = new ArrayList<>();
     Consumer<Entry> entries = entry -> images.add(new Image.EntryImage(entry));
+    // The level comes first, so that a reader who lacks it stops before anything else.
+    images.add(new Image.EntryImage(new Entry.FeatureLevelRaised(featureLevel)));
     images.add(new Image.Counters(lastApp, lastContainer));
     blobs.snapshotSizes(entries);
     queues().ifPresent(entries);
@@ -251,6 +260,8 @@ public final class ClusterState {
   private boolean applyToCluster(Entry entry) {
     if (entry instanceof Entry.QueuesApplied applied) {
       queues = applied;
+    } else if (entry instanceof Entry.FeatureLevelRaised raised) {
+      featureLevel = raised.level();
     } else if (entry instanceof Entry.EventRecorded recorded) {
       events.add(recorded);
     } else if (entry instanceof Entry.NodeJoined joined) {

@@ -161,6 +161,9 @@ public sealed interface Entry {
 
   record QueuesApplied(String scheduler, QueueConfig config) implements Entry {}
 
+  /** Every ResourceManager has this level, so specs may use it. The level never falls. */
+  record FeatureLevelRaised(int level) implements Entry {}
+
   record NodeJoined(NodeProfile profile) implements Entry {}
 
   /** {@code byMillis} is the drain's deadline. If it is null, the node takes work again. */

@@ -100,4 +100,9 @@ public final class Node {
     containers.remove(Collections.binarySearch(containers, container.id()));
     allocated.add(container.resources(), -1);
   }
+
+  /** Whether the NodeManager understands all that an app's spec asks for. */
+  public boolean understands(App app) {
+    return profile.version().featureLevel() >= app.featureLevel();
+  }
 }

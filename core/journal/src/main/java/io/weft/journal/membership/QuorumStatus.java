@@ -1,6 +1,7 @@
 package io.weft.journal.membership;
 
 import io.weft.journal.messages.MemberInfo;
+import io.weft.protocol.FeatureLevel;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +68,17 @@ public record QuorumStatus(
                         && member.role() != Role.DOWN
                         && member.lag() != null
                         && member.lag() <= MembershipPlanner.CAUGHT_UP_APPENDS);
+  }
+
+  /** The highest feature level that every member has. A member that is unknown counts as old. */
+  public int commonFeatureLevel() {
+    return members.size() < voterCount
+        ? FeatureLevel.FIRST
+        : members.stream()
+            .map(Member::info)
+            .mapToInt(info -> info == null ? FeatureLevel.FIRST : info.version().featureLevel())
+            .min()
+            .orElse(FeatureLevel.FIRST);
   }
 
   public boolean canTakeOver() {

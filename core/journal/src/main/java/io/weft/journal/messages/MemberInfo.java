@@ -1,5 +1,6 @@
 package io.weft.journal.messages;
 
+import io.weft.protocol.DaemonVersion;
 import java.util.List;
 import java.util.Map;
 
@@ -16,6 +17,7 @@ import java.util.Map;
  * @param alerts what an operator should know
  * @param ports the ports of its gateway, by name
  * @param roomBytes how many more bytes of blobs its disk can take
+ * @param version its software
  */
 public record MemberInfo(
     String name,
@@ -27,4 +29,5 @@ public record MemberInfo(
     int missingUploads,
     List<String> alerts,
     Map<String, Integer> ports,
-    long roomBytes) {}
+    long roomBytes,
+    DaemonVersion version) {}

@@ -1,5 +1,6 @@
 package io.weft.journal.raft;
 
+import io.weft.protocol.FeatureLevel;
 import java.time.Duration;
 
 /**
@@ -10,19 +11,40 @@ import java.time.Duration;
  * @param timeout how long a leader may be silent before the others elect another
  * @param appendsPerSnapshot bounds the size of the file, and the replay at a restart
  * @param bytesPerSnapshot bounds the heap that the appends since the last snapshot take
+ * @param featureLevel the member stores nothing of a cluster that is at a higher level
  */
 public record JournalSettings(
-    String name, int size, Duration timeout, int appendsPerSnapshot, long bytesPerSnapshot) {
+    String name,
+    int size,
+    Duration timeout,
+    int appendsPerSnapshot,
+    long bytesPerSnapshot,
+    int featureLevel) {
   /** By default, a snapshot is taken early if the appends are larger than this on average. */
   private static final long BYTES_PER_APPEND = 16 * 1024;
 
   public JournalSettings(String name, int size, Duration timeout, int appendsPerSnapshot) {
-    this(name, size, timeout, appendsPerSnapshot, appendsPerSnapshot * BYTES_PER_APPEND);
+    this(
+        name,
+        size,
+        timeout,
+        appendsPerSnapshot,
+        appendsPerSnapshot * BYTES_PER_APPEND,
+        FeatureLevel.LATEST);
   }
 
   /** Limits the appends since the last snapshot to a sixteenth of the heap. */
   public JournalSettings within(long heapBytes) {
     return new JournalSettings(
-        name, size, timeout, appendsPerSnapshot, Math.min(bytesPerSnapshot, heapBytes / 16));
+        name,
+        size,
+        timeout,
+        appendsPerSnapshot,
+        Math.min(bytesPerSnapshot, heapBytes / 16),
+        featureLevel);
+  }
+
+  public JournalSettings atFeatureLevel(int level) {
+    return new JournalSettings(name, size, timeout, appendsPerSnapshot, bytesPerSnapshot, level);
   }
 }

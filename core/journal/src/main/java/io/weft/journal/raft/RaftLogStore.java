@@ -32,7 +32,7 @@ public final class RaftLogStore implements RaftStore, Closeable {
   /** If compaction falls this many snapshots behind, the journal compacts on its own thread. */
   static final int MAX_SNAPSHOTS_BEHIND = 5;
 
-  private final StoredState state = new StoredState();
+  private final StoredState state;
   private final List<JournalRecord> unflushed = new ArrayList<>();
   private final Folder folder;
   private final Loop loop;
@@ -51,6 +51,7 @@ public final class RaftLogStore implements RaftStore, Closeable {
   private @Nullable Long lengthAtCompaction;
 
   public RaftLogStore(Folder folder, Loop loop, JournalSettings settings) throws IOException {
+    this.state = new StoredState(settings.featureLevel());
     this.folder = folder;
     this.loop = loop;
     this.maxEntriesOnDisk = (long) settings.appendsPerSnapshot() * MAX_SNAPSHOTS_BEHIND;

@@ -26,7 +26,9 @@ public record Batch(List<Entry> plain, @Nullable Blob packed) {
   private static final int MIN_ENTRIES_TO_PACK = 16;
 
   public static Batch of(List<Entry> entries) {
-    if (entries.size() < MIN_ENTRIES_TO_PACK) {
+    // Each member looks for a new feature level as it stores a batch, and does not unpack for that.
+    if (entries.size() < MIN_ENTRIES_TO_PACK
+        || entries.stream().anyMatch(Entry.FeatureLevelRaised.class::isInstance)) {
       return new Batch(entries, null);
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();

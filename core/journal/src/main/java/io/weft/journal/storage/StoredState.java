@@ -1,6 +1,9 @@
 package io.weft.journal.storage;
 
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.Image;
 import io.weft.protocol.Codec;
+import io.weft.protocol.FeatureLevel;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,10 +23,16 @@ public final class StoredState {
   private final NavigableMap<Long, JournalRecord.Appended> log = new TreeMap<>();
   private final NavigableMap<Long, Map<Integer, JournalRecord.SnapshotPart>> unfinishedSnapshots =
       new TreeMap<>();
+  private final int featureLevel;
   private List<JournalRecord.SnapshotPart> snapshot = List.of();
   private JournalRecord.@Nullable Identity identity;
   private JournalRecord.@Nullable Members initialVoters;
   private JournalRecord.Vote vote = new JournalRecord.Vote(0, null);
+
+  /** {@code featureLevel} is the highest level whose records this state takes. */
+  public StoredState(int featureLevel) {
+    this.featureLevel = featureLevel;
+  }
 
   public void applyFrame(InputStream frame) {
     Stream.of(Codec.decode(frame, JournalRecord[].class)).forEach(this::apply);
@@ -37,10 +46,16 @@ public final class StoredState {
     } else if (record instanceof JournalRecord.Vote changed) {
       vote = changed;
     } else if (record instanceof JournalRecord.Appended appended) {
+      appended.entries().forEach(this::requireSupported);
       log.put(appended.index(), appended);
     } else if (record instanceof JournalRecord.Truncated truncated) {
       log.tailMap(truncated.fromIndex(), true).clear();
     } else if (record instanceof JournalRecord.SnapshotPart part) {
+      for (Image image : part.images()) {
+        if (image instanceof Image.EntryImage piece) {
+          requireSupported(piece.entry());
+        }
+      }
       collect(part);
     } else {
       throw new IllegalArgumentException("no rule applies " + record);
@@ -93,6 +108,16 @@ public final class StoredState {
     records.add(vote);
     records.addAll(log.values());
     return records;
+  }
+
+  /**
+   * The entry that raises the level comes before all that needs it. A member that stops there never
+   * stores an entry without the fields that it could not read.
+   */
+  private void requireSupported(Entry entry) {
+    if (entry instanceof Entry.FeatureLevelRaised raised) {
+      FeatureLevel.requireSupported(raised.level(), featureLevel);
+    }
   }
 
   private void collect(JournalRecord.SnapshotPart part) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param obstacle why not, or why none is active; or null
  * @param alerts what an operator should know
  * @param resourceManagers by id
+ * @param featureLevel the level in force
  */
 public record ClusterReport(
     String name,
@@ -22,7 +23,8 @@ public record ClusterReport(
     boolean canTakeOver,
     @Nullable String obstacle,
     List<String> alerts,
-    List<Manager> resourceManagers) {
+    List<Manager> resourceManagers,
+    int featureLevel) {
   /**
    * A ResourceManager or a witness. For one that is down, the facts are the last known, if there
    * are any.
@@ -30,6 +32,7 @@ public record ClusterReport(
    * @param role {@code active}, {@code standby}, {@code witness} or {@code down}
    * @param lag how many committed appends it lacks
    * @param missingUploads how many of the files that apps refer to it has yet to copy
+   * @param featureLevel the highest that it has
    */
   public record Manager(
       String id,
@@ -38,7 +41,9 @@ public record ClusterReport(
       @Nullable Long pid,
       @Nullable String config,
       @Nullable Long lag,
-      @Nullable Integer missingUploads) {}
+      @Nullable Integer missingUploads,
+      @Nullable String version,
+      @Nullable Integer featureLevel) {}
 
   public Optional<Manager> active() {
     return resourceManagers.stream().filter(each -> each.role().equals("active")).findFirst();

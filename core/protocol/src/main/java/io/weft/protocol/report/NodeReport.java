@@ -25,7 +25,9 @@ public record NodeReport(
     int containers,
     @Nullable Long drainDeadlineMillis,
     String reason,
-    List<AppId> dataOf) {
+    List<AppId> dataOf,
+    String version,
+    int featureLevel) {
 
   /** Only a healthy node gets new containers. */
   public enum State {

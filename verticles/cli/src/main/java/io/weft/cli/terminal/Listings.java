@@ -253,7 +253,16 @@ public final class Listings {
   public static String nodes(List<NodeReport> nodes) {
     Table table =
         new Table(
-            "ID", "STATE", "CONTAINERS", "ALLOCATED", "CAPACITY", "RACK", "LABELS", "ISOLATION");
+            "ID",
+            "STATE",
+            "CONTAINERS",
+            "ALLOCATED",
+            "CAPACITY",
+            "RACK",
+            "LABELS",
+            "VERSION",
+            "LEVEL",
+            "ISOLATION");
     for (NodeReport node : nodes) {
       table.row(
           node.id(),
@@ -263,6 +272,8 @@ public final class Listings {
           node.capacity(),
           node.rack(),
           String.join(",", node.labels()),
+          node.version(),
+          node.featureLevel(),
           node.isolation());
     }
     return table
@@ -273,7 +284,9 @@ public final class Listings {
   }
 
   public static String cluster(ClusterReport cluster) {
-    Table table = new Table("ID", "ROLE", "LAG", "MISSING-UPLOADS", "URL", "PID", "CONFIG");
+    Table table =
+        new Table(
+            "ID", "ROLE", "LAG", "MISSING-UPLOADS", "VERSION", "LEVEL", "URL", "PID", "CONFIG");
     cluster
         .resourceManagers()
         .forEach(
@@ -283,13 +296,16 @@ public final class Listings {
                     each.role(),
                     each.lag(),
                     each.missingUploads(),
+                    each.version(),
+                    each.featureLevel(),
                     each.url(),
                     each.pid(),
                     each.config()));
     List<String> lines = new ArrayList<>();
     lines.add(
-        "%s at epoch %d, scheduled by %s"
-            .formatted(cluster.name(), cluster.epoch(), cluster.scheduler()));
+        "%s at epoch %d, scheduled by %s, at feature level %d"
+            .formatted(
+                cluster.name(), cluster.epoch(), cluster.scheduler(), cluster.featureLevel()));
     lines.add(
         cluster.canTakeOver()
             ? "a takeover is possible now"

@@ -1,6 +1,9 @@
 package io.weft.cluster.host;
 
 import io.weft.api.Durations;
+import io.weft.protocol.DaemonVersion;
+import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.document.Section;
 import java.time.Duration;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -28,5 +31,12 @@ public final class SettingTypes {
       }
       return duration;
     };
+  }
+
+  /** Reads {@code maxFeatureLevel} from a daemon's settings. */
+  public static DaemonVersion version(Section settings) {
+    return DaemonVersion.heldAt(
+        settings.integer(
+            "maxFeatureLevel", FeatureLevel.FIRST, FeatureLevel.LATEST, FeatureLevel.LATEST));
   }
 }

@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
 import io.weft.journal.UnsafeRecovery;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.Versions;
 import io.weft.protocol.document.IoErrors;
 import java.io.BufferedInputStream;
@@ -78,7 +80,7 @@ public final class Backup {
       List<Image> images =
           new BufferedReader(new InputStreamReader(zip, UTF_8))
               .lines()
-              .map(line -> Codec.decode(line.getBytes(UTF_8), Image.class))
+              .map(Backup::readImage)
               .toList();
       if (images.size() != manifest.images()) {
         throw new ZipException(STATE + " is incomplete");
@@ -92,6 +94,15 @@ public final class Backup {
       throw Refusal.invalid(
           file + " is damaged, or is not from 'weft cluster backup': " + IoErrors.describe(e));
     }
+  }
+
+  private static Image readImage(String line) {
+    Image image = Codec.decode(line.getBytes(UTF_8), Image.class);
+    if (image instanceof Image.EntryImage piece
+        && piece.entry() instanceof Entry.FeatureLevelRaised raised) {
+      FeatureLevel.requireSupported(raised.level(), FeatureLevel.LATEST);
+    }
+    return image;
   }
 
   private static void unpackBlob(InputStream content, String sha256, Path folder)

@@ -6,12 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
-import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.journal.Journal;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
@@ -148,29 +148,39 @@ public final class ClusterService {
 
   private Future<ClusterReport> reportOf(QuorumStatus status) {
     return state
-        .readCommitted(ClusterState::queues)
-        .map(applied -> applied.map(Entry.QueuesApplied::scheduler).orElse(configuredScheduler))
-        .otherwise(configuredScheduler)
-        .map(
-            scheduler ->
-                new ClusterReport(
-                    settings.cluster(),
-                    status.epoch(),
-                    scheduler,
-                    status.canTakeOver(),
-                    status.obstacle(),
-                    status.members().stream()
-                        .filter(QuorumStatus.Member::reachable)
-                        .flatMap(member -> requireNonNull(member.info()).alerts().stream())
-                        .toList(),
-                    status.members().stream().map(ClusterService::reportOf).toList()));
+        .readCommitted(
+            committed ->
+                reportOf(
+                    status,
+                    committed
+                        .queues()
+                        .map(Entry.QueuesApplied::scheduler)
+                        .orElse(configuredScheduler),
+                    committed.featureLevel()))
+        .otherwise(noJournalYet -> reportOf(status, configuredScheduler, FeatureLevel.FIRST));
+  }
+
+  private ClusterReport reportOf(QuorumStatus status, String scheduler, int featureLevel) {
+    return new ClusterReport(
+        settings.cluster(),
+        status.epoch(),
+        scheduler,
+        status.canTakeOver(),
+        status.obstacle(),
+        status.members().stream()
+            .filter(QuorumStatus.Member::reachable)
+            .flatMap(member -> requireNonNull(member.info()).alerts().stream())
+            .toList(),
+        status.members().stream().map(ClusterService::reportOf).toList(),
+        featureLevel);
   }
 
   private static ClusterReport.Manager reportOf(QuorumStatus.Member member) {
     String role = member.role().name().toLowerCase(Locale.ROOT);
     MemberInfo info = member.info();
     return info == null
-        ? new ClusterReport.Manager(member.name(), role, null, null, null, member.lag(), null)
+        ? new ClusterReport.Manager(
+            member.name(), role, null, null, null, member.lag(), null, null, null)
         : new ClusterReport.Manager(
             member.name(),
             role,
@@ -178,6 +188,8 @@ public final class ClusterService {
             info.pid(),
             info.config(),
             member.lag(),
-            info.missingUploads());
+            info.missingUploads(),
+            info.version().release(),
+            info.version().featureLevel());
   }
 }

@@ -10,6 +10,7 @@ import io.weft.engine.decision.Quotas;
 import io.weft.engine.decision.StateLimits;
 import io.weft.journal.raft.JournalSettings;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.QueueText;
@@ -51,7 +52,8 @@ public record ManagerSettings(
     @Nullable Long maxStorageBytes,
     int requestsPerSecond,
     List<URI> publicUrls,
-    @Nullable Yarn yarn) {
+    @Nullable Yarn yarn,
+    DaemonVersion version) {
   /** With {@code trustUserNames}, a client needs no token, and is whoever it says. */
   public record Yarn(int clientPort, int masterPort, boolean trustUserNames) {
     static @Nullable Yarn read(Value value, Network network) {
@@ -114,7 +116,8 @@ public record ManagerSettings(
                 "minFreeDisk",
                 "users",
                 "yarn",
-                "publicUrls");
+                "publicUrls",
+                "maxFeatureLevel");
     Section users =
         settings
             .at("users")
@@ -151,7 +154,8 @@ public record ManagerSettings(
         settings.at("publicUrls").items().stream()
             .map(url -> url.as(ManagerSettings::origin))
             .toList(),
-        Yarn.read(settings.at("yarn"), network));
+        Yarn.read(settings.at("yarn"), network),
+        SettingTypes.version(settings));
   }
 
   public int groupSize() {
@@ -160,6 +164,7 @@ public record ManagerSettings(
 
   public JournalSettings journal() {
     return new JournalSettings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT)
+        .atFeatureLevel(version.featureLevel())
         .within(Runtime.getRuntime().maxMemory());
   }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.DaemonVersion;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -15,7 +16,18 @@ class JournalCipherTest {
   private static final PeerMessage HELLO =
       new PeerMessage.Hello(
           "rm1/0",
-          new MemberInfo("rm1", false, "", "", 1, "/etc/secret.yaml", 0, List.of(), Map.of(), 0),
+          new MemberInfo(
+              "rm1",
+              false,
+              "",
+              "",
+              1,
+              "/etc/secret.yaml",
+              0,
+              List.of(),
+              Map.of(),
+              0,
+              DaemonVersion.CURRENT),
           List.of(),
           false,
           null,

@@ -40,6 +40,7 @@ export function Node({ view: { node, containers, events }, caller }) {
     Capacity: resources(node.capacity),
     Isolation: node.isolation,
     "Drains by": node.state === "DRAINING" && node.drainDeadlineMillis && time(node.drainDeadlineMillis),
+    Version: `${node.version}, feature level ${node.featureLevel}`,
     Process: node.pid,
     Settings: node.config,
   };

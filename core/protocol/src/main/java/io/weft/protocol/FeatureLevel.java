@@ -1,0 +1,78 @@
+package io.weft.protocol;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Refusal;
+import io.weft.api.ServiceSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Feature levels keep a cluster of mixed versions from losing what a spec asks for, since a reader
+ * skips the fields that it does not know.
+ *
+ * <p>Each daemon says which is the highest level that it understands. The level in force is in the
+ * journal, and rises once every ResourceManager has the higher one. A spec that needs more than the
+ * level in force is refused, and its containers go only to nodes that have its level.
+ */
+public final class FeatureLevel {
+  /** The level of every spec that release 0.1.0 takes, and of a journal that names none. */
+  public static final int FIRST = 1;
+
+  /** The highest level that this version understands. */
+  public static final int LATEST = 2;
+
+  /** A key of a spec, the level that brought it, and how to tell that a spec uses it. */
+  private record Feature(String key, int level, Predicate<AppSpec> isUsedBy) {}
+
+  private static final List<Feature> FEATURES =
+      List.of(
+          new Feature(
+              "retryDelay",
+              2,
+              spec -> spec.tasks().stream().anyMatch(task -> task.rules().retryDelay() != null)),
+          new Feature(
+              "probation",
+              2,
+              spec ->
+                  spec.services().stream()
+                      .anyMatch(
+                          service -> !service.probation().equals(ServiceSpec.DEFAULT_PROBATION))));
+
+  private FeatureLevel() {}
+
+  public static int neededBy(AppSpec spec) {
+    return usedBy(spec).mapToInt(Feature::level).max().orElse(FIRST);
+  }
+
+  /** Refuses a spec that needs a higher level than the one in force. */
+  public static void requireInForce(AppSpec spec, int inForce) {
+    Optional<Feature> missing =
+        usedBy(spec).filter(feature -> feature.level() > inForce).findFirst();
+    if (missing.isPresent()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "'%s' needs feature level %d, and the cluster is at level %d; upgrade every ResourceManager that 'weft cluster' shows at a lower level, or leave the key out"
+              .formatted(missing.get().key(), missing.get().level(), inForce));
+    }
+  }
+
+  /** Refuses to take in a cluster's state that may hold what this daemon does not understand. */
+  public static void requireSupported(int inForce, int supported) {
+    if (inForce > supported) {
+      throw Refusal.failed(
+          "the cluster is at feature level %d, and this daemon has only level %d; %s"
+              .formatted(
+                  inForce,
+                  supported,
+                  inForce > LATEST
+                      ? "upgrade Weft"
+                      : "remove 'maxFeatureLevel' from its settings"));
+    }
+  }
+
+  private static Stream<Feature> usedBy(AppSpec spec) {
+    return FEATURES.stream().filter(feature -> feature.isUsedBy().test(spec));
+  }
+}
