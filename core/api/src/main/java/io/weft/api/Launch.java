@@ -108,11 +108,10 @@ public record Launch(
   }
 
   public Launch withEnv(String name, String value) {
-    /** Returns a copy with these environment variables added. */
     return withEnv(Map.of(name, value));
   }
 
-  /** With further variables. */
+  /** Returns a copy with these environment variables added. */
   public Launch withEnv(Map<String, String> values) {
     Map<String, String> merged = new TreeMap<>(env);
     merged.putAll(values);

@@ -62,6 +62,7 @@ public abstract class MasterVerticle extends VerticleBase {
   private Runs runs;
 
   private @Nullable Blob savedState;
+  private @Nullable Blob acceptedState;
 
   /** Called once, before any other handler. */
   protected abstract void onStart(Attempt attempt);
@@ -247,9 +248,13 @@ public abstract class MasterVerticle extends VerticleBase {
    * account for every exit that {@link #onExit} has been given. The limit is a little under 1 MiB.
    */
   protected final Future<Void> checkpoint(Buffer state) {
-    Blob before = savedState;
-    savedState = new Blob(state.getBytes());
-    return save().onFailure(refused -> savedState = before);
+    Blob proposed = new Blob(state.getBytes());
+    savedState = proposed;
+    // A later checkpoint may be under way, and a refusal of this one must not undo it.
+    return save()
+        .onSuccess(saved -> acceptedState = proposed)
+        .onFailure(
+            refused -> savedState = proposed.equals(savedState) ? acceptedState : savedState);
   }
 
   /** Ends the app, which stops its containers and this master. */
@@ -315,6 +320,7 @@ public abstract class MasterVerticle extends VerticleBase {
   private void handleRegistered(MasterEvent.Registered registered) {
     MasterCheckpoint saved = MasterCheckpoint.of(registered.checkpoint());
     savedState = saved.state();
+    acceptedState = savedState;
     runs = new Runs(session, saved.runs());
     attempt = new Attempt(registered, savedState);
     onStart(attempt);

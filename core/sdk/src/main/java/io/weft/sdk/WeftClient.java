@@ -184,7 +184,7 @@ public final class WeftClient {
                       alive.run();
                       AppStatus status = AppStatus.of(update.app());
                       latest.set(status);
-                      listener.accept(status);
+                      tell(listener, status);
                     }))
         .map(ended -> requireNonNull(requireNonNull(latest.get()).outcome()));
   }
@@ -262,5 +262,20 @@ public final class WeftClient {
     return AppSpec.ofMaster(
         master.getName().replaceFirst(".*[.$]", ""),
         new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, external));
+  }
+
+  /**
+   * What a listener throws goes to Vert.x's exception handler. Inside the stream, it would hide the
+   * last update, and the stream would be opened again for ever.
+   */
+  private void tell(Consumer<AppStatus> listener, AppStatus status) {
+    try {
+      listener.accept(status);
+    } catch (RuntimeException thrown) {
+      vertx.runOnContext(
+          later -> {
+            throw thrown;
+          });
+    }
   }
 }

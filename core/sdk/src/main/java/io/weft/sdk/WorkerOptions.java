@@ -39,7 +39,7 @@ public final class WorkerOptions {
         least >= 0 && least <= most && most >= 1 && most <= ServiceSpec.MAX_INSTANCES,
         "a pool has from 0 to "
             + ServiceSpec.MAX_INSTANCES
-            + " workers, and at most no fewer than at least");
+            + " workers, and its maximum is at least 1 and not below its minimum");
     min = least;
     max = most;
     return this;

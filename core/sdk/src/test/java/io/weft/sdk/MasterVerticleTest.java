@@ -29,6 +29,7 @@ import io.weft.sdk.internal.MasterCheckpoint;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -60,8 +61,12 @@ class MasterVerticleTest {
       if (!exit.succeeded()) {
         throw new IllegalStateException("a bug");
       }
+      if (container.id().number() >= 100) {
+        super.onExit(container, exit);
+        return;
+      }
       received.add("exit " + container.id());
-      checkpoint(Buffer.buffer());
+      checkpoint(Buffer.buffer(container.id().toString()));
     }
   }
 
@@ -88,6 +93,24 @@ class MasterVerticleTest {
                     .containsExactly(
                         "start from saved", "exit c-1-1", "exit c-1-2", "exit c-1-3", "granted"));
     assertThat(calls).containsExactly("0 Register", "1 AddGroupAsk", "3 covers 12", "4 covers 13");
+  }
+
+  @Test
+  void aRefusedCheckpointDoesNotUndoALaterOne() {
+    List<String> saved = new CopyOnWriteArrayList<>();
+    channel.connect(
+        (number, call) -> {
+          if (call instanceof MasterCall.SaveCheckpoint save) {
+            saved.add(new String(MasterCheckpoint.of(save.data()).state().bytes(), UTF_8));
+          }
+        });
+    channel.deliver(registered(ended(1, 0), ended(2, 0)));
+    channel.deliver(new MasterEvent.Answered(2, Problem.of(Refusal.invalid("too large")), null));
+    channel.deliver(new MasterEvent.Answered(3, null, null));
+    // The master leaves these exits to its base class, which saves again after every thousand.
+    LongStream.range(100, 1100).forEach(n -> channel.deliver(new MasterEvent.Exited(ended(n, 0))));
+
+    await().untilAsserted(() -> assertThat(saved).containsExactly("c-1-1", "c-1-2", "c-1-2"));
   }
 
   @Test

@@ -19,6 +19,7 @@ import io.weft.api.Placement;
 import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.api.VerticleSpec;
+import io.weft.sdk.AppStatus;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
 import io.weft.sdk.PoolWorker;
@@ -30,6 +31,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
@@ -128,6 +130,17 @@ class WeftExtensionTest {
           .hasSize(2)
           .allSatisfy(file -> assertThat(file).hasContent(file.getFileName().toString()));
     }
+  }
+
+  @Test
+  void aListenerThatThrowsDoesNotKeepAFollowerFromEnding() {
+    AppId app = WEFT.client().submit(Teller.class, JsonObject.of("password", "done")).await();
+    Consumer<AppStatus> broken =
+        status -> {
+          throw new IllegalStateException("a bug in the listener");
+        };
+
+    assertThat(WEFT.client().follow(app, broken).await()).isEqualTo(Outcome.succeeded("done"));
   }
 
   @Test

@@ -89,8 +89,10 @@ public final class Metrics {
 
   private String write(String id, MemberStatus status, Optional<Cluster> cluster) {
     try {
+      // An active ResourceManager whose journal is behind refuses the read, and is still active.
+      boolean active = cluster.isPresent() || status.isActive();
       JVM_METRICS.forEach(binder -> binder.bindTo(registry));
-      gauge("rm.active", "1 on the active ResourceManager", cluster.isPresent() ? 1 : 0, "rm", id);
+      gauge("rm.active", "1 on the active ResourceManager", active ? 1 : 0, "rm", id);
       gauge("can.take.over", "1 if a standby could take over now", status.canTakeOver() ? 1 : 0);
       gauge("epoch", "Rises with each takeover", status.epoch());
       cluster.ifPresent(this::describe);

@@ -48,7 +48,10 @@ public final class QueueAssignment {
     if (queue.equals(app.queue())) {
       return;
     }
-    allocator.policy().admit(candidate(caller, app, app.submitted().groups(), name), queue);
+    // The owner may have left a group since the submit, so their present groups count.
+    List<String> groups =
+        caller.user().equals(app.user()) ? caller.groups() : app.submitted().groups();
+    allocator.policy().admit(candidate(caller, app, groups, name), queue);
     allocator.sizes().checkMove(app, queue);
     ledger.record(
         new Entry.AppMoved(app.id(), queue, allocator.policy().priority(queue, app.priority())),

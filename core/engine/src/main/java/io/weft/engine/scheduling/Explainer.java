@@ -246,7 +246,8 @@ final class Explainer {
                   .formatted(Math.min(fitting, request.gangSize() - 1)))
           : new Reason(
               "turn",
-              "others are being served first, and %s have room".formatted(count(fitting, "node")));
+              "others are being served first, and there is room on %s"
+                  .formatted(count(fitting, "node")));
     }
     SchedulerNode best =
         Collections.max(

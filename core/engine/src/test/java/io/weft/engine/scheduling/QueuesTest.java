@@ -112,6 +112,19 @@ class QueuesTest {
   }
 
   @Test
+  void anOwnerWhoHasLeftAGroupCannotMoveAnAppIntoItsQueue() {
+    ClusterDriver driver =
+        new ClusterDriver("queues: {a: {}, b: {submit: {groups: staff}}}").nodes(1, 8);
+    AppId app = driver.run("a", 1, 1);
+    Caller left = new Caller("ann", List.of(), Caller.Role.USER);
+    Caller member = new Caller("ann", List.of("staff"), Caller.Role.USER);
+
+    assertThatThrownBy(() -> driver.cluster.step(it -> it.move(left, app, "b", 0)))
+        .hasMessageStartingWith("ann may not submit to the queue root.b");
+    assertThat(driver.cluster.step(it -> it.move(member, app, "b", 0)).queue()).isEqualTo("root.b");
+  }
+
+  @Test
   void aMovedAppTakesWhatItHoldsAlongAndNeedsAccess() {
     ClusterDriver driver =
         new ClusterDriver("queues: {a: {maximum: 1GiB}, b: {maximum: 3GiB, submit: {users: bob}}}")

@@ -18,8 +18,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -111,7 +113,12 @@ public final class Spawner implements Closeable {
   /** Writes the script into the data folder. Call this before the first launch. */
   void install() throws IOException {
     try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream("spawner.pl"))) {
-      Disk.replace(folder.spawnerScript(), script.readAllBytes());
+      byte[] content = script.readAllBytes();
+      Path file = folder.spawnerScript();
+      // A node must also start on a full disk, where nothing can be written.
+      if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
+        Disk.replace(file, content);
+      }
     }
   }
 
