@@ -461,7 +461,7 @@
                   <compilerArgs>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.weft -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Mixin -XepOpt:NullAway:KnownInitializers=io.vertx.core.VerticleBase.start,io.weft.sdk.MasterVerticle.onStart</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.weft -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Mixin,picocli.CommandLine.Spec -XepOpt:NullAway:KnownInitializers=io.vertx.core.VerticleBase.start,io.weft.sdk.MasterVerticle.onStart</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

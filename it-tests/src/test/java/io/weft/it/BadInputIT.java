@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.it.support.Jars;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Weft;
-import io.weft.nm.NodeSettings;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.nm.NodeManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.sdk.internal.ClientSettings;
 import java.net.URI;
 import java.nio.file.Path;
@@ -107,12 +107,12 @@ class BadInputIT {
   @Test
   void theSampleSettingsLoad() {
     Path samples = Weft.DISTRIBUTION.resolve("config");
-    ManagerSettings manager = ManagerSettings.read(samples.resolve("rm.yaml"));
-    NodeSettings node = NodeSettings.read(samples.resolve("nm.yaml"));
-    ManagerSettings bareManager =
-        ManagerSettings.read(weft.write("rm.yaml", "dataDir: " + manager.dataDir()));
-    NodeSettings bareNode =
-        NodeSettings.read(
+    ResourceManagerSettings manager = ResourceManagerSettings.read(samples.resolve("rm.yaml"));
+    NodeManagerSettings node = NodeManagerSettings.read(samples.resolve("nm.yaml"));
+    ResourceManagerSettings bareManager =
+        ResourceManagerSettings.read(weft.write("rm.yaml", "dataDir: " + manager.dataDir()));
+    NodeManagerSettings bareNode =
+        NodeManagerSettings.read(
             weft.write("nm.yaml", "id: node1\ndataDir: " + node.dataDir() + "\nkeyFile: unread"));
 
     // The samples claim to show the defaults.

@@ -7,7 +7,7 @@ import io.weft.it.support.Eventually;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
@@ -50,7 +50,8 @@ class EmbeddedIT {
     Running run = weft.start("run", "--", "sh", "-c", "echo $$; exec sleep 600");
     Eventually.holds(() -> assertThat(run.out()).endsWith("\n"));
     String cluster =
-        ManagerSettings.read(Disk.list(weft.path("tmp")).get(0).resolve("rm.yaml")).cluster();
+        ResourceManagerSettings.read(Disk.list(weft.path("tmp")).get(0).resolve("rm.yaml"))
+            .cluster();
 
     run.signal("TERM").exitsWith(143);
 

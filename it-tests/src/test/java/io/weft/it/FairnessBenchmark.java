@@ -14,7 +14,7 @@ import io.weft.it.support.Figure;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.StandInNodes;
 import io.weft.it.support.Weft;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -92,7 +92,7 @@ class FairnessBenchmark {
     weft.env.put("WEFT_TOKEN", bob.token());
 
     try (StandInNodes nodes =
-        new StandInNodes(NodeSettings.read(weft.path("node1.yaml")), 4, STAND_IN)) {
+        new StandInNodes(NodeManagerSettings.read(weft.path("node1.yaml")), 4, STAND_IN)) {
       rounds(WARM_UP_SUBMITS, 1, () -> millis(this::submitTrue));
       Latency before = measure();
       Latency launches = besideLargeLaunches(nodes);

@@ -11,7 +11,7 @@ import io.weft.it.support.StandInNodes;
 import io.weft.it.support.Thorough;
 import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -84,7 +84,8 @@ class PagesBenchmark {
       browser.signIn(api);
       List<Figure> small = measure();
       try (StandInNodes nodes =
-          new StandInNodes(NodeSettings.read(weft.path(cluster.config("node1"))), NODES, 64)) {
+          new StandInNodes(
+              NodeManagerSettings.read(weft.path(cluster.config("node1"))), NODES, 64)) {
         fill();
         List<Figure> large = measure();
         for (int row = 0; row < large.size(); row++) {

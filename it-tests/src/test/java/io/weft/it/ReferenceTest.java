@@ -10,10 +10,10 @@ import io.weft.api.AppSpec;
 import io.weft.api.FileRef;
 import io.weft.api.Sizes;
 import io.weft.it.support.Page;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.sdk.internal.ClientSettings;
 import java.io.File;
 import java.io.IOException;
@@ -38,7 +38,13 @@ class ReferenceTest {
   private static final String UNKNOWN = "qqqqqqqqqqqq: 1";
 
   private static final Map<String, Consumer<Path>> READERS =
-      Map.of("rm", ManagerSettings::read, "nm", NodeSettings::read, "client", ClientSettings::read);
+      Map.of(
+          "rm",
+          ResourceManagerSettings::read,
+          "nm",
+          NodeManagerSettings::read,
+          "client",
+          ClientSettings::read);
 
   @TempDir Path folder;
 

@@ -17,7 +17,7 @@ import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Grant;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -67,7 +67,8 @@ class SnapshotBenchmark {
   @Test
   void aMillionContainers() throws IOException {
     JournalSettings settings =
-        ManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "dataDir: .")).journal();
+        ResourceManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "dataDir: ."))
+            .journal();
     List<Waits> during = new ArrayList<>();
     List<Waits> between = new ArrayList<>();
     try (Member member = new Member(settings)) {

@@ -19,7 +19,7 @@ import io.weft.it.support.StandInNodes;
 import io.weft.it.support.Thorough;
 import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import io.weft.sdk.internal.ApiClient;
 import java.net.URI;
 import java.time.Duration;
@@ -87,7 +87,7 @@ class TakeoverBenchmark {
         containers == 0
             ? null
             : new StandInNodes(
-                NodeSettings.read(weft.path(cluster.config("node1"))),
+                NodeManagerSettings.read(weft.path(cluster.config("node1"))),
                 STAND_INS,
                 2 * containers / STAND_INS)) {
       Api api = cluster.api("rm1");

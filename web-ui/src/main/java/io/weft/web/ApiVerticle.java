@@ -12,7 +12,7 @@ import io.weft.protocol.Headers;
 import io.weft.rm.Gateway;
 import io.weft.rm.service.BlobService;
 import io.weft.rm.service.ResourceManagerService;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.web.auth.Auditor;
 import io.weft.web.auth.AuthHandler;
 import io.weft.web.auth.OriginCheck;
@@ -59,7 +59,7 @@ import java.util.function.Supplier;
  */
 public final class ApiVerticle extends VerticleBase {
 
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final ResourceManagerService service;
   private final ControlBus bus;
   private final Supplier<Gateway> gateway;
@@ -69,7 +69,7 @@ public final class ApiVerticle extends VerticleBase {
   private volatile String url = "";
 
   public ApiVerticle(
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       ResourceManagerService service,
       Supplier<Gateway> gateway,
       ControlBus bus) {
@@ -77,7 +77,7 @@ public final class ApiVerticle extends VerticleBase {
   }
 
   ApiVerticle(
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       ResourceManagerService service,
       Supplier<Gateway> gateway,
       ControlBus bus,

@@ -18,7 +18,7 @@ import io.weft.cluster.bus.ControlBus;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Headers;
 import io.weft.rm.service.MemberStatus;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.web.auth.Auditor;
 import io.weft.web.http.Exchange;
 import java.util.HashMap;
@@ -49,12 +49,12 @@ final class Forwarder {
   private final Map<Promise<Void>, String> inFlight = new HashMap<>();
 
   private final Vertx vertx;
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final MemberStatus member;
   private final HttpClient http;
   private final ClusterKey key;
 
-  Forwarder(ControlBus bus, ManagerSettings settings, MemberStatus member) {
+  Forwarder(ControlBus bus, ResourceManagerSettings settings, MemberStatus member) {
     this.vertx = bus.vertx();
     this.settings = settings;
     this.member = member;

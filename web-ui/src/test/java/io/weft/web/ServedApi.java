@@ -20,7 +20,7 @@ import io.weft.protocol.ClusterKey;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -69,8 +69,8 @@ abstract class ServedApi {
   @BeforeEach
   void deploy(Vertx vertx, @TempDir Path temporary, VertxTestContext test) throws IOException {
     folder = temporary;
-    ManagerSettings settings =
-        ManagerSettings.read(
+    ResourceManagerSettings settings =
+        ResourceManagerSettings.read(
             Files.writeString(
                 folder.resolve("rm.yaml"),
                 "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB, minFreeDisk: 0, users: {%s}, publicUrls: ['https://weft.example']}"

@@ -15,7 +15,7 @@ import java.util.Map;
  * @param rack where it stands
  * @param labels sorted
  * @param isolation how it limits containers, for people
- * @param url where it serves logs and takes inquiries
+ * @param url where it serves logs and takes users' requests to its containers
  * @param pid its process
  * @param config the path of its settings on its own host
  * @param services by name, where its node services listen

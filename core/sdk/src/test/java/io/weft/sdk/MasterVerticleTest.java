@@ -107,8 +107,8 @@ class MasterVerticleTest {
     channel.deliver(registered(ended(1, 0), ended(2, 0)));
     channel.deliver(new MasterEvent.Answered(2, Problem.of(Refusal.invalid("too large")), null));
     channel.deliver(new MasterEvent.Answered(3, null, null));
-    // The master leaves these exits to its base class, which saves again after every thousand.
-    LongStream.range(100, 1100).forEach(n -> channel.deliver(new MasterEvent.Exited(ended(n, 0))));
+    // The master leaves these exits to its base class, which saves again after every 200.
+    LongStream.range(100, 300).forEach(n -> channel.deliver(new MasterEvent.Exited(ended(n, 0))));
 
     await().untilAsserted(() -> assertThat(saved).containsExactly("c-1-1", "c-1-2", "c-1-2"));
   }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.vertx.core.Vertx;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -138,8 +138,8 @@ public final class ReplicatedCluster implements AutoCloseable {
   }
 
   /** What a node needs to join on loopback. */
-  public NodeSettings nodeSettings() {
-    return NodeSettings.read(
+  public NodeManagerSettings nodeSettings() {
+    return NodeManagerSettings.read(
         weft.write(config("stand-in"), read("home/nm.yaml").replace("tls: true", "tls: false")));
   }
 

@@ -13,7 +13,7 @@ import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.bus.ControlBus;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
@@ -45,11 +45,11 @@ public final class StandInNodes implements AutoCloseable {
   private final ControlBus bus;
 
   /** Each offers so many of the resource {@code slot}. */
-  public StandInNodes(NodeSettings like, int count, int slots) {
+  public StandInNodes(NodeManagerSettings like, int count, int slots) {
     this(like, count, Resources.of(slots * Sizes.GIB, slots).with("slot", slots));
   }
 
-  public StandInNodes(NodeSettings like, int count, Resources capacity) {
+  public StandInNodes(NodeManagerSettings like, int count, Resources capacity) {
     bus =
         ClusteredBus.forNodeManager(
             like.cluster(),

@@ -71,7 +71,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
       ContainerId id,
       Consumer<NodeEvent> reporter,
       Provisioner provisioner,
-      NodeSettings.Containers rules) {
+      NodeManagerSettings.Containers rules) {
     this.provisioner = provisioner;
     this.maxLogBytes = rules.maxLogBytes();
     this.context = context;

@@ -57,8 +57,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs one node. The deployment completes once the node has joined. Undeploying the verticle leaves
- * the containers' processes running. {@code NodeDaemon} states the whole order of starting and
- * stopping.
+ * the containers' processes running. {@code NodeManagerDaemon} states the whole order of starting
+ * and stopping.
  */
 public final class NodeManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(NodeManagerVerticle.class);
@@ -66,7 +66,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   /** The built-in masters and the node services that the node finds at its start. */
   public record Extensions(Iterable<MasterFactory> masters, List<NodeService> services) {}
 
-  private final NodeSettings settings;
+  private final NodeManagerSettings settings;
   private final ControlBus bus;
   private final NodeStore store;
   private final Isolation isolation;
@@ -96,7 +96,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private DiskGuard diskGuard;
 
   public NodeManagerVerticle(
-      NodeSettings settings,
+      NodeManagerSettings settings,
       ControlBus bus,
       NodeStore store,
       Isolation isolation,
@@ -257,7 +257,7 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   private ContainerDriver startProcess(Grant grant, Grant.Command work, String ticket) {
     ContainerId id = grant.id();
-    NodeSettings.Containers rules = settings.containers();
+    NodeManagerSettings.Containers rules = settings.containers();
     Sandbox.Limits limits =
         new Sandbox.Limits(
             grant.resources(), rules.cpuCap() || work.launch().cpuCap(), rules.maxProcesses());

@@ -69,7 +69,7 @@ class NodeManagerVerticleTest {
   private long ordersSent;
   private Path folder;
   private ControlBus bus;
-  private NodeSettings settings;
+  private NodeManagerSettings settings;
   private NodeStore store;
   private String deployment;
 
@@ -78,7 +78,7 @@ class NodeManagerVerticleTest {
     folder = temporary;
     bus = new ControlBus(vertx, KEY);
     settings =
-        NodeSettings.read(
+        NodeManagerSettings.read(
             Files.writeString(
                 folder.resolve("nm.yaml"),
                 "{id: a, dataDir: ., keyFile: unused, rack: r1, labels: [ssd, big], users: {runAs: '"

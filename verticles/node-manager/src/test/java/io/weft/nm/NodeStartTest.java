@@ -39,7 +39,7 @@ class NodeStartTest {
       Future<String> deployment =
           vertx.deployVerticle(
               new NodeManagerVerticle(
-                  NodeSettings.read(file),
+                  NodeManagerSettings.read(file),
                   new ControlBus(vertx, new ClusterKey(new byte[32])),
                   store,
                   Isolation.polling("a test"),

@@ -6,7 +6,7 @@ import io.weft.protocol.Blob;
 import io.weft.protocol.ClusterKey;
 import io.weft.rm.access.Token;
 import io.weft.rm.service.ResourceManagerService;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 public interface Gateway extends AutoCloseable {
   /** The ResourceManager that the gateway runs in. */
   record Host(
-      Vertx vertx, ResourceManagerService service, ManagerSettings settings, ClusterKey key) {}
+      Vertx vertx,
+      ResourceManagerService service,
+      ResourceManagerSettings settings,
+      ClusterKey key) {}
 
   /** A request of the gateway's REST API. The HTTP API has checked its token. */
   record Request(

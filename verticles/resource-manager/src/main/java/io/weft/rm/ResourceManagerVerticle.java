@@ -18,7 +18,7 @@ import io.weft.protocol.transport.Transport;
 import io.weft.rm.blobs.Blobs;
 import io.weft.rm.blobs.DiskWatch;
 import io.weft.rm.service.ResourceManagerService;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 import java.util.Map;
 import java.util.Objects;
@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
 public final class ResourceManagerVerticle extends VerticleBase {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceManagerVerticle.class);
 
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final ControlBus bus;
   private final Journal journal;
   private final DiskWatch disk;
@@ -55,7 +55,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
    * after which the process should exit.
    */
   public ResourceManagerVerticle(
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       ControlBus bus,
       Journal journal,
       DiskWatch disk,

@@ -119,7 +119,7 @@ public final class CdsTraining {
   private void awaitSuccess(Process process) throws IOException, InterruptedException {
     if (!process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
       throw Refusal.failed(
-          "the rehearsal failed, and Weft works without it: " + Files.readString(log()).strip());
+          "the warm-up failed, and Weft works without it: " + Files.readString(log()).strip());
     }
   }
 

@@ -14,7 +14,7 @@ import io.weft.cluster.security.KeyFiles;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.rm.access.Tokens;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ public final class ClusterFiles {
     if (witness != null) {
       add("witness", "witness", "witness", Network.canonical(witness.strip()), port);
     }
-    if (!ManagerSettings.GROUP_SIZES.contains(members.size())
+    if (!ResourceManagerSettings.GROUP_SIZES.contains(members.size())
         || (witness != null && hosts.size() == 1)) {
       throw new IllegalArgumentException(
           "a takeover needs a majority, so give 1, 3 or 5 hosts, or 2 or 4 and add --witness with one more");
@@ -173,7 +173,7 @@ public final class ClusterFiles {
           """
           .formatted(
               addresses("https://", 0),
-              new Tokens(vertx, key, authority).issue(ManagerDaemon.administrator()));
+              new Tokens(vertx, key, authority).issue(ResourceManagerDaemon.administrator()));
     } finally {
       vertx.close().await();
     }

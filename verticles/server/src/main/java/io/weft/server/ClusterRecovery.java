@@ -6,7 +6,7 @@ import io.weft.engine.state.ClusterState;
 import io.weft.journal.UnsafeRecovery;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.rm.blobs.Backup;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,13 +20,13 @@ import java.util.function.Consumer;
  * ResourceManagers then join it with empty journals.
  */
 public final class ClusterRecovery {
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final Teardown teardown;
   private final Consumer<String> notices;
 
   /** Reads the ResourceManager's settings from the file {@code config}. */
   public ClusterRecovery(Path config, Teardown teardown, Consumer<String> notices) {
-    this.settings = ManagerSettings.read(config);
+    this.settings = ResourceManagerSettings.read(config);
     this.teardown = teardown;
     this.notices = notices;
   }

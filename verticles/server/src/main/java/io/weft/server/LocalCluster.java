@@ -7,12 +7,12 @@ import io.weft.cluster.host.FileOwners;
 import io.weft.cluster.host.FolderLock;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.security.KeyFiles;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.launch.ContainerRecovery;
 import io.weft.protocol.Codec;
-import io.weft.rm.hazelcast.ManagerBus;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.hazelcast.ResourceManagerBus;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.sdk.internal.ClientSettings;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -95,7 +95,8 @@ public final class LocalCluster {
             ? cluster.startProcesses()
             : List.of(teardown.uninterrupted(() -> cluster.startInThisJvm(onFatal)));
     String token =
-        Files.readString(folder.resolve(stem(1)).resolve(ManagerDaemon.ADMIN_TOKEN)).strip();
+        Files.readString(folder.resolve(stem(1)).resolve(ResourceManagerDaemon.ADMIN_TOKEN))
+            .strip();
     return cluster.write(ClientSettings.FILE, Map.of("url", urls, "token", token));
   }
 
@@ -142,15 +143,17 @@ public final class LocalCluster {
   }
 
   private String startInThisJvm(Consumer<Throwable> onFatal) throws IOException {
-    ManagerDaemon manager =
-        ManagerDaemon.start(
-            ManagerSettings.read(writeManager(1, List.of(plan.port(), 0, 0, 0, 0), List.of())),
+    ResourceManagerDaemon manager =
+        ResourceManagerDaemon.start(
+            ResourceManagerSettings.read(
+                writeManager(1, List.of(plan.port(), 0, 0, 0, 0), List.of())),
             false,
-            ManagerBus::local,
+            ResourceManagerBus::local,
             teardown,
             onFatal);
     for (int node = 1; node <= plan.nodes(); node++) {
-      NodeDaemon.startOn(manager.bus(), NodeSettings.read(writeNode(node, List.of())), teardown);
+      NodeManagerDaemon.startOn(
+          manager.bus(), NodeManagerSettings.read(writeNode(node, List.of())), teardown);
     }
     return manager.url();
   }
@@ -173,7 +176,7 @@ public final class LocalCluster {
       kinds.put(writeManager(number, ports.get(number - 1), group), "rm");
     }
     for (int number = 1; number <= plan.nodes(); number++) {
-      kinds.put(NodeSettings.read(writeNode(number, group)).file(), "nm");
+      kinds.put(NodeManagerSettings.read(writeNode(number, group)).file(), "nm");
     }
     Isolation.makeRoomForChildren();
     List<DaemonProcess> daemons = new ArrayList<>();

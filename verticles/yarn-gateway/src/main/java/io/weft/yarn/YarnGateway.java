@@ -12,7 +12,7 @@ import io.weft.rm.Gateway;
 import io.weft.rm.Gateway.Reply;
 import io.weft.rm.Gateway.Request;
 import io.weft.rm.access.Token;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.yarn.cluster.Masters;
 import io.weft.yarn.cluster.SiteFiles;
 import io.weft.yarn.cluster.TokenSigners;
@@ -51,7 +51,7 @@ public final class YarnGateway implements Gateway {
 
   @Override
   public Map<String, Integer> start(Host host) throws IOException {
-    ManagerSettings.Yarn settings = requireNonNull(host.settings().yarn());
+    ResourceManagerSettings.Yarn settings = requireNonNull(host.settings().yarn());
     String address = host.settings().network().host();
     // Hadoop looks up its record classes once, through the class loader of the first thread that
     // asks. This call makes that happen here, where the loader is the add-on's.

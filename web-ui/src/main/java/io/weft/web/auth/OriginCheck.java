@@ -9,7 +9,7 @@ import io.weft.api.Refusal;
 import io.weft.cluster.host.Network;
 import io.weft.protocol.Headers;
 import io.weft.rm.service.MemberStatus;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.web.http.Exchange;
 import java.net.URI;
 import java.util.List;
@@ -28,10 +28,10 @@ public final class OriginCheck {
 
   private static final int PREFLIGHT_SECONDS = 600;
 
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final MemberStatus member;
 
-  public OriginCheck(ManagerSettings settings, MemberStatus member) {
+  public OriginCheck(ResourceManagerSettings settings, MemberStatus member) {
     this.settings = settings;
     this.member = member;
   }

@@ -79,9 +79,9 @@ public final class CommonSettings {
   }
 
   /**
-   * Refuses a queue that has an unknown key. The known keys are {@code queues}, {@code guarantee},
-   * {@code weight}, {@code maximum}, {@code order}, {@code maxRunningApps}, {@code submit}, {@code
-   * preemptible} and {@code pluginKeys}. The plugin reads their values itself.
+   * Refuses a queue that has an unknown key. The known keys are those in {@code pluginKeys}, and
+   * these: queues, guarantee, weight, maximum, order, maxRunningApps, submit and preemptible. The
+   * plugin reads their values itself.
    */
   public static void checkQueueKeys(Setting queue, String... pluginKeys) {
     checkKeys(queue, QUEUE_KEYS, pluginKeys);

@@ -28,7 +28,6 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
-import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
@@ -296,6 +295,14 @@ public final class Reports {
         services);
   }
 
+  private boolean waitsForNewerNode(App app) {
+    return (app.needsMaster() || app.asks().waiting() > 0)
+        && state.nodes().stream().anyMatch(liveness::takesWork)
+        && state.nodes().stream()
+            .filter(liveness::takesWork)
+            .noneMatch(node -> node.understands(app));
+  }
+
   private String statusMessage(App app, @Nullable RolloutReport rollout) {
     if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
       return "waiting for other apps to end";
@@ -303,12 +310,7 @@ public final class Reports {
     if (app.needsMaster() && state.nodes().stream().noneMatch(liveness::takesWork)) {
       return "waiting for a healthy node";
     }
-    if ((app.needsMaster() || app.asks().waiting() > 0)
-        && app.featureLevel() > FeatureLevel.FIRST
-        && state.nodes().stream().anyMatch(liveness::takesWork)
-        && state.nodes().stream()
-            .filter(liveness::takesWork)
-            .noneMatch(node -> node.understands(app))) {
+    if (waitsForNewerNode(app)) {
       return "waiting for a node at feature level " + app.featureLevel();
     }
     for (Asks.Progress head : app.asks().heads()) {

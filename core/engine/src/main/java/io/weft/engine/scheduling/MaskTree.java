@@ -29,10 +29,10 @@ final class MaskTree<T extends MaskTree.Item<T>> {
   abstract static class Item<T extends Item<T>> {
     @Nullable T left;
     @Nullable T right;
-    @Nullable T parent;
+    @Nullable T treeParent;
     Mask own = Mask.NONE;
     Mask subtree = Mask.NONE;
-    int priority;
+    int heapPriority;
     boolean inTree;
 
     /** The order must be total: two different items never tie. */
@@ -65,10 +65,10 @@ final class MaskTree<T extends MaskTree.Item<T>> {
     }
     item.own = mask;
     item.subtree = mask;
-    item.priority = priorities.nextInt();
+    item.heapPriority = priorities.nextInt();
     item.inTree = true;
     attach(item, parent, toTheLeft);
-    while (item.parent != null && item.priority > item.parent.priority) {
+    while (item.treeParent != null && item.heapPriority > item.treeParent.heapPriority) {
       rotateUp(item);
     }
   }
@@ -79,9 +79,9 @@ final class MaskTree<T extends MaskTree.Item<T>> {
       return;
     }
     while (item.left != null && item.right != null) {
-      rotateUp(item.left.priority > item.right.priority ? item.left : item.right);
+      rotateUp(item.left.heapPriority > item.right.heapPriority ? item.left : item.right);
     }
-    T parent = item.parent;
+    T parent = item.treeParent;
     attach(
         item.left != null ? item.left : item.right,
         parent,
@@ -90,7 +90,7 @@ final class MaskTree<T extends MaskTree.Item<T>> {
     item.right = null;
     item.inTree = false;
     // Once a subtree still has all the removed item's shapes, its ancestors' masks are right too.
-    for (; parent != null; parent = parent.parent) {
+    for (; parent != null; parent = parent.treeParent) {
       parent.recomputeSubtree();
       if (parent.subtree.covers(item.own)) {
         break;
@@ -136,8 +136,8 @@ final class MaskTree<T extends MaskTree.Item<T>> {
 
   /** Rotates an item into its parent's place. */
   private void rotateUp(T item) {
-    T parent = requireNonNull(item.parent);
-    T grandparent = parent.parent;
+    T parent = requireNonNull(item.treeParent);
+    T grandparent = parent.treeParent;
     boolean fromTheLeft = item.equals(parent.left);
     attach(fromTheLeft ? item.right : item.left, parent, fromTheLeft);
     attach(item, grandparent, grandparent != null && parent.equals(grandparent.left));
@@ -155,7 +155,7 @@ final class MaskTree<T extends MaskTree.Item<T>> {
       parent.right = item;
     }
     if (item != null) {
-      item.parent = parent;
+      item.treeParent = parent;
     }
   }
 

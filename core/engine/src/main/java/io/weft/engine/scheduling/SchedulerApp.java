@@ -99,7 +99,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   /** Brings {@link #requests} up to date. A request that stays open keeps its timers. */
   void refreshRequests(Shapes shapes, UnaryOperator<Resources> counted) {
     // A grant seldom changes which asks are open.
-    long version = running ? 2 * state.asks().version() + (state.needsMaster() ? 1 : 0) : -1;
+    long version = requestsVersion();
     int level = state.featureLevel();
     if (version == versionRead && level == levelRead) {
       return;
@@ -125,12 +125,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
       if (request == null
           || !Objects.equals(request.ask, ask)
           || request.shape.featureLevel() != level) {
-        Shape shape =
-            ask == null
-                ? new Shape(
-                    counted.apply(state.submitted().master().resources()), List.of(), level, true)
-                : new Shape(
-                    counted.apply(ask.size()), ask.ask().placement().labels(), level, false);
+        Shape shape = shapeOf(ask, counted);
         request = new PendingRequest(this, shape, shapes.acquire(shape), ask);
       }
 
@@ -144,6 +139,18 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     }
     now.sort(PendingRequest::byUrgency);
     requests = now;
+  }
+
+  private long requestsVersion() {
+    return running ? 2 * state.asks().version() + (state.needsMaster() ? 1 : 0) : -1;
+  }
+
+  /** Without an ask, it is the shape of the master's container. */
+  private Shape shapeOf(Asks.@Nullable Progress ask, UnaryOperator<Resources> counted) {
+    int level = state.featureLevel();
+    return ask == null
+        ? new Shape(counted.apply(state.submitted().master().resources()), List.of(), level, true)
+        : new Shape(counted.apply(ask.size()), ask.ask().placement().labels(), level, false);
   }
 
   /** The shapes that the app would accept now. */

@@ -68,8 +68,8 @@ public sealed interface Image {
 
   /** Some of one app's containers, oldest first. */
   record ContainersImage(
-      @JsonSerialize(converter = ContainerRuns.Packer.class)
-          @JsonDeserialize(converter = ContainerRuns.Unpacker.class)
+      @JsonSerialize(converter = PackedContainers.Packer.class)
+          @JsonDeserialize(converter = PackedContainers.Unpacker.class)
           List<Container> containers)
       implements Image {
     @Override

@@ -31,10 +31,6 @@ final class FairYamlParser {
     List<PlacementRule> rules =
         root.find("placement")
             .map(list -> list.items().stream().map(FairYamlParser::rule).toList())
-            /**
-             * The placement rules for a file that has none. If the file declares queues, an app
-             * that names an undeclared queue is refused, because that name is probably a mistake.
-             */
             .orElseGet(() -> defaultRules(declared));
     return new AllocationConfiguration(
         declared,
@@ -49,8 +45,8 @@ final class FairYamlParser {
   }
 
   /**
-   * Once a file declares queues, a name that it does not declare is more likely a mistake than a
-   * wish.
+   * The placement rules for a file that has none. If the file declares queues, an app that names an
+   * undeclared queue is refused, because that name is probably a mistake.
    */
   private static List<PlacementRule> defaultRules(Map<String, FairQueueConfig> declared) {
     return List.of(

@@ -22,7 +22,7 @@ import io.weft.sdk.internal.ClientSettings;
 import io.weft.server.EmbeddedCluster;
 import io.weft.server.Installation;
 import io.weft.server.LocalCluster;
-import io.weft.server.NodeDaemon;
+import io.weft.server.NodeManagerDaemon;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -149,7 +149,7 @@ public final class Connection {
   public void warnOfWeakIsolation() {
     call(ApiClient::nodes).stream()
         .filter(node -> node.state() == NodeReport.State.HEALTHY)
-        .flatMap(node -> NodeDaemon.pollingNotice(node.isolation()).stream())
+        .flatMap(node -> NodeManagerDaemon.pollingNotice(node.isolation()).stream())
         .findFirst()
         .ifPresent(terminal::notice);
   }

@@ -5,8 +5,8 @@ import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Logging;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Foreground;
-import io.weft.server.ManagerDaemon;
-import io.weft.server.NodeDaemon;
+import io.weft.server.NodeManagerDaemon;
+import io.weft.server.ResourceManagerDaemon;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ public final class StartCommand {
     public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
       Logging.forDaemon();
       Foreground foreground = new Foreground(teardown);
-      String id = NodeDaemon.startClustered(config, teardown, terminal::notice);
+      String id = NodeManagerDaemon.startClustered(config, teardown, terminal::notice);
       terminal.result("ready " + id);
       throw foreground.awaitFailure();
     }
@@ -81,8 +81,8 @@ public final class StartCommand {
       throws IOException, InterruptedException {
     Logging.forDaemon();
     Foreground foreground = new Foreground(teardown);
-    ManagerDaemon daemon =
-        ManagerDaemon.startClustered(config, witness, teardown, foreground::fail);
+    ResourceManagerDaemon daemon =
+        ResourceManagerDaemon.startClustered(config, witness, teardown, foreground::fail);
     terminal.notice("an administrator's token is in " + daemon.adminTokenFile());
     terminal.result("ready " + daemon.url());
     return foreground.awaitFailure();

@@ -140,7 +140,7 @@ final class LinkServer {
     }
     if (openRequests.size() >= MAX_OPEN_REQUESTS
         || !send(new ToContainer.UserRequest(number, request))) {
-      throw Refusal.unavailable(id + " takes no inquiry just now");
+      throw Refusal.unavailable(id + " takes no request just now");
     }
     openRequests.put(number, replies);
     if (listens) {

@@ -69,7 +69,7 @@ public final class ContainerProcess {
   /**
    * The state of a container at its launch or adoption.
    *
-   * @param folder the folder that holds the working directory
+   * @param containerDir the folder that holds the working directory
    * @param account the account that the container runs as, or null for the NodeManager's user
    * @param pid the user's process, or null if the supervisor could not start one
    * @param timeout how long the container may run from {@code startedAtMillis}

@@ -7,7 +7,7 @@ import io.vertx.core.WorkerExecutor;
 import io.weft.cluster.host.DiskTask;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.AuditReport;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
@@ -32,7 +32,7 @@ public final class AuditLog {
   private int unwritten;
   private long lost;
 
-  public AuditLog(Vertx vertx, ManagerSettings settings) {
+  public AuditLog(Vertx vertx, ResourceManagerSettings settings) {
     this.writer = vertx.createSharedWorkerExecutor("weft-audit", 1);
     this.id = settings.id();
     this.changes = new AuditFile(settings.dataDir().resolve("audit/changes.jsonl"), 15);

@@ -9,7 +9,7 @@ import io.weft.engine.state.BlobIndex;
 import io.weft.engine.state.ClusterState;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.protocol.document.IoErrors;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 import java.time.Duration;
 import java.util.List;
@@ -37,13 +37,13 @@ public final class BlobCollector extends VerticleBase {
 
   private static final int SIZES_PER_ENTRY = 5000;
 
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final ReplicatedState state;
   private final BlobStore store;
   private long outOfSyncAtNanos = System.nanoTime();
   private volatile long lingeringBytes;
 
-  public BlobCollector(ManagerSettings settings, ReplicatedState state, BlobStore store) {
+  public BlobCollector(ResourceManagerSettings settings, ReplicatedState state, BlobStore store) {
     this.settings = settings;
     this.state = state;
     this.store = store;

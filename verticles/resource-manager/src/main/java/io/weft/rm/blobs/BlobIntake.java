@@ -9,7 +9,7 @@ import io.weft.engine.state.BlobIndex;
 import io.weft.engine.tenants.DiskCapacity;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.protocol.Caller;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,11 +31,11 @@ public final class BlobIntake {
         StorageQuota storage, Function<String, DiskCapacity> roomOf, long nowMillis);
   }
 
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final ReplicatedState state;
   private final Blobs blobs;
 
-  public BlobIntake(ManagerSettings settings, ReplicatedState state, Blobs blobs) {
+  public BlobIntake(ResourceManagerSettings settings, ReplicatedState state, Blobs blobs) {
     this.settings = settings;
     this.state = state;
     this.blobs = blobs;

@@ -2,7 +2,7 @@ package io.weft.rm.blobs;
 
 import io.weft.cluster.bus.ControlBus;
 import io.weft.journal.Journal;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 
 /** The parts that keep one ResourceManager's blobs. */
@@ -15,7 +15,7 @@ public record Blobs(
     LogArchive logs) {
   /** Makes the parts, and starts none of them. */
   public static Blobs of(
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       ControlBus bus,
       Journal journal,
       ReplicatedState state,

@@ -7,7 +7,7 @@ import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.engine.tenants.DiskCapacity;
 import io.weft.journal.membership.QuorumStatus;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.nio.file.FileStore;
 import java.util.Comparator;
 import java.util.function.LongSupplier;
@@ -63,14 +63,14 @@ public final class DiskSpace {
   }
 
   private final DiskReservations reservations = new DiskReservations();
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final DiskWatch watch;
   private final BlobStore store;
   private final Supplier<QuorumStatus> status;
   private final LongSupplier lingeringBytes;
 
   public DiskSpace(
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       DiskWatch watch,
       BlobStore store,
       Supplier<QuorumStatus> status,

@@ -4,7 +4,7 @@ import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.protocol.document.IoErrors;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -31,14 +31,14 @@ public final class DiskWatch {
 
   private static final Duration LONGEST_STALL = Duration.ofDays(1);
 
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private volatile @Nullable FileStore fileStore;
   private volatile long freeBytes = Long.MAX_VALUE;
   private volatile long failedAtNanos = System.nanoTime() - STALL_OVER_NANOS;
   private volatile long stalledSinceNanos;
   private volatile boolean stopping;
 
-  public DiskWatch(ManagerSettings settings) {
+  public DiskWatch(ResourceManagerSettings settings) {
     this.settings = settings;
   }
 

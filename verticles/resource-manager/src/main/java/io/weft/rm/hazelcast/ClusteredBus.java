@@ -37,7 +37,7 @@ public final class ClusteredBus {
    * Joins the other ResourceManagers, or starts without them. Hazelcast merges the clusters once
    * they meet.
    */
-  public static ManagerBus forResourceManager(
+  public static ResourceManagerBus forResourceManager(
       String cluster,
       String name,
       Network network,
@@ -78,7 +78,7 @@ public final class ClusteredBus {
     return bus;
   }
 
-  private static ManagerBus join(Config config, Network network, ClusterKey key) {
+  private static ResourceManagerBus join(Config config, Network network, ClusterKey key) {
     VertxOptions options = ControlBus.vertxOptions();
     Tls tls = Tls.of(network, key);
     EventBusOptions bus = tls.secure(options.getEventBusOptions());
@@ -108,7 +108,7 @@ public final class ClusteredBus {
     vertx.exceptionHandler(ClusteredBus::logUnhandled);
 
     peers.ifPresent(transport -> transport.addFallback(vertx));
-    return new ManagerBus(
+    return new ResourceManagerBus(
         new ControlBus(vertx, key, tls, endpoint, directory),
         peers.map(PeerTransport.class::cast).orElse(PeerTransport.NONE));
   }

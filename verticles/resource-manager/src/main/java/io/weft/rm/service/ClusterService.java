@@ -19,7 +19,7 @@ import io.weft.protocol.report.QueueFileReport;
 import io.weft.rm.access.AccessPolicy;
 import io.weft.rm.access.AccessPolicy.AdminAction;
 import io.weft.rm.blobs.BackupWriter;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,7 +37,7 @@ public final class ClusterService {
   private static final int TIMEOUTS_PER_FAILOVER = 5;
 
   private final Vertx vertx;
-  private final ManagerSettings settings;
+  private final ResourceManagerSettings settings;
   private final Journal journal;
   private final ReplicatedState state;
   private final BackupWriter backups;
@@ -45,7 +45,7 @@ public final class ClusterService {
 
   ClusterService(
       Vertx vertx,
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       Journal journal,
       ReplicatedState state,
       BackupWriter backups,

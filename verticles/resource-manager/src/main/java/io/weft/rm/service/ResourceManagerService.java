@@ -9,7 +9,7 @@ import io.weft.rm.audit.AuditLog;
 import io.weft.rm.blobs.BackupWriter;
 import io.weft.rm.blobs.BlobIntake;
 import io.weft.rm.blobs.Blobs;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 import java.util.List;
 import java.util.function.Function;
@@ -41,7 +41,7 @@ public final class ResourceManagerService {
 
   /** {@code scheduler} is the plugin that the settings name. */
   public ResourceManagerService(
-      ManagerSettings settings,
+      ResourceManagerSettings settings,
       ControlBus bus,
       Journal journal,
       ReplicatedState state,

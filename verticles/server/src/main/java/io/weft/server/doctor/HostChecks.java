@@ -7,14 +7,14 @@ import io.weft.api.Sizes;
 import io.weft.cluster.host.FolderLock;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.host.Programs;
-import io.weft.nm.NodeSettings;
+import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.launch.Spawner;
 import io.weft.nm.launch.VerticleLaunch;
 import io.weft.nm.logs.LogFile;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.document.IoErrors;
-import io.weft.server.NodeDaemon;
+import io.weft.server.NodeManagerDaemon;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -91,7 +91,7 @@ public final class HostChecks {
                     + Sizes.format(daemon.minFreeBytes())));
   }
 
-  private void checkNode(InstalledDaemon daemon, NodeSettings settings) throws IOException {
+  private void checkNode(InstalledDaemon daemon, NodeManagerSettings settings) throws IOException {
     if (settings.containers().cgroups()) {
       checkCgroups(settings.containers().cgroupBase());
     } else {
@@ -128,7 +128,7 @@ public final class HostChecks {
     Isolation isolation = Isolation.detect("weft-doctor-" + ProcessHandle.current().pid(), base);
     isolation.root().removeIfEmpty();
     checks.add(
-        NodeDaemon.pollingNotice(isolation.description())
+        NodeManagerDaemon.pollingNotice(isolation.description())
             .map(
                 notice ->
                     Check.warn("cgroups", "a node started like this command would be " + notice))

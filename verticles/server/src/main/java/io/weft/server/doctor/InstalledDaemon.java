@@ -3,8 +3,8 @@ package io.weft.server.doctor;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
-import io.weft.nm.NodeSettings;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.nm.NodeManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.server.Installation;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -28,7 +28,7 @@ public record InstalledDaemon(
     Network network,
     List<InetSocketAddress> managers,
     long minFreeBytes,
-    @Nullable NodeSettings node) {
+    @Nullable NodeManagerSettings node) {
   /** The daemons whose settings are in {@code /etc/weft}, or else in {@code WEFT_HOME}. */
   public static List<InstalledDaemon> ofThisHost() throws IOException {
     for (Path folder : List.of(Path.of("/etc/weft"), Installation.home())) {
@@ -65,7 +65,7 @@ public record InstalledDaemon(
       return manager(file);
     }
     try {
-      NodeSettings node = NodeSettings.read(file);
+      NodeManagerSettings node = NodeManagerSettings.read(file);
       return new InstalledDaemon(
           node.id(),
           node.file(),
@@ -91,7 +91,7 @@ public record InstalledDaemon(
   }
 
   private static InstalledDaemon manager(Path file) {
-    ManagerSettings manager = ManagerSettings.read(file);
+    ResourceManagerSettings manager = ResourceManagerSettings.read(file);
     return new InstalledDaemon(
         manager.id(),
         manager.file(),

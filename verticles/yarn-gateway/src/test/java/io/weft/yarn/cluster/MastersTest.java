@@ -24,7 +24,7 @@ import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.blobs.DiskWatch;
 import io.weft.rm.service.AppHandle;
 import io.weft.rm.service.AppRequest;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.scheduler.fifo.FifoPlugin;
 import io.weft.sdk.internal.MasterChannel;
 import java.io.IOException;
@@ -67,8 +67,8 @@ class MastersTest {
 
   @BeforeEach
   void deploy(@TempDir Path folder) throws IOException {
-    ManagerSettings settings =
-        ManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "{dataDir: .}"));
+    ResourceManagerSettings settings =
+        ResourceManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "{dataDir: .}"));
     journal = new Journal(settings.journal(), new DiskFolder(folder), journalThread, new Random());
     manager =
         new ResourceManagerVerticle(

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * the others. That takes a seventh of the bytes, and the containers share their common parts again
  * when they are read.
  */
-record ContainerRuns(Container first, List<Row> rest) {
+record PackedContainers(Container first, List<Row> rest) {
   /** {@code number} and {@code grantedAtMillis} are relative to the first container's. */
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
   @JsonPropertyOrder({"number", "index", "node", "pid", "grantedAtMillis", "endedAtMillis", "exit"})
@@ -31,14 +31,14 @@ record ContainerRuns(Container first, List<Row> rest) {
       @Nullable Long endedAtMillis,
       @Nullable Exit exit) {}
 
-  static final class Packer extends StdConverter<List<Container>, List<ContainerRuns>> {
+  static final class Packer extends StdConverter<List<Container>, List<PackedContainers>> {
     @Override
-    public List<ContainerRuns> convert(List<Container> containers) {
-      List<ContainerRuns> all = new ArrayList<>();
-      ContainerRuns last = null;
+    public List<PackedContainers> convert(List<Container> containers) {
+      List<PackedContainers> all = new ArrayList<>();
+      PackedContainers last = null;
       for (Container container : containers) {
         if (last == null || !last.add(container)) {
-          last = new ContainerRuns(container, new ArrayList<>());
+          last = new PackedContainers(container, new ArrayList<>());
           all.add(last);
         }
       }
@@ -46,11 +46,11 @@ record ContainerRuns(Container first, List<Row> rest) {
     }
   }
 
-  static final class Unpacker extends StdConverter<List<ContainerRuns>, List<Container>> {
+  static final class Unpacker extends StdConverter<List<PackedContainers>, List<Container>> {
     @Override
-    public List<Container> convert(List<ContainerRuns> all) {
+    public List<Container> convert(List<PackedContainers> all) {
       List<Container> containers = new ArrayList<>();
-      for (ContainerRuns run : all) {
+      for (PackedContainers run : all) {
         containers.add(run.first());
         run.rest().forEach(row -> containers.add(run.containerIn(row)));
       }

@@ -11,13 +11,13 @@ import io.weft.protocol.ClusterKey;
  * @param control the bus that it shares with the nodes
  * @param peers the transport to the other members of its journal's group
  */
-public record ManagerBus(ControlBus control, PeerTransport peers) {
+public record ResourceManagerBus(ControlBus control, PeerTransport peers) {
   /**
    * A bus for daemons that all live in this JVM. It saves the seconds that Hazelcast takes to
    * start.
    */
-  public static ManagerBus local(ClusterKey key) {
-    return new ManagerBus(
+  public static ResourceManagerBus local(ClusterKey key) {
+    return new ResourceManagerBus(
         new ControlBus(Vertx.vertx(ControlBus.vertxOptions()), key), PeerTransport.NONE);
   }
 }

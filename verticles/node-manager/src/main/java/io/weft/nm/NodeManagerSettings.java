@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * @param devices the ids of the devices, by kind; the devices count towards {@code capacity}
  * @param nodeServices each node service's own settings, by the service's name
  */
-public record NodeSettings(
+public record NodeManagerSettings(
     Path file,
     String cluster,
     String id,
@@ -78,7 +78,7 @@ public record NodeSettings(
       long maxLogBytes,
       long spareJvmBytes) {}
 
-  public static NodeSettings read(Path file) {
+  public static NodeManagerSettings read(Path file) {
     Section settings =
         Documents.read(file)
             .section(
@@ -105,7 +105,7 @@ public record NodeSettings(
     Map<String, List<String>> devices = devices(settings);
     Containers containers = containers(settings.at("containers"));
     Section files = settings.at("files").section("maxCache", "maxSize");
-    return new NodeSettings(
+    return new NodeManagerSettings(
         file.toAbsolutePath().normalize(),
         settings.get("cluster", SettingTypes::name).orElse("weft"),
         settings

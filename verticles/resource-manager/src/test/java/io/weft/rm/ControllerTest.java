@@ -70,7 +70,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * The manager on a real bus, with a journal that the test can hold up, and the test as its node.
  */
 @ExtendWith(VertxExtension.class)
-class ManagerTest {
+class ControllerTest {
   static {
     Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
   }

@@ -24,8 +24,8 @@ import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
 import io.weft.rm.hazelcast.ClusteredBus;
-import io.weft.rm.hazelcast.ManagerBus;
-import io.weft.rm.settings.ManagerSettings;
+import io.weft.rm.hazelcast.ResourceManagerBus;
+import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.web.ApiVerticle;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** A running ResourceManager or witness: its journal, its verticle and its API. */
-public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
+public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   static final String ADMIN_TOKEN = "admin.token";
 
   /**
@@ -51,16 +51,16 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
   private static final Duration HANDOVER_TIMEOUT = Duration.ofSeconds(1);
 
   /** Starts a daemon from its settings file, on a bus that daemons in other processes join. */
-  public static ManagerDaemon startClustered(
+  public static ResourceManagerDaemon startClustered(
       Path config, boolean witness, Teardown teardown, Consumer<Throwable> onFatal)
       throws IOException {
-    ManagerSettings settings = ManagerSettings.read(config);
+    ResourceManagerSettings settings = ResourceManagerSettings.read(config);
     if (witness && settings.groupSize() == 1) {
       throw Refusal.invalid(
           config
               + ": a witness needs 'resourceManagers', with itself and the two or four that it serves");
     }
-    Function<ClusterKey, ManagerBus> openBus =
+    Function<ClusterKey, ResourceManagerBus> openBus =
         key ->
             ClusteredBus.forResourceManager(
                 settings.cluster(),
@@ -76,10 +76,10 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
    * lock, the journal's file, the bus, the blobs, the API, the gateway, and its place in the group.
    * Requests are served only while all of them run.
    */
-  static ManagerDaemon start(
-      ManagerSettings settings,
+  static ResourceManagerDaemon start(
+      ResourceManagerSettings settings,
       boolean witness,
-      Function<ClusterKey, ManagerBus> openBus,
+      Function<ClusterKey, ResourceManagerBus> openBus,
       Teardown teardown,
       Consumer<Throwable> onFatal)
       throws IOException {
@@ -91,7 +91,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     DiskWatch disk = new DiskWatch(settings);
     Journal journal = openJournal(settings, disk, teardown.add(new ThreadLoop()));
 
-    ManagerBus buses = openBus.apply(key);
+    ResourceManagerBus buses = openBus.apply(key);
     ControlBus bus = buses.control();
     Vertx vertx = bus.vertx();
     teardown.addAsync(vertx::close);
@@ -129,7 +129,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     }
     manager.service().member().beginServing();
     teardown.add(manager.service().member()::endServing);
-    return new ManagerDaemon(bus, api.url(), tokenFile);
+    return new ResourceManagerDaemon(bus, api.url(), tokenFile);
   }
 
   /** Whoever can start the daemon can read its key, so they are its first administrator. */
@@ -157,7 +157,7 @@ public record ManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
     }
   }
 
-  private static Journal openJournal(ManagerSettings settings, DiskWatch disk, Loop thread)
+  private static Journal openJournal(ResourceManagerSettings settings, DiskWatch disk, Loop thread)
       throws IOException {
     try {
       return new Journal(

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxStorageBytes for each user, or null if that follows from the disk
  * @param yarn null unless it runs the YARN gateway
  */
-public record ManagerSettings(
+public record ResourceManagerSettings(
     Path file,
     String cluster,
     String id,
@@ -87,7 +87,7 @@ public record ManagerSettings(
           false,
           Network.DEFAULT_CERTIFICATE_LIFE);
 
-  public static ManagerSettings read(Path file) {
+  public static ResourceManagerSettings read(Path file) {
     Section settings =
         Documents.read(file)
             .section(
@@ -127,7 +127,7 @@ public record ManagerSettings(
 
     Network network = Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK);
     List<InetSocketAddress> group = group(settings.at("resourceManagers"), network);
-    return new ManagerSettings(
+    return new ResourceManagerSettings(
         file.toAbsolutePath().normalize(),
         settings.get("cluster", SettingTypes::name).orElse("weft"),
         settings.get("id", SettingTypes::name).orElse("rm1"),
@@ -152,7 +152,7 @@ public record ManagerSettings(
         users.get("maxStorage", Sizes::parse).orElse(null),
         users.integer("requestsPerSecond", 1, 1_000_000, 2000),
         settings.at("publicUrls").items().stream()
-            .map(url -> url.as(ManagerSettings::origin))
+            .map(url -> url.as(ResourceManagerSettings::origin))
             .toList(),
         Yarn.read(settings.at("yarn"), network),
         SettingTypes.version(settings));
@@ -196,12 +196,12 @@ public record ManagerSettings(
   private static StateLimits stateLimits(Section settings, Section users) {
     StateLimits usual =
         settings
-            .get("maxState", ManagerSettings::stateSize)
+            .get("maxState", ResourceManagerSettings::stateSize)
             .map(StateLimits::of)
             .orElse(StateLimits.forHeap(Runtime.getRuntime().maxMemory()));
     return new StateLimits(
         usual.totalBytes(),
-        users.get("maxState", ManagerSettings::stateSize).orElse(usual.userBytes()));
+        users.get("maxState", ResourceManagerSettings::stateSize).orElse(usual.userBytes()));
   }
 
   /** A limit that the heap cannot hold would bring back the crash that it is there to prevent. */

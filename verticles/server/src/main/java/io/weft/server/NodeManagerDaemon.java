@@ -3,8 +3,8 @@ package io.weft.server;
 import io.weft.api.node.NodeService;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Plugins;
+import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.NodeManagerVerticle;
-import io.weft.nm.NodeSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.LoginSession;
 import io.weft.nm.isolation.RootName;
@@ -38,10 +38,10 @@ import java.util.function.Consumer;
  *
  * <p>It stops in the reverse order, and its containers keep running.
  */
-public final class NodeDaemon {
+public final class NodeManagerDaemon {
   private static final Duration JOIN_TIMEOUT = Duration.ofMinutes(5);
 
-  private NodeDaemon() {}
+  private NodeManagerDaemon() {}
 
   /**
    * Starts a NodeManager from its settings file. Returns the node's id, once the node has joined
@@ -49,7 +49,7 @@ public final class NodeDaemon {
    */
   public static String startClustered(Path config, Teardown teardown, Consumer<String> notices)
       throws IOException {
-    NodeSettings settings = NodeSettings.read(config);
+    NodeManagerSettings settings = NodeManagerSettings.read(config);
     ClusterKey key = settings.key().get();
     NodeStore store = openStore(settings, teardown);
     if (!store.folder().work().startsWith(store.folder().root())) {
@@ -73,7 +73,8 @@ public final class NodeDaemon {
   }
 
   /** Starts a NodeManager in its ResourceManager's JVM, and returns once the node has joined. */
-  static void startOn(ControlBus bus, NodeSettings settings, Teardown teardown) throws IOException {
+  static void startOn(ControlBus bus, NodeManagerSettings settings, Teardown teardown)
+      throws IOException {
     NodeStore store = openStore(settings, teardown);
     RootName name = rootName(settings, bus.key(), store);
     Isolation isolation = isolate(settings, name, store);
@@ -92,17 +93,18 @@ public final class NodeDaemon {
         .map(text -> "limiting memory by " + text + "; cpus and process counts are not limited");
   }
 
-  private static NodeStore openStore(NodeSettings settings, Teardown teardown) throws IOException {
+  private static NodeStore openStore(NodeManagerSettings settings, Teardown teardown)
+      throws IOException {
     Accounts.check(settings.users());
     Spawner.tryPerl();
     return teardown.add(NodeStore.open(settings.dataDir(), settings.users().dropsRoot()));
   }
 
-  private static RootName rootName(NodeSettings settings, ClusterKey key, NodeStore store) {
+  private static RootName rootName(NodeManagerSettings settings, ClusterKey key, NodeStore store) {
     return RootName.of(settings.cluster(), key, settings.id(), store.storeId());
   }
 
-  private static Isolation isolate(NodeSettings settings, RootName name, NodeStore store)
+  private static Isolation isolate(NodeManagerSettings settings, RootName name, NodeStore store)
       throws IOException {
     Isolation isolation =
         settings.containers().cgroups()
@@ -113,7 +115,7 @@ public final class NodeDaemon {
   }
 
   private static NodeManagerVerticle verticle(
-      NodeSettings settings, ControlBus bus, NodeStore store, Isolation isolation)
+      NodeManagerSettings settings, ControlBus bus, NodeStore store, Isolation isolation)
       throws IOException {
     List<NodeService> services = new ArrayList<>(Installation.nodeServices());
     if (settings.nodeServices().containsKey("yarn")) {
