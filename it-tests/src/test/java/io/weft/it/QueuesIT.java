@@ -13,7 +13,6 @@ import io.weft.it.support.Jars;
 import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -108,30 +107,10 @@ class QueuesIT {
   /** Only the JDK's compiler and the distribution's API go into it. */
   @Test
   void aThirdPartysPluginIsDroppedIn() throws IOException {
-    Path source = Weft.PROJECT.resolve("scheduler-plugins/example/src/main");
+
     String classPath =
         Jars.libraries("(weft-api|jspecify).*").stream().map(Path::toString).collect(joining(":"));
-    Path tools = Path.of(System.getProperty("java.home"), "bin");
-    Files.createDirectories(weft.path("home/plugins"));
-    weft.exec(
-            tools + "/javac",
-            "-cp",
-            classPath,
-            "-d",
-            "classes",
-            source + "/java/com/example/shortest/ShortestFirst.java")
-        .exitsWith(0);
-    weft.exec(
-            tools + "/jar",
-            "cf",
-            "home/plugins/shortest.jar",
-            "-C",
-            "classes",
-            ".",
-            "-C",
-            source + "/resources",
-            ".")
-        .exitsWith(0);
+    Jars.installExamplePlugin(weft, Weft.PROJECT, classPath);
     weft.write("queues.yaml", "scheduler: shortest-first\nlargestContainer: 512MiB\n");
 
     Api api = weft.dev("--queues", "queues.yaml", "--cpus", "1");

@@ -3,12 +3,12 @@ package io.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.it.support.Api;
+import io.weft.it.support.Jars;
 import io.weft.it.support.Needs;
 import io.weft.it.support.Release;
 import io.weft.it.support.Weft;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -99,27 +99,6 @@ class ReleasedProgramsIT {
   }
 
   private void installPlugin() throws IOException {
-    Path source = release.folder().resolve("scheduler-plugins/example/src/main");
-    Path tools = Path.of(System.getProperty("java.home"), "bin");
-    Files.createDirectories(weft.path("home/plugins"));
-    weft.exec(
-            tools + "/javac",
-            "-cp",
-            release.distribution() + "/lib/*",
-            "-d",
-            "classes",
-            source + "/java/com/example/shortest/ShortestFirst.java")
-        .exitsWith(0);
-    weft.exec(
-            tools + "/jar",
-            "cf",
-            "home/plugins/shortest.jar",
-            "-C",
-            "classes",
-            ".",
-            "-C",
-            source + "/resources",
-            ".")
-        .exitsWith(0);
+    Jars.installExamplePlugin(weft, release.folder(), release.distribution() + "/lib/*");
   }
 }

@@ -95,6 +95,8 @@ class RollingUpgradeIT {
   }
 
   private void upgradeNodes() {
+    assertThat(api().get("/events").findValuesAsText("message"))
+        .contains("the feature level rose to 2");
     weft.run(NEEDS_LEVEL_2);
     Eventually.holds(
         () ->

@@ -112,9 +112,13 @@ public final class Engine {
   public Decision<Boolean> raiseFeatureLevel(int level, long nowMillis) {
     if (level > ledger.state().featureLevel()) {
       ledger.record(new Entry.FeatureLevelRaised(level));
-      ledger
-          .events()
-          .recordClusterEvent(null, "feature-level", "the feature level is " + level, nowMillis);
+      // A new cluster takes its first level before any node joins, and that is no news.
+      if (!ledger.state().nodes().isEmpty()) {
+        ledger
+            .events()
+            .recordClusterEvent(
+                null, "feature-level", "the feature level rose to " + level, nowMillis);
+      }
     }
     return close(true);
   }

@@ -23,6 +23,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.List;
@@ -104,6 +105,52 @@ class FeatureLevelsTest {
 
     assertThat(cluster.during(() -> join("new", 1, 2))).doesNotContain("start ");
     assertThat(cluster.state().app(app).needsMaster()).isTrue();
+  }
+
+  @Test
+  void anUpdateThatNoNodeCouldRunIsRefusedAndTheMasterStays() {
+    raise(2);
+    AppId app = cluster.deploy(OWNER, service(ServiceSpec.DEFAULT_PROBATION), null).id();
+
+    assertThatThrownBy(() -> cluster.deploy(OWNER, service(Duration.ofMinutes(1)), null))
+        .hasMessageContaining("needs feature level 2, which no healthy node has");
+    assertThat(cluster.state().app(app).containers().master().orElseThrow().stopCause()).isNull();
+  }
+
+  @Test
+  void aServiceThatDropsTheNewKeyRunsOnOldNodesAgain() {
+    raise(2);
+    join("new", 2, 2);
+    AppId app = cluster.deploy(OWNER, service(Duration.ofMinutes(1)), null).id();
+    cluster.call(cluster.master(app), new MasterCall.AcceptRevision(1));
+    join("new", 1, 2);
+    assertThat(cluster.state().app(app).needsMaster()).isTrue();
+
+    cluster.deploy(OWNER, service(ServiceSpec.DEFAULT_PROBATION), null);
+
+    assertThat(cluster.state().app(app).needsMaster()).isFalse();
+  }
+
+  @Test
+  void aDrainMovesAMasterOnlyOnceANodeOfItsLevelCanTakeIt() {
+    raise(2);
+    join("new", 2, 2);
+    ContainerId master = cluster.master(submit());
+
+    assertThat(cluster.during(() -> cluster.drain(OWNER, "new", 3600))).doesNotContain("stop ");
+    join("newer", 2, 2);
+    assertThat(cluster.during(() -> cluster.tick(200))).contains("stop " + master);
+  }
+
+  @Test
+  void anAskThatOnlyAnOldNodeIsLargeEnoughForSaysSo() {
+    raise(2);
+    join("new", 2, 2);
+    AppId app = submit();
+
+    cluster.ask(app, "t", 1, gib(8));
+
+    assertThat(cluster.report(app).message()).isEqualTo("waiting for a node at feature level 2");
   }
 
   private AppId submit() {

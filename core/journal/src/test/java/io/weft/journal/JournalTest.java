@@ -14,6 +14,7 @@ import io.weft.engine.state.Image;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Codec;
+import io.weft.protocol.FeatureLevel;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -64,6 +65,15 @@ class JournalTest extends RunningJournals {
     running.get(followers.get(1)).close();
     assertThatThrownBy(() -> new Member(followers.get(1), 3, 1))
         .hasMessageContaining("has only level 1");
+  }
+
+  @Test
+  void aMemberThatIsAloneAfterARestoreDoesNotSpeakForTheOthersLevels() throws Exception {
+    Member alone = new Member("rm1", 1);
+    await().until(() -> alone.status.isActive("rm1"));
+
+    assertThat(alone.status.commonFeatureLevel(1)).isEqualTo(FeatureLevel.LATEST);
+    assertThat(alone.status.commonFeatureLevel(3)).isEqualTo(FeatureLevel.FIRST);
   }
 
   @Test

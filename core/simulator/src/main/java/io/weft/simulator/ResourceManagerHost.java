@@ -137,7 +137,11 @@ final class ResourceManagerHost extends Host {
                 loop(),
                 transport,
                 new Controller.Setup(
-                    name, plugins, world.limits(), "", () -> status.commonFeatureLevel()),
+                    name,
+                    plugins,
+                    world.limits(),
+                    "",
+                    () -> status.commonFeatureLevel(settings.size())),
                 this::fail));
     controller = daemon.controller;
     transport.serve(transport.addressOf(Transport.RESOURCE_MANAGER), daemon.controller::handle);

@@ -67,4 +67,33 @@ public final class Jars {
       throw new UncheckedIOException(e);
     }
   }
+
+  /**
+   * Compiles a project's example scheduler plugin, and puts it where the user's daemons find it.
+   */
+  public static void installExamplePlugin(Weft weft, Path project, String classPath)
+      throws IOException {
+    Path source = project.resolve("scheduler-plugins/example/src/main");
+    Path tools = Path.of(System.getProperty("java.home"), "bin");
+    Files.createDirectories(weft.path("home/plugins"));
+    weft.exec(
+            tools + "/javac",
+            "-cp",
+            classPath,
+            "-d",
+            "classes",
+            source + "/java/com/example/shortest/ShortestFirst.java")
+        .exitsWith(0);
+    weft.exec(
+            tools + "/jar",
+            "cf",
+            "home/plugins/shortest.jar",
+            "-C",
+            "classes",
+            ".",
+            "-C",
+            source + "/resources",
+            ".")
+        .exitsWith(0);
+  }
 }

@@ -138,7 +138,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
             schedulers,
             settings.limits(),
             apiUrl + "/internal/v1/blobs",
-            () -> state.quorum().commonFeatureLevel());
+            () -> state.quorum().commonFeatureLevel(settings.groupSize()));
     state.setController(new Controller(new ContextLoop(context), bus, setup, onFatal));
   }
 

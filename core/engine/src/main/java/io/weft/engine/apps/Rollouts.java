@@ -12,6 +12,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Revisions;
 import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.document.SpecChanges;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.SubmitReport;
@@ -174,6 +175,7 @@ public final class Rollouts {
       return new SubmitReport(
           app.id(), before.current().number(), before.current().version(), false);
     }
+    requireNodeForMaster(app, FeatureLevel.neededBy(after.current().spec()));
     ledger.quota().requireRoomToSubmit(app.user(), app.memory().growthWith(after));
     SubmitReport reply =
         new SubmitReport(
@@ -187,6 +189,19 @@ public final class Rollouts {
         after.withLastRequest(
             idempotencyKey == null ? last : new Revisions.Request(idempotencyKey, reply)));
     return reply;
+  }
+
+  /** A service whose master had nowhere to go would neither be restarted nor reverted. */
+  private void requireNodeForMaster(App app, int featureLevel) {
+    if (featureLevel > app.featureLevel()
+        && ledger.state().nodes().stream()
+            .filter(allocator::takesWork)
+            .noneMatch(node -> node.profile().version().featureLevel() >= featureLevel)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "this change needs feature level %d, which no healthy node has; upgrade a node first, and see 'weft nodes'"
+              .formatted(featureLevel));
+    }
   }
 
   private void record(App app, Revisions revisions) {

@@ -8,6 +8,7 @@ import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
@@ -72,18 +73,23 @@ public final class Drains {
         state.nodes().stream()
             .filter(node -> node.isDraining() || liveness.health().evicts(node.id()))
             .toList();
-    boolean mastersCanMove =
-        !draining.isEmpty() && state.nodes().stream().anyMatch(liveness::takesWork);
+
     for (Node node : draining) {
       boolean overdue =
           liveness.health().evicts(node.id())
               || nowMillis >= requireNonNull(node.drainDeadlineMillis());
       for (Container container : state.heldOn(node)) {
-        if (overdue || (container.task() == null && mastersCanMove)) {
+        if (overdue || (container.task() == null && canMove(container))) {
           lifecycle.stop(container, ExitCause.DRAINED);
         }
       }
     }
+  }
+
+  private boolean canMove(Container master) {
+    App app = state.app(master.app());
+    return state.nodes().stream()
+        .anyMatch(node -> liveness.takesWork(node) && node.understands(app));
   }
 
   public static MasterEvent.Draining draining(ClusterState state) {

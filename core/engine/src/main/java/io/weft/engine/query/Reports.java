@@ -28,6 +28,7 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
@@ -45,6 +46,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -128,8 +130,8 @@ public final class Reports {
   }
 
   /** Usage by user and queue, from the start of the day that contains {@code sinceMillis}. */
-  public List<UsageReport> usage(long sinceMillis, long nowMillis) {
-    return UsageReports.since(state, meters, sinceMillis, nowMillis);
+  public List<UsageReport> usage(Predicate<String> users, long sinceMillis, long nowMillis) {
+    return UsageReports.since(state, meters, users, sinceMillis, nowMillis);
   }
 
   public List<SavedFiles> outputs(App app) {
@@ -295,12 +297,25 @@ public final class Reports {
         services);
   }
 
+  /** Whether the app waits for a container that only nodes of a lower feature level would suit. */
   private boolean waitsForNewerNode(App app) {
-    return (app.needsMaster() || app.asks().waiting() > 0)
-        && state.nodes().stream().anyMatch(liveness::takesWork)
-        && state.nodes().stream()
+    return app.featureLevel() > FeatureLevel.FIRST
+        && (app.needsMaster()
+            ? suitsOnlyOlderNodes(app, app.submitted().master().resources(), List.of())
+            : app.asks().heads().stream()
+                .anyMatch(
+                    head ->
+                        suitsOnlyOlderNodes(app, head.size(), head.ask().placement().labels())));
+  }
+
+  private boolean suitsOnlyOlderNodes(App app, Resources size, List<String> labels) {
+    List<Node> suitable =
+        state.nodes().stream()
             .filter(liveness::takesWork)
-            .noneMatch(node -> node.understands(app));
+            .filter(node -> size.fitsIn(node.profile().capacity()))
+            .filter(node -> node.profile().labels().containsAll(labels))
+            .toList();
+    return !suitable.isEmpty() && suitable.stream().noneMatch(node -> node.understands(app));
   }
 
   private String statusMessage(App app, @Nullable RolloutReport rollout) {

@@ -15,7 +15,6 @@ import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.master.MasterEvent;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -94,7 +93,7 @@ public final class App {
     return busId;
   }
 
-  /** The level that the app's nodes need, for its spec and for the one that it may revert to. */
+  /** The feature level that the app's current spec needs of its nodes. */
   public int featureLevel() {
     return featureLevel;
   }
@@ -252,12 +251,7 @@ public final class App {
 
   void revise(@Nullable Revisions revisions) {
     revised = revisions;
-    featureLevel =
-        Stream.of(revisions().current(), revisions().accepted())
-            .filter(Objects::nonNull)
-            .mapToInt(revision -> FeatureLevel.neededBy(revision.spec()))
-            .max()
-            .orElseThrow();
+    featureLevel = FeatureLevel.neededBy(spec());
     memory.measureSpec();
   }
 

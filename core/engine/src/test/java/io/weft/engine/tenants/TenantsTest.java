@@ -84,6 +84,7 @@ class TenantsTest {
     assertThat(usage(0)).containsExactly(whole);
     assertThat(usage(cluster.nowMillis()))
         .containsExactly(new UsageReport("owner", "root.default", 1, 200, 100, 0));
+    assertThat(cluster.reports().usage("other"::equals, 0, cluster.nowMillis())).isEmpty();
   }
 
   @Test
@@ -122,7 +123,7 @@ class TenantsTest {
   }
 
   private List<UsageReport> usage(long sinceMillis) {
-    return cluster.reports().usage(sinceMillis, cluster.nowMillis());
+    return cluster.reports().usage("owner"::equals, sinceMillis, cluster.nowMillis());
   }
 
   private void collect(AppId app, String sha256, long bytes) {

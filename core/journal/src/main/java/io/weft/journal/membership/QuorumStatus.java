@@ -70,15 +70,18 @@ public record QuorumStatus(
                         && member.lag() <= MembershipPlanner.CAUGHT_UP_APPENDS);
   }
 
-  /** The highest feature level that every member has. A member that is unknown counts as old. */
-  public int commonFeatureLevel() {
-    return members.size() < voterCount
+  /**
+   * The highest feature level that every member has. A member that is unknown counts as old, and so
+   * does each of the configured {@code groupSize} that has yet to join, as after a restore.
+   */
+  public int commonFeatureLevel(int groupSize) {
+    return members.size() < Math.max(groupSize, voterCount)
         ? FeatureLevel.FIRST
         : members.stream()
             .map(Member::info)
             .mapToInt(info -> info == null ? FeatureLevel.FIRST : info.version().featureLevel())
             .min()
-            .orElse(FeatureLevel.FIRST);
+            .orElseThrow();
   }
 
   public boolean canTakeOver() {

@@ -144,9 +144,8 @@ public final class ClusterView {
   /** By user and queue, in whole days, for the users whose accounts the caller may see. */
   public List<UsageReport> usage(Duration span) {
     long nowMillis = System.currentTimeMillis();
-    return reports.usage(nowMillis - span.toMillis(), nowMillis).stream()
-        .filter(row -> AccessPolicy.maySeeAccountOf(caller, row.user()))
-        .toList();
+    return reports.usage(
+        user -> AccessPolicy.maySeeAccountOf(caller, user), nowMillis - span.toMillis(), nowMillis);
   }
 
   private AppHandle handle(App app) {
