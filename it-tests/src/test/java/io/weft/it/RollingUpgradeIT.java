@@ -125,7 +125,7 @@ class RollingUpgradeIT {
     jobs.add(
         api()
             .submit(
-                "tasks: {a: {count: 4, cpus: 2, command: [sh, -c, 'echo >> %s']}}"
+                "tasks: {a: {count: 4, cpus: 2, command: [sh, -c, 'echo >>\"$0\"', '%s']}}"
                     .formatted(weft.path("ran"))));
     cluster.stop(List.of(daemon));
     weft.write(cluster.config(daemon), cluster.read(cluster.config(daemon)).replace(OLD, ""));

@@ -1,5 +1,7 @@
 package io.weft.journal.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
@@ -33,6 +35,10 @@ public sealed interface JournalRecord {
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Blob packed,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable MembershipChange reseating)
       implements JournalRecord {
+    public Appended {
+      requireNonNull(entries);
+    }
+
     public Batch batch() {
       return new Batch(entries, packed);
     }
@@ -42,7 +48,11 @@ public sealed interface JournalRecord {
 
   record SnapshotPart(
       long index, int term, int part, int parts, Members members, List<Image> images)
-      implements JournalRecord {}
+      implements JournalRecord {
+    public SnapshotPart {
+      requireNonNull(images);
+    }
+  }
 
   /** A change to one member, and the group's members after that change. */
   record MembershipChange(
