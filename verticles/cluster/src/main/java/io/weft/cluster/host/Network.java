@@ -243,8 +243,19 @@ public record Network(
 
   /** Returns the port if it can be bound, or a free one for 0. */
   public int checkPort(String portKey, int port) {
-    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getByName(host))) {
+    try (ServerSocket socket = holdPort(portKey, port)) {
       return socket.getLocalPort();
+    } catch (IOException e) {
+      throw cannotListen(portKey, port, e);
+    }
+  }
+
+  /**
+   * Binds the port, or a free one for 0, so that nothing else takes it until the result is closed.
+   */
+  public ServerSocket holdPort(String portKey, int port) {
+    try {
+      return new ServerSocket(port, 1, InetAddress.getByName(host));
     } catch (IOException e) {
       throw cannotListen(portKey, port, e);
     }

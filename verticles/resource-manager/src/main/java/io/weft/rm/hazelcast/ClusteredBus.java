@@ -12,6 +12,7 @@ import io.weft.cluster.security.Tls;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.protocol.ClusterKey;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,14 +44,15 @@ public final class ClusteredBus {
       Network network,
       ClusterKey key,
       List<InetSocketAddress> resourceManagers) {
-    Network bound = withPortsChecked(network);
+    ServerSocket busPort = network.holdPort("busPort", network.busPort());
+    Network bound = withPorts(network, busPort.getLocalPort());
     List<String> seeds =
         resourceManagers.isEmpty()
             ? List.of(Network.address(bound.advertisedHost(), bound.memberPort()))
             : seeds(resourceManagers);
     Config config = MemberConfig.of(cluster, bound, bindAddress(bound), seeds, false);
     config.getMemberAttributeConfig().setAttribute(MemberConfig.NAME, name);
-    return join(config, bound, key);
+    return join(config, bound, busPort, key);
   }
 
   /**
@@ -64,9 +66,10 @@ public final class ClusteredBus {
       Duration timeout) {
     List<String> seeds = seeds(resourceManagers);
     awaitAny(resourceManagers, seeds, timeout);
-    Network bound = withPortsChecked(network);
+    ServerSocket busPort = network.holdPort("busPort", network.busPort());
+    Network bound = withPorts(network, busPort.getLocalPort());
     ControlBus bus =
-        join(MemberConfig.of(cluster, bound, bindAddress(bound), seeds, true), bound, key)
+        join(MemberConfig.of(cluster, bound, bindAddress(bound), seeds, true), bound, busPort, key)
             .control();
     if (bus.managers().isEmpty()) {
       bus.vertx().close().await();
@@ -78,7 +81,8 @@ public final class ClusteredBus {
     return bus;
   }
 
-  private static ResourceManagerBus join(Config config, Network network, ClusterKey key) {
+  private static ResourceManagerBus join(
+      Config config, Network network, ServerSocket busPort, ClusterKey key) {
     VertxOptions options = ControlBus.vertxOptions();
     Tls tls = Tls.of(network, key);
     EventBusOptions bus = tls.secure(options.getEventBusOptions());
@@ -93,7 +97,7 @@ public final class ClusteredBus {
         Network.address(
             network.advertisedHost(),
             network.advertisedBusPort() == 0 ? network.busPort() : network.advertisedBusPort());
-    MemberDirectory directory = new MemberDirectory(config, endpoint);
+    MemberDirectory directory = new MemberDirectory(config, endpoint, busPort);
     Optional<HazelcastPeers> peers =
         config.isLiteMember() ? Optional.empty() : Optional.of(new HazelcastPeers(directory, key));
     Vertx vertx =
@@ -134,8 +138,7 @@ public final class ClusteredBus {
         .toList();
   }
 
-  private static Network withPortsChecked(Network network) {
-    int busPort = network.checkPort("busPort", network.busPort());
+  private static Network withPorts(Network network, int busPort) {
     int memberPort =
         network.tls() && network.memberPort() == 0
             ? spareMemberPort(network)

@@ -10,6 +10,8 @@ import io.vertx.core.spi.cluster.RegistrationInfo;
 import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
 import io.weft.cluster.bus.DaemonDirectory;
 import io.weft.cluster.host.Network;
+import java.io.Closeable;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Collections;
 import java.util.List;
@@ -27,10 +29,13 @@ import java.util.concurrent.ConcurrentSkipListMap;
 final class MemberDirectory extends HazelcastClusterManager implements DaemonDirectory {
   private final Map<String, String> resourceManagersByName = new ConcurrentSkipListMap<>();
   private final String endpoint;
+  private final Closeable busPort;
 
-  MemberDirectory(Config config, String endpoint) {
+  /** {@code busPort} holds the port of {@code endpoint} until the event bus is about to bind it. */
+  MemberDirectory(Config config, String endpoint, Closeable busPort) {
     super(config);
     this.endpoint = endpoint;
+    this.busPort = busPort;
     config.getMemberAttributeConfig().setAttribute(MemberConfig.ENDPOINT, endpoint);
   }
 
@@ -64,6 +69,23 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
     } catch (IllegalStateException merging) {
       return Set.of();
     }
+  }
+
+  /**
+   * The bus binds its port only after Hazelcast has joined, which takes seconds. A port that was
+   * left free meanwhile could be taken by any outgoing connection, Hazelcast's own included.
+   */
+  @Override
+  public void join(Completable<Void> done) {
+    super.join(
+        (joined, failure) -> {
+          try {
+            busPort.close();
+            done.complete(joined, failure);
+          } catch (IOException e) {
+            done.fail(e);
+          }
+        });
   }
 
   @Override
