@@ -340,7 +340,7 @@ public final class EngineHarness {
 
   private static List<String> accounts(ClusterState state) {
     return state.accounts().all().stream()
-        .map(each -> each.user() + ": " + each.liveBytes() + " and " + each.historyBytes())
+        .map(each -> each.user() + ": " + each.liveBytes() + " and " + each.bytes())
         .sorted()
         .toList();
   }

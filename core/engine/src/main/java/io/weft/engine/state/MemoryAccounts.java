@@ -11,7 +11,10 @@ public final class MemoryAccounts {
   public static final class Account {
     private final String user;
     private long liveBytes;
+
+    /** The bytes of ended apps that nothing needs any more. */
     private long historyBytes;
+
     private int historyApps;
 
     private Account(String user) {
@@ -25,11 +28,6 @@ public final class MemoryAccounts {
     /** The bytes that cannot be forgotten yet. */
     public long liveBytes() {
       return liveBytes;
-    }
-
-    /** The bytes of ended apps that nothing needs any more. */
-    public long historyBytes() {
-      return historyBytes;
     }
 
     public int historyApps() {
