@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
  * What a daemon tells the cluster about its software.
  *
  * @param release the version of Weft, such as {@code 0.1.0}
- * @param featureLevel the highest {@link FeatureLevel} that the daemon takes
+ * @param featureLevel the highest {@link FeatureLevel} that the daemon understands
  */
 public record DaemonVersion(String release, int featureLevel) {
   /** This software. Classes that are in no jar have no release. */

@@ -90,7 +90,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return Future.succeededFuture();
   }
 
-  /** There is one once the verticle is deployed. */
+  /** Call this only after the verticle is deployed. */
   public ResourceManagerService service() {
     return service;
   }

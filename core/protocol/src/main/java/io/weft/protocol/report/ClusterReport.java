@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The cluster, as the ResourceManager that was asked sees it.
  *
- * @param name the cluster's
+ * @param name the cluster's name
  * @param epoch rises with each takeover
  * @param scheduler the plugin's name
  * @param canTakeOver whether a standby would take over if the active one failed now

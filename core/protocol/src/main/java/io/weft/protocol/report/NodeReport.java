@@ -32,18 +32,20 @@ public record NodeReport(
   /** Only a healthy node gets new containers. */
   public enum State {
     HEALTHY,
-    /** It has no session with this ResourceManager, but its containers still count as running. */
+    /**
+     * The node has no session with this ResourceManager, but its containers still count as running.
+     */
     RECONNECTING,
-    /** One of its own checks fails. */
+    /** One of the node's own health checks fails. */
     UNHEALTHY,
-    /** Launches keep failing there. */
+    /** Launches keep failing on the node. */
     SET_ASIDE,
     /**
-     * It gets no new work. Until {@code drainDeadlineMillis} it runs what it has, and waits for the
-     * apps whose data it keeps.
+     * The node gets no new work. Until {@code drainDeadlineMillis} it runs what it has, and waits
+     * for the apps whose data it keeps.
      */
     DRAINING,
-    /** It runs nothing, and gets nothing until it is resumed. */
+    /** The node runs nothing, and gets nothing until it is resumed. */
     DRAINED,
     LOST
   }
