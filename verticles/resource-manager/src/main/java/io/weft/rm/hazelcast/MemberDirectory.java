@@ -81,7 +81,7 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
         (joined, failure) -> {
           try {
             busPort.close();
-            done.complete(joined, failure);
+            done.complete(null, failure);
           } catch (IOException e) {
             done.fail(e);
           }
