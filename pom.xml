@@ -513,6 +513,10 @@
                     <excludes>
                       <exclude>*.internal</exclude>
                     </excludes>
+                    <!-- A release's hidden classes extend those of internal modules, which may have moved since. -->
+                    <ignoreMissingClassesByRegularExpressions>
+                      <ignoreMissingClassesByRegularExpression>io\.weft\.(control|engine|journal|protocol)\..*</ignoreMissingClassesByRegularExpression>
+                    </ignoreMissingClassesByRegularExpressions>
                     <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
                     <ignoreNonResolvableArtifacts>false</ignoreNonResolvableArtifacts>
                     <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
