@@ -85,6 +85,7 @@ abstract class ServedApi {
             bus,
             journal,
             new DiskWatch(settings),
+            tokens,
             new SchedulerPlugins(new OneQueue()),
             cause -> {});
     vertx

@@ -15,6 +15,7 @@ import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
+import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.Blobs;
 import io.weft.rm.blobs.DiskWatch;
 import io.weft.rm.service.ResourceManagerService;
@@ -42,6 +43,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final ControlBus bus;
   private final Journal journal;
   private final DiskWatch disk;
+  private final Tokens tokens;
   private final @Nullable SchedulerPlugins plugins;
   private final Consumer<Throwable> onFatal;
   private ReplicatedState state;
@@ -59,12 +61,14 @@ public final class ResourceManagerVerticle extends VerticleBase {
       ControlBus bus,
       Journal journal,
       DiskWatch disk,
+      Tokens tokens,
       @Nullable SchedulerPlugins plugins,
       Consumer<Throwable> onFatal) {
     this.settings = settings;
     this.bus = bus;
     this.journal = journal;
     this.disk = disk;
+    this.tokens = tokens;
     this.plugins = plugins;
     this.onFatal = onFatal;
   }
@@ -75,7 +79,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
     state = new ReplicatedState(settings.id(), context, journal);
     blobs = Blobs.of(settings, bus, journal, state, disk);
     String scheduler = plugins == null ? "unknown" : plugins.configured().report().scheduler();
-    service = new ResourceManagerService(settings, bus, journal, state, blobs, scheduler);
+    service = new ResourceManagerService(settings, bus, journal, state, blobs, tokens, scheduler);
     disk.watch(vertx);
     blobs.logs().keepMerging(vertx);
     return blobs

@@ -108,6 +108,7 @@ public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenF
             bus,
             journal,
             disk,
+            tokens,
             plugins,
             cause -> {
               failure.complete(cause);

@@ -309,13 +309,13 @@ public final class Reports {
   }
 
   private boolean suitsOnlyOlderNodes(App app, Resources size, List<String> labels) {
-    List<Node> suitable =
-        state.nodes().stream()
-            .filter(liveness::takesWork)
-            .filter(node -> size.fitsIn(node.profile().capacity()))
-            .filter(node -> node.profile().labels().containsAll(labels))
-            .toList();
-    return !suitable.isEmpty() && suitable.stream().noneMatch(node -> node.understands(app));
+    Predicate<Node> suitable =
+        node ->
+            liveness.takesWork(node)
+                && size.fitsIn(node.profile().capacity())
+                && node.profile().labels().containsAll(labels);
+    return state.nodes().stream().filter(suitable).noneMatch(node -> node.understands(app))
+        && state.nodes().stream().anyMatch(suitable);
   }
 
   private String statusMessage(App app, @Nullable RolloutReport rollout) {

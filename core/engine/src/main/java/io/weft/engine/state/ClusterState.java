@@ -179,7 +179,7 @@ public final class ClusterState {
     List<Image> images = new ArrayList<>();
     Consumer<Entry> entries = entry -> images.add(new Image.EntryImage(entry));
     // The level comes first, so that a reader who lacks it stops before anything else.
-    images.add(new Image.EntryImage(new Entry.FeatureLevelRaised(featureLevel)));
+    entries.accept(new Entry.FeatureLevelRaised(featureLevel));
     images.add(new Image.Counters(lastApp, lastContainer));
     blobs.snapshotSizes(entries);
     queues().ifPresent(entries);

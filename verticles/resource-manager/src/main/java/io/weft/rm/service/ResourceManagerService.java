@@ -46,10 +46,11 @@ public final class ResourceManagerService {
       Journal journal,
       ReplicatedState state,
       Blobs storage,
+      Tokens tokens,
       String scheduler) {
     NodeClient nodes = new NodeClient(bus);
     BlobIntake intake = new BlobIntake(settings, state, storage);
-    Tokens tokens = new Tokens(bus.vertx(), bus.key(), bus.tls().authority().orElse(null));
+
     this.state = state;
     this.member = new MemberStatus(settings.id(), state, storage.disk());
     this.apps = new AppService(state, storage, intake);

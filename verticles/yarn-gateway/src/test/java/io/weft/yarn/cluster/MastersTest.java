@@ -21,6 +21,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.rm.Gateway;
 import io.weft.rm.ResourceManagerVerticle;
+import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
 import io.weft.rm.service.AppHandle;
 import io.weft.rm.service.AppRequest;
@@ -76,6 +77,7 @@ class MastersTest {
             new ControlBus(vertx, KEY),
             journal,
             new DiskWatch(settings),
+            new Tokens(vertx, KEY, null),
             new SchedulerPlugins(new FifoPlugin()),
             cause -> {});
     vertx
