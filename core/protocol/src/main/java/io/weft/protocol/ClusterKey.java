@@ -3,6 +3,7 @@ package io.weft.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.EnumMap;
@@ -30,7 +31,10 @@ public final class ClusterKey {
     UPLOAD_COPY,
     SHARED_FILES,
     CLIENT_ADDRESS,
-    SERVICE
+    SERVICE,
+    KEY_ID,
+    JOURNAL_FILE,
+    BACKUP
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);
@@ -53,6 +57,11 @@ public final class ClusterKey {
 
   public byte[] keyFor(Purpose purpose) {
     return requireNonNull(derived.get(purpose)).clone();
+  }
+
+  /** Returns a number that tells this key from others, and reveals nothing of it. */
+  public long id() {
+    return ByteBuffer.wrap(sign(Purpose.KEY_ID, new byte[0])).getLong();
   }
 
   public byte[] sign(Purpose purpose, byte[] content) {
