@@ -17,6 +17,12 @@ id: rm1
 # Whoever reads it can do anything on the cluster. Or give its content, as 'key'.
 # keyFile: /var/lib/weft/rm/cluster.key
 # key: weft-key-1:...
+# The journal and backups are encrypted under it, so keep a copy apart from them. Without it they are lost.
+
+# While the key is being changed: the old one, or its content as 'previousKey'. See docs/trust.md.
+# What is under it is encrypted anew at the start, and its backups can be restored.
+# previousKeyFile: /etc/weft/previous.key
+# previousKey: weft-key-1:...
 
 # For takeovers: the host and memberPort of all 3 or 5, this one and any witness included.
 # resourceManagers: ["10.0.0.1:7702", "10.0.0.2:7702", "10.0.0.3:7702"]

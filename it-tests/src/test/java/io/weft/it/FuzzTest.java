@@ -17,12 +17,15 @@ import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
 import io.weft.cluster.host.Disk;
 import io.weft.container.link.ToNode;
+import io.weft.engine.state.Image;
 import io.weft.it.support.Seeded;
 import io.weft.journal.UnsafeRecovery;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.nm.files.Archive;
 import io.weft.nm.launch.LaunchFailure;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
+import io.weft.protocol.Keyring;
 import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
@@ -33,12 +36,14 @@ import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import io.weft.rm.blobs.Backup;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -59,6 +64,9 @@ class FuzzTest {
   private static final long MAX_ALLOCATED_BYTES = 256 * Sizes.MIB;
   private static final com.sun.management.ThreadMXBean THREAD =
       (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+  private static final Keyring KEYS = new Keyring(new ClusterKey(new byte[32]));
+  private static final UnsafeRecovery.Contents STATE =
+      new UnsafeRecovery.Contents(1, List.of(new Image.Counters(3, 4)));
   private static final List<String> AWKWARD =
       List.of(
           "null",
@@ -175,9 +183,34 @@ class FuzzTest {
         input -> {
           Files.write(
               folder.resolve("journal"), input.length % 2 == 0 ? withChecksums(input) : input);
-          UnsafeRecovery.read(new DiskFolder(folder));
+          UnsafeRecovery.read(new DiskFolder(folder), KEYS);
         },
         sample);
+  }
+
+  @Test
+  void encryptedJournals() throws IOException {
+    DiskFolder files = new DiskFolder(folder);
+    UnsafeRecovery.bootstrap(files, KEYS, "rm1", STATE, Instant.EPOCH, new Random(1));
+    fuzz(
+        "encrypted journals",
+        Refusal.class,
+        input -> {
+          Files.write(folder.resolve("journal"), input);
+          UnsafeRecovery.read(files, KEYS);
+        },
+        Files.readAllBytes(folder.resolve("journal")));
+  }
+
+  @Test
+  void backups() throws IOException {
+    Path file = folder.resolve("backup");
+    Backup.write(file, KEYS.current(), STATE, List.of());
+    fuzz(
+        "backups",
+        Refusal.class,
+        input -> Backup.unpack(Files.write(file, input), KEYS, folder),
+        Files.readAllBytes(file));
   }
 
   @Test

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.UUID;
 
 /**
  * A ResourceManager and a node of release 0.1.0, with a history and with work that still runs. The
@@ -41,6 +42,9 @@ final class ReleasedCluster {
 
   /** The file that jobs ship, print and leave as their output. It is not text. */
   final byte[] payload = new byte[200_000];
+
+  /** A job has it among its secrets, and a verticle in its config. */
+  final String secret = UUID.randomUUID().toString();
 
   final HandMadeCluster daemons;
   final Api api;
@@ -168,6 +172,7 @@ final class ReleasedCluster {
   }
 
   private void startJobs() {
+    api.awaitEnd(api.submit(SecretsIT.printsDigestOf(secret)), "FAILED");
     api.awaitEnd(api.submit("{name: broken, tasks: {t: {command: [sh, -c, exit 3]}}}"), "FAILED");
     submit(
         """
@@ -211,7 +216,7 @@ final class ReleasedCluster {
   private void startServices() {
     weft.run("submit", release.example("greetings.yaml"), "--wait");
     assertThat(api.request("greetings", "greet", "Alice")).isEqualTo("hi Alice, number 1");
-    weft.deploy("keeper", Keeper.class, "").exitsWith(0);
+    weft.deploy("keeper", Keeper.class, "--conf", "{\"password\":\"" + secret + "\"}").exitsWith(0);
     assertThat(api.request("keeper", "put0", "kept")).isEqualTo("stored");
     assertThat(api.request("keeper", "hold0", "door")).isEqualTo("held");
   }

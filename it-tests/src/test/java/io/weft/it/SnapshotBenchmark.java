@@ -15,8 +15,10 @@ import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Grant;
+import io.weft.protocol.Keyring;
 import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -68,7 +70,7 @@ class SnapshotBenchmark {
   void aMillionContainers() throws IOException {
     JournalSettings settings =
         ResourceManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "dataDir: ."))
-            .journal();
+            .journal(new Keyring(new ClusterKey(new byte[32])));
     List<Waits> during = new ArrayList<>();
     List<Waits> between = new ArrayList<>();
     try (Member member = new Member(settings)) {

@@ -6,9 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.weft.cluster.host.Disk;
 import io.weft.it.ReleasedCluster.History;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
+import io.weft.it.support.PlainTextScan;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Release;
@@ -18,6 +20,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -69,6 +72,11 @@ class UpgradeIT {
     assertThat(cluster.journalVersion()).isOne();
     assertThat(weft.path(ReleasedCluster.NODE + "/logs"))
         .isDirectoryContaining("glob:**/" + idOf("unwatched") + ".*.stdout");
+    Files.copy(weft.path("rm/journal"), weft.path("rm/journal.old-1"));
+    Files.copy(weft.path("backup.zip"), weft.path("rm/blobs/backup.draft"));
+    assertThat(filesWithSecret("rm"))
+        .containsExactly("rm/blobs/backup.draft", "rm/journal", "rm/journal.old-1");
+    assertThat(filesWithSecret(ReleasedCluster.NODE)).singleElement().asString().endsWith("/boot");
     cluster.startUpgraded();
   }
 
@@ -91,6 +99,23 @@ class UpgradeIT {
 
     assertSettledAnswers(api);
     assertSameProcesses();
+  }
+
+  @Test
+  @Order(2)
+  void theSecretsAreNowhereInPlainTextAndStillReachARerun() {
+    Eventually.holds(
+        () ->
+            assertThat(Disk.list(weft.path(ReleasedCluster.NODE + "/work")))
+                .noneMatch(folder -> Files.exists(folder.resolve("boot"))));
+
+    String rerun = api.awaitEnd(weft.run("rerun", idOf("digest")).strip(), "FAILED");
+
+    assertThat(weft.run("logs", rerun)).startsWith(SecretsIT.digestOf(cluster.secret));
+    weft.run("cluster", "backup", "encrypted.zip");
+    assertThat(List.of("rm", ReleasedCluster.NODE, "encrypted.zip"))
+        .flatMap(this::filesWithSecret)
+        .isEmpty();
   }
 
   @Test
@@ -191,6 +216,7 @@ class UpgradeIT {
 
     assertSettledAnswers(restored);
     assertHistories(restored);
+    assertThat(filesWithSecret("restored")).isEmpty();
 
     // Only a verticle can read shared data, so the Keeper has to start again on another node.
     for (String app : List.of("pipeline", "unwatched", "primes", "greetings")) {
@@ -207,6 +233,10 @@ class UpgradeIT {
     Eventually.holds(
         () -> assertThat(field(restored.ready("keeper"), "node")).containsExactly("node2"));
     assertSharedMap(restored);
+  }
+
+  private List<String> filesWithSecret(String path) {
+    return PlainTextScan.filesWith(cluster.secret, weft.path(path));
   }
 
   private void rememberAnswers() {

@@ -17,6 +17,7 @@ import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Keyring;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
@@ -75,7 +76,12 @@ abstract class ServedApi {
                 folder.resolve("rm.yaml"),
                 "{dataDir: ., network: {httpPort: 0}, maxUpload: 1KiB, minFreeDisk: 0, users: {%s}, publicUrls: ['https://weft.example']}"
                     .formatted(userLimits())));
-    journal = new Journal(settings.journal(), new DiskFolder(folder), thread, new Random());
+    journal =
+        new Journal(
+            settings.journal(new Keyring(new ClusterKey(new byte[32]))),
+            new DiskFolder(folder),
+            thread,
+            new Random());
     tokens = new Tokens(vertx, KEY, null);
     become("owner", Caller.Role.USER);
     ControlBus bus = new ControlBus(vertx, KEY);

@@ -21,8 +21,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * The main class of a verticle's JVM. It runs the verticle that the {@link Boot} file beside the
- * working directory names.
+ * The main class of a verticle's JVM. It runs the verticle that the {@link Boot} record on its
+ * standard input names.
  */
 public final class ContainerMain {
   /**
@@ -34,7 +34,7 @@ public final class ContainerMain {
   private ContainerMain() {}
 
   public static void main(String[] args) throws IOException {
-    Boot boot = LinkCodec.decode(Files.readAllBytes(CONTAINER_DIR.resolve(Boot.FILE)), Boot.class);
+    Boot boot = LinkCodec.decode(System.in.readAllBytes(), Boot.class);
     try {
       QuickExit.prepare(run(boot, CONTAINER_DIR.resolve(Boot.SOCKET)));
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {

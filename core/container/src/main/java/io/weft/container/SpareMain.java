@@ -1,15 +1,18 @@
 package io.weft.container;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Properties;
 
 /**
  * The main class of a spare JVM, which is started before its verticle is known. The JVM warms up,
- * and continues as {@link ContainerMain} once its NodeManager has written the container's
- * environment variables to its standard input.
+ * and continues as {@link ContainerMain} once its NodeManager has written a {@link #handover} to
+ * its standard input.
  */
 public final class SpareMain {
   /** Java has no other way to change what {@link System#getenv} returns. */
@@ -19,14 +22,27 @@ public final class SpareMain {
 
   public static void main(String[] args) throws IOException, ReflectiveOperationException {
     WarmupRun.perform();
-    Properties variables = new Properties();
-    variables.load(System.in);
-    if (variables.isEmpty()) {
+    byte[] length = System.in.readNBytes(Integer.BYTES);
+    if (length.length < Integer.BYTES) {
       System.err.println("the NodeManager ended before it had handed a verticle to this JVM");
       System.exit(1);
     }
+    Properties variables = new Properties();
+    variables.load(
+        new ByteArrayInputStream(System.in.readNBytes(ByteBuffer.wrap(length).getInt())));
     addToEnvironment(variables);
     ContainerMain.main(args);
+  }
+
+  /** Joins the container's own environment variables and its encoded boot record. */
+  public static byte[] handover(Properties variables, byte[] boot) throws IOException {
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    variables.store(text, null);
+    return ByteBuffer.allocate(Integer.BYTES + text.size() + boot.length)
+        .putInt(text.size())
+        .put(text.toByteArray())
+        .put(boot)
+        .array();
   }
 
   private static void addToEnvironment(Properties variables) throws ReflectiveOperationException {

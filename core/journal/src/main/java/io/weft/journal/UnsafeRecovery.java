@@ -11,8 +11,10 @@ import io.weft.journal.storage.CorruptJournalException;
 import io.weft.journal.storage.Folder;
 import io.weft.journal.storage.JournalFile;
 import io.weft.journal.storage.JournalRecord;
+import io.weft.journal.storage.Leftovers;
 import io.weft.journal.storage.StoredState;
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.Keyring;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,11 +43,11 @@ public final class UnsafeRecovery {
   private UnsafeRecovery() {}
 
   /** Reads all that a journal holds, including entries that were never committed. */
-  public static Found read(Folder folder) throws IOException {
+  public static Found read(Folder folder, Keyring keys) throws IOException {
     StoredState stored = new StoredState(FeatureLevel.LATEST);
     String damage = null;
     try {
-      JournalFile.read(folder, stored::applyFrame);
+      JournalFile.read(folder, keys, stored::applyFrame);
     } catch (CorruptJournalException found) {
       damage = found.getMessage();
     }
@@ -78,7 +80,7 @@ public final class UnsafeRecovery {
    * happen.
    */
   public static Optional<String> bootstrap(
-      Folder folder, String name, Contents contents, Instant now, Random random)
+      Folder folder, Keyring keys, String name, Contents contents, Instant now, Random random)
       throws IOException {
     int term =
         Math.toIntExact(
@@ -96,13 +98,15 @@ public final class UnsafeRecovery {
             new JournalRecord.Identity(alone.get(0), true),
             members,
             new JournalRecord.Vote(term, null)));
-    try (JournalFile draft = JournalFile.draft(folder, "draft").writeEach(records)) {
+    try (JournalFile draft =
+        JournalFile.draft(folder, "draft", keys.current()).writeEach(records)) {
       draft.sync();
       Optional<String> replaced =
           folder.has(JournalFile.NAME)
               ? Optional.of(JournalFile.setAside(folder))
               : Optional.empty();
       draft.publish();
+      Leftovers.encrypt(folder, keys);
       return replaced;
     }
   }

@@ -138,7 +138,7 @@ class ElectionsTest {
       this.name = name;
       journal =
           new Journal(
-              new JournalSettings(name, size, TIMEOUT, 10_000),
+              new JournalSettings(name, RunningJournals.KEYS, size, TIMEOUT, 10_000),
               new DiskFolder(Files.createDirectory(folder.resolve(name))),
               this,
               new Random(name.hashCode()));

@@ -2,8 +2,8 @@ package io.weft.journal;
 
 import static io.weft.journal.Histories.history;
 import static io.weft.journal.Histories.stateAfter;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
@@ -12,6 +12,8 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.journal.storage.JournalFile;
+import io.weft.journal.storage.StoredState;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Codec;
 import io.weft.protocol.FeatureLevel;
@@ -61,7 +63,12 @@ class JournalTest extends RunningJournals {
 
     Member behind = new Member(followers.get(0), 3, 1);
     assertThat(behind.failure.join()).hasMessageContaining("cluster is at feature level 2");
-    assertThat(Files.readString(file(behind.name), ISO_8859_1)).doesNotContain("\"level\":2");
+    StoredState stored = new StoredState(1);
+    assertThatNoException()
+        .isThrownBy(
+            () ->
+                JournalFile.read(
+                    new DiskFolder(file(behind.name).getParent()), KEYS, stored::applyFrame));
     running.get(followers.get(1)).close();
     assertThatThrownBy(() -> new Member(followers.get(1), 3, 1))
         .hasMessageContaining("has only level 1");
@@ -155,7 +162,7 @@ class JournalTest extends RunningJournals {
             () ->
                 assertThat(first.status.obstacle())
                     .contains("no majority", "rm2 does not answer and rm3 does not answer"));
-    assertThat(UnsafeRecovery.read(new DiskFolder(folder.resolve("rm1"))).contents().images())
+    assertThat(UnsafeRecovery.read(new DiskFolder(folder.resolve("rm1")), KEYS).contents().images())
         .isEqualTo(stateAfter(history(1)));
   }
 

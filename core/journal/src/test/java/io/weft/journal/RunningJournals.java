@@ -11,9 +11,11 @@ import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.messages.RaftRpc;
 import io.weft.journal.raft.JournalSettings;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.Keyring;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.WeakReference;
@@ -38,6 +40,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Runs journals on real threads and files, with messages that pass through the codec. */
 abstract class RunningJournals {
+  static final Keyring KEYS = new Keyring(new ClusterKey(new byte[32]));
+
   final Map<String, Member> running = new ConcurrentHashMap<>();
   final BlockingQueue<LeaderLease> leases = new LinkedBlockingQueue<>();
   final AtomicInteger rejectedAppends = new AtomicInteger();
@@ -78,7 +82,7 @@ abstract class RunningJournals {
   }
 
   JournalSettings settings(String name, int size) {
-    return new JournalSettings(name, size, Duration.ofSeconds(2), appendsPerSnapshot);
+    return new JournalSettings(name, KEYS, size, Duration.ofSeconds(2), appendsPerSnapshot);
   }
 
   Path file(String member) throws IOException {

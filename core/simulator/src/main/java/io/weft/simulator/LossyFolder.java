@@ -3,9 +3,14 @@ package io.weft.simulator;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.journal.storage.Folder;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.DataCipher;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -15,6 +20,24 @@ final class LossyFolder implements Folder {
     byte[] bytes = new byte[4096];
     int length;
     int synced;
+  }
+
+  /** Encryption would double the time of a run, and its salts would not follow the seed. */
+  private static final class NoCipher implements DataCipher {
+    @Override
+    public byte[] encrypt(byte[] plain) {
+      return plain;
+    }
+
+    @Override
+    public long encrypt(InputStream plain, OutputStream out) throws IOException {
+      return plain.transferTo(out);
+    }
+
+    @Override
+    public InputStream decrypt(InputStream encrypted) {
+      return encrypted;
+    }
   }
 
   private final Map<String, Content> files = new TreeMap<>();
@@ -57,7 +80,7 @@ final class LossyFolder implements Folder {
 
   /** Flips a bit in the journal's first frame. */
   void corrupt() {
-    requireNonNull(files.get("journal")).bytes[14] ^= 1;
+    requireNonNull(files.get("journal")).bytes[26] ^= 1;
   }
 
   @Override
@@ -66,8 +89,25 @@ final class LossyFolder implements Folder {
   }
 
   @Override
+  public DataCipher cipher(ClusterKey key) {
+    return new NoCipher();
+  }
+
+  @Override
   public boolean has(String file) {
     return files.containsKey(file);
+  }
+
+  @Override
+  public List<String> list() {
+    return List.copyOf(files.keySet());
+  }
+
+  @Override
+  public void delete(String file) {
+    if (!poweredOff) {
+      files.remove(file);
+    }
   }
 
   @Override
@@ -91,6 +131,13 @@ final class LossyFolder implements Folder {
           }
           System.arraycopy(bytes, 0, content.bytes, content.length, bytes.length);
           content.length += bytes.length;
+        }
+      }
+
+      @Override
+      public void overwrite(long offset, byte[] bytes) {
+        if (!poweredOff) {
+          System.arraycopy(bytes, 0, content.bytes, (int) offset, bytes.length);
         }
       }
 

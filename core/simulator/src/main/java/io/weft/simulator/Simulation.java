@@ -9,6 +9,8 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Image;
 import io.weft.journal.raft.JournalSettings;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Keyring;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AppReport;
@@ -33,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * exactly.
  */
 public final class Simulation {
+  private static final Keyring KEYS =
+      new Keyring(new ClusterKey(new byte[ClusterKey.LENGTH_BYTES]));
   private static final long FAULTY_MILLIS = 40_000;
   private static final long SETTLE_TIMEOUT_MILLIS = 180_000;
   private static final long POLL_MILLIS = 500;
@@ -108,7 +112,7 @@ public final class Simulation {
     int appendsPerSnapshot = time.oneOf(List.of(10, 40, 1000));
     for (int number = 1; number <= size; number++) {
       JournalSettings settings =
-          new JournalSettings("rm" + number, size, Duration.ofSeconds(1), appendsPerSnapshot);
+          new JournalSettings("rm" + number, KEYS, size, Duration.ofSeconds(1), appendsPerSnapshot);
       world
           .resourceManagers()
           .add(new ResourceManagerHost(settings, witness && number == size, plugins(), world));

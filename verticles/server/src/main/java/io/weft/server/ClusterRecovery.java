@@ -5,10 +5,13 @@ import io.weft.cluster.host.FolderLock;
 import io.weft.engine.state.ClusterState;
 import io.weft.journal.UnsafeRecovery;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.journal.storage.JournalFile;
+import io.weft.protocol.Keyring;
 import io.weft.rm.blobs.Backup;
 import io.weft.rm.settings.ResourceManagerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Instant;
@@ -36,25 +39,32 @@ public final class ClusterRecovery {
     if (!Files.isRegularFile(backup)) {
       throw Refusal.invalid(backup + ": no such file");
     }
+    Keyring keys = settings.keys().forBackup(backup, Backup.keyIdOf(backup));
     teardown.add(FolderLock.acquire(settings.dataDir()));
-    writeJournal(Backup.unpack(backup, settings.dataDir()));
+    writeJournal(keys, Backup.unpack(backup, keys, settings.dataDir()));
   }
 
   /** Takes the state from the ResourceManager's own journal, up to the first damage. */
   public void fromJournal() throws IOException {
     teardown.add(FolderLock.acquire(settings.dataDir()));
-    UnsafeRecovery.Found found = UnsafeRecovery.read(new DiskFolder(settings.dataDir()));
+    Path journal = settings.dataDir().resolve(JournalFile.NAME);
+    if (Files.notExists(journal)) {
+      throw new NoSuchFileException(journal.toString());
+    }
+    Keyring keys = settings.keys().forJournal();
+    UnsafeRecovery.Found found = UnsafeRecovery.read(new DiskFolder(settings.dataDir()), keys);
     if (found.damage() != null) {
       notices.accept(found.damage() + "; all that was written after that is left out");
     }
-    writeJournal(found.contents());
+    writeJournal(keys, found.contents());
   }
 
-  private void writeJournal(UnsafeRecovery.Contents contents) throws IOException {
+  private void writeJournal(Keyring keys, UnsafeRecovery.Contents contents) throws IOException {
     int apps = ClusterState.restore(contents.images()).apps().size();
     Optional<String> replaced =
         UnsafeRecovery.bootstrap(
             new DiskFolder(settings.dataDir()),
+            keys,
             settings.id(),
             contents,
             Instant.now(),

@@ -89,7 +89,10 @@ public final class LocalCluster {
       throws IOException {
     LocalCluster cluster = new LocalCluster(folder, plan, teardown);
     teardown.uninterrupted(cluster::lockFolder);
-    KeyFiles.readOrCreate(folder.resolve(KEY_FILE));
+    // A new key would not open a journal, and the ResourceManager says which key is missing.
+    if (Files.notExists(folder.resolve(stem(1)).resolve("journal"))) {
+      KeyFiles.readOrCreate(folder.resolve(KEY_FILE));
+    }
     List<String> urls =
         plan.processes()
             ? cluster.startProcesses()

@@ -17,6 +17,7 @@ import io.weft.journal.storage.CorruptJournalException;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Keyring;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
 import io.weft.rm.Gateway;
@@ -87,9 +88,10 @@ public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenF
     settings.network().checkPort("httpPort", settings.network().httpPort());
     SchedulerPlugins plugins =
         witness ? null : new SchedulerPlugins(Installation.plugins(), settings.queues().get());
-    ClusterKey key = settings.key().get();
+    Keyring keys = settings.keys().forJournal();
+    ClusterKey key = keys.current();
     DiskWatch disk = new DiskWatch(settings);
-    Journal journal = openJournal(settings, disk, teardown.add(new ThreadLoop()));
+    Journal journal = openJournal(settings, keys, disk, teardown.add(new ThreadLoop()));
 
     ResourceManagerBus buses = openBus.apply(key);
     ControlBus bus = buses.control();
@@ -158,11 +160,12 @@ public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenF
     }
   }
 
-  private static Journal openJournal(ResourceManagerSettings settings, DiskWatch disk, Loop thread)
+  private static Journal openJournal(
+      ResourceManagerSettings settings, Keyring keys, DiskWatch disk, Loop thread)
       throws IOException {
     try {
       return new Journal(
-          settings.journal(),
+          settings.journal(keys),
           new DiskFolder(settings.dataDir(), disk::awaitRoom),
           thread,
           new SecureRandom());

@@ -5,7 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a verticle's JVM needs to know before it can reach its NodeManager.
+ * What a verticle's JVM needs to know before it can reach its NodeManager. It holds secrets, so the
+ * JVM reads it from its standard input, and it is never written to a disk.
  *
  * @param container the container's id
  * @param verticle the class to deploy
@@ -31,17 +32,12 @@ public record Boot(
     long stopGraceMillis,
     boolean master) {
 
-  /**
-   * The file that holds this record. Like the next two, it lies beside the JVM's working directory.
-   */
-  public static final String FILE = "boot";
-
-  /** The Unix socket on which the NodeManager listens. */
+  /** The Unix socket on which the NodeManager listens, beside the JVM's working directory. */
   public static final String SOCKET = "link";
 
   /**
-   * The file for a {@link TerminationMessage}. It is not sent on the link, since the NodeManager
-   * may be down.
+   * The file for a {@link TerminationMessage}, beside the socket. The message is not sent on the
+   * link, since the NodeManager may be down.
    */
   public static final String TERMINATION_MESSAGE = "last-words";
 

@@ -1,12 +1,14 @@
 package io.weft.journal.raft;
 
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.Keyring;
 import java.time.Duration;
 
 /**
  * The settings of one member of the journal's group.
  *
  * @param name the member's name, which is the {@code id} in its ResourceManager's settings
+ * @param keys the keys of the member's files
  * @param size how many members the group should have
  * @param timeout how long a leader may be silent before the others elect another
  * @param appendsPerSnapshot bounds the size of the file, and the replay at a restart
@@ -15,6 +17,7 @@ import java.time.Duration;
  */
 public record JournalSettings(
     String name,
+    Keyring keys,
     int size,
     Duration timeout,
     int appendsPerSnapshot,
@@ -23,9 +26,11 @@ public record JournalSettings(
   /** By default, a snapshot is taken early if the appends are larger than this on average. */
   private static final long BYTES_PER_APPEND = 16 * 1024;
 
-  public JournalSettings(String name, int size, Duration timeout, int appendsPerSnapshot) {
+  public JournalSettings(
+      String name, Keyring keys, int size, Duration timeout, int appendsPerSnapshot) {
     this(
         name,
+        keys,
         size,
         timeout,
         appendsPerSnapshot,
@@ -37,6 +42,7 @@ public record JournalSettings(
   public JournalSettings within(long heapBytes) {
     return new JournalSettings(
         name,
+        keys,
         size,
         timeout,
         appendsPerSnapshot,
@@ -45,6 +51,7 @@ public record JournalSettings(
   }
 
   public JournalSettings atFeatureLevel(int level) {
-    return new JournalSettings(name, size, timeout, appendsPerSnapshot, bytesPerSnapshot, level);
+    return new JournalSettings(
+        name, keys, size, timeout, appendsPerSnapshot, bytesPerSnapshot, level);
   }
 }

@@ -11,6 +11,7 @@ import io.weft.journal.storage.Folder;
 import io.weft.journal.storage.JournalFile;
 import io.weft.journal.storage.JournalRecord;
 import io.weft.journal.storage.StoredState;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.Loop;
@@ -35,6 +36,7 @@ public final class RaftLogStore implements RaftStore, Closeable {
   private final StoredState state;
   private final List<JournalRecord> unflushed = new ArrayList<>();
   private final Folder folder;
+  private final ClusterKey key;
   private final Loop loop;
   private final long maxEntriesOnDisk;
   private final long maxBytesBetweenSnapshots;
@@ -53,10 +55,11 @@ public final class RaftLogStore implements RaftStore, Closeable {
   public RaftLogStore(Folder folder, Loop loop, JournalSettings settings) throws IOException {
     this.state = new StoredState(settings.featureLevel());
     this.folder = folder;
+    this.key = settings.keys().current();
     this.loop = loop;
     this.maxEntriesOnDisk = (long) settings.appendsPerSnapshot() * MAX_SNAPSHOTS_BEHIND;
     this.maxBytesBetweenSnapshots = settings.bytesPerSnapshot();
-    this.file = JournalFile.open(folder, state::applyFrame);
+    this.file = JournalFile.open(folder, settings.keys(), state::applyFrame);
     this.snapshotIndexOnDisk = state.snapshotIndex();
     this.bytesSinceSnapshot = Footprint.of(state.log());
   }
@@ -129,7 +132,7 @@ public final class RaftLogStore implements RaftStore, Closeable {
     boolean outdated = state.snapshotIndex() != snapshotIndexOnDisk;
     if (outdated
         && (snapshotIsFromPeer || state.lastIndex() - snapshotIndexOnDisk > maxEntriesOnDisk)) {
-      JournalFile draft = JournalFile.draft(folder, "draft").writeEach(state.snapshot());
+      JournalFile draft = JournalFile.draft(folder, "draft", key).writeEach(state.snapshot());
       replaceWith(draft.writeEach(state.recordsAfterSnapshot()), state.snapshotIndex());
       snapshotIsFromPeer = false;
       unflushed.clear();
@@ -163,7 +166,8 @@ public final class RaftLogStore implements RaftStore, Closeable {
 
   private void compact(List<JournalRecord.SnapshotPart> snapshot, List<JournalRecord> rest) {
     try {
-      JournalFile draft = JournalFile.draft(folder, "next").writeEach(snapshot).writeEach(rest);
+      JournalFile draft =
+          JournalFile.draft(folder, "next", key).writeEach(snapshot).writeEach(rest);
       draft.sync();
       loop.execute(() -> finishCompaction(draft, snapshot.get(0).index()));
     } catch (IOException e) {

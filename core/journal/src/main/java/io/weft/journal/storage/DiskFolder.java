@@ -1,5 +1,8 @@
 package io.weft.journal.storage;
 
+import io.weft.protocol.AesGcm;
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.DataCipher;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -9,7 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * A {@link Folder} on a real disk.
@@ -28,8 +33,25 @@ public record DiskFolder(Path path, Predicate<IOException> awaitsRoom) implement
   }
 
   @Override
+  public DataCipher cipher(ClusterKey key) {
+    return new AesGcm(key, ClusterKey.Purpose.JOURNAL_FILE);
+  }
+
+  @Override
   public boolean has(String file) {
     return !Files.notExists(path.resolve(file));
+  }
+
+  @Override
+  public List<String> list() throws IOException {
+    try (Stream<Path> entries = Files.list(path)) {
+      return entries.map(entry -> path.relativize(entry).toString()).sorted().toList();
+    }
+  }
+
+  @Override
+  public void delete(String file) throws IOException {
+    Files.deleteIfExists(path.resolve(file));
   }
 
   @Override
@@ -55,6 +77,14 @@ public record DiskFolder(Path path, Predicate<IOException> awaitsRoom) implement
             }
           }
         }
+      }
+
+      @Override
+      public void overwrite(long offset, byte[] bytes) throws IOException {
+        long end = channel.position();
+        channel.position(offset);
+        write(bytes);
+        channel.position(end);
       }
 
       @Override

@@ -6,9 +6,9 @@ import java.io.InputStream;
 /** The payload of one frame, as a stream of its own. Closing it leaves the journal open. */
 final class FramePayload extends InputStream {
   private final InputStream journal;
-  private int remaining;
+  private long remaining;
 
-  FramePayload(InputStream journal, int length) {
+  FramePayload(InputStream journal, long length) {
     this.journal = journal;
     this.remaining = length;
   }
@@ -23,7 +23,9 @@ final class FramePayload extends InputStream {
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
     int count =
-        remaining == 0 && length > 0 ? -1 : journal.read(into, offset, Math.min(length, remaining));
+        remaining == 0 && length > 0
+            ? -1
+            : journal.read(into, offset, (int) Math.min(length, remaining));
     remaining -= Math.max(0, count);
     return count;
   }

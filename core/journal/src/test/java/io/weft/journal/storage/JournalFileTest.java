@@ -1,9 +1,12 @@
 package io.weft.journal.storage;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Keyring;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +20,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class JournalFileTest {
+  private static final Keyring KEYS = new Keyring(new ClusterKey(new byte[32]));
+
   private Path path;
   private byte[] whole;
   private int lastFrameAt;
@@ -37,8 +42,8 @@ class JournalFileTest {
       Files.write(path, Arrays.copyOf(whole, length));
       append("later");
       assertThat(read()).containsExactly("first", "second", "later");
-      assertThat(path.resolveSibling("journal.torn"))
-          .hasBinaryContent(Arrays.copyOfRange(whole, lastFrameAt, length));
+      assertThat(JournalEncryptionTest.contentsOf(path.resolveSibling("journal.torn"), KEYS))
+          .containsExactly(new String(whole, lastFrameAt, length - lastFrameAt, ISO_8859_1));
     }
   }
 
@@ -62,7 +67,7 @@ class JournalFileTest {
 
   @Test
   void inAFileThatWasClosedDamageToTheLastFrameIsNoTear() throws IOException {
-    try (JournalFile file = JournalFile.open(new DiskFolder(path.getParent()), frame -> {})) {
+    try (JournalFile file = JournalFile.open(new DiskFolder(path.getParent()), KEYS, frame -> {})) {
       file.seal();
     }
     byte[] damaged = Files.readAllBytes(path);
@@ -81,18 +86,25 @@ class JournalFileTest {
   }
 
   @Test
-  void aFileOfVersion1BecomesVersion2BeforeAnythingIsAdded() throws IOException {
-    whole[11] = 1;
-    Files.write(path, whole);
+  void aFrameUnderAnotherKeyIsDamageThoughItsChecksumsFit() throws IOException {
+    DiskFolder folder = new DiskFolder(path.getParent());
+    try (JournalFile other =
+        JournalFile.draft(folder, "draft", new ClusterKey("x".repeat(32).getBytes(UTF_8)))) {
+      other.copyFrames(lastFrameAt, whole.length);
+      other.publish();
+    }
 
-    append("later");
-
-    assertThat(Files.readAllBytes(path)[11]).isEqualTo((byte) 2);
-    assertThat(read()).containsExactly("first", "second", "third", "later");
+    assertThatThrownBy(
+            () ->
+                JournalFile.read(
+                    folder,
+                    new Keyring(new ClusterKey("x".repeat(32).getBytes(UTF_8))),
+                    new StoredState(1)::applyFrame))
+        .isInstanceOf(CorruptJournalException.class);
   }
 
   private void append(String text) throws IOException {
-    try (JournalFile file = JournalFile.open(new DiskFolder(path.getParent()), frame -> {})) {
+    try (JournalFile file = JournalFile.open(new DiskFolder(path.getParent()), KEYS, frame -> {})) {
       file.write(text.getBytes(UTF_8));
       file.sync();
     }
@@ -102,6 +114,7 @@ class JournalFileTest {
     List<String> frames = new ArrayList<>();
     JournalFile.open(
             new DiskFolder(path.getParent()),
+            KEYS,
             frame -> frames.add(new String(Failable.get(frame::readAllBytes), UTF_8)))
         .close();
     return frames;

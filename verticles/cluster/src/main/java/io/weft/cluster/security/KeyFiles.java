@@ -20,6 +20,7 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -63,7 +64,32 @@ public final class KeyFiles {
       Section settings,
       Supplier<Path> keyFile,
       Function<Path, ClusterKey> reader) {
-    if (settings.find("key").isEmpty()) {
+    return in(settingsFile, settings, "key", keyFile, reader);
+  }
+
+  /** Likewise for {@code previousKey} and {@code previousKeyFile}, if the settings have either. */
+  public static Optional<Supplier<ClusterKey>> previousIn(Path settingsFile, Section settings) {
+    Optional<Path> keyFile = settings.get("previousKeyFile", TextFiles.pathBeside(settingsFile));
+    if (keyFile.isEmpty() && settings.find("previousKey").isEmpty()) {
+      return Optional.empty();
+    }
+    String remedy = "; correct 'previousKeyFile', or remove it if the change of keys is complete";
+    return Optional.of(
+        in(
+            settingsFile,
+            settings,
+            "previousKey",
+            keyFile::orElseThrow,
+            file -> read(file, remedy)));
+  }
+
+  private static Supplier<ClusterKey> in(
+      Path settingsFile,
+      Section settings,
+      String name,
+      Supplier<Path> keyFile,
+      Function<Path, ClusterKey> reader) {
+    if (settings.find(name).isEmpty()) {
       Path file = keyFile.get();
       return () -> {
         ClusterKey key = reader.apply(file);
@@ -71,10 +97,12 @@ public final class KeyFiles {
         return key;
       };
     }
-    if (settings.find("keyFile").isPresent()) {
-      throw settings.at("keyFile").refusal("give 'key' or 'keyFile', not both");
+    if (settings.find(name + "File").isPresent()) {
+      throw settings
+          .at(name + "File")
+          .refusal("give '%1$s' or '%1$sFile', not both".formatted(name));
     }
-    ClusterKey key = settings.require("key").as(KeyFiles::parse);
+    ClusterKey key = settings.require(name).as(KeyFiles::parse);
     return () -> {
       hideFromOthers(settingsFile);
       return key;
@@ -118,7 +146,10 @@ public final class KeyFiles {
   }
 
   public static ClusterKey read(Path file) {
-    String remedy = "; copy the ResourceManager's cluster.key there, or correct 'keyFile'";
+    return read(file, "; copy the ResourceManager's cluster.key there, or correct 'keyFile'");
+  }
+
+  private static ClusterKey read(Path file, String remedy) {
     try (InputStream in = Files.newInputStream(file)) {
       return parse(TextFiles.decode(file.toString(), in.readNBytes(MAX_BYTES)).strip());
     } catch (IOException e) {

@@ -10,6 +10,7 @@ import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.HealthCheck;
 import io.weft.api.Refusal;
+import io.weft.cluster.host.DiskTask;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
 import io.weft.nm.launch.ContainerProcess;
@@ -18,18 +19,23 @@ import io.weft.nm.store.InstanceRecord;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.IoErrors;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Watches one running container that serves, and carries a verticle's messages. Use it on the
  * node's context.
  */
 public final class Instance {
+  private static final Logger LOG = LoggerFactory.getLogger(Instance.class);
   private static final long STARTUP_CHECK_MILLIS = 100;
   private static final long PING_MILLIS = 3000;
   private static final int MAX_MISSED_PINGS = 10;
@@ -63,6 +69,7 @@ public final class Instance {
   private final @Nullable LinkServer link;
   private final long startTimer;
   private String lastFailure = "its start had not completed";
+  private Runnable onFirstMessage = () -> {};
   private boolean checking;
   private boolean ready;
   private boolean watching = true;
@@ -118,6 +125,7 @@ public final class Instance {
     if (link == null) {
       beginChecks();
     } else {
+      onFirstMessage = () -> removeBootFile(info.containerDir(), workers);
       link.listen(info.containerDir(), info.account(), workers)
           .onFailure(cause -> fail(LaunchFailure.exitFor(cause)));
     }
@@ -137,7 +145,20 @@ public final class Instance {
     link().ifPresent(LinkServer::close);
   }
 
+  /**
+   * A NodeManager of version 1 gave a JVM its secrets in a file. A JVM that speaks on its link has
+   * read that file.
+   */
+  private static void removeBootFile(Path containerDir, WorkerExecutor workers) {
+    DiskTask removal = () -> Files.deleteIfExists(containerDir.resolve("boot"));
+    removal
+        .runOn(workers)
+        .onFailure(cause -> LOG.warn("cannot remove {}", IoErrors.describe(cause)));
+  }
+
   private void onMessage(ToNode message) {
+    onFirstMessage.run();
+    onFirstMessage = () -> {};
     missedPings = 0;
     if (message instanceof ToNode.Deployed && !checking) {
       beginChecks();

@@ -11,6 +11,7 @@ import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
+import io.weft.protocol.Blob;
 import io.weft.protocol.Grant;
 import io.weft.protocol.logs.LogStream;
 import java.io.Closeable;
@@ -95,29 +96,28 @@ public final class Launcher implements Closeable {
     Map<String, String> env = Environment.of(context, workDir);
     Launch launch = context.work().launch();
     if (launch.verticle() == null) {
-      return spawn(context, limits, Environment.command(launch, env), env);
+      return spawn(context, limits, Environment.command(launch, env), env, new byte[0]);
     }
     VerticleLaunch verticle = new VerticleLaunch(folder, context, launch.verticle(), env);
+    verticle.createTerminationFile();
     Optional<SpareJvm.Kind> kind =
         verticle.suitsSpareJvm()
             ? Optional.of(SpareJvm.Kind.of(context.owner(), limits, env))
             : Optional.empty();
     SpareJvm spare = kind.flatMap(spares::take).orElse(null);
     if (spare == null) {
-      verticle.writeBoot(false);
-      return spawn(context, limits, verticle.command(), env);
+      return spawn(context, limits, verticle.command(), env, verticle.boot(false));
     }
     return start(
-        context,
-        spare.id(),
-        sandbox -> {
-          verticle.writeBoot(true);
-          return spare.assignTo(context.grant(), env);
-        });
+        context, spare.id(), sandbox -> spare.assignTo(context.grant(), env, verticle.boot(true)));
   }
 
   private Launched spawn(
-      LaunchContext context, Sandbox.Limits limits, List<String> command, Map<String, String> env)
+      LaunchContext context,
+      Sandbox.Limits limits,
+      List<String> command,
+      Map<String, String> env,
+      byte[] input)
       throws IOException {
     Grant grant = context.grant();
     Account account = context.owner().account();
@@ -131,6 +131,7 @@ public final class Launcher implements Closeable {
     Spawner.Streams streams =
         new Spawner.Streams(
             Path.of("/dev/null"),
+            new Blob(input),
             folder.log(grant.app(), grant.id(), LogStream.STDOUT).path(),
             folder.log(grant.app(), grant.id(), LogStream.STDERR).path());
     return start(

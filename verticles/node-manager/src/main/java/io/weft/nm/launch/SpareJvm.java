@@ -3,6 +3,7 @@ package io.weft.nm.launch;
 import io.weft.api.ContainerId;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
+import io.weft.container.SpareMain;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.Sandbox;
 import io.weft.nm.jvm.JvmCommand;
@@ -11,13 +12,15 @@ import io.weft.nm.store.NodeFolder;
 import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
+import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.RandomAccessFile;
-import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +28,8 @@ import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A JVM that is started before a verticle needs it, under an id of its own and as the user that it
@@ -32,7 +37,9 @@ import org.jspecify.annotations.Nullable;
  * block.
  */
 final class SpareJvm {
+  private static final Logger LOG = LoggerFactory.getLogger(SpareJvm.class);
   private static final Duration MKFIFO_TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration HANDOVER_WAIT = Duration.ofSeconds(1);
 
   /**
    * Everything that cannot be changed in a running JVM. A verticle can only use a spare of its own
@@ -106,10 +113,11 @@ final class SpareJvm {
   }
 
   /**
-   * Turns the spare into a container: the JVM gets the container's files and variables, and the
-   * container gets the JVM's status file and logs. Returns the supervisor's exit.
+   * Turns the spare into a container: the JVM gets the container's files, variables and boot
+   * record, and the container gets the JVM's status file and logs. Returns the supervisor's exit.
    */
-  CompletableFuture<Void> assignTo(Grant grant, Map<String, String> env) throws IOException {
+  CompletableFuture<Void> assignTo(Grant grant, Map<String, String> env, byte[] boot)
+      throws IOException {
     try (input) {
       Path workDir = folder.workDir(grant.id());
       for (Path file : Disk.list(workDir)) {
@@ -121,17 +129,50 @@ final class SpareJvm {
         Files.move(file(stream.toString()), folder.log(grant.app(), grant.id(), stream).path());
       }
       Files.move(folder.status(id), folder.status(grant.id()));
-      store.forget(id);
-      // The JVM remembers the path of its working directory.
-      Files.createSymbolicLink(folder.containerDir(id), folder.containerDir(grant.id()));
 
       Properties variables = new Properties();
       env.keySet().stream()
           .filter(Environment::differsByContainer)
           .forEach(name -> variables.put(name, env.get(name)));
-      variables.store(Channels.newOutputStream(input.getChannel()), null);
+      byte[] handover = SpareMain.handover(variables, boot);
+
+      // Once this is the node's only end of the FIFO, a write fails if the JVM has died.
+      OutputStream pipe = Files.newOutputStream(file("stdin"), StandardOpenOption.WRITE);
+      try {
+        store.forget(id);
+        // The JVM remembers the path of its working directory.
+        Files.createSymbolicLink(folder.containerDir(id), folder.containerDir(grant.id()));
+      } catch (IOException e) {
+        pipe.close();
+        throw e;
+      }
+      send(handover, pipe);
     }
     return exited;
+  }
+
+  /**
+   * A write of more than the FIFO holds blocks until the JVM reads, which a frozen JVM never does.
+   * So a thread of its own writes, and the launch waits only briefly for that thread.
+   */
+  private void send(byte[] handover, OutputStream pipe) {
+    Thread writer =
+        new Thread(
+            () -> {
+              try (pipe) {
+                pipe.write(handover);
+              } catch (IOException e) {
+                LOG.warn("the spare JVM {} did not take its verticle: {}", id, IoErrors.cause(e));
+              }
+            },
+            "weft-handover");
+    writer.setDaemon(true);
+    writer.start();
+    try {
+      writer.join(HANDOVER_WAIT.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   void destroy() throws IOException {

@@ -10,6 +10,7 @@ import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
+import io.weft.protocol.Blob;
 import io.weft.protocol.document.IoErrors;
 import java.io.BufferedReader;
 import java.io.Closeable;
@@ -22,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -53,8 +55,14 @@ public final class Spawner implements Closeable {
 
   /**
    * The files that a supervisor opens. The supervisor creates {@code stdout} and {@code stderr}.
+   *
+   * @param input unless it is empty, the process reads it from a pipe, in place of {@code stdin}
    */
-  record Streams(Path stdin, Path stdout, Path stderr) {}
+  record Streams(Path stdin, Blob input, Path stdout, Path stderr) {
+    Streams(Path stdin, Path stdout, Path stderr) {
+      this(stdin, new Blob(new byte[0]), stdout, stderr);
+    }
+  }
 
   /**
    * What runs in a container.
@@ -177,6 +185,7 @@ public final class Spawner implements Closeable {
     field.accept("dir", folder.workDir(id));
     field.accept("status", folder.status(id));
     field.accept("stdin", streams.stdin());
+    field.accept("input", HexFormat.of().formatHex(streams.input().bytes()));
     field.accept("stdout", streams.stdout());
     field.accept("stderr", streams.stderr());
     attachFiles.forEach(file -> field.accept("attach", file));

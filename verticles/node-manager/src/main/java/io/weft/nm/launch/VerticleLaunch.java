@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Prepares the command and the files with which a verticle's JVM starts. These calls block. */
+/** Prepares the command and the input with which a verticle's JVM starts. These calls block. */
 public final class VerticleLaunch {
 
   private static final Pattern JVM_VARIABLE = Pattern.compile("(_?JAVA|JDK|LD)_.*");
@@ -76,7 +76,8 @@ public final class VerticleLaunch {
         jars);
   }
 
-  void writeBoot(boolean forSpare) throws IOException {
+  /** Returns the {@link Boot} record, which the JVM reads from its standard input. */
+  byte[] boot(boolean forSpare) throws LaunchFailure {
     InstanceRecord instance = setup.record();
     Boot boot =
         new Boot(
@@ -90,8 +91,18 @@ public final class VerticleLaunch {
             setup.tls(),
             instance.rules().stopGrace().toMillis(),
             context.work().master());
-    writeForJvm(Boot.FILE, LinkCodec.encode(boot, Boot.class).getBytes());
-    writeForJvm(Boot.TERMINATION_MESSAGE, new byte[0]);
+    return LinkCodec.encode(boot, Boot.class).getBytes();
+  }
+
+  /** The JVM's user could not create the file, since the folder is the node's. */
+  void createTerminationFile() throws IOException {
+    Path file = folder.containerDir(context.grant().id()).resolve(Boot.TERMINATION_MESSAGE);
+    Account account = context.owner().account();
+    Files.createFile(
+        file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    if (account != null) {
+      account.giveFile(file, "rw-------");
+    }
   }
 
   /** Throws unless other users can read this JDK and this distribution. */
@@ -111,18 +122,5 @@ public final class VerticleLaunch {
 
   private Path workDir() {
     return folder.workDir(context.grant().id());
-  }
-
-  private void writeForJvm(String name, byte[] content) throws IOException {
-    Path file = folder.containerDir(context.grant().id()).resolve(name);
-    Account account = context.owner().account();
-    Files.write(
-        Files.createFile(
-            file,
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))),
-        content);
-    if (account != null) {
-      account.giveFile(file, "rw-------");
-    }
   }
 }

@@ -89,9 +89,10 @@ sub supervise {
     note( watchdog   => spawn( \&watch, $request ) ) if $request->{lease};
 
     my $sentinel = start_sentinel($request);
-    my $began    = now();
-    my @outputs  = map { output_to( $request->{$_} ) } qw(stdout stderr);
-    my $task     = spawn( \&run, $request, @outputs );
+    feed( pack 'H*', $request->{input} ) if length $request->{input};
+    my $began   = now();
+    my @outputs = map { output_to( $request->{$_} ) } qw(stdout stderr);
+    my $task    = spawn( \&run, $request, @outputs );
     close $_ for \*STDIN, \*STDOUT, map { $_->{inlet} } @outputs;
     while ( ( my $ended = waitpid -1, @outputs ? POSIX::WNOHANG : 0 ) != $task ) {
         if ( $ended == $sentinel ) {
@@ -110,6 +111,23 @@ sub supervise {
     note( exit   => $code );
     stop_sentinel( $sentinel, sentinel_seconds( $code, now() - $began, getppid != $spawner ) );
     note( settled => 1 );
+    return;
+}
+
+# Makes standard input a pipe that yields these bytes, which hold secrets and must reach no disk.
+# A child writes them, since a pipe may hold less. The child ends once they are read, or the task has ended.
+sub feed {
+    my ($bytes) = @_;
+    pipe my $outlet, my $inlet or die "cannot make a pipe: $!\n";
+    spawn(
+        sub {
+            close $_ for \*STDIN, \*STDOUT, $outlet;
+            print {$inlet} $bytes;
+            close $inlet;
+        }
+    );
+    POSIX::dup2( fileno $outlet, 0 ) // die "cannot read from a pipe: $!\n";
+    close $_ for $inlet, $outlet;
     return;
 }
 

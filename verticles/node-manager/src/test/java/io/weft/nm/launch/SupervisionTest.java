@@ -17,6 +17,7 @@ import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.store.NodeStore;
+import io.weft.protocol.Blob;
 import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,6 +25,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,6 +52,7 @@ class SupervisionTest {
   private Leases.Lease lease;
   private String bootId = BootId.CURRENT;
   private TaskFiles files = TaskFiles.NONE;
+  private byte[] input = new byte[0];
 
   @BeforeEach
   void open() throws IOException {
@@ -191,6 +194,21 @@ class SupervisionTest {
         .containsExactly(id);
   }
 
+  @Test
+  void anInputLargerThanAPipeArrivesWholeAndLeavesNoProcessIfItIsNotRead() throws IOException {
+    input = new byte[300_000];
+    new Random(1).nextBytes(input);
+    launch("cat");
+    assertThat(end().succeeded()).isTrue();
+    assertThat(log(LogStream.STDOUT)).hasBinaryContent(input);
+
+    launch("exec sleep 600");
+    List<ProcessHandle> all = handle(status().supervisorPid()).children().toList();
+    assertThat(all).as("the sentinel, the writer and the task").hasSize(3);
+    handle(status().pid()).destroyForcibly();
+    await().atMost(TIMEOUT).until(() -> all.stream().noneMatch(ProcessHandle::isAlive));
+  }
+
   private void launch(String script) throws IOException {
     id = new ContainerId(1, id.number() + 1);
     folder.createFor(id);
@@ -213,7 +231,8 @@ class SupervisionTest {
         new Spawner.Program(
             List.of("sh", "-c", script), Map.of("PATH", System.getenv("PATH")), null, lease);
     Spawner.Streams streams =
-        new Spawner.Streams(Path.of("/dev/null"), log(LogStream.STDOUT), log(LogStream.STDERR));
+        new Spawner.Streams(
+            Path.of("/dev/null"), new Blob(input), log(LogStream.STDOUT), log(LogStream.STDERR));
     container = new ContainerProcess(folder, id, record, store.processes());
     supervised = container.launch(sandbox -> spawner.spawn(id, program, streams, List.of()));
   }

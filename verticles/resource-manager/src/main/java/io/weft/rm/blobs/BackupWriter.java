@@ -4,6 +4,7 @@ import io.vertx.core.Future;
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
 import io.weft.journal.UnsafeRecovery;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.document.IoErrors;
 import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
@@ -17,8 +18,10 @@ public final class BackupWriter {
   private final ReplicatedState state;
   private final Blobs blobs;
   private final BlobStore store;
+  private final ClusterKey key;
 
-  public BackupWriter(ReplicatedState state, Blobs blobs) {
+  public BackupWriter(ReplicatedState state, Blobs blobs, ClusterKey key) {
+    this.key = key;
     this.state = state;
     this.blobs = blobs;
     this.store = blobs.store();
@@ -45,7 +48,7 @@ public final class BackupWriter {
             store
                 .inBulk(
                     () -> {
-                      Backup.write(draft, contents, files);
+                      Backup.write(draft, key, contents, files);
                       return draft;
                     })
                 .compose(send)

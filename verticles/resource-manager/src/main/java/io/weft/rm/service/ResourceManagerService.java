@@ -62,7 +62,12 @@ public final class ResourceManagerService {
         new TenantService(state, tokens, new AuditLog(bus.vertx(), settings), storage.space());
     this.cluster =
         new ClusterService(
-            bus.vertx(), settings, journal, state, new BackupWriter(state, storage), scheduler);
+            bus.vertx(),
+            settings,
+            journal,
+            state,
+            new BackupWriter(state, storage, bus.key()),
+            scheduler);
   }
 
   /**

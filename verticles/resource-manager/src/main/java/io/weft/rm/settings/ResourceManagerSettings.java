@@ -4,13 +4,12 @@ import io.weft.api.Durations;
 import io.weft.api.Sizes;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.host.SettingTypes;
-import io.weft.cluster.security.KeyFiles;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Quotas;
 import io.weft.engine.decision.StateLimits;
 import io.weft.journal.raft.JournalSettings;
-import io.weft.protocol.ClusterKey;
 import io.weft.protocol.DaemonVersion;
+import io.weft.protocol.Keyring;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.QueueText;
@@ -31,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * A ResourceManager's settings. {@code config/rm.yaml} explains each.
  *
  * @param file where they were read from
- * @param key reads the cluster's key, or for a lone ResourceManager, makes it if there is none
  * @param resourceManagers all of them, or none for one that is alone
  * @param maxStorageBytes for each user, or null if that follows from the disk
  * @param yarn null unless it runs the YARN gateway
@@ -41,7 +39,7 @@ public record ResourceManagerSettings(
     String cluster,
     String id,
     Path dataDir,
-    Supplier<ClusterKey> key,
+    KeySettings keys,
     List<InetSocketAddress> resourceManagers,
     Duration takeoverTimeout,
     Network network,
@@ -96,6 +94,8 @@ public record ResourceManagerSettings(
                 "dataDir",
                 "key",
                 "keyFile",
+                "previousKey",
+                "previousKeyFile",
                 "resourceManagers",
                 "takeoverTimeout",
                 "network",
@@ -132,14 +132,7 @@ public record ResourceManagerSettings(
         settings.get("cluster", SettingTypes::name).orElse("weft"),
         settings.get("id", SettingTypes::name).orElse("rm1"),
         dataDir,
-        KeyFiles.in(
-            file,
-            settings,
-            () ->
-                settings
-                    .get("keyFile", TextFiles.pathBeside(file))
-                    .orElse(dataDir.resolve("cluster.key")),
-            group.size() > 1 ? KeyFiles::read : KeyFiles::readOrCreate),
+        new KeySettings(file, settings, dataDir, group.size() <= 1),
         group,
         settings
             .get("takeoverTimeout", SettingTypes.durationOfAtLeast(Duration.ofMillis(200)))
@@ -162,8 +155,8 @@ public record ResourceManagerSettings(
     return Math.max(1, resourceManagers.size());
   }
 
-  public JournalSettings journal() {
-    return new JournalSettings(id, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT)
+  public JournalSettings journal(Keyring keyring) {
+    return new JournalSettings(id, keyring, groupSize(), takeoverTimeout, APPENDS_PER_SNAPSHOT)
         .atFeatureLevel(version.featureLevel())
         .within(Runtime.getRuntime().maxMemory());
   }

@@ -19,6 +19,7 @@ import io.weft.journal.messages.PeerTransport;
 import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Keyring;
 import io.weft.rm.Gateway;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
@@ -70,7 +71,12 @@ class MastersTest {
   void deploy(@TempDir Path folder) throws IOException {
     ResourceManagerSettings settings =
         ResourceManagerSettings.read(Files.writeString(folder.resolve("rm.yaml"), "{dataDir: .}"));
-    journal = new Journal(settings.journal(), new DiskFolder(folder), journalThread, new Random());
+    journal =
+        new Journal(
+            settings.journal(new Keyring(new ClusterKey(new byte[32]))),
+            new DiskFolder(folder),
+            journalThread,
+            new Random());
     manager =
         new ResourceManagerVerticle(
             settings,
