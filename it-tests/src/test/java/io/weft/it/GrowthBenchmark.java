@@ -15,6 +15,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.it.support.Api;
 import io.weft.it.support.BareEngine;
+import io.weft.it.support.BareService;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Figure;
 import io.weft.it.support.Running;
@@ -168,6 +169,19 @@ class GrowthBenchmark {
                         assertThat(cluster.engine.reports().inputs(grant.id()).size()).isOne();
                         cluster.end(grant, BareEngine.SUCCESS);
                       });
+            });
+  }
+
+  @Test
+  void instances() {
+    compare(
+        "an instance's start, in a service of 1,000",
+        "µs",
+        times ->
+            () -> {
+              int instances = 100 * times;
+              BareService service = new BareService(cluster("fair", NODES, QUEUES, APPS));
+              return microsFor(1, once -> service.start(instances)) / instances;
             });
   }
 

@@ -10,6 +10,7 @@ import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.bus.RouteUpdate;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +63,9 @@ final class WarmupRun {
     link.receive(
         ToNode.class,
         message -> {
-          if (message instanceof ToNode.Call call) {
+          if (message instanceof ToNode.Announce) {
+            link.send(new ToContainer.UpdateRoutes(new RouteUpdate.ResolvedAll()));
+          } else if (message instanceof ToNode.Call call) {
             link.send(new ToContainer.Answer(DataAnswer.done(call.request().number())));
           } else if (message instanceof ToNode.Deployed) {
             link.send(

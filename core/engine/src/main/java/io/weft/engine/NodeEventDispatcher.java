@@ -81,7 +81,7 @@ final class NodeEventDispatcher {
     } else if (event instanceof NodeEvent.Ready ready) {
       lifecycle.containerReady(live, ready.healthy());
     } else if (event instanceof NodeEvent.Announced announced) {
-      buses.announce(live, announced.routes());
+      buses.announce(live, announced.routes(), announced.interest());
     } else if (event instanceof NodeEvent.DataCalled called) {
       buses.call(live, called.request(), nowMillis);
     } else if (event instanceof NodeEvent.Sampled sampled) {

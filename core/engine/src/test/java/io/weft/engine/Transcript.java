@@ -81,7 +81,7 @@ final class Transcript {
       return "to " + node + ": " + over.app() + " is over";
     }
     if (order instanceof NodeOrder.ToBus news) {
-      return "to " + node + ": " + news.bus() + " " + describe(news.news());
+      return "to " + news.containers() + " on " + node + ": " + describe(news.news());
     }
     if (order instanceof NodeOrder.DataAnswered answered) {
       return "to " + answered.container() + ": answer " + answered.answer().number();

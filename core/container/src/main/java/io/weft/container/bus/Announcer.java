@@ -8,20 +8,24 @@ import io.weft.api.ContainerId;
 import io.weft.container.data.DataClient;
 import io.weft.container.link.NodeLink;
 import io.weft.container.link.ToNode;
+import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Announces this container's consumers to the rest of its bus. The changes of one turn of the event
- * loop travel together. Use this class only on the link's context.
+ * Announces this container's consumers, and the addresses that it sends to. The changes of one turn
+ * of the event loop travel together. Use this class only on the link's context.
  */
 final class Announcer {
   private final Map<String, Integer> consumers = new HashMap<>();
   private final Set<String> changed = new HashSet<>();
+  private final List<String> newlyWatched = new ArrayList<>();
   private final NodeLink link;
   private final DataClient data;
   private final ContainerId self;
@@ -36,13 +40,19 @@ final class Announcer {
     this.endpoint = endpoint;
   }
 
-  void announceAll() {
-    link.send(new ToNode.Announce(new Routes(self, endpoint, phase, true, consumers)));
+  void announceAll(@Nullable Interest interest) {
+    link.send(new ToNode.Announce(new Routes(self, endpoint, phase, true, consumers), interest));
+  }
+
+  /** Asks for the routes to an address. */
+  void watch(String address) {
+    newlyWatched.add(address);
+    announceSoon();
   }
 
   /**
    * Changes the number of consumers at an address. The future completes once the change is on its
-   * way to every node, or the cluster is found to be unreachable.
+   * way to all who need it, or the cluster is found to be unreachable.
    */
   Future<Void> count(String address, int change) {
     if (change > 0
@@ -80,8 +90,12 @@ final class Announcer {
               Map<String, Integer> counts = new HashMap<>();
               changed.forEach(address -> counts.put(address, consumers.getOrDefault(address, 0)));
               changed.clear();
+              Interest interest =
+                  newlyWatched.isEmpty() ? null : new Interest(newlyWatched, List.of());
+              newlyWatched.clear();
               nextBatch = null;
-              link.send(new ToNode.Announce(new Routes(self, endpoint, phase, false, counts)));
+              link.send(
+                  new ToNode.Announce(new Routes(self, endpoint, phase, false, counts), interest));
               data.sync(batch::complete);
             });
     return batch.future();

@@ -41,6 +41,7 @@ public final class AppBus {
   private final NodeLink link;
   private final DataClient data;
   private final Announcer announcer;
+  private final AddressResolver resolver;
   private final OpenRequests open;
 
   @SuppressWarnings("NullAway.Init") // Set once the event bus has started, before the link opens.
@@ -53,6 +54,9 @@ public final class AppBus {
     this.link = link;
     this.data = new DataClient(link);
     this.announcer = new Announcer(link, data, boot.container(), endpointOf(boot));
+    this.resolver =
+        new AddressResolver(
+            link.context(), directory, announcer::watch, AddressResolver.TIMEOUT_MILLIS);
     this.open = new OpenRequests(vertx, boot.stopGraceMillis());
   }
 
@@ -70,7 +74,10 @@ public final class AppBus {
                     new NodeLink(((VertxInternal) vertx).createEventLoopContext(), socket)));
     VertxBootstrapImpl bootstrap = new VertxBootstrapImpl();
     bootstrap.clusterNodeSelector(
-        new Router(directory, then -> manager.bus().afterRouteSync(then)));
+        new Router(
+            directory,
+            then -> manager.bus().afterRouteSync(then),
+            (address, then) -> manager.bus().resolver.resolve(address, then)));
     VertxBootstrap configured = bootstrap;
     return configured
         .options(options(boot))
@@ -89,12 +96,13 @@ public final class AppBus {
   public void receive(ToContainer message) {
     if (message instanceof ToContainer.Online online) {
       link.send(new ToNode.Resumed(online.session()));
-      announcer.announceAll();
+      announcer.announceAll(directory.interest());
       data.resume();
     } else if (message instanceof ToContainer.Offline) {
       data.suspend();
     } else if (message instanceof ToContainer.UpdateRoutes update) {
       directory.apply(update.news());
+      resolver.onUpdate(update.news());
     } else if (message instanceof ToContainer.Answer answer) {
       data.receive(answer.answer());
     } else if (message instanceof ToContainer.UserRequest request) {
@@ -225,9 +233,7 @@ public final class AppBus {
   private void copyIfTapped(DeliveryContext<Object> delivery) {
     String address = delivery.message().address();
     if (directory.isTapped(address)) {
-      vertx
-          .eventBus()
-          .publish(BusAddresses.TAP + address, InstanceRequests.textOf(delivery.body()));
+      vertx.eventBus().publish(Routes.TAP + address, InstanceRequests.textOf(delivery.body()));
     }
     delivery.next();
   }

@@ -3,6 +3,7 @@ package io.weft.container.bus;
 import io.vertx.core.spi.cluster.NodeInfo;
 import io.weft.api.ContainerId;
 import io.weft.protocol.bus.Routes;
+import java.util.Optional;
 
 /**
  * The ids of a bus's members, which Vert.x calls node ids, and the addresses that Weft reserves.
@@ -13,9 +14,6 @@ final class BusAddresses {
    * announced.
    */
   static final String DIRECT = "__weft.to:";
-
-  /** This prefix and an address form a tap, which gets a copy of each message to that address. */
-  static final String TAP = "__weft.tap:";
 
   private BusAddresses() {}
 
@@ -34,5 +32,10 @@ final class BusAddresses {
         nodeId.substring(nodeId.indexOf('@') + 1, colon),
         Integer.parseInt(nodeId.substring(colon + 1)),
         null);
+  }
+
+  /** Empty if the text is not a node id. */
+  static Optional<ContainerId> containerOf(String nodeId) {
+    return ContainerId.parse(nodeId.substring(0, Math.max(0, nodeId.indexOf('@'))));
   }
 }

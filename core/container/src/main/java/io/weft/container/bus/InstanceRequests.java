@@ -16,6 +16,7 @@ import io.weft.container.link.NodeLink;
 import io.weft.container.link.ToNode;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.bus.Routes;
 import io.weft.protocol.document.IoErrors;
 import java.time.Duration;
 import java.util.HashMap;
@@ -90,7 +91,7 @@ final class InstanceRequests {
     }
     MessageConsumer<String> listener =
         bus.consumer(
-            BusAddresses.TAP + ((InstanceRequest.Listen) request).address(),
+            Routes.TAP + ((InstanceRequest.Listen) request).address(),
             copy -> link.send(new ToNode.Reply(number, InstanceReply.of(copy.body()))));
     listeners.put(number, listener);
     return listener.completion().mapEmpty();

@@ -1,8 +1,10 @@
 package io.weft.container.bus;
 
 import io.weft.api.ContainerId;
+import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.RouteTable;
 import io.weft.protocol.bus.RouteUpdate;
+import io.weft.protocol.bus.RouteView;
 import io.weft.protocol.bus.Routes;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,11 +22,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A container's own copy of its bus's routes, from which it picks the targets of each message. Any
- * thread may call.
+ * A container's own copy of the routes that it needs, from which it picks the targets of each
+ * message. Any thread may call.
  */
 final class RouteDirectory {
   private static final int MAX_WEIGHT = 64;
+
+  /** A peer may say that it is leaving before its routes have arrived, or after it has ended. */
+  private static final int MAX_UNKNOWN_LEAVERS = 1000;
 
   /**
    * The members that consume one address, by their node ids.
@@ -53,11 +58,12 @@ final class RouteDirectory {
 
   private final Map<String, Targets> cache = new ConcurrentHashMap<>();
   private final Set<String> tapped = ConcurrentHashMap.newKeySet();
-  private final RouteTable others = new RouteTable();
   private final Map<String, Integer> ownConsumers = new HashMap<>();
   private final Set<String> leaving = new HashSet<>();
   private final Set<String> unreachable = new HashSet<>();
   private final Set<String> connectedBefore = new HashSet<>();
+  private final RouteView view;
+  private final RouteTable others;
   private final ContainerId self;
   private final String endpoint;
   private Routes.Phase ownPhase = Routes.Phase.STARTING;
@@ -65,6 +71,8 @@ final class RouteDirectory {
   private @Nullable Runnable beginTapping;
 
   RouteDirectory(ContainerId self, String endpoint) {
+    this.view = new RouteView(self);
+    this.others = view.others();
     this.self = self;
     this.endpoint = endpoint;
   }
@@ -97,21 +105,35 @@ final class RouteDirectory {
             candidates.isEmpty() ? List.of() : candidates.firstEntry().getValue(),
             listeners,
             new AtomicInteger(lookups++));
-    if (!listeners.isEmpty()) {
+    if (!listeners.isEmpty() && view.isResolved(address)) {
       cache.put(address, targets);
     }
     return targets;
   }
 
+  /** Whether {@link #lookUp} finds all consumers of an address. */
+  synchronized boolean isResolved(String address) {
+    return view.isResolved(address);
+  }
+
+  /** See {@link RouteView#watch}. */
+  synchronized boolean watch(String address) {
+    return view.watch(address);
+  }
+
+  synchronized @Nullable Interest interest() {
+    return view.interest();
+  }
+
   synchronized void apply(RouteUpdate update) {
+    if (update instanceof RouteUpdate.Ended ended) {
+      others.member(ended.container()).map(BusAddresses::nodeId).ifPresent(this::forget);
+    }
+    view.apply(update);
     if (update instanceof RouteUpdate.Changed changed) {
-      applyRoutes(changed.routes());
-    } else if (update instanceof RouteUpdate.Ended ended) {
-      others.remove(ended.container());
-      forgetDepartedPeers();
+      noteTaps(changed.routes());
     } else if (update instanceof RouteUpdate.Snapshot snapshot) {
-      snapshot.routes().forEach(this::applyRoutes);
-      others.retain(snapshot.live());
+      snapshot.routes().forEach(this::noteTaps);
       forgetDepartedPeers();
     }
     cache.clear();
@@ -131,6 +153,9 @@ final class RouteDirectory {
 
   /** Records that a peer is leaving. The peer says so itself, ahead of the route update. */
   synchronized void markLeaving(String node) {
+    if (leaving.size() > others.size() + MAX_UNKNOWN_LEAVERS) {
+      forgetDepartedPeers();
+    }
     leaving.add(node);
     cache.clear();
   }
@@ -140,7 +165,7 @@ final class RouteDirectory {
    * repeated connection shows.
    */
   synchronized boolean onConnect(String node) {
-    boolean lost = others().contains(node) && !connectedBefore.add(node) && unreachable.add(node);
+    boolean lost = isKnown(node) && !connectedBefore.add(node) && unreachable.add(node);
     if (lost) {
       cache.clear();
     }
@@ -171,27 +196,32 @@ final class RouteDirectory {
   }
 
   private synchronized boolean confirmTap(String address) {
-    return !lookUp(BusAddresses.TAP + address).listeners().isEmpty() || !tapped.remove(address);
+    return !lookUp(Routes.TAP + address).listeners().isEmpty() || !tapped.remove(address);
   }
 
-  private void applyRoutes(Routes routes) {
-    if (!routes.container().equals(self)) {
-      others.apply(routes);
-      routes.consumers().keySet().forEach(this::noteTap);
-    }
+  private void noteTaps(Routes routes) {
+    routes.consumers().keySet().forEach(this::noteTap);
   }
 
   private void noteTap(String address) {
-    if (address.startsWith(BusAddresses.TAP)) {
-      tapped.add(address.substring(BusAddresses.TAP.length()));
+    if (address.startsWith(Routes.TAP)) {
+      tapped.add(address.substring(Routes.TAP.length()));
       Optional.ofNullable(beginTapping).ifPresent(Runnable::run);
       beginTapping = null;
     }
   }
 
+  private boolean isKnown(String node) {
+    return BusAddresses.containerOf(node).flatMap(others::member).isPresent();
+  }
+
+  private void forget(String node) {
+    Stream.of(leaving, unreachable, connectedBefore).forEach(nodes -> nodes.remove(node));
+  }
+
   private void forgetDepartedPeers() {
-    Set<String> known = Set.copyOf(others());
-    Stream.of(leaving, unreachable, connectedBefore).forEach(nodes -> nodes.retainAll(known));
+    Stream.of(leaving, unreachable, connectedBefore)
+        .forEach(nodes -> nodes.removeIf(node -> !isKnown(node)));
   }
 
   private Rank rankOf(String node, Routes.Phase phase) {

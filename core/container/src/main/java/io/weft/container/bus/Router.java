@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,22 +30,29 @@ final class Router implements NodeSelector {
   /**
    * With this many messages held, a further message is routed at once by the routes that are known.
    */
-  private static final int MAX_HELD = 10_000;
+  private static final int MAX_HELD = 100_000;
 
-  /** By address, the messages that wait for the routes to be synced. They must keep their order. */
+  private static final int MAX_MISSES = 10_000;
+
+  /** By address, the messages that wait for routes. They must keep their order. */
   private final Map<String, List<Consumer<RouteDirectory.Targets>>> held =
       new ConcurrentHashMap<>();
 
   private final Set<String> recentMisses = new HashSet<>();
   private final RouteDirectory directory;
   private final Consumer<Runnable> sync;
+  private final BiConsumer<String, Runnable> resolve;
   private long missesSinceNanos = System.nanoTime();
   private int heldCount;
 
-  /** {@code sync} runs an action once all route updates so far have arrived. */
-  Router(RouteDirectory directory, Consumer<Runnable> sync) {
+  /**
+   * {@code sync} runs an action once all route updates so far have arrived, and {@code resolve}
+   * once the routes to an address have. Neither runs the action inside its call.
+   */
+  Router(RouteDirectory directory, Consumer<Runnable> sync, BiConsumer<String, Runnable> resolve) {
     this.directory = directory;
     this.sync = sync;
+    this.resolve = resolve;
   }
 
   @Override
@@ -84,35 +92,43 @@ final class Router implements NodeSelector {
   }
 
   /**
-   * Looks an address up, and syncs the routes first if it is unknown: the route of a consumer that
-   * has just been registered elsewhere may still be on its way here.
+   * Looks an address up. An address that is used for the first time may have to be resolved first.
+   * If a resolved address has no consumer, the routes are synced first: the route of a consumer
+   * that has just been registered elsewhere may still be on its way here.
    */
   private void find(String address, Consumer<RouteDirectory.Targets> send) {
+    boolean resolved = directory.isResolved(address);
     RouteDirectory.Targets targets = directory.lookUp(address);
-    if (!hold(address, targets.listeners().isEmpty(), send)) {
+    if (!hold(address, resolved, targets.listeners().isEmpty(), send)) {
       send.accept(targets);
     }
   }
 
   private synchronized boolean hold(
-      String address, boolean unknown, Consumer<RouteDirectory.Targets> send) {
+      String address, boolean resolved, boolean unknown, Consumer<RouteDirectory.Targets> send) {
+    if (heldCount >= MAX_HELD) {
+      return false;
+    }
+    if (!held.containsKey(address)) {
+      if (!resolved) {
+        resolve.accept(address, () -> release(address));
+      } else if (unknown && isNewMiss(address)) {
+        sync.accept(() -> release(address));
+      } else {
+        return false;
+      }
+    }
+    held.computeIfAbsent(address, first -> new ArrayList<>()).add(send);
+    heldCount++;
+    return true;
+  }
+
+  private boolean isNewMiss(String address) {
     if (System.nanoTime() - missesSinceNanos > MISS_MEMORY_NANOS) {
       missesSinceNanos = System.nanoTime();
       recentMisses.clear();
     }
-    if (heldCount >= MAX_HELD) {
-      return false;
-    }
-    if (unknown
-        && !held.containsKey(address)
-        && recentMisses.size() < MAX_HELD
-        && recentMisses.add(address)) {
-      held.put(address, new ArrayList<>());
-      sync.accept(() -> release(address));
-    }
-    List<Consumer<RouteDirectory.Targets>> queue = held.get(address);
-    heldCount += queue == null ? 0 : 1;
-    return queue != null && queue.add(send);
+    return recentMisses.size() < MAX_MISSES && recentMisses.add(address);
   }
 
   /** Sends the held messages outside the lock, since sending runs the user's code. */

@@ -3,8 +3,10 @@ package io.weft.container.link;
 import io.weft.protocol.TypeName;
 import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.InstanceReply;
+import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.master.MasterCall;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message from a container to its NodeManager. As with {@link ToContainer}, the names must not
@@ -14,7 +16,7 @@ public sealed interface ToNode {
   /** The messages that follow are meant for this session, and begin with all unanswered calls. */
   record Resumed(long session) implements ToNode {}
 
-  record Announce(Routes routes) implements ToNode {}
+  record Announce(Routes routes, @Nullable Interest interest) implements ToNode {}
 
   record Call(DataRequest request) implements ToNode {}
 

@@ -64,6 +64,19 @@ public class LinkCodecTest {
         .isEqualTo(new New("a", null, false));
   }
 
+  /** The announcement of release 0.1.0, which has no interest. */
+  public sealed interface OldToNode {
+    record Announce(Routes routes) implements OldToNode {}
+  }
+
+  @Test
+  void anAnnouncementOfVersion1AsksForAllRoutes() {
+    Routes routes = new Routes(new ContainerId(1, 2), "h:1", Routes.Phase.SERVING, true, Map.of());
+    byte[] old = LinkCodec.encode(new OldToNode.Announce(routes), OldToNode.class).getBytes();
+
+    assertThat(LinkCodec.decode(old, ToNode.class)).isEqualTo(new ToNode.Announce(routes, null));
+  }
+
   @Test
   void theFilesAndTheCheckpointOfVersion1AreReadAndLaterOnesAreRefused() {
     byte[] boot =

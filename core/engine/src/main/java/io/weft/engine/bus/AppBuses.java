@@ -1,7 +1,6 @@
 package io.weft.engine.bus;
 
 import io.weft.api.Container;
-import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.Bus;
@@ -9,46 +8,46 @@ import io.weft.engine.state.ClusterState;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.DataCall;
 import io.weft.protocol.bus.DataRequest;
-import io.weft.protocol.bus.RouteTable;
-import io.weft.protocol.bus.RouteUpdate;
+import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
-import io.weft.protocol.session.NodeOrder;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Relays each bus's routes among its nodes, and dispatches the calls on its shared data. Routes are
- * never journaled: every container announces its routes again in each new session.
+ * Relays each bus's routes among its containers, and dispatches the calls on its shared data.
+ * Routes are never journaled: every container announces its routes again in each new session.
  */
 public final class AppBuses {
-  private final Map<String, RouteTable> tables = new HashMap<>();
+  private final Map<String, RouteRelay> relays = new TreeMap<>();
   private final Ledger ledger;
   private final ClusterState state;
   private final SharedValues values;
   private final SharedLocks locks;
 
+  /** Containers with lower numbers were granted by earlier engines. */
+  private final long firstOwnContainer;
+
   public AppBuses(Ledger ledger) {
+    this.firstOwnContainer = ledger.state().nextContainerId(0).number();
     this.ledger = ledger;
     this.state = ledger.state();
     this.values = new SharedValues(ledger);
     this.locks = new SharedLocks(ledger);
   }
 
-  public void announce(Container from, Routes routes) {
+  public void announce(Container from, Routes routes, @Nullable Interest interest) {
     Bus bus = state.busOf(from.app()).orElse(null);
     if (bus == null || !routes.container().equals(from.id())) {
       return;
     }
-    RouteTable table = tables.computeIfAbsent(bus.id(), first -> new RouteTable());
-    long before = table.bytesOf(from.id());
-    table.apply(routes);
-    state.app(from.app()).memory().addUnjournaled(table.bytesOf(from.id()) - before);
-    broadcast(bus, new RouteUpdate.Changed(routes));
     if (routes.whole()) {
-      List<ContainerId> live = bus.members().stream().map(Container::id).toList();
-      ledger.order(
-          from.node(), new NodeOrder.ToBus(bus.id(), new RouteUpdate.Snapshot(live, table.all())));
+      relays
+          .computeIfAbsent(bus.id(), first -> new RouteRelay(ledger, bus, firstOwnContainer))
+          .join(from, routes, interest);
+    } else {
+      Optional.ofNullable(relays.get(bus.id())).ifPresent(relay -> relay.change(routes, interest));
     }
   }
 
@@ -81,25 +80,17 @@ public final class AppBuses {
       return;
     }
     locks.releaseAll(bus, container.id());
-    tables.computeIfPresent(
-        bus.id(),
-        (id, table) -> {
-          state.app(container.app()).memory().addUnjournaled(-table.bytesOf(container.id()));
-          table.remove(container.id());
-          return table.isEmpty() ? null : table;
-        });
-    broadcast(bus, new RouteUpdate.Ended(container.id()));
+    RouteRelay relay = relays.get(bus.id());
+    if (relay != null) {
+      relay.end(container.id());
+      if (relay.isEmpty()) {
+        relays.remove(bus.id());
+      }
+    }
   }
 
   public void tick(long nowMillis) {
+    relays.values().forEach(relay -> relay.tick(nowMillis));
     state.buses().forEach(bus -> values.expire(bus, nowMillis));
-  }
-
-  private void broadcast(Bus bus, RouteUpdate news) {
-    NodeOrder order = new NodeOrder.ToBus(bus.id(), news);
-    bus.members().stream()
-        .map(Container::node)
-        .distinct()
-        .forEach(node -> ledger.order(node, order));
   }
 }

@@ -3,10 +3,12 @@ package io.weft.engine.state;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.ServiceSpec;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.bus.DataAnswer;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -79,6 +81,26 @@ public final class Bus {
                         : app.containers().live())
                     .stream())
         .toList();
+  }
+
+  /**
+   * Whether the bus has more verticles than this. A service counts with the instances that it
+   * wants, so that a large service is large from its first instance on. An app with a master of its
+   * own counts with all its live containers.
+   */
+  public boolean isLargerThan(int verticles) {
+    int count = 0;
+    for (Iterator<App> each = apps.values().iterator(); each.hasNext() && count <= verticles; ) {
+      App app = each.next();
+      count +=
+          app.spec().master() != null
+              ? app.containers().liveCount()
+              : app.spec().services().stream()
+                  .filter(service -> service.launch().verticle() != null)
+                  .mapToInt(ServiceSpec::instances)
+                  .sum();
+    }
+    return count > verticles;
   }
 
   public long bytes() {

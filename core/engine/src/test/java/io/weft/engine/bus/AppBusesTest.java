@@ -41,18 +41,19 @@ class AppBusesTest {
 
   @Test
   void routesAreRelayedWithoutTheJournalAndEndWithTheirContainer() {
+    announce(second, second);
+
     assertThat(cluster.during(() -> announce(first, first)))
         .isEqualTo(
             """
-            to b: owner/shop routes [work] to c-1-2
-            to a: owner/shop routes [work] to c-1-2
-            to b: owner/shop has [c-1-2, c-1-3] with routes of [c-1-2]
+            to [c-1-3] on a: routes [work] to c-1-2
+            to [c-1-2] on b: has [c-1-2, c-1-3] with routes of [c-1-2, c-1-3]
             """);
     assertThat(cluster.during(() -> announce(second, first)))
         .as("none speaks for another")
         .isEmpty();
     assertThat(cluster.during(() -> cluster.exit(first, 1)))
-        .contains("to a: owner/shop loses c-1-2");
+        .contains("to [c-1-3] on a: loses c-1-2");
     assertThat(cluster.during(() -> announce(second, second))).contains("with routes of [c-1-3]");
   }
 
@@ -150,7 +151,7 @@ class AppBusesTest {
     cluster.send(
         cluster.nodeOf(from),
         new NodeEvent.Announced(
-            from, new Routes(about, "h:1", Routes.Phase.SERVING, true, Map.of("work", 1))));
+            from, new Routes(about, "h:1", Routes.Phase.SERVING, true, Map.of("work", 1)), null));
   }
 
   private DataAnswer call(ContainerId from, DataCall call) {

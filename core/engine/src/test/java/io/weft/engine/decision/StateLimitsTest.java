@@ -176,7 +176,7 @@ class StateLimitsTest {
     cluster.send(
         "a",
         new NodeEvent.Announced(
-            instance, new Routes(instance, "h:1", Routes.Phase.SERVING, true, consumers)));
+            instance, new Routes(instance, "h:1", Routes.Phase.SERVING, true, consumers), null));
     cluster.elapse(2, "a");
 
     assertThat(cluster.report(app).message()).contains(NAMES_THE_LIMIT);

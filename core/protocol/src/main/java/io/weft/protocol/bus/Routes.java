@@ -26,6 +26,12 @@ public record Routes(
   public static final int MAX_ADDRESS_LENGTH = 255;
 
   /**
+   * This prefix and an address form a tap, which gets a copy of each message to that address. Any
+   * container may send such a message, so every container is told of a tap.
+   */
+  public static final String TAP = "__weft.tap:";
+
+  /**
    * Decides whether a container is chosen for a message that is sent to one consumer. Published
    * messages reach a container in every phase.
    */

@@ -9,6 +9,7 @@ import io.weft.api.Exit;
 import io.weft.api.Usage;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataRequest;
+import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.master.MasterCall;
 import java.util.List;
@@ -43,10 +44,12 @@ public sealed interface NodeEvent {
   record Ready(ContainerId container, boolean healthy) implements NodeEvent, OfContainer {}
 
   /**
-   * A container's routes. They are sent whole at the start of each session, and the ResourceManager
-   * then answers with a snapshot of the bus's routes.
+   * A container's routes, and the routes that it needs. Both are sent whole at the start of each
+   * session, and the ResourceManager then answers with a snapshot. A whole announcement without an
+   * interest asks for all routes.
    */
-  record Announced(ContainerId container, Routes routes) implements NodeEvent, OfContainer {}
+  record Announced(ContainerId container, Routes routes, @Nullable Interest interest)
+      implements NodeEvent, OfContainer {}
 
   record DataCalled(ContainerId container, DataRequest request) implements NodeEvent, OfContainer {}
 

@@ -9,6 +9,7 @@ import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.master.MasterEvent;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A message from the ResourceManager to a NodeManager. Every order is safe to repeat. */
@@ -41,8 +42,8 @@ public sealed interface NodeOrder {
 
   record ToMaster(ContainerId container, MasterEvent event) implements NodeOrder {}
 
-  /** A route update for each of the node's containers that is on this bus. */
-  record ToBus(String bus, RouteUpdate news) implements NodeOrder {}
+  /** A route update for some of the node's containers. */
+  record ToBus(List<ContainerId> containers, RouteUpdate news) implements NodeOrder {}
 
   record DataAnswered(ContainerId container, DataAnswer answer) implements NodeOrder {}
 }

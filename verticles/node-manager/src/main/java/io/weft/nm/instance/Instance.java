@@ -135,10 +135,6 @@ public final class Instance {
     return Optional.ofNullable(link);
   }
 
-  boolean isOn(String bus) {
-    return bus.equals(record.bus());
-  }
-
   void close() {
     watching = false;
     vertx.cancelTimer(startTimer);

@@ -112,9 +112,8 @@ public final class Instances {
   }
 
   public void deliver(NodeOrder.ToBus order) {
-    running.values().stream()
-        .filter(instance -> instance.isOn(order.bus()))
-        .forEach(instance -> send(instance, new ToContainer.UpdateRoutes(order.news())));
+    ToContainer update = new ToContainer.UpdateRoutes(order.news());
+    order.containers().forEach(id -> find(id).ifPresent(instance -> send(instance, update)));
   }
 
   public void deliver(NodeOrder.DataAnswered order) {

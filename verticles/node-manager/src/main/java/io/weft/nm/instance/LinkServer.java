@@ -177,7 +177,7 @@ final class LinkServer {
     if (message instanceof ToNode.Resumed resumed && resumed.session() == session) {
       relay = uplink.currentSession();
     } else if (message instanceof ToNode.Announce announce) {
-      relay.accept(new NodeEvent.Announced(id, announce.routes()));
+      relay.accept(new NodeEvent.Announced(id, announce.routes(), announce.interest()));
     } else if (message instanceof ToNode.Call call) {
       relay.accept(new NodeEvent.DataCalled(id, call.request()));
     } else if (message instanceof ToNode.FromMaster call) {
