@@ -24,7 +24,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * Verticles that get their routes on demand. The bus is large because of a service that wants 40
- * instances, which no node may run.
+ * instances, one for each rack, and so runs only one.
  */
 class LargeBusIT {
   @RegisterExtension final Weft weft = new Weft();
@@ -56,8 +56,8 @@ class LargeBusIT {
     cluster.startNode("a", "cpus: 4").awaitReady();
     enlargeTheBus();
     weft.deploy("shop", Worker.class, "--bus shop").exitsWith(0);
-    weft.deploy("echo", Echo.class, "--bus shop").exitsWith(0);
     weft.deploy("relay", Relay.class, "--bus shop --port http").exitsWith(0);
+    Eventually.holds(() -> assertThat(api.ready("crowd")).hasSize(1));
     int port = api.ready("relay").get(0).at("/ports/http").asInt();
     assertThat(relay(port, "type").join()).isEqualTo("String");
 
@@ -71,7 +71,7 @@ class LargeBusIT {
   }
 
   private void enlargeTheBus() {
-    weft.deploy("crowd", Echo.class, "--bus shop --instances 40 --label absent --detach")
+    weft.deploy("crowd", Echo.class, "--bus shop --instances 40 --spread one-per-rack --detach")
         .exitsWith(0);
   }
 

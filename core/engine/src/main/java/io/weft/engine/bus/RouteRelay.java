@@ -213,7 +213,7 @@ final class RouteRelay {
     sendSnapshot(id);
   }
 
-  /** Gives all routes to the members over a limit, and resolves what no longer has to wait. */
+  /** Gives all routes to the members over a limit, and resolves what need not wait. */
   private void settle() {
     for (ContainerId id = subscriptions.nextOverLimit();
         id != null;

@@ -1,6 +1,8 @@
 package io.weft.engine.scheduling;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.Container;
 import io.weft.api.ExitCause;
@@ -14,9 +16,11 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.InstanceSlot;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,11 +61,46 @@ record SlotNeed(
         .flatMap(Asks.Progress::sameKind)
         .forEach(ask -> asks.put(Key.of(ask.nextTask()), ask));
     Map<Key, SlotNeed> needs = new LinkedHashMap<>();
-    for (InstanceSlot slot : InstanceSlot.of(app)) {
+    Set<Key> unsettled = unsettledSlots(app);
+    unsettled.addAll(asks.keySet());
+    if (unsettled.isEmpty()) {
+      return needs;
+    }
+    for (InstanceSlot slot : InstanceSlot.of(app, task -> unsettled.contains(Key.of(task)))) {
       Key key = Key.of(slot.task());
       of(slot, asks.get(key), app, context).ifPresent(need -> needs.put(key, need));
     }
     return needs;
+  }
+
+  /**
+   * The slots that may have a need without an ask: those of a singleton, and those with a container
+   * that is not staying or that a revert would replace. This runs after every change to the app, so
+   * the other slots of a large service must cost next to nothing.
+   */
+  private static Set<Key> unsettledSlots(App app) {
+    Revision accepted = app.revisions().accepted();
+    Map<String, Integer> acceptedVersions =
+        accepted == null
+            ? Map.of()
+            : accepted.spec().services().stream()
+                .collect(toMap(ServiceSpec::name, accepted::versionOf));
+    Set<String> singletons =
+        app.spec().services().stream()
+            .filter(ServiceSpec::singleton)
+            .map(ServiceSpec::name)
+            .collect(toSet());
+    Set<Key> unsettled = new HashSet<>();
+    for (Container container : app.containers().all()) {
+      Task task = container.task();
+      if (task != null
+          && (!InstanceSlot.isStaying(container)
+              || singletons.contains(task.name())
+              || acceptedVersions.getOrDefault(task.name(), task.version()) != task.version())) {
+        unsettled.add(Key.of(task));
+      }
+    }
+    return unsettled;
   }
 
   private static Optional<SlotNeed> of(

@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /**
  * One index of a service that the spec wants filled, and that has had an instance.
@@ -28,6 +29,11 @@ public record InstanceSlot(ServiceSpec service, int index, List<Container> conta
 
   /** An app's slots, in the spec's order. An app that has ended or runs no services has none. */
   public static List<InstanceSlot> of(App app) {
+    return of(app, task -> true);
+  }
+
+  /** Some of an app's slots. The filter must give one answer for all tasks of a slot. */
+  public static List<InstanceSlot> of(App app, Predicate<Task> filter) {
     List<InstanceSlot> slots = new ArrayList<>();
     if (app.hasEnded() || !app.spec().hasServices()) {
       return slots;
@@ -35,7 +41,7 @@ public record InstanceSlot(ServiceSpec service, int index, List<Container> conta
     Map<String, Map<Integer, List<Container>>> byName = new TreeMap<>();
     for (Container container : app.containers().all()) {
       Task task = container.task();
-      if (task != null) {
+      if (task != null && filter.test(task)) {
         byName
             .computeIfAbsent(task.name(), name -> new TreeMap<>())
             .computeIfAbsent(task.index(), index -> new ArrayList<>())

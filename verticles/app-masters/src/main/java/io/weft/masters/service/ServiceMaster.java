@@ -56,12 +56,18 @@ final class ServiceMaster extends MasterVerticle {
   protected void onRefusal(Refusal refusal) {}
 
   /**
-   * Reconciles on the next turn of the event loop, so that all events that arrive together are seen
-   * together, such as a new master's first view of its app.
+   * Reconciles on the next turn of the event loop at the earliest, so that all events that arrive
+   * together are seen together, such as a new master's first view of its app.
    */
   private void reconcileSoon() {
-    if (!reconcileIsDue) {
-      reconcileIsDue = true;
+    if (reconcileIsDue) {
+      return;
+    }
+    reconcileIsDue = true;
+    long pauseMillis = plan.pauseMillis(uptimeMillis());
+    if (pauseMillis > 0) {
+      vertx.setTimer(pauseMillis, due -> reconcile());
+    } else {
       context.runOnContext(later -> reconcile());
     }
   }

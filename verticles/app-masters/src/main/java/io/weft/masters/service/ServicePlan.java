@@ -27,6 +27,9 @@ final class ServicePlan {
 
   private static final int CHECKPOINT_VERSION = 1;
 
+  /** After a pass, the next one waits a millisecond for so many slots: 50 ms for 1,000. */
+  private static final int SLOTS_PER_PAUSE_MILLI = 20;
+
   private final NavigableMap<Slot.Id, Slot> slots = new TreeMap<>();
   private final int masterAttempt;
   private Set<String> draining = Set.of();
@@ -37,6 +40,7 @@ final class ServicePlan {
   private @Nullable String failure;
   private long asksMade;
   private long acceptsAtMillis = Long.MIN_VALUE;
+  private long reconciledAtMillis = Long.MIN_VALUE;
   private OptionalLong nextReconcile = OptionalLong.empty();
 
   /** The attempt keeps this master's ask keys apart from those of the masters before it. */
@@ -121,6 +125,7 @@ final class ServicePlan {
 
   /** Returns the steps to take now. The plan then counts those steps as taken. */
   List<Step> reconcile(long nowMillis) {
+    reconciledAtMillis = nowMillis;
     nextReconcile = OptionalLong.empty();
     Revision revision = wanted;
     if (revision == null || revision.number() == rejectedRevision) {
@@ -149,6 +154,15 @@ final class ServicePlan {
       return Stream.concat(steps.stream(), Stream.of(new Step.Accept(revision))).toList();
     }
     return steps;
+  }
+
+  /**
+   * How long to gather events before the next {@link #reconcile}. A pass visits every slot, so with
+   * a pass for each event, a service's start would cost the square of its instances.
+   */
+  long pauseMillis(long nowMillis) {
+    return Math.max(nowMillis, reconciledAtMillis + slots.size() / SLOTS_PER_PAUSE_MILLI)
+        - nowMillis;
   }
 
   /** When {@link #reconcile} is next due, even if no event arrives. */
