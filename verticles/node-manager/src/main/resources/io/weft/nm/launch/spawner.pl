@@ -89,7 +89,7 @@ sub supervise {
     note( watchdog   => spawn( \&watch, $request ) ) if $request->{lease};
 
     my $sentinel = start_sentinel($request);
-    feed( pack 'H*', $request->{input} ) if length $request->{input};
+    feed($request) if length $request->{input};
     my $began   = now();
     my @outputs = map { output_to( $request->{$_} ) } qw(stdout stderr);
     my $task    = spawn( \&run, $request, @outputs );
@@ -114,15 +114,18 @@ sub supervise {
     return;
 }
 
-# Makes standard input a pipe that yields these bytes, which hold secrets and must reach no disk.
-# A child writes them, since a pipe may hold less. The child ends once they are read, or the task has ended.
+# Makes standard input a pipe that yields the request's input, which holds secrets and must reach no disk.
+# A child writes the input, since a pipe may hold less. The child ends when it is done, or the task has ended.
 sub feed {
-    my ($bytes) = @_;
+    my ($request) = @_;
     pipe my $outlet, my $inlet or die "cannot make a pipe: $!\n";
+
+    # Only the owner of the pipe can open it again, as /dev/stdin.
+    chown @{$request}{qw(uid gid)}, $outlet if defined $request->{uid};
     spawn(
         sub {
             close $_ for \*STDIN, \*STDOUT, $outlet;
-            print {$inlet} $bytes;
+            print {$inlet} pack 'H*', $request->{input};
             close $inlet;
         }
     );
