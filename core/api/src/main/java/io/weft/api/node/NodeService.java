@@ -4,10 +4,12 @@ import io.weft.api.AppId;
 import io.weft.api.Exit;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.Socket;
 import java.net.URI;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * A plugin that runs inside each NodeManager, with all the NodeManager's rights, and outlives
@@ -41,6 +43,17 @@ public interface NodeService {
   /** Opens a file for the node's cache. The service must use no more rights than the user has. */
   default InputStream open(URI url, String user) throws IOException {
     throw new IOException(name() + " reads no files");
+  }
+
+  /**
+   * Opens a file that is read over the network. The node calls this method, which by default calls
+   * {@link #open(URI, String)}.
+   *
+   * @param sockets makes unconnected sockets whose connections belong to the Unix user of the
+   *     container, so that they reach only what the container can
+   */
+  default InputStream open(URI url, String user, Supplier<Socket> sockets) throws IOException {
+    return open(url, user);
   }
 
   /** Whether the service is told of all containers, instead of only those whose launch names it. */

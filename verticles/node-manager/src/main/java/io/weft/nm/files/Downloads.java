@@ -57,7 +57,7 @@ public final class Downloads {
 
   /** A file's key in the cache. Files with the same key have the same content. */
   static String keyOf(Localizer.Request request, FileRef file) {
-    String owner = file.shared() ? "public" : hash(request.user()).substring(0, 32);
+    String owner = isForAllUsers(file) ? "public" : hash(request.user()).substring(0, 32);
     if (!file.sha256().isEmpty()) {
       return owner + "-" + file.sha256();
     }
@@ -93,6 +93,15 @@ public final class Downloads {
                 file.sha256().isEmpty() || found.equals(file.sha256())
                     ? Future.succeededFuture()
                     : Future.failedFuture(new LaunchFailure(mismatch(found, file.sha256()))));
+  }
+
+  /**
+   * A {@code file:} is read by a process of its user's, who could make that process deliver
+   * anything. So other users get the copy only if a checksum vouches for it.
+   */
+  private static boolean isForAllUsers(FileRef file) {
+    return file.shared()
+        && !(file.sha256().isEmpty() && String.valueOf(file.url()).matches("(?i)file:.*"));
   }
 
   /** A fragment such as {@code #v2} is its user's promise that the content never changes. */
@@ -199,7 +208,9 @@ public final class Downloads {
         request.user(),
         () -> {
           sources.read(
-              new Sources.Request(url, request.user(), request.account(), request.wanted()), draft);
+              new Sources.Request(
+                  url, request.user(), request.account(), request.launch().env(), request.wanted()),
+              draft);
           return Digests.sha256(draft);
         });
   }

@@ -2,39 +2,39 @@ package io.weft.nm.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import io.netty.handler.codec.DateFormatter;
+import io.weft.cluster.host.Network;
 import io.weft.nm.launch.LaunchFailure;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.Authenticator;
 import java.net.HttpURLConnection;
-import java.net.InetAddress;
-import java.net.PasswordAuthentication;
+import java.net.Socket;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.Base64;
+import java.time.Instant;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one attempt at an {@code http(s):} URL, as {@code curl --location} would. This blocks. */
+/**
+ * Makes one attempt at an {@code http(s):} URL, as {@code curl --location} in the container would.
+ * No connection or login is kept for another request. This blocks.
+ */
 final class HttpSource {
-  private static final Duration TIMEOUT = Duration.ofSeconds(30);
   private static final int MAX_REDIRECTS = 50;
   private static final int TOO_MANY_REQUESTS = 429;
 
   /** The bytes that a URL may not hold as they are. */
   private static final Pattern UNSAFE =
       Pattern.compile("[^!-~]|[\"<>\\\\^`{|}]|%(?!\\p{XDigit}{2})");
-
-  static {
-    // By default the JDK sends no Basic password to a proxy for https, which curl does.
-    System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
-  }
 
   /** Reads a reply's body. The length is negative if it is unknown. */
   interface Reader {
@@ -54,47 +54,42 @@ final class HttpSource {
   }
 
   private final Proxies proxies;
+  private final Connector connector;
 
-  HttpSource(Proxies proxies) {
+  HttpSource(Proxies proxies, Connector connector) {
     this.proxies = proxies;
+    this.connector = connector;
   }
 
-  /**
-   * Whether the address is link-local, which is where clouds hand out a host's credentials. A
-   * firewall that keeps users from those addresses usually lets root, and so the NodeManager,
-   * through.
-   */
-  static boolean isOffLimits(InetAddress address) {
-    return address.isLinkLocalAddress();
-  }
-
-  void get(URI source, Reader reader) throws IOException {
-    URI first = URI.create(escaped(new String(source.toString().getBytes(UTF_8), ISO_8859_1)));
+  void get(Sources.Request request, Reader reader) throws IOException {
+    URI first = URI.create(escaped(new String(request.url().getBytes(UTF_8), ISO_8859_1)));
     URI url = first;
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      HttpURLConnection connection = open(url, loginFor(url, first));
-      try {
-        int status = connection.getResponseCode();
-        String location = connection.getHeaderField("Location");
+      request.requireWanted();
+      Proxies.Route route = proxies.routeFor(request, url);
+      try (Socket socket = connector.connect(url, route, request.account());
+          HttpReply reply = ask(connector.secure(socket, url), url, route, loginFor(url, first))) {
+        int status = reply.status();
+        String location = reply.header("Location");
         if (status == HttpURLConnection.HTTP_OK
             || status == HttpURLConnection.HTTP_NOT_AUTHORITATIVE) {
-          reader.read(
-              new LowSpeedLimit(connection.getInputStream(), System::nanoTime),
-              connection.getContentLengthLong());
+          reader.read(reply, reply.length());
           return;
         }
+        if (status == Proxies.LOGIN_REQUIRED && route.forwards(url)) {
+          throw route.loginRefused();
+        }
         if (status / 100 != 3 || location == null) {
-          throw failureOf(status, connection);
+          throw failureOf(reply);
         }
         url = redirected(url, location);
-      } finally {
-        connection.disconnect();
       }
     }
     throw new LaunchFailure("it is redirected more than " + MAX_REDIRECTS + " times");
   }
 
-  private static IOException failureOf(int status, HttpURLConnection reply) {
+  private static IOException failureOf(HttpReply reply) {
+    int status = reply.status();
     String answer = "its server answered with HTTP " + status;
     if (status < HttpURLConnection.HTTP_INTERNAL_ERROR
         && status != HttpURLConnection.HTTP_CLIENT_TIMEOUT
@@ -102,13 +97,12 @@ final class HttpSource {
       return new LaunchFailure(answer);
     }
     // The header holds seconds or a date.
-    int seconds = reply.getHeaderFieldInt("Retry-After", -1);
+    String wait = requireNonNullElse(reply.header("Retry-After"), "");
     return new Busy(
         answer,
-        seconds >= 0
-            ? Duration.ofSeconds(seconds)
-            : Duration.ofMillis(
-                reply.getHeaderFieldDate("Retry-After", 0) - System.currentTimeMillis()));
+        Optional.ofNullable(DateFormatter.parseHttpDate(wait))
+            .map(date -> Duration.between(Instant.now(), date.toInstant()))
+            .orElseGet(() -> Duration.ofSeconds(NumberUtils.toInt(wait))));
   }
 
   private static URI redirected(URI from, String location) throws LaunchFailure {
@@ -118,6 +112,7 @@ final class HttpSource {
           from.resolve(
               new URI((location.startsWith("?") ? from.getRawPath() : "") + escaped(location)));
       if (to.getHost() != null
+          && to.getPort() <= Network.MAX_PORT
           && ("https".equalsIgnoreCase(to.getScheme())
               || from.getScheme().equalsIgnoreCase(to.getScheme()))) {
         return to;
@@ -146,52 +141,23 @@ final class HttpSource {
     return url.getUserInfo() == null && sameServer ? first.getUserInfo() : url.getUserInfo();
   }
 
-  private HttpURLConnection open(URI url, @Nullable String login) throws IOException {
-    Proxies.Route route = proxies.routeTo(url);
-    requireAllowed(url.getHost(), route);
-    HttpURLConnection connection = (HttpURLConnection) url.toURL().openConnection(route.proxy());
-    connection.setInstanceFollowRedirects(false);
-    connection.setConnectTimeout((int) TIMEOUT.toMillis());
-    connection.setReadTimeout((int) TIMEOUT.toMillis());
-    connection.setRequestProperty("Accept", "*/*");
+  private static HttpReply ask(Socket socket, URI url, Proxies.Route route, @Nullable String login)
+      throws IOException {
+    String server = url.getHost() + (url.getPort() < 0 ? "" : ":" + url.getPort());
+    String target =
+        (route.forwards(url) ? "http://" + server : "")
+            + StringUtils.defaultIfEmpty(url.getRawPath(), "/")
+            + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery());
+    Map<String, String> headers = new LinkedHashMap<>(Map.of("Host", server));
+    headers.put("User-Agent", "weft");
+    headers.put("Accept", "*/*");
+    headers.put("Connection", "close");
     if (login != null) {
-      connection.setRequestProperty(
-          "Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
+      headers.put("Authorization", Connector.basic(login));
     }
-    if (route.login() != null) {
-      connection.setAuthenticator(new ProxyLogin(route.login()));
+    if (route.forwards(url)) {
+      headers.putAll(route.headers());
     }
-    return connection;
-  }
-
-  private static void requireAllowed(String host, Proxies.Route route) throws IOException {
-    try {
-      if (Stream.of(InetAddress.getAllByName(host)).anyMatch(HttpSource::isOffLimits)) {
-        throw new LaunchFailure("nodes fetch nothing from a link-local address");
-      }
-    } catch (UnknownHostException e) {
-      // Often only the proxy can look up the names of the outside world.
-      if (route.isDirect()) {
-        throw e;
-      }
-    }
-  }
-
-  /** Answers the proxy's challenge, and never a server's. */
-  private static final class ProxyLogin extends Authenticator {
-    private final String login;
-
-    ProxyLogin(String login) {
-      this.login = login;
-    }
-
-    @Override
-    protected @Nullable PasswordAuthentication getPasswordAuthentication() {
-      return getRequestorType() == RequestorType.PROXY
-          ? new PasswordAuthentication(
-              StringUtils.substringBefore(login, ':'),
-              StringUtils.substringAfter(login, ':').toCharArray())
-          : null;
-    }
+    return HttpReply.to(socket, "GET " + target, headers);
   }
 }

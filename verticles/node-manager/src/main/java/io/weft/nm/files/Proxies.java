@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * own settings count, such as {@code https.proxyHost}.
  */
 record Proxies(Map<String, String> env) {
+  static final int LOGIN_REQUIRED = 407;
+
   private static final int DEFAULT_PORT = 1080;
 
   /** {@code login} is the proxy's {@code user:password}. */
@@ -27,46 +29,93 @@ record Proxies(Map<String, String> env) {
     boolean isDirect() {
       return proxy.type() == Proxy.Type.DIRECT;
     }
+
+    /** Whether the proxy gets the request itself, and not only a connection to pass on. */
+    boolean forwards(URI url) {
+      return proxy.type() == Proxy.Type.HTTP && !Connector.isSecure(url);
+    }
+
+    Map<String, String> headers() {
+      return login == null ? Map.of() : Map.of("Proxy-Authorization", Connector.basic(login));
+    }
+
+    LaunchFailure loginRefused() {
+      return new LaunchFailure(
+          login != null
+              ? "its node's proxy refuses the password"
+              : "its node's proxy wants a password, and containers do not get the node's; give"
+                  + " the job the secret all_proxy, as user:password@host:port of that proxy");
+    }
+  }
+
+  /**
+   * The node chooses the proxy. The login is the one in the container's own variable for the same
+   * proxy. The node's login is used only if the container runs as the node's user, who can read it.
+   */
+  Route routeFor(Sources.Request request, URI url) throws LaunchFailure {
+    Route route = routeTo(url);
+    String login = route.isDirect() ? null : new Proxies(request.env()).loginAt(route.proxy(), url);
+    return login == null && request.account() == null ? route : new Route(route.proxy(), login);
   }
 
   Route routeTo(URI url) throws LaunchFailure {
     if (isExempt(url.getHost())) {
       return new Route(Proxy.NO_PROXY, null);
     }
-    // Like curl, this ignores HTTP_PROXY, which a web server's clients can set for its children.
-    Optional<String> variable =
-        url.getScheme().equalsIgnoreCase("https")
-            ? firstSet("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
-            : firstSet("http_proxy", "all_proxy", "ALL_PROXY");
-    return variable.isPresent()
-        ? routeIn(variable.get())
-        : new Route(ProxySelector.getDefault().select(url).get(0), null);
+    Optional<String> variable = variablesFor(url).findFirst();
+    if (variable.isEmpty()) {
+      return new Route(ProxySelector.getDefault().select(url).get(0), null);
+    }
+    // The refusal leaves out the value, which may hold a password.
+    return routeIn(variable.get())
+        .orElseThrow(
+            () ->
+                new LaunchFailure(
+                    "its node's "
+                        + variable.get()
+                        + " is not like http://host:port or socks5://host:port"));
   }
 
-  /** The refusal leaves out the value, which may hold a password. */
-  private Route routeIn(String variable) throws LaunchFailure {
+  private @Nullable String loginAt(Proxy proxy, URI url) {
+    return variablesFor(url)
+        .flatMap(variable -> routeIn(variable).stream())
+        .filter(route -> route.proxy().address().equals(proxy.address()))
+        .flatMap(route -> Stream.ofNullable(route.login()))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Like curl, this ignores HTTP_PROXY, which a web server's clients can set for its children. */
+  private Stream<String> variablesFor(URI url) {
+    return Connector.isSecure(url)
+        ? setAmong("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
+        : setAmong("http_proxy", "all_proxy", "ALL_PROXY");
+  }
+
+  private Optional<Route> routeIn(String variable) {
     String value = env.getOrDefault(variable, "").strip();
-    String problem =
-        "its node's " + variable + " is not like http://host:port or socks5://host:port";
     try {
       URI proxy = new URI(value.contains("://") ? value : "http://" + value).parseServerAuthority();
       if (proxy.getHost() == null || !proxy.getScheme().matches("(?i)http|socks5h?")) {
-        throw new LaunchFailure(problem);
+        return Optional.empty();
       }
-      return new Route(
-          new Proxy(
-              proxy.getScheme().equalsIgnoreCase("http") ? Proxy.Type.HTTP : Proxy.Type.SOCKS,
-              InetSocketAddress.createUnresolved(
-                  proxy.getHost(), proxy.getPort() < 0 ? DEFAULT_PORT : proxy.getPort())),
-          proxy.getUserInfo());
+      return Optional.of(
+          new Route(
+              new Proxy(
+                  proxy.getScheme().equalsIgnoreCase("http") ? Proxy.Type.HTTP : Proxy.Type.SOCKS,
+                  InetSocketAddress.createUnresolved(
+                      proxy.getHost(), proxy.getPort() < 0 ? DEFAULT_PORT : proxy.getPort())),
+              proxy.getUserInfo()));
     } catch (URISyntaxException | IllegalArgumentException e) {
-      throw new LaunchFailure(problem);
+      return Optional.empty();
     }
   }
 
   private boolean isExempt(String host) {
     String name = bare(host);
-    return firstSet("no_proxy", "NO_PROXY").map(env::get).stream()
+    return setAmong("no_proxy", "NO_PROXY")
+        .limit(1)
+        .map(env::get)
         .flatMap(list -> Stream.of(list.split("[,\\s]+")))
         .map(Proxies::bare)
         .anyMatch(entry -> entry.equals("*") || covers(entry, name));
@@ -90,7 +139,7 @@ record Proxies(Map<String, String> env) {
     return StringUtils.strip(host, ".[]").toLowerCase(Locale.ROOT);
   }
 
-  private Optional<String> firstSet(String... names) {
-    return Stream.of(names).filter(name -> !env.getOrDefault(name, "").isBlank()).findFirst();
+  private Stream<String> setAmong(String... names) {
+    return Stream.of(names).filter(name -> !env.getOrDefault(name, "").isBlank());
   }
 }

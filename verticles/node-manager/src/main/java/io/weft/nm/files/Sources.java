@@ -10,20 +10,25 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a file from its URL. This blocks. */
+/** Reads a file from its URL, with no more rights than its container has. This blocks. */
 public final class Sources {
   private static final Duration READ_TIMEOUT = Duration.ofMinutes(30);
   private static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
@@ -37,15 +42,21 @@ public final class Sources {
 
   /** Reads the URLs that are neither {@code file:} nor {@code http(s):}. */
   public interface OtherSchemes {
-    InputStream open(URI url, String user) throws IOException;
+    InputStream open(URI url, String user, Supplier<Socket> sockets) throws IOException;
   }
 
   /**
    * One file to read.
    *
+   * @param env the variables of the container
    * @param wanted once it is false, the reading ends with a {@link CancellationException}
    */
-  record Request(String url, String user, @Nullable Account account, BooleanSupplier wanted) {
+  record Request(
+      String url,
+      String user,
+      @Nullable Account account,
+      Map<String, String> env,
+      BooleanSupplier wanted) {
     void requireWanted() {
       if (!wanted.getAsBoolean()) {
         throw new CancellationException("it was stopped");
@@ -58,13 +69,17 @@ public final class Sources {
   private final HttpSource http;
 
   public Sources(long maxBytes, OtherSchemes otherSchemes) {
-    this(maxBytes, otherSchemes, new Proxies(System.getenv()));
+    this(
+        maxBytes,
+        otherSchemes,
+        new HttpSource(
+            new Proxies(System.getenv()), new Connector(InetAddress::getAllByName, null)));
   }
 
-  Sources(long maxBytes, OtherSchemes otherSchemes, Proxies proxies) {
+  Sources(long maxBytes, OtherSchemes otherSchemes, HttpSource http) {
     this.maxBytes = maxBytes;
     this.otherSchemes = otherSchemes;
-    this.http = new HttpSource(proxies);
+    this.http = http;
   }
 
   /** A {@link LaunchFailure} means that the source is at fault, and not this node. */
@@ -113,15 +128,14 @@ public final class Sources {
       readLocal(Path.of(source.getPath()), request, draft);
     } else if (source.getScheme().matches("(?i)https?")) {
       http.get(
-          source,
+          request,
           (body, length) -> {
             requireSmall(length);
-            if (save(body, request, draft) < length) {
-              throw new IOException("the reply ends early");
-            }
+            save(body, request, draft);
           });
     } else {
-      try (InputStream in = otherSchemes.open(source, request.user())) {
+      try (InputStream in =
+          otherSchemes.open(source, request.user(), () -> UserSocket.of(request.account()))) {
         save(in, request, draft);
       }
     }
@@ -142,7 +156,7 @@ public final class Sources {
   @SuppressWarnings("FutureReturnValueIgnored") // Destroying a process cannot fail.
   private void readLocal(Path file, Request request, Path draft) throws IOException {
     Account account = request.account();
-    Process cat =
+    ProcessBuilder command =
         new ProcessBuilder(
                 Account.command(
                     account,
@@ -150,8 +164,10 @@ public final class Sources {
                     "-c",
                     "test -f \"$0\" && exec cat -- \"$0\"",
                     file.toString()))
-            .redirectError(ProcessBuilder.Redirect.DISCARD)
-            .start();
+            .redirectError(ProcessBuilder.Redirect.DISCARD);
+    // The user can read this process's variables, and the node's may hold a password.
+    command.environment().keySet().retainAll(Set.of("PATH"));
+    Process cat = command.start();
     // Completing this future early removes its timer, which would otherwise hold the process until
     // it fires.
     CompletableFuture<Process> over =
@@ -172,7 +188,7 @@ public final class Sources {
     }
   }
 
-  private long save(InputStream in, Request request, Path draft) throws IOException {
+  private void save(InputStream in, Request request, Path draft) throws IOException {
     long deadline = System.nanoTime() + READ_TIMEOUT.toNanos();
     byte[] buffer = new byte[BUFFER_BYTES];
     long bytes = 0;
@@ -187,7 +203,6 @@ public final class Sources {
         out.write(buffer, 0, count);
       }
     }
-    return bytes;
   }
 
   private void requireSmall(long bytes) throws LaunchFailure {

@@ -103,17 +103,18 @@ public final class Spawner implements Closeable {
   }
 
   /**
-   * Returns the path of Perl. Refuses a host that has no Perl, or whose Perl cannot load the module
-   * that the script needs. This blocks.
+   * Returns the path of Perl. Refuses a host that has no Perl, or whose Perl cannot load the
+   * modules that the scripts need. This blocks.
    */
   public static Path tryPerl() {
     Path perl = requirePerl();
     try {
-      Programs.require(List.of(perl.toString(), "-Mstrict", "-Mwarnings", "-MPOSIX", "-e", "1"));
+      Programs.require(
+          List.of(perl.toString(), "-Mstrict", "-Mwarnings", "-MPOSIX", "-MSocket", "-e", "1"));
       return perl;
     } catch (IOException e) {
       throw Refusal.failed(
-          "containers cannot be started through %s (%s); install Perl's POSIX module"
+          "containers cannot be started through %s (%s); install Perl's POSIX and Socket modules"
               .formatted(perl, IoErrors.describe(e)));
     }
   }

@@ -18,6 +18,7 @@ import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.NodeEvent;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,6 +32,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -117,7 +119,7 @@ public final class NodeServices {
   }
 
   /** Reads a URL of a kind that only a service knows. */
-  public InputStream open(URI url, String user) throws IOException {
+  public InputStream open(URI url, String user, Supplier<Socket> sockets) throws IOException {
     String scheme = url.getScheme().toLowerCase(Locale.ROOT);
     NodeService reader =
         services.values().stream()
@@ -126,7 +128,7 @@ public final class NodeServices {
             .orElseThrow(
                 () -> new LaunchFailure("its node has no service that reads " + scheme + ": URLs"));
     List<InputStream> opened = new ArrayList<>();
-    call(reader.name(), service -> opened.add(service.open(url, user)));
+    call(reader.name(), service -> opened.add(service.open(url, user, sockets)));
     return opened.get(0);
   }
 

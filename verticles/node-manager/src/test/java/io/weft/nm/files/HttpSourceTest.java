@@ -12,6 +12,7 @@ import io.vertx.junit5.VertxExtension;
 import io.weft.nm.launch.LaunchFailure;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.nio.file.Files;
@@ -81,7 +82,7 @@ class HttpSourceTest {
   void aWaitEndsOnceNobodyWantsTheFile() {
     Sources.Request request =
         new Sources.Request(
-            "http://" + server + "/busy?500", "user", null, () -> refusedAtNanos == 0);
+            "http://" + server + "/busy?500", "user", null, Map.of(), () -> refusedAtNanos == 0);
 
     assertThatThrownBy(() -> sources(Map.of()).read(request, folder.resolve("draft")))
         .isInstanceOf(CancellationException.class);
@@ -121,13 +122,16 @@ class HttpSourceTest {
   private String get(String url, Map<String, String> env) throws IOException {
     sources(env)
         .read(
-            new Sources.Request(url.replace("SERVER", server), "user", null, () -> true),
+            new Sources.Request(url.replace("SERVER", server), "user", null, Map.of(), () -> true),
             folder.resolve("draft"));
     return Files.readString(folder.resolve("draft"));
   }
 
   private static Sources sources(Map<String, String> env) {
-    return new Sources(1000, (other, user) -> InputStream.nullInputStream(), new Proxies(env));
+    return new Sources(
+        1000,
+        (other, user, sockets) -> InputStream.nullInputStream(),
+        new HttpSource(new Proxies(env), new Connector(InetAddress::getAllByName, null)));
   }
 
   private void answer(HttpServerRequest request) {

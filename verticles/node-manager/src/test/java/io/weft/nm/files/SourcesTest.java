@@ -26,7 +26,9 @@ class SourcesTest {
   private final AtomicInteger flakyRequests = new AtomicInteger();
   private final Sources sources =
       new Sources(
-          100, (url, user) -> new ByteArrayInputStream(new byte[101]), new Proxies(Map.of()));
+          100,
+          (url, user, sockets) -> new ByteArrayInputStream(new byte[101]),
+          new HttpSource(new Proxies(Map.of()), new Connector(InetAddress::getAllByName, null)));
   private String server;
   @TempDir Path folder;
 
@@ -57,7 +59,8 @@ class SourcesTest {
   @Test
   void aTransientFaultIsRetriedAndARedirectIsFollowed() throws IOException {
     sources.read(
-        new Sources.Request("http://a:b@" + server + "/moved?/flaky", "user", null, () -> true),
+        new Sources.Request(
+            "http://a:b@" + server + "/moved?/flaky", "user", null, Map.of(), () -> true),
         folder.resolve("draft"));
 
     assertThat(folder.resolve("draft")).hasContent("Basic YTpi");
@@ -75,18 +78,10 @@ class SourcesTest {
     assertThatThrownBy(
             () ->
                 sources.read(
-                    new Sources.Request(url.replace("SERVER", server), "user", null, () -> true),
+                    new Sources.Request(
+                        url.replace("SERVER", server), "user", null, Map.of(), () -> true),
                     folder.resolve("draft")))
         .isInstanceOf(LaunchFailure.class)
         .hasMessageContaining(cause);
-  }
-
-  @Test
-  void linkLocalAddressesAreOffLimits() throws IOException {
-    assertThat(
-            HttpSource.isOffLimits(
-                InetAddress.getByAddress(new byte[] {(byte) 169, (byte) 254, 0, 1})))
-        .isTrue();
-    assertThat(HttpSource.isOffLimits(InetAddress.getLoopbackAddress())).isFalse();
   }
 }

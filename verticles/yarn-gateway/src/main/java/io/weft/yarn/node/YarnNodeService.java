@@ -11,10 +11,9 @@ import io.weft.yarn.shared.Bytes;
 import io.weft.yarn.shared.Endpoint;
 import io.weft.yarn.shared.Payload;
 import io.weft.yarn.shared.TokenSigner;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -27,9 +26,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -99,29 +98,8 @@ public final class YarnNodeService implements NodeService {
   }
 
   @Override
-  public InputStream open(URI url, String user) throws IOException {
-    try {
-      FileSystem files = FileSystem.newInstance(url, started().fileSystems(), user);
-      try {
-        return new FilterInputStream(
-            files.open(
-                new org.apache.hadoop.fs.Path(
-                    url.getScheme(), url.getAuthority(), url.getPath()))) {
-          @Override
-          public void close() throws IOException {
-            try (files) {
-              super.close();
-            }
-          }
-        };
-      } catch (IOException | RuntimeException e) {
-        files.close();
-        throw e;
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("the node is stopping");
-    }
+  public InputStream open(URI url, String user, Supplier<Socket> sockets) throws IOException {
+    return HdfsSource.open(url, user, sockets, started().fileSystems());
   }
 
   @Override
