@@ -19,6 +19,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -29,6 +31,9 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.Tag;
@@ -46,6 +51,8 @@ class FairnessBenchmark {
   private static final int VARIABLE_BYTES = 100 * 1024;
   private static final int FOLLOWED_TASKS = 40_000;
   private static final int FOLLOWERS = 2000;
+  private static final int FLOODERS = 200;
+  private static final int STALLED = 2000;
   private static final int COMMANDS = 7;
   private static final int SUBMITS = 30;
   private static final int WARM_UP_SUBMITS = 100;
@@ -97,9 +104,11 @@ class FairnessBenchmark {
       Latency before = measure();
       Latency launches = besideLargeLaunches(nodes);
       Latency followers = besideFollowers();
+      Latency tokenless = besideTokenless();
       Latency quiet = before.and(measure());
       launches.record("large launches", quiet);
       followers.record("2,000 followers", quiet);
+      tokenless.record("a flood without a token", quiet);
     }
     assertThat(admin.get("/apps/app-1").get("user").asText())
         .as("Bob's oldest app is still there")
@@ -160,6 +169,52 @@ class FairnessBenchmark {
     System.out.println("the followers read " + Sizes.format(received.sum()));
     assertThat(received.sum()).as("they were served").isGreaterThan(10 * Sizes.MIB);
     return latency;
+  }
+
+  /**
+   * From Bob's own address, some connections stall, and others ask as fast as they are answered.
+   */
+  private Latency besideTokenless() throws IOException, InterruptedException {
+    URI url = URI.create(bob.url());
+    List<SocketChannel> stalled = new ArrayList<>();
+    HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    LongAdder answers = new LongAdder();
+    ExecutorService flood = Executors.newFixedThreadPool(FLOODERS);
+    try {
+      for (int number = 0; number < STALLED; number++) {
+        stalled.add(SocketChannel.open(new InetSocketAddress(url.getHost(), url.getPort())));
+        stalled.get(number).write(UTF_8.encode("GET /api/v1/apps HTTP/1.1\r\n"));
+      }
+      for (int number = 0; number < FLOODERS; number++) {
+        String path = List.of("/api/v1/apps", "/health", "/ui/lib/uplot.js").get(number % 3);
+        HttpRequest request =
+            HttpRequest.newBuilder(url.resolve(path))
+                .header("Authorization", "Bearer junk")
+                .build();
+        flood.execute(() -> repeat(http, request, answers));
+      }
+      Eventually.holds(() -> assertThat(answers.sum()).isGreaterThan(10L * FLOODERS));
+      return measure();
+    } finally {
+      flood.shutdownNow();
+      for (SocketChannel each : stalled) {
+        each.close();
+      }
+      assertThat(flood.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
+    }
+  }
+
+  private static void repeat(HttpClient http, HttpRequest request, LongAdder answers) {
+    while (!Thread.currentThread().isInterrupted()) {
+      try {
+        http.send(request, HttpResponse.BodyHandlers.discarding());
+        answers.increment();
+      } catch (IOException displaced) {
+        System.out.println("a connection without a token was closed: " + displaced);
+      } catch (InterruptedException e) {
+        return;
+      }
+    }
   }
 
   private SocketChannel follow(String app) throws IOException {

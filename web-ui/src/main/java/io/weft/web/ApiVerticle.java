@@ -1,12 +1,18 @@
 package io.weft.web;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.http.Access;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Headers;
 import io.weft.rm.Gateway;
@@ -40,6 +46,8 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Serves the HTTP API and the pages. Nothing about the cluster is sent without a user's token or a
@@ -58,6 +66,9 @@ import java.util.function.Supplier;
  * </ol>
  */
 public final class ApiVerticle extends VerticleBase {
+  private static final String REDEEM_PATH = "/internal/v1/links/redeem";
+  private static final Pattern OPEN_PATHS =
+      Pattern.compile(String.join("|", PageRoutes.VIEWS, PageRoutes.FILES, REDEEM_PATH));
 
   private final ResourceManagerSettings settings;
   private final ResourceManagerService service;
@@ -65,6 +76,7 @@ public final class ApiVerticle extends VerticleBase {
   private final Supplier<Gateway> gateway;
   private final OriginCheck origins;
   private final RequestLimits limits;
+  private AuthHandler authHandler;
   private final ListingQueue listings;
   private volatile String url = "";
 
@@ -98,17 +110,32 @@ public final class ApiVerticle extends VerticleBase {
 
   @Override
   public Future<?> start() {
+    authHandler = new AuthHandler(vertx, service.tenants(), settings.requestsPerSecond());
     return bus.tls()
-        .serveHttp(vertx, settings.network(), limits::connected, router())
+        .serveHttp(vertx, settings.network(), this::accessOf, router())
         .onSuccess(bound -> url = bound);
+  }
+
+  /** Says which rate a request counts against. The routes decide what the request gets. */
+  private Access accessOf(HttpServerRequest request) {
+    String header = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
+    String path = requireNonNullElse(request.path(), "");
+    if (authHandler.isValid(header)
+        || service.blobs().isSigned(header, StringUtils.substringAfterLast(path, '/'))) {
+      return Access.PROVED;
+    }
+    if (path.equals("/health") || path.equals("/ready")) {
+      return Access.PROBE;
+    }
+    return request.method().equals(HttpMethod.OPTIONS) || OPEN_PATHS.matcher(path).matches()
+        ? Access.OPEN
+        : Access.NONE;
   }
 
   /** The order matters: a request passes every check that was added before its route. */
   Router router() {
     BlobRoutes blobs = new BlobRoutes(service.blobs());
     SignInLinks links = new SignInLinks(this::url);
-    AuthHandler authHandler =
-        new AuthHandler(vertx, service.tenants(), settings.requestsPerSecond());
     Auditor auditor = new Auditor(service.tenants(), settings.id(), bus.key());
     TenantRoutes tenants = new TenantRoutes(service.tenants(), listings);
     Router router = Router.router(vertx);
@@ -140,9 +167,10 @@ public final class ApiVerticle extends VerticleBase {
         .route()
         .handler(
             handle(exchange -> Future.failedFuture(Refusal.notFound("the API has no such route"))));
-    router.errorHandler(
-        400,
-        routing -> new Exchange(routing).fail(Refusal.invalid("the request's URL is malformed")));
+    // The router itself fails a path without a leading slash with 404, and would log each one.
+    Handler<RoutingContext> malformed =
+        routing -> new Exchange(routing).fail(Refusal.invalid("the request's URL is malformed"));
+    router.errorHandler(400, malformed).errorHandler(404, malformed);
     return router;
   }
 
@@ -152,7 +180,7 @@ public final class ApiVerticle extends VerticleBase {
     router.getWithRegex(PageRoutes.FILES).handler(handle(pages::file));
     router.get("/health").handler(handle(ApiVerticle::health));
     router.get("/ready").handler(handle(this::ready));
-    router.post("/internal/v1/links/redeem").handler(handle(links::redeem));
+    router.post(REDEEM_PATH).handler(handle(links::redeem));
     router.get("/internal/v1/blobs/inputs").handler(handle(blobs::listInputs));
     router.get("/internal/v1/blobs/:sha256").handler(handle(blobs::download));
     router.put("/internal/v1/blobs/:sha256").handler(handle(blobs::storeFromNode));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.weft.protocol.Caller;
+import io.weft.protocol.ClusterKey;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -13,7 +14,9 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -71,13 +74,14 @@ class RequestLimitsTest extends ServedApi {
     send("POST", "/api/v1/apps", SPEC);
     Socket stream = request(FOLLOW, "");
     assertThat(status(stream)).isEqualTo(200);
-    Socket oldest = connect();
+    Socket oldest = request("GET /health", "");
+    assertThat(status(oldest)).isEqualTo(200);
 
     for (int idle = 0; idle < 1100; idle++) {
-      connect();
+      assertThat(status(request("GET /health", ""))).isEqualTo(200);
     }
 
-    assertThat(oldest.getInputStream().read()).isEqualTo(-1);
+    assertThat(oldest.getInputStream().readAllBytes()).asString(UTF_8).contains("up");
     assertThat(status(request("POST /api/v1/apps/last/kill", ""))).isEqualTo(200);
     assertThat(linesOf(stream).anyMatch(line -> line.contains("KILLED"))).isTrue();
   }
@@ -99,6 +103,50 @@ class RequestLimitsTest extends ServedApi {
         .until(() -> send("GET", "/api/v1/apps/last", "").body().contains("PENDING"));
 
     assertThat(client.getInputStream().readAllBytes()).asString(UTF_8).contains("KILLED");
+  }
+
+  @Test
+  void aFloodOfRevokedTokensIsThrottledAndFillsNoAuditLog() {
+    String revoked = authorization;
+    become("root", Caller.Role.ADMIN);
+    String admin = authorization;
+    send("POST", "/api/v1/tokens/revoke", "user: owner");
+
+    authorization = revoked;
+    await()
+        .pollInterval(Duration.ofNanos(1))
+        .atMost(TIMEOUT)
+        .until(() -> send("GET", "/api/v1/apps", "").statusCode() == 429);
+
+    assertThat(Stream.of("/health", "/ready", "/", "/ui/lib/htm.js"))
+        .allMatch(path -> send("GET", path, "").statusCode() == 200);
+    authorization = admin;
+    assertThat(send("GET", "/api/v1/absent", "").statusCode()).isEqualTo(404);
+    String log = send("GET", "/api/v1/audit?limit=1000", "").body();
+    assertThat(log).contains("/api/v1/absent");
+    assertThat(StringUtils.countMatches(log, "GET /api/v1/apps")).isBetween(50, 120);
+  }
+
+  /** Anything else would be logged as the daemon's own failure, as often as a stranger likes. */
+  @Test
+  void aStrangersMalformedRequestIsBadInput() throws IOException {
+    authorization = "";
+    Socket brokenBody = connect();
+    String chunked = head("POST /internal/v1/links/redeem", "Transfer-Encoding: chunked\r\n");
+    brokenBody.getOutputStream().write((chunked + "zz\r\n").getBytes(UTF_8));
+
+    for (Socket socket : List.of(brokenBody, request("GET foo", ""), request("OPTIONS *", ""))) {
+      assertThat(status(socket)).isEqualTo(400);
+    }
+  }
+
+  @Test
+  void aDaemonsSignatureCountsAsAToken() {
+    String sha256 = "0".repeat(64);
+    authorization = "Peer " + KEY.signText(ClusterKey.Purpose.UPLOAD_COPY, sha256);
+
+    assertThat(IntStream.range(0, 500))
+        .allMatch(each -> send("GET", "/internal/v1/copies/" + sha256, "").statusCode() == 404);
   }
 
   @Test
@@ -130,7 +178,7 @@ class RequestLimitsTest extends ServedApi {
   }
 
   private String head(String line, String headers) {
-    String token = line.contains("/ui/") ? "" : "Authorization: " + authorization + "\r\n";
+    String token = "Authorization: " + authorization + "\r\n";
     return line + " HTTP/1.1\r\nHost: localhost\r\n" + token + headers + "\r\n";
   }
 

@@ -14,6 +14,7 @@ import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
+import io.weft.cluster.http.Access;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.logs.LogFile;
 import io.weft.nm.services.ShareService;
@@ -43,6 +44,7 @@ import org.slf4j.LoggerFactory;
  */
 final class NodeServer {
   private static final Logger LOG = LoggerFactory.getLogger(NodeServer.class);
+  private static final String HEALTH = "/health";
   private static final Pattern ROUTE =
       Pattern.compile(
           "/([^/]+)/(?:inquiry|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7})&printed=(\\d{1,19}))");
@@ -93,7 +95,7 @@ final class NodeServer {
   }
 
   private Future<String> serve(Network network) {
-    return bus.tls().serveHttp(bus.vertx(), network, this::handle);
+    return bus.tls().serveHttp(bus.vertx(), network, this::accessOf, this::handle);
   }
 
   private static String remember(String url, Path file) {
@@ -111,6 +113,23 @@ final class NodeServer {
     this.ready = ready;
   }
 
+  private Access accessOf(HttpServerRequest request) {
+    if (request.uri().equals(HEALTH)) {
+      return Access.PROBE;
+    }
+    boolean proved =
+        request.uri().startsWith(ShareService.PATH)
+            ? share.admits(request)
+            : isSigned(request, ROUTE.matcher(request.uri()));
+    return proved ? Access.PROVED : Access.NONE;
+  }
+
+  private boolean isSigned(HttpServerRequest request, Matcher route) {
+    String signature = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
+    return route.matches()
+        && bus.key().verifiesText(ClusterKey.Purpose.CONTAINER_ACCESS, route.group(1), signature);
+  }
+
   private void handle(HttpServerRequest request) {
     request.response().putHeader(Headers.CLOCK, Long.toString(System.currentTimeMillis()));
     if (!ready) {
@@ -125,16 +144,13 @@ final class NodeServer {
       share.serve(request);
       return;
     }
-    if (request.uri().equals("/health")) {
+    if (request.uri().equals(HEALTH)) {
       request.response().end();
       return;
     }
     Matcher route = ROUTE.matcher(request.uri());
-    String signature = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
-    if (!route.matches()
-        || !bus.key()
-            .verifiesText(ClusterKey.Purpose.CONTAINER_ACCESS, route.group(1), signature)) {
-      request.response().setStatusCode(401).end().onComplete(sent -> request.connection().close());
+    if (!isSigned(request, route)) {
+      request.response().setStatusCode(401).end();
       return;
     }
     ContainerId container = ContainerId.parse(route.group(1)).orElseThrow();

@@ -77,7 +77,7 @@ public final class YarnGateway implements Gateway {
             ApplicationClientProtocol.class,
             clients,
             new InetSocketAddress(address, settings.clientPort()),
-            signers.clients(),
+            signers.clients().refusing(clients::whyEnded),
             settings.trustUserNames(),
             clients.auditor()));
     endpoints.add(

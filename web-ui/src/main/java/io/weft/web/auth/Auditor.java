@@ -3,8 +3,11 @@ package io.weft.web.auth;
 import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
+import io.weft.cluster.http.AddressRateLimiter;
+import io.weft.cluster.http.HttpGuard;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Headers;
 import io.weft.protocol.report.AuditReport;
@@ -22,6 +25,13 @@ public final class Auditor {
   private static final int MAX_TEXT_LENGTH = 300;
   private static final int FIRST_REFUSAL_STATUS = 400;
 
+  /** Anyone can cause refusals without a token, so they must not push the others out of the log. */
+  private static final int TOKENLESS_PER_SECOND = 1;
+
+  private static final int TOKENLESS_BURST = 50;
+  private static final long UNLISTED_MILLIS = 5000;
+  private static final int UNAUTHENTICATED_STATUS = 401;
+
   /** The daemons' and the masters' own traffic, which does not count as a change. */
   private static final Pattern NO_CHANGE =
       Pattern.compile("/internal/v1/blobs/.*|/api/v1/apps/[^/]+/master/calls");
@@ -30,9 +40,12 @@ public final class Auditor {
   private static final Pattern NO_REFUSAL =
       Pattern.compile("GET /ready 503|GET /api/v1/uploads/\\w+ 404|GET /favicon.ico 401");
 
+  private final AddressRateLimiter tokenless =
+      new AddressRateLimiter(TOKENLESS_PER_SECOND, TOKENLESS_BURST);
   private final TenantService tenants;
   private final String resourceManager;
   private final ClusterKey key;
+  private long unlisted;
 
   public Auditor(TenantService tenants, String resourceManager, ClusterKey key) {
     this.tenants = tenants;
@@ -66,6 +79,12 @@ public final class Auditor {
             : reads || NO_CHANGE.matcher(path).matches())) {
       return;
     }
+    if (refused
+        && !HttpGuard.isProved(request.connection())
+        && !tokenless.admits(from, System.nanoTime())) {
+      countUnlisted(exchange.vertx());
+      return;
+    }
     Optional<Token> token = exchange.token();
     tenants.audit(
         new AuditReport(
@@ -78,6 +97,28 @@ public final class Auditor {
             StringUtils.abbreviate(request.method().name(), 16) + " " + path,
             status,
             StringUtils.abbreviate(exchange.detail(), MAX_TEXT_LENGTH)));
+  }
+
+  private void countUnlisted(Vertx vertx) {
+    if (unlisted++ > 0) {
+      return;
+    }
+    vertx.setTimer(
+        UNLISTED_MILLIS,
+        due -> {
+          tenants.audit(
+              new AuditReport(
+                  AuditReport.VERSION,
+                  System.currentTimeMillis(),
+                  resourceManager,
+                  null,
+                  null,
+                  "",
+                  "",
+                  UNAUTHENTICATED_STATUS,
+                  unlisted + " more refusals of requests without a valid token are not listed"));
+          unlisted = 0;
+        });
   }
 
   private String clientOf(Exchange exchange) {

@@ -245,7 +245,7 @@ public final class Exchange {
               }
             })
         .endHandler(whole::tryComplete)
-        .exceptionHandler(whole::tryFail)
+        .exceptionHandler(cause -> whole.tryFail(Refusal.invalid("the request's body is broken")))
         .resume();
     return whole.future().map(body);
   }

@@ -4,6 +4,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpConnection;
 import io.weft.api.Sizes;
+import io.weft.cluster.http.HttpGuard;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -40,6 +41,7 @@ public final class RequestLimits {
   private final long maxIdle;
   private final MemoryQuota requests;
   private final MemoryQuota streams;
+  private final MemoryQuota tokenless;
   private final FairQueue parsing;
 
   public RequestLimits(Vertx vertx, long heapBytes) {
@@ -47,14 +49,15 @@ public final class RequestLimits {
     this.maxIdle = quota / 2 / CONNECTION_BYTES;
     this.requests = new MemoryQuota("requests under way", quota, Duration.ofSeconds(1));
     this.streams = new MemoryQuota("open streams", quota, Duration.ofSeconds(5));
+    this.tokenless = new MemoryQuota("requests without a token", quota, Duration.ofSeconds(1));
     this.parsing = new FairQueue(vertx);
   }
 
   /**
-   * An idle connection has no user to charge. The oldest is closed when there are too many, so that
-   * a flood of connections keeps no client out.
+   * An idle connection has no user to charge, so the oldest is closed when there are too many.
+   * Those that have shown no token are the {@link HttpGuard}'s, and push out none of these.
    */
-  public void connected(HttpConnection connection) {
+  private void markIdle(HttpConnection connection) {
     connection.closeHandler(closed -> idle.remove(connection));
     idle.add(connection);
     if (idle.size() > maxIdle) {
@@ -77,13 +80,14 @@ public final class RequestLimits {
     exchange.response().drainHandler(null);
     HttpConnection connection = exchange.request().connection();
     idle.remove(connection);
+    boolean proved = HttpGuard.isProved(connection);
     exchange.whenOver(
         () -> {
-          if (exchange.isConnected()) {
-            connected(connection);
+          if (proved && exchange.isConnected()) {
+            markIdle(connection);
           }
         });
-    exchange.chargeTo(requests);
+    exchange.chargeTo(proved ? requests : tokenless);
     exchange.parseIn(parsing);
     return exchange.proceed();
   }

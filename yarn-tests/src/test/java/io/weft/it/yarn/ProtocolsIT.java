@@ -1,17 +1,29 @@
 package io.weft.it.yarn;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Weft;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapred.ShuffleHandler;
+import org.apache.hadoop.mapreduce.security.SecureShuffleUtils;
+import org.apache.hadoop.mapreduce.security.token.JobTokenSecretManager;
 import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewReservationRequest;
@@ -23,6 +35,7 @@ import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.NodeState;
@@ -30,6 +43,7 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.SerializedException;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.ApplicationMasterNotRegisteredException;
 import org.apache.hadoop.yarn.exceptions.InvalidApplicationMasterRequestException;
 import org.junit.jupiter.api.Test;
@@ -218,6 +232,58 @@ class ProtocolsIT {
 
     assertThatThrownBy(() -> bob.getNewApplication(GetNewApplicationRequest.newInstance()))
         .hasMessageContaining("revoked");
+  }
+
+  @Test
+  void theMastersPortAndTheNodesPortsRefuseACallerWithoutAToken() throws Exception {
+    Puppet master = new Puppet(CLUSTER).register();
+    master.beat(Puppet.row("*", 1));
+    master.beatUntil(master.granted, 1);
+    Container container = master.granted.get(0);
+    String job = master.app.toString().replace("application", "job");
+    byte[] secret = {1, 2, 3};
+    ContainerLaunchContext launch = SharedCluster.launch("sleep 600");
+    launch.setServiceData(
+        Map.of(
+            "mapreduce_shuffle",
+            ShuffleHandler.serializeServiceData(
+                new Token<>(
+                    job.getBytes(UTF_8), secret, new Text("mapreduce.job"), new Text(job)))));
+    int shuffle =
+        ShuffleHandler.deserializeMetaData(
+            master.start(container, launch).getAllServicesMetaData().get("mapreduce_shuffle"));
+    URL url = new URL("http://127.0.0.1:" + shuffle + "/mapOutput?job=" + job + "&reduce=0&map=m");
+
+    // Past the check, the shuffle finds no such map.
+    Eventually.holds(() -> assertThat(statusOf(url, secret)).isEqualTo(500));
+    assertThat(statusOf(url, new byte[] {4})).isEqualTo(401);
+    assertThat(((HttpURLConnection) url.openConnection()).getResponseCode()).isEqualTo(401);
+    String masters = CLUSTER.conf.get(YarnConfiguration.RM_SCHEDULER_ADDRESS);
+    assertThatThrownBy(
+            () ->
+                CLUSTER
+                    .connect(ApplicationMasterProtocol.class, masters, new Credentials())
+                    .allocate(AllocateRequest.newInstance(0, 0, List.of(), List.of(), null)))
+        .hasMessageContaining("TOKEN");
+    String node = container.getNodeId().toString();
+    assertThatThrownBy(
+            () ->
+                CLUSTER
+                    .connect(ContainerManagementProtocol.class, node, new Credentials())
+                    .stopContainers(StopContainersRequest.newInstance(List.of(container.getId()))))
+        .hasMessageContaining("TOKEN");
+  }
+
+  private static int statusOf(URL shuffle, byte[] secret) throws IOException {
+    HttpURLConnection request = (HttpURLConnection) shuffle.openConnection();
+    request.setRequestProperty("name", "mapreduce");
+    request.setRequestProperty("version", "1.0.0");
+    request.setRequestProperty(
+        SecureShuffleUtils.HTTP_HEADER_URL_HASH,
+        SecureShuffleUtils.hashFromString(
+            SecureShuffleUtils.buildMsgFrom(shuffle),
+            JobTokenSecretManager.createSecretKey(secret)));
+    return request.getResponseCode();
   }
 
   @Test

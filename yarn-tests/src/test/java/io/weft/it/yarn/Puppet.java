@@ -20,6 +20,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.StartContainersRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainersResponse;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.NMToken;
 import org.apache.hadoop.yarn.api.records.Priority;
@@ -96,11 +97,14 @@ final class Puppet {
 
   StartContainersResponse start(Container container, String command)
       throws IOException, YarnException {
+    return start(container, SharedCluster.launch(command));
+  }
+
+  StartContainersResponse start(Container container, ContainerLaunchContext launch)
+      throws IOException, YarnException {
     return nodeOf(container)
         .startContainers(
             StartContainersRequest.newInstance(
-                List.of(
-                    StartContainerRequest.newInstance(
-                        SharedCluster.launch(command), container.getContainerToken()))));
+                List.of(StartContainerRequest.newInstance(launch, container.getContainerToken()))));
   }
 }

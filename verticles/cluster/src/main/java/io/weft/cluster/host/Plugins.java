@@ -23,6 +23,12 @@ import org.slf4j.LoggerFactory;
 public final class Plugins {
   private static final Logger LOG = LoggerFactory.getLogger(Plugins.class);
 
+  private static final List<String> PLUGINS_SEE = List.of("io.weft.api.", "org.slf4j.");
+
+  /** An add-on is built with Weft, and guards its ports as the daemons do. */
+  private static final List<String> ADD_ONS_SEE =
+      List.of("io.weft.api.", "org.slf4j.", "io.weft.protocol.handshake.");
+
   private Plugins() {}
 
   /**
@@ -37,7 +43,7 @@ public final class Plugins {
     for (Path folder : folders) {
       for (Path jar : Disk.list(folder)) {
         if (jar.toString().toLowerCase(Locale.ROOT).endsWith(".jar")) {
-          plugins.addAll(load(kind, jar, identity));
+          plugins.addAll(load(kind, jar, PLUGINS_SEE, identity));
         }
       }
     }
@@ -56,7 +62,7 @@ public final class Plugins {
 
   /** Loads the node services of an add-on, whose jars share one class loader. */
   public static List<NodeService> nodeServicesOf(Path addOn) throws IOException {
-    return load(NodeService.class, addOn, service -> List.of(service.name()));
+    return load(NodeService.class, addOn, ADD_ONS_SEE, service -> List.of(service.name()));
   }
 
   /** Creates a class loader for one jar, or for all the jars in a folder. */
@@ -68,9 +74,10 @@ public final class Plugins {
     return new URLClassLoader(jars.toString(), urls.toArray(URL[]::new), parent);
   }
 
-  private static <T> List<T> load(Class<T> kind, Path jar, Function<T, List<Object>> identity)
+  private static <T> List<T> load(
+      Class<T> kind, Path jar, List<String> packages, Function<T, List<Object>> identity)
       throws IOException {
-    URLClassLoader loader = loaderOf(jar, new ApiOnly());
+    URLClassLoader loader = loaderOf(jar, new ApiOnly(packages));
     List<T> plugins = new ArrayList<>();
     try {
       for (T plugin : ServiceLoader.load(kind, loader)) {
@@ -86,17 +93,18 @@ public final class Plugins {
     return plugins;
   }
 
-  /**
-   * Shows a plugin the JDK, the public API and SLF4J, and nothing else of Weft or its libraries.
-   */
+  /** Shows a plugin the JDK and the given packages, and nothing else of Weft or its libraries. */
   private static final class ApiOnly extends ClassLoader {
-    ApiOnly() {
+    private final List<String> packages;
+
+    ApiOnly(List<String> packages) {
       super(ClassLoader.getPlatformClassLoader());
+      this.packages = packages;
     }
 
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
-      if (name.startsWith("io.weft.api.") || name.startsWith("org.slf4j.")) {
+      if (packages.stream().anyMatch(name::startsWith)) {
         return SchedulerPlugin.class.getClassLoader().loadClass(name);
       }
       throw new ClassNotFoundException(name);

@@ -1,5 +1,8 @@
 package io.weft.cluster.security;
 
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -7,19 +10,20 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.eventbus.EventBusOptions;
 import io.vertx.core.http.ClientAuth;
 import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpConnection;
-import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
-import io.vertx.core.net.ServerSSLOptions;
 import io.weft.cluster.host.Network;
+import io.weft.cluster.http.Access;
+import io.weft.cluster.http.HttpGuard;
 import io.weft.protocol.ClusterKey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -39,6 +43,7 @@ public final class Tls {
 
   private static final long MAX_CHECK_INTERVAL_MILLIS = 60_000;
   private static final int HTTP_IDLE_SECONDS = 120;
+  private static final int MAX_TLS_SESSIONS = 1000;
 
   /**
    * What a daemon needs to issue its certificates. {@code busIdentity} never expires, because
@@ -49,8 +54,13 @@ public final class Tls {
       List<String> hosts,
       Duration life,
       CertificateAuthority.Identity busIdentity) {
-    PemKeyCertOptions issue() {
-      return keys(issuer.issue(hosts, Instant.now().plus(life)));
+    SslContext issue(Vertx vertx) throws Exception {
+      return SslContextBuilder.forServer(
+              keys(issuer.issue(hosts, Instant.now().plus(life))).getKeyManagerFactory(vertx))
+          .sslProvider(SslProvider.JDK)
+          .protocols("TLSv1.3", "TLSv1.2")
+          .sessionCacheSize(MAX_TLS_SESSIONS)
+          .build();
     }
 
     PemTrustOptions trust() {
@@ -94,26 +104,27 @@ public final class Tls {
     return Optional.ofNullable(credentials).map(each -> each.busIdentity().authority());
   }
 
-  /** Listens on the network's HTTP port, and returns the URL at which others reach the server. */
-  public Future<String> serveHttp(
-      Vertx vertx, Network network, Handler<HttpServerRequest> handler) {
-    return serveHttp(vertx, network, connection -> {}, handler);
-  }
-
-  /** Like the other {@code serveHttp}, and also calls {@code onConnect} for each new connection. */
+  /**
+   * Listens on the network's HTTP port behind an {@link HttpGuard}, and returns the URL at which
+   * others reach the server. The certificate is renewed while the calling verticle is deployed.
+   */
   public Future<String> serveHttp(
       Vertx vertx,
       Network network,
-      Handler<HttpConnection> onConnect,
-      Handler<HttpServerRequest> handler) {
+      Function<HttpServerRequest, Access> accessOf,
+      Handler<HttpServerRequest> routes) {
+    AtomicReference<SslContext> certificate = new AtomicReference<>();
     HttpServerOptions options =
         new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(HTTP_IDLE_SECONDS);
-    return createServer(vertx, options)
+    return keepIssuing(vertx, certificate)
+        .compose(issued -> vertx.executeBlocking(HttpGuard::maxUnproven, false))
+        .map(maxUnproven -> new HttpGuard(vertx, maxUnproven, accessOf, routes))
         .compose(
-            server ->
-                server
-                    .connectionHandler(onConnect)
-                    .requestHandler(handler)
+            guard ->
+                vertx
+                    .createHttpServer(options)
+                    .connectionHandler(connection -> guard.connected(connection, certificate.get()))
+                    .requestHandler(guard::handle)
                     .listen(network.httpPort(), network.host()))
         .recover(
             cause ->
@@ -139,17 +150,14 @@ public final class Tls {
             .setTrustOptions(credentials.trust());
   }
 
-  /**
-   * Creates a server whose certificate is renewed for as long as the calling verticle is deployed.
-   */
-  private Future<HttpServer> createServer(Vertx vertx, HttpServerOptions options) {
+  private Future<?> keepIssuing(Vertx vertx, AtomicReference<SslContext> certificate) {
     Credentials current = credentials;
     return current == null
-        ? Future.succeededFuture(vertx.createHttpServer(options))
+        ? Future.succeededFuture()
         : vertx
-            .executeBlocking(current::issue, false)
-            .map(keys -> vertx.createHttpServer(options.setSsl(true).setKeyCertOptions(keys)))
-            .onSuccess(server -> renewLater(vertx, current, server, Instant.now()));
+            .executeBlocking(() -> current.issue(vertx), false)
+            .onSuccess(certificate::set)
+            .onSuccess(issued -> renewLater(vertx, current, certificate, Instant.now()));
   }
 
   /**
@@ -157,7 +165,10 @@ public final class Tls {
    * still while a host is suspended. Open connections are not affected.
    */
   private static void renewLater(
-      Vertx vertx, Credentials credentials, HttpServer server, Instant issuedAt) {
+      Vertx vertx,
+      Credentials credentials,
+      AtomicReference<SslContext> certificate,
+      Instant issuedAt) {
     Duration due = credentials.life().dividedBy(RENEWALS_PER_LIFE);
     vertx.setTimer(
         Math.min(MAX_CHECK_INTERVAL_MILLIS, due.toMillis() / 4),
@@ -167,11 +178,8 @@ public final class Tls {
               Duration.between(issuedAt, now).abs().compareTo(due) < 0
                   ? Future.succeededFuture(issuedAt)
                   : vertx
-                      .executeBlocking(credentials::issue, false)
-                      .compose(
-                          keys ->
-                              server.updateSSLOptions(
-                                  new ServerSSLOptions().setKeyCertOptions(keys)))
+                      .executeBlocking(() -> credentials.issue(vertx), false)
+                      .onSuccess(certificate::set)
                       .map(now);
           renewed
               .onFailure(
@@ -179,7 +187,7 @@ public final class Tls {
                       LoggerFactory.getLogger(Tls.class)
                           .error("cannot renew the certificate", cause))
               .otherwise(issuedAt)
-              .onSuccess(at -> renewLater(vertx, credentials, server, at));
+              .onSuccess(at -> renewLater(vertx, credentials, certificate, at));
         });
   }
 

@@ -114,15 +114,21 @@ public final class ShareService implements NodeService {
     Disk.deleteTree(folder.resolve(app.toString()));
   }
 
-  /** Answers with a file, or with a folder's names on a line each. */
-  public void serve(HttpServerRequest request) {
+  /** Whether the request has the token of the app whose folder it names. */
+  public boolean admits(HttpServerRequest request) {
     Matcher wanted = REQUEST.matcher(request.path());
     String token =
         requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "")
             .replaceFirst("(?i)^Bearer ", "");
+    return wanted.matches()
+        && bus.key().verifiesText(ClusterKey.Purpose.SHARED_FILES, wanted.group(1), token);
+  }
+
+  /** Answers with a file, or with a folder's names on a line each. */
+  public void serve(HttpServerRequest request) {
+    Matcher wanted = REQUEST.matcher(request.path());
     HttpServerResponse response = request.response();
-    if (!wanted.matches()
-        || !bus.key().verifiesText(ClusterKey.Purpose.SHARED_FILES, wanted.group(1), token)) {
+    if (!wanted.matches() || !admits(request)) {
       response.setStatusCode(401).end("this needs the WEFT_SHARE_TOKEN of the same app\n");
       return;
     }

@@ -6,6 +6,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.SignedGrant;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.rm.access.AccessPolicy;
 import io.weft.rm.blobs.BlobIntake;
@@ -36,6 +37,17 @@ public final class BlobService {
     this.blobs = blobs;
     this.intake = intake;
     this.key = key;
+  }
+
+  /** Whether an {@code Authorization} header has a daemon's signature of the hash, or a ticket. */
+  public boolean isSigned(String header, String sha256) {
+    String[] words = header.split(" ", 2);
+    return words.length == 2
+        && switch (words[0]) {
+          case "Peer" -> key.verifiesText(ClusterKey.Purpose.UPLOAD_COPY, sha256, words[1]);
+          case "Grant" -> SignedGrant.redeem(words[1], key).isPresent();
+          default -> false;
+        };
   }
 
   /** Keeps an earlier upload of the caller's for another hour. It fails if they must upload. */

@@ -5,12 +5,16 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.weft.protocol.handshake.UnprovenConnections;
+import io.weft.yarn.shared.Endpoint;
 import io.weft.yarn.shared.Payload;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
+import java.security.GeneralSecurityException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -121,6 +125,7 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
   /** Binds to one address. Hadoop's own handler would listen on every address of the host. */
   private static final class Server extends ShuffleHandler {
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(NioIoHandler.newFactory());
+    private final UnprovenConnections unproven = new UnprovenConnections(Endpoint.MAX_UNPROVEN);
     int boundPort;
 
     @Override
@@ -135,7 +140,15 @@ final class Shuffle implements AuxiliaryLocalPathHandler {
           new ServerBootstrap()
               .group(loops)
               .channel(NioServerSocketChannel.class)
-              .childHandler(new ShuffleChannelInitializer(handlers, null))
+              .childHandler(
+                  new ShuffleChannelInitializer(handlers, null) {
+                    @Override
+                    public void initChannel(SocketChannel channel)
+                        throws GeneralSecurityException, IOException {
+                      super.initChannel(channel);
+                      ShuffleGuard.addTo(channel, unproven, secretManager);
+                    }
+                  })
               .bind(address)
               .awaitUninterruptibly();
       if (!bound.isSuccess()) {

@@ -293,6 +293,14 @@ public final class ClientService {
     };
   }
 
+  /** Why a token has ended, if it has. A connection with such a token must not count as proved. */
+  public Optional<String> whyEnded(RMDelegationTokenIdentifier identifier) {
+    return host.service()
+        .tenants()
+        .whyEnded(TokenSigners.tokenIn(identifier))
+        .map(Refusal::getMessage);
+  }
+
   private YarnApp app(ApplicationId id) throws IOException, ApplicationNotFoundException {
     caller();
     try {

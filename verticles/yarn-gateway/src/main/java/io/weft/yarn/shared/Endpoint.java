@@ -8,6 +8,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.Server;
@@ -22,8 +23,23 @@ import org.jspecify.annotations.Nullable;
  * Serves one of YARN's protocols on a port. Each call goes to the handler's method of the same
  * name, and fails as unsupported if there is none.
  */
-public record Endpoint(Server server) implements AutoCloseable {
+public final class Endpoint implements AutoCloseable {
+  /** The connections to one of YARN's ports that have shown no token yet. */
+  public static final int MAX_UNPROVEN = 1024;
+
+  public static final Duration PROOF_DEADLINE = Duration.ofSeconds(10);
+
   private static final int HANDLERS = 16;
+  private static final int MAX_CALL_BYTES = 16 << 20;
+  private static final int ACCEPT_BACKLOG = 4096;
+
+  private final Server server;
+  private final RpcAcceptor acceptor;
+
+  private Endpoint(Server server, RpcAcceptor acceptor) {
+    this.server = server;
+    this.acceptor = acceptor;
+  }
 
   /** Is told of each call once it is answered, on the call's thread. */
   public interface CallListener {
@@ -43,6 +59,8 @@ public record Endpoint(Server server) implements AutoCloseable {
       throws IOException {
     Configuration conf = new Configuration();
     conf.set("hadoop.security.authentication", trustsNames ? "simple" : "token");
+    conf.setInt("ipc.maximum.data.length", MAX_CALL_BYTES);
+    conf.setInt("ipc.server.listen.queue.size", ACCEPT_BACKLOG);
     Object implementation =
         Proxy.newProxyInstance(
             protocol.getClassLoader(),
@@ -52,8 +70,10 @@ public record Endpoint(Server server) implements AutoCloseable {
       Server server =
           YarnRPC.create(conf).getServer(protocol, implementation, address, conf, signer, HANDLERS);
       server.addTerseExceptions(YarnException.class, StandbyException.class);
+      RpcAcceptor acceptor = new RpcAcceptor(server);
       server.start();
-      return new Endpoint(server);
+      acceptor.start();
+      return new Endpoint(server, acceptor);
     } catch (YarnRuntimeException e) {
       throw new IOException(
           "cannot serve "
@@ -74,6 +94,7 @@ public record Endpoint(Server server) implements AutoCloseable {
 
   @Override
   public void close() {
+    acceptor.close();
     server.stop();
   }
 

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -26,10 +27,22 @@ public final class TokenSigner<T extends TokenIdentifier> extends SecretManager<
 
   private final SecretKeySpec key;
   private final Supplier<T> blank;
+  private final Function<T, Optional<String>> whyEnded;
 
   public TokenSigner(byte[] secret, Supplier<T> blank) {
-    this.key = new SecretKeySpec(secret, ALGORITHM);
+    this(new SecretKeySpec(secret, ALGORITHM), blank, identifier -> Optional.empty());
+  }
+
+  private TokenSigner(
+      SecretKeySpec key, Supplier<T> blank, Function<T, Optional<String>> whyEnded) {
+    this.key = key;
     this.blank = blank;
+    this.whyEnded = whyEnded;
+  }
+
+  /** Returns a signer that refuses the handshake of a token for which there is a reason. */
+  public TokenSigner<T> refusing(Function<T, Optional<String>> reasonAgainst) {
+    return new TokenSigner<>(key, blank, reasonAgainst);
   }
 
   /**
@@ -68,7 +81,11 @@ public final class TokenSigner<T extends TokenIdentifier> extends SecretManager<
   }
 
   @Override
-  public byte[] retrievePassword(T identifier) {
+  public byte[] retrievePassword(T identifier) throws InvalidToken {
+    Optional<String> reason = whyEnded.apply(identifier);
+    if (reason.isPresent()) {
+      throw new InvalidToken(reason.get());
+    }
     return createPassword(identifier);
   }
 
