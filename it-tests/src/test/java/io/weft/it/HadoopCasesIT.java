@@ -10,6 +10,7 @@ import io.weft.it.support.Api;
 import io.weft.it.support.Weft;
 import io.weft.protocol.Codec;
 import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.QueueFileWriter;
 import io.weft.server.Installation;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,6 +62,20 @@ class HadoopCasesIT {
 
     assertAsRecorded(
         name, Api.parse(Codec.pretty(ScenarioRunner.play(scenario, Installation.plugins()))));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("cases")
+  void aCaseGivesTheSameResultOnceItsFileIsPrinted(String name) throws IOException {
+    Scenario scenario = Scenario.of(name, Documents.read(CASES.resolve(name)));
+    Scenario printed =
+        new Scenario(
+            () -> QueueFileWriter.write(scenario.config().get()).parse(),
+            scenario.nodes(),
+            scenario.jobs());
+
+    assertAsRecorded(
+        name, Api.parse(Codec.pretty(ScenarioRunner.play(printed, Installation.plugins()))));
   }
 
   private static void assertAsRecorded(String name, JsonNode result) throws IOException {

@@ -187,7 +187,8 @@ class SnapshotBenchmark {
               List.of(),
               Map.of(),
               0,
-              DaemonVersion.CURRENT);
+              DaemonVersion.CURRENT,
+              "");
       journal = new Journal(settings, new DiskFolder(folder), thread, new Random());
       journal.start(PeerTransport.NONE, this);
     }

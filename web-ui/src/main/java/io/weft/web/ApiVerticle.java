@@ -157,10 +157,12 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/audit").handler(handle(tenants::audit));
     router.route().handler(handle(this::requireJournal));
     addLocalRoutes(router, links);
+    router.post("/api/v1/tokens").handler(handle(tenants::createTokenWithoutMajority));
     router.post("/api/v1/apps/:app/bus/request").handler(handle(ApiVerticle::markUnrepeatable));
     router.post("/api/v1/apps/:app/bus/publish").handler(handle(ApiVerticle::markUnrepeatable));
     router.route().handler(handle(new Forwarder(bus, settings, service.member())::route));
     router.route().handler(handle(authHandler::admitAgain));
+    router.route().handler(handle(tenants::recordToken));
     addClusterRoutes(router, blobs, tenants);
     addAppRoutes(router, blobs);
     router
@@ -219,6 +221,7 @@ public final class ApiVerticle extends VerticleBase {
     QueueRoutes queues = new QueueRoutes(service, listings);
     router.get("/internal/v1/views/:view").handler(handle(new LiveViews(vertx, service)::watch));
     router.post("/api/v1/tokens").handler(handle(tenants::createToken));
+    router.get("/api/v1/tokens").handler(handle(tenants::listTokens));
     router.post("/api/v1/tokens/revoke").handler(handle(tenants::revoke));
     router.get("/api/v1/usage").handler(handle(tenants::usage));
     GatewayRoutes yarn = new GatewayRoutes(gateway, listings);
@@ -229,10 +232,13 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/uploads/:sha256").handler(handle(blobs::check));
     router.put("/api/v1/uploads/:sha256").handler(handle(blobs::upload));
     router.post("/api/v1/cluster/failover").handler(handle(cluster::failOver));
+    router.delete("/api/v1/cluster/members/:id").handler(handle(cluster::remove));
     router.get("/api/v1/cluster/backup").handler(handle(cluster::backUp));
     router.get("/api/v1/queues").handler(handle(queues::list));
+    router.get("/api/v1/queues/file").handler(handle(queues::file));
     router.put("/api/v1/queues").handler(handle(queues::apply));
     router.get("/api/v1/nodes").handler(handle(nodes::list));
+    router.delete("/api/v1/nodes/:node").handler(handle(nodes::forget));
     router.post("/api/v1/nodes/:node/drain").handler(handle(nodes::drain));
     router.post("/api/v1/nodes/:node/resume").handler(handle(nodes::resume));
   }

@@ -53,6 +53,7 @@ final class Forwarder {
   private final MemberStatus member;
   private final HttpClient http;
   private final ClusterKey key;
+  private boolean watching;
 
   Forwarder(ControlBus bus, ResourceManagerSettings settings, MemberStatus member) {
     this.vertx = bus.vertx();
@@ -66,9 +67,6 @@ final class Forwarder {
                 .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
                 .setKeepAliveTimeout(KEEP_ALIVE_SECONDS),
             new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS));
-    if (settings.groupSize() > 1) {
-      vertx.setPeriodic(POLL_MILLIS, due -> failUnreachable());
-    }
   }
 
   Future<?> route(Exchange exchange) {
@@ -116,6 +114,7 @@ final class Forwarder {
     HttpServerRequest request = exchange.request();
     Promise<Void> done = Promise.promise();
     inFlight.put(done, to);
+    watchInFlight();
     exchange.whenAbandoned(() -> done.tryFail("the client has left"));
     onward
         .response()
@@ -157,6 +156,19 @@ final class Forwarder {
     endToEnd(reply.headers()).forEach((name, value) -> response.putHeader(name, value));
     response.setChunked(!reply.headers().contains(HttpHeaders.CONTENT_LENGTH));
     return reply.pipe().endOnFailure(false).to(response);
+  }
+
+  private void watchInFlight() {
+    if (!watching && !inFlight.isEmpty()) {
+      watching = true;
+      vertx.setTimer(
+          POLL_MILLIS,
+          due -> {
+            watching = false;
+            failUnreachable();
+            watchInFlight();
+          });
+    }
   }
 
   /**

@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.weft.protocol.Codec;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.EventReport;
+import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
@@ -99,6 +101,8 @@ class DescriptionTest extends ServedApi {
             entry("AppUpdate", AppUpdate.class),
             entry("AuditLine", AuditReport.class),
             entry("Token", TokenReport.class),
+            entry("KnownToken", KnownTokenReport.class),
+            entry("QueueText", QueueText.class),
             entry("UserUsage", UsageReport.class),
             entry("UserStorage", StorageReport.class),
             entry("Change", SubmitReport.class),

@@ -26,10 +26,12 @@ import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.Node;
 import io.weft.engine.tenants.LogRetention;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.engine.tenants.TenantManager;
 import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Pin;
 import io.weft.protocol.QueueConfig;
@@ -110,16 +112,7 @@ public final class Engine {
 
   /** Call it with the level that every ResourceManager has. A lower level changes nothing. */
   public Decision<Boolean> raiseFeatureLevel(int level, long nowMillis) {
-    if (level > ledger.state().featureLevel()) {
-      ledger.record(new Entry.FeatureLevelRaised(level));
-      // A new cluster takes its first level before any node joins, and that is no news.
-      if (!ledger.state().nodes().isEmpty()) {
-        ledger
-            .events()
-            .recordClusterEvent(
-                null, "feature-level", "the feature level rose to " + level, nowMillis);
-      }
-    }
+    raise(level, nowMillis);
     return close(true);
   }
 
@@ -159,6 +152,44 @@ public final class Engine {
   public Decision<NodeReport> drain(
       Caller caller, String node, @Nullable Long byMillis, long nowMillis) {
     return close(reports.report(drains.setDeadline(caller, node, byMillis, nowMillis)));
+  }
+
+  /** Forgets a node that is out of touch. The reply is the node as it was until then. */
+  public Decision<NodeReport> forgetNode(Caller caller, String id, long nowMillis) {
+    Node node = NodeTracker.named(ledger.state(), id);
+    NodeReport last = reports.report(node);
+    nodeTracker.expire(node, nowMillis);
+    // The scheduler gives up a node's room and reservations only when it sees that node lost.
+    allocator.place(0, nowMillis);
+    nodeTracker.forget(caller, id, nowMillis);
+    if (node.isDraining()) {
+      drains.notifyMasters();
+    }
+    return close(last);
+  }
+
+  /**
+   * Records that a ResourceManager is to leave the journal's group, which the journal then carries
+   * out.
+   *
+   * @param voters its ids in that group
+   * @param featureLevel the level that all the other members have
+   */
+  public Decision<Boolean> removeMember(
+      Caller caller, String name, List<String> voters, int featureLevel, long nowMillis) {
+    if (Math.max(featureLevel, ledger.state().featureLevel()) < FeatureLevel.OPERATOR_ENTRIES) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "removing a ResourceManager needs feature level %d on all the others; start or upgrade each that 'weft cluster' shows without it"
+              .formatted(FeatureLevel.OPERATOR_ENTRIES));
+    }
+    raise(featureLevel, nowMillis);
+    voters.forEach(id -> ledger.record(new Entry.MemberRemoved(id)));
+    ledger
+        .events()
+        .recordClusterAction(
+            caller, "removed", null, name + " was removed from the cluster", nowMillis);
+    return close(true);
   }
 
   public Decision<AppReport> kill(Caller caller, AppId id, long nowMillis) {
@@ -311,6 +342,19 @@ public final class Engine {
    */
   public Reports reports() {
     return reports;
+  }
+
+  private void raise(int level, long nowMillis) {
+    if (level > ledger.state().featureLevel()) {
+      ledger.record(new Entry.FeatureLevelRaised(level));
+      // A new cluster takes its first level before any node joins, and that is no news.
+      if (!ledger.state().nodes().isEmpty()) {
+        ledger
+            .events()
+            .recordClusterEvent(
+                null, "feature-level", "the feature level rose to " + level, nowMillis);
+      }
+    }
   }
 
   private App app(AppId id) {

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Revocations;
-import io.weft.journal.membership.MembershipPlanner;
 import io.weft.journal.membership.PeerTable;
 import io.weft.journal.membership.QuorumMonitor;
 import io.weft.journal.membership.QuorumStatus;
+import io.weft.journal.membership.Removal;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.messages.PeerMessage.Hello;
@@ -22,7 +22,6 @@ import io.weft.journal.storage.Folder;
 import io.weft.protocol.Loop;
 import java.io.IOException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -70,7 +69,7 @@ public final class Journal {
 
   private record Link(PeerTransport peers, Listener listener) {}
 
-  private record Group(Replica replica, Leadership leadership) {}
+  private record Group(Replica replica, Leadership leadership, MembershipChanges membership) {}
 
   private final JournalSettings settings;
   private final Loop thread;
@@ -86,7 +85,7 @@ public final class Journal {
   private long ticks;
   private boolean reportedDuplicateName;
   private boolean probing;
-  private boolean changingMembership;
+  private boolean removed;
 
   /**
    * Reads the journal's file, which blocks. If the file is damaged, a lone member throws {@code
@@ -122,6 +121,15 @@ public final class Journal {
         () -> group().leadership().handOver(successor), loop::execute);
   }
 
+  /**
+   * Checks on the active member that another can be removed. Once the engine has journaled the
+   * result, this leader or a later one drops that member from the group.
+   */
+  public CompletableFuture<Removal> planRemoval(String name) {
+    return CompletableFuture.supplyAsync(
+        () -> group().membership().planRemoval(name), loop::execute);
+  }
+
   /** Reads the committed state, which on a standby may be behind. */
   public <R> CompletableFuture<R> inspect(Function<ClusterState, R> question) {
     return CompletableFuture.supplyAsync(
@@ -140,7 +148,7 @@ public final class Journal {
   }
 
   private void receive(PeerMessage message) {
-    if (message instanceof PeerMessage.Raft raft && group != null) {
+    if (message instanceof PeerMessage.Raft raft && group != null && !removed) {
       group.replica().receive(raft);
     } else if (message instanceof Hello hello && hello.info().name().equals(settings.name())) {
       if (!reportedDuplicateName && !Objects.equals(hello.id(), localLog.id())) {
@@ -165,10 +173,17 @@ public final class Journal {
     loop.after(
         clock.timeoutMillis() / (lone ? LONE_TICKS_PER_TIMEOUT : TICKS_PER_TIMEOUT), this::tick);
 
+    if (!removed && localLog.wasRemoved(peerTable)) {
+      standAside();
+    }
+    if (removed) {
+      publishStatus();
+      return;
+    }
     if (group == null) {
       joinGroup();
     } else if (group.replica().isLeader()) {
-      changeMembership(group.replica());
+      group.membership().tick();
       group.replica().checkQuorum();
     } else {
       localLog.warnIfObsolete(peerTable, group.replica());
@@ -202,15 +217,18 @@ public final class Journal {
                         }
                         return null;
                       });
+              Leadership leadership =
+                  new Leadership(
+                      replica,
+                      loop,
+                      peerTable,
+                      started.listener().memberInfo().witness(),
+                      started.listener()::elected);
               group =
                   new Group(
                       replica,
-                      new Leadership(
-                          replica,
-                          loop,
-                          peerTable,
-                          started.listener().memberInfo().witness(),
-                          started.listener()::elected));
+                      leadership,
+                      new MembershipChanges(settings, replica, leadership, peerTable));
             });
   }
 
@@ -236,29 +254,16 @@ public final class Journal {
         });
   }
 
-  private void changeMembership(Replica replica) {
-    List<Hello> hellos =
-        peerTable.fresh().stream()
-            .filter(hello -> hello.initialVoters().equals(replica.initialVoters()))
-            .toList();
-    MembershipPlanner.next(replica.voters(peerTable::isVoterReachable), hellos, settings.size())
-        .filter(change -> !changingMembership && !group().leadership().isHandingOver())
-        .ifPresent(
-            change -> {
-              changingMembership = true;
-              replica
-                  .changeMembership(change.id(), change.kind())
-                  .whenComplete(
-                      (done, failure) -> {
-                        changingMembership = false;
-                        if (failure == null) {
-                          LOG.info(
-                              "the journal's group has changed: {} {}",
-                              change.kind().name().toLowerCase(Locale.ROOT),
-                              change.id());
-                        }
-                      });
-            });
+  /**
+   * A removed member neither votes nor says hello, so the others forget it. It goes on listening,
+   * so that it can tell its clients where the others are.
+   */
+  private void standAside() {
+    removed = true;
+    if (group != null) {
+      group.replica().leave();
+      group.leadership().reconcile();
+    }
   }
 
   /**
@@ -266,7 +271,7 @@ public final class Journal {
    * leader at once.
    */
   private void reconcile() {
-    if (group == null) {
+    if (group == null || removed) {
       return;
     }
     Replica replica = group.replica();
@@ -294,7 +299,15 @@ public final class Journal {
   private Hello hello() {
     MemberInfo info = requireNonNull(link).listener().memberInfo();
     if (group == null) {
-      return new Hello(localLog.id(), info, localLog.initialVoters(), false, null, List.of());
+      return new Hello(
+          localLog.id(),
+          info,
+          localLog.initialVoters(),
+          false,
+          null,
+          List.of(),
+          settings.size(),
+          List.of());
     }
     Replica replica = group.replica();
     List<Voter> voters = voters(replica);
@@ -310,7 +323,9 @@ public final class Journal {
             .filter(voter -> !voter.reachable())
             .map(voter -> peerTable.info(voter.name()))
             .filter(Objects::nonNull)
-            .toList());
+            .toList(),
+        settings.size(),
+        replica.left());
   }
 
   private List<Voter> voters(Replica replica) {
@@ -318,7 +333,9 @@ public final class Journal {
   }
 
   private void publishStatus() {
-    QuorumMonitor monitor = new QuorumMonitor(peerTable, settings.size());
+    // Once a member has been removed, the settings may list more members than will ever join.
+    boolean hasShrunk = lastHello != null && !lastHello.removed().isEmpty();
+    QuorumMonitor monitor = new QuorumMonitor(peerTable, hasShrunk ? 1 : settings.size());
     int term = group == null ? 0 : group.replica().term();
     QuorumStatus now =
         peerTable
@@ -328,6 +345,7 @@ public final class Journal {
                 () ->
                     monitor.withoutLeader(
                         term, group == null ? List.of() : voters(group.replica())));
+    now = removed ? now.asRemoved(localLog.removalNotice()) : now;
     if (!now.equals(status)) {
       status = now;
       requireNonNull(link).listener().changed(now);

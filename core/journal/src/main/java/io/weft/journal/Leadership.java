@@ -84,9 +84,7 @@ final class Leadership {
    * least. If the transfer fails, this member gets a new lease with a new epoch.
    */
   void handOver(@Nullable String name) {
-    if (leaderTerm == null) {
-      throw Refusal.unavailable("this ResourceManager is not the active one");
-    }
+    requireActive();
     successor =
         bestSuccessor(name)
             .orElseThrow(
@@ -96,6 +94,26 @@ final class Leadership {
                         (name == null ? "no standby is" : "'" + name + "' is not a standby that is")
                             + " ready to take over; see 'weft cluster'"));
     resign();
+  }
+
+  /** Hands over if a standby is ready that is not leaving too, and returns whether it did. */
+  boolean tryHandOverForGood() {
+    Optional<Voter> staying = bestSuccessor(null).filter(voter -> isActive() && !isLeaving(voter));
+    if (staying.isPresent()) {
+      successor = staying.get();
+      resign();
+    }
+    return staying.isPresent();
+  }
+
+  void requireActive() {
+    if (leaderTerm == null) {
+      throw Refusal.unavailable("this ResourceManager is not the active one");
+    }
+  }
+
+  private boolean isLeaving(Voter voter) {
+    return replica.leaving().contains(voter.id());
   }
 
   private Optional<Voter> bestSuccessor(@Nullable String name) {
@@ -111,7 +129,9 @@ final class Leadership {
                     .helloFrom(voter.name())
                     .filter(hello -> !hello.info().witness() && hello.leaderView() == null)
                     .isPresent())
-        .min(Comparator.comparingLong(voter -> requireNonNull(voter.lag())));
+        .min(
+            Comparator.comparing(this::isLeaving)
+                .thenComparingLong(voter -> requireNonNull(voter.lag())));
   }
 
   private void transfer(Voter to) {

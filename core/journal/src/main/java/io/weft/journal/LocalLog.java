@@ -99,23 +99,67 @@ final class LocalLog {
   }
 
   /**
+   * Whether an administrator has removed this member. A damaged file no longer tells the member's
+   * id, so then the name must do, or the member would join again with a new file.
+   */
+  boolean wasRemoved(PeerTable peerTable) {
+    if (store != null) {
+      return peerTable.isRemoved(id());
+    }
+    return peerTable
+        .leader(List.of(), 0)
+        .filter(
+            leader ->
+                leader.removed().stream().map(Voter::nameIn).anyMatch(settings.name()::equals))
+        .filter(
+            leader -> votersOf(leader).stream().map(Voter::name).noneMatch(settings.name()::equals))
+        .isPresent();
+  }
+
+  String removalNotice() {
+    return "%s was removed from the cluster, and takes no part in it; stop this daemon. To bring it back, move %s away, list every member in 'resourceManagers', and start it again"
+        .formatted(settings.name(), folder.describe(JournalFile.NAME));
+  }
+
+  /**
    * Logs an error if the leader does not count this member among its voters. The file is not set
    * aside automatically, because a stray ResourceManager with the cluster's key could then wipe the
    * cluster.
    */
   void warnIfObsolete(PeerTable peerTable, Replica replica) {
     Hello leader = peerTable.leader(List.of(), replica.term()).orElse(null);
-    if (leader == null
-        || !replica.isVoter()
-        || requireNonNull(leader.leaderView()).voters().stream()
-            .anyMatch(voter -> voter.id().equals(id()))) {
+    if (leader == null || votersOf(leader).stream().anyMatch(voter -> voter.id().equals(id()))) {
       ticksOutsideGroup = 0;
     } else if (++ticksOutsideGroup == TICKS_BEFORE_WARNING) {
-      LOG.error(
-          "{} leads a cluster that was restored or begun without this journal, or has replaced it. To join, stop this daemon, move {} away, and start it again",
-          leader.info().name(),
-          folder.describe(JournalFile.NAME));
+      whyNotAdmitted(leader, replica).ifPresent(reason -> LOG.error("{}", reason));
     }
+  }
+
+  private Optional<String> whyNotAdmitted(Hello leader, Replica replica) {
+    String name = leader.info().name();
+    if (replica.isVoter()) {
+      return Optional.of(
+          "%s leads a cluster that was restored or begun without this journal, or has replaced it. To join, stop this daemon, move %s away, and start it again"
+              .formatted(name, folder.describe(JournalFile.NAME)));
+    }
+    List<Voter> voters = votersOf(leader);
+    if (voters.stream().map(Voter::name).anyMatch(settings.name()::equals)) {
+      return Optional.empty();
+    }
+    if (leader.listed() == 1) {
+      return Optional.of(
+          name
+              + " is set up to be alone; to join it, list all under 'resourceManagers' in its settings, and restart it");
+    }
+    return Voter.countNames(voters) < settings.size()
+        ? Optional.empty()
+        : Optional.of(
+            "the cluster has %d members without this one, and 'resourceManagers' lists only %d; to join, list all of them and this one, or remove one with 'weft cluster remove'"
+                .formatted(Voter.countNames(voters), settings.size()));
+  }
+
+  private static List<Voter> votersOf(Hello leader) {
+    return requireNonNull(leader.leaderView()).voters();
   }
 
   void close(boolean healthy) {

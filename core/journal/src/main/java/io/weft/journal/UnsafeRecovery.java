@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Refusal;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Image;
 import io.weft.journal.messages.Voter;
 import io.weft.journal.raft.CommittedState;
@@ -87,7 +88,15 @@ public final class UnsafeRecovery {
             Math.max(contents.epoch() + 1000, Duration.between(EPOCH_ZERO, now).toSeconds()));
     List<String> alone = List.of(Voter.newId(name, random));
     JournalRecord.Members members = new JournalRecord.Members(0, alone, alone);
-    List<List<Image>> chunks = CommittedState.inChunks(contents.images());
+    // The new group has removed nobody, and waits for all the members that its settings list.
+    List<List<Image>> chunks =
+        CommittedState.inChunks(
+            contents.images().stream()
+                .filter(
+                    image ->
+                        !(image instanceof Image.EntryImage piece
+                            && piece.entry() instanceof Entry.MemberRemoved))
+                .toList());
     List<JournalRecord> records = new ArrayList<>();
     for (List<Image> chunk : chunks) {
       records.add(

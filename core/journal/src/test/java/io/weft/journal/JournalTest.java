@@ -78,9 +78,13 @@ class JournalTest extends RunningJournals {
   void aMemberThatIsAloneAfterARestoreDoesNotSpeakForTheOthersLevels() throws Exception {
     Member alone = new Member("rm1", 1);
     await().until(() -> alone.status.isActive("rm1"));
+    assertThat(alone.status.commonFeatureLevel()).isEqualTo(FeatureLevel.LATEST);
+    alone.close();
 
-    assertThat(alone.status.commonFeatureLevel(1)).isEqualTo(FeatureLevel.LATEST);
-    assertThat(alone.status.commonFeatureLevel(3)).isEqualTo(FeatureLevel.FIRST);
+    Member oneOfThree = new Member("rm1", 3);
+    await().until(() -> oneOfThree.status.isActive("rm1"));
+
+    assertThat(oneOfThree.status.commonFeatureLevel()).isEqualTo(FeatureLevel.FIRST);
   }
 
   @Test
@@ -168,7 +172,7 @@ class JournalTest extends RunningJournals {
 
   @Test
   void theHistoryHasEveryKindOfEntryAndImage() {
-    assertThat(history(1))
+    assertThat(Stream.concat(history(1).stream(), MembershipTest.OPERATOR_ENTRIES.stream()))
         .<Class<?>>extracting(Object::getClass)
         .containsOnly(Entry.class.getPermittedSubclasses());
     assertThat(stateAfter(history(1)))

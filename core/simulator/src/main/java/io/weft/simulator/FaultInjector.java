@@ -23,6 +23,7 @@ final class FaultInjector {
     LOSE_DISK,
     FAILOVER,
     STOP,
+    RESIZE,
     NODE_CRASH,
     NODE_STOP,
     NODE_STOP_CONTAINERS,
@@ -52,6 +53,7 @@ final class FaultInjector {
   private final Map<NodeManagerHost, Long> lastFaultMillis = new HashMap<>();
   private final World world;
   private final Timeline time;
+  private final Resizer resizer;
   private int unhealed;
   private int storms;
   private int processFaults;
@@ -64,6 +66,9 @@ final class FaultInjector {
     while (kinds.isEmpty()) {
       Stream.of(Kind.values()).filter(kind -> time.chance(0.35)).forEach(kinds::add);
     }
+    // Fewer than three voters do not survive a lost disk, and a lone voter gives no vote to one
+    // newcomer.
+    this.resizer = new Resizer(world, kinds.contains(Kind.LOSE_DISK) ? 3 : 2);
   }
 
   void start() {
@@ -93,7 +98,7 @@ final class FaultInjector {
   }
 
   boolean areHealed() {
-    return unhealed == 0;
+    return unhealed == 0 && resizer.isSettled();
   }
 
   private void inject(Kind kind) {
@@ -132,6 +137,7 @@ final class FaultInjector {
       case STORM -> allowingNodeLoss(storm());
       case BLACKOUT -> all(world.resourceManagers().stream().map(FaultInjector::crash).toList());
       case LOSE_DISK -> loseDisk(manager);
+      case RESIZE -> resizer.resize(manager);
       default -> failOver(manager);
     };
   }
@@ -231,13 +237,14 @@ final class FaultInjector {
    */
   private Runnable loseDisk(ResourceManagerHost manager) {
     boolean allInSync =
-        world.resourceManagers().stream()
+        world.members().stream()
             .allMatch(
                 host ->
                     !host.incarnation().hasEnded()
                         && !host.incarnation().isPaused()
                         && host.seesAllInSync());
     if (world.resourceManagers().size() == 1
+        || resizer.mayHaveRemoved(manager)
         || !allInSync
         || (diskLostAtMillis >= 0 && time.nowMillis() - diskLostAtMillis < 15_000)) {
       return () -> {};

@@ -36,9 +36,9 @@ final class ResourceManagerHost extends Host {
   private static final int HANDOVER_POLL_MILLIS = 10;
 
   private final LossyFolder disk = new LossyFolder(this);
-  private final JournalSettings settings;
   private final SchedulerPlugins plugins;
   private final MemberInfo info;
+  private JournalSettings settings;
   private QuorumStatus status = QuorumStatus.STARTING;
   private Consumer<PeerMessage> inbox = message -> {};
   private @Nullable Controller controller;
@@ -52,7 +52,17 @@ final class ResourceManagerHost extends Host {
     this.plugins = plugins;
     this.info =
         new MemberInfo(
-            name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT);
+            name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT, "");
+  }
+
+  /** A ResourceManager like this one, whose settings list {@code size} members. */
+  ResourceManagerHost newPeer(String peer, int size) {
+    return new ResourceManagerHost(settingsOf(peer, size), false, plugins, world);
+  }
+
+  /** Changes how many members the settings list, from the next start on. */
+  void list(int size) {
+    settings = settingsOf(name, size);
   }
 
   LossyFolder disk() {
@@ -73,7 +83,7 @@ final class ResourceManagerHost extends Host {
    */
   boolean seesAllInSync() {
     return status.active().isPresent()
-        && status.members().size() == settings.size()
+        && status.members().size() == world.members().size()
         && status.members().stream()
             .allMatch(
                 member ->
@@ -137,11 +147,7 @@ final class ResourceManagerHost extends Host {
                 loop(),
                 transport,
                 new Controller.Setup(
-                    name,
-                    plugins,
-                    world.limits(),
-                    "",
-                    () -> status.commonFeatureLevel(settings.size())),
+                    name, plugins, world.limits(), "", () -> status.commonFeatureLevel()),
                 this::fail));
     controller = daemon.controller;
     transport.serve(transport.addressOf(Transport.RESOURCE_MANAGER), daemon.controller::handle);
@@ -151,6 +157,11 @@ final class ResourceManagerHost extends Host {
     } catch (IOException e) {
       fail(e);
     }
+  }
+
+  private JournalSettings settingsOf(String member, int size) {
+    return new JournalSettings(
+        member, settings.keys(), size, settings.timeout(), settings.appendsPerSnapshot());
   }
 
   private void fail(Throwable cause) {

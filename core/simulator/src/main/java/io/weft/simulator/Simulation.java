@@ -157,7 +157,7 @@ public final class Simulation {
     await(
         world,
         "every ResourceManager is in step",
-        () -> world.resourceManagers().stream().allMatch(ResourceManagerHost::seesAllInSync));
+        () -> world.members().stream().allMatch(ResourceManagerHost::seesAllInSync));
     await(
         world,
         "every copy of the state is the same, and holds nothing",
@@ -209,7 +209,7 @@ public final class Simulation {
 
   private static Optional<ClusterState> finalState(World world) {
     List<CompletableFuture<List<Image>>> asked =
-        world.resourceManagers().stream()
+        world.members().stream()
             .map(host -> host.journal().inspect(ClusterState::snapshot))
             .toList();
     world.time().runFor(POLL_MILLIS);

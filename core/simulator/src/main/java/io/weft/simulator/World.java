@@ -43,6 +43,11 @@ record World(
     return Stream.<Host>concat(resourceManagers.stream(), nodes.stream()).toList();
   }
 
+  /** The ResourceManagers, without those that know that they were removed. */
+  List<ResourceManagerHost> members() {
+    return resourceManagers.stream().filter(host -> !host.status().removed()).toList();
+  }
+
   /** Finds a host by its name, which ends in the host's number from 1 to 9. */
   Host host(String name) {
     return (name.startsWith("rm") ? resourceManagers : nodes)

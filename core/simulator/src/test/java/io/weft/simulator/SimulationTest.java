@@ -70,6 +70,16 @@ class SimulationTest {
         .isTrue();
   }
 
+  @Test
+  void runsGrowAndShrinkTheGroup() {
+    assertThat(
+            LongStream.range(0, 60)
+                .mapToObj(seed -> String.join("\n", run(seed).story()))
+                .anyMatch(
+                    story -> story.contains("the group grows") && story.contains("is removed")))
+        .isTrue();
+  }
+
   @ParameterizedTest
   @CsvSource({
     "NO_FSYNC, ' 1: .*'",

@@ -5,6 +5,7 @@ import io.vertx.core.VerticleBase;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.host.Network;
 import io.weft.controller.Controller;
 import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.state.Revocations;
@@ -142,7 +143,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
             schedulers,
             settings.limits(),
             apiUrl + "/internal/v1/blobs",
-            () -> state.quorum().commonFeatureLevel(settings.groupSize()));
+            () -> state.quorum().commonFeatureLevel());
     state.setController(new Controller(new ContextLoop(context), bus, setup, onFatal));
   }
 
@@ -160,6 +161,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
   /** This ResourceManager, as its journal sees it. */
   private final class JournalListener implements Journal.Listener {
+    private final KnownPeers knownPeers = new KnownPeers(settings, context);
     private final String url;
 
     JournalListener(String url) {
@@ -182,7 +184,8 @@ public final class ResourceManagerVerticle extends VerticleBase {
               .toList(),
           gatewayPorts,
           blobs.space().advertisedRoom(),
-          settings.version());
+          settings.version(),
+          Network.address(settings.network().advertisedHost(), settings.network().memberPort()));
     }
 
     @Override
@@ -203,7 +206,10 @@ public final class ResourceManagerVerticle extends VerticleBase {
 
     @Override
     public void changed(QuorumStatus now) {
-      if (settings.groupSize() > 1 && !Objects.equals(now.obstacle(), state.quorum().obstacle())) {
+      if (now.removed() && !state.quorum().removed()) {
+        LOG.error("{}", now.obstacle());
+      } else if (now.groupSize() > 1
+          && !Objects.equals(now.obstacle(), state.quorum().obstacle())) {
         LOG.info(
             "{}",
             now.active()
@@ -217,6 +223,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
                 .orElse(now.obstacle()));
       }
       state.setQuorum(now);
+      knownPeers.update(now);
     }
 
     @Override

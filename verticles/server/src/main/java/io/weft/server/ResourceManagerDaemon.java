@@ -21,6 +21,7 @@ import io.weft.protocol.Keyring;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.IoErrors;
 import io.weft.rm.Gateway;
+import io.weft.rm.KnownPeers;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
@@ -68,7 +69,7 @@ public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenF
                 settings.id(),
                 settings.network(),
                 key,
-                settings.resourceManagers());
+                KnownPeers.seeds(settings));
     return teardown.uninterrupted(() -> start(settings, witness, openBus, teardown, onFatal));
   }
 

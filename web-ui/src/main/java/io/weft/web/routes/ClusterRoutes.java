@@ -5,7 +5,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.weft.rm.service.ClusterService;
 import io.weft.web.http.Exchange;
 
-/** Shows the ResourceManagers, fails over and backs up. */
+/** Shows and removes ResourceManagers, fails over and backs up. */
 public final class ClusterRoutes {
   private final ClusterService cluster;
 
@@ -23,6 +23,12 @@ public final class ClusterRoutes {
             exchange.caller(),
             exchange.request().getParam("to"),
             exchange.number("epoch", 0, Long.MAX_VALUE, Long.MAX_VALUE))
+        .compose(exchange::json);
+  }
+
+  public Future<?> remove(Exchange exchange) {
+    return cluster
+        .remove(exchange.caller(), exchange.path("id"), exchange.flag("force"))
         .compose(exchange::json);
   }
 

@@ -7,7 +7,7 @@ import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import java.time.Duration;
 
-/** Lists, drains and resumes nodes. */
+/** Lists, drains, resumes and forgets nodes. */
 public final class NodeRoutes {
   private static final Duration DEFAULT_DEADLINE = Duration.ofMinutes(5);
 
@@ -35,6 +35,13 @@ public final class NodeRoutes {
     return service
         .cluster()
         .drain(exchange.caller(), exchange.path("node"), null)
+        .compose(exchange::json);
+  }
+
+  public Future<?> forget(Exchange exchange) {
+    return service
+        .cluster()
+        .forgetNode(exchange.caller(), exchange.path("node"))
         .compose(exchange::json);
   }
 }

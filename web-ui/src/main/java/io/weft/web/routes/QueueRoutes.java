@@ -26,6 +26,10 @@ public final class QueueRoutes {
     return listings.json(exchange, ClusterView::queues);
   }
 
+  public Future<?> file(Exchange exchange) {
+    return service.cluster().queueFile(exchange.caller()).compose(exchange::json);
+  }
+
   public Future<?> apply(Exchange exchange) {
     return service
         .cluster()

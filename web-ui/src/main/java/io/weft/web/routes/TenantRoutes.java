@@ -1,8 +1,10 @@
 package io.weft.web.routes;
 
 import io.vertx.core.Future;
+import io.weft.api.Refusal;
 import io.weft.cluster.host.SettingTypes;
 import io.weft.protocol.Caller;
+import io.weft.protocol.Headers;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.Value;
 import io.weft.rm.service.TenantService;
@@ -11,7 +13,7 @@ import io.weft.web.http.ListingQueue;
 import java.time.Duration;
 import java.util.List;
 
-/** Creates and revokes tokens, and reports usage, storage and the audit log. */
+/** Creates, lists and revokes tokens, and reports usage, storage and the audit log. */
 public final class TenantRoutes {
   private static final Duration DEFAULT_SPAN = Duration.ofDays(30);
 
@@ -26,15 +28,35 @@ public final class TenantRoutes {
   public Future<?> createToken(Exchange exchange) {
     return tenants
         .createToken(exchange.caller(), () -> exchange.document().map(TenantRoutes::newToken))
-        .compose(
-            created -> {
-              Caller holder = created.holder();
-              exchange.note(
-                  "the token %s of the %s %s, in the groups %s"
-                      .formatted(
-                          created.token().id(), holder.role(), holder.user(), holder.groups()));
-              return exchange.json(created.token());
-            });
+        .compose(created -> reply(exchange, created));
+  }
+
+  /** Answers if no majority is in touch, and otherwise leaves the request to the active member. */
+  public Future<?> createTokenWithoutMajority(Exchange exchange) {
+    if (!tenants.lacksMajority()) {
+      return exchange.proceed();
+    }
+    return tenants
+        .createTokenAlone(
+            exchange.token().orElseThrow(), () -> exchange.document().map(TenantRoutes::newToken))
+        .compose(created -> reply(exchange, created));
+  }
+
+  /** This member may not have been active yet when it verified the request's token. */
+  public Future<?> recordToken(Exchange exchange) {
+    exchange.token().ifPresent(tenants::record);
+    return exchange.proceed();
+  }
+
+  public Future<?> listTokens(Exchange exchange) {
+    String user = exchange.request().getParam("user");
+    if (user != null && !Caller.isName(user)) {
+      throw Refusal.invalid(
+          "'user' takes a user's name: 1 to 64 letters, digits, '.', '@', '-' or '_'");
+    }
+    return listings
+        .inTurn(exchange, () -> tenants.listTokens(exchange.caller(), user))
+        .compose(exchange::json);
   }
 
   public Future<?> revoke(Exchange exchange) {
@@ -62,7 +84,21 @@ public final class TenantRoutes {
     int limit = (int) exchange.number("limit", 1, 10_000, 100);
     return tenants
         .auditLog(exchange.caller(), exchange.request().getParam("user"), limit)
+        .onFailure(
+            cause -> {
+              if (cause instanceof Refusal refusal && refusal.kind() == Refusal.Kind.UNAVAILABLE) {
+                exchange.response().putHeader(Headers.TRY_ANOTHER, "true");
+              }
+            })
         .compose(exchange::json);
+  }
+
+  private static Future<?> reply(Exchange exchange, TenantService.IssuedToken created) {
+    Caller holder = created.holder();
+    exchange.note(
+        "the token %s of the %s %s, in the groups %s"
+            .formatted(created.token().id(), holder.role(), holder.user(), holder.groups()));
+    return exchange.json(created.token());
   }
 
   private static TenantService.NewToken newToken(Value body) {

@@ -68,6 +68,19 @@ paths:
           }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/tokens:
+    get:
+      operationId: listTokens
+      summary: The tokens that were made or used, and have not expired. A user gets only their own.
+      parameters:
+        - { name: user, in: query, schema: { type: string }, description: "Only this user's." }
+      responses:
+        "200":
+          {
+            description: Done.,
+            content:
+              { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/KnownToken" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
     post:
       operationId: createToken
       summary: Creates a token. For administrators.
@@ -191,6 +204,16 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Cluster" }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/cluster/members/{id}:
+    parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+    delete:
+      operationId: removeMember
+      summary: Removes a ResourceManager or witness. The active one hands over and answers 503. For administrators.
+      parameters:
+        - { name: force, in: query, schema: { type: boolean }, description: "Go on although uploads may be lost." }
+      responses:
+        "200": { $ref: "#/components/responses/Cluster" }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/cluster/backup:
     get:
       operationId: backUp
@@ -251,6 +274,14 @@ paths:
         "200":
           { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/QueueFile" } } } }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/queues/file:
+    get:
+      operationId: getQueueFile
+      summary: The queue file in force, as a body for applyQueues. For administrators.
+      responses:
+        "200":
+          { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/QueueText" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/nodes:
     get:
       operationId: listNodes
@@ -261,6 +292,14 @@ paths:
             description: Done.,
             content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Node" } } } },
           }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/nodes/{node}:
+    parameters: [{ $ref: "#/components/parameters/node" }]
+    delete:
+      operationId: forgetNode
+      summary: Forgets a node that is lost or stopped, and answers with the node as it was. For administrators.
+      responses:
+        "200": { $ref: "#/components/responses/Node" }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/nodes/{node}/drain:
     parameters: [{ $ref: "#/components/parameters/node" }]
@@ -874,6 +913,23 @@ components:
         token: { type: string }
         id: { type: string }
         expiresAtMillis: { type: [integer, "null"] }
+    KnownToken:
+      type: object
+      properties:
+        id: { type: string }
+        user: { type: string }
+        groups: { type: array, items: { type: string } }
+        role: { enum: [user, admin] }
+        issuedAtMillis: { type: integer }
+        expiresAtMillis: { type: [integer, "null"] }
+        revokedAtMillis: { type: [integer, "null"] }
+    QueueText:
+      type: object
+      properties:
+        file: { type: string }
+        text: { type: string }
+        siteFile: { type: [string, "null"] }
+        site: { type: [string, "null"] }
     UserStorage:
       type: object
       properties:

@@ -69,6 +69,15 @@ public final class Allocator implements Scheduler.Actions {
     return policy;
   }
 
+  /** The queue file by which this engine schedules. */
+  public QueueConfig queueFile() {
+    return state
+        .queues()
+        .filter(applied -> fallback == null)
+        .map(Entry.QueuesApplied::config)
+        .orElse(plugins.configuredFile());
+  }
+
   public SizeChecks sizes() {
     return sizes;
   }

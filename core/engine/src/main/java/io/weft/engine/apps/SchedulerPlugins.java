@@ -24,6 +24,7 @@ public final class SchedulerPlugins {
 
   private final List<SchedulerPlugin> plugins;
   private final Loaded configured;
+  private final QueueConfig configuredFile;
 
   /**
    * {@code configured} is in force until a queue file is applied. Throws a {@link Refusal} if it is
@@ -32,11 +33,13 @@ public final class SchedulerPlugins {
   public SchedulerPlugins(List<SchedulerPlugin> plugins, QueueConfig configured) {
     this.plugins = List.copyOf(plugins);
     this.configured = load(configured);
+    this.configuredFile = configured;
   }
 
   /** Uses a fixed policy and no plugins, so no queue file can be applied. */
   public SchedulerPlugins(SchedulingPolicy policy) {
     this.plugins = List.of();
+    this.configuredFile = QueueConfig.empty("built-in", 1, "built-in");
     this.configured =
         new Loaded(
             new GuardedPolicy(policy),
@@ -45,6 +48,10 @@ public final class SchedulerPlugins {
 
   public Loaded configured() {
     return configured;
+  }
+
+  QueueConfig configuredFile() {
+    return configuredFile;
   }
 
   Loaded load(QueueConfig config) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Container;
 import io.weft.api.Durations;
 import io.weft.api.ExitCause;
-import io.weft.api.Refusal;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
@@ -38,19 +37,12 @@ public final class Drains {
 
   /** Sets the deadline of a node's drain. With a null deadline, the node takes work again. */
   public Node setDeadline(Caller caller, String id, @Nullable Long byMillis, long nowMillis) {
-    Node node =
-        state
-            .findNode(id)
-            .orElseThrow(
-                () -> Refusal.notFound("there is no node '" + id + "'; 'weft nodes' lists them"));
+    Node node = NodeTracker.named(state, id);
     ledger.record(new Entry.DrainChanged(id, byMillis));
     liveness.launchFailures().clear(id);
     ledger.nodeChanged(id);
     lifecycle.notifyMastersOfNode(node);
-    MasterEvent news = draining(state);
-    state.appIndex().unsettled().stream()
-        .filter(app -> app.spec().hasServices())
-        .forEach(app -> lifecycle.notifyMaster(app, news));
+    notifyMasters();
     if (byMillis == null) {
       ledger.events().recordClusterAction(caller, "resumed", id, id + " was resumed", nowMillis);
     } else {
@@ -84,6 +76,14 @@ public final class Drains {
         }
       }
     }
+  }
+
+  /** Tells the masters of services which nodes are being drained. */
+  public void notifyMasters() {
+    MasterEvent news = draining(state);
+    state.appIndex().unsettled().stream()
+        .filter(app -> app.spec().hasServices())
+        .forEach(app -> lifecycle.notifyMaster(app, news));
   }
 
   private boolean canMove(Container master) {

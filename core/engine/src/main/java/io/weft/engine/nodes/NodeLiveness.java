@@ -240,4 +240,26 @@ public final class NodeLiveness {
   private void beginGrace() {
     graceMillis = limits.restartGrace().plus(limits.nodeTimeout()).toMillis();
   }
+
+  /**
+   * How much longer a node must stay silent before an administrator may declare it lost. A node
+   * that has not said that it stops may be about to join. With {@code leased}, the node also has
+   * at-most-one containers, whose leases are sure to have run out only after the node timeout.
+   */
+  long millisUntilRemovable(String node, boolean leased) {
+    long neededMillis =
+        leased
+            ? limits.nodeTimeout().toMillis()
+            : deregistered.contains(node)
+                ? 0
+                : MISSED_HEARTBEATS_BEFORE_SUSPICION * limits.heartbeatMillis();
+    return neededMillis - silentMillis.getOrDefault(node, 0L);
+  }
+
+  /** Stops counting the silence of a node that is declared lost before its time. */
+  void remove(String node) {
+    silentMillis.remove(node);
+    inSession.remove(node);
+    deregistered.remove(node);
+  }
 }

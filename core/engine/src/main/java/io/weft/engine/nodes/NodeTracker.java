@@ -3,8 +3,10 @@ package io.weft.engine.nodes;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
+import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.Effect.EndSession;
 import io.weft.engine.decision.EngineLimits;
@@ -16,8 +18,10 @@ import io.weft.engine.state.Entry.NodeForgotten;
 import io.weft.engine.state.Entry.NodeJoined;
 import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Node;
+import io.weft.protocol.Caller;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.document.Secrets;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -96,6 +100,54 @@ public final class NodeTracker {
         ledger.nodeChanged(node.id());
       }
     }
+  }
+
+  /** Finds a node that an administrator names. */
+  public static Node named(ClusterState state, String id) {
+    return state
+        .findNode(id)
+        .orElseThrow(
+            () -> Refusal.notFound("there is no node '" + id + "'; 'weft nodes' lists them"));
+  }
+
+  /** Declares a node lost without its grace, or refuses if that is not safe yet. */
+  public void expire(Node node, long nowMillis) {
+    String id = node.id();
+    if (node.isLost()) {
+      return;
+    }
+    if (liveness.isInTouch(id)) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "%s is in touch, and would only join again; empty it with 'weft nodes drain %1$s --wait', stop its NodeManager, and then forget it"
+              .formatted(id));
+    }
+    boolean leased =
+        state.heldOn(node).stream()
+            .flatMap(container -> state.launchOf(container).stream())
+            .map(Launch::serving)
+            .anyMatch(serving -> serving != null && serving.atMostOne());
+    long waitMillis = liveness.millisUntilRemovable(id, leased);
+    if (waitMillis > 0) {
+      Duration wait = Duration.ofSeconds((waitMillis + 999) / 1000);
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "%s %s; it can be forgotten in %s"
+              .formatted(
+                  id,
+                  leased ? "may still run an at-most-one instance" : "may be about to join",
+                  Durations.format(wait)),
+          wait);
+    }
+    liveness.remove(id);
+    declareLost(id, nowMillis);
+  }
+
+  /** Takes a lost node off the list, together with its drain. */
+  public void forget(Caller caller, String id, long nowMillis) {
+    ledger.record(new NodeForgotten(id));
+    ledger.nodeChanged(id);
+    ledger.events().recordClusterAction(caller, "forgotten", id, id + " was forgotten", nowMillis);
   }
 
   /** Ends a live container whose node has reported its exit. */

@@ -29,6 +29,7 @@ import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
@@ -187,6 +188,10 @@ public final class Reports {
   /** All queues, each parent before its children. */
   public List<QueueReport> queues() {
     return allocator.scheduler().queues();
+  }
+
+  public QueueConfig queueFile() {
+    return allocator.queueFile();
   }
 
   public AppReport summary(App app) {

@@ -9,7 +9,6 @@ import io.weft.api.ContainerId;
 import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
-import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -42,8 +41,7 @@ public final class ClusterState {
   private final EventLog events = new EventLog();
   private final BlobIndex blobs = new BlobIndex();
   private final Tenants tenants = new Tenants(accounts, blobs);
-  private Entry.@Nullable QueuesApplied queues;
-  private int featureLevel = FeatureLevel.FIRST;
+  private final ClusterConfig config = new ClusterConfig();
   private long lastApp;
   private long lastContainer;
 
@@ -146,12 +144,17 @@ public final class ClusterState {
 
   /** The last queue file that was applied, if one ever was. */
   public Optional<Entry.QueuesApplied> queues() {
-    return Optional.ofNullable(queues);
+    return config.queues();
   }
 
-  /** The {@link FeatureLevel} in force. */
+  /** The feature level in force. */
   public int featureLevel() {
-    return featureLevel;
+    return config.featureLevel();
+  }
+
+  /** The ids, in the journal's group, of the members that were removed. The oldest is first. */
+  public List<String> removedMembers() {
+    return config.removedMembers();
   }
 
   public EventLog events() {
@@ -179,10 +182,10 @@ public final class ClusterState {
     List<Image> images = new ArrayList<>();
     Consumer<Entry> entries = entry -> images.add(new Image.EntryImage(entry));
     // The level comes first, so that a reader who lacks it stops before anything else.
-    entries.accept(new Entry.FeatureLevelRaised(featureLevel));
+    entries.accept(new Entry.FeatureLevelRaised(featureLevel()));
     images.add(new Image.Counters(lastApp, lastContainer));
     blobs.snapshotSizes(entries);
-    queues().ifPresent(entries);
+    config.snapshot(entries);
     for (Node node : nodes.values()) {
       images.add(
           new Image.NodeImage(node.profile(), node.lostAtMillis(), node.drainDeadlineMillis()));
@@ -258,11 +261,7 @@ public final class ClusterState {
   }
 
   private boolean applyToCluster(Entry entry) {
-    if (entry instanceof Entry.QueuesApplied applied) {
-      queues = applied;
-    } else if (entry instanceof Entry.FeatureLevelRaised raised) {
-      featureLevel = raised.level();
-    } else if (entry instanceof Entry.EventRecorded recorded) {
+    if (entry instanceof Entry.EventRecorded recorded) {
       events.add(recorded);
     } else if (entry instanceof Entry.NodeJoined joined) {
       put(joined.profile(), null);
@@ -274,7 +273,7 @@ public final class ClusterState {
       nodes.remove(forgotten.node());
       nodesById.remove(forgotten.node());
     } else {
-      return buses.apply(entry);
+      return buses.apply(entry) || config.apply(entry);
     }
     return true;
   }

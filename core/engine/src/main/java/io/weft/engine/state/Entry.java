@@ -16,6 +16,7 @@ import io.weft.protocol.Pin;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.Revocation;
 import io.weft.protocol.Tagged;
+import io.weft.protocol.TokenFacts;
 import io.weft.protocol.TypeName;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.report.EventReport;
@@ -158,6 +159,14 @@ public sealed interface Entry {
   record BlobsMeasured(Map<String, Long> bytes) implements Entry {}
 
   record Revoked(Revocation revocation) implements Entry {}
+
+  record TokenRecorded(TokenFacts token) implements Entry {}
+
+  /** The tokens with these ids have expired, or their records make room for others. */
+  record TokensDropped(List<String> ids) implements Entry {}
+
+  /** An administrator has removed the member that has this id in the journal's group. */
+  record MemberRemoved(String voter) implements Entry {}
 
   record QueuesApplied(String scheduler, QueueConfig config) implements Entry {}
 

@@ -1,6 +1,7 @@
 package io.weft.engine.state;
 
 import io.weft.protocol.Revocation;
+import io.weft.protocol.TokenFacts;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
@@ -10,11 +11,17 @@ import java.util.TreeMap;
 public record Revocations(Map<String, Revocation> bySubject) {
   public static final Revocations NONE = new Revocations(Map.of());
 
-  /**
-   * The revocation that covers a token: its own, or one of all the tokens that its user had by
-   * then.
-   */
-  public Optional<Revocation> of(String token, String user, long issuedAtMillis) {
+  /** The revocation that covers a token, or else the token on which that one depends. */
+  public Optional<Revocation> of(TokenFacts token) {
+    return of(token.id(), token.holder().user(), token.issuedAtMillis())
+        .or(
+            () ->
+                Optional.ofNullable(token.maker())
+                    .flatMap(maker -> of(maker.id(), maker.user(), maker.issuedAtMillis())));
+  }
+
+  /** A token's own revocation, or one of all the tokens that its user had by then. */
+  private Optional<Revocation> of(String token, String user, long issuedAtMillis) {
     return bySubject.isEmpty()
         ? Optional.empty()
         : Optional.ofNullable(bySubject.get(new Revocation(token, null, 0, null).subject()))

@@ -1,15 +1,17 @@
 package io.weft.engine.state;
 
+import io.weft.protocol.TokenFacts;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/**
- * What is kept about users apart from their apps: their uploads, their usage and their revoked
- * tokens.
- */
+/** What is kept about users apart from their apps: their uploads, their usage and their tokens. */
 public final class Tenants {
   private final NavigableMap<String, UploadClaims> uploads = new TreeMap<>();
+  private final Map<String, TokenFacts> tokens = new LinkedHashMap<>();
   private final BlobIndex blobs;
   private final MemoryAccounts accounts;
   private final UsageHistory usage;
@@ -37,6 +39,11 @@ public final class Tenants {
     return revocations;
   }
 
+  /** The recorded tokens by id, in the order in which they were recorded. */
+  public Map<String, TokenFacts> tokens() {
+    return Collections.unmodifiableMap(tokens);
+  }
+
   /** Returns false if the entry is not about uploads or tokens. */
   boolean apply(Entry entry) {
     if (entry instanceof Entry.Uploaded upload) {
@@ -52,6 +59,10 @@ public final class Tenants {
       blobs.onMeasured(sizes);
     } else if (entry instanceof Entry.Revoked revoked) {
       revocations = revocations.with(revoked.revocation());
+    } else if (entry instanceof Entry.TokenRecorded recorded) {
+      tokens.put(recorded.token().id(), recorded.token());
+    } else if (entry instanceof Entry.TokensDropped dropped) {
+      dropped.ids().forEach(tokens::remove);
     } else {
       return false;
     }
@@ -61,6 +72,7 @@ public final class Tenants {
   /** Leaves out the {@link #usage}, which has images of its own. */
   void snapshot(Consumer<Entry> entries) {
     uploads.values().forEach(own -> own.snapshot(entries));
+    tokens.values().forEach(each -> entries.accept(new Entry.TokenRecorded(each)));
     revocations.bySubject().values().forEach(each -> entries.accept(new Entry.Revoked(each)));
   }
 }

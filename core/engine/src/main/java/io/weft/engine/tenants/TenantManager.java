@@ -38,12 +38,14 @@ public final class TenantManager {
   private final Ledger ledger;
   private final ClusterState state;
   private final Quotas quotas;
+  private final TokenRegistry tokens;
   private long nextSweepMillis;
 
   public TenantManager(Ledger ledger, Quotas quotas) {
     this.ledger = ledger;
     this.state = ledger.state();
     this.quotas = quotas;
+    this.tokens = new TokenRegistry(ledger);
     state.appIndex().unsettled().forEach(this::onAdmitted);
   }
 
@@ -99,7 +101,12 @@ public final class TenantManager {
     claim(new Entry.Uploaded(caller.user(), sha256, 0, nowMillis));
   }
 
-  public void revoke(Caller caller, Revocation revocation) {
+  public TokenRegistry tokens() {
+    return tokens;
+  }
+
+  public void revoke(Caller caller, Revocation asked) {
+    Revocation revocation = tokens.withExpiry(asked);
     if (state.tenants().revocations().with(revocation).bySubject().size() > REVOCATIONS) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
@@ -130,8 +137,10 @@ public final class TenantManager {
   }
 
   public void tick(long nowMillis) {
+    tokens.journalWaiting(nowMillis);
     if (nowMillis >= nextSweepMillis) {
       nextSweepMillis = nowMillis + SWEEP_MILLIS;
+      tokens.dropExpired(nowMillis);
       maybePending.values().removeIf(apps -> keepPending(apps).isEmpty());
       long untilMillis = nowMillis - CLAIM_LIFE.toMillis();
       if (state.tenants().hasUploadsUntil(untilMillis)) {

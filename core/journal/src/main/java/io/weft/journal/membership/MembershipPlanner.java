@@ -11,9 +11,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides the leader's next membership change. A new member is added if the group is not full, or
- * if it replaces an unreachable member of the same name. It joins as a learner and copies the
- * journal. Only then is its predecessor removed and the learner promoted to a voter.
+ * Decides the leader's next membership change. A new member is added if its settings list more
+ * members than the group has, or if it replaces an unreachable member of the same name. It joins as
+ * a learner and copies the journal. Only then is its predecessor removed and the learner promoted
+ * to a voter.
  */
 public final class MembershipPlanner {
   /** MicroRaft allows no more learners than this. */
@@ -29,10 +30,25 @@ public final class MembershipPlanner {
   private MembershipPlanner() {}
 
   /**
-   * Returns the change to make next, if any. {@code hellos} are the fresh hellos of this group's
-   * members.
+   * Returns the first of the {@code leaving} members that can go without the others losing their
+   * majority. Do not name the leader among them.
    */
-  public static Optional<Change> next(List<Voter> voters, List<Hello> hellos, int size) {
+  public static Optional<Change> removal(List<Voter> voters, List<String> leaving) {
+    return leaving.stream()
+        .filter(
+            id ->
+                Voter.isQuorum(
+                    voters.stream().filter(voter -> !voter.id().equals(id)).toList(),
+                    Voter::reachable))
+        .findFirst()
+        .map(id -> new Change(id, ChangeKind.REMOVE));
+  }
+
+  /**
+   * Returns the change to make next, if any. {@code hellos} are the fresh hellos of the daemons
+   * that are members of this group, or may become members.
+   */
+  public static Optional<Change> next(List<Voter> voters, List<Hello> hellos) {
     List<Voter> learners = voters.stream().filter(voter -> !voter.voting()).toList();
     return learners.stream()
         .filter(
@@ -45,21 +61,20 @@ public final class MembershipPlanner {
                                 && !voter.id().equals(hello.id())))
         .findFirst()
         .map(superseded -> new Change(superseded.id(), ChangeKind.REMOVE))
-        .or(
-            () ->
-                learners.size() < MAX_LEARNERS ? admission(voters, hellos, size) : Optional.empty())
+        .or(() -> learners.size() < MAX_LEARNERS ? admission(voters, hellos) : Optional.empty())
         .or(
             () ->
                 promotion(
                     voters, learners.stream().filter(MembershipPlanner::hasCaughtUp).toList()));
   }
 
-  private static Optional<Change> admission(List<Voter> voters, List<Hello> hellos, int size) {
+  private static Optional<Change> admission(List<Voter> voters, List<Hello> hellos) {
     Set<String> names = voters.stream().map(Voter::name).collect(toSet());
     return hellos.stream()
         .filter(
             hello ->
-                !hello.voting() && (names.contains(hello.info().name()) || names.size() < size))
+                !hello.voting()
+                    && (names.contains(hello.info().name()) || names.size() < hello.listed()))
         .map(hello -> requireNonNull(hello.id()))
         .filter(
             id ->
@@ -79,9 +94,8 @@ public final class MembershipPlanner {
             .filter(
                 learner -> voters.stream().noneMatch(voter -> voter.name().equals(learner.name())))
             .toList();
-    // An even number of voters survives no more failures than one voter fewer, so a group grows in
-    // pairs.
-    if (withoutPredecessor.size() > voters.size() % 2) {
+    // Two voters fail twice as often as one, and survive no more, so a lone voter waits for a pair.
+    if (withoutPredecessor.size() > (voters.size() == 1 ? 1 : 0)) {
       return Optional.of(new Change(withoutPredecessor.get(0).id(), ChangeKind.PROMOTE));
     }
     return voters.stream()

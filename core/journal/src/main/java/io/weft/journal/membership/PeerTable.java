@@ -7,9 +7,11 @@ import io.weft.journal.messages.PeerMessage.Hello;
 import io.weft.journal.messages.Voter;
 import io.weft.journal.raft.RaftClock;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +27,24 @@ public final class PeerTable {
 
   private final Map<String, Received> received = new TreeMap<>();
   private final Map<String, MemberInfo> infos = new TreeMap<>();
+  private final Set<String> removed = new HashSet<>();
   private final RaftClock clock;
 
   public PeerTable(RaftClock clock) {
     this.clock = clock;
   }
 
+  /** Ignores the hello of a member that is known to have been removed. */
   public void record(Hello hello) {
+    if (removed.size() >= MAX_NAMES) {
+      removed.clear();
+    }
+    if (removed.addAll(hello.removed())) {
+      received.values().removeIf(last -> isRemoved(last.hello().id()));
+    }
+    if (isRemoved(hello.id())) {
+      return;
+    }
     if (infos.size() >= MAX_NAMES) {
       received.keySet().removeIf(name -> !isReachable(name));
       infos.keySet().retainAll(received.keySet());
@@ -39,6 +52,11 @@ public final class PeerTable {
     received.put(hello.info().name(), new Received(hello, clock.awakeMillis()));
     infos.put(hello.info().name(), hello.info());
     hello.unreachable().forEach(info -> infos.putIfAbsent(info.name(), info));
+  }
+
+  /** Whether any member has said that this id was removed from its group. */
+  public boolean isRemoved(@Nullable String id) {
+    return id != null && removed.contains(id);
   }
 
   public void markGone(String name) {
@@ -80,12 +98,18 @@ public final class PeerTable {
   /**
    * Returns the initial voters of the group that a member without a group should bootstrap or join.
    * A group is bootstrapped only when all of its members have said that they have none. Otherwise,
-   * members that have lost their disks could bootstrap a second group.
+   * members that have lost their disks could bootstrap a second group. All must also list the same
+   * number, or such a member could count the newcomers of a growing group as its peers.
    */
   public Optional<List<String>> initialVotersFor(String id, int size) {
     List<Hello> all = fresh();
     if (all.size() == size
-        && all.stream().allMatch(hello -> hello.id() != null && hello.initialVoters().isEmpty())) {
+        && all.stream()
+            .allMatch(
+                hello ->
+                    hello.id() != null
+                        && hello.initialVoters().isEmpty()
+                        && hello.listed() == size)) {
       return Optional.of(all.stream().map(hello -> requireNonNull(hello.id())).toList());
     }
     return all.stream()

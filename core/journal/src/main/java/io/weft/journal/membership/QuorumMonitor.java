@@ -21,6 +21,7 @@ public final class QuorumMonitor {
   private final PeerTable peerTable;
   private final int size;
 
+  /** {@code size} is how many members the group should have at least. */
   public QuorumMonitor(PeerTable peerTable, int size) {
     this.peerTable = peerTable;
     this.size = size;
@@ -38,7 +39,9 @@ public final class QuorumMonitor {
             ? takeoverObstacle(name, leaderView.voters(), members)
             : electionObstacle(members),
         Voter.countVoting(leaderView.voters()),
-        true);
+        true,
+        groupSize(leaderView.voters()),
+        false);
   }
 
   /**
@@ -47,11 +50,17 @@ public final class QuorumMonitor {
   public QuorumStatus withoutLeader(long epoch, List<Voter> voters) {
     List<Member> members = members(voters, null);
     if (voters.isEmpty()) {
-      return new QuorumStatus(epoch, members, groupObstacle(members), size, false);
+      return new QuorumStatus(epoch, members, groupObstacle(members), size, false, size, false);
     }
     if (Voter.isQuorum(voters, Voter::reachable)) {
       return new QuorumStatus(
-          epoch, members, electionObstacle(members), Voter.countVoting(voters), true);
+          epoch,
+          members,
+          electionObstacle(members),
+          Voter.countVoting(voters),
+          true,
+          groupSize(voters),
+          false);
     }
     return new QuorumStatus(
         epoch,
@@ -60,7 +69,13 @@ public final class QuorumMonitor {
             + describeDown(members)
             + "; containers keep running, but nothing can change until enough are back",
         Voter.countVoting(voters),
+        false,
+        groupSize(voters),
         false);
+  }
+
+  private int groupSize(List<Voter> voters) {
+    return Math.max(size, Voter.countNames(voters));
   }
 
   private List<Member> members(List<Voter> voters, @Nullable String active) {
@@ -96,9 +111,15 @@ public final class QuorumMonitor {
     if (members.stream().anyMatch(member -> member.role() == Role.DOWN)) {
       return describeDown(members);
     }
-    return members.size() < size
-        ? "only " + members.size() + " of the " + size + " in 'resourceManagers' ever joined"
-        : size == 1 ? "there is no standby" : "all the others are witnesses";
+    if (members.size() < size) {
+      return "only " + members.size() + " of the " + size + " in 'resourceManagers' ever joined";
+    }
+    if (members.size() == 1) {
+      return "there is no standby";
+    }
+    return hasStandby(members)
+        ? "a majority of two voters needs both; add a third"
+        : "all the others are witnesses";
   }
 
   private static String electionObstacle(List<Member> members) {

@@ -15,15 +15,19 @@ import org.jspecify.annotations.Nullable;
  *     null if all is well
  * @param voterCount how many members have a vote, whether or not they are reachable
  * @param hasQuorum whether enough voters are reachable for a ResourceManager to be or become active
+ * @param groupSize how many members the group has or, while some have yet to join, is to have
+ * @param removed whether an administrator has removed this member, which then takes no part
  */
 public record QuorumStatus(
     long epoch,
     List<Member> members,
     @Nullable String obstacle,
     int voterCount,
-    boolean hasQuorum) {
+    boolean hasQuorum,
+    int groupSize,
+    boolean removed) {
   public static final QuorumStatus STARTING =
-      new QuorumStatus(0, List.of(), "the ResourceManager is starting", 1, true);
+      new QuorumStatus(0, List.of(), "the ResourceManager is starting", 1, true, 1, false);
 
   /** A learner counts as down, since it does not yet add to the quorum. */
   public enum Role {
@@ -72,9 +76,9 @@ public record QuorumStatus(
 
   /**
    * The highest feature level that every member has. A member that is unknown counts as old, and so
-   * does each of the configured {@code groupSize} that has yet to join, as after a restore.
+   * does each that has yet to join, as after a restore.
    */
-  public int commonFeatureLevel(int groupSize) {
+  public int commonFeatureLevel() {
     return members.size() < Math.max(groupSize, voterCount)
         ? FeatureLevel.FIRST
         : members.stream()
@@ -82,6 +86,11 @@ public record QuorumStatus(
             .mapToInt(info -> info == null ? FeatureLevel.FIRST : info.version().featureLevel())
             .min()
             .orElseThrow();
+  }
+
+  /** The status of this member once it has been removed. {@code notice} says so to the operator. */
+  public QuorumStatus asRemoved(String notice) {
+    return new QuorumStatus(epoch, members, notice, voterCount, false, groupSize, true);
   }
 
   public boolean canTakeOver() {

@@ -18,6 +18,7 @@ import java.util.Map;
  * @param ports the ports of its gateway, by name
  * @param roomBytes how many more bytes of blobs its disk can take
  * @param version its software
+ * @param memberAddress its entry in {@code resourceManagers}
  */
 public record MemberInfo(
     String name,
@@ -30,4 +31,5 @@ public record MemberInfo(
     List<String> alerts,
     Map<String, Integer> ports,
     long roomBytes,
-    DaemonVersion version) {}
+    DaemonVersion version,
+    String memberAddress) {}

@@ -22,6 +22,9 @@ public sealed interface PeerMessage {
    * @param leaderView null unless the sender is the leader
    * @param unreachable the last that the sender knows of the members it cannot reach, for peers
    *     that have never met them
+   * @param listed how many members the sender's settings list
+   * @param removed the ids of the members that an administrator has removed, and that have left the
+   *     group
    */
   record Hello(
       @Nullable String id,
@@ -29,7 +32,9 @@ public sealed interface PeerMessage {
       List<String> initialVoters,
       boolean voting,
       @Nullable LeaderView leaderView,
-      List<MemberInfo> unreachable)
+      List<MemberInfo> unreachable,
+      int listed,
+      List<String> removed)
       implements PeerMessage {}
 
   /** The group as its leader sees it. {@code active} is true while the leader's engine runs. */

@@ -40,4 +40,9 @@ public record Voter(String id, boolean voting, boolean reachable, @Nullable Long
   public static int countVoting(List<Voter> voters) {
     return (int) voters.stream().filter(Voter::voting).count();
   }
+
+  /** A member and the learner that is to replace it count as one. */
+  public static int countNames(List<Voter> voters) {
+    return (int) voters.stream().map(Voter::name).distinct().count();
+  }
 }

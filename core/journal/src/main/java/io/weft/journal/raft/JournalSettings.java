@@ -9,7 +9,8 @@ import java.time.Duration;
  *
  * @param name the member's name, which is the {@code id} in its ResourceManager's settings
  * @param keys the keys of the member's files
- * @param size how many members the group should have
+ * @param size how many members its settings list. A new group begins with that many, and a member
+ *     joins only a group that has fewer. From then on, the journal says who the members are.
  * @param timeout how long a leader may be silent before the others elect another
  * @param appendsPerSnapshot bounds the size of the file, and the replay at a restart
  * @param bytesPerSnapshot bounds the heap that the appends since the last snapshot take

@@ -164,6 +164,38 @@ public final class Replica {
     }
   }
 
+  /** Takes no further part in the group, and sends nothing more. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The node ends on this loop, before its next task.
+  public void leave() {
+    if (isLeader()) {
+      node.toFollower(state.term());
+    }
+    node.terminate();
+  }
+
+  public String id() {
+    return RaftModels.id(state.localEndpoint());
+  }
+
+  /**
+   * The ids of the members that an administrator has removed, and that the leader has yet to drop.
+   */
+  public List<String> leaving() {
+    return committed().removedMembers().stream()
+        .filter(id -> state.isKnownMember(new RaftModels.Member(id)))
+        .toList();
+  }
+
+  /** The ids of the members that an administrator has removed, and whose leaving is committed. */
+  public List<String> left() {
+    return committed().removedMembers().stream()
+        .filter(
+            id ->
+                !state.isKnownMember(new RaftModels.Member(id))
+                    && !state.committedGroupMembers().isKnownMember(new RaftModels.Member(id)))
+        .toList();
+  }
+
   public int term() {
     return state.term();
   }

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record QueueText(
     String file, String text, @Nullable String siteFile, @Nullable String site) {
+  /**
+   * The target of the processing instruction in which an XML file may carry its {@code
+   * yarn-site.xml}. Hadoop skips such an instruction.
+   */
+  static final String SITE_INSTRUCTION = "yarn-site";
+
   private static final String SITE = "yarn-site.xml";
   private static final int MAX_WARNINGS = 100;
 
@@ -80,7 +87,7 @@ public record QueueText(
   /** Parses the file. {@code scheduler} is the plugin for a YAML file that names none. */
   public QueueConfig parse(String scheduler) {
     HadoopConfiguration hadoop = new HadoopConfiguration();
-    int siteNumber = site == null ? 0 : hadoop.add(siteRoot(site));
+    int siteNumber = siteRoot().map(hadoop::add).orElse(0);
     XmlElement xml = XmlTree.isXml(text) ? XmlTree.parse(file, text) : null;
     // A capacity file is loaded on top of the site's, so each may use the other's properties.
     int fileNumber = xml != null && isConfiguration(xml) ? hadoop.add(xml) : 0;
@@ -110,10 +117,15 @@ public record QueueText(
     return XmlTree.decode(file.toString(), Documents.bytesOf(file));
   }
 
-  private XmlElement siteRoot(String siteText) {
-    XmlElement root = XmlTree.parse(requireNonNullElse(siteFile, SITE), siteText);
-    if (!isConfiguration(root)) {
-      throw root.as(root.name()).refusal("a " + SITE + " begins with <configuration>");
+  /** A site file of its own counts before the one that the queue file carries. */
+  private Optional<XmlElement> siteRoot() {
+    Optional<XmlElement> root =
+        site != null
+            ? Optional.of(XmlTree.parse(requireNonNullElse(siteFile, SITE), site))
+            : XmlTree.instruction(file, text, SITE_INSTRUCTION)
+                .map(carried -> XmlTree.parse(file, carried));
+    if (root.isPresent() && !isConfiguration(root.get())) {
+      throw root.get().as(root.get().name()).refusal("a " + SITE + " begins with <configuration>");
     }
     return root;
   }

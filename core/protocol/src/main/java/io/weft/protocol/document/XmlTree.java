@@ -11,14 +11,18 @@ import java.nio.charset.Charset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.xml.XMLConstants;
 import javax.xml.parsers.ParserConfigurationException;
 import javax.xml.parsers.SAXParser;
 import javax.xml.parsers.SAXParserFactory;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import org.xml.sax.Attributes;
 import org.xml.sax.InputSource;
@@ -45,6 +49,7 @@ final class XmlTree extends DefaultHandler {
       StringBuilder allText) {}
 
   private final Deque<OpenElement> open = new ArrayDeque<>();
+  private final Map<String, Setting> instructions = new HashMap<>();
   private final String source;
   private final int skippedLines;
   private @Nullable Locator locator;
@@ -71,6 +76,21 @@ final class XmlTree extends DefaultHandler {
   }
 
   static XmlElement parse(String source, String text) {
+    return requireNonNull(read(source, text).root);
+  }
+
+  /**
+   * Returns the content of a processing instruction, if the text is XML and has one with this
+   * target. Blank lines in front make the content's line numbers those of the whole file.
+   */
+  static Optional<String> instruction(String source, String text, String target) {
+    return isXml(text) && text.contains("<?" + target)
+        ? Optional.ofNullable(read(source, text).instructions.get(target))
+            .map(found -> "\n".repeat(found.line() - 1) + found.text())
+        : Optional.empty();
+  }
+
+  private static XmlTree read(String source, String text) {
     Documents.requireWithinLimit(source, text.length());
     // XML allows nothing before its declaration, and a pasted file often has a blank line there.
     Matcher start = START.matcher(text);
@@ -80,7 +100,7 @@ final class XmlTree extends DefaultHandler {
             source, (int) text.substring(0, skipped).chars().filter(each -> each == '\n').count());
     try {
       parser().parse(new InputSource(new StringReader(text.substring(skipped))), tree);
-      return requireNonNull(tree.root);
+      return tree;
     } catch (SAXParseException e) {
       throw tree.explain(e, text);
     } catch (SAXException | IOException | ParserConfigurationException e) {
@@ -131,6 +151,12 @@ final class XmlTree extends DefaultHandler {
       open.element().children().add(root);
       open.element().allText().append(root.allText());
     }
+  }
+
+  @Override
+  public void processingInstruction(String target, String data) {
+    int firstLine = line() - StringUtils.countMatches(data, '\n');
+    instructions.put(target, new Setting(source, Math.max(1, firstLine), target, data, List.of()));
   }
 
   @Override

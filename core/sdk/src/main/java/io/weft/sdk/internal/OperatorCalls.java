@@ -6,11 +6,14 @@ import static java.util.Objects.requireNonNullElse;
 import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.Durations;
+import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Revocation;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.FilesReport;
+import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.TokenReport;
@@ -38,6 +41,20 @@ public final class OperatorCalls {
         ClusterReport.class);
   }
 
+  /** With {@code force}, the member is removed although uploads may be lost with it. */
+  public Future<ClusterReport> removeMember(String id, boolean force) {
+    if (!id.matches("[^./\\s][^/\\s]*")) {
+      throw Refusal.invalid("'" + id + "' names no ResourceManager; 'weft cluster' lists them");
+    }
+    return calls.delete(
+        "/cluster/members/" + URLEncoder.encode(id, UTF_8) + "?force=" + force,
+        ClusterReport.class);
+  }
+
+  public Future<QueueText> queueFile() {
+    return calls.get("/queues/file", QueueText.class);
+  }
+
   public Future<Void> backUp(Path file) {
     return calls.download("/cluster/backup", file);
   }
@@ -55,6 +72,18 @@ public final class OperatorCalls {
   public Future<NodeReport> resume(String node) {
     return calls.post(
         "/nodes/" + ApiClient.segment(node, "node") + "/resume", Map.of(), NodeReport.class);
+  }
+
+  /** Returns the node as it was until it was forgotten. */
+  public Future<NodeReport> forget(String node) {
+    return calls.delete("/nodes/" + ApiClient.segment(node, "node"), NodeReport.class);
+  }
+
+  /** Lists one user's tokens or, with null, all that the caller may see. */
+  public Future<List<KnownTokenReport>> tokens(@Nullable String user) {
+    return calls
+        .get("/tokens" + parameter("user", user).replaceFirst("&", "?"), KnownTokenReport[].class)
+        .map(List::of);
   }
 
   public Future<TokenReport> createToken(Caller holder, @Nullable Duration life) {

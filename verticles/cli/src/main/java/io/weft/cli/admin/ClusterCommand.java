@@ -15,6 +15,7 @@ import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,6 +27,7 @@ import picocli.CommandLine.Parameters;
     description = "Show the ResourceManagers, and whether one could take over.",
     subcommands = {
       ClusterCommand.Failover.class,
+      ClusterCommand.Remove.class,
       ClusterCommand.BackUp.class,
       ClusterCommand.Restore.class,
       ClusterCommand.Recover.class
@@ -59,6 +61,48 @@ public final class ClusterCommand implements Subcommand {
       ClusterReport after = cluster.call(api -> api.operator().failOver(successor, epoch));
       String active = after.active().map(ClusterReport.Manager::id).orElse("none");
       terminal.notice(active + " is active at epoch " + after.epoch());
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "remove",
+      description =
+          "Take a ResourceManager or witness out of the cluster, whether it is up or down. The active one hands over first.")
+  static final class Remove implements Subcommand {
+    @Parameters(paramLabel = "ID", description = "As 'weft cluster' shows it.")
+    String id;
+
+    @Option(
+        names = "--force",
+        description =
+            "Go on although uploads may be lost with it. The majority is never put at risk.")
+    boolean force;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      List<String> rest =
+          Connection.open(terminal)
+              .call(api -> api.operator().removeMember(id, force))
+              .resourceManagers()
+              .stream()
+              .map(ClusterReport.Manager::id)
+              .toList();
+      terminal.notice(
+          id
+              + " is removed, which leaves "
+              + String.join(", ", rest)
+              + "; stop its daemon, if that still runs");
+      switch (rest.size()) {
+        case 4 ->
+            terminal.notice(
+                "four voters survive the loss of one, as three do; remove another, or add a fifth");
+        case 2 ->
+            terminal.notice(
+                "two voters survive no loss, since a majority needs both; add a third, or remove another");
+        case 1 -> terminal.notice("a lone ResourceManager has no standby");
+        default -> {}
+      }
       return 0;
     }
   }

@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "nodes",
     description = "List the nodes, what they offer and what is allocated.",
-    subcommands = {NodesCommand.Drain.class, NodesCommand.Resume.class})
+    subcommands = {NodesCommand.Drain.class, NodesCommand.Resume.class, NodesCommand.Forget.class})
 public final class NodesCommand implements Subcommand {
   private static final String NODE = "A node's id.";
 
@@ -123,6 +123,47 @@ public final class NodesCommand implements Subcommand {
       NodeReport report = Connection.open(terminal).call(api -> api.operator().resume(node));
       terminal.notice(node + " is " + report.state());
       return 0;
+    }
+  }
+
+  @Command(
+      name = "forget",
+      description =
+          "Take a lost or stopped node off the list. Its containers run elsewhere at once.")
+  static final class Forget implements Subcommand {
+    /** A takeover begins the wait anew, so one wait may not be enough. */
+    private static final int MAX_WAITS = 5;
+
+    @Parameters(paramLabel = "NODE", description = NODE)
+    String node;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      int lost = forgetOnceSafe(Connection.open(terminal), terminal).containers();
+      terminal.notice(
+          node
+              + " is forgotten"
+              + (lost == 0
+                  ? ""
+                  : lost == 1
+                      ? ", and its container is lost"
+                      : ", and its " + lost + " containers are lost")
+              + "; it joins again if its NodeManager starts");
+      return 0;
+    }
+
+    private NodeReport forgetOnceSafe(Connection cluster, Terminal terminal) {
+      for (int waits = 0; ; waits++) {
+        try {
+          return cluster.call(api -> api.operator().forget(node));
+        } catch (Refusal refusal) {
+          if (waits == MAX_WAITS || refusal.retryAfter().isEmpty()) {
+            throw refusal;
+          }
+          terminal.notice("waiting: " + refusal.getMessage());
+          LockSupport.parkNanos(refusal.retryAfter().get().toNanos());
+        }
+      }
     }
   }
 }

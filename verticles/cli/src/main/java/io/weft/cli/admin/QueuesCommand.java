@@ -12,6 +12,7 @@ import io.weft.server.QueueFiles;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +22,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "queues",
     description = "List the queues, with their shares and what they hold.",
-    subcommands = {QueuesCommand.Check.class, QueuesCommand.Apply.class})
+    subcommands = {QueuesCommand.Get.class, QueuesCommand.Check.class, QueuesCommand.Apply.class})
 public final class QueuesCommand implements Subcommand {
   @Mixin OutputFormat format;
 
@@ -47,6 +48,21 @@ public final class QueuesCommand implements Subcommand {
 
     QueueText read() {
       return QueueText.read(path, site);
+    }
+  }
+
+  @Command(
+      name = "get",
+      description =
+          "Print the queue file in force, in a form that 'apply' takes. Only an administrator may.")
+  static final class Get implements Subcommand {
+    @Mixin OutputFormat format;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      QueueText file = Connection.open(terminal).call(api -> api.operator().queueFile());
+      format.print(terminal, file, printed -> StringUtils.chomp(printed.text()));
+      return 0;
     }
   }
 

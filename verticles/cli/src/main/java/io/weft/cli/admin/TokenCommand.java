@@ -6,6 +6,7 @@ import io.weft.cli.options.Converters;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
+import io.weft.cli.terminal.UserListings;
 import io.weft.protocol.Caller;
 import io.weft.protocol.report.TokenReport;
 import io.weft.server.Teardown;
@@ -22,7 +23,11 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "token",
     description = "Manage users' tokens.",
-    subcommands = {TokenCommand.Create.class, TokenCommand.Revoke.class})
+    subcommands = {
+      TokenCommand.Create.class,
+      TokenCommand.ListTokens.class,
+      TokenCommand.Revoke.class
+    })
 public final class TokenCommand {
   @Command(name = "create", description = "Print a new token. Only an administrator may.")
   static final class Create implements Subcommand {
@@ -67,13 +72,33 @@ public final class TokenCommand {
   }
 
   @Command(
+      name = "list",
+      description =
+          "List the tokens that were made or used, and have not expired. An administrator sees every user's.")
+  static final class ListTokens implements Subcommand {
+    @Option(names = "--user", paramLabel = "USER", description = "Only this user's.")
+    @Nullable String user;
+
+    @Mixin OutputFormat format;
+
+    @Override
+    public int run(Terminal terminal, Teardown teardown) throws IOException {
+      format.print(
+          terminal,
+          Connection.open(terminal).call(api -> api.operator().tokens(user)),
+          UserListings::tokens);
+      return 0;
+    }
+  }
+
+  @Command(
       name = "revoke",
       description = "End one token, or all of a user's. Their apps keep running.")
   static final class Revoke implements Subcommand {
     @Parameters(
         arity = "0..1",
         paramLabel = "TOKEN",
-        description = "The token, or its id as the audit log has it.")
+        description = "The token, or its id as 'weft token list' or the audit log has it.")
     @Nullable String token;
 
     @Option(

@@ -2,13 +2,15 @@ package io.weft.cli.terminal;
 
 import io.weft.api.Sizes;
 import io.weft.protocol.report.AuditReport;
+import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.UsageReport;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
-/** Formats the reports on users' usage, storage and requests for people. */
+/** Formats the reports on users' usage, storage, tokens and requests for people. */
 public final class UserListings {
   private UserListings() {}
 
@@ -62,6 +64,25 @@ public final class UserListings {
                 line.request().replaceFirst("(?<=\\p{XDigit}{12})\\p{XDigit}{52}", "..."),
                 line.detail()));
     return table.toString();
+  }
+
+  public static String tokens(List<KnownTokenReport> tokens) {
+    Table table = new Table("ID", "USER", "GROUPS", "ROLE", "MADE", "EXPIRES", "REVOKED");
+    tokens.forEach(
+        token ->
+            table.row(
+                token.id(),
+                token.user(),
+                String.join(",", token.groups()),
+                token.role(),
+                time(token.issuedAtMillis()),
+                time(token.expiresAtMillis()),
+                time(token.revokedAtMillis())));
+    return table.toString();
+  }
+
+  private static String time(@Nullable Long millis) {
+    return millis == null ? "" : Listings.CLOCK.format(Instant.ofEpochMilli(millis));
   }
 
   private static String hours(double seconds) {

@@ -23,8 +23,12 @@ public final class AccessPolicy {
   public enum AdminAction {
     CREATE_TOKENS("create tokens"),
     REVOKE_TOKENS("revoke tokens"),
+    LIST_OTHERS_TOKENS("list another user's tokens"),
     READ_AUDIT_LOG("read the audit log"),
     CHANGE_QUEUES("change the queues"),
+    READ_QUEUE_FILE("read the queue file"),
+    FORGET_NODES("forget a node"),
+    REMOVE_MEMBERS("remove a ResourceManager"),
     DRAIN_NODES("drain or resume a node"),
     FAIL_OVER("fail over"),
     BACK_UP("take a backup");
@@ -44,7 +48,7 @@ public final class AccessPolicy {
     }
   }
 
-  /** Whether the caller may see a user's usage and storage. */
+  /** Whether the caller may see a user's usage, storage and list of tokens. */
   public static boolean maySeeAccountOf(Caller caller, String user) {
     return caller.role() == Caller.Role.ADMIN || caller.user().equals(user);
   }

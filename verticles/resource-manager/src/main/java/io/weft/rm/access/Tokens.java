@@ -13,6 +13,7 @@ import io.vertx.ext.auth.jwt.JWTAuthOptions;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.TokenFacts;
 import io.weft.protocol.Versions;
 import io.weft.protocol.report.TokenReport;
 import java.time.Duration;
@@ -50,6 +51,28 @@ public final class Tokens {
   }
 
   public TokenReport issue(Caller caller, @Nullable Duration life) {
+    return sign(claims(caller, life));
+  }
+
+  /**
+   * Issues a token that ends when {@code maker} does, at the latest. A member without a majority
+   * may have missed the maker's revocation, and the new token must not be a way around that.
+   */
+  public TokenReport issueOnBehalfOf(TokenFacts maker, Caller caller, @Nullable Duration life) {
+    JsonObject claims =
+        claims(caller, life)
+            .put(
+                "by",
+                JsonObject.of(
+                    "jti", maker.id(), "sub", maker.holder().user(), "at", maker.issuedAtMillis()));
+    Long makerEndsAtMillis = maker.expiresAtMillis();
+    if (makerEndsAtMillis != null) {
+      claims.put("exp", Math.min(makerEndsAtMillis / 1000, claims.getLong("exp", Long.MAX_VALUE)));
+    }
+    return sign(claims);
+  }
+
+  private JsonObject claims(Caller caller, @Nullable Duration life) {
     long nowMillis = System.currentTimeMillis();
     JsonObject claims =
         new JsonObject()
@@ -65,6 +88,10 @@ public final class Tokens {
     if (authority != null) {
       claims.put("ca", authority);
     }
+    return claims;
+  }
+
+  private TokenReport sign(JsonObject claims) {
     return read(claims).report(jwt.generateToken(claims, new JWTOptions().setAlgorithm(ALGORITHM)));
   }
 
@@ -94,10 +121,14 @@ public final class Tokens {
             claims.getJsonArray("groups").stream().map(String.class::cast).toList(),
             Caller.Role.parse(claims.getString("role")));
     Long expiresAtSecond = claims.getLong("exp");
+    JsonObject by = claims.getJsonObject("by");
     return new Token(
         claims.getString("jti"),
         caller,
         claims.getLong("at"),
-        expiresAtSecond == null ? null : expiresAtSecond * 1000);
+        expiresAtSecond == null ? null : expiresAtSecond * 1000,
+        by == null
+            ? null
+            : new TokenFacts.Maker(by.getString("jti"), by.getString("sub"), by.getLong("at")));
   }
 }

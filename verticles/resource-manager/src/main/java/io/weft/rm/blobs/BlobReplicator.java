@@ -18,6 +18,7 @@ import io.weft.protocol.session.Frame;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -92,6 +94,23 @@ public final class BlobReplicator extends VerticleBase {
   public Future<Void> replicate(String sha256) {
     return new ContextLoop(context)
         .call(() -> ensureLocal(sha256).compose(here -> awaitMajority(sha256)));
+  }
+
+  /**
+   * Copies every blob that this member lacks, now. Returns why each that could not be copied was
+   * not: the refusal is {@code UNAVAILABLE} unless all the members in reach lack the blob too.
+   */
+  public Future<List<Throwable>> obtainAll() {
+    return new ContextLoop(context)
+        .call(
+            () ->
+                scan()
+                    .compose(
+                        missingBlobs -> {
+                          Promise<List<Throwable>> done = Promise.promise();
+                          copyEach(missingBlobs.iterator(), new ArrayList<>(), done::complete);
+                          return done.future();
+                        }));
   }
 
   public int missing() {
@@ -191,14 +210,21 @@ public final class BlobReplicator extends VerticleBase {
     vertx.setTimer(
         Math.max(shortestMillis, PAUSE_FACTOR * lastScanMillis),
         due ->
-            Future.fromCompletionStage(journal.inspect(ClusterState::blobs), context)
-                .compose(index -> store.inUpkeep(() -> findMissing(index.inUse())))
+            scan()
                 .onComplete(
                     missingBlobs -> {
                       missing = missingBlobs.size();
-                      backfill(missingBlobs.iterator());
+                      copyEach(
+                          missingBlobs.iterator(),
+                          new ArrayList<>(),
+                          failures -> scheduleBackfill());
                     },
                     cause -> scheduleBackfill()));
+  }
+
+  private Future<List<String>> scan() {
+    return Future.fromCompletionStage(journal.inspect(ClusterState::blobs), context)
+        .compose(index -> store.inUpkeep(() -> findMissing(index.inUse())));
   }
 
   /** This blocks. */
@@ -210,11 +236,14 @@ public final class BlobReplicator extends VerticleBase {
     return missingBlobs;
   }
 
-  private void backfill(Iterator<String> missingBlobs) {
-    if (missingBlobs.hasNext()) {
-      ensureLocal(missingBlobs.next()).onComplete(either -> backfill(missingBlobs));
+  private void copyEach(
+      Iterator<String> blobs, List<Throwable> failures, Consumer<List<Throwable>> onDone) {
+    if (blobs.hasNext()) {
+      ensureLocal(blobs.next())
+          .onFailure(failures::add)
+          .onComplete(either -> copyEach(blobs, failures, onDone));
     } else {
-      scheduleBackfill();
+      onDone.accept(failures);
     }
   }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
+import io.weft.engine.query.Reports;
 import io.weft.engine.state.Entry;
 import io.weft.journal.Journal;
 import io.weft.journal.membership.QuorumStatus;
@@ -13,12 +14,15 @@ import io.weft.journal.messages.MemberInfo;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.QueueConfig;
+import io.weft.protocol.document.QueueFileWriter;
+import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.rm.access.AccessPolicy;
 import io.weft.rm.access.AccessPolicy.AdminAction;
 import io.weft.rm.blobs.BackupWriter;
+import io.weft.rm.blobs.BlobReplicator;
 import io.weft.rm.settings.ResourceManagerSettings;
 import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
@@ -41,6 +45,7 @@ public final class ClusterService {
   private final Journal journal;
   private final ReplicatedState state;
   private final BackupWriter backups;
+  private final MemberRemovals removals;
   private final String configuredScheduler;
 
   ClusterService(
@@ -49,12 +54,14 @@ public final class ClusterService {
       Journal journal,
       ReplicatedState state,
       BackupWriter backups,
+      BlobReplicator replicator,
       String configuredScheduler) {
     this.vertx = vertx;
     this.settings = settings;
     this.journal = journal;
     this.state = state;
     this.backups = backups;
+    this.removals = new MemberRemovals(vertx, journal, state, replicator);
     this.configuredScheduler = configuredScheduler;
   }
 
@@ -110,6 +117,43 @@ public final class ClusterService {
     return state.decide(
         (engine, now) ->
             engine.drain(caller, node, within == null ? null : now + within.toMillis(), now));
+  }
+
+  /** Forgets a node that is lost or stopped, and returns the node as it was until then. */
+  public Future<NodeReport> forgetNode(Caller caller, String node) {
+    AccessPolicy.require(caller, AdminAction.FORGET_NODES);
+    return state.decide((engine, now) -> engine.forgetNode(caller, node, now));
+  }
+
+  /**
+   * Takes a ResourceManager or witness out of the cluster. It is safe to repeat. The active one
+   * only hands over, and has the request repeated, so that a member that stays audits and answers
+   * it.
+   *
+   * @param force whether to go on although uploads may be lost
+   */
+  public Future<ClusterReport> remove(Caller caller, String id, boolean force) {
+    AccessPolicy.require(caller, AdminAction.REMOVE_MEMBERS);
+    if (!id.equals(settings.id())) {
+      return removals.remove(caller, id, force).compose(gone -> report());
+    }
+    long epoch = state.quorum().epoch();
+    return removals
+        .plan(id)
+        .compose(allowed -> failOver(caller, null, epoch))
+        .compose(
+            handedOver ->
+                Future.failedFuture(
+                    Refusal.unavailable(
+                        id + " was active, and has handed over; repeat the request to remove it")));
+  }
+
+  /** The queue file in force, as text that {@link #applyQueues} takes. */
+  public Future<QueueText> queueFile(Caller caller) {
+    AccessPolicy.require(caller, AdminAction.READ_QUEUE_FILE);
+    return state
+        .read(Reports::queueFile)
+        .compose(config -> vertx.executeBlocking(() -> QueueFileWriter.write(config), false));
   }
 
   /** Puts a queue file in force. {@code file} is read only if the caller is allowed. */

@@ -58,15 +58,26 @@ public final class MemberStatus {
     };
   }
 
-  /** The answer to every request that needs the journal, while the journal waits for disk space. */
+  /**
+   * The answer to every request that needs the journal, while the journal waits for disk space, or
+   * once this member has been removed.
+   */
   public Optional<Refusal> stalled() {
-    return disk.stall();
+    QuorumStatus quorum = state.quorum();
+    return quorum.removed() ? Optional.of(removal(quorum)) : disk.stall();
+  }
+
+  static Refusal removal(QuorumStatus quorum) {
+    return Refusal.unavailable(requireNonNull(quorum.obstacle()));
   }
 
   /** Refuses unless requests can succeed here. A standby is ready too, since it passes them on. */
   public void requireReady() {
     disk.requireNoStall();
     QuorumStatus quorum = state.quorum();
+    if (quorum.removed()) {
+      throw removal(quorum);
+    }
     if (quorum.active().isEmpty() || !quorum.hasQuorum()) {
       throw Refusal.unavailable("no ResourceManager is active");
     }

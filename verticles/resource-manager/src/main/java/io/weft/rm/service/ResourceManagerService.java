@@ -59,7 +59,8 @@ public final class ResourceManagerService {
     this.logs = new LogService(state, storage.logs(), nodes);
     this.blobs = new BlobService(state, storage, intake, bus.key());
     this.tenants =
-        new TenantService(state, tokens, new AuditLog(bus.vertx(), settings), storage.space());
+        new TenantService(
+            settings.id(), state, tokens, new AuditLog(bus.vertx(), settings), storage.space());
     this.cluster =
         new ClusterService(
             bus.vertx(),
@@ -67,6 +68,7 @@ public final class ResourceManagerService {
             journal,
             state,
             new BackupWriter(state, storage, bus.key()),
+            storage.replicator(),
             scheduler);
   }
 

@@ -5,6 +5,7 @@ import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Revocation;
 import io.weft.protocol.report.AuditReport;
+import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.TokenReport;
 import io.weft.rm.access.AccessPolicy;
@@ -22,7 +23,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Issues, checks and revokes tokens, keeps the audit log, and reports what users store. */
+/** Issues, checks, lists and revokes tokens, keeps the audit log, and reports what users store. */
 public final class TenantService {
   private static final Pattern TOKEN_ID =
       Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
@@ -37,10 +38,13 @@ public final class TenantService {
 
   private final ReplicatedState state;
   private final Tokens tokens;
+  private final TokenRecorder recorder;
   private final AuditLog audit;
   private final DiskSpace space;
 
-  TenantService(ReplicatedState state, Tokens tokens, AuditLog audit, DiskSpace space) {
+  TenantService(
+      String self, ReplicatedState state, Tokens tokens, AuditLog audit, DiskSpace space) {
+    this.recorder = new TokenRecorder(self, state);
     this.state = state;
     this.tokens = tokens;
     this.audit = audit;
@@ -49,7 +53,12 @@ public final class TenantService {
 
   /** Reads a token that this cluster has issued. Ask {@link #whyEnded} before trusting it. */
   public Future<Token> verify(String text) {
-    return tokens.verify(text);
+    return tokens.verify(text).onSuccess(recorder::record);
+  }
+
+  /** Records a token whose request has waited for this member to become active. */
+  public void record(Token token) {
+    recorder.record(token);
   }
 
   /** The refusal for a token that has expired or has been revoked. */
@@ -64,7 +73,42 @@ public final class TenantService {
         .get()
         .map(
             wanted ->
-                new IssuedToken(wanted.holder(), tokens.issue(wanted.holder(), wanted.life())));
+                new IssuedToken(wanted.holder(), tokens.issue(wanted.holder(), wanted.life())))
+        .compose(
+            issued -> tokens.verify(issued.token().token()).compose(recorder::record).map(issued));
+  }
+
+  /** Whether this member must make a token by itself, with {@link #createTokenAlone}. */
+  public boolean lacksMajority() {
+    return !state.quorum().hasQuorum();
+  }
+
+  /** Makes a token without a majority. The token ends when the caller's own does, at the latest. */
+  public Future<IssuedToken> createTokenAlone(Token own, Supplier<Future<NewToken>> request) {
+    AccessPolicy.require(own.caller(), AdminAction.CREATE_TOKENS);
+    if (own.maker() != null) {
+      throw new Refusal(
+          Refusal.Kind.FORBIDDEN,
+          "a token that was made without a majority makes others only once the majority is back; use a ResourceManager's admin.token");
+    }
+    return request
+        .get()
+        .map(
+            wanted ->
+                new IssuedToken(
+                    wanted.holder(),
+                    tokens.issueOnBehalfOf(own.facts(), wanted.holder(), wanted.life())));
+  }
+
+  /** The tokens of one user or, with null, of all users whose accounts the caller may see. */
+  public Future<List<KnownTokenReport>> listTokens(Caller caller, @Nullable String user) {
+    if (user != null && !user.equals(caller.user())) {
+      AccessPolicy.require(caller, AdminAction.LIST_OTHERS_TOKENS);
+    }
+    Predicate<String> wanted =
+        holder -> user == null ? AccessPolicy.maySeeAccountOf(caller, holder) : user.equals(holder);
+    return state.decide(
+        (engine, now) -> engine.withTenants(tenants -> tenants.tokens().list(wanted, now)));
   }
 
   /**
@@ -91,7 +135,10 @@ public final class TenantService {
   /** The newest lines of this member's audit log, of one user or with null of all. */
   public Future<List<AuditReport>> auditLog(Caller caller, @Nullable String user, int limit) {
     AccessPolicy.require(caller, AdminAction.READ_AUDIT_LOG);
-    return audit.read(user, limit);
+    // A removed member hears of no further revocation, so it cannot tell who is an administrator.
+    return state.quorum().removed()
+        ? Future.failedFuture(MemberStatus.removal(state.quorum()))
+        : audit.read(user, limit);
   }
 
   /** What each user holds on the disk, for the users whose accounts the caller may see. */

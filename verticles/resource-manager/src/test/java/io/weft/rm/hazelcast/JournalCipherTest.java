@@ -27,10 +27,13 @@ class JournalCipherTest {
               List.of(),
               Map.of(),
               0,
-              DaemonVersion.CURRENT),
+              DaemonVersion.CURRENT,
+              ""),
           List.of(),
           false,
           null,
+          List.of(),
+          3,
           List.of());
 
   private final JournalCipher cipher = new JournalCipher(new ClusterKey(new byte[32]));

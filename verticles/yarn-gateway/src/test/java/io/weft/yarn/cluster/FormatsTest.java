@@ -31,7 +31,7 @@ class FormatsTest {
   @Test
   void aClientsCredentials() {
     assertThat(TokenSigners.tokenIn(credentials(1)))
-        .isEqualTo(new Token("i", new Caller("ann", List.of("g"), Caller.Role.USER), 5, 6L));
+        .isEqualTo(new Token("i", new Caller("ann", List.of("g"), Caller.Role.USER), 5, 6L, null));
     assertThatThrownBy(() -> TokenSigners.tokenIn(credentials(2))).hasMessageContaining(LATER);
   }
 

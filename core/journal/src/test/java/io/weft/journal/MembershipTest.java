@@ -1,0 +1,127 @@
+package io.weft.journal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.TokenFacts;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Grows and shrinks a group of running journals. */
+class MembershipTest extends RunningJournals {
+  private static final TokenFacts TOKEN =
+      new TokenFacts(
+          "kept",
+          new Caller("ann", List.of("data"), Caller.Role.USER),
+          1,
+          2L,
+          new TokenFacts.Maker("m", "root", 0));
+
+  static final List<Entry> OPERATOR_ENTRIES =
+      List.of(
+          new Entry.TokenRecorded(TOKEN),
+          new Entry.TokensDropped(List.of("other")),
+          new Entry.MemberRemoved("rm9/0"));
+
+  @Test
+  void tokensAndRemovalsOutlastARestart() throws Exception {
+    Member alone = new Member("rm1", 1);
+    currentLease().append(OPERATOR_ENTRIES).join();
+    alone.close();
+
+    new Member("rm1", 1);
+
+    ClusterState state = currentLease().state();
+    assertThat(state.tenants().tokens().values()).containsExactly(TOKEN);
+    assertThat(state.removedMembers()).containsExactly("rm9/0");
+  }
+
+  @Test
+  void twoNewMembersJoinWithoutARestartAndARemovedLeaderStaysOutUntilItsJournalIsGone()
+      throws Exception {
+    startThree();
+    List<Member> added = List.of(new Member("rm4", 5), new Member("rm5", 5));
+    awaitVoters(5);
+    assertThat(added).allMatch(member -> member.status.groupSize() == 5);
+
+    currentLease();
+    Member first = active();
+    remove(first.name);
+    await().until(() -> first.status.removed());
+    first.close();
+    awaitVoters(4);
+    assertThat(running.values())
+        .allMatch(member -> member.status.commonFeatureLevel() == FeatureLevel.LATEST);
+
+    Member restarted = new Member(first.name, 5);
+    await().until(() -> restarted.status.removed());
+    assertThat(restarted.status.obstacle())
+        .contains(first.name + " was removed", "To bring it back");
+    restarted.close();
+
+    Files.delete(file(first.name));
+    new Member(first.name, 5);
+    awaitVoters(5);
+  }
+
+  @Test
+  void aRemovalThatWouldStopTheClusterIsRefusedAndAMemberThatIsDownCanGo() throws Exception {
+    startThree();
+    currentLease();
+    Member leader = active();
+    List<Member> standbys = running.values().stream().filter(member -> member != leader).toList();
+    String down = standbys.get(0).name;
+    standbys.get(0).close();
+    await().until(() -> !leader.status.isReachable(down));
+
+    assertThatThrownBy(() -> remove(standbys.get(1).name))
+        .hasMessageContainingAll("no majority", down);
+    assertThatThrownBy(() -> remove("rm9"))
+        .hasMessageContaining("there is no ResourceManager 'rm9'");
+    remove(down);
+    awaitVoters(2);
+    assertThat(leader.journal.planRemoval(down).join().ids()).isEmpty();
+    assertThat(leader.status.obstacle()).contains("two voters");
+
+    remove(standbys.get(1).name);
+    await().until(() -> standbys.get(1).status.removed());
+    assertThatThrownBy(() -> remove(leader.name)).hasMessageContaining("is the last voter");
+  }
+
+  @Test
+  void anEmptyMemberDoesNotBeginAGroupWithTheNewcomersOfAnother() throws Exception {
+    new Member("rm4", 5);
+    new Member("rm5", 5);
+    Member emptied = new Member("rm3", 3);
+
+    await().until(() -> emptied.status.members().size() == 3);
+
+    await().during(Duration.ofMillis(500)).until(() -> !emptied.status.hasQuorum());
+  }
+
+  private void remove(String name) {
+    Member leader = active();
+    List<String> ids = leader.journal.planRemoval(name).join().ids();
+    leader.lease.append(ids.stream().<Entry>map(Entry.MemberRemoved::new).toList()).join();
+  }
+
+  private void awaitVoters(int count) {
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () ->
+                running.values().stream()
+                    .allMatch(
+                        member ->
+                            member.status.isInSync(member.name)
+                                && member.status.voterCount() == count
+                                && member.status.members().size() == count));
+  }
+}
