@@ -13,6 +13,7 @@ import io.weft.it.support.StandInNodes;
 import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -34,17 +35,15 @@ class GrantsBenchmark {
   private static final int TASKS = 1000;
   private static final int CLIENTS = 50;
   private static final long GRANTS = (long) APPS * TASKS;
-
-  /** With the default, two slow cores fall so far behind that the sessions break. */
-  private static final String SETTINGS = "nodeTimeout: 1m";
+  private static final Resources CAPACITY = Resources.of(256 * Sizes.GIB, 256);
+  private static final Duration WINDOW = Duration.ofSeconds(4);
 
   @RegisterExtension final Weft weft = new Weft();
 
   @Test
   void aMillionGrants() {
-    try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 0, SETTINGS);
-        StandInNodes nodes =
-            new StandInNodes(cluster.nodeSettings(), NODES, Resources.of(256 * Sizes.GIB, 256))) {
+    try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "rm3", 0, "");
+        StandInNodes nodes = new StandInNodes(cluster.nodeSettings(), NODES, CAPACITY)) {
       String active = cluster.awaitWhole();
       Api api = cluster.api(active);
       cluster.awaitHealthyNodes(active);
@@ -76,12 +75,72 @@ class GrantsBenchmark {
           .record();
       cluster.awaitWhole();
       assertThat(api.get("/cluster").get("epoch")).as("the epoch").isEqualTo(epoch);
-      assertThat(Api.items(api.get("/apps")))
-          .hasSize(APPS)
-          .allMatch(
-              app ->
-                  app.at("/tasks/live").asInt() == TASKS && app.at("/tasks/failed").asInt() == 0);
+      assertAllRun(api);
+      assertThat(nodes.joins()).as("joins, of which each broken session adds one").isEqualTo(NODES);
+      takeOver(cluster, nodes, active);
     }
+  }
+
+  /** Each size has a cluster of its own, since a JVM that has run longer has compiled more. */
+  @Test
+  void idleCpuForEachNode() {
+    double[] atATenth = idleMicrosForEach(NODES / 10);
+    Figure.cost(
+            "The active ResourceManager's idle cpu for each of 5,000 stand-in nodes",
+            "µs a second",
+            idleMicrosForEach(NODES))
+        .against("at 500", atATenth)
+        .target(1)
+        .record();
+  }
+
+  private static double[] idleMicrosForEach(int count) {
+    try (Weft user = new Weft();
+        ReplicatedCluster cluster = new ReplicatedCluster(user, null, "rm3", 0, "");
+        StandInNodes nodes = new StandInNodes(cluster.nodeSettings(), count, CAPACITY)) {
+      ProcessHandle active = cluster.process(cluster.awaitWhole()).process().toHandle();
+      return Timing.rounds(
+          5,
+          5,
+          () -> {
+            double before = Timing.cpuMillis(active);
+            double millis =
+                Timing.millis(
+                    () ->
+                        Eventually.lasts(WINDOW, () -> assertThat(nodes.joins()).isEqualTo(count)));
+            return 1e6 * (Timing.cpuMillis(active) - before) / millis / count;
+          });
+    }
+  }
+
+  private static void takeOver(ReplicatedCluster cluster, StandInNodes nodes, String active) {
+    List<String> others = cluster.managersBut(active);
+    double millis =
+        Timing.millis(
+            () -> {
+              cluster.crash(List.of(active));
+              // Listing the nodes is costly, so it waits until they have all been welcomed.
+              Eventually.holds(() -> assertThat(nodes.joins()).isGreaterThanOrEqualTo(2L * NODES));
+              cluster.awaitHealthyNodes(others.get(0));
+            });
+    Figure.cost(
+            "5,000 stand-in nodes with 1,000,000 containers, healthy again after kill -9",
+            "s",
+            millis / 1000)
+        .limit(10)
+        .record();
+    Api api = cluster.api(cluster.awaitActive(others));
+    assertThat(api.get("/nodes")).hasSize(NODES);
+    assertAllRun(api);
+    assertThat(nodes.launches()).as("launches").isEqualTo(GRANTS);
+    assertThat(nodes.joins()).as("joins").isEqualTo(2L * NODES);
+  }
+
+  private static void assertAllRun(Api api) {
+    assertThat(Api.items(api.get("/apps")))
+        .hasSize(APPS)
+        .allMatch(
+            app -> app.at("/tasks/live").asInt() == TASKS && app.at("/tasks/failed").asInt() == 0);
   }
 
   private static void submitAll(Api api) {

@@ -205,14 +205,9 @@ class ManualIT {
   }
 
   @Test
-  void theFirewallKeepsOtherHostsFromHazelcastAndTheDoctorFindsNoFault() {
-    String connect = "exec 3<>/dev/tcp/" + Hosts.address(1) + "/";
-    hosts.exec(OUTSIDER, "timeout", "2", "bash", "-c", connect + 7700).exitsWith(0);
-    hosts.exec(OUTSIDER, "timeout", "2", "bash", "-c", connect + 7702).exitsWith(124);
-
+  void theDoctorFindsNoFault() {
     assertThat(on(2, "WEFT_HOME=cluster weft doctor").exitsWith(0).out())
         .contains(
-            "the table 'weft' is loaded",
             "6 of 6 daemons answer",
             "all are within 2s",
             "WARN  certificates",

@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,10 +26,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What each real, idle NodeManager costs a lone ResourceManager, and what the others cost it. */
+/**
+ * Real NodeManagers that each run a task: what each costs a lone ResourceManager, and the others.
+ */
 @Tag("benchmark")
 class NodesBenchmark {
-  private static final int NODES = Integer.getInteger("nodes", 24);
+  private static final int NODES = Integer.getInteger("nodes", 100);
   private static final int STARTS_AT_ONCE = 4;
   private static final Duration SETTLING = Duration.ofSeconds(15);
   private static final Duration WINDOW = Duration.ofSeconds(3);
@@ -45,11 +46,8 @@ class NodesBenchmark {
     }
   }
 
-  /**
-   * Each second, in the ResourceManager's threads that are Hazelcast's and in its others, and in
-   * one node.
-   */
-  private record Rates(Used member, Used rest, Used node) {}
+  /** What the ResourceManager and one node use in a second. */
+  private record Rates(Used manager, Used node) {}
 
   @RegisterExtension final Weft weft = new Weft();
   private final List<Running> nodes = new ArrayList<>();
@@ -71,6 +69,9 @@ class NodesBenchmark {
         .hasSize(NODES)
         .containsOnly("HEALTHY");
 
+    assertThat(nodes).noneMatch(node -> node.err().contains("has no ResourceManager"));
+    Figure.rate("Real NodeManagers, each with a task", "nodes", NODES).limit(100).record();
+
     String each = "Each of " + NODES + " real nodes, ";
     for (Map.Entry<String, ToDoubleFunction<Held>> kind :
         List.<Map.Entry<String, ToDoubleFunction<Held>>>of(
@@ -85,8 +86,7 @@ class NodesBenchmark {
               more / (NODES - 1))
           .record();
     }
-    recordEach(each + "in the ResourceManager's Hazelcast member", one, all, Rates::member);
-    recordEach(each + "in the rest of the ResourceManager", one, all, Rates::rest);
+    recordEach(each + "in the ResourceManager", one, all, Rates::manager);
     Figure.cost(
             "An idle node's own cpu, among " + NODES,
             "ms a second",
@@ -99,19 +99,25 @@ class NodesBenchmark {
             samples(all, rates -> rates.node().bytes()))
         .against("alone", samples(one, rates -> rates.node().bytes()))
         .record();
-    // One by one, each would wait for Hazelcast to let it go.
-    nodes.forEach(node -> node.process().destroyForcibly());
   }
 
+  /** Adds nodes, and fills the one slot of each with a task. */
   private void growTo(int count) {
+    int added = count - nodes.size();
     while (nodes.size() < count) {
       List<Running> starting =
           IntStream.range(nodes.size(), Math.min(count, nodes.size() + STARTS_AT_ONCE))
-              .mapToObj(number -> cluster.startNode("node" + number, ""))
+              .mapToObj(number -> cluster.startNode("node" + number, "resources: {slot: 1}"))
               .toList();
       nodes.addAll(starting);
       starting.forEach(Running::awaitReady);
     }
+    String app =
+        cluster
+            .api()
+            .submit(
+                "tasks: {a: {command: [sleep, 1h], resources: {slot: 1}, count: " + added + "}}");
+    assertThat(Api.field(cluster.api().awaitRunning(app, added), "node")).doesNotHaveDuplicates();
     Eventually.lasts(SETTLING, () -> {});
   }
 
@@ -124,35 +130,29 @@ class NodesBenchmark {
               Function<Function<Rates, Used>, Used> rate =
                   part ->
                       Used.NONE.plus(part.apply(after).plus(part.apply(before), -1), 1 / seconds);
-              return new Rates(
-                  rate.apply(Rates::member), rate.apply(Rates::rest), rate.apply(Rates::node));
+              return new Rates(rate.apply(Rates::manager), rate.apply(Rates::node));
             })
         .limit(WINDOWS)
         .toList();
   }
 
   private Rates used() {
-    Predicate<String> hazelcasts = name -> name.startsWith("hz.");
-    return new Rates(
-        usedBy(manager, hazelcasts),
-        usedBy(manager, hazelcasts.negate()),
-        usedBy(nodes.get(0).process().pid(), name -> true));
+    return new Rates(usedBy(manager), usedBy(nodes.get(0).process().pid()));
   }
 
-  private static Used usedBy(long pid, Predicate<String> threadName) {
+  private static Used usedBy(long pid) {
     Used sum = Used.NONE;
     for (File thread : new File("/proc/" + pid + "/task").listFiles()) {
       try {
-        if (threadName.test(Files.readString(thread.toPath().resolve("comm")))) {
-          long nanos =
-              Long.parseLong(Files.readString(thread.toPath().resolve("schedstat")).split(" ")[0]);
-          long bytes =
-              Files.readAllLines(thread.toPath().resolve("io")).stream()
-                  .filter(line -> line.matches("[rw]char: .*"))
-                  .mapToLong(line -> Long.parseLong(line.split(" ")[1]))
-                  .sum();
-          sum = sum.plus(new Used(nanos / 1e6, bytes), 1);
-        }
+
+        long nanos =
+            Long.parseLong(Files.readString(thread.toPath().resolve("schedstat")).split(" ")[0]);
+        long bytes =
+            Files.readAllLines(thread.toPath().resolve("io")).stream()
+                .filter(line -> line.matches("[rw]char: .*"))
+                .mapToLong(line -> Long.parseLong(line.split(" ")[1]))
+                .sum();
+        sum = sum.plus(new Used(nanos / 1e6, bytes), 1);
       } catch (IOException ended) {
         // A thread that ends spoils one window, which the median leaves out.
       }

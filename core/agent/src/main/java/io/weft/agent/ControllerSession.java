@@ -33,14 +33,17 @@ import org.slf4j.LoggerFactory;
 final class ControllerSession implements Uplink {
   private static final Logger LOG = LoggerFactory.getLogger(ControllerSession.class);
   private static final long JOIN_TIMEOUT_MILLIS = 3000;
-  private static final long JOIN_BACKOFF_MILLIS = 200;
+
+  /** A node that was told to wait asks again after up to this long, so that joins spread out. */
+  private static final int BUSY_PAUSE_MILLIS = 1000;
+
   private static final long REQUEST_TIMEOUT_MILLIS = 5000;
   private static final long DEREGISTER_TIMEOUT_MILLIS = 1000;
   private static final Duration FIRST_JOIN_TIMEOUT = Duration.ofMinutes(5);
   private static final long MAX_QUEUED_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
-  /** A single probe may fail because of a lost packet. */
-  private static final int FAILED_PROBES_BEFORE_GIVING_UP = 2;
+  /** A single connection may fail because of a lost packet. */
+  private static final int FAILED_CALL_BACKS_BEFORE_GIVING_UP = 2;
 
   /** Receives the session's orders and changes of state, and supplies the node's status. */
   interface Listener {
@@ -73,23 +76,26 @@ final class ControllerSession implements Uplink {
   private final Listener listener;
   private final Random random;
   private final String address;
+  private final ManagerSearch search;
   private final long giveUpAtMillis;
   private @Nullable Session session;
   private String resourceManager = "";
   private boolean online;
   private boolean stopped;
   private long epoch;
-  private int failedProbes;
+  private int failedCallBacks;
   private String lastWarning = "";
 
   ControllerSession(
       Loop loop, Transport transport, NodeProfile profile, Listener listener, Random random) {
     this.loop = loop;
     this.transport = transport;
-    this.profile = profile;
+
     this.listener = listener;
     this.random = random;
     this.address = transport.addressOf("weft.node." + profile.id());
+    this.profile = profile.listeningAt(address);
+    this.search = new ManagerSearch(loop, transport, random);
     this.giveUpAtMillis = loop.uptimeMillis() + FIRST_JOIN_TIMEOUT.toMillis();
   }
 
@@ -100,7 +106,6 @@ final class ControllerSession implements Uplink {
   Future<Void> start() {
     return transport
         .serve(address, this::handle)
-        .compose(listening -> transport.onLeaderAnnouncement(this::onLeaderAnnouncement))
         .onSuccess(listening -> joinNext())
         .compose(listening -> firstJoin.future());
   }
@@ -141,17 +146,17 @@ final class ControllerSession implements Uplink {
   }
 
   private void onLeaderAnnouncement(Frame.LeaderAnnouncement announcement) {
-    if (!stopped && announcement.epoch() > epoch && !firstJoin.future().failed()) {
+    if (!stopped && announcement.epoch() > epoch) {
       epoch = announcement.epoch();
       leave();
-      join(announcement.address());
+      search.beginAt(announcement.address());
+      joinNext();
     }
   }
 
   private void joinNext() {
-    List<String> addresses = transport.managers();
-    if (session == null && !stopped) {
-      join(addresses.get((addresses.indexOf(resourceManager) + 1) % addresses.size()));
+    if (session == null && !stopped && !firstJoin.future().failed()) {
+      join(search.next());
     }
   }
 
@@ -164,25 +169,38 @@ final class ControllerSession implements Uplink {
             chosen,
             new Outbox<>(SessionSender.CAPACITY, MAX_QUEUED_BYTES, Footprint::of),
             batch -> new Frame.Events(profile.id(), id, batch.first(), batch.messages()),
-            this::retry);
+            cause -> {
+              if (cause instanceof Refusal) {
+                search.beginAt(chosen);
+              } else {
+                search.beginAfter(chosen);
+              }
+              retry(cause);
+            });
     sender.onAcknowledged(listener::onAcknowledged);
     Session joining = new Session(id, Promise.promise(), new Inbox(), sender, Promise.promise());
     session = joining;
     resourceManager = chosen;
     transport
-        .request(
-            chosen, new Frame.Join(id, profile, address, transport.endpoint()), JOIN_TIMEOUT_MILLIS)
-        .map(Frame.Welcome.class::cast)
-        .compose(welcome -> listener.accept(welcome).map(welcome))
+        .request(chosen, new Frame.Join(id, profile), JOIN_TIMEOUT_MILLIS)
+        .compose(
+            reply ->
+                reply instanceof Frame.Welcome welcome
+                    ? listener.accept(welcome).map(reply)
+                    : Future.succeededFuture(reply))
         .onComplete(
             result -> {
               if (!joining.equals(session)) {
                 return;
               }
-              if (result.succeeded()) {
-                open(joining, result.result());
-              } else {
+              if (result.failed()) {
                 joinFailed(result.cause());
+              } else if (result.result() instanceof Frame.Welcome welcome) {
+                open(joining, welcome);
+              } else {
+                leave();
+                search.beginAt(chosen);
+                loop.after(random.nextInt(BUSY_PAUSE_MILLIS), this::joinNext);
               }
             });
   }
@@ -234,14 +252,15 @@ final class ControllerSession implements Uplink {
                       transport.endpoint())));
     } else {
       retry(cause);
-      transport
-          .checkNotice(address)
-          .onFailure(
-              notice -> {
-                if (notice instanceof Refusal && ++failedProbes >= FAILED_PROBES_BEFORE_GIVING_UP) {
-                  firstJoin.tryFail(notice);
-                }
-              });
+      if (!(cause instanceof Refusal)) {
+        transport.checkReachable().onFailure(this::onUnreachable);
+      }
+    }
+  }
+
+  private void onUnreachable(Throwable refusal) {
+    if (++failedCallBacks >= FAILED_CALL_BACKS_BEFORE_GIVING_UP) {
+      firstJoin.tryFail(refusal);
     }
   }
 
@@ -256,7 +275,7 @@ final class ControllerSession implements Uplink {
       lastWarning = warning;
     }
     leave();
-    loop.after(JOIN_BACKOFF_MILLIS, this::joinNext);
+    loop.after(search.pauseMillis(), this::joinNext);
   }
 
   private void leave() {
@@ -272,7 +291,7 @@ final class ControllerSession implements Uplink {
 
   private Future<Frame> handle(Frame frame) {
     if (frame instanceof Frame.Probe probe) {
-      failedProbes = 0;
+      failedCallBacks = 0;
       // A join that arrives twice would restart the session at one end only.
       if (!current(probe.session()).probed().tryComplete()) {
         throw Refusal.unavailable("this join has been answered");
@@ -284,6 +303,10 @@ final class ControllerSession implements Uplink {
           .opened()
           .future()
           .map(welcome -> handleOrders(orders, welcome));
+    }
+    if (frame instanceof Frame.LeaderAnnouncement announcement) {
+      onLeaderAnnouncement(announcement);
+      return Future.succeededFuture(new Frame.Ack());
     }
     throw Refusal.invalid("a NodeManager takes no " + frame.getClass().getSimpleName());
   }

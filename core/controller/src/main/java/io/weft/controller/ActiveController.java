@@ -6,6 +6,7 @@ import io.weft.engine.Engine;
 import io.weft.engine.decision.Effect;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Node;
 import io.weft.journal.LeaderLease;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.Frame;
@@ -69,7 +70,6 @@ final class ActiveController {
             loop,
             transport,
             engine,
-            setup.id(),
             new Frame.Welcome(
                 lease.epoch(),
                 setup.blobUrl(),
@@ -79,6 +79,8 @@ final class ActiveController {
     this.attached = new AttachedApps(loop, engine, sessions);
     engine.decide((current, now) -> current.recordActivation(setup.id(), now));
     raiseFeatureLevel();
+    sessions.announceTo(
+        state.nodes().stream().filter(node -> !node.isLost()).map(Node::profile).toList());
     scheduleTick();
   }
 
@@ -128,7 +130,11 @@ final class ActiveController {
           if (!ended) {
             long elapsedMillis = loop.uptimeMillis() - sinceMillis;
             scheduleTick();
-            engine.decide((current, now) -> current.tick(elapsedMillis, now));
+            engine.decide(
+                (current, now) -> {
+                  current.onHeartbeats(sessions.collectHeartbeats());
+                  return current.tick(elapsedMillis, now);
+                });
             raiseFeatureLevel();
           }
         });

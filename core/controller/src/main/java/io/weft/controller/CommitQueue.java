@@ -27,7 +27,7 @@ final class CommitQueue {
   private final Deque<Promise<Void>> waiting = new ArrayDeque<>();
   private List<Entry> entries = new ArrayList<>();
   private long waitingBytes;
-  private long confirmedAtMillis;
+  private volatile long confirmedAtMillis;
   private boolean busy;
   private boolean abandoned;
 
@@ -53,7 +53,7 @@ final class CommitQueue {
 
   /**
    * The time since the last committed batch was sent. The commit proves that no other epoch had
-   * begun by then.
+   * begun by then. Any thread may call this.
    */
   long millisSinceConfirmed() {
     return loop.uptimeMillis() - confirmedAtMillis;

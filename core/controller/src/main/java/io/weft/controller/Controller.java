@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs the engine and the nodes' sessions while its ResourceManager is active, and refuses requests
- * otherwise. Call it only on its loop.
+ * otherwise. Call it only on its loop, unless a method says otherwise.
  *
  * <p>Some methods take an app as a function. That function finds the app and checks access to it,
  * in the same engine call as the request itself.
@@ -66,9 +66,6 @@ public final class Controller {
     ActiveController begun = new ActiveController(loop, transport, setup, lease, onFatal);
     active = begun;
     LOG.info("{} is active at epoch {}", setup.id(), lease.epoch());
-    transport.announceLeader(
-        new Frame.LeaderAnnouncement(
-            lease.epoch(), transport.addressOf(Transport.RESOURCE_MANAGER)));
     lease
         .ended()
         .thenRunAsync(
@@ -97,8 +94,21 @@ public final class Controller {
     return Optional.ofNullable(active).map(ActiveController::alerts).orElse(List.of());
   }
 
+  /**
+   * Answers a node. Any thread may call this, and most heartbeats are answered on that thread.
+   * Other answers complete on the controller's loop.
+   */
   public Future<Frame> handle(Frame frame) {
-    return ifActive(current -> current.sessions().handle(frame));
+    return ifActive(
+        current ->
+            current.sessions().tryHeartbeat(frame)
+                ? Future.succeededFuture(new Frame.Ack())
+                : Future.future(
+                    reply ->
+                        loop.execute(
+                            () ->
+                                ifActive(still -> still.sessions().handle(frame))
+                                    .onComplete(reply))));
   }
 
   public <R> Future<R> decide(EngineCall<R> call) {

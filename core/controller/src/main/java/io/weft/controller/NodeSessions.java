@@ -1,6 +1,6 @@
 package io.weft.controller;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.weft.api.Refusal;
@@ -9,6 +9,7 @@ import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
+import io.weft.protocol.NodeProfile;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
@@ -30,25 +31,14 @@ import org.slf4j.LoggerFactory;
 /** The ResourceManager's end of each node's session. */
 final class NodeSessions {
   private static final Logger LOG = LoggerFactory.getLogger(NodeSessions.class);
-  private static final long PROBE_TIMEOUT_MILLIS = 2000;
-
-  /**
-   * Limits concurrent joins. After a takeover all nodes join at once, each with all its containers,
-   * and a user's request would wait behind them all.
-   */
-  private static final int JOINS_AT_ONCE = 2;
-
-  /**
-   * How long a join may wait for its turn. A node abandons a join after three seconds. In a long
-   * queue, each join would otherwise be answered just too late, and no node would ever get in.
-   */
-  private static final long JOIN_QUEUE_TIMEOUT_MILLIS = 1000;
 
   /**
    * Limits the frames in flight. A frame costs far more than an order in it, and with this limit,
    * orders share frames when they come faster than frames can leave.
    */
   private static final int BATCHES_AT_ONCE = 64;
+
+  private static final long BATCH_PERMIT_MILLIS = 50;
 
   /**
    * Adding up the queued bytes visits every session, so it is done at most once in this many
@@ -83,17 +73,13 @@ final class NodeSessions {
 
   private final Map<String, Session> sessions = new HashMap<>();
 
-  /**
-   * By node, the session of its latest join. An earlier, slower join must not replace that session.
-   */
-  private final Map<String, String> joining = new HashMap<>();
-
-  private final ConcurrencyLimiter joins;
+  private final NodeJoins joins;
+  private final Heartbeats heartbeats;
   private final ConcurrencyLimiter batches;
   private final Loop loop;
   private final Transport transport;
   private final EngineLoop engine;
-  private final String managerId;
+
   private final Frame.Welcome welcome;
   private final long maxQueuedBytes;
   private int ordersSinceCount;
@@ -103,32 +89,38 @@ final class NodeSessions {
       Loop loop,
       Transport transport,
       EngineLoop engine,
-      String managerId,
       Frame.Welcome welcome,
       long maxQueuedBytes) {
     this.maxQueuedBytes = maxQueuedBytes;
     this.transport = transport;
     this.engine = engine;
     this.loop = loop;
-    this.joins = new ConcurrencyLimiter(loop, JOINS_AT_ONCE);
-    this.batches = new ConcurrencyLimiter(loop, BATCHES_AT_ONCE);
-    this.managerId = managerId;
+    this.joins = new NodeJoins(loop, transport, this::finishJoin);
+    this.heartbeats = new Heartbeats(loop, welcome.nodeTimeoutMillis());
+    this.batches = new ConcurrencyLimiter(loop, BATCHES_AT_ONCE, BATCH_PERMIT_MILLIS);
+
     this.welcome = welcome;
+  }
+
+  void announceTo(List<NodeProfile> nodes) {
+    joins.announce(welcome.epoch(), nodes);
+  }
+
+  /** Takes a frame if it is a heartbeat that the engine need not see. Any thread may call this. */
+  boolean tryHeartbeat(Frame frame) {
+    return frame instanceof Frame.Events batch
+        && batch.events().isEmpty()
+        && isConfirmed()
+        && heartbeats.tryTake(batch.node(), batch.session());
+  }
+
+  List<String> collectHeartbeats() {
+    return heartbeats.collect();
   }
 
   Future<Frame> handle(Frame frame) {
     if (frame instanceof Frame.Join join) {
-      String node = join.node().id();
-      joining.put(node, join.session());
-      long cameAtMillis = loop.uptimeMillis();
-      return joins
-          .submit(() -> startJoin(join, cameAtMillis))
-          .compose(
-              reply ->
-                  joining.remove(node, join.session())
-                      ? finishJoin(join, ((Frame.NodeStatus) reply).containers())
-                      : superseded())
-          .onFailure(cause -> joining.remove(node, join.session()));
+      return joins.handle(join);
     }
     if (frame instanceof Frame.Events events) {
       return onEvents(events);
@@ -161,6 +153,7 @@ final class NodeSessions {
   }
 
   void end(String node) {
+    heartbeats.close(node);
     Session session = sessions.remove(node);
     if (session != null) {
       session.sender().close();
@@ -168,8 +161,8 @@ final class NodeSessions {
   }
 
   void endAll() {
-    sessions.values().forEach(session -> session.sender().close());
-    sessions.clear();
+    joins.stop();
+    List.copyOf(sessions.keySet()).forEach(this::end);
   }
 
   private void disconnect(String node) {
@@ -201,53 +194,9 @@ final class NodeSessions {
   private Session current(String node, String id) {
     Session session = sessions.get(node);
     if (session == null || !session.id().equals(id)) {
-      throw Refusal.unavailable("the ResourceManager has ended this session");
+      throw ended();
     }
     return session;
-  }
-
-  private Future<Frame> startJoin(Frame.Join join, long cameAtMillis) {
-    if (loop.uptimeMillis() - cameAtMillis > JOIN_QUEUE_TIMEOUT_MILLIS) {
-      return Future.failedFuture(Refusal.unavailable("other nodes are joining; try again"));
-    }
-    return join.session().equals(joining.get(join.node().id())) ? probe(join) : superseded();
-  }
-
-  private static Future<Frame> superseded() {
-    return Future.failedFuture(Refusal.unavailable("a later join has overtaken this one"));
-  }
-
-  private Future<Frame> probe(Frame.Join join) {
-    return transport
-        .request(join.busAddress(), new Frame.Probe(join.session()), PROBE_TIMEOUT_MILLIS)
-        .recover(
-            cause -> {
-              if (cause instanceof Refusal) {
-                return Future.failedFuture(cause);
-              }
-
-              // A busy node may fail to answer, but its kernel still accepts a connection.
-              return transport
-                  .canConnectTo(join.endpoint())
-                  .compose(
-                      listens ->
-                          listens
-                              ? Future.failedFuture(
-                                  Refusal.unavailable(
-                                      "the node at " + join.endpoint() + " did not answer in time"))
-                              : refuseUnreachable(join));
-            });
-  }
-
-  private Future<Frame> refuseUnreachable(Frame.Join join) {
-    Refusal unreachable =
-        Refusal.failed(
-            "the ResourceManager %s cannot reach node %s at %s; set its network.advertisedHost and network.advertisedBusPort to where it can be reached"
-                .formatted(managerId, join.node().id(), join.endpoint()));
-    LOG.warn("{}", unreachable.getMessage());
-    return transport
-        .postNotice(join.busAddress(), unreachable)
-        .transform(posted -> Future.failedFuture(unreachable));
   }
 
   private Future<Frame> finishJoin(Frame.Join join, List<NodeEvent> containers) {
@@ -279,7 +228,7 @@ final class NodeSessions {
         new SessionSender<>(
             loop,
             transport,
-            join.busAddress(),
+            requireNonNull(join.node().busAddress()),
             new Outbox<>(SessionSender.CAPACITY, maxQueuedBytes, Footprint::besidesState),
             batch ->
                 new Frame.Orders(
@@ -293,6 +242,7 @@ final class NodeSessions {
             });
     end(node);
     sessions.put(node, new Session(join.session(), new Inbox(), new LaunchSlots(), sender));
+    heartbeats.open(node, join.session());
     sender.useLimiter(batches);
     sender.start();
   }
@@ -301,29 +251,44 @@ final class NodeSessions {
    * Handles a batch of events, and usually acknowledges it before the commit. If the commit never
    * comes, the session ends with the epoch.
    *
-   * <p>In two cases the acknowledgement waits for the commit. It renews the node's leases, so it
-   * waits if another ResourceManager may have taken over long ago. It also waits while the journal
-   * is behind, which slows the node down.
+   * <p>The acknowledgement renews the node's leases. So it waits for the commit if another
+   * ResourceManager may have taken over long ago, or if the node may have been declared lost. It
+   * also waits while the journal is behind, which slows the node down.
    */
   private Future<Frame> onEvents(Frame.Events batch) {
-    Session session = current(batch.node(), batch.session());
+    String node = batch.node();
+    Session session = current(node, batch.session());
     List<NodeEvent> fresh = session.inbox().accept(batch.first(), batch.events());
-    boolean confirmed = engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10;
-    if (confirmed && fresh.isEmpty() && engine.tryHeartbeat(batch.node())) {
+    boolean inTouch = engine.tryHeartbeat(node);
+    if (inTouch) {
+      heartbeats.onBatch(node);
+    }
+    boolean safe = inTouch && isConfirmed();
+    if (safe && fresh.isEmpty()) {
       return Future.succeededFuture(new Frame.Ack());
     }
-    Future<Boolean> committed =
-        engine.decideForNode((current, now) -> current.onNodeEvents(batch.node(), fresh, now));
-    committed
-        .otherwise(false)
-        .onSuccess(
-            hasSession -> {
-              if (!hasSession && session.equals(sessions.get(batch.node()))) {
-                disconnect(batch.node());
-              }
-            });
-    return confirmed && !engine.isBehind()
-        ? Future.succeededFuture(new Frame.Ack())
-        : committed.map(new Frame.Ack());
+    Future<Frame> committed =
+        engine
+            .decideForNode((current, now) -> current.onNodeEvents(node, fresh, now))
+            .<Frame>compose(
+                hasSession ->
+                    hasSession
+                        ? Future.succeededFuture(new Frame.Ack())
+                        : Future.failedFuture(ended()))
+            .onFailure(
+                cause -> {
+                  if (session.equals(sessions.get(node))) {
+                    disconnect(node);
+                  }
+                });
+    return safe && !engine.isBehind() ? Future.succeededFuture(new Frame.Ack()) : committed;
+  }
+
+  private boolean isConfirmed() {
+    return engine.millisSinceConfirmed() < welcome.nodeTimeoutMillis() / 10;
+  }
+
+  private static Refusal ended() {
+    return Refusal.unavailable("the ResourceManager has ended this session");
   }
 }

@@ -302,6 +302,11 @@ public final class Engine {
     return liveness.tryHeartbeat(node);
   }
 
+  /** Notes the nodes that were heard during the time that the next {@link #tick} lets pass. */
+  public void onHeartbeats(List<String> nodes) {
+    liveness.onHeartbeats(nodes);
+  }
+
   /** Notes that a node's session broke. The node gets no work until it joins again. */
   public void disconnect(String node) {
     liveness.endSession(node);

@@ -174,7 +174,8 @@ class FeatureLevelsTest {
             1,
             "",
             Map.of(),
-            DaemonVersion.heldAt(level)));
+            DaemonVersion.heldAt(level),
+            null));
   }
 
   private static AppSpec service(Duration probation) {

@@ -274,6 +274,7 @@ final class Histories {
             9,
             "nm.yaml",
             Map.of(),
-            new DaemonVersion("0.1.0", 1)));
+            new DaemonVersion("0.1.0", 1),
+            null));
   }
 }

@@ -34,7 +34,8 @@ public final class ClusterKey {
     SERVICE,
     KEY_ID,
     JOURNAL_FILE,
-    BACKUP
+    BACKUP,
+    CONNECTION
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);

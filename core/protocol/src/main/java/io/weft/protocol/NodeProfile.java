@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.api.Resources;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a NodeManager says about itself when it joins.
@@ -20,6 +21,7 @@ import java.util.Map;
  * @param config the path of its settings on its own host
  * @param services by name, where its node services listen
  * @param version its software
+ * @param busAddress where it listens on the control bus; null in what release 0.1.0 stored
  */
 public record NodeProfile(
     String id,
@@ -32,7 +34,8 @@ public record NodeProfile(
     long pid,
     String config,
     Map<String, String> services,
-    DaemonVersion version) {
+    DaemonVersion version,
+    @Nullable String busAddress) {
   public NodeProfile {
     // Release 0.1.0 stored no version.
     version = requireNonNullElse(version, new DaemonVersion("0.1.0", FeatureLevel.FIRST));
@@ -60,6 +63,13 @@ public record NodeProfile(
         pid,
         config,
         Map.of(),
-        DaemonVersion.CURRENT);
+        DaemonVersion.CURRENT,
+        null);
+  }
+
+  public NodeProfile listeningAt(String address) {
+    return new NodeProfile(
+        id, storeId, capacity, rack, labels, isolation, url, pid, config, services, version,
+        address);
   }
 }

@@ -85,24 +85,13 @@ record VirtualTransport(Host host, Loop loop) implements Transport {
   }
 
   @Override
-  public void announceLeader(Frame.LeaderAnnouncement announcement) {
-    host.world.nodes().forEach(node -> request(ALL_NODES + "@" + node, announcement, 1000));
+  public void refreshManagers() {
+    // No simulated host moves.
   }
 
-  /** No simulated host has a wrong address, so no node is ever left a notice. */
+  /** No simulated host has a wrong address. */
   @Override
-  public Future<Boolean> canConnectTo(String endpoint) {
-    return Future.succeededFuture(true);
-  }
-
-  @Override
-  public Future<Void> postNotice(String node, Refusal refusal) {
-    return Future.failedFuture(
-        new IllegalStateException("a notice for " + node + ", which can be reached"));
-  }
-
-  @Override
-  public Future<Void> checkNotice(String node) {
+  public Future<Void> checkReachable() {
     return Future.succeededFuture();
   }
 }

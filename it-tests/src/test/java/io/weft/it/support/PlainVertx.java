@@ -58,11 +58,9 @@ public final class PlainVertx {
       Tls.of(network, key).secure(options.getEventBusOptions()).setHost(Network.LOOPBACK);
       Config config =
           MemberConfig.of(
-              "plain",
-              network,
-              Network.LOOPBACK,
-              List.of(Network.address(Network.LOOPBACK, port)),
-              !first);
+                  "plain", network.memberPort(), List.of(Network.address(Network.LOOPBACK, port)))
+              .setLiteMember(!first)
+              .setProperty("hazelcast.local.localAddress", Network.LOOPBACK);
 
       Vertx vertx =
           Vertx.builder()

@@ -13,13 +13,15 @@ import io.weft.api.Resources;
 import io.weft.api.Sizes;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.bus.NodeBus;
 import io.weft.nm.NodeManagerSettings;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
-import io.weft.rm.hazelcast.ClusteredBus;
 import io.weft.sdk.internal.MasterFactory;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -35,13 +37,11 @@ import java.util.stream.IntStream;
 public final class StandInNodes implements AutoCloseable {
   private static final int NODES_PER_RACK = 40;
 
-  /** They share one JVM's threads, which would miss their timeouts if all began together. */
-  private static final int JOINS_AT_ONCE = 500;
-
   private static final List<MasterFactory> MASTERS =
       ServiceLoader.load(MasterFactory.class).stream().map(ServiceLoader.Provider::get).toList();
 
   private final LongAdder launches = new LongAdder();
+  private final LongAdder joins = new LongAdder();
   private final ControlBus bus;
 
   /** Each offers so many of the resource {@code slot}. */
@@ -50,20 +50,22 @@ public final class StandInNodes implements AutoCloseable {
   }
 
   public StandInNodes(NodeManagerSettings like, int count, Resources capacity) {
-    bus =
-        ClusteredBus.forNodeManager(
-            like.cluster(),
-            like.network(),
-            like.key().get(),
-            like.resourceManagers(),
-            Eventually.PATIENCE);
-    for (int first = 0; first < count; first += JOINS_AT_ONCE) {
-      Future.all(
-              IntStream.range(first, Math.min(count, first + JOINS_AT_ONCE))
-                  .mapToObj(
-                      number -> bus.vertx().deployVerticle(new Node(profile(number, capacity))))
-                  .toList())
-          .await();
+    bus = open(like);
+    Future.all(
+            IntStream.range(0, count)
+                .mapToObj(number -> bus.vertx().deployVerticle(new Node(profile(number, capacity))))
+                .toList())
+        .await();
+  }
+
+  private static ControlBus open(NodeManagerSettings like) {
+    try {
+      return NodeBus.open(
+          new NodeBus.Settings(
+              like.cluster(), like.id(), like.network(), like.key().get(), like.resourceManagers()),
+          Eventually.PATIENCE);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -83,6 +85,11 @@ public final class StandInNodes implements AutoCloseable {
   /** How many tasks have been started on all of them. */
   public long launches() {
     return launches.sum();
+  }
+
+  /** How many sessions they have all been welcomed to. */
+  public long joins() {
+    return joins.sum();
   }
 
   @Override
@@ -132,6 +139,7 @@ public final class StandInNodes implements AutoCloseable {
 
     @Override
     public Future<Void> accept(Frame.Welcome welcome) {
+      joins.increment();
       return Future.succeededFuture();
     }
   }

@@ -196,7 +196,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             ProcessHandle.current().pid(),
             settings.file().toString(),
             services.addresses(),
-            settings.version());
+            settings.version(),
+            null);
     agent =
         new NodeAgent(
             context,

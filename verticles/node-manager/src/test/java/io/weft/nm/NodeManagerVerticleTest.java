@@ -194,7 +194,8 @@ class NodeManagerVerticleTest {
     endedSession = joins.get(0).session();
     await().untilAsserted(() -> assertThat(joins).hasSize(2));
     Frame status =
-        bus.request(joins.get(1).busAddress(), new Frame.Probe(joins.get(1).session()), 30_000)
+        bus.request(
+                joins.get(1).node().busAddress(), new Frame.Probe(joins.get(1).session()), 30_000)
             .await();
     assertThat(((Frame.NodeStatus) status).containers()).endsWith(new NodeEvent.Ended(ID, exit));
   }
@@ -232,7 +233,7 @@ class NodeManagerVerticleTest {
   private Future<Frame> order(long epoch, NodeOrder... orders) {
     Frame batch = new Frame.Orders(epoch, joins.get(0).session(), ordersSent, List.of(orders));
     ordersSent += orders.length;
-    return bus.request(joins.get(0).busAddress(), batch, 30_000);
+    return bus.request(joins.get(0).node().busAddress(), batch, 30_000);
   }
 
   private Path stdout() {

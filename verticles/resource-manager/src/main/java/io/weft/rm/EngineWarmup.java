@@ -66,7 +66,7 @@ final class EngineWarmup implements SchedulingPolicy {
             new ClusterState(), 1, new SchedulerPlugins(new EngineWarmup()), EngineLimits.DEFAULT);
     List<Decision<?>> decisions =
         List.of(
-            engine.join(throughCodec(new Frame.Join("", NODE, "", "")).node(), List.of(), 0),
+            engine.join(throughCodec(new Frame.Join("", NODE)).node(), List.of(), 0),
             engine.submit(
                 new SubmitRequest(
                     new Caller("user", List.of(), Caller.Role.USER), spec, MasterSpec.BATCH, "key"),

@@ -5,6 +5,7 @@ import io.vertx.core.VerticleBase;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.bus.OffloadedBus;
 import io.weft.cluster.host.Network;
 import io.weft.controller.Controller;
 import io.weft.engine.apps.SchedulerPlugins;
@@ -48,6 +49,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final @Nullable SchedulerPlugins plugins;
   private final Consumer<Throwable> onFatal;
   private ReplicatedState state;
+  private Transport nodes;
   private Blobs blobs;
   private ResourceManagerService service;
   private volatile @Nullable Gateway gateway;
@@ -86,7 +88,9 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return blobs
         .store()
         .open()
-        .compose(opened -> bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::handle));
+        .compose(opened -> OffloadedBus.deploy(bus))
+        .onSuccess(offloaded -> nodes = offloaded)
+        .compose(offloaded -> nodes.serve(bus.addressOf(Transport.RESOURCE_MANAGER), this::handle));
   }
 
   @Override
@@ -144,7 +148,7 @@ public final class ResourceManagerVerticle extends VerticleBase {
             settings.limits(),
             apiUrl + "/internal/v1/blobs",
             () -> state.quorum().commonFeatureLevel());
-    state.setController(new Controller(new ContextLoop(context), bus, setup, onFatal));
+    state.setController(new Controller(new ContextLoop(context), nodes, setup, onFatal));
   }
 
   private Future<?> warmUpForTakeover() {
@@ -153,9 +157,12 @@ public final class ResourceManagerVerticle extends VerticleBase {
         : vertx.executeBlocking(Executors.callable(() -> EngineWarmup.run(bus.key())));
   }
 
+  /** This runs on the event loops that decode the frames. */
   private Future<Frame> handle(Frame frame) {
     return frame instanceof Frame.ToGateway call
-        ? gateway().handleNodeCall(call.node(), call.message()).map(Frame.FromGateway::new)
+        ? new ContextLoop(context)
+            .call(() -> gateway().handleNodeCall(call.node(), call.message()))
+            .map(Frame.FromGateway::new)
         : state.requireController().handle(frame);
   }
 

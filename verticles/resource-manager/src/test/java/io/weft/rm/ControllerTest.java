@@ -1,7 +1,6 @@
 package io.weft.rm;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
@@ -51,9 +50,6 @@ import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import io.weft.protocol.transport.Transport;
 import io.weft.scheduler.fifo.FifoPlugin;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -81,7 +77,6 @@ class ControllerTest {
       AppSpec.ofTasks(
           "job", List.of(TaskSpec.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))));
   private static final Launch LARGE = Launch.of("true").withEnv("BIG", "x".repeat(100_000));
-  private static final NodeProfile NODE = named("a");
 
   private final HeldJournal journal = new HeldJournal();
   private final List<NodeOrder> orders = new CopyOnWriteArrayList<>();
@@ -122,7 +117,7 @@ class ControllerTest {
               return bus.serve(bus.addressOf(Transport.RESOURCE_MANAGER), controller::handle);
             })
         .compose(open -> bus.serve("node", this::actAsNode))
-        .compose(listening -> send(new Frame.Join("s", NODE, "node", bus.endpoint())))
+        .compose(listening -> send(join("s", "a", "node")))
         .onComplete(test.succeedingThenComplete());
   }
 
@@ -131,7 +126,7 @@ class ControllerTest {
     Future<SubmitReport> first = submitAndHold();
     List<Future<?>> waiting =
         List.of(first, submit(), submit(), read(Reports::apps), kill(new AppId(9)));
-    send(heartbeat("s")).await(); // It is acknowledged on the engine's thread, behind those calls.
+    loop.call(Future::succeededFuture).await(); // This runs behind those calls.
     assertThat(waiting).noneMatch(Future::isComplete);
     assertThat(orders).isEmpty();
 
@@ -161,49 +156,45 @@ class ControllerTest {
   }
 
   @Test
-  void aNodeThatAnswersNoProbeIsNeverListed() {
-    bus.vertx().eventBus().consumer("nowhere", ignored -> {}).completion().await();
-    assertThatThrownBy(send(new Frame.Join("t", named("deaf"), "nowhere", "127.0.0.1:1"))::await)
-        .hasMessageContaining("rm1 cannot reach node deaf at 127.0.0.1:1");
+  void aNodeThatAnswersNoProbeIsToldToTryAgainAndIsNotListed() {
+    bus.vertx().eventBus().consumer("deaf", ignored -> {}).completion().await();
+
+    assertThatThrownBy(send(join("t", "b", "deaf"))::await)
+        .isInstanceOfSatisfying(
+            Refusal.class,
+            refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.UNAVAILABLE));
     assertThat(read(Reports::nodes).await()).extracting(NodeReport::id).containsExactly("a");
   }
 
   @Test
-  void aNodeThatListensButAnswersLateIsToldToTryAgain() throws IOException {
-    bus.vertx().eventBus().consumer("slow", ignored -> {}).completion().await();
-    try (ServerSocket port = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      Frame join = new Frame.Join("t", NODE, "slow", "127.0.0.1:" + port.getLocalPort());
+  void aHeartbeatIsAnsweredWhileTheEnginesThreadIsBusy() {
+    CompletableFuture<Void> engineMayGoOn = new CompletableFuture<>();
+    send(heartbeat("s")).await();
+    loop.execute(engineMayGoOn::join);
 
-      assertThatThrownBy(send(join)::await)
-          .isInstanceOfSatisfying(
-              Refusal.class,
-              refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.UNAVAILABLE));
-      assertThatCode(bus.checkNotice("slow")::await).doesNotThrowAnyException();
-    }
+    Future<Frame> heartbeat = controller.handle(heartbeat("s"));
+    Future<Frame> stale = controller.handle(heartbeat("old"));
+
+    assertThat(heartbeat.result()).isEqualTo(new Frame.Ack());
+    assertThat(stale.isComplete()).isFalse();
+    engineMayGoOn.complete(null);
+    assertThatThrownBy(stale::await).hasMessageContaining("has ended this session");
   }
 
-  /** Two nodes are probed at a time, and one that is silent holds its lane for 50 ms. */
+  /** 32 nodes are probed at a time, and one that is silent holds its permit for 250 ms. */
   @Test
-  void aJoinThatHasWaitedTooLongToHearItsAnswerIsTurnedAway() {
+  void aJoinThatHasWaitedTooLongToHearItsAnswerIsToldToWait() {
     bus.vertx().eventBus().consumer("silent", ignored -> {}).completion().await();
-    Future<Frame> last =
-        loop.call(
-            () -> {
-              for (int number = 0; number < 50; number++) {
-                controller.handle(
-                    new Frame.Join("t" + number, named("n" + number), "silent", bus.endpoint()));
-              }
-              return controller.handle(new Frame.Join("t", named("last"), "node", bus.endpoint()));
-            });
+    IntStream.range(0, 200).forEach(n -> controller.handle(join("t", "n" + n, "silent")));
 
-    assertThatThrownBy(last::await).hasMessage("other nodes are joining; try again");
+    assertThat(controller.handle(join("t", "last", "node")).await()).isEqualTo(new Frame.Busy());
   }
 
   @Test
   void aNewSessionEndsTheOldOneAndRepeatsTheStartThatWasLost() {
     submit().await();
     await().untilAsserted(() -> assertThat(orders).hasSize(1));
-    send(new Frame.Join("next", NODE, "node", bus.endpoint())).await();
+    send(join("next", "a", "node")).await();
     await().untilAsserted(() -> assertThat(orders).containsExactly(orders.get(0), orders.get(0)));
     assertThatThrownBy(send(heartbeat("s"))::await).hasMessageContaining("has ended this session");
   }
@@ -352,9 +343,11 @@ class ControllerTest {
     return bus.request(bus.addressOf(Transport.RESOURCE_MANAGER), frame, 30_000);
   }
 
-  private static NodeProfile named(String id) {
-    return new NodeProfile(
-        id, "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "");
+  private static Frame join(String session, String node, String busAddress) {
+    return new Frame.Join(
+        session,
+        new NodeProfile(node, "store", TaskSpec.DEFAULT_SIZE, "rack", List.of(), "none", "", 1, "")
+            .listeningAt(busAddress));
   }
 
   private static Frame heartbeat(String session) {

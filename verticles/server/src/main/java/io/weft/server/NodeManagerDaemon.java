@@ -2,6 +2,7 @@ package io.weft.server;
 
 import io.weft.api.node.NodeService;
 import io.weft.cluster.bus.ControlBus;
+import io.weft.cluster.bus.NodeBus;
 import io.weft.cluster.host.Plugins;
 import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.NodeManagerVerticle;
@@ -12,7 +13,6 @@ import io.weft.nm.launch.Spawner;
 import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.ClusterKey;
-import io.weft.rm.hazelcast.ClusteredBus;
 import io.weft.sdk.internal.MasterFactory;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -64,8 +64,14 @@ public final class NodeManagerDaemon {
     LoginSession.requireSurvival();
     pollingNotice(isolation.description()).ifPresent(notices);
     ControlBus bus =
-        ClusteredBus.forNodeManager(
-            settings.cluster(), settings.network(), key, settings.resourceManagers(), JOIN_TIMEOUT);
+        NodeBus.open(
+            new NodeBus.Settings(
+                settings.cluster(),
+                settings.id(),
+                settings.network(),
+                key,
+                settings.resourceManagers()),
+            JOIN_TIMEOUT);
     teardown.addAsync(bus.vertx()::close);
     bus.vertx().deployVerticle(verticle(settings, bus, store, isolation)).await();
     isolation.removePredecessors(name);

@@ -30,6 +30,7 @@ public final class NodeLiveness {
   private final Map<String, Long> silentMillis = new LinkedHashMap<>();
   private final Set<String> inSession = new HashSet<>();
   private final Set<String> deregistered = new HashSet<>();
+  private final Set<String> heardInTick = new HashSet<>();
 
   /**
    * The grace that is left. During the grace, nodes may still be looking for this ResourceManager,
@@ -147,6 +148,14 @@ public final class NodeLiveness {
     return true;
   }
 
+  /**
+   * Notes heartbeats that came at some time since the last tick. The next tick adds nothing to
+   * these nodes' silence, so that no node is lost sooner than the timeout after its last heartbeat.
+   */
+  public void onHeartbeats(List<String> nodes) {
+    nodes.stream().filter(this::onHeartbeat).forEach(heardInTick::add);
+  }
+
   /** Ends the session of a node that stops on purpose, and gives it the restart grace to return. */
   public void deregister(String node) {
     endSession(node);
@@ -165,6 +174,7 @@ public final class NodeLiveness {
   List<String> tick(long millis) {
     boolean alerted = alert().isPresent();
     List<String> lost = countSilence(millis);
+    heardInTick.clear();
     Optional<String> alert = alert();
     if (alert.isPresent() != alerted) {
       ledger.emit(
@@ -190,7 +200,7 @@ public final class NodeLiveness {
     for (Map.Entry<String, Long> silence : silentMillis.entrySet()) {
       String node = silence.getKey();
       boolean wasInTouch = isInTouch(node);
-      silence.setValue(silence.getValue() + millis);
+      silence.setValue(silence.getValue() + (heardInTick.contains(node) ? 0 : millis));
       if (wasInTouch && !isInTouch(node)) {
         ledger.nodeChanged(node);
       }

@@ -1,5 +1,7 @@
 package io.weft.protocol.handshake;
 
+import io.netty.channel.Channel;
+import java.net.InetSocketAddress;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -44,6 +46,18 @@ public final class UnprovenConnections {
     if (displaced != null) {
       displaced.close.run();
     }
+    return place;
+  }
+
+  /** Counts a registered channel, which leaves its place by itself when it closes. */
+  public Place add(Channel connection) {
+    Place place =
+        add(
+            connection.remoteAddress() instanceof InetSocketAddress peer
+                ? peer.getHostString()
+                : "",
+            connection::close);
+    connection.closeFuture().addListener(closed -> place.leave());
     return place;
   }
 

@@ -21,9 +21,11 @@ public sealed interface Frame {
   /** The wire version, which is the first byte of every frame. */
   byte VERSION = 2;
 
-  /** Opens a session. The node listens on the bus at {@code busAddress}, on {@code endpoint}. */
-  record Join(String session, NodeProfile node, String busAddress, String endpoint)
-      implements Frame {}
+  /** Opens a session. The answer is {@link Welcome} or {@link Busy}. */
+  record Join(String session, NodeProfile node) implements Frame {}
+
+  /** The ResourceManager is the active one, but other nodes are ahead of this one. */
+  record Busy() implements Frame {}
 
   /** Checks that the ResourceManager can reach a joining node. */
   record Probe(String session) implements Frame {}
@@ -47,7 +49,7 @@ public sealed interface Frame {
 
   record Orders(long epoch, String session, long first, List<NodeOrder> orders) implements Frame {}
 
-  /** Tells the nodes the bus address of a ResourceManager that has just become active. */
+  /** Tells a node the bus address of a ResourceManager that has just become active. */
   record LeaderAnnouncement(long epoch, String address) implements Frame {}
 
   /**
@@ -71,6 +73,24 @@ public sealed interface Frame {
   record ToGateway(String node, Blob message) implements Frame {}
 
   record FromGateway(Blob message) implements Frame {}
+
+  /**
+   * Asks a ResourceManager for its {@link Directory}, on its member port or over the bus.
+   *
+   * @param callBack an endpoint that the ResourceManager should try to connect to, or null
+   */
+  record Lookup(@Nullable String callBack) implements Frame {}
+
+  /**
+   * What a node needs to join the control bus.
+   *
+   * @param id the ResourceManager that answers
+   * @param endpoints the buses of all ResourceManagers that it is in touch with, itself included
+   * @param unreachable whether the connection that the {@link Lookup} asked for has failed
+   */
+  record Directory(
+      String cluster, String id, boolean tls, List<String> endpoints, boolean unreachable)
+      implements Frame {}
 
   record Ack() implements Frame {}
 

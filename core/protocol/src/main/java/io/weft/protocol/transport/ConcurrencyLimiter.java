@@ -14,18 +14,18 @@ import java.util.function.Supplier;
 public final class ConcurrencyLimiter {
   private static final int MAX_WAITING = 50_000;
 
-  /**
-   * A request returns its permit after this long, since waiting for a slow node costs the loop
-   * nothing.
-   */
-  private static final long PERMIT_MILLIS = 50;
-
   private final Deque<Runnable> waiting = new ArrayDeque<>();
   private final Loop loop;
   private final int permits;
+  private final long permitMillis;
   private int permitsInUse;
 
-  public ConcurrencyLimiter(Loop loop, int permits) {
+  /**
+   * A request returns its permit after {@code permitMillis} at the latest, since waiting for a slow
+   * node costs the loop nothing.
+   */
+  public ConcurrencyLimiter(Loop loop, int permits, long permitMillis) {
+    this.permitMillis = permitMillis;
     this.permits = permits;
     this.loop = loop;
   }
@@ -39,7 +39,7 @@ public final class ConcurrencyLimiter {
         () -> {
           Promise<Void> released = Promise.promise();
           released.future().onComplete(once -> loop.execute(this::releasePermit));
-          loop.after(PERMIT_MILLIS, released::tryComplete);
+          loop.after(permitMillis, released::tryComplete);
           work.get().onComplete(done -> released.tryComplete()).onComplete(result);
         });
     startNext();

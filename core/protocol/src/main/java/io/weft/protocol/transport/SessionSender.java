@@ -34,7 +34,10 @@ public final class SessionSender<T> {
   private boolean sending;
   private boolean closed;
 
-  /** Makes a sender that only collects messages until {@link #start} is called. */
+  /**
+   * Makes a sender that only collects messages until {@link #start} is called. {@code framing} may
+   * run on any thread.
+   */
   public SessionSender(
       Loop loop,
       Transport transport,
@@ -120,7 +123,7 @@ public final class SessionSender<T> {
     Outbox.Batch<T> batch = outbox.oldest();
     sentAtMillis = loop.uptimeMillis();
     return transport
-        .request(address, framing.apply(batch), REPLY_TIMEOUT_MILLIS)
+        .request(address, () -> framing.apply(batch), REPLY_TIMEOUT_MILLIS)
         .onComplete(
             ack -> {
               onAcknowledged.accept(Duration.ofMillis(millisSinceSent()));

@@ -5,8 +5,8 @@ import io.weft.api.Refusal;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.session.Frame;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Carries requests and replies between daemons. Any frame may be lost. Futures complete on the
@@ -15,9 +15,6 @@ import java.util.function.Function;
 public interface Transport {
   /** The name under which each ResourceManager answers nodes. */
   String RESOURCE_MANAGER = "weft.rm";
-
-  /** The name under which each node listens for the announcement of a new leader. */
-  String ALL_NODES = "weft.nodes";
 
   ClusterKey key();
 
@@ -35,32 +32,22 @@ public interface Transport {
    */
   Future<Frame> request(String address, Frame frame, long timeoutMillis);
 
+  /** Like the other {@code request}. The transport may build the frame on another thread. */
+  default Future<Frame> request(String address, Supplier<Frame> frame, long timeoutMillis) {
+    return request(address, frame.get(), timeoutMillis);
+  }
+
   Future<Void> serve(String address, Function<Frame, Future<Frame>> handler);
 
   /** Returns the addresses of the ResourceManagers, in a stable order. Any of them may be down. */
   List<String> managers();
 
-  /** Tells every node of a new active ResourceManager, and waits for no reply. */
-  void announceLeader(Frame.LeaderAnnouncement announcement);
-
-  default Future<Void> onLeaderAnnouncement(Consumer<Frame.LeaderAnnouncement> listener) {
-    return serve(
-        addressOf(ALL_NODES),
-        frame -> {
-          listener.accept((Frame.LeaderAnnouncement) frame);
-          return Future.succeededFuture(new Frame.Ack());
-        });
-  }
-
-  /** Whether anything listens at another daemon's {@link #endpoint}. */
-  Future<Boolean> canConnectTo(String endpoint);
+  /** Looks in the background for ResourceManagers that are new, or have moved. */
+  void refreshManagers();
 
   /**
-   * Stores a refusal for a node that cannot be reached, not even by a reply. The node finds the
-   * refusal with {@link #checkNotice}.
+   * Fails with a {@link Refusal} if a ResourceManager says that it cannot connect to this process.
+   * That answer needs no connection in that direction, as a reply on the bus would.
    */
-  Future<Void> postNotice(String node, Refusal refusal);
-
-  /** Fails with the refusal that {@link #postNotice} stored for a node, if there is one. */
-  Future<Void> checkNotice(String node);
+  Future<Void> checkReachable();
 }

@@ -7,52 +7,42 @@ import io.vertx.core.eventbus.DeliveryOptions;
 import io.vertx.core.eventbus.Message;
 import io.vertx.core.eventbus.ReplyException;
 import io.vertx.core.file.FileSystemOptions;
-import io.vertx.core.shareddata.AsyncMap;
 import io.weft.api.Refusal;
-import io.weft.cluster.host.Network;
 import io.weft.cluster.security.Tls;
 import io.weft.protocol.ClusterKey;
-import io.weft.protocol.Codec;
 import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Carries requests and replies between daemons, over the Vert.x event bus. On loopback any process
- * can send to the bus's port, so every frame is signed: it consists of its version, its JSON, and a
- * signature of both under the cluster key.
- */
+/** Carries requests and replies between daemons, over the Vert.x event bus. */
 public final class ControlBus implements Transport {
   /** The endpoint of a bus that has no port. */
   private static final String THIS_PROCESS = "this process";
 
   private static final Logger LOG = LoggerFactory.getLogger(ControlBus.class);
-  private static final int SIGNATURE_BYTES = 32;
+
   private static final int UNREADABLE = 1;
-  private static final long NOTICE_TTL_MILLIS = 60_000;
 
   private final Vertx vertx;
-  private final ClusterKey key;
+  private final SignedFrames frames;
   private final Tls tls;
   private final String endpoint;
-  private final DaemonDirectory directory;
+  private final ManagerDirectory directory;
 
   /** A bus for daemons that all live in this JVM. */
   public ControlBus(Vertx vertx, ClusterKey key) {
-    this(vertx, key, Tls.NONE, THIS_PROCESS, DaemonDirectory.of(THIS_PROCESS));
+    this(vertx, key, Tls.NONE, THIS_PROCESS, () -> List.of(THIS_PROCESS));
   }
 
   public ControlBus(
-      Vertx vertx, ClusterKey key, Tls tls, String endpoint, DaemonDirectory directory) {
+      Vertx vertx, ClusterKey key, Tls tls, String endpoint, ManagerDirectory directory) {
     this.vertx = vertx;
-    this.key = key;
+    this.frames = new SignedFrames(key);
     this.tls = tls;
     this.endpoint = endpoint;
     this.directory = directory;
@@ -64,7 +54,7 @@ public final class ControlBus implements Transport {
 
   @Override
   public ClusterKey key() {
-    return key;
+    return frames.key();
   }
 
   public Tls tls() {
@@ -81,9 +71,9 @@ public final class ControlBus implements Transport {
     return vertx
         .eventBus()
         .<byte[]>request(
-            address, encodeAndSign(frame), new DeliveryOptions().setSendTimeout(timeoutMillis))
+            address, frames.encode(frame), new DeliveryOptions().setSendTimeout(timeoutMillis))
         .recover(ControlBus::explainUnreadable)
-        .map(reply -> verifyAndDecode(reply.body()))
+        .map(reply -> frames.decode(reply.body()))
         .compose(
             reply ->
                 reply instanceof Frame.Refused refused
@@ -102,58 +92,25 @@ public final class ControlBus implements Transport {
 
   @Override
   public List<String> managers() {
-    return directory.resourceManagers().stream()
+    return directory.endpoints().stream()
         .map(each -> Transport.RESOURCE_MANAGER + "@" + each)
         .toList();
   }
 
   @Override
-  public void announceLeader(Frame.LeaderAnnouncement announcement) {
-    byte[] signed = encodeAndSign(announcement);
-    directory.nodes().forEach(each -> vertx.eventBus().publish(ALL_NODES + "@" + each, signed));
+  public void refreshManagers() {
+    directory.refresh();
   }
 
   @Override
-  public Future<Boolean> canConnectTo(String other) {
-    return other.equals(THIS_PROCESS)
-        ? Future.succeededFuture(true)
-        : vertx.executeBlocking(() -> Network.accepts(Network.parseAddress(other)), false);
-  }
-
-  /**
-   * Stores the notice in one of Hazelcast's maps, which a node can read even if its bus port is
-   * unreachable.
-   */
-  @Override
-  public Future<Void> postNotice(String node, Refusal refusal) {
-    return notices()
-        .compose(
-            map ->
-                map.put(
-                    node,
-                    encodeAndSign(new Frame.Refused(Problem.of(refusal))),
-                    NOTICE_TTL_MILLIS));
-  }
-
-  @Override
-  public Future<Void> checkNotice(String node) {
-    return notices()
-        .compose(map -> map.remove(node))
-        .compose(
-            notice ->
-                notice != null && verifyAndDecode(notice) instanceof Frame.Refused refused
-                    ? Future.failedFuture(refused.problem().toRefusal())
-                    : Future.succeededFuture());
-  }
-
-  private Future<AsyncMap<String, byte[]>> notices() {
-    return vertx.sharedData().getAsyncMap("weft.notices");
+  public Future<Void> checkReachable() {
+    return directory.checkReachable();
   }
 
   private void answer(Message<Object> message, Function<Frame, Future<Frame>> handler) {
     Frame request;
     try {
-      request = verifyAndDecode(message.body() instanceof byte[] bytes ? bytes : new byte[0]);
+      request = frames.decode(message.body() instanceof byte[] bytes ? bytes : new byte[0]);
     } catch (IllegalArgumentException e) {
       message.fail(UNREADABLE, e.getMessage());
       return;
@@ -161,7 +118,7 @@ public final class ControlBus implements Transport {
     Future.succeededFuture(request)
         .compose(handler)
         .otherwise(ControlBus::refused)
-        .onSuccess(reply -> message.reply(encodeAndSign(reply)));
+        .onSuccess(reply -> message.reply(frames.encode(reply)));
   }
 
   private static Frame refused(Throwable cause) {
@@ -176,36 +133,6 @@ public final class ControlBus implements Transport {
     boolean unreadable = cause instanceof ReplyException reply && reply.failureCode() == UNREADABLE;
     return Future.failedFuture(
         unreadable ? new Refusal(Refusal.Kind.UNAUTHENTICATED, IoErrors.describe(cause)) : cause);
-  }
-
-  private byte[] encodeAndSign(Frame frame) {
-    byte[] json = Codec.encode(frame);
-    byte[] content = ByteBuffer.allocate(1 + json.length).put(Frame.VERSION).put(json).array();
-    return ByteBuffer.allocate(content.length + SIGNATURE_BYTES)
-        .put(content)
-        .put(key.sign(ClusterKey.Purpose.FRAME, content))
-        .array();
-  }
-
-  private Frame verifyAndDecode(byte[] signed) {
-    int end = signed.length - SIGNATURE_BYTES;
-    if (end < 1
-        || !key.verifies(
-            ClusterKey.Purpose.FRAME,
-            Arrays.copyOf(signed, end),
-            Arrays.copyOfRange(signed, end, signed.length))) {
-      throw new IllegalArgumentException(
-          "the cluster keys differ; 'keyFile' must be a copy of the ResourceManager's");
-    }
-    if (signed[0] != Frame.VERSION) {
-      throw new IllegalArgumentException(
-          "the wire versions differ ("
-              + signed[0]
-              + " and "
-              + Frame.VERSION
-              + "); upgrade the older daemon");
-    }
-    return Codec.decode(Arrays.copyOfRange(signed, 1, end), Frame.class);
   }
 
   /** The options of every Vert.x instance that Weft starts. */

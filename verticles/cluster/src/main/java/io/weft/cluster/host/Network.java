@@ -10,6 +10,7 @@ import java.net.ConnectException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -28,7 +29,7 @@ import org.apache.commons.lang3.StringUtils;
  * @param httpPort the port of a ResourceManager's API, or of a NodeManager's HTTP server
  * @param busPort the port of the event bus
  * @param advertisedBusPort the bus port as the others reach it, or 0 if that is {@code busPort}
- * @param memberPort Hazelcast's port
+ * @param memberPort where a ResourceManager takes Hazelcast's connections and the nodes' lookups
  * @param tls whether HTTP and the buses have TLS, as they always do beyond loopback
  * @param certificateLife how long each certificate of the daemon's HTTP server is valid
  */
@@ -43,13 +44,6 @@ public record Network(
     Duration certificateLife) {
   public static final Duration DEFAULT_CERTIFICATE_LIFE = Duration.ofDays(90);
 
-  /**
-   * With TLS, a daemon that has no {@code memberPort} takes a port from this range, so that a
-   * firewall rule can cover it.
-   */
-  public static final int FIRST_SPARE_MEMBER_PORT = 7800;
-
-  public static final int LAST_SPARE_MEMBER_PORT = 7999;
   public static final String LOOPBACK = "127.0.0.1";
   public static final String IPV6_LOOPBACK = "::1";
   public static final Network ANY_LOOPBACK_PORTS =
@@ -170,6 +164,10 @@ public record Network(
     return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
   }
 
+  public static String address(InetSocketAddress address) {
+    return address(address.getHostString(), address.getPort());
+  }
+
   public Network withHttpPort(int port) {
     return new Network(
         host, advertisedHost, port, busPort, advertisedBusPort, memberPort, tls, certificateLife);
@@ -207,31 +205,27 @@ public record Network(
         || host.equals("localhost");
   }
 
-  /** Whether a connection to the address can be made. This blocks. */
-  public static boolean accepts(InetSocketAddress address) {
-    try {
-      connect(address);
-      return true;
-    } catch (IOException e) {
-      return false;
-    }
-  }
-
   /** Whether the address's host says that nothing listens there. This blocks. */
   public static boolean refuses(InetSocketAddress address) {
     try {
-      connect(address);
+      connect(address).close();
       return false;
     } catch (IOException e) {
       return e instanceof ConnectException;
     }
   }
 
-  private static void connect(InetSocketAddress address) throws IOException {
-    try (Socket socket = new Socket()) {
+  /** Looks the host up and connects to it. This blocks. */
+  public static Socket connect(InetSocketAddress address) throws IOException {
+    Socket socket = new Socket(Proxy.NO_PROXY);
+    try {
       socket.connect(
           new InetSocketAddress(address.getHostString(), address.getPort()),
           CONNECT_TIMEOUT_MILLIS);
+      return socket;
+    } catch (IOException e) {
+      socket.close();
+      throw e;
     }
   }
 
@@ -243,19 +237,8 @@ public record Network(
 
   /** Returns the port if it can be bound, or a free one for 0. */
   public int checkPort(String portKey, int port) {
-    try (ServerSocket socket = holdPort(portKey, port)) {
+    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getByName(host))) {
       return socket.getLocalPort();
-    } catch (IOException e) {
-      throw cannotListen(portKey, port, e);
-    }
-  }
-
-  /**
-   * Binds the port, or a free one for 0, so that nothing else takes it until the result is closed.
-   */
-  public ServerSocket holdPort(String portKey, int port) {
-    try {
-      return new ServerSocket(port, 1, InetAddress.getByName(host));
     } catch (IOException e) {
       throw cannotListen(portKey, port, e);
     }

@@ -3,6 +3,7 @@ package io.weft.rm.hazelcast;
 import static java.util.Objects.requireNonNull;
 
 import com.hazelcast.cluster.Member;
+import com.hazelcast.config.Config;
 import com.hazelcast.config.ExecutorConfig;
 import com.hazelcast.core.ExecutionCallback;
 import com.hazelcast.core.HazelcastException;
@@ -68,25 +69,27 @@ final class HazelcastPeers implements PeerTransport {
   }
 
   private final Map<String, Route> routes = new HashMap<>();
-  private final MemberDirectory directory;
+
+  @SuppressWarnings("NullAway.Init") // Set before anything is sent.
+  private volatile MemberDirectory directory;
+
   private final JournalCipher cipher;
   private volatile Consumer<PeerMessage> listener = message -> {};
   private volatile @Nullable EventBus bus;
   private volatile boolean loggedUnreadable;
 
   /** Call this before Hazelcast starts, since it adds to Hazelcast's configuration. */
-  HazelcastPeers(MemberDirectory directory, ClusterKey key) {
-    this.directory = directory;
+  HazelcastPeers(Config config, ClusterKey key) {
     this.cipher = new JournalCipher(key);
-    directory
-        .getConfig()
+    config
         .addExecutorConfig(
             new ExecutorConfig(CHANNEL, 1).setQueueCapacity(1000).setStatisticsEnabled(false))
         .getSerializationConfig()
         .addDataSerializableFactory(FACTORY_ID, type -> new Delivery(new byte[0]));
   }
 
-  void addFallback(Vertx vertx) {
+  void start(MemberDirectory members, Vertx vertx) {
+    directory = members;
     WorkerExecutor reader = vertx.createSharedWorkerExecutor(CHANNEL, 1);
     vertx
         .eventBus()

@@ -4,8 +4,7 @@ import com.hazelcast.config.Config;
 import com.hazelcast.config.JavaSerializationFilterConfig;
 import com.hazelcast.config.JoinConfig;
 import com.hazelcast.config.ServerSocketEndpointConfig;
-import com.hazelcast.core.HazelcastInstance;
-import io.weft.cluster.host.Network;
+import com.hazelcast.config.SocketInterceptorConfig;
 import java.util.List;
 import java.util.Map;
 
@@ -35,27 +34,22 @@ public final class MemberConfig {
           Map.entry("hazelcast.merge.next.run.delay.seconds", "1"));
 
   static final String NAME = "weft.name";
-  static final String ENDPOINT = "weft.endpoint";
-  private static final String TLS = "weft.tls";
+
+  /** The endpoint of the member's bus, which is its node id to Vert.x's cluster manager. */
+  static final String ENDPOINT = "__vertx.nodeId";
 
   private MemberConfig() {}
 
-  /** Whether this member and the ResourceManagers all use TLS, or all do not. */
-  static boolean agreesOnTls(HazelcastInstance instance) {
-    String own = instance.getCluster().getLocalMember().getAttribute(TLS);
-    return instance.getCluster().getMembers().stream()
-        .allMatch(member -> member.isLiteMember() || own.equals(member.getAttribute(TLS)));
+  /** Gives a member the attributes by which the others know it. */
+  static void identify(Config config, String name, String endpoint) {
+    config.getMemberAttributeConfig().setAttribute(NAME, name).setAttribute(ENDPOINT, endpoint);
   }
 
-  /**
-   * Returns the configuration of one member. Nodes are {@code lite} members, which hold no data and
-   * carry no journal.
-   */
-  public static Config of(
-      String cluster, Network network, String bindAddress, List<String> seeds, boolean lite) {
-    Config config = new Config().setClusterName(cluster).setLiteMember(lite);
+  /** Returns the configuration of one member, whose addresses {@link GuardedNodeContext} adds. */
+  public static Config of(String cluster, int port, List<String> seeds) {
+    Config config = new Config().setClusterName(cluster);
     PROPERTIES.forEach(config::setProperty);
-    config.getMemberAttributeConfig().setAttribute(TLS, Boolean.toString(network.tls()));
+
     config.getMetricsConfig().setEnabled(false);
 
     JavaSerializationFilterConfig allowList = new JavaSerializationFilterConfig();
@@ -64,18 +58,14 @@ public final class MemberConfig {
 
     // With only a member endpoint, clients are refused.
     ServerSocketEndpointConfig member = new ServerSocketEndpointConfig();
-    member.setPort(network.memberPort()).setPortAutoIncrement(false).setReuseAddress(true);
+    member.setPort(port).setPortAutoIncrement(false);
     member.setSocketConnectTimeoutSeconds(1);
-    member.setPublicAddress(Network.address(network.advertisedHost(), network.memberPort()));
-    config.setProperty("hazelcast.local.localAddress", bindAddress);
+    member.setSocketInterceptorConfig(new SocketInterceptorConfig().setEnabled(true));
     config.getAdvancedNetworkConfig().setEnabled(true).setMemberEndpointConfig(member);
 
     switchOffDiscovery(config.getNetworkConfig().getJoin());
     JoinConfig join = switchOffDiscovery(config.getAdvancedNetworkConfig().getJoin());
-    join.getTcpIpConfig()
-        .setEnabled(true)
-        .setMembers(seeds)
-        .setConnectionTimeoutSeconds(lite ? 5 : 1);
+    join.getTcpIpConfig().setEnabled(true).setMembers(seeds).setConnectionTimeoutSeconds(1);
     return config;
   }
 

@@ -2,41 +2,37 @@ package io.weft.rm.hazelcast;
 
 import com.hazelcast.cluster.Member;
 import com.hazelcast.cluster.MembershipEvent;
-import com.hazelcast.config.Config;
+import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.core.LifecycleEvent;
 import io.vertx.core.Completable;
+import io.vertx.core.Vertx;
 import io.vertx.core.spi.cluster.NodeInfo;
 import io.vertx.core.spi.cluster.RegistrationInfo;
 import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
-import io.weft.cluster.bus.DaemonDirectory;
-import io.weft.cluster.host.Network;
-import java.io.Closeable;
-import java.io.IOException;
-import java.net.InetSocketAddress;
+import io.weft.cluster.bus.EndpointSelector;
+import io.weft.cluster.bus.ManagerDirectory;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /**
- * The control bus's directory, which replaces the routing of Vert.x's cluster manager. Each
- * Hazelcast member announces its endpoint, and every address ends in {@code @ENDPOINT}, so no route
- * needs a lookup. Vert.x's own directory is in partitioned maps, which stall for seconds just when
- * a ResourceManager has failed.
+ * A ResourceManager's cluster manager, which knows the other ResourceManagers through Hazelcast. It
+ * keeps no routes, because {@link EndpointSelector} needs none. Vert.x would keep them in
+ * partitioned maps, which stall for seconds just when a ResourceManager has failed.
  */
-final class MemberDirectory extends HazelcastClusterManager implements DaemonDirectory {
+final class MemberDirectory extends HazelcastClusterManager implements ManagerDirectory {
   private final Map<String, String> resourceManagersByName = new ConcurrentSkipListMap<>();
   private final String endpoint;
-  private final Closeable busPort;
+  private final MemberPort memberPort;
+  private Vertx vertx;
 
-  /** {@code busPort} holds the port of {@code endpoint} until the event bus is about to bind it. */
-  MemberDirectory(Config config, String endpoint, Closeable busPort) {
-    super(config);
+  /** The directory takes over the member and its port, and ends both when Vert.x closes. */
+  MemberDirectory(HazelcastInstance hazelcast, String endpoint, MemberPort memberPort) {
+    super(hazelcast);
     this.endpoint = endpoint;
-    this.busPort = busPort;
-    config.getMemberAttributeConfig().setAttribute(MemberConfig.ENDPOINT, endpoint);
+    this.memberPort = memberPort;
   }
 
   /**
@@ -44,22 +40,13 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
    * since the event bus may reach it long before Hazelcast readmits it.
    */
   Map<String, String> resourceManagersByName() {
-    members().stream().filter(member -> !member.isLiteMember()).forEach(this::remember);
+    members().forEach(this::remember);
     return Collections.unmodifiableMap(resourceManagersByName);
   }
 
   @Override
-  public List<String> resourceManagers() {
+  public List<String> endpoints() {
     return List.copyOf(resourceManagersByName().values());
-  }
-
-  @Override
-  public List<String> nodes() {
-    return members().stream()
-        .filter(Member::isLiteMember)
-        .map(member -> member.getAttribute(MemberConfig.ENDPOINT))
-        .filter(Objects::nonNull)
-        .toList();
   }
 
   /** Hazelcast's members. The set is empty while Hazelcast restarts to merge two clusters. */
@@ -71,21 +58,25 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
     }
   }
 
-  /**
-   * The bus binds its port only after Hazelcast has joined, which takes seconds. A port that was
-   * left free meanwhile could be taken by any outgoing connection, Hazelcast's own included.
-   */
   @Override
-  public void join(Completable<Void> done) {
-    super.join(
-        (joined, failure) -> {
-          try {
-            busPort.close();
-            done.complete(null, failure);
-          } catch (IOException e) {
-            done.fail(e);
-          }
-        });
+  public void init(Vertx owner) {
+    super.init(owner);
+    vertx = owner;
+  }
+
+  @Override
+  public void leave(Completable<Void> done) {
+    super.leave(
+        (left, failure) ->
+            vertx
+                .<Void>executeBlocking(
+                    () -> {
+                      try (memberPort) {
+                        getHazelcastInstance().shutdown();
+                      }
+                      return null;
+                    })
+                .onComplete(done));
   }
 
   @Override
@@ -100,8 +91,7 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
 
   @Override
   public void getNodeInfo(String other, Completable<NodeInfo> done) {
-    InetSocketAddress address = Network.parseAddress(other);
-    done.succeed(new NodeInfo(address.getHostString(), address.getPort(), null));
+    done.succeed(EndpointSelector.nodeInfo(other));
   }
 
   @Override
@@ -115,16 +105,8 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
   }
 
   @Override
-  public void getRegistrations(String address, Completable<List<RegistrationInfo>> done) {
-    done.succeed(
-        List.of(new RegistrationInfo(address.substring(address.lastIndexOf('@') + 1), 0, false)));
-  }
-
-  @Override
   public void memberAdded(MembershipEvent event) {
-    if (!event.getMember().isLiteMember()) {
-      remember(event.getMember());
-    }
+    remember(event.getMember());
   }
 
   @Override
@@ -138,9 +120,7 @@ final class MemberDirectory extends HazelcastClusterManager implements DaemonDir
   }
 
   private void remember(Member member) {
-    String name = member.getAttribute(MemberConfig.NAME);
-    if (name != null) {
-      resourceManagersByName.put(name, member.getAttribute(MemberConfig.ENDPOINT));
-    }
+    resourceManagersByName.put(
+        member.getAttribute(MemberConfig.NAME), member.getAttribute(MemberConfig.ENDPOINT));
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Joins a daemon to the cluster through Hazelcast, which supplies the control bus's membership and
- * carries the journal's messages. No other package sees Hazelcast's types. Begin with {@link
+ * Joins the ResourceManagers to each other through Hazelcast, which carries the journal's messages,
+ * and guards Hazelcast's port. No other package sees Hazelcast's types. Begin with {@link
  * io.weft.rm.hazelcast.ClusteredBus}.
  */
 @NullMarked

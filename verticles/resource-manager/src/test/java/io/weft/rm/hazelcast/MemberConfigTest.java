@@ -4,16 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.hazelcast.config.Config;
 import com.hazelcast.instance.EndpointQualifier;
-import io.weft.cluster.host.Network;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class MemberConfigTest {
   @Test
   void hazelcastReachesOnlyItsSeedsAndTakesNoClients() {
-    Config config =
-        MemberConfig.of(
-            "c", Network.ANY_LOOPBACK_PORTS, Network.LOOPBACK, List.of("127.0.0.1:1"), true);
+    Config config = MemberConfig.of("c", 0, List.of("127.0.0.1:1"));
     assertThat(
             List.of(
                 config.getNetworkConfig().getJoin(), config.getAdvancedNetworkConfig().getJoin()))

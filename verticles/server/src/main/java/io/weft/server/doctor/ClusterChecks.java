@@ -16,7 +16,6 @@ import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.sdk.internal.ApiClient;
 import java.io.UncheckedIOException;
-import java.net.URI;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -67,10 +66,6 @@ public final class ClusterChecks {
             "cluster",
             "none is configured, so no clock or certificate is checked; set WEFT_URL and WEFT_TOKEN"));
     return cluster;
-  }
-
-  public List<String> hosts() {
-    return urlsById.values().stream().map(url -> URI.create(url).getHost()).toList();
   }
 
   public List<Check> run() {

@@ -6,7 +6,6 @@ import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.cluster.host.FolderLock;
 import io.weft.cluster.host.Network;
-import io.weft.cluster.host.Programs;
 import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.launch.Spawner;
@@ -19,7 +18,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -52,9 +50,6 @@ public final class HostChecks {
         .flatMap(daemon -> daemon.managers().stream())
         .distinct()
         .forEach(host::checkReachable);
-    if (daemons.stream().anyMatch(daemon -> daemon.network().tls())) {
-      host.checkFirewall();
-    }
     return host.checks;
   }
 
@@ -68,7 +63,9 @@ public final class HostChecks {
     try {
       network.checkPort("httpPort", network.httpPort());
       network.checkPort("busPort", network.busPort());
-      network.checkPort("memberPort", network.memberPort());
+      if (daemon.node() == null) {
+        network.checkPort("memberPort", network.memberPort());
+      }
       checks.add(
           Check.ok("ports", daemon.id() + " is not running, and can listen on " + network.host()));
     } catch (Refusal taken) {
@@ -158,31 +155,16 @@ public final class HostChecks {
   }
 
   private void checkReachable(InetSocketAddress manager) {
-    String address = Network.address(manager.getHostString(), manager.getPort());
-    checks.add(
-        Network.accepts(manager)
-            ? Check.ok("reachability", "Hazelcast answers at " + address)
-            : Check.fail(
-                "reachability",
-                "nothing answers at "
-                    + address
-                    + "; start that ResourceManager, or let this host and user through its firewall"));
-  }
-
-  private void checkFirewall() throws IOException {
-    Optional<Path> nft = Programs.find("nft");
-    boolean loaded =
-        nft.isPresent()
-            && Programs.run(
-                        List.of(nft.get().toString(), "list", "table", "inet", "weft"),
-                        Duration.ofSeconds(10))
-                    .code()
-                == 0;
-    checks.add(
-        loaded
-            ? Check.ok("firewall", "the table 'weft' is loaded")
-            : Check.warn(
-                "firewall",
-                "no table 'weft' can be seen, and Hazelcast's ports need rules like those below"));
+    String address = Network.address(manager);
+    try {
+      Network.connect(manager).close();
+      checks.add(Check.ok("reachability", "the member port " + address + " is open"));
+    } catch (IOException e) {
+      checks.add(
+          Check.fail(
+              "reachability",
+              "nothing answers at %s (%s); start that ResourceManager, or correct 'resourceManagers'"
+                  .formatted(address, IoErrors.cause(e))));
+    }
   }
 }

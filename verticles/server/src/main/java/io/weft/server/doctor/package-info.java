@@ -1,7 +1,6 @@
 /**
  * The checks of {@code weft doctor}. {@link io.weft.server.doctor.HostChecks} examines this host,
- * and {@link io.weft.server.doctor.ClusterChecks} the running cluster. {@link
- * io.weft.server.doctor.Firewall} writes the rules that the command prints.
+ * and {@link io.weft.server.doctor.ClusterChecks} the running cluster.
  */
 @NullMarked
 package io.weft.server.doctor;
