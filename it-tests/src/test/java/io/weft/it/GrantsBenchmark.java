@@ -12,6 +12,7 @@ import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.StandInNodes;
 import io.weft.it.support.Timing;
 import io.weft.it.support.Weft;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -83,7 +84,7 @@ class GrantsBenchmark {
 
   /** Each size has a cluster of its own, since a JVM that has run longer has compiled more. */
   @Test
-  void idleCpuForEachNode() {
+  void idleCpuForEachNode() throws IOException {
     double[] atATenth = idleMicrosForEach(NODES / 10);
     Figure.cost(
             "The active ResourceManager's idle cpu for each of 5,000 stand-in nodes",
@@ -94,7 +95,7 @@ class GrantsBenchmark {
         .record();
   }
 
-  private static double[] idleMicrosForEach(int count) {
+  private static double[] idleMicrosForEach(int count) throws IOException {
     try (Weft user = new Weft();
         ReplicatedCluster cluster = new ReplicatedCluster(user, null, "rm3", 0, "");
         StandInNodes nodes = new StandInNodes(cluster.nodeSettings(), count, CAPACITY)) {
