@@ -44,6 +44,7 @@
   </modules>
 
   <properties>
+    <bouncycastle.version>1.87</bouncycastle.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A public module sets this to false, and gets sources, Javadoc and the check of its API. -->
@@ -98,7 +99,7 @@
       <dependency>
         <groupId>org.bouncycastle</groupId>
         <artifactId>bcpkix-jdk18on</artifactId>
-        <version>1.87</version>
+        <version>${bouncycastle.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.commons</groupId>
@@ -331,6 +332,10 @@
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.7.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-antrun-plugin</artifactId>
+          <version>3.1.0</version>
         </plugin>
         <plugin>
           <groupId>org.codehaus.mojo</groupId>

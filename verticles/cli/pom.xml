@@ -72,6 +72,28 @@
           </execution>
         </executions>
       </plugin>
+      <!-- A JVM archives no class of a signed jar, and checks these signatures for half a second at each start. -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>unsign</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <zip destfile="${project.build.directory}/unsigned/bouncycastle-${bouncycastle.version}.jar" duplicate="preserve">
+                  <zipfileset src="${org.bouncycastle:bcprov-jdk18on:jar}" includes="org/**"/>
+                  <zipfileset src="${org.bouncycastle:bcutil-jdk18on:jar}" includes="org/**"/>
+                  <zipfileset src="${org.bouncycastle:bcpkix-jdk18on:jar}" includes="org/**"/>
+                </zip>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <executions>

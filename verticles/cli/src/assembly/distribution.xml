@@ -27,11 +27,18 @@
       </includes>
     </fileSet>
   </fileSets>
+  <files>
+    <file>
+      <source>${project.build.directory}/unsigned/bouncycastle-${bouncycastle.version}.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+  </files>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
-      <!-- For what Weft never uses: LZ4 and Snappy in archives, and percentiles in metrics. -->
       <excludes>
+        <exclude>org.bouncycastle:*</exclude>
+        <!-- For what Weft never uses: LZ4 and Snappy in archives, and percentiles in metrics. -->
         <exclude>commons-codec:commons-codec</exclude>
         <exclude>org.hdrhistogram:HdrHistogram</exclude>
       </excludes>

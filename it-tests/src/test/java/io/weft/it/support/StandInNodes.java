@@ -60,10 +60,14 @@ public final class StandInNodes implements AutoCloseable {
 
   private static ControlBus open(NodeManagerSettings like) {
     try {
-      return NodeBus.open(
-          new NodeBus.Settings(
-              like.cluster(), like.id(), like.network(), like.key().get(), like.resourceManagers()),
-          Eventually.PATIENCE);
+      return NodeBus.start(
+              new NodeBus.Settings(
+                  like.cluster(),
+                  like.id(),
+                  like.network(),
+                  like.key().get(),
+                  like.resourceManagers()))
+          .awaitManager(Eventually.PATIENCE);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

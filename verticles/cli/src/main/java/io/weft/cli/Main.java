@@ -38,6 +38,7 @@ import io.weft.cli.services.RollbackCommand;
 import io.weft.cli.services.ScaleCommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.IoErrors;
+import io.weft.server.NodeManagerDaemon;
 import io.weft.server.Teardown;
 import java.util.List;
 import java.util.Set;
@@ -124,6 +125,8 @@ public final class Main {
   public static void main(String[] args) {
     if (args.length > 0 && !LOCAL.contains(args[0])) {
       ClientRuntime.begin();
+    } else if (args.length > 1 && args[0].equals("start") && args[1].equals("nm")) {
+      NodeManagerDaemon.preload();
     }
     Terminal terminal = Terminal.ofThisProcess();
     Teardown teardown = Teardown.onExit();

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.Network;
 import io.weft.container.WarmupVerticle;
 import io.weft.sdk.internal.CodeJar;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,15 +16,32 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Writes the class data sharing (CDS) archives for {@code weft warm-up}. It runs a job, a
- * ResourceManager and a verticle in private clusters, and has their JVMs archive the classes that
- * they loaded. Later JVMs map the archives instead of reading jars. A JVM ignores an archive that
- * does not fit it.
+ * Writes the class data sharing (CDS) archives for {@code weft warm-up}. It runs a job, both
+ * daemons and a verticle in private clusters, and has their JVMs archive the classes that they
+ * loaded. Later JVMs map the archives instead of reading jars. A JVM ignores an archive that does
+ * not fit it.
  */
 public final class CdsTraining {
   private static final String ARCHIVE_AT_EXIT = "-XX:ArchiveClassesAtExit=";
   private static final String LIST_CLASSES = "-XX:DumpLoadedClassList=";
   private static final long TIMEOUT_SECONDS = 120;
+
+  private static final String MANAGER_SETTINGS =
+      """
+      cluster: warmup
+      dataDir: rm
+      network: {httpPort: 0, busPort: 0, memberPort: %d, tls: true}
+      """;
+  private static final String NODE_SETTINGS =
+      """
+      cluster: warmup
+      id: node
+      dataDir: nm
+      keyFile: rm/cluster.key
+      resourceManagers: ["127.0.0.1:%d"]
+      network: {tls: true}
+      containers: {cgroups: false}
+      """;
 
   private final Teardown teardown;
   private final Path archives;
@@ -43,26 +60,25 @@ public final class CdsTraining {
     // The job starts an embedded cluster, so the commands' archive serves 'weft dev' too.
     awaitSuccess(weft(drafts, LIST_CLASSES + "command.classes", "run", "--", "echo", "warm-up"));
     archiveListed("command");
-    Process manager = startManager();
+    int memberPort = Network.ANY_LOOPBACK_PORTS.checkPort("memberPort", 0);
+    Process manager = startDaemon("rm", "daemon", MANAGER_SETTINGS.formatted(memberPort));
     deployVerticle();
-    try (BufferedReader output = manager.inputReader(UTF_8)) {
-      output.readLine();
-      manager.toHandle().destroy();
-      awaitSuccess(manager);
+    manager.inputReader(UTF_8).readLine();
+    Process node = startDaemon("nm", "node", NODE_SETTINGS.formatted(memberPort));
+    node.inputReader(UTF_8).readLine();
+    for (Process daemon : List.of(node, manager)) {
+      daemon.toHandle().destroy();
+      awaitSuccess(daemon);
     }
     archiveListed("daemon");
+    archiveListed("node");
     publish("verticle.jsa");
   }
 
-  private Process startManager() throws IOException {
-    Files.writeString(
-        drafts.resolve("rm.yaml"),
-        """
-        cluster: warmup
-        dataDir: rm
-        network: {httpPort: 0, busPort: 0, memberPort: 0}
-        """);
-    return weft(drafts, LIST_CLASSES + "daemon.classes", "start", "rm", "--config", "rm.yaml");
+  private Process startDaemon(String kind, String archive, String settings) throws IOException {
+    Files.writeString(drafts.resolve(kind + ".yaml"), settings);
+    return weft(
+        drafts, LIST_CLASSES + archive + ".classes", "start", kind, "--config", kind + ".yaml");
   }
 
   private void deployVerticle() throws IOException, InterruptedException {

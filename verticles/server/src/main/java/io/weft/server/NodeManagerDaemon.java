@@ -1,5 +1,7 @@
 package io.weft.server;
 
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.weft.api.node.NodeService;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.bus.NodeBus;
@@ -10,9 +12,12 @@ import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.LoginSession;
 import io.weft.nm.isolation.RootName;
 import io.weft.nm.launch.Spawner;
+import io.weft.nm.store.NodeRecord;
 import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Codec;
+import io.weft.protocol.session.Frame;
 import io.weft.sdk.internal.MasterFactory;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -21,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
 /**
@@ -51,6 +57,17 @@ public final class NodeManagerDaemon {
       throws IOException {
     NodeManagerSettings settings = NodeManagerSettings.read(config);
     ClusterKey key = settings.key().get();
+    // The bus takes as long as all that follows, and touches nothing of the host's but a port.
+    Future<NodeBus> opening =
+        inBackground(
+            () ->
+                NodeBus.start(
+                    new NodeBus.Settings(
+                        settings.cluster(),
+                        settings.id(),
+                        settings.network(),
+                        key,
+                        settings.resourceManagers())));
     NodeStore store = openStore(settings, teardown);
     if (!store.folder().work().startsWith(store.folder().root())) {
       notices.accept(
@@ -63,19 +80,41 @@ public final class NodeManagerDaemon {
     Isolation isolation = teardown.uninterrupted(() -> isolate(settings, name, store));
     LoginSession.requireSurvival();
     pollingNotice(isolation.description()).ifPresent(notices);
-    ControlBus bus =
-        NodeBus.open(
-            new NodeBus.Settings(
-                settings.cluster(),
-                settings.id(),
-                settings.network(),
-                key,
-                settings.resourceManagers()),
-            JOIN_TIMEOUT);
-    teardown.addAsync(bus.vertx()::close);
+    NodeBus started = opening.await();
+    teardown.addAsync(started::close);
+    ControlBus bus = started.awaitManager(JOIN_TIMEOUT);
     bus.vertx().deployVerticle(verticle(settings, bus, store, isolation)).await();
     isolation.removePredecessors(name);
     return settings.id();
+  }
+
+  /**
+   * Begins to load the JSON mapper on another thread. That takes a quarter of a node's start, so
+   * call this as early as possible.
+   */
+  public static void preload() {
+    inBackground(
+        () -> {
+          Codec.prepare(NodeRecord.class, Frame.class);
+          return Codec.encode(new Frame.Lookup(null));
+        });
+  }
+
+  private static <T> Future<T> inBackground(Callable<T> work) {
+    Promise<T> result = Promise.promise();
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                result.complete(work.call());
+              } catch (Exception | Error e) {
+                result.fail(e);
+              }
+            },
+            "weft-loader");
+    thread.setDaemon(true);
+    thread.start();
+    return result.future();
   }
 
   /** Starts a NodeManager in its ResourceManager's JVM, and returns once the node has joined. */

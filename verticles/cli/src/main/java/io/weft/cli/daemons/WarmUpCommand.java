@@ -15,7 +15,7 @@ public final class WarmUpCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     CdsTraining training = new CdsTraining(teardown);
-    terminal.notice("warming up with a job, a daemon and a verticle; this can take a minute");
+    terminal.notice("warming up with a job, two daemons and a verticle; this can take a minute");
     training.writeArchives();
     return 0;
   }

@@ -11,7 +11,6 @@ import io.weft.cluster.security.Tls;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.handshake.BusTransport;
 import io.weft.protocol.handshake.KeyHandshake;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -19,7 +18,7 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** A daemon's port on the clustered control bus. These calls block. */
-public final class BusPort implements Closeable {
+public final class BusPort {
   private static final Logger LOG = LoggerFactory.getLogger(BusPort.class);
   private static final long PING_MILLIS = 2000;
 
@@ -61,11 +60,6 @@ public final class BusPort implements Closeable {
         .clusteredVertx()
         .await()
         .exceptionHandler(BusPort::logUnhandled);
-  }
-
-  @Override
-  public void close() throws IOException {
-    port.close();
   }
 
   private int publicPort() {

@@ -1,5 +1,6 @@
 package io.weft.cluster.bus;
 
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
@@ -18,7 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Opens the control bus of a node that runs in a process of its own. */
+/** The control bus of a node that runs in a process of its own. These calls block. */
 public final class NodeBus {
   private static final Logger LOG = LoggerFactory.getLogger(NodeBus.class);
   private static final long RETRY_MILLIS = 200;
@@ -32,32 +33,46 @@ public final class NodeBus {
       ClusterKey key,
       List<InetSocketAddress> resourceManagers) {}
 
-  private NodeBus() {}
+  private final Settings settings;
+  private final Vertx vertx;
+  private final Tls tls;
+  private final String endpoint;
 
-  /** Waits up to {@code timeout} for a ResourceManager to answer, and starts the bus. */
-  public static ControlBus open(Settings settings, Duration timeout) throws IOException {
-    BusPort port = new BusPort(settings.network());
-    try {
-      Frame.Directory first = awaitAny(settings, timeout);
-      requireSameCluster(settings, first);
-      Tls tls = Tls.of(settings.network(), settings.key());
-      Vertx vertx =
-          port.start(
-              ControlBus.vertxOptions(),
-              settings.key(),
-              tls,
-              new NodeClusterManager(port.endpoint()));
-      NodeDirectory directory = new NodeDirectory(settings, vertx, port.endpoint(), first);
-      ControlBus bus = new ControlBus(vertx, settings.key(), tls, port.endpoint(), directory);
-      directory.keepPolling(bus);
-      return bus;
-    } catch (RuntimeException e) {
-      port.close();
-      throw e;
-    }
+  private NodeBus(Settings settings, Vertx vertx, Tls tls, String endpoint) {
+    this.settings = settings;
+    this.vertx = vertx;
+    this.tls = tls;
+    this.endpoint = endpoint;
   }
 
-  private static Frame.Directory awaitAny(Settings settings, Duration timeout) {
+  /** Starts Vert.x, and listens. */
+  public static NodeBus start(Settings settings) throws IOException {
+    BusPort port = new BusPort(settings.network());
+    Tls tls = Tls.of(settings.network(), settings.key());
+    Vertx vertx =
+        port.start(
+            ControlBus.vertxOptions(),
+            settings.key(),
+            tls,
+            new NodeClusterManager(port.endpoint()));
+    return new NodeBus(settings, vertx, tls, port.endpoint());
+  }
+
+  /** Waits up to {@code timeout} for a ResourceManager to say where their buses are. */
+  public ControlBus awaitManager(Duration timeout) {
+    Frame.Directory first = awaitAny(timeout);
+    requireSameCluster(first);
+    NodeDirectory directory = new NodeDirectory(settings, vertx, endpoint, first);
+    ControlBus bus = new ControlBus(vertx, settings.key(), tls, endpoint, directory);
+    directory.keepPolling(bus);
+    return bus;
+  }
+
+  public Future<Void> close() {
+    return vertx.close();
+  }
+
+  private Frame.Directory awaitAny(Duration timeout) {
     long deadline = System.nanoTime() + timeout.toNanos();
     for (int round = 0; ; round++) {
       List<String> failures = new ArrayList<>();
@@ -82,7 +97,7 @@ public final class NodeBus {
     }
   }
 
-  private static void requireSameCluster(Settings settings, Frame.Directory manager) {
+  private void requireSameCluster(Frame.Directory manager) {
     if (!manager.cluster().equals(settings.cluster())) {
       throw Refusal.failed(
           "the ResourceManager %s is of the cluster '%s', and this node of '%s'; correct 'cluster' or 'resourceManagers'"

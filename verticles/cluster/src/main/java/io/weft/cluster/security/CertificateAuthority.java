@@ -65,10 +65,12 @@ public final class CertificateAuthority {
 
   private final X500Name name;
   private final KeyPair keys;
+  private final String certificate;
 
   private CertificateAuthority(String commonName, byte[] seed) {
     this.name = new X500Name("CN=" + commonName);
     this.keys = keysFrom(seed);
+    this.certificate = signItself();
   }
 
   /** The authority for the daemons' API, downloads and control bus. */
@@ -85,6 +87,10 @@ public final class CertificateAuthority {
 
   /** Returns the authority's own certificate, in PEM. */
   public String certificate() {
+    return certificate;
+  }
+
+  private String signItself() {
     return sign(
         name,
         keys.getPublic(),
