@@ -1,5 +1,7 @@
 package io.weft.container;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.vertx.core.Vertx;
 import io.vertx.core.net.NetSocket;
 import io.vertx.core.net.SocketAddress;
@@ -8,6 +10,7 @@ import io.weft.container.link.Boot;
 import io.weft.container.link.LinkSocket;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
+import io.weft.protocol.Blob;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.bus.RouteUpdate;
@@ -16,6 +19,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 
 /**
  * Starts and stops the {@link WarmupVerticle} against a fake NodeManager, so that every class that
@@ -40,7 +44,8 @@ final class WarmupRun {
             0,
             null,
             TIMEOUT_MILLIS,
-            false);
+            false,
+            new Blob(UUID.randomUUID().toString().getBytes(UTF_8)));
     Vertx node = Vertx.vertx();
     try {
       node.createNetServer()

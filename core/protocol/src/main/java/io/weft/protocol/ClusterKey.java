@@ -35,7 +35,8 @@ public final class ClusterKey {
     KEY_ID,
     JOURNAL_FILE,
     BACKUP,
-    CONNECTION
+    CONNECTION,
+    APP_BUS
   }
 
   private final Map<Purpose, byte[]> derived = new EnumMap<>(Purpose.class);

@@ -1,5 +1,6 @@
 package io.weft.container.bus;
 
+import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.vertx.core.Completable;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -23,6 +24,8 @@ import io.weft.container.link.NodeLink;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
 import io.weft.protocol.bus.Routes;
+import io.weft.protocol.handshake.BusTransport;
+import io.weft.protocol.handshake.KeyHandshake;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -79,8 +82,12 @@ public final class AppBus {
             then -> manager.bus().afterRouteSync(then),
             (address, then) -> manager.bus().resolver.resolve(address, then)));
     VertxBootstrap configured = bootstrap;
+    VertxOptions options = options(boot);
+    KeyHandshake handshake = boot.key() == null ? null : new KeyHandshake(boot.key().bytes());
     return configured
-        .options(options(boot))
+        .options(options)
+        .transport(
+            new BusTransport(handshake, options.getEventBusOptions(), NioServerSocketChannel::new))
         .clusterManager(manager)
         .tracerFactory(unused -> new RequestTracer(() -> manager.bus().open))
         .init()

@@ -1,6 +1,7 @@
 package io.weft.container.link;
 
 import io.weft.api.ContainerId;
+import io.weft.protocol.Blob;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param tls the bus's keys, or null for no TLS
  * @param stopGraceMillis the time from the order to stop until the JVM is killed
  * @param master whether the verticle is its app's master
+ * @param key the secret that the bus's connections prove where there is no TLS
  */
 public record Boot(
     ContainerId container,
@@ -30,7 +32,8 @@ public record Boot(
     int busPort,
     @Nullable Tls tls,
     long stopGraceMillis,
-    boolean master) {
+    boolean master,
+    @Nullable Blob key) {
 
   /** The Unix socket on which the NodeManager listens, beside the JVM's working directory. */
   public static final String SOCKET = "link";

@@ -105,7 +105,8 @@ public class LinkCodecTest {
                 7,
                 new Boot.Tls("k", "c", "a"),
                 30,
-                true));
+                true,
+                null));
     assertThat(LinkCodec.decode(lastWords, Boot.TerminationMessage.class))
         .isEqualTo(new Boot.TerminationMessage(true, "oh", false));
     assertThat(MasterCheckpoint.of(new Blob(checkpoint)))

@@ -1,5 +1,6 @@
 package io.weft.nm.instance;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
@@ -19,6 +20,8 @@ import io.weft.container.link.UnsentBytes;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.InstanceSetup;
 import io.weft.nm.store.InstanceRecord;
+import io.weft.protocol.Blob;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Grant;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
@@ -142,13 +145,16 @@ public final class Instances {
             verticle ? work.bus() : null,
             verticle ? ports.take(id) : 0);
     Boot.Tls tls = null;
+    Blob key = null;
     if (verticle && bus.tls().isOn()) {
       CertificateAuthority.Identity issued =
           CertificateAuthority.ofBus(bus.key(), work.bus())
               .issue(List.of(network.advertisedHost()));
       tls = new Boot.Tls(issued.key(), issued.certificate(), issued.authority());
+    } else if (verticle) {
+      key = new Blob(bus.key().sign(ClusterKey.Purpose.APP_BUS, work.bus().getBytes(UTF_8)));
     }
-    return new InstanceSetup(record, network.host(), tls, rules.atMostOne() ? lease : null);
+    return new InstanceSetup(record, network.host(), tls, key, rules.atMostOne() ? lease : null);
   }
 
   private Future<?> check(InstanceRecord record) {

@@ -90,7 +90,8 @@ public final class VerticleLaunch {
             instance.busPort(),
             setup.tls(),
             instance.rules().stopGrace().toMillis(),
-            context.work().master());
+            context.work().master(),
+            setup.key());
     return LinkCodec.encode(boot, Boot.class).getBytes();
   }
 
