@@ -5,8 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import io.vertx.core.buffer.Buffer;
+import io.weft.it.support.Api;
+import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Listeners;
+import io.weft.it.support.Needs;
+import io.weft.it.support.Ports;
+import io.weft.it.support.Processes;
+import io.weft.it.support.Running;
+import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
-import io.weft.nm.instance.Ports;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
