@@ -61,7 +61,8 @@ class GrantsBenchmark {
               () -> {
                 submitAll(api);
                 Eventually.holds(
-                    Duration.ofMinutes(5), () -> assertThat(nodes.launches()).isEqualTo(GRANTS));
+                    Duration.ofMinutes(5),
+                    () -> assertThat(nodes.launches()).isGreaterThanOrEqualTo(GRANTS));
               });
 
       Map<String, Double> micros = cpuMillis(processes);

@@ -146,7 +146,13 @@ final class ControllerSession implements Uplink {
   }
 
   private void onLeaderAnnouncement(Frame.LeaderAnnouncement announcement) {
-    if (!stopped && announcement.epoch() > epoch) {
+    // Only an active ResourceManager probes, so such a join is about to succeed.
+    boolean beingAdmitted =
+        session != null
+            && !online
+            && session.probed().future().isComplete()
+            && resourceManager.equals(announcement.address());
+    if (!stopped && announcement.epoch() > epoch && !beingAdmitted) {
       epoch = announcement.epoch();
       leave();
       search.beginAt(announcement.address());

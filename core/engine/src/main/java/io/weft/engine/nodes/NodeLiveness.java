@@ -44,6 +44,8 @@ public final class NodeLiveness {
    */
   private long massSilenceMillis = -1;
 
+  private long sinceLastJoinMillis;
+
   public NodeLiveness(Ledger ledger, EngineLimits limits) {
     this.ledger = ledger;
     this.limits = limits;
@@ -121,6 +123,7 @@ public final class NodeLiveness {
 
   void openSession(String node) {
     inSession.add(node);
+    sinceLastJoinMillis = 0;
     resetSilence(node);
     ledger.nodeChanged(node);
   }
@@ -225,6 +228,10 @@ public final class NodeLiveness {
   }
 
   private void watchForMassSilence(long millis) {
+    sinceLastJoinMillis += millis;
+    if (graceMillis > 0 && massSilenceMillis < 0 && !isSuspicious(sinceLastJoinMillis)) {
+      return; // The nodes of a large cluster are still taking their turns to join.
+    }
     long silent = silentNodes();
     int all = silentMillis.size();
     // If all nodes are silent, even just two, nothing can be replaced, so waiting costs nothing.

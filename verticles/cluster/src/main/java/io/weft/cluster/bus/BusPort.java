@@ -77,7 +77,10 @@ public final class BusPort {
         unhandled instanceof IllegalStateException
             && "Promise already completed".equals(unhandled.getMessage())
             && Stream.of(unhandled.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().endsWith(".DelegatingChannelPromise"));
+                .limit(1)
+                .anyMatch(frame -> frame.getMethodName().equals("fail"))
+            && Stream.of(unhandled.getStackTrace())
+                .noneMatch(frame -> frame.getClassName().startsWith("io.weft."));
     LOG.atLevel(failedTwice ? Level.DEBUG : Level.ERROR)
         .setCause(unhandled)
         .log("unhandled exception");
