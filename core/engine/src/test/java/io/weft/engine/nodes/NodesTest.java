@@ -147,6 +147,31 @@ class NodesTest {
   }
 
   @Test
+  void nodesThatTakeTurnsToJoinANewResourceManagerRaiseNoAlertUntilTheyStop() {
+    List<String> others = List.of("c", "d", "e", "f", "g", "h", "i");
+    others.forEach(name -> cluster.join(node(name, 1)));
+    cluster.restart();
+
+    for (int joined = 1; joined <= 3; joined++) {
+      cluster.join(node(others.get(joined - 1), 1));
+      assertThat(cluster.during(() -> cluster.elapse(2, "c", "d", "e"))).isEmpty();
+    }
+    assertThat(cluster.during(() -> cluster.elapse(2, "c", "d", "e"))).startsWith("alert: 6 of 9");
+  }
+
+  @Test
+  void aTickCountsNoSilenceForANodeThatWasHeardDuringIt() {
+    cluster.step(
+        engine -> {
+          engine.onHeartbeats(List.of("b"));
+          return engine.tick(2000, cluster.nowMillis());
+        });
+
+    assertThat(cluster.during(() -> cluster.elapse(10, "a"))).isEmpty();
+    assertThat(cluster.during(() -> cluster.elapse(1, "a"))).startsWith("entry NodeLost b");
+  }
+
+  @Test
   void nodesThatStaySilentAreLostInTheEndHoweverManyTheyAre() {
     assertThat(cluster.during(() -> cluster.elapse(300)))
         .startsWith("alert: 2 of 2")
