@@ -2,6 +2,7 @@ package io.weft.it;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import io.vertx.core.buffer.Buffer;
@@ -16,6 +17,9 @@ import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -140,12 +144,27 @@ class PortsIT {
   }
 
   private static List<Demand> demandsOf(long pid, boolean tls) throws Exception {
-    assertThat(Listeners.udp(pid)).as("UDP ports").isEmpty();
+    for (InetSocketAddress port : Listeners.udp(pid)) {
+      assertOnlyAClient(port);
+    }
     List<Demand> demands = new ArrayList<>();
     for (InetSocketAddress port : Listeners.tcp(pid)) {
       demands.add(demandOf(port, tls));
     }
     return demands.stream().sorted().toList();
+  }
+
+  /** Netty's DNS client binds a UDP port, for the answers to its own queries. */
+  private static void assertOnlyAClient(InetSocketAddress port) throws IOException {
+    try (DatagramSocket socket = new DatagramSocket()) {
+      socket.setSoTimeout(200);
+      socket.send(
+          new DatagramPacket(
+              BUS_PING, BUS_PING.length, InetAddress.getLoopbackAddress(), port.getPort()));
+      assertThatThrownBy(
+              () -> socket.receive(new DatagramPacket(new byte[1], 1)), "%s answered", port)
+          .isInstanceOf(SocketTimeoutException.class);
+    }
   }
 
   private static Demand demandOf(InetSocketAddress port, boolean tls) throws Exception {
