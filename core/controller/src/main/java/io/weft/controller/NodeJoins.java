@@ -25,6 +25,9 @@ final class NodeJoins {
   private static final int JOINS_AT_ONCE = 32;
   private static final int ANNOUNCEMENTS_AT_ONCE = 128;
 
+  /** After so many, the node has given up its old session and searches by itself. */
+  private static final int ANNOUNCEMENT_TRIES = 5;
+
   /** A node that takes longer than this to answer is probably gone, and holds up no other. */
   private static final long PERMIT_MILLIS = 250;
 
@@ -72,15 +75,8 @@ final class NodeJoins {
     for (NodeProfile node : nodes) {
       String address = node.busAddress();
       if (address != null) {
-        Promise<Void> answered = Promise.promise();
-        awaited.put(node.id(), answered);
-        announcements.submit(
-            () -> {
-              if (awaited.containsKey(node.id()) && !joining.containsKey(node.id())) {
-                transport.request(address, announcement, REQUEST_TIMEOUT_MILLIS);
-              }
-              return answered.future();
-            });
+        awaited.put(node.id(), Promise.promise());
+        announce(node.id(), address, announcement, ANNOUNCEMENT_TRIES);
       }
     }
   }
@@ -111,6 +107,20 @@ final class NodeJoins {
   void stop() {
     joining.clear();
     awaited.clear();
+  }
+
+  private void announce(String node, String address, Frame announcement, int triesLeft) {
+    announcements.submit(
+        () -> {
+          Promise<Void> answered = awaited.get(node);
+          if (answered == null || joining.containsKey(node) || triesLeft == 0) {
+            return Future.succeededFuture();
+          }
+          transport
+              .request(address, announcement, REQUEST_TIMEOUT_MILLIS)
+              .onFailure(lost -> announce(node, address, announcement, triesLeft - 1));
+          return answered.future();
+        });
   }
 
   private Future<Frame> probe(Frame.Join join, long cameAtMillis) {

@@ -7,19 +7,25 @@ import io.weft.protocol.Loop;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.Outbox;
 import java.time.Duration;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one direction of a session. Only one batch is in flight at a time, so batches grow by
- * themselves on a busy link. A lost batch is repeated a few times, and then the session counts as
- * broken. Use a sender only on its loop.
+ * themselves on a busy link. A batch without an answer is repeated, and after ten seconds the
+ * session counts as broken. Use a sender only on its loop.
  */
 public final class SessionSender<T> {
   public static final int CAPACITY = 100_000;
-  private static final int MAX_TRIES = 3;
-  private static final long REPLY_TIMEOUT_MILLIS = 1500;
+  private static final long REPEAT_MILLIS = 1500;
+
+  /**
+   * A late answer usually means an overloaded peer, and a new join would only add to its load. A
+   * peer that has been replaced needs no timeout, since its successor makes itself known.
+   */
+  private static final long GIVE_UP_MILLIS = 10_000;
 
   private final Outbox<T> outbox;
   private final Loop loop;
@@ -29,6 +35,7 @@ public final class SessionSender<T> {
   private final Consumer<Throwable> onBroken;
   private Consumer<Duration> onAcknowledged = roundTrip -> {};
   private @Nullable ConcurrencyLimiter limiter;
+  private Outbox.@Nullable Batch<T> inFlight;
   private long sentAtMillis;
   private boolean started;
   private boolean sending;
@@ -110,34 +117,61 @@ public final class SessionSender<T> {
 
   private void sendBatch() {
     if (limiter == null) {
-      transmit(1);
+      transmit();
     } else {
-      limiter.submit(() -> transmit(1).otherwiseEmpty()).onFailure(this::fail);
+      limiter.submit(() -> transmit().otherwiseEmpty()).onFailure(this::fail);
     }
   }
 
-  private Future<Frame> transmit(int attempt) {
+  private Future<Frame> transmit() {
     if (closed) {
       return Future.succeededFuture();
     }
     Outbox.Batch<T> batch = outbox.oldest();
-    sentAtMillis = loop.uptimeMillis();
+    long giveUpAtMillis = loop.uptimeMillis() + GIVE_UP_MILLIS;
+    inFlight = batch;
+    return request(batch, REPEAT_MILLIS).onFailure(lost -> repeat(batch, giveUpAtMillis));
+  }
+
+  /** The repeats overlap, so that the answer to any of them counts, however slow the peer is. */
+  private void repeat(Outbox.Batch<T> batch, long giveUpAtMillis) {
+    if (closed || !isInFlight(batch)) {
+      return;
+    }
+    long leftMillis = giveUpAtMillis - loop.uptimeMillis();
+    if (leftMillis > 0) {
+      request(batch, leftMillis);
+      loop.after(Math.min(leftMillis, REPEAT_MILLIS), () -> repeat(batch, giveUpAtMillis));
+    } else {
+      fail(new TimeoutException("no answer for " + GIVE_UP_MILLIS / 1000 + " s"));
+    }
+  }
+
+  private Future<Frame> request(Outbox.Batch<T> batch, long timeoutMillis) {
+    long requestedAtMillis = loop.uptimeMillis();
+    sentAtMillis = requestedAtMillis;
     return transport
-        .request(address, () -> framing.apply(batch), REPLY_TIMEOUT_MILLIS)
+        .request(address, () -> framing.apply(batch), timeoutMillis)
         .onComplete(
             ack -> {
-              onAcknowledged.accept(Duration.ofMillis(millisSinceSent()));
-              outbox.acknowledge(batch);
-              sending = false;
-              start();
+              if (isInFlight(batch)) {
+                inFlight = null;
+                onAcknowledged.accept(Duration.ofMillis(loop.uptimeMillis() - requestedAtMillis));
+                outbox.acknowledge(batch);
+                sending = false;
+                start();
+              }
             },
             cause -> {
-              if (cause instanceof Refusal || attempt == MAX_TRIES) {
+              if (cause instanceof Refusal) {
                 fail(cause);
-              } else {
-                transmit(attempt + 1);
               }
             });
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Two heartbeats are equal, and are not the same batch.
+  private boolean isInFlight(Outbox.Batch<T> batch) {
+    return inFlight == batch;
   }
 
   private void fail(Throwable cause) {

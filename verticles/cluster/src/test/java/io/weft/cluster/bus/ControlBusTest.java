@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -72,6 +73,20 @@ class ControlBusTest {
     send(cause -> {}, order(1), order(2));
     Frame batch = new Frame.Orders(1, "s", 0, List.of(order(1), order(2)));
     await().untilAsserted(() -> assertThat(served).containsExactly(batch, batch));
+  }
+
+  @Test
+  void aSlowAnswerToAnEarlierRepeatCounts() {
+    Promise<Frame> slow = Promise.promise();
+    serve(frame -> served.size() == 2 ? slow.future() : Promise.<Frame>promise().future());
+    NodeOrder[] twoBatches =
+        LongStream.range(0, 129).mapToObj(n -> order(n)).toArray(NodeOrder[]::new);
+    send(cause -> {}, twoBatches);
+    await().until(() -> served.size() >= 3);
+
+    slow.complete(new Frame.Ack());
+
+    await().until(() -> served.contains(new Frame.Orders(1, "s", 128, List.of(order(128)))));
   }
 
   @Test
