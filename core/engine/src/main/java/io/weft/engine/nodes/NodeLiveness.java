@@ -156,7 +156,13 @@ public final class NodeLiveness {
    * these nodes' silence, so that no node is lost sooner than the timeout after its last heartbeat.
    */
   public void onHeartbeats(List<String> nodes) {
-    nodes.stream().filter(this::onHeartbeat).forEach(heardInTick::add);
+    for (String node : nodes) {
+      // The heartbeat has renewed the node's leases, even if its session has broken since.
+      if (!onHeartbeat(node)) {
+        silentMillis.replace(node, 0L);
+      }
+      heardInTick.add(node);
+    }
   }
 
   /** Ends the session of a node that stops on purpose, and gives it the restart grace to return. */

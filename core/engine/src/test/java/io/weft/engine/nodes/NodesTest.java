@@ -160,7 +160,9 @@ class NodesTest {
   }
 
   @Test
-  void aTickCountsNoSilenceForANodeThatWasHeardDuringIt() {
+  void aTickCountsNoSilenceForANodeThatWasHeardDuringItEvenIfItsSessionHasBroken() {
+    cluster.elapse(2, "a");
+    cluster.disconnect("b");
     cluster.step(
         engine -> {
           engine.onHeartbeats(List.of("b"));

@@ -85,7 +85,7 @@ public sealed interface Frame {
    * What a node needs to join the control bus.
    *
    * @param id the ResourceManager that answers
-   * @param endpoints the buses of all ResourceManagers that it is in touch with, itself included
+   * @param endpoints the buses of the ResourceManagers that it knows, itself included
    * @param unreachable whether the connection that the {@link Lookup} asked for has failed
    */
   record Directory(

@@ -1,7 +1,6 @@
 package io.weft.rm.hazelcast;
 
 import com.hazelcast.cluster.Address;
-import com.hazelcast.cluster.Member;
 import com.hazelcast.config.Config;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.instance.impl.HazelcastInstanceFactory;
@@ -20,7 +19,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Opens the buses of a ResourceManager that runs in a process of its own. */
@@ -91,7 +89,7 @@ public final class ClusteredBus {
     ControlBus bus = new ControlBus(vertx, key, tls, busPort.endpoint(), directory);
     bus.serve(
             bus.addressOf(ManagerDirectory.ADDRESS),
-            lookup -> Future.succeededFuture(directoryOf(directory.members(), false)))
+            lookup -> Future.succeededFuture(directoryOf(directory.endpoints().stream(), false)))
         .await();
     return new ResourceManagerBus(bus, peers);
   }
@@ -100,16 +98,17 @@ public final class ClusteredBus {
     memberPort.serve(
         socket -> GuardedNodeContext.handOver(socket, member),
         new LookupServer(
-            key, unreachable -> directoryOf(member.getClusterService().getMembers(), unreachable)));
+            key,
+            unreachable ->
+                directoryOf(
+                    member.getClusterService().getMembers().stream()
+                        .map(each -> each.getAttribute(MemberConfig.ENDPOINT)),
+                    unreachable)));
   }
 
-  private Frame.Directory directoryOf(Set<Member> members, boolean unreachable) {
+  private Frame.Directory directoryOf(Stream<String> members, boolean unreachable) {
     List<String> endpoints =
-        Stream.concat(
-                Stream.of(busPort.endpoint()),
-                members.stream().map(member -> member.getAttribute(MemberConfig.ENDPOINT)))
-            .distinct()
-            .toList();
+        Stream.concat(Stream.of(busPort.endpoint()), members).distinct().toList();
     return new Frame.Directory(cluster, name, network.tls(), endpoints, unreachable);
   }
 }

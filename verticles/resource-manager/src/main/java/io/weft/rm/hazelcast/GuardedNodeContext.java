@@ -10,6 +10,7 @@ import com.hazelcast.instance.impl.NodeExtension;
 import com.hazelcast.internal.networking.Channel;
 import com.hazelcast.internal.nio.IOUtil;
 import com.hazelcast.nio.MemberSocketInterceptor;
+import io.netty.util.NetUtil;
 import io.weft.cluster.host.Network;
 import io.weft.protocol.handshake.KeyHandshake;
 import java.io.IOException;
@@ -21,7 +22,6 @@ import java.nio.channels.SocketChannel;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.reflect.MethodUtils;
@@ -38,7 +38,9 @@ final class GuardedNodeContext extends DefaultNodeContext {
   private static final Logger LOG = LoggerFactory.getLogger(GuardedNodeContext.class);
   private static final int HANDSHAKE_TIMEOUT_MILLIS = 2 * Network.CONNECT_TIMEOUT_MILLIS;
 
-  private final Set<InetSocketAddress> reported = ConcurrentHashMap.newKeySet();
+  /** By peer, how often it has refused a handshake. */
+  private final Map<InetSocketAddress, Integer> refusals = new ConcurrentHashMap<>();
+
   private final KeyHandshake handshake;
   private final Address bound;
   private final Address advertised;
@@ -99,14 +101,22 @@ final class GuardedNodeContext extends DefaultNodeContext {
       // It has no settings.
     }
 
+    /**
+     * A peer behind NAT may not know the address to which its name leads from here. So after each
+     * refusal, the handshake changes between the peer's address and its name.
+     */
     @Override
     public void onConnect(Socket socket) throws IOException {
       InetSocketAddress peer = (InetSocketAddress) socket.getRemoteSocketAddress();
+      String host =
+          refusals.getOrDefault(peer, 0) % 2 == 0
+              ? NetUtil.toAddressString(peer.getAddress())
+              : peer.getHostString();
       socket.setSoTimeout(HANDSHAKE_TIMEOUT_MILLIS);
       try {
-        handshake.connect(socket, MemberPort.audience(peer.getAddress(), peer.getPort()));
+        handshake.connect(socket, MemberPort.audience(host, peer.getPort()));
       } catch (KeyHandshake.WrongKeyException e) {
-        if (reported.add(peer)) {
+        if (refusals.merge(peer, 1, Integer::sum) == 2) {
           LOG.error(
               "the cluster keys differ here and at {}, or that is not the other's network.advertisedHost and memberPort; give every ResourceManager the same key",
               Network.address(peer));

@@ -7,6 +7,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.AbstractNioChannel;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.weft.cluster.bus.BusPort;
 import io.weft.cluster.bus.HeldPort;
@@ -21,7 +22,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -41,10 +41,15 @@ final class MemberPort implements Closeable {
   private final UnprovenConnections unproven = new UnprovenConnections(MAX_UNPROVEN);
   private final HeldPort port;
   private final KeyHandshake handshake;
-  private final List<InetAddress> advertised;
+  private final List<String> advertised;
 
   MemberPort(Network network, ClusterKey key) throws IOException {
-    this.advertised = List.of(InetAddress.getAllByName(network.advertisedHost()));
+    this.advertised =
+        Stream.concat(
+                Stream.of(network.advertisedHost()),
+                Stream.of(InetAddress.getAllByName(network.advertisedHost()))
+                    .map(NetUtil::toAddressString))
+            .toList();
     this.port = HeldPort.bind(network, "memberPort", network.memberPort());
     this.handshake = BusPort.handshake(key);
   }
@@ -53,8 +58,8 @@ final class MemberPort implements Closeable {
    * The audience of Hazelcast's connections. It includes the host, since all ResourceManagers have
    * the same port as a rule, and no TLS follows.
    */
-  static String audience(InetAddress host, int port) {
-    return "member " + HexFormat.of().formatHex(host.getAddress()) + " " + port;
+  static String audience(String host, int port) {
+    return "member " + Network.address(host, port);
   }
 
   InetSocketAddress address() {
@@ -98,7 +103,8 @@ final class MemberPort implements Closeable {
     InetSocketAddress local = (InetSocketAddress) connection.localAddress();
     return Stream.concat(
             Stream.of(LookupClient.AUDIENCE),
-            Stream.concat(Stream.of(local.getAddress()), advertised.stream())
+            Stream.concat(
+                    Stream.of(NetUtil.toAddressString(local.getAddress())), advertised.stream())
                 .map(host -> audience(host, local.getPort())))
         .toList();
   }

@@ -15,7 +15,6 @@ import io.weft.protocol.ClusterKey;
 import io.weft.protocol.handshake.KeyHandshake;
 import io.weft.protocol.session.Frame;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.ArrayDeque;
@@ -79,13 +78,13 @@ class MemberPortTest {
   @Test
   void aHandshakeThatWasMeantForAnotherMemberIsRefused() throws IOException {
     KeyHandshake handshake = BusPort.handshake(KEY);
-    InetAddress here = InetAddress.getByName(Network.LOOPBACK);
+    String here = Network.LOOPBACK;
 
     handshake.connect(connect(), MemberPort.audience(here, first.getPort()));
     for (String other :
         List.of(
             MemberPort.audience(here, first.getPort() + 1),
-            MemberPort.audience(InetAddress.getByName("127.0.0.2"), first.getPort()))) {
+            MemberPort.audience("127.0.0.2", first.getPort()))) {
       assertThatThrownBy(() -> handshake.connect(connect(), other))
           .isInstanceOf(KeyHandshake.WrongKeyException.class);
     }
