@@ -11,7 +11,8 @@ keyFile: /etc/weft/cluster.key
 # key: weft-key-1:...
 
 cluster: weft
-# The host and memberPort of each ResourceManager and witness. With IPv6, as "[fd00::1]:7702".
+# The host and memberPort of each ResourceManager and witness. The node learns the others from any that is up.
+# With IPv6, as "[fd00::1]:7702".
 resourceManagers: ["127.0.0.1:7702"]
 # Keeps the apps that need a higher feature level off this node. The default is the highest that this version has.
 # maxFeatureLevel: 2
@@ -25,7 +26,7 @@ network:
   # 0 picks a free port, and for httpPort the same one after a restart. Fix them for a firewall.
   httpPort: 0 # serves logs and 'weft bus' to the ResourceManager, and shared files to containers
   busPort: 0
-  memberPort: 0 # with TLS, one from 7800 to 7999
+  memberPort: 0 # not used, since only ResourceManagers have one
   # The bus's port as the ResourceManager reaches it, behind port forwarding.
   # advertisedBusPort: 17701
   # The same as the ResourceManager's. Beyond loopback, it is always on.

@@ -34,13 +34,13 @@ takeoverTimeout: 1s
 # maxFeatureLevel: 2
 
 network:
-  # The address to bind. Beyond loopback, firewall memberPort as 'weft doctor' shows.
+  # The address to bind.
   host: 127.0.0.1
   # Where the nodes reach this host, if that is not 'host'. Required when 'host' is 0.0.0.0.
   # advertisedHost: 10.0.0.1
   httpPort: 7700 # the API
   busPort: 7701 # the event bus
-  memberPort: 7702 # Hazelcast; nodes list this one under 'resourceManagers'
+  memberPort: 7702 # for the other ResourceManagers; nodes list this one too, under 'resourceManagers'
   # The bus's port as the nodes reach it, behind port forwarding.
   # advertisedBusPort: 17701
   # For the API and the buses. Beyond loopback, it is always on.

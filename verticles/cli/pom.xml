@@ -85,7 +85,8 @@
             <configuration>
               <target>
                 <zip destfile="${project.build.directory}/unsigned/bouncycastle-${bouncycastle.version}.jar" duplicate="preserve">
-                  <zipfileset src="${org.bouncycastle:bcprov-jdk18on:jar}" includes="org/**"/>
+                  <!-- Weft needs no JCE provider, and Netty would load this one if it were there. -->
+                  <zipfileset src="${org.bouncycastle:bcprov-jdk18on:jar}" includes="org/**" excludes="**/provider/**"/>
                   <zipfileset src="${org.bouncycastle:bcutil-jdk18on:jar}" includes="org/**"/>
                   <zipfileset src="${org.bouncycastle:bcpkix-jdk18on:jar}" includes="org/**"/>
                 </zip>

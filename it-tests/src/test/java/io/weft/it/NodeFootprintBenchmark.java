@@ -61,7 +61,8 @@ class NodeFootprintBenchmark {
     for (String file : List.of("home/rm.yaml", "home/nm.yaml")) {
       weft.write(file, Files.readString(weft.path(file)).replace("tls: true", "tls: " + tls));
     }
-    weft.start("start", "rm", "--config", "home/rm.yaml").awaitReady();
+    String url = weft.start("start", "rm", "--config", "home/rm.yaml").awaitReady();
+    weft.write("home/client.yaml", "url: " + url + "\ntokenFile: rm/admin.token\n");
   }
 
   /** A node prints its line once the ResourceManager has welcomed it, with its health checked. */

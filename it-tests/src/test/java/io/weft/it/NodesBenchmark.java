@@ -69,7 +69,12 @@ class NodesBenchmark {
         .hasSize(NODES)
         .containsOnly("HEALTHY");
 
-    assertThat(nodes).noneMatch(node -> node.err().contains("has no ResourceManager"));
+    assertThat(nodes).filteredOn(node -> node.err().contains("has no ResourceManager")).isEmpty();
+    assertThat(
+            Api.items(cluster.api().get("/apps")).stream()
+                .mapToInt(app -> app.at("/tasks/live").asInt())
+                .sum())
+        .isEqualTo(NODES);
     Figure.rate("Real NodeManagers, each with a task", "nodes", NODES).limit(100).record();
 
     String each = "Each of " + NODES + " real nodes, ";
@@ -99,11 +104,11 @@ class NodesBenchmark {
             samples(all, rates -> rates.node().bytes()))
         .against("alone", samples(one, rates -> rates.node().bytes()))
         .record();
+    nodes.forEach(node -> node.process().destroy());
   }
 
-  /** Adds nodes, and fills the one slot of each with a task. */
+  /** Adds nodes a few at a time, since they share the cores, and gives each a task. */
   private void growTo(int count) {
-    int added = count - nodes.size();
     while (nodes.size() < count) {
       List<Running> starting =
           IntStream.range(nodes.size(), Math.min(count, nodes.size() + STARTS_AT_ONCE))
@@ -111,13 +116,15 @@ class NodesBenchmark {
               .toList();
       nodes.addAll(starting);
       starting.forEach(Running::awaitReady);
+      String app =
+          cluster
+              .api()
+              .submit(
+                  "tasks: {a: {command: [sleep, 1h], resources: {slot: 1}, count: "
+                      + starting.size()
+                      + "}}");
+      cluster.api().awaitRunning(app, starting.size());
     }
-    String app =
-        cluster
-            .api()
-            .submit(
-                "tasks: {a: {command: [sleep, 1h], resources: {slot: 1}, count: " + added + "}}");
-    assertThat(Api.field(cluster.api().awaitRunning(app, added), "node")).doesNotHaveDuplicates();
     Eventually.lasts(SETTLING, () -> {});
   }
 

@@ -7,6 +7,7 @@ import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
 import io.weft.container.WarmupVerticle;
+import io.weft.sdk.internal.ClientSettings;
 import io.weft.sdk.internal.CodeJar;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,6 +31,7 @@ public final class CdsTraining {
       """
       cluster: warmup
       dataDir: rm
+      minFreeDisk: 4MiB
       network: {httpPort: 0, busPort: 0, memberPort: %d, tls: true}
       """;
   private static final String NODE_SETTINGS =
@@ -41,6 +43,7 @@ public final class CdsTraining {
       resourceManagers: ["127.0.0.1:%d"]
       network: {tls: true}
       containers: {cgroups: false}
+      health: {minFreeDisk: 4MiB}
       """;
 
   private final Teardown teardown;
@@ -63,9 +66,12 @@ public final class CdsTraining {
     int memberPort = Network.ANY_LOOPBACK_PORTS.checkPort("memberPort", 0);
     Process manager = startDaemon("rm", "daemon", MANAGER_SETTINGS.formatted(memberPort));
     deployVerticle();
-    manager.inputReader(UTF_8).readLine();
+    String url = awaitReady(manager);
     Process node = startDaemon("nm", "node", NODE_SETTINGS.formatted(memberPort));
-    node.inputReader(UTF_8).readLine();
+    awaitReady(node);
+    Files.writeString(
+        drafts.resolve(ClientSettings.FILE), "url: " + url + "\ntokenFile: rm/admin.token\n");
+    awaitSuccess(weft(drafts, "", "run", "--", "echo", "warm-up"));
     for (Process daemon : List.of(node, manager)) {
       daemon.toHandle().destroy();
       awaitSuccess(daemon);
@@ -132,10 +138,23 @@ public final class CdsTraining {
     return process;
   }
 
+  /** Returns what follows {@code ready} on a daemon's first line. */
+  private String awaitReady(Process daemon) throws IOException {
+    String line = daemon.inputReader(UTF_8).readLine();
+    if (line == null) {
+      throw failure();
+    }
+    return line.substring(line.indexOf(' ') + 1);
+  }
+
+  private Refusal failure() throws IOException {
+    return Refusal.failed(
+        "the warm-up failed, and Weft works without it: " + Files.readString(log()).strip());
+  }
+
   private void awaitSuccess(Process process) throws IOException, InterruptedException {
     if (!process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS) || process.exitValue() != 0) {
-      throw Refusal.failed(
-          "the warm-up failed, and Weft works without it: " + Files.readString(log()).strip());
+      throw failure();
     }
   }
 
