@@ -49,9 +49,12 @@ public final class ResourceManagerVerticle extends VerticleBase {
   private final @Nullable SchedulerPlugins plugins;
   private final Consumer<Throwable> onFatal;
   private ReplicatedState state;
-  private Transport nodes;
   private Blobs blobs;
   private ResourceManagerService service;
+
+  @SuppressWarnings("NullAway.Init") // Set before the deployment completes.
+  private Transport nodes;
+
   private volatile @Nullable Gateway gateway;
   private volatile Map<String, Integer> gatewayPorts = Map.of();
 

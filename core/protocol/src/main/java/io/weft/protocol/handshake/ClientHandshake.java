@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The client's part of a {@link KeyHandshake}. It stands first in a connection's pipeline. To the
  * rest of the pipeline, the connection is made only once the server has proved the secret.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the connection.
 final class ClientHandshake extends ByteToMessageDecoder {
   private final byte[] challenge = new byte[KeyHandshake.CHALLENGE_BYTES];
   private final KeyHandshake handshake;
@@ -31,7 +32,6 @@ final class ClientHandshake extends ByteToMessageDecoder {
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // It returns the promise itself.
   public void channelActive(ChannelHandlerContext context) {
     Future<?> deadline =
         context
@@ -49,7 +49,6 @@ final class ClientHandshake extends ByteToMessageDecoder {
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // The connection closes either way.
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     connected.tryFailure(cause);
     context.close();

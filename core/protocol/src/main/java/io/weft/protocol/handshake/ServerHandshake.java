@@ -15,6 +15,7 @@ import java.util.function.Consumer;
  * The server's part of a {@link KeyHandshake}. It stands first in a connection's pipeline, lets no
  * byte pass until the client has proved the secret, and then removes itself.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the connection.
 public final class ServerHandshake extends ByteToMessageDecoder {
   private final byte[] challenge = KeyHandshake.challenge();
   private final KeyHandshake handshake;
@@ -57,13 +58,11 @@ public final class ServerHandshake extends ByteToMessageDecoder {
 
   /** A stranger's broken connection is no news, and must not fill the log. */
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored")
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     context.close();
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // The connection closes either way.
   protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
     if (refused) {
       in.skipBytes(in.readableBytes());

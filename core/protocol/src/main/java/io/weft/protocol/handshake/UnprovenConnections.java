@@ -50,6 +50,7 @@ public final class UnprovenConnections {
   }
 
   /** Counts a registered channel, which leaves its place by itself when it closes. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the close.
   public Place add(Channel connection) {
     Place place =
         add(

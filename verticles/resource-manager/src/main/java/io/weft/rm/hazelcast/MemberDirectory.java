@@ -1,5 +1,7 @@
 package io.weft.rm.hazelcast;
 
+import static java.util.Objects.requireNonNull;
+
 import com.hazelcast.cluster.Member;
 import com.hazelcast.cluster.MembershipEvent;
 import com.hazelcast.core.HazelcastInstance;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ResourceManager's cluster manager, which knows the other ResourceManagers through Hazelcast. It
@@ -26,7 +29,7 @@ final class MemberDirectory extends HazelcastClusterManager implements ManagerDi
   private final Map<String, String> resourceManagersByName = new ConcurrentSkipListMap<>();
   private final String endpoint;
   private final MemberPort memberPort;
-  private Vertx vertx;
+  private @Nullable Vertx vertx;
 
   /** The directory takes over the member and its port, and ends both when Vert.x closes. */
   MemberDirectory(HazelcastInstance hazelcast, String endpoint, MemberPort memberPort) {
@@ -68,7 +71,7 @@ final class MemberDirectory extends HazelcastClusterManager implements ManagerDi
   public void leave(Completable<Void> done) {
     super.leave(
         (left, failure) ->
-            vertx
+            requireNonNull(vertx)
                 .<Void>executeBlocking(
                     () -> {
                       try (memberPort) {
