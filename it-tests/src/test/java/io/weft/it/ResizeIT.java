@@ -14,7 +14,10 @@ import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import io.weft.protocol.Digests;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -64,8 +67,7 @@ class ResizeIT {
       assertThat(jobs.join()).hasSizeGreaterThan(3).doesNotHaveDuplicates();
       assertThat(api.get("/apps")).hasSize(jobs.join().size() + 1);
       assertThat(Api.field(api.awaitRunning(sleeper, 1), "pid")).isEqualTo(pids);
-      ADDED.forEach(
-          name -> assertThat(weft.path("home/" + name + "/blobs/" + sha256OfWords())).exists());
+      ADDED.forEach(name -> assertThat(wordsOn(name)).exists());
 
       // The settings of this member list only itself and the two that are gone.
       cluster.stop(List.of(first, down, kept));
@@ -78,6 +80,28 @@ class ResizeIT {
       assertThat(weft.run("token", "create", "--user", "ann")).startsWith("eyJ");
     } finally {
       submitting.set(false);
+    }
+  }
+
+  @Test
+  void aRemovalThatWouldLoseUploadsOrLeaveOnlyAWitnessIsRefused() throws IOException {
+    try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "witness", 1, "")) {
+      String active = cluster.awaitWhole();
+      String standby = cluster.managersBut(active).get(0);
+      weft.write("words", "kept\n");
+      String sleeper = weft.run("run", "--detach", "--file", "words", "--", "sleep", "600").strip();
+      cluster.api(active).awaitRunning(sleeper, 1);
+      Eventually.holds(
+          () -> cluster.managers().forEach(name -> assertThat(wordsOn(name)).exists()));
+      cluster.crash(List.of(standby));
+      for (String name : cluster.managersBut(standby)) {
+        Files.delete(wordsOn(name));
+      }
+
+      weft.start("cluster", "remove", standby).refuses(1, "last copies of 1 upload", "--force");
+      weft.run("cluster", "remove", standby, "--force");
+      weft.start("cluster", "remove", active).refuses(1, "only witnesses");
+      awaitMembers(cluster.api(active), active, "witness");
     }
   }
 
@@ -129,8 +153,9 @@ class ResizeIT {
         () -> assertThat(daemon.err()).contains(name + " was removed from the cluster"));
   }
 
-  private static String sha256OfWords() {
-    return HexFormat.of().formatHex(Digests.sha256().digest("kept\n".getBytes(UTF_8)));
+  private Path wordsOn(String member) {
+    byte[] sha256 = Digests.sha256().digest("kept\n".getBytes(UTF_8));
+    return weft.path("home/" + member + "/blobs/" + HexFormat.of().formatHex(sha256));
   }
 
   private static ObjectNode yaml(String text) {

@@ -121,6 +121,16 @@ class UpgradeIT {
   @Test
   void tokensLogsAndOutputsAreAsTheyWere() {
     assertHistories(api);
+    Eventually.holds(() -> assertThat(weft.run("token", "list")).contains("alice", "bob"));
+  }
+
+  @Test
+  void theAppliedQueueFileCanBePrintedAndAppliedAgain() {
+    String printed = weft.run("queues", "get");
+    weft.write("printed.yaml", printed);
+    weft.run("queues", "apply", "printed.yaml");
+
+    assertThat(weft.run("queues", "get")).isEqualTo(printed).contains("etl", "40%");
   }
 
   @Test
@@ -174,25 +184,16 @@ class UpgradeIT {
     assertThat(cluster.pids("keeper")).isEqualTo(pidsByApp.get("keeper"));
   }
 
+  /** Without TLS, old instances cannot talk to new ones. {@link TlsUpgradeIT} has both together. */
   @Test
-  void anOldInstanceReachesOldAndNewInstancesOnItsBus() {
-    JsonNode gateway =
-        api.ready("greetings").stream()
-            .filter(instance -> instance.at("/task/name").asText().equals("gateway"))
-            .findFirst()
-            .orElseThrow();
+  void oldInstancesReachEachOtherAndSoDoThoseOfANewDeploy() {
     assertThat(api.request("greetings", "greet", "Carol")).isEqualTo("hi Carol, number 3");
-    assertThat(greetThrough(gateway, "Dave")).isEqualTo("hi Dave, number 4\n");
+    assertThat(greetThrough(gateway(), "Dave")).isEqualTo("hi Dave, number 4\n");
 
-    weft.run("scale", "greetings", "0", "--service", "greeter");
-    api.awaitRunning("greetings", 1);
-    weft.run("scale", "greetings", "1", "--service", "greeter");
+    weft.run("kill", "greetings");
+    weft.run("submit", Weft.EXAMPLES.resolve("greetings.yaml").toString(), "--wait");
 
-    // The gateway learns the route to the new greeter a moment after that greeter is ready.
-    Eventually.holds(
-        () -> assertThat(greetThrough(gateway, "Erin")).isEqualTo("hi Erin, number 5\n"));
-    assertThat(Processes.isRunning(pidsByApp.get("greetings").get(gateway.get("id").asText())))
-        .isTrue();
+    assertThat(greetThrough(gateway(), "Erin")).isEqualTo("hi Erin, number 1\n");
   }
 
   @Test
@@ -326,7 +327,14 @@ class UpgradeIT {
     return bytes.toByteArray();
   }
 
-  private static String greetThrough(JsonNode gateway, String name) {
+  private JsonNode gateway() {
+    return api.ready("greetings").stream()
+        .filter(instance -> instance.at("/task/name").asText().equals("gateway"))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  static String greetThrough(JsonNode gateway, String name) {
     URI url = URI.create("http://127.0.0.1:" + gateway.at("/ports/http").asInt() + "/" + name);
     try (InputStream reply = url.toURL().openStream()) {
       return new String(reply.readAllBytes(), UTF_8);

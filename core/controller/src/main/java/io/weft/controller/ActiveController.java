@@ -1,5 +1,6 @@
 package io.weft.controller;
 
+import io.vertx.core.Future;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.engine.Engine;
@@ -8,6 +9,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.journal.LeaderLease;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
@@ -86,6 +88,14 @@ final class ActiveController {
 
   EngineLoop engine() {
     return engine;
+  }
+
+  /** A spec must not be refused for a level that would have risen at the next tick. */
+  <R> Future<R> decide(EngineCall<R> call) {
+    if (state.featureLevel() < FeatureLevel.LATEST) {
+      raiseFeatureLevel();
+    }
+    return engine.decide(call);
   }
 
   NodeSessions sessions() {

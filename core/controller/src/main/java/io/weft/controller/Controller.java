@@ -112,7 +112,7 @@ public final class Controller {
   }
 
   public <R> Future<R> decide(EngineCall<R> call) {
-    return ifActive(current -> current.engine().decide(call));
+    return ifActive(current -> current.decide(call));
   }
 
   public Future<Void> awaitChange(long seen) {

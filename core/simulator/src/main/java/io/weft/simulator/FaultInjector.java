@@ -252,6 +252,8 @@ final class FaultInjector {
     diskLostAtMillis = time.nowMillis();
     time.log("the disk of " + manager + " is lost");
     manager.crash();
+    // The manual has the operator bring a member's list up to date before it gets an empty folder.
+    manager.list(world.resourceManagers().size());
     if (time.chance(0.5)) {
       manager.disk().wipe();
     } else {

@@ -1,6 +1,7 @@
 package io.weft.simulator;
 
 import io.weft.protocol.Caller;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,7 +18,9 @@ final class Resizer {
   /** The members whose removal was asked for. An answer may be lost, so any of them may be gone. */
   private final Set<ResourceManagerHost> asked = new LinkedHashSet<>();
 
-  private final Set<ResourceManagerHost> acknowledged = new LinkedHashSet<>();
+  /** The ids whose removal was acknowledged. A member with a new disk has another, and may join. */
+  private final Set<String> acknowledged = new HashSet<>();
+
   private final World world;
   private final Timeline time;
   private final int smallestSize;
@@ -56,7 +59,9 @@ final class Resizer {
 
   /** Whether every member whose removal was acknowledged knows of it. */
   boolean isSettled() {
-    return acknowledged.stream().allMatch(member -> member.status().removed());
+    return asked.stream()
+        .filter(member -> acknowledged.contains(member.memberId()))
+        .allMatch(member -> member.status().removed());
   }
 
   private void grow(ResourceManagerHost like) {
@@ -92,7 +97,7 @@ final class Resizer {
                       recorded -> {
                         if (!removal.ids().isEmpty()) {
                           time.log(member + " is removed");
-                          acknowledged.add(member);
+                          acknowledged.addAll(removal.ids());
                         }
                       });
             });
@@ -102,7 +107,6 @@ final class Resizer {
     if (member.status().removed() && (busy == null || busy.hasEnded()) && time.chance(0.5)) {
       time.log(member + " comes back with an empty folder");
       asked.remove(member);
-      acknowledged.remove(member);
       member.crash();
       member.disk().wipe();
       member.list(FULL_SIZE);

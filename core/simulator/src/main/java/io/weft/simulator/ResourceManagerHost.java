@@ -44,6 +44,7 @@ final class ResourceManagerHost extends Host {
   private @Nullable Controller controller;
   private @Nullable Journal journal;
   private long lastActiveEpoch;
+  private @Nullable String memberId;
 
   ResourceManagerHost(
       JournalSettings settings, boolean witness, SchedulerPlugins plugins, World world) {
@@ -164,6 +165,11 @@ final class ResourceManagerHost extends Host {
         member, settings.keys(), size, settings.timeout(), settings.appendsPerSnapshot());
   }
 
+  /** The id in its last hello, which changes with its disk. */
+  @Nullable String memberId() {
+    return memberId;
+  }
+
   private void fail(Throwable cause) {
     time.violate(name + " stopped: " + ExceptionUtils.getStackTrace(cause));
   }
@@ -189,6 +195,9 @@ final class ResourceManagerHost extends Host {
 
     @Override
     public void sendToAll(PeerMessage message) {
+      if (message instanceof PeerMessage.Hello hello) {
+        memberId = hello.id();
+      }
       world.resourceManagers().stream()
           .filter(peer -> !peer.name.equals(name))
           .forEach(peer -> send(peer.name, message));

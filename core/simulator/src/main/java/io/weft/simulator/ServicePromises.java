@@ -9,12 +9,14 @@ import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import io.weft.engine.state.App;
+import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
 import io.weft.journal.LeaderLease;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
@@ -119,7 +121,9 @@ final class ServicePromises implements LeaderLease {
 
   private void checkRoom(Entry.ContainerGranted grant) {
     List<Container> owed =
-        vacated.values().stream().filter(each -> each.node().equals(grant.node())).toList();
+        vacated.values().stream()
+            .filter(each -> each.node().equals(grant.node()) && !hasOtherRoom(each))
+            .toList();
     Resources room =
         owed.stream().map(Container::resources).reduce(Resources.NONE, Resources::plus);
     time.check(
@@ -131,6 +135,17 @@ final class ServicePromises implements LeaderLease {
                 + owed.stream().map(Container::id).toList()
                 + " had left on "
                 + grant.node());
+  }
+
+  /** In a rollout two instances of one slot may end together, and the slot is owed one room. */
+  private boolean hasOtherRoom(Container instance) {
+    AppContainers containers = replica.app(instance.app()).containers();
+    Long endedAtMillis = containers.find(instance.id()).orElseThrow().endedAtMillis();
+    return containers.all().stream()
+        .filter(other -> other.task() != null && isSameSlot(other, instance))
+        .filter(other -> !other.id().equals(instance.id()))
+        .filter(other -> Objects.equals(other.endedAtMillis(), endedAtMillis))
+        .anyMatch(other -> other.resources().fitsIn(replica.node(other.node()).free()));
   }
 
   /**

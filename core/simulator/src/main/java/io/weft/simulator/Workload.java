@@ -18,6 +18,7 @@ import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.QueueConfig;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -222,7 +223,14 @@ final class Workload {
             .active()
             .filter(active -> time.chance(0.5))
             .orElseGet(() -> time.oneOf(world.resourceManagers()));
-    host.call(call)
+    host.<R>call(
+            (engine, now) -> {
+              // A new cluster has its level only once its leader has heard from every member.
+              if (engine.reports().state().featureLevel() < FeatureLevel.LATEST) {
+                throw Refusal.unavailable("the feature level has yet to rise");
+              }
+              return call.on(engine, now);
+            })
         .onComplete(
             reply -> {
               if (!time.chance(0.1)) {

@@ -43,7 +43,9 @@ public final class KeySettings {
   public Keyring forJournal() throws IOException {
     ClusterKey old = previous.map(Supplier::get).orElse(null);
     if (keyFile != null && Files.notExists(keyFile) && folder.has(JournalFile.NAME)) {
-      requireReplaced(old, folder.describe(JournalFile.NAME), JournalFile.keyIdIn(folder));
+      // A journal of version 1 is not encrypted, and opens under any key.
+      JournalFile.keyIdIn(folder)
+          .ifPresent(id -> requireReplaced(old, folder.describe(JournalFile.NAME), id));
     }
     return read(old);
   }
@@ -55,7 +57,7 @@ public final class KeySettings {
     }
     ClusterKey old = previous.map(Supplier::get).orElse(null);
     if (keyFile != null && Files.notExists(keyFile)) {
-      requireReplaced(old, backup.toString(), keyId);
+      requireReplaced(old, backup.toString(), keyId.getAsLong());
     }
     Keyring keys = read(old);
     keys.require(backup, keyId.getAsLong());
@@ -63,12 +65,11 @@ public final class KeySettings {
   }
 
   /** The key file may be missing only if the key of the data has become the previous key. */
-  private void requireReplaced(@Nullable ClusterKey old, String data, OptionalLong keyId) {
-    if (old == null || keyId.orElse(old.id()) != old.id()) {
-      String id = keyId.isEmpty() ? "" : " with the id %016x".formatted(keyId.getAsLong());
+  private void requireReplaced(@Nullable ClusterKey old, String data, long keyId) {
+    if (old == null || old.id() != keyId) {
       throw Refusal.invalid(
-          "%s: no such file, and %s needs the cluster key%s; put that key there, or name it as 'key' or 'keyFile'. Each node has a copy"
-              .formatted(keyFile, data, id));
+          "%s: no such file, and %s needs the cluster key with the id %016x; put that key there, or name it as 'key' or 'keyFile'. Each node has a copy"
+              .formatted(keyFile, data, keyId));
     }
   }
 
