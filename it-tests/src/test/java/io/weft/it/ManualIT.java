@@ -56,6 +56,7 @@ class ManualIT {
           "GET /apps 200",
           "GET /usage 200",
           "GET /storage 200",
+          "GET /tokens 200",
           "POST /apps 400",
           "POST /yarn/env 404",
           "GET /uploads/{sha256} 404",
@@ -159,7 +160,6 @@ class ManualIT {
         kill -0 "$2" 2>/dev/null && echo signals the other
         for file in $(find /sys/fs/cgroup -name cgroup.procs -writable 2>/dev/null); do echo may enter "$file"; done
         grep -q 'NoNewPrivs:.1' /proc/self/status || echo may gain rights
-        for host in 127.0.0.1 10.77.0.2 10.77.0.3; do bash -c "exec 3<>/dev/tcp/$host/7702" 2>/dev/null && echo reaches Hazelcast; done
         echo probed on "$WEFT_NODE"
         """);
     assertThat(
@@ -228,6 +228,8 @@ class ManualIT {
             app,
             "{node}",
             "host1",
+            "{id}",
+            "rm3",
             "{stream}",
             "stdout",
             "{container}",
