@@ -23,7 +23,7 @@ final class Resizer {
 
   private final World world;
   private final Timeline time;
-  private final int smallestSize;
+  private int smallestSize;
 
   /**
    * The daemon that works on a removal. Like the real service, the operator makes one at a time.
@@ -104,7 +104,12 @@ final class Resizer {
   }
 
   private void bringBack(ResourceManagerHost member) {
-    if (member.status().removed() && (busy == null || busy.hasEnded()) && time.chance(0.5)) {
+    // A lone voter gives no vote to a single newcomer, so one returns only to a group of three.
+    if (member.status().removed()
+        && (busy == null || busy.hasEnded())
+        && time.chance(0.5)
+        && world.resourceManagers().size() - asked.size() >= 2) {
+      smallestSize = Math.max(smallestSize, 3);
       time.log(member + " comes back with an empty folder");
       asked.remove(member);
       member.crash();

@@ -3,6 +3,7 @@ package io.weft.engine.scheduling;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Resources;
+import io.weft.engine.state.Asks;
 import io.weft.engine.state.InstanceSlot;
 import java.util.List;
 import java.util.Objects;
@@ -84,6 +85,20 @@ final class Replacement {
    */
   boolean isUnasked() {
     return isSeeking() && need.ask() == null && InstanceSlot.isStaying(need.holder());
+  }
+
+  /**
+   * Whether an update has made the service larger than the master's open ask. The master is about
+   * to withdraw that ask, so no instance may stop for it.
+   */
+  boolean hasOutgrownAsk() {
+    Asks.Progress ask = need.ask();
+    return ask != null
+        && app.state
+            .spec()
+            .service(need.task().name())
+            .filter(service -> !service.resources().fitsIn(ask.size()))
+            .isPresent();
   }
 
   /** Whether the holder or the target is on one of these nodes. */

@@ -137,7 +137,7 @@ final class Replacements {
    */
   boolean makeWay(Container instance, long nowMillis) {
     Replacement next = find(instance).orElse(null);
-    if (next == null || next.need().successor() == null) {
+    if (next == null || next.need().successor() == null || next.hasOutgrownAsk()) {
       return false;
     }
     if (next.isSeeking()) {
@@ -156,7 +156,7 @@ final class Replacements {
     String service = requireNonNull(surplus.task()).name();
     return of(surplus.app()).stream()
         .filter(each -> each.isSeeking() && each.need().ask() != null && !each.need().grows())
-        .filter(each -> each.need().task().name().equals(service))
+        .filter(each -> each.need().task().name().equals(service) && !each.hasOutgrownAsk())
         .map(each -> each.request().shape)
         .anyMatch(shape -> node.fitsWhenEmpty(shape) && shape.size().fitsIn(free));
   }
