@@ -94,8 +94,10 @@ final class ServicePromises implements LeaderLease {
       vacated.put(ending.id(), ending);
     }
     vacated.values().removeIf(ended -> !isVacant(ended));
+    // A built-in master takes no room, and so cannot be what took an instance's.
     if (entry instanceof Entry.ContainerGranted grant
-        && !replica.app(grant.app()).spec().hasServices()) {
+        && !replica.app(grant.app()).spec().hasServices()
+        && !replica.findLive(grant.container()).orElseThrow().resources().equals(Resources.NONE)) {
       checkRoom(grant);
     }
   }
