@@ -150,6 +150,16 @@ class ReplacementsTest {
   }
 
   @Test
+  void noInstanceGivesWayForAnAskThatAnUpdateHasOutgrown() {
+    fillCluster(new ClusterDriver(FIFO).nodes(1, 4), 2, 1);
+    deploy("v2", 2, 1);
+    ask(0);
+    deploy("huge", 2, 3);
+
+    assertThat(retire(instance(0))).isNull();
+  }
+
+  @Test
   void aLateCallOfTheMasterIsDeclinedIfTheSuccessorIsOutOfTouchOrHasDied() {
     fillCluster(new ClusterDriver(FIFO).nodes(1, 1), 1, 1);
     driver.nodes(1, 1);
