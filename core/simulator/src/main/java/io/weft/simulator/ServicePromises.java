@@ -144,7 +144,7 @@ final class ServicePromises implements LeaderLease {
     AppContainers containers = replica.app(instance.app()).containers();
     Long endedAtMillis = containers.find(instance.id()).orElseThrow().endedAtMillis();
     return containers.all().stream()
-        .filter(other -> other.task() != null && isSameSlot(other, instance))
+        .filter(other -> other.task() != null && isSameSlot(instance, other))
         .filter(other -> !other.id().equals(instance.id()))
         .filter(other -> Objects.equals(other.endedAtMillis(), endedAtMillis))
         .anyMatch(other -> other.resources().fitsIn(replica.node(other.node()).free()));
