@@ -11,6 +11,9 @@ import java.util.stream.Stream;
  * that rare combinations get their turn.
  */
 final class FaultInjector {
+  /** By then all has settled that can without an operator. */
+  private static final long ADVICE_AFTER_MILLIS = 120_000;
+
   private enum Kind {
     CRASH,
     TORN_CRASH,
@@ -91,6 +94,7 @@ final class FaultInjector {
   }
 
   void stop() {
+    time.after(ADVICE_AFTER_MILLIS, resizer::relistOutsiders);
     stopped = true;
     if (storms == 0) {
       world.network().degrade(0, 0, 0);

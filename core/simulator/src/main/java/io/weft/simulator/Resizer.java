@@ -64,6 +64,21 @@ final class Resizer {
         .allMatch(member -> member.status().removed());
   }
 
+  /**
+   * A member that lost its disk just before its removal is a newcomer, whose list may be too short
+   * for the group. The operator does what its log asks.
+   */
+  void relistOutsiders() {
+    for (ResourceManagerHost member : asked) {
+      if (!member.status().removed() && !member.status().isInSync(member.name)) {
+        time.log(member + " gets a full list");
+        member.crash();
+        member.list(FULL_SIZE);
+        member.start();
+      }
+    }
+  }
+
   private void grow(ResourceManagerHost like) {
     time.log("the group grows");
     while (world.resourceManagers().size() < FULL_SIZE) {
