@@ -97,7 +97,8 @@ final class Replacement {
         && app.state
             .spec()
             .service(need.task().name())
-            .filter(service -> !service.resources().fitsIn(ask.size()))
+            // A plugin may round the cpus down.
+            .filter(service -> !service.resources().fitsIn(ask.size().max(ask.ask().resources())))
             .isPresent();
   }
 
