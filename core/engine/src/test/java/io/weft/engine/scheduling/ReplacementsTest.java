@@ -12,8 +12,10 @@ import io.weft.api.ContainerId;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
+import io.weft.api.Resources;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.engine.ClusterDriver;
 import io.weft.engine.EngineHarness;
@@ -34,6 +36,7 @@ class ReplacementsTest {
 
   private ClusterDriver driver;
   private EngineHarness cluster;
+  private int cpus = 1;
   private AppId job;
   private AppId app;
   private String queue;
@@ -160,6 +163,23 @@ class ReplacementsTest {
   }
 
   @Test
+  void anAskWhoseCpusThePluginHasRoundedDownIsNotOutgrown() {
+    cpus = 2;
+    String ignoresCpus =
+        """
+        <configuration>
+          <property><name>yarn.scheduler.capacity.root.queues</name><value>default</value></property>
+          <property><name>yarn.scheduler.capacity.root.default.capacity</name><value>100</value></property>
+        </configuration>
+        """;
+    fillCluster(new ClusterDriver(ignoresCpus).nodes(1, 4), 2, 1);
+    deploy("v2", 2, 1);
+    ask(0);
+
+    assertThat(retire(instance(0))).isEqualTo(ExitCause.REPLACED);
+  }
+
+  @Test
   void aLateCallOfTheMasterIsDeclinedIfTheSuccessorIsOutOfTouchOrHasDied() {
     fillCluster(new ClusterDriver(FIFO).nodes(1, 1), 1, 1);
     driver.nodes(1, 1);
@@ -229,7 +249,8 @@ class ReplacementsTest {
 
   private void deploy(String program, int instances, int gibibytes) {
     ServiceSpec service =
-        ServiceSpec.of("api", instances, gib(gibibytes), Launch.of(program))
+        ServiceSpec.of(
+                "api", instances, Resources.of(gibibytes * Sizes.GIB, cpus), Launch.of(program))
             .withSingleton(singleton);
     app =
         cluster
