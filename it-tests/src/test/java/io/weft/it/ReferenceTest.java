@@ -58,6 +58,7 @@ class ReferenceTest {
       A service        | {services: {a: {jar: a.jar, verticle: A, %s}}}
       A master         | {master: {jar: a.jar, verticle: A, %s}}
       A check          | {services: {a: {command: [x], ports: [p], check: {%s}}}}
+      An exposed port  | {services: {a: {command: [x], expose: {port: 80, %s}}}}
       A placement      | {tasks: {a: {command: [x], placement: {%s}}}}
       A file           | {tasks: {a: {command: [x], files: [{path: f, %s}]}}}
       """)

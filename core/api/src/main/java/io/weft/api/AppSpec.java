@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param namedAfter null if the user chose the name. For a default name, this is where the name
  *     came from: the spec's file, the jar's folder or {@link #UNKNOWN_PLACE}. Services with a
  *     default name update an existing app only if that app came from the same place.
+ * @param group the group whose members may do all that the app's owner may, or null
  */
 public record AppSpec(
     String name,
@@ -36,7 +37,8 @@ public record AppSpec(
     List<ServiceSpec> services,
     @Nullable String bus,
     @Nullable CustomMaster master,
-    @Nullable String namedAfter) {
+    @Nullable String namedAfter,
+    @Nullable String group) {
   public static final int MAX_NAME_LENGTH = 128;
 
   /** The value of {@code namedAfter} for a spec that has no name and came from no file. */
@@ -54,6 +56,9 @@ public record AppSpec(
     if (bus != null) {
       Checks.identifier("a bus's name", bus);
     }
+    if (group != null) {
+      Checks.singleLine("the group's name", group, MAX_NAME_LENGTH);
+    }
     if (namedAfter != null) {
       Checks.range("the length of namedAfter", namedAfter.length(), 1, MAX_PATH_LENGTH);
     }
@@ -70,10 +75,11 @@ public record AppSpec(
           !name.matches("last|\\.\\.?|app-\\d+"),
           "an app with services is found by its name, and '" + name + "' means something else");
       checkServices(services);
+      ServiceLinks.check(name, services);
     }
   }
 
-  /** Creates a spec whose name the user chose, so {@code namedAfter} is null. */
+  /** Creates a spec without a group, whose name the user chose. */
   public AppSpec(
       String name,
       @Nullable String queue,
@@ -82,7 +88,7 @@ public record AppSpec(
       List<ServiceSpec> services,
       @Nullable String bus,
       @Nullable CustomMaster master) {
-    this(name, queue, priority, tasks, services, bus, master, null);
+    this(name, queue, priority, tasks, services, bus, master, null, null);
   }
 
   public static AppSpec ofTasks(String name, List<TaskSpec> tasks) {
@@ -98,19 +104,23 @@ public record AppSpec(
   }
 
   public AppSpec withQueue(@Nullable String newQueue) {
-    return new AppSpec(name, newQueue, priority, tasks, services, bus, master, namedAfter);
+    return new AppSpec(name, newQueue, priority, tasks, services, bus, master, namedAfter, group);
   }
 
   public AppSpec withPriority(@Nullable Integer newPriority) {
-    return new AppSpec(name, queue, newPriority, tasks, services, bus, master, namedAfter);
+    return new AppSpec(name, queue, newPriority, tasks, services, bus, master, namedAfter, group);
   }
 
   public AppSpec withBus(@Nullable String newBus) {
-    return new AppSpec(name, queue, priority, tasks, services, newBus, master, namedAfter);
+    return new AppSpec(name, queue, priority, tasks, services, newBus, master, namedAfter, group);
   }
 
   public AppSpec withNamedAfter(@Nullable String origin) {
-    return new AppSpec(name, queue, priority, tasks, services, bus, master, origin);
+    return new AppSpec(name, queue, priority, tasks, services, bus, master, origin, group);
+  }
+
+  public AppSpec withGroup(@Nullable String newGroup) {
+    return new AppSpec(name, queue, priority, tasks, services, bus, master, namedAfter, newGroup);
   }
 
   public boolean hasServices() {
@@ -122,7 +132,7 @@ public record AppSpec(
   }
 
   public AppSpec withServices(List<ServiceSpec> newServices) {
-    return new AppSpec(name, queue, priority, tasks, newServices, bus, master, namedAfter);
+    return new AppSpec(name, queue, priority, tasks, newServices, bus, master, namedAfter, group);
   }
 
   /** Returns every uploaded file that the app's launches use. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.List;
 
 /**
  * A service: a group of identical instances that are kept running.
@@ -21,6 +22,9 @@ import java.time.Duration;
  *     counts as working
  * @param keepsInstances whether an update keeps the current number of instances. If so, {@code
  *     instances} applies only when the service is new.
+ * @param perNode whether each node that fits the placement runs one instance, whatever {@code
+ *     instances} says
+ * @param expose the ports that the proxy opens to clients outside the cluster
  */
 public record ServiceSpec(
     String name,
@@ -32,14 +36,19 @@ public record ServiceSpec(
     Duration settle,
     Placement placement,
     Duration probation,
-    boolean keepsInstances) {
+    boolean keepsInstances,
+    boolean perNode,
+    List<Expose> expose) {
   public static final int MAX_INSTANCES = 1000;
   public static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);
   public static final Duration DEFAULT_PROBATION = Duration.ofSeconds(5);
 
+  private static final int MAX_EXPOSED = 32;
+
   public ServiceSpec {
-    // A spec that was stored in version 1 of the format has no probation.
+    // A spec that was stored in version 1 of the format has neither of these.
     probation = requireNonNullElse(probation, DEFAULT_PROBATION);
+    expose = List.copyOf(requireNonNullElse(expose, List.of()));
     Checks.identifier("a service's name", name);
     Checks.require(launch.serving() != null, "a service's launch needs its serving rules");
     Checks.require(!singleton || instances <= 1, "a singleton has at most 1 instance");
@@ -51,6 +60,13 @@ public record ServiceSpec(
     launch.checkFits(resources);
     Checks.range("retries", retries, 0, TaskSpec.MAX_RETRIES);
     Checks.require(!placement.gang(), "only tasks can be a gang");
+    Checks.require(!singleton || !perNode, "a singleton cannot run on every node");
+    Checks.range("the number of exposed ports", expose.size(), 0, MAX_EXPOSED);
+    List<String> ports = requireNonNull(launch.serving()).ports();
+    for (Expose each : expose) {
+      Checks.require(
+          ports.contains(each.to()), "'" + each.to() + "' is exposed, but the ports are " + ports);
+    }
   }
 
   /**
@@ -76,7 +92,9 @@ public record ServiceSpec(
         settle,
         placement,
         DEFAULT_PROBATION,
-        false);
+        false,
+        false,
+        List.of());
   }
 
   /**
@@ -111,13 +129,15 @@ public record ServiceSpec(
   /** Returns a copy with this number of instances. An update with the copy sets that number. */
   public ServiceSpec withInstances(int count) {
     return new ServiceSpec(
-        name, launch, count, resources, singleton, retries, settle, placement, probation, false);
+        name, launch, count, resources, singleton, retries, settle, placement, probation, false,
+        perNode, expose);
   }
 
   /** Returns a copy with which an update keeps the current number of instances. */
   public ServiceSpec keepingInstances() {
     return new ServiceSpec(
-        name, launch, instances, resources, singleton, retries, settle, placement, probation, true);
+        name, launch, instances, resources, singleton, retries, settle, placement, probation, true,
+        perNode, expose);
   }
 
   public ServiceSpec withSingleton(boolean isSingleton) {
@@ -131,7 +151,9 @@ public record ServiceSpec(
         settle,
         placement,
         probation,
-        keepsInstances);
+        keepsInstances,
+        perNode,
+        expose);
   }
 
   public ServiceSpec withRetries(int newRetries) {
@@ -145,7 +167,9 @@ public record ServiceSpec(
         settle,
         placement,
         probation,
-        keepsInstances);
+        keepsInstances,
+        perNode,
+        expose);
   }
 
   public ServiceSpec withSettle(Duration time) {
@@ -159,7 +183,9 @@ public record ServiceSpec(
         time,
         placement,
         probation,
-        keepsInstances);
+        keepsInstances,
+        perNode,
+        expose);
   }
 
   public ServiceSpec withProbation(Duration time) {
@@ -173,7 +199,9 @@ public record ServiceSpec(
         settle,
         placement,
         time,
-        keepsInstances);
+        keepsInstances,
+        perNode,
+        expose);
   }
 
   public ServiceSpec withPlacement(Placement newPlacement) {
@@ -187,6 +215,40 @@ public record ServiceSpec(
         settle,
         newPlacement,
         probation,
-        keepsInstances);
+        keepsInstances,
+        perNode,
+        expose);
+  }
+
+  public ServiceSpec withPerNode(boolean onEveryNode) {
+    return new ServiceSpec(
+        name,
+        launch,
+        instances,
+        resources,
+        singleton,
+        retries,
+        settle,
+        placement,
+        probation,
+        keepsInstances,
+        onEveryNode,
+        expose);
+  }
+
+  public ServiceSpec withExpose(List<Expose> exposed) {
+    return new ServiceSpec(
+        name,
+        launch,
+        instances,
+        resources,
+        singleton,
+        retries,
+        settle,
+        placement,
+        probation,
+        keepsInstances,
+        perNode,
+        exposed);
   }
 }

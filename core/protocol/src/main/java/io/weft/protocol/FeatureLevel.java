@@ -35,13 +35,16 @@ public final class FeatureLevel {
               "retryDelay",
               2,
               spec -> spec.tasks().stream().anyMatch(task -> task.rules().retryDelay() != null)),
-          new Feature(
+          new Feature("group", 2, spec -> spec.group() != null),
+          ofServices(
               "probation",
               2,
-              spec ->
-                  spec.services().stream()
-                      .anyMatch(
-                          service -> !service.probation().equals(ServiceSpec.DEFAULT_PROBATION))));
+              service -> !service.probation().equals(ServiceSpec.DEFAULT_PROBATION)),
+          ofServices("expose", 2, service -> !service.expose().isEmpty()),
+          ofServices("uses", 2, service -> !service.serving().uses().isEmpty()),
+          ofServices("volumes", 2, service -> !service.serving().volumes().isEmpty()),
+          ofServices("a fixed port", 2, service -> !service.serving().fixedPorts().isEmpty()),
+          ofServices("per-node", 2, ServiceSpec::perNode));
 
   private FeatureLevel() {}
 
@@ -77,5 +80,9 @@ public final class FeatureLevel {
 
   private static Stream<Feature> usedBy(AppSpec spec) {
     return FEATURES.stream().filter(feature -> feature.isUsedBy().test(spec));
+  }
+
+  private static Feature ofServices(String key, int level, Predicate<ServiceSpec> isUsedBy) {
+    return new Feature(key, level, spec -> spec.services().stream().anyMatch(isUsedBy));
   }
 }

@@ -5,6 +5,7 @@ import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.master.MasterEvent;
+import io.weft.protocol.proxy.ProxyUpdate;
 
 /**
  * A message from a NodeManager to a container. A container outlives an upgrade of its NodeManager,
@@ -22,6 +23,8 @@ public sealed interface ToContainer {
   record Answer(DataAnswer answer) implements ToContainer {}
 
   record ToMaster(MasterEvent event) implements ToContainer {}
+
+  record UpdateProxy(ProxyUpdate update) implements ToContainer {}
 
   record Ping() implements ToContainer {}
 

@@ -6,6 +6,7 @@ import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.master.MasterCall;
+import io.weft.protocol.proxy.ProxyStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,8 @@ public sealed interface ToNode {
   record Deployed() implements ToNode {}
 
   record FromMaster(long number, MasterCall call) implements ToNode {}
+
+  record FromProxy(ProxyStatus status) implements ToNode {}
 
   record Pong() implements ToNode {}
 

@@ -10,6 +10,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.api.Serving;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.engine.apps.Allocator;
@@ -164,6 +165,13 @@ public final class MasterCalls {
       launch.checkFits(size);
     } catch (IllegalArgumentException tooSmall) {
       throw Refusal.invalid(String.valueOf(tooSmall.getMessage()));
+    }
+    Serving serving = launch.serving();
+    if (serving != null
+        && !(serving.volumes().isEmpty()
+            && serving.uses().isEmpty()
+            && serving.fixedPorts().isEmpty())) {
+      throw Refusal.invalid("only the services of a spec can have volumes, fixed ports or 'uses'");
     }
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {

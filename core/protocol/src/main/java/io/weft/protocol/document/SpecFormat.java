@@ -65,6 +65,7 @@ public final class SpecFormat {
             "version",
             "name",
             "namedAfter",
+            "group",
             "queue",
             "priority",
             "bus",
@@ -111,7 +112,8 @@ public final class SpecFormat {
             .orElse(
                 queued.hasServices() && app.text("name").isEmpty() ? AppSpec.UNKNOWN_PLACE : null);
     AppSpec placed = app.at("namedAfter").check(() -> queued.withNamedAfter(place));
-    return app.at("bus").check(() -> placed.withBus(app.text("bus").orElse(null)));
+    AppSpec shared = app.at("group").check(() -> placed.withGroup(app.text("group").orElse(null)));
+    return app.at("bus").check(() -> shared.withBus(app.text("bus").orElse(null)));
   }
 
   /** Reads a spec in which every file is an upload. */
@@ -133,6 +135,7 @@ public final class SpecFormat {
     app.put("version", 1);
     app.put("name", spec.name());
     Optional.ofNullable(spec.namedAfter()).ifPresent(place -> app.put("namedAfter", place));
+    Optional.ofNullable(spec.group()).ifPresent(group -> app.put("group", group));
     Optional.ofNullable(spec.queue()).ifPresent(queue -> app.put("queue", queue));
     Optional.ofNullable(spec.priority()).ifPresent(priority -> app.put("priority", priority));
     Optional.ofNullable(spec.bus()).ifPresent(bus -> app.put("bus", bus));

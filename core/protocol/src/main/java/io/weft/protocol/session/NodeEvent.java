@@ -12,6 +12,7 @@ import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.master.MasterCall;
+import io.weft.protocol.proxy.ProxyStatus;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,8 @@ public sealed interface NodeEvent {
       implements NodeEvent, OfContainer {}
 
   record DataCalled(ContainerId container, DataRequest request) implements NodeEvent, OfContainer {}
+
+  record FromProxy(ContainerId container, ProxyStatus status) implements NodeEvent, OfContainer {}
 
   /** The container should have ended, but survives every kill. The node keeps trying. */
   record Stuck(ContainerId container, String reason) implements NodeEvent, OfContainer {}

@@ -8,6 +8,7 @@ import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.master.MasterEvent;
+import io.weft.protocol.proxy.ProxyUpdate;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,8 @@ public sealed interface NodeOrder {
 
   /** A route update for some of the node's containers. */
   record ToBus(List<ContainerId> containers, RouteUpdate news) implements NodeOrder {}
+
+  record ToProxy(ContainerId container, ProxyUpdate update) implements NodeOrder {}
 
   record DataAnswered(ContainerId container, DataAnswer answer) implements NodeOrder {}
 }

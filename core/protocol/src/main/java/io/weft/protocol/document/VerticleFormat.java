@@ -1,0 +1,46 @@
+package io.weft.protocol.document;
+
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.VerticleSpec;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads and writes the keys of a service or a master that describe its verticle. */
+final class VerticleFormat {
+  static final List<String> KEYS = List.of("jar", "verticle", "libs", "config", "jvmOptions");
+
+  private VerticleFormat() {}
+
+  /** Returns a launch with the verticle and all its files. */
+  static Launch read(Value value, Section service, SpecFormat.LocalFiles local) {
+    List<FileRef> files = new ArrayList<>();
+    files.add(FileFormat.read(service.require("jar"), local::describe));
+    files.addAll(LaunchFormat.files(service.at("libs"), local::describe));
+    List<String> classPath = files.stream().map(FileRef::name).toList();
+    files.addAll(LaunchFormat.files(service.at("files"), local::describe));
+    String className = service.require("verticle").text().strip();
+    String config = service.at("config").toJsonObject();
+    Secrets.requireNotHidden(service.at("config"));
+    List<String> options = service.at("jvmOptions").items().stream().map(Value::text).toList();
+    return value.check(
+        () -> Launch.ofVerticle(new VerticleSpec(className, classPath, config, options), files));
+  }
+
+  /** Adds the verticle to a tree that {@link LaunchFormat} has written. */
+  static void write(VerticleSpec verticle, List<FileRef> allFiles, Map<String, Object> tree) {
+    Map<String, FileRef> files = new LinkedHashMap<>();
+    allFiles.forEach(file -> files.put(file.name(), file));
+    List<FileRef> jars = verticle.classPath().stream().map(files::remove).toList();
+    tree.remove("command");
+    tree.put("files", FileFormat.write(files.values()));
+    tree.put("jar", FileFormat.write(jars.get(0)));
+    tree.put("libs", FileFormat.write(jars.subList(1, jars.size())));
+    tree.put("verticle", verticle.className());
+    tree.put("config", new RawValue(verticle.config()));
+    tree.put("jvmOptions", verticle.jvmOptions());
+  }
+}

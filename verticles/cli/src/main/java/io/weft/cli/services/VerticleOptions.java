@@ -1,0 +1,75 @@
+package io.weft.cli.services;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.VerticleSpec;
+import io.weft.cli.client.LocalFiles;
+import io.weft.cluster.host.Disk;
+import io.weft.protocol.document.Documents;
+import io.weft.server.UserJars;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import picocli.CommandLine.Option;
+
+/** The options of {@code deploy} that say which verticle runs, and in what JVM. */
+final class VerticleOptions {
+  @Option(
+      names = "--verticle",
+      required = true,
+      paramLabel = "CLASS",
+      description = "The verticle's class.")
+  String verticle;
+
+  @Option(
+      names = {"--conf", "--config"},
+      paramLabel = "JSON_OR_FILE",
+      description = "Its config(): JSON, or a file of JSON or YAML.")
+  String conf = "{}";
+
+  @Option(names = "--lib", paramLabel = "PATH", description = "A further jar, or a folder of them.")
+  List<Path> libs = new ArrayList<>();
+
+  @Option(
+      names = "--jvm-option",
+      paramLabel = "OPTION",
+      description = "An option for each JVM, as in --jvm-option=-Xss2m.")
+  List<String> jvmOptions = new ArrayList<>();
+
+  /** Returns a launch with the verticle and its jars. */
+  Launch launch(String jar, LocalFiles local) throws IOException {
+    List<FileRef> jars = new ArrayList<>();
+    for (Path path : classPath(jar)) {
+      jars.add(local.describe(path.toString()));
+    }
+    return Launch.ofVerticle(
+        new VerticleSpec(verticle, jars.stream().map(FileRef::name).toList(), config(), jvmOptions),
+        jars);
+  }
+
+  private List<Path> classPath(String jar) throws IOException {
+    List<Path> jars = new ArrayList<>(List.of(Path.of(jar)));
+    jars.addAll(UserJars.manifestLibraries(Path.of(jar)));
+    for (Path lib : libs) {
+      jars.addAll(
+          Files.isDirectory(lib)
+              ? Disk.list(lib).stream().filter(file -> file.toString().endsWith(".jar")).toList()
+              : List.of(lib));
+    }
+    Set<Path> seen = new HashSet<>();
+    return jars.stream().filter(each -> seen.add(each.toAbsolutePath().normalize())).toList();
+  }
+
+  private String config() {
+    return (conf.stripLeading().matches("(?s)[{\\[].*")
+            ? Documents.parse("--conf", conf.getBytes(UTF_8))
+            : Documents.read(Path.of(conf)))
+        .toJsonObject();
+  }
+}
