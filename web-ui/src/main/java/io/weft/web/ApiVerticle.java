@@ -38,6 +38,7 @@ import io.weft.web.routes.Metrics;
 import io.weft.web.routes.NodeRoutes;
 import io.weft.web.routes.PageRoutes;
 import io.weft.web.routes.QueueRoutes;
+import io.weft.web.routes.SecretRoutes;
 import io.weft.web.routes.TenantRoutes;
 import io.weft.web.view.LiveViews;
 import java.util.List;
@@ -224,6 +225,10 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/tokens").handler(handle(tenants::listTokens));
     router.post("/api/v1/tokens/revoke").handler(handle(tenants::revoke));
     router.get("/api/v1/usage").handler(handle(tenants::usage));
+    SecretRoutes secrets = new SecretRoutes(service.secrets(), listings);
+    router.get("/api/v1/secrets").handler(handle(secrets::list));
+    router.put("/api/v1/secrets/:name").handler(handle(secrets::set));
+    router.delete("/api/v1/secrets/:name").handler(handle(secrets::delete));
     GatewayRoutes yarn = new GatewayRoutes(gateway, listings);
     router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(handle(yarn::serve));
     router.post("/api/v1/yarn/env").handler(handle(yarn::clientFiles));

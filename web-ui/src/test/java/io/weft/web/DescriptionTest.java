@@ -17,6 +17,7 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.SecretReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.report.TokenReport;
@@ -100,6 +101,7 @@ class DescriptionTest extends ServedApi {
             entry("App", AppReport.class),
             entry("AppUpdate", AppUpdate.class),
             entry("AuditLine", AuditReport.class),
+            entry("Secret", SecretReport.class),
             entry("Token", TokenReport.class),
             entry("KnownToken", KnownTokenReport.class),
             entry("QueueText", QueueText.class),

@@ -135,14 +135,28 @@ public record AppSpec(
     return new AppSpec(name, queue, priority, tasks, newServices, bus, master, namedAfter, group);
   }
 
-  /** Returns every uploaded file that the app's launches use. */
-  public List<FileRef> uploads() {
+  /** Returns the launches of the app's tasks, services or master. */
+  public List<Launch> launches() {
     return Stream.of(
             tasks.stream().map(TaskSpec::launch),
             services.stream().map(ServiceSpec::launch),
             Stream.ofNullable(master).map(CustomMaster::launch))
         .flatMap(launches -> launches)
-        .flatMap(launch -> launch.uploads().stream())
+        .toList();
+  }
+
+  /** Returns every uploaded file that the app's launches use. */
+  public List<FileRef> uploads() {
+    return launches().stream().flatMap(launch -> launch.uploads().stream()).distinct().toList();
+  }
+
+  /** Returns the names of the stored secrets that the app's launches and exposed ports use. */
+  public List<String> storedSecrets() {
+    return Stream.concat(
+            launches().stream().flatMap(launch -> launch.storedSecrets().values().stream()),
+            services.stream()
+                .flatMap(service -> service.expose().stream())
+                .flatMap(expose -> Stream.ofNullable(expose.tls())))
         .distinct()
         .toList();
   }

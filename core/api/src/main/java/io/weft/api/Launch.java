@@ -3,6 +3,7 @@ package io.weft.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.api.internal.SecretNames;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param taskFiles the files that the task gets from other tasks and leaves for them
  * @param secrets the names of those variables whose values are never shown
  * @param nodeServices the names of the node services that the node must have, each with its payload
+ * @param storedSecrets by variable, the name of the stored secret whose value the variable gets as
+ *     the container starts
  */
 public record Launch(
     List<String> command,
@@ -41,7 +44,8 @@ public record Launch(
     @Nullable Serving serving,
     TaskFiles taskFiles,
     List<String> secrets,
-    Map<String, String> nodeServices) {
+    Map<String, String> nodeServices,
+    Map<String, String> storedSecrets) {
   /**
    * Linux allows 128 KiB in one argument. A launch within this limit can therefore always be
    * executed.
@@ -49,6 +53,7 @@ public record Launch(
   private static final int MAX_TEXT_BYTES = 120 * 1024;
 
   private static final int MAX_FILES = 1000;
+  private static final int MAX_STORED_SECRETS = 100;
   private static final int MAX_PAYLOAD_LENGTH = 256 * 1024;
   private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
 
@@ -74,6 +79,33 @@ public record Launch(
         nodeServices.values().stream().mapToLong(String::length).sum(),
         0,
         MAX_PAYLOAD_LENGTH);
+    storedSecrets = checkStoredSecrets(requireNonNullElse(storedSecrets, Map.of()), env);
+  }
+
+  /** Creates a launch that names no stored secret. */
+  public Launch(
+      List<String> command,
+      Map<String, String> env,
+      List<FileRef> files,
+      @Nullable Duration timeout,
+      boolean cpuCap,
+      @Nullable VerticleSpec verticle,
+      @Nullable Serving serving,
+      TaskFiles taskFiles,
+      List<String> secrets,
+      Map<String, String> nodeServices) {
+    this(
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices,
+        Map.of());
   }
 
   public static Launch of(String... command) {
@@ -125,24 +157,55 @@ public record Launch(
         serving,
         taskFiles,
         secrets,
-        nodeServices);
+        nodeServices,
+        storedSecrets);
   }
 
   /** Returns a copy with these files added. */
   public Launch withFiles(List<FileRef> added) {
     List<FileRef> merged = Stream.concat(files.stream(), added.stream()).toList();
     return new Launch(
-        command, env, merged, timeout, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+        command,
+        env,
+        merged,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices,
+        storedSecrets);
   }
 
   public Launch withCpuCap(boolean capped) {
     return new Launch(
-        command, env, files, timeout, capped, verticle, serving, taskFiles, secrets, nodeServices);
+        command,
+        env,
+        files,
+        timeout,
+        capped,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices,
+        storedSecrets);
   }
 
   public Launch withServing(Serving rules) {
     return new Launch(
-        command, env, files, timeout, cpuCap, verticle, rules, taskFiles, secrets, nodeServices);
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        rules,
+        taskFiles,
+        secrets,
+        nodeServices,
+        storedSecrets);
   }
 
   /**
@@ -161,19 +224,58 @@ public record Launch(
         serving,
         taskFiles,
         Stream.concat(secrets.stream(), values.keySet().stream()).toList(),
-        nodeServices);
+        nodeServices,
+        storedSecrets);
+  }
+
+  /** Returns a copy with these variables added, each with the name of a stored secret. */
+  public Launch withStoredSecrets(Map<String, String> names) {
+    Map<String, String> merged = new TreeMap<>(storedSecrets);
+    merged.putAll(names);
+    return new Launch(
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices,
+        merged);
   }
 
   public Launch withNodeService(String name, String payload) {
     Map<String, String> merged = new TreeMap<>(nodeServices);
     merged.put(name, payload);
     return new Launch(
-        command, env, files, timeout, cpuCap, verticle, serving, taskFiles, secrets, merged);
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        merged,
+        storedSecrets);
   }
 
   public Launch withTimeout(@Nullable Duration limit) {
     return new Launch(
-        command, env, files, limit, cpuCap, verticle, serving, taskFiles, secrets, nodeServices);
+        command,
+        env,
+        files,
+        limit,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices,
+        storedSecrets);
   }
 
   /** Sets the inputs, each in the form that {@link Input#parse} reads. */
@@ -208,7 +310,8 @@ public record Launch(
         serving,
         newTaskFiles,
         secrets,
-        nodeServices);
+        nodeServices,
+        storedSecrets);
   }
 
   /** Returns every uploaded file that this launch uses. */
@@ -257,13 +360,30 @@ public record Launch(
         "a jar on the class path is not among the files");
   }
 
+  private static Map<String, String> checkStoredSecrets(
+      Map<String, String> names, Map<String, String> env) {
+    Checks.range("the number of stored secrets", names.size(), 0, MAX_STORED_SECRETS);
+    names.forEach(
+        (variable, name) -> {
+          checkVariable(variable);
+          Checks.require(
+              !env.containsKey(variable), variable + " has both a value and a stored secret");
+          SecretNames.check(name);
+        });
+    return names.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(new TreeMap<>(names));
+  }
+
+  private static void checkVariable(String name) {
+    Checks.require(
+        VARIABLE.matcher(name).matches(),
+        "'" + name + "' is not a variable's name; use letters, digits and '_'");
+  }
+
   private static void checkText(List<String> command, Map<String, String> env) {
     List<String> texts = new ArrayList<>(command);
     env.forEach(
         (name, value) -> {
-          Checks.require(
-              VARIABLE.matcher(name).matches(),
-              "'" + name + "' is not a variable's name; use letters, digits and '_'");
+          checkVariable(name);
           texts.add(name + "=" + value);
         });
     long bytes = 0;

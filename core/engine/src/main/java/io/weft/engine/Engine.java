@@ -4,6 +4,7 @@ import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.Admission;
+import io.weft.engine.apps.AdmissionChecks;
 import io.weft.engine.apps.Allocator;
 import io.weft.engine.apps.QueueAssignment;
 import io.weft.engine.apps.Retention;
@@ -90,8 +91,10 @@ public final class Engine {
 
     allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
     queueAssignment = new QueueAssignment(ledger, allocator);
-    rollouts = new Rollouts(ledger, lifecycle, allocator, queueAssignment);
-    admission = new Admission(ledger, allocator, queueAssignment, rollouts, tenants, limits);
+    AdmissionChecks checks = new AdmissionChecks(state);
+    rollouts = new Rollouts(ledger, lifecycle, allocator, queueAssignment, checks);
+    admission =
+        new Admission(ledger, allocator, queueAssignment, rollouts, tenants, checks, limits);
     retention = new Retention(ledger, lifecycle, limits);
 
     lateBinding = new LateBinding(ledger, lifecycle);

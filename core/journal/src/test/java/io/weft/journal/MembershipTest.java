@@ -8,6 +8,7 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.SecretId;
 import io.weft.protocol.TokenFacts;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -28,10 +29,13 @@ class MembershipTest extends RunningJournals {
       List.of(
           new Entry.TokenRecorded(TOKEN),
           new Entry.TokensDropped(List.of("other")),
+          new Entry.SecretSet(SecretId.ofGroup("team", "kept"), "hush", "user", 1),
+          new Entry.SecretSet(SecretId.ofUser("user", "gone"), "hush", "user", 1),
+          new Entry.SecretDeleted(SecretId.ofUser("user", "gone")),
           new Entry.MemberRemoved("rm9/0"));
 
   @Test
-  void tokensAndRemovalsOutlastARestart() throws Exception {
+  void tokensSecretsAndRemovalsOutlastARestart() throws Exception {
     Member alone = new Member("rm1", 1);
     currentLease().append(OPERATOR_ENTRIES).join();
     alone.close();
@@ -40,6 +44,9 @@ class MembershipTest extends RunningJournals {
 
     ClusterState state = currentLease().state();
     assertThat(state.tenants().tokens().values()).containsExactly(TOKEN);
+    assertThat(state.tenants().secrets().all())
+        .extracting(secret -> secret.id().name())
+        .containsExactly("kept");
     assertThat(state.removedMembers()).containsExactly("rm9/0");
   }
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Who makes a request, as their token says. */
 public record Caller(String user, List<String> groups, Role role) {
@@ -37,6 +38,16 @@ public record Caller(String user, List<String> groups, Role role) {
     groups = List.copyOf(groups);
     checkName(user);
     groups.forEach(Caller::checkName);
+  }
+
+  /** Whether the token lists the group. Nobody is a member of null. */
+  public boolean isMemberOf(@Nullable String group) {
+    return group != null && groups.contains(group);
+  }
+
+  /** Whether the caller is a member of the group, or an administrator. */
+  public boolean mayActFor(String group) {
+    return role == Role.ADMIN || isMemberOf(group);
   }
 
   public static boolean isName(String name) {

@@ -20,6 +20,9 @@ public final class FeatureLevel {
   /** The level of every spec that release 0.1.0 takes, and of a journal that names none. */
   public static final int FIRST = 1;
 
+  /** The level from which the journal may hold stored secrets. */
+  public static final int STORED_SECRETS = 2;
+
   /** The highest level that this version understands. */
   public static final int LATEST = 2;
 
@@ -36,6 +39,7 @@ public final class FeatureLevel {
               2,
               spec -> spec.tasks().stream().anyMatch(task -> task.rules().retryDelay() != null)),
           new Feature("group", 2, spec -> spec.group() != null),
+          new Feature("{secret: NAME}", STORED_SECRETS, spec -> !spec.storedSecrets().isEmpty()),
           ofServices(
               "probation",
               2,

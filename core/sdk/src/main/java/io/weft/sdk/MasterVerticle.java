@@ -171,7 +171,8 @@ public abstract class MasterVerticle extends VerticleBase {
     return Launch.of(command)
         .withFiles(own.files().stream().filter(file -> !jars.contains(file.name())).toList())
         .withEnv(own.env())
-        .withSecrets(own.secretValues());
+        .withSecrets(own.secretValues())
+        .withStoredSecrets(own.storedSecrets());
   }
 
   /**
@@ -184,7 +185,8 @@ public abstract class MasterVerticle extends VerticleBase {
             type.getName(), requireNonNull(own.verticle()).classPath(), config.encode(), List.of());
     return Launch.ofVerticle(verticle, own.files())
         .withEnv(own.env())
-        .withSecrets(own.secretValues());
+        .withSecrets(own.secretValues())
+        .withStoredSecrets(own.storedSecrets());
   }
 
   /**

@@ -5,6 +5,7 @@ import io.weft.cli.admin.AuditCommand;
 import io.weft.cli.admin.ClusterCommand;
 import io.weft.cli.admin.NodesCommand;
 import io.weft.cli.admin.QueuesCommand;
+import io.weft.cli.admin.SecretCommand;
 import io.weft.cli.admin.SimulateCommand;
 import io.weft.cli.admin.StorageCommand;
 import io.weft.cli.admin.TokenCommand;
@@ -99,6 +100,7 @@ public final class Main {
           StartCommand.class,
           DoctorCommand.class,
           TokenCommand.class,
+          SecretCommand.class,
           UsageCommand.class,
           StorageCommand.class,
           AuditCommand.class,

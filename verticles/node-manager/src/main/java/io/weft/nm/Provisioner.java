@@ -16,6 +16,7 @@ import io.weft.nm.instance.Instances;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.Environment;
 import io.weft.nm.launch.LaunchContext;
+import io.weft.nm.launch.LaunchFailure;
 import io.weft.nm.services.NodeServices;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.NodeFolder;
@@ -23,6 +24,7 @@ import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.WorkDirOwnership;
 import io.weft.protocol.Grant;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.document.Secrets;
 import io.weft.protocol.session.NodeEvent;
 import java.util.Map;
 import java.util.TreeMap;
@@ -77,6 +79,9 @@ final class Provisioner {
   /** The container has to be launched as soon as this completes. */
   Future<LaunchContext> prepare(
       Grant grant, Grant.Command work, String ticket, BooleanSupplier wanted) {
+    if (!work.launch().storedSecrets().isEmpty()) {
+      return Future.failedFuture(new LaunchFailure(Secrets.UNFILLED));
+    }
     Serving serving = work.launch().serving();
     Leases.Lease lease = instances.openLease();
     DiskTask creation = () -> folder.createFor(grant.id());

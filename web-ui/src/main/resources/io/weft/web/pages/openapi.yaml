@@ -123,6 +123,35 @@ paths:
       responses:
         "200": { description: Done., content: { application/json: { schema: { type: object } } } }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/secrets:
+    get:
+      operationId: listSecrets
+      summary: The stored secrets of the caller and their groups, without the values. An administrator gets all.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Secret" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/secrets/{name}:
+    parameters:
+      - { name: name, in: path, required: true, schema: { type: string } }
+      - { name: group, in: query, schema: { type: string }, description: "The group's secret, and not the caller's." }
+      - { name: user, in: query, schema: { type: string }, description: "Another user's. For administrators." }
+    put:
+      operationId: setSecret
+      summary: Stores the body, up to 32 KiB of text, as a secret. A single line loses its newline.
+      requestBody: { content: { text/plain: {} } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } } }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteSecret
+      summary: Deletes a secret that no live app uses.
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/audit:
     get:
       operationId: audit
@@ -668,6 +697,19 @@ components:
         app: { $ref: "#/components/schemas/App" }
         containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
         last: { type: boolean }
+    Secret:
+      type: object
+      properties:
+        name: { type: string }
+        user: { type: [string, "null"] }
+        group: { type: [string, "null"] }
+        setBy: { type: string }
+        setAtMillis: { type: integer }
+        apps: { type: array, items: { type: string }, description: "Up to 100 names of live apps that use it." }
+        shadowedIn:
+          description: The user's live apps that get their group's secret of this name instead.
+          type: array
+          items: { type: string }
     AuditLine:
       type: object
       properties:

@@ -29,6 +29,7 @@ public final class Admission {
   private final QueueAssignment queueAssignment;
   private final Rollouts rollouts;
   private final EngineLimits limits;
+  private final AdmissionChecks checks;
   private final TenantManager tenants;
 
   public Admission(
@@ -37,7 +38,9 @@ public final class Admission {
       QueueAssignment queueAssignment,
       Rollouts rollouts,
       TenantManager tenants,
+      AdmissionChecks checks,
       EngineLimits limits) {
+    this.checks = checks;
     this.tenants = tenants;
     this.rollouts = rollouts;
     this.ledger = ledger;
@@ -80,6 +83,9 @@ public final class Admission {
       return new SubmitReport(earlier.id(), 1, 1, true);
     }
     FeatureLevel.requireInForce(spec, state.featureLevel());
+    if (spec.group() != null && !request.caller().mayActFor(spec.group())) {
+      throw new Refusal(Refusal.Kind.FORBIDDEN, user + " is not in the group " + spec.group());
+    }
     Optional<App> running = spec.hasServices() ? liveServices(user, spec.name()) : Optional.empty();
     if (running.isPresent()) {
       return rollouts.update(request.caller(), running.get(), request.spec(), key);
@@ -92,6 +98,7 @@ public final class Admission {
               + limits.liveApps()
               + " live apps; submit when some have ended");
     }
+    checks.require(new Proposal(request.caller(), user, spec, null));
     String queue = queueAssignment.queueFor(request);
     MasterSpec master = request.master();
     if (!master.resources().equals(Resources.NONE)) {

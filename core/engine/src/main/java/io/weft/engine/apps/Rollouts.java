@@ -30,9 +30,15 @@ public final class Rollouts {
   private final Lifecycle lifecycle;
   private final Allocator allocator;
   private final QueueAssignment queueAssignment;
+  private final AdmissionChecks checks;
 
   public Rollouts(
-      Ledger ledger, Lifecycle lifecycle, Allocator allocator, QueueAssignment queueAssignment) {
+      Ledger ledger,
+      Lifecycle lifecycle,
+      Allocator allocator,
+      QueueAssignment queueAssignment,
+      AdmissionChecks checks) {
+    this.checks = checks;
     this.ledger = ledger;
     this.lifecycle = lifecycle;
     this.allocator = allocator;
@@ -80,7 +86,8 @@ public final class Rollouts {
               + app.queue()
               + ", which an update cannot change; use 'weft move' first");
     }
-    return change(app, idempotencyKey, revisions -> revisions.updatedTo(spec));
+    return change(
+        app, idempotencyKey, revisions -> checked(caller, app, revisions.updatedTo(spec)));
   }
 
   /** Sets a service's instance count. A null name means the app's only service. */
@@ -120,7 +127,10 @@ public final class Rollouts {
         () -> new Refusal(Refusal.Kind.CONFLICT, app.id() + " has no earlier version that worked");
     SubmitReport report =
         change(
-            app, idempotencyKey, revisions -> revisions.rolledBack().orElseThrow(noEarlierVersion));
+            app,
+            idempotencyKey,
+            revisions ->
+                checked(caller, app, revisions.rolledBack().orElseThrow(noEarlierVersion)));
     String what = "was rolled back to version " + report.version();
     ledger.events().recordAction(caller, "rolled-back", app, what, nowMillis);
     return report;
@@ -160,6 +170,11 @@ public final class Rollouts {
 
   public static MasterEvent.Revised currentRevision(App app) {
     return new MasterEvent.Revised(app.revisions().current(), app.revisions().acceptedVersion());
+  }
+
+  private Revisions checked(Caller caller, App app, Revisions after) {
+    checks.require(new Proposal(caller, app.user(), after.current().spec(), app));
+    return after;
   }
 
   private SubmitReport change(

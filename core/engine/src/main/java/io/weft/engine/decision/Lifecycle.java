@@ -46,11 +46,13 @@ public final class Lifecycle {
   private final ClusterState state;
   private final EngineLimits limits;
   private long unlaunchedStops;
+  private final SecretFiller secrets;
 
   public Lifecycle(Ledger ledger, EngineLimits limits) {
     this.ledger = ledger;
     this.state = ledger.state();
     this.limits = limits;
+    this.secrets = new SecretFiller(state);
   }
 
   /**
@@ -105,7 +107,7 @@ public final class Lifecycle {
                 state.app(container.app()).user(),
                 container.node(),
                 container.resources(),
-                work)));
+                secrets.fill(container.app(), work))));
   }
 
   /** How many stops have been ordered for containers whose master has not launched them yet. */

@@ -157,8 +157,9 @@ public final class MasterCalls {
   }
 
   /**
-   * Refuses a launch that does not fit its container, or that names an upload outside the app's
-   * spec. Knowing the hash of another user's upload must not be enough to read it.
+   * Refuses a launch that does not fit its container, or that names an upload or a stored secret
+   * outside the app's spec. Knowing the hash of another user's upload must not be enough to read
+   * it.
    */
   private static void checkLaunch(App app, Launch launch, Resources size) {
     try {
@@ -172,6 +173,11 @@ public final class MasterCalls {
             && serving.uses().isEmpty()
             && serving.fixedPorts().isEmpty())) {
       throw Refusal.invalid("only the services of a spec can have volumes, fixed ports or 'uses'");
+    }
+    for (String name : launch.storedSecrets().values()) {
+      if (!app.spec().storedSecrets().contains(name)) {
+        throw Refusal.invalid("'" + name + "' is not among the stored secrets of the app's spec");
+      }
     }
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {

@@ -13,6 +13,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.EventRecorder;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.decision.SecretFiller;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.NodeForgotten;
 import io.weft.engine.state.Entry.NodeJoined;
@@ -20,7 +21,6 @@ import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Node;
 import io.weft.protocol.Caller;
 import io.weft.protocol.NodeProfile;
-import io.weft.protocol.document.Secrets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -205,11 +205,7 @@ public final class NodeTracker {
    * a node only proposes that.
    */
   private Exit reviewFailure(Container container, Exit reported, long nowMillis) {
-    String message =
-        state
-            .launchOf(container)
-            .map(launch -> Secrets.hiddenIn(reported.message(), launch))
-            .orElse(reported.message());
+    String message = SecretFiller.shownMessage(state, container, reported);
     Exit proposed =
         new Exit(
             reported.cause(), reported.code(), message, reported.usage(), null, reported.excused());

@@ -15,6 +15,7 @@ import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Pin;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.Revocation;
+import io.weft.protocol.SecretId;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.TokenFacts;
 import io.weft.protocol.TypeName;
@@ -159,6 +160,16 @@ public sealed interface Entry {
   record BlobsMeasured(Map<String, Long> bytes) implements Entry {}
 
   record Revoked(Revocation revocation) implements Entry {}
+
+  /** The secret counts against the memory of the user who set it. */
+  record SecretSet(SecretId id, String value, String setBy, long atMillis) implements Entry {
+    @Override
+    public String toString() {
+      return "the setting of " + id;
+    }
+  }
+
+  record SecretDeleted(SecretId id) implements Entry {}
 
   record TokenRecorded(TokenFacts token) implements Entry {}
 

@@ -8,19 +8,21 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** What is kept about users apart from their apps: their uploads, their usage and their tokens. */
+/** What is kept about users apart from their apps: their uploads, usage, tokens and secrets. */
 public final class Tenants {
   private final NavigableMap<String, UploadClaims> uploads = new TreeMap<>();
   private final Map<String, TokenFacts> tokens = new LinkedHashMap<>();
   private final BlobIndex blobs;
   private final MemoryAccounts accounts;
   private final UsageHistory usage;
+  private final StoredSecrets secrets;
   private Revocations revocations = Revocations.NONE;
 
   Tenants(MemoryAccounts accounts, BlobIndex blobs) {
     this.blobs = blobs;
     this.accounts = accounts;
     this.usage = new UsageHistory(accounts);
+    this.secrets = new StoredSecrets(accounts);
   }
 
   public UploadClaims uploadsOf(String user) {
@@ -35,6 +37,10 @@ public final class Tenants {
     return usage;
   }
 
+  public StoredSecrets secrets() {
+    return secrets;
+  }
+
   public Revocations revocations() {
     return revocations;
   }
@@ -44,7 +50,7 @@ public final class Tenants {
     return Collections.unmodifiableMap(tokens);
   }
 
-  /** Returns false if the entry is not about uploads or tokens. */
+  /** Returns false if the entry is not about uploads, tokens or secrets. */
   boolean apply(Entry entry) {
     if (entry instanceof Entry.Uploaded upload) {
       uploads
@@ -64,7 +70,7 @@ public final class Tenants {
     } else if (entry instanceof Entry.TokensDropped dropped) {
       dropped.ids().forEach(tokens::remove);
     } else {
-      return false;
+      return secrets.apply(entry);
     }
     return true;
   }
@@ -72,6 +78,7 @@ public final class Tenants {
   /** Leaves out the {@link #usage}, which has images of its own. */
   void snapshot(Consumer<Entry> entries) {
     uploads.values().forEach(own -> own.snapshot(entries));
+    secrets.all().forEach(entries);
     tokens.values().forEach(each -> entries.accept(new Entry.TokenRecorded(each)));
     revocations.bySubject().values().forEach(each -> entries.accept(new Entry.Revoked(each)));
   }

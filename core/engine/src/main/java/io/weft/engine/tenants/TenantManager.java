@@ -101,6 +101,10 @@ public final class TenantManager {
     claim(new Entry.Uploaded(caller.user(), sha256, 0, nowMillis));
   }
 
+  public SecretManager secrets() {
+    return new SecretManager(ledger);
+  }
+
   public TokenRegistry tokens() {
     return tokens;
   }

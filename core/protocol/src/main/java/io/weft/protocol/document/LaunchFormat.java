@@ -39,7 +39,7 @@ final class LaunchFormat {
     Map<String, String> shown = new TreeMap<>(launch.env());
     launch.secrets().forEach(shown::remove);
     tree.put("env", VariableFormat.writeEnv(shown));
-    tree.put("secrets", VariableFormat.writeSecrets(launch.secretValues()));
+    tree.put("secrets", VariableFormat.writeSecrets(launch));
     tree.put("files", FileFormat.write(launch.files()));
     tree.put("nodeServices", launch.nodeServices());
     tree.put("memory", size.memoryBytes());
@@ -95,7 +95,7 @@ final class LaunchFormat {
 
   /** Adds a section's {@code secrets} and {@code nodeServices} to a launch. */
   static Launch completed(Launch plain, Section section, SpecFormat.LocalFiles local) {
-    Launch launch = plain.withSecrets(VariableFormat.readSecrets(section.at("secrets"), local));
+    Launch launch = VariableFormat.addSecrets(plain, section.at("secrets"), local);
     for (Map.Entry<String, Value> service : section.at("nodeServices").entries().entrySet()) {
       launch =
           launch.withNodeService(

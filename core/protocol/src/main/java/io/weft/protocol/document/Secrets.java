@@ -7,6 +7,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.protocol.Codec;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,6 +21,10 @@ import java.util.stream.Stream;
  */
 public final class Secrets {
   public static final String HIDDEN = "<hidden>";
+
+  /** What a node says of a launch that has come without the values of its stored secrets. */
+  public static final String UNFILLED =
+      "a stored secret is missing, or takes the environment over 120 KiB; see 'weft secret list'";
 
   private static final Pattern SECRET_NAME =
       Pattern.compile("(?i)passw|passphrase|secret|token|credential|(api|access|private)[-_.]?key");
@@ -49,7 +54,11 @@ public final class Secrets {
     tree.path("tasks").forEach(launches::add);
     tree.path("services").forEach(launches::add);
     for (JsonNode launch : launches) {
-      hide(launch.path("secrets"), name -> true);
+      launch
+          .path("secrets")
+          .propertyStream()
+          .filter(variable -> !VariableFormat.isStored(variable.getValue()))
+          .forEach(variable -> variable.setValue(new TextNode(HIDDEN)));
       Stream.of("env", "config").forEach(key -> hide(launch.path(key), SECRET_NAME.asPredicate()));
       Stream.of("jar", "libs", "files")
           .flatMap(key -> launch.path(key).findParents("url").stream())
@@ -65,7 +74,9 @@ public final class Secrets {
 
   /** Hides a launch's secrets in a message that may repeat them. */
   public static String hiddenIn(String message, Launch launch) {
+    // The longest goes first, since a shorter secret inside it would leave the rest of it showing.
     return valuesIn(launch).stream()
+        .sorted(Comparator.comparingInt(String::length).reversed())
         .reduce(message, (shown, secret) -> shown.replace(secret, HIDDEN));
   }
 

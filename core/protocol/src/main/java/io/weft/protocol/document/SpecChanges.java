@@ -82,6 +82,7 @@ public final class SpecChanges {
     if (isService(path) && (before.isAbsent() || after.isAbsent())) {
       add(path, before.isAbsent() ? "added" : "dropped, with its instances");
     } else if (!isFiles(path)
+        && !isSecret(path)
         && Stream.of(before, after).allMatch(each -> each.isAbsent() || each.value().isObject())) {
       Set<String> keys = before.keys();
       keys.addAll(after.keys());
@@ -163,6 +164,10 @@ public final class SpecChanges {
 
   private static boolean isService(List<String> path) {
     return path.size() == 2;
+  }
+
+  private static boolean isSecret(List<String> path) {
+    return path.size() == 4 && path.get(2).equals("secrets");
   }
 
   private static boolean isFiles(List<String> path) {

@@ -1,7 +1,11 @@
 package io.weft.protocol.document;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.internal.Keys;
+import io.weft.api.internal.SecretNames;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -26,7 +30,8 @@ public final class VariableFormat {
       Pattern.compile("\\$(?:\\{([A-Za-z_]\\w*+)}|([A-Z_][A-Z0-9_]*+))");
   private static final Pattern ONE_LINE = Pattern.compile("([^\\r\\n]*+)\\r?\\n");
   private static final String FORMS =
-      "expected text, or one of {env: NAME}, {file: PATH} and {value: TEXT}";
+      "expected text, or one of {env: NAME}, {file: PATH} and {value: TEXT}; 'secrets' also takes {secret: NAME}";
+  private static final String STORED = "secret";
 
   private VariableFormat() {}
 
@@ -36,37 +41,75 @@ public final class VariableFormat {
   }
 
   static Map<String, String> readEnv(Value mapping, SpecFormat.LocalFiles local) {
-    return read(mapping, VariableFormat::namesItself, local);
+    for (Value value : mapping.entries().values()) {
+      if (storedSecretIn(value).isPresent()) {
+        throw value.refusal("a stored secret belongs under 'secrets', not under 'env'");
+      }
+    }
+    return read(mapping.entries(), VariableFormat::namesItself, local);
   }
 
-  static Map<String, String> readSecrets(Value mapping, SpecFormat.LocalFiles local) {
+  /** Adds the variables of {@code secrets} to a launch. */
+  static Launch addSecrets(Launch launch, Value mapping, SpecFormat.LocalFiles local) {
     if (mapping.isText() && !mapping.isBlank()) {
       // The usual refusal would repeat the value.
       throw mapping.refusal("expected keys with values, as in 'PASSWORD: {env: PASSWORD}'");
     }
-    return read(mapping, (name, text) -> looksLikeReference(text), local);
+    Map<String, String> stored = new TreeMap<>();
+    Map<String, Value> given = new LinkedHashMap<>();
+    mapping
+        .entries()
+        .forEach(
+            (variable, value) ->
+                storedSecretIn(value)
+                    .ifPresentOrElse(
+                        name -> stored.put(variable, secretName(name)),
+                        () -> given.put(variable, value)));
+    Map<String, String> values = read(given, (name, text) -> looksLikeReference(text), local);
+    return launch.withSecrets(values).withStoredSecrets(stored);
   }
 
   static Map<String, Object> writeEnv(Map<String, String> values) {
     return write(values, VariableFormat::namesItself);
   }
 
-  static Map<String, Object> writeSecrets(Map<String, String> values) {
-    return write(values, (name, text) -> looksLikeReference(text));
+  static Map<String, Object> writeSecrets(Launch launch) {
+    Map<String, Object> tree =
+        write(launch.secretValues(), (name, text) -> looksLikeReference(text));
+    launch.storedSecrets().forEach((variable, name) -> tree.put(variable, Map.of(STORED, name)));
+    return tree;
+  }
+
+  /** Whether a variable of a written {@code secrets} has only the name of a stored secret. */
+  static boolean isStored(JsonNode variable) {
+    return variable.has(STORED);
+  }
+
+  private static Optional<Value> storedSecretIn(Value value) {
+    return value.isMapping() && value.entries().size() == 1
+        ? value.entries().entrySet().stream()
+            .filter(source -> Keys.plain(source.getKey()).equals(STORED))
+            .map(Map.Entry::getValue)
+            .findFirst()
+        : Optional.empty();
+  }
+
+  private static String secretName(Value name) {
+    return name.as(text -> SecretNames.check(text.strip()));
   }
 
   private static Map<String, String> read(
-      Value mapping, BiPredicate<String, String> isMistake, SpecFormat.LocalFiles local) {
+      Map<String, Value> variables,
+      BiPredicate<String, String> isMistake,
+      SpecFormat.LocalFiles local) {
     Map<String, String> values = new TreeMap<>();
-    mapping
-        .entries()
-        .forEach(
-            (name, value) -> {
-              if (value.isText() && isMistake.test(name, value.text())) {
-                throw notFilledIn(name, value);
-              }
-              values.put(name, value.isMapping() ? fromSource(value, local) : shownText(value));
-            });
+    variables.forEach(
+        (name, value) -> {
+          if (value.isText() && isMistake.test(name, value.text())) {
+            throw notFilledIn(name, value);
+          }
+          values.put(name, value.isMapping() ? fromSource(value, local) : shownText(value));
+        });
     return values;
   }
 
@@ -104,7 +147,7 @@ public final class VariableFormat {
    * Removes the newline with which editors end a one-line password. Text of several lines, such as
    * a private key, needs its last newline.
    */
-  private static String withoutLineEnd(String text) {
+  static String withoutLineEnd(String text) {
     Matcher line = ONE_LINE.matcher(text);
     return line.matches() ? line.group(1) : text;
   }

@@ -96,6 +96,10 @@ public final class ApiClient {
     return new LogCalls(transport, calls);
   }
 
+  public SecretCalls secrets() {
+    return new SecretCalls(transport, calls);
+  }
+
   public OperatorCalls operator() {
     return new OperatorCalls(calls);
   }

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A message is a version byte and one value. A value is its length, or -1 for null, followed by
  * its bytes. A record's bytes are the values of its components, preceded by the record's name if
  * the declared type is a sealed interface. Components may be added at the end: extra ones are
- * skipped, and missing ones read as null or false. Only the declared types are ever created, so the
- * bytes cannot name a class.
+ * skipped, and missing ones read as null, false or empty. Only the declared types are ever created,
+ * so the bytes cannot name a class.
  */
 public final class LinkCodec {
   private static final byte VERSION = 1;
@@ -49,6 +49,9 @@ public final class LinkCodec {
           }
         }
       };
+
+  private static final Map<Class<?>, Object> WHEN_MISSING =
+      Map.of(boolean.class, false, List.class, List.of(), Map.class, Map.of());
 
   private record Shape(List<RecordComponent> parts, Constructor<?> constructor) {}
 
@@ -160,8 +163,8 @@ public final class LinkCodec {
     Shape shape = SHAPES.get(type);
     List<@Nullable Object> values = new ArrayList<>();
     for (RecordComponent part : shape.parts()) {
-      if (part.getType() == boolean.class && !in.hasRemaining()) {
-        values.add(false);
+      if (!in.hasRemaining() && WHEN_MISSING.containsKey(part.getType())) {
+        values.add(WHEN_MISSING.get(part.getType()));
         continue;
       }
       Object value = read(in, part.getGenericType());

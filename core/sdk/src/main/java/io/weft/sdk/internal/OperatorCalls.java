@@ -133,7 +133,7 @@ public final class OperatorCalls {
         .map(List::of);
   }
 
-  private static String parameter(String name, @Nullable String value) {
+  static String parameter(String name, @Nullable String value) {
     return value == null ? "" : "&" + name + "=" + URLEncoder.encode(value, UTF_8);
   }
 }

@@ -76,6 +76,12 @@ public final class RunCommand implements Subcommand {
       description = "A named resource for each task, such as gpu=1.")
   Map<String, Long> named = new TreeMap<>();
 
+  @Option(
+      names = "--group",
+      paramLabel = "GROUP",
+      description = "A group of yours, whose members may do all that you may with the app.")
+  @Nullable String group;
+
   @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
   @Nullable String queue;
 
@@ -158,6 +164,7 @@ public final class RunCommand implements Subcommand {
             .withTimeout(timeout)
             .withCpuCap(cpuCap)
             .withSecrets(fileOptions.secrets())
+            .withStoredSecrets(fileOptions.storedSecrets)
             .withTaskFiles(batch.files(each == null ? null : local.describe(each)));
     TaskSpec task =
         new TaskSpec(
@@ -171,6 +178,7 @@ public final class RunCommand implements Subcommand {
             batch.rules(gang, retries));
     return AppSpec.ofTasks(name == null ? AppNames.after(command.get(0)) : name, List.of(task))
         .withQueue(queue)
+        .withGroup(group)
         .withPriority(priority);
   }
 

@@ -36,6 +36,12 @@ public final class FileOptions {
       description = "A variable that is never shown. Without a value, it has that of your own.")
   List<String> secrets = new ArrayList<>();
 
+  @Option(
+      names = "--stored-secret",
+      paramLabel = "NAME=SECRET",
+      description = "A variable that gets the value of a secret from 'weft secret set'.")
+  public Map<String, String> storedSecrets = new TreeMap<>();
+
   public List<FileRef> files(LocalFiles local) {
     return Stream.concat(
             files.stream().map(file -> FileFormat.of(file, local::describe)),

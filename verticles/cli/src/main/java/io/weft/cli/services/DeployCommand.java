@@ -1,6 +1,5 @@
 package io.weft.cli.services;
 
-
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
@@ -92,6 +91,12 @@ public final class DeployCommand implements Subcommand {
       description = "Run one instance, and stop it before the next starts.")
   boolean singleton;
 
+  @Option(
+      names = "--group",
+      paramLabel = "GROUP",
+      description = "A group of yours, whose members may do all that you may with the app.")
+  @Nullable String group;
+
   @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
   @Nullable String queue;
 
@@ -127,6 +132,7 @@ public final class DeployCommand implements Subcommand {
     String folder = String.valueOf(Path.of(jar).toAbsolutePath().normalize().getParent());
     return AppSpec.ofServices(appName, List.of(withInstances(service)))
         .withQueue(queue)
+        .withGroup(group)
         .withBus(bus)
         .withNamedAfter(name == null ? folder : null);
   }
@@ -172,7 +178,8 @@ public final class DeployCommand implements Subcommand {
             .withFiles(fileOptions.files(local))
             .withEnv(fileOptions.env)
             .withServing(servingOptions.serving())
-            .withSecrets(fileOptions.secrets());
+            .withSecrets(fileOptions.secrets())
+            .withStoredSecrets(fileOptions.storedSecrets);
     local.checkVerticle(launch);
     return launch;
   }

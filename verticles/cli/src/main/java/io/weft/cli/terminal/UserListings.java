@@ -3,14 +3,16 @@ package io.weft.cli.terminal;
 import io.weft.api.Sizes;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.KnownTokenReport;
+import io.weft.protocol.report.SecretReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.UsageReport;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Formats the reports on users' usage, storage, tokens and requests for people. */
+/** Formats the reports on users' usage, storage, tokens, secrets and requests for people. */
 public final class UserListings {
   private UserListings() {}
 
@@ -78,6 +80,20 @@ public final class UserListings {
                 time(token.issuedAtMillis()),
                 time(token.expiresAtMillis()),
                 time(token.revokedAtMillis())));
+    return table.toString();
+  }
+
+  public static String secrets(List<SecretReport> secrets) {
+    Table table = new Table("NAME", "USER", "GROUP", "SET", "BY", "APPS");
+    secrets.forEach(
+        secret ->
+            table.row(
+                secret.name(),
+                Objects.toString(secret.user(), ""),
+                Objects.toString(secret.group(), ""),
+                time(secret.setAtMillis()),
+                secret.setBy(),
+                String.join(",", secret.apps())));
     return table.toString();
   }
 

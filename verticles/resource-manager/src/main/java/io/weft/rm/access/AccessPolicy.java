@@ -8,6 +8,7 @@ import io.weft.engine.state.BlobIndex;
 import io.weft.engine.state.ClusterState;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.SecretId;
 import io.weft.protocol.SignedGrant;
 import java.util.List;
 
@@ -51,6 +52,24 @@ public final class AccessPolicy {
   /** Whether the caller may see a user's usage, storage and list of tokens. */
   public static boolean maySeeAccountOf(Caller caller, String user) {
     return caller.role() == Caller.Role.ADMIN || caller.user().equals(user);
+  }
+
+  /** Whether the caller may list, set and delete a stored secret. Nobody may read its value. */
+  public static boolean mayManage(Caller caller, SecretId secret) {
+    return secret.shared()
+        ? caller.mayActFor(secret.owner())
+        : maySeeAccountOf(caller, secret.owner());
+  }
+
+  public static void requireManager(Caller caller, SecretId secret) {
+    if (!mayManage(caller, secret)) {
+      throw new Refusal(
+          Refusal.Kind.FORBIDDEN,
+          secret.shared()
+              ? "%s is not in the group %s; an administrator gives groups with 'weft token create --group'"
+                  .formatted(caller.user(), secret.owner())
+              : "only an administrator may change another user's secrets");
+    }
   }
 
   /** Whether the caller may see an app's spec, containers, logs and outputs, and may change it. */

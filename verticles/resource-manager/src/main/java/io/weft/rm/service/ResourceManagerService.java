@@ -112,6 +112,10 @@ public final class ResourceManagerService {
     return blobs;
   }
 
+  public SecretService secrets() {
+    return new SecretService(state);
+  }
+
   public TenantService tenants() {
     return tenants;
   }

@@ -1,0 +1,52 @@
+package io.weft.engine.apps;
+
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.engine.decision.SecretFiller;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * The checks of a spec against the rest of the cluster. A new app, an update, a rerun, a rollback
+ * and a dry run all pass {@link #require}, so a new check belongs there. A check changes nothing.
+ */
+public final class AdmissionChecks {
+  private final ClusterState state;
+
+  public AdmissionChecks(ClusterState state) {
+    this.state = state;
+  }
+
+  void require(Proposal proposal) {
+    requireSecrets(proposal);
+  }
+
+  private void requireSecrets(Proposal proposal) {
+    String group = proposal.spec().group();
+    Function<String, Optional<String>> values =
+        name ->
+            state
+                .tenants()
+                .secrets()
+                .findFor(proposal.owner(), group, name)
+                .map(Entry.SecretSet::value);
+    for (String name : proposal.spec().storedSecrets()) {
+      if (values.apply(name).isEmpty()) {
+        throw Refusal.invalid(
+            group == null
+                ? "%s has no stored secret '%s'; make it with 'weft secret set %2$s'"
+                    .formatted(proposal.owner(), name)
+                : "the group %s has no stored secret '%s'; make it with 'weft secret set %2$s --group %1$s'"
+                    .formatted(group, name));
+      }
+    }
+    for (Launch launch : proposal.spec().launches()) {
+      if (SecretFiller.filled(launch, values).isEmpty()) {
+        throw Refusal.invalid(
+            "with its stored secrets, the command and environment of a container are over the limit of 120 KiB");
+      }
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package io.weft.engine.decision;
+
+import io.weft.api.AppId;
+import io.weft.api.Container;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
+import io.weft.api.Launch;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
+import io.weft.protocol.Grant;
+import io.weft.protocol.document.Secrets;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** Puts the values of stored secrets into launches, and keeps them out of exits' messages. */
+public final class SecretFiller {
+  private static final int REMEMBERED = 32;
+  private static final Pattern BARE_EXIT =
+      Pattern.compile("exited with code \\d+|was killed( before it started)?");
+
+  /** The causes whose messages can repeat what a container said or was given. */
+  private static final Set<ExitCause> QUOTING =
+      Set.of(ExitCause.EXITED, ExitCause.LAUNCH_FAILED, ExitCause.KILLED);
+
+  private record Filled(Launch plain, Map<String, String> values, Launch launch) {}
+
+  /** A large launch is sent to a node only once if all its grants hold the same object. */
+  private final Deque<Filled> recent = new ArrayDeque<>();
+
+  private final ClusterState state;
+
+  SecretFiller(ClusterState state) {
+    this.state = state;
+  }
+
+  /**
+   * Returns the launch with a value in the place of each stored secret. Returns nothing if a secret
+   * is missing, or if the values make the launch too large.
+   */
+  public static Optional<Launch> filled(Launch launch, Function<String, Optional<String>> secrets) {
+    return valuesOf(launch, secrets).flatMap(values -> with(launch, values));
+  }
+
+  /** Returns the message of a container's exit as anyone may read it. */
+  public static String shownMessage(ClusterState state, Container container, Exit exit) {
+    Launch launch = state.launchOf(container).orElse(null);
+    if (launch == null) {
+      return exit.message();
+    }
+    App app = state.app(container.app());
+    Optional<Launch> asStarted =
+        filled(
+            launch,
+            name ->
+                state
+                    .tenants()
+                    .secrets()
+                    .findFor(app, name)
+                    .filter(secret -> secret.atMillis() < container.grantedAtMillis())
+                    .map(Entry.SecretSet::value));
+    if (asStarted.isPresent()
+        || !QUOTING.contains(exit.cause())
+        || BARE_EXIT.matcher(exit.message()).matches()
+        || exit.message().contains(Secrets.UNFILLED)) {
+      return Secrets.hiddenIn(exit.message(), asStarted.orElse(launch));
+    }
+    // The value that the container had is gone, so it cannot be found in the message.
+    return "failed with code "
+        + exit.code()
+        + "; the cause is only in its logs, since a secret of it has changed";
+  }
+
+  /** Work that cannot be filled in stays as it is, and its node then fails the launch. */
+  Grant.Work fill(AppId id, Grant.Work work) {
+    if (!(work instanceof Grant.Command command) || command.launch().storedSecrets().isEmpty()) {
+      return work;
+    }
+    App app = state.app(id);
+    return valuesOf(command.launch(), name -> state.tenants().secrets().valueFor(app, name))
+        .flatMap(values -> remembered(command.launch(), values))
+        .<Grant.Work>map(
+            launch -> new Grant.Command(command.task(), launch, command.bus(), command.master()))
+        .orElse(work);
+  }
+
+  private Optional<Launch> remembered(Launch plain, Map<String, String> values) {
+    for (Filled each : recent) {
+      if (each.plain().equals(plain) && each.values().equals(values)) {
+        return Optional.of(each.launch());
+      }
+    }
+    Optional<Launch> filled = with(plain, values);
+    filled.ifPresent(launch -> recent.addFirst(new Filled(plain, values, launch)));
+    if (recent.size() > REMEMBERED) {
+      recent.removeLast();
+    }
+    return filled;
+  }
+
+  private static Optional<Map<String, String>> valuesOf(
+      Launch launch, Function<String, Optional<String>> secrets) {
+    Map<String, String> values = new TreeMap<>();
+    launch
+        .storedSecrets()
+        .forEach(
+            (variable, name) ->
+                secrets.apply(name).ifPresent(value -> values.put(variable, value)));
+    return Optional.of(values).filter(all -> all.size() == launch.storedSecrets().size());
+  }
+
+  private static Optional<Launch> with(Launch launch, Map<String, String> values) {
+    if (values.isEmpty()) {
+      return Optional.of(launch);
+    }
+    try {
+      return Optional.of(
+          new Launch(
+                  launch.command(),
+                  launch.env(),
+                  launch.files(),
+                  launch.timeout(),
+                  launch.cpuCap(),
+                  launch.verticle(),
+                  launch.serving(),
+                  launch.taskFiles(),
+                  launch.secrets(),
+                  launch.nodeServices())
+              .withSecrets(values));
+    } catch (IllegalArgumentException tooLarge) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package io.weft.engine.tenants;
+
+import io.weft.api.AppSpec;
+import io.weft.api.Launch;
+import io.weft.api.Refusal;
+import io.weft.api.Revision;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.decision.SecretFiller;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.StoredSecrets;
+import io.weft.protocol.Caller;
+import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.Footprint;
+import io.weft.protocol.SecretId;
+import io.weft.protocol.report.SecretReport;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Sets, lists and deletes stored secrets. No reply and no refusal holds a value. */
+public final class SecretManager {
+  static final int SECRETS_PER_OWNER = 500;
+  private static final int APPS_IN_A_REPORT = 100;
+  private static final int APPS_IN_A_MESSAGE = 5;
+
+  /** By secret, the names of the live apps that use it, and of those in which it is shadowed. */
+  private record Uses(Map<SecretId, Set<String>> using, Map<SecretId, Set<String>> shadowed) {}
+
+  private final Ledger ledger;
+  private final StoredSecrets secrets;
+
+  SecretManager(Ledger ledger) {
+    this.ledger = ledger;
+    this.secrets = ledger.state().tenants().secrets();
+  }
+
+  public SecretReport set(Caller caller, SecretId id, String value, long nowMillis) {
+    if (ledger.state().featureLevel() < FeatureLevel.STORED_SECRETS) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "stored secrets need feature level %d; upgrade every ResourceManager that 'weft cluster' shows at a lower level"
+              .formatted(FeatureLevel.STORED_SECRETS));
+    }
+    Optional<Entry.SecretSet> old = secrets.find(id);
+    if (old.isEmpty() && secrets.countBeside(id) >= SECRETS_PER_OWNER) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "%s has the limit of %d stored secrets; delete one first"
+              .formatted(id.owner(), SECRETS_PER_OWNER));
+    }
+    Entry.SecretSet secret = new Entry.SecretSet(id, value, caller.user(), nowMillis);
+    long freed = Footprint.of(old.filter(each -> each.setBy().equals(caller.user())).orElse(null));
+    ledger.quota().requireRoom(caller.user(), "the secret", Footprint.of(secret) - freed);
+    liveApps().forEach(app -> requireFits(app, secret));
+    ledger.record(secret);
+    ledger
+        .events()
+        .recordClusterAction(caller, "secret-set", null, caller.user() + " set " + id, nowMillis);
+    return report(secret, uses());
+  }
+
+  /**
+   * Refuses a secret that a live app uses, even if the app's owner has another of that name.
+   * Falling back to that one would hand it to the whole group.
+   */
+  public SecretReport delete(Caller caller, SecretId id, long nowMillis) {
+    Entry.SecretSet secret =
+        secrets
+            .find(id)
+            .orElseThrow(
+                () ->
+                    Refusal.notFound(
+                        id + " does not exist; 'weft secret list' shows yours and your groups'"));
+    SecretReport report = report(secret, uses());
+    if (!report.apps().isEmpty()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "%s is used by %s; update or kill every app that uses it first"
+              .formatted(
+                  id, String.join(", ", report.apps().stream().limit(APPS_IN_A_MESSAGE).toList())));
+    }
+    ledger.record(new Entry.SecretDeleted(id));
+    ledger
+        .events()
+        .recordClusterAction(
+            caller, "secret-deleted", null, caller.user() + " deleted " + id, nowMillis);
+    return report;
+  }
+
+  public List<SecretReport> list(Predicate<SecretId> visible) {
+    Uses uses = uses();
+    return secrets.all().stream()
+        .filter(secret -> visible.test(secret.id()))
+        .map(secret -> report(secret, uses))
+        .toList();
+  }
+
+  /** Refuses a value with which one of the app's containers could not start. */
+  private void requireFits(App app, Entry.SecretSet secret) {
+    SecretId id = secret.id();
+    boolean isShadowed =
+        !id.shared()
+            && secrets.findFor(app, id.name()).filter(found -> found.id().shared()).isPresent();
+    if (isShadowed || !id.owner().equals(id.shared() ? app.spec().group() : app.user())) {
+      return;
+    }
+    for (Launch launch : specsInForce(app).flatMap(spec -> spec.launches().stream()).toList()) {
+      if (launch.storedSecrets().containsValue(id.name())
+          && SecretFiller.filled(
+                  launch,
+                  name ->
+                      Optional.of(
+                          name.equals(id.name())
+                              ? secret.value()
+                              : secrets.valueFor(app, name).orElse("")))
+              .isEmpty()) {
+        throw new Refusal(
+            Refusal.Kind.TOO_LARGE,
+            "this value would take the command and environment of %s (%s) over the limit of 120 KiB"
+                .formatted(app.spec().name(), app.id()));
+      }
+    }
+  }
+
+  private Uses uses() {
+    Uses uses = new Uses(new TreeMap<>(), new TreeMap<>());
+    for (App app : liveApps().toList()) {
+      specsInForce(app)
+          .flatMap(spec -> spec.storedSecrets().stream())
+          .flatMap(name -> secrets.findFor(app, name).stream())
+          .map(Entry.SecretSet::id)
+          .forEach(
+              id -> {
+                note(uses.using(), id, app);
+                if (id.shared()) {
+                  note(uses.shadowed(), SecretId.ofUser(app.user(), id.name()), app);
+                }
+              });
+    }
+    return uses;
+  }
+
+  private static void note(Map<SecretId, Set<String>> bySecret, SecretId id, App app) {
+    Set<String> apps = bySecret.computeIfAbsent(id, first -> new TreeSet<>());
+    if (apps.size() < APPS_IN_A_REPORT) {
+      apps.add(app.spec().name());
+    }
+  }
+
+  private Stream<App> liveApps() {
+    return ledger.state().appIndex().unsettled().stream().filter(app -> !app.hasEnded());
+  }
+
+  /** The app's spec, and the one that a revert would return to. */
+  private static Stream<AppSpec> specsInForce(App app) {
+    return Stream.concat(
+        Stream.of(app.spec()), Stream.ofNullable(app.revisions().accepted()).map(Revision::spec));
+  }
+
+  private static SecretReport report(Entry.SecretSet secret, Uses uses) {
+    SecretId id = secret.id();
+    return new SecretReport(
+        id.name(),
+        id.shared() ? null : id.owner(),
+        id.shared() ? id.owner() : null,
+        secret.setBy(),
+        secret.atMillis(),
+        List.copyOf(uses.using().getOrDefault(id, Set.of())),
+        List.copyOf(uses.shadowed().getOrDefault(id, Set.of())));
+  }
+}
