@@ -185,6 +185,8 @@ final class Histories {
             "user/shop",
             SharedValue.Key.of(SharedValue.Kind.LOCK, "l" + n),
             SharedValue.lock(instance, 2)),
+        new Entry.MapCleared(
+            "user/shop", "empty"), // It has no entries, and so agrees with the sample.
         new Entry.CallAnswered("user/shop", instance, DataAnswer.of(1, true, 7, List.of(bytes)), 1),
         new Entry.DrainChanged(node, 10L),
         new Entry.StopOrdered(instance, ExitCause.DRAINED));

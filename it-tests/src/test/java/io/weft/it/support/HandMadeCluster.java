@@ -43,6 +43,10 @@ public final class HandMadeCluster {
     manager.awaitReady();
   }
 
+  public long managerPid() {
+    return manager.process().pid();
+  }
+
   public String name() {
     return name;
   }

@@ -151,7 +151,8 @@ public final class AppBus {
             announced ->
                 Future.join(
                     directory.others().stream().map(peer -> pingPeer(peer, selfId)).toList()))
-        .transform(toldAllThatLive -> open.quiet());
+        .transform(toldAllThatLive -> open.quiet())
+        .compose(quiet -> data.finishCalls());
   }
 
   String selfId() {

@@ -1,6 +1,5 @@
 package io.weft.container.data;
 
-import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
@@ -98,12 +97,38 @@ public final class DataClient {
             now -> {
               if (online) {
                 Call call = begin(new DataCall.Sync(), SYNC_TIMEOUT_MILLIS, "");
-                onceDone(call, then);
+                onceDone(call.answer(), then);
                 sendOutsideWindow(call);
               } else {
                 then.run();
               }
             });
+  }
+
+  /**
+   * Completes once the calls on maps and counters so far have been answered, and then those that
+   * their answers have led to. Vert.x Web saves a session after its response has left, with a get
+   * and then a put, and an instance that stops must not lose that.
+   */
+  public Future<Void> finishCalls() {
+    return onLink(
+        () -> {
+          if (window.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+          }
+          // The round trip gives the callers' threads time to make their next calls.
+          CompletableFuture<Void> synced = new CompletableFuture<>();
+          onceDone(allAnswered(), () -> sync(() -> synced.complete(null)));
+          return synced.thenCompose(now -> allAnswered());
+        });
+  }
+
+  private CompletableFuture<Void> allAnswered() {
+    return CompletableFuture.allOf(
+            Stream.concat(window.values().stream(), unsent.stream())
+                .map(Call::answer)
+                .toArray(CompletableFuture<?>[]::new))
+        .exceptionally(refused -> null);
   }
 
   Future<DataAnswer> call(DataCall operation) {
@@ -165,7 +190,7 @@ public final class DataClient {
                 due ->
                     call.answer().completeExceptionally(new VertxException(timeoutMessage, true)));
     onceDone(
-        call,
+        call.answer(),
         () -> {
           vertx.cancelTimer(timer);
           if (window.remove(call.number()) == null && outsideWindow.remove(call.number()) == null) {
@@ -200,7 +225,7 @@ public final class DataClient {
 
   private <T> Future<T> onLink(Supplier<CompletableFuture<T>> action) {
     Promise<T> result = Promise.promise();
-    Context caller = vertx.getOrCreateContext();
+
     link.context()
         .runOnContext(
             now ->
@@ -211,12 +236,16 @@ public final class DataClient {
                         cause ->
                             result.fail(
                                 cause instanceof CompletionException ? cause.getCause() : cause)));
-    return Future.fromCompletionStage(result.future().toCompletionStage(), caller);
+    return onCallersContext(result.future());
+  }
+
+  <T> Future<T> onCallersContext(Future<T> result) {
+    return Future.fromCompletionStage(result.toCompletionStage(), vertx.getOrCreateContext());
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Only the action matters.
-  private static void onceDone(Call call, Runnable action) {
-    call.answer().whenComplete((answer, failure) -> action.run());
+  private static void onceDone(CompletableFuture<?> future, Runnable action) {
+    future.whenComplete((answer, failure) -> action.run());
   }
 
   private static void requireBelowLimit(int waiting) {

@@ -1,6 +1,7 @@
 package io.weft.container.data;
 
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.shareddata.AsyncMap;
 import io.weft.protocol.Blob;
 import io.weft.protocol.bus.DataAnswer;
@@ -8,9 +9,11 @@ import io.weft.protocol.bus.DataCall;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -93,7 +96,8 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
 
   @Override
   public Future<Set<K>> keys() {
-    return entries().map(Map::keySet);
+    Set<K> keys = new LinkedHashSet<>();
+    return list(true, page -> keys.add(codec.decode(page.next()))).map(keys);
   }
 
   @Override
@@ -103,16 +107,38 @@ final class SharedMap<K, V> implements AsyncMap<K, V> {
 
   @Override
   public Future<Map<K, V>> entries() {
-    return client
-        .call(new DataCall.Entries(name))
+    Map<K, V> entries = new LinkedHashMap<>();
+    return list(false, page -> entries.put(codec.decode(page.next()), codec.decode(page.next())))
+        .map(entries);
+  }
+
+  /** Goes through the map page by page. {@code readOne} takes one entry's blobs off a page. */
+  private Future<Void> list(boolean keysOnly, Consumer<Iterator<Blob>> readOne) {
+    // One promise for all pages, since a chain of futures would complete recursively.
+    Promise<Void> listed = Promise.promise();
+    listFrom(new DataCall.Page(null, keysOnly), readOne, listed);
+    return client.onCallersContext(listed.future());
+  }
+
+  private void listFrom(
+      DataCall.Page page, Consumer<Iterator<Blob>> readOne, Promise<Void> listed) {
+    client
+        .call(new DataCall.Entries(name, page))
         .map(
             answer -> {
-              Map<K, V> entries = new LinkedHashMap<>();
-              for (Iterator<Blob> each = answer.values().iterator(); each.hasNext(); ) {
-                entries.put(codec.decode(each.next()), codec.decode(each.next()));
+              List<Blob> blobs = answer.values();
+              int end = answer.applied() ? blobs.size() : blobs.size() - 1;
+              for (Iterator<Blob> each = blobs.subList(0, end).iterator(); each.hasNext(); ) {
+                readOne.accept(each);
               }
-              return entries;
-            });
+              if (answer.applied()) {
+                listed.complete();
+              } else {
+                listFrom(new DataCall.Page(blobs.get(end), page.keysOnly()), readOne, listed);
+              }
+              return answer;
+            })
+        .onFailure(listed::tryFail);
   }
 
   /**

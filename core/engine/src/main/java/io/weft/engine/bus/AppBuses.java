@@ -91,6 +91,6 @@ public final class AppBuses {
 
   public void tick(long nowMillis) {
     relays.values().forEach(relay -> relay.tick(nowMillis));
-    state.buses().forEach(bus -> values.expire(bus, nowMillis));
+    values.tick(nowMillis);
   }
 }

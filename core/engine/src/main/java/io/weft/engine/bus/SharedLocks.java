@@ -42,20 +42,26 @@ final class SharedLocks {
     SharedValue.Key key = SharedValue.Key.of(SharedValue.Kind.LOCK, name);
     SharedValue mine = SharedValue.lock(caller.id(), call);
     SharedValue held = bus.value(key);
+    Waiter waiter = new Waiter(caller.id(), call);
+    Map<Waiter, LockId> waits = waitsOf.computeIfAbsent(caller.id(), first -> new HashMap<>());
+    // The container's end frees all of these in one decision.
+    if (!mine.equals(held)
+        && !waits.containsKey(waiter)
+        && waits.size() + bus.locksOf(caller.id()).size() >= EngineLimits.LOCKS_PER_CONTAINER) {
+      throw Refusal.invalid(
+          "a container may hold and wait for at most "
+              + EngineLimits.LOCKS_PER_CONTAINER
+              + " locks; release some first");
+    }
     if (held == null) {
-      SharedValues.requireRoom(bus, key, mine);
-      ledger.quota().requireRoom(bus.user(), "the lock", Bus.costOf(key, mine));
+      SharedValues.requireSmall(key, mine);
+      // A lock is soon released, so it may use the room that maps have to leave free.
+      ledger.quota().requireRoom(bus.user(), "the lock", bus.growthBy(key, mine));
       ledger.record(new Entry.SharedValueWritten(bus.id(), key, mine));
     }
     if (held == null || held.equals(mine)) {
       ledger.answer(caller, DataAnswer.done(call));
       return;
-    }
-    Waiter waiter = new Waiter(caller.id(), call);
-    Map<Waiter, LockId> waits = waitsOf.computeIfAbsent(caller.id(), first -> new HashMap<>());
-    if (waits.size() >= EngineLimits.LOCK_WAITS_PER_CONTAINER && !waits.containsKey(waiter)) {
-      throw Refusal.invalid(
-          "a container may wait for at most " + EngineLimits.LOCK_WAITS_PER_CONTAINER + " locks");
     }
     LockId lockId = new LockId(bus.id(), key);
     // A repeated call keeps its place. A call number that is reused for another lock loses the old
@@ -82,7 +88,7 @@ final class SharedLocks {
   void releaseAll(Bus bus, ContainerId container) {
     List.copyOf(waitsOf.getOrDefault(container, Map.of()).keySet()).forEach(this::dequeue);
     waitsOf.remove(container);
-    bus.locksOf(container).forEach(key -> passOn(bus, key));
+    List.copyOf(bus.locksOf(container)).forEach(key -> passOn(bus, key));
   }
 
   private void passOn(Bus bus, SharedValue.Key key) {

@@ -1,6 +1,5 @@
 package io.weft.engine.decision;
 
-import io.weft.api.Sizes;
 import java.time.Duration;
 
 /**
@@ -53,8 +52,7 @@ public record EngineLimits(
 
   public static final int CHECKPOINT_BYTES = 1 << 20;
   static final int ENDED_INSTANCES_PER_APP = 100;
-  public static final long SHARED_DATA_BYTES = 8 * Sizes.MIB;
-  public static final int LOCK_WAITS_PER_CONTAINER = 10_000;
+  public static final int LOCKS_PER_CONTAINER = 10_000;
   public static final int RECEIPTS_PER_CONTAINER = 10_000;
   public static final Duration LOST_NODE_RETENTION = Duration.ofDays(1);
 

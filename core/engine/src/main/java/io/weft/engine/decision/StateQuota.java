@@ -22,17 +22,22 @@ public final class StateQuota {
 
   /**
    * Checks a submit or an update. These must leave a quarter of the user's share free, so that they
-   * never fail a running app that needs a little more.
+   * never fail a running app that needs a little more. The quarter is of what shared data leaves,
+   * so that a site whose visitors have filled that can still be updated.
    */
   public void requireRoomToSubmit(String user, long bytes) {
-    long allowed = threeQuarters(shareOf(user));
+    long shared = Math.min(accounts.of(user).sharedDataBytes(), shareOf(user));
+    long allowed = shared + threeQuarters(shareOf(user) - shared);
     if (bytes <= 0 || accounts.of(user).liveBytes() + bytes <= allowed) {
       return;
     }
     String message =
-        "%s; submits may fill %s, which is three quarters of %s"
+        "%s; submits may fill %s, which is %s of %s"
             .formatted(
-                describeNeed(user, "this app", bytes), Sizes.format(allowed), describeShare(user));
+                describeNeed(user, "this app", bytes),
+                Sizes.format(allowed),
+                shared == 0 ? "three quarters" : "the shared data and three quarters of the rest",
+                describeShare(user));
     throw bytes > threeQuarters(Math.min(limits.userBytes(), threeQuarters(limits.totalBytes())))
         ? new Refusal(Refusal.Kind.TOO_LARGE, message)
         : Refusal.throttled(message, RETRY_AFTER);
@@ -44,6 +49,22 @@ public final class StateQuota {
       throw new Refusal(
           Refusal.Kind.TOO_LARGE,
           describeNeed(user, what, bytes) + "; the limit is " + describeShare(user));
+    }
+  }
+
+  /**
+   * Checks what a write adds to shared data. That must leave an eighth of the user's share free,
+   * for updates, and for the writes that only replace a value.
+   */
+  public void requireRoomToShare(String user, String what, long bytes) {
+    long share = shareOf(user);
+    long allowed = share - share / 8;
+    if (bytes > 0 && accounts.of(user).liveBytes() + bytes > allowed) {
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "%s; shared data may fill %s, which is seven eighths of %s"
+              .formatted(
+                  describeNeed(user, what, bytes), Sizes.format(allowed), describeShare(user)));
     }
   }
 

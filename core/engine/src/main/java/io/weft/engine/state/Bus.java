@@ -6,17 +6,20 @@ import io.weft.api.ContainerId;
 import io.weft.api.ServiceSpec;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.bus.DataAnswer;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.SortedMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +29,17 @@ import org.jspecify.annotations.Nullable;
 public final class Bus {
   private static final int TREE_ENTRY_BYTES = 64;
 
-  private record Expiry(long atMillis, SharedValue.Key key) {}
-
   private final String id;
   private final NavigableMap<AppId, App> apps = new TreeMap<>();
-  private final NavigableMap<SharedValue.Key, SharedValue> values = new TreeMap<>();
-  private final NavigableSet<Expiry> expiries =
-      new TreeSet<>(Comparator.comparingLong(Expiry::atMillis).thenComparing(Expiry::key));
+  private final NavigableMap<String, MapState> maps = new TreeMap<>();
+
+  /** The same maps, by their next expiry. A map leaves this index while it is changed. */
+  private final NavigableSet<MapState> mapsByExpiry =
+      new TreeSet<>(
+          Comparator.comparingLong(MapState::firstExpiryMillis).thenComparing(MapState::name));
+
+  private final NavigableMap<SharedValue.Key, SharedValue> countersAndLocks = new TreeMap<>();
+  private final Map<ContainerId, NavigableSet<SharedValue.Key>> locksByHolder = new HashMap<>();
 
   /**
    * By caller and call number, the answers to calls that changed something. A repeated call gets
@@ -43,7 +50,7 @@ public final class Bus {
 
   private final String user;
   private final MemoryAccounts accounts;
-  private long bytes;
+
   private long chargedBytes;
 
   Bus(String id, String user, MemoryAccounts accounts) {
@@ -52,9 +59,13 @@ public final class Bus {
     this.accounts = accounts;
   }
 
-  /** What a value counts against the memory of the bus's user. */
-  public static long costOf(SharedValue.Key key, @Nullable SharedValue value) {
-    return value == null ? 0 : TREE_ENTRY_BYTES + Footprint.of(key) + Footprint.of(value);
+  private static long costOf(SharedValue.Key key, @Nullable SharedValue value) {
+    if (value == null) {
+      return 0;
+    }
+    return key.kind() == SharedValue.Kind.MAP
+        ? MapState.costOf(key.key(), value.value())
+        : 2L * TREE_ENTRY_BYTES + Footprint.of(key) + Footprint.of(value);
   }
 
   /** What a receipt counts against the memory of the bus's user. */
@@ -103,33 +114,45 @@ public final class Bus {
     return count > verticles;
   }
 
-  public long bytes() {
-    return bytes;
+  /** How many bytes a write would add to the memory of the bus's user. */
+  public long growthBy(SharedValue.Key key, SharedValue value) {
+    boolean makesMap = key.kind() == SharedValue.Kind.MAP && !maps.containsKey(key.name());
+    return costOf(key, value)
+        - costOf(key, value(key))
+        + (makesMap ? MapState.costOfEmpty(key.name()) : 0);
   }
 
+  /** Returns a map's entry also if it has expired. */
   public @Nullable SharedValue value(SharedValue.Key key) {
-    return values.get(key);
+    return key.kind() == SharedValue.Kind.MAP
+        ? map(key.name()).map(map -> map.find(key.key())).map(MapState.Item::toValue).orElse(null)
+        : countersAndLocks.get(key);
   }
 
-  public SortedMap<SharedValue.Key, SharedValue> entriesOf(String map) {
-    return Collections.unmodifiableSortedMap(
-        values.subMap(
-            SharedValue.Key.of(SharedValue.Kind.MAP, map),
-            SharedValue.Key.of(SharedValue.Kind.MAP, map + "\0")));
+  /** A map exists only while it has entries. */
+  public Optional<MapState> map(String name) {
+    return Optional.ofNullable(maps.get(name));
   }
 
-  public List<SharedValue.Key> locksOf(ContainerId holder) {
-    return values.tailMap(SharedValue.Key.of(SharedValue.Kind.LOCK, "")).entrySet().stream()
-        .filter(lock -> holder.equals(lock.getValue().holder()))
-        .map(Map.Entry::getKey)
-        .toList();
+  public Set<SharedValue.Key> locksOf(ContainerId holder) {
+    return Collections.unmodifiableSet(
+        locksByHolder.getOrDefault(holder, Collections.emptyNavigableSet()));
   }
 
-  public List<SharedValue.Key> expiredBy(long nowMillis) {
-    return expiries.stream()
-        .takeWhile(expiry -> expiry.atMillis() <= nowMillis)
-        .map(Expiry::key)
-        .toList();
+  public boolean hasExpired(long nowMillis) {
+    return !mapsByExpiry.isEmpty() && mapsByExpiry.first().firstExpiryMillis() <= nowMillis;
+  }
+
+  /** The keys of up to {@code limit} expired entries. */
+  public List<SharedValue.Key> expiredBy(long nowMillis, int limit) {
+    List<SharedValue.Key> keys = new ArrayList<>();
+    for (MapState map : mapsByExpiry) {
+      if (keys.size() == limit || map.firstExpiryMillis() > nowMillis) {
+        break;
+      }
+      map.expiredBy(nowMillis, limit - keys.size()).forEach(keys::add);
+    }
+    return keys;
   }
 
   public Optional<DataAnswer> receipt(ContainerId caller, long number) {
@@ -161,14 +184,46 @@ public final class Bus {
   }
 
   void write(SharedValue.Key key, @Nullable SharedValue value) {
-    SharedValue before = value == null ? values.remove(key) : values.put(key, value);
-    bytes += SharedValue.bytes(key, value) - SharedValue.bytes(key, before);
-    charge(costOf(key, value) - costOf(key, before));
-    if (before != null && before.expiresAtMillis() != null) {
-      expiries.remove(new Expiry(before.expiresAtMillis(), key));
+    if (key.kind() == SharedValue.Kind.MAP) {
+      MapState map = remove(key.name()).orElseGet(() -> new MapState(key.name()));
+      map.write(key.key(), value);
+      add(map);
+    } else {
+      writeCounterOrLock(key, value);
     }
-    if (value != null && value.expiresAtMillis() != null) {
-      expiries.add(new Expiry(value.expiresAtMillis(), key));
+  }
+
+  void clear(String name) {
+    remove(name);
+  }
+
+  private Optional<MapState> remove(String name) {
+    MapState map = maps.remove(name);
+    if (map != null) {
+      mapsByExpiry.remove(map);
+      charge(-map.bytes());
+    }
+    return Optional.ofNullable(map);
+  }
+
+  private void add(MapState map) {
+    if (map.size() > 0) {
+      maps.put(map.name(), map);
+      mapsByExpiry.add(map);
+      charge(map.bytes());
+    }
+  }
+
+  private void writeCounterOrLock(SharedValue.Key key, @Nullable SharedValue value) {
+    SharedValue before =
+        value == null ? countersAndLocks.remove(key) : countersAndLocks.put(key, value);
+    charge(costOf(key, value) - costOf(key, before));
+    if (before != null && before.holder() != null) {
+      locksByHolder.computeIfPresent(
+          before.holder(), (same, held) -> held.remove(key) && held.isEmpty() ? null : held);
+    }
+    if (value != null && value.holder() != null) {
+      locksByHolder.computeIfAbsent(value.holder(), first -> new TreeSet<>()).add(key);
     }
   }
 
@@ -187,11 +242,14 @@ public final class Bus {
 
   private void charge(long growth) {
     chargedBytes += growth;
-    accounts.charge(user, growth);
+    accounts.chargeSharedData(user, growth);
   }
 
   void snapshot(Consumer<Entry> entries) {
-    values.forEach((key, value) -> entries.accept(new Entry.SharedValueWritten(id, key, value)));
+    BiConsumer<SharedValue.Key, SharedValue> written =
+        (key, value) -> entries.accept(new Entry.SharedValueWritten(id, key, value));
+    maps.values().forEach(map -> map.forEach(written));
+    countersAndLocks.forEach(written);
     receipts.forEach(
         (caller, kept) -> {
           for (DataAnswer answer : kept.values()) {

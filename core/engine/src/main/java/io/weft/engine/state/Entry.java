@@ -128,6 +128,9 @@ public sealed interface Entry {
   record SharedValueWritten(String bus, SharedValue.Key key, @Nullable SharedValue cell)
       implements Entry {}
 
+  /** Removes all entries of a shared map. It needs feature level 2. */
+  record MapCleared(String bus, String map) implements Entry {}
+
   record CallAnswered(String bus, ContainerId caller, DataAnswer answer, long answeredBelow)
       implements Entry {}
 

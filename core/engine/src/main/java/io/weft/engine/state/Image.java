@@ -89,5 +89,13 @@ public sealed interface Image {
   record UsageImage(long day, UsageReport usage) implements Image {}
 
   /** A piece of state that is restored by applying an entry. */
-  record EntryImage(Entry entry) implements Image {}
+  record EntryImage(Entry entry) implements Image {
+    /** Shared values may be most of a snapshot, and measuring each would hold up the journal. */
+    @Override
+    public int weight() {
+      return entry instanceof Entry.SharedValueWritten written && written.cell() != null
+          ? 1 + written.key().lengthWith(written.cell()) / 1024
+          : Image.super.weight();
+    }
+  }
 }

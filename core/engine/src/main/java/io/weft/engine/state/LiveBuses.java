@@ -45,6 +45,8 @@ final class LiveBuses {
   boolean apply(Entry entry) {
     if (entry instanceof Entry.SharedValueWritten written) {
       bus(written.bus()).write(written.key(), written.cell());
+    } else if (entry instanceof Entry.MapCleared cleared) {
+      bus(cleared.bus()).clear(cleared.map());
     } else if (entry instanceof Entry.CallAnswered call) {
       bus(call.bus()).keepReceipt(call.caller(), call.answer(), call.answeredBelow());
     } else {

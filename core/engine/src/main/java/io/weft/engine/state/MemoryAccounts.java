@@ -17,6 +17,9 @@ public final class MemoryAccounts {
 
     private int historyApps;
 
+    /** The part of the live bytes that is shared data. It is not kept for the total. */
+    private long sharedDataBytes;
+
     private Account(String user) {
       this.user = user;
     }
@@ -28,6 +31,10 @@ public final class MemoryAccounts {
     /** The bytes that cannot be forgotten yet. */
     public long liveBytes() {
       return liveBytes;
+    }
+
+    public long sharedDataBytes() {
+      return sharedDataBytes;
     }
 
     public int historyApps() {
@@ -63,6 +70,11 @@ public final class MemoryAccounts {
 
   void charge(String user, long liveBytes) {
     charge(user, liveBytes, 0, 0);
+  }
+
+  void chargeSharedData(String user, long bytes) {
+    byUser.computeIfAbsent(user, Account::new).sharedDataBytes += bytes;
+    charge(user, bytes);
   }
 
   /** Negative amounts give bytes back. */

@@ -17,9 +17,6 @@ public record SharedValue(
     Blob value, long number, @Nullable ContainerId holder, @Nullable Long expiresAtMillis) {
   private static final Blob NO_BYTES = new Blob(new byte[0]);
 
-  /** Roughly what the tree and the records take, so that tiny values count too. */
-  private static final int OVERHEAD_BYTES = 128;
-
   /** Each kind has its own namespace. */
   public enum Kind {
     MAP,
@@ -37,6 +34,11 @@ public record SharedValue(
       return new Key(kind, name, NO_BYTES);
     }
 
+    /** The length of the name, the key and a value together. */
+    public int lengthWith(SharedValue value) {
+      return name.length() + key.length() + value.value().length();
+    }
+
     @Override
     public int compareTo(Key other) {
       return ORDER.compare(this, other);
@@ -49,12 +51,5 @@ public record SharedValue(
 
   public static SharedValue lock(ContainerId holder, long call) {
     return new SharedValue(NO_BYTES, call, holder, null);
-  }
-
-  /** What a value counts against its bus's limit on shared data. */
-  public static long bytes(Key key, @Nullable SharedValue shared) {
-    return shared == null
-        ? 0
-        : OVERHEAD_BYTES + key.name().length() + key.key().length() + shared.value().length();
   }
 }

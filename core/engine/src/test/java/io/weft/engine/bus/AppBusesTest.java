@@ -18,8 +18,6 @@ import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -104,17 +102,6 @@ class AppBusesTest {
     assertThat(cluster.during(() -> cluster.exit(first, 1)))
         .contains("to c-1-3: answer 7")
         .doesNotContain("answer 2");
-  }
-
-  @Test
-  void aFullBusRefusesMoreAndTakesItAgainAfterAClear() {
-    IntFunction<DataCall> put =
-        n -> new DataCall.Write("m", blob(n), blob(60 * 1024), 0, DataCall.Condition.ALWAYS, null);
-    IntStream.range(0, 136).forEach(n -> assertThat(call(first, put.apply(n)).refusal()).isNull());
-
-    assertThat(call(first, put.apply(136)).refusal()).contains("at most 8 MiB");
-    call(first, new DataCall.Clear("m"));
-    assertThat(call(first, put.apply(136)).refusal()).isNull();
   }
 
   @Test

@@ -146,7 +146,7 @@ class StateLimitsTest {
     assertThat(
             IntStream.range(0, 6)
                 .mapToObj(n -> refusalOf(instance, n, new DataCall.Add(name + n, 1))))
-        .startsWith("", "", "", "")
+        .startsWith("", "", "")
         .last()
         .asString()
         .contains(NAMES_THE_LIMIT);

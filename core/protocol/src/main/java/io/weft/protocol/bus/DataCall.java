@@ -42,7 +42,16 @@ public sealed interface DataCall {
 
   record Size(String map) implements DataCall {}
 
-  record Entries(String map) implements DataCall {}
+  /**
+   * Lists a map in the order of its keys' bytes. If the answer is not {@code applied}, more
+   * follows, and its last value is the {@link Page#after} of the next page.
+   *
+   * @param page null from a container of release 0.1.0, which asks for the whole map at once
+   */
+  record Entries(String map, @Nullable Page page) implements DataCall {}
+
+  /** The part of a map that follows a key, or with a null key its first part. */
+  record Page(@Nullable Blob after, boolean keysOnly) {}
 
   record Add(String counter, long amount) implements DataCall {}
 
