@@ -331,7 +331,7 @@ public record Launch(
   /** Names only the program or the verticle, because anything else could hold a secret. */
   @Override
   public String toString() {
-    return "the launch of " + (verticle == null ? command.get(0) : verticle.className());
+    return "the launch of " + (verticle == null ? command.get(0) : verticle.displayName());
   }
 
   /**

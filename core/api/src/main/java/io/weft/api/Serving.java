@@ -61,7 +61,7 @@ public record Serving(
               + "' is not a port's name, such as http; write {http: 8080} to fix its number");
       Checks.require(variables.add(variableFor(port)), "two ports are named '" + port + "'");
     }
-    if (check != null) {
+    if (check != null && !check.runsCommand()) {
       Checks.require(
           ports.contains(check.port()),
           "the check is on the port '" + check.port() + "', but the ports are " + ports);
@@ -86,6 +86,16 @@ public record Serving(
   /** Returns a copy in which these of its ports have these numbers on every node. */
   public Serving withFixedPorts(Map<String, Integer> numbers) {
     return new Serving(ports, check, startTimeout, stopGrace, atMostOne, numbers, volumes, uses);
+  }
+
+  public Serving withCheck(@Nullable HealthCheck newCheck) {
+    return new Serving(
+        ports, newCheck, startTimeout, stopGrace, atMostOne, fixedPorts, volumes, uses);
+  }
+
+  /** Whether the check runs a command inside the container. */
+  public boolean checksByCommand() {
+    return check != null && check.runsCommand();
   }
 
   public Serving withVolumes(List<String> names) {

@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * A Vert.x verticle that gets a JVM of its own.
  *
- * @param className the verticle's class
+ * @param className the verticle's class, or {@link #MAIN_VERTICLE}
  * @param classPath the names of the shipped jars that hold the verticle and its libraries
  * @param config a JSON object, which becomes the verticle's {@code config()}
  * @param jvmOptions options for the JVM. They come after Weft's own options, and so override them.
@@ -16,13 +16,18 @@ public record VerticleSpec(
     String className, List<String> classPath, String config, List<String> jvmOptions) {
   public static final Resources DEFAULT_SIZE = Resources.of(256 * Sizes.MIB, 0.5);
 
+  /** Stands for the class that the first jar's manifest names as its {@code Main-Verticle}. */
+  public static final String MAIN_VERTICLE = "";
+
   /** A JVM that runs Vert.x cannot start with less memory than this. */
   static final long MIN_MEMORY_BYTES = 64 * Sizes.MIB;
 
   private static final long MAX_CONFIG_BYTES = 64 * Sizes.KIB;
 
   public VerticleSpec {
-    Checks.singleLine("the verticle's class", className, 1000);
+    if (!className.equals(MAIN_VERTICLE)) {
+      Checks.singleLine("the verticle's class", className, 1000);
+    }
     classPath = List.copyOf(classPath);
     jvmOptions = List.copyOf(jvmOptions);
     Checks.require(!classPath.isEmpty(), "a verticle needs a jar");
@@ -40,5 +45,15 @@ public record VerticleSpec(
         "the config is over the limit of "
             + Sizes.format(MAX_CONFIG_BYTES)
             + "; ship a file instead");
+  }
+
+  /** Whether the class is still to be read from the jar's manifest. */
+  public boolean needsManifest() {
+    return className.equals(MAIN_VERTICLE);
+  }
+
+  /** The verticle's class, or its jar while the class is not known. It is meant for messages. */
+  public String displayName() {
+    return needsManifest() ? "the Main-Verticle of " + classPath.get(0) : className;
   }
 }

@@ -1,6 +1,7 @@
 package io.weft.protocol;
 
 import io.weft.api.AppSpec;
+import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
 import java.util.List;
@@ -47,6 +48,11 @@ public final class FeatureLevel {
               "probation",
               2,
               service -> !service.probation().equals(ServiceSpec.DEFAULT_PROBATION)),
+          ofServices("a check by command", 2, service -> service.serving().checksByCommand()),
+          ofLaunches(
+              "Main-Verticle by URL",
+              2,
+              launch -> launch.verticle() != null && launch.verticle().needsManifest()),
           ofServices("expose", 2, service -> !service.expose().isEmpty()),
           ofServices("uses", 2, service -> !service.serving().uses().isEmpty()),
           ofServices("volumes", 2, service -> !service.serving().volumes().isEmpty()),
@@ -91,5 +97,15 @@ public final class FeatureLevel {
 
   private static Feature ofServices(String key, int level, Predicate<ServiceSpec> isUsedBy) {
     return new Feature(key, level, spec -> spec.services().stream().anyMatch(isUsedBy));
+  }
+
+  /** A key that services and masters both have. */
+  private static Feature ofLaunches(String key, int level, Predicate<Launch> isUsedBy) {
+    return new Feature(
+        key,
+        level,
+        spec ->
+            spec.services().stream().map(ServiceSpec::launch).anyMatch(isUsedBy)
+                || (spec.master() != null && isUsedBy.test(spec.master().launch())));
   }
 }

@@ -7,7 +7,6 @@ import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
 import io.weft.protocol.document.Secrets;
-import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.service.AppHandle;
@@ -45,11 +44,8 @@ public final class AppRoutes {
         exchange.request().params().getAll("file").stream().map(AppRoutes::attachment).toList();
     return exchange
         .document()
-        .compose(
-            body ->
-                service
-                    .apps()
-                    .submit(exchange.caller(), SpecFormat.readUploaded(body, attached), key))
+        .compose(body -> service.apps().readSpec(exchange.caller(), body, attached))
+        .compose(spec -> service.apps().submit(exchange.caller(), spec, key))
         .compose(
             report -> {
               if (exchange.flag("reader")) {

@@ -1,9 +1,12 @@
 package io.weft.engine.apps;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
+import io.weft.api.VerticleSpec;
 import io.weft.engine.state.App;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -54,7 +57,18 @@ final class DefaultNames {
         .collect(Collectors.toMap(ServiceSpec::name, each -> program(each.launch())));
   }
 
+  /** Only a node reads the manifest of a jar by URL, so that jar's URL stands for its verticle. */
   private static String program(Launch launch) {
-    return launch.verticle() == null ? launch.command().get(0) : launch.verticle().className();
+    VerticleSpec verticle = launch.verticle();
+    if (verticle == null) {
+      return launch.command().get(0);
+    }
+    return verticle.needsManifest()
+        ? launch.files().stream()
+            .filter(file -> file.name().equals(verticle.classPath().get(0)))
+            .map(jar -> requireNonNullElse(jar.url(), jar.sha256()))
+            .findFirst()
+            .orElseThrow()
+        : verticle.className();
   }
 }

@@ -179,6 +179,11 @@ public final class MasterCalls {
         throw Refusal.invalid("'" + name + "' is not among the stored secrets of the app's spec");
       }
     }
+    if ((serving != null && serving.checksByCommand())
+        || (launch.verticle() != null && launch.verticle().needsManifest())) {
+      throw Refusal.invalid(
+          "a master's launch must name its verticle, and cannot have a check by command");
+    }
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {
       if (!own.contains(file.sha256())) {

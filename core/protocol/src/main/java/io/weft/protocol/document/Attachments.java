@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * Matches the paths in a spec to the uploads that were attached to it. A path means the upload
@@ -19,9 +20,16 @@ final class Attachments implements SpecFormat.LocalFiles {
   private final Map<String, Path> used = new HashMap<>();
 
   private final List<FileRef> uploads;
+  private final Function<FileRef, String> mainVerticles;
 
-  Attachments(List<FileRef> uploads) {
+  Attachments(List<FileRef> uploads, Function<FileRef, String> mainVerticles) {
     this.uploads = uploads;
+    this.mainVerticles = mainVerticles;
+  }
+
+  @Override
+  public String mainVerticle(FileRef jar) {
+    return mainVerticles.apply(jar);
   }
 
   @Override

@@ -2,7 +2,9 @@ package io.weft.protocol.document;
 
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
+import io.weft.api.VerticleSpec;
 import io.weft.protocol.Digests;
+import io.weft.protocol.archive.JarManifests;
 import io.weft.protocol.archive.Zips;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,6 +39,15 @@ public class LocalFolder implements SpecFormat.LocalFiles {
     String name = String.valueOf(file.toAbsolutePath().normalize().getFileName());
     Path zip = packed.computeIfAbsent(file, LocalFolder::pack);
     return described.computeIfAbsent(zip, first -> hash(zip).unpackedInto(name));
+  }
+
+  @Override
+  public String mainVerticle(FileRef jar) {
+    return described.entrySet().stream()
+        .filter(file -> file.getValue().sha256().equals(jar.sha256()))
+        .findFirst()
+        .map(file -> JarManifests.mainVerticle(file.getKey(), jar.name()))
+        .orElse(VerticleSpec.MAIN_VERTICLE);
   }
 
   @Override

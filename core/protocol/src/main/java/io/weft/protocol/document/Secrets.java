@@ -81,7 +81,7 @@ public final class Secrets {
   }
 
   /** Returns the values of a launch's variables that no message may repeat. */
-  static List<String> valuesIn(Launch launch) {
+  public static List<String> valuesIn(Launch launch) {
     Set<String> declared = Set.copyOf(launch.secrets());
     return launch.env().entrySet().stream()
         .filter(variable -> variable.getValue().length() >= SHORTEST_IN_MESSAGES)

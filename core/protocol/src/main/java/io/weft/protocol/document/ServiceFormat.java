@@ -140,7 +140,7 @@ final class ServiceFormat {
     Map<String, String> env = LaunchFormat.env(service, local);
     boolean cpuCap = service.flag("cpuCap", false);
     if (Stream.of("command", "jar", "verticle").allMatch(key -> service.find(key).isEmpty())) {
-      throw value.refusal("give a 'jar' and a 'verticle', or a 'command'");
+      throw value.refusal("give a 'jar' or a 'command'");
     }
     Launch program =
         service.find("command").isPresent()

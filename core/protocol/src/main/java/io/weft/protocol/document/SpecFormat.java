@@ -5,12 +5,14 @@ import io.weft.api.CustomMaster;
 import io.weft.api.FileRef;
 import io.weft.api.ServiceSpec;
 import io.weft.api.TaskSpec;
+import io.weft.api.VerticleSpec;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Reads and writes an app's spec, which has the same form in a file and in the body of a submit.
@@ -27,6 +29,14 @@ public final class SpecFormat {
    */
   public interface LocalFiles {
     FileRef describe(String path);
+
+    /**
+     * Returns the {@code Main-Verticle} of a jar, or {@link VerticleSpec#MAIN_VERTICLE} if the jar
+     * cannot be read here.
+     */
+    default String mainVerticle(FileRef jar) {
+      return VerticleSpec.MAIN_VERTICLE;
+    }
 
     /** Returns the number of items in an {@link ItemFile}. */
     default int countItems(String path) {
@@ -123,7 +133,13 @@ public final class SpecFormat {
 
   /** Reads a spec whose paths stand for attached uploads; see {@link Attachments}. */
   public static AppSpec readUploaded(Value document, List<FileRef> attached) {
-    return read(document, "app", new Attachments(attached));
+    return readUploaded(document, attached, jar -> VerticleSpec.MAIN_VERTICLE);
+  }
+
+  /** As the method above, with a function that does the work of {@link LocalFiles#mainVerticle}. */
+  public static AppSpec readUploaded(
+      Value document, List<FileRef> attached, Function<FileRef, String> mainVerticles) {
+    return read(document, "app", new Attachments(attached, mainVerticles));
   }
 
   /** Returns a tree whose JSON {@link #read} turns back into the same spec. */

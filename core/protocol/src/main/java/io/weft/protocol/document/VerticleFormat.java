@@ -22,7 +22,10 @@ final class VerticleFormat {
     files.addAll(LaunchFormat.files(service.at("libs"), local::describe));
     List<String> classPath = files.stream().map(FileRef::name).toList();
     files.addAll(LaunchFormat.files(service.at("files"), local::describe));
-    String className = service.require("verticle").text().strip();
+    String className =
+        service
+            .text("verticle")
+            .orElseGet(() -> service.at("jar").check(() -> local.mainVerticle(files.get(0))));
     String config = service.at("config").toJsonObject();
     Secrets.requireNotHidden(service.at("config"));
     List<String> options = service.at("jvmOptions").items().stream().map(Value::text).toList();
@@ -39,7 +42,9 @@ final class VerticleFormat {
     tree.put("files", FileFormat.write(files.values()));
     tree.put("jar", FileFormat.write(jars.get(0)));
     tree.put("libs", FileFormat.write(jars.subList(1, jars.size())));
-    tree.put("verticle", verticle.className());
+    if (!verticle.needsManifest()) {
+      tree.put("verticle", verticle.className());
+    }
     tree.put("config", new RawValue(verticle.config()));
     tree.put("jvmOptions", verticle.jvmOptions());
   }

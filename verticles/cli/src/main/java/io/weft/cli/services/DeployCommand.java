@@ -1,5 +1,7 @@
 package io.weft.cli.services;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
@@ -108,11 +110,13 @@ public final class DeployCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     LocalFiles local = new LocalFiles(Path.of(""), terminal);
     Launch launch = launch(local);
+    String className = requireNonNull(launch.verticle()).className();
     String appName = name == null ? AppNames.afterJar(jar) : name;
     // Build the spec before calling the cluster, so that bad options are refused first.
-    AppSpec spec = spec(appName, AppNames.afterClass(verticleOptions.verticle), launch);
+    AppSpec spec = spec(appName, AppNames.afterClass(className), launch);
     Connection cluster = Connection.openForDetached(terminal);
-    ServiceSpec running = cluster.ownLiveSpec(appName).map(this::serviceToUpdate).orElse(null);
+    ServiceSpec running =
+        cluster.ownLiveSpec(appName).map(live -> serviceToUpdate(live, className)).orElse(null);
     if (running != null) {
       spec = spec(appName, running.name(), launch);
     }
@@ -151,7 +155,7 @@ public final class DeployCommand implements Subcommand {
   }
 
   /** Refuses an update that would take down something that the user has not named. */
-  private ServiceSpec serviceToUpdate(AppSpec running) {
+  private ServiceSpec serviceToUpdate(AppSpec running, String className) {
     if (running.services().size() > 1) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
@@ -161,12 +165,11 @@ public final class DeployCommand implements Subcommand {
     }
     ServiceSpec service = running.services().get(0);
     VerticleSpec deployed = service.launch().verticle();
-    if (name == null
-        && (deployed == null || !deployed.className().equals(verticleOptions.verticle))) {
+    if (name == null && (deployed == null || !deployed.className().equals(className))) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           "'%s' already runs %s; give another --name, or that one to replace it"
-              .formatted(running.name(), deployed == null ? "a command" : deployed.className()));
+              .formatted(running.name(), deployed == null ? "a command" : deployed.displayName()));
     }
     return service;
   }

@@ -52,6 +52,12 @@ final class ServingOptions {
   @Nullable String checkPath;
 
   @Option(
+      names = "--check-command",
+      paramLabel = "SCRIPT",
+      description = "A shell command that runs in each container, and exits with 0 while it works.")
+  @Nullable String checkCommand;
+
+  @Option(
       names = "--start-timeout",
       paramLabel = "TIME",
       converter = Converters.Time.class,
@@ -72,21 +78,9 @@ final class ServingOptions {
 
   Serving serving() {
     List<String> names = portNames();
-    if (checkPath != null && names.isEmpty()) {
-      throw Refusal.invalid("a check needs a port; add --port http");
-    }
-    HealthCheck check =
-        checkPath == null
-            ? null
-            : new HealthCheck(
-                names.get(0),
-                checkPath,
-                HealthCheck.DEFAULT_EVERY,
-                HealthCheck.DEFAULT_TIMEOUT,
-                HealthCheck.DEFAULT_FAILURES);
     return new Serving(
         names,
-        check,
+        check(names),
         startTimeout,
         stopGrace,
         atMostOne,
@@ -103,6 +97,30 @@ final class ServingOptions {
                     Documents.parse("--expose", ("[" + text + "]").getBytes(UTF_8)), portNames())
                     .stream())
         .toList();
+  }
+
+  private @Nullable HealthCheck check(List<String> portNames) {
+    if (checkCommand != null) {
+      if (checkPath != null) {
+        throw Refusal.invalid("give --check or --check-command, not both");
+      }
+      if (checkCommand.isBlank()) {
+        throw Refusal.invalid("--check-command is empty, and so would always pass");
+      }
+      return HealthCheck.ofCommand(List.of("sh", "-c", checkCommand));
+    }
+    if (checkPath == null) {
+      return null;
+    }
+    if (portNames.isEmpty()) {
+      throw Refusal.invalid("a check needs a port; add --port http");
+    }
+    return new HealthCheck(
+        portNames.get(0),
+        checkPath,
+        HealthCheck.DEFAULT_EVERY,
+        HealthCheck.DEFAULT_TIMEOUT,
+        HealthCheck.DEFAULT_FAILURES);
   }
 
   private List<String> portNames() {

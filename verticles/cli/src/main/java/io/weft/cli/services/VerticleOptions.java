@@ -16,16 +16,16 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options of {@code deploy} that say which verticle runs, and in what JVM. */
 final class VerticleOptions {
   @Option(
       names = "--verticle",
-      required = true,
       paramLabel = "CLASS",
-      description = "The verticle's class.")
-  String verticle;
+      description = "The verticle's class. Default: the Main-Verticle of the jar's manifest.")
+  @Nullable String verticle;
 
   @Option(
       names = {"--conf", "--config"},
@@ -48,8 +48,11 @@ final class VerticleOptions {
     for (Path path : classPath(jar)) {
       jars.add(local.describe(path.toString()));
     }
+    String className =
+        verticle == null || verticle.isBlank() ? local.mainVerticle(jars.get(0)) : verticle;
     return Launch.ofVerticle(
-        new VerticleSpec(verticle, jars.stream().map(FileRef::name).toList(), config(), jvmOptions),
+        new VerticleSpec(
+            className, jars.stream().map(FileRef::name).toList(), config(), jvmOptions),
         jars);
   }
 

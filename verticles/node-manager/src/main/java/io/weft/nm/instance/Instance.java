@@ -2,7 +2,6 @@ package io.weft.nm.instance;
 
 import static java.util.Objects.requireNonNull;
 
-import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import io.weft.api.Durations;
@@ -25,7 +24,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +35,10 @@ import org.slf4j.LoggerFactory;
 public final class Instance {
   private static final Logger LOG = LoggerFactory.getLogger(Instance.class);
   private static final long STARTUP_CHECK_MILLIS = 100;
+
+  /** A check by command starts a process, so its pauses during a start grow to this. */
+  private static final long STARTUP_COMMAND_MILLIS = 1000;
+
   private static final long PING_MILLIS = 3000;
   private static final int MAX_MISSED_PINGS = 10;
 
@@ -65,7 +67,7 @@ public final class Instance {
   private final Vertx vertx;
   private final InstanceRecord record;
   private final Listener listener;
-  private final Supplier<Future<?>> check;
+  private final Prober.Probe check;
   private final @Nullable LinkServer link;
   private final long startTimer;
   private String lastFailure = "its start had not completed";
@@ -74,6 +76,7 @@ public final class Instance {
   private boolean ready;
   private boolean watching = true;
   private boolean healthy;
+  private long startupPauseMillis = STARTUP_CHECK_MILLIS;
   private int passedChecks;
   private int failedChecks;
   private int missedPings;
@@ -82,7 +85,7 @@ public final class Instance {
       Vertx vertx,
       InstanceRecord record,
       Listener listener,
-      Supplier<Future<?>> check,
+      Prober.Probe check,
       Function<Consumer<ToNode>, LinkServer> links) {
     this.vertx = vertx;
     this.record = record;
@@ -107,6 +110,7 @@ public final class Instance {
    */
   public boolean askToStop() {
     watching = false;
+    check.cancel();
     return link != null && link.send(new ToContainer.Stop());
   }
 
@@ -168,7 +172,7 @@ public final class Instance {
   }
 
   private void runCheck() {
-    check.get().onComplete(passed -> onCheckPassed(), this::onCheckFailed);
+    check.run().onComplete(passed -> onCheckPassed(), this::onCheckFailed);
   }
 
   private void onCheckPassed() {
@@ -194,7 +198,10 @@ public final class Instance {
     if (ready && ++failedChecks >= rules.failures()) {
       kill("failed its check " + failedChecks + " times in a row: " + lastFailure);
     }
-    after(ready ? rules.every().toMillis() : STARTUP_CHECK_MILLIS, this::runCheck);
+    if (rules.runsCommand()) {
+      startupPauseMillis = Math.min(2 * startupPauseMillis, STARTUP_COMMAND_MILLIS);
+    }
+    after(ready ? rules.every().toMillis() : startupPauseMillis, this::runCheck);
   }
 
   /**

@@ -1,7 +1,6 @@
 package io.weft.nm.instance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.WorkerExecutor;
@@ -9,7 +8,6 @@ import io.weft.agent.Leases;
 import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
 import io.weft.api.Endpoint;
-import io.weft.api.HealthCheck;
 import io.weft.api.Serving;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Network;
@@ -57,7 +55,7 @@ public final class Instances {
     this.network = network;
     this.uplink = uplink;
     this.ports = new Ports(range);
-    this.prober = new Prober(bus.vertx());
+    this.prober = new Prober(bus.vertx(), workers);
   }
 
   /** Call this as soon as the order to start a container has come. */
@@ -93,7 +91,7 @@ public final class Instances {
             bus.vertx(),
             record,
             listener,
-            () -> check(record),
+            prober.probeOf(record, info.containerDir(), network.localAddress()),
             statusHandler -> new LinkServer(bus.vertx(), id, uplink, unsent, statusHandler));
     running.put(id, instance);
     instance.begin(info, workers);
@@ -140,7 +138,7 @@ public final class Instances {
     boolean verticle = work.launch().verticle() != null;
     InstanceRecord record =
         new InstanceRecord(
-            rules,
+            CommandProbe.withoutArguments(rules),
             new Endpoint(network.advertisedHost(), named),
             verticle ? work.bus() : null,
             verticle ? ports.take(id) : 0);
@@ -155,15 +153,5 @@ public final class Instances {
       key = new Blob(bus.key().sign(ClusterKey.Purpose.APP_BUS, work.bus().getBytes(UTF_8)));
     }
     return new InstanceSetup(record, network.host(), tls, key, rules.atMostOne() ? lease : null);
-  }
-
-  private Future<?> check(InstanceRecord record) {
-    HealthCheck check = record.rules().check();
-    return check == null
-        ? Future.succeededFuture()
-        : prober.check(
-            check,
-            network.localAddress(),
-            requireNonNull(record.endpoint().ports().get(check.port())));
   }
 }

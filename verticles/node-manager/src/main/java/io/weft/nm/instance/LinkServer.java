@@ -1,6 +1,5 @@
 package io.weft.nm.instance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
@@ -8,11 +7,9 @@ import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetSocket;
-import io.vertx.core.net.SocketAddress;
 import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
-import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.DiskTask;
 import io.weft.container.link.Boot;
 import io.weft.container.link.LinkFaultLog;
@@ -20,6 +17,7 @@ import io.weft.container.link.LinkSocket;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
 import io.weft.container.link.UnsentBytes;
+import io.weft.nm.launch.UnixSockets;
 import io.weft.nm.users.Account;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.session.NodeEvent;
@@ -46,12 +44,6 @@ final class LinkServer {
 
   /** The limit is low, because the node buffers megabytes for a listener that does not read. */
   private static final int MAX_LISTENERS = 16;
-
-  /**
-   * The longest path that a Unix socket can have. A longer path is bound through a short link to
-   * its folder.
-   */
-  private static final int MAX_PATH_BYTES = 100;
 
   private final Map<Long, Instance.ReplyHandler> openRequests = new HashMap<>();
   private final Set<Long> listeners = new HashSet<>();
@@ -92,28 +84,8 @@ final class LinkServer {
     DiskTask handOver = () -> requireNonNull(account).giveFile(file, "rw-------");
     return workers
         .executeBlocking(() -> Files.deleteIfExists(file), false)
-        .compose(
-            cleared ->
-                file.toString().getBytes(UTF_8).length <= MAX_PATH_BYTES
-                    ? bind(file)
-                    : bindThroughShortcut(folder, workers))
+        .compose(cleared -> UnixSockets.at(folder, Boot.SOCKET, workers, server::listen))
         .compose(bound -> account == null ? Future.succeededFuture() : handOver.runOn(workers));
-  }
-
-  private Future<Void> bind(Path file) {
-    return server.listen(SocketAddress.domainSocketAddress(file.toString())).mapEmpty();
-  }
-
-  private Future<Void> bindThroughShortcut(Path folder, WorkerExecutor workers) {
-    return workers
-        .executeBlocking(
-            () -> Files.createSymbolicLink(Files.createTempDirectory("weft").resolve("c"), folder),
-            false)
-        .compose(
-            shortcut -> {
-              DiskTask removal = () -> Disk.deleteTree(requireNonNull(shortcut.getParent()));
-              return bind(shortcut.resolve(Boot.SOCKET)).eventually(() -> removal.runOn(workers));
-            });
   }
 
   /** Returns whether the container is connected. */

@@ -1,7 +1,10 @@
 package io.weft.nm.instance;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.WorkerExecutor;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.RequestOptions;
@@ -10,20 +13,44 @@ import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
 import io.weft.api.HealthCheck;
 import io.weft.cluster.host.Network;
+import io.weft.nm.launch.ContainerExec;
+import io.weft.nm.store.InstanceRecord;
+import java.nio.file.Path;
 
 /** Runs health checks. Each check has a connection of its own, as a new client would. */
 final class Prober {
 
   private final HttpClient http;
   private final NetClient tcp;
+  private final WorkerExecutor workers;
 
-  Prober(Vertx vertx) {
+  Prober(Vertx vertx, WorkerExecutor workers) {
+    this.workers = workers;
     this.http = vertx.createHttpClient(new HttpClientOptions().setKeepAlive(false));
     this.tcp = vertx.createNetClient();
   }
 
-  /** Runs one check. The result fails with the reason if the check does not pass. */
-  Future<?> check(HealthCheck check, String host, int port) {
+  /** The check of one container. */
+  interface Probe {
+    /** Runs the check once. The result fails with the reason if the check does not pass. */
+    Future<?> run();
+
+    /** Ends a run that could hold up the container's stop. */
+    default void cancel() {}
+  }
+
+  Probe probeOf(InstanceRecord record, Path containerDir, String host) {
+    HealthCheck check = record.rules().check();
+    if (check == null) {
+      return Future::succeededFuture;
+    }
+    if (check.runsCommand()) {
+      return new CommandProbe(check, new ContainerExec(tcp, workers, containerDir));
+    }
+    return () -> check(check, host, requireNonNull(record.endpoint().ports().get(check.port())));
+  }
+
+  private Future<?> check(HealthCheck check, String host, int port) {
     long timeoutMillis = check.timeout().toMillis();
     String path = check.http();
     if (path == null) {

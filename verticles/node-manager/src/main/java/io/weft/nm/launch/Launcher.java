@@ -3,6 +3,7 @@ package io.weft.nm.launch;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.ContainerId;
+import io.weft.api.HealthCheck;
 import io.weft.api.Launch;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.Sandbox;
@@ -13,6 +14,7 @@ import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Grant;
+import io.weft.protocol.document.Secrets;
 import io.weft.protocol.logs.LogStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -134,13 +136,23 @@ public final class Launcher implements Closeable {
             new Blob(input),
             folder.log(grant.app(), grant.id(), LogStream.STDOUT).path(),
             folder.log(grant.app(), grant.id(), LogStream.STDERR).path());
+    Spawner.Exec exec = execOf(context.work().launch(), env);
     return start(
         context,
         null,
         sandbox -> {
           sandbox.create(limits);
-          return spawner.spawn(grant.id(), program, streams, sandbox.attachFiles());
+          return spawner.spawn(grant.id(), program.with(exec), streams, sandbox.attachFiles());
         });
+  }
+
+  private static Spawner.@Nullable Exec execOf(Launch launch, Map<String, String> env)
+      throws LaunchFailure {
+    HealthCheck check = launch.serving() == null ? null : launch.serving().check();
+    return check == null || !check.runsCommand()
+        ? null
+        : new Spawner.Exec(
+            new Placeholders(env).command(check.command(), launch), Secrets.valuesIn(launch));
   }
 
   private Launched start(

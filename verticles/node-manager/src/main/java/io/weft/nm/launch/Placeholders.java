@@ -57,9 +57,14 @@ final class Placeholders {
    * item nor the launch's own variables, since those hold users' text.
    */
   List<String> command(Launch launch) throws LaunchFailure {
-    List<ScriptArguments.Role> roles = ScriptArguments.rolesIn(launch.command());
+    return command(launch.command(), launch);
+  }
+
+  /** Fills in another command that runs in the launch's container, by the same rules. */
+  List<String> command(List<String> command, Launch launch) throws LaunchFailure {
+    List<ScriptArguments.Role> roles = ScriptArguments.rolesIn(command);
     List<String> filled = new ArrayList<>();
-    for (String argument : launch.command()) {
+    for (String argument : command) {
       filled.add(
           switch (roles.get(filled.size())) {
             case DATA -> text(argument, any -> true);

@@ -69,12 +69,34 @@ public final class Spawner implements Closeable {
    *
    * @param account null for the NodeManager's user
    * @param lease the container's lease, or null if it needs no lease
+   * @param exec null if no further command runs in the container
    */
   record Program(
       List<String> command,
       Map<String, String> env,
       @Nullable Account account,
-      Leases.@Nullable Lease lease) {}
+      Leases.@Nullable Lease lease,
+      @Nullable Exec exec) {
+    Program(
+        List<String> command,
+        Map<String, String> env,
+        @Nullable Account account,
+        Leases.@Nullable Lease lease) {
+      this(command, env, account, lease, null);
+    }
+
+    Program with(@Nullable Exec newExec) {
+      return new Program(command, env, account, lease, newExec);
+    }
+  }
+
+  /**
+   * What a supervisor keeps in its memory, to run further commands for {@link ContainerExec}.
+   *
+   * @param check the command of the container's check
+   * @param secrets the values to hide in the output of those commands
+   */
+  record Exec(List<String> check, List<String> secrets) {}
 
   /**
    * The replies to one request. The first reply is a reading of the clock, or says that the process
@@ -119,14 +141,16 @@ public final class Spawner implements Closeable {
     }
   }
 
-  /** Writes the script into the data folder. Call this before the first launch. */
+  /** Writes the scripts into the data folder. Call this before the first launch. */
   void install() throws IOException {
-    try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream("spawner.pl"))) {
-      byte[] content = script.readAllBytes();
-      Path file = folder.spawnerScript();
-      // A node must also start on a full disk, where nothing can be written.
-      if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
-        Disk.replace(file, content);
+    for (String name : List.of("spawner.pl", "exec.pl")) {
+      try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream(name))) {
+        byte[] content = script.readAllBytes();
+        Path file = folder.spawnerScript().resolveSibling(name);
+        // A node must also start on a full disk, where nothing can be written.
+        if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
+          Disk.replace(file, content);
+        }
       }
     }
   }
@@ -173,7 +197,7 @@ public final class Spawner implements Closeable {
     return Long.parseLong(clock) + lease.remaining().toMillis();
   }
 
-  private static String seconds(long millis) {
+  static String seconds(long millis) {
     return BigDecimal.valueOf(millis, 3).toPlainString();
   }
 
@@ -198,6 +222,11 @@ public final class Spawner implements Closeable {
     if (program.lease() != null) {
       field.accept("lease", seconds(program.lease().length().toMillis()));
       field.accept("lease_end", seconds(endMillis(id, program.lease())));
+    }
+    if (program.exec() != null) {
+      field.accept("exec", folder.containerDir(id).resolve(ContainerExec.SOCKET));
+      program.exec().check().forEach(argument -> field.accept("check", argument));
+      program.exec().secrets().forEach(value -> field.accept("secret", value));
     }
     program.env().forEach((name, value) -> field.accept("env", name + "=" + value));
     program.command().forEach(argument -> field.accept("arg", argument));

@@ -2,6 +2,7 @@ package io.weft.nm.launch;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.Refusal;
 import io.weft.api.VerticleSpec;
 import io.weft.cluster.host.FileOwners;
 import io.weft.container.ContainerMain;
@@ -11,6 +12,7 @@ import io.weft.nm.jvm.JvmCommand;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
+import io.weft.protocol.archive.JarManifests;
 import io.weft.sdk.internal.CodeJar;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
@@ -30,6 +32,7 @@ public final class VerticleLaunch {
   private final LaunchContext context;
   private final InstanceSetup setup;
   private final VerticleSpec verticle;
+  private final String className;
   private final Map<String, String> env;
   private final VerticleJars.Contents contents;
   private final List<String> jars;
@@ -44,9 +47,9 @@ public final class VerticleLaunch {
     this.verticle = verticle;
     this.env = env;
     this.jars = verticle.classPath().stream().map(name -> "./" + name).toList();
-    this.contents =
-        VerticleJars.check(
-            verticle.classPath().stream().map(workDir()::resolve).toList(), verticle.className());
+    List<Path> paths = verticle.classPath().stream().map(workDir()::resolve).toList();
+    this.className = verticle.needsManifest() ? mainVerticle(paths.get(0)) : verticle.className();
+    this.contents = VerticleJars.check(paths, className);
     if (context.owner().account() != null) {
       requireRuntimeReadable();
     }
@@ -54,13 +57,14 @@ public final class VerticleLaunch {
 
   /**
    * Whether the verticle can run on a spare JVM. A spare has Weft's own Vert.x and Jackson and no
-   * watchdog. It also lacks the files that a JVM option may name, and any variable of the spec that
-   * differs by container.
+   * watchdog, and its supervisor has no check. It also lacks the files that a JVM option may name,
+   * and any variable of the spec that differs by container.
    */
   boolean suitsSpareJvm() {
     return (contents == VerticleJars.Contents.PLAIN
             || contents == VerticleJars.Contents.OLD_JACKSON)
         && setup.lease() == null
+        && !setup.record().rules().checksByCommand()
         && verticle.jvmOptions().isEmpty()
         && !Placeholders.areInEnvOf(context.work().launch())
         && env.keySet().stream().noneMatch(JVM_VARIABLE.asMatchPredicate());
@@ -82,7 +86,7 @@ public final class VerticleLaunch {
     Boot boot =
         new Boot(
             context.grant().id(),
-            verticle.className(),
+            className,
             forSpare || contents == VerticleJars.Contents.OLD_JACKSON ? jars : List.of(),
             new Placeholders(env).config(verticle.config()),
             setup.bindHost(),
@@ -118,6 +122,14 @@ public final class VerticleLaunch {
                 + needed
                 + "; install Java and Weft where all may read them, such as /opt");
       }
+    }
+  }
+
+  private static String mainVerticle(Path jar) {
+    try {
+      return JarManifests.mainVerticle(jar, String.valueOf(jar.getFileName()));
+    } catch (IllegalArgumentException none) {
+      throw Refusal.invalid(String.valueOf(none.getMessage()));
     }
   }
 

@@ -34,6 +34,9 @@ local $SIG{PIPE} = 'IGNORE';
 my $UNREAD_BYTES = 8 * 1024 * 1024;
 my $HELD_SECONDS = 0.02;
 
+# The socket on which a supervisor takes further commands for its container, if it has one. See exec.pl.
+my $listener;
+
 POSIX::setsid();
 
 # The empty handler makes SIGCHLD interrupt a select. A signal that comes just before the select
@@ -69,7 +72,7 @@ sub take_request {
     my ($bytes) = ${$input} =~ /\A(\d+)\n/x or return;
     my $header = length($bytes) + 1;
     return if length ${$input} < $header + $bytes;
-    my %request = map { $_ => [] } qw(attach env arg);
+    my %request = map { $_ => [] } qw(attach env arg check secret);
     for ( split /\0/x, substr substr( ${$input}, 0, $header + $bytes, q{} ), $header ) {
         my ( $name, $value ) = split /=/x, $_, 2;
         ref $request{$name} ? push @{ $request{$name} }, $value : ( $request{$name} = $value );
@@ -90,19 +93,25 @@ sub supervise {
 
     my $sentinel = start_sentinel($request);
     feed($request) if length $request->{input};
+    if ( $request->{exec} ) {
+        require( __FILE__ =~ s{[^/]+\z}{exec.pl}xr );
+        $listener = listen_for_commands( $request->{exec} );
+    }
     my $began   = now();
     my @outputs = map { output_to( $request->{$_} ) } qw(stdout stderr);
     my $task    = spawn( \&run, $request, @outputs );
     close $_ for \*STDIN, \*STDOUT, map { $_->{inlet} } @outputs;
-    while ( ( my $ended = waitpid -1, @outputs ? POSIX::WNOHANG : 0 ) != $task ) {
+    while ( ( my $ended = waitpid -1, @outputs || $listener ? POSIX::WNOHANG : 0 ) != $task ) {
         if ( $ended == $sentinel ) {
             note_interruption($?);
         }
         elsif ( !$ended ) {
             @outputs = copy_at_readers_pace(@outputs);
+            accept_command( $request, $listener ) if $listener;
         }
     }
-    my $code = POSIX::WIFSIGNALED($?) ? $BY_SIGNAL + POSIX::WTERMSIG($?) : POSIX::WEXITSTATUS($?);
+    my $code = exit_code($?);
+    undef $listener;
 
     # Two rounds read the last bytes and the end of each pipe. A pipe that is still open after that
     # is held by the task's children.
@@ -221,7 +230,7 @@ sub is_ahead_of_reader {
 sub copy {
     my ( $seconds, @outputs ) = @_;
     my %ready = map { $_ => 1 }
-      readable( $seconds, map { $_->{outlet} } grep { !length $_->{unwritten} } @outputs );
+      readable( $seconds, $listener // (), map { $_->{outlet} } grep { !length $_->{unwritten} } @outputs );
     for my $output (@outputs) {
         if ( $ready{ $output->{outlet} } ) {
             $output->{ended} = !sysread $output->{outlet}, $output->{unwritten}, $CHUNK_BYTES;
@@ -238,21 +247,23 @@ sub run {
 
     # The task gets its own process group, so its "kill 0" spares the supervisor and the sentinel.
     POSIX::setpgid( 0, 0 );
-    enter( @{ $request->{attach} } );
-    give_up_root( $request, $stdout->{inlet}, $stderr->{inlet} ) if defined $request->{uid};
-    chdir $request->{dir} or die "cannot enter $request->{dir}: $!\n";
+    enter_container( $request, $stdout->{inlet}, $stderr->{inlet} );
     note( process => $$ );
 
     # The lease is checked after the pid is noted, so a watchdog that wakes later finds the pid.
     return note( lapsed => 1 ) if $request->{lease} && now() >= $request->{lease_end};
-    block();
     syswrite STDOUT, "$request->{id} started\n";
-
-    local $SIG{PIPE} = 'DEFAULT';
-    local %ENV = map { split /=/x, $_, 2 } @{ $request->{env} };
     POSIX::dup2( fileno $stdout->{inlet}, 1 );
     POSIX::dup2( fileno $stderr->{inlet}, 2 );
-    return exec_command( @{ $request->{arg} } );
+    return exec_as_task( $request, @{ $request->{arg} } );
+}
+
+sub enter_container {
+    my ( $request, @pipes ) = @_;
+    enter( @{ $request->{attach} } );
+    give_up_root( $request, @pipes ) if defined $request->{uid};
+    chdir $request->{dir} or die "cannot enter $request->{dir}: $!\n";
+    return;
 }
 
 sub enter {
@@ -289,8 +300,11 @@ sub give_up_root {
 
 # Executes the command, and retries while its file is busy. A new file stays busy until every
 # process that forked while the file was being written has exec'd.
-sub exec_command {
-    my (@command) = @_;
+sub exec_as_task {
+    my ( $request, @command ) = @_;
+    block();
+    local $SIG{PIPE}     = 'DEFAULT';
+    local %ENV           = map { split /=/x, $_, 2 } @{ $request->{env} };
     local $SIG{__WARN__} = sub { };
     for ( 1 .. 100 ) {
         exec { $command[0] } @command or $! == POSIX::ETXTBSY or last;
@@ -332,6 +346,11 @@ sub spawn {
     POSIX::_exit(0) if eval { $function->(@arguments); 1 };
     syswrite STDERR, $@;
     return POSIX::_exit($CANNOT_RUN);
+}
+
+sub exit_code {
+    my ($status) = @_;
+    return POSIX::WIFSIGNALED($status) ? $BY_SIGNAL + POSIX::WTERMSIG($status) : POSIX::WEXITSTATUS($status);
 }
 
 sub readable {

@@ -12,6 +12,7 @@ import io.weft.engine.query.Reports;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
+import io.weft.protocol.document.Value;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.StorageReport;
@@ -38,6 +39,11 @@ public final class AppService {
     this.state = state;
     this.blobs = blobs;
     this.intake = intake;
+  }
+
+  /** Reads a request's spec, whose paths stand for the attached uploads. */
+  public Future<AppSpec> readSpec(Caller caller, Value document, List<FileRef> attached) {
+    return new SpecReader(blobs.store(), this::replicate).read(caller, document, attached);
   }
 
   /** Makes an app, or updates the caller's services of the same name. */
