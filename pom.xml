@@ -31,6 +31,7 @@
     <module>scheduler-plugins/capacity</module>
     <module>verticles/cluster</module>
     <module>verticles/resource-manager</module>
+    <module>verticles/proxy</module>
     <module>verticles/node-manager</module>
     <module>verticles/app-masters</module>
     <module>verticles/examples</module>
@@ -209,6 +210,11 @@
       <dependency>
         <groupId>io.weft</groupId>
         <artifactId>weft-resource-manager</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weft</groupId>
+        <artifactId>weft-proxy</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

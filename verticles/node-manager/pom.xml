@@ -27,6 +27,10 @@
       <artifactId>weft-container</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-proxy</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-compress</artifactId>
     </dependency>

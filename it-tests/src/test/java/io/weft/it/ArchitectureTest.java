@@ -59,7 +59,8 @@ class ArchitectureTest {
           entry("simulator", "api protocol sdk engine journal controller agent"),
           entry("cluster", "api protocol"),
           entry("rm", "api protocol sdk engine journal controller cluster"),
-          entry("nm", "api protocol sdk container agent cluster"),
+          entry("proxy", "api protocol sdk container"),
+          entry("nm", "api protocol sdk container agent cluster proxy"),
           entry("web", "api protocol sdk cluster rm"),
           entry("server", "api protocol sdk container engine journal cluster rm nm web"),
           entry("cli", "api protocol sdk engine.scenario cluster server"));

@@ -1,0 +1,108 @@
+package io.weft.proxy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * All connections of clients, and the memory that they hold. When a limit is reached, whoever has
+ * kept the proxy waiting for longest is closed, so that slow clients cannot shut out the others.
+ */
+final class Connections {
+  private final Set<ClientConnection> all = new LinkedHashSet<>();
+  private final Map<ClientConnection, Integer> input = new LinkedHashMap<>();
+  private final Set<Flow> stalled = new LinkedHashSet<>();
+  private final Limits limits;
+  private long inputBytes;
+  private long stalledBytes;
+  private long requestBytes;
+
+  Connections(Limits limits) {
+    this.limits = limits;
+  }
+
+  Limits limits() {
+    return limits;
+  }
+
+  /** Says whether another connection fits, if need be in place of the one idle for longest. */
+  boolean makeRoom() {
+    if (all.size() >= limits.connections()) {
+      all.stream()
+          .filter(ClientConnection::isIdle)
+          .min((one, other) -> Long.signum(one.idleSince() - other.idleSince()))
+          .ifPresent(ClientConnection::abort);
+    }
+    return all.size() < limits.connections();
+  }
+
+  boolean isCrowded() {
+    return all.size() > limits.connections() / 4;
+  }
+
+  void add(ClientConnection connection) {
+    all.add(connection);
+  }
+
+  void remove(ClientConnection connection) {
+    all.remove(connection);
+    holdInput(connection, 0);
+  }
+
+  /** Notes how many bytes of a connection wait in the proxy to be understood. */
+  void holdInput(ClientConnection connection, int bytes) {
+    Integer before = bytes == 0 ? input.remove(connection) : input.put(connection, bytes);
+    inputBytes += bytes - requireNonNullElse(before, 0);
+    while (bytes > 0 && inputBytes > limits.inputBytes()) {
+      input.keySet().iterator().next().abort();
+    }
+  }
+
+  void stall(Flow flow) {
+    stalled.add(flow);
+    stalledBytes += flow.heldBytes();
+    while (stalledBytes > limits.stalledBytes()) {
+      Flow oldest = stalled.iterator().next();
+      unstall(oldest);
+      oldest.abort();
+    }
+  }
+
+  void unstall(Flow flow) {
+    if (stalled.remove(flow)) {
+      stalledBytes -= flow.heldBytes();
+    }
+  }
+
+  /** Takes memory for a request, if there is enough. */
+  boolean admit(int bytes) {
+    boolean fits = requestBytes + bytes <= limits.requestBytes();
+    if (fits) {
+      requestBytes += bytes;
+    }
+    return fits;
+  }
+
+  void release(int bytes) {
+    requestBytes -= bytes;
+  }
+
+  boolean haveRequests() {
+    return all.stream().anyMatch(ClientConnection::hasRequests);
+  }
+
+  void shutDown(Listener listener) {
+    all.stream()
+        .filter(connection -> connection.listener().equals(listener))
+        .toList()
+        .forEach(ClientConnection::shutDown);
+  }
+
+  void expire(long now) {
+    List.copyOf(all).forEach(connection -> connection.expire(now));
+  }
+}

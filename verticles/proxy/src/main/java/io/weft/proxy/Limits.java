@@ -1,0 +1,47 @@
+package io.weft.proxy;
+
+import io.weft.api.Sizes;
+import java.time.Duration;
+
+/**
+ * The bounds that keep the proxy within its memory.
+ *
+ * @param connections the clients' connections, over all ports
+ * @param requestBytes the estimated memory of all open requests
+ * @param inputBytes what clients have sent and the proxy cannot pass on yet, such as half a head
+ * @param stalledBytes the estimated memory of all transfers whose receivers take no more
+ * @param idle how long a connection may take to bring its next request's head
+ * @param silence how long a client may send nothing of a body, or take nothing of a reply
+ * @param reply how long an instance may take to begin a reply, or to go on after a half-close
+ * @param tcpWait how long a TCP connection waits for an instance
+ */
+record Limits(
+    int connections,
+    long requestBytes,
+    long inputBytes,
+    long stalledBytes,
+    Duration idle,
+    Duration silence,
+    Duration reply,
+    Duration tcpWait) {
+  static final Limits DEFAULT =
+      new Limits(
+          4096,
+          16 * Sizes.MIB,
+          6 * Sizes.MIB,
+          16 * Sizes.MIB,
+          Duration.ofSeconds(75),
+          Duration.ofSeconds(60),
+          Duration.ofMinutes(5),
+          Duration.ofSeconds(10));
+
+  /** The most that one read takes from a socket. */
+  static final int READ_BYTES = 16 << 10;
+
+  static final int LINE_BYTES = 16 << 10;
+  static final int HEADER_BYTES = 32 << 10;
+  static final int HEADERS = 200;
+
+  /** The streams on one HTTP/2 connection. */
+  static final int STREAMS = 100;
+}

@@ -1,0 +1,182 @@
+package io.weft.proxy;
+
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.weft.api.AppId;
+import io.weft.api.ContainerId;
+import io.weft.protocol.proxy.Backend;
+import io.weft.protocol.proxy.ProxyStatus;
+import io.weft.protocol.proxy.ProxyTable;
+import io.weft.protocol.proxy.ProxyUpdate;
+import io.weft.protocol.proxy.Route;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the table into open ports and instances, and says how far that has got. */
+final class Proxy {
+  static final long TICK_MILLIS = 200;
+
+  private static final long STOP_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+  private record Service(AppId app, String name) {}
+
+  private record InstanceKey(ContainerId id, String host, int port) {}
+
+  private final ProxyTable table = new ProxyTable();
+  private final Map<Integer, Listener> listeners = new HashMap<>();
+  private final List<Instance> leaving = new ArrayList<>();
+  private final Vertx vertx;
+  private final InetAddress host;
+  private final Sockets sockets;
+  private final Connections connections;
+  private final Consumer<ProxyStatus> onStatus;
+  private Map<InstanceKey, Instance> instances = Map.of();
+  private Map<String, Upstream> upstreams = Map.of();
+  private long applied;
+  private @Nullable Runnable onStopped;
+  private long stopBegan;
+
+  /** {@code onStatus} is told the status whenever it may have changed. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The timer ends with the event loop.
+  Proxy(Context context, InetAddress host, Limits limits, Consumer<ProxyStatus> onStatus) {
+    this.vertx = context.owner();
+    this.host = host;
+    this.sockets = new Sockets(context);
+    this.connections = new Connections(limits);
+    this.onStatus = onStatus;
+    context.runOnContext(now -> vertx.setPeriodic(TICK_MILLIS, due -> tick()));
+  }
+
+  void apply(ProxyUpdate update) {
+    if (onStopped != null) {
+      return;
+    }
+    table.apply(update);
+    applied = update.number();
+    updateUpstreams();
+    updateListeners();
+    report();
+  }
+
+  /** Closes the ports, and runs {@code whenStopped} once the requests have had their time. */
+  void stop(Runnable whenStopped) {
+    if (onStopped == null) {
+      onStopped = whenStopped;
+      stopBegan = System.nanoTime();
+      listeners.values().forEach(Listener::close);
+      listeners.clear();
+    }
+  }
+
+  private void updateUpstreams() {
+    Map<Service, List<Backend>> backends =
+        table.backends().values().stream()
+            .collect(Collectors.groupingBy(each -> new Service(each.app(), each.service())));
+    Map<InstanceKey, Instance> wanted = new HashMap<>();
+    Map<String, Upstream> routed = new LinkedHashMap<>();
+    for (Route route : table.routes().values()) {
+      List<Instance> members = new ArrayList<>();
+      for (Route.Target target : route.targets()) {
+        for (Backend backend :
+            backends.getOrDefault(new Service(target.app(), target.service()), List.of())) {
+          Integer port = backend.endpoint().ports().get(target.port());
+          if (port != null) {
+            InstanceKey key = new InstanceKey(backend.id(), backend.endpoint().host(), port);
+            members.add(wanted.computeIfAbsent(key, this::instance));
+          }
+        }
+      }
+      Upstream known = upstreams.get(route.key());
+      Upstream upstream = known == null ? new Upstream(route) : known;
+      upstream.update(route, members, vertx);
+      routed.put(route.key(), upstream);
+    }
+    upstreams = routed;
+    instances.forEach(
+        (key, instance) -> {
+          if (!wanted.containsKey(key)) {
+            instance.leave(this::report);
+            leaving.add(instance);
+          }
+        });
+    instances = wanted;
+  }
+
+  private Instance instance(InstanceKey key) {
+    Instance known = instances.get(key);
+    return known != null ? known : new Instance(key.id(), key.host(), key.port(), sockets);
+  }
+
+  private void updateListeners() {
+    Map<Integer, List<Upstream>> byPort =
+        upstreams.values().stream()
+            .collect(Collectors.groupingBy(each -> each.route().expose().port()));
+    for (Listener listener : List.copyOf(listeners.values())) {
+      List<Upstream> served = byPort.get(listener.address().getPort());
+      if (served == null || !addressOf(served.get(0).route()).equals(listener.address())) {
+        listeners.remove(listener.address().getPort());
+        listener.close();
+      }
+    }
+    byPort.forEach(
+        (port, served) -> {
+          RouteTable routes = new RouteTable(served);
+          Listener listener = listeners.get(port);
+          if (listener == null) {
+            InetSocketAddress address = addressOf(served.get(0).route());
+            listener = new Listener(address, routes, sockets, connections, this::report);
+            listeners.put(port, listener);
+            listener.open();
+          } else {
+            listener.serve(routes);
+          }
+        });
+  }
+
+  private InetSocketAddress addressOf(Route route) {
+    int port = route.expose().port();
+    return route.loopback()
+        ? new InetSocketAddress(Route.LOOPBACK, port)
+        : new InetSocketAddress(host, port);
+  }
+
+  private void tick() {
+    long now = System.nanoTime();
+    connections.expire(now);
+    instances.values().forEach(instance -> instance.closeIdleConnections(now));
+    listeners.values().forEach(Listener::open);
+    if (!leaving.isEmpty()) {
+      report();
+    }
+    if (onStopped != null && (!connections.haveRequests() || now - stopBegan > STOP_NANOS)) {
+      onStopped.run();
+    }
+  }
+
+  private void report() {
+    if (onStopped != null || !listeners.values().stream().allMatch(Listener::hasTried)) {
+      return;
+    }
+    long now = System.nanoTime();
+    leaving.removeIf(instance -> !instance.isBusy(now));
+    List<ContainerId> busy =
+        leaving.stream()
+            .map(Instance::id)
+            .filter(id -> !table.backends().containsKey(id))
+            .distinct()
+            .sorted()
+            .toList();
+    Map<Integer, String> problems = new HashMap<>();
+    listeners.forEach((port, listener) -> listener.problem().ifPresent(p -> problems.put(port, p)));
+    onStatus.accept(new ProxyStatus(applied, busy, problems));
+  }
+}
