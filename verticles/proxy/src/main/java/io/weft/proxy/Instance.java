@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One port of one instance: what is open to it, and whether it takes connections. */
 final class Instance {
-  /** Servers close idle connections after 2 s or more, and must not do so as a request leaves. */
-  static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private static final long PASS_OVER_NANOS = TimeUnit.SECONDS.toNanos(5);
 
@@ -24,6 +22,7 @@ final class Instance {
   private final ContainerId id;
   private final InetSocketAddress address;
   private final Sockets sockets;
+  private final long keepNanos;
   private final Http1Pool http1 = new Http1Pool(this);
   private final Http2Pool http2 = new Http2Pool(this);
   private int requests;
@@ -33,7 +32,8 @@ final class Instance {
   private @Nullable Runnable onDrained;
   private long leftAt;
 
-  Instance(ContainerId id, String host, int port, Sockets sockets) {
+  Instance(ContainerId id, String host, int port, Sockets sockets, Limits limits) {
+    this.keepNanos = limits.keep().toNanos();
     this.id = id;
     this.sockets = sockets;
     InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
@@ -113,7 +113,7 @@ final class Instance {
 
   /** Whether a connection that has been idle since then may carry another request. */
   boolean keeps(long idleSince, long now) {
-    return !hasLeft() && now - idleSince < IDLE_NANOS;
+    return !hasLeft() && now - idleSince < keepNanos;
   }
 
   void closeIdleConnections(long now) {

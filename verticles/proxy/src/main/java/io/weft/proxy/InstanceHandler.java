@@ -8,7 +8,9 @@ import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequestEncoder;
+import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
+import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2GoAwayFrame;
 import io.netty.handler.codec.http2.Http2ResetFrame;
@@ -134,7 +136,10 @@ final class InstanceHandler extends ChannelInboundHandlerAdapter {
 
     @Override
     protected boolean isContentAlwaysEmpty(HttpMessage message) {
-      return answersHead || super.isContentAlwaysEmpty(message);
+      // The superclass expects a body after some 101s, as a draft of WebSockets had one.
+      return answersHead
+          || ((HttpResponse) message).status().codeClass() == HttpStatusClass.INFORMATIONAL
+          || super.isContentAlwaysEmpty(message);
     }
   }
 }

@@ -14,6 +14,8 @@ import java.time.Duration;
  * @param silence how long a client may send nothing of a body, or take nothing of a reply
  * @param reply how long an instance may take to begin a reply, or to go on after a half-close
  * @param tcpWait how long a TCP connection waits for an instance
+ * @param keep how long an idle connection to an instance is kept. Servers close theirs after 2 s or
+ *     more, and must not do so just as a request leaves.
  */
 record Limits(
     int connections,
@@ -23,7 +25,8 @@ record Limits(
     Duration idle,
     Duration silence,
     Duration reply,
-    Duration tcpWait) {
+    Duration tcpWait,
+    Duration keep) {
   static final Limits DEFAULT =
       new Limits(
           4096,
@@ -33,7 +36,8 @@ record Limits(
           Duration.ofSeconds(75),
           Duration.ofSeconds(60),
           Duration.ofMinutes(5),
-          Duration.ofSeconds(10));
+          Duration.ofSeconds(10),
+          Duration.ofSeconds(1));
 
   /** The most that one read takes from a socket. */
   static final int READ_BYTES = 16 << 10;

@@ -113,7 +113,9 @@ final class Proxy {
 
   private Instance instance(InstanceKey key) {
     Instance known = instances.get(key);
-    return known != null ? known : new Instance(key.id(), key.host(), key.port(), sockets);
+    return known != null
+        ? known
+        : new Instance(key.id(), key.host(), key.port(), sockets, connections.limits());
   }
 
   private void updateListeners() {

@@ -27,14 +27,18 @@ final class RouteTable {
   private final Map<String, SslContext> certificates = new HashMap<>();
   private final List<String> problems = new ArrayList<>();
   private final Upstream first;
+
+  /** The first route as it was when this table was made. Its {@link Upstream} follows updates. */
+  private final Expose kind;
+
   private @Nullable SslContext defaultCertificate;
 
   /** Takes routes in the order of their keys, in which those for any host come first. */
   RouteTable(List<Upstream> upstreams) {
     first = upstreams.get(0);
+    kind = first.route().expose();
     for (Upstream upstream : upstreams) {
-      if (upstream.equals(first)
-          || upstream.route().expose().canSharePortWith(first.route().expose())) {
+      if (upstream.equals(first) || upstream.route().expose().canSharePortWith(kind)) {
         add(upstream);
       } else {
         problems.add(upstream.route() + " cannot share its port with " + first.route());
@@ -60,11 +64,11 @@ final class RouteTable {
   }
 
   boolean isTcp() {
-    return first.route().expose().protocol() == Expose.Protocol.TCP;
+    return kind.protocol() == Expose.Protocol.TCP;
   }
 
   boolean hasTls() {
-    return first.route().expose().tls() != null;
+    return kind.tls() != null;
   }
 
   boolean hasCertificate() {
