@@ -27,17 +27,27 @@ record Limits(
     Duration reply,
     Duration tcpWait,
     Duration keep) {
+  private static final int CONNECTIONS = 4096;
+  private static final long REQUEST_BYTES = 16 * Sizes.MIB;
+  private static final long INPUT_BYTES = 6 * Sizes.MIB;
+  private static final long STALLED_BYTES = 16 * Sizes.MIB;
+  private static final Duration IDLE = Duration.ofSeconds(75);
+  private static final Duration SILENCE = Duration.ofSeconds(60);
+  private static final Duration REPLY = Duration.ofSeconds(300);
+  private static final Duration TCP_WAIT = Duration.ofSeconds(10);
+  private static final Duration KEEP = Duration.ofSeconds(1);
+
   static final Limits DEFAULT =
       new Limits(
-          4096,
-          16 * Sizes.MIB,
-          6 * Sizes.MIB,
-          16 * Sizes.MIB,
-          Duration.ofSeconds(75),
-          Duration.ofSeconds(60),
-          Duration.ofMinutes(5),
-          Duration.ofSeconds(10),
-          Duration.ofSeconds(1));
+          CONNECTIONS,
+          REQUEST_BYTES,
+          INPUT_BYTES,
+          STALLED_BYTES,
+          IDLE,
+          SILENCE,
+          REPLY,
+          TCP_WAIT,
+          KEEP);
 
   /** The most that one read takes from a socket. */
   static final int READ_BYTES = 16 << 10;
