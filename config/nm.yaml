@@ -47,6 +47,10 @@ network:
 rack: default
 labels: []
 
+# The JDKs for services that ask for a newer 'java' than the NodeManager's own. Each entry is a JDK,
+# or a folder of them. They are looked for when the NodeManager starts.
+jdks: [/usr/lib/jvm]
+
 containers:
   # Without cgroups, only memory is limited, by polling each container's processes.
   cgroups: true

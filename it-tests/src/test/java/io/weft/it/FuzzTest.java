@@ -104,7 +104,7 @@ class FuzzTest {
         c: {command: [sh, -ec, "x ${WEFT_ITEM}", awk, "{y}"], each: {name: i, sha256: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}, count: 1}
       """;
   private static final String SERVICES =
-      "services: {a: {jar: \"file:/a.jar\", verticle: A, config: {a: [1, {b: 2.5}]}, ports: [http], check: {http: /up, every: 2s}, instances: 2}}";
+      "services: {a: {jar: \"file:/a.jar\", verticle: A, config: {a: [1, {b: 2.5}]}, ports: [http], check: {http: /up, every: 2s}, instances: 2, java: 21, deploymentOptions: {instances: 2, threadingModel: WORKER, config: {c: 1}}, vertxOptions: {metricsOptions: {enabled: true}, addressResolverOptions: {servers: [a]}, haEnabled: false}}, b: {jar: \"file:/b.jar\", check: {command: [x, y]}}}";
   private static final AppSpec APP = spec(SPEC.getBytes(UTF_8));
   private static final ContainerId ID = new ContainerId(1, 2);
   private static final MasterCall ASK =

@@ -314,6 +314,12 @@ public record Launch(
         storedSecrets);
   }
 
+  /** The lowest version of Java that this launch asks for or implies, or 0 if it needs none. */
+  public int minJava() {
+    Integer asked = serving == null ? null : serving.minJava();
+    return Math.max(asked == null ? 0 : asked, verticle == null ? 0 : verticle.minJava());
+  }
+
   /** Returns every uploaded file that this launch uses. */
   public List<FileRef> uploads() {
     return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.each()))

@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  *     path in {@code WEFT_VOLUME_<NAME>}.
  * @param uses the services whose stable addresses a service's instance gets, in {@code
  *     WEFT_SERVICE_<SERVICE>_<PORT>}
+ * @param minJava the lowest version of Java that the container may get, or null for any. A command
+ *     finds that JDK in {@code JAVA_HOME} and on its {@code PATH}.
  */
 public record Serving(
     List<String> ports,
@@ -40,9 +42,12 @@ public record Serving(
     boolean atMostOne,
     Map<String, Integer> fixedPorts,
     List<String> volumes,
-    List<Upstream> uses) {
+    List<Upstream> uses,
+    @Nullable Integer minJava) {
   public static final Serving DEFAULT =
       new Serving(List.of(), null, Duration.ofMinutes(1), Duration.ofSeconds(30), false);
+
+  public static final int MAX_JAVA = 999;
 
   private static final int MAX_PORTS = 32;
   private static final int MAX_VOLUMES = 16;
@@ -71,6 +76,9 @@ public record Serving(
     fixedPorts = checkFixedPorts(requireNonNullElse(fixedPorts, Map.of()), ports);
     volumes = checkVolumes(requireNonNullElse(volumes, List.of()));
     uses = checkUses(requireNonNullElse(uses, List.of()));
+    Checks.require(
+        minJava == null || (minJava >= 1 && minJava <= MAX_JAVA),
+        "a version of Java is a number such as 21, not " + minJava);
   }
 
   /** Creates rules without fixed ports, volumes or services to use. */
@@ -80,17 +88,23 @@ public record Serving(
       Duration startTimeout,
       Duration stopGrace,
       boolean atMostOne) {
-    this(ports, check, startTimeout, stopGrace, atMostOne, Map.of(), List.of(), List.of());
+    this(ports, check, startTimeout, stopGrace, atMostOne, Map.of(), List.of(), List.of(), null);
   }
 
   /** Returns a copy in which these of its ports have these numbers on every node. */
   public Serving withFixedPorts(Map<String, Integer> numbers) {
-    return new Serving(ports, check, startTimeout, stopGrace, atMostOne, numbers, volumes, uses);
+    return new Serving(
+        ports, check, startTimeout, stopGrace, atMostOne, numbers, volumes, uses, minJava);
   }
 
   public Serving withCheck(@Nullable HealthCheck newCheck) {
     return new Serving(
-        ports, newCheck, startTimeout, stopGrace, atMostOne, fixedPorts, volumes, uses);
+        ports, newCheck, startTimeout, stopGrace, atMostOne, fixedPorts, volumes, uses, minJava);
+  }
+
+  public Serving withMinJava(@Nullable Integer version) {
+    return new Serving(
+        ports, check, startTimeout, stopGrace, atMostOne, fixedPorts, volumes, uses, version);
   }
 
   /** Whether the check runs a command inside the container. */
@@ -99,12 +113,13 @@ public record Serving(
   }
 
   public Serving withVolumes(List<String> names) {
-    return new Serving(ports, check, startTimeout, stopGrace, atMostOne, fixedPorts, names, uses);
+    return new Serving(
+        ports, check, startTimeout, stopGrace, atMostOne, fixedPorts, names, uses, minJava);
   }
 
   public Serving withUses(List<Upstream> services) {
     return new Serving(
-        ports, check, startTimeout, stopGrace, atMostOne, fixedPorts, volumes, services);
+        ports, check, startTimeout, stopGrace, atMostOne, fixedPorts, volumes, services, minJava);
   }
 
   /** The environment variable that holds a port's number. */

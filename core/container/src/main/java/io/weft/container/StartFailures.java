@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** Explains in one line why a verticle failed to start. */
 final class StartFailures {
   /** Java 17's class files have the version 61. */
-  private static final int CLASS_VERSION_OFFSET = 44;
+  static final int CLASS_VERSION_OFFSET = 44;
 
   private static final int MAX_CAUSES = 5;
   private static final Pattern CLASS_VERSION =
@@ -39,11 +39,10 @@ final class StartFailures {
     Matcher tooNew = CLASS_VERSION.matcher(String.valueOf(root.getMessage()));
     if (root instanceof UnsupportedClassVersionError && tooNew.find()) {
       int ours = Runtime.version().feature();
-      return "%s was compiled for Java %d, and this node runs Java %d; compile it with --release %d"
+      return "%1$s was compiled for Java %2$d, and its JVM is Java %3$d; set 'java: %2$d' (--java for a jar) to get a node with that, or compile it with --release %3$d"
           .formatted(
               tooNew.group(1).replace('/', '.'),
               Integer.parseInt(tooNew.group(2)) - CLASS_VERSION_OFFSET,
-              ours,
               ours);
     }
     return chain.stream().map(Throwable::toString).collect(Collectors.joining(", caused by "))

@@ -1,7 +1,6 @@
 package io.weft.container;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.vertx.core.Context;
 import io.vertx.core.Deployable;
@@ -9,18 +8,17 @@ import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.vertx.core.json.JsonObject;
 import io.weft.container.bus.AppBus;
 import io.weft.container.link.Boot;
 import io.weft.container.link.NodeLink;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
-import io.weft.sdk.internal.ConfigJson;
 import io.weft.sdk.internal.ExitHandler;
 import java.lang.reflect.Constructor;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +33,10 @@ final class VerticleHost implements NodeLink.Listener {
   private final Vertx vertx;
   private final Promise<Void> routesKnown = Promise.promise();
   private final @Nullable MasterLink master;
+  private final DeploymentOptions options;
+  private final HangCheck hangCheck;
+  private final AtomicInteger stoppedInstances = new AtomicInteger();
   private @Nullable String deployment;
-  private volatile @Nullable Context verticleContext;
   private boolean serving;
   private boolean stopping;
 
@@ -45,6 +45,12 @@ final class VerticleHost implements NodeLink.Listener {
     this.bus = bus;
     this.link = bus.link();
     this.vertx = link.context().owner();
+    this.options = boot.newDeploymentOptions();
+    this.hangCheck =
+        new HangCheck(
+            link.context(),
+            HangCheck.allowedBy(options, boot::newVertxOptions),
+            () -> link.send(new ToNode.Pong()));
     this.master =
         boot.master()
             ? new MasterLink(
@@ -70,12 +76,7 @@ final class VerticleHost implements NodeLink.Listener {
   CompletableFuture<Void> run(Constructor<? extends Deployable> verticle, ClassLoader classes) {
     link.open(this);
     vertx.exceptionHandler(this::onUncaught);
-    // An empty config spares the JVM from loading a JSON parser.
-    DeploymentOptions options =
-        new DeploymentOptions()
-            .setClassLoader(classes)
-            .setConfig(
-                boot.config().equals("{}") ? new JsonObject() : ConfigJson.parse(boot.config()));
+    options.setClassLoader(classes);
     routesKnown
         .future()
         .compose(known -> vertx.deployVerticle(() -> new WatchedVerticle(verticle), options))
@@ -100,9 +101,7 @@ final class VerticleHost implements NodeLink.Listener {
   @Override
   public void receive(ToContainer message) {
     if (message instanceof ToContainer.Ping) {
-      // Answer by way of the verticle's own thread, so that a verticle that hangs is replaced.
-      requireNonNullElse(verticleContext, link.context())
-          .runOnContext(free -> link.context().runOnContext(now -> link.send(new ToNode.Pong())));
+      hangCheck.onPing();
     } else if (message instanceof ToContainer.Stop) {
       beginStop();
     } else {
@@ -144,7 +143,6 @@ final class VerticleHost implements NodeLink.Listener {
     bus.leave()
         .timeout(Math.max(1, boot.stopGraceMillis() * 2 / 3), TimeUnit.MILLISECONDS)
         .transform(quiet -> id == null ? Future.succeededFuture() : vertx.undeploy(id))
-        .onFailure(cause -> report("The verticle's stop failed", cause))
         .onComplete(stopped -> ended.complete(null));
   }
 
@@ -163,8 +161,8 @@ final class VerticleHost implements NodeLink.Listener {
   }
 
   /**
-   * Wraps the verticle to notice when it undeploys itself or closes Vert.x, which would otherwise
-   * leave an idle JVM.
+   * Wraps one instance of the verticle to notice when it undeploys itself or closes Vert.x, which
+   * would otherwise leave an idle JVM.
    */
   private final class WatchedVerticle implements Deployable {
     private final Constructor<? extends Deployable> constructor;
@@ -176,7 +174,7 @@ final class VerticleHost implements NodeLink.Listener {
 
     @Override
     public Future<?> deploy(Context context) throws Exception {
-      verticleContext = context;
+      hangCheck.watch(context);
       context.put(
           ExitHandler.class,
           new ExitHandler(
@@ -193,8 +191,23 @@ final class VerticleHost implements NodeLink.Listener {
     }
 
     @Override
-    public Future<?> undeploy(Context context) throws Exception {
-      return requireNonNull(verticle).undeploy(context).onSuccess(stopped -> ended.complete(null));
+    public Future<?> undeploy(Context context) {
+      Future<?> stopped;
+      try {
+        stopped = requireNonNull(verticle).undeploy(context);
+      } catch (Exception e) {
+        stopped = Future.failedFuture(e);
+      }
+      return stopped.andThen(
+          result -> {
+            if (result.failed()) {
+              report("The verticle's stop failed", result.cause());
+            }
+            // An instance whose start has failed is never stopped, so that failure stands.
+            if (stoppedInstances.incrementAndGet() == options.getInstances()) {
+              ended.complete(null);
+            }
+          });
     }
   }
 }

@@ -8,6 +8,7 @@ import io.weft.protocol.archive.ZipDirectory;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.net.URLDecoder;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -78,6 +79,25 @@ public final class VerticleJars {
       return Contents.JACKSON;
     }
     return found.contains(ANY_JACKSON) ? Contents.OLD_JACKSON : Contents.PLAIN;
+  }
+
+  /**
+   * Returns the version of Java for which a class was compiled, or 0 if the jars do not show it.
+   */
+  public static int javaVersionOf(List<Path> jars, String className) throws IOException {
+    for (Path jar : jars) {
+      try (ZipFile zip = open(jar)) {
+        ZipEntry entry = zip.getEntry(className.replace('.', '/') + ".class");
+        if (entry != null) {
+          // The major version ends the first eight bytes of a class file.
+          byte[] head = zip.getInputStream(entry).readNBytes(Long.BYTES);
+          return head.length < Long.BYTES
+              ? 0
+              : (char) ByteBuffer.wrap(head).getLong() - StartFailures.CLASS_VERSION_OFFSET;
+        }
+      }
+    }
+    return 0;
   }
 
   /** Returns the existing jars that a jar's manifest lists as its {@code Class-Path}. */

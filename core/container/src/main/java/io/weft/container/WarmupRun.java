@@ -6,6 +6,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.net.NetSocket;
 import io.vertx.core.net.SocketAddress;
 import io.weft.api.ContainerId;
+import io.weft.api.VerticleSpec;
 import io.weft.container.link.Boot;
 import io.weft.container.link.LinkSocket;
 import io.weft.container.link.ToContainer;
@@ -45,7 +46,9 @@ final class WarmupRun {
             null,
             TIMEOUT_MILLIS,
             false,
-            new Blob(UUID.randomUUID().toString().getBytes(UTF_8)));
+            new Blob(UUID.randomUUID().toString().getBytes(UTF_8)),
+            VerticleSpec.NO_OPTIONS,
+            VerticleSpec.NO_OPTIONS);
     Vertx node = Vertx.vertx();
     try {
       node.createNetServer()

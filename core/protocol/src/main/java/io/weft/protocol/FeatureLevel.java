@@ -4,6 +4,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
+import io.weft.api.VerticleSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -53,6 +54,11 @@ public final class FeatureLevel {
               "Main-Verticle by URL",
               2,
               launch -> launch.verticle() != null && launch.verticle().needsManifest()),
+          ofLaunches(
+              "deploymentOptions or vertxOptions",
+              2,
+              launch -> launch.verticle() != null && launch.verticle().hasOptions()),
+          ofLaunches("java", 2, launch -> launch.minJava() > 0),
           ofServices("expose", 2, service -> !service.expose().isEmpty()),
           ofServices("uses", 2, service -> !service.serving().uses().isEmpty()),
           ofServices("volumes", 2, service -> !service.serving().volumes().isEmpty()),
@@ -74,6 +80,26 @@ public final class FeatureLevel {
           Refusal.Kind.CONFLICT,
           "'%s' needs feature level %d, and the cluster is at level %d; upgrade every ResourceManager that 'weft cluster' shows at a lower level, or leave the key out"
               .formatted(missing.get().key(), missing.get().level(), inForce));
+    }
+  }
+
+  /**
+   * Refuses a launch of a user's master that needs a level which the app's spec may not have, since
+   * an older node would ignore a part of it.
+   */
+  public static void requireAllowedInAsk(Launch launch, int minJavaOfMaster) {
+    VerticleSpec verticle = launch.verticle();
+    if (verticle != null && (verticle.needsManifest() || verticle.hasOptions())) {
+      throw Refusal.invalid(
+          "a master must name the class of a verticle, and cannot give it deploymentOptions or vertxOptions");
+    }
+    if (launch.serving() != null && launch.serving().checksByCommand()) {
+      throw Refusal.invalid("only the services of a spec can have a check by command");
+    }
+    if (launch.minJava() > minJavaOfMaster) {
+      throw Refusal.invalid(
+          "a launch needs Java %1$d; give the app's master 'java: %1$d' too"
+              .formatted(launch.minJava()));
     }
   }
 

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param services by name, where its node services listen
  * @param version its software
  * @param busAddress where it listens on the control bus; null in what release 0.1.0 stored
+ * @param jdks its own JDK and the newer ones, the oldest first
  */
 public record NodeProfile(
     String id,
@@ -35,10 +36,42 @@ public record NodeProfile(
     String config,
     Map<String, String> services,
     DaemonVersion version,
-    @Nullable String busAddress) {
+    @Nullable String busAddress,
+    List<Jdk> jdks) {
   public NodeProfile {
-    // Release 0.1.0 stored no version.
+    // Release 0.1.0 stored no version and no JDKs.
     version = requireNonNullElse(version, new DaemonVersion("0.1.0", FeatureLevel.FIRST));
+    jdks = List.copyOf(requireNonNullElse(jdks, List.of()));
+  }
+
+  /** A node that lists no JDK. */
+  public NodeProfile(
+      String id,
+      String storeId,
+      Resources capacity,
+      String rack,
+      List<String> labels,
+      String isolation,
+      String url,
+      long pid,
+      String config,
+      Map<String, String> services,
+      DaemonVersion version,
+      @Nullable String busAddress) {
+    this(
+        id,
+        storeId,
+        capacity,
+        rack,
+        labels,
+        isolation,
+        url,
+        pid,
+        config,
+        services,
+        version,
+        busAddress,
+        List.of());
   }
 
   /** A node of this version without node services. */
@@ -70,6 +103,11 @@ public record NodeProfile(
   public NodeProfile listeningAt(String address) {
     return new NodeProfile(
         id, storeId, capacity, rack, labels, isolation, url, pid, config, services, version,
-        address);
+        address, jdks);
+  }
+
+  /** The highest version of Java that the node lists, or 0. */
+  public int newestJava() {
+    return jdks.isEmpty() ? 0 : jdks.get(jdks.size() - 1).version();
   }
 }

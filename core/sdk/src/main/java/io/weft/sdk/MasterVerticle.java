@@ -21,6 +21,7 @@ import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
+import io.weft.api.Serving;
 import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
 import io.weft.protocol.master.MasterCall;
@@ -176,7 +177,8 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * Returns a launch of a verticle from the master's own jars. The verticle joins the app's bus.
+   * Returns a launch of a verticle from the master's own jars. The verticle joins the app's bus,
+   * and needs the same version of Java as the master.
    */
   protected final Launch verticle(Class<? extends Deployable> type, JsonObject config) {
     Launch own = ownLaunch();
@@ -184,6 +186,7 @@ public abstract class MasterVerticle extends VerticleBase {
         new VerticleSpec(
             type.getName(), requireNonNull(own.verticle()).classPath(), config.encode(), List.of());
     return Launch.ofVerticle(verticle, own.files())
+        .withServing(Serving.DEFAULT.withMinJava(own.minJava() == 0 ? null : own.minJava()))
         .withEnv(own.env())
         .withSecrets(own.secretValues())
         .withStoredSecrets(own.storedSecrets());

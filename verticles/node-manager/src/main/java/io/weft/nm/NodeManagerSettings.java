@@ -10,6 +10,7 @@ import io.weft.cluster.host.Network;
 import io.weft.cluster.host.SettingTypes;
 import io.weft.cluster.security.KeyFiles;
 import io.weft.nm.instance.PortRange;
+import io.weft.nm.jvm.Jdks;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.DaemonVersion;
@@ -55,6 +56,7 @@ public record NodeManagerSettings(
     Containers containers,
     Map<String, List<String>> devices,
     Accounts.Rules users,
+    Jdks jdks,
     Storage files,
     HealthChecks health,
     Map<String, Map<String, String>> nodeServices,
@@ -96,6 +98,7 @@ public record NodeManagerSettings(
                 "labels",
                 "containers",
                 "devices",
+                "jdks",
                 "users",
                 "files",
                 "health",
@@ -104,6 +107,7 @@ public record NodeManagerSettings(
     List<InetSocketAddress> managers = resourceManagers(settings.at("resourceManagers"));
     Map<String, List<String>> devices = devices(settings);
     Containers containers = containers(settings.at("containers"));
+    Accounts.Rules users = Accounts.Rules.read(settings.at("users"));
     Section files = settings.at("files").section("maxCache", "maxSize");
     return new NodeManagerSettings(
         file.toAbsolutePath().normalize(),
@@ -131,7 +135,8 @@ public record NodeManagerSettings(
             .toList(),
         containers,
         devices,
-        Accounts.Rules.read(settings.at("users")),
+        users,
+        Jdks.read(settings, file, users.dropsRoot()),
         new Storage(
             files.get("maxCache", Sizes::parse).orElse(10 * Sizes.GIB),
             files.get("maxSize", Sizes::parse).orElse(10 * Sizes.GIB)),

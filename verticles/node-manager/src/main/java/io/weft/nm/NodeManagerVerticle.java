@@ -111,7 +111,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             store,
             isolation.root(),
             settings.users().dropsRoot(),
-            settings.containers().spareJvmBytes());
+            settings.containers().spareJvmBytes(),
+            settings.jdks());
   }
 
   @Override
@@ -197,7 +198,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             settings.file().toString(),
             services.addresses(),
             settings.version(),
-            null);
+            null,
+            settings.jdks().usable());
     agent =
         new NodeAgent(
             context,

@@ -864,6 +864,14 @@ components:
           }
         version: { type: string }
         featureLevel: { type: integer }
+        jdks:
+          type: array
+          description: The node's own JDK and the newer ones.
+          items:
+            type: object
+            properties:
+              version: { type: integer }
+              home: { type: string }
     Output:
       type: object
       properties:

@@ -251,9 +251,7 @@ public final class AppBus {
   }
 
   private static VertxOptions options(Boot boot) {
-    VertxOptions options = new VertxOptions();
-    // The link and the bus take an event loop each, which the verticle then does not share.
-    options.setEventLoopPoolSize(Math.max(4, options.getEventLoopPoolSize()));
+    VertxOptions options = boot.newVertxOptions();
     EventBusOptions bus =
         options.getEventBusOptions().setHost(boot.bindHost()).setPort(boot.busPort());
     bus.setClusterPublicHost(boot.advertisedHost()).setConnectTimeout((int) PEER_TIMEOUT_MILLIS);

@@ -1,7 +1,13 @@
 package io.weft.container.link;
 
+
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.json.JsonObject;
 import io.weft.api.ContainerId;
+import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
+import io.weft.sdk.internal.ConfigJson;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param stopGraceMillis the time from the order to stop until the JVM is killed
  * @param master whether the verticle is its app's master
  * @param key the secret that the bus's connections prove where there is no TLS
+ * @param deploymentOptions Vert.x's JSON for them, without the config
+ * @param vertxOptions Vert.x's JSON for them
  */
 public record Boot(
     ContainerId container,
@@ -33,7 +41,37 @@ public record Boot(
     @Nullable Tls tls,
     long stopGraceMillis,
     boolean master,
-    @Nullable Blob key) {
+    @Nullable Blob key,
+    String deploymentOptions,
+    String vertxOptions) {
+  public Boot {
+    // A NodeManager of version 1 gave neither.
+    deploymentOptions = deploymentOptions.isEmpty() ? VerticleSpec.NO_OPTIONS : deploymentOptions;
+    vertxOptions = vertxOptions.isEmpty() ? VerticleSpec.NO_OPTIONS : vertxOptions;
+  }
+
+  /**
+   * The user's options, with the config. What is empty spares the JVM from loading a JSON parser.
+   */
+  public DeploymentOptions newDeploymentOptions() {
+    DeploymentOptions options =
+        deploymentOptions.equals(VerticleSpec.NO_OPTIONS)
+            ? new DeploymentOptions()
+            : new DeploymentOptions(ConfigJson.parse(deploymentOptions));
+    return options.setConfig(config.equals("{}") ? new JsonObject() : ConfigJson.parse(config));
+  }
+
+  /** The user's options, to which the bus's address and keys have yet to be added. */
+  public VertxOptions newVertxOptions() {
+    JsonObject given =
+        vertxOptions.equals(VerticleSpec.NO_OPTIONS) ? null : ConfigJson.parse(vertxOptions);
+    VertxOptions options = given == null ? new VertxOptions() : new VertxOptions(given);
+    if (given == null || !given.containsKey("eventLoopPoolSize")) {
+      // The link and the bus take an event loop each, which the verticle then does not share.
+      options.setEventLoopPoolSize(Math.max(4, options.getEventLoopPoolSize()));
+    }
+    return options;
+  }
 
   /** The Unix socket on which the NodeManager listens, beside the JVM's working directory. */
   public static final String SOCKET = "link";

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.ContainerId;
 import io.weft.api.Outcome;
+import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.DataCall;
@@ -64,6 +65,20 @@ public class LinkCodecTest {
         .isEqualTo(new New("a", null, false));
   }
 
+  /** A verticle as a master of release 0.1.0 asks for it. */
+  public record OldVerticle(
+      String className, List<String> classPath, String config, List<String> jvmOptions) {}
+
+  @Test
+  void aVerticleOfVersion1HasNoOptions() {
+    byte[] old =
+        LinkCodec.encode(new OldVerticle("A", List.of("a.jar"), "{}", List.of()), OldVerticle.class)
+            .getBytes();
+
+    assertThat(LinkCodec.decode(old, VerticleSpec.class))
+        .isEqualTo(new VerticleSpec("A", List.of("a.jar"), "{}", List.of()));
+  }
+
   /** The announcement of release 0.1.0, which has no interest. */
   public sealed interface OldToNode {
     record Announce(Routes routes) implements OldToNode {}
@@ -106,7 +121,9 @@ public class LinkCodecTest {
                 new Boot.Tls("k", "c", "a"),
                 30,
                 true,
-                null));
+                null,
+                "{}",
+                "{}"));
     assertThat(LinkCodec.decode(lastWords, Boot.TerminationMessage.class))
         .isEqualTo(new Boot.TerminationMessage(true, "oh", false));
     assertThat(MasterCheckpoint.of(new Blob(checkpoint)))

@@ -2,6 +2,7 @@ package io.weft.engine.apps;
 
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
+import io.weft.api.CustomMaster;
 import io.weft.api.Placement;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
@@ -11,6 +12,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.protocol.NodeProfile;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
@@ -36,6 +38,10 @@ public final class SizeChecks {
   void check(AppSpec spec, String queue) {
     spec.tasks().forEach(task -> check(task, queue));
     spec.services().forEach(service -> check(service, queue));
+    CustomMaster master = spec.master();
+    if (master != null) {
+      requireJava("the master", master.launch().minJava(), master.resources(), List.of());
+    }
   }
 
   /**
@@ -44,6 +50,9 @@ public final class SizeChecks {
    */
   public Resources ofAsk(App app, Ask ask, String queue) {
     String what = "task '" + ask.firstTask().name() + "'";
+    if (app.spec().master() != null) {
+      requireJava(what, app.minJavaOf(ask), ask.resources(), ask.placement().labels());
+    }
     return app.spec().master() == null
         ? sizeOf(what, ask.resources(), queue, ask.placement(), ask.count())
         : check(
@@ -91,6 +100,11 @@ public final class SizeChecks {
         service.placement(),
         1,
         Resources.NONE);
+    requireJava(
+        "service '" + service.name() + "'",
+        service.launch().minJava(),
+        service.resources(),
+        service.placement().labels());
   }
 
   /**
@@ -160,5 +174,28 @@ public final class SizeChecks {
     throw Refusal.invalid(
         "%s needs %s, which no node can fit: the largest, %s, has %s"
             .formatted(what, size, largest.id(), largest.profile().capacity()));
+  }
+
+  /** Refuses containers if none of the nodes that could hold them has their Java. */
+  private void requireJava(String what, int version, Resources size, List<String> labels) {
+    if (version == 0) {
+      return;
+    }
+    state.nodes().stream()
+        .map(Node::profile)
+        .filter(node -> node.labels().containsAll(labels) && size.fitsIn(node.capacity()))
+        .max(Comparator.comparingInt(NodeProfile::newestJava))
+        .filter(best -> best.newestJava() < version)
+        .ifPresent(
+            best -> {
+              throw Refusal.invalid(
+                  "%s needs Java %d, and the nodes that fit it %s; install a JDK on one, name it under 'jdks' in the node's settings unless it is in /usr/lib/jvm, and restart the NodeManager"
+                      .formatted(
+                          what,
+                          version,
+                          best.jdks().isEmpty()
+                              ? "list none"
+                              : "have at most Java " + best.newestJava()));
+            });
   }
 }

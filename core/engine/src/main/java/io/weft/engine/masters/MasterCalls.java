@@ -31,6 +31,7 @@ import io.weft.engine.state.Launches;
 import io.weft.engine.state.MasterRecovery;
 import io.weft.engine.state.MemoryCosts;
 import io.weft.engine.state.Node;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.Problem;
 import io.weft.protocol.master.MasterCall;
@@ -179,11 +180,7 @@ public final class MasterCalls {
         throw Refusal.invalid("'" + name + "' is not among the stored secrets of the app's spec");
       }
     }
-    if ((serving != null && serving.checksByCommand())
-        || (launch.verticle() != null && launch.verticle().needsManifest())) {
-      throw Refusal.invalid(
-          "a master's launch must name its verticle, and cannot have a check by command");
-    }
+    FeatureLevel.requireAllowedInAsk(launch, app.minJavaOfMaster());
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {
       if (!own.contains(file.sha256())) {

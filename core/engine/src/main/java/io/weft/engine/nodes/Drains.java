@@ -89,7 +89,11 @@ public final class Drains {
   private boolean canMove(Container master) {
     App app = state.app(master.app());
     return state.nodes().stream()
-        .anyMatch(node -> liveness.takesWork(node) && node.understands(app));
+        .anyMatch(
+            node ->
+                liveness.takesWork(node)
+                    && node.understands(app)
+                    && node.profile().newestJava() >= app.minJavaOfMaster());
   }
 
   public static MasterEvent.Draining draining(ClusterState state) {

@@ -68,7 +68,8 @@ final class NodeReports {
             ? liveness.serviceApps().withDataOn(node).stream().map(App::id).toList()
             : List.of(),
         profile.version().release(),
-        profile.version().featureLevel());
+        profile.version().featureLevel(),
+        profile.jdks());
   }
 
   /**

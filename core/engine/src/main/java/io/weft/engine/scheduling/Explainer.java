@@ -129,11 +129,14 @@ final class Explainer {
           context.state.nodes().stream().anyMatch(node -> !node.understands(request.app.state));
       return new Reason(
           "no-node",
-          "none of the %s is healthy%s%s and large enough"
+          "none of the %s is healthy%s%s%s and large enough"
               .formatted(
                   count(context.nodes.count(), "node"),
                   labels.isEmpty() ? "" : ", labelled " + String.join(" and ", labels),
-                  lacksLevel ? ", at feature level " + level : ""));
+                  lacksLevel ? ", at feature level " + level : "",
+                  request.shape.minJava() == 0
+                      ? ""
+                      : ", equipped with Java " + request.shape.minJava()));
     }
     return preemption(request, nowMillis)
         .or(() -> limit(request))

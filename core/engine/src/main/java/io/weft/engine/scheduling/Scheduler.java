@@ -137,7 +137,7 @@ public final class Scheduler {
   /** How many containers the nodes could hold at once if they held nothing else. */
   public int countInEmptyCluster(Resources size, Placement placement) {
     Shape shape =
-        new Shape(context.policy.counted(size), placement.labels(), FeatureLevel.FIRST, false);
+        new Shape(context.policy.counted(size), placement.labels(), FeatureLevel.FIRST, 0, false);
     return shape.timesInEmpty(context.state.nodes(), placement.spread());
   }
 

@@ -149,8 +149,18 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   private Shape shapeOf(Asks.@Nullable Progress ask, UnaryOperator<Resources> counted) {
     int level = state.featureLevel();
     return ask == null
-        ? new Shape(counted.apply(state.submitted().master().resources()), List.of(), level, true)
-        : new Shape(counted.apply(ask.size()), ask.ask().placement().labels(), level, false);
+        ? new Shape(
+            counted.apply(state.submitted().master().resources()),
+            List.of(),
+            level,
+            state.minJavaOfMaster(),
+            true)
+        : new Shape(
+            counted.apply(ask.size()),
+            ask.ask().placement().labels(),
+            level,
+            state.minJavaOf(ask.ask()),
+            false);
   }
 
   /** The shapes that the app would accept now. */

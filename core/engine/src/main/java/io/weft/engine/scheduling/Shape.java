@@ -17,9 +17,10 @@ import java.util.stream.Stream;
  * @param size the container's size, without any resource that the policy does not count
  * @param labels the labels that the node must have
  * @param featureLevel the lowest feature level that the node may have
+ * @param minJava the node must list this version of Java or a later one, unless it is 0
  * @param master whether the container is a master, and so counts against the queues' master limits
  */
-record Shape(Resources size, List<String> labels, int featureLevel, boolean master) {
+record Shape(Resources size, List<String> labels, int featureLevel, int minJava, boolean master) {
   /** How many containers of this shape fit into an amount. */
   int timesIn(Resources amount) {
     long times =
@@ -50,6 +51,7 @@ record Shape(Resources size, List<String> labels, int featureLevel, boolean mast
   /** Whether a node meets all that the shape demands apart from its size. */
   boolean suits(NodeProfile node) {
     return node.version().featureLevel() >= featureLevel
+        && node.newestJava() >= minJava
         && (labels.isEmpty() || node.labels().containsAll(labels));
   }
 

@@ -126,8 +126,10 @@ record SlotNeed(
     }
     Resources size =
         ask != null ? ask.size() : outdated ? rounded(service, app, context) : holder.resources();
+    int minJava = ask == null ? service.launch().minJava() : app.minJavaOf(ask.ask());
     Shape successor =
-        new Shape(context.policy.counted(size), placement.labels(), app.featureLevel(), false);
+        new Shape(
+            context.policy.counted(size), placement.labels(), app.featureLevel(), minJava, false);
     return Optional.of(new SlotNeed(holder, entitled, successor, placement, ask, leavesFirst));
   }
 

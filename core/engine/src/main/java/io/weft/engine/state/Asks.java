@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One app's asks. An ask that is used up or cancelled is kept, so that repeating it grants nothing.
  *
- * <p>Open asks are grouped by <i>kind</i>: the same size and placement. The scheduler looks only at
- * the most urgent ask of each kind, so a thousand like asks cost it no more than one.
+ * <p>Open asks are grouped by <i>kind</i>: the same size, placement and Java. The scheduler looks
+ * only at the most urgent ask of each kind, so a thousand like asks cost it no more than one.
  */
 public final class Asks {
   /**
@@ -115,7 +115,8 @@ public final class Asks {
   }
 
   /** All that placement looks at in an ask, so asks of one kind are interchangeable there. */
-  private record Kind(Resources size, Placement placement, String spreadGroup, int gangSize) {
+  private record Kind(
+      Resources size, Placement placement, String spreadGroup, int minJava, int gangSize) {
     static Kind of(Progress progress) {
       Ask ask = progress.ask();
       Placement where = ask.placement();
@@ -123,6 +124,7 @@ public final class Asks {
           progress.size(),
           where,
           where.spread() == Placement.Spread.NONE ? "" : ask.firstTask().name(),
+          ask.launch() == null ? -1 : ask.launch().minJava(),
           where.gang() ? ask.count() : 0);
     }
   }

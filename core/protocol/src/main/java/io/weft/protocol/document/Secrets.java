@@ -59,7 +59,8 @@ public final class Secrets {
           .propertyStream()
           .filter(variable -> !VariableFormat.isStored(variable.getValue()))
           .forEach(variable -> variable.setValue(new TextNode(HIDDEN)));
-      Stream.of("env", "config").forEach(key -> hide(launch.path(key), SECRET_NAME.asPredicate()));
+      Stream.of("env", "config", "deploymentOptions", "vertxOptions")
+          .forEach(key -> hide(launch.path(key), SECRET_NAME.asPredicate()));
       Stream.of("jar", "libs", "files")
           .flatMap(key -> launch.path(key).findParents("url").stream())
           .forEach(file -> ((ObjectNode) file).put("url", shownUrl(file.path("url").asText())));

@@ -29,6 +29,7 @@ final class ServiceFormat {
           "uses",
           "volumes",
           "check",
+          "java",
           "startTimeout",
           "stopGrace",
           "singleton",
@@ -48,6 +49,7 @@ final class ServiceFormat {
           "resources",
           "ports",
           "startTimeout",
+          "java",
           "external");
 
   private ServiceFormat() {}
@@ -86,6 +88,7 @@ final class ServiceFormat {
   static CustomMaster readMaster(Value value, SpecFormat.LocalFiles local) {
     Section master = value.section(withVerticleKeys(MASTER_KEYS));
     master.require("jar");
+    VertxOptionsFormat.requireOneInstance(master.at("deploymentOptions"));
     Serving serving = ServingFormat.read(value, master);
     if (!serving.fixedPorts().isEmpty()) {
       throw master.at("ports").refusal("only a service's ports can have fixed numbers");

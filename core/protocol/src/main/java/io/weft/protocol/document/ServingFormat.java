@@ -54,7 +54,9 @@ final class ServingFormat {
     // The parts are added one by one, so that each fault is reported at its own line.
     Serving numbered = written.check(() -> plain.withFixedPorts(fixed));
     Serving stored = service.at("volumes").check(() -> numbered.withVolumes(volumes));
-    return service.at("uses").check(() -> stored.withUses(uses));
+    Serving linked = service.at("uses").check(() -> stored.withUses(uses));
+    return linked.withMinJava(
+        service.find("java").map(java -> java.integer(1, Serving.MAX_JAVA)).orElse(null));
   }
 
   /** Writes the keys that a service and a master both have. */
@@ -68,6 +70,7 @@ final class ServingFormat {
                         ? Map.of(name, serving.fixedPorts().get(name))
                         : name)
             .toList());
+    Optional.ofNullable(serving.minJava()).ifPresent(version -> tree.put("java", version));
     tree.put("startTimeout", Durations.format(serving.startTimeout()));
   }
 

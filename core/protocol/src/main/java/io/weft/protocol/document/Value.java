@@ -78,6 +78,10 @@ public final class Value {
   }
 
   public int integer(int min, int max) {
+    return (int) wholeNumber(min, max);
+  }
+
+  long wholeNumber(long min, long max) {
     String digits = text().strip().replace("_", "").replaceFirst("\\.0+$", "");
     if (!digits.matches("[-+]?\\d{1,18}")
         || Long.parseLong(digits) < min
@@ -85,7 +89,7 @@ public final class Value {
       throw refusal(
           "expected a whole number from " + min + " to " + max + ", found '" + text() + "'");
     }
-    return Integer.parseInt(digits);
+    return Long.parseLong(digits);
   }
 
   public boolean flag() {

@@ -11,7 +11,9 @@ import java.util.Map;
 
 /** Reads and writes the keys of a service or a master that describe its verticle. */
 final class VerticleFormat {
-  static final List<String> KEYS = List.of("jar", "verticle", "libs", "config", "jvmOptions");
+  static final List<String> KEYS =
+      List.of(
+          "jar", "verticle", "libs", "config", "jvmOptions", "deploymentOptions", "vertxOptions");
 
   private VerticleFormat() {}
 
@@ -26,11 +28,22 @@ final class VerticleFormat {
         service
             .text("verticle")
             .orElseGet(() -> service.at("jar").check(() -> local.mainVerticle(files.get(0))));
-    String config = service.at("config").toJsonObject();
+    VertxOptionsFormat.Json json =
+        VertxOptionsFormat.read(
+            service.at("config"), service.at("deploymentOptions"), service.at("vertxOptions"));
     Secrets.requireNotHidden(service.at("config"));
     List<String> options = service.at("jvmOptions").items().stream().map(Value::text).toList();
     return value.check(
-        () -> Launch.ofVerticle(new VerticleSpec(className, classPath, config, options), files));
+        () ->
+            Launch.ofVerticle(
+                new VerticleSpec(
+                    className,
+                    classPath,
+                    json.config(),
+                    options,
+                    json.deploymentOptions(),
+                    json.vertxOptions()),
+                files));
   }
 
   /** Adds the verticle to a tree that {@link LaunchFormat} has written. */
@@ -47,5 +60,9 @@ final class VerticleFormat {
     }
     tree.put("config", new RawValue(verticle.config()));
     tree.put("jvmOptions", verticle.jvmOptions());
+    if (verticle.hasOptions()) {
+      tree.put("deploymentOptions", new RawValue(verticle.deploymentOptions()));
+      tree.put("vertxOptions", new RawValue(verticle.vertxOptions()));
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.weft.protocol.report;
 
 import io.weft.api.AppId;
 import io.weft.api.Resources;
+import io.weft.protocol.Jdk;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,8 @@ public record NodeReport(
     String reason,
     List<AppId> dataOf,
     String version,
-    int featureLevel) {
+    int featureLevel,
+    List<Jdk> jdks) {
 
   /** Only a healthy node gets new containers. */
   public enum State {

@@ -51,7 +51,7 @@ public final class LinkCodec {
       };
 
   private static final Map<Class<?>, Object> WHEN_MISSING =
-      Map.of(boolean.class, false, List.class, List.of(), Map.class, Map.of());
+      Map.of(boolean.class, false, String.class, "", List.class, List.of(), Map.class, Map.of());
 
   private record Shape(List<RecordComponent> parts, Constructor<?> constructor) {}
 

@@ -180,7 +180,7 @@ public final class DeployCommand implements Subcommand {
             .launch(jar, local)
             .withFiles(fileOptions.files(local))
             .withEnv(fileOptions.env)
-            .withServing(servingOptions.serving())
+            .withServing(servingOptions.serving(verticleOptions.minJava))
             .withSecrets(fileOptions.secrets())
             .withStoredSecrets(fileOptions.storedSecrets);
     local.checkVerticle(launch);

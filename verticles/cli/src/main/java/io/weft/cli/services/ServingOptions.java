@@ -76,7 +76,7 @@ final class ServingOptions {
       description = "A singleton that also stops when its node is cut off.")
   boolean atMostOne;
 
-  Serving serving() {
+  Serving serving(@Nullable Integer minJava) {
     List<String> names = portNames();
     return new Serving(
         names,
@@ -86,7 +86,8 @@ final class ServingOptions {
         atMostOne,
         fixedPorts(),
         volumes,
-        uses.stream().map(Upstream::parse).toList());
+        uses.stream().map(Upstream::parse).toList(),
+        minJava);
   }
 
   List<Expose> expose() {

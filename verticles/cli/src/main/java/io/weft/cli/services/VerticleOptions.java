@@ -8,6 +8,8 @@ import io.weft.api.VerticleSpec;
 import io.weft.cli.client.LocalFiles;
 import io.weft.cluster.host.Disk;
 import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.Value;
+import io.weft.protocol.document.VertxOptionsFormat;
 import io.weft.server.UserJars;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -42,6 +44,24 @@ final class VerticleOptions {
       description = "An option for each JVM, as in --jvm-option=-Xss2m.")
   List<String> jvmOptions = new ArrayList<>();
 
+  @Option(
+      names = "--deployment-options",
+      paramLabel = "JSON_OR_FILE",
+      description = "Vert.x's DeploymentOptions, as in '{instances: 2, threadingModel: WORKER}'.")
+  String deploymentOptions = VerticleSpec.NO_OPTIONS;
+
+  @Option(
+      names = "--vertx-options",
+      paramLabel = "JSON_OR_FILE",
+      description = "Vert.x's VertxOptions, as in '{workerPoolSize: 40}'.")
+  String vertxOptions = VerticleSpec.NO_OPTIONS;
+
+  @Option(
+      names = "--java",
+      paramLabel = "VERSION",
+      description = "The lowest version of Java that it may run on, such as 21.")
+  @Nullable Integer minJava;
+
   /** Returns a launch with the verticle and its jars. */
   Launch launch(String jar, LocalFiles local) throws IOException {
     List<FileRef> jars = new ArrayList<>();
@@ -50,9 +70,19 @@ final class VerticleOptions {
     }
     String className =
         verticle == null || verticle.isBlank() ? local.mainVerticle(jars.get(0)) : verticle;
+    VertxOptionsFormat.Json json =
+        VertxOptionsFormat.read(
+            document("--conf", conf),
+            document("--deployment-options", deploymentOptions),
+            document("--vertx-options", vertxOptions));
     return Launch.ofVerticle(
         new VerticleSpec(
-            className, jars.stream().map(FileRef::name).toList(), config(), jvmOptions),
+            className,
+            jars.stream().map(FileRef::name).toList(),
+            json.config(),
+            jvmOptions,
+            json.deploymentOptions(),
+            json.vertxOptions()),
         jars);
   }
 
@@ -69,10 +99,9 @@ final class VerticleOptions {
     return jars.stream().filter(each -> seen.add(each.toAbsolutePath().normalize())).toList();
   }
 
-  private String config() {
-    return (conf.stripLeading().matches("(?s)[{\\[].*")
-            ? Documents.parse("--conf", conf.getBytes(UTF_8))
-            : Documents.read(Path.of(conf)))
-        .toJsonObject();
+  private static Value document(String option, String jsonOrFile) {
+    return jsonOrFile.stripLeading().matches("(?s)[{\\[].*")
+        ? Documents.parse(option, jsonOrFile.getBytes(UTF_8))
+        : Documents.read(Path.of(jsonOrFile));
   }
 }

@@ -7,6 +7,7 @@ import io.weft.container.SpareMain;
 import io.weft.container.VerticleJars;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Grant;
+import io.weft.protocol.Jdk;
 import io.weft.sdk.internal.CodeJar;
 import java.io.File;
 import java.nio.file.Files;
@@ -39,28 +40,33 @@ public final class JvmCommand {
   private JvmCommand() {}
 
   public static List<String> of(
+      Jdk jdk,
       long limitBytes,
       Path workDir,
       List<String> jvmOptions,
       Map<String, String> env,
       VerticleJars.Contents contents,
       List<String> jars) {
-    return command(
-        options(limitBytes, jvmOptions, env, workDir),
-        classPath(contents, jars),
-        ContainerMain.class);
+    List<String> options = options(limitBytes, jvmOptions, env, workDir);
+    if (!jdk.equals(Jdks.OWN)) {
+      // Another JDK cannot use the archive, and would then go without its own too.
+      options.removeAll(archiveOptions());
+    }
+    return command(jdk, options, classPath(contents, jars), ContainerMain.class);
   }
 
   public static List<String> ofSpare(long limitBytes, Path workDir) {
     return command(
+        Jdks.OWN,
         options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir),
         classPath(VerticleJars.Contents.PLAIN, List.of()),
         SpareMain.class);
   }
 
-  private static List<String> command(List<String> options, List<String> classPath, Class<?> main) {
+  private static List<String> command(
+      Jdk jdk, List<String> options, List<String> classPath, Class<?> main) {
     List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(Path.of(jdk.home(), "bin", "java").toString());
     command.addAll(options);
     command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath), main.getName()));
     return command;

@@ -7,6 +7,7 @@ import io.weft.api.HealthCheck;
 import io.weft.api.Launch;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.jvm.Jdks;
 import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
@@ -14,6 +15,7 @@ import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Grant;
+import io.weft.protocol.Jdk;
 import io.weft.protocol.document.Secrets;
 import io.weft.protocol.logs.LogStream;
 import java.io.Closeable;
@@ -45,9 +47,11 @@ public final class Launcher implements Closeable {
   private final Cgroups root;
   private final Spawner spawner;
   private final SpareJvms spares;
+  private final Jdks jdks;
   private boolean closed;
 
-  public Launcher(NodeStore store, Cgroups root, boolean dropsRoot, long spareJvmBytes) {
+  public Launcher(NodeStore store, Cgroups root, boolean dropsRoot, long spareJvmBytes, Jdks jdks) {
+    this.jdks = jdks;
     this.store = store;
     this.folder = store.folder();
     this.root = root;
@@ -97,10 +101,18 @@ public final class Launcher implements Closeable {
     }
     Map<String, String> env = Environment.of(context, workDir);
     Launch launch = context.work().launch();
+    Jdk jdk =
+        jdks.atLeast(launch.minJava())
+            .orElseThrow(() -> new LaunchFailure("its node has no Java " + launch.minJava()));
     if (launch.verticle() == null) {
+      if (launch.minJava() > 0) {
+        env.putIfAbsent("JAVA_HOME", jdk.home());
+        env.merge("PATH", jdk.home() + "/bin", (path, bin) -> bin + ":" + path);
+      }
       return spawn(context, limits, Environment.command(launch, env), env, new byte[0]);
     }
-    VerticleLaunch verticle = new VerticleLaunch(folder, context, launch.verticle(), env);
+    VerticleLaunch verticle =
+        new VerticleLaunch(folder, context, launch.verticle(), env, jdk, jdks);
     verticle.createTerminationFile();
     Optional<SpareJvm.Kind> kind =
         verticle.suitsSpareJvm()

@@ -8,11 +8,14 @@ import io.weft.cluster.host.FileOwners;
 import io.weft.container.ContainerMain;
 import io.weft.container.VerticleJars;
 import io.weft.container.link.Boot;
+import io.weft.nm.jvm.Jdks;
 import io.weft.nm.jvm.JvmCommand;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
+import io.weft.protocol.Jdk;
 import io.weft.protocol.archive.JarManifests;
+import io.weft.protocol.document.VertxOptionsFormat;
 import io.weft.sdk.internal.CodeJar;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
@@ -36,10 +39,19 @@ public final class VerticleLaunch {
   private final Map<String, String> env;
   private final VerticleJars.Contents contents;
   private final List<String> jars;
+  private final Jdk jdk;
 
-  /** Refuses jars that do not hold the verticle. */
+  /**
+   * Refuses jars that do not hold the verticle. A verticle that was compiled for a newer Java than
+   * {@code asked} gets that, if the node has it.
+   */
   VerticleLaunch(
-      NodeFolder folder, LaunchContext context, VerticleSpec verticle, Map<String, String> env)
+      NodeFolder folder,
+      LaunchContext context,
+      VerticleSpec verticle,
+      Map<String, String> env,
+      Jdk asked,
+      Jdks jdks)
       throws IOException {
     this.folder = folder;
     this.context = context;
@@ -50,21 +62,29 @@ public final class VerticleLaunch {
     List<Path> paths = verticle.classPath().stream().map(workDir()::resolve).toList();
     this.className = verticle.needsManifest() ? mainVerticle(paths.get(0)) : verticle.className();
     this.contents = VerticleJars.check(paths, className);
+    this.jdk =
+        jdks.atLeast(asked.version() + 1).isEmpty()
+            ? asked
+            : jdks.atLeast(Math.max(asked.version(), VerticleJars.javaVersionOf(paths, className)))
+                .orElse(asked);
     if (context.owner().account() != null) {
       requireRuntimeReadable();
     }
   }
 
   /**
-   * Whether the verticle can run on a spare JVM. A spare has Weft's own Vert.x and Jackson and no
-   * watchdog, and its supervisor has no check. It also lacks the files that a JVM option may name,
-   * and any variable of the spec that differs by container.
+   * Whether the verticle can run on a spare JVM. A spare has the node's own JDK, Vert.x and Jackson
+   * and no watchdog, and its supervisor has no check. It also lacks the files that a JVM option may
+   * name, and any variable of the spec that differs by container. Its Vert.x could not find a
+   * library that {@code vertxOptions} turn on.
    */
   boolean suitsSpareJvm() {
     return (contents == VerticleJars.Contents.PLAIN
             || contents == VerticleJars.Contents.OLD_JACKSON)
         && setup.lease() == null
         && !setup.record().rules().checksByCommand()
+        && jdk.equals(Jdks.OWN)
+        && verticle.vertxOptions().equals(VerticleSpec.NO_OPTIONS)
         && verticle.jvmOptions().isEmpty()
         && !Placeholders.areInEnvOf(context.work().launch())
         && env.keySet().stream().noneMatch(JVM_VARIABLE.asMatchPredicate());
@@ -72,6 +92,7 @@ public final class VerticleLaunch {
 
   List<String> command() throws LaunchFailure {
     return JvmCommand.of(
+        jdk,
         context.grant().resources().memoryBytes(),
         workDir(),
         new Placeholders(env).options(verticle.jvmOptions()),
@@ -83,6 +104,11 @@ public final class VerticleLaunch {
   /** Returns the {@link Boot} record, which the JVM reads from its standard input. */
   byte[] boot(boolean forSpare) throws LaunchFailure {
     InstanceRecord instance = setup.record();
+    String deploymentOptions = new Placeholders(env).config(verticle.deploymentOptions());
+    String vertxOptions = new Placeholders(env).config(verticle.vertxOptions());
+    if ((verticle.deploymentOptions() + verticle.vertxOptions()).contains("${")) {
+      VertxOptionsFormat.checkFilledIn(deploymentOptions, vertxOptions);
+    }
     Boot boot =
         new Boot(
             context.grant().id(),
@@ -95,7 +121,9 @@ public final class VerticleLaunch {
             setup.tls(),
             instance.rules().stopGrace().toMillis(),
             context.work().master(),
-            setup.key());
+            setup.key(),
+            deploymentOptions,
+            vertxOptions);
     return LinkCodec.encode(boot, Boot.class).getBytes();
   }
 

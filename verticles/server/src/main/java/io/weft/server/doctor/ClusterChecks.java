@@ -131,6 +131,14 @@ public final class ClusterChecks {
     if (nodes.isEmpty()) {
       checks.add(Check.warn("nodes", "none has joined; start one with 'weft start nm'"));
     }
+    Map<Integer, Integer> nodesByJava = new TreeMap<>();
+    nodes.forEach(
+        node -> node.jdks().forEach(jdk -> nodesByJava.merge(jdk.version(), 1, Integer::sum)));
+    nodesByJava.forEach(
+        (version, count) ->
+            checks.add(
+                Check.ok(
+                    "java", "%d is on %d of %d nodes".formatted(version, count, nodes.size()))));
     for (NodeReport node : nodes) {
       if (!node.reason().isEmpty()) {
         checks.add(Check.warn("nodes", node.id() + " is " + node.state() + ": " + node.reason()));

@@ -8,10 +8,12 @@ import io.weft.cluster.host.FolderLock;
 import io.weft.cluster.host.Network;
 import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.isolation.Isolation;
+import io.weft.nm.jvm.Jdks;
 import io.weft.nm.launch.Spawner;
 import io.weft.nm.launch.VerticleLaunch;
 import io.weft.nm.logs.LogFile;
 import io.weft.nm.users.Accounts;
+import io.weft.protocol.Jdk;
 import io.weft.protocol.document.IoErrors;
 import io.weft.server.NodeManagerDaemon;
 import java.io.IOException;
@@ -21,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Checks this host, for the daemons that are set up on it. */
@@ -95,6 +98,7 @@ public final class HostChecks {
       checks.add(Check.warn("cgroups", "containers.cgroups is off, so only memory is limited"));
     }
     checkUsers(settings.users());
+    checkJdks(settings.jdks());
     try {
       checks.add(Check.ok("spawner", "containers are started through " + Spawner.tryPerl()));
     } catch (Refusal missing) {
@@ -118,6 +122,22 @@ public final class HostChecks {
               .runScript()
               .map(problem -> Check.fail("health", problem))
               .orElse(Check.ok("health", "the script passes")));
+    }
+  }
+
+  private void checkJdks(Jdks jdks) {
+    checks.add(
+        Check.ok(
+            "java",
+            jdks.usable().stream()
+                .map(jdk -> jdk.version() + " in " + jdk.home())
+                .collect(Collectors.joining(", "))));
+    for (Jdk jdk : jdks.unreadable()) {
+      checks.add(
+          Check.warn(
+              "java",
+              jdk.home()
+                  + " is not offered, since containers' users cannot read it; install it where all may, such as /opt"));
     }
   }
 
