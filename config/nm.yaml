@@ -71,6 +71,9 @@ containers:
   # Keep JVMs started for verticles like the last ones here, as many as have their limits fit in
   # this. It is taken from the memory that the node offers.
   spareJvmMemory: 0
+  # The limit of the proxy, which runs here while a service is exposed or used. It is not taken from
+  # the memory that the node offers.
+  proxyMemory: 256MiB
 
 # Whom containers run as. Only a NodeManager that is root has a choice.
 users:

@@ -268,6 +268,7 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/apps/:app/master").handler(handle(masters::attach));
     router.get("/api/v1/apps/:app/master/events").handler(handle(masters::listen));
     router.post("/api/v1/apps/:app/master/calls").handler(handle(masters::call));
+    router.get("/api/v1/apps/:app/endpoints").handler(handle(apps::endpoints));
     router.get("/api/v1/apps/:app/why").handler(handle(apps::why));
     router.post("/api/v1/apps/:app/move").handler(handle(apps::move));
     router.post("/api/v1/apps/:app/priority").handler(handle(apps::prioritize));

@@ -11,6 +11,7 @@ import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.NodeReport;
@@ -109,6 +110,7 @@ class DescriptionTest extends ServedApi {
             entry("UserStorage", StorageReport.class),
             entry("Change", SubmitReport.class),
             entry("Cluster", ClusterReport.class),
+            entry("ServiceEndpoint", EndpointReport.class),
             entry("Event", EventReport.class),
             entry("Node", NodeReport.class),
             entry("Output", SavedFiles.class),

@@ -16,6 +16,9 @@ public interface ContainerRuntime {
   /** Starts a container. The container reports its own progress, including a failure to start. */
   HostedContainer launch(Grant grant, Grant.Command work, String ticket);
 
+  /** Starts the node's proxy, which reports its progress like any container. */
+  HostedContainer launchProxy(Grant grant);
+
   /** Removes the files of a container that has ended. */
   void forget(ContainerId id);
 

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -108,21 +109,23 @@ public final class NodeAgent {
     if (grant == null) {
       refuse(id, "its grant is not signed for this node");
     } else if (grant.work() instanceof Grant.Command command) {
-      startProcess(grant, command, signed.ticket());
+      startProcess(id, () -> runtime.launch(grant, command, signed.ticket()));
     } else if (grant.work() instanceof Grant.KeptCommand kept) {
       Grant.Command command = kept.with(requireNonNull(keptLaunches.get(kept.slot())));
-      startProcess(grant.withWork(command), command, signed.ticket());
+      startProcess(id, () -> runtime.launch(grant.withWork(command), command, signed.ticket()));
+    } else if (grant.work() instanceof Grant.Proxy) {
+      startProcess(id, () -> runtime.launchProxy(grant));
     } else if (grant.work() instanceof Grant.BuiltInMaster master) {
       startMaster(id, master.name());
     }
   }
 
   /** An error here must not lose the later orders of the same batch. */
-  private void startProcess(Grant grant, Grant.Command command, String ticket) {
+  private void startProcess(ContainerId id, Supplier<HostedContainer> launch) {
     try {
-      containers.put(grant.id(), runtime.launch(grant, command, ticket));
+      containers.put(id, launch.get());
     } catch (RuntimeException e) {
-      refuse(grant.id(), IoErrors.describe(e));
+      refuse(id, IoErrors.describe(e));
     }
   }
 

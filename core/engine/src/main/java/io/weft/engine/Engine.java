@@ -23,6 +23,7 @@ import io.weft.engine.masters.MasterCalls;
 import io.weft.engine.nodes.Drains;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.nodes.NodeTracker;
+import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
@@ -76,6 +77,7 @@ public final class Engine {
   private final AppBuses buses;
   private final TenantManager tenants;
   private final LogRetention logs;
+  private final ProxyManager proxies;
   private final Reports reports;
 
   public Engine(ClusterState state, long epoch, SchedulerPlugins plugins, EngineLimits limits) {
@@ -88,10 +90,11 @@ public final class Engine {
     liveness = new NodeLiveness(ledger, limits);
     nodeTracker = new NodeTracker(ledger, liveness, lifecycle, buses::onContainerEnding);
     drains = new Drains(ledger, liveness, lifecycle);
+    proxies = new ProxyManager(ledger, liveness, lifecycle, epoch);
 
     allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
     queueAssignment = new QueueAssignment(ledger, allocator);
-    AdmissionChecks checks = new AdmissionChecks(state);
+    AdmissionChecks checks = new AdmissionChecks(state, limits.managerPorts());
     rollouts = new Rollouts(ledger, lifecycle, allocator, queueAssignment, checks);
     admission =
         new Admission(ledger, allocator, queueAssignment, rollouts, tenants, checks, limits);
@@ -99,11 +102,12 @@ public final class Engine {
 
     lateBinding = new LateBinding(ledger, lifecycle);
     externalMasters = new ExternalMasters(ledger, lifecycle);
-    masterCalls = new MasterCalls(ledger, lifecycle, rollouts, allocator, lateBinding);
+    masterCalls = new MasterCalls(ledger, lifecycle, rollouts, allocator, lateBinding, proxies);
 
     nodeEvents =
-        new NodeEventDispatcher(ledger, lifecycle, liveness, nodeTracker, masterCalls, buses);
-    reports = new Reports(ledger, liveness, allocator, epoch);
+        new NodeEventDispatcher(
+            ledger, lifecycle, liveness, nodeTracker, masterCalls, buses, proxies);
+    reports = new Reports(ledger, liveness, allocator, proxies, epoch);
   }
 
   /** Records the event that a ResourceManager has become active in this epoch. */
@@ -328,6 +332,7 @@ public final class Engine {
     nodeTracker.tick(elapsedMillis, nowMillis);
     drains.tick(nowMillis);
     buses.tick(nowMillis);
+    proxies.tick(elapsedMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);
@@ -341,7 +346,9 @@ public final class Engine {
   /** Grants up to {@code maxGrants} containers. The reply is whether more may fit. */
   public Decision<Boolean> place(int maxGrants, long nowMillis) {
     lateBinding.sweep(nowMillis);
-    return close(allocator.place(maxGrants, nowMillis));
+    boolean moreMayFit = allocator.place(maxGrants, nowMillis);
+    proxies.reconcile(nowMillis);
+    return close(moreMayFit);
   }
 
   /**

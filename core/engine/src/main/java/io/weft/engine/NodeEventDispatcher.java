@@ -7,6 +7,7 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.masters.MasterCalls;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.nodes.NodeTracker;
+import io.weft.engine.proxy.ProxyManager;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
@@ -20,6 +21,7 @@ final class NodeEventDispatcher {
   private final NodeTracker nodeTracker;
   private final MasterCalls masterCalls;
   private final AppBuses buses;
+  private final ProxyManager proxies;
 
   NodeEventDispatcher(
       Ledger ledger,
@@ -27,13 +29,15 @@ final class NodeEventDispatcher {
       NodeLiveness liveness,
       NodeTracker nodeTracker,
       MasterCalls masterCalls,
-      AppBuses buses) {
+      AppBuses buses,
+      ProxyManager proxies) {
     this.ledger = ledger;
     this.lifecycle = lifecycle;
     this.liveness = liveness;
     this.nodeTracker = nodeTracker;
     this.masterCalls = masterCalls;
     this.buses = buses;
+    this.proxies = proxies;
   }
 
   void dispatch(String node, List<NodeEvent> events, long nowMillis) {
@@ -69,7 +73,13 @@ final class NodeEventDispatcher {
     } else if (live == null) {
       // The container was declared lost while its node was away, and its work runs elsewhere.
       ledger.order(node, new NodeOrder.Stop(event.container(), Duration.ZERO));
-    } else if (event instanceof NodeEvent.Started started) {
+    } else {
+      dispatchLiveEvent(live, event, nowMillis);
+    }
+  }
+
+  private void dispatchLiveEvent(Container live, NodeEvent.OfContainer event, long nowMillis) {
+    if (event instanceof NodeEvent.Started started) {
       if (live.pid() == null) {
         liveness.launchFailures().onStarted(live);
       }
@@ -84,6 +94,8 @@ final class NodeEventDispatcher {
       buses.announce(live, announced.routes(), announced.interest());
     } else if (event instanceof NodeEvent.DataCalled called) {
       buses.call(live, called.request(), nowMillis);
+    } else if (event instanceof NodeEvent.FromProxy report) {
+      proxies.onStatus(live, report);
     } else if (event instanceof NodeEvent.Sampled sampled) {
       ledger.meters().sample(live, sampled.usage(), nowMillis);
       ledger.publish(live);

@@ -77,6 +77,9 @@ final class Transcript {
     if (order instanceof NodeOrder.ToMaster message) {
       return "to " + message.container() + ": " + describe(message.event());
     }
+    if (order instanceof NodeOrder.ToProxy told) {
+      return "to " + told.container() + ": table " + told.update().number();
+    }
     if (order instanceof NodeOrder.AppOver over) {
       return "to " + node + ": " + over.app() + " is over";
     }
@@ -107,6 +110,9 @@ final class Transcript {
   }
 
   private static String describe(MasterEvent event) {
+    if (event instanceof MasterEvent.Upstreams upstreams) {
+      return "may use " + upstreams.available();
+    }
     if (event instanceof MasterEvent.Granted granted) {
       return "granted " + granted.container().id();
     }

@@ -34,6 +34,9 @@ public final class FeatureLevel {
   /** The level from which the journal may clear a shared map with one entry. */
   public static final int CLEARED_MAPS = 2;
 
+  /** The level from which a node can run a proxy. */
+  public static final int PROXY = 2;
+
   /** A key of a spec, the level that brought it, and how to tell that a spec uses it. */
   private record Feature(String key, int level, Predicate<AppSpec> isUsedBy) {}
 

@@ -5,6 +5,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.Task;
+import java.util.Map;
 
 /**
  * The ResourceManager's permission for a node to run one container.
@@ -15,9 +16,21 @@ import io.weft.api.Task;
  * @param node the only node that may run the container
  * @param resources the container's limits
  * @param work what runs in the container
+ * @param addresses the variables that hold the stable addresses of the services that it uses
  */
 public record Grant(
-    ContainerId id, AppId app, String user, String node, Resources resources, Work work) {
+    ContainerId id,
+    AppId app,
+    String user,
+    String node,
+    Resources resources,
+    Work work,
+    Map<String, String> addresses) {
+  public Grant(
+      ContainerId id, AppId app, String user, String node, Resources resources, Work work) {
+    this(id, app, user, node, resources, work, Map.of());
+  }
+
   /** What a container runs. */
   @Tagged
   public sealed interface Work {}
@@ -41,8 +54,11 @@ public record Grant(
   }
 
   public Grant withWork(Work other) {
-    return new Grant(id, app, user, node, resources, other);
+    return new Grant(id, app, user, node, resources, other, addresses);
   }
+
+  /** The node's proxy, whose program and size the node itself supplies. */
+  public record Proxy() implements Work {}
 
   /** A built-in master, which the NodeManager deploys in its own JVM. */
   public record BuiltInMaster(String name) implements Work {}

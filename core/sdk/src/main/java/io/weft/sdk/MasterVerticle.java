@@ -22,6 +22,7 @@ import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
 import io.weft.api.Serving;
+import io.weft.api.Upstream;
 import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
 import io.weft.protocol.master.MasterCall;
@@ -124,6 +125,12 @@ public abstract class MasterVerticle extends VerticleBase {
 
   /** In an app with services, called with the ids of all nodes that are being drained. */
   protected void onDraining(Set<String> nodes) {}
+
+  /**
+   * In an app with services, called with those of the services that it uses which have an address.
+   * An instance that uses any other cannot start yet.
+   */
+  protected void onUpstreams(Set<Upstream> available) {}
 
   /** As {@link #run(Ask, int)}, with no retries. */
   protected final Future<Void> run(Ask ask) {
@@ -352,6 +359,8 @@ public abstract class MasterVerticle extends VerticleBase {
       onRevision(revised.revision(), revised.acceptedVersion());
     } else if (event instanceof MasterEvent.Draining draining && attempt.spec().hasServices()) {
       onDraining(Set.copyOf(draining.nodes()));
+    } else if (event instanceof MasterEvent.Upstreams upstreams) {
+      onUpstreams(Set.copyOf(upstreams.available()));
     }
   }
 

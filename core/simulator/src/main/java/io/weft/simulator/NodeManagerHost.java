@@ -98,6 +98,11 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
   }
 
   @Override
+  public HostedContainer launchProxy(Grant grant) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public void forget(ContainerId id) {
     VirtualProcess forgotten = requireNonNull(processes.remove(id));
     time.check(!forgotten.isRunning(), () -> id + " was forgotten while it ran");

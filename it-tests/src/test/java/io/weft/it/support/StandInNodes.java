@@ -139,6 +139,11 @@ public final class StandInNodes implements AutoCloseable {
     }
 
     @Override
+    public HostedContainer launchProxy(Grant grant) {
+      throw new AssertionError("no benchmark exposes a service to stand-ins");
+    }
+
+    @Override
     public void forget(ContainerId id) {}
 
     @Override

@@ -35,6 +35,7 @@ import io.weft.cli.jobs.WaitCommand;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.services.BusCommand;
 import io.weft.cli.services.DeployCommand;
+import io.weft.cli.services.EndpointsCommand;
 import io.weft.cli.services.RollbackCommand;
 import io.weft.cli.services.ScaleCommand;
 import io.weft.cli.terminal.Terminal;
@@ -85,6 +86,7 @@ public final class Main {
           DeleteCommand.class,
           MoveCommand.class,
           PriorityCommand.class,
+          EndpointsCommand.class,
           ScaleCommand.class,
           RollbackCommand.class,
           BusCommand.class,

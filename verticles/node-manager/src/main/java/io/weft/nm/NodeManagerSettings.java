@@ -62,6 +62,7 @@ public record NodeManagerSettings(
     Map<String, Map<String, String>> nodeServices,
     DaemonVersion version) {
   private static final int MAX_DEVICES = 1024;
+  private static final long PROXY_BYTES = 256 * Sizes.MIB;
 
   /**
    * The settings under {@code files}. {@code maxFileBytes} limits a download from a URL, and what
@@ -69,7 +70,10 @@ public record NodeManagerSettings(
    */
   public record Storage(long maxCacheBytes, long maxFileBytes) {}
 
-  /** How containers are limited and stopped. {@code spareJvmBytes} is no part of the capacity. */
+  /**
+   * How containers are limited and stopped. {@code spareJvmBytes} and {@code proxyBytes} are no
+   * part of the capacity.
+   */
   public record Containers(
       boolean cgroups,
       @Nullable Path cgroupBase,
@@ -78,7 +82,8 @@ public record NodeManagerSettings(
       Duration stopGrace,
       PortRange ports,
       long maxLogBytes,
-      long spareJvmBytes) {}
+      long spareJvmBytes,
+      long proxyBytes) {}
 
   public static NodeManagerSettings read(Path file) {
     Section settings =
@@ -241,10 +246,15 @@ public record NodeManagerSettings(
             "stopGrace",
             "ports",
             "maxLog",
-            "spareJvmMemory");
+            "spareJvmMemory",
+            "proxyMemory");
     long maxLogBytes = containers.get("maxLog", Sizes::parse).orElse(256 * Sizes.MIB);
     if (maxLogBytes < Sizes.MIB) {
       throw containers.at("maxLog").refusal("must be at least 1 MiB; give a unit, as in 256MiB");
+    }
+    long proxyBytes = containers.get("proxyMemory", Sizes::parse).orElse(PROXY_BYTES);
+    if (proxyBytes < PROXY_BYTES) {
+      throw containers.at("proxyMemory").refusal("must be at least " + Sizes.format(PROXY_BYTES));
     }
     return new Containers(
         containers.flag("cgroups", true),
@@ -258,7 +268,8 @@ public record NodeManagerSettings(
         containers.get("stopGrace", Durations::parse).orElse(Duration.ofSeconds(5)),
         containers.get("ports", PortRange::parse).orElse(PortRange.DEFAULT),
         maxLogBytes,
-        containers.get("spareJvmMemory", Sizes::parse).orElse(0L));
+        containers.get("spareJvmMemory", Sizes::parse).orElse(0L),
+        proxyBytes);
   }
 
   /** The JVM's figures respect the limits that this process itself runs under. */

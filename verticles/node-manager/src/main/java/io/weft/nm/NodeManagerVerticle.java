@@ -30,6 +30,7 @@ import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.ContainerRecovery;
 import io.weft.nm.launch.LaunchContext;
 import io.weft.nm.launch.Launcher;
+import io.weft.nm.launch.ProxyLaunch;
 import io.weft.nm.logs.LogCollector;
 import io.weft.nm.logs.ReaderLeases;
 import io.weft.nm.services.NodeServiceContext;
@@ -330,6 +331,13 @@ public final class NodeManagerVerticle extends VerticleBase {
     }
 
     @Override
+    public HostedContainer launchProxy(Grant granted) {
+      Grant grant =
+          ProxyLaunch.complete(granted, settings.containers().proxyBytes(), store.folder());
+      return startProcess(grant, (Grant.Command) grant.work(), "");
+    }
+
+    @Override
     public void forget(ContainerId id) {
       NodeManagerVerticle.this.forget(id);
     }
@@ -359,6 +367,8 @@ public final class NodeManagerVerticle extends VerticleBase {
         provisioner.instances().deliver(answer);
       } else if (order instanceof NodeOrder.ToMaster event) {
         provisioner.instances().deliver(event);
+      } else if (order instanceof NodeOrder.ToProxy update) {
+        provisioner.instances().deliver(update);
       } else if (order instanceof NodeOrder.ReaderAttached attached) {
         readers.renew(attached.app());
       } else if (order instanceof NodeOrder.AppOver over) {

@@ -146,6 +146,11 @@ public final class AppRoutes {
     return listings.json(exchange, cluster -> cluster.managedApp(app).why());
   }
 
+  public Future<?> endpoints(Exchange exchange) {
+    String app = exchange.path("app");
+    return listings.json(exchange, cluster -> cluster.managedApp(app).endpoints());
+  }
+
   public Future<?> delete(Exchange exchange) {
     return service
         .apps()

@@ -453,6 +453,19 @@ paths:
             content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Reason" } } } },
           }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/endpoints:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: endpoints
+      summary: Each port of its services, with its addresses and instances.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content:
+              { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/ServiceEndpoint" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}/kill:
     parameters: [{ $ref: "#/components/parameters/app" }]
     post:
@@ -929,6 +942,27 @@ components:
         reachedRevision: { type: integer }
         rejection: { oneOf: [{ $ref: "#/components/schemas/Rejection" }, { type: "null" }] }
         services: { type: array, items: { $ref: "#/components/schemas/Service" } }
+        exposure: { oneOf: [{ $ref: "#/components/schemas/Exposure" }, { type: "null" }] }
+    Exposure:
+      type: object
+      properties:
+        pending: { type: boolean }
+        problems: { type: array, items: { type: string } }
+    ServiceEndpoint:
+      type: object
+      properties:
+        service: { type: string }
+        port: { type: string }
+        url: { type: [string, "null"] }
+        urls: { type: array, items: { type: string } }
+        instances: { type: array, items: { $ref: "#/components/schemas/EndpointInstance" } }
+    EndpointInstance:
+      type: object
+      properties:
+        id: { type: string }
+        host: { type: string }
+        port: { type: integer }
+        ready: { type: boolean }
     Service:
       type: object
       properties:

@@ -129,7 +129,10 @@ public final class Admission {
   /** Submits an ended app's spec again, for its owner. */
   public SubmitReport rerun(
       Caller caller, App app, boolean onlyFailed, @Nullable String key, long nowMillis) {
-    if (!app.hasEnded() || app.spec().hasServices() || app.submitted().master().isExternal()) {
+    if (!app.hasEnded()
+        || app.spec().hasServices()
+        || app.isProxy()
+        || app.submitted().master().isExternal()) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           app.id()

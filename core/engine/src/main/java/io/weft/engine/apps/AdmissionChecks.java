@@ -3,9 +3,11 @@ package io.weft.engine.apps;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.engine.decision.SecretFiller;
+import io.weft.engine.proxy.PortClaims;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -14,13 +16,17 @@ import java.util.function.Function;
  */
 public final class AdmissionChecks {
   private final ClusterState state;
+  private final Set<Integer> managerPorts;
 
-  public AdmissionChecks(ClusterState state) {
+  public AdmissionChecks(ClusterState state, Set<Integer> managerPorts) {
+    this.managerPorts = managerPorts;
     this.state = state;
   }
 
   void require(Proposal proposal) {
     requireSecrets(proposal);
+    new PortClaims(state)
+        .requireFree(proposal.spec(), proposal.owner(), proposal.updated(), managerPorts);
   }
 
   private void requireSecrets(Proposal proposal) {

@@ -131,6 +131,9 @@ public final class QueueAssignment {
     if (app.hasEnded()) {
       throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
     }
+    if (app.isProxy()) {
+      throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " runs the proxies, and is in no queue");
+    }
   }
 
   /**

@@ -1,6 +1,7 @@
 package io.weft.engine.decision;
 
 import java.time.Duration;
+import java.util.Set;
 
 /**
  * The engine's settings, and its fixed limits.
@@ -15,6 +16,7 @@ import java.time.Duration;
  * @param finishedAge how long a finished app is remembered
  * @param quotas the limits for each user, and for logs
  * @param state how much of the ResourceManager's memory users may take
+ * @param managerPorts where the ResourceManagers listen, which no app may claim
  */
 public record EngineLimits(
     Duration nodeTimeout,
@@ -25,7 +27,8 @@ public record EngineLimits(
     int finishedApps,
     Duration finishedAge,
     Quotas quotas,
-    StateLimits state) {
+    StateLimits state,
+    Set<Integer> managerPorts) {
   public static final EngineLimits DEFAULT =
       new EngineLimits(
           Duration.ofSeconds(10),
@@ -55,6 +58,30 @@ public record EngineLimits(
   public static final int LOCKS_PER_CONTAINER = 10_000;
   public static final int RECEIPTS_PER_CONTAINER = 10_000;
   public static final Duration LOST_NODE_RETENTION = Duration.ofDays(1);
+
+  /** Creates the limits of a cluster whose ResourceManagers have no ports. */
+  public EngineLimits(
+      Duration nodeTimeout,
+      Duration restartGrace,
+      Duration massLossGrace,
+      int masterAttempts,
+      int liveApps,
+      int finishedApps,
+      Duration finishedAge,
+      Quotas quotas,
+      StateLimits state) {
+    this(
+        nodeTimeout,
+        restartGrace,
+        massLossGrace,
+        masterAttempts,
+        liveApps,
+        finishedApps,
+        finishedAge,
+        quotas,
+        state,
+        Set.of());
+  }
 
   public long heartbeatMillis() {
     return Math.min(1000, nodeTimeout.toMillis() / 5);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The only way to change the state. The ledger applies each entry at once, and collects the entries
  * and effects of the open decision until {@link #close}. It also notes which apps and nodes have
- * changed, for the scheduler and for followers.
+ * changed, for the scheduler, the proxies and followers.
  */
 public final class Ledger {
   private final ClusterState state;
@@ -37,6 +37,7 @@ public final class Ledger {
   private final Map<AppId, AppProgress> progress = new HashMap<>();
   private final Map<AppId, ChangeFeed> feeds = new HashMap<>();
   private final Changes<AppId> appsToRank = new Changes<>();
+  private final Changes<AppId> appsToRoute = new Changes<>();
   private final Changes<String> nodesToIndex = new Changes<>();
   private final EventRecorder events = new EventRecorder(this);
   private final UsageMeters meters = new UsageMeters();
@@ -83,8 +84,12 @@ public final class Ledger {
     record(entry);
     appsToRank.add(app);
     markUnpublished(app);
+    App changed = state.app(app);
+    if (changed.spec().hasServices() || changed.isProxy()) {
+      appsToRoute.add(app);
+    }
     if (entry instanceof Entry.AppEnded) {
-      state.app(app).memory().addUnjournaled(-Footprint.of(progress.remove(app)));
+      changed.memory().addUnjournaled(-Footprint.of(progress.remove(app)));
     }
   }
 
@@ -135,8 +140,13 @@ public final class Ledger {
   public void setProgress(App app, AppProgress latest) {
     app.memory()
         .addUnjournaled(Footprint.of(latest) - Footprint.of(progress.put(app.id(), latest)));
+    publish(app.id());
+  }
+
+  /** Makes a change to an app's summary visible to readers and to the app's followers. */
+  public void publish(AppId app) {
     changed();
-    markUnpublished(app.id());
+    markUnpublished(app);
   }
 
   public @Nullable AppProgress progressOf(App app) {
@@ -166,6 +176,10 @@ public final class Ledger {
 
   public @Nullable AppId nextAppToRank() {
     return appsToRank.next();
+  }
+
+  public @Nullable AppId nextAppToRoute() {
+    return appsToRoute.next();
   }
 
   public @Nullable String nextNodeToIndex() {

@@ -9,8 +9,10 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
+import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.Task;
 import io.weft.engine.decision.Effect.StartContainer;
@@ -33,6 +35,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +48,7 @@ public final class Lifecycle {
   private final Ledger ledger;
   private final ClusterState state;
   private final EngineLimits limits;
+  private final HeldOrders held = new HeldOrders();
   private long unlaunchedStops;
   private final SecretFiller secrets;
 
@@ -70,19 +74,33 @@ public final class Lifecycle {
       orderStart(container);
     } else if (ask.launch() == null) {
       notifyMaster(app, new MasterEvent.Granted(container));
+    } else if (app.isProxy() || usesServices(ask.launch())) {
+      orderStart(container);
     } else {
       orderStart(
           container,
-          new Grant.Command(requireNonNull(container.task()), ask.launch(), app.busId(), false));
+          new Grant.Command(requireNonNull(container.task()), ask.launch(), app.busId(), false),
+          Map.of());
     }
   }
 
   /** Tells a node to start a container that is granted, and whose app has not ended. */
   public void orderStart(Container container) {
+    if (state.launchOf(container).filter(Lifecycle::usesServices).isPresent()) {
+      held.addStart(container.id());
+    } else {
+      releaseStart(container, Map.of());
+    }
+  }
+
+  /** Orders a start that waits no longer. {@code addresses} become the container's variables. */
+  public void releaseStart(Container container, Map<String, String> addresses) {
     App app = state.app(container.app());
     MasterSpec master = app.submitted().master();
-    if (container.task() == null && !master.isCustom()) {
-      orderStart(container, new Grant.BuiltInMaster(master.name()));
+    if (app.isProxy()) {
+      orderStart(container, new Grant.Proxy(), addresses);
+    } else if (container.task() == null && !master.isCustom()) {
+      orderStart(container, new Grant.BuiltInMaster(master.name()), addresses);
     } else {
       Task task =
           requireNonNullElse(
@@ -94,11 +112,12 @@ public final class Lifecycle {
               launch ->
                   orderStart(
                       container,
-                      new Grant.Command(task, launch, app.busId(), container.task() == null)));
+                      new Grant.Command(task, launch, app.busId(), container.task() == null),
+                      addresses));
     }
   }
 
-  private void orderStart(Container container, Grant.Work work) {
+  private void orderStart(Container container, Grant.Work work, Map<String, String> addresses) {
     ledger.emit(
         new StartContainer(
             new Grant(
@@ -107,7 +126,16 @@ public final class Lifecycle {
                 state.app(container.app()).user(),
                 container.node(),
                 container.resources(),
-                secrets.fill(container.app(), work))));
+                secrets.fill(container.app(), work),
+                addresses)));
+  }
+
+  public HeldOrders held() {
+    return held;
+  }
+
+  private static boolean usesServices(Launch launch) {
+    return launch.serving() != null && !launch.serving().uses().isEmpty();
   }
 
   /** How many stops have been ordered for containers whose master has not launched them yet. */
@@ -115,7 +143,20 @@ public final class Lifecycle {
     return unlaunchedStops;
   }
 
+  /** The stop of an instance that may be getting requests is held for the proxies. */
   public void orderStop(Container container) {
+    Endpoint endpoint = container.endpoint();
+    if (container.becameReady()
+        && endpoint != null
+        && !endpoint.ports().isEmpty()
+        && state.app(container.app()).spec().hasServices()) {
+      held.addStop(container.id());
+    } else {
+      releaseStop(container);
+    }
+  }
+
+  public void releaseStop(Container container) {
     orderStop(container, null);
   }
 

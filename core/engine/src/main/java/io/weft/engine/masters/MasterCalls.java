@@ -20,6 +20,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.nodes.Drains;
+import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.Asks;
@@ -57,13 +58,16 @@ public final class MasterCalls {
   private final Allocator allocator;
   private final LateBinding lateBinding;
   private final InstanceStops instanceStops;
+  private final ProxyManager proxies;
 
   public MasterCalls(
       Ledger ledger,
       Lifecycle lifecycle,
       Rollouts rollouts,
       Allocator allocator,
-      LateBinding lateBinding) {
+      LateBinding lateBinding,
+      ProxyManager proxies) {
+    this.proxies = proxies;
     this.lateBinding = lateBinding;
     this.allocator = allocator;
     this.rollouts = rollouts;
@@ -110,6 +114,7 @@ public final class MasterCalls {
       throw new Refusal(Refusal.Kind.CONFLICT, app.id() + " has ended");
     } else if (call instanceof MasterCall.Register register) {
       lifecycle.notifyMaster(app, registration(app, register.again()));
+      proxies.upstreamsOf(app).ifPresent(upstreams -> lifecycle.notifyMaster(app, upstreams));
       allocator
           .scheduler()
           .noticeFor(app.id(), nowMillis)

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Empties the nodes that an administrator drains. Masters move their services in good time, and
- * whatever is left at the deadline is stopped. An unhealthy node that asks for eviction is emptied
- * at once.
+ * whatever is left at the deadline is stopped, but for the proxy. An unhealthy node that asks for
+ * eviction is emptied at once.
  */
 public final class Drains {
   private final Ledger ledger;
@@ -71,7 +71,9 @@ public final class Drains {
           liveness.health().evicts(node.id())
               || nowMillis >= requireNonNull(node.drainDeadlineMillis());
       for (Container container : state.heldOn(node)) {
-        if (overdue || (container.task() == null && canMove(container))) {
+        if (overdue
+            ? !state.app(container.app()).isProxy()
+            : container.task() == null && canMove(container)) {
           lifecycle.stop(container, ExitCause.DRAINED);
         }
       }

@@ -7,6 +7,7 @@ import io.weft.engine.decision.UsageMeters;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.nodes.NodeServiceApps;
 import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.Load;
@@ -19,10 +20,12 @@ import java.util.stream.Stream;
 final class NodeReports {
   private static final int MAX_APPS_NAMED = 5;
 
+  private final ClusterState state;
   private final UsageMeters meters;
   private final NodeLiveness liveness;
 
-  NodeReports(UsageMeters meters, NodeLiveness liveness) {
+  NodeReports(ClusterState state, UsageMeters meters, NodeLiveness liveness) {
+    this.state = state;
     this.meters = meters;
     this.liveness = liveness;
   }
@@ -32,7 +35,7 @@ final class NodeReports {
       return NodeReport.State.LOST;
     }
     if (node.isDraining()) {
-      return node.containers().isEmpty() && !waitsForData(node)
+      return workOn(node) == 0 && !waitsForData(node)
           ? NodeReport.State.DRAINED
           : NodeReport.State.DRAINING;
     }
@@ -82,9 +85,17 @@ final class NodeReports {
         && (liveness.awaits(node.id()) || !served.withDataOn(node).isEmpty());
   }
 
+  /**
+   * How many containers a drain waits for. The proxy stays, since clients may still use the node's
+   * address.
+   */
+  private long workOn(Node node) {
+    return state.heldOn(node).stream().filter(each -> !state.app(each.app()).isProxy()).count();
+  }
+
   private String leftOn(Node node) {
-    String containers = node.containers().size() + " container(s) are left";
-    if (node.containers().isEmpty()) {
+    String containers = workOn(node) + " container(s) are left";
+    if (workOn(node) == 0) {
       return dataOn(node).orElse("it has yet to say whether an app needs its data");
     }
     return containers + dataOn(node).map(data -> "; " + data).orElse("");

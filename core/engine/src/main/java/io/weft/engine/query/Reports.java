@@ -21,6 +21,7 @@ import io.weft.engine.decision.ChangeFeed;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.UsageMeters;
 import io.weft.engine.nodes.NodeLiveness;
+import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.Asks;
@@ -33,6 +34,7 @@ import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.FailureSummary;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
@@ -64,17 +66,20 @@ public final class Reports {
   private final ClusterState state;
   private final NodeLiveness liveness;
   private final Allocator allocator;
+  private final ProxyManager proxies;
   private final UsageMeters meters;
   private final MetricsHistory history;
   private final NodeReports nodes;
   private final long epoch;
 
-  public Reports(Ledger ledger, NodeLiveness liveness, Allocator allocator, long epoch) {
+  public Reports(
+      Ledger ledger, NodeLiveness liveness, Allocator allocator, ProxyManager proxies, long epoch) {
+    this.proxies = proxies;
     this.epoch = epoch;
     this.ledger = ledger;
     this.meters = ledger.meters();
     this.history = new MetricsHistory(ledger.state(), meters);
-    this.nodes = new NodeReports(meters, liveness);
+    this.nodes = new NodeReports(ledger.state(), meters, liveness);
     this.allocator = allocator;
     this.state = ledger.state();
     this.liveness = liveness;
@@ -181,6 +186,10 @@ public final class Reports {
         .toList();
   }
 
+  public List<EndpointReport> endpoints(App app) {
+    return new EndpointReports(app, state, proxies.entryNode()).all();
+  }
+
   public List<NodeReport> nodes() {
     return state.nodes().stream().map(this::report).toList();
   }
@@ -233,6 +242,7 @@ public final class Reports {
 
   public List<Reason> why(App app, long nowMillis) {
     List<Reason> reasons = new ArrayList<>(allocator.scheduler().explain(app.id(), nowMillis));
+    reasons.addAll(proxies.why(app));
     liveness
         .health()
         .delayedUploadsOf(app.id())
@@ -266,7 +276,7 @@ public final class Reports {
 
   /** How many tasks an app has in all. With a user's master, only the asks so far can tell. */
   private static long total(App app) {
-    if (app.spec().master() != null) {
+    if (app.spec().master() != null || app.isProxy()) {
       return app.containers().all().size()
           - app.containers().masterAttempts()
           + app.asks().waiting();
@@ -276,7 +286,7 @@ public final class Reports {
         + app.spec().services().stream().mapToLong(ServiceSpec::instances).sum();
   }
 
-  private static RolloutReport rollout(App app) {
+  private RolloutReport rollout(App app) {
     Revisions revisions = app.revisions();
     Revision current = revisions.current();
     Map<String, List<Task>> ready =
@@ -299,7 +309,8 @@ public final class Reports {
         current.version(),
         accepted == null ? 0 : accepted.number(),
         revisions.rejection(),
-        services);
+        services,
+        proxies.exposureOf(app));
   }
 
   /** Whether the app waits for a container that only nodes of a lower feature level would suit. */
@@ -343,7 +354,11 @@ public final class Reports {
     if (app.asks().waiting() > 0) {
       return app.asks().heads().isEmpty() ? "pausing before a retry" : "waiting for resources";
     }
-    return rollout == null ? "" : lastFailure(app, rollout);
+    if (rollout == null) {
+      return "";
+    }
+    String failure = lastFailure(app, rollout);
+    return failure.isEmpty() ? proxies.statusOf(app) : failure;
   }
 
   /** Why a service lacks an instance, if the reason is a failure. Otherwise the text is empty. */

@@ -59,7 +59,7 @@ final class SchedulerApps {
       byId.remove(id);
       app = null;
     }
-    if (state == null || state.isSettled()) {
+    if (state == null || state.isSettled() || state.isProxy()) {
       return;
     }
     if (app == null) {

@@ -147,13 +147,18 @@ public final class App {
     return attachments;
   }
 
+  /** Whether this is the cluster's own app, whose containers are the proxies. */
+  public boolean isProxy() {
+    return submitted.master().name().equals(MasterSpec.PROXY.name());
+  }
+
   public boolean hasEnded() {
     return ended != null;
   }
 
   /** Whether the app waits for a container for its master. */
   public boolean needsMaster() {
-    return !hasEnded() && !containers.hasMaster() && !submitted.master().isExternal();
+    return !hasEnded() && !containers.hasMaster() && !submitted.master().isExternal() && !isProxy();
   }
 
   /** Whether the app has ended and so have all its containers. */
@@ -165,7 +170,7 @@ public final class App {
     if (ended != null) {
       return ended.outcome().state();
     }
-    return containers.workStarted() || (revised != null && revised.accepted() != null)
+    return containers.workStarted() || isProxy() || (revised != null && revised.accepted() != null)
         ? AppState.RUNNING
         : AppState.PENDING;
   }

@@ -342,7 +342,7 @@ public final class Asks {
 
     KindQueue(Resources size) {
       this.size = size;
-      this.maxCounted = MAX_PENDING_BYTES / size.memoryBytes();
+      this.maxCounted = MAX_PENDING_BYTES / Math.max(1, size.memoryBytes());
     }
   }
 }

@@ -42,6 +42,7 @@ public final class ClusterState {
   private final BlobIndex blobs = new BlobIndex();
   private final Tenants tenants = new Tenants(accounts, blobs);
   private final ClusterConfig config = new ClusterConfig();
+  private final StableAddresses addresses = new StableAddresses();
   private long lastApp;
   private long lastContainer;
 
@@ -138,6 +139,10 @@ public final class ClusterState {
     return blobs;
   }
 
+  public StableAddresses addresses() {
+    return addresses;
+  }
+
   public Tenants tenants() {
     return tenants;
   }
@@ -186,6 +191,7 @@ public final class ClusterState {
     images.add(new Image.Counters(lastApp, lastContainer));
     blobs.snapshotSizes(entries);
     config.snapshot(entries);
+    addresses.snapshot(entries);
     for (Node node : nodes.values()) {
       images.add(
           new Image.NodeImage(node.profile(), node.lostAtMillis(), node.drainDeadlineMillis()));
@@ -273,7 +279,7 @@ public final class ClusterState {
       nodes.remove(forgotten.node());
       nodesById.remove(forgotten.node());
     } else {
-      return buses.apply(entry) || config.apply(entry);
+      return buses.apply(entry) || config.apply(entry) || addresses.apply(entry);
     }
     return true;
   }

@@ -182,6 +182,13 @@ public sealed interface Entry {
   /** An administrator has removed the member that has this id in the journal's group. */
   record MemberRemoved(String voter) implements Entry {}
 
+  /**
+   * A service that some app uses has got its stable address, or that address has changed its ports.
+   */
+  record AddressAssigned(StableAddress address) implements Entry {}
+
+  record AddressReleased(StableAddress.Key service) implements Entry {}
+
   record QueuesApplied(String scheduler, QueueConfig config) implements Entry {}
 
   /** Every ResourceManager has this level, so specs may use it. The level never falls. */

@@ -19,6 +19,9 @@ public record MasterSpec(String name, Resources resources) {
   /** An external master that the YARN gateway runs. */
   public static final MasterSpec YARN = new MasterSpec("yarn", Resources.NONE);
 
+  /** The proxies' app has no master, since the engine itself starts its containers. */
+  public static final MasterSpec PROXY = new MasterSpec("proxy", Resources.NONE);
+
   private static final String CUSTOM = "custom";
 
   public boolean isExternal() {

@@ -8,6 +8,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Preemption;
 import io.weft.api.Revision;
 import io.weft.api.Task;
+import io.weft.api.Upstream;
 import io.weft.protocol.Blob;
 import io.weft.protocol.Problem;
 import io.weft.protocol.Tagged;
@@ -76,6 +77,9 @@ public sealed interface MasterEvent {
   }
 
   record Draining(List<String> nodes) implements MasterEvent {}
+
+  /** The services that the app's instances may start with, of those that its services use. */
+  record Upstreams(List<Upstream> available) implements MasterEvent {}
 
   /** A notice of preemption, which replaces any earlier notice. */
   record Preempting(Preemption notice) implements MasterEvent {}

@@ -23,6 +23,14 @@ public record Route(
   /** The instances of a service, and the name of one of their ports. */
   public record Target(AppId app, String service, String port) {}
 
+  /**
+   * A stable address balances each request for a port named {@code http}, and each connection for
+   * any other.
+   */
+  public static Expose stable(int port, String to) {
+    return to.equals(Expose.DEFAULT_PORT_NAME) ? Expose.http(port, to) : Expose.tcp(port, to);
+  }
+
   /** No two routes have the same key. */
   public String key() {
     return expose.address();

@@ -11,13 +11,23 @@ import org.jspecify.annotations.Nullable;
  * @param reachedRevision the last revision whose instances were all ready, or 0
  * @param rejection the last version that failed and was reverted, or null
  * @param services in the spec's order
+ * @param exposure null if the app exposes no port
  */
 public record RolloutReport(
     int revision,
     int version,
     int reachedRevision,
     @Nullable Rejection rejection,
-    List<Service> services) {
+    List<Service> services,
+    @Nullable Exposure exposure) {
+
+  /**
+   * How far the proxies are with an app's exposed ports.
+   *
+   * @param pending whether some proxy has yet to learn of the app's last change
+   * @param problems a few sentences that say where a port cannot be served, and why
+   */
+  public record Exposure(boolean pending, List<String> problems) {}
 
   /** A version that was given up, and the revision that was current at the time. */
   public record Rejection(int revision, int version, String reason) {}

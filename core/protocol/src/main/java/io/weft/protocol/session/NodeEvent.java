@@ -54,7 +54,9 @@ public sealed interface NodeEvent {
 
   record DataCalled(ContainerId container, DataRequest request) implements NodeEvent, OfContainer {}
 
-  record FromProxy(ContainerId container, ProxyStatus status) implements NodeEvent, OfContainer {}
+  /** {@code network} is the same for the nodes that share one host's ports. */
+  record FromProxy(ContainerId container, ProxyStatus status, String network)
+      implements NodeEvent, OfContainer {}
 
   /** The container should have ended, but survives every kill. The node keeps trying. */
   record Stuck(ContainerId container, String reason) implements NodeEvent, OfContainer {}

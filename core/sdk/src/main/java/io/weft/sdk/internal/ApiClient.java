@@ -23,6 +23,7 @@ import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.LinkReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
@@ -180,6 +181,10 @@ public final class ApiClient {
 
   public Future<QueueFileReport> applyQueues(QueueText file) {
     return calls.send(HttpMethod.PUT, "/queues", file, Map.of(), QueueFileReport.class);
+  }
+
+  public Future<List<EndpointReport>> endpoints(String app) {
+    return calls.get(appPath(app) + "/endpoints", EndpointReport[].class).map(List::of);
   }
 
   public Future<List<Reason>> why(String app) {

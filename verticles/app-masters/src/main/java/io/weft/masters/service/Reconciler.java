@@ -6,6 +6,7 @@ import io.weft.api.Ask;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
+import io.weft.api.Upstream;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -48,7 +49,8 @@ final class Reconciler {
     this.newKeys = newKeys;
   }
 
-  List<Step> reconcile(NavigableMap<Slot.Id, Slot> allSlots) {
+  /** A service stays as it is until all that it uses is among {@code upstreams}. */
+  List<Step> reconcile(NavigableMap<Slot.Id, Slot> allSlots, Set<Upstream> upstreams) {
     NavigableMap<Slot.Id, Slot> surplus = new TreeMap<>(allSlots);
     Set<Slot> keptServing = new HashSet<>();
     for (ServiceSpec service : wanted.spec().services()) {
@@ -64,7 +66,9 @@ final class Reconciler {
                   new Slot.Id(service.name(), 0), new Slot.Id(service.name(), Integer.MAX_VALUE))
               .values();
       Probation probation = new Probation(service, slots, wanted, acceptedVersion, clock);
-      if (service.singleton()) {
+      if (!upstreams.containsAll(service.serving().uses())) {
+        keptServing.addAll(keptServing(slots, extraSlots));
+      } else if (service.singleton()) {
         reconcileSingleton(service, probation, slots, extraSlots);
       } else {
         reconcileReplicas(service, probation, slots);

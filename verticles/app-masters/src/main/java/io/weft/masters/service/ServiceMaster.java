@@ -5,6 +5,7 @@ import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.Refusal;
 import io.weft.api.Revision;
+import io.weft.api.Upstream;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
 import java.util.Set;
@@ -38,6 +39,12 @@ final class ServiceMaster extends MasterVerticle {
   @Override
   protected void onDraining(Set<String> nodes) {
     plan.draining(nodes);
+    reconcileSoon();
+  }
+
+  @Override
+  protected void onUpstreams(Set<Upstream> available) {
+    plan.upstreams(available);
     reconcileSoon();
   }
 

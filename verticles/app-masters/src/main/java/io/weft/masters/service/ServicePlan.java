@@ -7,6 +7,7 @@ import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.Revision;
 import io.weft.api.Task;
+import io.weft.api.Upstream;
 import io.weft.masters.Checkpoints;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,7 @@ final class ServicePlan {
   private final NavigableMap<Slot.Id, Slot> slots = new TreeMap<>();
   private final int masterAttempt;
   private Set<String> draining = Set.of();
+  private Set<Upstream> upstreams = Set.of();
   private @Nullable Revision wanted;
   private int acceptedVersion;
   private int acceptedRevision;
@@ -61,6 +63,10 @@ final class ServicePlan {
 
   void draining(Set<String> nodes) {
     draining = nodes;
+  }
+
+  void upstreams(Set<Upstream> available) {
+    upstreams = available;
   }
 
   void adoptAsk(String key, Task task, long nowMillis) {
@@ -139,7 +145,7 @@ final class ServicePlan {
     Reconciler reconciler =
         new Reconciler(
             revision, acceptedVersion, draining, clock, () -> masterAttempt + "." + ++asksMade);
-    List<Step> steps = reconciler.reconcile(slots);
+    List<Step> steps = reconciler.reconcile(slots, upstreams);
     boolean accepts =
         reconciler.isReached()
             && acceptedRevision != revision.number()

@@ -32,6 +32,7 @@ public final class AppWatch {
   private final long startedAtNanos = System.nanoTime();
   private final Set<ContainerId> stuck = new HashSet<>();
   private String reference;
+  private boolean quiet;
   private boolean explainedWait;
   private long notWaitingAtNanos = startedAtNanos;
 
@@ -69,6 +70,12 @@ public final class AppWatch {
         });
   }
 
+  /** Calls the listener with each update, and shows no progress. */
+  public void followQuietly(Consumer<AppUpdate> listener) throws InterruptedException {
+    quiet = true;
+    follow(listener);
+  }
+
   /** Like {@link #follow}, but returns as soon as {@code isDone} accepts an update. */
   AppReport followUntil(Predicate<AppUpdate> isDone) throws InterruptedException {
     Backoff backoff = new Backoff(terminal, cluster.api());
@@ -93,7 +100,7 @@ public final class AppWatch {
         app = update.get().app();
         reference = app.id().toString(); // A name, or 'last', may come to mean another app.
       }
-      if (app != null) {
+      if (app != null && (update.isPresent() || !quiet)) {
         AppUpdate latest = update.orElse(new AppUpdate(app, List.of(), false));
         if (isDone.test(latest) || latest.last() || onlyStuckAreLeft(latest)) {
           terminal.clearProgress();
@@ -135,7 +142,7 @@ public final class AppWatch {
   private void showProgress(AppReport app) {
     Duration elapsed =
         Duration.ofNanos(System.nanoTime() - startedAtNanos).truncatedTo(ChronoUnit.SECONDS);
-    if (elapsed.isZero()) {
+    if (elapsed.isZero() || quiet) {
       return;
     }
     terminal.progress(

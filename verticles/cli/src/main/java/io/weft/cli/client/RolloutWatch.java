@@ -62,6 +62,14 @@ public final class RolloutWatch {
               + ", and keeps trying: "
               + Listings.progress(app));
     }
+    RolloutReport.Exposure exposure = rollout.exposure();
+    if (exposure != null && !exposure.problems().isEmpty()) {
+      throw Refusal.failed(
+          subject
+              + " is ready, but "
+              + String.join("; ", exposure.problems())
+              + "; Weft keeps trying");
+    }
     terminal.notice(
         subject + (change.changed() ? ": " : " is unchanged: ") + Listings.readiness(rollout));
   }
@@ -81,7 +89,9 @@ public final class RolloutWatch {
         change.changed()
             || rollout.services().stream().allMatch(each -> each.updated() >= each.instances());
     return rollout.version() != change.version()
-        || (rollout.reachedRevision() >= change.revision() && ready);
+        || (rollout.reachedRevision() >= change.revision()
+            && ready
+            && (rollout.exposure() == null || !rollout.exposure().pending()));
   }
 
   private RolloutReport.@Nullable Rejection rejection(RolloutReport rollout) {

@@ -13,4 +13,12 @@ public final class OutputFormat {
   public <T> void print(Terminal terminal, T report, Function<T, String> forPeople) {
     terminal.result(json ? Codec.pretty(report) : forPeople.apply(report));
   }
+
+  /**
+   * Prints one of a series of reports. In JSON each is one line, so that a program can read them as
+   * they come.
+   */
+  public <T> void printNext(Terminal terminal, T report, Function<T, String> forPeople) {
+    terminal.result(json ? Codec.tree(report).toString() : forPeople.apply(report));
+  }
 }

@@ -17,6 +17,7 @@ import io.weft.container.link.ToContainer;
 import io.weft.container.link.UnsentBytes;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.InstanceSetup;
+import io.weft.nm.launch.ProxyLaunch;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.protocol.Blob;
 import io.weft.protocol.ClusterKey;
@@ -127,6 +128,11 @@ public final class Instances {
         .ifPresent(instance -> send(instance, new ToContainer.ToMaster(order.event())));
   }
 
+  public void deliver(NodeOrder.ToProxy order) {
+    find(order.container())
+        .ifPresent(instance -> send(instance, new ToContainer.UpdateProxy(order.update())));
+  }
+
   private static void send(Instance instance, ToContainer message) {
     instance.link().ifPresent(link -> link.send(message));
   }
@@ -140,7 +146,7 @@ public final class Instances {
         new InstanceRecord(
             CommandProbe.withoutArguments(rules),
             new Endpoint(network.advertisedHost(), named),
-            verticle ? work.bus() : null,
+            verticle || ProxyLaunch.isProxy(work) ? work.bus() : null,
             verticle ? ports.take(id) : 0);
     Boot.Tls tls = null;
     Blob key = null;

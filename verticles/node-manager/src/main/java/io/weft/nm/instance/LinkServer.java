@@ -154,6 +154,8 @@ final class LinkServer {
       relay.accept(new NodeEvent.DataCalled(id, call.request()));
     } else if (message instanceof ToNode.FromMaster call) {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
+    } else if (message instanceof ToNode.FromProxy report) {
+      relay.accept(new NodeEvent.FromProxy(id, report.status(), NetworkId.CURRENT));
     } else if (message instanceof ToNode.Reply reply) {
       Optional.ofNullable(openRequests.get(reply.inquiry()))
           .ifPresent(each -> each.onReply(reply.finding()));

@@ -8,6 +8,7 @@ import io.weft.container.VerticleJars;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Jdk;
+import io.weft.proxy.ProxyMain;
 import io.weft.sdk.internal.CodeJar;
 import java.io.File;
 import java.nio.file.Files;
@@ -61,6 +62,18 @@ public final class JvmCommand {
         options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir),
         classPath(VerticleJars.Contents.PLAIN, List.of()),
         SpareMain.class);
+  }
+
+  public static List<String> ofProxy(long limitBytes, Path workDir) {
+    List<String> jars =
+        ProxyMain.classInEachJar().stream()
+            .map(type -> CodeJar.locationOf(type).toString())
+            .toList();
+    return command(
+        Jdks.OWN,
+        options(limitBytes, ProxyMain.jvmOptions(), Map.of(), workDir),
+        classPath(VerticleJars.Contents.PLAIN, jars),
+        ProxyMain.class);
   }
 
   private static List<String> command(

@@ -141,7 +141,9 @@ public final class Launcher implements Closeable {
       account.giveFile(folder.workDir(grant.id()), "rwx------");
     }
     Spawner.Program program =
-        new Spawner.Program(command, env, account, setup == null ? null : setup.lease());
+        account != null && ProxyLaunch.isProxy(context.work())
+            ? new Spawner.Program(account.listeningCommand(command), env, null, null)
+            : new Spawner.Program(command, env, account, setup == null ? null : setup.lease());
     Spawner.Streams streams =
         new Spawner.Streams(
             Path.of("/dev/null"),

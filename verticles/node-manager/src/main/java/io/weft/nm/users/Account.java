@@ -15,9 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param groups the ids of all the user's groups
  */
 public record Account(String name, int uid, int gid, List<Integer> groups) {
+  private static final String NO_CAPABILITIES = "--inh-caps=-all";
+
   /** What to put before a command so that neither it nor its descendants can ever gain rights. */
   public static List<String> noNewPrivileges() {
-    return List.of(Programs.named("setpriv"), "--inh-caps=-all", "--no-new-privs");
+    return List.of(Programs.named("setpriv"), NO_CAPABILITIES, "--no-new-privs");
   }
 
   /**
@@ -36,6 +38,16 @@ public record Account(String name, int uid, int gid, List<Integer> groups) {
               "--"));
     }
     line.addAll(List.of(command));
+    return line;
+  }
+
+  /**
+   * Like {@link #command}, and the command keeps one right: to listen on ports such as 80 and 443.
+   */
+  public List<String> listeningCommand(List<String> command) {
+    List<String> line = command(this, command.toArray(String[]::new));
+    line.addAll(noNewPrivileges().size(), List.of("--ambient-caps=+net_bind_service"));
+    line.replaceAll(word -> word.equals(NO_CAPABILITIES) ? word + ",+net_bind_service" : word);
     return line;
   }
 

@@ -14,6 +14,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.rm.access.AccessPolicy;
 import java.util.List;
@@ -122,6 +123,10 @@ public final class AppHandle {
   /** One reason for each ask that waits. */
   public List<Reason> why() {
     return reports.why(managed(), System.currentTimeMillis());
+  }
+
+  public List<EndpointReport> endpoints() {
+    return reports.endpoints(managed());
   }
 
   public List<SavedFiles> outputs() {

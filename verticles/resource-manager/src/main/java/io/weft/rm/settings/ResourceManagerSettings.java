@@ -20,9 +20,11 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -127,6 +129,7 @@ public record ResourceManagerSettings(
 
     Network network = Network.read(settings.at("network"), DEFAULT_NETWORK, () -> Network.LOOPBACK);
     List<InetSocketAddress> group = group(settings.at("resourceManagers"), network);
+    Yarn yarn = Yarn.read(settings.at("yarn"), network);
     return new ResourceManagerSettings(
         file.toAbsolutePath().normalize(),
         settings.get("cluster", SettingTypes::name).orElse("weft"),
@@ -139,7 +142,7 @@ public record ResourceManagerSettings(
             .orElse(Duration.ofSeconds(1)),
         network,
         queues(settings, file),
-        limits(settings, users),
+        limits(settings, users, ports(network, group, yarn)),
         settings.get("maxUpload", Sizes::parse).orElse(Sizes.GIB),
         settings.get("minFreeDisk", Sizes::parse).orElse(256 * Sizes.MIB),
         users.get("maxStorage", Sizes::parse).orElse(null),
@@ -147,7 +150,7 @@ public record ResourceManagerSettings(
         settings.at("publicUrls").items().stream()
             .map(url -> url.as(ResourceManagerSettings::origin))
             .toList(),
-        Yarn.read(settings.at("yarn"), network),
+        yarn,
         SettingTypes.version(settings));
   }
 
@@ -161,7 +164,7 @@ public record ResourceManagerSettings(
         .within(Runtime.getRuntime().maxMemory());
   }
 
-  private static EngineLimits limits(Section settings, Section users) {
+  private static EngineLimits limits(Section settings, Section users, Set<Integer> ports) {
     EngineLimits defaults = EngineLimits.DEFAULT;
     Quotas usual = defaults.quotas();
     return new EngineLimits(
@@ -183,7 +186,19 @@ public record ResourceManagerSettings(
                 .get("keepLogs", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
                 .orElse(usual.logAge()),
             settings.get("maxLogs", Sizes::parse).orElse(usual.logBytes())),
-        stateLimits(settings, users));
+        stateLimits(settings, users),
+        ports);
+  }
+
+  private static Set<Integer> ports(
+      Network network, List<InetSocketAddress> group, @Nullable Yarn yarn) {
+    Set<Integer> ports =
+        new HashSet<>(List.of(network.httpPort(), network.busPort(), network.memberPort()));
+    group.forEach(member -> ports.add(member.getPort()));
+    if (yarn != null) {
+      ports.addAll(List.of(yarn.clientPort(), yarn.masterPort()));
+    }
+    return ports;
   }
 
   private static StateLimits stateLimits(Section settings, Section users) {
