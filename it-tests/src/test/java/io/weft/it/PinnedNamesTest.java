@@ -11,6 +11,7 @@ import io.weft.journal.messages.PeerMessage;
 import io.weft.journal.storage.JournalRecord;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeRecord;
+import io.weft.nm.volumes.VolumeRecord;
 import io.weft.protocol.Grant;
 import io.weft.protocol.TypeNames;
 import io.weft.protocol.report.AuditReport;
@@ -46,6 +47,7 @@ class PinnedNamesTest {
           Map.entry("AuditLine", AuditReport.class),
           Map.entry("NodeFile", NodeRecord.class),
           Map.entry("ContainerFile", ContainerRecord.class),
+          Map.entry("VolumeFile", VolumeRecord.class),
           Map.entry("Checkpoint", MasterCheckpoint.class),
           Map.entry("Boot", Boot.class),
           Map.entry("LastWords", Boot.TerminationMessage.class),

@@ -40,6 +40,7 @@ import io.weft.web.routes.PageRoutes;
 import io.weft.web.routes.QueueRoutes;
 import io.weft.web.routes.SecretRoutes;
 import io.weft.web.routes.TenantRoutes;
+import io.weft.web.routes.VolumeRoutes;
 import io.weft.web.view.LiveViews;
 import java.util.List;
 import java.util.Map;
@@ -242,6 +243,9 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/queues").handler(handle(queues::list));
     router.get("/api/v1/queues/file").handler(handle(queues::file));
     router.put("/api/v1/queues").handler(handle(queues::apply));
+    VolumeRoutes volumes = new VolumeRoutes(service.volumes(), listings);
+    router.get("/api/v1/volumes").handler(handle(volumes::list));
+    router.delete("/api/v1/volumes/:volume").handler(handle(volumes::delete));
     router.get("/api/v1/nodes").handler(handle(nodes::list));
     router.delete("/api/v1/nodes/:node").handler(handle(nodes::forget));
     router.post("/api/v1/nodes/:node/drain").handler(handle(nodes::drain));

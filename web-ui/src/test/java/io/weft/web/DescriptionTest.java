@@ -23,6 +23,7 @@ import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.report.TokenReport;
 import io.weft.protocol.report.UsageReport;
+import io.weft.protocol.report.VolumeReport;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -113,6 +114,7 @@ class DescriptionTest extends ServedApi {
             entry("ServiceEndpoint", EndpointReport.class),
             entry("Event", EventReport.class),
             entry("Node", NodeReport.class),
+            entry("Volume", VolumeReport.class),
             entry("Output", SavedFiles.class),
             entry("Queue", QueueReport.class),
             entry("QueueFile", QueueFileReport.class))

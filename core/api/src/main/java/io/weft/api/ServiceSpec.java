@@ -126,6 +126,14 @@ public record ServiceSpec(
     return requireNonNull(launch.serving());
   }
 
+  /**
+   * Whether an instance can never run beside its successor, since both need the same volume, or the
+   * same port on the same node.
+   */
+  public boolean replacesInPlace() {
+    return !serving().volumes().isEmpty() || (perNode && !serving().fixedPorts().isEmpty());
+  }
+
   /** Returns a copy with this number of instances. An update with the copy sets that number. */
   public ServiceSpec withInstances(int count) {
     return new ServiceSpec(

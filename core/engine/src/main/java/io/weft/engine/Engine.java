@@ -1,6 +1,7 @@
 package io.weft.engine;
 
 import io.weft.api.AppId;
+import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.Admission;
@@ -32,6 +33,7 @@ import io.weft.engine.state.Node;
 import io.weft.engine.tenants.LogRetention;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.engine.tenants.TenantManager;
+import io.weft.engine.volumes.VolumeManager;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
@@ -46,6 +48,7 @@ import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -66,6 +69,7 @@ public final class Engine {
   private final NodeTracker nodeTracker;
   private final NodeEventDispatcher nodeEvents;
   private final Drains drains;
+  private final VolumeManager volumes;
   private final Allocator allocator;
   private final QueueAssignment queueAssignment;
   private final Rollouts rollouts;
@@ -88,7 +92,10 @@ public final class Engine {
     logs = new LogRetention(ledger, limits.quotas());
 
     liveness = new NodeLiveness(ledger, limits);
-    nodeTracker = new NodeTracker(ledger, liveness, lifecycle, buses::onContainerEnding);
+    volumes = new VolumeManager(ledger, liveness);
+    Consumer<Container> beforeEnd = buses::onContainerEnding;
+    nodeTracker =
+        new NodeTracker(ledger, liveness, lifecycle, beforeEnd.andThen(volumes::onContainerEnding));
     drains = new Drains(ledger, liveness, lifecycle);
     proxies = new ProxyManager(ledger, liveness, lifecycle, epoch);
 
@@ -106,7 +113,7 @@ public final class Engine {
 
     nodeEvents =
         new NodeEventDispatcher(
-            ledger, lifecycle, liveness, nodeTracker, masterCalls, buses, proxies);
+            ledger, lifecycle, liveness, nodeTracker, masterCalls, buses, proxies, volumes);
     reports = new Reports(ledger, liveness, allocator, proxies, epoch);
   }
 
@@ -271,6 +278,10 @@ public final class Engine {
     return close(call.apply(new StorageQuota(ledger, tenants)));
   }
 
+  public <R> Decision<R> withVolumes(Function<VolumeManager, R> call) {
+    return close(call.apply(volumes));
+  }
+
   /** Makes one decision about collected logs. */
   public <R> Decision<R> withLogs(Function<LogRetention, R> call) {
     return close(call.apply(logs));
@@ -330,6 +341,7 @@ public final class Engine {
    */
   public Decision<Boolean> tick(long elapsedMillis, long nowMillis) {
     nodeTracker.tick(elapsedMillis, nowMillis);
+    rollouts.perNodeSlots().tick();
     drains.tick(nowMillis);
     buses.tick(nowMillis);
     proxies.tick(elapsedMillis);

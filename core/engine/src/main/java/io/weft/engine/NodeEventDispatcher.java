@@ -8,6 +8,7 @@ import io.weft.engine.masters.MasterCalls;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.proxy.ProxyManager;
+import io.weft.engine.volumes.VolumeManager;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.time.Duration;
@@ -22,6 +23,7 @@ final class NodeEventDispatcher {
   private final MasterCalls masterCalls;
   private final AppBuses buses;
   private final ProxyManager proxies;
+  private final VolumeManager volumes;
 
   NodeEventDispatcher(
       Ledger ledger,
@@ -30,7 +32,8 @@ final class NodeEventDispatcher {
       NodeTracker nodeTracker,
       MasterCalls masterCalls,
       AppBuses buses,
-      ProxyManager proxies) {
+      ProxyManager proxies,
+      VolumeManager volumes) {
     this.ledger = ledger;
     this.lifecycle = lifecycle;
     this.liveness = liveness;
@@ -38,6 +41,7 @@ final class NodeEventDispatcher {
     this.masterCalls = masterCalls;
     this.buses = buses;
     this.proxies = proxies;
+    this.volumes = volumes;
   }
 
   void dispatch(String node, List<NodeEvent> events, long nowMillis) {
@@ -52,6 +56,8 @@ final class NodeEventDispatcher {
         liveness.serviceApps().onServes(node, serves.app());
       } else if (event instanceof NodeEvent.KeepsData kept) {
         liveness.serviceApps().onKeepsData(node, kept.app());
+      } else if (event instanceof NodeEvent.HasVolumes found) {
+        volumes.onFound(node, found.volumes());
       } else if (event instanceof NodeEvent.FillsDisk full) {
         lifecycle.failApp(full.app(), full.reason(), nowMillis);
       }
@@ -86,6 +92,8 @@ final class NodeEventDispatcher {
       lifecycle.containerStarted(live, started);
     } else if (event instanceof NodeEvent.UploadDelayed delay) {
       liveness.health().onUploadDelayed(live, delay.reason());
+    } else if (event instanceof NodeEvent.NeedsVolumes) {
+      volumes.onNeeded(live);
     } else if (event instanceof NodeEvent.Stuck stuck) {
       liveness.health().onStuck(live, stuck.reason(), nowMillis);
     } else if (event instanceof NodeEvent.Ready ready) {

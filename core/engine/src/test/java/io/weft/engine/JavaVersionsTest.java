@@ -91,6 +91,7 @@ class JavaVersionsTest {
             Map.of(),
             DaemonVersion.CURRENT,
             null,
-            IntStream.of(versions).mapToObj(version -> new Jdk(version, "/jdk")).toList()));
+            IntStream.of(versions).mapToObj(version -> new Jdk(version, "/jdk")).toList(),
+            null));
   }
 }

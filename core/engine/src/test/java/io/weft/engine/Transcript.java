@@ -80,6 +80,9 @@ final class Transcript {
     if (order instanceof NodeOrder.ToProxy told) {
       return "to " + told.container() + ": table " + told.update().number();
     }
+    if (order instanceof NodeOrder.AttachVolumes || order instanceof NodeOrder.DeleteVolume) {
+      return "to " + node + ": " + order;
+    }
     if (order instanceof NodeOrder.AppOver over) {
       return "to " + node + ": " + over.app() + " is over";
     }
@@ -125,6 +128,9 @@ final class Transcript {
       return answered.problem() == null
           ? "ok"
           : answered.problem().kind() + " " + answered.problem().message();
+    }
+    if (event instanceof MasterEvent.NodeSlots slots) {
+      return "slots " + slots.byService();
     }
     if (event instanceof MasterEvent.Revised revised) {
       return "revision %d wants version %d"

@@ -4,15 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.ContainerId;
+import io.weft.api.Launch;
+import io.weft.api.ServiceSpec;
+import io.weft.api.TaskSpec;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.Volume;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.SecretId;
 import io.weft.protocol.TokenFacts;
+import io.weft.protocol.VolumeInfo;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Grows and shrinks a group of running journals. */
@@ -25,6 +35,13 @@ class MembershipTest extends RunningJournals {
           2L,
           new TokenFacts.Maker("m", "root", 0));
 
+  private static final Volume VOLUME =
+      new Volume(
+          new VolumeInfo("kept", "user", "shop", "db", 0, "data", "team"),
+          "a",
+          true,
+          new ContainerId(1, 1),
+          false);
   static final List<Entry> OPERATOR_ENTRIES =
       List.of(
           new Entry.TokenRecorded(TOKEN),
@@ -32,10 +49,35 @@ class MembershipTest extends RunningJournals {
           new Entry.SecretSet(SecretId.ofGroup("team", "kept"), "hush", "user", 1),
           new Entry.SecretSet(SecretId.ofUser("user", "gone"), "hush", "user", 1),
           new Entry.SecretDeleted(SecretId.ofUser("user", "gone")),
+          new Entry.AppSubmitted(
+              new AppId(1),
+              "user",
+              List.of(),
+              "root.default",
+              0,
+              AppSpec.ofServices(
+                  "agent",
+                  List.of(
+                      ServiceSpec.of("agent", 0, TaskSpec.DEFAULT_SIZE, Launch.of("true"))
+                          .withPerNode(true))),
+              MasterSpec.SERVICE,
+              null,
+              1,
+              null),
+          new Entry.SlotsAssigned(new AppId(1), Map.of("agent", Map.of(2, "a"))),
+          new Entry.VolumeChanged(VOLUME),
+          new Entry.VolumeChanged(
+              new Volume(
+                  new VolumeInfo("gone", "user", "shop", "db", 1, "data", null),
+                  "a",
+                  true,
+                  null,
+                  true)),
+          new Entry.VolumeForgotten("gone"),
           new Entry.MemberRemoved("rm9/0"));
 
   @Test
-  void tokensSecretsAndRemovalsOutlastARestart() throws Exception {
+  void tokensSecretsVolumesAndRemovalsOutlastARestart() throws Exception {
     Member alone = new Member("rm1", 1);
     currentLease().append(OPERATOR_ENTRIES).join();
     alone.close();
@@ -47,6 +89,8 @@ class MembershipTest extends RunningJournals {
     assertThat(state.tenants().secrets().all())
         .extracting(secret -> secret.id().name())
         .containsExactly("kept");
+    assertThat(state.volumes().on("a")).containsExactly(VOLUME);
+    assertThat(state.app(new AppId(1)).slots().of("agent")).isEqualTo(Map.of(2, "a"));
     assertThat(state.removedMembers()).containsExactly("rm9/0");
   }
 

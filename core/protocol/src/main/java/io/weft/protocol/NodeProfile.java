@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param version its software
  * @param busAddress where it listens on the control bus; null in what release 0.1.0 stored
  * @param jdks its own JDK and the newer ones, the oldest first
+ * @param network the same for the nodes that share one host's ports; null if the node does not say
  */
 public record NodeProfile(
     String id,
@@ -37,7 +38,8 @@ public record NodeProfile(
     Map<String, String> services,
     DaemonVersion version,
     @Nullable String busAddress,
-    List<Jdk> jdks) {
+    List<Jdk> jdks,
+    @Nullable String network) {
   public NodeProfile {
     // Release 0.1.0 stored no version and no JDKs.
     version = requireNonNullElse(version, new DaemonVersion("0.1.0", FeatureLevel.FIRST));
@@ -71,7 +73,8 @@ public record NodeProfile(
         services,
         version,
         busAddress,
-        List.of());
+        List.of(),
+        null);
   }
 
   /** A node of this version without node services. */
@@ -103,11 +106,34 @@ public record NodeProfile(
   public NodeProfile listeningAt(String address) {
     return new NodeProfile(
         id, storeId, capacity, rack, labels, isolation, url, pid, config, services, version,
-        address, jdks);
+        address, jdks, network);
   }
 
   /** The highest version of Java that the node lists, or 0. */
   public int newestJava() {
     return jdks.isEmpty() ? 0 : jdks.get(jdks.size() - 1).version();
+  }
+
+  public NodeProfile onNetwork(String shared) {
+    return new NodeProfile(
+        id,
+        storeId,
+        capacity,
+        rack,
+        labels,
+        isolation,
+        url,
+        pid,
+        config,
+        services,
+        version,
+        busAddress,
+        jdks,
+        shared);
+  }
+
+  /** Two nodes with the same host cannot both listen on one port. */
+  public String host() {
+    return requireNonNullElse(network, id);
   }
 }

@@ -33,6 +33,7 @@ import io.weft.sdk.internal.MasterCheckpoint;
 import io.weft.sdk.internal.MasterSession;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -122,6 +123,9 @@ public abstract class MasterVerticle extends VerticleBase {
    * @param acceptedVersion the last version that a master accepted, or 0
    */
   protected void onRevision(Revision revision, int acceptedVersion) {}
+
+  /** In an app with per-node services, called with the node of each index of each such service. */
+  protected void onNodeSlots(Map<String, Map<Integer, String>> byService) {}
 
   /** In an app with services, called with the ids of all nodes that are being drained. */
   protected void onDraining(Set<String> nodes) {}
@@ -355,6 +359,8 @@ public abstract class MasterVerticle extends VerticleBase {
       onNode(changed.node());
     } else if (event instanceof MasterEvent.Preempting preempting) {
       onPreemption(preempting.notice());
+    } else if (event instanceof MasterEvent.NodeSlots slots) {
+      onNodeSlots(slots.byService());
     } else if (event instanceof MasterEvent.Revised revised && attempt.spec().hasServices()) {
       onRevision(revised.revision(), revised.acceptedVersion());
     } else if (event instanceof MasterEvent.Draining draining && attempt.spec().hasServices()) {

@@ -38,6 +38,7 @@ import io.weft.cli.services.DeployCommand;
 import io.weft.cli.services.EndpointsCommand;
 import io.weft.cli.services.RollbackCommand;
 import io.weft.cli.services.ScaleCommand;
+import io.weft.cli.services.VolumesCommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.IoErrors;
 import io.weft.server.NodeManagerDaemon;
@@ -90,6 +91,7 @@ public final class Main {
           ScaleCommand.class,
           RollbackCommand.class,
           BusCommand.class,
+          VolumesCommand.class,
           StackCommand.class,
           NodesCommand.class,
           QueuesCommand.class,

@@ -40,6 +40,7 @@ import io.weft.nm.store.NodeFolder;
 import io.weft.nm.store.NodeStore;
 import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.Accounts;
+import io.weft.nm.volumes.VolumeMounts;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.bus.InstanceReply;
@@ -82,6 +83,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private HealthMonitor health;
   private LogCollector logs;
   private ReaderLeases readers;
+  private VolumeMounts volumes;
   private volatile String url = "";
 
   @SuppressWarnings("NullAway.Init") // Set before any container is hosted.
@@ -131,6 +133,13 @@ public final class NodeManagerVerticle extends VerticleBase {
     health =
         new HealthMonitor(
             vertx, settings.id(), settings.health(), event -> agent.uplink().send(event));
+    volumes =
+        new VolumeMounts(
+            vertx,
+            settings.id(),
+            folder,
+            settings.health().minFreeBytes(),
+            event -> agent.uplink().send(event));
     readers =
         new ReaderLeases(
             new ContextLoop(context),
@@ -159,7 +168,8 @@ public final class NodeManagerVerticle extends VerticleBase {
         .listen(settings.network())
         .compose(boundUrl -> opening.runOn(pools.files()).map(boundUrl))
         .onSuccess(this::assemble)
-        .compose(assembled -> readers.adopt())
+        .compose(assembled -> volumes.start())
+        .compose(listed -> readers.adopt())
         .compose(leased -> pools.files().executeBlocking(() -> ContainerRecovery.adoptAll(store)))
         .onSuccess(adopted -> adopted.forEach(this::adopt))
         .onSuccess(adopted -> diskGuard.start())
@@ -200,7 +210,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             services.addresses(),
             settings.version(),
             null,
-            settings.jdks().usable());
+            settings.jdks().usable(),
+            Instances.network());
     agent =
         new NodeAgent(
             context,
@@ -221,7 +232,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             settings.id(),
             store.folder(),
             settings.health().minFreeBytes(),
-            new DiskGuard.Stores(cache, localizer, services),
+            new DiskGuard.Stores(cache, localizer, services, volumes),
             agent.uplink()::send);
     provisioner =
         new Provisioner(
@@ -232,6 +243,7 @@ public final class NodeManagerVerticle extends VerticleBase {
                 localizer,
                 new OutputUploader(vertx, store.folder(), blobs, agent.uplink()::isOnline),
                 new Devices(vertx, settings.devices()),
+                volumes,
                 services,
                 new Instances(
                     bus,
@@ -318,6 +330,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   private void forget(ContainerId id) {
+    volumes.volumes().release(id);
     diskGuard
         .remove(id, () -> store.forget(id))
         .onFailure(cause -> LOG.warn("cannot clean up: {}", IoErrors.describe(cause)));
@@ -350,7 +363,10 @@ public final class NodeManagerVerticle extends VerticleBase {
 
     @Override
     public List<NodeEvent> nodeStatus() {
-      return Stream.concat(Stream.of(health.status()), services.status()).toList();
+      return Stream.of(
+              Stream.of(health.status()), services.status(), volumes.volumes().status().stream())
+          .<NodeEvent>flatMap(events -> events)
+          .toList();
     }
 
     @Override
@@ -373,6 +389,8 @@ public final class NodeManagerVerticle extends VerticleBase {
         readers.renew(attached.app());
       } else if (order instanceof NodeOrder.AppOver over) {
         provisioner.appOver(over.app());
+      } else {
+        volumes.volumes().deliver(order);
       }
     }
   }

@@ -22,20 +22,23 @@ import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.WorkDirOwnership;
+import io.weft.nm.volumes.VolumeMounts;
 import io.weft.protocol.Grant;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Secrets;
 import io.weft.protocol.session.NodeEvent;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives each container its folders, account, files, devices and ports before its launch, and takes
- * them back after its end. Use it on the node's context.
+ * Gives each container its folders, account, files, volumes, devices and ports before its launch,
+ * and takes them back after its end. Use it on the node's context.
  */
 final class Provisioner {
   private static final Logger LOG = LoggerFactory.getLogger(Provisioner.class);
@@ -46,6 +49,7 @@ final class Provisioner {
   private final Localizer localizer;
   private final OutputUploader uploader;
   private final Devices devices;
+  private final VolumeMounts volumes;
   private final NodeServices services;
   private final Instances instances;
   private final Consumer<NodeEvent> reporter;
@@ -56,6 +60,7 @@ final class Provisioner {
       Localizer localizer,
       OutputUploader uploader,
       Devices devices,
+      VolumeMounts volumes,
       NodeServices services,
       Instances instances) {}
 
@@ -67,6 +72,7 @@ final class Provisioner {
     this.localizer = parts.localizer();
     this.uploader = parts.uploader();
     this.devices = parts.devices();
+    this.volumes = parts.volumes();
     this.services = parts.services();
     this.instances = parts.instances();
     this.reporter = reporter;
@@ -93,7 +99,10 @@ final class Provisioner {
                 new Localizer.Request(grant, work.launch(), ticket, account.orElse(null), wanted))
         .compose(
             request ->
-                localizer.localize(request).compose(localized -> buildContext(request, work)))
+                localizer
+                    .localize(request)
+                    .compose(localized -> attachVolumes(request, serving, wanted))
+                    .compose(mounts -> buildContext(request, work, mounts)))
         .compose(
             ready ->
                 serving == null
@@ -108,6 +117,7 @@ final class Provisioner {
 
   void adopt(ContainerProcess process) {
     devices.hold(process.id(), process.owner().devices());
+    volumes.volumes().adopt(process.id(), process.owner().volumes());
     services.adopt(process.id(), process.owner());
   }
 
@@ -159,7 +169,15 @@ final class Provisioner {
             cause -> LOG.warn("cannot forget {}: {}", app, IoErrors.describe(cause)));
   }
 
-  private Future<LaunchContext> buildContext(Localizer.Request request, Grant.Command work) {
+  private Future<List<VolumeMounts.Mount>> attachVolumes(
+      Localizer.Request request, @Nullable Serving serving, BooleanSupplier wanted) {
+    return serving == null || serving.volumes().isEmpty() || !wanted.getAsBoolean()
+        ? Future.succeededFuture(List.of())
+        : volumes.attach(request.grant().id(), request.account());
+  }
+
+  private Future<LaunchContext> buildContext(
+      Localizer.Request request, Grant.Command work, List<VolumeMounts.Mount> mounts) {
     Grant grant = request.grant();
     FileRef items = work.launch().taskFiles().each();
     Future<Map<String, String>> item =
@@ -180,11 +198,17 @@ final class Provisioner {
                               request.account(),
                               held,
                               services.payloadsFor(work.launch()),
-                              item.result().get(Environment.ITEM));
+                              item.result().get(Environment.ITEM),
+                              mounts.stream().map(mount -> mount.volume().id()).toList());
                       Map<String, String> variables =
                           new TreeMap<>(services.starting(grant.id(), owner));
                       variables.putAll(devices.variables(held));
                       variables.putAll(item.result());
+                      mounts.forEach(
+                          mount ->
+                              variables.put(
+                                  Serving.variableForVolume(mount.volume().volume()),
+                                  mount.path().toString()));
                       if (request.account() != null) {
                         WorkDirOwnership.giveContents(
                             folder.workDir(grant.id()), request.account());

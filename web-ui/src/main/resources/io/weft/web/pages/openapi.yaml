@@ -205,6 +205,31 @@ paths:
               { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/UserStorage" } } } },
           }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/volumes:
+    get:
+      operationId: listVolumes
+      summary: The volumes of the caller and of the caller's groups. Administrators get all.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Volume" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/volumes/{volume}:
+    parameters: [{ name: volume, in: path, required: true, schema: { type: string }, description: "A name or an id." }]
+    delete:
+      operationId: deleteVolume
+      summary: Deletes a volume with its data. Only a request by id is safe to repeat.
+      parameters:
+        - { name: force, in: query, schema: { type: boolean }, description: "Let its instance start on an empty one." }
+      responses:
+        "200":
+          {
+            description: The volume as it was.,
+            content: { application/json: { schema: { $ref: "#/components/schemas/Volume" } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/links:
     post:
       operationId: createLink
@@ -885,6 +910,22 @@ components:
             properties:
               version: { type: integer }
               home: { type: string }
+        volumes: { type: array, items: { type: string }, description: "The volumes that hold its drain up." }
+    Volume:
+      type: object
+      properties:
+        name: { type: string, description: "APP.SERVICE.INDEX.VOLUME" }
+        app: { type: string }
+        service: { type: string }
+        index: { type: integer }
+        node: { type: string }
+        bytes: { type: integer, description: "As last measured, or 0 if its node has not said." }
+        id: { type: string }
+        volume: { type: string }
+        owner: { type: string }
+        group: { type: [string, "null"] }
+        state: { enum: [IN_USE, IDLE, UNREACHABLE, MISSING, DUPLICATE] }
+        container: { type: [string, "null"] }
     Output:
       type: object
       properties:

@@ -123,6 +123,7 @@ public final class Admission {
     ledger.quota().requireRoomToSubmit(user, MemoryCosts.ofApp(submitted, state.appIndex()));
     ledger.record(submitted, id);
     tenants.onAdmitted(state.app(id));
+    rollouts.perNodeSlots().update(state.app(id));
     return new SubmitReport(id, 1, 1, true);
   }
 

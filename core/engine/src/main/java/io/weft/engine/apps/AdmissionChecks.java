@@ -6,6 +6,7 @@ import io.weft.engine.decision.SecretFiller;
 import io.weft.engine.proxy.PortClaims;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.volumes.VolumeClaims;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -27,6 +28,7 @@ public final class AdmissionChecks {
     requireSecrets(proposal);
     new PortClaims(state)
         .requireFree(proposal.spec(), proposal.owner(), proposal.updated(), managerPorts);
+    VolumeClaims.requireWithinLimit(state, proposal.owner(), proposal.spec());
   }
 
   private void requireSecrets(Proposal proposal) {

@@ -16,6 +16,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
+import io.weft.engine.volumes.VolumeClaims;
 import io.weft.protocol.Caller;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.master.MasterEvent;
@@ -33,6 +34,7 @@ public final class Allocator implements Scheduler.Actions {
   private final Lifecycle lifecycle;
   private final SchedulerPlugins plugins;
   private final SizeChecks sizes;
+  private final VolumeClaims volumes;
   private final long epoch;
   private GuardedPolicy policy;
   private Scheduler scheduler;
@@ -50,6 +52,7 @@ public final class Allocator implements Scheduler.Actions {
     this.lifecycle = lifecycle;
     this.plugins = plugins;
     this.sizes = new SizeChecks(state, this);
+    this.volumes = new VolumeClaims(ledger);
     this.epoch = epoch;
     SchedulerPlugins.Loaded loaded = plugins.configured();
     try {
@@ -127,15 +130,17 @@ public final class Allocator implements Scheduler.Actions {
 
   @Override
   public void grant(App app, @Nullable Ask ask, String node, long nowMillis) {
-    lifecycle.grant(
-        app,
-        ask,
+    Entry.ContainerGranted grant =
         new Entry.ContainerGranted(
             app.id(),
             ask == null ? null : ask.key(),
             state.nextContainerId(epoch),
             node,
-            nowMillis));
+            nowMillis);
+    if (ask != null) {
+      volumes.claim(app, ask, grant);
+    }
+    lifecycle.grant(app, ask, grant);
   }
 
   @Override

@@ -11,6 +11,7 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Revisions;
+import io.weft.engine.volumes.VolumeClaims;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.document.SpecChanges;
@@ -31,6 +32,7 @@ public final class Rollouts {
   private final Allocator allocator;
   private final QueueAssignment queueAssignment;
   private final AdmissionChecks checks;
+  private final PerNodeSlots perNodeSlots;
 
   public Rollouts(
       Ledger ledger,
@@ -43,6 +45,11 @@ public final class Rollouts {
     this.lifecycle = lifecycle;
     this.allocator = allocator;
     this.queueAssignment = queueAssignment;
+    this.perNodeSlots = new PerNodeSlots(ledger, lifecycle, allocator);
+  }
+
+  public PerNodeSlots perNodeSlots() {
+    return perNodeSlots;
   }
 
   /**
@@ -66,7 +73,12 @@ public final class Rollouts {
     if (running == null || !service.keepsInstances()) {
       return service.instances();
     }
-    int count = running.service(service.name()).orElse(service).instances();
+    int count =
+        running
+            .service(service.name())
+            .filter(was -> !was.perNode() && !service.perNode())
+            .orElse(service)
+            .instances();
     return service.singleton() ? Math.min(1, count) : count;
   }
 
@@ -104,15 +116,20 @@ public final class Rollouts {
     if (name == null ? names.size() > 1 : !names.contains(name)) {
       throw Refusal.invalid(app.id() + " has the services " + names + "; name one of them");
     }
+    ServiceSpec service = services.get(name == null ? 0 : names.indexOf(name));
+    if (service.perNode()) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "%s runs one instance on each node that fits, so it has no number to set; change its labels, or deploy it with a number of instances"
+              .formatted(service.name()));
+    }
     Revisions scaled;
     try {
-      scaled =
-          app.revisions()
-              .scaled(
-                  services.get(name == null ? 0 : names.indexOf(name)).withInstances(instances));
+      scaled = app.revisions().scaled(service.withInstances(instances));
     } catch (IllegalArgumentException overALimit) {
       throw Refusal.invalid(String.valueOf(overALimit.getMessage()));
     }
+    VolumeClaims.requireWithinLimit(ledger.state(), app.user(), scaled.current().spec());
     SubmitReport report = change(app, null, revisions -> scaled);
     String what = "was scaled to " + instances + (name == null ? "" : " of " + name);
     ledger.events().recordAction(caller, "scaled", app, what, nowMillis);
@@ -231,6 +248,7 @@ public final class Rollouts {
         .master()
         .filter(master -> !ledger.state().node(master.node()).understands(app))
         .ifPresent(master -> lifecycle.stop(master, ExitCause.DRAINED));
+    perNodeSlots.update(app);
     lifecycle.notifyMaster(app, currentRevision(app));
   }
 

@@ -49,6 +49,7 @@ public record EngineLimits(
 
   public static final int KINDS_OF_ASK = 1000;
   public static final int SIZES_PER_USER = 2000;
+  public static final int VOLUMES_PER_USER = 1000;
   public static final int RERUNS = 100;
   public static final int NODES = 20_000;
   public static final int CONTAINERS_PER_APP = 1_000_000;

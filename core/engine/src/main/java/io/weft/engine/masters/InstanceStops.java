@@ -32,7 +32,8 @@ final class InstanceStops {
   }
 
   void retire(Container instance, long nowMillis) {
-    AppSpec spec = state.app(instance.app()).spec();
+    App app = state.app(instance.app());
+    AppSpec spec = app.spec();
     if (!spec.hasServices()) {
       throw Refusal.invalid("only a service's instance can be retired; stop any other container");
     }
@@ -41,14 +42,17 @@ final class InstanceStops {
     }
     Task task = requireNonNull(instance.task());
     ServiceSpec service = spec.service(task.name()).orElse(null);
-    if (service == null || task.index() >= service.instances()) {
+    boolean draining = state.node(instance.node()).isDraining();
+    if (service != null
+        && service.perNode()
+        && !instance.node().equals(app.slots().of(task.name()).get(task.index()))) {
+      lifecycle.stop(instance, draining ? ExitCause.DRAINED : ExitCause.SCALED_DOWN);
+    } else if (service == null || !app.slots().wants(service, task.index())) {
       if (service == null || !instance.isReady() || canDoWithout(instance, service)) {
         lifecycle.stop(instance, ExitCause.SCALED_DOWN);
       }
     } else if (!instance.isReady() || canReplace(instance, service, nowMillis)) {
-      lifecycle.stop(
-          instance,
-          state.node(instance.node()).isDraining() ? ExitCause.DRAINED : ExitCause.REPLACED);
+      lifecycle.stop(instance, draining ? ExitCause.DRAINED : ExitCause.REPLACED);
     }
   }
 
@@ -56,22 +60,24 @@ final class InstanceStops {
     int served = servedWithout(surplus).size();
     return service.singleton()
         || served >= service.instances()
-        || (mayGiveWay(service, served) && allocator.scheduler().isInTheWay(surplus));
+        || (mayGiveWay(surplus, service, served) && allocator.scheduler().isInTheWay(surplus));
   }
 
   private boolean canReplace(Container instance, ServiceSpec service, long nowMillis) {
     Set<Integer> served = servedWithout(instance);
     return served.contains(requireNonNull(instance.task()).index())
-        || ((service.singleton() || mayGiveWay(service, served.size()))
+        || ((service.singleton() || mayGiveWay(instance, service, served.size()))
             && allocator.scheduler().makeWay(instance, nowMillis));
   }
 
   /**
-   * One instance at a time may stop to make room for another, unless it is the service's only
-   * instance.
+   * One instance at a time may stop to make room for another. A service's only instance may do so
+   * only if its volume or its port leaves no other way.
    */
-  private static boolean mayGiveWay(ServiceSpec service, int othersServing) {
-    return othersServing >= Math.max(1, service.instances() - 1);
+  private boolean mayGiveWay(Container instance, ServiceSpec service, int othersServing) {
+    boolean exclusive = service.replacesInPlace() || !service.serving().fixedPorts().isEmpty();
+    int wanted = state.app(instance.app()).slots().count(service);
+    return othersServing >= Math.max(exclusive ? 0 : 1, wanted - 1);
   }
 
   /**

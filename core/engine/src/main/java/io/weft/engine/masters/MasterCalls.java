@@ -119,6 +119,7 @@ public final class MasterCalls {
           .scheduler()
           .noticeFor(app.id(), nowMillis)
           .ifPresent(notice -> lifecycle.notifyMaster(app, new MasterEvent.Preempting(notice)));
+      rollouts.perNodeSlots().notifyMaster(app);
     } else if (call instanceof MasterCall.AddAsk add) {
       addAsk(app, add.ask());
     } else if (call instanceof MasterCall.AddGroupAsk add) {

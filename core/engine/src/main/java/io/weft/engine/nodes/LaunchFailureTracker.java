@@ -7,9 +7,11 @@ import io.weft.api.Exit;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.decision.Ledger;
+import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.Volume;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -90,6 +92,9 @@ public final class LaunchFailureTracker {
    * so costs no retry.
    */
   boolean onLaunchFailed(Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
+    if (isBoundToNode(failed)) {
+      return false;
+    }
     Work work = Work.of(failed);
     WorkFailures ofWork = byWork.computeIfAbsent(work, first -> new WorkFailures());
     ofWork.failedOn.add(failed.node());
@@ -140,6 +145,16 @@ public final class LaunchFailureTracker {
             ledger.nodeChanged(node);
           }
         });
+  }
+
+  /** Such an instance can be tried on no other node, so it pauses between its attempts instead. */
+  private boolean isBoundToNode(Container instance) {
+    App app = state.app(instance.app());
+    Task task = instance.task();
+    return task != null
+        && app.spec().hasServices()
+        && (app.runsPerNode(task)
+            || state.volumes().of(app, task).stream().anyMatch(Volume::created));
   }
 
   private boolean hasNodeLeft(Container failed, WorkFailures ofWork, Predicate<Node> takesWork) {

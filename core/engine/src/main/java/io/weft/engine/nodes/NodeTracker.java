@@ -19,6 +19,7 @@ import io.weft.engine.state.Entry.NodeForgotten;
 import io.weft.engine.state.Entry.NodeJoined;
 import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.Volume;
 import io.weft.protocol.Caller;
 import io.weft.protocol.NodeProfile;
 import java.time.Duration;
@@ -85,7 +86,8 @@ public final class NodeTracker {
   }
 
   /**
-   * Declares the nodes lost that have been silent for too long, and forgets those lost long ago.
+   * Declares the nodes lost that have been silent for too long, and forgets those lost long ago
+   * that have no volume.
    */
   public void tick(long elapsedMillis, long nowMillis) {
     liveness.serviceApps().tick(nowMillis);
@@ -95,6 +97,7 @@ public final class NodeTracker {
       Long lostAtMillis = node.lostAtMillis();
       if (lostAtMillis != null
           && !node.isDraining()
+          && state.volumes().on(node.id()).stream().allMatch(Volume::deleted)
           && nowMillis - lostAtMillis > EngineLimits.LOST_NODE_RETENTION.toMillis()) {
         ledger.record(new NodeForgotten(node.id()));
         ledger.nodeChanged(node.id());

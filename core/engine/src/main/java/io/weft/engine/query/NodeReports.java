@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 
 /** Answers questions about nodes. */
 final class NodeReports {
-  private static final int MAX_APPS_NAMED = 5;
+  private static final int MAX_NAMED = 5;
 
   private final ClusterState state;
   private final UsageMeters meters;
@@ -72,7 +72,40 @@ final class NodeReports {
             : List.of(),
         profile.version().release(),
         profile.version().featureLevel(),
-        profile.jdks());
+        profile.jdks(),
+        node.isDraining() ? volumesHolding(node) : List.of());
+  }
+
+  /**
+   * The volumes whose instances cannot move, and so serve on a draining node until its deadline.
+   */
+  private List<String> volumesHolding(Node node) {
+    return state.volumes().on(node.id()).stream()
+        .filter(
+            volume ->
+                Optional.ofNullable(volume.writer())
+                    .flatMap(state::findLive)
+                    .filter(writer -> !state.app(writer.app()).runsPerNode(writer.task()))
+                    .isPresent())
+        .map(volume -> volume.info().fullName())
+        .sorted()
+        .toList();
+  }
+
+  /** A clause about the volumes that are of no use while the node takes no work. */
+  private String volumesLeftOn(Node node) {
+    List<String> names =
+        state.volumes().on(node.id()).stream()
+            .filter(volume -> !volume.deleted())
+            .map(volume -> volume.info().fullName())
+            .sorted()
+            .toList();
+    return names.isEmpty() ? "" : "; it has the volume(s) " + nameSome(names);
+  }
+
+  private static String nameSome(List<String> names) {
+    return names.stream().limit(MAX_NAMED).collect(joining(", "))
+        + (names.size() > MAX_NAMED ? " and " + (names.size() - MAX_NAMED) + " more" : "");
   }
 
   /**
@@ -98,21 +131,22 @@ final class NodeReports {
     if (workOn(node) == 0) {
       return dataOn(node).orElse("it has yet to say whether an app needs its data");
     }
-    return containers + dataOn(node).map(data -> "; " + data).orElse("");
+    List<String> volumes = volumesHolding(node);
+    return containers
+        + (volumes.isEmpty()
+            ? ""
+            : "; the volume(s) " + nameSome(volumes) + " hold it up until the deadline")
+        + dataOn(node).map(data -> "; " + data).orElse("");
   }
 
   private Optional<String> dataOn(Node node) {
-    List<App> apps = liveness.serviceApps().withDataOn(node);
-    String named =
-        apps.stream()
-            .limit(MAX_APPS_NAMED)
+    List<String> apps =
+        liveness.serviceApps().withDataOn(node).stream()
             .map(app -> "%s (%s, of %s)".formatted(app.id(), app.spec().name(), app.user()))
-            .collect(joining(", "));
-    String others =
-        apps.size() > MAX_APPS_NAMED ? " and " + (apps.size() - MAX_APPS_NAMED) + " more" : "";
+            .toList();
     return apps.isEmpty()
         ? Optional.empty()
-        : Optional.of("it still keeps data for " + named + others);
+        : Optional.of("it still keeps data for " + nameSome(apps));
   }
 
   private Optional<String> reason(Node node) {
@@ -125,8 +159,11 @@ final class NodeReports {
       case DRAINED ->
           Optional.of(
               "an administrator has emptied it, and it takes no work until it is resumed"
-                  + dataOn(node).map(data -> "; the deadline has passed, but " + data).orElse(""));
-      case LOST -> Optional.of("it was silent for too long, and its work has gone elsewhere");
+                  + dataOn(node).map(data -> "; the deadline has passed, but " + data).orElse("")
+                  + volumesLeftOn(node));
+      case LOST ->
+          Optional.of(
+              "it was silent for too long, and its work has gone elsewhere" + volumesLeftOn(node));
     };
   }
 }

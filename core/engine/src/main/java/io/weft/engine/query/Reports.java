@@ -283,7 +283,7 @@ public final class Reports {
     }
     return app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
         - app.inheritedTasks()
-        + app.spec().services().stream().mapToLong(ServiceSpec::instances).sum();
+        + app.spec().services().stream().mapToLong(app.slots()::count).sum();
   }
 
   private RolloutReport rollout(App app) {
@@ -301,7 +301,7 @@ public final class Reports {
       int updated = (int) instances.stream().filter(task -> task.version() == version).count();
       services.add(
           new RolloutReport.Service(
-              service.name(), version, service.instances(), instances.size(), updated));
+              service.name(), version, app.slots().count(service), instances.size(), updated));
     }
     Revision accepted = revisions.accepted();
     return new RolloutReport(
@@ -343,6 +343,11 @@ public final class Reports {
     }
     if (waitsForNewerNode(app)) {
       return "waiting for a node at feature level " + app.featureLevel();
+    }
+    Optional<String> obstacle =
+        rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
+    if (obstacle.isPresent()) {
+      return obstacle.get();
     }
     for (Asks.Progress head : app.asks().heads()) {
       Resources size = head.size();

@@ -10,15 +10,17 @@ import java.util.Map;
 
 /**
  * Counts an app's containers of one name by node and by rack, so that a request with a spread can
- * keep away from them.
+ * keep away from them. It also rules out the nodes that an instance's constraints do.
  */
 final class AntiAffinity {
+  final InstanceConstraints constraints;
   private final Map<String, Integer> byNode = new HashMap<>();
   private final Map<String, Integer> byRack = new HashMap<>();
   private final Placement.Spread spread;
 
   /** The instance that the request replaces is not counted, since it is about to stop. */
-  AntiAffinity(PendingRequest request, SchedulerNodes nodes) {
+  AntiAffinity(PendingRequest request, SchedulerContext context) {
+    constraints = InstanceConstraints.of(request, context);
     spread = request.spread();
     if (spread != Placement.Spread.NONE) {
       Task task = request.task();
@@ -29,7 +31,7 @@ final class AntiAffinity {
             && otherTask.name().equals(task.name())
             && otherTask.index() != task.index()
             && counts) {
-          add(requireNonNull(nodes.find(other.node())));
+          add(requireNonNull(context.nodes.find(other.node())));
         }
       }
     }
@@ -46,11 +48,12 @@ final class AntiAffinity {
   }
 
   boolean allows(SchedulerNode node) {
-    return switch (spread) {
-      case ONE_PER_NODE -> byNode.getOrDefault(node.id(), 0) == 0;
-      case ONE_PER_RACK -> byRack.getOrDefault(node.rack(), 0) == 0;
-      case NONE, EVEN -> true;
-    };
+    return constraints.allows(node)
+        && switch (spread) {
+          case ONE_PER_NODE -> byNode.getOrDefault(node.id(), 0) == 0;
+          case ONE_PER_RACK -> byRack.getOrDefault(node.rack(), 0) == 0;
+          case NONE, EVEN -> true;
+        };
   }
 
   /** Lower is better, and 0 is the best. The node's count matters before the rack's. */

@@ -66,18 +66,23 @@ final class Explainer {
     }
     app.unasked.stream()
         .limit(MAX_ASKS - reasons.size())
-        .forEach(
-            request ->
-                reasons.add(
-                    new Reason(
-                        "no-room",
-                        request.task()
-                            + " is not replaced yet, because there is no room for a successor of "
-                            + request.shape.size())));
+        .forEach(request -> reasons.add(whyNotReplaced(request)));
     app.state.asks().paused().stream()
         .limit(MAX_ASKS - reasons.size())
         .forEach(ask -> reasons.add(pause(ask, nowMillis)));
     return reasons;
+  }
+
+  Optional<String> obstacle(SchedulerApp app) {
+    return Stream.concat(app.requests.stream(), app.unasked.stream())
+        .filter(PendingRequest::isConstrained)
+        .limit(MAX_ASKS)
+        .flatMap(
+            request ->
+                obstacle(request)
+                    .map(cause -> request.task() + " waits, because " + cause.message())
+                    .stream())
+        .findFirst();
   }
 
   /** What is free in the cluster and within the maximums of all the app's queues. */
@@ -88,6 +93,20 @@ final class Explainer {
         .filter(Objects::nonNull)
         .reduce(free, Resources::min)
         .max(Resources.NONE);
+  }
+
+  private Optional<Reason> obstacle(PendingRequest request) {
+    return InstanceConstraints.of(request, context).obstacle(request.shape, context.nodes);
+  }
+
+  private Reason whyNotReplaced(PendingRequest successor) {
+    Reason cause =
+        obstacle(successor)
+            .orElse(
+                new Reason(
+                    "no-room", "there is no room for a successor of " + successor.shape.size()));
+    return new Reason(
+        cause.code(), successor.task() + " is not replaced yet, because " + cause.message());
   }
 
   private static Reason pause(Asks.Progress ask, long nowMillis) {
@@ -120,6 +139,10 @@ final class Explainer {
   }
 
   private Reason cause(PendingRequest request, long nowMillis) {
+    Optional<Reason> obstacle = obstacle(request);
+    if (obstacle.isPresent()) {
+      return obstacle.get();
+    }
     List<SchedulerNode> suitable = new ArrayList<>();
     context.nodes.visit(null, node -> !node.fitsWhenEmpty(request.shape) || suitable.add(node));
     if (suitable.isEmpty()) {
@@ -216,7 +239,7 @@ final class Explainer {
 
   /** The reason when no limit stands in the way, and the nodes themselves are the obstacle. */
   private Reason shortage(PendingRequest request, List<SchedulerNode> suitable, long nowMillis) {
-    AntiAffinity antiAffinity = new AntiAffinity(request, context.nodes);
+    AntiAffinity antiAffinity = new AntiAffinity(request, context);
     List<SchedulerNode> allowed = suitable.stream().filter(antiAffinity::allows).toList();
     if (allowed.isEmpty()) {
       return new Reason(
@@ -257,6 +280,11 @@ final class Explainer {
             allowed,
             Comparator.comparingInt((SchedulerNode node) -> request.shape.timesIn(node.node.free()))
                 .thenComparingDouble(node -> -node.load));
+    return lackOfRoom(request, best, antiAffinity.constraints);
+  }
+
+  private Reason lackOfRoom(
+      PendingRequest request, SchedulerNode best, InstanceConstraints constraints) {
     Reservation other = best.reservation;
     if (request.shape.size().fitsIn(best.node.free())) {
       return new Reason(
@@ -270,15 +298,18 @@ final class Explainer {
                       : other == null ? "a queue below its share" : other.request.app.id()));
     }
     SchedulerQueue queue = request.app.queue;
-    return new Reason(
-        "no-room",
-        "the emptiest node, %s, has only %s free; the queue %s holds %s, and its fair share is %s"
-            .formatted(
-                best.id(),
-                free(best),
-                queue.path(),
-                queue.allocated(),
-                context.queues.fairShares().of(queue)));
+    return constraints
+        .lackOfRoom(free(best))
+        .orElse(
+            new Reason(
+                "no-room",
+                "the emptiest node, %s, has only %s free; the queue %s holds %s, and its fair share is %s"
+                    .formatted(
+                        best.id(),
+                        free(best),
+                        queue.path(),
+                        queue.allocated(),
+                        context.queues.fairShares().of(queue))));
   }
 
   private static String preferences(Placement placement) {

@@ -116,7 +116,7 @@ public final class GuardedPolicy {
   }
 
   /** An amount without the resources that the policy ignores. */
-  Resources counted(Resources amount) {
+  public Resources counted(Resources amount) {
     return tuning.countsCpus() ? amount : amount.withoutCpus();
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ final class NodeSelector {
     ANYWHERE
   }
 
+  private final SchedulerContext context;
   private final SchedulerNodes nodes;
   private final Tuning tuning;
 
@@ -40,8 +42,9 @@ final class NodeSelector {
    */
   private final Map<PendingRequest, AntiAffinity> cache = new HashMap<>();
 
-  NodeSelector(SchedulerNodes nodes, Tuning tuning) {
-    this.nodes = nodes;
+  NodeSelector(SchedulerContext context, Tuning tuning) {
+    this.context = context;
+    this.nodes = context.nodes;
     this.tuning = tuning;
   }
 
@@ -60,14 +63,23 @@ final class NodeSelector {
       return emptiest == null ? List.of() : List.of(emptiest);
     }
     cache.keySet().removeIf(other -> other.app.equals(request.app) && !other.equals(request));
+    // Another app's grant may take a fixed port, so constraints are never kept.
     AntiAffinity antiAffinity =
-        cache.computeIfAbsent(request, first -> new AntiAffinity(request, nodes));
+        request.isConstrained()
+            ? new AntiAffinity(request, context)
+            : cache.computeIfAbsent(request, first -> new AntiAffinity(request, context));
     Map<SchedulerNode, Integer> taken = new HashMap<>();
     List<SchedulerNode> chosen = new ArrayList<>();
     Predicate<SchedulerNode> fits =
         node ->
             antiAffinity.allows(node)
                 && request.shape.timesIn(node.available()) > taken.getOrDefault(node, 0);
+    String onlyNode = antiAffinity.constraints.onlyNode();
+    if (onlyNode != null) {
+      return Stream.ofNullable(nodes.find(onlyNode))
+          .filter(node -> node.fitsWhenEmpty(request.shape) && fits.test(node))
+          .toList();
+    }
     while (chosen.size() < request.gangSize()) {
       SchedulerNode next = nearest(request, locality(request, nowMillis), fits, antiAffinity);
       if (next == null) {

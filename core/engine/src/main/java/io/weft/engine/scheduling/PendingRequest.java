@@ -2,7 +2,10 @@ package io.weft.engine.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.ContainerId;
+import io.weft.api.Launch;
 import io.weft.api.Placement;
+import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.engine.state.Asks;
 import org.jspecify.annotations.Nullable;
@@ -89,6 +92,31 @@ final class PendingRequest {
     return ask == null ? Placement.ANYWHERE : ask.ask().placement();
   }
 
+  /** Null unless the request is for a container that serves. */
+  @Nullable Serving serving() {
+    if (replacement != null) {
+      return replacement.need().serving();
+    }
+    Launch launch = ask == null ? null : ask.ask().launch();
+    return launch == null ? null : launch.serving();
+  }
+
+  /** Whether the request has {@link InstanceConstraints}. */
+  boolean isConstrained() {
+    Serving serving = serving();
+    return serving != null
+        && (!serving.volumes().isEmpty()
+            || !serving.fixedPorts().isEmpty()
+            || app.state.runsPerNode(task()));
+  }
+
+  /** Whether the request is granted only once this container has ended. */
+  boolean follows(ContainerId container) {
+    return replacement != null
+        && replacement.need().holderLeavesFirst()
+        && replacement.need().holder().id().equals(container);
+  }
+
   int priority() {
     return ask == null ? Integer.MAX_VALUE : ask.ask().priority();
   }
@@ -105,10 +133,7 @@ final class PendingRequest {
 
   /** A service's instances spread evenly unless their placement says otherwise. */
   Placement.Spread spread() {
-    boolean isInstance =
-        replacement != null
-            || (ask != null && ask.ask().launch() != null && ask.ask().launch().serving() != null);
-    return isInstance && placement().spread() == Placement.Spread.NONE
+    return serving() != null && placement().spread() == Placement.Spread.NONE
         ? Placement.Spread.EVEN
         : placement().spread();
   }

@@ -75,7 +75,7 @@ final class PreemptionPlan {
 
   /** Plans as many of a request's containers as its queue is entitled to. */
   private void planFor(PendingRequest request) {
-    AntiAffinity antiAffinity = new AntiAffinity(request, context.nodes);
+    AntiAffinity antiAffinity = new AntiAffinity(request, context);
     long left = request.left();
     SchedulerQueue starvedQueue = starvedQueueOf(request);
     for (Search search = new Search(request, antiAffinity);

@@ -79,6 +79,10 @@ final class Replacement {
     return target != null && target.secured();
   }
 
+  @Nullable SchedulerNode securedNode() {
+    return target != null && target.secured() ? target.node() : null;
+  }
+
   /**
    * Whether the master has made no ask yet, because it stops the holder only once a target is
    * secured.
@@ -236,6 +240,7 @@ final class Replacement {
             before.entitled(),
             before.successor(),
             before.placement(),
+            before.serving(),
             before.ask(),
             true);
     boolean secured = secureNearby() || secureAnywhere(nowMillis);
@@ -273,7 +278,9 @@ final class Replacement {
   private boolean suits(SchedulerNode node) {
     PendingRequest next = request();
     return node.fitsWhenEmpty(next.shape)
-        && (!next.isExclusive() || new AntiAffinity(next, context.nodes).allows(node));
+        && (next.isExclusive()
+            ? new AntiAffinity(next, context).allows(node)
+            : InstanceConstraints.of(next, context).allows(node));
   }
 
   /** The slot may always use its own room again, even if the limits have shrunk since. */

@@ -103,6 +103,12 @@ final class Replacements {
   /** Seeks targets, and grants the asks whose target is secured. Returns how many it granted. */
   int serve(BiConsumer<Replacement, SchedulerNode> grant, long nowMillis) {
     int granted = 0;
+    // An instance gets its own fixed port back before any other may look for one.
+    for (Replacement each : byApp.isEmpty() ? List.<Replacement>of() : all()) {
+      if (each.isSeeking() && !each.need().serving().fixedPorts().isEmpty() && maySecure(each)) {
+        each.secureNearby();
+      }
+    }
     for (AppId id : byApp.isEmpty() ? List.<AppId>of() : List.copyOf(byApp.keySet())) {
       Set<String> servicesWithoutNode = new HashSet<>();
       for (Replacement each : of(id)) {
@@ -157,8 +163,14 @@ final class Replacements {
     return of(surplus.app()).stream()
         .filter(each -> each.isSeeking() && each.need().ask() != null && !each.need().grows())
         .filter(each -> each.need().task().name().equals(service) && !each.hasOutgrownAsk())
-        .map(each -> each.request().shape)
-        .anyMatch(shape -> node.fitsWhenEmpty(shape) && shape.size().fitsIn(free));
+        .map(Replacement::request)
+        .filter(
+            next ->
+                node.id()
+                    .equals(
+                        requireNonNullElse(
+                            InstanceConstraints.of(next, context).onlyNode(), node.id())))
+        .anyMatch(next -> node.fitsWhenEmpty(next.shape) && next.shape.size().fitsIn(free));
   }
 
   /** The replacement of the slot that this container holds or held last. */
@@ -225,10 +237,12 @@ final class Replacements {
 
   /**
    * Secures a target, or else collects room. Once one instance of a service has found no node, the
-   * service's other instances skip the search.
+   * service's other instances skip the search, unless each is bound to a node of its own.
    */
   private void seek(Replacement next, Set<String> servicesWithoutNode, long nowMillis) {
-    String service = next.need().task().name();
+    Task task = next.need().task();
+    boolean bound = !next.need().serving().volumes().isEmpty() || next.app.state.runsPerNode(task);
+    String service = bound ? task.name() + "/" + task.index() : task.name();
     if (maySecure(next)
         && (next.secureNearby()
             || (!servicesWithoutNode.contains(service) && next.secureAnywhere(nowMillis)))) {

@@ -28,6 +28,7 @@ final class Reservations {
   private static final int MAX_CANDIDATES = 16;
 
   private final Set<Reservation> all = new LinkedHashSet<>();
+  private final SchedulerContext context;
   private final ClusterState state;
   private final SchedulerNodes nodes;
 
@@ -37,9 +38,10 @@ final class Reservations {
    */
   private int lowestPriority = Integer.MAX_VALUE;
 
-  Reservations(ClusterState state, SchedulerNodes nodes) {
-    this.state = state;
-    this.nodes = nodes;
+  Reservations(SchedulerContext context) {
+    this.context = context;
+    this.state = context.state;
+    this.nodes = context.nodes;
   }
 
   boolean isEmpty() {
@@ -160,7 +162,7 @@ final class Reservations {
    * can start on whichever of them come free first.
    */
   private List<SchedulerNode> choose(PendingRequest request, Predicate<SchedulerNode> vacant) {
-    AntiAffinity antiAffinity = new AntiAffinity(request, nodes);
+    AntiAffinity antiAffinity = new AntiAffinity(request, context);
     int enough = request.gangSize() == 1 ? MAX_CANDIDATES : 2 * request.gangSize();
     List<SchedulerNode> chosen = new ArrayList<>();
     int[] total = {0};

@@ -79,7 +79,8 @@ public final class Scheduler {
    * Grants what fits, up to {@code maxGrants}, though a gang may exceed that. Returns whether
    * another call might grant more at once.
    */
-  public boolean place(int maxGrants, boolean mayPreempt, long nowMillis) {
+  public boolean place(int maxGrants, boolean allNodesJoined, long nowMillis) {
+    context.awaitsNodes = !allNodesJoined;
     catchUp();
     context.apps.resumeDue(nowMillis);
     context.selector.clearAntiAffinity();
@@ -93,7 +94,7 @@ public final class Scheduler {
       failUnrankedApps(nowMillis);
       int more = serveNext(skipped, nowMillis);
       if (more < 0) {
-        if (mayPreempt) {
+        if (allNodesJoined) {
           preemptor.review(nowMillis);
         }
         return servePreemptionTargets(nowMillis) > 0;
@@ -124,6 +125,12 @@ public final class Scheduler {
     return Optional.ofNullable(context.apps.find(id))
         .map(app -> explainer.explain(app, nowMillis))
         .orElse(List.of());
+  }
+
+  /** Says which instance of an app waits for its volume, its port or its node, if one does. */
+  public Optional<String> obstacle(AppId id) {
+    catchUp();
+    return Optional.ofNullable(context.apps.find(id)).flatMap(explainer::obstacle);
   }
 
   /** An app's headroom, and the reasons why its asks wait. */
@@ -203,7 +210,9 @@ public final class Scheduler {
 
   private void update(AppId id) {
     context.replacements.onAppChanged(id);
-    context.apps.update(id, context.state.findApp(id).orElse(null));
+    App app = context.state.findApp(id).orElse(null);
+    context.apps.update(id, app);
+    context.fixedPorts.onAppChanged(id, app);
   }
 
   /**
@@ -308,7 +317,7 @@ public final class Scheduler {
     if (nodes.isEmpty()) {
       return 0;
     }
-    AntiAffinity antiAffinity = new AntiAffinity(request, context.nodes);
+    AntiAffinity antiAffinity = new AntiAffinity(request, context);
     context.selector.clearAntiAffinity();
     return nodes.stream().allMatch(antiAffinity::allows) ? grant(request, nodes, nowMillis) : 0;
   }

@@ -13,14 +13,19 @@ final class SchedulerContext {
   final NodeSelector selector;
   final Reservations reservations;
   final Replacements replacements;
+  final FixedPorts fixedPorts;
+
+  /** Whether some nodes have yet to join this ResourceManager, and still have time to do so. */
+  boolean awaitsNodes;
 
   SchedulerContext(ClusterState state, GuardedPolicy policy) {
     this.state = state;
     this.policy = policy;
     this.queues = new QueueTree(policy, shapes);
     this.apps = new SchedulerApps(queues, shapes, policy);
-    this.selector = new NodeSelector(nodes, policy.tuning());
-    this.reservations = new Reservations(state, nodes);
+    this.selector = new NodeSelector(this, policy.tuning());
+    this.reservations = new Reservations(this);
+    this.fixedPorts = new FixedPorts(this);
     this.replacements = new Replacements(this);
   }
 }

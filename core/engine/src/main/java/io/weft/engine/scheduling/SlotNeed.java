@@ -6,15 +6,18 @@ import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.Container;
 import io.weft.api.ExitCause;
+import io.weft.api.Launch;
 import io.weft.api.Placement;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.InstanceSlot;
+import io.weft.engine.state.Node;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -32,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  *     of the version which a revert would bring back
  * @param successor the shape of the next instance, or null if the holder may stay
  * @param placement where the next instance may go
+ * @param serving the next instance's ports and volumes
  * @param ask the master's open ask for the next instance, once it has made one
  * @param holderLeavesFirst whether the holder ends before the next instance starts, which can then
  *     use its room
@@ -41,6 +45,7 @@ record SlotNeed(
     Resources entitled,
     @Nullable Shape successor,
     Placement placement,
+    Serving serving,
     Asks.@Nullable Progress ask,
     boolean holderLeavesFirst) {
 
@@ -74,9 +79,9 @@ record SlotNeed(
   }
 
   /**
-   * The slots that may have a need without an ask: those of a singleton, and those with a container
-   * that is not staying or that a revert would replace. This runs after every change to the app, so
-   * the other slots of a large service must cost next to nothing.
+   * The slots that may have a need without an ask: those of a service whose instances stop first,
+   * and those with a container that is not staying or that a revert would replace. This runs after
+   * every change to the app, so the other slots of a large service must cost next to nothing.
    */
   private static Set<Key> unsettledSlots(App app) {
     Revision accepted = app.revisions().accepted();
@@ -85,9 +90,9 @@ record SlotNeed(
             ? Map.of()
             : accepted.spec().services().stream()
                 .collect(toMap(ServiceSpec::name, accepted::versionOf));
-    Set<String> singletons =
+    Set<String> stoppingFirst =
         app.spec().services().stream()
-            .filter(ServiceSpec::singleton)
+            .filter(service -> service.singleton() || service.replacesInPlace())
             .map(ServiceSpec::name)
             .collect(toSet());
     Set<Key> unsettled = new HashSet<>();
@@ -95,7 +100,7 @@ record SlotNeed(
       Task task = container.task();
       if (task != null
           && (!InstanceSlot.isStaying(container)
-              || singletons.contains(task.name())
+              || stoppingFirst.contains(task.name())
               || acceptedVersions.getOrDefault(task.name(), task.version()) != task.version())) {
         unsettled.add(Key.of(task));
       }
@@ -113,16 +118,19 @@ record SlotNeed(
     boolean stays = InstanceSlot.isStaying(holder);
     boolean outdated = slot.task().version() != app.revisions().current().versionOf(service);
     boolean leavesFirst =
-        !stays
-            || (service.singleton()
-                && (outdated || context.state.node(holder.node()).isDraining()));
+        !stays || mustStopFirst(service, outdated, context.state.node(holder.node()));
     Resources held = context.policy.counted(holder.resources());
     Resources entitled = held.max(context.policy.counted(sizeOnRevert(slot, app, context)));
     Placement placement = ask == null ? service.placement() : ask.ask().placement();
+    Serving serving =
+        Optional.ofNullable(ask)
+            .map(open -> open.ask().launch())
+            .map(Launch::serving)
+            .orElse(service.serving());
     if (ask == null && !leavesFirst) {
       return entitled.equals(held)
           ? Optional.empty()
-          : Optional.of(new SlotNeed(holder, entitled, null, placement, null, false));
+          : Optional.of(new SlotNeed(holder, entitled, null, placement, serving, null, false));
     }
     Resources size =
         ask != null ? ask.size() : outdated ? rounded(service, app, context) : holder.resources();
@@ -130,7 +138,15 @@ record SlotNeed(
     Shape successor =
         new Shape(
             context.policy.counted(size), placement.labels(), app.featureLevel(), minJava, false);
-    return Optional.of(new SlotNeed(holder, entitled, successor, placement, ask, leavesFirst));
+    return Optional.of(
+        new SlotNeed(holder, entitled, successor, placement, serving, ask, leavesFirst));
+  }
+
+  /** An instance that is bound to its node has nowhere to go in a drain, and so serves on. */
+  private static boolean mustStopFirst(ServiceSpec service, boolean outdated, Node node) {
+    return service.replacesInPlace()
+        ? outdated
+        : service.singleton() && (outdated || node.isDraining());
   }
 
   /**
@@ -146,7 +162,9 @@ record SlotNeed(
     return accepted
         .spec()
         .service(slot.service().name())
-        .filter(acceptedService -> slot.index() < acceptedService.instances())
+        .filter(
+            acceptedService ->
+                acceptedService.perNode() || slot.index() < acceptedService.instances())
         .filter(acceptedService -> accepted.versionOf(acceptedService) != slot.task().version())
         .map(acceptedService -> rounded(acceptedService, app, context))
         .orElse(Resources.NONE);

@@ -11,6 +11,7 @@ import io.weft.api.Container;
 import io.weft.api.CustomMaster;
 import io.weft.api.FileRef;
 import io.weft.api.Resources;
+import io.weft.api.Task;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.FeatureLevel;
@@ -26,6 +27,7 @@ public final class App {
   private final AppContainers containers;
   private final AppLogs logs = new AppLogs();
   private final SourcePins pins = new SourcePins();
+  private final NodeSlots slots = new NodeSlots();
   private final String busId;
   private final boolean watched;
   private final AppMemory memory;
@@ -109,6 +111,15 @@ public final class App {
 
   public SourcePins pins() {
     return pins;
+  }
+
+  public NodeSlots slots() {
+    return slots;
+  }
+
+  /** Whether a task is an instance of a per-node service. */
+  public boolean runsPerNode(@Nullable Task task) {
+    return task != null && slots.byService().containsKey(task.name());
   }
 
   public Asks asks() {
@@ -201,6 +212,9 @@ public final class App {
     asks.all().forEach(each -> images.accept(each.image(id())));
     containers.snapshot(images);
     pins.snapshot(id(), entry -> images.accept(new Image.EntryImage(entry)));
+    if (!slots.byService().isEmpty()) {
+      images.accept(new Image.EntryImage(new Entry.SlotsAssigned(id(), slots.byService())));
+    }
     if (!logs.bundles().isEmpty() || logs.removal() != null) {
       images.accept(
           new Image.EntryImage(
@@ -238,6 +252,8 @@ public final class App {
       pins.keepOnly(versionsThatMayRun());
     } else if (entry instanceof Entry.SourcePinned pin) {
       pins.add(pin);
+    } else if (entry instanceof Entry.SlotsAssigned assigned) {
+      slots.set(assigned.byService());
     } else if (entry instanceof Entry.AppMoved moved) {
       submitted = submitted.movedTo(moved.queue(), moved.priority());
       memory.measureSpec();

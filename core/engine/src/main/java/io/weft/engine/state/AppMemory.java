@@ -71,6 +71,7 @@ public final class AppMemory {
             + (app.hasEnded() ? workBytes() : Math.max(workBytes(), plannedBytes))
             + app.launchBytes()
             + app.pins().bytes()
+            + app.slots().bytes()
             + Footprint.of(app.ended())
             + (long) app.logs().bundles().size() * MemoryCosts.LOG_BUNDLE_BYTES
             + unjournaledBytes;

@@ -8,6 +8,7 @@ import io.weft.api.Ask;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
 import io.weft.api.Resources;
+import io.weft.api.Serving;
 import io.weft.api.Task;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -116,16 +117,28 @@ public final class Asks {
 
   /** All that placement looks at in an ask, so asks of one kind are interchangeable there. */
   private record Kind(
-      Resources size, Placement placement, String spreadGroup, int minJava, int gangSize) {
+      Resources size, Placement placement, String group, int minJava, int gangSize) {
     static Kind of(Progress progress) {
       Ask ask = progress.ask();
       Placement where = ask.placement();
       return new Kind(
           progress.size(),
           where,
-          where.spread() == Placement.Spread.NONE ? "" : ask.firstTask().name(),
+          groupOf(ask),
           ask.launch() == null ? -1 : ask.launch().minJava(),
           where.gang() ? ask.count() : 0);
+    }
+
+    /** Each instance has volumes of its own, and each service has its own spread and ports. */
+    private static String groupOf(Ask ask) {
+      Serving serving = ask.launch() == null ? null : ask.launch().serving();
+      if (serving != null && !serving.volumes().isEmpty()) {
+        return ask.key();
+      }
+      return ask.placement().spread() == Placement.Spread.NONE
+              && (serving == null || serving.fixedPorts().isEmpty())
+          ? ""
+          : ask.firstTask().name();
     }
   }
 

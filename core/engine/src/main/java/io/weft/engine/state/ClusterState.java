@@ -36,6 +36,7 @@ public final class ClusterState {
   private final Map<String, Node> nodesById = new HashMap<>();
 
   private final AppsByContainer liveContainers = new AppsByContainer();
+  private final Volumes volumes = new Volumes(accounts);
   private final LiveBuses buses = new LiveBuses(accounts);
   private final Bindings bindings = new Bindings();
   private final EventLog events = new EventLog();
@@ -66,6 +67,10 @@ public final class ClusterState {
 
   public MemoryAccounts accounts() {
     return accounts;
+  }
+
+  public Volumes volumes() {
+    return volumes;
   }
 
   public LogIndex logs() {
@@ -178,6 +183,7 @@ public final class ClusterState {
     if (!applyToContainer(entry)
         && !applyToApp(entry)
         && !applyToCluster(entry)
+        && !volumes.apply(entry)
         && !tenants.apply(entry)) {
       throw new IllegalArgumentException("no rule applies " + entry);
     }
@@ -199,6 +205,7 @@ public final class ClusterState {
     apps().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
     blobs.snapshotUnreported(entries);
+    volumes.snapshot(entries);
     events.snapshot(entries);
     tenants.snapshot(entries);
     tenants.usage().snapshot(images::add);
@@ -242,11 +249,13 @@ public final class ClusterState {
       lastApp = submitted.app().number();
       add(new App(submitted, MasterRecovery.empty(), 0, accounts));
       blobs.onRevised(app(submitted.app()));
+      volumes.onRevised(app(submitted.app()));
     } else if (entry instanceof Entry.OfApp change) {
       app(change.app()).apply(change, bindings);
       if (change instanceof Entry.AppRevised
           || (change instanceof Entry.SourcePinned pinned && pinned.pin().kept())) {
         blobs.onRevised(app(change.app()));
+        volumes.onRevised(app(change.app()));
       }
     } else if (entry instanceof Entry.LogsChanged change) {
       logs.apply(app(change.app()), change);

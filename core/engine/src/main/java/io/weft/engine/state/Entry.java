@@ -203,6 +203,16 @@ public sealed interface Entry {
 
   record NodeForgotten(String node) implements Entry {}
 
+  /** For each per-node service of the app, the node of each index. */
+  record SlotsAssigned(AppId app, Map<String, Map<Integer, String>> byService)
+      implements Entry, OfApp {}
+
+  /** Adds a volume, or replaces the volume with the same id. */
+  record VolumeChanged(Volume volume) implements Entry {}
+
+  /** Drops the record of a deleted volume. */
+  record VolumeForgotten(String id) implements Entry {}
+
   /**
    * {@code owner} is the user whose share of the {@link EventLog} the event counts against, if any.
    */

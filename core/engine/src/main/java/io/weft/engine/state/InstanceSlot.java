@@ -53,7 +53,7 @@ public record InstanceSlot(ServiceSpec service, int index, List<Container> conta
           .getOrDefault(service.name(), Map.of())
           .forEach(
               (index, containers) -> {
-                if (index < service.instances()) {
+                if (app.slots().wants(service, index)) {
                   slots.add(new InstanceSlot(service, index, containers));
                 }
               });

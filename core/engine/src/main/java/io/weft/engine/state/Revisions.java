@@ -46,7 +46,7 @@ public record Revisions(
   }
 
   /** The revisions whose versions may still run. */
-  Stream<Revision> kept() {
+  public Stream<Revision> kept() {
     return Stream.of(current, accepted, previous).filter(Objects::nonNull);
   }
 
@@ -164,7 +164,8 @@ public record Revisions(
                     !Objects.equals(
                         current.versionOf(each), working.serviceVersions().get(each.name())))
             .toList();
-    return !changed.isEmpty() && changed.stream().allMatch(each -> each.instances() == 0);
+    return !changed.isEmpty()
+        && changed.stream().allMatch(each -> each.instances() == 0 && !each.perNode());
   }
 
   /** Makes these services' counts hold through a revert. */
@@ -192,14 +193,18 @@ public record Revisions(
    */
   private static AppSpec withCounts(AppSpec spec, List<ServiceSpec> counted) {
     Map<String, Integer> counts = new HashMap<>();
-    counted.forEach(service -> counts.put(service.name(), service.instances()));
+    counted.stream()
+        .filter(service -> !service.perNode())
+        .forEach(service -> counts.put(service.name(), service.instances()));
     try {
       return spec.withServices(
           spec.services().stream()
               .map(
                   each -> {
                     int count = counts.getOrDefault(each.name(), each.instances());
-                    return each.withInstances(each.singleton() ? Math.min(1, count) : count);
+                    return each.perNode()
+                        ? each
+                        : each.withInstances(each.singleton() ? Math.min(1, count) : count);
                   })
               .toList());
     } catch (IllegalArgumentException overItsLimits) {

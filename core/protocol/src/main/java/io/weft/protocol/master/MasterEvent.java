@@ -84,6 +84,9 @@ public sealed interface MasterEvent {
   /** A notice of preemption, which replaces any earlier notice. */
   record Preempting(Preemption notice) implements MasterEvent {}
 
+  /** For each per-node service, the indexes that should run, each with its node. */
+  record NodeSlots(Map<String, Map<Integer, String>> byService) implements MasterEvent {}
+
   /** The app's next exit. */
   record Exited(Container container) implements MasterEvent {}
 

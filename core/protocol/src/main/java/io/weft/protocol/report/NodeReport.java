@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A node. {@code used} is what its containers really take, and {@code reason} says why it is not
  * healthy, and what is stuck on it. While it is drained, {@code dataOf} has the live apps whose
- * data it keeps.
+ * data it keeps, and {@code volumes} the volumes whose instances hold the drain up.
  */
 public record NodeReport(
     String id,
@@ -29,7 +29,8 @@ public record NodeReport(
     List<AppId> dataOf,
     String version,
     int featureLevel,
-    List<Jdk> jdks) {
+    List<Jdk> jdks,
+    List<String> volumes) {
 
   /** Only a healthy node gets new containers. */
   public enum State {

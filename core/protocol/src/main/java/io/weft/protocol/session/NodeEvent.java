@@ -7,6 +7,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Endpoint;
 import io.weft.api.Exit;
 import io.weft.api.Usage;
+import io.weft.protocol.FoundVolume;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.Interest;
@@ -57,6 +58,12 @@ public sealed interface NodeEvent {
   /** {@code network} is the same for the nodes that share one host's ports. */
   record FromProxy(ContainerId container, ProxyStatus status, String network)
       implements NodeEvent, OfContainer {}
+
+  /** The container is ready to be launched, and waits for {@link NodeOrder.AttachVolumes}. */
+  record NeedsVolumes(ContainerId container) implements NodeEvent, OfContainer {}
+
+  /** All volumes on the node's disk. It is sent at each join, and after each change. */
+  record HasVolumes(List<FoundVolume> volumes) implements NodeEvent {}
 
   /** The container should have ended, but survives every kill. The node keeps trying. */
   record Stuck(ContainerId container, String reason) implements NodeEvent, OfContainer {}

@@ -5,6 +5,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Launch;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.Tagged;
+import io.weft.protocol.VolumeInfo;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.master.MasterEvent;
@@ -28,6 +29,16 @@ public sealed interface NodeOrder {
 
   /** The container's exit is in the journal, so the node may forget the container. */
   record Forget(ContainerId container) implements NodeOrder {}
+
+  /**
+   * Answers {@link NodeEvent.NeedsVolumes}. If some of the volumes are {@code toCreate}, the node
+   * makes their folders and asks again. So the journal knows of a folder before anything is in it.
+   */
+  record AttachVolumes(ContainerId container, List<VolumeInfo> volumes, List<VolumeInfo> toCreate)
+      implements NodeOrder {}
+
+  /** Removes a volume's folder, once no container uses it. */
+  record DeleteVolume(String id) implements NodeOrder {}
 
   /** Answers a {@link NodeEvent.Serves}, once the app has ended and holds nothing. */
   record AppOver(AppId app) implements NodeOrder {}

@@ -18,6 +18,7 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.TokenReport;
 import io.weft.protocol.report.UsageReport;
+import io.weft.protocol.report.VolumeReport;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -119,6 +120,17 @@ public final class OperatorCalls {
 
   public Future<List<StorageReport>> storage() {
     return calls.get("/storage", StorageReport[].class).map(List::of);
+  }
+
+  public Future<List<VolumeReport>> volumes() {
+    return calls.get("/volumes", VolumeReport[].class).map(List::of);
+  }
+
+  /** With {@code force}, the volume is deleted although an instance then starts on an empty one. */
+  public Future<VolumeReport> deleteVolume(String nameOrId, boolean force) {
+    return calls.delete(
+        "/volumes/" + ApiClient.segment(nameOrId, "volume") + "?force=" + force,
+        VolumeReport.class);
   }
 
   /** Forgets an ended app. */

@@ -65,9 +65,16 @@ final class Probation {
     Duration timeout = service.serving().startTimeout();
     return onProbation && clock.isDue(sinceMillis + timeout.toMillis())
         ? Optional.of(
-            "no node had room for an instance of %s (%s) within %s"
-                .formatted(service.name(), service.resources(), Durations.format(timeout)))
+            "no node had %s for an instance of %s (%s) within %s"
+                .formatted(needs(), service.name(), service.resources(), Durations.format(timeout)))
         : Optional.empty();
+  }
+
+  private String needs() {
+    if (!service.serving().volumes().isEmpty()) {
+      return "both the volume and room";
+    }
+    return service.serving().fixedPorts().isEmpty() ? "room" : "both the fixed port and room";
   }
 
   /**

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
@@ -27,10 +28,13 @@ final class Reconciler {
   /** How long a replacement waits for a grant before an old instance is stopped to make room. */
   static final long GRANT_TIMEOUT_MILLIS = 3000;
 
+  /** The same with a fixed port, which the old instance may hold on the only host that will do. */
+  static final long PORT_TIMEOUT_MILLIS = 250;
+
   private final List<Step> steps = new ArrayList<>();
   private final Revision wanted;
   private final int acceptedVersion;
-  private final Set<String> draining;
+  private final SlotLayout layout;
   private final ReconcileClock clock;
   private final Supplier<String> newKeys;
   private @Nullable String rejection;
@@ -39,12 +43,12 @@ final class Reconciler {
   Reconciler(
       Revision wanted,
       int acceptedVersion,
-      Set<String> draining,
+      SlotLayout layout,
       ReconcileClock clock,
       Supplier<String> newKeys) {
     this.wanted = wanted;
     this.acceptedVersion = acceptedVersion;
-    this.draining = draining;
+    this.layout = layout;
     this.clock = clock;
     this.newKeys = newKeys;
   }
@@ -54,25 +58,34 @@ final class Reconciler {
     NavigableMap<Slot.Id, Slot> surplus = new TreeMap<>(allSlots);
     Set<Slot> keptServing = new HashSet<>();
     for (ServiceSpec service : wanted.spec().services()) {
-      List<Slot> slots = new ArrayList<>();
-      for (int index = 0; index < service.instances(); index++) {
+      NavigableMap<Integer, Slot> byIndex = new TreeMap<>();
+      for (int index : layout.indexes(service).toArray()) {
         Slot.Id id = new Slot.Id(service.name(), index);
-        slots.add(allSlots.computeIfAbsent(id, first -> new Slot()));
+        byIndex.put(index, allSlots.computeIfAbsent(id, first -> new Slot()));
         surplus.remove(id);
       }
+      List<Slot> slots = List.copyOf(byIndex.values());
       Collection<Slot> extraSlots =
           surplus
               .subMap(
                   new Slot.Id(service.name(), 0), new Slot.Id(service.name(), Integer.MAX_VALUE))
               .values();
+      if (!layout.knows(service)) {
+        extraSlots.clear();
+        reached = false;
+      }
       Probation probation = new Probation(service, slots, wanted, acceptedVersion, clock);
       if (!upstreams.containsAll(service.serving().uses())) {
         keptServing.addAll(keptServing(slots, extraSlots));
       } else if (service.singleton()) {
         reconcileSingleton(service, probation, slots, extraSlots);
       } else {
-        reconcileReplicas(service, probation, slots);
-        keptServing.addAll(keptServing(slots, extraSlots));
+        if (service.replacesInPlace()) {
+          reconcileInPlace(service, probation, byIndex);
+        } else {
+          reconcileReplicas(service, probation, byIndex);
+        }
+        keptServing.addAll(service.perNode() ? List.of() : keptServing(slots, extraSlots));
       }
       probation.flappingCheck().ifPresent(this::reject);
       reached &= slots.stream().allMatch(slot -> isFilled(service, probation, slot));
@@ -106,20 +119,58 @@ final class Reconciler {
    * Starts each replacement before the old instance stops. Only one slot changes its version at a
    * time, but the instances on draining nodes all move at once, because a drain has a deadline.
    */
-  private void reconcileReplicas(ServiceSpec service, Probation probation, List<Slot> slots) {
+  private void reconcileReplicas(
+      ServiceSpec service, Probation probation, NavigableMap<Integer, Slot> byIndex) {
+    Collection<Slot> slots = byIndex.values();
     slots.forEach(slot -> removeUnneeded(service, probation, slot));
     boolean rolling = slots.stream().anyMatch(slot -> isChanging(service, probation, slot));
-    boolean mayMakeRoom = slots.size() > 1 && slots.stream().allMatch(Slot::hasOneServing);
-    for (int index = 0; index < slots.size(); index++) {
-      Slot slot = slots.get(index);
+    boolean mayMakeRoom =
+        (slots.size() > 1 || hasFixedPort(service)) && slots.stream().allMatch(Slot::hasOneServing);
+    for (Map.Entry<Integer, Slot> each : byIndex.entrySet()) {
+      Slot slot = each.getValue();
       if (!slot.asks.isEmpty()) {
         awaitRoom(probation, slot);
         mayMakeRoom = mayMakeRoom && !makeRoom(service, slot);
       } else if (best(service, slot) == null
-          && (!rolling || slot.staying().stream().allMatch(this::mustLeave))) {
-        start(service, index, slot);
+          && (!rolling || slot.staying().stream().allMatch(old -> mustLeave(service, old)))) {
+        start(service, each.getKey(), byIndex.lastKey() + 1, slot);
         rolling = true;
       }
+    }
+  }
+
+  /**
+   * Starts each replacement once the old instance has ended. An outdated instance is retired only
+   * while all the others serve, so one slot is down at a time, and none while a version is on
+   * trial.
+   */
+  private void reconcileInPlace(
+      ServiceSpec service, Probation probation, NavigableMap<Integer, Slot> byIndex) {
+    byIndex.forEach(
+        (index, slot) -> {
+          removeUnneeded(service, probation, slot);
+          if (slot.isEmpty()) {
+            start(service, index, byIndex.lastKey() + 1, slot);
+          }
+          awaitRoom(probation, slot);
+        });
+    if (byIndex.values().stream().noneMatch(slot -> isChanging(service, probation, slot))) {
+      byIndex.values().stream()
+          .filter(slot -> best(service, slot) == null)
+          .findFirst()
+          .ifPresent(slot -> retireBeforeSuccessor(service, probation, slot));
+    }
+  }
+
+  /** The ResourceManager stops the instance only once it holds room for the successor. */
+  private void retireBeforeSuccessor(ServiceSpec service, Probation probation, Slot slot) {
+    slot.staying().stream()
+        .filter(instance -> !isWanted(service, instance))
+        .forEach(instance -> retire(slot, instance));
+    if (!outdated(service, slot).isEmpty()) {
+      probation
+          .lackOfRoom(slot.outdatedSinceMillis(wanted.number(), clock.nowMillis))
+          .ifPresent(this::reject);
     }
   }
 
@@ -133,16 +184,9 @@ final class Reconciler {
     extraSlots.forEach(this::vacate);
     for (Slot slot : slots) {
       removeUnneeded(service, probation, slot);
-      slot.staying().stream()
-          .filter(instance -> !isWanted(service, instance))
-          .forEach(instance -> retire(slot, instance));
-      if (!outdated(service, slot).isEmpty()) {
-        probation
-            .lackOfRoom(slot.outdatedSinceMillis(wanted.number(), clock.nowMillis))
-            .ifPresent(this::reject);
-      }
+      retireBeforeSuccessor(service, probation, slot);
       if (slot.isEmpty() && extraSlots.stream().allMatch(Slot::isEmpty)) {
-        start(service, 0, slot);
+        start(service, 0, 1, slot);
       }
       awaitRoom(probation, slot);
     }
@@ -157,7 +201,8 @@ final class Reconciler {
     List<Slot> lacking = slots.stream().filter(slot -> !slot.isServing()).toList();
     List<Slot> keptServing =
         extraSlots.stream().filter(Slot::isServing).limit(lacking.size()).toList();
-    if (!keptServing.isEmpty() && lacking.stream().anyMatch(this::hasWaitedTooLong)) {
+    if (!keptServing.isEmpty()
+        && lacking.stream().anyMatch(slot -> hasWaited(slot, GRANT_TIMEOUT_MILLIS))) {
       vacate(keptServing.get(keptServing.size() - 1));
     }
     return keptServing;
@@ -191,21 +236,28 @@ final class Reconciler {
 
   /**
    * On a full cluster, retires a slot's old instance to make room for the new version, while the
-   * other slots serve. Returns whether it did so.
+   * other slots serve. An old instance may also have to give up its port. Returns whether it did
+   * so.
    */
   private boolean makeRoom(ServiceSpec service, Slot slot) {
-    List<Slot.Instance> outdated = outdated(service, slot);
-    if (outdated.isEmpty() || !hasWaitedTooLong(slot)) {
+    List<Slot.Instance> inTheWay = hasFixedPort(service) ? slot.staying() : outdated(service, slot);
+    if (inTheWay.isEmpty() || !hasWaited(slot, grantTimeoutMillis(service))) {
       return false;
     }
-    outdated.forEach(instance -> retire(slot, instance));
+    inTheWay.forEach(instance -> retire(slot, instance));
     return true;
   }
 
-  private boolean hasWaitedTooLong(Slot slot) {
-    return slot.openAsk()
-        .filter(ask -> clock.isDue(ask.sinceMillis() + GRANT_TIMEOUT_MILLIS))
-        .isPresent();
+  private boolean hasWaited(Slot slot, long millis) {
+    return slot.openAsk().filter(ask -> clock.isDue(ask.sinceMillis() + millis)).isPresent();
+  }
+
+  private static long grantTimeoutMillis(ServiceSpec service) {
+    return hasFixedPort(service) ? PORT_TIMEOUT_MILLIS : GRANT_TIMEOUT_MILLIS;
+  }
+
+  private static boolean hasFixedPort(ServiceSpec service) {
+    return !service.serving().fixedPorts().isEmpty();
   }
 
   /** Whether a slot holds anything other than one settled instance that serves. */
@@ -241,28 +293,34 @@ final class Reconciler {
   }
 
   private boolean isWanted(ServiceSpec service, Slot.Instance instance) {
-    return instance.version() == wanted.versionOf(service) && !mustLeave(instance);
+    return instance.version() == wanted.versionOf(service) && !mustLeave(service, instance);
   }
 
-  private boolean mustLeave(Slot.Instance instance) {
-    return draining.contains(instance.container().node());
+  private boolean mustLeave(ServiceSpec service, Slot.Instance instance) {
+    return layout.mustLeave(service, instance.container());
   }
 
   private void reject(String reason) {
     rejection = reason;
   }
 
-  private void start(ServiceSpec service, int index, Slot slot) {
+  private void start(ServiceSpec service, int index, int count, Slot slot) {
     int version = wanted.versionOf(service);
     if (slot.failedVersion != version || clock.isDue(slot.pausedUntilMillis)) {
-      Task task = new Task(service.name(), index, service.instances(), slot.attempt + 1, version);
+      Task task = new Task(service.name(), index, count, slot.attempt + 1, version);
       String key = service.name() + "/" + index + "/" + newKeys.get();
       slot.asks.put(key, new Slot.PendingAsk(version, clock.nowMillis, false));
       steps.add(
           new Step.Start(
               new Ask(
-                  key, 1, service.resources(), 0, service.launch(), task, service.placement())));
-      clock.wakeBy(clock.nowMillis + GRANT_TIMEOUT_MILLIS);
+                  key,
+                  1,
+                  service.resources(),
+                  0,
+                  service.launch(),
+                  task,
+                  layout.placement(service, index))));
+      clock.wakeBy(clock.nowMillis + grantTimeoutMillis(service));
     }
   }
 

@@ -8,6 +8,7 @@ import io.weft.api.Revision;
 import io.weft.api.Upstream;
 import io.weft.sdk.Attempt;
 import io.weft.sdk.MasterVerticle;
+import java.util.Map;
 import java.util.Set;
 
 /** Runs a spec's services. The rules are in {@link ServicePlan}. */
@@ -33,6 +34,12 @@ final class ServiceMaster extends MasterVerticle {
   @Override
   protected void onChange(Container container) {
     plan.changed(container, uptimeMillis());
+    reconcileSoon();
+  }
+
+  @Override
+  protected void onNodeSlots(Map<String, Map<Integer, String>> byService) {
+    plan.nodeSlots(byService);
     reconcileSoon();
   }
 

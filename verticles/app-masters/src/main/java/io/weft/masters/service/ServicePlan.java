@@ -33,8 +33,8 @@ final class ServicePlan {
 
   private final NavigableMap<Slot.Id, Slot> slots = new TreeMap<>();
   private final int masterAttempt;
-  private Set<String> draining = Set.of();
   private Set<Upstream> upstreams = Set.of();
+  private SlotLayout layout = SlotLayout.EMPTY;
   private @Nullable Revision wanted;
   private int acceptedVersion;
   private int acceptedRevision;
@@ -62,7 +62,11 @@ final class ServicePlan {
   }
 
   void draining(Set<String> nodes) {
-    draining = nodes;
+    layout = new SlotLayout(nodes, layout.nodeSlots());
+  }
+
+  void nodeSlots(Map<String, Map<Integer, String>> byService) {
+    layout = new SlotLayout(layout.draining(), byService);
   }
 
   void upstreams(Set<Upstream> available) {
@@ -144,7 +148,7 @@ final class ServicePlan {
     ReconcileClock clock = new ReconcileClock(nowMillis);
     Reconciler reconciler =
         new Reconciler(
-            revision, acceptedVersion, draining, clock, () -> masterAttempt + "." + ++asksMade);
+            revision, acceptedVersion, layout, clock, () -> masterAttempt + "." + ++asksMade);
     List<Step> steps = reconciler.reconcile(slots, upstreams);
     boolean accepts =
         reconciler.isReached()

@@ -70,6 +70,11 @@ public final class NodesCommand implements Subcommand {
         terminal.notice(
             "no other node takes work, so what runs there will be down after the deadline");
       }
+      if (!report.volumes().isEmpty()) {
+        terminal.notice(
+            "the volume(s) %s hold the drain up: their instances cannot move, so they serve until the deadline, and then wait for %s"
+                .formatted(String.join(", ", report.volumes()), node));
+      }
       if (waits) {
         report = awaitDrained(cluster, terminal, report);
       }

@@ -108,7 +108,8 @@ public final class Disk {
     }
   }
 
-  private static void sync(Path path) throws IOException {
+  /** Makes a file, or the entries of a folder, durable. */
+  public static void sync(Path path) throws IOException {
     try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
       channel.force(true);
     }

@@ -62,8 +62,18 @@ public final class DiskGuard {
 
   public record Container(ContainerId id, AppId app, String user, Stoppable driver) {}
 
+  /**
+   * A stop frees nothing of a volume, and only keeps it from growing. So a container counts with
+   * what its volumes have grown by since the disk last had room.
+   */
+  public interface Volumes {
+    /** The folders of a container's volumes, each with its size when the disk last had room. */
+    Map<Path, Long> sizesBeforeShortage(ContainerId container);
+  }
+
   /** The other parts of the node that keep files on the disk. */
-  public record Stores(FileCache cache, Localizer localizer, NodeServices services) {}
+  public record Stores(
+      FileCache cache, Localizer localizer, NodeServices services, Volumes volumes) {}
 
   /**
    * A container that takes room. If {@code container} is null, the holder is the data that node
@@ -77,7 +87,7 @@ public final class DiskGuard {
     }
   }
 
-  private record HolderPaths(Holder holder, List<Path> paths) {}
+  private record HolderPaths(Holder holder, List<Path> paths, Map<Path, Long> uncounted) {}
 
   private final NavigableMap<ContainerId, Container> containers = new TreeMap<>();
   private final Vertx vertx;
@@ -223,14 +233,20 @@ public final class DiskGuard {
     for (Container container : all.descendingMap().values()) {
       List<Path> paths = new ArrayList<>(folder.pathsOf(container.app(), container.id()));
       paths.addAll(stores.localizer().draftsFor(container.id()));
-      holders.add(new HolderPaths(new Holder(container.user(), container.app(), container), paths));
+      Map<Path, Long> volumes = stores.volumes().sizesBeforeShortage(container.id());
+      paths.addAll(volumes.keySet());
+      holders.add(
+          new HolderPaths(
+              new Holder(container.user(), container.app(), container), paths, volumes));
     }
     NodeServices services = stores.services();
     services
         .owners()
         .forEach(
             (app, user) ->
-                holders.add(new HolderPaths(new Holder(user, app, null), services.foldersOf(app))));
+                holders.add(
+                    new HolderPaths(
+                        new Holder(user, app, null), services.foldersOf(app), Map.of())));
     return holders;
   }
 
@@ -242,7 +258,14 @@ public final class DiskGuard {
     List<HolderUsage> usages = new ArrayList<>();
     for (HolderPaths held : holders) {
       Container container = held.holder().container();
-      long named = held.paths().stream().mapToLong(path -> sizes.getOrDefault(path, 0L)).sum();
+      long named =
+          held.paths().stream()
+              .mapToLong(
+                  path ->
+                      Math.max(
+                          0,
+                          sizes.getOrDefault(path, 0L) - held.uncounted().getOrDefault(path, 0L)))
+              .sum();
       long unlinked = container == null ? 0 : disk.ofUnlinked(container.driver().processes());
       usages.add(new HolderUsage(held.holder(), named + unlinked));
     }

@@ -59,6 +59,11 @@ public final class Instances {
     this.prober = new Prober(bus.vertx(), workers);
   }
 
+  /** The same for all nodes that share this host's ports. */
+  public static String network() {
+    return NetworkId.CURRENT;
+  }
+
   /** Call this as soon as the order to start a container has come. */
   public Leases.Lease openLease() {
     return leases.open();
@@ -85,6 +90,7 @@ public final class Instances {
     ContainerId id = info.id();
     Stream.concat(record.endpoint().ports().values().stream(), Stream.of(record.busPort()))
         .forEach(port -> ports.hold(id, port));
+    record.rules().fixedPorts().values().forEach(ports::neverPick);
     // A watchdog takes SIGTERM as a renewal.
     Optional.ofNullable(info.watchdog()).ifPresent(watchdog -> leases.keep(id, watchdog::destroy));
     Instance instance =
@@ -140,7 +146,8 @@ public final class Instances {
   private InstanceSetup allocate(
       ContainerId id, Grant.Command work, Serving rules, Leases.Lease lease) {
     Map<String, Integer> named = new TreeMap<>();
-    rules.ports().forEach(name -> named.put(name, ports.take(id)));
+    rules.fixedPorts().forEach((name, port) -> named.put(name, ports.takeFixed(id, port)));
+    rules.ports().forEach(name -> named.computeIfAbsent(name, free -> ports.take(id)));
     boolean verticle = work.launch().verticle() != null;
     InstanceRecord record =
         new InstanceRecord(

@@ -1,5 +1,7 @@
 package io.weft.nm.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.AppId;
 import io.weft.nm.users.Account;
 import java.util.List;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param devices the ids of the container's devices, by kind
  * @param services the node services that are notified of the container, with their payloads
  * @param item the task's line of its {@code each} file, which a failure message quotes
+ * @param volumes the ids of the container's volumes
  */
 public record ContainerOwner(
     AppId app,
@@ -21,4 +24,10 @@ public record ContainerOwner(
     @Nullable Account account,
     Map<String, List<String>> devices,
     Map<String, String> services,
-    @Nullable String item) {}
+    @Nullable String item,
+    List<String> volumes) {
+  public ContainerOwner {
+    // Release 0.1.0 stored no volumes.
+    volumes = requireNonNullElse(volumes, List.of());
+  }
+}

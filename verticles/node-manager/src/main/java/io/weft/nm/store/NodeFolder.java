@@ -76,6 +76,11 @@ public record NodeFolder(Path root, Path work) {
     return root.resolve("cache");
   }
 
+  /** It exists only once the node has had a volume, and may be a link. */
+  public Path volumes() {
+    return root.resolve("volumes");
+  }
+
   public Path apps() {
     return root.resolve("apps");
   }
@@ -204,6 +209,10 @@ public record NodeFolder(Path root, Path work) {
       NodeFolder copy = new NodeFolder(root, root.resolve("work"));
       for (Path part : List.of(copy.containers(), copy.work(), copy.nodeRecord())) {
         Disk.deleteTree(part);
+      }
+      // The copy must not stand in for the original's volumes, but may be someone's only backup.
+      if (Files.exists(copy.volumes(), NOFOLLOW_LINKS)) {
+        Files.move(copy.volumes(), root.resolve("volumes.copied-" + System.currentTimeMillis()));
       }
     }
     Disk.replace(origin, root.toString().getBytes(UTF_8));

@@ -75,7 +75,7 @@ public final class NodeStore implements Closeable {
     if (epoch < record.epoch()) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
-          "the ResourceManager is at epoch %d, but this node has seen %d; if its journal was replaced, remove %s"
+          "the ResourceManager is at epoch %d, but this node has seen %d; if its journal was replaced, remove %s, but keep any 'volumes' in it"
               .formatted(epoch, record.epoch(), folder.root()));
     }
     save(epoch, record.cgroupRoots());

@@ -212,7 +212,8 @@ class SupervisionTest {
   private void launch(String script) throws IOException {
     id = new ContainerId(1, id.number() + 1);
     folder.createFor(id);
-    ContainerOwner owner = new ContainerOwner(APP, "user", null, Map.of(), Map.of(), null);
+    ContainerOwner owner =
+        new ContainerOwner(APP, "user", null, Map.of(), Map.of(), null, List.of());
     ContainerRecord record =
         new ContainerRecord(
             NodeFolder.VERSION,

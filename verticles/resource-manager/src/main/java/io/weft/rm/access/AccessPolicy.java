@@ -10,6 +10,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.SecretId;
 import io.weft.protocol.SignedGrant;
+import io.weft.protocol.VolumeInfo;
 import java.util.List;
 
 /**
@@ -93,6 +94,12 @@ public final class AccessPolicy {
           Refusal.Kind.FORBIDDEN,
           app.id() + " belongs to " + app.user() + "; only they and administrators may do this");
     }
+  }
+
+  /** Whether the caller may list and delete a volume. */
+  public static boolean mayManageVolume(Caller caller, VolumeInfo volume) {
+    return maySeeAccountOf(caller, volume.owner())
+        || (volume.group() != null && caller.groups().contains(volume.group()));
   }
 
   /**

@@ -104,6 +104,10 @@ public final class ResourceManagerService {
     return instances;
   }
 
+  public VolumeService volumes() {
+    return new VolumeService(state);
+  }
+
   public LogService logs() {
     return logs;
   }
