@@ -1,16 +1,13 @@
 package io.weft.engine.query;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
-import io.weft.api.Exit;
 import io.weft.api.Launch;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
-import io.weft.api.Resources;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
@@ -24,12 +21,10 @@ import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
-import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
-import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
@@ -43,12 +38,10 @@ import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.report.UsageReport;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -70,6 +63,7 @@ public final class Reports {
   private final UsageMeters meters;
   private final MetricsHistory history;
   private final NodeReports nodes;
+  private final StatusMessages messages;
   private final long epoch;
 
   public Reports(
@@ -80,6 +74,7 @@ public final class Reports {
     this.meters = ledger.meters();
     this.history = new MetricsHistory(ledger.state(), meters);
     this.nodes = new NodeReports(ledger.state(), meters, liveness);
+    this.messages = new StatusMessages(ledger.state(), liveness, allocator, proxies);
     this.allocator = allocator;
     this.state = ledger.state();
     this.liveness = liveness;
@@ -229,7 +224,7 @@ public final class Reports {
             ? liveness
                 .health()
                 .delayedUploadsOf(app.id())
-                .orElseGet(() -> statusMessage(app, rollout))
+                .orElseGet(() -> messages.of(app, rollout))
             : ended.outcome().message(),
         app.allocated(),
         tasks,
@@ -311,84 +306,6 @@ public final class Reports {
         revisions.rejection(),
         services,
         proxies.exposureOf(app));
-  }
-
-  /** Whether the app waits for a container that only nodes of a lower feature level would suit. */
-  private boolean waitsForNewerNode(App app) {
-    return app.featureLevel() > FeatureLevel.FIRST
-        && (app.needsMaster()
-            ? suitsOnlyOlderNodes(app, app.submitted().master().resources(), List.of())
-            : app.asks().heads().stream()
-                .anyMatch(
-                    head ->
-                        suitsOnlyOlderNodes(app, head.size(), head.ask().placement().labels())));
-  }
-
-  private boolean suitsOnlyOlderNodes(App app, Resources size, List<String> labels) {
-    Predicate<Node> suitable =
-        node ->
-            liveness.takesWork(node)
-                && size.fitsIn(node.profile().capacity())
-                && node.profile().labels().containsAll(labels);
-    return state.nodes().stream().filter(suitable).noneMatch(node -> node.understands(app))
-        && state.nodes().stream().anyMatch(suitable);
-  }
-
-  private String statusMessage(App app, @Nullable RolloutReport rollout) {
-    if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
-      return "waiting for other apps to end";
-    }
-    if (app.needsMaster() && state.nodes().stream().noneMatch(liveness::takesWork)) {
-      return "waiting for a healthy node";
-    }
-    if (waitsForNewerNode(app)) {
-      return "waiting for a node at feature level " + app.featureLevel();
-    }
-    Optional<String> obstacle =
-        rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
-    if (obstacle.isPresent()) {
-      return obstacle.get();
-    }
-    for (Asks.Progress head : app.asks().heads()) {
-      Resources size = head.size();
-      if (state.nodes().stream()
-          .noneMatch(node -> liveness.takesWork(node) && size.fitsIn(node.profile().capacity()))) {
-        return "waiting for a node that can fit " + size + ", as no healthy one can";
-      }
-    }
-    if (app.asks().waiting() > 0) {
-      return app.asks().heads().isEmpty() ? "pausing before a retry" : "waiting for resources";
-    }
-    if (rollout == null) {
-      return "";
-    }
-    String failure = lastFailure(app, rollout);
-    return failure.isEmpty() ? proxies.statusOf(app) : failure;
-  }
-
-  /** Why a service lacks an instance, if the reason is a failure. Otherwise the text is empty. */
-  private static String lastFailure(App app, RolloutReport rollout) {
-    Set<String> lacking =
-        rollout.services().stream()
-            .filter(service -> service.ready() < service.instances())
-            .map(RolloutReport.Service::name)
-            .collect(toSet());
-    Set<String> seen = new HashSet<>();
-    List<Container> all = app.containers().all();
-    for (int position = all.size() - 1; position >= 0; position--) {
-      Container each = all.get(position);
-      Task task = each.task();
-      Exit exit = each.exit();
-      boolean relevant =
-          task != null && lacking.contains(task.name()) && (exit != null || each.becameReady());
-      if (relevant
-          && seen.add(requireNonNull(task).name() + "/" + task.index())
-          && exit != null
-          && each.stopCause() == null) {
-        return "restarting " + task + ", which " + exit.message();
-      }
-    }
-    return "";
   }
 
   public ContainerReport report(Container container) {

@@ -9,16 +9,10 @@ import io.weft.api.ContainerId;
 import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
-import io.weft.protocol.NodeProfile;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,11 +24,7 @@ public final class ClusterState {
   private final MemoryAccounts accounts = new MemoryAccounts();
   private final Apps apps = new Apps();
   private final LogIndex logs = new LogIndex();
-  private final NavigableMap<String, Node> nodes = new TreeMap<>();
-
-  /** The same nodes as in {@link #nodes}, for the lookup that each grant makes. */
-  private final Map<String, Node> nodesById = new HashMap<>();
-
+  private final Nodes nodes = new Nodes();
   private final AppsByContainer liveContainers = new AppsByContainer();
   private final Volumes volumes = new Volumes(accounts);
   private final LiveBuses buses = new LiveBuses(accounts);
@@ -78,15 +68,15 @@ public final class ClusterState {
   }
 
   public Optional<Node> findNode(String id) {
-    return Optional.ofNullable(nodesById.get(id));
+    return Optional.ofNullable(nodes.find(id));
   }
 
   public Node node(String id) {
-    return requireNonNull(nodesById.get(id));
+    return requireNonNull(nodes.find(id));
   }
 
   public Collection<Node> nodes() {
-    return Collections.unmodifiableCollection(nodes.values());
+    return nodes.all();
   }
 
   public Optional<Container> findLive(ContainerId id) {
@@ -198,10 +188,7 @@ public final class ClusterState {
     blobs.snapshotSizes(entries);
     config.snapshot(entries);
     addresses.snapshot(entries);
-    for (Node node : nodes.values()) {
-      images.add(
-          new Image.NodeImage(node.profile(), node.lostAtMillis(), node.drainDeadlineMillis()));
-    }
+    nodes.snapshot(images::add);
     apps().forEach(app -> app.snapshot(images::add));
     bindings.snapshot(images::add);
     blobs.snapshotUnreported(entries);
@@ -278,17 +265,11 @@ public final class ClusterState {
   private boolean applyToCluster(Entry entry) {
     if (entry instanceof Entry.EventRecorded recorded) {
       events.add(recorded);
-    } else if (entry instanceof Entry.NodeJoined joined) {
-      put(joined.profile(), null);
-    } else if (entry instanceof Entry.DrainChanged drain) {
-      node(drain.node()).drainBy(drain.byMillis());
-    } else if (entry instanceof Entry.NodeLost lost) {
-      put(node(lost.node()).profile(), lost.atMillis());
-    } else if (entry instanceof Entry.NodeForgotten forgotten) {
-      nodes.remove(forgotten.node());
-      nodesById.remove(forgotten.node());
     } else {
-      return buses.apply(entry) || config.apply(entry) || addresses.apply(entry);
+      return nodes.apply(entry)
+          || buses.apply(entry)
+          || config.apply(entry)
+          || addresses.apply(entry);
     }
     return true;
   }
@@ -302,8 +283,7 @@ public final class ClusterState {
     } else if (image instanceof Image.UsageImage row) {
       tenants.usage().add(row.day(), row.usage());
     } else if (image instanceof Image.NodeImage node) {
-      put(node.profile(), node.lostAtMillis());
-      node(node.profile().id()).drainBy(node.drainDeadlineMillis());
+      nodes.restore(node);
     } else if (image instanceof Image.AppImage saved) {
       MasterRecovery recovery =
           new MasterRecovery(saved.checkpoint(), saved.exitsCovered(), saved.uncoveredExits());
@@ -324,12 +304,6 @@ public final class ClusterState {
     } else {
       throw new IllegalArgumentException("no rule restores " + image);
     }
-  }
-
-  private void put(NodeProfile profile, @Nullable Long lostAtMillis) {
-    Node node = nodesById.computeIfAbsent(profile.id(), id -> new Node(profile));
-    node.update(profile, lostAtMillis);
-    nodes.put(node.id(), node);
   }
 
   private void add(App app) {

@@ -76,16 +76,15 @@ final class Reconciler {
       }
       Probation probation = new Probation(service, slots, wanted, acceptedVersion, clock);
       if (!upstreams.containsAll(service.serving().uses())) {
-        keptServing.addAll(keptServing(slots, extraSlots));
+        keptServing.addAll(keptServing(service, slots, extraSlots));
       } else if (service.singleton()) {
         reconcileSingleton(service, probation, slots, extraSlots);
+      } else if (service.replacesInPlace()) {
+        reconcileInPlace(service, probation, byIndex);
+        keptServing.addAll(keptServing(service, slots, extraSlots));
       } else {
-        if (service.replacesInPlace()) {
-          reconcileInPlace(service, probation, byIndex);
-        } else {
-          reconcileReplicas(service, probation, byIndex);
-        }
-        keptServing.addAll(service.perNode() ? List.of() : keptServing(slots, extraSlots));
+        reconcileReplicas(service, probation, byIndex);
+        keptServing.addAll(keptServing(service, slots, extraSlots));
       }
       probation.flappingCheck().ifPresent(this::reject);
       reached &= slots.stream().allMatch(slot -> isFilled(service, probation, slot));
@@ -197,7 +196,11 @@ final class Reconciler {
    * does not serve. If such a remaining slot finds no room, one extra instance is retired to make
    * some.
    */
-  private List<Slot> keptServing(List<Slot> slots, Collection<Slot> extraSlots) {
+  private List<Slot> keptServing(
+      ServiceSpec service, List<Slot> slots, Collection<Slot> extraSlots) {
+    if (service.perNode()) {
+      return List.of(); // No node's instance stands in for another's.
+    }
     List<Slot> lacking = slots.stream().filter(slot -> !slot.isServing()).toList();
     List<Slot> keptServing =
         extraSlots.stream().filter(Slot::isServing).limit(lacking.size()).toList();

@@ -1,0 +1,119 @@
+package io.weft.engine.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import io.weft.api.Container;
+import io.weft.api.Exit;
+import io.weft.api.Resources;
+import io.weft.api.Task;
+import io.weft.engine.apps.Allocator;
+import io.weft.engine.nodes.NodeLiveness;
+import io.weft.engine.proxy.ProxyManager;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Asks;
+import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Node;
+import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.report.RolloutReport;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Says in a few words what a live app waits for, or what is wrong with it. */
+final class StatusMessages {
+  private final ClusterState state;
+  private final NodeLiveness liveness;
+  private final Allocator allocator;
+  private final ProxyManager proxies;
+
+  StatusMessages(
+      ClusterState state, NodeLiveness liveness, Allocator allocator, ProxyManager proxies) {
+    this.state = state;
+    this.liveness = liveness;
+    this.allocator = allocator;
+    this.proxies = proxies;
+  }
+
+  /** The text is empty if all is well. */
+  String of(App app, @Nullable RolloutReport rollout) {
+    if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
+      return "waiting for other apps to end";
+    }
+    if (app.needsMaster() && state.nodes().stream().noneMatch(liveness::takesWork)) {
+      return "waiting for a healthy node";
+    }
+    if (waitsForNewerNode(app)) {
+      return "waiting for a node at feature level " + app.featureLevel();
+    }
+    Optional<String> obstacle =
+        rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
+    if (obstacle.isPresent()) {
+      return obstacle.get();
+    }
+    for (Asks.Progress head : app.asks().heads()) {
+      Resources size = head.size();
+      if (state.nodes().stream()
+          .noneMatch(node -> liveness.takesWork(node) && size.fitsIn(node.profile().capacity()))) {
+        return "waiting for a node that can fit " + size + ", as no healthy one can";
+      }
+    }
+    if (app.asks().waiting() > 0) {
+      return app.asks().heads().isEmpty() ? "pausing before a retry" : "waiting for resources";
+    }
+    if (rollout == null) {
+      return "";
+    }
+    String failure = lastFailure(app, rollout);
+    return failure.isEmpty() ? proxies.statusOf(app) : failure;
+  }
+
+  /** Whether the app waits for a container that only nodes of a lower feature level would suit. */
+  private boolean waitsForNewerNode(App app) {
+    return app.featureLevel() > FeatureLevel.FIRST
+        && (app.needsMaster()
+            ? suitsOnlyOlderNodes(app, app.submitted().master().resources(), List.of())
+            : app.asks().heads().stream()
+                .anyMatch(
+                    head ->
+                        suitsOnlyOlderNodes(app, head.size(), head.ask().placement().labels())));
+  }
+
+  private boolean suitsOnlyOlderNodes(App app, Resources size, List<String> labels) {
+    Predicate<Node> suitable =
+        node ->
+            liveness.takesWork(node)
+                && size.fitsIn(node.profile().capacity())
+                && node.profile().labels().containsAll(labels);
+    return state.nodes().stream().filter(suitable).noneMatch(node -> node.understands(app))
+        && state.nodes().stream().anyMatch(suitable);
+  }
+
+  /** Why a service lacks an instance, if the reason is a failure. Otherwise the text is empty. */
+  private static String lastFailure(App app, RolloutReport rollout) {
+    Set<String> lacking =
+        rollout.services().stream()
+            .filter(service -> service.ready() < service.instances())
+            .map(RolloutReport.Service::name)
+            .collect(toSet());
+    Set<String> seen = new HashSet<>();
+    List<Container> all = app.containers().all();
+    for (int position = all.size() - 1; position >= 0; position--) {
+      Container each = all.get(position);
+      Task task = each.task();
+      Exit exit = each.exit();
+      boolean relevant =
+          task != null && lacking.contains(task.name()) && (exit != null || each.becameReady());
+      if (relevant
+          && seen.add(requireNonNull(task).name() + "/" + task.index())
+          && exit != null
+          && each.stopCause() == null) {
+        return "restarting " + task + ", which " + exit.message();
+      }
+    }
+    return "";
+  }
+}
