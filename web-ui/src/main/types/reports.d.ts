@@ -7,7 +7,7 @@ type Listing<T> = { total: number; offset: number; pageSize: number; items: T[] 
 type Moment = { capacity: Load; allocated: Load; used: Load; queues: Record<string, Load> };
 type Moments = Record<string, Moment>;
 type Counts = Record<string, number>;
-type Caller = { user: string; role: string };
+type Caller = { user: string; groups: string[]; role: string };
 
 type ClusterReport = {
   name: string;
@@ -68,6 +68,7 @@ type AppReport = {
   id: string;
   name: string;
   user: string;
+  group: string | null;
   queue: string;
   priority: number;
   master: string;

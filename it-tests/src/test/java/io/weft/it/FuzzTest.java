@@ -28,6 +28,7 @@ import io.weft.protocol.Codec;
 import io.weft.protocol.Keyring;
 import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.SecretFormat;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.logs.LogBundle;
 import io.weft.protocol.logs.LogChunk;
@@ -99,7 +100,7 @@ class FuzzTest {
       priority: 3
       tasks:
         a: {command: [sh, -c, x], count: 3, memory: 1.5g, cpus: 0.5, timeout: 1h30m, outputs: [o/p], retries: 1, retryOn: [75],
-          files: [{url: "https://h/a.zip", unpack: true}, "file:/b"], secrets: {A: b}, nodeServices: {share: s}, resources: {gpu: 1}}
+          files: [{url: "https://h/a.zip", unpack: true}, "file:/b"], secrets: {A: b, S: {secret: s}}, nodeServices: {share: s}, resources: {gpu: 1}}
         b: {command: [b], inputs: ["a/*/o"], placement: {labels: [ssd], spread: even}, env: {B: c, C: {value: $C}}, retries: 2, retryDelay: 5s}
         c: {command: [sh, -ec, "x ${WEFT_ITEM}", awk, "{y}"], each: {name: i, sha256: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}, count: 1}
       """;
@@ -125,6 +126,15 @@ class FuzzTest {
         SPEC.getBytes(UTF_8),
         SERVICES.getBytes(UTF_8),
         Codec.encode(SpecFormat.write(APP)));
+  }
+
+  @Test
+  void storedSecrets() {
+    fuzz(
+        "secrets",
+        Refusal.class,
+        input -> SecretFormat.read("input", input),
+        "päss\r\n".getBytes(UTF_8));
   }
 
   @Test

@@ -63,6 +63,7 @@ class ManualIT {
           "PUT /secrets/{name} 400",
           "DELETE /secrets/{name} 404",
           "POST /apps 400",
+          "POST /apps/dry-run 400",
           "POST /yarn/env 404",
           "GET /uploads/{sha256} 404",
           "PUT /uploads/{sha256} 400");

@@ -259,6 +259,7 @@ public final class ApiVerticle extends VerticleBase {
     InstanceRoutes instances = new InstanceRoutes(service.instances());
     router.get("/api/v1/apps").handler(handle(apps::list));
     router.post("/api/v1/apps").handler(handle(apps::submit));
+    router.post("/api/v1/apps/dry-run").handler(handle(apps::dryRun));
     router.get("/api/v1/apps/:app").handler(handle(apps::status));
     router.delete("/api/v1/apps/:app").handler(handle(apps::delete));
     router.get("/api/v1/apps/:app/spec").handler(handle(apps::spec));
@@ -278,6 +279,7 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/apps/:app/priority").handler(handle(apps::prioritize));
     router.post("/api/v1/apps/:app/kill").handler(handle(apps::kill));
     router.post("/api/v1/apps/:app/scale").handler(handle(apps::scale));
+    router.post("/api/v1/apps/:app/restart").handler(handle(apps::restart));
     router.post("/api/v1/apps/:app/rollback").handler(handle(apps::rollBack));
     router.post("/api/v1/apps/:app/bus/request").handler(handle(instances::request));
     router.post("/api/v1/apps/:app/bus/publish").handler(handle(instances::publish));

@@ -10,9 +10,11 @@ import io.weft.sdk.internal.LinkCodec;
 import io.weft.sdk.internal.MasterCallBatch;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,11 +61,7 @@ class AccessTest extends ServedApi {
 
   @Test
   void onlyAnAdministratorSeesWhatOtherUsersStore() {
-    send(
-        "PUT",
-        "/api/v1/uploads/"
-            + HexFormat.of().formatHex(Digests.sha256().digest("abc".getBytes(UTF_8))),
-        "abc");
+    upload("abc");
 
     become("other", Caller.Role.USER);
     assertThat(send("GET", "/api/v1/storage", "").body()).contains("other").doesNotContain("owner");
@@ -88,6 +86,95 @@ class AccessTest extends ServedApi {
     submit();
     submit();
     assertThat(kill("job").body()).contains("2 live apps are named 'job'");
+  }
+
+  /** The app has ended, so that no route streams for ever. */
+  @Test
+  void everyRouteOfAGroupsAppIsOpenToItsMembersAlone() {
+    become("owner", Caller.Role.USER, "team");
+    kill(json(send("POST", "/api/v1/apps", "name: job\ngroup: team\n" + SPEC)).getString("id"));
+    List<String> routes =
+        routes()
+            .filter(route -> route.contains(":app") && !route.endsWith("/reader"))
+            .sorted(Comparator.comparing(route -> route.startsWith("DELETE")))
+            .toList();
+
+    become("team", Caller.Role.USER, "other");
+    assertThat(routes)
+        .allSatisfy(
+            route ->
+                assertThat(onFirstApp(route).body())
+                    .contains("belongs to owner and the group team"));
+    become("colleague", Caller.Role.USER, "team");
+    assertThat(find("job")).isEqualTo("app-1");
+    assertThat(routes)
+        .allSatisfy(
+            route ->
+                assertThat(onFirstApp(route).body())
+                    .doesNotContain("belongs to", "UNAUTHENTICATED", "\"FAILED"));
+    assertThat(send("GET", "/api/v1/apps/app-1", "").statusCode())
+        .as("the colleague has deleted it")
+        .isEqualTo(404);
+  }
+
+  @Test
+  void aColleagueMayKeepTheAppsUploadsButNameNoOtherOfTheOwners() {
+    become("owner", Caller.Role.USER, "team");
+    String shipped = upload("shipped");
+    String other = upload("other");
+    String spec =
+        "{name: shop, group: team, services: {a: {command: [a], files: [{name: f, sha256: '%s'}]}}}";
+    send("POST", "/api/v1/apps", spec.formatted(shipped));
+
+    become("colleague", Caller.Role.USER, "team");
+    assertThat(json(send("POST", "/api/v1/apps", spec.formatted(shipped))).getString("id"))
+        .isEqualTo("app-1");
+    assertThat(send("POST", "/api/v1/apps", spec.formatted(other)).statusCode()).isEqualTo(404);
+    assertThat(
+            json(send("POST", "/api/v1/apps/dry-run", spec.formatted(other)))
+                .getJsonArray("missingUploads"))
+        .containsExactly(other);
+    assertThat(
+            send("POST", "/api/v1/apps/dry-run?largestUploadBytes=2000", spec.formatted(other))
+                .body())
+        .contains("maxUpload");
+    assertThat(send("POST", "/api/v1/apps/dry-run?uploadBytes=9000", spec.formatted(other)).body())
+        .contains("uploadPerHour");
+  }
+
+  @Test
+  void secretsAreListedAndChangedByTheirOwnersAndReadByNobody() {
+    become("owner", Caller.Role.USER, "team");
+    assertThat(send("PUT", "/api/v1/secrets/mine", "hush").body())
+        .contains("mine")
+        .doesNotContain("hush");
+    send("PUT", "/api/v1/secrets/ours?group=team", "hush");
+
+    become("other", Caller.Role.USER);
+    assertThat(send("GET", "/api/v1/secrets", "").body()).isEqualTo("[]");
+    for (String path : List.of("ours?group=team", "mine?user=owner")) {
+      assertThat(
+              Stream.of("PUT", "DELETE")
+                  .map(method -> send(method, "/api/v1/secrets/" + path, "x").statusCode()))
+          .containsOnly(403);
+    }
+    become("colleague", Caller.Role.USER, "team");
+    assertThat(send("GET", "/api/v1/secrets", "").body())
+        .contains("ours")
+        .doesNotContain("mine", "hush");
+    assertThat(send("DELETE", "/api/v1/secrets/ours?group=team", "").statusCode()).isEqualTo(200);
+    become("root", Caller.Role.ADMIN);
+    assertThat(send("GET", "/api/v1/secrets", "").body()).contains("mine").doesNotContain("hush");
+    assertThat(send("GET", "/api/v1/audit", "").body())
+        .contains("the secret 'mine' of owner is set")
+        .doesNotContain("hush");
+    assertThat(send("DELETE", "/api/v1/secrets/mine?user=owner", "").statusCode()).isEqualTo(200);
+  }
+
+  private String upload(String content) {
+    String sha256 = HexFormat.of().formatHex(Digests.sha256().digest(content.getBytes(UTF_8)));
+    send("PUT", "/api/v1/uploads/" + sha256, content);
+    return sha256;
   }
 
   private HttpResponse<String> onFirstApp(String route) {

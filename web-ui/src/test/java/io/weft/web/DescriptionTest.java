@@ -11,6 +11,7 @@ import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.KnownTokenReport;
@@ -110,6 +111,7 @@ class DescriptionTest extends ServedApi {
             entry("UserUsage", UsageReport.class),
             entry("UserStorage", StorageReport.class),
             entry("Change", SubmitReport.class),
+            entry("DryRun", DryRunReport.class),
             entry("Cluster", ClusterReport.class),
             entry("ServiceEndpoint", EndpointReport.class),
             entry("Event", EventReport.class),

@@ -123,8 +123,8 @@ abstract class ServedApi {
     manager.service().member().beginServing();
   }
 
-  void become(String user, Caller.Role role) {
-    authorization = "Bearer " + tokens.issue(new Caller(user, List.of(), role));
+  void become(String user, Caller.Role role, String... groups) {
+    authorization = "Bearer " + tokens.issue(new Caller(user, List.of(groups), role));
   }
 
   HttpResponse<String> send(String method, String path, String body) {

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param namedAfter null if the user chose the name. For a default name, this is where the name
  *     came from: the spec's file, the jar's folder or {@link #UNKNOWN_PLACE}. Services with a
  *     default name update an existing app only if that app came from the same place.
- * @param group the group whose members may do all that the app's owner may, or null
+ * @param group the group whose members may do all that the app's owner may. With null, services
+ *     keep the group that they have, and {@link #NO_GROUP} takes it away.
  */
 public record AppSpec(
     String name,
@@ -43,6 +44,9 @@ public record AppSpec(
 
   /** The value of {@code namedAfter} for a spec that has no name and came from no file. */
   public static final String UNKNOWN_PLACE = "unknown";
+
+  /** The value of {@code group} with which an owner takes an app out of its group. */
+  public static final String NO_GROUP = "none";
 
   private static final int MAX_GROUPS = 1000;
   private static final int MAX_SERVICES = 100;

@@ -42,6 +42,7 @@ import io.weft.protocol.QueueConfig;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.SubmitReport;
@@ -139,6 +140,10 @@ public final class Engine {
     return close(report);
   }
 
+  public Decision<DryRunReport> dryRun(SubmitRequest request, long nowMillis) {
+    return close(admission.dryRun(request, nowMillis));
+  }
+
   /**
    * Submits an ended app again. With {@code onlyFailed}, the new app inherits the tasks that
    * succeeded, and their outputs.
@@ -160,6 +165,12 @@ public final class Engine {
   public Decision<SubmitReport> rollBack(
       Caller caller, AppId id, @Nullable String idempotencyKey, long nowMillis) {
     return close(rollouts.rollBack(caller, app(id), idempotencyKey, nowMillis));
+  }
+
+  /** A null {@code service} means all of the app's services. */
+  public Decision<SubmitReport> restart(
+      Caller caller, AppId id, @Nullable String service, @Nullable String key, long nowMillis) {
+    return close(rollouts.restart(caller, app(id), service, key, nowMillis));
   }
 
   /** Drains a node by a deadline. With a null deadline, the node takes work again. */

@@ -169,6 +169,7 @@ final class Histories {
                 new Revisions.Request("key", new SubmitReport(app, 3, 3, true)))),
         new Entry.AskAdded(app, Ask.of("spare", 1, size, launch), size, null),
         new Entry.AskCancelled(app, "spare"),
+        new Entry.SecretsShared(app, List.of()), // It shares none, and so agrees with the sample.
         new Entry.LaunchesDropped(app), // It has nothing to drop, and so agrees with the sample.
         new Entry.HistoryTrimmed(app, List.of(), List.of("spare")),
         new Entry.AskAdded(app, Ask.of("api", 1, size, launch), size, null),

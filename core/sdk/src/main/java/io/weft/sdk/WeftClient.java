@@ -19,7 +19,9 @@ import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.LocalFolder;
 import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.SubmitReport;
 import io.weft.sdk.internal.ApiClient;
 import io.weft.sdk.internal.ClientSettings;
 import io.weft.sdk.internal.CodeJar;
@@ -30,6 +32,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -37,6 +41,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A client that submits and follows apps. Get one from {@link #connect(Vertx)}. Any thread may use
@@ -121,14 +126,41 @@ public final class WeftClient {
    */
   public Future<Deployment> deploy(AppSpec spec) {
     String key = UUID.randomUUID().toString();
-    return retries
-        .of(() -> api.submit(spec, key))
-        .map(report -> new Deployment(report.id(), report.version(), report.changes()));
+    return retries.of(() -> api.submit(spec, key)).map(WeftClient::deploymentOf);
   }
 
   /** As {@link #deploy(AppSpec)}, for a spec in YAML or JSON with the files that it names. */
   public Future<Deployment> deploy(Path specFile) {
     return uploadSpec(specFile).compose(this::deploy);
+  }
+
+  /**
+   * Runs every check of {@link #deploy(AppSpec)}, and fails as that would, but changes nothing.
+   * Returns a line for each setting that an update would change, and none for a new app.
+   */
+  public Future<List<String>> dryRun(AppSpec spec) {
+    return retries.of(() -> api.specs().dryRun(spec, Map.of())).map(DryRunReport::changes);
+  }
+
+  /** Replaces an app's instances in turn. They may have yet to start when the future completes. */
+  public Future<Deployment> restart(AppId app) {
+    String key = UUID.randomUUID().toString();
+    return retries
+        .of(() -> api.specs().restart(app.toString(), null, key))
+        .map(WeftClient::deploymentOf);
+  }
+
+  /**
+   * Stores a secret for {@link Launch#withStoredSecrets}. A value of one line loses its newline.
+   *
+   * @param group the group that gets the secret, or null for a secret of your own
+   */
+  public Future<Void> setSecret(String name, @Nullable String group, String value) {
+    return retries.of(() -> api.secrets().set(name, group, value)).mapEmpty();
+  }
+
+  private static Deployment deploymentOf(SubmitReport report) {
+    return new Deployment(report.id(), report.version(), report.changes());
   }
 
   private Future<AppSpec> uploadSpec(Path file) {

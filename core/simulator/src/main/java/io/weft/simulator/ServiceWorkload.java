@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a replicated service and a singleton, and fills the cluster with a job that has more tasks
- * than fit. It then updates, scales, crashes and drains the services, while {@link ServicePromises}
- * checks that they stay up.
+ * than fit. It then updates, restarts, scales, crashes and drains the services, while {@link
+ * ServicePromises} checks that they stay up.
  */
 final class ServiceWorkload {
   /** No drain reaches its deadline, since its node is resumed long before. */
@@ -42,6 +42,7 @@ final class ServiceWorkload {
   private boolean filled;
   private @Nullable NodeManagerHost drained;
   private int versions;
+  private int restarts;
 
   ServiceWorkload(Workload users, World world) {
     this.users = users;
@@ -75,7 +76,12 @@ final class ServiceWorkload {
     }
     AppReport app = time.oneOf(running);
     int dice = time.random().nextInt(10);
-    if (dice < 3) {
+    if (dice == 0) {
+      String key = "restart " + ++restarts;
+      users.call(
+          (engine, now) -> engine.restart(Workload.USER, app.id(), null, key, now),
+          (reply, epoch) -> {});
+    } else if (dice < 3) {
       users.update(spec(app.name(), service(app.name())));
     } else if (dice < 5) {
       int instances =

@@ -18,6 +18,7 @@ import io.weft.cli.apps.KillCommand;
 import io.weft.cli.apps.LogsCommand;
 import io.weft.cli.apps.MoveCommand;
 import io.weft.cli.apps.PriorityCommand;
+import io.weft.cli.apps.SpecCommand;
 import io.weft.cli.apps.StackCommand;
 import io.weft.cli.apps.StatusCommand;
 import io.weft.cli.apps.WhyCommand;
@@ -36,6 +37,7 @@ import io.weft.cli.options.Subcommand;
 import io.weft.cli.services.BusCommand;
 import io.weft.cli.services.DeployCommand;
 import io.weft.cli.services.EndpointsCommand;
+import io.weft.cli.services.RestartCommand;
 import io.weft.cli.services.RollbackCommand;
 import io.weft.cli.services.ScaleCommand;
 import io.weft.cli.services.VolumesCommand;
@@ -78,6 +80,7 @@ public final class Main {
           SubmitCommand.class,
           AppsCommand.class,
           StatusCommand.class,
+          SpecCommand.class,
           WaitCommand.class,
           WhyCommand.class,
           LogsCommand.class,
@@ -89,6 +92,7 @@ public final class Main {
           PriorityCommand.class,
           EndpointsCommand.class,
           ScaleCommand.class,
+          RestartCommand.class,
           RollbackCommand.class,
           BusCommand.class,
           VolumesCommand.class,

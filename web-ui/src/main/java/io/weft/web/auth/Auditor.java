@@ -32,9 +32,9 @@ public final class Auditor {
   private static final long UNLISTED_MILLIS = 5000;
   private static final int UNAUTHENTICATED_STATUS = 401;
 
-  /** The daemons' and the masters' own traffic, which does not count as a change. */
+  /** The daemons' and the masters' own traffic, and dry runs, which do not count as changes. */
   private static final Pattern NO_CHANGE =
-      Pattern.compile("/internal/v1/blobs/.*|/api/v1/apps/[^/]+/master/calls");
+      Pattern.compile("/internal/v1/blobs/.*|/api/v1/apps/[^/]+/master/calls|/api/v1/apps/dry-run");
 
   /** Errors that are ordinary answers, and do not count as refusals. */
   private static final Pattern NO_REFUSAL =

@@ -2,6 +2,7 @@ package io.weft.web.routes;
 
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
+import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
@@ -23,6 +24,7 @@ public final class AppRoutes {
   private static final int DEFAULT_PAGE = 1000;
   private static final int MAX_PAGE = 10_000;
   private static final int MAX_KEY_LENGTH = 200;
+  private static final long MAX_UPLOAD_BYTES = 1L << 50;
 
   private static final long READER_RENEWAL_MILLIS = 3000;
 
@@ -40,11 +42,7 @@ public final class AppRoutes {
 
   public Future<?> submit(Exchange exchange) {
     String key = idempotencyKey(exchange);
-    List<FileRef> attached =
-        exchange.request().params().getAll("file").stream().map(AppRoutes::attachment).toList();
-    return exchange
-        .document()
-        .compose(body -> service.apps().readSpec(exchange.caller(), body, attached))
+    return specOf(exchange)
         .compose(spec -> service.apps().submit(exchange.caller(), spec, key))
         .compose(
             report -> {
@@ -58,6 +56,15 @@ public final class AppRoutes {
                   .putHeader(HttpHeaders.LOCATION, "/api/v1/apps/" + report.id());
               return replyChanged(exchange, report);
             });
+  }
+
+  /** It has a path of its own, since an older ResourceManager would ignore a flag and submit. */
+  public Future<?> dryRun(Exchange exchange) {
+    long largest = exchange.number("largestUploadBytes", 0, MAX_UPLOAD_BYTES, 0);
+    long total = exchange.number("uploadBytes", 0, MAX_UPLOAD_BYTES, 0);
+    return specOf(exchange)
+        .compose(spec -> service.apps().dryRun(exchange.caller(), spec, largest, total))
+        .compose(exchange::json);
   }
 
   public Future<?> status(Exchange exchange) {
@@ -122,6 +129,16 @@ public final class AppRoutes {
     return service
         .apps()
         .rollBack(exchange.app(), idempotencyKey(exchange))
+        .compose(report -> replyChanged(exchange, report));
+  }
+
+  public Future<?> restart(Exchange exchange) {
+    String key = idempotencyKey(exchange);
+    return exchange
+        .document()
+        .map(body -> body.section("service"))
+        .compose(
+            body -> service.apps().restart(exchange.app(), body.text("service").orElse(null), key))
         .compose(report -> replyChanged(exchange, report));
   }
 
@@ -192,6 +209,14 @@ public final class AppRoutes {
         "%s of %s is %s in %s at priority %s"
             .formatted(app.id(), app.user(), app.state(), app.queue(), app.priority()));
     return exchange.json(app);
+  }
+
+  private Future<AppSpec> specOf(Exchange exchange) {
+    List<FileRef> attached =
+        exchange.request().params().getAll("file").stream().map(AppRoutes::attachment).toList();
+    return exchange
+        .document()
+        .compose(body -> service.apps().readSpec(exchange.caller(), body, attached));
   }
 
   static ContainerId containerId(String text) {

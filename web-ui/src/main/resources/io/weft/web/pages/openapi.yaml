@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     The HTTP API of any ResourceManager. Bodies may be JSON or YAML, of up to 1 MiB, except for uploads.
-    Later versions may add fields to replies. An administrator counts as every app's owner.
+    Later versions may add fields to replies. An administrator, and a member of the app's group, counts as an app's owner.
 security: [{ token: [] }]
 
 paths:
@@ -420,6 +420,18 @@ paths:
       responses:
         "201": { $ref: "#/components/responses/Change" }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/dry-run:
+    post:
+      operationId: dryRun
+      summary: Runs the checks of a submit and says what it would do, but changes nothing. Files need not be uploaded.
+      parameters:
+        - { name: file, in: query, schema: { type: array, items: { type: string } }, description: "As for a submit." }
+        - { name: uploadBytes, in: query, schema: { type: integer }, description: "Check that this much would fit." }
+        - { name: largestUploadBytes, in: query, schema: { type: integer }, description: "Check one file's size." }
+      requestBody: { content: { application/json: { schema: { type: object } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/DryRun" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}:
     parameters: [{ $ref: "#/components/parameters/app" }]
     get:
@@ -551,6 +563,18 @@ paths:
                 },
             },
         }
+      responses:
+        "200": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/restart:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: restart
+      summary: Replaces the instances of one service, or of all, in turn.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        { content: { application/json: { schema: { type: object, properties: { service: { type: string } } } } } }
       responses:
         "200": { $ref: "#/components/responses/Change" }
         default: { $ref: "#/components/responses/Error" }
@@ -714,6 +738,7 @@ components:
         id: { type: string }
         name: { type: string }
         user: { type: string }
+        group: { type: [string, "null"] }
         queue: { type: string }
         priority: { type: integer }
         master: { type: string }
@@ -735,6 +760,18 @@ components:
         app: { $ref: "#/components/schemas/App" }
         containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
         last: { type: boolean }
+    DryRun:
+      type: object
+      properties:
+        id: { type: [string, "null"], description: "The app that would be updated, or null for a new app." }
+        name: { type: string }
+        user: { type: string }
+        group: { type: [string, "null"] }
+        queue: { type: string }
+        changed: { type: boolean }
+        changes: { type: array, items: { type: string } }
+        replaced: { type: array, items: { type: string }, description: The services whose instances would be replaced. }
+        missingUploads: { type: array, items: { type: string }, description: The hashes to upload before a submit. }
     Secret:
       type: object
       properties:

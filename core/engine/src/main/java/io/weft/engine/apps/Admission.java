@@ -16,9 +16,11 @@ import io.weft.engine.state.MemoryCosts;
 import io.weft.engine.tenants.TenantManager;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
 import java.util.BitSet;
-import java.util.Optional;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which apps the cluster accepts. */
@@ -30,6 +32,7 @@ public final class Admission {
   private final Rollouts rollouts;
   private final EngineLimits limits;
   private final AdmissionChecks checks;
+  private final Ownership ownership;
   private final TenantManager tenants;
 
   public Admission(
@@ -41,6 +44,7 @@ public final class Admission {
       AdmissionChecks checks,
       EngineLimits limits) {
     this.checks = checks;
+    this.ownership = new Ownership(ledger.state());
     this.tenants = tenants;
     this.rollouts = rollouts;
     this.ledger = ledger;
@@ -52,11 +56,11 @@ public final class Admission {
   }
 
   /**
-   * Admits a new app. If the user has a live app with services under the same name, a spec with
-   * services updates that app instead.
+   * Admits a new app. If the user or a group of theirs has a live app with services under the same
+   * name, a spec with services updates that app instead.
    */
   public SubmitReport submit(SubmitRequest request, long nowMillis) {
-    SubmitReport report = admit(request, nowMillis);
+    SubmitReport report = plan(request, nowMillis).carryOut();
     App app = state.app(report.id());
     boolean isNew = report.revision() == 1;
     String what =
@@ -67,29 +71,53 @@ public final class Admission {
     return report;
   }
 
-  private SubmitReport admit(SubmitRequest request, long nowMillis) {
+  /** Runs every check of {@link #submit} and says what it would do, but changes nothing. */
+  public DryRunReport dryRun(SubmitRequest request, long nowMillis) {
+    Plan plan = plan(request, nowMillis);
+    SubmitReport reply = plan.reply();
+    return new DryRunReport(
+        state.findApp(reply.id()).map(App::id).orElse(null),
+        plan.spec().name(),
+        plan.owner(),
+        plan.spec().group(),
+        plan.queue(),
+        reply.changed(),
+        reply.changes(),
+        plan.replaced(),
+        List.of());
+  }
+
+  private Plan plan(SubmitRequest request, long nowMillis) {
+    return plan(request, ownership.holderFor(request.caller(), request.spec()), false, nowMillis);
+  }
+
+  private Plan plan(
+      SubmitRequest request, Ownership.Holder holder, boolean isRerun, long nowMillis) {
     String key = request.idempotencyKey();
-    String user = request.caller().user();
+    String user = holder.owner();
     App earlier = key == null ? null : state.appIndex().findSubmitted(user, key).orElse(null);
-    AppSpec spec = Rollouts.withInstanceCounts(request.spec(), null);
+    AppSpec spec = Rollouts.withInstanceCounts(request.spec(), null).withGroup(holder.group());
     if (earlier != null) {
-      if (!earlier.submitted().spec().equals(spec)) {
+      if (!earlier.submitted().spec().withGroup(holder.group()).equals(spec)) {
         throw new Refusal(
             Refusal.Kind.CONFLICT,
             "this idempotency key already made "
                 + earlier.id()
                 + " from another spec; use a new key");
       }
-      return new SubmitReport(earlier.id(), 1, 1, true);
+      return Plan.nothing(earlier, new SubmitReport(earlier.id(), 1, 1, true));
     }
     FeatureLevel.requireInForce(spec, state.featureLevel());
-    if (spec.group() != null && !request.caller().mayActFor(spec.group())) {
-      throw new Refusal(Refusal.Kind.FORBIDDEN, user + " is not in the group " + spec.group());
-    }
-    Optional<App> running = spec.hasServices() ? liveServices(user, spec.name()) : Optional.empty();
-    if (running.isPresent()) {
-      return rollouts.update(request.caller(), running.get(), request.spec(), key);
-    }
+    Proposal proposal = new Proposal(request.caller(), user, spec, holder.app(), isRerun);
+    App running = proposal.updated();
+    return running == null
+        ? planNewApp(request, proposal, nowMillis)
+        : rollouts.planUpdate(request.caller(), running, request.spec(), holder.group(), key);
+  }
+
+  private Plan planNewApp(SubmitRequest request, Proposal proposal, long nowMillis) {
+    String user = proposal.owner();
+    AppSpec spec = proposal.spec();
     tenants.requireFewPending(user);
     if (state.appIndex().liveCount() >= limits.liveApps()) {
       throw new Refusal(
@@ -98,8 +126,8 @@ public final class Admission {
               + limits.liveApps()
               + " live apps; submit when some have ended");
     }
-    checks.require(new Proposal(request.caller(), user, spec, null));
-    String queue = queueAssignment.queueFor(request);
+    checks.require(proposal);
+    String queue = queueAssignment.queueFor(proposal);
     MasterSpec master = request.master();
     if (!master.resources().equals(Resources.NONE)) {
       master = new MasterSpec(master.name(), allocator.sizes().ofMaster(master.resources(), queue));
@@ -112,19 +140,28 @@ public final class Admission {
         new AppSubmitted(
             id,
             user,
-            request.caller().groups(),
+            proposal.ownersGroups(),
             queue,
             allocator.policy().priority(queue, spec.priority()),
             spec,
             master,
-            key,
+            request.idempotencyKey(),
             nowMillis,
             request.rerunOf());
     ledger.quota().requireRoomToSubmit(user, MemoryCosts.ofApp(submitted, state.appIndex()));
-    ledger.record(submitted, id);
-    tenants.onAdmitted(state.app(id));
-    rollouts.perNodeSlots().update(state.app(id));
-    return new SubmitReport(id, 1, 1, true);
+    Set<String> shared = SecretSharing.sharedBy(proposal, state);
+    return new Plan(
+        new SubmitReport(id, 1, 1, true),
+        user,
+        spec,
+        queue,
+        List.of(),
+        () -> {
+          ledger.record(submitted, id);
+          SecretSharing.record(ledger, state.app(id), shared);
+          tenants.onAdmitted(state.app(id));
+          rollouts.perNodeSlots().update(state.app(id));
+        });
   }
 
   /** Submits an ended app's spec again, for its owner. */
@@ -155,10 +192,7 @@ public final class Admission {
           Refusal.Kind.TOO_LARGE,
           "a job's failed tasks may be run again at most " + EngineLimits.RERUNS + " times");
     }
-    Caller owner =
-        caller.user().equals(app.user())
-            ? caller
-            : new Caller(app.user(), app.submitted().groups(), Caller.Role.USER);
+    Ownership.requireMember(caller, app.group());
     Entry.Origin origin =
         onlyFailed
             ? new Entry.Origin(
@@ -166,18 +200,14 @@ public final class Admission {
                 outputs.succeeded(app).values().stream().mapToLong(BitSet::cardinality).sum())
             : null;
     SubmitReport report =
-        admit(
-            new SubmitRequest(owner, app.spec(), MasterSpec.of(app.spec()), key, origin),
-            nowMillis);
+        plan(
+                new SubmitRequest(caller, app.spec(), MasterSpec.of(app.spec()), key, origin),
+                new Ownership.Holder(app.user(), app.group(), app, false),
+                true,
+                nowMillis)
+            .carryOut();
     String what = "was submitted as a rerun of " + app.id();
     ledger.events().recordAction(caller, "submitted", state.app(report.id()), what, nowMillis);
     return report;
-  }
-
-  private Optional<App> liveServices(String user, String name) {
-    return state.appIndex().unsettled().stream()
-        .filter(app -> !app.hasEnded() && app.spec().hasServices())
-        .filter(app -> app.user().equals(user) && app.spec().name().equals(name))
-        .findFirst();
   }
 }

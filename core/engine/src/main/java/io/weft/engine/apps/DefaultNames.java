@@ -8,8 +8,10 @@ import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
 import io.weft.api.VerticleSpec;
 import io.weft.engine.state.App;
+import io.weft.protocol.document.SpecChanges;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps services from replacing an app only because their default names are the same. Many
@@ -18,31 +20,36 @@ import java.util.stream.Collectors;
 final class DefaultNames {
   private DefaultNames() {}
 
-  /** Returns the spec with which to update the app. Refuses if the spec may be unrelated work. */
-  static AppSpec asUpdateOf(App app, AppSpec spec) {
+  /**
+   * Returns the spec with which to update the app, in the given group. Refuses if the spec may be
+   * unrelated work.
+   */
+  static AppSpec asUpdateOf(App app, AppSpec submitted, @Nullable String group) {
     AppSpec running = app.spec();
-    String place = spec.namedAfter();
-    if (place == null) {
-      return spec;
-    }
-    if (spec.withNamedAfter(running.namedAfter()).equals(running)) {
+    AppSpec spec = submitted.withGroup(group);
+    if (SpecChanges.areAlike(running, spec)) {
       return running; // The app stays tied to its own file if an equal copy is submitted.
     }
-    if (!isSameWork(running, spec, place)) {
+    if (!isSameWork(running, submitted)) {
       String origin = running.namedAfter();
       throw new Refusal(
           Refusal.Kind.CONFLICT,
-          ("'%s' is only a default name here, and your %s%s already has it; choose another name,"
+          ("'%s' is only a default name here, and %s %s%s already has it; choose another name,"
                   + " or give that one to replace the app ('name' in a spec, --name for a jar)")
               .formatted(
                   spec.name(),
+                  app.group() == null ? "your" : "your group's",
                   app.id(),
                   origin == null || origin.equals(AppSpec.UNKNOWN_PLACE) ? "" : " from " + origin));
     }
     return spec;
   }
 
-  private static boolean isSameWork(AppSpec running, AppSpec spec, String place) {
+  static boolean isSameWork(AppSpec running, AppSpec spec) {
+    String place = spec.namedAfter();
+    if (place == null || isGroupsWork(running, spec)) {
+      return true;
+    }
     if (running.namedAfter() == null) {
       // The running app's name was chosen, or its origin was not stored. So compare the programs.
       return programs(running).equals(programs(spec));
@@ -50,6 +57,19 @@ final class DefaultNames {
     return place.equals(running.namedAfter())
         && !place.equals(AppSpec.UNKNOWN_PLACE)
         && spec.services().stream().anyMatch(each -> running.service(each.name()).isPresent());
+  }
+
+  /** Each colleague has a checkout of their own, so the place says nothing about a group's app. */
+  private static boolean isGroupsWork(AppSpec running, AppSpec spec) {
+    String group = running.group();
+    Map<String, String> programs = programs(running);
+    return group != null
+        && spec.services().stream()
+            .anyMatch(
+                each ->
+                    group.equals(spec.group())
+                        ? programs.containsKey(each.name())
+                        : program(each.launch()).equals(programs.get(each.name())));
   }
 
   private static Map<String, String> programs(AppSpec spec) {

@@ -1,5 +1,6 @@
 package io.weft.engine.apps;
 
+import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.api.scheduler.QueuePaths;
@@ -11,6 +12,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.report.QueueReport;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which queue an app is in, and at what priority. */
@@ -23,18 +25,26 @@ public final class QueueAssignment {
     this.allocator = allocator;
   }
 
-  String queueFor(SubmitRequest request) {
+  /** An app is placed as its owner's, whoever submits it. */
+  String queueFor(Proposal proposal) {
+    AppSpec spec = proposal.spec();
     Submission submission =
         new Candidate(
             null,
-            request.spec().name(),
-            request.caller().user(),
-            request.caller().groups(),
-            Optional.ofNullable(request.spec().queue()),
+            spec.name(),
+            proposal.owner(),
+            proposal.ownersGroups(),
+            Optional.ofNullable(spec.queue()),
             false,
             allocator);
     String queue = allocator.policy().place(submission);
     allocator.policy().admit(submission, queue);
+    App earlier = proposal.earlier();
+    if (spec.queue() != null
+        && !proposal.isResubmitted()
+        && (earlier == null || !queue.equals(earlier.queue()))) {
+      requireOwnAccess(proposal.caller(), proposal.owner(), spec.name(), queue);
+    }
     return queue;
   }
 
@@ -52,6 +62,7 @@ public final class QueueAssignment {
     List<String> groups =
         caller.user().equals(app.user()) ? caller.groups() : app.submitted().groups();
     allocator.policy().admit(candidate(caller, app, groups, name), queue);
+    requireOwnAccess(caller, app.user(), app.spec().name(), queue);
     allocator.sizes().checkMove(app, queue);
     ledger.record(
         new Entry.AppMoved(app.id(), queue, allocator.policy().priority(queue, app.priority())),
@@ -64,10 +75,34 @@ public final class QueueAssignment {
    * lost access keeps running, but may not grow or change there.
    */
   void requireAccess(Caller caller, App app) {
+    List<String> groups =
+        isColleague(caller, app.user())
+            ? Stream.concat(app.submitted().groups().stream(), caller.groups().stream())
+                .distinct()
+                .toList()
+            : caller.groups();
+    requireNotForbidden(candidate(caller, app, groups, app.queue()), app.queue());
+  }
+
+  /** A colleague must not get into a queue through the owner's name. */
+  private void requireOwnAccess(Caller caller, String owner, String appName, String queue) {
+    if (isColleague(caller, owner)) {
+      requireNotForbidden(
+          new Candidate(
+              null, appName, caller.user(), caller.groups(), Optional.of(queue), false, allocator),
+          queue);
+    }
+  }
+
+  private static boolean isColleague(Caller caller, String owner) {
+    return caller.role() != Caller.Role.ADMIN && !caller.user().equals(owner);
+  }
+
+  private void requireNotForbidden(Candidate candidate, String queue) {
     try {
-      allocator.policy().admit(candidate(caller, app, caller.groups(), app.queue()), app.queue());
+      allocator.policy().admit(candidate, queue);
     } catch (Refusal refusal) {
-      // Other refusals are about admitting one more app, and this app is in the queue already.
+      // Other refusals are about admitting one more app, which is not what is asked here.
       if (refusal.kind() == Refusal.Kind.FORBIDDEN) {
         throw refusal;
       }

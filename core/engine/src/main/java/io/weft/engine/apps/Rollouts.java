@@ -5,6 +5,7 @@ import io.weft.api.Container;
 import io.weft.api.ExitCause;
 import io.weft.api.Outcome;
 import io.weft.api.Refusal;
+import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
@@ -19,6 +20,7 @@ import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.SubmitReport;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -82,10 +84,15 @@ public final class Rollouts {
     return service.singleton() ? Math.min(1, count) : count;
   }
 
-  SubmitReport update(Caller caller, App app, AppSpec submitted, @Nullable String idempotencyKey) {
+  Plan planUpdate(
+      Caller caller,
+      App app,
+      AppSpec submitted,
+      @Nullable String group,
+      @Nullable String idempotencyKey) {
     queueAssignment.requireAccess(caller, app);
     allocator.sizes().check(submitted, app.queue());
-    AppSpec spec = DefaultNames.asUpdateOf(app, withInstanceCounts(submitted, app.spec()));
+    AppSpec spec = DefaultNames.asUpdateOf(app, withInstanceCounts(submitted, app.spec()), group);
     requireSameBus(app, spec);
     String queue = spec.queue();
     if (queue != null
@@ -98,8 +105,7 @@ public final class Rollouts {
               + app.queue()
               + ", which an update cannot change; use 'weft move' first");
     }
-    return change(
-        app, idempotencyKey, revisions -> checked(caller, app, revisions.updatedTo(spec)));
+    return plan(caller, app, idempotencyKey, true, revisions -> revisions.updatedTo(spec));
   }
 
   /** Sets a service's instance count. A null name means the app's only service. */
@@ -129,8 +135,7 @@ public final class Rollouts {
     } catch (IllegalArgumentException overALimit) {
       throw Refusal.invalid(String.valueOf(overALimit.getMessage()));
     }
-    VolumeClaims.requireWithinLimit(ledger.state(), app.user(), scaled.current().spec());
-    SubmitReport report = change(app, null, revisions -> scaled);
+    SubmitReport report = plan(caller, app, null, false, revisions -> scaled).carryOut();
     String what = "was scaled to " + instances + (name == null ? "" : " of " + name);
     ledger.events().recordAction(caller, "scaled", app, what, nowMillis);
     return report;
@@ -143,13 +148,48 @@ public final class Rollouts {
     Supplier<Refusal> noEarlierVersion =
         () -> new Refusal(Refusal.Kind.CONFLICT, app.id() + " has no earlier version that worked");
     SubmitReport report =
-        change(
-            app,
-            idempotencyKey,
-            revisions ->
-                checked(caller, app, revisions.rolledBack().orElseThrow(noEarlierVersion)));
+        plan(
+                caller,
+                app,
+                idempotencyKey,
+                false,
+                revisions -> revisions.rolledBack().orElseThrow(noEarlierVersion))
+            .carryOut();
     String what = "was rolled back to version " + report.version();
     ledger.events().recordAction(caller, "rolled-back", app, what, nowMillis);
+    return report;
+  }
+
+  /**
+   * Replaces the instances of one service or, with a null name, of all. The restart is a version of
+   * its own, so it is rolled out and given up as an update is.
+   */
+  public SubmitReport restart(
+      Caller caller,
+      App app,
+      @Nullable String name,
+      @Nullable String idempotencyKey,
+      long nowMillis) {
+    queueAssignment.requireAccess(caller, app);
+    requireServices(app);
+    List<ServiceSpec> services = app.spec().services();
+    if (name != null && app.spec().service(name).isEmpty()) {
+      throw Refusal.invalid(
+          "%s has the services %s; name one of them, or none for all"
+              .formatted(app.id(), services.stream().map(ServiceSpec::name).toList()));
+    }
+    List<String> names =
+        services.stream()
+            .filter(Rollouts::wantsInstances)
+            .map(ServiceSpec::name)
+            .filter(each -> name == null || each.equals(name))
+            .toList();
+    SubmitReport report =
+        plan(caller, app, idempotencyKey, false, revisions -> revisions.restarted(names))
+            .carryOut();
+    String what =
+        (name == null ? "was" : "had " + name) + " restarted as version " + report.version();
+    ledger.events().recordAction(caller, "restarted", app, what, nowMillis);
     return report;
   }
 
@@ -189,38 +229,67 @@ public final class Rollouts {
     return new MasterEvent.Revised(app.revisions().current(), app.revisions().acceptedVersion());
   }
 
-  private Revisions checked(Caller caller, App app, Revisions after) {
-    checks.require(new Proposal(caller, app.user(), after.current().spec(), app));
-    return after;
-  }
-
-  private SubmitReport change(
-      App app, @Nullable String idempotencyKey, UnaryOperator<Revisions> change) {
+  /** {@code isNewSpec} says whether the caller has sent the spec that the change puts in force. */
+  private Plan plan(
+      Caller caller,
+      App app,
+      @Nullable String idempotencyKey,
+      boolean isNewSpec,
+      UnaryOperator<Revisions> change) {
     Revisions before = app.revisions();
     Revisions.Request last = before.lastRequest();
     if (last != null && last.idempotencyKey().equals(idempotencyKey)) {
-      return last.reply();
+      return Plan.nothing(app, last.reply());
     }
     Revisions after = change.apply(before);
     if (after.current().spec().equals(before.current().spec())
         && after.current().version() == before.current().version()) {
-      return new SubmitReport(
-          app.id(), before.current().number(), before.current().version(), false);
+      return Plan.nothing(
+          app,
+          new SubmitReport(app.id(), before.current().number(), before.current().version(), false));
     }
+    Proposal proposal = new Proposal(caller, app.user(), after.current().spec(), app, !isNewSpec);
+    checks.require(proposal);
+    Set<String> shared = SecretSharing.sharedBy(proposal, ledger.state());
     requireNodeForMaster(app, FeatureLevel.neededBy(after.current().spec()));
     ledger.quota().requireRoomToSubmit(app.user(), app.memory().growthWith(after));
+    List<String> replaced = replacedServices(before.current(), after.current());
+    List<String> lines = SpecChanges.between(before.current().spec(), proposal.spec());
     SubmitReport reply =
         new SubmitReport(
             app.id(),
             after.current().number(),
             after.current().version(),
             true,
-            SpecChanges.between(before.current().spec(), after.current().spec()));
-    record(
-        app,
-        after.withLastRequest(
-            idempotencyKey == null ? last : new Revisions.Request(idempotencyKey, reply)));
-    return reply;
+            lines.isEmpty()
+                ? replaced.stream().map(name -> "services." + name + ": restarted").toList()
+                : lines);
+    return new Plan(
+        reply,
+        app.user(),
+        proposal.spec(),
+        app.queue(),
+        replaced,
+        () -> {
+          record(
+              app,
+              after.withLastRequest(
+                  idempotencyKey == null ? last : new Revisions.Request(idempotencyKey, reply)));
+          SecretSharing.record(ledger, app, shared);
+        });
+  }
+
+  private static List<String> replacedServices(Revision before, Revision after) {
+    return before.spec().services().stream()
+        .filter(Rollouts::wantsInstances)
+        .filter(service -> after.spec().service(service.name()).isPresent())
+        .filter(service -> before.versionOf(service) != after.versionOf(service))
+        .map(ServiceSpec::name)
+        .toList();
+  }
+
+  private static boolean wantsInstances(ServiceSpec service) {
+    return service.instances() > 0 || service.perNode();
   }
 
   /** A service whose master had nowhere to go would neither be restarted nor reverted. */

@@ -213,6 +213,7 @@ public final class Reports {
         app.id(),
         app.spec().name(),
         app.user(),
+        app.group(),
         app.queue(),
         app.priority(),
         app.submitted().master().name(),

@@ -42,6 +42,7 @@ public final class App {
   private @Nullable AppEnded ended;
   private int attachments;
   private int featureLevel;
+  private List<String> sharedSecrets = List.of();
 
   App(AppSubmitted submitted, MasterRecovery recovery, int attachments, MemoryAccounts accounts) {
     this.attachments = attachments;
@@ -63,6 +64,16 @@ public final class App {
 
   public String user() {
     return submitted.user();
+  }
+
+  /** The group whose members may do all that the owner may. */
+  public @Nullable String group() {
+    return spec().group();
+  }
+
+  /** The names of the owner's own secrets that the owner has given to this app and its group. */
+  public List<String> sharedSecrets() {
+    return sharedSecrets;
   }
 
   public String queue() {
@@ -209,6 +220,9 @@ public final class App {
     if (launches != null) {
       launches.snapshot(id(), images);
     }
+    if (!sharedSecrets.isEmpty()) {
+      images.accept(new Image.EntryImage(new Entry.SecretsShared(id(), sharedSecrets)));
+    }
     asks.all().forEach(each -> images.accept(each.image(id())));
     containers.snapshot(images);
     pins.snapshot(id(), entry -> images.accept(new Image.EntryImage(entry)));
@@ -245,6 +259,9 @@ public final class App {
     } else if (entry instanceof Entry.HistoryTrimmed trimmed) {
       containers.forget(trimmed.containers());
       trimmed.asks().forEach(asks::forget);
+    } else if (entry instanceof Entry.SecretsShared shared) {
+      sharedSecrets = List.copyOf(shared.names());
+      memory.measureSpec();
     } else if (entry instanceof Entry.MasterAttached) {
       attachments++;
     } else if (entry instanceof Entry.AppRevised change) {

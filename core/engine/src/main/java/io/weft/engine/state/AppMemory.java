@@ -56,7 +56,10 @@ public final class AppMemory {
 
   /** Call this when the spec, the queue or the revisions have changed. */
   void measureSpec() {
-    specBytes = MemoryCosts.ofSubmit(app.submitted()) + Footprint.of(app.revised());
+    specBytes =
+        MemoryCosts.ofSubmit(app.submitted())
+            + Footprint.of(app.revised())
+            + app.sharedSecrets().stream().mapToLong(Footprint::of).sum();
     plannedBytes = MemoryCosts.planned(app.spec(), app.inheritedTasks());
   }
 

@@ -172,6 +172,9 @@ public sealed interface Entry {
     }
   }
 
+  /** Of its owner's own secrets, an app that has a group gets only those with these names. */
+  record SecretsShared(AppId app, List<String> names) implements Entry, OfApp {}
+
   record SecretDeleted(SecretId id) implements Entry {}
 
   record TokenRecorded(TokenFacts token) implements Entry {}

@@ -96,7 +96,14 @@ public record Revisions(
                         .filter(was -> runAlike(was, each) && was.instances() != each.instances())
                         .isPresent())
             .toList();
-    return countingOnRevert(scaled).withCurrent(version, versions, spec);
+    return countingOnRevert(scaled).withGroup(spec.group()).withCurrent(version, versions, spec);
+  }
+
+  /** Gives these services a new version of the same spec, so that their instances are replaced. */
+  public Revisions restarted(List<String> services) {
+    Map<String, Integer> versions = new TreeMap<>(current.serviceVersions());
+    services.forEach(name -> versions.put(name, lastVersion + 1));
+    return services.isEmpty() ? this : withCurrent(lastVersion + 1, versions, current.spec());
   }
 
   /**
@@ -122,7 +129,9 @@ public record Revisions(
             target ->
                 withCurrent(
                     target.version(),
-                    target.serviceVersions(),
+                    target.version() == acceptedVersion()
+                        ? target.serviceVersions()
+                        : keepingRestarts(target),
                     withCounts(target.spec(), current.spec().services())));
   }
 
@@ -140,7 +149,8 @@ public record Revisions(
               withCounts(accepted.spec(), current.spec().services()));
       return new Revisions(current, fallback, previous, lastVersion, rejection, lastRequest);
     }
-    Revision before = current.version() == acceptedVersion() ? previous : accepted;
+    // A rollback after a restart goes to the version before, and not to the same spec again.
+    Revision before = current.version() == acceptedVersion() || isRestart() ? previous : accepted;
     return new Revisions(current, current, before, lastVersion, rejection, lastRequest);
   }
 
@@ -166,6 +176,51 @@ public record Revisions(
             .toList();
     return !changed.isEmpty()
         && changed.stream().allMatch(each -> each.instances() == 0 && !each.perNode());
+  }
+
+  /** Whether the current version runs just what the accepted version does. */
+  private boolean isRestart() {
+    return accepted != null
+        && accepted.serviceVersions().keySet().equals(current.serviceVersions().keySet())
+        && accepted.spec().services().stream().allMatch(this::runsAsCurrent);
+  }
+
+  /**
+   * The target's versions, except that a service that was only restarted since keeps its instances.
+   */
+  private Map<String, Integer> keepingRestarts(Revision target) {
+    Map<String, Integer> versions = new TreeMap<>(target.serviceVersions());
+    target.spec().services().stream()
+        .filter(this::runsAsCurrent)
+        .forEach(service -> versions.put(service.name(), current.versionOf(service)));
+    return versions;
+  }
+
+  private boolean runsAsCurrent(ServiceSpec service) {
+    return current.spec().service(service.name()).filter(now -> runAlike(now, service)).isPresent();
+  }
+
+  /**
+   * The group is the app's and not a version's, so no revert or rollback changes who has access.
+   */
+  private Revisions withGroup(@Nullable String group) {
+    return new Revisions(
+        current,
+        inGroup(accepted, group),
+        inGroup(previous, group),
+        lastVersion,
+        rejection,
+        lastRequest);
+  }
+
+  private static @Nullable Revision inGroup(@Nullable Revision revision, @Nullable String group) {
+    return revision == null
+        ? null
+        : new Revision(
+            revision.number(),
+            revision.version(),
+            revision.serviceVersions(),
+            revision.spec().withGroup(group));
   }
 
   /** Makes these services' counts hold through a revert. */

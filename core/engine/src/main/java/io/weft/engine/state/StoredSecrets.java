@@ -24,8 +24,12 @@ public final class StoredSecrets {
     return findFor(app, name).map(Entry.SecretSet::value);
   }
 
+  /** Without a share, a colleague could name any secret of the owner's and print it. */
   public Optional<Entry.SecretSet> findFor(App app, String name) {
-    return findFor(app.user(), app.spec().group(), name);
+    return findFor(app.user(), app.group(), name)
+        .filter(
+            secret ->
+                app.group() == null || secret.id().shared() || app.sharedSecrets().contains(name));
   }
 
   /** An app finds its group's secret first, and then its owner's. */

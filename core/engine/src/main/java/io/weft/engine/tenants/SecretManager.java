@@ -107,7 +107,7 @@ public final class SecretManager {
     boolean isShadowed =
         !id.shared()
             && secrets.findFor(app, id.name()).filter(found -> found.id().shared()).isPresent();
-    if (isShadowed || !id.owner().equals(id.shared() ? app.spec().group() : app.user())) {
+    if (isShadowed || !id.owner().equals(id.shared() ? app.group() : app.user())) {
       return;
     }
     for (Launch launch : specsInForce(app).flatMap(spec -> spec.launches().stream()).toList()) {

@@ -69,6 +69,10 @@ abstract class TeamDriver {
     return change.id();
   }
 
+  SubmitReport restart(AppId app, String service, String key) {
+    return cluster.step(engine -> engine.restart(ALICE, app, service, key, cluster.nowMillis()));
+  }
+
   SubmitReport rollBack(Caller caller, AppId app) {
     return cluster.step(engine -> engine.rollBack(caller, app, null, cluster.nowMillis()));
   }

@@ -93,6 +93,13 @@ public class LocalFolder implements SpecFormat.LocalFiles {
     return Collections.unmodifiableMap(described);
   }
 
+  /** Returns the size of every file that has been described, by its hash. */
+  public Map<String, Long> sizes() {
+    Map<String, Long> sizes = new HashMap<>();
+    described.forEach((path, file) -> sizes.put(file.sha256(), path.toFile().length()));
+    return sizes;
+  }
+
   /** Removes the zips that were made of folders, which otherwise last until this JVM exits. */
   public void discard() {
     packed.values().forEach(zip -> zip.toFile().delete());

@@ -50,10 +50,7 @@ public final class Secrets {
 
   /** Hides the secrets in a spec's tree, in place, and returns the tree. */
   static JsonNode hideIn(JsonNode tree) {
-    List<JsonNode> launches = new ArrayList<>(List.of(tree.path("master")));
-    tree.path("tasks").forEach(launches::add);
-    tree.path("services").forEach(launches::add);
-    for (JsonNode launch : launches) {
+    for (JsonNode launch : launchesIn(tree)) {
       launch
           .path("secrets")
           .propertyStream()
@@ -66,6 +63,14 @@ public final class Secrets {
           .forEach(file -> ((ObjectNode) file).put("url", shownUrl(file.path("url").asText())));
     }
     return tree;
+  }
+
+  /** The tasks, services or master in a spec's tree. The list may hold a missing node. */
+  static List<JsonNode> launchesIn(JsonNode tree) {
+    List<JsonNode> launches = new ArrayList<>(List.of(tree.path("master")));
+    tree.path("tasks").forEach(launches::add);
+    tree.path("services").forEach(launches::add);
+    return launches;
   }
 
   /** Returns a URL with its password hidden, and its query too, which may hold a signature. */

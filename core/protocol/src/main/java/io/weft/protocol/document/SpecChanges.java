@@ -73,6 +73,11 @@ public final class SpecChanges {
     return changes.lines;
   }
 
+  /** Whether two specs are written the same, wherever their names came from. */
+  public static boolean areAlike(AppSpec one, AppSpec other) {
+    return Secrets.treeOf(one).toString().equals(Secrets.treeOf(other).toString());
+  }
+
   private void compare(List<String> path, Setting before, Setting after) {
     // Compare as text, since 1.1 and 1.10 are equal as numbers.
     if (before.value().toString().equals(after.value().toString())

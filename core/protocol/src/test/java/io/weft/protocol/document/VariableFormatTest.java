@@ -85,6 +85,19 @@ class VariableFormatTest {
         .hasMessageNotContaining("hush");
   }
 
+  @Test
+  void aStoredSecretIsOnlyANameUnderSecrets() {
+    assertThat(local("secrets: {A: {secret: db}}").storedSecrets()).containsExactly("db");
+
+    assertThatThrownBy(() -> local("env: {A: {secret: db}}"))
+        .hasMessageContaining("belongs under 'secrets'");
+    assertThatThrownBy(() -> local("env: {A: b}, secrets: {A: {secret: db}}"))
+        .hasMessageContainingAll("line 1", "A has both a value and a stored secret");
+    assertThatThrownBy(() -> local("secrets: {A: {secret: 'hush!'}}"))
+        .hasMessageContaining("secrets.A.secret: a stored secret's name takes")
+        .hasMessageNotContaining("hush");
+  }
+
   private AppSpec local(String keys) {
     return SpecFormat.read(document(keys), "app", new LocalFolder(folder));
   }

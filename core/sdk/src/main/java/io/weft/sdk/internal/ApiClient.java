@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
@@ -87,6 +86,10 @@ public final class ApiClient {
 
   public boolean isOwn(AppReport app) {
     return app.user().equals(claims.user());
+  }
+
+  public boolean isInGroupOf(AppReport app) {
+    return app.group() != null && claims.groups() != null && claims.groups().contains(app.group());
   }
 
   public Future<ClusterReport> cluster() {
@@ -211,9 +214,8 @@ public final class ApiClient {
     return calls.get(appPath(app) + (from == null ? "" : "?from=" + from), AppReport.class);
   }
 
-  /** Returns an app's spec in the form of a spec file. */
-  public Future<Buffer> spec(AppId app) {
-    return calls.get("/apps/" + app + "/spec");
+  public SpecCalls specs() {
+    return new SpecCalls(calls);
   }
 
   public Future<SubmitReport> submit(AppSpec spec, String idempotencyKey) {

@@ -31,11 +31,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A command's connection to its cluster. Calls are repeated, so they outlast a restart of the
@@ -127,19 +129,18 @@ public final class Connection {
   }
 
   /**
-   * The spec of the caller's live app that has services and this name. Deploying under the name
-   * would update that app.
+   * The spec of the live app that deploying under this name would update: the caller's own, or else
+   * one of the given group or, with null, of any group of theirs.
    */
-  public Optional<AppSpec> ownLiveSpec(String name) {
+  public Optional<AppSpec> liveSpec(String name, @Nullable String group) {
     return call(ApiClient::apps).stream()
+        .filter(app -> app.name().equals(name) && app.rollout() != null && !app.state().isFinal())
         .filter(
             app ->
-                app.name().equals(name)
-                    && app.rollout() != null
-                    && !app.state().isFinal()
-                    && api.isOwn(app))
-        .findFirst()
-        .map(app -> call(client -> client.spec(app.id())))
+                api.isOwn(app)
+                    || (group == null ? api.isInGroupOf(app) : group.equals(app.group())))
+        .max(Comparator.comparing(api::isOwn))
+        .map(app -> call(client -> client.specs().show(app.id().toString())))
         // The parser refuses the mark of a hidden secret. This spec is never submitted.
         .map(json -> json.toString().replace(Secrets.HIDDEN, "hidden").getBytes(UTF_8))
         .map(json -> SpecFormat.readUploaded(Documents.parseExpanded("spec.json", json)));

@@ -4,13 +4,18 @@ import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
+import io.weft.api.Sizes;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.sdk.internal.ApiClient;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -41,6 +46,43 @@ public final class Submission {
   public SubmitReport submit() {
     files.upload(cluster);
     return cluster.call(this::send);
+  }
+
+  /** Prints what {@link #submit} would do, and uploads nothing. Returns the exit status. */
+  public int dryRun(Terminal terminal) {
+    Map<String, Long> sizes = files.sizes();
+    DryRunReport report = cluster.call(api -> api.specs().dryRun(spec, sizes));
+    String app =
+        "%s%s of %s%s in queue %s"
+            .formatted(
+                report.name(),
+                report.id() == null ? "" : " (" + report.id() + ")",
+                report.user(),
+                report.group() == null ? "" : " and the group " + report.group(),
+                report.queue());
+    List<String> lines = new ArrayList<>();
+    if (report.id() == null) {
+      lines.add("would make a new app: " + app);
+    } else if (report.changed()) {
+      lines.add("would update " + app);
+      report.changes().forEach(change -> lines.add("  " + change));
+      lines.add(
+          report.replaced().isEmpty()
+              ? "would replace no instance"
+              : "would replace the instances of " + String.join(", ", report.replaced()));
+    } else {
+      lines.add("would leave unchanged: " + app);
+    }
+    spec.uploads().stream()
+        .filter(file -> report.missingUploads().contains(file.sha256()))
+        .forEach(
+            file ->
+                lines.add(
+                    "would upload %s (%s)"
+                        .formatted(
+                            file.name(), Sizes.format(sizes.getOrDefault(file.sha256(), 0L)))));
+    lines.forEach(line -> terminal.result(Terminal.printable(line)));
+    return 0;
   }
 
   /**

@@ -38,6 +38,11 @@ public final class SubmitCommand implements Subcommand {
       description = "Wait, and then write the tasks' outputs into this folder.")
   @Nullable Path fetchTo;
 
+  @Option(
+      names = "--dry-run",
+      description = "Check everything and print what would change, but change nothing.")
+  boolean dryRun;
+
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     waits |= fetchTo != null;
@@ -46,6 +51,13 @@ public final class SubmitCommand implements Subcommand {
     Optional.ofNullable(spec.master()).ifPresent(master -> local.checkVerticle(master.launch()));
     spec.services().forEach(service -> local.checkVerticle(service.launch()));
     OutputFetcher.checkFolder(spec, fetchTo);
+    if (dryRun) {
+      Connection cluster =
+          spec.hasServices()
+              ? Connection.open(terminal)
+              : Connection.openOrEmbed(terminal, teardown);
+      return new Submission(cluster, spec, local).dryRun(terminal);
+    }
     Connection cluster =
         waits && !spec.hasServices()
             ? Connection.openOrEmbed(terminal, teardown)

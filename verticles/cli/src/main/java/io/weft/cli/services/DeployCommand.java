@@ -104,6 +104,11 @@ public final class DeployCommand implements Subcommand {
 
   @Mixin PlacementOptions placementOptions;
 
+  @Option(
+      names = "--dry-run",
+      description = "Check everything and print what would change, but change nothing.")
+  boolean dryRun;
+
   @Mixin WaitOptions waitOptions;
 
   @Override
@@ -116,11 +121,15 @@ public final class DeployCommand implements Subcommand {
     AppSpec spec = spec(appName, AppNames.afterClass(className), launch);
     Connection cluster = Connection.openForDetached(terminal);
     ServiceSpec running =
-        cluster.ownLiveSpec(appName).map(live -> serviceToUpdate(live, className)).orElse(null);
+        cluster.liveSpec(appName, group).map(live -> serviceToUpdate(live, className)).orElse(null);
     if (running != null) {
       spec = spec(appName, running.name(), launch);
     }
-    SubmitReport change = new Submission(cluster, spec, local).submit();
+    Submission submission = new Submission(cluster, spec, local);
+    if (dryRun) {
+      return submission.dryRun(terminal);
+    }
+    SubmitReport change = submission.submit();
     terminal.result(change.id().toString());
     return waitOptions.await(cluster, terminal, change);
   }

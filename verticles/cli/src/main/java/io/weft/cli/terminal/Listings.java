@@ -40,7 +40,8 @@ public final class Listings {
 
   public static String apps(List<AppReport> apps) {
     Table table =
-        new Table("ID", "NAME", "USER", "QUEUE", "STATE", "DONE/READY", "SUBMITTED", "TIME");
+        new Table(
+            "ID", "NAME", "USER", "QUEUE", "STATE", "DONE/READY", "SUBMITTED", "TIME", "GROUP");
     for (AppReport app : apps) {
       table.row(
           app.id(),
@@ -52,14 +53,21 @@ public final class Listings {
               + "/"
               + app.tasks().total(),
           CLOCK.format(Instant.ofEpochMilli(app.submittedAtMillis())),
-          span(app.submittedAtMillis(), app.finishedAtMillis()));
+          span(app.submittedAtMillis(), app.finishedAtMillis()),
+          app.group());
     }
     return table.toString();
   }
 
   public static String status(AppReport app) {
     String heading =
-        "%s (%s) of %s in queue %s".formatted(app.id(), app.name(), app.user(), app.queue());
+        "%s (%s) of %s%s in queue %s"
+            .formatted(
+                app.id(),
+                app.name(),
+                app.user(),
+                app.group() == null ? "" : " and the group " + app.group(),
+                app.queue());
     RolloutReport rollout = app.rollout();
     RolloutReport.Rejection rejection = rollout == null ? null : rollout.rejection();
     return Terminal.printable(heading)

@@ -1,6 +1,8 @@
 package io.weft.rm.access;
 
+import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
+import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.engine.state.App;
 import io.weft.engine.state.BlobAccount;
@@ -12,6 +14,8 @@ import io.weft.protocol.SecretId;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.VolumeInfo;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Every rule about who may do what. The ResourceManager's service asks here before it acts, and a
@@ -75,7 +79,7 @@ public final class AccessPolicy {
 
   /** Whether the caller may see an app's spec, containers, logs and outputs, and may change it. */
   public static boolean mayManage(Caller caller, App app) {
-    return caller.role() == Caller.Role.ADMIN || caller.user().equals(app.user());
+    return maySeeAccountOf(caller, app.user()) || caller.isMemberOf(app.group());
   }
 
   /**
@@ -92,7 +96,11 @@ public final class AccessPolicy {
     if (!mayManage(caller, app)) {
       throw new Refusal(
           Refusal.Kind.FORBIDDEN,
-          app.id() + " belongs to " + app.user() + "; only they and administrators may do this");
+          "%s belongs to %s%s; only they and administrators may do this"
+              .formatted(
+                  app.id(),
+                  app.user(),
+                  app.group() == null ? "" : " and the group " + app.group()));
     }
   }
 
@@ -107,15 +115,45 @@ public final class AccessPolicy {
    * the hash of another user's blob must not be enough to read it, or to learn that it exists.
    */
   public static void requireOwnBlobs(ClusterState state, Caller caller, List<String> hashes) {
+    requireNone(caller, hashes.stream().filter(sha256 -> !owns(state, caller, sha256)).toList());
+  }
+
+  /**
+   * As {@link #requireOwnBlobs}, but a spec may also keep the files of the group's app of its name.
+   */
+  public static void requireUploads(ClusterState state, Caller caller, AppSpec spec) {
+    requireNone(caller, missingUploads(state, caller, spec));
+  }
+
+  /** The hashes that the caller would have to upload before submitting the spec. */
+  public static List<String> missingUploads(ClusterState state, Caller caller, AppSpec spec) {
+    Set<String> missing = new TreeSet<>();
+    spec.uploads().stream()
+        .map(FileRef::sha256)
+        .filter(sha256 -> !owns(state, caller, sha256))
+        .forEach(missing::add);
+    if (!missing.isEmpty()) {
+      state.apps().stream()
+          .filter(app -> app.spec().name().equals(spec.name()) && mayManage(caller, app))
+          .flatMap(app -> app.revisions().kept())
+          .flatMap(revision -> revision.spec().uploads().stream())
+          .forEach(file -> missing.remove(file.sha256()));
+    }
+    return List.copyOf(missing);
+  }
+
+  private static boolean owns(ClusterState state, Caller caller, String sha256) {
     BlobIndex blobs = state.blobs();
     BlobAccount own = blobs.of(caller.user());
-    for (String sha256 : hashes) {
-      if (!blobs.holds(own, BlobAccount.Kind.UPLOAD, sha256)
-          && !blobs.holds(own, BlobAccount.Kind.OUTPUT, sha256)) {
-        throw Refusal.notFound(
-            "%s has no upload with the SHA-256 %s; PUT it to /api/v1/uploads first"
-                .formatted(caller.user(), sha256));
-      }
+    return blobs.holds(own, BlobAccount.Kind.UPLOAD, sha256)
+        || blobs.holds(own, BlobAccount.Kind.OUTPUT, sha256);
+  }
+
+  private static void requireNone(Caller caller, List<String> missing) {
+    if (!missing.isEmpty()) {
+      throw Refusal.notFound(
+          "%s has no upload with the SHA-256 %s; PUT it to /api/v1/uploads first"
+              .formatted(caller.user(), missing.get(0)));
     }
   }
 

@@ -22,9 +22,9 @@ final class AppFinder {
   }
 
   /**
-   * A live app is preferred to an ended app, and the caller's own app to another user's. But
-   * another user's live app that the caller may not manage does not hide the caller's own ended
-   * app.
+   * A live app is preferred to an ended app, and the caller's own app to their group's, and that to
+   * another user's. But another user's live app that the caller may not manage does not hide the
+   * caller's own ended app.
    */
   private static App byName(ClusterState state, Caller caller, String name) {
     Predicate<App> own = app -> app.user().equals(caller.user());
@@ -33,12 +33,18 @@ final class AppFinder {
           .orElseThrow(() -> Refusal.notFound(caller.user() + " has no app yet"));
     }
     List<App> named = state.apps().stream().filter(app -> app.spec().name().equals(name)).toList();
-    boolean hasOwn = named.stream().anyMatch(own);
+    Predicate<App> ours = own.or(app -> caller.isMemberOf(app.group()));
+    boolean hasOwn = named.stream().anyMatch(ours);
     List<App> live =
         named.stream()
             .filter(app -> !app.hasEnded() && (!hasOwn || AccessPolicy.mayManage(caller, app)))
             .toList();
-    List<App> candidates = live.stream().anyMatch(own) ? live.stream().filter(own).toList() : live;
+    List<App> candidates =
+        Stream.of(own, ours)
+            .map(preferred -> live.stream().filter(preferred).toList())
+            .filter(found -> !found.isEmpty())
+            .findFirst()
+            .orElse(live);
     if (candidates.size() > 1) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
@@ -47,7 +53,7 @@ final class AppFinder {
                   candidates.size(), name, candidates.stream().limit(5).map(App::id).toList()));
     }
     return newest(candidates.stream())
-        .or(() -> newest(named.stream().filter(own)))
+        .or(() -> newest(named.stream().filter(ours)))
         .orElseThrow(
             () ->
                 Refusal.notFound(

@@ -42,7 +42,7 @@ public final class BlobIntake {
   }
 
   public Future<Void> upload(Caller caller, IncomingBlob file) {
-    requireWithinMaxUpload(file);
+    requireWithinMaxUpload(file.bytes());
     return receive(
         file,
         (storage, roomOf, now) ->
@@ -52,9 +52,29 @@ public final class BlobIntake {
                 (tenants, now) -> tenants.uploaded(caller, file.sha256(), file.bytes(), now)));
   }
 
+  /** Refuses as uploads of these sizes would be refused, but reserves nothing. */
+  public Future<?> checkUploads(Caller caller, long largestBytes, long totalBytes) {
+    requireWithinMaxUpload(largestBytes);
+    if (totalBytes == 0) {
+      return Future.succeededFuture();
+    }
+    return blobs
+        .space()
+        .measure()
+        .compose(
+            disk -> {
+              disk.requireDiskFor(totalBytes);
+              return state.decide(
+                  (engine, now) ->
+                      engine.withStorage(
+                          storage ->
+                              storage.admitUpload(caller, "", totalBytes, disk::roomOf, now)));
+            });
+  }
+
   /** Takes a live container's outputs or its checkpoint. */
   public Future<Void> output(ContainerId container, IncomingBlob file) {
-    requireWithinMaxUpload(file);
+    requireWithinMaxUpload(file.bytes());
     return receive(
         file,
         (storage, roomOf, now) ->
@@ -144,12 +164,12 @@ public final class BlobIntake {
         .otherwiseEmpty();
   }
 
-  private void requireWithinMaxUpload(IncomingBlob file) {
-    if (file.bytes() > settings.maxUploadBytes()) {
+  private void requireWithinMaxUpload(long bytes) {
+    if (bytes > settings.maxUploadBytes()) {
       throw new Refusal(
           Refusal.Kind.TOO_LARGE,
           "%s is over the limit of %s for one file (the ResourceManager's 'maxUpload')"
-              .formatted(Sizes.format(file.bytes()), Sizes.format(settings.maxUploadBytes())));
+              .formatted(Sizes.format(bytes), Sizes.format(settings.maxUploadBytes())));
     }
   }
 }

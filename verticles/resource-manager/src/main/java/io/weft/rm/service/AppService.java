@@ -9,12 +9,14 @@ import io.weft.controller.EngineCall;
 import io.weft.controller.Follower;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.query.Reports;
+import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
 import io.weft.protocol.document.Value;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
+import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.access.AccessPolicy;
@@ -46,10 +48,29 @@ public final class AppService {
     return new SpecReader(blobs.store(), this::replicate).read(caller, document, attached);
   }
 
-  /** Makes an app, or updates the caller's services of the same name. */
+  /** Makes an app, or updates the services of the same name that the caller or their group has. */
   public Future<SubmitReport> submit(Caller caller, AppSpec spec, @Nullable String idempotencyKey) {
     return submit(
         new SubmitRequest(caller, spec, MasterSpec.of(spec), idempotencyKey), reports -> {});
+  }
+
+  /**
+   * Says what {@link #submit} would do, and changes nothing. The spec may name files that are not
+   * uploaded yet, whose sizes are checked if the caller gives them.
+   */
+  public Future<DryRunReport> dryRun(
+      Caller caller, AppSpec spec, long largestUploadBytes, long uploadBytes) {
+    blobs.disk().requireRoom(0);
+    SubmitRequest request = new SubmitRequest(caller, spec, MasterSpec.of(spec), null);
+    return intake
+        .checkUploads(caller, largestUploadBytes, uploadBytes)
+        .compose(fit -> state.decide((engine, now) -> engine.dryRun(request, now)))
+        .compose(
+            report ->
+                state.read(
+                    reports ->
+                        report.withMissingUploads(
+                            AccessPolicy.missingUploads(reports.state(), caller, spec))));
   }
 
   /**
@@ -83,6 +104,14 @@ public final class AppService {
     return state.decide(
         (engine, now) ->
             engine.rollBack(app.caller(), app.authorizeId(engine), idempotencyKey, now));
+  }
+
+  /** A null {@code service} means all of the app's services. */
+  public Future<SubmitReport> restart(
+      AppRequest app, @Nullable String service, @Nullable String idempotencyKey) {
+    return state.decide(
+        (engine, now) ->
+            engine.restart(app.caller(), app.authorizeId(engine), service, idempotencyKey, now));
   }
 
   public Future<AppReport> kill(AppRequest app) {
@@ -154,16 +183,25 @@ public final class AppService {
         .store()
         .whilePinned(
             uploads,
-            () -> replicate(request.caller(), uploads).compose(safe -> state.decide(submit)));
+            () ->
+                replicate(
+                        uploads,
+                        cluster ->
+                            AccessPolicy.requireUploads(cluster, request.caller(), request.spec()))
+                    .compose(safe -> state.decide(submit)));
   }
 
   private Future<?> replicate(Caller caller, List<String> uploads) {
+    return replicate(uploads, cluster -> AccessPolicy.requireOwnBlobs(cluster, caller, uploads));
+  }
+
+  private Future<?> replicate(List<String> uploads, Consumer<ClusterState> accessCheck) {
     return uploads.isEmpty()
         ? Future.succeededFuture()
         : state
             .read(
                 reports -> {
-                  AccessPolicy.requireOwnBlobs(reports.state(), caller, uploads);
+                  accessCheck.accept(reports.state());
                   return uploads;
                 })
             .compose(own -> Future.all(own.stream().map(blobs.replicator()::replicate).toList()));

@@ -42,6 +42,7 @@ export function App({ view: { app, events, details } }) {
   const facts = {
     Id: app.id,
     User: app.user,
+    Group: app.group ?? undefined,
     Queue: html`<a href=${appsIn(app.queue)}>${app.queue}</a>`,
     Priority: String(app.priority),
     Master: app.master,
@@ -60,7 +61,7 @@ export function App({ view: { app, events, details } }) {
     <section class="card"><${Facts} facts=${facts} /><${Progress} app=${app} /></section>
     ${app.rollout && !app.finishedAtMillis && html`<${Services} rollout=${app.rollout} />`}
     <${Changes} app=${app} />
-    ${details ? html`<${Details} app=${app} details=${details} />` : html`<section class="card"><${Empty} title="The rest is private">Its containers and logs are for ${app.user} and the administrators.<//></section>`}
+    ${details ? html`<${Details} app=${app} details=${details} />` : html`<section class="card"><${Empty} title="The rest is private">Its containers and logs are for ${app.user}${app.group && `, the group ${app.group}`} and the administrators.<//></section>`}
     <div class="halves">
       ${details && html`<${Attempts} masters=${details.masters} />`}
       <${Card} title="Events"><${EventList} events=${events} /><//>

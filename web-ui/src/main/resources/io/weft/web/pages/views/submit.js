@@ -141,7 +141,10 @@ async function deploy(fields, key, caller) {
 async function serviceName(name, verticle, caller) {
   /** @type {AppReport[]} */
   const apps = await (await call("/api/v1/apps")).json();
-  const live = apps.find((app) => app.name === name && app.user === caller.user && app.finishedAtMillis === null);
+  const named = apps.filter((app) => app.name === name && app.rollout && app.finishedAtMillis === null);
+  const live =
+    named.find((app) => app.user === caller.user) ??
+    named.find((app) => app.group !== null && caller.groups.includes(app.group));
   const services = live?.rollout?.services ?? [];
   if (services.length > 1) {
     throw new Error(`${name} has several services; update it with a spec`);
