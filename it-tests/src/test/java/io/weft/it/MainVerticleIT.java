@@ -3,6 +3,12 @@ package io.weft.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.vertx.core.Vertx;
+import io.weft.api.AppSpec;
+import io.weft.api.FileRef;
+import io.weft.api.Launch;
+import io.weft.api.ServiceSpec;
+import io.weft.api.VerticleSpec;
 import io.weft.it.support.Api;
 import io.weft.it.support.Jars;
 import io.weft.it.support.Running;
@@ -10,7 +16,10 @@ import io.weft.it.support.Weft;
 import io.weft.it.verticles.Echo;
 import io.weft.it.verticles.Worker;
 import io.weft.protocol.Digests;
+import io.weft.sdk.WeftClient;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.jar.JarFile;
 import org.junit.jupiter.api.AfterAll;
@@ -69,6 +78,29 @@ class MainVerticleIT {
         .contains("line 3: services.it.jar: " + REMEDY);
     weft.start("submit", weft.write("bad.yaml", spec.formatted("plain.jar")).toString())
         .refuses(2, "line 3: services.it.jar: " + REMEDY);
+  }
+
+  @Test
+  void aClientMayLeaveItToTheManifestToo() {
+    Vertx vertx = Vertx.vertx();
+    try {
+      WeftClient client = WeftClient.connect(vertx, api.url(), api.token());
+      FileRef jar = client.upload(weft.path("echo.jar")).await();
+      Launch launch = Launch.ofVerticle(VerticleSpec.MAIN_VERTICLE, List.of(jar), "{}");
+      client
+          .submit(
+              AppSpec.ofServices(
+                  "built", List.of(ServiceSpec.of("it", 0, VerticleSpec.DEFAULT_SIZE, launch))))
+          .await();
+
+      Path file =
+          weft.write("built.yaml", "name: built\nservices: {it: {instances: 0, jar: echo.jar}}");
+      assertThat(client.deploy(file).await().changes()).isEmpty();
+      assertThat(api.get("/apps/built/spec").at("/services/it/verticle").asText())
+          .isEqualTo(Echo.class.getName());
+    } finally {
+      vertx.close().await();
+    }
   }
 
   @Test
