@@ -45,6 +45,7 @@ class JavaVersionsTest {
 
     assertThat(cluster.liveTasks(app)).extracting(Container::node).containsExactly("old");
     assertThat(cluster.why(app).get(0).message()).contains("equipped with Java 21");
+    assertThat(cluster.report(app).message()).isEqualTo("waiting for a healthy node with Java 21");
 
     join("newer", 2, 17, 21);
     assertThat(cluster.liveTasks(app)).extracting(Container::node).containsExactly("old", "newer");

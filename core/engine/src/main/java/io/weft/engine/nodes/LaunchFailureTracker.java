@@ -160,8 +160,11 @@ public final class LaunchFailureTracker {
   private boolean hasNodeLeft(Container failed, WorkFailures ofWork, Predicate<Node> takesWork) {
     List<String> labels =
         state.askOf(failed).map(ask -> ask.placement().labels()).orElse(List.of());
+    App app = state.app(failed.app());
+    int minJava = state.askOf(failed).map(app::minJavaOf).orElse(app.minJavaOfMaster());
     return state.nodes().stream()
         .filter(takesWork)
+        .filter(node -> node.profile().newestJava() >= minJava)
         .anyMatch(
             node ->
                 !ofWork.failedOn.contains(node.id())

@@ -50,7 +50,8 @@ final class StatusMessages {
       return "waiting for a node at feature level " + app.featureLevel();
     }
     Optional<String> obstacle =
-        rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
+        (rollout == null ? Optional.<String>empty() : allocator.scheduler().obstacle(app.id()))
+            .or(() -> missingJava(app));
     if (obstacle.isPresent()) {
       return obstacle.get();
     }
@@ -69,6 +70,22 @@ final class StatusMessages {
     }
     String failure = lastFailure(app, rollout);
     return failure.isEmpty() ? proxies.statusOf(app) : failure;
+  }
+
+  private Optional<String> missingJava(App app) {
+    int minJava =
+        app.needsMaster()
+            ? app.minJavaOfMaster()
+            : app.asks().heads().stream()
+                .mapToInt(head -> app.minJavaOf(head.ask()))
+                .max()
+                .orElse(0);
+    return minJava > 0
+            && state.nodes().stream()
+                .filter(liveness::takesWork)
+                .allMatch(node -> node.profile().newestJava() < minJava)
+        ? Optional.of("waiting for a healthy node with Java " + minJava)
+        : Optional.empty();
   }
 
   /** Whether the app waits for a container that only nodes of a lower feature level would suit. */
