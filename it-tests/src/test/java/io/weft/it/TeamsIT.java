@@ -1,13 +1,23 @@
 package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.vertx.core.Vertx;
+import io.weft.api.AppId;
+import io.weft.api.AppSpec;
+import io.weft.api.Launch;
+import io.weft.api.Resources;
+import io.weft.api.ServiceSpec;
+import io.weft.api.Serving;
+import io.weft.api.Sizes;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Needs;
 import io.weft.it.support.PlainTextScan;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
+import io.weft.sdk.WeftClient;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -131,6 +141,31 @@ class TeamsIT {
     assertThat(weft.start("secret", "set", "typed", "hush").exitsWith(2).err())
         .contains("standard input")
         .doesNotContain("hush");
+  }
+
+  @Test
+  void theJavaClientSetsASecretTriesAnUpdateAndRestarts() {
+    Vertx vertx = Vertx.vertx();
+    try {
+      WeftClient client = WeftClient.connect(vertx, api.url(), tokens.get("eve"));
+      Launch launch =
+          Launch.of("sleep", "600")
+              .withServing(Serving.DEFAULT)
+              .withStoredSecrets(Map.of("KEY", "key"));
+      ServiceSpec service = ServiceSpec.of("idle", Resources.of(32 * Sizes.MIB, 0.1), launch);
+      AppSpec spec = AppSpec.ofServices("java", List.of(service));
+      assertThatThrownBy(() -> client.dryRun(spec).await())
+          .hasMessageContaining("no stored secret 'key'");
+
+      client.setSecret("key", null, "value").await();
+      AppId app = client.submit(spec).await();
+
+      assertThat(client.dryRun(spec.withServices(List.of(service.withInstances(2)))).await())
+          .containsExactly("services.idle.instances: 1 -> 2");
+      assertThat(client.restart(app).await().changes()).containsExactly("services.idle: restarted");
+    } finally {
+      vertx.close().await();
+    }
   }
 
   private void checkOut(String user, String appKeys, String version) {

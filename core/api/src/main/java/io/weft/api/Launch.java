@@ -1,18 +1,12 @@
 package io.weft.api;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.weft.api.internal.SecretNames;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,16 +40,8 @@ public record Launch(
     List<String> secrets,
     Map<String, String> nodeServices,
     Map<String, String> storedSecrets) {
-  /**
-   * Linux allows 128 KiB in one argument. A launch within this limit can therefore always be
-   * executed.
-   */
-  private static final int MAX_TEXT_BYTES = 120 * 1024;
 
-  private static final int MAX_FILES = 1000;
-  private static final int MAX_STORED_SECRETS = 100;
   private static final int MAX_PAYLOAD_LENGTH = 256 * 1024;
-  private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
 
   public Launch {
     command = List.copyOf(command);
@@ -68,8 +54,8 @@ public record Launch(
       Checks.require(serving != null, "a verticle's launch needs its serving rules");
     }
     Checks.require(timeout == null || timeout.toMillis() > 0, "the timeout must be longer than 0s");
-    checkText(verticle == null ? command : verticle.jvmOptions(), env);
-    checkFiles(files, verticle);
+    LaunchChecks.checkText(verticle == null ? command : verticle.jvmOptions(), env);
+    LaunchChecks.checkFiles(files, verticle);
     secrets = secrets.stream().distinct().sorted().toList();
     Checks.require(env.keySet().containsAll(secrets), "a secret is not among the variables");
     nodeServices = Collections.unmodifiableSortedMap(new TreeMap<>(nodeServices));
@@ -79,7 +65,8 @@ public record Launch(
         nodeServices.values().stream().mapToLong(String::length).sum(),
         0,
         MAX_PAYLOAD_LENGTH);
-    storedSecrets = checkStoredSecrets(requireNonNullElse(storedSecrets, Map.of()), env);
+    storedSecrets =
+        LaunchChecks.checkStoredSecrets(requireNonNullElse(storedSecrets, Map.of()), env);
   }
 
   /** Creates a launch that names no stored secret. */
@@ -348,57 +335,5 @@ public record Launch(
     Checks.require(
         verticle == null || size.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
         "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
-  }
-
-  private static void checkFiles(List<FileRef> files, @Nullable VerticleSpec verticle) {
-    Checks.range("the number of files", files.size(), 0, MAX_FILES);
-    NavigableSet<String> names = new TreeSet<>();
-    files.forEach(
-        file ->
-            Checks.require(names.add(file.name()), "two files are named '" + file.name() + "'"));
-    for (String name : names) {
-      String next = requireNonNullElse(names.ceiling(name + "/"), "");
-      Checks.require(
-          !next.startsWith(name + "/"), "'" + next + "' would lie inside '" + name + "'");
-    }
-    Checks.require(
-        verticle == null || names.containsAll(verticle.classPath()),
-        "a jar on the class path is not among the files");
-  }
-
-  private static Map<String, String> checkStoredSecrets(
-      Map<String, String> names, Map<String, String> env) {
-    Checks.range("the number of stored secrets", names.size(), 0, MAX_STORED_SECRETS);
-    names.forEach(
-        (variable, name) -> {
-          checkVariable(variable);
-          Checks.require(
-              !env.containsKey(variable), variable + " has both a value and a stored secret");
-          SecretNames.check(name);
-        });
-    return names.isEmpty() ? Map.of() : Collections.unmodifiableSortedMap(new TreeMap<>(names));
-  }
-
-  private static void checkVariable(String name) {
-    Checks.require(
-        VARIABLE.matcher(name).matches(),
-        "'" + name + "' is not a variable's name; use letters, digits and '_'");
-  }
-
-  private static void checkText(List<String> command, Map<String, String> env) {
-    List<String> texts = new ArrayList<>(command);
-    env.forEach(
-        (name, value) -> {
-          checkVariable(name);
-          texts.add(name + "=" + value);
-        });
-    long bytes = 0;
-    for (String text : texts) {
-      Checks.require(text.indexOf('\0') < 0, "the command or environment holds a NUL character");
-      bytes += text.getBytes(UTF_8).length + 1;
-    }
-    Checks.require(
-        bytes <= MAX_TEXT_BYTES,
-        "the command and environment are over the limit of 120 KiB; ship a file instead");
   }
 }

@@ -28,14 +28,12 @@ import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
 import io.weft.engine.tenants.LogRetention;
 import io.weft.engine.tenants.StorageQuota;
 import io.weft.engine.tenants.TenantManager;
 import io.weft.engine.volumes.VolumeManager;
 import io.weft.protocol.Caller;
-import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.Pin;
 import io.weft.protocol.QueueConfig;
@@ -127,7 +125,7 @@ public final class Engine {
 
   /** Call it with the level that every ResourceManager has. A lower level changes nothing. */
   public Decision<Boolean> raiseFeatureLevel(int level, long nowMillis) {
-    raise(level, nowMillis);
+    new ManagerChanges(ledger).raiseFeatureLevel(level, nowMillis);
     return close(true);
   }
 
@@ -202,18 +200,7 @@ public final class Engine {
    */
   public Decision<Boolean> removeMember(
       Caller caller, String name, List<String> voters, int featureLevel, long nowMillis) {
-    if (Math.max(featureLevel, ledger.state().featureLevel()) < FeatureLevel.OPERATOR_ENTRIES) {
-      throw new Refusal(
-          Refusal.Kind.CONFLICT,
-          "removing a ResourceManager needs feature level %d on all the others; start or upgrade each that 'weft cluster' shows without it"
-              .formatted(FeatureLevel.OPERATOR_ENTRIES));
-    }
-    raise(featureLevel, nowMillis);
-    voters.forEach(id -> ledger.record(new Entry.MemberRemoved(id)));
-    ledger
-        .events()
-        .recordClusterAction(
-            caller, "removed", null, name + " was removed from the cluster", nowMillis);
+    new ManagerChanges(ledger).removeMember(caller, name, voters, featureLevel, nowMillis);
     return close(true);
   }
 
@@ -380,19 +367,6 @@ public final class Engine {
    */
   public Reports reports() {
     return reports;
-  }
-
-  private void raise(int level, long nowMillis) {
-    if (level > ledger.state().featureLevel()) {
-      ledger.record(new Entry.FeatureLevelRaised(level));
-      // A new cluster takes its first level before any node joins, and that is no news.
-      if (!ledger.state().nodes().isEmpty()) {
-        ledger
-            .events()
-            .recordClusterEvent(
-                null, "feature-level", "the feature level rose to " + level, nowMillis);
-      }
-    }
   }
 
   private App app(AppId id) {

@@ -31,6 +31,10 @@ public final class AdmissionChecks {
         .requireFree(proposal.spec(), proposal.owner(), proposal.updated(), managerPorts);
     VolumeClaims.requireWithinLimit(state, proposal.owner(), proposal.spec());
     requireNoOtherBus(proposal);
+    if (!proposal.caller().user().equals(proposal.owner()) && !proposal.isResubmitted()) {
+      new PortClaims(state)
+          .requireApartFromOwner(proposal.spec(), proposal.owner(), proposal.earlier());
+    }
   }
 
   /** A bus's name is its owner's, so any other name would lead into the owner's other apps. */

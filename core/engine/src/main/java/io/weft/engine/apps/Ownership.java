@@ -4,7 +4,9 @@ import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Volume;
 import io.weft.protocol.Caller;
+import io.weft.protocol.VolumeInfo;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -133,6 +135,21 @@ final class Ownership {
     state.apps().stream()
         .filter(app -> app.spec().hasServices() && app.spec().name().equals(spec.name()))
         .forEach(app -> holders.put(app.user(), new Holder(app.user(), app.group(), app, false)));
+    // Volumes outlast the memory of their app, and have the group that the app had last.
+    state
+        .volumes()
+        .all()
+        .map(Volume::info)
+        .filter(volume -> volume.app().equals(spec.name()))
+        .filter(volume -> spec.namedAfter() == null || spec.service(volume.service()).isPresent())
+        .forEach(
+            volume -> holders.compute(volume.owner(), (owner, known) -> withVolume(known, volume)));
     return holders;
+  }
+
+  private static Holder withVolume(@Nullable Holder known, VolumeInfo volume) {
+    return known != null && (known.isLive() || Objects.equals(known.group(), volume.group()))
+        ? new Holder(known.owner(), known.group(), known.app(), true)
+        : new Holder(volume.owner(), volume.group(), null, true);
   }
 }

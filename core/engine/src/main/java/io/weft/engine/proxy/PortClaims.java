@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -58,8 +59,7 @@ public final class PortClaims {
    */
   public void requireFree(
       AppSpec spec, String owner, @Nullable App updated, Set<Integer> managerPorts) {
-    List<Expose> exposed =
-        spec.services().stream().flatMap(service -> service.expose().stream()).toList();
+    List<Expose> exposed = exposedBy(spec).toList();
     Set<Integer> fixed = fixedPorts(spec.services().stream());
     if (exposed.isEmpty() && fixed.isEmpty()) {
       return;
@@ -95,6 +95,33 @@ public final class PortClaims {
       claims.forEach(
           claim -> requireApart(expose, claim, isSameTeam(claim.app(), owner, spec.group())));
     }
+  }
+
+  /**
+   * Refuses a colleague's spec that claims a part of what the owner exposes outside the group. The
+   * spec may keep what the {@code earlier} app had.
+   */
+  public void requireApartFromOwner(AppSpec spec, String owner, @Nullable App earlier) {
+    Set<String> kept =
+        Stream.ofNullable(earlier)
+            .flatMap(app -> app.revisions().kept())
+            .flatMap(revision -> exposedBy(revision.spec()))
+            .map(Expose::address)
+            .collect(Collectors.toSet());
+    List<Claim> ownersOwn =
+        claimsOf(
+                liveApps()
+                    .filter(
+                        app ->
+                            app.user().equals(owner) && !Objects.equals(app.group(), spec.group())))
+            .toList();
+    exposedBy(spec)
+        .filter(expose -> !kept.contains(expose.address()))
+        .forEach(expose -> ownersOwn.forEach(claim -> requireApart(expose, claim, false)));
+  }
+
+  private static Stream<Expose> exposedBy(AppSpec spec) {
+    return spec.services().stream().flatMap(service -> service.expose().stream());
   }
 
   /** The ports that a new stable address must keep off. */
@@ -145,7 +172,8 @@ public final class PortClaims {
     }
   }
 
-  private static void requirePem(Expose expose, String pem) {
+  /** Refuses a value that cannot serve as the secret which a port names for its TLS. */
+  public static void requirePem(Expose expose, String pem) {
     if (!pem.contains("PRIVATE KEY-----")
         || !pem.contains("BEGIN CERTIFICATE-----")
         || pem.length() > MAX_PEM_BYTES) {

@@ -6,6 +6,7 @@ import io.weft.api.Refusal;
 import io.weft.api.Revision;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.SecretFiller;
+import io.weft.engine.proxy.PortClaims;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.StoredSecrets;
@@ -101,7 +102,9 @@ public final class SecretManager {
         .toList();
   }
 
-  /** Refuses a value with which one of the app's containers could not start. */
+  /**
+   * Refuses a value with which one of the app's containers could not start, or a port lose its TLS.
+   */
   private void requireFits(App app, Entry.SecretSet secret) {
     SecretId id = secret.id();
     boolean isShadowed =
@@ -110,6 +113,11 @@ public final class SecretManager {
     if (isShadowed || !id.owner().equals(id.shared() ? app.group() : app.user())) {
       return;
     }
+    specsInForce(app)
+        .flatMap(spec -> spec.services().stream())
+        .flatMap(service -> service.expose().stream())
+        .filter(expose -> id.name().equals(expose.tls()))
+        .forEach(expose -> PortClaims.requirePem(expose, secret.value()));
     for (Launch launch : specsInForce(app).flatMap(spec -> spec.launches().stream()).toList()) {
       if (launch.storedSecrets().containsValue(id.name())
           && SecretFiller.filled(

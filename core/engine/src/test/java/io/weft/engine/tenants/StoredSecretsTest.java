@@ -149,6 +149,17 @@ class StoredSecretsTest extends TeamDriver {
   }
 
   @Test
+  void aPortsCertificateIsNeitherDeletedNorReplacedByOtherText() {
+    set(ALICE, OWN, "-----BEGIN PRIVATE KEY----- -----BEGIN CERTIFICATE-----");
+    rollOut(ALICE, shop("", "expose: {port: 8443, tls: db}"));
+
+    assertThatThrownBy(() -> delete(ALICE, OWN)).hasMessageContaining("is used by shop");
+    assertThatThrownBy(() -> set(ALICE, OWN, "hush"))
+        .hasMessageContaining("must hold a private key")
+        .hasMessageNotContaining("hush");
+  }
+
+  @Test
   void anOwnerHasALimitedNumber() {
     cluster.withTenants(
         tenants -> {

@@ -14,10 +14,12 @@ import io.weft.engine.EngineHarness;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.App;
 import io.weft.protocol.Caller;
+import io.weft.protocol.FoundVolume;
 import io.weft.protocol.SecretId;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.SubmitReport;
+import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -110,6 +112,49 @@ class TeamsTest extends TeamDriver {
     assertThat(holderOf(app)).isEqualTo("alice, team");
     assertThat(cluster.state().app(app).busId()).isEqualTo("alice/orders");
     assertThat(nextLaunch(app).env()).containsValue("hers");
+  }
+
+  @Test
+  void theVolumesOfADeletedAppStillSayWhoseItIs() {
+    AppId first = rollOut(ALICE, shop(TEAM, "volumes: [data]"));
+    cluster.addInstance(first, 0);
+    cluster.send(
+        "a",
+        new NodeEvent.HasVolumes(
+            cluster
+                .state()
+                .volumes()
+                .all()
+                .map(volume -> new FoundVolume(volume.info(), 0))
+                .toList()));
+    cluster.kill("shop");
+    cluster
+        .state()
+        .app(first)
+        .containers()
+        .live()
+        .forEach(container -> cluster.exit(container.id(), 0));
+    cluster.step(
+        engine ->
+            engine.withStorage(storage -> storage.delete(BOB, cluster.state().app(first), 0)));
+
+    assertThat(holderOf(submit(EVE, shop("", "volumes: [data]")).id())).isEqualTo("eve, null");
+    assertThat(holderOf(submit(BOB, shop("", "volumes: [data]")).id())).isEqualTo("alice, team");
+  }
+
+  @Test
+  void aColleagueClaimsNoPathOnTheHostNameOfTheOwnersOtherApp() {
+    String path = "expose: {port: 8080, host: alice.example, path: /%s}";
+    rollOut(
+        ALICE,
+        spec(
+            "{name: blog, services: {web: {command: [blog], %s}}}"
+                .formatted(path.formatted("blog"))));
+    AppId app = rollOut(ALICE, shop(TEAM, path.formatted("shop")));
+
+    assertThat(rollOut(BOB, shop("", "env: {V: 2}, " + path.formatted("shop")))).isEqualTo(app);
+    assertThatThrownBy(() -> submit(BOB, shop("", path.formatted("blog/login"))))
+        .hasMessageContaining("alice.example belongs to blog");
   }
 
   @Test
