@@ -93,6 +93,33 @@ class OutOfDiskIT {
         .containsExactly("out-of-disk");
   }
 
+  @Test
+  void aLargeVolumeIsNotBlamedForATaskButOneThatGoesOnGrowingIsStopped() {
+    api.submit(
+        """
+        name: store
+        services:
+          db:
+            command: [sh, -c, 'cd "$WEFT_VOLUME_DATA"; head -c 30M /dev/zero >old; %s; head -c 25M /dev/zero >new; sleep 600']
+            volumes: [data]
+        """
+            .formatted(weft.awaitFile("go")));
+    Eventually.holds(
+        () ->
+            assertThat(api.get("/volumes").at("/0/bytes").asLong())
+                .isGreaterThanOrEqualTo(30 << 20));
+
+    String hog =
+        api.submit("tasks: {a: {command: [sh, -c, 'head -c 15M /dev/zero >data; sleep 600']}}");
+    api.awaitEnd(hog, "FAILED");
+    assertThat(Api.field(api.tasks("store"), "ready")).containsExactly("true");
+
+    weft.write("go", "");
+    Eventually.holds(
+        () -> assertThat(Api.field(api.tasks("store"), "cause")).contains("out-of-disk"));
+    assertThat(api.get("/volumes").at("/0/bytes").asLong()).isGreaterThanOrEqualTo(30 << 20);
+  }
+
   @BeforeEach
   void startCluster() {
     SmallDisks.mount(weft, 64, "a");

@@ -3,9 +3,13 @@ package io.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.weft.cluster.host.FileOwners;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
+import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Needs;
 import io.weft.it.support.Ports;
+import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.io.IOException;
@@ -124,6 +128,44 @@ class VolumesIT {
     Eventually.holds(() -> assertThat(api.ready("agent")).hasSize(3));
     assertThat(Api.field(api.ready("agent"), "id")).filteredOn(before::contains).hasSize(2);
     assertThat(weft.json("volumes", "--json")).hasSize(3);
+  }
+
+  @Test
+  void aVolumeIsItsUsersOwnAndOutlastsItsNodeManager() throws IOException {
+    Needs.that(FileOwners.isRoot(), "needs root, to run containers as other users");
+    HandMadeCluster cluster = new HandMadeCluster(weft, "");
+    Api api = cluster.api();
+    Running node = startNode(cluster);
+    Api ann = api.as("ann");
+    ann.submit(WRITER.formatted("exec sleep 600", "one"));
+    Eventually.holds(() -> assertThat(api.ready("app-1")).hasSize(1));
+    Path data =
+        weft.path("a/volumes/" + ann.get("/volumes").at("/0/id").asText() + "/data").toRealPath();
+    awaitStarts(data, "one");
+    assertThat(FileOwners.uidOf(data)).isNotZero();
+    assertThat(api.as("bob").get("/volumes")).isEmpty();
+    assertThat(api.as("bob").send("DELETE", "/volumes/" + VOLUME, "").statusCode()).isEqualTo(404);
+
+    Processes.crash(node.process().pid());
+    node = startNode(cluster);
+    ann.submit(WRITER.formatted("exec sleep 600", "two"));
+    awaitStarts(data, "one two");
+
+    ann.killOwn();
+    Eventually.holds(
+        () -> assertThat(ann.get("/volumes").at("/0/state").asText()).isEqualTo("IDLE"));
+    node.signal("TERM").finish();
+    assertThat(weft.start("volumes", "delete", VOLUME).exitsWith(0).err())
+        .contains("when a returns");
+    assertThat(data).exists();
+    startNode(cluster);
+    Eventually.holds(() -> assertThat(data.getParent().getParent()).isEmptyDirectory());
+  }
+
+  private static Running startNode(HandMadeCluster cluster) {
+    Running node = cluster.startNode("a", "users: {runAs: submitter}");
+    node.awaitReady();
+    return node;
   }
 
   private Running deployWriter(String tag, String then) {

@@ -4,6 +4,10 @@ package io.weft.simulator;
 enum Flaw {
   /** A sync does nothing. */
   NO_FSYNC,
+  /** A node gives a volume to a container although an earlier one may still write to it. */
+  NO_WRITER_CHECK,
+  /** A node makes a volume's folder whenever it has none. */
+  NO_FOLDER_CHECK,
   /**
    * A ResourceManager that has lost the leadership carries on deciding, and nodes accept any epoch.
    */

@@ -15,6 +15,8 @@ import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.session.Frame;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.session.NodeOrder;
 import io.weft.sdk.internal.MasterFactory;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class NodeManagerHost extends Host implements ContainerRuntime {
   static final Resources CAPACITY = Resources.of(4 * Sizes.GIB, 4);
 
+  final VirtualVolumes volumes = new VirtualVolumes(this);
   private final Map<ContainerId, VirtualProcess> processes = new TreeMap<>();
   private final Iterable<MasterFactory> masters;
   private @Nullable NodeAgent agent;
@@ -85,6 +88,7 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
     agent = fresh;
     processes.values().removeIf(process -> !process.hasStarted());
     processes.forEach((id, process) -> fresh.adopt(id, new VirtualContainer(this, process, fresh)));
+    volumes.boot(fresh.uplink(), processes.values());
     fresh.start().onFailure(cause -> time.violate(name + " gave up: " + cause.getMessage()));
   }
 
@@ -106,6 +110,12 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
   public void forget(ContainerId id) {
     VirtualProcess forgotten = requireNonNull(processes.remove(id));
     time.check(!forgotten.isRunning(), () -> id + " was forgotten while it ran");
+    volumes.manager().release(id);
+  }
+
+  @Override
+  public List<NodeEvent> nodeStatus() {
+    return volumes.manager().status();
   }
 
   @Override
@@ -117,6 +127,11 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
     Promise<Void> stored = Promise.promise();
     loop().after(time.random().nextInt(5), stored::complete);
     return stored.future();
+  }
+
+  @Override
+  public void deliver(NodeOrder order) {
+    volumes.deliver(order);
   }
 
   private NodeAgent agent() {

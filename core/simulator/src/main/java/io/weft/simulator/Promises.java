@@ -45,11 +45,17 @@ final class Promises {
   private final ServicePromises.Watch services;
   private final Timeline time;
   private final OutcomePromises outcomes;
+  private final VolumePromises volumes;
 
   Promises(Timeline time) {
     this.time = time;
+    this.volumes = new VolumePromises(time);
     this.services = new ServicePromises.Watch(time);
     this.outcomes = new OutcomePromises(time);
+  }
+
+  VolumePromises volumes() {
+    return volumes;
   }
 
   OutcomePromises outcomes() {
@@ -105,6 +111,7 @@ final class Promises {
   void started(VirtualProcess process, NodeManagerHost node) {
     Grant grant = process.grant;
     outcomes.started(process);
+    volumes.started(process, node);
     Grant earlier = started.put(grant.id(), grant);
     // A host that loses power before it has reported a start forgets that start, and is ordered to
     // start the container again.
@@ -239,7 +246,10 @@ final class Promises {
           exit.cause() == ExitCause.NODE_LOST
               ? nodesThatMayBeLost.contains(ended.node())
                   || exit.message().equals(ExitEvidence.LEASE_LAPSED.message())
-              : changedByOwner.contains(ended.app()) || isInGang(app, ended) || wasMoved(app, exit);
+              : changedByOwner.contains(ended.app())
+                  || isInGang(app, ended)
+                  || wasMoved(app, exit)
+                  || volumes.mayHaveLostData(app);
       time.check(
           expected,
           () ->

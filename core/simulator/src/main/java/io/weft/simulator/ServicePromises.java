@@ -177,7 +177,9 @@ final class ServicePromises implements LeaderLease {
         || others.stream().anyMatch(other -> isSameSlot(instance, other))) {
       return true;
     }
-    boolean mayGiveWay = service.singleton() || (served > 0 && served == service.instances() - 1);
+    boolean exclusive = service.replacesInPlace() || !service.serving().fixedPorts().isEmpty();
+    boolean mayGiveWay =
+        service.singleton() || ((served > 0 || exclusive) && served == service.instances() - 1);
     return mayGiveWay
         && replica.nodes().stream().anyMatch(node -> hasRoomAfter(instance, node, service));
   }

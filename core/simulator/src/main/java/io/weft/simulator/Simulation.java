@@ -148,7 +148,10 @@ public final class Simulation {
     await(
         world,
         "every job ends and every service is ready",
-        () -> apps(world).filter(all -> all.stream().allMatch(Simulation::isSettled)).isPresent());
+        () ->
+            apps(world)
+                .filter(all -> all.stream().allMatch(app -> isSettled(app, world)))
+                .isPresent());
     workload.killServices();
     await(
         world,
@@ -200,11 +203,13 @@ public final class Simulation {
     return asked.map(Future::result);
   }
 
-  private static boolean isSettled(AppReport app) {
+  private static boolean isSettled(AppReport app, World world) {
     RolloutReport rollout = app.rollout();
-    return rollout == null
+    return rollout == null || VolumeWorkload.hasEnded(app)
         ? app.state().isFinal()
-        : rollout.services().stream().allMatch(service -> service.ready() == service.instances());
+        : !VolumeWorkload.lacksNodes(app, world)
+            && rollout.services().stream()
+                .allMatch(service -> service.ready() == service.instances());
   }
 
   private static Optional<ClusterState> finalState(World world) {

@@ -36,11 +36,22 @@ final class VirtualContainer implements HostedContainer {
     reportStatus();
   }
 
+  void launch() {
+    host.volumes
+        .attach(process)
+        .onSuccess(attached -> startSoon())
+        .onFailure(
+            cause ->
+                status.ended(
+                    ReportedStatus.failureToStart(
+                        Exit.CODE_CANNOT_RUN, String.valueOf(cause.getMessage()))));
+  }
+
   /**
    * Starts the process after a delay. For an at-most-one container, the delay is sometimes longer
    * than its lease.
    */
-  void launch() {
+  private void startSoon() {
     Timeline time = host.time;
     if (!process.isAtMostOne()) {
       loop.after(time.random().nextInt(30), process::start);

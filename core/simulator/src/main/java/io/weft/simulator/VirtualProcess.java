@@ -4,6 +4,7 @@ import io.weft.agent.ExitEvidence;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.protocol.Grant;
+import io.weft.protocol.VolumeInfo;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ final class VirtualProcess {
 
   final Grant grant;
   final Grant.Command work;
+  List<VolumeInfo> volumes = List.of();
   private final NodeManagerHost host;
   private final Timeline time;
   private Runnable onChange = () -> {};
@@ -45,6 +47,10 @@ final class VirtualProcess {
 
   boolean isAtMostOne() {
     return work.launch().serving() != null && work.launch().serving().atMostOne();
+  }
+
+  List<String> volumeIds() {
+    return volumes.stream().map(VolumeInfo::id).toList();
   }
 
   boolean hasOutputs() {
@@ -124,6 +130,10 @@ final class VirtualProcess {
     }
     if (started && !Duration.ZERO.equals(grace)) {
       terminate();
+    } else if (started && !volumes.isEmpty()) {
+      // A process that waits for its disk outlives even SIGKILL for a while.
+      signalled = true;
+      time.after(time.random().nextInt(1500), this::end);
     } else {
       end();
     }

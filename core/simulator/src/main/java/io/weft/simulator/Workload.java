@@ -23,6 +23,7 @@ import io.weft.protocol.QueueConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,7 @@ final class Workload {
   private final World world;
   private final Timeline time;
   private @Nullable ServiceWorkload serviceWorkload;
+  private @Nullable VolumeWorkload volumeWorkload;
   private int submits;
   private int servicesSubmitted;
   private int openCalls;
@@ -70,6 +72,10 @@ final class Workload {
       world.promises().allowStops(new AppId(1)); // Its master may stop any container.
       time.after(time.random().nextInt(5000), () -> submit(only, jobs));
       return;
+    }
+    if (time.chance(0.3)) {
+      volumeWorkload = new VolumeWorkload(this, world);
+      volumeWorkload.start();
     }
     if (time.chance(0.4)) {
       serviceWorkload = new ServiceWorkload(this, world);
@@ -115,6 +121,7 @@ final class Workload {
   }
 
   void killServices() {
+    Optional.ofNullable(volumeWorkload).ifPresent(VolumeWorkload::finish);
     services.forEach(this::kill);
     disturbedServices.forEach(this::kill);
   }

@@ -180,8 +180,10 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
     }
     for (Path node : nodeFolders) {
       ContainerRecovery.shutDown(node, Duration.ZERO);
-      if (Files.isSymbolicLink(node.resolve("work"))) {
-        Disk.deleteTree(node.resolve("work").toRealPath());
+      for (Path link : List.of(node.resolve("work"), node.resolve("volumes"))) {
+        if (Files.isSymbolicLink(link)) {
+          Disk.deleteTree(link.toRealPath());
+        }
       }
     }
     try {
