@@ -28,7 +28,7 @@ public final class VariableFormat {
 
   private static final Pattern WHOLE_REFERENCE =
       Pattern.compile("\\$(?:\\{([A-Za-z_]\\w*+)}|([A-Z_][A-Z0-9_]*+))");
-  private static final Pattern ONE_LINE = Pattern.compile("([^\\r\\n]*+)\\r?\\n");
+  private static final Pattern ONE_LINE = Pattern.compile("([^\\r\\n]*+)[\\r\\n]\\s*+");
   private static final String FORMS =
       "expected text, or one of {env: NAME}, {file: PATH} and {value: TEXT}; 'secrets' also takes {secret: NAME}";
   private static final String STORED = "secret";
@@ -144,8 +144,8 @@ public final class VariableFormat {
   }
 
   /**
-   * Removes the newline with which editors end a one-line password. Text of several lines, such as
-   * a private key, needs its last newline.
+   * Removes the newline with which editors end a one-line password, and any blank lines after it.
+   * Text of several lines, such as a private key, needs its last newline.
    */
   static String withoutLineEnd(String text) {
     Matcher line = ONE_LINE.matcher(text);

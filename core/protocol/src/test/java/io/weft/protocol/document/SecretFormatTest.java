@@ -14,6 +14,8 @@ class SecretFormatTest {
     assertThat(read(" päss \n".getBytes(UTF_8))).isEqualTo(" päss ");
     assertThat(read("\uFEFFpäss\r\n".getBytes(UTF_8))).isEqualTo("päss");
     assertThat(read("päss\r\n".getBytes(UTF_16))).isEqualTo("päss");
+    assertThat(read("päss\r".getBytes(UTF_8))).isEqualTo("päss");
+    assertThat(read("päss\n  \n\n".getBytes(UTF_8))).isEqualTo("päss");
     assertThat(read("begin\nend\n".getBytes(UTF_8))).isEqualTo("begin\nend\n");
   }
 
