@@ -16,6 +16,9 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
   /** How long a closing connection is read, since a close with unread bytes loses the reply. */
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+  /** A connection that carries this much between two ticks asks for wide buffers. */
+  private static final int BULK_BYTES = 32 << 10;
+
   private final List<Transfer> open = new ArrayList<>(1);
   private final Channel channel;
   private final Listener listener;
@@ -24,6 +27,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
   private long idleSince = System.nanoTime();
   private int unconsumedBytes;
   private int reportedBytes;
+  private long carriedBytes;
+  private boolean wide;
   private boolean closing;
 
   ClientConnection(Channel channel, Listener listener, Connections connections) {
@@ -88,6 +93,15 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /** Counts the bytes of bodies and tunnels, in either direction. */
+  void carried(int bytes) {
+    carriedBytes += bytes;
+    if (!wide && carriedBytes >= BULK_BYTES && channel.isActive() && connections.widen(this)) {
+      wide = true;
+      Sockets.setWideBuffers(channel, true);
+    }
+  }
+
   /** Takes no further request, and closes once the open ones have ended. */
   void shutDown() {
     closing = true;
@@ -110,6 +124,12 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
   }
 
   void expire(long now) {
+    if (wide && carriedBytes == 0 && Sockets.isDrained(channel)) {
+      wide = false;
+      connections.narrow(this);
+      Sockets.setWideBuffers(channel, false);
+    }
+    carriedBytes = 0;
     if (!isIdle()) {
       List.copyOf(open).forEach(transfer -> transfer.expire(now));
     } else if (closing && now - idleSince > LINGER_NANOS) {

@@ -2,6 +2,7 @@ package io.weft.proxy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,6 +17,7 @@ final class Connections {
   private final Set<ClientConnection> all = new LinkedHashSet<>();
   private final Map<ClientConnection, Integer> input = new LinkedHashMap<>();
   private final Set<Flow> stalled = new LinkedHashSet<>();
+  private final Set<ClientConnection> wide = new HashSet<>();
   private final Limits limits;
   private long inputBytes;
   private long stalledBytes;
@@ -50,7 +52,17 @@ final class Connections {
 
   void remove(ClientConnection connection) {
     all.remove(connection);
+    narrow(connection);
     holdInput(connection, 0);
+  }
+
+  /** Says whether a connection may have wide buffers in the kernel, until {@link #narrow}. */
+  boolean widen(ClientConnection connection) {
+    return wide.size() < Limits.WIDE_CONNECTIONS && wide.add(connection);
+  }
+
+  void narrow(ClientConnection connection) {
+    wide.remove(connection);
   }
 
   /** Notes how many bytes of a connection wait in the proxy to be understood. */

@@ -65,7 +65,8 @@ final class Exchange implements Transfer {
     this.request = request;
     this.requestEnded = !request.hasBody();
     this.repeatable = request.isIdempotent();
-    this.toClient = new Flow(this::readInstance, request.isGrpc(), client.channel, connections);
+    this.toClient =
+        new Flow(this::readInstance, request.isGrpc(), client.channel, client.connection);
   }
 
   void start() {
@@ -106,7 +107,7 @@ final class Exchange implements Transfer {
 
   /** Sends the request's head to an instance, and lets the body follow. */
   void send(Channel channel) {
-    Flow flow = new Flow(this::readClient, client.isStream(), channel, connections);
+    Flow flow = new Flow(this::readClient, client.isStream(), channel, client.connection);
     instanceChannel = channel;
     toInstance = flow;
     ChannelFuture head = flow.write(request.toMessage(), 0);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2StreamChannel;
 import java.time.Duration;
@@ -26,6 +25,7 @@ final class Flow {
 
   private final Channel sink;
   private final Source source;
+  private final ClientConnection client;
   private final Connections connections;
   private final int heldBytes;
   private @Nullable ChannelFuture lastWrite;
@@ -34,16 +34,18 @@ final class Flow {
   private long stalledSince;
 
   /** The sender on an HTTP/2 stream may fill its window though the stream is not read. */
-  Flow(Source source, boolean fromStream, Channel sink, Connections connections) {
+  Flow(Source source, boolean fromStream, Channel sink, ClientConnection client) {
     this.source = source;
     this.sink = sink;
-    this.connections = connections;
+    this.client = client;
+    this.connections = client.connections();
     this.heldBytes = 2 * Limits.READ_BYTES + (fromStream ? Http2CodecUtil.DEFAULT_WINDOW_SIZE : 0);
   }
 
   ChannelFuture write(Object message, int bytes) {
     ChannelFuture written = sink.write(message);
     lastWrite = written;
+    client.carried(bytes);
     unflushedBytes += bytes + MESSAGE_BYTES;
     if (unflushedBytes >= Limits.READ_BYTES) {
       flush();
@@ -87,16 +89,11 @@ final class Flow {
   void abort() {
     if (!(sink instanceof Http2StreamChannel)) {
       Sockets.abort(sink);
-    } else if (isDrained(sink.parent())) {
+    } else if (Sockets.isDrained(sink.parent())) {
       sink.close();
     } else {
       Sockets.abort(sink.parent());
     }
-  }
-
-  private static boolean isDrained(Channel socket) {
-    ChannelOutboundBuffer unsent = socket.unsafe().outboundBuffer();
-    return unsent != null && unsent.isEmpty();
   }
 
   private void awaitLastWrite() {

@@ -58,4 +58,7 @@ record Limits(
 
   /** The streams on one HTTP/2 connection. */
   static final int STREAMS = 100;
+
+  /** The connections that have wide buffers in the kernel at one time. */
+  static final int WIDE_CONNECTIONS = 32;
 }

@@ -11,6 +11,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.EventLoop;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.nio.NioChannelOption;
@@ -31,10 +32,14 @@ import jdk.net.ExtendedSocketOptions;
 final class Sockets {
   static final int CONNECT_MILLIS = 2000;
 
-  // The kernel's buffers count against the container's memory, and would grow to several MiB each.
-  // Clients may be far away, and so need more than instances do.
-  private static final int CLIENT_BUFFER_BYTES = 192 << 10;
-  private static final int INSTANCE_BUFFER_BYTES = 64 << 10;
+  /**
+   * The kernel's buffers count against the container's memory, and would grow to several MiB each.
+   * Linux doubles these sizes.
+   */
+  private static final int BUFFER_BYTES = 32 << 10;
+
+  /** A transfer gets one buffer's worth through in each round trip, and clients may be far away. */
+  private static final int WIDE_BUFFER_BYTES = 256 << 10;
 
   private static final int BACKLOG = 4096;
 
@@ -60,8 +65,10 @@ final class Sockets {
             .group(loop)
             .channel(NioServerSocketChannel.class)
             .option(ChannelOption.SO_BACKLOG, BACKLOG)
-            .option(ChannelOption.SO_RCVBUF, CLIENT_BUFFER_BYTES)
-            .childOption(ChannelOption.SO_SNDBUF, CLIENT_BUFFER_BYTES)
+            // A connection's largest window is settled before it is accepted.
+            .option(ChannelOption.SO_RCVBUF, WIDE_BUFFER_BYTES)
+            .childOption(ChannelOption.SO_RCVBUF, 2 * BUFFER_BYTES)
+            .childOption(ChannelOption.SO_SNDBUF, BUFFER_BYTES)
             .childOption(ChannelOption.SO_KEEPALIVE, true)
             .childOption(ChannelOption.ALLOCATOR, buffers)
             .childOption(ChannelOption.RECVBUF_ALLOCATOR, reads);
@@ -71,8 +78,8 @@ final class Sockets {
             .channel(NioSocketChannel.class)
             .resolver(internal.owner().nameResolver().nettyAddressResolverGroup())
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_MILLIS)
-            .option(ChannelOption.SO_RCVBUF, INSTANCE_BUFFER_BYTES)
-            .option(ChannelOption.SO_SNDBUF, INSTANCE_BUFFER_BYTES)
+            .option(ChannelOption.SO_RCVBUF, BUFFER_BYTES)
+            .option(ChannelOption.SO_SNDBUF, BUFFER_BYTES)
             .option(ChannelOption.SO_KEEPALIVE, true)
             .option(ChannelOption.ALLOCATOR, buffers)
             .option(ChannelOption.RECVBUF_ALLOCATOR, reads);
@@ -90,6 +97,21 @@ final class Sockets {
 
   ChannelFuture connect(InetSocketAddress address, Consumer<Channel> setUp) {
     return client.clone().handler(initializer(setUp)).connect(address);
+  }
+
+  static void setWideBuffers(Channel client, boolean wide) {
+    if (client.isActive()) {
+      client.config().setOption(ChannelOption.SO_SNDBUF, wide ? WIDE_BUFFER_BYTES : BUFFER_BYTES);
+      client
+          .config()
+          .setOption(ChannelOption.SO_RCVBUF, wide ? WIDE_BUFFER_BYTES : 2 * BUFFER_BYTES);
+    }
+  }
+
+  /** Whether the kernel has taken all that was written. */
+  static boolean isDrained(Channel socket) {
+    ChannelOutboundBuffer unsent = socket.unsafe().outboundBuffer();
+    return unsent != null && unsent.isEmpty();
   }
 
   /** Closes a socket without waiting for TLS or HTTP/2 to take their leave. */

@@ -75,7 +75,7 @@ final class Tunnel implements Transfer {
     End(Channel channel, Channel peer) {
       this.channel = channel;
       this.peer = peer;
-      this.flow = new Flow(channel.config()::setAutoRead, false, peer, connection.connections());
+      this.flow = new Flow(channel.config()::setAutoRead, false, peer, connection);
     }
 
     @Override
