@@ -37,6 +37,7 @@ import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import io.weft.proxy.RequestTarget;
 import io.weft.rm.blobs.Backup;
 import io.weft.sdk.internal.LinkCodec;
 import java.io.IOException;
@@ -210,6 +211,19 @@ class FuzzTest {
           UnsafeRecovery.read(files, KEYS);
         },
         Files.readAllBytes(folder.resolve("journal")));
+  }
+
+  @Test
+  void targetsOfRequests() {
+    fuzz(
+        "targets",
+        IllegalArgumentException.class,
+        input ->
+            assertThat(RequestTarget.parse(new String(input, ISO_8859_1)).path() + "/")
+                .startsWith("/")
+                .doesNotContain("/../"),
+        "/a/./b//%2e%2E/c;d=..%2f\\e?f=/../g".getBytes(UTF_8),
+        "http://host:80/a/../../b".getBytes(UTF_8));
   }
 
   @Test

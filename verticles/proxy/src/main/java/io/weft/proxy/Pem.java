@@ -26,7 +26,7 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** A private key and its certificates, read from one text. No message quotes that text. */
-public final class Pem {
+final class Pem {
   private static final Pattern BLOCK =
       Pattern.compile("-----BEGIN ([A-Z0-9 ]{1,40}+)-----((?:[^-]++|-(?!-))*+)-----END \\1-----");
   private static final int MAX_CERTIFICATES = 16;
@@ -44,7 +44,7 @@ public final class Pem {
    *
    * @throws IllegalArgumentException with what is wrong and how to mend it
    */
-  public static Pem parse(String text, Vertx vertx) {
+  static Pem parse(String text, Vertx vertx) {
     List<MatchResult> blocks = BLOCK.matcher(text).results().toList();
     List<MatchResult> keys =
         blocks.stream().filter(block -> block.group(1).endsWith("PRIVATE KEY")).toList();
