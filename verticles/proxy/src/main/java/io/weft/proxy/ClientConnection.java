@@ -38,7 +38,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     this.forwarding =
         new ForwardingHeaders(
             ((InetSocketAddress) channel.remoteAddress()).getAddress(),
-            listener.address().getPort(),
+            (InetSocketAddress) channel.localAddress(),
             listener.routes().hasTls());
     connections.add(this);
     channel.closeFuture().addListener(closed -> connections.remove(this));

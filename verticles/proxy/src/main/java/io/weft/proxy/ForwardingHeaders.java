@@ -1,11 +1,13 @@
 package io.weft.proxy;
 
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpScheme;
 import io.netty.util.AsciiString;
 import io.netty.util.NetUtil;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -26,20 +28,28 @@ final class ForwardingHeaders {
       Pattern.compile("(?i)forwarded|x[-_]forwarded([-_].*)?|x[-_]real[-_]ip");
 
   private final InetAddress client;
+  private final InetSocketAddress local;
   private final AsciiString address;
   private final AsciiString port;
   private final AsciiString scheme;
   private String lastHost = "";
   private AsciiString element = AsciiString.EMPTY_STRING;
 
-  ForwardingHeaders(InetAddress client, int port, boolean tls) {
+  ForwardingHeaders(InetAddress client, InetSocketAddress local, boolean tls) {
+    this.local = local;
     this.client = client;
     this.address = AsciiString.of(NetUtil.toAddressString(client));
-    this.port = AsciiString.of(Integer.toString(port));
+    this.port = AsciiString.of(Integer.toString(local.getPort()));
     this.scheme = (tls ? HttpScheme.HTTPS : HttpScheme.HTTP).name();
   }
 
-  void addTo(HttpHeaders headers, String host, TrustedProxies trusted) {
+  void addTo(HttpHeaders headers, String namedHost, TrustedProxies trusted) {
+    String host = namedHost;
+    if (host.isEmpty()) {
+      // HTTP/1.0 needs no host, and the instance's HTTP/1.1 does.
+      host = NetUtil.toSocketAddressString(local);
+      headers.set(HttpHeaderNames.HOST, host);
+    }
     if (trusted.contains(client)) {
       extend(headers, host, trusted);
       return;

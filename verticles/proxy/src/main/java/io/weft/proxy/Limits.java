@@ -37,17 +37,8 @@ record Limits(
   private static final Duration TCP_WAIT = Duration.ofSeconds(10);
   private static final Duration KEEP = Duration.ofSeconds(1);
 
-  static final Limits DEFAULT =
-      new Limits(
-          CONNECTIONS,
-          REQUEST_BYTES,
-          INPUT_BYTES,
-          STALLED_BYTES,
-          IDLE,
-          SILENCE,
-          REPLY,
-          TCP_WAIT,
-          KEEP);
+  /** The heap of a JVM with 256 MiB, for which the amounts above are right. */
+  private static final double DEFAULT_HEAP_BYTES = 100 * Sizes.MIB;
 
   /** The most that one read takes from a socket. */
   static final int READ_BYTES = 16 << 10;
@@ -61,4 +52,19 @@ record Limits(
 
   /** The connections that have wide buffers in the kernel at one time. */
   static final int WIDE_CONNECTIONS = 32;
+
+  /** Scales the amounts, in quarters, to a JVM that has more or less memory. */
+  static Limits forHeap(long heapBytes) {
+    long quarters = Math.max(1, Math.round(4 * heapBytes / DEFAULT_HEAP_BYTES));
+    return new Limits(
+        Math.toIntExact(CONNECTIONS * quarters / 4),
+        REQUEST_BYTES * quarters / 4,
+        INPUT_BYTES * quarters / 4,
+        STALLED_BYTES * quarters / 4,
+        IDLE,
+        SILENCE,
+        REPLY,
+        TCP_WAIT,
+        KEEP);
+  }
 }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the table into open ports and instances, and says how far that has got. */
 final class Proxy {
-  static final long TICK_MILLIS = 200;
+  private static final long TICK_MILLIS = 200;
 
   private static final long STOP_NANOS = TimeUnit.SECONDS.toNanos(3);
 
@@ -46,7 +46,6 @@ final class Proxy {
   private long stopBegan;
 
   /** {@code onStatus} is told the status whenever it may have changed. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The timer ends with the event loop.
   Proxy(Context context, InetAddress host, Limits limits, Consumer<ProxyStatus> onStatus) {
     this.vertx = context.owner();
     this.host = host;

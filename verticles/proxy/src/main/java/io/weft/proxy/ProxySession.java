@@ -24,7 +24,8 @@ final class ProxySession implements NodeLink.Listener {
 
   ProxySession(Context context, Path socket, InetAddress host) {
     link = new NodeLink(context, socket);
-    proxy = new Proxy(context, host, Limits.DEFAULT, this::report);
+    proxy =
+        new Proxy(context, host, Limits.forHeap(Runtime.getRuntime().maxMemory()), this::report);
     link.open(this);
   }
 

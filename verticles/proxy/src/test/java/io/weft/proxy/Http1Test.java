@@ -99,8 +99,9 @@ class Http1Test {
     assertThat(client.readUntil("0\r\n\r\n")).isEqualTo("3\r\nabc\r\n0\r\n\r\n");
 
     client.sendHead("GET / HTTP/1.0", "Connection: keep-alive");
-    server
-        .request()
+    Wire instance = server.accept();
+    assertThat(instance.head()).contains("get / http/1.1", "host: 127.0.0.1:" + proxy.port);
+    instance
         .sendHead("HTTP/1.1 200 OK", "Transfer-Encoding: chunked")
         .send("3\r\nabc\r\n0\r\n\r\n");
     assertThat(client.head()).containsExactly("http/1.1 200 ok", "connection: close");

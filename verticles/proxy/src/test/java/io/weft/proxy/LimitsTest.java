@@ -133,12 +133,20 @@ class LimitsTest {
 
   @Test
   void theProxyClosesAnIdleConnectionBeforeAServerWould() throws IOException {
-    proxy.limits = Limits.DEFAULT;
+    proxy.limits = Limits.forHeap(100 << 20);
     TestProxy.Server server = proxy.http().server();
     proxy.connect().get("/");
 
     assertThat(server.request().reply("").rest()).isEmpty();
-    assertThat(Limits.DEFAULT.keep()).isLessThan(Duration.ofSeconds(2));
+    assertThat(proxy.limits.keep()).isLessThan(Duration.ofSeconds(2));
+  }
+
+  @Test
+  void theAmountsFollowTheHeap() {
+    // A JVM reports a little less than it was given.
+    assertThat(Limits.forHeap(96 << 20).connections()).isEqualTo(4096);
+    assertThat(Limits.forHeap(200 << 20).stalledBytes()).isEqualTo(32 << 20);
+    assertThat(Limits.forHeap(48 << 20).inputBytes()).isEqualTo(3 << 20);
   }
 
   @Test
