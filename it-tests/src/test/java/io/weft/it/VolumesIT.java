@@ -136,7 +136,7 @@ class VolumesIT {
     HandMadeCluster cluster = new HandMadeCluster(weft, "");
     Api api = cluster.api();
     Running node = startNode(cluster);
-    Api ann = api.as("ann");
+    Api ann = memberOfTeam(api, "ann");
     ann.submit(WRITER.formatted("exec sleep 600", "one"));
     Eventually.holds(() -> assertThat(api.ready("app-1")).hasSize(1));
     Path data =
@@ -148,8 +148,11 @@ class VolumesIT {
 
     Processes.crash(node.process().pid());
     node = startNode(cluster);
-    ann.submit(WRITER.formatted("exec sleep 600", "two"));
+    Api cy = memberOfTeam(api, "cy");
+    assertThat(cy.get("/volumes")).isEmpty();
+    ann.submit(WRITER.formatted("exec sleep 600", "two") + "group: team");
     awaitStarts(data, "one two");
+    assertThat(cy.get("/volumes")).hasSize(1);
 
     ann.killOwn();
     Eventually.holds(
@@ -160,6 +163,11 @@ class VolumesIT {
     assertThat(data).exists();
     startNode(cluster);
     Eventually.holds(() -> assertThat(data.getParent().getParent()).isEmptyDirectory());
+  }
+
+  private Api memberOfTeam(Api api, String user) {
+    return new Api(
+        api.url(), weft.run("token", "create", "--user", user, "--group", "team").strip());
   }
 
   private static Running startNode(HandMadeCluster cluster) {

@@ -42,18 +42,26 @@ final class InstanceStops {
     }
     Task task = requireNonNull(instance.task());
     ServiceSpec service = spec.service(task.name()).orElse(null);
-    boolean draining = state.node(instance.node()).isDraining();
-    if (service != null
-        && service.perNode()
-        && !instance.node().equals(app.slots().of(task.name()).get(task.index()))) {
-      lifecycle.stop(instance, draining ? ExitCause.DRAINED : ExitCause.SCALED_DOWN);
+    if (service != null && isOffItsNode(app, service, instance)) {
+      stop(instance, ExitCause.SCALED_DOWN);
     } else if (service == null || !app.slots().wants(service, task.index())) {
       if (service == null || !instance.isReady() || canDoWithout(instance, service)) {
         lifecycle.stop(instance, ExitCause.SCALED_DOWN);
       }
     } else if (!instance.isReady() || canReplace(instance, service, nowMillis)) {
-      lifecycle.stop(instance, draining ? ExitCause.DRAINED : ExitCause.REPLACED);
+      stop(instance, ExitCause.REPLACED);
     }
+  }
+
+  private void stop(Container instance, ExitCause unlessDrained) {
+    lifecycle.stop(
+        instance, state.node(instance.node()).isDraining() ? ExitCause.DRAINED : unlessDrained);
+  }
+
+  /** Whether an instance of a per-node service runs where the service does not want it. */
+  private static boolean isOffItsNode(App app, ServiceSpec service, Container instance) {
+    int index = requireNonNull(instance.task()).index();
+    return service.perNode() && !instance.node().equals(app.slots().of(service.name()).get(index));
   }
 
   private boolean canDoWithout(Container surplus, ServiceSpec service) {

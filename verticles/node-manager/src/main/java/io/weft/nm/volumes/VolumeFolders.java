@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,10 @@ final class VolumeFolders {
   private static final Path SHARED_PLACE = Path.of("/var/lib");
 
   private final Map<String, VolumeInfo> records = new ConcurrentHashMap<>();
+
+  /** The volumes whose damaged record has been logged. */
+  private final Set<String> damaged = ConcurrentHashMap.newKeySet();
+
   private final Path root;
 
   VolumeFolders(Path root) {
@@ -147,7 +152,9 @@ final class VolumeFolders {
           records.put(id, volume);
         }
       } catch (IOException | IllegalArgumentException | Refusal e) {
-        LOG.warn("cannot read {}: {}", file, IoErrors.describe(e));
+        if (damaged.add(id)) {
+          LOG.warn("cannot read {}: {}", file, IoErrors.describe(e));
+        }
       }
     }
     return Optional.ofNullable(records.get(id));
