@@ -181,7 +181,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
     for (Path node : nodeFolders) {
       ContainerRecovery.shutDown(node, Duration.ZERO);
       for (Path link : List.of(node.resolve("work"), node.resolve("volumes"))) {
-        if (Files.isSymbolicLink(link)) {
+        if (Files.isSymbolicLink(link) && Files.exists(link)) {
           Disk.deleteTree(link.toRealPath());
         }
       }

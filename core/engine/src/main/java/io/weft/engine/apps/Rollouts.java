@@ -12,7 +12,6 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Revisions;
-import io.weft.engine.volumes.VolumeClaims;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.document.SpecChanges;

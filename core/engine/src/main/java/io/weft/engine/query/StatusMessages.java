@@ -50,24 +50,28 @@ final class StatusMessages {
       return "waiting for a node at feature level " + app.featureLevel();
     }
     Optional<String> obstacle =
-        (rollout == null ? Optional.<String>empty() : allocator.scheduler().obstacle(app.id()))
-            .or(() -> missingJava(app));
-    if (obstacle.isPresent()) {
-      return obstacle.get();
-    }
+        rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
+    return obstacle
+        .or(() -> waitOfAsks(app))
+        .orElseGet(() -> rollout == null ? "" : troubleOfServices(app, rollout));
+  }
+
+  private Optional<String> waitOfAsks(App app) {
     for (Asks.Progress head : app.asks().heads()) {
       Resources size = head.size();
       if (state.nodes().stream()
           .noneMatch(node -> liveness.takesWork(node) && size.fitsIn(node.profile().capacity()))) {
-        return "waiting for a node that can fit " + size + ", as no healthy one can";
+        return Optional.of("waiting for a node that can fit " + size + ", as no healthy one can");
       }
     }
     if (app.asks().waiting() > 0) {
-      return app.asks().heads().isEmpty() ? "pausing before a retry" : "waiting for resources";
+      return Optional.of(
+          app.asks().heads().isEmpty() ? "pausing before a retry" : "waiting for resources");
     }
-    if (rollout == null) {
-      return "";
-    }
+    return Optional.empty();
+  }
+
+  private String troubleOfServices(App app, RolloutReport rollout) {
     String failure = lastFailure(app, rollout);
     return failure.isEmpty() ? proxies.statusOf(app) : failure;
   }
