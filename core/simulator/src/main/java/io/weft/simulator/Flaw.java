@@ -17,5 +17,7 @@ enum Flaw {
   /**
    * A node does not notice a reboot, and uploads whatever its disk has kept of a task's outputs.
    */
-  NO_BOOT_ID
+  NO_BOOT_ID,
+  /** A proxy says that it has dropped an instance, and not that it still has requests there. */
+  NO_REQUEST_DRAIN
 }

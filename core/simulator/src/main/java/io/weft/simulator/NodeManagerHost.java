@@ -21,6 +21,7 @@ import io.weft.sdk.internal.MasterFactory;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
 
   final VirtualVolumes volumes = new VirtualVolumes(this);
   private final Map<ContainerId, VirtualProcess> processes = new TreeMap<>();
+  private final Map<ContainerId, VirtualProxy> proxies = new TreeMap<>();
   private final Iterable<MasterFactory> masters;
   private @Nullable NodeAgent agent;
   private long epoch;
@@ -87,6 +89,7 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
             time.random());
     agent = fresh;
     processes.values().removeIf(process -> !process.hasStarted());
+    proxies.keySet().retainAll(processes.keySet());
     processes.forEach((id, process) -> fresh.adopt(id, new VirtualContainer(this, process, fresh)));
     volumes.boot(fresh.uplink(), processes.values());
     fresh.start().onFailure(cause -> time.violate(name + " gave up: " + cause.getMessage()));
@@ -103,11 +106,40 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
 
   @Override
   public HostedContainer launchProxy(Grant grant) {
-    throw new UnsupportedOperationException();
+    HostedContainer container = launch(grant, VirtualProxy.WORK, "");
+    VirtualProxy proxy = new VirtualProxy(requireNonNull(processes.get(grant.id())), this);
+    proxies.put(grant.id(), proxy);
+    world.promises().addresses().launched(proxy);
+    return container;
+  }
+
+  @Override
+  public void sessionChanged() {
+    proxies.keySet().forEach(this::subscribeIfProxy);
+  }
+
+  @Override
+  public void deliver(NodeOrder order) {
+    if (order instanceof NodeOrder.ToProxy told && proxies.containsKey(told.container())) {
+      proxies.get(told.container()).receive(told.update());
+    }
+  }
+
+  /** Lets a running proxy subscribe in the node's present session. */
+  void subscribeIfProxy(ContainerId id) {
+    VirtualProxy proxy = proxies.get(id);
+    if (proxy != null && proxy.process.isRunning()) {
+      Consumer<NodeEvent> session =
+          agent().uplink().isOnline() ? agent().uplink().currentSession() : event -> {};
+      Loop loop = loop();
+      proxy.subscribe(
+          status -> loop.execute(() -> session.accept(new NodeEvent.FromProxy(id, status, name))));
+    }
   }
 
   @Override
   public void forget(ContainerId id) {
+    proxies.remove(id);
     VirtualProcess forgotten = requireNonNull(processes.remove(id));
     time.check(!forgotten.isRunning(), () -> id + " was forgotten while it ran");
     volumes.manager().release(id);

@@ -46,16 +46,22 @@ final class Promises {
   private final Timeline time;
   private final OutcomePromises outcomes;
   private final VolumePromises volumes;
+  private final AddressPromises addresses;
 
   Promises(Timeline time) {
     this.time = time;
     this.volumes = new VolumePromises(time);
-    this.services = new ServicePromises.Watch(time);
+    this.addresses = new AddressPromises(time);
+    this.services = new ServicePromises.Watch(time, addresses::appended);
     this.outcomes = new OutcomePromises(time);
   }
 
   VolumePromises volumes() {
-    return volumes;
+ return volumes;
+ }
+
+  AddressPromises addresses() {
+    return addresses;
   }
 
   OutcomePromises outcomes() {
@@ -112,6 +118,7 @@ final class Promises {
     Grant grant = process.grant;
     outcomes.started(process);
     volumes.started(process, node);
+    addresses.started(process);
     Grant earlier = started.put(grant.id(), grant);
     // A host that loses power before it has reported a start forgets that start, and is ordered to
     // start the container again.
@@ -169,7 +176,7 @@ final class Promises {
                 time.check(
                     node.allocated().fitsIn(node.profile().capacity()),
                     () -> "2: " + node.id() + " is overbooked"));
-    state.apps().forEach(this::audit);
+    state.apps().stream().filter(app -> !app.isProxy()).forEach(this::audit);
   }
 
   /** Checks the state at the end of a run. */
@@ -187,9 +194,10 @@ final class Promises {
                   + grant.node()
                   + ", though nothing was wrong there");
     }
+    long apps = state.apps().stream().filter(app -> !app.isProxy()).count();
     time.check(
-        state.apps().size() == acknowledged.size(),
-        () -> "1: " + acknowledged.size() + " submits made " + state.apps().size() + " apps");
+        apps == acknowledged.size(),
+        () -> "1: " + acknowledged.size() + " submits made " + apps + " apps");
     state
         .nodes()
         .forEach(

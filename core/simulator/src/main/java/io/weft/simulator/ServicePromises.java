@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * Checks that services stay up: no job gets the room that an instance has left, and no planned stop
@@ -30,6 +31,7 @@ final class ServicePromises implements LeaderLease {
   private final LeaderLease lease;
   private final ClusterState replica;
   private final Timeline time;
+  private final Consumer<Entry> observer;
 
   /**
    * Instances that have ended and have no successor yet. They carry over to the next leader's
@@ -37,7 +39,12 @@ final class ServicePromises implements LeaderLease {
    */
   private final Map<ContainerId, Container> vacated;
 
-  private ServicePromises(LeaderLease lease, Timeline time, Map<ContainerId, Container> vacated) {
+  private ServicePromises(
+      LeaderLease lease,
+      Timeline time,
+      Map<ContainerId, Container> vacated,
+      Consumer<Entry> observer) {
+    this.observer = observer;
     this.lease = lease;
     this.replica = ClusterState.restore(lease.state().snapshot());
     this.time = time;
@@ -48,15 +55,18 @@ final class ServicePromises implements LeaderLease {
   /** Wraps each lease of a run in turn. */
   static final class Watch {
     private final Timeline time;
+    private final Consumer<Entry> observer;
     private Map<ContainerId, Container> vacated = new TreeMap<>();
 
-    Watch(Timeline time) {
+    /** The observer sees each entry that any leader appends. */
+    Watch(Timeline time, Consumer<Entry> observer) {
+      this.observer = observer;
       this.time = time;
     }
 
     LeaderLease wrap(LeaderLease lease) {
       vacated = new TreeMap<>(vacated);
-      return new ServicePromises(lease, time, vacated);
+      return new ServicePromises(lease, time, vacated, observer);
     }
   }
 
@@ -77,7 +87,7 @@ final class ServicePromises implements LeaderLease {
 
   @Override
   public CompletableFuture<?> append(List<Entry> entries) {
-    entries.forEach(this::checkAndApply);
+    entries.forEach(observer.andThen(this::checkAndApply));
     return lease.append(entries);
   }
 

@@ -152,6 +152,10 @@ public final class Simulation {
             apps(world)
                 .filter(all -> all.stream().allMatch(app -> isSettled(app, world)))
                 .isPresent());
+    await(
+        world,
+        "every proxy leads to the ready instances",
+        () -> apps(world).filter(workload::areProxiesInStep).isPresent());
     workload.killServices();
     await(
         world,
@@ -206,7 +210,7 @@ public final class Simulation {
   private static boolean isSettled(AppReport app, World world) {
     RolloutReport rollout = app.rollout();
     return rollout == null || VolumeWorkload.hasEnded(app)
-        ? app.state().isFinal()
+        ? app.state().isFinal() || app.isProxy()
         : !VolumeWorkload.lacksNodes(app, world)
             && rollout.services().stream()
                 .allMatch(service -> service.ready() == service.instances());

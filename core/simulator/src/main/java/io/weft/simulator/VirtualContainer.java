@@ -4,11 +4,14 @@ import io.weft.agent.HostedContainer;
 import io.weft.agent.Leases;
 import io.weft.agent.NodeAgent;
 import io.weft.agent.ReportedStatus;
+import io.weft.api.Endpoint;
 import io.weft.api.Exit;
+import io.weft.api.Serving;
 import io.weft.protocol.Loop;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +83,8 @@ final class VirtualContainer implements HostedContainer {
   private void reportStatus() {
     if (process.hasStarted() && !reportedStart) {
       reportedStart = true;
-      status.started(process.grant.id().number(), null);
+      status.started(process.grant.id().number(), endpoint());
+      host.subscribeIfProxy(process.grant.id());
       if (process.isAtMostOne()) {
         leases.keep(process.grant.id(), () -> process.leaseFor(leases.length()));
       }
@@ -118,6 +122,14 @@ final class VirtualContainer implements HostedContainer {
           status.ended(
               new Exit(exit.cause(), exit.code(), exit.message(), exit.usage(), sha256, false));
         });
+  }
+
+  private @Nullable Endpoint endpoint() {
+    Serving serving = process.work.launch().serving();
+    return serving == null
+        ? null
+        : new Endpoint(
+            host.name, serving.ports().stream().collect(Collectors.toMap(port -> port, port -> 1)));
   }
 
   private @Nullable Incarnation receiver() {

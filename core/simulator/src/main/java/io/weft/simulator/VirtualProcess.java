@@ -125,6 +125,7 @@ final class VirtualProcess {
       return;
     }
     host.world.promises().stopOrdered(this);
+    host.world.promises().addresses().stopOrdered(this, grace);
     if (evidence().isUndecided()) {
       stop = ExitEvidence.KILLED;
     }

@@ -20,6 +20,7 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.QueueConfig;
+import io.weft.protocol.report.AppReport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +49,7 @@ final class Workload {
   private final Timeline time;
   private @Nullable ServiceWorkload serviceWorkload;
   private @Nullable VolumeWorkload volumeWorkload;
+  private @Nullable AddressWorkload addressWorkload;
   private int submits;
   private int servicesSubmitted;
   private int openCalls;
@@ -80,6 +82,10 @@ final class Workload {
     if (time.chance(0.4)) {
       serviceWorkload = new ServiceWorkload(this, world);
       serviceWorkload.start();
+    }
+    if (time.chance(0.4)) {
+      addressWorkload = new AddressWorkload(this, world);
+      addressWorkload.start();
     }
     scheduleNext();
   }
@@ -118,6 +124,10 @@ final class Workload {
 
   boolean isAnswered() {
     return openCalls == 0;
+  }
+
+  boolean areProxiesInStep(List<AppReport> apps) {
+    return addressWorkload == null || addressWorkload.isInStep(apps);
   }
 
   void killServices() {

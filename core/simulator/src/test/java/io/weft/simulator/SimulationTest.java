@@ -88,6 +88,7 @@ class SimulationTest {
     "NO_SENTINEL, ' 7: .* exited with code 143, and did not run to its own end'",
     "NO_WRITER_CHECK, ' 8: .* both write to .*'",
     "NO_FOLDER_CHECK, ' 9: .* without the data of .*'",
+    "NO_REQUEST_DRAIN, ' 10: .* still sent to it'",
     "NO_BOOT_ID, ' 7: .* without the whole of its outputs'"
   })
   void withoutASafeguardAPromiseIsBroken(Flaw flaw, String violation) {

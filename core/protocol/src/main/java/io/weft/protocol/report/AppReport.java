@@ -73,4 +73,9 @@ public record AppReport(
         page,
         next);
   }
+
+  /** Whether this is the cluster's own app, whose containers are the proxies. */
+  public boolean isProxy() {
+    return master.equals("proxy");
+  }
 }

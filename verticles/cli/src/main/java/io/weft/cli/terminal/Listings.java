@@ -49,9 +49,7 @@ public final class Listings {
           app.user(),
           app.queue(),
           app.state(),
-          (app.rollout() == null ? app.tasks().succeeded() : ready(app.rollout()))
-              + "/"
-              + app.tasks().total(),
+          doneOrReady(app),
           CLOCK.format(Instant.ofEpochMilli(app.submittedAtMillis())),
           span(app.submittedAtMillis(), app.finishedAtMillis()),
           app.group());
@@ -59,15 +57,18 @@ public final class Listings {
     return table.toString();
   }
 
+  private static String doneOrReady(AppReport app) {
+    if (app.isProxy()) {
+      return app.tasks().live() + "/" + app.tasks().live();
+    }
+    return (app.rollout() == null ? app.tasks().succeeded() : ready(app.rollout()))
+        + "/"
+        + app.tasks().total();
+  }
+
   public static String status(AppReport app) {
     String heading =
-        "%s (%s) of %s%s in queue %s"
-            .formatted(
-                app.id(),
-                app.name(),
-                app.user(),
-                app.group() == null ? "" : " and the group " + app.group(),
-                app.queue());
+        "%s (%s) of %s%s%s".formatted(app.id(), app.name(), app.user(), app.group() == null ? "" : " and the group " + app.group(), app.isProxy() ? "" : " in queue " + app.queue());
     RolloutReport rollout = app.rollout();
     RolloutReport.Rejection rejection = rollout == null ? null : rollout.rejection();
     return Terminal.printable(heading)
@@ -233,6 +234,9 @@ public final class Listings {
       return app.state()
           + ": "
           + (app.state().isFinal() ? app.message() : readiness(app.rollout()) + message);
+    }
+    if (app.isProxy()) {
+      return app.state() + ": on " + app.tasks().live() + " node(s)" + message;
     }
     if (app.progress() != null) {
       return "%s: %d%%, %s%s"

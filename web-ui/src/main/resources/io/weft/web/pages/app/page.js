@@ -43,7 +43,7 @@ export function App({ view: { app, events, details } }) {
     Id: app.id,
     User: app.user,
     Group: app.group ?? undefined,
-    Queue: html`<a href=${appsIn(app.queue)}>${app.queue}</a>`,
+    Queue: app.queue && html`<a href=${appsIn(app.queue)}>${app.queue}</a>`,
     Priority: String(app.priority),
     Master: app.master,
     Submitted: time(app.submittedAtMillis),
