@@ -50,6 +50,7 @@ public record AppSpec(
 
   private static final int MAX_GROUPS = 1000;
   private static final int MAX_SERVICES = 100;
+  private static final int MAX_PER_NODE_SERVICES = 8;
   private static final int MAX_PATH_LENGTH = 4096;
 
   public AppSpec {
@@ -172,6 +173,11 @@ public record AppSpec(
         services.stream().mapToLong(ServiceSpec::instances).sum(),
         0,
         ServiceSpec.MAX_INSTANCES);
+    Checks.range(
+        "the number of per-node services",
+        services.stream().filter(ServiceSpec::perNode).count(),
+        0,
+        MAX_PER_NODE_SERVICES);
     Set<String> names = new HashSet<>();
     for (ServiceSpec service : services) {
       Checks.require(names.add(service.name()), "two services are named '" + service.name() + "'");

@@ -34,13 +34,13 @@ public record Expose(
   /** The name of the port that an exposed service gets if it names none. */
   public static final String DEFAULT_PORT_NAME = "http";
 
-  private static final int MAX_TRUSTED_PROXIES = 100;
+  private static final int MAX_TRUSTED_PROXIES = 32;
   private static final int MAX_HOST_LENGTH = 253;
   private static final Pattern HOST = Pattern.compile("[a-z0-9_-]{1,63}+(\\.[a-z0-9_-]{1,63}+)*+");
-  private static final Pattern PATH = Pattern.compile("/[\\w.~!$&'()+,=:@/-]{0,1000}");
+  private static final Pattern PATH = Pattern.compile("/[\\w.~!$&'()+,=:@/-]{0,255}");
   private static final Pattern NETWORK =
       Pattern.compile(
-          "(?:(\\d{1,3}(?:\\.\\d{1,3}){3})|([0-9a-fA-F.]*:[0-9a-fA-F:.]*))(?:/(\\d{1,3}))?");
+          "(?:(\\d{1,3}(?:\\.\\d{1,3}){3})|([0-9a-fA-F]{0,4}:[0-9a-fA-F:.]{1,44}))(?:/(\\d{1,3}))?");
 
   /** What the proxy expects of its clients. */
   public enum Protocol {

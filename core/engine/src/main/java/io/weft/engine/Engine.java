@@ -96,7 +96,7 @@ public final class Engine {
     nodeTracker =
         new NodeTracker(ledger, liveness, lifecycle, beforeEnd.andThen(volumes::onContainerEnding));
     drains = new Drains(ledger, liveness, lifecycle);
-    proxies = new ProxyManager(ledger, liveness, lifecycle, epoch);
+    proxies = new ProxyManager(ledger, liveness, nodeTracker, lifecycle, epoch);
 
     allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
     queueAssignment = new QueueAssignment(ledger, allocator);

@@ -1,9 +1,9 @@
 package io.weft.simulator;
 
-import io.weft.api.Upstream;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Serving;
+import io.weft.api.Upstream;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Grant;
 import io.weft.protocol.proxy.Route;

@@ -1,6 +1,5 @@
 package io.weft.simulator;
 
-import io.weft.api.Upstream;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
@@ -11,6 +10,7 @@ import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Sizes;
+import io.weft.api.Upstream;
 import io.weft.controller.EngineCall;
 import io.weft.engine.query.Reports;
 import io.weft.protocol.report.AppReport;

@@ -122,6 +122,8 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
   public void deliver(NodeOrder order) {
     if (order instanceof NodeOrder.ToProxy told && proxies.containsKey(told.container())) {
       proxies.get(told.container()).receive(told.update());
+    } else {
+      volumes.deliver(order);
     }
   }
 
@@ -159,11 +161,6 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
     Promise<Void> stored = Promise.promise();
     loop().after(time.random().nextInt(5), stored::complete);
     return stored.future();
-  }
-
-  @Override
-  public void deliver(NodeOrder order) {
-    volumes.deliver(order);
   }
 
   private NodeAgent agent() {

@@ -57,8 +57,8 @@ final class Promises {
   }
 
   VolumePromises volumes() {
- return volumes;
- }
+    return volumes;
+  }
 
   AddressPromises addresses() {
     return addresses;

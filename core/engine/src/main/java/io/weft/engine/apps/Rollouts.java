@@ -142,6 +142,7 @@ public final class Rollouts {
 
   public SubmitReport rollBack(
       Caller caller, App app, @Nullable String idempotencyKey, long nowMillis) {
+    Ownership.requireMember(caller, app.group());
     queueAssignment.requireAccess(caller, app);
     requireServices(app);
     Supplier<Refusal> noEarlierVersion =
@@ -169,6 +170,7 @@ public final class Rollouts {
       @Nullable String name,
       @Nullable String idempotencyKey,
       long nowMillis) {
+    Ownership.requireMember(caller, app.group());
     queueAssignment.requireAccess(caller, app);
     requireServices(app);
     List<ServiceSpec> services = app.spec().services();
@@ -203,7 +205,13 @@ public final class Rollouts {
           && revisions.current().version() != revisions.acceptedVersion()) {
         requireMasterUpToDate(app);
       }
-      record(app, revisions.reached());
+      record(
+          app,
+          revisions.reached(
+              service ->
+                  service.perNode()
+                      ? !app.slots().of(service.name()).isEmpty()
+                      : service.instances() > 0));
     }
   }
 

@@ -239,7 +239,8 @@ public final class NodeTracker {
         nowMillis);
   }
 
-  private void end(Container container, Exit exit, long nowMillis) {
+  /** Ends a live container, also one that the engine has not let its node start. */
+  public void end(Container container, Exit exit, long nowMillis) {
     beforeEnd.accept(container);
     liveness.health().onContainerEnded(container);
     lifecycle.containerEnded(container, exit, nowMillis);

@@ -12,6 +12,7 @@ import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Upstream;
 import io.weft.engine.decision.Lifecycle;
+import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.StableAddress;
 import io.weft.protocol.proxy.Route;
@@ -38,6 +39,7 @@ final class InstanceGates {
 
   private final ClusterState state;
   private final Lifecycle lifecycle;
+  private final NodeTracker nodes;
   private final AddressBook addresses;
   private final TableFeed feed;
   private final ProxyFleet fleet;
@@ -50,11 +52,13 @@ final class InstanceGates {
   InstanceGates(
       ClusterState state,
       Lifecycle lifecycle,
+      NodeTracker nodes,
       AddressBook addresses,
       TableFeed feed,
       ProxyFleet fleet) {
     this.state = state;
     this.lifecycle = lifecycle;
+    this.nodes = nodes;
     this.addresses = addresses;
     this.feed = feed;
     this.fleet = fleet;
@@ -130,14 +134,14 @@ final class InstanceGates {
   /** Returns whether the start is no longer held. */
   private boolean settleStart(Container container, boolean overdue, long nowMillis) {
     if (container.stopCause() != null || state.app(container.app()).hasEnded()) {
-      lifecycle.containerEnded(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
+      nodes.end(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
       return true;
     }
     Optional<String> obstacle = obstacleTo(container);
     if (obstacle.isEmpty()) {
       lifecycle.releaseStart(container, variablesOf(container));
     } else if (overdue) {
-      lifecycle.containerEnded(
+      nodes.end(
           container,
           Exit.of(
               ExitCause.LAUNCH_FAILED,

@@ -1,8 +1,10 @@
 package io.weft.engine.proxy;
 
 import io.weft.api.AppSpec;
+import io.weft.api.Container;
 import io.weft.api.Expose;
 import io.weft.api.Refusal;
+import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Sizes;
 import io.weft.engine.state.App;
@@ -59,42 +61,78 @@ public final class PortClaims {
    */
   public void requireFree(
       AppSpec spec, String owner, @Nullable App updated, Set<Integer> managerPorts) {
-    List<Expose> exposed = exposedBy(spec).toList();
-    Set<Integer> fixed = fixedPorts(spec.services().stream());
-    if (exposed.isEmpty() && fixed.isEmpty()) {
+    if (claimsAsBefore(spec, updated)) {
       return;
     }
+    // A revert brings the accepted version's claims back, and keeps the new group.
+    Stream<AppSpec> onRevert =
+        Stream.ofNullable(updated)
+            .map(app -> app.revisions().accepted())
+            .filter(Objects::nonNull)
+            .map(Revision::spec);
+    List<Expose> inForce =
+        Stream.concat(exposedBy(spec), onRevert.flatMap(PortClaims::exposedBy)).distinct().toList();
     List<App> others = liveApps().filter(app -> !app.equals(updated)).toList();
     List<Claim> claims = claimsOf(others.stream()).toList();
-    requireWithinLimits(exposed, owner, claims);
-    Map<Integer, String> reserved = reservedPorts(managerPorts);
+    requireWithinLimits(inForce, owner, claims);
+    inForce.forEach(
+        expose ->
+            claims.forEach(
+                claim ->
+                    requireApart(expose, claim, isSameTeam(claim.app(), owner, spec.group()))));
+
+    Map<Integer, String> notToExpose = reservedPorts(managerPorts);
     // What the app has already, it may keep, though a daemon may have taken the number since.
-    Optional.ofNullable(updated).ifPresent(app -> portsOf(app).forEach(reserved::remove));
-    Map<Integer, String> notToFix = new HashMap<>(reserved);
+    Optional.ofNullable(updated).ifPresent(app -> portsOf(app).forEach(notToExpose::remove));
+    Map<Integer, String> notToFix = new HashMap<>(notToExpose);
     claims.forEach(
         claim -> notToFix.put(claim.expose().port(), "exposed by " + describe(claim.app())));
-    fixed.forEach(port -> requireAbsent(port, notToFix));
-    fixed.forEach(
-        port ->
-            reserved.put(
-                port, "also a fixed port of this app, on which its instances listen themselves"));
-    others.forEach(
-        app ->
-            fixedPorts(AppLinks.servicesInForce(app))
-                .forEach(port -> reserved.put(port, "a fixed port of " + describe(app))));
-    for (Expose expose : exposed) {
-      if (expose.port() < FIRST_UNPRIVILEGED_PORT && !WEB_PORTS.contains(expose.port())) {
-        throw Refusal.invalid(
-            "port %d is the hosts' own; below %d, only 80 and 443 can be exposed"
-                .formatted(expose.port(), FIRST_UNPRIVILEGED_PORT));
-      }
-      requireAbsent(expose.port(), reserved);
+    for (int port : fixedPorts(spec.services().stream())) {
+      requireAbsent(port, notToFix);
+      notToExpose.put(
+          port, "also a fixed port of this app, on which its instances listen themselves");
+    }
+    for (App app : others) {
+      instancePorts(app).forEach(port -> notToExpose.put(port, "in use by " + describe(app)));
+      fixedPorts(AppLinks.servicesInForce(app))
+          .forEach(port -> notToExpose.put(port, "a fixed port of " + describe(app)));
+    }
+    for (Expose expose : exposedBy(spec).toList()) {
+      requireUsable(expose.port(), notToExpose);
       Optional.ofNullable(expose.tls())
           .flatMap(name -> state.tenants().secrets().findFor(owner, spec.group(), name))
           .ifPresent(secret -> requirePem(expose, secret.value()));
-      claims.forEach(
-          claim -> requireApart(expose, claim, isSameTeam(claim.app(), owner, spec.group())));
     }
+  }
+
+  /**
+   * Nothing that has happened since may keep an app from being scaled or updated on the ports that
+   * it has.
+   */
+  private static boolean claimsAsBefore(AppSpec spec, @Nullable App updated) {
+    List<Expose> exposed = exposedBy(spec).toList();
+    Set<Integer> fixed = fixedPorts(spec.services().stream());
+    return updated == null
+        ? exposed.isEmpty() && fixed.isEmpty()
+        : exposed.equals(exposedBy(updated.spec()).toList())
+            && fixed.equals(fixedPorts(updated.spec().services().stream()))
+            && Objects.equals(spec.group(), updated.group());
+  }
+
+  private static Stream<Integer> instancePorts(App app) {
+    return app.containers().liveTasks().stream()
+        .map(Container::endpoint)
+        .filter(Objects::nonNull)
+        .flatMap(endpoint -> endpoint.ports().values().stream());
+  }
+
+  private static void requireUsable(int port, Map<Integer, String> taken) {
+    if (port < FIRST_UNPRIVILEGED_PORT && !WEB_PORTS.contains(port)) {
+      throw Refusal.invalid(
+          "port %d is the hosts' own; below %d, only 80 and 443 can be exposed"
+              .formatted(port, FIRST_UNPRIVILEGED_PORT));
+    }
+    requireAbsent(port, taken);
   }
 
   /**

@@ -10,6 +10,7 @@ import io.weft.api.Upstream;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.nodes.NodeLiveness;
+import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
@@ -64,14 +65,15 @@ public final class ProxyManager {
   private long secretChanges = -1;
   private long uptimeMillis;
 
-  public ProxyManager(Ledger ledger, NodeLiveness liveness, Lifecycle lifecycle, long epoch) {
+  public ProxyManager(
+      Ledger ledger, NodeLiveness liveness, NodeTracker nodes, Lifecycle lifecycle, long epoch) {
     this.ledger = ledger;
     this.state = ledger.state();
     this.lifecycle = lifecycle;
     this.addresses = new AddressBook(ledger, links);
     this.feed = new TableFeed(state);
     this.fleet = new ProxyFleet(ledger, liveness, lifecycle, epoch);
-    this.gates = new InstanceGates(state, lifecycle, addresses, feed, fleet);
+    this.gates = new InstanceGates(state, lifecycle, nodes, addresses, feed, fleet);
     state.appIndex().unsettled().forEach(app -> changedApps.add(app.id()));
   }
 

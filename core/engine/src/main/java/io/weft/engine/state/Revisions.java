@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -139,8 +140,8 @@ public record Revisions(
    * Accepts the current revision, which the master has reached. A version that has started no
    * instance has not worked yet, so it can still be reverted.
    */
-  public Revisions reached() {
-    if (accepted != null && isUntried(accepted)) {
+  public Revisions reached(Predicate<ServiceSpec> hasInstances) {
+    if (accepted != null && isUntried(accepted, hasInstances)) {
       Revision fallback =
           new Revision(
               current.number(),
@@ -166,7 +167,7 @@ public record Revisions(
     return new Revisions(current, accepted, previous, lastVersion, rejection, request);
   }
 
-  private boolean isUntried(Revision working) {
+  private boolean isUntried(Revision working, Predicate<ServiceSpec> hasInstances) {
     List<ServiceSpec> changed =
         current.spec().services().stream()
             .filter(
@@ -174,8 +175,7 @@ public record Revisions(
                     !Objects.equals(
                         current.versionOf(each), working.serviceVersions().get(each.name())))
             .toList();
-    return !changed.isEmpty()
-        && changed.stream().allMatch(each -> each.instances() == 0 && !each.perNode());
+    return !changed.isEmpty() && changed.stream().noneMatch(hasInstances);
   }
 
   /** Whether the current version runs just what the accepted version does. */

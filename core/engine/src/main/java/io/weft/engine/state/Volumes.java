@@ -94,7 +94,9 @@ public final class Volumes {
     if (entry instanceof Entry.VolumeChanged changed) {
       put(changed.volume());
     } else if (entry instanceof Entry.VolumeForgotten forgotten) {
-      count(requireNonNull(byId.remove(forgotten.id())), -1);
+      Volume volume = requireNonNull(byId.remove(forgotten.id()));
+      count(volume, -1);
+      remove(bySlot, Slot.of(volume.info()), volume.id());
     } else {
       return false;
     }

@@ -74,9 +74,19 @@ public final class VolumeManager {
     }
   }
 
-  /** Drops the volumes whose folders were never made, so the next instance may go to any node. */
+  /**
+   * Drops the volumes whose folders were never made, so the next instance may go to any node. A
+   * node that is away is not told to delete them: after a restore, it may hold data of which the
+   * journal knows nothing. It then reports that volume when it returns.
+   */
   public void onContainerEnding(Container container) {
-    writtenBy(container).stream().filter(volume -> !volume.created()).forEach(this::remove);
+    for (Volume volume : writtenBy(container)) {
+      if (!volume.created() && liveness.isInTouch(volume.node())) {
+        remove(volume);
+      } else if (!volume.created()) {
+        ledger.record(new Entry.VolumeForgotten(volume.id()));
+      }
+    }
   }
 
   public List<VolumeReport> list(Predicate<VolumeInfo> visible) {

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.ContainerId;
 import io.weft.api.Expose;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
@@ -95,6 +96,33 @@ class PortClaimsTest {
         .hasMessageContaining("port 5432 is a fixed port of fixed");
     assertThatThrownBy(() -> driver.deploy(exposing("x", read("" + stable))))
         .hasMessageContaining("a service's stable address");
+  }
+
+  @Test
+  void aPortOnWhichAnInstanceListensCannotBeExposed() {
+    ContainerId instance =
+        driver.addInstance(driver.deploy(app("plain", service("web", "http"))), "web", 0);
+    Expose onItsPort = read("" + (20_000 + instance.number()));
+
+    assertThatThrownBy(() -> driver.deploy(STRANGER, exposing("x", onItsPort)))
+        .hasMessageContaining("in use by plain");
+  }
+
+  @Test
+  void anAppCannotLeaveItsGroupWhileARevertWouldKeepTheGroupsHostName() {
+    Caller ann = new Caller("ann", List.of("team"), Caller.Role.USER);
+    Caller bob = new Caller("bob", List.of("team"), Caller.Role.USER);
+    driver.deploy(ann, exposing("site", read("{port: 80, host: a.org}")).withGroup("team"));
+    AppId admin =
+        driver.deploy(
+            bob,
+            exposing("admin", read("{port: 80, host: a.org, path: /admin}")).withGroup("team"));
+    driver.addInstance(admin, "web", 0);
+    driver.accept(admin);
+
+    assertThatThrownBy(
+            () -> driver.deploy(bob, app("admin", service("other")).withGroup(AppSpec.NO_GROUP)))
+        .hasMessageContaining("the host name a.org belongs to site");
   }
 
   private static AppSpec fixing(String name, int port) {

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
+import io.weft.api.Launch;
 import io.weft.api.Reason;
+import io.weft.api.ServiceSpec;
 import io.weft.api.Upstream;
 import io.weft.engine.EngineHarness;
 import io.weft.protocol.Caller;
@@ -122,6 +124,28 @@ class UsesTest {
     assertThat(driver.started).doesNotContainKey(web);
     assertThat(cluster.state().app(shop).containers().get(web).exit().message())
         .isEqualTo("could not start, since " + cause);
+  }
+
+  @Test
+  void aStartThatNeverCameLeavesNoVolumeToPinTheNextInstance() {
+    driver.addInstance(driver.deploy(STORE), "db", 0);
+    Launch launch = using("web", "store/db").launch();
+    AppId shop =
+        driver.deploy(
+            app(
+                "shop",
+                ServiceSpec.of(
+                    "web",
+                    1,
+                    EngineHarness.gib(1),
+                    launch.withServing(launch.serving().withVolumes(List.of("data"))))));
+    driver.silent.addAll(List.of("n1", "n2"));
+    driver.ask(shop, "web", 0);
+    assertThat(cluster.state().volumes().all()).hasSize(1);
+
+    driver.elapse(5);
+
+    assertThat(cluster.state().volumes().all()).isEmpty();
   }
 
   @Test

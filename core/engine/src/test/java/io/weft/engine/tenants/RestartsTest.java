@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.protocol.Caller;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.SubmitReport;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -75,5 +77,16 @@ class RestartsTest extends TeamDriver {
 
   private Map<String, Integer> versions(AppId app) {
     return cluster.state().app(app).revisions().current().serviceVersions();
+  }
+
+  @Test
+  void anOwnerWhoHasLeftTheGroupCannotStartCodeWithItsSecrets() {
+    AppId app = rollOut(ALICE, shopAt("v1").withGroup("team"));
+    rollOut(ALICE, shopAt("v2").withGroup("team"));
+    Caller left = new Caller("alice", List.of(), Caller.Role.USER);
+
+    assertThatThrownBy(() -> rollBack(left, app)).hasMessageContaining("not in the group");
+    assertThatThrownBy(() -> cluster.step(engine -> engine.restart(left, app, null, null, 0)))
+        .hasMessageContaining("not in the group");
   }
 }

@@ -123,6 +123,21 @@ class VolumesTest {
   }
 
   @Test
+  void aVolumeOfALostNodeIsKeptThoughTheJournalNeverSawItMade() {
+    driver.ask(app, 0);
+    Container first = driver.newest(app);
+    driver.disks.get(first.node()).addAll(driver.attachment(first).toCreate());
+    driver.lose(first.node());
+    driver.run(app, 0);
+
+    driver.join(first.node());
+
+    assertThat(driver.volumes())
+        .extracting(VolumeReport::state)
+        .containsExactly(VolumeReport.State.IN_USE, VolumeReport.State.DUPLICATE);
+  }
+
+  @Test
   void aNodeWithANewDiskIsNotToldToMakeTheVolumeAgainAndIsNotSetAside() {
     driver.deploy("shop", service("v1", 2, WITH_VOLUME));
     String node = driver.run(app, 0).node();

@@ -1,12 +1,15 @@
 package io.weft.masters.service;
 
+import io.weft.api.AppSpec;
 import io.weft.api.Durations;
 import io.weft.api.HealthCheck;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Upstream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Judges one service's instances during one pass of the {@link Reconciler}. A new version is on
@@ -43,10 +46,35 @@ final class Probation {
 
   /**
    * Whether a service's version is newer than the accepted version. In a rollback, every service
-   * counts as new.
+   * counts as new. None does once the rollback is accepted, though a restarted service keeps a
+   * higher version.
    */
   static boolean isNew(int serviceVersion, Revision wanted, int acceptedVersion) {
-    return serviceVersion > acceptedVersion || wanted.version() < acceptedVersion;
+    return wanted.version() != acceptedVersion
+        && (serviceVersion > acceptedVersion || wanted.version() < acceptedVersion);
+  }
+
+  boolean isOnProbation() {
+    return onProbation;
+  }
+
+  /**
+   * Why the version has to be rejected, if the service has waited too long for one that it uses. A
+   * service of the same app may have to start first, so the time allows for all of them.
+   */
+  Optional<String> lackOfUpstream(Set<Upstream> available, AppSpec app, long sinceMillis) {
+    Duration timeout =
+        app.services().stream()
+            .map(each -> each.serving().startTimeout())
+            .reduce(Duration.ZERO, Duration::plus);
+    return service.serving().uses().stream()
+        .filter(used -> !available.contains(used))
+        .findFirst()
+        .filter(used -> onProbation && clock.isDue(sinceMillis + timeout.toMillis()))
+        .map(
+            used ->
+                "%s uses %s, which was not found ready within %s"
+                    .formatted(service.name(), used, Durations.format(timeout)));
   }
 
   /** Whether an instance of the wanted version may take its predecessor's place. */

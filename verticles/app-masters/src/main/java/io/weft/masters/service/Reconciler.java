@@ -76,15 +76,24 @@ final class Reconciler {
       }
       Probation probation = new Probation(service, slots, wanted, acceptedVersion, clock);
       if (!upstreams.containsAll(service.serving().uses())) {
-        keptServing.addAll(keptServing(service, slots, extraSlots));
+        slots.stream()
+            .findFirst()
+            .flatMap(
+                slot ->
+                    probation.lackOfUpstream(
+                        upstreams,
+                        wanted.spec(),
+                        slot.outdatedSinceMillis(wanted.number(), clock.nowMillis)))
+            .ifPresent(this::reject);
+        keptServing.addAll(keptServing(service, probation, slots, extraSlots));
       } else if (service.singleton()) {
         reconcileSingleton(service, probation, slots, extraSlots);
       } else if (service.replacesInPlace()) {
         reconcileInPlace(service, probation, byIndex);
-        keptServing.addAll(keptServing(service, slots, extraSlots));
+        keptServing.addAll(keptServing(service, probation, slots, extraSlots));
       } else {
         reconcileReplicas(service, probation, byIndex);
-        keptServing.addAll(keptServing(service, slots, extraSlots));
+        keptServing.addAll(keptServing(service, probation, slots, extraSlots));
       }
       probation.flappingCheck().ifPresent(this::reject);
       reached &= slots.stream().allMatch(slot -> isFilled(service, probation, slot));
@@ -197,9 +206,13 @@ final class Reconciler {
    * some.
    */
   private List<Slot> keptServing(
-      ServiceSpec service, List<Slot> slots, Collection<Slot> extraSlots) {
+      ServiceSpec service, Probation probation, List<Slot> slots, Collection<Slot> extraSlots) {
     if (service.perNode()) {
-      return List.of(); // No node's instance stands in for another's.
+      // No node's instance stands in for another's, but none gives way to a version that has
+      // nowhere to run.
+      return slots.isEmpty() && probation.isOnProbation()
+          ? extraSlots.stream().filter(Slot::isServing).toList()
+          : List.of();
     }
     List<Slot> lacking = slots.stream().filter(slot -> !slot.isServing()).toList();
     List<Slot> keptServing =

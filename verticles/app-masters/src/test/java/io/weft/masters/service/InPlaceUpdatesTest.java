@@ -15,6 +15,7 @@ import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
+import io.weft.api.Upstream;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -218,5 +219,36 @@ class InPlaceUpdatesTest {
       return "stop " + retire.instance().task().index();
     }
     return step instanceof Step.Reject reject ? "reject: " + reject.reason() : "cancel";
+  }
+
+  @Test
+  void aPerNodeInstanceStaysWhileTheNewVersionHasNoNode() {
+    service = serviceOf(Serving.DEFAULT, 0).withPerNode(true);
+    want(1);
+    slots(Map.of(0, "n0"));
+    run(0, "n0");
+    plan.nodeSlots(Map.of("db", Map.of()));
+
+    assertThat(want(2)).isEmpty();
+  }
+
+  @Test
+  void anUpdateIsRevertedIfWhatItUsesNeverComes() {
+    runFirstVersion(Serving.DEFAULT, 1);
+    service = serviceOf(Serving.DEFAULT.withUses(List.of(Upstream.parse("typo/db"))), 1);
+
+    assertThat(want(2)).isEmpty();
+    assertThat(after(60_000)).singleElement().asString().contains("reject", "uses typo/db");
+  }
+
+  @Test
+  void aServiceThatKeptItsRestartThroughARollbackIsNotOnProbation() {
+    service = serviceOf(WITH_VOLUME, 1);
+    plan.want(
+        new Revision(4, 1, Map.of(service.name(), 3), AppSpec.ofServices("app", List.of(service))),
+        1);
+
+    assertThat(after(0)).containsExactly("start 0 at v3");
+    assertThat(after(60_000)).isEmpty();
   }
 }
