@@ -52,6 +52,7 @@ final class StatusMessages {
     Optional<String> obstacle =
         rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
     return obstacle
+        .or(() -> missingJava(app))
         .or(() -> waitOfAsks(app))
         .orElseGet(() -> rollout == null ? "" : troubleOfServices(app, rollout));
   }
