@@ -35,6 +35,7 @@
     <module>verticles/node-manager</module>
     <module>verticles/app-masters</module>
     <module>verticles/examples</module>
+    <module>verticles/examples/shop</module>
     <module>web-ui</module>
     <module>verticles/yarn-gateway</module>
     <module>verticles/server</module>

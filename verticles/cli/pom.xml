@@ -33,11 +33,23 @@
       <artifactId>weft-scheduler-capacity</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- The distribution includes the examples' jar, so that module must be built first. -->
+    <!-- The distribution includes the examples' jars, so their modules must be built first. -->
     <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-examples</artifactId>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-shop</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

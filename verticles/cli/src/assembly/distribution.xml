@@ -24,10 +24,19 @@
         <include>demo/**</include>
         <include>src/main/java/**</include>
         <include>target/examples.jar</include>
+        <include>shop/shop.yaml</include>
+        <include>shop/src/**</include>
+        <include>shop/target/*.jar</include>
+        <include>shop/target/lib/*.jar</include>
       </includes>
     </fileSet>
   </fileSets>
   <files>
+    <file>
+      <source>../examples/shop/start-postgres</source>
+      <outputDirectory>examples/shop</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
     <file>
       <source>${project.build.directory}/unsigned/bouncycastle-${bouncycastle.version}.jar</source>
       <outputDirectory>lib</outputDirectory>

@@ -10,6 +10,7 @@
       <outputDirectory>.</outputDirectory>
       <excludes>
         <exclude>bin/**</exclude>
+        <exclude>examples/shop/start-postgres</exclude>
         <!-- The class archives fit only the JDK and the path that they were made with. -->
         <exclude>archives/**</exclude>
       </excludes>
@@ -17,8 +18,12 @@
       <directoryMode>0755</directoryMode>
     </fileSet>
     <fileSet>
-      <directory>${project.build.directory}/weft/bin</directory>
-      <outputDirectory>bin</outputDirectory>
+      <directory>${project.build.directory}/weft</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>bin/**</include>
+        <include>examples/shop/start-postgres</include>
+      </includes>
       <fileMode>0755</fileMode>
       <directoryMode>0755</directoryMode>
     </fileSet>

@@ -2,13 +2,18 @@ package io.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weft.it.support.Eventually;
 import io.weft.it.support.Needs;
 import io.weft.it.support.Page;
+import io.weft.it.support.Ports;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class TutorialsIT {
   @RegisterExtension final Weft weft = new Weft();
 
+  private final int shopPort = Ports.free();
   private Running dev;
 
   @ParameterizedTest
@@ -36,6 +42,29 @@ class TutorialsIT {
       """)
   void aPagesCommandsWork(String page, String expected) throws IOException {
     Needs.program("factor");
+    assertThat(follow(page)).matches(expected);
+  }
+
+  @Test
+  void theShopsCommandsWork() throws IOException {
+    Stream.of("pg_isready", "curl").forEach(Needs::program);
+    Needs.that(Files.isDirectory(Path.of("/usr/lib/postgresql")), "needs Debian's PostgreSQL");
+    String first = "{\"key\":\"first\",\"number\":1,\"items\":[\"tea\",\"scones\"]}";
+    String second = "{\"key\":\"second\",\"number\":2,\"items\":[\"jam\"]}";
+
+    assertThat(follow("docs/shop.md"))
+        .containsSubsequence(
+            "http://127.0.0.1:" + shopPort,
+            "Welcome to the shop\n",
+            first + "\n" + first + "\n",
+            "Everything must go\n",
+            "Welcome to the shop\n[\"jam\"]\n",
+            "[" + second + "," + first + "]\n");
+    Eventually.holds(() -> assertThat(weft.json("volumes", "--json")).isEmpty());
+  }
+
+  /** Returns what the commands have printed. */
+  private String follow(String page) throws IOException {
     Files.createSymbolicLink(weft.path("weft"), Weft.DISTRIBUTION.resolve("bin/weft"));
     Files.createSymbolicLink(weft.path("verticles"), Weft.PROJECT.resolve("verticles"));
     StringBuilder printed = new StringBuilder();
@@ -48,7 +77,7 @@ class TutorialsIT {
       }
     }
 
-    assertThat(printed).matches(expected);
+    return printed.toString();
   }
 
   /**
@@ -56,12 +85,21 @@ class TutorialsIT {
    */
   private String type(String line) {
     if (!line.startsWith("./weft dev")) {
-      return line.startsWith("mvn ") ? "" : weft.exec("sh", "-ec", line).exitsWith(0).out();
+      return line.startsWith("mvn ")
+          ? ""
+          : weft.exec("sh", "-ec", onAFreePort(line)).exitsWith(0).out();
     }
     if (dev != null) {
       dev.signal("INT").exitsWith(0);
     }
     dev = weft.exec("sh", "-c", "exec " + line + " --port 0");
     return dev.awaitReady();
+  }
+
+  /** The shop's port may be taken here too, so it is changed in the commands and in the spec. */
+  private String onAFreePort(String line) {
+    return line.endsWith(" my-shop")
+        ? line + "; sed -i s/8080/" + shopPort + "/ my-shop/shop.yaml"
+        : line.replace("127.0.0.1:8080", "127.0.0.1:" + shopPort);
   }
 }

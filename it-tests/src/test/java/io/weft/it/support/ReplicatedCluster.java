@@ -241,7 +241,7 @@ public final class ReplicatedCluster implements AutoCloseable {
     return daemons.indexOf(name) + 1;
   }
 
-  private String address(String name) {
+  public String address(String name) {
     return hosts == null ? "127.0.0.1" : Hosts.address(host(name));
   }
 
