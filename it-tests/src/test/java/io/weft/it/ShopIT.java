@@ -259,7 +259,7 @@ class ShopIT {
   }
 
   private static String serviceOf(JsonNode container) {
-    return container.at("/task/group").asText();
+    return container.at("/task/name").asText();
   }
 
   private void edit(String text, String replacement) {
