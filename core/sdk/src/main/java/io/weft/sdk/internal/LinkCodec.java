@@ -14,9 +14,11 @@ import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +54,22 @@ public final class LinkCodec {
 
   private static final Map<Class<?>, Object> WHEN_MISSING =
       Map.of(boolean.class, false, String.class, "", List.class, List.of(), Map.class, Map.of());
+
+  /** By sealed interface. The JVM would look its records up anew for each message. */
+  private static final ClassValue<Map<String, Class<?>>> RECORDS_BY_NAME =
+      new ClassValue<>() {
+        @Override
+        protected Map<String, Class<?>> computeValue(Class<?> type) {
+          Map<String, Class<?>> records = new HashMap<>();
+          for (Class<?> each : type.getPermittedSubclasses()) {
+            records.put(TypeNames.of(each), each);
+          }
+          return records;
+        }
+      };
+
+  /** Found only once a null arrives, since reading annotations slows a JVM's start. */
+  private static final Map<RecordComponent, Boolean> NULLABLE = new ConcurrentHashMap<>();
 
   private record Shape(List<RecordComponent> parts, Constructor<?> constructor) {}
 
@@ -129,12 +147,7 @@ public final class LinkCodec {
     Class<?> declared = (Class<?>) type;
     if (declared.isInterface()) {
       Object name = read(content, String.class);
-      return readRecord(
-          content,
-          Stream.of(declared.getPermittedSubclasses())
-              .filter(each -> TypeNames.of(each).equals(name))
-              .findFirst()
-              .orElseThrow());
+      return readRecord(content, requireNonNull(RECORDS_BY_NAME.get(declared).get(name)));
     }
     return declared.isRecord() ? readRecord(content, declared) : readScalar(content, declared);
   }
@@ -169,12 +182,16 @@ public final class LinkCodec {
       }
       Object value = read(in, part.getGenericType());
       // A null that got past here would reach the engine, which does not survive an exception.
-      if (value == null && !part.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
+      if (value == null && !NULLABLE.computeIfAbsent(part, LinkCodec::isNullable)) {
         throw new IllegalArgumentException(part.getName() + " is missing");
       }
       values.add(value);
     }
     return shape.constructor().newInstance(values.toArray());
+  }
+
+  private static boolean isNullable(RecordComponent part) {
+    return part.getAnnotatedType().isAnnotationPresent(Nullable.class);
   }
 
   private static Object readScalar(ByteBuffer in, Class<?> type) {
