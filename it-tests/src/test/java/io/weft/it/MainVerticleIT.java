@@ -81,6 +81,21 @@ class MainVerticleIT {
   }
 
   @Test
+  void aSpecShipsTheManifestsLibrariesOnce() throws IOException {
+    String manifest =
+        "Main-Verticle: " + Echo.class.getName() + "\nClass-Path: ../plain.jar lib.jar";
+    weft.write("thin/app.yaml", "name: thin\nservices: {it: {jar: thin.jar, libs: [lib.jar]}}");
+    Jars.write(weft.path("thin/lib.jar"), Map.of("empty", new byte[0]));
+    Jars.write(weft.path("thin/thin.jar"), Map.of(JarFile.MANIFEST_NAME, manifest.getBytes(UTF_8)));
+
+    weft.run("submit", "thin/app.yaml", "--wait");
+
+    assertThat(api.request("thin", "echo", "hi")).contains("hi");
+    assertThat(Api.field(Api.items(api.get("/apps/thin/spec").at("/services/it/libs")), "name"))
+        .containsExactly("lib.jar", "plain.jar");
+  }
+
+  @Test
   void aClientMayLeaveItToTheManifestToo() {
     Vertx vertx = Vertx.vertx();
     try {

@@ -7,16 +7,11 @@ import io.weft.api.Refusal;
 import io.weft.protocol.archive.ZipDirectory;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
-import java.net.URLDecoder;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.jar.Attributes;
-import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
@@ -98,23 +93,6 @@ public final class VerticleJars {
       }
     }
     return 0;
-  }
-
-  /** Returns the existing jars that a jar's manifest lists as its {@code Class-Path}. */
-  public static List<Path> manifestLibraries(Path jar) {
-    try (JarFile file = new JarFile(jar.toFile(), false)) {
-      String listed =
-          Optional.ofNullable(file.getManifest())
-              .map(manifest -> manifest.getMainAttributes().getValue(Attributes.Name.CLASS_PATH))
-              .orElse("");
-      return Pattern.compile("\\s+")
-          .splitAsStream(listed.strip())
-          .map(entry -> jar.resolveSibling(URLDecoder.decode(entry.replace("+", "%2B"), UTF_8)))
-          .filter(Files::isRegularFile)
-          .toList();
-    } catch (IOException | IllegalArgumentException notAJarOrNotAPath) {
-      return List.of();
-    }
   }
 
   private static ZipFile open(Path jar) throws IOException {

@@ -9,11 +9,6 @@ import java.util.Optional;
 public final class UserJars {
   private UserJars() {}
 
-  /** The existing jars that the {@code Class-Path} of a jar's manifest names. */
-  public static List<Path> manifestLibraries(Path jar) {
-    return VerticleJars.manifestLibraries(jar);
-  }
-
   /** Throws the refusal that a node would give. Otherwise returns a notice for the user, if any. */
   public static Optional<String> check(List<Path> jars, String className) {
     return VerticleJars.check(jars, className) == VerticleJars.Contents.OLD_JACKSON

@@ -1,14 +1,19 @@
 package io.weft.protocol.archive;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.net.URLDecoder;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
@@ -38,6 +43,19 @@ public final class JarManifests {
               + " has no Main-Verticle in its manifest; add one, or name the class ('verticle' in a spec, --verticle for a jar)");
     }
     return className;
+  }
+
+  /** Returns the existing jars that a jar lists as its {@code Class-Path}. */
+  public static List<Path> libraries(Path jar) {
+    try {
+      return Pattern.compile("\\s+")
+          .splitAsStream(requireNonNullElse(mainSection(jar).getValue("Class-Path"), "").strip())
+          .map(entry -> jar.resolveSibling(URLDecoder.decode(entry.replace("+", "%2B"), UTF_8)))
+          .filter(Files::isRegularFile)
+          .toList();
+    } catch (IOException | IllegalArgumentException notAJarOrNotAPath) {
+      return List.of();
+    }
   }
 
   private static Attributes mainSection(Path jar) throws IOException {

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Reads the files and variables that a spec names on the submitter's machine, and remembers the
@@ -42,11 +43,16 @@ public class LocalFolder implements SpecFormat.LocalFiles {
   }
 
   @Override
+  public List<FileRef> manifestLibraries(FileRef jar) {
+    return pathOf(jar).map(JarManifests::libraries).orElse(List.of()).stream()
+        .map(library -> describe(library.toAbsolutePath().toString()))
+        .toList();
+  }
+
+  @Override
   public String mainVerticle(FileRef jar) {
-    return described.entrySet().stream()
-        .filter(file -> file.getValue().sha256().equals(jar.sha256()))
-        .findFirst()
-        .map(file -> JarManifests.mainVerticle(file.getKey(), jar.name()))
+    return pathOf(jar)
+        .map(file -> JarManifests.mainVerticle(file, jar.name()))
         .orElse(VerticleSpec.MAIN_VERTICLE);
   }
 
@@ -130,5 +136,12 @@ public class LocalFolder implements SpecFormat.LocalFiles {
       throw new IllegalArgumentException(
           "cannot ship " + file + ": " + badName.getMessage(), badName);
     }
+  }
+
+  private Optional<Path> pathOf(FileRef jar) {
+    return described.entrySet().stream()
+        .filter(file -> file.getValue().sha256().equals(jar.sha256()))
+        .findFirst()
+        .map(Map.Entry::getKey);
   }
 }

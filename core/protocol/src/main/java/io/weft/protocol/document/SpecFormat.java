@@ -38,6 +38,11 @@ public final class SpecFormat {
       return VerticleSpec.MAIN_VERTICLE;
     }
 
+    /** Returns the jars of a jar's {@code Class-Path}, if those can be read here. */
+    default List<FileRef> manifestLibraries(FileRef jar) {
+      return List.of();
+    }
+
     /** Returns the number of items in an {@link ItemFile}. */
     default int countItems(String path) {
       throw new IllegalArgumentException(

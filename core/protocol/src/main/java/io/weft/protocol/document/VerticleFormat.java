@@ -5,9 +5,12 @@ import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.VerticleSpec;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Reads and writes the keys of a service or a master that describe its verticle. */
 final class VerticleFormat {
@@ -22,8 +25,15 @@ final class VerticleFormat {
     List<FileRef> files = new ArrayList<>();
     files.add(FileFormat.read(service.require("jar"), local::describe));
     files.addAll(LaunchFormat.files(service.at("libs"), local::describe));
+    List<FileRef> others = LaunchFormat.files(service.at("files"), local::describe);
+    // A file that the spec names itself takes the place of the manifest's.
+    Set<String> names = new HashSet<>();
+    Stream.concat(files.stream(), others.stream()).forEach(file -> names.add(file.name()));
+    service.at("jar").check(() -> local.manifestLibraries(files.get(0))).stream()
+        .filter(library -> names.add(library.name()))
+        .forEachOrdered(files::add);
     List<String> classPath = files.stream().map(FileRef::name).toList();
-    files.addAll(LaunchFormat.files(service.at("files"), local::describe));
+    files.addAll(others);
     String className =
         service
             .text("verticle")

@@ -7,10 +7,10 @@ import io.weft.api.Launch;
 import io.weft.api.VerticleSpec;
 import io.weft.cli.client.LocalFiles;
 import io.weft.cluster.host.Disk;
+import io.weft.protocol.archive.JarManifests;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.Value;
 import io.weft.protocol.document.VertxOptionsFormat;
-import io.weft.server.UserJars;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,7 +88,7 @@ final class VerticleOptions {
 
   private List<Path> classPath(String jar) throws IOException {
     List<Path> jars = new ArrayList<>(List.of(Path.of(jar)));
-    jars.addAll(UserJars.manifestLibraries(Path.of(jar)));
+    jars.addAll(JarManifests.libraries(Path.of(jar)));
     for (Path lib : libs) {
       jars.addAll(
           Files.isDirectory(lib)
