@@ -62,7 +62,7 @@ final class AddressPromises {
     Grant grant = process.grant;
     Serving serving = process.work.launch().serving();
     for (Upstream used : serving == null ? List.<Upstream>of() : serving.uses()) {
-      String address = grant.addresses().get(used.variableFor(AddressWorkload.STORE_PORT));
+      String address = grant.addresses().get(used.variableFor(AddressWorkload.STOCK_PORT));
       time.check(
           openedOnNode.getOrDefault(grant.node(), Set.of()).contains(address),
           () ->

@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
  * and the proxies, while {@link AddressPromises} watches.
  */
 final class AddressWorkload {
-  static final String STORE_PORT = "pg";
+  static final String STOCK_PORT = "pg";
 
   private static final String SHOP = "shop";
-  private static final String STORE = "store";
+  private static final String STOCK = "stock";
   private static final Resources SIZE = Resources.of(256 * Sizes.MIB, 0.25);
   private static final Duration LONGER_THAN_A_RUN = Duration.ofHours(1);
 
@@ -48,10 +48,10 @@ final class AddressWorkload {
     this.queue = users.anyQueue();
   }
 
-  /** The shop may come first, and must then wait for the store. */
+  /** The shop may come first, and must then wait for the stock. */
   void start() {
     users.submitServices(spec(SHOP));
-    time.after(time.random().nextInt(3000), () -> users.submitServices(spec(STORE)));
+    time.after(time.random().nextInt(3000), () -> users.submitServices(spec(STOCK)));
     scheduleNext();
   }
 
@@ -91,7 +91,7 @@ final class AddressWorkload {
       return;
     }
     running.values().forEach(world.promises()::allowStops);
-    String name = time.oneOf(List.of(SHOP, SHOP, STORE));
+    String name = time.oneOf(List.of(SHOP, SHOP, STOCK));
     AppId app = requireNonNull(running.get(name));
     int dice = time.random().nextInt(10);
     if (dice < 4) {
@@ -121,20 +121,20 @@ final class AddressWorkload {
   private AppSpec spec(String name) {
     Serving serving =
         new Serving(
-                List.of(name.equals(SHOP) ? "http" : STORE_PORT),
+                List.of(name.equals(SHOP) ? "http" : STOCK_PORT),
                 null,
                 LONGER_THAN_A_RUN,
                 LONGER_THAN_A_RUN,
                 false)
-            .withUses(name.equals(SHOP) ? List.of(new Upstream(STORE, "api")) : List.of());
+            .withUses(name.equals(SHOP) ? List.of(new Upstream(STOCK, "api")) : List.of());
     ServiceSpec service =
         ServiceSpec.of("api", SIZE, Launch.of("serve", "version" + ++versions).withServing(serving))
             .withProbation(Duration.ofSeconds(1))
-            .withExpose(name.equals(SHOP) ? List.of(Expose.http(8080, "http")) : List.of());
+            .withExpose(name.equals(SHOP) ? List.of(Expose.http(80, "http")) : List.of());
     return AppSpec.ofServices(name, List.of(service)).withQueue(queue);
   }
 
   private static boolean isOwn(AppReport app) {
-    return app.name().equals(SHOP) || app.name().equals(STORE);
+    return app.name().equals(SHOP) || app.name().equals(STOCK);
   }
 }

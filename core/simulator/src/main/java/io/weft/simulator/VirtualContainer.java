@@ -129,7 +129,11 @@ final class VirtualContainer implements HostedContainer {
     return serving == null
         ? null
         : new Endpoint(
-            host.name, serving.ports().stream().collect(Collectors.toMap(port -> port, port -> 1)));
+            host.name,
+            serving.ports().stream()
+                .collect(
+                    Collectors.toMap(
+                        port -> port, port -> serving.fixedPorts().getOrDefault(port, 1))));
   }
 
   private @Nullable Incarnation receiver() {

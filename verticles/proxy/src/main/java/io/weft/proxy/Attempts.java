@@ -103,7 +103,9 @@ final class Attempts {
     release(false);
     if (!ended && !tryNext()) {
       String kind = request.isGrpc() ? "HTTP/2 connections without TLS" : "connections";
-      exchange.fail(ProxyError.unavailable(service() + " has no instance that takes " + kind));
+      String reason = service() + " has no instance that takes " + kind;
+      // A 503 promises that no instance has seen the request.
+      exchange.fail(sends == 0 ? ProxyError.unavailable(reason) : ProxyError.badGateway(reason));
     }
   }
 

@@ -19,12 +19,15 @@ final class Connections {
   private final Set<Flow> stalled = new LinkedHashSet<>();
   private final Set<ClientConnection> wide = new HashSet<>();
   private final Limits limits;
+  private final SharedLimit sockets;
+  private final SharedLimit requestBytes;
   private long inputBytes;
   private long stalledBytes;
-  private long requestBytes;
 
   Connections(Limits limits) {
     this.limits = limits;
+    this.sockets = new SharedLimit(limits.connections());
+    this.requestBytes = new SharedLimit(limits.requestBytes());
   }
 
   Limits limits() {
@@ -32,14 +35,14 @@ final class Connections {
   }
 
   /** Says whether another connection fits, if need be in place of the one idle for longest. */
-  boolean makeRoom() {
-    if (all.size() >= limits.connections()) {
+  boolean makeRoom(Listener port) {
+    if (!sockets.fits(port, 1)) {
       all.stream()
           .filter(ClientConnection::isIdle)
           .min((one, other) -> Long.signum(one.idleSince() - other.idleSince()))
           .ifPresent(ClientConnection::abort);
     }
-    return all.size() < limits.connections();
+    return sockets.fits(port, 1);
   }
 
   boolean isCrowded() {
@@ -48,10 +51,13 @@ final class Connections {
 
   void add(ClientConnection connection) {
     all.add(connection);
+    sockets.take(connection.listener(), 1);
   }
 
   void remove(ClientConnection connection) {
-    all.remove(connection);
+    if (all.remove(connection)) {
+      sockets.take(connection.listener(), -1);
+    }
     narrow(connection);
     holdInput(connection, 0);
   }
@@ -91,16 +97,16 @@ final class Connections {
   }
 
   /** Takes memory for a request, if there is enough. */
-  boolean admit(int bytes) {
-    boolean fits = requestBytes + bytes <= limits.requestBytes();
+  boolean admit(Listener port, int bytes) {
+    boolean fits = requestBytes.fits(port, bytes);
     if (fits) {
-      requestBytes += bytes;
+      requestBytes.take(port, bytes);
     }
     return fits;
   }
 
-  void release(int bytes) {
-    requestBytes -= bytes;
+  void release(Listener port, int bytes) {
+    requestBytes.take(port, -bytes);
   }
 
   boolean haveRequests() {

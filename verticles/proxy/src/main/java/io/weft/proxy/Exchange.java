@@ -95,7 +95,7 @@ final class Exchange implements Transfer {
       return ProxyError.badRequest("a server might read this path as that of another service");
     }
     int bytes = BASE_BYTES + request.headBytes();
-    if (!connections.admit(bytes)) {
+    if (!connections.admit(client.connection.listener(), bytes)) {
       return ProxyError.unavailable("the proxy has too many open requests");
     }
     admittedBytes = bytes;
@@ -315,7 +315,7 @@ final class Exchange implements Transfer {
     if (!ended) {
       ended = true;
       client.detach();
-      connections.release(admittedBytes);
+      connections.release(client.connection.listener(), admittedBytes);
       waiting.forEach(HttpContent::release);
       waiting.clear();
       if (attempts != null) {

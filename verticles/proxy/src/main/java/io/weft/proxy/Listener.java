@@ -89,7 +89,7 @@ final class Listener {
 
   private void accept(Channel channel) {
     RouteTable present = routes;
-    if ((present.hasTls() && !present.hasCertificate()) || !connections.makeRoom()) {
+    if ((present.hasTls() && !present.hasCertificate()) || !connections.makeRoom(this)) {
       channel.close();
       return;
     }

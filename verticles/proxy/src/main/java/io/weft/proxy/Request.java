@@ -157,6 +157,11 @@ final class Request {
     if (chunked && (isVersion10() || !HopByHop.isOnlyChunked(head.headers()))) {
       return ProxyError.badRequest("the only Transfer-Encoding is chunked, in HTTP/1.1");
     }
+    // Netty reads eight bytes of body after the keys of an early WebSocket draft, which no header
+    // announces.
+    if (head.headers().contains(HttpHeaderNames.SEC_WEBSOCKET_KEY1)) {
+      return ProxyError.badRequest("the proxy takes only the WebSockets of RFC 6455");
+    }
     try {
       if (!(head.uri().equals("*") && head.method().equals(HttpMethod.OPTIONS))) {
         target = RequestTarget.parse(head.uri());

@@ -176,4 +176,18 @@ class Http1Test {
     assertThat(proxy.remove(server.id).busy()).isEmpty();
     assertThat(instance.rest()).isEmpty();
   }
+
+  @Test
+  void aBodyThatNoHeaderAnnouncesIsRefused() throws IOException {
+    proxy.http().server();
+
+    assertThat(
+            proxy
+                .connect()
+                .sendHead(
+                    "GET / HTTP/1.1", "Host: h", "Sec-WebSocket-Key1: a", "Sec-WebSocket-Key2: b")
+                .send("GET /xyz")
+                .answer())
+        .startsWith("400 ");
+  }
 }

@@ -5,6 +5,7 @@ import static io.weft.proxy.TestProxy.LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.weft.api.Expose;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -78,6 +79,22 @@ class LimitsTest {
     assertThat(proxy.connect().rest()).isEmpty();
     instance.reply("done");
     assertThat(busy.answer()).isEqualTo("200 done");
+  }
+
+  @Test
+  void aPortThatIsFullLeavesRoomOnTheOthers() throws IOException {
+    TestProxy.Server server = serverWithin(32, AMPLE, AMPLE, AMPLE);
+    int quietPort = TestProxy.freePort();
+    proxy.expose(Expose.http(quietPort, "http"), "web", null);
+    for (int count = 0; count < 32; count++) {
+      proxy.connect().get("/");
+      server.request();
+    }
+    assertThat(proxy.connect().rest()).isEmpty();
+
+    Wire other = proxy.connect(quietPort).get("/");
+    server.request().reply("served");
+    assertThat(other.answer()).isEqualTo("200 served");
   }
 
   @Test

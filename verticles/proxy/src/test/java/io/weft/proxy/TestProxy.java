@@ -155,7 +155,11 @@ final class TestProxy implements AfterEachCallback {
   }
 
   Wire connect() throws IOException {
-    return keep(new Wire(new Socket(LOOPBACK, port)));
+    return connect(port);
+  }
+
+  Wire connect(int to) throws IOException {
+    return keep(new Wire(new Socket(LOOPBACK, to)));
   }
 
   <T extends AutoCloseable> T keep(T closeable) {
