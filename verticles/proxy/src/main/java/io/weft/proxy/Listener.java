@@ -2,6 +2,9 @@ package io.weft.proxy;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
 import java.util.Objects;
@@ -97,9 +100,24 @@ final class Listener {
     channel.pipeline().addLast(connection);
     if (present.hasTls()) {
       channel.pipeline().addLast(present.newTlsHandler());
+      if (!present.isTcp()) {
+        channel.pipeline().addLast(new CloseWithTls());
+      }
     }
     channel
         .pipeline()
         .addLast(present.isTcp() ? new TcpHandler(connection) : new HttpDetector(connection));
+  }
+
+  /** An HTTP client that ends TLS has left, and may wait for the proxy to end it too. */
+  private static final class CloseWithTls extends ChannelInboundHandlerAdapter {
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+      if (event instanceof SslCloseCompletionEvent) {
+        context.close();
+      } else {
+        context.fireUserEventTriggered(event);
+      }
+    }
   }
 }

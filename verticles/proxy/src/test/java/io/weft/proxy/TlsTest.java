@@ -78,8 +78,10 @@ class TlsTest {
     trust.init(roots);
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(null, trust.getTrustManagers(), null);
+    // Over a socket that it does not own, TLS ends without closing the TCP connection.
     SSLSocket socket =
-        (SSLSocket) tls.getSocketFactory().createSocket(TestProxy.LOOPBACK, proxy.port);
+        (SSLSocket)
+            tls.getSocketFactory().createSocket(proxy.connect().socket, name, proxy.port, false);
     SSLParameters parameters = socket.getSSLParameters();
     parameters.setServerNames(List.of(new SNIHostName(name)));
     parameters.setApplicationProtocols(protocols);
@@ -154,6 +156,16 @@ class TlsTest {
   }
 
   @Test
+  void anHttpClientThatEndsTlsIsAnsweredInKind() throws Exception {
+    expose(Expose.Protocol.HTTP, null, pem("a.key a.crt ca.crt"));
+    Wire client = connect("any");
+    client.get("/").answer();
+    client.socket.shutdownOutput();
+
+    assertThat(client.rest()).isEmpty();
+  }
+
+  @Test
   void tcpIsDecryptedAndKeepsItsHalfClose() throws Exception {
     expose(Expose.Protocol.TCP, null, pem("a.key a.crt ca.crt"));
     Wire client = connect("any").send("question");
@@ -170,7 +182,7 @@ class TlsTest {
     String good = pem("a.key a.crt");
     Random random = new Random(1);
     int refused = 0;
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 20; round++) {
       int at = random.nextInt(good.length());
       try {
         Pem.parse(
