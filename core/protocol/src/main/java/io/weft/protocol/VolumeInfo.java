@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param app the app's name
  * @param service the service's name
  * @param index the instance's index
- * @param volume the name in the service's {@code volumes}
+ * @param volume the name that the service's spec gives it
  * @param group the group that the app last had, or null
  */
 public record VolumeInfo(

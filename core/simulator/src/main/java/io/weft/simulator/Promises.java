@@ -127,6 +127,7 @@ final class Promises {
         () -> "2: " + grant.id() + " was started twice");
     Resources taken =
         node.running().stream()
+            .filter(each -> !each.isDying())
             .map(each -> each.grant.resources())
             .reduce(Resources.NONE, Resources::plus);
     time.check(taken.fitsIn(NodeManagerHost.CAPACITY), () -> "2: " + node + " runs " + taken);

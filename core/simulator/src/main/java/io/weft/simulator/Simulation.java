@@ -209,8 +209,8 @@ public final class Simulation {
 
   private static boolean isSettled(AppReport app, World world) {
     RolloutReport rollout = app.rollout();
-    return rollout == null || VolumeWorkload.hasEnded(app)
-        ? app.state().isFinal() || app.isProxy()
+    return (rollout == null || VolumeWorkload.hasEnded(app))
+        ? (app.state().isFinal() || app.isProxy())
         : !VolumeWorkload.lacksNodes(app, world)
             && rollout.services().stream()
                 .allMatch(service -> service.ready() == service.instances());

@@ -28,6 +28,7 @@ final class VirtualProcess {
   private boolean started;
   private boolean ready;
   private boolean signalled;
+  private boolean killed;
   private boolean ended;
   private boolean outputsTorn;
   private long leaseEndMillis;
@@ -71,6 +72,13 @@ final class VirtualProcess {
 
   boolean isRunning() {
     return started && !ended;
+  }
+
+  /**
+   * Whether it has had SIGKILL and has yet to die. Its room may have been given up with its node.
+   */
+  boolean isDying() {
+    return killed && !ended;
   }
 
   boolean hasEnded() {
@@ -134,6 +142,7 @@ final class VirtualProcess {
     } else if (started && !volumes.isEmpty()) {
       // A process that waits for its disk outlives even SIGKILL for a while.
       signalled = true;
+      killed = true;
       time.after(time.random().nextInt(1500), this::end);
     } else {
       end();

@@ -33,7 +33,7 @@ record Limits(
   private static final long STALLED_BYTES = 16 * Sizes.MIB;
   private static final Duration IDLE = Duration.ofSeconds(75);
   private static final Duration SILENCE = Duration.ofSeconds(60);
-  private static final Duration REPLY = Duration.ofSeconds(300);
+  private static final Duration REPLY = Duration.ofMinutes(5);
   private static final Duration TCP_WAIT = Duration.ofSeconds(10);
   private static final Duration KEEP = Duration.ofSeconds(1);
 

@@ -1,5 +1,6 @@
 package io.weft.proxy;
 
+import io.netty.util.NetUtil;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.weft.api.AppId;
@@ -146,7 +147,7 @@ final class Proxy {
   private InetSocketAddress addressOf(Route route) {
     int port = route.expose().port();
     return route.loopback()
-        ? new InetSocketAddress(Route.LOOPBACK, port)
+        ? new InetSocketAddress(NetUtil.createInetAddressFromIpAddressString(Route.LOOPBACK), port)
         : new InetSocketAddress(host, port);
   }
 

@@ -19,14 +19,12 @@ import io.netty.util.ReferenceCountUtil;
 @SuppressWarnings("FutureReturnValueIgnored") // A failure closes the channel, which is noticed.
 final class Tunnel implements Transfer {
   private final ClientConnection connection;
-  private final Instance instance;
   private final End clientEnd;
   private final End instanceEnd;
   private long lastRead = System.nanoTime();
 
   Tunnel(ClientConnection connection, Instance instance, Channel toInstance) {
     this.connection = connection;
-    this.instance = instance;
     this.clientEnd = new End(connection.channel(), toInstance);
     this.instanceEnd = new End(toInstance, connection.channel());
     connection.begin(this);

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the app, the service, the index and the volume, joined by dots
  * @param bytes as its node last measured it, or 0 if the node has not said
  * @param id tells apart two volumes of one name
- * @param volume the name in the service's {@code volumes}
+ * @param volume the name that the service's spec gives it
  * @param container the instance that uses it, or null
  */
 public record VolumeReport(
