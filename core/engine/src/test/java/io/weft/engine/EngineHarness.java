@@ -28,6 +28,7 @@ import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.Effect;
 import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.decision.StateLimits;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
@@ -105,6 +106,20 @@ public final class EngineHarness {
         return ranking.apply(app);
       }
     };
+  }
+
+  public static EngineLimits limits(StateLimits state) {
+    EngineLimits usual = EngineLimits.DEFAULT;
+    return new EngineLimits(
+        usual.nodeTimeout(),
+        usual.restartGrace(),
+        usual.massLossGrace(),
+        usual.masterAttempts(),
+        usual.liveApps(),
+        usual.finishedApps(),
+        usual.finishedAge(),
+        usual.quotas(),
+        state);
   }
 
   public static Resources gib(long memory) {

@@ -188,16 +188,6 @@ class SessionsTest {
   }
 
   private static EngineLimits limits() {
-    EngineLimits usual = EngineLimits.DEFAULT;
-    return new EngineLimits(
-        usual.nodeTimeout(),
-        usual.restartGrace(),
-        usual.massLossGrace(),
-        usual.masterAttempts(),
-        usual.liveApps(),
-        usual.finishedApps(),
-        usual.finishedAge(),
-        usual.quotas(),
-        StateLimits.forHeap(512 * Sizes.MIB));
+    return EngineHarness.limits(StateLimits.forHeap(512 * Sizes.MIB));
   }
 }

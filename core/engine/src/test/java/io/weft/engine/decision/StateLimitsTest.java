@@ -2,6 +2,7 @@ package io.weft.engine.decision;
 
 import static io.weft.engine.EngineHarness.OWNER;
 import static io.weft.engine.EngineHarness.gib;
+import static io.weft.engine.EngineHarness.limits;
 import static io.weft.engine.EngineHarness.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -279,19 +280,5 @@ class StateLimitsTest {
                 ((NodeOrder.DataAnswered) ((Effect.SendOrder) effect).order()).answer().refusal())
         .filter(refusal -> refusal != null)
         .collect(Collectors.joining());
-  }
-
-  private static EngineLimits limits(StateLimits state) {
-    EngineLimits usual = EngineLimits.DEFAULT;
-    return new EngineLimits(
-        usual.nodeTimeout(),
-        usual.restartGrace(),
-        usual.massLossGrace(),
-        usual.masterAttempts(),
-        usual.liveApps(),
-        usual.finishedApps(),
-        usual.finishedAge(),
-        usual.quotas(),
-        state);
   }
 }
