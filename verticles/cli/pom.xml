@@ -98,9 +98,11 @@
               <target>
                 <zip destfile="${project.build.directory}/unsigned/bouncycastle-${bouncycastle.version}.jar" duplicate="preserve">
                   <!-- Weft needs no JCE provider, and Netty would load this one if it were there. -->
-                  <zipfileset src="${org.bouncycastle:bcprov-jdk18on:jar}" includes="org/**" excludes="**/provider/**"/>
-                  <zipfileset src="${org.bouncycastle:bcutil-jdk18on:jar}" includes="org/**"/>
-                  <zipfileset src="${org.bouncycastle:bcpkix-jdk18on:jar}" includes="org/**"/>
+                  <!-- The other exclusions are large packages that no class for making certificates refers to. -->
+                  <zipfileset src="${org.bouncycastle:bcprov-jdk18on:jar}" includes="org/**"
+                    excludes="**/provider/**,org/*/pqc/**,org/*/crypto/engines/**,org/*/crypto/signers/**"/>
+                  <zipfileset src="${org.bouncycastle:bcutil-jdk18on:jar}" includes="org/**" excludes="org/*/oer/**"/>
+                  <zipfileset src="${org.bouncycastle:bcpkix-jdk18on:jar}" includes="org/**" excludes="org/*/its/**,org/*/est/**,org/*/tsp/**"/>
                 </zip>
               </target>
             </configuration>

@@ -23,8 +23,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("benchmark")
 class ProxyBenchmark {
   private static final String NGINX = "/usr/sbin/nginx";
-  private static final int ROUNDS = Integer.getInteger("rounds", 7);
-  private static final int SECONDS = Integer.getInteger("seconds", 5);
+  private static final int ROUNDS = Integer.getInteger("rounds", 21);
+  private static final int SECONDS = Integer.getInteger("seconds", 3);
 
   /** One process, as the proxy has one thread. */
   private static final String COMMON =
