@@ -12,6 +12,7 @@ services:
   worker:
     jar: target/shop-worker.jar
     instances: 2
+    cpus: 0.25
     uses: [db]
     env:
       PGHOST: "${WEFT_SERVICE_DB_PG_HOST}"
@@ -22,6 +23,7 @@ services:
   web:
     jar: target/shop.jar
     instances: 2
+    cpus: 0.25
     ports: [http]
     config: {host: "${WEFT_HOST}", port: "${WEFT_PORT_HTTP}", banner: Welcome to the shop}
     check: {http: /}

@@ -27,13 +27,16 @@ public final class AppWatch {
 
   private static final Duration EXPLAIN_WAIT_AFTER = Duration.ofSeconds(5);
 
+  /** An app may wait for one thing after another, such as a service and then room. */
+  private static final int MAX_EXPLAINED_WAITS = 3;
+
   private final Connection cluster;
   private final Terminal terminal;
   private final long startedAtNanos = System.nanoTime();
   private final Set<ContainerId> stuck = new HashSet<>();
   private String reference;
   private boolean quiet;
-  private boolean explainedWait;
+  private final Set<String> explainedWaits = new HashSet<>();
   private long notWaitingAtNanos = startedAtNanos;
 
   public AppWatch(Connection cluster, Terminal terminal, String reference) {
@@ -157,9 +160,9 @@ public final class AppWatch {
         || app.state().isFinal()
         || (app.state() == AppState.RUNNING && app.rollout() == null && !app.waitsToStore())) {
       notWaitingAtNanos = System.nanoTime();
-    } else if (!explainedWait
-        && System.nanoTime() - notWaitingAtNanos >= EXPLAIN_WAIT_AFTER.toNanos()) {
-      explainedWait = true;
+    } else if (System.nanoTime() - notWaitingAtNanos >= EXPLAIN_WAIT_AFTER.toNanos()
+        && explainedWaits.size() < MAX_EXPLAINED_WAITS && explainedWaits.add(app.message())) {
+      notWaitingAtNanos = System.nanoTime();
       terminal.notice(
           app.id()
               + " is "
