@@ -120,8 +120,13 @@ class AddressesIT {
   void aPortThatAnotherProgramHasIsReportedAndTakenOnceItIsFree() throws IOException {
     int port = Ports.free();
     try (ServerSocket other = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-      assertThat(submit("{name: late, services: {web: {%s, expose: %d}}}"
-                  .formatted(SERVER.formatted("here"), other.getLocalPort())).exitsWith(1).err()).contains("is ready, but", "cannot serve port " + port);
+      assertThat(
+              submit(
+                      "{name: late, services: {web: {%s, expose: %d}}}"
+                          .formatted(SERVER.formatted("here"), other.getLocalPort()))
+                  .exitsWith(1)
+                  .err())
+          .contains("is ready, but", "cannot serve port " + port);
     }
 
     Eventually.holds(

@@ -1,6 +1,5 @@
 package io.weft.container.link;
 
-
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.json.JsonObject;

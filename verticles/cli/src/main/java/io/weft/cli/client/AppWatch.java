@@ -161,7 +161,8 @@ public final class AppWatch {
         || (app.state() == AppState.RUNNING && app.rollout() == null && !app.waitsToStore())) {
       notWaitingAtNanos = System.nanoTime();
     } else if (System.nanoTime() - notWaitingAtNanos >= EXPLAIN_WAIT_AFTER.toNanos()
-        && explainedWaits.size() < MAX_EXPLAINED_WAITS && explainedWaits.add(app.message())) {
+        && explainedWaits.size() < MAX_EXPLAINED_WAITS
+        && explainedWaits.add(app.message())) {
       notWaitingAtNanos = System.nanoTime();
       terminal.notice(
           app.id()
