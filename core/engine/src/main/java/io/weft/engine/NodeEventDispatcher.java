@@ -103,7 +103,7 @@ final class NodeEventDispatcher {
     } else if (event instanceof NodeEvent.DataCalled called) {
       buses.call(live, called.request(), nowMillis);
     } else if (event instanceof NodeEvent.FromProxy report) {
-      proxies.onStatus(live, report);
+      proxies.onStatus(live, report.status());
     } else if (event instanceof NodeEvent.Sampled sampled) {
       ledger.meters().sample(live, sampled.usage(), nowMillis);
       ledger.publish(live);

@@ -135,7 +135,7 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
           agent().uplink().isOnline() ? agent().uplink().currentSession() : event -> {};
       Loop loop = loop();
       proxy.subscribe(
-          status -> loop.execute(() -> session.accept(new NodeEvent.FromProxy(id, status, name))));
+          status -> loop.execute(() -> session.accept(new NodeEvent.FromProxy(id, status))));
     }
   }
 

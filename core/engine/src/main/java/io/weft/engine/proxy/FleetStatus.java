@@ -21,7 +21,7 @@ record FleetStatus(long applied, List<String> failures, Map<Integer, List<String
   static FleetStatus of(ProxyFleet fleet, ClusterState state) {
     long applied = Long.MAX_VALUE;
     List<String> failures = new ArrayList<>();
-    Map<String, List<NodeProxy>> byNetwork = new TreeMap<>();
+    Map<String, List<NodeProxy>> byHost = new TreeMap<>();
     for (NodeProxy proxy : fleet.all()) {
       if (!fleet.canRunOn(state.node(proxy.node))) {
         continue;
@@ -30,11 +30,11 @@ record FleetStatus(long applied, List<String> failures, Map<Integer, List<String
         failures.add(proxy.failure().get());
       } else {
         applied = Math.min(applied, proxy.status.applied());
-        byNetwork.computeIfAbsent(proxy.network, first -> new ArrayList<>()).add(proxy);
+        byHost.computeIfAbsent(fleet.hostOf(proxy), first -> new ArrayList<>()).add(proxy);
       }
     }
     Map<Integer, List<String>> problems = new TreeMap<>();
-    for (List<NodeProxy> onHost : byNetwork.values()) {
+    for (List<NodeProxy> onHost : byHost.values()) {
       NodeProxy first = onHost.get(0);
       first
           .status

@@ -181,7 +181,9 @@ final class InstanceGates {
     return own.listensOn(port, update)
             || fleet.all().stream()
                 .anyMatch(
-                    other -> other.network.equals(own.network) && other.listensOn(port, update))
+                    other ->
+                        fleet.hostOf(other).equals(fleet.hostOf(own))
+                            && other.listensOn(port, update))
         ? Optional.empty()
         : Optional.of(
             "the proxy on %s cannot serve port %d: %s"

@@ -31,9 +31,6 @@ final class NodeProxy {
 
   ProxyStatus status = ProxyStatus.SUBSCRIBE;
 
-  /** The nodes of one host have the same. Only one of their proxies can listen on a port. */
-  String network = "";
-
   long startsAtMillis;
   private int failures;
   private String lastFailure = "";

@@ -80,6 +80,11 @@ final class ProxyFleet {
     return Optional.ofNullable(byNode.get(node));
   }
 
+  /** Only one of the proxies on a host can listen on a port. */
+  String hostOf(NodeProxy proxy) {
+    return state.findNode(proxy.node).map(node -> node.profile().host()).orElse(proxy.node);
+  }
+
   /** Whether a node could run a proxy now. */
   boolean canRunOn(Node node) {
     return liveness.isInTouch(node.id())

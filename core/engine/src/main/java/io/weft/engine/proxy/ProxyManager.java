@@ -18,7 +18,6 @@ import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.proxy.ProxyStatus;
 import io.weft.protocol.proxy.Route;
 import io.weft.protocol.report.RolloutReport;
-import io.weft.protocol.session.NodeEvent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -83,15 +82,14 @@ public final class ProxyManager {
   }
 
   /** Takes a proxy's report. One from any other container is ignored. */
-  public void onStatus(Container container, NodeEvent.FromProxy report) {
+  public void onStatus(Container container, ProxyStatus report) {
     fleet
         .on(container.node())
         .filter(proxy -> container.id().equals(proxy.container))
         .ifPresent(
             proxy -> {
-              proxy.status = report.status();
-              proxy.network = report.network();
-              if (report.status().equals(ProxyStatus.SUBSCRIBE)) {
+              proxy.status = report;
+              if (report.equals(ProxyStatus.SUBSCRIBE)) {
                 newSubscribers.add(proxy);
               }
               isDue = true;

@@ -184,6 +184,7 @@ class ExposeTest {
 
     // On one host, it is the other node's proxy that has the port.
     driver.networks.put("n2", "n1");
+    driver.rejoin("n2");
     driver.report("n2");
     assertThat(exposureOf(shop).problems()).isEmpty();
   }

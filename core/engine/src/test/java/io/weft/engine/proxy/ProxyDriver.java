@@ -230,21 +230,20 @@ final class ProxyDriver {
   }
 
   private void sendStatus(String node, ProxyStatus status) {
-    cluster.send(
-        node,
-        new NodeEvent.FromProxy(proxies.get(node), status, networks.getOrDefault(node, node)));
+    cluster.send(node, new NodeEvent.FromProxy(proxies.get(node), status));
   }
 
-  private static NodeProfile profile(String node) {
+  private NodeProfile profile(String node) {
     return new NodeProfile(
-        node,
-        "store",
-        Resources.of(4 * Sizes.GIB, 64),
-        "rack",
-        List.of(),
-        "none",
-        "http://" + node + ":7071",
-        1,
-        "");
+            node,
+            "store",
+            Resources.of(4 * Sizes.GIB, 64),
+            "rack",
+            List.of(),
+            "none",
+            "http://" + node + ":7071",
+            1,
+            "")
+        .onNetwork(networks.getOrDefault(node, node));
   }
 }

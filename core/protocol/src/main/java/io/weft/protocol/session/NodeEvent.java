@@ -55,9 +55,7 @@ public sealed interface NodeEvent {
 
   record DataCalled(ContainerId container, DataRequest request) implements NodeEvent, OfContainer {}
 
-  /** {@code network} is the same for the nodes that share one host's ports. */
-  record FromProxy(ContainerId container, ProxyStatus status, String network)
-      implements NodeEvent, OfContainer {}
+  record FromProxy(ContainerId container, ProxyStatus status) implements NodeEvent, OfContainer {}
 
   /** The container is ready to be launched, and waits for {@link NodeOrder.AttachVolumes}. */
   record NeedsVolumes(ContainerId container) implements NodeEvent, OfContainer {}

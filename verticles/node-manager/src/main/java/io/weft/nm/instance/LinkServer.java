@@ -155,7 +155,7 @@ final class LinkServer {
     } else if (message instanceof ToNode.FromMaster call) {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
     } else if (message instanceof ToNode.FromProxy report) {
-      relay.accept(new NodeEvent.FromProxy(id, report.status(), NetworkId.CURRENT));
+      relay.accept(new NodeEvent.FromProxy(id, report.status()));
     } else if (message instanceof ToNode.Reply reply) {
       Optional.ofNullable(openRequests.get(reply.inquiry()))
           .ifPresent(each -> each.onReply(reply.finding()));
