@@ -144,13 +144,15 @@ paths:
       summary: Stores the body, up to 32 KiB of text, as a secret. A single line loses its newline.
       requestBody: { content: { text/plain: {} } }
       responses:
-        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } } }
+        "200":
+          { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } } }
         default: { $ref: "#/components/responses/Error" }
     delete:
       operationId: deleteSecret
       summary: Deletes a secret that no live app uses.
       responses:
-        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } } }
+        "200":
+          { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } } }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/audit:
     get:
@@ -430,7 +432,8 @@ paths:
         - { name: largestUploadBytes, in: query, schema: { type: integer }, description: "Check one file's size." }
       requestBody: { content: { application/json: { schema: { type: object } } } }
       responses:
-        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/DryRun" } } } }
+        "200":
+          { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/DryRun" } } } }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}:
     parameters: [{ $ref: "#/components/parameters/app" }]
@@ -500,7 +503,9 @@ paths:
           {
             description: Done.,
             content:
-              { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/ServiceEndpoint" } } } },
+              {
+                application/json: { schema: { type: array, items: { $ref: "#/components/schemas/ServiceEndpoint" } } },
+              },
           }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}/kill:
