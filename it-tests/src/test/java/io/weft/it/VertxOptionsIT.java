@@ -27,6 +27,7 @@ import org.junit.jupiter.api.TestInstance;
  * Vert.x's own options and the choice of a JDK, on a node with only its own JDK and one with 25.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("slow")
 class VertxOptionsIT {
   private static final String JAVA_25 = System.getenv("JAVA25_HOME");
 
@@ -93,7 +94,6 @@ class VertxOptionsIT {
   }
 
   @Test
-  @Tag("slow")
   void oneBlockedInstanceGetsItsContainerReplacedUnlessItIsAWorkerWithinItsTime() {
     deploy("worker", "{threadingModel: WORKER}").exitsWith(0);
     deploy("loop", "{instances: 2}").exitsWith(0);

@@ -13,6 +13,7 @@ import io.weft.api.TaskSpec;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.StableAddress;
 import io.weft.engine.state.Volume;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
@@ -42,6 +43,9 @@ class MembershipTest extends RunningJournals {
           true,
           new ContainerId(1, 1),
           false);
+  private static final StableAddress ADDRESS =
+      new StableAddress(new StableAddress.Key("user", "shop", "db"), "team", Map.of("pg", 30_000));
+  private static final StableAddress.Key UNUSED = new StableAddress.Key("user", "shop", "gone");
   static final List<Entry> OPERATOR_ENTRIES =
       List.of(
           new Entry.TokenRecorded(TOKEN),
@@ -74,10 +78,13 @@ class MembershipTest extends RunningJournals {
                   null,
                   true)),
           new Entry.VolumeForgotten("gone"),
+          new Entry.AddressAssigned(ADDRESS),
+          new Entry.AddressAssigned(new StableAddress(UNUSED, null, Map.of())),
+          new Entry.AddressReleased(UNUSED),
           new Entry.MemberRemoved("rm9/0"));
 
   @Test
-  void tokensSecretsVolumesAndRemovalsOutlastARestart() throws Exception {
+  void tokensSecretsVolumesAddressesAndRemovalsOutlastARestart() throws Exception {
     Member alone = new Member("rm1", 1);
     currentLease().append(OPERATOR_ENTRIES).join();
     alone.close();
@@ -90,6 +97,7 @@ class MembershipTest extends RunningJournals {
         .extracting(secret -> secret.id().name())
         .containsExactly("kept");
     assertThat(state.volumes().on("a")).containsExactly(VOLUME);
+    assertThat(state.addresses().all()).containsExactly(ADDRESS);
     assertThat(state.app(new AppId(1)).slots().of("agent")).isEqualTo(Map.of(2, "a"));
     assertThat(state.removedMembers()).containsExactly("rm9/0");
   }
