@@ -46,7 +46,10 @@ class AddressesIT {
   @BeforeAll
   void startCluster() {
     Needs.program("python3");
-    api = weft.dev("--nodes", "2");
+    api =
+        weft.apiOf(
+            weft.start("dev", "--nodes", "2", "--port", String.valueOf(Ports.free())),
+            "home/dev/rm");
   }
 
   @AfterEach
