@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A service: a group of identical instances that are kept running.
@@ -25,6 +27,9 @@ import java.util.List;
  * @param perNode whether each node that fits the placement runs one instance, whatever {@code
  *     instances} says
  * @param expose the ports that the proxy opens to clients outside the cluster
+ * @param canary how many instances of a new version run beside the old ones until the update is
+ *     promoted, or 0 to update at once
+ * @param autoscale how the number of instances follows the load, or null to leave it to the owner
  */
 public record ServiceSpec(
     String name,
@@ -38,7 +43,9 @@ public record ServiceSpec(
     Duration probation,
     boolean keepsInstances,
     boolean perNode,
-    List<Expose> expose) {
+    List<Expose> expose,
+    int canary,
+    @Nullable Autoscale autoscale) {
   public static final int MAX_INSTANCES = 1000;
   public static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);
   public static final Duration DEFAULT_PROBATION = Duration.ofSeconds(5);
@@ -67,6 +74,20 @@ public record ServiceSpec(
       Checks.require(
           ports.contains(each.to()), "'" + each.to() + "' is exposed, but the ports are " + ports);
     }
+    Checks.range("canary", canary, 0, MAX_INSTANCES);
+    Serving serving = requireNonNull(launch.serving());
+    Checks.require(
+        canary == 0 || (!singleton && !perNode && serving.volumes().isEmpty()),
+        "a canary runs beside the old instances, which a singleton, a per-node service and a service with volumes cannot");
+    if (autoscale != null) {
+      Checks.require(!perNode, "a per-node service has no number of instances to scale");
+      Checks.require(
+          !singleton || autoscale.max() == 1,
+          "a singleton has at most 1 instance, so its max must be 1");
+      Checks.require(
+          autoscale.min() > 0 || !ports.isEmpty(),
+          "with min 0, a request to one of the service's ports has to wake it, and it has no port");
+    }
   }
 
   /**
@@ -94,7 +115,9 @@ public record ServiceSpec(
         DEFAULT_PROBATION,
         false,
         false,
-        List.of());
+        List.of(),
+        0,
+        null);
   }
 
   /**
@@ -134,129 +157,107 @@ public record ServiceSpec(
     return !serving().volumes().isEmpty() || (perNode && !serving().fixedPorts().isEmpty());
   }
 
+  /** Whether the service goes without instances while it is idle. */
+  public boolean scalesToZero() {
+    return autoscale != null && autoscale.min() == 0;
+  }
+
   /** Returns a copy with this number of instances. An update with the copy sets that number. */
   public ServiceSpec withInstances(int count) {
-    return new ServiceSpec(
-        name, launch, count, resources, singleton, retries, settle, placement, probation, false,
-        perNode, expose);
+    return with(
+        copy -> {
+          copy.instances = count;
+          copy.keepsInstances = false;
+        });
   }
 
   /** Returns a copy with which an update keeps the current number of instances. */
   public ServiceSpec keepingInstances() {
-    return new ServiceSpec(
-        name, launch, instances, resources, singleton, retries, settle, placement, probation, true,
-        perNode, expose);
+    return with(copy -> copy.keepsInstances = true);
   }
 
   public ServiceSpec withSingleton(boolean isSingleton) {
-    return new ServiceSpec(
-        name,
-        launch,
-        instances,
-        resources,
-        isSingleton,
-        retries,
-        settle,
-        placement,
-        probation,
-        keepsInstances,
-        perNode,
-        expose);
+    return with(copy -> copy.singleton = isSingleton);
   }
 
   public ServiceSpec withRetries(int newRetries) {
-    return new ServiceSpec(
-        name,
-        launch,
-        instances,
-        resources,
-        singleton,
-        newRetries,
-        settle,
-        placement,
-        probation,
-        keepsInstances,
-        perNode,
-        expose);
+    return with(copy -> copy.retries = newRetries);
   }
 
   public ServiceSpec withSettle(Duration time) {
-    return new ServiceSpec(
-        name,
-        launch,
-        instances,
-        resources,
-        singleton,
-        retries,
-        time,
-        placement,
-        probation,
-        keepsInstances,
-        perNode,
-        expose);
+    return with(copy -> copy.settle = time);
   }
 
   public ServiceSpec withProbation(Duration time) {
-    return new ServiceSpec(
-        name,
-        launch,
-        instances,
-        resources,
-        singleton,
-        retries,
-        settle,
-        placement,
-        time,
-        keepsInstances,
-        perNode,
-        expose);
+    return with(copy -> copy.probation = time);
   }
 
   public ServiceSpec withPlacement(Placement newPlacement) {
-    return new ServiceSpec(
-        name,
-        launch,
-        instances,
-        resources,
-        singleton,
-        retries,
-        settle,
-        newPlacement,
-        probation,
-        keepsInstances,
-        perNode,
-        expose);
+    return with(copy -> copy.placement = newPlacement);
   }
 
   public ServiceSpec withPerNode(boolean onEveryNode) {
-    return new ServiceSpec(
-        name,
-        launch,
-        instances,
-        resources,
-        singleton,
-        retries,
-        settle,
-        placement,
-        probation,
-        keepsInstances,
-        onEveryNode,
-        expose);
+    return with(copy -> copy.perNode = onEveryNode);
   }
 
   public ServiceSpec withExpose(List<Expose> exposed) {
+    return with(copy -> copy.expose = exposed);
+  }
+
+  public ServiceSpec withCanary(int count) {
+    return with(copy -> copy.canary = count);
+  }
+
+  public ServiceSpec withAutoscale(@Nullable Autoscale rules) {
+    return with(copy -> copy.autoscale = rules);
+  }
+
+  private ServiceSpec with(Consumer<Copy> change) {
+    Copy copy = new Copy(this);
+    change.accept(copy);
     return new ServiceSpec(
         name,
         launch,
-        instances,
+        copy.instances,
         resources,
-        singleton,
-        retries,
-        settle,
-        placement,
-        probation,
-        keepsInstances,
-        perNode,
-        exposed);
+        copy.singleton,
+        copy.retries,
+        copy.settle,
+        copy.placement,
+        copy.probation,
+        copy.keepsInstances,
+        copy.perNode,
+        copy.expose,
+        copy.canary,
+        copy.autoscale);
+  }
+
+  /** The components that a copy may change. */
+  private static final class Copy {
+    int instances;
+    boolean singleton;
+    int retries;
+    Duration settle;
+    Placement placement;
+    Duration probation;
+    boolean keepsInstances;
+    boolean perNode;
+    List<Expose> expose;
+    int canary;
+    @Nullable Autoscale autoscale;
+
+    Copy(ServiceSpec original) {
+      instances = original.instances;
+      singleton = original.singleton;
+      retries = original.retries;
+      settle = original.settle;
+      placement = original.placement;
+      probation = original.probation;
+      keepsInstances = original.keepsInstances;
+      perNode = original.perNode;
+      expose = original.expose;
+      canary = original.canary;
+      autoscale = original.autoscale;
+    }
   }
 }

@@ -343,6 +343,7 @@ public final class Engine {
     drains.tick(nowMillis);
     buses.tick(nowMillis);
     proxies.tick(elapsedMillis);
+    ledger.traffic().tick(elapsedMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);

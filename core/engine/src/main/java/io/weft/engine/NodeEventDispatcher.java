@@ -104,6 +104,10 @@ final class NodeEventDispatcher {
       buses.call(live, called.request(), nowMillis);
     } else if (event instanceof NodeEvent.FromProxy report) {
       proxies.onStatus(live, report.status());
+    } else if (event instanceof NodeEvent.ProxyMeasured report) {
+      ledger.traffic().onProxyReport(live, report.traffic());
+    } else if (event instanceof NodeEvent.BusMeasured report) {
+      ledger.traffic().onBusReport(live, report.traffic());
     } else if (event instanceof NodeEvent.Sampled sampled) {
       ledger.meters().sample(live, sampled.usage(), nowMillis);
       ledger.publish(live);

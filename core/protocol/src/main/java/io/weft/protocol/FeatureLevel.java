@@ -62,6 +62,8 @@ public final class FeatureLevel {
               2,
               launch -> launch.verticle() != null && launch.verticle().hasOptions()),
           ofLaunches("java", 2, launch -> launch.minJava() > 0),
+          ofServices("canary", 2, service -> service.canary() > 0),
+          ofServices("autoscale", 2, service -> service.autoscale() != null),
           ofServices("expose", 2, service -> !service.expose().isEmpty()),
           ofServices("uses", 2, service -> !service.serving().uses().isEmpty()),
           ofServices("volumes", 2, service -> !service.serving().volumes().isEmpty()),

@@ -86,7 +86,7 @@ final class TestProxy implements AfterEachCallback {
 
   static Route route(Expose expose, String service, String pem) {
     return new Route(
-        expose, false, "shop/" + service, List.of(new Route.Target(APP, service, "http")), pem);
+        expose, false, "shop/" + service, List.of(new Route.Target(APP, service, "http", 0)), pem);
   }
 
   /** Routes all HTTP to the service {@code web}. */
@@ -111,7 +111,7 @@ final class TestProxy implements AfterEachCallback {
   ContainerId addInstance(String service, int instancePort) {
     ContainerId id = new ContainerId(1, updates + 1);
     Endpoint endpoint = new Endpoint("127.0.0.1", Map.of("http", instancePort));
-    update(List.of(), List.of(), List.of(new Backend(id, APP, service, endpoint)), List.of());
+    update(List.of(), List.of(), List.of(new Backend(id, APP, service, 1, endpoint)), List.of());
     return id;
   }
 

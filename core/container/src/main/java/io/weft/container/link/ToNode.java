@@ -7,6 +7,8 @@ import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.proxy.ProxyStatus;
+import io.weft.protocol.traffic.BusTraffic;
+import io.weft.protocol.traffic.ProxyTraffic;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,10 @@ public sealed interface ToNode {
   record FromMaster(long number, MasterCall call) implements ToNode {}
 
   record FromProxy(ProxyStatus status) implements ToNode {}
+
+  record ProxyMeasured(ProxyTraffic traffic) implements ToNode {}
+
+  record BusMeasured(BusTraffic traffic) implements ToNode {}
 
   record Pong() implements ToNode {}
 

@@ -9,6 +9,7 @@ import io.weft.engine.decision.Effect.SendOrder;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.traffic.TrafficMeters;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.session.NodeOrder;
@@ -41,10 +42,12 @@ public final class Ledger {
   private final Changes<String> nodesToIndex = new Changes<>();
   private final EventRecorder events = new EventRecorder(this);
   private final UsageMeters meters = new UsageMeters();
+  private final TrafficMeters traffic;
   private long changes;
 
   public Ledger(ClusterState state, StateLimits limits) {
     this.state = state;
+    this.traffic = new TrafficMeters(state);
     this.quota = new StateQuota(state.accounts(), limits);
   }
 
@@ -58,6 +61,10 @@ public final class Ledger {
 
   public UsageMeters meters() {
     return meters;
+  }
+
+  public TrafficMeters traffic() {
+    return traffic;
   }
 
   public EventRecorder events() {

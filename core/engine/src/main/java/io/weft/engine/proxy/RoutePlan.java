@@ -40,7 +40,12 @@ final class RoutePlan {
                         true,
                         service.app() + "/" + service.name(),
                         provider.stream()
-                            .map(app -> new Route.Target(app.id(), service.name(), name))
+                            .flatMap(
+                                app ->
+                                    AppLinks.servicesInForce(app)
+                                        .filter(each -> each.name().equals(service.name()))
+                                        .limit(1)
+                                        .map(each -> Route.Target.of(app.id(), each, name)))
                             .toList(),
                         null);
                 routes.put(route.key(), route);
@@ -57,7 +62,7 @@ final class RoutePlan {
     Map<String, Route> routes = new LinkedHashMap<>();
     for (ServiceSpec service : AppLinks.servicesInForce(app).toList()) {
       for (Expose expose : service.expose()) {
-        Route.Target target = new Route.Target(app.id(), service.name(), expose.to());
+        Route.Target target = Route.Target.of(app.id(), service, expose.to());
         Route newer = routes.get(expose.address());
         if (newer == null
             && routes.values().stream()

@@ -164,7 +164,13 @@ final class TableFeed {
     for (Container each : app.containers().liveTasks()) {
       String service = requireNonNull(each.task()).name();
       if (each.isReady() && each.endpoint() != null && services.contains(service)) {
-        ready.add(new Backend(each.id(), app.id(), service, each.endpoint()));
+        ready.add(
+            new Backend(
+                each.id(),
+                app.id(),
+                service,
+                requireNonNull(each.task()).version(),
+                each.endpoint()));
       }
     }
     return ready;

@@ -202,7 +202,7 @@ class ExposeTest {
     assertThat(routes).containsOnlyKeys("*:8080", "*:8081");
     assertThat(routes.get("*:8080").targets())
         .containsExactly(
-            new Route.Target(shop, "front", "www"), new Route.Target(shop, "web", "http"));
+            new Route.Target(shop, "front", "www", 0), new Route.Target(shop, "web", "http", 0));
 
     driver.addInstance(shop, "front", 0);
     driver.accept(shop);

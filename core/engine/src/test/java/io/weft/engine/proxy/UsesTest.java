@@ -83,7 +83,7 @@ class UsesTest {
     AppId again = driver.deploy(STORE);
     ContainerId db = driver.addInstance(again, "db", 0);
     assertThat(driver.tables.get(node).routes().get("*:" + port).targets())
-        .containsExactly(new Route.Target(again, "db", "pg"));
+        .containsExactly(new Route.Target(again, "db", "pg", 0));
     assertThat(driver.tables.get(node).backends()).containsOnlyKeys(db);
 
     cluster.kill("shop");

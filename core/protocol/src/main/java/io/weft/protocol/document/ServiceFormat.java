@@ -24,6 +24,8 @@ final class ServiceFormat {
   private static final List<String> SERVICE_KEYS =
       List.of(
           "instances",
+          "autoscale",
+          "canary",
           "ports",
           "expose",
           "uses",
@@ -63,7 +65,7 @@ final class ServiceFormat {
             .text("instances")
             .filter(text -> Keys.plain(text).equals(Keys.plain(PER_NODE)))
             .isPresent();
-    ServiceSpec unexposed =
+    ServiceSpec plain =
         value.check(
             () ->
                 new ServiceSpec(
@@ -80,9 +82,20 @@ final class ServiceFormat {
                         .orElse(ServiceSpec.DEFAULT_PROBATION),
                     service.find("instances").isEmpty(),
                     perNode,
-                    List.of()));
+                    List.of(),
+                    0,
+                    null));
     Value expose = service.at("expose");
-    return expose.check(() -> unexposed.withExpose(ExposeFormat.read(expose, serving.ports())));
+    ServiceSpec exposed =
+        expose.check(() -> plain.withExpose(ExposeFormat.read(expose, serving.ports())));
+    ServiceSpec scaled =
+        service
+            .find("autoscale")
+            .map(rules -> rules.check(() -> exposed.withAutoscale(AutoscaleFormat.read(rules))))
+            .orElse(exposed);
+    return service
+        .at("canary")
+        .check(() -> scaled.withCanary(service.integer("canary", 0, ServiceSpec.MAX_INSTANCES, 0)));
   }
 
   static CustomMaster readMaster(Value value, SpecFormat.LocalFiles local) {
@@ -114,6 +127,11 @@ final class ServiceFormat {
       tree.put("instances", PER_NODE);
     } else if (!service.keepsInstances()) {
       tree.put("instances", service.instances());
+    }
+    Optional.ofNullable(service.autoscale())
+        .ifPresent(rules -> tree.put("autoscale", AutoscaleFormat.write(rules)));
+    if (service.canary() > 0) {
+      tree.put("canary", service.canary());
     }
     if (!service.expose().isEmpty()) {
       tree.put("expose", service.expose().stream().map(ExposeFormat::write).toList());

@@ -2,6 +2,7 @@ package io.weft.protocol.proxy;
 
 import io.weft.api.AppId;
 import io.weft.api.Expose;
+import io.weft.api.ServiceSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,8 +21,21 @@ public record Route(
   /** The host of every stable address. */
   public static final String LOOPBACK = "127.0.0.1";
 
-  /** The instances of a service, and the name of one of their ports. */
-  public record Target(AppId app, String service, String port) {}
+  /**
+   * The instances of a service, and the name of one of their ports.
+   *
+   * @param wakeMillis for a service that scales to zero, how long a request waits for an instance;
+   *     0 for any other service
+   */
+  public record Target(AppId app, String service, String port, long wakeMillis) {
+    public static Target of(AppId app, ServiceSpec service, String port) {
+      return new Target(
+          app,
+          service.name(),
+          port,
+          service.scalesToZero() ? service.serving().startTimeout().toMillis() : 0);
+    }
+  }
 
   /**
    * A stable address balances each request for a port named {@code http}, and each connection for

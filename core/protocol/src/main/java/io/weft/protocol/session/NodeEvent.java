@@ -14,6 +14,8 @@ import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.proxy.ProxyStatus;
+import io.weft.protocol.traffic.BusTraffic;
+import io.weft.protocol.traffic.ProxyTraffic;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +58,13 @@ public sealed interface NodeEvent {
   record DataCalled(ContainerId container, DataRequest request) implements NodeEvent, OfContainer {}
 
   record FromProxy(ContainerId container, ProxyStatus status) implements NodeEvent, OfContainer {}
+
+  /** A report that is lost with its session is not repeated. */
+  record ProxyMeasured(ContainerId container, ProxyTraffic traffic)
+      implements NodeEvent, OfContainer {}
+
+  /** A report that is lost with its session is not repeated. */
+  record BusMeasured(ContainerId container, BusTraffic traffic) implements NodeEvent, OfContainer {}
 
   /** The container is ready to be launched, and waits for {@link NodeOrder.AttachVolumes}. */
   record NeedsVolumes(ContainerId container) implements NodeEvent, OfContainer {}

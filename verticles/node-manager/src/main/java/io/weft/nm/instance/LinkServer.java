@@ -156,6 +156,10 @@ final class LinkServer {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
     } else if (message instanceof ToNode.FromProxy report) {
       relay.accept(new NodeEvent.FromProxy(id, report.status()));
+    } else if (message instanceof ToNode.ProxyMeasured report) {
+      relay.accept(new NodeEvent.ProxyMeasured(id, report.traffic()));
+    } else if (message instanceof ToNode.BusMeasured report) {
+      relay.accept(new NodeEvent.BusMeasured(id, report.traffic()));
     } else if (message instanceof ToNode.Reply reply) {
       Optional.ofNullable(openRequests.get(reply.inquiry()))
           .ifPresent(each -> each.onReply(reply.finding()));
