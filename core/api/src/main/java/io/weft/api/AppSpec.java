@@ -170,7 +170,7 @@ public record AppSpec(
     Checks.range("the number of services", services.size(), 1, MAX_SERVICES);
     Checks.range(
         "the number of instances",
-        services.stream().mapToLong(ServiceSpec::instances).sum(),
+        services.stream().mapToLong(ServiceSpec::maxInstances).sum(),
         0,
         ServiceSpec.MAX_INSTANCES);
     Checks.range(

@@ -82,6 +82,10 @@ public record ServiceSpec(
     if (autoscale != null) {
       Checks.require(!perNode, "a per-node service has no number of instances to scale");
       Checks.require(
+          keepsInstances || instances == autoscale.clamp(instances),
+          "its autoscale allows from %d to %d instances, not %d"
+              .formatted(autoscale.min(), autoscale.max(), instances));
+      Checks.require(
           !singleton || autoscale.max() == 1,
           "a singleton has at most 1 instance, so its max must be 1");
       Checks.require(
@@ -160,6 +164,22 @@ public record ServiceSpec(
   /** Whether the service goes without instances while it is idle. */
   public boolean scalesToZero() {
     return autoscale != null && autoscale.min() == 0;
+  }
+
+  /** Whether the service has scaled to zero, and waits for a request. */
+  public boolean isAsleep() {
+    return scalesToZero() && instances == 0;
+  }
+
+  /** The most instances that the service may want without another change by its owner. */
+  public int maxInstances() {
+    return autoscale == null ? instances : autoscale.max();
+  }
+
+  /** Like {@link #withInstances}, with the nearest number that the service may have. */
+  public ServiceSpec withInstancesNear(int count) {
+    int allowed = autoscale == null ? count : autoscale.clamp(count);
+    return withInstances(singleton ? Math.min(1, allowed) : allowed);
   }
 
   /** Returns a copy with this number of instances. An update with the copy sets that number. */

@@ -1054,6 +1054,12 @@ components:
         instances: { type: integer }
         ready: { type: integer }
         updated: { type: integer }
+        scaling:
+          description: Present if the service has `autoscale`.
+          type: object
+          properties:
+            min: { type: integer }
+            max: { type: integer }
     Task:
       type: object
       properties:

@@ -63,7 +63,7 @@ public final class Rollouts {
     try {
       return spec.withServices(
           spec.services().stream()
-              .map(each -> each.withInstances(countOf(each, running)))
+              .map(each -> each.withInstancesNear(countOf(each, running)))
               .toList());
     } catch (IllegalArgumentException overALimit) {
       throw Refusal.invalid("with the counts that its services keep, " + overALimit.getMessage());
@@ -74,13 +74,11 @@ public final class Rollouts {
     if (running == null || !service.keepsInstances()) {
       return service.instances();
     }
-    int count =
-        running
-            .service(service.name())
-            .filter(was -> !was.perNode() && !service.perNode())
-            .orElse(service)
-            .instances();
-    return service.singleton() ? Math.min(1, count) : count;
+    return running
+        .service(service.name())
+        .filter(was -> !was.perNode() && !service.perNode())
+        .orElse(service)
+        .instances();
   }
 
   Plan planUpdate(
@@ -138,6 +136,11 @@ public final class Rollouts {
     String what = "was scaled to " + instances + (name == null ? "" : " of " + name);
     ledger.events().recordAction(caller, "scaled", app, what, nowMillis);
     return report;
+  }
+
+  /** Takes a step of autoscaling. The service's whole range was checked with its spec. */
+  public void autoscale(App app, ServiceSpec service, int instances) {
+    record(app, app.revisions().scaled(service.withInstances(instances)));
   }
 
   public SubmitReport rollBack(

@@ -3,6 +3,7 @@ package io.weft.engine.query;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
+import io.weft.api.Autoscale;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Launch;
@@ -295,9 +296,17 @@ public final class Reports {
       int version = current.versionOf(service);
       List<Task> instances = ready.getOrDefault(service.name(), List.of());
       int updated = (int) instances.stream().filter(task -> task.version() == version).count();
+      Autoscale autoscale = service.autoscale();
       services.add(
           new RolloutReport.Service(
-              service.name(), version, app.slots().count(service), instances.size(), updated));
+              service.name(),
+              version,
+              app.slots().count(service),
+              instances.size(),
+              updated,
+              autoscale == null
+                  ? null
+                  : new RolloutReport.Range(autoscale.min(), autoscale.max())));
     }
     Revision accepted = revisions.accepted();
     return new RolloutReport(

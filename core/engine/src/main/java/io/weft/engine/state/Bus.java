@@ -108,7 +108,7 @@ public final class Bus {
               ? app.containers().liveCount()
               : app.spec().services().stream()
                   .filter(service -> service.launch().verticle() != null)
-                  .mapToInt(ServiceSpec::instances)
+                  .mapToInt(ServiceSpec::maxInstances)
                   .sum();
     }
     return count > verticles;

@@ -68,7 +68,8 @@ public final class MemoryCosts {
     }
     for (ServiceSpec service : spec.services()) {
       bytes +=
-          service.instances() * (CONTAINER_BYTES + ofAsk(service.resources(), service.placement()));
+          service.maxInstances()
+              * (CONTAINER_BYTES + ofAsk(service.resources(), service.placement()));
     }
     return CONTAINER_BYTES + (tasks == 0 ? bytes : bytes / tasks * (tasks - inheritedTasks));
   }

@@ -237,13 +237,29 @@ public record Revisions(
   }
 
   private Revisions withCurrent(int version, Map<String, Integer> serviceVersions, AppSpec spec) {
-    Revision next = new Revision(current.number() + 1, version, serviceVersions, spec);
+    Revision next =
+        new Revision(current.number() + 1, version, serviceVersions, waking(spec, serviceVersions));
     return new Revisions(
         next, accepted, previous, Math.max(lastVersion, version), rejection, lastRequest);
   }
 
+  /** Wakes each sleeping service whose version changes, so that the change is tried at once. */
+  private AppSpec waking(AppSpec spec, Map<String, Integer> serviceVersions) {
+    return spec.withServices(
+        spec.services().stream()
+            .map(
+                each ->
+                    each.isAsleep()
+                            && !Objects.equals(
+                                serviceVersions.get(each.name()),
+                                current.serviceVersions().get(each.name()))
+                        ? each.withInstances(1)
+                        : each)
+            .toList());
+  }
+
   /**
-   * Copies instance counts into a spec. A singleton gets at most one. If the sum would be over the
+   * Copies instance counts into a spec, as far as each service allows. If the sum would be over the
    * limit, the spec keeps its own counts.
    */
   private static AppSpec withCounts(AppSpec spec, List<ServiceSpec> counted) {
@@ -257,9 +273,7 @@ public record Revisions(
               .map(
                   each -> {
                     int count = counts.getOrDefault(each.name(), each.instances());
-                    return each.perNode()
-                        ? each
-                        : each.withInstances(each.singleton() ? Math.min(1, count) : count);
+                    return each.perNode() ? each : each.withInstancesNear(count);
                   })
               .toList());
     } catch (IllegalArgumentException overItsLimits) {

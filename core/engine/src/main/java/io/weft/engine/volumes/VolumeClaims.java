@@ -30,7 +30,7 @@ public final class VolumeClaims {
     long needed = 0;
     for (ServiceSpec service : spec.services()) {
       List<String> names = service.serving().volumes();
-      long instances = service.perNode() ? 1 : service.instances();
+      long instances = service.perNode() ? 1 : service.maxInstances();
       long existing =
           state
               .volumes()

@@ -6,13 +6,20 @@ import io.weft.api.ServiceSpec;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** Reads and writes a service's {@code autoscale}. */
+/** Reads and writes a service's {@code autoscale}: a range, or a mapping. */
 public final class AutoscaleFormat {
+  private static final Pattern RANGE = Pattern.compile("(\\d{1,9}) ?(?:[-–]|\\.\\.) ?(\\d{1,9})");
+
   private AutoscaleFormat() {}
 
   /** A service that names neither {@code requests} nor {@code cpu} is scaled by cpu. */
   public static Autoscale read(Value value) {
+    if (value.isText()) {
+      return value.as(AutoscaleFormat::range);
+    }
     Section rules = value.section("min", "max", "requests", "cpu", "idle");
     int max = rules.require("max").integer(1, ServiceSpec.MAX_INSTANCES);
     int min = rules.integer("min", 0, max, 1);
@@ -37,6 +44,20 @@ public final class AutoscaleFormat {
     }
     tree.put("idle", Durations.format(rules.idle()));
     return tree;
+  }
+
+  private static Autoscale range(String text) {
+    Matcher range = RANGE.matcher(text);
+    if (!range.matches()) {
+      throw new IllegalArgumentException(
+          "expected a range such as 0-8, or keys such as {max: 8, requests: 20}, found '"
+              + text
+              + "'");
+    }
+    return Autoscale.byCpu(
+        Integer.parseInt(range.group(1)),
+        Integer.parseInt(range.group(2)),
+        Autoscale.DEFAULT_CPU_PERCENT);
   }
 
   /** The sign is required, since a bare 2 could mean two cpus as well as 2%. */

@@ -1,5 +1,6 @@
 package io.weft.protocol.report;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,22 @@ public record RolloutReport(
 
   /**
    * One service. {@code ready} counts the ready instances of any version, and {@code updated} the
-   * ready instances of {@code version}.
+   * ready instances of {@code version}. {@code scaling} is null unless the service has {@code
+   * autoscale}.
    */
-  public record Service(String name, int version, int instances, int ready, int updated) {}
+  public record Service(
+      String name,
+      int version,
+      int instances,
+      int ready,
+      int updated,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Range scaling) {
+    /** The instances that a rollout waits for. Autoscaling may want more than there is room for. */
+    public int required() {
+      return scaling == null ? instances : Math.min(instances, Math.max(1, scaling.min()));
+    }
+  }
+
+  /** The fewest and the most instances that autoscaling may choose. */
+  public record Range(int min, int max) {}
 }

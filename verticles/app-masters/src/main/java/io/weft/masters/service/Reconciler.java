@@ -3,6 +3,7 @@ package io.weft.masters.service;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Ask;
+import io.weft.api.Autoscale;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
@@ -64,6 +65,7 @@ final class Reconciler {
         byIndex.put(index, allSlots.computeIfAbsent(id, first -> new Slot()));
         surplus.remove(id);
       }
+      byIndex.entrySet().removeIf(each -> isOptional(service, each.getKey(), each.getValue()));
       List<Slot> slots = List.copyOf(byIndex.values());
       Collection<Slot> extraSlots =
           surplus
@@ -262,6 +264,20 @@ final class Reconciler {
     }
     inTheWay.forEach(instance -> retire(slot, instance));
     return true;
+  }
+
+  /**
+   * Autoscaling may add an instance for which the queue has no room. Its ask stays open, but
+   * neither holds an update up nor fails it.
+   */
+  private boolean isOptional(ServiceSpec service, int index, Slot slot) {
+    Autoscale autoscale = service.autoscale();
+    return autoscale != null
+        && index >= Math.max(1, autoscale.min())
+        && slot.readyVersion == 0
+        && slot.instances.isEmpty()
+        && slot.asks.values().stream().allMatch(ask -> ask.version() == wanted.versionOf(service))
+        && hasWaited(slot, GRANT_TIMEOUT_MILLIS);
   }
 
   private boolean hasWaited(Slot slot, long millis) {

@@ -87,7 +87,7 @@ public final class RolloutWatch {
     // instances.
     boolean ready =
         change.changed()
-            || rollout.services().stream().allMatch(each -> each.updated() >= each.instances());
+            || rollout.services().stream().allMatch(each -> each.updated() >= each.required());
     return rollout.version() != change.version()
         || (rollout.reachedRevision() >= change.revision()
             && ready

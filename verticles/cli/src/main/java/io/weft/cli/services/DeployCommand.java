@@ -1,5 +1,6 @@
 package io.weft.cli.services;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppSpec;
@@ -18,6 +19,8 @@ import io.weft.cli.options.PlacementOptions;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.options.WaitOptions;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.document.AutoscaleFormat;
+import io.weft.protocol.document.Documents;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.server.Teardown;
 import java.io.IOException;
@@ -56,6 +59,20 @@ public final class DeployCommand implements Subcommand {
       paramLabel = "N",
       description = "How many, or per-node. Default: as many as it has, or 1.")
   @Nullable String instances;
+
+  @Option(
+      names = "--autoscale",
+      paramLabel = "MIN-MAX",
+      description =
+          "Let the number follow the load: a range such as 0-8, or '{max: 8, requests: 20}' and the like.")
+  @Nullable String autoscale;
+
+  @Option(
+      names = "--canary",
+      paramLabel = "N",
+      description =
+          "In an update, start this many new instances, and the rest after 'weft promote'.")
+  int canary;
 
   @Option(
       names = "--memory",
@@ -140,6 +157,12 @@ public final class DeployCommand implements Subcommand {
             .withSingleton(singleton || servingOptions.atMostOne)
             .withExpose(servingOptions.expose())
             .withProbation(probation)
+            .withCanary(canary)
+            .withAutoscale(
+                autoscale == null
+                    ? null
+                    : AutoscaleFormat.read(
+                        Documents.parse("--autoscale", autoscale.getBytes(UTF_8))))
             .withPlacement(placementOptions.placement());
     // Record the jar's folder, because the next version's jar may have another name.
     String folder = String.valueOf(Path.of(jar).toAbsolutePath().normalize().getParent());
