@@ -46,11 +46,12 @@ public final class AppBus {
   private final Announcer announcer;
   private final AddressResolver resolver;
   private final OpenRequests open;
+  private final BusReporter reporter;
 
   @SuppressWarnings("NullAway.Init") // Set once the event bus has started, before the link opens.
   private InstanceRequests requests;
 
-  AppBus(Vertx vertx, Boot boot, RouteDirectory directory, NodeLink link) {
+  AppBus(Vertx vertx, Boot boot, RouteDirectory directory, NodeLink link, BusMeter meter) {
     this.vertx = vertx;
     this.selfId = BusAddresses.nodeId(boot.container(), endpointOf(boot));
     this.directory = directory;
@@ -61,11 +62,16 @@ public final class AppBus {
         new AddressResolver(
             link.context(), directory, announcer::watch, AddressResolver.TIMEOUT_MILLIS);
     this.open = new OpenRequests(vertx, boot.stopGraceMillis());
+    this.reporter = new BusReporter(meter, traffic -> link.send(new ToNode.BusMeasured(traffic)));
   }
 
   /** Starts Vert.x. {@code classes} holds the types of the values in shared maps. */
   public static Future<AppBus> start(Boot boot, Path socket, ClassLoader classes) {
     RouteDirectory directory = new RouteDirectory(boot.container(), endpointOf(boot));
+    // A request may take as long as a stop would wait for it, or as a sender waits by default.
+    BusMeter meter =
+        new BusMeter(
+            Math.max(boot.stopGraceMillis(), DeliveryOptions.DEFAULT_TIMEOUT), System.nanoTime());
     ThinClusterManager manager =
         new ThinClusterManager(
             classes,
@@ -74,7 +80,8 @@ public final class AppBus {
                     vertx,
                     boot,
                     directory,
-                    new NodeLink(((VertxInternal) vertx).createEventLoopContext(), socket)));
+                    new NodeLink(((VertxInternal) vertx).createEventLoopContext(), socket),
+                    meter));
     VertxBootstrapImpl bootstrap = new VertxBootstrapImpl();
     bootstrap.clusterNodeSelector(
         new Router(
@@ -89,10 +96,10 @@ public final class AppBus {
         .transport(
             new BusTransport(handshake, options.getEventBusOptions(), NioServerSocketChannel::new))
         .clusterManager(manager)
-        .tracerFactory(unused -> new RequestTracer(() -> manager.bus().open))
+        .tracerFactory(unused -> new RequestTracer(() -> manager.bus().open, meter))
         .init()
         .clusteredVertx()
-        .compose(started -> manager.bus().listen());
+        .compose(started -> manager.bus().listen(boot));
   }
 
   public NodeLink link() {
@@ -152,6 +159,7 @@ public final class AppBus {
                 Future.join(
                     directory.others().stream().map(peer -> pingPeer(peer, selfId)).toList()))
         .transform(toldAllThatLive -> open.quiet())
+        .andThen(quiet -> link.context().runOnContext(now -> reporter.report()))
         .compose(quiet -> data.finishCalls());
   }
 
@@ -217,10 +225,13 @@ public final class AppBus {
     return announcer.enter(phase);
   }
 
-  private Future<AppBus> listen() {
+  private Future<AppBus> listen(Boot boot) {
     EventBus bus = vertx.eventBus();
     directory.onFirstTap(() -> bus.addOutboundInterceptor(this::copyIfTapped));
     requests = new InstanceRequests(link, open);
+    if (!boot.master()) {
+      link.context().runOnContext(now -> reporter.start(vertx));
+    }
     Promise<Void> listening = Promise.promise();
     link.context()
         .runOnContext(

@@ -17,6 +17,11 @@ final class BusAddresses {
 
   private BusAddresses() {}
 
+  /** Whether an address is one of Weft's own, or one at which Vert.x awaits a reply. */
+  static boolean isInternal(String address) {
+    return address.startsWith("__weft.") || address.startsWith("__vertx.reply.");
+  }
+
   /** A node id includes the endpoint, so that a reply finds its way whatever the routes say. */
   static String nodeId(ContainerId container, String endpoint) {
     return container + "@" + endpoint;

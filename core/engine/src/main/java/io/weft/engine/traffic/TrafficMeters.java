@@ -67,7 +67,7 @@ public final class TrafficMeters {
 
   public void onBusReport(Container instance, BusTraffic report) {
     Task task = instance.task();
-    if (task != null) {
+    if (task != null && report.isPlausible()) {
       meterFor(new Service(instance.app(), task.name()))
           .ifPresent(
               meter ->

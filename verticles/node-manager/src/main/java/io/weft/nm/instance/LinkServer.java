@@ -11,6 +11,7 @@ import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.DiskTask;
+import io.weft.cluster.http.RateLimiter;
 import io.weft.container.link.Boot;
 import io.weft.container.link.LinkFaultLog;
 import io.weft.container.link.LinkSocket;
@@ -44,6 +45,9 @@ final class LinkServer {
 
   /** The limit is low, because the node buffers megabytes for a listener that does not read. */
   private static final int MAX_LISTENERS = 16;
+
+  /** A verticle reports its traffic once a second. What comes much faster is dropped. */
+  private final RateLimiter trafficReports = new RateLimiter(2, 10);
 
   private final Map<Long, Instance.ReplyHandler> openRequests = new HashMap<>();
   private final Set<Long> listeners = new HashSet<>();
@@ -159,7 +163,9 @@ final class LinkServer {
     } else if (message instanceof ToNode.ProxyMeasured report) {
       relay.accept(new NodeEvent.ProxyMeasured(id, report.traffic()));
     } else if (message instanceof ToNode.BusMeasured report) {
-      relay.accept(new NodeEvent.BusMeasured(id, report.traffic()));
+      if (trafficReports.acquire("", System.nanoTime()).isZero()) {
+        relay.accept(new NodeEvent.BusMeasured(id, report.traffic()));
+      }
     } else if (message instanceof ToNode.Reply reply) {
       Optional.ofNullable(openRequests.get(reply.inquiry()))
           .ifPresent(each -> each.onReply(reply.finding()));
