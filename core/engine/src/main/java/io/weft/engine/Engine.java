@@ -13,6 +13,7 @@ import io.weft.engine.apps.Rollouts;
 import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.apps.SourcePinning;
 import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.autoscale.Autoscaler;
 import io.weft.engine.bus.AppBuses;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.EngineLimits;
@@ -81,6 +82,7 @@ public final class Engine {
   private final TenantManager tenants;
   private final LogRetention logs;
   private final ProxyManager proxies;
+  private final Autoscaler autoscaler;
   private final Reports reports;
 
   public Engine(ClusterState state, long epoch, SchedulerPlugins plugins, EngineLimits limits) {
@@ -110,9 +112,18 @@ public final class Engine {
     externalMasters = new ExternalMasters(ledger, lifecycle);
     masterCalls = new MasterCalls(ledger, lifecycle, rollouts, allocator, lateBinding, proxies);
 
+    autoscaler = new Autoscaler(ledger, liveness, rollouts, proxies);
     nodeEvents =
         new NodeEventDispatcher(
-            ledger, lifecycle, liveness, nodeTracker, masterCalls, buses, proxies, volumes);
+            ledger,
+            lifecycle,
+            liveness,
+            nodeTracker,
+            masterCalls,
+            buses,
+            proxies,
+            volumes,
+            autoscaler);
     reports = new Reports(ledger, liveness, allocator, proxies, epoch);
   }
 
@@ -344,6 +355,7 @@ public final class Engine {
     buses.tick(nowMillis);
     proxies.tick(elapsedMillis);
     ledger.traffic().tick(elapsedMillis);
+    autoscaler.tick(elapsedMillis, nowMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);

@@ -1,6 +1,7 @@
 package io.weft.engine;
 
 import io.weft.api.Container;
+import io.weft.engine.autoscale.Autoscaler;
 import io.weft.engine.bus.AppBuses;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
@@ -24,6 +25,7 @@ final class NodeEventDispatcher {
   private final AppBuses buses;
   private final ProxyManager proxies;
   private final VolumeManager volumes;
+  private final Autoscaler autoscaler;
 
   NodeEventDispatcher(
       Ledger ledger,
@@ -33,7 +35,9 @@ final class NodeEventDispatcher {
       MasterCalls masterCalls,
       AppBuses buses,
       ProxyManager proxies,
-      VolumeManager volumes) {
+      VolumeManager volumes,
+      Autoscaler autoscaler) {
+    this.autoscaler = autoscaler;
     this.ledger = ledger;
     this.lifecycle = lifecycle;
     this.liveness = liveness;
@@ -106,6 +110,7 @@ final class NodeEventDispatcher {
       proxies.onStatus(live, report.status());
     } else if (event instanceof NodeEvent.ProxyMeasured report) {
       ledger.traffic().onProxyReport(live, report.traffic());
+      autoscaler.onProxyReport(live, report.traffic(), nowMillis);
     } else if (event instanceof NodeEvent.BusMeasured report) {
       ledger.traffic().onBusReport(live, report.traffic());
     } else if (event instanceof NodeEvent.Sampled sampled) {

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  *
  * @param used what its services use, in any version that runs or may come back
  * @param started those of {@code used} for which it has had an instance
- * @param ready the services that have a ready instance
+ * @param ready the services that have a ready instance, or that a request would wake
  */
 record AppLinks(
     int revision,
@@ -52,6 +52,9 @@ record AppLinks(
         ready.add(container.task().name());
       }
     }
+    app.spec().services().stream()
+        .filter(ServiceSpec::isAsleep)
+        .forEach(service -> ready.add(service.name()));
     Revisions revisions = app.revisions();
     return new AppLinks(
         revisions.current().number(),

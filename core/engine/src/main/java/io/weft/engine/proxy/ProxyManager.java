@@ -126,6 +126,23 @@ public final class ProxyManager {
             || links.values().stream().anyMatch(AppLinks::needsProxy);
   }
 
+  /** Whether some route leads to the app. */
+  public boolean leadTo(App app) {
+    return feed.routedApps().contains(app.id());
+  }
+
+  /** Whether the reports arrive of every proxy that may carry traffic. */
+  public boolean areAllReporting() {
+    return fleet.all().stream()
+        .allMatch(
+            proxy ->
+                proxy.container == null
+                    || !proxy.mayHaveTable
+                    || (proxy.subscribed
+                        && state.findNode(proxy.node).filter(fleet::canRunOn).isPresent()
+                        && ledger.traffic().hears(proxy.container)));
+  }
+
   /** How far the proxies are with an app's exposed ports, or null if it has none. */
   public RolloutReport.@Nullable Exposure exposureOf(App app) {
     List<Integer> ports =

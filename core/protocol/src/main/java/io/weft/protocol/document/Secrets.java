@@ -37,13 +37,19 @@ public final class Secrets {
 
   /**
    * Returns the spec as the API shows it. Its name is explicit, so submitting it again is an
-   * update.
+   * update. It leaves out the counts that autoscaling has chosen, so that such an update keeps
+   * them.
    */
   public static JsonNode shown(AppSpec spec) {
-    return hideIn(treeOf(spec));
+    JsonNode tree = hideIn(treeOf(spec));
+    tree.path("services")
+        .valueStream()
+        .filter(service -> service.has("autoscale"))
+        .forEach(service -> ((ObjectNode) service).remove("instances"));
+    return tree;
   }
 
-  /** Returns the same tree as {@link #shown}, with nothing hidden. */
+  /** Returns the spec's tree, with nothing hidden or left out. */
   static JsonNode treeOf(AppSpec spec) {
     return Codec.exactTree(SpecFormat.write(spec.withNamedAfter(null)));
   }
