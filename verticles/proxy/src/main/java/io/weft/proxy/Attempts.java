@@ -4,11 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.util.concurrent.Future;
+import io.weft.api.Durations;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Gets one request a connection to an instance, and another if the request may be repeated. */
+/**
+ * Gets one request a connection to an instance, and another if the request may be repeated. It
+ * holds the request while its service wakes, and counts how each attempt went.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if a close failed.
 final class Attempts {
   private static final int MAX_INSTANCES = 10;
@@ -22,6 +27,13 @@ final class Attempts {
   private final Exchange exchange;
   private @Nullable Instance instance;
   private @Nullable InstanceHandler connection;
+  private @Nullable Hold hold;
+  private long attemptBegan;
+  private boolean failed;
+
+  /** Whether a failed attempt has been counted, which then stands for the request. */
+  private boolean counted;
+
   private int sends;
   private boolean reused;
   private boolean ended;
@@ -37,29 +49,63 @@ final class Attempts {
   }
 
   void start() {
-    if (!tryNext()) {
-      exchange.fail(ProxyError.unavailable(service() + " has no instance that is ready"));
+    if (!tryNext() && !hold()) {
+      giveUp("has no instance that is ready");
+    }
+  }
+
+  /** The head of the instance's reply has come. */
+  void onAnswer() {
+    requireNonNull(instance).meter().countAnswer(System.nanoTime() - attemptBegan);
+  }
+
+  /** The request will count as an error. */
+  void onServerError() {
+    failed = true;
+  }
+
+  /** Ends a hold that is in vain. No update tells of a listed instance that has recovered. */
+  void expire(long now) {
+    if (hold == null || instance != null) {
+      return;
+    }
+    if (upstream.isClosed() || upstream.route().targets().isEmpty()) {
+      giveUp("has no instance that is ready");
+    } else if (hold.hasExpired(now)) {
+      giveUp("did not wake within " + Durations.format(hold.limit()));
+    } else {
+      retry();
     }
   }
 
   /** Sends the request again after its connection was lost, and says whether it could. */
   boolean repeat() {
-    boolean wasReused = reused;
-    release(false);
     if (sends >= MAX_SENDS) {
       return false;
+    }
+    Instance lost = requireNonNull(instance);
+    boolean wasReused = reused;
+    release(false);
+    if (!wasReused) {
+      countFailure(lost);
     }
     if (tryNext()) {
       return true;
     }
     // An instance that has closed a kept connection may well take a new one.
     tried.clear();
-    return wasReused && tryNext();
+    return (wasReused && tryNext()) || hold();
   }
 
   /** Lets go of the instance for good. */
   void end(boolean keepConnection) {
+    if (instance != null) {
+      instance.meter().countRequest(failed);
+    } else if (!ended && !counted) {
+      upstream.queue().meter().countRequest(failed);
+    }
     ended = true;
+    endHold();
     release(keepConnection);
   }
 
@@ -74,13 +120,14 @@ final class Attempts {
   }
 
   private boolean tryNext() {
-    Instance next = tried.size() < MAX_INSTANCES ? upstream.pick(tried) : null;
+    attemptBegan = System.nanoTime();
+    Instance next = tried.size() < MAX_INSTANCES ? upstream.pick(tried, attemptBegan) : null;
     if (next == null) {
       return false;
     }
     tried.add(next);
     instance = next;
-    next.requestBegan();
+    next.requestBegan(attemptBegan);
     InstanceHandler idle = request.isGrpc() || sends > 0 ? null : next.http1().takeIdle();
     reused = idle != null;
     if (idle != null) {
@@ -101,15 +148,65 @@ final class Attempts {
       opened.getNow().close();
     }
     release(false);
-    if (!ended && !tryNext()) {
+    if (ended) {
+      return;
+    }
+    // A held request tries again and again, which must not multiply one error.
+    if (!chosen.hasLeft() && (hold == null || !counted)) {
+      countFailure(chosen);
+    }
+    // Waiting does not help against an instance that is there and speaks another protocol.
+    boolean gone = chosen.hasLeft() || opened.cause() instanceof SocketException;
+    if (!tryNext() && !(gone && hold())) {
       String kind = request.isGrpc() ? "HTTP/2 connections without TLS" : "connections";
-      String reason = service() + " has no instance that takes " + kind;
-      // A 503 promises that no instance has seen the request.
-      exchange.fail(sends == 0 ? ProxyError.unavailable(reason) : ProxyError.badGateway(reason));
+      giveUp("has no instance that takes " + kind);
     }
   }
 
+  /** Holds or refuses the request if its service scales to zero, and says whether it does. */
+  private boolean hold() {
+    if (hold != null) {
+      return true;
+    }
+    if (upstream.wakeTime().isZero()) {
+      return false;
+    }
+    int bytes = exchange.heldBytes();
+    if (upstream.queue().fits(bytes) && exchange.hold()) {
+      hold = new Hold(upstream, upstream.wakeTime(), bytes, this::retry);
+    } else {
+      giveUp("is waking, and too many requests wait for it");
+    }
+    return true;
+  }
+
+  private void retry() {
+    if (instance == null && !ended) {
+      tried.clear();
+      tryNext();
+    }
+  }
+
+  private void endHold() {
+    if (hold != null) {
+      hold.end();
+      hold = null;
+    }
+  }
+
+  private void giveUp(String why) {
+    String reason = service() + " " + why;
+    // A 503 promises that no instance has seen the request.
+    exchange.fail(sends == 0 ? ProxyError.unavailable(reason) : ProxyError.badGateway(reason));
+  }
+
+  private void countFailure(Instance culprit) {
+    counted = true;
+    culprit.meter().countRequest(true);
+  }
+
   private void send(InstanceHandler over) {
+    endHold();
     sends++;
     connection = over;
     over.attach(exchange, request.head().method());

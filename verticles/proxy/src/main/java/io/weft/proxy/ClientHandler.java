@@ -34,6 +34,9 @@ abstract class ClientHandler extends ChannelInboundHandlerAdapter implements Flo
   /** Shows the client that its reply is incomplete. */
   abstract void cutOff(Http2Error reason);
 
+  /** Sees to it that a client which leaves is noticed, while its request is held. */
+  abstract void watchForClose();
+
   /** The bytes that have been read and not yet decoded. */
   abstract int undecodedBytes();
 

@@ -96,6 +96,7 @@ final class Exchange implements Transfer {
     }
     int bytes = BASE_BYTES + request.headBytes();
     if (!connections.admit(client.connection.listener(), bytes)) {
+      upstream.queue().meter().countRequest(true);
       return ProxyError.unavailable("the proxy has too many open requests");
     }
     admittedBytes = bytes;
@@ -103,6 +104,22 @@ final class Exchange implements Transfer {
     attempts = new Attempts(upstream, request, this);
     attempts.start();
     return null;
+  }
+
+  /** The memory that the request may come to take while it is held. */
+  int heldBytes() {
+    return BASE_BYTES + request.headBytes() + request.unreadBodyBytes(client.isStream());
+  }
+
+  /** Prepares for a long wait for an instance, and says whether there is memory for that. */
+  boolean hold() {
+    int more = heldBytes() - admittedBytes;
+    if (!connections.admit(client.connection.listener(), more)) {
+      return false;
+    }
+    admittedBytes += more;
+    client.watchForClose();
+    return true;
   }
 
   /** Sends the request's head to an instance, and lets the body follow. */
@@ -172,6 +189,10 @@ final class Exchange implements Transfer {
       }
     } else {
       HttpContent content = (HttpContent) part;
+      checkGrpcStatus(
+          content instanceof LastHttpContent last
+              ? last.trailingHeaders()
+              : EmptyHttpHeaders.INSTANCE);
       toClient.write(content, content.content().readableBytes());
       if (content instanceof LastHttpContent) {
         complete();
@@ -190,6 +211,11 @@ final class Exchange implements Transfer {
       failByInstance("chose a protocol or a transfer coding that the proxy did not ask for");
       return;
     }
+    if (!interim || upgrading) {
+      requireNonNull(attempts).onAnswer();
+      checkStatus(head.status());
+      checkGrpcStatus(headers);
+    }
     instanceKeepsAlive = HttpUtil.isKeepAlive(head);
     HopByHop.removeFrom(headers);
     if (chunked) {
@@ -199,6 +225,18 @@ final class Exchange implements Transfer {
       passOnInterim(head);
     } else {
       beginReply(head.setProtocolVersion(HttpVersion.HTTP_1_1));
+    }
+  }
+
+  private void checkStatus(HttpResponseStatus status) {
+    if (attempts != null && status.codeClass() == HttpStatusClass.SERVER_ERROR) {
+      attempts.onServerError();
+    }
+  }
+
+  private void checkGrpcStatus(HttpHeaders headers) {
+    if (request.isGrpc() && GrpcStatus.blamesServer(headers)) {
+      requireNonNull(attempts).onServerError();
     }
   }
 
@@ -238,6 +276,9 @@ final class Exchange implements Transfer {
     toInstance = null;
     client.setReading(false);
     if (reset != null && reset != Http2Error.NO_ERROR) {
+      if (reset != Http2Error.CANCEL && reset != Http2Error.REFUSED_STREAM) {
+        requireNonNull(attempts).onServerError();
+      }
       // A gRPC client knows what each code means, and repeats a call that was refused.
       cutOff(reset);
     } else if (!repeatable || !requireNonNull(attempts).repeat()) {
@@ -256,6 +297,7 @@ final class Exchange implements Transfer {
       return;
     }
     instanceKeepsAlive = false;
+    checkStatus(error.status());
     if (!replyBegun) {
       beginReply(error.toReply(request));
     } else if (request.isGrpc()) {
@@ -269,6 +311,9 @@ final class Exchange implements Transfer {
   /** A gRPC call has its own deadline, and its streams may rest for as long as they like. */
   @Override
   public void expire(long now) {
+    if (attempts != null) {
+      attempts.expire(now);
+    }
     Limits limits = connections.limits();
     if ((ended || !request.isGrpc()) && toClient.isStalledFor(limits.silence(), now)) {
       toClient.abort();

@@ -97,6 +97,13 @@ final class Http1Handler extends ClientHandler {
     connection.abort();
   }
 
+  /** The end of a connection comes behind its body, so it is seen only if that is small. */
+  @Override
+  void watchForClose() {
+    decoder.readAheadBytes = Limits.READ_BYTES;
+    channel.config().setAutoRead(decoder.undecodedBytes() < decoder.readAheadBytes);
+  }
+
   @Override
   int undecodedBytes() {
     return decoder.undecodedBytes();
@@ -106,6 +113,7 @@ final class Http1Handler extends ClientHandler {
   public void setReading(boolean reading) {
     decoder.paused = !reading;
     if (reading) {
+      decoder.readAheadBytes = 0;
       channel.config().setAutoRead(true);
       if (decoder.undecodedBytes() > 0) {
         // Later, since this call may come from within the decoder.
@@ -128,6 +136,7 @@ final class Http1Handler extends ClientHandler {
   private final class RequestDecoder extends HttpRequestDecoder {
     private boolean paused;
     private boolean dropping;
+    private int readAheadBytes;
 
     RequestDecoder() {
       super(BoundedHeaders.decoderConfig());
@@ -144,7 +153,7 @@ final class Http1Handler extends ClientHandler {
         in.skipBytes(in.readableBytes());
         connection.consumed(0);
       } else if (paused) {
-        channel.config().setAutoRead(false);
+        channel.config().setAutoRead(in.readableBytes() < readAheadBytes);
       } else {
         super.decode(context, in, out);
       }

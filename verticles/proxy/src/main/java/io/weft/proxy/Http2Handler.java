@@ -68,6 +68,11 @@ final class Http2Handler extends ClientHandler {
   }
 
   @Override
+  void watchForClose() {
+    // The connection is read all the time.
+  }
+
+  @Override
   int undecodedBytes() {
     return 0;
   }

@@ -5,6 +5,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
 import io.netty.util.NetUtil;
 import io.weft.api.ContainerId;
+import io.weft.protocol.proxy.Backend;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +22,7 @@ final class Instance {
 
   private final ContainerId id;
   private final InetSocketAddress address;
+  private final Meter meter;
   private final Sockets sockets;
   private final long keepNanos;
   private final Http1Pool http1 = new Http1Pool(this);
@@ -32,10 +34,12 @@ final class Instance {
   private @Nullable Runnable onDrained;
   private long leftAt;
 
-  Instance(ContainerId id, String host, int port, Sockets sockets, Limits limits) {
+  Instance(Backend backend, int port, Meter meter, Sockets sockets, Limits limits) {
     this.keepNanos = limits.keep().toNanos();
-    this.id = id;
+    this.id = backend.id();
+    this.meter = meter;
     this.sockets = sockets;
+    String host = backend.endpoint().host();
     InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
     this.address =
         literal == null
@@ -45,6 +49,11 @@ final class Instance {
 
   ContainerId id() {
     return id;
+  }
+
+  /** The instances of one version of a service share a meter. */
+  Meter meter() {
+    return meter;
   }
 
   Http1Pool http1() {
@@ -78,21 +87,25 @@ final class Instance {
             });
   }
 
-  void requestBegan() {
+  void requestBegan(long now) {
     requests++;
+    meter.begin(now);
   }
 
   void requestEnded() {
     requests--;
+    meter.end(System.nanoTime());
     checkDrained();
   }
 
   void tunnelBegan() {
     tunnels++;
+    meter.begin(System.nanoTime());
   }
 
   void tunnelEnded() {
     tunnels--;
+    meter.end(System.nanoTime());
     checkDrained();
   }
 

@@ -53,6 +53,18 @@ record Limits(
   /** The connections that have wide buffers in the kernel at one time. */
   static final int WIDE_CONNECTIONS = 32;
 
+  /** One service's held requests get one part in this many of the connections and the memory. */
+  private static final int HELD_SHARE = 4;
+
+  /** The requests and connections that may wait for an instance of one service. */
+  int held() {
+    return Math.max(1, connections / HELD_SHARE);
+  }
+
+  long heldBytes() {
+    return requestBytes / HELD_SHARE;
+  }
+
   /** Scales the amounts, in quarters, to a JVM that has more or less memory. */
   static Limits forHeap(long heapBytes) {
     long quarters = Math.max(1, Math.round(4 * heapBytes / DEFAULT_HEAP_BYTES));

@@ -10,9 +10,12 @@ import io.weft.protocol.proxy.ProxyStatus;
 import io.weft.protocol.proxy.ProxyTable;
 import io.weft.protocol.proxy.ProxyUpdate;
 import io.weft.protocol.proxy.Route;
+import io.weft.protocol.traffic.ProxyTraffic;
+import io.weft.protocol.traffic.Traffic;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the table into open ports and instances, and says how far that has got. */
@@ -30,7 +34,7 @@ final class Proxy {
 
   private record Service(AppId app, String name) {}
 
-  private record InstanceKey(ContainerId id, String host, int port) {}
+  private record InstanceKey(Backend backend, int port) {}
 
   private final ProxyTable table = new ProxyTable();
   private final Map<Integer, Listener> listeners = new HashMap<>();
@@ -40,20 +44,46 @@ final class Proxy {
   private final Sockets sockets;
   private final Connections connections;
   private final Consumer<ProxyStatus> onStatus;
+  private final TrafficReporter traffic;
+
+  /** For the routes that lead to no service, whose traffic is not reported. */
+  private final HoldQueue noService;
+
+  private Map<Service, HoldQueue> queues = Map.of();
   private Map<InstanceKey, Instance> instances = Map.of();
-  private Map<String, Upstream> upstreams = Map.of();
+  private Map<String, Upstream> upstreams = new HashMap<>();
   private long applied;
   private @Nullable Runnable onStopped;
   private long stopBegan;
 
   /** {@code onStatus} is told the status whenever it may have changed. */
-  Proxy(Context context, InetAddress host, Limits limits, Consumer<ProxyStatus> onStatus) {
+  @SuppressWarnings("FutureReturnValueIgnored") // No report is cancelled.
+  Proxy(
+      Context context,
+      InetAddress host,
+      Limits limits,
+      Consumer<ProxyStatus> onStatus,
+      Consumer<ProxyTraffic> onTraffic) {
     this.vertx = context.owner();
     this.host = host;
     this.sockets = new Sockets(context);
     this.connections = new Connections(limits);
     this.onStatus = onStatus;
-    context.runOnContext(now -> vertx.setPeriodic(TICK_MILLIS, due -> tick()));
+    this.noService = new HoldQueue(new Meter(() -> {}), limits);
+    this.traffic =
+        new TrafficReporter(
+            System.nanoTime(),
+            (millis, action) -> sockets.loop().schedule(action, millis, TimeUnit.MILLISECONDS),
+            onTraffic);
+    context.runOnContext(
+        now -> {
+          vertx.setPeriodic(TICK_MILLIS, due -> tick());
+          vertx.setPeriodic(Traffic.REPORT_MILLIS, due -> traffic.endPeriod(System.nanoTime()));
+        });
+  }
+
+  TrafficReporter traffic() {
+    return traffic;
   }
 
   void apply(ProxyUpdate update) {
@@ -62,7 +92,10 @@ final class Proxy {
     }
     table.apply(update);
     applied = update.number();
+    List<HoldQueue> waiting = List.copyOf(queues.values());
     updateUpstreams();
+    waiting.forEach(HoldQueue::onUpdate);
+    noService.onUpdate();
     updateListeners();
     report();
   }
@@ -74,6 +107,7 @@ final class Proxy {
       stopBegan = System.nanoTime();
       listeners.values().forEach(Listener::close);
       listeners.clear();
+      upstreams.values().forEach(Upstream::close);
     }
   }
 
@@ -82,6 +116,7 @@ final class Proxy {
         table.backends().values().stream()
             .collect(Collectors.groupingBy(each -> new Service(each.app(), each.service())));
     Map<InstanceKey, Instance> wanted = new HashMap<>();
+    Map<Service, HoldQueue> wantedQueues = new LinkedHashMap<>();
     Map<String, Upstream> routed = new LinkedHashMap<>();
     for (Route route : table.routes().values()) {
       List<Instance> members = new ArrayList<>();
@@ -90,17 +125,24 @@ final class Proxy {
             backends.getOrDefault(new Service(target.app(), target.service()), List.of())) {
           Integer port = backend.endpoint().ports().get(target.port());
           if (port != null) {
-            InstanceKey key = new InstanceKey(backend.id(), backend.endpoint().host(), port);
-            members.add(wanted.computeIfAbsent(key, this::instance));
+            members.add(wanted.computeIfAbsent(new InstanceKey(backend, port), this::instance));
           }
         }
       }
-      Upstream known = upstreams.get(route.key());
-      Upstream upstream = known == null ? new Upstream(route) : known;
-      upstream.update(route, members, vertx);
+      HoldQueue queue =
+          route.targets().stream()
+              .max(Comparator.comparingLong(Route.Target::wakeMillis))
+              .map(target -> new Service(target.app(), target.service()))
+              .map(service -> wantedQueues.computeIfAbsent(service, this::queue))
+              .orElse(noService);
+      Upstream known = upstreams.remove(route.key());
+      Upstream upstream = known == null ? new Upstream(route, queue) : known;
+      upstream.update(route, members, queue, vertx);
       routed.put(route.key(), upstream);
     }
+    upstreams.values().forEach(Upstream::close);
     upstreams = routed;
+    queues = wantedQueues;
     instances.forEach(
         (key, instance) -> {
           if (!wanted.containsKey(key)) {
@@ -109,13 +151,30 @@ final class Proxy {
           }
         });
     instances = wanted;
+    traffic.keep(
+        Stream.concat(
+                instances.values().stream().map(Instance::meter),
+                queues.values().stream().map(HoldQueue::meter))
+            .collect(Collectors.toSet()));
   }
 
   private Instance instance(InstanceKey key) {
     Instance known = instances.get(key);
+    if (known != null) {
+      return known;
+    }
+    Backend backend = key.backend();
+    Meter meter = traffic.meter(backend.app(), backend.service(), backend.version());
+    return new Instance(backend, key.port(), meter, sockets, connections.limits());
+  }
+
+  private HoldQueue queue(Service service) {
+    HoldQueue known = queues.get(service);
     return known != null
         ? known
-        : new Instance(key.id(), key.host(), key.port(), sockets, connections.limits());
+        : new HoldQueue(
+            traffic.meter(service.app(), service.name(), ProxyTraffic.NO_VERSION),
+            connections.limits());
   }
 
   private void updateListeners() {

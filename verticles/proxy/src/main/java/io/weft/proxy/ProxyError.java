@@ -16,11 +16,7 @@ import io.netty.handler.codec.http.LastHttpContent;
 
 /** A reply that the proxy gives by itself. */
 record ProxyError(HttpResponseStatus status, String reason) {
-  private static final String GRPC_STATUS = "grpc-status";
   private static final String GRPC_MESSAGE = "grpc-message";
-  private static final int GRPC_UNIMPLEMENTED = 12;
-  private static final int GRPC_INTERNAL = 13;
-  private static final int GRPC_UNAVAILABLE = 14;
 
   static ProxyError badRequest(String reason) {
     return new ProxyError(HttpResponseStatus.BAD_REQUEST, reason);
@@ -68,12 +64,12 @@ record ProxyError(HttpResponseStatus status, String reason) {
   }
 
   private void addGrpcStatus(HttpHeaders headers) {
-    int code =
+    String code =
         switch (status.code()) {
-          case 404 -> GRPC_UNIMPLEMENTED;
-          case 502, 503, 504 -> GRPC_UNAVAILABLE;
-          default -> GRPC_INTERNAL;
+          case 404 -> GrpcStatus.UNIMPLEMENTED;
+          case 502, 503, 504 -> GrpcStatus.UNAVAILABLE;
+          default -> GrpcStatus.INTERNAL;
         };
-    headers.setInt(GRPC_STATUS, code).set(GRPC_MESSAGE, "weft: " + reason);
+    headers.set(GrpcStatus.HEADER, code).set(GRPC_MESSAGE, "weft: " + reason);
   }
 }

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The proxy's end of the link to its NodeManager: updates come in, and statuses go out. */
+/** The proxy's end of the link to its NodeManager: updates come in, and reports go out. */
 final class ProxySession implements NodeLink.Listener {
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private final NodeLink link;
@@ -25,7 +25,12 @@ final class ProxySession implements NodeLink.Listener {
   ProxySession(Context context, Path socket, InetAddress host) {
     link = new NodeLink(context, socket);
     proxy =
-        new Proxy(context, host, Limits.forHeap(Runtime.getRuntime().maxMemory()), this::report);
+        new Proxy(
+            context,
+            host,
+            Limits.forHeap(Runtime.getRuntime().maxMemory()),
+            this::report,
+            traffic -> link.send(new ToNode.ProxyMeasured(traffic)));
     link.open(this);
   }
 
@@ -54,8 +59,10 @@ final class ProxySession implements NodeLink.Listener {
       subscribed = false;
       link.send(new ToNode.Resumed(session.session()));
       link.send(new ToNode.FromProxy(ProxyStatus.SUBSCRIBE));
+      proxy.traffic().sessionBegan();
     } else if (message instanceof ToContainer.Offline) {
       online = false;
+      proxy.traffic().sessionEnded();
       subscribed = false;
     } else if (message instanceof ToContainer.UpdateProxy change
         && online

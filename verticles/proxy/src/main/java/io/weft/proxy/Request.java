@@ -17,6 +17,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
+import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.HttpConversionUtil;
 import io.weft.api.Sizes;
 import java.util.Iterator;
@@ -110,6 +111,12 @@ final class Request {
   /** About how much memory the head takes. */
   int headBytes() {
     return headBytes;
+  }
+
+  /** How much of the body may pile up in the proxy while it is not passed on. */
+  int unreadBodyBytes(boolean http2) {
+    long most = http2 ? Http2CodecUtil.DEFAULT_WINDOW_SIZE : 2 * Limits.READ_BYTES;
+    return hasBody ? (int) Math.min(most, HttpUtil.getContentLength(head, most)) : 0;
   }
 
   /** Turns the client's headers into the instance's. */

@@ -29,6 +29,7 @@ final class Tunnel implements Transfer {
     this.instanceEnd = new End(toInstance, connection.channel());
     connection.begin(this);
     instance.tunnelBegan();
+    instance.meter().countConnection();
     toInstance.closeFuture().addListener(closed -> instance.tunnelEnded());
   }
 

@@ -43,6 +43,34 @@ class BalancingTest {
   }
 
   @Test
+  void aVersionThatFailsFastGetsOnlyTheShareOfItsInstances() throws IOException {
+    List<TestProxy.Server> slow = List.of(proxy.server(), proxy.server(), proxy.server());
+    proxy.version = 2;
+    proxy.serve("web", request -> request.response().setStatusCode(500).end());
+
+    for (int round = 0; round < 3; round++) {
+      for (TestProxy.Server server : slow) {
+        proxy.connect().get("/");
+        server.request();
+      }
+      assertThat(proxy.connect().get("/").answer()).startsWith("500");
+    }
+  }
+
+  @Test
+  void aRepeatGoesToAnotherVersionAndUsesUpNoTurn() throws IOException {
+    proxy.serve("web", request -> request.connection().close());
+    proxy.version = 2;
+    serve("good");
+
+    Wire client = proxy.connect();
+    for (int i = 0; i < 6; i++) {
+      assertThat(client.get("/").answer()).isEqualTo("200 good");
+    }
+    assertThat(proxy.total(1).requests()).isEqualTo(3);
+  }
+
+  @Test
   void withoutAnInstanceTheAnswerNamesTheServiceAndTheConnectionLasts() throws IOException {
     Wire client = proxy.connect();
     assertThat(client.post("x").answer())

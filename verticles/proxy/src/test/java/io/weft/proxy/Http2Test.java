@@ -20,6 +20,7 @@ import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.StreamResetException;
 import io.weft.api.ContainerId;
 import io.weft.api.Sizes;
+import io.weft.protocol.traffic.Traffic;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +30,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** HTTP/2 from clients, and gRPC's use of it all the way to an instance. */
 class Http2Test {
@@ -138,6 +141,43 @@ class Http2Test {
     proxy.serve("web", request -> request.response().putHeader("grpc-status", "5").end());
 
     assertThat(send(call("/"), "x")).isEqualTo("200 header:5");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"trailer,0,0", "trailer,5,0", "trailer,13,1", "header,3,0", "header,14,1"})
+  void aStatusThatBlamesTheServerIsAnError(String place, String status, long errors) {
+    proxy.serve(
+        "web",
+        request -> {
+          if (place.equals("header")) {
+            request.response().putHeader("grpc-status", status).end();
+          } else {
+            request.response().setChunked(true).putTrailer("grpc-status", status).end("message");
+          }
+        });
+
+    send(call("/"), "x");
+
+    assertThat(proxy.total(1)).returns(1L, Traffic::requests).returns(errors, Traffic::errors);
+  }
+
+  @Test
+  void callsAndRequestsAreHeldUntilAnInstanceComesOrTheyAreCancelled() {
+    proxy.wakeTime = TestProxy.LONG;
+    proxy.http();
+    HttpClientRequest cancelled = call("/").setChunked(true);
+    cancelled.write("never");
+    List<HttpClientRequest> kept = List.of(call("/"), open(HttpMethod.POST, "/"));
+    List<Future<String>> answers = kept.stream().map(Http2Test::summary).toList();
+    kept.forEach(request -> request.end("body"));
+    proxy.awaitHeld("web", 3);
+    cancelled.reset();
+    proxy.awaitHeld("web", 2);
+
+    proxy.serve("web", Http2Test::echo);
+
+    assertThat(answers).map(Http2Test::done).containsExactly("200 0 body", "200 0 body");
+    assertThat(proxy.total(1).requests()).isEqualTo(2);
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.weft.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -37,6 +39,7 @@ class ProxyMainTest {
 
   private final Vertx vertx = Vertx.vertx();
   private final BlockingQueue<ToNode> received = new LinkedBlockingQueue<>();
+  private final AtomicLong errors = new AtomicLong();
   private final int port = TestProxy.freePort();
   private volatile LinkSocket<ToContainer> link;
   private volatile Context context;
@@ -50,7 +53,7 @@ class ProxyMainTest {
             socket -> {
               context = Vertx.currentContext();
               link = new LinkSocket<>(socket, ToContainer.class, System.err::println);
-              link.receive(ToNode.class, received::add, () -> {});
+              link.receive(ToNode.class, this::receive, () -> {});
             })
         .listen(SocketAddress.domainSocketAddress(folder.resolve(Boot.SOCKET).toString()))
         .await();
@@ -73,6 +76,14 @@ class ProxyMainTest {
   void stop() {
     process.destroyForcibly();
     vertx.close().await();
+  }
+
+  private void receive(ToNode message) {
+    if (message instanceof ToNode.ProxyMeasured report) {
+      report.traffic().services().forEach(row -> errors.addAndGet(row.traffic().errors()));
+    } else {
+      received.add(message);
+    }
   }
 
   private void send(ToContainer... messages) {
@@ -118,6 +129,7 @@ class ProxyMainTest {
     assertThat(get("127.0.0.2", port)).contains("shop/web");
     send(new ToContainer.Online(8), update(3, false), update(2, true, web));
     expect(new ToNode.Resumed(8), SUBSCRIBE, applied(2));
+    await().until(() -> errors.get() == 1);
 
     send(new ToContainer.Stop());
     assertThat(process.waitFor()).isZero();

@@ -16,6 +16,8 @@ import io.weft.protocol.proxy.Backend;
 import io.weft.protocol.proxy.ProxyStatus;
 import io.weft.protocol.proxy.ProxyUpdate;
 import io.weft.protocol.proxy.Route;
+import io.weft.protocol.traffic.ProxyTraffic;
+import io.weft.protocol.traffic.Traffic;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -26,6 +28,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -46,6 +49,13 @@ final class TestProxy implements AfterEachCallback {
   /** No time runs out, however busy the machine is. */
   Limits limits = new Limits(100, AMPLE, AMPLE, AMPLE, LONG, LONG, LONG, LONG, LONG);
 
+  /** How long the routes that are made from now on hold a request. */
+  Duration wakeTime = Duration.ZERO;
+
+  /** The version of the instances that are added from now on. */
+  int version = 1;
+
+  private final List<ProxyTraffic> reports = new CopyOnWriteArrayList<>();
   private final Context context = vertx.getOrCreateContext();
   private final List<AutoCloseable> opened = new CopyOnWriteArrayList<>();
   private volatile ProxyStatus status = ProxyStatus.SUBSCRIBE;
@@ -85,8 +95,12 @@ final class TestProxy implements AfterEachCallback {
   }
 
   static Route route(Expose expose, String service, String pem) {
-    return new Route(
-        expose, false, "shop/" + service, List.of(new Route.Target(APP, service, "http", 0)), pem);
+    return route(expose, service, pem, Duration.ZERO);
+  }
+
+  private static Route route(Expose expose, String service, String pem, Duration wake) {
+    Route.Target target = new Route.Target(APP, service, "http", wake.toMillis());
+    return new Route(expose, false, "shop/" + service, List.of(target), pem);
   }
 
   /** Routes all HTTP to the service {@code web}. */
@@ -101,7 +115,7 @@ final class TestProxy implements AfterEachCallback {
   }
 
   ProxyStatus expose(Expose expose, String service, String pem) {
-    return update(List.of(route(expose, service, pem)), List.of(), List.of(), List.of());
+    return update(List.of(route(expose, service, pem, wakeTime)), List.of(), List.of(), List.of());
   }
 
   Server server() throws IOException {
@@ -111,7 +125,8 @@ final class TestProxy implements AfterEachCallback {
   ContainerId addInstance(String service, int instancePort) {
     ContainerId id = new ContainerId(1, updates + 1);
     Endpoint endpoint = new Endpoint("127.0.0.1", Map.of("http", instancePort));
-    update(List.of(), List.of(), List.of(new Backend(id, APP, service, 1, endpoint)), List.of());
+    update(
+        List.of(), List.of(), List.of(new Backend(id, APP, service, version, endpoint)), List.of());
     return id;
   }
 
@@ -135,7 +150,8 @@ final class TestProxy implements AfterEachCallback {
   ProxyStatus update(
       List<Route> routes, List<String> dropped, List<Backend> backends, List<ContainerId> gone) {
     if (proxy == null) {
-      proxy = new Proxy(context, LOOPBACK, limits, next -> status = next);
+      proxy = new Proxy(context, LOOPBACK, limits, next -> status = next, reports::add);
+      context.runOnContext(now -> proxy.traffic().sessionBegan());
     }
     ProxyUpdate update = new ProxyUpdate(++updates, false, routes, dropped, backends, gone);
     context.runOnContext(now -> proxy.apply(update));
@@ -146,6 +162,41 @@ final class TestProxy implements AfterEachCallback {
 
   ProxyStatus status() {
     return status;
+  }
+
+  /** Ends the period, and returns all that has been reported of a version. */
+  Traffic total(int ofVersion) {
+    CompletableFuture<Void> ended = new CompletableFuture<>();
+    context.runOnContext(
+        now -> {
+          proxy.traffic().endPeriod(System.nanoTime());
+          ended.complete(null);
+        });
+    ended.join();
+    return rows(ofVersion).map(ProxyTraffic.OfVersion::traffic).reduce(Traffic.NONE, Traffic::plus);
+  }
+
+  /** Waits until the latest report of a service says that so many are held. */
+  void awaitHeld(String service, int count) {
+    awaitOpen(service, ProxyTraffic.NO_VERSION, count);
+  }
+
+  void awaitOpen(String service, int ofVersion, int count) {
+    await()
+        .pollInterval(Duration.ofMillis(2))
+        .untilAsserted(
+            () ->
+                assertThat(
+                        rows(ofVersion)
+                            .filter(row -> row.service().equals(service))
+                            .map(ProxyTraffic.OfVersion::open))
+                    .endsWith(count));
+  }
+
+  private Stream<ProxyTraffic.OfVersion> rows(int ofVersion) {
+    return reports.stream()
+        .flatMap(report -> report.services().stream())
+        .filter(row -> row.version() == ofVersion);
   }
 
   CompletableFuture<Void> stop() {

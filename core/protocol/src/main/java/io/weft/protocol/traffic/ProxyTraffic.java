@@ -4,12 +4,18 @@ import io.weft.api.AppId;
 import java.util.List;
 
 /**
- * What a proxy has carried since its last report. A proxy reports every {@link
- * Traffic#REPORT_MILLIS} while anything is open or has passed, and otherwise every {@link
- * #QUIET_MILLIS}, so that no traffic can be told from no figures. It reports at once as a session
- * begins, and when a service that was absent from its last report gets a request.
+ * What a proxy has carried in one period. A proxy reports every {@link Traffic#REPORT_MILLIS} while
+ * anything is open or has passed, and otherwise every {@link #QUIET_MILLIS}, so that no traffic can
+ * be told from no figures.
  *
- * @param periodMillis the time since the last report
+ * <p>It also reports at once when a version that was absent from the last period gets a request,
+ * and when it begins to hold requests for a service. Such a report names only those, and says only
+ * what is open. Their counts follow at the period's end.
+ *
+ * <p>A session begins with a report of the last period. What an outage has kept back from earlier
+ * periods goes just before it. So a version's latest report always gives its present load.
+ *
+ * @param periodMillis the time that the report covers
  * @param services only those that have had traffic in the period
  */
 public record ProxyTraffic(long periodMillis, List<OfVersion> services) {
