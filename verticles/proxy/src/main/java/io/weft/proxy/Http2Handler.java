@@ -1,6 +1,8 @@
 package io.weft.proxy;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -9,6 +11,7 @@ import io.netty.handler.codec.http2.DefaultHttp2ResetFrame;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
+import io.netty.handler.codec.http2.Http2ResetFrame;
 import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
 import io.netty.util.ReferenceCountUtil;
 
@@ -67,9 +70,22 @@ final class Http2Handler extends ClientHandler {
     }
   }
 
+  /** Netty closes a stream only once its frames have been read, and a held one's are not. */
   @Override
   void watchForClose() {
-    // The connection is read all the time.
+    ChannelFuture connectionClosed = channel.parent().closeFuture();
+    ChannelFutureListener closeStream = closed -> channel.close();
+    connectionClosed.addListener(closeStream);
+    channel.closeFuture().addListener(closed -> connectionClosed.removeListener(closeStream));
+  }
+
+  /** A reset overtakes the frames that wait to be read. */
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof Http2ResetFrame) {
+      channel.close();
+    }
+    ReferenceCountUtil.release(event);
   }
 
   @Override

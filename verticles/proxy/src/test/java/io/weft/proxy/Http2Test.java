@@ -181,6 +181,19 @@ class Http2Test {
   }
 
   @Test
+  void aHeldCallIsForgottenWithItsConnection() {
+    proxy.wakeTime = TestProxy.LONG;
+    proxy.http();
+    HttpClientRequest request = call("/");
+    done(request.end("unread"));
+    proxy.awaitHeld("web", 1);
+
+    request.connection().close();
+
+    proxy.awaitHeld("web", 0);
+  }
+
+  @Test
   void aCallIsUnavailableWithoutAnInstanceThatSpeaksHttp2() throws IOException {
     assertThat(send(call("/"), "")).isEqualTo("200 header:14");
 
