@@ -47,7 +47,8 @@ public final class Metrics {
       long submitted,
       long granted,
       long waiting,
-      ClusterSample now) {
+      ClusterSample now,
+      ScrapedServices services) {
     static Cluster of(ClusterView view) {
       return new Cluster(
           view.nodes(),
@@ -57,7 +58,8 @@ public final class Metrics {
           view.appsSubmitted(),
           view.containersGranted(),
           view.apps().mapToLong(AppHandle::waitingContainers).sum(),
-          view.load());
+          view.load(),
+          ScrapedServices.of(view));
     }
   }
 
@@ -96,6 +98,7 @@ public final class Metrics {
       gauge("can.take.over", "1 if a standby could take over now", status.canTakeOver() ? 1 : 0);
       gauge("epoch", "Rises with each takeover", status.epoch());
       cluster.ifPresent(this::describe);
+      cluster.map(Cluster::services).ifPresent(this::describe);
       return registry.scrape();
     } finally {
       registry.close();
@@ -155,6 +158,11 @@ public final class Metrics {
           .forEach(
               (kind, amount) -> load("node", Load.of(amount), "node", node.id(), "kind", kind));
     }
+  }
+
+  private void describe(ScrapedServices services) {
+    gauge("services.omitted", "Services that this scrape has no room for", services.omitted());
+    registry.getPrometheusRegistry().register(new ServiceMetrics(services.shown()));
   }
 
   private void load(String of, Load load, String... tags) {

@@ -26,6 +26,7 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.Revisions;
+import io.weft.engine.traffic.ServiceReporter;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppSnapshot;
@@ -36,6 +37,8 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.ServiceFigures;
+import io.weft.protocol.report.ServiceTotals;
 import io.weft.protocol.report.UsageReport;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -125,6 +128,15 @@ public final class Reports {
     ContainerId next = rest.hasNext() ? rest.next().id() : null;
     AppSnapshot whole = from == null ? snapshot(app) : null;
     return () -> summary.withDetails(whole == null ? null : FailureSummary.of(whole), page, next);
+  }
+
+  /** The recent figures of each service and version. An app that has ended has none. */
+  public List<ServiceFigures> figures(App app, long nowMillis) {
+    return ServiceReporter.of(ledger, app).flatMap(each -> each.recent(nowMillis)).toList();
+  }
+
+  public List<ServiceTotals> totals(App app) {
+    return ServiceReporter.of(ledger, app).map(ServiceReporter::totals).toList();
   }
 
   public AppSnapshot snapshot(App app) {

@@ -5,8 +5,11 @@ import io.weft.protocol.traffic.ProxyTraffic;
 import io.weft.protocol.traffic.Traffic;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The traffic of one service: the totals of each version, and what is in flight now. */
 public final class ServiceMeter {
@@ -29,13 +32,14 @@ public final class ServiceMeter {
 
   private record Reporter(ContainerId id, int version) {}
 
-  private final Map<Series, Traffic> totals = new HashMap<>();
+  private final Map<Series, TrafficWindow> totals = new HashMap<>();
   private final Map<Reporter, Report> current = new LinkedHashMap<>();
   private long reports;
+  private long crashes;
 
   /** All that a version has handled in this epoch. */
   public Traffic total(int version, Source source) {
-    return totals.getOrDefault(new Series(version, source), Traffic.NONE);
+    return window(version, source).map(TrafficWindow::total).orElse(Traffic.NONE);
   }
 
   /** Rises with each report of traffic, so a service is idle while it stays the same. */
@@ -45,11 +49,7 @@ public final class ServiceMeter {
 
   /** The mean number of requests and connections that were open in the last second. */
   public double inFlight(Source source) {
-    return current.values().stream()
-        .filter(report -> report.source() == source)
-        .mapToDouble(
-            report -> (double) report.traffic().openMillis() / Math.max(1, report.periodMillis()))
-        .sum();
+    return inFlight(report -> report.source() == source);
   }
 
   /** The requests and connections that proxies hold until an instance is ready. */
@@ -60,19 +60,55 @@ public final class ServiceMeter {
         .sum();
   }
 
+  double inFlightAt(int version) {
+    return inFlight(report -> report.version() == version);
+  }
+
+  long crashes() {
+    return crashes;
+  }
+
+  /** Empty if there has been no such traffic. */
+  Optional<TrafficWindow> window(int version, Source source) {
+    return Optional.ofNullable(totals.get(new Series(version, source)));
+  }
+
+  /** The versions that have had traffic, in no order. */
+  Stream<Integer> versions() {
+    return totals.keySet().stream()
+        .map(Series::version)
+        .filter(version -> version != ProxyTraffic.NO_VERSION);
+  }
+
   void add(Report report) {
     reports++;
-    totals.merge(new Series(report.version(), report.source()), report.traffic(), Traffic::plus);
+    totals
+        .computeIfAbsent(
+            new Series(report.version(), report.source()),
+            first -> new TrafficWindow(Math.max(0, report.atMillis() - Traffic.REPORT_MILLIS)))
+        .add(report.traffic());
     current.put(new Reporter(report.from(), report.version()), report);
   }
 
-  void sweep(long uptimeMillis, List<Integer> versionsKept) {
+  void onCrash() {
+    crashes++;
+  }
+
+  void sweep(long uptimeMillis, IntPredicate mayRun) {
     current.values().removeIf(report -> uptimeMillis - report.atMillis() > CURRENT_MILLIS);
     totals
         .keySet()
         .removeIf(
             series ->
-                series.version() != ProxyTraffic.NO_VERSION
-                    && !versionsKept.contains(series.version()));
+                series.version() != ProxyTraffic.NO_VERSION && !mayRun.test(series.version()));
+    totals.values().forEach(window -> window.advance(uptimeMillis));
+  }
+
+  private double inFlight(Predicate<Report> counts) {
+    return current.values().stream()
+        .filter(counts)
+        .mapToDouble(
+            report -> (double) report.traffic().openMillis() / Math.max(1, report.periodMillis()))
+        .sum();
   }
 }

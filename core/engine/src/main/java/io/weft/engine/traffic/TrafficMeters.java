@@ -3,6 +3,7 @@ package io.weft.engine.traffic;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.Exit;
 import io.weft.api.Task;
 import io.weft.engine.state.ClusterState;
 import io.weft.protocol.traffic.BusTraffic;
@@ -83,14 +84,49 @@ public final class TrafficMeters {
     }
   }
 
+  /** Counts a crash if a service's instance has ended untold, and not through the cluster. */
+  public void onEnded(Container container, Exit exit) {
+    Task task = container.task();
+    if (task != null
+        && container.stopCause() == null
+        && !exit.isClustersDoing()
+        && state.app(container.app()).spec().hasServices()) {
+      meterFor(new Service(container.app(), task.name())).ifPresent(ServiceMeter::onCrash);
+    }
+  }
+
   public void tick(long elapsedMillis) {
     uptimeMillis += elapsedMillis;
     if (uptimeMillis - sweptAtMillis >= Traffic.REPORT_MILLIS) {
       sweptAtMillis = uptimeMillis;
       proxiesHeardAtMillis.values().removeIf(heard -> uptimeMillis - heard > SILENT_MILLIS);
       meters.keySet().removeIf(service -> !exists(service));
-      meters.forEach((service, meter) -> meter.sweep(uptimeMillis, versionsOf(service)));
+      meters.forEach(
+          (service, meter) -> meter.sweep(uptimeMillis, version -> mayRun(service, version)));
     }
+  }
+
+  long uptimeMillis() {
+    return uptimeMillis;
+  }
+
+  boolean hearsAnyProxy() {
+    return !proxiesHeardAtMillis.isEmpty();
+  }
+
+  /** An update that overtakes another leaves instances of a version that no revision has. */
+  private boolean mayRun(Service service, int version) {
+    return versionsOf(service).contains(version)
+        || state
+            .app(service.app())
+            .containers()
+            .newestFirst()
+            .map(Container::task)
+            .anyMatch(
+                task ->
+                    task != null
+                        && task.version() == version
+                        && task.name().equals(service.name()));
   }
 
   private Optional<ServiceMeter> meterFor(Service service) {

@@ -52,6 +52,30 @@ public record Latencies(List<Long> counts, long sumMicros) {
     return bucket < counts.size() ? counts.get(bucket) : 0;
   }
 
+  /** How many answers there were. */
+  public long count() {
+    return counts.stream().mapToLong(Long::longValue).sum();
+  }
+
+  /**
+   * Estimates the time within which a share of the answers came, as Prometheus does: answers are
+   * taken to be spread evenly in their bucket, and no estimate is above the last bound.
+   */
+  public long quantileMicros(double quantile) {
+    double rank = quantile * count();
+    long lower = 0;
+    for (int bucket = 0; bucket < BOUNDS_MICROS.size(); bucket++) {
+      long upper = BOUNDS_MICROS.get(bucket);
+      long answers = countIn(bucket);
+      if (answers > 0 && rank <= answers) {
+        return lower + Math.round((upper - lower) * rank / answers);
+      }
+      rank -= answers;
+      lower = upper;
+    }
+    return lower;
+  }
+
   Latencies plus(Latencies other) {
     return combine(other, Long::sum);
   }

@@ -16,6 +16,8 @@ import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.ServiceFigures;
+import io.weft.protocol.report.ServiceTotals;
 import io.weft.rm.access.AccessPolicy;
 import java.util.List;
 import java.util.Optional;
@@ -82,6 +84,10 @@ public final class AppHandle {
     return reports.history().waitingSinceMillis(app);
   }
 
+  public int serviceCount() {
+    return app.spec().services().size();
+  }
+
   public AppReport summary() {
     return reports.summary(app);
   }
@@ -127,6 +133,14 @@ public final class AppHandle {
 
   public List<EndpointReport> endpoints() {
     return reports.endpoints(managed());
+  }
+
+  public List<ServiceFigures> figures() {
+    return reports.figures(managed(), System.currentTimeMillis());
+  }
+
+  public List<ServiceTotals> totals() {
+    return reports.totals(managed());
   }
 
   public List<SavedFiles> outputs() {
