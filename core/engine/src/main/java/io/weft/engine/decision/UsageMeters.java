@@ -8,6 +8,7 @@ import io.weft.protocol.report.Load;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What live containers really use, according to their nodes' last samples. Nothing here is
@@ -47,6 +48,11 @@ public final class UsageMeters {
   public Load of(ContainerId container) {
     Meter meter = meters.get(container);
     return meter == null ? Load.NONE : meter.load;
+  }
+
+  /** Empty until the container has been sampled. */
+  public Optional<Load> find(ContainerId container) {
+    return Optional.ofNullable(meters.get(container)).map(meter -> meter.load);
   }
 
   /** How many containers have ended with this cause in this epoch. */

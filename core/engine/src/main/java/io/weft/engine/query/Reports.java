@@ -49,6 +49,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers questions about the state. The caller has already decided who may see the answer. */
@@ -132,11 +133,16 @@ public final class Reports {
 
   /** The recent figures of each service and version. An app that has ended has none. */
   public List<ServiceFigures> figures(App app, long nowMillis) {
-    return ServiceReporter.of(ledger, app).flatMap(each -> each.recent(nowMillis)).toList();
+    return services(app).flatMap(each -> each.recent(nowMillis)).toList();
   }
 
   public List<ServiceTotals> totals(App app) {
-    return ServiceReporter.of(ledger, app).map(ServiceReporter::totals).toList();
+    return services(app).map(ServiceReporter::totals).toList();
+  }
+
+  private Stream<ServiceReporter> services(App app) {
+    return ServiceReporter.of(
+        new ServiceReporter.Meters(state.addresses(), ledger.traffic(), meters::find), app);
   }
 
   public AppSnapshot snapshot(App app) {

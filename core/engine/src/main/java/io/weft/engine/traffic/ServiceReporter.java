@@ -4,14 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Autoscale;
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Expose;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
-import io.weft.api.Usage;
-import io.weft.engine.decision.Ledger;
-import io.weft.engine.decision.UsageMeters;
 import io.weft.engine.state.App;
 import io.weft.engine.state.StableAddress;
+import io.weft.engine.state.StableAddresses;
 import io.weft.protocol.report.Load;
 import io.weft.protocol.report.ServiceFigures;
 import io.weft.protocol.report.ServiceTotals;
@@ -23,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,10 +35,16 @@ public final class ServiceReporter {
   /** A new ResourceManager has had no time to hear of traffic before this. */
   private static final long WARM_UP_MILLIS = 2 * Traffic.REPORT_MILLIS;
 
+  /** Where the figures come from. {@code usage} is empty for a container without a sample. */
+  public record Meters(
+      StableAddresses addresses,
+      TrafficMeters traffic,
+      Function<ContainerId, Optional<Load>> usage) {}
+
   private final App app;
   private final ServiceSpec spec;
   private final TrafficMeters traffic;
-  private final UsageMeters usage;
+  private final Function<ContainerId, Optional<Load>> usage;
   private final ServiceMeter meter;
   private final boolean speaksHttp;
   private final boolean isProxied;
@@ -46,11 +52,11 @@ public final class ServiceReporter {
   /** The live instances of the current version, and of each other that has any or had traffic. */
   private final SortedMap<Integer, List<Container>> versions = new TreeMap<>();
 
-  private ServiceReporter(Ledger ledger, App app, ServiceSpec spec, List<Container> instances) {
+  private ServiceReporter(Meters meters, App app, ServiceSpec spec, List<Container> instances) {
     this.app = app;
     this.spec = spec;
-    this.traffic = ledger.traffic();
-    this.usage = ledger.meters();
+    this.traffic = meters.traffic();
+    this.usage = meters.usage();
     this.meter = traffic.of(app.id(), spec.name());
     Stream.concat(Stream.of(currentVersion()), meter.versions())
         .forEach(version -> versions.put(version, new ArrayList<>()));
@@ -68,11 +74,11 @@ public final class ServiceReporter {
             .toList();
     StableAddress.Key address = new StableAddress.Key(app.user(), app.spec().name(), spec.name());
     this.speaksHttp = exposed.stream().anyMatch(each -> each.protocol() == Expose.Protocol.HTTP);
-    this.isProxied = !exposed.isEmpty() || ledger.state().addresses().find(address).isPresent();
+    this.isProxied = !exposed.isEmpty() || meters.addresses().find(address).isPresent();
   }
 
   /** One for each service of a live app, in the spec's order. */
-  public static Stream<ServiceReporter> of(Ledger ledger, App app) {
+  public static Stream<ServiceReporter> of(Meters meters, App app) {
     if (app.hasEnded() || !app.spec().hasServices()) {
       return Stream.empty();
     }
@@ -83,7 +89,7 @@ public final class ServiceReporter {
         .map(
             spec ->
                 new ServiceReporter(
-                    ledger, app, spec, instances.getOrDefault(spec.name(), List.of())));
+                    meters, app, spec, instances.getOrDefault(spec.name(), List.of())));
   }
 
   public ServiceTotals totals() {
@@ -176,8 +182,7 @@ public final class ServiceReporter {
     return instances.isEmpty()
         ? Load.NONE
         : instances.stream()
-            .filter(each -> !usage.lastSample(each.id()).equals(Usage.NONE))
-            .map(each -> usage.of(each.id()))
+            .flatMap(each -> usage.apply(each.id()).stream())
             .reduce(Load::plus)
             .orElse(null);
   }
