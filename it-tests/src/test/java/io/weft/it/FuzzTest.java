@@ -99,6 +99,7 @@ class FuzzTest {
       """
       name: n
       priority: 3
+      notify: ["https://u:p@h:1/a?b", {url: {secret: s}, on: [ended, crashing, resolved]}]
       tasks:
         a: {command: [sh, -c, x], count: 3, memory: 1.5g, cpus: 0.5, timeout: 1h30m, outputs: [o/p], retries: 1, retryOn: [75],
           files: [{url: "https://h/a.zip", unpack: true}, "file:/b"], secrets: {A: b, S: {secret: s}}, nodeServices: {share: s}, resources: {gpu: 1}}

@@ -1,6 +1,7 @@
 package io.weft.api;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  *     default name update an existing app only if that app came from the same place.
  * @param group the group whose members may do all that the app's owner may. With null, services
  *     keep the group that they have, and {@link #NO_GROUP} takes it away.
+ * @param webhooks where alerts about the app are posted, which a spec's file calls {@code notify}
  */
 public record AppSpec(
     String name,
@@ -39,7 +41,8 @@ public record AppSpec(
     @Nullable String bus,
     @Nullable CustomMaster master,
     @Nullable String namedAfter,
-    @Nullable String group) {
+    @Nullable String group,
+    List<Webhook> webhooks) {
   public static final int MAX_NAME_LENGTH = 128;
 
   /** The value of {@code namedAfter} for a spec that has no name and came from no file. */
@@ -67,6 +70,9 @@ public record AppSpec(
     if (namedAfter != null) {
       Checks.range("the length of namedAfter", namedAfter.length(), 1, MAX_PATH_LENGTH);
     }
+    // Release 0.1.0 stored no webhooks.
+    webhooks = List.copyOf(requireNonNullElse(webhooks, List.of()));
+    checkWebhooks(webhooks);
     tasks = List.copyOf(tasks);
     services = List.copyOf(services);
     if (master != null) {
@@ -84,7 +90,7 @@ public record AppSpec(
     }
   }
 
-  /** Creates a spec without a group, whose name the user chose. */
+  /** Creates a spec without a group or webhooks, whose name the user chose. */
   public AppSpec(
       String name,
       @Nullable String queue,
@@ -93,7 +99,7 @@ public record AppSpec(
       List<ServiceSpec> services,
       @Nullable String bus,
       @Nullable CustomMaster master) {
-    this(name, queue, priority, tasks, services, bus, master, null, null);
+    this(name, queue, priority, tasks, services, bus, master, null, null, List.of());
   }
 
   public static AppSpec ofTasks(String name, List<TaskSpec> tasks) {
@@ -109,23 +115,33 @@ public record AppSpec(
   }
 
   public AppSpec withQueue(@Nullable String newQueue) {
-    return new AppSpec(name, newQueue, priority, tasks, services, bus, master, namedAfter, group);
+    return new AppSpec(
+        name, newQueue, priority, tasks, services, bus, master, namedAfter, group, webhooks);
   }
 
   public AppSpec withPriority(@Nullable Integer newPriority) {
-    return new AppSpec(name, queue, newPriority, tasks, services, bus, master, namedAfter, group);
+    return new AppSpec(
+        name, queue, newPriority, tasks, services, bus, master, namedAfter, group, webhooks);
   }
 
   public AppSpec withBus(@Nullable String newBus) {
-    return new AppSpec(name, queue, priority, tasks, services, newBus, master, namedAfter, group);
+    return new AppSpec(
+        name, queue, priority, tasks, services, newBus, master, namedAfter, group, webhooks);
   }
 
   public AppSpec withNamedAfter(@Nullable String origin) {
-    return new AppSpec(name, queue, priority, tasks, services, bus, master, origin, group);
+    return new AppSpec(
+        name, queue, priority, tasks, services, bus, master, origin, group, webhooks);
   }
 
   public AppSpec withGroup(@Nullable String newGroup) {
-    return new AppSpec(name, queue, priority, tasks, services, bus, master, namedAfter, newGroup);
+    return new AppSpec(
+        name, queue, priority, tasks, services, bus, master, namedAfter, newGroup, webhooks);
+  }
+
+  public AppSpec withWebhooks(List<Webhook> newWebhooks) {
+    return new AppSpec(
+        name, queue, priority, tasks, services, bus, master, namedAfter, group, newWebhooks);
   }
 
   public boolean hasServices() {
@@ -137,7 +153,8 @@ public record AppSpec(
   }
 
   public AppSpec withServices(List<ServiceSpec> newServices) {
-    return new AppSpec(name, queue, priority, tasks, newServices, bus, master, namedAfter, group);
+    return new AppSpec(
+        name, queue, priority, tasks, newServices, bus, master, namedAfter, group, webhooks);
   }
 
   /** Returns the launches of the app's tasks, services or master. */
@@ -155,15 +172,27 @@ public record AppSpec(
     return launches().stream().flatMap(launch -> launch.uploads().stream()).distinct().toList();
   }
 
-  /** Returns the names of the stored secrets that the app's launches and exposed ports use. */
+  /**
+   * Returns the names of the stored secrets that the app's launches, exposed ports and webhooks
+   * use.
+   */
   public List<String> storedSecrets() {
-    return Stream.concat(
+    return Stream.of(
             launches().stream().flatMap(launch -> launch.storedSecrets().values().stream()),
             services.stream()
                 .flatMap(service -> service.expose().stream())
-                .flatMap(expose -> Stream.ofNullable(expose.tls())))
+                .flatMap(expose -> Stream.ofNullable(expose.tls())),
+            webhooks.stream().flatMap(webhook -> Stream.ofNullable(webhook.secret())))
+        .flatMap(names -> names)
         .distinct()
         .toList();
+  }
+
+  private static void checkWebhooks(List<Webhook> webhooks) {
+    Checks.range("the number of webhooks", webhooks.size(), 0, Webhook.MAX_PER_LIST);
+    Checks.require(
+        webhooks.stream().allMatch(webhook -> AlertEvent.OF_APPS.containsAll(webhook.on())),
+        "an app's webhook takes only the events " + AlertEvent.OF_APPS);
   }
 
   private static void checkServices(List<ServiceSpec> services) {

@@ -37,6 +37,9 @@ public final class FeatureLevel {
   /** The level from which a node can run a proxy. */
   public static final int PROXY = 2;
 
+  /** The level from which the journal may hold alerts, and a node can post them. */
+  public static final int ALERTS = 2;
+
   /** A key of a spec, the level that brought it, and how to tell that a spec uses it. */
   private record Feature(String key, int level, Predicate<AppSpec> isUsedBy) {}
 
@@ -46,6 +49,7 @@ public final class FeatureLevel {
               "retryDelay",
               2,
               spec -> spec.tasks().stream().anyMatch(task -> task.rules().retryDelay() != null)),
+          new Feature("notify", ALERTS, spec -> !spec.webhooks().isEmpty()),
           new Feature("group", 2, spec -> spec.group() != null),
           new Feature("{secret: NAME}", STORED_SECRETS, spec -> !spec.storedSecrets().isEmpty()),
           ofServices(

@@ -2,11 +2,13 @@ package io.weft.engine.apps;
 
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
+import io.weft.api.Webhook;
 import io.weft.engine.decision.SecretFiller;
 import io.weft.engine.proxy.PortClaims;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.tenants.SecretManager;
 import io.weft.engine.volumes.VolumeClaims;
 import java.util.Optional;
 import java.util.Set;
@@ -72,6 +74,10 @@ public final class AdmissionChecks {
                 : "the group %s has no stored secret '%s', and %s has given the app none of that name; make it with 'weft secret set %2$s --group %1$s'"
                     .formatted(group, name, proposal.owner()));
       }
+    }
+    for (Webhook webhook : proposal.spec().webhooks()) {
+      Optional.ofNullable(webhook.secret())
+          .ifPresent(name -> SecretManager.requireUrl(name, values.apply(name).orElseThrow()));
     }
     for (Launch launch : proposal.spec().launches()) {
       if (SecretFiller.filled(launch, values).isEmpty()) {

@@ -97,7 +97,7 @@ public record Revisions(
                         .filter(was -> runAlike(was, each) && was.instances() != each.instances())
                         .isPresent())
             .toList();
-    return countingOnRevert(scaled).withGroup(spec.group()).withCurrent(version, versions, spec);
+    return countingOnRevert(scaled).withAppKeysOf(spec).withCurrent(version, versions, spec);
   }
 
   /** Gives these services a new version of the same spec, so that their instances are replaced. */
@@ -201,26 +201,27 @@ public record Revisions(
   }
 
   /**
-   * The group is the app's and not a version's, so no revert or rollback changes who has access.
+   * The group and the webhooks are the app's and not a version's, so no revert or rollback changes
+   * who has access, or who is told.
    */
-  private Revisions withGroup(@Nullable String group) {
+  private Revisions withAppKeysOf(AppSpec spec) {
     return new Revisions(
         current,
-        inGroup(accepted, group),
-        inGroup(previous, group),
+        withAppKeys(accepted, spec),
+        withAppKeys(previous, spec),
         lastVersion,
         rejection,
         lastRequest);
   }
 
-  private static @Nullable Revision inGroup(@Nullable Revision revision, @Nullable String group) {
+  private static @Nullable Revision withAppKeys(@Nullable Revision revision, AppSpec spec) {
     return revision == null
         ? null
         : new Revision(
             revision.number(),
             revision.version(),
             revision.serviceVersions(),
-            revision.spec().withGroup(group));
+            revision.spec().withGroup(spec.group()).withWebhooks(spec.webhooks()));
   }
 
   /** Makes these services' counts hold through a revert. */

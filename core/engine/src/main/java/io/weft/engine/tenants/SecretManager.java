@@ -4,6 +4,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Revision;
+import io.weft.api.internal.WebhookUrls;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.SecretFiller;
 import io.weft.engine.proxy.PortClaims;
@@ -94,6 +95,15 @@ public final class SecretManager {
     return report;
   }
 
+  /** Refuses a value that a webhook could not be posted to. */
+  public static void requireUrl(String name, String value) {
+    if (!WebhookUrls.isValid(value.strip())) {
+      throw Refusal.invalid(
+          "'notify' takes a URL from the stored secret '%s', and %s"
+              .formatted(name, WebhookUrls.RULE));
+    }
+  }
+
   public List<SecretReport> list(Predicate<SecretId> visible) {
     Uses uses = uses();
     return secrets.all().stream()
@@ -103,7 +113,8 @@ public final class SecretManager {
   }
 
   /**
-   * Refuses a value with which one of the app's containers could not start, or a port lose its TLS.
+   * Refuses a value with which one of the app's containers could not start, a port would lose its
+   * TLS, or a webhook its URL.
    */
   private void requireFits(App app, Entry.SecretSet secret) {
     SecretId id = secret.id();
@@ -118,6 +129,9 @@ public final class SecretManager {
         .flatMap(service -> service.expose().stream())
         .filter(expose -> id.name().equals(expose.tls()))
         .forEach(expose -> PortClaims.requirePem(expose, secret.value()));
+    if (app.spec().webhooks().stream().anyMatch(webhook -> id.name().equals(webhook.secret()))) {
+      requireUrl(id.name(), secret.value());
+    }
     for (Launch launch : specsInForce(app).flatMap(spec -> spec.launches().stream()).toList()) {
       if (launch.storedSecrets().containsValue(id.name())
           && SecretFiller.filled(

@@ -3,15 +3,17 @@ package io.weft.protocol.document;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
+import io.weft.api.VerticleSpec;
 import io.weft.protocol.Codec;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -29,6 +31,9 @@ public final class Secrets {
   private static final Pattern SECRET_NAME =
       Pattern.compile("(?i)passw|passphrase|secret|token|credential|(api|access|private)[-_.]?key");
   private static final Pattern URL_PASSWORD = Pattern.compile("(?<=://)[^/@\\s]{1,1000}+(?=@)");
+
+  /** What follows a scheme: the user info if there is any, the host with its port, and the rest. */
+  private static final Pattern URL_PARTS = Pattern.compile("://([^\\s/?#]*@)?([^\\s/?#]*+)(\\S*+)");
 
   /** Hiding a shorter secret would garble other words of a message, and so give the secret away. */
   private static final int SHORTEST_IN_MESSAGES = 4;
@@ -68,7 +73,20 @@ public final class Secrets {
           .flatMap(key -> launch.path(key).findParents("url").stream())
           .forEach(file -> ((ObjectNode) file).put("url", shownUrl(file.path("url").asText())));
     }
+    for (JsonNode webhook : tree.path("notify")) {
+      if (webhook.path("url").isTextual()) {
+        ((ObjectNode) webhook).put("url", withOriginsOnly(webhook.path("url").asText()));
+      }
+    }
     return tree;
+  }
+
+  /** Hides all of each URL in a text but its scheme, host and port. */
+  public static String withOriginsOnly(String text) {
+    return URL_PARTS
+        .matcher(text)
+        .replaceAll(
+            url -> url.group(1) == null && url.group(3).matches("/?") ? "$0" : "://$2/" + HIDDEN);
   }
 
   /** The tasks, services or master in a spec's tree. The list may hold a missing node. */
@@ -86,23 +104,66 @@ public final class Secrets {
 
   /** Hides a launch's secrets in a message that may repeat them. */
   public static String hiddenIn(String message, Launch launch) {
+    return hiddenIn(message, valuesIn(launch));
+  }
+
+  /** Hides these values in a message. */
+  public static String hiddenIn(String message, List<String> secrets) {
     // The longest goes first, since a shorter secret inside it would leave the rest of it showing.
-    return valuesIn(launch).stream()
+    return secrets.stream()
+        .filter(secret -> secret.length() >= SHORTEST_IN_MESSAGES && message.contains(secret))
         .sorted(Comparator.comparingInt(String::length).reversed())
         .reduce(message, (shown, secret) -> shown.replace(secret, HIDDEN));
   }
 
-  /** Returns the values of a launch's variables that no message may repeat. */
+  /** Returns the texts in a launch's variables, config and options that no message may repeat. */
   public static List<String> valuesIn(Launch launch) {
     Set<String> declared = Set.copyOf(launch.secrets());
-    return launch.env().entrySet().stream()
-        .filter(variable -> variable.getValue().length() >= SHORTEST_IN_MESSAGES)
-        .filter(
-            variable ->
-                declared.contains(variable.getKey())
-                    || SECRET_NAME.matcher(variable.getKey()).find())
-        .map(Map.Entry::getValue)
-        .toList();
+    List<String> values = new ArrayList<>();
+    launch
+        .env()
+        .forEach((name, text) -> collect(text, declared.contains(name) || isSecret(name), values));
+    VerticleSpec verticle = launch.verticle();
+    if (verticle != null) {
+      Stream.of(verticle.config(), verticle.deploymentOptions(), verticle.vertxOptions())
+          .forEach(json -> collectIn(json, values));
+    }
+    return values.stream().filter(value -> value.length() >= SHORTEST_IN_MESSAGES).toList();
+  }
+
+  private static void collectIn(String json, List<String> values) {
+    try {
+      collect(Codec.exactTree(new RawValue(json)), false, values);
+    } catch (IllegalArgumentException notJson) {
+      // A master may give any text as a config, and the error of its parser may quote it.
+      values.add(json);
+    }
+  }
+
+  private static void collect(JsonNode node, boolean secret, List<String> values) {
+    if (node.isTextual()) {
+      collect(node.asText(), secret, values);
+    } else if (node.isArray()) {
+      node.forEach(item -> collect(item, secret, values));
+    } else {
+      node.forEachEntry((key, value) -> collect(value, secret || isSecret(key), values));
+    }
+  }
+
+  private static void collect(String text, boolean secret, List<String> values) {
+    if (secret) {
+      values.add(text);
+    }
+    URL_PASSWORD
+        .matcher(text)
+        .results()
+        .map(MatchResult::group)
+        .filter(login -> login.contains(":"))
+        .forEach(values::add);
+  }
+
+  private static boolean isSecret(String name) {
+    return SECRET_NAME.matcher(name).find();
   }
 
   /**

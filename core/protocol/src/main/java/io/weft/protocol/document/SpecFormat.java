@@ -84,6 +84,7 @@ public final class SpecFormat {
             "queue",
             "priority",
             "bus",
+            "notify",
             "failFast",
             "tasks",
             "services",
@@ -128,7 +129,8 @@ public final class SpecFormat {
                 queued.hasServices() && app.text("name").isEmpty() ? AppSpec.UNKNOWN_PLACE : null);
     AppSpec placed = app.at("namedAfter").check(() -> queued.withNamedAfter(place));
     AppSpec shared = app.at("group").check(() -> placed.withGroup(app.text("group").orElse(null)));
-    return app.at("bus").check(() -> shared.withBus(app.text("bus").orElse(null)));
+    AppSpec watched = shared.withWebhooks(NotifyFormat.readOfApp(app.at("notify"), local));
+    return app.at("bus").check(() -> watched.withBus(app.text("bus").orElse(null)));
   }
 
   /** Reads a spec in which every file is an upload. */
@@ -160,6 +162,9 @@ public final class SpecFormat {
     Optional.ofNullable(spec.queue()).ifPresent(queue -> app.put("queue", queue));
     Optional.ofNullable(spec.priority()).ifPresent(priority -> app.put("priority", priority));
     Optional.ofNullable(spec.bus()).ifPresent(bus -> app.put("bus", bus));
+    if (!spec.webhooks().isEmpty()) {
+      app.put("notify", NotifyFormat.write(spec.webhooks()));
+    }
     if (spec.master() == null) {
       app.put(spec.hasServices() ? "services" : "tasks", work);
     } else {

@@ -85,7 +85,7 @@ public final class VariableFormat {
     return variable.has(STORED);
   }
 
-  private static Optional<Value> storedSecretIn(Value value) {
+  static Optional<Value> storedSecretIn(Value value) {
     return value.isMapping() && value.entries().size() == 1
         ? value.entries().entrySet().stream()
             .filter(source -> Keys.plain(source.getKey()).equals(STORED))
@@ -121,7 +121,7 @@ public final class VariableFormat {
     return tree;
   }
 
-  private static String fromSource(Value value, SpecFormat.LocalFiles local) {
+  static String fromSource(Value value, SpecFormat.LocalFiles local) {
     // A password in braces parses as a mapping, and the usual refusal would repeat it as a key.
     Map.Entry<String, Value> source =
         value.entries().entrySet().stream()
@@ -137,7 +137,7 @@ public final class VariableFormat {
     };
   }
 
-  private static String shownText(Value value) {
+  static String shownText(Value value) {
     String text = value.text();
     Secrets.requireNotHidden(value);
     return text;

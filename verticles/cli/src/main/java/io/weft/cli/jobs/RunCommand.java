@@ -14,6 +14,7 @@ import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.FileOptions;
+import io.weft.cli.options.NotifyOptions;
 import io.weft.cli.options.PlacementOptions;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
@@ -95,6 +96,8 @@ public final class RunCommand implements Subcommand {
   boolean gang;
 
   @Mixin PlacementOptions placementOptions;
+
+  @Mixin NotifyOptions notifyOptions;
 
   @Option(
       names = "--name",
@@ -179,6 +182,7 @@ public final class RunCommand implements Subcommand {
     return AppSpec.ofTasks(name == null ? AppNames.after(command.get(0)) : name, List.of(task))
         .withQueue(queue)
         .withGroup(group)
+        .withWebhooks(notifyOptions.webhooks())
         .withPriority(priority);
   }
 

@@ -15,6 +15,7 @@ import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.FileOptions;
+import io.weft.cli.options.NotifyOptions;
 import io.weft.cli.options.PlacementOptions;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.options.WaitOptions;
@@ -121,6 +122,8 @@ public final class DeployCommand implements Subcommand {
 
   @Mixin PlacementOptions placementOptions;
 
+  @Mixin NotifyOptions notifyOptions;
+
   @Option(
       names = "--dry-run",
       description = "Check everything and print what would change, but change nothing.")
@@ -169,6 +172,7 @@ public final class DeployCommand implements Subcommand {
     return AppSpec.ofServices(appName, List.of(withInstances(service)))
         .withQueue(queue)
         .withGroup(group)
+        .withWebhooks(notifyOptions.webhooks())
         .withBus(bus)
         .withNamedAfter(name == null ? folder : null);
   }
