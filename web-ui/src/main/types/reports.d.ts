@@ -63,6 +63,7 @@ type Rollout = {
   reachedRevision: number;
   rejection: { version: number; reason: string } | null;
   services: Service[];
+  canary?: { stableVersion: number; ready: boolean; instances: Record<string, number> };
 };
 type AppReport = {
   id: string;

@@ -281,6 +281,7 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/apps/:app/scale").handler(handle(apps::scale));
     router.post("/api/v1/apps/:app/restart").handler(handle(apps::restart));
     router.post("/api/v1/apps/:app/rollback").handler(handle(apps::rollBack));
+    router.post("/api/v1/apps/:app/promote").handler(handle(apps::promote));
     router.post("/api/v1/apps/:app/bus/request").handler(handle(instances::request));
     router.post("/api/v1/apps/:app/bus/publish").handler(handle(instances::publish));
     router.get("/api/v1/apps/:app/bus/listen").handler(handle(instances::listen));

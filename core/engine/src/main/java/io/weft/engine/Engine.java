@@ -11,10 +11,12 @@ import io.weft.engine.apps.QueueAssignment;
 import io.weft.engine.apps.Retention;
 import io.weft.engine.apps.Rollouts;
 import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.apps.ServiceChanges;
 import io.weft.engine.apps.SourcePinning;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.autoscale.Autoscaler;
 import io.weft.engine.bus.AppBuses;
+import io.weft.engine.canary.CanaryJudge;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Ledger;
@@ -48,6 +50,7 @@ import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +76,8 @@ public final class Engine {
   private final Allocator allocator;
   private final QueueAssignment queueAssignment;
   private final Rollouts rollouts;
+  private final ServiceChanges changes;
+  private final CanaryJudge canaries;
   private final Admission admission;
   private final Retention retention;
   private final LateBinding lateBinding;
@@ -103,9 +108,10 @@ public final class Engine {
     allocator = new Allocator(ledger, liveness, lifecycle, plugins, epoch);
     queueAssignment = new QueueAssignment(ledger, allocator);
     AdmissionChecks checks = new AdmissionChecks(state, limits.managerPorts());
-    rollouts = new Rollouts(ledger, lifecycle, allocator, queueAssignment, checks);
-    admission =
-        new Admission(ledger, allocator, queueAssignment, rollouts, tenants, checks, limits);
+    rollouts = new Rollouts(ledger, lifecycle, allocator);
+    changes = new ServiceChanges(ledger, allocator, queueAssignment, checks, rollouts);
+    canaries = new CanaryJudge(ledger, liveness, rollouts);
+    admission = new Admission(ledger, allocator, queueAssignment, changes, tenants, checks, limits);
     retention = new Retention(ledger, lifecycle, limits);
 
     lateBinding = new LateBinding(ledger, lifecycle);
@@ -168,18 +174,12 @@ public final class Engine {
 
   public Decision<SubmitReport> scale(
       Caller caller, AppId id, @Nullable String service, int instances, long nowMillis) {
-    return close(rollouts.scale(caller, app(id), service, instances, nowMillis));
+    return close(changes.scale(caller, app(id), service, instances, nowMillis));
   }
 
-  public Decision<SubmitReport> rollBack(
-      Caller caller, AppId id, @Nullable String idempotencyKey, long nowMillis) {
-    return close(rollouts.rollBack(caller, app(id), idempotencyKey, nowMillis));
-  }
-
-  /** A null {@code service} means all of the app's services. */
-  public Decision<SubmitReport> restart(
-      Caller caller, AppId id, @Nullable String service, @Nullable String key, long nowMillis) {
-    return close(rollouts.restart(caller, app(id), service, key, nowMillis));
+  /** Makes one decision about the version that an app's services run. */
+  public <R> Decision<R> withVersions(AppId id, BiFunction<ServiceChanges, App, R> call) {
+    return close(call.apply(changes, app(id)));
   }
 
   /** Drains a node by a deadline. With a null deadline, the node takes work again. */
@@ -355,6 +355,7 @@ public final class Engine {
     buses.tick(nowMillis);
     proxies.tick(elapsedMillis);
     ledger.traffic().tick(elapsedMillis);
+    canaries.tick(elapsedMillis, nowMillis);
     autoscaler.tick(elapsedMillis, nowMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);

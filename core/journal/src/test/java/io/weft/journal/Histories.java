@@ -166,7 +166,8 @@ final class Histories {
                 new Revision(1, 1, Map.of("api", 1), spec),
                 3,
                 new RolloutReport.Rejection(3, 3, "it threw"),
-                new Revisions.Request("key", new SubmitReport(app, 3, 3, true)))),
+                new Revisions.Request("key", new SubmitReport(app, 3, 3, true)),
+                null)),
         new Entry.AskAdded(app, Ask.of("spare", 1, size, launch), size, null),
         new Entry.AskCancelled(app, "spare"),
         new Entry.SecretsShared(app, List.of()), // It shares none, and so agrees with the sample.

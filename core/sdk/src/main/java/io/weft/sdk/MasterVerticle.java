@@ -9,6 +9,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import io.weft.api.AppProgress;
 import io.weft.api.Ask;
+import io.weft.api.Canaries;
 import io.weft.api.ClusterNode;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
@@ -123,6 +124,9 @@ public abstract class MasterVerticle extends VerticleBase {
    * @param acceptedVersion the last version that a master accepted, or 0
    */
   protected void onRevision(Revision revision, int acceptedVersion) {}
+
+  /** Called in place of {@link #onRevision} while an update waits for its promotion. */
+  protected void onCanaries(Canaries canaries) {}
 
   /** In an app with per-node services, called with the node of each index of each such service. */
   protected void onNodeSlots(Map<String, Map<Integer, String>> byService) {}
@@ -295,7 +299,8 @@ public abstract class MasterVerticle extends VerticleBase {
   /**
    * In an app with services, declares that the app has reached a revision. Later failures revert to
    * this revision. A new version is refused while an instance's node is out of touch, or while no
-   * checkpoint covers an instance's failure.
+   * checkpoint covers an instance's failure. Before a promotion, it says that the canaries are
+   * ready.
    */
   protected final Future<Void> accept(Revision revision) {
     return session.call(new MasterCall.AcceptRevision(revision.number()));
@@ -362,7 +367,11 @@ public abstract class MasterVerticle extends VerticleBase {
     } else if (event instanceof MasterEvent.NodeSlots slots) {
       onNodeSlots(slots.byService());
     } else if (event instanceof MasterEvent.Revised revised && attempt.spec().hasServices()) {
-      onRevision(revised.revision(), revised.acceptedVersion());
+      if (revised.stable() == null) {
+        onRevision(revised.revision(), revised.acceptedVersion());
+      } else {
+        onCanaries(new Canaries(revised.revision(), revised.stable(), revised.canariesReady()));
+      }
     } else if (event instanceof MasterEvent.Draining draining && attempt.spec().hasServices()) {
       onDraining(Set.copyOf(draining.nodes()));
     } else if (event instanceof MasterEvent.Upstreams upstreams) {

@@ -155,7 +155,7 @@ class MasterVerticleTest {
   private static MasterEvent registered(Container... exits) {
     return new MasterEvent.Registered(
         new AppId(1),
-        new MasterEvent.Revised(new Revision(1, 1, Map.of(), SPEC), 0),
+        new MasterEvent.Revised(new Revision(1, 1, Map.of(), SPEC), 0, null, false),
         2,
         new MasterCheckpoint(new Blob("saved".getBytes(UTF_8)), Map.of()).toBlob(),
         10,

@@ -79,7 +79,10 @@ final class ServiceWorkload {
     if (dice == 0) {
       String key = "restart " + ++restarts;
       users.call(
-          (engine, now) -> engine.restart(Workload.USER, app.id(), null, key, now),
+          (engine, now) ->
+              engine.withVersions(
+                  app.id(),
+                  (changes, found) -> changes.restart(Workload.USER, found, null, key, now)),
           (reply, epoch) -> {});
     } else if (dice < 3) {
       users.update(spec(app.name(), service(app.name())));

@@ -37,6 +37,7 @@ import io.weft.cli.options.Subcommand;
 import io.weft.cli.services.BusCommand;
 import io.weft.cli.services.DeployCommand;
 import io.weft.cli.services.EndpointsCommand;
+import io.weft.cli.services.PromoteCommand;
 import io.weft.cli.services.RestartCommand;
 import io.weft.cli.services.RollbackCommand;
 import io.weft.cli.services.ScaleCommand;
@@ -93,6 +94,7 @@ public final class Main {
           EndpointsCommand.class,
           ScaleCommand.class,
           RestartCommand.class,
+          PromoteCommand.class,
           RollbackCommand.class,
           BusCommand.class,
           VolumesCommand.class,

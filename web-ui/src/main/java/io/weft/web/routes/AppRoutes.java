@@ -132,6 +132,16 @@ public final class AppRoutes {
         .compose(report -> replyChanged(exchange, report));
   }
 
+  public Future<?> promote(Exchange exchange) {
+    String key = idempotencyKey(exchange);
+    return exchange
+        .document()
+        .map(body -> body.section("version").find("version"))
+        .map(version -> version.map(given -> given.integer(1, Integer.MAX_VALUE)))
+        .compose(version -> service.apps().promote(exchange.app(), version.orElse(null), key))
+        .compose(report -> replyChanged(exchange, report));
+  }
+
   public Future<?> restart(Exchange exchange) {
     String key = idempotencyKey(exchange);
     return exchange

@@ -583,6 +583,18 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Change" }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/promote:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: promote
+      summary: Rolls out the version whose canaries are ready. With `version`, only that one.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        { content: { application/json: { schema: { type: object, properties: { version: { type: integer } } } } } }
+      responses:
+        "200": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}/rollback:
     parameters: [{ $ref: "#/components/parameters/app" }]
     post:
@@ -776,6 +788,7 @@ components:
         changed: { type: boolean }
         changes: { type: array, items: { type: string } }
         replaced: { type: array, items: { type: string }, description: The services whose instances would be replaced. }
+        canaries: { type: object, additionalProperties: { type: integer }, description: By service. }
         missingUploads: { type: array, items: { type: string }, description: The hashes to upload before a submit. }
     Secret:
       type: object
@@ -1026,6 +1039,15 @@ components:
         rejection: { oneOf: [{ $ref: "#/components/schemas/Rejection" }, { type: "null" }] }
         services: { type: array, items: { $ref: "#/components/schemas/Service" } }
         exposure: { oneOf: [{ $ref: "#/components/schemas/Exposure" }, { type: "null" }] }
+        canary: { $ref: "#/components/schemas/Canary" }
+    Canary:
+      type: object
+      description: An update that waits for its promotion.
+      properties:
+        revision: { type: integer, description: The revision that started the canaries. }
+        stableVersion: { type: integer }
+        ready: { type: boolean, description: Whether the update may be promoted. }
+        instances: { type: object, additionalProperties: { type: integer }, description: The canaries by service. }
     Exposure:
       type: object
       properties:

@@ -20,6 +20,7 @@ import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ public final class Admission {
   private final ClusterState state;
   private final Allocator allocator;
   private final QueueAssignment queueAssignment;
-  private final Rollouts rollouts;
+  private final ServiceChanges changes;
   private final EngineLimits limits;
   private final AdmissionChecks checks;
   private final Ownership ownership;
@@ -39,14 +40,14 @@ public final class Admission {
       Ledger ledger,
       Allocator allocator,
       QueueAssignment queueAssignment,
-      Rollouts rollouts,
+      ServiceChanges changes,
       TenantManager tenants,
       AdmissionChecks checks,
       EngineLimits limits) {
     this.checks = checks;
     this.ownership = new Ownership(ledger.state());
     this.tenants = tenants;
-    this.rollouts = rollouts;
+    this.changes = changes;
     this.ledger = ledger;
     this.state = ledger.state();
     this.allocator = allocator;
@@ -84,6 +85,7 @@ public final class Admission {
         reply.changed(),
         reply.changes(),
         plan.replaced(),
+        plan.canaries(),
         List.of());
   }
 
@@ -96,7 +98,8 @@ public final class Admission {
     String key = request.idempotencyKey();
     String user = holder.owner();
     App earlier = key == null ? null : state.appIndex().findSubmitted(user, key).orElse(null);
-    AppSpec spec = Rollouts.withInstanceCounts(request.spec(), null).withGroup(holder.group());
+    AppSpec spec =
+        ServiceChanges.withInstanceCounts(request.spec(), null).withGroup(holder.group());
     if (earlier != null) {
       if (!earlier.submitted().spec().withGroup(holder.group()).equals(spec)) {
         throw new Refusal(
@@ -112,7 +115,7 @@ public final class Admission {
     App running = proposal.updated();
     return running == null
         ? planNewApp(request, proposal, nowMillis)
-        : rollouts.planUpdate(request.caller(), running, request.spec(), holder.group(), key);
+        : changes.planUpdate(request.caller(), running, request.spec(), holder.group(), key);
   }
 
   private Plan planNewApp(SubmitRequest request, Proposal proposal, long nowMillis) {
@@ -156,11 +159,12 @@ public final class Admission {
         spec,
         queue,
         List.of(),
+        Map.of(),
         () -> {
           ledger.record(submitted, id);
           SecretSharing.record(ledger, state.app(id), shared);
           tenants.onAdmitted(state.app(id));
-          rollouts.perNodeSlots().update(state.app(id));
+          changes.onAdmitted(state.app(id));
         });
   }
 

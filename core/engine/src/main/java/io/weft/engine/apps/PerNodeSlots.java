@@ -11,6 +11,7 @@ import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.Node;
 import io.weft.protocol.master.MasterEvent;
@@ -62,16 +63,17 @@ public final class PerNodeSlots {
   /** Call this when an app has a new spec. */
   void update(App app) {
     Map<String, Map<Integer, String>> byService = new TreeMap<>();
-    app.spec().services().stream()
-        .filter(ServiceSpec::perNode)
-        .forEach(service -> byService.put(service.name(), assign(app, service)));
+    InstanceGroup.of(app).stream()
+        .filter(group -> group.service().perNode())
+        .forEach(group -> byService.put(group.service().name(), assign(app, group)));
     if (!byService.equals(app.slots().byService())) {
       ledger.record(new Entry.SlotsAssigned(app.id(), byService), app.id());
       notifyMaster(app);
     }
   }
 
-  private Map<Integer, String> assign(App app, ServiceSpec service) {
+  private Map<Integer, String> assign(App app, InstanceGroup group) {
+    ServiceSpec service = group.service();
     List<Container> instances =
         app.containers().liveTasks().stream()
             .filter(each -> taskOf(each).name().equals(service.name()))
@@ -85,7 +87,7 @@ public final class PerNodeSlots {
     instances.forEach(each -> taken.set(taskOf(each).index()));
 
     Map<Integer, String> slots = new TreeMap<>();
-    for (Node node : nodesFor(app, service, instances, indexes.keySet())) {
+    for (Node node : nodesFor(app, group, instances, indexes.keySet())) {
       int index = indexes.containsKey(node.id()) ? indexes.get(node.id()) : taken.nextClearBit(0);
       taken.set(index);
       slots.put(index, node.id());
@@ -137,8 +139,9 @@ public final class PerNodeSlots {
 
   /** With a fixed port, the nodes of one host get one instance between them. */
   private List<Node> nodesFor(
-      App app, ServiceSpec service, List<Container> instances, Set<String> former) {
-    int version = app.revisions().current().versionOf(service);
+      App app, InstanceGroup group, List<Container> instances, Set<String> former) {
+    ServiceSpec service = group.service();
+    int version = group.version();
     Set<String> upToDate =
         instances.stream()
             .filter(each -> InstanceSlot.isStaying(each) && taskOf(each).version() == version)

@@ -2,7 +2,6 @@ package io.weft.engine.masters;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.api.AppSpec;
 import io.weft.api.Container;
 import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
@@ -12,6 +11,8 @@ import io.weft.engine.apps.Allocator;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.InstanceGroup;
+import io.weft.engine.state.InstanceSlot;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -33,15 +34,14 @@ final class InstanceStops {
 
   void retire(Container instance, long nowMillis) {
     App app = state.app(instance.app());
-    AppSpec spec = app.spec();
-    if (!spec.hasServices()) {
+    if (!app.spec().hasServices()) {
       throw Refusal.invalid("only a service's instance can be retired; stop any other container");
     }
     if (instance.stopCause() != null) {
       return;
     }
     Task task = requireNonNull(instance.task());
-    ServiceSpec service = spec.service(task.name()).orElse(null);
+    ServiceSpec service = InstanceGroup.of(app, task).map(InstanceGroup::service).orElse(null);
     if (service != null && isOffItsNode(app, service, instance)) {
       stop(instance, ExitCause.SCALED_DOWN);
     } else if (service == null || !app.slots().wants(service, task.index())) {
@@ -89,17 +89,17 @@ final class InstanceStops {
   }
 
   /**
-   * The indexes at which the service has a ready instance, other than this one, on a node that is
-   * in touch.
+   * The indexes at which this instance's group has another that is ready, on a node that is in
+   * touch. So a canary never stands in for a stable instance.
    */
   private Set<Integer> servedWithout(Container instance) {
     App app = state.app(instance.app());
-    String service = requireNonNull(instance.task()).name();
+    InstanceSlot.Key slot = InstanceSlot.Key.of(app, requireNonNull(instance.task()));
     return app.containers().liveTasks().stream()
         .filter(other -> !other.id().equals(instance.id()) && other.isReady())
         .filter(other -> allocator.isInTouch(other.node()))
         .map(other -> requireNonNull(other.task()))
-        .filter(other -> other.name().equals(service))
+        .filter(other -> InstanceSlot.Key.of(app, other).isInGroupOf(slot))
         .map(Task::index)
         .collect(Collectors.toSet());
   }

@@ -131,7 +131,7 @@ public final class MasterCalls {
     } else if (call instanceof MasterCall.Report report) {
       ledger.setProgress(app, report.progress());
     } else if (call instanceof MasterCall.AcceptRevision accept) {
-      rollouts.accept(app, accept.revision());
+      rollouts.accept(app, accept.revision(), nowMillis);
     } else if (call instanceof MasterCall.RejectVersion reject) {
       rollouts.reject(app, reject.version(), reject.reason(), nowMillis);
     } else if (call instanceof MasterCall.SaveCheckpoint save) {

@@ -8,12 +8,12 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
-import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Upstream;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.StableAddress;
 import io.weft.protocol.proxy.Route;
 import java.time.Duration;
@@ -91,11 +91,9 @@ final class InstanceGates {
                     .ifPresent(
                         container -> {
                           Duration grace =
-                              state
-                                  .app(container.app())
-                                  .spec()
-                                  .service(requireNonNull(container.task()).name())
-                                  .map(ServiceSpec::serving)
+                              InstanceGroup.of(
+                                      state.app(container.app()), requireNonNull(container.task()))
+                                  .map(group -> group.service().serving())
                                   .orElse(Serving.DEFAULT)
                                   .stopGrace();
                           stops.putIfAbsent(

@@ -223,7 +223,7 @@ public final class Reports {
     RolloutReport rollout = app.spec().hasServices() ? rollout(app) : null;
     AppReport.TaskCounts tasks =
         new AppReport.TaskCounts(
-            total(app),
+            rollout == null ? total(app) : total(rollout),
             app.asks().waiting(),
             containers.liveCount() - containers.master().stream().count(),
             containers.tasksSucceeded(),
@@ -296,9 +296,13 @@ public final class Reports {
           - app.containers().masterAttempts()
           + app.asks().waiting();
     }
-    return app.spec().tasks().stream().mapToLong(TaskSpec::count).sum()
-        - app.inheritedTasks()
-        + app.spec().services().stream().mapToLong(app.slots()::count).sum();
+    return app.spec().tasks().stream().mapToLong(TaskSpec::count).sum() - app.inheritedTasks();
+  }
+
+  private static long total(RolloutReport rollout) {
+    return rollout.services().stream()
+        .mapToLong(service -> service.instances() + rollout.canariesOf(service))
+        .sum();
   }
 
   private RolloutReport rollout(App app) {
@@ -319,7 +323,7 @@ public final class Reports {
           new RolloutReport.Service(
               service.name(),
               version,
-              app.slots().count(service),
+              app.slots().count(revisions.stable().spec().service(service.name()).orElse(service)),
               instances.size(),
               updated,
               autoscale == null
@@ -333,7 +337,17 @@ public final class Reports {
         accepted == null ? 0 : accepted.number(),
         revisions.rejection(),
         services,
-        proxies.exposureOf(app));
+        proxies.exposureOf(app),
+        revisions
+            .canaries()
+            .map(
+                canaries ->
+                    new RolloutReport.Canary(
+                        requireNonNull(revisions.canary()).revision(),
+                        canaries.stable().version(),
+                        canaries.ready(),
+                        canaries.counts()))
+            .orElse(null));
   }
 
   public ContainerReport report(Container container) {

@@ -118,7 +118,7 @@ final class StatusMessages {
   private static String lastFailure(App app, RolloutReport rollout) {
     Set<String> lacking =
         rollout.services().stream()
-            .filter(service -> service.ready() < service.instances())
+            .filter(service -> service.ready() < service.instances() + rollout.canariesOf(service))
             .map(RolloutReport.Service::name)
             .collect(toSet());
     Set<String> seen = new HashSet<>();

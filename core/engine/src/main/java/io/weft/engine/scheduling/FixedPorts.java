@@ -9,6 +9,7 @@ import io.weft.api.Launch;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.engine.state.App;
+import io.weft.engine.state.InstanceSlot;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -98,7 +99,8 @@ final class FixedPorts {
 
   private static boolean isSameSlot(Replacement next, PendingRequest request) {
     return next.app.equals(request.app)
-        && SlotNeed.Key.of(next.need().task()).equals(SlotNeed.Key.of(request.task()));
+        && InstanceSlot.Key.of(next.app.state, next.need().task())
+            .equals(InstanceSlot.Key.of(next.app.state, request.task()));
   }
 
   private static boolean hasFixedPort(Revision revision) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Resources;
 import io.weft.engine.state.Asks;
+import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.InstanceSlot;
 import java.util.List;
 import java.util.Objects;
@@ -98,9 +99,8 @@ final class Replacement {
   boolean hasOutgrownAsk() {
     Asks.Progress ask = need.ask();
     return ask != null
-        && app.state
-            .spec()
-            .service(need.task().name())
+        && InstanceGroup.of(app.state, need.task())
+            .map(InstanceGroup::service)
             // A plugin may round the cpus down.
             .filter(service -> !service.resources().fitsIn(ask.size().max(ask.ask().resources())))
             .isPresent();

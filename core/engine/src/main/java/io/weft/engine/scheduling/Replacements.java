@@ -7,6 +7,7 @@ import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Resources;
 import io.weft.api.Task;
+import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.Node;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,7 +42,7 @@ final class Replacements {
           each -> requireNonNullElse(each.need().holder().endedAtMillis(), Long.MIN_VALUE),
           Comparator.reverseOrder());
 
-  private final NavigableMap<AppId, Map<SlotNeed.Key, Replacement>> byApp = new TreeMap<>();
+  private final NavigableMap<AppId, Map<InstanceSlot.Key, Replacement>> byApp = new TreeMap<>();
   private final Set<AppId> changedApps = new LinkedHashSet<>();
   private final Set<String> changedNodes = new LinkedHashSet<>();
   private final Set<String> drainingNodes = new HashSet<>();
@@ -129,8 +130,8 @@ final class Replacements {
 
   /** Call this when any ask of an app is granted, whether through a replacement or not. */
   void onGranted(SchedulerApp app, Task task) {
-    Map<SlotNeed.Key, Replacement> slots = byApp.isEmpty() ? null : byApp.get(app.id());
-    Replacement done = slots == null ? null : slots.remove(SlotNeed.Key.of(task));
+    Map<InstanceSlot.Key, Replacement> slots = byApp.isEmpty() ? null : byApp.get(app.id());
+    Replacement done = slots == null ? null : slots.remove(InstanceSlot.Key.of(app.state, task));
     if (done != null) {
       done.close();
       changedApps.add(app.id());
@@ -159,10 +160,10 @@ final class Replacements {
   boolean isInTheWay(Container surplus) {
     SchedulerNode node = requireNonNull(context.nodes.find(surplus.node()));
     Resources free = node.spare().plus(surplus.resources());
-    String service = requireNonNull(surplus.task()).name();
+    InstanceSlot.Key slot = keyOf(surplus);
     return of(surplus.app()).stream()
         .filter(each -> each.isSeeking() && each.need().ask() != null && !each.need().grows())
-        .filter(each -> each.need().task().name().equals(service) && !each.hasOutgrownAsk())
+        .filter(each -> keyOf(each.need().holder()).isInGroupOf(slot) && !each.hasOutgrownAsk())
         .map(Replacement::request)
         .filter(
             next ->
@@ -176,13 +177,17 @@ final class Replacements {
   /** The replacement of the slot that this container holds or held last. */
   Optional<Replacement> find(Container holder) {
     return Optional.ofNullable(byApp.get(holder.app()))
-        .map(slots -> slots.get(SlotNeed.Key.of(requireNonNull(holder.task()))))
+        .map(slots -> slots.get(keyOf(holder)))
         .filter(each -> each.need().holder().id().equals(holder.id()));
   }
 
   /** Returns a copy, so the caller may grant or close replacements while it iterates. */
   List<Replacement> of(AppId app) {
     return List.copyOf(byApp.getOrDefault(app, Map.of()).values());
+  }
+
+  private InstanceSlot.Key keyOf(Container instance) {
+    return InstanceSlot.Key.of(context.state.app(instance.app()), requireNonNull(instance.task()));
   }
 
   private void markChanged(AppId id) {
@@ -202,8 +207,8 @@ final class Replacements {
     if (app == null) {
       return;
     }
-    Map<SlotNeed.Key, Replacement> before = byApp.getOrDefault(id, new LinkedHashMap<>());
-    Map<SlotNeed.Key, Replacement> now = new LinkedHashMap<>();
+    Map<InstanceSlot.Key, Replacement> before = byApp.getOrDefault(id, new LinkedHashMap<>());
+    Map<InstanceSlot.Key, Replacement> now = new LinkedHashMap<>();
     SlotNeed.of(app.state, context)
         .forEach(
             (key, need) -> {
@@ -242,7 +247,8 @@ final class Replacements {
   private void seek(Replacement next, Set<String> servicesWithoutNode, long nowMillis) {
     Task task = next.need().task();
     boolean bound = !next.need().serving().volumes().isEmpty() || next.app.state.runsPerNode(task);
-    String service = bound ? task.name() + "/" + task.index() : task.name();
+    String group = next.app.state.isCanary(task) ? task.name() + "/canary" : task.name();
+    String service = bound ? group + "/" + task.index() : group;
     if (maySecure(next)
         && (next.secureNearby()
             || (!servicesWithoutNode.contains(service) && next.secureAnywhere(nowMillis)))) {

@@ -16,6 +16,7 @@ import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
+import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.Node;
 import java.util.HashMap;
@@ -49,30 +50,24 @@ record SlotNeed(
     Asks.@Nullable Progress ask,
     boolean holderLeavesFirst) {
 
-  /** Identifies a slot within its app. */
-  record Key(String service, int index) {
-    static Key of(Task task) {
-      return new Key(task.name(), task.index());
-    }
-  }
-
   /**
    * The needs of an app's slots, in the spec's order. There are none if all instances run as
    * specified.
    */
-  static Map<Key, SlotNeed> of(App app, SchedulerContext context) {
-    Map<Key, Asks.Progress> asks = new HashMap<>();
+  static Map<InstanceSlot.Key, SlotNeed> of(App app, SchedulerContext context) {
+    Map<InstanceSlot.Key, Asks.Progress> asks = new HashMap<>();
     app.asks().heads().stream()
         .flatMap(Asks.Progress::sameKind)
-        .forEach(ask -> asks.put(Key.of(ask.nextTask()), ask));
-    Map<Key, SlotNeed> needs = new LinkedHashMap<>();
-    Set<Key> unsettled = unsettledSlots(app);
+        .forEach(ask -> asks.put(InstanceSlot.Key.of(app, ask.nextTask()), ask));
+    Map<InstanceSlot.Key, SlotNeed> needs = new LinkedHashMap<>();
+    Set<InstanceSlot.Key> unsettled = unsettledSlots(app);
     unsettled.addAll(asks.keySet());
     if (unsettled.isEmpty()) {
       return needs;
     }
-    for (InstanceSlot slot : InstanceSlot.of(app, task -> unsettled.contains(Key.of(task)))) {
-      Key key = Key.of(slot.task());
+    for (InstanceSlot slot :
+        InstanceSlot.of(app, task -> unsettled.contains(InstanceSlot.Key.of(app, task)))) {
+      InstanceSlot.Key key = InstanceSlot.Key.of(app, slot.task());
       of(slot, asks.get(key), app, context).ifPresent(need -> needs.put(key, need));
     }
     return needs;
@@ -83,7 +78,7 @@ record SlotNeed(
    * and those with a container that is not staying or that a revert would replace. This runs after
    * every change to the app, so the other slots of a large service must cost next to nothing.
    */
-  private static Set<Key> unsettledSlots(App app) {
+  private static Set<InstanceSlot.Key> unsettledSlots(App app) {
     Revision accepted = app.revisions().accepted();
     Map<String, Integer> acceptedVersions =
         accepted == null
@@ -91,18 +86,19 @@ record SlotNeed(
             : accepted.spec().services().stream()
                 .collect(toMap(ServiceSpec::name, accepted::versionOf));
     Set<String> stoppingFirst =
-        app.spec().services().stream()
+        InstanceGroup.of(app).stream()
+            .map(InstanceGroup::service)
             .filter(service -> service.singleton() || service.replacesInPlace())
             .map(ServiceSpec::name)
             .collect(toSet());
-    Set<Key> unsettled = new HashSet<>();
+    Set<InstanceSlot.Key> unsettled = new HashSet<>();
     for (Container container : app.containers().all()) {
       Task task = container.task();
       if (task != null
           && (!InstanceSlot.isStaying(container)
               || stoppingFirst.contains(task.name())
               || acceptedVersions.getOrDefault(task.name(), task.version()) != task.version())) {
-        unsettled.add(Key.of(task));
+        unsettled.add(InstanceSlot.Key.of(app, task));
       }
     }
     return unsettled;
@@ -114,9 +110,9 @@ record SlotNeed(
     if (holder.stopCause() == ExitCause.PREEMPTED || holder.stopCause() == ExitCause.SCALED_DOWN) {
       return Optional.empty(); // The slot has given up its room.
     }
-    ServiceSpec service = slot.service();
+    ServiceSpec service = slot.group().service();
     boolean stays = InstanceSlot.isStaying(holder);
-    boolean outdated = slot.task().version() != app.revisions().current().versionOf(service);
+    boolean outdated = slot.task().version() != slot.group().version();
     boolean leavesFirst =
         !stays || mustStopFirst(service, outdated, context.state.node(holder.node()));
     Resources held = context.policy.counted(holder.resources());
@@ -151,17 +147,18 @@ record SlotNeed(
 
   /**
    * The size of the instance that a revert would start. It is nothing while an older instance still
-   * runs beside the holder, since that instance has the room.
+   * runs beside the holder, as beside a canary, since that instance has the room.
    */
   private static Resources sizeOnRevert(InstanceSlot slot, App app, SchedulerContext context) {
     Revision accepted = app.revisions().accepted();
     if (accepted == null
+        || slot.group().canary()
         || slot.containers().stream().filter(each -> each.exit() == null).count() > 1) {
       return Resources.NONE;
     }
     return accepted
         .spec()
-        .service(slot.service().name())
+        .service(slot.group().service().name())
         .filter(
             acceptedService ->
                 acceptedService.perNode() || slot.index() < acceptedService.instances())

@@ -130,7 +130,15 @@ public final class App {
 
   /** Whether a task is an instance of a per-node service. */
   public boolean runsPerNode(@Nullable Task task) {
-    return task != null && slots.byService().containsKey(task.name());
+    return task != null
+        && slots.byService().containsKey(task.name())
+        && (!isCanary(task) || spec().service(task.name()).orElseThrow().perNode());
+  }
+
+  /** Whether a task runs beside the stable instances until an update is promoted. */
+  public boolean isCanary(Task task) {
+    return revised != null
+        && revised.canaries().filter(canaries -> canaries.includes(task)).isPresent();
   }
 
   public Asks asks() {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Container;
-import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,13 +14,24 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * One index of a service that the spec wants filled, and that has had an instance.
+ * One index of a group that should be filled, and that has had an instance.
  *
- * @param service the service in the current revision
+ * @param group what should run there
  * @param index the position in the service
  * @param containers the containers that the app still lists for this index, oldest first
  */
-public record InstanceSlot(ServiceSpec service, int index, List<Container> containers) {
+public record InstanceSlot(InstanceGroup group, int index, List<Container> containers) {
+  /** Identifies a slot within its app. A canary has a slot of its own beside the stable one. */
+  public record Key(String service, int index, boolean canary) {
+    public static Key of(App app, Task task) {
+      return new Key(task.name(), task.index(), app.isCanary(task));
+    }
+
+    public boolean isInGroupOf(Key other) {
+      return service.equals(other.service) && canary == other.canary;
+    }
+  }
+
   private static final Comparator<Container> HOLDER_LAST =
       Comparator.comparing(InstanceSlot::isStaying)
           .thenComparingLong(each -> requireNonNullElse(each.endedAtMillis(), Long.MAX_VALUE))
@@ -38,23 +48,24 @@ public record InstanceSlot(ServiceSpec service, int index, List<Container> conta
     if (app.hasEnded() || !app.spec().hasServices()) {
       return slots;
     }
-    Map<String, Map<Integer, List<Container>>> byName = new TreeMap<>();
+    Map<String, Map<Integer, List<Container>>> regular = new TreeMap<>();
+    Map<String, Map<Integer, List<Container>>> ofCanaries = new TreeMap<>();
     for (Container container : app.containers().all()) {
       Task task = container.task();
       if (task != null && filter.test(task)) {
-        byName
+        (app.isCanary(task) ? ofCanaries : regular)
             .computeIfAbsent(task.name(), name -> new TreeMap<>())
             .computeIfAbsent(task.index(), index -> new ArrayList<>())
             .add(container);
       }
     }
-    for (ServiceSpec service : app.spec().services()) {
-      byName
-          .getOrDefault(service.name(), Map.of())
+    for (InstanceGroup group : InstanceGroup.of(app)) {
+      (group.canary() ? ofCanaries : regular)
+          .getOrDefault(group.service().name(), Map.of())
           .forEach(
               (index, containers) -> {
-                if (app.slots().wants(service, index)) {
-                  slots.add(new InstanceSlot(service, index, containers));
+                if (app.slots().wants(group.service(), index)) {
+                  slots.add(new InstanceSlot(group, index, containers));
                 }
               });
     }

@@ -68,7 +68,7 @@ public final class MemoryCosts {
     }
     for (ServiceSpec service : spec.services()) {
       bytes +=
-          service.maxInstances()
+          (service.maxInstances() + service.canary())
               * (CONTAINER_BYTES + ofAsk(service.resources(), service.placement()));
     }
     return CONTAINER_BYTES + (tasks == 0 ? bytes : bytes / tasks * (tasks - inheritedTasks));

@@ -3,6 +3,7 @@ package io.weft.engine.state;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppSpec;
+import io.weft.api.Canaries;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.protocol.report.RolloutReport;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastVersion the highest version that was ever given out
  * @param rejection the last version that failed
  * @param lastRequest the last change, kept so that repeating it has no effect
+ * @param canary null unless the current version began with canaries
  */
 public record Revisions(
     Revision current,
@@ -35,7 +37,11 @@ public record Revisions(
     @Nullable Revision previous,
     int lastVersion,
     RolloutReport.@Nullable Rejection rejection,
-    @Nullable Request lastRequest) {
+    @Nullable Request lastRequest,
+    @Nullable Canary canary) {
+
+  /** The revision that started a version's canaries, and whether that version is promoted. */
+  public record Canary(int revision, boolean promoted) {}
 
   /** A change that came with an idempotency key, and its reply. */
   public record Request(String idempotencyKey, SubmitReport reply) {}
@@ -43,7 +49,7 @@ public record Revisions(
   static Revisions first(AppSpec spec) {
     Map<String, Integer> versions = new TreeMap<>();
     spec.services().forEach(service -> versions.put(service.name(), 1));
-    return new Revisions(new Revision(1, 1, versions, spec), null, null, 1, null, null);
+    return new Revisions(new Revision(1, 1, versions, spec), null, null, 1, null, null, null);
   }
 
   /** The revisions whose versions may still run. */
@@ -57,6 +63,20 @@ public record Revisions(
 
   public int reachedRevision() {
     return accepted == null ? 0 : accepted.number();
+  }
+
+  /** The canaries, while the current version waits for its promotion. */
+  public Optional<Canaries> canaries() {
+    return canary == null || canary.promoted()
+        ? Optional.empty()
+        : Optional.of(
+            new Canaries(
+                current, requireNonNull(accepted), reachedRevision() >= canary.revision()));
+  }
+
+  /** The revision that all instances but the canaries should run. */
+  public Revision stable() {
+    return canaries().map(Canaries::stable).orElse(current);
   }
 
   /**
@@ -97,7 +117,15 @@ public record Revisions(
                         .filter(was -> runAlike(was, each) && was.instances() != each.instances())
                         .isPresent())
             .toList();
-    return countingOnRevert(scaled).withAppKeysOf(spec).withCurrent(version, versions, spec);
+    Revisions updated =
+        countingOnRevert(scaled).withAppKeysOf(spec).withCurrent(version, versions, spec);
+    return version == current.version() ? updated : updated.startingCanaries();
+  }
+
+  /** Lets the version whose canaries run replace the stable one. */
+  public Revisions promoted() {
+    return withCurrent(current.version(), current.serviceVersions(), current.spec())
+        .withCanary(new Canary(requireNonNull(canary).revision(), true));
   }
 
   /** Gives these services a new version of the same spec, so that their instances are replaced. */
@@ -123,7 +151,7 @@ public record Revisions(
         .withCurrent(current.version(), current.serviceVersions(), spec);
   }
 
-  /** Returns to the last other version that worked, with the current instance counts. */
+  /** Returns to the last other version that worked, with the instance counts that are in force. */
   public Optional<Revisions> rolledBack() {
     return Optional.ofNullable(current.version() == acceptedVersion() ? previous : accepted)
         .map(
@@ -133,38 +161,64 @@ public record Revisions(
                     target.version() == acceptedVersion()
                         ? target.serviceVersions()
                         : keepingRestarts(target),
-                    withCounts(target.spec(), current.spec().services())));
+                    withCounts(target.spec(), stable().spec().services())));
   }
 
   /**
    * Accepts the current revision, which the master has reached. A version that has started no
-   * instance has not worked yet, so it can still be reverted.
+   * instance, or only canaries, has not worked yet, so it can still be reverted.
    */
   public Revisions reached(Predicate<ServiceSpec> hasInstances) {
-    if (accepted != null && isUntried(accepted, hasInstances)) {
+    if (accepted != null && (canaries().isPresent() || isUntried(accepted, hasInstances))) {
       Revision fallback =
           new Revision(
               current.number(),
               accepted.version(),
               accepted.serviceVersions(),
-              withCounts(accepted.spec(), current.spec().services()));
-      return new Revisions(current, fallback, previous, lastVersion, rejection, lastRequest);
+              withCounts(accepted.spec(), stable().spec().services()));
+      return new Revisions(
+          current, fallback, previous, lastVersion, rejection, lastRequest, canary);
     }
     // A rollback after a restart goes to the version before, and not to the same spec again.
     Revision before = current.version() == acceptedVersion() || isRestart() ? previous : accepted;
-    return new Revisions(current, current, before, lastVersion, rejection, lastRequest);
+    return new Revisions(current, current, before, lastVersion, rejection, lastRequest, canary);
   }
 
   public Revisions reverted(String reason) {
     Revision target = requireNonNull(accepted);
     RolloutReport.Rejection failed =
         new RolloutReport.Rejection(current.number(), current.version(), reason);
-    return new Revisions(current, accepted, previous, lastVersion, failed, lastRequest)
+    return new Revisions(current, accepted, previous, lastVersion, failed, lastRequest, canary)
         .withCurrent(target.version(), target.serviceVersions(), target.spec());
   }
 
   public Revisions withLastRequest(@Nullable Request request) {
-    return new Revisions(current, accepted, previous, lastVersion, rejection, request);
+    return new Revisions(current, accepted, previous, lastVersion, rejection, request, canary);
+  }
+
+  /** Holds a new version back if any service that it changes asks for canaries. */
+  private Revisions startingCanaries() {
+    if (accepted == null || new Canaries(current, accepted, false).counts().isEmpty()) {
+      return this;
+    }
+    // A service that the update has woken must wake at its stable version too.
+    Revision stable = accepted;
+    List<ServiceSpec> woken =
+        current.spec().services().stream()
+            .filter(
+                each ->
+                    stable
+                        .spec()
+                        .service(each.name())
+                        .filter(old -> old.instances() == 0)
+                        .filter(old -> old.autoscale() != null || each.autoscale() != null)
+                        .isPresent())
+            .toList();
+    return countingOnRevert(woken).withCanary(new Canary(current.number(), false));
+  }
+
+  private Revisions withCanary(Canary next) {
+    return new Revisions(current, accepted, previous, lastVersion, rejection, lastRequest, next);
   }
 
   private boolean isUntried(Revision working, Predicate<ServiceSpec> hasInstances) {
@@ -211,7 +265,8 @@ public record Revisions(
         withAppKeys(previous, spec),
         lastVersion,
         rejection,
-        lastRequest);
+        lastRequest,
+        canary);
   }
 
   private static @Nullable Revision withAppKeys(@Nullable Revision revision, AppSpec spec) {
@@ -234,14 +289,20 @@ public record Revisions(
                 accepted.version(),
                 accepted.serviceVersions(),
                 withCounts(accepted.spec(), counted));
-    return new Revisions(current, fallback, previous, lastVersion, rejection, lastRequest);
+    return new Revisions(current, fallback, previous, lastVersion, rejection, lastRequest, canary);
   }
 
   private Revisions withCurrent(int version, Map<String, Integer> serviceVersions, AppSpec spec) {
     Revision next =
         new Revision(current.number() + 1, version, serviceVersions, waking(spec, serviceVersions));
     return new Revisions(
-        next, accepted, previous, Math.max(lastVersion, version), rejection, lastRequest);
+        next,
+        accepted,
+        previous,
+        Math.max(lastVersion, version),
+        rejection,
+        lastRequest,
+        version == current.version() ? canary : null);
   }
 
   /** Wakes each sleeping service whose version changes, so that the change is tried at once. */

@@ -10,6 +10,7 @@ import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.Volume;
 import io.weft.engine.state.Volumes;
 import io.weft.protocol.Caller;
@@ -199,11 +200,11 @@ public final class VolumeManager {
         .filter(app -> app.spec().name().equals(info.app()))
         .anyMatch(
             app ->
-                app.spec()
-                    .service(info.service())
+                InstanceGroup.of(app).stream()
+                    .map(InstanceGroup::service)
+                    .filter(service -> service.name().equals(info.service()))
                     .filter(service -> app.slots().wants(service, info.index()))
-                    .filter(service -> service.serving().volumes().contains(info.volume()))
-                    .isPresent());
+                    .anyMatch(service -> service.serving().volumes().contains(info.volume())));
   }
 
   private VolumeReport report(Volume volume) {

@@ -140,7 +140,10 @@ class RolloutsTest {
   }
 
   private SubmitReport rollBack(String key) {
-    return cluster.step(engine -> engine.rollBack(OWNER, cluster.idOf("shop"), key, 0));
+    return cluster.step(
+        engine ->
+            engine.withVersions(
+                cluster.idOf("shop"), (changes, found) -> changes.rollBack(OWNER, found, key, 0)));
   }
 
   private void accept(int revision) {

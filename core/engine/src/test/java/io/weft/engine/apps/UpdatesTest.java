@@ -41,7 +41,13 @@ class UpdatesTest {
     update("v3", "instances: 2");
     accept();
     assertThat(
-            cluster.step(engine -> engine.rollBack(OWNER, cluster.idOf("app"), null, 0)).changes())
+            cluster
+                .step(
+                    engine ->
+                        engine.withVersions(
+                            cluster.idOf("app"),
+                            (changes, found) -> changes.rollBack(OWNER, found, null, 0)))
+                .changes())
         .containsExactly("services.web.command: [v3] -> [v1]");
     assertThat(wanted()).isEqualTo("2 of [v1]");
 

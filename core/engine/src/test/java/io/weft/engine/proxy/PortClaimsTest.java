@@ -78,7 +78,12 @@ class PortClaimsTest {
 
     assertThatThrownBy(
             () ->
-                driver.cluster.step(engine -> engine.rollBack(EngineHarness.OWNER, first, null, 0)))
+                driver.cluster.step(
+                    engine ->
+                        engine.withVersions(
+                            first,
+                            (changes, found) ->
+                                changes.rollBack(EngineHarness.OWNER, found, null, 0))))
         .hasMessageContaining("second (app-");
   }
 

@@ -13,6 +13,7 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.SecretId;
 import io.weft.protocol.report.DryRunReport;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class DryRunsTest extends TeamDriver {
@@ -31,6 +32,7 @@ class DryRunsTest extends TeamDriver {
                 true,
                 List.of(),
                 List.of(),
+                Map.of(),
                 List.of()));
     AppId app = rollOut(ALICE, first);
     assertThat(app.number()).isEqualTo(1);

@@ -86,7 +86,19 @@ class RestartsTest extends TeamDriver {
     Caller left = new Caller("alice", List.of(), Caller.Role.USER);
 
     assertThatThrownBy(() -> rollBack(left, app)).hasMessageContaining("not in the group");
-    assertThatThrownBy(() -> cluster.step(engine -> engine.restart(left, app, null, null, 0)))
+    assertThatThrownBy(
+            () ->
+                cluster.step(
+                    engine ->
+                        engine.withVersions(
+                            app, (changes, found) -> changes.restart(left, found, null, null, 0))))
+        .hasMessageContaining("not in the group");
+    assertThatThrownBy(
+            () ->
+                cluster.step(
+                    engine ->
+                        engine.withVersions(
+                            app, (changes, found) -> changes.promote(left, found, null, null, 0))))
         .hasMessageContaining("not in the group");
   }
 }

@@ -70,11 +70,20 @@ abstract class TeamDriver {
   }
 
   SubmitReport restart(AppId app, String service, String key) {
-    return cluster.step(engine -> engine.restart(ALICE, app, service, key, cluster.nowMillis()));
+    return cluster.step(
+        engine ->
+            engine.withVersions(
+                app,
+                (changes, found) ->
+                    changes.restart(ALICE, found, service, key, cluster.nowMillis())));
   }
 
   SubmitReport rollBack(Caller caller, AppId app) {
-    return cluster.step(engine -> engine.rollBack(caller, app, null, cluster.nowMillis()));
+    return cluster.step(
+        engine ->
+            engine.withVersions(
+                app,
+                (changes, found) -> changes.rollBack(caller, found, null, cluster.nowMillis())));
   }
 
   SecretReport set(Caller caller, SecretId id, String value) {

@@ -95,7 +95,10 @@ class PerNodeTest {
             () -> cluster.step(engine -> engine.scale(EngineHarness.OWNER, app, null, 1, 0)))
         .hasMessageContaining("one instance on each node");
 
-    cluster.step(engine -> engine.rollBack(EngineHarness.OWNER, app, null, 0));
+    cluster.step(
+        engine ->
+            engine.withVersions(
+                app, (changes, found) -> changes.rollBack(EngineHarness.OWNER, found, null, 0)));
 
     assertThat(cluster.report(app).rollout().services().get(0).instances()).isEqualTo(2);
     assertThat(slots()).isEmpty();

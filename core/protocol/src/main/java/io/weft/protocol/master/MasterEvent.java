@@ -2,6 +2,7 @@ package io.weft.protocol.master;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.Canaries;
 import io.weft.api.ClusterNode;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
@@ -53,8 +54,16 @@ public sealed interface MasterEvent {
       Map<String, Blob> inherited)
       implements MasterEvent {}
 
-  /** The app's current revision, and the last version that was accepted, or 0. */
-  record Revised(Revision revision, int acceptedVersion) implements MasterEvent {}
+  /**
+   * The app's current revision.
+   *
+   * @param acceptedVersion the last version that was accepted, or 0
+   * @param stable what keeps running while the revision waits for its promotion, or else null
+   * @param canariesReady as {@link Canaries#ready}
+   */
+  record Revised(
+      Revision revision, int acceptedVersion, @Nullable Revision stable, boolean canariesReady)
+      implements MasterEvent {}
 
   /**
    * A container was granted for an ask without a launch, and waits for the master to choose one.

@@ -2,6 +2,7 @@ package io.weft.protocol.report;
 
 import io.weft.api.AppId;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param changed false if the app already matches the spec
  * @param changes a line for each setting that would change, without any secret's value
  * @param replaced the services whose instances would be replaced
+ * @param canaries by service, the canaries that would run. If it has any, {@code replaced} waits
+ *     for a promotion.
  * @param missingUploads the hashes of the files that would have to be uploaded first
  */
 public record DryRunReport(
@@ -23,8 +26,10 @@ public record DryRunReport(
     boolean changed,
     List<String> changes,
     List<String> replaced,
+    Map<String, Integer> canaries,
     List<String> missingUploads) {
   public DryRunReport withMissingUploads(List<String> hashes) {
-    return new DryRunReport(id, name, user, group, queue, changed, changes, replaced, hashes);
+    return new DryRunReport(
+        id, name, user, group, queue, changed, changes, replaced, canaries, hashes);
   }
 }

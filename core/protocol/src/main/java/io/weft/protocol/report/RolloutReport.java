@@ -2,6 +2,7 @@ package io.weft.protocol.report;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param rejection the last version that failed and was reverted, or null
  * @param services in the spec's order
  * @param exposure null if the app exposes no port
+ * @param canary null unless an update waits for its promotion
  */
 public record RolloutReport(
     int revision,
@@ -20,7 +22,24 @@ public record RolloutReport(
     int reachedRevision,
     @Nullable Rejection rejection,
     List<Service> services,
-    @Nullable Exposure exposure) {
+    @Nullable Exposure exposure,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Canary canary) {
+
+  /**
+   * An update that waits for its promotion. Meanwhile each service's {@code instances} counts only
+   * those of the stable version.
+   *
+   * @param revision the revision that started the canaries
+   * @param ready whether the update may be promoted
+   * @param instances by service, how many canaries should run
+   */
+  public record Canary(
+      int revision, int stableVersion, boolean ready, Map<String, Integer> instances) {}
+
+  /** How many canaries a service should have. */
+  public int canariesOf(Service service) {
+    return canary == null ? 0 : canary.instances().getOrDefault(service.name(), 0);
+  }
 
   /**
    * How far the proxies are with an app's exposed ports.

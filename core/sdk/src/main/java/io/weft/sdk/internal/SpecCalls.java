@@ -12,7 +12,7 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of the HTTP API that show a spec, try one, or roll the one in force out again. */
+/** The calls of the HTTP API that show a spec, try one, or roll the one in force out. */
 public final class SpecCalls {
   private final ApiCalls calls;
 
@@ -30,6 +30,16 @@ public final class SpecCalls {
     return calls.post(
         ApiClient.appPath(app) + "/restart",
         service == null ? Map.of() : Map.of("service", service),
+        Map.of("Idempotency-Key", idempotencyKey),
+        SubmitReport.class);
+  }
+
+  /** A null {@code version} means the one whose canaries run. */
+  public Future<SubmitReport> promote(
+      String app, @Nullable Integer version, String idempotencyKey) {
+    return calls.post(
+        ApiClient.appPath(app) + "/promote",
+        version == null ? Map.of() : Map.of("version", version),
         Map.of("Idempotency-Key", idempotencyKey),
         SubmitReport.class);
   }

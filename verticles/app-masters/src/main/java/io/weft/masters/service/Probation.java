@@ -3,10 +3,10 @@ package io.weft.masters.service;
 import io.weft.api.AppSpec;
 import io.weft.api.Durations;
 import io.weft.api.HealthCheck;
-import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Upstream;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -21,19 +21,16 @@ final class Probation {
   private final ServiceSpec service;
   private final ReconcileClock clock;
   private final boolean onProbation;
+  private final boolean waitsForRoom;
   private final List<Slot.Instance> candidates;
   private final boolean versionWorks;
 
-  Probation(
-      ServiceSpec service,
-      List<Slot> slots,
-      Revision wanted,
-      int acceptedVersion,
-      ReconcileClock clock) {
-    int version = wanted.versionOf(service);
+  Probation(ServiceSpec service, Collection<Slot> slots, Goal goal, ReconcileClock clock) {
+    int version = goal.revision().versionOf(service);
     this.service = service;
     this.clock = clock;
-    this.onProbation = acceptedVersion != 0 && isNew(version, wanted, acceptedVersion);
+    this.onProbation = goal.acceptedVersion() != 0 && goal.isNew(service);
+    this.waitsForRoom = goal.waitsForRoom();
     this.candidates =
         slots.stream()
             .flatMap(slot -> slot.staying().stream())
@@ -42,16 +39,6 @@ final class Probation {
     this.versionWorks =
         candidates.stream()
             .anyMatch(each -> isHealthy(each) && hasLasted(each, service.probation()));
-  }
-
-  /**
-   * Whether a service's version is newer than the accepted version. In a rollback, every service
-   * counts as new. None does once the rollback is accepted, though a restarted service keeps a
-   * higher version.
-   */
-  static boolean isNew(int serviceVersion, Revision wanted, int acceptedVersion) {
-    return wanted.version() != acceptedVersion
-        && (serviceVersion > acceptedVersion || wanted.version() < acceptedVersion);
   }
 
   boolean isOnProbation() {
@@ -91,7 +78,7 @@ final class Probation {
   /** Why the version has to be rejected, if an instance has waited too long for room. */
   Optional<String> lackOfRoom(long sinceMillis) {
     Duration timeout = service.serving().startTimeout();
-    return onProbation && clock.isDue(sinceMillis + timeout.toMillis())
+    return onProbation && !waitsForRoom && clock.isDue(sinceMillis + timeout.toMillis())
         ? Optional.of(
             "no node had %s for an instance of %s (%s) within %s"
                 .formatted(needs(), service.name(), service.resources(), Durations.format(timeout)))

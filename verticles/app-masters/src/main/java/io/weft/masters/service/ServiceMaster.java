@@ -1,6 +1,7 @@
 package io.weft.masters.service;
 
 import io.vertx.core.buffer.Buffer;
+import io.weft.api.Canaries;
 import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.Refusal;
@@ -28,6 +29,12 @@ final class ServiceMaster extends MasterVerticle {
   @Override
   protected void onRevision(Revision revision, int acceptedVersion) {
     plan.want(revision, acceptedVersion);
+    reconcileSoon();
+  }
+
+  @Override
+  protected void onCanaries(Canaries canaries) {
+    plan.want(canaries);
     reconcileSoon();
   }
 

@@ -3,19 +3,17 @@ package io.weft.masters.service;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Ask;
+import io.weft.api.Canaries;
 import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.Revision;
 import io.weft.api.Task;
 import io.weft.api.Upstream;
-import io.weft.masters.Checkpoints;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,17 +24,19 @@ final class ServicePlan {
   /** The pause before a call that the ResourceManager has declined is repeated. */
   static final long DECLINED_PAUSE_MILLIS = 500;
 
-  private static final int CHECKPOINT_VERSION = 1;
-
   /** After a pass, the next one waits a millisecond for so many slots: 50 ms for 1,000. */
   private static final int SLOTS_PER_PAUSE_MILLI = 20;
 
-  private final NavigableMap<Slot.Id, Slot> slots = new TreeMap<>();
+  private final Slots slots = new Slots();
   private final int masterAttempt;
   private Set<Upstream> upstreams = Set.of();
   private SlotLayout layout = SlotLayout.EMPTY;
-  private @Nullable Revision wanted;
-  private int acceptedVersion;
+  private @Nullable Goal wanted;
+
+  /** What runs beside the wanted canaries, if there are any. */
+  private @Nullable Goal stable;
+
+  private boolean canariesHaveEnded;
   private int acceptedRevision;
   private int rejectedRevision;
   private @Nullable String failure;
@@ -50,15 +50,27 @@ final class ServicePlan {
     this.masterAttempt = masterAttempt;
   }
 
-  void want(Revision revision, int lastAcceptedVersion) {
-    if (wanted != null && wanted.version() != revision.version()) {
+  void want(Revision revision, int acceptedVersion) {
+    want(Goal.of(revision, acceptedVersion));
+    canariesHaveEnded |= stable != null;
+    stable = null;
+    slots.regroup(null);
+  }
+
+  void want(Canaries canaries) {
+    want(Goal.of(canaries));
+    stable = Goal.of(canaries.stable(), canaries.stable().version());
+    slots.regroup(canaries);
+  }
+
+  private void want(Goal goal) {
+    if (wanted != null && wanted.revision().version() != goal.revision().version()) {
       failure = null;
     }
-    if (revision.version() == lastAcceptedVersion) {
+    if (goal.isAccepted()) {
       rejectedRevision = 0; // An acceptance may have overtaken a rejection, which is then void.
     }
-    wanted = revision;
-    acceptedVersion = lastAcceptedVersion;
+    wanted = goal;
   }
 
   void draining(Set<String> nodes) {
@@ -74,17 +86,17 @@ final class ServicePlan {
   }
 
   void adoptAsk(String key, Task task, long nowMillis) {
-    slotOf(task).asks.put(key, new Slot.PendingAsk(task.version(), nowMillis, false));
+    slots.of(task).asks.put(key, new Slot.PendingAsk(task, nowMillis, false));
   }
 
   void changed(Container container, long nowMillis) {
-    slotOf(requireNonNull(container.task())).update(container, nowMillis);
+    slots.of(requireNonNull(container.task())).update(container, nowMillis);
   }
 
   void ended(Container container, long nowMillis) {
     Task task = requireNonNull(container.task());
     Exit exit = requireNonNull(container.exit());
-    Slot slot = slotOf(task);
+    Slot slot = slots.of(task);
     slot.update(container, nowMillis);
     slot.instances.remove(container.id());
     if (container.stopCause() == null && !exit.isClustersDoing()) {
@@ -93,21 +105,21 @@ final class ServicePlan {
           requireNonNull(container.endedAtMillis()) - container.grantedAtMillis(),
           nowMillis);
       // With nothing to revert to, a version that got as far as serving is worth restarting.
-      if (acceptedVersion != 0 || !container.becameReady()) {
+      if ((wanted != null && wanted.acceptedVersion() != 0) || !container.becameReady()) {
         recordFailure(task, slot, task + " " + exit.message());
       }
     }
   }
 
   void refused(Ask ask, String reason, long nowMillis) {
-    Slot slot = slotOf(ask.firstTask());
+    Slot slot = slots.of(ask.firstTask());
     slot.asks.remove(ask.key());
     slot.fail(ask.firstTask().version(), 0, nowMillis);
     recordFailure(ask.firstTask(), slot, reason);
   }
 
   void cancelled(String askKey) {
-    slots.values().forEach(slot -> slot.asks.remove(askKey));
+    slots.all().forEach(slot -> slot.asks.remove(askKey));
   }
 
   /**
@@ -115,7 +127,7 @@ final class ServicePlan {
    * still staying means that the retirement was declined.
    */
   void retirementAnswered(Container instance, long nowMillis) {
-    Slot slot = slots.get(Slot.Id.of(requireNonNull(instance.task())));
+    Slot slot = slots.find(requireNonNull(instance.task())).orElse(null);
     if (slot != null) {
       slot.retiring.remove(instance.id());
       if (slot.staying().stream().anyMatch(each -> each.id().equals(instance.id()))) {
@@ -137,32 +149,35 @@ final class ServicePlan {
   List<Step> reconcile(long nowMillis) {
     reconciledAtMillis = nowMillis;
     nextReconcile = OptionalLong.empty();
-    Revision revision = wanted;
-    if (revision == null || revision.number() == rejectedRevision) {
+    Goal goal = wanted;
+    if (goal == null || goal.revision().number() == rejectedRevision) {
       return List.of();
     }
-    boolean proven = revision.version() == acceptedVersion;
-    if (failure != null && !proven) {
-      return reject(revision, failure);
+    Revision revision = goal.revision();
+    if (failure != null && !goal.isAccepted()) {
+      return List.of(reject(revision, failure));
+    }
+    if (canariesHaveEnded) {
+      // A canary may have waited for room for days, which must not fail its promotion at once.
+      canariesHaveEnded = false;
+      slots.all().forEach(slot -> slot.restartWaits(nowMillis));
     }
     ReconcileClock clock = new ReconcileClock(nowMillis);
-    Reconciler reconciler =
-        new Reconciler(
-            revision, acceptedVersion, layout, clock, () -> masterAttempt + "." + ++asksMade);
-    List<Step> steps = reconciler.reconcile(slots, upstreams);
-    boolean accepts =
-        reconciler.isReached()
-            && acceptedRevision != revision.number()
-            && clock.isDue(acceptsAtMillis);
-    nextReconcile = clock.next();
-    if (reconciler.rejection().isPresent()) {
-      return Stream.concat(steps.stream(), reject(revision, reconciler.rejection().get()).stream())
-          .toList();
+    Steps pass = new Steps(clock, () -> masterAttempt + "." + ++asksMade);
+    Reconciler reconciler = new Reconciler(layout, upstreams, clock, pass);
+    if (stable != null) {
+      // The update may be the cure for a stable version that fails, so it does not wait for that.
+      reconciler.reconcile(stable, slots.regular);
     }
-    if (accepts) {
+    boolean reached = reconciler.reconcile(goal, stable == null ? slots.regular : slots.ofCanaries);
+    List<Step> steps = new ArrayList<>(pass.taken());
+    if (pass.rejection().isPresent()) {
+      steps.add(reject(revision, pass.rejection().get()));
+    } else if (reached && acceptedRevision != revision.number() && clock.isDue(acceptsAtMillis)) {
       acceptedRevision = revision.number();
-      return Stream.concat(steps.stream(), Stream.of(new Step.Accept(revision))).toList();
+      steps.add(new Step.Accept(revision));
     }
+    nextReconcile = clock.next();
     return steps;
   }
 
@@ -180,38 +195,12 @@ final class ServicePlan {
     return nextReconcile;
   }
 
-  /**
-   * Saves only the counts of attempts and failures. The ResourceManager tells the next master
-   * everything else.
-   */
   byte[] save() {
-    return Checkpoints.write(
-        CHECKPOINT_VERSION,
-        out -> {
-          out.writeInt(slots.size());
-          for (Map.Entry<Slot.Id, Slot> each : slots.entrySet()) {
-            out.writeUTF(each.getKey().service());
-            out.writeInt(each.getKey().index());
-            out.writeInt(each.getValue().attempt);
-            out.writeInt(each.getValue().failures);
-            out.writeInt(each.getValue().failedVersion);
-          }
-        });
+    return slots.save();
   }
 
   void restore(byte[] checkpoint) {
-    Checkpoints.read(
-        checkpoint,
-        CHECKPOINT_VERSION,
-        in -> {
-          for (int left = in.readInt(); left > 0; left--) {
-            Slot slot = new Slot();
-            slots.put(new Slot.Id(in.readUTF(), in.readInt()), slot);
-            slot.attempt = in.readInt();
-            slot.failures = in.readInt();
-            slot.failedVersion = in.readInt();
-          }
-        });
+    slots.restore(checkpoint);
   }
 
   /**
@@ -219,26 +208,18 @@ final class ServicePlan {
    * new in that version can fail it.
    */
   private void recordFailure(Task task, Slot slot, String reason) {
-    Revision revision = wanted;
-    if (failure == null && revision != null && revision.version() != acceptedVersion) {
-      revision
-          .spec()
-          .service(task.name())
-          .filter(
-              service ->
-                  revision.versionOf(service) == task.version()
-                      && slot.failures > service.retries())
-          .filter(service -> Probation.isNew(task.version(), revision, acceptedVersion))
-          .ifPresent(service -> failure = reason);
+    Goal goal = wanted;
+    if (failure == null && goal != null) {
+      goal.services().stream()
+          .filter(service -> service.name().equals(task.name()) && goal.isNew(service))
+          .filter(service -> goal.revision().versionOf(service) == task.version())
+          .filter(service -> slot.failures > service.retries())
+          .forEach(service -> failure = reason);
     }
   }
 
-  private List<Step> reject(Revision revision, String reason) {
+  private Step reject(Revision revision, String reason) {
     rejectedRevision = revision.number();
-    return List.of(new Step.Reject(revision, reason));
-  }
-
-  private Slot slotOf(Task task) {
-    return slots.computeIfAbsent(Slot.Id.of(task), id -> new Slot());
+    return new Step.Reject(revision, reason);
   }
 }

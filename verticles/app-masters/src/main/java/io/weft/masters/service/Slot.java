@@ -12,6 +12,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** One index of a service, with the containers that run there, are starting or are stopping. */
 final class Slot {
@@ -53,7 +54,7 @@ final class Slot {
   }
 
   /** An ask that has not been granted. An ask that is being cancelled may still be granted. */
-  record PendingAsk(int version, long sinceMillis, boolean cancelling) {}
+  record PendingAsk(Task task, long sinceMillis, boolean cancelling) {}
 
   final NavigableMap<ContainerId, Instance> instances = new TreeMap<>();
   final NavigableMap<String, PendingAsk> asks = new TreeMap<>();
@@ -117,6 +118,27 @@ final class Slot {
     attempt = Math.max(attempt, requireNonNull(container.task()).attempt());
     if (container.becameReady() && container.stopCause() == null) {
       readyVersion = requireNonNull(container.task()).version();
+    }
+  }
+
+  void restartWaits(long nowMillis) {
+    asks.replaceAll((key, ask) -> new PendingAsk(ask.task(), nowMillis, ask.cancelling()));
+  }
+
+  /** Hands each instance and ask to the slot that {@code slotOf} gives for its task. */
+  void handOver(Function<Task, Slot> slotOf) {
+    for (Instance instance : List.copyOf(instances.values())) {
+      Slot next = slotOf.apply(requireNonNull(instance.container().task()));
+      instances.remove(instance.id());
+      next.instances.put(instance.id(), instance);
+      next.attempt = Math.max(next.attempt, attempt);
+      if (retiring.remove(instance.id())) {
+        next.retiring.add(instance.id());
+      }
+    }
+    for (String key : List.copyOf(asks.keySet())) {
+      PendingAsk ask = requireNonNull(asks.remove(key));
+      slotOf.apply(ask.task()).asks.put(key, ask);
     }
   }
 

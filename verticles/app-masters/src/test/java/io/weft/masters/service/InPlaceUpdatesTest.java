@@ -92,7 +92,7 @@ class InPlaceUpdatesTest {
     runFirstVersion(WITH_PORT, 1);
 
     assertThat(want(2)).containsExactly("start 0 at v2");
-    assertThat(after(Reconciler.PORT_TIMEOUT_MILLIS)).containsExactly("stop 0");
+    assertThat(after(ServiceReconciler.PORT_TIMEOUT_MILLIS)).containsExactly("stop 0");
   }
 
   @Test

@@ -155,7 +155,7 @@ class ServicePlanTest {
     runFirstVersion(2);
     hasRoom = false;
     want(2, 2);
-    assertThat(after(Reconciler.GRANT_TIMEOUT_MILLIS)).containsExactly("stop 1");
+    assertThat(after(ServiceReconciler.GRANT_TIMEOUT_MILLIS)).containsExactly("stop 1");
 
     end(1, ExitCause.KILLED);
     assertThat(after(60_000)).singleElement().asString().startsWith("reject v2: no node had room");

@@ -6,6 +6,7 @@ import io.weft.api.AppState;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.cli.terminal.Listings;
+import io.weft.cli.terminal.RolloutListings;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.RolloutReport;
@@ -26,7 +27,8 @@ public final class RolloutWatch {
   }
 
   /**
-   * Returns once the instances are ready, and otherwise throws a {@link Refusal} with the cause.
+   * Returns once the instances or the canaries are ready, and otherwise throws a {@link Refusal}
+   * with the cause.
    */
   public void await(Duration timeout) throws InterruptedException {
     long deadline = System.nanoTime() + timeout.toNanos();
@@ -71,7 +73,10 @@ public final class RolloutWatch {
               + "; Weft keeps trying");
     }
     terminal.notice(
-        subject + (change.changed() ? ": " : " is unchanged: ") + Listings.readiness(rollout));
+        subject
+            + (change.changed() ? ": " : " is unchanged: ")
+            + RolloutListings.readiness(rollout));
+    RolloutListings.nextStep(app).ifPresent(terminal::notice);
   }
 
   private boolean isOver(AppReport app) {
@@ -83,15 +88,27 @@ public final class RolloutWatch {
     if (rejection != null) {
       return rollout.reachedRevision() > rejection.revision();
     }
-    // If the spec is unchanged, its revision may have been reached long ago, so check the
-    // instances.
-    boolean ready =
-        change.changed()
-            || rollout.services().stream().allMatch(each -> each.updated() >= each.required());
     return rollout.version() != change.version()
         || (rollout.reachedRevision() >= change.revision()
-            && ready
+            && rollout.services().stream().allMatch(service -> hasInstances(service, rollout))
             && (rollout.exposure() == null || !rollout.exposure().pending()));
+  }
+
+  /**
+   * Checks what a reached revision does not vouch for. An unchanged revision may have been reached
+   * long ago. While canaries run, it stands only for them, so a new count has to be waited for too.
+   */
+  private boolean hasInstances(RolloutReport.Service service, RolloutReport rollout) {
+    RolloutReport.Canary canary = rollout.canary();
+    if (canary == null) {
+      return change.changed() || service.updated() >= service.required();
+    }
+    int canaries = rollout.canariesOf(service);
+    int stable = service.ready() - canaries;
+    return service.updated() >= canaries
+        && (!change.changed()
+            || change.revision() == canary.revision()
+            || (stable >= service.required() && stable <= service.instances()));
   }
 
   private RolloutReport.@Nullable Rejection rejection(RolloutReport rollout) {

@@ -5,6 +5,7 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
+import io.weft.cli.terminal.RolloutListings;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
@@ -66,10 +67,17 @@ public final class Submission {
     } else if (report.changed()) {
       lines.add("would update " + app);
       report.changes().forEach(change -> lines.add("  " + change));
+      report
+          .canaries()
+          .forEach(
+              (name, count) ->
+                  lines.add("would run " + RolloutListings.canaries(count) + " of " + name));
       lines.add(
           report.replaced().isEmpty()
               ? "would replace no instance"
-              : "would replace the instances of " + String.join(", ", report.replaced()));
+              : "would replace the instances of "
+                  + String.join(", ", report.replaced())
+                  + (report.canaries().isEmpty() ? "" : " after 'weft promote'"));
     } else {
       lines.add("would leave unchanged: " + app);
     }

@@ -87,6 +87,7 @@ public final class Listings {
                     "version " + rejection.version() + " was reverted: " + rejection.reason())
                 + "\n")
         + Stream.of(
+                RolloutListings.nextStep(app).stream(),
                 Optional.ofNullable(app.progress()).map(AppProgress::link).stream(),
                 failures(app).stream(),
                 stuck(app))
@@ -129,23 +130,6 @@ public final class Listings {
             : Math.min(1, (double) app.tasks().succeeded() / (double) app.tasks().total());
     int filled = (int) (fraction * BAR_WIDTH);
     return "[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] ";
-  }
-
-  /** How many of an app's instances are ready, on one line. */
-  public static String readiness(RolloutReport rollout) {
-    return rollout.services().stream()
-        .map(
-            each ->
-                "%s has %d of %d ready at version %d%s"
-                    .formatted(
-                        each.name(),
-                        each.updated(),
-                        each.instances(),
-                        each.version(),
-                        each.ready() > each.updated()
-                            ? " and " + (each.ready() - each.updated()) + " at another"
-                            : ""))
-        .collect(Collectors.joining(", "));
   }
 
   private static Stream<String> stuck(AppReport app) {
@@ -239,7 +223,9 @@ public final class Listings {
     if (app.rollout() != null) {
       return app.state()
           + ": "
-          + (app.state().isFinal() ? app.message() : readiness(app.rollout()) + message);
+          + (app.state().isFinal()
+              ? app.message()
+              : RolloutListings.readiness(app.rollout()) + message);
     }
     if (app.isProxy()) {
       return app.state() + ": on " + app.tasks().live() + " node(s)" + message;

@@ -103,7 +103,20 @@ public final class AppService {
   public Future<SubmitReport> rollBack(AppRequest app, @Nullable String idempotencyKey) {
     return state.decide(
         (engine, now) ->
-            engine.rollBack(app.caller(), app.authorizeId(engine), idempotencyKey, now));
+            engine.withVersions(
+                app.authorizeId(engine),
+                (changes, found) -> changes.rollBack(app.caller(), found, idempotencyKey, now)));
+  }
+
+  /** A null {@code version} means the one whose canaries run. */
+  public Future<SubmitReport> promote(
+      AppRequest app, @Nullable Integer version, @Nullable String idempotencyKey) {
+    return state.decide(
+        (engine, now) ->
+            engine.withVersions(
+                app.authorizeId(engine),
+                (changes, found) ->
+                    changes.promote(app.caller(), found, version, idempotencyKey, now)));
   }
 
   /** A null {@code service} means all of the app's services. */
@@ -111,7 +124,10 @@ public final class AppService {
       AppRequest app, @Nullable String service, @Nullable String idempotencyKey) {
     return state.decide(
         (engine, now) ->
-            engine.restart(app.caller(), app.authorizeId(engine), service, idempotencyKey, now));
+            engine.withVersions(
+                app.authorizeId(engine),
+                (changes, found) ->
+                    changes.restart(app.caller(), found, service, idempotencyKey, now)));
   }
 
   public Future<AppReport> kill(AppRequest app) {

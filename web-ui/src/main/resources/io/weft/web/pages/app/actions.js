@@ -23,7 +23,9 @@ export function AppActions({ app }) {
   }
   /** @type {import("../parts/action.js").Work} */
   const rollBack = async (fields, key) => lastChange.set(await send("rollback")(fields, key));
-  const services = app.rollout?.services;
+  /** @type {import("../parts/action.js").Work} */
+  const promote = async (fields, key) => lastChange.set(await send("promote")(fields, key));
+  const { services, canary, version } = app.rollout ?? {};
   return html`
     ${
       services &&
@@ -35,8 +37,22 @@ export function AppActions({ app }) {
           >
           <${Field} label="Instances" name="instances" type="number" min="0" required autofocus />
         <//>
+        ${
+          canary?.ready &&
+          html`<${Action}
+            key=${version}
+            label="Promote"
+            question=${`Promote version ${version} of ${app.name}?`}
+            work=${promote}
+          >
+            <input type="hidden" name="version" value=${version} />
+            <p>It replaces the instances of version ${canary.stableVersion}, one at a time.</p>
+          <//>`
+        }
         <${Action} label="Roll back" question=${`Roll ${app.name} back?`} work=${rollBack}>
-          <p>Its instances are replaced, a few at a time, by the last other version that worked.</p>
+          <p>
+            ${canary ? "Its canaries are stopped, and its other instances stay." : "Its instances are replaced, a few at a time, by the last other version that worked."}
+          </p>
         <//>`
     }
     <${Action} label="Move" question=${`Move ${app.name} out of ${app.queue}?`} work=${send("move")}>

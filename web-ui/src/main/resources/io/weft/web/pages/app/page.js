@@ -88,13 +88,14 @@ function Details({ app, details: { reasons, groups, failures, containers, logged
 }
 
 /** @param {{rollout: Rollout}} props */
-function Services({ rollout: { revision, reachedRevision, version, rejection, services } }) {
+function Services({ rollout: { revision, reachedRevision, version, rejection, services, canary } }) {
   return html`
     <${Card}
       title="Services"
-      aside=${html`<small>${reachedRevision < revision ? "rolling out" : "at"} version ${version}</small>`}
+      aside=${html`<small>${canary ? "trying" : reachedRevision < revision ? "rolling out" : "at"} version ${version}</small>`}
     >
       ${rejection && rejection.version > version && html`<p class="banner warn">Version ${rejection.version} failed, and was reverted: ${rejection.reason}</p>`}
+      ${canary && html`<p class="banner warn">Version ${version} waits for promotion. Its canaries ${canary.ready ? "serve" : "are starting"} beside version ${canary.stableVersion}.</p>`}
       <${Table} columns=${SERVICES} items=${services} />
     <//>
   `;

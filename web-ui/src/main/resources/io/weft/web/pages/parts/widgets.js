@@ -5,7 +5,7 @@ import { html } from "../core/html.js";
 const TONES = Object.fromEntries(
   Object.entries({
     good: "healthy succeeded active ready joined resumed",
-    busy: "running submitted updated scaled standby",
+    busy: "running submitted updated canary-ready promoted scaled standby",
     warn: "pending granted reconnecting draining preempted drained reverted rolled-back",
     bad: "failed lost down out-of-memory out-of-disk timed-out node-lost launch-failed output-refused unhealthy set_aside set-aside stuck",
   }).flatMap(([tone, states]) => states.split(" ").map((state) => [state, tone])),
