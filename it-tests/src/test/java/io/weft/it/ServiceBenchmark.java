@@ -1,17 +1,16 @@
 package io.weft.it;
 
+import static io.weft.it.support.OneNodeCluster.COLD_SIZE;
+import static io.weft.it.support.OneNodeCluster.SPARE_SIZE;
 import static io.weft.it.support.Timing.millis;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.weft.it.support.Api;
-import io.weft.it.support.Eventually;
 import io.weft.it.support.Figure;
 import io.weft.it.support.Jars;
+import io.weft.it.support.OneNodeCluster;
 import io.weft.it.support.PlainVertx;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Processes;
@@ -26,15 +25,12 @@ import io.weft.protocol.report.ContainerReport;
 import io.weft.sdk.internal.ApiClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -47,8 +43,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("benchmark")
 class ServiceBenchmark {
   private static final int WARM_UP_ROUNDS = 3;
-  private static final String SPARE_SIZE = "250MiB";
-  private static final String COLD_SIZE = "256MiB";
   private static final int ROUNDS = 9;
   private static final String WARM_UP_MILLIS = "25000";
 
@@ -61,6 +55,7 @@ class ServiceBenchmark {
 
   private final Vertx vertx = Vertx.vertx();
   private final List<Process> plain = new ArrayList<>();
+  private OneNodeCluster cluster;
   private ApiClient api;
 
   @AfterEach
@@ -72,19 +67,14 @@ class ServiceBenchmark {
   @ParameterizedTest(name = "TLS: {0}")
   @ValueSource(booleans = {false, true})
   void startMemoryAndThroughput(boolean tls) throws IOException {
-    startCluster(tls);
+    cluster = OneNodeCluster.start(weft, vertx, tls);
+    api = cluster.api();
     starts(tls);
     throughput(tls);
   }
 
-  /**
-   * The node sets aside room for spares of the smaller size only, so the larger always starts cold.
-   */
   private void starts(boolean tls) throws IOException {
-    String classPath =
-        Jars.libraries("(vertx-core|netty|jackson-core).*").stream()
-            .map(Path::toString)
-            .collect(joining(":"));
+    String classPath = PlainVertx.coreLibraries();
     double[] cold = new double[ROUNDS];
     double[] ahead = new double[ROUNDS];
     double[] command = new double[ROUNDS];
@@ -107,7 +97,7 @@ class ServiceBenchmark {
       ahead[at] = deploy(() -> deployThroughApi(SPARE_SIZE));
       assertThat(round < 0 || spares.contains(instancePid())).as("it took a spare").isTrue();
       kill("echo");
-      awaitSpare();
+      cluster.awaitSpare();
     }
     String rival = "a plain Vert.x JVM";
     Figure fromCold =
@@ -142,11 +132,6 @@ class ServiceBenchmark {
     return api.app("echo", null).await().containers().get(1).pid();
   }
 
-  private void awaitSpare() {
-    Eventually.holds(() -> assertThat(Processes.spareJvmsIn(weft.path("home/nm"))).hasSize(1));
-    awaitIdle(Processes.spareJvmsIn(weft.path("home/nm")).get(0));
-  }
-
   private void throughput(boolean tls) throws IOException {
     weft.deploy("echo", Echo.class, "--bus bench").exitsWith(0);
     weft.deploy("ping", Pinger.class, "--bus bench").exitsWith(0);
@@ -171,29 +156,6 @@ class ServiceBenchmark {
 
   private static String variant(boolean tls) {
     return tls ? ", with TLS" : "";
-  }
-
-  private void startCluster(boolean tls) throws IOException {
-    weft.run(
-        "init",
-        "--cluster",
-        "bench-" + UUID.randomUUID(),
-        "--port",
-        Integer.toString(Ports.free()));
-    for (String file : List.of("home/rm.yaml", "home/nm.yaml")) {
-      weft.write(file, Files.readString(weft.path(file)).replace("tls: true", "tls: " + tls));
-    }
-    weft.write(
-        "home/nm.yaml",
-        Files.readString(weft.path("home/nm.yaml"))
-            + "containers: {spareJvmMemory: "
-            + SPARE_SIZE
-            + "}\n");
-    Api manager = weft.apiOf(weft.start("start", "rm", "--config", "home/rm.yaml"), "home/rm");
-    weft.stopContainersAfterwards(weft.path("home/nm"));
-    weft.start("start", "nm", "--config", "home/nm.yaml").awaitReady();
-    weft.env.putAll(Map.of("WEFT_URL", manager.url(), "WEFT_TOKEN", manager.token()));
-    api = new ApiClient(vertx, List.of(URI.create(manager.url())), manager.token());
   }
 
   private void deployThroughApi(String memory) {
@@ -232,24 +194,9 @@ class ServiceBenchmark {
   }
 
   private Process startPlain(String libraries, Class<?> main, String... args) {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                "-Djava.util.concurrent.ForkJoinPool.common.parallelism=2",
-                "-cp",
-                Weft.PROJECT.resolve("it-tests/target/test-classes") + ":" + libraries,
-                main.getName()));
-    command.addAll(List.of(args));
-    try {
-      Process process =
-          new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
-      plain.add(process);
-      assertThat(process.inputReader().readLine()).startsWith("ready");
-      return process;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Process process = PlainVertx.start(libraries, main, args);
+    plain.add(process);
+    return process;
   }
 
   private static String ask(Process process, String line) throws IOException {
@@ -257,19 +204,9 @@ class ServiceBenchmark {
     return process.inputReader().readLine();
   }
 
-  private static void awaitIdle(long pid) {
-    ProcessHandle process = ProcessHandle.of(pid).orElseThrow();
-    AtomicReference<Duration> cpu = new AtomicReference<>();
-    await()
-        .pollInterval(Duration.ofMillis(400))
-        .until(
-            () -> process.info().totalCpuDuration().orElseThrow(),
-            now -> now.equals(cpu.getAndSet(now)));
-  }
-
   /** In MiB. It includes the JDK's files, which all JVMs share. */
   private static double residentOnceIdle(long pid) throws IOException {
-    awaitIdle(pid);
+    Processes.awaitIdle(pid);
     Matcher resident =
         Pattern.compile("VmRSS:\\s*(\\d+)")
             .matcher(Files.readString(Path.of("/proc/" + pid + "/status")));

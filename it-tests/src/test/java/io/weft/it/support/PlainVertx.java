@@ -1,21 +1,29 @@
 package io.weft.it.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.hazelcast.config.Config;
+import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
+import io.vertx.core.json.JsonObject;
 import io.vertx.spi.cluster.hazelcast.HazelcastClusterManager;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.security.Tls;
 import io.weft.it.verticles.Echo;
+import io.weft.it.verticles.Hello;
 import io.weft.it.verticles.Pinger;
 import io.weft.protocol.ClusterKey;
 import io.weft.rm.hazelcast.MemberConfig;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -24,6 +32,44 @@ import java.util.List;
  */
 public final class PlainVertx {
   private PlainVertx() {}
+
+  /** The class path of Vert.x alone. */
+  public static String coreLibraries() throws IOException {
+    return Jars.libraries("(vertx-core|netty|jackson-core).*").stream()
+        .map(Path::toString)
+        .collect(joining(":"));
+  }
+
+  /** Starts one of these JVMs, and returns it once it is ready. */
+  public static Process start(String libraries, Class<?> main, String... args) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "-Djava.util.concurrent.ForkJoinPool.common.parallelism=2",
+                "-cp",
+                Weft.PROJECT.resolve("it-tests/target/test-classes") + ":" + libraries,
+                main.getName()));
+    command.addAll(List.of(args));
+    try {
+      Process process =
+          new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+      assertThat(process.inputReader().readLine()).startsWith("ready");
+      return process;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Serves HTTP on the port in its argument. */
+  public static final class Web {
+    public static void main(String[] args) throws IOException {
+      Vertx vertx = Vertx.vertx();
+      JsonObject config = JsonObject.of("port", args[0]);
+      vertx.deployVerticle(new Hello(), new DeploymentOptions().setConfig(config)).await();
+      serve(vertx);
+    }
+  }
 
   /** Deploys a verticle, and gets one reply from it. */
   public static final class Alone {

@@ -2,6 +2,7 @@ package io.weft.it.support;
 
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.weft.container.SpareMain;
 import java.io.File;
@@ -9,8 +10,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -114,5 +117,17 @@ public final class Processes {
         collect(child, prefix, found);
       }
     }
+  }
+
+  /** Waits until a process has used no cpu for a while. */
+  public static void awaitIdle(long pid) {
+    ProcessHandle process = ProcessHandle.of(pid).orElseThrow();
+    AtomicReference<Duration> cpu = new AtomicReference<>();
+    await()
+        .atMost(Eventually.PATIENCE)
+        .pollInterval(Duration.ofMillis(400))
+        .until(
+            () -> process.info().totalCpuDuration().orElseThrow(),
+            now -> now.equals(cpu.getAndSet(now)));
   }
 }
