@@ -6,6 +6,7 @@ import io.weft.api.Serving;
 import io.weft.api.Upstream;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Grant;
+import io.weft.protocol.proxy.Backend;
 import io.weft.protocol.proxy.Route;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,12 @@ final class AddressPromises {
 
   AddressPromises(Timeline time) {
     this.time = time;
+  }
+
+  /** The running proxies that no ResourceManager has given up. */
+  Stream<VirtualProxy> liveProxies() {
+    return proxies.stream()
+        .filter(proxy -> proxy.process.isRunning() && !givenUp.contains(proxy.process.grant.id()));
   }
 
   void launched(VirtualProxy proxy) {
@@ -107,6 +115,13 @@ final class AddressPromises {
     List<VirtualProxy> running =
         proxies.stream().filter(proxy -> proxy.process.isRunning()).toList();
     return running.size() == nodes.size()
-        && running.stream().allMatch(proxy -> proxy.table.backends().keySet().equals(ready));
+        && running.stream()
+            .allMatch(
+                proxy ->
+                    proxy.table.backends().values().stream()
+                        .filter(backend -> apps.contains(backend.app()))
+                        .map(Backend::id)
+                        .collect(Collectors.toSet())
+                        .equals(ready));
   }
 }

@@ -18,7 +18,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +51,7 @@ final class AddressWorkload {
   void start() {
     users.submitServices(spec(SHOP));
     time.after(time.random().nextInt(3000), () -> users.submitServices(spec(STOCK)));
-    scheduleNext();
+    users.repeat(3000, this::act);
   }
 
   /** Call this once the faults have stopped, with all apps. */
@@ -66,17 +65,6 @@ final class AddressWorkload {
                 .filter(AddressWorkload::isOwn)
                 .map(AppReport::id)
                 .collect(Collectors.toSet()));
-  }
-
-  private void scheduleNext() {
-    time.after(
-        time.random().nextInt(3000),
-        () -> {
-          if (!users.isStopped()) {
-            act();
-            scheduleNext();
-          }
-        });
   }
 
   /** A first version that fails would end its app, so nothing is disturbed until both have run. */
@@ -102,19 +90,9 @@ final class AddressWorkload {
           (engine, now) -> engine.scale(Workload.USER, app, null, instances, now),
           (reply, epoch) -> {});
     } else {
-      crash(
+      world.crashOneOf(
           process ->
               dice < 8 ? process.grant.app().equals(app) : process.work.equals(VirtualProxy.WORK));
-    }
-  }
-
-  private void crash(Predicate<VirtualProcess> among) {
-    List<VirtualProcess> candidates =
-        world.nodes().stream().flatMap(node -> node.running().stream()).filter(among).toList();
-    if (!candidates.isEmpty()) {
-      VirtualProcess victim = time.oneOf(candidates);
-      time.log("the " + victim.work.task().name() + " in " + victim.grant.id() + " crashes");
-      victim.finish(1);
     }
   }
 

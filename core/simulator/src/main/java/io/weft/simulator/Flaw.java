@@ -19,5 +19,9 @@ enum Flaw {
    */
   NO_BOOT_ID,
   /** A proxy says that it has dropped an instance, and not that it still has requests there. */
-  NO_REQUEST_DRAIN
+  NO_REQUEST_DRAIN,
+  /**
+   * A proxy reports only the requests that are open as it looks, and not those that have passed.
+   */
+  NO_REQUEST_COUNT
 }

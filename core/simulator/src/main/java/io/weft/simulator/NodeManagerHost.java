@@ -134,8 +134,7 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
       Consumer<NodeEvent> session =
           agent().uplink().isOnline() ? agent().uplink().currentSession() : event -> {};
       Loop loop = loop();
-      proxy.subscribe(
-          status -> loop.execute(() -> session.accept(new NodeEvent.FromProxy(id, status))));
+      proxy.subscribe(event -> loop.execute(() -> session.accept(event)));
     }
   }
 

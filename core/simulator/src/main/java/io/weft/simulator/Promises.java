@@ -52,7 +52,14 @@ final class Promises {
     this.time = time;
     this.volumes = new VolumePromises(time);
     this.addresses = new AddressPromises(time);
-    this.services = new ServicePromises.Watch(time, addresses::appended);
+    ScalingPromises scaling = new ScalingPromises(time, addresses);
+    this.services =
+        new ServicePromises.Watch(
+            time,
+            entry -> {
+              addresses.appended(entry);
+              scaling.appended(entry);
+            });
     this.outcomes = new OutcomePromises(time);
   }
 

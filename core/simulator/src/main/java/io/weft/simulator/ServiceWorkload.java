@@ -55,18 +55,7 @@ final class ServiceWorkload {
   void start() {
     users.submitServices(spec(REPLICATED, service(REPLICATED).withInstances(3)));
     users.submitServices(spec(SINGLETON, service(SINGLETON)));
-    scheduleNext();
-  }
-
-  private void scheduleNext() {
-    time.after(
-        time.random().nextInt(3000),
-        () -> {
-          if (!users.isStopped()) {
-            act();
-            scheduleNext();
-          }
-        });
+    users.repeat(3000, this::act);
   }
 
   private void act() {
@@ -93,7 +82,7 @@ final class ServiceWorkload {
           (engine, now) -> engine.scale(Workload.USER, app.id(), null, instances, now),
           (reply, epoch) -> {});
     } else if (dice < 8) {
-      crashAnInstance(app.id());
+      world.crashOneOf(process -> process.grant.app().equals(app.id()));
     } else if (drained == null) {
       drainAnInstance(app.id());
     }
@@ -121,15 +110,6 @@ final class ServiceWorkload {
         .flatMap(node -> node.running().stream())
         .filter(process -> process.grant.app().equals(app))
         .toList();
-  }
-
-  private void crashAnInstance(AppId app) {
-    List<VirtualProcess> instances = instancesOf(app);
-    if (!instances.isEmpty()) {
-      VirtualProcess victim = time.oneOf(instances);
-      time.log("the instance " + victim.grant.id() + " crashes");
-      victim.finish(1);
-    }
   }
 
   private void drainAnInstance(AppId app) {

@@ -102,6 +102,7 @@ public final class Simulation {
         new World(
             time,
             new VirtualNetwork(time),
+            new VirtualClients(time),
             new Promises(time),
             flaws,
             script,
@@ -156,6 +157,10 @@ public final class Simulation {
         world,
         "every proxy leads to the ready instances",
         () -> apps(world).filter(workload::areProxiesInStep).isPresent());
+    await(
+        world,
+        "the autoscaled service has followed its load, and sleeps",
+        () -> apps(world).filter(workload::hasFollowedLoad).isPresent());
     workload.killServices();
     await(
         world,

@@ -111,6 +111,7 @@ final class VirtualProcess {
       return;
     }
     started = true;
+    host.world.clients().started(this);
     host.world.promises().started(this, host);
     onChange.run();
     MasterSimulation.TaskRun run = host.world.script().tasks().apply(work.task(), work.launch());

@@ -8,6 +8,12 @@ import io.weft.protocol.Grant;
 import io.weft.protocol.proxy.ProxyStatus;
 import io.weft.protocol.proxy.ProxyTable;
 import io.weft.protocol.proxy.ProxyUpdate;
+import io.weft.protocol.proxy.Route;
+import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.traffic.ProxyTraffic;
+import io.weft.protocol.traffic.Traffic;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,12 +38,15 @@ final class VirtualProxy {
   final ProxyTable table = new ProxyTable();
   private final NodeManagerHost host;
   private final Set<ContainerId> busy = new TreeSet<>();
-  private Consumer<ProxyStatus> session = status -> {};
+  private final Map<String, Long> loadedSinceMillis = new HashMap<>();
+  private Consumer<NodeEvent> session = event -> {};
+  private long reportedAtMillis;
   private long applied;
 
   VirtualProxy(VirtualProcess process, NodeManagerHost host) {
     this.process = process;
     this.host = host;
+    host.time.after(Traffic.REPORT_MILLIS, this::carryTraffic);
   }
 
   /** Whether a request may be under way to this instance, or may still be sent there. */
@@ -49,10 +58,11 @@ final class VirtualProxy {
   /**
    * Begins a session with the ResourceManager. The sender drops all once that session has ended.
    */
-  void subscribe(Consumer<ProxyStatus> sender) {
+  void subscribe(Consumer<NodeEvent> sender) {
     session = sender;
     applied = 0;
-    sender.accept(ProxyStatus.SUBSCRIBE);
+    sender.accept(new NodeEvent.FromProxy(process.grant.id(), ProxyStatus.SUBSCRIBE));
+    reportTraffic(List.of());
   }
 
   void receive(ProxyUpdate update) {
@@ -76,13 +86,51 @@ final class VirtualProxy {
     report();
   }
 
+  /** For how long a route has had requests in every second. */
+  long loadedMillis(String route) {
+    return host.time.nowMillis() - loadedSinceMillis.getOrDefault(route, host.time.nowMillis());
+  }
+
+  private void carryTraffic() {
+    if (process.hasEnded()) {
+      return;
+    }
+    host.time.after(Traffic.REPORT_MILLIS, this::carryTraffic);
+    List<ProxyTraffic.OfVersion> carried = new ArrayList<>();
+    for (Route route : table.routes().values()) {
+      if (carried.addAll(host.world.clients().send(route, table))) {
+        loadedSinceMillis.putIfAbsent(route.name(), host.time.nowMillis());
+      } else {
+        loadedSinceMillis.remove(route.name());
+      }
+    }
+    if (host.world.flaws().contains(Flaw.NO_REQUEST_COUNT)) {
+      carried.removeIf(each -> each.open() == 0);
+    }
+    if (!carried.isEmpty()
+        || host.time.nowMillis() - reportedAtMillis >= ProxyTraffic.QUIET_MILLIS) {
+      reportTraffic(carried);
+    }
+  }
+
+  private void reportTraffic(List<ProxyTraffic.OfVersion> carried) {
+    reportedAtMillis = host.time.nowMillis();
+    session.accept(
+        new NodeEvent.ProxyMeasured(
+            process.grant.id(), new ProxyTraffic(Traffic.REPORT_MILLIS, carried)));
+  }
+
   private void report() {
     if (applied > 0 && process.isRunning()) {
       session.accept(
-          new ProxyStatus(
-              applied,
-              host.world.flaws().contains(Flaw.NO_REQUEST_DRAIN) ? List.of() : List.copyOf(busy),
-              Map.of()));
+          new NodeEvent.FromProxy(
+              process.grant.id(),
+              new ProxyStatus(
+                  applied,
+                  host.world.flaws().contains(Flaw.NO_REQUEST_DRAIN)
+                      ? List.of()
+                      : List.copyOf(busy),
+                  Map.of())));
     }
   }
 }

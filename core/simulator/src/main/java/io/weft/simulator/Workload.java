@@ -50,6 +50,7 @@ final class Workload {
   private @Nullable ServiceWorkload serviceWorkload;
   private @Nullable VolumeWorkload volumeWorkload;
   private @Nullable AddressWorkload addressWorkload;
+  private @Nullable ScalingWorkload scalingWorkload;
   private int submits;
   private int servicesSubmitted;
   private int openCalls;
@@ -87,14 +88,24 @@ final class Workload {
       addressWorkload = new AddressWorkload(this, world);
       addressWorkload.start();
     }
-    scheduleNext();
+    if (time.chance(0.25)) {
+      scalingWorkload = new ScalingWorkload(this, world);
+      scalingWorkload.start();
+    }
+    act();
+    repeat(2500, this::act);
   }
 
-  private void scheduleNext() {
-    if (!stopped) {
-      act();
-      time.after(time.random().nextInt(2500), this::scheduleNext);
-    }
+  /** Runs an action after each random pause of up to so long, until the faults have stopped. */
+  void repeat(int longestPauseMillis, Runnable action) {
+    time.after(
+        time.random().nextInt(longestPauseMillis),
+        () -> {
+          if (!stopped) {
+            action.run();
+            repeat(longestPauseMillis, action);
+          }
+        });
   }
 
   void stop() {
@@ -128,6 +139,10 @@ final class Workload {
 
   boolean areProxiesInStep(List<AppReport> apps) {
     return addressWorkload == null || addressWorkload.isInStep(apps);
+  }
+
+  boolean hasFollowedLoad(List<AppReport> apps) {
+    return scalingWorkload == null || scalingWorkload.hasFollowedLoad(apps);
   }
 
   void killServices() {

@@ -9,12 +9,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** What the hosts of one run share. */
 record World(
     Timeline time,
     VirtualNetwork network,
+    VirtualClients clients,
     Promises promises,
     Set<Flaw> flaws,
     Script script,
@@ -59,5 +61,16 @@ record World(
     return resourceManagers.stream()
         .filter(host -> !host.incarnation().hasEnded() && host.status().isActive(host.name))
         .max(Comparator.comparingLong(host -> host.status().epoch()));
+  }
+
+  /** Crashes one of the running processes that match, if there is any. */
+  void crashOneOf(Predicate<VirtualProcess> among) {
+    List<VirtualProcess> candidates =
+        nodes.stream().flatMap(node -> node.running().stream()).filter(among).toList();
+    if (!candidates.isEmpty()) {
+      VirtualProcess victim = time.oneOf(candidates);
+      time.log("the " + victim.work.task().name() + " in " + victim.grant.id() + " crashes");
+      victim.finish(1);
+    }
   }
 }

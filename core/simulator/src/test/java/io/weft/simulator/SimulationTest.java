@@ -89,6 +89,7 @@ class SimulationTest {
     "NO_WRITER_CHECK, ' 8: .* both write to .*'",
     "NO_FOLDER_CHECK, ' 9: .* without the data of .*'",
     "NO_REQUEST_DRAIN, ' 10: .* still sent to it'",
+    "NO_REQUEST_COUNT, ' 11: .* was put to sleep .*'",
     "NO_BOOT_ID, ' 7: .* without the whole of its outputs'"
   })
   void withoutASafeguardAPromiseIsBroken(Flaw flaw, String violation) {
