@@ -59,6 +59,7 @@ class ReferenceTest {
       A master         | {master: {jar: a.jar, verticle: A, %s}}
       A check          | {services: {a: {command: [x], ports: [p], check: {%s}}}}
       An exposed port  | {services: {a: {command: [x], expose: {port: 80, %s}}}}
+      Autoscaling      | {services: {a: {command: [x], autoscale: {max: 2, %s}}}}
       A placement      | {tasks: {a: {command: [x], placement: {%s}}}}
       A file           | {tasks: {a: {command: [x], files: [{path: f, %s}]}}}
       """)

@@ -20,7 +20,7 @@ final class Chart {
   private static final double MAX_DECADES = 3;
 
   /** It has a background of its own, since a page's theme need not be the browser's. */
-  private static final String STYLE =
+  static final String STYLE =
       """
       text { font: 13px sans-serif; fill: #1f2328 }
       .note { font-size: 11px; fill: #59636e }

@@ -53,7 +53,7 @@ public record Figure(
   /** Prints it, and puts it into the table and the chart in the place of any with its name. */
   public void record() {
     System.out.println(this);
-    new Figures(Weft.PROJECT.resolve("target/benchmarks")).add(this);
+    new Figures(Figures.folderOfBuild()).add(this);
   }
 
   /** How many times as good as the baseline Weft is. */

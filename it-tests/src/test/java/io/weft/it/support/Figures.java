@@ -22,6 +22,11 @@ import java.util.stream.Stream;
 public record Figures(Path folder) {
   private static final ObjectMapper JSON = new ObjectMapper();
 
+  /** Where the benchmarks leave their results. */
+  public static Path folderOfBuild() {
+    return Weft.PROJECT.resolve("target/benchmarks");
+  }
+
   /** Writes {@code figures.md} and {@code chart.svg} anew. */
   public void add(Figure figure) {
     try (FileChannel lock =
