@@ -362,8 +362,13 @@ public final class ApiVerticle extends VerticleBase {
   private Future<?> events(Exchange exchange) {
     long before = exchange.number("before", 1, Long.MAX_VALUE, Long.MAX_VALUE);
     long limit = exchange.number("limit", 1, 10_000, 100);
+    String app = exchange.request().getParam("app");
     return listings.json(
         exchange,
-        cluster -> cluster.events().filter(event -> event.number() < before).limit(limit).toList());
+        cluster ->
+            (app == null ? cluster.events() : cluster.eventsOf(app))
+                .filter(event -> event.number() < before)
+                .limit(limit)
+                .toList());
   }
 }

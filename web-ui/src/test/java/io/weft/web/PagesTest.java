@@ -117,6 +117,7 @@ class PagesTest extends ServedApi {
     send("POST", "/api/v1/apps/app-1/kill", "");
 
     assertThat(events("")).containsExactly("killed root", "submitted owner", "active null");
+    assertThat(events("?app=app-1")).containsExactly("killed root", "submitted owner");
     assertThat(events("?before=3&limit=1")).containsExactly("submitted owner");
   }
 

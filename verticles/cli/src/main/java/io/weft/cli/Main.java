@@ -14,6 +14,7 @@ import io.weft.cli.admin.UsageCommand;
 import io.weft.cli.admin.YarnCommand;
 import io.weft.cli.apps.AppsCommand;
 import io.weft.cli.apps.DeleteCommand;
+import io.weft.cli.apps.EventsCommand;
 import io.weft.cli.apps.KillCommand;
 import io.weft.cli.apps.LogsCommand;
 import io.weft.cli.apps.MoveCommand;
@@ -84,6 +85,7 @@ public final class Main {
           SpecCommand.class,
           WaitCommand.class,
           WhyCommand.class,
+          EventsCommand.class,
           LogsCommand.class,
           FetchCommand.class,
           RerunCommand.class,

@@ -282,6 +282,7 @@ paths:
       operationId: listEvents
       summary: Who did what and when, the newest first.
       parameters:
+        - { name: app, in: query, schema: { type: string }, description: "Only those of this app, by its id or name." }
         - { name: before, in: query, schema: { type: integer }, description: "Only those with a lower number." }
         - { name: limit, in: query, schema: { type: integer }, description: "100, or up to 10,000." }
       responses:

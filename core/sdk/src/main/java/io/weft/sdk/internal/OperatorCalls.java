@@ -12,6 +12,7 @@ import io.weft.protocol.Revocation;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.report.AuditReport;
 import io.weft.protocol.report.ClusterReport;
+import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.FilesReport;
 import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.NodeReport;
@@ -136,6 +137,13 @@ public final class OperatorCalls {
   /** Forgets an ended app. */
   public Future<StorageReport.OfApp> delete(AppId app) {
     return calls.delete("/apps/" + app, StorageReport.OfApp.class);
+  }
+
+  /** Returns the events of the cluster or of one app, the newest first. */
+  public Future<List<EventReport>> events(@Nullable String app, int limit) {
+    return calls
+        .get("/events?limit=" + limit + parameter("app", app), EventReport[].class)
+        .map(List::of);
   }
 
   /** Returns the audit log of the ResourceManager that answers, the newest line first. */

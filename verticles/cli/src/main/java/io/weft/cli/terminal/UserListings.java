@@ -1,7 +1,10 @@
 package io.weft.cli.terminal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.Sizes;
 import io.weft.protocol.report.AuditReport;
+import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.KnownTokenReport;
 import io.weft.protocol.report.SecretReport;
 import io.weft.protocol.report.StorageReport;
@@ -65,6 +68,18 @@ public final class UserListings {
                 line.status(),
                 line.request().replaceFirst("(?<=\\p{XDigit}{12})\\p{XDigit}{52}", "..."),
                 line.detail()));
+    return table.toString();
+  }
+
+  public static String events(List<EventReport> events) {
+    Table table = new Table("TIME", "KIND", "USER", "MESSAGE");
+    events.forEach(
+        event ->
+            table.row(
+                Listings.CLOCK.format(Instant.ofEpochMilli(event.atMillis())),
+                event.kind(),
+                requireNonNullElse(event.user(), "-"),
+                event.message()));
     return table.toString();
   }
 

@@ -132,6 +132,11 @@ public final class ClusterView {
     return state.events().newestFirst();
   }
 
+  public Stream<EventReport> eventsOf(String reference) {
+    AppId app = managedApp(reference).id();
+    return events().filter(event -> app.equals(event.app()));
+  }
+
   public ClusterSample load() {
     return reports.history().now();
   }
