@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
+import io.weft.api.Autoscale;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
@@ -218,6 +219,9 @@ class InPlaceUpdatesTest {
     if (step instanceof Step.Retire retire) {
       return "stop " + retire.instance().task().index();
     }
+    if (step instanceof Step.Cancel cancel) {
+      plan.cancelled(cancel.askKey());
+    }
     return step instanceof Step.Reject reject ? "reject: " + reject.reason() : "cancel";
   }
 
@@ -249,6 +253,21 @@ class InPlaceUpdatesTest {
         1);
 
     assertThat(after(0)).containsExactly("start 0 at v3");
+    assertThat(after(60_000)).isEmpty();
+  }
+
+  @Test
+  void anInstanceThatAutoscalingWantsAndTheQueueHasNoRoomForHoldsNoUpdateUp() {
+    service = serviceOf(Serving.DEFAULT, 2).withAutoscale(Autoscale.byCpu(1, 2, 70));
+    want(1);
+    assertThat(run(0, "n0")).isEmpty();
+    assertThat(after(3000)).containsExactly("accept");
+
+    assertThat(want(2)).containsExactly("cancel");
+    assertThat(after(0)).containsExactly("start 1 at v2");
+    assertThat(after(3000)).containsExactly("start 0 at v2");
+    run(0, "n0");
+    assertThat(after(5000)).containsExactly("stop 0");
     assertThat(after(60_000)).isEmpty();
   }
 }
