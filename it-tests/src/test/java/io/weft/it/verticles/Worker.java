@@ -2,6 +2,7 @@ package io.weft.it.verticles;
 
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.eventbus.Message;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -9,8 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** Answers "work" with who it is. Its config makes it slow, broken, or keep a diary. */
+/** Answers "work" with who it is. Its config makes it slow, broken, faulty, or keep a diary. */
 public final class Worker extends VerticleBase {
+  private long jobs;
+
   @Override
   public Future<?> start() {
     if (config().getBoolean("broken", false)) {
@@ -21,10 +24,15 @@ public final class Worker extends VerticleBase {
     }
     vertx.eventBus().consumer("news", news -> System.out.println("heard " + news.body()));
     vertx.eventBus().consumer("type", any -> any.reply(any.body().getClass().getSimpleName()));
-    return vertx
-        .eventBus()
-        .consumer("work", job -> after("workMillis").onSuccess(done -> job.reply(self())))
-        .completion();
+    return vertx.eventBus().consumer("work", this::work).completion();
+  }
+
+  private void work(Message<Object> job) {
+    if (++jobs % config().getLong("failEvery", Long.MAX_VALUE) == 0) {
+      job.fail(500, "out of order");
+    } else {
+      after("workMillis").onSuccess(done -> job.reply(self()));
+    }
   }
 
   @Override
