@@ -134,8 +134,19 @@ type MapView = { nodes: Listing<Tile>; names: Record<string, string>; merged: bo
 type QueuesView = { now: Moment; history: Moments; queues: Listing<QueueReport> };
 type AppsView = { apps: Listing<AppReport>; states: Counts };
 type Group = { name: string; after: string[]; count: number; live: number; succeeded: number; failed: number };
+type Rates = { perSecond: number; errorShare?: number; p50Millis?: number; p99Millis?: number };
+type ServiceFigures = {
+  service: string;
+  version?: number;
+  ready: number;
+  http?: Rates;
+  bus?: Rates;
+  inFlight?: number;
+  used?: Load;
+};
 type AppDetails = {
   reasons: { code: string; message: string }[];
+  figures: ServiceFigures[];
   groups: Group[];
   failures: FailureReport[];
   masters: ContainerReport[];

@@ -123,6 +123,7 @@ class PagesIT {
       }
       browser.sees("[aria-label=Services]", "of 2");
     }
+    browser.sees("[aria-label=Figures] tbody", "greeter", "–", "MiB");
     browser.sees("[aria-label='What changed']", "config.greeting: hi -> hello");
     browser.confirm("Roll back");
     browser.sees("[aria-label=Events]", "was rolled back");

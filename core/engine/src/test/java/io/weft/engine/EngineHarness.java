@@ -303,7 +303,7 @@ public final class EngineHarness {
   }
 
   public AppReport report(AppId app) {
-    return reports().status(state.app(app), null, 1).get();
+    return reports().status(state.app(app), null, 1, nowMillis).get();
   }
 
   public ClusterState state() {

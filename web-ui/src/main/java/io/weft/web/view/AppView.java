@@ -17,6 +17,7 @@ import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.FailureReport;
 import io.weft.protocol.report.FailureSummary;
+import io.weft.protocol.report.ServiceFigures;
 import io.weft.rm.service.AppHandle;
 import io.weft.rm.service.ClusterView;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
   /** {@code logged} is the container whose log is shown. */
   record Details(
       List<Reason> reasons,
+      List<ServiceFigures> figures,
       List<Group> groups,
       List<FailureReport> failures,
       List<ContainerReport> masters,
@@ -88,6 +90,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
       return () -> new AppView(summary, events, null);
     }
     List<Reason> reasons = app.why().stream().limit(MAX_LISTED).toList();
+    List<ServiceFigures> figures = app.figures();
     AppSnapshot snapshot = app.snapshot();
     Map<ContainerId, ContainerReport> live = new HashMap<>();
     app.liveContainers().forEach(each -> live.put(each.id(), each));
@@ -96,13 +99,14 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
             each.exit() == null
                 ? requireNonNull(live.get(each.id()))
                 : ContainerReport.of(each, Usage.NONE, null);
-    return () -> new AppView(summary, events, details(snapshot, query, reasons, report));
+    return () -> new AppView(summary, events, details(snapshot, query, reasons, figures, report));
   }
 
   private static Details details(
       AppSnapshot app,
       Query query,
       List<Reason> reasons,
+      List<ServiceFigures> figures,
       Function<Container, ContainerReport> report) {
     List<Container> all = app.containers();
     List<Container> tasks = all.stream().filter(each -> each.task() != null).toList();
@@ -131,6 +135,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
             .or(() -> last(tasks));
     return new Details(
         reasons,
+        figures,
         groups(app, tasks),
         FailureSummary.of(app),
         masters.stream().skip(Math.max(0, masters.size() - MAX_LISTED)).map(report).toList(),

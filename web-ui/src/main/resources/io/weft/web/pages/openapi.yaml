@@ -770,6 +770,7 @@ components:
         rollout: { $ref: "#/components/schemas/Rollout" }
         progress: { $ref: "#/components/schemas/Progress" }
         failures: { type: array, items: { $ref: "#/components/schemas/Failure" } }
+        figures: { type: array, items: { $ref: "#/components/schemas/ServiceFigures" } }
         containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
         nextContainers: { type: string }
     AppUpdate:
@@ -895,6 +896,29 @@ components:
         app: { type: [string, "null"] }
         node: { type: [string, "null"] }
         message: { type: string }
+    ServiceFigures:
+      type: object
+      description: One version of a service, on the first page of an app's status. A figure that is not known is absent.
+      properties:
+        service: { type: string }
+        version: { type: integer, description: Absent for the requests that reached no instance. }
+        ready: { type: integer }
+        http: { $ref: "#/components/schemas/Rates" }
+        connectionsPerSecond: { type: number }
+        bus: { $ref: "#/components/schemas/Rates" }
+        inFlight: { type: number }
+        used: { type: object, properties: { memoryBytes: { type: integer }, milliCpus: { type: integer } } }
+    Rates:
+      type: object
+      description: The requests or messages of about the last minute.
+      properties:
+        windowMillis: { type: integer }
+        count: { type: integer }
+        errors: { type: integer }
+        perSecond: { type: number }
+        errorShare: { type: number, description: From 0 to 1. }
+        p50Millis: { type: number }
+        p99Millis: { type: number }
     Failure:
       type: object
       properties:

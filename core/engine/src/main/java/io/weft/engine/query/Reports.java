@@ -118,7 +118,8 @@ public final class Reports {
    * Reports an app with one page of its containers, which begins at {@code from} or else at the
    * first. The supplier sums up the failures of all containers, and may run later on any thread.
    */
-  public Supplier<AppReport> status(App app, @Nullable ContainerId from, int pageSize) {
+  public Supplier<AppReport> status(
+      App app, @Nullable ContainerId from, int pageSize, long nowMillis) {
     Iterator<Container> rest =
         (from == null ? app.containers().all() : app.containers().from(from)).iterator();
     List<ContainerReport> page = new ArrayList<>();
@@ -128,7 +129,10 @@ public final class Reports {
     AppReport summary = summary(app);
     ContainerId next = rest.hasNext() ? rest.next().id() : null;
     AppSnapshot whole = from == null ? snapshot(app) : null;
-    return () -> summary.withDetails(whole == null ? null : FailureSummary.of(whole), page, next);
+    List<ServiceFigures> figures =
+        from == null && summary.rollout() != null ? figures(app, nowMillis) : null;
+    return () ->
+        summary.withDetails(whole == null ? null : FailureSummary.of(whole), figures, page, next);
   }
 
   /** The recent figures of each service and version. An app that has ended has none. */
@@ -250,6 +254,7 @@ public final class Reports {
         tasks,
         rollout,
         ledger.progressOf(app),
+        null,
         null,
         null,
         null);

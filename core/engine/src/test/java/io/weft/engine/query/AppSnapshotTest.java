@@ -19,7 +19,9 @@ class AppSnapshotTest {
     cluster.exit(cluster.liveTasks(app).get(0).id(), 1);
 
     Supplier<AppReport> status =
-        cluster.reports().status(cluster.state().app(cluster.idOf("job")), null, 1);
+        cluster
+            .reports()
+            .status(cluster.state().app(cluster.idOf("job")), null, 1, cluster.nowMillis());
     cluster.exit(cluster.liveTasks(app).get(0).id(), 1);
 
     assertThat(status.get().failures()).extracting(FailureReport::count).containsExactly(1L);

@@ -10,9 +10,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app. Listings of apps leave {@code containers} and {@code failures} out.
+ * An app. Listings of apps leave {@code containers}, {@code failures} and {@code figures} out.
  *
  * @param master {@code batch}, {@code service}, {@code custom}, {@code external} or {@code yarn}
+ * @param figures the recent figures of a live app's services, on the first page of its status
  * @param nextContainers where the next page of containers begins, if there is one
  */
 public record AppReport(
@@ -33,6 +34,7 @@ public record AppReport(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RolloutReport rollout,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AppProgress progress,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FailureReport> failures,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ServiceFigures> figures,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers) {
   /** How an app's message begins while its tasks' outputs cannot be stored. */
@@ -50,6 +52,7 @@ public record AppReport(
 
   public AppReport withDetails(
       @Nullable List<FailureReport> summary,
+      @Nullable List<ServiceFigures> recent,
       List<ContainerReport> page,
       @Nullable ContainerId next) {
     return new AppReport(
@@ -70,6 +73,7 @@ public record AppReport(
         rollout,
         progress,
         summary,
+        recent,
         page,
         next);
   }

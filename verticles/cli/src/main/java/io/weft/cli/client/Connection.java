@@ -15,7 +15,6 @@ import io.weft.protocol.document.Secrets;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
-import io.weft.protocol.report.FailureReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.sdk.internal.ApiClient;
 import io.weft.sdk.internal.ClientSettings;
@@ -118,14 +117,14 @@ public final class Connection {
   public AppReport appWithAllContainers(String reference) {
     AppReport page = call(client -> client.app(reference, null));
     String id = page.id().toString();
-    List<FailureReport> failures = page.failures();
+    AppReport first = page;
     List<ContainerReport> containers = new ArrayList<>(requireNonNull(page.containers()));
     while (page.nextContainers() != null) {
       ContainerId from = page.nextContainers();
       page = call(client -> client.app(id, from));
       containers.addAll(requireNonNull(page.containers()));
     }
-    return page.withDetails(failures, containers, null);
+    return page.withDetails(first.failures(), first.figures(), containers, null);
   }
 
   /**

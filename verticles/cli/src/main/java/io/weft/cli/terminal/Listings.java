@@ -95,6 +95,9 @@ public final class Listings {
             .map(line -> Terminal.printable(line) + "\n")
             .collect(Collectors.joining())
         + "\n"
+        + (app.figures() == null || app.figures().isEmpty()
+            ? ""
+            : FigureListings.of(app.figures()) + "\n\n")
         + (rollout == null ? tasks(app) : instances(app));
   }
 

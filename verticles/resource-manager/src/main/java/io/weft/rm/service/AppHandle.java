@@ -108,7 +108,7 @@ public final class AppHandle {
 
   /** The app with a page of its containers. The result finishes the report on any thread. */
   public Supplier<AppReport> status(@Nullable ContainerId from, int pageSize) {
-    return reports.status(managed(), from, pageSize);
+    return reports.status(managed(), from, pageSize, System.currentTimeMillis());
   }
 
   public AppSnapshot snapshot() {

@@ -6,6 +6,7 @@ import { appsIn, Badge, Bar, Card, Empty, Facts, Heading, toneOf } from "../part
 import { AppActions } from "./actions.js";
 import { Changes } from "./changes.js";
 import { Attempts, Containers } from "./containers.js";
+import { Figures } from "./figures.js";
 import { Graph } from "./graph.js";
 import { Log } from "./log.js";
 import { Progress } from "./progress.js";
@@ -60,6 +61,7 @@ export function App({ view: { app, events, details } }) {
     ${app.message && !details?.reasons.length && html`<p class=${`banner ${app.finishedAtMillis ? toneOf(app.state) : "warn"}`}>${app.message}</p>`}
     <section class="card"><${Facts} facts=${facts} /><${Progress} app=${app} /></section>
     ${app.rollout && !app.finishedAtMillis && html`<${Services} rollout=${app.rollout} />`}
+    ${details && html`<${Figures} figures=${details.figures} />`}
     <${Changes} app=${app} />
     ${details ? html`<${Details} app=${app} details=${details} />` : html`<section class="card"><${Empty} title="The rest is private">Its containers and logs are for ${app.user}${app.group && `, the group ${app.group}`} and the administrators.<//></section>`}
     <div class="halves">
