@@ -99,7 +99,9 @@ public final class Instances {
             record,
             listener,
             prober.probeOf(record, info.containerDir(), network.localAddress()),
-            statusHandler -> new LinkServer(bus.vertx(), id, uplink, unsent, statusHandler));
+            statusHandler ->
+                new LinkServer(
+                    bus.vertx(), id, ProxyLaunch.isProxy(record), uplink, unsent, statusHandler));
     running.put(id, instance);
     instance.begin(info, workers);
     return instance;

@@ -52,6 +52,7 @@ final class LinkServer {
   private final Map<Long, Instance.ReplyHandler> openRequests = new HashMap<>();
   private final Set<Long> listeners = new HashSet<>();
   private final ContainerId id;
+  private final boolean isProxy;
   private final Uplink uplink;
   private final UnsentBytes unsent;
   private final Consumer<ToNode> statusHandler;
@@ -71,11 +72,13 @@ final class LinkServer {
   LinkServer(
       Vertx vertx,
       ContainerId id,
+      boolean isProxy,
       Uplink uplink,
       UnsentBytes unsent,
       Consumer<ToNode> statusHandler) {
     this.unsent = unsent;
     this.id = id;
+    this.isProxy = isProxy;
     this.uplink = uplink;
     this.faults = new LinkFaultLog(reason -> LOG.warn("the link of {} has closed: {}", id, reason));
     this.statusHandler = statusHandler;
@@ -161,7 +164,9 @@ final class LinkServer {
     } else if (message instanceof ToNode.FromProxy report) {
       relay.accept(new NodeEvent.FromProxy(id, report.status()));
     } else if (message instanceof ToNode.ProxyMeasured report) {
-      relay.accept(new NodeEvent.ProxyMeasured(id, report.traffic()));
+      if (isProxy) {
+        relay.accept(new NodeEvent.ProxyMeasured(id, report.traffic()));
+      }
     } else if (message instanceof ToNode.BusMeasured report) {
       if (trafficReports.acquire("", System.nanoTime()).isZero()) {
         relay.accept(new NodeEvent.BusMeasured(id, report.traffic()));

@@ -5,6 +5,7 @@ import io.weft.api.Resources;
 import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.nm.jvm.JvmCommand;
+import io.weft.nm.store.InstanceRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Grant;
 import java.time.Duration;
@@ -26,6 +27,10 @@ public final class ProxyLaunch {
 
   public static boolean isProxy(Grant.Command work) {
     return work.bus().equals(BUS);
+  }
+
+  public static boolean isProxy(InstanceRecord instance) {
+    return BUS.equals(instance.bus());
   }
 
   /** Returns a grant whose work is a {@link Grant.Command}. */

@@ -22,7 +22,11 @@ import io.weft.container.link.ToNode;
 import io.weft.container.link.UnsentBytes;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.proxy.ProxyStatus;
 import io.weft.protocol.session.NodeEvent;
+import io.weft.protocol.traffic.BusTraffic;
+import io.weft.protocol.traffic.ProxyTraffic;
+import io.weft.protocol.traffic.Traffic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -57,6 +61,7 @@ class LinkFaultsTest {
 
   private final Logger logger = (Logger) LoggerFactory.getLogger(LinkServer.class);
   private final List<String> nodeLog = new CopyOnWriteArrayList<>();
+  private final List<NodeEvent> relayed = new CopyOnWriteArrayList<>();
   private final ByteArrayOutputStream containerLog = new ByteArrayOutputStream();
   private final PrintStream stderr = System.err;
   private final Semaphore sessions = new Semaphore(0);
@@ -72,7 +77,7 @@ class LinkFaultsTest {
   private Context node;
   private LinkServer server;
 
-  private static final class Offline implements Uplink {
+  private final class Offline implements Uplink {
     @Override
     public boolean isOnline() {
       return false;
@@ -80,7 +85,7 @@ class LinkFaultsTest {
 
     @Override
     public Consumer<NodeEvent> currentSession() {
-      return event -> {};
+      return relayed::add;
     }
   }
 
@@ -99,6 +104,7 @@ class LinkFaultsTest {
                   new LinkServer(
                       vertx,
                       new ContainerId(1, 7),
+                      false,
                       new Offline(),
                       UnsentBytes.unlimited(),
                       sign -> {});
@@ -157,6 +163,30 @@ class LinkFaultsTest {
     }
 
     awaitLines(NODE + reason, CONTAINER + OTHER_END + reason);
+  }
+
+  @Test
+  void aVerticlesFloodOfReportsStopsAtTheNode(Vertx vertx) throws InterruptedException {
+    NodeLink link = connect(vertx);
+
+    link.context()
+        .runOnContext(
+            now -> {
+              link.send(new ToNode.Resumed(1));
+              for (int report = 0; report < 1000; report++) {
+                link.send(new ToNode.BusMeasured(new BusTraffic(1, Traffic.NONE)));
+                link.send(new ToNode.ProxyMeasured(new ProxyTraffic(1, List.of())));
+              }
+              link.send(new ToNode.FromProxy(ProxyStatus.SUBSCRIBE));
+            });
+
+    await()
+        .atMost(TIMEOUT)
+        .until(() -> relayed.stream().anyMatch(NodeEvent.FromProxy.class::isInstance));
+    // Ten at once, and two for each second that the flood may have taken.
+    assertThat(relayed.subList(0, relayed.size() - 1))
+        .hasSizeBetween(10, 10 + 2 * (int) TIMEOUT.toSeconds())
+        .hasOnlyElementsOfType(NodeEvent.BusMeasured.class);
   }
 
   private NodeLink connect(Vertx vertx) throws InterruptedException {
