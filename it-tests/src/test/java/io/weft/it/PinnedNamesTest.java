@@ -25,6 +25,7 @@ import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,9 +92,10 @@ class PinnedNamesTest {
     } else if (type.isRecord()) {
       names = Stream.of(type.getRecordComponents()).map(field -> describe(field, proposed));
     } else {
-      for (Class<?> each : type.getPermittedSubclasses()) {
-        describe(each, proposed + "." + TypeNames.of(each));
-      }
+      // The compiler's order differs between builds, and the first to meet a type names it.
+      Stream.of(type.getPermittedSubclasses())
+          .sorted(Comparator.comparing(TypeNames::of))
+          .forEach(each -> describe(each, proposed + "." + TypeNames.of(each)));
       names = Stream.of(type.getPermittedSubclasses()).map(TypeNames::of).sorted();
     }
     assertThat(found.put(proposed, names.collect(joining(" ")))).as(proposed).isNull();

@@ -162,11 +162,9 @@ final class LinkServer {
     } else if (message instanceof ToNode.FromMaster call) {
       relay.accept(new NodeEvent.FromMaster(id, call.number(), call.call()));
     } else if (message instanceof ToNode.FromProxy report) {
-      relay.accept(new NodeEvent.FromProxy(id, report.status()));
+      relayIfProxy(new NodeEvent.FromProxy(id, report.status()));
     } else if (message instanceof ToNode.ProxyMeasured report) {
-      if (isProxy) {
-        relay.accept(new NodeEvent.ProxyMeasured(id, report.traffic()));
-      }
+      relayIfProxy(new NodeEvent.ProxyMeasured(id, report.traffic()));
     } else if (message instanceof ToNode.BusMeasured report) {
       if (trafficReports.acquire("", System.nanoTime()).isZero()) {
         relay.accept(new NodeEvent.BusMeasured(id, report.traffic()));
@@ -176,6 +174,12 @@ final class LinkServer {
           .ifPresent(each -> each.onReply(reply.finding()));
     } else {
       statusHandler.accept(message);
+    }
+  }
+
+  private void relayIfProxy(NodeEvent event) {
+    if (isProxy) {
+      relay.accept(event);
     }
   }
 
