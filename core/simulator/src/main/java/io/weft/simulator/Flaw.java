@@ -23,5 +23,7 @@ enum Flaw {
   /**
    * A proxy reports only the requests that are open as it looks, and not those that have passed.
    */
-  NO_REQUEST_COUNT
+  NO_REQUEST_COUNT,
+  /** An update ignores its {@code canary}, and is rolled out at once. */
+  NO_CANARY
 }

@@ -47,18 +47,21 @@ final class Promises {
   private final OutcomePromises outcomes;
   private final VolumePromises volumes;
   private final AddressPromises addresses;
+  private final CanaryPromises canaries;
 
   Promises(Timeline time) {
     this.time = time;
     this.volumes = new VolumePromises(time);
     this.addresses = new AddressPromises(time);
     ScalingPromises scaling = new ScalingPromises(time, addresses);
+    this.canaries = new CanaryPromises(time);
     this.services =
         new ServicePromises.Watch(
             time,
-            entry -> {
+            (entry, state) -> {
               addresses.appended(entry);
               scaling.appended(entry);
+              canaries.appended(entry, state);
             });
     this.outcomes = new OutcomePromises(time);
   }
@@ -69,6 +72,10 @@ final class Promises {
 
   AddressPromises addresses() {
     return addresses;
+  }
+
+  CanaryPromises canaries() {
+    return canaries;
   }
 
   OutcomePromises outcomes() {
@@ -252,6 +259,11 @@ final class Promises {
         && (exit.cause() == ExitCause.DRAINED || exit.cause() == ExitCause.REPLACED);
   }
 
+  private static boolean wasAutoscaled(App app, Exit exit) {
+    return exit.cause() == ExitCause.SCALED_DOWN
+        && app.spec().services().stream().anyMatch(service -> service.autoscale() != null);
+  }
+
   private void audit(App app, Container ended, Exit exit) {
     if (exit.cause() == ExitCause.PREEMPTED) {
       if (preempted.add(ended.id())) {
@@ -265,6 +277,7 @@ final class Promises {
               : changedByOwner.contains(ended.app())
                   || isInGang(app, ended)
                   || wasMoved(app, exit)
+                  || wasAutoscaled(app, exit)
                   || volumes.mayHaveLostData(app);
       time.check(
           expected,

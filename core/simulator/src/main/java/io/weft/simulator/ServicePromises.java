@@ -1,6 +1,7 @@
 package io.weft.simulator;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
@@ -12,6 +13,8 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.InstanceGroup;
+import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.Node;
 import io.weft.journal.LeaderLease;
 import java.util.List;
@@ -19,7 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /**
  * Checks that services stay up: no job gets the room that an instance has left, and no planned stop
@@ -31,7 +34,7 @@ final class ServicePromises implements LeaderLease {
   private final LeaderLease lease;
   private final ClusterState replica;
   private final Timeline time;
-  private final Consumer<Entry> observer;
+  private final BiConsumer<Entry, ClusterState> observer;
 
   /**
    * Instances that have ended and have no successor yet. They carry over to the next leader's
@@ -43,7 +46,7 @@ final class ServicePromises implements LeaderLease {
       LeaderLease lease,
       Timeline time,
       Map<ContainerId, Container> vacated,
-      Consumer<Entry> observer) {
+      BiConsumer<Entry, ClusterState> observer) {
     this.observer = observer;
     this.lease = lease;
     this.replica = ClusterState.restore(lease.state().snapshot());
@@ -55,11 +58,11 @@ final class ServicePromises implements LeaderLease {
   /** Wraps each lease of a run in turn. */
   static final class Watch {
     private final Timeline time;
-    private final Consumer<Entry> observer;
+    private final BiConsumer<Entry, ClusterState> observer;
     private Map<ContainerId, Container> vacated = new TreeMap<>();
 
-    /** The observer sees each entry that any leader appends. */
-    Watch(Timeline time, Consumer<Entry> observer) {
+    /** The observer sees each entry that any leader appends, with the state before it. */
+    Watch(Timeline time, BiConsumer<Entry, ClusterState> observer) {
       this.observer = observer;
       this.time = time;
     }
@@ -87,11 +90,12 @@ final class ServicePromises implements LeaderLease {
 
   @Override
   public CompletableFuture<?> append(List<Entry> entries) {
-    entries.forEach(observer.andThen(this::checkAndApply));
+    entries.forEach(this::checkAndApply);
     return lease.append(entries);
   }
 
   private void checkAndApply(Entry entry) {
+    observer.accept(entry, replica);
     if (entry instanceof Entry.StopOrdered stop) {
       checkStop(replica.findLive(stop.container()).orElseThrow(), stop.cause());
     }
@@ -124,11 +128,16 @@ final class ServicePromises implements LeaderLease {
     Task task = taskOf(ended);
     return app.containers().find(ended.id()).filter(each -> each.exit() != null).isPresent()
         && replica.apps().stream().allMatch(other -> other.queue().equals(app.queue()))
-        && app.spec()
-            .service(task.name())
-            .filter(each -> task.index() < each.instances())
+        && InstanceGroup.of(app, task)
+            .filter(group -> task.index() < group.service().instances())
             .isPresent()
-        && app.containers().liveTasks().stream().noneMatch(live -> isSameSlot(live, ended));
+        && app.containers().all().stream()
+            .filter(other -> other.task() != null && isSameSlot(other, ended))
+            .allMatch(other -> endOf(other) <= endOf(app.containers().get(ended.id())));
+  }
+
+  private static long endOf(Container container) {
+    return requireNonNullElse(container.endedAtMillis(), Long.MAX_VALUE);
   }
 
   private void checkRoom(Entry.ContainerGranted grant) {
@@ -161,8 +170,8 @@ final class ServicePromises implements LeaderLease {
   }
 
   /**
-   * Checks a planned stop. {@link ServiceWorkload}'s drains never reach their deadline, so every
-   * such stop was proposed by a master.
+   * Checks a planned stop. The {@link Drainer}'s drains never reach their deadline, so every such
+   * stop was proposed by a master.
    */
   private void checkStop(Container instance, ExitCause cause) {
     App app = replica.app(instance.app());
@@ -171,7 +180,7 @@ final class ServicePromises implements LeaderLease {
     }
     time.check(
         cause.isPlanned(), () -> "6: the planned stop of " + instance.id() + " counts as " + cause);
-    ServiceSpec service = app.spec().service(taskOf(instance).name()).orElseThrow();
+    ServiceSpec service = InstanceGroup.of(app, taskOf(instance)).orElseThrow().service();
     time.check(
         !instance.isReady() || canSpare(instance, service),
         () -> "6: " + instance.id() + " was stopped, though " + app.id() + " needed it");
@@ -181,6 +190,7 @@ final class ServicePromises implements LeaderLease {
     List<Container> others =
         replica.app(instance.app()).containers().liveTasks().stream()
             .filter(other -> other.isReady() && !other.id().equals(instance.id()))
+            .filter(other -> slotOf(other).isInGroupOf(slotOf(instance)))
             .toList();
     long served = others.stream().map(other -> taskOf(other).index()).distinct().count();
     if (served >= service.instances()
@@ -201,9 +211,12 @@ final class ServicePromises implements LeaderLease {
         && service.resources().withoutCpus().fitsIn(node.free().plus(freed));
   }
 
-  private static boolean isSameSlot(Container one, Container other) {
-    return taskOf(one).name().equals(taskOf(other).name())
-        && taskOf(one).index() == taskOf(other).index();
+  private boolean isSameSlot(Container one, Container other) {
+    return slotOf(one).equals(slotOf(other));
+  }
+
+  private InstanceSlot.Key slotOf(Container instance) {
+    return InstanceSlot.Key.of(replica.app(instance.app()), taskOf(instance));
   }
 
   private static Task taskOf(Container container) {

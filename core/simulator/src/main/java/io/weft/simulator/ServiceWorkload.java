@@ -1,6 +1,5 @@
 package io.weft.simulator;
 
-import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
@@ -10,7 +9,6 @@ import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
 import io.weft.controller.EngineCall;
 import io.weft.engine.query.Reports;
-import io.weft.protocol.Caller;
 import io.weft.protocol.report.AppReport;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,10 +21,6 @@ import org.jspecify.annotations.Nullable;
  * ServicePromises} checks that they stay up.
  */
 final class ServiceWorkload {
-  /** No drain reaches its deadline, since its node is resumed long before. */
-  private static final long DRAIN_MILLIS = 3_600_000;
-
-  private static final Caller OPERATOR = new Caller("operator", List.of(), Caller.Role.ADMIN);
   private static final Resources SMALL = Resources.of(512 * Sizes.MIB, 0.5);
   private static final Resources LARGE = Resources.of(768 * Sizes.MIB, 0.75);
   private static final int SMALL_PER_NODE = 8;
@@ -40,7 +34,6 @@ final class ServiceWorkload {
   private final @Nullable String queue;
   private final boolean atMostOne;
   private boolean filled;
-  private @Nullable NodeManagerHost drained;
   private int versions;
   private int restarts;
 
@@ -83,8 +76,8 @@ final class ServiceWorkload {
           (reply, epoch) -> {});
     } else if (dice < 8) {
       world.crashOneOf(process -> process.grant.app().equals(app.id()));
-    } else if (drained == null) {
-      drainAnInstance(app.id());
+    } else {
+      users.drainer().drainAnInstance(app.id());
     }
   }
 
@@ -103,47 +96,6 @@ final class ServiceWorkload {
       users.submitJob(
           AppSpec.ofTasks("crowd", List.of(tasks)).withQueue(users.anyQueue()).withPriority(1));
     }
-  }
-
-  private List<VirtualProcess> instancesOf(AppId app) {
-    return world.nodes().stream()
-        .flatMap(node -> node.running().stream())
-        .filter(process -> process.grant.app().equals(app))
-        .toList();
-  }
-
-  private void drainAnInstance(AppId app) {
-    List<VirtualProcess> instances = instancesOf(app);
-    if (instances.isEmpty()) {
-      return;
-    }
-    NodeManagerHost node = (NodeManagerHost) world.host(time.oneOf(instances).grant.node());
-    time.log(node + " is drained");
-    drained = node;
-    applyDrain(node);
-    time.after(time.random().nextInt(10_000), this::resume);
-  }
-
-  /** Ends the drain that is under way, if any. */
-  void resume() {
-    NodeManagerHost node = drained;
-    drained = null;
-    if (node != null) {
-      time.log(node + " is resumed");
-      applyDrain(node);
-    }
-  }
-
-  /**
-   * Drains or resumes a node. A repeated call may arrive late, so the call looks at what is wanted
-   * only when it arrives.
-   */
-  private void applyDrain(NodeManagerHost node) {
-    users.call(
-        (engine, now) ->
-            engine.drain(
-                OPERATOR, node.name, node.equals(drained) ? now + DRAIN_MILLIS : null, now),
-        (reply, epoch) -> {});
   }
 
   private ServiceSpec service(String app) {

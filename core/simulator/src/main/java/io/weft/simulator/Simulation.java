@@ -161,6 +161,10 @@ public final class Simulation {
         world,
         "the autoscaled service has followed its load, and sleeps",
         () -> apps(world).filter(workload::hasFollowedLoad).isPresent());
+    await(
+        world,
+        "a bad canary is reverted, and a good one promoted",
+        () -> apps(world).filter(workload::hasSettledCanaries).isPresent());
     workload.killServices();
     await(
         world,
@@ -218,7 +222,9 @@ public final class Simulation {
         ? (app.state().isFinal() || app.isProxy())
         : !VolumeWorkload.lacksNodes(app, world)
             && rollout.services().stream()
-                .allMatch(service -> service.ready() == service.instances());
+                .allMatch(
+                    service ->
+                        service.ready() == service.instances() + rollout.canariesOf(service));
   }
 
   private static Optional<ClusterState> finalState(World world) {

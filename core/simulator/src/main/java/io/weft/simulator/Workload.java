@@ -47,10 +47,11 @@ final class Workload {
   private final QueueConfig queueFile;
   private final World world;
   private final Timeline time;
-  private @Nullable ServiceWorkload serviceWorkload;
+  private final Drainer drainer;
   private @Nullable VolumeWorkload volumeWorkload;
   private @Nullable AddressWorkload addressWorkload;
   private @Nullable ScalingWorkload scalingWorkload;
+  private @Nullable CanaryWorkload canaryWorkload;
   private int submits;
   private int servicesSubmitted;
   private int openCalls;
@@ -67,6 +68,7 @@ final class Workload {
     this.queueFile = queueFile;
     this.world = world;
     this.time = world.time();
+    this.drainer = new Drainer(this, world);
   }
 
   void start() {
@@ -81,8 +83,7 @@ final class Workload {
       volumeWorkload.start();
     }
     if (time.chance(0.4)) {
-      serviceWorkload = new ServiceWorkload(this, world);
-      serviceWorkload.start();
+      new ServiceWorkload(this, world).start();
     }
     if (time.chance(0.4)) {
       addressWorkload = new AddressWorkload(this, world);
@@ -91,6 +92,10 @@ final class Workload {
     if (time.chance(0.25)) {
       scalingWorkload = new ScalingWorkload(this, world);
       scalingWorkload.start();
+    }
+    if (time.chance(0.2)) {
+      canaryWorkload = new CanaryWorkload(this, world);
+      canaryWorkload.start();
     }
     act();
     repeat(2500, this::act);
@@ -110,9 +115,11 @@ final class Workload {
 
   void stop() {
     stopped = true;
-    if (serviceWorkload != null) {
-      serviceWorkload.resume();
-    }
+    drainer.resume();
+  }
+
+  Drainer drainer() {
+    return drainer;
   }
 
   boolean isStopped() {
@@ -143,6 +150,10 @@ final class Workload {
 
   boolean hasFollowedLoad(List<AppReport> apps) {
     return scalingWorkload == null || scalingWorkload.hasFollowedLoad(apps);
+  }
+
+  boolean hasSettledCanaries(List<AppReport> apps) {
+    return canaryWorkload == null || canaryWorkload.hasSettled(apps);
   }
 
   void killServices() {
