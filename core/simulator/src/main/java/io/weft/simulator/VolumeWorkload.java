@@ -1,5 +1,7 @@
 package io.weft.simulator;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
@@ -105,6 +107,10 @@ final class VolumeWorkload {
           (engine, now) -> engine.kill(Workload.USER, app.id(), now),
           (killed, epoch) -> deployAgain(app));
     } else if (dice < 16) {
+      if (requireNonNull(app.rollout()).reachedRevision() == 0) {
+        // A first version that fails ends its app, which stops the other instances.
+        world.promises().allowStops(app.id());
+      }
       crashAnInstance(app.id());
     } else if (dice < 18) {
       NodeManagerHost node = time.oneOf(world.nodes());
