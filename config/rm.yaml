@@ -5,7 +5,7 @@
 
 # The journal, uploads, logs, the audit log, and admin.token for the first administrator.
 dataDir: /var/lib/weft/rm
-# With less than this free there, it takes no new apps or files.
+# With less than this free there, it takes no new apps or files. With less than twice this, 'notify' posts low-disk.
 minFreeDisk: 256MiB
 
 # Every daemon of one cluster has the same name.
@@ -81,6 +81,12 @@ maxUpload: 1GiB
 # Beyond maxLogs, the user who has the most loses their oldest.
 keepLogs: 7d
 maxLogs: 10GiB
+
+# Webhooks that are told of the cluster's problems. Give all ResourceManagers the same. See docs/alerts.md.
+# The events shown are the default, and 'takeover' is the only other. A URL may be {file: PATH} or {env: NAME}.
+# notify:
+#   - url: https://hooks.example.org/weft
+#     on: [node-lost, node-unhealthy, low-disk, no-standby, resolved]
 
 # Serves Hadoop's clients and masters. It needs the YARN add-on.
 yarn:

@@ -26,6 +26,7 @@ import io.weft.nm.launch.LaunchFailure;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Keyring;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SecretFormat;
@@ -167,7 +168,8 @@ class FuzzTest {
             List.of(
                 new NodeEvent.FromMaster(ID, 1, ASK),
                 new NodeEvent.Ended(ID, Exit.of(ExitCause.EXITED, 1, "m")),
-                new NodeEvent.Checked("p", true)));
+                new NodeEvent.Checked("p", true, false),
+                new NodeEvent.AlertPosted("a", PostResult.temporary("f"))));
     fuzz(
         "frames",
         IllegalArgumentException.class,

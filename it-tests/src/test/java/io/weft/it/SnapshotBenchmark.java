@@ -188,7 +188,8 @@ class SnapshotBenchmark {
               Map.of(),
               0,
               DaemonVersion.CURRENT,
-              "");
+              "",
+              null);
       journal = new Journal(settings, new DiskFolder(folder), thread, new Random());
       journal.start(PeerTransport.NONE, this);
     }

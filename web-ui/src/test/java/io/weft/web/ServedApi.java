@@ -1,5 +1,6 @@
 package io.weft.web;
 
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonObject;
 import io.vertx.junit5.VertxExtension;
@@ -18,6 +19,7 @@ import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Keyring;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
 import io.weft.rm.blobs.DiskWatch;
@@ -103,7 +105,12 @@ abstract class ServedApi {
                       settings, manager.service(), manager::gateway, bus, 256 * Sizes.MIB);
               return vertx.deployVerticle(api);
             })
-        .compose(listening -> manager.join(api.url(), PeerTransport.NONE))
+        .compose(
+            listening ->
+                manager.join(
+                    api.url(),
+                    PeerTransport.NONE,
+                    post -> Future.succeededFuture(PostResult.DELIVERED)))
         .onSuccess(joined -> beginServing())
         .onComplete(test.succeedingThenComplete());
   }

@@ -3,16 +3,17 @@ package io.weft.agent;
 import io.vertx.core.Future;
 import io.weft.api.ContainerId;
 import io.weft.protocol.Grant;
+import io.weft.protocol.alerts.AlertSender;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.util.List;
 
 /**
- * Runs containers for a {@link NodeAgent}. A real node uses processes and its disk, and the
- * simulator uses virtual ones.
+ * Runs containers and posts alerts for a {@link NodeAgent}. A real node uses processes and its
+ * disk, and the simulator uses virtual ones.
  */
-public interface ContainerRuntime {
+public interface ContainerRuntime extends AlertSender {
   /** Starts a container. The container reports its own progress, including a failure to start. */
   HostedContainer launch(Grant grant, Grant.Command work, String ticket);
 

@@ -12,6 +12,7 @@ import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.SignedGrant;
+import io.weft.protocol.alerts.Post;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
@@ -140,6 +141,15 @@ public final class NodeAgent {
     master.start(profile.pid());
   }
 
+  /** The result goes to whichever ResourceManager is active by then, which spares a repeat. */
+  private void post(Post post) {
+    runtime
+        .post(post)
+        .onSuccess(
+            result ->
+                loop.execute(() -> session.send(new NodeEvent.AlertPosted(post.id(), result))));
+  }
+
   private void refuse(ContainerId id, String reason) {
     session.send(
         new NodeEvent.Ended(id, ReportedStatus.failureToStart(Exit.CODE_CANNOT_RUN, reason)));
@@ -198,6 +208,8 @@ public final class NodeAgent {
       } else if (order instanceof NodeOrder.ToMaster message
           && containers.get(message.container()) instanceof MasterContainer master) {
         master.deliver(message.event());
+      } else if (order instanceof NodeOrder.PostAlert alert) {
+        post(alert.post());
       } else if (order instanceof NodeOrder.Forget forget) {
         forget(forget.container());
       } else {

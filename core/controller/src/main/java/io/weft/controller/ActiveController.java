@@ -37,6 +37,7 @@ final class ActiveController {
   private final Followers followers;
   private final AttachedApps attached;
   private final ExternalMasterStreams masterStreams;
+  private final OperatorAlerts operatorAlerts;
 
   /**
    * Whether there are no apps. Only the nodes' silence then needs watching, so ticks can be rarer.
@@ -78,6 +79,7 @@ final class ActiveController {
                 limits.heartbeatMillis(),
                 limits.nodeTimeout().toMillis()),
             limits.state().queuedBytes());
+    this.operatorAlerts = new OperatorAlerts(loop, engine, setup.id(), setup.alerting());
     this.attached = new AttachedApps(loop, engine, sessions);
     engine.decide((current, now) -> current.recordActivation(setup.id(), now));
     raiseFeatureLevel();
@@ -146,6 +148,7 @@ final class ActiveController {
                   return current.tick(elapsedMillis, now);
                 });
             raiseFeatureLevel();
+            operatorAlerts.tick();
           }
         });
   }

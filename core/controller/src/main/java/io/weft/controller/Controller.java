@@ -7,7 +7,9 @@ import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.ClusterState;
 import io.weft.journal.LeaderLease;
+import io.weft.journal.membership.QuorumStatus;
 import io.weft.protocol.Loop;
+import io.weft.protocol.alerts.AlertSender;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
@@ -16,6 +18,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +44,16 @@ public final class Controller {
       SchedulerPlugins schedulers,
       EngineLimits limits,
       String blobUrl,
-      IntSupplier commonFeatureLevel) {}
+      IntSupplier commonFeatureLevel,
+      Alerting alerting) {}
+
+  /**
+   * What the operators' alerts need of the ResourceManager.
+   *
+   * @param lowDisk says how this member's disk is nearly full, if it is
+   */
+  public record Alerting(
+      Supplier<QuorumStatus> quorum, Supplier<Optional<String>> lowDisk, AlertSender sender) {}
 
   private final Loop loop;
   private final Transport transport;

@@ -4,6 +4,7 @@ import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.engine.alerts.AlertManager;
 import io.weft.engine.apps.Admission;
 import io.weft.engine.apps.AdmissionChecks;
 import io.weft.engine.apps.Allocator;
@@ -88,6 +89,7 @@ public final class Engine {
   private final LogRetention logs;
   private final ProxyManager proxies;
   private final Autoscaler autoscaler;
+  private final AlertManager alerts;
   private final Reports reports;
 
   public Engine(ClusterState state, long epoch, SchedulerPlugins plugins, EngineLimits limits) {
@@ -119,6 +121,7 @@ public final class Engine {
     masterCalls = new MasterCalls(ledger, lifecycle, rollouts, allocator, lateBinding, proxies);
 
     autoscaler = new Autoscaler(ledger, liveness, rollouts, proxies);
+    alerts = new AlertManager(ledger, liveness, limits, epoch);
     nodeEvents =
         new NodeEventDispatcher(
             ledger,
@@ -129,7 +132,8 @@ public final class Engine {
             buses,
             proxies,
             volumes,
-            autoscaler);
+            autoscaler,
+            alerts);
     reports = new Reports(ledger, liveness, allocator, proxies, epoch);
   }
 
@@ -270,11 +274,7 @@ public final class Engine {
    */
   public Decision<MasterEvent.Answered> callAsMaster(
       AppId id, int attempt, long number, MasterCall call, long nowMillis) {
-    App app = app(id);
-    ExternalMasters.requireCurrent(app, attempt);
-    MasterEvent.Answered answer = masterCalls.answer(app, number, call, nowMillis);
-    lifecycle.notifyMaster(app, answer);
-    return close(answer);
+    return close(masterCalls.answerExternal(app(id), attempt, number, call, nowMillis));
   }
 
   /** Makes one decision about a user's uploads, tokens or usage. */
@@ -289,6 +289,10 @@ public final class Engine {
 
   public <R> Decision<R> withVolumes(Function<VolumeManager, R> call) {
     return close(call.apply(volumes));
+  }
+
+  public <R> Decision<R> withAlerts(Function<AlertManager, R> call) {
+    return close(call.apply(alerts));
   }
 
   /** Makes one decision about collected logs. */
@@ -358,6 +362,7 @@ public final class Engine {
     canaries.tick(elapsedMillis, nowMillis);
     autoscaler.tick(elapsedMillis, nowMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
+    alerts.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);
     retention.tick(nowMillis);

@@ -1,6 +1,7 @@
 package io.weft.engine;
 
 import io.weft.api.Container;
+import io.weft.engine.alerts.AlertManager;
 import io.weft.engine.autoscale.Autoscaler;
 import io.weft.engine.bus.AppBuses;
 import io.weft.engine.decision.Ledger;
@@ -25,6 +26,7 @@ final class NodeEventDispatcher {
   private final AppBuses buses;
   private final ProxyManager proxies;
   private final VolumeManager volumes;
+  private final AlertManager alerts;
   private final Autoscaler autoscaler;
 
   NodeEventDispatcher(
@@ -36,7 +38,8 @@ final class NodeEventDispatcher {
       AppBuses buses,
       ProxyManager proxies,
       VolumeManager volumes,
-      Autoscaler autoscaler) {
+      Autoscaler autoscaler,
+      AlertManager alerts) {
     this.autoscaler = autoscaler;
     this.ledger = ledger;
     this.lifecycle = lifecycle;
@@ -46,6 +49,7 @@ final class NodeEventDispatcher {
     this.buses = buses;
     this.proxies = proxies;
     this.volumes = volumes;
+    this.alerts = alerts;
   }
 
   void dispatch(String node, List<NodeEvent> events, long nowMillis) {
@@ -62,6 +66,8 @@ final class NodeEventDispatcher {
         liveness.serviceApps().onKeepsData(node, kept.app());
       } else if (event instanceof NodeEvent.HasVolumes found) {
         volumes.onFound(node, found.volumes());
+      } else if (event instanceof NodeEvent.AlertPosted posted) {
+        alerts.onPosted(node, posted, nowMillis);
       } else if (event instanceof NodeEvent.FillsDisk full) {
         lifecycle.failApp(full.app(), full.reason(), nowMillis);
       }

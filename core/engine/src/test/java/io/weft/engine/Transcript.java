@@ -83,6 +83,9 @@ final class Transcript {
     if (order instanceof NodeOrder.AttachVolumes || order instanceof NodeOrder.DeleteVolume) {
       return "to " + node + ": " + order;
     }
+    if (order instanceof NodeOrder.PostAlert) {
+      return "to " + node + ": post an alert";
+    }
     if (order instanceof NodeOrder.AppOver over) {
       return "to " + node + ": " + over.app() + " is over";
     }

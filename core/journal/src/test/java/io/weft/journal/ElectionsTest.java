@@ -196,7 +196,7 @@ class ElectionsTest {
     @Override
     public MemberInfo memberInfo() {
       return new MemberInfo(
-          name, false, "", "", 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT, "");
+          name, false, "", "", 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT, "", null);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.weft.api.AlertEvent;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
@@ -11,7 +12,9 @@ import io.weft.api.Launch;
 import io.weft.api.ServiceSpec;
 import io.weft.api.TaskSpec;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Delivery;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.Incident;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.StableAddress;
 import io.weft.engine.state.Volume;
@@ -20,6 +23,7 @@ import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.SecretId;
 import io.weft.protocol.TokenFacts;
 import io.weft.protocol.VolumeInfo;
+import io.weft.protocol.alerts.Alert;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
@@ -78,6 +82,12 @@ class MembershipTest extends RunningJournals {
                   null,
                   true)),
           new Entry.VolumeForgotten("gone"),
+          new Entry.AlertQueued(delivery("kept")),
+          new Entry.AlertQueued(delivery("gone")),
+          new Entry.AlertRemoved("gone"),
+          new Entry.IncidentChanged(new Incident(lost("a"), "a was lost", true)),
+          new Entry.IncidentChanged(new Incident(lost("b"), "b was lost", false)),
+          new Entry.IncidentClosed(lost("b")),
           new Entry.AddressAssigned(ADDRESS),
           new Entry.AddressAssigned(new StableAddress(UNUSED, null, Map.of())),
           new Entry.AddressReleased(UNUSED),
@@ -182,5 +192,15 @@ class MembershipTest extends RunningJournals {
                             member.status.isInSync(member.name)
                                 && member.status.voterCount() == count
                                 && member.status.members().size() == count));
+  }
+
+  private static Delivery delivery(String id) {
+    Alert.AppRef app = new Alert.AppRef(new AppId(1), "agent", "user");
+    Alert alert = new Alert(id, AlertEvent.FAILED, null, 1, "weft", app, List.of(), "agent failed");
+    return new Delivery(alert, "http://hook", 1, List.of(List.of("ssd")));
+  }
+
+  private static Incident.Key lost(String node) {
+    return new Incident.Key(AlertEvent.NODE_LOST, Incident.Scope.NODE, null, node);
   }
 }

@@ -155,7 +155,8 @@ abstract class RunningJournals {
 
     @Override
     public MemberInfo memberInfo() {
-      return new MemberInfo(name, false, "", "", 1, "", 0, List.of(), Map.of(), 0, version, "");
+      return new MemberInfo(
+          name, false, "", "", 1, "", 0, List.of(), Map.of(), 0, version, "", null);
     }
 
     @Override

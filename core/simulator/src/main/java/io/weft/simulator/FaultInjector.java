@@ -61,6 +61,7 @@ final class FaultInjector {
   private int storms;
   private int processFaults;
   private long diskLostAtMillis = -1;
+  private long isolatedAtMillis = -1;
   private boolean stopped;
 
   FaultInjector(World world) {
@@ -134,7 +135,7 @@ final class FaultInjector {
       case STOP -> stop(manager);
       case TORN_CRASH -> crashInWrite(manager);
       case PAUSE -> pause(manager);
-      case ISOLATE -> split(List.of(manager));
+      case ISOLATE -> isolate(manager);
       case SPLIT ->
           allowingNodeLoss(split(world.hosts().stream().filter(host -> time.chance(0.5)).toList()));
       case CUT_ONE_WAY -> world.network().cut(manager, time.oneOf(world.resourceManagers()));
@@ -171,6 +172,17 @@ final class FaultInjector {
       case NODE_ISOLATE -> split(List.of(node));
       default -> crash(node);
     };
+  }
+
+  /**
+   * A lone ResourceManager stays active while it is cut off. It loses no node to one such fault. If
+   * only some nodes get through between two, it rightly loses the others.
+   */
+  private Runnable isolate(ResourceManagerHost manager) {
+    boolean again = isolatedAtMillis >= 0 && time.nowMillis() - isolatedAtMillis < 20_000;
+    isolatedAtMillis = time.nowMillis();
+    Runnable heal = split(List.of(manager));
+    return again && world.members().size() == 1 ? allowingNodeLoss(heal) : heal;
   }
 
   private static Runnable crash(Host host) {

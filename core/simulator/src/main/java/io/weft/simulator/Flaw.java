@@ -25,5 +25,7 @@ enum Flaw {
    */
   NO_REQUEST_COUNT,
   /** An update ignores its {@code canary}, and is rolled out at once. */
-  NO_CANARY
+  NO_CANARY,
+  /** A daemon takes an alert as delivered, whatever its receiver answers. */
+  NO_ANSWER_CHECK
 }

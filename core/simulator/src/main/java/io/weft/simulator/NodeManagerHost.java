@@ -14,6 +14,8 @@ import io.weft.api.Sizes;
 import io.weft.protocol.Grant;
 import io.weft.protocol.Loop;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.alerts.Post;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
@@ -111,6 +113,11 @@ final class NodeManagerHost extends Host implements ContainerRuntime {
     proxies.put(grant.id(), proxy);
     world.promises().addresses().launched(proxy);
     return container;
+  }
+
+  @Override
+  public Future<PostResult> post(Post post) {
+    return world.receiver().post(this, post);
   }
 
   @Override

@@ -48,6 +48,7 @@ final class Promises {
   private final VolumePromises volumes;
   private final AddressPromises addresses;
   private final CanaryPromises canaries;
+  private final AlertPromises alerts;
 
   Promises(Timeline time) {
     this.time = time;
@@ -63,6 +64,7 @@ final class Promises {
               scaling.appended(entry);
               canaries.appended(entry, state);
             });
+    this.alerts = new AlertPromises(time);
     this.outcomes = new OutcomePromises(time);
   }
 
@@ -76,6 +78,10 @@ final class Promises {
 
   CanaryPromises canaries() {
     return canaries;
+  }
+
+  AlertPromises alerts() {
+    return alerts;
   }
 
   OutcomePromises outcomes() {
@@ -197,6 +203,7 @@ final class Promises {
   /** Checks the state at the end of a run. */
   void auditFinalState(ClusterState state) {
     audit(state, Long.MAX_VALUE);
+    alerts.auditFinalState(state);
     for (Grant grant : unexplainedStops) {
       App app = state.app(grant.app());
       Container stopped = app.containers().get(grant.id());

@@ -22,6 +22,7 @@ import io.weft.protocol.transport.Transport;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -53,7 +54,19 @@ final class ResourceManagerHost extends Host {
     this.plugins = plugins;
     this.info =
         new MemberInfo(
-            name, witness, name, name, 1, "", 0, List.of(), Map.of(), 0, DaemonVersion.CURRENT, "");
+            name,
+            witness,
+            name,
+            name,
+            1,
+            "",
+            0,
+            List.of(),
+            Map.of(),
+            0,
+            DaemonVersion.CURRENT,
+            "",
+            null);
   }
 
   /** A ResourceManager like this one, whose settings list {@code size} members. */
@@ -148,7 +161,13 @@ final class ResourceManagerHost extends Host {
                 loop(),
                 transport,
                 new Controller.Setup(
-                    name, plugins, world.limits(), "", () -> status.commonFeatureLevel()),
+                    name,
+                    plugins,
+                    world.limits(),
+                    "",
+                    () -> status.commonFeatureLevel(),
+                    new Controller.Alerting(
+                        () -> status, Optional::empty, post -> world.receiver().post(this, post))),
                 this::fail));
     controller = daemon.controller;
     transport.serve(transport.addressOf(Transport.RESOURCE_MANAGER), daemon.controller::handle);

@@ -22,6 +22,9 @@ record Script(
     JsonObject config,
     @Nullable SubmitRequest onlyApp,
     double messageFaults) {
+  /** A service with this program exits with code 1 soon after its start. */
+  static final String CRASHING_PROGRAM = "crash-at-start";
+
   /**
    * The script of a random workload. A service's process runs until it is stopped, and a task's
    * process does what its {@link #command} says.
@@ -30,7 +33,7 @@ record Script(
       new Script(
           (task, launch) ->
               launch.serving() != null
-                  ? MasterSimulation.TaskRun.UNTIL_STOPPED
+                  ? runOfService(launch)
                   : new MasterSimulation.TaskRun(
                       Duration.ofMillis(Long.parseLong(launch.command().get(0))),
                       exitCodeOf(task, launch)),
@@ -50,6 +53,12 @@ record Script(
 
   static int failingAttempts(Launch launch) {
     return Integer.parseInt(launch.command().get(1));
+  }
+
+  private static MasterSimulation.TaskRun runOfService(Launch launch) {
+    return launch.command().contains(CRASHING_PROGRAM)
+        ? new MasterSimulation.TaskRun(Duration.ofMillis(1), 1)
+        : MasterSimulation.TaskRun.UNTIL_STOPPED;
   }
 
   private static int exitCodeOf(Task task, Launch launch) {

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -98,12 +99,14 @@ public final class Simulation {
   }
 
   private World build(Timeline time) {
+    Promises promises = new Promises(time);
     World world =
         new World(
             time,
             new VirtualNetwork(time),
             new VirtualClients(time),
-            new Promises(time),
+            promises,
+            new VirtualReceiver(time, promises.alerts()),
             flaws,
             script,
             new ArrayList<>(),
@@ -143,6 +146,7 @@ public final class Simulation {
     world.time().runFor(FAULTY_MILLIS);
     workload.stop();
     faultInjector.stop();
+    world.receiver().heal();
 
     await(
         world, "every call is answered", () -> faultInjector.areHealed() && workload.isAnswered());
@@ -170,6 +174,10 @@ public final class Simulation {
         world,
         "every node is empty",
         () -> workload.isAnswered() && world.nodes().stream().allMatch(NodeManagerHost::isEmpty));
+    await(
+        world,
+        "every alert is delivered",
+        () -> read(world, reports -> AlertWorkload.isDone(reports.state())).orElse(false));
     await(
         world,
         "every ResourceManager is in step",
@@ -210,8 +218,12 @@ public final class Simulation {
   }
 
   private static Optional<List<AppReport>> apps(World world) {
-    Optional<Future<List<AppReport>>> asked =
-        world.active().map(active -> active.call(EngineCall.reading(Reports::apps)));
+    return read(world, Reports::apps);
+  }
+
+  private static <R> Optional<R> read(World world, Function<Reports, R> question) {
+    Optional<Future<R>> asked =
+        world.active().map(active -> active.call(EngineCall.reading(question)));
     world.time().runFor(POLL_MILLIS);
     return asked.map(Future::result);
   }

@@ -148,6 +148,8 @@ final class VolumeWorkload {
             .filter(process -> process.grant.app().equals(app))
             .toList();
     if (!instances.isEmpty()) {
+      // A first version that fails ends its app, and with it the other instances.
+      world.promises().allowStops(app);
       time.oneOf(instances).finish(1);
     }
   }

@@ -52,6 +52,7 @@ final class Workload {
   private @Nullable AddressWorkload addressWorkload;
   private @Nullable ScalingWorkload scalingWorkload;
   private @Nullable CanaryWorkload canaryWorkload;
+  private final @Nullable AlertWorkload alertWorkload;
   private int submits;
   private int servicesSubmitted;
   private int openCalls;
@@ -69,6 +70,10 @@ final class Workload {
     this.world = world;
     this.time = world.time();
     this.drainer = new Drainer(this, world);
+    this.alertWorkload =
+        world.script().onlyApp() == null && time.chance(0.3)
+            ? new AlertWorkload(this, world)
+            : null;
   }
 
   void start() {
@@ -97,6 +102,7 @@ final class Workload {
       canaryWorkload = new CanaryWorkload(this, world);
       canaryWorkload.start();
     }
+    Optional.ofNullable(alertWorkload).ifPresent(AlertWorkload::start);
     act();
     repeat(2500, this::act);
   }
@@ -180,7 +186,7 @@ final class Workload {
     } else if (dice < 10) {
       call((engine, now) -> engine.applyQueues(USER, queueFile, now), (report, epoch) -> {});
     } else {
-      submit(job(), jobs);
+      submit(alertWorkload == null ? job() : alertWorkload.withWebhook(job()), jobs);
     }
   }
 

@@ -18,6 +18,7 @@ record World(
     VirtualNetwork network,
     VirtualClients clients,
     Promises promises,
+    VirtualReceiver receiver,
     Set<Flaw> flaws,
     Script script,
     List<ResourceManagerHost> resourceManagers,
@@ -30,15 +31,16 @@ record World(
    */
   EngineLimits limits() {
     return new EngineLimits(
-        Duration.ofSeconds(script.messageFaults() > 0 ? 60 : 5),
-        Duration.ofSeconds(4),
-        Duration.ofMinutes(2),
-        3,
-        10_000,
-        10_000,
-        Duration.ofDays(1),
-        Quotas.DEFAULT,
-        StateLimits.NONE);
+            Duration.ofSeconds(script.messageFaults() > 0 ? 60 : 5),
+            Duration.ofSeconds(4),
+            Duration.ofMinutes(2),
+            3,
+            10_000,
+            10_000,
+            Duration.ofDays(1),
+            Quotas.DEFAULT,
+            StateLimits.NONE)
+        .withAlerts(promises.alerts().settings());
   }
 
   List<Host> hosts() {

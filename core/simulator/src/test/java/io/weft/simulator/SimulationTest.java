@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.scheduler.capacity.CapacityPlugin;
 import io.weft.scheduler.fair.FairPlugin;
 import io.weft.scheduler.fifo.FifoPlugin;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -71,6 +72,17 @@ class SimulationTest {
   }
 
   @Test
+  void runsDeliverEveryKindOfAlert() {
+    Set<String> missing =
+        new HashSet<>(List.of("failed", "killed", "crashing", "reverted", "node-lost"));
+    for (int seed = 0; seed < 60 && !missing.isEmpty(); seed++) {
+      String story = String.join("\n", run(seed).story());
+      missing.removeIf(event -> story.contains("the alert '" + event));
+    }
+    assertThat(missing).isEmpty();
+  }
+
+  @Test
   void runsGrowAndShrinkTheGroup() {
     assertThat(
             LongStream.range(0, 60)
@@ -91,6 +103,7 @@ class SimulationTest {
     "NO_REQUEST_DRAIN, ' 10: .* still sent to it'",
     "NO_REQUEST_COUNT, ' 11: .* was put to sleep .*'",
     "NO_CANARY, ' 12: .* is not promoted'",
+    "NO_ANSWER_CHECK, ' 12: .* was never delivered'",
     "NO_BOOT_ID, ' 7: .* without the whole of its outputs'"
   })
   void withoutASafeguardAPromiseIsBroken(Flaw flaw, String violation) {

@@ -17,6 +17,8 @@ import io.weft.cluster.bus.NodeBus;
 import io.weft.nm.NodeManagerSettings;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.alerts.Post;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.sdk.internal.MasterFactory;
@@ -141,6 +143,11 @@ public final class StandInNodes implements AutoCloseable {
     @Override
     public HostedContainer launchProxy(Grant grant) {
       throw new AssertionError("no benchmark exposes a service to stand-ins");
+    }
+
+    @Override
+    public Future<PostResult> post(Post post) {
+      return Future.succeededFuture(PostResult.permanent("a stand-in node has no network"));
     }
 
     @Override

@@ -83,7 +83,8 @@ final class HealthMonitor {
         problems.keySet().equals(Set.of(DISK)) && badDiskRounds <= DISK_ROUNDS_BEFORE_EVICTION;
     return new NodeEvent.Checked(
         problems.isEmpty() ? null : String.join("; ", problems.values()),
-        checks.evicts() && !diskMayRecover);
+        checks.evicts() && !diskMayRecover,
+        problems.containsKey(DISK));
   }
 
   /** A check that hangs is a problem too, and is not started again until it has returned. */

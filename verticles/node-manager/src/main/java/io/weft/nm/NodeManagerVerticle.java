@@ -7,7 +7,6 @@ import io.weft.agent.HostedContainer;
 import io.weft.agent.NodeAgent;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
-import io.weft.api.Refusal;
 import io.weft.api.node.NodeService;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.bus.ControlBus;
@@ -18,14 +17,12 @@ import io.weft.nm.files.Downloads;
 import io.weft.nm.files.FileCache;
 import io.weft.nm.files.Localizer;
 import io.weft.nm.files.OutputUploader;
-import io.weft.nm.files.PerUserWorkers;
 import io.weft.nm.files.Sources;
-import io.weft.nm.instance.Instance;
+import io.weft.nm.files.WebhookClient;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.isolation.CgroupsUnavailableException;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.isolation.Sandbox;
-import io.weft.nm.jvm.ThreadDump;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.ContainerRecovery;
 import io.weft.nm.launch.LaunchContext;
@@ -43,8 +40,8 @@ import io.weft.nm.users.Accounts;
 import io.weft.nm.volumes.VolumeMounts;
 import io.weft.protocol.Grant;
 import io.weft.protocol.NodeProfile;
-import io.weft.protocol.bus.InstanceReply;
-import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.alerts.Post;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.session.NodeEvent;
@@ -75,7 +72,8 @@ public final class NodeManagerVerticle extends VerticleBase {
   private final Extensions extensions;
   private final Launcher launcher;
   private WorkerPools pools;
-  private PerUserWorkers threadDumpWorkers;
+  private AccountCache accounts;
+  private WebhookClient webhooks;
   private NodeServer server;
   private BlobClient blobs;
   private FileCache cache;
@@ -97,6 +95,9 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   @SuppressWarnings("NullAway.Init") // Set with the agent.
   private DiskGuard diskGuard;
+
+  @SuppressWarnings("NullAway.Init") // Set with the agent.
+  private ContainerRequests requests;
 
   public NodeManagerVerticle(
       NodeManagerSettings settings,
@@ -123,8 +124,11 @@ public final class NodeManagerVerticle extends VerticleBase {
     NodeFolder folder = store.folder();
     ShareService share = new ShareService(bus, folder.authority(), () -> url);
     pools = WorkerPools.of(vertx, settings.id());
-    server = new NodeServer(bus, folder, share, this::handleRequest);
-    threadDumpWorkers = new PerUserWorkers(vertx, "weft-thread-dumps", 2);
+    server =
+        new NodeServer(
+            bus, folder, share, (id, request, replies) -> requests.handle(id, request, replies));
+    accounts = new AccountCache(new Accounts(settings.users()), pools.users());
+    webhooks = new WebhookClient(accounts::of);
     blobs = new BlobClient(bus);
     cache = new FileCache(folder.cache(), settings.files().maxCacheBytes(), pools.files());
     services =
@@ -239,7 +243,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             pools.files(),
             store.folder(),
             new Provisioner.Parts(
-                new AccountCache(new Accounts(settings.users()), pools.users()),
+                accounts,
                 localizer,
                 new OutputUploader(vertx, store.folder(), blobs, agent.uplink()::isOnline),
                 new Devices(vertx, settings.devices()),
@@ -253,6 +257,7 @@ public final class NodeManagerVerticle extends VerticleBase {
                     agent.uplink(),
                     agent.leases())),
             agent.uplink()::send);
+    requests = new ContainerRequests(vertx, agent, provisioner.instances());
   }
 
   private void adopt(ContainerProcess process) {
@@ -306,29 +311,6 @@ public final class NodeManagerVerticle extends VerticleBase {
     return launcher.launch(launchContext, limits);
   }
 
-  private Runnable handleRequest(
-      ContainerId id, InstanceRequest request, Instance.ReplyHandler replies) {
-    if (!(request instanceof InstanceRequest.Threads)) {
-      return provisioner
-          .instances()
-          .find(id)
-          .orElseThrow(() -> Refusal.unavailable(id + " has ended"))
-          .request(request, replies);
-    }
-    if (!(agent.containers().get(id) instanceof ContainerDriver container)) {
-      throw new Refusal(Refusal.Kind.CONFLICT, id + " has no process of its own");
-    }
-    ContainerProcess process = container.requireRunning();
-    threadDumpWorkers
-        .call(
-            process.owner().user(),
-            () -> ThreadDump.of(id, process.members(), process.owner().account()))
-        .map(InstanceReply::of)
-        .otherwise(cause -> InstanceReply.of(IoErrors.asRefusal(cause)))
-        .onSuccess(replies::onReply);
-    return () -> {};
-  }
-
   private void forget(ContainerId id) {
     volumes.volumes().release(id);
     diskGuard
@@ -348,6 +330,11 @@ public final class NodeManagerVerticle extends VerticleBase {
       Grant grant =
           ProxyLaunch.complete(granted, settings.containers().proxyBytes(), store.folder());
       return startProcess(grant, (Grant.Command) grant.work(), "");
+    }
+
+    @Override
+    public Future<PostResult> post(Post post) {
+      return webhooks.post(post);
     }
 
     @Override

@@ -9,12 +9,14 @@ import io.weft.cluster.bus.OffloadedBus;
 import io.weft.cluster.host.Network;
 import io.weft.controller.Controller;
 import io.weft.engine.apps.SchedulerPlugins;
+import io.weft.engine.decision.AlertSettings;
 import io.weft.engine.state.Revocations;
 import io.weft.journal.Journal;
 import io.weft.journal.LeaderLease;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.messages.MemberInfo;
 import io.weft.journal.messages.PeerTransport;
+import io.weft.protocol.alerts.AlertSender;
 import io.weft.protocol.session.Frame;
 import io.weft.protocol.transport.Transport;
 import io.weft.rm.access.Tokens;
@@ -111,6 +113,11 @@ public final class ResourceManagerVerticle extends VerticleBase {
     return state.quorum();
   }
 
+  /** How many alerts have yet to be delivered. */
+  public Future<Integer> waitingAlerts() {
+    return state.read(reports -> reports.state().alerts().outbox().size());
+  }
+
   /** Call it before {@link #join}, so that the other members learn the gateway's ports. */
   public void setGateway(Gateway started, Map<String, Integer> ports) {
     gateway = started;
@@ -126,13 +133,16 @@ public final class ResourceManagerVerticle extends VerticleBase {
                         + settings.id()));
   }
 
-  /** Joins the journal's group. Call it once the API listens at {@code apiUrl}. */
-  public Future<?> join(String apiUrl, PeerTransport peers) {
+  /**
+   * Joins the journal's group. Call it once the API listens at {@code apiUrl}. {@code sender} posts
+   * the operators' alerts.
+   */
+  public Future<?> join(String apiUrl, PeerTransport peers, AlertSender sender) {
     return new ContextLoop(context)
         .call(
             () -> {
               if (plugins != null) {
-                startController(plugins, apiUrl);
+                startController(plugins, apiUrl, sender);
               }
               journal.start(peers, new JournalListener(apiUrl));
               return vertx
@@ -142,15 +152,19 @@ public final class ResourceManagerVerticle extends VerticleBase {
             });
   }
 
-  private void startController(SchedulerPlugins schedulers, String apiUrl) {
+  private void startController(SchedulerPlugins schedulers, String apiUrl, AlertSender sender) {
     schedulers.configured().report().warnings().forEach(warning -> LOG.warn("{}", warning));
     Controller.Setup setup =
         new Controller.Setup(
             settings.id(),
             schedulers,
-            settings.limits(),
+            settings
+                .limits()
+                .withAlerts(
+                    new AlertSettings(settings.cluster(), bus.key().id(), settings.webhooks())),
             apiUrl + "/internal/v1/blobs",
-            () -> state.quorum().commonFeatureLevel());
+            () -> state.quorum().commonFeatureLevel(),
+            new Controller.Alerting(state::quorum, disk::warning, sender));
     state.setController(new Controller(new ContextLoop(context), nodes, setup, onFatal));
   }
 
@@ -195,7 +209,8 @@ public final class ResourceManagerVerticle extends VerticleBase {
           gatewayPorts,
           blobs.space().advertisedRoom(),
           settings.version(),
-          Network.address(settings.network().advertisedHost(), settings.network().memberPort()));
+          Network.address(settings.network().advertisedHost(), settings.network().memberPort()),
+          disk.warning().orElse(null));
     }
 
     @Override

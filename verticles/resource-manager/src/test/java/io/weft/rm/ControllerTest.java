@@ -35,11 +35,13 @@ import io.weft.engine.decision.Quotas;
 import io.weft.engine.decision.StateLimits;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.MasterSpec;
+import io.weft.journal.membership.QuorumStatus;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
@@ -52,6 +54,7 @@ import io.weft.protocol.transport.Transport;
 import io.weft.scheduler.fifo.FifoPlugin;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -109,7 +112,11 @@ class ControllerTest {
                 new SchedulerPlugins(new FifoPlugin()),
                 patient,
                 "http://rm",
-                () -> FeatureLevel.FIRST),
+                () -> FeatureLevel.FIRST,
+                new Controller.Alerting(
+                    () -> QuorumStatus.STARTING,
+                    Optional::empty,
+                    post -> Future.succeededFuture(PostResult.DELIVERED))),
             cause -> {});
     loop.call(
             () -> {

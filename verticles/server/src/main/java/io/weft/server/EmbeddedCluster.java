@@ -1,5 +1,6 @@
 package io.weft.server;
 
+import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.FolderLock;
@@ -10,6 +11,8 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +24,8 @@ public final class EmbeddedCluster {
 
   /** A younger folder may belong to a command that has not locked it yet. */
   private static final Duration ABANDONED_AFTER = Duration.ofSeconds(30);
+
+  private static final Duration ALERT_WAIT = Duration.ofSeconds(10);
 
   private EmbeddedCluster() {}
 
@@ -42,7 +47,27 @@ public final class EmbeddedCluster {
         folder,
         new LocalCluster.Plan(1, 1, 0, null, null, false, cgroups, null, false),
         teardown,
-        onFatal);
+        onFatal,
+        EmbeddedCluster::awaitAlerts);
+  }
+
+  /** The journal goes with the cluster, so this is the last chance for the app's alerts. */
+  private static void awaitAlerts(ResourceManagerDaemon manager) {
+    // A cluster that has failed delivers nothing more.
+    BooleanSupplier isDone =
+        () ->
+            manager
+                    .waitingAlerts()
+                    .get()
+                    .timeout(ALERT_WAIT.toSeconds(), TimeUnit.SECONDS)
+                    .otherwise(0)
+                    .await()
+                == 0;
+    if (!Polling.await(ALERT_WAIT, isDone)) {
+      LOG.warn(
+          "an alert was not delivered within {}, and is dropped, since this command's own cluster stops",
+          Durations.format(ALERT_WAIT));
+    }
   }
 
   /** Removes the clusters of this user's commands that were killed before they could clean up. */

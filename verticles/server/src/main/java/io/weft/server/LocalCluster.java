@@ -87,6 +87,17 @@ public final class LocalCluster {
   /** Starts the cluster. Returns the file of its client settings, once every node has joined. */
   public static Path start(Path folder, Plan plan, Teardown teardown, Consumer<Throwable> onFatal)
       throws IOException {
+    return start(folder, plan, teardown, onFatal, manager -> {});
+  }
+
+  /** {@code beforeStop} is the first step of the stop of a cluster that runs in this JVM. */
+  static Path start(
+      Path folder,
+      Plan plan,
+      Teardown teardown,
+      Consumer<Throwable> onFatal,
+      Consumer<ResourceManagerDaemon> beforeStop)
+      throws IOException {
     LocalCluster cluster = new LocalCluster(folder, plan, teardown);
     teardown.uninterrupted(cluster::lockFolder);
     // A new key would not open a journal, and the ResourceManager says which key is missing.
@@ -96,7 +107,7 @@ public final class LocalCluster {
     List<String> urls =
         plan.processes()
             ? cluster.startProcesses()
-            : List.of(teardown.uninterrupted(() -> cluster.startInThisJvm(onFatal)));
+            : List.of(teardown.uninterrupted(() -> cluster.startInThisJvm(onFatal, beforeStop)));
     String token =
         Files.readString(folder.resolve(stem(1)).resolve(ResourceManagerDaemon.ADMIN_TOKEN))
             .strip();
@@ -145,7 +156,8 @@ public final class LocalCluster {
     return lock;
   }
 
-  private String startInThisJvm(Consumer<Throwable> onFatal) throws IOException {
+  private String startInThisJvm(
+      Consumer<Throwable> onFatal, Consumer<ResourceManagerDaemon> beforeStop) throws IOException {
     ResourceManagerDaemon manager =
         ResourceManagerDaemon.start(
             ResourceManagerSettings.read(
@@ -158,6 +170,7 @@ public final class LocalCluster {
       NodeManagerDaemon.startOn(
           manager.bus(), NodeManagerSettings.read(writeNode(node, List.of())), teardown);
     }
+    teardown.add(() -> beforeStop.accept(manager));
     return manager.url();
   }
 

@@ -15,6 +15,7 @@ import io.weft.journal.ThreadLoop;
 import io.weft.journal.membership.QuorumStatus;
 import io.weft.journal.storage.CorruptJournalException;
 import io.weft.journal.storage.DiskFolder;
+import io.weft.nm.files.WebhookClient;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Keyring;
@@ -38,9 +39,11 @@ import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** A running ResourceManager or witness: its journal, its verticle and its API. */
-public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenFile) {
+public record ResourceManagerDaemon(
+    ControlBus bus, String url, Path adminTokenFile, Supplier<Future<Integer>> waitingAlerts) {
   static final String ADMIN_TOKEN = "admin.token";
 
   /**
@@ -123,7 +126,7 @@ public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenF
     if (settings.yarn() != null && !witness) {
       startGateway(manager, new Gateway.Host(vertx, manager.service(), settings, key), teardown);
     }
-    manager.join(api.url(), buses.peers()).await();
+    manager.join(api.url(), buses.peers(), WebhookClient.forOperators()).await();
     teardown.add(() -> handOver(settings.id(), manager, journal));
     Polling.await(
         settings.groupSize() == 1 ? LONE_TIMEOUT : JOIN_TIMEOUT,
@@ -133,7 +136,7 @@ public record ResourceManagerDaemon(ControlBus bus, String url, Path adminTokenF
     }
     manager.service().member().beginServing();
     teardown.add(manager.service().member()::endServing);
-    return new ResourceManagerDaemon(bus, api.url(), tokenFile);
+    return new ResourceManagerDaemon(bus, api.url(), tokenFile, manager::waitingAlerts);
   }
 
   /** Whoever can start the daemon can read its key, so they are its first administrator. */

@@ -17,6 +17,7 @@ import java.util.Set;
  * @param quotas the limits for each user, and for logs
  * @param state how much of the ResourceManager's memory users may take
  * @param managerPorts where the ResourceManagers listen, which no app may claim
+ * @param alerts where alerts about the cluster go
  */
 public record EngineLimits(
     Duration nodeTimeout,
@@ -28,7 +29,8 @@ public record EngineLimits(
     Duration finishedAge,
     Quotas quotas,
     StateLimits state,
-    Set<Integer> managerPorts) {
+    Set<Integer> managerPorts,
+    AlertSettings alerts) {
   public static final EngineLimits DEFAULT =
       new EngineLimits(
           Duration.ofSeconds(10),
@@ -60,7 +62,7 @@ public record EngineLimits(
   public static final int RECEIPTS_PER_CONTAINER = 10_000;
   public static final Duration LOST_NODE_RETENTION = Duration.ofDays(1);
 
-  /** Creates the limits of a cluster whose ResourceManagers have no ports. */
+  /** Creates the limits of a cluster whose ResourceManagers have no ports and no webhooks. */
   public EngineLimits(
       Duration nodeTimeout,
       Duration restartGrace,
@@ -81,7 +83,31 @@ public record EngineLimits(
         finishedAge,
         quotas,
         state,
-        Set.of());
+        Set.of(),
+        AlertSettings.NONE);
+  }
+
+  public EngineLimits withManagerPorts(Set<Integer> ports) {
+    return with(ports, alerts);
+  }
+
+  public EngineLimits withAlerts(AlertSettings settings) {
+    return with(managerPorts, settings);
+  }
+
+  private EngineLimits with(Set<Integer> ports, AlertSettings settings) {
+    return new EngineLimits(
+        nodeTimeout,
+        restartGrace,
+        massLossGrace,
+        masterAttempts,
+        liveApps,
+        finishedApps,
+        finishedAge,
+        quotas,
+        state,
+        ports,
+        settings);
   }
 
   public long heartbeatMillis() {

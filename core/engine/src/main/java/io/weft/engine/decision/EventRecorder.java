@@ -4,6 +4,7 @@ import io.weft.api.AppId;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.Caller;
+import io.weft.protocol.alerts.Alert;
 import io.weft.protocol.report.EventReport;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,19 @@ public final class EventRecorder {
   /** Records what happened to the cluster, or to one node of it, without a user's request. */
   public void recordClusterEvent(@Nullable String node, String kind, String what, long nowMillis) {
     append(nowMillis, kind, null, null, node, what);
+  }
+
+  /** Records what became of an alert. Its app may be forgotten by now. */
+  public void recordAbout(Alert alert, String kind, String what, long nowMillis) {
+    Alert.AppRef app = alert.app();
+    if (app == null) {
+      recordClusterEvent(null, kind, alert.cluster() + " " + what, nowMillis);
+    } else {
+      long number = ledger.state().events().nextNumber();
+      EventReport event =
+          new EventReport(number, nowMillis, kind, null, app.id(), null, app.name() + " " + what);
+      ledger.record(new Entry.EventRecorded(event, app.owner()));
+    }
   }
 
   public static String containers(int count) {

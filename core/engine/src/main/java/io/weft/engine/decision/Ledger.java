@@ -22,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,8 @@ public final class Ledger {
   private final EventRecorder events = new EventRecorder(this);
   private final UsageMeters meters = new UsageMeters();
   private final TrafficMeters traffic;
+  private Consumer<Entry> observer = entry -> {};
+  private Consumer<Container> containerObserver = container -> {};
   private long changes;
 
   public Ledger(ClusterState state, StateLimits limits) {
@@ -84,6 +87,16 @@ public final class Ledger {
     state.apply(entry);
     entries.add(entry);
     changed();
+    observer.accept(entry);
+  }
+
+  /**
+   * Sets who sees each entry once it is applied, and who sees each container that an entry has
+   * changed. Both may add entries to the same decision.
+   */
+  public void observe(Consumer<Entry> ofEntries, Consumer<Container> ofContainers) {
+    observer = ofEntries;
+    containerObserver = ofContainers;
   }
 
   /** Records an entry that changes what an app wants or shows. */
@@ -130,6 +143,7 @@ public final class Ledger {
     Container changed = state.app(container.app()).containers().get(container.id());
     publish(changed);
     nodeChanged(changed.node());
+    containerObserver.accept(changed);
     return changed;
   }
 

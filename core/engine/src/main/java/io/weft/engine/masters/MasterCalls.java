@@ -94,7 +94,16 @@ public final class MasterCalls {
     ledger.order(node, new NodeOrder.ToMaster(relayed.container(), answer));
   }
 
-  public MasterEvent.Answered answer(App app, long number, MasterCall call, long nowMillis) {
+  /** Answers a master that runs outside the nodes, in the reply and among its events. */
+  public MasterEvent.Answered answerExternal(
+      App app, int attempt, long number, MasterCall call, long nowMillis) {
+    ExternalMasters.requireCurrent(app, attempt);
+    MasterEvent.Answered answer = answer(app, number, call, nowMillis);
+    lifecycle.notifyMaster(app, answer);
+    return answer;
+  }
+
+  private MasterEvent.Answered answer(App app, long number, MasterCall call, long nowMillis) {
     if (call instanceof MasterCall.Inquire) {
       return new MasterEvent.Answered(
           number, null, allocator.scheduler().schedulingStatus(app.id(), nowMillis));

@@ -10,6 +10,7 @@ import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.Node;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.session.NodeEvent;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -33,6 +34,11 @@ public final class NodeHealth {
   /** Why a node's own checks fail. */
   public Optional<String> problemOf(String node) {
     return Optional.ofNullable(unhealthy.get(node)).map(NodeEvent.Checked::problem);
+  }
+
+  /** The failed checks, by node. */
+  public Map<String, NodeEvent.Checked> failedChecks() {
+    return Collections.unmodifiableMap(unhealthy);
   }
 
   boolean evicts(String node) {

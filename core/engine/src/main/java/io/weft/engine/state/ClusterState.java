@@ -34,6 +34,7 @@ public final class ClusterState {
   private final Tenants tenants = new Tenants(accounts, blobs);
   private final ClusterConfig config = new ClusterConfig();
   private final StableAddresses addresses = new StableAddresses();
+  private final AlertState alerts = new AlertState(accounts);
   private long lastApp;
   private long lastContainer;
 
@@ -161,6 +162,10 @@ public final class ClusterState {
     return events;
   }
 
+  public AlertState alerts() {
+    return alerts;
+  }
+
   public AppId nextAppId() {
     return new AppId(lastApp + 1);
   }
@@ -194,6 +199,7 @@ public final class ClusterState {
     blobs.snapshotUnreported(entries);
     volumes.snapshot(entries);
     events.snapshot(entries);
+    alerts.snapshot(entries);
     tenants.snapshot(entries);
     tenants.usage().snapshot(images::add);
     buses.all().forEach(bus -> bus.snapshot(entries));
@@ -269,6 +275,7 @@ public final class ClusterState {
       return nodes.apply(entry)
           || buses.apply(entry)
           || config.apply(entry)
+          || alerts.apply(entry)
           || addresses.apply(entry);
     }
     return true;

@@ -192,6 +192,16 @@ public sealed interface Entry {
 
   record AddressReleased(StableAddress.Key service) implements Entry {}
 
+  record AlertQueued(Delivery delivery) implements Entry {}
+
+  /** An alert was delivered, or given up. */
+  record AlertRemoved(String id) implements Entry {}
+
+  /** Opens an incident, or replaces the incident with the same key. */
+  record IncidentChanged(Incident incident) implements Entry {}
+
+  record IncidentClosed(Incident.Key key) implements Entry {}
+
   record QueuesApplied(String scheduler, QueueConfig config) implements Entry {}
 
   /** Every ResourceManager has this level, so specs may use it. The level never falls. */

@@ -43,7 +43,7 @@ class NodeHealthTest {
   @Test
   void anUnhealthyNodeKeepsItsWorkAndReturnsByItself() {
     Container first = grant("t");
-    cluster.send("a", new NodeEvent.Checked("its disk is full", false));
+    cluster.send("a", new NodeEvent.Checked("its disk is full", false, false));
     cluster.elapse(1, "a", "b", "c");
 
     assertThat(report("a").state() + ": " + report("a").reason())
@@ -51,7 +51,7 @@ class NodeHealthTest {
     assertThat(grant("t").node()).isEqualTo("b");
     assertThat(cluster.state().findLive(first.id()).orElseThrow().stopCause()).isNull();
 
-    cluster.send("a", new NodeEvent.Checked(null, false));
+    cluster.send("a", new NodeEvent.Checked(null, false, false));
     assertThat(grant("t").node()).isEqualTo("a");
   }
 
@@ -61,7 +61,7 @@ class NodeHealthTest {
     cluster.restart();
     cluster.join(
         node("a", 1000),
-        new NodeEvent.Checked("its script fails", true),
+        new NodeEvent.Checked("its script fails", true, false),
         new NodeEvent.Started(task.id(), 1, null));
 
     assertThat(cluster.during(() -> cluster.elapse(1, "a"))).contains("to a: stop " + task.id());
@@ -102,9 +102,9 @@ class NodeHealthTest {
   @Test
   void aFailureThatLooksLikeTheWorksCountsAgainstTheNodeOnceTheWorkHasStartedElsewhere() {
     assertThat(fail(grant("t"), false)).isFalse();
-    cluster.send("a", new NodeEvent.Checked("a pause", false));
+    cluster.send("a", new NodeEvent.Checked("a pause", false, false));
     cluster.start(grant("t").id());
-    cluster.send("a", new NodeEvent.Checked(null, false));
+    cluster.send("a", new NodeEvent.Checked(null, false, false));
 
     assertThat(Stream.generate(() -> fail(grant("t"), false)).limit(3)).containsOnly(true);
     assertThat(report("a").state()).isEqualTo(NodeReport.State.SET_ASIDE);

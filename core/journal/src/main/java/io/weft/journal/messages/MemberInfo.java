@@ -3,6 +3,7 @@ package io.weft.journal.messages;
 import io.weft.protocol.DaemonVersion;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a member tells its peers about itself.
@@ -19,6 +20,7 @@ import java.util.Map;
  * @param roomBytes how many more bytes of blobs its disk can take
  * @param version its software
  * @param memberAddress its entry in {@code resourceManagers}
+ * @param lowDisk how its disk is nearly full, or null if it is not
  */
 public record MemberInfo(
     String name,
@@ -32,4 +34,5 @@ public record MemberInfo(
     Map<String, Integer> ports,
     long roomBytes,
     DaemonVersion version,
-    String memberAddress) {}
+    String memberAddress,
+    @Nullable String lowDisk) {}

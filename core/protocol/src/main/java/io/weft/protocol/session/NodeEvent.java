@@ -9,6 +9,7 @@ import io.weft.api.Exit;
 import io.weft.api.Usage;
 import io.weft.protocol.FoundVolume;
 import io.weft.protocol.Tagged;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.bus.DataRequest;
 import io.weft.protocol.bus.Interest;
 import io.weft.protocol.bus.Routes;
@@ -95,8 +96,12 @@ public sealed interface NodeEvent {
    *
    * @param problem null if the node is healthy
    * @param evicts whether the node's containers should move elsewhere
+   * @param lowDisk whether the check of its disk is among those that fail
    */
-  record Checked(@Nullable String problem, boolean evicts) implements NodeEvent {}
+  record Checked(@Nullable String problem, boolean evicts, boolean lowDisk) implements NodeEvent {}
+
+  /** Answers a {@link NodeOrder.PostAlert}. If this event is lost, the order is repeated. */
+  record AlertPosted(String id, PostResult result) implements NodeEvent {}
 
   /** The node's services keep something for this app, until they get {@link NodeOrder.AppOver}. */
   record Serves(AppId app) implements NodeEvent {}

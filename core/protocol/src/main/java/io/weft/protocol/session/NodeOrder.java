@@ -6,6 +6,7 @@ import io.weft.api.Launch;
 import io.weft.protocol.SignedGrant;
 import io.weft.protocol.Tagged;
 import io.weft.protocol.VolumeInfo;
+import io.weft.protocol.alerts.Post;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.bus.RouteUpdate;
 import io.weft.protocol.master.MasterEvent;
@@ -60,4 +61,7 @@ public sealed interface NodeOrder {
   record ToProxy(ContainerId container, ProxyUpdate update) implements NodeOrder {}
 
   record DataAnswered(ContainerId container, DataAnswer answer) implements NodeOrder {}
+
+  /** Makes one try at an alert, and answers with {@link NodeEvent.AlertPosted}. */
+  record PostAlert(Post post) implements NodeOrder {}
 }

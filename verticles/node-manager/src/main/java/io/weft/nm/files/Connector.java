@@ -37,6 +37,11 @@ final class Connector {
     InetAddress[] addressesOf(String host) throws UnknownHostException;
   }
 
+  /** Makes the unconnected socket for each address that is tried. */
+  interface Sockets {
+    Socket create() throws IOException;
+  }
+
   private final Resolver resolver;
   private final TrustManager @Nullable [] trust;
   private @Nullable SSLContext tls;
@@ -57,15 +62,24 @@ final class Connector {
 
   /** Returns a socket that leads to the server, or for {@code http:} perhaps to an HTTP proxy. */
   Socket connect(URI url, Proxies.Route route, @Nullable Account account) throws IOException {
+    return connect(url, route, () -> UserSocket.of(account), TIMEOUT_MILLIS);
+  }
+
+  /** As the method above, where each address gets {@code connectMillis} to answer. */
+  Socket connect(URI url, Proxies.Route route, Sockets sockets, int connectMillis)
+      throws IOException {
     int port = url.getPort() >= 0 ? url.getPort() : isSecure(url) ? 443 : 80;
     List<InetAddress> addresses = allowedAddresses(url.getHost(), route);
     if (route.isDirect()) {
-      return firstThatAnswers(addresses, port, account);
+      return firstThatAnswers(addresses, port, sockets, connectMillis);
     }
     InetSocketAddress proxy = (InetSocketAddress) route.proxy().address();
     Socket socket =
         firstThatAnswers(
-            List.of(resolver.addressesOf(proxy.getHostString())), proxy.getPort(), account);
+            List.of(resolver.addressesOf(proxy.getHostString())),
+            proxy.getPort(),
+            sockets,
+            connectMillis);
     try {
       if (route.proxy().type() == Proxy.Type.SOCKS) {
         Socks5.connect(socket, route, url.getHost(), addresses, port);
@@ -132,12 +146,13 @@ final class Connector {
   }
 
   private static Socket firstThatAnswers(
-      List<InetAddress> addresses, int port, @Nullable Account account) throws IOException {
+      List<InetAddress> addresses, int port, Sockets sockets, int connectMillis)
+      throws IOException {
     for (int index = 0; ; index++) {
-      Socket socket = UserSocket.of(account);
+      Socket socket = sockets.create();
       try {
         socket.setSoTimeout(TIMEOUT_MILLIS);
-        socket.connect(new InetSocketAddress(addresses.get(index), port), TIMEOUT_MILLIS);
+        socket.connect(new InetSocketAddress(addresses.get(index), port), connectMillis);
         return socket;
       } catch (IOException e) {
         socket.close();

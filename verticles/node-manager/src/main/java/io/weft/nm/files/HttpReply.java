@@ -1,15 +1,18 @@
 package io.weft.nm.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
@@ -17,8 +20,14 @@ import io.netty.util.ReferenceCountUtil;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.net.Socket;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,14 +66,36 @@ final class HttpReply extends InputStream {
 
   /** Sends a request that has no body. {@code line} is its method and its target. */
   static HttpReply to(Socket socket, String line, Map<String, String> headers) throws IOException {
+    send(socket, line, headers, new byte[0]);
+    return new HttpReply(new LowSpeedLimit(socket.getInputStream(), System::nanoTime));
+  }
+
+  static void send(Socket socket, String line, Map<String, String> headers, byte[] body)
+      throws IOException {
     StringBuilder request = new StringBuilder(line).append(" HTTP/1.1\r\n");
     headers.forEach((name, value) -> request.append(name + ": " + value + "\r\n"));
-    socket.getOutputStream().write(request.append("\r\n").toString().getBytes(ISO_8859_1));
-    return new HttpReply(new LowSpeedLimit(socket.getInputStream(), System::nanoTime));
+    socket
+        .getOutputStream()
+        .write(ArrayUtils.addAll(request.append("\r\n").toString().getBytes(ISO_8859_1), body));
   }
 
   int status() {
     return head.status().code();
+  }
+
+  /** Whether the status is that of a failure which may pass. */
+  boolean isWorthRetrying() {
+    return status() >= HttpURLConnection.HTTP_INTERNAL_ERROR
+        || status() == HttpURLConnection.HTTP_CLIENT_TIMEOUT
+        || status() == HttpResponseStatus.TOO_MANY_REQUESTS.code();
+  }
+
+  /** How long the server asks to be left alone. Its header holds seconds or a date. */
+  Duration retryAfter() {
+    String wait = requireNonNullElse(header("Retry-After"), "");
+    return Optional.ofNullable(DateFormatter.parseHttpDate(wait))
+        .map(date -> Duration.between(Instant.now(), date.toInstant()))
+        .orElseGet(() -> Duration.ofSeconds(NumberUtils.toInt(wait)));
   }
 
   @Nullable String header(String name) {

@@ -2,9 +2,7 @@ package io.weft.nm.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
-import io.netty.handler.codec.DateFormatter;
 import io.weft.cluster.host.Network;
 import io.weft.nm.launch.LaunchFailure;
 import java.io.IOException;
@@ -14,14 +12,11 @@ import java.net.Socket;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class HttpSource {
   private static final int MAX_REDIRECTS = 50;
-  private static final int TOO_MANY_REQUESTS = 429;
 
   /** The bytes that a URL may not hold as they are. */
   private static final Pattern UNSAFE =
@@ -66,7 +60,7 @@ final class HttpSource {
     URI url = first;
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       request.requireWanted();
-      Proxies.Route route = proxies.routeFor(request, url);
+      Proxies.Route route = proxies.routeFor(request.account(), request.env(), url);
       try (Socket socket = connector.connect(url, route, request.account());
           HttpReply reply = ask(connector.secure(socket, url), url, route, loginFor(url, first))) {
         int status = reply.status();
@@ -89,20 +83,10 @@ final class HttpSource {
   }
 
   private static IOException failureOf(HttpReply reply) {
-    int status = reply.status();
-    String answer = "its server answered with HTTP " + status;
-    if (status < HttpURLConnection.HTTP_INTERNAL_ERROR
-        && status != HttpURLConnection.HTTP_CLIENT_TIMEOUT
-        && status != TOO_MANY_REQUESTS) {
-      return new LaunchFailure(answer);
-    }
-    // The header holds seconds or a date.
-    String wait = requireNonNullElse(reply.header("Retry-After"), "");
-    return new Busy(
-        answer,
-        Optional.ofNullable(DateFormatter.parseHttpDate(wait))
-            .map(date -> Duration.between(Instant.now(), date.toInstant()))
-            .orElseGet(() -> Duration.ofSeconds(NumberUtils.toInt(wait))));
+    String answer = "its server answered with HTTP " + reply.status();
+    return reply.isWorthRetrying()
+        ? new Busy(answer, reply.retryAfter())
+        : new LaunchFailure(answer);
   }
 
   private static URI redirected(URI from, String location) throws LaunchFailure {
@@ -143,12 +127,19 @@ final class HttpSource {
 
   private static HttpReply ask(Socket socket, URI url, Proxies.Route route, @Nullable String login)
       throws IOException {
-    String server = url.getHost() + (url.getPort() < 0 ? "" : ":" + url.getPort());
-    String target =
-        (route.forwards(url) ? "http://" + server : "")
-            + StringUtils.defaultIfEmpty(url.getRawPath(), "/")
-            + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery());
-    Map<String, String> headers = new LinkedHashMap<>(Map.of("Host", server));
+    return HttpReply.to(socket, "GET " + targetOf(url, route), headersFor(url, route, login));
+  }
+
+  /** What follows the method in a request's first line. */
+  static String targetOf(URI url, Proxies.Route route) {
+    return (route.forwards(url) ? "http://" + serverOf(url) : "")
+        + StringUtils.defaultIfEmpty(url.getRawPath(), "/")
+        + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery());
+  }
+
+  /** The headers of every request, in a map that the caller may add to. */
+  static Map<String, String> headersFor(URI url, Proxies.Route route, @Nullable String login) {
+    Map<String, String> headers = new LinkedHashMap<>(Map.of("Host", serverOf(url)));
     headers.put("User-Agent", "weft");
     headers.put("Accept", "*/*");
     headers.put("Connection", "close");
@@ -158,6 +149,10 @@ final class HttpSource {
     if (route.forwards(url)) {
       headers.putAll(route.headers());
     }
-    return HttpReply.to(socket, "GET " + target, headers);
+    return headers;
+  }
+
+  private static String serverOf(URI url) {
+    return url.getHost() + (url.getPort() < 0 ? "" : ":" + url.getPort());
   }
 }

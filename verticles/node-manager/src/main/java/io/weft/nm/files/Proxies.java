@@ -2,6 +2,7 @@ package io.weft.nm.files;
 
 import io.netty.util.NetUtil;
 import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.users.Account;
 import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
@@ -52,10 +53,11 @@ record Proxies(Map<String, String> env) {
    * The node chooses the proxy. The login is the one in the container's own variable for the same
    * proxy. The node's login is used only if the container runs as the node's user, who can read it.
    */
-  Route routeFor(Sources.Request request, URI url) throws LaunchFailure {
+  Route routeFor(@Nullable Account account, Map<String, String> containerEnv, URI url)
+      throws LaunchFailure {
     Route route = routeTo(url);
-    String login = route.isDirect() ? null : new Proxies(request.env()).loginAt(route.proxy(), url);
-    return login == null && request.account() == null ? route : new Route(route.proxy(), login);
+    String login = route.isDirect() ? null : new Proxies(containerEnv).loginAt(route.proxy(), url);
+    return login == null && account == null ? route : new Route(route.proxy(), login);
   }
 
   Route routeTo(URI url) throws LaunchFailure {

@@ -91,6 +91,19 @@ public final class DiskWatch {
         : Optional.empty();
   }
 
+  /**
+   * Warns the operators while there is still room, since uploads stop just short of {@code
+   * minFreeDisk}.
+   */
+  public Optional<String> warning() {
+    long warnBytes = 2 * settings.minFreeBytes();
+    return freeBytes < warnBytes
+        ? Optional.of(
+            "the disk of %s (%s) has less than %s free, which is twice 'minFreeDisk'"
+                .formatted(settings.id(), settings.dataDir(), Sizes.format(warnBytes)))
+        : stall().map(Refusal::getMessage);
+  }
+
   /** The free space above {@code minFreeDisk}, as last measured. */
   long roomBytes() {
     return freeBytes == Long.MAX_VALUE ? 0 : freeBytes - settings.minFreeBytes();

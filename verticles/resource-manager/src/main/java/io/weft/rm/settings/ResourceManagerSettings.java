@@ -2,6 +2,7 @@ package io.weft.rm.settings;
 
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
+import io.weft.api.Webhook;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.host.SettingTypes;
 import io.weft.engine.decision.EngineLimits;
@@ -12,6 +13,7 @@ import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Keyring;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.document.Documents;
+import io.weft.protocol.document.NotifyFormat;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.document.Section;
 import io.weft.protocol.document.TextFiles;
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  * @param resourceManagers all of them, or none for one that is alone
  * @param maxStorageBytes for each user, or null if that follows from the disk
  * @param yarn null unless it runs the YARN gateway
+ * @param webhooks the operators', from {@code notify}
  */
 public record ResourceManagerSettings(
     Path file,
@@ -53,7 +56,8 @@ public record ResourceManagerSettings(
     int requestsPerSecond,
     List<URI> publicUrls,
     @Nullable Yarn yarn,
-    DaemonVersion version) {
+    DaemonVersion version,
+    List<Webhook> webhooks) {
   /** With {@code trustUserNames}, a client needs no token, and is whoever it says. */
   public record Yarn(int clientPort, int masterPort, boolean trustUserNames) {
     static @Nullable Yarn read(Value value, Network network) {
@@ -119,6 +123,7 @@ public record ResourceManagerSettings(
                 "users",
                 "yarn",
                 "publicUrls",
+                "notify",
                 "maxFeatureLevel");
     Section users =
         settings
@@ -151,7 +156,8 @@ public record ResourceManagerSettings(
             .map(url -> url.as(ResourceManagerSettings::origin))
             .toList(),
         yarn,
-        SettingTypes.version(settings));
+        SettingTypes.version(settings),
+        NotifyFormat.readOfCluster(settings.at("notify"), new DaemonFiles(file)));
   }
 
   public int groupSize() {
@@ -168,26 +174,26 @@ public record ResourceManagerSettings(
     EngineLimits defaults = EngineLimits.DEFAULT;
     Quotas usual = defaults.quotas();
     return new EngineLimits(
-        settings
-            .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
-            .orElse(defaults.nodeTimeout()),
-        settings.get("restartGrace", Durations::parse).orElse(defaults.restartGrace()),
-        settings.get("massLossGrace", Durations::parse).orElse(defaults.massLossGrace()),
-        settings.integer("masterAttempts", 1, 100, defaults.masterAttempts()),
-        settings.integer("maxLiveApps", 1, 1_000_000, defaults.liveApps()),
-        settings.integer("keepFinishedApps", 1, 100_000, defaults.finishedApps()),
-        settings
-            .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
-            .orElse(defaults.finishedAge()),
-        new Quotas(
-            users.integer("maxPendingApps", 1, 1_000_000, usual.pendingApps()),
-            users.get("uploadPerHour", Sizes::parse).orElse(usual.uploadBytesPerHour()),
             settings
-                .get("keepLogs", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
-                .orElse(usual.logAge()),
-            settings.get("maxLogs", Sizes::parse).orElse(usual.logBytes())),
-        stateLimits(settings, users),
-        ports);
+                .get("nodeTimeout", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
+                .orElse(defaults.nodeTimeout()),
+            settings.get("restartGrace", Durations::parse).orElse(defaults.restartGrace()),
+            settings.get("massLossGrace", Durations::parse).orElse(defaults.massLossGrace()),
+            settings.integer("masterAttempts", 1, 100, defaults.masterAttempts()),
+            settings.integer("maxLiveApps", 1, 1_000_000, defaults.liveApps()),
+            settings.integer("keepFinishedApps", 1, 100_000, defaults.finishedApps()),
+            settings
+                .get("keepFinishedFor", SettingTypes.durationOfAtLeast(Duration.ofMinutes(1)))
+                .orElse(defaults.finishedAge()),
+            new Quotas(
+                users.integer("maxPendingApps", 1, 1_000_000, usual.pendingApps()),
+                users.get("uploadPerHour", Sizes::parse).orElse(usual.uploadBytesPerHour()),
+                settings
+                    .get("keepLogs", SettingTypes.durationOfAtLeast(Duration.ofSeconds(1)))
+                    .orElse(usual.logAge()),
+                settings.get("maxLogs", Sizes::parse).orElse(usual.logBytes())),
+            stateLimits(settings, users))
+        .withManagerPorts(ports);
   }
 
   private static Set<Integer> ports(

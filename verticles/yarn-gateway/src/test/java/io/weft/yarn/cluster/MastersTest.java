@@ -20,6 +20,7 @@ import io.weft.journal.storage.DiskFolder;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Keyring;
+import io.weft.protocol.alerts.PostResult;
 import io.weft.rm.Gateway;
 import io.weft.rm.ResourceManagerVerticle;
 import io.weft.rm.access.Tokens;
@@ -88,7 +89,12 @@ class MastersTest {
             cause -> {});
     vertx
         .deployVerticle(manager)
-        .compose(deployed -> manager.join("http://unused", PeerTransport.NONE))
+        .compose(
+            deployed ->
+                manager.join(
+                    "http://unused",
+                    PeerTransport.NONE,
+                    post -> Future.succeededFuture(PostResult.DELIVERED)))
         .await();
     manager.service().member().beginServing();
     AWAIT.until(() -> manager.quorum().active().isPresent());

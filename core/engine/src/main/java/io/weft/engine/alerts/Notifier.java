@@ -1,0 +1,136 @@
+package io.weft.engine.alerts;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.AlertEvent;
+import io.weft.api.AppSpec;
+import io.weft.api.Placement;
+import io.weft.api.ServiceSpec;
+import io.weft.api.TaskSpec;
+import io.weft.api.Webhook;
+import io.weft.api.internal.WebhookUrls;
+import io.weft.engine.decision.AlertSettings;
+import io.weft.engine.decision.Ledger;
+import io.weft.engine.state.App;
+import io.weft.engine.state.Delivery;
+import io.weft.engine.state.StoredSecrets;
+import io.weft.protocol.alerts.Alert;
+import io.weft.protocol.document.Secrets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes an alert for each webhook that takes its event, and puts it into the outbox. */
+final class Notifier {
+  private static final int MAX_SUBJECTS = 100;
+  private static final int MAX_LABEL_LISTS = 8;
+
+  /** What an alert says. {@code resolves} is set if it ends an incident. */
+  record News(
+      AlertEvent event, @Nullable AlertEvent resolves, List<String> subjects, String message) {
+    static News of(AlertEvent event, List<String> subjects, String message) {
+      return new News(event, null, subjects, message);
+    }
+
+    static News resolving(AlertEvent problem, List<String> subjects, String message) {
+      return new News(AlertEvent.RESOLVED, problem, subjects, message);
+    }
+
+    private boolean isFor(Webhook webhook) {
+      return webhook.on().contains(event) && (resolves == null || webhook.on().contains(resolves));
+    }
+  }
+
+  private final StoredSecrets secrets;
+  private final Deliveries deliveries;
+  private final AlertSettings settings;
+  private final long epoch;
+  private long made;
+
+  Notifier(Ledger ledger, Deliveries deliveries, AlertSettings settings, long epoch) {
+    this.secrets = ledger.state().tenants().secrets();
+    this.deliveries = deliveries;
+    this.settings = settings;
+    this.epoch = epoch;
+  }
+
+  static boolean anyTakes(List<Webhook> webhooks, AlertEvent event) {
+    return webhooks.stream().anyMatch(webhook -> webhook.on().contains(event));
+  }
+
+  void tellOperators(News news, long nowMillis) {
+    List<Webhook> webhooks = settings.webhooks();
+    for (int index = 0; index < webhooks.size(); index++) {
+      if (news.isFor(webhooks.get(index))) {
+        Alert alert = alert(news, null, news.message(), nowMillis);
+        String url = requireNonNull(webhooks.get(index).url());
+        deliveries.queue(new Delivery(alert, url, index + 1, List.of()), nowMillis);
+      }
+    }
+  }
+
+  void tellOwner(App app, News news, long nowMillis) {
+    List<Webhook> webhooks = app.spec().webhooks();
+    if (webhooks.stream().noneMatch(news::isFor)) {
+      return;
+    }
+    Alert.AppRef about = new Alert.AppRef(app.id(), app.spec().name(), app.user());
+    String message = withoutSecrets(app, news.message());
+    for (int index = 0; index < webhooks.size(); index++) {
+      if (news.isFor(webhooks.get(index))) {
+        Alert alert = alert(news, about, message, nowMillis);
+        Optional<String> url = urlOf(app, webhooks.get(index));
+        if (url.isPresent()) {
+          deliveries.queue(
+              new Delivery(alert, url.get(), index + 1, labelsOf(app.spec())), nowMillis);
+        } else {
+          deliveries.recordUndelivered(
+              alert, index + 1, "its stored secret holds no URL", nowMillis);
+        }
+      }
+    }
+  }
+
+  /** The time keeps a cluster that was restored from a backup from giving out an id again. */
+  private Alert alert(News news, Alert.@Nullable AppRef app, String message, long nowMillis) {
+    return new Alert(
+        Alert.idOf(settings.keyId(), epoch, ++made, nowMillis),
+        news.event(),
+        news.resolves(),
+        nowMillis,
+        settings.cluster(),
+        app,
+        news.subjects().stream().limit(MAX_SUBJECTS).toList(),
+        message);
+  }
+
+  private Optional<String> urlOf(App app, Webhook webhook) {
+    String secret = webhook.secret();
+    return secret == null
+        ? Optional.ofNullable(webhook.url())
+        : secrets.valueFor(app, secret).map(String::strip).filter(WebhookUrls::isValid);
+  }
+
+  /** A master or an exception may quote anything that the app was given. */
+  private String withoutSecrets(App app, String message) {
+    List<String> values = new ArrayList<>();
+    app.spec().launches().forEach(launch -> values.addAll(Secrets.valuesIn(launch)));
+    app.spec().storedSecrets().forEach(name -> secrets.valueFor(app, name).ifPresent(values::add));
+    return Secrets.withOriginsOnly(Secrets.hiddenIn(message, values));
+  }
+
+  /** A user's master may run on any node. */
+  private static List<List<String>> labelsOf(AppSpec spec) {
+    return spec.master() != null
+        ? List.of(List.of())
+        : Stream.concat(
+                spec.tasks().stream().map(TaskSpec::placement),
+                spec.services().stream().map(ServiceSpec::placement))
+            .map(Placement::labels)
+            .distinct()
+            .limit(MAX_LABEL_LISTS)
+            .toList();
+  }
+}
