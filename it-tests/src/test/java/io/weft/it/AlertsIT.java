@@ -1,10 +1,36 @@
 package io.weft.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.weft.it.support.Api;
+import io.weft.it.support.Eventually;
+import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Hosts;
+import io.weft.it.support.Needs;
+import io.weft.it.support.ReplicatedCluster;
+import io.weft.it.support.Running;
+import io.weft.it.support.SmallDisks;
+import io.weft.it.support.Weft;
+import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Webhooks, with a receiver on loopback. Each path ends in a secret, which nothing may show. */
 @Tag("faults")
@@ -22,7 +48,8 @@ class AlertsIT {
   private final List<Request> requests = new CopyOnWriteArrayList<>();
 
   /** By path, the status to answer with. With 0 the receiver hangs. */
-  private final Map<String, Integer> statuses = new ConcurrentHashMap<>(Map.of("hangs", 0, "gone", 404));
+  private final Map<String, Integer> statuses =
+      new ConcurrentHashMap<>(Map.of("hangs", 0, "gone", 404));
 
   private HttpServer receiver;
 
@@ -42,7 +69,11 @@ class AlertsIT {
   void alertsArriveThroughFailuresAndATakeoverAndShowNoSecret() throws IOException {
     try (ReplicatedCluster cluster =
         new ReplicatedCluster(
-            weft, null, "witness", 1, "restartGrace: 3s\nnotify: {url: '" + url("ops") + "', on: [takeover, no-standby]}")) {
+            weft,
+            null,
+            "witness",
+            1,
+            "restartGrace: 3s\nnotify: {url: '" + url("ops") + "', on: [takeover, no-standby]}")) {
       String active = cluster.awaitWhole();
       String standby = active.equals("rm1") ? "rm2" : "rm1";
       Api api = cluster.api(standby);
@@ -50,7 +81,17 @@ class AlertsIT {
       weft.run("run", "--detach", "--notify", url("hangs"), "--", "false");
       await("hangs", 1);
       assertThat(api.send("PUT", "/secrets/hook", url("flaky")).statusCode()).isEqualTo(200);
-      weft.run("run", "--detach", "--name", "nightly", "--notify-secret", "hook", "--notify", url("gone"), "--", "false");
+      weft.run(
+          "run",
+          "--detach",
+          "--name",
+          "nightly",
+          "--notify-secret",
+          "hook",
+          "--notify",
+          url("gone"),
+          "--",
+          "false");
       crashAndRevertAService(api);
       Request failed = await("flaky", 1).get(0);
       Eventually.holds(
@@ -64,13 +105,15 @@ class AlertsIT {
       statuses.remove("flaky");
 
       Eventually.holds(() -> assertThat(at("flaky")).anyMatch(request -> request.status() == 200));
-      assertThat(at("flaky")).allMatch(each -> each.key().equals(failed.key()) && each.body().equals(failed.body()));
+      assertThat(at("flaky"))
+          .allMatch(each -> each.key().equals(failed.key()) && each.body().equals(failed.body()));
       assertThat(failed.body().get("id").asText()).isEqualTo(failed.key());
       assertThat(await("ops", 2))
           .extracting(Request::summary)
           .contains(
               "takeover: " + standby + " has taken over",
-              "no-standby: no ResourceManager could take over from %s: %s does not answer".formatted(standby, active));
+              "no-standby: no ResourceManager could take over from %s: %s does not answer"
+                  .formatted(standby, active));
       assertThat(at("shop").stream().map(Request::key).distinct()).hasSize(2);
       assertThat(at("gone")).hasSize(1);
       assertNothingShowsTheSecret(cluster, api);
@@ -87,7 +130,10 @@ class AlertsIT {
     Running node = cluster.startNode("a", "users: {minUid: 1000}");
     Running inside =
         hosts.exec(
-            0, "perl", "-MIO::Socket::INET", "-e",
+            0,
+            "perl",
+            "-MIO::Socket::INET",
+            "-e",
             """
             $| = 1; $server = IO::Socket::INET->new(LocalAddr => '127.0.0.1:9000', Listen => 5); print "ready 1\\n";
             while ($client = $server->accept) { sysread $client, $_, 9999; print /^(.*)/, "\\n"; print $client "HTTP/1.1 200 OK\\r\\n\\r\\n"; close $client }
@@ -99,7 +145,12 @@ class AlertsIT {
     weft.env.put("WEFT_TOKEN", ann);
     String uid = weft.run("run", "--", "id", "-u").strip();
     hosts
-        .exec(0, "nft", "add table inet t; add chain inet t c { type filter hook output priority 0; }; add rule inet t c meta skuid " + uid + " tcp dport 9000 reject with tcp reset")
+        .exec(
+            0,
+            "nft",
+            "add table inet t; add chain inet t c { type filter hook output priority 0; }; add rule inet t c meta skuid "
+                + uid
+                + " tcp dport 9000 reject with tcp reset")
         .exitsWith(0);
 
     probeAndNotify("ann").exitsWith(7);
@@ -108,9 +159,20 @@ class AlertsIT {
 
     Eventually.holds(
         () ->
-            assertThat(hosts.exec(0, "curl", "-sS", "-H", "Authorization: Bearer " + ann, cluster.api().url() + "/api/v1/events").finish().out())
+            assertThat(
+                    hosts
+                        .exec(
+                            0,
+                            "curl",
+                            "-sS",
+                            "-H",
+                            "Authorization: Bearer " + ann,
+                            cluster.api().url() + "/api/v1/events")
+                        .finish()
+                        .out())
                 .contains("ann will try again to post 'failed' to its webhook 1: no connection"));
-    Eventually.holds(() -> assertThat(inside.out()).contains("GET /bob", "POST /bob").doesNotContain("/ann"));
+    Eventually.holds(
+        () -> assertThat(inside.out()).contains("GET /bob", "POST /bob").doesNotContain("/ann"));
     hosts.exec(0, "nft", "delete table inet t").exitsWith(0);
     Eventually.holds(() -> assertThat(inside.out()).contains("POST /ann"));
   }
@@ -127,7 +189,9 @@ class AlertsIT {
     CompletableFuture<?> writing =
         CompletableFuture.runAsync(() -> api.send("PUT", "/secrets/large", "x".repeat(30_000)));
 
-    assertThat(await("ops", 1).get(0).summary()).startsWith("low-disk: the disk of rm1").contains("is full");
+    assertThat(await("ops", 1).get(0).summary())
+        .startsWith("low-disk: the disk of rm1")
+        .contains("is full");
     Files.delete(inside.resolve("rm/filler"));
     writing.join();
   }
@@ -136,38 +200,57 @@ class AlertsIT {
   void aCommandsOwnClusterDeliversBeforeItStops() {
     weft.start("run", "--notify", url("own"), "--", "sh", "-c", "exit 3").exitsWith(3);
 
-    assertThat(at("own")).singleElement().extracting(Request::summary).asString().startsWith("failed: sh failed").contains("code 3");
+    assertThat(at("own"))
+        .singleElement()
+        .extracting(Request::summary)
+        .asString()
+        .startsWith("failed: sh failed")
+        .contains("code 3");
   }
 
   /** The first version works until the test breaks it, and the second never does. */
   private void crashAndRevertAService(Api api) {
     String spec =
         "{name: shop, notify: '%s', services: {web: {command: [sh, -c, '%s'], secrets: {KEY: %s}}}}";
-    String app = api.submit(spec.formatted(url("shop"), weft.awaitFile("broken") + "; exit 1", SECRET));
-    Eventually.holds(() -> assertThat(api.get("/apps/" + app).at("/rollout/reachedRevision").asInt()).isEqualTo(1));
-    weft.write("shop.yaml", spec.formatted(url("shop"), "exit 2", SECRET));
-    weft.start("submit", "shop.yaml").exitsWith(1);
+    String app =
+        api.submit(spec.formatted(url("shop"), weft.awaitFile("broken") + "; exit 1", SECRET));
+    Eventually.holds(
+        () ->
+            assertThat(api.get("/apps/" + app).at("/rollout/reachedRevision").asInt())
+                .isEqualTo(1));
+    api.submit(spec.formatted(url("shop"), "exit 2", SECRET));
+    await("shop", 1);
     weft.write("broken", "");
 
     assertThat(await("shop", 2))
         .extracting(Request::summary)
         .satisfiesExactly(
             first -> assertThat(first).startsWith("reverted: shop gave up version 2"),
-            second -> assertThat(second).startsWith("crashing: shop keeps crashing: web[0] has failed 5 times"));
+            second ->
+                assertThat(second)
+                    .startsWith("crashing: shop keeps crashing: web[0] has failed 5 times"));
   }
 
   private void assertNothingShowsTheSecret(ReplicatedCluster cluster, Api api) {
     String spec = weft.run("spec", "shop");
     assertThat(spec).contains(url("shop").replace("shop/" + SECRET, "<hidden>"));
-    assertThat(List.of(spec, weft.run("audit"), api.get("/events").toString(), api.get("/apps").toString()))
+    assertThat(
+            List.of(
+                spec,
+                weft.run("audit"),
+                api.get("/events").toString(),
+                api.get("/apps").toString()))
         .noneMatch(text -> text.contains(SECRET));
     assertThat(requests).noneMatch(request -> request.body().toString().contains(SECRET));
-    assertThat(cluster.daemons()).map(cluster::process).noneMatch(daemon -> (daemon.out() + daemon.err()).contains(SECRET));
+    assertThat(cluster.daemons())
+        .map(cluster::process)
+        .noneMatch(daemon -> (daemon.out() + daemon.err()).contains(SECRET));
   }
 
   private Running probeAndNotify(String user) {
     String url = "http://127.0.0.1:9000/" + user;
-    return weft.start("run", "--name", user, "--notify", url, "--notify-on", "ended", "--", "curl", "-s", url);
+    return weft.start(
+        "run", "--name", user, "--notify", url, "--notify-on", "ended", "--", "curl", "-s", url);
   }
 
   private String url(String path) {
@@ -179,14 +262,16 @@ class AlertsIT {
   }
 
   private List<Request> await(String path, int count) {
-    return Eventually.gives(() -> at(path), found -> assertThat(found).hasSizeGreaterThanOrEqualTo(count));
+    return Eventually.gives(
+        () -> at(path), found -> assertThat(found).hasSizeGreaterThanOrEqualTo(count));
   }
 
   private void receive(HttpExchange exchange) throws IOException {
     String path = exchange.getRequestURI().getPath().split("/")[1];
     int status = statuses.getOrDefault(path, 200);
     JsonNode body = Api.parse(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
-    requests.add(new Request(path, exchange.getRequestHeaders().getFirst("Idempotency-Key"), body, status));
+    requests.add(
+        new Request(path, exchange.getRequestHeaders().getFirst("Idempotency-Key"), body, status));
     if (status != 0) {
       exchange.sendResponseHeaders(status, -1);
       exchange.close();

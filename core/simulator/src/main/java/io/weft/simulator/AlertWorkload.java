@@ -52,25 +52,17 @@ final class AlertWorkload {
   void start() {
     world.receiver().misbehave();
     users.submitServices(service("serve"));
-    scheduleNext();
+    users.repeat(
+        3000,
+        () ->
+            users.call(
+                EngineCall.reading(AlertWorkload::findWorking),
+                (found, epoch) -> found.ifPresent(this::act)));
   }
 
   AppSpec withWebhook(AppSpec spec) {
     return spec.withWebhooks(
         List.of(new Webhook("http://hook" + time.random().nextInt(6), null, EVENTS)));
-  }
-
-  private void scheduleNext() {
-    time.after(
-        time.random().nextInt(3000),
-        () -> {
-          if (!users.isStopped()) {
-            users.call(
-                EngineCall.reading(AlertWorkload::findWorking),
-                (found, epoch) -> found.ifPresent(this::act));
-            scheduleNext();
-          }
-        });
   }
 
   /** A first version that fails would end the app. */

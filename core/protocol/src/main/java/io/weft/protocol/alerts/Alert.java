@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * One message for one webhook.
  *
  * @param id the same in every try, so that a receiver can drop repeats
- * @param resolves the event whose problem is over, if this event is {@code resolved}
+ * @param resolves the event whose problem is over, or null unless the alert says so
  * @param app null if the alert is about the cluster
  * @param subjects the services, nodes or ResourceManagers that it is about
  */
