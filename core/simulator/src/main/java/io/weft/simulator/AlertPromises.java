@@ -27,7 +27,7 @@ import java.util.TreeSet;
  * other alert is posted. What is due is worked out from the final state, without the outbox.
  */
 final class AlertPromises {
-  private static final String PROMISE = "12: ";
+  private static final String PROMISE = "13: ";
   private static final int CRASHES = 5;
 
   private final Map<String, String> bodies = new HashMap<>();

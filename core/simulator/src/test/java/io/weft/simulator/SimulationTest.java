@@ -103,7 +103,7 @@ class SimulationTest {
     "NO_REQUEST_DRAIN, ' 10: .* still sent to it'",
     "NO_REQUEST_COUNT, ' 11: .* was put to sleep .*'",
     "NO_CANARY, ' 12: .* is not promoted'",
-    "NO_ANSWER_CHECK, ' 12: .* was never delivered'",
+    "NO_ANSWER_CHECK, ' 13: .* was never delivered'",
     "NO_BOOT_ID, ' 7: .* without the whole of its outputs'"
   })
   void withoutASafeguardAPromiseIsBroken(Flaw flaw, String violation) {
