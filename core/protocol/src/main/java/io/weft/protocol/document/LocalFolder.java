@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Reads the files and variables that a spec names on the submitter's machine, and remembers the
@@ -47,6 +48,25 @@ public class LocalFolder implements SpecFormat.LocalFiles {
     return pathOf(jar).map(JarManifests::libraries).orElse(List.of()).stream()
         .map(library -> describe(library.toAbsolutePath().toString()))
         .toList();
+  }
+
+  @Override
+  public Optional<List<FileRef>> jarsIn(String path) {
+    Path libraries = folder.resolve(path);
+    if (!Files.isDirectory(libraries)) {
+      return Optional.empty();
+    }
+    try (Stream<Path> files = Files.list(libraries)) {
+      return Optional.of(
+          files
+              .map(file -> file.toAbsolutePath().toString())
+              .filter(file -> file.endsWith(".jar"))
+              .sorted()
+              .map(this::describe)
+              .toList());
+    } catch (IOException e) {
+      throw new IllegalArgumentException("cannot list " + libraries + ": " + IoErrors.cause(e), e);
+    }
   }
 
   @Override

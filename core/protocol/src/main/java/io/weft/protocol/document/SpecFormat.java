@@ -43,6 +43,11 @@ public final class SpecFormat {
       return List.of();
     }
 
+    /** Returns the jars of a folder by name, or nothing if the path is no folder here. */
+    default Optional<List<FileRef>> jarsIn(String path) {
+      return Optional.empty();
+    }
+
     /** Returns the number of items in an {@link ItemFile}. */
     default int countItems(String path) {
       throw new IllegalArgumentException(

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -24,7 +25,7 @@ final class VerticleFormat {
   static Launch read(Value value, Section service, SpecFormat.LocalFiles local) {
     List<FileRef> files = new ArrayList<>();
     files.add(FileFormat.read(service.require("jar"), local::describe));
-    files.addAll(LaunchFormat.files(service.at("libs"), local::describe));
+    service.at("libs").items().forEach(entry -> files.addAll(libraries(entry, local)));
     List<FileRef> others = LaunchFormat.files(service.at("files"), local::describe);
     // A file that the spec names itself takes the place of the manifest's.
     Set<String> names = new HashSet<>();
@@ -54,6 +55,13 @@ final class VerticleFormat {
                     json.deploymentOptions(),
                     json.vertxOptions()),
                 files));
+  }
+
+  /** A folder stands for its jars, as it does after {@code --lib}. */
+  private static List<FileRef> libraries(Value entry, SpecFormat.LocalFiles local) {
+    Optional<List<FileRef>> jars =
+        entry.isText() ? entry.check(() -> local.jarsIn(entry.text())) : Optional.empty();
+    return jars.orElseGet(() -> List.of(FileFormat.read(entry, local::describe)));
   }
 
   /** Adds the verticle to a tree that {@link LaunchFormat} has written. */
