@@ -56,6 +56,7 @@ class ManualIT {
           "GET /apps 200",
           "GET /usage 200",
           "GET /storage 200",
+          "GET /prometheus/targets 200",
           "GET /volumes 200",
           "DELETE /volumes/{volume} 404",
           "GET /tokens 200",

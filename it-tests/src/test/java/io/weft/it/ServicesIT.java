@@ -193,9 +193,7 @@ class ServicesIT {
     weft.deploy("thin", Origins.class, "--lib own-jackson.jar --conf {\"parsed\":true}")
         .exitsWith(0);
     weft.run("deploy", "fat.jar", "--verticle", Origins.class.getName());
-    Map<String, byte[]> old = Jars.unpacked(Jars.libraries("jackson-.*"));
-    old.keySet().removeIf(name -> name.contains("RecyclerPool"));
-    Jars.write(weft.path("old-jackson.jar"), old);
+    Jars.write(weft.path("old-jackson.jar"), Jars.oldJackson());
     assertThat(
             weft.deploy("old", Origins.class, "--lib old-jackson.jar --conf {\"parsed\":true}")
                 .exitsWith(0)

@@ -38,6 +38,7 @@ import io.weft.web.routes.Metrics;
 import io.weft.web.routes.NodeRoutes;
 import io.weft.web.routes.PageRoutes;
 import io.weft.web.routes.QueueRoutes;
+import io.weft.web.routes.ScrapeTargets;
 import io.weft.web.routes.SecretRoutes;
 import io.weft.web.routes.TenantRoutes;
 import io.weft.web.routes.VolumeRoutes;
@@ -234,6 +235,9 @@ public final class ApiVerticle extends VerticleBase {
     router.routeWithRegex("/ws/v1/cluster(?:/.*)?").handler(handle(yarn::serve));
     router.post("/api/v1/yarn/env").handler(handle(yarn::clientFiles));
     router.get("/api/v1/events").handler(handle(this::events));
+    router
+        .get("/api/v1/prometheus/targets")
+        .handler(handle(exchange -> ScrapeTargets.list(exchange, listings)));
     router.get("/api/v1/storage").handler(handle(tenants::storage));
     router.get("/api/v1/uploads/:sha256").handler(handle(blobs::check));
     router.put("/api/v1/uploads/:sha256").handler(handle(blobs::upload));

@@ -2,6 +2,7 @@ package io.weft.web;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.weft.protocol.Caller;
 import java.util.List;
@@ -61,6 +62,24 @@ class MetricsTest extends ServedApi {
     assertThat(lines.stream().filter(line -> line.startsWith("weft_service_instances_wanted")))
         .hasSize(901)
         .anyMatch(line -> line.contains("latecomer"));
+  }
+
+  /** There is no node, so the app gets no container. */
+  @Test
+  void aQueuesWaitRisesWhileAnAppGetsNothingAndEndsWithIt() {
+    deploy(SPEC);
+    await().until(() -> longestWaitSeconds() > 0);
+
+    send("POST", "/api/v1/apps/app-1/kill", "");
+    assertThat(longestWaitSeconds()).isZero();
+  }
+
+  private double longestWaitSeconds() {
+    return scrape().stream()
+        .filter(line -> line.startsWith("weft_queue_wait_seconds"))
+        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+        .max()
+        .orElseThrow();
   }
 
   private void deploy(String spec) {

@@ -54,6 +54,13 @@ public final class Jars {
     return entries;
   }
 
+  /** Jackson without the classes by which Weft knows a version that Vert.x can use. */
+  public static Map<String, byte[]> oldJackson() throws IOException {
+    Map<String, byte[]> entries = unpacked(libraries("jackson-.*"));
+    entries.keySet().removeIf(name -> name.contains("RecyclerPool"));
+    return entries;
+  }
+
   @SafeVarargs
   public static void write(Path jar, Map<String, byte[]>... contents) {
     Map<String, byte[]> entries = new TreeMap<>();

@@ -47,6 +47,7 @@ public final class Metrics {
       long submitted,
       long granted,
       long waiting,
+      Map<String, Long> waitMillisByQueue,
       ClusterSample now,
       ScrapedServices services) {
     static Cluster of(ClusterView view) {
@@ -58,8 +59,19 @@ public final class Metrics {
           view.appsSubmitted(),
           view.containersGranted(),
           view.apps().mapToLong(AppHandle::waitingContainers).sum(),
+          longestWaits(view),
           view.load(),
           ScrapedServices.of(view));
+    }
+
+    private static Map<String, Long> longestWaits(ClusterView view) {
+      long nowMillis = System.currentTimeMillis();
+      return view.liveApps()
+          .collect(
+              toMap(
+                  AppHandle::queue,
+                  app -> nowMillis - app.unservedSinceMillis().orElse(nowMillis),
+                  Math::max));
     }
   }
 
@@ -97,6 +109,10 @@ public final class Metrics {
       gauge("rm.active", "1 on the active ResourceManager", active ? 1 : 0, "rm", id);
       gauge("can.take.over", "1 if a standby could take over now", status.canTakeOver() ? 1 : 0);
       gauge("epoch", "Rises with each takeover", status.epoch());
+      gauge("members", "ResourceManagers and witnesses in the group", status.groupSize());
+      status
+          .diskRoomBytes()
+          .ifPresent(room -> gauge("disk.room.bytes", "Free space above minFreeDisk", room));
       cluster.ifPresent(this::describe);
       cluster.map(Cluster::services).ifPresent(this::describe);
       return registry.scrape();
@@ -152,6 +168,12 @@ public final class Metrics {
                   load("queue", Load.of(amount), "queue", queue.name(), "kind", kind));
       gauge(
           "queue.apps", "Live apps in the queue and below it", queue.apps(), "queue", queue.name());
+      gauge(
+          "queue.wait.seconds",
+          "The longest that an app has waited without getting a container",
+          cluster.waitMillisByQueue().getOrDefault(queue.name(), 0L) / 1000.0,
+          "queue",
+          queue.name());
     }
     for (NodeReport node : cluster.nodes()) {
       Map.of("capacity", node.capacity(), "allocated", node.allocated(), "used", node.used())

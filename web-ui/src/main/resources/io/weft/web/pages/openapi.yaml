@@ -207,6 +207,23 @@ paths:
               { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/UserStorage" } } } },
           }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/prometheus/targets:
+    get:
+      operationId: listScrapeTargets
+      summary: The live instances with a port named metrics, of the caller's apps, for Prometheus's HTTP service discovery.
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    targets: { type: array, items: { type: string, description: "HOST:PORT" } }
+                    labels: { type: object, additionalProperties: { type: string } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/volumes:
     get:
       operationId: listVolumes

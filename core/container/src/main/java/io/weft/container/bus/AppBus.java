@@ -17,6 +17,7 @@ import io.vertx.core.internal.VertxBootstrap;
 import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.spi.VertxServiceProvider;
 import io.vertx.core.spi.cluster.RegistrationInfo;
 import io.weft.container.data.DataClient;
 import io.weft.container.link.Boot;
@@ -28,6 +29,7 @@ import io.weft.protocol.handshake.BusTransport;
 import io.weft.protocol.handshake.KeyHandshake;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.ServiceLoader;
 import java.util.stream.Stream;
 
 /**
@@ -96,6 +98,7 @@ public final class AppBus {
         .transport(
             new BusTransport(handshake, options.getEventBusOptions(), NioServerSocketChannel::new))
         .clusterManager(manager)
+        .serviceProviders(providersIn(classes))
         .tracerFactory(unused -> new RequestTracer(() -> manager.bus().open, meter))
         .init()
         .clusteredVertx()
@@ -255,6 +258,13 @@ public final class AppBus {
       vertx.eventBus().publish(Routes.TAP + address, InstanceRequests.textOf(delivery.body()));
     }
     delivery.next();
+  }
+
+  /** Vert.x itself would miss a metrics library in jars that have a class loader of their own. */
+  private static List<VertxServiceProvider> providersIn(ClassLoader classes) {
+    return ServiceLoader.load(VertxServiceProvider.class, classes).stream()
+        .map(ServiceLoader.Provider::get)
+        .toList();
   }
 
   private static String endpointOf(Boot boot) {

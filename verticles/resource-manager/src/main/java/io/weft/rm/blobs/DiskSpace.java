@@ -114,7 +114,7 @@ public final class DiskSpace {
 
   /** The free space that this member tells the others. It is rounded, so that it seldom changes. */
   public long advertisedRoom() {
-    return (watch.roomBytes() + lingeringBytes.getAsLong()) / Sizes.MIB * Sizes.MIB;
+    return (watch.roomBytes().orElse(0L) + lingeringBytes.getAsLong()) / Sizes.MIB * Sizes.MIB;
   }
 
   /** A blob needs room on a majority, whose disks may be smaller than this one. */

@@ -105,8 +105,10 @@ public final class DiskWatch {
   }
 
   /** The free space above {@code minFreeDisk}, as last measured. */
-  long roomBytes() {
-    return freeBytes == Long.MAX_VALUE ? 0 : freeBytes - settings.minFreeBytes();
+  public Optional<Long> roomBytes() {
+    return freeBytes == Long.MAX_VALUE
+        ? Optional.empty()
+        : Optional.of(freeBytes - settings.minFreeBytes());
   }
 
   /** Finding the file store reads the table of mounts, so the result is cached. This blocks. */

@@ -88,6 +88,18 @@ public final class AppHandle {
     return app.spec().services().size();
   }
 
+  /** If the app waits: since when, or since its newest live container's grant if that is later. */
+  public Optional<Long> unservedSinceMillis() {
+    return waitingSinceMillis()
+        .map(
+            since ->
+                app.containers()
+                    .newestFirst()
+                    .limit(1)
+                    .map(Container::grantedAtMillis)
+                    .reduce(since, Math::max));
+  }
+
   public AppReport summary() {
     return reports.summary(app);
   }
@@ -141,6 +153,16 @@ public final class AppHandle {
 
   public List<ServiceTotals> totals() {
     return reports.totals(managed());
+  }
+
+  /** The services' live instances that have been given a port of this name. */
+  public List<Container> instancesWithPort(String port) {
+    if (!managed().spec().hasServices()) {
+      return List.of();
+    }
+    return app.containers().liveTasks().stream()
+        .filter(each -> each.endpoint() != null && each.endpoint().ports().containsKey(port))
+        .toList();
   }
 
   public List<SavedFiles> outputs() {

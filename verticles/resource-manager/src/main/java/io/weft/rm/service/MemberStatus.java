@@ -95,6 +95,16 @@ public final class MemberStatus {
     return state.quorum().canTakeOver();
   }
 
+  /** How many ResourceManagers and witnesses the group has, whether or not they are up. */
+  public int groupSize() {
+    return state.quorum().groupSize();
+  }
+
+  /** The free space above {@code minFreeDisk}, once it has been measured. */
+  public Optional<Long> diskRoomBytes() {
+    return disk.roomBytes();
+  }
+
   /** Without a majority, waiting for an active ResourceManager is of no use. */
   public boolean hasQuorum() {
     return state.quorum().hasQuorum();
