@@ -198,7 +198,7 @@ class NodesTest {
     assertThat(
             cluster
                 .reports()
-                .status(cluster.state().app(cluster.idOf("job")), id("c-1-2"), 1)
+                .status(cluster.state().app(cluster.idOf("job")), id("c-1-2"), 1, 0)
                 .get()
                 .containers()
                 .get(0)
