@@ -129,13 +129,16 @@ final class VolumeWorkload {
     }
   }
 
-  /** A call may arrive after its app has ended, and must then not make a new one. */
+  /**
+   * A call may arrive after its app has ended, or at a deposed leader that never knew the app, and
+   * must then not make a new one.
+   */
   private void update(AppReport app) {
     SubmitRequest request =
         new SubmitRequest(Workload.USER, spec(app.name()), MasterSpec.SERVICE, null);
     users.call(
         (engine, now) ->
-            engine.reports().state().app(app.id()).hasEnded()
+            engine.reports().state().findApp(app.id()).filter(live -> !live.hasEnded()).isEmpty()
                 ? engine.withVolumes(none -> new SubmitReport(app.id(), 0, 0, false))
                 : engine.submit(request, now),
         (reply, epoch) -> {});
