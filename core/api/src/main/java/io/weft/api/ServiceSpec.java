@@ -176,8 +176,12 @@ public record ServiceSpec(
     return autoscale == null ? instances : autoscale.max();
   }
 
-  /** Like {@link #withInstances}, with the nearest number that the service may have. */
-  public ServiceSpec withInstancesNear(int count) {
+  /**
+   * Returns a copy with another version's number of instances, or the nearest that this one allows.
+   * A service that no request would wake does not take the 0 of one that sleeps.
+   */
+  public ServiceSpec withInstancesOf(ServiceSpec other) {
+    int count = other.isAsleep() && !scalesToZero() ? Math.max(1, instances) : other.instances;
     int allowed = autoscale == null ? count : autoscale.clamp(count);
     return withInstances(singleton ? Math.min(1, allowed) : allowed);
   }

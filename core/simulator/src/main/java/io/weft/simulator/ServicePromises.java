@@ -198,8 +198,16 @@ final class ServicePromises implements LeaderLease {
       return true;
     }
     boolean exclusive = service.replacesInPlace() || !service.serving().fixedPorts().isEmpty();
-    boolean mayGiveWay =
-        service.singleton() || ((served > 0 || exclusive) && served == service.instances() - 1);
+    // Autoscaling may want instances that have no room.
+    long fewest =
+        service.autoscale() == null
+            ? service.instances()
+            : replica.app(instance.app()).containers().liveTasks().stream()
+                .map(this::slotOf)
+                .filter(slot -> slot.index() < service.instances())
+                .distinct()
+                .count();
+    boolean mayGiveWay = service.singleton() || ((served > 0 || exclusive) && served >= fewest - 1);
     return mayGiveWay
         && replica.nodes().stream().anyMatch(node -> hasRoomAfter(instance, node, service));
   }

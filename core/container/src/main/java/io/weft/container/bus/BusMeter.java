@@ -66,8 +66,8 @@ final class BusMeter {
     errors.increment();
   }
 
+  /** A request is counted when it ends, so that it is in the same report as its error. */
   synchronized Request onRequest(long nowNanos) {
-    messages.increment();
     current.open++;
     changeOpen(1, nowNanos);
     return new Request(nowNanos, current);
@@ -79,6 +79,7 @@ final class BusMeter {
     request.cohort = null;
     if (cohort != null && cohort.open > 0) {
       cohort.open--;
+      messages.increment();
       changeOpen(-1, nowNanos);
       long nanos = nowNanos - request.arrivedAtNanos;
       answers[Latencies.bucketOf(nanos / 1000)]++;
@@ -115,6 +116,7 @@ final class BusMeter {
     earlier.removeIf(cohort -> cohort.open == 0);
     while (!earlier.isEmpty() && nowNanos - earlier.element().endedAtNanos >= timeoutNanos) {
       Cohort unanswered = earlier.remove();
+      messages.add(unanswered.open);
       errors.add(unanswered.open);
       open -= unanswered.open;
       unanswered.open = 0;

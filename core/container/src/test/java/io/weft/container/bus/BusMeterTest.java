@@ -22,7 +22,7 @@ class BusMeterTest {
     assertThat(meter.report(at(1000)))
         .contains(
             new BusTraffic(
-                1000, new Traffic(3, 0, 0, 602, new Latencies(List.of(0L, 0L, 1L), 2000))));
+                1000, new Traffic(2, 0, 0, 602, new Latencies(List.of(0L, 0L, 1L), 2000))));
     assertThat(trafficAt(2000)).isEqualTo(new Traffic(0, 0, 0, 1000, Latencies.NONE));
 
     meter.onAnswer(slow, at(2250));
@@ -38,7 +38,7 @@ class BusMeterTest {
     assertThat(List.of(trafficAt(1000), trafficAt(2000), trafficAt(3000)))
         .allMatch(traffic -> traffic.errors() == 0);
 
-    assertThat(trafficAt(4000)).isEqualTo(new Traffic(0, 1, 0, 1000, Latencies.NONE));
+    assertThat(trafficAt(4000)).isEqualTo(new Traffic(1, 1, 0, 1000, Latencies.NONE));
     meter.onAnswer(forgotten, at(4500));
     assertThat(meter.report(at(5000))).isEmpty();
   }

@@ -38,7 +38,7 @@ public final class Rollouts {
 
   /** Takes a step of autoscaling. The service's whole range was checked with its spec. */
   public void autoscale(App app, ServiceSpec service, int instances) {
-    record(app, app.revisions().scaled(service.withInstances(instances)));
+    record(app, app.revisions().autoscaled(service.withInstances(instances)));
   }
 
   /**
@@ -77,7 +77,7 @@ public final class Rollouts {
     if (revisions.accepted() == null) {
       lifecycle.endApp(app, failure, nowMillis);
     } else {
-      record(app, revisions.reverted(failure.message()));
+      revert(app, revisions.reverted(failure.message()), nowMillis);
       ledger
           .events()
           .record(
@@ -96,11 +96,32 @@ public final class Rollouts {
   }
 
   void record(App app, Revisions revisions) {
+    updatePriority(app, revisions);
+    putInForce(app, revisions);
+  }
+
+  /** Nobody could be told of a refusal here, so the app then keeps the priority that it has. */
+  private void revert(App app, Revisions revisions, long nowMillis) {
+    try {
+      updatePriority(app, revisions);
+    } catch (Refusal byTheScheduler) {
+      ledger
+          .events()
+          .record(
+              app, "prioritized", "keeps its priority: " + byTheScheduler.getMessage(), nowMillis);
+    }
+    putInForce(app, revisions);
+  }
+
+  private void updatePriority(App app, Revisions revisions) {
     Integer wanted = revisions.current().spec().priority();
     if (!Objects.equals(wanted, app.spec().priority())) {
       int priority = allocator.policy().priority(app.queue(), wanted);
       ledger.record(new Entry.AppMoved(app.id(), app.queue(), priority), app.id());
     }
+  }
+
+  private void putInForce(App app, Revisions revisions) {
     ledger.record(new Entry.AppRevised(app.id(), revisions), app.id());
     // A master on an older node could not read the new spec, so its successor starts elsewhere.
     app.containers()

@@ -16,6 +16,7 @@ import io.weft.protocol.report.SubmitReport;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -47,30 +48,32 @@ public final class ServiceChanges {
 
   /**
    * Gives each service without an instance count the count that it has in the {@code running} spec.
+   * So does one that goes on autoscaling, since its spec names only the count that it began with.
    */
   static AppSpec withInstanceCounts(AppSpec spec, @Nullable AppSpec running) {
-    if (spec.services().stream().noneMatch(ServiceSpec::keepsInstances)) {
+    if (spec.services().stream()
+        .noneMatch(each -> each.keepsInstances() || each.autoscale() != null)) {
       return spec;
     }
     try {
       return spec.withServices(
           spec.services().stream()
-              .map(each -> each.withInstancesNear(countOf(each, running)))
+              .map(each -> each.withInstancesOf(sourceOfCount(each, running)))
               .toList());
     } catch (IllegalArgumentException overALimit) {
       throw Refusal.invalid("with the counts that its services keep, " + overALimit.getMessage());
     }
   }
 
-  private static int countOf(ServiceSpec service, @Nullable AppSpec running) {
-    if (running == null || !service.keepsInstances()) {
-      return service.instances();
-    }
-    return running
-        .service(service.name())
+  private static ServiceSpec sourceOfCount(ServiceSpec service, @Nullable AppSpec running) {
+    return Optional.ofNullable(running)
+        .flatMap(spec -> spec.service(service.name()))
         .filter(was -> !was.perNode() && !service.perNode())
-        .orElse(service)
-        .instances();
+        .filter(
+            was ->
+                service.keepsInstances()
+                    || (was.autoscale() != null && service.autoscale() != null))
+        .orElse(service);
   }
 
   void onAdmitted(App app) {
@@ -136,9 +139,14 @@ public final class ServiceChanges {
           "%s runs one instance on each node that fits, so it has no number to set; change its labels, or deploy it with a number of instances"
               .formatted(service.name()));
     }
+    Revisions before = app.revisions();
+    ServiceSpec stable = before.stable().spec().service(service.name()).orElse(service);
     Revisions scaled;
     try {
-      scaled = app.revisions().scaled(service.withInstances(instances));
+      scaled =
+          stable.autoscale() == null
+              ? before.scaled(service.withInstances(instances))
+              : before.autoscaled(stable.withInstances(instances));
     } catch (IllegalArgumentException overALimit) {
       throw Refusal.invalid(String.valueOf(overALimit.getMessage()));
     }

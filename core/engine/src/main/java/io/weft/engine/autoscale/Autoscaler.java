@@ -12,6 +12,7 @@ import io.weft.engine.decision.Ledger;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.state.App;
+import io.weft.engine.state.InstanceGroup;
 import io.weft.protocol.traffic.ProxyTraffic;
 import io.weft.protocol.traffic.Traffic;
 import java.util.HashMap;
@@ -55,9 +56,9 @@ public final class Autoscaler {
     for (ProxyTraffic.OfVersion each : report.services()) {
       App app = ledger.state().findApp(each.app()).filter(found -> !found.hasEnded()).orElse(null);
       if (app != null && each.version() == ProxyTraffic.NO_VERSION && each.open() > 0) {
-        app.spec()
-            .service(each.service())
-            .filter(ServiceSpec::isAsleep)
+        scaledServices(app).stream()
+            .filter(service -> service.name().equals(each.service()) && service.isAsleep())
+            .findFirst()
             .ifPresent(
                 service ->
                     take(
@@ -81,35 +82,31 @@ public final class Autoscaler {
         ledger.state().appIndex().unsettled().stream()
             .filter(
                 app ->
-                    !app.hasEnded()
-                        && app.spec().services().stream()
-                            .anyMatch(each -> each.autoscale() != null))
+                    !app.hasEnded() && app.spec().hasServices() && !scaledServices(app).isEmpty())
             .toList();
     boolean proxiesReport = apps.isEmpty() || proxies.areAllReporting();
     Map<Key, Scaled> known = services;
     services = new HashMap<>();
     for (App app : apps) {
-      for (ServiceSpec service : app.spec().services()) {
-        if (service.autoscale() != null) {
-          Key key = new Key(app.id(), service.name());
-          Scaled scaled =
-              requireNonNullElseGet(
-                  known.get(key),
-                  () -> new Scaled(new LoadSampler(ledger, liveness), new ScalingPolicy()));
-          services.put(key, scaled);
-          ServiceLoad load =
-              scaled
-                  .sampler()
-                  .sample(
-                      ledger.traffic().of(app.id(), service.name()),
-                      readyInstances(app, service),
-                      proxiesReport || !proxies.leadTo(app),
-                      sampledMillis);
-          scaled
-              .policy()
-              .next(service, load, isAccepted(app, service), sampledMillis)
-              .ifPresent(step -> take(step, app, service, nowMillis));
-        }
+      for (ServiceSpec service : scaledServices(app)) {
+        Key key = new Key(app.id(), service.name());
+        Scaled scaled =
+            requireNonNullElseGet(
+                known.get(key),
+                () -> new Scaled(new LoadSampler(ledger, liveness), new ScalingPolicy()));
+        services.put(key, scaled);
+        ServiceLoad load =
+            scaled
+                .sampler()
+                .sample(
+                    ledger.traffic().of(app.id(), service.name()),
+                    readyInstances(app, service),
+                    proxiesReport || !proxies.leadTo(app),
+                    sampledMillis);
+        scaled
+            .policy()
+            .next(service, load, isAccepted(app, service), sampledMillis)
+            .ifPresent(step -> take(step, app, service, nowMillis));
       }
     }
   }
@@ -120,6 +117,14 @@ public final class Autoscaler {
         "had %s scaled from %d to %d: %s"
             .formatted(service.name(), service.instances(), step.instances(), step.reason());
     ledger.events().record(app, "autoscaled", what, nowMillis);
+  }
+
+  /** Until an update with canaries is promoted, the stable version's rules apply. */
+  private static List<ServiceSpec> scaledServices(App app) {
+    return InstanceGroup.of(app).stream()
+        .map(InstanceGroup::service)
+        .filter(service -> service.autoscale() != null)
+        .toList();
   }
 
   private static List<Container> readyInstances(App app, ServiceSpec service) {

@@ -54,7 +54,10 @@ final class ScalingPolicy {
     if (count != service.instances()) {
       restartAt(service.instances());
     }
-    if (load.hadTraffic() || byCpu.instances() >= BUSY_INSTANCES || !maySleep) {
+    if (load.hadTraffic()
+        || load.inFlight() > 0
+        || byCpu.instances() >= BUSY_INSTANCES
+        || !maySleep) {
       busyAtMillis = observedMillis;
     }
     Demand demand = smoothed(Demand.byRequests(rules, load).max(byCpu), load);

@@ -28,6 +28,14 @@ final class ErrorComparison {
   /** Heavy traffic proves any difference. One below a percentage point is not worth a revert. */
   private static final double LEAST_DIFFERENCE = 0.01;
 
+  /**
+   * So long without an error of the canary, earlier ones are forgotten, and dilute no later
+   * figures.
+   */
+  private static final int CLEAN_ROUNDS = 30;
+
+  private static final int CLEAN_REQUESTS = 500;
+
   /** What each version has handled over the same time. */
   record Sample(ErrorCount canary, ErrorCount stable) {
     static final Sample NONE = new Sample(ErrorCount.NONE, ErrorCount.NONE);
@@ -45,6 +53,8 @@ final class ErrorComparison {
   private final List<Score> scores = List.of(new Score(2), new Score(8));
 
   private Sample atRoundStart;
+  private int cleanRounds;
+  private long cleanRequests;
 
   /** Only what is handled beyond these totals counts. */
   ErrorComparison(Sample totals) {
@@ -64,6 +74,12 @@ final class ErrorComparison {
       return Optional.empty();
     }
     atRoundStart = totals;
+    boolean isClean = round.canary().errors() == 0;
+    cleanRounds = isClean ? cleanRounds + 1 : 0;
+    cleanRequests = isClean ? cleanRequests + round.canary().requests() : 0;
+    if (cleanRounds >= CLEAN_ROUNDS && cleanRequests >= CLEAN_REQUESTS) {
+      scores.forEach(Score::reset);
+    }
     return scores.stream().flatMap(score -> score.add(round).stream()).findFirst();
   }
 
@@ -87,10 +103,14 @@ final class ErrorComparison {
         return Optional.of(evidence);
       }
       if (isProven || score <= 0) {
-        score = 0;
-        evidence = Sample.NONE;
+        reset();
       }
       return Optional.empty();
+    }
+
+    void reset() {
+      score = 0;
+      evidence = Sample.NONE;
     }
 
     private double logLikelihoodRatio(Sample round) {

@@ -2,6 +2,7 @@ package io.weft.engine.masters;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.api.Autoscale;
 import io.weft.api.Container;
 import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
@@ -84,8 +85,27 @@ final class InstanceStops {
    */
   private boolean mayGiveWay(Container instance, ServiceSpec service, int othersServing) {
     boolean exclusive = service.replacesInPlace() || !service.serving().fixedPorts().isEmpty();
-    int wanted = state.app(instance.app()).slots().count(service);
-    return othersServing >= Math.max(exclusive ? 0 : 1, wanted - 1);
+    return othersServing >= Math.max(exclusive ? 0 : 1, slotsToServe(instance, service) - 1);
+  }
+
+  /** An instance that autoscaling wants, and that has no room yet, holds no other up. */
+  private int slotsToServe(Container instance, ServiceSpec service) {
+    App app = state.app(instance.app());
+    Autoscale autoscale = service.autoscale();
+    if (autoscale == null) {
+      return app.slots().count(service);
+    }
+    int least = Math.min(service.instances(), Math.max(1, autoscale.min()));
+    InstanceSlot.Key own = InstanceSlot.Key.of(app, requireNonNull(instance.task()));
+    return least
+        + (int)
+            InstanceSlot.of(
+                    app,
+                    task ->
+                        task.index() >= least && InstanceSlot.Key.of(app, task).isInGroupOf(own))
+                .stream()
+                .filter(slot -> !slot.hasGivenUpRoom())
+                .count();
   }
 
   /**

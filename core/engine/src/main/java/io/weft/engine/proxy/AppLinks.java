@@ -2,33 +2,50 @@ package io.weft.engine.proxy;
 
 import io.weft.api.Ask;
 import io.weft.api.Container;
+import io.weft.api.Expose;
 import io.weft.api.Launch;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Upstream;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Revisions;
+import io.weft.protocol.proxy.Route;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that routes and addresses depend on in one app with services. Most changes to an app leave
  * this the same, and then only that app's backends have to be looked at.
  *
+ * @param wiring that of each service in force. It has no counts, so a step of autoscaling leaves it
+ *     the same.
  * @param used what its services use, in any version that runs or may come back
  * @param started those of {@code used} for which it has had an instance
  * @param ready the services that have a ready instance, or that a request would wake
  */
 record AppLinks(
-    int revision,
-    int reachedRevision,
+    List<Wiring> wiring,
+    @Nullable String group,
+    List<String> sharedSecrets,
     boolean ended,
-    boolean exposes,
     Set<Upstream> used,
     Set<Upstream> started,
     Set<String> ready) {
+  /** What a service's routes and its stable address are made from. */
+  record Wiring(String service, List<String> ports, List<Expose> expose, long wakeMillis) {
+    static Wiring of(ServiceSpec service) {
+      return new Wiring(
+          service.name(),
+          service.serving().ports(),
+          service.expose(),
+          Route.Target.wakeMillisOf(service));
+    }
+  }
+
   static AppLinks of(App app, ClusterState state) {
     Set<Upstream> used = new LinkedHashSet<>();
     Set<Upstream> started = new HashSet<>();
@@ -52,15 +69,17 @@ record AppLinks(
         ready.add(container.task().name());
       }
     }
-    app.spec().services().stream()
-        .filter(ServiceSpec::isAsleep)
+    servicesInForce(app)
+        .filter(
+            service ->
+                service.isAsleep()
+                    || (service.scalesToZero() && app.revisions().accepted() != null))
         .forEach(service -> ready.add(service.name()));
-    Revisions revisions = app.revisions();
     return new AppLinks(
-        revisions.current().number(),
-        revisions.reachedRevision(),
+        servicesInForce(app).map(Wiring::of).distinct().toList(),
+        app.group(),
+        app.sharedSecrets(),
         app.hasEnded(),
-        servicesInForce(app).anyMatch(service -> !service.expose().isEmpty()),
         used,
         started,
         ready);
@@ -78,6 +97,6 @@ record AppLinks(
   }
 
   boolean needsProxy() {
-    return exposes || !used.isEmpty();
+    return !used.isEmpty() || wiring.stream().anyMatch(service -> !service.expose().isEmpty());
   }
 }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.Container;
-import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
 import io.weft.api.Refusal;
@@ -106,10 +105,10 @@ record SlotNeed(
 
   private static Optional<SlotNeed> of(
       InstanceSlot slot, Asks.@Nullable Progress ask, App app, SchedulerContext context) {
-    Container holder = slot.holder();
-    if (holder.stopCause() == ExitCause.PREEMPTED || holder.stopCause() == ExitCause.SCALED_DOWN) {
-      return Optional.empty(); // The slot has given up its room.
+    if (slot.hasGivenUpRoom()) {
+      return Optional.empty();
     }
+    Container holder = slot.holder();
     ServiceSpec service = slot.group().service();
     boolean stays = InstanceSlot.isStaying(holder);
     boolean outdated = slot.task().version() != slot.group().version();

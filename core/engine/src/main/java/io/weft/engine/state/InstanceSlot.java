@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Container;
+import io.weft.api.ExitCause;
 import io.weft.api.Task;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -82,6 +83,12 @@ public record InstanceSlot(InstanceGroup group, int index, List<Container> conta
    */
   public Container holder() {
     return Collections.max(containers, HOLDER_LAST);
+  }
+
+  /** Whether the slot's next instance has to wait for room like a new one. */
+  public boolean hasGivenUpRoom() {
+    ExitCause cause = holder().stopCause();
+    return cause == ExitCause.PREEMPTED || cause == ExitCause.SCALED_DOWN;
   }
 
   /** The holder's task. */

@@ -151,6 +151,20 @@ public record Revisions(
         .withCurrent(current.version(), current.serviceVersions(), spec);
   }
 
+  /**
+   * Changes the count of a service with {@code autoscale}. While canaries run, the service is the
+   * stable one, and the wanted version follows its count only if that scales too.
+   */
+  public Revisions autoscaled(ServiceSpec service) {
+    boolean follows =
+        current.spec().service(service.name()).map(ServiceSpec::autoscale).isPresent();
+    return countingOnRevert(List.of(service))
+        .withCurrent(
+            current.version(),
+            current.serviceVersions(),
+            withCounts(current.spec(), follows ? List.of(service) : List.of()));
+  }
+
   /** Returns to the last other version that worked, with the instance counts that are in force. */
   public Optional<Revisions> rolledBack() {
     return Optional.ofNullable(current.version() == acceptedVersion() ? previous : accepted)
@@ -325,18 +339,18 @@ public record Revisions(
    * limit, the spec keeps its own counts.
    */
   private static AppSpec withCounts(AppSpec spec, List<ServiceSpec> counted) {
-    Map<String, Integer> counts = new HashMap<>();
+    Map<String, ServiceSpec> byName = new HashMap<>();
     counted.stream()
         .filter(service -> !service.perNode())
-        .forEach(service -> counts.put(service.name(), service.instances()));
+        .forEach(service -> byName.put(service.name(), service));
     try {
       return spec.withServices(
           spec.services().stream()
               .map(
-                  each -> {
-                    int count = counts.getOrDefault(each.name(), each.instances());
-                    return each.perNode() ? each : each.withInstancesNear(count);
-                  })
+                  each ->
+                      each.perNode()
+                          ? each
+                          : each.withInstancesOf(byName.getOrDefault(each.name(), each)))
               .toList());
     } catch (IllegalArgumentException overItsLimits) {
       return spec;

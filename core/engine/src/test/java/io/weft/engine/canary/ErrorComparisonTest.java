@@ -104,6 +104,14 @@ class ErrorComparisonTest {
   }
 
   @Test
+  void oneStrayErrorLongAgoDoesNotDiluteTheFigures() {
+    assertThat(run(1, 4, 0.9, round -> 1, round -> 0)).isEmpty();
+    assertThat(run(5000, 100, QUARTER, round -> 0, round -> 0)).isEmpty();
+
+    assertThat(run(4, 100, QUARTER, round -> 1, round -> 0).orElseThrow().canary().rate()).isOne();
+  }
+
+  @Test
   void aCanaryThatFailsEverythingNowAndThenIsReverted() {
     assertThat(run(20, 10_000, QUARTER, round -> round % 5 == 0 ? 1 : 0, round -> 0)).isPresent();
   }

@@ -8,12 +8,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weft.api.AppId;
+import io.weft.api.Ask;
 import io.weft.api.Autoscale;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.ExitCause;
 import io.weft.api.Expose;
+import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
 import io.weft.api.Upstream;
 import io.weft.api.Usage;
 import io.weft.engine.EngineHarness;
@@ -27,6 +31,7 @@ import io.weft.protocol.traffic.ProxyTraffic;
 import io.weft.protocol.traffic.Traffic;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The autoscaler inside an engine. {@code ScalingPolicyTest} has its arithmetic. */
@@ -160,6 +165,76 @@ class AutoscaleTest {
     driver.deploy(app("shop", version2()));
     load(100, shop, 0);
     assertThat(count(shop)).isOne();
+  }
+
+  @Test
+  void anUpdateThatNamesTheFirstCountAgainKeepsTheOneThatTheLoadNeeds() {
+    AppId shop = start(WEB.withInstances(2));
+    scale(shop, 7);
+
+    assertThat(cluster.deploy(OWNER, app("shop", WEB.withInstances(2)), null).changed()).isFalse();
+  }
+
+  @Test
+  void aVersionThatNoRequestWouldWakeDoesNotTakeTheZeroOfOneThatSleeps() {
+    AppId shop = start(WEB.withAutoscale(null).withInstances(3));
+    driver.deploy(app("shop", version2()));
+    driver.accept(shop);
+    scale(shop, 0);
+    cluster.step(
+        engine ->
+            engine.withVersions(shop, (changes, found) -> changes.rollBack(OWNER, found, null, 0)));
+    assertThat(count(shop)).isEqualTo(3);
+
+    driver.deploy(app("shop", WEB));
+    scale(shop, 0);
+    driver.deploy(app("shop", WEB.withAutoscale(null)));
+    assertThat(count(shop)).isOne();
+  }
+
+  @Test
+  void whileCanariesRunTheStableVersionsRulesApply() {
+    AppId shop = start(WEB);
+    driver.deploy(
+        app("shop", version2().withCanary(1).withAutoscale(Autoscale.byRequests(1, 2, 500))));
+
+    load(5, shop, 14);
+
+    assertThat(cluster.state().app(shop).revisions().stable().spec().services().get(0).instances())
+        .isEqualTo(3);
+    assertThat(count(shop)).isEqualTo(2);
+  }
+
+  @Test
+  void aSleepingServiceThatAnUnpromotedUpdateRemovesStillWakes() {
+    ServiceSpec front = service("front");
+    AppId shop = driver.deploy(app("shop", WEB.withInstances(0), front));
+    driver.accept(shop);
+    driver.deploy(
+        app("shop", ServiceSpec.of("front", front.resources(), Launch.of("new")).withCanary(1)));
+
+    cluster.send("n2", new NodeEvent.ProxyMeasured(driver.proxyOn("n2"), waitingFor(shop)));
+
+    assertThat(events()).containsExactly("shop had web scaled from 0 to 1: a request was waiting");
+  }
+
+  @Test
+  void anInstanceGivesWayToItsSuccessorThoughAutoscalingWantsMoreThanFit() {
+    AppId shop = start(WEB.withAutoscale(Autoscale.byRequests(1, 12, 10)).withInstances(12));
+    IntStream.range(1, 8).forEach(index -> driver.addInstance(shop, "web", index));
+    ServiceSpec next = version2().withAutoscale(Autoscale.byRequests(1, 12, 10));
+    driver.deploy(app("shop", next));
+    ContainerId first = cluster.liveTasks(shop).get(0).id();
+    cluster.call(
+        cluster.master(shop),
+        new MasterCall.AddAsk(
+            Ask.of("next", 1, next.resources(), next.launch())
+                .withFirstTask(new Task("web", 0, 12, 2, 2))));
+
+    cluster.call(cluster.master(shop), new MasterCall.Retire(first));
+
+    assertThat(cluster.state().findLive(first).orElseThrow().stopCause())
+        .isEqualTo(ExitCause.REPLACED);
   }
 
   @Test

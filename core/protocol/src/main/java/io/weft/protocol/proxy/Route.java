@@ -29,11 +29,11 @@ public record Route(
    */
   public record Target(AppId app, String service, String port, long wakeMillis) {
     public static Target of(AppId app, ServiceSpec service, String port) {
-      return new Target(
-          app,
-          service.name(),
-          port,
-          service.scalesToZero() ? service.serving().startTimeout().toMillis() : 0);
+      return new Target(app, service.name(), port, wakeMillisOf(service));
+    }
+
+    public static long wakeMillisOf(ServiceSpec service) {
+      return service.scalesToZero() ? service.serving().startTimeout().toMillis() : 0;
     }
   }
 

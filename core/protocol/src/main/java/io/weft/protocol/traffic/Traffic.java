@@ -3,7 +3,7 @@ package io.weft.protocol.traffic;
 /**
  * What some instances have handled over some time.
  *
- * @param requests the HTTP requests that have ended, or the messages that have arrived on the bus
+ * @param requests the requests that have ended, and the messages on the bus that need no answer
  * @param errors those among them that failed on the service's side
  * @param connections the TCP connections and WebSockets that were opened
  * @param openMillis for how long each request and connection was open, added up. Divided by the

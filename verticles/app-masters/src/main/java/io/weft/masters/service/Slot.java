@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.ExitCause;
 import io.weft.api.Task;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -74,7 +75,9 @@ final class Slot {
   int failedVersion;
   long pausedUntilMillis = Long.MIN_VALUE;
 
-  /** The last version that became ready here, or 0. */
+  /**
+   * The last version that became ready here. It is 0 if none has, or the room was given up since.
+   */
   int readyVersion;
 
   private int outdatedByRevision;
@@ -118,6 +121,10 @@ final class Slot {
     attempt = Math.max(attempt, requireNonNull(container.task()).attempt());
     if (container.becameReady() && container.stopCause() == null) {
       readyVersion = requireNonNull(container.task()).version();
+    } else if (instances.size() == 1
+        && (container.stopCause() == ExitCause.PREEMPTED
+            || container.stopCause() == ExitCause.SCALED_DOWN)) {
+      readyVersion = 0;
     }
   }
 

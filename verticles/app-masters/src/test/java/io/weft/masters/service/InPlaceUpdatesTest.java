@@ -257,6 +257,20 @@ class InPlaceUpdatesTest {
   }
 
   @Test
+  void anAutoscaledInstanceThatWasPreemptedHoldsNoUpdateUp() {
+    service = serviceOf(Serving.DEFAULT, 2).withAutoscale(Autoscale.byCpu(1, 2, 70));
+    want(1);
+    run(0, "n0");
+    run(1, "n1");
+    plan.changed(change(1, ExitCause.PREEMPTED, null), now);
+    assertThat(end(1)).containsExactly("start 1 at v1");
+
+    want(2);
+    after(0);
+    assertThat(after(3000)).containsExactly("start 0 at v2");
+  }
+
+  @Test
   void anInstanceThatAutoscalingWantsAndTheQueueHasNoRoomForHoldsNoUpdateUp() {
     service = serviceOf(Serving.DEFAULT, 2).withAutoscale(Autoscale.byCpu(1, 2, 70));
     want(1);
