@@ -7,6 +7,7 @@ import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Needs;
+import io.weft.it.support.Overlapped;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Traffic;
@@ -19,13 +20,19 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.util.List;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Services under slow stops, bad versions, memory pressure and the death of daemons. */
 @Tag("faults")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ServiceFaultsIT {
+  @RegisterExtension static final Overlapped HANG = new Overlapped(ServiceFaultsIT::hangAndStop);
+
   @RegisterExtension final Weft weft = new Weft();
 
   @Test
@@ -82,7 +89,12 @@ class ServiceFaultsIT {
   }
 
   @Test
-  void aHungVerticleIsReplacedAndAnHttpRequestOutlastsAStop() throws IOException {
+  @Order(Overlapped.LAST)
+  void aHungVerticleIsReplacedAndAnHttpRequestOutlastsAStop() throws Throwable {
+    HANG.await();
+  }
+
+  private static void hangAndStop(Weft weft) throws IOException {
     Api api = weft.dev();
     weft.deploy("web", Stuck.class, "--port http").exitsWith(0);
 

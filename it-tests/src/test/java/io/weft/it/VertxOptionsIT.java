@@ -7,6 +7,7 @@ import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Jars;
 import io.weft.it.support.Needs;
+import io.weft.it.support.Overlapped;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import io.weft.it.verticles.Masters;
@@ -19,16 +20,23 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * Vert.x's own options and the choice of a JDK, on a node with only its own JDK and one with 25.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Tag("slow")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class VertxOptionsIT {
+  @RegisterExtension static final Overlapped HANG = new Overlapped(VertxOptionsIT::blockInstances);
+
   private static final String JAVA_25 = System.getenv("JAVA25_HOME");
 
   private final Weft weft = new Weft();
@@ -94,9 +102,18 @@ class VertxOptionsIT {
   }
 
   @Test
-  void oneBlockedInstanceGetsItsContainerReplacedUnlessItIsAWorkerWithinItsTime() {
-    deploy("worker", "{threadingModel: WORKER}").exitsWith(0);
-    deploy("loop", "{instances: 2}").exitsWith(0);
+  @Order(Overlapped.LAST)
+  void oneBlockedInstanceGetsItsContainerReplacedUnlessItIsAWorkerWithinItsTime() throws Throwable {
+    HANG.await();
+  }
+
+  private static void blockInstances(Weft weft) {
+    Api api = weft.dev("--cpus", "4");
+    List.of(
+            weft.deploy(
+                "worker", Threaded.class, "--deployment-options", "{threadingModel: WORKER}"),
+            weft.deploy("loop", Threaded.class, "--deployment-options", "{instances: 2}"))
+        .forEach(deploy -> deploy.exitsWith(0));
     String worker = api.ready("worker").get(0).get("id").asText();
     api.request("worker", "order.1", "hang");
     api.request("loop", "order.1", "hang");
