@@ -1,5 +1,7 @@
 package io.weft.container;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -21,28 +23,40 @@ public final class SpareMain {
   private SpareMain() {}
 
   public static void main(String[] args) throws IOException, ReflectiveOperationException {
-    WarmupRun.perform();
-    byte[] length = System.in.readNBytes(Integer.BYTES);
-    if (length.length < Integer.BYTES) {
-      System.err.println("the NodeManager ended before it had handed a verticle to this JVM");
-      System.exit(1);
-    }
+    WarmupRun.perform(new String(readFrame(), UTF_8));
     Properties variables = new Properties();
-    variables.load(
-        new ByteArrayInputStream(System.in.readNBytes(ByteBuffer.wrap(length).getInt())));
+    variables.load(new ByteArrayInputStream(readFrame()));
     addToEnvironment(variables);
     ContainerMain.main(args);
+  }
+
+  /** Returns the start of the JVM's input, which is the {@link WarmupVerticle}'s config. */
+  public static byte[] warmup(String config) {
+    return frame(config.getBytes(UTF_8));
   }
 
   /** Joins the container's own environment variables and its encoded boot record. */
   public static byte[] handover(Properties variables, byte[] boot) throws IOException {
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     variables.store(text, null);
-    return ByteBuffer.allocate(Integer.BYTES + text.size() + boot.length)
-        .putInt(text.size())
-        .put(text.toByteArray())
-        .put(boot)
+    byte[] frame = frame(text.toByteArray());
+    return ByteBuffer.allocate(frame.length + boot.length).put(frame).put(boot).array();
+  }
+
+  private static byte[] frame(byte[] content) {
+    return ByteBuffer.allocate(Integer.BYTES + content.length)
+        .putInt(content.length)
+        .put(content)
         .array();
+  }
+
+  private static byte[] readFrame() throws IOException {
+    byte[] length = System.in.readNBytes(Integer.BYTES);
+    if (length.length < Integer.BYTES) {
+      System.err.println("the NodeManager ended before it had handed a verticle to this JVM");
+      System.exit(1);
+    }
+    return System.in.readNBytes(ByteBuffer.wrap(length).getInt());
   }
 
   private static void addToEnvironment(Properties variables) throws ReflectiveOperationException {

@@ -32,14 +32,14 @@ final class WarmupRun {
 
   private WarmupRun() {}
 
-  static void perform() throws IOException, ReflectiveOperationException {
+  static void perform(String config) throws IOException, ReflectiveOperationException {
     Path socket = Path.of(Boot.SOCKET);
     Boot boot =
         new Boot(
             new ContainerId(0, 0),
             WarmupVerticle.class.getName(),
             List.of(),
-            "{\"a\": 1}",
+            config,
             LOOPBACK,
             LOOPBACK,
             0,

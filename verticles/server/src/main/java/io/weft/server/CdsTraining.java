@@ -7,6 +7,8 @@ import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
 import io.weft.container.WarmupVerticle;
+import io.weft.nm.jvm.JvmCommand;
+import io.weft.nm.launch.VerticleLaunch;
 import io.weft.sdk.internal.ClientSettings;
 import io.weft.sdk.internal.CodeJar;
 import java.io.IOException;
@@ -65,7 +67,9 @@ public final class CdsTraining {
     archiveListed("command");
     int memberPort = Network.ANY_LOOPBACK_PORTS.checkPort("memberPort", 0);
     Process manager = startDaemon("rm", "daemon", MANAGER_SETTINGS.formatted(memberPort));
-    deployVerticle();
+    Path embedded = requireNonNull(EmbeddedCluster.start(false, teardown, fatal -> {}).getParent());
+    deployVerticle(embedded, false);
+    deployVerticle(embedded, true);
     String url = awaitReady(manager);
     Process node = startDaemon("nm", "node", NODE_SETTINGS.formatted(memberPort));
     awaitReady(node);
@@ -78,7 +82,8 @@ public final class CdsTraining {
     }
     archiveListed("daemon");
     archiveListed("node");
-    publish("verticle.jsa");
+    publish(JvmCommand.archiveName(false));
+    publish(JvmCommand.archiveName(true));
   }
 
   private Process startDaemon(String kind, String archive, String settings) throws IOException {
@@ -87,8 +92,7 @@ public final class CdsTraining {
         drafts, LIST_CLASSES + archive + ".classes", "start", kind, "--config", kind + ".yaml");
   }
 
-  private void deployVerticle() throws IOException, InterruptedException {
-    Path home = requireNonNull(EmbeddedCluster.start(false, teardown, fatal -> {}).getParent());
+  private void deployVerticle(Path home, boolean tls) throws IOException, InterruptedException {
     awaitSuccess(
         weft(
             home,
@@ -98,10 +102,10 @@ public final class CdsTraining {
             "--verticle",
             WarmupVerticle.class.getName(),
             "--conf",
-            "{\"a\": 1}",
+            VerticleLaunch.warmupConfig(tls),
             "--memory",
             "512MiB",
-            "--jvm-option=" + ARCHIVE_AT_EXIT + drafts.resolve("verticle.jsa")));
+            "--jvm-option=" + ARCHIVE_AT_EXIT + drafts.resolve(JvmCommand.archiveName(tls))));
     awaitSuccess(weft(home, "", "kill", "last"));
   }
 

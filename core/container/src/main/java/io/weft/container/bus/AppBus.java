@@ -15,7 +15,6 @@ import io.vertx.core.http.ClientAuth;
 import io.vertx.core.impl.VertxBootstrapImpl;
 import io.vertx.core.internal.VertxBootstrap;
 import io.vertx.core.internal.VertxInternal;
-import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.spi.VertxServiceProvider;
 import io.vertx.core.spi.cluster.RegistrationInfo;
@@ -281,10 +280,7 @@ public final class AppBus {
       bus.setSsl(true)
           .setTrustAll(false)
           .setClientAuth(ClientAuth.REQUIRED)
-          .setKeyCertOptions(
-              new PemKeyCertOptions()
-                  .setKeyValue(Buffer.buffer(tls.key()))
-                  .setCertValue(Buffer.buffer(tls.certificate())))
+          .setKeyCertOptions(BusKeys.options(tls.key(), tls.certificate()))
           .setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(tls.authority())));
     }
     return options;

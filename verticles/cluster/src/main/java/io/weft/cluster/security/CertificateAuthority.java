@@ -110,11 +110,18 @@ public final class CertificateAuthority {
   }
 
   /**
+   * Issues an identity that does not expire and names no host, for an app bus. Its members check
+   * only the authority, and Vert.x takes much longer to load a certificate with names.
+   */
+  public Identity issueNameless() {
+    return issue(new X500Name("O=Weft"), NOT_AFTER, certificate -> {});
+  }
+
+  /**
    * Issues a new key and certificate for these host names or addresses, valid for both a server and
    * a client.
    */
   Identity issue(List<String> hosts, Instant until) {
-    KeyPair subjectKeys = freshKeys();
     GeneralName[] names =
         hosts.stream()
             .distinct()
@@ -124,17 +131,27 @@ public final class CertificateAuthority {
                         IPAddress.isValid(host) ? GeneralName.iPAddress : GeneralName.dNSName,
                         host))
             .toArray(GeneralName[]::new);
+    return issue(
+        new X500Name("CN=Weft"),
+        until,
+        certificate ->
+            certificate.addExtension(
+                Extension.subjectAlternativeName, false, new GeneralNames(names)));
+  }
+
+  private Identity issue(X500Name subject, Instant until, Extensions names) {
+    KeyPair subjectKeys = freshKeys();
     KeyPurposeId[] purposes = {KeyPurposeId.id_kp_serverAuth, KeyPurposeId.id_kp_clientAuth};
     String issued =
         sign(
-            new X500Name("CN=Weft"),
+            subject,
             subjectKeys.getPublic(),
             until,
-            certificate ->
-                certificate
-                    .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(names))
-                    .addExtension(
-                        Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purposes)));
+            certificate -> {
+              names.addTo(certificate);
+              certificate.addExtension(
+                  Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purposes));
+            });
     return new Identity(
         pem("PRIVATE KEY", subjectKeys.getPrivate().getEncoded()), issued, certificate());
   }

@@ -34,6 +34,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class Instance {
   private static final Logger LOG = LoggerFactory.getLogger(Instance.class);
+
+  /**
+   * A request may be waiting for the instance, so the pauses between its first checks are short.
+   */
+  private static final long FIRST_PAUSE_MILLIS = 10;
+
+  /** Each pause during a start is a tenth longer than the last, up to this. */
   private static final long STARTUP_CHECK_MILLIS = 100;
 
   /** A check by command starts a process, so its pauses during a start grow to this. */
@@ -76,7 +83,7 @@ public final class Instance {
   private boolean ready;
   private boolean watching = true;
   private boolean healthy;
-  private long startupPauseMillis = STARTUP_CHECK_MILLIS;
+  private long startupPauseMillis;
   private int passedChecks;
   private int failedChecks;
   private int missedPings;
@@ -91,6 +98,8 @@ public final class Instance {
     this.record = record;
     this.listener = listener;
     this.check = check;
+    this.startupPauseMillis =
+        record.rules().checksByCommand() ? STARTUP_CHECK_MILLIS : FIRST_PAUSE_MILLIS;
     this.link = record.bus() == null ? null : links.apply(this::onMessage);
     this.startTimer =
         vertx.setTimer(record.rules().startTimeout().toMillis(), due -> onStartTimeout());
@@ -198,9 +207,10 @@ public final class Instance {
     if (ready && ++failedChecks >= rules.failures()) {
       kill("failed its check " + failedChecks + " times in a row: " + lastFailure);
     }
-    if (rules.runsCommand()) {
-      startupPauseMillis = Math.min(2 * startupPauseMillis, STARTUP_COMMAND_MILLIS);
-    }
+    startupPauseMillis =
+        rules.runsCommand()
+            ? Math.min(2 * startupPauseMillis, STARTUP_COMMAND_MILLIS)
+            : Math.min(startupPauseMillis + startupPauseMillis / 10, STARTUP_CHECK_MILLIS);
     after(ready ? rules.every().toMillis() : startupPauseMillis, this::runCheck);
   }
 

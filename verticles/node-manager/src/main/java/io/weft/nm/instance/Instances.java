@@ -23,7 +23,6 @@ import io.weft.protocol.Blob;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Grant;
 import io.weft.protocol.session.NodeOrder;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -161,8 +160,7 @@ public final class Instances {
     Blob key = null;
     if (verticle && bus.tls().isOn()) {
       CertificateAuthority.Identity issued =
-          CertificateAuthority.ofBus(bus.key(), work.bus())
-              .issue(List.of(network.advertisedHost()));
+          CertificateAuthority.ofBus(bus.key(), work.bus()).issueNameless();
       tls = new Boot.Tls(issued.key(), issued.certificate(), issued.authority());
     } else if (verticle) {
       key = new Blob(bus.key().sign(ClusterKey.Purpose.APP_BUS, work.bus().getBytes(UTF_8)));

@@ -47,19 +47,20 @@ public final class JvmCommand {
       List<String> jvmOptions,
       Map<String, String> env,
       VerticleJars.Contents contents,
-      List<String> jars) {
-    List<String> options = options(limitBytes, jvmOptions, env, workDir);
+      List<String> jars,
+      boolean tls) {
+    List<String> options = options(limitBytes, jvmOptions, env, workDir, tls);
     if (!jdk.equals(Jdks.OWN)) {
       // Another JDK cannot use the archive, and would then go without its own too.
-      options.removeAll(archiveOptions());
+      options.removeAll(archiveOptions(tls));
     }
     return command(jdk, options, classPath(contents, jars), ContainerMain.class);
   }
 
-  public static List<String> ofSpare(long limitBytes, Path workDir) {
+  public static List<String> ofSpare(long limitBytes, Path workDir, boolean tls) {
     return command(
         Jdks.OWN,
-        options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir),
+        options(limitBytes, List.of(SpareMain.JVM_OPTION), Map.of(), workDir, tls),
         classPath(VerticleJars.Contents.PLAIN, List.of()),
         SpareMain.class);
   }
@@ -71,9 +72,14 @@ public final class JvmCommand {
             .toList();
     return command(
         Jdks.OWN,
-        options(limitBytes, ProxyMain.jvmOptions(), Map.of(), workDir),
+        options(limitBytes, ProxyMain.jvmOptions(), Map.of(), workDir, false),
         classPath(VerticleJars.Contents.PLAIN, jars),
         ProxyMain.class);
+  }
+
+  /** TLS doubles the archive, which would add 10 MiB to a JVM whose bus has none. */
+  public static String archiveName(boolean tls) {
+    return tls ? "verticle-tls.jsa" : "verticle.jsa";
   }
 
   private static List<String> command(
@@ -104,11 +110,15 @@ public final class JvmCommand {
   }
 
   private static List<String> options(
-      long limitBytes, List<String> userOptions, Map<String, String> env, Path workDir) {
+      long limitBytes,
+      List<String> userOptions,
+      Map<String, String> env,
+      Path workDir,
+      boolean tls) {
     JvmSizes sizes = JvmSizes.within(limitBytes);
     List<String> options = new ArrayList<>();
     if (userOptions.stream().noneMatch(option -> option.contains("Archive"))) {
-      options.addAll(archiveOptions());
+      options.addAll(archiveOptions(tls));
     }
     if (limitBytes < SERIAL_COLLECTOR_BELOW
         && Stream.concat(
@@ -138,8 +148,8 @@ public final class JvmCommand {
    * The options for the class archive that {@code weft warm-up} makes. Its logging is off, since
    * the JVM would complain on standard output about an archive that does not fit.
    */
-  private static List<String> archiveOptions() {
-    Path archive = Path.of(System.getProperty("weft.root", ""), "archives", "verticle.jsa");
+  private static List<String> archiveOptions(boolean tls) {
+    Path archive = Path.of(System.getProperty("weft.root", ""), "archives", archiveName(tls));
     return Files.isReadable(archive)
         ? List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off")
         : List.of();

@@ -116,7 +116,7 @@ public final class Launcher implements Closeable {
     verticle.createTerminationFile();
     Optional<SpareJvm.Kind> kind =
         verticle.suitsSpareJvm()
-            ? Optional.of(SpareJvm.Kind.of(context.owner(), limits, env))
+            ? Optional.of(SpareJvm.Kind.of(context, limits, env))
             : Optional.empty();
     SpareJvm spare = kind.flatMap(spares::take).orElse(null);
     if (spare == null) {

@@ -1,5 +1,7 @@
 package io.weft.nm.launch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.ContainerId;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
@@ -46,11 +48,17 @@ final class SpareJvm {
    * kind.
    */
   record Kind(
-      String user, @Nullable Account account, Sandbox.Limits limits, Map<String, String> env) {
-    static Kind of(ContainerOwner owner, Sandbox.Limits limits, Map<String, String> env) {
+      String user,
+      @Nullable Account account,
+      Sandbox.Limits limits,
+      Map<String, String> env,
+      boolean tls) {
+    static Kind of(LaunchContext context, Sandbox.Limits limits, Map<String, String> env) {
       Map<String, String> shared = new TreeMap<>(env);
       shared.keySet().removeIf(Environment::differsByContainer);
-      return new Kind(owner.user(), owner.account(), limits, shared);
+      ContainerOwner owner = context.owner();
+      boolean tls = requireNonNull(context.setup()).tls() != null;
+      return new Kind(owner.user(), owner.account(), limits, shared, tls);
     }
 
     long memoryBytes() {
@@ -189,12 +197,16 @@ final class SpareJvm {
     }
     Map<String, String> env = new TreeMap<>(kind.env());
     env.putAll(Environment.pathVariables(workDir));
+    input.write(SpareMain.warmup(VerticleLaunch.warmupConfig(kind.tls())));
     sandbox.create(kind.limits());
     exited =
         spawner.spawn(
             id,
             new Spawner.Program(
-                JvmCommand.ofSpare(kind.memoryBytes(), workDir), env, kind.account(), null),
+                JvmCommand.ofSpare(kind.memoryBytes(), workDir, kind.tls()),
+                env,
+                kind.account(),
+                null),
             new Spawner.Streams(file("stdin"), file("stdout"), file("stderr")),
             sandbox.attachFiles());
   }

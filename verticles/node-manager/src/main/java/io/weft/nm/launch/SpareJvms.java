@@ -5,7 +5,9 @@ import io.weft.protocol.document.IoErrors;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -58,10 +60,7 @@ final class SpareJvms implements Closeable {
       scheduledBytes += kind.memoryBytes();
       scheduler.schedule(() -> add(kind), DELAY_MILLIS, TimeUnit.MILLISECONDS);
     }
-    Optional<SpareJvm> found =
-        oldestFirst.stream()
-            .filter(spare -> spare.kind().equals(kind) && spare.isAlive())
-            .findFirst();
+    Optional<SpareJvm> found = oldestOf(kind);
     found.ifPresent(oldestFirst::remove);
     return found;
   }
@@ -81,13 +80,44 @@ final class SpareJvms implements Closeable {
     }
     try {
       while (heldBytes() + kind.memoryBytes() > budgetBytes) {
-        oldestFirst.remove().destroy();
+        Optional<SpareJvm> unwanted =
+            oldestFirst.stream()
+                .filter(spare -> !spare.isAlive())
+                .findFirst()
+                .or(
+                    () ->
+                        kindToGo(oldestFirst.stream().map(SpareJvm::kind).toList(), kind)
+                            .flatMap(this::oldestOf));
+        if (unwanted.isEmpty()) {
+          return;
+        }
+        oldestFirst.remove(unwanted.get());
+        unwanted.get().destroy();
       }
       // No real container has the epoch 0.
       oldestFirst.add(factory.start(new ContainerId(0, ++lastNumber), kind));
     } catch (IOException e) {
       LOG.warn("cannot keep a spare JVM: {}", IoErrors.describe(e));
     }
+  }
+
+  /**
+   * Returns the kind whose oldest spare should make room for a newcomer, if any should. A kind's
+   * only spare may be waiting for a service that sleeps, so it never yields to another's second.
+   */
+  static <K> Optional<K> kindToGo(List<K> oldestFirst, K newcomer) {
+    return oldestFirst.contains(newcomer)
+        ? Optional.empty()
+        : oldestFirst.stream()
+            .filter(kind -> Collections.frequency(oldestFirst, kind) > 1)
+            .findFirst()
+            .or(() -> Optional.of(oldestFirst.get(0)));
+  }
+
+  private Optional<SpareJvm> oldestOf(SpareJvm.Kind kind) {
+    return oldestFirst.stream()
+        .filter(spare -> spare.kind().equals(kind) && spare.isAlive())
+        .findFirst();
   }
 
   private long heldBytes() {

@@ -5,14 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Refusal;
 import io.weft.api.VerticleSpec;
 import io.weft.cluster.host.FileOwners;
+import io.weft.cluster.security.CertificateAuthority;
 import io.weft.container.ContainerMain;
 import io.weft.container.VerticleJars;
+import io.weft.container.WarmupVerticle;
 import io.weft.container.link.Boot;
 import io.weft.nm.jvm.Jdks;
 import io.weft.nm.jvm.JvmCommand;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
+import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Jdk;
 import io.weft.protocol.archive.JarManifests;
 import io.weft.protocol.document.VertxOptionsFormat;
@@ -22,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -98,7 +102,8 @@ public final class VerticleLaunch {
         new Placeholders(env).options(verticle.jvmOptions()),
         env,
         contents,
-        jars);
+        jars,
+        setup.tls() != null);
   }
 
   /** Returns the {@link Boot} record, which the JVM reads from its standard input. */
@@ -136,6 +141,19 @@ public final class VerticleLaunch {
     if (account != null) {
       account.giveFile(file, "rw-------");
     }
+  }
+
+  /** Returns the {@link WarmupVerticle}'s config. Its keys for TLS are of no cluster. */
+  public static String warmupConfig(boolean tls) {
+    if (!tls) {
+      return WarmupVerticle.config(null);
+    }
+    byte[] secret = new byte[ClusterKey.LENGTH_BYTES];
+    new SecureRandom().nextBytes(secret);
+    CertificateAuthority.Identity issued =
+        CertificateAuthority.ofBus(new ClusterKey(secret), "warm-up").issueNameless();
+    return WarmupVerticle.config(
+        new Boot.Tls(issued.key(), issued.certificate(), issued.authority()));
   }
 
   /** Throws unless other users can read this JDK and this distribution. */
