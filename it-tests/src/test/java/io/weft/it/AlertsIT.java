@@ -74,13 +74,14 @@ class AlertsIT {
             "witness",
             1,
             "restartGrace: 3s\nnotify: {url: '" + url("ops") + "', on: [takeover, no-standby]}")) {
-      String active = cluster.awaitWhole();
-      String standby = active.equals("rm1") ? "rm2" : "rm1";
-      Api api = cluster.api(standby);
+      Api api = cluster.api("rm1");
       statuses.put("flaky", 503);
       weft.run("run", "--detach", "--notify", url("hangs"), "--", "false");
       await("hangs", 1);
-      assertThat(api.send("PUT", "/secrets/hook", url("flaky")).statusCode()).isEqualTo(200);
+      Eventually.holds(
+          () ->
+              assertThat(api.send("PUT", "/secrets/hook", url("flaky")).statusCode())
+                  .isEqualTo(200));
       weft.run(
           "run",
           "--detach",
@@ -101,6 +102,9 @@ class AlertsIT {
                       "nightly gave up posting 'failed' to its webhook 1: its receiver answered with HTTP 404",
                       "nightly will try again to post 'failed' to its webhook 2"));
 
+      // A starved machine may have had a takeover of its own by now.
+      String active = cluster.awaitWhole();
+      String standby = active.equals("rm1") ? "rm2" : "rm1";
       cluster.crash(List.of(active));
       statuses.remove("flaky");
 
@@ -108,16 +112,18 @@ class AlertsIT {
       assertThat(at("flaky"))
           .allMatch(each -> each.key().equals(failed.key()) && each.body().equals(failed.body()));
       assertThat(failed.body().get("id").asText()).isEqualTo(failed.key());
-      assertThat(await("ops", 2))
-          .extracting(Request::summary)
-          .contains(
-              "takeover: " + standby + " has taken over",
-              "no-standby: no ResourceManager could take over from %s: %s does not answer"
-                  .formatted(standby, active));
+      Eventually.holds(
+          () ->
+              assertThat(at("ops"))
+                  .extracting(Request::summary)
+                  .contains(
+                      "takeover: " + standby + " has taken over",
+                      "no-standby: no ResourceManager could take over from %s: %s does not answer"
+                          .formatted(standby, active)));
       assertThat(at("shop").stream().map(Request::key).distinct()).hasSize(2);
       assertThat(at("gone")).hasSize(1);
-      assertNothingShowsTheSecret(cluster, api);
-      api.killAll();
+      assertNothingShowsTheSecret(cluster, cluster.api(standby));
+      cluster.api(standby).killAll();
     }
   }
 
@@ -213,12 +219,13 @@ class AlertsIT {
     String spec =
         "{name: shop, notify: '%s', services: {web: {command: [sh, -c, '%s'], secrets: {KEY: %s}}}}";
     String app =
-        api.submit(spec.formatted(url("shop"), weft.awaitFile("broken") + "; exit 1", SECRET));
+        api.submitUntilAnswered(
+            spec.formatted(url("shop"), weft.awaitFile("broken") + "; exit 1", SECRET), "first");
     Eventually.holds(
         () ->
             assertThat(api.get("/apps/" + app).at("/rollout/reachedRevision").asInt())
                 .isEqualTo(1));
-    api.submit(spec.formatted(url("shop"), "exit 2", SECRET));
+    api.submitUntilAnswered(spec.formatted(url("shop"), "exit 2", SECRET), "second");
     await("shop", 1);
     weft.write("broken", "");
 
