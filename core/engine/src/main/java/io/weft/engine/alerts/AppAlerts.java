@@ -80,7 +80,7 @@ final class AppAlerts {
     }
     App app = state.app(container.app());
     Incident.Key key = keyOf(container);
-    if (count(container) == CRASHES && !state.alerts().isOpen(key)) {
+    if (count(container) == CRASHES && !state.alerts().isAnnounced(key)) {
       String message =
           "%s keeps crashing: %s has failed %d times within %s; the last time it %s"
               .formatted(
@@ -130,6 +130,11 @@ final class AppAlerts {
           state.app(app),
           Notifier.News.of(AlertEvent.REVERTED, List.of(), event.message()),
           event.atMillis());
+    } else if (app != null && event.kind().equals("updated")) {
+      // The update may have corrected a webhook, or was meant to end the crashes and has not.
+      crashes.keySet().stream()
+          .filter(key -> app.equals(key.app()) && state.alerts().isAnnounced(key))
+          .forEach(key -> ledger.record(new Entry.IncidentChanged(new Incident(key, "", false))));
     }
   }
 

@@ -101,6 +101,15 @@ final class ClusterAlerts {
                     node,
                     node + " is unhealthy: " + checks.problem()));
     openAbout(managers);
+    if (hasTakenOver && !managers.alone() && state.featureLevel() >= FeatureLevel.ALERTS) {
+      notifier.tellOperators(
+          Notifier.News.of(
+              AlertEvent.TAKEOVER,
+              List.of(managers.active()),
+              managers.active() + " has taken over"),
+          nowMillis);
+    }
+    hasTakenOver = false;
     Map<Topic, List<Incident>> news = new LinkedHashMap<>();
     for (Incident incident : state.alerts().incidents()) {
       if (incident.key().scope() != Scope.SERVICE) {
@@ -120,14 +129,6 @@ final class ClusterAlerts {
         open(AlertEvent.LOW_DISK, Scope.MANAGER, member.name(), lowDisk);
       }
     }
-    if (hasTakenOver && !managers.alone()) {
-      open(
-          AlertEvent.TAKEOVER,
-          Scope.MANAGER,
-          managers.active(),
-          managers.active() + " has taken over");
-    }
-    hasTakenOver = false;
     if (!lacksStandby(managers)) {
       standbySeenMillis = clockMillis;
     } else if (clockMillis - standbySeenMillis >= 2 * limits.restartGrace().toMillis()) {
@@ -216,10 +217,8 @@ final class ClusterAlerts {
       return;
     }
     incidents.forEach(each -> close(each.key()));
-    if (topic.event().isLasting()) {
-      String message = joined(incidents.stream().map(each -> resolution(each.key())).toList());
-      notifier.tellOperators(Notifier.News.resolving(topic.event(), subjects, message), nowMillis);
-    }
+    String message = joined(incidents.stream().map(each -> resolution(each.key())).toList());
+    notifier.tellOperators(Notifier.News.resolving(topic.event(), subjects, message), nowMillis);
   }
 
   private long firstChanceMillis(Topic topic) {

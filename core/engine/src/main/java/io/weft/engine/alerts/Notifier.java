@@ -77,7 +77,7 @@ final class Notifier {
       return;
     }
     Alert.AppRef about = new Alert.AppRef(app.id(), app.spec().name(), app.user());
-    String message = withoutSecrets(app, news.message());
+    String message = withoutSecrets(app, news);
     for (int index = 0; index < webhooks.size(); index++) {
       if (news.isFor(webhooks.get(index))) {
         Alert alert = alert(news, about, message, nowMillis);
@@ -114,11 +114,24 @@ final class Notifier {
   }
 
   /** A master or an exception may quote anything that the app was given. */
-  private String withoutSecrets(App app, String message) {
+  private String withoutSecrets(App app, News news) {
+    if (app.spec().master() != null
+        && app.spec().storedSecrets().stream().anyMatch(name -> hasChangedSinceSubmit(app, name))) {
+      // The value that the master had is gone, so it cannot be found in the message.
+      return "%s %s; its master's message is left out, since a secret of it has changed"
+          .formatted(app.spec().name(), news.event());
+    }
     List<String> values = new ArrayList<>();
     app.spec().launches().forEach(launch -> values.addAll(Secrets.valuesIn(launch)));
     app.spec().storedSecrets().forEach(name -> secrets.valueFor(app, name).ifPresent(values::add));
-    return Secrets.withOriginsOnly(Secrets.hiddenIn(message, values));
+    return Secrets.withOriginsOnly(Secrets.hiddenIn(news.message(), values));
+  }
+
+  private boolean hasChangedSinceSubmit(App app, String secret) {
+    return secrets
+        .findFor(app, secret)
+        .filter(set -> set.atMillis() <= app.submitted().atMillis())
+        .isEmpty();
   }
 
   /** A user's master may run on any node. */

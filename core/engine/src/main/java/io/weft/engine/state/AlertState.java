@@ -46,6 +46,10 @@ public final class AlertState {
     return incidents.containsKey(incident);
   }
 
+  public boolean isAnnounced(Incident.Key incident) {
+    return isOpen(incident) && requireNonNull(incidents.get(incident)).announced();
+  }
+
   /** Returns false if the entry is not about alerts. */
   boolean apply(Entry entry) {
     if (entry instanceof Entry.AlertQueued queued) {

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * A problem that lasts. Its webhooks are told once, however often it comes and goes before it is
  * closed.
  *
- * @param announced false while its alert waits to be sent together with others
+ * @param announced false while its alert waits to be sent together with others, or is to be sent
+ *     again
  */
 public record Incident(Key key, String message, boolean announced) {
   /** What kind of thing has the problem. */

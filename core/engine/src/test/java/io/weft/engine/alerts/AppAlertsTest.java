@@ -10,11 +10,14 @@ import io.weft.api.AlertEvent;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.AppState;
+import io.weft.api.CustomMaster;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.Outcome;
 import io.weft.api.TaskSpec;
+import io.weft.api.VerticleSpec;
 import io.weft.api.Webhook;
 import io.weft.engine.EngineHarness;
 import io.weft.engine.decision.AlertSettings;
@@ -183,6 +186,42 @@ class AppAlertsTest {
         .containsExactly("resolved crashing", "crashing ");
     cluster.kill(app.toString());
     assertThat(cluster.state().alerts().incidents()).isEmpty();
+  }
+
+  @Test
+  void aCorrectedWebhookHearsOfACrashLoopThatGoesOn() {
+    AppId app = deploy("v1", hook("http://typo"));
+    crash(app, 0, 5);
+    driver.deliverAll();
+
+    cluster.deploy(ANN, service("v1", hook(URL)), null);
+    crash(app, 0, 3);
+
+    assertThat(driver.deliverAll()).extracting(sent -> sent.post().url()).containsExactly(URL);
+  }
+
+  @Test
+  void aMastersWordsAreLeftOutOnceASecretOfItHasChanged() {
+    setSecret("db", "old-value");
+    Launch launch =
+        Launch.ofVerticle("Master", List.of(new FileRef("a.jar", "0".repeat(64), false)), "{}")
+            .withStoredSecrets(Map.of("DB", "db"));
+    AppId app =
+        driver.submit(
+            ANN,
+            AppSpec.ofMaster("job", new CustomMaster(launch, VerticleSpec.DEFAULT_SIZE, false))
+                .withWebhooks(List.of(hook(URL))));
+    cluster.withTenants(
+        tenants ->
+            tenants
+                .secrets()
+                .set(ANN, SecretId.ofUser("ann", "db"), "new-value", cluster.nowMillis() + 1));
+
+    driver.finish(app, Outcome.failed(1, "cannot log in with old-value"));
+
+    assertThat(driver.next().field("message"))
+        .startsWith("job failed; ")
+        .doesNotContain("old-value");
   }
 
   @Test

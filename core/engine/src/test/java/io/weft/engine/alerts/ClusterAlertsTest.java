@@ -174,6 +174,8 @@ class ClusterAlertsTest {
     assertThat(elapse(5)).isEmpty();
 
     driver.takeOver();
+    assertThat(elapse(5)).containsExactly("takeover: rm1 has taken over");
+    driver.takeOver();
 
     assertThat(elapse(RESOLVE_SECONDS + 10)).containsExactly("takeover: rm1 has taken over");
     assertThat(driver.cluster.state().alerts().incidents()).isEmpty();

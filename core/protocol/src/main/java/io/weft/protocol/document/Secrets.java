@@ -9,7 +9,7 @@ import io.weft.api.Launch;
 import io.weft.api.VerticleSpec;
 import io.weft.protocol.Codec;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -109,11 +109,22 @@ public final class Secrets {
 
   /** Hides these values in a message. */
   public static String hiddenIn(String message, List<String> secrets) {
-    // The longest goes first, since a shorter secret inside it would leave the rest of it showing.
-    return secrets.stream()
-        .filter(secret -> secret.length() >= SHORTEST_IN_MESSAGES && message.contains(secret))
-        .sorted(Comparator.comparingInt(String::length).reversed())
-        .reduce(message, (shown, secret) -> shown.replace(secret, HIDDEN));
+    // All are found in the original. One secret may overlap another, or be a part of the mark.
+    BitSet hidden = new BitSet();
+    for (String secret : Set.copyOf(secrets)) {
+      for (int at = secret.length() < SHORTEST_IN_MESSAGES ? -1 : message.indexOf(secret);
+          at >= 0;
+          at = message.indexOf(secret, at + 1)) {
+        hidden.set(at, at + secret.length());
+      }
+    }
+    StringBuilder shown = new StringBuilder();
+    int from = 0;
+    for (int at = hidden.nextSetBit(0); at >= 0; at = hidden.nextSetBit(from)) {
+      shown.append(message, from, at).append(HIDDEN);
+      from = hidden.nextClearBit(at);
+    }
+    return shown.append(message, from, message.length()).toString();
   }
 
   /** Returns the texts in a launch's variables, config and options that no message may repeat. */
@@ -134,7 +145,7 @@ public final class Secrets {
   private static void collectIn(String json, List<String> values) {
     try {
       collect(Codec.exactTree(new RawValue(json)), false, values);
-    } catch (IllegalArgumentException notJson) {
+    } catch (IllegalArgumentException | IllegalStateException notJson) {
       // A master may give any text as a config, and the error of its parser may quote it.
       values.add(json);
     }

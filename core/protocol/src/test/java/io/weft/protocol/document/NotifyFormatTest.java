@@ -143,4 +143,24 @@ class NotifyFormatTest {
   private static AppSpec parse(byte[] spec) {
     return SpecFormat.read(Documents.parse("app.yaml", spec), "app", LOCAL);
   }
+
+  @Test
+  void secretsThatOverlapOrArePartsOfTheMarkAreHiddenOnce() {
+    assertThat(
+            Secrets.hiddenIn(
+                "a <hid den> abcdef z", List.of("<hid", "den>", "<hid", "abcd", "cdef")))
+        .isEqualTo("a <hidden> <hidden> <hidden> z");
+  }
+
+  @Test
+  void aConfigWithHalfOfACharacterIsHiddenWhole() {
+    String config = "{\"a\": \"" + Character.MIN_HIGH_SURROGATE + "\"}";
+
+    assertThat(
+            Secrets.hiddenIn(
+                "bad " + config,
+                Launch.ofVerticle(
+                    "Master", List.of(new FileRef("a.jar", "0".repeat(64), false)), config)))
+        .isEqualTo("bad <hidden>");
+  }
 }

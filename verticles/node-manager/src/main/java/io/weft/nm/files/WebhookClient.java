@@ -11,6 +11,7 @@ import io.weft.protocol.alerts.Post;
 import io.weft.protocol.alerts.PostResult;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -101,7 +102,8 @@ public final class WebhookClient implements AlertSender {
   /** The exceptions' own messages name the host, which every user would then see. */
   private PostResult resultOf(IOException failure) {
     if (failure instanceof LaunchFailure) {
-      return PostResult.permanent(
+      // Another node may have a proxy that works.
+      return PostResult.temporary(
           "its address is link-local, or the proxy on the way is set up wrongly or wants a password");
     } else if (failure instanceof SocketTimeoutException) {
       return PostResult.temporary("the connection to its receiver timed out");
@@ -122,7 +124,12 @@ public final class WebhookClient implements AlertSender {
     return switch (reply.status() / 100) {
       case 2 -> PostResult.DELIVERED;
       case 3 -> PostResult.permanent(answer + ", and redirects are not followed");
-      default -> new PostResult(answer, reply.isWorthRetrying() ? reply.retryAfter() : null);
+      default ->
+          new PostResult(
+              answer,
+              reply.isWorthRetrying() || reply.status() == HttpURLConnection.HTTP_PROXY_AUTH
+                  ? reply.retryAfter()
+                  : null);
     };
   }
 
@@ -145,8 +152,8 @@ public final class WebhookClient implements AlertSender {
     }
 
     private PostResult run(@Nullable Account account) {
-      URI url = URI.create(URI.create(post.url()).toASCIIString());
       try {
+        URI url = URI.create(URI.create(post.url()).toASCIIString());
         Proxies.Route route = proxies.routeFor(account, Map.of(), url);
         // A name's second address gets its turn if the first is silent.
         int connectMillis = (int) timeout.toMillis() / 2;
@@ -157,6 +164,8 @@ public final class WebhookClient implements AlertSender {
         }
       } catch (IOException failure) {
         return resultOf(failure);
+      } catch (IllegalArgumentException quotesTheUrl) {
+        return PostResult.permanent("its URL cannot be written in a request");
       }
     }
 

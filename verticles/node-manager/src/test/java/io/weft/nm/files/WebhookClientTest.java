@@ -136,7 +136,6 @@ class WebhookClientTest {
     PostResult result = post(url);
 
     assertThat(result.failure()).contains("link-local");
-    assertThat(result.retryAfter()).isNull();
     assertThat(requests).isEmpty();
   }
 
