@@ -44,6 +44,7 @@ class ShopIT {
 
   private Hosts hosts;
   private ReplicatedCluster cluster;
+  private String app;
   private Running shoppers;
 
   @Test
@@ -77,6 +78,9 @@ class ShopIT {
   private void deploy() {
     weft.exec("cp", "-r", Weft.DISTRIBUTION + "/examples/shop", "shop").exitsWith(0);
     edit("expose: 8080", "expose: {port: " + PORT + ", tls: shop-tls}");
+    // No version fails here, so none needs a long trial. TutorialsIT runs the spec as it is.
+    edit("instances: 2", "instances: 2\n    probation: 1s");
+    edit("check: {http: /}", "check: {http: /, every: 500ms}");
     String names =
         cluster.nodes().stream()
             .map(node -> "IP:" + cluster.address(node))
@@ -88,6 +92,7 @@ class ShopIT {
     shell("cat key.pem shop.pem | \"$0\" secret set shop-tls");
     shell("echo \"$1\" | \"$0\" secret set db-password", PASSWORD);
     weft.run("submit", SPEC, "--wait");
+    app = weft.json("status", "shop", "--json").get("id").asText();
   }
 
   private void startShoppers(String entry) {
@@ -248,10 +253,11 @@ class ShopIT {
         .toList();
   }
 
+  /**
+   * A command would start a JVM for each look. The witness is never killed, and passes requests on.
+   */
   private List<JsonNode> ready() {
-    return Api.items(weft.json("status", "shop", "--json").get("containers")).stream()
-        .filter(each -> each.get("ready").asBoolean())
-        .toList();
+    return Eventually.gives(() -> cluster.api("witness").ready(app), answered -> {});
   }
 
   private List<JsonNode> ready(String service) {
