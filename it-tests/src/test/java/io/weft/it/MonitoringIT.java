@@ -83,7 +83,7 @@ class MonitoringIT {
     Needs.that(
         NetworkInterface.getByInetAddress(InetAddress.getByName("::1")) != null, "needs IPv6");
     startCluster();
-    token = Files.readString(weft.path("home/rm1/admin.token")).strip();
+    token = weft.run("token", "create", "--user", "prometheus", "--role", "monitor").strip();
     prometheus = new Prometheus(weft, managers, token, weft.path("home/ca.pem"));
     int port = Ports.free();
     weft.write("shop.yaml", SPEC.formatted(port, OPTIONS));

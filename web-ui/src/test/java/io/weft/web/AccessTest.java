@@ -60,6 +60,22 @@ class AccessTest extends ServedApi {
   }
 
   @Test
+  void aMonitorScrapesEveryServiceAndMayDoNothingElse() {
+    send("POST", "/api/v1/apps", "{name: shop, services: {web: {command: [a]}}}");
+    become("owner", Caller.Role.MONITOR);
+    assertThat(routes().filter(route -> route.contains(":app")))
+        .allSatisfy(
+            route -> assertThat(onFirstApp(route).body()).contains("a monitor's token opens only"));
+    assertThat(send("POST", "/api/v1/apps", SPEC).statusCode()).isEqualTo(403);
+    assertThat(send("GET", "/metrics/../api/v1/apps", "").statusCode()).isEqualTo(403);
+
+    become("prometheus", Caller.Role.MONITOR);
+    assertThat(send("GET", "/metrics", "").body())
+        .contains("weft_service_instances_wanted{app=\"shop\"");
+    assertThat(send("GET", "/api/v1/prometheus/targets", "").statusCode()).isEqualTo(200);
+  }
+
+  @Test
   void onlyAnAdministratorSeesWhatOtherUsersStore() {
     upload("abc");
 

@@ -11,10 +11,14 @@ public record Caller(String user, List<String> groups, Role role) {
   private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.@$-]{0,63}");
   private static final int MAX_GROUPS = 32;
 
-  /** An administrator may act on every app, and create tokens. */
+  /**
+   * An administrator may act on every app, and create tokens. A monitor may scrape every app's
+   * metrics, and do nothing else.
+   */
   public enum Role {
     USER,
-    ADMIN;
+    ADMIN,
+    MONITOR;
 
     public static Role parse(String text) {
       return Stream.of(values())
@@ -22,7 +26,8 @@ public record Caller(String user, List<String> groups, Role role) {
           .findFirst()
           .orElseThrow(
               () ->
-                  new IllegalArgumentException("a role is 'user' or 'admin', not '" + text + "'"));
+                  new IllegalArgumentException(
+                      "a role is 'user', 'admin' or 'monitor', not '" + text + "'"));
     }
 
     @Override

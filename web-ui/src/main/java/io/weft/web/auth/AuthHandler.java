@@ -6,6 +6,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
 import io.weft.cluster.http.RateLimiter;
+import io.weft.rm.access.AccessPolicy;
 import io.weft.rm.access.Token;
 import io.weft.rm.service.TenantService;
 import io.weft.web.http.Exchange;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,7 @@ public final class AuthHandler {
   private static final long SWEEP_MILLIS = 1000;
   private static final long BURST_SECONDS = 2;
   private static final String BEARER = "Bearer ";
+  private static final Set<String> SCRAPED_PATHS = Set.of("/metrics", "/api/v1/prometheus/targets");
 
   private final List<Exchange> admitted = new ArrayList<>();
   private final TenantService tenants;
@@ -58,6 +61,9 @@ public final class AuthHandler {
               exchange.identify(token);
               requireValid(exchange);
               requireWithinRate(token.caller().user());
+              if (!SCRAPED_PATHS.contains(exchange.normalizedPath())) {
+                AccessPolicy.requireNoMonitor(token.caller());
+              }
               return admitted.add(exchange);
             });
   }

@@ -67,6 +67,6 @@ public final class ScrapeTargets {
   }
 
   private static List<AppInstances> read(ClusterView cluster) {
-    return cluster.liveApps().filter(AppHandle::isManaged).map(AppInstances::of).toList();
+    return cluster.liveApps().filter(AppHandle::isScrapable).map(AppInstances::of).toList();
   }
 }

@@ -30,7 +30,7 @@ record ScrapedServices(List<ServiceTotals> shown, int omitted) {
     Map<String, Integer> perUser = new HashMap<>();
     List<Candidate> candidates = new ArrayList<>();
     for (AppHandle app :
-        view.liveApps().filter(each -> each.serviceCount() > 0 && each.isManaged()).toList()) {
+        view.liveApps().filter(each -> each.serviceCount() > 0 && each.isScrapable()).toList()) {
       candidates.add(
           new Candidate(app, perUser.merge(app.user(), app.serviceCount(), Integer::sum)));
     }

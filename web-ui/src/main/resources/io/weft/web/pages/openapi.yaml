@@ -1156,7 +1156,7 @@ components:
         id: { type: string }
         user: { type: string }
         groups: { type: array, items: { type: string } }
-        role: { enum: [user, admin] }
+        role: { enum: [user, admin, monitor] }
         issuedAtMillis: { type: integer }
         expiresAtMillis: { type: [integer, "null"] }
         revokedAtMillis: { type: [integer, "null"] }

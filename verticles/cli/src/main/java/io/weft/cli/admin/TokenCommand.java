@@ -48,7 +48,7 @@ public final class TokenCommand {
     @Option(
         names = "--role",
         paramLabel = "ROLE",
-        description = "'user' or 'admin'. Default: user.")
+        description = "'user', 'admin', or 'monitor' for Prometheus. Default: user.")
     String role = "user";
 
     @Option(

@@ -21,8 +21,9 @@ import java.util.TreeSet;
  * Every rule about who may do what. The ResourceManager's service asks here before it acts, and a
  * rule that is not met throws a {@link Refusal}.
  *
- * <p>Anyone with a token may list apps, nodes, queues and events, and may submit. Who may submit to
- * a given queue is written in the queue file, and the scheduler plugin applies that at admission.
+ * <p>Anyone with a token, other than a monitor, may list apps, nodes, queues and events, and may
+ * submit. Who may submit to a given queue is written in the queue file, and the scheduler plugin
+ * applies that at admission.
  */
 public final class AccessPolicy {
   /** What only an administrator may do. */
@@ -52,6 +53,20 @@ public final class AccessPolicy {
     if (caller.role() != Caller.Role.ADMIN) {
       throw new Refusal(Refusal.Kind.FORBIDDEN, "only an administrator may " + action.words);
     }
+  }
+
+  /** Call this for every request but a scrape. */
+  public static void requireNoMonitor(Caller caller) {
+    if (caller.role() == Caller.Role.MONITOR) {
+      throw new Refusal(
+          Refusal.Kind.FORBIDDEN,
+          "a monitor's token opens only /metrics and /api/v1/prometheus/targets");
+    }
+  }
+
+  /** Whether the caller may see an app's metrics, and where its instances serve their own. */
+  public static boolean mayScrape(Caller caller, App app) {
+    return caller.role() == Caller.Role.MONITOR || mayManage(caller, app);
   }
 
   /** Whether the caller may see a user's usage, storage and list of tokens. */

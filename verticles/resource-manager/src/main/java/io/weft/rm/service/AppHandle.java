@@ -104,6 +104,11 @@ public final class AppHandle {
     return reports.summary(app);
   }
 
+  /** Whether the caller may call {@link #totals} and {@link #instancesWithPort}. */
+  public boolean isScrapable() {
+    return AccessPolicy.mayScrape(caller, app);
+  }
+
   /** Whether the caller may manage the app, and so may call the methods below. */
   public boolean isManaged() {
     return AccessPolicy.mayManage(caller, app);
@@ -152,12 +157,12 @@ public final class AppHandle {
   }
 
   public List<ServiceTotals> totals() {
-    return reports.totals(managed());
+    return reports.totals(scrapable());
   }
 
   /** The services' live instances that have been given a port of this name. */
   public List<Container> instancesWithPort(String port) {
-    if (!managed().spec().hasServices()) {
+    if (!scrapable().spec().hasServices()) {
       return List.of();
     }
     return app.containers().liveTasks().stream()
@@ -167,6 +172,10 @@ public final class AppHandle {
 
   public List<SavedFiles> outputs() {
     return reports.outputs(managed());
+  }
+
+  private App scrapable() {
+    return isScrapable() ? app : managed();
   }
 
   private App managed() {
