@@ -111,7 +111,7 @@ final class VolumeWorkload {
         // A first version that fails ends its app, which stops the other instances.
         world.promises().allowStops(app.id());
       }
-      crashAnInstance(app.id());
+      world.crashOneOf(process -> process.grant.app().equals(app.id()));
     } else if (dice < 18) {
       NodeManagerHost node = time.oneOf(world.nodes());
       time.log("the volumes of " + node + " are wiped");
@@ -142,19 +142,6 @@ final class VolumeWorkload {
                 ? engine.withVolumes(none -> new SubmitReport(app.id(), 0, 0, false))
                 : engine.submit(request, now),
         (reply, epoch) -> {});
-  }
-
-  private void crashAnInstance(AppId app) {
-    List<VirtualProcess> instances =
-        world.nodes().stream()
-            .flatMap(node -> node.running().stream())
-            .filter(process -> process.grant.app().equals(app))
-            .toList();
-    if (!instances.isEmpty()) {
-      // A first version that fails ends its app, and with it the other instances.
-      world.promises().allowStops(app);
-      time.oneOf(instances).finish(1);
-    }
   }
 
   /** Deletes the volumes in this state that no instance uses. */

@@ -6,10 +6,10 @@ import io.vertx.core.http.HttpServerRequest;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Works on ten requests at a time, for 100 ms each, as if it had a pool of ten connections. */
+/** Works on ten requests at a time, for 250 ms each, as if it had a pool of ten connections. */
 public class Limited extends VerticleBase {
   public static final int WORKERS = 10;
-  public static final int WORK_MILLIS = 100;
+  public static final int WORK_MILLIS = 250;
 
   private final Deque<HttpServerRequest> waiting = new ArrayDeque<>();
   private int working;

@@ -114,7 +114,7 @@ public final class Autoscaler {
   private void take(ScalingPolicy.Step step, App app, ServiceSpec service, long nowMillis) {
     rollouts.autoscale(app, service, step.instances());
     String what =
-        "had %s scaled from %d to %d: %s"
+        "had its service %s scaled from %d to %d: %s"
             .formatted(service.name(), service.instances(), step.instances(), step.reason());
     ledger.events().record(app, "autoscaled", what, nowMillis);
   }

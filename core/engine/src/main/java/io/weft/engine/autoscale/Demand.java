@@ -38,6 +38,10 @@ record Demand(double instances, String figure) {
     return other.instances > instances ? other : this;
   }
 
+  Demand min(Demand other) {
+    return other.instances < instances ? other : this;
+  }
+
   int roundedUp() {
     return (int) Math.ceil(instances);
   }

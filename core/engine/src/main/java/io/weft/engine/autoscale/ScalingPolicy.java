@@ -27,7 +27,13 @@ final class ScalingPolicy {
    * A step may double the ready instances, or add this many. Requests pile up at an overloaded
    * service, so their number overstates what it needs.
    */
-  static final int LEAST_STEP_LIMIT = 4;
+  static final int LEAST_STEP_LIMIT = 2;
+
+  /**
+   * The next rise waits for the instances of the last, but not for longer, since they may never
+   * come.
+   */
+  static final long START_PATIENCE_MILLIS = 30_000;
 
   /** A service that is scaled by cpu is not idle while it needs this much of one instance. */
   private static final double BUSY_INSTANCES = 0.5;
@@ -45,6 +51,7 @@ final class ScalingPolicy {
   private int count = -1;
   private long observedMillis;
   private long busyAtMillis;
+  private long sinceRiseMillis = START_PATIENCE_MILLIS;
 
   /** {@code maySleep} is false while the service's version has yet to prove itself. */
   Optional<Step> next(ServiceSpec service, ServiceLoad load, boolean maySleep, long elapsedMillis) {
@@ -60,15 +67,31 @@ final class ScalingPolicy {
         || !maySleep) {
       busyAtMillis = observedMillis;
     }
-    Demand demand = smoothed(Demand.byRequests(rules, load).max(byCpu), load);
-    notePeak(Math.min(rules.max(), neededAtMost(rules, demand, byCpu, load)), demand, rules);
+    sinceRiseMillis += elapsedMillis;
+    Demand latest = Demand.byRequests(rules, load).max(byCpu);
+    Optional<Demand> demand = smoothed(latest, load);
+    notePeak(
+        demand.map(known -> neededAtMost(rules, known, byCpu, load)).orElse(count),
+        demand.orElse(Demand.NONE),
+        rules);
+    if (count == 0) {
+      return Optional.empty();
+    }
+    // A backlog that is already draining needs no more than what is left of it.
     Optional<Step> step =
-        count == 0
-            ? Optional.empty()
-            : rise(rules, demand, load)
-                .or(() -> load.isComplete() ? fall(rules) : Optional.empty());
-    step.ifPresent(taken -> count = taken.instances());
+        demand
+            .flatMap(known -> rise(rules, known.min(latest), load))
+            .or(() -> load.isComplete() ? fall(rules) : Optional.empty());
+    step.ifPresent(this::take);
     return step;
+  }
+
+  private void take(Step step) {
+    if (step.instances() > count) {
+      sinceRiseMillis = 0;
+      samples.clear();
+    }
+    count = step.instances();
   }
 
   private void restartAt(int instances) {
@@ -76,30 +99,30 @@ final class ScalingPolicy {
     busyAtMillis = observedMillis;
     samples.clear();
     peaks.clear();
-    peaks.add(new Peak(observedMillis, instances, Demand.NONE));
   }
 
-  /** Requests that wait for the first instance say how slowly it starts, and not what they need. */
-  private Demand smoothed(Demand latest, ServiceLoad load) {
-    samples.addLast(load.ready() == 0 ? Demand.NONE : latest);
-    if (samples.size() > SMOOTHED_SAMPLES) {
+  /**
+   * There is no figure while instances start, since what piles up meanwhile shows only how slowly
+   * they do.
+   */
+  private Optional<Demand> smoothed(Demand latest, ServiceLoad load) {
+    samples.addLast(latest);
+    if (load.ready() == 0 || (load.ready() < count && sinceRiseMillis < START_PATIENCE_MILLIS)) {
+      samples.clear();
+    } else if (samples.size() > SMOOTHED_SAMPLES) {
       samples.removeFirst();
     }
     return samples.stream()
         .sorted(Demand.BY_SIZE.reversed())
         .skip(SMOOTHED_SAMPLES / 2)
-        .findFirst()
-        .orElse(Demand.NONE);
+        .findFirst();
   }
 
-  /** An instance whose load is unknown may be needed. */
-  private int neededAtMost(Autoscale rules, Demand demand, Demand byCpu, ServiceLoad load) {
-    if (load.ready() == 0) {
-      return count;
-    }
-    return rules.cpuPercent() == 0 || load.warmingUp() == 0
-        ? demand.roundedUp()
-        : Math.max(demand.roundedUp(), byCpu.roundedUp() + load.warmingUp());
+  /** An instance whose cpu is unknown may be needed. */
+  private static int neededAtMost(Autoscale rules, Demand demand, Demand byCpu, ServiceLoad load) {
+    int forCpu =
+        rules.cpuPercent() == 0 || load.warmingUp() == 0 ? 0 : byCpu.roundedUp() + load.warmingUp();
+    return Math.min(rules.max(), Math.max(demand.roundedUp(), forCpu));
   }
 
   private void notePeak(int instances, Demand demand, Autoscale rules) {

@@ -32,9 +32,9 @@ class ScalingPolicyTest {
 
   @Test
   void theCountRisesWithinSecondsAndByBoundedSteps() {
-    run(10, () -> requests(150));
+    run(20, () -> requests(150));
 
-    assertThat(steps).containsExactly("3s: 5", "4s: 10", "5s: 15");
+    assertThat(steps).containsExactly("3s: 3", "6s: 6", "9s: 12", "12s: 15");
     assertThat(reasons.get(0))
         .isEqualTo("it had 150 in flight, and the target is 10 requests for each instance");
   }
@@ -43,7 +43,26 @@ class ScalingPolicyTest {
   void instancesThatAreNotReadyAllowNoFurtherStep() {
     run(100, () -> new ServiceLoad(5000, 0, 1, 0, true, true));
 
-    assertThat(steps).containsExactly("3s: 5");
+    assertThat(steps).containsExactly("3s: 3");
+  }
+
+  @Test
+  void whatPilesUpWhileInstancesStartAddsNoMore() {
+    count = 4;
+    run(3, () -> requests(70));
+    run(10, () -> new ServiceLoad(500, 0, 6, 0, true, true));
+    List.of(250, 100, 70, 70, 70).forEach(draining -> run(1, () -> requests(draining)));
+
+    assertThat(steps).containsExactly("3s: 7");
+  }
+
+  @Test
+  void anInstanceThatNeverComesHoldsTheNextRiseUpOnlyForAWhile() {
+    count = 4;
+    run(3, () -> requests(50));
+    run(40, () -> new ServiceLoad(80, 0, 4, 0, true, true));
+
+    assertThat(steps).containsExactly("3s: 5", "35s: 8");
   }
 
   @Test
@@ -70,8 +89,8 @@ class ScalingPolicyTest {
     run(30, () -> requests(15));
     run(100, () -> requests(0));
 
-    assertThat(steps).containsExactly("3s: 4", "72s: 2", "100s: 0");
-    assertThat(reasons.subList(1, 3))
+    assertThat(steps).containsExactly("3s: 3", "6s: 4", "72s: 2", "100s: 0");
+    assertThat(reasons.subList(2, 4))
         .containsExactly(
             "at its busiest in the last 1m, it had 15 in flight, and the target is 10 requests for each instance",
             "it was idle for 1m");
@@ -90,7 +109,7 @@ class ScalingPolicyTest {
     count = 6;
     run(200, () -> requests(0));
 
-    assertThat(steps).containsExactly("61s: 2");
+    assertThat(steps).containsExactly("62s: 2");
   }
 
   @Test
@@ -117,7 +136,7 @@ class ScalingPolicyTest {
     count = 7;
     run(100, () -> requests(5));
 
-    assertThat(steps).containsExactly("161s: 1");
+    assertThat(steps).containsExactly("162s: 1");
   }
 
   @Test
@@ -128,7 +147,7 @@ class ScalingPolicyTest {
     maySleep = true;
     run(100, () -> requests(0));
 
-    assertThat(steps).containsExactly("61s: 1", "260s: 0");
+    assertThat(steps).containsExactly("62s: 1", "260s: 0");
   }
 
   @Test

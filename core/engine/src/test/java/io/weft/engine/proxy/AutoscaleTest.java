@@ -56,7 +56,7 @@ class AutoscaleTest {
     assertThat(count(shop)).isEqualTo(3);
     assertThat(events())
         .containsExactly(
-            "shop had web scaled from 1 to 3: it had 28 in flight, and the target is 10 requests for each instance");
+            "shop had its service web scaled from 1 to 3: it had 28 in flight, and the target is 10 requests for each instance");
   }
 
   @Test
@@ -74,8 +74,8 @@ class AutoscaleTest {
     assertThat(count(shop)).isOne();
     assertThat(events())
         .containsExactly(
-            "shop had web scaled from 0 to 1: a request was waiting",
-            "shop had web scaled from 1 to 0: it was idle for 30s");
+            "shop had its service web scaled from 0 to 1: a request was waiting",
+            "shop had its service web scaled from 1 to 0: it was idle for 30s");
   }
 
   @Test
@@ -215,7 +215,8 @@ class AutoscaleTest {
 
     cluster.send("n2", new NodeEvent.ProxyMeasured(driver.proxyOn("n2"), waitingFor(shop)));
 
-    assertThat(events()).containsExactly("shop had web scaled from 0 to 1: a request was waiting");
+    assertThat(events())
+        .containsExactly("shop had its service web scaled from 0 to 1: a request was waiting");
   }
 
   @Test
