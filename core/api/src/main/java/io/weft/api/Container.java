@@ -84,6 +84,14 @@ public record Container(
     return exit != null && !exit.succeeded() && stopCause == null;
   }
 
+  /**
+   * Whether the container ended untold, and not by the cluster's doing. An instance is meant to
+   * keep running, so an exit with code 0 counts too.
+   */
+  public boolean hasCrashed() {
+    return exit != null && !exit.isClustersDoing() && stopCause == null;
+  }
+
   /** Whether the container takes requests now. */
   public boolean isReady() {
     return becameReady && stopCause == null && exit == null;

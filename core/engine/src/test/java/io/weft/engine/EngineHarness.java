@@ -42,6 +42,7 @@ import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
@@ -304,6 +305,12 @@ public final class EngineHarness {
 
   public AppReport report(AppId app) {
     return reports().status(state.app(app), null, 1, nowMillis).get();
+  }
+
+  /** The messages of the events of one kind, the newest first. */
+  public List<String> events(String kind) {
+    Stream<EventReport> all = state().events().newestFirst();
+    return all.filter(event -> event.kind().equals(kind)).map(EventReport::message).toList();
   }
 
   public ClusterState state() {

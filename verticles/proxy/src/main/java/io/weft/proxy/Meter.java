@@ -1,17 +1,15 @@
 package io.weft.proxy;
 
-import io.weft.protocol.traffic.Latencies;
+import io.weft.protocol.traffic.LatencyRecorder;
 import io.weft.protocol.traffic.Traffic;
-import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 
 /** Counts the traffic of one version of a service, and allocates nothing to do so. */
 final class Meter {
   private static final long NANOS_PER_MILLI = TimeUnit.MILLISECONDS.toNanos(1);
 
-  private final long[] answers = new long[Latencies.BUCKETS];
+  private final LatencyRecorder answers = new LatencyRecorder();
   private final Runnable onNews;
-  private long answerMicros;
   private long requests;
   private long errors;
   private long connections;
@@ -49,9 +47,7 @@ final class Meter {
   }
 
   void countAnswer(long nanos) {
-    long micros = TimeUnit.NANOSECONDS.toMicros(nanos);
-    answers[Latencies.bucketOf(micros)]++;
-    answerMicros += micros;
+    answers.record(nanos);
   }
 
   int open() {
@@ -71,16 +67,8 @@ final class Meter {
   /** Returns the traffic since the last call. */
   Traffic take(long now) {
     integrate(now);
-    int buckets = answers.length;
-    while (buckets > 0 && answers[buckets - 1] == 0) {
-      buckets--;
-    }
-    Latencies latencies =
-        new Latencies(Arrays.stream(answers, 0, buckets).boxed().toList(), answerMicros);
     Traffic taken =
-        new Traffic(requests, errors, connections, openNanos / NANOS_PER_MILLI, latencies);
-    Arrays.fill(answers, 0);
-    answerMicros = 0;
+        new Traffic(requests, errors, connections, openNanos / NANOS_PER_MILLI, answers.take());
     requests = 0;
     errors = 0;
     connections = 0;

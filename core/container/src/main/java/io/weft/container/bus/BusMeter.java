@@ -1,15 +1,13 @@
 package io.weft.container.bus;
 
 import io.weft.protocol.traffic.BusTraffic;
-import io.weft.protocol.traffic.Latencies;
+import io.weft.protocol.traffic.LatencyRecorder;
 import io.weft.protocol.traffic.Traffic;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,9 +41,8 @@ final class BusMeter {
 
   // The meter's lock guards the fields below.
   private final Deque<Cohort> earlier = new ArrayDeque<>();
-  private final long[] answers = new long[Latencies.BUCKETS];
+  private final LatencyRecorder answers = new LatencyRecorder();
   private Cohort current = new Cohort();
-  private long answerNanos;
   private int open;
   private long openNanos;
   private long changedAtNanos;
@@ -81,9 +78,7 @@ final class BusMeter {
       cohort.open--;
       messages.increment();
       changeOpen(-1, nowNanos);
-      long nanos = nowNanos - request.arrivedAtNanos;
-      answers[Latencies.bucketOf(nanos / 1000)]++;
-      answerNanos += nanos;
+      answers.record(nowNanos - request.arrivedAtNanos);
     }
   }
 
@@ -96,7 +91,7 @@ final class BusMeter {
     reportedAtNanos = nowNanos;
     openNanos -= TimeUnit.MILLISECONDS.toNanos(openMillis);
     Traffic traffic =
-        new Traffic(messages.sumThenReset(), errors.sumThenReset(), 0, openMillis, takeLatencies());
+        new Traffic(messages.sumThenReset(), errors.sumThenReset(), 0, openMillis, answers.take());
     return traffic.equals(Traffic.NONE) && open == 0
         ? Optional.empty()
         : Optional.of(new BusTraffic(periodMillis, traffic));
@@ -121,17 +116,5 @@ final class BusMeter {
       open -= unanswered.open;
       unanswered.open = 0;
     }
-  }
-
-  private Latencies takeLatencies() {
-    int used = answers.length;
-    while (used > 0 && answers[used - 1] == 0) {
-      used--;
-    }
-    Latencies latencies =
-        new Latencies(LongStream.of(answers).limit(used).boxed().toList(), answerNanos / 1000);
-    Arrays.fill(answers, 0);
-    answerNanos = 0;
-    return latencies;
   }
 }

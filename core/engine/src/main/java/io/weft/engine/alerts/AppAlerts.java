@@ -6,7 +6,6 @@ import io.weft.api.AlertEvent;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Durations;
-import io.weft.api.Exit;
 import io.weft.api.Outcome;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
@@ -180,13 +179,8 @@ final class AppAlerts {
         && Notifier.anyTakes(app.spec().webhooks(), AlertEvent.CRASHING);
   }
 
-  /** An instance is meant to keep running, so an exit with code 0 counts too. */
   private static boolean hasCrashed(Container container) {
-    Exit exit = container.exit();
-    return container.task() != null
-        && exit != null
-        && container.stopCause() == null
-        && !exit.isClustersDoing();
+    return container.task() != null && container.hasCrashed();
   }
 
   private static Incident.Key keyOf(Container instance) {

@@ -158,9 +158,7 @@ public final class ServiceChanges {
 
   public SubmitReport rollBack(
       Caller caller, App app, @Nullable String idempotencyKey, long nowMillis) {
-    Ownership.requireMember(caller, app.group());
-    queueAssignment.requireAccess(caller, app);
-    requireServices(app);
+    requireMayReplaceInstances(caller, app);
     Supplier<Refusal> noEarlierVersion =
         () -> new Refusal(Refusal.Kind.CONFLICT, app.id() + " has no earlier version that worked");
     SubmitReport report =
@@ -186,9 +184,7 @@ public final class ServiceChanges {
       @Nullable String name,
       @Nullable String idempotencyKey,
       long nowMillis) {
-    Ownership.requireMember(caller, app.group());
-    queueAssignment.requireAccess(caller, app);
-    requireServices(app);
+    requireMayReplaceInstances(caller, app);
     List<ServiceSpec> services = app.spec().services();
     if (name != null && app.spec().service(name).isEmpty()) {
       throw Refusal.invalid(
@@ -224,9 +220,7 @@ public final class ServiceChanges {
       @Nullable Integer version,
       @Nullable String idempotencyKey,
       long nowMillis) {
-    Ownership.requireMember(caller, app.group());
-    queueAssignment.requireAccess(caller, app);
-    requireServices(app);
+    requireMayReplaceInstances(caller, app);
     SubmitReport report =
         plan(caller, app, idempotencyKey, false, revisions -> promoted(app, version)).carryOut();
     String what = "was promoted to version " + report.version();
@@ -352,6 +346,12 @@ public final class ServiceChanges {
           "this change needs feature level %d, which no healthy node has; upgrade a node first, and see 'weft nodes'"
               .formatted(featureLevel));
     }
+  }
+
+  private void requireMayReplaceInstances(Caller caller, App app) {
+    Ownership.requireMember(caller, app.group());
+    queueAssignment.requireAccess(caller, app);
+    requireServices(app);
   }
 
   private static void requireServices(App app) {

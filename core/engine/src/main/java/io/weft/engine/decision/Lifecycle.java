@@ -221,8 +221,8 @@ public final class Lifecycle {
   public void containerEnded(Container container, Exit reported, long nowMillis) {
     Exit exit = withStopCause(container, reported, state.app(container.app()));
     ledger.meters().ended(container, exit.cause());
-    ledger.traffic().onEnded(container, exit);
     Container ended = ledger.record(new ContainerEnded(container.id(), exit, nowMillis), container);
+    ledger.traffic().onEnded(ended);
     App app = state.app(container.app());
     if (app.hasEnded()) {
       return;

@@ -3,7 +3,6 @@ package io.weft.engine.traffic;
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
-import io.weft.api.Exit;
 import io.weft.api.Task;
 import io.weft.engine.state.ClusterState;
 import io.weft.protocol.traffic.BusTraffic;
@@ -84,13 +83,9 @@ public final class TrafficMeters {
     }
   }
 
-  /** Counts a crash if a service's instance has ended untold, and not through the cluster. */
-  public void onEnded(Container container, Exit exit) {
+  public void onEnded(Container container) {
     Task task = container.task();
-    if (task != null
-        && container.stopCause() == null
-        && !exit.isClustersDoing()
-        && state.app(container.app()).spec().hasServices()) {
+    if (task != null && container.hasCrashed() && state.app(container.app()).spec().hasServices()) {
       meterFor(new Service(container.app(), task.name())).ifPresent(ServiceMeter::onCrash);
     }
   }

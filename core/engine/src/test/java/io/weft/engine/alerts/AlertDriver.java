@@ -23,12 +23,10 @@ import io.weft.protocol.NodeProfile;
 import io.weft.protocol.alerts.Post;
 import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.master.MasterCall;
-import io.weft.protocol.report.EventReport;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -139,18 +137,6 @@ final class AlertDriver {
       all.addAll(sent);
     }
     return all;
-  }
-
-  /** Oldest first. */
-  List<String> events(String kind) {
-    return cluster
-        .state()
-        .events()
-        .newestFirst()
-        .filter(event -> event.kind().equals(kind))
-        .sorted(Comparator.comparingLong(EventReport::number))
-        .map(EventReport::message)
-        .toList();
   }
 
   Collection<Delivery> outbox() {

@@ -60,7 +60,7 @@ class DeliveriesTest {
     driver.answer(last, PostResult.DELIVERED);
 
     assertThat(driver.outbox()).isEmpty();
-    assertThat(driver.events("alert-delayed"))
+    assertThat(driver.cluster.events("alert-delayed"))
         .containsExactly(
             "job will try again to post 'failed' to its webhook 1: its receiver answered with HTTP 503");
   }
@@ -80,7 +80,7 @@ class DeliveriesTest {
     driver.answer(driver.next(), PostResult.permanent("its receiver answered with HTTP 404"));
 
     assertThat(driver.outbox()).isEmpty();
-    assertThat(driver.events("alert-dropped"))
+    assertThat(driver.cluster.events("alert-dropped"))
         .containsExactly(
             "job gave up posting 'failed' to its webhook 2: its receiver answered with HTTP 404");
   }
@@ -112,7 +112,7 @@ class DeliveriesTest {
     driver.cluster.pause(3600);
     driver.answer(driver.next(), BUSY);
 
-    assertThat(driver.events("alert-dropped"))
+    assertThat(driver.cluster.events("alert-dropped"))
         .singleElement()
         .asString()
         .endsWith("after 1d, its receiver answered with HTTP 503");
@@ -174,7 +174,10 @@ class DeliveriesTest {
     driver.finish(app, Outcome.failed(1, ""));
 
     assertThat(driver.elapse(2)).isEmpty();
-    assertThat(driver.events("alert-delayed")).singleElement().asString().contains("no node");
+    assertThat(driver.cluster.events("alert-delayed"))
+        .singleElement()
+        .asString()
+        .contains("no node");
     driver.join("edge", "dmz");
     driver.cluster.send("edge", new NodeEvent.Checked("its disk is full", false, true));
 
@@ -218,7 +221,7 @@ class DeliveriesTest {
         .doesNotContain("d0");
     assertThat(driver.cluster.state().accounts().of("ann").liveBytes())
         .isBetween(Deliveries.BYTES_PER_OWNER - 2000, Deliveries.BYTES_PER_OWNER);
-    assertThat(driver.events("alert-dropped"))
+    assertThat(driver.cluster.events("alert-dropped"))
         .first()
         .asString()
         .endsWith("too many alerts were waiting");

@@ -17,11 +17,9 @@ import io.weft.protocol.NodeProfile;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SpecFormat;
 import io.weft.protocol.master.MasterCall;
-import io.weft.protocol.report.EventReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
-import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
@@ -118,15 +116,5 @@ abstract class CanaryDriver {
                         group.version(),
                         group.canary() ? " canary" : ""))
         .collect(Collectors.joining(", "));
-  }
-
-  List<String> events(String kind) {
-    return cluster
-        .state()
-        .events()
-        .newestFirst()
-        .filter(event -> event.kind().equals(kind))
-        .map(EventReport::message)
-        .toList();
   }
 }

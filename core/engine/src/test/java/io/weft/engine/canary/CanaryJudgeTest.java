@@ -33,7 +33,7 @@ class CanaryJudgeTest extends CanaryDriver {
     serve(12, 20, 1);
 
     assertThat(wanted()).isEqualTo("1 web v1");
-    assertThat(events("reverted"))
+    assertThat(cluster.events("reverted"))
         .containsExactly(
             "shop gave up version 2: in web, version 2 failed 160 of 800 bus messages (20.0%), and version 1 failed 8 of 800 (1.0%)");
   }

@@ -46,8 +46,8 @@ class PromotionTest extends CanaryDriver {
     assertThat(deploy(SECOND).changed()).isFalse();
     accept();
     assertThat(promote().changed()).isFalse();
-    assertThat(events("canary-ready")).hasSize(1);
-    assertThat(events("promoted")).containsExactly("shop was promoted to version 2");
+    assertThat(cluster.events("canary-ready")).hasSize(1);
+    assertThat(cluster.events("promoted")).containsExactly("shop was promoted to version 2");
   }
 
   @Test

@@ -23,7 +23,6 @@ import io.weft.api.Usage;
 import io.weft.engine.EngineHarness;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.proxy.Route;
-import io.weft.protocol.report.EventReport;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.traffic.BusTraffic;
 import io.weft.protocol.traffic.Latencies;
@@ -303,12 +302,6 @@ class AutoscaleTest {
   }
 
   private List<String> events() {
-    return cluster
-        .state()
-        .events()
-        .newestFirst()
-        .filter(event -> event.kind().equals("autoscaled"))
-        .map(EventReport::message)
-        .toList();
+    return cluster.events("autoscaled");
   }
 }

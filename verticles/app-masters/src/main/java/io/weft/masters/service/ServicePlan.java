@@ -99,7 +99,7 @@ final class ServicePlan {
     Slot slot = slots.of(task);
     slot.update(container, nowMillis);
     slot.instances.remove(container.id());
-    if (container.stopCause() == null && !exit.isClustersDoing()) {
+    if (container.hasCrashed()) {
       slot.fail(
           task.version(),
           requireNonNull(container.endedAtMillis()) - container.grantedAtMillis(),
