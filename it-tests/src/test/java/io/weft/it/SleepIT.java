@@ -109,6 +109,7 @@ class SleepIT {
   void aRequestWakesTheServiceAndItSleepsAgain() {
     String first = get().exitsWith(0).out();
     awaitSleep();
+    assertThat(weft.run("status", "site")).contains(" is asleep at version 1");
 
     assertThat(get().exitsWith(0).out()).startsWith("c-").isNotEqualTo(first);
   }

@@ -83,8 +83,8 @@ public record ServiceSpec(
       Checks.require(!perNode, "a per-node service has no number of instances to scale");
       Checks.require(
           keepsInstances || instances == autoscale.clamp(instances),
-          "its autoscale allows from %d to %d instances, not %d"
-              .formatted(autoscale.min(), autoscale.max(), instances));
+          "%s autoscales from %d to %d instances, not %d; choose a number in that range, or change the range"
+              .formatted(name, autoscale.min(), autoscale.max(), instances));
       Checks.require(
           !singleton || autoscale.max() == 1,
           "a singleton has at most 1 instance, so its max must be 1");

@@ -245,7 +245,7 @@ class AutoscaleTest {
 
     assertThatThrownBy(() -> scale(shop, 9))
         .isInstanceOf(Refusal.class)
-        .hasMessage("its autoscale allows from 0 to 8 instances, not 9");
+        .hasMessageStartingWith("web autoscales from 0 to 8 instances, not 9");
   }
 
   @Test

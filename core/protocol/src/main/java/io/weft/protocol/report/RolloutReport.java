@@ -64,6 +64,11 @@ public record RolloutReport(
       int ready,
       int updated,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Range scaling) {
+    /** Whether the service has scaled to zero, and waits for a request. */
+    public boolean sleeps() {
+      return scaling != null && instances == 0;
+    }
+
     /** The instances that a rollout waits for. Autoscaling may want more than there is room for. */
     public int required() {
       return scaling == null ? instances : Math.min(instances, Math.max(1, scaling.min()));

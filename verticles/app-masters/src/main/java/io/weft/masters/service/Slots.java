@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * slot of its own until its promotion. So neither stands in for the other, or gives way to it.
  */
 final class Slots {
-  private static final int CHECKPOINT_VERSION = 1;
+  /** Version 1 lacks the canaries' slots. */
+  private static final int CHECKPOINT_VERSION = 2;
 
   final NavigableMap<Slot.Id, Slot> regular = new TreeMap<>();
   final NavigableMap<Slot.Id, Slot> ofCanaries = new TreeMap<>();
@@ -58,19 +59,18 @@ final class Slots {
         CHECKPOINT_VERSION,
         out -> {
           write(regular, out);
-          if (!ofCanaries.isEmpty()) {
-            write(ofCanaries, out);
-          }
+          write(ofCanaries, out);
         });
   }
 
   void restore(byte[] checkpoint) {
+    int version = Math.min(checkpoint[0], CHECKPOINT_VERSION);
     Checkpoints.read(
         checkpoint,
-        CHECKPOINT_VERSION,
+        version,
         in -> {
           read(regular, in);
-          if (in.available() > 0) {
+          if (version > 1) {
             read(ofCanaries, in);
           }
         });

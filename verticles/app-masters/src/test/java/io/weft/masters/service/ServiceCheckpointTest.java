@@ -24,9 +24,10 @@ class ServiceCheckpointTest {
 
     plan.restore(HexFormat.of().parseHex(saved));
 
-    assertThat(HexFormat.of().formatHex(plan.save())).isEqualTo(saved);
+    assertThat(HexFormat.of().formatHex(plan.save()))
+        .isEqualTo("02" + saved.substring(2) + "00000000");
     plan.want(new Revision(1, 1, Map.of(), AppSpec.ofServices("app", List.of(service))), 0);
     assertThat(((Step.Start) plan.reconcile(0).get(0)).ask().firstTask().attempt()).isEqualTo(8);
-    assertThatThrownBy(() -> plan.restore(new byte[] {2})).hasMessageContaining("version 2");
+    assertThatThrownBy(() -> plan.restore(new byte[] {3})).hasMessageContaining("version 3");
   }
 }

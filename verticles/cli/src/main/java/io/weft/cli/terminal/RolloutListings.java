@@ -19,6 +19,9 @@ public final class RolloutListings {
   }
 
   private static String readiness(RolloutReport.Service service, int canaries) {
+    if (service.sleeps()) {
+      return service.name() + " is asleep at version " + service.version();
+    }
     int others = service.ready() - service.updated();
     return canaries > 0
         ? "%s has %d of %s ready at version %d beside %d of %d stable"
