@@ -1,4 +1,4 @@
-# For 'promtool test rules', which AlertRulesTest runs. A series has a value for each minute.
+# For 'promtool test rules', which AlertRulesIT runs. A series has a value for each minute.
 rule_files: [../../../../../config/prometheus/weft-alerts.yml]
 evaluation_interval: 1m
 

@@ -32,8 +32,8 @@ final class AlertPromises {
 
   private final Map<String, String> bodies = new HashMap<>();
 
-  /** The id under which each fact was posted. */
-  private final Map<String, String> posted = new TreeMap<>();
+  /** The ids under which each fact was posted. */
+  private final Map<String, Set<String>> posted = new TreeMap<>();
 
   private final Set<String> delivered = new HashSet<>();
   private final Timeline time;
@@ -64,9 +64,7 @@ final class AlertPromises {
         bodies.computeIfAbsent(post.id(), first -> post.body()).equals(post.body()),
         () -> PROMISE + "two alerts have the id " + post.id());
     for (String fact : factsIn(body)) {
-      time.check(
-          posted.computeIfAbsent(fact, first -> post.id()).equals(post.id()),
-          () -> PROMISE + "'" + fact + "' was posted under two ids");
+      posted.computeIfAbsent(fact, first -> new HashSet<>()).add(post.id());
       if (accepted && delivered.add(fact)) {
         time.log("the alert '" + fact + "' is delivered");
       }
@@ -97,13 +95,22 @@ final class AlertPromises {
         fact ->
             time.check(
                 delivered.contains(fact), () -> PROMISE + "'" + fact + "' was never delivered"));
-    posted
-        .keySet()
-        .forEach(
-            fact ->
-                time.check(
-                    due.contains(fact) || allowed.contains(fact),
-                    () -> PROMISE + "'" + fact + "' was not due"));
+    posted.forEach(
+        (fact, ids) -> {
+          time.check(
+              due.contains(fact) || allowed.contains(fact),
+              () -> PROMISE + "'" + fact + "' was not due");
+          // A service that goes on crashing is reported once more after each update.
+          long updates =
+              events.stream()
+                  .filter(
+                      event ->
+                          event.kind().equals("updated") && fact.equals("crashing " + event.app()))
+                  .count();
+          time.check(
+              ids.size() <= 1 + updates,
+              () -> PROMISE + "'" + fact + "' was posted under " + ids.size() + " ids");
+        });
   }
 
   /** A crash that is reported just as its app is killed may or may not count. */

@@ -26,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +72,7 @@ final class Workload {
     this.time = world.time();
     this.drainer = new Drainer(this, world);
     this.alertWorkload =
-        world.script().onlyApp() == null && time.chance(0.3)
+        world.script().onlyApp() == null && runs(0.3, Flaw.NO_ANSWER_CHECK)
             ? new AlertWorkload(this, world)
             : null;
   }
@@ -83,28 +84,35 @@ final class Workload {
       time.after(time.random().nextInt(5000), () -> submit(only, jobs));
       return;
     }
-    if (time.chance(0.3)) {
+    if (runs(0.3, Flaw.NO_WRITER_CHECK, Flaw.NO_FOLDER_CHECK)) {
       volumeWorkload = new VolumeWorkload(this, world);
       volumeWorkload.start();
     }
-    if (time.chance(0.4)) {
+    if (runs(0.4)) {
       new ServiceWorkload(this, world).start();
     }
-    if (time.chance(0.4)) {
+    if (runs(0.4, Flaw.NO_REQUEST_DRAIN)) {
       addressWorkload = new AddressWorkload(this, world);
       addressWorkload.start();
     }
-    if (time.chance(0.25)) {
+    if (runs(0.25, Flaw.NO_REQUEST_COUNT)) {
       scalingWorkload = new ScalingWorkload(this, world);
       scalingWorkload.start();
     }
-    if (time.chance(0.2)) {
+    if (runs(0.2, Flaw.NO_CANARY)) {
       canaryWorkload = new CanaryWorkload(this, world);
       canaryWorkload.start();
     }
     Optional.ofNullable(alertWorkload).ifPresent(AlertWorkload::start);
     act();
     repeat(2500, this::act);
+  }
+
+  /** Whether this run has a workload. A run with a flaw has just those that can expose the flaw. */
+  private boolean runs(double chance, Flaw... exposed) {
+    return world.flaws().isEmpty()
+        ? time.chance(chance)
+        : Stream.of(exposed).anyMatch(world.flaws()::contains);
   }
 
   /** Runs an action after each random pause of up to so long, until the faults have stopped. */

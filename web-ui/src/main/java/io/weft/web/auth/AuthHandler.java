@@ -6,7 +6,6 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.Refusal;
 import io.weft.cluster.http.RateLimiter;
-import io.weft.rm.access.AccessPolicy;
 import io.weft.rm.access.Token;
 import io.weft.rm.service.TenantService;
 import io.weft.web.http.Exchange;
@@ -62,7 +61,7 @@ public final class AuthHandler {
               requireValid(exchange);
               requireWithinRate(token.caller().user());
               if (!SCRAPED_PATHS.contains(exchange.normalizedPath())) {
-                AccessPolicy.requireNoMonitor(token.caller());
+                tenants.requireMoreThanScraping(token);
               }
               return admitted.add(exchange);
             });

@@ -22,6 +22,7 @@ import io.weft.container.link.ToNode;
 import io.weft.container.link.UnsentBytes;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
+import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.proxy.ProxyStatus;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.traffic.BusTraffic;
@@ -176,13 +177,14 @@ class LinkFaultsTest {
               for (int report = 0; report < 1000; report++) {
                 link.send(new ToNode.BusMeasured(new BusTraffic(1, Traffic.NONE)));
                 link.send(new ToNode.ProxyMeasured(new ProxyTraffic(1, List.of())));
+                link.send(new ToNode.FromProxy(ProxyStatus.SUBSCRIBE));
               }
-              link.send(new ToNode.FromProxy(ProxyStatus.SUBSCRIBE));
+              link.send(new ToNode.FromMaster(1, new MasterCall.Inquire()));
             });
 
     await()
         .atMost(TIMEOUT)
-        .until(() -> relayed.stream().anyMatch(NodeEvent.FromProxy.class::isInstance));
+        .until(() -> relayed.stream().anyMatch(NodeEvent.FromMaster.class::isInstance));
     // Ten at once, and two for each second that the flood may have taken.
     assertThat(relayed.subList(0, relayed.size() - 1))
         .hasSizeBetween(10, 10 + 2 * (int) TIMEOUT.toSeconds())

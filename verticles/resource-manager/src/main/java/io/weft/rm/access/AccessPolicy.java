@@ -55,7 +55,6 @@ public final class AccessPolicy {
     }
   }
 
-  /** Call this for every request but a scrape. */
   public static void requireNoMonitor(Caller caller) {
     if (caller.role() == Caller.Role.MONITOR) {
       throw new Refusal(

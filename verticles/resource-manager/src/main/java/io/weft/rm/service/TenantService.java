@@ -56,6 +56,11 @@ public final class TenantService {
     return tokens.verify(text).onSuccess(recorder::record);
   }
 
+  /** Refuses a monitor's token. Call this for every request but a scrape. */
+  public void requireMoreThanScraping(Token token) {
+    AccessPolicy.requireNoMonitor(token.caller());
+  }
+
   /** Records a token whose request has waited for this member to become active. */
   public void record(Token token) {
     recorder.record(token);

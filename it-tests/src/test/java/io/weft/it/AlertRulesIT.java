@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Tests the shipped alert rules with Prometheus's own tool. */
-class AlertRulesTest {
+class AlertRulesIT {
   private static final Path RULES = Weft.PROJECT.resolve("config/prometheus/weft-alerts.yml");
   private static final Path CASES =
       Weft.PROJECT.resolve("it-tests/src/test/resources/prometheus/alert-tests.yml");
