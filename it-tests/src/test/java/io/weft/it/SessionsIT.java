@@ -18,6 +18,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -51,7 +52,8 @@ class SessionsIT {
   void sessionsOutliveATakeoverTheNodesRestartsAndANewJar() throws Exception {
     try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "witness", 2, "")) {
       site.deploy(1, 2);
-      site.login(SESSIONS, BYTES, LONG);
+      // One request for them all would set a least speed, which a busy host does not reach.
+      IntStream.range(0, 4).forEach(part -> site.login(SESSIONS / 4, BYTES, LONG));
       List<URI> instances = instances();
       visitEach(instances);
 

@@ -130,8 +130,9 @@ class SystemdIT {
           .allMatch(message -> message.matches(".*limit 64 MiB, peak 6\\d.*"));
       assertThat(Api.field(named("spin", tasks), "cause"))
           .containsExactly("timed-out", "timed-out");
+      // A cap promises no least share, and a busy host leaves the guest next to none.
       assertThat(named("spin", tasks))
-          .allSatisfy(task -> assertThat(LimitsIT.cpusUsedBy(task)).isBetween(0.01, 0.13));
+          .allSatisfy(task -> assertThat(LimitsIT.cpusUsedBy(task)).isPositive().isLessThan(0.13));
       assertThat(Api.field(named("litter", tasks), "cause")).containsExactly("exited", "exited");
     }
 
