@@ -15,6 +15,8 @@
 
   <properties>
     <weft.internal>false</weft.internal>
+    <!-- These tests compute for minutes, so the second compiler pays. -->
+    <unit.argLine>-XX:+UseParallelGC</unit.argLine>
   </properties>
 
   <dependencies>
