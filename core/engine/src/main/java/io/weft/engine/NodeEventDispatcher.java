@@ -13,6 +13,7 @@ import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.volumes.VolumeManager;
 import io.weft.protocol.session.NodeEvent;
 import io.weft.protocol.session.NodeOrder;
+import io.weft.protocol.traffic.ProxyTraffic;
 import java.time.Duration;
 import java.util.List;
 
@@ -115,13 +116,20 @@ final class NodeEventDispatcher {
     } else if (event instanceof NodeEvent.FromProxy report) {
       proxies.onStatus(live, report.status());
     } else if (event instanceof NodeEvent.ProxyMeasured report) {
-      ledger.traffic().onProxyReport(live, report.traffic());
-      autoscaler.onProxyReport(live, report.traffic(), nowMillis);
+      dispatchProxyTraffic(live, report.traffic(), nowMillis);
     } else if (event instanceof NodeEvent.BusMeasured report) {
       ledger.traffic().onBusReport(live, report.traffic());
     } else if (event instanceof NodeEvent.Sampled sampled) {
       ledger.meters().sample(live, sampled.usage(), nowMillis);
       ledger.publish(live);
+    }
+  }
+
+  /** A report from any container but a proxy is ignored. */
+  private void dispatchProxyTraffic(Container sender, ProxyTraffic traffic, long nowMillis) {
+    if (ledger.state().app(sender.app()).isProxy()) {
+      ledger.traffic().onProxyReport(sender, traffic);
+      autoscaler.onProxyReport(traffic, nowMillis);
     }
   }
 }

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The services that one scrape shows, of those that its caller may manage.
+ * The services that one scrape shows, of those that its caller may scrape.
  *
  * @param omitted how many more there are
  */

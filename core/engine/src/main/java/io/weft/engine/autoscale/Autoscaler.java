@@ -16,6 +16,7 @@ import io.weft.engine.state.InstanceGroup;
 import io.weft.protocol.traffic.ProxyTraffic;
 import io.weft.protocol.traffic.Traffic;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,10 +50,7 @@ public final class Autoscaler {
    * Wakes each sleeping service for which a proxy holds a request. The proxy repeats its report
    * while the request waits, so a takeover loses no wake-up.
    */
-  public void onProxyReport(Container proxy, ProxyTraffic report, long nowMillis) {
-    if (!ledger.state().app(proxy.app()).isProxy()) {
-      return;
-    }
+  public void onProxyReport(ProxyTraffic report, long nowMillis) {
     for (ProxyTraffic.OfVersion each : report.services()) {
       App app = ledger.state().findApp(each.app()).filter(found -> !found.hasEnded()).orElse(null);
       if (app != null && each.version() == ProxyTraffic.NO_VERSION && each.open() > 0) {
@@ -78,17 +76,17 @@ public final class Autoscaler {
     // While the ResourceManager itself was paused, it has observed nothing.
     long sampledMillis = Math.min(unsampledMillis, 2 * SAMPLE_MILLIS);
     unsampledMillis = 0;
-    List<App> apps =
-        ledger.state().appIndex().unsettled().stream()
-            .filter(
-                app ->
-                    !app.hasEnded() && app.spec().hasServices() && !scaledServices(app).isEmpty())
-            .toList();
+    Map<App, List<ServiceSpec>> apps = new LinkedHashMap<>();
+    ledger.state().appIndex().unsettled().stream()
+        .filter(app -> !app.hasEnded() && app.spec().hasServices())
+        .forEach(app -> apps.put(app, scaledServices(app)));
+    apps.values().removeIf(List::isEmpty);
     boolean proxiesReport = apps.isEmpty() || proxies.areAllReporting();
     Map<Key, Scaled> known = services;
     services = new HashMap<>();
-    for (App app : apps) {
-      for (ServiceSpec service : scaledServices(app)) {
+    for (Map.Entry<App, List<ServiceSpec>> each : apps.entrySet()) {
+      App app = each.getKey();
+      for (ServiceSpec service : each.getValue()) {
         Key key = new Key(app.id(), service.name());
         Scaled scaled =
             requireNonNullElseGet(

@@ -44,24 +44,21 @@ public final class TrafficMeters {
     return proxiesHeardAtMillis.containsKey(proxy);
   }
 
-  /** A report from any container but a proxy is ignored. */
   public void onProxyReport(Container proxy, ProxyTraffic report) {
-    if (state.app(proxy.app()).isProxy()) {
-      proxiesHeardAtMillis.put(proxy.id(), uptimeMillis);
-      for (ProxyTraffic.OfVersion each : report.services()) {
-        meterFor(new Service(each.app(), each.service()))
-            .ifPresent(
-                meter ->
-                    meter.add(
-                        new ServiceMeter.Report(
-                            proxy.id(),
-                            Source.PROXY,
-                            each.version(),
-                            each.traffic(),
-                            each.open(),
-                            report.periodMillis(),
-                            uptimeMillis)));
-      }
+    proxiesHeardAtMillis.put(proxy.id(), uptimeMillis);
+    for (ProxyTraffic.OfVersion each : report.services()) {
+      meterFor(new Service(each.app(), each.service()))
+          .ifPresent(
+              meter ->
+                  meter.add(
+                      new ServiceMeter.Report(
+                          proxy.id(),
+                          Source.PROXY,
+                          each.version(),
+                          each.traffic(),
+                          each.open(),
+                          report.periodMillis(),
+                          uptimeMillis)));
     }
   }
 
