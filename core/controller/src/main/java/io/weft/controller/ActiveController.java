@@ -81,7 +81,10 @@ final class ActiveController {
             limits.state().queuedBytes());
     this.operatorAlerts = new OperatorAlerts(loop, engine, setup.id(), setup.alerting());
     this.attached = new AttachedApps(loop, engine, sessions);
-    engine.decide((current, now) -> current.recordActivation(setup.id(), now));
+    engine.decide(
+        (current, now) ->
+            current.withManagers(
+                managers -> managers.recordActivation(setup.id(), lease.epoch(), now)));
     raiseFeatureLevel();
     sessions.announceTo(
         state.nodes().stream().filter(node -> !node.isLost()).map(Node::profile).toList());
@@ -156,7 +159,9 @@ final class ActiveController {
   private void raiseFeatureLevel() {
     int common = setup.commonFeatureLevel().getAsInt();
     if (common > state.featureLevel()) {
-      engine.decide((current, now) -> current.raiseFeatureLevel(common, now));
+      engine.decide(
+          (current, now) ->
+              current.withManagers(managers -> managers.raiseFeatureLevel(common, now)));
     }
   }
 

@@ -137,16 +137,9 @@ public final class Engine {
     reports = new Reports(ledger, liveness, allocator, proxies, epoch);
   }
 
-  /** Records the event that a ResourceManager has become active in this epoch. */
-  public Decision<Boolean> recordActivation(String manager, long nowMillis) {
-    String message = manager + " became active at epoch " + reports.epoch();
-    ledger.events().recordClusterEvent(null, "active", message, nowMillis);
-    return close(true);
-  }
-
-  /** Call it with the level that every ResourceManager has. A lower level changes nothing. */
-  public Decision<Boolean> raiseFeatureLevel(int level, long nowMillis) {
-    new ManagerChanges(ledger).raiseFeatureLevel(level, nowMillis);
+  /** Makes one decision about the ResourceManagers themselves. */
+  public Decision<Boolean> withManagers(Consumer<ManagerChanges> call) {
+    call.accept(new ManagerChanges(ledger));
     return close(true);
   }
 
@@ -204,19 +197,6 @@ public final class Engine {
       drains.notifyMasters();
     }
     return close(last);
-  }
-
-  /**
-   * Records that a ResourceManager is to leave the journal's group, which the journal then carries
-   * out.
-   *
-   * @param voters its ids in that group
-   * @param featureLevel the level that all the other members have
-   */
-  public Decision<Boolean> removeMember(
-      Caller caller, String name, List<String> voters, int featureLevel, long nowMillis) {
-    new ManagerChanges(ledger).removeMember(caller, name, voters, featureLevel, nowMillis);
-    return close(true);
   }
 
   public Decision<AppReport> kill(Caller caller, AppId id, long nowMillis) {

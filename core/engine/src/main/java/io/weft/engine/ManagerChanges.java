@@ -10,14 +10,20 @@ import java.util.List;
 /**
  * Decides what changes about the ResourceManagers themselves: their feature level and who is one.
  */
-final class ManagerChanges {
+public final class ManagerChanges {
   private final Ledger ledger;
 
   ManagerChanges(Ledger ledger) {
     this.ledger = ledger;
   }
 
-  void raiseFeatureLevel(int level, long nowMillis) {
+  public void recordActivation(String manager, long epoch, long nowMillis) {
+    String message = manager + " became active at epoch " + epoch;
+    ledger.events().recordClusterEvent(null, "active", message, nowMillis);
+  }
+
+  /** Call it with the level that every ResourceManager has. A lower level changes nothing. */
+  public void raiseFeatureLevel(int level, long nowMillis) {
     if (level > ledger.state().featureLevel()) {
       ledger.record(new Entry.FeatureLevelRaised(level));
       // A new cluster takes its first level before any node joins, and that is no news.
@@ -30,7 +36,14 @@ final class ManagerChanges {
     }
   }
 
-  void removeMember(
+  /**
+   * Records that a ResourceManager is to leave the journal's group, which the journal then carries
+   * out.
+   *
+   * @param voters its ids in that group
+   * @param featureLevel the level that all the other members have
+   */
+  public void removeMember(
       Caller caller, String name, List<String> voters, int featureLevel, long nowMillis) {
     if (Math.max(featureLevel, ledger.state().featureLevel()) < FeatureLevel.OPERATOR_ENTRIES) {
       throw new Refusal(

@@ -158,7 +158,7 @@ class FeatureLevelsTest {
   }
 
   private void raise(int level) {
-    cluster.step(engine -> engine.raiseFeatureLevel(level, 0));
+    cluster.step(engine -> engine.withManagers(managers -> managers.raiseFeatureLevel(level, 0)));
   }
 
   private void join(String id, int level, long gibibytes) {

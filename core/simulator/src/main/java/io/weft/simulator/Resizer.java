@@ -105,8 +105,14 @@ final class Resizer {
               active
                   .call(
                       (engine, now) ->
-                          engine.removeMember(
-                              ADMIN, member.name, removal.ids(), removal.featureLevel(), now))
+                          engine.withManagers(
+                              managers ->
+                                  managers.removeMember(
+                                      ADMIN,
+                                      member.name,
+                                      removal.ids(),
+                                      removal.featureLevel(),
+                                      now)))
                   .onComplete(either -> busy = null)
                   .onSuccess(
                       recorded -> {

@@ -66,7 +66,7 @@ class RetentionTest {
 
   @Test
   void eventsGoFromWhoeverHasTheMostBytes() {
-    engine.recordActivation("rm1", nowMillis);
+    engine.withManagers(managers -> managers.recordActivation("rm1", 1, nowMillis));
     runToItsEnd("bob", "");
     for (int round = 0; round < 2500; round++) {
       runToItsEnd("alice", "x".repeat(2000));

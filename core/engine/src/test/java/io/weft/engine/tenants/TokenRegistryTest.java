@@ -55,7 +55,9 @@ class TokenRegistryTest {
     assertThat(ids()).containsExactly("early");
     assertThat(cluster.state().tenants().tokens()).isEmpty();
 
-    cluster.step(engine -> engine.raiseFeatureLevel(FeatureLevel.LATEST, 0));
+    cluster.step(
+        engine ->
+            engine.withManagers(managers -> managers.raiseFeatureLevel(FeatureLevel.LATEST, 0)));
     cluster.elapse(1);
     cluster.restart();
 

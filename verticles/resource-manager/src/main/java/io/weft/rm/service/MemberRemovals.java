@@ -74,7 +74,10 @@ final class MemberRemovals {
         ? Future.succeededFuture(true)
         : state.decide(
             (engine, now) ->
-                engine.removeMember(caller, name, removal.ids(), removal.featureLevel(), now));
+                engine.withManagers(
+                    managers ->
+                        managers.removeMember(
+                            caller, name, removal.ids(), removal.featureLevel(), now)));
   }
 
   /**
