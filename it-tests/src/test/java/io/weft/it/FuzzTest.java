@@ -104,7 +104,7 @@ class FuzzTest {
       tasks:
         a: {command: [sh, -c, x], count: 3, memory: 1.5g, cpus: 0.5, timeout: 1h30m, outputs: [o/p], retries: 1, retryOn: [75],
           files: [{url: "https://h/a.zip", unpack: true}, "file:/b"], secrets: {A: b, S: {secret: s}}, nodeServices: {share: s}, resources: {gpu: 1}}
-        b: {command: [b], inputs: ["a/*/o"], placement: {labels: [ssd], spread: even}, env: {B: c, C: {value: $C}}, retries: 2, retryDelay: 5s}
+        b: {command: [b], inputs: ["a/*/o"], placement: {labels: [ssd], spread: even}, env: {B: c, C: {value: $C}}, retries: 2, retryDelay: 5s, when: always}
         c: {command: [sh, -ec, "x ${WEFT_ITEM}", awk, "{y}"], each: {name: i, sha256: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}, count: 1}
       """;
   private static final String SERVICES =

@@ -1,13 +1,9 @@
 package io.weft.api;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -144,6 +140,11 @@ public record AppSpec(
         name, queue, priority, tasks, services, bus, master, namedAfter, group, newWebhooks);
   }
 
+  /** Returns the groups of tasks so that each follows all those that it comes after. */
+  public List<TaskSpec> tasksInOrder() {
+    return TaskGraph.sorted(tasks);
+  }
+
   public boolean hasServices() {
     return !services.isEmpty();
   }
@@ -217,57 +218,6 @@ public record AppSpec(
     Checks.range("the number of task groups", tasks.size(), 1, MAX_GROUPS);
     Checks.range(
         "the number of tasks", tasks.stream().mapToLong(TaskSpec::count).sum(), 1, Ask.MAX_COUNT);
-    checkDependencies(tasks);
-  }
-
-  private static void checkDependencies(List<TaskSpec> tasks) {
-    Map<String, TaskSpec> byName = new HashMap<>();
-    for (TaskSpec task : tasks) {
-      Checks.require(
-          byName.put(task.name(), task) == null, "two tasks are named '" + task.name() + "'");
-    }
-    Set<String> acyclic = new HashSet<>();
-    tasks.forEach(task -> visit(task, byName, new ArrayList<>(), acyclic));
-  }
-
-  private static void visit(
-      TaskSpec task, Map<String, TaskSpec> byName, List<String> path, Set<String> acyclic) {
-    if (acyclic.contains(task.name())) {
-      return;
-    }
-    int firstVisit = path.indexOf(task.name());
-    path.add(task.name());
-    if (firstVisit >= 0) {
-      throw new IllegalArgumentException(
-          "tasks wait for each other: "
-              + String.join(" after ", path.subList(firstVisit, path.size())));
-    }
-    for (String name : task.after()) {
-      TaskSpec dependency = byName.get(name);
-      if (dependency == null) {
-        throw new IllegalArgumentException(
-            "'" + task.name() + "' comes after '" + name + "', but no task has that name");
-      }
-      visit(dependency, byName, path, acyclic);
-    }
-    task.launch()
-        .taskFiles()
-        .inputs()
-        .forEach(input -> checkInput(task, input, requireNonNull(byName.get(input.group()))));
-    path.remove(path.size() - 1);
-    acyclic.add(task.name());
-  }
-
-  private static void checkInput(TaskSpec reader, Input input, TaskSpec writer) {
-    Checks.require(
-        !writer.launch().taskFiles().outputs().isEmpty(),
-        "'" + reader.name() + "' has inputs from '" + writer.name() + "', which names no outputs");
-    Checks.require(
-        !input.sameIndex() || reader.count() <= writer.count(),
-        "'"
-            + reader.name()
-            + "' has more tasks than '"
-            + writer.name()
-            + "', so not each finds one with its index");
+    TaskGraph.check(tasks);
   }
 }

@@ -1,5 +1,7 @@
 package io.weft.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -17,18 +19,20 @@ import org.jspecify.annotations.Nullable;
  *     exception.
  * @param speculate whether a task that is much slower than the others gets a second copy on another
  *     node
- * @param retryDelay the pause before each retry, or null for the growing pauses of {@link
- *     #pauseBefore}
+ * @param retryDelay the pause before the first retry, or null for none; see {@link #pauseBefore}
+ * @param when after what the group runs
  */
 public record TaskRules(
     int maxParallel,
     int maxFailures,
     List<String> retryOn,
     boolean speculate,
-    @Nullable Duration retryDelay) {
+    @Nullable Duration retryDelay,
+    When when) {
 
   private static final Duration MIN_BACKOFF = Duration.ofSeconds(1);
   private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
+  private static final int MAX_DELAY_GROWTH = 10;
   private static final Duration MAX_RETRY_DELAY = Duration.ofDays(7);
 
   public static final TaskRules DEFAULT =
@@ -42,31 +46,32 @@ public record TaskRules(
         retryDelay == null
             || (!retryDelay.isNegative() && retryDelay.compareTo(MAX_RETRY_DELAY) <= 0),
         "retryDelay must be from 0s to " + MAX_RETRY_DELAY.toDays() + "d");
+    when = requireNonNullElse(when, When.SUCCEEDED); // Release 0.1.0 stored none.
   }
 
-  /** Creates rules without a {@code retryDelay}, so the pauses between retries grow. */
+  /** Creates rules without a {@code retryDelay}, for a group that runs only after successes. */
   public TaskRules(int maxParallel, int maxFailures, List<String> retryOn, boolean speculate) {
-    this(maxParallel, maxFailures, retryOn, speculate, null);
+    this(maxParallel, maxFailures, retryOn, speculate, null, When.SUCCEEDED);
   }
 
   public TaskRules withRetryDelay(@Nullable Duration pause) {
-    return new TaskRules(maxParallel, maxFailures, retryOn, speculate, pause);
+    return new TaskRules(maxParallel, maxFailures, retryOn, speculate, pause, when);
+  }
+
+  public TaskRules withWhen(When condition) {
+    return new TaskRules(maxParallel, maxFailures, retryOn, speculate, retryDelay, condition);
   }
 
   /**
-   * Returns how long a task waits before a retry; the first retry is number 1. Without a {@code
-   * retryDelay}, the first retry follows at once and the second after one second. Each further
-   * pause is twice as long, up to a minute.
+   * Returns how long a task waits before a retry; the first retry is number 1. The pauses double
+   * from {@code retryDelay} up to ten times that. Without a {@code retryDelay}, the first retry
+   * follows at once, and the further pauses double from a second up to a minute.
    */
   public Duration pauseBefore(int retry) {
     if (retryDelay != null) {
-      return retryDelay;
+      return doubled(retryDelay, retry - 1, retryDelay.multipliedBy(MAX_DELAY_GROWTH));
     }
-    if (retry <= 1) {
-      return Duration.ZERO;
-    }
-    Duration doubled = MIN_BACKOFF.multipliedBy(1L << Math.min(retry - 2, Integer.SIZE));
-    return doubled.compareTo(MAX_BACKOFF) < 0 ? doubled : MAX_BACKOFF;
+    return retry <= 1 ? Duration.ZERO : doubled(MIN_BACKOFF, retry - 2, MAX_BACKOFF);
   }
 
   /**
@@ -77,6 +82,11 @@ public record TaskRules(
     return (retryOn.isEmpty() && exit.cause() != ExitCause.OUTPUT_REFUSED)
         || retryOn.contains(exit.cause().toString())
         || (exit.cause() == ExitCause.EXITED && retryOn.contains(Integer.toString(exit.code())));
+  }
+
+  private static Duration doubled(Duration first, int times, Duration max) {
+    Duration doubled = first.multipliedBy(1L << Math.min(Math.max(0, times), Integer.SIZE));
+    return doubled.compareTo(max) < 0 ? doubled : max;
   }
 
   private static String causeOrCode(String written) {

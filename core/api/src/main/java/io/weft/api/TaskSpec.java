@@ -12,8 +12,8 @@ import java.util.stream.Stream;
  * @param resources the size of each task
  * @param retries how often a task that fails is run again; losing its node does not count as a
  *     failure
- * @param after the groups that must succeed before this group starts. The groups that its inputs
- *     come from are added automatically.
+ * @param after the groups that must succeed before this group starts, or only end if its rules have
+ *     another {@link When}. The groups that its inputs come from are added automatically.
  * @param placement where the tasks may run
  * @param rules the limits on parallel tasks and on failures, and which failures are retried
  */

@@ -49,6 +49,10 @@ public final class FeatureLevel {
               "retryDelay",
               2,
               spec -> spec.tasks().stream().anyMatch(task -> task.rules().retryDelay() != null)),
+          new Feature(
+              "when",
+              2,
+              spec -> spec.tasks().stream().anyMatch(task -> task.rules().when().followsFailure())),
           new Feature("notify", ALERTS, spec -> !spec.webhooks().isEmpty()),
           new Feature("group", 2, spec -> spec.group() != null),
           new Feature("{secret: NAME}", STORED_SECRETS, spec -> !spec.storedSecrets().isEmpty()),

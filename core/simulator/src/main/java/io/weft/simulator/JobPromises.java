@@ -10,6 +10,7 @@ import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
+import io.weft.api.When;
 import io.weft.engine.state.App;
 import java.util.List;
 import java.util.Map;
@@ -39,9 +40,14 @@ final class JobPromises {
                       each -> group.placement().gang() ? 0 : taskOf(each).index(),
                       TreeMap::new,
                       toList()));
-      long succeeded = units.values().stream().mapToLong(unit -> audit(group, unit, killed)).sum();
-      allSucceeded &= succeeded == group.count();
-      mustFail |= Script.failingAttempts(group.launch()) > group.retries();
+      boolean mayBeStopped = killed || mayBeCutShort(app, group.name());
+      long succeeded =
+          units.values().stream().mapToLong(unit -> audit(group, unit, mayBeStopped)).sum();
+      // What runs only after a failure cannot change the outcome.
+      if (group.rules().when() != When.FAILED) {
+        allSucceeded &= succeeded == group.count();
+        mustFail |= mustFail(group);
+      }
     }
     if (app.hasEnded() && !killed) {
       time.check(
@@ -53,11 +59,23 @@ final class JobPromises {
     }
   }
 
+  /** Whether a group is no clean-up, and its job has a group that fails fast. */
+  static boolean mayBeCutShort(App app, String group) {
+    List<TaskSpec> groups = app.spec().tasks();
+    return groups.stream().anyMatch(each -> each.rules().maxFailures() == 0 && mustFail(each))
+        && groups.stream()
+            .anyMatch(each -> each.name().equals(group) && !each.rules().when().followsFailure());
+  }
+
+  static boolean mustFail(TaskSpec group) {
+    return Script.failingAttempts(group.launch()) > group.retries();
+  }
+
   /**
    * Checks the attempts of one unit, and returns how many containers of its last attempt have
    * succeeded.
    */
-  private long audit(TaskSpec group, List<Container> unit, boolean killed) {
+  private long audit(TaskSpec group, List<Container> unit, boolean mayBeStopped) {
     List<Container> before = List.of();
     int failures = 0;
     for (List<Container> attempt :
@@ -70,7 +88,7 @@ final class JobPromises {
           first,
           "did not start whole, or started twice");
       check(
-          killed
+          mayBeStopped
               || attempt.stream().noneMatch(JobPromises::wasKilled)
               || attempt.stream().anyMatch(each -> hasFailed(each) || wasInterrupted(each)),
           first,

@@ -5,9 +5,12 @@ import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.TaskSpec;
+import io.weft.api.When;
 import io.weft.engine.state.App;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -83,6 +86,38 @@ final class OutcomePromises {
     time.check(
         !isJob || app.state() != AppState.FAILED || anyFailed,
         () -> PROMISE + app.id() + " has FAILED, though none of its tasks did");
+    app.spec().tasks().stream()
+        .filter(group -> group.rules().when().followsFailure())
+        .forEach(group -> auditCleanUp(app, group));
+  }
+
+  /** A clean-up runs if its {@code when} says so, and only once the groups before it are empty. */
+  private void auditCleanUp(App app, TaskSpec cleanUp) {
+    List<Container> own = containersOf(app, List.of(cleanUp.name()));
+    boolean isDue =
+        cleanUp.rules().when() == When.ALWAYS
+            || app.spec().tasks().stream()
+                .anyMatch(
+                    each -> cleanUp.after().contains(each.name()) && JobPromises.mustFail(each));
+    if (own.isEmpty()) {
+      time.check(
+          !isDue || !app.hasEnded() || app.state() == AppState.KILLED,
+          () -> PROMISE + app.id() + " has ended without its clean-up");
+      return;
+    }
+    time.check(isDue, () -> PROMISE + app.id() + " ran its clean-up, though nothing had failed");
+    for (Container earlier : containersOf(app, cleanUp.after())) {
+      Long endMillis = earlier.endedAtMillis();
+      time.check(
+          endMillis != null && endMillis <= own.get(0).grantedAtMillis(),
+          () -> PROMISE + earlier.id() + " ran beside the clean-up of " + app.id());
+    }
+  }
+
+  private static List<Container> containersOf(App app, List<String> groups) {
+    return app.containers().all().stream()
+        .filter(each -> each.task() != null && groups.contains(each.task().name()))
+        .toList();
   }
 
   private void audit(ContainerId id, Exit exit) {

@@ -39,7 +39,9 @@ final class Promises {
   private final Set<String> nodesThatMayBeLost = new HashSet<>();
   private final Set<String> rebootedNodes = new HashSet<>();
 
-  /** Stops that only preemption or a gang can explain. They are checked against the final state. */
+  /**
+   * Stops that only preemption or a failure can explain. They are checked against the final state.
+   */
   private final List<Grant> unexplainedStops = new ArrayList<>();
 
   private final ServicePromises.Watch services;
@@ -208,7 +210,7 @@ final class Promises {
       App app = state.app(grant.app());
       Container stopped = app.containers().get(grant.id());
       time.check(
-          stopped.stopCause() == ExitCause.PREEMPTED || isInGang(app, stopped),
+          stopped.stopCause() == ExitCause.PREEMPTED || mayBeStoppedByMaster(app, stopped),
           () ->
               "3: "
                   + grant.id()
@@ -251,10 +253,11 @@ final class Promises {
 
   /**
    * A master stops a member of a gang when its peers fail. {@link JobPromises} checks that they
-   * did.
+   * did. It also stops the other groups when one fails fast.
    */
-  private static boolean isInGang(App app, Container container) {
-    return app.containers().isGang(requireNonNull(container.task()).name());
+  private static boolean mayBeStoppedByMaster(App app, Container container) {
+    String group = requireNonNull(container.task()).name();
+    return app.containers().isGang(group) || JobPromises.mayBeCutShort(app, group);
   }
 
   /**
@@ -282,7 +285,7 @@ final class Promises {
               ? nodesThatMayBeLost.contains(ended.node())
                   || exit.message().equals(ExitEvidence.LEASE_LAPSED.message())
               : changedByOwner.contains(ended.app())
-                  || isInGang(app, ended)
+                  || mayBeStoppedByMaster(app, ended)
                   || wasMoved(app, exit)
                   || wasAutoscaled(app, exit)
                   || volumes.mayHaveLostData(app);

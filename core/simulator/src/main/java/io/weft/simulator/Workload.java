@@ -12,7 +12,9 @@ import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
 import io.weft.api.Sizes;
+import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
+import io.weft.api.When;
 import io.weft.controller.EngineCall;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.query.Reports;
@@ -214,9 +216,28 @@ final class Workload {
         TaskSpec.of("last", 1, TASK, Script.command(100, time.chance(0.3) ? Integer.MAX_VALUE : 0))
             .withRetries(time.random().nextInt(2))
             .withAfter("first");
-    return AppSpec.ofTasks("job", time.chance(0.5) ? List.of(first) : List.of(first, last))
+    List<TaskSpec> groups =
+        time.chance(0.5)
+            ? List.of(first)
+            : time.chance(0.5) ? List.of(first, last) : withCleanUp(first, last);
+    return AppSpec.ofTasks("job", groups)
         .withQueue(anyQueue())
         .withPriority(time.random().nextInt(2));
+  }
+
+  /** A diamond that ends in a clean-up. If {@code last} fails fast, it cuts {@code side} short. */
+  private List<TaskSpec> withCleanUp(TaskSpec first, TaskSpec last) {
+    TaskSpec side =
+        TaskSpec.of("side", 3, TASK, Script.command(1 + time.random().nextInt(1000), 0))
+            .withAfter("first")
+            .withRules(new TaskRules(2, 3, List.of(), false));
+    TaskSpec clean =
+        TaskSpec.of("clean", 1, TASK, Script.command(101, time.chance(0.2) ? Integer.MAX_VALUE : 0))
+            .withAfter("last", "side")
+            .withRules(TaskRules.DEFAULT.withWhen(time.chance(0.5) ? When.ALWAYS : When.FAILED));
+    int maxFailures = time.chance(0.7) ? 0 : 1;
+    return List.of(
+        first, last.withRules(new TaskRules(1, maxFailures, List.of(), false)), side, clean);
   }
 
   @Nullable String anyQueue() {

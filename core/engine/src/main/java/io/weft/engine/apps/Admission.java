@@ -9,7 +9,6 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.MemoryCosts;
@@ -18,7 +17,6 @@ import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -168,7 +166,7 @@ public final class Admission {
         });
   }
 
-  /** Submits an ended app's spec again, for its owner. */
+  /** Submits an ended app's spec again, for its owner. The reply's changes say what runs. */
   public SubmitReport rerun(
       Caller caller, App app, boolean onlyFailed, @Nullable String key, long nowMillis) {
     if (!app.hasEnded()
@@ -197,21 +195,18 @@ public final class Admission {
           "a job's failed tasks may be run again at most " + EngineLimits.RERUNS + " times");
     }
     Ownership.requireMember(caller, app.group());
-    Entry.Origin origin =
-        onlyFailed
-            ? new Entry.Origin(
-                app.id(),
-                outputs.succeeded(app).values().stream().mapToLong(BitSet::cardinality).sum())
-            : null;
+    RerunScope scope = new RerunScope(outputs, app, onlyFailed);
     SubmitReport report =
         plan(
-                new SubmitRequest(caller, app.spec(), MasterSpec.of(app.spec()), key, origin),
+                new SubmitRequest(
+                    caller, app.spec(), MasterSpec.of(app.spec()), key, scope.origin()),
                 new Ownership.Holder(app.user(), app.group(), app, false),
                 true,
                 nowMillis)
             .carryOut();
     String what = "was submitted as a rerun of " + app.id();
     ledger.events().recordAction(caller, "submitted", state.app(report.id()), what, nowMillis);
-    return report;
+    return new SubmitReport(
+        report.id(), report.revision(), report.version(), true, scope.describe());
   }
 }

@@ -11,6 +11,7 @@ import io.weft.api.TaskFiles;
 import io.weft.engine.state.App;
 import io.weft.engine.state.BlobAccount;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.protocol.Blob;
 import io.weft.protocol.report.SavedFiles;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -82,12 +84,11 @@ public final class Outputs {
         .map(this::succeeded)
         .orElse(Map.of())
         .forEach((group, bits) -> bytes.put(group, new Blob(bits.toByteArray())));
+    repeatedIn(app).forEach(bytes::remove);
     return bytes;
   }
 
-  /**
-   * By group, the indexes that need not run again. A gang counts only if all of it has succeeded.
-   */
+  /** By group, the indexes that have succeeded. A gang counts only if all of it has succeeded. */
   public Map<String, BitSet> succeeded(App app) {
     Map<String, BitSet> indexes = new TreeMap<>();
     ended(app)
@@ -135,7 +136,8 @@ public final class Outputs {
   /** The containers of a range of tasks that have saved files, each task's oldest first. */
   private Stream<Container> savers(App app, String group, int firstIndex, int lastIndex) {
     return Stream.concat(
-        earlier(app).stream().flatMap(each -> savers(each, group, firstIndex, lastIndex)),
+        earlier(app).filter(each -> !repeatedIn(app).contains(group)).stream()
+            .flatMap(each -> savers(each, group, firstIndex, lastIndex)),
         app.containers().withSavedFiles(group, firstIndex, lastIndex).stream());
   }
 
@@ -161,10 +163,18 @@ public final class Outputs {
   }
 
   /** The task containers of an app and of the apps that it inherits from, oldest first. */
-  private Stream<Container> attempts(App app) {
+  Stream<Container> attempts(App app) {
+    Set<String> repeated = Set.copyOf(repeatedIn(app));
     return Stream.concat(
-        earlier(app).stream().flatMap(this::attempts),
+        earlier(app).stream()
+            .flatMap(this::attempts)
+            .filter(each -> !repeated.contains(requireNonNull(each.task()).name())),
         app.containers().all().stream().filter(each -> each.task() != null));
+  }
+
+  private static List<String> repeatedIn(App app) {
+    Entry.Origin origin = app.submitted().rerunOf();
+    return origin == null ? List.of() : origin.repeated();
   }
 
   private Optional<App> earlier(App app) {

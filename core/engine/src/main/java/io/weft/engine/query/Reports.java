@@ -13,6 +13,7 @@ import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import io.weft.api.TaskSpec;
+import io.weft.api.When;
 import io.weft.engine.apps.Allocator;
 import io.weft.engine.apps.Outputs;
 import io.weft.engine.decision.ChangeFeed;
@@ -279,9 +280,14 @@ public final class Reports {
                   reasons.add(
                       new Reason(
                           "after",
-                          "%s has not asked for its %d, because it comes after %s"
+                          "%s has not asked for its %d, because it comes after %s%s"
                               .formatted(
-                                  task.name(), task.count(), String.join(" and ", task.after())))));
+                                  task.name(),
+                                  task.count(),
+                                  String.join(" and ", task.after()),
+                                  task.rules().when() == When.FAILED
+                                      ? ", and runs only after a failure"
+                                      : ""))));
     }
     return reasons;
   }

@@ -1,5 +1,7 @@
 package io.weft.engine.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
@@ -68,8 +70,16 @@ public sealed interface Entry {
     }
   }
 
-  /** An ended app, and how many tasks are inherited from it. */
-  record Origin(AppId app, long succeeded) {}
+  /**
+   * An ended app, and how many tasks are inherited from it.
+   *
+   * @param repeated the groups that run again whole, and so inherit nothing
+   */
+  record Origin(AppId app, long succeeded, List<String> repeated) {
+    public Origin {
+      repeated = List.copyOf(requireNonNullElse(repeated, List.of())); // Version 1 stored none.
+    }
+  }
 
   record AppMoved(AppId app, String queue, int priority) implements Entry, OfApp {}
 

@@ -77,6 +77,7 @@ public final class MemoryCosts {
   /** What an ended container takes beyond {@link #CONTAINER_BYTES}. */
   static long ofEnd(Container container, Exit exit) {
     return beyondShort(exit.message())
+        + Footprint.of(exit.item())
         + Footprint.of(container.endpoint())
         + (exit.saved() == null ? 0 : SAVED_FILES_BYTES);
   }

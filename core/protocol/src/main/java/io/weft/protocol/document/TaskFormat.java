@@ -9,6 +9,7 @@ import io.weft.api.Placement;
 import io.weft.api.TaskFiles;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
+import io.weft.api.When;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,7 @@ final class TaskFormat {
             "retryDelay",
             "timeout",
             "after",
+            "when",
             "gang",
             "inputs",
             "outputs",
@@ -52,6 +54,11 @@ final class TaskFormat {
     }
     if (retries == 0 && task.find("retryDelay").isPresent()) {
       throw task.at("retryDelay").refusal("this needs 'retries' too");
+    }
+    if (task.find("when").isPresent()
+        && texts(task, "after").isEmpty()
+        && texts(task, "inputs").isEmpty()) {
+      throw task.at("when").refusal("this needs 'after' too");
     }
     return value.check(
         () ->
@@ -88,6 +95,9 @@ final class TaskFormat {
     Optional.ofNullable(task.launch().timeout())
         .ifPresent(timeout -> tree.put("timeout", Durations.format(timeout)));
     tree.put("after", task.after());
+    if (task.rules().when().followsFailure()) {
+      tree.put("when", task.rules().when().toString());
+    }
     tree.put("gang", task.placement().gang());
     tree.put("inputs", files.inputs().stream().map(Input::toString).toList());
     tree.put("outputs", files.outputs());
@@ -144,7 +154,8 @@ final class TaskFormat {
                         texts(task, "retryOn"),
                         task.flag("speculate", false)));
     return task.get("retryDelay", text -> rules.withRetryDelay(Durations.parse(text)))
-        .orElse(rules);
+        .orElse(rules)
+        .withWhen(task.get("when", When::parse).orElse(When.SUCCEEDED));
   }
 
   private static List<String> texts(Section task, String key) {

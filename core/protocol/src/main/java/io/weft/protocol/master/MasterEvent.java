@@ -76,12 +76,16 @@ public sealed interface MasterEvent {
   record Changed(Container container) implements MasterEvent {
     /**
      * Whether an app's master is sent these events. The batch master needs only exits, unless it
-     * may have to stop stragglers or a gang.
+     * may have to stop stragglers or a gang, or to empty a group before its clean-up.
      */
     public static boolean isSentFor(AppSpec spec) {
       return spec.tasks().isEmpty()
           || spec.tasks().stream()
-              .anyMatch(task -> task.rules().speculate() || task.placement().gang());
+              .anyMatch(
+                  task ->
+                      task.rules().speculate()
+                          || task.placement().gang()
+                          || task.rules().when().followsFailure());
     }
   }
 

@@ -13,7 +13,8 @@ import java.util.List;
  * @param revision the revision to wait for
  * @param version the version that this revision runs
  * @param changed false if the app already matched the request
- * @param changes a line for each setting of a live app that changed, without any secret's value
+ * @param changes a line for each setting of a live app that changed, without any secret's value.
+ *     For a rerun, a line for each group that runs again.
  */
 public record SubmitReport(
     AppId id, int revision, int version, boolean changed, List<String> changes) {

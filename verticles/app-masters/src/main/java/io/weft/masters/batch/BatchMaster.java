@@ -1,5 +1,6 @@
 package io.weft.masters.batch;
 
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.Ask;
 import io.weft.api.Container;
@@ -22,6 +23,7 @@ final class BatchMaster extends MasterVerticle {
   private BatchPlan plan;
   private Stragglers stragglers;
   private GangMembers gangs;
+  private GroupStops stops;
   private int exitsUntilCheckpoint = EXITS_PER_CHECKPOINT;
 
   @Override
@@ -29,6 +31,7 @@ final class BatchMaster extends MasterVerticle {
     plan = new BatchPlan(attempt.spec(), attempt::inherited);
     stragglers = new Stragglers(plan);
     gangs = new GangMembers(plan);
+    stops = new GroupStops(attempt.waitingAsks());
     attempt.checkpoint().ifPresent(saved -> plan.restore(saved.getBytes()));
     attempt.endedContainers().forEach(plan::prepareReplay);
     advance(plan.begin());
@@ -41,6 +44,9 @@ final class BatchMaster extends MasterVerticle {
   protected void onChange(Container container) {
     stragglers.changed(container, uptimeMillis());
     gangs.follow(container).forEach(this::stopContainer);
+    if (stops.changed(container)) {
+      stopContainer(container.id());
+    }
   }
 
   /**
@@ -56,6 +62,7 @@ final class BatchMaster extends MasterVerticle {
 
   @Override
   protected void onExit(Container container, Exit exit) {
+    stops.ended(container);
     advance(plan.ended(container));
     stragglers.ended(container).ifPresent(this::cancel);
     gangs.follow(container).forEach(this::stopContainer);
@@ -69,12 +76,36 @@ final class BatchMaster extends MasterVerticle {
 
   private void lookForStragglers() {
     stragglers.takeRedundant().forEach(this::stopContainer);
-    stragglers.takeCopies(uptimeMillis()).forEach(this::ask);
+    stragglers.takeCopies(uptimeMillis()).forEach(this::send);
     vertx.setTimer(STRAGGLER_CHECK_MILLIS, due -> lookForStragglers());
   }
 
   private void advance(List<Ask> asks) {
-    asks.forEach(this::ask);
-    plan.outcome().ifPresent(this::finish);
+    asks.forEach(this::send);
+    plan.outcome().ifPresentOrElse(this::finish, this::stopGroups);
+  }
+
+  private void send(Ask ask) {
+    stops.asked(ask);
+    ask(ask);
+  }
+
+  private void stopGroups() {
+    List<String> groups = plan.groupsToStop();
+    groups.forEach(group -> stops.begin(group).ifPresent(this::carryOut));
+    groups.stream()
+        .filter(stops::isEmpty)
+        .findFirst()
+        .ifPresent(group -> advance(plan.emptied(group)));
+  }
+
+  private void carryOut(GroupStops.Stop stop) {
+    Future.all(stop.asks().stream().map(this::cancel).toList())
+        .onSuccess(
+            all -> {
+              stops.onCancelled(stop.group());
+              advance(List.of());
+            });
+    stop.containers().forEach(this::stopContainer);
   }
 }

@@ -7,15 +7,14 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.Outcome;
 import io.weft.api.TaskSpec;
+import io.weft.api.When;
 import io.weft.masters.Checkpoints;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -26,7 +25,7 @@ final class BatchPlan {
   private static final int CHECKPOINT_VERSION = 2;
 
   private final Map<String, Group> groups = new LinkedHashMap<>();
-  private final Set<String> begun = new HashSet<>();
+  private final Pipeline pipeline;
   private int firstFailureCode;
   private String firstFailure = "";
 
@@ -37,19 +36,16 @@ final class BatchPlan {
       groups.put(
           task.name(), task.placement().gang() ? new Gang(task, done) : new TaskGroup(task, done));
     }
+    pipeline = new Pipeline(spec.tasksInOrder().stream().map(task -> group(task.name())).toList());
   }
 
   /** Returns the asks of the groups that have become ready. */
   List<Ask> begin() {
-    List<Ask> asks = new ArrayList<>();
-    for (Group group : groups.values()) {
-      boolean ready =
-          group.spec().after().stream().allMatch(earlier -> group(earlier).hasSucceeded());
-      if (ready && begun.add(group.spec().name())) {
-        asks.addAll(group.release());
-      }
-    }
-    return asks;
+    return pipeline.advance().stream()
+        .filter(group -> !isCutShort(group))
+        .flatMap(group -> group.release().stream())
+        .map(this::withFailures)
+        .toList();
   }
 
   /** Must be called for every exit that will be replayed, before the replay begins. */
@@ -62,20 +58,63 @@ final class BatchPlan {
   /** Returns the asks that follow from an exit. */
   List<Ask> ended(Container container) {
     Group group = group(requireNonNull(container.task()).name());
-    Group.ExitResult result = group.ended(container);
-    if (result.rerun() != null) {
-      return List.of(result.rerun());
+    List<Ask> asks = new ArrayList<>();
+    if (!pipeline.hasBegun(group)) {
+      pipeline.onBegunEarlier(group);
+      asks.addAll(begin());
     }
+    if (isCutShort(group)) {
+      return asks;
+    }
+    Group.ExitResult result = group.ended(container);
     if (result.failure() != null && firstFailureCode == 0) {
       firstFailureCode = result.failure().code();
       firstFailure = result.failure().message();
     }
-    return group.hasSucceeded() ? begin() : hasTooManyFailures() ? List.of() : group.release();
+    if (result.rerun() != null) {
+      asks.add(withFailures(result.rerun()));
+    } else if (!group.isUnderWay()) {
+      asks.addAll(begin());
+    } else if (!isCutShort(group)) {
+      group.release().forEach(ask -> asks.add(withFailures(ask)));
+    }
+    return asks;
+  }
+
+  /** The groups whose asks and containers must go. Each then needs {@link #emptied}. */
+  List<String> groupsToStop() {
+    return !hasTooManyFailures()
+        ? List.of()
+        : groups.values().stream()
+            .filter(group -> pipeline.isRunning(group) && !outlastsFailures(group))
+            .map(group -> group.spec().name())
+            .toList();
+  }
+
+  /** Notes that a stopped group can have no container any more. Returns the asks that follow. */
+  List<Ask> emptied(String group) {
+    pipeline.onEmptied(group);
+    return begin();
+  }
+
+  /** Whether a group may run no more, since some group has exceeded its {@code maxFailures}. */
+  boolean isCutShort(Group group) {
+    return !outlastsFailures(group) && hasTooManyFailures();
+  }
+
+  /** Tells the tasks of a clean-up which groups have failed. Any other ask stays as it is. */
+  Ask withFailures(Ask ask) {
+    Group group = group(ask.firstTask().name());
+    if (!group.spec().rules().when().followsFailure()) {
+      return ask;
+    }
+    String names = String.join(" ", pipeline.failuresBefore(group));
+    return ask.withLaunch(group.spec().launch().withEnv(When.FAILED_VARIABLE, names));
   }
 
   /**
-   * How the app ends, once nothing more can run. After a failure the other tasks may finish, unless
-   * a group has exceeded its {@code maxFailures}.
+   * How the app ends, once nothing more can run. After a failure the other tasks may finish. If a
+   * group has exceeded its {@code maxFailures}, only the clean-ups may.
    */
   Optional<Outcome> outcome() {
     int total = 0;
@@ -83,7 +122,7 @@ final class BatchPlan {
     int skipped = 0;
     boolean cutShort = hasTooManyFailures();
     for (Group group : groups.values()) {
-      if (!cutShort && begun.contains(group.spec().name()) && group.isUnderWay()) {
+      if (!pipeline.isOver(group) && (!cutShort || outlastsFailures(group))) {
         return Optional.empty();
       }
       skipped += group.unsettled();
@@ -135,8 +174,16 @@ final class BatchPlan {
 
   private boolean hasTooManyFailures() {
     return firstFailureCode != 0
-        && groups.values().stream()
-            .anyMatch(group -> group.failed() > group.spec().rules().maxFailures());
+        && groups.values().stream().anyMatch(BatchPlan::hasTooManyFailures);
+  }
+
+  private static boolean hasTooManyFailures(Group group) {
+    return group.failed() > group.spec().rules().maxFailures();
+  }
+
+  /** Only its own failures can cut a clean-up short. */
+  private static boolean outlastsFailures(Group group) {
+    return group.spec().rules().when().followsFailure() && !hasTooManyFailures(group);
   }
 
   Group group(String name) {

@@ -62,9 +62,11 @@ final class Stragglers {
         .filter(
             each ->
                 !TaskGroup.isCopy(each.container())
+                    && !plan.isCutShort(groupOf(each.container()))
                     && groupOf(each.container()).isStraggler(nowMillis - each.sinceMillis()))
         .map(each -> groupOf(each.container()).copyOf(each.container()))
         .filter(ask -> copied.add(ask.key()))
+        .map(plan::withFailures)
         .toList();
   }
 

@@ -41,10 +41,15 @@ class RetryPausesTest {
   }
 
   @Test
-  void aRetryDelayIsThePauseBeforeEveryRetry() {
+  void aRetryDelayIsTheFirstPauseAndLaterOnesDoubleUpToTenTimesThat() {
     TaskSpec task = TASK.withRules(TaskRules.DEFAULT.withRetryDelay(Duration.ofSeconds(30)));
 
-    assertThat(secondsOfPause(task, exited(1), LOST, exited(1))).containsExactly(30L, 0L, 30L);
+    Exit failure = exited(1);
+
+    assertThat(secondsOfPause(task, failure, LOST, failure, failure, failure, failure, failure))
+        .containsExactly(30L, 0L, 60L, 120L, 240L, 300L, 300L);
+    assertThat(TaskRules.DEFAULT.withRetryDelay(Duration.ZERO).pauseBefore(100)).isZero();
+    assertThat(TaskRules.DEFAULT.withRetryDelay(Duration.ofDays(7)).pauseBefore(100)).hasDays(70);
   }
 
   @Test

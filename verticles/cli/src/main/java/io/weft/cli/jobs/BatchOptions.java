@@ -28,7 +28,7 @@ final class BatchOptions {
       names = "--retry-delay",
       paramLabel = "TIME",
       converter = Converters.Time.class,
-      description = "The pause before each retry. Default: none at first, then from 1s up to 1m.")
+      description = "The first pause between retries. Later ones double, up to ten times that.")
   @Nullable Duration retryDelay;
 
   @Option(
@@ -79,10 +79,10 @@ final class BatchOptions {
       throw Refusal.invalid("--retry-delay needs --retries too");
     }
     return new TaskRules(
-        maxParallel,
-        failFast ? 0 : requireNonNullElse(maxFailures, gang ? 0 : Ask.MAX_COUNT),
-        retryOn,
-        speculate,
-        retryDelay);
+            maxParallel,
+            failFast ? 0 : requireNonNullElse(maxFailures, gang ? 0 : Ask.MAX_COUNT),
+            retryOn,
+            speculate)
+        .withRetryDelay(retryDelay);
   }
 }

@@ -4,6 +4,7 @@ import io.weft.cli.client.AppWatch;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.SubmitReport;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.util.UUID;
@@ -30,7 +31,12 @@ public final class RerunCommand implements Subcommand {
     // Use the id, because a repeated call would find the new app under the same name.
     String ended = cluster.call(api -> api.app(app, null)).id().toString();
     String key = UUID.randomUUID().toString();
-    String id = cluster.call(api -> api.rerun(ended, onlyFailed, key)).id().toString();
+    SubmitReport rerun = cluster.call(api -> api.rerun(ended, onlyFailed, key));
+    String id = rerun.id().toString();
+    if (rerun.changes().isEmpty()) {
+      terminal.notice(id + " repeats all of " + ended);
+    }
+    rerun.changes().forEach(group -> terminal.notice(id + " repeats " + group));
     terminal.result(id);
     return waits ? new AppWatch(cluster, terminal, id).awaitEnd() : 0;
   }
