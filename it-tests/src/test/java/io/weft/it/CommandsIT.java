@@ -17,8 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -241,6 +243,73 @@ class CommandsIT {
   }
 
   @Test
+  void logsComeByGroupIndexAndAttemptAndCanBeNarrowed() {
+    String app =
+        api.submit(
+            """
+            tasks:
+              load:
+                command: [sh, -c, 'printf "head\\n$WEFT_INDEX.$WEFT_ATTEMPT"; [ $WEFT_INDEX$WEFT_ATTEMPT != 01 ]']
+                count: 12
+                cpus: 0.1
+                retries: 1
+              clean: {command: [echo, done], after: [load]}
+            """);
+    api.awaitEnd(app, "SUCCEEDED");
+
+    assertThat(weft.run("logs", app, "--tail", "1", "--prefix").lines())
+        .hasSize(14)
+        .startsWith("load[0] | 0.1", "load[0] | 0.2", "load[1] | 1.1", "load[2] | 2.1")
+        .endsWith("load[11] | 11.1", "clean | done");
+    assertThat(weft.run("logs", app, "--task", "load[10]")).isEqualTo("head\n10.1");
+    assertThat(weft.run("logs", app, api.tasks(app).get(13).get("id").asText(), "-f"))
+        .isEqualTo("done\n");
+    weft.start("logs", app, "--task", "lod").refuses(2, "clean, load (load[0] to load[11])");
+  }
+
+  @Test
+  @Tag("slow")
+  void aServiceIsFollowedThroughScalingAndUpdatesWithEachLineOnce() {
+    String spec =
+        """
+        name: talker
+        services:
+          web:
+            command: [sh, -c, 'trap "echo bye $WEFT_CONTAINER_ID; exit" TERM; echo v%d; echo hi $WEFT_CONTAINER_ID; sleep 600 & wait']
+            instances: %d
+            settle: 200ms
+            probation: 0s
+        """;
+    for (int version = 1; version <= 2; version++) {
+      weft.run(
+          "submit", "--wait", weft.write("talker.yaml", spec.formatted(version, 1)).toString());
+    }
+    String second = api.awaitRunning("talker", 1).get(0).get("id").asText();
+    Running logs = weft.start("logs", "talker", "-f", "--tail", "1");
+    Eventually.holds(() -> assertThat(logs.out()).isEqualTo("hi " + second + "\n"));
+
+    weft.run("submit", "--wait", weft.write("talker.yaml", spec.formatted(3, 2)).toString());
+    weft.run("kill", "talker");
+
+    List<String> expected = new ArrayList<>(List.of("v3", "v3"));
+    Api.field(api.tasks("talker"), "id").stream()
+        .skip(1)
+        .forEach(id -> expected.addAll(List.of("hi " + id, "bye " + id)));
+    assertThat(logs.exitsWith(0).out().lines()).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void aFollowerOfASilentLogEndsQuietlyWithItsReader() {
+    String app = api.submit("tasks: {a: {command: [sh, -c, 'echo only; exec sleep 600']}}");
+    List<String> intoHead = List.of("bash", "-o", "pipefail", "-c", "\"$@\" | head -n 1", "-");
+
+    Running pipeline = weft.startBehind(intoHead, "logs", "-f", app).exitsWith(141);
+
+    assertThat(pipeline.out() + pipeline.err()).isEqualTo("only\n");
+    api.send("POST", "/apps/" + app + "/kill", "");
+  }
+
+  @Test
   void aReaderThatLeavesEndsTheJob() {
     String script = "\"$0\" run -- sh -c 'while echo y; do sleep 0.05; done' | head -n 1";
 
@@ -256,21 +325,22 @@ class CommandsIT {
   void aTerminalShowsProgressAndItsCtrlCKillsTheJob() throws IOException {
     Needs.linux();
     Needs.program("script");
-    weft.write("shipped.txt", "x".repeat(1 << 20));
     String command =
-        "exec env --default-signal=INT TERM=xterm '"
+        "stty cols 40; exec env --default-signal=INT TERM=xterm '"
             + Weft.DISTRIBUTION
-            + "/bin/weft' run --file shipped.txt -- sleep 600";
+            + "/bin/weft' run -- sleep 600";
     Running terminal = weft.exec("script", "-qefc", command, "/dev/null");
     Eventually.holds(
         () ->
             assertThat(terminal.out())
-                .contains("uploading shipped.txt", "RUNNING: 0 of 1 done, 1 running"));
+                .containsPattern("\033\\[\\?7l(?=.{39}\033)app-\\d+ RUNNING: 0 of 1 done, 1 run"));
 
     terminal.process().getOutputStream().write('C' - '@');
     terminal.process().getOutputStream().flush();
 
-    terminal.exitsWith(130);
+    assertThat(StringUtils.substringAfterLast(terminal.exitsWith(130).out(), "RUNNING"))
+        .as("wiped")
+        .contains("\r\033[K");
     assertThat(api.get("/apps/last").get("state").asText()).isEqualTo("KILLED");
     assertThat(Api.field(api.tasks("last"), "state")).containsExactly("ENDED");
   }

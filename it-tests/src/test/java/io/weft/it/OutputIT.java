@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.api.Sizes;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
+import io.weft.it.support.Needs;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -133,6 +134,49 @@ class OutputIT {
     logs.signal("CONT");
 
     assertThat(logs.exitsWith(1).err()).contains("were rotated away");
+    Running tail = weft.start("logs", app, "--tail", "1").exitsWith(0);
+    assertThat(tail.out() + tail.err()).isEqualTo(LINES + "\n");
+    assertThat(weft.start("logs", app, "--tail", "" + LINES).exitsWith(0).err())
+        .contains("rotated");
+  }
+
+  @Test
+  void aTailReadsLittleOfItsLogOnTheNodeAndInTheArchive() throws IOException {
+    Needs.linux();
+    String script = "seq 250000; printf end; " + weft.awaitFile("tailed");
+    String app = weft.run("run", "--detach", "--", "sh", "-c", script).strip();
+    String log =
+        "/apps/%s/containers/%s/logs/stdout"
+            .formatted(app, cluster.api().awaitRunning(app, 1).get(0).get("id").asText());
+    Eventually.holds(
+        () -> assertThat(weft.run("logs", app, "--tail", "2")).isEqualTo("250000\nend"));
+
+    assertTailIsCheap(log, node.process().pid());
+    weft.write("tailed", "");
+    Eventually.holds(
+        () -> assertThat(weft.path("a/logs")).isDirectoryNotContaining("glob:**/" + app + ".*"));
+    assertTailIsCheap(log, cluster.api().get("/cluster").at("/resourceManagers/0/pid").asLong());
+    assertThat(cluster.api().send("GET", log + "?tail=1&offset=5", "").statusCode()).isEqualTo(400);
+  }
+
+  /** The least of several reads counts, since a daemon also loads classes and does other work. */
+  private void assertTailIsCheap(String log, long daemon) throws IOException {
+    long least = Long.MAX_VALUE;
+    for (int read = 0; read < 5; read++) {
+      long before = bytesReadBy(daemon);
+      assertThat(cluster.api().send("GET", log + "?tail=2", "").body()).isEqualTo("250000\nend");
+      least = Math.min(least, bytesReadBy(daemon) - before);
+    }
+    long before = bytesReadBy(daemon);
+    int whole = cluster.api().send("GET", log, "").body().length();
+
+    assertThat(bytesReadBy(daemon) - before).isGreaterThanOrEqualTo(whole);
+    assertThat(least).isLessThan(whole / 50);
+  }
+
+  private static long bytesReadBy(long pid) throws IOException {
+    return Long.parseLong(
+        Files.readAllLines(Path.of("/proc/" + pid + "/io")).get(0).substring("rchar: ".length()));
   }
 
   private void startNode() {

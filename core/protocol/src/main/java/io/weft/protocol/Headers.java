@@ -23,6 +23,12 @@ public final class Headers {
   /** On a piece of a log: how many bytes have been written to the whole log so far. */
   public static final String LOG_LENGTH = "Weft-Log-Length";
 
+  /**
+   * On a log's last lines: the offset at which they begin, or 0 if they reach into what rotation
+   * has removed.
+   */
+  public static final String LOG_TAIL = "Weft-Log-Tail";
+
   /** On any daemon's {@code /health}: its clock, in milliseconds. */
   public static final String CLOCK = "Weft-Clock";
 

@@ -259,7 +259,7 @@ public final class WeftClient {
     if (rest.hasNext()) {
       SavedFiles next = rest.next();
       retries
-          .of(() -> api.fetch(app.toString(), next, folder))
+          .of(() -> api.fetch(app.toString(), next, folder, (fetched, due) -> {}))
           .onComplete(written -> fetchNext(app, rest, folder, done), done::fail);
     } else {
       done.complete();

@@ -71,9 +71,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
   private static final int BAD_INPUT = 2;
 
-  /** What a shell reports for a process that SIGPIPE ended. */
-  private static final int BROKEN_PIPE = 141;
-
   /** The top-level commands, in the order of {@code weft --help}. */
   private static final List<Class<?>> COMMANDS =
       List.of(
@@ -144,6 +141,7 @@ public final class Main {
     }
     Terminal terminal = Terminal.ofThisProcess();
     Teardown teardown = Teardown.onExit();
+    teardown.add(terminal::endProgress);
     int status =
         parserFor(args)
             // An argument such as @list.txt is the job's, and must reach it unchanged.
@@ -189,8 +187,9 @@ public final class Main {
       requireText(parsed.originalArgs());
       return command.run(terminal, teardown);
     } catch (Terminal.BrokenPipeException e) {
-      return BROKEN_PIPE;
+      return Terminal.BrokenPipeException.STATUS;
     } catch (Exception e) {
+      terminal.endProgress();
       LoggerFactory.getLogger(Main.class).debug("the command failed", e);
       // After a signal, a command fails only because its parts are being stopped.
       if (!teardown.wasSignalled()) {

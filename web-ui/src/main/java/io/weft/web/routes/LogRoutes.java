@@ -13,8 +13,10 @@ import io.weft.rm.service.LogService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.RequestLimits;
 
-/** Streams a range of a container's log. */
+/** Streams a range of a container's log, or its last lines. */
 public final class LogRoutes {
+
+  private static final long WHOLE_LOG = -1;
 
   private final LogService logs;
 
@@ -33,26 +35,41 @@ public final class LogRoutes {
             exchange.flag("reader") ? offset : 0);
 
     long limit = exchange.number("limit", 1, Long.MAX_VALUE, Long.MAX_VALUE);
+    long lines = exchange.number("tail", 0, Long.MAX_VALUE, WHOLE_LOG);
+    if (lines != WHOLE_LOG && offset > 0) {
+      throw Refusal.invalid("give 'tail' or 'offset', not both");
+    }
     exchange.request().resume();
     return exchange.holding(
         RequestLimits.NODE_CALL_BYTES + 2 * Math.min(limit, LogChunk.MAX_BYTES),
-        () -> stream(exchange, log, offset, limit));
+        () ->
+            lines == WHOLE_LOG
+                ? logs.read(log, offset, limit)
+                    .compose(first -> stream(exchange, log, first, limit))
+                : streamTail(exchange, log, lines, limit));
   }
 
-  private Future<Void> stream(Exchange exchange, LogService.Log log, long offset, long limit) {
-    return logs.read(log, offset, limit)
+  /** What the log gains during the search is left out, so that no line is added to the tail. */
+  private Future<Void> streamTail(Exchange exchange, LogService.Log log, long lines, long limit) {
+    return logs.findTail(log, lines, limit, () -> !exchange.isOver())
         .compose(
-            first -> {
-              long bytes = Math.min(limit, Math.max(0, first.logLength() - first.offset()));
-              exchange
-                  .response()
-                  .putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream")
-                  .putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(bytes))
-                  .putHeader(Headers.LOG_OFFSET, Long.toString(first.offset()))
-                  .putHeader(Headers.LOG_LENGTH, Long.toString(first.logLength()));
-              return Future.<Void>future(
-                  done -> send(log, first, first.offset() + bytes, exchange.response(), done));
-            });
+            tail -> {
+              exchange.response().putHeader(Headers.LOG_TAIL, Long.toString(tail.start()));
+              return logs.read(log, tail.start(), limit).map(first -> first.asOf(tail.end()));
+            })
+        .compose(first -> stream(exchange, log, first, limit));
+  }
+
+  private Future<Void> stream(Exchange exchange, LogService.Log log, LogChunk first, long limit) {
+    long bytes = Math.min(limit, Math.max(0, first.logLength() - first.offset()));
+    exchange
+        .response()
+        .putHeader(HttpHeaders.CONTENT_TYPE, "application/octet-stream")
+        .putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(bytes))
+        .putHeader(Headers.LOG_OFFSET, Long.toString(first.offset()))
+        .putHeader(Headers.LOG_LENGTH, Long.toString(first.logLength()));
+    return Future.future(
+        done -> send(log, first, first.offset() + bytes, exchange.response(), done));
   }
 
   /** Each chunk is read only once the chunk before it has been sent. */

@@ -717,6 +717,7 @@ paths:
       summary: A range of a log. The header Weft-Log-Offset says where it begins, and Weft-Log-Length how long the log is.
       parameters:
         - { name: offset, in: query, schema: { type: integer }, description: "In bytes." }
+        - { name: tail, in: query, schema: { type: integer }, description: "The last N lines, in place of an offset." }
         - { name: reader, in: query, schema: { type: boolean }, description: "All before the offset is read." }
         - { name: limit, in: query, schema: { type: integer }, description: "In bytes." }
       responses:

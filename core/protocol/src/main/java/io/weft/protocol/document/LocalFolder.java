@@ -39,7 +39,7 @@ public class LocalFolder implements SpecFormat.LocalFiles {
     }
     // Only the name comes from the normalised path: after a link, ".." leads elsewhere.
     String name = String.valueOf(file.toAbsolutePath().normalize().getFileName());
-    Path zip = packed.computeIfAbsent(file, LocalFolder::pack);
+    Path zip = packed.computeIfAbsent(file, this::pack);
     return described.computeIfAbsent(zip, first -> hash(zip).unpackedInto(name));
   }
 
@@ -131,15 +131,19 @@ public class LocalFolder implements SpecFormat.LocalFiles {
     packed.values().forEach(zip -> zip.toFile().delete());
   }
 
-  private static Path pack(Path folder) {
+  private Path pack(Path folder) {
     try {
       Path zip = Files.createTempFile("weft-folder", ".zip");
       zip.toFile().deleteOnExit();
-      Zips.pack(folder, List.of(""), zip);
+      pack(folder, zip);
       return zip;
     } catch (IOException e) {
       throw new IllegalArgumentException("cannot ship " + folder + ": " + IoErrors.describe(e), e);
     }
+  }
+
+  protected void pack(Path source, Path zip) throws IOException {
+    Zips.pack(source, List.of(""), zip);
   }
 
   protected FileRef hash(Path file) {

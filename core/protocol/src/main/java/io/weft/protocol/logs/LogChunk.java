@@ -1,5 +1,7 @@
 package io.weft.protocol.logs;
 
+import java.util.Arrays;
+
 /**
  * A piece of a log.
  *
@@ -13,5 +15,11 @@ public record LogChunk(long offset, long logLength, byte[] bytes) {
 
   public long end() {
     return offset + bytes.length;
+  }
+
+  /** This piece as it was when the log had an earlier length. */
+  public LogChunk asOf(long length) {
+    int kept = (int) Math.max(0, Math.min(bytes.length, length - offset));
+    return new LogChunk(offset, length, Arrays.copyOf(bytes, kept));
   }
 }

@@ -1,5 +1,7 @@
 package io.weft.sdk.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
@@ -7,6 +9,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.file.OpenOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.parsetools.RecordParser;
 import io.vertx.core.streams.Pipe;
@@ -15,11 +18,13 @@ import io.weft.protocol.Codec;
 import io.weft.sdk.internal.ApiTransport.Kind;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 
 /** Makes HTTP calls in the API's three forms: JSON both ways, a stream of lines, and a download. */
 final class ApiCalls {
   private static final int MAX_LINE_BYTES = 16 << 20;
+  private static final long PROGRESS_MILLIS = 100;
 
   private final Vertx vertx;
   private final ApiTransport transport;
@@ -29,7 +34,8 @@ final class ApiCalls {
     this.transport = transport;
   }
 
-  Future<Void> download(String path, Path file) {
+  /** Now and then, {@code progress} is told how many bytes have arrived, and how many are due. */
+  Future<Void> download(String path, Path file, BiConsumer<Long, Long> progress) {
     return transport.exchange(
         Kind.SLOW,
         HttpMethod.GET,
@@ -40,7 +46,17 @@ final class ApiCalls {
           return vertx
               .fileSystem()
               .open(file.toString(), new OpenOptions().setTruncateExisting(true))
-              .compose(body::to);
+              .compose(
+                  target -> {
+                    long size =
+                        Long.parseLong(
+                            requireNonNullElse(
+                                response.getHeader(HttpHeaders.CONTENT_LENGTH), "0"));
+                    long timer =
+                        vertx.setPeriodic(
+                            PROGRESS_MILLIS, due -> progress.accept(target.getWritePos(), size));
+                    return body.to(target).onComplete(done -> vertx.cancelTimer(timer));
+                  });
         });
   }
 

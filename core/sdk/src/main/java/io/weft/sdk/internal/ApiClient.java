@@ -38,6 +38,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -112,8 +113,9 @@ public final class ApiClient {
     return calls.get(appPath(app) + "/outputs", SavedFiles[].class).map(List::of);
   }
 
-  /** Unpacks one task's outputs below a folder. */
-  public Future<Void> fetch(String app, SavedFiles saved, OutputFolder folder) {
+  /** Unpacks one task's outputs below a folder. {@code progress} gets the bytes fetched and due. */
+  public Future<Void> fetch(
+      String app, SavedFiles saved, OutputFolder folder, BiConsumer<Long, Long> progress) {
     return vertx
         .executeBlocking(folder::createStaging, false)
         .compose(
@@ -125,7 +127,7 @@ public final class ApiClient {
                     return null;
                   };
               return calls
-                  .download(appPath(app) + "/outputs/" + saved.sha256(), zip)
+                  .download(appPath(app) + "/outputs/" + saved.sha256(), zip, progress)
                   .compose(here -> vertx.executeBlocking(installing, false))
                   .eventually(() -> vertx.fileSystem().deleteRecursive(staging.toString()));
             });

@@ -6,6 +6,7 @@ import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
 import io.weft.protocol.Headers;
 import io.weft.protocol.logs.LogChunk;
 import io.weft.protocol.logs.LogStream;
@@ -14,6 +15,16 @@ import java.util.function.BooleanSupplier;
 
 /** The API's calls for reading what containers print. */
 public final class LogCalls {
+  /** One of a container's two logs. */
+  public record Log(AppId app, ContainerId container, LogStream stream) {
+    private String path() {
+      return "/apps/" + app + "/containers/" + container + "/logs/" + stream;
+    }
+  }
+
+  /** A chunk, which begins later than {@code wantedOffset} if the log has been rotated. */
+  public record Reply(long wantedOffset, LogChunk chunk) {}
+
   private final ApiTransport transport;
   private final ApiCalls calls;
 
@@ -23,18 +34,34 @@ public final class LogCalls {
   }
 
   /**
-   * Reads one chunk of a log. An {@code attached} reader thereby confirms that it has everything
-   * before the offset.
+   * Reads at most {@code limit} bytes of a log. An {@code attached} reader thereby confirms that it
+   * has everything before the offset.
    */
-  public Future<LogChunk> read(
-      AppId app, ContainerId container, LogStream stream, long offset, boolean attached) {
+  public Future<Reply> read(Log log, long offset, int limit, boolean attached) {
     return transport.exchange(
         Kind.PLAIN,
         HttpMethod.GET,
-        "/apps/%s/containers/%s/logs/%s?offset=%s&limit=%s&reader=%s"
-            .formatted(app, container, stream, offset, LogChunk.MAX_BYTES, attached),
+        log.path() + "?offset=" + offset + "&limit=" + limit + "&reader=" + attached,
         HttpClientRequest::send,
-        LogCalls::chunkIn);
+        reply -> chunkIn(reply).map(chunk -> new Reply(offset, chunk)));
+  }
+
+  /** Reads the first {@code limit} bytes of a log's last lines. */
+  public Future<Reply> tail(Log log, long lines, int limit) {
+    return transport.exchange(
+        Kind.PLAIN,
+        HttpMethod.GET,
+        log.path() + "?tail=" + lines + "&limit=" + limit,
+        HttpClientRequest::send,
+        reply -> chunkIn(reply).map(chunk -> new Reply(startOfTail(reply), chunk)));
+  }
+
+  private static long startOfTail(HttpClientResponse reply) {
+    String start = reply.getHeader(Headers.LOG_TAIL);
+    if (start == null) {
+      throw Refusal.invalid("the cluster's release cannot read a log's last lines; upgrade it");
+    }
+    return Long.parseLong(start);
   }
 
   /** Makes the app's tasks wait for this reader, for as long as {@code wanted} is true. */

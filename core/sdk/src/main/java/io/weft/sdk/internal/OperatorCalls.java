@@ -25,6 +25,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The calls of the HTTP API for operating a cluster. Most of them are for administrators. */
@@ -57,8 +58,8 @@ public final class OperatorCalls {
     return calls.get("/queues/file", QueueText.class);
   }
 
-  public Future<Void> backUp(Path file) {
-    return calls.download("/cluster/backup", file);
+  public Future<Void> backUp(Path file, BiConsumer<Long, Long> progress) {
+    return calls.download("/cluster/backup", file, progress);
   }
 
   public Future<NodeReport> drain(String node, Duration deadline) {

@@ -126,7 +126,13 @@ public final class ClusterCommand implements Subcommand {
       Connection cluster = Connection.open(terminal);
       Path draft = Files.createTempFile(folder, ".draft", null);
       teardown.add(() -> Files.deleteIfExists(draft));
-      cluster.call(api -> api.operator().backUp(draft));
+      cluster.call(
+          api ->
+              api.operator()
+                  .backUp(
+                      draft,
+                      (fetched, due) -> terminal.progress("fetching the backup", fetched, due)));
+      terminal.clearProgress();
       Disk.commit(draft, target);
       terminal.notice("wrote " + file + " (" + Sizes.format(Files.size(target)) + ")");
       return 0;

@@ -55,7 +55,7 @@ public final class AppWatch {
    * but some output is missing.
    */
   public int streamUntilEnd() throws InterruptedException {
-    LogPrinter logs = new LogPrinter(cluster, terminal, true);
+    LogPrinter logs = LogPrinter.attached(cluster, terminal);
     AttachedReader reader = AttachedReader.open(cluster, reference);
     try (reader) {
       AppReport ended = follow(logs::print);
@@ -148,14 +148,8 @@ public final class AppWatch {
     if (elapsed.isZero() || quiet) {
       return;
     }
-    terminal.progress(
-        Listings.bar(app)
-            + app.id()
-            + " "
-            + Listings.progress(app)
-            + " ["
-            + Durations.format(elapsed)
-            + "]");
+    String text = app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]";
+    terminal.progress(Listings.bar(app), () -> text);
     if (app.message().isEmpty()
         || app.state().isFinal()
         || (app.state() == AppState.RUNNING && app.rollout() == null && !app.waitsToStore())) {

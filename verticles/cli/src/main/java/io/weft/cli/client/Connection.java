@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
@@ -139,10 +140,15 @@ public final class Connection {
                 api.isOwn(app)
                     || (group == null ? api.isInGroupOf(app) : group.equals(app.group())))
         .max(Comparator.comparing(api::isOwn))
-        .map(app -> call(client -> client.specs().show(app.id().toString())))
-        // The parser refuses the mark of a hidden secret. This spec is never submitted.
-        .map(json -> json.toString().replace(Secrets.HIDDEN, "hidden").getBytes(UTF_8))
-        .map(json -> SpecFormat.readUploaded(Documents.parseExpanded("spec.json", json)));
+        .map(app -> specOf(app.id()));
+  }
+
+  /** An app's spec in force, without its secrets. */
+  AppSpec specOf(AppId app) {
+    String json = call(client -> client.specs().show(app.toString())).toString();
+    // The parser refuses the mark of a hidden secret. This spec is never submitted.
+    byte[] readable = json.replace(Secrets.HIDDEN, "hidden").getBytes(UTF_8);
+    return SpecFormat.readUploaded(Documents.parseExpanded("spec.json", readable));
   }
 
   /** Prints one notice if any healthy node has no cgroups. */

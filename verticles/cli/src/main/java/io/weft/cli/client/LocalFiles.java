@@ -8,6 +8,7 @@ import io.weft.api.VerticleSpec;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.LocalFolder;
 import io.weft.server.UserJars;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +16,9 @@ import java.util.Map;
 
 /** The files on this machine that an app ships. */
 public final class LocalFiles extends LocalFolder {
+  /** The name of each folder that has been packed, by its zip. */
+  private final Map<Path, String> packedFolders = new HashMap<>();
+
   private final Terminal terminal;
 
   /** Relative paths are resolved against {@code folder}. */
@@ -44,39 +48,50 @@ public final class LocalFiles extends LocalFolder {
 
   /** Uploads the files that the cluster does not have yet. */
   void upload(Connection cluster) {
-    described()
-        .forEach(
-            (file, ref) -> {
-              String size = Sizes.format(file.toFile().length());
-              try {
-                cluster.call(
-                    api ->
-                        api.upload(
-                            file.toAbsolutePath(),
-                            ref.sha256(),
-                            sent ->
-                                terminal.progress(
-                                    "uploading "
-                                        + ref.name()
-                                        + ": "
-                                        + Sizes.format(sent)
-                                        + " of "
-                                        + size)));
-              } catch (Refusal refusal) {
-                throw refusal.kind() == Refusal.Kind.TOO_LARGE
-                    ? new Refusal(
-                        refusal.kind(),
-                        "cannot ship " + file + " (" + size + "): " + refusal.getMessage())
-                    : refusal;
-              }
-            });
-    terminal.clearProgress();
+    try {
+      described().forEach((file, ref) -> upload(cluster, file, ref));
+    } finally {
+      terminal.clearProgress();
+    }
+  }
+
+  private void upload(Connection cluster, Path file, FileRef ref) {
+    long size = file.toFile().length();
+    String step = "uploading " + ref.name();
+    terminal.progress(step);
+    try {
+      cluster.call(
+          api ->
+              api.upload(
+                  file.toAbsolutePath(),
+                  ref.sha256(),
+                  sent -> terminal.progress(step, sent, size)));
+    } catch (Refusal refusal) {
+      throw refusal.kind() == Refusal.Kind.TOO_LARGE
+          ? new Refusal(
+              refusal.kind(),
+              "cannot ship " + file + " (" + Sizes.format(size) + "): " + refusal.getMessage())
+          : refusal;
+    }
+  }
+
+  @Override
+  protected void pack(Path source, Path zip) throws IOException {
+    Path name = source.toAbsolutePath().normalize().getFileName();
+    packedFolders.put(zip, String.valueOf(name));
+    terminal.progress("", () -> "packing " + name + ": " + Sizes.format(zip.toFile().length()));
+    try {
+      super.pack(source, zip);
+    } finally {
+      terminal.clearProgress();
+    }
   }
 
   @Override
   protected FileRef hash(Path file) {
+    terminal.progress(
+        "reading " + packedFolders.getOrDefault(file, String.valueOf(file.getFileName())));
     try {
-      terminal.progress("reading " + file.getFileName());
       return super.hash(file);
     } finally {
       terminal.clearProgress();

@@ -108,8 +108,15 @@ public record OutputFetcher(Connection cluster, Terminal terminal) {
     try {
       for (int index = 0; index < plan.size(); index++) {
         SavedFiles next = plan.get(index);
-        terminal.progress("fetching " + (index + 1) + " of " + plan.size());
-        cluster.call(api -> api.fetch(app, next, target));
+        String step =
+            "fetching "
+                + next.folder()
+                + (plan.size() == 1 ? "" : " (" + (index + 1) + " of " + plan.size() + ")");
+        terminal.progress(step);
+        cluster.call(
+            api ->
+                api.fetch(
+                    app, next, target, (fetched, due) -> terminal.progress(step, fetched, due)));
       }
     } finally {
       terminal.clearProgress();

@@ -5,6 +5,7 @@ import io.weft.cli.client.Connection;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.EndpointListings;
+import io.weft.cli.terminal.PipeWatcher;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.EndpointReport;
@@ -38,6 +39,7 @@ public final class EndpointsCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     Connection cluster = Connection.open(terminal);
     if (watch) {
+      PipeWatcher.start(teardown);
       new AppWatch(cluster, terminal, app)
           .followQuietly(update -> printIfChanged(cluster, terminal, update));
     } else {

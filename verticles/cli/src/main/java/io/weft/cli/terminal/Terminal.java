@@ -2,6 +2,7 @@ package io.weft.cli.terminal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.api.Sizes;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.logs.LogStream;
 import java.io.FileDescriptor;
@@ -14,26 +15,24 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
 
 /**
  * The command's output. Results go to standard output; notices and progress go to standard error.
  */
 public final class Terminal {
-  private static final byte[] ERASE_LINE = "\r\033[K".getBytes(UTF_8);
-
-  /** A line that wraps cannot be erased. */
-  private static final int PROGRESS_WIDTH = 78;
-
-  private static final long PROGRESS_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final Pattern CONTROL =
       Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202a-\\u202e\\u2066-\\u2069]");
 
   /** Thrown when the reader of the output has stopped, as {@code head} does. */
   public static final class BrokenPipeException extends RuntimeException {
+    /** What a shell reports for a process that SIGPIPE ended. */
+    public static final int STATUS = 141;
+
     private static final long serialVersionUID = 1;
   }
 
@@ -41,8 +40,11 @@ public final class Terminal {
   private final OutputStream err = new FileOutputStream(FileDescriptor.err);
   private final Set<LogStream> interactive;
   private final Set<LogStream> inMidLine = new HashSet<>();
-  private boolean progressShown;
-  private long progressAtNanos;
+  private final ProgressLine progress =
+      new ProgressLine(
+          Terminal::writeToStderr, () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+  private final AtomicBoolean ticking = new AtomicBoolean();
+  private final boolean piped = PipeWatcher.isOutputPiped();
 
   private Terminal(Set<LogStream> interactive) {
     this.interactive = interactive;
@@ -73,25 +75,75 @@ public final class Terminal {
   }
 
   public void result(String text) {
-    write(LogStream.STDOUT, (text + "\n").getBytes(UTF_8));
+    print(LogStream.STDOUT, (text + "\n").getBytes(UTF_8));
   }
 
   public synchronized void notice(String text) {
-    clearProgress();
+    progress.hide();
     String lineBreak = inMidLine.remove(LogStream.STDERR) ? "\n" : "";
-    writeToStderr((lineBreak + "weft: " + printable(text) + "\n").getBytes(UTF_8));
+    writeToStderr(lineBreak + "weft: " + printable(text) + "\n");
+    revealProgress();
   }
 
   public void warnings(List<String> warnings) {
     warnings.forEach(warning -> notice("warning: " + warning));
   }
 
-  /** Writes bytes as they are. */
-  public synchronized void write(LogStream stream, byte[] bytes) {
-    if (bytes.length == 0) {
-      return;
+  /**
+   * Writes a task's bytes as they are. Once they go into a pipe there is no more progress, since
+   * the pipe's reader may print to the same terminal at any time.
+   */
+  public void write(LogStream stream, byte[] bytes) {
+    if (bytes.length > 0) {
+      if (piped && stream == LogStream.STDOUT) {
+        progress.close();
+      }
+      print(stream, bytes);
     }
-    clearProgress();
+  }
+
+  /**
+   * Says what the command is busy with, until {@link #clearProgress}. The line appears only on a
+   * terminal, only after a moment, and never over a task's unfinished line.
+   */
+  public void progress(String text) {
+    progress("", () -> text);
+  }
+
+  /** As {@link #progress(String)}, for a transfer. A {@code totalBytes} of 0 means unknown. */
+  public void progress(String step, long bytes, long totalBytes) {
+    progress(
+        "",
+        () ->
+            step
+                + ": "
+                + Sizes.format(bytes)
+                + (totalBytes == 0 ? "" : " of " + Sizes.format(totalBytes)));
+  }
+
+  /** As {@link #progress(String)}, with a bar if that fits. Another thread asks for the text. */
+  public void progress(String bar, Supplier<String> text) {
+    if (isInteractive(LogStream.STDERR)) {
+      progress.set(bar, text);
+      if (!ticking.getAndSet(true)) {
+        ProgressTicker.start(progress);
+      }
+    }
+  }
+
+  public void clearProgress() {
+    progress.clear();
+  }
+
+  /** Erases the progress, and shows none from now on. This does not wait for a stalled reader. */
+  public void endProgress() {
+    progress.close();
+  }
+
+  private synchronized void print(LogStream stream, byte[] bytes) {
+    if (isInteractive(stream)) {
+      progress.hide();
+    }
     try {
       (stream == LogStream.STDOUT ? out : err).write(bytes);
     } catch (IOException e) {
@@ -106,37 +158,22 @@ public final class Terminal {
     } else {
       inMidLine.add(stream);
     }
-  }
-
-  /**
-   * Shows one line that the next output replaces. Progress appears only on a terminal, and never
-   * over a task's unfinished line.
-   */
-  public synchronized void progress(String text) {
-    boolean tooSoon =
-        progressShown && System.nanoTime() - progressAtNanos < PROGRESS_INTERVAL_NANOS;
-    if (isInteractive(LogStream.STDERR)
-        && inMidLine.stream().noneMatch(this::isInteractive)
-        && !tooSoon) {
-      writeToStderr(ERASE_LINE);
-      writeToStderr(StringUtils.abbreviate(printable(text), PROGRESS_WIDTH).getBytes(UTF_8));
-      progressShown = true;
-      progressAtNanos = System.nanoTime();
+    if (isInteractive(stream)) {
+      revealProgress();
     }
   }
 
-  public synchronized void clearProgress() {
-    if (progressShown) {
-      progressShown = false;
-      writeToStderr(ERASE_LINE);
+  private void revealProgress() {
+    if (inMidLine.stream().noneMatch(this::isInteractive)) {
+      progress.reveal();
     }
   }
 
   /**
    * Uses {@code System.err}, which swallows failures, since there is nowhere left to report one.
    */
-  private static void writeToStderr(byte[] bytes) {
-    System.err.write(bytes, 0, bytes.length);
+  private static void writeToStderr(String text) {
+    System.err.writeBytes(text.getBytes(UTF_8));
     System.err.flush();
   }
 }

@@ -3,6 +3,7 @@ package io.weft.rm.service;
 import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.weft.api.Container;
@@ -15,12 +16,14 @@ import io.weft.engine.state.AppLogs;
 import io.weft.engine.state.ClusterState;
 import io.weft.protocol.logs.LogChunk;
 import io.weft.protocol.logs.LogStream;
+import io.weft.protocol.logs.LogTail;
 import io.weft.rm.blobs.LogArchive;
 import io.weft.rm.state.ReplicatedState;
 import io.weft.sdk.internal.LogCalls;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /** Reads a container's log: from its node until it has been collected, and then from a bundle. */
 public final class LogService {
@@ -44,6 +47,35 @@ public final class LogService {
   /** Reads one chunk of at most {@code limit} bytes. */
   public Future<LogChunk> read(Log log, long offset, long limit) {
     return read(log, offset, (int) Math.min(limit, LogChunk.MAX_BYTES), true);
+  }
+
+  /**
+   * Finds a log's last lines, and holds about {@code limit} bytes at most meanwhile. The search
+   * stops early once {@code wanted} is false.
+   */
+  public Future<LogTail> findTail(Log log, long lines, long limit, BooleanSupplier wanted) {
+    return read(log, Long.MAX_VALUE, 0)
+        .compose(
+            end ->
+                Future.future(
+                    found ->
+                        search(log, new LogTail(end.logLength(), lines, limit), wanted, found)));
+  }
+
+  private void search(Log log, LogTail tail, BooleanSupplier wanted, Promise<LogTail> found) {
+    if (tail.isFound()) {
+      found.complete(tail);
+    } else if (!wanted.getAsBoolean()) {
+      found.fail(Refusal.unavailable("the reader has left"));
+    } else {
+      read(log, tail.nextOffset(), tail.nextBytes())
+          .onComplete(
+              block -> {
+                tail.accept(block);
+                search(log, tail, wanted, found);
+              },
+              found::fail);
+    }
   }
 
   /** A node removes a log once it is collected, which may happen between the two looks for it. */
