@@ -45,13 +45,26 @@ class BatchIT {
             inputs: ["shout/${WEFT_INDEX}"]
             outputs: [both]
           join: {command: [sh, -c, 'cat inputs/twice/*/both >all'], inputs: [twice], outputs: [all]}
+          alert:
+            command: [sh, -c, 'echo "$WEFT_FAILED:" inputs/shout/* >alert']
+            inputs: [shout]
+            after: [join]
+            when: failed
+            outputs: [alert]
         """
             .formatted(weft.path("runs"), weft.path("mended")));
 
     assertThat(weft.start("submit", "job.yaml", "--wait").exitsWith(3).err())
-        .contains("shout[1] exited with code 3; 1 of 7 tasks failed and 4 never ran");
+        .contains(
+            "shout[1] exited with code 3; 1 of 8 tasks failed and 4 never ran",
+            "(item: two; echo injected)");
+    assertThat(weft.run("status", "last", "--failed-items")).isEqualTo("two; echo injected\n");
+    weft.run("fetch", "last", "alert", "--to", "first");
+    assertThat(weft.path("first/alert/0/alert")).hasContent("shout: inputs/shout/0 inputs/shout/2");
     weft.write("mended", "");
-    weft.run("rerun", "last", "--failed", "--wait");
+    assertThat(weft.start("rerun", "last", "--failed", "--wait").exitsWith(0).err())
+        .contains("app-2 repeats 1 of 3 tasks of shout: shout[1] (item: two; echo injected)");
+    assertThat(weft.run("status", "last")).contains("5 of 5 done", "alert was skipped");
     weft.run("fetch", "last", "--to", "results");
 
     assertThat(Files.readAllLines(weft.path("runs")))

@@ -67,6 +67,18 @@ class JobsIT {
   }
 
   @Test
+  @Tag("slow")
+  void anExtendedTaskOutlivesItsFirstLimit() {
+    String app = api.submit("tasks: {t: {command: [sleep, 600], timeout: 3s}}");
+
+    assertThat(api.send("POST", "/apps/" + app + "/extend", "by: 1s").statusCode()).isEqualTo(200);
+
+    api.awaitEnd(app, "FAILED");
+    assertThat(field(api.tasks(app), "message")).containsExactly("timed out after 4s");
+    weft.start("extend", app, "1h").refuses(1, "has ended");
+  }
+
+  @Test
   void aSpecWithinItsLimitIsTakenThoughItGrowsOnItsWay() throws IOException {
     String group = "  g%d: {command: [echo, %s], after: [first]}\n";
     weft.write(

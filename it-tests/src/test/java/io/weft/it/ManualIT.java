@@ -229,26 +229,17 @@ class ManualIT {
             alice.submit(
                 "tasks: {a: {command: [sh, -c, 'echo hush | tee out'], outputs: [out], env: {A: hush}}}"),
             "SUCCEEDED");
-    Map<String, String> names =
-        Map.of(
-            "{app}",
-            app,
-            "{node}",
-            "host1",
-            "{id}",
-            "rm3",
-            "{volume}",
-            "shop.db.0.data",
-            "{name}",
-            "password",
-            "{stream}",
-            "stdout",
-            "{container}",
-            alice.tasks(app).get(0).get("id").asText(),
-            "{sha256}",
-            alice.get("/apps/" + app + "/outputs").at("/0/sha256").asText());
+    Map<String, String> names = pathParameters(alice, app);
     Map<String, String> bodies =
-        Map.of("move", "queue: a", "priority", "priority: 1", "scale", "instances: 1");
+        Map.of(
+            "move",
+            "queue: a",
+            "priority",
+            "priority: 1",
+            "extend",
+            "by: 1h",
+            "scale",
+            "instances: 1");
     Set<String> open = new TreeSet<>();
     for (Map.Entry<String, JsonNode> path :
         new YAMLMapper()
@@ -286,6 +277,28 @@ class ManualIT {
     assertThat(open).isEqualTo(OPEN_TO_ALL);
     assertThat(on(1, "WEFT_HOME=cluster weft audit --user bob").exitsWith(0).out())
         .containsPattern("bob +10.77.0.1 +403 +POST /api/v1/apps/" + app + "/kill");
+  }
+
+  private static Map<String, String> pathParameters(Api alice, String app) {
+    return Map.of(
+        "{app}",
+        app,
+        "{node}",
+        "host1",
+        "{id}",
+        "rm3",
+        "{volume}",
+        "shop.db.0.data",
+        "{name}",
+        "password",
+        "{task}",
+        "task",
+        "{stream}",
+        "stdout",
+        "{container}",
+        alice.tasks(app).get(0).get("id").asText(),
+        "{sha256}",
+        alice.get("/apps/" + app + "/outputs").at("/0/sha256").asText());
   }
 
   private void boot(int host) {

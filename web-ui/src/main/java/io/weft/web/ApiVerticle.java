@@ -281,6 +281,8 @@ public final class ApiVerticle extends VerticleBase {
     router.get("/api/v1/apps/:app/why").handler(handle(apps::why));
     router.post("/api/v1/apps/:app/move").handler(handle(apps::move));
     router.post("/api/v1/apps/:app/priority").handler(handle(apps::prioritize));
+    router.post("/api/v1/apps/:app/extend").handler(handle(apps::extend));
+    router.get("/api/v1/apps/:app/items/:task").handler(handle(apps::items));
     router.post("/api/v1/apps/:app/kill").handler(handle(apps::kill));
     router.post("/api/v1/apps/:app/scale").handler(handle(apps::scale));
     router.post("/api/v1/apps/:app/restart").handler(handle(apps::restart));

@@ -3,6 +3,8 @@ package io.weft.web;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Digests;
 import io.weft.protocol.master.MasterCall;
@@ -14,6 +16,7 @@ import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,7 +26,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 class AccessTest extends ServedApi {
   /** A body that each route would accept from the app's owner. */
   private static final Map<String, String> BODIES =
-      Map.of("scale", "{instances: 0}", "move", "{queue: q}", "priority", "{priority: 1}");
+      Map.of(
+          "scale",
+          "{instances: 0}",
+          "move",
+          "{queue: q}",
+          "priority",
+          "{priority: 1}",
+          "extend",
+          "{by: 1h}");
 
   /** It walks the router, so a new route cannot be forgotten. */
   @Test
@@ -35,6 +46,31 @@ class AccessTest extends ServedApi {
     assertThat(routes().filter(route -> route.contains(":app")))
         .hasSizeGreaterThan(20)
         .allSatisfy(route -> assertThat(onFirstApp(route).body()).contains("belongs to owner"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "user=other, app-2",
+    "name=b, app-2",
+    "state=Killed, app-1",
+    "'state=killed,pending&since=1h', app-1 app-2",
+    "state=killed&user=other, ''",
+    "user=nobody, ''"
+  })
+  void aListingIsFilteredByTheServer(String query, String ids) {
+    send("POST", "/api/v1/apps", "{name: a, tasks: {t: {command: [a]}}}");
+    send("POST", "/api/v1/apps/app-1/kill", "");
+    become("other", Caller.Role.USER);
+    send("POST", "/api/v1/apps", "{name: b, tasks: {t: {command: [a]}}}");
+
+    JsonArray apps = new JsonArray(send("GET", "/api/v1/apps?" + query, "").body());
+
+    assertThat(
+            apps.stream()
+                .map(app -> ((JsonObject) app).getString("id"))
+                .collect(Collectors.joining(" ")))
+        .isEqualTo(ids);
+    assertThat(send("GET", "/api/v1/apps?state=done", "").statusCode()).isEqualTo(400);
   }
 
   @ParameterizedTest

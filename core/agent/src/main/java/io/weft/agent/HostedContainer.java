@@ -13,6 +13,9 @@ public interface HostedContainer {
   /** Stops the container. If {@code grace} is null, the container's own grace applies. */
   void stop(@Nullable Duration grace);
 
+  /** Lets the container run for this long from its start, unless it may already run longer. */
+  default void extend(Duration timeout) {}
+
   /** Called each time that the node has joined. */
   default void reconnected() {}
 }

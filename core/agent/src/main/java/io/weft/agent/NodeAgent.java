@@ -205,6 +205,9 @@ public final class NodeAgent {
       } else if (order instanceof NodeOrder.Stop stop) {
         Optional.ofNullable(containers.get(stop.container()))
             .ifPresent(container -> container.stop(stop.grace()));
+      } else if (order instanceof NodeOrder.Extend extend) {
+        Optional.ofNullable(containers.get(extend.container()))
+            .ifPresent(container -> container.extend(extend.timeout()));
       } else if (order instanceof NodeOrder.ToMaster message
           && containers.get(message.container()) instanceof MasterContainer master) {
         master.deliver(message.event());

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param usage the container's usage when it ended
  * @param saved the SHA-256 of an uploaded zip, or null. The zip holds the task's outputs if the
  *     task succeeded, and otherwise its checkpoint.
- * @param excused whether the launch failed through a fault of the node
+ * @param excused whether the launch failed through a fault of the node, or the node applied a time
+ *     limit that had just been lengthened
  * @param item the beginning of a failed task's line from {@link TaskFiles#each}, or null. It is
  *     kept out of the message, because any user may read the message.
  */

@@ -15,6 +15,7 @@ import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.apps.ServiceChanges;
 import io.weft.engine.apps.SourcePinning;
 import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.apps.TimeLimits;
 import io.weft.engine.autoscale.Autoscaler;
 import io.weft.engine.bus.AppBuses;
 import io.weft.engine.canary.CanaryJudge;
@@ -215,6 +216,10 @@ public final class Engine {
     App app = app(id);
     queueAssignment.prioritize(caller, app, priority, nowMillis);
     return close(reports.summary(app));
+  }
+
+  public Decision<AppReport> withTimeLimits(Function<TimeLimits, App> call, long nowMillis) {
+    return close(reports.withTimeLimits(call.apply(new TimeLimits(ledger, lifecycle)), nowMillis));
   }
 
   /** Puts a queue file in force. Apps stay in their queues, and containers keep running. */

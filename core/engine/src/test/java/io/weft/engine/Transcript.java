@@ -2,6 +2,7 @@ package io.weft.engine;
 
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.Durations;
 import io.weft.engine.decision.Decision;
 import io.weft.engine.decision.Effect;
 import io.weft.engine.state.Entry;
@@ -82,6 +83,14 @@ final class Transcript {
     }
     if (order instanceof NodeOrder.AttachVolumes || order instanceof NodeOrder.DeleteVolume) {
       return "to " + node + ": " + order;
+    }
+    if (order instanceof NodeOrder.Extend extend) {
+      return "to "
+          + node
+          + ": give "
+          + extend.container()
+          + " "
+          + Durations.format(extend.timeout());
     }
     if (order instanceof NodeOrder.PostAlert) {
       return "to " + node + ": post an alert";

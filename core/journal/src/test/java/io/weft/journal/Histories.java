@@ -229,7 +229,7 @@ final class Histories {
                 MasterSpec.BATCH,
                 "key" + app,
                 1,
-                app == n + 1 ? new Entry.Origin(new AppId(n), 2, List.of()) : null);
+                app == n + 1 ? new Entry.Origin(new AppId(n), 2, List.of(), Map.of()) : null);
     Function<String, Entry> join = id -> joined(id, size.plus(size));
     AppId app = new AppId(n);
     String node = "live" + n;

@@ -40,6 +40,9 @@ public final class FeatureLevel {
   /** The level from which the journal may hold alerts, and a node can post them. */
   public static final int ALERTS = 2;
 
+  /** The level from which the journal may lengthen time limits, and a node obeys that. */
+  public static final int EXTENSIONS = 2;
+
   /** A key of a spec, the level that brought it, and how to tell that a spec uses it. */
   private record Feature(String key, int level, Predicate<AppSpec> isUsedBy) {}
 

@@ -29,6 +29,7 @@ import io.weft.cli.daemons.DoctorCommand;
 import io.weft.cli.daemons.InitCommand;
 import io.weft.cli.daemons.StartCommand;
 import io.weft.cli.daemons.WarmUpCommand;
+import io.weft.cli.jobs.ExtendCommand;
 import io.weft.cli.jobs.FetchCommand;
 import io.weft.cli.jobs.RerunCommand;
 import io.weft.cli.jobs.RunCommand;
@@ -86,6 +87,7 @@ public final class Main {
           LogsCommand.class,
           FetchCommand.class,
           RerunCommand.class,
+          ExtendCommand.class,
           KillCommand.class,
           DeleteCommand.class,
           MoveCommand.class,

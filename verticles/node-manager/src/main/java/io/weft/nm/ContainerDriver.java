@@ -8,8 +8,9 @@ import io.vertx.core.Promise;
 import io.weft.agent.ExitEvidence;
 import io.weft.agent.HostedContainer;
 import io.weft.agent.ReportedStatus;
+import io.weft.agent.TimeLimit;
+import io.weft.agent.Uplink;
 import io.weft.api.ContainerId;
-import io.weft.api.Durations;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
@@ -30,7 +31,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -57,6 +57,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
   private final long maxLogBytes;
   private final Provisioner provisioner;
   private final Reaper reaper;
+  private final TimeLimit timeLimit;
   private @Nullable Instance instance;
   private volatile boolean wanted = true;
   private boolean polled;
@@ -69,7 +70,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
       Context context,
       WorkerPools pools,
       ContainerId id,
-      Consumer<NodeEvent> reporter,
+      Uplink uplink,
       Provisioner provisioner,
       NodeManagerSettings.Containers rules) {
     this.provisioner = provisioner;
@@ -77,7 +78,8 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     this.context = context;
     this.pools = pools;
     this.id = id;
-    this.status = new ReportedStatus(id, reporter);
+    this.status = new ReportedStatus(id, uplink::send);
+    this.timeLimit = new TimeLimit(this::after, uplink::isOnline);
     this.reaper = new Reaper(context.owner(), pools, status);
     this.stopGrace = rules.stopGrace();
   }
@@ -152,6 +154,18 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
   }
 
   @Override
+  public void extend(Duration timeout) {
+    running
+        .future()
+        .onSuccess(
+            process -> {
+              if (timeLimit.extend(timeout)) {
+                attempt("extend", () -> process.recordTimeout(timeout));
+              }
+            });
+  }
+
+  @Override
   public void evict(Exit verdict) {
     endIfPreparing(verdict);
     if (exited) {
@@ -219,14 +233,8 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     }
     Duration timeout = info.timeout();
     if (timeout != null) {
-      Exit verdict =
-          Exit.of(
-              ExitCause.TIMED_OUT,
-              Exit.CODE_TIMED_OUT,
-              "timed out after " + Durations.format(timeout));
-      after(
-          info.startedAtMillis() + timeout.toMillis() - System.currentTimeMillis(),
-          () -> terminate(process, verdict, stopGrace));
+      long ranMillis = System.currentTimeMillis() - info.startedAtMillis();
+      timeLimit.start(timeout, ranMillis, verdict -> terminate(process, verdict, stopGrace));
     }
   }
 

@@ -270,8 +270,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private ContainerDriver newDriver(ContainerId id, AppId app, String user) {
     monitor.wake();
     ContainerDriver container =
-        new ContainerDriver(
-            context, pools, id, agent.uplink()::send, provisioner, settings.containers());
+        new ContainerDriver(context, pools, id, agent.uplink(), provisioner, settings.containers());
     diskGuard.watch(new DiskGuard.Container(id, app, user, container));
     return container;
   }

@@ -1,12 +1,16 @@
 package io.weft.web.routes;
 
 import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
+import io.weft.api.Durations;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
+import io.weft.protocol.Codec;
+import io.weft.protocol.document.ItemFile;
 import io.weft.protocol.document.Secrets;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.SubmitReport;
@@ -16,6 +20,7 @@ import io.weft.rm.service.ResourceManagerService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +42,9 @@ public final class AppRoutes {
   }
 
   public Future<?> list(Exchange exchange) {
-    return listings.json(exchange, cluster -> cluster.apps().map(AppHandle::summary).toList());
+    Predicate<AppHandle> wanted = AppFilter.of(exchange, System.currentTimeMillis());
+    return listings.json(
+        exchange, cluster -> cluster.apps().filter(wanted).map(AppHandle::summary).toList());
   }
 
   public Future<?> submit(Exchange exchange) {
@@ -108,6 +115,47 @@ public final class AppRoutes {
   public Future<?> outputs(Exchange exchange) {
     String app = exchange.path("app");
     return listings.json(exchange, cluster -> cluster.managedApp(app).outputs());
+  }
+
+  public Future<?> items(Exchange exchange) {
+    String group = exchange.path("task");
+    return listings
+        .inTurn(
+            exchange,
+            () ->
+                service
+                    .blobs()
+                    .itemFile(exchange.app(), group)
+                    .compose(
+                        file ->
+                            exchange
+                                .vertx()
+                                .executeBlocking(
+                                    () ->
+                                        Codec.encode(
+                                            file.isEmpty()
+                                                ? List.of()
+                                                : ItemFile.read(group, file.get())),
+                                    false)))
+        .compose(json -> exchange.reply("application/json", Buffer.buffer(json)));
+  }
+
+  public Future<?> extend(Exchange exchange) {
+    String key = idempotencyKey(exchange);
+    return exchange
+        .document()
+        .map(body -> body.section("by").require("by").as(Durations::parse))
+        .compose(
+            by ->
+                service
+                    .apps()
+                    .extend(exchange.app(), by, key)
+                    .onSuccess(
+                        app ->
+                            exchange.note(
+                                "%s of %s has %s more"
+                                    .formatted(app.id(), app.user(), Durations.format(by)))))
+        .compose(exchange::json);
   }
 
   public Future<?> scale(Exchange exchange) {

@@ -417,6 +417,11 @@ paths:
     get:
       operationId: listApps
       summary: Live and finished apps, without their containers.
+      parameters:
+        - { name: user, in: query, schema: { type: string } }
+        - { name: name, in: query, schema: { type: string } }
+        - { name: state, in: query, schema: { type: string }, description: "One or more, as in failed,killed." }
+        - { name: since, in: query, schema: { type: string }, description: "Submitted in this time, such as 7d." }
       responses:
         "200":
           {
@@ -565,6 +570,32 @@ paths:
         }
       responses:
         "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/extend:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: extend
+      summary: Lengthens the time limit of its tasks.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        {
+          content:
+            { application/json: { schema: { type: object, required: [by], properties: { by: { type: string } } } } },
+        }
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/items/{task}:
+    parameters:
+      - { $ref: "#/components/parameters/app" }
+      - { name: task, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: listItems
+      summary: The items of a group's tasks, by index.
+      responses:
+        "200":
+          { description: Done., content: { application/json: { schema: { type: array, items: { type: string } } } } }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}/scale:
     parameters: [{ $ref: "#/components/parameters/app" }]
@@ -791,6 +822,31 @@ components:
         figures: { type: array, items: { $ref: "#/components/schemas/ServiceFigures" } }
         containers: { type: array, items: { $ref: "#/components/schemas/Container" } }
         nextContainers: { type: string }
+        timeLimits: { type: array, items: { $ref: "#/components/schemas/TimeLimit" } }
+        groups: { type: array, items: { $ref: "#/components/schemas/Group" } }
+    TimeLimit:
+      type: object
+      properties:
+        task: { type: string }
+        limitMillis: { type: integer }
+        leftMillis: { type: [integer, "null"], description: For the group's oldest live task. }
+    Group:
+      type: object
+      properties:
+        task: { type: string }
+        skipped: { type: boolean }
+        failed: { type: integer, description: The tasks whose latest attempt has failed. }
+        firstFailed: { type: array, items: { $ref: "#/components/schemas/Container" } }
+        sizing: { oneOf: [{ $ref: "#/components/schemas/Sizing" }, { type: "null" }] }
+    Sizing:
+      type: object
+      properties:
+        memoryBytes: { type: integer }
+        peakMemoryBytes: { type: integer }
+        cpus: { type: number }
+        usedCpus: { type: [number, "null"] }
+        suggestedMemoryBytes: { type: [integer, "null"] }
+        suggestedCpus: { type: [number, "null"] }
     AppUpdate:
       type: object
       properties:
@@ -843,7 +899,7 @@ components:
         version: { type: integer }
         changed: { type: boolean }
         changes:
-          description: What an update or a rollback changes, a line for each setting. Secrets are hidden.
+          description: What an update or a rollback changes, a line for each setting, or which tasks a rerun repeats. Secrets are hidden.
           type: array
           items: { type: string }
     Cluster:
@@ -895,6 +951,7 @@ components:
         usage: { $ref: "#/components/schemas/Usage" }
         grantedAtMillis: { type: integer }
         endedAtMillis: { type: [integer, "null"] }
+        item: { type: string, description: The beginning of a failed task's item. }
     Error:
       type: object
       properties:

@@ -41,8 +41,10 @@ final class RerunScope {
 
   /** What the new app inherits, or null if it runs everything. */
   Entry.@Nullable Origin origin() {
-    long tasks = inherited.values().stream().mapToLong(BitSet::cardinality).sum();
-    return onlyFailed ? new Entry.Origin(app.id(), tasks, repeated) : null;
+    Map<String, Integer> byGroup = new TreeMap<>();
+    inherited.forEach((group, indexes) -> byGroup.put(group, indexes.cardinality()));
+    long tasks = byGroup.values().stream().mapToLong(Integer::longValue).sum();
+    return onlyFailed ? new Entry.Origin(app.id(), tasks, repeated, byGroup) : null;
   }
 
   /** A line for each group that runs again, such as {@code 2 of 9 tasks of fit: fit[3], fit[7]}. */

@@ -128,6 +128,19 @@ public final class Lifecycle {
                 container.resources(),
                 secrets.fill(container.app(), work),
                 addresses)));
+    orderExtension(container);
+  }
+
+  /** Tells a container's node of its time limit, if that is longer than its launch says. */
+  public void orderExtension(Container container) {
+    App app = state.app(container.app());
+    if (app.extended() != null && state.node(container.node()).takesExtensions()) {
+      state
+          .launchOf(container)
+          .flatMap(app::timeLimitOf)
+          .ifPresent(
+              limit -> ledger.order(container.node(), new NodeOrder.Extend(container.id(), limit)));
+    }
   }
 
   public HeldOrders held() {

@@ -14,6 +14,7 @@ import io.weft.engine.decision.EventRecorder;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.decision.SecretFiller;
+import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.NodeForgotten;
 import io.weft.engine.state.Entry.NodeJoined;
@@ -169,7 +170,9 @@ public final class NodeTracker {
     for (Container container : state.heldOn(state.node(node))) {
       boolean wanted = container.stopCause() == null && !state.app(container.app()).hasEnded();
       if (reported.contains(container.id())) {
-        if (!wanted) {
+        if (wanted) {
+          lifecycle.orderExtension(container);
+        } else {
           lifecycle.orderStop(container);
         }
       } else if (container.state() == ContainerState.RUNNING) {
@@ -209,6 +212,16 @@ public final class NodeTracker {
    */
   private Exit reviewFailure(Container container, Exit reported, long nowMillis) {
     String message = SecretFiller.shownMessage(state, container, reported);
+    if (reported.cause() == ExitCause.TIMED_OUT && missedAnExtension(container, nowMillis)) {
+      return new Exit(
+          reported.cause(),
+          reported.code(),
+          message + ", before its node had learned of the longer limit",
+          reported.usage(),
+          reported.saved(),
+          true,
+          reported.item());
+    }
     Exit proposed =
         new Exit(
             reported.cause(), reported.code(), message, reported.usage(), null, reported.excused());
@@ -226,6 +239,18 @@ public final class NodeTracker {
         reported.saved(),
         excused,
         reported.item());
+  }
+
+  /** Whether the container's limit, as it is now, cannot have passed yet. */
+  private boolean missedAnExtension(Container container, long nowMillis) {
+    App app = state.app(container.app());
+    return app.extended() != null
+        && state.node(container.node()).takesExtensions()
+        && state
+            .launchOf(container)
+            .flatMap(app::timeLimitOf)
+            .filter(limit -> nowMillis < container.grantedAtMillis() + limit.toMillis())
+            .isPresent();
   }
 
   private void lose(Container container, String reason, long nowMillis) {

@@ -3,6 +3,7 @@ package io.weft.engine.query;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppId;
+import io.weft.api.AppState;
 import io.weft.api.Autoscale;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
@@ -16,6 +17,7 @@ import io.weft.api.TaskSpec;
 import io.weft.api.When;
 import io.weft.engine.apps.Allocator;
 import io.weft.engine.apps.Outputs;
+import io.weft.engine.apps.TimeLimits;
 import io.weft.engine.decision.ChangeFeed;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.UsageMeters;
@@ -34,12 +36,14 @@ import io.weft.protocol.report.AppSnapshot;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.FailureSummary;
+import io.weft.protocol.report.GroupSummary;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.report.ServiceFigures;
 import io.weft.protocol.report.ServiceTotals;
+import io.weft.protocol.report.TimeLimitReport;
 import io.weft.protocol.report.UsageReport;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -129,11 +133,22 @@ public final class Reports {
     }
     AppReport summary = summary(app);
     ContainerId next = rest.hasNext() ? rest.next().id() : null;
-    AppSnapshot whole = from == null ? snapshot(app) : null;
-    List<ServiceFigures> figures =
-        from == null && summary.rollout() != null ? figures(app, nowMillis) : null;
+    Supplier<AppReport.Details> details =
+        from == null ? details(app, nowMillis) : () -> AppReport.Details.NONE;
+    return () -> summary.withDetails(details.get(), page, next);
+  }
+
+  public AppReport withTimeLimits(App app, long nowMillis) {
+    List<TimeLimitReport> limits = TimeLimits.of(state, app, nowMillis);
+    return summary(app).withDetails(new AppReport.Details(null, null, limits, null), null, null);
+  }
+
+  private Supplier<AppReport.Details> details(App app, long nowMillis) {
+    AppSnapshot whole = snapshot(app);
+    List<ServiceFigures> figures = app.spec().hasServices() ? figures(app, nowMillis) : null;
+    List<TimeLimitReport> limits = TimeLimits.of(state, app, nowMillis);
     return () ->
-        summary.withDetails(whole == null ? null : FailureSummary.of(whole), figures, page, next);
+        new AppReport.Details(FailureSummary.of(whole), figures, limits, GroupSummary.of(whole));
   }
 
   /** The recent figures of each service and version. An app that has ended has none. */
@@ -151,7 +166,8 @@ public final class Reports {
   }
 
   public AppSnapshot snapshot(App app) {
-    return new AppSnapshot(app.spec(), app.state(), new ArrayList<>(app.containers().all()));
+    return new AppSnapshot(
+        app.spec(), app.state(), new ArrayList<>(app.containers().all()), app.inheritedByGroup());
   }
 
   /** Usage by user and queue, from the start of the day that contains {@code sinceMillis}. */
@@ -258,6 +274,8 @@ public final class Reports {
         null,
         null,
         null,
+        null,
+        null,
         null);
   }
 
@@ -307,7 +325,12 @@ public final class Reports {
           - app.containers().masterAttempts()
           + app.asks().waiting();
     }
-    return app.spec().tasks().stream().mapToLong(TaskSpec::count).sum() - app.inheritedTasks();
+    long planned =
+        app.spec().tasks().stream().mapToLong(TaskSpec::count).sum() - app.inheritedTasks();
+    // What a job that has succeeded did not run, it has skipped.
+    return app.state() == AppState.SUCCEEDED
+        ? Math.min(planned, app.containers().tasksSucceeded())
+        : planned;
   }
 
   private static long total(RolloutReport rollout) {

@@ -10,13 +10,17 @@ import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.CustomMaster;
 import io.weft.api.FileRef;
+import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.master.MasterEvent;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -40,6 +44,7 @@ public final class App {
   private @Nullable Revisions revised;
 
   private @Nullable AppEnded ended;
+  private Entry.@Nullable AppExtended extended;
   private int attachments;
   private int featureLevel;
   private List<String> sharedSecrets = List.of();
@@ -162,9 +167,25 @@ public final class App {
     return ended;
   }
 
+  /** Null unless the app's time limits have been lengthened. */
+  public Entry.@Nullable AppExtended extended() {
+    return extended;
+  }
+
+  /** The time limit that is in force for one of the app's launches. */
+  public Optional<Duration> timeLimitOf(Launch launch) {
+    Duration added = extended == null ? Duration.ZERO : extended.total();
+    return Optional.ofNullable(launch.timeout()).map(added::plus);
+  }
+
   /** How many of the spec's tasks this rerun leaves out, since they had already succeeded. */
   public long inheritedTasks() {
     return submitted.inheritedTasks();
+  }
+
+  /** The same, by group. A rerun that release 0.1.0 made has none. */
+  public Map<String, Integer> inheritedByGroup() {
+    return submitted.rerunOf() == null ? Map.of() : submitted.rerunOf().byGroup();
   }
 
   /** Caches {@link MasterEvent.Changed#isSentFor}, which is too slow to call at each grant. */
@@ -231,6 +252,9 @@ public final class App {
     if (!sharedSecrets.isEmpty()) {
       images.accept(new Image.EntryImage(new Entry.SecretsShared(id(), sharedSecrets)));
     }
+    if (extended != null) {
+      images.accept(new Image.EntryImage(extended));
+    }
     asks.all().forEach(each -> images.accept(each.image(id())));
     containers.snapshot(images);
     pins.snapshot(id(), entry -> images.accept(new Image.EntryImage(entry)));
@@ -279,13 +303,21 @@ public final class App {
       pins.add(pin);
     } else if (entry instanceof Entry.SlotsAssigned assigned) {
       slots.set(assigned.byService());
+    } else {
+      applyChangeByUser(entry);
+    }
+    memory.update();
+  }
+
+  private void applyChangeByUser(Entry.OfApp entry) {
+    if (entry instanceof Entry.AppExtended extension) {
+      extended = extension;
     } else if (entry instanceof Entry.AppMoved moved) {
       submitted = submitted.movedTo(moved.queue(), moved.priority());
-      memory.measureSpec();
     } else {
       throw new IllegalArgumentException("no rule applies " + entry);
     }
-    memory.update();
+    memory.measureSpec();
   }
 
   Set<Launches.Stored> launchesNeeded(Bindings bindings) {

@@ -59,6 +59,7 @@ public final class AppMemory {
     specBytes =
         MemoryCosts.ofSubmit(app.submitted())
             + Footprint.of(app.revised())
+            + Footprint.of(app.extended())
             + app.sharedSecrets().stream().mapToLong(Footprint::of).sum();
     plannedBytes = MemoryCosts.planned(app.spec(), app.inheritedTasks());
   }

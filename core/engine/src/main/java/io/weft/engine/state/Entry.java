@@ -23,6 +23,7 @@ import io.weft.protocol.TokenFacts;
 import io.weft.protocol.TypeName;
 import io.weft.protocol.bus.DataAnswer;
 import io.weft.protocol.report.EventReport;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -74,14 +75,24 @@ public sealed interface Entry {
    * An ended app, and how many tasks are inherited from it.
    *
    * @param repeated the groups that run again whole, and so inherit nothing
+   * @param byGroup how many tasks each group inherits
    */
-  record Origin(AppId app, long succeeded, List<String> repeated) {
+  record Origin(AppId app, long succeeded, List<String> repeated, Map<String, Integer> byGroup) {
     public Origin {
-      repeated = List.copyOf(requireNonNullElse(repeated, List.of())); // Version 1 stored none.
+      // Version 1 stored neither.
+      repeated = requireNonNullElse(repeated, List.of());
+      byGroup = requireNonNullElse(byGroup, Map.of());
     }
   }
 
   record AppMoved(AppId app, String queue, int priority) implements Entry, OfApp {}
+
+  /**
+   * Each time limit of the app is now {@code total} longer than its launch says.
+   *
+   * @param keys the idempotency keys of the latest extensions
+   */
+  record AppExtended(AppId app, Duration total, List<String> keys) implements Entry, OfApp {}
 
   record AppRevised(AppId app, Revisions revisions) implements Entry, OfApp {}
 

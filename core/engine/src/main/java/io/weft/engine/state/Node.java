@@ -4,6 +4,7 @@ import io.weft.api.ClusterNode;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Resources;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -104,5 +105,9 @@ public final class Node {
   /** Whether the NodeManager understands all that an app's spec asks for. */
   public boolean understands(App app) {
     return profile.version().featureLevel() >= app.featureLevel();
+  }
+
+  public boolean takesExtensions() {
+    return profile.version().featureLevel() >= FeatureLevel.EXTENSIONS;
   }
 }

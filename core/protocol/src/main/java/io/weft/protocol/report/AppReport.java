@@ -10,10 +10,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An app. Listings of apps leave {@code containers}, {@code failures} and {@code figures} out.
+ * An app. Listings of apps leave out the details, from {@code failures} on.
  *
  * @param master {@code batch}, {@code service}, {@code custom}, {@code external} or {@code yarn}
  * @param figures the recent figures of a live app's services, on the first page of its status
+ * @param timeLimits the limits of the groups that have one, on the first page
+ * @param groups what became of each group of a job, on the first page
  * @param nextContainers where the next page of containers begins, if there is one
  */
 public record AppReport(
@@ -36,7 +38,9 @@ public record AppReport(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FailureReport> failures,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ServiceFigures> figures,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<TimeLimitReport> timeLimits,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<GroupReport> groups) {
   /** How an app's message begins while its tasks' outputs cannot be stored. */
   public static final String WAITING_TO_STORE = "waiting to store";
 
@@ -50,11 +54,21 @@ public record AppReport(
    */
   public record TaskCounts(long total, long waiting, long live, long succeeded, long failed) {}
 
+  /** What only the first page of an app's status has. */
+  public record Details(
+      @Nullable List<FailureReport> failures,
+      @Nullable List<ServiceFigures> figures,
+      @Nullable List<TimeLimitReport> timeLimits,
+      @Nullable List<GroupReport> groups) {
+    public static final Details NONE = new Details(null, null, null, null);
+  }
+
+  public Details details() {
+    return new Details(failures, figures, timeLimits, groups);
+  }
+
   public AppReport withDetails(
-      @Nullable List<FailureReport> summary,
-      @Nullable List<ServiceFigures> recent,
-      List<ContainerReport> page,
-      @Nullable ContainerId next) {
+      Details details, @Nullable List<ContainerReport> page, @Nullable ContainerId next) {
     return new AppReport(
         id,
         name,
@@ -72,10 +86,12 @@ public record AppReport(
         tasks,
         rollout,
         progress,
-        summary,
-        recent,
+        details.failures(),
+        details.figures(),
         page,
-        next);
+        next,
+        details.timeLimits(),
+        details.groups());
   }
 
   /** Whether this is the cluster's own app, whose containers are the proxies. */

@@ -1,5 +1,6 @@
 package io.weft.protocol.report;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param role {@code master} or {@code task}
  * @param stuck why the container survives every kill, or null
+ * @param item the beginning of a failed task's line of {@code each}, or null
  */
 public record ContainerReport(
     ContainerId id,
@@ -35,7 +37,8 @@ public record ContainerReport(
     Resources resources,
     Usage usage,
     long grantedAtMillis,
-    @Nullable Long endedAtMillis) {
+    @Nullable Long endedAtMillis,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String item) {
 
   /** Reports a container, with the latest sample of its usage unless it has ended. */
   public static ContainerReport of(Container container, Usage sample, @Nullable String stuck) {
@@ -58,6 +61,7 @@ public record ContainerReport(
         container.resources(),
         exit == null ? sample : exit.usage(),
         container.grantedAtMillis(),
-        container.endedAtMillis());
+        container.endedAtMillis(),
+        exit == null ? null : exit.item());
   }
 }

@@ -28,6 +28,9 @@ public sealed interface NodeOrder {
   /** Stops a container. If {@code grace} is null, the container's own grace applies. */
   record Stop(ContainerId container, @Nullable Duration grace) implements NodeOrder {}
 
+  /** Lets a container run for this long from its start, unless it may already run longer. */
+  record Extend(ContainerId container, Duration timeout) implements NodeOrder {}
+
   /** The container's exit is in the journal, so the node may forget the container. */
   record Forget(ContainerId container) implements NodeOrder {}
 

@@ -133,8 +133,8 @@ public final class ApiClient {
             });
   }
 
-  public Future<SubmitReport> rerun(String app, boolean onlyFailed, String idempotencyKey) {
-    return change(appPath(app) + "/rerun", Map.of("failed", onlyFailed), idempotencyKey);
+  public JobCalls jobs() {
+    return new JobCalls(calls);
   }
 
   /** Begins a new attempt of an external master. */

@@ -1,23 +1,60 @@
 package io.weft.cli.apps;
 
+import io.weft.api.Durations;
 import io.weft.cli.client.Connection;
+import io.weft.cli.options.Converters;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
-import io.weft.sdk.internal.ApiClient;
 import io.weft.server.Teardown;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(name = "apps", description = "List the live and finished apps.")
 public final class AppsCommand implements Subcommand {
+  @Option(names = "--user", paramLabel = "USER", description = "Only this user's apps.")
+  @Nullable String user;
+
+  @Option(names = "--name", paramLabel = "NAME", description = "Only the apps of this name.")
+  @Nullable String name;
+
+  @Option(
+      names = "--state",
+      paramLabel = "STATE",
+      split = ",",
+      description = "Only those that are pending, running, succeeded, failed or killed.")
+  List<String> states = new ArrayList<>();
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      converter = Converters.Time.class,
+      description = "Only those submitted in this time, such as 7d.")
+  @Nullable Duration since;
+
   @Mixin OutputFormat format;
 
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
-    format.print(terminal, Connection.open(terminal).call(ApiClient::apps), Listings::apps);
+    Map<String, String> filters = new TreeMap<>();
+    Optional.ofNullable(user).ifPresent(given -> filters.put("user", given));
+    Optional.ofNullable(name).ifPresent(given -> filters.put("name", given));
+    Optional.ofNullable(since).ifPresent(given -> filters.put("since", Durations.format(given)));
+    if (!states.isEmpty()) {
+      filters.put("state", String.join(",", states));
+    }
+    format.print(
+        terminal, Connection.open(terminal).call(api -> api.jobs().find(filters)), Listings::apps);
     return 0;
   }
 }

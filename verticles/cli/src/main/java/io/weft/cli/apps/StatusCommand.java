@@ -1,14 +1,26 @@
 package io.weft.cli.apps;
 
+import static java.util.Objects.requireNonNull;
+
+import io.weft.api.Task;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
+import io.weft.cli.terminal.JobListings;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.report.AppReport;
+import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.GroupSummary;
 import io.weft.server.Teardown;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "status", description = "Show an app and its containers.")
@@ -16,11 +28,50 @@ public final class StatusCommand implements Subcommand {
   @Parameters(paramLabel = "APP", description = APP)
   String app;
 
+  @Option(names = "--failed", description = "List only the tasks that have failed.")
+  boolean onlyFailed;
+
+  @Option(
+      names = "--failed-items",
+      description = "Print the item of each task that has failed, one on a line.")
+  boolean onlyItems;
+
   @Mixin OutputFormat format;
 
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
-    format.print(terminal, Connection.open(terminal).appWithAllContainers(app), Listings::status);
+    Connection cluster = Connection.open(terminal);
+    AppReport report = cluster.appWithAllContainers(app);
+    if (onlyItems) {
+      List<String> items = failedItems(cluster, report);
+      if (format.isJson() || !items.isEmpty()) {
+        format.print(terminal, items, lines -> String.join("\n", lines));
+      }
+    } else if (onlyFailed) {
+      format.print(terminal, failedTasks(report), JobListings::failedTasks);
+    } else {
+      format.print(terminal, report, Listings::status);
+    }
     return 0;
+  }
+
+  private static List<ContainerReport> failedTasks(AppReport report) {
+    return GroupSummary.failedTasks(requireNonNull(report.containers()));
+  }
+
+  /** An exit has only the beginning of its item, so the items come from the group's own file. */
+  private static List<String> failedItems(Connection cluster, AppReport report) {
+    Map<String, List<String>> byGroup = new HashMap<>();
+    List<String> failed = new ArrayList<>();
+    for (ContainerReport attempt : failedTasks(report)) {
+      Task task = requireNonNull(attempt.task());
+      List<String> items =
+          byGroup.computeIfAbsent(
+              task.name(), group -> cluster.call(api -> api.jobs().items(report.id(), group)));
+      if (task.index() < items.size()) {
+        failed.add(items.get(task.index()));
+      }
+    }
+    return failed;
   }
 }

@@ -6,6 +6,7 @@ import io.weft.api.AppState;
 import io.weft.api.ContainerId;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
+import io.weft.cli.terminal.JobListings;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.AppReport;
@@ -192,6 +193,7 @@ public final class AppWatch {
           || requireNonNull(details.failures()).stream()
               .anyMatch(failure -> !app.message().contains(failure.message()))) {
         Listings.failures(details).forEach(terminal::notice);
+        JobListings.failedItems(details).forEach(terminal::notice);
       }
     }
   }

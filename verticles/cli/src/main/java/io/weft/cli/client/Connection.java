@@ -125,7 +125,7 @@ public final class Connection {
       page = call(client -> client.app(id, from));
       containers.addAll(requireNonNull(page.containers()));
     }
-    return page.withDetails(first.failures(), first.figures(), containers, null);
+    return page.withDetails(first.details(), containers, null);
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.weft.cli.jobs;
 
+import io.weft.api.AppId;
 import io.weft.cli.client.AppWatch;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.Subcommand;
@@ -29,9 +30,9 @@ public final class RerunCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     Connection cluster = Connection.open(terminal);
     // Use the id, because a repeated call would find the new app under the same name.
-    String ended = cluster.call(api -> api.app(app, null)).id().toString();
+    AppId ended = cluster.call(api -> api.app(app, null)).id();
     String key = UUID.randomUUID().toString();
-    SubmitReport rerun = cluster.call(api -> api.rerun(ended, onlyFailed, key));
+    SubmitReport rerun = cluster.call(api -> api.jobs().rerun(ended, onlyFailed, key));
     String id = rerun.id().toString();
     if (rerun.changes().isEmpty()) {
       terminal.notice(id + " repeats all of " + ended);

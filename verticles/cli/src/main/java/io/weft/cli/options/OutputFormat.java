@@ -21,4 +21,8 @@ public final class OutputFormat {
   public <T> void printNext(Terminal terminal, T report, Function<T, String> forPeople) {
     terminal.result(json ? Codec.tree(report).toString() : forPeople.apply(report));
   }
+
+  public boolean isJson() {
+    return json;
+  }
 }

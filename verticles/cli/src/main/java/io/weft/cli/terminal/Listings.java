@@ -90,6 +90,7 @@ public final class Listings {
                 RolloutListings.nextStep(app).stream(),
                 Optional.ofNullable(app.progress()).map(AppProgress::link).stream(),
                 failures(app).stream(),
+                JobListings.lines(app),
                 stuck(app))
             .flatMap(lines -> lines)
             .map(line -> Terminal.printable(line) + "\n")

@@ -102,6 +102,7 @@ class LogSelectionTest {
             Resources.NONE,
             Usage.NONE,
             0,
+            null,
             null));
   }
 
@@ -135,6 +136,8 @@ class LogSelectionTest {
         null,
         null,
         containers,
+        null,
+        null,
         null);
   }
 }

@@ -230,6 +230,10 @@ public final class ContainerProcess {
     }
   }
 
+  public synchronized void recordTimeout(Duration timeout) {
+    save(record.extendedTo(timeout));
+  }
+
   /** Sends SIGTERM to the main process, so that it can still use its helpers while it stops. */
   public synchronized void terminateMain() throws IOException {
     if (record.verdict() != null) {

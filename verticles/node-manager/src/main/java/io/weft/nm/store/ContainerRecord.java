@@ -67,6 +67,24 @@ public record ContainerRecord(
         newExit);
   }
 
+  /** A limit never shrinks, in whatever order two extensions are saved. */
+  public ContainerRecord extendedTo(Duration limit) {
+    Duration longer = timeout == null || timeout.compareTo(limit) > 0 ? timeout : limit;
+    return new ContainerRecord(
+        version,
+        occupant,
+        spare,
+        cgroups,
+        memoryLimitBytes,
+        startedAtMillis,
+        bootId,
+        longer,
+        instance,
+        files,
+        verdict,
+        exit);
+  }
+
   /**
    * The write is atomic but not synced. A crash of the host could lose the file, but would end the
    * container too.

@@ -9,6 +9,7 @@ import io.weft.controller.EngineCall;
 import io.weft.controller.Follower;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.query.Reports;
+import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
@@ -23,6 +24,7 @@ import io.weft.rm.access.AccessPolicy;
 import io.weft.rm.blobs.BlobIntake;
 import io.weft.rm.blobs.Blobs;
 import io.weft.rm.state.ReplicatedState;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -142,6 +144,16 @@ public final class AppService {
   public Future<AppReport> prioritize(AppRequest app, int priority) {
     return state.decide(
         (engine, now) -> engine.prioritize(app.caller(), app.authorizeId(engine), priority, now));
+  }
+
+  /** Lengthens the time limits of the app's tasks. The report has the new limits. */
+  public Future<AppReport> extend(AppRequest app, Duration by, @Nullable String idempotencyKey) {
+    return state.decide(
+        (engine, now) -> {
+          App found = app.authorize(engine.reports().state());
+          return engine.withTimeLimits(
+              limits -> limits.extend(app.caller(), found, by, idempotencyKey, now), now);
+        });
   }
 
   /** Forgets an ended app. Its room on this ResourceManager's disk is free when this completes. */

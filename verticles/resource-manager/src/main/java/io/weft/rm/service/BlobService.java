@@ -3,6 +3,7 @@ package io.weft.rm.service;
 import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.ContainerId;
+import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
@@ -17,6 +18,7 @@ import io.weft.rm.blobs.IncomingBlob;
 import io.weft.rm.state.ReplicatedState;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Takes in uploads, outputs and logs, and finds the file of a blob for whoever may read it. Users
@@ -98,6 +100,25 @@ public final class BlobService {
                     ? obtain(sha256)
                     : Future.failedFuture(
                         Refusal.notFound("no task of this app has left such outputs")));
+  }
+
+  /** The file that a group's {@code each} names, if it has one. */
+  public Future<Optional<Path>> itemFile(AppRequest app, String group) {
+    return state
+        .read(
+            reports ->
+                app.authorize(reports.state()).spec().tasks().stream()
+                    .filter(each -> each.name().equals(group))
+                    .findFirst()
+                    .orElseThrow(
+                        () -> Refusal.notFound("the app's spec has no task '" + group + "'")))
+        .compose(
+            found -> {
+              FileRef items = found.launch().taskFiles().each();
+              return items == null
+                  ? Future.succeededFuture(Optional.empty())
+                  : obtain(items.sha256()).map(Optional::of);
+            });
   }
 
   public Future<Path> fileForContainer(String ticket, String sha256) {

@@ -1,0 +1,23 @@
+package io.weft.protocol.report;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What became of one group of a job's spec.
+ *
+ * @param task the group's name
+ * @param skipped whether the group has no task in this app, and will get none, because of how the
+ *     groups before it ended
+ * @param failed how many of its tasks have failed in their latest attempt
+ * @param firstFailed those attempts, for the first {@value #MAX_NAMED} tasks
+ * @param sizing what its tasks used, once the app has ended; null if nothing was measured
+ */
+public record GroupReport(
+    String task,
+    boolean skipped,
+    int failed,
+    List<ContainerReport> firstFailed,
+    @Nullable SizingReport sizing) {
+  public static final int MAX_NAMED = 5;
+}
