@@ -34,6 +34,10 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-text</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.cronutils</groupId>
+      <artifactId>cron-utils</artifactId>
+    </dependency>
     <!-- Only the transport needs it, for its futures. The engine must not see it. -->
     <dependency>
       <groupId>io.vertx</groupId>

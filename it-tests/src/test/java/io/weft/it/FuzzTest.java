@@ -100,6 +100,7 @@ class FuzzTest {
       """
       name: n
       priority: 3
+      schedule: {cron: "*/15 1-5,22 * jan-nov sun-fri", zone: Europe/Berlin, overlap: replace}
       notify: ["https://u:p@h:1/a?b", {url: {secret: s}, on: [ended, crashing, resolved]}]
       tasks:
         a: {command: [sh, -c, x], count: 3, memory: 1.5g, cpus: 0.5, timeout: 1h30m, outputs: [o/p], retries: 1, retryOn: [75],

@@ -92,6 +92,7 @@ class SmallHeapIT {
             MasterSpec.BATCH,
             null,
             1,
+            null,
             null);
     String images =
         IntStream.range(0, 1000)

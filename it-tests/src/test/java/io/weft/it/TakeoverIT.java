@@ -16,6 +16,9 @@ import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -210,5 +213,29 @@ class TakeoverIT {
     cluster.awaitHealthyNodes(cluster.awaitWhole());
     assertThat(alone.awaitRunning(app, 1).get(0).get("pid").asLong()).isEqualTo(pid);
     alone.killAll();
+  }
+
+  @Test
+  void aScheduleFiresEachTimeOnceThroughATakeoverAndKeepsItsFile() {
+    weft.write("tick.sh", "echo \"$WEFT_SCHEDULED_TIME\" >>" + weft.path("ticks"));
+    weft.write(
+        "tick.yaml",
+        "{schedule: {cron: '@every 1s', overlap: allow}, tasks: {t: {command: [sh, tick.sh], files: [tick.sh], cpus: 0.1}}}");
+    Path ticks = weft.write("ticks", "");
+    assertThat(weft.start("submit", "tick.yaml").exitsWith(0).err())
+        .contains("its next runs are due at");
+    Eventually.holds(() -> assertThat(ticks).isNotEmptyFile());
+
+    cluster.crash(List.of(active));
+    cluster.awaitActive(standbys);
+    Instant takenOver = Instant.now();
+    Eventually.holds(
+        () ->
+            assertThat(Files.readAllLines(ticks))
+                .anyMatch(due -> OffsetDateTime.parse(due).toInstant().isAfter(takenOver)));
+    weft.run("schedules", "delete", "tick");
+
+    assertThat(ticks).content().satisfies(text -> assertThat(text.lines()).doesNotHaveDuplicates());
+    assertThat(weft.json("schedules")).isEmpty();
   }
 }

@@ -19,6 +19,7 @@ import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueFileReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.SavedFiles;
+import io.weft.protocol.report.ScheduleChange;
 import io.weft.protocol.report.SecretReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.SubmitReport;
@@ -116,6 +117,7 @@ class DescriptionTest extends ServedApi {
             entry("ServiceEndpoint", EndpointReport.class),
             entry("Event", EventReport.class),
             entry("Node", NodeReport.class),
+            entry("ScheduleChange", ScheduleChange.class),
             entry("Volume", VolumeReport.class),
             entry("Output", SavedFiles.class),
             entry("Queue", QueueReport.class),

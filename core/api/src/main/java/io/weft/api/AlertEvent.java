@@ -12,6 +12,8 @@ public enum AlertEvent {
   CRASHING,
   /** An update was given up, and the version before it runs again. */
   REVERTED,
+  /** A schedule has begun to leave out runs, because an earlier run is still live. */
+  SKIPPED,
   NODE_LOST,
   /** A node fails a health check other than that of its disk. */
   NODE_UNHEALTHY,
@@ -25,7 +27,7 @@ public enum AlertEvent {
 
   /** The events that an app's spec may name. The others are the cluster's. */
   public static final List<AlertEvent> OF_APPS =
-      List.of(FAILED, SUCCEEDED, KILLED, CRASHING, REVERTED, RESOLVED);
+      List.of(FAILED, SUCCEEDED, KILLED, CRASHING, REVERTED, SKIPPED, RESOLVED);
 
   /** Whether the event reports a problem that lasts until it is {@link #RESOLVED}. */
   public boolean isLasting() {

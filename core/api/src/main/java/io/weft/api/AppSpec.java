@@ -22,11 +22,12 @@ import org.jspecify.annotations.Nullable;
  *     give the app its own bus
  * @param master the user's own master, or null
  * @param namedAfter null if the user chose the name. For a default name, this is where the name
- *     came from: the spec's file, the jar's folder or {@link #UNKNOWN_PLACE}. Services with a
- *     default name update an existing app only if that app came from the same place.
+ *     came from: the spec's file, the jar's folder or {@link #UNKNOWN_PLACE}. Services or a
+ *     schedule with a default name replace existing ones only if those came from the same place.
  * @param group the group whose members may do all that the app's owner may. With null, services
  *     keep the group that they have, and {@link #NO_GROUP} takes it away.
  * @param webhooks where alerts about the app are posted, which a spec's file calls {@code notify}
+ * @param schedule when the job runs, or null to run it once
  */
 public record AppSpec(
     String name,
@@ -38,7 +39,8 @@ public record AppSpec(
     @Nullable CustomMaster master,
     @Nullable String namedAfter,
     @Nullable String group,
-    List<Webhook> webhooks) {
+    List<Webhook> webhooks,
+    @Nullable Schedule schedule) {
   public static final int MAX_NAME_LENGTH = 128;
 
   /** The value of {@code namedAfter} for a spec that has no name and came from no file. */
@@ -78,15 +80,24 @@ public record AppSpec(
       checkTasks(tasks);
     } else {
       Checks.require(tasks.isEmpty(), "an app has tasks or services, not both");
-      Checks.require(
-          !name.matches("last|\\.\\.?|app-\\d+"),
-          "an app with services is found by its name, and '" + name + "' means something else");
       checkServices(services);
       ServiceLinks.check(name, services);
     }
+    if (schedule != null) {
+      Checks.require(
+          services.isEmpty(), "a schedule is for tasks or a master; services keep running");
+      Checks.require(
+          master == null || !master.external(),
+          "a schedule cannot start a master that runs outside the cluster");
+    }
+    Checks.require(
+        (services.isEmpty() && schedule == null) || !name.matches("last|\\.\\.?|app-\\d+"),
+        "an app with services or a schedule is found by its name, and '"
+            + name
+            + "' means something else");
   }
 
-  /** Creates a spec without a group or webhooks, whose name the user chose. */
+  /** Creates a spec without a group, webhooks or a schedule, whose name the user chose. */
   public AppSpec(
       String name,
       @Nullable String queue,
@@ -95,7 +106,7 @@ public record AppSpec(
       List<ServiceSpec> services,
       @Nullable String bus,
       @Nullable CustomMaster master) {
-    this(name, queue, priority, tasks, services, bus, master, null, null, List.of());
+    this(name, queue, priority, tasks, services, bus, master, null, null, List.of(), null);
   }
 
   public static AppSpec ofTasks(String name, List<TaskSpec> tasks) {
@@ -112,32 +123,97 @@ public record AppSpec(
 
   public AppSpec withQueue(@Nullable String newQueue) {
     return new AppSpec(
-        name, newQueue, priority, tasks, services, bus, master, namedAfter, group, webhooks);
+        name,
+        newQueue,
+        priority,
+        tasks,
+        services,
+        bus,
+        master,
+        namedAfter,
+        group,
+        webhooks,
+        schedule);
   }
 
   public AppSpec withPriority(@Nullable Integer newPriority) {
     return new AppSpec(
-        name, queue, newPriority, tasks, services, bus, master, namedAfter, group, webhooks);
+        name,
+        queue,
+        newPriority,
+        tasks,
+        services,
+        bus,
+        master,
+        namedAfter,
+        group,
+        webhooks,
+        schedule);
   }
 
   public AppSpec withBus(@Nullable String newBus) {
     return new AppSpec(
-        name, queue, priority, tasks, services, newBus, master, namedAfter, group, webhooks);
+        name,
+        queue,
+        priority,
+        tasks,
+        services,
+        newBus,
+        master,
+        namedAfter,
+        group,
+        webhooks,
+        schedule);
   }
 
   public AppSpec withNamedAfter(@Nullable String origin) {
     return new AppSpec(
-        name, queue, priority, tasks, services, bus, master, origin, group, webhooks);
+        name, queue, priority, tasks, services, bus, master, origin, group, webhooks, schedule);
   }
 
   public AppSpec withGroup(@Nullable String newGroup) {
     return new AppSpec(
-        name, queue, priority, tasks, services, bus, master, namedAfter, newGroup, webhooks);
+        name,
+        queue,
+        priority,
+        tasks,
+        services,
+        bus,
+        master,
+        namedAfter,
+        newGroup,
+        webhooks,
+        schedule);
   }
 
   public AppSpec withWebhooks(List<Webhook> newWebhooks) {
     return new AppSpec(
-        name, queue, priority, tasks, services, bus, master, namedAfter, group, newWebhooks);
+        name,
+        queue,
+        priority,
+        tasks,
+        services,
+        bus,
+        master,
+        namedAfter,
+        group,
+        newWebhooks,
+        schedule);
+  }
+
+  public AppSpec withSchedule(@Nullable Schedule newSchedule) {
+    return new AppSpec(
+        name,
+        queue,
+        priority,
+        tasks,
+        services,
+        bus,
+        master,
+        namedAfter,
+        group,
+        webhooks,
+        newSchedule);
   }
 
   /** Returns the groups of tasks so that each follows all those that it comes after. */
@@ -155,7 +231,17 @@ public record AppSpec(
 
   public AppSpec withServices(List<ServiceSpec> newServices) {
     return new AppSpec(
-        name, queue, priority, tasks, newServices, bus, master, namedAfter, group, webhooks);
+        name,
+        queue,
+        priority,
+        tasks,
+        newServices,
+        bus,
+        master,
+        namedAfter,
+        group,
+        webhooks,
+        schedule);
   }
 
   /** Returns the launches of the app's tasks, services or master. */

@@ -17,7 +17,7 @@ public record Webhook(@Nullable String url, @Nullable String secret, List<AlertE
 
   /** The events of an app's webhook that names none. */
   public static final List<AlertEvent> DEFAULT_EVENTS =
-      List.of(AlertEvent.FAILED, AlertEvent.CRASHING, AlertEvent.REVERTED);
+      List.of(AlertEvent.FAILED, AlertEvent.CRASHING, AlertEvent.REVERTED, AlertEvent.SKIPPED);
 
   public Webhook {
     Checks.require((url == null) != (secret == null), "a webhook has a URL or a stored secret");

@@ -40,7 +40,8 @@ final class ActiveController {
   private final OperatorAlerts operatorAlerts;
 
   /**
-   * Whether there are no apps. Only the nodes' silence then needs watching, so ticks can be rarer.
+   * Whether there are no apps or schedules. Only the nodes' silence then needs watching, so ticks
+   * can be rarer.
    */
   private final BooleanSupplier isIdle;
 
@@ -57,7 +58,8 @@ final class ActiveController {
     this.loop = loop;
     this.setup = setup;
     this.state = lease.state();
-    this.isIdle = () -> state.appIndex().unsettled().isEmpty();
+    this.isIdle =
+        () -> state.appIndex().unsettled().isEmpty() && state.tenants().schedules().all().isEmpty();
     this.engine =
         new EngineLoop(
             loop,

@@ -31,6 +31,7 @@ import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.nodes.NodeTracker;
 import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.query.Reports;
+import io.weft.engine.schedules.ScheduleManager;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
@@ -91,6 +92,7 @@ public final class Engine {
   private final ProxyManager proxies;
   private final Autoscaler autoscaler;
   private final AlertManager alerts;
+  private final ScheduleManager schedules;
   private final Reports reports;
 
   public Engine(ClusterState state, long epoch, SchedulerPlugins plugins, EngineLimits limits) {
@@ -123,6 +125,7 @@ public final class Engine {
 
     autoscaler = new Autoscaler(ledger, liveness, rollouts, proxies);
     alerts = new AlertManager(ledger, liveness, limits, epoch);
+    schedules = new ScheduleManager(ledger, lifecycle, admission, alerts);
     nodeEvents =
         new NodeEventDispatcher(
             ledger,
@@ -276,6 +279,10 @@ public final class Engine {
     return close(call.apply(volumes));
   }
 
+  public <R> Decision<R> withSchedules(Function<ScheduleManager, R> call) {
+    return close(call.apply(schedules));
+  }
+
   public <R> Decision<R> withAlerts(Function<AlertManager, R> call) {
     return close(call.apply(alerts));
   }
@@ -347,6 +354,7 @@ public final class Engine {
     canaries.tick(elapsedMillis, nowMillis);
     autoscaler.tick(elapsedMillis, nowMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
+    schedules.tick(nowMillis);
     alerts.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);

@@ -201,6 +201,11 @@ public final class EngineHarness {
     step(it -> it.tick(millis, nowMillis));
   }
 
+  /** Steps the wall clock, while no time passes. */
+  public void setClock(long millis) {
+    nowMillis = millis;
+  }
+
   public long nowMillis() {
     return nowMillis;
   }

@@ -91,6 +91,7 @@ final class Histories {
             MasterSpec.EXTERNAL,
             null,
             1,
+            null,
             null),
         new Entry.MasterAttached(app),
         new Entry.Uploaded("user", "3".repeat(64), 10, n),
@@ -157,7 +158,7 @@ final class Histories {
     Blob bytes = new Blob(new byte[] {1, -1});
     return List.of(
         new Entry.AppSubmitted(
-            app, "user", List.of(), "root.etl", 0, spec, MasterSpec.SERVICE, null, 1, null),
+            app, "user", List.of(), "root.etl", 0, spec, MasterSpec.SERVICE, null, 1, null, null),
         new Entry.AppRevised(
             app,
             new Revisions(
@@ -229,7 +230,8 @@ final class Histories {
                 MasterSpec.BATCH,
                 "key" + app,
                 1,
-                app == n + 1 ? new Entry.Origin(new AppId(n), 2, List.of(), Map.of()) : null);
+                app == n + 1 ? new Entry.Origin(new AppId(n), 2, List.of(), Map.of()) : null,
+                null);
     Function<String, Entry> join = id -> joined(id, size.plus(size));
     AppId app = new AppId(n);
     String node = "live" + n;

@@ -9,6 +9,7 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.ContainerId;
 import io.weft.api.Launch;
+import io.weft.api.Schedule;
 import io.weft.api.ServiceSpec;
 import io.weft.api.TaskSpec;
 import io.weft.engine.state.ClusterState;
@@ -16,7 +17,9 @@ import io.weft.engine.state.Delivery;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Incident;
 import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.ScheduleProgress;
 import io.weft.engine.state.StableAddress;
+import io.weft.engine.state.StoredSchedule;
 import io.weft.engine.state.Volume;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
@@ -71,6 +74,7 @@ class MembershipTest extends RunningJournals {
               MasterSpec.SERVICE,
               null,
               1,
+              null,
               null),
           new Entry.SlotsAssigned(new AppId(1), Map.of("agent", Map.of(2, "a"))),
           new Entry.AppExtended(new AppId(1), Duration.ofHours(1), List.of("key")),
@@ -83,6 +87,10 @@ class MembershipTest extends RunningJournals {
                   null,
                   true)),
           new Entry.VolumeForgotten("gone"),
+          new Entry.ScheduleSet(schedule("kept")),
+          new Entry.ScheduleAdvanced(schedule("kept").key(), ScheduleProgress.since(2)),
+          new Entry.ScheduleSet(schedule("gone")),
+          new Entry.ScheduleDeleted(schedule("gone").key()),
           new Entry.AlertQueued(delivery("kept")),
           new Entry.AlertQueued(delivery("gone")),
           new Entry.AlertRemoved("gone"),
@@ -107,6 +115,8 @@ class MembershipTest extends RunningJournals {
     assertThat(state.tenants().secrets().all())
         .extracting(secret -> secret.id().name())
         .containsExactly("kept");
+    assertThat(state.tenants().schedules().all())
+        .containsExactly(schedule("kept").withProgress(ScheduleProgress.since(2)));
     assertThat(state.volumes().on("a")).containsExactly(VOLUME);
     assertThat(state.addresses().all()).containsExactly(ADDRESS);
     assertThat(state.app(new AppId(1)).slots().of("agent")).isEqualTo(Map.of(2, "a"));
@@ -193,6 +203,14 @@ class MembershipTest extends RunningJournals {
                             member.status.isInSync(member.name)
                                 && member.status.voterCount() == count
                                 && member.status.members().size() == count));
+  }
+
+  private static StoredSchedule schedule(String name) {
+    AppSpec job =
+        AppSpec.ofTasks(
+            name, List.of(TaskSpec.of("t", 1, TaskSpec.DEFAULT_SIZE, Launch.of("true"))));
+    return new StoredSchedule(
+        TOKEN, job.withSchedule(Schedule.of("@daily")), ScheduleProgress.since(1));
   }
 
   private static Delivery delivery(String id) {

@@ -57,6 +57,7 @@ public final class FeatureLevel {
               2,
               spec -> spec.tasks().stream().anyMatch(task -> task.rules().when().followsFailure())),
           new Feature("notify", ALERTS, spec -> !spec.webhooks().isEmpty()),
+          new Feature("schedule", 2, spec -> spec.schedule() != null),
           new Feature("group", 2, spec -> spec.group() != null),
           new Feature("{secret: NAME}", STORED_SECRETS, spec -> !spec.storedSecrets().isEmpty()),
           ofServices(

@@ -16,7 +16,8 @@ import java.util.Map;
  * @param node the only node that may run the container
  * @param resources the container's limits
  * @param work what runs in the container
- * @param addresses the variables that hold the stable addresses of the services that it uses
+ * @param variables those that the ResourceManager adds: the stable addresses of the services that
+ *     it uses, or the time of a scheduled run
  */
 public record Grant(
     ContainerId id,
@@ -25,7 +26,7 @@ public record Grant(
     String node,
     Resources resources,
     Work work,
-    Map<String, String> addresses) {
+    Map<String, String> variables) {
   public Grant(
       ContainerId id, AppId app, String user, String node, Resources resources, Work work) {
     this(id, app, user, node, resources, work, Map.of());
@@ -54,7 +55,7 @@ public record Grant(
   }
 
   public Grant withWork(Work other) {
-    return new Grant(id, app, user, node, resources, other, addresses);
+    return new Grant(id, app, user, node, resources, other, variables);
   }
 
   /** The node's proxy, whose program and size the node itself supplies. */

@@ -125,6 +125,10 @@ public final class WeftClient {
    * the live app of the same name.
    */
   public Future<Deployment> deploy(AppSpec spec) {
+    if (spec.schedule() != null) {
+      return Future.failedFuture(
+          Refusal.invalid("a spec with 'schedule' makes no app; pass it to schedule()"));
+    }
     String key = UUID.randomUUID().toString();
     return retries.of(() -> api.submit(spec, key)).map(WeftClient::deploymentOf);
   }
@@ -132,6 +136,18 @@ public final class WeftClient {
   /** As {@link #deploy(AppSpec)}, for a spec in YAML or JSON with the files that it names. */
   public Future<Deployment> deploy(Path specFile) {
     return uploadSpec(specFile).compose(this::deploy);
+  }
+
+  /** Makes or replaces the schedule of a spec that has one. Its files must have been uploaded. */
+  public Future<Void> schedule(AppSpec spec) {
+    return spec.schedule() == null
+        ? Future.failedFuture(Refusal.invalid("the spec has no 'schedule'"))
+        : retries.of(() -> api.schedules().submit(spec)).mapEmpty();
+  }
+
+  /** As {@link #schedule(AppSpec)}, for a spec in YAML or JSON with the files that it names. */
+  public Future<Void> schedule(Path specFile) {
+    return uploadSpec(specFile).compose(this::schedule);
   }
 
   /**

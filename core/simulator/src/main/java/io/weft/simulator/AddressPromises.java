@@ -70,20 +70,20 @@ final class AddressPromises {
     Grant grant = process.grant;
     Serving serving = process.work.launch().serving();
     for (Upstream used : serving == null ? List.<Upstream>of() : serving.uses()) {
-      String address = grant.addresses().get(used.variableFor(AddressWorkload.STOCK_PORT));
+      String address = grant.variables().get(used.variableFor(AddressWorkload.STOCK_PORT));
       time.check(
           openedOnNode.getOrDefault(grant.node(), Set.of()).contains(address),
           () ->
               PROMISE + grant.id() + " started before " + grant.node() + " listened on " + address);
       Map<String, String> first =
-          addressesByUser.computeIfAbsent(grant.app(), app -> grant.addresses());
+          addressesByUser.computeIfAbsent(grant.app(), app -> grant.variables());
       time.check(
-          first.equals(grant.addresses()),
+          first.equals(grant.variables()),
           () ->
               PROMISE
                   + grant.id()
                   + " got "
-                  + grant.addresses()
+                  + grant.variables()
                   + ", and an earlier instance "
                   + first);
     }

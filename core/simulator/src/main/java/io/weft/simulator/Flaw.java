@@ -27,5 +27,8 @@ enum Flaw {
   /** An update ignores its {@code canary}, and is rolled out at once. */
   NO_CANARY,
   /** A daemon takes an alert as delivered, whatever its receiver answers. */
-  NO_ANSWER_CHECK
+  NO_ANSWER_CHECK,
+
+  /** The journal is not told which times of a schedule have been handled. */
+  NO_SCHEDULE_MARK
 }

@@ -15,12 +15,13 @@ abstract class Host {
   private final Map<String, Function<Frame, Future<Frame>>> handlers = new HashMap<>();
   private Incarnation incarnation;
   private Loop loop;
+  private long clockOffsetMillis;
 
   Host(String name, World world) {
     this.name = name;
     this.world = world;
     this.time = world.time();
-    this.incarnation = new Incarnation(time);
+    this.incarnation = new Incarnation(time, this::wallMillis);
     this.loop = incarnation.newThread();
     incarnation.end();
   }
@@ -32,6 +33,18 @@ abstract class Host {
    * crashed meanwhile.
    */
   abstract void shutDown(Runnable exit);
+
+  /**
+   * Sets how far the host's wall clock is ahead of virtual time. Its monotonic clock stays as it
+   * is.
+   */
+  void setClockOffset(long millis) {
+    clockOffsetMillis = millis;
+  }
+
+  private long wallMillis() {
+    return time.nowMillis() + clockOffsetMillis;
+  }
 
   Incarnation incarnation() {
     return incarnation;
@@ -48,7 +61,7 @@ abstract class Host {
 
   final void start() {
     if (incarnation.hasEnded()) {
-      incarnation = new Incarnation(time);
+      incarnation = new Incarnation(time, this::wallMillis);
       loop = incarnation.newThread();
       handlers.clear();
       boot();

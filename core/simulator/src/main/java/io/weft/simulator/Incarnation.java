@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /**
  * One run of a daemon's process, from its start to its end. Its tasks wait while it is paused, and
@@ -13,10 +14,12 @@ import java.util.List;
 final class Incarnation {
   private final Timeline time;
   private final List<Runnable> deferred = new ArrayList<>();
+  private final LongSupplier wallClock;
   private boolean paused;
   private boolean over;
 
-  Incarnation(Timeline time) {
+  Incarnation(Timeline time, LongSupplier wallClock) {
+    this.wallClock = wallClock;
     this.time = time;
   }
 
@@ -76,7 +79,7 @@ final class Incarnation {
 
       @Override
       public long wallMillis() {
-        return time.nowMillis();
+        return wallClock.getAsLong();
       }
 
       private void drain() {

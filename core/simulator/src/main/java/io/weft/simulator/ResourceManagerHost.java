@@ -7,8 +7,6 @@ import io.vertx.core.Promise;
 import io.weft.controller.Controller;
 import io.weft.controller.EngineCall;
 import io.weft.engine.apps.SchedulerPlugins;
-import io.weft.engine.state.ClusterState;
-import io.weft.engine.state.Entry;
 import io.weft.journal.Journal;
 import io.weft.journal.LeaderLease;
 import io.weft.journal.membership.QuorumStatus;
@@ -23,7 +21,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
@@ -248,7 +245,7 @@ final class ResourceManagerHost extends Host {
           () -> {
             lastActiveEpoch = lease.epoch();
             controller.activate(
-                world.flaws().contains(Flaw.NO_FENCING) ? new Unfenced(watched) : watched);
+                world.flaws().isEmpty() ? watched : new FlawedLease(watched, world.flaws()));
           });
     }
 
@@ -262,29 +259,6 @@ final class ResourceManagerHost extends Host {
       if (!incarnation.hasEnded()) {
         fail(cause);
       }
-    }
-  }
-
-  /** A lease that never ends and hides failed appends, for {@link Flaw#NO_FENCING}. */
-  private record Unfenced(LeaderLease lease) implements LeaderLease {
-    @Override
-    public long epoch() {
-      return lease.epoch();
-    }
-
-    @Override
-    public ClusterState state() {
-      return lease.state();
-    }
-
-    @Override
-    public CompletableFuture<?> append(List<Entry> entries) {
-      return lease.append(entries).handle((committed, deposed) -> true);
-    }
-
-    @Override
-    public CompletableFuture<?> ended() {
-      return new CompletableFuture<>();
     }
   }
 }

@@ -98,7 +98,7 @@ public final class Simulation {
     return time.result();
   }
 
-  private World build(Timeline time) {
+  World build(Timeline time) {
     Promises promises = new Promises(time);
     World world =
         new World(
@@ -196,7 +196,7 @@ public final class Simulation {
                 .orElse(false));
   }
 
-  private static void await(World world, String what, BooleanSupplier condition) {
+  static void await(World world, String what, BooleanSupplier condition) {
     Timeline time = world.time();
     for (long deadline = time.nowMillis() + SETTLE_TIMEOUT_MILLIS;
         !time.isBroken() && !condition.getAsBoolean();

@@ -33,6 +33,7 @@ import io.weft.cli.jobs.ExtendCommand;
 import io.weft.cli.jobs.FetchCommand;
 import io.weft.cli.jobs.RerunCommand;
 import io.weft.cli.jobs.RunCommand;
+import io.weft.cli.jobs.SchedulesCommand;
 import io.weft.cli.jobs.SubmitCommand;
 import io.weft.cli.jobs.WaitCommand;
 import io.weft.cli.options.Subcommand;
@@ -88,6 +89,7 @@ public final class Main {
           FetchCommand.class,
           RerunCommand.class,
           ExtendCommand.class,
+          SchedulesCommand.class,
           KillCommand.class,
           DeleteCommand.class,
           MoveCommand.class,

@@ -50,7 +50,30 @@ public final class AppRoutes {
   public Future<?> submit(Exchange exchange) {
     String key = idempotencyKey(exchange);
     return specOf(exchange)
-        .compose(spec -> service.apps().submit(exchange.caller(), spec, key))
+        .compose(
+            spec ->
+                spec.schedule() == null
+                    ? submitApp(exchange, spec, key)
+                    : submitSchedule(exchange, spec));
+  }
+
+  private Future<Void> submitSchedule(Exchange exchange, AppSpec spec) {
+    return service
+        .schedules()
+        .submit(exchange.token().orElseThrow(), spec)
+        .compose(
+            change -> {
+              ScheduleRoutes.note(
+                  exchange, change.schedule(), "set to " + change.schedule().cron());
+              exchange.response().setStatusCode(201);
+              return exchange.json(change);
+            });
+  }
+
+  private Future<Void> submitApp(Exchange exchange, AppSpec spec, @Nullable String key) {
+    return service
+        .apps()
+        .submit(exchange.caller(), spec, key)
         .compose(
             report -> {
               if (exchange.flag("reader")) {
@@ -70,7 +93,8 @@ public final class AppRoutes {
     long largest = exchange.number("largestUploadBytes", 0, MAX_UPLOAD_BYTES, 0);
     long total = exchange.number("uploadBytes", 0, MAX_UPLOAD_BYTES, 0);
     return specOf(exchange)
-        .compose(spec -> service.apps().dryRun(exchange.caller(), spec, largest, total))
+        .compose(
+            spec -> service.apps().dryRun(exchange.token().orElseThrow(), spec, largest, total))
         .compose(exchange::json);
   }
 
@@ -292,7 +316,7 @@ public final class AppRoutes {
     }
   }
 
-  private static @Nullable String idempotencyKey(Exchange exchange) {
+  static @Nullable String idempotencyKey(Exchange exchange) {
     String key = exchange.request().getHeader("Idempotency-Key");
     if (key != null && (key.isEmpty() || key.length() > MAX_KEY_LENGTH)) {
       throw Refusal.invalid("an Idempotency-Key takes 1 to " + MAX_KEY_LENGTH + " characters");

@@ -224,6 +224,65 @@ paths:
                     targets: { type: array, items: { type: string, description: "HOST:PORT" } }
                     labels: { type: object, additionalProperties: { type: string } }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/schedules:
+    get:
+      operationId: listSchedules
+      summary: The schedules of the caller and of the caller's groups. Administrators get all.
+      responses:
+        "200":
+          {
+            description: Done.,
+            content:
+              { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Schedule" } } } },
+          }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/schedules/{schedule}:
+    parameters: [{ $ref: "#/components/parameters/schedule" }, { $ref: "#/components/parameters/scheduleOwner" }]
+    get:
+      operationId: showSchedule
+      summary: One schedule.
+      responses:
+        "200": { $ref: "#/components/responses/Schedule" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteSchedule
+      summary: Deletes a schedule. A live run goes on.
+      responses:
+        "200": { $ref: "#/components/responses/Schedule" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/schedules/{schedule}/spec:
+    parameters: [{ $ref: "#/components/parameters/schedule" }, { $ref: "#/components/parameters/scheduleOwner" }]
+    get:
+      operationId: showScheduleSpec
+      summary: The spec that it runs, with its secrets hidden.
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/schedules/{schedule}/run:
+    parameters: [{ $ref: "#/components/parameters/schedule" }, { $ref: "#/components/parameters/scheduleOwner" }]
+    post:
+      operationId: runSchedule
+      summary: Starts a run now.
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      responses:
+        "200": { $ref: "#/components/responses/Change" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/schedules/{schedule}/pause:
+    parameters: [{ $ref: "#/components/parameters/schedule" }, { $ref: "#/components/parameters/scheduleOwner" }]
+    post:
+      operationId: pauseSchedule
+      summary: Starts no more runs until it is resumed.
+      responses:
+        "200": { $ref: "#/components/responses/Schedule" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/schedules/{schedule}/resume:
+    parameters: [{ $ref: "#/components/parameters/schedule" }, { $ref: "#/components/parameters/scheduleOwner" }]
+    post:
+      operationId: resumeSchedule
+      summary: Starts runs again, and leaves out the times that have passed.
+      responses:
+        "200": { $ref: "#/components/responses/Schedule" }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/volumes:
     get:
       operationId: listVolumes
@@ -431,7 +490,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
     post:
       operationId: submit
-      summary: Submits a spec, or updates the services of that name.
+      summary: Submits a spec. It updates the services of that name, and with `schedule` it makes or replaces a schedule.
       parameters:
         - { $ref: "#/components/parameters/idempotencyKey" }
         - { name: reader, in: query, schema: { type: boolean }, description: "A reader is about to attach." }
@@ -443,7 +502,12 @@ paths:
           }
       requestBody: { content: { application/json: { schema: { type: object } } } }
       responses:
-        "201": { $ref: "#/components/responses/Change" }
+        "201":
+          description: The app, or for a spec with `schedule` the schedule.
+          content:
+            application/json:
+              schema:
+                oneOf: [{ $ref: "#/components/schemas/Change" }, { $ref: "#/components/schemas/ScheduleChange" }]
         default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/dry-run:
     post:
@@ -760,6 +824,8 @@ components:
     token: { type: http, scheme: bearer }
 
   parameters:
+    schedule: { name: schedule, in: path, required: true, schema: { type: string }, description: "Its name." }
+    scheduleOwner: { name: user, in: query, schema: { type: string }, description: "Whose, if several have the name." }
     app:
       {
         name: app,
@@ -782,6 +848,8 @@ components:
       }
 
   responses:
+    Schedule:
+      { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Schedule" } } } }
     App: { description: The app., content: { application/json: { schema: { $ref: "#/components/schemas/App" } } } }
     Change:
       {
@@ -1066,6 +1134,28 @@ components:
               version: { type: integer }
               home: { type: string }
         volumes: { type: array, items: { type: string }, description: "The volumes that hold its drain up." }
+    Schedule:
+      type: object
+      properties:
+        name: { type: string }
+        user: { type: string }
+        group: { type: [string, "null"] }
+        cron: { type: string }
+        zone: { type: string }
+        overlap: { enum: [skip, replace, allow] }
+        state: { enum: [active, paused, revoked] }
+        nextAtMillis:
+          { type: [integer, "null"], description: "Null unless it is active, and past while a run is held up." }
+        lastApp: { type: [string, "null"] }
+        lastState: { enum: [PENDING, RUNNING, SUCCEEDED, FAILED, KILLED, null] }
+        skipped: { type: integer, description: "Runs that were left out because an earlier one was live." }
+        message: { type: string, description: "Why its latest time has had no run." }
+    ScheduleChange:
+      type: object
+      properties:
+        schedule: { $ref: "#/components/schemas/Schedule" }
+        created: { type: boolean }
+        changes: { type: array, items: { type: string } }
     Volume:
       type: object
       properties:

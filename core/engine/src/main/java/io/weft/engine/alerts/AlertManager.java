@@ -6,6 +6,7 @@ import io.weft.engine.decision.Ledger;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.state.Delivery;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.StoredSchedule;
 import io.weft.protocol.alerts.Post;
 import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.session.NodeEvent;
@@ -26,6 +27,7 @@ public final class AlertManager {
   private final Ledger ledger;
   private final Deliveries deliveries;
   private final SendingNodes nodes;
+  private final Notifier notifier;
   private final AppAlerts apps;
   private final ClusterAlerts cluster;
 
@@ -33,7 +35,7 @@ public final class AlertManager {
     this.ledger = ledger;
     this.deliveries = new Deliveries(ledger);
     this.nodes = new SendingNodes(ledger.state(), liveness);
-    Notifier notifier = new Notifier(ledger, deliveries, limits.alerts(), epoch);
+    this.notifier = new Notifier(ledger, deliveries, limits.alerts(), epoch);
     this.apps = new AppAlerts(ledger, notifier);
     this.cluster = new ClusterAlerts(ledger, liveness, notifier, limits);
     ledger.observe(this::onRecorded, apps::onContainerChanged);
@@ -62,6 +64,12 @@ public final class AlertManager {
   public List<OperatorPost> onOperatorPosted(String id, PostResult result, long nowMillis) {
     deliveries.onResult(id, null, result, nowMillis);
     return operatorPosts();
+  }
+
+  /** Tells a schedule's webhooks why a run of it has not started. */
+  public void tellOwner(StoredSchedule schedule, AlertEvent event, String what, long nowMillis) {
+    String message = "the schedule " + schedule.name() + " " + what;
+    notifier.tellOwner(schedule, Notifier.News.of(event, List.of(), message), nowMillis);
   }
 
   private void onRecorded(Entry entry) {

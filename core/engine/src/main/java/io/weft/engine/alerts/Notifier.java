@@ -13,12 +13,15 @@ import io.weft.engine.decision.AlertSettings;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Delivery;
+import io.weft.engine.state.Entry;
+import io.weft.engine.state.StoredSchedule;
 import io.weft.engine.state.StoredSecrets;
 import io.weft.protocol.alerts.Alert;
 import io.weft.protocol.document.Secrets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,10 @@ final class Notifier {
 
     static News resolving(AlertEvent problem, List<String> subjects, String message) {
       return new News(AlertEvent.RESOLVED, problem, subjects, message);
+    }
+
+    private News saying(String other) {
+      return new News(event, resolves, subjects, other);
     }
 
     private boolean isFor(Webhook webhook) {
@@ -64,7 +71,7 @@ final class Notifier {
     List<Webhook> webhooks = settings.webhooks();
     for (int index = 0; index < webhooks.size(); index++) {
       if (news.isFor(webhooks.get(index))) {
-        Alert alert = alert(news, null, news.message(), nowMillis);
+        Alert alert = alert(news, null, nowMillis);
         String url = requireNonNull(webhooks.get(index).url());
         deliveries.queue(new Delivery(alert, url, index + 1, List.of()), nowMillis);
       }
@@ -72,19 +79,43 @@ final class Notifier {
   }
 
   void tellOwner(App app, News news, long nowMillis) {
-    List<Webhook> webhooks = app.spec().webhooks();
-    if (webhooks.stream().noneMatch(news::isFor)) {
-      return;
+    if (app.spec().webhooks().stream().anyMatch(news::isFor)) {
+      Alert.AppRef about = new Alert.AppRef(app.id(), app.spec().name(), app.user());
+      tell(
+          about,
+          app.spec(),
+          name -> secrets.valueFor(app, name),
+          news.saying(withoutSecrets(app, news)),
+          nowMillis);
     }
-    Alert.AppRef about = new Alert.AppRef(app.id(), app.spec().name(), app.user());
-    String message = withoutSecrets(app, news);
+  }
+
+  /** A schedule's news are in Weft's own words, so they quote no secret. */
+  void tellOwner(StoredSchedule schedule, News news, long nowMillis) {
+    tell(
+        new Alert.AppRef(null, schedule.name(), schedule.user()),
+        schedule.spec(),
+        name ->
+            secrets
+                .findFor(schedule.user(), schedule.spec().group(), name)
+                .map(Entry.SecretSet::value),
+        news,
+        nowMillis);
+  }
+
+  private void tell(
+      Alert.AppRef about,
+      AppSpec spec,
+      Function<String, Optional<String>> stored,
+      News news,
+      long nowMillis) {
+    List<Webhook> webhooks = spec.webhooks();
     for (int index = 0; index < webhooks.size(); index++) {
       if (news.isFor(webhooks.get(index))) {
-        Alert alert = alert(news, about, message, nowMillis);
-        Optional<String> url = urlOf(app, webhooks.get(index));
+        Alert alert = alert(news, about, nowMillis);
+        Optional<String> url = urlOf(webhooks.get(index), stored);
         if (url.isPresent()) {
-          deliveries.queue(
-              new Delivery(alert, url.get(), index + 1, labelsOf(app.spec())), nowMillis);
+          deliveries.queue(new Delivery(alert, url.get(), index + 1, labelsOf(spec)), nowMillis);
         } else {
           deliveries.recordUndelivered(
               alert, index + 1, "its stored secret holds no URL", nowMillis);
@@ -94,7 +125,7 @@ final class Notifier {
   }
 
   /** The time keeps a cluster that was restored from a backup from giving out an id again. */
-  private Alert alert(News news, Alert.@Nullable AppRef app, String message, long nowMillis) {
+  private Alert alert(News news, Alert.@Nullable AppRef app, long nowMillis) {
     return new Alert(
         Alert.idOf(settings.keyId(), epoch, ++made, nowMillis),
         news.event(),
@@ -103,14 +134,15 @@ final class Notifier {
         settings.cluster(),
         app,
         news.subjects().stream().limit(MAX_SUBJECTS).toList(),
-        message);
+        news.message());
   }
 
-  private Optional<String> urlOf(App app, Webhook webhook) {
+  private static Optional<String> urlOf(
+      Webhook webhook, Function<String, Optional<String>> stored) {
     String secret = webhook.secret();
     return secret == null
         ? Optional.ofNullable(webhook.url())
-        : secrets.valueFor(app, secret).map(String::strip).filter(WebhookUrls::isValid);
+        : stored.apply(secret).map(String::strip).filter(WebhookUrls::isValid);
   }
 
   /** A master or an exception may quote anything that the app was given. */

@@ -9,6 +9,7 @@ import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.engine.state.MasterSpec;
 import io.weft.engine.state.MemoryCosts;
@@ -19,6 +20,7 @@ import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +61,9 @@ public final class Admission {
    * name, a spec with services updates that app instead.
    */
   public SubmitReport submit(SubmitRequest request, long nowMillis) {
+    if (request.spec().schedule() != null) {
+      throw Refusal.invalid("a spec with 'schedule' makes a schedule, and no app");
+    }
     SubmitReport report = plan(request, nowMillis).carryOut();
     App app = state.app(report.id());
     boolean isNew = report.revision() == 1;
@@ -68,6 +73,11 @@ public final class Admission {
         .events()
         .recordAction(request.caller(), isNew ? "submitted" : "updated", app, what, nowMillis);
     return report;
+  }
+
+  /** Admits a run of a schedule. The caller records the event. */
+  public App admitRun(SubmitRequest run, long nowMillis) {
+    return state.app(plan(run, nowMillis).carryOut().id());
   }
 
   /** Runs every check of {@link #submit} and says what it would do, but changes nothing. */
@@ -148,7 +158,8 @@ public final class Admission {
             master,
             request.idempotencyKey(),
             nowMillis,
-            request.rerunOf());
+            request.rerunOf(),
+            request.scheduled());
     ledger.quota().requireRoomToSubmit(user, MemoryCosts.ofApp(submitted, state.appIndex()));
     Set<String> shared = SecretSharing.sharedBy(proposal, state);
     return new Plan(
@@ -195,11 +206,15 @@ public final class Admission {
           "a job's failed tasks may be run again at most " + EngineLimits.RERUNS + " times");
     }
     Ownership.requireMember(caller, app.group());
+    Entry.ScheduledRun scheduled =
+        Optional.ofNullable(app.submitted().scheduled())
+            .map(run -> new Entry.ScheduledRun(run.due(), true))
+            .orElse(null);
     RerunScope scope = new RerunScope(outputs, app, onlyFailed);
     SubmitReport report =
         plan(
                 new SubmitRequest(
-                    caller, app.spec(), MasterSpec.of(app.spec()), key, scope.origin()),
+                    caller, app.spec(), MasterSpec.of(app.spec()), key, scope.origin(), scheduled),
                 new Ownership.Holder(app.user(), app.group(), app, false),
                 true,
                 nowMillis)

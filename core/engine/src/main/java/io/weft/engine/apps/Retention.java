@@ -46,7 +46,7 @@ public final class Retention {
     long oldestMillis = nowMillis - limits.finishedAge().toMillis();
     apps.ended().stream()
         .takeWhile(app -> endOf(app) < oldestMillis)
-        .filter(this::canForget)
+        .filter(apps::canForget)
         .toList()
         .forEach(this::forget);
 
@@ -138,12 +138,7 @@ public final class Retention {
   }
 
   private Optional<App> oldestOf(String user) {
-    return apps.endedOf(user).stream().filter(this::canForget).findFirst();
-  }
-
-  /** A rerun needs the outputs of the app that it repeats. */
-  private boolean canForget(App app) {
-    return app.isSettled() && !apps.hasReruns(app);
+    return apps.endedOf(user).stream().filter(apps::canForget).findFirst();
   }
 
   private void forget(App app) {

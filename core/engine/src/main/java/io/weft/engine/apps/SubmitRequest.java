@@ -15,9 +15,10 @@ public record SubmitRequest(
     AppSpec spec,
     MasterSpec master,
     @Nullable String idempotencyKey,
-    Entry.@Nullable Origin rerunOf) {
+    Entry.@Nullable Origin rerunOf,
+    Entry.@Nullable ScheduledRun scheduled) {
   public SubmitRequest(
       Caller caller, AppSpec spec, MasterSpec master, @Nullable String idempotencyKey) {
-    this(caller, spec, master, idempotencyKey, null);
+    this(caller, spec, master, idempotencyKey, null, null);
   }
 }

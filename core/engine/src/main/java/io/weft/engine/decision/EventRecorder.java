@@ -3,6 +3,7 @@ package io.weft.engine.decision;
 import io.weft.api.AppId;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.StoredSchedule;
 import io.weft.protocol.Caller;
 import io.weft.protocol.alerts.Alert;
 import io.weft.protocol.report.EventReport;
@@ -40,6 +41,21 @@ public final class EventRecorder {
   /** Records what happened to the cluster, or to one node of it, without a user's request. */
   public void recordClusterEvent(@Nullable String node, String kind, String what, long nowMillis) {
     append(nowMillis, kind, null, null, node, what);
+  }
+
+  /** Records what happened to a schedule, or what {@code caller} did to it. */
+  public void recordOfSchedule(
+      @Nullable Caller caller, String kind, StoredSchedule schedule, String what, long nowMillis) {
+    EventReport event =
+        new EventReport(
+            ledger.state().events().nextNumber(),
+            nowMillis,
+            kind,
+            caller == null ? null : caller.user(),
+            null,
+            null,
+            "the schedule %s of %s %s".formatted(schedule.name(), schedule.user(), what));
+    ledger.record(new Entry.EventRecorded(event, schedule.user()));
   }
 
   /** Records what became of an alert. Its app may be forgotten by now. */

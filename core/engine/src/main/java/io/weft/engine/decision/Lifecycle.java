@@ -118,16 +118,21 @@ public final class Lifecycle {
   }
 
   private void orderStart(Container container, Grant.Work work, Map<String, String> addresses) {
+    App app = state.app(container.app());
+    Entry.ScheduledRun run = app.submitted().scheduled();
+    // Only services use addresses, and they have no schedule.
+    Map<String, String> variables =
+        run == null ? addresses : Map.of("WEFT_SCHEDULED_TIME", run.due());
     ledger.emit(
         new StartContainer(
             new Grant(
                 container.id(),
                 container.app(),
-                state.app(container.app()).user(),
+                app.user(),
                 container.node(),
                 container.resources(),
                 secrets.fill(container.app(), work),
-                addresses)));
+                variables)));
     orderExtension(container);
   }
 

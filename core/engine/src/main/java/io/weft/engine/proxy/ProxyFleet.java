@@ -168,6 +168,7 @@ final class ProxyFleet {
             MasterSpec.PROXY,
             null,
             nowMillis,
+            null,
             null),
         id);
     app = state.app(id);

@@ -188,6 +188,12 @@ public final class App {
     return submitted.rerunOf() == null ? Map.of() : submitted.rerunOf().byGroup();
   }
 
+  /** Whether a user has started the app, and not a schedule's clock. */
+  public boolean wasRequested() {
+    Entry.ScheduledRun run = submitted.scheduled();
+    return run == null || run.onRequest();
+  }
+
   /** Caches {@link MasterEvent.Changed#isSentFor}, which is too slow to call at each grant. */
   public boolean isWatched() {
     return watched;

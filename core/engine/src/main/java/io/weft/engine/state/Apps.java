@@ -71,6 +71,11 @@ public final class Apps {
     return reruns.containsKey(app.id());
   }
 
+  /** A rerun needs the outputs of the app that it repeats. */
+  public boolean canForget(App app) {
+    return app.isSettled() && !hasReruns(app);
+  }
+
   public Optional<App> findSubmitted(String user, String idempotencyKey) {
     return Optional.ofNullable(byKey.get(new SubmitKey(user, idempotencyKey)));
   }

@@ -85,6 +85,11 @@ public final class BlobIndex {
     hold(upload.user(), Kind.UPLOAD, blob);
   }
 
+  /** Lets a user hold an upload for a schedule. */
+  void claim(String user, String sha256) {
+    hold(user, Kind.UPLOAD, blob(sha256, UNMEASURED));
+  }
+
   void unclaim(String user, String sha256) {
     release(user, Kind.UPLOAD, existing(sha256));
   }

@@ -49,7 +49,8 @@ public sealed interface Entry {
       MasterSpec master,
       @Nullable String idempotencyKey,
       long atMillis,
-      @Nullable Origin rerunOf)
+      @Nullable Origin rerunOf,
+      @Nullable ScheduledRun scheduled)
       implements Entry {
     /** How many of the spec's tasks a rerun leaves out, since they had already succeeded. */
     long inheritedTasks() {
@@ -67,7 +68,8 @@ public sealed interface Entry {
           master,
           idempotencyKey,
           atMillis,
-          rerunOf);
+          rerunOf,
+          scheduled);
     }
   }
 
@@ -84,6 +86,14 @@ public sealed interface Entry {
       byGroup = requireNonNullElse(byGroup, Map.of());
     }
   }
+
+  /**
+   * What makes an app a run of a schedule.
+   *
+   * @param due the time for which it runs, as its tasks read it
+   * @param onRequest whether a user started it, and not the clock
+   */
+  record ScheduledRun(String due, boolean onRequest) {}
 
   record AppMoved(AppId app, String queue, int priority) implements Entry, OfApp {}
 
@@ -197,6 +207,13 @@ public sealed interface Entry {
   record SecretsShared(AppId app, List<String> names) implements Entry, OfApp {}
 
   record SecretDeleted(SecretId id) implements Entry {}
+
+  /** Adds a schedule, or replaces the one with the same key. */
+  record ScheduleSet(StoredSchedule schedule) implements Entry {}
+
+  record ScheduleAdvanced(StoredSchedule.Key key, ScheduleProgress progress) implements Entry {}
+
+  record ScheduleDeleted(StoredSchedule.Key key) implements Entry {}
 
   record TokenRecorded(TokenFacts token) implements Entry {}
 

@@ -20,6 +20,7 @@ public final class MemoryCosts {
 
   static final int LOG_BUNDLE_BYTES = 560;
   private static final int APP_BYTES = 2500;
+  private static final int SCHEDULE_BYTES = 2000;
   private static final int ASK_BYTES = 304;
   private static final int SAVED_FILES_BYTES = 448;
   private static final int SHORT_TEXT_LENGTH = 24;
@@ -38,6 +39,10 @@ public final class MemoryCosts {
             .filter(AppMemory::isHistory)
             .mapToLong(AppMemory::bytes)
             .sum();
+  }
+
+  public static long ofSchedule(StoredSchedule schedule) {
+    return SCHEDULE_BYTES + Footprint.of(schedule.token()) + Footprint.of(schedule.spec());
   }
 
   /** An ask without its launch, and without the containers that it is for. */

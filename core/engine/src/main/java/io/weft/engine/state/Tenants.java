@@ -8,7 +8,10 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** What is kept about users apart from their apps: their uploads, usage, tokens and secrets. */
+/**
+ * What is kept about users apart from their apps: their uploads, usage, tokens, secrets and
+ * schedules.
+ */
 public final class Tenants {
   private final NavigableMap<String, UploadClaims> uploads = new TreeMap<>();
   private final Map<String, TokenFacts> tokens = new LinkedHashMap<>();
@@ -16,6 +19,7 @@ public final class Tenants {
   private final MemoryAccounts accounts;
   private final UsageHistory usage;
   private final StoredSecrets secrets;
+  private final Schedules schedules;
   private Revocations revocations = Revocations.NONE;
 
   Tenants(MemoryAccounts accounts, BlobIndex blobs) {
@@ -23,6 +27,7 @@ public final class Tenants {
     this.accounts = accounts;
     this.usage = new UsageHistory(accounts);
     this.secrets = new StoredSecrets(accounts);
+    this.schedules = new Schedules(accounts, blobs);
   }
 
   public UploadClaims uploadsOf(String user) {
@@ -41,6 +46,10 @@ public final class Tenants {
     return secrets;
   }
 
+  public Schedules schedules() {
+    return schedules;
+  }
+
   public Revocations revocations() {
     return revocations;
   }
@@ -50,7 +59,7 @@ public final class Tenants {
     return Collections.unmodifiableMap(tokens);
   }
 
-  /** Returns false if the entry is not about uploads, tokens or secrets. */
+  /** Returns false if the entry is not about uploads, tokens, secrets or schedules. */
   boolean apply(Entry entry) {
     if (entry instanceof Entry.Uploaded upload) {
       uploads
@@ -70,7 +79,7 @@ public final class Tenants {
     } else if (entry instanceof Entry.TokensDropped dropped) {
       dropped.ids().forEach(tokens::remove);
     } else {
-      return secrets.apply(entry);
+      return secrets.apply(entry) || schedules.apply(entry);
     }
     return true;
   }
@@ -79,6 +88,7 @@ public final class Tenants {
   void snapshot(Consumer<Entry> entries) {
     uploads.values().forEach(own -> own.snapshot(entries));
     secrets.all().forEach(entries);
+    schedules.all().forEach(each -> entries.accept(new Entry.ScheduleSet(each)));
     tokens.values().forEach(each -> entries.accept(new Entry.TokenRecorded(each)));
     revocations.bySubject().values().forEach(each -> entries.accept(new Entry.Revoked(each)));
   }

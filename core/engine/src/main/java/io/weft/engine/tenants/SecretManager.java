@@ -10,6 +10,7 @@ import io.weft.engine.decision.SecretFiller;
 import io.weft.engine.proxy.PortClaims;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Entry;
+import io.weft.engine.state.StoredSchedule;
 import io.weft.engine.state.StoredSecrets;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -31,8 +33,27 @@ public final class SecretManager {
   private static final int APPS_IN_A_REPORT = 100;
   private static final int APPS_IN_A_MESSAGE = 5;
 
-  /** By secret, the names of the live apps that use it, and of those in which it is shadowed. */
+  /**
+   * By secret, the names of the live apps and schedules that use it, and of those in which it is
+   * shadowed.
+   */
   private record Uses(Map<SecretId, Set<String>> using, Map<SecretId, Set<String>> shadowed) {}
+
+  /**
+   * A live app or a schedule.
+   *
+   * @param specs the one in force, and any that a revert would return to
+   * @param finder the secret that it gets for a name
+   */
+  private record Holder(
+      String label,
+      String owner,
+      List<AppSpec> specs,
+      Function<String, Optional<Entry.SecretSet>> finder) {
+    AppSpec spec() {
+      return specs.get(0);
+    }
+  }
 
   private final Ledger ledger;
   private final StoredSecrets secrets;
@@ -59,7 +80,7 @@ public final class SecretManager {
     Entry.SecretSet secret = new Entry.SecretSet(id, value, caller.user(), nowMillis);
     long freed = Footprint.of(old.filter(each -> each.setBy().equals(caller.user())).orElse(null));
     ledger.quota().requireRoom(caller.user(), "the secret", Footprint.of(secret) - freed);
-    liveApps().forEach(app -> requireFits(app, secret));
+    holders().forEach(holder -> requireFits(holder, secret));
     ledger.record(secret);
     ledger
         .events()
@@ -68,8 +89,8 @@ public final class SecretManager {
   }
 
   /**
-   * Refuses a secret that a live app uses, even if the app's owner has another of that name.
-   * Falling back to that one would hand it to the whole group.
+   * Refuses a secret that a live app or a schedule uses, even if the app's owner has another of
+   * that name. Falling back to that one would hand it to the whole group.
    */
   public SecretReport delete(Caller caller, SecretId id, long nowMillis) {
     Entry.SecretSet secret =
@@ -83,7 +104,7 @@ public final class SecretManager {
     if (!report.apps().isEmpty()) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
-          "%s is used by %s; update or kill every app that uses it first"
+          "%s is used by %s; update or end every app and schedule that uses it first"
               .formatted(
                   id, String.join(", ", report.apps().stream().limit(APPS_IN_A_MESSAGE).toList())));
     }
@@ -116,23 +137,24 @@ public final class SecretManager {
    * Refuses a value with which one of the app's containers could not start, a port would lose its
    * TLS, or a webhook its URL.
    */
-  private void requireFits(App app, Entry.SecretSet secret) {
+  private static void requireFits(Holder holder, Entry.SecretSet secret) {
     SecretId id = secret.id();
     boolean isShadowed =
         !id.shared()
-            && secrets.findFor(app, id.name()).filter(found -> found.id().shared()).isPresent();
-    if (isShadowed || !id.owner().equals(id.shared() ? app.group() : app.user())) {
+            && holder.finder().apply(id.name()).filter(found -> found.id().shared()).isPresent();
+    if (isShadowed || !id.owner().equals(id.shared() ? holder.spec().group() : holder.owner())) {
       return;
     }
-    specsInForce(app)
+    holder.specs().stream()
         .flatMap(spec -> spec.services().stream())
         .flatMap(service -> service.expose().stream())
         .filter(expose -> id.name().equals(expose.tls()))
         .forEach(expose -> PortClaims.requirePem(expose, secret.value()));
-    if (app.spec().webhooks().stream().anyMatch(webhook -> id.name().equals(webhook.secret()))) {
+    if (holder.spec().webhooks().stream().anyMatch(webhook -> id.name().equals(webhook.secret()))) {
       requireUrl(id.name(), secret.value());
     }
-    for (Launch launch : specsInForce(app).flatMap(spec -> spec.launches().stream()).toList()) {
+    for (Launch launch :
+        holder.specs().stream().flatMap(spec -> spec.launches().stream()).toList()) {
       if (launch.storedSecrets().containsValue(id.name())
           && SecretFiller.filled(
                   launch,
@@ -140,49 +162,66 @@ public final class SecretManager {
                       Optional.of(
                           name.equals(id.name())
                               ? secret.value()
-                              : secrets.valueFor(app, name).orElse("")))
+                              : holder.finder().apply(name).map(Entry.SecretSet::value).orElse("")))
               .isEmpty()) {
         throw new Refusal(
             Refusal.Kind.TOO_LARGE,
             "this value would take the command and environment of %s (%s) over the limit of 120 KiB"
-                .formatted(app.spec().name(), app.id()));
+                .formatted(holder.spec().name(), holder.label()));
       }
     }
   }
 
   private Uses uses() {
     Uses uses = new Uses(new TreeMap<>(), new TreeMap<>());
-    for (App app : liveApps().toList()) {
-      specsInForce(app)
+    for (Holder holder : holders().toList()) {
+      holder.specs().stream()
           .flatMap(spec -> spec.storedSecrets().stream())
-          .flatMap(name -> secrets.findFor(app, name).stream())
+          .flatMap(name -> holder.finder().apply(name).stream())
           .map(Entry.SecretSet::id)
           .forEach(
               id -> {
-                note(uses.using(), id, app);
+                note(uses.using(), id, holder);
                 if (id.shared()) {
-                  note(uses.shadowed(), SecretId.ofUser(app.user(), id.name()), app);
+                  note(uses.shadowed(), SecretId.ofUser(holder.owner(), id.name()), holder);
                 }
               });
     }
     return uses;
   }
 
-  private static void note(Map<SecretId, Set<String>> bySecret, SecretId id, App app) {
+  private static void note(Map<SecretId, Set<String>> bySecret, SecretId id, Holder holder) {
     Set<String> apps = bySecret.computeIfAbsent(id, first -> new TreeSet<>());
     if (apps.size() < APPS_IN_A_REPORT) {
-      apps.add(app.spec().name());
+      apps.add(holder.spec().name());
     }
   }
 
-  private Stream<App> liveApps() {
-    return ledger.state().appIndex().unsettled().stream().filter(app -> !app.hasEnded());
+  private Stream<Holder> holders() {
+    return Stream.concat(
+        ledger.state().appIndex().unsettled().stream()
+            .filter(app -> !app.hasEnded())
+            .map(this::holderOf),
+        ledger.state().tenants().schedules().all().stream().map(this::holderOf));
   }
 
-  /** The app's spec, and the one that a revert would return to. */
-  private static Stream<AppSpec> specsInForce(App app) {
-    return Stream.concat(
-        Stream.of(app.spec()), Stream.ofNullable(app.revisions().accepted()).map(Revision::spec));
+  private Holder holderOf(App app) {
+    return new Holder(
+        app.id().toString(),
+        app.user(),
+        Stream.concat(
+                Stream.of(app.spec()),
+                Stream.ofNullable(app.revisions().accepted()).map(Revision::spec))
+            .toList(),
+        name -> secrets.findFor(app, name));
+  }
+
+  private Holder holderOf(StoredSchedule schedule) {
+    return new Holder(
+        "a schedule",
+        schedule.user(),
+        List.of(schedule.spec()),
+        name -> secrets.findFor(schedule.user(), schedule.spec().group(), name));
   }
 
   private static SecretReport report(Entry.SecretSet secret, Uses uses) {

@@ -43,7 +43,7 @@ class UsesTest {
 
     ContainerId web = driver.ask(shop, "web", 0);
     int port = stablePort();
-    assertThat(driver.started.get(web).addresses())
+    assertThat(driver.started.get(web).variables())
         .isEqualTo(
             Map.of(
                 "WEFT_SERVICE_MAIN_DB_PG",
@@ -166,7 +166,7 @@ class UsesTest {
     AppId shop = driver.deploy(app("shop", service("worker"), using("web", "worker")));
     driver.addInstance(shop, "worker", 0);
 
-    assertThat(driver.started.get(driver.ask(shop, "web", 0)).addresses()).isEmpty();
+    assertThat(driver.started.get(driver.ask(shop, "web", 0)).variables()).isEmpty();
     assertThat(driver.tables).isEmpty();
   }
 

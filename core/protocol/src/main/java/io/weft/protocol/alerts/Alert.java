@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -39,8 +40,12 @@ public record Alert(
   /** The characters by which a chat finds a mention, a channel, a link or a host's name. */
   private static final Pattern TRIGGER = Pattern.compile("[@#~.:](?=[^\\s\\d])|@");
 
-  /** The app of an alert, which may be forgotten before the alert is delivered. */
-  public record AppRef(AppId id, String name, String owner) {}
+  /**
+   * The app of an alert, which may be forgotten before the alert is delivered.
+   *
+   * @param id null if the alert is about a run of a schedule that has not started
+   */
+  public record AppRef(@Nullable AppId id, String name, String owner) {}
 
   /** Returns an id that follows from the parts, and gives none of them away. */
   public static String idOf(long... parts) {
@@ -67,7 +72,10 @@ public record Alert(
    * and finds links, so the brackets are replaced and the links are broken up.
    */
   private String text() {
-    String source = app == null ? cluster : app.id() + " of " + app.owner() + " on " + cluster;
+    String source =
+        app == null
+            ? cluster
+            : Objects.toString(app.id(), app.name()) + " of " + app.owner() + " on " + cluster;
     String line =
         StringUtils.replaceChars(source + ": " + message, "`<>", "'\u2039\u203a")
             .replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+", " ")

@@ -2,6 +2,7 @@ package io.weft.protocol.document;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.api.AppSpec;
+import io.weft.api.Launch;
 import io.weft.api.Sizes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,8 +16,9 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /**
- * Lists what an update changes in an app with services. The real values are compared, but are
- * printed only as the API shows them. So a changed secret is named, and its value stays hidden.
+ * Lists what an update changes in an app with services, or in a schedule. The real values are
+ * compared, but are printed only as the API shows them. So a changed secret is named, and its value
+ * stays hidden.
  */
 public final class SpecChanges {
   static final int MAX_LINES = 100;
@@ -49,18 +51,19 @@ public final class SpecChanges {
 
   private final List<String> lines = new ArrayList<>();
   private final Set<String> secretVariables = new HashSet<>();
-  private final Map<String, Set<String>> secretsByService = new HashMap<>();
+  private final Map<String, Set<String>> secretsByGroup = new HashMap<>();
   private int count;
 
   private SpecChanges(AppSpec before, AppSpec after) {
-    Stream.concat(before.services().stream(), after.services().stream())
-        .forEach(
-            service -> {
-              secretVariables.addAll(service.launch().secrets());
-              secretsByService
-                  .computeIfAbsent(service.name(), name -> new HashSet<>())
-                  .addAll(Secrets.valuesIn(service.launch()));
-            });
+    for (AppSpec spec : List.of(before, after)) {
+      spec.tasks().forEach(task -> noteSecrets(task.name(), task.launch()));
+      spec.services().forEach(service -> noteSecrets(service.name(), service.launch()));
+    }
+  }
+
+  private void noteSecrets(String group, Launch launch) {
+    secretVariables.addAll(launch.secrets());
+    secretsByGroup.computeIfAbsent(group, name -> new HashSet<>()).addAll(Secrets.valuesIn(launch));
   }
 
   /** A line for each setting, such as {@code services.web.memory: 256 MiB -> 512 MiB}. */
@@ -84,8 +87,8 @@ public final class SpecChanges {
         || (before.isAbsent() && after.isAbsent())) {
       return;
     }
-    if (isService(path) && (before.isAbsent() || after.isAbsent())) {
-      add(path, before.isAbsent() ? "added" : "dropped, with its instances");
+    if (isToldWhole(path, before, after)) {
+      add(path, whole(path, before, after));
     } else if (!isFiles(path)
         && !isSecret(path)
         && Stream.of(before, after).allMatch(each -> each.isAbsent() || each.value().isObject())) {
@@ -134,7 +137,7 @@ public final class SpecChanges {
     // Search only the part that is printed, in which a character takes up to two chars.
     boolean repeatsSecret =
         path.size() > 2
-            && secretsByService.getOrDefault(path.get(1), Set.of()).stream()
+            && secretsByGroup.getOrDefault(path.get(1), Set.of()).stream()
                 .anyMatch(secret -> text.lastIndexOf(secret, 2 * MAX_VALUE_LENGTH) >= 0);
     return repeatsSecret ? Secrets.HIDDEN : shortened(text);
   }
@@ -167,8 +170,17 @@ public final class SpecChanges {
         : text.substring(0, text.offsetByCodePoints(0, MAX_VALUE_LENGTH)) + "...";
   }
 
-  private static boolean isService(List<String> path) {
-    return path.size() == 2;
+  /** Whether this is the master, or a service or group of tasks that only one of the specs has. */
+  private static boolean isToldWhole(List<String> path, Setting before, Setting after) {
+    return path.equals(List.of("master"))
+        || (path.size() == 2 && (before.isAbsent() || after.isAbsent()));
+  }
+
+  private static String whole(List<String> path, Setting before, Setting after) {
+    if (after.isAbsent()) {
+      return path.get(0).equals("services") ? "dropped, with its instances" : "dropped";
+    }
+    return before.isAbsent() ? "added" : "changed";
   }
 
   private static boolean isSecret(List<String> path) {

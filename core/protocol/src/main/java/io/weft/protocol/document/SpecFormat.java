@@ -3,6 +3,7 @@ package io.weft.protocol.document;
 import io.weft.api.AppSpec;
 import io.weft.api.CustomMaster;
 import io.weft.api.FileRef;
+import io.weft.api.Schedule;
 import io.weft.api.ServiceSpec;
 import io.weft.api.TaskSpec;
 import io.weft.api.VerticleSpec;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads and writes an app's spec, which has the same form in a file and in the body of a submit.
@@ -90,6 +92,7 @@ public final class SpecFormat {
             "priority",
             "bus",
             "notify",
+            "schedule",
             "failFast",
             "tasks",
             "services",
@@ -126,16 +129,21 @@ public final class SpecFormat {
         app.at("name")
             .check(() -> new AppSpec(name, null, priority, tasks, services, null, master));
     AppSpec queued = app.at("queue").check(() -> named.withQueue(queue));
-    // Only an app with services is found by its name, so only such an app records that its name is
-    // a default.
-    String place =
-        app.text("namedAfter")
-            .orElse(
-                queued.hasServices() && app.text("name").isEmpty() ? AppSpec.UNKNOWN_PLACE : null);
-    AppSpec placed = app.at("namedAfter").check(() -> queued.withNamedAfter(place));
+    Schedule schedule = app.find("schedule").map(ScheduleFormat::read).orElse(null);
+    AppSpec timed = app.at("schedule").check(() -> queued.withSchedule(schedule));
+    AppSpec placed = app.at("namedAfter").check(() -> timed.withNamedAfter(namedAfter(app, timed)));
     AppSpec shared = app.at("group").check(() -> placed.withGroup(app.text("group").orElse(null)));
     AppSpec watched = shared.withWebhooks(NotifyFormat.readOfApp(app.at("notify"), local));
     return app.at("bus").check(() -> watched.withBus(app.text("bus").orElse(null)));
+  }
+
+  /**
+   * Only services and schedules are found by name, so only they record that a name is a default.
+   */
+  private static @Nullable String namedAfter(Section app, AppSpec spec) {
+    boolean isFoundByName = spec.hasServices() || spec.schedule() != null;
+    return app.text("namedAfter")
+        .orElse(isFoundByName && app.text("name").isEmpty() ? AppSpec.UNKNOWN_PLACE : null);
   }
 
   /** Reads a spec in which every file is an upload. */
@@ -167,6 +175,8 @@ public final class SpecFormat {
     Optional.ofNullable(spec.queue()).ifPresent(queue -> app.put("queue", queue));
     Optional.ofNullable(spec.priority()).ifPresent(priority -> app.put("priority", priority));
     Optional.ofNullable(spec.bus()).ifPresent(bus -> app.put("bus", bus));
+    Optional.ofNullable(spec.schedule())
+        .ifPresent(schedule -> app.put("schedule", ScheduleFormat.write(schedule)));
     if (!spec.webhooks().isEmpty()) {
       app.put("notify", NotifyFormat.write(spec.webhooks()));
     }

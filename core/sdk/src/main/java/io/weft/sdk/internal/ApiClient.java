@@ -105,6 +105,10 @@ public final class ApiClient {
     return new SecretCalls(transport, calls);
   }
 
+  public ScheduleCalls schedules() {
+    return new ScheduleCalls(calls);
+  }
+
   public OperatorCalls operator() {
     return new OperatorCalls(calls);
   }

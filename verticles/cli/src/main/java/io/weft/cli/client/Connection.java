@@ -114,6 +114,20 @@ public final class Connection {
     }
   }
 
+  /**
+   * Deletes what was just seen to exist. If the first answer is lost, the repeated call finds
+   * nothing.
+   */
+  public void delete(Function<ApiClient, Future<?>> request) {
+    try {
+      call(client -> request.apply(client).mapEmpty());
+    } catch (Refusal refusal) {
+      if (refusal.kind() != Refusal.Kind.NOT_FOUND) {
+        throw refusal;
+      }
+    }
+  }
+
   /** Reads an app's report with all its containers, however many pages they take. */
   public AppReport appWithAllContainers(String reference) {
     AppReport page = call(client -> client.app(reference, null));

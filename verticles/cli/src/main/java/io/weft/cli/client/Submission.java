@@ -62,7 +62,9 @@ public final class Submission {
                 report.group() == null ? "" : " and the group " + report.group(),
                 report.queue());
     List<String> lines = new ArrayList<>();
-    if (report.id() == null) {
+    if (spec.schedule() != null) {
+      lines.addAll(ScheduleSubmission.dryRunLines(report, spec.schedule(), app));
+    } else if (report.id() == null) {
       lines.add("would make a new app: " + app);
     } else if (report.changed()) {
       lines.add("would update " + app);

@@ -10,6 +10,7 @@ import io.weft.api.TaskSpec;
 import io.weft.cli.client.Connection;
 import io.weft.cli.client.LocalFiles;
 import io.weft.cli.client.OutputFetcher;
+import io.weft.cli.client.ScheduleSubmission;
 import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Converters;
@@ -99,6 +100,8 @@ public final class RunCommand implements Subcommand {
 
   @Mixin NotifyOptions notifyOptions;
 
+  @Mixin ScheduleOptions scheduleOptions;
+
   @Option(
       names = "--name",
       paramLabel = "NAME",
@@ -134,7 +137,14 @@ public final class RunCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     LocalFiles local = new LocalFiles(Path.of(""), terminal);
-    AppSpec spec = spec(local);
+    AppSpec spec = scheduleOptions.applyTo(spec(local), name == null);
+    if (spec.schedule() != null) {
+      if (batch.fetchTo != null) {
+        throw Refusal.invalid(
+            "--fetch waits for the job, and --schedule does not; use 'weft fetch' after a run");
+      }
+      return ScheduleSubmission.submit(terminal, spec, local);
+    }
     OutputFetcher.checkFolder(spec, batch.fetchTo);
     Connection cluster =
         detach ? Connection.openForDetached(terminal) : Connection.openOrEmbed(terminal, teardown);

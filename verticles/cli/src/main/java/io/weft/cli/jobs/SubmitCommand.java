@@ -2,10 +2,12 @@ package io.weft.cli.jobs;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.Refusal;
 import io.weft.cli.client.AppWatch;
 import io.weft.cli.client.Connection;
 import io.weft.cli.client.LocalFiles;
 import io.weft.cli.client.OutputFetcher;
+import io.weft.cli.client.ScheduleSubmission;
 import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Subcommand;
@@ -22,7 +24,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "submit", description = "Submit a YAML or JSON spec and print the app's id.")
+@Command(
+    name = "submit",
+    description = "Submit a YAML or JSON spec and print the app's id, or the schedule's name.")
 public final class SubmitCommand implements Subcommand {
   @Parameters(paramLabel = "FILE", description = "The spec. Its paths are relative to its folder.")
   Path file;
@@ -50,6 +54,11 @@ public final class SubmitCommand implements Subcommand {
     AppSpec spec = SpecFormat.read(file, AppNames.after(file.toString()), local);
     Optional.ofNullable(spec.master()).ifPresent(master -> local.checkVerticle(master.launch()));
     spec.services().forEach(service -> local.checkVerticle(service.launch()));
+    if (spec.schedule() != null && waits) {
+      throw Refusal.invalid(
+          file
+              + " makes a schedule, so there is nothing to wait for; after the submit, 'weft schedules run NAME --wait' starts a run");
+    }
     OutputFetcher.checkFolder(spec, fetchTo);
     if (dryRun) {
       Connection cluster =
@@ -58,6 +67,13 @@ public final class SubmitCommand implements Subcommand {
               : Connection.openOrEmbed(terminal, teardown);
       return new Submission(cluster, spec, local).dryRun(terminal);
     }
+    return spec.schedule() == null
+        ? submit(terminal, teardown, spec, local)
+        : ScheduleSubmission.submit(terminal, spec, local);
+  }
+
+  private int submit(Terminal terminal, Teardown teardown, AppSpec spec, LocalFiles local)
+      throws IOException, InterruptedException {
     Connection cluster =
         waits && !spec.hasServices()
             ? Connection.openOrEmbed(terminal, teardown)

@@ -25,7 +25,7 @@ public final class NotifyOptions {
       paramLabel = "EVENT",
       split = ",",
       description =
-          "failed, succeeded, killed, ended, crashing, reverted or resolved. Default: failed,crashing,reverted.")
+          "failed, succeeded, killed, ended, crashing, reverted, skipped or resolved. Default: failed,crashing,reverted,skipped.")
   List<String> events = new ArrayList<>();
 
   public List<Webhook> webhooks() {

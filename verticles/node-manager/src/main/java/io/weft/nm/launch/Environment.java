@@ -43,7 +43,7 @@ public final class Environment {
     }
     env.putAll(launch.env());
     env.putAll(context.variables());
-    env.putAll(grant.addresses());
+    env.putAll(grant.variables());
     env.put("WEFT_APP_ID", grant.app().toString());
     env.put("WEFT_CONTAINER_ID", grant.id().toString());
     env.put("WEFT_NODE", grant.node());

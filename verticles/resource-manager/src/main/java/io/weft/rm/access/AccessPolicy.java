@@ -8,6 +8,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.BlobAccount;
 import io.weft.engine.state.BlobIndex;
 import io.weft.engine.state.ClusterState;
+import io.weft.engine.state.StoredSchedule;
 import io.weft.protocol.Caller;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.SecretId;
@@ -116,6 +117,11 @@ public final class AccessPolicy {
                   app.user(),
                   app.group() == null ? "" : " and the group " + app.group()));
     }
+  }
+
+  /** Whether the caller may see, run, pause and delete a schedule. */
+  public static boolean mayManage(Caller caller, StoredSchedule schedule) {
+    return maySeeAccountOf(caller, schedule.user()) || caller.isMemberOf(schedule.spec().group());
   }
 
   /** Whether the caller may list and delete a volume. */

@@ -29,7 +29,10 @@ final class AppFinder {
   private static App byName(ClusterState state, Caller caller, String name) {
     Predicate<App> own = app -> app.user().equals(caller.user());
     if (name.equals("last")) {
-      return newest(state.apps().stream().filter(own))
+      // A run that the clock has started must not take the place of the job that its owner has just
+      // typed.
+      return newest(state.apps().stream().filter(own.and(App::wasRequested)))
+          .or(() -> newest(state.apps().stream().filter(own)))
           .orElseThrow(() -> Refusal.notFound(caller.user() + " has no app yet"));
     }
     List<App> named = state.apps().stream().filter(app -> app.spec().name().equals(name)).toList();

@@ -5,12 +5,10 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
-import io.weft.controller.EngineCall;
 import io.weft.controller.Follower;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
-import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.Loop;
@@ -21,6 +19,7 @@ import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.StorageReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.rm.access.AccessPolicy;
+import io.weft.rm.access.Token;
 import io.weft.rm.blobs.BlobIntake;
 import io.weft.rm.blobs.Blobs;
 import io.weft.rm.state.ReplicatedState;
@@ -38,16 +37,18 @@ public final class AppService {
   private final ReplicatedState state;
   private final Blobs blobs;
   private final BlobIntake intake;
+  private final SpecUploads uploads;
 
   AppService(ReplicatedState state, Blobs blobs, BlobIntake intake) {
     this.state = state;
     this.blobs = blobs;
     this.intake = intake;
+    this.uploads = new SpecUploads(state, blobs);
   }
 
   /** Reads a request's spec, whose paths stand for the attached uploads. */
   public Future<AppSpec> readSpec(Caller caller, Value document, List<FileRef> attached) {
-    return new SpecReader(blobs.store(), this::replicate).read(caller, document, attached);
+    return new SpecReader(blobs.store(), uploads::replicateOwn).read(caller, document, attached);
   }
 
   /** Makes an app, or updates the services of the same name that the caller or their group has. */
@@ -57,16 +58,24 @@ public final class AppService {
   }
 
   /**
-   * Says what {@link #submit} would do, and changes nothing. The spec may name files that are not
-   * uploaded yet, whose sizes are checked if the caller gives them.
+   * Says what a submit of an app or a schedule would do, and changes nothing. The spec may name
+   * files that are not uploaded yet, whose sizes are checked if the caller gives them.
    */
   public Future<DryRunReport> dryRun(
-      Caller caller, AppSpec spec, long largestUploadBytes, long uploadBytes) {
+      Token token, AppSpec spec, long largestUploadBytes, long uploadBytes) {
+    Caller caller = token.caller();
     blobs.disk().requireRoom(0);
     SubmitRequest request = new SubmitRequest(caller, spec, MasterSpec.of(spec), null);
     return intake
         .checkUploads(caller, largestUploadBytes, uploadBytes)
-        .compose(fit -> state.decide((engine, now) -> engine.dryRun(request, now)))
+        .compose(
+            fit ->
+                state.decide(
+                    (engine, now) ->
+                        spec.schedule() == null
+                            ? engine.dryRun(request, now)
+                            : engine.withSchedules(
+                                schedules -> schedules.dryRun(token.facts(), spec, now))))
         .compose(
             report ->
                 state.read(
@@ -197,41 +206,13 @@ public final class AppService {
         active -> active.follow(app.caller().user(), app::authorizeId, follower));
   }
 
-  /** The uploads are on a majority of the disks before the submit is decided. */
   private Future<SubmitReport> submit(SubmitRequest request, Consumer<Reports> precondition) {
-    blobs.disk().requireRoom(0);
-    List<String> uploads =
-        request.spec().uploads().stream().map(FileRef::sha256).distinct().toList();
-    EngineCall<SubmitReport> submit =
+    return uploads.decideOnceSafe(
+        request.caller(),
+        request.spec(),
         (engine, now) -> {
           precondition.accept(engine.reports());
           return engine.submit(request, now);
-        };
-    return blobs
-        .store()
-        .whilePinned(
-            uploads,
-            () ->
-                replicate(
-                        uploads,
-                        cluster ->
-                            AccessPolicy.requireUploads(cluster, request.caller(), request.spec()))
-                    .compose(safe -> state.decide(submit)));
-  }
-
-  private Future<?> replicate(Caller caller, List<String> uploads) {
-    return replicate(uploads, cluster -> AccessPolicy.requireOwnBlobs(cluster, caller, uploads));
-  }
-
-  private Future<?> replicate(List<String> uploads, Consumer<ClusterState> accessCheck) {
-    return uploads.isEmpty()
-        ? Future.succeededFuture()
-        : state
-            .read(
-                reports -> {
-                  accessCheck.accept(reports.state());
-                  return uploads;
-                })
-            .compose(own -> Future.all(own.stream().map(blobs.replicator()::replicate).toList()));
+        });
   }
 }

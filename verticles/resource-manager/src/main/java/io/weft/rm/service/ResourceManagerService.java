@@ -32,6 +32,7 @@ public final class ResourceManagerService {
   private final ReplicatedState state;
   private final MemberStatus member;
   private final AppService apps;
+  private final ScheduleService schedules;
   private final ExternalMasterService masters;
   private final InstanceService instances;
   private final LogService logs;
@@ -55,6 +56,7 @@ public final class ResourceManagerService {
     this.member = new MemberStatus(settings.id(), state, storage.disk());
     this.apps = new AppService(state, storage, intake);
     this.masters = new ExternalMasterService(state);
+    this.schedules = new ScheduleService(state, storage);
     this.instances = new InstanceService(state, nodes);
     this.logs = new LogService(state, storage.logs(), nodes);
     this.blobs = new BlobService(state, storage, intake, bus.key());
@@ -102,6 +104,10 @@ public final class ResourceManagerService {
 
   public InstanceService instances() {
     return instances;
+  }
+
+  public ScheduleService schedules() {
+    return schedules;
   }
 
   public VolumeService volumes() {

@@ -21,11 +21,16 @@ tasks:
 export function Submit({ caller }) {
   const jar = parameter("what") === "jar";
   const [asked, setAsked] = useState(/** @type {FormData | null} */ (null));
+  const [scheduled, setScheduled] = useState(/** @type {{name: string, nextAtMillis: number | null} | null} */ (null));
   const { submit } = useWork(async (fields) => setAsked(fields));
   const label = jar ? "Deploy" : "Submit";
   /** @type {import("../parts/action.js").Work} */
   const send = async (_, key) => {
     const change = await (jar ? deploy : submitSpec)(asked ?? new FormData(), key, caller);
+    if (change.schedule) {
+      setAsked(null);
+      return setScheduled(change.schedule);
+    }
     lastChange.set(change);
     return go(`/apps/${change.id}`);
   };
@@ -33,6 +38,7 @@ export function Submit({ caller }) {
     <${Heading} title="Submit"><${Choice} name="what" options=${{ "": "A spec", jar: "A jar" }} /><//>
     <form class="card form" key=${label} onSubmit=${submit}>
       ${jar ? html`<${JarFields} />` : html`<${SpecFields} />`}
+      ${scheduled && html`<p role="status">${outlook(scheduled)}</p>`}
       <div class="row end"><button class="primary">${label}</button></div>
     </form>
     ${
@@ -49,6 +55,13 @@ export function Submit({ caller }) {
       <//>`
     }
   `;
+}
+
+/** @param {{name: string, nextAtMillis: number | null}} schedule */
+function outlook({ name, nextAtMillis }) {
+  const next =
+    nextAtMillis === null ? "It is paused" : `Its next run is due at ${new Date(nextAtMillis).toLocaleString()}`;
+  return `The schedule ${name} is set. ${next}.`;
 }
 
 function SpecFields() {
