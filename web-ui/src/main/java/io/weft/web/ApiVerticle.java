@@ -30,6 +30,7 @@ import io.weft.web.routes.AppRoutes;
 import io.weft.web.routes.AppUpdateStream;
 import io.weft.web.routes.BlobRoutes;
 import io.weft.web.routes.ClusterRoutes;
+import io.weft.web.routes.ExecRoutes;
 import io.weft.web.routes.GatewayRoutes;
 import io.weft.web.routes.InstanceRoutes;
 import io.weft.web.routes.LogRoutes;
@@ -168,7 +169,7 @@ public final class ApiVerticle extends VerticleBase {
     router.route().handler(handle(authHandler::admitAgain));
     router.route().handler(handle(tenants::recordToken));
     addClusterRoutes(router, blobs, tenants);
-    addAppRoutes(router, blobs);
+    addAppRoutes(router, blobs, auditor);
     router
         .route()
         .handler(
@@ -202,6 +203,7 @@ public final class ApiVerticle extends VerticleBase {
     stream.accept("/api/v1/apps/:app/reader", RequestLimits.STREAM_BYTES);
     stream.accept("/api/v1/apps/:app/master/events", RequestLimits.STREAM_BYTES);
     stream.accept("/api/v1/apps/:app/bus/listen", RequestLimits.NODE_CALL_BYTES);
+    stream.accept("/api/v1/apps/:app/exec", RequestLimits.SESSION_BYTES);
     stream.accept("/internal/v1/views/:view", RequestLimits.STREAM_BYTES);
   }
 
@@ -265,11 +267,12 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/nodes/:node/resume").handler(handle(nodes::resume));
   }
 
-  private void addAppRoutes(Router router, BlobRoutes blobs) {
+  private void addAppRoutes(Router router, BlobRoutes blobs, Auditor auditor) {
     AppRoutes apps = new AppRoutes(service, listings);
     MasterRoutes masters = new MasterRoutes(service);
     LogRoutes logs = new LogRoutes(service.logs());
     InstanceRoutes instances = new InstanceRoutes(service.instances());
+    ExecRoutes exec = new ExecRoutes(service.exec(), auditor);
     router.get("/api/v1/apps").handler(handle(apps::list));
     router.post("/api/v1/apps").handler(handle(apps::submit));
     router.post("/api/v1/apps/dry-run").handler(handle(apps::dryRun));
@@ -300,6 +303,7 @@ public final class ApiVerticle extends VerticleBase {
     router.post("/api/v1/apps/:app/bus/request").handler(handle(instances::request));
     router.post("/api/v1/apps/:app/bus/publish").handler(handle(instances::publish));
     router.get("/api/v1/apps/:app/bus/listen").handler(handle(instances::listen));
+    router.get("/api/v1/apps/:app/exec").handler(handle(exec::open));
     router
         .get("/api/v1/apps/:app/containers/:container/threads")
         .handler(handle(instances::threads));

@@ -13,6 +13,7 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.NetSocket;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.protocol.ClusterKey;
@@ -42,6 +43,7 @@ final class Forwarder {
   private static final int RELAY_BYTES = 128 << 10;
 
   private static final int KEEP_ALIVE_SECONDS = 5;
+  private static final int SWITCHING_PROTOCOLS = 101;
   private static final List<String> HOP_BY_HOP_HEADERS =
       List.of("Connection", "Host", "Keep-Alive", "Origin", "Transfer-Encoding", "Upgrade");
 
@@ -107,7 +109,48 @@ final class Forwarder {
                     .set(Headers.FORWARDED, settings.id())
                     .set(Headers.CLIENT, Auditor.signedClientAddress(exchange, key)));
     return http.request(options)
-        .compose(request -> forward(exchange, request, active.id()), nothingWasSent -> later.get());
+        .compose(
+            request ->
+                exchange.request().canUpgradeToWebSocket()
+                    ? upgrade(exchange, request, active.id())
+                    : forward(exchange, request, active.id()),
+            nothingWasSent -> later.get());
+  }
+
+  /** Forwards a WebSocket's handshake, and then its bytes. The pings of both ends pass through. */
+  private Future<Void> upgrade(Exchange exchange, HttpClientRequest onward, String to) {
+    Promise<Void> answered = Promise.promise();
+    inFlight.put(answered, to);
+    watchInFlight();
+    exchange.whenOver(() -> onward.connection().close());
+    onward
+        .putHeader(HttpHeaders.CONNECTION, HttpHeaders.UPGRADE)
+        .putHeader(HttpHeaders.UPGRADE, HttpHeaders.WEBSOCKET)
+        .connect()
+        .compose(
+            reply ->
+                reply.statusCode() == SWITCHING_PROTOCOLS
+                    ? tunnel(reply, exchange)
+                    : relay(reply, exchange).onSuccess(relayed -> exchange.discardBody()))
+        .onComplete(relayed -> answered.tryComplete(), answered::tryFail);
+    return answered
+        .future()
+        .andThen(result -> inFlight.remove(answered))
+        .recover(cause -> Future.failedFuture(cutShort(exchange, to)));
+  }
+
+  private static Future<Void> tunnel(HttpClientResponse reply, Exchange exchange) {
+    NetSocket active = reply.netSocket().pause();
+    exchange.markRelayed();
+    exchange.markUpgraded();
+    exchange.response().headers().setAll(reply.headers());
+    return exchange
+        .request()
+        .resume()
+        .toNetSocket()
+        .onSuccess(client -> client.pipeTo(active))
+        .onSuccess(active::pipeTo)
+        .mapEmpty();
   }
 
   private Future<Void> forward(Exchange exchange, HttpClientRequest onward, String to) {

@@ -15,6 +15,7 @@ import io.weft.cli.admin.YarnCommand;
 import io.weft.cli.apps.AppsCommand;
 import io.weft.cli.apps.DeleteCommand;
 import io.weft.cli.apps.EventsCommand;
+import io.weft.cli.apps.ExecCommand;
 import io.weft.cli.apps.KillCommand;
 import io.weft.cli.apps.LogsCommand;
 import io.weft.cli.apps.MoveCommand;
@@ -86,6 +87,7 @@ public final class Main {
           WhyCommand.class,
           EventsCommand.class,
           LogsCommand.class,
+          ExecCommand.class,
           FetchCommand.class,
           RerunCommand.class,
           ExtendCommand.class,

@@ -124,9 +124,7 @@ public final class NodeManagerVerticle extends VerticleBase {
     NodeFolder folder = store.folder();
     ShareService share = new ShareService(bus, folder.authority(), () -> url);
     pools = WorkerPools.of(vertx, settings.id());
-    server =
-        new NodeServer(
-            bus, folder, share, (id, request, replies) -> requests.handle(id, request, replies));
+    server = new NodeServer(bus, folder, share, () -> requests);
     accounts = new AccountCache(new Accounts(settings.users()), pools.users());
     webhooks = new WebhookClient(accounts::of);
     blobs = new BlobClient(bus);
@@ -257,7 +255,9 @@ public final class NodeManagerVerticle extends VerticleBase {
                     agent.uplink(),
                     agent.leases())),
             agent.uplink()::send);
-    requests = new ContainerRequests(vertx, agent, provisioner.instances());
+    requests =
+        new ContainerRequests(
+            vertx, pools.launches(), store.folder(), agent, provisioner.instances());
   }
 
   private void adopt(ContainerProcess process) {

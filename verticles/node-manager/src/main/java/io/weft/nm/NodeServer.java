@@ -15,21 +15,23 @@ import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.http.Access;
-import io.weft.nm.instance.Instance;
 import io.weft.nm.logs.LogFile;
 import io.weft.nm.services.ShareService;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Headers;
+import io.weft.protocol.Problem;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.exec.ExecSocket;
 import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
@@ -38,41 +40,29 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The node's HTTP server. It serves a container's logs at {@code
- * /CONTAINER/STREAM?app=APP&offset=N&limit=N&printed=N}, and takes each {@link InstanceRequest} at
- * {@code /CONTAINER/inquiry}. Both need a signature under the cluster key. The server also serves
- * the folders that containers share.
+ * /CONTAINER/STREAM?app=APP&offset=N&limit=N&printed=N}, takes each {@link InstanceRequest} at
+ * {@code /CONTAINER/inquiry}, and opens a session's WebSocket at {@code /CONTAINER/exec}. These
+ * need a signature under the cluster key. The server also serves the folders that containers share.
  */
 final class NodeServer {
   private static final Logger LOG = LoggerFactory.getLogger(NodeServer.class);
   private static final String HEALTH = "/health";
   private static final Pattern ROUTE =
       Pattern.compile(
-          "/([^/]+)/(?:inquiry|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7})&printed=(\\d{1,19}))");
-
-  /**
-   * Passes a request on to its container, and returns the action that closes the request. A {@link
-   * Refusal} means that nothing was done.
-   */
-  interface InstanceRequestHandler {
-    Runnable handle(
-        ContainerId container, InstanceRequest instanceRequest, Instance.ReplyHandler replies);
-  }
+          "/([^/]+)/(?:inquiry|exec|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7})&printed=(\\d{1,19}))");
 
   private final ControlBus bus;
   private final NodeFolder folder;
   private final ShareService share;
-  private final InstanceRequestHandler instanceRequests;
+  private final Supplier<ContainerRequests> requests;
   private boolean ready;
 
   NodeServer(
-      ControlBus bus,
-      NodeFolder folder,
-      ShareService share,
-      InstanceRequestHandler instanceRequests) {
+      ControlBus bus, NodeFolder folder, ShareService share, Supplier<ContainerRequests> requests) {
     this.share = share;
     this.bus = bus;
     this.folder = folder;
-    this.instanceRequests = instanceRequests;
+    this.requests = requests;
   }
 
   /**
@@ -154,7 +144,9 @@ final class NodeServer {
       return;
     }
     ContainerId container = ContainerId.parse(route.group(1)).orElseThrow();
-    if (route.group(2) == null) {
+    if (request.uri().endsWith("/exec")) {
+      openSession(request, container);
+    } else if (route.group(2) == null) {
       request
           .body()
           .onSuccess(
@@ -178,11 +170,30 @@ final class NodeServer {
     }
   }
 
+  private void openSession(HttpServerRequest request, ContainerId container) {
+    request.pause();
+    Future.succeededFuture(container)
+        .compose(requests.get()::openSession)
+        .onSuccess(
+            session ->
+                Future.succeededFuture(request)
+                    .compose(HttpServerRequest::toWebSocket)
+                    .map(socket -> new ExecSocket(bus.vertx(), socket))
+                    .onComplete(session::serve, gone -> session.close()))
+        .onFailure(
+            cause ->
+                request
+                    .resume()
+                    .response()
+                    .setStatusCode(409)
+                    .end(Buffer.buffer(Codec.encode(Problem.of(IoErrors.asRefusal(cause))))));
+  }
+
   private void handleInstanceRequest(
       HttpServerResponse response, ContainerId container, InstanceRequest instanceRequest) {
     InstanceReplyStream reply = new InstanceReplyStream(bus.vertx(), response, instanceRequest);
     try {
-      Runnable end = instanceRequests.handle(container, instanceRequest, reply);
+      Runnable end = requests.get().handle(container, instanceRequest, reply);
       response.endHandler(ended -> end.run()).closeHandler(gone -> end.run());
     } catch (Refusal refusal) {
       reply.onReply(InstanceReply.of(refusal));

@@ -65,9 +65,15 @@ public final class Auditor {
     return exchange.proceed();
   }
 
+  /** Adds a line for what a client has begun on a WebSocket. */
+  public void recordSession(Exchange exchange, String detail) {
+    exchange.note(detail);
+    write(exchange, clientOf(exchange));
+  }
+
   private void record(Exchange exchange, String from) {
     HttpServerRequest request = exchange.request();
-    String path = StringUtils.abbreviate(exchange.normalizedPath(), MAX_TEXT_LENGTH);
+    String path = pathOf(exchange);
     int status = exchange.response().getStatusCode();
     boolean refused = status >= FIRST_REFUSAL_STATUS;
     boolean reads =
@@ -85,6 +91,10 @@ public final class Auditor {
       countUnlisted(exchange.vertx());
       return;
     }
+    write(exchange, from);
+  }
+
+  private void write(Exchange exchange, String from) {
     Optional<Token> token = exchange.token();
     tenants.audit(
         new AuditReport(
@@ -94,9 +104,13 @@ public final class Auditor {
             token.map(each -> each.caller().user()).orElse(null),
             token.map(Token::id).orElse(null),
             from,
-            StringUtils.abbreviate(request.method().name(), 16) + " " + path,
-            status,
+            StringUtils.abbreviate(exchange.request().method().name(), 16) + " " + pathOf(exchange),
+            exchange.response().getStatusCode(),
             StringUtils.abbreviate(exchange.detail(), MAX_TEXT_LENGTH)));
+  }
+
+  private static String pathOf(Exchange exchange) {
+    return StringUtils.abbreviate(exchange.normalizedPath(), MAX_TEXT_LENGTH);
   }
 
   private void countUnlisted(Vertx vertx) {

@@ -8,12 +8,10 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
-import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
@@ -115,7 +113,7 @@ public final class Exchange {
   }
 
   public boolean isOver() {
-    return response().closed() || response().ended();
+    return ExchangeEnd.of(routing).isOver();
   }
 
   /** Passes the request on to the next check or route. */
@@ -301,11 +299,12 @@ public final class Exchange {
 
   /** Runs once the reply has ended, or the client has gone. */
   public void whenOver(Runnable action) {
-    if (isOver()) {
-      action.run();
-    } else {
-      routing.addEndHandler(over -> action.run());
-    }
+    ExchangeEnd.of(routing).whenOver(action);
+  }
+
+  /** Call this just before an upgrade. The exchange then lasts for as long as its connection. */
+  public void markUpgraded() {
+    ExchangeEnd.of(routing).awaitClose();
   }
 
   /** Runs if the client goes before the reply has ended. */
@@ -359,26 +358,18 @@ public final class Exchange {
   /** The kernel would otherwise take some MiB for a client that does not read. */
   public void limitSendBuffer(int bytes) {
     if (!isOver()) {
-      connection().channel().config().setOption(ChannelOption.SO_SNDBUF, bytes);
+      ExchangeEnd.channelOf(request().connection())
+          .config()
+          .setOption(ChannelOption.SO_SNDBUF, bytes);
     }
   }
 
-  private ConnectionBase connection() {
-    return (ConnectionBase) request().connection();
-  }
-
   public boolean isConnected() {
-    return connection().channel().isActive();
+    return ExchangeEnd.channelOf(request().connection()).isActive();
   }
 
   public void abort() {
-    abort(request().connection());
-  }
-
-  /** Closes a connection without waiting for the client to read what is queued. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if it failed.
-  static void abort(HttpConnection connection) {
-    ((ConnectionBase) connection).channelHandlerContext().close();
+    ExchangeEnd.of(routing).abort();
   }
 
   /** Drops the rest of the body, and closes the connection if the client goes on sending. */

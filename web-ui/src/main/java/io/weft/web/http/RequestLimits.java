@@ -23,6 +23,9 @@ public final class RequestLimits {
   /** The least that a call to a node counts against its user: a connection and its buffers. */
   public static final int NODE_CALL_BYTES = 256 << 10;
 
+  /** The frames that wait in a session's two connections, when one of them is congested. */
+  public static final int SESSION_BYTES = 1 << 20;
+
   /** How much of a body the server buffers while no route reads it. */
   private static final int UNREAD_BODY_BYTES = 256 << 10;
 
@@ -63,7 +66,7 @@ public final class RequestLimits {
     if (idle.size() > maxIdle) {
       HttpConnection oldest = idle.iterator().next();
       idle.remove(oldest);
-      Exchange.abort(oldest);
+      ExchangeEnd.abort(oldest);
     }
   }
 

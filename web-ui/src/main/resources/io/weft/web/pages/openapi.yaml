@@ -792,6 +792,16 @@ paths:
               },
           }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/exec:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    get:
+      operationId: exec
+      summary: A WebSocket on which a command runs inside a container. The manual's page on exec has its frames.
+      parameters:
+        - { name: container, in: query, schema: { type: string }, description: "Its id or task, if several run." }
+      responses:
+        "101": { description: The WebSocket is open. }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}/containers/{container}/threads:
     parameters: [{ $ref: "#/components/parameters/app" }, { $ref: "#/components/parameters/container" }]
     get:

@@ -18,6 +18,7 @@ import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.QueueText;
 import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.exec.ExecSocket;
 import io.weft.protocol.master.MasterEvent;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.AppUpdate;
@@ -99,6 +100,12 @@ public final class ApiClient {
 
   public LogCalls logs() {
     return new LogCalls(transport, calls);
+  }
+
+  /** Connects to an app's container, or with null to its only one. Nothing runs there yet. */
+  public Future<ExecSocket> exec(String app, @Nullable String container) {
+    String query = container == null ? "" : "?container=" + URLEncoder.encode(container, UTF_8);
+    return transport.session(appPath(app) + "/exec" + query);
   }
 
   public SecretCalls secrets() {

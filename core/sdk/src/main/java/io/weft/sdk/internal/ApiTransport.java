@@ -14,12 +14,16 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.UpgradeRejectedException;
+import io.vertx.core.http.WebSocketClient;
+import io.vertx.core.http.WebSocketConnectOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.weft.api.Refusal;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Headers;
 import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.exec.ExecSocket;
 import java.net.ConnectException;
 import java.net.URI;
 import java.time.Duration;
@@ -121,6 +125,44 @@ final class ApiTransport {
           chosen.onComplete(done -> callWithBackoff(call, 0, result));
         });
     return result.future();
+  }
+
+  /** Opens a session's WebSocket, at a ResourceManager that has just answered a ping. */
+  Future<ExecSocket> session(String path) {
+    return exchange(
+        Kind.PLAIN,
+        HttpMethod.GET,
+        "/ping",
+        HttpClientRequest::send,
+        pong -> pong.end().compose(ended -> session(urls.all().get(0), path)));
+  }
+
+  private Future<ExecSocket> session(URI url, String path) {
+    WebSocketClient client =
+        context.owner().createWebSocketClient(ExecSocket.clientOptions(options));
+    Future<ExecSocket> opened =
+        client
+            .connect(
+                new WebSocketConnectOptions()
+                    .setAbsoluteURI(url.toString().replaceFirst("^http", "ws") + "/api/v1" + path)
+                    .setAllowOriginHeader(false)
+                    .setConnectTimeout(connectTimeoutMillis())
+                    .setIdleTimeout(2000L * IDLE_TIMEOUT_SECONDS)
+                    .putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + token))
+            .map(socket -> new ExecSocket(context.owner(), socket));
+    // This also keeps the client reachable. Vert.x closes a client that has become garbage.
+    opened.compose(ExecSocket::closed).eventually(client::close);
+    return opened.recover(
+        cause ->
+            Future.failedFuture(
+                cause instanceof UpgradeRejectedException reply ? refusal(url, reply) : cause));
+  }
+
+  private Refusal refusal(URI url, UpgradeRejectedException reply) {
+    if (reply.getHeaders().contains(Headers.TRY_ANOTHER)) {
+      urls.demote(url);
+    }
+    return refusal(reply.getStatus(), reply.getBody(), Kind.PLAIN);
   }
 
   /**

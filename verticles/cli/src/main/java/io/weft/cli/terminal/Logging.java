@@ -60,6 +60,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
             "com.hazelcast",
             "io.microraft",
             "io.vertx.core.eventbus",
+            "io.vertx.core.http.impl.HttpClientConnection",
             "io.vertx.spi.cluster",
             "io.netty",
             "org.apache.hadoop",

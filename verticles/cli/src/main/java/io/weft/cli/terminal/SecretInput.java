@@ -8,7 +8,6 @@ import io.weft.protocol.logs.LogStream;
 import io.weft.server.Teardown;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.util.stream.Stream;
 
 /**
  * Reads a secret from standard input: all of a pipe or a file, or one unseen line of a terminal.
@@ -21,15 +20,14 @@ public final class SecretInput {
 
   private SecretInput() {}
 
-  public static String read(String name, Terminal terminal, Teardown teardown)
-      throws IOException, InterruptedException {
-    if (!System.getProperty("weft.terminals", "").contains("stdin")) {
+  public static String read(String name, Terminal terminal, Teardown teardown) throws IOException {
+    if (!Stty.hasTerminal()) {
       return SecretFormat.read(SOURCE, System.in.readNBytes(SecretFormat.MAX_BYTES + 1));
     }
     // Java's console is absent if standard output is redirected, and the typing would then show.
-    String settings = stty("-g");
-    teardown.add(() -> stty(settings));
-    stty("-echo");
+    String settings = Stty.run("-g");
+    teardown.add(() -> Stty.run(settings));
+    Stty.run("-echo");
     terminal.write(LogStream.STDERR, ("Value of " + name + ": ").getBytes(UTF_8));
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     for (int next = System.in.read(); next >= 0 && next != '\n'; next = System.in.read()) {
@@ -37,26 +35,13 @@ public final class SecretInput {
     }
     terminal.write(LogStream.STDERR, new byte[] {'\n'});
     // The rest of a paste must not reach the shell. This mode ends a read after 0.1 s of silence.
-    stty("-icanon", "min", "0", "time", "1");
+    Stty.run("-icanon", "min", "0", "time", "1");
     String rest = new String(System.in.readAllBytes(), UTF_8);
-    stty(settings);
+    Stty.run(settings);
     if (!rest.isBlank() || line.size() >= LONGEST_TYPED_LINE) {
       throw Refusal.invalid(
           "a terminal takes only one short line; use 'weft secret set " + name + " < FILE'");
     }
     return SecretFormat.read(SOURCE, line.toByteArray());
-  }
-
-  private static String stty(String... arguments) throws IOException, InterruptedException {
-    Process process =
-        new ProcessBuilder(Stream.concat(Stream.of("stty"), Stream.of(arguments)).toList())
-            .redirectInput(ProcessBuilder.Redirect.INHERIT)
-            .redirectErrorStream(true)
-            .start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-    if (process.waitFor() != 0) {
-      throw Refusal.failed("cannot hide what you type (" + output + "); pipe the value in instead");
-    }
-    return output;
   }
 }

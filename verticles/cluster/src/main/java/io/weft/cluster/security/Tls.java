@@ -18,6 +18,7 @@ import io.weft.cluster.host.Network;
 import io.weft.cluster.http.Access;
 import io.weft.cluster.http.HttpGuard;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.exec.ExecSocket;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -115,7 +116,9 @@ public final class Tls {
       Handler<HttpServerRequest> routes) {
     AtomicReference<SslContext> certificate = new AtomicReference<>();
     HttpServerOptions options =
-        new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(HTTP_IDLE_SECONDS);
+        ExecSocket.limit(new HttpServerOptions())
+            .setHttp2ClearTextEnabled(false)
+            .setIdleTimeout(HTTP_IDLE_SECONDS);
     return keepIssuing(vertx, certificate)
         .compose(issued -> vertx.executeBlocking(HttpGuard::maxUnproven, false))
         .map(maxUnproven -> new HttpGuard(vertx, maxUnproven, accessOf, routes))

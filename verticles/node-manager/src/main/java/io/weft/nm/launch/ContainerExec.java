@@ -8,6 +8,7 @@ import io.vertx.core.WorkerExecutor;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
@@ -53,28 +54,44 @@ public final class ContainerExec {
     this.containerDir = containerDir;
   }
 
-  /** Runs the command of the container's check, which only the supervisor has. */
+  /**
+   * Runs the command of the container's check, which only the supervisor has. The future fails if
+   * the supervisor gives no result.
+   */
   public Future<Result> runCheck(Duration timeout) {
-    return run(List.of(), timeout);
-  }
-
-  /** Runs a program with its arguments. The future fails if the supervisor gives no result. */
-  public Future<Result> run(List<String> command, Duration timeout) {
-    StringBuilder fields =
-        new StringBuilder("timeout=" + Spawner.seconds(timeout.toMillis()) + "\0");
-    command.forEach(argument -> fields.append("arg=").append(argument).append('\0'));
-    byte[] request = fields.toString().getBytes(UTF_8);
-    return UnixSockets.at(containerDir, SOCKET, workers, client::connect)
+    Buffer request = request(List.of("timeout=" + Spawner.seconds(timeout.toMillis())));
+    return connect()
         .compose(
             socket ->
-                exchange(socket, Buffer.buffer(request.length + "\n").appendBytes(request))
+                exchange(socket, request)
                     .timeout(timeout.toMillis() + REPLY_MILLIS, TimeUnit.MILLISECONDS)
                     .andThen(done -> open.remove(socket))
                     .eventually(socket::close))
         .compose(ContainerExec::resultOf);
   }
 
-  /** Kills the commands that still run, and starts no more. */
+  /** Prepares a user's session. Nothing runs until the session is given its client. */
+  public Future<ExecSession> openSession() {
+    return connect().map(ExecSession::new);
+  }
+
+  /** Whether the supervisor has a socket. This blocks. */
+  public boolean isOffered() {
+    return Files.exists(containerDir.resolve(SOCKET));
+  }
+
+  /** Encodes {@code NAME=VALUE} fields as the supervisor reads them. */
+  static Buffer request(List<String> fields) {
+    Buffer body = Buffer.buffer();
+    fields.forEach(field -> body.appendString(field + "\0"));
+    return Buffer.buffer(body.length() + "\n").appendBuffer(body);
+  }
+
+  private Future<NetSocket> connect() {
+    return UnixSockets.at(containerDir, SOCKET, workers, client::connect);
+  }
+
+  /** Kills the checks that still run, and starts no more. */
   public void close() {
     closed = true;
     List.copyOf(open).forEach(NetSocket::close);

@@ -150,7 +150,9 @@ public final class Launcher implements Closeable {
             new Blob(input),
             folder.log(grant.app(), grant.id(), LogStream.STDOUT).path(),
             folder.log(grant.app(), grant.id(), LogStream.STDERR).path());
-    Spawner.Exec exec = execOf(context.work().launch(), env);
+    // The supervisor of a root node's proxy would run commands as root.
+    Spawner.Exec exec =
+        ProxyLaunch.isProxy(context.work()) ? null : execOf(context.work().launch(), env);
     return start(
         context,
         null,
@@ -160,13 +162,14 @@ public final class Launcher implements Closeable {
         });
   }
 
-  private static Spawner.@Nullable Exec execOf(Launch launch, Map<String, String> env)
-      throws LaunchFailure {
+  private static Spawner.Exec execOf(Launch launch, Map<String, String> env) throws LaunchFailure {
     HealthCheck check = launch.serving() == null ? null : launch.serving().check();
     return check == null || !check.runsCommand()
-        ? null
+        ? Spawner.Exec.WITHOUT_CHECK
         : new Spawner.Exec(
-            new Placeholders(env).command(check.command(), launch), Secrets.valuesIn(launch));
+            new Placeholders(env).command(check.command(), launch),
+            Secrets.valuesIn(launch),
+            false);
   }
 
   private Launched start(

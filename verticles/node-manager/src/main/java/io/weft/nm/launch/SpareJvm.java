@@ -19,11 +19,13 @@ import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
+import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -142,6 +144,7 @@ final class SpareJvm {
       env.keySet().stream()
           .filter(Environment::differsByContainer)
           .forEach(name -> variables.put(name, env.get(name)));
+      assignSupervisor(grant.id(), variables);
       byte[] handover = SpareMain.handover(variables, boot);
 
       // Once this is the node's only end of the FIFO, a write fails if the JVM has died.
@@ -159,8 +162,23 @@ final class SpareJvm {
     return exited;
   }
 
+  /** Lets the supervisor run commands as the container's, if it had room for its socket. */
+  private void assignSupervisor(ContainerId container, Properties variables) throws IOException {
+    Path socket = folder.containerDir(id).resolve(ContainerExec.SOCKET);
+    if (Files.notExists(socket)) {
+      return;
+    }
+    List<String> fields = new ArrayList<>(List.of("dir=" + folder.workDir(container)));
+    variables.forEach((name, value) -> fields.add("env=" + name + "=" + value));
+    Files.move(socket, folder.containerDir(container).resolve(ContainerExec.SOCKET));
+    send(
+        ContainerExec.request(fields).getBytes(),
+        Channels.newOutputStream(
+            UnixSockets.connect(folder.containerDir(container), ContainerExec.SOCKET)));
+  }
+
   /**
-   * A write of more than the FIFO holds blocks until the JVM reads, which a frozen JVM never does.
+   * A write of more than the pipe holds blocks until it is read, which a frozen process never does.
    * So a thread of its own writes, and the launch waits only briefly for that thread.
    */
   private void send(byte[] handover, OutputStream pipe) {
@@ -206,7 +224,8 @@ final class SpareJvm {
                 JvmCommand.ofSpare(kind.memoryBytes(), workDir, kind.tls()),
                 env,
                 kind.account(),
-                null),
+                null,
+                Spawner.Exec.OF_SPARE),
             new Spawner.Streams(file("stdin"), file("stdout"), file("stderr")),
             sandbox.attachFiles());
   }

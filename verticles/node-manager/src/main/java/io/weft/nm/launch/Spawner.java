@@ -93,10 +93,14 @@ public final class Spawner implements Closeable {
   /**
    * What a supervisor keeps in its memory, to run further commands for {@link ContainerExec}.
    *
-   * @param check the command of the container's check
-   * @param secrets the values to hide in the output of those commands
+   * @param check the command of the container's check, or nothing
+   * @param secrets the values to hide in the check's output
+   * @param spare whether the container is a spare JVM, whose supervisor awaits an assignment
    */
-  record Exec(List<String> check, List<String> secrets) {}
+  record Exec(List<String> check, List<String> secrets, boolean spare) {
+    static final Exec WITHOUT_CHECK = new Exec(List.of(), List.of(), false);
+    static final Exec OF_SPARE = new Exec(List.of(), List.of(), true);
+  }
 
   /**
    * The replies to one request. The first reply is a reading of the clock, or says that the process
@@ -143,7 +147,7 @@ public final class Spawner implements Closeable {
 
   /** Writes the scripts into the data folder. Call this before the first launch. */
   void install() throws IOException {
-    for (String name : List.of("spawner.pl", "exec.pl")) {
+    for (String name : List.of("spawner.pl", "exec.pl", "session.pl", "terminal.pl")) {
       try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream(name))) {
         byte[] content = script.readAllBytes();
         Path file = folder.spawnerScript().resolveSibling(name);
@@ -227,6 +231,7 @@ public final class Spawner implements Closeable {
       field.accept("exec", folder.containerDir(id).resolve(ContainerExec.SOCKET));
       program.exec().check().forEach(argument -> field.accept("check", argument));
       program.exec().secrets().forEach(value -> field.accept("secret", value));
+      field.accept("spare", program.exec().spare() ? 1 : 0);
     }
     program.env().forEach((name, value) -> field.accept("env", name + "=" + value));
     program.command().forEach(argument -> field.accept("arg", argument));

@@ -8,6 +8,9 @@ import io.vertx.core.WorkerExecutor;
 import io.vertx.core.net.SocketAddress;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.DiskTask;
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Function;
@@ -29,13 +32,11 @@ public final class UnixSockets {
   public static <T> Future<T> at(
       Path folder, String name, WorkerExecutor workers, Function<SocketAddress, Future<T>> action) {
     String path = folder.resolve(name).toString();
-    if (path.getBytes(UTF_8).length <= MAX_PATH_BYTES) {
+    if (fits(path)) {
       return action.apply(SocketAddress.domainSocketAddress(path));
     }
     return workers
-        .executeBlocking(
-            () -> Files.createSymbolicLink(Files.createTempDirectory("weft").resolve("c"), folder),
-            false)
+        .executeBlocking(() -> shortcutTo(folder), false)
         .compose(
             shortcut -> {
               DiskTask removal = () -> Disk.deleteTree(requireNonNull(shortcut.getParent()));
@@ -43,5 +44,26 @@ public final class UnixSockets {
                   .apply(SocketAddress.domainSocketAddress(shortcut.resolve(name).toString()))
                   .eventually(() -> removal.runOn(workers));
             });
+  }
+
+  /** This blocks. */
+  static SocketChannel connect(Path folder, String name) throws IOException {
+    if (fits(folder.resolve(name).toString())) {
+      return SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve(name)));
+    }
+    Path shortcut = shortcutTo(folder);
+    try {
+      return SocketChannel.open(UnixDomainSocketAddress.of(shortcut.resolve(name)));
+    } finally {
+      Disk.deleteTree(requireNonNull(shortcut.getParent()));
+    }
+  }
+
+  private static boolean fits(String path) {
+    return path.getBytes(UTF_8).length <= MAX_PATH_BYTES;
+  }
+
+  private static Path shortcutTo(Path folder) throws IOException {
+    return Files.createSymbolicLink(Files.createTempDirectory("weft").resolve("c"), folder);
   }
 }

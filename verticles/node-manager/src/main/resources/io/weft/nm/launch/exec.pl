@@ -3,8 +3,9 @@
 # the container's variables, which no disk may hold, and it outlives the NodeManager.
 #
 # ContainerExec.java connects to the supervisor's socket, and sends one request in the spawner's form.
-# A request without the field "arg" runs the container's check. The reply is a line with the exit code
-# or with "timeout", and then the end of the output. Closing the connection kills the command.
+# With the field "arg", the request begins a user's session; see session.pl. Without that field, it runs
+# the container's check. The reply is then a line with the exit code or with "timeout", and the end of the
+# output. Closing the connection kills the command.
 use strict;
 use warnings;
 use POSIX  ();
@@ -19,19 +20,47 @@ my $KILL_SECONDS = 2;
 my %PRCTL     = ( x86_64 => 157, aarch64 => 167, riscv64 => 167, ppc64le => 171, s390x => 172 );
 my $SUBREAPER = 36;
 
-# Returns a socket that only the node's user can reach. It is bound from within its folder, since a
-# socket's path holds only about 100 bytes.
+# A pipe whose inlet only the supervisor holds, and closes when the container's process has ended.
+my ( $lifeline, $lifeline_inlet );
+
+# The next wait of a supervisor whose task has closed its outputs.
+my $wait_seconds = 0.0005;
+
+# Returns a socket that only the node's user can reach. A full disk has no room for a socket, and only a
+# container with a check cannot do without one.
 sub listen_for_commands {
+    my ($container) = @_;
+    return listen_at( $container->{exec} ) if @{ $container->{check} };
+    my $listener = eval { listen_at( $container->{exec} ) };
+    return $listener;
+}
+
+# The socket is bound from within its folder, since a socket's path holds only about 100 bytes.
+sub listen_at {
     my ($path) = @_;
     my ( $folder, $name ) = $path =~ m{\A(.*)/([^/]+)\z}xs;
     socket my $listener, Socket::AF_UNIX, Socket::SOCK_STREAM, 0 or die "cannot make a socket: $!\n";
     chdir $folder or die "cannot enter $folder: $!\n";
-    my $mask = umask oct '077';
-    bind $listener, Socket::pack_sockaddr_un($name) or die "cannot make $path: $!\n";
+    my $mask  = umask oct '077';
+    my $bound = bind $listener, Socket::pack_sockaddr_un($name);
     umask $mask;
+    $bound or die "cannot make $path: $!\n";
     chdir q{/} or die "cannot leave $folder: $!\n";
     listen $listener, Socket::SOMAXCONN or die "cannot listen at $path: $!\n";
     return $listener;
+}
+
+# This also ends the sessions.
+sub stop_listening {
+    my ($listener) = @_;
+    close $_ for $listener, $lifeline_inlet // ();
+    return;
+}
+
+# A task that has closed its outputs is usually exiting, and its SIGCHLD may come just before the wait.
+# So the first waits are short.
+sub seconds_without_outputs {
+    return $wait_seconds < 1 ? $wait_seconds *= 2 : 1;
 }
 
 # Gives a waiting connection to a child. No failure here may end the supervisor.
@@ -43,43 +72,76 @@ sub accept_command {
     open STDIN,  '<', '/dev/null' or return;
     open STDOUT, '>', '/dev/null' or return;
     accept my $connection, $listener or return;
+    return take_assignment( $container, $connection ) if delete $container->{spare};
+    if ( !$lifeline ) {
+        pipe my $outlet, $lifeline_inlet or return;
+        $lifeline = $outlet;
+    }
     my $pid = eval { spawn( \&serve_command, $container, $listener, $connection ) };
     close $connection;
     return $pid;
 }
 
+# A spare JVM starts before its container is known. So the first request to its supervisor runs nothing,
+# and brings the container's folder and further variables.
+sub take_assignment {
+    my ( $container, $connection ) = @_;
+    my ($assignment) = read_request($connection) or return;
+    $container->{dir} = $assignment->{dir};
+    push @{ $container->{env} }, @{ $assignment->{env} };
+    return;
+}
+
+# Returns the request, and the bytes that have come after it.
+sub read_request {
+    my ($connection) = @_;
+    my ( $input, $request ) = (q{});
+    while ( !( $request = take_request( \$input ) ) ) {
+        my $count = sysread $connection, $input, $CHUNK_BYTES, length $input;
+        return if !$count && !must_wait($count);
+    }
+    return ( $request, $input );
+}
+
 sub serve_command {
     my ( $container, $listener, $connection ) = @_;
-    close $listener;
+    stop_listening($listener);
 
     # Standard error is the container's status file, which must tell only of the container's own process.
     open STDERR, '>', '/dev/null' or return;
-    my ( $input, $request ) = (q{});
-    while ( !( $request = take_request( \$input ) ) ) {
-        sysread $connection, $input, $CHUNK_BYTES, length $input or return;
-    }
+    my ( $request, $rest ) = read_request($connection) or return;
     adopt_orphans();
+    return @{ $request->{arg} }
+      ? run_session( $container, $request, $connection, $rest, $lifeline )
+      : run_check( $container, $request, $connection );
+}
+
+sub run_check {
+    my ( $container, $request, $connection ) = @_;
     pipe my $outlet, my $inlet or return;
-    my @command = @{ $request->{arg} } ? @{ $request->{arg} } : @{ $container->{check} };
-    my $pid     = spawn( \&run_inside, $container, $inlet, @command );
+    my $pid = spawn( \&run_inside, $container, [ undef, $inlet, $inlet ], @{ $container->{check} } );
     close $inlet;
+
     my %output = ( outlet => $outlet, text => q{}, secrets => $container->{secret} );
     my $result = await_command( $pid, now() + $request->{timeout}, $connection, \%output );
     kill KILL => -$pid, $result eq 'timeout' ? $pid : ();
     kill_children();
     read_output( \%output ) if $output{outlet} && readable( 0, $outlet );
+
     print {$connection} "$result\n", tail_of( $output{text}, $TAIL_BYTES );
     close $connection;
     return;
 }
 
+# The streams become the command's standard input, output and error. Without the first, it reads nothing.
 sub run_inside {
-    my ( $container, $inlet, @command ) = @_;
-    POSIX::dup2( fileno $inlet, $_ ) for 1, 2;
+    my ( $container, $streams, @command ) = @_;
+    POSIX::dup2( fileno $streams->[$_], $_ ) for grep { $streams->[$_] } 0 .. 2;
 
     # The command gets a session of its own, so its "kill 0" reaches nothing else.
     POSIX::setsid();
-    enter_container( $container, $inlet );
+    control_terminal( $streams->[0] ) if defined POSIX::ttyname(0);
+    enter_container( $container, grep { defined } @{$streams} );
     return exec_as_task( $container, @command );
 }
 

@@ -37,6 +37,7 @@ my $HELD_SECONDS = 0.02;
 # The socket on which a supervisor takes further commands for its container, if it has one. See exec.pl.
 my $listener;
 
+require( __FILE__ =~ s{[^/]+\z}{$_}xr ) for qw(exec.pl session.pl terminal.pl);
 POSIX::setsid();
 
 # The empty handler makes SIGCHLD interrupt a select. A signal that comes just before the select
@@ -93,10 +94,7 @@ sub supervise {
 
     my $sentinel = start_sentinel($request);
     feed($request) if length $request->{input};
-    if ( $request->{exec} ) {
-        require( __FILE__ =~ s{[^/]+\z}{exec.pl}xr );
-        $listener = listen_for_commands( $request->{exec} );
-    }
+    $listener = listen_for_commands($request) if $request->{exec};
     my $began   = now();
     my @outputs = map { output_to( $request->{$_} ) } qw(stdout stderr);
     my $task    = spawn( \&run, $request, @outputs );
@@ -111,7 +109,7 @@ sub supervise {
         }
     }
     my $code = exit_code($?);
-    undef $listener;
+    $listener = stop_listening($listener) if $listener;
 
     # Two rounds read the last bytes and the end of each pipe. A pipe that is still open after that
     # is held by the task's children.
@@ -210,7 +208,7 @@ sub copy_at_readers_pace {
     my (@outputs) = @_;
     my ( @held, @free );
     push @{ is_ahead_of_reader($_) ? \@held : \@free }, $_ for @outputs;
-    return @held, copy( @held ? $HELD_SECONDS : 1, @free );
+    return @held, copy( @held ? $HELD_SECONDS : @free ? 1 : seconds_without_outputs(), @free );
 }
 
 # While a reader is attached, the node keeps the folder readers/APP. The folder holds a link for

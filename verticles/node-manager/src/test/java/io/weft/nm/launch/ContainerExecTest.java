@@ -46,7 +46,7 @@ class ContainerExecTest {
             Map.of("PATH", System.getenv("PATH"), "SECRET", SECRET),
             null,
             null,
-            new Spawner.Exec(List.of("./missing"), List.of(SECRET)));
+            new Spawner.Exec(List.of("./check"), List.of(SECRET), false));
     Spawner.Streams streams =
         new Spawner.Streams(Path.of("/dev/null"), root.resolve("out"), root.resolve("err"));
     supervised = spawner.spawn(ID, program, streams, List.of());
@@ -69,7 +69,7 @@ class ContainerExecTest {
   }
 
   @Test
-  void aSecretThatComesInPiecesAndIsLongerThanTheKeptOutputIsHidden() {
+  void aSecretThatComesInPiecesAndIsLongerThanTheKeptOutputIsHidden() throws IOException {
     ContainerExec.Result result =
         run("seq 100000; echo \"$SECRET\" | dd bs=100 2>/dev/null; echo é >&2; exit 3").await();
 
@@ -83,7 +83,7 @@ class ContainerExecTest {
         new ContextLoop(context).call(() -> exec.runCheck(TIMEOUT)).await();
 
     assertThat(result.code()).isEqualTo(127);
-    assertThat(result.output()).contains("cannot run ./missing");
+    assertThat(result.output()).contains("cannot run ./check");
   }
 
   @Test
@@ -99,7 +99,9 @@ class ContainerExecTest {
     await().atMost(TIMEOUT.dividedBy(3)).until(() -> running.failed() && !command.isAlive());
   }
 
-  private Future<ContainerExec.Result> run(String script) {
-    return new ContextLoop(context).call(() -> exec.run(List.of("sh", "-c", script), TIMEOUT));
+  private Future<ContainerExec.Result> run(String script) throws IOException {
+    Path check = Files.writeString(folder.workDir(ID).resolve("check"), "#!/bin/sh\n" + script);
+    assertThat(check.toFile().setExecutable(true)).isTrue();
+    return new ContextLoop(context).call(() -> exec.runCheck(TIMEOUT));
   }
 }

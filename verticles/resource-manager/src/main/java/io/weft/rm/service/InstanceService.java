@@ -61,7 +61,7 @@ public final class InstanceService {
                     InstanceService::singleReply));
   }
 
-  private static ContainerLocation locate(ClusterState state, Container container) {
+  static ContainerLocation locate(ClusterState state, Container container) {
     return ContainerLocation.of(container, state)
         .orElseThrow(
             () ->

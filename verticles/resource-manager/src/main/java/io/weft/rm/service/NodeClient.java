@@ -1,6 +1,7 @@
 package io.weft.rm.service;
 
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
@@ -8,11 +9,17 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.UpgradeRejectedException;
+import io.vertx.core.http.WebSocketClient;
+import io.vertx.core.http.WebSocketConnectOptions;
 import io.weft.api.Refusal;
 import io.weft.cluster.bus.ControlBus;
 import io.weft.engine.query.ContainerLocation;
 import io.weft.protocol.ClusterKey;
+import io.weft.protocol.Codec;
+import io.weft.protocol.Problem;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.exec.ExecSocket;
 
 /** Reaches containers on their nodes, so that users need to reach only a ResourceManager. */
 final class NodeClient {
@@ -27,6 +34,8 @@ final class NodeClient {
   private static final int SILENCE_SECONDS = 10;
 
   private final HttpClient http;
+  private final WebSocketClient webSockets;
+  private final Vertx vertx;
   private final ClusterKey key;
 
   NodeClient(ControlBus bus) {
@@ -41,6 +50,10 @@ final class NodeClient {
                 new PoolOptions()
                     .setHttp1MaxSize(CONNECTIONS_PER_NODE)
                     .setMaxWaitQueueSize(MAX_WAITING));
+    this.vertx = bus.vertx();
+    this.webSockets =
+        vertx.createWebSocketClient(
+            ExecSocket.clientOptions(bus.tls().secure(new HttpClientOptions())));
     this.key = bus.key();
   }
 
@@ -51,11 +64,39 @@ final class NodeClient {
                 .setMethod(method)
                 .setAbsoluteURI(location.url() + path)
                 .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
-                .putHeader(
-                    HttpHeaders.AUTHORIZATION,
-                    key.signText(
-                        ClusterKey.Purpose.CONTAINER_ACCESS, location.container().toString())))
+                .putHeader(HttpHeaders.AUTHORIZATION, signatureFor(location)))
         .recover(cause -> Future.failedFuture(explain(Refusal.Kind.UNAVAILABLE, location, cause)));
+  }
+
+  /** Connects to a container for a session. Nothing runs before the session's first frame. */
+  Future<ExecSocket> openSession(ContainerLocation location) {
+    WebSocketConnectOptions options =
+        new WebSocketConnectOptions()
+            .setAbsoluteURI(location.url().replaceFirst("^http", "ws") + "/exec")
+            .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
+            .setIdleTimeout(SILENCE_SECONDS * 1000L)
+            .putHeader(HttpHeaders.AUTHORIZATION, signatureFor(location));
+    return webSockets
+        .connect(options)
+        .map(socket -> new ExecSocket(vertx, socket))
+        .recover(cause -> Future.failedFuture(whyNoSession(location, cause)));
+  }
+
+  private static Refusal whyNoSession(ContainerLocation location, Throwable cause) {
+    if (!(cause instanceof UpgradeRejectedException reply)) {
+      return explain(Refusal.Kind.UNAVAILABLE, location, cause);
+    }
+    String node = "the node of " + location.container();
+    return switch (reply.getStatus()) {
+      case 409 -> Codec.decode(reply.getBody().getBytes(), Problem.class).toRefusal();
+      // A node answers so for every route that it does not know.
+      case 401 -> new Refusal(Refusal.Kind.CONFLICT, node + " is too old for this; upgrade it");
+      default -> Refusal.unavailable(node + " is starting or stopping; try again");
+    };
+  }
+
+  private String signatureFor(ContainerLocation location) {
+    return key.signText(ClusterKey.Purpose.CONTAINER_ACCESS, location.container().toString());
   }
 
   static Refusal explain(Refusal.Kind kind, ContainerLocation location, Throwable cause) {

@@ -35,6 +35,7 @@ public final class ResourceManagerService {
   private final ScheduleService schedules;
   private final ExternalMasterService masters;
   private final InstanceService instances;
+  private final ExecService exec;
   private final LogService logs;
   private final BlobService blobs;
   private final TenantService tenants;
@@ -58,6 +59,7 @@ public final class ResourceManagerService {
     this.masters = new ExternalMasterService(state);
     this.schedules = new ScheduleService(state, storage);
     this.instances = new InstanceService(state, nodes);
+    this.exec = new ExecService(state, nodes, storage.store());
     this.logs = new LogService(state, storage.logs(), nodes);
     this.blobs = new BlobService(state, storage, intake, bus.key());
     this.tenants =
@@ -108,6 +110,10 @@ public final class ResourceManagerService {
 
   public ScheduleService schedules() {
     return schedules;
+  }
+
+  public ExecService exec() {
+    return exec;
   }
 
   public VolumeService volumes() {
