@@ -55,7 +55,7 @@ final class TaskFormat {
     if (retries == 0 && task.find("retryDelay").isPresent()) {
       throw task.at("retryDelay").refusal("this needs 'retries' too");
     }
-    if (task.find("when").isPresent()
+    if (task.get("when", When::parse).filter(When::followsFailure).isPresent()
         && texts(task, "after").isEmpty()
         && texts(task, "inputs").isEmpty()) {
       throw task.at("when").refusal("this needs 'after' too");
