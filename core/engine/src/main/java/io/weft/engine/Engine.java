@@ -354,7 +354,7 @@ public final class Engine {
     canaries.tick(elapsedMillis, nowMillis);
     autoscaler.tick(elapsedMillis, nowMillis);
     externalMasters.tick(elapsedMillis, nowMillis);
-    schedules.tick(nowMillis);
+    schedules.tick(elapsedMillis, nowMillis);
     alerts.tick(elapsedMillis, nowMillis);
     tenants.tick(nowMillis);
     logs.tick(nowMillis);

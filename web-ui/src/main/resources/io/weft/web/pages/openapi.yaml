@@ -894,6 +894,7 @@ components:
         message: { type: string }
         allocated: { $ref: "#/components/schemas/Resources" }
         tasks: { $ref: "#/components/schemas/TaskCounts" }
+        scheduledTime: { type: string, description: "For a run of a schedule, the time for which it was due." }
         rollout: { $ref: "#/components/schemas/Rollout" }
         progress: { $ref: "#/components/schemas/Progress" }
         failures: { type: array, items: { $ref: "#/components/schemas/Failure" } }
@@ -1150,6 +1151,7 @@ components:
         name: { type: string }
         user: { type: string }
         group: { type: [string, "null"] }
+        tokenId: { type: string, description: "The token whose revocation stops it." }
         cron: { type: string }
         zone: { type: string }
         overlap: { enum: [skip, replace, allow] }

@@ -20,7 +20,6 @@ import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +72,22 @@ public final class Admission {
         .events()
         .recordAction(request.caller(), isNew ? "submitted" : "updated", app, what, nowMillis);
     return report;
+  }
+
+  /**
+   * Checks a schedule's spec as for a run, but not whether the cluster has room for one just now.
+   *
+   * @param knownQueue the queue of its runs, or null to ask the scheduler
+   * @return that queue
+   */
+  public String checkRuns(Caller owner, AppSpec spec, @Nullable String knownQueue) {
+    Ownership.requireMember(owner, spec.group());
+    FeatureLevel.requireInForce(spec, state.featureLevel());
+    Proposal proposal = new Proposal(owner, owner.user(), spec, null, false);
+    checks.require(proposal);
+    String queue = knownQueue == null ? queueAssignment.queueFor(proposal) : knownQueue;
+    allocator.sizes().check(spec, queue);
+    return queue;
   }
 
   /** Admits a run of a schedule. The caller records the event. */
@@ -207,9 +222,7 @@ public final class Admission {
     }
     Ownership.requireMember(caller, app.group());
     Entry.ScheduledRun scheduled =
-        Optional.ofNullable(app.submitted().scheduled())
-            .map(run -> new Entry.ScheduledRun(run.due(), true))
-            .orElse(null);
+        app.scheduledTime() == null ? null : new Entry.ScheduledRun(app.scheduledTime(), true);
     RerunScope scope = new RerunScope(outputs, app, onlyFailed);
     SubmitReport report =
         plan(

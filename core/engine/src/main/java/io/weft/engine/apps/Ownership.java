@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * apps and those of the caller's groups. An app's Unix user, secrets, bus, volumes and addresses
  * all follow from its owner, so the owner stays whoever deploys the app.
  */
-final class Ownership {
+public final class Ownership {
   /**
    * The owner and the group that an app has or will have.
    *
@@ -68,7 +68,7 @@ final class Ownership {
   }
 
   /** An owner who has left the group is refused too, since a new spec could print its secrets. */
-  static void requireMember(Caller caller, @Nullable String group) {
+  public static void requireMember(Caller caller, @Nullable String group) {
     if (group != null && !caller.mayActFor(group)) {
       throw new Refusal(
           Refusal.Kind.FORBIDDEN,

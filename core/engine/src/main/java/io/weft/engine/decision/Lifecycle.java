@@ -119,10 +119,9 @@ public final class Lifecycle {
 
   private void orderStart(Container container, Grant.Work work, Map<String, String> addresses) {
     App app = state.app(container.app());
-    Entry.ScheduledRun run = app.submitted().scheduled();
+    String due = app.scheduledTime();
     // Only services use addresses, and they have no schedule.
-    Map<String, String> variables =
-        run == null ? addresses : Map.of("WEFT_SCHEDULED_TIME", run.due());
+    Map<String, String> variables = due == null ? addresses : Map.of("WEFT_SCHEDULED_TIME", due);
     ledger.emit(
         new StartContainer(
             new Grant(

@@ -269,6 +269,7 @@ public final class Reports {
             : ended.outcome().message(),
         app.allocated(),
         tasks,
+        app.scheduledTime(),
         rollout,
         ledger.progressOf(app),
         null,

@@ -4,12 +4,12 @@ import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.engine.alerts.AlertManager;
 import io.weft.engine.apps.Admission;
+import io.weft.engine.apps.Ownership;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
-import io.weft.engine.state.HandledTimes;
 import io.weft.engine.state.ScheduleProgress;
 import io.weft.engine.state.StoredSchedule;
 import io.weft.protocol.Caller;
@@ -40,8 +40,8 @@ public final class ScheduleManager {
     this.timer = new ScheduleTimer(ledger, lifecycle, alerts, runs);
   }
 
-  public void tick(long nowMillis) {
-    timer.tick(nowMillis);
+  public void tick(long elapsedMillis, long nowMillis) {
+    timer.tick(elapsedMillis, nowMillis);
   }
 
   public DryRunReport dryRun(TokenFacts token, AppSpec spec, long nowMillis) {
@@ -111,6 +111,10 @@ public final class ScheduleManager {
     if (!revoked && !schedule.progress().paused()) {
       return report(schedule, nowMillis);
     }
+    Ownership.requireMember(token.holder(), schedule.spec().group());
+    if (revoked) {
+      submits.check(token, schedule.spec(), nowMillis);
+    }
     StoredSchedule resumed =
         new StoredSchedule(
             revoked ? token : schedule.token(),
@@ -124,6 +128,7 @@ public final class ScheduleManager {
   /** Its live runs go on. The reply is the schedule as it was. */
   public ScheduleReport delete(Caller caller, StoredSchedule schedule, long nowMillis) {
     ScheduleReport last = report(schedule, nowMillis);
+    reportOwedTimes(schedule, nowMillis);
     remove(schedule);
     record(caller, "unscheduled", schedule, "was deleted", nowMillis);
     return last;
@@ -141,6 +146,7 @@ public final class ScheduleManager {
     if (timer.isRevoked(schedule)) {
       throw revoked(schedule);
     }
+    Ownership.requireMember(caller, schedule.spec().group());
     List<App> live = runs.inTheWayOf(schedule);
     if (!live.isEmpty()) {
       throw new Refusal(
@@ -164,19 +170,20 @@ public final class ScheduleManager {
     return run;
   }
 
-  /** Leaves out the times that are owed, and says which those are. */
   private ScheduleProgress startAfresh(StoredSchedule schedule, long nowMillis) {
-    HandledTimes handled = schedule.progress().handled();
+    reportOwedTimes(schedule, nowMillis);
+    return schedule.progress().withHandled(schedule.progress().handled().jumpedTo(nowMillis));
+  }
+
+  /** Says which times are owed and will now have no run. */
+  private void reportOwedTimes(StoredSchedule schedule, long nowMillis) {
     timer
-        .firstOpen(schedule, nowMillis)
-        .filter(first -> first <= nowMillis)
-        .map(first -> ScheduleTimer.stretch(timer.timetableOf(schedule), first, nowMillis))
+        .owed(schedule, nowMillis)
         .ifPresent(
             runs ->
                 ledger
                     .events()
                     .recordOfSchedule(null, "missed", schedule, "left out " + runs, nowMillis));
-    return schedule.progress().withHandled(handled.jumpedTo(nowMillis));
   }
 
   private void set(StoredSchedule schedule) {
@@ -211,6 +218,7 @@ public final class ScheduleManager {
         schedule.name(),
         schedule.user(),
         schedule.spec().group(),
+        schedule.token().id(),
         schedule.rule().cron(),
         schedule.rule().zone(),
         schedule.rule().overlap(),

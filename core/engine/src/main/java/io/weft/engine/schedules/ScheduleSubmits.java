@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.Admission;
-import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.decision.Ledger;
-import io.weft.engine.state.MasterSpec;
+import io.weft.engine.state.App;
 import io.weft.engine.state.MemoryCosts;
 import io.weft.engine.state.ScheduleProgress;
 import io.weft.engine.state.Schedules;
@@ -19,7 +18,9 @@ import io.weft.protocol.report.DryRunReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,11 +55,11 @@ final class ScheduleSubmits {
   Checked check(TokenFacts token, AppSpec submitted, long nowMillis) {
     Caller caller = token.holder();
     ScheduleTimer.parse(requireNonNull(submitted.schedule()));
-    DryRunReport run =
-        admission.dryRun(
-            new SubmitRequest(caller, submitted, MasterSpec.of(submitted), null), nowMillis);
-    AppSpec spec = submitted.withGroup(run.group());
+    AppSpec spec = submitted.withGroup(groupFor(caller, submitted));
     StoredSchedule earlier = replacedBy(caller.user(), spec);
+    String queue =
+        admission.checkRuns(
+            caller, spec, earlier == null ? null : queueInUse(earlier, caller, spec));
     requireRoom(new StoredSchedule(token, spec, ScheduleProgress.since(nowMillis)));
     List<String> changes = new ArrayList<>();
     if (earlier != null) {
@@ -77,12 +78,47 @@ final class ScheduleSubmits {
             spec.name(),
             caller.user(),
             spec.group(),
-            run.queue(),
+            queue,
             changed,
             changes,
             List.of(),
             Map.of(),
             List.of()));
+  }
+
+  /** A spec that names no group keeps that of the caller's schedule, or else of a colleague's. */
+  private @Nullable String groupFor(Caller caller, AppSpec spec) {
+    if (spec.group() != null) {
+      return spec.group().equals(AppSpec.NO_GROUP) ? null : spec.group();
+    }
+    Optional<StoredSchedule> own =
+        schedules.find(new StoredSchedule.Key(caller.user(), spec.name()));
+    if (own.isPresent()) {
+      return own.get().spec().group();
+    }
+    List<String> groups =
+        schedules.all().stream()
+            .filter(each -> each.name().equals(spec.name()))
+            .flatMap(each -> Stream.ofNullable(each.spec().group()))
+            .filter(caller::isMemberOf)
+            .toList();
+    if (groups.size() > 1) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT,
+          "the groups %s each have a schedule '%s'; name the one that you mean in 'group'"
+              .formatted(String.join(" and ", groups), spec.name()));
+    }
+    return groups.isEmpty() ? null : groups.get(0);
+  }
+
+  /** The queue of a live run that is like the spec's. It may be full because of that very run. */
+  private @Nullable String queueInUse(StoredSchedule earlier, Caller caller, AppSpec spec) {
+    return ledger.state().appIndex().unsettled().stream()
+        .filter(run -> earlier.hasRun(run) && run.user().equals(caller.user()))
+        .filter(run -> Objects.equals(run.spec().queue(), spec.queue()))
+        .map(App::queue)
+        .findFirst()
+        .orElse(null);
   }
 
   /**
@@ -117,16 +153,26 @@ final class ScheduleSubmits {
     boolean isSame =
         place == null
             || (place.equals(origin) && !place.equals(AppSpec.UNKNOWN_PLACE))
-            || (spec.group() != null && spec.group().equals(earlier.spec().group()))
+            || (spec.group() != null && commandsOf(spec).equals(commandsOf(earlier.spec())))
             || SpecChanges.areAlike(earlier.spec(), spec);
     if (!isSame) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
-          "'%s' is only a default name here, and your schedule%s already has it; choose another 'name', or give that one to replace the schedule"
+          "'%s' is only a default name here, and a schedule%s already has it; choose another 'name', or give that one to replace the schedule"
               .formatted(
                   spec.name(),
                   origin == null || origin.equals(AppSpec.UNKNOWN_PLACE) ? "" : " from " + origin));
     }
+  }
+
+  private static List<List<String>> commandsOf(AppSpec spec) {
+    return spec.launches().stream()
+        .map(
+            launch ->
+                launch.verticle() == null
+                    ? launch.command()
+                    : List.of(launch.verticle().className()))
+        .toList();
   }
 
   private void requireRoom(StoredSchedule schedule) {

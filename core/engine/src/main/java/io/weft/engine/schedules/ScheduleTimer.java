@@ -1,6 +1,7 @@
 package io.weft.engine.schedules;
 
 import io.weft.api.AlertEvent;
+import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.Exit;
 import io.weft.api.Outcome;
@@ -35,6 +36,9 @@ final class ScheduleTimer {
 
   private static final long RETRY_MILLIS = 10_000;
 
+  /** A run may have ended during an outage. Its nodes get this long to tell a new leader so. */
+  private static final long REJOIN_MILLIS = 30_000;
+
   /** A schedule needs no look while the clock is in this range, whose end is excluded. */
   private record Sleep(long fromMillis, long untilMillis) {
     static final Sleep NONE = new Sleep(0, Long.MIN_VALUE);
@@ -55,7 +59,12 @@ final class ScheduleTimer {
   private final Lifecycle lifecycle;
   private final AlertManager alerts;
   private final Runs runs;
+
+  /** The apps before this one are from an earlier leader. */
+  private final AppId firstOwnApp;
+
   private Revocations checked = Revocations.NONE;
+  private long activeMillis;
 
   ScheduleTimer(Ledger ledger, Lifecycle lifecycle, AlertManager alerts, Runs runs) {
     this.ledger = ledger;
@@ -63,6 +72,7 @@ final class ScheduleTimer {
     this.lifecycle = lifecycle;
     this.alerts = alerts;
     this.runs = runs;
+    this.firstOwnApp = ledger.state().nextAppId();
   }
 
   /** A zone that one ResourceManager has accepted may be unknown to the Java of the next. */
@@ -82,9 +92,11 @@ final class ScheduleTimer {
   void wake(StoredSchedule.Key schedule) {
     sleeps.remove(schedule);
     timetables.remove(schedule);
+    checked = Revocations.NONE; // Its token may have been revoked while its request waited.
   }
 
-  void tick(long nowMillis) {
+  void tick(long elapsedMillis, long nowMillis) {
+    activeMillis += elapsedMillis;
     stopRevoked(nowMillis);
     tenants.schedules().all().stream()
         .filter(each -> each.progress().isActive() && sleepOf(each).isOver(nowMillis))
@@ -105,6 +117,13 @@ final class ScheduleTimer {
     } catch (Refusal unknownZone) {
       return Optional.empty();
     }
+  }
+
+  /** Names the runs that are due and have not started. */
+  Optional<String> owed(StoredSchedule schedule, long nowMillis) {
+    return firstOpen(schedule, nowMillis)
+        .filter(first -> first <= nowMillis)
+        .map(first -> stretch(timetableOf(schedule), first, nowMillis));
   }
 
   boolean isRevoked(StoredSchedule schedule) {
@@ -140,9 +159,15 @@ final class ScheduleTimer {
       return new Sleep(nowMillis, nowMillis);
     } catch (Refusal refusal) {
       // The time stays open, so its run starts late once the cause is gone.
-      if (!schedule.progress().isHeldBy(Cause.REFUSAL)) {
-        String what = "cannot start its run, and keeps trying: " + refusal.getMessage();
-        setBack(schedule, new Setback(Cause.REFUSAL, what), nowMillis);
+      Setback setback =
+          new Setback(
+              Cause.REFUSAL,
+              "cannot start "
+                  + owed(schedule, nowMillis).orElse("its runs")
+                  + ", and keeps trying: "
+                  + refusal.getMessage());
+      if (!setback.equals(schedule.progress().setback())) {
+        setBack(schedule, setback, nowMillis);
       }
       return new Sleep(nowMillis, nowMillis + RETRY_MILLIS);
     }
@@ -161,6 +186,10 @@ final class ScheduleTimer {
                     ? handled.extendedTo(dueMillis)
                     : handled.jumpedTo(dueMillis));
     List<App> live = runs.inTheWayOf(schedule);
+    if (activeMillis < REJOIN_MILLIS
+        && live.stream().anyMatch(run -> run.id().compareTo(firstOwnApp) < 0)) {
+      return;
+    }
     if (live.isEmpty()) {
       App run = runs.start(schedule, new Entry.ScheduledRun(due, false), null, nowMillis);
       ledger.record(new Entry.ScheduleAdvanced(schedule.key(), next.withRun(run.id())));
@@ -186,7 +215,7 @@ final class ScheduleTimer {
   }
 
   /** Names the times from {@code firstMillis} up to {@code untilMillis}. */
-  static String stretch(Timetable times, long firstMillis, long untilMillis) {
+  private static String stretch(Timetable times, long firstMillis, long untilMillis) {
     long lastMillis = times.last(firstMillis, untilMillis);
     return lastMillis == firstMillis
         ? "the run for " + times.format(firstMillis)

@@ -188,6 +188,12 @@ public final class App {
     return submitted.rerunOf() == null ? Map.of() : submitted.rerunOf().byGroup();
   }
 
+  /** For a run of a schedule, the time for which it was due. */
+  public @Nullable String scheduledTime() {
+    Entry.ScheduledRun run = submitted.scheduled();
+    return run == null ? null : run.due();
+  }
+
   /** Whether a user has started the app, and not a schedule's clock. */
   public boolean wasRequested() {
     Entry.ScheduledRun run = submitted.scheduled();

@@ -138,8 +138,7 @@ class ScheduleManagerTest extends ScheduleDriver {
     submit(ANN, nightly(DAILY + ", group: team"));
     at("01T03:00");
 
-    assertThat(submit(BOB, nightly(DAILY + ", group: team")).changes())
-        .containsExactly("owner: ann -> bob");
+    assertThat(submit(BOB, nightly(DAILY)).changes()).containsExactly("owner: ann -> bob");
     at("02T03:00");
 
     assertThat(cluster.state().tenants().schedules().all())
@@ -155,6 +154,47 @@ class ScheduleManagerTest extends ScheduleDriver {
 
     assertThatThrownBy(() -> submit(ANN, nightly(DAILY).withNamedAfter("/b/nightly.yaml")))
         .hasMessageContaining("from /a/nightly.yaml already has it");
+  }
+
+  @Test
+  void aGroupsScheduleWithADefaultNameIsReplacedOnlyByTheSameCommand() {
+    String yaml =
+        "{group: team, schedule: '@daily', tasks: {t: {command: [python, %s], retries: %d}}}";
+    submit(ANN, spec(yaml.formatted("a.py", 0)));
+
+    assertThatThrownBy(() -> submit(BOB, spec(yaml.formatted("b.py", 0))))
+        .hasMessageContaining("only a default name");
+    assertThat(submit(BOB, spec(yaml.formatted("a.py", 1))).created()).isFalse();
+  }
+
+  @Test
+  void aTokenThatWasRevokedWhileItsSubmitWaitedStartsNoRun() {
+    revoke(new Revocation(ANN.id(), null, cluster.nowMillis(), null));
+    at("01T01:00");
+
+    submit(ANN, nightly(DAILY));
+    at("01T03:00");
+
+    assertThat(runs()).isEmpty();
+  }
+
+  @Test
+  void anOwnerWhoHasLeftTheGroupStartsNoRunAndADeletionNamesTheOwedTimes() {
+    submit(ANN, nightly(DAILY + ", group: team"));
+    call((schedules, now) -> schedules.pause(ANN.holder(), stored(), now));
+    TokenFacts outside = tokenOf("ann");
+    at("01T12:00");
+
+    assertThatThrownBy(
+            () -> call((schedules, now) -> schedules.run(outside.holder(), stored(), null, now)))
+        .hasMessageContaining("not in the group");
+    assertThatThrownBy(() -> call((schedules, now) -> schedules.resume(outside, stored(), now)))
+        .hasMessageContaining("not in the group");
+    call((schedules, now) -> schedules.delete(outside.holder(), stored(), now));
+    assertThat(cluster.events("missed"))
+        .singleElement()
+        .asString()
+        .endsWith("left out the run for 2027-01-01T03:00:00+00:00");
   }
 
   @Test

@@ -86,6 +86,7 @@ class ScheduleTimerTest extends ScheduleDriver {
     at("01T03:00");
 
     takeOver();
+    cluster.elapse(30, "a");
     at("02T03:00");
     at("03T03:00");
 
@@ -159,7 +160,11 @@ class ScheduleTimerTest extends ScheduleDriver {
         .singleElement()
         .asString()
         .startsWith("failed: ")
-        .contains("limit of 1 live apps");
+        .contains("the run for 2027-01-01T03:00", "limit of 1 live apps");
+    assertThat(cluster.events("schedule-failed")).hasSize(1);
+    assertThat(submit(ANN, nightly(DAILY, "retries: 1")).changes())
+        .as("a full cluster still takes a correction")
+        .hasSize(1);
     assertThat(report().nextAtMillis()).isEqualTo(millis("01T03:00"));
 
     finish(Outcome.succeeded());
@@ -198,5 +203,18 @@ class ScheduleTimerTest extends ScheduleDriver {
     assertThat(runs()).hasSize(50);
     cluster.elapse(1, "a");
     assertThat(runs()).hasSize(60);
+  }
+
+  @Test
+  void aRunThatEndedDuringAnOutageDoesNotCostTheRunThatMakesUp() {
+    submit(ANN, nightly(DAILY));
+    at("01T03:00");
+
+    takeOver();
+    at("03T12:00");
+    finish(Outcome.succeeded());
+    cluster.elapse(1, "a");
+
+    assertThat(runs()).containsExactly("01T03:00", "03T03:00");
   }
 }

@@ -213,10 +213,7 @@ public final class Documents {
 
   private static Refusal syntaxError(String source, JsonProcessingException error) {
     if (error.getCause() instanceof MarkedYAMLException yaml && yaml.getProblemMark() != null) {
-      String problem =
-          yaml.getProblem().contains("(TAB)")
-              ? "this line has a tab; type spaces, not tabs"
-              : yaml.getProblem();
+      String problem = inPlainWords(yaml);
       String context =
           yaml.getContextMark() == null
               ? ""
@@ -238,5 +235,15 @@ public final class Documents {
             .replaceAll(" \\([^(]*\\[Source.*|(, from|: enable) `.*", "");
     return new Place(source, location == null ? 1 : location.getLineNr(), "")
         .refusal("cannot be parsed: " + problem);
+  }
+
+  private static String inPlainWords(MarkedYAMLException error) {
+    String problem = error.getProblem();
+    if (problem.contains("(TAB)")) {
+      return "this line has a tab; type spaces, not tabs";
+    }
+    return problem.contains("'@'") || String.valueOf(error.getContext()).contains("an alias")
+        ? "a value that begins with * or @ needs quotes, as in \"*/5 * * * *\""
+        : problem;
   }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * An app. Listings of apps leave out the details, from {@code failures} on.
  *
  * @param master {@code batch}, {@code service}, {@code custom}, {@code external} or {@code yarn}
+ * @param scheduledTime for a run of a schedule, the time for which it was due
  * @param figures the recent figures of a live app's services, on the first page of its status
  * @param timeLimits the limits of the groups that have one, on the first page
  * @param groups what became of each group of a job, on the first page
@@ -33,6 +34,7 @@ public record AppReport(
     String message,
     Resources allocated,
     TaskCounts tasks,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String scheduledTime,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RolloutReport rollout,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AppProgress progress,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FailureReport> failures,
@@ -84,6 +86,7 @@ public record AppReport(
         message,
         allocated,
         tasks,
+        scheduledTime,
         rollout,
         progress,
         details.failures(),

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A schedule.
  *
+ * @param tokenId the token whose revocation stops it
  * @param nextAtMillis when its next run is due, or null unless it is active. While a run that is
  *     due cannot start, this time is in the past.
  * @param lastApp its newest run, which may be forgotten by now
@@ -20,6 +21,7 @@ public record ScheduleReport(
     String name,
     String user,
     @Nullable String group,
+    String tokenId,
     String cron,
     String zone,
     Schedule.Overlap overlap,

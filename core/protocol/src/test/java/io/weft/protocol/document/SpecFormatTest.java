@@ -119,6 +119,7 @@ class SpecFormatTest {
       command: [cat]   | command: cat file | line 16: tasks.merge.command: no shell is implied
       command: [cat]   | count: 1          | line 16: tasks.merge: 'command' is missing
       {MODE: fast}     | {A-B: c}          | line 5: tasks.extract: 'A-B' is not a variable's name
+      {MODE: fast}     | */5 * * * *       | line 7: not valid YAML: a value that begins with * or @ needs quotes
       {MODE: fast}     | *shared           | line 7: tasks.extract.env: YAML aliases are not supported
       [extract.py]     | [a, a]            | line 5: tasks.extract: two files are named 'a'
       queue: etl       | version: 2        | line 2: version: expected a whole number from 1 to 1

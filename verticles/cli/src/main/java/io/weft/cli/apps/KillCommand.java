@@ -29,6 +29,10 @@ public final class KillCommand implements Subcommand {
             + (ended.state() == AppState.KILLED
                 ? " was killed"
                 : " had already " + ended.state().name().toLowerCase(Locale.ROOT)));
+    if (ended.scheduledTime() != null) {
+      terminal.notice(
+          "that was one run of a schedule; 'weft schedules pause' or 'delete' stops the later ones");
+    }
     return 0;
   }
 }

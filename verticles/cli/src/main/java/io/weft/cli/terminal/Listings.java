@@ -68,13 +68,14 @@ public final class Listings {
 
   public static String status(AppReport app) {
     String heading =
-        "%s (%s) of %s%s%s"
+        "%s (%s) of %s%s%s%s"
             .formatted(
                 app.id(),
                 app.name(),
                 app.user(),
                 app.group() == null ? "" : " and the group " + app.group(),
-                app.isProxy() ? "" : " in queue " + app.queue());
+                app.isProxy() ? "" : " in queue " + app.queue(),
+                app.scheduledTime() == null ? "" : ", scheduled for " + app.scheduledTime());
     RolloutReport rollout = app.rollout();
     RolloutReport.Rejection rejection = rollout == null ? null : rollout.rejection();
     return Terminal.printable(heading)

@@ -131,6 +131,7 @@ class LogSelectionTest {
         "",
         Resources.NONE,
         new AppReport.TaskCounts(instances, 0, 0, 0, 0),
+        null,
         rollout,
         null,
         null,

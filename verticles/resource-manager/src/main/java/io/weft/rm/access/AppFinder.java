@@ -65,7 +65,16 @@ final class AppFinder {
                             other ->
                                 "'%s' is %s's and has ended; use its id, %s"
                                     .formatted(name, other.user(), other.id()))
-                        .orElse("there is no app '" + name + "'; 'weft apps' lists them")));
+                        .orElseGet(() -> whyNone(state, caller, name))));
+  }
+
+  private static String whyNone(ClusterState state, Caller caller, String name) {
+    return state.tenants().schedules().all().stream()
+            .anyMatch(each -> each.name().equals(name) && AccessPolicy.mayManage(caller, each))
+        ? "the schedule '"
+            + name
+            + "' has no run to show; 'weft schedules' says when the next is due"
+        : "there is no app '" + name + "'; 'weft apps' lists them";
   }
 
   private static Optional<App> newest(Stream<App> apps) {
