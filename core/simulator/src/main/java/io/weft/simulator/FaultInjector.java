@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Injects random faults, each of which heals after a while. A run uses only some kinds of fault, so
@@ -65,6 +66,13 @@ final class FaultInjector {
   private boolean stopped;
 
   FaultInjector(World world) {
+    this(world, null);
+  }
+
+  /**
+   * A run with several spells of faults keeps one {@code operator}, who knows the earlier removals.
+   */
+  FaultInjector(World world, @Nullable Resizer operator) {
     this.world = world;
     this.time = world.time();
     while (kinds.isEmpty()) {
@@ -72,7 +80,8 @@ final class FaultInjector {
     }
     // Fewer than three voters do not survive a lost disk, and a lone voter gives no vote to one
     // newcomer.
-    this.resizer = new Resizer(world, kinds.contains(Kind.LOSE_DISK) ? 3 : 2);
+    this.resizer =
+        operator != null ? operator : new Resizer(world, kinds.contains(Kind.LOSE_DISK) ? 3 : 2);
   }
 
   void start() {

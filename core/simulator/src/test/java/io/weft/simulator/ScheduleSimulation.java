@@ -99,8 +99,9 @@ final class ScheduleSimulation {
 
   /** Faults come in spells of other kinds each, with time to recover between two. */
   private void liveUnderFaults(long untilMillis) {
+    Resizer operator = new Resizer(world, 3);
     while (calendarMillis() < untilMillis && !time.isBroken()) {
-      FaultInjector faults = new FaultInjector(world);
+      FaultInjector faults = new FaultInjector(world, operator);
       faults.start();
       for (int day = 0; day < 30 && calendarMillis() < untilMillis; day++) {
         disturb();
