@@ -1,5 +1,6 @@
 package io.weft.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,6 +12,8 @@ import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -243,70 +246,38 @@ class CommandsIT {
   }
 
   @Test
-  void logsComeByGroupIndexAndAttemptAndCanBeNarrowed() {
-    String app =
-        api.submit(
-            """
-            tasks:
-              load:
-                command: [sh, -c, 'printf "head\\n$WEFT_INDEX.$WEFT_ATTEMPT"; [ $WEFT_INDEX$WEFT_ATTEMPT != 01 ]']
-                count: 12
-                cpus: 0.1
-                retries: 1
-              clean: {command: [echo, done], after: [load]}
-            """);
-    api.awaitEnd(app, "SUCCEEDED");
+  void tabInBashCompletesAnAppsNameAsText() throws IOException {
+    Needs.linux();
+    Needs.program("script");
+    api.awaitEnd(
+        api.submit("{name: 'tab $(touch pwned) x', tasks: {a: {command: [echo, it-ran]}}}"),
+        "SUCCEEDED");
+    weft.write(
+        "bashrc",
+        "PATH='%s/bin':$PATH; . <(weft completion); PS1=ready:; unset HISTFILE"
+            .formatted(Weft.DISTRIBUTION));
+    Running bash = weft.exec("script", "-qefc", "exec bash --rcfile bashrc -i", "/dev/null");
+    Eventually.holds(() -> assertThat(bash.out()).contains("ready:"));
 
-    assertThat(weft.run("logs", app, "--tail", "1", "--prefix").lines())
-        .hasSize(14)
-        .startsWith("load[0] | 0.1", "load[0] | 0.2", "load[1] | 1.1", "load[2] | 2.1")
-        .endsWith("load[11] | 11.1", "clean | done");
-    assertThat(weft.run("logs", app, "--task", "load[10]")).isEqualTo("head\n10.1");
-    assertThat(weft.run("logs", app, api.tasks(app).get(13).get("id").asText(), "-f"))
-        .isEqualTo("done\n");
-    weft.start("logs", app, "--task", "lod").refuses(2, "clean, load (load[0] to load[11])");
+    bash.process().getOutputStream().write("weft logs tab\t--pre\t; exit\n".getBytes(UTF_8));
+    bash.process().getOutputStream().flush();
+
+    assertThat(bash.exitsWith(0).out()).contains("a | it-ran");
+    assertThat(weft.path("pwned")).doesNotExist();
   }
 
   @Test
   @Tag("slow")
-  void aServiceIsFollowedThroughScalingAndUpdatesWithEachLineOnce() {
-    String spec =
-        """
-        name: talker
-        services:
-          web:
-            command: [sh, -c, 'trap "echo bye $WEFT_CONTAINER_ID; exit" TERM; echo v%d; echo hi $WEFT_CONTAINER_ID; sleep 600 & wait']
-            instances: %d
-            settle: 200ms
-            probation: 0s
-        """;
-    for (int version = 1; version <= 2; version++) {
-      weft.run(
-          "submit", "--wait", weft.write("talker.yaml", spec.formatted(version, 1)).toString());
+  void completionOffersNothingWithoutAClusterThatAnswers() throws IOException {
+    try (Weft user = new Weft();
+        ServerSocket frozen = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      Running without = user.start("completion", "--list", "apps");
+      user.env.put("WEFT_URL", "127.0.0.1:" + frozen.getLocalPort());
+      Running unanswered = user.start("completion", "--list", "nodes");
+
+      assertThat(List.of(without, unanswered))
+          .allSatisfy(each -> assertThat(each.exitsWith(0).out() + each.err()).isEmpty());
     }
-    String second = api.awaitRunning("talker", 1).get(0).get("id").asText();
-    Running logs = weft.start("logs", "talker", "-f", "--tail", "1");
-    Eventually.holds(() -> assertThat(logs.out()).isEqualTo("hi " + second + "\n"));
-
-    weft.run("submit", "--wait", weft.write("talker.yaml", spec.formatted(3, 2)).toString());
-    weft.run("kill", "talker");
-
-    List<String> expected = new ArrayList<>(List.of("v3", "v3"));
-    Api.field(api.tasks("talker"), "id").stream()
-        .skip(1)
-        .forEach(id -> expected.addAll(List.of("hi " + id, "bye " + id)));
-    assertThat(logs.exitsWith(0).out().lines()).containsExactlyInAnyOrderElementsOf(expected);
-  }
-
-  @Test
-  void aFollowerOfASilentLogEndsQuietlyWithItsReader() {
-    String app = api.submit("tasks: {a: {command: [sh, -c, 'echo only; exec sleep 600']}}");
-    List<String> intoHead = List.of("bash", "-o", "pipefail", "-c", "\"$@\" | head -n 1", "-");
-
-    Running pipeline = weft.startBehind(intoHead, "logs", "-f", app).exitsWith(141);
-
-    assertThat(pipeline.out() + pipeline.err()).isEqualTo("only\n");
-    api.send("POST", "/apps/" + app + "/kill", "");
   }
 
   @Test
@@ -343,6 +314,24 @@ class CommandsIT {
         .contains("\r\033[K");
     assertThat(api.get("/apps/last").get("state").asText()).isEqualTo("KILLED");
     assertThat(Api.field(api.tasks("last"), "state")).containsExactly("ENDED");
+  }
+
+  @Test
+  @Tag("slow")
+  void aTerminalShowsAnUploadThatHangs() throws IOException {
+    Needs.linux();
+    Needs.program("script");
+    weft.write("venv/lib.py", "");
+    try (ServerSocket frozen = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      String command =
+          "TERM=xterm WEFT_URL=127.0.0.1:%d exec '%s/bin/weft' run --detach --file venv -- true"
+              .formatted(frozen.getLocalPort(), Weft.DISTRIBUTION);
+
+      Running terminal = weft.exec("script", "-qefc", command, "/dev/null");
+
+      Eventually.holds(() -> assertThat(terminal.out()).contains("uploading venv"));
+      terminal.process().descendants().forEach(ProcessHandle::destroy);
+    }
   }
 
   @Test

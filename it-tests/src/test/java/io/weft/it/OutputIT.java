@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.api.Sizes;
+import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Needs;
@@ -13,6 +14,7 @@ import io.weft.it.support.Weft;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -22,7 +24,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
-/** What tasks print reaches an attached command whole, through a log that keeps only 2 MiB. */
+/** What tasks print reaches {@code run} and {@code logs}, through a log that keeps only 2 MiB. */
 @Tag("slow")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class OutputIT {
@@ -157,6 +159,75 @@ class OutputIT {
         () -> assertThat(weft.path("a/logs")).isDirectoryNotContaining("glob:**/" + app + ".*"));
     assertTailIsCheap(log, cluster.api().get("/cluster").at("/resourceManagers/0/pid").asLong());
     assertThat(cluster.api().send("GET", log + "?tail=1&offset=5", "").statusCode()).isEqualTo(400);
+  }
+
+  @Test
+  void logsComeByGroupIndexAndAttemptAndCanBeNarrowed() {
+    String app =
+        cluster
+            .api()
+            .submit(
+                """
+            tasks:
+              load:
+                command: [sh, -c, 'printf "head\\n$WEFT_INDEX.$WEFT_ATTEMPT"; [ $WEFT_INDEX$WEFT_ATTEMPT != 01 ]']
+                count: 12
+                cpus: 0.1
+                retries: 1
+              clean: {command: [echo, done], after: [load]}
+            """);
+    cluster.api().awaitEnd(app, "SUCCEEDED");
+
+    assertThat(weft.run("logs", app, "--tail", "1", "--prefix").lines())
+        .hasSize(14)
+        .startsWith("load[0] | 0.1", "load[0] | 0.2", "load[1] | 1.1", "load[2] | 2.1")
+        .endsWith("load[11] | 11.1", "clean | done");
+    assertThat(weft.run("logs", app, "--task", "load[10]")).isEqualTo("head\n10.1");
+    assertThat(weft.run("logs", app, cluster.api().tasks(app).get(13).get("id").asText(), "-f"))
+        .isEqualTo("done\n");
+    weft.start("logs", app, "--task", "lod").refuses(2, "clean, load (load[0] to load[11])");
+  }
+
+  @Test
+  void aServiceIsFollowedThroughScalingAndUpdatesWithEachLineOnce() {
+    String spec =
+        """
+        name: talker
+        services:
+          web:
+            command: [sh, -c, 'trap "echo bye $WEFT_CONTAINER_ID; exit" TERM; echo v%d; echo hi $WEFT_CONTAINER_ID; sleep 600 & wait']
+            instances: %d
+            settle: 200ms
+            probation: 0s
+        """;
+    for (int version = 1; version <= 2; version++) {
+      weft.run(
+          "submit", "--wait", weft.write("talker.yaml", spec.formatted(version, 1)).toString());
+    }
+    String second = cluster.api().awaitRunning("talker", 1).get(0).get("id").asText();
+    Running logs = weft.start("logs", "talker", "-f", "--tail", "1");
+    Eventually.holds(() -> assertThat(logs.out()).isEqualTo("hi " + second + "\n"));
+
+    weft.run("submit", "--wait", weft.write("talker.yaml", spec.formatted(3, 2)).toString());
+    weft.run("kill", "talker");
+
+    List<String> expected = new ArrayList<>(List.of("v3", "v3"));
+    Api.field(cluster.api().tasks("talker"), "id").stream()
+        .skip(1)
+        .forEach(id -> expected.addAll(List.of("hi " + id, "bye " + id)));
+    assertThat(logs.exitsWith(0).out().lines()).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void aFollowerOfASilentLogEndsQuietlyWithItsReader() {
+    String app =
+        cluster.api().submit("tasks: {a: {command: [sh, -c, 'echo only; exec sleep 600']}}");
+    List<String> intoHead = List.of("bash", "-o", "pipefail", "-c", "\"$@\" | head -n 1", "-");
+
+    Running pipeline = weft.startBehind(intoHead, "logs", "-f", app).exitsWith(141);
+
+    assertThat(pipeline.out() + pipeline.err()).isEqualTo("only\n");
+    cluster.api().send("POST", "/apps/" + app + "/kill", "");
   }
 
   /** The least of several reads counts, since a daemon also loads classes and does other work. */

@@ -1,20 +1,38 @@
 package io.weft.cli;
 
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.ClusterNames;
+import io.weft.cli.completion.CompletionScript;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
-import picocli.AutoComplete;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
+import picocli.CommandLine.Option;
 
 @Command(name = "completion", description = "Print the completion script for bash and zsh.")
 final class CompletionCommand implements Subcommand {
-  @Spec CommandSpec spec;
+  @Option(
+      names = "--list",
+      paramLabel = "KIND",
+      description =
+          "Print instead the names that the script offers, such as those of 'apps' or 'nodes'.")
+  @Nullable Candidates kind;
+
+  @Option(
+      names = "--app",
+      paramLabel = "APP",
+      description = "Whose 'containers' or 'tasks' to list.")
+  String app = "last";
 
   @Override
-  public int run(Terminal terminal, Teardown teardown) {
-    terminal.result(AutoComplete.bash("weft", spec.root().commandLine()));
+  public int run(Terminal terminal, Teardown teardown) throws IOException {
+    if (kind == null) {
+      terminal.result(CompletionScript.of(Main.parserFor().getCommandSpec()).stripTrailing());
+    } else {
+      ClusterNames.list(kind, app, terminal).forEach(terminal::result);
+    }
     return 0;
   }
 }

@@ -163,7 +163,7 @@ public final class Main {
 
   /**
    * Picocli takes some ten milliseconds to model a command, so the parser gets only the command
-   * that the arguments name. It gets all if none is named, and for the completion script.
+   * that the arguments name. It gets all if none is named.
    */
   static CommandLine parserFor(String... args) {
     List<Class<?>> named =
@@ -173,7 +173,7 @@ public final class Main {
             .toList();
     CommandLine parser = new CommandLine(new Main());
     // Picocli applies a command's model transformer only if it is given a CommandLine.
-    (named.isEmpty() || named.contains(CompletionCommand.class) ? COMMANDS : named)
+    (named.isEmpty() ? COMMANDS : named)
         .forEach(type -> parser.addSubcommand(new CommandLine(type)));
     return parser;
   }

@@ -8,6 +8,8 @@
  *   <li>Write a class that has picocli's {@code @Command} and implements {@link
  *       io.weft.cli.options.Subcommand}, in {@code jobs}, {@code apps}, {@code services}, {@code
  *       admin} or {@code daemons}. {@link io.weft.cli.apps.MoveCommand} is a short example.
+ *   <li>Label its arguments as {@link io.weft.cli.completion.Candidates} does, such as {@code APP},
+ *       and the shell completes them.
  *   <li>List the class in {@code Main.COMMANDS}.
  *   <li>Describe the command in {@code docs/commands.md}, and run {@code OptionsPageTest} with
  *       {@code -Dupdate}, which writes {@code docs/options.md}.

@@ -3,6 +3,8 @@ package io.weft.cli.admin;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
 import io.weft.cli.client.Connection;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Listings;
@@ -48,6 +50,7 @@ public final class ClusterCommand implements Subcommand {
       name = "failover",
       description = "Make a standby the active ResourceManager. Containers keep running.")
   static final class Failover implements Subcommand {
+    @Completes(Candidates.MANAGERS)
     @Option(
         names = "--to",
         paramLabel = "ID",
@@ -70,6 +73,7 @@ public final class ClusterCommand implements Subcommand {
       description =
           "Take a ResourceManager or witness out of the cluster, whether it is up or down. The active one hands over first.")
   static final class Remove implements Subcommand {
+    @Completes(Candidates.MANAGERS)
     @Parameters(paramLabel = "ID", description = "As 'weft cluster' shows it.")
     String id;
 

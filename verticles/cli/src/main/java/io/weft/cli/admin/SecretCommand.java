@@ -3,6 +3,8 @@ package io.weft.cli.admin;
 import io.weft.api.Refusal;
 import io.weft.api.internal.SecretNames;
 import io.weft.cli.client.Connection;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.SecretInput;
@@ -36,6 +38,7 @@ public final class SecretCommand {
       name = "set",
       description = "Store standard input as a secret. A single line loses its newline.")
   static final class SetSecret implements Subcommand {
+    @Completes(Candidates.SECRETS)
     @Parameters(paramLabel = "NAME", description = NAME)
     String name;
 
@@ -89,6 +92,7 @@ public final class SecretCommand {
 
   @Command(name = "delete", description = "Delete a secret that no live app uses.")
   static final class Delete implements Subcommand {
+    @Completes(Candidates.SECRETS)
     @Parameters(paramLabel = "NAME", description = NAME)
     String name;
 

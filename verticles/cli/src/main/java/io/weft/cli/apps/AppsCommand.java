@@ -2,6 +2,8 @@ package io.weft.cli.apps;
 
 import io.weft.api.Durations;
 import io.weft.cli.client.Connection;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
@@ -25,6 +27,7 @@ public final class AppsCommand implements Subcommand {
   @Option(names = "--user", paramLabel = "USER", description = "Only this user's apps.")
   @Nullable String user;
 
+  @Completes(Candidates.APP_NAMES)
   @Option(names = "--name", paramLabel = "NAME", description = "Only the apps of this name.")
   @Nullable String name;
 

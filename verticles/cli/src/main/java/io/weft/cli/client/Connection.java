@@ -205,6 +205,12 @@ public final class Connection {
     return ClientSettings.discover(Connection::runningDev);
   }
 
+  /** As {@link #discover}, but passes over a {@code weft dev} that is still starting. */
+  public static Optional<ClientSettings> discoverWithoutWaiting() throws IOException {
+    Optional<Path> dev = LocalCluster.find(Installation.devFolder()).filter(Files::exists);
+    return ClientSettings.discover(() -> dev);
+  }
+
   /**
    * The client settings of a running {@code weft dev}. Waits if that cluster is still starting, so
    * that a script needs no pause after starting it.

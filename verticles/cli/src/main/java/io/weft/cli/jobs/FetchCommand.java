@@ -2,6 +2,8 @@ package io.weft.cli.jobs;
 
 import io.weft.cli.client.Connection;
 import io.weft.cli.client.OutputFetcher;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
@@ -21,6 +23,7 @@ public final class FetchCommand implements Subcommand {
   @Parameters(index = "0", paramLabel = "APP", description = APP)
   String app;
 
+  @Completes(Candidates.TASKS)
   @Parameters(
       index = "1..*",
       paramLabel = "GROUP",

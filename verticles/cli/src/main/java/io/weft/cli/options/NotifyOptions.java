@@ -3,6 +3,8 @@ package io.weft.cli.options;
 import io.weft.api.AlertEvent;
 import io.weft.api.Refusal;
 import io.weft.api.Webhook;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.protocol.document.NotifyFormat;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +16,7 @@ public final class NotifyOptions {
   @Option(names = "--notify", paramLabel = "URL", description = "A webhook to post alerts to.")
   List<String> urls = new ArrayList<>();
 
+  @Completes(Candidates.SECRETS)
   @Option(
       names = "--notify-secret",
       paramLabel = "NAME",

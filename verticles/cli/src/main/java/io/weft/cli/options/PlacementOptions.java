@@ -1,6 +1,8 @@
 package io.weft.cli.options;
 
 import io.weft.api.Placement;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
@@ -22,6 +24,7 @@ public final class PlacementOptions {
       description = "A rack to hold out for, briefly.")
   List<String> racks = new ArrayList<>();
 
+  @Completes(Candidates.SPREADS)
   @Option(
       names = "--spread",
       paramLabel = "HOW",

@@ -3,6 +3,8 @@ package io.weft.cli.services;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
 import io.weft.cli.client.Connection;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.options.WaitOptions;
 import io.weft.cli.terminal.Terminal;
@@ -28,6 +30,7 @@ public final class ScaleCommand implements Subcommand {
       description = "How many instances. With 0, the app and its shared data stay.")
   int instances;
 
+  @Completes(Candidates.TASKS)
   @Option(
       names = "--service",
       paramLabel = "NAME",

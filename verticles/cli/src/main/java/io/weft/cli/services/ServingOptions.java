@@ -7,6 +7,8 @@ import io.weft.api.HealthCheck;
 import io.weft.api.Refusal;
 import io.weft.api.Serving;
 import io.weft.api.Upstream;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.Converters;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.ExposeFormat;
@@ -45,6 +47,7 @@ final class ServingOptions {
       description = "A folder that outlives each instance, which it reads as WEFT_VOLUME_<NAME>.")
   List<String> volumes = new ArrayList<>();
 
+  @Completes(Candidates.NOTHING)
   @Option(
       names = "--check",
       paramLabel = "PATH",

@@ -3,6 +3,8 @@ package io.weft.cli.services;
 import io.vertx.core.Future;
 import io.weft.api.Refusal;
 import io.weft.cli.client.Connection;
+import io.weft.cli.completion.Candidates;
+import io.weft.cli.completion.Completes;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
@@ -35,6 +37,7 @@ public final class VolumesCommand implements Subcommand {
 
   @Command(name = "delete", description = "Delete a volume with all its data.")
   static final class Delete implements Subcommand {
+    @Completes(Candidates.VOLUMES)
     @Parameters(
         paramLabel = "NAME",
         description = "A volume's name, such as shop.db.0.data, or its id.")
