@@ -1,5 +1,7 @@
 package io.weft.protocol.report;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
@@ -22,14 +24,18 @@ public final class FailureSummary {
    */
   public static List<FailureReport> of(AppSnapshot app) {
     Map<Kind, FailureReport> byKind = new LinkedHashMap<>();
-    for (Container container : app.containers()) {
-      Exit exit = container.exit();
+    List<Container> byEnd =
+        app.containers().stream()
+            .filter(each -> each.exit() != null && !each.exit().succeeded())
+            .sorted(Comparator.comparingLong(each -> requireNonNull(each.endedAtMillis())))
+            .toList();
+    for (Container container : byEnd) {
+      Exit exit = requireNonNull(container.exit());
       boolean stopped =
-          exit != null
-              && (exit.cause().isPlanned()
-                  || (exit.cause() == ExitCause.KILLED
-                      && (container.stopCause() != null || app.state().isFinal())));
-      if (container.task() != null && exit != null && !exit.succeeded() && !stopped) {
+          exit.cause().isPlanned()
+              || (exit.cause() == ExitCause.KILLED
+                  && (container.stopCause() != null || app.state().isFinal()));
+      if (container.task() != null && !stopped) {
         String name = container.task().name();
         byKind.merge(
             new Kind(name, exit.cause()),

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param skipped whether the group has no task in this app, and will get none, because of how the
  *     groups before it ended
  * @param failed how many of its tasks have failed in their latest attempt
- * @param firstFailed those attempts, for the first {@value #MAX_NAMED} tasks
+ * @param firstFailed the first {@value #MAX_NAMED} of those attempts, in the order of their ends
  * @param sizing what its tasks used, once the app has ended; null if nothing was measured
  */
 public record GroupReport(

@@ -78,7 +78,10 @@ public final class GroupSummary {
         group.name(),
         isSkipped,
         failed.size(),
-        failed.stream().limit(GroupReport.MAX_NAMED).toList(),
+        failed.stream()
+            .sorted(Comparator.comparingLong(each -> requireNonNull(each.endedAtMillis())))
+            .limit(GroupReport.MAX_NAMED)
+            .toList(),
         app.state().isFinal() ? SizeAdvisor.of(group, attempts) : null);
   }
 

@@ -82,7 +82,7 @@ class GroupSummaryTest {
   @Test
   void aTaskHasFailedIfItsLatestAttemptHas() {
     TaskSpec group = group("t", 5);
-    run(group, 3, 1, exited(1).withItem("last"));
+    run(group, 3, 1, exited(1).withItem("early"));
     run(group, 0, 1, exited(1));
     run(group, 0, 1, exited(0));
     run(group, 1, 1, Exit.of(ExitCause.KILLED, 137, "was killed"));
@@ -95,7 +95,7 @@ class GroupSummaryTest {
     GroupReport report = summary(AppState.FAILED, group).get(0);
 
     assertThat(report.failed()).isEqualTo(2);
-    assertThat(report.firstFailed()).map(ContainerReport::item).containsExactly("twice", "last");
+    assertThat(report.firstFailed()).map(ContainerReport::item).containsExactly("early", "twice");
   }
 
   @Test

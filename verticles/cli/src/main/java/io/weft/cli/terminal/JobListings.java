@@ -8,6 +8,7 @@ import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
+import io.weft.protocol.report.FailureReport;
 import io.weft.protocol.report.GroupReport;
 import io.weft.protocol.report.SizingReport;
 import io.weft.protocol.report.TimeLimitReport;
@@ -35,7 +36,7 @@ public final class JobListings {
   /** Names the first failed tasks of each sweep with their items, and says where the others are. */
   public static List<String> failedItems(AppReport app) {
     return groups(app)
-        .filter(group -> group.failed() > 1)
+        .filter(group -> !isNamedAlready(app, group))
         .filter(group -> group.firstFailed().stream().anyMatch(task -> task.item() != null))
         .map(group -> failedItems(app, group))
         .toList();
@@ -70,6 +71,13 @@ public final class JobListings {
         + (more == 0
             ? ""
             : " and %d more; 'weft status %s --failed' lists them".formatted(more, app.id()));
+  }
+
+  /** The summary of attempts names only the first, whose task may have succeeded on a retry. */
+  private static boolean isNamedAlready(AppReport app, GroupReport group) {
+    return group.failed() == 1
+        && requireNonNullElse(app.failures(), List.<FailureReport>of()).stream()
+            .anyMatch(each -> each.message().startsWith(group.firstFailed().get(0).task() + " "));
   }
 
   private static String timeLimit(TimeLimitReport limit) {
