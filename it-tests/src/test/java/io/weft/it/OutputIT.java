@@ -185,7 +185,7 @@ class OutputIT {
     assertThat(weft.run("logs", app, "--task", "load[10]")).isEqualTo("head\n10.1");
     assertThat(weft.run("logs", app, cluster.api().tasks(app).get(13).get("id").asText(), "-f"))
         .isEqualTo("done\n");
-    weft.start("logs", app, "--task", "lod").refuses(2, "clean, load (load[0] to load[11])");
+    weft.start("logs", app, "lod/1").refuses(2, "clean, load (load[0] to load[11])");
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.weft.cli.terminal.PipeWatcher;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,13 +25,13 @@ public final class LogsCommand implements Subcommand {
       index = "1",
       arity = "0..1",
       paramLabel = "CONTAINER",
-      description = "One of its containers, as 'weft status' shows it. Default: all.")
+      description = "A container's id, or a task as for --task. Default: all.")
   @Nullable String container;
 
   @Option(
       names = "--task",
       paramLabel = "TASK",
-      description = "Only this group or service, or one task of it, such as load[3].")
+      description = "Only this group or service, or one task of it, such as load[3] or load/3.")
   @Nullable String task;
 
   @Option(
@@ -53,7 +54,7 @@ public final class LogsCommand implements Subcommand {
       throw Refusal.invalid(
           "--tail takes a number of lines from 0 to " + Integer.MAX_VALUE + ", not " + tail);
     }
-    LogSelection selection = new LogSelection(container == null ? null : idOf(container), task);
+    LogSelection selection = selection();
     LogPrinter logs = new LogPrinter(Connection.open(terminal), terminal, selection, prefix);
     if (follow) {
       PipeWatcher.start(teardown);
@@ -61,11 +62,14 @@ public final class LogsCommand implements Subcommand {
     return logs.printApp(app, tail, follow) ? 0 : FAILED;
   }
 
-  private static ContainerId idOf(String text) {
-    return ContainerId.parse(text)
-        .orElseThrow(
-            () ->
-                Refusal.invalid(
-                    "'" + text + "' is no container's id, such as c-1-7; name a task with --task"));
+  private LogSelection selection() {
+    Optional<ContainerId> id = Optional.ofNullable(container).flatMap(ContainerId::parse);
+    if (container == null || id.isPresent()) {
+      return new LogSelection(id.orElse(null), task);
+    }
+    if (task != null) {
+      throw Refusal.invalid("'" + container + "' is no container's id, and --task names the task");
+    }
+    return new LogSelection(null, container);
   }
 }

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * Which of an app's logs a command prints.
  *
  * @param container the only container, or null for all
- * @param task a group or service such as {@code load}, one task such as {@code load[3]}, or null
- *     for all
+ * @param task a group or service such as {@code load}, one task such as {@code load[3]} or {@code
+ *     load/3}, or null for all
  */
 public record LogSelection(@Nullable ContainerId container, @Nullable String task) {
   static final LogSelection ALL = new LogSelection(null, null);
@@ -99,7 +99,8 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
       String place = indexed(instance.name(), instance.index());
       if (each.state() == ContainerState.ENDED) {
         former.add(each.id());
-        if (place.equals(task) || isWanted(instance, rollout)) {
+        if ((includes(each) && task != null && !task.equals(instance.name()))
+            || isWanted(instance, rollout)) {
           lastEnded.put(place, each.id());
         }
       } else if (each.ready()) {
@@ -125,7 +126,9 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
   }
 
   private boolean names(String group, int index) {
-    return group.equals(task) || indexed(group, index).equals(task);
+    return group.equals(task)
+        || indexed(group, index).equals(task)
+        || (group + "/" + index).equals(task);
   }
 
   private static String indexed(String group, int index) {

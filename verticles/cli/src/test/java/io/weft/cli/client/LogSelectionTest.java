@@ -30,6 +30,7 @@ class LogSelectionTest {
 
     assertThat(selected("load")).containsExactly(1L, 2L, 3L);
     assertThat(selected("load[1]")).containsExactly(2L, 3L);
+    assertThat(selected("load/1")).containsExactly(2L, 3L);
     assertThat(selected("loader")).containsExactly(4L);
     assertThat(selected("loader[0]")).containsExactly(4L);
   }
