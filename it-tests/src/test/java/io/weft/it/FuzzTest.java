@@ -130,6 +130,7 @@ class FuzzTest {
         Refusal.class,
         FuzzTest::spec,
         SPEC.getBytes(UTF_8),
+        "tasks: {a: {command: [cat], stdin: pipe}}".getBytes(UTF_8),
         SERVICES.getBytes(UTF_8),
         ADDRESSES.getBytes(UTF_8),
         Codec.encode(SpecFormat.write(APP)));

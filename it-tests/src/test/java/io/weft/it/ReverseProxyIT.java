@@ -117,6 +117,17 @@ class ReverseProxyIT {
   }
 
   @Test
+  void anInputOverTheProxysLimitReachesATaskThatIsSlowToRead() {
+    weft.write("input", "x".repeat(3 << 20));
+    String script = "sleep " + LONGER_THAN_THE_TIMEOUT + "; wc -c";
+    Running run =
+        weft.startBehind(
+            List.of("sh", "-c", "cat input | \"$@\"", "sh"), "run", "--", "sh", "-c", script);
+
+    assertThat(run.exitsWith(0).out()).isEqualTo((3 << 20) + "\n");
+  }
+
+  @Test
   void anUploadThatTheProxyRefusesNamesItsSetting() {
     weft.write("large", "x".repeat(2 << 20));
 

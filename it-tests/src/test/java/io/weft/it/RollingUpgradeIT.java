@@ -84,6 +84,8 @@ class RollingUpgradeIT {
       weft.start(NEEDS_LEVEL_2)
           .refuses(1, "'retryDelay' needs feature level 2", "the cluster is at level 1");
     }
+    assertThat(weft.start("run", "--", "cat").exitsWith(0).err())
+        .contains("standard input is empty");
     assertThat(weft.run("cluster"))
         .contains("at feature level 1")
         .containsPattern(active + " +active .* " + Pattern.quote(version()) + " +1 ")
@@ -97,6 +99,8 @@ class RollingUpgradeIT {
   private void upgradeNodes() {
     assertThat(api().get("/events").findValuesAsText("message"))
         .contains("the feature level rose to 2");
+    assertThat(weft.start("run", "--", "cat").exitsWith(0).err())
+        .contains("standard input is empty");
     weft.run(NEEDS_LEVEL_2);
     Eventually.holds(
         () ->

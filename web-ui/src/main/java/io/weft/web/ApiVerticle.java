@@ -42,6 +42,7 @@ import io.weft.web.routes.QueueRoutes;
 import io.weft.web.routes.ScheduleRoutes;
 import io.weft.web.routes.ScrapeTargets;
 import io.weft.web.routes.SecretRoutes;
+import io.weft.web.routes.StdinRoutes;
 import io.weft.web.routes.TenantRoutes;
 import io.weft.web.routes.VolumeRoutes;
 import io.weft.web.view.LiveViews;
@@ -283,6 +284,7 @@ public final class ApiVerticle extends VerticleBase {
         .get("/api/v1/apps/:app/updates")
         .handler(handle(exchange -> new AppUpdateStream(exchange).follow(service.apps())));
     router.get("/api/v1/apps/:app/reader").handler(handle(apps::attachReader));
+    router.post("/api/v1/apps/:app/stdin").handler(handle(new StdinRoutes(service.stdin())::write));
     router.post("/api/v1/apps/:app/rerun").handler(handle(apps::rerun));
     router.get("/api/v1/apps/:app/outputs").handler(handle(apps::outputs));
     router.get("/api/v1/apps/:app/outputs/:sha256").handler(handle(blobs::output));

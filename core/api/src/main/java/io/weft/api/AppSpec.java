@@ -85,6 +85,9 @@ public record AppSpec(
     }
     if (schedule != null) {
       Checks.require(
+          tasks.stream().allMatch(task -> task.launch().stdin() == null),
+          "a schedule's runs have no client to give them 'stdin'");
+      Checks.require(
           services.isEmpty(), "a schedule is for tasks or a master; services keep running");
       Checks.require(
           master == null || !master.external(),
@@ -221,6 +224,18 @@ public record AppSpec(
     return TaskGraph.sorted(tasks);
   }
 
+  /** The kind of standard input that a client streams to the app's only task, or null. */
+  public @Nullable Stdin stdin() {
+    return tasks.isEmpty() ? null : tasks.get(0).launch().stdin();
+  }
+
+  public AppSpec withoutStdin() {
+    List<TaskSpec> plain =
+        tasks.stream().map(task -> task.withLaunch(task.launch().withStdin(null))).toList();
+    return new AppSpec(
+        name, queue, priority, plain, services, bus, master, namedAfter, group, webhooks, schedule);
+  }
+
   public boolean hasServices() {
     return !services.isEmpty();
   }
@@ -304,6 +319,12 @@ public record AppSpec(
     Checks.range("the number of task groups", tasks.size(), 1, MAX_GROUPS);
     Checks.range(
         "the number of tasks", tasks.stream().mapToLong(TaskSpec::count).sum(), 1, Ask.MAX_COUNT);
+    for (TaskSpec task : tasks) {
+      Checks.require(
+          task.launch().stdin() == null
+              || (tasks.size() == 1 && task.count() == 1 && !task.rules().speculate()),
+          "'stdin' needs an app of one task, without 'speculate'");
+    }
     TaskGraph.check(tasks);
   }
 }

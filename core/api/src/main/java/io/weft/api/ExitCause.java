@@ -24,7 +24,9 @@ public enum ExitCause {
   /** The process succeeded, but its outputs exceed {@code maxUpload} or the owner's quota. */
   OUTPUT_REFUSED,
   /** The node's disk was almost full, and the container's owner was using the most space on it. */
-  OUT_OF_DISK;
+  OUT_OF_DISK,
+  /** The task was stopped, because the rest of its standard input could not come. */
+  INPUT_LOST;
 
   /** Whether the container was stopped for an update, a change of the instance count or a drain. */
   public boolean isPlanned() {

@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param nodeServices the names of the node services that the node must have, each with its payload
  * @param storedSecrets by variable, the name of the stored secret whose value the variable gets as
  *     the container starts
+ * @param stdin the kind of standard input that a client streams to the task, or null for an empty
+ *     one
  */
 public record Launch(
     List<String> command,
@@ -39,7 +41,8 @@ public record Launch(
     TaskFiles taskFiles,
     List<String> secrets,
     Map<String, String> nodeServices,
-    Map<String, String> storedSecrets) {
+    Map<String, String> storedSecrets,
+    @Nullable Stdin stdin) {
 
   private static final int MAX_PAYLOAD_LENGTH = 256 * 1024;
 
@@ -69,7 +72,7 @@ public record Launch(
         LaunchChecks.checkStoredSecrets(requireNonNullElse(storedSecrets, Map.of()), env);
   }
 
-  /** Creates a launch that names no stored secret. */
+  /** Creates a launch that names no stored secret, and has an empty standard input. */
   public Launch(
       List<String> command,
       Map<String, String> env,
@@ -92,7 +95,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        Map.of());
+        Map.of(),
+        null);
   }
 
   public static Launch of(String... command) {
@@ -145,7 +149,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   /** Returns a copy with these files added. */
@@ -162,7 +167,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   public Launch withCpuCap(boolean capped) {
@@ -177,7 +183,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   public Launch withServing(Serving rules) {
@@ -192,7 +199,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   /**
@@ -212,7 +220,8 @@ public record Launch(
         taskFiles,
         Stream.concat(secrets.stream(), values.keySet().stream()).toList(),
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   /** Returns a copy with these variables added, each with the name of a stored secret. */
@@ -230,7 +239,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        merged);
+        merged,
+        stdin);
   }
 
   public Launch withNodeService(String name, String payload) {
@@ -247,7 +257,8 @@ public record Launch(
         taskFiles,
         secrets,
         merged,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   public Launch withTimeout(@Nullable Duration limit) {
@@ -262,7 +273,8 @@ public record Launch(
         taskFiles,
         secrets,
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
   }
 
   /** Sets the inputs, each in the form that {@link Input#parse} reads. */
@@ -298,7 +310,24 @@ public record Launch(
         newTaskFiles,
         secrets,
         nodeServices,
-        storedSecrets);
+        storedSecrets,
+        stdin);
+  }
+
+  public Launch withStdin(@Nullable Stdin kind) {
+    return new Launch(
+        command,
+        env,
+        files,
+        timeout,
+        cpuCap,
+        verticle,
+        serving,
+        taskFiles,
+        secrets,
+        nodeServices,
+        storedSecrets,
+        kind);
   }
 
   /** The lowest version of Java that this launch asks for or implies, or 0 if it needs none. */

@@ -75,11 +75,14 @@ public record TaskRules(
   }
 
   /**
-   * Whether a task that ended with this exit may be retried. {@link ExitCause#OUTPUT_REFUSED} is
-   * retried only if {@code retryOn} names it, because the same outputs would be refused again.
+   * Whether a task that ended with this exit may be retried. {@link ExitCause#OUTPUT_REFUSED} and
+   * {@link ExitCause#INPUT_LOST} are retried only if {@code retryOn} names them, because the next
+   * attempt would end in the same way.
    */
   public boolean retries(Exit exit) {
-    return (retryOn.isEmpty() && exit.cause() != ExitCause.OUTPUT_REFUSED)
+    boolean wouldRecur =
+        exit.cause() == ExitCause.OUTPUT_REFUSED || exit.cause() == ExitCause.INPUT_LOST;
+    return (retryOn.isEmpty() && !wouldRecur)
         || retryOn.contains(exit.cause().toString())
         || (exit.cause() == ExitCause.EXITED && retryOn.contains(Integer.toString(exit.code())));
   }

@@ -50,6 +50,10 @@ public record TaskSpec(
         name, launch, count, resources, 0, List.of(), Placement.ANYWHERE, TaskRules.DEFAULT);
   }
 
+  public TaskSpec withLaunch(Launch newLaunch) {
+    return new TaskSpec(name, newLaunch, count, resources, retries, after, placement, rules);
+  }
+
   public TaskSpec withRetries(int newRetries) {
     return new TaskSpec(name, launch, count, resources, newRetries, after, placement, rules);
   }

@@ -15,6 +15,7 @@ import io.weft.engine.apps.SchedulerPlugins;
 import io.weft.engine.apps.ServiceChanges;
 import io.weft.engine.apps.SourcePinning;
 import io.weft.engine.apps.SubmitRequest;
+import io.weft.engine.apps.TaskInput;
 import io.weft.engine.apps.TimeLimits;
 import io.weft.engine.autoscale.Autoscaler;
 import io.weft.engine.bus.AppBuses;
@@ -171,6 +172,10 @@ public final class Engine {
       @Nullable String idempotencyKey,
       long nowMillis) {
     return close(admission.rerun(caller, app(id), onlyFailed, idempotencyKey, nowMillis));
+  }
+
+  public Decision<AppId> offerStdin(AppId id) {
+    return close(TaskInput.offer(ledger, app(id)));
   }
 
   public Decision<SubmitReport> scale(

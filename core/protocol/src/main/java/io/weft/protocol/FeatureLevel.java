@@ -43,6 +43,9 @@ public final class FeatureLevel {
   /** The level from which the journal may lengthen time limits, and a node obeys that. */
   public static final int EXTENSIONS = 2;
 
+  /** The level from which a client can stream a task's standard input. */
+  public static final int STDIN = 2;
+
   /** A key of a spec, the level that brought it, and how to tell that a spec uses it. */
   private record Feature(String key, int level, Predicate<AppSpec> isUsedBy) {}
 
@@ -58,6 +61,7 @@ public final class FeatureLevel {
               spec -> spec.tasks().stream().anyMatch(task -> task.rules().when().followsFailure())),
           new Feature("notify", ALERTS, spec -> !spec.webhooks().isEmpty()),
           new Feature("schedule", 2, spec -> spec.schedule() != null),
+          new Feature("stdin", STDIN, spec -> spec.stdin() != null),
           new Feature("group", 2, spec -> spec.group() != null),
           new Feature("{secret: NAME}", STORED_SECRETS, spec -> !spec.storedSecrets().isEmpty()),
           ofServices(

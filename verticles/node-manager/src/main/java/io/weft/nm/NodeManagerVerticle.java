@@ -28,6 +28,7 @@ import io.weft.nm.launch.ContainerRecovery;
 import io.weft.nm.launch.LaunchContext;
 import io.weft.nm.launch.Launcher;
 import io.weft.nm.launch.ProxyLaunch;
+import io.weft.nm.launch.StdinPipe;
 import io.weft.nm.logs.LogCollector;
 import io.weft.nm.logs.ReaderLeases;
 import io.weft.nm.services.NodeServiceContext;
@@ -124,7 +125,9 @@ public final class NodeManagerVerticle extends VerticleBase {
     NodeFolder folder = store.folder();
     ShareService share = new ShareService(bus, folder.authority(), () -> url);
     pools = WorkerPools.of(vertx, settings.id());
-    server = new NodeServer(bus, folder, share, () -> requests);
+    server =
+        new NodeServer(
+            bus, folder, share, new StdinPipe(vertx, pools.launches(), folder), () -> requests);
     accounts = new AccountCache(new Accounts(settings.users()), pools.users());
     webhooks = new WebhookClient(accounts::of);
     blobs = new BlobClient(bus);

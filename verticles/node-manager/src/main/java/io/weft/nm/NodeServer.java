@@ -15,13 +15,16 @@ import io.weft.cluster.bus.ControlBus;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Network;
 import io.weft.cluster.http.Access;
+import io.weft.nm.launch.StdinPipe;
 import io.weft.nm.logs.LogFile;
 import io.weft.nm.services.ShareService;
 import io.weft.nm.store.NodeFolder;
+import io.weft.protocol.Blob;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Headers;
 import io.weft.protocol.Problem;
+import io.weft.protocol.StdinWrite;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
 import io.weft.protocol.document.IoErrors;
@@ -41,24 +44,31 @@ import org.slf4j.LoggerFactory;
 /**
  * The node's HTTP server. It serves a container's logs at {@code
  * /CONTAINER/STREAM?app=APP&offset=N&limit=N&printed=N}, takes each {@link InstanceRequest} at
- * {@code /CONTAINER/inquiry}, and opens a session's WebSocket at {@code /CONTAINER/exec}. These
- * need a signature under the cluster key. The server also serves the folders that containers share.
+ * {@code /CONTAINER/inquiry} and a task's input at {@code /CONTAINER/stdin}, and opens a session's
+ * WebSocket at {@code /CONTAINER/exec}. These need a signature under the cluster key. The server
+ * also serves the folders that containers share.
  */
 final class NodeServer {
   private static final Logger LOG = LoggerFactory.getLogger(NodeServer.class);
   private static final String HEALTH = "/health";
   private static final Pattern ROUTE =
       Pattern.compile(
-          "/([^/]+)/(?:inquiry|exec|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7})&printed=(\\d{1,19}))");
+          "/([^/]+)/(?:inquiry|exec|stdin\\?[\\w=&]+|(\\w+)\\?app=([\\w-]+)&offset=(\\d{1,19})&limit=(\\d{1,7})&printed=(\\d{1,19}))");
 
   private final ControlBus bus;
   private final NodeFolder folder;
   private final ShareService share;
   private final Supplier<ContainerRequests> requests;
+  private final StdinPipe stdin;
   private boolean ready;
 
   NodeServer(
-      ControlBus bus, NodeFolder folder, ShareService share, Supplier<ContainerRequests> requests) {
+      ControlBus bus,
+      NodeFolder folder,
+      ShareService share,
+      StdinPipe stdin,
+      Supplier<ContainerRequests> requests) {
+    this.stdin = stdin;
     this.share = share;
     this.bus = bus;
     this.folder = folder;
@@ -146,6 +156,8 @@ final class NodeServer {
     ContainerId container = ContainerId.parse(route.group(1)).orElseThrow();
     if (request.uri().endsWith("/exec")) {
       openSession(request, container);
+    } else if (request.path().endsWith("/stdin")) {
+      writeStdin(request, container);
     } else if (route.group(2) == null) {
       request
           .body()
@@ -187,6 +199,22 @@ final class NodeServer {
                     .response()
                     .setStatusCode(409)
                     .end(Buffer.buffer(Codec.encode(Problem.of(IoErrors.asRefusal(cause))))));
+  }
+
+  private void writeStdin(HttpServerRequest request, ContainerId container) {
+    request
+        .body()
+        .map(
+            body ->
+                new StdinWrite(
+                    Integer.parseInt(request.getParam("attempt")),
+                    Long.parseLong(request.getParam("offset")),
+                    new Blob(body.getBytes()),
+                    StdinWrite.Next.parse(request.getParam("next"))))
+        .compose(write -> stdin.write(container, write))
+        .onComplete(
+            report -> request.response().end(Buffer.buffer(Codec.encode(report))),
+            broken -> request.response().setStatusCode(400).end());
   }
 
   private void handleInstanceRequest(

@@ -36,6 +36,8 @@ public final class Auditor {
   private static final Pattern NO_CHANGE =
       Pattern.compile("/internal/v1/blobs/.*|/api/v1/apps/[^/]+/master/calls|/api/v1/apps/dry-run");
 
+  private static final Pattern STDIN = Pattern.compile("/api/v1/apps/[^/]+/stdin");
+
   /** Errors that are ordinary answers, and do not count as refusals. */
   private static final Pattern NO_REFUSAL =
       Pattern.compile("GET /ready 503|GET /api/v1/uploads/\\w+ 404|GET /favicon.ico 401");
@@ -82,7 +84,7 @@ public final class Auditor {
     if (exchange.isRelayed()
         || (refused
             ? NO_REFUSAL.matcher(request.method() + " " + path + " " + status).matches()
-            : reads || NO_CHANGE.matcher(path).matches())) {
+            : reads || isRoutine(path, exchange))) {
       return;
     }
     if (refused
@@ -111,6 +113,12 @@ public final class Auditor {
 
   private static String pathOf(Exchange exchange) {
     return StringUtils.abbreviate(exchange.normalizedPath(), MAX_TEXT_LENGTH);
+  }
+
+  /** Of the many writes of a task's input, only the first has a detail and is listed. */
+  private static boolean isRoutine(String path, Exchange exchange) {
+    return NO_CHANGE.matcher(path).matches()
+        || (STDIN.matcher(path).matches() && exchange.detail().isEmpty());
   }
 
   private void countUnlisted(Vertx vertx) {

@@ -730,6 +730,30 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Change" }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/apps/{app}/stdin:
+    parameters: [{ $ref: "#/components/parameters/app" }]
+    post:
+      operationId: writeStdin
+      summary: Writes a piece of its only task's standard input. Safe to repeat.
+      parameters:
+        - { name: attempt, in: query, schema: { type: integer, minimum: 1, default: 1 } }
+        - { name: offset, in: query, schema: { type: integer, format: int64, minimum: 0, default: 0 } }
+        - { name: next, in: query, schema: { type: string, enum: [more, end, lost], default: more } }
+      requestBody: { content: { application/octet-stream: { schema: { type: string, format: binary } } } }
+      responses:
+        "200":
+          description: How far the attempt that runs has got. The next write begins at `received`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [attempt, open, received, consumed]
+                properties:
+                  attempt: { type: integer }
+                  open: { type: boolean }
+                  received: { type: integer, format: int64 }
+                  consumed: { type: integer, format: int64 }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/apps/{app}/outputs:
     parameters: [{ $ref: "#/components/parameters/app" }]
     get:
@@ -1020,6 +1044,7 @@ components:
                 replaced,
                 scaled-down,
                 output-refused,
+                input-lost,
                 out-of-disk,
                 null,
               ],
@@ -1092,6 +1117,7 @@ components:
                 replaced,
                 scaled-down,
                 output-refused,
+                input-lost,
                 out-of-disk,
               ],
           }

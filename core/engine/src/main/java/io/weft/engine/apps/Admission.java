@@ -134,6 +134,7 @@ public final class Admission {
       return Plan.nothing(earlier, new SubmitReport(earlier.id(), 1, 1, true));
     }
     FeatureLevel.requireInForce(spec, state.featureLevel());
+    TaskInput.requireNode(spec, state);
     Proposal proposal = new Proposal(request.caller(), user, spec, holder.app(), isRerun);
     App running = proposal.updated();
     return running == null
@@ -227,7 +228,12 @@ public final class Admission {
     SubmitReport report =
         plan(
                 new SubmitRequest(
-                    caller, app.spec(), MasterSpec.of(app.spec()), key, scope.origin(), scheduled),
+                    caller,
+                    TaskInput.specToRerun(app),
+                    MasterSpec.of(app.spec()),
+                    key,
+                    scope.origin(),
+                    scheduled),
                 new Ownership.Holder(app.user(), app.group(), app, false),
                 true,
                 nowMillis)

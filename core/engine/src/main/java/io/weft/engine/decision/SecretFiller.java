@@ -132,6 +132,7 @@ public final class SecretFiller {
                   launch.taskFiles(),
                   launch.secrets(),
                   launch.nodeServices())
+              .withStdin(launch.stdin())
               .withSecrets(values));
     } catch (IllegalArgumentException tooLarge) {
       return Optional.empty();

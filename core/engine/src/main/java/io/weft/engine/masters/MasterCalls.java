@@ -195,6 +195,9 @@ public final class MasterCalls {
         throw Refusal.invalid("'" + name + "' is not among the stored secrets of the app's spec");
       }
     }
+    if (launch.stdin() != null && app.spec().stdin() == null) {
+      throw Refusal.invalid("only the task of a spec can have 'stdin'");
+    }
     FeatureLevel.requireAllowedInAsk(launch, app.minJavaOfMaster());
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {

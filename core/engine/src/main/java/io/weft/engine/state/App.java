@@ -47,6 +47,7 @@ public final class App {
   private Entry.@Nullable AppExtended extended;
   private int attachments;
   private int featureLevel;
+  private boolean hadInput;
   private List<String> sharedSecrets = List.of();
 
   App(AppSubmitted submitted, MasterRecovery recovery, int attachments, MemoryAccounts accounts) {
@@ -79,6 +80,11 @@ public final class App {
   /** The names of the owner's own secrets that the owner has given to this app and its group. */
   public List<String> sharedSecrets() {
     return sharedSecrets;
+  }
+
+  /** Whether a client has offered the app's task at least one byte of standard input. */
+  public boolean hadInput() {
+    return hadInput;
   }
 
   public String queue() {
@@ -267,6 +273,9 @@ public final class App {
     if (extended != null) {
       images.accept(new Image.EntryImage(extended));
     }
+    if (hadInput) {
+      images.accept(new Image.EntryImage(new Entry.StdinOffered(id())));
+    }
     asks.all().forEach(each -> images.accept(each.image(id())));
     containers.snapshot(images);
     pins.snapshot(id(), entry -> images.accept(new Image.EntryImage(entry)));
@@ -306,6 +315,8 @@ public final class App {
     } else if (entry instanceof Entry.SecretsShared shared) {
       sharedSecrets = List.copyOf(shared.names());
       memory.measureSpec();
+    } else if (entry instanceof Entry.StdinOffered) {
+      hadInput = true;
     } else if (entry instanceof Entry.MasterAttached) {
       attachments++;
     } else if (entry instanceof Entry.AppRevised change) {

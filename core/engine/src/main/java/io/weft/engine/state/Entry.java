@@ -104,6 +104,9 @@ public sealed interface Entry {
    */
   record AppExtended(AppId app, Duration total, List<String> keys) implements Entry, OfApp {}
 
+  /** A client has standard input for the app's task, which a rerun would lack. */
+  record StdinOffered(AppId app) implements Entry, OfApp {}
+
   record AppRevised(AppId app, Revisions revisions) implements Entry, OfApp {}
 
   /**

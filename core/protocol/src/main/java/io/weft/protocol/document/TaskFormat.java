@@ -6,6 +6,7 @@ import io.weft.api.FileRef;
 import io.weft.api.Input;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
+import io.weft.api.Stdin;
 import io.weft.api.TaskFiles;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
@@ -36,6 +37,7 @@ final class TaskFormat {
             "inputs",
             "outputs",
             "checkpoint",
+            "stdin",
             "maxParallel",
             "maxFailures",
             "failFast",
@@ -69,6 +71,7 @@ final class TaskFormat {
                             .withFiles(files)
                             .withEnv(env)
                             .withTimeout(timeout)
+                            .withStdin(task.get("stdin", Stdin::parse).orElse(null))
                             .withCpuCap(task.flag("cpuCap", false)),
                         task,
                         local)
@@ -102,6 +105,8 @@ final class TaskFormat {
     tree.put("inputs", files.inputs().stream().map(Input::toString).toList());
     tree.put("outputs", files.outputs());
     Optional.ofNullable(files.checkpoint()).ifPresent(path -> tree.put("checkpoint", path));
+    Optional.ofNullable(task.launch().stdin())
+        .ifPresent(kind -> tree.put("stdin", kind.toString()));
     tree.put("maxParallel", task.rules().maxParallel());
     tree.put("maxFailures", task.rules().maxFailures());
     tree.put("speculate", task.rules().speculate());

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a session runs.
  *
- * @param command the program and its arguments
+ * @param command the program and its arguments. With a terminal, none means to attach to the task's
+ *     own terminal.
  * @param terminal the terminal to run it on, or null for pipes
  */
 public record ExecRequest(List<String> command, @Nullable Terminal terminal) {
@@ -28,7 +29,7 @@ public record ExecRequest(List<String> command, @Nullable Terminal terminal) {
 
   public ExecRequest {
     if (command == null
-        || command.isEmpty()
+        || (command.isEmpty() && terminal == null)
         || command.stream().anyMatch(word -> word == null || word.indexOf('\0') >= 0)) {
       throw new IllegalArgumentException("a command is a list of one or more words without NUL");
     }

@@ -98,6 +98,10 @@ public final class ApiClient {
     return calls.get("/cluster", ClusterReport.class);
   }
 
+  public StdinCalls stdin() {
+    return new StdinCalls(transport);
+  }
+
   public LogCalls logs() {
     return new LogCalls(transport, calls);
   }

@@ -5,8 +5,11 @@ import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
+import io.weft.api.Stdin;
+import io.weft.cli.stdin.StdinSender;
 import io.weft.cli.terminal.RolloutListings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.DryRunReport;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.sdk.internal.ApiClient;
@@ -21,6 +24,7 @@ import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,11 +34,14 @@ public final class Submission {
   /** How long an interrupted command waits for the kill, and then for its tasks' last output. */
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(8);
 
+  private static final Pattern STDIN_IS_UNKNOWN =
+      Pattern.compile("'stdin' needs feature level|stdin: unknown key");
+
   private final String idempotencyKey = UUID.randomUUID().toString();
   private final CountDownLatch watchEnded = new CountDownLatch(1);
   private final Connection cluster;
-  private final AppSpec spec;
   private final LocalFiles files;
+  private volatile AppSpec spec;
   private volatile boolean needsNoKill;
   private volatile boolean attached;
 
@@ -105,8 +112,8 @@ public final class Submission {
     attached = true;
     teardown.uninterrupted(() -> teardown.add(() -> killOnExit(terminal)));
     try {
-      AppId app = submitAttached();
-      int code = new AppWatch(cluster, terminal, app.toString()).streamUntilEnd();
+      AppId app = submitAttached(terminal);
+      int code = stream(app, terminal, teardown);
       needsNoKill = true;
       new OutputFetcher(cluster, terminal).afterJob(spec, app, fetchTo);
       return code;
@@ -115,12 +122,36 @@ public final class Submission {
     }
   }
 
-  private AppId submitAttached() {
+  private int stream(AppId app, Terminal terminal, Teardown teardown)
+      throws IOException, InterruptedException {
+    Stdin kind = spec.stdin();
+    if (kind == Stdin.TERMINAL) {
+      return new TaskConsole(cluster, terminal, app).run(teardown);
+    }
+    StdinSender input =
+        kind == null ? null : StdinSender.start(cluster.api(), app, kind, terminal, teardown);
+    try (input) {
+      return new AppWatch(cluster, terminal, app.toString()).streamUntilEnd();
+    }
+  }
+
+  /** Until an upgrade of the cluster is complete, a task gets an empty input, as it did before. */
+  private AppId submitAttached(Terminal terminal) {
     try {
       return cluster.call(this::send).id();
     } catch (Refusal refusal) {
-      needsNoKill = true;
-      throw refusal;
+      if (spec.stdin() == null
+          || spec.stdin() == Stdin.TERMINAL
+          || !STDIN_IS_UNKNOWN.matcher(IoErrors.describe(refusal)).find()) {
+        needsNoKill = true;
+        throw refusal;
+      }
+      if (spec.stdin() == Stdin.PIPE) {
+        terminal.notice(
+            "warning: the task's standard input is empty, until the cluster's upgrade is complete");
+      }
+      spec = spec.withoutStdin();
+      return submitAttached(terminal);
     }
   }
 

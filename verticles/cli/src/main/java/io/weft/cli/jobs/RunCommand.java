@@ -6,6 +6,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
+import io.weft.api.Stdin;
 import io.weft.api.TaskSpec;
 import io.weft.cli.client.Connection;
 import io.weft.cli.client.LocalFiles;
@@ -18,6 +19,7 @@ import io.weft.cli.options.FileOptions;
 import io.weft.cli.options.NotifyOptions;
 import io.weft.cli.options.PlacementOptions;
 import io.weft.cli.options.Subcommand;
+import io.weft.cli.stdin.StdinSender;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
 import java.io.IOException;
@@ -128,6 +130,16 @@ public final class RunCommand implements Subcommand {
   @Option(names = "--detach", description = "Print the app's id and do not wait.")
   boolean detach;
 
+  @Option(
+      names = "--no-stdin",
+      description = "Leave standard input alone, and give the task an empty one.")
+  boolean noStdin;
+
+  @Option(
+      names = {"-t", "--tty"},
+      description = "Run the task on a terminal, as a shell or an editor needs.")
+  boolean tty;
+
   @Parameters(
       arity = "1..*",
       paramLabel = "COMMAND",
@@ -175,6 +187,7 @@ public final class RunCommand implements Subcommand {
             .withFiles(fileOptions.files(local))
             .withEnv(fileOptions.env)
             .withTimeout(timeout)
+            .withStdin(stdin(tasks))
             .withCpuCap(cpuCap)
             .withSecrets(fileOptions.secrets())
             .withStoredSecrets(fileOptions.storedSecrets)
@@ -194,6 +207,19 @@ public final class RunCommand implements Subcommand {
         .withGroup(group)
         .withWebhooks(notifyOptions.webhooks())
         .withPriority(priority);
+  }
+
+  private @Nullable Stdin stdin(int tasks) {
+    boolean isLone =
+        tasks == 1 && each == null && !detach && scheduleOptions.cron == null && !batch.speculate;
+    if (tty) {
+      if (!isLone || noStdin || retries > 0) {
+        throw Refusal.invalid(
+            "-t runs one task once, so it takes no --count, --each, --detach, --schedule, --speculate, --retries or --no-stdin");
+      }
+      return Stdin.TERMINAL;
+    }
+    return isLone && !noStdin ? StdinSender.kindOfOwnInput() : null;
   }
 
   /** Makes {@code --} optional: all arguments after the program go to the program. */

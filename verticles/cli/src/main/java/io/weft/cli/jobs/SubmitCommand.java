@@ -51,7 +51,11 @@ public final class SubmitCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     waits |= fetchTo != null;
     LocalFiles local = new LocalFiles(file.resolveSibling(""), terminal);
-    AppSpec spec = SpecFormat.read(file, AppNames.after(file.toString()), local);
+    AppSpec written = SpecFormat.read(file, AppNames.after(file.toString()), local);
+    if (written.stdin() != null) {
+      terminal.notice("warning: 'stdin' is ignored, since only 'weft run' streams standard input");
+    }
+    AppSpec spec = written.withoutStdin();
     Optional.ofNullable(spec.master()).ifPresent(master -> local.checkVerticle(master.launch()));
     spec.services().forEach(service -> local.checkVerticle(service.launch()));
     if (spec.schedule() != null && waits) {

@@ -319,7 +319,7 @@ public final class ContainerProcess {
     pid = status.pid();
     watchdog = supervisor.find(status.watchdogPid()).orElse(null);
     sentinelPid = status.sentinelPid();
-    Stream.of(status.watchdogPid(), status.copierPid(), sentinelPid)
+    Stream.of(status.watchdogPid(), status.copierPid(), status.feederPid(), sentinelPid)
         .filter(Objects::nonNull)
         .forEach(sandbox::exempt);
     return status;
@@ -331,7 +331,7 @@ public final class ContainerProcess {
         status.leaseLapsed(),
         status.interrupted(),
         record.hasOutputsInDoubt(),
-        ownExit(status));
+        status.lostInput().orElse(ownExit(status)));
   }
 
   private Exit withUsage(Exit exit) {

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.api.ContainerId;
 import io.weft.api.HealthCheck;
 import io.weft.api.Launch;
+import io.weft.api.Stdin;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.Sandbox;
 import io.weft.nm.jvm.Jdks;
+import io.weft.nm.logs.ReaderLeases;
 import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
@@ -144,10 +146,15 @@ public final class Launcher implements Closeable {
         account != null && ProxyLaunch.isProxy(context.work())
             ? new Spawner.Program(account.listeningCommand(command), env, null, null)
             : new Spawner.Program(command, env, account, setup == null ? null : setup.lease());
+    Stdin stdin = context.work().launch().stdin();
     Spawner.Streams streams =
         new Spawner.Streams(
             Path.of("/dev/null"),
             new Blob(input),
+            stdin == null
+                ? null
+                : new Spawner.Feed(
+                    stdin, ReaderLeases.folderOf(folder.logs(), grant.app()), StdinPipe.GRACE),
             folder.log(grant.app(), grant.id(), LogStream.STDOUT).path(),
             folder.log(grant.app(), grant.id(), LogStream.STDERR).path());
     // The supervisor of a root node's proxy would run commands as root.

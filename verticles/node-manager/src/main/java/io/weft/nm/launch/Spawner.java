@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.weft.agent.Leases;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
+import io.weft.api.Stdin;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
 import io.weft.nm.store.NodeFolder;
@@ -21,6 +22,7 @@ import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -57,12 +59,21 @@ public final class Spawner implements Closeable {
    * The files that a supervisor opens. The supervisor creates {@code stdout} and {@code stderr}.
    *
    * @param input unless it is empty, the process reads it from a pipe, in place of {@code stdin}
+   * @param feed null unless a client streams the process's input
    */
-  record Streams(Path stdin, Blob input, Path stdout, Path stderr) {
+  record Streams(Path stdin, Blob input, @Nullable Feed feed, Path stdout, Path stderr) {
     Streams(Path stdin, Path stdout, Path stderr) {
-      this(stdin, new Blob(new byte[0]), stdout, stderr);
+      this(stdin, new Blob(new byte[0]), null, stdout, stderr);
     }
   }
+
+  /**
+   * Input that comes through {@link StdinPipe}, or for a terminal through an {@link ExecSession}.
+   *
+   * @param reader the folder that exists for as long as the client is attached
+   * @param grace how long the client may then be away
+   */
+  record Feed(Stdin kind, Path reader, Duration grace) {}
 
   /**
    * What runs in a container.
@@ -147,7 +158,8 @@ public final class Spawner implements Closeable {
 
   /** Writes the scripts into the data folder. Call this before the first launch. */
   void install() throws IOException {
-    for (String name : List.of("spawner.pl", "exec.pl", "session.pl", "terminal.pl")) {
+    for (String name :
+        List.of("spawner.pl", "exec.pl", "session.pl", "terminal.pl", "stdin.pl", "console.pl")) {
       try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream(name))) {
         byte[] content = script.readAllBytes();
         Path file = folder.spawnerScript().resolveSibling(name);
@@ -217,6 +229,14 @@ public final class Spawner implements Closeable {
     field.accept("input", HexFormat.of().formatHex(streams.input().bytes()));
     field.accept("stdout", streams.stdout());
     field.accept("stderr", streams.stderr());
+    if (streams.feed() != null && streams.feed().kind() == Stdin.TERMINAL) {
+      field.accept("console", 1);
+    } else if (streams.feed() != null) {
+      field.accept("feed", folder.containerDir(id).resolve(StdinPipe.SOCKET));
+      field.accept("kind", streams.feed().kind());
+      field.accept("reader", streams.feed().reader());
+      field.accept("grace", seconds(streams.feed().grace().toMillis()));
+    }
     attachFiles.forEach(file -> field.accept("attach", file));
     if (program.account() != null) {
       field.accept("uid", program.account().uid());

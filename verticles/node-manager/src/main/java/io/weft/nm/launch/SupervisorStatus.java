@@ -2,12 +2,15 @@ package io.weft.nm.launch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,6 +25,8 @@ record SupervisorStatus(
     @Nullable Long copierPid,
     @Nullable Long watchdogPid,
     @Nullable Long sentinelPid,
+    @Nullable Long feederPid,
+    @Nullable Long cutOff,
     boolean leaseLapsed,
     boolean interrupted,
     boolean lostOutput,
@@ -30,7 +35,7 @@ record SupervisorStatus(
     String errors) {
   private static final Pattern ENTRY =
       Pattern.compile(
-          "(supervisor|copier|watchdog|sentinel|lapsed|interrupted|gap|process|exit|settled) (\\d{1,9})");
+          "(supervisor|copier|watchdog|sentinel|feeder|cutoff|lapsed|interrupted|gap|process|exit|settled) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
     Map<String, Long> entries = new HashMap<>();
@@ -54,11 +59,26 @@ record SupervisorStatus(
         entries.get("copier"),
         entries.get("watchdog"),
         entries.get("sentinel"),
+        entries.get("feeder"),
+        entries.get("cutoff"),
         entries.containsKey("lapsed"),
         entries.containsKey("interrupted") || unsettled,
         entries.containsKey("gap"),
         entries.get("process"),
         entries.get("exit"),
         String.join("; ", errors));
+  }
+
+  /** The exit of a task that {@code stdin.pl} has stopped, whatever code the task then gave. */
+  Optional<Exit> lostInput() {
+    return Optional.ofNullable(cutOff)
+        .map(
+            why ->
+                switch (why.intValue()) {
+                  case 1 -> "the client that gave it standard input has gone";
+                  case 2 -> "its client could not give it all of its standard input";
+                  default -> "the process that passed on its standard input has died";
+                })
+        .map(why -> Exit.of(ExitCause.INPUT_LOST, 1, "was stopped, since " + why));
   }
 }

@@ -48,7 +48,7 @@ public final class ReaderLeases {
     this.logs = logs;
   }
 
-  static Path folderOf(Path logs, AppId app) {
+  public static Path folderOf(Path logs, AppId app) {
     return logs.resolveSibling(READERS).resolve(app.toString());
   }
 

@@ -3,9 +3,9 @@
 # the container's variables, which no disk may hold, and it outlives the NodeManager.
 #
 # ContainerExec.java connects to the supervisor's socket, and sends one request in the spawner's form.
-# With the field "arg", the request begins a user's session; see session.pl. Without that field, it runs
-# the container's check. The reply is then a line with the exit code or with "timeout", and the end of the
-# output. Closing the connection kills the command.
+# With the field "arg", the request begins a user's session; see session.pl. With only "term", it attaches
+# to the task's terminal; see console.pl. With neither, it runs the container's check. The reply is then a line
+# with the exit code or with "timeout", and the end of the output. Closing the connection kills the command.
 use strict;
 use warnings;
 use POSIX  ();
@@ -110,6 +110,9 @@ sub serve_command {
     # Standard error is the container's status file, which must tell only of the container's own process.
     open STDERR, '>', '/dev/null' or return;
     my ( $request, $rest ) = read_request($connection) or return;
+    if ( !@{ $request->{arg} } && defined $request->{term} ) {
+        return attach_console( $container, $request, new_session( $connection, $rest, $lifeline ) );
+    }
     adopt_orphans();
     return @{ $request->{arg} }
       ? run_session( $container, $request, $connection, $rest, $lifeline )

@@ -29,6 +29,9 @@ block(@STOP_NUMBERS);
 local @SIG{@STOP_NAMES} = ('DEFAULT') x @STOP_NAMES;
 local $SIG{PIPE} = 'IGNORE';
 
+# 'weft run' ignores this signal, and the tasks of its embedded cluster must not inherit that.
+local $SIG{TTIN} = 'DEFAULT';
+
 # How far a task may print ahead of an attached reader, and how often the supervisor then checks
 # whether the reader has caught up.
 my $UNREAD_BYTES = 8 * 1024 * 1024;
@@ -37,7 +40,7 @@ my $HELD_SECONDS = 0.02;
 # The socket on which a supervisor takes further commands for its container, if it has one. See exec.pl.
 my $listener;
 
-require( __FILE__ =~ s{[^/]+\z}{$_}xr ) for qw(exec.pl session.pl terminal.pl);
+require( __FILE__ =~ s{[^/]+\z}{$_}xr ) for qw(exec.pl session.pl terminal.pl stdin.pl console.pl);
 POSIX::setsid();
 
 # The empty handler makes SIGCHLD interrupt a select. A signal that comes just before the select
@@ -93,7 +96,8 @@ sub supervise {
     note( watchdog   => spawn( \&watch, $request ) ) if $request->{lease};
 
     my $sentinel = start_sentinel($request);
-    feed($request) if length $request->{input};
+    open_input($request);
+    open_console($request) if $request->{console};
     $listener = listen_for_commands($request) if $request->{exec};
     my $began   = now();
     my @outputs = map { output_to( $request->{$_} ) } qw(stdout stderr);
@@ -103,7 +107,10 @@ sub supervise {
         if ( $ended == $sentinel ) {
             note_interruption($?);
         }
-        elsif ( !$ended ) {
+        elsif ($ended) {
+            notice_end_of_feeder( $ended, $?, $task );
+        }
+        else {
             @outputs = copy_at_readers_pace(@outputs);
             accept_command( $request, $listener ) if $listener;
         }
@@ -118,26 +125,9 @@ sub supervise {
     note( exit   => $code );
     stop_sentinel( $sentinel, sentinel_seconds( $code, now() - $began, getppid != $spawner ) );
     note( settled => 1 );
-    return;
-}
 
-# Makes standard input a pipe that yields the request's input, which holds secrets and must reach no disk.
-# A child writes the input, since a pipe may hold less. The child ends when it is done, or the task has ended.
-sub feed {
-    my ($request) = @_;
-    pipe my $outlet, my $inlet or die "cannot make a pipe: $!\n";
-
-    # Only the owner of the pipe can open it again, as /dev/stdin.
-    chown @{$request}{qw(uid gid)}, $outlet if defined $request->{uid};
-    spawn(
-        sub {
-            close $_ for \*STDIN, \*STDOUT, $outlet;
-            print {$inlet} pack 'H*', $request->{input};
-            close $inlet;
-        }
-    );
-    POSIX::dup2( fileno $outlet, 0 ) // die "cannot read from a pipe: $!\n";
-    close $_ for $inlet, $outlet;
+    # The container lasts until its console's session has passed on the last output.
+    1 while $request->{console} && wait > 0;
     return;
 }
 
@@ -244,13 +234,14 @@ sub run {
     my ( $request, $stdout, $stderr ) = @_;
 
     # The task gets its own process group, so its "kill 0" spares the supervisor and the sentinel.
-    POSIX::setpgid( 0, 0 );
+    $request->{console} ? POSIX::setsid() : POSIX::setpgid( 0, 0 );
     enter_container( $request, $stdout->{inlet}, $stderr->{inlet} );
     note( process => $$ );
 
     # The lease is checked after the pid is noted, so a watchdog that wakes later finds the pid.
     return note( lapsed => 1 ) if $request->{lease} && now() >= $request->{lease_end};
     syswrite STDOUT, "$request->{id} started\n";
+    return run_on_console($request) if $request->{console};
     POSIX::dup2( fileno $stdout->{inlet}, 1 );
     POSIX::dup2( fileno $stderr->{inlet}, 2 );
     return exec_as_task( $request, @{ $request->{arg} } );
@@ -341,6 +332,7 @@ sub spawn {
     my ( $function, @arguments ) = @_;
     my $pid = fork // die "cannot fork: $!\n";
     return $pid if $pid;
+    let_go_of_input();
     POSIX::_exit(0) if eval { $function->(@arguments); 1 };
     syswrite STDERR, $@;
     return POSIX::_exit($CANNOT_RUN);

@@ -233,7 +233,11 @@ class SupervisionTest {
             List.of("sh", "-c", script), Map.of("PATH", System.getenv("PATH")), null, lease);
     Spawner.Streams streams =
         new Spawner.Streams(
-            Path.of("/dev/null"), new Blob(input), log(LogStream.STDOUT), log(LogStream.STDERR));
+            Path.of("/dev/null"),
+            new Blob(input),
+            null,
+            log(LogStream.STDOUT),
+            log(LogStream.STDERR));
     container = new ContainerProcess(folder, id, record, store.processes());
     supervised = container.launch(sandbox -> spawner.spawn(id, program, streams, List.of()));
   }

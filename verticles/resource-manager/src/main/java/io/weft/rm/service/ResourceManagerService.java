@@ -37,6 +37,7 @@ public final class ResourceManagerService {
   private final InstanceService instances;
   private final ExecService exec;
   private final LogService logs;
+  private final StdinService stdin;
   private final BlobService blobs;
   private final TenantService tenants;
   private final ClusterService cluster;
@@ -61,6 +62,7 @@ public final class ResourceManagerService {
     this.instances = new InstanceService(state, nodes);
     this.exec = new ExecService(state, nodes, storage.store());
     this.logs = new LogService(state, storage.logs(), nodes);
+    this.stdin = new StdinService(state, nodes);
     this.blobs = new BlobService(state, storage, intake, bus.key());
     this.tenants =
         new TenantService(
@@ -122,6 +124,10 @@ public final class ResourceManagerService {
 
   public LogService logs() {
     return logs;
+  }
+
+  public StdinService stdin() {
+    return stdin;
   }
 
   public BlobService blobs() {

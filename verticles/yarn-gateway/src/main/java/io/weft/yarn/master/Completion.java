@@ -30,7 +30,7 @@ public record Completion(long number, int attempt, int status, String diagnostic
     Exit exit = requireNonNull(ended.exit());
     int status =
         switch (exit.cause()) {
-          case EXITED, OUTPUT_REFUSED, OUT_OF_DISK -> exit.code();
+          case EXITED, OUTPUT_REFUSED, OUT_OF_DISK, INPUT_LOST -> exit.code();
           case OUT_OF_MEMORY -> OVER_MEMORY;
           case PREEMPTED -> PREEMPTED;
           case KILLED, REPLACED, SCALED_DOWN -> ifKilled;

@@ -1,0 +1,158 @@
+package io.weft.nm.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.vertx.core.Vertx;
+import io.weft.api.ContainerId;
+import io.weft.api.ExitCause;
+import io.weft.api.Stdin;
+import io.weft.cluster.bus.ContextLoop;
+import io.weft.nm.store.NodeFolder;
+import io.weft.protocol.Blob;
+import io.weft.protocol.StdinWrite;
+import io.weft.protocol.StdinWrite.Next;
+import io.weft.protocol.report.StdinReport;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A real task's input, through {@code stdin.pl}. */
+class StdinPipeTest {
+  private static final ContainerId ID = ContainerId.parse("c-1-1").orElseThrow();
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  /** Prints "end" only if it sees the end of its input. */
+  private static final String COPY = "cat && echo end";
+
+  private final Vertx vertx = Vertx.vertx();
+  @TempDir Path root;
+  private NodeFolder folder;
+  private Spawner spawner;
+  private StdinPipe pipe;
+  private CompletableFuture<Void> supervised;
+
+  @AfterEach
+  void end() throws IOException {
+    spawner.close();
+    vertx.close().await();
+    assertThat(status().errors()).isEmpty();
+  }
+
+  @Test
+  void repeatedAndOverlappingWritesCountOnceAndAGapIsNotTaken() throws IOException {
+    start(Stdin.PIPE, COPY);
+
+    assertThat(write(0, "abc", Next.MORE)).isEqualTo(new StdinReport(1, true, 3, 3));
+    assertThat(write(0, "abc", Next.MORE).received()).isEqualTo(3);
+    assertThat(write(0, "", Next.END)).isEqualTo(new StdinReport(1, true, 3, 3));
+    assertThat(write(5, "fg", Next.END)).isEqualTo(new StdinReport(1, true, 3, 3));
+    assertThat(write(1, "bcde", Next.END)).isEqualTo(new StdinReport(1, false, 5, 5));
+
+    assertThat(output()).isEqualTo("abcdeend\n");
+    assertThat(status().lostInput()).isEmpty();
+  }
+
+  @Test
+  void aTaskThatEndsEarlyHasConsumedOnlyWhatItRead() throws IOException {
+    start(Stdin.PIPE, "read line");
+
+    assertThat(write(0, "one\ntwo\n", Next.END)).isEqualTo(new StdinReport(1, false, 8, 4));
+  }
+
+  @Test
+  void aChildThatSurvivesTheStopSeesNoEndOfALostInput() throws Exception {
+    start(
+        Stdin.PIPE,
+        "trap '' TERM; exec 3<&0; (echo $$; cat <&3 && echo end) & trap 'exit 0' TERM; wait");
+    write(0, "", Next.MORE);
+    await().atMost(TIMEOUT).until(() -> Files.size(root.resolve("out")) > 0);
+    write(0, "part", Next.MORE);
+
+    write(4, "", Next.LOST);
+
+    assertThat(output()).endsWith("part");
+    assertThat(status().lostInput().orElseThrow().cause()).isEqualTo(ExitCause.INPUT_LOST);
+    ProcessHandle feeder = ProcessHandle.of(status().feederPid()).orElseThrow();
+    assertThat(feeder.info().command()).isPresent();
+    new ProcessBuilder("sh", "-c", "kill -KILL -" + status().pid()).start().waitFor();
+    await().atMost(TIMEOUT).until(() -> feeder.info().command().isEmpty());
+    assertThat(output()).endsWith("part");
+  }
+
+  @Test
+  void theDeathOfTheFeederIsNoEndOfInput() throws IOException {
+    start(Stdin.PIPE, COPY);
+    write(0, "part", Next.MORE);
+
+    ProcessHandle.of(status().feederPid()).orElseThrow().destroyForcibly();
+
+    assertThat(output()).doesNotContain("end");
+    assertThat(status().lostInput().orElseThrow().message()).contains("has died");
+  }
+
+  @Test
+  void aTaskWhoseClientHasGoneIsStopped() throws IOException {
+    start(Stdin.KEYBOARD, COPY);
+    write(0, "part", Next.MORE);
+
+    Files.delete(root.resolve("reader"));
+
+    assertThat(output()).isEqualTo("part");
+    assertThat(status().lostInput().orElseThrow().message()).contains("has gone");
+  }
+
+  @Test
+  void aKeyboardOnWhichNothingWasTypedBecomesAnEmptyInput() throws IOException {
+    start(Stdin.KEYBOARD, COPY);
+
+    Files.delete(root.resolve("reader"));
+
+    assertThat(output()).isEqualTo("end\n");
+    assertThat(status().lostInput()).isEmpty();
+  }
+
+  private void start(Stdin kind, String script) throws IOException {
+    folder = NodeFolder.create(Files.createDirectory(root.resolve("node")), false);
+    folder.createFor(ID);
+    spawner = new Spawner(folder, false);
+    spawner.install();
+    pipe = new StdinPipe(vertx, vertx.createSharedWorkerExecutor("test"), folder);
+    Spawner.Feed feed =
+        new Spawner.Feed(kind, Files.createDirectory(root.resolve("reader")), Duration.ofMillis(1));
+    supervised =
+        spawner.spawn(
+            ID,
+            new Spawner.Program(
+                List.of("sh", "-c", script), Map.of("PATH", System.getenv("PATH")), null, null),
+            new Spawner.Streams(
+                Path.of("/dev/null"),
+                new Blob(new byte[0]),
+                feed,
+                root.resolve("out"),
+                root.resolve("err")),
+            List.of());
+  }
+
+  private StdinReport write(long offset, String text, Next next) {
+    StdinWrite write = new StdinWrite(1, offset, new Blob(text.getBytes(UTF_8)), next);
+    return new ContextLoop(vertx.getOrCreateContext()).call(() -> pipe.write(ID, write)).await();
+  }
+
+  private String output() throws IOException {
+    assertThat(supervised).succeedsWithin(TIMEOUT);
+    return Files.readString(root.resolve("out"));
+  }
+
+  private SupervisorStatus status() throws IOException {
+    return SupervisorStatus.read(folder.status(ID));
+  }
+}

@@ -1,0 +1,89 @@
+package io.weft.rm.service;
+
+import static java.util.Objects.requireNonNull;
+
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpMethod;
+import io.weft.api.AppId;
+import io.weft.api.ContainerState;
+import io.weft.api.Refusal;
+import io.weft.engine.query.ContainerLocation;
+import io.weft.engine.state.App;
+import io.weft.engine.state.ClusterState;
+import io.weft.protocol.Codec;
+import io.weft.protocol.StdinWrite;
+import io.weft.protocol.report.StdinReport;
+import io.weft.rm.state.ReplicatedState;
+import org.jspecify.annotations.Nullable;
+
+/** Passes standard input on to the node of an app's only task, and keeps none of it. */
+public final class StdinService {
+  /** The attempt that runs, and where. The location is null while none runs. */
+  private record Target(
+      AppId app, boolean hadInput, int attempt, @Nullable ContainerLocation location) {}
+
+  private final ReplicatedState state;
+  private final NodeClient nodes;
+
+  StdinService(ReplicatedState state, NodeClient nodes) {
+    this.state = state;
+    this.nodes = nodes;
+  }
+
+  /**
+   * A write for another attempt than the one that runs is dropped, and the reply names that one.
+   */
+  public Future<StdinReport> write(AppRequest app, StdinWrite write) {
+    return state
+        .read(reports -> locate(reports.state(), app, write.attempt()))
+        .compose(
+            target ->
+                target.hadInput() || write.data().length() == 0
+                    ? Future.succeededFuture(target)
+                    : state.decide((engine, now) -> engine.offerStdin(target.app())).map(target))
+        .compose(
+            target ->
+                target.location() == null || target.attempt() != write.attempt()
+                    ? Future.succeededFuture(
+                        new StdinReport(target.attempt(), target.location() != null, 0, 0))
+                    : toNode(target.location(), write));
+  }
+
+  private static Target locate(ClusterState state, AppRequest request, int attempt) {
+    App app = request.authorize(state);
+    if (app.spec().stdin() == null) {
+      throw new Refusal(
+          Refusal.Kind.CONFLICT, app.id() + " takes no input, since its spec has no 'stdin'");
+    }
+    return app.containers().liveTasks().stream()
+        .filter(task -> task.state() == ContainerState.RUNNING)
+        .findFirst()
+        .map(
+            task ->
+                new Target(
+                    app.id(),
+                    app.hadInput(),
+                    requireNonNull(task.task()).attempt(),
+                    ContainerLocation.of(task, state).orElse(null)))
+        .orElseGet(() -> new Target(app.id(), app.hadInput(), attempt, null));
+  }
+
+  private Future<StdinReport> toNode(ContainerLocation location, StdinWrite write) {
+    return nodes
+        .open(HttpMethod.POST, location, write.path())
+        .compose(
+            request ->
+                request.send(Buffer.buffer(write.data().bytes())).compose(StdinService::reportIn))
+        .recover(
+            cause ->
+                Future.failedFuture(NodeClient.explain(Refusal.Kind.UNAVAILABLE, location, cause)));
+  }
+
+  private static Future<StdinReport> reportIn(HttpClientResponse reply) {
+    return reply.statusCode() == 200
+        ? reply.body().map(body -> Codec.decode(body.getBytes(), StdinReport.class))
+        : Future.failedFuture("it answered with HTTP " + reply.statusCode());
+  }
+}
