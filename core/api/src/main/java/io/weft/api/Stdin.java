@@ -6,7 +6,9 @@ import java.util.stream.Stream;
 
 /** What a task's standard input is, if a client streams it. Any other task's input is empty. */
 public enum Stdin {
-  /** A pipe. If its client goes before the input's end, the task is stopped. */
+  /**
+   * A pipe. If its client goes before the input's end, the task is stopped once it waits for more.
+   */
   PIPE,
   /**
    * A pipe for what a person types. If its client goes before anything was typed, the input is

@@ -88,8 +88,7 @@ sub feed {
         my ( $has_readers, $has_caller ) = await_feeding( \%input, $listener );
         last                             if !$has_readers;
         take_write( \%input, $listener ) if $has_caller;
-        substr $input{pending}, 0, syswrite( $inlet, $input{pending} ) // 0, q{} if length $input{pending};
-        my $is_drained = !unread_bytes( \%input );
+        my $is_drained = fill_pipe( \%input );
         last                                                  if $is_drained && $input{next} eq 'end';
         return cut_off( $request, \%input, $CLIENT_LOST_IT ) if $input{next} eq 'lost';
         answer_write( \%input, 'open' ) if $input{caller} && ( $is_drained || now() >= $input{answer_by} );
@@ -98,7 +97,7 @@ sub feed {
         $input{seen} = now() if $input{caller} || -e $request->{reader};
         next                 if !$is_drained   || now() < $input{seen} + $request->{grace};
         last                 if $request->{kind} eq 'keyboard' && !$input{received};
-        return cut_off( $request, \%input, $CLIENT_GONE );
+        return cut_off( $request, \%input, $CLIENT_GONE ) if may_wait_for_input( $request, $inlet );
     }
     answer_write( \%input, 'closed' );
     return;
@@ -139,6 +138,15 @@ sub take_write {
     return;
 }
 
+# Returns whether the task has read all that has come.
+sub fill_pipe {
+    my ($input) = @_;
+    if ( length $input->{pending} ) {
+        substr $input->{pending}, 0, syswrite( $input->{inlet}, $input->{pending} ) // 0, q{};
+    }
+    return !unread_bytes($input);
+}
+
 sub answer_write {
     my ( $input, $state ) = @_;
     my $caller = delete $input->{caller} or return;
@@ -152,6 +160,38 @@ sub unread_bytes {
     my $in_pipe = pack 'i', 0;
     ioctl $input->{inlet}, $FIONREAD, $in_pipe or die "cannot measure a pipe: $!\n";
     return length( $input->{pending} ) + unpack 'i', $in_pipe;
+}
+
+# A task that does not need its input goes on without its client. Linux says what each thread sleeps on.
+# Where it does not, the task counts as waiting.
+sub may_wait_for_input {
+    my ( $request, $inlet ) = @_;
+    my $pipe = readlink '/proc/self/fd/' . fileno $inlet;
+    return 1 if !$pipe || !-e '/proc/self/wchan';
+    my ($procs) = map { s{[^/]+\z}{cgroup.procs}xr } @{ $request->{attach} };
+    for my $pid ( $procs ? split q{ }, text_of($procs) : numbers_in('/proc') ) {
+        next if $pid == $$ || $pid == getppid;
+        my %is_input = map { $_ => 1 } grep { ( readlink("/proc/$pid/fd/$_") // q{} ) eq $pipe } numbers_in("/proc/$pid/fd");
+        return 1 if %is_input && grep { sleeps_on( "/proc/$pid/task/$_", \%is_input ) } numbers_in("/proc/$pid/task");
+    }
+    return 0;
+}
+
+# Whether a thread may be sleeping on one of these descriptors. A poll does not say which it watches.
+sub sleeps_on {
+    my ( $thread, $is_input ) = @_;
+    my $place = text_of("$thread/wchan");
+    return 1 if $place =~ /poll|select/x;
+    return 0 if $place && $place !~ /pipe/x;
+    my $call = text_of("$thread/syscall");
+    my ($descriptor) = $call =~ /\A\d+[ ]0x([[:xdigit:]]{1,8})[ ]/x;
+    return defined $descriptor ? $is_input->{ hex $descriptor } : $place && $call eq q{};
+}
+
+sub numbers_in {
+    my ($path) = @_;
+    opendir my $folder, $path or return;
+    return grep { /\A\d+\z/x } readdir $folder;
 }
 
 # Stops the task, and keeps its pipe open until the last process that could read it has ended.

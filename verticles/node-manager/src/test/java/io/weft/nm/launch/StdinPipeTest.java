@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -108,6 +109,17 @@ class StdinPipeTest {
 
     assertThat(output()).isEqualTo("part");
     assertThat(status().lostInput().orElseThrow().message()).contains("has gone");
+  }
+
+  @Test
+  void aTaskGoesOnWithoutItsClientUntilItWaitsForInput() throws IOException {
+    Assumptions.assumeTrue(Files.exists(Path.of("/proc/self/wchan")), "needs Linux's wchan");
+    start(Stdin.PIPE, "echo $(sleep 2.5; echo worked); " + COPY);
+
+    Files.delete(root.resolve("reader"));
+
+    assertThat(output()).isEqualTo("worked\n");
+    assertThat(status().lostInput()).isPresent();
   }
 
   @Test
