@@ -6,7 +6,6 @@ import io.weft.cli.client.Connection;
 import io.weft.cli.client.LogPrinter;
 import io.weft.cli.client.LogSelection;
 import io.weft.cli.options.Subcommand;
-import io.weft.cli.terminal.PipeWatcher;
 import io.weft.cli.terminal.Terminal;
 import io.weft.server.Teardown;
 import java.io.IOException;
@@ -57,7 +56,7 @@ public final class LogsCommand implements Subcommand {
     LogSelection selection = selection();
     LogPrinter logs = new LogPrinter(Connection.open(terminal), terminal, selection, prefix);
     if (follow) {
-      PipeWatcher.start(teardown);
+      terminal.watchReader(teardown);
     }
     return logs.printApp(app, tail, follow) ? 0 : FAILED;
   }

@@ -144,11 +144,11 @@ public final class AppWatch {
   }
 
   private void showProgress(AppReport app) {
-    Duration elapsed =
-        Duration.ofNanos(System.nanoTime() - startedAtNanos).truncatedTo(ChronoUnit.SECONDS);
-    if (elapsed.isZero() || quiet) {
+    if (quiet) {
       return;
     }
+    Duration elapsed =
+        Duration.ofNanos(System.nanoTime() - startedAtNanos).truncatedTo(ChronoUnit.SECONDS);
     String text = app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]";
     terminal.progress(Listings.bar(app), () -> text);
     if (app.message().isEmpty()

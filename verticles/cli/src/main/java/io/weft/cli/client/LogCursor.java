@@ -66,7 +66,9 @@ final class LogCursor {
 
   /** Prints the next chunk, and returns it. */
   LogChunk printNext() {
-    Future<LogCalls.Reply> next = ahead == null ? read(LogChunk.MAX_BYTES) : ahead;
+    // A read that failed before its turn says nothing of whether the node answers now.
+    Future<LogCalls.Reply> next =
+        ahead == null || ahead.failed() ? read(LogChunk.MAX_BYTES) : ahead;
     ahead = null;
     LogCalls.Reply reply = next.await();
     LogChunk chunk = reply.chunk();

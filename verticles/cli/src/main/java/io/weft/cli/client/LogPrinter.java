@@ -104,8 +104,7 @@ public final class LogPrinter {
           .followUntil(
               update -> {
                 print(update);
-                return update.containers().stream()
-                    .anyMatch(each -> each.id().equals(selection.container()) && hasEnded(each));
+                return endsSelection(update);
               });
     }
     return finish();
@@ -114,13 +113,16 @@ public final class LogPrinter {
   /** Prints what is new. A log whose node does not answer is left for the next call. */
   void print(AppUpdate update) {
     app = update.app();
+    if (app.state().isFinal() || endsSelection(update)) {
+      terminal.stopWatchingReader();
+    }
     for (ContainerReport container : update.containers()) {
       if (isPrinted(container)) {
         behind.put(container.id(), container);
         firstOfGroup.putIfAbsent(groupOf(container), container.id());
       }
     }
-    catchUp();
+    catchUp(!following);
   }
 
   /**
@@ -130,7 +132,14 @@ public final class LogPrinter {
   boolean finish() {
     Backoff backoff = new Backoff(terminal, cluster.api());
     while (!behind.isEmpty() && backoff.pause(requireNonNull(lastFailure))) {
-      catchUp();
+      int before = behind.size();
+      catchUp(!following);
+      if (behind.size() < before) {
+        backoff.reset();
+      }
+    }
+    if (!following) {
+      catchUp(false); // Prints the logs that have waited behind those of a silent node.
     }
     inOrder().forEach(container -> giveUp(container, requireNonNull(lastFailure)));
     cursors.values().forEach(LogCursor::endLine);
@@ -142,6 +151,11 @@ public final class LogPrinter {
     spec.tasks().forEach(group -> sizes.put(group.name(), group.count()));
     spec.services().forEach(service -> sizes.put(service.name(), service.instances()));
     return sizes;
+  }
+
+  private boolean endsSelection(AppUpdate update) {
+    return update.containers().stream()
+        .anyMatch(each -> each.id().equals(selection.container()) && hasEnded(each));
   }
 
   private boolean isPrinted(ContainerReport container) {
@@ -173,7 +187,8 @@ public final class LogPrinter {
     return behind.values().stream().sorted(order).toList();
   }
 
-  private void catchUp() {
+  /** With {@code keepOrder}, no log is printed before an earlier one whose node is silent. */
+  private void catchUp(boolean keepOrder) {
     Set<String> silentNodes = new HashSet<>();
     List<ContainerReport> queue = inOrder();
     int requested = 1;
@@ -186,6 +201,8 @@ public final class LogPrinter {
       ContainerReport container = queue.get(turn);
       if (!silentNodes.contains(container.node()) && copy(container, silentNodes)) {
         behind.remove(container.id());
+      } else if (keepOrder) {
+        return;
       }
     }
   }

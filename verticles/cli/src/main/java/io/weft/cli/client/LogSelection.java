@@ -74,21 +74,23 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
         .map(ContainerReport::task)
         .filter(Objects::nonNull)
         .forEach(seen -> sizes.merge(seen.name(), seen.count(), Math::max));
-    if (sizes.entrySet().stream().noneMatch(group -> namesAny(group.getKey(), group.getValue()))) {
+    if (!MASTER.equals(task)
+        && sizes.entrySet().stream()
+            .noneMatch(group -> namesAny(group.getKey(), group.getValue()))) {
       throw Refusal.invalid(app.id() + " has no task '" + task + "'; " + choices(sizes));
     }
   }
 
   /**
    * The ended instances that a tail of a service leaves out. An ended instance stays only if it is
-   * the last with its index, the service still wants that index, and no successor is ready.
+   * the last with its index, the service still wants that index, and no later instance is ready
+   * there. An earlier one is what a failing update has yet to replace.
    */
   Set<ContainerId> formerInstances(AppReport app) {
     RolloutReport rollout = app.rollout();
     if (rollout == null || container != null) {
       return Set.of();
     }
-    Set<String> served = new HashSet<>();
     Map<String, ContainerId> lastEnded = new HashMap<>();
     Set<ContainerId> former = new HashSet<>();
     for (ContainerReport each : requireNonNull(app.containers())) {
@@ -104,10 +106,9 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
           lastEnded.put(place, each.id());
         }
       } else if (each.ready()) {
-        served.add(place);
+        lastEnded.remove(place);
       }
     }
-    lastEnded.keySet().removeAll(served);
     lastEnded.values().forEach(former::remove);
     return former;
   }

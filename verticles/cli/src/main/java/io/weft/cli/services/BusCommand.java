@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.cli.client.Connection;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.Subcommand;
-import io.weft.cli.terminal.PipeWatcher;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
@@ -82,7 +81,7 @@ public final class BusCommand {
 
     @Override
     public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
-      PipeWatcher.start(teardown);
+      terminal.watchReader(teardown);
       new BusTap(Connection.open(terminal), terminal, app, address).print(count);
       return 0;
     }

@@ -45,8 +45,11 @@ final class BusTap {
                 : "listening to '" + address + "'");
         again = true;
       } else {
-        terminal.result(reply.text());
         printed++;
+        if (printed == count) {
+          terminal.stopWatchingReader();
+        }
+        terminal.result(reply.text());
       }
     }
   }

@@ -5,7 +5,6 @@ import io.weft.cli.client.Connection;
 import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.EndpointListings;
-import io.weft.cli.terminal.PipeWatcher;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.report.AppUpdate;
 import io.weft.protocol.report.EndpointReport;
@@ -39,7 +38,7 @@ public final class EndpointsCommand implements Subcommand {
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     Connection cluster = Connection.open(terminal);
     if (watch) {
-      PipeWatcher.start(teardown);
+      terminal.watchReader(teardown);
       new AppWatch(cluster, terminal, app)
           .followQuietly(update -> printIfChanged(cluster, terminal, update));
     } else {
@@ -51,6 +50,9 @@ public final class EndpointsCommand implements Subcommand {
   private void printIfChanged(Connection cluster, Terminal terminal, AppUpdate update) {
     List<EndpointReport> endpoints =
         cluster.call(api -> api.endpoints(update.app().id().toString()));
+    if (update.last()) {
+      terminal.stopWatchingReader();
+    }
     if (!endpoints.equals(printed)) {
       String gap = printed == null ? "" : "\n";
       format.printNext(terminal, endpoints, all -> gap + EndpointListings.table(all));

@@ -9,7 +9,7 @@ import java.nio.file.Path;
  * Ends a command that follows something as soon as the reader of its output has left. Otherwise the
  * command would notice only at its next write, which may never come.
  */
-public final class PipeWatcher {
+final class PipeWatcher {
   private static final int FILE_TYPE_BITS = 0xf000;
   private static final int PIPE_TYPE = 0x1000;
   private static final int READER_LEFT = 42;
@@ -27,10 +27,10 @@ public final class PipeWatcher {
       """
           .formatted(READER_LEFT);
 
-  private PipeWatcher() {}
+  private volatile boolean stopped;
 
   @SuppressWarnings("FutureReturnValueIgnored") // If the watch fails, the next write still tells.
-  public static void start(Teardown teardown) {
+  void start(Teardown teardown) {
     if (!isOutputPiped()) {
       return;
     }
@@ -45,13 +45,17 @@ public final class PipeWatcher {
           .onExit()
           .thenAccept(
               ended -> {
-                if (ended.exitValue() == READER_LEFT) {
+                if (ended.exitValue() == READER_LEFT && !stopped) {
                   System.exit(Terminal.BrokenPipeException.STATUS);
                 }
               });
     } catch (IOException noPerl) {
       // The command then ends at its next write.
     }
+  }
+
+  void stop() {
+    stopped = true;
   }
 
   static boolean isOutputPiped() {

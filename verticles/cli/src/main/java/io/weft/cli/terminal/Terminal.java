@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.api.Sizes;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.logs.LogStream;
+import io.weft.server.Teardown;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -24,7 +25,7 @@ import java.util.stream.Stream;
 /**
  * The command's output. Results go to standard output; notices and progress go to standard error.
  */
-public final class Terminal {
+public class Terminal {
   private static final Pattern CONTROL =
       Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202a-\\u202e\\u2066-\\u2069]");
 
@@ -45,8 +46,9 @@ public final class Terminal {
           Terminal::writeToStderr, () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
   private final AtomicBoolean ticking = new AtomicBoolean();
   private final boolean piped = PipeWatcher.isOutputPiped();
+  private final PipeWatcher pipeWatcher = new PipeWatcher();
 
-  private Terminal(Set<LogStream> interactive) {
+  protected Terminal(Set<LogStream> interactive) {
     this.interactive = interactive;
   }
 
@@ -68,6 +70,18 @@ public final class Terminal {
 
   public boolean isInteractive(LogStream stream) {
     return interactive.contains(stream);
+  }
+
+  /** Ends the command as soon as the reader of its output has left. */
+  public void watchReader(Teardown teardown) {
+    pipeWatcher.start(teardown);
+  }
+
+  /**
+   * Call this before the last results, since a reader that leaves after them has missed nothing.
+   */
+  public void stopWatchingReader() {
+    pipeWatcher.stop();
   }
 
   public PrintWriter resultWriter() {

@@ -13,9 +13,10 @@ _weft_place() {
 
 # Splits a line into the finished 'typed' words and the 'current' one, without their quotes.
 # 'quote' is the quote that is still open, and 'kept' the start of 'current' that bash will not replace.
+# Redirections are left out, and 'redirected' is set if the current word is the file of one.
 _weft_split() {
   local rest=$1 char begun='' escaped='' before_quote=''
-  typed=() current='' quote='' kept=''
+  typed=() current='' quote='' kept='' redirected=''
   while [[ -n $rest ]]; do
     char=${rest:0:1} rest=${rest:1}
     if [[ -n $escaped ]]; then
@@ -29,8 +30,12 @@ _weft_split() {
       current+=$char
     elif [[ $char == \' || $char == \" ]]; then
       quote=$char before_quote=$current begun=1
+    elif [[ $char == [\<\>] ]]; then
+      [[ -n $redirected || $current != *[!0-9\&]* ]] || typed+=("$current")
+      current='' kept='' begun='' redirected=1
     elif [[ $char == [[:space:]] ]]; then
-      [[ -z $begun ]] || typed+=("$current")
+      [[ -z $begun || -n $redirected ]] || typed+=("$current")
+      [[ -z $begun ]] || redirected=''
       current='' kept='' begun=''
     else
       [[ $char != @ || ${COMP_WORDBREAKS-} != *@* ]] || kept=$current
@@ -64,7 +69,7 @@ _weft_parse() {
       count=$((count + 1))
     fi
   done
-  if [[ -n $in_program ]]; then
+  if [[ -n $in_program || -n $redirected ]]; then
     offer=files
   elif [[ -n $option ]]; then
     _weft_place "$command" "$option"
@@ -110,27 +115,20 @@ _weft_find() {
   done < <(_weft_names "$1")
 }
 
-# Adds a word to bash's replies, quoted so that the shell reads it back as the same text.
+# Adds a word to bash's replies, unless the shell might read it back as anything but the same text.
+# Readline takes a quote in a reply for the user's own, so nothing is escaped inside quotes.
+# Inside backquotes, which this script cannot see, the shell undoes the escapes of '`' and '\'.
 _weft_reply() {
-  local rest=${1#"$kept"} reply='' char
-  if [[ -z $quote ]]; then
-    reply=$rest rest=''
-    [[ $reply != *[![:alnum:],._=-]* ]] || printf -v reply %q "$reply"
+  local reply=${1#"$kept"}
+  if [[ $reply == *[\`\\]* || (-n $quote && $reply == *[\$\"\'!]*) ]]; then
+    return 0
   fi
-  while [[ -n $rest ]]; do
-    char=${rest:0:1} rest=${rest:1}
-    case $quote$char in
-      \'\') reply+="'\\''" ;;
-      \"[\$\`\"\\]) reply+=\\$char ;;
-      \"!) reply+='"\!"' ;;
-      *) reply+=$char ;;
-    esac
-  done
+  [[ -n $quote || $reply != *[![:alnum:],._=-]* ]] || printf -v reply %q "$reply"
   COMPREPLY+=("$reply")
 }
 
 _complete_weft() {
-  local typed current quote kept offer app lead found name action
+  local typed current quote kept redirected offer app lead found name action
   local line=${COMP_LINE-${COMP_WORDS[*]}}
   COMPREPLY=()
   _weft_split "${line:0:${COMP_POINT-${#line}}}"
@@ -156,7 +154,7 @@ _complete_weft() {
 
 # shellcheck disable=SC2154 # Zsh sets 'words' and 'CURRENT'.
 _complete_weft_in_zsh() {
-  local typed current quote kept offer app lead found
+  local typed current quote kept redirected offer app lead found
   _weft_split "${words[*]:0:$((CURRENT - 1))} ${compstate[quote]/\\/}$PREFIX"
   _weft_find "${typed[@]}"
   compset -p "${#lead}"
