@@ -14,8 +14,10 @@ import io.weft.sdk.internal.CodeJar;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -61,29 +63,55 @@ public final class CdsTraining {
     teardown.add(() -> Disk.deleteTree(drafts));
   }
 
+  /** Each step keeps one cpu busy, so two run at a time. More would need too much memory. */
   public void writeArchives() throws IOException, InterruptedException {
-    // The job starts an embedded cluster, so the commands' archive serves 'weft dev' too.
-    awaitSuccess(weft(drafts, LIST_CLASSES + "command.classes", "run", "--", "echo", "warm-up"));
-    archiveListed("command");
-    int memberPort = Network.ANY_LOOPBACK_PORTS.checkPort("memberPort", 0);
-    Process manager = startDaemon("rm", "daemon", MANAGER_SETTINGS.formatted(memberPort));
+    listClasses();
+    Process commandDump = startDump("command");
+    Process daemonDump = startDump("daemon");
+    awaitDump(commandDump, "command");
+    awaitDump(daemonDump, "daemon");
+    Process nodeDump = startDump("node");
     Path embedded = requireNonNull(EmbeddedCluster.start(false, teardown, fatal -> {}).getParent());
     deployVerticle(embedded, false);
     deployVerticle(embedded, true);
+    awaitDump(nodeDump, "node");
+    publish(JvmCommand.archiveName(false));
+    publish(JvmCommand.archiveName(true));
+  }
+
+  /** Runs a job without a cluster and a job on two daemons, and lists the classes of each JVM. */
+  private void listClasses() throws IOException, InterruptedException {
+    int memberPort = Network.ANY_LOOPBACK_PORTS.checkPort("memberPort", 0);
+    Process manager = startDaemon("rm", "daemon", MANAGER_SETTINGS.formatted(memberPort));
+    // This job starts an embedded cluster, so the commands' archive serves 'weft dev' too.
+    runJob("command");
     String url = awaitReady(manager);
     Process node = startDaemon("nm", "node", NODE_SETTINGS.formatted(memberPort));
     awaitReady(node);
     Files.writeString(
         drafts.resolve(ClientSettings.FILE), "url: " + url + "\ntokenFile: rm/admin.token\n");
-    awaitSuccess(weft(drafts, "", "run", "--", "echo", "warm-up"));
+    runJob("tls");
     for (Process daemon : List.of(node, manager)) {
       daemon.toHandle().destroy();
       awaitSuccess(daemon);
     }
-    archiveListed("daemon");
-    archiveListed("node");
-    publish(JvmCommand.archiveName(false));
-    publish(JvmCommand.archiveName(true));
+    appendClasses(drafts.resolve("command.classes"), drafts.resolve("tls.classes"));
+  }
+
+  private void runJob(String list) throws IOException, InterruptedException {
+    awaitSuccess(weft(drafts, LIST_CLASSES + list + ".classes", "run", "--", "echo", "warm-up"));
+  }
+
+  /**
+   * From JDK 18 on, a list numbers its classes, and those of a custom class loader refer to others
+   * by number. The second list's numbers would clash, so they go, and such classes with them.
+   */
+  private static void appendClasses(Path list, Path second) throws IOException {
+    Set<String> lines = new LinkedHashSet<>(Files.readAllLines(list));
+    Files.readAllLines(second).stream()
+        .filter(line -> !line.contains(" source: "))
+        .forEach(line -> lines.add(line.replaceFirst(" id: \\d+$", "")));
+    Files.write(list, lines);
   }
 
   private Process startDaemon(String kind, String archive, String settings) throws IOException {
@@ -113,10 +141,14 @@ public final class CdsTraining {
    * Dumps an archive from a list of classes. Unlike an archive that is written at exit, a dump can
    * hold picocli's old class files.
    */
-  private void archiveListed(String name) throws IOException, InterruptedException {
+  private Process startDump(String name) throws IOException {
     String options =
         "-Xshare:dump -XX:SharedClassListFile=%1$s.classes -XX:SharedArchiveFile=%1$s.jsa";
-    awaitSuccess(weft(drafts, options.formatted(name)));
+    return weft(drafts, options.formatted(name));
+  }
+
+  private void awaitDump(Process dump, String name) throws IOException, InterruptedException {
+    awaitSuccess(dump);
     publish(name + ".jsa");
   }
 
