@@ -13,6 +13,9 @@ import org.awaitility.core.ThrowingRunnable;
 public final class Eventually {
   public static final Duration PATIENCE = Duration.ofSeconds(90);
 
+  private static final long FIRST_PAUSE_MILLIS = 50;
+  private static final long LONGEST_PAUSE_MILLIS = 250;
+
   private Eventually() {}
 
   public static void holds(ThrowingRunnable assertion) {
@@ -48,8 +51,14 @@ public final class Eventually {
     await()
         .atMost(patience)
         .pollInSameThread()
-        .pollInterval(Duration.ofMillis(50))
+        .pollDelay(Duration.ofMillis(FIRST_PAUSE_MILLIS))
+        .pollInterval(Eventually::pauseAfter)
         .ignoreException(UncheckedIOException.class)
         .untilAsserted(assertion);
+  }
+
+  /** Each look takes cpu from what is awaited, so a long wait looks less often. */
+  private static Duration pauseAfter(int looks, Duration lastPause) {
+    return Duration.ofMillis(Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS + 4L * looks));
   }
 }
