@@ -182,10 +182,10 @@ abstract class ShippedUnits {
 
   /** Waits until the unit's present process has joined. No unit may have needed a second try. */
   private void awaitDaemons() {
+    String pid = guest.sh("systemctl show --value -p MainPID weft-nm");
     Eventually.holds(
         Guest.PATIENCE,
         () -> {
-          String pid = guest.sh("sleep 1; systemctl show --value -p MainPID weft-nm");
           JsonNode node = api.node("node");
           assertThat(node.get("pid").asText()).isEqualTo(pid);
           assertThat(node.get("state").asText()).isEqualTo("HEALTHY");
@@ -201,9 +201,10 @@ abstract class ShippedUnits {
     String app =
         api.submit(
             JOB.formatted(waiting, "memory: 32MiB, cpus: 0.1, placement: {labels: [units]}"));
+    List<JsonNode> tasks = awaitRunning(app, List.of());
     // The traps are set once the files are there.
     Eventually.holds(() -> guest.sh("ls %1$s.dies %1$s.exits %1$s.slow".formatted(release)));
-    return new Work(app, release, awaitRunning(app, List.of()));
+    return new Work(app, release, tasks);
   }
 
   private List<JsonNode> awaitRunning(String app, List<JsonNode> ended) {

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 
 /** A freshly booted host with a kernel and a systemd of its own. {@code boot.sh} describes it. */
 public final class Guest implements AutoCloseable {
@@ -28,27 +29,20 @@ public final class Guest implements AutoCloseable {
   }
 
   public static void checkNeeds() {
-    List.of("linux.uml", "busybox", "systemctl", "dbus-daemon", "curl").forEach(Needs::program);
+    List.of("linux.uml", "busybox", "systemctl", "dbus-daemon", "perl").forEach(Needs::program);
     Needs.that(
         Files.exists(Path.of("/usr/lib/systemd/user/dbus.socket")), "needs dbus-user-session");
   }
 
   /** Runs a script as root. Each of its commands must succeed. Returns both streams, stripped. */
   public String sh(String script) {
-    try {
-      send(script);
-      Path status = host.path("exchange/status");
-      Eventually.holds(
-          PATIENCE,
-          () ->
-              assertThat(Files.exists(status) || !kernel.process().isAlive()).as(script).isTrue());
-      assertThat(status).as("the guest has ended: %s", kernel).exists();
-      String output = Files.readString(host.path("exchange/output")).strip();
-      assertThat(Files.readString(status)).as("%s\n%s", script, output).isEqualTo("0\n");
-      return output;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return ask("script", script);
+  }
+
+  /** Sends an HTTP request from inside the guest. It must succeed. Returns the reply's body. */
+  public String http(String method, String url, String tokenFile, String body) {
+    return ask(
+        "request", "%s %s %s %s\n%s".formatted(method, url, tokenFile, UUID.randomUUID(), body));
   }
 
   /** Returns the file's path in the guest. */
@@ -65,7 +59,7 @@ public final class Guest implements AutoCloseable {
   /** Returns once the old system has ended. The next script waits for the new one. */
   public void reboot() throws IOException {
     String before = kernel.out();
-    send("systemctl reboot; sleep infinity");
+    send("script", "systemctl reboot; sleep infinity");
     Eventually.holds(
         PATIENCE,
         () -> assertThat(kernel.out().substring(before.length())).contains("Restarting system"));
@@ -76,8 +70,25 @@ public final class Guest implements AutoCloseable {
     host.close();
   }
 
-  private void send(String script) throws IOException {
+  private String ask(String kind, String text) {
+    try {
+      send(kind, text);
+      Path status = host.path("exchange/status");
+      Eventually.holds(
+          PATIENCE,
+          () -> assertThat(Files.exists(status) || !kernel.process().isAlive()).as(text).isTrue());
+      assertThat(status).as("the guest has ended: %s", kernel).exists();
+      String output = Files.readString(host.path("exchange/output")).strip();
+      assertThat(Files.readString(status)).as("%s\n%s", text, output).isEqualTo("0\n");
+      return output;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** {@code commands.pl} describes the kinds. */
+  private void send(String kind, String text) throws IOException {
     Files.deleteIfExists(host.path("exchange/status"));
-    Files.move(host.write("draft", script), host.path("exchange/next"));
+    Files.move(host.write("draft", text), host.path("exchange/next-" + kind));
   }
 }

@@ -4,20 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
-import java.util.UUID;
 
-/** The HTTP API of a cluster in a guest. The guest has no network, so curl runs in there. */
+/**
+ * The HTTP API of a cluster in a guest. The guest has no network, so the requests start in there.
+ */
 public record GuestApi(Guest guest, String url, String tokenFile) {
   public JsonNode get(String path) {
-    return curl("", path);
+    return send("GET", path, "");
   }
 
   /** Returns the app's id. */
   public String submit(String spec) {
-    String options =
-        "-H 'Idempotency-Key: %s' -H 'Content-Type: application/yaml' --data-binary @%s"
-            .formatted(UUID.randomUUID(), guest.write("spec.yaml", spec));
-    return curl(options, "/apps").required("id").asText();
+    return send("POST", "/apps", spec).required("id").asText();
   }
 
   public List<JsonNode> tasks(String app) {
@@ -52,10 +50,7 @@ public record GuestApi(Guest guest, String url, String tokenFile) {
     return nodes.get(Api.field(nodes, "id").indexOf(id));
   }
 
-  private JsonNode curl(String options, String path) {
-    return Api.parse(
-        guest.sh(
-            "curl -sS --fail-with-body -H \"Authorization: Bearer $(cat %s)\" %s %s/api/v1%s"
-                .formatted(tokenFile, options, url, path)));
+  private JsonNode send(String method, String path, String body) {
+    return Api.parse(guest.http(method, url + "/api/v1" + path, tokenFile, body));
   }
 }
