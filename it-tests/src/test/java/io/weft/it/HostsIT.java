@@ -27,6 +27,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** A cluster from {@code weft init}, with each daemon in a network namespace of its own. */
 @Tag("faults")
 class HostsIT {
+  private static final String URL = "https://10.77.0.1:7700";
   private static final List<Integer> NODES = List.of(1, 2, 3);
 
   @RegisterExtension final Weft weft = new Weft();
@@ -35,11 +36,11 @@ class HostsIT {
 
   @BeforeEach
   void startCluster() throws IOException {
+    Needs.program("curl");
     hosts = new Hosts(weft, 4);
     weft.prefix.addAll(hosts.on(0));
     weft.run("init", "--host", Hosts.address(0), "--cluster", "test-" + UUID.randomUUID());
-    assertThat(weft.start("start", "rm", "--config", "home/rm.yaml").awaitReady())
-        .isEqualTo("https://10.77.0.1:7700");
+    assertThat(weft.start("start", "rm", "--config", "home/rm.yaml").awaitReady()).isEqualTo(URL);
     List<Running> nodes = new ArrayList<>();
     for (int host : NODES) {
       // Namespaces share a host name.
@@ -129,8 +130,11 @@ class HostsIT {
     return Files.readAllLines(weft.path(diary)).stream().map(Long::valueOf).toList();
   }
 
+  /** A command would start a JVM for each look. */
   private List<JsonNode> ready(String app) {
-    return Api.items(weft.json("status", app, "--json").get("containers")).stream()
+    String ask = "curl -fsS --cacert home/ca.pem --oauth2-bearer $(cat home/rm/admin.token) $0";
+    String report = hosts.exec(0, "sh", "-c", ask, URL + "/api/v1/apps/" + app).exitsWith(0).out();
+    return Api.items(Api.parse(report).get("containers")).stream()
         .filter(each -> each.get("ready").asBoolean())
         .toList();
   }
