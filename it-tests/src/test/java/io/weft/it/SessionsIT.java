@@ -17,6 +17,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -53,7 +54,7 @@ class SessionsIT {
     try (ReplicatedCluster cluster = new ReplicatedCluster(weft, null, "witness", 2, "")) {
       site.deploy(1, 2);
       // One request for them all would set a least speed, which a busy host does not reach.
-      IntStream.range(0, 4).forEach(part -> site.login(SESSIONS / 4, BYTES, LONG));
+      IntStream.range(0, 10).forEach(part -> site.login(SESSIONS / 10, BYTES, LONG));
       List<URI> instances = instances();
       visitEach(instances);
 
@@ -74,13 +75,13 @@ class SessionsIT {
   void aDevClusterHoldsThemAndRunsJobsWhileTheyExpire() throws Exception {
     Api api = weft.dev();
     site.deploy(1, 1);
-    double millis = Timing.millis(() -> site.login(SESSIONS, BYTES, LONG));
+    double millis = Timing.millis(() -> loginAllFor(LONG));
     assertThat(site.ask("size")).isEqualTo("" + SESSIONS);
     site.ask("clear");
     assertThat(site.ask("size")).isEqualTo("0");
 
     // The second time is quicker, so they are all alive when the first expires.
-    site.login(SESSIONS, BYTES, Duration.ofMillis((long) millis));
+    loginAllFor(Duration.ofMillis((long) millis));
     Eventually.holds(
         () -> {
           api.awaitEnd(api.submit("tasks: {t: {command: ['true']}}"), "SUCCEEDED");
@@ -104,6 +105,14 @@ class SessionsIT {
 
     Eventually.holds(() -> assertThat(instances()).hasSize(1).doesNotContain(url));
     assertThat(get(instances().get(0).resolve("/visit"))).isEqualTo("2");
+  }
+
+  /** In parts, which set no least speed and expire together. */
+  private void loginAllFor(Duration lifetime) {
+    Instant end = Instant.now().plus(lifetime);
+    for (int part = 0; part < 5; part++) {
+      site.login(SESSIONS / 5, BYTES, Duration.between(Instant.now(), end));
+    }
   }
 
   private void visitEach(List<URI> instances) throws Exception {
