@@ -178,6 +178,14 @@ class NodeManagerVerticleTest {
   }
 
   @Test
+  void anExitSaysHowLongItsProcessRan() {
+    order(5, start(KEY, "a", "sleep 0.3")).await();
+
+    // A file's time is a little coarser than the clock.
+    assertThat(awaitExit().usage().runMillis()).isGreaterThan(250);
+  }
+
+  @Test
   void aStopGivesTheProcessItsGrace() {
     order(5, start(KEY, "a", "trap 'echo bye; exit 0' TERM; echo up; while :; do sleep 1; done"))
         .await();

@@ -9,6 +9,7 @@ import io.weft.api.Durations;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.api.ServiceSpec;
+import io.weft.protocol.AppSelection;
 import io.weft.protocol.Codec;
 import io.weft.protocol.document.ItemFile;
 import io.weft.protocol.document.Secrets;
@@ -19,6 +20,7 @@ import io.weft.rm.service.AppRequest;
 import io.weft.rm.service.ResourceManagerService;
 import io.weft.web.http.Exchange;
 import io.weft.web.http.ListingQueue;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -42,7 +44,17 @@ public final class AppRoutes {
   }
 
   public Future<?> list(Exchange exchange) {
-    Predicate<AppHandle> wanted = AppFilter.of(exchange, System.currentTimeMillis());
+    long nowMillis = System.currentTimeMillis();
+    AppSelection selection =
+        new AppSelection(
+            exchange.request().getParam("user"),
+            exchange.request().getParam("name"),
+            exchange.request().params().getAll("state"),
+            exchange.duration("since", Duration.ofMillis(nowMillis)));
+    Predicate<AppHandle> wanted =
+        app ->
+            selection.matches(
+                app.user(), app.name(), app.state(), nowMillis - app.submittedAtMillis());
     return listings.json(
         exchange, cluster -> cluster.apps().filter(wanted).map(AppHandle::summary).toList());
   }

@@ -937,6 +937,7 @@ components:
       type: object
       properties:
         task: { type: string }
+        gang: { type: boolean }
         skipped: { type: boolean }
         failed: { type: integer, description: The tasks whose latest attempt has failed. }
         firstFailed: { type: array, items: { $ref: "#/components/schemas/Container" } }
@@ -1387,3 +1388,4 @@ components:
         cpuMillis: { type: integer }
         stdoutBytes: { type: integer }
         stderrBytes: { type: integer }
+        runMillis: { type: integer, description: How long the process ran. It is 0 until the container has ended. }

@@ -88,6 +88,24 @@ public final class Outputs {
     return bytes;
   }
 
+  /** By group, how many tasks a rerun leaves out. */
+  public Map<String, Integer> inheritedCounts(App app) {
+    Entry.Origin origin = app.submitted().rerunOf();
+    if (origin == null || origin.succeeded() == 0) {
+      return Map.of();
+    }
+    // Release 0.1.0 stored only the sum.
+    return origin.byGroup().isEmpty()
+        ? counts(succeeded(state.app(origin.app())))
+        : origin.byGroup();
+  }
+
+  static Map<String, Integer> counts(Map<String, BitSet> indexes) {
+    Map<String, Integer> counts = new TreeMap<>();
+    indexes.forEach((group, bits) -> counts.put(group, bits.cardinality()));
+    return counts;
+  }
+
   /** By group, the indexes that have succeeded. A gang counts only if all of it has succeeded. */
   public Map<String, BitSet> succeeded(App app) {
     Map<String, BitSet> indexes = new TreeMap<>();

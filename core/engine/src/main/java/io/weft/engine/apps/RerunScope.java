@@ -41,8 +41,7 @@ final class RerunScope {
 
   /** What the new app inherits, or null if it runs everything. */
   Entry.@Nullable Origin origin() {
-    Map<String, Integer> byGroup = new TreeMap<>();
-    inherited.forEach((group, indexes) -> byGroup.put(group, indexes.cardinality()));
+    Map<String, Integer> byGroup = Outputs.counts(inherited);
     long tasks = byGroup.values().stream().mapToLong(Integer::longValue).sum();
     return onlyFailed ? new Entry.Origin(app.id(), tasks, repeated, byGroup) : null;
   }

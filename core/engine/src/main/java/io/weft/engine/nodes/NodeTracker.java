@@ -212,7 +212,7 @@ public final class NodeTracker {
    */
   private Exit reviewFailure(Container container, Exit reported, long nowMillis) {
     String message = SecretFiller.shownMessage(state, container, reported);
-    if (reported.cause() == ExitCause.TIMED_OUT && missedAnExtension(container, nowMillis)) {
+    if (reported.cause() == ExitCause.TIMED_OUT && missedAnExtension(container, reported)) {
       return new Exit(
           reported.cause(),
           reported.code(),
@@ -241,15 +241,14 @@ public final class NodeTracker {
         reported.item());
   }
 
-  /** Whether the container's limit, as it is now, cannot have passed yet. */
-  private boolean missedAnExtension(Container container, long nowMillis) {
+  /** Whether the process ran for less than its limit as it is now, by its node's own clock. */
+  private boolean missedAnExtension(Container container, Exit exit) {
     App app = state.app(container.app());
     return app.extended() != null
-        && state.node(container.node()).takesExtensions()
         && state
             .launchOf(container)
             .flatMap(app::timeLimitOf)
-            .filter(limit -> nowMillis < container.grantedAtMillis() + limit.toMillis())
+            .filter(limit -> exit.usage().runMillis() < limit.toMillis())
             .isPresent();
   }
 

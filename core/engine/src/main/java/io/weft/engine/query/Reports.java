@@ -167,7 +167,10 @@ public final class Reports {
 
   public AppSnapshot snapshot(App app) {
     return new AppSnapshot(
-        app.spec(), app.state(), new ArrayList<>(app.containers().all()), app.inheritedByGroup());
+        app.spec(),
+        app.state(),
+        new ArrayList<>(app.containers().all()),
+        new Outputs(state).inheritedCounts(app));
   }
 
   /** Usage by user and queue, from the start of the day that contains {@code sinceMillis}. */

@@ -19,7 +19,6 @@ import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.master.MasterEvent;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -118,9 +117,9 @@ public final class App {
     return busId;
   }
 
-  /** The feature level that the app's current spec needs of its nodes. */
+  /** The feature level that the app's current spec and its extensions need of its nodes. */
   public int featureLevel() {
-    return featureLevel;
+    return extended == null ? featureLevel : Math.max(featureLevel, FeatureLevel.EXTENSIONS);
   }
 
   public AppContainers containers() {
@@ -187,11 +186,6 @@ public final class App {
   /** How many of the spec's tasks this rerun leaves out, since they had already succeeded. */
   public long inheritedTasks() {
     return submitted.inheritedTasks();
-  }
-
-  /** The same, by group. A rerun that release 0.1.0 made has none. */
-  public Map<String, Integer> inheritedByGroup() {
-    return submitted.rerunOf() == null ? Map.of() : submitted.rerunOf().byGroup();
   }
 
   /** For a run of a schedule, the time for which it was due. */

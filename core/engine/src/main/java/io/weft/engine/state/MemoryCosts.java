@@ -16,7 +16,7 @@ import io.weft.protocol.Footprint;
  */
 public final class MemoryCosts {
   /** Enough for a container that has ended with a short message. */
-  public static final int CONTAINER_BYTES = 368;
+  public static final int CONTAINER_BYTES = 376;
 
   static final int LOG_BUNDLE_BYTES = 560;
   private static final int APP_BYTES = 2500;

@@ -17,11 +17,13 @@ import io.weft.api.Usage;
 import io.weft.api.When;
 import io.weft.engine.EngineHarness;
 import io.weft.engine.state.App;
+import io.weft.engine.state.Entry;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.report.SavedFiles;
 import io.weft.protocol.report.SubmitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Which tasks a rerun repeats, and what it says of them. */
@@ -81,6 +83,22 @@ class RerunScopeTest {
             "clean, if something before it fails",
             "tidy",
             "1 of 2 tasks of fit: fit[1] (item: line 1)");
+  }
+
+  @Test
+  void aRerunThatStoredOnlyItsSumStillKnowsWhatEachGroupInherits() {
+    AppId app = submit(group("load", 2), group("fit", 2).withAfter("load"));
+    run(app, "load", 0, 0);
+    run(app, "fit", 0, 1);
+    cluster.kill(app.toString());
+    AppSpec spec = cluster.state().app(app).spec();
+    Entry.Origin sumOnly = new Entry.Origin(app, 3, null, null);
+
+    AppId rerun =
+        cluster.submit(new SubmitRequest(OWNER, spec, MasterSpec.BATCH, null, sumOnly, null));
+
+    assertThat(new Outputs(cluster.state()).inheritedCounts(cluster.state().app(rerun)))
+        .isEqualTo(Map.of("load", 2, "fit", 1));
   }
 
   private static TaskSpec group(String name, int count) {

@@ -9,19 +9,24 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
 import io.weft.api.Ask;
+import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.TaskSpec;
+import io.weft.api.Usage;
 import io.weft.engine.EngineHarness;
 import io.weft.engine.state.MasterSpec;
+import io.weft.protocol.DaemonVersion;
+import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.TimeLimitReport;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -83,8 +88,35 @@ class TimeLimitsTest {
   void onlyATaskThatWasStoppedAtTheOldLimitIsExcused() {
     extend(app, Duration.ofSeconds(2), null);
 
+    cluster.elapse(6, "a"); // Its downloads take longer than the whole limit.
+
     assertThat(timeOutAfter(3).isClustersDoing()).isTrue();
     assertThat(timeOutAfter(5).isClustersDoing()).isFalse();
+  }
+
+  @Test
+  void aNodeThatWouldIgnoreTheExtensionGetsNoMoreOfTheAppsTasks() {
+    extend(app, MINUTE, null);
+
+    cluster.join(
+        new NodeProfile(
+            "old",
+            "store",
+            node("old", 8).capacity(),
+            "rack",
+            List.of(),
+            "",
+            "",
+            1,
+            "",
+            Map.of(),
+            DaemonVersion.heldAt(1),
+            null));
+    cluster.elapse(2, "a", "old");
+    assertThat(cluster.liveTasks(app)).map(Container::node).containsExactly("a");
+
+    cluster.join(node("new", 8));
+    assertThat(cluster.liveTasks(app)).map(Container::node).containsExactly("a", "new");
   }
 
   @Test
@@ -104,7 +136,9 @@ class TimeLimitsTest {
   private Exit timeOutAfter(int seconds) {
     ContainerId task = cluster.liveTasks(app).get(0).id();
     cluster.elapse(seconds, "a");
-    cluster.send("a", new NodeEvent.Ended(task, Exit.of(ExitCause.TIMED_OUT, 124, "timed out")));
+    Usage usage = Usage.NONE.withRunMillis(seconds * 1000L);
+    cluster.send(
+        "a", new NodeEvent.Ended(task, new Exit(ExitCause.TIMED_OUT, 124, "timed out", usage)));
     return cluster.state().app(app).containers().get(task).exit();
   }
 

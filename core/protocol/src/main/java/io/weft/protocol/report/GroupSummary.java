@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Sums up each group of a job from its containers. */
@@ -47,16 +48,32 @@ public final class GroupSummary {
    * Finds the tasks that have not succeeded and whose latest attempt has failed, and returns those
    * attempts by group and index. An attempt that Weft itself has stopped has not failed.
    */
-  public static List<ContainerReport> failedTasks(List<ContainerReport> oldestFirst) {
+  public static List<ContainerReport> failedTasks(AppReport app) {
+    Set<String> independent =
+        requireNonNullElse(app.groups(), List.<GroupReport>of()).stream()
+            .filter(group -> !group.gang())
+            .map(GroupReport::task)
+            .collect(Collectors.toSet());
+    return failedTasks(requireNonNull(app.containers()), independent::contains);
+  }
+
+  /** A gang repeats even the members that have succeeded, and so may a user's master. */
+  private static List<ContainerReport> failedTasks(
+      List<ContainerReport> oldestFirst, Predicate<String> successIsFinal) {
     Map<Task, ContainerReport> deciding =
         new TreeMap<>(Comparator.comparing(Task::name).thenComparingInt(Task::index));
     for (ContainerReport attempt : oldestFirst) {
       if (attempt.task() != null) {
+        boolean keepsSuccess = successIsFinal.test(attempt.task().name());
         // A speculative copy counts only if it succeeds.
         deciding.merge(
             attempt.task(),
             attempt,
-            (older, newer) -> isCopyOf(older, newer) && !hasSucceeded(newer) ? older : newer);
+            (older, newer) ->
+                (keepsSuccess && hasSucceeded(older))
+                        || (isCopyOf(older, newer) && !hasSucceeded(newer))
+                    ? older
+                    : newer);
       }
     }
     return deciding.values().stream().filter(GroupSummary::hasFailed).toList();
@@ -73,9 +90,11 @@ public final class GroupSummary {
     }
     List<ContainerReport> failed =
         failedTasks(
-            attempts.stream().map(each -> ContainerReport.of(each, Usage.NONE, null)).toList());
+            attempts.stream().map(each -> ContainerReport.of(each, Usage.NONE, null)).toList(),
+            name -> !group.placement().gang());
     return new GroupReport(
         group.name(),
+        group.placement().gang(),
         isSkipped,
         failed.size(),
         failed.stream()

@@ -98,7 +98,7 @@ final class SizeAdvisor {
   }
 
   private static long millisOf(Container attempt) {
-    return requireNonNull(attempt.endedAtMillis()) - attempt.grantedAtMillis();
+    return exitOf(attempt).usage().runMillis();
   }
 
   private static long peakOf(Container attempt) {

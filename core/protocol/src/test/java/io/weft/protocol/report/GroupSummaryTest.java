@@ -12,6 +12,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
+import io.weft.api.Placement;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.api.TaskRules;
@@ -27,6 +28,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a job's status says of each group. */
 class GroupSummaryTest {
+  private static final long FETCH_SECONDS = 600;
+
   private final List<Container> containers = new ArrayList<>();
   private long nowMillis;
 
@@ -55,8 +58,8 @@ class GroupSummaryTest {
       Long suggestedMemory,
       Double suggestedCpus) {
     TaskSpec group = TaskSpec.of("t", 1, Resources.of(memory * MIB, cpus), Launch.of("true"));
-    Usage usage = new Usage(0, peak * MIB, (long) (used * seconds * 1000), 0, 0);
-    run(group, 0, seconds, new Exit(cause, code, "ended", usage));
+    Usage usage = new Usage(0, peak * MIB, (long) (used * seconds * 1000), 0, 0, seconds * 1000);
+    run(group, 0, FETCH_SECONDS + seconds, new Exit(cause, code, "ended", usage));
 
     assertThat(summary(AppState.FAILED, group).get(0).sizing())
         .isEqualTo(
@@ -75,7 +78,7 @@ class GroupSummaryTest {
     run(group, 0, 60, exited(0));
     assertThat(summary(AppState.SUCCEEDED, group).get(0).sizing()).isNull();
 
-    run(group, 1, 60, new Exit(ExitCause.EXITED, 0, "ended", new Usage(0, MIB, 0, 0, 0)));
+    run(group, 1, 60, new Exit(ExitCause.EXITED, 0, "ended", new Usage(0, MIB, 0, 0, 0, 60_000)));
     assertThat(summary(AppState.SUCCEEDED, group).get(0).sizing().suggestedMemoryBytes()).isNull();
   }
 
@@ -96,6 +99,17 @@ class GroupSummaryTest {
 
     assertThat(report.failed()).isEqualTo(2);
     assertThat(report.firstFailed()).map(ContainerReport::item).containsExactly("early", "twice");
+  }
+
+  @Test
+  void onlyInAGangDoesALaterFailureUndoASuccess() {
+    TaskSpec group = group("t", 1);
+    run(group, 0, 1, exited(0));
+    run(group, 0, 1, exited(1));
+    TaskSpec gang = group.withPlacement(Placement.ANYWHERE.withGang(true));
+
+    assertThat(summary(AppState.RUNNING, group).get(0).failed()).isZero();
+    assertThat(summary(AppState.RUNNING, gang).get(0).failed()).isOne();
   }
 
   @Test

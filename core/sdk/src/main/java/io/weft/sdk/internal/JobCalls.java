@@ -1,17 +1,16 @@
 package io.weft.sdk.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.vertx.core.Future;
 import io.weft.api.AppId;
 import io.weft.api.Durations;
+import io.weft.protocol.AppSelection;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.SubmitReport;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The calls that find jobs and look after them. */
 public final class JobCalls {
@@ -21,13 +20,16 @@ public final class JobCalls {
     this.calls = calls;
   }
 
-  /** Lists the apps that match these parameters of the route. */
-  public Future<List<AppReport>> find(Map<String, String> filters) {
-    String query =
-        filters.entrySet().stream()
-            .map(filter -> filter.getKey() + "=" + URLEncoder.encode(filter.getValue(), UTF_8))
-            .collect(Collectors.joining("&"));
-    return calls.get("/apps?" + query, AppReport[].class).map(List::of);
+  /** A ResourceManager of release 0.1.0 ignores the query, so the selection is applied here too. */
+  public Future<List<AppReport>> find(AppSelection selection) {
+    long nowMillis = System.currentTimeMillis();
+    Predicate<AppReport> wanted =
+        app ->
+            selection.matches(
+                app.user(), app.name(), app.state(), nowMillis - app.submittedAtMillis());
+    return calls
+        .get("/apps?" + selection.toQuery(), AppReport[].class)
+        .map(apps -> Stream.of(apps).filter(wanted).toList());
   }
 
   public Future<SubmitReport> rerun(AppId app, boolean onlyFailed, String idempotencyKey) {

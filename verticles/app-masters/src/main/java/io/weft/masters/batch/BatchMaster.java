@@ -1,5 +1,7 @@
 package io.weft.masters.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.Ask;
@@ -64,7 +66,9 @@ final class BatchMaster extends MasterVerticle {
   protected void onExit(Container container, Exit exit) {
     stops.ended(container);
     advance(plan.ended(container));
-    stragglers.ended(container).ifPresent(this::cancel);
+    if (stragglers.ended(container)) {
+      stops.asksToRepeat(requireNonNull(container.task())).forEach(this::cancel);
+    }
     gangs.follow(container).forEach(this::stopContainer);
     if (--exitsUntilCheckpoint == 0) {
       byte[] saved = plan.save();

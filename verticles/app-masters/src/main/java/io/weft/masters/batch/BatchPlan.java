@@ -83,10 +83,14 @@ final class BatchPlan {
 
   /** The groups whose asks and containers must go. Each then needs {@link #emptied}. */
   List<String> groupsToStop() {
-    return !hasTooManyFailures()
+    boolean cutShort = hasTooManyFailures();
+    return !cutShort && !pipeline.awaitsAny()
         ? List.of()
         : groups.values().stream()
-            .filter(group -> pipeline.isRunning(group) && !outlastsFailures(group))
+            .filter(
+                group ->
+                    pipeline.isAwaited(group)
+                        || (cutShort && pipeline.isRunning(group) && !outlastsFailures(group)))
             .map(group -> group.spec().name())
             .toList();
   }
@@ -97,8 +101,13 @@ final class BatchPlan {
     return begin();
   }
 
+  /** A new master may be told of a group's containers before it has begun the group itself. */
+  boolean mayAskFor(Group group) {
+    return pipeline.isRunning(group) && !isCutShort(group);
+  }
+
   /** Whether a group may run no more, since some group has exceeded its {@code maxFailures}. */
-  boolean isCutShort(Group group) {
+  private boolean isCutShort(Group group) {
     return !outlastsFailures(group) && hasTooManyFailures();
   }
 

@@ -11,13 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * Empties the groups that were cut short, so that no clean-up runs beside their tasks. A group is
- * empty once its asks are cancelled and its containers have ended. Nothing here is saved, since a
- * new master is told of every open ask and live container again.
+ * Empties the groups that were cut short or have losing copies, so that no clean-up runs beside
+ * their tasks. A group is empty once its asks are cancelled and its containers have ended. Nothing
+ * here is saved, since a new master is told of every open ask and live container again.
  */
 final class GroupStops {
   /** What must go before a group is empty. */
@@ -25,7 +26,7 @@ final class GroupStops {
 
   private static final class Held {
     /** The asks that may be open, each with the index of its last task. */
-    final Map<String, Integer> asks = new TreeMap<>();
+    final SortedMap<String, Integer> asks = new TreeMap<>();
 
     final Set<ContainerId> live = new TreeSet<>();
     boolean stopping;
@@ -54,6 +55,13 @@ final class GroupStops {
     Held group = held(task.name());
     group.live.remove(container.id());
     group.asks.remove(requireNonNull(container.ask()), task.index());
+  }
+
+  /** The asks that may be open for a task's copy or retry. */
+  List<String> asksToRepeat(Task task) {
+    String prefix = TaskGroup.keyPrefix(task);
+    return List.copyOf(
+        held(task.name()).asks.subMap(prefix, prefix + Character.MAX_VALUE).keySet());
   }
 
   /**

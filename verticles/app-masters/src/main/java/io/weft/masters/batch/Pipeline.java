@@ -32,8 +32,11 @@ final class Pipeline {
 
   private final Map<String, Ending> over = new HashMap<>();
 
-  /** The groups that were cut short, and can have no container any more. */
+  /** The groups that were stopped, and can have no container any more. */
   private final Set<String> emptied = new HashSet<>();
+
+  /** The groups that are over, but whose losing copies a clean-up waits for. */
+  private final Set<String> awaited = new HashSet<>();
 
   Pipeline(List<Group> inOrder) {
     this.inOrder = inOrder;
@@ -47,11 +50,11 @@ final class Pipeline {
       if (!isOver(group) && !hasBegun(group) && over.keySet().containsAll(spec.after())) {
         List<String> failures =
             bounded(spec.after().stream().flatMap(name -> ending(name).failures().stream()));
-        if (isDue(spec, failures)) {
+        if (!isDue(spec, failures)) {
+          over.put(spec.name(), new Ending(false, failures));
+        } else if (!awaitCopiesBefore(spec)) {
           begun.put(spec.name(), failures);
           beginning.add(group);
-        } else {
-          over.put(spec.name(), new Ending(false, failures));
         }
       }
       if (isRunning(group) && (!group.isUnderWay() || emptied.contains(spec.name()))) {
@@ -78,20 +81,57 @@ final class Pipeline {
     return requireNonNull(begun.get(group.spec().name()));
   }
 
-  void onEmptied(String group) {
-    emptied.add(group);
+  boolean awaitsAny() {
+    return !awaited.isEmpty();
   }
 
-  /** An earlier master has begun this group, so it had emptied the groups before it. */
+  /** Whether a clean-up waits for this group to be emptied, although all its tasks are settled. */
+  boolean isAwaited(Group group) {
+    return awaited.contains(group.spec().name());
+  }
+
+  void onEmptied(String group) {
+    emptied.add(group);
+    awaited.remove(group);
+  }
+
+  /**
+   * An earlier master has begun this group. So it had emptied all groups before any clean-up that
+   * is this group or comes before it.
+   */
   void onBegunEarlier(Group group) {
-    Set<String> before = new HashSet<>(group.spec().after());
+    Stream.concat(Stream.of(group), before(group.spec()).stream())
+        .map(Group::spec)
+        .filter(spec -> spec.rules().when().followsFailure())
+        .flatMap(cleanUp -> before(cleanUp).stream())
+        .forEach(each -> onEmptied(each.spec().name()));
+  }
+
+  /** Returns whether this is a clean-up that must wait, since a losing copy may still run. */
+  private boolean awaitCopiesBefore(TaskSpec spec) {
+    if (!spec.rules().when().followsFailure()) {
+      return false;
+    }
+    List<String> speculating =
+        before(spec).stream()
+            .filter(each -> each.spec().rules().speculate() && hasBegun(each))
+            .map(each -> each.spec().name())
+            .filter(name -> !emptied.contains(name))
+            .toList();
+    awaited.addAll(speculating);
+    return !speculating.isEmpty();
+  }
+
+  /** The groups that this one comes after, directly or through other groups. */
+  private List<Group> before(TaskSpec spec) {
+    Set<String> names = new HashSet<>(spec.after());
     for (int n = inOrder.size() - 1; n >= 0; n--) {
-      TaskSpec spec = inOrder.get(n).spec();
-      if (before.contains(spec.name())) {
-        before.addAll(spec.after());
+      TaskSpec earlier = inOrder.get(n).spec();
+      if (names.contains(earlier.name())) {
+        names.addAll(earlier.after());
       }
     }
-    emptied.addAll(before);
+    return inOrder.stream().filter(each -> names.contains(each.spec().name())).toList();
   }
 
   private boolean isDue(TaskSpec spec, List<String> failures) {

@@ -9,7 +9,6 @@ import io.weft.api.Task;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -34,14 +33,14 @@ final class Stragglers {
     }
   }
 
-  /** Returns the key of the ask for a copy that is no longer wanted, if there is one. */
-  Optional<String> ended(Container container) {
+  /** Returns whether the task is settled and was copied, so that an ask for it may be left over. */
+  boolean ended(Container container) {
     live.remove(container.id());
     Task task = requireNonNull(container.task());
-    return Optional.of(TaskGroup.copyKey(task))
-        .filter(
-            key ->
-                speculates(container) && groupOf(container).isSettled(task) && copied.remove(key));
+    if (!speculates(container) || !groupOf(container).isSettled(task)) {
+      return false;
+    }
+    return copied.remove(TaskGroup.copyKey(task)) || TaskGroup.isCopy(container);
   }
 
   /** Returns the containers whose task another container has settled. Each is returned once. */
@@ -62,7 +61,7 @@ final class Stragglers {
         .filter(
             each ->
                 !TaskGroup.isCopy(each.container())
-                    && !plan.isCutShort(groupOf(each.container()))
+                    && plan.mayAskFor(groupOf(each.container()))
                     && groupOf(each.container()).isStraggler(nowMillis - each.sinceMillis()))
         .map(each -> groupOf(each.container()).copyOf(each.container()))
         .filter(ask -> copied.add(ask.key()))

@@ -165,7 +165,12 @@ final class TaskGroup implements Group {
 
   /** A task has at most one copy. */
   static String copyKey(Task task) {
-    return task.name() + "/" + task.index() + "/copy";
+    return keyPrefix(task) + "copy";
+  }
+
+  /** How the keys of the asks for a task's copy and its reruns begin. */
+  static String keyPrefix(Task task) {
+    return task.name() + "/" + task.index() + "/";
   }
 
   static boolean isCopy(Container container) {
@@ -212,7 +217,7 @@ final class TaskGroup implements Group {
             : avoiding(ended.node(), spec.placement());
     Ask rerun =
         new Ask(
-            spec.name() + "/" + next.index() + "/" + next.attempt(),
+            keyPrefix(next) + next.attempt(),
             1,
             spec.resources(),
             RERUN_PRIORITY,

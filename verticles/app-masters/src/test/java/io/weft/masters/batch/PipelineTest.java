@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 /** Which groups run after a failure, and when. */
 class PipelineTest {
   private static final TaskRules FAIL_FAST = new TaskRules(9, 0, List.of(), false);
+  private static final TaskRules SPECULATE = new TaskRules(99, 99, List.of(), true);
 
   @Test
   void aCleanUpThatSucceedsLeavesTheAppFailed() {
@@ -190,9 +191,74 @@ class PipelineTest {
   }
 
   @Test
+  void onlyACleanUpWaitsForTheLosingCopiesOfAnyGroupBeforeIt() {
+    BatchPlan plan = plan(speculating());
+    Ask merge = only(end(plan, only(plan.begin()), OK));
+    assertThat(plan.groupsToStop()).isEmpty();
+
+    assertThat(end(plan, merge, OK)).isEmpty();
+    assertThat(plan.outcome()).isEmpty();
+    assertThat(plan.groupsToStop()).containsExactly("fit");
+
+    Ask clean = only(plan.emptied("fit"));
+    assertThat(failuresIn(clean)).isEmpty();
+    assertThat(plan.groupsToStop()).isEmpty();
+    end(plan, clean, OK);
+    assertThat(plan.outcome()).contains(Outcome.succeeded());
+  }
+
+  @Test
+  void aNewMasterCopiesAStragglerOnlyOnceItHasBegunItsGroup() {
+    TaskSpec sweep = group("sweep", 2).withAfter("fit").withRules(SPECULATE.withWhen(When.ALWAYS));
+    TaskSpec[] groups = {group("fit", 1).withRules(SPECULATE), sweep};
+    BatchPlan old = plan(groups);
+    end(old, only(old.begin()), OK);
+    Ask both = only(old.emptied("fit"));
+    end(old, both, OK);
+
+    BatchPlan restored = plan(groups);
+    restored.restore(old.save());
+    restored.begin();
+    Stragglers stragglers = new Stragglers(restored);
+    stragglers.changed(container(both, 1, null), 0);
+
+    assertThat(stragglers.takeCopies(60_000)).isEmpty();
+    restored.emptied("fit");
+    assertThat(only(stragglers.takeCopies(60_000)).key()).isEqualTo("sweep/1/copy");
+  }
+
+  @Test
+  void aCopyThatSucceedsLeavesItsTasksRetryToCancel() {
+    BatchPlan plan = plan(group("fit", 11).withRetries(1).withRules(SPECULATE));
+    Stragglers stragglers = new Stragglers(plan);
+    GroupStops stops = new GroupStops(Map.of());
+    Ask all = only(plan.begin());
+    Ask copy = ((TaskGroup) plan.group("fit")).copyOf(container(all, 1, null));
+    stops.asked(copy);
+    for (int index : List.of(1, 10)) {
+      stops.asked(only(plan.ended(container(all, index, exited(1)))));
+      assertThat(stragglers.ended(container(all, index, exited(1)))).isFalse();
+    }
+
+    stops.ended(container(copy, 0, OK));
+    end(plan, copy, OK);
+
+    assertThat(stragglers.ended(container(copy, 0, OK))).isTrue();
+    assertThat(stops.asksToRepeat(copy.firstTask())).containsExactly("fit/1/2");
+  }
+
+  @Test
   void aConditionNeedsAnEarlierGroup() {
     assertThatThrownBy(() -> plan(after(When.ALWAYS, "clean")))
         .hasMessage("'clean' has a 'when', but no 'after'");
+  }
+
+  private static TaskSpec[] speculating() {
+    return new TaskSpec[] {
+      group("fit", 1).withRules(SPECULATE),
+      after(When.SUCCEEDED, "merge", "fit"),
+      after(When.ALWAYS, "clean", "merge")
+    };
   }
 
   private static TaskSpec[] failingFast() {

@@ -1,6 +1,5 @@
 package io.weft.cli.apps;
 
-import io.weft.api.Durations;
 import io.weft.cli.client.Connection;
 import io.weft.cli.completion.Candidates;
 import io.weft.cli.completion.Completes;
@@ -9,14 +8,12 @@ import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Listings;
 import io.weft.cli.terminal.Terminal;
+import io.weft.protocol.AppSelection;
 import io.weft.server.Teardown;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -49,15 +46,11 @@ public final class AppsCommand implements Subcommand {
 
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException {
-    Map<String, String> filters = new TreeMap<>();
-    Optional.ofNullable(user).ifPresent(given -> filters.put("user", given));
-    Optional.ofNullable(name).ifPresent(given -> filters.put("name", given));
-    Optional.ofNullable(since).ifPresent(given -> filters.put("since", Durations.format(given)));
-    if (!states.isEmpty()) {
-      filters.put("state", String.join(",", states));
-    }
+    AppSelection selection = new AppSelection(user, name, states, since);
     format.print(
-        terminal, Connection.open(terminal).call(api -> api.jobs().find(filters)), Listings::apps);
+        terminal,
+        Connection.open(terminal).call(api -> api.jobs().find(selection)),
+        Listings::apps);
     return 0;
   }
 }

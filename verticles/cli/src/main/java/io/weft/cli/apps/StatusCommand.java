@@ -48,22 +48,18 @@ public final class StatusCommand implements Subcommand {
         format.print(terminal, items, lines -> String.join("\n", lines));
       }
     } else if (onlyFailed) {
-      format.print(terminal, failedTasks(report), JobListings::failedTasks);
+      format.print(terminal, GroupSummary.failedTasks(report), JobListings::failedTasks);
     } else {
       format.print(terminal, report, Listings::status);
     }
     return 0;
   }
 
-  private static List<ContainerReport> failedTasks(AppReport report) {
-    return GroupSummary.failedTasks(requireNonNull(report.containers()));
-  }
-
   /** An exit has only the beginning of its item, so the items come from the group's own file. */
   private static List<String> failedItems(Connection cluster, AppReport report) {
     Map<String, List<String>> byGroup = new HashMap<>();
     List<String> failed = new ArrayList<>();
-    for (ContainerReport attempt : failedTasks(report)) {
+    for (ContainerReport attempt : GroupSummary.failedTasks(report)) {
       Task task = requireNonNull(attempt.task());
       List<String> items =
           byGroup.computeIfAbsent(

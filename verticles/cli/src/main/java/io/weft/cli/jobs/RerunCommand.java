@@ -35,7 +35,8 @@ public final class RerunCommand implements Subcommand {
     SubmitReport rerun = cluster.call(api -> api.jobs().rerun(ended, onlyFailed, key));
     String id = rerun.id().toString();
     if (rerun.changes().isEmpty()) {
-      terminal.notice(id + " repeats all of " + ended);
+      String what = onlyFailed ? "only what did not succeed in " : "all of ";
+      terminal.notice(id + " repeats " + what + ended);
     }
     rerun.changes().forEach(group -> terminal.notice(id + " repeats " + group));
     terminal.result(id);

@@ -263,7 +263,7 @@ public final class ContainerProcess {
     SupervisorStatus status = statusOnceSettled();
     if (record.exit() == null) {
       measure();
-      save(record.with(record.verdict(), withUsage(evidence(status).judge())));
+      save(record.with(record.verdict(), judge(status)));
     }
     if (!sandbox.destroy()) {
       return Optional.empty();
@@ -286,7 +286,8 @@ public final class ContainerProcess {
             last.peakMemoryBytes(),
             last.cpuMillis(),
             length(LogStream.STDOUT),
-            length(LogStream.STDERR));
+            length(LogStream.STDERR),
+            last.runMillis());
     String gap =
         status.lostOutput() ? ", and its node's disk had no room for some of its output" : "";
     return Optional.of(
@@ -334,8 +335,10 @@ public final class ContainerProcess {
         status.lostInput().orElse(ownExit(status)));
   }
 
-  private Exit withUsage(Exit exit) {
-    return new Exit(exit.cause(), exit.code(), exit.message(), usage(), null, exit.excused());
+  private Exit judge(SupervisorStatus status) throws IOException {
+    Exit exit = evidence(status).judge();
+    Usage usage = usage().withRunMillis(record.runMillis(folder.status(id), status.exitCode()));
+    return new Exit(exit.cause(), exit.code(), exit.message(), usage, null, exit.excused());
   }
 
   private Exit outOfMemory() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.Launch;
 import io.weft.api.Sizes;
+import io.weft.api.When;
 import io.weft.protocol.document.ScriptArguments;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +28,7 @@ final class Placeholders {
   private static final Pattern PLACEHOLDER = Pattern.compile("(\\$?)\\$\\{(WEFT_\\w++)}");
   private static final Pattern WHOLE_JSON_VALUE =
       Pattern.compile("(?<=[:,\\[])\"\\$\\{(WEFT_\\w++)}\"(?=[,}\\]])");
+  private static final Pattern GROUP_NAMES = Pattern.compile("[\\p{L}\\p{N}_. -]*");
 
   private final Map<String, String> variables;
   private long addedChars;
@@ -69,10 +71,7 @@ final class Placeholders {
           switch (roles.get(filled.size())) {
             case DATA -> text(argument, any -> true);
             case SHELL_SCRIPT -> argument;
-            case OTHER_SCRIPT ->
-                text(
-                    argument,
-                    name -> !name.equals(Environment.ITEM) && !launch.env().containsKey(name));
+            case OTHER_SCRIPT -> text(argument, name -> !holdsUsersText(name, launch));
           });
     }
     return filled;
@@ -102,6 +101,14 @@ final class Placeholders {
                   return Matcher.quoteReplacement(isNumber ? value : found.group());
                 });
     return fill(numbers, any -> true, StringEscapeUtils::escapeJson);
+  }
+
+  /** A master passes the failed groups in the launch, where a user could put any text too. */
+  private boolean holdsUsersText(String name, Launch launch) {
+    if (name.equals(When.FAILED_VARIABLE)) {
+      return !GROUP_NAMES.matcher(variables.getOrDefault(name, "")).matches();
+    }
+    return name.equals(Environment.ITEM) || launch.env().containsKey(name);
   }
 
   private String text(String written, Predicate<String> allowed) throws LaunchFailure {

@@ -93,4 +93,16 @@ public record ContainerRecord(
     Path draft = Files.write(file.resolveSibling(".draft"), Codec.encode(this));
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
+
+  /**
+   * How long a container has run that is now over. One that ended by itself may have done so while
+   * no NodeManager ran, so its end is when the supervisor wrote the exit code to {@code status}.
+   */
+  public long runMillis(Path status, @Nullable Long exitCode) throws IOException {
+    long endMillis =
+        verdict == null && exitCode != null
+            ? Files.getLastModifiedTime(status).toMillis()
+            : System.currentTimeMillis();
+    return Math.max(0, endMillis - startedAtMillis);
+  }
 }

@@ -17,6 +17,7 @@ import io.weft.nm.users.Account;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +50,7 @@ class ContainerRecoveryTest {
   void anExitThatHappenedMeanwhileKeepsItsCode() throws IOException {
     write("containers/c-1-2/container.json", CONTAINER);
     write("containers/c-1-2/status", "supervisor 999999999\nprocess 42\nexit 7\n");
+    Files.setLastModifiedTime(folder.resolve("containers/c-1-2/status"), FileTime.fromMillis(9000));
     write("logs/app-1.c-1-2.stdout", "bye\n");
     try (NodeStore store = NodeStore.open(folder, false)) {
       ContainerProcess container = ContainerRecovery.adoptAll(store).get(0);
@@ -65,7 +67,8 @@ class ContainerRecoveryTest {
                   null,
                   null));
       assertThat(container.finish())
-          .contains(new Exit(ExitCause.EXITED, 7, "exited with code 7", new Usage(0, 0, 0, 4, 0)));
+          .contains(
+              new Exit(ExitCause.EXITED, 7, "exited with code 7", new Usage(0, 0, 0, 4, 0, 8000)));
     }
   }
 

@@ -110,6 +110,16 @@ class PlaceholdersTest {
   }
 
   @Test
+  void aScriptGetsTheFailedGroupsButNoOtherTextUnderTheirName() throws LaunchFailure {
+    Launch script = Launch.of("python3", "-c", "print('${WEFT_FAILED}')");
+    Launch cleanUp = script.withEnv("WEFT_FAILED", "load fit-2");
+    Launch other = script.withEnv("WEFT_FAILED", "it's");
+
+    assertThat(new Placeholders(cleanUp.env()).command(cleanUp)).endsWith("print('load fit-2')");
+    assertThat(new Placeholders(other.env()).command(other)).isEqualTo(script.command());
+  }
+
+  @Test
   void aLaunchThatSwellsIsRefused() {
     Placeholders placeholders = new Placeholders(Map.of("WEFT_ITEM", "x".repeat(8000)));
 
