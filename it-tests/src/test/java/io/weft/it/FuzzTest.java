@@ -31,6 +31,7 @@ import io.weft.protocol.archive.Zips;
 import io.weft.protocol.document.Documents;
 import io.weft.protocol.document.SecretFormat;
 import io.weft.protocol.document.SpecFormat;
+import io.weft.protocol.exec.ExecFrame;
 import io.weft.protocol.logs.LogBundle;
 import io.weft.protocol.logs.LogChunk;
 import io.weft.protocol.logs.LogStream;
@@ -143,6 +144,16 @@ class FuzzTest {
         Refusal.class,
         input -> SecretFormat.read("input", input),
         "päss\r\n".getBytes(UTF_8));
+  }
+
+  @Test
+  void framesOfASession() {
+    fuzz(
+        "sessions",
+        IllegalArgumentException.class,
+        input -> ExecFrame.decode(Buffer.buffer(input)).request(),
+        "S{\"command\":[\"a\"],\"terminal\":{\"type\":\"t\",\"size\":{\"rows\":1}}}"
+            .getBytes(UTF_8));
   }
 
   @Test

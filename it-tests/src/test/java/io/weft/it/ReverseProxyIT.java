@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Needs;
+import io.weft.it.support.Page;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -62,10 +63,14 @@ class ReverseProxyIT {
           server {
             listen 127.0.0.1:%d;
             location / { proxy_pass %s; proxy_read_timeout 4s; }
+            location /api/v1/apps/upgraded/exec { proxy_pass %2$s; proxy_read_timeout 4s; %3$s }
           }
         }
         """
-            .formatted(port, direct.url()));
+            .formatted(
+                port,
+                direct.url(),
+                Page.at("docs/http-api.md").section("Behind a proxy").blocks().get(0).code()));
     weft.exec(NGINX.toString(), "-p", weft.path("") + "/", "-c", "nginx.conf", "-e", "stderr");
     proxied = new Api("http://127.0.0.1:" + port, direct.token());
     Eventually.holds(() -> proxied.get("/ping"));
@@ -125,6 +130,19 @@ class ReverseProxyIT {
             List.of("sh", "-c", "cat input | \"$@\"", "sh"), "run", "--", "sh", "-c", script);
 
     assertThat(run.exitsWith(0).out()).isEqualTo((3 << 20) + "\n");
+  }
+
+  @Test
+  void execNamesTheManualsLinesAndWorksWithThem() {
+    for (String name : List.of("plain", "upgraded")) {
+      proxied.submit("{name: " + name + ", tasks: {t: {command: [sleep, '600']}}}");
+      proxied.awaitRunning(name, 1);
+    }
+    String script = "sleep " + LONGER_THAN_THE_TIMEOUT + "; echo late";
+    Running upgraded = weft.start("exec", "upgraded", "--", "sh", "-c", script);
+
+    weft.start("exec", "plain", "--", "true").refuses(2, "proxy_set_header Upgrade");
+    assertThat(upgraded.exitsWith(0).out()).isEqualTo("late\n");
   }
 
   @Test

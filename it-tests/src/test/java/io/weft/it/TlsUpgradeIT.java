@@ -39,6 +39,7 @@ class TlsUpgradeIT {
     startDaemons();
 
     assertThat(greetThrough(gateway, "Ann")).isEqualTo("hi Ann, number 1\n");
+    weft.start("exec", "greetings", "gateway", "--", "true").refuses(1, "Weft 0.1.0 started it");
     weft.run("scale", "greetings", "0", "--service", "greeter");
     Eventually.holds(() -> assertThat(running("greeter")).isEmpty());
     weft.run("scale", "greetings", "1", "--service", "greeter");

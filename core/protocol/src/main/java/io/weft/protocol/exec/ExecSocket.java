@@ -43,7 +43,7 @@ public final class ExecSocket {
   private int unreadPongs;
 
   public ExecSocket(Vertx vertx, WebSocket socket) {
-    this(vertx, socket, () -> closeChannelOf(socket), PING_INTERVAL);
+    this(vertx, socket, PING_INTERVAL);
   }
 
   /** For a socket that hides its connection, as a router's does. {@code abort} closes that. */
@@ -51,7 +51,11 @@ public final class ExecSocket {
     this(vertx, socket, abort, PING_INTERVAL);
   }
 
-  ExecSocket(Vertx vertx, WebSocket socket, Runnable abort, Duration pingInterval) {
+  ExecSocket(Vertx vertx, WebSocket socket, Duration pingInterval) {
+    this(vertx, socket, () -> closeChannelOf(socket), pingInterval);
+  }
+
+  private ExecSocket(Vertx vertx, WebSocket socket, Runnable abort, Duration pingInterval) {
     this.socket = socket;
     this.abort = abort;
     socket

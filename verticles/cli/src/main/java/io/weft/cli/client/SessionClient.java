@@ -2,6 +2,7 @@ package io.weft.cli.client;
 
 import io.vertx.core.buffer.Buffer;
 import io.weft.api.Refusal;
+import io.weft.cli.terminal.BlockingInput;
 import io.weft.cli.terminal.RawTerminal;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.IoErrors;
@@ -107,7 +108,7 @@ public final class SessionClient {
   private void sendInput() {
     ByteBuffer bytes = ByteBuffer.allocate(ExecFrame.MAX_PAYLOAD_BYTES);
     try {
-      while (input.read(bytes.clear()) >= 0) {
+      while (BlockingInput.read(input, bytes.clear(), RawTerminal.isPresent()) > 0) {
         inputCredit.acquireUninterruptibly(bytes.position());
         byte[] payload = Arrays.copyOf(bytes.array(), bytes.position());
         socket.send(new ExecFrame(ExecFrame.Type.STDIN, Buffer.buffer(payload)));

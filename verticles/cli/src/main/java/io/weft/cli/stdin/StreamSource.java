@@ -1,6 +1,7 @@
 package io.weft.cli.stdin;
 
 import io.weft.api.Sizes;
+import io.weft.cli.terminal.BlockingInput;
 import io.weft.protocol.Blob;
 import io.weft.protocol.StdinWrite;
 import java.io.IOException;
@@ -27,8 +28,6 @@ final class StreamSource implements InputSource {
    * signal. An end is therefore held back for this long.
    */
   private static final Duration END_DELAY = Duration.ofMillis(100);
-
-  private static final Duration POLL = Duration.ofMillis(50);
 
   private final ReadableByteChannel channel;
   private final boolean isTerminal;
@@ -98,7 +97,7 @@ final class StreamSource implements InputSource {
   private void fill() {
     ByteBuffer bytes = ByteBuffer.allocate(READ_BYTES);
     try {
-      while (awaitRoom() && readSome(bytes.clear()) > 0) {
+      while (awaitRoom() && BlockingInput.read(channel, bytes.clear(), isTerminal) > 0) {
         append(bytes.flip());
       }
       LockSupport.parkNanos(END_DELAY.toNanos());
@@ -107,27 +106,6 @@ final class StreamSource implements InputSource {
       finish(e);
     } catch (InterruptedException e) {
       finish(new IOException("the command was interrupted", e));
-    }
-  }
-
-  /**
-   * The launcher script ignores SIGTTIN. So reading a terminal fails while the command is in the
-   * background, and works again after {@code fg}.
-   */
-  private int readSome(ByteBuffer bytes) throws IOException {
-    while (true) {
-      try {
-        int count = channel.read(bytes);
-        // Another program may have left the descriptor non-blocking.
-        if (count != 0) {
-          return count;
-        }
-      } catch (IOException e) {
-        if (!isTerminal || !channel.isOpen()) {
-          throw e;
-        }
-      }
-      LockSupport.parkNanos(POLL.toNanos());
     }
   }
 

@@ -39,6 +39,11 @@ public final class RawTerminal implements AutoCloseable {
     this.showsOutput = showsOutput;
   }
 
+  /** Whether standard input is a terminal. */
+  public static boolean isPresent() {
+    return Stty.hasTerminal();
+  }
+
   /** The type and the present size of the user's terminal. */
   public static ExecRequest.Terminal describe() throws IOException {
     String type = StringUtils.defaultIfEmpty(System.getenv("TERM"), "dumb");

@@ -122,8 +122,10 @@ sub linger {
 sub hang_up {
     my ( $session, $pid ) = @_;
     return if !$session->{lifeline};
+
+    # Pipes stay open, so that a last message does not end the command by SIGPIPE.
+    $session->{outlets} = {} if $session->{terminal};
     delete @{$session}{qw(terminal slave inlet)};
-    $session->{outlets} = {};
     kill $_ => -$pid for qw(HUP CONT);
     my $deadline = now() + $HANGUP_SECONDS;
     while ( now() < $deadline && !defined reap($pid) ) {
