@@ -28,6 +28,9 @@ public final class StatusCommand implements Subcommand {
   @Parameters(paramLabel = "APP", description = APP)
   String app;
 
+  @Option(names = "--all", description = "List the tasks that have succeeded in a large job too.")
+  boolean all;
+
   @Option(names = "--failed", description = "List only the tasks that have failed.")
   boolean onlyFailed;
 
@@ -50,7 +53,7 @@ public final class StatusCommand implements Subcommand {
     } else if (onlyFailed) {
       format.print(terminal, GroupSummary.failedTasks(report), JobListings::failedTasks);
     } else {
-      format.print(terminal, report, Listings::status);
+      format.print(terminal, report, shown -> Listings.status(shown, all));
     }
     return 0;
   }

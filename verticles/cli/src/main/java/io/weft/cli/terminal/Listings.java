@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.api.AppProgress;
 import io.weft.api.ContainerState;
 import io.weft.api.Durations;
+import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.protocol.report.AppReport;
@@ -21,6 +22,7 @@ import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -35,6 +37,7 @@ public final class Listings {
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss").withZone(ZoneId.systemDefault());
 
   private static final int BAR_WIDTH = 16;
+  private static final int SHORT_TABLE_ROWS = 100;
 
   private Listings() {}
 
@@ -66,7 +69,8 @@ public final class Listings {
         + app.tasks().total();
   }
 
-  public static String status(AppReport app) {
+  /** Unless {@code all} is set, a large job's containers that have succeeded are only counted. */
+  public static String status(AppReport app, boolean all) {
     String heading =
         "%s (%s) of %s%s%s%s"
             .formatted(
@@ -100,7 +104,7 @@ public final class Listings {
         + (app.figures() == null || app.figures().isEmpty()
             ? ""
             : FigureListings.of(app.figures()) + "\n\n")
-        + (rollout == null ? tasks(app) : instances(app));
+        + (rollout == null ? tasks(requireNonNull(app.containers()), all) : instances(app));
   }
 
   /** An app's failed attempts, with a line for each group and cause. */
@@ -191,7 +195,24 @@ public final class Listings {
     return table;
   }
 
-  private static Table tasks(AppReport app) {
+  /** The few tasks of a sweep that hang or have failed must not drown among the rest. */
+  static String tasks(List<ContainerReport> containers, boolean all) {
+    List<ContainerReport> shown =
+        all || containers.size() <= SHORT_TABLE_ROWS
+            ? containers
+            : containers.stream()
+                .filter(
+                    each ->
+                        each.task() == null
+                            || each.cause() != ExitCause.EXITED
+                            || !Objects.equals(each.exitCode(), 0))
+                .toList();
+    int omitted = containers.size() - shown.size();
+    return table(shown)
+        + (omitted == 0 ? "" : "\nand " + omitted + " that succeeded, which --all lists");
+  }
+
+  private static Table table(List<ContainerReport> containers) {
     Table table =
         new Table(
             "CONTAINER",
@@ -204,7 +225,7 @@ public final class Listings {
             "PEAK",
             "CODE",
             "CAUSE");
-    for (ContainerReport container : requireNonNull(app.containers())) {
+    for (ContainerReport container : containers) {
       Task task = container.task();
       long peak = container.usage().peakMemoryBytes();
       table.row(
