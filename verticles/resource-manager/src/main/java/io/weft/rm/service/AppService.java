@@ -6,6 +6,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.FileRef;
 import io.weft.api.Refusal;
 import io.weft.controller.Follower;
+import io.weft.engine.apps.ServiceChanges;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.query.Reports;
 import io.weft.engine.state.App;
@@ -33,6 +34,10 @@ import org.jspecify.annotations.Nullable;
 public final class AppService {
   /** What a deleted app held on the disk, and whose it was. */
   public record DeletedApp(StorageReport.OfApp held, String user) {}
+
+  private interface VersionChange {
+    SubmitReport decide(ServiceChanges changes, App app, long nowMillis);
+  }
 
   private final ReplicatedState state;
   private final Blobs blobs;
@@ -112,33 +117,26 @@ public final class AppService {
   }
 
   public Future<SubmitReport> rollBack(AppRequest app, @Nullable String idempotencyKey) {
-    return state.decide(
-        (engine, now) ->
-            engine.withVersions(
-                app.authorizeId(engine),
-                (changes, found) -> changes.rollBack(app.caller(), found, idempotencyKey, now)));
+    return changeVersion(
+        app, (changes, found, now) -> changes.rollBack(app.caller(), found, idempotencyKey, now));
   }
 
   /** A null {@code version} means the one whose canaries run. */
   public Future<SubmitReport> promote(
       AppRequest app, @Nullable Integer version, @Nullable String idempotencyKey) {
-    return state.decide(
-        (engine, now) ->
-            engine.withVersions(
-                app.authorizeId(engine),
-                (changes, found) ->
-                    changes.promote(app.caller(), found, version, idempotencyKey, now)));
+    return changeVersion(
+        app,
+        (changes, found, now) ->
+            changes.promote(app.caller(), found, version, idempotencyKey, now));
   }
 
   /** A null {@code service} means all of the app's services. */
   public Future<SubmitReport> restart(
       AppRequest app, @Nullable String service, @Nullable String idempotencyKey) {
-    return state.decide(
-        (engine, now) ->
-            engine.withVersions(
-                app.authorizeId(engine),
-                (changes, found) ->
-                    changes.restart(app.caller(), found, service, idempotencyKey, now)));
+    return changeVersion(
+        app,
+        (changes, found, now) ->
+            changes.restart(app.caller(), found, service, idempotencyKey, now));
   }
 
   public Future<AppReport> kill(AppRequest app) {
@@ -214,5 +212,12 @@ public final class AppService {
           precondition.accept(engine.reports());
           return engine.submit(request, now);
         });
+  }
+
+  private Future<SubmitReport> changeVersion(AppRequest app, VersionChange change) {
+    return state.decide(
+        (engine, now) ->
+            engine.withVersions(
+                app.authorizeId(engine), (changes, found) -> change.decide(changes, found, now)));
   }
 }
