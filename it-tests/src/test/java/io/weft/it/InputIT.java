@@ -132,7 +132,10 @@ class InputIT {
   @Test
   void onlyTheOwnerWritesAndARerunNeverLacksTheInput() throws IOException {
     Api api = cluster.api(cluster.awaitWhole());
-    Running idle = weft.start("run", "--name", "idle", "--", "true");
+    Running idle = weft.start("run", "--name", "idle", "--", "sleep", "1");
+    weft.write("lines", "a\nb\n");
+    Running unread = shell("weft run --name unread -- sleep 1 <lines");
+    Running unstarted = shell("weft run --name unstarted -- no-such-program <lines");
     Running run = weft.start("run", "--name", "fed", "--", "rev");
     api.awaitRunning("fed", 1);
     String app = api.get("/apps/fed").get("id").asText();
@@ -150,6 +153,11 @@ class InputIT {
         .contains("was given standard input");
     idle.exitsWith(0);
     assertThat(api.send("POST", "/apps/idle/rerun", "{}").statusCode()).isEqualTo(200);
+    unread.exitsWith(0);
+    assertThat(api.send("POST", "/apps/unread/rerun", "{}").statusCode()).isEqualTo(200);
+    unstarted.exitsWith(127);
+    assertThat(api.send("POST", "/apps/unstarted/rerun", "{}").body())
+        .contains("was given standard input");
   }
 
   @Test

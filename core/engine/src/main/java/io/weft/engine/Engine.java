@@ -174,8 +174,12 @@ public final class Engine {
     return close(admission.rerun(caller, app(id), onlyFailed, idempotencyKey, nowMillis));
   }
 
-  public Decision<AppId> offerStdin(AppId id) {
-    return close(TaskInput.offer(ledger, app(id)));
+  public Decision<AppId> offerStdin(AppId id, int attempt) {
+    return close(TaskInput.offer(ledger, app(id), attempt));
+  }
+
+  public Decision<AppId> noteUnreadStdin(AppId id, int attempt) {
+    return close(TaskInput.noteUnread(ledger, app(id), attempt));
   }
 
   public Decision<SubmitReport> scale(

@@ -15,6 +15,7 @@ import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Sizes;
+import io.weft.api.Stdin;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
 import io.weft.engine.apps.SchedulerPlugins;
@@ -78,6 +79,16 @@ class FeatureLevelsTest {
     assertThat(cluster.state().app(app).containers().live())
         .extracting(Container::node)
         .containsExactly("new", "new", "new");
+  }
+
+  @Test
+  void onlyATerminalMayKeepAJobOffAnOldNode() {
+    raise(2);
+    join("new", 2, 2);
+
+    assertThatThrownBy(() -> deployWith(Stdin.PIPE)).hasMessageContaining("every node");
+    assertThatThrownBy(() -> deployWith(Stdin.KEYBOARD)).hasMessageContaining("every node");
+    assertThat(cluster.nodeOf(cluster.master(deployWith(Stdin.TERMINAL)))).isEqualTo("new");
   }
 
   @Test
@@ -182,5 +193,10 @@ class FeatureLevelsTest {
     return AppSpec.ofServices(
         "shop",
         List.of(ServiceSpec.of("api", 1, gib(1), Launch.of("serve")).withProbation(probation)));
+  }
+
+  private AppId deployWith(Stdin kind) {
+    TaskSpec task = TaskSpec.of("t", 1, gib(1), Launch.of("cat").withStdin(kind));
+    return cluster.deploy(OWNER, AppSpec.ofTasks("job", List.of(task)), null).id();
   }
 }

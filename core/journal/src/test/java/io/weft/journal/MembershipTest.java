@@ -78,7 +78,7 @@ class MembershipTest extends RunningJournals {
               null),
           new Entry.SlotsAssigned(new AppId(1), Map.of("agent", Map.of(2, "a"))),
           new Entry.AppExtended(new AppId(1), Duration.ofHours(1), List.of("key")),
-          new Entry.StdinOffered(new AppId(1)),
+          new Entry.StdinOffered(new AppId(1), 1),
           new Entry.VolumeChanged(VOLUME),
           new Entry.VolumeChanged(
               new Volume(

@@ -2,6 +2,9 @@ package io.weft.engine.apps;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
+import io.weft.api.Container;
+import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Refusal;
 import io.weft.api.Stdin;
 import io.weft.engine.decision.Ledger;
@@ -9,38 +12,61 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.protocol.FeatureLevel;
+import java.util.IntSummaryStatistics;
 
 /**
- * Remembers which jobs had standard input. The cluster keeps none of it, so it cannot repeat them.
+ * Remembers which jobs may have read standard input. The cluster keeps none of it, so it cannot
+ * repeat them.
  */
 public final class TaskInput {
+  /** Stands for the attempt while none runs. */
+  public static final int NO_ATTEMPT = 0;
+
   private TaskInput() {}
 
-  /** Call this before the first byte is passed on. */
-  public static AppId offer(Ledger ledger, App app) {
-    if (!app.hadInput()) {
-      ledger.record(new Entry.StdinOffered(app.id()), app.id());
+  /** Whether {@link #offer} would record anything. */
+  public static boolean isNews(App app, int attempt) {
+    Entry.StdinOffered known = app.input();
+    return known == null || (known.reader() == NO_ATTEMPT && attempt != NO_ATTEMPT);
+  }
+
+  /** Call this before a byte is passed on to the attempt. */
+  public static AppId offer(Ledger ledger, App app, int attempt) {
+    if (isNews(app, attempt)) {
+      ledger.record(new Entry.StdinOffered(app.id(), attempt), app.id());
+    }
+    return app.id();
+  }
+
+  /** The attempt has read nothing, and can read no more. */
+  public static AppId noteUnread(Ledger ledger, App app, int attempt) {
+    Entry.StdinOffered known = app.input();
+    if (known != null && known.reader() == attempt) {
+      ledger.record(new Entry.StdinOffered(app.id(), NO_ATTEMPT), app.id());
     }
     return app.id();
   }
 
   /**
-   * Refuses a job that would wait for the upgrade of a node, so that {@code weft run} can submit it
-   * without its input.
+   * Refuses input while it would keep a job off an older node, so that {@code weft run} can submit
+   * the job without it. A task on a terminal cannot do without, and needs only one newer node.
    */
   static void requireNode(AppSpec spec, ClusterState state) {
-    if (spec.stdin() != null
-        && state.nodes().stream()
-                .filter(node -> !node.isLost())
-                .mapToInt(node -> node.profile().version().featureLevel())
-                .max()
-                .orElse(FeatureLevel.STDIN)
-            < FeatureLevel.STDIN) {
+    if (spec.stdin() == null) {
+      return;
+    }
+    IntSummaryStatistics levels =
+        state.nodes().stream()
+            .filter(node -> !node.isLost())
+            .mapToInt(node -> node.profile().version().featureLevel())
+            .summaryStatistics();
+    boolean isTerminal = spec.stdin() == Stdin.TERMINAL;
+    if (levels.getCount() > 0
+        && (isTerminal ? levels.getMax() : levels.getMin()) < FeatureLevel.STDIN) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
-          "'stdin' needs feature level "
-              + FeatureLevel.STDIN
-              + ", which no node has; upgrade a node first");
+          "'stdin' needs feature level %d; upgrade %s node first"
+              .formatted(FeatureLevel.STDIN, isTerminal ? "a" : "every"));
     }
   }
 
@@ -50,12 +76,28 @@ public final class TaskInput {
       throw new Refusal(
           Refusal.Kind.CONFLICT, app.id() + " needs a terminal; repeat its 'weft run -t'");
     }
-    if (app.hadInput()) {
+    if (mayNeedInput(app)) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           app.id()
               + " was given standard input, which the cluster does not keep; repeat its 'weft run' with that input");
     }
     return app.spec().withoutStdin();
+  }
+
+  /** A task that never started has not shown that it leaves piped data unread. */
+  private static boolean mayNeedInput(App app) {
+    Entry.StdinOffered input = app.input();
+    return input != null
+        && (input.reader() != NO_ATTEMPT
+            || (app.spec().stdin() == Stdin.PIPE
+                && app.containers().all().stream().noneMatch(TaskInput::isTaskThatRan)));
+  }
+
+  private static boolean isTaskThatRan(Container container) {
+    Exit exit = container.exit();
+    return container.task() != null
+        && container.pid() != null
+        && (exit == null || exit.cause() != ExitCause.LAUNCH_FAILED);
   }
 }

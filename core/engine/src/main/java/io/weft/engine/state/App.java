@@ -46,7 +46,7 @@ public final class App {
   private Entry.@Nullable AppExtended extended;
   private int attachments;
   private int featureLevel;
-  private boolean hadInput;
+  private Entry.@Nullable StdinOffered input;
   private List<String> sharedSecrets = List.of();
 
   App(AppSubmitted submitted, MasterRecovery recovery, int attachments, MemoryAccounts accounts) {
@@ -81,9 +81,9 @@ public final class App {
     return sharedSecrets;
   }
 
-  /** Whether a client has offered the app's task at least one byte of standard input. */
-  public boolean hadInput() {
-    return hadInput;
+  /** Null until a client has offered the app's task a byte of standard input. */
+  public Entry.@Nullable StdinOffered input() {
+    return input;
   }
 
   public String queue() {
@@ -267,8 +267,8 @@ public final class App {
     if (extended != null) {
       images.accept(new Image.EntryImage(extended));
     }
-    if (hadInput) {
-      images.accept(new Image.EntryImage(new Entry.StdinOffered(id())));
+    if (input != null) {
+      images.accept(new Image.EntryImage(input));
     }
     asks.all().forEach(each -> images.accept(each.image(id())));
     containers.snapshot(images);
@@ -309,8 +309,8 @@ public final class App {
     } else if (entry instanceof Entry.SecretsShared shared) {
       sharedSecrets = List.copyOf(shared.names());
       memory.measureSpec();
-    } else if (entry instanceof Entry.StdinOffered) {
-      hadInput = true;
+    } else if (entry instanceof Entry.StdinOffered offered) {
+      input = offered;
     } else if (entry instanceof Entry.MasterAttached) {
       attachments++;
     } else if (entry instanceof Entry.AppRevised change) {

@@ -104,8 +104,10 @@ public sealed interface Entry {
    */
   record AppExtended(AppId app, Duration total, List<String> keys) implements Entry, OfApp {}
 
-  /** A client has standard input for the app's task, which a rerun would lack. */
-  record StdinOffered(AppId app) implements Entry, OfApp {}
+  /**
+   * A client has standard input. {@code reader} is the first attempt that may have read it, or 0.
+   */
+  record StdinOffered(AppId app, int reader) implements Entry, OfApp {}
 
   record AppRevised(AppId app, Revisions revisions) implements Entry, OfApp {}
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppState;
 import io.weft.api.ContainerId;
+import io.weft.api.ContainerState;
 import io.weft.api.Durations;
 import io.weft.api.Refusal;
 import io.weft.cli.terminal.JobListings;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Predicate;
 
 /** Follows one app to its end, across broken connections, and shows its progress meanwhile. */
@@ -37,6 +39,7 @@ public final class AppWatch {
   private final Set<ContainerId> stuck = new HashSet<>();
   private String reference;
   private boolean quiet;
+  private boolean isProgressHidden;
   private final Set<String> explainedWaits = new HashSet<>();
   private long notWaitingAtNanos = startedAtNanos;
 
@@ -56,13 +59,33 @@ public final class AppWatch {
    * but some output is missing.
    */
   public int streamUntilEnd() throws InterruptedException {
+    return streamUntilEnd(attempt -> {});
+  }
+
+  /** As {@link #streamUntilEnd()}, and tells the listener the attempt of each task that runs. */
+  int streamUntilEnd(IntConsumer attempts) throws InterruptedException {
     LogPrinter logs = LogPrinter.attached(cluster, terminal);
     AttachedReader reader = AttachedReader.open(cluster, reference);
     try (reader) {
-      AppReport ended = follow(logs::print);
+      AppReport ended =
+          follow(
+              update -> {
+                for (ContainerReport container : update.containers()) {
+                  if (container.task() != null && container.state() == ContainerState.RUNNING) {
+                    attempts.accept(container.task().attempt());
+                  }
+                }
+                logs.print(update);
+              });
       boolean complete = logs.finish();
       return Math.max(reportEnd(ended), complete ? 0 : 1);
     }
+  }
+
+  /** Draws no progress line from now on. Later steps of the command still draw theirs. */
+  void hideProgress() {
+    isProgressHidden = true;
+    terminal.clearProgress();
   }
 
   /** Calls the listener with each update, and with an empty one while nothing happens. */
@@ -150,7 +173,9 @@ public final class AppWatch {
     Duration elapsed =
         Duration.ofNanos(System.nanoTime() - startedAtNanos).truncatedTo(ChronoUnit.SECONDS);
     String text = app.id() + " " + Listings.progress(app) + " [" + Durations.format(elapsed) + "]";
-    terminal.progress(Listings.bar(app), () -> text);
+    if (!isProgressHidden) {
+      terminal.progress(Listings.bar(app), () -> text);
+    }
     if (app.message().isEmpty()
         || app.state().isFinal()
         || (app.state() == AppState.RUNNING && app.rollout() == null && !app.waitsToStore())) {

@@ -126,12 +126,21 @@ public final class Submission {
       throws IOException, InterruptedException {
     Stdin kind = spec.stdin();
     if (kind == Stdin.TERMINAL) {
+      terminal.endProgress();
       return new TaskConsole(cluster, terminal, app).run(teardown);
     }
-    StdinSender input =
-        kind == null ? null : StdinSender.start(cluster.api(), app, kind, terminal, teardown);
-    try (input) {
-      return new AppWatch(cluster, terminal, app.toString()).streamUntilEnd();
+    AppWatch watch = new AppWatch(cluster, terminal, app.toString());
+    if (kind == null) {
+      return watch.streamUntilEnd();
+    }
+    try (StdinSender input = StdinSender.start(cluster.api(), app, kind, terminal, teardown)) {
+      return watch.streamUntilEnd(
+          attempt -> {
+            if (kind == Stdin.KEYBOARD) {
+              watch.hideProgress(); // It would be drawn over what the user types.
+            }
+            input.attemptRuns(attempt);
+          });
     }
   }
 

@@ -34,6 +34,9 @@ final class FileSource implements InputSource {
 
   @Override
   public void giveBack(long consumed) throws IOException {
-    file.position(start + consumed);
+    // Other programs may share the position, and one that has moved it must not be set back.
+    if (consumed > 0 && file.position() == start) {
+      file.position(start + consumed);
+    }
   }
 }

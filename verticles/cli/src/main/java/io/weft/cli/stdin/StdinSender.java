@@ -18,7 +18,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -43,6 +45,14 @@ public final class StdinSender implements AutoCloseable {
   /** The reply to the last write says how much the task has read, and comes as the task ends. */
   private static final long LAST_REPLY_MILLIS = 3000;
 
+  /** The longest pause while an attempt that runs says that it takes no input. */
+  private static final Duration SLOW_POLL = Duration.ofMinutes(1);
+
+  /** Failures that may be a proxy's are retried this often in a row, which takes about a minute. */
+  private static final int MAX_FAILURES = 80;
+
+  private final Semaphore news = new Semaphore(0);
+  private final AtomicInteger newestAttempt = new AtomicInteger();
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread thread = new Thread(this::run, "weft-stdin-sender");
   private final InputSource source;
@@ -52,6 +62,8 @@ public final class StdinSender implements AutoCloseable {
   private StdinReport latest = new StdinReport(1, true, 0, 0);
   private volatile long consumed;
   private int writeBytes = StdinWrite.MAX_BYTES;
+  private int maxWriteBytes = StdinWrite.MAX_BYTES;
+  private int failures;
   private long pauseMillis = FIRST_PAUSE_MILLIS;
   private boolean begun;
   private boolean lost;
@@ -101,9 +113,17 @@ public final class StdinSender implements AutoCloseable {
     return this;
   }
 
+  /** Tells the sender that an attempt runs, so that it need not ask. */
+  public void attemptRuns(int attempt) {
+    if (newestAttempt.getAndAccumulate(attempt, Math::max) < attempt) {
+      news.release();
+    }
+  }
+
   @Override
   public void close() throws IOException {
     closed.countDown();
+    news.release();
     source.stop();
     try {
       thread.join(LAST_REPLY_MILLIS);
@@ -137,9 +157,24 @@ public final class StdinSender implements AutoCloseable {
                 : StdinWrite.Next.MORE;
     if (send(new StdinWrite(latest.attempt(), latest.received(), piece.bytes(), next))) {
       pauseMillis = FIRST_PAUSE_MILLIS;
-    } else if (!closed.await(pauseMillis, TimeUnit.MILLISECONDS)) {
-      pauseMillis = Math.min(POLL.toMillis(), pauseMillis + pauseMillis / 4);
+    } else {
+      pause();
     }
+  }
+
+  private void pause() throws InterruptedException {
+    boolean isOver = !latest.open() && newestAttempt.get() <= latest.attempt();
+    if (isOver && latest.received() > 0) {
+      while (newestAttempt.get() <= latest.attempt() && closed.getCount() > 0) {
+        news.acquire();
+      }
+    } else if (!news.tryAcquire(pauseMillis, TimeUnit.MILLISECONDS)) {
+      // The end of an empty input looks like a node that is out of reach, so it is not final.
+      Duration longest = isOver && newestAttempt.get() == latest.attempt() ? SLOW_POLL : POLL;
+      pauseMillis = Math.min(longest.toMillis(), pauseMillis + pauseMillis / 4);
+      return;
+    }
+    pauseMillis = FIRST_PAUSE_MILLIS;
   }
 
   /** An empty write only waits for the task, which is how a slow task holds the input back. */
@@ -160,15 +195,30 @@ public final class StdinSender implements AutoCloseable {
     try {
       latest = task.apply(write);
     } catch (Refusal refusal) {
-      writeBytes = Math.max(MIN_WRITE_BYTES, writeBytes / 2);
-      if (refusal.kind() != Refusal.Kind.UNAVAILABLE && refusal.kind() != Refusal.Kind.THROTTLED) {
-        giveUp(IoErrors.describe(refusal));
-      }
+      noteFailure(refusal, write.data().length());
       return false;
     }
-    writeBytes = Math.min(StdinWrite.MAX_BYTES, writeBytes + MIN_WRITE_BYTES);
+    failures = 0;
+    writeBytes = Math.min(maxWriteBytes, writeBytes + MIN_WRITE_BYTES);
     consumed = latest.attempt() == write.attempt() ? Math.max(consumed, latest.consumed()) : 0;
-    return latest.open();
+    return latest.open() && !lost;
+  }
+
+  private void noteFailure(Refusal refusal, int sentBytes) {
+    writeBytes = Math.max(MIN_WRITE_BYTES, writeBytes / 2);
+    boolean isFinal =
+        switch (refusal.kind()) {
+          case UNAVAILABLE, THROTTLED -> false;
+          case TOO_LARGE -> {
+            maxWriteBytes = Math.max(MIN_WRITE_BYTES, sentBytes / 2);
+            writeBytes = maxWriteBytes;
+            yield sentBytes <= MIN_WRITE_BYTES;
+          }
+          default -> ++failures >= MAX_FAILURES;
+        };
+    if (isFinal) {
+      giveUp(IoErrors.describe(refusal));
+    }
   }
 
   private void giveUp(String reason) {

@@ -10,6 +10,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
 import io.weft.api.ContainerId;
+import io.weft.api.Refusal;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.StdinWrite;
 import io.weft.protocol.report.StdinReport;
@@ -34,6 +35,8 @@ public final class StdinPipe {
 
   private static final Pattern REPLY = Pattern.compile("(\\d{1,18}) (\\d{1,18}) (open|closed)\\n");
 
+  private static final String NO_FEEDER = "0 0 closed\n";
+
   private final NetClient client;
   private final WorkerExecutor workers;
   private final NodeFolder folder;
@@ -44,7 +47,10 @@ public final class StdinPipe {
     this.folder = folder;
   }
 
-  /** A feeder ends with its input. So a container whose feeder does not answer is not open. */
+  /**
+   * A feeder ends with its input, so a container without one is not open. The write fails if a
+   * feeder may have taken it and did not answer.
+   */
   public Future<StdinReport> write(ContainerId id, StdinWrite write) {
     Buffer request =
         Buffer.buffer(write.offset() + " " + write.data().length() + " " + write.next() + "\n")
@@ -53,8 +59,9 @@ public final class StdinPipe {
             folder.containerDir(id),
             SOCKET,
             workers,
-            address -> client.connect(address).compose(socket -> exchange(socket, request)))
-        .otherwise("")
+            address ->
+                client.connect(address).compose(socket -> exchange(socket, request).otherwise("")))
+        .otherwise(NO_FEEDER)
         .map(reply -> reportOf(write.attempt(), REPLY.matcher(reply)));
   }
 
@@ -74,12 +81,13 @@ public final class StdinPipe {
   }
 
   private static StdinReport reportOf(int attempt, Matcher reply) {
-    return reply.matches()
-        ? new StdinReport(
-            attempt,
-            reply.group(3).equals("open"),
-            Long.parseLong(reply.group(1)),
-            Long.parseLong(reply.group(2)))
-        : new StdinReport(attempt, false, 0, 0);
+    if (!reply.matches()) {
+      throw Refusal.unavailable("the task's feeder did not answer");
+    }
+    return new StdinReport(
+        attempt,
+        reply.group(3).equals("open"),
+        Long.parseLong(reply.group(1)),
+        Long.parseLong(reply.group(2)));
   }
 }

@@ -29,6 +29,21 @@ my ( $CLIENT_GONE, $CLIENT_LOST_IT, $FEEDER_DIED ) = ( 1, 2, 3 );
 # The number of the ioctl FIONREAD.
 my $FIONREAD = $^O eq 'linux' && ( POSIX::uname() )[-1] !~ /\Appc/x ? 0x541B : 0x4004_667F;
 
+# Linux's calls that can wait for a pipe, by number. The first argument of read, readv, splice, tee and
+# the epoll waits is the descriptor.
+my %CALLS_OF_MACHINE = (
+    x86_64  => { descriptor => [ 0,  19, 275, 276, 232, 281, 441 ], poll => [ 7, 271 ], select => [ 23, 270 ] },
+    aarch64 => { descriptor => [ 63, 65, 76,  77,  22,  441 ], poll => [73], select => [72] },
+);
+my %WAIT_OF_CALL;
+while ( my ( $wait, $numbers ) = each %{ $CALLS_OF_MACHINE{ ( POSIX::uname() )[-1] } // {} } ) {
+    $WAIT_OF_CALL{$_} = $wait for @{$numbers};
+}
+
+# POLLIN and POLLRDNORM.
+my $POLL_READS     = 0x41;
+my $MAX_POLL_BYTES = 1024 * 1024;
+
 # In a supervisor, the feeder's pid and the supervisor's own end of the pipe.
 my ( $feeder, $spare_inlet );
 
@@ -89,15 +104,16 @@ sub feed {
         last                             if !$has_readers;
         take_write( \%input, $listener ) if $has_caller;
         my $is_drained = fill_pipe( \%input );
-        last                                                  if $is_drained && $input{next} eq 'end';
-        return cut_off( $request, \%input, $CLIENT_LOST_IT ) if $input{next} eq 'lost';
+        last if $is_drained && $input{next} eq 'end';
+        return cut_off( $request, \%input, $CLIENT_LOST_IT )
+          if $is_drained && $input{next} eq 'lost' && waits_for_input( $request, $inlet, 1 );
         answer_write( \%input, 'open' ) if $input{caller} && ( $is_drained || now() >= $input{answer_by} );
 
         # A task that has left some of its input unread does not wait for more.
         $input{seen} = now() if $input{caller} || -e $request->{reader};
         next                 if !$is_drained   || now() < $input{seen} + $request->{grace};
         last                 if $request->{kind} eq 'keyboard' && !$input{received};
-        return cut_off( $request, \%input, $CLIENT_GONE ) if may_wait_for_input( $request, $inlet );
+        return cut_off( $request, \%input, $CLIENT_GONE ) if waits_for_input( $request, $inlet, $input{received} > 0 );
     }
     answer_write( \%input, 'closed' );
     return;
@@ -162,30 +178,61 @@ sub unread_bytes {
     return length( $input->{pending} ) + unpack 'i', $in_pipe;
 }
 
-# A task that does not need its input goes on without its client. Linux says what each thread sleeps on.
-# Where it does not, the task counts as waiting.
-sub may_wait_for_input {
-    my ( $request, $inlet ) = @_;
-    my $pipe = readlink '/proc/self/fd/' . fileno $inlet;
-    return 1 if !$pipe || !-e '/proc/self/wchan';
+# Whether a thread of the task waits for its input. Where the system does not tell, the answer is $guess.
+sub waits_for_input {
+    my ( $request, $inlet, $guess ) = @_;
+    my $pipe = readlink '/proc/self/fd/' . fileno $inlet or return $guess;
     my ($procs) = map { s{[^/]+\z}{cgroup.procs}xr } @{ $request->{attach} };
     for my $pid ( $procs ? split q{ }, text_of($procs) : numbers_in('/proc') ) {
         next if $pid == $$ || $pid == getppid;
-        my %is_input = map { $_ => 1 } grep { ( readlink("/proc/$pid/fd/$_") // q{} ) eq $pipe } numbers_in("/proc/$pid/fd");
-        return 1 if %is_input && grep { sleeps_on( "/proc/$pid/task/$_", \%is_input ) } numbers_in("/proc/$pid/task");
+        my %inputs = inputs_of( $pid, $pipe ) or next;
+        return 1 if grep { sleeps_on( "/proc/$pid/task/$_", \%inputs ) // $guess } numbers_in("/proc/$pid/task");
     }
     return 0;
 }
 
-# Whether a thread may be sleeping on one of these descriptors. A poll does not say which it watches.
+# The kind of each descriptor of a process that is the pipe, or an epoll that watches it.
+sub inputs_of {
+    my ( $pid, $pipe ) = @_;
+    my %target = map { $_ => readlink("/proc/$pid/fd/$_") // q{} } numbers_in("/proc/$pid/fd");
+    my %inputs = map { $_ => 'pipe' } grep { $target{$_} eq $pipe } keys %target or return;
+    for my $epoll ( grep { $target{$_} =~ /\Aanon_inode:.eventpoll/x } keys %target ) {
+        $inputs{$epoll} = 'epoll' if grep { $inputs{$_} } text_of("/proc/$pid/fdinfo/$epoll") =~ /^tfd:\s*(\d+)/gmx;
+    }
+    return %inputs;
+}
+
+# Whether a thread sleeps on one of these descriptors, or undef if that cannot be told.
 sub sleeps_on {
-    my ( $thread, $is_input ) = @_;
-    my $place = text_of("$thread/wchan");
-    return 1 if $place =~ /poll|select/x;
-    return 0 if $place && $place !~ /pipe/x;
-    my $call = text_of("$thread/syscall");
-    my ($descriptor) = $call =~ /\A\d+[ ]0x([[:xdigit:]]{1,8})[ ]/x;
-    return defined $descriptor ? $is_input->{ hex $descriptor } : $place && $call eq q{};
+    my ( $thread, $inputs ) = @_;
+    my ( $number, @arguments ) = split q{ }, %WAIT_OF_CALL ? text_of("$thread/syscall") : q{};
+    if ( !defined $number ) {
+        my $place = text_of("$thread/wchan");
+        return scalar grep { $_ eq 'epoll' } values %{$inputs} if $place =~ /ep_poll|epoll/x;
+        return $place && $place !~ /pipe_(?:read|wait)|poll|select/x ? 0 : undef;
+    }
+    my $wait = $WAIT_OF_CALL{$number} or return 0;
+    no warnings 'portable';    ## no critic (ProhibitNoWarnings)
+    my ( $one, $two ) = map { hex } @arguments;
+    return exists $inputs->{$one} if $wait eq 'descriptor';
+    if ( $wait eq 'select' ) {
+        my $bits = memory_of( $thread, $two, $two && ( $one + 7 ) >> 3 ) // return;
+        return scalar grep { $_ < $one && vec $bits, $_, 1 } keys %{$inputs};
+    }
+    my $polled = memory_of( $thread, $one, 8 * $two ) // return;
+    return scalar grep { $inputs->{ unpack 'i', $_ } && unpack( 'x4 s', $_ ) & $POLL_READS } unpack '(a8)*', $polled;
+}
+
+# The descriptors of a poll or a select are only in the caller's memory.
+sub memory_of {
+    my ( $thread, $address, $length ) = @_;
+    return q{} if !$length;
+    return     if $length > $MAX_POLL_BYTES;
+    open my $memory, '<:raw', "$thread/mem" or return;
+    my $bytes = q{};
+    sysread $memory, $bytes, $length if sysseek $memory, $address, 0;
+    close $memory;
+    return length $bytes == $length ? $bytes : undef;
 }
 
 sub numbers_in {

@@ -25,6 +25,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real task's input, through {@code stdin.pl}. */
 class StdinPipeTest {
@@ -113,13 +115,45 @@ class StdinPipeTest {
 
   @Test
   void aTaskGoesOnWithoutItsClientUntilItWaitsForInput() throws IOException {
-    Assumptions.assumeTrue(Files.exists(Path.of("/proc/self/wchan")), "needs Linux's wchan");
+    Assumptions.assumeTrue(Files.isWritable(Path.of("/proc/1/mem")), "needs root on Linux");
     start(Stdin.PIPE, "echo $(sleep 2.5; echo worked); " + COPY);
 
     Files.delete(root.resolve("reader"));
 
     assertThat(output()).isEqualTo("worked\n");
     assertThat(status().lostInput()).isPresent();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "select.select([f], [], [], 2)",
+        "p = select.poll(); p.register(f); p.poll(2000)",
+        "p = select.epoll(); p.register(f); p.poll(2)"
+      })
+  void onlyAWaitThatIncludesTheInputStopsATask(String wait) throws IOException {
+    Assumptions.assumeTrue(Files.isWritable(Path.of("/proc/1/mem")), "needs root on Linux");
+    start(
+        Stdin.PIPE,
+        "python3 -uc 'import os, select\nfor f in os.pipe()[0], 0, 0: %s; print(f > 0)'"
+            .formatted(wait));
+
+    Files.delete(root.resolve("reader"));
+
+    assertThat(output()).isEqualTo("True\n");
+    assertThat(status().lostInput()).isPresent();
+  }
+
+  @Test
+  void aTaskThatNeverReadsOutlastsALostInput() throws IOException {
+    Assumptions.assumeTrue(Files.isWritable(Path.of("/proc/1/mem")), "needs root on Linux");
+    start(Stdin.PIPE, "sleep 1.5; echo worked");
+
+    write(0, "", Next.LOST);
+    Files.delete(root.resolve("reader"));
+
+    assertThat(output()).isEqualTo("worked\n");
+    assertThat(status().lostInput()).isEmpty();
   }
 
   @Test

@@ -7,8 +7,10 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.weft.api.AppId;
+import io.weft.api.Container;
 import io.weft.api.ContainerState;
 import io.weft.api.Refusal;
+import io.weft.engine.apps.TaskInput;
 import io.weft.engine.query.ContainerLocation;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
@@ -16,13 +18,19 @@ import io.weft.protocol.Codec;
 import io.weft.protocol.StdinWrite;
 import io.weft.protocol.report.StdinReport;
 import io.weft.rm.state.ReplicatedState;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Passes standard input on to the node of an app's only task, and keeps none of it. */
 public final class StdinService {
-  /** The attempt that runs, and where. The location is null while none runs. */
+  /**
+   * The attempt that runs, and where. The location is null while none runs.
+   *
+   * @param reader the attempt that the write reaches, if any
+   * @param isNews whether the journal must learn of the write first
+   */
   private record Target(
-      AppId app, boolean hadInput, int attempt, @Nullable ContainerLocation location) {}
+      AppId app, int attempt, @Nullable ContainerLocation location, int reader, boolean isNews) {}
 
   private final ReplicatedState state;
   private final NodeClient nodes;
@@ -37,37 +45,56 @@ public final class StdinService {
    */
   public Future<StdinReport> write(AppRequest app, StdinWrite write) {
     return state
-        .read(reports -> locate(reports.state(), app, write.attempt()))
+        .read(reports -> locate(reports.state(), app, write))
         .compose(
             target ->
-                target.hadInput() || write.data().length() == 0
-                    ? Future.succeededFuture(target)
-                    : state.decide((engine, now) -> engine.offerStdin(target.app())).map(target))
+                target.isNews()
+                    ? state
+                        .decide((engine, now) -> engine.offerStdin(target.app(), target.reader()))
+                        .map(target)
+                    : Future.succeededFuture(target))
         .compose(
             target ->
                 target.location() == null || target.attempt() != write.attempt()
                     ? Future.succeededFuture(
                         new StdinReport(target.attempt(), target.location() != null, 0, 0))
-                    : toNode(target.location(), write));
+                    : toNode(target.location(), write)
+                        .compose(report -> noteUnread(target, report)));
   }
 
-  private static Target locate(ClusterState state, AppRequest request, int attempt) {
+  /**
+   * A report of no bytes may come from a node whose feeder has ended. That proves nothing if an
+   * earlier write has reached the feeder.
+   */
+  private Future<StdinReport> noteUnread(Target target, StdinReport report) {
+    return !report.open() && report.consumed() == 0 && (report.received() > 0 || target.isNews())
+        ? state
+            .decide((engine, now) -> engine.noteUnreadStdin(target.app(), target.attempt()))
+            .map(report)
+        : Future.succeededFuture(report);
+  }
+
+  private static Target locate(ClusterState state, AppRequest request, StdinWrite write) {
     App app = request.authorize(state);
     if (app.spec().stdin() == null) {
       throw new Refusal(
           Refusal.Kind.CONFLICT, app.id() + " takes no input, since its spec has no 'stdin'");
     }
-    return app.containers().liveTasks().stream()
-        .filter(task -> task.state() == ContainerState.RUNNING)
-        .findFirst()
-        .map(
-            task ->
-                new Target(
-                    app.id(),
-                    app.hadInput(),
-                    requireNonNull(task.task()).attempt(),
-                    ContainerLocation.of(task, state).orElse(null)))
-        .orElseGet(() -> new Target(app.id(), app.hadInput(), attempt, null));
+    Optional<Container> running =
+        app.containers().liveTasks().stream()
+            .filter(task -> task.state() == ContainerState.RUNNING)
+            .findFirst();
+    int attempt =
+        running.map(task -> requireNonNull(task.task()).attempt()).orElse(write.attempt());
+    ContainerLocation location =
+        running.flatMap(task -> ContainerLocation.of(task, state)).orElse(null);
+    int reader = location != null && attempt == write.attempt() ? attempt : TaskInput.NO_ATTEMPT;
+    return new Target(
+        app.id(),
+        attempt,
+        location,
+        reader,
+        write.data().length() > 0 && TaskInput.isNews(app, reader));
   }
 
   private Future<StdinReport> toNode(ContainerLocation location, StdinWrite write) {
