@@ -105,8 +105,7 @@ sub feed {
         take_write( \%input, $listener ) if $has_caller;
         my $is_drained = fill_pipe( \%input );
         last if $is_drained && $input{next} eq 'end';
-        return cut_off( $request, \%input, $CLIENT_LOST_IT )
-          if $is_drained && $input{next} eq 'lost' && waits_for_input( $request, $inlet, 1 );
+        return cut_off( $request, \%input, $CLIENT_LOST_IT ) if waits_for_lost_input( $request, \%input );
         answer_write( \%input, 'open' ) if $input{caller} && ( $is_drained || now() >= $input{answer_by} );
 
         # A task that has left some of its input unread does not wait for more.
@@ -176,6 +175,11 @@ sub unread_bytes {
     my $in_pipe = pack 'i', 0;
     ioctl $input->{inlet}, $FIONREAD, $in_pipe or die "cannot measure a pipe: $!\n";
     return length( $input->{pending} ) + unpack 'i', $in_pipe;
+}
+
+sub waits_for_lost_input {
+    my ( $request, $input ) = @_;
+    return $input->{next} eq 'lost' && !unread_bytes($input) && waits_for_input( $request, $input->{inlet}, 1 );
 }
 
 # Whether a thread of the task waits for its input. Where the system does not tell, the answer is $guess.
