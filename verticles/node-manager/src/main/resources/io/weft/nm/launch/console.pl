@@ -75,6 +75,13 @@ sub attach_console {
     return end_session( $session, error => $session->{error} // 'the container has ended' );
 }
 
+# The container lasts until its console's session has passed on the last output. No other session holds it up.
+sub await_console {
+    my ($container) = @_;
+    my ($session)   = text_of( $container->{status} ) =~ /^feeder[ ](\d+)$/mx or return;
+    return waitpid $session, 0;
+}
+
 # The supervisor notes the exit just after it has told the sessions.
 sub noted_exit {
     my ($container) = @_;

@@ -113,6 +113,9 @@ sub serve_command {
     if ( !@{ $request->{arg} } && defined $request->{term} ) {
         return attach_console( $container, $request, new_session( $connection, $rest, $lifeline ) );
     }
+
+    # The watchdog kills the supervisor's process group, and this process must then still kill its command.
+    POSIX::setpgid( 0, 0 );
     adopt_orphans();
     return @{ $request->{arg} }
       ? run_session( $container, $request, $connection, $rest, $lifeline )

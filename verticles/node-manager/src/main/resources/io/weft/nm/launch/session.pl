@@ -26,6 +26,9 @@ my $TICK_SECONDS = 0.1;
 # How long the command's children may still print after its exit, as a "tee" at its end does.
 my $LINGER_SECONDS = 1;
 
+# For this much of their output, the time for which a slow client holds them up does not count.
+my $LINGER_BYTES = 1024 * 1024;
+
 # How long a command whose client has left may answer SIGHUP, before it is killed.
 my $HANGUP_SECONDS = 1;
 
@@ -67,6 +70,7 @@ sub new_session {
         input      => q{},              # for the inlet, which leads to the command
         outlets    => {},               # the command's open outputs, by their names
         chunks     => [],               # output that waits for credit
+        printed    => 0,                # how much has been read from the outlets
         credit     => 0,                # how much more output the client takes
         owed       => $WINDOW_BYTES,    # credit that the client has yet to be given
     };
@@ -106,14 +110,15 @@ sub reap {
     return;
 }
 
-# The time for which a slow client holds the output up does not count.
+# This cuts nothing that the command itself has written, since "drain" empties the pipes afterwards.
 sub linger {
     my ($session) = @_;
     my $seconds = $session->{terminal} ? 0 : $LINGER_SECONDS;
+    my $enough  = $session->{printed} + $LINGER_BYTES;
     while ( $seconds > 0 && %{ $session->{outlets} } && is_wanted($session) ) {
         my ( $began, $held ) = ( now(), scalar @{ $session->{chunks} } );
         relay( $session, $TICK_SECONDS );
-        $seconds -= now() - $began if !$held;
+        $seconds -= now() - $began if !$held || $session->{printed} > $enough;
     }
     return;
 }
@@ -123,13 +128,16 @@ sub hang_up {
     my ( $session, $pid ) = @_;
     return if !$session->{lifeline};
 
-    # Pipes stay open, so that a last message does not end the command by SIGPIPE.
-    $session->{outlets} = {} if $session->{terminal};
-    delete @{$session}{qw(terminal slave inlet)};
+    # Pipes stay open. Otherwise a last message would end the command by SIGPIPE, and an input that was
+    # cut off would look complete.
+    if ( $session->{terminal} ) {
+        $session->{outlets} = {};
+        delete @{$session}{qw(terminal slave inlet)};
+    }
     kill $_ => -$pid for qw(HUP CONT);
     my $deadline = now() + $HANGUP_SECONDS;
-    while ( now() < $deadline && !defined reap($pid) ) {
-        last if readable( $TICK_SECONDS, $session->{lifeline} );
+    while ( now() < $deadline && ( my $ended = waitpid -1, POSIX::WNOHANG ) >= 0 ) {
+        last if !$ended && readable( $TICK_SECONDS, $session->{lifeline} );
     }
     return;
 }
@@ -199,6 +207,9 @@ sub take_frames {
 sub take_frame {
     my ( $session, $type, $payload ) = @_;
     $session->{credit} += unpack 'N', $payload if $type eq $FRAME{credit};
+
+    # Input has been dropped, so its end must not reach the command.
+    return if $session->{error};
     $session->{input_ended} = 1 if $type eq $FRAME{stdin_end};
     if ( $type eq $FRAME{resize} && $session->{terminal} ) {
         resize_terminal( $session->{terminal}, unpack 'n n', $payload );
@@ -207,7 +218,7 @@ sub take_frame {
         $session->{input} .= $payload;
     }
     if ( length $session->{input} > $WINDOW_BYTES ) {
-        @{$session}{qw(error input input_ended)} = ( 'the client sent more input than it had credit for', q{}, 1 );
+        @{$session}{qw(error input)} = ( 'the client sent more input than it had credit for', q{} );
     }
     return;
 }
@@ -265,6 +276,7 @@ sub read_chunk {
     my $bytes;
     my $count = sysread $session->{outlets}{$name}, $bytes, $CHUNK_BYTES;
     push @{ $session->{chunks} }, { name => $name, bytes => $bytes } if $count;
+    $session->{printed} += $count // 0;
     delete $session->{outlets}{$name} if !$count && !must_wait($count);
     return $count;
 }

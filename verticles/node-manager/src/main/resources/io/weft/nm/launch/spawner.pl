@@ -125,9 +125,7 @@ sub supervise {
     note( exit   => $code );
     stop_sentinel( $sentinel, sentinel_seconds( $code, now() - $began, getppid != $spawner ) );
     note( settled => 1 );
-
-    # The container lasts until its console's session has passed on the last output.
-    1 while $request->{console} && wait > 0;
+    await_console($request) if $request->{console};
     return;
 }
 
@@ -307,7 +305,7 @@ sub exec_as_task {
 # The watchdog, which kills the container when its lease ends. Each SIGTERM renews the lease.
 sub watch {
     my ($request) = @_;
-    close STDOUT;
+    open STDOUT, '>', '/dev/null' or die "cannot write /dev/null: $!\n";
     my $end = $request->{lease_end};
     local $SIG{TERM} = sub { $end = now() + $request->{lease} };
     block( grep { $_ != POSIX::SIGTERM } @STOP_NUMBERS );

@@ -2,14 +2,19 @@ package io.weft.nm.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.WebSocketClient;
+import io.weft.agent.Leases;
 import io.weft.api.ContainerId;
+import io.weft.api.Stdin;
 import io.weft.nm.store.NodeFolder;
+import io.weft.nm.users.Account;
+import io.weft.protocol.Blob;
 import io.weft.protocol.exec.ExecFrame;
 import io.weft.protocol.exec.ExecFrame.Type;
 import io.weft.protocol.exec.ExecRequest;
@@ -18,6 +23,7 @@ import io.weft.protocol.exec.TerminalSize;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -46,30 +52,45 @@ class ExecSessionTest {
   private NodeFolder folder;
   private Spawner spawner;
   private CompletableFuture<Void> supervised;
+  private HttpServer server;
   private ExecSocket client;
+  private Account account;
+  private Leases.Lease lease;
+  private Spawner.Feed feed;
+  @TempDir Path root;
+
+  private record FixedLease(Duration length, Duration remaining) implements Leases.Lease {}
 
   @BeforeEach
-  void connect(@TempDir Path root) throws IOException {
+  void install() throws IOException {
     folder = NodeFolder.create(root, false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
     spawner.install();
+  }
+
+  private void launch() throws IOException {
     Spawner.Program program =
         new Spawner.Program(
             List.of("sleep", "600"),
-            Map.of("PATH", System.getenv("PATH"), "OWN", "väl ue"),
-            null,
-            null,
-            Spawner.Exec.WITHOUT_CHECK);
+            Map.of("PATH", System.getenv("PATH"), "OWN", "väl ue", "SECRET", "s3cret"),
+            account,
+            lease,
+            new Spawner.Exec(List.of(), List.of("s3cret"), false));
     Spawner.Streams streams =
-        new Spawner.Streams(Path.of("/dev/null"), root.resolve("out"), root.resolve("err"));
+        new Spawner.Streams(
+            Path.of("/dev/null"),
+            new Blob(new byte[0]),
+            feed,
+            root.resolve("out"),
+            root.resolve("err"));
     supervised = spawner.spawn(ID, program, streams, List.of());
     ContainerExec exec =
         new ContainerExec(
             vertx.createNetClient(),
             vertx.createSharedWorkerExecutor("test"),
             folder.containerDir(ID));
-    HttpServer server =
+    server =
         vertx
             .createHttpServer(ExecSocket.limit(new HttpServerOptions()))
             .webSocketHandshakeHandler(
@@ -83,21 +104,24 @@ class ExecSessionTest {
                                         socket -> session.serve(new ExecSocket(vertx, socket)))))
             .listen(0, "127.0.0.1")
             .await();
-    client =
-        new ExecSocket(vertx, webSockets.connect(server.actualPort(), "127.0.0.1", "/").await());
-    client.onFrame(frames::add);
+  }
+
+  private ExecSocket connect() {
+    return new ExecSocket(vertx, webSockets.connect(server.actualPort(), "127.0.0.1", "/").await());
   }
 
   @AfterEach
   void end() throws IOException {
-    endContainer();
-    assertThat(SupervisorStatus.read(folder.status(ID)).errors()).isEmpty();
+    if (supervised != null) {
+      endContainer();
+      assertThat(SupervisorStatus.read(folder.status(ID)).errors()).isEmpty();
+    }
     spawner.close();
     vertx.close().await();
   }
 
   @Test
-  void theStreamsStayApartAndTheCommandHasTheContainersVariablesAndFolder() {
+  void theStreamsStayApartAndTheCommandHasTheContainersVariablesAndFolder() throws IOException {
     start("cat; echo \"$OWN\" >&2; pwd >&2; exit 7", null, PLENTY);
     type("a\r\n\0b");
     client.send(new ExecFrame(Type.STDIN_END, Buffer.buffer()));
@@ -109,7 +133,8 @@ class ExecSessionTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void outputThatOutlastsItsCommandWaitsForCreditAndComesBeforeTheCode(boolean onTerminal) {
+  void outputThatOutlastsItsCommandWaitsForCreditAndComesBeforeTheCode(boolean onTerminal)
+      throws IOException {
     start("echo $$ > new; mv new pid; printf %3000s end", onTerminal ? XTERM : null, 10);
     awaitGone(pidIn("pid"));
     await().atMost(TIMEOUT).until(() -> text(Type.STDOUT).length() >= 10);
@@ -123,7 +148,7 @@ class ExecSessionTest {
   }
 
   @Test
-  void aChildMayPrintJustAfterTheExitAndThenEvenOneInANewSessionIsKilled() {
+  void aChildMayPrintJustAfterTheExitAndThenEvenOneInANewSessionIsKilled() throws IOException {
     start(
         "setsid sleep 600 & echo $! > pid; (while kill -0 $$; do :; done 2>&-; echo late) &",
         null,
@@ -135,7 +160,7 @@ class ExecSessionTest {
   }
 
   @Test
-  void aClientThatLeavesBehindUnreadInputHangsUpAndThenKills() {
+  void aClientThatLeavesBehindUnreadInputHangsUpAndThenKills() throws IOException {
     start(
         "trap '> hung-up' HUP; echo $$ > new; mv new pid; while :; do sleep 600; done",
         null,
@@ -150,7 +175,7 @@ class ExecSessionTest {
   }
 
   @Test
-  void inputBeyondItsCreditEndsTheSession() {
+  void inputBeyondItsCreditEndsTheSession() throws IOException {
     start("exec sleep 600", null, PLENTY);
     fill(40);
 
@@ -172,7 +197,7 @@ class ExecSessionTest {
   }
 
   @Test
-  void aTerminalHasItsTypeAndSizeAndPassesOnAResizeAndCtrlC() {
+  void aTerminalHasItsTypeAndSizeAndPassesOnAResizeAndCtrlC() throws IOException {
     start(
         "trap 'stty size' WINCH; echo $TERM $(stty size </dev/tty); while :; do sleep 0.05; done",
         XTERM,
@@ -187,7 +212,7 @@ class ExecSessionTest {
   }
 
   @Test
-  void theEndOfATerminalsInputReachesItsReaderAlsoInMidLine() {
+  void theEndOfATerminalsInputReachesItsReaderAlsoInMidLine() throws IOException {
     start("echo count=$(wc -c)", XTERM, PLENTY);
     type("12345");
     client.send(new ExecFrame(Type.STDIN_END, Buffer.buffer()));
@@ -196,7 +221,106 @@ class ExecSessionTest {
     assertThat(text(Type.STDOUT)).endsWith("count=5\r\n");
   }
 
-  private void start(String script, ExecRequest.Terminal terminal, int credit) {
+  @Test
+  void anInputThatIsCutOffNeverLooksComplete() throws IOException {
+    start("trap '' HUP; echo $$ > new; mv new pid; cat; > complete", null, PLENTY);
+    long command = pidIn("pid");
+
+    client.abort();
+
+    awaitGone(command);
+    assertThat(folder.workDir(ID).resolve("complete")).doesNotExist();
+  }
+
+  @Test
+  void aChildHasTheSecondAfterAHangUpAlsoWhenItsParentHasEnded() throws IOException {
+    start(
+        """
+        (trap 'while kill -0 $$; do :; done; sleep 0.2; > saved; exit' HUP
+         echo $PPID > new; mv new session; while :; do sleep 0.05; done) & wait""",
+        null,
+        PLENTY);
+    long session = pidIn("session");
+
+    client.abort();
+
+    awaitGone(session);
+    assertThat(folder.workDir(ID).resolve("saved")).exists();
+  }
+
+  @Test
+  void aSlowReaderDoesNotKeepAChildPrintingAndGetsAllOfTheCommandsOwnOutput() throws IOException {
+    start("yes >&2 & echo $! > new; mv new pid; printf %3000s end", null, 0);
+    long child = pidIn("pid");
+    client.send(ExecFrame.credit(4 << 20));
+
+    awaitGone(child);
+
+    client.send(ExecFrame.credit(PLENTY));
+    assertThat(exitCode()).isZero();
+    assertThat(text(Type.STDOUT)).hasSize(3000).endsWith("end");
+  }
+
+  @Test
+  void aClientThatDoesNotReadDoesNotKeepATaskOnATerminalAlive() throws IOException {
+    feed = new Spawner.Feed(Stdin.TERMINAL, root, TIMEOUT);
+    start("echo unread; echo $$ > new; mv new pid; exec sleep 600", null, 0);
+    pidIn("pid");
+    ExecSocket console = connect();
+    console.onFrame(
+        frame -> {
+          if (frame.type() == Type.EXIT) {
+            console.abort();
+          }
+        });
+    console.send(ExecFrame.start(new ExecRequest(List.of(), XTERM)));
+    await()
+        .atMost(TIMEOUT)
+        .until(() -> SupervisorStatus.read(folder.status(ID)).feederPid() != null);
+
+    endContainer();
+
+    client.send(ExecFrame.credit(PLENTY));
+    await().atMost(TIMEOUT).until(() -> text(Type.STDOUT).equals("unread\n"));
+  }
+
+  @Test
+  void aLapsedLeaseKillsTheCommandAlsoWithoutCgroups() throws IOException {
+    lease = new FixedLease(Duration.ofMillis(1), Duration.ofHours(1));
+    start("trap '' HUP; echo $$ > new; mv new pid; exec sleep 600", null, PLENTY);
+    long command = pidIn("pid");
+
+    // This renews the lease, for its length of a millisecond.
+    ProcessHandle.of(SupervisorStatus.read(folder.status(ID)).watchdogPid())
+        .orElseThrow()
+        .destroy();
+
+    awaitGone(command);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theCommandHasTheContainersUserAndSecretAndOnlyItsOwnStreams(boolean onTerminal)
+      throws IOException {
+    assumeTrue(System.getProperty("user.name").equals("root"), "needs root");
+    account = new Account("guest", 54321, 54322, List.of(54322, 54323));
+    for (Path dir = folder.workDir(ID); dir.startsWith(root); dir = dir.getParent()) {
+      Files.setPosixFilePermissions(dir, PosixFilePermissions.fromString("rwx--x--x"));
+    }
+
+    start(
+        "id -u; id -ru; id -G; stat -Lc %u /dev/stdin; echo $SECRET; ls -1 /proc/$$/fd; exit",
+        onTerminal ? XTERM : null, PLENTY);
+
+    assertThat(exitCode()).isZero();
+    assertThat(text(Type.STDOUT).lines())
+        .containsExactly("54321", "54321", "54322 54323", "54321", "s3cret", "0", "1", "2");
+  }
+
+  private void start(String script, ExecRequest.Terminal terminal, int credit) throws IOException {
+    launch();
+    client = connect();
+    client.onFrame(frames::add);
     client.send(ExecFrame.start(new ExecRequest(List.of("sh", "-c", script), terminal)));
     client.send(ExecFrame.credit(credit));
   }
