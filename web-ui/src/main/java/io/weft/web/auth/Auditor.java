@@ -40,7 +40,9 @@ public final class Auditor {
 
   /** Errors that are ordinary answers, and do not count as refusals. */
   private static final Pattern NO_REFUSAL =
-      Pattern.compile("GET /ready 503|GET /api/v1/uploads/\\w+ 404|GET /favicon.ico 401");
+      Pattern.compile(
+          "GET /ready 503|GET /api/v1/uploads/\\w+ 404|GET /favicon.ico 401"
+              + "|GET /api/v1/apps/[^/]+/exec 503");
 
   private final AddressRateLimiter tokenless =
       new AddressRateLimiter(TOKENLESS_PER_SECOND, TOKENLESS_BURST);
@@ -83,7 +85,7 @@ public final class Auditor {
             && !path.startsWith("/api/v1/cluster/backup");
     if (exchange.isRelayed()
         || (refused
-            ? NO_REFUSAL.matcher(request.method() + " " + path + " " + status).matches()
+            ? isOrdinaryError(request.method(), path, status)
             : reads || isRoutine(path, exchange))) {
       return;
     }
@@ -94,6 +96,10 @@ public final class Auditor {
       return;
     }
     write(exchange, from);
+  }
+
+  static boolean isOrdinaryError(HttpMethod method, String path, int status) {
+    return NO_REFUSAL.matcher(method + " " + path + " " + status).matches();
   }
 
   private void write(Exchange exchange, String from) {
