@@ -17,8 +17,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 
 /**
@@ -35,7 +33,7 @@ public final class SessionClient {
   private static final int TERMINAL_WINDOW_BYTES = 128 << 10;
 
   /** The credit that was given bounds this queue. */
-  private final BlockingQueue<ExecFrame> received = new LinkedBlockingQueue<>();
+  private final FrameQueue received = new FrameQueue();
 
   private final Semaphore inputCredit = new Semaphore(0);
   private final FileChannel input = new FileInputStream(FileDescriptor.in).getChannel();
