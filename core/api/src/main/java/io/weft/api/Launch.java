@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param serving the ports and checks of a container that serves requests, or null. A verticle must
  *     have them.
  * @param taskFiles the files that the task gets from other tasks and leaves for them
- * @param secrets the names of those variables whose values are never shown
+ * @param secrets the names of those variables whose values reports hide
  * @param nodeServices the names of the node services that the node must have, each with its payload
  * @param storedSecrets by variable, the name of the stored secret whose value the variable gets as
  *     the container starts
@@ -204,7 +204,7 @@ public record Launch(
   }
 
   /**
-   * Returns a copy with these environment variables added as secrets, whose values are never shown.
+   * Returns a copy with these environment variables added as secrets, whose values reports hide.
    */
   public Launch withSecrets(Map<String, String> values) {
     Map<String, String> merged = new TreeMap<>(env);

@@ -33,7 +33,7 @@ public final class FileOptions {
   @Option(
       names = "--secret",
       paramLabel = "NAME[=VALUE]",
-      description = "A variable that is never shown. Without a value, it has that of your own.")
+      description = "A variable that reports hide. Without a value, it has that of your own.")
   List<String> secrets = new ArrayList<>();
 
   @Option(
