@@ -5,6 +5,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http2.Http2FrameCodec;
+import io.weft.protocol.transport.Channels;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,7 +121,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
 
   void abort() {
     connections.remove(this);
-    Sockets.abort(channel);
+    Channels.abort(channel);
   }
 
   void expire(long now) {

@@ -6,6 +6,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2StreamChannel;
+import io.weft.protocol.transport.Channels;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -88,11 +89,11 @@ final class Flow {
   /** Gives up on the sink. A stream's reset would only queue up behind a full connection. */
   void abort() {
     if (!(sink instanceof Http2StreamChannel)) {
-      Sockets.abort(sink);
+      Channels.abort(sink);
     } else if (Sockets.isDrained(sink.parent())) {
       sink.close();
     } else {
-      Sockets.abort(sink.parent());
+      Channels.abort(sink.parent());
     }
   }
 

@@ -4,6 +4,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Settings;
+import io.weft.protocol.transport.Channels;
 
 /** What HTTP/2 connections to clients and to instances have in common. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failure closes the connection, which is noticed.
@@ -26,7 +27,7 @@ final class Http2Connections {
   static void onError(ChannelHandlerContext context, Throwable cause) {
     if (Http2CodecUtil.getEmbeddedHttp2Exception(cause) == null) {
       Sockets.logIfUnexpected(cause);
-      Sockets.abort(context.channel());
+      Channels.abort(context.channel());
     }
   }
 }

@@ -14,6 +14,7 @@ import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
 import io.netty.util.concurrent.ScheduledFuture;
+import io.weft.protocol.transport.Channels;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -152,7 +153,7 @@ final class Http2Pool {
           context
               .executor()
               .schedule(
-                  () -> Sockets.abort(channel), Sockets.CONNECT_MILLIS, TimeUnit.MILLISECONDS);
+                  () -> Channels.abort(channel), Sockets.CONNECT_MILLIS, TimeUnit.MILLISECONDS);
       ready.addListener(done -> deadline.cancel(false));
     }
 

@@ -8,7 +8,6 @@ import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
-import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelOutboundBuffer;
@@ -112,15 +111,6 @@ final class Sockets {
   static boolean isDrained(Channel socket) {
     ChannelOutboundBuffer unsent = socket.unsafe().outboundBuffer();
     return unsent != null && unsent.isEmpty();
-  }
-
-  /** Closes a socket without waiting for TLS or HTTP/2 to take their leave. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if it failed.
-  static void abort(Channel socket) {
-    ChannelHandlerContext first = socket.pipeline().firstContext();
-    if (first != null) {
-      first.close();
-    }
   }
 
   /** Logs a fault of the proxy's own. What peers and networks cause is not worth a line. */

@@ -11,6 +11,7 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
+import io.weft.protocol.transport.Channels;
 
 /**
  * Carries bytes both ways between a client and an instance, for TCP and for WebSockets. The end of
@@ -61,7 +62,7 @@ final class Tunnel implements Transfer {
     if ((clientEnd.inputEnded || instanceEnd.inputEnded)
         && now - lastRead > connection.connections().limits().reply().toNanos()) {
       connection.abort();
-      Sockets.abort(instanceEnd.channel);
+      Channels.abort(instanceEnd.channel);
     }
   }
 
@@ -108,7 +109,7 @@ final class Tunnel implements Transfer {
         flow.afterWrites(() -> shutDownOutput(peer));
       }
       if (inputEnded && ((DuplexChannel) channel).isOutputShutdown()) {
-        Sockets.abort(channel);
+        Channels.abort(channel);
       }
     }
 
@@ -121,7 +122,7 @@ final class Tunnel implements Transfer {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
       Sockets.logIfUnexpected(cause);
-      Sockets.abort(channel);
+      Channels.abort(channel);
     }
   }
 }

@@ -1,13 +1,12 @@
 package io.weft.web.http;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.channel.Channel;
 import io.vertx.core.Context;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
+import io.weft.protocol.transport.Channels;
 
 /**
  * Knows when an {@link Exchange} is over. That is when its reply has ended or its client has gone.
@@ -56,14 +55,13 @@ final class ExchangeEnd {
         .addListener(closed -> context.runOnContext(now -> over.tryComplete()));
   }
 
-  /** Closes beneath TLS, HTTP and a WebSocket, which would all wait for the client to read. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if it failed.
+  /** Closes without waiting for the client to read. */
   void abort() {
     HttpConnection connection = routing.request().connection();
-    if (!upgraded) {
+    if (upgraded) {
+      Channels.abort(channelOf(connection));
+    } else {
       abort(connection);
-    } else if (channelOf(connection).isOpen()) {
-      requireNonNull(channelOf(connection).pipeline().firstContext()).close();
     }
   }
 

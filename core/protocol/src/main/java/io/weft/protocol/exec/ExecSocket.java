@@ -1,7 +1,5 @@
 package io.weft.protocol.exec;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.channel.Channel;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -14,6 +12,7 @@ import io.vertx.core.http.WebSocketClientOptions;
 import io.vertx.core.http.WebSocketFrame;
 import io.vertx.core.internal.http.WebSocketInternal;
 import io.weft.protocol.document.IoErrors;
+import io.weft.protocol.transport.Channels;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
@@ -52,7 +51,7 @@ public final class ExecSocket {
   }
 
   ExecSocket(Vertx vertx, WebSocket socket, Duration pingInterval) {
-    this(vertx, socket, () -> closeChannelOf(socket), pingInterval);
+    this(vertx, socket, () -> Channels.abort(channelOf(socket)), pingInterval);
   }
 
   private ExecSocket(Vertx vertx, WebSocket socket, Runnable abort, Duration pingInterval) {
@@ -154,13 +153,8 @@ public final class ExecSocket {
     abort.run();
   }
 
-  /** Closes beneath TLS and the WebSocket, which would both wait for the peer to read. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if it failed.
-  private static void closeChannelOf(WebSocket socket) {
-    Channel channel = ((WebSocketInternal) socket).channelHandlerContext().channel();
-    if (channel.isOpen()) {
-      requireNonNull(channel.pipeline().firstContext()).close();
-    }
+  private static Channel channelOf(WebSocket socket) {
+    return ((WebSocketInternal) socket).channelHandlerContext().channel();
   }
 
   private boolean isCongested() {

@@ -1,13 +1,12 @@
 package io.weft.cluster.http;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.weft.protocol.handshake.UnprovenConnections;
+import io.weft.protocol.transport.Channels;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -163,11 +162,7 @@ final class ConnectionGuard extends ChannelInboundHandlerAdapter {
     }
   }
 
-  /** Closes beneath TLS and HTTP, which would both wait for the client to read. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Nothing more could be done if it failed.
   private void abort() {
-    if (channel.isOpen()) {
-      requireNonNull(channel.pipeline().firstContext()).close();
-    }
+    Channels.abort(channel);
   }
 }
