@@ -61,8 +61,8 @@
     <unit.argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</unit.argLine>
     <it.javaOptions>-XX:TieredStopAtLevel=1</it.javaOptions>
     <it.argLine>${it.javaOptions}</it.argLine>
-    <!-- Much of a test is spent waiting for timeouts, so it takes three to keep two cores busy. -->
-    <it.forks>3</it.forks>
+    <!-- Much of a test is spent waiting. A third fork gains nothing on two cores, and starves the daemons. -->
+    <it.forks>2</it.forks>
   </properties>
 
   <dependencyManagement>
@@ -582,8 +582,6 @@
       <id>frameworks</id>
       <properties>
         <it.groups>frameworks</it.groups>
-        <!-- A framework's JVMs fill the machine. -->
-        <it.forks>1</it.forks>
       </properties>
     </profile>
     <!-- Runs the benchmarks in place of the tests on real processes. -->

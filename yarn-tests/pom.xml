@@ -46,6 +46,8 @@
 
   <properties>
     <argLine>${it.argLine}</argLine>
+    <!-- A framework's JVMs fill the machine. -->
+    <it.forks>1</it.forks>
   </properties>
 
   <build>

@@ -296,6 +296,8 @@ class ManualIT {
         "rm3",
         "{volume}",
         "shop.db.0.data",
+        "{schedule}",
+        "nightly",
         "{name}",
         "password",
         "{task}",

@@ -217,7 +217,7 @@ class TakeoverIT {
 
   @Test
   void aScheduleFiresEachTimeOnceThroughATakeoverAndKeepsItsFile() {
-    weft.write("tick.sh", "echo \"$WEFT_SCHEDULED_TIME\" >>" + weft.path("ticks"));
+    weft.write("tick.sh", "echo \"$WEFT_SCHEDULED_TIME\" >>'" + weft.path("ticks") + "'");
     weft.write(
         "tick.yaml",
         "{schedule: {cron: '@every 1s', overlap: allow}, tasks: {t: {command: [sh, tick.sh], files: [tick.sh], cpus: 0.1}}}");
