@@ -299,7 +299,7 @@ class CommandsIT {
     String command =
         "stty cols 40; exec env --default-signal=INT TERM=xterm '"
             + Weft.DISTRIBUTION
-            + "/bin/weft' run -- sleep 600";
+            + "/bin/weft' run --no-stdin -- sleep 600";
     Running terminal = weft.exec("script", "-qefc", command, "/dev/null");
     Eventually.holds(
         () ->

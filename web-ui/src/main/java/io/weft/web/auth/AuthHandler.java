@@ -11,8 +11,7 @@ import io.weft.rm.service.TenantService;
 import io.weft.web.http.Exchange;
 import java.security.MessageDigest;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +26,7 @@ public final class AuthHandler {
   private static final String BEARER = "Bearer ";
   private static final Set<String> SCRAPED_PATHS = Set.of("/metrics", "/api/v1/prometheus/targets");
 
-  private final List<Exchange> admitted = new ArrayList<>();
+  private final Set<Exchange> admitted = new LinkedHashSet<>();
   private final TenantService tenants;
   private final RateLimiter rateLimiter;
   private final int requestsPerSecond;
@@ -63,7 +62,10 @@ public final class AuthHandler {
               if (!SCRAPED_PATHS.contains(exchange.normalizedPath())) {
                 tenants.requireMoreThanScraping(token);
               }
-              return admitted.add(exchange);
+              admitted.add(exchange);
+              // Otherwise the bodies of a second's requests would stay, beyond any quota.
+              exchange.whenOver(() -> admitted.remove(exchange));
+              return token;
             });
   }
 
@@ -104,7 +106,6 @@ public final class AuthHandler {
   }
 
   private void sweep() {
-    admitted.removeIf(Exchange::isOver);
     admitted.stream()
         .filter(exchange -> exchange.response().headWritten() && whyEnded(exchange).isPresent())
         .toList()
