@@ -236,6 +236,6 @@ class TakeoverIT {
     weft.run("schedules", "delete", "tick");
 
     assertThat(ticks).content().satisfies(text -> assertThat(text.lines()).doesNotHaveDuplicates());
-    assertThat(weft.json("schedules")).isEmpty();
+    assertThat(weft.json("schedules", "--json")).isEmpty();
   }
 }
