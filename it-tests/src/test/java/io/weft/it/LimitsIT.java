@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What holds a container, and what its exit is put down to. */
+@Tag("slow")
 class LimitsIT {
   /** Touches 256 MiB and keeps it: {@code tail} holds a line until the line ends. */
   private static final String HOG = "(head -c 268435456 /dev/zero; sleep 600) | tail -n 1";
@@ -42,7 +43,6 @@ class LimitsIT {
   }
 
   @Test
-  @Tag("slow")
   void aChildThatRunsOutOfMemoryFailsATaskThatExitsZero() {
     devWithCgroups();
 
@@ -71,7 +71,6 @@ class LimitsIT {
   }
 
   @Test
-  @Tag("slow")
   void aProcessLimitHolds() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "");
     cluster.startNode("a", "containers: {maxProcesses: 10}").awaitReady();

@@ -19,10 +19,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Volumes, fixed ports and per-node services, as a user meets them. */
+@Tag("slow")
 class VolumesIT {
   /** Each start adds its version to a file, and fails at once if another writer has the lock. */
   private static final String WRITER =
