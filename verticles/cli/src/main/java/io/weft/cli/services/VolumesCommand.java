@@ -1,7 +1,5 @@
 package io.weft.cli.services;
 
-import io.vertx.core.Future;
-import io.weft.api.Refusal;
 import io.weft.cli.client.Connection;
 import io.weft.cli.completion.Candidates;
 import io.weft.cli.completion.Completes;
@@ -9,7 +7,6 @@ import io.weft.cli.options.OutputFormat;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.terminal.Terminal;
 import io.weft.cli.terminal.VolumeListings;
-import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.report.VolumeReport;
 import io.weft.server.Teardown;
 import java.io.IOException;
@@ -58,14 +55,13 @@ public final class VolumesCommand implements Subcommand {
               .toList();
       // The call goes by id, because a repeated call could find a new volume under the same name.
       // A name that matches none or several is sent as it is, for the cluster's refusal.
-      VolumeReport deleted =
-          cluster.call(
-              api ->
-                  named.size() == 1
-                      ? api.operator()
-                          .deleteVolume(named.get(0).id(), force)
-                          .recover(cause -> unlessGone(cause, named.get(0)))
-                      : api.operator().deleteVolume(name, force));
+      VolumeReport deleted;
+      if (named.size() == 1) {
+        deleted = named.get(0);
+        cluster.delete(api -> api.operator().deleteVolume(deleted.id(), force));
+      } else {
+        deleted = cluster.call(api -> api.operator().deleteVolume(name, force));
+      }
       terminal.notice(
           deleted.name()
               + " was deleted"
@@ -73,13 +69,6 @@ public final class VolumesCommand implements Subcommand {
                   ? "; its files are removed when " + deleted.node() + " returns"
                   : ""));
       return 0;
-    }
-
-    /** If the first answer was lost, the repeated call finds nothing. */
-    private static Future<VolumeReport> unlessGone(Throwable cause, VolumeReport volume) {
-      return IoErrors.asRefusal(cause).kind() == Refusal.Kind.NOT_FOUND
-          ? Future.succeededFuture(volume)
-          : Future.failedFuture(cause);
     }
   }
 }

@@ -42,12 +42,7 @@ final class AppFinder {
         named.stream()
             .filter(app -> !app.hasEnded() && (!hasOwn || AccessPolicy.mayManage(caller, app)))
             .toList();
-    List<App> candidates =
-        Stream.of(own, ours)
-            .map(preferred -> live.stream().filter(preferred).toList())
-            .filter(found -> !found.isEmpty())
-            .findFirst()
-            .orElse(live);
+    List<App> candidates = Namesakes.closest(live, own, ours);
     if (candidates.size() > 1) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,

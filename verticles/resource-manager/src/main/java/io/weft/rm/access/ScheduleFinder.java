@@ -5,8 +5,6 @@ import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.StoredSchedule;
 import io.weft.protocol.Caller;
 import java.util.List;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the schedule that a user means by its name. */
@@ -28,13 +26,10 @@ public final class ScheduleFinder {
             .filter(each -> AccessPolicy.mayManage(caller, each))
             .toList();
     List<StoredSchedule> meant =
-        Stream.<Predicate<StoredSchedule>>of(
-                each -> each.user().equals(caller.user()),
-                each -> caller.isMemberOf(each.spec().group()))
-            .map(preferred -> named.stream().filter(preferred).toList())
-            .filter(found -> !found.isEmpty())
-            .findFirst()
-            .orElse(named);
+        Namesakes.closest(
+            named,
+            each -> each.user().equals(caller.user()),
+            each -> caller.isMemberOf(each.spec().group()));
     if (meant.isEmpty()) {
       throw Refusal.notFound(
           "you have no schedule '" + name + "'; 'weft schedules' lists yours and your groups'");
