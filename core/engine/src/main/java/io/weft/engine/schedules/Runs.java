@@ -2,6 +2,7 @@ package io.weft.engine.schedules;
 
 import io.weft.api.AppSpec;
 import io.weft.api.AppState;
+import io.weft.api.Refusal;
 import io.weft.api.Schedule;
 import io.weft.engine.apps.Admission;
 import io.weft.engine.apps.SubmitRequest;
@@ -54,6 +55,18 @@ final class Runs {
             nowMillis);
     forgetOldRuns(schedule);
     return app;
+  }
+
+  /** Throws a {@link Refusal} if a new run would be refused even once the live ones have gone. */
+  void requireReplaceable(StoredSchedule schedule) {
+    try {
+      admission.checkRuns(schedule.token().holder(), schedule.spec(), null);
+    } catch (Refusal refusal) {
+      // A conflict may be over a place in the queue, which a live run holds itself.
+      if (refusal.kind() != Refusal.Kind.CONFLICT) {
+        throw refusal;
+      }
+    }
   }
 
   private void forgetOldRuns(StoredSchedule schedule) {

@@ -205,6 +205,7 @@ final class ScheduleTimer {
           "skipped the run for %s, since %s was still live".formatted(due, live.get(0).id());
       setBack(schedule.withProgress(next), new Setback(Cause.OVERLAP, what), nowMillis);
     } else {
+      runs.requireReplaceable(schedule);
       live.forEach(run -> replace(run, due, nowMillis));
       return; // The time stays open until their containers have stopped.
     }

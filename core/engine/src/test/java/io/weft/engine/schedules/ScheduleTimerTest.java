@@ -6,10 +6,17 @@ import io.weft.api.AppId;
 import io.weft.api.AppState;
 import io.weft.api.ContainerId;
 import io.weft.api.Outcome;
+import io.weft.api.Refusal;
+import io.weft.api.scheduler.AppInfo;
+import io.weft.api.scheduler.Rank;
+import io.weft.api.scheduler.SchedulingPolicy;
+import io.weft.api.scheduler.Submission;
 import io.weft.engine.EngineHarness;
 import io.weft.engine.decision.Effect;
 import io.weft.engine.decision.EngineLimits;
+import io.weft.engine.state.App;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -122,6 +129,40 @@ class ScheduleTimerTest extends ScheduleDriver {
     cluster.exit(master, 137);
     cluster.elapse(1, "a");
     assertThat(runs()).containsExactly("01T03:00", "02T03:00");
+  }
+
+  @Test
+  void aRunIsNotKilledForAReplacementThatItsQueueWouldRefuse() {
+    AtomicReference<Refusal> refusal = new AtomicReference<>();
+    SchedulingPolicy policy =
+        new SchedulingPolicy() {
+          @Override
+          public String place(Submission submission) {
+            if (refusal.get() != null) {
+              throw refusal.get();
+            }
+            return "root.default";
+          }
+
+          @Override
+          public Rank rank(AppInfo app) {
+            return Rank.of(0);
+          }
+        };
+    cluster = new EngineHarness(policy, EngineLimits.DEFAULT);
+    start();
+    submit(ANN, nightly("schedule: {cron: '0 3 * * *', overlap: replace}"));
+    at("01T03:00");
+    App old = cluster.state().app(report().lastApp());
+
+    refusal.set(Refusal.invalid("the queue is gone"));
+    at("02T03:00");
+    assertThat(old.hasEnded()).isFalse();
+    assertThat(report().message()).contains("cannot start", "the queue is gone");
+
+    refusal.set(new Refusal(Refusal.Kind.CONFLICT, "the queue has its limit of 1 app"));
+    at("02T03:01");
+    assertThat(old.hasEnded()).as("its own place is the one that is needed").isTrue();
   }
 
   @Test
