@@ -125,98 +125,45 @@ public record AppSpec(
   }
 
   public AppSpec withQueue(@Nullable String newQueue) {
-    return new AppSpec(
-        name,
-        newQueue,
-        priority,
-        tasks,
-        services,
-        bus,
-        master,
-        namedAfter,
-        group,
-        webhooks,
-        schedule);
+    Copy copy = new Copy();
+    copy.queue = newQueue;
+    return copy.build();
   }
 
   public AppSpec withPriority(@Nullable Integer newPriority) {
-    return new AppSpec(
-        name,
-        queue,
-        newPriority,
-        tasks,
-        services,
-        bus,
-        master,
-        namedAfter,
-        group,
-        webhooks,
-        schedule);
+    Copy copy = new Copy();
+    copy.priority = newPriority;
+    return copy.build();
   }
 
   public AppSpec withBus(@Nullable String newBus) {
-    return new AppSpec(
-        name,
-        queue,
-        priority,
-        tasks,
-        services,
-        newBus,
-        master,
-        namedAfter,
-        group,
-        webhooks,
-        schedule);
+    Copy copy = new Copy();
+    copy.bus = newBus;
+    return copy.build();
   }
 
   public AppSpec withNamedAfter(@Nullable String origin) {
-    return new AppSpec(
-        name, queue, priority, tasks, services, bus, master, origin, group, webhooks, schedule);
+    Copy copy = new Copy();
+    copy.namedAfter = origin;
+    return copy.build();
   }
 
   public AppSpec withGroup(@Nullable String newGroup) {
-    return new AppSpec(
-        name,
-        queue,
-        priority,
-        tasks,
-        services,
-        bus,
-        master,
-        namedAfter,
-        newGroup,
-        webhooks,
-        schedule);
+    Copy copy = new Copy();
+    copy.group = newGroup;
+    return copy.build();
   }
 
   public AppSpec withWebhooks(List<Webhook> newWebhooks) {
-    return new AppSpec(
-        name,
-        queue,
-        priority,
-        tasks,
-        services,
-        bus,
-        master,
-        namedAfter,
-        group,
-        newWebhooks,
-        schedule);
+    Copy copy = new Copy();
+    copy.webhooks = newWebhooks;
+    return copy.build();
   }
 
   public AppSpec withSchedule(@Nullable Schedule newSchedule) {
-    return new AppSpec(
-        name,
-        queue,
-        priority,
-        tasks,
-        services,
-        bus,
-        master,
-        namedAfter,
-        group,
-        webhooks,
-        newSchedule);
+    Copy copy = new Copy();
+    copy.schedule = newSchedule;
+    return copy.build();
   }
 
   /** Returns the groups of tasks so that each follows all those that it comes after. */
@@ -232,8 +179,9 @@ public record AppSpec(
   public AppSpec withoutStdin() {
     List<TaskSpec> plain =
         tasks.stream().map(task -> task.withLaunch(task.launch().withStdin(null))).toList();
-    return new AppSpec(
-        name, queue, priority, plain, services, bus, master, namedAfter, group, webhooks, schedule);
+    Copy copy = new Copy();
+    copy.tasks = plain;
+    return copy.build();
   }
 
   public boolean hasServices() {
@@ -245,18 +193,9 @@ public record AppSpec(
   }
 
   public AppSpec withServices(List<ServiceSpec> newServices) {
-    return new AppSpec(
-        name,
-        queue,
-        priority,
-        tasks,
-        newServices,
-        bus,
-        master,
-        namedAfter,
-        group,
-        webhooks,
-        schedule);
+    Copy copy = new Copy();
+    copy.services = newServices;
+    return copy.build();
   }
 
   /** Returns the launches of the app's tasks, services or master. */
@@ -326,5 +265,35 @@ public record AppSpec(
           "'stdin' needs an app of one task, without 'speculate'");
     }
     TaskGraph.check(tasks);
+  }
+
+  /** The fields of a copy, which a {@code with} method changes before they are checked. */
+  private final class Copy {
+    String name = AppSpec.this.name;
+    @Nullable String queue = AppSpec.this.queue;
+    @Nullable Integer priority = AppSpec.this.priority;
+    List<TaskSpec> tasks = AppSpec.this.tasks;
+    List<ServiceSpec> services = AppSpec.this.services;
+    @Nullable String bus = AppSpec.this.bus;
+    @Nullable CustomMaster master = AppSpec.this.master;
+    @Nullable String namedAfter = AppSpec.this.namedAfter;
+    @Nullable String group = AppSpec.this.group;
+    List<Webhook> webhooks = AppSpec.this.webhooks;
+    @Nullable Schedule schedule = AppSpec.this.schedule;
+
+    AppSpec build() {
+      return new AppSpec(
+          name,
+          queue,
+          priority,
+          tasks,
+          services,
+          bus,
+          master,
+          namedAfter,
+          group,
+          webhooks,
+          schedule);
+    }
   }
 }

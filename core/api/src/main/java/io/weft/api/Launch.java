@@ -138,69 +138,29 @@ public record Launch(
   public Launch withEnv(Map<String, String> values) {
     Map<String, String> merged = new TreeMap<>(env);
     merged.putAll(values);
-    return new Launch(
-        command,
-        merged,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.env = merged;
+    return copy.build();
   }
 
   /** Returns a copy with these files added. */
   public Launch withFiles(List<FileRef> added) {
     List<FileRef> merged = Stream.concat(files.stream(), added.stream()).toList();
-    return new Launch(
-        command,
-        env,
-        merged,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.files = merged;
+    return copy.build();
   }
 
   public Launch withCpuCap(boolean capped) {
-    return new Launch(
-        command,
-        env,
-        files,
-        timeout,
-        capped,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.cpuCap = capped;
+    return copy.build();
   }
 
   public Launch withServing(Serving rules) {
-    return new Launch(
-        command,
-        env,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        rules,
-        taskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.serving = rules;
+    return copy.build();
   }
 
   /**
@@ -209,72 +169,33 @@ public record Launch(
   public Launch withSecrets(Map<String, String> values) {
     Map<String, String> merged = new TreeMap<>(env);
     merged.putAll(values);
-    return new Launch(
-        command,
-        merged,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        Stream.concat(secrets.stream(), values.keySet().stream()).toList(),
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.env = merged;
+    copy.secrets = Stream.concat(secrets.stream(), values.keySet().stream()).toList();
+    return copy.build();
   }
 
   /** Returns a copy with these variables added, each with the name of a stored secret. */
   public Launch withStoredSecrets(Map<String, String> names) {
     Map<String, String> merged = new TreeMap<>(storedSecrets);
     merged.putAll(names);
-    return new Launch(
-        command,
-        env,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        nodeServices,
-        merged,
-        stdin);
+    Copy copy = new Copy();
+    copy.storedSecrets = merged;
+    return copy.build();
   }
 
   public Launch withNodeService(String name, String payload) {
     Map<String, String> merged = new TreeMap<>(nodeServices);
     merged.put(name, payload);
-    return new Launch(
-        command,
-        env,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        merged,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.nodeServices = merged;
+    return copy.build();
   }
 
   public Launch withTimeout(@Nullable Duration limit) {
-    return new Launch(
-        command,
-        env,
-        files,
-        limit,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.timeout = limit;
+    return copy.build();
   }
 
   /** Sets the inputs, each in the form that {@link Input#parse} reads. */
@@ -299,35 +220,15 @@ public record Launch(
   }
 
   public Launch withTaskFiles(TaskFiles newTaskFiles) {
-    return new Launch(
-        command,
-        env,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        newTaskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        stdin);
+    Copy copy = new Copy();
+    copy.taskFiles = newTaskFiles;
+    return copy.build();
   }
 
   public Launch withStdin(@Nullable Stdin kind) {
-    return new Launch(
-        command,
-        env,
-        files,
-        timeout,
-        cpuCap,
-        verticle,
-        serving,
-        taskFiles,
-        secrets,
-        nodeServices,
-        storedSecrets,
-        kind);
+    Copy copy = new Copy();
+    copy.stdin = kind;
+    return copy.build();
   }
 
   /** The lowest version of Java that this launch asks for or implies, or 0 if it needs none. */
@@ -364,5 +265,37 @@ public record Launch(
     Checks.require(
         verticle == null || size.memoryBytes() >= VerticleSpec.MIN_MEMORY_BYTES,
         "a verticle needs at least " + Sizes.format(VerticleSpec.MIN_MEMORY_BYTES) + " of memory");
+  }
+
+  /** The fields of a copy, which a {@code with} method changes before they are checked. */
+  private final class Copy {
+    List<String> command = Launch.this.command;
+    Map<String, String> env = Launch.this.env;
+    List<FileRef> files = Launch.this.files;
+    @Nullable Duration timeout = Launch.this.timeout;
+    boolean cpuCap = Launch.this.cpuCap;
+    @Nullable VerticleSpec verticle = Launch.this.verticle;
+    @Nullable Serving serving = Launch.this.serving;
+    TaskFiles taskFiles = Launch.this.taskFiles;
+    List<String> secrets = Launch.this.secrets;
+    Map<String, String> nodeServices = Launch.this.nodeServices;
+    Map<String, String> storedSecrets = Launch.this.storedSecrets;
+    @Nullable Stdin stdin = Launch.this.stdin;
+
+    Launch build() {
+      return new Launch(
+          command,
+          env,
+          files,
+          timeout,
+          cpuCap,
+          verticle,
+          serving,
+          taskFiles,
+          secrets,
+          nodeServices,
+          storedSecrets,
+          stdin);
+    }
   }
 }
