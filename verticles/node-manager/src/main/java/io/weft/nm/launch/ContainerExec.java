@@ -59,7 +59,7 @@ public final class ContainerExec {
    * the supervisor gives no result.
    */
   public Future<Result> runCheck(Duration timeout) {
-    Buffer request = request(List.of("timeout=" + Spawner.seconds(timeout.toMillis())));
+    Buffer request = Spawner.encode(List.of("timeout=" + Spawner.seconds(timeout.toMillis())));
     return connect()
         .compose(
             socket ->
@@ -78,13 +78,6 @@ public final class ContainerExec {
   /** Whether the supervisor has a socket. This blocks. */
   public boolean isOffered() {
     return Files.exists(containerDir.resolve(SOCKET));
-  }
-
-  /** Encodes {@code NAME=VALUE} fields as the supervisor reads them. */
-  static Buffer request(List<String> fields) {
-    Buffer body = Buffer.buffer();
-    fields.forEach(field -> body.appendString(field + "\0"));
-    return Buffer.buffer(body.length() + "\n").appendBuffer(body);
   }
 
   private Future<NetSocket> connect() {

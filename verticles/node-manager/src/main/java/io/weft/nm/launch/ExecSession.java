@@ -40,7 +40,7 @@ public final class ExecSession {
     client.closed().onComplete(done -> close());
     client.onFrame(
         first -> {
-          supervisor.write(ContainerExec.request(fieldsOf(first.request())));
+          supervisor.write(Spawner.encode(fieldsOf(first.request())));
           client.onFrame(frame -> toSupervisor(frame, client));
         });
   }

@@ -172,7 +172,7 @@ final class SpareJvm {
     variables.forEach((name, value) -> fields.add("env=" + name + "=" + value));
     Files.move(socket, folder.containerDir(container).resolve(ContainerExec.SOCKET));
     send(
-        ContainerExec.request(fields).getBytes(),
+        Spawner.encode(fields).getBytes(),
         Channels.newOutputStream(
             UnixSockets.connect(folder.containerDir(container), ContainerExec.SOCKET)));
   }

@@ -3,6 +3,7 @@ package io.weft.nm.launch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.vertx.core.buffer.Buffer;
 import io.weft.agent.Leases;
 import io.weft.api.ContainerId;
 import io.weft.api.Refusal;
@@ -188,7 +189,7 @@ public final class Spawner implements Closeable {
   }
 
   /** Returns once the first reply has come. */
-  private PendingReply sendAndWait(ContainerId id, byte[] request) throws IOException {
+  private PendingReply sendAndWait(ContainerId id, List<String> request) throws IOException {
     PendingReply pending = new PendingReply(new CompletableFuture<>(), new CompletableFuture<>());
     send(id, pending, request);
     try {
@@ -209,19 +210,25 @@ public final class Spawner implements Closeable {
    * lease. The clock is read before the lease, which can only make the result too early.
    */
   private long endMillis(ContainerId id, Leases.Lease lease) throws IOException {
-    String clock = sendAndWait(id, ("id=" + id + "\0clock=1\0").getBytes(UTF_8)).answered().join();
+    String clock = sendAndWait(id, List.of("id=" + id, "clock=1")).answered().join();
     return Long.parseLong(clock) + lease.remaining().toMillis();
+  }
+
+  /** Encodes {@code NAME=VALUE} fields as the spawner and its supervisors read them. */
+  static Buffer encode(List<String> fields) {
+    Buffer body = Buffer.buffer();
+    fields.forEach(field -> body.appendString(field + "\0"));
+    return Buffer.buffer(body.length() + "\n").appendBuffer(body);
   }
 
   static String seconds(long millis) {
     return BigDecimal.valueOf(millis, 3).toPlainString();
   }
 
-  private byte[] request(ContainerId id, Program program, Streams streams, List<Path> attachFiles)
-      throws IOException {
-    StringBuilder fields = new StringBuilder();
-    BiConsumer<String, Object> field =
-        (name, value) -> fields.append(name).append('=').append(value).append('\0');
+  private List<String> request(
+      ContainerId id, Program program, Streams streams, List<Path> attachFiles) throws IOException {
+    List<String> fields = new ArrayList<>();
+    BiConsumer<String, Object> field = (name, value) -> fields.add(name + "=" + value);
     field.accept("id", id);
     field.accept("dir", folder.workDir(id));
     field.accept("status", folder.status(id));
@@ -255,10 +262,10 @@ public final class Spawner implements Closeable {
     }
     program.env().forEach((name, value) -> field.accept("env", name + "=" + value));
     program.command().forEach(argument -> field.accept("arg", argument));
-    return fields.toString().getBytes(UTF_8);
+    return fields;
   }
 
-  private synchronized void send(ContainerId id, PendingReply pending, byte[] request)
+  private synchronized void send(ContainerId id, PendingReply pending, List<String> request)
       throws IOException {
     if (connection == null || !connection.process().isAlive()) {
       connection = connect();
@@ -266,8 +273,7 @@ public final class Spawner implements Closeable {
     connection.pending().put(id.toString(), pending);
     OutputStream requests = connection.process().getOutputStream();
     try {
-      requests.write((request.length + "\n").getBytes(UTF_8));
-      requests.write(request);
+      requests.write(encode(request).getBytes());
       requests.flush();
     } catch (IOException hasEnded) {
       fail(pending, endOf(connection.process()));

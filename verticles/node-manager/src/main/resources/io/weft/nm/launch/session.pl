@@ -298,11 +298,4 @@ sub never_block {
     return fcntl $handle, POSIX::F_SETFL, POSIX::O_NONBLOCK;
 }
 
-sub bits_of {
-    my (@handles) = @_;
-    my $bits = q{};
-    vec( $bits, fileno $_, 1 ) = 1 for @handles;
-    return $bits;
-}
-
 1;

@@ -343,10 +343,16 @@ sub exit_code {
 
 sub readable {
     my ( $seconds, @handles ) = @_;
-    my $bits = q{};
-    vec( $bits, fileno $_, 1 ) = 1 for @handles;
+    my $bits = bits_of(@handles);
     return if select( $bits, undef, undef, $seconds ) <= 0;
     return grep { vec $bits, fileno $_, 1 } @handles;
+}
+
+sub bits_of {
+    my (@handles) = @_;
+    my $bits = q{};
+    vec( $bits, fileno $_, 1 ) = 1 for @handles;
+    return $bits;
 }
 
 # Blocks these signals, and no others.

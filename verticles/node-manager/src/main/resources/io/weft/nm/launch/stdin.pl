@@ -97,7 +97,7 @@ sub feed {
     # Otherwise other files would get the numbers of the closed standard streams.
     open STDIN,  '<', '/dev/null' or die "cannot read /dev/null: $!\n";
     open STDOUT, '>', '/dev/null' or die "cannot write /dev/null: $!\n";
-    fcntl $inlet, POSIX::F_SETFL, POSIX::O_NONBLOCK or die "cannot set up a pipe: $!\n";
+    never_block($inlet) or die "cannot set up a pipe: $!\n";
     my %input = ( inlet => $inlet, pending => q{}, received => 0, next => 'more', seen => now(), look => 0 );
     while ( -e $request->{status} ) {
         my ( $has_readers, $has_caller ) = await_feeding( \%input, $listener );
