@@ -11,6 +11,7 @@ import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.api.Usage;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,5 +64,9 @@ public record ContainerReport(
         container.grantedAtMillis(),
         container.endedAtMillis(),
         exit == null ? null : exit.item());
+  }
+
+  public boolean succeeded() {
+    return cause == ExitCause.EXITED && Objects.equals(exitCode, 0);
   }
 }

@@ -14,7 +14,6 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -70,8 +69,8 @@ public final class GroupSummary {
             attempt.task(),
             attempt,
             (older, newer) ->
-                (keepsSuccess && hasSucceeded(older))
-                        || (isCopyOf(older, newer) && !hasSucceeded(newer))
+                (keepsSuccess && older.succeeded())
+                        || (isCopyOf(older, newer) && !newer.succeeded())
                     ? older
                     : newer);
       }
@@ -130,14 +129,10 @@ public final class GroupSummary {
     return newer.grantedAtMillis() < requireNonNullElse(older.endedAtMillis(), Long.MAX_VALUE);
   }
 
-  private static boolean hasSucceeded(ContainerReport attempt) {
-    return attempt.cause() == ExitCause.EXITED && Objects.equals(attempt.exitCode(), 0);
-  }
-
   private static boolean hasFailed(ContainerReport attempt) {
     ExitCause cause = attempt.cause();
     return cause != null
-        && !hasSucceeded(attempt)
+        && !attempt.succeeded()
         && cause != ExitCause.KILLED
         && (cause == ExitCause.NODE_LOST || !cause.isClustersDoing());
   }

@@ -6,6 +6,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.ContainerState;
 import io.weft.api.Refusal;
 import io.weft.api.Task;
+import io.weft.protocol.TaskNames;
 import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.RolloutReport;
@@ -31,18 +32,16 @@ import org.jspecify.annotations.Nullable;
 public record LogSelection(@Nullable ContainerId container, @Nullable String task) {
   static final LogSelection ALL = new LogSelection(null, null);
 
-  private static final String MASTER = "master";
   private static final int MAX_CHOICES = 20;
 
   /** A task's name in prefixes and notices, which is also a name that selects it. */
   static String nameOf(ContainerReport container) {
-    return Objects.toString(container.task(), MASTER);
+    return Objects.toString(container.task(), TaskNames.MASTER);
   }
 
   boolean includes(ContainerReport each) {
-    Task own = each.task();
     return (container == null || container.equals(each.id()))
-        && (task == null || (own == null ? task.equals(MASTER) : names(own.name(), own.index())));
+        && (task == null || TaskNames.means(task, each.task()));
   }
 
   /** Whether this container's task is all that is selected, so that no lines can be mixed. */
@@ -74,7 +73,7 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
         .map(ContainerReport::task)
         .filter(Objects::nonNull)
         .forEach(seen -> sizes.merge(seen.name(), seen.count(), Math::max));
-    if (!MASTER.equals(task)
+    if (!TaskNames.MASTER.equals(task)
         && sizes.entrySet().stream()
             .noneMatch(group -> namesAny(group.getKey(), group.getValue()))) {
       throw Refusal.invalid(app.id() + " has no task '" + task + "'; " + choices(sizes));
@@ -98,7 +97,7 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
       if (instance == null) {
         continue;
       }
-      String place = indexed(instance.name(), instance.index());
+      String place = TaskNames.indexed(instance.name(), instance.index());
       if (each.state() == ContainerState.ENDED) {
         former.add(each.id());
         if ((includes(each) && task != null && !task.equals(instance.name()))
@@ -123,17 +122,8 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
   }
 
   private boolean namesAny(String group, int size) {
-    return IntStream.range(0, Math.max(1, size)).anyMatch(index -> names(group, index));
-  }
-
-  private boolean names(String group, int index) {
-    return group.equals(task)
-        || indexed(group, index).equals(task)
-        || (group + "/" + index).equals(task);
-  }
-
-  private static String indexed(String group, int index) {
-    return group + "[" + index + "]";
+    return IntStream.range(0, Math.max(1, size))
+        .anyMatch(index -> TaskNames.means(requireNonNull(task), group, index));
   }
 
   private static String choices(Map<String, Integer> sizes) {
@@ -151,6 +141,11 @@ public record LogSelection(@Nullable ContainerId container, @Nullable String tas
   private static String choice(String group, int size) {
     return size <= 1
         ? group
-        : group + " (" + indexed(group, 0) + " to " + indexed(group, size - 1) + ")";
+        : group
+            + " ("
+            + TaskNames.indexed(group, 0)
+            + " to "
+            + TaskNames.indexed(group, size - 1)
+            + ")";
   }
 }

@@ -4,6 +4,7 @@ import io.weft.api.AppId;
 import io.weft.api.Refusal;
 import io.weft.api.Stdin;
 import io.weft.cli.stdin.InputSource.Piece;
+import io.weft.cli.terminal.RawTerminal;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.StdinWrite;
 import io.weft.protocol.document.IoErrors;
@@ -81,7 +82,7 @@ public final class StdinSender implements AutoCloseable {
 
   /** The kind of this command's standard input, or null if it can only be empty. */
   public static @Nullable Stdin kindOfOwnInput() {
-    if (System.getProperty("weft.terminals", "").contains("stdin")) {
+    if (RawTerminal.isPresent()) {
       return Stdin.KEYBOARD;
     }
     try {

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.weft.api.AppProgress;
 import io.weft.api.ContainerState;
 import io.weft.api.Durations;
-import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.protocol.report.AppReport;
@@ -22,7 +21,6 @@ import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -200,13 +198,7 @@ public final class Listings {
     List<ContainerReport> shown =
         all || containers.size() <= SHORT_TABLE_ROWS
             ? containers
-            : containers.stream()
-                .filter(
-                    each ->
-                        each.task() == null
-                            || each.cause() != ExitCause.EXITED
-                            || !Objects.equals(each.exitCode(), 0))
-                .toList();
+            : containers.stream().filter(each -> each.task() == null || !each.succeeded()).toList();
     int omitted = containers.size() - shown.size();
     return table(shown)
         + (omitted == 0 ? "" : "\nand " + omitted + " that succeeded, which --all lists");

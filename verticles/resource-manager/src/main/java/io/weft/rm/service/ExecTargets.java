@@ -9,6 +9,7 @@ import io.weft.api.Task;
 import io.weft.engine.query.ContainerLocation;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
+import io.weft.protocol.TaskNames;
 import io.weft.protocol.document.ItemFile;
 import io.weft.rm.blobs.BlobStore;
 import java.io.IOException;
@@ -31,7 +32,6 @@ record ExecTargets(AppId app, int count, List<Target> first, @Nullable Container
 
   private static final int MAX_LISTED = 10;
   private static final int MAX_ITEM_LENGTH = 60;
-  private static final String MASTER = "master";
 
   /**
    * One running container.
@@ -76,7 +76,9 @@ record ExecTargets(AppId app, int count, List<Target> first, @Nullable Container
               : itemsByHash.computeIfAbsent(file.sha256(), hash -> itemsIn(blobs.path(hash)));
       String item =
           task == null || task.index() >= items.size() ? "" : ": " + items.get(task.index());
-      list.add("%s (%s%s)".formatted(target.container().id(), task == null ? MASTER : task, item));
+      list.add(
+          "%s (%s%s)"
+              .formatted(target.container().id(), task == null ? TaskNames.MASTER : task, item));
     }
     return Refusal.invalid(
         "%s has %s running containers, so name one by its id or its task: %s%s"
@@ -94,15 +96,8 @@ record ExecTargets(AppId app, int count, List<Target> first, @Nullable Container
     }
   }
 
-  /** A shell would expand {@code task[3]}, so {@code task/3} means the same. */
   private static boolean isCalled(Container container, String name) {
-    Task task = container.task();
-    return name.equals(container.id().toString())
-        || (task == null
-            ? name.equals(MASTER)
-            : name.equals(task.name())
-                || name.equals(task.name() + "[" + task.index() + "]")
-                || name.equals(task.name() + "/" + task.index()));
+    return name.equals(container.id().toString()) || TaskNames.means(name, container.task());
   }
 
   private static boolean isBuiltIn(ClusterState state, Container container) {
