@@ -112,7 +112,12 @@ final class Provisioner {
                         .map(
                             setup ->
                                 new LaunchContext(
-                                    grant, work, ready.owner(), ready.variables(), setup)));
+                                    grant,
+                                    work,
+                                    ready.owner(),
+                                    ready.variables(),
+                                    setup,
+                                    ready.image())));
   }
 
   void adopt(ContainerProcess process) {
@@ -213,7 +218,7 @@ final class Provisioner {
                         WorkDirOwnership.giveContents(
                             folder.workDir(grant.id()), request.account());
                       }
-                      return new LaunchContext(grant, work, owner, variables, null);
+                      return new LaunchContext(grant, work, owner, variables, null, null);
                     },
                     false))
         .onComplete(
