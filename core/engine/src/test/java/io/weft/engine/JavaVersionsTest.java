@@ -17,6 +17,7 @@ import io.weft.api.Sizes;
 import io.weft.protocol.Caller;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Jdk;
+import io.weft.protocol.NodeAbilities;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.SubmitReport;
@@ -93,6 +94,7 @@ class JavaVersionsTest {
             DaemonVersion.CURRENT,
             null,
             IntStream.of(versions).mapToObj(version -> new Jdk(version, "/jdk")).toList(),
-            null));
+            null,
+            NodeAbilities.ALL));
   }
 }

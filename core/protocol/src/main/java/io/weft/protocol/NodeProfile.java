@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param busAddress where it listens on the control bus; null in what release 0.1.0 stored
  * @param jdks its own JDK and the newer ones, the oldest first
  * @param network the same for the nodes that share one host's ports; null if the node does not say
+ * @param abilities whether it has a sandbox, runs images, and takes every user's containers
  */
 public record NodeProfile(
     String id,
@@ -39,14 +40,16 @@ public record NodeProfile(
     DaemonVersion version,
     @Nullable String busAddress,
     List<Jdk> jdks,
-    @Nullable String network) {
+    @Nullable String network,
+    NodeAbilities abilities) {
   public NodeProfile {
-    // Release 0.1.0 stored no version and no JDKs.
+    // Release 0.1.0 stored no version, no JDKs and no abilities.
     version = requireNonNullElse(version, new DaemonVersion("0.1.0", FeatureLevel.FIRST));
     jdks = List.copyOf(requireNonNullElse(jdks, List.of()));
+    abilities = requireNonNullElse(abilities, NodeAbilities.OF_FIRST_RELEASE);
   }
 
-  /** A node that lists no JDK. */
+  /** A node that lists no JDK, and has all abilities. */
   public NodeProfile(
       String id,
       String storeId,
@@ -74,7 +77,8 @@ public record NodeProfile(
         version,
         busAddress,
         List.of(),
-        null);
+        null,
+        NodeAbilities.ALL);
   }
 
   /** A node of this version without node services. */
@@ -106,7 +110,7 @@ public record NodeProfile(
   public NodeProfile listeningAt(String address) {
     return new NodeProfile(
         id, storeId, capacity, rack, labels, isolation, url, pid, config, services, version,
-        address, jdks, network);
+        address, jdks, network, abilities);
   }
 
   /** The highest version of Java that the node lists, or 0. */
@@ -129,7 +133,8 @@ public record NodeProfile(
         version,
         busAddress,
         jdks,
-        shared);
+        shared,
+        abilities);
   }
 
   /** Two nodes with the same host cannot both listen on one port. */

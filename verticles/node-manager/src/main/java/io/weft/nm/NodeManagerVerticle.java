@@ -40,6 +40,7 @@ import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.Accounts;
 import io.weft.nm.volumes.VolumeMounts;
 import io.weft.protocol.Grant;
+import io.weft.protocol.NodeAbilities;
 import io.weft.protocol.NodeProfile;
 import io.weft.protocol.alerts.Post;
 import io.weft.protocol.alerts.PostResult;
@@ -216,7 +217,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             settings.version(),
             null,
             settings.jdks().usable(),
-            Instances.network());
+            Instances.network(),
+            NodeAbilities.ALL);
     agent =
         new NodeAgent(
             context,

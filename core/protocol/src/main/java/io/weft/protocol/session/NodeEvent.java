@@ -39,6 +39,17 @@ public sealed interface NodeEvent {
   /** The node holds this container but has not started it. Sent only when joining. */
   record Preparing(ContainerId container) implements NodeEvent, OfContainer {}
 
+  /**
+   * The container waits for its image. Send this when a pull begins, at most once a second while it
+   * goes on, and again at each join. The container's next {@link Started} or {@link Ended} ends the
+   * wait.
+   *
+   * @param totalBytes 0 while it is unknown
+   * @param note what goes on besides a download, such as "unpacking"; or null
+   */
+  record Pulling(ContainerId container, long doneBytes, long totalBytes, @Nullable String note)
+      implements NodeEvent, OfContainer {}
+
   record Started(ContainerId container, long pid, @Nullable Endpoint endpoint)
       implements NodeEvent, OfContainer {}
 
