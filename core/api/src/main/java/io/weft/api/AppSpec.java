@@ -219,7 +219,7 @@ public record AppSpec(
    */
   public List<String> storedSecrets() {
     return Stream.of(
-            launches().stream().flatMap(launch -> launch.storedSecrets().values().stream()),
+            launches().stream().flatMap(launch -> launch.storedSecretNames().stream()),
             services.stream()
                 .flatMap(service -> service.expose().stream())
                 .flatMap(expose -> Stream.ofNullable(expose.tls())),

@@ -6,7 +6,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * What to run in a container.
  *
  * @param command the program and its arguments, or empty for a verticle. The command is not passed
- *     to a shell.
+ *     to a shell. With an image it replaces the image's CMD, and may be empty.
  * @param env variables to add to a clean environment
  * @param files what to put into the working directory before the process starts
  * @param timeout how long the process may run, or null for no limit
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  *     the container starts
  * @param stdin the kind of standard input that a client streams to the task, or null for an empty
  *     one
+ * @param image the image to run in, or null to run on the node's own files
  */
 public record Launch(
     List<String> command,
@@ -42,7 +45,8 @@ public record Launch(
     List<String> secrets,
     Map<String, String> nodeServices,
     Map<String, String> storedSecrets,
-    @Nullable Stdin stdin) {
+    @Nullable Stdin stdin,
+    @Nullable Image image) {
 
   private static final int MAX_PAYLOAD_LENGTH = 256 * 1024;
 
@@ -50,14 +54,11 @@ public record Launch(
     command = List.copyOf(command);
     env = Collections.unmodifiableSortedMap(new TreeMap<>(env));
     files = List.copyOf(files);
-    if (verticle == null) {
-      Checks.require(!command.isEmpty() && !command.get(0).isBlank(), "the command is empty");
-    } else {
-      Checks.require(command.isEmpty(), "give a command or a verticle, not both");
-      Checks.require(serving != null, "a verticle's launch needs its serving rules");
-    }
+    LaunchChecks.checkProgram(command, verticle, image);
+    Checks.require(
+        verticle == null || serving != null, "a verticle's launch needs its serving rules");
     Checks.require(timeout == null || timeout.toMillis() > 0, "the timeout must be longer than 0s");
-    LaunchChecks.checkText(verticle == null ? command : verticle.jvmOptions(), env);
+    LaunchChecks.checkText(verticle == null ? command : verticle.jvmOptions(), env, image);
     LaunchChecks.checkFiles(files, verticle);
     secrets = secrets.stream().distinct().sorted().toList();
     Checks.require(env.keySet().containsAll(secrets), "a secret is not among the variables");
@@ -72,7 +73,7 @@ public record Launch(
         LaunchChecks.checkStoredSecrets(requireNonNullElse(storedSecrets, Map.of()), env);
   }
 
-  /** Creates a launch that names no stored secret, and has an empty standard input. */
+  /** Creates a launch that names no stored secret and no image, and has an empty standard input. */
   public Launch(
       List<String> command,
       Map<String, String> env,
@@ -96,6 +97,7 @@ public record Launch(
         secrets,
         nodeServices,
         Map.of(),
+        null,
         null);
   }
 
@@ -106,6 +108,28 @@ public record Launch(
   public static Launch of(List<String> command) {
     return new Launch(
         command, Map.of(), List.of(), null, false, null, null, TaskFiles.NONE, List.of(), Map.of());
+  }
+
+  /** Launches an image. Without a command, the image's own runs. */
+  public static Launch ofImage(Image image, String... command) {
+    return ofImage(image, List.of(command));
+  }
+
+  public static Launch ofImage(Image image, List<String> command) {
+    return new Launch(
+        command,
+        Map.of(),
+        List.of(),
+        null,
+        false,
+        null,
+        null,
+        TaskFiles.NONE,
+        List.of(),
+        Map.of(),
+        Map.of(),
+        null,
+        image);
   }
 
   /** Launches a verticle from these jars. {@code config} is a JSON object. */
@@ -231,6 +255,40 @@ public record Launch(
     return copy.build();
   }
 
+  public Launch withImage(@Nullable Image newImage) {
+    Copy copy = new Copy();
+    copy.image = newImage;
+    return copy.build();
+  }
+
+  /** Returns a copy with a value in the place of each stored secret, given the secret's name. */
+  public Launch withSecretsFilledIn(UnaryOperator<String> valueOf) {
+    Copy copy = new Copy();
+    copy.storedSecrets = Map.of();
+    if (image != null && image.user() != null && image.storedPassword() != null) {
+      copy.image = image.withLogin(image.user(), valueOf.apply(image.storedPassword()));
+    }
+    Map<String, String> values = new TreeMap<>(storedSecrets);
+    values.replaceAll((variable, name) -> valueOf.apply(name));
+    return copy.build().withSecrets(values);
+  }
+
+  /** Returns the names of the stored secrets that the variables and the image use. */
+  public List<String> storedSecretNames() {
+    return Stream.concat(
+            storedSecrets.values().stream(),
+            Stream.ofNullable(image).map(Image::storedPassword).filter(Objects::nonNull))
+        .toList();
+  }
+
+  /** Names the verticle, or else the image, or else the command's first word. */
+  public String program() {
+    if (verticle != null) {
+      return verticle.displayName();
+    }
+    return image != null ? image.name() : command.get(0);
+  }
+
   /** The lowest version of Java that this launch asks for or implies, or 0 if it needs none. */
   public int minJava() {
     Integer asked = serving == null ? null : serving.minJava();
@@ -239,7 +297,11 @@ public record Launch(
 
   /** Returns every uploaded file that this launch uses. */
   public List<FileRef> uploads() {
-    return Stream.concat(files.stream(), Stream.ofNullable(taskFiles.each()))
+    return Stream.of(
+            files.stream(),
+            Stream.ofNullable(taskFiles.each()),
+            Stream.ofNullable(image == null ? null : image.archive()))
+        .flatMap(each -> each)
         .filter(file -> file.url() == null)
         .toList();
   }
@@ -251,10 +313,10 @@ public record Launch(
     return values;
   }
 
-  /** Names only the program or the verticle, because anything else could hold a secret. */
+  /** Names only the program, because anything else could hold a secret. */
   @Override
   public String toString() {
-    return "the launch of " + (verticle == null ? command.get(0) : verticle.displayName());
+    return "the launch of " + program();
   }
 
   /**
@@ -281,6 +343,7 @@ public record Launch(
     Map<String, String> nodeServices = Launch.this.nodeServices;
     Map<String, String> storedSecrets = Launch.this.storedSecrets;
     @Nullable Stdin stdin = Launch.this.stdin;
+    @Nullable Image image = Launch.this.image;
 
     Launch build() {
       return new Launch(
@@ -295,7 +358,8 @@ public record Launch(
           secrets,
           nodeServices,
           storedSecrets,
-          stdin);
+          stdin,
+          image);
     }
   }
 }

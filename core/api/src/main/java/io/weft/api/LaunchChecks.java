@@ -28,6 +28,18 @@ final class LaunchChecks {
 
   private LaunchChecks() {}
 
+  static void checkProgram(
+      List<String> command, @Nullable VerticleSpec verticle, @Nullable Image image) {
+    if (verticle != null) {
+      Checks.require(command.isEmpty(), "give a command or a verticle, not both");
+      Checks.require(
+          image == null || (image.entrypoint() == null && image.workdir() == null),
+          "a verticle runs on its image's java in the working directory, so it takes no entrypoint or workdir");
+    } else if (image == null || List.of().equals(image.entrypoint())) {
+      Checks.require(!command.isEmpty() && !command.get(0).isBlank(), "the command is empty");
+    }
+  }
+
   static void checkFiles(List<FileRef> files, @Nullable VerticleSpec verticle) {
     Checks.range("the number of files", files.size(), 0, MAX_FILES);
     NavigableSet<String> names = new TreeSet<>();
@@ -63,8 +75,11 @@ final class LaunchChecks {
         "'" + name + "' is not a variable's name; use letters, digits and '_'");
   }
 
-  static void checkText(List<String> command, Map<String, String> env) {
+  static void checkText(List<String> command, Map<String, String> env, @Nullable Image image) {
     List<String> texts = new ArrayList<>(command);
+    if (image != null && image.entrypoint() != null) {
+      texts.addAll(image.entrypoint());
+    }
     env.forEach(
         (name, value) -> {
           checkVariable(name);

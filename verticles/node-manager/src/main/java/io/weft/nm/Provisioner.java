@@ -85,7 +85,7 @@ final class Provisioner {
   /** The container has to be launched as soon as this completes. */
   Future<LaunchContext> prepare(
       Grant grant, Grant.Command work, String ticket, BooleanSupplier wanted) {
-    if (!work.launch().storedSecrets().isEmpty()) {
+    if (!work.launch().storedSecretNames().isEmpty()) {
       return Future.failedFuture(new LaunchFailure(Secrets.UNFILLED));
     }
     Serving serving = work.launch().serving();

@@ -81,7 +81,7 @@ final class DefaultNames {
   private static String program(Launch launch) {
     VerticleSpec verticle = launch.verticle();
     if (verticle == null) {
-      return launch.command().get(0);
+      return launch.program();
     }
     return verticle.needsManifest()
         ? launch.files().stream()

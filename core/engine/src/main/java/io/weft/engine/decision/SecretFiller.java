@@ -1,5 +1,7 @@
 package io.weft.engine.decision;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Exit;
@@ -12,6 +14,7 @@ import io.weft.protocol.Grant;
 import io.weft.protocol.document.Secrets;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -79,7 +82,8 @@ public final class SecretFiller {
 
   /** Work that cannot be filled in stays as it is, and its node then fails the launch. */
   Grant.Work fill(AppId id, Grant.Work work) {
-    if (!(work instanceof Grant.Command command) || command.launch().storedSecrets().isEmpty()) {
+    if (!(work instanceof Grant.Command command)
+        || command.launch().storedSecretNames().isEmpty()) {
       return work;
     }
     App app = state.app(id);
@@ -107,12 +111,9 @@ public final class SecretFiller {
   private static Optional<Map<String, String>> valuesOf(
       Launch launch, Function<String, Optional<String>> secrets) {
     Map<String, String> values = new TreeMap<>();
-    launch
-        .storedSecrets()
-        .forEach(
-            (variable, name) ->
-                secrets.apply(name).ifPresent(value -> values.put(variable, value)));
-    return Optional.of(values).filter(all -> all.size() == launch.storedSecrets().size());
+    List<String> names = launch.storedSecretNames();
+    names.forEach(name -> secrets.apply(name).ifPresent(value -> values.put(name, value)));
+    return Optional.of(values).filter(all -> all.keySet().containsAll(names));
   }
 
   private static Optional<Launch> with(Launch launch, Map<String, String> values) {
@@ -120,20 +121,7 @@ public final class SecretFiller {
       return Optional.of(launch);
     }
     try {
-      return Optional.of(
-          new Launch(
-                  launch.command(),
-                  launch.env(),
-                  launch.files(),
-                  launch.timeout(),
-                  launch.cpuCap(),
-                  launch.verticle(),
-                  launch.serving(),
-                  launch.taskFiles(),
-                  launch.secrets(),
-                  launch.nodeServices())
-              .withStdin(launch.stdin())
-              .withSecrets(values));
+      return Optional.of(launch.withSecretsFilledIn(name -> requireNonNull(values.get(name))));
     } catch (IllegalArgumentException tooLarge) {
       return Optional.empty();
     }

@@ -190,7 +190,7 @@ public final class MasterCalls {
             && serving.fixedPorts().isEmpty())) {
       throw Refusal.invalid("only the services of a spec can have volumes, fixed ports or 'uses'");
     }
-    for (String name : launch.storedSecrets().values()) {
+    for (String name : launch.storedSecretNames()) {
       if (!app.spec().storedSecrets().contains(name)) {
         throw Refusal.invalid("'" + name + "' is not among the stored secrets of the app's spec");
       }

@@ -155,7 +155,7 @@ public final class SecretManager {
     }
     for (Launch launch :
         holder.specs().stream().flatMap(spec -> spec.launches().stream()).toList()) {
-      if (launch.storedSecrets().containsValue(id.name())
+      if (launch.storedSecretNames().contains(id.name())
           && SecretFiller.filled(
                   launch,
                   name ->
