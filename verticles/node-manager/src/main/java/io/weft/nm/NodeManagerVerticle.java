@@ -22,7 +22,7 @@ import io.weft.nm.files.WebhookClient;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.isolation.CgroupsUnavailableException;
 import io.weft.nm.isolation.Isolation;
-import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.ContainerRecovery;
 import io.weft.nm.launch.LaunchContext;
@@ -283,8 +283,8 @@ public final class NodeManagerVerticle extends VerticleBase {
   private ContainerDriver startProcess(Grant grant, Grant.Command work, String ticket) {
     ContainerId id = grant.id();
     NodeManagerSettings.Containers rules = settings.containers();
-    Sandbox.Limits limits =
-        new Sandbox.Limits(
+    ResourceGroup.Limits limits =
+        new ResourceGroup.Limits(
             grant.resources(), rules.cpuCap() || work.launch().cpuCap(), rules.maxProcesses());
     ContainerDriver container = newDriver(id, grant.app(), grant.user());
     Future<LaunchContext> prepared = provisioner.prepare(grant, work, ticket, container::isWanted);
@@ -302,7 +302,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   }
 
   /** This blocks. */
-  private Launcher.Launched launch(LaunchContext launchContext, Sandbox.Limits limits)
+  private Launcher.Launched launch(LaunchContext launchContext, ResourceGroup.Limits limits)
       throws IOException {
     try {
       isolation.repair();

@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * A container in cgroup v1. It needs the memory controller, and uses the others where they exist.
  */
-final class CgroupV1 implements Sandbox {
+final class CgroupV1 implements ResourceGroup {
   static final List<String> CONTROLLERS = List.of("memory", "cpu", "cpuacct", "pids", "freezer");
 
   /** The hierarchy without controllers in which systemd keeps track of its units' processes. */

@@ -9,7 +9,7 @@ import java.util.List;
  * A container in cgroup v2. It needs the memory controller; users without root often lack the cpu
  * controller.
  */
-final class CgroupV2 implements Sandbox {
+final class CgroupV2 implements ResourceGroup {
   static final List<String> CONTROLLERS = List.of("memory", "cpu", "pids");
 
   private final MemoryPeak peak = new MemoryPeak();

@@ -47,13 +47,13 @@ public record Cgroups(@JsonValue Map<String, String> folders) {
   }
 
   /**
-   * The sandbox in these groups. Without cgroups, the sandbox polls for the processes whose marker
+   * The group in these groups. Without cgroups, the group polls for the processes whose marker
    * variable is {@code workDir}.
    */
-  public Sandbox sandbox(Path workDir, long memoryLimitBytes, ProcessTable processes) {
+  public ResourceGroup group(Path workDir, long memoryLimitBytes, ProcessTable processes) {
     return folders.isEmpty()
         ? new PolledTree(workDir.toString(), memoryLimitBytes, processes)
-        : sandbox();
+        : group();
   }
 
   /** Destroys every child group but those named. */
@@ -61,7 +61,7 @@ public record Cgroups(@JsonValue Map<String, String> folders) {
     Set<String> strays = childNames();
     strays.removeAll(keep);
     for (String stray : strays) {
-      child(stray).sandbox().destroy();
+      child(stray).group().destroy();
     }
   }
 
@@ -85,7 +85,7 @@ public record Cgroups(@JsonValue Map<String, String> folders) {
     return folders.values().stream().distinct().map(Path::of).toList();
   }
 
-  private Sandbox sandbox() {
-    return folder(UNIFIED).<Sandbox>map(CgroupV2::new).orElseGet(() -> new CgroupV1(this));
+  private ResourceGroup group() {
+    return folder(UNIFIED).<ResourceGroup>map(CgroupV2::new).orElseGet(() -> new CgroupV1(this));
   }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * process that carries the container's marker, and every process that was once seen to be a member.
  * Only memory is limited, and only at each sample.
  */
-final class PolledTree implements Sandbox {
+final class PolledTree implements ResourceGroup {
   private static final Duration SAMPLE_AGE = Duration.ofMillis(100);
 
   private final String marker;

@@ -11,7 +11,7 @@ import io.weft.api.Sizes;
 import io.weft.api.TaskFiles;
 import io.weft.api.Usage;
 import io.weft.nm.isolation.ProcessTable;
-import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.jvm.JvmExit;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
@@ -40,14 +40,14 @@ public final class ContainerProcess {
   private final ContainerId id;
   private final ContainerOwner owner;
   private final TaskFiles files;
-  private final Sandbox sandbox;
+  private final ResourceGroup group;
   private final Supervisor supervisor;
   private ContainerRecord record;
   private @Nullable Long supervisorPid;
   private @Nullable ProcessHandle watchdog;
   private @Nullable Long sentinelPid;
   private @Nullable Long pid;
-  private Sandbox.Sample latest = new Sandbox.Sample(0, 0, 0, false);
+  private ResourceGroup.Sample latest = new ResourceGroup.Sample(0, 0, 0, false);
 
   ContainerProcess(
       NodeFolder folder, ContainerId id, ContainerRecord record, ProcessTable processes) {
@@ -57,13 +57,13 @@ public final class ContainerProcess {
     this.owner = record.occupant();
     this.files = requireNonNullElse(record.files(), TaskFiles.NONE);
     this.supervisor = new Supervisor(folder.status(launchId()).toString());
-    this.sandbox =
-        record.cgroups().sandbox(folder.workDir(launchId()), record.memoryLimitBytes(), processes);
+    this.group =
+        record.cgroups().group(folder.workDir(launchId()), record.memoryLimitBytes(), processes);
   }
 
   interface Starter {
     /** Starts the processes, and returns the supervisor's exit. */
-    CompletableFuture<?> startIn(Sandbox sandbox) throws IOException;
+    CompletableFuture<?> startIn(ResourceGroup group) throws IOException;
   }
 
   /**
@@ -139,11 +139,11 @@ public final class ContainerProcess {
   synchronized CompletableFuture<?> launch(Starter starter) throws IOException {
     try {
       record.save(folder.containerRecord(id));
-      CompletableFuture<?> exited = starter.startIn(sandbox);
+      CompletableFuture<?> exited = starter.startIn(group);
       setSupervisor(readStatus().supervisorPid());
       return exited;
     } catch (IOException | RuntimeException e) {
-      sandbox.destroy();
+      group.destroy();
       throw e;
     }
   }
@@ -166,17 +166,17 @@ public final class ContainerProcess {
   }
 
   public synchronized boolean hasMembers() throws IOException {
-    return !sandbox.members().isEmpty();
+    return !group.members().isEmpty();
   }
 
   /** Kills once more, without waiting. Returns how many processes are left. */
   public synchronized int killAgain() throws IOException {
-    sandbox.kill();
-    return sandbox.members().size();
+    group.kill();
+    return group.members().size();
   }
 
   public synchronized String describeSurvivors() throws IOException {
-    List<Long> pids = sandbox.members().stream().map(ProcessHandle::pid).sorted().limit(5).toList();
+    List<Long> pids = group.members().stream().map(ProcessHandle::pid).sorted().limit(5).toList();
     return pids.isEmpty()
         ? "the kernel does not let its cgroup go"
         : "SIGKILL does not end "
@@ -185,12 +185,12 @@ public final class ContainerProcess {
   }
 
   public synchronized List<ProcessHandle> members() throws IOException {
-    return sandbox.members();
+    return group.members();
   }
 
   /** Measures memory and cpu. When one process runs out of memory, the others are killed too. */
   public synchronized void measure() throws IOException {
-    Sandbox.Sample now = sandbox.sample();
+    ResourceGroup.Sample now = group.sample();
     long peak =
         Math.max(latest.peakMemoryBytes(), Math.max(now.peakMemoryBytes(), now.memoryBytes()));
     if (now.outOfMemory() && now.peakMemoryBytes() <= 0) {
@@ -198,14 +198,14 @@ public final class ContainerProcess {
       peak = record.memoryLimitBytes();
     }
     latest =
-        new Sandbox.Sample(
+        new ResourceGroup.Sample(
             now.memoryBytes(),
             peak,
             Math.max(latest.cpuMillis(), now.cpuMillis()),
             now.outOfMemory());
     if (now.outOfMemory()) {
       setVerdict(outOfMemory());
-      sandbox.kill();
+      group.kill();
     }
   }
 
@@ -251,7 +251,7 @@ public final class ContainerProcess {
 
   public synchronized void kill() throws IOException {
     statusOnceSettled();
-    sandbox.kill();
+    group.kill();
     supervisor.awaitEnd(supervisorPid);
   }
 
@@ -265,7 +265,7 @@ public final class ContainerProcess {
       measure();
       save(record.with(record.verdict(), judge(status)));
     }
-    if (!sandbox.destroy()) {
+    if (!group.destroy()) {
       return Optional.empty();
     }
     Optional.ofNullable(watchdog).ifPresent(ProcessHandle::destroyForcibly);
@@ -295,7 +295,7 @@ public final class ContainerProcess {
   }
 
   private void terminate(Predicate<ProcessHandle> chosen) throws IOException {
-    sandbox.members().stream().filter(chosen).forEach(ProcessHandle::destroy);
+    group.members().stream().filter(chosen).forEach(ProcessHandle::destroy);
   }
 
   /**
@@ -311,7 +311,7 @@ public final class ContainerProcess {
 
   private void setSupervisor(@Nullable Long found) {
     supervisorPid = found;
-    Optional.ofNullable(found).ifPresent(sandbox::supervisedBy);
+    Optional.ofNullable(found).ifPresent(group::supervisedBy);
   }
 
   /** Reads the status file, and updates the pids from it. */
@@ -322,7 +322,7 @@ public final class ContainerProcess {
     sentinelPid = status.sentinelPid();
     Stream.of(status.watchdogPid(), status.copierPid(), status.feederPid(), sentinelPid)
         .filter(Objects::nonNull)
-        .forEach(sandbox::exempt);
+        .forEach(group::exempt);
     return status;
   }
 

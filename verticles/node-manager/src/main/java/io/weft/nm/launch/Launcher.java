@@ -7,7 +7,7 @@ import io.weft.api.HealthCheck;
 import io.weft.api.Launch;
 import io.weft.api.Stdin;
 import io.weft.nm.isolation.Cgroups;
-import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.jvm.Jdks;
 import io.weft.nm.logs.ReaderLeases;
 import io.weft.nm.store.BootId;
@@ -67,7 +67,7 @@ public final class Launcher implements Closeable {
     spawner.install();
   }
 
-  public Launched launch(LaunchContext context, Sandbox.Limits limits) throws IOException {
+  public Launched launch(LaunchContext context, ResourceGroup.Limits limits) throws IOException {
     closing.readLock().lock();
     try {
       if (closed) {
@@ -94,7 +94,7 @@ public final class Launcher implements Closeable {
     }
   }
 
-  private Launched launchWhileOpen(LaunchContext context, Sandbox.Limits limits)
+  private Launched launchWhileOpen(LaunchContext context, ResourceGroup.Limits limits)
       throws IOException {
     Path workDir = folder.workDir(context.grant().id());
     Account account = context.owner().account();
@@ -125,12 +125,12 @@ public final class Launcher implements Closeable {
       return spawn(context, limits, verticle.command(), env, verticle.boot(false));
     }
     return start(
-        context, spare.id(), sandbox -> spare.assignTo(context.grant(), env, verticle.boot(true)));
+        context, spare.id(), group -> spare.assignTo(context.grant(), env, verticle.boot(true)));
   }
 
   private Launched spawn(
       LaunchContext context,
-      Sandbox.Limits limits,
+      ResourceGroup.Limits limits,
       List<String> command,
       Map<String, String> env,
       byte[] input)
@@ -163,9 +163,9 @@ public final class Launcher implements Closeable {
     return start(
         context,
         null,
-        sandbox -> {
-          sandbox.create(limits);
-          return spawner.spawn(grant.id(), program.with(exec), streams, sandbox.attachFiles());
+        group -> {
+          group.create(limits);
+          return spawner.spawn(grant.id(), program.with(exec), streams, group.attachFiles());
         });
   }
 

@@ -7,7 +7,7 @@ import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
 import io.weft.container.SpareMain;
 import io.weft.nm.isolation.Cgroups;
-import io.weft.nm.isolation.Sandbox;
+import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.jvm.JvmCommand;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.NodeFolder;
@@ -52,10 +52,10 @@ final class SpareJvm {
   record Kind(
       String user,
       @Nullable Account account,
-      Sandbox.Limits limits,
+      ResourceGroup.Limits limits,
       Map<String, String> env,
       boolean tls) {
-    static Kind of(LaunchContext context, Sandbox.Limits limits, Map<String, String> env) {
+    static Kind of(LaunchContext context, ResourceGroup.Limits limits, Map<String, String> env) {
       Map<String, String> shared = new TreeMap<>(env);
       shared.keySet().removeIf(Environment::differsByContainer);
       ContainerOwner owner = context.owner();
@@ -72,7 +72,7 @@ final class SpareJvm {
   private final Kind kind;
   private final NodeStore store;
   private final NodeFolder folder;
-  private final Sandbox sandbox;
+  private final ResourceGroup group;
   private final RandomAccessFile input;
   private CompletableFuture<Void> exited = new CompletableFuture<>();
 
@@ -81,9 +81,8 @@ final class SpareJvm {
     this.kind = kind;
     this.store = store;
     this.folder = store.folder();
-    this.sandbox =
-        root.child(id.toString())
-            .sandbox(folder.workDir(id), kind.memoryBytes(), store.processes());
+    this.group =
+        root.child(id.toString()).group(folder.workDir(id), kind.memoryBytes(), store.processes());
     Programs.Result made =
         Programs.run(List.of(Programs.named("mkfifo"), file("stdin").toString()), MKFIFO_TIMEOUT);
     if (made.code() != 0) {
@@ -203,7 +202,7 @@ final class SpareJvm {
 
   void destroy() throws IOException {
     input.close();
-    sandbox.destroy();
+    group.destroy();
     store.forget(id);
   }
 
@@ -216,7 +215,7 @@ final class SpareJvm {
     Map<String, String> env = new TreeMap<>(kind.env());
     env.putAll(Environment.pathVariables(workDir));
     input.write(SpareMain.warmup(VerticleLaunch.warmupConfig(kind.tls())));
-    sandbox.create(kind.limits());
+    group.create(kind.limits());
     exited =
         spawner.spawn(
             id,
@@ -227,7 +226,7 @@ final class SpareJvm {
                 null,
                 Spawner.Exec.OF_SPARE),
             new Spawner.Streams(file("stdin"), file("stdout"), file("stderr")),
-            sandbox.attachFiles());
+            group.attachFiles());
   }
 
   private Path file(String name) {

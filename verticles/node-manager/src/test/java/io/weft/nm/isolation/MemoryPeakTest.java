@@ -15,11 +15,11 @@ class MemoryPeakTest {
   private static final long FAULTS_PER_MIB = 256;
 
   @TempDir Path group;
-  private Sandbox sandbox;
+  private ResourceGroup measured;
 
   @BeforeEach
   void open() {
-    sandbox = new CgroupV2(group);
+    measured = new CgroupV2(group);
   }
 
   @Test
@@ -43,6 +43,6 @@ class MemoryPeakTest {
     Files.writeString(
         group.resolve("memory.stat"),
         "anon 0\nfile %d\nshmem 0\npgfault %d\n".formatted(cacheMib * MIB, faults));
-    return sandbox.sample().peakMemoryBytes() / MIB;
+    return measured.sample().peakMemoryBytes() / MIB;
   }
 }

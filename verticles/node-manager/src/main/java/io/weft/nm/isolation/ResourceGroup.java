@@ -10,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Holds the processes of one container together, so that they can be limited, measured and killed.
  */
-public interface Sandbox {
+public interface ResourceGroup {
   /** What the processes use. Once they have all ended, the peak and the totals remain. */
   record Sample(long memoryBytes, long peakMemoryBytes, long cpuMillis, boolean outOfMemory) {}
 
@@ -25,7 +25,7 @@ public interface Sandbox {
   }
 
   /**
-   * Creates a fresh sandbox. In a reused cgroup, one container's leftovers would count against the
+   * Creates a fresh group. In a reused cgroup, one container's leftovers would count against the
    * next container.
    */
   void create(Limits limits) throws IOException;
@@ -51,12 +51,12 @@ public interface Sandbox {
    */
   void kill() throws IOException;
 
-  /** Removes the sandbox. Returns false while a member is left. */
+  /** Removes the group. Returns false while a member is left. */
   boolean remove() throws IOException;
 
   /**
-   * Kills the members and removes the sandbox. Returns false if a process has not gone within about
-   * a second.
+   * Kills the members and removes the group. Returns false if a process has not gone within about a
+   * second.
    */
   default boolean destroy() throws IOException {
     for (int pauseMillis = 1; pauseMillis < 1000; pauseMillis *= 2) {
