@@ -1,4 +1,6 @@
 import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
@@ -16,7 +18,8 @@ public final class SparkSums {
           .reduceByKey(Integer::sum, 2)
           .map(
               sum -> {
-                new File(gate, "" + ProcessHandle.current().pid()).createNewFile();
+                Path namespace = Files.readSymbolicLink(Path.of("/proc/self/ns/pid"));
+                new File(gate, ProcessHandle.current().pid() + " " + namespace).createNewFile();
                 while (!new File(gate, "open").exists()) {
                   LockSupport.parkNanos(50_000_000);
                 }

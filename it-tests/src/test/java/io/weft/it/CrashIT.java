@@ -8,6 +8,7 @@ import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.HandMadeCluster;
 import io.weft.it.support.Needs;
+import io.weft.it.support.Pids;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -206,7 +207,8 @@ class CrashIT {
     }
     weft.write(
         "daemonize.sh",
-        "(setsid sh -c 'trap \"\" TERM; echo $$ >\"$0\"; exec sleep 600' \"$1\" &); exec sleep 600");
+        "(setsid sh -c 'trap \"\" TERM; echo %s >\"$0\"; exec sleep 600' \"$1\" &); exec sleep 600"
+            .formatted(Pids.OWN));
     String parent =
         weft.run(
                 "run",
@@ -224,7 +226,7 @@ class CrashIT {
     long parentPid = api.awaitRunning(parent, 1).get(0).get("pid").asLong();
     long quitterPid = api.awaitRunning(quitter, 1).get(0).get("pid").asLong();
     Eventually.holds(() -> assertThat(weft.path("pid")).isNotEmptyFile());
-    long grandchild = Long.parseLong(Files.readString(weft.path("pid")).strip());
+    long grandchild = Pids.onHost(Files.readString(weft.path("pid")));
 
     Processes.crash(node.process().pid());
     weft.write("quit", "");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.cluster.host.Disk;
 import io.weft.it.support.Eventually;
+import io.weft.it.support.Pids;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -47,15 +48,16 @@ class EmbeddedIT {
 
   @Test
   void aSignalStopsTheTasksAndRemovesTheirCgroups() throws IOException {
-    Running run = weft.start("run", "--", "sh", "-c", "echo $$; exec sleep 600");
+    Running run = weft.start("run", "--", "sh", "-c", "echo " + Pids.OWN + "; exec sleep 600");
     Eventually.holds(() -> assertThat(run.out()).endsWith("\n"));
+    long task = Pids.onHost(run.out());
     String cluster =
         ResourceManagerSettings.read(Disk.list(weft.path("tmp")).get(0).resolve("rm.yaml"))
             .cluster();
 
     run.signal("TERM").exitsWith(143);
 
-    assertThat(Processes.isRunning(Long.parseLong(run.out().strip()))).isFalse();
+    assertThat(Processes.isRunning(task)).isFalse();
     assertThat(Processes.cgroupsOf(cluster)).isEmpty();
     assertThat(weft.path("tmp")).isEmptyDirectory();
   }

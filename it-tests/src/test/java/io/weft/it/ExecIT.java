@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.vertx.core.Vertx;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
+import io.weft.it.support.Pids;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Processes;
 import io.weft.it.support.PseudoTerminal;
@@ -236,12 +237,12 @@ class ExecIT {
   }
 
   private PseudoTerminal sleepOnTerminal(String app, String container) {
-    String script = "trap '' HUP TERM; echo $$ sleeps; exec sleep 600";
+    String script = "trap '' HUP TERM; echo " + Pids.OWN + " sleeps; exec sleep 600";
     return PseudoTerminal.start(weft, "exec", app, container, "-t", "--", "sh", "-c", script);
   }
 
   private static long awaitCommand(PseudoTerminal terminal) {
-    return Long.parseLong(terminal.awaitText(" sleeps").driver().out().split(" ")[0]);
+    return Pids.onHost(terminal.awaitText(" sleeps").driver().out().split(" sleeps")[0]);
   }
 
   private static void awaitGone(long pid) {

@@ -155,7 +155,7 @@ class ManualIT {
                 "--",
                 "sh",
                 "-c",
-                "echo hush >secret; id -un; pwd; echo $$ >/dev/stderr; exec sleep 600")
+                "echo hush >secret; id -un; pwd; echo up >/dev/stderr; exec sleep 600")
             .strip();
     Eventually.holds(
         () -> assertThat(weft.run("logs", waiter)).startsWith("alice\n/var/lib/weft/nm/work/"));

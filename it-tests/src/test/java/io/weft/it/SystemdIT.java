@@ -32,7 +32,7 @@ class SystemdIT {
             command:
               - sh
               - -c
-              - touch /tmp/hog$WEFT_INDEX; until [ -e /tmp/hog0 -a -e /tmp/hog1 ]; do sleep 1; done; exec tail /dev/zero
+              - touch /var/tmp/hog$WEFT_INDEX; until [ -e /var/tmp/hog0 -a -e /var/tmp/hog1 ]; do sleep 1; done; exec tail /dev/zero
             memory: 64MiB
             cpus: 1.1
             count: 2

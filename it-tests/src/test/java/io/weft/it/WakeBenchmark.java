@@ -11,6 +11,7 @@ import io.weft.it.support.Eventually;
 import io.weft.it.support.Figure;
 import io.weft.it.support.Jars;
 import io.weft.it.support.OneNodeCluster;
+import io.weft.it.support.Pids;
 import io.weft.it.support.PlainVertx;
 import io.weft.it.support.Ports;
 import io.weft.it.support.Processes;
@@ -76,7 +77,7 @@ class WakeBenchmark {
     double[] alone = new double[ROUNDS];
     for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
       int at = Math.max(0, round);
-      long spare = awaitRest();
+      String spare = Pids.toldBy(awaitRest());
       cold[at] = Timing.millis(() -> assertThat(get(port, "cold")).isNotEqualTo(spare));
       awaitRest();
       alone[at] = startPlain();
@@ -154,21 +155,23 @@ class WakeBenchmark {
     long began = System.nanoTime();
     Process process = PlainVertx.start(libraries, PlainVertx.Web.class, Integer.toString(own));
     try {
-      assertThat(get(own, "plain")).isEqualTo(process.pid());
-      return (System.nanoTime() - began) / 1e6;
+      String answerer = get(own, "plain");
+      double millis = (System.nanoTime() - began) / 1e6;
+      assertThat(answerer).isEqualTo(Pids.toldBy(process.pid()));
+      return millis;
     } finally {
       process.destroyForcibly().onExit().join();
     }
   }
 
-  /** Returns the pid of the process that has answered. */
-  private static long get(int port, String host) {
+  /** Returns the pid and the namespace of the process that has answered. */
+  private static String get(int port, String host) {
     try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
       String request = "GET / HTTP/1.1\r\nHost: " + host + "\r\nConnection: close\r\n\r\n";
       socket.getOutputStream().write(request.getBytes(UTF_8));
       String reply = new String(socket.getInputStream().readAllBytes(), UTF_8);
       assertThat(reply).startsWith("HTTP/1.1 200");
-      return Long.parseLong(reply.substring(reply.lastIndexOf('\n') + 1));
+      return reply.substring(reply.lastIndexOf('\n') + 1);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

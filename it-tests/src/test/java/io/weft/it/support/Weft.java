@@ -34,6 +34,9 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
   public static final String AS_TESTER =
       "users: {runAs: '" + System.getProperty("user.name") + "'}\n";
 
+  /** Tests and their tasks meet through files, and a sandbox has a /tmp of its own. */
+  private static final Path SHARED_WITH_TASKS = Path.of("/var/tmp");
+
   /** The variables of the commands that are started from now on. */
   public final Map<String, String> env = new HashMap<>();
 
@@ -54,7 +57,7 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
 
   public Weft(String folderPrefix) {
     try {
-      folder = Files.createTempDirectory(folderPrefix).toRealPath();
+      folder = Files.createTempDirectory(SHARED_WITH_TASKS, folderPrefix).toRealPath();
       env.put("TMPDIR", Files.createDirectory(folder.resolve("tmp")).toString());
       env.put("WEFT_HOME", folder.resolve("home").toString());
       env.put("WEFT_JAVA_OPTS", System.getProperty("weft.javaOptions", ""));

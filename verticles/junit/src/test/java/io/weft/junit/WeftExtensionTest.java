@@ -35,8 +35,11 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.io.TempDirFactory;
 
 /** The SDK as its users test it: the masters below run in containers, or in this JVM. */
 class WeftExtensionTest {
@@ -45,6 +48,15 @@ class WeftExtensionTest {
   }
 
   @RegisterExtension static final WeftExtension WEFT = new WeftExtension();
+
+  /** A sandbox has a /tmp of its own. */
+  static final class SharedWithTasks implements TempDirFactory {
+    @Override
+    public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext context)
+        throws IOException {
+      return Files.createTempDirectory(Path.of("/var/tmp"), "weft-test-");
+    }
+  }
 
   /** Chooses each container's work by its node, and reports what it has learned of the cluster. */
   public static final class Late extends MasterVerticle {
@@ -191,7 +203,8 @@ class WeftExtensionTest {
   }
 
   @Test
-  void aPoolGrowsRunsALostTaskAgainAndShrinks(@TempDir Path folder) {
+  void aPoolGrowsRunsALostTaskAgainAndShrinks(
+      @TempDir(factory = SharedWithTasks.class) Path folder) {
     WeftClient client = WEFT.client();
     AppId app =
         client

@@ -7,6 +7,7 @@ import io.weft.cluster.host.Disk;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Framework;
 import io.weft.it.support.Island;
+import io.weft.it.support.Pids;
 import io.weft.it.support.RealYarn;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -127,10 +128,10 @@ final class Site implements BeforeEachCallback, AfterEachCallback {
                 .toList());
   }
 
-  /** Waits until a task stands at the gate, and returns its pid. */
+  /** Waits until a task stands at the gate, and returns its pid on the host. */
   long awaitTask() {
     Eventually.holds(PATIENCE, () -> assertThat(weft.path("gate")).isNotEmptyDirectory());
-    return Long.parseLong(weft.path("gate").toFile().list()[0]);
+    return Pids.onHost(weft.path("gate").toFile().list()[0]);
   }
 
   void openGate() {

@@ -3,6 +3,8 @@ package io.weft.it.yarn.jobs;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Text;
@@ -25,9 +27,13 @@ public final class Sort {
     }
   }
 
-  /** Leaves its pid in the gate's folder, and waits until that has a file named {@code open}. */
+  /**
+   * Leaves its pid and namespace in the gate's folder, and waits until that has a file named {@code
+   * open}.
+   */
   static void awaitGate(String gate) throws IOException {
-    new File(gate, "" + ProcessHandle.current().pid()).createNewFile();
+    Object namespace = Files.readSymbolicLink(Paths.get("/proc/self/ns/pid"));
+    new File(gate, ProcessHandle.current().pid() + " " + namespace).createNewFile();
     while (!new File(gate, "open").exists()) {
       LockSupport.parkNanos(50_000_000);
     }
