@@ -26,6 +26,10 @@ public record Exit(
     boolean excused,
     @Nullable String item) {
   public static final int CODE_TIMED_OUT = 124;
+
+  /** The code of a launch whose image no node could get. See {@link #isImageRefused}. */
+  public static final int CODE_IMAGE_REFUSED = 125;
+
   public static final int CODE_CANNOT_RUN = 126;
   public static final int CODE_NOT_FOUND = 127;
   public static final int CODE_KILLED = 137;
@@ -80,6 +84,14 @@ public record Exit(
    */
   public boolean isClustersDoing() {
     return excused || cause.isClustersDoing();
+  }
+
+  /**
+   * Whether the launch failed for a reason that another attempt would meet too, on any node: the
+   * image is missing or invalid, or its registry refuses the login.
+   */
+  public boolean isImageRefused() {
+    return cause == ExitCause.LAUNCH_FAILED && code == CODE_IMAGE_REFUSED;
   }
 
   public boolean succeeded() {

@@ -81,7 +81,9 @@ public record TaskRules(
    */
   public boolean retries(Exit exit) {
     boolean wouldRecur =
-        exit.cause() == ExitCause.OUTPUT_REFUSED || exit.cause() == ExitCause.INPUT_LOST;
+        exit.cause() == ExitCause.OUTPUT_REFUSED
+            || exit.cause() == ExitCause.INPUT_LOST
+            || exit.isImageRefused();
     return (retryOn.isEmpty() && !wouldRecur)
         || retryOn.contains(exit.cause().toString())
         || (exit.cause() == ExitCause.EXITED && retryOn.contains(Integer.toString(exit.code())));

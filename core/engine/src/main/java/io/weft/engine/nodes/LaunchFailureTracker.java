@@ -92,7 +92,7 @@ public final class LaunchFailureTracker {
    * so costs no retry.
    */
   boolean onLaunchFailed(Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
-    if (isBoundToNode(failed)) {
+    if (exit.isImageRefused() || isBoundToNode(failed)) {
       return false;
     }
     Work work = Work.of(failed);

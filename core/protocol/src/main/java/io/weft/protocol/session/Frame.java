@@ -59,9 +59,11 @@ public sealed interface Frame {
   record ReplicateBlob(String sha256) implements Frame {}
 
   /**
-   * Asks which content a URL in a container's launch must have. The answer is {@link Pinned}.
+   * Asks which content a URL or an image's tag in a container's launch must have. The answer is
+   * {@link Pinned}. Two services of one version may get different answers, since a restart keeps
+   * each service's pins.
    *
-   * @param source the hash of the URL
+   * @param source the hash of the URL, or {@link Pin#sourceOf} the tag
    * @param found the content that the node has read there, which it offers as the pin; or null
    */
   record PinSource(ContainerId container, String source, @Nullable Pin found) implements Frame {}

@@ -9,8 +9,18 @@ import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 
 /**
- * A launch that cannot work on any node, with the exit code that a shell would give. Any other
- * exception in a launch may be the node's own fault.
+ * A launch that fails through no fault of its node, with the exit code that a shell would give.
+ * What a launch throws decides what follows:
+ *
+ * <ul>
+ *   <li>{@link #imageRefused}: no attempt could succeed. The task is not retried, a service's new
+ *       version is given up at once, and no node is blamed.
+ *   <li>Any other {@code LaunchFailure}: a later attempt, or another node, may succeed, as after a
+ *       registry's outage or rate limit, or when an image lacks this node's platform. The task uses
+ *       a retry, after its pause, unless the same work starts on another node.
+ *   <li>Any other exception, such as for a full disk: the node may be at fault. The task moves
+ *       without using a retry, and three such failures in a row set the node aside.
+ * </ul>
  */
 public final class LaunchFailure extends IOException {
   private static final long serialVersionUID = 1;
@@ -24,6 +34,13 @@ public final class LaunchFailure extends IOException {
   LaunchFailure(int code, String message) {
     super(message);
     this.code = code;
+  }
+
+  /**
+   * The image or its tag does not exist, the login is refused, or the content is no valid image.
+   */
+  public static LaunchFailure imageRefused(String message) {
+    return new LaunchFailure(Exit.CODE_IMAGE_REFUSED, message);
   }
 
   public static Exit exitFor(Throwable cause) {
