@@ -113,6 +113,9 @@ class FuzzTest {
       "services: {a: {jar: \"file:/a.jar\", verticle: A, config: {a: [1, {b: 2.5}]}, ports: [http], check: {http: /up, every: 2s}, instances: 2, java: 21, deploymentOptions: {instances: 2, threadingModel: WORKER, config: {c: 1}}, vertxOptions: {metricsOptions: {enabled: true}, addressResolverOptions: {servers: [a]}, haEnabled: false}}, b: {jar: \"file:/b.jar\", check: {command: [x, y]}}}";
   private static final String ADDRESSES =
       "{group: g, services: {a: {command: [x], ports: [http, {pg: 5432}], volumes: [data], instances: per-node, expose: [80, {port: 443, host: a.org, path: /a, tls: s, trustedProxies: [10.0.0.0/8, '::1']}]}, b: {command: [y], uses: [a, o/c], autoscale: 1-3, canary: 1}, c: {command: [z], ports: [p], autoscale: {min: 0, max: 8, requests: 20, cpu: 70%, idle: 5m}}}}";
+  private static final String IMAGES =
+      "services: {a: {image: 'python:3.13'}, b: {command: [x], image: {name: 'h.org:5000/a/b_c@sha256:%1$s', user: u, password: {secret: s}, entrypoint: [sh, -c], workdir: w}}, c: {image: {name: 'oci-archive:a/b.tar:v1', sha256: %1$s}}}"
+          .formatted("a".repeat(64));
   private static final AppSpec APP = spec(SPEC.getBytes(UTF_8));
   private static final ContainerId ID = new ContainerId(1, 2);
   private static final MasterCall ASK =
@@ -134,6 +137,7 @@ class FuzzTest {
         "tasks: {a: {command: [cat], stdin: pipe}}".getBytes(UTF_8),
         SERVICES.getBytes(UTF_8),
         ADDRESSES.getBytes(UTF_8),
+        IMAGES.getBytes(UTF_8),
         Codec.encode(SpecFormat.write(APP)));
   }
 

@@ -60,6 +60,7 @@ class ReferenceTest {
       A check          | {services: {a: {command: [x], ports: [p], check: {%s}}}}
       An exposed port  | {services: {a: {command: [x], expose: {port: 80, %s}}}}
       Autoscaling      | {services: {a: {command: [x], autoscale: {max: 2, %s}}}}
+      An image         | {tasks: {a: {image: {name: i, %s}}}}
       A placement      | {tasks: {a: {command: [x], placement: {%s}}}}
       A file           | {tasks: {a: {command: [x], files: [{path: f, %s}]}}}
       """)

@@ -33,7 +33,7 @@ public record Image(
   private static final int MAX_USER_LENGTH = 255;
 
   /** Some registries take a whole key file or a signed token as the password. */
-  private static final int MAX_PASSWORD_LENGTH = 16 * 1024;
+  private static final int MAX_PASSWORD_LENGTH = 32 * 1024;
 
   /** The formats of an archive. Each is written as skopeo names it. */
   public enum ArchiveFormat {
@@ -102,6 +102,8 @@ public record Image(
     Checks.require(
         parts.length < 3 || !parts[2].startsWith("//"), "an archive is a local file, not a URL");
     FileRef upload = uploads.apply(parts[1]);
+    Checks.require(
+        !upload.unpack(), "'" + parts[1] + "' is a folder, and an archive is a tar file");
     // The folders say nothing about the image, and differ between two checkouts.
     parts[1] = parts[1].substring(parts[1].lastIndexOf('/') + 1);
     FileRef archive = new FileRef(parts[1], upload.sha256(), false, upload.url(), false, false);
@@ -111,6 +113,12 @@ public record Image(
   /** Returns where a registry keeps the image, or null for an archive. */
   public @Nullable ImageReference reference() {
     return archive == null ? ImageReference.parse(name) : null;
+  }
+
+  /** Returns what stays the same from one version to the next: the name without tag or digest. */
+  public String unversionedName() {
+    ImageReference where = reference();
+    return where == null ? name.split(":", 3)[1] : where.registry() + "/" + where.repository();
   }
 
   /** Returns the archive's format, or null for an image in a registry. */

@@ -281,6 +281,14 @@ public record Launch(
         .toList();
   }
 
+  /** Returns the command, after the entrypoint if this launch replaces the image's. */
+  public List<String> knownArguments() {
+    List<String> entrypoint = image == null ? null : image.entrypoint();
+    return entrypoint == null
+        ? command
+        : Stream.concat(entrypoint.stream(), command.stream()).toList();
+  }
+
   /** Names the verticle, or else the image, or else the command's first word. */
   public String program() {
     if (verticle != null) {
@@ -289,8 +297,14 @@ public record Launch(
     return image != null ? image.name() : command.get(0);
   }
 
-  /** The lowest version of Java that this launch asks for or implies, or 0 if it needs none. */
+  /**
+   * The lowest version of Java that this launch needs of its node, or 0 if it needs none. An image
+   * brings its own Java.
+   */
   public int minJava() {
+    if (image != null) {
+      return 0;
+    }
     Integer asked = serving == null ? null : serving.minJava();
     return Math.max(asked == null ? 0 : asked, verticle == null ? 0 : verticle.minJava());
   }

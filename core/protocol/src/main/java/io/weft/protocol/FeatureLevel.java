@@ -46,6 +46,9 @@ public final class FeatureLevel {
   /** The level from which a client can stream a task's standard input. */
   public static final int STDIN = 2;
 
+  /** The level from which a launch can have an image. */
+  public static final int IMAGES = 2;
+
   /** A key of a spec, the level that brought it, and how to tell that a spec uses it. */
   private record Feature(String key, int level, Predicate<AppSpec> isUsedBy) {}
 
@@ -62,6 +65,10 @@ public final class FeatureLevel {
           new Feature("notify", ALERTS, spec -> !spec.webhooks().isEmpty()),
           new Feature("schedule", 2, spec -> spec.schedule() != null),
           new Feature("stdin", STDIN, spec -> spec.stdin() != null),
+          new Feature(
+              "image",
+              IMAGES,
+              spec -> spec.launches().stream().anyMatch(launch -> launch.image() != null)),
           new Feature("group", 2, spec -> spec.group() != null),
           new Feature("{secret: NAME}", STORED_SECRETS, spec -> !spec.storedSecrets().isEmpty()),
           ofServices(
@@ -97,18 +104,25 @@ public final class FeatureLevel {
     Optional<Feature> missing =
         usedBy(spec).filter(feature -> feature.level() > inForce).findFirst();
     if (missing.isPresent()) {
-      throw new Refusal(
-          Refusal.Kind.CONFLICT,
-          "'%s' needs feature level %d, and the cluster is at level %d; upgrade every ResourceManager that 'weft cluster' shows at a lower level, or leave the key out"
-              .formatted(missing.get().key(), missing.get().level(), inForce));
+      throw notInForce(missing.get().key(), missing.get().level(), inForce);
     }
+  }
+
+  private static Refusal notInForce(String key, int level, int inForce) {
+    return new Refusal(
+        Refusal.Kind.CONFLICT,
+        "'%s' needs feature level %d, and the cluster is at level %d; upgrade every ResourceManager that 'weft cluster' shows at a lower level, or leave the key out"
+            .formatted(key, level, inForce));
   }
 
   /**
    * Refuses a launch of a user's master that needs a level which the app's spec may not have, since
    * an older node would ignore a part of it.
    */
-  public static void requireAllowedInAsk(Launch launch, int minJavaOfMaster) {
+  public static void requireAllowedInAsk(Launch launch, int minJavaOfMaster, int inForce) {
+    if (launch.image() != null && inForce < IMAGES) {
+      throw notInForce("image", IMAGES, inForce);
+    }
     VerticleSpec verticle = launch.verticle();
     if (verticle != null && (verticle.needsManifest() || verticle.hasOptions())) {
       throw Refusal.invalid(

@@ -22,9 +22,7 @@ import io.weft.api.Reason;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
 import io.weft.api.Revision;
-import io.weft.api.Serving;
 import io.weft.api.Upstream;
-import io.weft.api.VerticleSpec;
 import io.weft.protocol.Blob;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.master.MasterEvent;
@@ -178,33 +176,20 @@ public abstract class MasterVerticle extends VerticleBase {
   }
 
   /**
-   * Returns a launch of a command, with the {@code files}, {@code env} and {@code secrets} of the
-   * master's spec.
+   * Returns a launch of a command, with the {@code files}, {@code env}, {@code secrets} and {@code
+   * image} of the master's spec. Like the master, it runs in the working directory and without the
+   * image's entrypoint.
    */
   protected final Launch command(String... command) {
-    Launch own = ownLaunch();
-    List<String> jars = requireNonNull(own.verticle()).classPath();
-    return Launch.of(command)
-        .withFiles(own.files().stream().filter(file -> !jars.contains(file.name())).toList())
-        .withEnv(own.env())
-        .withSecrets(own.secretValues())
-        .withStoredSecrets(own.storedSecrets());
+    return ChildLaunches.ofCommand(ownLaunch(), List.of(command));
   }
 
   /**
    * Returns a launch of a verticle from the master's own jars. The verticle joins the app's bus,
-   * and needs the same version of Java as the master.
+   * and has the master's image, or needs the same version of Java as the master.
    */
   protected final Launch verticle(Class<? extends Deployable> type, JsonObject config) {
-    Launch own = ownLaunch();
-    VerticleSpec verticle =
-        new VerticleSpec(
-            type.getName(), requireNonNull(own.verticle()).classPath(), config.encode(), List.of());
-    return Launch.ofVerticle(verticle, own.files())
-        .withServing(Serving.DEFAULT.withMinJava(own.minJava() == 0 ? null : own.minJava()))
-        .withEnv(own.env())
-        .withSecrets(own.secretValues())
-        .withStoredSecrets(own.storedSecrets());
+    return ChildLaunches.ofVerticle(ownLaunch(), type.getName(), config.encode());
   }
 
   /**

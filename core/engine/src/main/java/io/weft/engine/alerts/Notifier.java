@@ -154,7 +154,7 @@ final class Notifier {
           .formatted(app.spec().name(), news.event());
     }
     List<String> values = new ArrayList<>();
-    app.spec().launches().forEach(launch -> values.addAll(Secrets.valuesIn(launch)));
+    app.spec().launches().forEach(launch -> values.addAll(Secrets.allValuesIn(launch)));
     app.spec().storedSecrets().forEach(name -> secrets.valueFor(app, name).ifPresent(values::add));
     return Secrets.withOriginsOnly(Secrets.hiddenIn(news.message(), values));
   }

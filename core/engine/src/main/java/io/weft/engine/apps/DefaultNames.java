@@ -81,7 +81,7 @@ final class DefaultNames {
   private static String program(Launch launch) {
     VerticleSpec verticle = launch.verticle();
     if (verticle == null) {
-      return launch.program();
+      return launch.image() == null ? launch.program() : launch.image().unversionedName();
     }
     return verticle.needsManifest()
         ? launch.files().stream()

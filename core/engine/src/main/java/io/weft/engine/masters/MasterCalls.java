@@ -177,7 +177,7 @@ public final class MasterCalls {
    * outside the app's spec. Knowing the hash of another user's upload must not be enough to read
    * it.
    */
-  private static void checkLaunch(App app, Launch launch, Resources size) {
+  private void checkLaunch(App app, Launch launch, Resources size) {
     try {
       launch.checkFits(size);
     } catch (IllegalArgumentException tooSmall) {
@@ -198,7 +198,7 @@ public final class MasterCalls {
     if (launch.stdin() != null && app.spec().stdin() == null) {
       throw Refusal.invalid("only the task of a spec can have 'stdin'");
     }
-    FeatureLevel.requireAllowedInAsk(launch, app.minJavaOfMaster());
+    FeatureLevel.requireAllowedInAsk(launch, app.minJavaOfMaster(), state.featureLevel());
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {
       if (!own.contains(file.sha256())) {

@@ -3,6 +3,8 @@ package io.weft.engine.schedules;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppSpec;
+import io.weft.api.Image;
+import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.engine.apps.Admission;
 import io.weft.engine.decision.Ledger;
@@ -166,13 +168,15 @@ final class ScheduleSubmits {
   }
 
   private static List<List<String>> commandsOf(AppSpec spec) {
-    return spec.launches().stream()
-        .map(
-            launch ->
-                launch.verticle() == null
-                    ? launch.command()
-                    : List.of(launch.verticle().className()))
-        .toList();
+    return spec.launches().stream().map(ScheduleSubmits::commandOf).toList();
+  }
+
+  private static List<String> commandOf(Launch launch) {
+    if (launch.verticle() != null) {
+      return List.of(launch.verticle().className());
+    }
+    Stream<String> image = Stream.ofNullable(launch.image()).map(Image::unversionedName);
+    return Stream.concat(image, launch.knownArguments().stream()).toList();
   }
 
   private void requireRoom(StoredSchedule schedule) {

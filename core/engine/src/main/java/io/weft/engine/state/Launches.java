@@ -94,11 +94,13 @@ public final class Launches {
    */
   static int fingerprintOf(Launch launch) {
     VerticleSpec verticle = launch.verticle();
-    return Objects.hash(
-        launch.command(),
-        launch.env(),
-        launch.files().stream().map(FileRef::name).toList(),
-        verticle == null ? List.of() : List.of(verticle.className(), verticle.config()));
+    int hash =
+        Objects.hash(
+            launch.command(),
+            launch.env(),
+            launch.files().stream().map(FileRef::name).toList(),
+            verticle == null ? List.of() : List.of(verticle.className(), verticle.config()));
+    return launch.image() == null ? hash : Objects.hash(hash, launch.image().name());
   }
 
   long bytes() {

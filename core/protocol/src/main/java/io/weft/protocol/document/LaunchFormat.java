@@ -1,12 +1,14 @@
 package io.weft.protocol.document;
 
 import io.weft.api.FileRef;
+import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
 import io.weft.api.Resources;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -16,6 +18,7 @@ final class LaunchFormat {
   private static final List<String> KEYS =
       List.of(
           "command",
+          "image",
           "env",
           "secrets",
           "files",
@@ -29,13 +32,18 @@ final class LaunchFormat {
   private LaunchFormat() {}
 
   static Section section(Value value, String... furtherKeys) {
+    ImageFormat.refuseMisplacedKeys(value);
     return value.section(
         Stream.concat(KEYS.stream(), Stream.of(furtherKeys)).toArray(String[]::new));
   }
 
   static Map<String, Object> write(Launch launch, Resources size, Placement placement) {
     Map<String, Object> tree = new LinkedHashMap<>();
-    tree.put("command", launch.command());
+    Optional.ofNullable(launch.image())
+        .ifPresent(image -> tree.put("image", ImageFormat.write(image)));
+    if (!launch.command().isEmpty()) {
+      tree.put("command", launch.command());
+    }
     Map<String, String> shown = new TreeMap<>(launch.env());
     launch.secrets().forEach(shown::remove);
     tree.put("env", VariableFormat.writeEnv(shown));
@@ -71,6 +79,14 @@ final class LaunchFormat {
           "no shell is implied, so write a list, as in [echo, hi] or [sh, -c, \"echo hi\"]");
     }
     return command.items().stream().map(Value::text).toList();
+  }
+
+  /** Reads {@code command} and {@code image}, of which a section needs at least one. */
+  static Launch program(Value value, Section section, SpecFormat.LocalFiles local) {
+    Image image = ImageFormat.readFrom(section, local);
+    List<String> command =
+        command(image == null ? section.require("command") : section.at("command"));
+    return value.check(() -> image == null ? Launch.of(command) : Launch.ofImage(image, command));
   }
 
   static Placement placement(Section section) {

@@ -5,12 +5,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import io.weft.api.AppSpec;
+import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.VerticleSpec;
 import io.weft.protocol.Codec;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
@@ -67,6 +69,11 @@ public final class Secrets {
           .propertyStream()
           .filter(variable -> !VariableFormat.isStored(variable.getValue()))
           .forEach(variable -> variable.setValue(new TextNode(HIDDEN)));
+      if (launch.path("image") instanceof ObjectNode image
+          && image.has("password")
+          && !VariableFormat.isStored(image.path("password"))) {
+        image.put("password", HIDDEN);
+      }
       Stream.of("env", "config", "deploymentOptions", "vertxOptions")
           .forEach(key -> hide(launch.path(key), SECRET_NAME.asPredicate()));
       Stream.of("jar", "libs", "files")
@@ -104,7 +111,7 @@ public final class Secrets {
 
   /** Hides a launch's secrets in a message that may repeat them. */
   public static String hiddenIn(String message, Launch launch) {
-    return hiddenIn(message, valuesIn(launch));
+    return hiddenIn(message, allValuesIn(launch));
   }
 
   /** Hides these values in a message. */
@@ -125,6 +132,14 @@ public final class Secrets {
       from = hidden.nextClearBit(at);
     }
     return shown.append(message, from, message.length()).toString();
+  }
+
+  /** As {@link #valuesIn}, with the registry's password, which the container itself never gets. */
+  public static List<String> allValuesIn(Launch launch) {
+    Stream<String> password =
+        Optional.ofNullable(launch.image()).map(Image::password).stream()
+            .filter(value -> value.length() >= SHORTEST_IN_MESSAGES);
+    return Stream.concat(valuesIn(launch).stream(), password).toList();
   }
 
   /** Returns the texts in a launch's variables, config and options that no message may repeat. */

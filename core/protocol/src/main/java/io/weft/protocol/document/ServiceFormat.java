@@ -16,6 +16,7 @@ import io.weft.api.internal.Keys;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Reads and writes one service of a spec, or its master. */
@@ -41,6 +42,7 @@ final class ServiceFormat {
           "probation");
   private static final List<String> MASTER_KEYS =
       List.of(
+          "image",
           "files",
           "env",
           "secrets",
@@ -160,13 +162,19 @@ final class ServiceFormat {
       Value value, Section service, Serving serving, SpecFormat.LocalFiles local) {
     Map<String, String> env = LaunchFormat.env(service, local);
     boolean cpuCap = service.flag("cpuCap", false);
-    if (Stream.of("command", "jar", "verticle").allMatch(key -> service.find(key).isEmpty())) {
-      throw value.refusal("give a 'jar' or a 'command'");
+    Predicate<String> has = key -> service.find(key).isPresent();
+    if (Stream.of("command", "jar", "verticle", "image").noneMatch(has)) {
+      throw value.refusal("give a 'jar', a 'command' or an 'image'");
+    }
+    if (has.test("image") && has.test("java")) {
+      throw service
+          .at("java")
+          .refusal("this chooses among a node's JDKs, and an image brings its own");
     }
     Launch program =
-        service.find("command").isPresent()
+        has.test("command") || Stream.of("jar", "verticle").noneMatch(has)
             ? command(value, service, local)
-            : VerticleFormat.read(value, service, local);
+            : verticle(value, service, local);
     return value.check(
         () ->
             LaunchFormat.completed(
@@ -174,15 +182,21 @@ final class ServiceFormat {
   }
 
   private static Launch command(Value value, Section service, SpecFormat.LocalFiles local) {
-    List<String> command = LaunchFormat.command(service.at("command"));
     for (String key : VerticleFormat.KEYS) {
       if (service.find(key).isPresent()) {
         throw service
             .at(key)
-            .refusal("this key is for a verticle, but the service has a 'command'");
+            .refusal(
+                "this key is for a verticle, but the service has "
+                    + (service.find("command").isPresent() ? "a 'command'" : "no 'jar'"));
       }
     }
     List<FileRef> files = LaunchFormat.files(service.at("files"), local::describe);
-    return value.check(() -> Launch.of(command).withFiles(files));
+    return value.check(() -> LaunchFormat.program(value, service, local).withFiles(files));
+  }
+
+  private static Launch verticle(Value value, Section service, SpecFormat.LocalFiles local) {
+    Launch launch = VerticleFormat.read(value, service, local);
+    return service.at("image").check(() -> launch.withImage(ImageFormat.readFrom(service, local)));
   }
 }

@@ -63,7 +63,9 @@ public final class SpecChanges {
 
   private void noteSecrets(String group, Launch launch) {
     secretVariables.addAll(launch.secrets());
-    secretsByGroup.computeIfAbsent(group, name -> new HashSet<>()).addAll(Secrets.valuesIn(launch));
+    secretsByGroup
+        .computeIfAbsent(group, name -> new HashSet<>())
+        .addAll(Secrets.allValuesIn(launch));
   }
 
   /** A line for each setting, such as {@code services.web.memory: 256 MiB -> 512 MiB}. */
@@ -184,7 +186,9 @@ public final class SpecChanges {
   }
 
   private static boolean isSecret(List<String> path) {
-    return path.size() == 4 && path.get(2).equals("secrets");
+    return path.size() == 4
+        && (path.get(2).equals("secrets")
+            || path.subList(2, 4).equals(List.of("image", "password")));
   }
 
   private static boolean isFiles(List<String> path) {

@@ -42,9 +42,9 @@ final class TaskFormat {
             "maxFailures",
             "failFast",
             "speculate");
-    List<String> command = LaunchFormat.command(task.require("command"));
+    Launch program = LaunchFormat.program(value, task, local);
     if (task.find("each").isPresent()) {
-      task.at("command").check(() -> ScriptArguments.requireNoPastedItem(command));
+      task.at("command").check(() -> ScriptArguments.requireNoPastedItem(program.knownArguments()));
     }
     Map<String, String> env = LaunchFormat.env(task, local);
     List<FileRef> files = LaunchFormat.files(task.at("files"), local::describe);
@@ -67,7 +67,7 @@ final class TaskFormat {
             new TaskSpec(
                 name,
                 LaunchFormat.completed(
-                        Launch.of(command)
+                        program
                             .withFiles(files)
                             .withEnv(env)
                             .withTimeout(timeout)

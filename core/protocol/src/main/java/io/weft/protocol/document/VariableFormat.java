@@ -30,7 +30,7 @@ public final class VariableFormat {
       Pattern.compile("\\$(?:\\{([A-Za-z_]\\w*+)}|([A-Z_][A-Z0-9_]*+))");
   private static final Pattern ONE_LINE = Pattern.compile("([^\\r\\n]*+)[\\r\\n]\\s*+");
   private static final String FORMS =
-      "expected text, or one of {env: NAME}, {file: PATH} and {value: TEXT}; 'secrets' also takes {secret: NAME}";
+      "expected text, or one of {env: NAME}, {file: PATH} and {value: TEXT}; a secret also takes {secret: NAME}";
   private static final String STORED = "secret";
 
   private VariableFormat() {}
@@ -76,8 +76,21 @@ public final class VariableFormat {
   static Map<String, Object> writeSecrets(Launch launch) {
     Map<String, Object> tree =
         write(launch.secretValues(), (name, text) -> looksLikeReference(text));
-    launch.storedSecrets().forEach((variable, name) -> tree.put(variable, Map.of(STORED, name)));
+    launch.storedSecrets().forEach((variable, name) -> tree.put(variable, writeStored(name)));
     return tree;
+  }
+
+  /** Reads one secret that is not stored. An error suggests to read it from {@code variable}. */
+  static String readSecret(String variable, Value value, SpecFormat.LocalFiles local) {
+    return readOne(variable, value, (name, text) -> looksLikeReference(text), local);
+  }
+
+  static Object writeSecret(String text) {
+    return looksLikeReference(text) ? Map.of("value", text) : text;
+  }
+
+  static Object writeStored(String secretName) {
+    return Map.of(STORED, secretName);
   }
 
   /** Whether a variable of a written {@code secrets} has only the name of a stored secret. */
@@ -94,7 +107,7 @@ public final class VariableFormat {
         : Optional.empty();
   }
 
-  private static String secretName(Value name) {
+  static String secretName(Value name) {
     return name.as(text -> SecretNames.check(text.strip()));
   }
 
@@ -103,14 +116,19 @@ public final class VariableFormat {
       BiPredicate<String, String> isMistake,
       SpecFormat.LocalFiles local) {
     Map<String, String> values = new TreeMap<>();
-    variables.forEach(
-        (name, value) -> {
-          if (value.isText() && isMistake.test(name, value.text())) {
-            throw notFilledIn(name, value);
-          }
-          values.put(name, value.isMapping() ? fromSource(value, local) : shownText(value));
-        });
+    variables.forEach((name, value) -> values.put(name, readOne(name, value, isMistake, local)));
     return values;
+  }
+
+  private static String readOne(
+      String name,
+      Value value,
+      BiPredicate<String, String> isMistake,
+      SpecFormat.LocalFiles local) {
+    if (value.isText() && isMistake.test(name, value.text())) {
+      throw notFilledIn(name, value);
+    }
+    return value.isMapping() ? fromSource(value, local) : shownText(value);
   }
 
   private static Map<String, Object> write(

@@ -69,7 +69,6 @@ final class VerticleFormat {
     Map<String, FileRef> files = new LinkedHashMap<>();
     allFiles.forEach(file -> files.put(file.name(), file));
     List<FileRef> jars = verticle.classPath().stream().map(files::remove).toList();
-    tree.remove("command");
     tree.put("files", FileFormat.write(files.values()));
     tree.put("jar", FileFormat.write(jars.get(0)));
     tree.put("libs", FileFormat.write(jars.subList(1, jars.size())));

@@ -3,6 +3,7 @@ package io.weft.cli.jobs;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.AppSpec;
+import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Resources;
@@ -16,6 +17,7 @@ import io.weft.cli.client.Submission;
 import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.FileOptions;
+import io.weft.cli.options.ImageOptions;
 import io.weft.cli.options.NotifyOptions;
 import io.weft.cli.options.PlacementOptions;
 import io.weft.cli.options.Subcommand;
@@ -34,17 +36,23 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
     name = "run",
     sortOptions = false,
     modelTransformer = RunCommand.CommandEndsOptions.class,
-    customSynopsis = "weft run [OPTION]... -- COMMAND [ARG]...",
+    customSynopsis = {
+      "weft run [OPTION]... -- COMMAND [ARG]...",
+      "       weft run [OPTION]... --image REF [-- COMMAND [ARG]...]"
+    },
     description = {
       "Run a command, stream its output, and exit with its code.",
       "With no cluster running or configured, it starts one for its own duration."
     })
 public final class RunCommand implements Subcommand {
+  @Spec CommandLine.Model.CommandSpec commandSpec;
+
   @Option(
       names = {"-n", "--count"},
       paramLabel = "COUNT",
@@ -107,10 +115,12 @@ public final class RunCommand implements Subcommand {
   @Option(
       names = "--name",
       paramLabel = "NAME",
-      description = "The app's name. Default: the command's.")
+      description = "The app's name. Default: the image's, or the command's.")
   @Nullable String name;
 
   @Mixin FileOptions fileOptions;
+
+  @Mixin ImageOptions imageOptions;
 
   @Option(
       names = "--retries",
@@ -141,10 +151,11 @@ public final class RunCommand implements Subcommand {
   boolean tty;
 
   @Parameters(
-      arity = "1..*",
+      arity = "0..*",
       paramLabel = "COMMAND",
-      description = "The program and its arguments. No shell is implied.")
-  List<String> command;
+      description =
+          "The program and its arguments. No shell is implied. With --image, it replaces the image's CMD.")
+  List<String> command = List.of();
 
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
@@ -182,8 +193,13 @@ public final class RunCommand implements Subcommand {
     for (Map.Entry<String, Long> resource : named.entrySet()) {
       size = size.with(resource.getKey(), resource.getValue());
     }
+    Image image = imageOptions.image(local);
+    if (image == null && command.isEmpty()) {
+      throw new CommandLine.ParameterException(
+          commandSpec.commandLine(), "give a COMMAND to run, or an --image");
+    }
     Launch launch =
-        Launch.of(command)
+        (image == null ? Launch.of(command) : Launch.ofImage(image, command))
             .withFiles(fileOptions.files(local))
             .withEnv(fileOptions.env)
             .withTimeout(timeout)
@@ -202,7 +218,9 @@ public final class RunCommand implements Subcommand {
             List.of(),
             placementOptions.placement().withGang(gang),
             batch.rules(gang, retries));
-    return AppSpec.ofTasks(name == null ? AppNames.after(command.get(0)) : name, List.of(task))
+    String defaultName =
+        image == null ? AppNames.after(command.get(0)) : AppNames.afterImage(image);
+    return AppSpec.ofTasks(requireNonNullElse(name, defaultName), List.of(task))
         .withQueue(queue)
         .withGroup(group)
         .withWebhooks(notifyOptions.webhooks())

@@ -1,5 +1,6 @@
 package io.weft.cli.options;
 
+import io.weft.api.Image;
 import java.util.Locale;
 import java.util.stream.Collectors;
 
@@ -30,6 +31,19 @@ public final class AppNames {
    */
   public static String afterJar(String path) {
     return after(path.replaceFirst("(?i)([-_]v?\\d+([-.][^/]*)?)?\\.jar$", ""));
+  }
+
+  /**
+   * A valid name for an app or a service, such as {@code api} for {@code example.com/shop/api:1.2}
+   * or {@code oci-archive:api-1.2.tar}. As for a jar, the version is left out.
+   */
+  public static String afterImage(Image image) {
+    String name = image.unversionedName();
+    if (image.archive() != null) {
+      name = name.replaceFirst("(?i)([-_]v?\\d+([-.].*)?)?(\\.oci)?\\.(tar|tgz|tar\\.gz)$", "");
+    }
+    String plain = after(name).replaceAll("[^\\w.-]+", "-").replaceFirst("^[.-]+", "");
+    return plain.isEmpty() ? "image" : plain;
   }
 
   /** A valid name for a service, such as {@code api} for {@code com.example.Api}. */

@@ -1,7 +1,6 @@
 package io.weft.cli.services;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.weft.api.AppSpec;
 import io.weft.api.Launch;
@@ -12,13 +11,13 @@ import io.weft.api.VerticleSpec;
 import io.weft.cli.client.Connection;
 import io.weft.cli.client.LocalFiles;
 import io.weft.cli.client.Submission;
-import io.weft.cli.options.AppNames;
 import io.weft.cli.options.Converters;
 import io.weft.cli.options.FileOptions;
 import io.weft.cli.options.NotifyOptions;
 import io.weft.cli.options.PlacementOptions;
 import io.weft.cli.options.Subcommand;
 import io.weft.cli.options.WaitOptions;
+import io.weft.cli.services.ProgramOptions.Program;
 import io.weft.cli.terminal.Terminal;
 import io.weft.protocol.document.AutoscaleFormat;
 import io.weft.protocol.document.Documents;
@@ -32,27 +31,25 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "deploy",
     sortOptions = false,
+    customSynopsis = {
+      "weft deploy [OPTION]... JAR",
+      "       weft deploy [OPTION]... --image REF [-- COMMAND [ARG]...]"
+    },
     description = {
-      "Run a verticle as a service, and wait until its instances are ready.",
+      "Run a verticle or an image as a service, and wait until its instances are ready.",
       "The same name again is a rolling update, which reverts by itself if it fails."
     })
 public final class DeployCommand implements Subcommand {
-  @Parameters(
-      paramLabel = "JAR",
-      description = "A thin or a fat jar. Its manifest's Class-Path is shipped too.")
-  String jar;
-
-  @Mixin VerticleOptions verticleOptions;
+  @Mixin ProgramOptions programOptions;
 
   @Option(
       names = "--name",
       paramLabel = "NAME",
-      description = "The app's name. Default: the jar's, without its version.")
+      description = "The app's name. Default: the jar's or the image's, without its version.")
   @Nullable String name;
 
   @Option(
@@ -79,7 +76,7 @@ public final class DeployCommand implements Subcommand {
       names = "--memory",
       paramLabel = "SIZE",
       converter = Converters.Size.class,
-      description = "Each JVM's whole memory. Default: 256MiB.")
+      description = "Each instance's whole memory. Default: 256MiB.")
   long memoryBytes = VerticleSpec.DEFAULT_SIZE.memoryBytes();
 
   @Option(
@@ -134,16 +131,16 @@ public final class DeployCommand implements Subcommand {
   @Override
   public int run(Terminal terminal, Teardown teardown) throws IOException, InterruptedException {
     LocalFiles local = new LocalFiles(Path.of(""), terminal);
-    Launch launch = launch(local);
-    String className = requireNonNull(launch.verticle()).className();
-    String appName = name == null ? AppNames.afterJar(jar) : name;
+    Program program = programOptions.read(local);
+    Launch launch = completed(program.launch(), local);
+    String appName = name == null ? program.appName() : name;
     // Build the spec before calling the cluster, so that bad options are refused first.
-    AppSpec spec = spec(appName, AppNames.afterClass(className), launch);
+    AppSpec spec = spec(appName, program.serviceName(), launch, program.origin());
     Connection cluster = Connection.openForDetached(terminal);
     ServiceSpec running =
-        cluster.liveSpec(appName, group).map(live -> serviceToUpdate(live, className)).orElse(null);
+        cluster.liveSpec(appName, group).map(live -> serviceToUpdate(live, program)).orElse(null);
     if (running != null) {
-      spec = spec(appName, running.name(), launch);
+      spec = spec(appName, running.name(), launch, program.origin());
     }
     Submission submission = new Submission(cluster, spec, local);
     if (dryRun) {
@@ -154,7 +151,7 @@ public final class DeployCommand implements Subcommand {
     return waitOptions.await(cluster, terminal, change);
   }
 
-  private AppSpec spec(String appName, String serviceName, Launch launch) {
+  private AppSpec spec(String appName, String serviceName, Launch launch, String origin) {
     ServiceSpec service =
         ServiceSpec.of(serviceName, Resources.of(memoryBytes, cpus), launch)
             .withSingleton(singleton || servingOptions.atMostOne)
@@ -167,14 +164,12 @@ public final class DeployCommand implements Subcommand {
                     : AutoscaleFormat.read(
                         Documents.parse("--autoscale", autoscale.getBytes(UTF_8))))
             .withPlacement(placementOptions.placement());
-    // Record the jar's folder, because the next version's jar may have another name.
-    String folder = String.valueOf(Path.of(jar).toAbsolutePath().normalize().getParent());
     return AppSpec.ofServices(appName, List.of(withInstances(service)))
         .withQueue(queue)
         .withGroup(group)
         .withWebhooks(notifyOptions.webhooks())
         .withBus(bus)
-        .withNamedAfter(name == null ? folder : null);
+        .withNamedAfter(name == null ? origin : null);
   }
 
   private ServiceSpec withInstances(ServiceSpec service) {
@@ -191,7 +186,7 @@ public final class DeployCommand implements Subcommand {
   }
 
   /** Refuses an update that would take down something that the user has not named. */
-  private ServiceSpec serviceToUpdate(AppSpec running, String className) {
+  private ServiceSpec serviceToUpdate(AppSpec running, Program program) {
     if (running.services().size() > 1) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
@@ -200,23 +195,23 @@ public final class DeployCommand implements Subcommand {
               + "' has several services; update it with 'weft submit', or give another --name");
     }
     ServiceSpec service = running.services().get(0);
-    VerticleSpec deployed = service.launch().verticle();
-    if (name == null && (deployed == null || !deployed.className().equals(className))) {
+    Launch deployed = service.launch();
+    if (name == null && !program.isVersionOf(deployed)) {
+      boolean isCommand = deployed.verticle() == null && deployed.image() == null;
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           "'%s' already runs %s; give another --name, or that one to replace it"
-              .formatted(running.name(), deployed == null ? "a command" : deployed.displayName()));
+              .formatted(running.name(), isCommand ? "a command" : deployed.program()));
     }
     return service;
   }
 
-  private Launch launch(LocalFiles local) throws IOException {
+  private Launch completed(Launch program, LocalFiles local) {
     Launch launch =
-        verticleOptions
-            .launch(jar, local)
+        program
             .withFiles(fileOptions.files(local))
             .withEnv(fileOptions.env)
-            .withServing(servingOptions.serving(verticleOptions.minJava))
+            .withServing(servingOptions.serving(programOptions.verticleOptions.minJava))
             .withSecrets(fileOptions.secrets())
             .withStoredSecrets(fileOptions.storedSecrets);
     local.checkVerticle(launch);
