@@ -21,6 +21,7 @@ import io.weft.nm.files.OutputUploader;
 import io.weft.nm.instance.Instance;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.launch.LaunchInfo;
 import io.weft.nm.launch.Launcher;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.protocol.document.IoErrors;
@@ -107,7 +108,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
    * Takes over a container of an earlier NodeManager. The spawner does not know its supervisor, so
    * only {@link #observe} notices the exit.
    */
-  void adopt(ContainerProcess process, ContainerProcess.LaunchInfo info) {
+  void adopt(ContainerProcess process, LaunchInfo info) {
     polled = true;
     filesReady.complete();
     watch(
@@ -223,7 +224,7 @@ final class ContainerDriver implements HostedContainer, DiskGuard.Stoppable {
     running.complete(process);
   }
 
-  private void beginChecks(ContainerProcess process, ContainerProcess.LaunchInfo info) {
+  private void beginChecks(ContainerProcess process, LaunchInfo info) {
     InstanceRecord serving = info.instance();
     if (info.pid() != null) {
       status.started(info.pid(), serving == null ? null : serving.endpoint());

@@ -65,7 +65,7 @@ final class ContainerRequests {
   /** Prepares a session inside a container. Each failure is a {@link Refusal}. */
   Future<ExecSession> openSession(ContainerId id) {
     requireProcess(id);
-    ContainerExec exec = new ContainerExec(supervisors, workers, folder.containerDir(id));
+    ContainerExec exec = new ContainerExec(supervisors, workers, folder.stateDir(id));
     return exec.openSession()
         .recover(
             cause ->

@@ -11,6 +11,7 @@ import io.weft.cluster.host.SettingTypes;
 import io.weft.cluster.security.KeyFiles;
 import io.weft.nm.instance.PortRange;
 import io.weft.nm.jvm.Jdks;
+import io.weft.nm.sandbox.SandboxSettings;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.ClusterKey;
 import io.weft.protocol.DaemonVersion;
@@ -83,7 +84,8 @@ public record NodeManagerSettings(
       PortRange ports,
       long maxLogBytes,
       long spareJvmBytes,
-      long proxyBytes) {}
+      long proxyBytes,
+      SandboxSettings sandbox) {}
 
   public static NodeManagerSettings read(Path file) {
     Section settings =
@@ -111,7 +113,7 @@ public record NodeManagerSettings(
                 "maxFeatureLevel");
     List<InetSocketAddress> managers = resourceManagers(settings.at("resourceManagers"));
     Map<String, List<String>> devices = devices(settings);
-    Containers containers = containers(settings.at("containers"));
+    Containers containers = containers(settings.at("containers"), file);
     Accounts.Rules users = Accounts.Rules.read(settings.at("users"));
     Section files = settings.at("files").section("maxCache", "maxSize");
     return new NodeManagerSettings(
@@ -236,7 +238,7 @@ public record NodeManagerSettings(
     }
   }
 
-  private static Containers containers(Value value) {
+  private static Containers containers(Value value, Path file) {
     Section containers =
         value.section(
             "cgroups",
@@ -247,7 +249,11 @@ public record NodeManagerSettings(
             "ports",
             "maxLog",
             "spareJvmMemory",
-            "proxyMemory");
+            "proxyMemory",
+            "sandbox",
+            "hide",
+            "hostPaths",
+            "deviceFiles");
     long maxLogBytes = containers.get("maxLog", Sizes::parse).orElse(256 * Sizes.MIB);
     if (maxLogBytes < Sizes.MIB) {
       throw containers.at("maxLog").refusal("must be at least 1 MiB; give a unit, as in 256MiB");
@@ -269,7 +275,8 @@ public record NodeManagerSettings(
         containers.get("ports", PortRange::parse).orElse(PortRange.DEFAULT),
         maxLogBytes,
         containers.get("spareJvmMemory", Sizes::parse).orElse(0L),
-        proxyBytes);
+        proxyBytes,
+        SandboxSettings.read(containers, file));
   }
 
   /** The JVM's figures respect the limits that this process itself runs under. */

@@ -31,6 +31,7 @@ import io.weft.nm.launch.ProxyLaunch;
 import io.weft.nm.launch.StdinPipe;
 import io.weft.nm.logs.LogCollector;
 import io.weft.nm.logs.ReaderLeases;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.services.NodeServiceContext;
 import io.weft.nm.services.NodeServices;
 import io.weft.nm.services.ShareService;
@@ -85,6 +86,9 @@ public final class NodeManagerVerticle extends VerticleBase {
   private ReaderLeases readers;
   private VolumeMounts volumes;
   private volatile String url = "";
+
+  @SuppressWarnings("NullAway.Init") // Set before the agent.
+  private Sandboxes sandboxes;
 
   @SuppressWarnings("NullAway.Init") // Set before any container is hosted.
   private NodeAgent agent;
@@ -160,7 +164,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             (app, bundle, sha256) -> blobs.uploadLogs(app, settings.id(), bundle, sha256));
     DiskTask opening =
         () -> {
-          launcher.installSpawner();
+          sandboxes = launcher.open(settings.containers().sandbox(), settings.file());
           cache.load();
           services.start(
               new NodeServiceContext(
@@ -218,7 +222,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             null,
             settings.jdks().usable(),
             Instances.network(),
-            NodeAbilities.ALL);
+            new NodeAbilities(sandboxes.noSandbox(), sandboxes.noImages(), null));
     agent =
         new NodeAgent(
             context,
@@ -229,7 +233,8 @@ public final class NodeManagerVerticle extends VerticleBase {
             new ProcessRuntime(),
             new SecureRandom());
     monitor = new ContainerMonitor(vertx, pools.samples(), agent.containers().values());
-    Sources sources = new Sources(settings.files().maxFileBytes(), services::open);
+    Sources sources =
+        new Sources(settings.files().maxFileBytes(), services::open, sandboxes::readerPrefix);
     Downloads downloads = new Downloads(vertx, blobs, sources, agent::request);
     Localizer localizer =
         new Localizer(vertx, pools.files(), store.folder(), cache, blobs, downloads);

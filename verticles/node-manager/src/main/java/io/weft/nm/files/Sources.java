@@ -18,6 +18,8 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -66,17 +68,25 @@ public final class Sources {
 
   private final long maxBytes;
   private final OtherSchemes otherSchemes;
+  private final Supplier<List<String>> readerPrefix;
   private final HttpSource http;
 
-  public Sources(long maxBytes, OtherSchemes otherSchemes) {
+  /** {@code readerPrefix} gives what to put before the command that reads a local file. */
+  public Sources(long maxBytes, OtherSchemes otherSchemes, Supplier<List<String>> readerPrefix) {
     this(
         maxBytes,
         otherSchemes,
+        readerPrefix,
         new HttpSource(
             new Proxies(System.getenv()), new Connector(InetAddress::getAllByName, null)));
   }
 
-  Sources(long maxBytes, OtherSchemes otherSchemes, HttpSource http) {
+  Sources(
+      long maxBytes,
+      OtherSchemes otherSchemes,
+      Supplier<List<String>> readerPrefix,
+      HttpSource http) {
+    this.readerPrefix = readerPrefix;
     this.maxBytes = maxBytes;
     this.otherSchemes = otherSchemes;
     this.http = http;
@@ -156,15 +166,12 @@ public final class Sources {
   @SuppressWarnings("FutureReturnValueIgnored") // Destroying a process cannot fail.
   private void readLocal(Path file, Request request, Path draft) throws IOException {
     Account account = request.account();
+    List<String> words = new ArrayList<>(readerPrefix.get());
+    words.addAll(
+        Account.command(
+            account, "/bin/sh", "-c", "test -f \"$0\" && exec cat -- \"$0\"", file.toString()));
     ProcessBuilder command =
-        new ProcessBuilder(
-                Account.command(
-                    account,
-                    "/bin/sh",
-                    "-c",
-                    "test -f \"$0\" && exec cat -- \"$0\"",
-                    file.toString()))
-            .redirectError(ProcessBuilder.Redirect.DISCARD);
+        new ProcessBuilder(words).redirectError(ProcessBuilder.Redirect.DISCARD);
     // The user can read this process's variables, and the node's may hold a password.
     command.environment().keySet().retainAll(Set.of("PATH"));
     Process cat = command.start();

@@ -12,8 +12,8 @@ import io.weft.api.Refusal;
 import io.weft.cluster.host.DiskTask;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.ToNode;
-import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.launch.LaunchInfo;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.protocol.bus.InstanceReply;
 import io.weft.protocol.bus.InstanceRequest;
@@ -134,7 +134,7 @@ public final class Instance {
     return link.request(request, replies);
   }
 
-  void begin(ContainerProcess.LaunchInfo info, WorkerExecutor workers) {
+  void begin(LaunchInfo info, WorkerExecutor workers) {
     if (link == null) {
       beginChecks();
     } else {

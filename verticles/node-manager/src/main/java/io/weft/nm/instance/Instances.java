@@ -15,8 +15,8 @@ import io.weft.cluster.security.CertificateAuthority;
 import io.weft.container.link.Boot;
 import io.weft.container.link.ToContainer;
 import io.weft.container.link.UnsentBytes;
-import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.InstanceSetup;
+import io.weft.nm.launch.LaunchInfo;
 import io.weft.nm.launch.ProxyLaunch;
 import io.weft.nm.store.InstanceRecord;
 import io.weft.protocol.Blob;
@@ -84,8 +84,7 @@ public final class Instances {
   }
 
   /** Begins to watch a container that was launched or adopted. */
-  public Instance watch(
-      ContainerProcess.LaunchInfo info, InstanceRecord record, Instance.Listener listener) {
+  public Instance watch(LaunchInfo info, InstanceRecord record, Instance.Listener listener) {
     ContainerId id = info.id();
     Stream.concat(record.endpoint().ports().values().stream(), Stream.of(record.busPort()))
         .forEach(port -> ports.hold(id, port));
@@ -97,7 +96,7 @@ public final class Instances {
             bus.vertx(),
             record,
             listener,
-            prober.probeOf(record, info.containerDir(), network.localAddress()),
+            prober.probeOf(record, info.stateDir(), network.localAddress()),
             statusHandler ->
                 new LinkServer(
                     bus.vertx(), id, ProxyLaunch.isProxy(record), uplink, unsent, statusHandler));

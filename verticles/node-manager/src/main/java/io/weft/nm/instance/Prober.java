@@ -39,13 +39,13 @@ final class Prober {
     default void cancel() {}
   }
 
-  Probe probeOf(InstanceRecord record, Path containerDir, String host) {
+  Probe probeOf(InstanceRecord record, Path stateDir, String host) {
     HealthCheck check = record.rules().check();
     if (check == null) {
       return Future::succeededFuture;
     }
     if (check.runsCommand()) {
-      return new CommandProbe(check, new ContainerExec(tcp, workers, containerDir));
+      return new CommandProbe(check, new ContainerExec(tcp, workers, stateDir));
     }
     return () -> check(check, host, requireNonNull(record.endpoint().ports().get(check.port())));
   }

@@ -40,8 +40,9 @@ public final class JvmCommand {
 
   private JvmCommand() {}
 
+  /** {@code jdk} is null for the {@code java} on the container's own path. */
   public static List<String> of(
-      Jdk jdk,
+      @Nullable Jdk jdk,
       long limitBytes,
       Path workDir,
       List<String> jvmOptions,
@@ -50,7 +51,7 @@ public final class JvmCommand {
       List<String> jars,
       boolean tls) {
     List<String> options = options(limitBytes, jvmOptions, env, workDir, tls);
-    if (!jdk.equals(Jdks.OWN)) {
+    if (!Jdks.OWN.equals(jdk)) {
       // Another JDK cannot use the archive, and would then go without its own too.
       options.removeAll(archiveOptions(tls));
     }
@@ -77,15 +78,20 @@ public final class JvmCommand {
         ProxyMain.class);
   }
 
+  /** Every jar of Weft's own that may be on a verticle's class path. */
+  public static List<Path> weftsJars() {
+    return classPath(VerticleJars.Contents.PLAIN, List.of()).stream().map(Path::of).toList();
+  }
+
   /** TLS doubles the archive, which would add 10 MiB to a JVM whose bus has none. */
   public static String archiveName(boolean tls) {
     return tls ? "verticle-tls.jsa" : "verticle.jsa";
   }
 
   private static List<String> command(
-      Jdk jdk, List<String> options, List<String> classPath, Class<?> main) {
+      @Nullable Jdk jdk, List<String> options, List<String> classPath, Class<?> main) {
     List<String> command = new ArrayList<>();
-    command.add(Path.of(jdk.home(), "bin", "java").toString());
+    command.add(jdk == null ? "java" : Path.of(jdk.home(), "bin", "java").toString());
     command.addAll(options);
     command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath), main.getName()));
     return command;

@@ -45,13 +45,13 @@ public final class ContainerExec {
   private final Set<NetSocket> open = new HashSet<>();
   private final NetClient client;
   private final WorkerExecutor workers;
-  private final Path containerDir;
+  private final Path stateDir;
   private boolean closed;
 
-  public ContainerExec(NetClient client, WorkerExecutor workers, Path containerDir) {
+  public ContainerExec(NetClient client, WorkerExecutor workers, Path stateDir) {
     this.client = client;
     this.workers = workers;
-    this.containerDir = containerDir;
+    this.stateDir = stateDir;
   }
 
   /**
@@ -77,11 +77,11 @@ public final class ContainerExec {
 
   /** Whether the supervisor has a socket. This blocks. */
   public boolean isOffered() {
-    return Files.exists(containerDir.resolve(SOCKET));
+    return Files.exists(stateDir.resolve(SOCKET));
   }
 
   private Future<NetSocket> connect() {
-    return UnixSockets.at(containerDir, SOCKET, workers, client::connect);
+    return UnixSockets.at(stateDir, SOCKET, workers, client::connect);
   }
 
   /** Kills the checks that still run, and starts no more. */

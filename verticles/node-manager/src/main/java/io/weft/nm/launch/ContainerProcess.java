@@ -15,21 +15,17 @@ import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.jvm.JvmExit;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
-import io.weft.nm.store.InstanceRecord;
 import io.weft.nm.store.NodeFolder;
-import io.weft.nm.users.Account;
 import io.weft.nm.users.WorkDirOwnership;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.logs.LogStream;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -66,33 +62,11 @@ public final class ContainerProcess {
     CompletableFuture<?> startIn(ResourceGroup group) throws IOException;
   }
 
-  /**
-   * The state of a container at its launch or adoption.
-   *
-   * @param containerDir the folder that holds the working directory
-   * @param account the account that the container runs as, or null for the NodeManager's user
-   * @param pid the user's process, or null if the supervisor could not start one
-   * @param timeout how long the container may run from {@code startedAtMillis}
-   * @param stopping whether an earlier NodeManager had begun to stop the container
-   * @param instance how the container serves, or null if it does not
-   * @param watchdog the process that kills the container when its lease ends, or null without a
-   *     lease
-   */
-  public record LaunchInfo(
-      ContainerId id,
-      Path containerDir,
-      @Nullable Account account,
-      @Nullable Long pid,
-      long startedAtMillis,
-      @Nullable Duration timeout,
-      boolean stopping,
-      @Nullable InstanceRecord instance,
-      @Nullable ProcessHandle watchdog) {}
-
   public synchronized LaunchInfo info() {
     return new LaunchInfo(
         id,
         folder.containerDir(id),
+        folder.stateDir(id),
         owner.account(),
         pid,
         record.startedAtMillis(),
@@ -115,7 +89,10 @@ public final class ContainerProcess {
    * end, and before the node reads anything in that directory.
    */
   public void takeBackFiles() throws IOException {
-    if (owner.account() != null) {
+    if (Files.isSymbolicLink(folder.workDir(id))) {
+      // A container with the node's uid can put a link there, to what its sandbox hides.
+      folder.clearWorkDir(id);
+    } else if (owner.account() != null) {
       WorkDirOwnership.takeBack(folder.workDir(id), owner.account());
     }
   }
@@ -234,19 +211,28 @@ public final class ContainerProcess {
     save(record.extendedTo(timeout));
   }
 
-  /** Sends SIGTERM to the main process, so that it can still use its helpers while it stops. */
+  /**
+   * Sends the stop signal to the main process, so that it can still use its helpers while it stops.
+   */
   public synchronized void terminateMain() throws IOException {
     if (record.verdict() != null) {
       // The supervisor then records a stop too, in case the verdict has not reached the disk.
       supervisor.find(sentinelPid).ifPresent(ProcessHandle::destroy);
     }
-    terminate(member -> Objects.equals(member.pid(), pid));
+    for (ProcessHandle member : group.members()) {
+      if (Objects.equals(member.pid(), pid)) {
+        StopSignal.send(record.stopSignal(), member);
+      }
+    }
   }
 
   /** Sends SIGTERM to the processes that the main process has started. */
   public synchronized void terminateOthers() throws IOException {
-    terminate(
-        member -> !Objects.equals(member.pid(), pid) && !Objects.equals(member.pid(), sentinelPid));
+    group.members().stream()
+        .filter(
+            member ->
+                !Objects.equals(member.pid(), pid) && !Objects.equals(member.pid(), sentinelPid))
+        .forEach(ProcessHandle::destroy);
   }
 
   public synchronized void kill() throws IOException {
@@ -294,10 +280,6 @@ public final class ContainerProcess {
         new Exit(exit.cause(), exit.code(), exit.message() + gap, usage, null, exit.excused()));
   }
 
-  private void terminate(Predicate<ProcessHandle> chosen) throws IOException {
-    group.members().stream().filter(chosen).forEach(ProcessHandle::destroy);
-  }
-
   /**
    * After the task's exit, the supervisor watches its sentinel for a moment. This method waits for
    * that, because the supervisor would mistake a kill for a stop by the host.
@@ -320,7 +302,12 @@ public final class ContainerProcess {
     pid = status.pid();
     watchdog = supervisor.find(status.watchdogPid()).orElse(null);
     sentinelPid = status.sentinelPid();
-    Stream.of(status.watchdogPid(), status.copierPid(), status.feederPid(), sentinelPid)
+    Stream.of(
+            status.watchdogPid(),
+            status.copierPid(),
+            status.feederPid(),
+            status.initPid(),
+            sentinelPid)
         .filter(Objects::nonNull)
         .forEach(group::exempt);
     return status;

@@ -1,5 +1,6 @@
 package io.weft.nm.launch;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Exit;
@@ -7,9 +8,11 @@ import io.weft.api.Launch;
 import io.weft.api.Serving;
 import io.weft.api.Task;
 import io.weft.nm.isolation.ProcessTable;
+import io.weft.nm.sandbox.Sandbox;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Grant;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,6 +43,10 @@ public final class Environment {
     if (launch.verticle() != null) {
       // By default, each thread may get an arena of its own, which is seldom given back.
       env.put("MALLOC_ARENA_MAX", "2");
+    }
+    ImageLaunch image = ImageLaunch.of(context);
+    if (image != null) {
+      env.putAll(image.variables(workDir));
     }
     env.putAll(launch.env());
     env.putAll(context.variables());
@@ -82,8 +89,12 @@ public final class Environment {
     return name.startsWith("WEFT_") || List.of("HOME", "TMPDIR", "PWD").contains(name);
   }
 
-  static List<String> command(Launch launch, Map<String, String> env) throws LaunchFailure {
-    return new Placeholders(env).command(launch);
+  static List<String> command(LaunchContext context, Map<String, String> env) throws LaunchFailure {
+    ImageLaunch image = ImageLaunch.of(context);
+    Placeholders placeholders = new Placeholders(env);
+    return image == null
+        ? placeholders.command(context.work().launch())
+        : image.command(placeholders);
   }
 
   /**
@@ -101,25 +112,38 @@ public final class Environment {
    * Refuses a program that is missing or cannot run. Without this check, a missing command would
    * look like a process that chose to exit with 127.
    */
-  static void requireRunnable(String program, Path workDir, Map<String, String> env)
-      throws LaunchFailure {
+  static void requireRunnable(String program, Path folder, Map<String, String> env, Sandbox sandbox)
+      throws IOException {
     String searchPath = env.getOrDefault("PATH", DEFAULT_PATH);
     requireEncodable(program);
     requireEncodable(searchPath);
-    Stream<Path> folders =
-        program.contains("/")
-            ? Stream.of(workDir)
-            : Stream.of(searchPath.split(":", -1)).map(workDir::resolve);
-    List<Path> found =
-        folders.map(folder -> folder.resolve(program)).filter(Files::exists).toList();
-    if (found.isEmpty()) {
-      throw new LaunchFailure(
-          Exit.CODE_NOT_FOUND, "command not found: " + program + hint(program, workDir));
+    boolean exists = false;
+    for (String place : program.contains("/") ? List.of("") : List.of(searchPath.split(":", -1))) {
+      Path file = sandbox.find(folder.resolve(place).resolve(program)).orElse(null);
+      if (file != null && Files.isRegularFile(file) && Files.isExecutable(file)) {
+        return;
+      }
+      exists |= file != null;
     }
-    if (found.stream().noneMatch(file -> Files.isRegularFile(file) && Files.isExecutable(file))) {
+    if (exists) {
       throw new LaunchFailure(
           program + " is not an executable file; chmod +x it, or name its interpreter first");
     }
+    throw new LaunchFailure(
+        Exit.CODE_NOT_FOUND,
+        "command not found: "
+            + program
+            + (sandbox.hasImage() ? hintInImage(program, folder, env) : hint(program, folder)));
+  }
+
+  private static String hintInImage(String program, Path folder, Map<String, String> env) {
+    Path workDir = Path.of(requireNonNull(env.get(ProcessTable.MARKER)));
+    if (program.contains(" ") || folder.equals(workDir)) {
+      return " in its image" + hint(program, workDir);
+    }
+    return !program.startsWith("/") && Files.exists(workDir.resolve(program))
+        ? " (its image starts it in " + folder + "; set the image's workdir to . for shipped files)"
+        : " in its image";
   }
 
   private static String hint(String program, Path workDir) {
@@ -128,6 +152,11 @@ public final class Environment {
     }
     if (Files.isSymbolicLink(workDir.resolve(program)) && program.contains("/")) {
       return " (it is a link to something that this node lacks)";
+    }
+    if (program.startsWith("/")) {
+      return Files.exists(Path.of(program))
+          ? " (the node has it, but not in the container's sandbox; ship it with --file)"
+          : "";
     }
     if (Files.exists(workDir.resolve(program))) {
       return " (run a shipped file as ./" + program + ")";

@@ -10,6 +10,9 @@ import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.jvm.Jdks;
 import io.weft.nm.logs.ReaderLeases;
+import io.weft.nm.sandbox.Sandbox;
+import io.weft.nm.sandbox.SandboxSettings;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerRecord;
 import io.weft.nm.store.NodeFolder;
@@ -38,8 +41,7 @@ public final class Launcher implements Closeable {
    *
    * @param exited completes with its supervisor's exit, or fails if the spawner ends first
    */
-  public record Launched(
-      ContainerProcess process, CompletableFuture<?> exited, ContainerProcess.LaunchInfo info) {}
+  public record Launched(ContainerProcess process, CompletableFuture<?> exited, LaunchInfo info) {}
 
   /** Each launch holds the read lock, and {@link #close} takes the write lock. */
   private final ReadWriteLock closing = new ReentrantReadWriteLock();
@@ -52,6 +54,9 @@ public final class Launcher implements Closeable {
   private final Jdks jdks;
   private boolean closed;
 
+  @SuppressWarnings("NullAway.Init") // Set before the first launch.
+  private volatile Sandboxes sandboxes;
+
   public Launcher(NodeStore store, Cgroups root, boolean dropsRoot, long spareJvmBytes, Jdks jdks) {
     this.jdks = jdks;
     this.store = store;
@@ -59,12 +64,14 @@ public final class Launcher implements Closeable {
     this.root = root;
     this.spawner = new Spawner(folder, dropsRoot);
     this.spares =
-        new SpareJvms(spareJvmBytes, (id, kind) -> SpareJvm.start(id, kind, store, root, spawner));
+        new SpareJvms(
+            spareJvmBytes, (id, kind) -> SpareJvm.start(id, kind, store, root, spawner, sandboxes));
   }
 
   /** Call this before the first launch. */
-  public void installSpawner() throws IOException {
-    spawner.install();
+  public Sandboxes open(SandboxSettings settings, Path settingsFile) throws IOException {
+    sandboxes = SandboxTrial.run(settings, settingsFile, folder, jdks);
+    return sandboxes;
   }
 
   public Launched launch(LaunchContext context, ResourceGroup.Limits limits) throws IOException {
@@ -102,22 +109,23 @@ public final class Launcher implements Closeable {
       account.giveFile(NodeFolder.tempDirBeside(workDir), "rwx------");
     }
     Map<String, String> env = Environment.of(context, workDir);
+    env.putAll(sandboxes.variables(context.owner().devices()));
     Launch launch = context.work().launch();
     Jdk jdk =
         jdks.atLeast(launch.minJava())
             .orElseThrow(() -> new LaunchFailure("its node has no Java " + launch.minJava()));
     if (launch.verticle() == null) {
-      if (launch.minJava() > 0) {
+      if (launch.minJava() > 0 && context.image() == null) {
         env.putIfAbsent("JAVA_HOME", jdk.home());
         env.merge("PATH", jdk.home() + "/bin", (path, bin) -> bin + ":" + path);
       }
-      return spawn(context, limits, Environment.command(launch, env), env, new byte[0]);
+      return spawn(context, limits, Environment.command(context, env), env, new byte[0]);
     }
     VerticleLaunch verticle =
         new VerticleLaunch(folder, context, launch.verticle(), env, jdk, jdks);
-    verticle.createTerminationFile();
+    VerticleLaunch.createTerminationFile(folder.containerDir(context.grant().id()), account);
     Optional<SpareJvm.Kind> kind =
-        verticle.suitsSpareJvm()
+        verticle.suitsSpareJvm() && SandboxNeeds.of(context, folder).arePlain()
             ? Optional.of(SpareJvm.Kind.of(context, limits, env))
             : Optional.empty();
     SpareJvm spare = kind.flatMap(spares::take).orElse(null);
@@ -138,7 +146,11 @@ public final class Launcher implements Closeable {
     Grant grant = context.grant();
     Account account = context.owner().account();
     InstanceSetup setup = context.setup();
-    Environment.requireRunnable(command.get(0), folder.workDir(grant.id()), env);
+    Sandbox sandbox = sandboxes.prepare(SandboxNeeds.of(context, folder));
+    ImageLaunch image = ImageLaunch.of(context);
+    Path start =
+        image == null ? folder.workDir(grant.id()) : image.folder(folder.workDir(grant.id()));
+    Environment.requireRunnable(command.get(0), start, env, sandbox);
     if (account != null) {
       account.giveFile(folder.workDir(grant.id()), "rwx------");
     }
@@ -165,7 +177,11 @@ public final class Launcher implements Closeable {
         null,
         group -> {
           group.create(limits);
-          return spawner.spawn(grant.id(), program.with(exec), streams, group.attachFiles());
+          return spawner.spawn(
+              grant.id(),
+              program.with(exec),
+              streams,
+              new Spawner.Place(group.attachFiles(), sandbox, start));
         });
   }
 
@@ -196,6 +212,9 @@ public final class Launcher implements Closeable {
             launch.timeout(),
             context.setup() == null ? null : context.setup().record(),
             launch.taskFiles(),
+            context.image() == null
+                ? null
+                : StopSignal.parse(context.image().config().stopSignal()),
             null,
             null);
     ContainerProcess process = new ContainerProcess(folder, grant.id(), fresh, store.processes());

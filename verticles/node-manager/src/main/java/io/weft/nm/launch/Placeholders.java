@@ -64,9 +64,16 @@ final class Placeholders {
 
   /** Fills in another command that runs in the launch's container, by the same rules. */
   List<String> command(List<String> command, Launch launch) throws LaunchFailure {
+    return command(command, 0, launch);
+  }
+
+  /**
+   * The first {@code kept} words stay as they are, and only show which of the others are scripts.
+   */
+  List<String> command(List<String> command, int kept, Launch launch) throws LaunchFailure {
     List<ScriptArguments.Role> roles = ScriptArguments.rolesIn(command);
-    List<String> filled = new ArrayList<>();
-    for (String argument : command) {
+    List<String> filled = new ArrayList<>(command.subList(0, kept));
+    for (String argument : command.subList(kept, command.size())) {
       filled.add(
           switch (roles.get(filled.size())) {
             case DATA -> text(argument, any -> true);

@@ -9,6 +9,8 @@ import io.weft.container.SpareMain;
 import io.weft.nm.isolation.Cgroups;
 import io.weft.nm.isolation.ResourceGroup;
 import io.weft.nm.jvm.JvmCommand;
+import io.weft.nm.sandbox.Sandbox;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.store.NodeStore;
@@ -92,13 +94,19 @@ final class SpareJvm {
     this.input = new RandomAccessFile(file("stdin").toFile(), "rw");
   }
 
-  static SpareJvm start(ContainerId id, Kind kind, NodeStore store, Cgroups root, Spawner spawner)
+  static SpareJvm start(
+      ContainerId id,
+      Kind kind,
+      NodeStore store,
+      Cgroups root,
+      Spawner spawner,
+      Sandboxes sandboxes)
       throws IOException {
     SpareJvm spare = null;
     try {
       store.folder().createFor(id);
       spare = new SpareJvm(id, kind, store, root);
-      spare.spawn(spawner);
+      spare.spawn(spawner, sandboxes);
       return spare;
     } catch (IOException e) {
       if (spare != null) {
@@ -128,12 +136,7 @@ final class SpareJvm {
   CompletableFuture<Void> assignTo(Grant grant, Map<String, String> env, byte[] boot)
       throws IOException {
     try (input) {
-      Path workDir = folder.workDir(grant.id());
-      for (Path file : Disk.list(workDir)) {
-        Files.move(
-            file, folder.workDir(id).resolve(file.getFileName()), StandardCopyOption.ATOMIC_MOVE);
-      }
-      Files.move(folder.workDir(id), workDir, StandardCopyOption.ATOMIC_MOVE);
+      takeOverFolder(grant.id());
       for (LogStream stream : LogStream.values()) {
         Files.move(file(stream.toString()), folder.log(grant.app(), grant.id(), stream).path());
       }
@@ -161,19 +164,40 @@ final class SpareJvm {
     return exited;
   }
 
+  /**
+   * A sandbox holds its folders themselves and not their paths. So the container's files move into
+   * the spare's folders, and those take the container's name.
+   */
+  private void takeOverFolder(ContainerId container) throws IOException {
+    for (Path file : Disk.list(folder.workDir(container))) {
+      Files.move(
+          file, folder.workDir(id).resolve(file.getFileName()), StandardCopyOption.ATOMIC_MOVE);
+    }
+    Disk.deleteTree(folder.containerDir(container));
+    Files.move(folder.containerDir(id), folder.containerDir(container));
+    Long init = SupervisorStatus.read(folder.status(id)).initPid();
+    if (init != null) {
+      Files.move(folder.sandboxDir(id), folder.sandboxDir(container));
+      // Inside, the folder keeps the spare's name.
+      Files.createSymbolicLink(
+          Path.of("/proc/" + init + "/root" + folder.containerDir(container)),
+          folder.containerDir(id));
+    }
+  }
+
   /** Lets the supervisor run commands as the container's, if it had room for its socket. */
   private void assignSupervisor(ContainerId container, Properties variables) throws IOException {
-    Path socket = folder.containerDir(id).resolve(ContainerExec.SOCKET);
+    Path socket = file(ContainerExec.SOCKET);
     if (Files.notExists(socket)) {
       return;
     }
     List<String> fields = new ArrayList<>(List.of("dir=" + folder.workDir(container)));
     variables.forEach((name, value) -> fields.add("env=" + name + "=" + value));
-    Files.move(socket, folder.containerDir(container).resolve(ContainerExec.SOCKET));
+    Files.move(socket, folder.stateDir(container).resolve(ContainerExec.SOCKET));
     send(
         Spawner.encode(fields).getBytes(),
         Channels.newOutputStream(
-            UnixSockets.connect(folder.containerDir(container), ContainerExec.SOCKET)));
+            UnixSockets.connect(folder.stateDir(container), ContainerExec.SOCKET)));
   }
 
   /**
@@ -206,7 +230,7 @@ final class SpareJvm {
     store.forget(id);
   }
 
-  private void spawn(Spawner spawner) throws IOException {
+  private void spawn(Spawner spawner, Sandboxes sandboxes) throws IOException {
     Path workDir = folder.workDir(id);
     if (kind.account() != null) {
       kind.account().giveFile(workDir, "rwx------");
@@ -215,6 +239,8 @@ final class SpareJvm {
     Map<String, String> env = new TreeMap<>(kind.env());
     env.putAll(Environment.pathVariables(workDir));
     input.write(SpareMain.warmup(VerticleLaunch.warmupConfig(kind.tls())));
+    VerticleLaunch.createTerminationFile(folder.containerDir(id), kind.account());
+    Sandbox sandbox = sandboxes.prepare(Sandboxes.Needs.plain(id, kind.account()));
     group.create(kind.limits());
     exited =
         spawner.spawn(
@@ -226,7 +252,7 @@ final class SpareJvm {
                 null,
                 Spawner.Exec.OF_SPARE),
             new Spawner.Streams(file("stdin"), file("stdout"), file("stderr")),
-            group.attachFiles());
+            new Spawner.Place(group.attachFiles(), sandbox, workDir));
   }
 
   private Path file(String name) {

@@ -10,6 +10,7 @@ import io.weft.api.Refusal;
 import io.weft.api.Stdin;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
+import io.weft.nm.sandbox.Sandbox;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Blob;
@@ -103,6 +104,14 @@ public final class Spawner implements Closeable {
   }
 
   /**
+   * Where a container's process starts.
+   *
+   * @param attachFiles the files through which it enters its cgroups
+   * @param folder its current folder, as the sandbox shows it
+   */
+  record Place(List<Path> attachFiles, Sandbox sandbox, Path folder) {}
+
+  /**
    * What a supervisor keeps in its memory, to run further commands for {@link ContainerExec}.
    *
    * @param check the command of the container's check, or nothing
@@ -158,9 +167,17 @@ public final class Spawner implements Closeable {
   }
 
   /** Writes the scripts into the data folder. Call this before the first launch. */
-  void install() throws IOException {
+  static void install(NodeFolder folder) throws IOException {
     for (String name :
-        List.of("spawner.pl", "exec.pl", "session.pl", "terminal.pl", "stdin.pl", "console.pl")) {
+        List.of(
+            "spawner.pl",
+            "sandbox.pl",
+            "output.pl",
+            "exec.pl",
+            "session.pl",
+            "terminal.pl",
+            "stdin.pl",
+            "console.pl")) {
       try (InputStream script = requireNonNull(Spawner.class.getResourceAsStream(name))) {
         byte[] content = script.readAllBytes();
         Path file = folder.spawnerScript().resolveSibling(name);
@@ -176,9 +193,9 @@ public final class Spawner implements Closeable {
    * Returns once the process has entered its cgroups or has failed to. The result completes when
    * its supervisor has ended, and fails if the spawner ends first.
    */
-  CompletableFuture<Void> spawn(
-      ContainerId id, Program program, Streams streams, List<Path> attachFiles) throws IOException {
-    return sendAndWait(id, request(id, program, streams, attachFiles)).ended();
+  CompletableFuture<Void> spawn(ContainerId id, Program program, Streams streams, Place place)
+      throws IOException {
+    return sendAndWait(id, request(id, program, streams, place)).ended();
   }
 
   @Override
@@ -225,12 +242,12 @@ public final class Spawner implements Closeable {
     return BigDecimal.valueOf(millis, 3).toPlainString();
   }
 
-  private List<String> request(
-      ContainerId id, Program program, Streams streams, List<Path> attachFiles) throws IOException {
+  private List<String> request(ContainerId id, Program program, Streams streams, Place place)
+      throws IOException {
     List<String> fields = new ArrayList<>();
     BiConsumer<String, Object> field = (name, value) -> fields.add(name + "=" + value);
     field.accept("id", id);
-    field.accept("dir", folder.workDir(id));
+    field.accept("dir", place.folder());
     field.accept("status", folder.status(id));
     field.accept("stdin", streams.stdin());
     field.accept("input", HexFormat.of().formatHex(streams.input().bytes()));
@@ -239,12 +256,14 @@ public final class Spawner implements Closeable {
     if (streams.feed() != null && streams.feed().kind() == Stdin.TERMINAL) {
       field.accept("console", 1);
     } else if (streams.feed() != null) {
-      field.accept("feed", folder.containerDir(id).resolve(StdinPipe.SOCKET));
+      field.accept("feed", folder.stateDir(id).resolve(StdinPipe.SOCKET));
       field.accept("kind", streams.feed().kind());
       field.accept("reader", streams.feed().reader());
       field.accept("grace", seconds(streams.feed().grace().toMillis()));
     }
-    attachFiles.forEach(file -> field.accept("attach", file));
+    place.attachFiles().forEach(file -> field.accept("attach", file));
+    place.sandbox().command().forEach(word -> field.accept("bwrap", word));
+    field.accept("root", place.sandbox().root());
     if (program.account() != null) {
       field.accept("uid", program.account().uid());
       field.accept("gid", program.account().gid());
@@ -255,7 +274,7 @@ public final class Spawner implements Closeable {
       field.accept("lease_end", seconds(endMillis(id, program.lease())));
     }
     if (program.exec() != null) {
-      field.accept("exec", folder.containerDir(id).resolve(ContainerExec.SOCKET));
+      field.accept("exec", folder.stateDir(id).resolve(ContainerExec.SOCKET));
       program.exec().check().forEach(argument -> field.accept("check", argument));
       program.exec().secrets().forEach(value -> field.accept("secret", value));
       field.accept("spare", program.exec().spare() ? 1 : 0);

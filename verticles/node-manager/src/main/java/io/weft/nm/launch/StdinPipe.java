@@ -56,7 +56,7 @@ public final class StdinPipe {
         Buffer.buffer(write.offset() + " " + write.data().length() + " " + write.next() + "\n")
             .appendBytes(write.data().bytes());
     return UnixSockets.at(
-            folder.containerDir(id),
+            folder.stateDir(id),
             SOCKET,
             workers,
             address ->

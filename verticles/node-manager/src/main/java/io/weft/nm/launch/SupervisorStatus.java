@@ -26,6 +26,7 @@ record SupervisorStatus(
     @Nullable Long watchdogPid,
     @Nullable Long sentinelPid,
     @Nullable Long feederPid,
+    @Nullable Long initPid,
     @Nullable Long cutOff,
     boolean leaseLapsed,
     boolean interrupted,
@@ -35,7 +36,7 @@ record SupervisorStatus(
     String errors) {
   private static final Pattern ENTRY =
       Pattern.compile(
-          "(supervisor|copier|watchdog|sentinel|feeder|cutoff|lapsed|interrupted|gap|process|exit|settled) (\\d{1,9})");
+          "(supervisor|copier|watchdog|sentinel|feeder|init|cutoff|lapsed|interrupted|gap|process|exit|settled) (\\d{1,9})");
 
   static SupervisorStatus read(Path file) throws IOException {
     Map<String, Long> entries = new HashMap<>();
@@ -60,6 +61,7 @@ record SupervisorStatus(
         entries.get("watchdog"),
         entries.get("sentinel"),
         entries.get("feeder"),
+        entries.get("init"),
         entries.get("cutoff"),
         entries.containsKey("lapsed"),
         entries.containsKey("interrupted") || unsettled,

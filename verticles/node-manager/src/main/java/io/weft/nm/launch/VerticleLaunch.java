@@ -29,6 +29,7 @@ import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Prepares the command and the input with which a verticle's JVM starts. These calls block. */
 public final class VerticleLaunch {
@@ -85,6 +86,7 @@ public final class VerticleLaunch {
   boolean suitsSpareJvm() {
     return (contents == VerticleJars.Contents.PLAIN
             || contents == VerticleJars.Contents.OLD_JACKSON)
+        && context.image() == null
         && setup.lease() == null
         && !setup.record().rules().checksByCommand()
         && jdk.equals(Jdks.OWN)
@@ -96,7 +98,7 @@ public final class VerticleLaunch {
 
   List<String> command() throws LaunchFailure {
     return JvmCommand.of(
-        jdk,
+        context.image() == null ? jdk : null,
         context.grant().resources().memoryBytes(),
         workDir(),
         new Placeholders(env).options(verticle.jvmOptions()),
@@ -133,9 +135,9 @@ public final class VerticleLaunch {
   }
 
   /** The JVM's user could not create the file, since the folder is the node's. */
-  void createTerminationFile() throws IOException {
-    Path file = folder.containerDir(context.grant().id()).resolve(Boot.TERMINATION_MESSAGE);
-    Account account = context.owner().account();
+  static void createTerminationFile(Path containerDir, @Nullable Account account)
+      throws IOException {
+    Path file = containerDir.resolve(Boot.TERMINATION_MESSAGE);
     Files.createFile(
         file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     if (account != null) {

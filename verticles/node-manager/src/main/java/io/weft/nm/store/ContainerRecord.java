@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeout how long the container may run
  * @param instance how the container serves, or null if it does not
  * @param files which files of the working directory are uploaded
+ * @param stopSignal what asks its main process to stop, or null for SIGTERM
  * @param verdict why the node began to stop the container; this outranks the exit code
  * @param exit how the container ended, saved before the cgroups that hold the evidence are removed
  */
@@ -40,6 +41,7 @@ public record ContainerRecord(
     @Nullable Duration timeout,
     @Nullable InstanceRecord instance,
     @Nullable TaskFiles files,
+    @Nullable String stopSignal,
     @Nullable Exit verdict,
     @Nullable Exit exit) {
 
@@ -63,6 +65,7 @@ public record ContainerRecord(
         timeout,
         instance,
         files,
+        stopSignal,
         newVerdict,
         newExit);
   }
@@ -81,6 +84,7 @@ public record ContainerRecord(
         longer,
         instance,
         files,
+        stopSignal,
         verdict,
         exit);
   }

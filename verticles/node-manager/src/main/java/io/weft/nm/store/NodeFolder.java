@@ -123,6 +123,11 @@ public record NodeFolder(Path root, Path work) {
     return stateDir(id).resolve("status");
   }
 
+  /** A container's {@code /tmp}, or the changes to its image. */
+  public Path sandboxDir(ContainerId id) {
+    return stateDir(id).resolve("sandbox");
+  }
+
   public Path inputList(ContainerId id) {
     return stateDir(id).resolve("inputs.json");
   }
@@ -160,6 +165,7 @@ public record NodeFolder(Path root, Path work) {
 
   /** Frees the room that an ended container's own files take, before the container is forgotten. */
   public void clearWorkDir(ContainerId id) throws IOException {
+    Disk.deleteTree(sandboxDir(id));
     Disk.deleteTree(tempDirBeside(workDir(id)));
     Disk.deleteTree(workDir(id));
     Files.createDirectory(workDir(id), PRIVATE);

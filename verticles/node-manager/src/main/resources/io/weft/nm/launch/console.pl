@@ -22,7 +22,7 @@ my ( $go, $go_inlet );
 
 sub open_console {
     my ($request) = @_;
-    ( $master, $slave ) = open_terminal( 0, 0 );
+    ( $master, $slave ) = open_terminal( root_of($request), 0, 0 );
     chown @{$request}{qw(uid gid)}, $slave if defined $request->{uid};
     pipe $go,     $go_inlet        or die "cannot make a pipe: $!\n";
     pipe $ticket, my $ticket_inlet or die "cannot make a pipe: $!\n";

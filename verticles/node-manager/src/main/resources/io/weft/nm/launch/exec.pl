@@ -16,10 +16,6 @@ my $TAIL_BYTES   = 4096;
 my $POLL_SECONDS = 0.05;
 my $KILL_SECONDS = 2;
 
-# Linux's number of prctl on each kind of machine, and its option PR_SET_CHILD_SUBREAPER.
-my %PRCTL     = ( x86_64 => 157, aarch64 => 167, riscv64 => 167, ppc64le => 171, s390x => 172 );
-my $SUBREAPER = 36;
-
 # A pipe whose inlet only the supervisor holds, and closes when the container's process has ended.
 my ( $lifeline, $lifeline_inlet );
 
@@ -114,8 +110,18 @@ sub serve_command {
         return attach_console( $container, $request, new_session( $connection, $rest, $lifeline ) );
     }
 
+    my @call = ( $container, $request, $connection, $rest );
+    return $container->{sandbox} ? spawn_inside( $container, \&run_command, @call ) : run_command(@call);
+}
+
+# In a sandbox this process is inside too, since only there can it adopt the command's orphans.
+sub run_command {
+    my ( $container, $request, $connection, $rest ) = @_;
+
     # The watchdog kills the supervisor's process group, and this process must then still kill its command.
     POSIX::setpgid( 0, 0 );
+
+    # This also finds the processes that have left the command's process group.
     adopt_orphans();
     return @{ $request->{arg} }
       ? run_session( $container, $request, $connection, $rest, $lifeline )
@@ -178,14 +184,6 @@ sub read_output {
 sub tail_of {
     my ( $text, $bytes ) = @_;
     return length $text > $bytes ? substr $text, -$bytes : $text;
-}
-
-# Makes this process the parent of the command's orphans, so that it also finds those that have left the
-# command's process group. Other systems than Linux have only that group.
-sub adopt_orphans {
-    my ( $system, $machine ) = ( POSIX::uname() )[ 0, -1 ];
-    syscall $PRCTL{$machine}, $SUBREAPER, 1, 0, 0, 0 if $system eq 'Linux' && $PRCTL{$machine};
-    return;
 }
 
 # A killed child leaves its own children to this process, so this goes on until none is left.

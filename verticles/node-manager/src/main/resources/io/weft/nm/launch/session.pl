@@ -80,7 +80,7 @@ sub start_command {
     my ( $session, $container, $request ) = @_;
     my @streams;
     if ( defined $request->{term} ) {
-        my ( $master, $slave ) = open_terminal( @{$request}{qw(rows columns)} );
+        my ( $master, $slave ) = open_terminal( q{}, @{$request}{qw(rows columns)} );
 
         # The slave stays open here too, so the master still works after a program has closed it.
         @{$session}{qw(terminal slave inlet outlets)} = ( $master, $slave, $master, { stdout => $master } );

@@ -32,29 +32,26 @@ local $SIG{PIPE} = 'IGNORE';
 # 'weft run' ignores this signal, and the tasks of its embedded cluster must not inherit that.
 local $SIG{TTIN} = 'DEFAULT';
 
-# How far a task may print ahead of an attached reader, and how often the supervisor then checks
-# whether the reader has caught up.
-my $UNREAD_BYTES = 8 * 1024 * 1024;
-my $HELD_SECONDS = 0.02;
-
-# The socket on which a supervisor takes further commands for its container, if it has one. See exec.pl.
-my $listener;
-
-require( __FILE__ =~ s{[^/]+\z}{$_}xr ) for qw(exec.pl session.pl terminal.pl stdin.pl console.pl);
+require( __FILE__ =~ s{[^/]+\z}{$_}xr ) for qw(sandbox.pl output.pl exec.pl session.pl terminal.pl stdin.pl console.pl);
 POSIX::setsid();
 
 # The empty handler makes SIGCHLD interrupt a select. A signal that comes just before the select
 # is noticed at the timeout.
 local $SIG{CHLD} = sub { };
 
+# "spawner.pl try ROOT BWRAP OPTION..." only tries a sandbox.
+exit try_sandbox( @ARGV[ 1 .. $#ARGV ] ) if $ARGV[0] eq 'try';
 serve();
 
 sub serve {
     my %id_of;
     my $input = q{};
+
+    # A sandbox's init outlives its supervisor, and the host's own init may reap nothing.
+    adopt_orphans();
     while (1) {
         while ( ( my $pid = waitpid -1, POSIX::WNOHANG ) > 0 ) {
-            syswrite STDOUT, delete( $id_of{$pid} ) . " ended\n";
+            syswrite STDOUT, delete( $id_of{$pid} ) . " ended\n" if $id_of{$pid};
         }
         next if !readable( %id_of ? 0.1 : undef, \*STDIN );
         last if !sysread STDIN, $input, $CHUNK_BYTES, length $input;
@@ -76,7 +73,7 @@ sub take_request {
     my ($bytes) = ${$input} =~ /\A(\d+)\n/x or return;
     my $header = length($bytes) + 1;
     return if length ${$input} < $header + $bytes;
-    my %request = map { $_ => [] } qw(attach env arg check secret);
+    my %request = map { $_ => [] } qw(attach bwrap env arg check secret);
     for ( split /\0/x, substr substr( ${$input}, 0, $header + $bytes, q{} ), $header ) {
         my ( $name, $value ) = split /=/x, $_, 2;
         ref $request{$name} ? push @{ $request{$name} }, $value : ( $request{$name} = $value );
@@ -95,13 +92,16 @@ sub supervise {
     note( supervisor => $$ );
     note( watchdog   => spawn( \&watch, $request ) ) if $request->{lease};
 
+    start_sandbox($request);
+    open_cgroups($request);
     my $sentinel = start_sentinel($request);
     open_input($request);
+    note( init => $_ ) for await_sandbox($request);
     open_console($request) if $request->{console};
-    $listener = listen_for_commands($request) if $request->{exec};
-    my $began   = now();
-    my @outputs = map { output_to( $request->{$_} ) } qw(stdout stderr);
-    my $task    = spawn( \&run, $request, @outputs );
+    my $listener = $request->{exec} && listen_for_commands($request);
+    my $began    = now();
+    my @outputs  = map { output_to( $request->{$_} ) } qw(stdout stderr);
+    my $task     = spawn_inside( $request, \&run, $request, @outputs );
     close $_ for \*STDIN, \*STDOUT, map { $_->{inlet} } @outputs;
     while ( ( my $ended = waitpid -1, @outputs || $listener ? POSIX::WNOHANG : 0 ) != $task ) {
         if ( $ended == $sentinel ) {
@@ -111,17 +111,18 @@ sub supervise {
             notice_end_of_feeder( $ended, $?, $task );
         }
         else {
-            @outputs = copy_at_readers_pace(@outputs);
+            @outputs = copy_at_readers_pace( $listener, @outputs );
             accept_command( $request, $listener ) if $listener;
         }
     }
     my $code = exit_code($?);
-    $listener = stop_listening($listener) if $listener;
+    note( interrupted => POSIX::SIGKILL ) if has_lost_sandbox($request);
+    stop_listening($listener) if $listener;
 
     # Two rounds read the last bytes and the end of each pipe. A pipe that is still open after that
     # is held by the task's children.
-    @outputs = copy( 0, @outputs ) for 1 .. 2;
-    note( copier => spawn( sub { @outputs = copy( 1, @outputs ) while @outputs } ) ) if @outputs;
+    @outputs = copy( 0, undef, @outputs ) for 1 .. 2;
+    note( copier => spawn( sub { @outputs = copy( 1, undef, @outputs ) while @outputs } ) ) if @outputs;
     note( exit   => $code );
     stop_sentinel( $sentinel, sentinel_seconds( $code, now() - $began, getppid != $spawner ) );
     note( settled => 1 );
@@ -139,7 +140,7 @@ sub start_sentinel {
         sub {
             local @SIG{qw(USR1 USR2 VTALRM)} = qw(IGNORE IGNORE DEFAULT);
             block();
-            enter( @{ $request->{attach} } );
+            enter_cgroups($request);
             close $_ for \*STDIN, \*STDOUT, $entering;
             sleep while 1;
         }
@@ -182,59 +183,13 @@ sub note_interruption {
     return;
 }
 
-# The task writes to a pipe and not to the log itself, which ">/dev/stderr" would truncate.
-sub output_to {
-    my ($path) = @_;
-    my %output = ( unwritten => q{}, path => $path, limit => $UNREAD_BYTES );
-    pipe $output{outlet}, $output{inlet} or die "cannot make a pipe: $!\n";
-    open $output{log}, '>>', $path or die "cannot write $path: $!\n";
-    return \%output;
-}
-
-# The pipe of a log that is too far ahead is not read, so the task waits for its reader.
-sub copy_at_readers_pace {
-    my (@outputs) = @_;
-    my ( @held, @free );
-    push @{ is_ahead_of_reader($_) ? \@held : \@free }, $_ for @outputs;
-    return @held, copy( @held ? $HELD_SECONDS : @free ? 1 : seconds_without_outputs(), @free );
-}
-
-# While a reader is attached, the node keeps the folder readers/APP. The folder holds a link for
-# each log, whose target is the offset up to which the reader has printed that log.
-sub is_ahead_of_reader {
-    my ($output) = @_;
-    my $length = ( -s $output->{log} ) || 0;
-    return 0 if $length < $output->{limit};
-    my ( $root, $app, $name ) = $output->{path} =~ m{\A(.*)/logs/([^./]+)[.]([^/]+)\z}xs or return 0;
-    my $printed = -e "$root/readers/$app" ? readlink("$root/readers/$app/$name") // 0 : $length;
-    $output->{limit} = $printed + $UNREAD_BYTES;
-    return $length >= $output->{limit};
-}
-
-# Copies from the pipes to the logs, and returns the outputs that are still open. On a full disk a
-# pipe is not read, so the task waits for room.
-sub copy {
-    my ( $seconds, @outputs ) = @_;
-    my %ready = map { $_ => 1 }
-      readable( $seconds, $listener // (), map { $_->{outlet} } grep { !length $_->{unwritten} } @outputs );
-    for my $output (@outputs) {
-        if ( $ready{ $output->{outlet} } ) {
-            $output->{ended} = !sysread $output->{outlet}, $output->{unwritten}, $CHUNK_BYTES;
-        }
-        next if !length $output->{unwritten};
-        substr $output->{unwritten}, 0, syswrite( $output->{log}, $output->{unwritten} ) // 0, q{};
-        note( gap => 1 ) if length $output->{unwritten} && !$output->{met_full_disk}++;
-    }
-    return grep { !$_->{ended} } @outputs;
-}
-
 sub run {
     my ( $request, $stdout, $stderr ) = @_;
 
     # The task gets its own process group, so its "kill 0" spares the supervisor and the sentinel.
     $request->{console} ? POSIX::setsid() : POSIX::setpgid( 0, 0 );
     enter_container( $request, $stdout->{inlet}, $stderr->{inlet} );
-    note( process => $$ );
+    note( process => pid_on_host($request) );
 
     # The lease is checked after the pid is noted, so a watchdog that wakes later finds the pid.
     return note( lapsed => 1 ) if $request->{lease} && now() >= $request->{lease_end};
@@ -247,18 +202,31 @@ sub run {
 
 sub enter_container {
     my ( $request, @pipes ) = @_;
-    enter( @{ $request->{attach} } );
+    enter_cgroups($request);
     give_up_root( $request, @pipes ) if defined $request->{uid};
+    if ( $request->{sandbox} && $request->{root} ne q{/} ) {
+        confine_image();
+
+        # Docker makes a working folder that the image lacks.
+        mkdir substr $request->{dir}, 0, pos $request->{dir} while $request->{dir} =~ m{[^/]+}gx;
+    }
     chdir $request->{dir} or die "cannot enter $request->{dir}: $!\n";
     return;
 }
 
-sub enter {
-    my (@files) = @_;
-    for my $file (@files) {
-        open my $group, '>', $file or fail_to_enter( $file, $! );
-        syswrite $group, '0' or fail_to_enter( $file, $! );
-        close $group;
+# A sandbox has no writable path to the cgroups, so the supervisor keeps their files open.
+sub open_cgroups {
+    my ($request) = @_;
+    for my $file ( @{ $request->{attach} } ) {
+        sysopen $request->{cgroups}{$file}, $file, POSIX::O_WRONLY or fail_to_enter( $file, $! );
+    }
+    return;
+}
+
+sub enter_cgroups {
+    my ($request) = @_;
+    for my $file ( @{ $request->{attach} } ) {
+        syswrite $request->{cgroups}{$file}, '0' or fail_to_enter( $file, $! );
     }
     return;
 }

@@ -14,16 +14,17 @@ if ( ( POSIX::uname() )[-1] =~ /\Appc/x ) {
 # With this flag, erasing a character removes all of its bytes.
 my $IUTF8 = 0x4000;
 
-# Returns the master and the slave of a new terminal. The program gets the slave.
+# Returns the master and the slave of a new terminal. The program gets the slave. A sandbox has terminals
+# of its own, which a caller outside of it finds beneath the root.
 sub open_terminal {
-    my ( $rows, $columns ) = @_;
+    my ( $root, $rows, $columns ) = @_;
     my $flags = POSIX::O_RDWR | POSIX::O_NOCTTY;
     my ( $locked, $number ) = ( pack( 'i', 0 ) ) x 2;
-    sysopen my $master, '/dev/ptmx', $flags or die "cannot open /dev/ptmx: $!\n";
+    sysopen my $master, "$root/dev/ptmx", $flags or die "cannot open /dev/ptmx: $!\n";
     ioctl $master, $IOCTL{TIOCSPTLCK}, $locked or die "cannot unlock a terminal: $!\n";
     ioctl $master, $IOCTL{TIOCGPTN},   $number or die "cannot find a terminal's name: $!\n";
 
-    my $path = '/dev/pts/' . unpack 'I', $number;
+    my $path = "$root/dev/pts/" . unpack 'I', $number;
     sysopen my $slave, $path, $flags or die "cannot open $path: $!\n";
     chmod oct '600', $slave;
 

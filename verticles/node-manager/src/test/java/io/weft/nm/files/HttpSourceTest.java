@@ -131,6 +131,7 @@ class HttpSourceTest {
     return new Sources(
         1000,
         (other, user, sockets) -> InputStream.nullInputStream(),
+        List::of,
         new HttpSource(new Proxies(env), new Connector(InetAddress::getAllByName, null)));
   }
 

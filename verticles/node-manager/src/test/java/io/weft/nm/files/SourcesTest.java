@@ -12,6 +12,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
@@ -28,6 +29,7 @@ class SourcesTest {
       new Sources(
           100,
           (url, user, sockets) -> new ByteArrayInputStream(new byte[101]),
+          List::of,
           new HttpSource(new Proxies(Map.of()), new Connector(InetAddress::getAllByName, null)));
   private String server;
   @TempDir Path folder;

@@ -8,6 +8,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.ContainerId;
 import io.weft.cluster.bus.ContextLoop;
+import io.weft.nm.sandbox.Sandbox;
 import io.weft.nm.store.NodeFolder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,7 +40,7 @@ class ContainerExecTest {
     folder = NodeFolder.create(Files.createDirectory(root.resolve("long".repeat(30))), false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
-    spawner.install();
+    Spawner.install(folder);
     Spawner.Program program =
         new Spawner.Program(
             List.of("sh", "-c", "exec sleep 600 >&- 2>&-"),
@@ -49,12 +50,12 @@ class ContainerExecTest {
             new Spawner.Exec(List.of("./check"), List.of(SECRET), false));
     Spawner.Streams streams =
         new Spawner.Streams(Path.of("/dev/null"), root.resolve("out"), root.resolve("err"));
-    supervised = spawner.spawn(ID, program, streams, List.of());
+    supervised =
+        spawner.spawn(
+            ID, program, streams, new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(ID)));
     exec =
         new ContainerExec(
-            vertx.createNetClient(),
-            vertx.createSharedWorkerExecutor("test"),
-            folder.containerDir(ID));
+            vertx.createNetClient(), vertx.createSharedWorkerExecutor("test"), folder.stateDir(ID));
   }
 
   @AfterEach

@@ -56,9 +56,10 @@ class ContainerRecoveryTest {
       ContainerProcess container = ContainerRecovery.adoptAll(store).get(0);
       assertThat(container.info())
           .isEqualTo(
-              new ContainerProcess.LaunchInfo(
+              new LaunchInfo(
                   new ContainerId(1, 2),
                   folder.toRealPath().resolve("work/c-1-2"),
+                  folder.toRealPath().resolve("containers/c-1-2"),
                   null,
                   42L,
                   1000,

@@ -12,6 +12,7 @@ import io.vertx.core.http.WebSocketClient;
 import io.weft.agent.Leases;
 import io.weft.api.ContainerId;
 import io.weft.api.Stdin;
+import io.weft.nm.sandbox.Sandbox;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Blob;
@@ -66,7 +67,7 @@ class ExecSessionTest {
     folder = NodeFolder.create(root, false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
-    spawner.install();
+    Spawner.install(folder);
   }
 
   private void launch() throws IOException {
@@ -84,12 +85,12 @@ class ExecSessionTest {
             feed,
             root.resolve("out"),
             root.resolve("err"));
-    supervised = spawner.spawn(ID, program, streams, List.of());
+    supervised =
+        spawner.spawn(
+            ID, program, streams, new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(ID)));
     ContainerExec exec =
         new ContainerExec(
-            vertx.createNetClient(),
-            vertx.createSharedWorkerExecutor("test"),
-            folder.containerDir(ID));
+            vertx.createNetClient(), vertx.createSharedWorkerExecutor("test"), folder.stateDir(ID));
     server =
         vertx
             .createHttpServer(ExecSocket.limit(new HttpServerOptions()))

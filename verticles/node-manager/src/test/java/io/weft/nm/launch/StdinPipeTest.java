@@ -9,6 +9,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.ExitCause;
 import io.weft.api.Stdin;
 import io.weft.cluster.bus.ContextLoop;
+import io.weft.nm.sandbox.Sandbox;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Blob;
 import io.weft.protocol.StdinWrite;
@@ -170,7 +171,7 @@ class StdinPipeTest {
     folder = NodeFolder.create(Files.createDirectory(root.resolve("node")), false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
-    spawner.install();
+    Spawner.install(folder);
     pipe = new StdinPipe(vertx, vertx.createSharedWorkerExecutor("test"), folder);
     Spawner.Feed feed =
         new Spawner.Feed(kind, Files.createDirectory(root.resolve("reader")), Duration.ofMillis(1));
@@ -185,7 +186,7 @@ class StdinPipeTest {
                 feed,
                 root.resolve("out"),
                 root.resolve("err")),
-            List.of());
+            new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(ID)));
   }
 
   private StdinReport write(long offset, String text, Next next) {

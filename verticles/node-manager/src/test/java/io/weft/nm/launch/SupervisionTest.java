@@ -12,6 +12,7 @@ import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
 import io.weft.api.TaskFiles;
 import io.weft.nm.isolation.Cgroups;
+import io.weft.nm.sandbox.Sandbox;
 import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
@@ -59,7 +60,7 @@ class SupervisionTest {
     store = NodeStore.open(root, false);
     folder = store.folder();
     spawner = new Spawner(folder, false);
-    spawner.install();
+    Spawner.install(folder);
   }
 
   @AfterEach
@@ -227,6 +228,7 @@ class SupervisionTest {
             null,
             files,
             null,
+            null,
             null);
     Spawner.Program program =
         new Spawner.Program(
@@ -239,7 +241,14 @@ class SupervisionTest {
             log(LogStream.STDOUT),
             log(LogStream.STDERR));
     container = new ContainerProcess(folder, id, record, store.processes());
-    supervised = container.launch(sandbox -> spawner.spawn(id, program, streams, List.of()));
+    supervised =
+        container.launch(
+            sandbox ->
+                spawner.spawn(
+                    id,
+                    program,
+                    streams,
+                    new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(id))));
   }
 
   private Exit end() throws IOException {
