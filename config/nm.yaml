@@ -58,6 +58,15 @@ containers:
   # By default, $WEFT_CGROUP_BASE, which the shipped units set, or the NodeManager's own.
   # Under systemd it must be a delegated unit's, and not the NodeManager's unit.
   # cgroupBase: /system.slice/weft-containers.service
+  # Give each container its own processes, /tmp and devices, and hide the daemons' files from it.
+  # This needs bubblewrap. WEFT_SANDBOX=off changes the default.
+  sandbox: true
+  # Further files and folders that no container may see.
+  hide: []
+  # What every container sees although a sandbox or an image lacks it.
+  # hostPaths: [/dev/fuse, /srv/datasets]
+  # The files that come with a device. The default is NVIDIA's for 'gpu', and for others /dev/ID or /dev/KINDID.
+  # deviceFiles: {gpu: [/dev/kfd, "/dev/dri/{id}"]}
   # Hold every container to its cpus. Otherwise they are a weight, unless the job asks for a cap.
   cpuCap: false
   # Processes and threads in one container.

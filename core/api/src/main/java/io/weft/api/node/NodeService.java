@@ -68,7 +68,8 @@ public interface NodeService {
    * Called when the container's files are in place. If this throws, the launch fails.
    *
    * @param payload what the launch gives this service, or an empty string
-   * @return variables to add to the container's environment
+   * @return variables to add to the container's environment. If a value is a path in the service's
+   *     folder, the container's sandbox shows that path.
    */
   default Map<String, String> containerStarting(LocalContainer container, String payload)
       throws IOException {

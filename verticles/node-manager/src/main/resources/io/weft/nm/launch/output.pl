@@ -19,6 +19,15 @@ sub output_to {
     return \%output;
 }
 
+# Once the task has ended, two rounds read the last bytes and the end of each pipe. A pipe that is still
+# open after that is held by the task's children, so a child of the supervisor goes on copying.
+sub copy_the_rest {
+    my (@outputs) = @_;
+    @outputs = copy( 0, undef, @outputs ) for 1 .. 2;
+    note( copier => spawn( sub { @outputs = copy( 1, undef, @outputs ) while @outputs } ) ) if @outputs;
+    return;
+}
+
 # The pipe of a log that is too far ahead is not read, so the task waits for its reader.
 sub copy_at_readers_pace {
     my ( $listener, @outputs ) = @_;

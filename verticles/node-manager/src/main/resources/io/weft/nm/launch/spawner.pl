@@ -117,13 +117,9 @@ sub supervise {
     }
     my $code = exit_code($?);
     note( interrupted => POSIX::SIGKILL ) if has_lost_sandbox($request);
-    stop_listening($listener) if $listener;
-
-    # Two rounds read the last bytes and the end of each pipe. A pipe that is still open after that
-    # is held by the task's children.
-    @outputs = copy( 0, undef, @outputs ) for 1 .. 2;
-    note( copier => spawn( sub { @outputs = copy( 1, undef, @outputs ) while @outputs } ) ) if @outputs;
-    note( exit   => $code );
+    stop_listening($listener)             if $listener;
+    copy_the_rest(@outputs);
+    note( exit => $code );
     stop_sentinel( $sentinel, sentinel_seconds( $code, now() - $began, getppid != $spawner ) );
     note( settled => 1 );
     await_console($request) if $request->{console};

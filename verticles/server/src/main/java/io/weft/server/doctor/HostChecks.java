@@ -4,14 +4,19 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
+import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FileOwners;
 import io.weft.cluster.host.FolderLock;
 import io.weft.cluster.host.Network;
 import io.weft.nm.NodeManagerSettings;
 import io.weft.nm.isolation.Isolation;
 import io.weft.nm.jvm.Jdks;
+import io.weft.nm.launch.SandboxTrial;
 import io.weft.nm.launch.Spawner;
 import io.weft.nm.launch.VerticleLaunch;
 import io.weft.nm.logs.LogFile;
+import io.weft.nm.sandbox.Sandboxes;
+import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Accounts;
 import io.weft.protocol.Jdk;
 import io.weft.protocol.document.IoErrors;
@@ -97,7 +102,16 @@ public final class HostChecks {
     } else {
       checks.add(Check.warn("cgroups", "containers.cgroups is off, so only memory is limited"));
     }
-    checkUsers(settings.users());
+    Sandboxes sandboxes = trySandboxes(daemon, settings);
+    checks.add(
+        sandboxes.noSandbox() == null
+            ? Check.ok("sandbox", "each container gets one")
+            : Check.warn("sandbox", "containers see each other, since " + sandboxes.noSandbox()));
+    checks.add(
+        sandboxes.noImages() == null
+            ? Check.ok("images", "containers can run in images")
+            : Check.warn("images", "the node runs none, since " + sandboxes.noImages()));
+    checkUsers(settings.users(), sandboxes.noSandbox() == null);
     checkJdks(settings.jdks());
     try {
       checks.add(Check.ok("spawner", "containers are started through " + Spawner.tryPerl()));
@@ -122,6 +136,24 @@ public final class HostChecks {
               .runScript()
               .map(problem -> Check.fail("health", problem))
               .orElse(Check.ok("health", "the script passes")));
+    }
+  }
+
+  /** The trial gets a folder of its own, on the node's disk if this command may write there. */
+  private static Sandboxes trySandboxes(InstalledDaemon daemon, NodeManagerSettings settings)
+      throws IOException {
+    Path scratch =
+        Files.isWritable(daemon.nearestFolder())
+            ? Files.createTempDirectory(daemon.nearestFolder(), "probe")
+            : Files.createTempDirectory("weft-probe");
+    try {
+      return SandboxTrial.run(
+          settings.containers().sandbox(),
+          settings.file(),
+          NodeFolder.create(scratch.toRealPath(), false),
+          settings.jdks());
+    } finally {
+      Disk.deleteTree(scratch);
     }
   }
 
@@ -152,14 +184,16 @@ public final class HostChecks {
             .orElse(Check.ok("cgroups", isolation.description())));
   }
 
-  private void checkUsers(Accounts.Rules rules) {
+  private void checkUsers(Accounts.Rules rules, boolean sandboxed) {
     if (!rules.dropsRoot()) {
       checks.add(
           Check.warn(
               "users",
               "started like this command, containers run as "
                   + System.getProperty("user.name")
-                  + ", and can read the cluster's key"));
+                  + (sandboxed && !FileOwners.isRoot()
+                      ? ", and can change that user's files"
+                      : ", and can read the cluster's key")));
       return;
     }
     try {
