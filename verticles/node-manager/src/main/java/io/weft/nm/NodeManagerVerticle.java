@@ -15,6 +15,7 @@ import io.weft.nm.files.BlobClient;
 import io.weft.nm.files.DiskGuard;
 import io.weft.nm.files.Downloads;
 import io.weft.nm.files.FileCache;
+import io.weft.nm.files.ImageLocalizer;
 import io.weft.nm.files.Localizer;
 import io.weft.nm.files.OutputUploader;
 import io.weft.nm.files.Sources;
@@ -198,6 +199,7 @@ public final class NodeManagerVerticle extends VerticleBase {
           }
         };
     server.setReady(false);
+    provisioner.close();
     return agent.stop().compose(deregistered -> closing.runOn(pools.stops()));
   }
 
@@ -238,13 +240,15 @@ public final class NodeManagerVerticle extends VerticleBase {
     Downloads downloads = new Downloads(vertx, blobs, sources, agent::request);
     Localizer localizer =
         new Localizer(vertx, pools.files(), store.folder(), cache, blobs, downloads);
+    ImageLocalizer images =
+        new ImageLocalizer(vertx, pools.files(), cache, downloads, agent.uplink()::send);
     diskGuard =
         new DiskGuard(
             vertx,
             settings.id(),
             store.folder(),
             settings.health().minFreeBytes(),
-            new DiskGuard.Stores(cache, localizer, services, volumes),
+            new DiskGuard.Stores(cache, localizer, images, services, volumes),
             agent.uplink()::send);
     provisioner =
         new Provisioner(
@@ -253,6 +257,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             new Provisioner.Parts(
                 accounts,
                 localizer,
+                images,
                 new OutputUploader(vertx, store.folder(), blobs, agent.uplink()::isOnline),
                 new Devices(vertx, settings.devices()),
                 volumes,
@@ -273,6 +278,7 @@ public final class NodeManagerVerticle extends VerticleBase {
   private void adopt(ContainerProcess process) {
     ContainerDriver container =
         newDriver(process.id(), process.owner().app(), process.owner().user());
+    cache.adopt(process.id(), process.owner().image());
     agent.adopt(process.id(), container);
     container.adopt(process, process.info());
   }
@@ -322,6 +328,7 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   private void forget(ContainerId id) {
     volumes.volumes().release(id);
+    cache.release(id);
     diskGuard
         .remove(id, () -> store.forget(id))
         .onFailure(cause -> LOG.warn("cannot clean up: {}", IoErrors.describe(cause)));

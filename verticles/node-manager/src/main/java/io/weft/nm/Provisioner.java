@@ -8,10 +8,13 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.FileRef;
+import io.weft.api.Image;
 import io.weft.api.Serving;
 import io.weft.cluster.host.DiskTask;
+import io.weft.nm.files.ImageLocalizer;
 import io.weft.nm.files.Localizer;
 import io.weft.nm.files.OutputUploader;
+import io.weft.nm.images.LocalImage;
 import io.weft.nm.instance.Instances;
 import io.weft.nm.launch.ContainerProcess;
 import io.weft.nm.launch.Environment;
@@ -37,8 +40,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives each container its folders, account, files, volumes, devices and ports before its launch,
- * and takes them back after its end. Use it on the node's context.
+ * Gives each container its folders, account, image, files, volumes, devices and ports before its
+ * launch, and takes them back after its end. Use it on the node's context.
  */
 final class Provisioner {
   private static final Logger LOG = LoggerFactory.getLogger(Provisioner.class);
@@ -47,6 +50,7 @@ final class Provisioner {
   private final NodeFolder folder;
   private final AccountCache accounts;
   private final Localizer localizer;
+  private final ImageLocalizer images;
   private final OutputUploader uploader;
   private final Devices devices;
   private final VolumeMounts volumes;
@@ -58,6 +62,7 @@ final class Provisioner {
   record Parts(
       AccountCache accounts,
       Localizer localizer,
+      ImageLocalizer images,
       OutputUploader uploader,
       Devices devices,
       VolumeMounts volumes,
@@ -70,6 +75,7 @@ final class Provisioner {
     this.folder = folder;
     this.accounts = parts.accounts();
     this.localizer = parts.localizer();
+    this.images = parts.images();
     this.uploader = parts.uploader();
     this.devices = parts.devices();
     this.volumes = parts.volumes();
@@ -97,12 +103,7 @@ final class Provisioner {
         .map(
             account ->
                 new Localizer.Request(grant, work.launch(), ticket, account.orElse(null), wanted))
-        .compose(
-            request ->
-                localizer
-                    .localize(request)
-                    .compose(localized -> attachVolumes(request, serving, wanted))
-                    .compose(mounts -> buildContext(request, work, mounts)))
+        .compose(request -> supply(request, work))
         .compose(
             ready ->
                 serving == null
@@ -118,6 +119,10 @@ final class Provisioner {
                                     ready.variables(),
                                     setup,
                                     ready.image())));
+  }
+
+  void close() {
+    images.close();
   }
 
   void adopt(ContainerProcess process) {
@@ -174,6 +179,16 @@ final class Provisioner {
             cause -> LOG.warn("cannot forget {}: {}", app, IoErrors.describe(cause)));
   }
 
+  private Future<LaunchContext> supply(Localizer.Request request, Grant.Command work) {
+    Image image = work.launch().image();
+    Future<LocalImage> pulled =
+        image == null ? Future.succeededFuture() : images.localize(request, image);
+    return pulled
+        .compose(ready -> localizer.localize(request))
+        .compose(localized -> attachVolumes(request, work.launch().serving(), request.wanted()))
+        .compose(mounts -> buildContext(request, work, mounts, pulled.result()));
+  }
+
   private Future<List<VolumeMounts.Mount>> attachVolumes(
       Localizer.Request request, @Nullable Serving serving, BooleanSupplier wanted) {
     return serving == null || serving.volumes().isEmpty() || !wanted.getAsBoolean()
@@ -182,7 +197,10 @@ final class Provisioner {
   }
 
   private Future<LaunchContext> buildContext(
-      Localizer.Request request, Grant.Command work, List<VolumeMounts.Mount> mounts) {
+      Localizer.Request request,
+      Grant.Command work,
+      List<VolumeMounts.Mount> mounts,
+      @Nullable LocalImage image) {
     Grant grant = request.grant();
     FileRef items = work.launch().taskFiles().each();
     Future<Map<String, String>> item =
@@ -204,7 +222,8 @@ final class Provisioner {
                               held,
                               services.payloadsFor(work.launch()),
                               item.result().get(Environment.ITEM),
-                              mounts.stream().map(mount -> mount.volume().id()).toList());
+                              mounts.stream().map(mount -> mount.volume().id()).toList(),
+                              image == null ? null : image.key());
                       Map<String, String> variables =
                           new TreeMap<>(services.starting(grant.id(), owner));
                       variables.putAll(devices.variables(held));
@@ -218,7 +237,7 @@ final class Provisioner {
                         WorkDirOwnership.giveContents(
                             folder.workDir(grant.id()), request.account());
                       }
-                      return new LaunchContext(grant, work, owner, variables, null, null);
+                      return new LaunchContext(grant, work, owner, variables, null, image);
                     },
                     false))
         .onComplete(

@@ -73,7 +73,11 @@ public final class DiskGuard {
 
   /** The other parts of the node that keep files on the disk. */
   public record Stores(
-      FileCache cache, Localizer localizer, NodeServices services, Volumes volumes) {}
+      FileCache cache,
+      Localizer localizer,
+      ImageLocalizer images,
+      NodeServices services,
+      Volumes volumes) {}
 
   /**
    * A container that takes room. If {@code container} is null, the holder is the data that node
@@ -233,6 +237,7 @@ public final class DiskGuard {
     for (Container container : all.descendingMap().values()) {
       List<Path> paths = new ArrayList<>(folder.pathsOf(container.app(), container.id()));
       paths.addAll(stores.localizer().draftsFor(container.id()));
+      paths.addAll(stores.images().draftsFor(container.id()));
       Map<Path, Long> volumes = stores.volumes().sizesBeforeShortage(container.id());
       paths.addAll(volumes.keySet());
       holders.add(

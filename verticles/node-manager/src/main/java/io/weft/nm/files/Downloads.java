@@ -57,13 +57,22 @@ public final class Downloads {
 
   /** A file's key in the cache. Files with the same key have the same content. */
   static String keyOf(Localizer.Request request, FileRef file) {
-    String owner = isForAllUsers(file) ? "public" : hash(request.user()).substring(0, 32);
+    String owner = isForAllUsers(file) ? "public" : ownerOf(request);
     if (!file.sha256().isEmpty()) {
       return owner + "-" + file.sha256();
     }
+    return owner + "-" + hash((needsPin(file) ? scopeOf(request) : "") + file.url());
+  }
+
+  /** How the keys of a user's own entries begin. */
+  static String ownerOf(Localizer.Request request) {
+    return hash(request.user()).substring(0, 32);
+  }
+
+  /** Names the job, or the version of a service, for which a pin holds. */
+  static String scopeOf(Localizer.Request request) {
     int version = request.grant().work() instanceof Grant.Command work ? work.task().version() : 1;
-    String scope = needsPin(file) ? request.grant().app() + " " + version + " " : "";
-    return owner + "-" + hash(scope + file.url());
+    return request.grant().app() + " " + version + " ";
   }
 
   long maxBytes() {
@@ -80,7 +89,7 @@ public final class Downloads {
       return fromUploads(request, file.sha256(), authorization, draft);
     }
     if (needsPin(file)) {
-      return requestPin(request, url, null)
+      return requestPin(request, hash(url), null)
           .compose(
               pin ->
                   pin.isPresent() && pin.get().kept()
@@ -93,6 +102,13 @@ public final class Downloads {
                 file.sha256().isEmpty() || found.equals(file.sha256())
                     ? Future.succeededFuture()
                     : Future.failedFuture(new LaunchFailure(mismatch(found, file.sha256()))));
+  }
+
+  /** Writes an upload of the container's launch to {@code draft}, and outlasts a takeover. */
+  Future<Void> fetchUpload(Localizer.Request request, FileRef upload, Path draft) {
+    return blobs.retryWhileWanted(
+        request.wanted(),
+        () -> fromUploads(request, upload.sha256(), "Grant " + request.ticket(), draft));
   }
 
   /**
@@ -123,7 +139,7 @@ public final class Downloads {
   /** Offers what this node has read as the pin. The result differs if another node was first. */
   private Future<Pin> offerPin(Localizer.Request request, String url, String found, Path draft) {
     return keepCopy(request, url, found, draft)
-        .compose(kept -> requestPin(request, url, new Pin(found, kept)))
+        .compose(kept -> requestPin(request, hash(url), new Pin(found, kept)))
         .map(Optional::orElseThrow);
   }
 
@@ -171,10 +187,9 @@ public final class Downloads {
     return fromUploads(request, pin.sha256(), blobs.peerAuthorization(pin.sha256()), draft);
   }
 
-  /** Asks the ResourceManager for a URL's pin, and keeps trying through a takeover. */
-  private Future<Optional<Pin>> requestPin(
-      Localizer.Request request, String url, @Nullable Pin found) {
-    Frame question = new Frame.PinSource(request.grant().id(), hash(url), found);
+  /** Asks the ResourceManager for a URL's or a tag's pin, and keeps trying through a takeover. */
+  Future<Optional<Pin>> requestPin(Localizer.Request request, String source, @Nullable Pin found) {
+    Frame question = new Frame.PinSource(request.grant().id(), source, found);
     return blobs.retryWhileWanted(
         request.wanted(),
         () ->
@@ -219,7 +234,7 @@ public final class Downloads {
     return "it has the SHA-256 " + found + ", and not " + wanted;
   }
 
-  private static String hash(String text) {
+  static String hash(String text) {
     return HexFormat.of().formatHex(Digests.sha256().digest(text.getBytes(UTF_8)));
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.WorkerExecutor;
+import io.weft.api.ContainerId;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.DiskTask;
 import io.weft.protocol.document.IoErrors;
@@ -25,6 +26,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,10 +38,16 @@ import org.slf4j.LoggerFactory;
  * <p>A key begins with its owner and a dash. When the cache is too large, the owner who holds the
  * most loses the entries that were used least recently.
  *
+ * <p>An image is a <i>sealed</i> folder. It is synced before it counts, so it outlasts a restart.
+ * Its size is noted in it, so it is never walked again. A container holds it for its whole life.
+ *
  * <p>Each entry has a unique file name, so an entry that is being removed never collides with its
  * successor.
  */
 public final class FileCache {
+  /** How the key of a sealed folder ends. */
+  static final String SEALED = "-sealed";
+
   private static final Logger LOG = LoggerFactory.getLogger(FileCache.class);
   private static final Pattern WHOLE_FILE = Pattern.compile("(.+)\\.[0-9a-f-]{36}");
   private static final String DRAFT = ".draft";
@@ -59,6 +67,15 @@ public final class FileCache {
     String owner() {
       return key.split("-", 2)[0];
     }
+
+    boolean isSealed() {
+      return key.endsWith(SEALED);
+    }
+
+    /** This blocks. */
+    Fingerprint fingerprint() throws IOException {
+      return isSealed() ? Fingerprint.ofSealed(path) : Fingerprint.of(path);
+    }
   }
 
   private static final class Changed extends IOException {
@@ -72,6 +89,7 @@ public final class FileCache {
   /** The least recently used entry comes first. */
   private final Map<String, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
 
+  private final Map<ContainerId, Entry> holds = new HashMap<>();
   private final Path folder;
   private final long maxBytes;
   private final WorkerExecutor workers;
@@ -84,21 +102,39 @@ public final class FileCache {
   }
 
   /**
-   * Loads an earlier NodeManager's files. Its unpacked archives are removed, since they were never
-   * synced. Call this first; it blocks.
+   * Loads an earlier NodeManager's files and images. Its unpacked archives are removed, since they
+   * were never synced. Call this first; it blocks.
    */
   public void load() throws IOException {
     List<Path> oldestFirst = new ArrayList<>(Disk.list(folder));
     oldestFirst.sort(Comparator.comparingLong(path -> path.toFile().lastModified()));
     for (Path path : oldestFirst) {
       Matcher name = WHOLE_FILE.matcher(path.getFileName().toString());
-      if (name.matches() && Files.isRegularFile(path) && !entries.containsKey(name.group(1))) {
-        Entry entry = new Entry(name.group(1), path);
-        entries.put(entry.key, entry);
-        finish(entry, Fingerprint.of(path));
+      Entry entry = name.matches() ? new Entry(name.group(1), path) : null;
+      if (entry != null
+          && (entry.isSealed() ? Fingerprint.isSealed(path) : Files.isRegularFile(path))
+          && entries.putIfAbsent(entry.key, entry) == null) {
+        finish(entry, entry.fingerprint());
       } else {
         Disk.deleteTree(path);
       }
+    }
+  }
+
+  /** Keeps an adopted container's image. Call this before anything trims the cache. */
+  public void adopt(ContainerId holder, @Nullable String key) {
+    Entry entry = entries.get(key);
+    if (entry != null && holds.putIfAbsent(holder, entry) == null) {
+      entry.users++;
+    }
+  }
+
+  /** Ends a container's hold, if it has one. */
+  public void release(ContainerId holder) {
+    Entry entry = holds.remove(holder);
+    if (entry != null) {
+      entry.users--;
+      trimTo(maxBytes);
     }
   }
 
@@ -150,6 +186,27 @@ public final class FileCache {
                     : Future.failedFuture(cause));
   }
 
+  /**
+   * Like {@link #use} for a sealed folder, which then stays in place until {@link #release}.
+   *
+   * @param maker writes the folder, and returns its size in bytes
+   */
+  <T> Future<T> hold(
+      ContainerId holder,
+      String key,
+      Function<Path, Future<Long>> maker,
+      Function<Path, Future<T>> action) {
+    return use(
+        key,
+        draft -> maker.apply(draft).compose(size -> seal(draft, size)),
+        path -> action.apply(path).andThen(done -> adopt(holder, done.succeeded() ? key : null)));
+  }
+
+  private Future<Void> seal(Path draft, long size) {
+    DiskTask sealing = () -> Fingerprint.seal(draft, size);
+    return sealing.runOn(workers);
+  }
+
   private <T> Future<T> useOnce(
       String key, Function<Path, Future<?>> maker, Function<Path, Future<T>> action) {
     Entry known = entries.get(key);
@@ -185,7 +242,7 @@ public final class FileCache {
 
   private Future<Void> verify(Entry entry, Fingerprint made) {
     return workers
-        .executeBlocking(() -> Fingerprint.of(entry.path), false)
+        .executeBlocking(entry::fingerprint, false)
         .transform(
             now -> {
               if (made.equals(now.result())) {
@@ -210,7 +267,7 @@ public final class FileCache {
                 workers.executeBlocking(
                     () -> {
                       Disk.commit(draft, entry.path);
-                      return Fingerprint.of(entry.path);
+                      return entry.fingerprint();
                     },
                     false))
         .onComplete(
@@ -232,7 +289,15 @@ public final class FileCache {
   private Future<Void> discard(Entry entry) {
     entries.remove(entry.key);
     bytes -= entry.bytes;
-    return remove(entry.path);
+    if (!entry.isSealed()) {
+      return remove(entry.path);
+    }
+    // A crash during the removal must not leave half a tree under a whole one's name.
+    Path draft = Path.of(entry.path + DRAFT);
+    DiskTask unsealing = () -> Disk.commit(entry.path, draft);
+    return unsealing
+        .runOn(workers)
+        .transform(moved -> remove(moved.succeeded() ? draft : entry.path));
   }
 
   private Future<Void> remove(Path path) {

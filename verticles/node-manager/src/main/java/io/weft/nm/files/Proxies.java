@@ -9,9 +9,11 @@ import java.net.Proxy;
 import java.net.ProxySelector;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +60,37 @@ record Proxies(Map<String, String> env) {
     Route route = routeTo(url);
     String login = route.isDirect() ? null : new Proxies(containerEnv).loginAt(route.proxy(), url);
     return login == null && account == null ? route : new Route(route.proxy(), login);
+  }
+
+  /**
+   * The variables that make a program written in Go take the routes of {@link #routeFor}, in a map
+   * that the caller may add to.
+   */
+  Map<String, String> exported(@Nullable Account account, Map<String, String> containerEnv)
+      throws LaunchFailure {
+    Map<String, String> variables = new TreeMap<>();
+    for (String scheme : List.of("http", "https")) {
+      // The program applies no_proxy to each server itself, so any name will do here.
+      Route route = routeFor(account, containerEnv, URI.create(scheme + "://any.invalid"));
+      if (route.proxy().address() instanceof InetSocketAddress address) {
+        String login =
+            route.login() == null
+                ? ""
+                : Connector.encoded(route.login()).replaceFirst("%3A", ":") + "@";
+        variables.put(
+            scheme + "_proxy",
+            (route.proxy().type() == Proxy.Type.SOCKS ? "socks5://" : "http://")
+                + login
+                + address.getHostString()
+                + ":"
+                + address.getPort());
+      }
+    }
+    setAmong("no_proxy", "NO_PROXY")
+        .findFirst()
+        .map(env::get)
+        .ifPresent(list -> variables.put("no_proxy", list.strip().replaceAll("[,\\s]+", ",")));
+    return variables;
   }
 
   Route routeTo(URI url) throws LaunchFailure {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param services the node services that are notified of the container, with their payloads
  * @param item the task's line of its {@code each} file, which a failure message quotes
  * @param volumes the ids of the container's volumes
+ * @param image the key of the container's image in the cache, or null
  */
 public record ContainerOwner(
     AppId app,
@@ -25,7 +26,8 @@ public record ContainerOwner(
     Map<String, List<String>> devices,
     Map<String, String> services,
     @Nullable String item,
-    List<String> volumes) {
+    List<String> volumes,
+    @Nullable String image) {
   public ContainerOwner {
     // Release 0.1.0 stored no volumes.
     volumes = requireNonNullElse(volumes, List.of());

@@ -214,7 +214,7 @@ class SupervisionTest {
     id = new ContainerId(1, id.number() + 1);
     folder.createFor(id);
     ContainerOwner owner =
-        new ContainerOwner(APP, "user", null, Map.of(), Map.of(), null, List.of());
+        new ContainerOwner(APP, "user", null, Map.of(), Map.of(), null, List.of(), null);
     ContainerRecord record =
         new ContainerRecord(
             NodeFolder.VERSION,
