@@ -35,7 +35,7 @@ final class DefaultNames {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
           ("'%s' is only a default name here, and %s %s%s already has it; choose another name,"
-                  + " or give that one to replace the app ('name' in a spec, --name for a jar)")
+                  + " or give that one to replace the app ('name' in a spec, --name with deploy)")
               .formatted(
                   spec.name(),
                   app.group() == null ? "your" : "your group's",

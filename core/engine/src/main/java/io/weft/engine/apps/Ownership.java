@@ -124,7 +124,7 @@ public final class Ownership {
     if (groups.size() > 1) {
       throw new Refusal(
           Refusal.Kind.CONFLICT,
-          "the groups %s each have an app '%s'; name the one that you mean ('group' in a spec, --group for a jar)"
+          "the groups %s each have an app '%s'; name the one that you mean ('group' in a spec, --group with deploy)"
               .formatted(String.join(" and ", groups), spec.name()));
     }
   }
