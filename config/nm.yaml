@@ -84,7 +84,7 @@ containers:
   # the memory that the node offers.
   proxyMemory: 256MiB
 
-# Whom containers run as. Only a NodeManager that is root has a choice.
+# Whom containers run as. A NodeManager that is not root runs them all as its own user.
 users:
   # 'submitter', or one account for all. With 'root', any user can read the cluster's key.
   runAs: submitter
@@ -93,6 +93,9 @@ users:
   # For submitters without an account. By default each gets a uid of their own, which has no name.
   # Those who share an account can read each other's files.
   # fallback: nobody
+  # Whose work a node takes if it is not root and has no sandbox: one user's name, or 'everyone'.
+  # Their containers can read the cluster's key. By default, the name of the NodeManager's account.
+  # withoutSandbox: alice
 
 files:
   # Beyond this, the user who holds the most loses their least recently used files and archives.

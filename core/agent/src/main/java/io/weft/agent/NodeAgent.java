@@ -109,6 +109,11 @@ public final class NodeAgent {
     Grant grant = signed.verify(key, id, profile.id()).orElse(null);
     if (grant == null) {
       refuse(id, "its grant is not signed for this node");
+    } else if (isUsersCode(grant.work()) && !profile.abilities().takesWorkOf(grant.user())) {
+      refuse(
+          id,
+          "node %s has no sandbox, and takes only the work of %s"
+              .formatted(profile.id(), profile.abilities().onlyUser()));
     } else if (grant.work() instanceof Grant.Command command) {
       startProcess(id, () -> runtime.launch(grant, command, signed.ticket()));
     } else if (grant.work() instanceof Grant.KeptCommand kept) {
@@ -119,6 +124,10 @@ public final class NodeAgent {
     } else if (grant.work() instanceof Grant.BuiltInMaster master) {
       startMaster(id, master.name());
     }
+  }
+
+  private static boolean isUsersCode(Grant.Work work) {
+    return work instanceof Grant.Command || work instanceof Grant.KeptCommand;
   }
 
   /** An error here must not lose the later orders of the same batch. */

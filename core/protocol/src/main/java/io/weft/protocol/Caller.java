@@ -55,6 +55,12 @@ public record Caller(String user, List<String> groups, Role role) {
     return role == Role.ADMIN || isMemberOf(group);
   }
 
+  /** The user whom this process's Unix account stands for. A cluster's first token names them. */
+  public static String localUser() {
+    String account = System.getProperty("user.name");
+    return isName(account) ? account : "admin";
+  }
+
   public static boolean isName(String name) {
     return NAME.matcher(name).matches();
   }

@@ -141,8 +141,7 @@ public record ResourceManagerDaemon(
 
   /** Whoever can start the daemon can read its key, so they are its first administrator. */
   static Caller administrator() {
-    String user = System.getProperty("user.name");
-    return new Caller(Caller.isName(user) ? user : "admin", List.of(), Caller.Role.ADMIN);
+    return new Caller(Caller.localUser(), List.of(), Caller.Role.ADMIN);
   }
 
   /** Hadoop's threads inherit the class loader through which it finds its classes. */

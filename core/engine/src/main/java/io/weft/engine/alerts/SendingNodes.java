@@ -52,6 +52,7 @@ final class SendingNodes {
     return liveness.isInTouch(node.id())
         && !node.isDraining()
         && node.profile().version().featureLevel() >= FeatureLevel.ALERTS
+        && node.profile().abilities().takesWorkOf(delivery.owner())
         && delivery.labels().stream().anyMatch(node.profile().labels()::containsAll);
   }
 

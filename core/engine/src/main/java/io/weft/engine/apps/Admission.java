@@ -86,7 +86,7 @@ public final class Admission {
     Proposal proposal = new Proposal(owner, owner.user(), spec, null, false);
     checks.require(proposal);
     String queue = knownQueue == null ? queueAssignment.queueFor(proposal) : knownQueue;
-    allocator.sizes().check(spec, queue);
+    allocator.sizes().check(owner.user(), spec, queue);
     return queue;
   }
 
@@ -160,7 +160,7 @@ public final class Admission {
       master = new MasterSpec(master.name(), allocator.sizes().ofMaster(master.resources(), queue));
     }
     if (!master.isExternal()) {
-      allocator.sizes().check(spec, queue);
+      allocator.sizes().check(user, spec, queue);
     }
     AppId id = state.nextAppId();
     AppSubmitted submitted =

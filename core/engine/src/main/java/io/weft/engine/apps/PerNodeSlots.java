@@ -14,6 +14,7 @@ import io.weft.engine.state.Entry;
 import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.master.MasterEvent;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -161,9 +162,7 @@ public final class PerNodeSlots {
 
   private boolean fits(App app, ServiceSpec service, Node node) {
     return !node.isLost()
-        && node.understands(app)
-        && node.profile().newestJava() >= service.launch().minJava()
-        && node.profile().labels().containsAll(service.placement().labels())
+        && NodeNeeds.of(app, service).areMetBy(node.profile())
         && allocator.policy().counted(service.resources()).fitsIn(node.profile().capacity());
   }
 

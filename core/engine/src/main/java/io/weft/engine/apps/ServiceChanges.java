@@ -87,7 +87,7 @@ public final class ServiceChanges {
       @Nullable String group,
       @Nullable String idempotencyKey) {
     queueAssignment.requireAccess(caller, app);
-    allocator.sizes().check(submitted, app.queue());
+    allocator.sizes().check(app.user(), submitted, app.queue());
     AppSpec spec = DefaultNames.asUpdateOf(app, withInstanceCounts(submitted, app.spec()), group);
     requireSameBus(app, spec);
     String queue = spec.queue();

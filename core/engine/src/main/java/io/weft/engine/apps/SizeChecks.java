@@ -12,6 +12,8 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
+import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
 import java.util.BitSet;
 import java.util.Collections;
@@ -19,9 +21,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Refuses containers that could never be granted, since no node or no queue could hold them. */
 public final class SizeChecks {
+  /** So many containers of one size, before it is rounded. */
+  private record Demand(Resources size, Placement placement, int count, NodeNeeds needs) {}
+
   private final ClusterState state;
   private final Allocator allocator;
 
@@ -32,36 +39,39 @@ public final class SizeChecks {
 
   /** Returns the size that a master's own container gets. */
   Resources ofMaster(Resources asked, String queue) {
-    return check("the master", asked, queue, Placement.ANYWHERE, 1, Resources.NONE);
+    return check(
+        "the master",
+        new Demand(asked, Placement.ANYWHERE, 1, NodeNeeds.labelled(List.of())),
+        queue,
+        Resources.NONE);
   }
 
-  void check(AppSpec spec, String queue) {
-    spec.tasks().forEach(task -> check(task, queue));
-    spec.services().forEach(service -> check(service, queue));
+  void check(String user, AppSpec spec, String queue) {
+    spec.tasks().forEach(task -> check(user, task, queue));
+    spec.services().forEach(service -> check(user, service, queue));
     CustomMaster master = spec.master();
     if (master != null) {
-      requireJava("the master", master.launch().minJava(), master.resources(), List.of());
+      requireSomeNodeSuits(
+          "the master", master.resources(), NodeNeeds.of(user, master.launch(), List.of()));
     }
   }
 
   /**
    * Returns the size that an ask's containers get. A built-in master asks only for what was checked
-   * at the submit, so its app waits if an administrator has lowered the queue's maximum since.
+   * at the submit, so its app waits if an administrator has lowered the queue's maximum since, or
+   * the nodes have lost an ability.
    */
   public Resources ofAsk(App app, Ask ask, String queue) {
     String what = "task '" + ask.firstTask().name() + "'";
-    if (app.spec().master() != null) {
-      requireJava(what, app.minJavaOf(ask), ask.resources(), ask.placement().labels());
-    }
-    return app.spec().master() == null
-        ? sizeOf(what, ask.resources(), queue, ask.placement(), ask.count())
-        : check(
-            what,
-            ask.resources(),
-            queue,
-            ask.placement(),
-            ask.count(),
-            app.submitted().master().resources());
+    boolean isBuiltIn = app.spec().master() == null;
+    NodeNeeds needs =
+        isBuiltIn
+            ? NodeNeeds.labelled(ask.placement().labels())
+            : NodeNeeds.of(app, ask).atLevel(FeatureLevel.FIRST);
+    Demand demand = new Demand(ask.resources(), ask.placement(), ask.count(), needs);
+    return isBuiltIn
+        ? sizeOf(what, demand, queue)
+        : check(what, demand, queue, app.submitted().master().resources());
   }
 
   /** Checks all that a live app may still ask for against another queue. */
@@ -77,49 +87,30 @@ public final class SizeChecks {
     if (!app.submitted().master().isExternal()) {
       app.spec().tasks().stream()
           .filter(task -> done.getOrDefault(task.name(), new BitSet()).cardinality() < task.count())
-          .forEach(task -> check(task, queue));
-      app.spec().services().forEach(service -> check(service, queue));
+          .forEach(task -> check(app.user(), task, queue));
+      app.spec().services().forEach(service -> check(app.user(), service, queue));
     }
   }
 
-  private void check(TaskSpec task, String queue) {
-    check(
-        "task '" + task.name() + "'",
-        task.resources(),
-        queue,
-        task.placement(),
-        task.count(),
-        Resources.NONE);
+  private void check(String user, TaskSpec task, String queue) {
+    NodeNeeds needs = NodeNeeds.of(user, task.launch(), task.placement().labels());
+    Demand demand = new Demand(task.resources(), task.placement(), task.count(), needs);
+    check("task '" + task.name() + "'", demand, queue, Resources.NONE);
   }
 
-  private void check(ServiceSpec service, String queue) {
-    check(
-        "service '" + service.name() + "'",
-        service.resources(),
-        queue,
-        service.placement(),
-        1,
-        Resources.NONE);
-    requireJava(
-        "service '" + service.name() + "'",
-        service.launch().minJava(),
-        service.resources(),
-        service.placement().labels());
+  private void check(String user, ServiceSpec service, String queue) {
+    NodeNeeds needs = NodeNeeds.of(user, service.launch(), service.placement().labels());
+    Demand demand = new Demand(service.resources(), service.placement(), 1, needs);
+    check("service '" + service.name() + "'", demand, queue, Resources.NONE);
   }
 
   /**
    * Returns the containers' size, or refuses them. {@code master} is what the app's master holds in
    * the same queue meanwhile.
    */
-  private Resources check(
-      String what,
-      Resources asked,
-      String queue,
-      Placement placement,
-      int count,
-      Resources master) {
-    Resources size = sizeOf(what, asked, queue, placement, count);
-    int atOnce = placement.gang() ? count : 1;
+  private Resources check(String what, Demand demand, String queue, Resources master) {
+    Resources size = sizeOf(what, demand, queue);
+    int atOnce = demand.placement().gang() ? demand.count() : 1;
     String subject =
         what
             + (atOnce > 1 ? " as a gang of " + atOnce : "")
@@ -131,8 +122,9 @@ public final class SizeChecks {
   /**
    * Returns the size that containers get in a queue. Refuses if the nodes could never hold them.
    */
-  private Resources sizeOf(
-      String what, Resources asked, String queue, Placement placement, int count) {
+  private Resources sizeOf(String what, Demand demand, String queue) {
+    Resources asked = demand.size();
+    Placement placement = demand.placement();
     Resources size;
     try {
       size = allocator.policy().round(queue, asked);
@@ -140,12 +132,14 @@ public final class SizeChecks {
       throw new Refusal(refusal.kind(), what + " is refused: " + refusal.getMessage());
     }
     requireSomeNodeFits(what, asked.max(size), placement.labels());
+    requireSomeNodeSuits(what, asked.max(size), demand.needs());
     if (placement.gang() && !state.nodes().isEmpty()) {
-      int fitting = allocator.scheduler().countInEmptyCluster(size, placement);
-      if (fitting < count) {
+      int fitting =
+          allocator.scheduler().countInEmptyCluster(size, demand.needs(), placement.spread());
+      if (fitting < demand.count()) {
         throw Refusal.invalid(
             "%s is a gang of %d, and the whole cluster has room for only %d of %s"
-                .formatted(what, count, fitting, size));
+                .formatted(what, demand.count(), fitting, size));
       }
     }
     return size;
@@ -176,14 +170,27 @@ public final class SizeChecks {
             .formatted(what, size, largest.id(), largest.profile().capacity()));
   }
 
-  /** Refuses containers if none of the nodes that could hold them has their Java. */
-  private void requireJava(String what, int version, Resources size, List<String> labels) {
-    if (version == 0) {
+  /** Refuses containers if none of the nodes that could hold them has their Java and abilities. */
+  private void requireSomeNodeSuits(String what, Resources size, NodeNeeds needs) {
+    Supplier<Stream<NodeProfile>> fitting =
+        () ->
+            state.nodes().stream()
+                .map(Node::profile)
+                .filter(
+                    node ->
+                        node.labels().containsAll(needs.labels()) && size.fitsIn(node.capacity()));
+    if (fitting.get().anyMatch(needs::areMetBy)) {
       return;
     }
-    state.nodes().stream()
-        .map(Node::profile)
-        .filter(node -> node.labels().containsAll(labels) && size.fitsIn(node.capacity()))
+    requireJava(what, needs.minJava(), fitting.get());
+    String lacks = needs.lacksOf(fitting.get());
+    if (!lacks.isEmpty()) {
+      throw Refusal.invalid("no node that fits " + what + " can run it: " + lacks);
+    }
+  }
+
+  private static void requireJava(String what, int version, Stream<NodeProfile> fitting) {
+    fitting
         .max(Comparator.comparingInt(NodeProfile::newestJava))
         .filter(best -> best.newestJava() < version)
         .ifPresent(

@@ -32,6 +32,7 @@ import io.weft.engine.state.Launches;
 import io.weft.engine.state.MasterRecovery;
 import io.weft.engine.state.MemoryCosts;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.Footprint;
 import io.weft.protocol.Problem;
@@ -198,7 +199,7 @@ public final class MasterCalls {
     if (launch.stdin() != null && app.spec().stdin() == null) {
       throw Refusal.invalid("only the task of a spec can have 'stdin'");
     }
-    FeatureLevel.requireAllowedInAsk(launch, app.minJavaOfMaster(), state.featureLevel());
+    FeatureLevel.requireAllowedInAsk(launch, NodeNeeds.ofMaster(app).minJava(), state.featureLevel());
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {
       if (!own.contains(file.sha256())) {
@@ -266,7 +267,7 @@ public final class MasterCalls {
       }
     }
     Resources size = allocator.sizes().ofAsk(app, ask, app.queue());
-    requireFewSizes(app, size, ask.placement().labels());
+    requireFewSizes(app, size, NodeNeeds.of(app, ask));
     long bytes = MemoryCosts.ofAsk(ask) + (long) ask.count() * MemoryCosts.CONTAINER_BYTES;
     Launches.Reference launch =
         admitLaunch(app, "the ask '" + ask.key() + "'", bytes, ask.launch());
@@ -280,6 +281,12 @@ public final class MasterCalls {
   private void bind(App app, Container container, Launch launch) {
     checkLaunch(app, launch, container.resources());
     if (lateBinding.awaitsLaunch(container)) {
+      String noImages = state.node(container.node()).profile().abilities().noImages();
+      if (launch.image() != null && noImages != null) {
+        throw Refusal.invalid(
+            "%s runs no images (%s); name the launch in its ask, so that it gets a node that does"
+                .formatted(container.node(), noImages));
+      }
       lateBinding.launch(
           container,
           requireNonNull(admitLaunch(app, "the launch of " + container.id(), 0, launch)));
@@ -316,18 +323,20 @@ public final class MasterCalls {
   }
 
   /** The scheduler's index grows with the square of the number of sizes that apps wait for. */
-  private void requireFewSizes(App app, Resources size, List<String> labels) {
+  private void requireFewSizes(App app, Resources size, NodeNeeds needs) {
     if (allocator.scheduler().shapeCount() < EngineLimits.SIZES_PER_USER) {
       return;
     }
     Set<List<?>> waitedFor =
         state.appIndex().unsettled().stream()
             .filter(each -> each.user().equals(app.user()))
-            .flatMap(each -> each.asks().heads().stream())
-            .map(head -> List.of(head.size(), head.ask().placement().labels()))
+            .flatMap(
+                each ->
+                    each.asks().heads().stream()
+                        .map(head -> List.of(head.size(), NodeNeeds.of(each, head.ask()))))
             .collect(toSet());
     if (waitedFor.size() >= EngineLimits.SIZES_PER_USER
-        && !waitedFor.contains(List.of(size, labels))) {
+        && !waitedFor.contains(List.of(size, needs))) {
       throw new Refusal(
           Refusal.Kind.TOO_LARGE,
           "a user's apps may wait for at most "

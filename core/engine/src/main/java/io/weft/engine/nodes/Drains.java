@@ -7,10 +7,10 @@ import io.weft.api.Durations;
 import io.weft.api.ExitCause;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.decision.Lifecycle;
-import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.Caller;
 import io.weft.protocol.master.MasterEvent;
 import java.time.Duration;
@@ -89,13 +89,9 @@ public final class Drains {
   }
 
   private boolean canMove(Container master) {
-    App app = state.app(master.app());
+    NodeNeeds needs = NodeNeeds.ofMaster(state.app(master.app()));
     return state.nodes().stream()
-        .anyMatch(
-            node ->
-                liveness.takesWork(node)
-                    && node.understands(app)
-                    && node.profile().newestJava() >= app.minJavaOfMaster());
+        .anyMatch(node -> liveness.takesWork(node) && needs.areMetBy(node.profile()));
   }
 
   public static MasterEvent.Draining draining(ClusterState state) {

@@ -11,6 +11,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.engine.state.Volume;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -158,18 +159,14 @@ public final class LaunchFailureTracker {
   }
 
   private boolean hasNodeLeft(Container failed, WorkFailures ofWork, Predicate<Node> takesWork) {
-    List<String> labels =
-        state.askOf(failed).map(ask -> ask.placement().labels()).orElse(List.of());
-    App app = state.app(failed.app());
-    int minJava = state.askOf(failed).map(app::minJavaOf).orElse(app.minJavaOfMaster());
+    NodeNeeds needs = NodeNeeds.of(state, failed);
     return state.nodes().stream()
         .filter(takesWork)
-        .filter(node -> node.profile().newestJava() >= minJava)
         .anyMatch(
             node ->
                 !ofWork.failedOn.contains(node.id())
                     && failed.resources().fitsIn(node.profile().capacity())
-                    && node.profile().labels().containsAll(labels));
+                    && needs.areMetBy(node.profile()));
   }
 
   private void countFailure(String node, Work work, String message, long nowMillis) {

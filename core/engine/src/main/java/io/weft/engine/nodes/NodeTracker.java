@@ -20,6 +20,7 @@ import io.weft.engine.state.Entry.NodeForgotten;
 import io.weft.engine.state.Entry.NodeJoined;
 import io.weft.engine.state.Entry.NodeLost;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.engine.state.Volume;
 import io.weft.protocol.Caller;
 import io.weft.protocol.NodeProfile;
@@ -177,16 +178,24 @@ public final class NodeTracker {
         }
       } else if (container.state() == ContainerState.RUNNING) {
         lose(container, "was gone when the NodeManager of " + node + " came back", nowMillis);
-      } else if (wanted && !state.node(node).understands(state.app(container.app()))) {
-        lose(
-            container,
-            "could not start, since " + node + " came back at a lower feature level",
-            nowMillis);
       } else if (wanted) {
-        lifecycle.orderStart(container);
+        startIfStillSuited(container, nowMillis);
       } else {
         end(container, Lifecycle.KILLED_BEFORE_START, nowMillis);
       }
+    }
+  }
+
+  private void startIfStillSuited(Container container, long nowMillis) {
+    Node node = state.node(container.node());
+    String lack =
+        node.understands(state.app(container.app()))
+            ? NodeNeeds.of(state, container).lackOf(node.profile().abilities()).orElse(null)
+            : "came back at a lower feature level";
+    if (lack == null) {
+      lifecycle.orderStart(container);
+    } else {
+      lose(container, "could not start, since " + node.id() + " " + lack, nowMillis);
     }
   }
 

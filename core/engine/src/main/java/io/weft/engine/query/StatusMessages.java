@@ -14,13 +14,16 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.FeatureLevel;
+import io.weft.protocol.NodeProfile;
 import io.weft.protocol.report.RolloutReport;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says in a few words what a live app waits for, or what is wrong with it. */
@@ -52,7 +55,7 @@ final class StatusMessages {
     Optional<String> obstacle =
         rollout == null ? Optional.empty() : allocator.scheduler().obstacle(app.id());
     return obstacle
-        .or(() -> missingJava(app))
+        .or(() -> unmetNeed(app))
         .or(() -> waitOfAsks(app))
         .orElseGet(() -> rollout == null ? "" : troubleOfServices(app, rollout));
   }
@@ -77,20 +80,28 @@ final class StatusMessages {
     return failure.isEmpty() ? proxies.statusOf(app) : failure;
   }
 
-  private Optional<String> missingJava(App app) {
-    int minJava =
+  private Optional<String> unmetNeed(App app) {
+    Stream<NodeNeeds> waiting =
         app.needsMaster()
-            ? app.minJavaOfMaster()
-            : app.asks().heads().stream()
-                .mapToInt(head -> app.minJavaOf(head.ask()))
-                .max()
-                .orElse(0);
-    return minJava > 0
-            && state.nodes().stream()
-                .filter(liveness::takesWork)
-                .allMatch(node -> node.profile().newestJava() < minJava)
-        ? Optional.of("waiting for a healthy node with Java " + minJava)
-        : Optional.empty();
+            ? Stream.of(NodeNeeds.ofMaster(app))
+            : app.asks().heads().stream().map(head -> NodeNeeds.of(app, head.ask()));
+    return waiting.flatMap(needs -> unmetNeed(needs).stream()).findFirst();
+  }
+
+  private Optional<String> unmetNeed(NodeNeeds needs) {
+    if (needs.minJava() > 0
+        && workingNodes().allMatch(node -> node.newestJava() < needs.minJava())) {
+      return Optional.of("waiting for a healthy node with Java " + needs.minJava());
+    }
+    return workingNodes().anyMatch(node -> needs.areMetBy(node.abilities()))
+        ? Optional.empty()
+        : Optional.of(needs.lacksOf(workingNodes()))
+            .filter(lacks -> !lacks.isEmpty())
+            .map(lacks -> "waiting for another node, since " + lacks);
+  }
+
+  private Stream<NodeProfile> workingNodes() {
+    return state.nodes().stream().filter(liveness::takesWork).map(Node::profile);
   }
 
   /** Whether the app waits for a container that only nodes of a lower feature level would suit. */

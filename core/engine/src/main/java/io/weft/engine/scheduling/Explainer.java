@@ -7,6 +7,8 @@ import io.weft.api.Placement;
 import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.engine.state.Asks;
+import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -146,25 +148,48 @@ final class Explainer {
     List<SchedulerNode> suitable = new ArrayList<>();
     context.nodes.visit(null, node -> !node.fitsWhenEmpty(request.shape) || suitable.add(node));
     if (suitable.isEmpty()) {
-      List<String> labels = request.shape.labels();
-      int level = request.shape.featureLevel();
-      boolean lacksLevel =
-          context.state.nodes().stream().anyMatch(node -> !node.understands(request.app.state));
-      return new Reason(
-          "no-node",
-          "none of the %s is healthy%s%s%s and large enough"
-              .formatted(
-                  count(context.nodes.count(), "node"),
-                  labels.isEmpty() ? "" : ", labelled " + String.join(" and ", labels),
-                  lacksLevel ? ", at feature level " + level : "",
-                  request.shape.minJava() == 0
-                      ? ""
-                      : ", equipped with Java " + request.shape.minJava()));
+      return withLacks(noNode(request), request.shape);
     }
     return preemption(request, nowMillis)
         .or(() -> limit(request))
         .or(() -> reservation(request))
-        .orElseGet(() -> shortage(request, suitable, nowMillis));
+        .orElseGet(() -> withLacks(shortage(request, suitable, nowMillis), request.shape));
+  }
+
+  private Reason noNode(PendingRequest request) {
+    NodeNeeds needs = request.shape.needs();
+    boolean lacksLevel =
+        context.state.nodes().stream().anyMatch(node -> !node.understands(request.app.state));
+    boolean lacksUser =
+        needs.user() != null
+            && context.state.nodes().stream()
+                .anyMatch(node -> !node.profile().abilities().takesWorkOf(request.app.user()));
+    return new Reason(
+        "no-node",
+        "none of the %s is healthy%s%s%s%s%s and large enough"
+            .formatted(
+                count(context.nodes.count(), "node"),
+                needs.labels().isEmpty()
+                    ? ""
+                    : ", labelled " + String.join(" and ", needs.labels()),
+                lacksLevel ? ", at feature level " + needs.featureLevel() : "",
+                needs.minJava() == 0 ? "" : ", equipped with Java " + needs.minJava(),
+                needs.image() ? ", able to run images" : "",
+                lacksUser ? ", open to " + request.app.user() : ""));
+  }
+
+  /** Adds the nodes that only their abilities rule out, which a user may see standing idle. */
+  private Reason withLacks(Reason reason, Shape shape) {
+    NodeNeeds others = shape.needs().withoutAbilities();
+    String lacks =
+        shape
+            .needs()
+            .lacksOf(
+                context.state.nodes().stream()
+                    .filter(node -> !node.isLost())
+                    .map(Node::profile)
+                    .filter(node -> others.areMetBy(node) && shape.size().fitsIn(node.capacity())));
+    return lacks.isEmpty() ? reason : new Reason(reason.code(), reason.message() + "; " + lacks);
   }
 
   private Optional<Reason> preemption(PendingRequest request, long nowMillis) {

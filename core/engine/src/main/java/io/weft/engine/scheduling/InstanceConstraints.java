@@ -78,7 +78,7 @@ final class InstanceConstraints {
       return only != null && only.fitsWhenEmpty(shape)
           ? portObstacle(List.of(only))
           : Optional.of(
-              new Reason(binding.code(), binding.message() + ", which " + whyUnfit(only)));
+              new Reason(binding.code(), binding.message() + ", which " + whyUnfit(only, shape)));
     }
     List<SchedulerNode> suitable = new ArrayList<>();
     if (!portUsers.isEmpty()) {
@@ -108,7 +108,7 @@ final class InstanceConstraints {
                 .formatted(first.id(), portUsers.get(first.node.profile().host()))));
   }
 
-  private String whyUnfit(@Nullable SchedulerNode only) {
+  private String whyUnfit(@Nullable SchedulerNode only, Shape shape) {
     String remedy =
         binding.code().equals("volume")
             ? "; if the node is gone for good, 'weft volumes delete --force' gives the data up"
@@ -120,7 +120,10 @@ final class InstanceConstraints {
       return "takes no work until 'weft nodes resume " + only.id() + "' ends its drain";
     }
     return only.takesWork
-        ? "lacks the size, the labels or the software that the instance needs"
+        ? shape
+            .needs()
+            .lackOf(only.node.profile().abilities())
+            .orElse("lacks the size, the labels or the software that the instance needs")
         : "takes no work at present; see 'weft nodes'";
   }
 

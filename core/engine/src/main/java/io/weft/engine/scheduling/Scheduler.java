@@ -12,7 +12,7 @@ import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
-import io.weft.protocol.FeatureLevel;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.master.SchedulingStatus;
 import io.weft.protocol.report.QueueReport;
 import java.time.Duration;
@@ -20,6 +20,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,6 +74,7 @@ public final class Scheduler {
     this.preemptor = new Preemptor(context, actions);
     this.explainer = new Explainer(context, preemptor);
     state.nodes().forEach(node -> context.nodes.update(node, actions.takesWork(node)));
+    context.shapes.setUsersWithNodes(usersWithNodes());
     context.queues.applyRules(context.nodes.capacity());
     state.appIndex().unsettled().forEach(app -> update(app.id()));
   }
@@ -104,7 +108,7 @@ public final class Scheduler {
     return true;
   }
 
-  /** How many shapes, which are sizes with their labels, have a bit in the masks. */
+  /** How many shapes, which are sizes with their needs, have a bit in the masks. */
   public int shapeCount() {
     return context.shapes.count();
   }
@@ -142,10 +146,9 @@ public final class Scheduler {
   }
 
   /** How many containers the nodes could hold at once if they held nothing else. */
-  public int countInEmptyCluster(Resources size, Placement placement) {
-    Shape shape =
-        new Shape(context.policy.counted(size), placement.labels(), FeatureLevel.FIRST, 0, false);
-    return shape.timesInEmpty(context.state.nodes(), placement.spread());
+  public int countInEmptyCluster(Resources size, NodeNeeds needs, Placement.Spread spread) {
+    return new Shape(context.policy.counted(size), needs, false)
+        .timesInEmpty(context.state.nodes(), spread);
   }
 
   /** Refuses what a queue's maximum would keep waiting for ever. */
@@ -198,6 +201,10 @@ public final class Scheduler {
       } else if (reservation != null) {
         context.reservations.replan(reservation);
       }
+      String onlyUser = node == null ? null : node.profile().abilities().onlyUser();
+      if (onlyUser != null && !context.shapes.hasNode(onlyUser)) {
+        renewShapesOfUsersWithNodes();
+      }
     }
     for (AppId id = actions.nextChangedApp(); id != null; id = actions.nextChangedApp()) {
       changedSinceRetry = true;
@@ -206,6 +213,19 @@ public final class Scheduler {
     context.queues.applyRules(context.nodes.capacity());
     context.apps.startWithinLimits();
     context.replacements.catchUp();
+  }
+
+  private void renewShapesOfUsersWithNodes() {
+    Set<String> added = context.shapes.setUsersWithNodes(usersWithNodes());
+    context.state.appIndex().unsettled().stream()
+        .filter(app -> added.contains(app.user()))
+        .forEach(app -> update(app.id()));
+  }
+
+  private Set<String> usersWithNodes() {
+    return context.state.nodes().stream()
+        .flatMap(node -> Stream.ofNullable(node.profile().abilities().onlyUser()))
+        .collect(Collectors.toSet());
   }
 
   private void update(AppId id) {

@@ -6,6 +6,7 @@ import io.weft.api.scheduler.AppInfo;
 import io.weft.api.scheduler.QueueInfo;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Asks;
+import io.weft.engine.state.NodeNeeds;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,6 +43,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   private final int priority;
   private long versionRead = -1;
   private int levelRead;
+  private boolean hadNode;
 
   SchedulerApp(App state, SchedulerQueue queue) {
     super(state.id().number());
@@ -101,9 +103,12 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     // A grant seldom changes which asks are open.
     long version = requestsVersion();
     int level = state.featureLevel();
-    if (version == versionRead && level == levelRead) {
+    boolean hasNode = shapes.hasNode(user());
+    boolean hasSameNeeds = level == levelRead && hasNode == hadNode;
+    if (version == versionRead && hasSameNeeds) {
       return;
     }
+    hadNode = hasNode;
     versionRead = version;
     levelRead = level;
     List<Asks.@Nullable Progress> asks = new ArrayList<>();
@@ -122,10 +127,8 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     for (Asks.Progress ask : asks) {
       PendingRequest request = before.get(ask == null ? null : ask.ask().key());
       // The key of a forgotten ask may have been used again for another ask.
-      if (request == null
-          || !Objects.equals(request.ask, ask)
-          || request.shape.featureLevel() != level) {
-        Shape shape = shapeOf(ask, counted);
+      if (request == null || !Objects.equals(request.ask, ask) || !hasSameNeeds) {
+        Shape shape = shapeOf(ask, shapes, counted);
         request = new PendingRequest(this, shape, shapes.acquire(shape), ask);
       }
 
@@ -146,21 +149,11 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   }
 
   /** Without an ask, it is the shape of the master's container. */
-  private Shape shapeOf(Asks.@Nullable Progress ask, UnaryOperator<Resources> counted) {
-    int level = state.featureLevel();
-    return ask == null
-        ? new Shape(
-            counted.apply(state.submitted().master().resources()),
-            List.of(),
-            level,
-            state.minJavaOfMaster(),
-            true)
-        : new Shape(
-            counted.apply(ask.size()),
-            ask.ask().placement().labels(),
-            level,
-            state.minJavaOf(ask.ask()),
-            false);
+  private Shape shapeOf(
+      Asks.@Nullable Progress ask, Shapes shapes, UnaryOperator<Resources> counted) {
+    Resources size = ask == null ? state.submitted().master().resources() : ask.size();
+    NodeNeeds needs = ask == null ? NodeNeeds.ofMaster(state) : NodeNeeds.of(state, ask.ask());
+    return new Shape(counted.apply(size), shapes.shared(needs), ask == null);
   }
 
   /** The shapes that the app would accept now. */

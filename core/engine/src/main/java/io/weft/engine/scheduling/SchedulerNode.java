@@ -77,7 +77,7 @@ final class SchedulerNode extends MaskTree.Item<SchedulerNode> {
 
   /** Whether a shape would fit if the node ran nothing. */
   boolean fitsWhenEmpty(Shape shape) {
-    return takesWork && shape.suits(node.profile()) && shape.size().fitsIn(capacity());
+    return takesWork && shape.needs().areMetBy(node.profile()) && shape.size().fitsIn(capacity());
   }
 
   static int emptiestFirst(SchedulerNode one, SchedulerNode other) {

@@ -101,6 +101,6 @@ final class SchedulerNodes {
         .filter(
             bit ->
                 shapes.get(bit).size().fitsIn(available)
-                    && shapes.get(bit).suits(node.node.profile()));
+                    && shapes.get(bit).needs().areMetBy(node.node.profile()));
   }
 }

@@ -4,9 +4,9 @@ import io.weft.api.Ask;
 import io.weft.api.Placement;
 import io.weft.api.Resources;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.NodeProfile;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -15,12 +15,10 @@ import java.util.stream.Stream;
  * share one bit in a {@link Mask}.
  *
  * @param size the container's size, without any resource that the policy does not count
- * @param labels the labels that the node must have
- * @param featureLevel the lowest feature level that the node may have
- * @param minJava the node must list this version of Java or a later one, unless it is 0
+ * @param needs what else the node must offer, as {@link Shapes#shared} gives it
  * @param master whether the container is a master, and so counts against the queues' master limits
  */
-record Shape(Resources size, List<String> labels, int featureLevel, int minJava, boolean master) {
+record Shape(Resources size, NodeNeeds needs, boolean master) {
   /** How many containers of this shape fit into an amount. */
   int timesIn(Resources amount) {
     long times =
@@ -38,7 +36,7 @@ record Shape(Resources size, List<String> labels, int featureLevel, int minJava,
     Stream<NodeProfile> fit =
         nodes.stream()
             .map(Node::profile)
-            .filter(node -> suits(node) && size.fitsIn(node.capacity()));
+            .filter(node -> needs.areMetBy(node) && size.fitsIn(node.capacity()));
     long times =
         switch (spread) {
           case ONE_PER_NODE -> fit.count();
@@ -46,13 +44,6 @@ record Shape(Resources size, List<String> labels, int featureLevel, int minJava,
           case NONE, EVEN -> fit.mapToLong(node -> timesIn(node.capacity())).sum();
         };
     return (int) Math.min(Integer.MAX_VALUE, times);
-  }
-
-  /** Whether a node meets all that the shape demands apart from its size. */
-  boolean suits(NodeProfile node) {
-    return node.version().featureLevel() >= featureLevel
-        && node.newestJava() >= minJava
-        && (labels.isEmpty() || node.labels().containsAll(labels));
   }
 
   private static long timesIn(long amount, long need) {

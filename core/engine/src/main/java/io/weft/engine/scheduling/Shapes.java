@@ -2,12 +2,15 @@ package io.weft.engine.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.engine.state.NodeNeeds;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Assigns each requested {@link Shape} its bit in the {@link Mask}s, and counts the requests that
@@ -19,6 +22,9 @@ final class Shapes {
    * shapes in all.
    */
   private static final int KEPT = 32;
+
+  /** Stands for all users for whom no node is set apart. It is nobody's name. */
+  private static final String OTHER_USERS = "";
 
   private static final class Use {
     final int bit;
@@ -34,6 +40,7 @@ final class Shapes {
   private final Map<Shape, Use> uses = new LinkedHashMap<>();
   private final List<Shape> byBit = new ArrayList<>();
   private final BitSet taken = new BitSet();
+  private Set<String> usersWithNodes = Set.of();
   private Mask all = Mask.NONE;
   private boolean changed;
 
@@ -47,6 +54,30 @@ final class Shapes {
 
   Shape get(int bit) {
     return byBit.get(bit);
+  }
+
+  /**
+   * The needs to put into a shape. All users fit the same nodes, but for those who have a node to
+   * themselves. So the others share their shapes, and a thousand users cost no more than one.
+   */
+  NodeNeeds shared(NodeNeeds needs) {
+    String user = needs.user();
+    return user == null || hasNode(user) ? needs : needs.forUser(OTHER_USERS);
+  }
+
+  boolean hasNode(String user) {
+    return usersWithNodes.contains(user);
+  }
+
+  /**
+   * Sets the users who have a node to themselves, and returns those who had none before. The shapes
+   * of their requests are out of date.
+   */
+  Set<String> setUsersWithNodes(Set<String> users) {
+    Set<String> added = new HashSet<>(users);
+    added.removeAll(usersWithNodes);
+    usersWithNodes = users;
+    return added;
   }
 
   Mask acquire(Shape shape) {

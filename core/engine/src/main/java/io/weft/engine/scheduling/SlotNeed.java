@@ -18,6 +18,7 @@ import io.weft.engine.state.Asks;
 import io.weft.engine.state.InstanceGroup;
 import io.weft.engine.state.InstanceSlot;
 import io.weft.engine.state.Node;
+import io.weft.engine.state.NodeNeeds;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -129,10 +130,8 @@ record SlotNeed(
     }
     Resources size =
         ask != null ? ask.size() : outdated ? rounded(service, app, context) : holder.resources();
-    int minJava = ask == null ? service.launch().minJava() : app.minJavaOf(ask.ask());
-    Shape successor =
-        new Shape(
-            context.policy.counted(size), placement.labels(), app.featureLevel(), minJava, false);
+    NodeNeeds needs = ask == null ? NodeNeeds.of(app, service) : NodeNeeds.of(app, ask.ask());
+    Shape successor = new Shape(context.policy.counted(size), context.shapes.shared(needs), false);
     return Optional.of(
         new SlotNeed(holder, entitled, successor, placement, serving, ask, leavesFirst));
   }

@@ -8,7 +8,6 @@ import io.weft.api.AppSpec;
 import io.weft.api.AppState;
 import io.weft.api.Ask;
 import io.weft.api.Container;
-import io.weft.api.CustomMaster;
 import io.weft.api.FileRef;
 import io.weft.api.Launch;
 import io.weft.api.Resources;
@@ -367,19 +366,5 @@ public final class App {
             revisions().kept().flatMap(revision -> revision.serviceVersions().values().stream()),
             containers.liveTasks().stream().map(live -> requireNonNull(live.task()).version()))
         .collect(toSet());
-  }
-
-  /** The lowest version of Java for the app's own master, or 0. */
-  public int minJavaOfMaster() {
-    CustomMaster master = spec().master();
-    return master == null ? 0 : master.launch().minJava();
-  }
-
-  /**
-   * The lowest version of Java for an ask. One without a launch may get a verticle of the master's
-   * jars.
-   */
-  public int minJavaOf(Ask ask) {
-    return ask.launch() == null ? minJavaOfMaster() : ask.launch().minJava();
   }
 }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One app's asks. An ask that is used up or cancelled is kept, so that repeating it grants nothing.
  *
- * <p>Open asks are grouped by <i>kind</i>: the same size, placement and Java. The scheduler looks
+ * <p>Open asks are grouped by <i>kind</i>: the same size, placement and needs. The scheduler looks
  * only at the most urgent ask of each kind, so a thousand like asks cost it no more than one.
  */
 public final class Asks {
@@ -117,7 +117,7 @@ public final class Asks {
 
   /** All that placement looks at in an ask, so asks of one kind are interchangeable there. */
   private record Kind(
-      Resources size, Placement placement, String group, int minJava, int gangSize) {
+      Resources size, Placement placement, String group, int minJava, boolean image, int gangSize) {
     static Kind of(Progress progress) {
       Ask ask = progress.ask();
       Placement where = ask.placement();
@@ -126,6 +126,7 @@ public final class Asks {
           where,
           groupOf(ask),
           ask.launch() == null ? -1 : ask.launch().minJava(),
+          ask.launch() != null && ask.launch().image() != null,
           where.gang() ? ask.count() : 0);
     }
 

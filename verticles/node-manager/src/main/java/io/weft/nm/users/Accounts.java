@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.FileOwners;
 import io.weft.cluster.host.Programs;
+import io.weft.protocol.Caller;
 import io.weft.protocol.Digests;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Section;
@@ -35,14 +36,33 @@ public final class Accounts {
    * @param runAs the one account for all containers, or null for each submitter's own
    * @param fallback for submitters who have no account, or null to give each a uid of their own
    * @param minUid a submitter's account with a lower uid is treated as missing
+   * @param withoutSandbox whose work a node takes if it is not root and has no sandbox, or null for
+   *     everyone's
    */
-  public record Rules(@Nullable String runAs, @Nullable String fallback, int minUid) {
+  public record Rules(
+      @Nullable String runAs,
+      @Nullable String fallback,
+      int minUid,
+      @Nullable String withoutSandbox) {
     public static Rules read(Value value) {
-      Section users = value.section("runAs", "fallback", "minUid");
+      Section users = value.section("runAs", "fallback", "minUid", "withoutSandbox");
+      String trusted = users.text("withoutSandbox").orElseGet(Caller::localUser);
+      if (!Caller.isName(trusted)) {
+        throw users.at("withoutSandbox").refusal("must be one user's name, or 'everyone'");
+      }
       return new Rules(
           users.text("runAs").filter(name -> !name.equalsIgnoreCase("submitter")).orElse(null),
           users.text("fallback").orElse(null),
-          users.integer("minUid", 0, Integer.MAX_VALUE, 1000));
+          users.integer("minUid", 0, Integer.MAX_VALUE, 1000),
+          trusted.equalsIgnoreCase("everyone") ? null : trusted);
+    }
+
+    /**
+     * The one user whose containers the node takes, or null for everyone's. Without root and
+     * without a sandbox, nothing keeps a container from the cluster's key.
+     */
+    public @Nullable String onlyUser(boolean hasSandbox) {
+      return hasSandbox || FileOwners.isRoot() ? null : withoutSandbox;
     }
 
     /** Whether containers run as users other than the NodeManager's. */
