@@ -34,6 +34,9 @@ type NodeReport = {
   rack: string;
   labels: string[];
   isolation: string;
+  noSandbox: string | null;
+  noImages: string | null;
+  onlyUser: string | null;
   pid: number;
   config: string;
   capacity: Resources;
@@ -95,6 +98,7 @@ type ContainerReport = {
   cause: string | null;
   message: string | null;
   stuck: string | null;
+  pull?: { image: string; doneBytes: number; totalBytes: number; note: string | null };
   resources: Resources;
   usage: { memoryBytes: number; peakMemoryBytes: number; cpuMillis: number; stdoutBytes: number; stderrBytes: number };
   grantedAtMillis: number;

@@ -90,6 +90,8 @@ final class NodeEventDispatcher {
     } else if (live == null) {
       // The container was declared lost while its node was away, and its work runs elsewhere.
       ledger.order(node, new NodeOrder.Stop(event.container(), Duration.ZERO));
+    } else if (event instanceof NodeEvent.Pulling pull) {
+      ledger.pulls().onPulling(live, pull);
     } else {
       dispatchLiveEvent(live, event, nowMillis);
     }
@@ -100,10 +102,12 @@ final class NodeEventDispatcher {
       if (live.pid() == null) {
         liveness.launchFailures().onStarted(live);
       }
+      ledger.pulls().onPrepared(live, nowMillis);
       lifecycle.containerStarted(live, started);
     } else if (event instanceof NodeEvent.UploadDelayed delay) {
       liveness.health().onUploadDelayed(live, delay.reason());
     } else if (event instanceof NodeEvent.NeedsVolumes) {
+      ledger.pulls().onPrepared(live, nowMillis);
       volumes.onNeeded(live);
     } else if (event instanceof NodeEvent.Stuck stuck) {
       liveness.health().onStuck(live, stuck.reason(), nowMillis);

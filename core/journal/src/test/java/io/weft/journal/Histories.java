@@ -168,7 +168,8 @@ final class Histories {
                 3,
                 new RolloutReport.Rejection(3, 3, "it threw"),
                 new Revisions.Request("key", new SubmitReport(app, 3, 3, true)),
-                null)),
+                null,
+                List.of())),
         new Entry.AskAdded(app, Ask.of("spare", 1, size, launch), size, null),
         new Entry.AskCancelled(app, "spare"),
         new Entry.SecretsShared(app, List.of()), // It shares none, and so agrees with the sample.

@@ -162,7 +162,7 @@ public final class WeftClient {
   public Future<Deployment> restart(AppId app) {
     String key = UUID.randomUUID().toString();
     return retries
-        .of(() -> api.specs().restart(app.toString(), null, key))
+        .of(() -> api.specs().restart(app.toString(), null, false, key))
         .map(WeftClient::deploymentOf);
   }
 

@@ -64,7 +64,7 @@ final class ServiceWorkload {
           (engine, now) ->
               engine.withVersions(
                   app.id(),
-                  (changes, found) -> changes.restart(Workload.USER, found, null, key, now)),
+                  (changes, found) -> changes.restart(Workload.USER, found, null, false, key, now)),
           (reply, epoch) -> {});
     } else if (dice < 3) {
       users.update(spec(app.name(), service(app.name())));

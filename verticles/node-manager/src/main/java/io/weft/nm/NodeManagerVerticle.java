@@ -224,7 +224,10 @@ public final class NodeManagerVerticle extends VerticleBase {
             null,
             settings.jdks().usable(),
             Instances.network(),
-            new NodeAbilities(sandboxes.noSandbox(), sandboxes.noImages(), null));
+            new NodeAbilities(
+                sandboxes.noSandbox(),
+                sandboxes.noImages(),
+                settings.users().onlyUser(sandboxes.noSandbox() == null)));
     agent =
         new NodeAgent(
             context,

@@ -230,9 +230,16 @@ public final class AppRoutes {
     String key = idempotencyKey(exchange);
     return exchange
         .document()
-        .map(body -> body.section("service"))
+        .map(body -> body.section("service", "pull"))
         .compose(
-            body -> service.apps().restart(exchange.app(), body.text("service").orElse(null), key))
+            body ->
+                service
+                    .apps()
+                    .restart(
+                        exchange.app(),
+                        body.text("service").orElse(null),
+                        body.flag("pull", false),
+                        key))
         .compose(report -> replyChanged(exchange, report));
   }
 

@@ -98,7 +98,7 @@ record AppView(AppReport app, List<EventReport> events, @Nullable Details detail
         each ->
             each.exit() == null
                 ? requireNonNull(live.get(each.id()))
-                : ContainerReport.of(each, Usage.NONE, null);
+                : ContainerReport.of(each, Usage.NONE, null, null);
     return () -> new AppView(summary, events, details(snapshot, query, reasons, figures, report));
   }
 

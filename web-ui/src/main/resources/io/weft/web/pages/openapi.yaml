@@ -692,7 +692,13 @@ paths:
       parameters:
         - { $ref: "#/components/parameters/idempotencyKey" }
       requestBody:
-        { content: { application/json: { schema: { type: object, properties: { service: { type: string } } } } } }
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                service: { type: string }
+                pull: { type: boolean, description: Resolve the images' tags anew. }
       responses:
         "200": { $ref: "#/components/responses/Change" }
         default: { $ref: "#/components/responses/Error" }
@@ -927,6 +933,21 @@ components:
         nextContainers: { type: string }
         timeLimits: { type: array, items: { $ref: "#/components/schemas/TimeLimit" } }
         groups: { type: array, items: { $ref: "#/components/schemas/Group" } }
+        images: { type: array, items: { $ref: "#/components/schemas/Image" } }
+    Image:
+      type: object
+      properties:
+        task: { type: string, description: "The group of tasks, the service, or `master`." }
+        version: { type: integer }
+        name: { type: string }
+        digest: { type: [string, "null"], description: "Null for an archive, and until the tag is resolved." }
+    Pull:
+      type: object
+      properties:
+        image: { type: string }
+        doneBytes: { type: integer }
+        totalBytes: { type: integer, description: 0 while it is unknown. }
+        note: { type: [string, "null"] }
     TimeLimit:
       type: object
       properties:
@@ -967,6 +988,7 @@ components:
         queue: { type: string }
         changed: { type: boolean }
         changes: { type: array, items: { type: string } }
+        notes: { type: array, items: { type: string }, description: "Warnings, such as that a tag stays pinned." }
         replaced: { type: array, items: { type: string }, description: The services whose instances would be replaced. }
         canaries: { type: object, additionalProperties: { type: integer }, description: By service. }
         missingUploads: { type: array, items: { type: string }, description: The hashes to upload before a submit. }
@@ -1006,6 +1028,7 @@ components:
           description: What an update or a rollback changes, a line for each setting, or which tasks a rerun repeats. Secrets are hidden.
           type: array
           items: { type: string }
+        notes: { type: array, items: { type: string }, description: "Warnings, such as that a tag stays pinned." }
     Cluster:
       type: object
       properties:
@@ -1052,6 +1075,7 @@ components:
           }
         message: { type: [string, "null"] }
         stuck: { type: [string, "null"] }
+        pull: { $ref: "#/components/schemas/Pull" }
         resources: { $ref: "#/components/schemas/Resources" }
         usage: { $ref: "#/components/schemas/Usage" }
         grantedAtMillis: { type: integer }
@@ -1149,6 +1173,9 @@ components:
         rack: { type: string }
         labels: { type: array, items: { type: string } }
         isolation: { type: string }
+        noSandbox: { type: [string, "null"], description: Why its containers have no sandbox. }
+        noImages: { type: [string, "null"], description: Why it runs no images. }
+        onlyUser: { type: [string, "null"], description: The one user whose containers it takes. }
         capacity: { $ref: "#/components/schemas/Resources" }
         allocated: { $ref: "#/components/schemas/Resources" }
         used: { $ref: "#/components/schemas/Resources" }
@@ -1195,6 +1222,7 @@ components:
         schedule: { $ref: "#/components/schemas/Schedule" }
         created: { type: boolean }
         changes: { type: array, items: { type: string } }
+        notes: { type: array, items: { type: string }, description: "Warnings, such as that a tag stays pinned." }
     Volume:
       type: object
       properties:

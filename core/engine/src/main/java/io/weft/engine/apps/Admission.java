@@ -109,7 +109,8 @@ public final class Admission {
         reply.changes(),
         plan.replaced(),
         plan.canaries(),
-        List.of());
+        List.of(),
+        reply.notes());
   }
 
   private Plan plan(SubmitRequest request, long nowMillis) {
@@ -241,6 +242,11 @@ public final class Admission {
     String what = "was submitted as a rerun of " + app.id();
     ledger.events().recordAction(caller, "submitted", state.app(report.id()), what, nowMillis);
     return new SubmitReport(
-        report.id(), report.revision(), report.version(), true, scope.describe());
+        report.id(),
+        report.revision(),
+        report.version(),
+        true,
+        scope.describe(),
+        PinnedImages.notesOnRerun(app));
   }
 }

@@ -1,7 +1,6 @@
 package io.weft.engine.apps;
 
 import io.weft.api.AppSpec;
-import io.weft.api.Canaries;
 import io.weft.api.Refusal;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
@@ -11,13 +10,12 @@ import io.weft.engine.state.Revisions;
 import io.weft.protocol.Caller;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.document.SpecChanges;
-import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -101,21 +99,7 @@ public final class ServiceChanges {
               + app.queue()
               + ", which an update cannot change; use 'weft move' first");
     }
-    return plan(caller, app, idempotencyKey, true, revisions -> updated(app, spec));
-  }
-
-  /** Leaving {@code canary} out of a spec must not promote a version by accident. */
-  private static Revisions updated(App app, AppSpec spec) {
-    Revisions before = app.revisions();
-    Revisions after = before.updatedTo(spec);
-    for (ServiceSpec service : spec.services()) {
-      if (service.canary() == 0
-          && canariesOf(before).containsKey(service.name())
-          && after.current().versionOf(service) == before.current().versionOf(service)) {
-        throw awaitsPromotion(app, "this update would drop the 'canary' of " + service.name());
-      }
-    }
-    return after;
+    return plan(caller, app, idempotencyKey, true, revisions -> Promotions.updated(app, spec));
   }
 
   /** Sets a service's instance count. A null name means the app's only service. */
@@ -176,12 +160,14 @@ public final class ServiceChanges {
 
   /**
    * Replaces the instances of one service or, with a null name, of all. The restart is a version of
-   * its own, so it is rolled out and given up as an update is.
+   * its own, so it is rolled out and given up as an update is. Images stay the same, unless {@code
+   * pull} asks to resolve their tags anew.
    */
   public SubmitReport restart(
       Caller caller,
       App app,
       @Nullable String name,
+      boolean pull,
       @Nullable String idempotencyKey,
       long nowMillis) {
     requireMayReplaceInstances(caller, app);
@@ -192,21 +178,24 @@ public final class ServiceChanges {
               .formatted(app.id(), services.stream().map(ServiceSpec::name).toList()));
     }
     if (app.revisions().canaries().isPresent()) {
-      throw awaitsPromotion(app, "a restart would replace all instances by that version");
+      throw Promotions.awaitsPromotion(
+          app, "a restart would replace all instances by that version");
     }
-    List<String> names =
+    Predicate<ServiceSpec> isPulled = each -> pull && PinnedImages.hasTag(each.launch());
+    List<ServiceSpec> chosen =
         services.stream()
-            .filter(ServiceChanges::wantsInstances)
-            .map(ServiceSpec::name)
-            .filter(each -> name == null || each.equals(name))
+            .filter(each -> name == null || each.name().equals(name))
+            .filter(isPulled.or(ServiceChanges::wantsInstances))
             .toList();
+    List<String> names = chosen.stream().map(ServiceSpec::name).toList();
+    List<String> pulled = chosen.stream().filter(isPulled).map(ServiceSpec::name).toList();
     SubmitReport report =
-        plan(caller, app, idempotencyKey, false, revisions -> revisions.restarted(names))
+        plan(caller, app, idempotencyKey, false, revisions -> revisions.restarted(names, pulled))
             .carryOut();
     String what =
         (name == null ? "was" : "had " + name) + " restarted as version " + report.version();
     ledger.events().recordAction(caller, "restarted", app, what, nowMillis);
-    return report;
+    return pull ? report : report.withNotes(PinnedImages.notesOnKept(app, app.revisions()));
   }
 
   /**
@@ -222,35 +211,11 @@ public final class ServiceChanges {
       long nowMillis) {
     requireMayReplaceInstances(caller, app);
     SubmitReport report =
-        plan(caller, app, idempotencyKey, false, revisions -> promoted(app, version)).carryOut();
+        plan(caller, app, idempotencyKey, false, revisions -> Promotions.promoted(app, version))
+            .carryOut();
     String what = "was promoted to version " + report.version();
     ledger.events().recordAction(caller, "promoted", app, what, nowMillis);
     return report;
-  }
-
-  private static Revisions promoted(App app, @Nullable Integer meant) {
-    Revisions revisions = app.revisions();
-    int version = revisions.current().version();
-    if (revisions.canary() == null || (meant != null && meant != version)) {
-      RolloutReport.Rejection last = revisions.rejection();
-      throw new Refusal(
-          Refusal.Kind.CONFLICT,
-          "%s has no canaries%s to promote: it is at version %d%s"
-              .formatted(
-                  app.id(),
-                  meant == null ? "" : " of version " + meant,
-                  version,
-                  last == null || last.version() != revisions.lastVersion()
-                      ? ""
-                      : ", and version " + last.version() + " was reverted: " + last.reason()));
-    }
-    if (revisions.canaries().filter(canaries -> !canaries.ready()).isPresent()) {
-      throw new Refusal(
-          Refusal.Kind.CONFLICT,
-          "the canaries of version %d are not ready yet; see 'weft status %s', and try again"
-              .formatted(version, app.id()));
-    }
-    return revisions.canaries().isPresent() ? revisions.promoted() : revisions;
   }
 
   /** {@code isNewSpec} says whether the caller has sent the spec that the change puts in force. */
@@ -266,13 +231,15 @@ public final class ServiceChanges {
       return Plan.nothing(app, last.reply());
     }
     Revisions after = change.apply(before);
+    List<String> notes = isNewSpec ? PinnedImages.notesOnKept(app, after) : List.of();
     if (after.current().spec().equals(before.current().spec())
         && after.current().version() == before.current().version()
         && after.stable().spec().equals(before.stable().spec())
         && Objects.equals(after.canary(), before.canary())) {
       return Plan.nothing(
           app,
-          new SubmitReport(app.id(), before.current().number(), before.current().version(), false));
+          new SubmitReport(app.id(), before.current().number(), before.current().version(), false)
+              .withNotes(notes));
     }
     Proposal proposal = new Proposal(caller, app.user(), after.current().spec(), app, !isNewSpec);
     checks.require(proposal);
@@ -294,14 +261,15 @@ public final class ServiceChanges {
             true,
             lines.isEmpty()
                 ? replaced.stream().map(name -> "services." + name + ": restarted").toList()
-                : lines);
+                : lines,
+            notes);
     return new Plan(
         reply,
         app.user(),
         proposal.spec(),
         app.queue(),
         after.canaries().isEmpty() ? replaced : replacedServices(after.stable(), after.current()),
-        canariesOf(after),
+        Promotions.canariesOf(after),
         () -> {
           rollouts.record(
               app,
@@ -318,17 +286,6 @@ public final class ServiceChanges {
         .filter(service -> before.versionOf(service) != after.versionOf(service))
         .map(ServiceSpec::name)
         .toList();
-  }
-
-  private static Map<String, Integer> canariesOf(Revisions revisions) {
-    return revisions.canaries().map(Canaries::counts).orElse(Map.of());
-  }
-
-  private static Refusal awaitsPromotion(App app, String problem) {
-    return new Refusal(
-        Refusal.Kind.CONFLICT,
-        "%s has canaries of version %d, and %s; use 'weft promote' or 'weft rollback' first"
-            .formatted(app.id(), app.revisions().current().version(), problem));
   }
 
   private static boolean wantsInstances(ServiceSpec service) {

@@ -45,7 +45,7 @@ public final class TimeLimits {
   }
 
   /** A report for each group that has a limit. A user's master has groups only by its asks. */
-  public static List<TimeLimitReport> of(ClusterState state, App app, long nowMillis) {
+  public static List<TimeLimitReport> of(Ledger ledger, App app, long nowMillis) {
     Map<String, TimeLimitReport> byGroup = new LinkedHashMap<>();
     BiConsumer<String, Launch> addIdle =
         (name, launch) ->
@@ -66,7 +66,7 @@ public final class TimeLimits {
     // The newest come first, so each group ends up with the time left to its oldest task.
     app.containers()
         .newestFirst()
-        .flatMap(live -> reportOf(state, app, live, nowMillis).stream())
+        .flatMap(live -> reportOf(ledger, app, live, nowMillis).stream())
         .forEach(report -> byGroup.put(report.task(), report));
     return byGroup.values().stream().limit(MAX_REPORTS).toList();
   }
@@ -100,27 +100,25 @@ public final class TimeLimits {
   }
 
   private static Optional<TimeLimitReport> reportOf(
-      ClusterState state, App app, Container live, long nowMillis) {
+      Ledger ledger, App app, Container live, long nowMillis) {
     Task task = live.task();
+    long ranMillis =
+        ledger.pulls().of(live) == null ? nowMillis - ledger.pulls().startMillisOf(live) : 0;
     return task == null
         ? Optional.empty()
-        : state
+        : ledger
+            .state()
             .launchOf(live)
             .flatMap(app::timeLimitOf)
             .map(Duration::toMillis)
-            .map(
-                limit ->
-                    new TimeLimitReport(
-                        task.name(),
-                        limit,
-                        Math.max(0, live.grantedAtMillis() + limit - nowMillis)));
+            .map(limit -> new TimeLimitReport(task.name(), limit, Math.max(0, limit - ranMillis)));
   }
 
   private void requireExtensible(App app, long nowMillis) {
     if (app.hasEnded()) {
       throw conflict(app.id() + " has ended; submit it again with a longer 'timeout'");
     }
-    if (of(state, app, nowMillis).isEmpty()) {
+    if (of(ledger, app, nowMillis).isEmpty()) {
       throw conflict(
           app.id() + " has no time limit to extend, since none of its tasks has a 'timeout'");
     }

@@ -43,6 +43,7 @@ public final class Ledger {
   private final Changes<String> nodesToIndex = new Changes<>();
   private final EventRecorder events = new EventRecorder(this);
   private final UsageMeters meters = new UsageMeters();
+  private final ImagePulls pulls = new ImagePulls(this);
   private final TrafficMeters traffic;
   private Consumer<Entry> observer = entry -> {};
   private Consumer<Container> containerObserver = container -> {};
@@ -64,6 +65,10 @@ public final class Ledger {
 
   public UsageMeters meters() {
     return meters;
+  }
+
+  public ImagePulls pulls() {
+    return pulls;
   }
 
   public TrafficMeters traffic() {

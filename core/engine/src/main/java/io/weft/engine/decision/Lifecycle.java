@@ -238,6 +238,7 @@ public final class Lifecycle {
   public void containerEnded(Container container, Exit reported, long nowMillis) {
     Exit exit = withStopCause(container, reported, state.app(container.app()));
     ledger.meters().ended(container, exit.cause());
+    ledger.pulls().onEnded(container);
     Container ended = ledger.record(new ContainerEnded(container.id(), exit, nowMillis), container);
     ledger.traffic().onEnded(ended);
     App app = state.app(container.app());
@@ -246,6 +247,8 @@ public final class Lifecycle {
     }
     if (container.task() != null) {
       notifyMaster(app, new MasterEvent.Exited(ended));
+    } else if (exit.isImageRefused()) {
+      endApp(app, Outcome.failed(exit.code(), "its master " + exit.message()), nowMillis);
     } else if (app.containers().masterFailures() >= limits.masterAttempts()) {
       String reason =
           "its master failed "

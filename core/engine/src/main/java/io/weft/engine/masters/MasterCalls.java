@@ -199,7 +199,8 @@ public final class MasterCalls {
     if (launch.stdin() != null && app.spec().stdin() == null) {
       throw Refusal.invalid("only the task of a spec can have 'stdin'");
     }
-    FeatureLevel.requireAllowedInAsk(launch, NodeNeeds.ofMaster(app).minJava(), state.featureLevel());
+    FeatureLevel.requireAllowedInAsk(
+        launch, NodeNeeds.ofMaster(app).minJava(), state.featureLevel());
     Set<String> own = app.spec().uploads().stream().map(FileRef::sha256).collect(toSet());
     for (FileRef file : launch.uploads()) {
       if (!own.contains(file.sha256())) {

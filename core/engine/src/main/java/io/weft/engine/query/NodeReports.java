@@ -73,7 +73,10 @@ final class NodeReports {
         profile.version().release(),
         profile.version().featureLevel(),
         profile.jdks(),
-        node.isDraining() ? volumesHolding(node) : List.of());
+        node.isDraining() ? volumesHolding(node) : List.of(),
+        profile.abilities().noSandbox(),
+        profile.abilities().noImages(),
+        profile.abilities().onlyUser());
   }
 
   /**

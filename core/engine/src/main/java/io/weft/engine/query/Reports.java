@@ -1,22 +1,17 @@
 package io.weft.engine.query;
 
-import static java.util.Objects.requireNonNull;
-
 import io.weft.api.AppId;
 import io.weft.api.AppState;
-import io.weft.api.Autoscale;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.Launch;
 import io.weft.api.Reason;
 import io.weft.api.Refusal;
-import io.weft.api.Revision;
-import io.weft.api.ServiceSpec;
-import io.weft.api.Task;
 import io.weft.api.TaskSpec;
 import io.weft.api.When;
 import io.weft.engine.apps.Allocator;
 import io.weft.engine.apps.Outputs;
+import io.weft.engine.apps.PinnedImages;
 import io.weft.engine.apps.TimeLimits;
 import io.weft.engine.decision.ChangeFeed;
 import io.weft.engine.decision.Ledger;
@@ -28,7 +23,6 @@ import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry.AppEnded;
 import io.weft.engine.state.Node;
-import io.weft.engine.state.Revisions;
 import io.weft.engine.traffic.ServiceReporter;
 import io.weft.protocol.QueueConfig;
 import io.weft.protocol.report.AppReport;
@@ -37,6 +31,7 @@ import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.EndpointReport;
 import io.weft.protocol.report.FailureSummary;
 import io.weft.protocol.report.GroupSummary;
+import io.weft.protocol.report.ImageReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.QueueReport;
 import io.weft.protocol.report.RolloutReport;
@@ -49,11 +44,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +77,7 @@ public final class Reports {
     this.meters = ledger.meters();
     this.history = new MetricsHistory(ledger.state(), meters);
     this.nodes = new NodeReports(ledger.state(), meters, liveness);
-    this.messages = new StatusMessages(ledger.state(), liveness, allocator, proxies);
+    this.messages = new StatusMessages(ledger, liveness, allocator, proxies);
     this.allocator = allocator;
     this.state = ledger.state();
     this.liveness = liveness;
@@ -139,16 +132,19 @@ public final class Reports {
   }
 
   public AppReport withTimeLimits(App app, long nowMillis) {
-    List<TimeLimitReport> limits = TimeLimits.of(state, app, nowMillis);
-    return summary(app).withDetails(new AppReport.Details(null, null, limits, null), null, null);
+    List<TimeLimitReport> limits = TimeLimits.of(ledger, app, nowMillis);
+    return summary(app)
+        .withDetails(new AppReport.Details(null, null, limits, null, null), null, null);
   }
 
   private Supplier<AppReport.Details> details(App app, long nowMillis) {
     AppSnapshot whole = snapshot(app);
     List<ServiceFigures> figures = app.spec().hasServices() ? figures(app, nowMillis) : null;
-    List<TimeLimitReport> limits = TimeLimits.of(state, app, nowMillis);
+    List<TimeLimitReport> limits = TimeLimits.of(ledger, app, nowMillis);
+    List<ImageReport> images = PinnedImages.of(app);
     return () ->
-        new AppReport.Details(FailureSummary.of(whole), figures, limits, GroupSummary.of(whole));
+        new AppReport.Details(
+            FailureSummary.of(whole), figures, limits, GroupSummary.of(whole), images);
   }
 
   /** The recent figures of each service and version. An app that has ended has none. */
@@ -244,7 +240,7 @@ public final class Reports {
   public AppReport summary(App app) {
     AppEnded ended = app.ended();
     AppContainers containers = app.containers();
-    RolloutReport rollout = app.spec().hasServices() ? rollout(app) : null;
+    RolloutReport rollout = app.spec().hasServices() ? RolloutReports.of(app, proxies) : null;
     AppReport.TaskCounts tasks =
         new AppReport.TaskCounts(
             rollout == null ? total(app) : total(rollout),
@@ -280,12 +276,14 @@ public final class Reports {
         null,
         null,
         null,
+        null,
         null);
   }
 
   public List<Reason> why(App app, long nowMillis) {
     List<Reason> reasons = new ArrayList<>(allocator.scheduler().explain(app.id(), nowMillis));
     reasons.addAll(proxies.why(app));
+    reasons.addAll(messages.whyNotStarted(app));
     liveness
         .health()
         .delayedUploadsOf(app.id())
@@ -343,54 +341,12 @@ public final class Reports {
         .sum();
   }
 
-  private RolloutReport rollout(App app) {
-    Revisions revisions = app.revisions();
-    Revision current = revisions.current();
-    Map<String, List<Task>> ready =
-        app.containers().liveTasks().stream()
-            .filter(each -> each.isReady() && !app.hasEnded())
-            .map(each -> requireNonNull(each.task()))
-            .collect(Collectors.groupingBy(Task::name));
-    List<RolloutReport.Service> services = new ArrayList<>();
-    for (ServiceSpec service : current.spec().services()) {
-      int version = current.versionOf(service);
-      List<Task> instances = ready.getOrDefault(service.name(), List.of());
-      int updated = (int) instances.stream().filter(task -> task.version() == version).count();
-      Autoscale autoscale = service.autoscale();
-      services.add(
-          new RolloutReport.Service(
-              service.name(),
-              version,
-              app.slots().count(revisions.stable().spec().service(service.name()).orElse(service)),
-              instances.size(),
-              updated,
-              autoscale == null
-                  ? null
-                  : new RolloutReport.Range(autoscale.min(), autoscale.max())));
-    }
-    Revision accepted = revisions.accepted();
-    return new RolloutReport(
-        current.number(),
-        current.version(),
-        accepted == null ? 0 : accepted.number(),
-        revisions.rejection(),
-        services,
-        proxies.exposureOf(app),
-        revisions
-            .canaries()
-            .map(
-                canaries ->
-                    new RolloutReport.Canary(
-                        requireNonNull(revisions.canary()).revision(),
-                        canaries.stable().version(),
-                        canaries.ready(),
-                        canaries.counts()))
-            .orElse(null));
-  }
-
   public ContainerReport report(Container container) {
     return ContainerReport.of(
-        container, meters.lastSample(container.id()), liveness.health().whyStuck(container.id()));
+        container,
+        meters.lastSample(container.id()),
+        liveness.health().whyStuck(container.id()),
+        ledger.pulls().of(container));
   }
 
   public NodeReport report(Node node) {

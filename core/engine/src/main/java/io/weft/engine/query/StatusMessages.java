@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.weft.api.Container;
+import io.weft.api.ContainerId;
 import io.weft.api.Exit;
+import io.weft.api.Reason;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.apps.Allocator;
+import io.weft.engine.decision.ImagePulls;
+import io.weft.engine.decision.Ledger;
 import io.weft.engine.nodes.NodeLiveness;
 import io.weft.engine.proxy.ProxyManager;
 import io.weft.engine.state.App;
@@ -17,25 +21,33 @@ import io.weft.engine.state.Node;
 import io.weft.engine.state.NodeNeeds;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeProfile;
+import io.weft.protocol.report.PullReport;
 import io.weft.protocol.report.RolloutReport;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says in a few words what a live app waits for, or what is wrong with it. */
 final class StatusMessages {
+  private static final int MAX_PULLS = 100;
+
+  private final ImagePulls pulls;
   private final ClusterState state;
   private final NodeLiveness liveness;
   private final Allocator allocator;
   private final ProxyManager proxies;
 
-  StatusMessages(
-      ClusterState state, NodeLiveness liveness, Allocator allocator, ProxyManager proxies) {
-    this.state = state;
+  StatusMessages(Ledger ledger, NodeLiveness liveness, Allocator allocator, ProxyManager proxies) {
+    this.pulls = ledger.pulls();
+    this.state = ledger.state();
     this.liveness = liveness;
     this.allocator = allocator;
     this.proxies = proxies;
@@ -43,6 +55,10 @@ final class StatusMessages {
 
   /** The text is empty if all is well. */
   String of(App app, @Nullable RolloutReport rollout) {
+    SortedMap<ContainerId, PullReport> pulling = pulls.of(app.id());
+    if (!pulling.isEmpty()) {
+      return pulling.values().iterator().next().describe();
+    }
     if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
       return "waiting for other apps to end";
     }
@@ -58,6 +74,34 @@ final class StatusMessages {
         .or(() -> unmetNeed(app))
         .or(() -> waitOfAsks(app))
         .orElseGet(() -> rollout == null ? "" : troubleOfServices(app, rollout));
+  }
+
+  /** A reason for each node and image, however many containers wait for that pull. */
+  List<Reason> whyNotStarted(App app) {
+    Map<List<String>, List<Container>> byPull = new LinkedHashMap<>();
+    pulls
+        .of(app.id())
+        .forEach(
+            (id, pull) -> {
+              Container container = app.containers().get(id);
+              byPull
+                  .computeIfAbsent(
+                      List.of(container.node(), pull.image()), first -> new ArrayList<>())
+                  .add(container);
+            });
+    return byPull.values().stream().limit(MAX_PULLS).map(this::waitForPull).toList();
+  }
+
+  private Reason waitForPull(List<Container> waiting) {
+    Container first = waiting.get(0);
+    return new Reason(
+        "pulling",
+        "%s %s to start, because %s is %s"
+            .formatted(
+                first.task() == null ? "the master" : first.task(),
+                waiting.size() == 1 ? "waits" : "and " + (waiting.size() - 1) + " more wait",
+                first.node(),
+                requireNonNull(pulls.of(first)).describe()));
   }
 
   private Optional<String> waitOfAsks(App app) {

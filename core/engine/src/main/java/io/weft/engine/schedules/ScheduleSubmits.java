@@ -85,6 +85,7 @@ final class ScheduleSubmits {
             changes,
             List.of(),
             Map.of(),
+            List.of(),
             List.of()));
   }
 

@@ -17,9 +17,11 @@ import io.weft.engine.state.Entry.AppSubmitted;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.master.MasterEvent;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -314,7 +316,9 @@ public final class App {
       attachments++;
     } else if (entry instanceof Entry.AppRevised change) {
       revise(change.revisions());
-      pins.keepOnly(versionsThatMayRun());
+      pins.keepOnly(
+          versionsThatMayRun((name, version) -> version),
+          versionsThatMayRun(revisions()::originOf));
     } else if (entry instanceof Entry.SourcePinned pin) {
       pins.add(pin);
     } else if (entry instanceof Entry.SlotsAssigned assigned) {
@@ -354,17 +358,22 @@ public final class App {
     ended = end;
     asks = new Asks();
     recovery = MasterRecovery.empty();
-    pins.keepOnly(Set.of());
+    pins.dropUrls();
   }
 
   void settle() {
     launches = null;
   }
 
-  private Set<Integer> versionsThatMayRun() {
-    return Stream.concat(
-            revisions().kept().flatMap(revision -> revision.serviceVersions().values().stream()),
-            containers.liveTasks().stream().map(live -> requireNonNull(live.task()).version()))
-        .collect(toSet());
+  private Set<Integer> versionsThatMayRun(BiFunction<String, Integer, Integer> pinnedAs) {
+    Set<Integer> versions = new HashSet<>();
+    revisions()
+        .kept()
+        .flatMap(revision -> revision.serviceVersions().entrySet().stream())
+        .forEach(service -> versions.add(pinnedAs.apply(service.getKey(), service.getValue())));
+    containers.liveTasks().stream()
+        .map(live -> requireNonNull(live.task()))
+        .forEach(task -> versions.add(pinnedAs.apply(task.name(), task.version())));
+    return versions;
   }
 }

@@ -1,6 +1,8 @@
 package io.weft.engine.state;
 
+import static io.weft.engine.state.InstanceCounts.withCounts;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.AppSpec;
 import io.weft.api.Canaries;
@@ -8,7 +10,7 @@ import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param rejection the last version that failed
  * @param lastRequest the last change, kept so that repeating it has no effect
  * @param canary null unless the current version began with canaries
+ * @param restarts those of the kept revisions' versions that run an earlier version's image
  */
 public record Revisions(
     Revision current,
@@ -38,7 +41,11 @@ public record Revisions(
     int lastVersion,
     RolloutReport.@Nullable Rejection rejection,
     @Nullable Request lastRequest,
-    @Nullable Canary canary) {
+    @Nullable Canary canary,
+    List<Restart> restarts) {
+  public Revisions {
+    restarts = List.copyOf(requireNonNullElse(restarts, List.of())); // Release 0.1.0 stored none.
+  }
 
   /** The revision that started a version's canaries, and whether that version is promoted. */
   public record Canary(int revision, boolean promoted) {}
@@ -49,7 +56,8 @@ public record Revisions(
   static Revisions first(AppSpec spec) {
     Map<String, Integer> versions = new TreeMap<>();
     spec.services().forEach(service -> versions.put(service.name(), 1));
-    return new Revisions(new Revision(1, 1, versions, spec), null, null, 1, null, null, null);
+    return new Revisions(
+        new Revision(1, 1, versions, spec), null, null, 1, null, null, null, List.of());
   }
 
   /** The revisions whose versions may still run. */
@@ -128,11 +136,34 @@ public record Revisions(
         .withCanary(new Canary(requireNonNull(canary).revision(), true));
   }
 
-  /** Gives these services a new version of the same spec, so that their instances are replaced. */
-  public Revisions restarted(List<String> services) {
+  /**
+   * Gives these services a new version of the same spec, so that their instances are replaced.
+   * Those in {@code pulled} resolve their tag anew, which is tried as any update is.
+   */
+  public Revisions restarted(List<String> services, List<String> pulled) {
+    int version = lastVersion + 1;
     Map<String, Integer> versions = new TreeMap<>(current.serviceVersions());
-    services.forEach(name -> versions.put(name, lastVersion + 1));
-    return services.isEmpty() ? this : withCurrent(lastVersion + 1, versions, current.spec());
+    List<Restart> all = new ArrayList<>(restarts);
+    all.removeIf(restart -> kept().noneMatch(restart::isIn));
+    for (String name : services) {
+      int before = requireNonNull(versions.put(name, version));
+      if (!pulled.contains(name)) {
+        all.add(new Restart(name, version, originOf(name, before)));
+      }
+    }
+    Revisions next =
+        new Revisions(current, accepted, previous, lastVersion, rejection, lastRequest, canary, all)
+            .withCurrent(version, versions, current.spec());
+    return services.isEmpty() ? this : pulled.isEmpty() ? next : next.startingCanaries();
+  }
+
+  /** The version whose image a version of a service runs. */
+  public int originOf(String service, int version) {
+    return restarts.stream()
+        .filter(each -> each.version() == version && each.service().equals(service))
+        .map(Restart::origin)
+        .findFirst()
+        .orElse(version);
   }
 
   /**
@@ -191,23 +222,26 @@ public record Revisions(
               accepted.serviceVersions(),
               withCounts(accepted.spec(), stable().spec().services()));
       return new Revisions(
-          current, fallback, previous, lastVersion, rejection, lastRequest, canary);
+          current, fallback, previous, lastVersion, rejection, lastRequest, canary, restarts);
     }
     // A rollback after a restart goes to the version before, and not to the same spec again.
     Revision before = current.version() == acceptedVersion() || isRestart() ? previous : accepted;
-    return new Revisions(current, current, before, lastVersion, rejection, lastRequest, canary);
+    return new Revisions(
+        current, current, before, lastVersion, rejection, lastRequest, canary, restarts);
   }
 
   public Revisions reverted(String reason) {
     Revision target = requireNonNull(accepted);
     RolloutReport.Rejection failed =
         new RolloutReport.Rejection(current.number(), current.version(), reason);
-    return new Revisions(current, accepted, previous, lastVersion, failed, lastRequest, canary)
+    return new Revisions(
+            current, accepted, previous, lastVersion, failed, lastRequest, canary, restarts)
         .withCurrent(target.version(), target.serviceVersions(), target.spec());
   }
 
   public Revisions withLastRequest(@Nullable Request request) {
-    return new Revisions(current, accepted, previous, lastVersion, rejection, request, canary);
+    return new Revisions(
+        current, accepted, previous, lastVersion, rejection, request, canary, restarts);
   }
 
   /** Holds a new version back if any service that it changes asks for canaries. */
@@ -232,7 +266,8 @@ public record Revisions(
   }
 
   private Revisions withCanary(Canary next) {
-    return new Revisions(current, accepted, previous, lastVersion, rejection, lastRequest, next);
+    return new Revisions(
+        current, accepted, previous, lastVersion, rejection, lastRequest, next, restarts);
   }
 
   private boolean isUntried(Revision working, Predicate<ServiceSpec> hasInstances) {
@@ -250,7 +285,7 @@ public record Revisions(
   private boolean isRestart() {
     return accepted != null
         && accepted.serviceVersions().keySet().equals(current.serviceVersions().keySet())
-        && accepted.spec().services().stream().allMatch(this::runsAsCurrent);
+        && accepted.spec().services().stream().allMatch(each -> runsAsCurrent(accepted, each));
   }
 
   /**
@@ -259,13 +294,16 @@ public record Revisions(
   private Map<String, Integer> keepingRestarts(Revision target) {
     Map<String, Integer> versions = new TreeMap<>(target.serviceVersions());
     target.spec().services().stream()
-        .filter(this::runsAsCurrent)
+        .filter(service -> runsAsCurrent(target, service))
         .forEach(service -> versions.put(service.name(), current.versionOf(service)));
     return versions;
   }
 
-  private boolean runsAsCurrent(ServiceSpec service) {
-    return current.spec().service(service.name()).filter(now -> runAlike(now, service)).isPresent();
+  private boolean runsAsCurrent(Revision revision, ServiceSpec service) {
+    String name = service.name();
+    return current.spec().service(name).filter(now -> runAlike(now, service)).isPresent()
+        && originOf(name, revision.versionOf(service))
+            == originOf(name, current.versionOf(service));
   }
 
   /**
@@ -280,7 +318,8 @@ public record Revisions(
         lastVersion,
         rejection,
         lastRequest,
-        canary);
+        canary,
+        restarts);
   }
 
   private static @Nullable Revision withAppKeys(@Nullable Revision revision, AppSpec spec) {
@@ -303,7 +342,8 @@ public record Revisions(
                 accepted.version(),
                 accepted.serviceVersions(),
                 withCounts(accepted.spec(), counted));
-    return new Revisions(current, fallback, previous, lastVersion, rejection, lastRequest, canary);
+    return new Revisions(
+        current, fallback, previous, lastVersion, rejection, lastRequest, canary, restarts);
   }
 
   private Revisions withCurrent(int version, Map<String, Integer> serviceVersions, AppSpec spec) {
@@ -316,7 +356,8 @@ public record Revisions(
         Math.max(lastVersion, version),
         rejection,
         lastRequest,
-        version == current.version() ? canary : null);
+        version == current.version() ? canary : null,
+        restarts);
   }
 
   /** Wakes each sleeping service whose version changes, so that the change is tried at once. */
@@ -332,29 +373,6 @@ public record Revisions(
                         ? each.withInstances(1)
                         : each)
             .toList());
-  }
-
-  /**
-   * Copies instance counts into a spec, as far as each service allows. If the sum would be over the
-   * limit, the spec keeps its own counts.
-   */
-  private static AppSpec withCounts(AppSpec spec, List<ServiceSpec> counted) {
-    Map<String, ServiceSpec> byName = new HashMap<>();
-    counted.stream()
-        .filter(service -> !service.perNode())
-        .forEach(service -> byName.put(service.name(), service));
-    try {
-      return spec.withServices(
-          spec.services().stream()
-              .map(
-                  each ->
-                      each.perNode()
-                          ? each
-                          : each.withInstancesOf(byName.getOrDefault(each.name(), each)))
-              .toList());
-    } catch (IllegalArgumentException overItsLimits) {
-      return spec;
-    }
   }
 
   /** Whether the two services' instances are interchangeable. */

@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * The content that each of an app's versions first found behind its URLs, so that all of a
+ * The content that each of an app's versions first found behind its URLs and tags, so that all of a
  * version's containers get the same files.
  */
 public final class SourcePins {
@@ -36,8 +36,16 @@ public final class SourcePins {
     return contents.values().stream().filter(Pin::kept).map(Pin::sha256);
   }
 
-  void keepOnly(Set<Integer> versions) {
-    contents.keySet().removeIf(key -> !versions.contains(key.version()));
+  void keepOnly(Set<Integer> ofUrls, Set<Integer> ofImages) {
+    contents
+        .keySet()
+        .removeIf(
+            key -> !(Pin.isOfImage(key.source()) ? ofImages : ofUrls).contains(key.version()));
+  }
+
+  /** An ended app keeps its images' digests, for its status. */
+  void dropUrls() {
+    contents.keySet().removeIf(key -> !Pin.isOfImage(key.source()));
   }
 
   long bytes() {

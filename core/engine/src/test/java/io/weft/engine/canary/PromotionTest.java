@@ -192,6 +192,6 @@ class PromotionTest extends CanaryDriver {
   }
 
   private void restart() {
-    change((changes, found) -> changes.restart(OWNER, found, null, null, 0));
+    change((changes, found) -> changes.restart(OWNER, found, null, false, null, 0));
   }
 }

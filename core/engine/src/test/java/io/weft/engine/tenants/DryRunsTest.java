@@ -33,6 +33,7 @@ class DryRunsTest extends TeamDriver {
                 List.of(),
                 List.of(),
                 Map.of(),
+                List.of(),
                 List.of()));
     AppId app = rollOut(ALICE, first);
     assertThat(app.number()).isEqualTo(1);

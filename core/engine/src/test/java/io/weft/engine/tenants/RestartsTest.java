@@ -91,7 +91,9 @@ class RestartsTest extends TeamDriver {
                 cluster.step(
                     engine ->
                         engine.withVersions(
-                            app, (changes, found) -> changes.restart(left, found, null, null, 0))))
+                            app,
+                            (changes, found) ->
+                                changes.restart(left, found, null, false, null, 0))))
         .hasMessageContaining("not in the group");
     assertThatThrownBy(
             () ->

@@ -75,7 +75,7 @@ abstract class TeamDriver {
             engine.withVersions(
                 app,
                 (changes, found) ->
-                    changes.restart(ALICE, found, service, key, cluster.nowMillis())));
+                    changes.restart(ALICE, found, service, false, key, cluster.nowMillis())));
   }
 
   SubmitReport rollBack(Caller caller, AppId app) {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param figures the recent figures of a live app's services, on the first page of its status
  * @param timeLimits the limits of the groups that have one, on the first page
  * @param groups what became of each group of a job, on the first page
+ * @param images the app's images with their digests, on the first page
  * @param nextContainers where the next page of containers begins, if there is one
  */
 public record AppReport(
@@ -42,9 +43,14 @@ public record AppReport(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ContainerReport> containers,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ContainerId nextContainers,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<TimeLimitReport> timeLimits,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<GroupReport> groups) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<GroupReport> groups,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<ImageReport> images) {
   /** How an app's message begins while its tasks' outputs cannot be stored. */
   public static final String WAITING_TO_STORE = "waiting to store";
+
+  public boolean waitsForImage() {
+    return !state.isFinal() && message.startsWith(PullReport.PULLING);
+  }
 
   public boolean waitsToStore() {
     return message.startsWith(WAITING_TO_STORE);
@@ -61,12 +67,13 @@ public record AppReport(
       @Nullable List<FailureReport> failures,
       @Nullable List<ServiceFigures> figures,
       @Nullable List<TimeLimitReport> timeLimits,
-      @Nullable List<GroupReport> groups) {
-    public static final Details NONE = new Details(null, null, null, null);
+      @Nullable List<GroupReport> groups,
+      @Nullable List<ImageReport> images) {
+    public static final Details NONE = new Details(null, null, null, null, null);
   }
 
   public Details details() {
-    return new Details(failures, figures, timeLimits, groups);
+    return new Details(failures, figures, timeLimits, groups, images);
   }
 
   public AppReport withDetails(
@@ -94,7 +101,8 @@ public record AppReport(
         page,
         next,
         details.timeLimits(),
-        details.groups());
+        details.groups(),
+        details.images());
   }
 
   /** Whether this is the cluster's own app, whose containers are the proxies. */

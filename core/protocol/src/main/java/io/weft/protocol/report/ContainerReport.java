@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param role {@code master} or {@code task}
  * @param stuck why the container survives every kill, or null
  * @param item the beginning of a failed task's line of {@code each}, or null
+ * @param pull null unless the container waits for its image
  */
 public record ContainerReport(
     ContainerId id,
@@ -39,10 +40,12 @@ public record ContainerReport(
     Usage usage,
     long grantedAtMillis,
     @Nullable Long endedAtMillis,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String item) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String item,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable PullReport pull) {
 
   /** Reports a container, with the latest sample of its usage unless it has ended. */
-  public static ContainerReport of(Container container, Usage sample, @Nullable String stuck) {
+  public static ContainerReport of(
+      Container container, Usage sample, @Nullable String stuck, @Nullable PullReport pull) {
     Exit exit = container.exit();
     Endpoint endpoint = container.endpoint();
     return new ContainerReport(
@@ -63,7 +66,8 @@ public record ContainerReport(
         exit == null ? sample : exit.usage(),
         container.grantedAtMillis(),
         container.endedAtMillis(),
-        exit == null ? null : exit.item());
+        exit == null ? null : exit.item(),
+        pull);
   }
 
   public boolean succeeded() {

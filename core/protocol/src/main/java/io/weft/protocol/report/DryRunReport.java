@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param canaries by service, the canaries that would run. If it has any, {@code replaced} waits
  *     for a promotion.
  * @param missingUploads the hashes of the files that would have to be uploaded first
+ * @param notes as {@link SubmitReport#notes}
  */
 public record DryRunReport(
     @Nullable AppId id,
@@ -27,9 +28,10 @@ public record DryRunReport(
     List<String> changes,
     List<String> replaced,
     Map<String, Integer> canaries,
-    List<String> missingUploads) {
+    List<String> missingUploads,
+    List<String> notes) {
   public DryRunReport withMissingUploads(List<String> hashes) {
     return new DryRunReport(
-        id, name, user, group, queue, changed, changes, replaced, canaries, hashes);
+        id, name, user, group, queue, changed, changes, replaced, canaries, hashes, notes);
   }
 }

@@ -89,7 +89,9 @@ public final class GroupSummary {
     }
     List<ContainerReport> failed =
         failedTasks(
-            attempts.stream().map(each -> ContainerReport.of(each, Usage.NONE, null)).toList(),
+            attempts.stream()
+                .map(each -> ContainerReport.of(each, Usage.NONE, null, null))
+                .toList(),
             name -> !group.placement().gang());
     return new GroupReport(
         group.name(),

@@ -3,13 +3,15 @@ package io.weft.protocol.report;
 import io.weft.api.AppId;
 import io.weft.api.Resources;
 import io.weft.protocol.Jdk;
+import io.weft.protocol.NodeAbilities;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A node. {@code used} is what its containers really take, and {@code reason} says why it is not
  * healthy, and what is stuck on it. While it is drained, {@code dataOf} has the live apps whose
- * data it keeps, and {@code volumes} the volumes whose instances hold the drain up.
+ * data it keeps, and {@code volumes} the volumes whose instances hold the drain up. The last three
+ * are its {@link NodeAbilities}.
  */
 public record NodeReport(
     String id,
@@ -30,7 +32,10 @@ public record NodeReport(
     String version,
     int featureLevel,
     List<Jdk> jdks,
-    List<String> volumes) {
+    List<String> volumes,
+    @Nullable String noSandbox,
+    @Nullable String noImages,
+    @Nullable String onlyUser) {
 
   /** Only a healthy node gets new containers. */
   public enum State {

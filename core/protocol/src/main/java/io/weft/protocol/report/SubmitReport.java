@@ -15,15 +15,31 @@ import java.util.List;
  * @param changed false if the app already matched the request
  * @param changes a line for each setting of a live app that changed, without any secret's value.
  *     For a rerun, a line for each group that runs again.
+ * @param notes what the user may not expect, such as that a tag stays pinned
  */
 public record SubmitReport(
-    AppId id, int revision, int version, boolean changed, List<String> changes) {
+    AppId id,
+    int revision,
+    int version,
+    boolean changed,
+    List<String> changes,
+    List<String> notes) {
   public SubmitReport {
     changes = List.copyOf(requireNonNullElse(changes, List.of())); // Version 1 stored none.
+    notes = List.copyOf(requireNonNullElse(notes, List.of()));
   }
 
   /** Makes a report that lists no changes. */
   public SubmitReport(AppId id, int revision, int version, boolean changed) {
     this(id, revision, version, changed, List.of());
+  }
+
+  /** Makes a report without notes. */
+  public SubmitReport(AppId id, int revision, int version, boolean changed, List<String> changes) {
+    this(id, revision, version, changed, changes, List.of());
+  }
+
+  public SubmitReport withNotes(List<String> lines) {
+    return new SubmitReport(id, revision, version, changed, changes, lines);
   }
 }

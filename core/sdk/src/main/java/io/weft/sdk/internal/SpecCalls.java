@@ -26,10 +26,11 @@ public final class SpecCalls {
   }
 
   /** A null {@code service} means all of the app's services. */
-  public Future<SubmitReport> restart(String app, @Nullable String service, String idempotencyKey) {
+  public Future<SubmitReport> restart(
+      String app, @Nullable String service, boolean pull, String idempotencyKey) {
     return calls.post(
         ApiClient.appPath(app) + "/restart",
-        service == null ? Map.of() : Map.of("service", service),
+        service == null ? Map.of("pull", pull) : Map.of("service", service, "pull", pull),
         Map.of("Idempotency-Key", idempotencyKey),
         SubmitReport.class);
   }

@@ -57,7 +57,7 @@ final class Probation {
     return service.serving().uses().stream()
         .filter(used -> !available.contains(used))
         .findFirst()
-        .filter(used -> onProbation && clock.isDue(sinceMillis + timeout.toMillis()))
+        .filter(used -> onProbation && clock.hasTimedOut(sinceMillis, timeout))
         .map(
             used ->
                 "%s uses %s, which was not found ready within %s"
@@ -78,7 +78,7 @@ final class Probation {
   /** Why the version has to be rejected, if an instance has waited too long for room. */
   Optional<String> lackOfRoom(long sinceMillis) {
     Duration timeout = service.serving().startTimeout();
-    return onProbation && !waitsForRoom && clock.isDue(sinceMillis + timeout.toMillis())
+    return onProbation && !waitsForRoom && clock.hasTimedOut(sinceMillis, timeout)
         ? Optional.of(
             "no node had %s for an instance of %s (%s) within %s"
                 .formatted(needs(), service.name(), service.resources(), Durations.format(timeout)))

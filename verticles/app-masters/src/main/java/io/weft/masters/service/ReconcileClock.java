@@ -1,5 +1,6 @@
 package io.weft.masters.service;
 
+import java.time.Duration;
 import java.util.OptionalLong;
 
 /**
@@ -8,9 +9,14 @@ import java.util.OptionalLong;
  */
 final class ReconcileClock {
   final long nowMillis;
+  private final long pulledAtMillis;
   private OptionalLong next = OptionalLong.empty();
 
-  ReconcileClock(long nowMillis) {
+  /**
+   * {@code pulledAtMillis} is when one of the app's instances may last have waited for its image.
+   */
+  ReconcileClock(long nowMillis, long pulledAtMillis) {
+    this.pulledAtMillis = pulledAtMillis;
     this.nowMillis = nowMillis;
   }
 
@@ -24,6 +30,11 @@ final class ReconcileClock {
       wakeBy(atMillis);
     }
     return atMillis <= nowMillis;
+  }
+
+  /** As {@link #isDue}, for a wait that begins again after each pull. */
+  boolean hasTimedOut(long sinceMillis, Duration timeout) {
+    return isDue(Math.max(sinceMillis, pulledAtMillis) + timeout.toMillis());
   }
 
   void wakeBy(long atMillis) {

@@ -6,7 +6,9 @@ import io.weft.api.Ask;
 import io.weft.api.Canaries;
 import io.weft.api.Container;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Revision;
+import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import io.weft.api.Upstream;
 import java.util.ArrayList;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +44,8 @@ final class ServicePlan {
   private int rejectedRevision;
   private @Nullable String failure;
   private long asksMade;
+  private boolean wasPulling;
+  private long pulledAtMillis = Long.MIN_VALUE;
   private long acceptsAtMillis = Long.MIN_VALUE;
   private long reconciledAtMillis = Long.MIN_VALUE;
   private OptionalLong nextReconcile = OptionalLong.empty();
@@ -100,13 +105,13 @@ final class ServicePlan {
     slot.update(container, nowMillis);
     slot.instances.remove(container.id());
     if (container.hasCrashed()) {
-      slot.fail(
-          task.version(),
-          requireNonNull(container.endedAtMillis()) - container.grantedAtMillis(),
-          nowMillis);
+      slot.fail(task.version(), ranMillis(container, exit), nowMillis);
       // With nothing to revert to, a version that got as far as serving is worth restarting.
       if ((wanted != null && wanted.acceptedVersion() != 0) || !container.becameReady()) {
-        recordFailure(task, slot, task + " " + exit.message());
+        recordFailure(
+            task,
+            exit.isImageRefused() ? Integer.MAX_VALUE : slot.failures,
+            task + " " + exit.message());
       }
     }
   }
@@ -115,7 +120,7 @@ final class ServicePlan {
     Slot slot = slots.of(ask.firstTask());
     slot.asks.remove(ask.key());
     slot.fail(ask.firstTask().version(), 0, nowMillis);
-    recordFailure(ask.firstTask(), slot, reason);
+    recordFailure(ask.firstTask(), slot.failures, reason);
   }
 
   void cancelled(String askKey) {
@@ -162,7 +167,10 @@ final class ServicePlan {
       canariesHaveEnded = false;
       slots.all().forEach(slot -> slot.restartWaits(nowMillis));
     }
-    ReconcileClock clock = new ReconcileClock(nowMillis);
+    boolean pulls = mayBePulling(goal);
+    pulledAtMillis = pulls || wasPulling ? nowMillis : pulledAtMillis;
+    wasPulling = pulls;
+    ReconcileClock clock = new ReconcileClock(nowMillis, pulledAtMillis);
     Steps pass = new Steps(clock, () -> masterAttempt + "." + ++asksMade);
     Reconciler reconciler = new Reconciler(layout, upstreams, clock, pass);
     if (stable != null) {
@@ -207,15 +215,39 @@ final class ServicePlan {
    * Marks the wanted version as failed once a slot has used up its retries. Only a service that is
    * new in that version can fail it.
    */
-  private void recordFailure(Task task, Slot slot, String reason) {
+  private void recordFailure(Task task, int failures, String reason) {
     Goal goal = wanted;
     if (failure == null && goal != null) {
       goal.services().stream()
           .filter(service -> service.name().equals(task.name()) && goal.isNew(service))
           .filter(service -> goal.revision().versionOf(service) == task.version())
-          .filter(service -> slot.failures > service.retries())
+          .filter(service -> failures > service.retries())
           .forEach(service -> failure = reason);
     }
+  }
+
+  /** The time that a container spent on its image and files says nothing of its health. */
+  private static long ranMillis(Container container, Exit exit) {
+    if (exit.cause() == ExitCause.LAUNCH_FAILED && !container.becameReady()) {
+      return 0;
+    }
+    long knownMillis = exit.usage().runMillis();
+    return knownMillis > 0
+        ? knownMillis
+        : requireNonNull(container.endedAtMillis()) - container.grantedAtMillis();
+  }
+
+  /**
+   * Whether an instance with an image is on its first way to being ready. Its node ends such an
+   * instance if the pull stalls or the start takes too long, so other instances can wait for it.
+   */
+  private boolean mayBePulling(Goal goal) {
+    Set<String> withImages =
+        goal.revision().spec().services().stream()
+            .filter(service -> service.launch().image() != null)
+            .map(ServiceSpec::name)
+            .collect(Collectors.toSet());
+    return !withImages.isEmpty() && slots.all().anyMatch(slot -> slot.isStartingAfresh(withImages));
   }
 
   private Step reject(Revision revision, String reason) {

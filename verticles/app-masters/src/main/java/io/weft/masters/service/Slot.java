@@ -92,6 +92,16 @@ final class Slot {
     return staying().stream().anyMatch(Instance::isReady);
   }
 
+  /** Whether an instance of one of these services starts here, and follows no failure. */
+  boolean isStartingAfresh(Set<String> services) {
+    return staying().stream()
+        .anyMatch(
+            each ->
+                !each.isReady()
+                    && (each.version() != failedVersion || failures == 0)
+                    && services.contains(requireNonNull(each.container().task()).name()));
+  }
+
   boolean hasOneServing() {
     return instances.size() == 1 && isServing();
   }

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.Ask;
 import io.weft.api.Exit;
+import io.weft.api.ExitCause;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
 import io.weft.api.TaskRules;
@@ -67,6 +68,15 @@ class RetryPausesTest {
     Ask retry = plan.ended(container(plan.begin().get(0), 0, exited(1))).get(0);
 
     assertThat(retry.placement().avoid()).containsExactly("node0", "slow");
+  }
+
+  @Test
+  void aRefusedImageIsNotTriedAgain() {
+    BatchPlan plan = plan(TASK);
+    Exit refused = Exit.of(ExitCause.LAUNCH_FAILED, Exit.CODE_IMAGE_REFUSED, "could not start");
+
+    assertThat(plan.ended(container(plan.begin().get(0), 0, refused))).isEmpty();
+    assertThat(plan.outcome()).isPresent();
   }
 
   private static List<Long> secondsOfPause(TaskSpec task, Exit... exits) {

@@ -30,7 +30,10 @@ public final class AppWatch {
 
   private static final Duration EXPLAIN_WAIT_AFTER = Duration.ofSeconds(5);
 
-  /** An app may wait for one thing after another, such as a service and then room. */
+  /**
+   * An app may wait for one thing after another, such as a service and then room. A pull counts
+   * once, whatever its progress.
+   */
   private static final int MAX_EXPLAINED_WAITS = 3;
 
   private final Connection cluster;
@@ -182,7 +185,7 @@ public final class AppWatch {
       notWaitingAtNanos = System.nanoTime();
     } else if (System.nanoTime() - notWaitingAtNanos >= EXPLAIN_WAIT_AFTER.toNanos()
         && explainedWaits.size() < MAX_EXPLAINED_WAITS
-        && explainedWaits.add(app.message())) {
+        && explainedWaits.add(app.waitsForImage() ? "an image" : app.message())) {
       notWaitingAtNanos = System.nanoTime();
       terminal.notice(
           app.id()

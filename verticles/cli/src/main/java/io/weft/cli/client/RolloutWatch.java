@@ -12,6 +12,7 @@ import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
 import java.time.Duration;
+import org.apache.commons.lang3.time.StopWatch;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one change to an app's services until it has worked or failed. */
@@ -28,13 +29,17 @@ public final class RolloutWatch {
 
   /**
    * Returns once the instances or the canaries are ready, and otherwise throws a {@link Refusal}
-   * with the cause.
+   * with the cause. Unless {@code pullsCount}, the timeout stands still while an image is pulled.
    */
-  public void await(Duration timeout) throws InterruptedException {
-    long deadline = System.nanoTime() + timeout.toNanos();
+  public void await(Duration timeout, boolean pullsCount) throws InterruptedException {
+    StopWatch waited = StopWatch.createStarted();
     AppReport app =
         new AppWatch(cluster, terminal, change.id().toString())
-            .followUntil(update -> isOver(update.app()) || System.nanoTime() - deadline > 0);
+            .followUntil(
+                update -> {
+                  suspend(waited, !pullsCount && update.app().waitsForImage());
+                  return isOver(update.app()) || waited.getDuration().compareTo(timeout) > 0;
+                });
     RolloutReport rollout = requireNonNull(app.rollout());
     String subject = app.name() + " (" + app.id() + ")";
     if (app.state().isFinal()) {
@@ -77,6 +82,14 @@ public final class RolloutWatch {
             + (change.changed() ? ": " : " is unchanged: ")
             + RolloutListings.readiness(rollout));
     RolloutListings.nextStep(app).ifPresent(terminal::notice);
+  }
+
+  private static void suspend(StopWatch watch, boolean suspended) {
+    if (suspended && !watch.isSuspended()) {
+      watch.suspend();
+    } else if (!suspended && watch.isSuspended()) {
+      watch.resume();
+    }
   }
 
   private boolean isOver(AppReport app) {

@@ -90,6 +90,7 @@ public final class Submission {
     } else {
       lines.add("would leave unchanged: " + app);
     }
+    lines.addAll(report.notes());
     spec.uploads().stream()
         .filter(file -> report.missingUploads().contains(file.sha256()))
         .forEach(

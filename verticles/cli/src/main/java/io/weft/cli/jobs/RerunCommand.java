@@ -39,6 +39,7 @@ public final class RerunCommand implements Subcommand {
       terminal.notice(id + " repeats " + what + ended);
     }
     rerun.changes().forEach(group -> terminal.notice(id + " repeats " + group));
+    rerun.notes().forEach(terminal::notice);
     terminal.result(id);
     return waits ? new AppWatch(cluster, terminal, id).awaitEnd() : 0;
   }

@@ -11,6 +11,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -29,6 +30,11 @@ public final class RestartCommand implements Subcommand {
       description = "Only this service. Default: all.")
   @Nullable String service;
 
+  @Option(
+      names = "--pull",
+      description = "Resolve the images' tags anew, and run what they name now.")
+  boolean pull;
+
   @Mixin WaitOptions waitOptions;
 
   @Override
@@ -39,6 +45,8 @@ public final class RestartCommand implements Subcommand {
     Connection cluster = Connection.open(terminal);
     String idempotencyKey = UUID.randomUUID().toString();
     return waitOptions.await(
-        cluster, terminal, cluster.call(api -> api.specs().restart(app, service, idempotencyKey)));
+        cluster,
+        terminal,
+        cluster.call(api -> api.specs().restart(app, service, pull, idempotencyKey)));
   }
 }

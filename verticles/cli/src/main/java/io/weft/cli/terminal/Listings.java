@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.weft.api.AppProgress;
+import io.weft.api.AppState;
 import io.weft.api.ContainerState;
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
@@ -12,6 +13,7 @@ import io.weft.protocol.report.AppReport;
 import io.weft.protocol.report.ClusterReport;
 import io.weft.protocol.report.ContainerReport;
 import io.weft.protocol.report.FailureReport;
+import io.weft.protocol.report.ImageReport;
 import io.weft.protocol.report.NodeReport;
 import io.weft.protocol.report.RolloutReport;
 import java.time.Duration;
@@ -93,6 +95,7 @@ public final class Listings {
                 RolloutListings.nextStep(app).stream(),
                 Optional.ofNullable(app.progress()).map(AppProgress::link).stream(),
                 failures(app).stream(),
+                images(app),
                 JobListings.lines(app),
                 stuck(app))
             .flatMap(lines -> lines)
@@ -145,7 +148,24 @@ public final class Listings {
         .map(each -> each.id() + " is stuck on " + each.node() + ": " + each.stuck());
   }
 
+  private static Stream<String> images(AppReport app) {
+    return requireNonNullElse(app.images(), List.<ImageReport>of()).stream()
+        .map(
+            image ->
+                "image of %s%s: %s%s"
+                    .formatted(
+                        image.task(),
+                        app.rollout() == null ? "" : " at version " + image.version(),
+                        image.name(),
+                        image.digest() == null || image.name().endsWith(image.digest())
+                            ? ""
+                            : "@" + image.digest()));
+  }
+
   private static Object stateOf(ContainerReport container) {
+    if (container.pull() != null) {
+      return "PULLING";
+    }
     return container.stuck() == null ? container.state() : "STUCK";
   }
 
@@ -187,7 +207,7 @@ public final class Listings {
                     .map(Object::toString)
                     .collect(Collectors.joining(","))
                 : null,
-            container.message());
+            container.pull() == null ? container.message() : container.pull().describe());
       }
     }
     return table;
@@ -263,7 +283,13 @@ public final class Listings {
         + " of "
         + tasks.total()
         + " done"
-        + (tasks.live() == 0 ? "" : ", " + tasks.live() + " running")
+        + (tasks.live() == 0
+            ? ""
+            : ", "
+                + tasks.live()
+                + (app.state() == AppState.PENDING && app.waitsForImage()
+                    ? " starting"
+                    : " running"))
         + (tasks.failed() == 0
             ? ""
             : ", "
@@ -300,9 +326,21 @@ public final class Listings {
     }
     return table
         + nodes.stream()
-            .filter(node -> !node.reason().isEmpty())
-            .map(node -> "\n" + Terminal.printable(node.id() + ": " + node.reason()))
+            .flatMap(node -> remarks(node).map(remark -> node.id() + ": " + remark))
+            .map(line -> "\n" + Terminal.printable(line))
             .collect(Collectors.joining());
+  }
+
+  private static Stream<String> remarks(NodeReport node) {
+    return Stream.of(
+            node.reason(),
+            node.noSandbox() == null ? "" : "no sandbox: " + node.noSandbox(),
+            node.onlyUser() == null
+                ? ""
+                : "takes only the work of %s, until it has a sandbox or users.withoutSandbox is 'everyone'"
+                    .formatted(node.onlyUser()),
+            node.noImages() == null ? "" : "no images: " + node.noImages())
+        .filter(remark -> !remark.isEmpty());
   }
 
   public static String cluster(ClusterReport cluster) {

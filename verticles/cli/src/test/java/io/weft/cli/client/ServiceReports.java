@@ -41,6 +41,7 @@ final class ServiceReports {
             new Usage(0, 0, 0, LOG_BYTES, 0),
             0,
             null,
+            null,
             null));
   }
 
@@ -75,6 +76,7 @@ final class ServiceReports {
         null,
         null,
         containers,
+        null,
         null,
         null,
         null);

@@ -61,6 +61,7 @@ class ListingsTest {
         new Usage(0, 0, 0, 0, 0),
         0,
         1L,
+        null,
         null);
   }
 

@@ -132,11 +132,11 @@ public final class AppService {
 
   /** A null {@code service} means all of the app's services. */
   public Future<SubmitReport> restart(
-      AppRequest app, @Nullable String service, @Nullable String idempotencyKey) {
+      AppRequest app, @Nullable String service, boolean pull, @Nullable String idempotencyKey) {
     return changeVersion(
         app,
         (changes, found, now) ->
-            changes.restart(app.caller(), found, service, idempotencyKey, now));
+            changes.restart(app.caller(), found, service, pull, idempotencyKey, now));
   }
 
   public Future<AppReport> kill(AppRequest app) {

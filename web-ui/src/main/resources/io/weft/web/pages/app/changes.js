@@ -2,7 +2,7 @@ import { html } from "../core/html.js";
 import { Store, useStore } from "../core/store.js";
 import { Card } from "../parts/widgets.js";
 
-/** @typedef {{id: string, revision: number, changes: string[]}} Change */
+/** @typedef {{id: string, revision: number, changes: string[], notes: string[]}} Change */
 
 /** The answer to the last update or rollback that was made in this tab. */
 export const lastChange = new Store(/** @type {Change | null} */ (null));
@@ -16,10 +16,10 @@ export function Changes({ app }) {
   return (
     change?.id === app.id &&
     change.revision === app.rollout?.revision &&
-    change.changes.length > 0 &&
+    change.changes.length + change.notes.length > 0 &&
     html`<${Card} title="What changed"
       ><ul class="reasons">
-        ${change.changes.map((line) => html`<li>${line}</li>`)}
+        ${[...change.changes, ...change.notes].map((line) => html`<li>${line}</li>`)}
       </ul><//
     >`
   );

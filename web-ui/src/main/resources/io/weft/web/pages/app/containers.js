@@ -101,11 +101,11 @@ function logButton({ id }, label, logged) {
 }
 
 /** @param {ContainerReport} container */
-function stateOf({ state, ready, cause, exitCode, stuck }) {
+function stateOf({ state, ready, cause, exitCode, stuck, pull }) {
   if (cause === "exited") {
     return exitCode === 0 ? "succeeded" : "failed";
   }
-  return cause ?? (stuck ? "stuck" : ready ? "ready" : state);
+  return cause ?? (stuck ? "stuck" : ready ? "ready" : pull ? "pulling" : state);
 }
 
 /**

@@ -6,7 +6,7 @@ const TONES = Object.fromEntries(
   Object.entries({
     good: "healthy succeeded active ready joined resumed",
     busy: "running submitted updated canary-ready promoted scaled standby",
-    warn: "pending granted reconnecting draining preempted drained reverted rolled-back alert-delayed",
+    warn: "pending granted pulling reconnecting draining preempted drained reverted rolled-back alert-delayed",
     bad: "failed lost down out-of-memory out-of-disk timed-out node-lost launch-failed output-refused input-lost unhealthy set_aside set-aside stuck alert-dropped",
   }).flatMap(([tone, states]) => states.split(" ").map((state) => [state, tone])),
 );
