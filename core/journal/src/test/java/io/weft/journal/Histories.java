@@ -282,6 +282,9 @@ final class Histories {
             "nm.yaml",
             Map.of(),
             new DaemonVersion("0.1.0", 1),
+            null,
+            List.of(),
+            null,
             null));
   }
 }

@@ -205,35 +205,12 @@ public final class NodeManagerVerticle extends VerticleBase {
 
   private void assemble(String boundUrl) {
     url = boundUrl;
-    NodeProfile profile =
-        new NodeProfile(
-            settings.id(),
-            store.storeId(),
-            settings.capacity(),
-            settings.rack(),
-            Stream.concat(settings.labels().stream(), services.addresses().keySet().stream())
-                .distinct()
-                .sorted()
-                .toList(),
-            isolation.description(),
-            url,
-            ProcessHandle.current().pid(),
-            settings.file().toString(),
-            services.addresses(),
-            settings.version(),
-            null,
-            settings.jdks().usable(),
-            Instances.network(),
-            new NodeAbilities(
-                sandboxes.noSandbox(),
-                sandboxes.noImages(),
-                settings.users().onlyUser(sandboxes.noSandbox() == null)));
     agent =
         new NodeAgent(
             context,
             new ContextLoop(context),
             bus,
-            profile,
+            profile(),
             extensions.masters(),
             new ProcessRuntime(),
             new SecureRandom());
@@ -276,6 +253,31 @@ public final class NodeManagerVerticle extends VerticleBase {
     requests =
         new ContainerRequests(
             vertx, pools.launches(), store.folder(), agent, provisioner.instances());
+  }
+
+  private NodeProfile profile() {
+    return new NodeProfile(
+        settings.id(),
+        store.storeId(),
+        settings.capacity(),
+        settings.rack(),
+        Stream.concat(settings.labels().stream(), services.addresses().keySet().stream())
+            .distinct()
+            .sorted()
+            .toList(),
+        isolation.description(),
+        url,
+        ProcessHandle.current().pid(),
+        settings.file().toString(),
+        services.addresses(),
+        settings.version(),
+        null,
+        settings.jdks().usable(),
+        Instances.network(),
+        new NodeAbilities(
+            sandboxes.noSandbox(),
+            sandboxes.noImages(),
+            settings.users().onlyUser(sandboxes.noSandbox() == null)));
   }
 
   private void adopt(ContainerProcess process) {

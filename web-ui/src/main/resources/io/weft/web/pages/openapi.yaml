@@ -1222,7 +1222,6 @@ components:
         schedule: { $ref: "#/components/schemas/Schedule" }
         created: { type: boolean }
         changes: { type: array, items: { type: string } }
-        notes: { type: array, items: { type: string }, description: "Warnings, such as that a tag stays pinned." }
     Volume:
       type: object
       properties:
