@@ -42,8 +42,6 @@ import io.weft.nm.users.AccountCache;
 import io.weft.nm.users.Accounts;
 import io.weft.nm.volumes.VolumeMounts;
 import io.weft.protocol.Grant;
-import io.weft.protocol.NodeAbilities;
-import io.weft.protocol.NodeProfile;
 import io.weft.protocol.alerts.Post;
 import io.weft.protocol.alerts.PostResult;
 import io.weft.protocol.document.IoErrors;
@@ -210,7 +208,7 @@ public final class NodeManagerVerticle extends VerticleBase {
             context,
             new ContextLoop(context),
             bus,
-            profile(),
+            OwnProfile.of(settings, store, isolation, url, services, sandboxes),
             extensions.masters(),
             new ProcessRuntime(),
             new SecureRandom());
@@ -253,31 +251,6 @@ public final class NodeManagerVerticle extends VerticleBase {
     requests =
         new ContainerRequests(
             vertx, pools.launches(), store.folder(), agent, provisioner.instances());
-  }
-
-  private NodeProfile profile() {
-    return new NodeProfile(
-        settings.id(),
-        store.storeId(),
-        settings.capacity(),
-        settings.rack(),
-        Stream.concat(settings.labels().stream(), services.addresses().keySet().stream())
-            .distinct()
-            .sorted()
-            .toList(),
-        isolation.description(),
-        url,
-        ProcessHandle.current().pid(),
-        settings.file().toString(),
-        services.addresses(),
-        settings.version(),
-        null,
-        settings.jdks().usable(),
-        Instances.network(),
-        new NodeAbilities(
-            sandboxes.noSandbox(),
-            sandboxes.noImages(),
-            settings.users().onlyUser(sandboxes.noSandbox() == null)));
   }
 
   private void adopt(ContainerProcess process) {
