@@ -1,5 +1,6 @@
 package io.weft.it.support;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -80,6 +81,24 @@ public final class Processes {
                     .orElse("")
                     .matches(".*perl.* " + Pattern.quote(folder.toString()) + "/.*/status *"))
         .toList();
+  }
+
+  /** The first processes of the sandboxes of all nodes beneath a folder. */
+  public static List<ProcessHandle> sandboxesOf(Path folder) {
+    String mounted = folder.toString().replace(" ", "\\040") + "/";
+    return ProcessHandle.allProcesses()
+        .filter(process -> read(process, "cmdline").startsWith("weft-init"))
+        .filter(process -> read(process, "mountinfo").contains(mounted))
+        .toList();
+  }
+
+  /** A process's file in /proc, or nothing if the process has gone. */
+  static String read(ProcessHandle process, String file) {
+    try {
+      return new String(Files.readAllBytes(Path.of("/proc/" + process.pid(), file)), UTF_8);
+    } catch (IOException gone) {
+      return "";
+    }
   }
 
   /** Every cgroup, in any hierarchy, that is named after a cluster. */

@@ -1,12 +1,8 @@
 package io.weft.it.support;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.proxy.ProxyMain;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,7 +13,8 @@ public record ProxyProcess(ProcessHandle process) {
   public static ProxyProcess of(Weft weft) {
     List<ProcessHandle> found =
         Processes.workingIn(weft.path("")).stream()
-            .filter(each -> read(each, "cmdline").endsWith(ProxyMain.class.getName() + "\0"))
+            .filter(
+                each -> Processes.read(each, "cmdline").endsWith(ProxyMain.class.getName() + "\0"))
             .filter(each -> each.info().command().orElse("").endsWith("java"))
             .toList();
     assertThat(found).as("proxies").hasSize(1);
@@ -26,16 +23,9 @@ public record ProxyProcess(ProcessHandle process) {
 
   /** The most resident memory that it has had. */
   public double peakMebibytes() {
-    Matcher peak = Pattern.compile("VmHWM:\\s+(\\d+) kB").matcher(read(process, "status"));
+    Matcher peak =
+        Pattern.compile("VmHWM:\\s+(\\d+) kB").matcher(Processes.read(process, "status"));
     assertThat(peak.find()).as("the proxy is running").isTrue();
     return Long.parseLong(peak.group(1)) / 1024.0;
-  }
-
-  private static String read(ProcessHandle process, String file) {
-    try {
-      return Files.readString(Path.of("/proc/" + process.pid(), file), ISO_8859_1);
-    } catch (IOException gone) {
-      return "";
-    }
   }
 }

@@ -195,6 +195,8 @@ public final class Weft implements AfterEachCallback, AutoCloseable {
       Eventually.holds(
           () ->
               assertThat(Processes.supervisorsOf(folder)).as("supervisors left behind").isEmpty());
+      Eventually.holds(
+          () -> assertThat(Processes.sandboxesOf(folder)).as("sandboxes left behind").isEmpty());
     } finally {
       Processes.workingIn(folder).forEach(ProcessHandle::destroyForcibly);
       Disk.deleteTree(folder);

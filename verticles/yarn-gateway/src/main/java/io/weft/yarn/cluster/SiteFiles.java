@@ -3,6 +3,7 @@ package io.weft.yarn.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.weft.cluster.host.Network;
 import io.weft.protocol.Blob;
 import io.weft.rm.access.Token;
 import io.weft.rm.service.MemberStatus;
@@ -48,7 +49,7 @@ public record SiteFiles(MemberStatus member, TokenSigners signers) {
                 "mapreduce.jobhistory.address",
                 "",
                 "yarn.app.mapreduce.am.staging-dir",
-                "/tmp/weft-staging-${user.name}"));
+                stagingRoot() + "/weft-staging-${user.name}"));
     return Map.of(
         "yarn-site.xml",
         new Blob(yarnSite().getBytes(UTF_8)),
@@ -82,6 +83,16 @@ public record SiteFiles(MemberStatus member, TokenSigners signers) {
     return xml(site);
   }
 
+  /**
+   * Every user may write to /tmp in HDFS. A cluster on loopback usually has no HDFS, and stages on
+   * the host's own disk, whose /tmp no container sees.
+   */
+  private String stagingRoot() {
+    return gateways().stream().allMatch(info -> Network.isLoopback(hostOf(info)))
+        ? "/var/tmp"
+        : "/tmp";
+  }
+
   private List<MemberStatus.Address> gateways() {
     return member.members().stream()
         .filter(info -> info.gatewayPorts().containsKey(CLIENT_PORT))
@@ -94,6 +105,10 @@ public record SiteFiles(MemberStatus member, TokenSigners signers) {
 
   private static String address(MemberStatus.Address info, String port) {
     return URI.create(info.url()).getHost() + ":" + info.gatewayPorts().get(port);
+  }
+
+  private static String hostOf(MemberStatus.Address info) {
+    return URI.create(info.url()).getHost().replaceAll("[\\[\\]]", "");
   }
 
   private static String xml(Map<String, String> properties) {
