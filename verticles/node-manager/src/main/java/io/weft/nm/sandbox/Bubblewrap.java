@@ -1,5 +1,7 @@
 package io.weft.nm.sandbox;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.cluster.host.Programs;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,6 +78,8 @@ final class Bubblewrap {
         .forEach(
             (path, rule) -> {
               Path target = root.resolve(ROOT.relativize(path));
+              // The folders that a mount makes above itself would be closed to other users.
+              add("--dir", requireNonNull(target.getParent()));
               switch (rule) {
                 case HIDE -> {
                   if (Files.isDirectory(path)) {
