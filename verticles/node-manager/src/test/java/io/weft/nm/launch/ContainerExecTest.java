@@ -8,7 +8,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.weft.api.ContainerId;
 import io.weft.cluster.bus.ContextLoop;
-import io.weft.nm.sandbox.Sandbox;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.store.NodeFolder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,8 +21,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Commands in a container of the real spawner, whose folder is too long for a socket's path. */
+@ParameterizedClass
+@MethodSource(Sandboxing.MODES)
 class ContainerExecTest {
   private static final ContainerId ID = new ContainerId(1, 1);
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -30,8 +35,10 @@ class ContainerExecTest {
 
   private final Vertx vertx = Vertx.vertx();
   private final Context context = vertx.getOrCreateContext();
+  @Parameter Sandboxing sandboxing;
   private NodeFolder folder;
   private Spawner spawner;
+  private Sandboxes sandboxes;
   private CompletableFuture<Void> supervised;
   private ContainerExec exec;
 
@@ -40,7 +47,7 @@ class ContainerExecTest {
     folder = NodeFolder.create(Files.createDirectory(root.resolve("long".repeat(30))), false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
-    Spawner.install(folder);
+    sandboxes = sandboxing.install(folder);
     Spawner.Program program =
         new Spawner.Program(
             List.of("sh", "-c", "exec sleep 600 >&- 2>&-"),
@@ -50,9 +57,7 @@ class ContainerExecTest {
             new Spawner.Exec(List.of("./check"), List.of(SECRET), false));
     Spawner.Streams streams =
         new Spawner.Streams(Path.of("/dev/null"), root.resolve("out"), root.resolve("err"));
-    supervised =
-        spawner.spawn(
-            ID, program, streams, new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(ID)));
+    supervised = spawner.spawn(ID, program, streams, Sandboxing.place(sandboxes, folder, ID));
     exec =
         new ContainerExec(
             vertx.createNetClient(), vertx.createSharedWorkerExecutor("test"), folder.stateDir(ID));
@@ -92,12 +97,14 @@ class ContainerExecTest {
     Future<ContainerExec.Result> running = run("echo $$ > new; mv new pid; exec sleep 600");
     Path pid = folder.workDir(ID).resolve("pid");
     await().atMost(TIMEOUT).until(() -> Files.exists(pid));
-    ProcessHandle command =
-        ProcessHandle.of(Long.parseLong(Files.readString(pid).strip())).orElseThrow();
+    long command = Long.parseLong(Files.readString(pid).strip());
+    assertThat(Sandboxing.isGone(folder, ID, command)).isFalse();
 
     context.runOnContext(now -> exec.close());
 
-    await().atMost(TIMEOUT.dividedBy(3)).until(() -> running.failed() && !command.isAlive());
+    await()
+        .atMost(TIMEOUT.dividedBy(3))
+        .until(() -> running.failed() && Sandboxing.isGone(folder, ID, command));
   }
 
   private Future<ContainerExec.Result> run(String script) throws IOException {

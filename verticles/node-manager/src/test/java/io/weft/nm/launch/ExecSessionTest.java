@@ -12,7 +12,7 @@ import io.vertx.core.http.WebSocketClient;
 import io.weft.agent.Leases;
 import io.weft.api.ContainerId;
 import io.weft.api.Stdin;
-import io.weft.nm.sandbox.Sandbox;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.store.NodeFolder;
 import io.weft.nm.users.Account;
 import io.weft.protocol.Blob;
@@ -35,10 +35,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Sessions in a container of the real spawner, as the other end of the WebSocket meets them. */
+@ParameterizedClass
+@MethodSource(Sandboxing.MODES)
 class ExecSessionTest {
 
   private static final ContainerId ID = new ContainerId(1, 1);
@@ -50,8 +55,10 @@ class ExecSessionTest {
   private final Vertx vertx = Vertx.vertx();
   private final WebSocketClient webSockets = vertx.createWebSocketClient();
   private final List<ExecFrame> frames = new CopyOnWriteArrayList<>();
+  @Parameter Sandboxing sandboxing;
   private NodeFolder folder;
   private Spawner spawner;
+  private Sandboxes sandboxes;
   private CompletableFuture<Void> supervised;
   private HttpServer server;
   private ExecSocket client;
@@ -67,7 +74,7 @@ class ExecSessionTest {
     folder = NodeFolder.create(root, false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
-    Spawner.install(folder);
+    sandboxes = sandboxing.install(folder);
   }
 
   private void launch() throws IOException {
@@ -85,9 +92,7 @@ class ExecSessionTest {
             feed,
             root.resolve("out"),
             root.resolve("err"));
-    supervised =
-        spawner.spawn(
-            ID, program, streams, new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(ID)));
+    supervised = spawner.spawn(ID, program, streams, Sandboxing.place(sandboxes, folder, ID));
     ContainerExec exec =
         new ContainerExec(
             vertx.createNetClient(), vertx.createSharedWorkerExecutor("test"), folder.stateDir(ID));
@@ -157,7 +162,7 @@ class ExecSessionTest {
 
     assertThat(exitCode()).isZero();
     assertThat(text(Type.STDOUT)).isEqualTo("late\n");
-    assertThat(ProcessHandle.of(pidIn("pid"))).isEmpty();
+    assertThat(Sandboxing.isGone(folder, ID, pidIn("pid"))).isTrue();
   }
 
   @Test
@@ -238,14 +243,14 @@ class ExecSessionTest {
     start(
         """
         (trap 'while kill -0 $$; do :; done; sleep 0.2; > saved; exit' HUP
-         echo $PPID > new; mv new session; while :; do sleep 0.05; done) & wait""",
+         sh -c 'echo $PPID' > new; mv new child; while :; do sleep 0.05; done) & wait""",
         null,
         PLENTY);
-    long session = pidIn("session");
+    long child = pidIn("child");
 
     client.abort();
 
-    awaitGone(session);
+    awaitGone(child);
     assertThat(folder.workDir(ID).resolve("saved")).exists();
   }
 
@@ -355,8 +360,8 @@ class ExecSessionTest {
         .until(() -> Long.parseLong(Files.readString(file).strip()), pid -> pid > 0);
   }
 
-  private static void awaitGone(long pid) {
-    await().atMost(TIMEOUT).until(() -> ProcessHandle.of(pid).isEmpty());
+  private void awaitGone(long pid) {
+    await().atMost(TIMEOUT).until(() -> Sandboxing.isGone(folder, ID, pid));
   }
 
   private void endContainer() throws IOException {

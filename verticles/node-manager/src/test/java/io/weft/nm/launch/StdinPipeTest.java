@@ -9,7 +9,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.ExitCause;
 import io.weft.api.Stdin;
 import io.weft.cluster.bus.ContextLoop;
-import io.weft.nm.sandbox.Sandbox;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.store.NodeFolder;
 import io.weft.protocol.Blob;
 import io.weft.protocol.StdinWrite;
@@ -26,10 +26,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real task's input, through {@code stdin.pl}. */
+@ParameterizedClass
+@MethodSource(Sandboxing.MODES)
 class StdinPipeTest {
   private static final ContainerId ID = ContainerId.parse("c-1-1").orElseThrow();
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -39,8 +44,10 @@ class StdinPipeTest {
 
   private final Vertx vertx = Vertx.vertx();
   @TempDir Path root;
+  @Parameter Sandboxing sandboxing;
   private NodeFolder folder;
   private Spawner spawner;
+  private Sandboxes sandboxes;
   private StdinPipe pipe;
   private CompletableFuture<Void> supervised;
 
@@ -171,7 +178,7 @@ class StdinPipeTest {
     folder = NodeFolder.create(Files.createDirectory(root.resolve("node")), false);
     folder.createFor(ID);
     spawner = new Spawner(folder, false);
-    Spawner.install(folder);
+    sandboxes = sandboxing.install(folder);
     pipe = new StdinPipe(vertx, vertx.createSharedWorkerExecutor("test"), folder);
     Spawner.Feed feed =
         new Spawner.Feed(kind, Files.createDirectory(root.resolve("reader")), Duration.ofMillis(1));
@@ -186,7 +193,7 @@ class StdinPipeTest {
                 feed,
                 root.resolve("out"),
                 root.resolve("err")),
-            new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(ID)));
+            Sandboxing.place(sandboxes, folder, ID));
   }
 
   private StdinReport write(long offset, String text, Next next) {

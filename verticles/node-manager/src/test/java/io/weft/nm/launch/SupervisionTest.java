@@ -12,7 +12,7 @@ import io.weft.api.ExitCause;
 import io.weft.api.Sizes;
 import io.weft.api.TaskFiles;
 import io.weft.nm.isolation.Cgroups;
-import io.weft.nm.sandbox.Sandbox;
+import io.weft.nm.sandbox.Sandboxes;
 import io.weft.nm.store.BootId;
 import io.weft.nm.store.ContainerOwner;
 import io.weft.nm.store.ContainerRecord;
@@ -32,10 +32,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real processes under the spawner's supervisors, with the test as their host. */
+@ParameterizedClass
+@MethodSource(Sandboxing.MODES)
 class SupervisionTest {
   private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final AppId APP = new AppId(1);
@@ -45,8 +50,10 @@ class SupervisionTest {
 
   @TempDir Path root;
   private NodeStore store;
+  @Parameter Sandboxing sandboxing;
   private NodeFolder folder;
   private Spawner spawner;
+  private Sandboxes sandboxes;
   private ContainerId id = new ContainerId(1, 0);
   private ContainerProcess container;
   private CompletableFuture<?> supervised;
@@ -60,7 +67,7 @@ class SupervisionTest {
     store = NodeStore.open(root, false);
     folder = store.folder();
     spawner = new Spawner(folder, false);
-    Spawner.install(folder);
+    sandboxes = sandboxing.install(folder);
   }
 
   @AfterEach
@@ -205,7 +212,9 @@ class SupervisionTest {
 
     launch("exec sleep 600");
     List<ProcessHandle> all = handle(status().supervisorPid()).children().toList();
-    assertThat(all).as("the sentinel, the writer and the task").hasSize(3);
+    assertThat(all)
+        .as("the sentinel, the writer, the task and any init")
+        .hasSize(status().initPid() == null ? 3 : 4);
     handle(status().pid()).destroyForcibly();
     await().atMost(TIMEOUT).until(() -> all.stream().noneMatch(ProcessHandle::isAlive));
   }
@@ -244,11 +253,7 @@ class SupervisionTest {
     supervised =
         container.launch(
             sandbox ->
-                spawner.spawn(
-                    id,
-                    program,
-                    streams,
-                    new Spawner.Place(List.of(), Sandbox.NONE, folder.workDir(id))));
+                spawner.spawn(id, program, streams, Sandboxing.place(sandboxes, folder, id)));
   }
 
   private Exit end() throws IOException {
