@@ -16,7 +16,9 @@ final class Bubblewrap {
   static final Path TMP = Path.of("/tmp");
   static final Path DEV = Path.of("/dev");
 
-  /** An image is mounted here, and its init moves in. The init's Perl is the host's. */
+  /**
+   * An image is mounted here, and its init moves in. Around it is only what the host's Perl needs.
+   */
   static final Path IMAGE_ROOT = Path.of("/image");
 
   private static final List<String> PERLS_FOLDERS = List.of("/usr", "/bin", "/lib", "/lib64");
@@ -38,7 +40,7 @@ final class Bubblewrap {
 
   /** A sandbox with an image's files. */
   static List<String> inImage(Mounts mounts, Overlay overlay) {
-    Bubblewrap command = new Bubblewrap();
+    Bubblewrap command = new Bubblewrap().add("--dev-bind", "/dev/null", "/dev/null");
     PERLS_FOLDERS.forEach(folder -> command.add("--ro-bind-try", folder, folder));
     return command
         .add(
