@@ -189,22 +189,14 @@ public final class FileCache {
   /**
    * Like {@link #use} for a sealed folder, which then stays in place until {@link #release}.
    *
-   * @param maker writes the folder, and returns its size in bytes
+   * @param maker writes the folder, and ends with {@link Fingerprint#seal}
    */
   <T> Future<T> hold(
       ContainerId holder,
       String key,
-      Function<Path, Future<Long>> maker,
+      Function<Path, Future<?>> maker,
       Function<Path, Future<T>> action) {
-    return use(
-        key,
-        draft -> maker.apply(draft).compose(size -> seal(draft, size)),
-        path -> action.apply(path).andThen(done -> adopt(holder, done.succeeded() ? key : null)));
-  }
-
-  private Future<Void> seal(Path draft, long size) {
-    DiskTask sealing = () -> Fingerprint.seal(draft, size);
-    return sealing.runOn(workers);
+    return use(key, maker, path -> action.apply(path).andThen(done -> adopt(holder, key)));
   }
 
   private <T> Future<T> useOnce(

@@ -11,6 +11,7 @@ import io.weft.api.Image;
 import io.weft.api.ImageReference;
 import io.weft.api.Refusal;
 import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.DiskTask;
 import io.weft.nm.images.ImageFolder;
 import io.weft.nm.images.ImagePuller;
 import io.weft.nm.images.ImagePuller.Progress;
@@ -165,24 +166,23 @@ public final class ImageLocalizer {
         + FileCache.SEALED;
   }
 
-  /** Goes on for as long as any container wants the image. Returns the size of its tree. */
-  private Future<Long> pull(Waiter first, String digest, Path draft) {
+  /** Goes on for as long as any container wants the image. */
+  private Future<Void> pull(Waiter first, String digest, Path draft) {
     String key = first.key;
     Pull pull = new Pull(draft, new AtomicReference<>(BEGUN));
     BooleanSupplier wanted = () -> firstToWant(key).isPresent();
     pulls.put(key, pull);
     waiters.values().stream().filter(waiter -> waiter.wants(key)).forEach(this::report);
     ImageFolder folder = new ImageFolder(draft);
+    DiskTask pulling =
+        () -> {
+          ImagePuller.Request request = requestOf(first, wanted, pull.progress()::set);
+          Fingerprint.seal(draft, puller.pull(request, digest, folder));
+        };
     return workers
         .executeBlocking(() -> Disk.createPrivateFolder(draft), false)
         .compose(created -> fetchArchive(first, folder))
-        .compose(
-            fetched ->
-                pullers.call(
-                    first.request.user(),
-                    () ->
-                        puller.pull(
-                            requestOf(first, wanted, pull.progress()::set), digest, folder)))
+        .compose(fetched -> pullers.run(first.request.user(), pulling))
         .andThen(done -> pulls.remove(key));
   }
 

@@ -60,21 +60,25 @@ final class ImageTags {
     return SharedFailure.await(
         request,
         () -> {
-          Future<String> digest = digests.get(key);
-          if (digest == null || digest.failed()) {
-            digest = SharedFailure.begunBy(request, pin(request, source, lookup));
-            digests.put(key, digest);
-            if (digests.size() > MAX_REMEMBERED) {
-              digests.remove(digests.keySet().iterator().next());
-            }
-          }
-          return digest;
+          Future<String> known = digests.get(key);
+          return known != null
+              ? known
+              : remember(key, SharedFailure.begunBy(request, pin(request, source, lookup)));
         });
   }
 
   /** Closes the connections that are kept. */
   void close() {
     List.copyOf(clients.keySet()).forEach(this::drop);
+  }
+
+  private Future<String> remember(String key, Future<String> lookup) {
+    digests.put(key, lookup);
+    if (digests.size() > MAX_REMEMBERED) {
+      digests.remove(digests.keySet().iterator().next());
+    }
+    // This listener comes first, so a waiter that tries again finds the failure gone.
+    return lookup.onFailure(cause -> digests.remove(key, lookup));
   }
 
   private Future<String> pin(Localizer.Request request, String source, ImagePuller.Request lookup) {

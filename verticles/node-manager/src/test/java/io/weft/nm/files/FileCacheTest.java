@@ -8,8 +8,10 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.WorkerExecutor;
 import io.vertx.junit5.VertxExtension;
+import io.weft.api.ContainerId;
 import io.weft.cluster.bus.ContextLoop;
 import io.weft.cluster.host.Disk;
+import io.weft.cluster.host.FileOwners;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -105,6 +107,68 @@ class FileCacheTest {
                 });
 
     assertThat(loop.call(() -> cache.use("tree", maker, listing)).await()).hasSize(1);
+  }
+
+  @Test
+  void aHeldImageOutlastsEveryTrimAndARestart() throws IOException {
+    Path image = hold(1, "a");
+    trim();
+    assertThat(image).exists();
+
+    reopen();
+    cache.adopt(new ContainerId(1, 1), "a" + FileCache.SEALED);
+    trim();
+    assertThat(hold(2, "a")).isEqualTo(image);
+    release(1);
+    trim();
+    assertThat(image).exists();
+
+    release(2);
+    trim();
+    assertThat(folder).isEmptyDirectory();
+    assertThat(made).containsExactly("a");
+  }
+
+  @Test
+  void anImageCountsWithTheSizeInItsSeal() throws IOException {
+    List<Path> images = List.of(hold(1, "a"), hold(2, "b"), hold(3, "c"));
+    reopen();
+    cache.adopt(new ContainerId(1, 2), "b" + FileCache.SEALED);
+    release(2);
+
+    await().untilAsserted(() -> assertThat(Disk.list(folder)).hasSize(2).contains(images.get(1)));
+  }
+
+  @Test
+  void anImageThatHasLostItsTreeIsMadeAgain() throws IOException {
+    Disk.deleteTree(hold(1, "a").resolve("tree"));
+
+    assertThat(hold(2, "a").resolve("tree")).exists();
+  }
+
+  private Path hold(int container, String name) {
+    Function<Path, Future<?>> maker =
+        draft ->
+            workers.executeBlocking(
+                () -> {
+                  made.add(name);
+                  Path tree = Files.createDirectories(draft.resolve("tree"));
+                  Files.createFile(tree.resolve("file"));
+                  FileOwners.permit(tree, "r-xr-xr-x");
+                  return Files.writeString(draft.resolve("size"), Long.toString(BYTES));
+                });
+    ContainerId holder = new ContainerId(1, container);
+    return loop.call(
+            () -> cache.hold(holder, name + FileCache.SEALED, maker, Future::succeededFuture))
+        .await();
+  }
+
+  private void release(int container) {
+    loop.execute(() -> cache.release(new ContainerId(1, container)));
+  }
+
+  private void trim() {
+    loop.call(() -> cache.trimTo(0)).await();
   }
 
   private void reopen() throws IOException {
