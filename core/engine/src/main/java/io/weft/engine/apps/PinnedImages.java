@@ -1,5 +1,7 @@
 package io.weft.engine.apps;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.CustomMaster;
 import io.weft.api.Image;
 import io.weft.api.ImageReference;
@@ -72,6 +74,24 @@ public final class PinnedImages {
                 "%s keeps %s at %s; if that tag has moved, run 'weft restart %s %1$s --pull'"
                     .formatted(image.task(), image.name(), shortDigest(image), app.id()))
         .toList();
+  }
+
+  /** The line for a service whose instances are replaced although its spec stays the same. */
+  static String describeRestart(String service, Revisions before, Revisions after) {
+    String line = "services." + service + ": restarted";
+    int origin = originOfCurrent(after, service);
+    if (origin == originOfCurrent(before, service)) {
+      return line;
+    }
+    return line
+        + (origin > before.lastVersion()
+            ? ", with its tag resolved anew"
+            : ", with the image of version " + origin);
+  }
+
+  private static int originOfCurrent(Revisions revisions, String service) {
+    return revisions.originOf(
+        service, requireNonNull(revisions.current().serviceVersions().get(service)));
   }
 
   /** Warns that a rerun may run other bytes than the job that it repeats. */

@@ -260,7 +260,9 @@ public final class ServiceChanges {
             after.current().version(),
             true,
             lines.isEmpty()
-                ? replaced.stream().map(name -> "services." + name + ": restarted").toList()
+                ? replaced.stream()
+                    .map(name -> PinnedImages.describeRestart(name, before, after))
+                    .toList()
                 : lines,
             notes);
     return new Plan(

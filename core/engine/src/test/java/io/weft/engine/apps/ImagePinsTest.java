@@ -83,11 +83,13 @@ class ImagePinsTest {
     restart(false);
     accept();
 
-    assertThat(restart(true).notes()).isEmpty();
+    assertThat(restart(true).changes())
+        .containsExactly("services.api: restarted, with its tag resolved anew");
     assertThat(nextInstanceRuns("new")).isEqualTo("new");
     accept();
 
-    rollBack();
+    assertThat(rollBack().changes())
+        .containsExactly("services.api: restarted, with the image of version 1");
     assertThat(nextInstanceRuns("new")).isEqualTo("old");
   }
 
@@ -206,8 +208,8 @@ class ImagePinsTest {
                 app, (changes, found) -> changes.restart(OWNER, found, null, pull, null, 0)));
   }
 
-  private void rollBack() {
-    cluster.step(
+  private SubmitReport rollBack() {
+    return cluster.step(
         engine ->
             engine.withVersions(app, (changes, found) -> changes.rollBack(OWNER, found, null, 0)));
   }
