@@ -57,7 +57,14 @@ public record DiskUsage(Object device) {
     for (ProcessHandle process : processes) {
       try (DirectoryStream<Path> open =
           Files.newDirectoryStream(Path.of("/proc", Long.toString(process.pid()), "fd"))) {
-        open.forEach(descriptor -> addIfUnlinked(descriptor, byInode));
+        // An image's files name their overlay's device, and lie in the node's data folder.
+        Object root =
+            Files.getAttribute(Path.of("/proc", Long.toString(process.pid()), "root"), "unix:dev");
+        List<Object> devices =
+            root.equals(Files.getAttribute(Path.of("/"), "unix:dev"))
+                ? List.of(device)
+                : List.of(device, root);
+        open.forEach(descriptor -> addIfUnlinked(descriptor, devices, byInode));
       } catch (IOException | DirectoryIteratorException ended) {
         // A process that has ended holds nothing.
       }
@@ -65,12 +72,13 @@ public record DiskUsage(Object device) {
     return byInode.values().stream().mapToLong(Long::longValue).sum();
   }
 
-  private void addIfUnlinked(Path descriptor, Map<Object, Long> byInode) {
+  private static void addIfUnlinked(
+      Path descriptor, List<Object> devices, Map<Object, Long> byInode) {
     try {
       // The name is read first, since a look at a file on a dead network disk would hang.
       if (Files.readSymbolicLink(descriptor).toString().endsWith(" (deleted)")) {
         Map<String, Object> file = Files.readAttributes(descriptor, "unix:dev,ino,nlink,size");
-        if (device.equals(file.get("dev"))
+        if (devices.contains(file.get("dev"))
             && Integer.valueOf(0).equals(file.get("nlink"))
             && file.get("size") instanceof Long size) {
           byInode.put(file.get("ino"), size);

@@ -340,9 +340,7 @@ public final class ContainerProcess {
   /** The exit by the process's own end, or null if the supervisor has recorded no end. */
   private @Nullable Exit ownExit(SupervisorStatus status) {
     if (status.pid() == null) {
-      return status.errors().isEmpty()
-          ? null
-          : LaunchFailure.exitFor(new IOException(status.errors()));
+      return status.errors().isEmpty() ? null : LaunchFailure.exitFor(status.startFailure());
     }
     Long code = status.exitCode();
     if (code == null) {

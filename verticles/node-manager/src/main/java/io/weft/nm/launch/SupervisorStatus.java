@@ -71,6 +71,11 @@ record SupervisorStatus(
         String.join("; ", errors));
   }
 
+  /** Why the task did not start. Only its working folder in an image is the user's choice. */
+  IOException startFailure() {
+    return errors.startsWith("its image") ? new LaunchFailure(errors) : new IOException(errors);
+  }
+
   /** The exit of a task that {@code stdin.pl} has stopped, whatever code the task then gave. */
   Optional<Exit> lostInput() {
     return Optional.ofNullable(cutOff)

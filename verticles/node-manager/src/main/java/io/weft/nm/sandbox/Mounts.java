@@ -2,6 +2,7 @@ package io.weft.nm.sandbox;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -42,6 +43,21 @@ final class Mounts {
 
   void show(Path path, Rule rule) {
     rules.put(path, rule);
+  }
+
+  /** Like {@link #show}, for a path that may lead through links. What is hidden stays so. */
+  void showThroughLinks(Path path, Rule rule) throws IOException {
+    Path real = path.toRealPath();
+    if (shows(path)) {
+      show(real, rule);
+      return;
+    }
+    for (Path below : List.copyOf(rules.keySet())) {
+      if (below.startsWith(real) && rules.get(below) == Rule.HIDE) {
+        rules.put(path.resolve(real.relativize(below)), Rule.HIDE);
+      }
+    }
+    show(path, rule);
   }
 
   boolean shows(Path path) {

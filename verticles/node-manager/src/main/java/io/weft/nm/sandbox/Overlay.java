@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.weft.cluster.host.FileOwners;
 import io.weft.nm.users.Account;
 import java.io.IOException;
-import java.nio.file.FileSystemLoopException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,29 +59,41 @@ record Overlay(Path lower, Path upper, Path work) {
   }
 
   /**
-   * Follows the image's links as its container would, until the path reaches {@code isMounted} or
-   * has no link left. The result is a path in the container.
+   * Follows links as a container would, and returns a path in the container that has none. The
+   * result is empty for a loop.
+   *
+   * @param onHost where the node finds each of the container's paths
    */
-  static Path resolve(Path image, Path path, Predicate<Path> isMounted) throws IOException {
+  static Optional<Path> resolve(Path path, UnaryOperator<Path> onHost) throws IOException {
     Deque<Path> names = new ArrayDeque<>();
     path.forEach(names::add);
     Path reached = Bubblewrap.ROOT;
-    for (int links = 0; !names.isEmpty(); ) {
+    int links = 0;
+    while (!names.isEmpty() && links <= MAX_LINKS) {
       Path next = reached.resolve(names.remove()).normalize();
-      if (isMounted.test(next) || !Files.isSymbolicLink(beneath(image, next))) {
+      if (Files.isSymbolicLink(onHost.apply(next))) {
+        Path target = Files.readSymbolicLink(onHost.apply(next));
+        for (int index = target.getNameCount() - 1; index >= 0; index--) {
+          names.addFirst(target.getName(index));
+        }
+        reached = target.isAbsolute() ? Bubblewrap.ROOT : reached;
+        links++;
+      } else {
         reached = next;
-        continue;
       }
-      if (++links > MAX_LINKS) {
-        throw new FileSystemLoopException(path.toString());
-      }
-      Path target = Files.readSymbolicLink(beneath(image, next));
-      for (int index = target.getNameCount() - 1; index >= 0; index--) {
-        names.addFirst(target.getName(index));
-      }
-      reached = target.isAbsolute() ? Bubblewrap.ROOT : reached;
     }
-    return reached;
+    return links <= MAX_LINKS ? Optional.of(reached) : Optional.empty();
+  }
+
+  /**
+   * Where to mount a host's path in an image. A folder such as {@code /lib} is often a link, which
+   * a place for the mount would cover. The host usually has the same link, so its own is followed.
+   */
+  static Path placeOf(Path hostPath, Path image) throws IOException {
+    Path parent = requireNonNull(hostPath.getParent());
+    return resolve(parent, inside -> beneath(image, inside)).equals(Optional.of(parent))
+        ? hostPath
+        : parent.toRealPath().resolve(requireNonNull(hostPath.getFileName()));
   }
 
   static Path beneath(Path root, Path inside) {

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One container's sandbox, ready to be started. */
@@ -41,9 +42,8 @@ public final class Sandbox {
           ? Optional.of(inside)
           : Optional.empty();
     }
-    Path real = Overlay.resolve(image, inside, mounts::shows);
-    return Optional.of(mounts.shows(real) ? real : Overlay.beneath(image, real))
-        .filter(Files::exists);
+    UnaryOperator<Path> onHost = path -> mounts.shows(path) ? path : Overlay.beneath(image, path);
+    return Overlay.resolve(inside, onHost).map(onHost).filter(Files::exists);
   }
 
   public boolean hasImage() {

@@ -128,10 +128,14 @@ public final class Sandboxes {
     needs.readable().stream()
         .filter(path -> !mounts.shows(path))
         .forEach(path -> mounts.show(path, Mounts.Rule.READ));
-    Stream.of(deviceFiles.of(needs.devices()), settings.hostPaths(), List.of(SYSLOG))
-        .flatMap(List::stream)
+    List<Path> shared = new ArrayList<>(deviceFiles.of(needs.devices()));
+    Stream.concat(settings.hostPaths().stream(), Stream.of(SYSLOG))
         .filter(Files::exists)
-        .forEach(path -> mounts.show(path, Mounts.Rule.DEVICES));
+        .forEach(shared::add);
+    for (Path path : shared) {
+      mounts.showThroughLinks(
+          needs.image() == null ? path : Overlay.placeOf(path, needs.image()), Mounts.Rule.DEVICES);
+    }
     Path own = folder.sandboxDir(needs.id());
     if (needs.image() != null) {
       return inImage(needs.image(), own, mounts, needs.account());
@@ -156,11 +160,9 @@ public final class Sandboxes {
   }
 
   private void findHidden(Path settingsFile) throws IOException {
-    hidden.addAll(DaemonFiles.around(settingsFile));
+    hidden.addAll(HiddenFiles.around(settingsFile));
     hidden.addAll(settings.hidden());
-    // An operator may have made any of these a link to another disk.
-    hidden.addAll(
-        List.of(folder.root(), folder.work(), folder.volumes(), folder.logs(), folder.cache()));
+    hidden.addAll(List.of(folder.root(), folder.work()));
     if (!FileOwners.isRoot()) {
       // The user's service manager listens here, and would run anything outside of the sandbox.
       hidden.add(Path.of("/run/user/" + FileOwners.uidOf(folder.root())));
@@ -222,6 +224,10 @@ public final class Sandboxes {
       trial.run();
       return null;
     } catch (IOException e) {
+      if (IoErrors.isDiskFull(e)) {
+        // That passes, and the node takes no work until it has.
+        return null;
+      }
       String cause = IoErrors.describe(e);
       return cause.contains("Unknown option")
           ? cause + "; install bubblewrap 0.11 or later"

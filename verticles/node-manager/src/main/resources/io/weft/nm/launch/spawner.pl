@@ -205,6 +205,8 @@ sub enter_container {
 
         # Docker makes a working folder that the image lacks.
         mkdir substr $request->{dir}, 0, pos $request->{dir} while $request->{dir} =~ m{[^/]+}gx;
+        chdir $request->{dir} or die "its image has no working folder $request->{dir}: $!\n";
+        return;
     }
     chdir $request->{dir} or die "cannot enter $request->{dir}: $!\n";
     return;

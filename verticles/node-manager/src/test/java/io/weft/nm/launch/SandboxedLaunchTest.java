@@ -17,6 +17,7 @@ import io.weft.api.Sizes;
 import io.weft.api.Task;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.Programs;
+import io.weft.nm.files.DiskUsage;
 import io.weft.nm.images.ImageConfig;
 import io.weft.nm.images.LocalImage;
 import io.weft.nm.isolation.Cgroups;
@@ -184,8 +185,45 @@ class SandboxedLaunchTest {
   void aProgramIsLookedForThroughTheImagesOwnLinks() throws IOException {
     LocalImage image = busybox("");
     Files.createSymbolicLink(image.root().resolve("bin/perl"), Path.of("/usr/bin/perl"));
+    Files.createSymbolicLink(image.root().resolve("sbin"), Path.of("sbin"));
     assertThatThrownBy(() -> launch(inImage("perl"), image))
         .hasMessage("command not found: perl in its image");
+  }
+
+  @Test
+  void aWorkingFolderThatCannotBeMadeIsNotTheNodesFault() throws IOException {
+    launch(
+        Launch.ofImage(Image.of("localhost/busybox").withWorkdir("/bin/busybox"), "sh"),
+        busybox(""));
+    Exit exit = end();
+    assertThat(exit.message()).contains("its image has no working folder /bin/busybox");
+    assertThat(exit.excused()).isFalse();
+  }
+
+  @Test
+  void aHostPathBehindALinkShowsNothingHiddenInAnImageOrOnTheHost() throws IOException {
+    Path alias = Files.createSymbolicLink(root.resolve("zalias"), root);
+    sandboxes =
+        launcher.open(
+            new SandboxSettings(null, List.of(), List.of(alias), Map.of()),
+            root.resolve("nm.yaml"));
+    String script = "cd '" + alias + "'; cat key rm/admin.token job.yaml";
+    assertThat(run(script)).isEqualTo("name: plain\n");
+    launch(inImage("sh", "-c", script), busybox(""));
+    end();
+    assertThat(output()).isEqualTo("name: plain\n");
+  }
+
+  @Test
+  void anImagesFileThatHasNoNameCountsTowardsTheDisk() throws IOException {
+    launch(
+        inImage(
+            "sh",
+            "-c",
+            "exec 3>/tmp/f; busybox rm /tmp/f; echo 12345 >&3; echo up; exec sleep 600"),
+        busybox(""));
+    await().atMost(TIMEOUT).until(() -> output().equals("up\n"));
+    assertThat(DiskUsage.ofDiskWith(root).ofUnlinked(launched.process().members())).isEqualTo(6);
   }
 
   @Test

@@ -5,10 +5,13 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.weft.api.node.LocalContainer;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.UUID;
@@ -55,7 +58,8 @@ record AppFolder(Path root) {
     Path link = Files.createLink(held().resolve(UUID.randomUUID().toString()), file);
     if (!Files.isRegularFile(link, NOFOLLOW_LINKS)
         || !Files.getAttribute(link, "unix:uid", NOFOLLOW_LINKS)
-            .equals(Files.getAttribute(local(), "unix:uid"))) {
+            .equals(Files.getAttribute(local(), "unix:uid"))
+        || !liesInLocal(link, local().relativize(file))) {
       Files.delete(link);
       throw new NoSuchFileException(relative);
     }
@@ -64,6 +68,33 @@ record AppFolder(Path root) {
     Files.move(link, lasting, StandardCopyOption.ATOMIC_MOVE);
     Files.deleteIfExists(link);
     return lasting;
+  }
+
+  /**
+   * Whether a held file is the one at this path, with no link on the way. Where all containers have
+   * one uid, a file's owner does not show that it is this app's.
+   */
+  private boolean liesInLocal(Path held, Path relative) {
+    try (DirectoryStream<Path> local = Files.newDirectoryStream(local())) {
+      return keyIn((SecureDirectoryStream<Path>) local, relative)
+          .equals(Files.getAttribute(held, "fileKey"));
+    } catch (IOException notPlainlyThere) {
+      return false;
+    }
+  }
+
+  private static Object keyIn(SecureDirectoryStream<Path> folder, Path relative)
+      throws IOException {
+    if (relative.getNameCount() == 1) {
+      return folder
+          .getFileAttributeView(relative, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+          .readAttributes()
+          .fileKey();
+    }
+    try (SecureDirectoryStream<Path> below =
+        folder.newDirectoryStream(relative.getName(0), NOFOLLOW_LINKS)) {
+      return keyIn(below, relative.subpath(1, relative.getNameCount()));
+    }
   }
 
   private Path held() {
