@@ -99,6 +99,8 @@ public final class PullFailure extends IOException {
     String detail =
         (logged.find() ? logged.group(1).replace("\\n", " ").replace("\\", "") : last)
             .replaceAll("\\?[^\\s\"]+|⨯", "")
+            // Skopeo begins like this whatever has gone wrong, and a sound name is not to blame.
+            .replaceFirst("^(Error parsing image name|initializing source) \\S+ ", "")
             .replaceAll("[\\s\\p{Cc}]+", " ")
             .strip();
     String shown = " (" + StringUtils.abbreviateMiddle(detail, "...", MAX_DETAIL_CHARACTERS) + ")";

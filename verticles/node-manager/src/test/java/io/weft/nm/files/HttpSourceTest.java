@@ -10,6 +10,7 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.junit5.VertxExtension;
 import io.weft.nm.launch.LaunchFailure;
+import io.weft.nm.users.Account;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -117,6 +118,26 @@ class HttpSourceTest {
     Proxies proxies = new Proxies(Map.of("all_proxy", "proxy:3128", "NO_PROXY", list));
 
     assertThat(proxies.routeTo(URI.create("http://" + host + "/")).isDirect()).isEqualTo(direct);
+  }
+
+  @Test
+  void aProgramGetsTheNodesProxyButOnlyItsOwnUsersPassword() throws IOException {
+    Proxies proxies = new Proxies(Map.of("all_proxy", "node:secret@proxy:3128", "NO_PROXY", "a b"));
+    Account ann = new Account("ann", 54_321, 54_321, List.of());
+
+    assertThat(proxies.exported(ann, Map.of()))
+        .isEqualTo(
+            Map.of(
+                "http_proxy",
+                "http://proxy:3128",
+                "https_proxy",
+                "http://proxy:3128",
+                "no_proxy",
+                "a,b"));
+    assertThat(proxies.exported(ann, Map.of("all_proxy", "ann:p%40ss@proxy:3128")))
+        .containsEntry("https_proxy", "http://ann:p%40ss@proxy:3128");
+    assertThat(proxies.exported(null, Map.of()))
+        .containsEntry("https_proxy", "http://node:secret@proxy:3128");
   }
 
   private String get(String url, Map<String, String> env) throws IOException {
