@@ -127,6 +127,14 @@ public final class ClusterChecks {
                     .ifPresent(url -> urlsById.put(manager.id(), url)));
   }
 
+  private void checkSandbox(NodeReport node) {
+    if (node.noSandbox() != null) {
+      String users =
+          node.onlyUser() == null ? "" : "; it takes only the work of " + node.onlyUser();
+      checks.add(Check.warn("sandbox", node.id() + " has none, since " + node.noSandbox() + users));
+    }
+  }
+
   private void checkNodes(List<NodeReport> nodes) {
     if (nodes.isEmpty()) {
       checks.add(Check.warn("nodes", "none has joined; start one with 'weft start nm'"));
@@ -145,6 +153,7 @@ public final class ClusterChecks {
       }
       if (node.state() != NodeReport.State.LOST) {
         urlsById.put("node " + node.id(), node.url());
+        checkSandbox(node);
       }
     }
   }
