@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.FileRef;
 import io.weft.api.Image;
+import io.weft.api.Sizes;
 import io.weft.cluster.host.Disk;
 import io.weft.cluster.host.FileOwners;
 import io.weft.cluster.host.Programs;
@@ -193,6 +194,29 @@ class ImageContentTest extends PullFixture {
           UNSUITABLE,
           "it takes over 1 MiB (the node's 'files.maxSize')");
     }
+  }
+
+  @Test
+  void aToolIsStoppedWhileItStillWrites() {
+    Watchdog watchdog =
+        new Watchdog(() -> {})
+            .measuring(
+                folder,
+                bytes -> {
+                  if (bytes > Sizes.MIB) {
+                    throw new PullFailure(UNSUITABLE, "too large");
+                  }
+                });
+    String writer =
+        "mkdir closed; exec >closed/file; chmod 0 closed; head -c 2M /dev/zero; sleep 60";
+
+    assertFails(
+        () ->
+            Jail.withPrograms(null)
+                .mount(folder, "")
+                .run(watchdog, List.of("/bin/sh", "-c", writer)),
+        UNSUITABLE,
+        "too large");
   }
 
   private static FileRef upload(String name) {
