@@ -7,6 +7,8 @@ import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Guest;
 import io.weft.it.support.GuestApi;
+import io.weft.it.support.SandboxProbe;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
@@ -120,6 +122,28 @@ class SystemdIT {
       assertThat(guest.sh(groups).lines()).hasSize(3).noneMatch(group -> group.contains("/"));
       guest.sh("kill $(cat /tmp/dev.pid); until [ -e /tmp/dev.ended ]; do sleep 0.2; done");
       assertThat(guest.sh(groups)).isEqualTo("weft-daemons");
+    }
+
+    @Test
+    void aSecondUserFindsNothingOfTheFirstOrOfTheDaemons() {
+      SandboxProbe probe = SandboxProbe.with("placement: {labels: [units]}");
+      guest.sh(SandboxProbe.MAKE_DEVICES);
+      String first = api.as("first").submit(probe.service());
+      List<String> files = new ArrayList<>(List.of("/etc/weft/nm.yaml", api.tokenFile()));
+      files.addAll(
+          Eventually.gives(
+              () -> guest.sh(probe.listing("/var/lib/weft/nm")).lines().toList(),
+              found -> assertThat(SandboxProbe.namesOf(found)).contains("log")));
+
+      String second = api.as("second").submit(probe.job(files));
+      api.awaitEnd(second, "SUCCEEDED");
+
+      assertThat(SandboxProbe.findings(api.output(second))).isEmpty();
+      assertThat(SandboxProbe.findings(guest.sh(probe.script(files))))
+          .as("what root finds outside the sandbox")
+          .contains("process", "daemon", "device", "nm.yaml", "admin.token")
+          .containsAll(SandboxProbe.FIRST_USERS_FILES);
+      api.kill(first);
     }
 
     private void assertLimitsHeld(List<JsonNode> tasks) {

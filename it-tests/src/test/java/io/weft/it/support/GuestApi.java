@@ -18,6 +18,23 @@ public record GuestApi(Guest guest, String url, String tokenFile) {
     return send("POST", "/apps", spec).required("id").asText();
   }
 
+  /** The same cluster, with a new token of an ordinary user. */
+  public GuestApi as(String user) {
+    String token = send("POST", "/tokens", "user: " + user).required("token").asText();
+    return new GuestApi(guest, url, guest.write(user + ".token", token + "\n"));
+  }
+
+  /** What the app's first task has printed. */
+  public String output(String app) {
+    String log = "/containers/" + tasks(app).get(0).get("id").asText() + "/logs/stdout";
+    return guest.http("GET", url + "/api/v1/apps/" + app + log, tokenFile, "");
+  }
+
+  public void kill(String app) {
+    send("POST", "/apps/" + app + "/kill", "");
+    awaitEnd(app, "KILLED");
+  }
+
   public List<JsonNode> tasks(String app) {
     return Api.items(get("/apps/" + app).required("containers")).stream()
         .filter(container -> container.required("role").asText().equals("task"))
