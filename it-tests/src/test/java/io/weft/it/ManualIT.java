@@ -116,6 +116,7 @@ class ManualIT {
         .exec(
             OUTSIDER,
             Path.of(System.getProperty("java.home"), "bin/java").toString(),
+            "-XX:TieredStopAtLevel=1",
             "-cp",
             System.getProperty("java.class.path"),
             Tunnel.class.getName(),
@@ -170,7 +171,8 @@ class ManualIT {
         for file in /etc/weft/nm.yaml /etc/weft/rm.yaml /var/lib/weft/rm1/journal /var/lib/weft/nm/node.json "$1/secret" /proc/$2/environ; do
           cat "$file" >/dev/null 2>&1 && echo reads "$file"
         done
-        for folder in logs cache containers work; do ls /var/lib/weft/nm/$folder >/dev/null 2>&1 && echo lists $folder; done
+        for folder in logs cache containers; do ls /var/lib/weft/nm/$folder >/dev/null 2>&1 && echo lists $folder; done
+        ls -A /var/lib/weft/nm/work 2>/dev/null | grep -vx "$WEFT_CONTAINER_ID"
         kill -0 "$2" 2>/dev/null && echo signals the other
         for file in $(find /sys/fs/cgroup -name cgroup.procs -writable 2>/dev/null); do echo may enter "$file"; done
         grep -q 'NoNewPrivs:.1' /proc/self/status || echo may gain rights
