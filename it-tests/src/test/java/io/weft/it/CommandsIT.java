@@ -336,6 +336,7 @@ class CommandsIT {
 
   @Test
   void aUsersTokenListsAllAppsButManagesOnlyItsOwn() throws IOException {
+    Needs.otherUsers(api);
     String theirs = api.submit("tasks: {a: {command: 'true'}}");
     try (Weft user = new Weft()) {
       user.env.put("WEFT_URL", "http://127.0.0.1:" + Ports.free() + "," + api.url());

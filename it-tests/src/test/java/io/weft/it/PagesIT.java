@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.it.support.Api;
 import io.weft.it.support.Browser;
+import io.weft.it.support.Needs;
 import io.weft.it.support.ReplicatedCluster;
 import io.weft.it.support.Running;
 import io.weft.it.support.Weft;
@@ -101,6 +102,7 @@ class PagesIT {
   @Test
   void aUserDeploysAndSteersAServiceButNothingOfAnothers() {
     Api api = weft.dev("--cpus", "4");
+    Needs.otherUsers(api);
     String theirs = api.submit("tasks: {a: {command: [sleep, 1h]}}");
     weft.env.put("WEFT_TOKEN", weft.run("token", "create", "--user", "guest").strip());
     browser.driver().get(weft.run("ui").strip());

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.weft.it.support.Api;
 import io.weft.it.support.Eventually;
 import io.weft.it.support.Jars;
+import io.weft.it.support.Needs;
 import io.weft.it.support.Processes;
 import io.weft.it.support.Running;
 import io.weft.it.support.Traffic;
@@ -130,6 +131,7 @@ class ServicesIT {
   @Test
   @Tag("slow")
   void onlyAppsOfOneOwnerShareABusByItsName() throws IOException {
+    Needs.otherUsers(api);
     weft.deploy("shop", Worker.class, "--bus shop").exitsWith(0);
     weft.deploy("apart", Origins.class, "").exitsWith(0);
     try (Weft guest = new Weft()) {

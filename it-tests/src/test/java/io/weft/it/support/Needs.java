@@ -29,6 +29,13 @@ public final class Needs {
     that(isolation.matches("cgroup v."), "needs root, or cgroups of its own: " + isolation);
   }
 
+  /** That the cluster's nodes run every user's work. */
+  public static void otherUsers(Api api) {
+    that(
+        Api.items(api.get("/nodes")).stream().allMatch(node -> node.required("onlyUser").isNull()),
+        "needs root or a sandbox, for another user's work");
+  }
+
   public static Path program(String name) {
     Optional<Path> found =
         Stream.of(System.getenv("PATH").split(":"))

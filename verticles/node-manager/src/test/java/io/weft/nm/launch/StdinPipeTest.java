@@ -53,9 +53,11 @@ class StdinPipeTest {
 
   @AfterEach
   void end() throws IOException {
-    spawner.close();
     vertx.close().await();
-    assertThat(status().errors()).isEmpty();
+    if (spawner != null) {
+      spawner.close();
+      assertThat(status().errors()).isEmpty();
+    }
   }
 
   @Test

@@ -211,10 +211,13 @@ class SupervisionTest {
     assertThat(log(LogStream.STDOUT)).hasBinaryContent(input);
 
     launch("exec sleep 600");
-    List<ProcessHandle> all = handle(status().supervisorPid()).children().toList();
-    assertThat(all)
-        .as("the sentinel, the writer, the task and any init")
-        .hasSize(status().initPid() == null ? 3 : 4);
+    ProcessHandle supervisor = handle(status().supervisorPid());
+    int children = status().initPid() == null ? 3 : 4;
+    // The helpers that make a sandbox and join it may not have been reaped yet.
+    List<ProcessHandle> all =
+        await("the sentinel, the writer, the task and any init")
+            .atMost(TIMEOUT)
+            .until(() -> supervisor.children().toList(), found -> found.size() == children);
     handle(status().pid()).destroyForcibly();
     await().atMost(TIMEOUT).until(() -> all.stream().noneMatch(ProcessHandle::isAlive));
   }
