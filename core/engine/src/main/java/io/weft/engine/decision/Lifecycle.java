@@ -215,8 +215,16 @@ public final class Lifecycle {
 
   public void containerStarted(Container container, NodeEvent.Started started) {
     if (container.state() == ContainerState.GRANTED) {
-      ledger.record(
-          new ContainerStarted(container.id(), started.pid(), started.endpoint()), container);
+      Container running =
+          ledger.record(
+              new ContainerStarted(container.id(), started.pid(), started.endpoint()), container);
+      App app = state.app(container.app());
+      // Stragglers are timed from their start. No other master needs an event for each one.
+      if (running.task() != null
+          && app.isWatched()
+          && app.spec().tasks().stream().anyMatch(task -> task.rules().speculate())) {
+        notifyMaster(app, new MasterEvent.Changed(running));
+      }
     }
   }
 

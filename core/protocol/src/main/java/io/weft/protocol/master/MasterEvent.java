@@ -72,7 +72,9 @@ public sealed interface MasterEvent {
 
   record NodeChanged(ClusterNode node) implements MasterEvent {}
 
-  /** A container was granted, became ready or was told to stop. */
+  /**
+   * A container was granted, became ready or was told to stop; or started, if its app speculates.
+   */
   record Changed(Container container) implements MasterEvent {
     /**
      * Whether an app's master is sent these events. The batch master needs only exits, unless it

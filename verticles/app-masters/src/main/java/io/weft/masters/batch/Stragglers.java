@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
+import io.weft.api.ContainerState;
 import io.weft.api.Task;
 import java.util.HashSet;
 import java.util.List;
@@ -17,7 +18,12 @@ import java.util.TreeMap;
  * here is saved, so a new master times each container from zero.
  */
 final class Stragglers {
-  private record Timed(Container container, long sinceMillis) {}
+  /** {@code sinceMillis} is when the container began to run, and counts only once it has. */
+  private record Timed(Container container, long sinceMillis) {
+    boolean runs() {
+      return container.state() == ContainerState.RUNNING;
+    }
+  }
 
   private final Map<ContainerId, Timed> live = new TreeMap<>();
   private final Set<String> copied = new HashSet<>();
@@ -29,7 +35,10 @@ final class Stragglers {
 
   void changed(Container container, long nowMillis) {
     if (speculates(container)) {
-      live.putIfAbsent(container.id(), new Timed(container, nowMillis));
+      live.merge(
+          container.id(),
+          new Timed(container, nowMillis),
+          (before, now) -> before.runs() ? before : now);
     }
   }
 
@@ -60,7 +69,8 @@ final class Stragglers {
     return live.values().stream()
         .filter(
             each ->
-                !TaskGroup.isCopy(each.container())
+                each.runs()
+                    && !TaskGroup.isCopy(each.container())
                     && plan.mayAskFor(groupOf(each.container()))
                     && groupOf(each.container()).isStraggler(nowMillis - each.sinceMillis()))
         .map(each -> groupOf(each.container()).copyOf(each.container()))

@@ -121,7 +121,12 @@ final class TaskGroup implements Group {
     }
     if (exit.succeeded()) {
       timed++;
-      timedMillis += requireNonNull(container.endedAtMillis()) - container.grantedAtMillis();
+      // The wait for an image and for files says nothing of how long a task runs.
+      long ranMillis = exit.usage().runMillis();
+      timedMillis +=
+          ranMillis > 0
+              ? ranMillis
+              : requireNonNull(container.endedAtMillis()) - container.grantedAtMillis();
       settle(task);
       return ExitResult.NONE;
     }

@@ -17,6 +17,7 @@ import io.weft.api.Placement;
 import io.weft.api.Task;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
+import io.weft.api.Usage;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HexFormat;
@@ -179,6 +180,39 @@ class BatchPlanTest {
     end(plan, new Task("a", 2, 3, 2), OK);
     assertThat(plan.outcome()).contains(Outcome.failed(7, "no; 1 of 3 tasks failed"));
     assertThatThrownBy(() -> plan.restore(new byte[] {3})).hasMessageContaining("version 3");
+  }
+
+  @Test
+  void theWaitForAnImageMakesNoStragglerAndRaisesNoMean() {
+    BatchPlan plan = plan(ruled(4, 0, new TaskRules(4, 4, List.of(), true)));
+    Stragglers stragglers = new Stragglers(plan);
+    Ask ask = plan.begin().get(0);
+    // These ended a second after their grants, and ran for 800 ms of it.
+    Exit done = new Exit(ExitCause.EXITED, 0, "done", Usage.NONE.withRunMillis(800));
+    IntStream.range(0, 3).forEach(index -> end(plan, ask.task(index), done));
+    Container running = container(4, "a", ask.task(3), null);
+    stragglers.changed(
+        new Container(
+            running.id(),
+            running.app(),
+            "node",
+            running.resources(),
+            "a",
+            ask.task(3),
+            null,
+            null,
+            false,
+            null,
+            0,
+            null,
+            null),
+        0);
+    assertThat(stragglers.takeCopies(60_000)).isEmpty();
+
+    stragglers.changed(running, 60_000);
+
+    assertThat(stragglers.takeCopies(61_100)).isEmpty();
+    assertThat(stragglers.takeCopies(61_300)).hasSize(1);
   }
 
   private static List<Task> tasksOf(List<Ask> asks) {
