@@ -1,9 +1,12 @@
 package io.weft.engine.apps;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.api.AppSpec;
 import io.weft.api.Refusal;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
 import io.weft.engine.decision.Ledger;
 import io.weft.engine.state.App;
 import io.weft.engine.state.Revisions;
@@ -189,8 +192,15 @@ public final class ServiceChanges {
             .toList();
     List<String> names = chosen.stream().map(ServiceSpec::name).toList();
     List<String> pulled = chosen.stream().filter(isPulled).map(ServiceSpec::name).toList();
+    List<Task> live =
+        app.containers().liveTasks().stream().map(each -> requireNonNull(each.task())).toList();
     SubmitReport report =
-        plan(caller, app, idempotencyKey, false, revisions -> revisions.restarted(names, pulled))
+        plan(
+                caller,
+                app,
+                idempotencyKey,
+                false,
+                revisions -> revisions.restarted(names, pulled, live))
             .carryOut();
     String what =
         (name == null ? "was" : "had " + name) + " restarted as version " + report.version();

@@ -1,6 +1,7 @@
 package io.weft.engine.state;
 
 import io.weft.api.Revision;
+import io.weft.api.Task;
 import java.util.Objects;
 
 /**
@@ -11,5 +12,9 @@ import java.util.Objects;
 public record Restart(String service, int version, int origin) {
   boolean isIn(Revision revision) {
     return Objects.equals(revision.serviceVersions().get(service), version);
+  }
+
+  boolean isOf(Task task) {
+    return task.version() == version && task.name().equals(service);
   }
 }

@@ -8,6 +8,7 @@ import io.weft.api.AppSpec;
 import io.weft.api.Canaries;
 import io.weft.api.Revision;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
 import io.weft.protocol.report.RolloutReport;
 import io.weft.protocol.report.SubmitReport;
 import java.util.ArrayList;
@@ -32,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  * @param rejection the last version that failed
  * @param lastRequest the last change, kept so that repeating it has no effect
  * @param canary null unless the current version began with canaries
- * @param restarts those of the kept revisions' versions that run an earlier version's image
+ * @param restarts those of the kept revisions' and live containers' versions that run an earlier
+ *     version's image
  */
 public record Revisions(
     Revision current,
@@ -138,13 +140,15 @@ public record Revisions(
 
   /**
    * Gives these services a new version of the same spec, so that their instances are replaced.
-   * Those in {@code pulled} resolve their tag anew, which is tried as any update is.
+   * Those in {@code pulled} resolve their tag anew, which is tried as any update is. {@code live}
+   * holds the tasks of the live containers, whose versions must keep their images.
    */
-  public Revisions restarted(List<String> services, List<String> pulled) {
+  public Revisions restarted(List<String> services, List<String> pulled, List<Task> live) {
     int version = lastVersion + 1;
     Map<String, Integer> versions = new TreeMap<>(current.serviceVersions());
     List<Restart> all = new ArrayList<>(restarts);
-    all.removeIf(restart -> kept().noneMatch(restart::isIn));
+    all.removeIf(
+        restart -> kept().noneMatch(restart::isIn) && live.stream().noneMatch(restart::isOf));
     for (String name : services) {
       int before = requireNonNull(versions.put(name, version));
       if (!pulled.contains(name)) {

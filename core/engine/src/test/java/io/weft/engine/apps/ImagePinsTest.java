@@ -169,6 +169,16 @@ class ImagePinsTest {
     assertThat(attemptRuns(rerun.id(), 1, "new")).isEqualTo("new");
   }
 
+  @Test
+  void aContainerOfAnOvertakenRestartKeepsTheDigest() {
+    restart(false);
+    ContainerId slow = cluster.addInstance(app, 0);
+    restart(false);
+    restart(false);
+
+    assertThat(pin(slow, TAG, "new")).isEqualTo("old");
+  }
+
   private String attemptRuns(AppId job, int attempt, String found) {
     Ask ask =
         Ask.of("t" + attempt, 1, gib(1), Launch.ofImage(IMAGE))
