@@ -33,7 +33,7 @@ public record Image(
   private static final int MAX_USER_LENGTH = 255;
 
   /** Some registries take a whole key file or a signed token as the password. */
-  private static final int MAX_PASSWORD_LENGTH = 32 * 1024;
+  public static final int MAX_PASSWORD_LENGTH = 32 * 1024;
 
   /** The formats of an archive. Each is written as skopeo names it. */
   public enum ArchiveFormat {

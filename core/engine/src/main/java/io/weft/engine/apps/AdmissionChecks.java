@@ -80,6 +80,7 @@ public final class AdmissionChecks {
           .ifPresent(name -> SecretManager.requireUrl(name, values.apply(name).orElseThrow()));
     }
     for (Launch launch : proposal.spec().launches()) {
+      SecretFiller.requirePassword(launch, values);
       if (SecretFiller.filled(launch, values).isEmpty()) {
         throw Refusal.invalid(
             "with its stored secrets, the command and environment of a container are over the limit of 120 KiB");

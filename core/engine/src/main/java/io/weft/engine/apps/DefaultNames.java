@@ -67,9 +67,14 @@ final class DefaultNames {
         && spec.services().stream()
             .anyMatch(
                 each ->
-                    group.equals(spec.group())
+                    (group.equals(spec.group()) && !isNamedAfterImage(spec, each))
                         ? programs.containsKey(each.name())
                         : program(each.launch()).equals(programs.get(each.name())));
+  }
+
+  /** A repository is the same place for every colleague, so it must match. */
+  private static boolean isNamedAfterImage(AppSpec spec, ServiceSpec service) {
+    return service.launch().image() != null && program(service.launch()).equals(spec.namedAfter());
   }
 
   private static Map<String, String> programs(AppSpec spec) {

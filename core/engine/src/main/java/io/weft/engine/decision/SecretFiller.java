@@ -6,7 +6,9 @@ import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.Image;
 import io.weft.api.Launch;
+import io.weft.api.Refusal;
 import io.weft.engine.state.App;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Entry;
@@ -45,10 +47,26 @@ public final class SecretFiller {
 
   /**
    * Returns the launch with a value in the place of each stored secret. Returns nothing if a secret
-   * is missing, or if the values make the launch too large.
+   * is missing, is no valid password, or makes the launch too large.
    */
   public static Optional<Launch> filled(Launch launch, Function<String, Optional<String>> secrets) {
     return valuesOf(launch, secrets).flatMap(values -> with(launch, values));
+  }
+
+  /**
+   * Refuses a stored secret that the launch names as its registry's password, if it cannot be one.
+   */
+  public static void requirePassword(Launch launch, Function<String, Optional<String>> secrets) {
+    Image image = launch.image();
+    if (image == null || image.storedPassword() == null) {
+      return;
+    }
+    String value = secrets.apply(image.storedPassword()).orElse(null);
+    if (value != null && (value.isEmpty() || value.length() > Image.MAX_PASSWORD_LENGTH)) {
+      throw Refusal.invalid(
+          "the stored secret '%s' is the registry's password for %s, so it must have 1 to %d characters"
+              .formatted(image.storedPassword(), image, Image.MAX_PASSWORD_LENGTH));
+    }
   }
 
   /** Returns the message of a container's exit as anyone may read it. */
@@ -122,7 +140,7 @@ public final class SecretFiller {
     }
     try {
       return Optional.of(launch.withSecretsFilledIn(name -> requireNonNull(values.get(name))));
-    } catch (IllegalArgumentException tooLarge) {
+    } catch (IllegalArgumentException unfit) {
       return Optional.empty();
     }
   }

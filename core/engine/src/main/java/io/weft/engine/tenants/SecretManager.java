@@ -155,15 +155,20 @@ public final class SecretManager {
     }
     for (Launch launch :
         holder.specs().stream().flatMap(spec -> spec.launches().stream()).toList()) {
-      if (launch.storedSecretNames().contains(id.name())
-          && SecretFiller.filled(
-                  launch,
-                  name ->
-                      Optional.of(
-                          name.equals(id.name())
-                              ? secret.value()
-                              : holder.finder().apply(name).map(Entry.SecretSet::value).orElse("")))
-              .isEmpty()) {
+      if (!launch.storedSecretNames().contains(id.name())) {
+        continue;
+      }
+      SecretFiller.requirePassword(
+          launch, name -> Optional.of(secret.value()).filter(value -> name.equals(id.name())));
+      // A missing secret has the shortest stand-in that is also a valid password.
+      if (SecretFiller.filled(
+              launch,
+              name ->
+                  Optional.of(
+                      name.equals(id.name())
+                          ? secret.value()
+                          : holder.finder().apply(name).map(Entry.SecretSet::value).orElse("-")))
+          .isEmpty()) {
         throw new Refusal(
             Refusal.Kind.TOO_LARGE,
             "this value would take the command and environment of %s (%s) over the limit of 120 KiB"

@@ -117,6 +117,46 @@ class RegistryPasswordsTest extends TeamDriver {
         .contains("'image' needs feature level 2");
   }
 
+  @Test
+  void aValueThatCannotBeAPasswordIsRefusedAsSuch() {
+    String cause = "'registry' is the registry's password for a:1, so it must have 1 to 32768";
+    AppSpec spec = shop("", login("a:1", STORED));
+    set(ALICE, OWN, "");
+    assertThatThrownBy(() -> submit(ALICE, spec)).hasMessageContaining(cause);
+
+    set(ALICE, OWN, "hush");
+    submit(ALICE, spec);
+    for (String value : List.of("", "x".repeat(32_769))) {
+      assertThatThrownBy(() -> set(ALICE, OWN, value)).hasMessageContaining(cause);
+    }
+  }
+
+  @Test
+  void aMissingPasswordKeepsNoOtherSecretFromBeingSet() {
+    SecretId db = SecretId.ofUser("alice", "db");
+    set(ALICE, SecretId.ofGroup("team", "registry"), "hush");
+    set(ALICE, db, "first");
+    rollOut(ALICE, shop("group: team", naming("db") + ", " + login("a:1", STORED)));
+    // The version that a rollback returns to loses the group's secret.
+    rollOut(ALICE, shop("group: ops", naming("db")));
+
+    assertThat(set(ALICE, db, "second").apps()).containsExactly("shop");
+  }
+
+  @Test
+  void aGroupsAppThatIsNamedAfterItsImageIsUpdatedOnlyFromThatRepository() {
+    AppId app = rollOut(ALICE, deployed("grafana/agent:1"));
+
+    assertThatThrownBy(() -> submit(BOB, deployed("datadog/agent:1")))
+        .hasMessageContaining("only a default name");
+    assertThat(submit(BOB, deployed("grafana/agent:2")).id()).isEqualTo(app);
+  }
+
+  private static AppSpec deployed(String image) {
+    return shop("group: team", "image: '" + image + "'")
+        .withNamedAfter(Image.of(image).unversionedName());
+  }
+
   private void ask(AppId app, String key, Image image) {
     cluster.call(
         cluster.master(app),

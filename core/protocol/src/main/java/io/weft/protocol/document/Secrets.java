@@ -28,7 +28,7 @@ public final class Secrets {
 
   /** What a node says of a launch that has come without the values of its stored secrets. */
   public static final String UNFILLED =
-      "a stored secret is missing, or takes the environment over 120 KiB; see 'weft secret list'";
+      "a stored secret is missing, is no valid password, or takes the environment over 120 KiB; see 'weft secret list'";
 
   private static final Pattern SECRET_NAME =
       Pattern.compile("(?i)passw|passphrase|secret|token|credential|(api|access|private)[-_.]?key");

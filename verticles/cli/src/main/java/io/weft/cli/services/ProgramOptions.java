@@ -41,9 +41,15 @@ final class ProgramOptions {
         return running.verticle() != null
             && running.verticle().className().equals(verticle.className());
       }
-      return running.verticle() == null
-          && running.image() != null
-          && AppNames.afterImage(running.image()).equals(appName);
+      Image image = requireNonNull(launch.image());
+      Image other = running.image();
+      if (running.verticle() != null || other == null) {
+        return false;
+      }
+      // An archive's file name holds its version, and says nothing of a repository.
+      return image.archive() != null && other.archive() != null
+          ? AppNames.afterImage(other).equals(appName)
+          : image.unversionedName().equals(other.unversionedName());
     }
   }
 

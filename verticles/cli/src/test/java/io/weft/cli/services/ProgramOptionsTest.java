@@ -38,6 +38,7 @@ class ProgramOptionsTest {
                 "--fast"));
     assertThat(program.origin()).isEqualTo("h.org/shop/api");
     assertThat(program.isVersionOf(read("--image h.org/shop/api:2").launch())).isTrue();
+    assertThat(program.isVersionOf(read("--image h.org/blog/api:1").launch())).isFalse();
     assertThat(program.isVersionOf(Launch.of("serve"))).isFalse();
   }
 
