@@ -181,12 +181,24 @@ final class Provisioner {
 
   private Future<LaunchContext> supply(Localizer.Request request, Grant.Command work) {
     Image image = work.launch().image();
+    // The image comes last, because its pull is shown until the container starts.
+    Future<Map<String, String>> item =
+        localizer.localize(request).compose(localized -> itemOf(request, work));
     Future<LocalImage> pulled =
-        image == null ? Future.succeededFuture() : images.localize(request, image);
+        item.compose(
+            found -> image == null ? Future.succeededFuture() : images.localize(request, image));
     return pulled
-        .compose(ready -> localizer.localize(request))
-        .compose(localized -> attachVolumes(request, work.launch().serving(), request.wanted()))
-        .compose(mounts -> buildContext(request, work, mounts, pulled.result()));
+        .compose(ready -> attachVolumes(request, work.launch().serving(), request.wanted()))
+        .compose(mounts -> buildContext(request, work, mounts, item.result(), pulled.result()));
+  }
+
+  private Future<Map<String, String>> itemOf(Localizer.Request request, Grant.Command work) {
+    FileRef items = work.launch().taskFiles().each();
+    return items == null
+        ? Future.succeededFuture(Map.of())
+        : localizer
+            .item(request, items, work.task().index())
+            .map(line -> Map.of(Environment.ITEM, line));
   }
 
   private Future<List<VolumeMounts.Mount>> attachVolumes(
@@ -200,16 +212,11 @@ final class Provisioner {
       Localizer.Request request,
       Grant.Command work,
       List<VolumeMounts.Mount> mounts,
+      Map<String, String> item,
       @Nullable LocalImage image) {
     Grant grant = request.grant();
-    FileRef items = work.launch().taskFiles().each();
-    Future<Map<String, String>> item =
-        items == null
-            ? Future.succeededFuture(Map.of())
-            : localizer
-                .item(request, items, work.task().index())
-                .map(line -> Map.of(Environment.ITEM, line));
-    return item.compose(found -> devices.take(grant.id(), grant.resources()))
+    return devices
+        .take(grant.id(), grant.resources())
         .compose(
             held ->
                 workers.executeBlocking(
@@ -221,13 +228,13 @@ final class Provisioner {
                               request.account(),
                               held,
                               services.payloadsFor(work.launch()),
-                              item.result().get(Environment.ITEM),
+                              item.get(Environment.ITEM),
                               mounts.stream().map(mount -> mount.volume().id()).toList(),
                               image == null ? null : image.key());
                       Map<String, String> variables =
                           new TreeMap<>(services.starting(grant.id(), owner));
                       variables.putAll(devices.variables(held));
-                      variables.putAll(item.result());
+                      variables.putAll(item);
                       mounts.forEach(
                           mount ->
                               variables.put(

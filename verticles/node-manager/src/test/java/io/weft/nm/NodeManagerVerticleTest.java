@@ -12,6 +12,8 @@ import io.weft.api.AppId;
 import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
+import io.weft.api.FileRef;
+import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.Refusal;
 import io.weft.api.Sizes;
@@ -223,6 +225,25 @@ class NodeManagerVerticleTest {
         .isEqualTo("234");
   }
 
+  @Test
+  void anImageIsPulledOnlyOnceTheFilesAreThere() {
+    Launch launch =
+        Launch.ofImage(Image.of("127.0.0.1:1/a@sha256:" + "0".repeat(64)))
+            .withFiles(
+                List.of(
+                    new FileRef(
+                        "data",
+                        "0".repeat(64),
+                        false,
+                        folder.resolve("missing").toUri().toString(),
+                        false,
+                        false)));
+    order(5, start(KEY, "a", launch)).await();
+
+    assertThat(awaitExit().message()).contains("cannot get");
+    assertThat(events).noneMatch(NodeEvent.Pulling.class::isInstance);
+  }
+
   private Future<Frame> actAsResourceManager(Frame frame) {
     if (frame instanceof Frame.Join join) {
       joins.add(join);
@@ -258,8 +279,11 @@ class NodeManagerVerticleTest {
   }
 
   private static NodeOrder start(ClusterKey key, String node, String script) {
-    Grant.Work work =
-        new Grant.Command(new Task("t", 0, 1, 1), Launch.of("sh", "-c", script), "app-1", false);
+    return start(key, node, Launch.of("sh", "-c", script));
+  }
+
+  private static NodeOrder start(ClusterKey key, String node, Launch launch) {
+    Grant.Work work = new Grant.Command(new Task("t", 0, 1, 1), launch, "app-1", false);
     return new NodeOrder.Start(
         ID,
         SignedGrant.sign(

@@ -56,9 +56,15 @@ final class StatusMessages {
   /** The text is empty if all is well. */
   String of(App app, @Nullable RolloutReport rollout) {
     SortedMap<ContainerId, PullReport> pulling = pulls.of(app.id());
-    if (!pulling.isEmpty()) {
-      return pulling.values().iterator().next().describe();
+    String other = besidesPulls(app, rollout);
+    if (pulling.isEmpty()) {
+      return other;
     }
+    // The pull comes first, where AppReport.waitsForImage looks for it.
+    return pulling.values().iterator().next().describe() + (other.isEmpty() ? "" : "; " + other);
+  }
+
+  private String besidesPulls(App app, @Nullable RolloutReport rollout) {
     if (app.containers().all().isEmpty() && allocator.scheduler().isHeldBack(app.id())) {
       return "waiting for other apps to end";
     }

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,6 +105,7 @@ final class ServicePlan {
     slot.instances.remove(container.id());
     if (container.hasCrashed()) {
       slot.fail(task.version(), ranMillis(container, exit), nowMillis);
+      slot.failedToLaunch = exit.cause() == ExitCause.LAUNCH_FAILED;
       // With nothing to revert to, a version that got as far as serving is worth restarting.
       if ((wanted != null && wanted.acceptedVersion() != 0) || !container.becameReady()) {
         recordFailure(
@@ -238,16 +238,21 @@ final class ServicePlan {
   }
 
   /**
-   * Whether an instance with an image is on its first way to being ready. Its node ends such an
-   * instance if the pull stalls or the start takes too long, so other instances can wait for it.
+   * Whether an instance with an image is on its way to being ready, and has not crashed. Its node
+   * ends such an instance if the pull stalls or the start takes too long, so other instances can
+   * wait for it.
    */
   private boolean mayBePulling(Goal goal) {
-    Set<String> withImages =
+    List<ServiceSpec> withImages =
         goal.revision().spec().services().stream()
             .filter(service -> service.launch().image() != null)
-            .map(ServiceSpec::name)
-            .collect(Collectors.toSet());
-    return !withImages.isEmpty() && slots.all().anyMatch(slot -> slot.isStartingAfresh(withImages));
+            .toList();
+    return !withImages.isEmpty()
+        && slots
+            .all()
+            .anyMatch(
+                slot ->
+                    !slot.hasOneServing() && withImages.stream().anyMatch(slot::isStartingAfresh));
   }
 
   private Step reject(Revision revision, String reason) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.weft.api.Container;
 import io.weft.api.ContainerId;
 import io.weft.api.ExitCause;
+import io.weft.api.ServiceSpec;
 import io.weft.api.Task;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -72,6 +73,9 @@ final class Slot {
   /** How often instances of {@link #failedVersion} have failed in a row. */
   int failures;
 
+  /** Whether the last of those failures came before the program ran, as in a pull. */
+  boolean failedToLaunch;
+
   int failedVersion;
   long pausedUntilMillis = Long.MIN_VALUE;
 
@@ -92,14 +96,18 @@ final class Slot {
     return staying().stream().anyMatch(Instance::isReady);
   }
 
-  /** Whether an instance of one of these services starts here, and follows no failure. */
-  boolean isStartingAfresh(Set<String> services) {
+  /**
+   * Whether an instance of the service starts here, and follows no crash. It may follow failed
+   * launches, while the service's retries last.
+   */
+  boolean isStartingAfresh(ServiceSpec service) {
+    boolean isForgiven = failures == 0 || (failedToLaunch && failures <= service.retries());
     return staying().stream()
         .anyMatch(
             each ->
                 !each.isReady()
-                    && (each.version() != failedVersion || failures == 0)
-                    && services.contains(requireNonNull(each.container().task()).name()));
+                    && (each.version() != failedVersion || isForgiven)
+                    && service.name().equals(requireNonNull(each.container().task()).name()));
   }
 
   boolean hasOneServing() {

@@ -61,6 +61,24 @@ class PullingPlanTest {
     assertThat(fail(retry.ask(), Exit.CODE_CANNOT_RUN)).isInstanceOf(Step.Reject.class);
   }
 
+  @Test
+  void aPullAfterAFailedOneHoldsTheWaitUpToo() {
+    Serving uses = Serving.DEFAULT.withUses(List.of(Upstream.parse("db")));
+    Ask first =
+        want(
+            1,
+            DB,
+            ServiceSpec.of("web", 1, TaskSpec.DEFAULT_SIZE, Launch.of("web").withServing(uses)));
+    Exit outage = Exit.of(ExitCause.LAUNCH_FAILED, Exit.CODE_CANNOT_RUN, "could not start");
+    granted++;
+    plan.ended(container(first, false, outage), 0);
+    Step.Start retry = (Step.Start) plan.reconcile(0).get(0);
+    granted++;
+    plan.changed(container(retry.ask(), false, null), 0);
+
+    assertThat(plan.reconcile(HOUR_MILLIS)).isEmpty();
+  }
+
   private Ask want(int acceptedVersion, ServiceSpec... services) {
     AppSpec spec = AppSpec.ofServices("shop", List.of(services));
     plan.want(new Revision(2, 2, Map.of("db", 2, "web", 2), spec), acceptedVersion);

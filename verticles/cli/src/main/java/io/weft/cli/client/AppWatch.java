@@ -185,7 +185,7 @@ public final class AppWatch {
       notWaitingAtNanos = System.nanoTime();
     } else if (System.nanoTime() - notWaitingAtNanos >= EXPLAIN_WAIT_AFTER.toNanos()
         && explainedWaits.size() < MAX_EXPLAINED_WAITS
-        && explainedWaits.add(app.waitsForImage() ? "an image" : app.message())) {
+        && explainedWaits.add(subjectOfWait(app))) {
       notWaitingAtNanos = System.nanoTime();
       terminal.notice(
           app.id()
@@ -224,5 +224,10 @@ public final class AppWatch {
         JobListings.failedItems(details).forEach(terminal::notice);
       }
     }
+  }
+
+  /** Leaves out a pull's progress, which changes every second, but not what follows it. */
+  private static String subjectOfWait(AppReport app) {
+    return app.waitsForImage() ? app.message().replaceFirst("[^;]*", "an image") : app.message();
   }
 }
