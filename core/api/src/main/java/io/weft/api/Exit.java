@@ -91,7 +91,15 @@ public record Exit(
    * image is missing or invalid, or its registry refuses the login.
    */
   public boolean isImageRefused() {
-    return cause == ExitCause.LAUNCH_FAILED && code == CODE_IMAGE_REFUSED;
+    return cause == ExitCause.LAUNCH_FAILED && code == CODE_IMAGE_REFUSED && !excused;
+  }
+
+  /**
+   * Whether a node reports that the image lacks its platform. The cluster records such an exit with
+   * {@link #CODE_CANNOT_RUN}.
+   */
+  public boolean isForOtherPlatform() {
+    return cause == ExitCause.LAUNCH_FAILED && code == CODE_IMAGE_REFUSED && excused;
   }
 
   public boolean succeeded() {

@@ -4,6 +4,7 @@ import static io.weft.engine.EngineHarness.OWNER;
 import static io.weft.engine.EngineHarness.gib;
 import static io.weft.engine.EngineHarness.node;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.weft.api.AppId;
 import io.weft.api.AppSpec;
@@ -16,7 +17,9 @@ import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.Reason;
 import io.weft.api.Sizes;
+import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
+import io.weft.api.Usage;
 import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.master.MasterCall;
@@ -33,6 +36,14 @@ class ImagePullsTest {
       Launch.ofImage(Image.of("example.com/fit:1")).withTimeout(Duration.ofSeconds(10));
   private static final Exit REFUSED =
       Exit.of(ExitCause.LAUNCH_FAILED, Exit.CODE_IMAGE_REFUSED, "could not start");
+  private static final Exit OTHER_PLATFORM =
+      new Exit(
+          ExitCause.LAUNCH_FAILED,
+          Exit.CODE_IMAGE_REFUSED,
+          "could not start",
+          Usage.NONE,
+          null,
+          true);
 
   private final EngineHarness cluster = new EngineHarness();
   private AppId app;
@@ -106,6 +117,83 @@ class ImagePullsTest {
     assertThat(cluster.state().app(app).containers().all())
         .filteredOn(Container::hasCrashed)
         .hasSize(3);
+  }
+
+  @Test
+  void aRegistrysOutageUsesRetriesAndSetsNoNodeAside() {
+    tasks.forEach(cluster::start);
+    cluster.join(node("b", 8));
+    Exit outage = Exit.of(ExitCause.LAUNCH_FAILED, Exit.CODE_CANNOT_RUN, "could not start");
+
+    ask("more", 3).forEach(task -> cluster.send("b", new NodeEvent.Ended(task, outage)));
+
+    assertThat(cluster.events("set-aside")).isEmpty();
+    assertThat(cluster.state().app(app).containers().all())
+        .filteredOn(Container::hasCrashed)
+        .hasSize(3);
+  }
+
+  @Test
+  void anImageForAnotherPlatformKeepsOnlyItsOwnContainersOffTheNodeAndOnlyForAWhile() {
+    cluster.join(node("b", 4));
+    ask("more", 6).forEach(task -> cluster.send("b", new NodeEvent.Ended(task, OTHER_PLATFORM)));
+
+    assertThat(cluster.events("set-aside")).isEmpty();
+    assertThat(cluster.state().app(app).containers().all()).noneMatch(Container::hasCrashed);
+    assertThat(cluster.liveTasks(app)).extracting(Container::node).containsOnly("a");
+    assertThat(cluster.why(app)).isNotEmpty();
+
+    cluster.ask(app, "plain", 1, gib(1));
+    assertThat(cluster.liveTasks(app)).extracting(Container::node).containsExactly("a", "a", "b");
+    cluster.elapse(601, "a", "b");
+    assertThat(cluster.liveTasks(app)).hasSize(5);
+  }
+
+  @Test
+  void anImageForNoNodesPlatformFailsOnTheLastNode() {
+    cluster.join(node("b", 1));
+    cluster.send("a", new NodeEvent.Ended(tasks.get(0), OTHER_PLATFORM));
+    ContainerId last = ask("again", 1).get(0);
+    cluster.send("b", new NodeEvent.Ended(last, OTHER_PLATFORM));
+
+    assertThat(cluster.state().app(app).containers().all())
+        .filteredOn(Container::hasCrashed)
+        .extracting(Container::id, each -> each.exit().code())
+        .containsExactly(tuple(last, Exit.CODE_CANNOT_RUN));
+    assertThat(ask("retry", 1)).hasSize(1);
+  }
+
+  @Test
+  void aPullHidesNoOtherWait() {
+    cluster.send("a", new NodeEvent.Pulling(tasks.get(0), 0, 0, null));
+    ask("more", 1);
+
+    assertThat(cluster.report(app).message())
+        .isEqualTo("pulling example.com/fit:1; waiting for resources");
+    assertThat(cluster.report(app).waitsForImage()).isTrue();
+  }
+
+  @Test
+  void onlyAMasterThatSpeculatesHearsOfAStart() {
+    cluster.takeEffects();
+    cluster.start(tasks.get(0));
+    assertThat(cluster.takeEffects()).isEmpty();
+    cluster.kill("job");
+    cluster.join(node("b", 8));
+    TaskSpec task =
+        TaskSpec.of("task", 2, gib(1), LAUNCH).withRules(new TaskRules(4, 4, List.of(), true));
+    app =
+        cluster.submit(
+            new SubmitRequest(
+                OWNER, AppSpec.ofTasks("sweep", List.of(task)), MasterSpec.BATCH, null));
+    ContainerId granted = ask("task", 1).get(0);
+    cluster.takeEffects();
+    cluster.start(granted);
+
+    assertThat(cluster.takeEffects())
+        .singleElement()
+        .asString()
+        .contains("Changed", granted.toString());
   }
 
   private List<ContainerId> ask(String key, int count) {

@@ -179,6 +179,12 @@ public final class Ledger {
     return progress.get(app.id());
   }
 
+  /** Tells the scheduler that other nodes suit an app now. */
+  public void needsChanged(AppId app) {
+    appsToRank.add(app);
+    changed();
+  }
+
   public void nodeChanged(String node) {
     nodesToIndex.add(node);
     changed();

@@ -4,6 +4,8 @@ import io.weft.api.AppId;
 import io.weft.api.Container;
 import io.weft.api.Durations;
 import io.weft.api.Exit;
+import io.weft.api.Image;
+import io.weft.api.Launch;
 import io.weft.api.Resources;
 import io.weft.api.Task;
 import io.weft.engine.decision.Ledger;
@@ -12,10 +14,12 @@ import io.weft.engine.state.AppContainers;
 import io.weft.engine.state.ClusterState;
 import io.weft.engine.state.Node;
 import io.weft.engine.state.NodeNeeds;
+import io.weft.engine.state.UnsuitableNodes;
 import io.weft.engine.state.Volume;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  * another node. Once the work has failed on several nodes, or on the last node left, the work is at
  * fault, and its failures stop counting against those nodes. Nothing here is journaled: a node that
  * is still broken soon fails again.
+ *
+ * <p>Work with an image counts only if the node blames itself. Its start on another node proves
+ * nothing, since that node may have the image cached, or be of another platform.
  */
 public final class LaunchFailureTracker {
   private static final int FAILURES_TO_SET_ASIDE = 3;
@@ -40,6 +47,9 @@ public final class LaunchFailureTracker {
   private static final int MAX_EXCUSED_PER_WORK = 1000;
   private static final long FIRST_PAUSE_MILLIS = 60_000;
   private static final int MAX_DOUBLINGS = 4;
+
+  /** After this an app tries all nodes again, so that it does not wait for one that has left. */
+  private static final long UNSUITABLE_MILLIS = 600_000;
 
   /** Identifies containers that are launched alike. For a master, the name is empty. */
   private record Work(AppId app, String name, int version) {
@@ -67,6 +77,7 @@ public final class LaunchFailureTracker {
 
   private final Map<Work, WorkFailures> byWork = new HashMap<>();
   private final Map<String, NodeFailures> byNode = new TreeMap<>();
+  private final Map<AppId, Long> unsuitableUntilMillis = new LinkedHashMap<>();
   private final Ledger ledger;
   private final ClusterState state;
 
@@ -93,9 +104,38 @@ public final class LaunchFailureTracker {
    * so costs no retry.
    */
   boolean onLaunchFailed(Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
-    if (exit.isImageRefused() || isBoundToNode(failed)) {
+    Image image = state.launchOf(failed).map(Launch::image).orElse(null);
+    if (exit.isImageRefused() || (image != null && !exit.excused()) || isBoundToNode(failed)) {
       return false;
     }
+    return (image != null && exit.isForOtherPlatform())
+        ? keepOffNode(failed, image, takesWork, nowMillis)
+        : weighFailure(failed, exit, takesWork, nowMillis);
+  }
+
+  /** Keeps the app's containers of this image off the node. Returns false if no node is left. */
+  private boolean keepOffNode(
+      Container failed, Image image, Predicate<Node> takesWork, long nowMillis) {
+    WorkFailures ofWork = byWork.computeIfAbsent(Work.of(failed), first -> new WorkFailures());
+    if (ofWork.atFault) {
+      return false;
+    }
+    UnsuitableNodes unsuitable = state.app(failed.app()).unsuitableNodes();
+    unsuitable.add(image, failed.task(), failed.node());
+    unsuitableUntilMillis.put(failed.app(), nowMillis + UNSUITABLE_MILLIS);
+    ledger.needsChanged(failed.app());
+    // An ask that names no launch is not kept off the node, and could return there for ever.
+    ofWork.atFault =
+        !NodeNeeds.of(state, failed).unsuitable().contains(failed.node())
+            || !hasNodeLeft(failed, ofWork, takesWork);
+    if (ofWork.atFault) {
+      unsuitable.remove(image, failed.task());
+    }
+    return !ofWork.atFault;
+  }
+
+  private boolean weighFailure(
+      Container failed, Exit exit, Predicate<Node> takesWork, long nowMillis) {
     Work work = Work.of(failed);
     WorkFailures ofWork = byWork.computeIfAbsent(work, first -> new WorkFailures());
     ofWork.failedOn.add(failed.node());
@@ -139,6 +179,14 @@ public final class LaunchFailureTracker {
     byWork
         .keySet()
         .removeIf(work -> state.findApp(work.app()).filter(app -> !app.hasEnded()).isEmpty());
+    unsuitableUntilMillis.forEach(
+        (id, untilMillis) -> {
+          if (nowMillis >= untilMillis) {
+            state.findApp(id).ifPresent(app -> app.unsuitableNodes().clear());
+            ledger.needsChanged(id);
+          }
+        });
+    unsuitableUntilMillis.values().removeIf(untilMillis -> nowMillis >= untilMillis);
     byNode.forEach(
         (node, ofNode) -> {
           if (ofNode.setAsideFor != null && nowMillis >= ofNode.untilMillis) {

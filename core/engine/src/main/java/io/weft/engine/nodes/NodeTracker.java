@@ -242,7 +242,7 @@ public final class NodeTracker {
                 .onLaunchFailed(container, proposed, liveness::takesWork, nowMillis);
     return new Exit(
         reported.cause(),
-        reported.code(),
+        reported.isForOtherPlatform() ? Exit.CODE_CANNOT_RUN : reported.code(),
         message,
         reported.usage(),
         reported.saved(),

@@ -43,6 +43,7 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   private final int priority;
   private long versionRead = -1;
   private int levelRead;
+  private long unsuitableRead;
   private boolean hadNode;
 
   SchedulerApp(App state, SchedulerQueue queue) {
@@ -102,15 +103,11 @@ final class SchedulerApp extends Schedulable implements AppInfo {
   void refreshRequests(Shapes shapes, UnaryOperator<Resources> counted) {
     // A grant seldom changes which asks are open.
     long version = requestsVersion();
-    int level = state.featureLevel();
-    boolean hasNode = shapes.hasNode(user());
-    boolean hasSameNeeds = level == levelRead && hasNode == hadNode;
+    boolean hasSameNeeds = !readNeeds(shapes);
     if (version == versionRead && hasSameNeeds) {
       return;
     }
-    hadNode = hasNode;
     versionRead = version;
-    levelRead = level;
     List<Asks.@Nullable Progress> asks = new ArrayList<>();
     if (running) {
       asks.addAll(state.asks().heads());
@@ -142,6 +139,18 @@ final class SchedulerApp extends Schedulable implements AppInfo {
     }
     now.sort(PendingRequest::byUrgency);
     requests = now;
+  }
+
+  /** Returns whether what the app needs of a node has changed since the last call. */
+  private boolean readNeeds(Shapes shapes) {
+    int level = state.featureLevel();
+    boolean hasNode = shapes.hasNode(user());
+    long unsuitable = state.unsuitableNodes().changes();
+    boolean changed = level != levelRead || hasNode != hadNode || unsuitable != unsuitableRead;
+    levelRead = level;
+    hadNode = hasNode;
+    unsuitableRead = unsuitable;
+    return changed;
   }
 
   private long requestsVersion() {

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An admitted app: its spec, asks, containers and logs, from its submit until it is forgotten. */
 public final class App {
+  private final UnsuitableNodes unsuitableNodes = new UnsuitableNodes();
   private final AppContainers containers;
   private final AppLogs logs = new AppLogs();
   private final SourcePins pins = new SourcePins();
@@ -199,6 +200,10 @@ public final class App {
   public boolean wasRequested() {
     Entry.ScheduledRun run = submitted.scheduled();
     return run == null || run.onRequest();
+  }
+
+  public UnsuitableNodes unsuitableNodes() {
+    return unsuitableNodes;
   }
 
   /** Caches {@link MasterEvent.Changed#isSentFor}, which is too slow to call at each grant. */

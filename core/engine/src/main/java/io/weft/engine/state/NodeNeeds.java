@@ -5,6 +5,7 @@ import io.weft.api.Container;
 import io.weft.api.CustomMaster;
 import io.weft.api.Launch;
 import io.weft.api.ServiceSpec;
+import io.weft.api.Task;
 import io.weft.protocol.FeatureLevel;
 import io.weft.protocol.NodeAbilities;
 import io.weft.protocol.NodeProfile;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,20 +27,26 @@ import org.jspecify.annotations.Nullable;
  * @param minJava the node must list this version of Java or a later one, unless it is 0
  * @param image whether the node must run images
  * @param user whose work the node must take; null if the container runs only Weft's own code
+ * @param unsuitable the nodes whose platform the image is known to lack
  */
 public record NodeNeeds(
-    List<String> labels, int featureLevel, int minJava, boolean image, @Nullable String user) {
+    List<String> labels,
+    int featureLevel,
+    int minJava,
+    boolean image,
+    @Nullable String user,
+    Set<String> unsuitable) {
   private static final int MAX_LACKS = 3;
   private static final int MAX_NAMED = 5;
 
   public static NodeNeeds labelled(List<String> labels) {
-    return new NodeNeeds(labels, FeatureLevel.FIRST, 0, false, null);
+    return new NodeNeeds(labels, FeatureLevel.FIRST, 0, false, null, Set.of());
   }
 
   /** The needs of a user's launch, at the lowest feature level. */
   public static NodeNeeds of(String user, Launch launch, List<String> labels) {
     return new NodeNeeds(
-        labels, FeatureLevel.FIRST, launch.minJava(), launch.image() != null, user);
+        labels, FeatureLevel.FIRST, launch.minJava(), launch.image() != null, user, Set.of());
   }
 
   public static NodeNeeds of(App app, ServiceSpec service) {
@@ -56,7 +64,8 @@ public record NodeNeeds(
         app.featureLevel(),
         launch == null ? 0 : launch.minJava(),
         launch != null && launch.image() != null,
-        app.isProxy() ? null : app.user());
+        app.isProxy() ? null : app.user(),
+        unsuitableFor(app, launch, ask.firstTask()));
   }
 
   /** The needs of a container whose app has not ended. */
@@ -67,27 +76,35 @@ public record NodeNeeds(
 
   public static NodeNeeds ofMaster(App app) {
     Launch launch = launchOfMaster(app);
-    return (launch == null ? labelled(List.of()) : of(app.user(), launch, List.of()))
-        .atLevel(app.featureLevel());
+    return launch == null
+        ? labelled(List.of()).atLevel(app.featureLevel())
+        : new NodeNeeds(
+            List.of(),
+            app.featureLevel(),
+            launch.minJava(),
+            launch.image() != null,
+            app.user(),
+            unsuitableFor(app, launch, null));
   }
 
   public NodeNeeds atLevel(int level) {
-    return new NodeNeeds(labels, level, minJava, image, user);
+    return new NodeNeeds(labels, level, minJava, image, user, unsuitable);
   }
 
   public NodeNeeds forUser(String other) {
-    return new NodeNeeds(labels, featureLevel, minJava, image, other);
+    return new NodeNeeds(labels, featureLevel, minJava, image, other, unsuitable);
   }
 
   /** These needs, but for those that {@link NodeAbilities} decide. */
   public NodeNeeds withoutAbilities() {
-    return new NodeNeeds(labels, featureLevel, minJava, false, null);
+    return new NodeNeeds(labels, featureLevel, minJava, false, null, unsuitable);
   }
 
   public boolean areMetBy(NodeProfile node) {
     return node.version().featureLevel() >= featureLevel
         && node.newestJava() >= minJava
         && areMetBy(node.abilities())
+        && !unsuitable.contains(node.id())
         && (labels.isEmpty() || node.labels().containsAll(labels));
   }
 
@@ -134,5 +151,9 @@ public record NodeNeeds(
   private static @Nullable Launch launchOfMaster(App app) {
     CustomMaster master = app.spec().master();
     return master == null ? null : master.launch();
+  }
+
+  private static Set<String> unsuitableFor(App app, @Nullable Launch launch, @Nullable Task task) {
+    return app.unsuitableNodes().of(launch == null ? null : launch.image(), task);
   }
 }

@@ -47,7 +47,7 @@ final class ProgramOptions {
         return false;
       }
       // An archive's file name holds its version, and says nothing of a repository.
-      return image.archive() != null && other.archive() != null
+      return (image.archive() != null && other.archive() != null)
           ? AppNames.afterImage(other).equals(appName)
           : image.unversionedName().equals(other.unversionedName());
     }

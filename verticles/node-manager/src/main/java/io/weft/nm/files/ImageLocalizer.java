@@ -226,6 +226,7 @@ public final class ImageLocalizer {
     if (cause instanceof PullFailure failure) {
       return switch (failure.kind()) {
         case REFUSED -> LaunchFailure.imageRefused(problem);
+        case OTHER_PLATFORM -> LaunchFailure.forOtherPlatform(problem);
         case TRANSIENT, UNSUITABLE -> new LaunchFailure(problem);
         case NODE_FAULT -> new IOException(problem);
       };

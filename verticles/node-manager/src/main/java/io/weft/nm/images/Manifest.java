@@ -80,7 +80,7 @@ record Manifest(JsonNode json) {
             .limit(10)
             .toList();
     return new PullFailure(
-        PullFailure.Kind.UNSUITABLE,
+        PullFailure.Kind.OTHER_PLATFORM,
         "it is built for %s, and its node is %s"
             .formatted(names.isEmpty() ? "no platform" : String.join(", ", names), PLATFORM));
   }

@@ -22,6 +22,8 @@ public final class PullFailure extends IOException {
     REFUSED,
     /** A later try may succeed. */
     TRANSIENT,
+    /** The image is not built for this node's platform. */
+    OTHER_PLATFORM,
     /** The image does not suit this node, and may suit another. */
     UNSUITABLE,
     /** Something is wrong with this node. */
@@ -51,7 +53,7 @@ public final class PullFailure extends IOException {
               "its content does not match its digest"),
           new Symptom(
               "no image found in (manifest list|image index)",
-              Kind.UNSUITABLE,
+              Kind.OTHER_PLATFORM,
               "it is not built for its node's platform, " + Manifest.PLATFORM),
           new Symptom(
               "toomanyrequests|too many requests|" + status("429"),

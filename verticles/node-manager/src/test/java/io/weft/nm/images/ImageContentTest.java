@@ -1,5 +1,6 @@
 package io.weft.nm.images;
 
+import static io.weft.nm.images.PullFailure.Kind.OTHER_PLATFORM;
 import static io.weft.nm.images.PullFailure.Kind.REFUSED;
 import static io.weft.nm.images.PullFailure.Kind.UNSUITABLE;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
@@ -178,8 +179,8 @@ class ImageContentTest extends PullFixture {
     String single =
         registry.push(Format.OCI_GZIP, "linux/mips", Map.of(), new Layer().file("a", "b"));
 
-    assertFails(() -> pull(index), UNSUITABLE, cause);
-    assertFails(() -> pull(single), UNSUITABLE, cause);
+    assertFails(() -> pull(index), OTHER_PLATFORM, cause);
+    assertFails(() -> pull(single), OTHER_PLATFORM, cause);
   }
 
   @Test
