@@ -17,6 +17,7 @@ import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.Reason;
 import io.weft.api.Sizes;
+import io.weft.api.Task;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
 import io.weft.api.Usage;
@@ -197,7 +198,9 @@ class ImagePullsTest {
   }
 
   private List<ContainerId> ask(String key, int count) {
-    cluster.call(cluster.master(app), new MasterCall.AddAsk(Ask.of(key, count, gib(1), LAUNCH)));
+    // One name makes all tasks the same work, whose start on one node could blame another.
+    Ask ask = Ask.of(key, count, gib(1), LAUNCH).withFirstTask(new Task("task", 0, count, 1));
+    cluster.call(cluster.master(app), new MasterCall.AddAsk(ask));
     return cluster.liveTasks(app).stream()
         .filter(each -> key.equals(each.ask()))
         .map(Container::id)

@@ -137,8 +137,8 @@ class RegistryPasswordsTest extends TeamDriver {
     set(ALICE, SecretId.ofGroup("team", "registry"), "hush");
     set(ALICE, db, "first");
     rollOut(ALICE, shop("group: team", naming("db") + ", " + login("a:1", STORED)));
-    // The version that a rollback returns to loses the group's secret.
-    rollOut(ALICE, shop("group: ops", naming("db")));
+    // The version that a revert returns to loses the group's secret.
+    submit(ALICE, shop("group: ops", naming("db")));
 
     assertThat(set(ALICE, db, "second").apps()).containsExactly("shop");
   }
