@@ -41,16 +41,24 @@ public final class ContainerMain {
       Throwable reported = e instanceof CompletionException ? requireNonNull(e.getCause()) : e;
       boolean hadStarted = reported instanceof VerticleHost.FailedAfterStart;
       Throwable cause = hadStarted ? requireNonNull(reported.getCause()) : reported;
-      Boot.TerminationMessage message =
-          new Boot.TerminationMessage(
-              cause instanceof OutOfMemoryError, StartFailures.describe(cause), hadStarted);
-      Files.write(
-          CONTAINER_DIR.resolve(Boot.TERMINATION_MESSAGE),
-          LinkCodec.encode(message, Boot.TerminationMessage.class).getBytes());
       VerticleHost.report(boot.verticle() + " failed", cause);
+      leave(
+          new Boot.TerminationMessage(
+              cause instanceof OutOfMemoryError, StartFailures.describe(cause), hadStarted));
       System.exit(1);
     }
     System.exit(0);
+  }
+
+  /** This must not throw, since the threads of Vert.x would then keep the JVM alive. */
+  private static void leave(Boot.TerminationMessage message) {
+    try {
+      Files.write(
+          CONTAINER_DIR.resolve(Boot.TERMINATION_MESSAGE),
+          LinkCodec.encode(message, Boot.TerminationMessage.class).getBytes());
+    } catch (IOException e) {
+      VerticleHost.report("cannot write the termination message", e);
+    }
   }
 
   /** Runs the verticle, and returns its Vert.x once the verticle has stopped. */
