@@ -11,6 +11,8 @@ import io.weft.cluster.host.DiskTask;
 import io.weft.protocol.document.IoErrors;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,6 +28,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -89,7 +92,10 @@ public final class FileCache {
   /** The least recently used entry comes first. */
   private final Map<String, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
 
-  private final Map<ContainerId, Entry> holds = new HashMap<>();
+  /** Entries that have changed on the disk. Each stays until its last user has left. */
+  private final List<Entry> retired = new ArrayList<>();
+
+  private final Map<ContainerId, List<Entry>> holds = new HashMap<>();
   private final Path folder;
   private final long maxBytes;
   private final WorkerExecutor workers;
@@ -115,25 +121,29 @@ public final class FileCache {
           && (entry.isSealed() ? Fingerprint.isSealed(path) : Files.isRegularFile(path))
           && entries.putIfAbsent(entry.key, entry) == null) {
         finish(entry, entry.fingerprint());
+      } else if (entry != null && entry.isSealed()) {
+        retired.add(entry);
       } else {
         Disk.deleteTree(path);
       }
     }
   }
 
-  /** Keeps an adopted container's image. Call this before anything trims the cache. */
+  /**
+   * Keeps an adopted container's image, and its retired forerunners, on any of which the container
+   * may run. Call this before anything trims the cache.
+   */
   public void adopt(ContainerId holder, @Nullable String key) {
-    Entry entry = entries.get(key);
-    if (entry != null && holds.putIfAbsent(holder, entry) == null) {
-      entry.users++;
-    }
+    Stream.concat(Stream.ofNullable(entries.get(key)), retired.stream())
+        .filter(entry -> entry.key.equals(key))
+        .forEach(entry -> addHold(holder, entry));
   }
 
   /** Ends a container's hold, if it has one. */
   public void release(ContainerId holder) {
-    Entry entry = holds.remove(holder);
-    if (entry != null) {
-      entry.users--;
+    List<Entry> held = holds.remove(holder);
+    if (held != null) {
+      held.forEach(entry -> entry.users--);
       trimTo(maxBytes);
     }
   }
@@ -143,8 +153,11 @@ public final class FileCache {
    * completes once the entries are off the disk.
    */
   public Future<?> trimTo(long targetBytes) {
+    List<Future<?>> removals = new ArrayList<>();
+    retired.stream().filter(entry -> entry.users == 0).map(this::delete).forEach(removals::add);
+    retired.removeIf(entry -> entry.users == 0);
     if (bytes <= targetBytes) {
-      return Future.succeededFuture();
+      return Future.join(removals).otherwiseEmpty();
     }
     Map<String, Long> held = new HashMap<>();
     Map<String, Deque<Entry>> idle = new TreeMap<>();
@@ -154,14 +167,14 @@ public final class FileCache {
         idle.computeIfAbsent(entry.owner(), first -> new ArrayDeque<>()).add(entry);
       }
     }
-    List<Future<?>> removals = new ArrayList<>();
     long inUse = 0;
     while (bytes - inUse > targetBytes && !held.isEmpty()) {
       String largest = Collections.max(held.entrySet(), Map.Entry.comparingByValue()).getKey();
       Entry oldest = idle.getOrDefault(largest, new ArrayDeque<>()).poll();
       if (oldest != null) {
         held.merge(largest, -oldest.bytes, Long::sum);
-        removals.add(discard(oldest));
+        forget(oldest);
+        removals.add(delete(oldest));
       } else {
         // This owner's remaining entries can go once they are not in use, so other owners lose
         // nothing for them.
@@ -178,12 +191,7 @@ public final class FileCache {
    * @param maker writes a file or a folder at the path that it is given
    */
   <T> Future<T> use(String key, Function<Path, Future<?>> maker, Function<Path, Future<T>> action) {
-    return useOnce(key, maker, action)
-        .recover(
-            cause ->
-                cause instanceof Changed
-                    ? useOnce(key, maker, action)
-                    : Future.failedFuture(cause));
+    return useIntact(key, maker, entry -> action.apply(entry.path));
   }
 
   /**
@@ -196,11 +204,36 @@ public final class FileCache {
       String key,
       Function<Path, Future<?>> maker,
       Function<Path, Future<T>> action) {
-    return use(key, maker, path -> action.apply(path).andThen(done -> adopt(holder, key)));
+    return useIntact(
+        key,
+        maker,
+        entry ->
+            action
+                .apply(entry.path)
+                .map(
+                    result -> {
+                      addHold(holder, entry);
+                      return result;
+                    }));
+  }
+
+  private void addHold(ContainerId holder, Entry entry) {
+    holds.computeIfAbsent(holder, first -> new ArrayList<>()).add(entry);
+    entry.users++;
+  }
+
+  private <T> Future<T> useIntact(
+      String key, Function<Path, Future<?>> maker, Function<Entry, Future<T>> action) {
+    return useOnce(key, maker, action)
+        .recover(
+            cause ->
+                cause instanceof Changed
+                    ? useOnce(key, maker, action)
+                    : Future.failedFuture(cause));
   }
 
   private <T> Future<T> useOnce(
-      String key, Function<Path, Future<?>> maker, Function<Path, Future<T>> action) {
+      String key, Function<Path, Future<?>> maker, Function<Entry, Future<T>> action) {
     Entry known = entries.get(key);
     Entry entry =
         known == null ? new Entry(key, folder.resolve(key + "." + UUID.randomUUID())) : known;
@@ -224,9 +257,9 @@ public final class FileCache {
    * A file stays whole for whoever has opened it, so a file is checked before the action. A folder
    * can lose a file while it is being copied, so a folder is checked afterwards.
    */
-  private <T> Future<T> checked(Entry entry, Fingerprint made, Function<Path, Future<T>> action) {
+  private <T> Future<T> checked(Entry entry, Fingerprint made, Function<Entry, Future<T>> action) {
     Future<Void> before = made.folder() ? Future.succeededFuture() : verify(entry, made);
-    Future<T> used = before.compose(intact -> action.apply(entry.path));
+    Future<T> used = before.compose(intact -> action.apply(entry));
     return used.transform(
         done ->
             made.folder() || done.failed() ? verify(entry, made).compose(intact -> used) : used);
@@ -240,12 +273,26 @@ public final class FileCache {
               if (made.equals(now.result())) {
                 return Future.succeededFuture();
               }
-              if (entry.equals(entries.get(entry.key))) {
-                LOG.warn("{} has changed or gone, and is made again", entry.path);
-                discard(entry);
+              // An error such as too many open files says nothing about the entry.
+              if (now.failed()
+                  && !(now.cause() instanceof NoSuchFileException
+                      || now.cause() instanceof NotDirectoryException)) {
+                return Future.failedFuture(now.cause());
               }
-              return Future.failedFuture(new Changed(entry.path));
+              return retire(entry).transform(done -> Future.failedFuture(new Changed(entry.path)));
             });
+  }
+
+  /** A sealed folder loses its seal, so that the next NodeManager does not take it for whole. */
+  private Future<Void> retire(Entry entry) {
+    if (!entry.equals(entries.get(entry.key))) {
+      return Future.succeededFuture();
+    }
+    LOG.warn("{} has changed or gone, and is made again", entry.path);
+    forget(entry);
+    retired.add(entry);
+    DiskTask unsealing = () -> Fingerprint.unseal(entry.path);
+    return entry.isSealed() ? unsealing.runOn(workers) : Future.succeededFuture();
   }
 
   private void make(Entry entry, Function<Path, Future<?>> maker) {
@@ -278,9 +325,12 @@ public final class FileCache {
     entry.ready.complete(made);
   }
 
-  private Future<Void> discard(Entry entry) {
+  private void forget(Entry entry) {
     entries.remove(entry.key);
     bytes -= entry.bytes;
+  }
+
+  private Future<Void> delete(Entry entry) {
     if (!entry.isSealed()) {
       return remove(entry.path);
     }

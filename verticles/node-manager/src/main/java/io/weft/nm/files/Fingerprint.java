@@ -43,6 +43,10 @@ record Fingerprint(boolean folder, long entries, long bytes, long checksum) {
     }
   }
 
+  static void unseal(Path folder) throws IOException {
+    Files.deleteIfExists(folder.resolve(SEAL));
+  }
+
   static boolean isSealed(Path folder) {
     return Files.isRegularFile(folder.resolve(SEAL));
   }

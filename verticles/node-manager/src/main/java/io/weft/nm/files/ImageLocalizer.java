@@ -33,8 +33,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Gives a container its image through the cache, which keeps one tree for each user and digest. Use
- * it on the node's context.
+ * Gives a container its image through the cache, which keeps one tree for each user, source and
+ * digest. Use it on the node's context.
  */
 public final class ImageLocalizer {
   private static final long REPORT_MILLIS = 1000;
@@ -150,19 +150,48 @@ public final class ImageLocalizer {
         waiter.id(),
         key,
         draft -> SharedFailure.begunBy(waiter.request, pull(waiter, digest, draft)),
-        folder -> workers.executeBlocking(() -> new ImageFolder(folder).read(key, digest), false));
+        folder -> open(waiter, digest, new ImageFolder(folder)));
   }
 
-  /** The account is a part of the key, since it owns the tree and is named in its /etc/passwd. */
+  /** A digest is no secret, so a tree is only for logins that its registry has accepted. */
+  private Future<LocalImage> open(Waiter waiter, String digest, ImageFolder folder) {
+    AcceptedLogins logins = new AcceptedLogins(folder.logins());
+    DiskTask checking =
+        () -> {
+          // Another container may have had the same login checked while this one waited its turn.
+          if (!logins.contains(waiter.image)) {
+            puller.requireAccess(
+                requestOf(waiter, waiter.request.wanted(), progress -> waiter.progress = progress),
+                digest);
+            logins.add(waiter.image);
+          }
+        };
+    return workers
+        .executeBlocking(() -> logins.contains(waiter.image), false)
+        .compose(
+            known ->
+                known ? Future.succeededFuture() : pullers.run(waiter.request.user(), checking))
+        .compose(accepted -> workers.executeBlocking(() -> folder.read(waiter.key, digest), false));
+  }
+
+  /**
+   * The account is a part of the key, since it owns the tree and is named in its /etc/passwd. So is
+   * the source, since anyone's registry can claim to have a digest.
+   */
   private static String keyOf(Waiter waiter, String digest) {
     Account account = waiter.request.account();
     String owner =
         account == null
             ? System.getProperty("user.name")
             : account.name() + ":" + account.uid() + ":" + account.gid();
+    ImageReference reference = waiter.image.reference();
+    String source =
+        reference == null
+            ? waiter.image.archiveFormat() + " " + waiter.image.nameInArchive()
+            : reference.registry() + "/" + reference.repository();
     return Downloads.ownerOf(waiter.request)
         + "-"
-        + Downloads.hash(owner + " " + digest + " " + waiter.image.nameInArchive())
+        + Downloads.hash(owner + " " + digest + " " + source)
         + FileCache.SEALED;
   }
 
@@ -177,7 +206,9 @@ public final class ImageLocalizer {
     DiskTask pulling =
         () -> {
           ImagePuller.Request request = requestOf(first, wanted, pull.progress()::set);
-          Fingerprint.seal(draft, puller.pull(request, digest, folder));
+          long bytes = puller.pull(request, digest, folder);
+          new AcceptedLogins(folder.logins()).add(first.image);
+          Fingerprint.seal(draft, bytes);
         };
     return workers
         .executeBlocking(() -> Disk.createPrivateFolder(draft), false)

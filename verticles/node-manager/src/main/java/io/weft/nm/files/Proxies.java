@@ -93,6 +93,13 @@ record Proxies(Map<String, String> env) {
     return variables;
   }
 
+  /** Those of a container's variables that may hold its login for a proxy. */
+  static Map<String, String> variablesIn(Map<String, String> containerEnv) {
+    Map<String, String> variables = new TreeMap<>(containerEnv);
+    variables.keySet().removeIf(name -> !name.matches("(?i)(https?|all)_proxy"));
+    return variables;
+  }
+
   Route routeTo(URI url) throws LaunchFailure {
     if (isExempt(url.getHost())) {
       return new Route(Proxy.NO_PROXY, null);

@@ -42,6 +42,8 @@ final class SharedFailure extends Exception {
 
   private boolean wouldAlsoBefall(Localizer.Request waiter) {
     return initiator.wanted().getAsBoolean()
-        && Objects.equals(initiator.launch().image(), waiter.launch().image());
+        && Objects.equals(initiator.launch().image(), waiter.launch().image())
+        && Proxies.variablesIn(initiator.launch().env())
+            .equals(Proxies.variablesIn(waiter.launch().env()));
   }
 }

@@ -31,6 +31,11 @@ public record ImageFolder(Path path) {
     return path.resolve("archive");
   }
 
+  /** Where the cache notes who may have the image. */
+  public Path logins() {
+    return path.resolve("logins");
+  }
+
   /** Reads a finished folder, without a walk of its tree. */
   public LocalImage read(String key, String digest) throws IOException {
     JsonNode config = Manifest.json(Files.readAllBytes(config()), "configuration");

@@ -79,10 +79,14 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
   /** Asks the registry for the digest that an image's tag has now. */
   public String resolve(Request request) throws IOException {
     String tag = ":" + requireNonNull(request.image().reference()).tag();
-    byte[] manifest =
-        retrying(
-            request, () -> new Skopeo(request).manifest(tag, watch(request).stallingAfter(stall)));
+    byte[] manifest = retrying(request, () -> fetchManifest(request, tag));
     return "sha256:" + HexFormat.of().formatHex(Digests.sha256().digest(manifest));
+  }
+
+  /** Throws unless the registry serves this digest to the request's login. */
+  public void requireAccess(Request request, String digest) throws IOException {
+    request.progress().accept(new Progress(0, 0, "checking its login"));
+    retrying(request, () -> fetchManifest(request, "@" + digest));
   }
 
   /**
@@ -95,7 +99,8 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
     Skopeo skopeo = new Skopeo(request);
     long layerBytes = 0;
     if (request.image().archive() == null) {
-      layerBytes = retrying(request, () -> download(request, digest, draft));
+      layerBytes = manifestForThisNode(request, digest).layerBytes();
+      download(request, digest, layerBytes, draft);
     } else {
       request.progress().accept(new Progress(0, 0, "reading its archive"));
       skopeo.copy(
@@ -117,28 +122,40 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
     return bytes;
   }
 
-  /** Returns the size of the layers. */
-  private long download(Request request, String digest, ImageFolder draft) throws IOException {
-    Skopeo skopeo = new Skopeo(request);
-    Manifest manifest =
-        Manifest.parse(skopeo.manifest("@" + digest, watch(request).stallingAfter(stall)));
-    if (manifest.isIndex()) {
-      String own = "@" + manifest.digestForThisNode();
-      manifest = Manifest.parse(skopeo.manifest(own, watch(request).stallingAfter(stall)));
+  private byte[] fetchManifest(Request request, String suffix) throws IOException {
+    return new Skopeo(request).manifest(suffix, watch(request).stallingAfter(stall));
+  }
+
+  /** Each manifest is retried by itself, since a registry counts its fetches against a limit. */
+  private Manifest manifestForThisNode(Request request, String digest) throws IOException {
+    Manifest named = Manifest.parse(retrying(request, () -> fetchManifest(request, "@" + digest)));
+    if (!named.isIndex()) {
+      return named;
     }
-    long total = manifest.layerBytes();
+    String own = "@" + named.digestForThisNode();
+    return Manifest.parse(retrying(request, () -> fetchManifest(request, own)));
+  }
+
+  private void download(Request request, String digest, long total, ImageFolder draft)
+      throws IOException {
     requireSmall(total);
-    request.progress().accept(new Progress(0, total, null));
     Watchdog.Meter meter =
         bytes -> {
           requireSmall(bytes);
           request.progress().accept(new Progress(Math.min(bytes, total), total, null));
         };
-    skopeo.copy(
-        digest,
-        draft.scratch(),
-        watch(request).stallingAfter(stall).measuring(draft.scratch(), meter));
-    return total;
+    Skopeo skopeo = new Skopeo(request);
+    retrying(
+        request,
+        () -> {
+          request.progress().accept(new Progress(0, total, null));
+          skopeo.removePartialLayers(draft.scratch(), watch(request));
+          skopeo.copy(
+              digest,
+              draft.scratch(),
+              watch(request).stallingAfter(stall).measuring(draft.scratch(), meter));
+          return total;
+        });
   }
 
   private void unpack(Request request, ImageFolder draft) throws IOException {
@@ -171,7 +188,7 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
   }
 
   private static Watchdog watch(Request request) {
-    return new Watchdog(request::requireWanted);
+    return new Watchdog(request::requireWanted, System::nanoTime);
   }
 
   private void requireSmall(long bytes) throws PullFailure {

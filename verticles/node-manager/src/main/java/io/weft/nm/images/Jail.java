@@ -131,6 +131,8 @@ final class Jail {
         drain(err, errors);
       }
       return new Result(process.exitValue(), output.toByteArray(), errors.toString(UTF_8));
+    } catch (PullFailure e) {
+      throw e.explainedBy(errors.toString(UTF_8));
     } catch (InterruptedException e) {
       process.destroyForcibly();
       Thread.currentThread().interrupt();

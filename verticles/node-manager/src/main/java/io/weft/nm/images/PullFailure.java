@@ -13,6 +13,10 @@ public final class PullFailure extends IOException {
   private static final int MAX_DETAIL_CHARACTERS = 300;
   private static final Pattern SKOPEO_LOG = Pattern.compile("level=fatal msg=\"(.*)\"");
 
+  private static final Pattern SKOPEO_WAIT =
+      Pattern.compile("Too many requests to (\\S+): sleeping");
+  private static final String RATE_LIMIT = "the registry's rate limit is reached";
+
   /** Names, URLs and paths are the user's words, and must not be mistaken for a cause. */
   private static final Pattern NAMES =
       Pattern.compile("\\S*[/@]\\S*(?<!i/o|username/password:?)(?=\\s|$)");
@@ -56,9 +60,7 @@ public final class PullFailure extends IOException {
               Kind.OTHER_PLATFORM,
               "it is not built for its node's platform, " + Manifest.PLATFORM),
           new Symptom(
-              "toomanyrequests|too many requests|" + status("429"),
-              Kind.TRANSIENT,
-              "the registry's rate limit is reached"),
+              "toomanyrequests|too many requests|" + status("429"), Kind.TRANSIENT, RATE_LIMIT),
           new Symptom(
               "unauthorized|authentication required|invalid username|denied:|access to the resource is denied|"
                   + status("40[13]"),
@@ -78,7 +80,7 @@ public final class PullFailure extends IOException {
               Kind.TRANSIENT,
               "the registry cannot be reached"),
           new Symptom(
-              "(reading|writing|fetching) (blob|manifest|config).*(EOF|connection reset|stream error|GOAWAY)",
+              "\\bEOF\\b|connection reset|broken pipe|server closed|stream error|GOAWAY",
               Kind.TRANSIENT,
               "the transfer broke off"));
 
@@ -93,9 +95,30 @@ public final class PullFailure extends IOException {
     return kind;
   }
 
-  /** Explains a tool's messages. The other arguments count if they show no known symptom. */
+  /** A stall is a rate limit if skopeo's log shows a request that it has yet to send again. */
+  PullFailure explainedBy(String log) {
+    boolean waiting =
+        kind == Kind.TRANSIENT
+            && SKOPEO_WAIT
+                .matcher(log)
+                .results()
+                .anyMatch(wait -> log.indexOf(wait.group(1), wait.end()) < 0);
+    return waiting
+        ? new PullFailure(kind, RATE_LIMIT + " (it asks for a longer wait than a try may take)")
+        : this;
+  }
+
+  /**
+   * Explains a tool's messages. The other arguments count if they show no known symptom. A step
+   * that is {@code REFUSED} by default reads only local files, so no later try can help it.
+   */
   static PullFailure of(String errors, Kind kind, String otherwise) {
-    String last = errors.strip().lines().reduce("", (earlier, later) -> later);
+    String last =
+        errors
+            .strip()
+            .lines()
+            .filter(line -> !line.contains(" level=debug "))
+            .reduce("", (earlier, later) -> later);
     Matcher logged = SKOPEO_LOG.matcher(last);
     // Any user may read the message, and a redirect's query is often a signed ticket.
     String detail =
@@ -106,9 +129,14 @@ public final class PullFailure extends IOException {
             .replaceAll("[\\s\\p{Cc}]+", " ")
             .strip();
     String shown = " (" + StringUtils.abbreviateMiddle(detail, "...", MAX_DETAIL_CHARACTERS) + ")";
-    String words =
-        NAMES.matcher(StringUtils.left(detail, 10 * MAX_DETAIL_CHARACTERS)).replaceAll("");
+    // The mirrors' errors come first, in brackets. Only the registry itself has the last word.
+    String own =
+        detail.contains("(Mirrors also failed: ")
+            ? StringUtils.substringAfterLast(detail, "]): ")
+            : detail;
+    String words = NAMES.matcher(StringUtils.left(own, 10 * MAX_DETAIL_CHARACTERS)).replaceAll("");
     return SYMPTOMS.stream()
+        .filter(symptom -> kind != Kind.REFUSED || symptom.kind() != Kind.TRANSIENT)
         .filter(symptom -> symptom.words().matcher(words).find())
         .findFirst()
         .map(symptom -> new PullFailure(symptom.kind(), symptom.cause() + shown))

@@ -44,6 +44,14 @@ final class Skopeo {
     run(registryJail().mount(scratch, ""), words, watch).outputOr(UNSUITABLE, NOT_SERVED);
   }
 
+  /** A killed {@link #copy} leaves these files behind, and the next one does not resume them. */
+  void removePartialLayers(Path scratch, DiskTask watch) throws IOException {
+    Jail.withPrograms(request.account())
+        .mount(scratch, "")
+        .run(watch, List.of("/bin/sh", "-c", "rm -f layout/oci-put-blob*"))
+        .outputOr(PullFailure.Kind.NODE_FAULT, "its node cannot remove a partial layer");
+  }
+
   void copy(Path archive, Path scratch, DiskTask watch) throws IOException {
     Image image = request.image();
     String chosen = image.nameInArchive() == null ? "" : ":" + image.nameInArchive();
@@ -71,7 +79,8 @@ final class Skopeo {
 
   private List<String> registryArguments(String prefix, String suffix) {
     ImageReference reference = requireNonNull(request.image().reference());
-    List<String> words = new ArrayList<>();
+    // Only the debug log tells that skopeo is waiting out a rate limit.
+    List<String> words = new ArrayList<>(List.of("--debug"));
     words.add(prefix + (request.image().user() == null ? "no-creds" : "authfile=" + AUTH_FILE));
     if (Registries.isLoopback(reference.registry())) {
       words.add(prefix + "tls-verify=false");

@@ -1,6 +1,7 @@
 package io.weft.nm.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.Future;
@@ -15,6 +16,7 @@ import io.weft.cluster.host.FileOwners;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -144,6 +146,36 @@ class FileCacheTest {
     Disk.deleteTree(hold(1, "a").resolve("tree"));
 
     assertThat(hold(2, "a").resolve("tree")).exists();
+  }
+
+  @Test
+  void anImageThatCannotBeCheckedIsKept() throws IOException {
+    Path image = hold(1, "a");
+    Path seal = image.resolve("size");
+    Path aside = Files.move(seal, image.resolve("aside"));
+    Files.createSymbolicLink(seal, seal);
+    assertThatThrownBy(() -> hold(2, "a")).hasMessageContaining("symbolic links");
+    Files.move(aside, seal, StandardCopyOption.REPLACE_EXISTING);
+
+    assertThat(hold(3, "a")).isEqualTo(image);
+  }
+
+  @Test
+  void aChangedImageStaysUntilItsLastReleaseEvenAcrossARestart() throws IOException {
+    Path changed = hold(1, "a");
+    Files.createFile(changed.resolve("stray"));
+    Path fresh = hold(2, "a");
+    trim();
+    assertThat(changed).exists().isNotEqualTo(fresh);
+
+    reopen();
+    cache.adopt(new ContainerId(1, 1), "a" + FileCache.SEALED);
+    assertThat(hold(3, "a")).isEqualTo(fresh);
+    trim();
+    assertThat(changed.resolve("tree/file")).exists();
+
+    release(1);
+    await().untilAsserted(() -> assertThat(Disk.list(folder)).containsExactly(fresh));
   }
 
   private Path hold(int container, String name) {

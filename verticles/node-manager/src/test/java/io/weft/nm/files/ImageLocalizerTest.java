@@ -140,6 +140,48 @@ class ImageLocalizerTest {
   }
 
   @Test
+  void aCachedImageIsOnlyForItsSourceAndForLoginsThatTheRegistryAccepts(Vertx vertx) {
+    String digest = "@" + registry.push(layer);
+    Image image = registry.image(digest);
+    registry.login = MockRegistry.Login.BASIC;
+    localize(10, "ann", image.withLogin("ann", PASSWORD)).await();
+
+    assertThatThrownBy(localize(20, "ann", image)::await).hasMessageContaining("refuses access");
+    assertThatThrownBy(localize(30, "ann", image.withLogin("ann", "wrong"))::await)
+        .hasMessageContaining("refuses access");
+    try (MockRegistry other = new MockRegistry(vertx, "127.0.0.1")) {
+      assertThatThrownBy(localize(40, "ann", other.image(digest).withLogin("ann", PASSWORD))::await)
+          .hasMessageContaining("no such image");
+    }
+
+    registry.login = MockRegistry.Login.NONE;
+    registry.calls.clear();
+    localize(50, "ann", image.withLogin("ann", "renewed")).await();
+    localize(60, "ann", image.withLogin("ann", "renewed")).await();
+    localize(70, "ann", image.withLogin("ann", PASSWORD)).await();
+    assertThat(registry.count("GET /v2/app/")).isOne();
+  }
+
+  @Test
+  void onlyAContainerWithOtherProxyVariablesTriesAFailedPullAgain() {
+    Image image = registry.image("@" + registry.push(layer));
+    String manifests = "GET /v2/app/manifests";
+    List<HttpServerRequest> held = new CopyOnWriteArrayList<>();
+    registry.on(manifests, held::add);
+    Launch launch = Launch.of("true").withImage(image);
+    localize(10, "ann", null, launch);
+    Future<LocalImage> alike = localize(20, "ann", null, launch.withEnv(Map.of("A", "b")));
+    Future<LocalImage> other =
+        localize(30, "ann", null, launch.withEnv(Map.of("all_proxy", "ann:pw@127.0.0.1:1")));
+    await().until(() -> !held.isEmpty());
+    registry.mend();
+    held.get(0).response().setStatusCode(403).end();
+
+    assertThatThrownBy(alike::await).hasMessageContaining("refuses access");
+    assertThat(other.await().root()).isDirectory();
+  }
+
+  @Test
   void aPullGoesOnWhileAnyContainerWantsIt() {
     Image image = registry.image("@" + registry.push(layer));
     List<HttpServerRequest> held = new CopyOnWriteArrayList<>();
@@ -204,13 +246,17 @@ class ImageLocalizerTest {
   /** Containers 10 to 19 belong to one job, 20 to 29 to the next, and so on. */
   private Future<LocalImage> localize(
       int container, String user, @Nullable Account account, Image image) {
-    Launch launch = Launch.of("true").withImage(image);
+    return localize(container, user, account, Launch.of("true").withImage(image));
+  }
+
+  private Future<LocalImage> localize(
+      int container, String user, @Nullable Account account, Launch launch) {
     Grant.Work work = new Grant.Command(new Task("t", 0, 1, 1), launch, "job", false);
     Grant grant =
         new Grant(id(container), new AppId(container / 10), user, "a", TaskSpec.DEFAULT_SIZE, work);
     Localizer.Request request =
         new Localizer.Request(grant, launch, "", account, () -> !stopped.contains(container));
-    return loop.call(() -> images.localize(request, image));
+    return loop.call(() -> images.localize(request, launch.image()));
   }
 
   private List<Path> drafts(int container) {

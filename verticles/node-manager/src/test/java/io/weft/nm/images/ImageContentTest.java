@@ -200,7 +200,7 @@ class ImageContentTest extends PullFixture {
   @Test
   void aToolIsStoppedWhileItStillWrites() {
     Watchdog watchdog =
-        new Watchdog(() -> {})
+        new Watchdog(() -> {}, System::nanoTime)
             .measuring(
                 folder,
                 bytes -> {

@@ -11,10 +11,14 @@ import io.vertx.core.buffer.Buffer;
 import io.weft.api.Image;
 import io.weft.api.Sizes;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -121,6 +125,82 @@ class RegistryFaultsTest extends PullFixture {
         .anyMatch(note -> note != null && note.contains("the transfer broke off"))
         .anyMatch(note -> note != null && note.contains("the transfer has stalled"))
         .endsWith("unpacking");
+  }
+
+  @Test
+  void aDroppedRequestForAManifestIsTriedAgain() throws IOException {
+    String digest = registry.push(layer);
+    registry.on(
+        MANIFESTS,
+        call -> {
+          if (progress.isEmpty()) {
+            call.connection().close();
+          } else {
+            registry.serve(call);
+          }
+        });
+
+    assertThat(puller.resolve(request(registry.image("")))).isEqualTo(digest);
+    assertThat(progress.get(0).note()).contains("the transfer broke off");
+  }
+
+  @Test
+  void aLongWaitForARateLimitIsNoStall() throws IOException {
+    puller = new ImagePuller(Sizes.MIB, Duration.ofSeconds(2), Duration.ZERO);
+    String digest = registry.push(layer);
+    registry.on(
+        MockRegistry.lineFor(layer),
+        call -> {
+          registry.mend();
+          call.response().setStatusCode(429).putHeader("Retry-After", "3600").end();
+        });
+    pull(digest);
+
+    assertThat(progress)
+        .extracting(ImagePuller.Progress::note)
+        .anyMatch(note -> note != null && note.contains("rate limit is reached"));
+  }
+
+  @Test
+  void aRetryDropsPartialLayersAndFetchesOnlyTheManifestOfItsCopy() throws IOException {
+    puller = new ImagePuller(Sizes.MIB, Duration.ofSeconds(2), Duration.ZERO);
+    String digest = registry.push(layer);
+    String line = MockRegistry.lineFor(layer);
+    ImageFolder draft = newDraft();
+    List<String> leftOver = new CopyOnWriteArrayList<>();
+    registry.on(
+        line,
+        call -> {
+          if (registry.count(line) == 1) {
+            call.response().setChunked(true).write(Buffer.buffer(layer.gzip()));
+          } else {
+            leftOver.addAll(List.of(draft.scratch().resolve("layout").toFile().list()));
+            registry.serve(call);
+          }
+        });
+    pull(registry.image(""), digest, draft);
+
+    assertThat(leftOver).isNotEmpty().noneMatch(name -> name.startsWith("oci-put-blob"));
+    assertThat(registry.count(MANIFESTS)).isEqualTo(1 + registry.count(line));
+  }
+
+  @Test
+  void onlyAStepThatCannotStallEndsAfterAnHour() throws IOException {
+    AtomicLong nanos = new AtomicLong();
+    Watchdog unpacking = new Watchdog(() -> {}, nanos::get);
+    Watchdog download =
+        new Watchdog(() -> {}, nanos::get)
+            .stallingAfter(Duration.ofMinutes(1))
+            .measuring(folder, bytes -> {});
+    nanos.set(Duration.ofHours(2).toNanos());
+    for (int file = 0; file < 10; file++) {
+      Files.createFile(folder.resolve("layer" + file));
+    }
+
+    download.run();
+    assertFails(unpacking::run, UNSUITABLE, "it takes longer than 1h");
+    nanos.addAndGet(Duration.ofMinutes(2).toNanos());
+    assertFails(download::run, TRANSIENT, "the transfer has stalled");
   }
 
   @Test
