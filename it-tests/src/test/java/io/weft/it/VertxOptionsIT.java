@@ -46,11 +46,13 @@ class VertxOptionsIT {
   void startCluster() {
     HandMadeCluster cluster = new HandMadeCluster(weft, "");
     api = cluster.api();
-    cluster.startNode("plain", "memory: 4GiB\ncpus: 8\njdks: []");
+    Running plain = cluster.startNode("plain", "memory: 4GiB\ncpus: 8\njdks: []");
     if (JAVA_25 != null) {
-      cluster.startNode(
-          "modern", "memory: 2GiB\ncpus: 4\nlabels: [modern]\njdks: [" + JAVA_25 + "]");
+      cluster
+          .startNode("modern", "memory: 2GiB\ncpus: 4\nlabels: [modern]\njdks: [" + JAVA_25 + "]")
+          .awaitReady();
     }
+    plain.awaitReady();
   }
 
   @AfterEach
