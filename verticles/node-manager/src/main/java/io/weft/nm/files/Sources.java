@@ -2,13 +2,13 @@ package io.weft.nm.files;
 
 import io.weft.api.Durations;
 import io.weft.api.Sizes;
+import io.weft.nm.images.Backoff;
 import io.weft.nm.launch.LaunchFailure;
 import io.weft.nm.users.Account;
 import io.weft.protocol.document.IoErrors;
 import io.weft.protocol.document.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -25,7 +25,6 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -122,7 +121,7 @@ public final class Sources {
           throw new LaunchFailure(
               problem + ", and asks for a wait of " + Durations.format(backoff));
         }
-        sleep(backoff, request);
+        Backoff.await(backoff, request::requireWanted);
       }
     }
   }
@@ -147,17 +146,6 @@ public final class Sources {
       try (InputStream in =
           otherSchemes.open(source, request.user(), () -> UserSocket.of(request.account()))) {
         save(in, request, draft);
-      }
-    }
-  }
-
-  private static void sleep(Duration backoff, Request request) throws InterruptedIOException {
-    long endNanos = System.nanoTime() + backoff.toNanos();
-    for (long left = backoff.toNanos(); left > 0; left = endNanos - System.nanoTime()) {
-      request.requireWanted();
-      LockSupport.parkNanos(Math.min(left, FIRST_BACKOFF.toNanos()));
-      if (Thread.currentThread().isInterrupted()) {
-        throw new InterruptedIOException("the node is stopping");
       }
     }
   }

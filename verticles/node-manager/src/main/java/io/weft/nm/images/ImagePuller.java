@@ -13,14 +13,12 @@ import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +35,6 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
   private static final int TRIES = 4;
   private static final Duration STALL = Duration.ofMinutes(1);
   private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
-  private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
 
   /** An archive is extracted before it is copied, so its layers lie on the disk twice. */
   private static final int ARCHIVE_COPIES = 2;
@@ -208,18 +205,7 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
           throw e;
         }
         request.progress().accept(new Progress(0, 0, "trying again, since " + e.getMessage()));
-        sleep(firstBackoff.multipliedBy(1L << (tried - 1)), request);
-      }
-    }
-  }
-
-  private static void sleep(Duration backoff, Request request) throws InterruptedIOException {
-    long endNanos = System.nanoTime() + backoff.toNanos();
-    while (System.nanoTime() - endNanos < 0) {
-      request.requireWanted();
-      LockSupport.parkNanos(PAUSE_NANOS);
-      if (Thread.currentThread().isInterrupted()) {
-        throw new InterruptedIOException("the node is stopping");
+        Backoff.await(firstBackoff.multipliedBy(1L << (tried - 1)), request::requireWanted);
       }
     }
   }

@@ -17,11 +17,11 @@ final class Bubblewrap {
   static final Path DEV = Path.of("/dev");
 
   /**
-   * An image is mounted here, and its init moves in. Around it is only what the host's Perl needs.
+   * An image is mounted here. Around it is only what the init needs, which is the host's program.
    */
   static final Path IMAGE_ROOT = Path.of("/image");
 
-  private static final List<String> PERLS_FOLDERS = List.of("/usr", "/bin", "/lib", "/lib64");
+  private static final List<String> INITS_FOLDERS = List.of("/usr", "/bin", "/lib", "/lib64");
 
   private final List<String> words =
       new ArrayList<>(List.of(Programs.named(PROGRAM), "--unshare-pid"));
@@ -41,7 +41,7 @@ final class Bubblewrap {
   /** A sandbox with an image's files. */
   static List<String> inImage(Mounts mounts, Overlay overlay) {
     Bubblewrap command = new Bubblewrap().add("--dev-bind", "/dev/null", "/dev/null");
-    PERLS_FOLDERS.forEach(folder -> command.add("--ro-bind-try", folder, folder));
+    INITS_FOLDERS.forEach(folder -> command.add("--ro-bind-try", folder, folder));
     return command
         .add(
             "--overlay-src",
@@ -65,8 +65,8 @@ final class Bubblewrap {
   }
 
   /**
-   * The init keeps a capability that the container's processes lack. So they cannot trace it, even
-   * if they have its uid.
+   * The init keeps a capability that the container's processes lack. So they can neither trace it
+   * nor see its root, even if they have its uid.
    */
   private Bubblewrap addSystem(Path root) {
     return add("--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL", "--cap-add", "CAP_SYS_CHROOT")

@@ -1,6 +1,7 @@
 package io.weft.nm.sandbox;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +36,11 @@ final class Mounts {
   /** Hides wherever the path leads, if it exists. */
   void hide(Path path) {
     try {
-      rules.put(path.toRealPath(), Rule.HIDE);
-    } catch (IOException absent) {
+      // Most paths are absent, and an exception for each would slow every launch.
+      if (Files.exists(path)) {
+        rules.put(path.toRealPath(), Rule.HIDE);
+      }
+    } catch (IOException gone) {
       // What the node cannot reach, none of its containers can.
     }
   }

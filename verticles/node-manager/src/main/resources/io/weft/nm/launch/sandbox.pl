@@ -18,17 +18,18 @@ my %CALLS_OF_MACHINE = (
 my $MACHINE = ( POSIX::uname() )[-1];
 my %CALL    = $^O eq 'linux' ? %{ $CALLS_OF_MACHINE{$MACHINE} // {} } : ();
 
+my $CANNOT_RUN    = 126;
 my %PRCTL         = ( CAPBSET_DROP => 24, SET_CHILD_SUBREAPER => 36, SET_NO_NEW_PRIVS => 38 );
 my $NS_GET_USERNS = $MACHINE =~ /\Appc/x ? 0x2000_B701 : 0xB701;
 
 # What root keeps in an image: CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE.
 my %KEPT_CAPABILITY = map { $_ => 1 } 0, 1, 3 .. 7, 10;
 
-# The init reaps orphans. It ends once its input is closed and the last orphan has ended.
-my $INIT = <<'PERL';
-chroot $ARGV[0] and chdir '/' or die "cannot enter $ARGV[0]: $!\n";
+# The init reaps orphans. It ends once its input is closed and the last orphan has ended. A shell starts
+# 2 ms sooner than Perl does, so the shell reports that the sandbox is complete.
+my @INIT = ( '/bin/sh', '-c', 'echo ready; exec "$@"', 'sh', $^X, '-e', <<'PERL' );
 ( $0, $SIG{CHLD} ) = ( 'weft-init', 'IGNORE' );
-syswrite STDOUT, "ready\n";
+1 while waitpid( -1, 1 ) > 0;
 sysread STDIN, $_, 1;
 wait;
 PERL
@@ -46,7 +47,7 @@ sub start_sandbox {
         sub {
             POSIX::dup2( fileno $input, 0 );
             POSIX::dup2( fileno $output, $_ ) for 1, 2;
-            exec {$program} $program, @options, '--info-fd', POSIX::dup(1), q{--}, $^X, '-e', $INIT, $container->{root}
+            exec {$program} $program, @options, '--info-fd', POSIX::dup(1), q{--}, @INIT
               or die "cannot run $program: $!\n";
         }
     );
@@ -54,29 +55,31 @@ sub start_sandbox {
     return;
 }
 
-# Returns the init's pid, once the sandbox is complete.
+# Waits until the sandbox is complete, and learns its init's pid.
 sub await_sandbox {
     my ($container) = @_;
-    my $sandbox     = $container->{sandbox} or return;
-    my $report      = q{};
+    my $sandbox = $container->{sandbox};
+    return if !$sandbox || $sandbox->{init};
+    my $report = q{};
     while ( $report !~ /^ready$/mx ) {
         my $count = sysread $sandbox->{report}, $report, POSIX::PIPE_BUF, length $report;
         next if $count || must_wait($count);
         my $cause = join q{ }, grep { !/\A[{}\s]/x } split /\n/x, $report;
         die 'cannot make a sandbox: ', $cause || 'bubblewrap was killed', "\n";
     }
-    close delete $sandbox->{report};
 
-    # bubblewrap would only wait for the init. Without it, the init is the caller's child.
+    # bubblewrap would only wait for the init. Without it, the init is the supervisor's child.
     kill KILL => $sandbox->{bwrap};
     ( $sandbox->{init} ) = $report =~ /"child-pid":[ ](\d+)/x;
-    return $sandbox->{init};
+    note( init => $sandbox->{init} ) if $container->{status};
+    return;
 }
 
 # Where the host sees the container's root, as a prefix for absolute paths.
 sub root_of {
     my ($container) = @_;
-    return $container->{sandbox} ? "/proc/$container->{sandbox}{init}/root" : q{};
+    await_sandbox($container);
+    return $container->{sandbox} ? "/proc/$container->{sandbox}{init}/root$container->{root}" : q{};
 }
 
 # The kernel kills everything in a sandbox whose init has died.
@@ -87,27 +90,30 @@ sub has_lost_sandbox {
 
 # Like spawn, with the child in the container's sandbox. A process can put only its children into another pid
 # namespace, so a helper forks the child and ends. The caller adopts the child, and gets its pid on the host.
+# It is the helper that waits for a new sandbox, so that its fork takes none of the launch's time.
 sub spawn_inside {
     my ( $container, @call ) = @_;
     my $sandbox = $container->{sandbox} or return spawn(@call);
     pipe my $outlet, my $inlet or die "cannot make a pipe: $!\n";
     my $helper = spawn(
         sub {
-            my $inside = join_outer_namespaces( $sandbox->{init} );
-            syswrite $inlet, spawn( \&join_and_call, $sandbox, $inside, @call );
+            await_sandbox($container);
+            my $inside = join_outer_namespaces( $sandbox->{init}, root_of($container) );
+            syswrite $inlet, "$sandbox->{init} " . spawn( \&join_and_call, $sandbox, $inside, @call );
         }
     );
     close $inlet;
     waitpid $helper, 0;
-    sysread $outlet, my $pid, POSIX::PIPE_BUF or die "cannot join the sandbox\n";
+    sysread $outlet, my $pids, POSIX::PIPE_BUF or POSIX::_exit($CANNOT_RUN);    # The helper has said why.
+    ( $sandbox->{init}, my $pid ) = split q{ }, $pids;
     return $pid;
 }
 
 # Without root, bubblewrap nests two user namespaces. Only the outer one has the right to join the others.
 sub join_outer_namespaces {
-    my ($init) = @_;
+    my ( $init, $root ) = @_;
     my %inside = map { $_ => open_path("/proc/$init/ns/$_") } qw(user mnt pid ipc);
-    $inside{root} = open_path("/proc/$init/root");
+    $inside{root} = open_path($root);
     if ( readlink("/proc/$init/ns/user") eq readlink '/proc/self/ns/user' ) {
         delete $inside{user};
     }
@@ -153,11 +159,10 @@ sub try_sandbox {
     my ( $root, @command ) = @_;
     my $container = { root => $root, bwrap => \@command };
     start_sandbox($container);
-    my $init = await_sandbox($container);
     waitpid spawn_inside( $container, sub { } ), 0;
     my $code = exit_code($?);
     close $container->{sandbox}{hold};
-    waitpid $_, 0 for $container->{sandbox}{bwrap}, $init;
+    waitpid $_, 0 for @{ $container->{sandbox} }{qw(bwrap init)};
     return $code;
 }
 

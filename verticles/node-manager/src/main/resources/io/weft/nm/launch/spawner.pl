@@ -96,7 +96,6 @@ sub supervise {
     open_cgroups($request);
     my $sentinel = start_sentinel($request);
     open_input($request);
-    note( init => $_ ) for await_sandbox($request);
     open_console($request) if $request->{console};
     my $listener = $request->{exec} && listen_for_commands($request);
     my $began    = now();

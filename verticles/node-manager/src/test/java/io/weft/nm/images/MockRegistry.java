@@ -1,8 +1,6 @@
 package io.weft.nm.images;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -11,6 +9,7 @@ import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.JsonObject;
 import io.weft.api.Image;
+import io.weft.nm.HostNeeds;
 import io.weft.protocol.Codec;
 import io.weft.protocol.Digests;
 import java.io.IOException;
@@ -77,10 +76,7 @@ public final class MockRegistry implements AutoCloseable {
         missing = Optional.of("bubblewrap does not work: " + e.getMessage());
       }
     }
-    if ("true".equals(System.getenv("CI"))) {
-      assertThat(missing).isEmpty();
-    }
-    assumeTrue(missing.isEmpty(), missing.orElse(""));
+    HostNeeds.that(missing.isEmpty(), "the tools for images: " + missing.orElse(""));
   }
 
   public Image image(String suffix) {

@@ -1,5 +1,6 @@
 package io.weft.nm.launch;
 
+import static io.weft.nm.HostNeeds.IN_CI;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weft.api.ContainerId;
@@ -21,8 +22,6 @@ enum Sandboxing {
 
   /** The source of a test class's parameter. CI runs the class both ways. */
   static final String MODES = "io.weft.nm.launch.Sandboxing#modes";
-
-  private static final boolean IN_CI = "true".equals(System.getenv("CI"));
 
   static Stream<Sandboxing> modes() {
     return IN_CI ? Stream.of(values()) : Stream.of(WHERE_POSSIBLE);
