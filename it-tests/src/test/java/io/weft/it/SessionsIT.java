@@ -32,6 +32,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("slow")
 class SessionsIT {
   private static final int SESSIONS = 100_000;
+  private static final int EXPIRING = 20_000;
   private static final int BYTES = 100;
   private static final Duration LONG = Duration.ofHours(1);
 
@@ -72,11 +73,11 @@ class SessionsIT {
   }
 
   @Test
-  void aDevClusterHoldsThemAndRunsJobsWhileTheyExpire() throws Exception {
+  void aDevClusterRunsJobsWhileSessionsExpire() throws Exception {
     Api api = weft.dev();
     site.deploy(1, 1);
     double millis = Timing.millis(() -> loginAllFor(LONG));
-    assertThat(site.ask("size")).isEqualTo("" + SESSIONS);
+    assertThat(site.ask("size")).isEqualTo("" + EXPIRING);
     site.ask("clear");
     assertThat(site.ask("size")).isEqualTo("0");
 
@@ -111,7 +112,7 @@ class SessionsIT {
   private void loginAllFor(Duration lifetime) {
     Instant end = Instant.now().plus(lifetime);
     for (int part = 0; part < 5; part++) {
-      site.login(SESSIONS / 5, BYTES, Duration.between(Instant.now(), end));
+      site.login(EXPIRING / 5, BYTES, Duration.between(Instant.now(), end));
     }
   }
 

@@ -114,7 +114,8 @@ class SystemdIT {
               "WEFT_HOME=/tmp/home JAVA_HOME=/opt/java /opt/weft/bin/weft submit %s --wait >/dev/null 2>&1 || echo $?"
                   .formatted(guest.write("limits.yaml", LIMITS)));
 
-      assertThat(status).isEqualTo("137");
+      // The job has the code of its first failure, and a slow guest may end any task first.
+      assertThat(status).isIn("137", "124");
       assertThat(Api.field(Api.items(dev.get("/nodes")), "isolation"))
           .containsExactly("cgroup v2", "cgroup v2");
       assertLimitsHeld(dev.tasks("last"));

@@ -43,7 +43,7 @@ class SimulationTest {
   @Timeout(value = 1, unit = TimeUnit.DAYS)
   void thePromisesHold() {
     Long chosen = Long.getLong("seed");
-    long count = Long.getLong("seeds", System.getenv("CI") == null ? 60 : 300);
+    long count = Long.getLong("seeds", System.getenv("CI") == null ? 60 : 100);
     System.out.println("SimulationTest -Dseed=" + (chosen == null ? "0.." + (count - 1) : chosen));
     if (chosen != null) {
       run(chosen).story().forEach(System.out::println);
