@@ -120,7 +120,9 @@ class NodeCareIT {
         () ->
             assertThat(Stream.of("a/containers", "a/logs").map(weft::path))
                 .allSatisfy(folder -> assertThat(folder).isEmptyDirectory()));
-    assertThat(Disk.list(weft.path("a/work"))).containsExactly(weft.path("a/work/service-share"));
+    // A health check writes a file here, and removes it again.
+    Eventually.holds(
+        () -> assertThat(weft.path("a/work").toFile().list()).containsExactly("service-share"));
     assertThat(Processes.workingIn(weft.path("a"))).isEmpty();
     assertThat(Processes.cgroupsOf(cluster.name()))
         .allSatisfy(group -> assertThat(group.toFile().listFiles(File::isDirectory)).isEmpty());
