@@ -36,7 +36,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "run",
@@ -51,8 +50,6 @@ import picocli.CommandLine.Spec;
       "With no cluster running or configured, it starts one for its own duration."
     })
 public final class RunCommand implements Subcommand {
-  @Spec CommandLine.Model.CommandSpec commandSpec;
-
   @Option(
       names = {"-n", "--count"},
       paramLabel = "COUNT",
@@ -195,8 +192,7 @@ public final class RunCommand implements Subcommand {
     }
     Image image = imageOptions.image(local);
     if (image == null && command.isEmpty()) {
-      throw new CommandLine.ParameterException(
-          commandSpec.commandLine(), "give a COMMAND to run, or an --image");
+      throw Refusal.invalid("give a COMMAND to run, or an --image");
     }
     Launch launch =
         (image == null ? Launch.of(command) : Launch.ofImage(image, command))

@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
@@ -83,8 +82,7 @@ final class ProgramOptions {
       return ofImage(image, words);
     }
     if (words.size() != 1) {
-      throw new ParameterException(
-          deploy.commandLine(),
+      throw Refusal.invalid(
           words.isEmpty()
               ? "give a JAR to deploy, or an --image"
               : "give one JAR, or an --image with its command after '--'");

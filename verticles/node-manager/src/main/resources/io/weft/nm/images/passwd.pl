@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Adds this process's user and group to an image's /etc/passwd and /etc/group, unless the image
 # already has their ids. Programs such as whoami, ssh and PostgreSQL fail for a user without a name.
 #
@@ -11,7 +12,7 @@ my $MAX_BYTES = 16 << 20;
 
 # Finds a path as a container would, so that no link leads out of the image.
 sub resolve {
-    my @rest = split m{/}, shift;
+    my @rest = split m{/}x, shift;
     my ($links, @at) = (0);
     while (@rest) {
         my $part = shift @rest;
@@ -20,8 +21,8 @@ sub resolve {
             pop @at;
         } elsif (defined(my $target = readlink join '/', $root, @at, $part)) {
             return '' if ++$links > $MAX_LINKS;
-            @at = () if $target =~ m{^/};
-            unshift @rest, split m{/}, $target;
+            @at = () if $target =~ m{^/}x;
+            unshift @rest, split m{/}x, $target;
         } else {
             push @at, $part;
         }
@@ -32,10 +33,11 @@ sub resolve {
 # An image's modes are meant for root, and may shut out the owner of a file.
 sub while_open_to_owner {
     my ($path, $action) = @_;
-    my $mode = (stat $path)[2] & 07777;
-    chmod $mode | 0700, $path;
+    my $mode = (stat $path)[2] & oct '7777';
+    chmod $mode | oct('700'), $path;
     $action->();
     chmod $mode, $path;
+    return;
 }
 
 sub add_entry {
@@ -46,10 +48,11 @@ sub add_entry {
         while_open_to_owner($old, sub {
             open my $in, '<', $old or die "/etc/$file: $!\n";
             read $in, $entries, $MAX_BYTES;
+            close $in;
         });
     }
-    return if $entries =~ /^[^:\n]*:[^:\n]*:$id:/m;
-    $entries =~ s/(?<=[^\n])\z/\n/;
+    return if $entries =~ /^[^:\n]*:[^:\n]*:$id:/mx;
+    $entries =~ s/(?<=[^\n])\z/\n/x;
 
     # A new file takes the place of a link, whose target stays as it is.
     my $new = resolve('etc') . "/$file";
@@ -57,10 +60,11 @@ sub add_entry {
     open my $out, '>', $new or die "/etc/$file: $!\n";
     print $out $entries, $entry, "\n";
     close $out or die "/etc/$file: $!\n";
+    return;
 }
 
-umask 022;
-$name =~ s/[:\s]/_/g;
+umask oct '022';
+$name =~ s/[:\s]/_/gx;
 my ($uid, $gid) = ($<, $( + 0);
 while_open_to_owner($root, sub {
     mkdir "$root/etc";
