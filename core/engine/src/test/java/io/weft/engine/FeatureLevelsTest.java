@@ -12,9 +12,7 @@ import io.weft.api.ContainerId;
 import io.weft.api.Exit;
 import io.weft.api.ExitCause;
 import io.weft.api.Launch;
-import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
-import io.weft.api.Sizes;
 import io.weft.api.Stdin;
 import io.weft.api.TaskRules;
 import io.weft.api.TaskSpec;
@@ -23,12 +21,11 @@ import io.weft.engine.apps.SubmitRequest;
 import io.weft.engine.decision.EngineLimits;
 import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.DaemonVersion;
-import io.weft.protocol.NodeProfile;
+import io.weft.protocol.NodeAbilities;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.session.NodeEvent;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -174,19 +171,7 @@ class FeatureLevelsTest {
 
   private void join(String id, int level, long gibibytes) {
     cluster.join(
-        new NodeProfile(
-            id,
-            "store",
-            Resources.of(gibibytes * Sizes.GIB, 64),
-            "rack",
-            List.of(),
-            "",
-            "",
-            1,
-            "",
-            Map.of(),
-            DaemonVersion.heldAt(level),
-            null));
+        Profiles.of(id, gibibytes, DaemonVersion.heldAt(level), List.of(), NodeAbilities.ALL));
   }
 
   private static AppSpec service(Duration probation) {

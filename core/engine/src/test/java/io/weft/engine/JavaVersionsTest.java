@@ -10,19 +10,15 @@ import io.weft.api.AppSpec;
 import io.weft.api.Ask;
 import io.weft.api.Container;
 import io.weft.api.Launch;
-import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
-import io.weft.api.Sizes;
 import io.weft.protocol.Caller;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.Jdk;
 import io.weft.protocol.NodeAbilities;
-import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import io.weft.protocol.report.SubmitReport;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -79,22 +75,7 @@ class JavaVersionsTest {
   }
 
   private void join(String id, long gibibytes, int... versions) {
-    cluster.join(
-        new NodeProfile(
-            id,
-            "store",
-            Resources.of(gibibytes * Sizes.GIB, 64),
-            "rack",
-            List.of(),
-            "",
-            "",
-            1,
-            "",
-            Map.of(),
-            DaemonVersion.CURRENT,
-            null,
-            IntStream.of(versions).mapToObj(version -> new Jdk(version, "/jdk")).toList(),
-            null,
-            NodeAbilities.ALL));
+    List<Jdk> jdks = IntStream.of(versions).mapToObj(version -> new Jdk(version, "/jdk")).toList();
+    cluster.join(Profiles.of(id, gibibytes, DaemonVersion.CURRENT, jdks, NodeAbilities.ALL));
   }
 }

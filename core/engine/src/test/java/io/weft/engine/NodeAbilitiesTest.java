@@ -15,10 +15,8 @@ import io.weft.api.FileRef;
 import io.weft.api.Image;
 import io.weft.api.Launch;
 import io.weft.api.Placement;
-import io.weft.api.Resources;
 import io.weft.api.ServiceSpec;
 import io.weft.api.Serving;
-import io.weft.api.Sizes;
 import io.weft.api.TaskSpec;
 import io.weft.api.VerticleSpec;
 import io.weft.engine.apps.SubmitRequest;
@@ -26,10 +24,8 @@ import io.weft.engine.state.MasterSpec;
 import io.weft.protocol.Caller;
 import io.weft.protocol.DaemonVersion;
 import io.weft.protocol.NodeAbilities;
-import io.weft.protocol.NodeProfile;
 import io.weft.protocol.master.MasterCall;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Placement on nodes that run no images, or take only one user's work. */
@@ -186,22 +182,6 @@ class NodeAbilitiesTest {
   }
 
   private void join(String id, long gibibytes, NodeAbilities abilities) {
-    cluster.join(
-        new NodeProfile(
-            id,
-            "store",
-            Resources.of(gibibytes * Sizes.GIB, 64),
-            "rack",
-            List.of(),
-            "",
-            "",
-            1,
-            "",
-            Map.of(),
-            DaemonVersion.CURRENT,
-            null,
-            List.of(),
-            null,
-            abilities));
+    cluster.join(Profiles.of(id, gibibytes, DaemonVersion.CURRENT, List.of(), abilities));
   }
 }

@@ -21,6 +21,11 @@ public final class Digests {
     }
   }
 
+  /** In lower-case hex. */
+  public static String sha256(byte[] content) {
+    return HexFormat.of().formatHex(sha256().digest(content));
+  }
+
   public static MessageDigest sha256() {
     try {
       return MessageDigest.getInstance("SHA-256");

@@ -3,7 +3,6 @@ package io.weft.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.api.ImageReference;
-import java.util.HexFormat;
 
 /**
  * Fixes the content of a URL, or the digest of an image's tag, for one job or for one version of a
@@ -17,8 +16,7 @@ public record Pin(String sha256, boolean kept) {
 
   /** The source under which a tag is pinned, and under which the app's status finds its digest. */
   public static String sourceOf(ImageReference tag) {
-    return IMAGE_PREFIX
-        + HexFormat.of().formatHex(Digests.sha256().digest(tag.toString().getBytes(UTF_8)));
+    return IMAGE_PREFIX + Digests.sha256(tag.toString().getBytes(UTF_8));
   }
 
   public static boolean isOfImage(String source) {

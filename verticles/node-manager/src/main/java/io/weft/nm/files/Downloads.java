@@ -17,7 +17,6 @@ import io.weft.protocol.session.Frame;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -235,6 +234,6 @@ public final class Downloads {
   }
 
   static String hash(String text) {
-    return HexFormat.of().formatHex(Digests.sha256().digest(text.getBytes(UTF_8)));
+    return Digests.sha256(text.getBytes(UTF_8));
   }
 }

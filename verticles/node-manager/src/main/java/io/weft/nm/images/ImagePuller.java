@@ -15,7 +15,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -77,7 +76,7 @@ public record ImagePuller(long maxBytes, Duration stall, Duration firstBackoff) 
   public String resolve(Request request) throws IOException {
     String tag = ":" + requireNonNull(request.image().reference()).tag();
     byte[] manifest = retrying(request, () -> fetchManifest(request, tag));
-    return "sha256:" + HexFormat.of().formatHex(Digests.sha256().digest(manifest));
+    return "sha256:" + Digests.sha256(manifest);
   }
 
   /** Throws unless the registry serves this digest to the request's login. */

@@ -79,7 +79,7 @@ final class Bubblewrap {
         .needed()
         .forEach(
             (path, rule) -> {
-              Path target = root.resolve(ROOT.relativize(path));
+              Path target = Overlay.beneath(root, path);
               // The folders that a mount makes above itself would be closed to other users.
               add("--dir", requireNonNull(target.getParent()));
               switch (rule) {
